@@ -1,0 +1,159 @@
+// Package words puts figures, names and untrusted text into sentences and
+// shell commands, the same way everywhere.
+package words
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Duration is short and as exact as a reader needs: 42s, 7m, 3h10m, 2d.
+func Duration(d time.Duration) string {
+	s := int(max(d, 0).Round(time.Second).Seconds())
+	switch {
+	case s < 120:
+		return fmt.Sprintf("%ds", s)
+	case s < 3570:
+		return fmt.Sprintf("%dm", (s+30)/60)
+	case s >= 48*3600:
+		return fmt.Sprintf("%dd", s/86400)
+	}
+	m := (s + 30) / 60
+	if m%60 == 0 {
+		return fmt.Sprintf("%dh", m/60)
+	}
+	return fmt.Sprintf("%dh%dm", m/60, m%60)
+}
+
+// Count gives "1 pod" or "3 pods".
+func Count(n int, noun string) string {
+	return fmt.Sprintf("%d %s", n, Agree(n, noun, noun+"s"))
+}
+
+// Agree picks the form that goes with n.
+func Agree(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// List names the first few items and counts the rest.
+func List(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
+// Pairs gives labels as sorted key=value strings.
+func Pairs(labels map[string]string) []string {
+	pairs := make([]string, 0, len(labels))
+	for _, k := range slices.Sorted(maps.Keys(labels)) {
+		pairs = append(pairs, k+"="+labels[k])
+	}
+	return pairs
+}
+
+// Labels writes labels as a selector: a=b,c=d.
+func Labels(labels map[string]string) string { return strings.Join(Pairs(labels), ",") }
+
+// Bytes uses binary units, as Kubernetes does.
+func Bytes(n float64) string {
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	for n >= 1024 && len(units) > 1 {
+		n, units = n/1024, units[1:]
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0") + " " + units[0]
+}
+
+// Clip shortens s to at most n bytes of whole characters, plus an ellipsis.
+// The result never shares memory with a longer s.
+func Clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	return strings.ToValidUTF8(s[:n], "") + "..."
+}
+
+var escapes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]`)
+
+// StripEscapes removes terminal escape sequences.
+func StripEscapes(s string) string {
+	if !strings.Contains(s, "\x1b") {
+		return s
+	}
+	return escapes.ReplaceAllString(s, "")
+}
+
+// Clean makes one line that a terminal shows and does not obey.
+func Clean(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r >= ' ' && r < 0x7f:
+			return r
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			return '?'
+		}
+		return r
+	}, StripEscapes(s))
+}
+
+var bare = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+
+// Command joins arguments into a line that a POSIX shell reads back as them.
+func Command(args ...string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		quoted[i] = arg
+		if !bare.MatchString(arg) {
+			quoted[i] = "'" + strings.ReplaceAll(Clean(arg), "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Nearest returns the candidate that word is most likely a slip for, or "".
+func Nearest(word string, candidates []string) string {
+	best, limit := "", min(3, len(word)/4+1)+1
+	for _, c := range candidates {
+		if d := Distance(strings.ToLower(word), strings.ToLower(c)); d < limit {
+			best, limit = c, d
+		}
+	}
+	return best
+}
+
+// Suggest is Nearest as the end of an error message.
+func Suggest(word string, candidates []string) string {
+	if near := Nearest(word, candidates); near != "" {
+		return fmt.Sprintf(" (did you mean %s?)", near)
+	}
+	return ""
+}
+
+// Distance counts the edits between a and b.
+func Distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,202 @@
+package watch
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// BucketSpan is the resolution of churn history.
+const BucketSpan = 5 * time.Second
+
+// A DaemonSetRecord is a DaemonSet with its pods and their comings and goings.
+type DaemonSetRecord struct {
+	*DaemonSet
+	Pods []*Pod
+	// Revision differs whenever anything in the record does.
+	Revision uint64
+
+	// Total counts pod UIDs since we began to watch.
+	Total   Churn
+	ByNode  map[string]NodeChurn
+	Buckets []Bucket
+	// LastCreate is when we last saw it create a pod.
+	LastCreate time.Time
+	// Progress is when the number of updated pods last changed, if we saw it.
+	Progress time.Time
+	Ended    []EndedPod
+	Edits    []Edit
+	Events   []*Event
+
+	active time.Time
+}
+
+// Churn counts pods.
+type Churn struct{ Created, Failed, Deleted int }
+
+func (c *Churn) add(d Churn) {
+	c.Created += d.Created
+	c.Failed += d.Failed
+	c.Deleted += d.Deleted
+}
+
+// NodeChurn is a DaemonSet's churn on one node.
+type NodeChurn struct {
+	Churn
+	// Generation is that of the last pod made here. Replaced holds the latest
+	// times that one was made in place of another of the same generation.
+	Generation int64
+	Replaced   []time.Time
+	// Last is the pod that most recently ended here, at LastAt.
+	Last   *Pod
+	LastAt time.Time
+}
+
+// A Bucket is the churn of one BucketSpan.
+type Bucket struct {
+	Start time.Time
+	Churn
+}
+
+// An EndedPod is a pod as it was when it was deleted.
+type EndedPod struct {
+	At  time.Time
+	Pod *Pod
+}
+
+// An Edit is a change of the pod template.
+type Edit struct {
+	At     time.Time
+	Writer string
+	Fields []string
+	// Reordered means that only the order of list items changed.
+	Reordered bool
+	// Result stands for the changed fields' new values.
+	Result uint64
+}
+
+// daemonSet returns the record for ref, safe to change.
+func (h *History) daemonSet(ref Ref) *DaemonSetRecord {
+	d := h.daemonSets[ref]
+	switch {
+	case d == nil:
+		d = &DaemonSetRecord{ByNode: map[string]NodeChurn{}}
+	case d.Revision == h.epoch:
+		return d
+	default:
+		fresh := *d
+		fresh.Pods, fresh.ByNode, fresh.Buckets = slices.Clone(d.Pods), maps.Clone(d.ByNode), slices.Clone(d.Buckets)
+		d = &fresh
+	}
+	d.Revision = h.epoch
+	h.daemonSets[ref] = d
+	return d
+}
+
+func (h *History) applyDaemonSet(o Observation) {
+	now := o.DaemonSet
+	h.confirm(DaemonSets, now.Ref().String())
+	d := h.daemonSet(now.Ref())
+	if o.Op != Listed {
+		h.writes.count(o.At, now.Ref(), Writes{Other: 1})
+	}
+	was := d.DaemonSet
+	if o.Op == Deleted || was != nil && was.UID != now.UID {
+		d.drop(o.At)
+		if was = nil; o.Op == Deleted {
+			return
+		}
+	}
+	if was != nil && was.Generation != now.Generation {
+		d.Edits = keep(d.Edits, edit(was, now, o.At), maxChanges)
+	}
+	if was != nil && (was.Updated != now.Updated || was.Generation != now.Generation) {
+		d.Progress = o.At
+	}
+	d.DaemonSet = now
+}
+
+// drop ends the record: a DaemonSet of the same name starts from nothing.
+func (d *DaemonSetRecord) drop(at time.Time) {
+	*d = DaemonSetRecord{Pods: d.Pods, Revision: d.Revision, ByNode: map[string]NodeChurn{}, active: at}
+}
+
+func edit(was, now *DaemonSet, at time.Time) Edit {
+	e := Edit{At: at, Writer: now.Writer, Reordered: true}
+	all := keys(was.Fields)
+	maps.Copy(all, keys(now.Fields))
+	for _, field := range slices.Sorted(maps.Keys(all)) {
+		if a, b := was.Fields[field], now.Fields[field]; a != b {
+			e.Fields = append(e.Fields, field)
+			e.Result = e.Result*65599 + uint64(b.Exact)
+			e.Reordered = e.Reordered && a.Sorted == b.Sorted
+		}
+	}
+	e.Reordered = e.Reordered && len(e.Fields) > 0
+	return e
+}
+
+// count adds one watched change of one pod to the churn.
+func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
+	var delta Churn
+	at := o.At
+	node := d.ByNode[now.Node]
+	if was == nil && o.Op == Changed {
+		delta.Created = 1
+		// A watch that resumes replays what it missed all at once.
+		if !now.Created.IsZero() && at.Sub(now.Created) > BucketSpan {
+			at = now.Created
+		}
+		d.LastCreate = later(d.LastCreate, at)
+		if node.Churn != (Churn{}) && node.Generation == now.Generation {
+			node.Replaced = keep(slices.Clip(node.Replaced), at, 6)
+		} else {
+			node.Replaced = nil
+		}
+		node.Generation = now.Generation
+	}
+	if failedNow(was, now) {
+		delta.Failed = 1
+		node.Last, node.LastAt = now, at
+	}
+	if o.Op == Deleted {
+		delta.Deleted = 1
+		d.Ended = keep(d.Ended, EndedPod{at, now}, maxEnded)
+		node.Last, node.LastAt = now, at
+		if node.Created == 0 {
+			node.Generation = now.Generation
+		}
+	}
+	if delta == (Churn{}) {
+		return
+	}
+	d.active = o.At
+	d.Total.add(delta)
+	node.add(delta)
+	d.ByNode[now.Node] = node
+
+	start := at.Truncate(BucketSpan)
+	i, found := slices.BinarySearchFunc(d.Buckets, start, func(b Bucket, t time.Time) int { return b.Start.Compare(t) })
+	if !found {
+		d.Buckets = slices.Insert(d.Buckets, i, Bucket{Start: start})
+	}
+	d.Buckets[i].add(delta)
+	d.Buckets = d.Buckets[max(0, len(d.Buckets)-maxBuckets):]
+}
+
+// Rate is how many pods the DaemonSet has lately created per second.
+func (s *Snapshot) Rate(d *DaemonSetRecord) float64 {
+	pods := s.Streams[Pods]
+	now, from := s.Now, s.Now.Add(-2*BucketSpan).Truncate(BucketSpan)
+	if pods.State != Live || now.Sub(d.LastCreate) > 2*BucketSpan {
+		return 0
+	}
+	created := 0
+	for _, b := range slices.Backward(d.Buckets) {
+		if b.Start.Before(from) {
+			break
+		}
+		created += b.Created
+	}
+	return float64(created) / max(1, now.Sub(later(from, pods.Since)).Seconds())
+}

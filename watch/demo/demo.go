@@ -1,0 +1,105 @@
+// Package demo stages incidents, on clusters in memory or on any other.
+//
+// A [Scenario] is a script for played kubelets, with the finding that it must
+// lead to. The demo's clusters are reached through the same client code as real
+// ones, and the fixes really cure them.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch/cluster"
+	"kubevitals/watch/demo/internal/apiserver"
+	"kubevitals/watch/demo/play"
+)
+
+// grace is short, so that a node turns Unknown while the viewer still watches.
+const grace = 10 * time.Second
+
+// Default is the context that the demo opens on: the age of the five incidents,
+// when a selector conflict still made a loop.
+const Default = "demo"
+
+var contexts = map[string]struct {
+	minor     int
+	scenarios func() []Scenario
+}{
+	Default:        {9, Incidents},
+	"demo-modern":  {34, Incidents},
+	"demo-healthy": {34, func() []Scenario { return []Scenario{Healthy} }},
+}
+
+// Contexts names the demo's clusters.
+func Contexts() []string { return slices.Sorted(maps.Keys(contexts)) }
+
+// Start runs the named cluster until ctx is done.
+func Start(ctx context.Context, name string) (cluster.Target, error) {
+	c, ok := contexts[name]
+	if !ok {
+		return cluster.Target{}, fmt.Errorf("the demo has no context %q%s; it has: %s", name, words.Suggest(name, Contexts()), strings.Join(Contexts(), ", "))
+	}
+	stage, target, err := Empty(ctx, name, c.minor)
+	if err != nil {
+		return target, err
+	}
+	for _, s := range c.scenarios() {
+		s.Stage(stage)
+	}
+	return target, stage.Err()
+}
+
+// Empty runs a cluster of that minor version, with nothing staged on it yet.
+func Empty(ctx context.Context, name string, minor int) (*play.Stage, cluster.Target, error) {
+	server := apiserver.New(minor, grace)
+	var stage atomic.Pointer[play.Stage]
+	server.Kubelet = func(node string) http.Handler {
+		if k := stage.Load().Kubelet(node); k != nil {
+			return k
+		}
+		return nil
+	}
+	config := server.Serve(ctx)
+	target := cluster.Target{Context: name, Kubectl: []string{"--context", name}, Load: func() (*rest.Config, error) { return rest.CopyConfig(config), nil }}
+	s, err := play.New(config, grace)
+	if err != nil {
+		return nil, target, err
+	}
+	stage.Store(s)
+	context.AfterFunc(ctx, s.Close)
+	s.AnnounceGrace()
+	return s, target, nil
+}
+
+// A Scenario is a story that can be staged on any cluster. All that it makes
+// is in one namespace and one pool of nodes, so several can run side by side.
+type Scenario struct {
+	// Pool names the namespace, and the nodes: Pool-1, Pool-2 and so on.
+	Pool string
+	// Cause is the rule of the first finding, or empty if all is well.
+	Cause string
+	// Says is something that the finding's summary must name.
+	Says string
+	// Symptoms are rules that must appear under it, on every version.
+	Symptoms []string
+	// Since is the first minor version on which it can happen.
+	Since int
+	// Lasting is how long it must go on before it counts as trouble.
+	Lasting time.Duration
+	// Proxy is set if the cause shows only in a kubelet's log or statistics.
+	Proxy bool
+
+	script func(s *play.Stage, pool string)
+}
+
+// Stage sets the scene and returns. What unfolds later runs until s is closed.
+func (sc Scenario) Stage(s *play.Stage) { sc.script(s, sc.Pool) }

@@ -1,0 +1,180 @@
+package demo
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/watch"
+	"kubevitals/watch/demo/play"
+)
+
+// Incidents returns the stories that the product exists for, and a healthy pool beside them.
+func Incidents() []Scenario {
+	return []Scenario{StalledHeartbeat, ChangedIdentity, RenamedMachine, NamespaceSelector, ImpossiblePhase, StarvedNode, Healthy}
+}
+
+// StalledHeartbeat is a kubelet that now and then pauses between reading its
+// Node and writing the status, for longer than the grace.
+var StalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "paused", Proxy: true, script: func(s *play.Stage, pool string) {
+	k := s.Pool(pool, 2)[0]
+	s.Pod(pool, "storefront", k.Name)
+	s.Pod(pool, "checkout", k.Name)
+	pause := s.Grace + 4600*time.Millisecond
+	k.LogRound(time.Now().Add(-time.Minute), pause)
+	s.Go(func() {
+		for wait := time.Second; s.Sleep(wait); wait = 3 * s.Grace {
+			k.Stall()
+			s.Sleep(pause)
+			k.LogRound(time.Now(), pause)
+			k.Resume()
+		}
+	})
+}}
+
+// ChangedIdentity is a configuration run that sets nodeIP on three nodes. Their
+// kubelets may not replace their Nodes, and wait until someone else deletes them.
+var ChangedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes", Symptoms: []string{"node-silent"}, Proxy: true, script: func(s *play.Stage, pool string) {
+	setID := func(n *corev1.Node, id string) { n.Spec.DoNotUseExternalID = id } //nolint:staticcheck // the incident is about this field
+	for i, k := range s.Pool(pool, 3, func(_ int, n *corev1.Node) { setID(n, n.Name) }) {
+		s.Patch("kubectl", watch.NodeRef(k.Name), `{"metadata":{"labels":{"disk":"fast"}}}`)
+		k.Stall()
+		address := fmt.Sprintf("192.0.2.%d", 7+i)
+		complain := func() {
+			k.Logf("kubelet.go", "Previously %q had externalID %q; now it is %q; will delete and recreate.", k.Name, address, k.Name)
+			k.Logf("kubelet.go", "Unable to delete old node: User \"system:node:%s\" cannot delete nodes at the cluster scope", k.Name)
+		}
+		s.Go(func() {
+			for complain(); s.Sleep(2 * time.Second); complain() {
+				if k.Stored() == nil {
+					k.Register(func(n *corev1.Node) { setID(n, address) })
+					return
+				}
+			}
+		})
+	}
+}}
+
+// RenamedMachine is a machine that returns under a new name and leaves its Node behind.
+var RenamedMachine = Scenario{Pool: "app", Cause: "stale-node", Says: "app-new", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
+	old := s.Pool(pool, 2)[0]
+	s.Patch("kubectl", watch.NodeRef(old.Name), `{"metadata":{"labels":{"team":"payments"},"annotations":{"rack":"b12"}}}`)
+	s.Pod(pool, "ledger", old.Name)
+	info := old.Stored().Status.NodeInfo
+	old.Die()
+	s.Node(pool+"-new", func(n *corev1.Node) {
+		n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = info.MachineID, info.SystemUUID
+	})
+}}
+
+// NamespaceSelector is a namespace that adds a selector which half of a
+// DaemonSet's nodes lack. Before 1.12 that is a loop; since, pods stay Pending.
+var NamespaceSelector = Scenario{Pool: "logging", Cause: "selector-conflict", Says: "type=user", Symptoms: []string{"daemonset-short"}, script: func(s *play.Stage, pool string) {
+	s.Pool(pool, 6, func(i int, n *corev1.Node) {
+		if i < 3 {
+			n.Labels["type"] = "user"
+		}
+	})
+	restrict(s, pool, "type=user")
+	s.DaemonSet(pool, "fluentd")
+}}
+
+// restrict gives the namespace a selector, and waits until admission knows of it.
+func restrict(s *play.Stage, namespace, selector string) {
+	s.Patch("kubectl", watch.Ref{Kind: watch.KindNamespace, Name: namespace}, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, watch.SelectorAnnotation, selector))
+	pods := s.Client.CoreV1().Pods(namespace)
+	s.Until(func() bool {
+		probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}, Spec: corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "main", Image: "none"}}}}
+		probe, err := pods.Create(s.Context(), probe, metav1.CreateOptions{})
+		if s.Check(nil, err); err == nil {
+			s.Check(nil, pods.Delete(s.Context(), probe.Name, metav1.DeleteOptions{}))
+		}
+		return err != nil || len(probe.Spec.NodeSelector) > 0
+	})
+}
+
+// ImpossiblePhase is a pod that is deleted, fails, and is reported Succeeded just before it goes.
+var ImpossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Failed to Succeeded", script: func(s *play.Stage, pool string) {
+	k := s.Pool(pool, 1)[0]
+	k.OnPod(func(p *corev1.Pod) bool {
+		if p.DeletionTimestamp == nil || p.Status.Phase == corev1.PodSucceeded {
+			return false
+		}
+		if p.Status.Phase == corev1.PodFailed { // the container is removed, and its state with it
+			p.Status.Phase, p.Status.ContainerStatuses[0].State.Terminated = corev1.PodSucceeded, &corev1.ContainerStateTerminated{}
+			return true
+		}
+		play.Run(p, corev1.ContainerStatus{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error"}}})
+		p.Status.Phase = corev1.PodFailed
+		return true
+	})
+	s.Go(func() {
+		for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {
+			s.Pod(pool, "migrate", k.Name, func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever })
+			s.Sleep(3 * time.Second)
+			_ = s.Client.CoreV1().Pods(pool).Delete(s.Context(), "migrate", metav1.DeleteOptions{}) // a drain may have been first
+		}
+	})
+}}
+
+// StarvedNode is a build pod whose many small writes use up a volume's IOPS.
+var StarvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build", Proxy: true, script: func(s *play.Stage, pool string) {
+	k := s.Pool(pool, 2)[0]
+	s.Go(func() {
+		for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {
+			if n := k.Stored(); n == nil || n.Spec.Unschedulable {
+				continue // builds land elsewhere
+			}
+			s.Pod(pool, "build", k.Name, func(p *corev1.Pod) {
+				p.Spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse("1"), "memory": resource.MustParse("2Gi")}
+			})
+			k.Use(pool+"/build", watch.Load{Ops: 290, Bytes: 4 << 20, CPU: 0.6, Memory: 1 << 30})
+			s.Sleep(s.Grace)
+			k.Die()
+			s.Sleep(4 * s.Grace)
+			_ = s.Client.CoreV1().Pods(pool).Delete(s.Context(), "build", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}) // a drain may have been first
+			k.Use(pool+"/build", watch.Load{})
+			if k.Stored() != nil {
+				k.Resume()
+			}
+		}
+	})
+}}
+
+// Healthy is a look-alike of each incident: a wrong clock, cloned machines, a
+// reboot, a selector that every node meets, a busy disk with prompt heartbeats,
+// a container that keeps exiting, and a pod that fails as it is deleted.
+var Healthy = Scenario{Pool: "worker", script: func(s *play.Stage, pool string) {
+	nodes := s.Pool(pool, 4, func(_ int, n *corev1.Node) {
+		n.Labels["type"], n.Status.NodeInfo.MachineID = "user", strings.Repeat("c", 32)
+	})
+	restrict(s, pool, "type=user")
+	s.DaemonSet(pool, "node-exporter")
+	nodes[0].Skew(time.Hour)
+	s.Pod(pool, "indexer", nodes[1].Name)
+	nodes[1].Use(pool+"/indexer", watch.Load{Ops: 900, Bytes: 5 << 20, CPU: 1, Memory: 1 << 30})
+	nodes[2].OnPod(func(p *corev1.Pod) bool {
+		exited := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error"}}
+		switch {
+		case p.Name == "restarter" && p.DeletionTimestamp == nil:
+			play.Run(p, corev1.ContainerStatus{State: exited, RestartCount: 5})
+		case p.Name == "brief" && p.DeletionTimestamp != nil && p.Status.Phase == corev1.PodRunning:
+			play.Run(p, corev1.ContainerStatus{State: exited})
+			p.Status.Phase = corev1.PodFailed
+		default:
+			return false
+		}
+		return true
+	})
+	s.Pod(pool, "restarter", nodes[2].Name)
+	s.Pod(pool, "brief", nodes[2].Name)
+	s.Go(func() {
+		s.Sleep(3 * time.Second)
+		_ = s.Client.CoreV1().Pods(pool).Delete(s.Context(), "brief", metav1.DeleteOptions{}) // a drain may have been first
+		nodes[3].Report(func(status *corev1.NodeStatus) { status.NodeInfo.BootID = "rebooted" })
+	})
+}}

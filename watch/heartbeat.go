@@ -1,0 +1,168 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// catchUp is how long after a gap arrivals may still be a replay of it.
+const catchUp = 2 * time.Second
+
+func (h *History) applyLease(o Observation) {
+	l := o.Lease
+	h.confirm(Leases, l.Node)
+	n := h.node(l.Node)
+	was := n.Lease
+	if o.Op == Deleted {
+		n.Lease, n.active = nil, o.At
+		return
+	}
+	n.Lease = l
+	if o.Op == Changed {
+		h.writes.count(o.At, Ref{}, Writes{Other: 1})
+		h.heard(Leases, o.At)
+	}
+	if was != nil && was.Renewed.Equal(l.Renewed) {
+		return
+	}
+	if was != nil && l.Renewed.Before(was.Renewed.Add(-10*time.Second)) {
+		n.SteppedBack = o.At
+	}
+	h.beat(n, o, l.Renewed, l.Stored, o.Op == Changed)
+}
+
+// heard notes traffic on the stream that carries heartbeats, which proves that
+// another node's silence is its own and not our connection's.
+func (h *History) heard(s Stream, at time.Time) {
+	if s == Leases || h.next.Streams[Leases].State != Live {
+		h.next.Heard = at
+	}
+}
+
+// beat records a heartbeat stamped by the node and perhaps stored by the server.
+func (h *History) beat(n *NodeRecord, o Observation, stamped, stored time.Time, arrived bool) {
+	if stamped.IsZero() {
+		return
+	}
+	if arrived {
+		replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < catchUp
+		resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
+		n.Beats = keep(n.Beats, Beat{o.At.UnixMilli(), o.Lease != nil, resumed}, maxBeats)
+		n.LastBeat, n.Guessed = o.At, false
+		if !replayed {
+			n.Skew = stamped.Sub(o.At)
+		}
+		return
+	}
+	if stored.IsZero() {
+		// With a Lease at hand, a status stamp can only add the node's clock error.
+		if estimate := earlier(stamped, o.At); estimate.After(n.LastBeat) && (n.Lease == nil || n.Lease.Stored.IsZero()) {
+			n.LastBeat, n.Guessed = estimate, true
+		}
+		return
+	}
+	if n.Guessed || stored.After(n.LastBeat) {
+		// The server's stamp is cut to the second.
+		n.LastBeat, n.Guessed = earlier(stored.Add(time.Second), o.At), false
+		n.Skew = stamped.Sub(stored)
+	}
+}
+
+// SeesHeartbeats reports whether every heartbeat would reach us. Without the
+// Leases of a server that has them, a healthy node looks minutes late.
+func (s *Snapshot) SeesHeartbeats() bool {
+	leases := s.Streams[Leases].State
+	return s.Has(Nodes) && (leases == Live || leases == Stale || leases == Unserved)
+}
+
+// Lag is the age of the node's last heartbeat, for display. It stands still
+// while we are cut off.
+func (s *Snapshot) Lag(n *NodeRecord) time.Duration {
+	if n.LastBeat.IsZero() {
+		return 0
+	}
+	return max(0, s.AsOf().Sub(n.LastBeat))
+}
+
+// Silence is how long the node has provably sent nothing. No wrong clock and
+// no gap in our own view can add to it.
+func (s *Snapshot) Silence(n *NodeRecord) time.Duration {
+	if !s.SeesHeartbeats() || n.LastBeat.IsZero() || s.Server.Still {
+		return 0
+	}
+	from := n.LastBeat
+	if n.Guessed || len(s.Gaps) > 0 {
+		from = later(from, s.Resumed)
+	}
+	return max(0, s.Heard.Sub(from))
+}
+
+// Interval is how often the node usually beats, or 0 if that is not known yet.
+func (s *Snapshot) Interval(n *NodeRecord) time.Duration {
+	if n.Lease != nil && n.Lease.Seconds > 0 {
+		return time.Duration(n.Lease.Seconds) * time.Second / 4
+	}
+	var waits []time.Duration
+	for i := max(1, len(n.Beats)-9); i < len(n.Beats); i++ {
+		if !n.Beats[i].Resumed {
+			waits = append(waits, n.Beats[i].At().Sub(n.Beats[i-1].At()))
+		}
+	}
+	if len(waits) > 0 {
+		slices.Sort(waits)
+		return waits[(len(waits)-1)/2]
+	}
+	if s.Streams[Leases].State == Unserved {
+		return s.Grace.Period / 4
+	}
+	return 0 // a virtual node keeps a rhythm of its own
+}
+
+// Late reports whether the node has missed a heartbeat and used up half its grace.
+func (s *Snapshot) Late(n *NodeRecord) bool {
+	silence := s.Silence(n)
+	if silence <= s.Grace.Period/2 {
+		return false
+	}
+	interval := s.Interval(n)
+	return interval > 0 && silence > interval*3/2
+}
+
+// graceClues gathers what the cluster shows of its grace period.
+type graceClues struct {
+	flag     time.Duration // from the controller manager's pod
+	flagPod  string
+	shortest time.Duration // between a last heartbeat and Unknown
+}
+
+func (g *graceClues) observe(wait time.Duration) {
+	// Under a few seconds it was not the controller's timer that marked the node.
+	if wait > 3*time.Second && (g.shortest == 0 || wait < g.shortest) {
+		g.shortest = wait
+	}
+}
+
+func (g *graceClues) settle(server Server) Grace {
+	switch {
+	case server.Grace.Period > 0:
+		return server.Grace
+	case g.flag > 0:
+		return Grace{g.flag, "the flags of pod " + g.flagPod}
+	}
+	usual := Grace{40 * time.Second, "assumed: the default"}
+	if server.Minor >= 32 {
+		usual.Period = 50 * time.Second
+	}
+	if server.Minor > 0 {
+		usual.Source += fmt.Sprintf(" of 1.%d", server.Minor)
+	}
+	// The controller looks every 5 s, so it may be that much later than its grace.
+	switch over := g.shortest - usual.Period; {
+	case g.shortest == 0:
+		return usual
+	case over > -time.Second && over < 7*time.Second:
+		return Grace{usual.Period, "the default, confirmed by a node turning Unknown"}
+	}
+	return Grace{g.shortest.Truncate(time.Second), "measured when a node turned Unknown"}
+}

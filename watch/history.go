@@ -1,0 +1,329 @@
+package watch
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// The limits on history. A record that has reached one says so in its
+// Forgotten field, or shows less than the window asked for.
+const (
+	maxTransitions = 200 // per node
+	maxBeats       = 90  // per node
+	maxSamples     = 120 // per node
+	maxEvents      = 40  // per node and per DaemonSet
+	maxChanges     = 20  // of identity, labels or template, per object
+	maxEnded       = 50  // pods, per DaemonSet
+	maxBuckets     = 720 // of churn: an hour
+	maxReversals   = 200
+	maxGaps        = 200
+	maxFixes       = 100
+	// keepGone is how long a deleted node or DaemonSet stays on record.
+	keepGone = time.Hour
+)
+
+// Limits puts them in words.
+func Limits() string {
+	return fmt.Sprintf("%d transitions, %d heartbeats, %d samples and %d events for each node; an hour of churn and %d ended pods for each DaemonSet",
+		maxTransitions, maxBeats, maxSamples, maxEvents, maxEnded)
+}
+
+// A History folds observations into records. It is not safe for concurrent use;
+// its snapshots are.
+//
+// Snapshots share memory with it. That is safe because a record is copied
+// before its first change after a snapshot, and its slices are only ever
+// appended to or replaced.
+type History struct {
+	next  Snapshot // everything but the sorted records
+	epoch uint64   // counts snapshots
+
+	nodes      map[string]*NodeRecord
+	daemonSets map[Ref]*DaemonSetRecord
+	pods       map[string]*Pod // by UID
+	nodeOrder  []string        // sorted names; nil when out of date
+	slots      map[string]int  // index into nodeOrder
+	touched    []*NodeRecord   // since the last snapshot
+	swept      time.Time
+
+	// unlisted holds, during a list, the keys that it has yet to confirm.
+	unlisted map[Stream]map[string]bool
+	writes   writeCounter
+	grace    graceClues
+}
+
+// NewHistory returns a history in which every stream is loading.
+func NewHistory() *History {
+	h := &History{
+		nodes:      map[string]*NodeRecord{},
+		daemonSets: map[Ref]*DaemonSetRecord{},
+		pods:       map[string]*Pod{},
+		unlisted:   map[Stream]map[string]bool{},
+		epoch:      1,
+	}
+	h.next.Streams = map[Stream]Status{}
+	h.next.Namespaces = map[string]*Namespace{}
+	h.next.CSRs = map[string]*CSR{}
+	for _, s := range Streams() {
+		h.next.Streams[s] = Status{Stream: s, State: Loading}
+	}
+	return h
+}
+
+// Apply takes the next observation.
+func (h *History) Apply(o Observation) {
+	switch {
+	case o.Lease != nil:
+		h.applyLease(o)
+	case o.Pod != nil:
+		h.applyPod(o)
+	case o.Node != nil:
+		h.applyNode(o)
+	case o.DaemonSet != nil:
+		h.applyDaemonSet(o)
+	case o.Event != nil:
+		h.applyEvent(o)
+	case o.Namespace != nil:
+		h.confirm(Namespaces, o.Namespace.Name)
+		put(h.next.Namespaces, o.Namespace.Name, o.Namespace, o.Op == Deleted)
+		h.next.Layout++
+	case o.CSR != nil:
+		h.confirm(CSRs, o.CSR.Name)
+		put(h.next.CSRs, o.CSR.Name, o.CSR, o.Op == Deleted || !o.CSR.Pending || o.CSR.Node == "")
+	case o.ListStart != "":
+		h.startList(o.ListStart)
+	case o.ListEnd != "":
+		h.endList(o.ListEnd, o.At)
+	case o.Alive:
+		h.next.Heard = o.At
+	case o.Status != nil:
+		h.applyStatus(*o.Status, o.At)
+	case o.Server != nil:
+		h.next.Server = *o.Server
+		h.next.Layout++
+		if h.next.Began.IsZero() {
+			h.next.Began = o.At
+		}
+	case o.Log != nil:
+		h.applyLog(o.Log)
+	case o.Sample != nil:
+		h.applySample(o.Sample)
+	case o.Metrics != nil:
+		h.next.Metrics = *o.Metrics
+	case o.Fix != nil:
+		h.next.Fixes = keep(h.next.Fixes, *o.Fix, maxFixes)
+	}
+}
+
+func (h *History) applyStatus(s Status, at time.Time) {
+	was := h.next.Streams[s.Stream]
+	if s.State == was.State && !was.Since.IsZero() {
+		s.Since = was.Since
+	} else if s.Since.IsZero() {
+		s.Since = at
+	}
+	h.next.Streams[s.Stream] = s
+	h.next.Layout++
+	if s.Stream != Nodes && s.Stream != Leases {
+		return
+	}
+	if s.State == Live && was.State != Live {
+		h.next.Resumed, h.next.Heard = at, at
+	}
+	open := len(h.next.Gaps) > 0 && h.next.Gaps[len(h.next.Gaps)-1].To.IsZero()
+	switch frozen := h.next.Frozen(); {
+	case frozen && !open:
+		h.next.Gaps = keep(h.next.Gaps, Gap{From: s.Since}, maxGaps)
+	case open && !frozen && h.next.Has(Nodes):
+		h.next.Gaps = slices.Clone(h.next.Gaps)
+		h.next.Gaps[len(h.next.Gaps)-1].To = at
+	}
+}
+
+func (h *History) startList(s Stream) {
+	held := map[string]bool{}
+	switch s {
+	case Nodes, Leases:
+		for name, n := range h.nodes {
+			if s == Nodes && n.Node != nil || s == Leases && n.Lease != nil {
+				held[name] = true
+			}
+		}
+	case DaemonSets:
+		for ref, d := range h.daemonSets {
+			if d.DaemonSet != nil {
+				held[ref.String()] = true
+			}
+		}
+	case Pods:
+		held = keys(h.pods)
+	case Namespaces:
+		held = keys(h.next.Namespaces)
+	case CSRs:
+		held = keys(h.next.CSRs)
+	}
+	h.unlisted[s] = held
+}
+
+func (h *History) confirm(s Stream, key string) { delete(h.unlisted[s], key) }
+
+// endList drops what went away while nobody was looking, without counting it.
+func (h *History) endList(s Stream, at time.Time) {
+	for key := range h.unlisted[s] {
+		switch s {
+		case Nodes:
+			h.dropNode(key, at, true)
+		case Leases:
+			h.node(key).Lease = nil
+		case Pods:
+			h.index(h.pods[key], nil)
+		case Namespaces:
+			delete(h.next.Namespaces, key)
+		case CSRs:
+			delete(h.next.CSRs, key)
+		}
+	}
+	if s == DaemonSets {
+		for ref := range h.daemonSets {
+			if h.unlisted[s][ref.String()] {
+				h.daemonSet(ref).drop(at)
+			}
+		}
+	}
+	delete(h.unlisted, s)
+}
+
+func (h *History) applyEvent(o Observation) {
+	e := o.Event
+	if o.Op == Deleted {
+		return // an event that expires still happened
+	}
+	if o.Op == Changed {
+		by := e.Object
+		if p := h.pods[e.About]; p != nil {
+			by = p.Workload()
+		}
+		h.writes.count(o.At, by, Writes{Events: 1})
+	}
+	switch e.Object.Kind {
+	case KindNode:
+		n := h.node(e.Object.Name)
+		n.Events = withEvent(n.Events, e)
+		n.recall(e, h.next.Began)
+		n.active = o.At
+	case KindDaemonSet:
+		d := h.daemonSet(e.Object)
+		d.Events = withEvent(d.Events, e)
+		d.active = o.At
+	}
+}
+
+// withEvent keeps events oldest first, an update replacing its earlier form.
+func withEvent(events []*Event, e *Event) []*Event {
+	events = slices.DeleteFunc(slices.Clone(events), func(old *Event) bool { return old.UID == e.UID })
+	events = append(events, e)
+	slices.SortStableFunc(events, func(a, b *Event) int { return a.Last.Compare(b.Last) })
+	return events[max(0, len(events)-maxEvents):]
+}
+
+// Snapshot returns the state at now. Its cost follows the number of nodes and
+// what changed, never the number of pods.
+func (h *History) Snapshot(now time.Time) *Snapshot {
+	if now.Sub(h.swept) > time.Minute {
+		h.sweep(now)
+	}
+	h.next.Nodes = h.sortedNodes()
+	s := h.next
+	s.Now = now
+	s.PodCount = len(h.pods)
+	s.Streams = maps.Clone(s.Streams)
+	s.Namespaces = maps.Clone(s.Namespaces)
+	s.CSRs = maps.Clone(s.CSRs)
+	s.Grace = h.grace.settle(s.Server)
+	s.Traffic = h.writes.traffic(now, s.Streams[Pods].Since)
+	for _, d := range h.daemonSets {
+		if d.DaemonSet != nil {
+			s.DaemonSets = append(s.DaemonSets, d)
+		}
+	}
+	slices.SortFunc(s.DaemonSets, func(a, b *DaemonSetRecord) int { return compareRefs(a.Ref(), b.Ref()) })
+	if n := h.nodes[""]; n != nil {
+		s.Unplaced = n.Pods
+	}
+	h.epoch++
+	return &s
+}
+
+func (h *History) sortedNodes() []*NodeRecord {
+	touched := h.touched
+	h.touched = nil
+	if h.nodeOrder == nil {
+		h.nodeOrder = slices.DeleteFunc(slices.Sorted(maps.Keys(h.nodes)), func(name string) bool { return name == "" })
+		h.slots = make(map[string]int, len(h.nodeOrder))
+		sorted := make([]*NodeRecord, len(h.nodeOrder))
+		for i, name := range h.nodeOrder {
+			h.slots[name], sorted[i] = i, h.nodes[name]
+		}
+		return sorted
+	}
+	sorted := slices.Clone(h.next.Nodes)
+	for _, n := range touched {
+		if i, ok := h.slots[n.Name]; ok {
+			sorted[i] = n
+		}
+	}
+	return sorted
+}
+
+// sweep forgets records whose object has long been gone.
+func (h *History) sweep(now time.Time) {
+	h.swept = now
+	for name, n := range h.nodes {
+		if n.Node == nil && n.Lease == nil && len(n.Pods) == 0 && now.Sub(n.active) > keepGone && !h.next.Server.Still {
+			delete(h.nodes, name)
+			h.nodeOrder = nil
+		}
+	}
+	for ref, d := range h.daemonSets {
+		if d.DaemonSet == nil && len(d.Pods) == 0 && now.Sub(d.active) > keepGone {
+			delete(h.daemonSets, ref)
+			continue
+		}
+		for name := range d.ByNode {
+			if h.nodes[name] == nil {
+				delete(h.daemonSet(ref).ByNode, name)
+			}
+		}
+	}
+}
+
+// keep appends v and forgets the oldest beyond limit. It never writes to an
+// element that a snapshot can see.
+func keep[T any](s []T, v T, limit int) []T {
+	if len(s) >= limit {
+		s = s[len(s)-limit+1:]
+	}
+	if len(s) == cap(s) {
+		// Doubling would waste megabytes across 5,000 nodes.
+		s = append(make([]T, 0, len(s)+len(s)/4+2), s...)
+	}
+	return append(s, v)
+}
+
+func put[V any](m map[string]V, key string, v V, remove bool) {
+	if remove {
+		delete(m, key)
+	} else {
+		m[key] = v
+	}
+}
+
+func keys[V any](m map[string]V) map[string]bool {
+	set := make(map[string]bool, len(m))
+	for k := range m {
+		set[k] = true
+	}
+	return set
+}

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Installs the control planes that the tests start, from conda-forge, with micromamba.
+#
+#   install.sh        etcd, and Kubernetes 1.9.8, 1.23.6 and 1.34.3
+#   install.sh k9s    k9s as well, for the benchmark
+set -euo pipefail
+
+command -v micromamba >/dev/null || {
+  echo "install.sh needs micromamba: https://mamba.readthedocs.io" >&2
+  exit 1
+}
+lab=${KUBEVITALS_LAB_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/kubevitals/lab}
+
+# install DIRECTORY PROGRAM PACKAGE...
+install() {
+  local dir=$lab/$1 program=$2
+  shift 2
+  [[ -x $dir/bin/$program ]] && return
+  echo "installing $*"
+  micromamba create --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "$@"
+}
+
+install etcd-3.4.16 etcd etcd=3.4.16
+install 1.9.8 kubectl kubernetes=1.9.8
+for version in 1.23.6 1.34.3; do
+  install $version kubectl kubernetes-server=$version kubernetes-client=$version
+done
+if [[ ${1:-} == k9s ]]; then
+  install k9s-0.50.18 k9s k9s=0.50.18
+fi

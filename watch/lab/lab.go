@@ -1,0 +1,240 @@
+// Package lab starts real control planes for tests: etcd, the API server, the
+// controller manager and the scheduler, all on loopback. Nodes are played.
+//
+// The programs come from install.sh in this directory. Without them a test is
+// skipped, unless KUBEVITALS_LAB is "required".
+package lab
+
+import (
+	"bytes"
+	"cmp"
+	"crypto"
+	cryptorand "crypto/rand"
+	"encoding/pem"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+
+	"kubevitals/watch/cluster"
+	"kubevitals/watch/demo/play"
+)
+
+// The versions that install.sh installs.
+const (
+	Old    = "1.9.8"
+	Middle = "1.23.6"
+	New    = "1.34.3"
+)
+
+// Grace is the control planes' node grace period.
+const Grace = 10 * time.Second
+
+// The users that every control plane knows. All but Admin start with no rights.
+const (
+	Admin = "admin"
+	Alice = "alice"
+	Bob   = "bob"
+)
+
+// Options adjust a control plane.
+type Options struct {
+	// Bare leaves out the controller manager and the scheduler.
+	Bare bool
+	// DefaultSelector is PodNodeSelector's cluster default, which no object shows.
+	DefaultSelector string
+	APIFlags        []string
+}
+
+// A Plane is a running control plane.
+type Plane struct {
+	*play.Stage
+	Version, Dir, Address string
+	// CA is the file of the authority that signs the server's certificate and that client certificates may use.
+	CA string
+
+	t         testing.TB
+	tokens    map[string]string
+	processes map[string]*process
+}
+
+// Program returns the path of an installed program, such as "1.34.3", "kubectl".
+func Program(t testing.TB, environment, name string) string {
+	t.Helper()
+	cache, _ := os.UserCacheDir()
+	path := filepath.Join(cmp.Or(os.Getenv("KUBEVITALS_LAB_DIR"), filepath.Join(cache, "kubevitals", "lab")), environment, "bin", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, name+" "+environment+" is not installed; run watch/lab/install.sh")
+	}
+	return path
+}
+
+// Missing skips the test or, where the lab is required, fails it.
+func Missing(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("KUBEVITALS_LAB") == "required" {
+		t.Fatal(why)
+	}
+	t.Skip(why)
+}
+
+// Each runs test on each version, one after another.
+func Each(t *testing.T, test func(*testing.T, *Plane), versions ...string) {
+	for _, version := range versions {
+		t.Run(version, func(t *testing.T) { test(t, Start(t, version, Options{})) })
+	}
+}
+
+// Start returns once the control plane answers. It is stopped when the test ends.
+func Start(t testing.TB, version string, o Options) *Plane {
+	t.Helper()
+	etcd := Program(t, "etcd-3.4.16", "etcd")
+	Program(t, version, "kube-apiserver")
+	// An address of its own means that no other process can take its ports.
+	host := fmt.Sprintf("127.%d.%d.%d", 1+rand.IntN(250), 1+rand.IntN(250), 1+rand.IntN(250))
+	p := &Plane{Version: version, Dir: t.TempDir(), Address: host + ":6443", t: t, tokens: map[string]string{}, processes: map[string]*process{}}
+	t.Cleanup(p.stop)
+	p.writeCredentials(host)
+
+	store := "http://" + host + ":2379"
+	p.start("etcd", etcd, "--data-dir=etcd", "--unsafe-no-fsync", "--quota-backend-bytes=8000000000",
+		"--listen-client-urls="+store, "--advertise-client-urls="+store, "--listen-peer-urls=http://"+host+":2380")
+	plugins := "NamespaceLifecycle,PodNodeSelector,DefaultTolerationSeconds,ResourceQuota"
+	server := []string{
+		"--etcd-servers=" + store, "--bind-address=" + host, "--advertise-address=" + host, "--external-hostname=localhost", "--secure-port=6443",
+		"--endpoint-reconciler-type=none", "--cert-dir=certs", "--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--client-ca-file=clients.crt",
+		"--token-auth-file=tokens.csv", "--authorization-mode=Node,RBAC", "--service-account-key-file=tls.key",
+		"--service-cluster-ip-range=10.96.0.0/24", "--allow-privileged", "--kubelet-preferred-address-types=InternalIP",
+	}
+	quiet := []string{"--kubeconfig=" + p.Kubeconfig(Admin), "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=300"}
+	if version == Old {
+		server = append(server, "--insecure-port=0", "--admission-control="+plugins)
+		quiet = append(quiet, "--port=0", "--address="+host)
+	} else {
+		server = append(server, "--enable-admission-plugins="+plugins, "--disable-admission-plugins=ServiceAccount",
+			"--service-account-signing-key-file=tls.key", "--service-account-issuer=https://localhost")
+		quiet = append(quiet, "--secure-port=0")
+	}
+	if version == Middle {
+		quiet = append(quiet, "--bind-address="+host)
+	}
+	if o.DefaultSelector != "" {
+		p.write("selector.yaml", "podNodeSelectorPluginConfig:\n  clusterDefaultNodeSelector: "+o.DefaultSelector+"\n")
+		p.write("admission.yaml", "apiVersion: apiserver.k8s.io/v1alpha1\nkind: AdmissionConfiguration\nplugins:\n- {name: PodNodeSelector, path: selector.yaml}\n")
+		server = append(server, "--admission-control-config-file="+filepath.Join(p.Dir, "admission.yaml"))
+	}
+	p.start(APIServer, Program(t, version, APIServer), append(server, o.APIFlags...)...)
+	p.awaitServer()
+
+	var err error
+	if p.Stage, err = play.New(p.Config(Admin), Grace); err != nil {
+		t.Fatal(err)
+	}
+	p.Listen = true
+	p.AnnounceGrace()
+	if !o.Bare {
+		p.start(Controllers, Program(t, version, Controllers), append(quiet, "--node-monitor-grace-period="+Grace.String(), "--node-monitor-period=1s",
+			"--controllers=daemonset,garbagecollector,podgc,resourcequota,disruption,replicaset,namespace,"+map[bool]string{true: "node", false: "nodelifecycle"}[version == Old])...)
+		p.start("kube-scheduler", Program(t, version, "kube-scheduler"), quiet...)
+	}
+	return p
+}
+
+func (p *Plane) writeCredentials(host string) {
+	// The certificate that 1.9 makes for itself is of no use to a current Go client.
+	certificate, key, err := cert.GenerateSelfSignedCertKey(host, []net.IP{net.IPv4(127, 0, 0, 1)}, nil)
+	p.must(err)
+	p.CA = p.write("tls.crt", string(certificate))
+	p.write("tls.key", string(key))
+	signer, err := keyutil.ParsePrivateKeyPEM(key)
+	p.must(err)
+	authority, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "clients", NotBefore: time.Now().Add(-48 * time.Hour)}, signer.(crypto.Signer))
+	p.must(err)
+	p.write("clients.crt", string(pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: authority.Raw})))
+	var tokens string
+	for user, group := range map[string]string{Admin: "system:masters", Alice: "users", Bob: "users"} {
+		p.tokens[user] = cryptorand.Text()
+		tokens += fmt.Sprintf("%s,%s,%[2]s,%s\n", p.tokens[user], user, group)
+	}
+	p.write("tokens.csv", tokens)
+}
+
+// ContextName is the name of its kubeconfigs' one context.
+func (p *Plane) ContextName() string { return "lab-" + p.Version }
+
+// Config returns a user's client configuration.
+func (p *Plane) Config(user string) *rest.Config {
+	return &rest.Config{Host: "https://" + p.Address, BearerToken: p.tokens[user], TLSClientConfig: rest.TLSClientConfig{CAFile: p.CA}}
+}
+
+// Target returns the cluster as that user reaches it.
+func (p *Plane) Target(user string) cluster.Target {
+	return cluster.Target{Context: p.ContextName(), Namespace: metav1.NamespaceDefault, Load: func() (*rest.Config, error) { return p.Config(user), nil }}
+}
+
+// Kubeconfig writes a user's kubeconfig and returns its path.
+func (p *Plane) Kubeconfig(user string, edits ...func(*api.Cluster, *api.AuthInfo)) string {
+	name, path := p.ContextName(), filepath.Join(p.Dir, user+".kubeconfig")
+	server, login := &api.Cluster{Server: "https://" + p.Address, CertificateAuthority: p.CA}, &api.AuthInfo{Token: p.tokens[user]}
+	for _, edit := range edits {
+		edit(server, login)
+	}
+	p.must(clientcmd.WriteToFile(api.Config{
+		CurrentContext: name, Contexts: map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
+		Clusters: map[string]*api.Cluster{name: server}, AuthInfos: map[string]*api.AuthInfo{name: login},
+	}, path+".new"))
+	p.must(os.Rename(path+".new", path))
+	return path
+}
+
+// Kubectl runs the kubectl of the same version as Admin, and returns what it prints.
+func (p *Plane) Kubectl(args ...string) string {
+	p.t.Helper()
+	cmd := exec.Command(Program(p.t, p.Version, "kubectl"), append([]string{"--kubeconfig", filepath.Join(p.Dir, Admin+".kubeconfig")}, args...)...)
+	var stderr bytes.Buffer
+	cmd.Env, cmd.Stderr = append(os.Environ(), "HOME="+p.Dir), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		p.t.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return string(out)
+}
+
+func (p *Plane) write(name, content string) string {
+	path := filepath.Join(p.Dir, name)
+	p.must(os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+func (p *Plane) must(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// Await polls until check returns nil, and fails with its last error if that takes two minutes.
+func Await(t testing.TB, check func() error) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		err := check()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain: %v", err)
+		}
+	}
+}

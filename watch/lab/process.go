@@ -1,0 +1,95 @@
+package lab
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+)
+
+// The components that a test may stop.
+const (
+	Etcd        = "etcd"
+	APIServer   = "kube-apiserver"
+	Controllers = "kube-controller-manager"
+)
+
+type process struct {
+	cmd    *exec.Cmd
+	exited chan struct{}
+}
+
+func (p *Plane) start(name, program string, args ...string) {
+	output, err := os.OpenFile(filepath.Join(p.Dir, name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	p.must(err)
+	defer output.Close()
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = p.Dir, output, output
+	dieWithUs(cmd)
+	p.must(cmd.Start())
+	running := &process{cmd, make(chan struct{})}
+	p.processes[name] = running
+	go func() {
+		_ = cmd.Wait()
+		close(running.exited)
+	}()
+}
+
+func (p *Plane) awaitServer() {
+	config := p.Config(Admin)
+	config.Timeout = 5 * time.Second
+	client, err := kubernetes.NewForConfig(config)
+	p.must(err)
+	Await(p.t, func() error {
+		select {
+		case <-p.processes[APIServer].exited:
+			output, _ := os.ReadFile(filepath.Join(p.Dir, APIServer+".log"))
+			p.t.Fatalf("the API server ended:\n%s", output[max(0, len(output)-2000):])
+		default:
+		}
+		if err := client.Discovery().RESTClient().Get().AbsPath("/healthz").Do(context.Background()).Error(); err != nil {
+			return err
+		}
+		last := corev1.NamespaceNodeLease
+		if p.Version == Old {
+			last = metav1.NamespacePublic
+		}
+		_, err := client.CoreV1().Namespaces().Get(context.Background(), last, metav1.GetOptions{})
+		return err
+	})
+}
+
+// Signal sends a signal to a component: SIGSTOP to freeze it, say.
+func (p *Plane) Signal(component string, sig os.Signal) {
+	p.must(p.processes[component].cmd.Process.Signal(sig))
+}
+
+// Kill ends a component at once.
+func (p *Plane) Kill(component string) {
+	_ = p.processes[component].cmd.Process.Kill() // it may be dead already
+	<-p.processes[component].exited
+}
+
+// Restart starts a component that was killed, and waits for the API to answer.
+func (p *Plane) Restart(component string) {
+	was := p.processes[component].cmd
+	p.start(component, was.Path, was.Args[1:]...)
+	p.awaitServer()
+}
+
+func (p *Plane) stop() {
+	if p.Stage != nil {
+		if err := p.Err(); err != nil {
+			p.t.Errorf("staging: %v", err)
+		}
+		p.Close()
+	}
+	for name := range p.processes {
+		p.Kill(name)
+	}
+}

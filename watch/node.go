@@ -1,0 +1,285 @@
+package watch
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A NodeRecord is all that is known under one node name. Node is nil when the
+// name is known only from a Lease, a pod, an event or a log, or was deleted.
+type NodeRecord struct {
+	Name  string
+	Node  *Node
+	Lease *Lease
+	Pods  []*Pod
+
+	Transitions []Transition
+	// Forgotten is set once the oldest transitions have been dropped.
+	Forgotten bool
+	// Beats are the heartbeats that we saw arrive.
+	Beats []Beat
+	// LastBeat is the last arrival or, until there is one, an estimate. Guessed
+	// means that the estimate rests on the node's clock alone.
+	LastBeat time.Time
+	Guessed  bool
+	// Skew is the node's clock minus ours, as of its last heartbeat.
+	Skew time.Duration
+	// SteppedBack is when its Lease last moved backwards in time.
+	SteppedBack time.Time
+
+	Identities   []IdentityChange
+	LabelChanges []LabelChange
+	Events       []*Event
+	Samples      []*Sample
+	// SampleErr is why the latest attempt at a sample failed.
+	SampleErr string
+	Log       *Log
+	// Reshaped is when we last saw its labels, taints or readiness change.
+	Reshaped time.Time
+	// Landed is when its newest pod, daemons aside, was created.
+	Landed time.Time
+	// Marked counts pods that are not Ready although their containers are.
+	Marked int
+
+	last            *Node // outlives deletion, to compare with a successor
+	active          time.Time
+	epoch, podEpoch uint64
+}
+
+// A Transition is a change of readiness. Remembered ones come from the
+// cluster's timestamps and events, not from our own watching.
+type Transition struct {
+	At         time.Time
+	To         Readiness
+	Reason     string
+	Remembered bool
+	// Planned is set when the node was cordoned or on its way out.
+	Planned bool
+}
+
+// A Beat is the arrival of a heartbeat.
+type Beat struct {
+	ms int64
+	// Lease tells a Lease renewal from a status update.
+	Lease bool
+	// Resumed marks the first after a gap: the wait before it says nothing.
+	Resumed bool
+}
+
+// At is when it arrived.
+func (b Beat) At() time.Time { return time.UnixMilli(b.ms).UTC() }
+
+// An IdentityChange is a change in anything that identifies the machine,
+// reboots included. Recreated means that the Node's UID changed with it.
+type IdentityChange struct {
+	At        time.Time
+	Old, New  Identity
+	Recreated bool
+}
+
+// A LabelChange is a label that was set, changed or removed.
+type LabelChange struct {
+	At      time.Time
+	Key     string
+	Value   string
+	Removed bool
+	Writer  string
+}
+
+// node returns the record for name, safe to change.
+func (h *History) node(name string) *NodeRecord {
+	n := h.nodes[name]
+	switch {
+	case n == nil:
+		n = &NodeRecord{Name: name}
+		h.nodeOrder = nil
+	case n.epoch == h.epoch:
+		return n
+	default:
+		fresh := *n
+		n = &fresh
+	}
+	n.epoch = h.epoch
+	h.nodes[name] = n
+	h.touched = append(h.touched, n)
+	return n
+}
+
+func (h *History) applyNode(o Observation) {
+	now := o.Node
+	h.confirm(Nodes, now.Name)
+	if o.Op == Deleted {
+		h.dropNode(now.Name, o.At, false)
+		return
+	}
+	n := h.node(now.Name)
+	was := n.Node
+	if was == nil || was.UID != now.UID || was.Readiness() != now.Readiness() || was.Unschedulable != now.Unschedulable ||
+		!maps.Equal(was.Labels, now.Labels) || !slices.EqualFunc(was.Taints, now.Taints, sameTaint) {
+		h.next.Layout++
+		if o.Op == Changed {
+			n.Reshaped = o.At
+		}
+	}
+	if last := n.last; last != nil && last.Identity != now.Identity {
+		n.Identities = keep(n.Identities, IdentityChange{o.At, last.Identity, now.Identity, last.UID != now.UID}, maxChanges)
+	}
+	if o.Op == Changed {
+		h.writes.count(o.At, Ref{}, Writes{Other: 1})
+		h.heard(Nodes, o.At)
+		if was != nil {
+			n.noteLabels(was, now, o.At)
+		}
+	}
+	if was == nil || !was.Heartbeat.Equal(now.Heartbeat) {
+		// A Node made by hand, or a write by the controller, is no heartbeat.
+		h.beat(n, o, now.Heartbeat, time.Time{}, o.Op == Changed && was != nil && now.Readiness() != Unknown)
+	}
+	if was.Readiness() == Ready && now.Readiness() == Unknown && o.Op == Changed && !n.Guessed && n.LastBeat.After(h.next.Resumed) && h.next.SeesHeartbeats() {
+		h.grace.observe(o.At.Sub(n.LastBeat))
+	}
+	n.noteReadiness(now, o, h.next.Began)
+	n.Node, n.last = now, now
+}
+
+func sameTaint(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }
+
+func (h *History) dropNode(name string, at time.Time, unseen bool) {
+	n := h.node(name)
+	n.Node, n.active = nil, at
+	n.transition(Transition{At: at, To: Absent, Reason: "deleted", Remembered: unseen})
+	h.next.Layout++
+}
+
+func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
+	ready := now.Condition("Ready")
+	t := Transition{At: o.At, To: now.Readiness(), Reason: ready.Reason, Planned: now.Leaving() != ""}
+	if t.To == n.Node.Readiness() {
+		return
+	}
+	if o.Op == Listed {
+		// The stamp may be on the node's clock, so hold it within what is possible.
+		t.Remembered = true
+		floor := now.Created
+		if len(n.Transitions) > 0 {
+			floor = later(floor, n.Transitions[len(n.Transitions)-1].At)
+		}
+		t.At = earlier(later(ready.Since, floor), o.At)
+	}
+	n.transition(t)
+	if n.last == nil {
+		for _, e := range n.Events {
+			n.recall(e, began)
+		}
+	}
+}
+
+func (n *NodeRecord) transition(t Transition) {
+	n.Forgotten = n.Forgotten || len(n.Transitions) >= maxTransitions
+	n.Transitions = keep(n.Transitions, t, maxTransitions)
+}
+
+// recall extends the timeline backwards with what an event remembers. An
+// event keeps only its first and last occurrence, so those between are lost.
+func (n *NodeRecord) recall(e *Event, began time.Time) {
+	to := map[string]Readiness{"NodeReady": Ready, "NodeNotReady": NotReady}[e.Reason]
+	if to == "" || len(n.Transitions) == 0 {
+		return
+	}
+	// The condition's own transition is the last remembered one before we began.
+	horizon := n.Transitions[0].At
+	for _, t := range n.Transitions {
+		if t.Remembered && t.Reason != recalled && !t.At.After(began.Add(time.Minute)) {
+			horizon = t.At
+			break
+		}
+	}
+	for _, at := range []time.Time{e.First, e.Last} {
+		known := slices.ContainsFunc(n.Transitions, func(t Transition) bool {
+			return (t.To == Ready) == (to == Ready) && t.At.Sub(at).Abs() <= 2*time.Second
+		})
+		if at.IsZero() || known || !at.Before(horizon) || len(n.Transitions) >= maxTransitions {
+			continue
+		}
+		n.Transitions = append(slices.Clone(n.Transitions), Transition{At: at, To: to, Reason: recalled, Remembered: true})
+		slices.SortStableFunc(n.Transitions, func(a, b Transition) int { return a.At.Compare(b.At) })
+	}
+}
+
+const recalled = "from an event"
+
+func (n *NodeRecord) noteLabels(was, now *Node, at time.Time) {
+	if maps.Equal(was.Labels, now.Labels) {
+		return
+	}
+	for _, k := range slices.Sorted(maps.Keys(was.Labels)) {
+		if _, ok := now.Labels[k]; !ok {
+			n.LabelChanges = keep(n.LabelChanges, LabelChange{At: at, Key: k, Value: was.Labels[k], Removed: true}, maxChanges)
+		}
+	}
+	for _, k := range slices.Sorted(maps.Keys(now.Labels)) {
+		if old, ok := was.Labels[k]; !ok || old != now.Labels[k] {
+			n.LabelChanges = keep(n.LabelChanges, LabelChange{At: at, Key: k, Value: now.Labels[k], Writer: now.Writer}, maxChanges)
+		}
+	}
+}
+
+func (h *History) applyLog(l *Log) {
+	n := h.node(l.Node)
+	if l.Err != "" && n.Log != nil && n.Log.Lines > 0 {
+		return // a node that has since died must not erase what it told us
+	}
+	n.Log = l
+}
+
+func (h *History) applySample(s *Sample) {
+	n := h.node(s.Node)
+	if n.SampleErr = s.Err; s.Err == "" {
+		n.Samples = keep(n.Samples, s, maxSamples)
+	}
+}
+
+// Readiness is the node's present state.
+func (n *NodeRecord) Readiness() Readiness { return n.Node.Readiness() }
+
+// Since is when the present state began.
+func (n *NodeRecord) Since() time.Time {
+	if len(n.Transitions) == 0 {
+		return time.Time{}
+	}
+	return n.Transitions[len(n.Transitions)-1].At
+}
+
+// Departures lists the times after from at which the node left Ready unplanned.
+func (n *NodeRecord) Departures(from time.Time) []Transition {
+	var left []Transition
+	for i, t := range n.Transitions {
+		if t.To == Ready || t.To == Absent || t.At.Before(from) || t.Planned {
+			continue
+		}
+		// Only a node that was Ready can turn Unknown or emit NodeNotReady.
+		first := i == 0 && t.Remembered && (t.To == Unknown || t.Reason == recalled)
+		again := i > 0 && t.Reason == recalled && n.Transitions[i-1].Reason == recalled
+		if first || again || i > 0 && n.Transitions[i-1].To == Ready {
+			left = append(left, t)
+		}
+	}
+	return left
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,162 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A PhaseStep is a phase that a pod was seen to enter.
+type PhaseStep struct {
+	At         time.Time
+	Phase      corev1.PodPhase
+	Deleting   bool
+	Containers []Container
+}
+
+// String is the phase, and how any containers ended.
+func (s PhaseStep) String() string {
+	text := string(s.Phase)
+	if s.Deleting {
+		text += ", while being deleted"
+	}
+	for _, c := range s.Containers {
+		if c.Exit != "" {
+			text += fmt.Sprintf("; container %s exited with %d (%s)", c.Name, c.ExitCode, c.Exit)
+		}
+	}
+	return text
+}
+
+// A Reversal is a pod that left Succeeded or Failed. It outlives the pod.
+type Reversal struct {
+	At       time.Time
+	From, To corev1.PodPhase
+	Pod      *Pod // as last seen, with its Trail
+	Gone     time.Time
+}
+
+func (h *History) applyPod(o Observation) {
+	now, was := o.Pod, h.pods[o.Pod.UID]
+	h.confirm(Pods, now.UID)
+	if was != nil && (was.Phase != now.Phase || was.Trail != nil) {
+		now = withTrail(was, now, o.At)
+		h.noteReversal(was, now, o)
+	}
+	if grace := now.Detail().Grace; grace > 0 && o.Op != Deleted {
+		h.grace.flag, h.grace.flagPod = grace, now.Ref().String()
+	}
+	if o.Op != Listed {
+		w := Writes{Updates: 1}
+		switch {
+		case o.Op == Deleted:
+			w = Writes{Deletes: 1}
+		case was == nil:
+			w = Writes{Creates: 1}
+		}
+		if failedNow(was, now) {
+			w.Failures = 1
+		}
+		h.writes.count(o.At, now.Workload(), w)
+		if now.OwnerKind == KindDaemonSet {
+			h.daemonSet(now.Workload()).count(was, now, o)
+		}
+	}
+	if o.Op == Deleted {
+		now = nil
+	}
+	h.index(was, now)
+}
+
+func failedNow(was, now *Pod) bool {
+	return now.Phase == corev1.PodFailed && (was == nil || was.Phase != corev1.PodFailed) && !now.Deleting
+}
+
+func withTrail(was, now *Pod, at time.Time) *Pod {
+	p := *now
+	p.Trail = was.Trail
+	if p.Trail == nil {
+		p.Trail = []PhaseStep{{Phase: was.Phase, Deleting: was.Deleting, Containers: was.Detail().Containers}}
+	}
+	if was.Phase != now.Phase {
+		p.Trail = keep(slices.Clip(p.Trail), PhaseStep{at, now.Phase, now.Deleting, now.Detail().Containers}, maxChanges)
+	}
+	return &p
+}
+
+func (h *History) noteReversal(was, now *Pod, o Observation) {
+	reversed := was.Ended() && was.Phase != now.Phase && now.Phase != ""
+	i := slices.IndexFunc(h.next.Reversals, func(r Reversal) bool { return r.Pod.UID == now.UID })
+	if i < 0 {
+		if !reversed {
+			return
+		}
+		h.next.Reversals = keep(h.next.Reversals, Reversal{At: o.At, From: was.Phase, To: now.Phase}, maxReversals)
+		i = len(h.next.Reversals) - 1
+	}
+	h.next.Reversals = slices.Clone(h.next.Reversals)
+	h.next.Reversals[i].Pod = now
+	if o.Op == Deleted {
+		h.next.Reversals[i].Gone = o.At
+	}
+}
+
+// index replaces was by now in every place that lists pods. Either may be nil.
+func (h *History) index(was, now *Pod) {
+	if was != nil {
+		delete(h.pods, was.UID)
+		n := h.nodePods(was.Node)
+		n.Pods = without(n.Pods, was)
+		n.Marked -= marked(was)
+		if was.OwnerKind == KindDaemonSet {
+			d := h.daemonSet(was.Workload())
+			d.Pods = without(d.Pods, was)
+		}
+	}
+	if now != nil {
+		h.pods[now.UID] = now
+		n := h.nodePods(now.Node)
+		n.Pods = append(n.Pods, now)
+		n.Marked += marked(now)
+		if now.OwnerKind == KindDaemonSet {
+			d := h.daemonSet(now.Workload())
+			d.Pods = append(d.Pods, now)
+		} else {
+			n.Landed = later(n.Landed, now.Created)
+		}
+	}
+}
+
+// Marked reports whether the pod is out of service although its containers are
+// ready, as the node controller leaves the pods of a node that was not Ready.
+func (p *Pod) Marked() bool {
+	return p.Phase == corev1.PodRunning && p.ContainersReady && !p.Ready && !p.Gated && !p.Deleting
+}
+
+func marked(p *Pod) int {
+	if p.Marked() {
+		return 1
+	}
+	return 0
+}
+
+// nodePods returns the node's record with a pod list that is safe to change.
+func (h *History) nodePods(name string) *NodeRecord {
+	n := h.node(name)
+	if n.podEpoch != h.epoch {
+		n.Pods, n.podEpoch = slices.Clone(n.Pods), h.epoch
+	}
+	return n
+}
+
+// without searches from the end, where the pods that change often are.
+func without(pods []*Pod, p *Pod) []*Pod {
+	for i, q := range slices.Backward(pods) {
+		if q == p {
+			return slices.Delete(pods, i, i+1)
+		}
+	}
+	return pods
+}

@@ -1,0 +1,145 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kubevitals/internal/words"
+)
+
+// A part is one file of a tape.
+type part struct {
+	name string // empty in memory
+	data interface {
+		io.ReaderAt
+		io.Closer
+	}
+	size     int64
+	opening  int64 // the size of its first key chunk
+	segments []segment
+	findings []time.Time
+	notes    []string
+	broken   bool // the last segment ends in damage
+}
+
+// A segment is a key chunk and the chunks that continue it.
+type segment struct {
+	data       io.ReaderAt
+	name       string
+	start, end int64
+	from, to   time.Time
+	// cut is set if something is missing before it.
+	cut bool
+	// fresh is set if it begins a run of the program.
+	fresh bool
+}
+
+func (p *part) index(h header, offset int64) {
+	if h.flags&flagKey != 0 {
+		p.segments = append(p.segments, segment{data: p.data, name: p.name, start: offset, from: h.at, cut: p.broken, fresh: h.flags&flagFresh != 0})
+		p.opening, p.broken = cmp.Or(p.opening, int64(h.size)), false
+	}
+	if len(p.segments) == 0 || p.broken {
+		return
+	}
+	s := &p.segments[len(p.segments)-1]
+	s.end, s.to = offset+headerSize+int64(h.size), h.at
+	if h.flags&flagFinding != 0 {
+		p.findings = append(p.findings, h.at)
+	}
+}
+
+func (p *part) remove() {
+	_ = p.data.Close()
+	if p.name != "" {
+		_ = os.Remove(p.name) // at worst the cap is exceeded
+	}
+}
+
+var errNotRecording = errors.New("not a kubevitals recording")
+
+func openPart(name string) (*part, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	p := &part{name: name, data: f}
+	if p.size, err = f.Seek(0, io.SeekEnd); err == nil {
+		err = p.scan()
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return p, nil
+}
+
+// scan reads the chunks' headers. After damage it looks for the next key chunk.
+func (p *part) scan() error {
+	in := bufio.NewReaderSize(io.NewSectionReader(p.data, 0, p.size), 256<<10)
+	first, _ := in.Peek(64)
+	line, _, whole := bytes.Cut(first, []byte("\n"))
+	version, ok := strings.CutPrefix(string(line), signature)
+	switch n, _ := strconv.Atoi(version); {
+	case !ok && (whole || len(line) == 0 || !strings.HasPrefix(signature, string(line))):
+		return errNotRecording
+	case !whole:
+		return nil // cut off in its first line
+	case strings.HasSuffix(version, "\r"):
+		return errors.New("its line ends were converted, which destroys a recording; copy it again as a binary file")
+	case n != format:
+		return fmt.Errorf("it has format %s, and this kubevitals reads format %d; use a later release", words.Clip(version, 10), format)
+	}
+	offset, _ := in.Discard(len(line) + 1)
+	for {
+		b, _ := in.Peek(headerSize)
+		if len(b) == 0 {
+			return nil
+		}
+		h, ok := parseHeader(b)
+		skip := headerSize + int(h.size)
+		if ok && int64(offset+skip) <= p.size && (!p.broken || h.flags&flagKey != 0) {
+			p.index(h, int64(offset))
+		} else if skip = 1; !p.broken {
+			p.broken = true
+			p.notes = append(p.notes, fmt.Sprintf("%s is cut off or damaged at byte %d; the rest is used", cmp.Or(p.name, "the recording"), offset))
+		}
+		n, err := in.Discard(skip)
+		if offset += n; err != nil {
+			return err
+		}
+	}
+}
+
+// series lists the files of a recording that exist, oldest first.
+func series(path string) (names []string) {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, e := range entries {
+		if name := filepath.Join(filepath.Dir(path), e.Name()); suffix(path, name) >= 0 {
+			names = append(names, name)
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return suffix(path, a) - suffix(path, b) })
+	return names
+}
+
+// suffix is 0 for path itself, N for path.N, and -1 for any other name.
+func suffix(path, name string) int {
+	rest, ok := strings.CutPrefix(filepath.Base(name), filepath.Base(path))
+	if ok && rest == "" {
+		return 0
+	}
+	if n, err := strconv.Atoi(strings.TrimPrefix(rest, ".")); ok && err == nil && n > 0 && rest[0] == '.' {
+		return n
+	}
+	return -1
+}

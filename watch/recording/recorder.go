@@ -1,0 +1,313 @@
+package recording
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/klauspost/compress/zstd"
+
+	"kubevitals/watch"
+)
+
+// keyEvery trades size, since each key chunk holds the whole state, for the time that a seek takes.
+const keyEvery = 45 * time.Minute
+
+// parts is how many files the size cap is spread over.
+const parts = 8
+
+// A Recorder appends observations to a tape of bounded size. Add and State only
+// queue; Flush does the work. It is safe for concurrent use.
+type Recorder struct {
+	limit int64
+
+	queue   sync.Mutex
+	pending []item
+	keyed   time.Time // of the last state queued
+	wanted  bool      // a state is needed before anything more can be kept
+
+	mu      sync.Mutex
+	path    string // empty for memory
+	next    int    // the suffix of the next file
+	parts   []*part
+	out     io.Writer
+	encoder *zstd.Encoder
+	packed  bytes.Buffer
+	prior   time.Time
+	dropped bool
+	lock    *flock.Flock
+}
+
+type item struct {
+	watch.Observation
+	state *watch.Snapshot
+	// judged, if set, will say whether this place holds a mark.
+	judged chan watch.Judgement
+}
+
+// InMemory returns a recorder that keeps about limit bytes.
+func InMemory(limit int64) *Recorder { return &Recorder{limit: limit, wanted: true} }
+
+// Create records to path, then to path.1, path.2 and so on, and deletes the
+// oldest of its own files to stay near limit. It never overwrites a file.
+func Create(path string, limit int64) (*Recorder, error) {
+	if existing := series(path); len(existing) > 0 {
+		return nil, fmt.Errorf("%s already exists; choose another name", existing[0])
+	}
+	r := InMemory(limit)
+	r.path = path
+	return r, r.rotate()
+}
+
+// Continue adds to the rolling history in dir, which only one process can hold.
+func Continue(dir string, limit int64) (*Recorder, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	r := InMemory(limit)
+	r.path, r.lock = filepath.Join(dir, "history"), flock.New(filepath.Join(dir, "lock"))
+	if held, err := r.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !held {
+		return nil, errors.New("another kubevitals is keeping this cluster's history")
+	}
+	for _, name := range series(r.path) {
+		r.next = suffix(r.path, name) + 1
+		if p, err := openPart(name); err == nil { // one of a later format is left for that version
+			r.parts = append(r.parts, p)
+		}
+	}
+	if err := r.rotate(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+// Add queues an observation.
+func (r *Recorder) Add(o watch.Observation) {
+	r.queue.Lock()
+	defer r.queue.Unlock()
+	r.pending = append(r.pending, item{Observation: o})
+}
+
+// Reserve keeps a place for the mark of a judgement that is under way. The
+// returned function must be called, with nothing if the findings are the same.
+func (r *Recorder) Reserve(at time.Time) func(watch.Judgement) {
+	judged := make(chan watch.Judgement, 1)
+	r.queue.Lock()
+	defer r.queue.Unlock()
+	r.pending = append(r.pending, item{Observation: watch.Observation{At: at}, judged: judged})
+	return func(j watch.Judgement) { judged <- j }
+}
+
+// State offers the snapshot that results from all that has been added. It is kept when one is due.
+func (r *Recorder) State(s *watch.Snapshot) {
+	r.queue.Lock()
+	defer r.queue.Unlock()
+	if r.wanted || s.Now.Sub(r.keyed) >= keyEvery {
+		r.pending, r.keyed, r.wanted = append(r.pending, item{state: s}), s.Now, false
+	}
+}
+
+// Flush writes what is queued. After an error, it goes on in memory.
+func (r *Recorder) Flush() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.queue.Lock()
+	items := r.pending
+	r.pending = nil
+	r.queue.Unlock()
+
+	err := r.write(items)
+	if err != nil {
+		r.path, r.out, r.encoder = "", nil, nil
+	}
+	if err != nil || r.out != nil && r.full() {
+		r.queue.Lock()
+		r.wanted = true
+		r.queue.Unlock()
+	}
+	return err
+}
+
+// full leaves room in a part for more than its opening state, however large that is.
+func (r *Recorder) full() bool {
+	p := r.parts[len(r.parts)-1]
+	return p.size > max(r.limit/parts, 2*p.opening)
+}
+
+func (r *Recorder) write(items []item) (err error) {
+	var line []byte
+	var flags byte
+	lines := 0
+	add := func(o watch.Observation, state bool) {
+		if err == nil {
+			line, err = appendLine(line[:0], o, state, r.prior)
+		}
+		if err == nil {
+			_, err = r.encoder.Write(line)
+		}
+		r.prior, lines = o.At, lines+1
+	}
+	emit := func() {
+		if lines > 0 && err == nil {
+			err = r.chunk(flags)
+		}
+		flags, lines = 0, 0
+	}
+	for _, it := range items {
+		if it.judged != nil {
+			it.Judged = <-it.judged
+		}
+		switch {
+		case it.judged != nil && it.Judged == "" && it.At.Sub(r.prior) < 10*time.Second:
+			// Otherwise the empty mark shows that we were still running.
+		case it.state != nil:
+			fresh := r.encoder == nil
+			if emit(); err == nil {
+				err = r.restart()
+			}
+			for _, o := range it.state.Restate() {
+				add(o, true)
+			}
+			if flags = flagKey; fresh {
+				flags |= flagFresh
+			}
+			emit()
+		case r.encoder != nil:
+			if add(it.Observation, false); it.Judged == watch.Began {
+				flags |= flagFinding
+				emit() // so that the chunk's time is the finding's
+			}
+		}
+	}
+	emit()
+	return err
+}
+
+// restart begins a zstd stream, in a new part if this one is full.
+func (r *Recorder) restart() (err error) {
+	if r.out == nil || r.full() {
+		if err := r.rotate(); err != nil {
+			return err
+		}
+	}
+	r.packed.Reset()
+	if r.encoder == nil {
+		r.encoder, err = zstd.NewWriter(&r.packed, zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false))
+		return err
+	}
+	r.encoder.Reset(&r.packed)
+	return nil
+}
+
+func (r *Recorder) chunk(flags byte) error {
+	if err := r.encoder.Flush(); err != nil {
+		return err
+	}
+	data := appendChunk(nil, flags, r.prior, r.packed.Bytes())
+	if r.packed.Reset(); r.packed.Cap() > 256<<10 {
+		r.packed = bytes.Buffer{}
+	}
+	if _, err := r.out.Write(data); err != nil {
+		return err
+	}
+	p := r.parts[len(r.parts)-1]
+	h, _ := parseHeader(data)
+	p.index(h, p.size)
+	p.size += int64(len(data))
+
+	var total int64
+	for i, p := range slices.Backward(r.parts) {
+		if total += p.size; (total > r.limit || len(r.parts)-i > 8*parts) && i < len(r.parts)-1 {
+			p.remove()
+			r.parts, r.dropped = slices.Delete(r.parts, i, i+1), true
+		}
+	}
+	return nil
+}
+
+func (r *Recorder) rotate() error {
+	p := &part{}
+	if r.path == "" {
+		m := &memory{}
+		p.data, r.out = m, m
+	} else {
+		if p.name = r.path; r.next > 0 {
+			p.name += "." + strconv.Itoa(r.next)
+		}
+		f, err := os.OpenFile(p.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		p.data, r.out, r.next = f, f, r.next+1
+	}
+	r.parts = append(r.parts, p)
+	n, err := fmt.Fprintf(r.out, "%s%d\n", signature, format)
+	p.size = int64(n)
+	return err
+}
+
+// Tape returns what has been flushed so far. It is good until the recorder is closed.
+func (r *Recorder) Tape() *Tape {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := newTape(r.parts)
+	t.Dropped = r.dropped
+	return t
+}
+
+// Close flushes, and releases the files.
+func (r *Recorder) Close() error {
+	err := r.Flush()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, p := range r.parts {
+		err = errors.Join(err, p.data.Close())
+	}
+	if r.lock != nil {
+		err = errors.Join(err, r.lock.Unlock())
+	}
+	r.parts, r.out, r.encoder, r.path = nil, nil, nil, ""
+	return err
+}
+
+// Abandon removes the file of a recorder that was never given anything, and reports whether it did.
+func (r *Recorder) Abandon() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.parts) != 1 || len(r.parts[0].segments) > 0 {
+		return false
+	}
+	r.parts[0].remove()
+	return true
+}
+
+// memory is a file that is only appended to.
+type memory struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (m *memory) Write(p []byte) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.data = append(m.data, p...)
+	return len(p), nil
+}
+
+func (m *memory) ReadAt(p []byte, offset int64) (int, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return bytes.NewReader(m.data).ReadAt(p, offset)
+}
+
+func (m *memory) Close() error { return nil }

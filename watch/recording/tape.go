@@ -1,0 +1,250 @@
+package recording
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"kubevitals/watch"
+	"kubevitals/watch/recording/internal/dump"
+)
+
+// A Tape is a stretch of observations that can be played from any moment.
+type Tape struct {
+	From, To time.Time
+	// Findings lists the moments at which one began.
+	Findings []time.Time
+	// Dropped is set once the oldest part has gone, to stay within the size cap.
+	Dropped bool
+
+	segments []segment
+	still    []watch.Observation
+	files    []*part
+
+	mu    sync.Mutex
+	notes []string
+}
+
+func newTape(parts []*part) *Tape {
+	t := &Tape{}
+	for _, p := range parts {
+		t.segments, t.Findings, t.notes = append(t.segments, p.segments...), append(t.Findings, p.findings...), append(t.notes, p.notes...)
+	}
+	if len(t.segments) > 0 {
+		t.From, t.To = t.segments[0].from, t.segments[len(t.segments)-1].to
+	}
+	return t
+}
+
+// Open reads a recording, with the files that rotation made of it, or a dump:
+// a file, a folder, an archive, or "-" for stdin. Now gives logs their year.
+func Open(path string, stdin io.Reader, now time.Time) (*Tape, error) {
+	var parts []*part
+	if path == "-" {
+		in := bufio.NewReader(stdin)
+		if head, _ := in.Peek(len(signature)); string(head) != signature {
+			return fromDump(dump.Read("standard input", in, now))
+		}
+		data, err := io.ReadAll(io.LimitReader(in, dump.MaxBytes))
+		p := &part{data: &memory{data: data}, size: int64(len(data))}
+		if err = errors.Join(err, p.scan()); err != nil {
+			return nil, fmt.Errorf("standard input: %w", err)
+		}
+		parts = append(parts, p)
+	} else if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fromDump(dump.Open(path, now))
+	} else {
+		for _, name := range series(path) {
+			p, err := openPart(name)
+			switch {
+			case errors.Is(err, errNotRecording) && len(parts) == 0:
+				return fromDump(dump.Open(path, now))
+			case err == nil:
+				parts = append(parts, p)
+			case !errors.Is(err, errNotRecording):
+				return nil, errors.Join(fmt.Errorf("%s: %w", name, err), (&Tape{files: parts}).Close())
+			}
+		}
+	}
+	if len(parts) == 0 {
+		return fromDump(dump.Open(path, now))
+	}
+	t := newTape(parts)
+	if t.files = parts; len(t.segments) == 0 {
+		return nil, errors.Join(fmt.Errorf("%s ends before its first observation: the recording was cut off, or never reached its cluster", path), t.Close())
+	}
+	return t, nil
+}
+
+func fromDump(d dump.Dump, err error) (*Tape, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Tape{From: d.At, To: d.At, notes: d.Notes, still: d.Observations}, nil
+}
+
+// Notes names what is damaged. Playing may find more.
+func (t *Tape) Notes() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.notes)
+}
+
+func (t *Tape) note(text string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.notes, text) {
+		t.notes = append(t.notes, text)
+	}
+}
+
+// Close releases the files that Open opened.
+func (t *Tape) Close() (err error) {
+	for _, p := range t.files {
+		err = errors.Join(err, p.data.Close())
+	}
+	return err
+}
+
+// Play yields the state at or before from, and every observation after it.
+func (t *Tape) Play(from time.Time) iter.Seq[watch.Observation] { return t.play(from, nil) }
+
+// Timelines is Play for the nodes' readiness alone, which spares decoding the rest.
+func (t *Tape) Timelines(from time.Time) iter.Seq[watch.Observation] {
+	return t.play(from, func(line []byte) bool {
+		line = bytes.TrimPrefix(bytes.TrimPrefix(bytes.TrimPrefix(line, []byte("{")), []byte(`"op":"listed",`)), []byte(`"op":"deleted",`))
+		return slices.ContainsFunc([]string{`"node"`, `"status"`, `"server"`, `"list`, `"fix"`}, func(key string) bool { return bytes.HasPrefix(line, []byte(key)) })
+	})
+}
+
+func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Observation] {
+	return func(yield func(watch.Observation) bool) {
+		for _, o := range t.still {
+			if !yield(o) {
+				return
+			}
+		}
+		first := 0
+		for i, s := range t.segments {
+			if !s.from.After(from) {
+				first = i
+			}
+		}
+		var last time.Time
+		restate := true
+		for _, s := range t.segments[first:] {
+			if restate = restate || s.cut || s.fresh || s.from.Sub(last) > time.Minute; restate && !last.IsZero() {
+				for _, o := range watch.Interruption(last, last.Add(time.Millisecond), "nothing was recorded") {
+					if !yield(o) {
+						return
+					}
+				}
+			}
+			stopped := false
+			err := s.play(restate, wanted, func(o watch.Observation) bool {
+				last, stopped = o.At, !yield(o)
+				return !stopped
+			})
+			if stopped {
+				return
+			}
+			if restate = err != nil; err == nil {
+				last = s.to
+			} else {
+				t.note(fmt.Sprintf("%s: %v; the rest is used", cmp.Or(s.name, "the recording"), err))
+			}
+		}
+	}
+}
+
+func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.Observation) bool) error {
+	chunks := &payloads{in: bufio.NewReaderSize(io.NewSectionReader(s.data, s.start, s.end-s.start), 64<<10), offset: s.start}
+	text, err := zstd.NewReader(chunks, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(4*window))
+	if err != nil {
+		return err
+	}
+	defer text.Close()
+	lines := bufio.NewScanner(text)
+	lines.Buffer(make([]byte, 64<<10), maxLine)
+	for at := s.from; lines.Scan(); {
+		line, rest := lines.Bytes(), []byte(nil)
+		if at, rest, err = splitLine(line, at); err != nil {
+			return cmp.Or(chunks.err, errLine)
+		}
+		if line[0] == lineState && !restate || wanted != nil && !wanted(rest) {
+			continue
+		}
+		o, err := decodeLine(line[0], rest, at)
+		if err != nil {
+			return cmp.Or(chunks.err, errLine)
+		}
+		if !yield(o) {
+			return nil
+		}
+	}
+	// The stream is flushed, never closed, so it always ends unexpectedly.
+	if err := lines.Err(); chunks.err == nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	return chunks.err
+}
+
+// payloads joins a segment's chunks, as far as their checksums hold.
+type payloads struct {
+	in     *bufio.Reader
+	offset int64
+	buf    []byte
+	rest   []byte
+	err    error
+}
+
+func (p *payloads) Read(out []byte) (int, error) {
+	for len(p.rest) == 0 {
+		var head [headerSize]byte
+		if _, err := io.ReadFull(p.in, head[:]); p.err != nil || errors.Is(err, io.EOF) {
+			return 0, io.EOF
+		}
+		h, ok := parseHeader(head[:])
+		if ok {
+			p.buf = slices.Grow(p.buf[:0], int(h.size))[:h.size]
+			_, err := io.ReadFull(p.in, p.buf)
+			ok = err == nil && checksum(head[:], p.buf) == h.sum
+		}
+		if !ok {
+			p.err = fmt.Errorf("damaged at byte %d", p.offset)
+			return 0, io.EOF
+		}
+		p.rest, p.offset = p.buf, p.offset+headerSize+int64(h.size)
+	}
+	n := copy(out, p.rest)
+	p.rest = p.rest[n:]
+	return n, nil
+}
+
+// Save writes the whole tape to a new file.
+func (t *Tape) Save(path string) error {
+	if len(t.segments) == 0 {
+		return errors.New("there is no recording to save")
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(f, "%s%d\n", signature, format)
+	for _, s := range t.segments {
+		if err == nil {
+			_, err = io.Copy(f, io.NewSectionReader(s.data, s.start, s.end-s.start))
+		}
+	}
+	return errors.Join(err, f.Close())
+}

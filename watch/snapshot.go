@@ -1,0 +1,201 @@
+package watch
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+)
+
+// A Snapshot is the state of a History at one moment. It never changes.
+type Snapshot struct {
+	Now time.Time
+	// Began is when the history starts, Resumed when our present unbroken view
+	// of the heartbeats did, and Heard when that view last proved to be alive.
+	Began, Resumed, Heard time.Time
+
+	Server  Server
+	Streams map[Stream]Status
+	Gaps    []Gap
+	Grace   Grace
+
+	Nodes      []*NodeRecord      // by name
+	DaemonSets []*DaemonSetRecord // by namespace and name
+	Namespaces map[string]*Namespace
+	CSRs       map[string]*CSR // kubelets' pending requests
+	Unplaced   []*Pod          // with no node
+	PodCount   int
+
+	Reversals []Reversal
+	Traffic   Traffic
+	Metrics   Metrics
+	Fixes     []Fix
+
+	// Layout differs whenever something changed that decides where pods may
+	// run, so that placement need not be worked out after every heartbeat.
+	Layout uint64
+}
+
+// A Gap is a time in which we could not see the nodes. To is zero while it lasts.
+type Gap struct{ From, To time.Time }
+
+// Has reports whether the stream's data is complete, even if no longer current.
+func (s *Snapshot) Has(stream Stream) bool {
+	state := s.Streams[stream].State
+	return state == Live || state == Stale
+}
+
+// Frozen reports whether we are cut off from the nodes or their heartbeats.
+func (s *Snapshot) Frozen() bool {
+	return s.Streams[Nodes].State == Stale || s.Streams[Leases].State == Stale
+}
+
+// AsOf is the moment that the nodes' data describes.
+func (s *Snapshot) AsOf() time.Time {
+	if s.Frozen() && len(s.Gaps) > 0 {
+		return s.Gaps[len(s.Gaps)-1].From
+	}
+	return s.Now
+}
+
+// InState returns the first stream that is in the given state.
+func (s *Snapshot) InState(state State) (Status, bool) {
+	for _, stream := range Streams() {
+		if status := s.Streams[stream]; status.State == state {
+			return status, true
+		}
+	}
+	return Status{}, false
+}
+
+// Blind lists the streams whose data is wanting.
+func (s *Snapshot) Blind() []Status {
+	var blind []Status
+	for _, stream := range Streams() {
+		if status := s.Streams[stream]; status.State != Live && status.State != Unserved {
+			blind = append(blind, status)
+		}
+	}
+	return blind
+}
+
+// Why says in words what state the stream is in.
+func (s Status) Why() string {
+	if s.Reason == "" {
+		return string(s.State)
+	}
+	return string(s.State) + ": " + s.Reason
+}
+
+// Node returns the record under that name, or nil.
+func (s *Snapshot) Node(name string) *NodeRecord {
+	i, found := slices.BinarySearchFunc(s.Nodes, name, func(n *NodeRecord, name string) int { return cmp.Compare(n.Name, name) })
+	if !found {
+		return nil
+	}
+	return s.Nodes[i]
+}
+
+// Registered yields the records that have a Node.
+func (s *Snapshot) Registered() iter.Seq[*NodeRecord] {
+	return func(yield func(*NodeRecord) bool) {
+		for _, n := range s.Nodes {
+			if n.Node != nil && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// ReadyNodes counts the nodes that are Ready, and all of them.
+func (s *Snapshot) ReadyNodes() (ready, all int) {
+	for n := range s.Registered() {
+		all++
+		if n.Readiness() == Ready {
+			ready++
+		}
+	}
+	return ready, all
+}
+
+// DaemonSet returns that DaemonSet's record, or nil.
+func (s *Snapshot) DaemonSet(ref Ref) *DaemonSetRecord {
+	i, found := slices.BinarySearchFunc(s.DaemonSets, ref, func(d *DaemonSetRecord, ref Ref) int { return compareRefs(d.Ref(), ref) })
+	if !found {
+		return nil
+	}
+	return s.DaemonSets[i]
+}
+
+// Pods yields every pod.
+func (s *Snapshot) Pods() iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		for _, n := range append([]*NodeRecord{{Pods: s.Unplaced}}, s.Nodes...) {
+			for _, p := range n.Pods {
+				if !yield(p) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Restate returns observations that bring an empty History to this state,
+// though not to its past.
+func (s *Snapshot) Restate() []Observation {
+	all := []Observation{{Server: &s.Server}}
+	for _, stream := range Streams() {
+		all = append(all, Observation{ListStart: stream})
+	}
+	events := func(events []*Event) {
+		for _, e := range events {
+			all = append(all, Observation{Event: e})
+		}
+	}
+	for _, n := range s.Nodes {
+		if n.Node != nil {
+			all = append(all, Observation{Node: n.Node})
+		}
+		if n.Lease != nil {
+			all = append(all, Observation{Lease: n.Lease})
+		}
+		if n.Log != nil {
+			all = append(all, Observation{Log: n.Log})
+		}
+		events(n.Events)
+	}
+	for _, d := range s.DaemonSets {
+		all = append(all, Observation{DaemonSet: d.DaemonSet})
+		events(d.Events)
+	}
+	for p := range s.Pods() {
+		all = append(all, Observation{Pod: p})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Namespaces)) {
+		all = append(all, Observation{Namespace: s.Namespaces[name]})
+	}
+	for _, csr := range s.CSRs {
+		all = append(all, Observation{CSR: csr})
+	}
+	for _, stream := range Streams() {
+		status := s.Streams[stream]
+		all = append(all, Observation{ListEnd: stream}, Observation{Status: &status})
+	}
+	for i := range all {
+		all[i].At, all[i].Op = s.Now, Listed
+	}
+	return all
+}
+
+// Interruption returns the observations that mark every stream as cut off since then.
+func Interruption(since, now time.Time, reason string) (all []Observation) {
+	for _, stream := range Streams() {
+		all = append(all, Observation{At: now, Status: &Status{Stream: stream, State: Stale, Reason: reason, Since: since}})
+	}
+	return all
+}
+
+func compareRefs(a, b Ref) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
