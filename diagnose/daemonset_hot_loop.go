@@ -1,0 +1,99 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "daemonset-hot-loop", Object: watch.KindDaemonSet, needs: []watch.Stream{watch.Pods, watch.DaemonSets},
+		Holds:    "a DaemonSet keeps replacing pods of the same template on the same nodes",
+		Do:       "Fix what ends the pods. Until then, keep it off those nodes or disable it, to spare the API server.",
+		explains: []string{"write-storm"},
+		run:      hotLoops,
+	})
+}
+
+// hotLoops needs no nodes, so that it works for a user confined to a namespace.
+func hotLoops(v *view) (findings []*Finding) {
+	for _, d := range v.DaemonSets {
+		if f := hotLoop(v, d); f != nil {
+			f.Object = d.Ref()
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// Looping lists the nodes on which the DaemonSet is still replacing pod after pod.
+func Looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
+	if s.Now.Sub(d.LastCreate) > Window {
+		return nil
+	}
+	for name, c := range d.ByNode {
+		r := c.Replaced
+		if len(r) < 3 || c.Generation != d.Generation || r[len(r)-1].Sub(r[len(r)-3]) > 2*time.Minute {
+			continue
+		}
+		// Since 1.12 each wait is twice the last.
+		if s.Now.Sub(r[len(r)-1]) <= max(5*time.Second, 3*r[len(r)-1].Sub(r[len(r)-2])) {
+			nodes = append(nodes, name)
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
+}
+
+func hotLoop(v *view, d *watch.DaemonSetRecord) *Finding {
+	nodes := Looping(v.Snapshot, d)
+	if len(nodes) == 0 {
+		return nil
+	}
+	rate := v.Rate(d)
+	f := found(Warning, Certain, d.ByNode[nodes[0]].Replaced[0], "recreating pods on %s", words.Count(len(nodes), "node"))
+	if rate >= 0.5 {
+		f.Severity, f.Summary = Critical, fmt.Sprintf("recreating %.1f pods/s on %s", rate, words.Count(len(nodes), "node"))
+	}
+	f.Nodes = nodes
+	for _, name := range nodes[:min(len(nodes), maxListed)] {
+		c := d.ByNode[name]
+		how := "was deleted while it ran"
+		if c.Last != nil && c.Last.Ended() {
+			how = "ended " + strings.TrimSpace(string(c.Last.Phase)+" "+c.Last.Detail().Reason)
+		}
+		f.saw(c.LastAt, "%s: %d created, %d failed, %d deleted; the last %s", name, c.Created, c.Failed, c.Deleted, how)
+	}
+	if began := loopStart(d); v.Began.Sub(began) > 30*time.Second && !began.IsZero() {
+		f.Since = began
+		f.Summary += ", for at least " + v.ago(began)
+		f.saw(began, "the oldest event of a failed pod; at today's rate that makes about %.0f pods since", rate*v.age(began).Seconds())
+	}
+	var rows []placement.Row
+	t := &placement.Table{DaemonSetRecord: d}
+	if i := slices.IndexFunc(v.tables, func(t *placement.Table) bool { return t.DaemonSetRecord == d }); i >= 0 {
+		t = v.tables[i]
+		for _, name := range nodes {
+			if n := v.Node(name); n != nil && n.Node != nil {
+				rows = append(rows, placement.Row{Node: name})
+			}
+		}
+	}
+	return f.figure("podsCreated", float64(d.Total.Created)).figure("podsPerSecond", rate).offer(v.excludeNodes(t, rows), v.disable(t))
+}
+
+// loopStart goes by events: their counts are throttled, but a merged one keeps its first time.
+func loopStart(d *watch.DaemonSetRecord) (began time.Time) {
+	for _, e := range d.Events {
+		if e.Reason == "FailedDaemonPod" && (e.About == "" || e.About == d.UID) && (began.IsZero() || e.First.Before(began)) {
+			began = e.First
+		}
+	}
+	return began
+}

@@ -1,0 +1,72 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "daemonset-short", Object: watch.KindDaemonSet, needs: []watch.Stream{watch.Pods, watch.DaemonSets},
+		Holds: "target nodes have had no ready pod for longer than a start takes; gives the reason for each",
+		Do:    "See each node's reason with: kubevitals why NAMESPACE/NAME",
+		run: func(v *view) []*Finding {
+			if !v.Has(watch.Nodes) {
+				return shortByStatus(v)
+			}
+			return eachDaemonSet(daemonSetShort)(v)
+		},
+	})
+}
+
+func daemonSetShort(v *view, t *placement.Table) *Finding {
+	rows := v.stuck(t)
+	if len(rows) == 0 {
+		return nil
+	}
+	f := v.blocked(t, rows, Certain, "runs on %d of %d nodes; %s: %s", t.Running(), t.Targets, rows[0].Node, words.Clip(rows[0].Reason, 120))
+	if len(rows) > 1 {
+		f.Summary = fmt.Sprintf("runs on %d of %d nodes, not on %s", t.Running(), t.Targets, words.List(f.Nodes, 3))
+	}
+	f.blames = downNodes(rows)
+	if len(f.blames) > 0 {
+		f.covers = nil // the node is why the pod is missing, not the other way round
+	}
+	return f.figure("desired", float64(t.Targets)).figure("ready", float64(t.Running())).offer(v.deletePods(t, rows))
+}
+
+// downNodes names the rows' nodes if the nodes are the only trouble.
+func downNodes(rows []placement.Row) (nodes []string) {
+	for _, row := range rows {
+		if row.State != placement.NodeDown && row.State != placement.Evicted {
+			return nil
+		}
+		nodes = append(nodes, row.Node)
+	}
+	return nodes
+}
+
+// shortByStatus serves a user who may not see nodes.
+func shortByStatus(v *view) (findings []*Finding) {
+	if v.Streams[watch.Nodes].State == watch.Loading {
+		return nil
+	}
+	for _, d := range v.DaemonSets {
+		f := found(Warning, Likely, v.Now, "%d of %d pods are ready; without sight of the nodes, the reasons are the pods' own", d.Ready, d.Desired)
+		for _, p := range sortedPods(d.Pods) {
+			detail := p.Detail()
+			if !p.Ready && len(f.Evidence) < maxListed && (v.age(p.Created) > podPatience[placement.Starting] || detail.Reason != "" && v.age(p.Created) > podPatience[placement.Full]) {
+				f.Nodes = append(f.Nodes, p.Node)
+				f.saw(p.Created, "%s on %s is %s %s %s", p.Name, p.Node, p.Phase, detail.Reason, detail.Message)
+			}
+		}
+		if d.Ready < d.Desired && len(f.Evidence) > 0 {
+			f.Object = d.Ref()
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}

@@ -1,0 +1,208 @@
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/watch"
+)
+
+const (
+	// linger bridges the moment between one daemon pod and the next, so findings do not flicker.
+	linger = 3 * time.Second
+	// maxEnded bounds the findings that are remembered after they end.
+	maxEnded = 2000
+)
+
+// An Engine diagnoses one cluster's snapshots, in order. The zero value is ready.
+type Engine struct {
+	tables map[watch.Ref]*placement.Table
+	labels labelIndex
+	known  map[string]*tracked
+}
+
+type tracked struct {
+	now, worst *Finding
+	seen       time.Time
+}
+
+// A Diagnosis is a snapshot with what was found in it. It never changes.
+type Diagnosis struct {
+	*watch.Snapshot
+	// Findings hold now. They are worst first, each followed by its symptoms.
+	Findings []*Finding
+	// Ended lists what has stopped holding, as it was at its worst, latest first.
+	Ended []*Finding
+	// Tables is nil until nodes, pods and DaemonSets are all known.
+	Tables []*placement.Table
+
+	worst []*Finding
+}
+
+// Diagnose runs the rules on s.
+func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
+	v := &view{Snapshot: s, index: &e.labels}
+	if usable(s, needsPlacement) {
+		tables := make(map[watch.Ref]*placement.Table, len(s.DaemonSets))
+		for _, d := range s.DaemonSets {
+			// A dump may hold the pods of only some namespaces.
+			unseen := s.Server.Still && d.Current > 0 && len(d.Pods) == 0
+			if scope := s.Streams[watch.Pods].Namespace; (scope == "" || scope == d.Namespace) && !unseen {
+				tables[d.Ref()] = e.tables[d.Ref()].At(s, d)
+				v.tables = append(v.tables, tables[d.Ref()])
+			}
+		}
+		e.tables = tables
+	}
+	var findings []*Finding
+	for _, r := range rules {
+		switch {
+		case r.run == nil:
+		case stale(s, r):
+			// What held when we were cut off is all that we know.
+			findings = append(findings, e.carry(func(t *tracked) bool { return t.now.Rule == r.Name && !t.now.summary })...)
+		case usable(s, r.needs):
+			for _, f := range r.run(v) {
+				findings = append(findings, v.finish(r, f))
+			}
+		}
+	}
+	ids := byID(findings)
+	findings = append(findings, e.carry(func(t *tracked) bool {
+		return ids[t.now.ID] == nil && t.now.Object.Kind == watch.KindDaemonSet && s.Now.Sub(t.seen) < linger && s.DaemonSet(t.now.Object) != nil
+	})...)
+	return e.track(v, link(v, findings))
+}
+
+func usable(s *watch.Snapshot, needs []watch.Stream) bool {
+	return !slices.ContainsFunc(needs, func(stream watch.Stream) bool { return !s.Has(stream) })
+}
+
+func stale(s *watch.Snapshot, r *Rule) bool {
+	return r.Object == watch.KindNode && s.Frozen() ||
+		slices.ContainsFunc(r.needs, func(stream watch.Stream) bool { return s.Streams[stream].State == watch.Stale })
+}
+
+// carry copies the active findings that pass the test into the next diagnosis.
+func (e *Engine) carry(test func(*tracked) bool) (findings []*Finding) {
+	for _, t := range e.known {
+		if t.now.Active() && test(t) {
+			f := *t.now
+			f.Cause, f.carried = "", true
+			findings = append(findings, &f)
+		}
+	}
+	return findings
+}
+
+// finish fills in what every finding has.
+func (v *view) finish(r *Rule, f *Finding) *Finding {
+	f.Rule, f.rule = r.Name, r
+	f.ID = strings.Join([]string{r.Name, f.Object.Kind, f.Object.String()}, "/")
+	if f.Since.IsZero() || f.Since.After(v.Now) {
+		f.Since = v.Now
+	}
+	for i, e := range f.Evidence {
+		if e.Time.IsZero() {
+			f.Evidence[i].Time = f.Since
+		}
+	}
+	slices.SortStableFunc(f.Evidence, func(a, b Evidence) int { return a.Time.Compare(b.Time) })
+	// Lists are never null.
+	f.Nodes, f.Evidence = append([]string{}, f.Nodes...), append([]Evidence{}, f.Evidence...)
+	f.Remedies, f.Advice = append([]Offer{}, f.Remedies...), append([]Advice{}, f.Advice...)
+	return f
+}
+
+func (e *Engine) track(v *view, findings []*Finding) *Diagnosis {
+	if e.known == nil {
+		e.known = map[string]*tracked{}
+	}
+	for _, f := range findings {
+		t := e.known[f.ID]
+		if t == nil {
+			t = &tracked{worst: f}
+			e.known[f.ID] = t
+		} else if t.now.Active() && t.now.Since.Before(f.Since) {
+			f.Since = t.now.Since
+		}
+		if f.Severity.Rank() >= t.worst.Severity.Rank() {
+			t.worst = f
+		}
+		if t.now = f; !f.carried {
+			t.seen = v.Now
+		}
+	}
+	d := &Diagnosis{Snapshot: v.Snapshot, Findings: Order(findings), Tables: v.tables}
+	active := byID(findings)
+	for id, t := range e.known {
+		if active[id] == nil && t.now.Active() {
+			ended := *t.worst
+			ended.Until = v.Now
+			t.now, t.worst = &ended, &ended
+		}
+		if active[id] == nil {
+			d.Ended = append(d.Ended, t.now)
+		} else {
+			d.worst = append(d.worst, t.worst)
+		}
+	}
+	slices.SortFunc(d.Ended, func(a, b *Finding) int { return cmp.Or(b.Until.Compare(a.Until), cmp.Compare(a.ID, b.ID)) })
+	for ; len(d.Ended) > maxEnded; d.Ended = d.Ended[:len(d.Ended)-1] {
+		delete(e.known, d.Ended[len(d.Ended)-1].ID)
+	}
+	return d
+}
+
+// All returns everything that has held, each finding as it was at its worst.
+func (d *Diagnosis) All() []*Finding {
+	all, active := byID(slices.Concat(d.worst, d.Ended)), byID(d.Findings)
+	for id, f := range all {
+		g := *f
+		if now := active[id]; now != nil {
+			g.Until, g.Cause = time.Time{}, cmp.Or(now.Cause, g.Cause)
+		}
+		all[id] = &g
+	}
+	// A symptom may have come and gone before its cause was known.
+	findings := slices.SortedFunc(maps.Values(all), func(a, b *Finding) int { return cmp.Compare(a.ID, b.ID) })
+	linkDirect(findings)
+	return Order(findings)
+}
+
+// Finding returns the one with that ID, active or ended, or nil.
+func (d *Diagnosis) Finding(id string) *Finding {
+	for _, f := range slices.Concat(d.Findings, d.Ended) {
+		if f.ID == id {
+			return f
+		}
+	}
+	return nil
+}
+
+// About returns the active findings on an object, worst story first.
+func (d *Diagnosis) About(object watch.Ref) []*Finding {
+	return slices.DeleteFunc(slices.Clone(d.Findings), func(f *Finding) bool { return f.Object != object })
+}
+
+// Table returns that DaemonSet's placement, or nil.
+func (d *Diagnosis) Table(ref watch.Ref) *placement.Table {
+	for _, t := range d.Tables {
+		if t.Ref() == ref {
+			return t
+		}
+	}
+	return nil
+}
+
+func byID(findings []*Finding) map[string]*Finding {
+	m := make(map[string]*Finding, len(findings))
+	for _, f := range findings {
+		m[f.ID] = f
+	}
+	return m
+}

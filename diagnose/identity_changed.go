@@ -1,0 +1,114 @@
+package diagnose
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "identity-changed", Object: watch.KindNode,
+		Holds:    "the externalID, providerID or machine behind a node's name changed, or its kubelet logs so; a reboot is no change",
+		Do:       "Revert the change, or delete the Node and restart the kubelet, then put its labels back with restore-node.",
+		explains: nodeSymptoms,
+		many:     "%d nodes changed identity together",
+		run:      eachName(identityChanged),
+	})
+}
+
+func identityChanged(v *view, n *watch.NodeRecord) *Finding {
+	if fact := v.fact(n, watch.NewExternalID); fact != nil && v.down(n) {
+		return v.refusedIdentity(n, fact)
+	}
+	if n.Node == nil || alternations(v, n) >= 2 {
+		return nil
+	}
+	for _, c := range slices.Backward(n.Identities) {
+		field, was, now := changedID(c)
+		if field == "" || v.age(c.At) > Window && !v.down(n) {
+			continue
+		}
+		f := found(v.ifDown(n), Certain, c.At, "its %s changed from %s to %s: ", field, was, now).saw(c.At, "%s was %s and is %s", field, was, now)
+		switch {
+		case field == "externalID":
+			f.variety = kindOfChange(was, now)
+			f.Summary += f.variety
+		case c.Recreated:
+			f.Summary, f.Severity = f.Summary+"a new machine registered under the name", Info
+		default:
+			f.like("other machines adopted their Nodes").Summary += "another machine has adopted the Node"
+			if id := c.New.ProviderID; id != "" && id == c.Old.ProviderID {
+				f.saw(c.At, "the Node keeps the provider ID %s, which cannot be changed", id)
+			}
+			f.offer(v.deleteNode(n)).advise("After deleting the Node, have it register afresh", restartKubelet(n.Name))
+		}
+		if c.Recreated {
+			f.saw(c.At, "the Node was made anew, without any labels or taints added to the old one")
+		}
+		return f
+	}
+	return nil
+}
+
+// refusedIdentity explains a kubelet that wants to recreate its Node.
+func (v *view) refusedIdentity(n *watch.NodeRecord, fact *watch.Fact) *Finding {
+	was, now, confidence := fact.Old, fact.New, Likely
+	if n.Node != nil && n.Node.Identity.ExternalID == now {
+		was, now = now, was
+	}
+	if n.Node != nil && n.Node.Identity.ExternalID == was {
+		confidence = Certain
+	}
+	f := found(Critical, confidence, fact.First, "its externalID changed from %s to %s: %s", was, now, kindOfChange(was, now)).cites(fact).like(kindOfChange(was, now))
+	if confidence == Certain {
+		f.saw(fact.First, "the Node's spec.externalID is %s, so that is the old one", was)
+	} else {
+		f.saw(fact.First, "some kubelets print the two IDs swapped; the Node's spec.externalID is the old one")
+	}
+	if refused := v.fact(n, watch.DeleteRefused); refused != nil {
+		f.Summary += "; the kubelet may not replace its Node, so it never starts"
+		f.cites(refused)
+	} else if n.Node == nil {
+		f.Severity = Warning
+	}
+	if n.Node == nil {
+		f.advise("Delete the Node, saving its labels and taints", words.Command("kubevitals", "fix", "node/"+n.Name, "--remedy", DeleteNode))
+	}
+	return f.offer(v.deleteNode(n)).advise("Or revert the setting. Either way, restart the kubelet", restartKubelet(n.Name))
+}
+
+// changedID returns the most telling ID that went from one value to another.
+func changedID(c watch.IdentityChange) (field, was, now string) {
+	before := append([]label{{"externalID", c.Old.ExternalID}}, machineIDs(c.Old)...)
+	for i, after := range append([]label{{"externalID", c.New.ExternalID}}, machineIDs(c.New)...) {
+		if before[i].value != "" && after.value != "" && before[i] != after {
+			return after.key, before[i].value, after.value
+		}
+	}
+	return "", "", ""
+}
+
+var cloudID = regexp.MustCompile(`^(i-[0-9a-f]{8,}|[0-9a-fA-F-]{32,36}|\d{8,}|\w+://.*|/subscriptions/.*)$`)
+
+func kindOfChange(was, now string) string {
+	kind := func(id string) string {
+		if _, err := netip.ParseAddr(id); err == nil {
+			return "address"
+		}
+		return either(cloudID.MatchString(id), "cloud ID", "hostname")
+	}
+	from, to := kind(was), kind(now)
+	switch {
+	case from == to:
+		return "its " + from + " changed"
+	case to == "cloud ID":
+		return from + " to cloud ID, as when a cloud provider is switched on"
+	case from == "cloud ID":
+		return "cloud ID to " + to + ", as when a cloud provider is switched off"
+	}
+	return from + " to " + to + ", as when nodeIP is " + either(to == "address", "set", "removed")
+}

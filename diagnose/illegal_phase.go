@@ -1,0 +1,74 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "illegal-phase", Object: watch.KindPod,
+		Holds: "one pod UID left Succeeded or Failed, or a kubelet logs that it blocked such a change; outlives the pod by an hour",
+		Do:    "Trust the first ending and the exit code. Whatever waited on the pod may believe the wrong one.",
+		run:   func(v *view) []*Finding { return append(reversedPods(v), blockedReversals(v)...) },
+	})
+}
+
+func reversedPods(v *view) (findings []*Finding) {
+	seen := map[watch.Ref]bool{}
+	for _, r := range slices.Backward(v.Reversals) {
+		if v.age(r.At) > time.Hour || seen[r.Pod.Ref()] {
+			continue
+		}
+		seen[r.Pod.Ref()] = true
+		f := found(Warning, Certain, r.At, "went from %s to %s, which no pod may", r.From, r.To)
+		if r.To == corev1.PodSucceeded {
+			f.Severity, f.Summary = Critical, f.Summary+": whatever waited on it believes that it worked"
+		}
+		for _, step := range r.Pod.Trail {
+			f.saw(cmp.Or(step.At, r.Pod.Created), "%s", step)
+		}
+		if !r.Gone.IsZero() {
+			f.saw(r.Gone, "the pod (UID %s) was deleted", r.Pod.UID)
+		}
+		if f.Object = r.Pod.Ref(); r.Pod.Node != "" {
+			f.Nodes = []string{r.Pod.Node}
+		}
+		findings = append(findings, f.advise("Check what acted on its result. Kubelets since 1.10 refuse such a change; see which this is", v.Server.Command("get", "nodes", "-o", "wide")))
+	}
+	return findings
+}
+
+// blockedReversals never reached the API, so only a log shows them.
+func blockedReversals(v *view) (findings []*Finding) {
+	seen := map[watch.Ref]bool{}
+	for _, r := range v.Reversals {
+		seen[r.Pod.Ref()] = true
+	}
+	for _, n := range v.Nodes {
+		if n.Log == nil {
+			continue
+		}
+		for i, fact := range n.Log.Facts {
+			namespace, name, named := strings.Cut(fact.Subject, "/")
+			pod := watch.Ref{Kind: watch.KindPod, Namespace: namespace, Name: name}
+			if !named {
+				pod = watch.Ref{Kind: watch.KindPod, Name: "unnamed-on-" + n.Name}
+			}
+			if fact.Kind != watch.BlockedPhase || seen[pod] || !v.Server.Still && v.age(fact.Last) > time.Hour {
+				continue
+			}
+			seen[pod] = true
+			f := found(Warning, Certain, fact.First, "the kubelet on %s blocked its move from %s to %s", n.Name, fact.Old, fact.New).cites(&n.Log.Facts[i])
+			f.Object, f.Nodes = pod, []string{n.Name}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}

@@ -1,0 +1,49 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "label-flapping", Object: watch.KindDaemonSet, needs: needsPlacement,
+		Holds:    "a node label that a DaemonSet selects keeps vanishing and returning; names the label and its manager",
+		Do:       "Find what removes the label. Often two agents disagree, or one clears its labels when it restarts.",
+		explains: daemonSetSymptoms,
+		run:      eachDaemonSet(labelFlapping),
+	})
+}
+
+func labelFlapping(v *view, t *placement.Table) *Finding {
+	if v.flipping == nil {
+		v.flipping = slices.DeleteFunc(append([]*watch.NodeRecord{}, v.Nodes...), func(n *watch.NodeRecord) bool { return len(n.LabelChanges) < 4 })
+	}
+	var f *Finding
+	for _, n := range v.flipping {
+		for _, want := range wanted(t.DaemonSet) {
+			changes := slices.DeleteFunc(slices.Clone(n.LabelChanges), func(c watch.LabelChange) bool { return c.Key != want.key || v.age(c.At) > Window })
+			returns := slices.DeleteFunc(slices.Clone(changes), func(c watch.LabelChange) bool { return c.Removed || want.value != "" && c.Value != want.value })
+			if len(changes) < 4 || len(returns) < 2 || t.ByNode[n.Name].Deleted == 0 {
+				continue
+			}
+			last := returns[len(returns)-1]
+			if v.age(last.At) > max(20*time.Second, 3*last.At.Sub(returns[len(returns)-2].At)) {
+				continue
+			}
+			if f == nil {
+				f = found(Warning, Certain, changes[0].At, "the label %s keeps vanishing and being set again by %s, and its pods follow", want, cmp.Or(last.Writer, "an unnamed client")).
+					advise("See who manages the node's labels", v.Server.Command("get", "node", n.Name, "-o", "yaml", "--show-managed-fields"))
+			}
+			if f.Nodes = append(f.Nodes, n.Name); len(f.Nodes) <= maxListed {
+				f.saw(last.At, "%s: %d changes in %s", n.Name, len(changes), v.ago(changes[0].At))
+			}
+			break
+		}
+	}
+	return f
+}

@@ -1,0 +1,35 @@
+package diagnose
+
+import (
+	"time"
+
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "orphan-lease", Object: watch.KindNode,
+		Holds: "a kubelet is running but its Node is gone: its Lease is still renewed, or it logs that the Node is not found",
+		Do:    "Restart the kubelet, which registers only when it starts.",
+		many:  "%d kubelets are running without a Node",
+		run:   eachName(orphanLease),
+	})
+}
+
+func orphanLease(v *view, n *watch.NodeRecord) *Finding {
+	if n.Node != nil {
+		return nil
+	}
+	f := found(Critical, Certain, n.Since(), "its kubelet is running, but the Node was deleted and will not come back by itself")
+	// One renewal may be in flight as the Node goes, or come just before it registers.
+	renewals := len(n.Beats)
+	if fact := v.fact(n, watch.NodeMissing); fact != nil && fact.Last.Sub(fact.First) > time.Minute && n.Log.To.Sub(fact.Last) < time.Minute {
+		f.Since, f.Confidence = fact.First, Likely
+		f.cites(fact)
+	} else if v.Has(watch.Nodes) && n.Lease != nil && renewals >= 2 && n.Beats[renewals-2].At().After(n.Since()) && !v.Late(n) {
+		f.saw(n.LastBeat, "its Lease was renewed, with no Node of that name")
+	} else {
+		return nil
+	}
+	return f.advise("Restart the kubelet", restartKubelet(n.Name))
+}

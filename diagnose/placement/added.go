@@ -1,0 +1,126 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubevitals/watch"
+)
+
+// Source is where an added selector comes from.
+type Source string
+
+// No object shows a default that is set in the API server's own files; only the pods do.
+const (
+	Annotation     Source = "namespace"
+	ClusterDefault Source = "cluster default"
+	Unseen         Source = "admission"        // we may not read the namespace
+	Leftover       Source = "earlier selector" // only older pods still carry it
+)
+
+// An Addition is the node selector that admission adds to a DaemonSet's pods.
+type Addition struct {
+	Selector map[string]string
+	Source   Source
+	// Key is the annotation that sets it or, set empty, would turn it off.
+	Key string
+	// Witness is a pod that carries it. Without one, the admission plugin may be off.
+	Witness *watch.Pod
+	// Contradicts lists keys that the template sets to another value.
+	Contradicts []string
+}
+
+// From names the source within a sentence.
+func (a Addition) From() string {
+	switch a.Source {
+	case Annotation:
+		return "its namespace"
+	case ClusterDefault:
+		return "the cluster default"
+	case Leftover:
+		return "an earlier namespace selector"
+	}
+	return "admission"
+}
+
+func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
+	a := Addition{Key: watch.SelectorAnnotation}
+	if s.Server.OpenShift {
+		a.Key = watch.OpenShiftSelectorAnnotation
+	}
+	text, annotated := "", false
+	if ns := s.Namespaces[d.Namespace]; ns != nil {
+		for _, key := range []string{watch.OpenShiftSelectorAnnotation, watch.SelectorAnnotation} { // the last wins
+			if value, ok := ns.Selectors[key]; ok {
+				text, annotated, a.Key, a.Source = value, true, key, Annotation
+			}
+		}
+	}
+	if !annotated && s.Server.DefaultSelector != "" && s.Has(watch.Namespaces) {
+		text, a.Source = s.Server.DefaultSelector, ClusterDefault
+	}
+	a.Selector, _ = labels.ConvertSelectorToLabelsMap(text) // admission refuses every pod over a malformed one
+
+	newest, carrier := witnesses(d)
+	switch {
+	case len(a.Selector) > 0:
+		if carrier != nil && matches(a.Selector, carrier.Detail().Selector) {
+			a.Witness = carrier
+		}
+	case carrier == nil:
+		a.Source = ""
+	default:
+		a.Selector, a.Witness = lacking(carrier.Detail().Selector, d.Selector), carrier
+		if a.Source = ClusterDefault; annotated || newest.Created.After(carrier.Created) {
+			a.Source = Leftover
+		} else if !s.Has(watch.Namespaces) {
+			a.Source = Unseen
+		}
+	}
+	for _, k := range slices.Sorted(maps.Keys(a.Selector)) {
+		if v, ok := d.Selector[k]; ok && v != a.Selector[k] {
+			a.Contradicts = append(a.Contradicts, k)
+		}
+	}
+	return a
+}
+
+// witnesses returns, among pods of the present template, the newest and the
+// newest whose selector holds more than the template's.
+func witnesses(d *watch.DaemonSetRecord) (newest, carrier *watch.Pod) {
+	consider := func(p *watch.Pod) {
+		if p.Generation != d.Generation {
+			return
+		}
+		if newest == nil || p.Created.After(newest.Created) {
+			newest = p
+		}
+		if len(p.Detail().Selector) > len(d.Selector) && (carrier == nil || p.Created.After(carrier.Created)) {
+			carrier = p
+		}
+	}
+	for _, p := range d.Pods {
+		consider(p)
+	}
+	for _, ended := range d.Ended {
+		consider(ended.Pod)
+	}
+	return newest, carrier
+}
+
+// lacking returns the part of selector that labels do not satisfy.
+func lacking(selector, labels map[string]string) map[string]string {
+	lacks := maps.Clone(selector)
+	maps.DeleteFunc(lacks, func(k, v string) bool { have, ok := labels[k]; return ok && have == v })
+	return lacks
+}
+
+func pick(m map[string]string, keys []string) map[string]string {
+	picked := map[string]string{}
+	for _, k := range keys {
+		picked[k] = m[k]
+	}
+	return picked
+}

@@ -1,0 +1,236 @@
+// Package placement works out where a DaemonSet's pod runs, and why not elsewhere.
+//
+// It asks what the controller, admission, the scheduler and the kubelet ask, in
+// their order, of one node at a time. It reasons from the objects rather than
+// from messages: the scheduler's tallies all nodes, though a daemon pod has only one.
+package placement
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	schedule "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"kubevitals/watch"
+)
+
+// State is the first thing that keeps the pod from running on a node, if any.
+type State string
+
+// The first three are as intended. The names appear in the output of "why".
+const (
+	Runs        State = "runs"
+	NotSelected State = "not-selected"
+	Tainted     State = "tainted"
+
+	NodeDown      State = "node-down"
+	Conflict      State = "selector-conflict"
+	Refused       State = "refused"
+	Full          State = "node-full"
+	PortTaken     State = "port-taken"
+	Unschedulable State = "unschedulable"
+	Evicted       State = "evicted"
+	Failed        State = "failed"
+	NoImage       State = "no-image"
+	Crashing      State = "crashing"
+	Starting      State = "starting"
+	Terminating   State = "terminating"
+	Missing       State = "missing"
+)
+
+// Trouble reports whether the pod ought to run there and does not.
+func (s State) Trouble() bool { return s != Runs && s != NotSelected && s != Tainted }
+
+// A Row is the verdict on one node.
+type Row struct {
+	Node   string
+	State  State
+	Reason string
+	// Pod is the node's newest, or the last that failed there, or nil.
+	Pod *watch.Pod
+	// Since is when the trouble began, as far as is known.
+	Since time.Time
+}
+
+// A Table is one DaemonSet's placement.
+type Table struct {
+	*watch.DaemonSetRecord
+	Added Addition
+	// Refusal is the event that tells why pods cannot be created, while that holds.
+	Refusal *watch.Event
+	// Selected counts nodes that the template selects; Targets, those of them whose taints it tolerates.
+	Selected, Targets int
+	Troubles          []Row
+	// Exposed lists nodes that lack the added selector but whose pod predates it.
+	Exposed []string
+
+	snapshot    *watch.Snapshot
+	affinity    nodeaffinity.RequiredNodeAffinity
+	tolerations []corev1.Toleration
+}
+
+// New works out the table.
+func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
+	t := &Table{DaemonSetRecord: d, snapshot: s, Added: added(s, d), Refusal: refusal(d), tolerations: tolerations(d.DaemonSet)}
+	t.affinity = nodeaffinity.NewRequiredNodeAffinity(nil, &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: d.Affinity}})
+	pods := t.podsByNode()
+	for n := range s.Registered() {
+		row := t.judge(n, pods[n.Name])
+		if row.State != NotSelected {
+			t.Selected++
+		}
+		if row.State.Trouble() || row.State == Runs {
+			t.Targets++
+		}
+		if row.State.Trouble() {
+			t.Troubles = append(t.Troubles, row)
+		} else if row.State == Runs && !matches(t.Added.Selector, n.Node.Labels) {
+			t.Exposed = append(t.Exposed, n.Name)
+		}
+	}
+	return t
+}
+
+// At returns the table for a later snapshot. While the DaemonSet and the
+// cluster's layout are unchanged, only nodes in trouble need another look.
+func (t *Table) At(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
+	if t == nil || d.Revision != t.Revision || s.Layout != t.snapshot.Layout {
+		return New(s, d)
+	}
+	next := *t
+	next.snapshot, next.Troubles = s, nil
+	for _, row := range t.Troubles {
+		if row.Pod != nil && row.Pod == d.ByNode[row.Node].Last && !slices.Contains(d.Pods, row.Pod) {
+			row.Pod = nil
+		}
+		if row = next.judge(s.Node(row.Node), row.Pod); row.State.Trouble() {
+			next.Troubles = append(next.Troubles, row)
+		}
+	}
+	return &next
+}
+
+// Rows gives the verdict on every node, by name.
+func (t *Table) Rows() []Row {
+	pods := t.podsByNode()
+	rows := make([]Row, 0, len(t.snapshot.Nodes))
+	for n := range t.snapshot.Registered() {
+		row := t.judge(n, pods[n.Name])
+		switch row.State {
+		case NotSelected:
+			row.Reason = t.whyNotSelected(n.Node)
+		case Tainted:
+			taint, _ := t.untolerated(n.Node, row.Pod)
+			row.Reason = "it does not tolerate the taint " + taint.ToString()
+		case Runs:
+			row.Reason = row.Pod.Name
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// WorstFirst puts trouble first, and nodes that are no targets last.
+func WorstFirst(rows []Row) []Row {
+	rank := map[State]int{Runs: 1, Tainted: 2, NotSelected: 3}
+	slices.SortStableFunc(rows, func(a, b Row) int { return rank[a.State] - rank[b.State] })
+	return rows
+}
+
+// Running counts the targets with a ready pod.
+func (t *Table) Running() int { return t.Targets - len(t.Troubles) }
+
+func (t *Table) podsByNode() map[string]*watch.Pod {
+	pods := make(map[string]*watch.Pod, len(t.Pods))
+	for _, p := range t.Pods {
+		if q := pods[p.Node]; q == nil || q.Deleting && !p.Deleting || q.Deleting == p.Deleting && p.Created.After(q.Created) {
+			pods[p.Node] = p
+		}
+	}
+	return pods
+}
+
+func (t *Table) judge(n *watch.NodeRecord, pod *watch.Pod) Row {
+	row := Row{Node: n.Name, Pod: pod}
+	if !t.selects(n.Node) {
+		row.State = NotSelected
+		return row
+	}
+	taint, barred := t.untolerated(n.Node, pod)
+	if barred && taint.Key != corev1.TaintNodeNotReady && taint.Key != corev1.TaintNodeUnreachable {
+		row.State = Tainted
+		return row
+	}
+	readiness := n.Readiness()
+	if pod != nil && pod.Ready && !pod.Deleting && readiness == watch.Ready && !pod.Ended() {
+		row.State = Runs
+		return row
+	}
+	t.examine(n, &row)
+	// On a node that is merely NotReady, a pod's own trouble may be the cause.
+	vague := row.State == Starting || row.State == Missing || row.State == Unschedulable || row.State == Terminating
+	if readiness != watch.Ready && (barred || vague || readiness == watch.Unknown && row.State != Conflict) {
+		row.State, row.Reason, row.Since = NodeDown, "the node is "+string(readiness), n.Since()
+	} else if barred {
+		row.State, row.Reason = Starting, "the node has yet to lose the taint "+taint.Key
+	}
+	return row
+}
+
+func (t *Table) selects(n *watch.Node) bool {
+	if t.NodeName != "" && t.NodeName != n.Name || !matches(t.Selector, n.Labels) {
+		return false
+	}
+	if t.Affinity == nil {
+		return true
+	}
+	ok, _ := t.affinity.Match(apiNode(n)) // a malformed term matches nothing
+	return ok
+}
+
+func apiNode(n *watch.Node) *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}
+}
+
+// untolerated finds a taint that bars the pod, preferring one that is not the
+// mark of a node being down. NoSchedule does not affect a pod already there.
+func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, barred bool) {
+	for _, taint := range n.Taints {
+		bars := taint.Effect == corev1.TaintEffectNoExecute || taint.Effect == corev1.TaintEffectNoSchedule && (pod == nil || !pod.Bound)
+		if bars && !schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, &taint, false) {
+			if found, barred = taint, true; taint.Key != corev1.TaintNodeNotReady && taint.Key != corev1.TaintNodeUnreachable {
+				break
+			}
+		}
+	}
+	return found, barred
+}
+
+// tolerations adds those that the controller gives every daemon pod.
+func tolerations(d *watch.DaemonSet) []corev1.Toleration {
+	all := slices.Clone(d.Tolerations)
+	add := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	add(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	add(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if d.HostNetwork {
+		add(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	return all
+}
+
+func matches(selector, labels map[string]string) bool {
+	for k, v := range selector {
+		if have, ok := labels[k]; !ok || have != v {
+			return false
+		}
+	}
+	return true
+}

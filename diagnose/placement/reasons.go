@@ -1,0 +1,188 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// maxBackoff is the longest that the controller waits to replace a failed pod.
+const maxBackoff = 16 * time.Minute
+
+// examine fills in the row of a target node that has no ready pod.
+func (t *Table) examine(n *watch.NodeRecord, row *Row) {
+	churn := t.ByNode[n.Name]
+	if last := churn.Last; row.Pod == nil && last != nil && rejected(last) && last.Generation == t.Generation && t.snapshot.Now.Sub(churn.LastAt) < maxBackoff {
+		row.Pod = last
+	}
+	if row.Pod == nil {
+		row.Since = slices.MaxFunc([]time.Time{t.Created, t.Written, t.Progress, n.Node.Created, n.Since(), churn.LastAt, n.Reshaped}, time.Time.Compare)
+		row.State, row.Reason = t.withoutPod(n)
+		return
+	}
+	row.Since = row.Pod.Created
+	if row.State, row.Reason = t.withPod(n, row.Pod); row.State == Terminating {
+		row.Since = row.Pod.Detail().DeleteBy
+	} else if row.State == Starting {
+		row.Since = slices.MaxFunc([]time.Time{row.Since, row.Pod.ReadySince, n.Since()}, time.Time.Compare)
+	}
+}
+
+// rejected tells a pod that the kubelet refused or evicted from one that failed as it was stopped.
+func rejected(p *watch.Pod) bool {
+	reason := p.Detail().Reason
+	return p.Phase == corev1.PodFailed && reason != "" && reason != "Terminated" && !strings.Contains(reason, "Shutdown")
+}
+
+func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
+	a := t.Added
+	switch lacks := lacking(a.Selector, n.Node.Labels); {
+	case len(a.Contradicts) > 0:
+		return Conflict, fmt.Sprintf("%s adds %s, but the template says %s", a.From(), words.Labels(pick(a.Selector, a.Contradicts)), words.Labels(pick(t.Selector, a.Contradicts)))
+	case t.Refusal != nil && strings.Contains(t.Refusal.Message, "node label selector"):
+		return Conflict, "admission adds a selector that the pod contradicts: " + Refusal(t.Refusal)
+	case len(lacks) > 0 && a.Source != Leftover:
+		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), a.From())
+	case t.Refusal != nil:
+		return Refused, Refusal(t.Refusal)
+	}
+	// Before 1.12 the controller itself held back a pod that would not fit.
+	if minor := t.snapshot.Server.Minor; minor > 0 && minor < 12 {
+		if state, why := t.fit(n, nil, t.Requests, t.HostPorts); state != "" {
+			return state, why
+		}
+	}
+	return Missing, "no pod has been created for it"
+}
+
+func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
+	detail := p.Detail()
+	if lacks := lacking(detail.Selector, n.Node.Labels); len(lacks) > 0 && p.Phase != corev1.PodRunning && p.Generation == t.Generation {
+		if !matches(lacks, t.Added.Selector) || t.Added.Source == Leftover {
+			return Conflict, fmt.Sprintf("it lacks %s, which its pod keeps from an earlier namespace selector", words.Labels(lacks))
+		}
+		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), t.Added.From())
+	}
+	said := strings.TrimSuffix(detail.Reason+": "+detail.Message, ": ")
+	switch {
+	case rejected(p) && detail.Reason == "Evicted":
+		return Evicted, said
+	case p.Deleting && !rejected(p):
+		return Terminating, "its pod " + p.Name + " is still terminating"
+	case rejected(p), !p.Bound && detail.Reason != "":
+		if state, why := t.fit(n, p, p.Requests, detail.HostPorts); state != "" {
+			return state, why
+		}
+		if strings.HasPrefix(detail.Reason, "OutOf") {
+			return Full, said
+		}
+		if p.Bound {
+			return Failed, "the kubelet rejected its pod: " + said
+		}
+		return Unschedulable, "the scheduler says " + said
+	case !p.Bound:
+		return Starting, "its pod " + p.Name + " waits for the scheduler"
+	}
+	for _, c := range detail.Containers {
+		justExited := c.Exit != "" && c.Exit != "Unknown" && t.snapshot.Now.Sub(c.ExitedAt) < time.Minute
+		switch {
+		case strings.Contains(c.Waiting, "Image"):
+			return NoImage, strings.TrimSuffix(fmt.Sprintf("cannot pull %s: %s", c.Image, cmp.Or(c.Message, c.Waiting)), ": ")
+		case c.Restarts >= 3 && (c.Waiting == "CrashLoopBackOff" || justExited):
+			return Crashing, fmt.Sprintf("container %s exits with %d (%s)", c.Name, c.ExitCode, c.Exit)
+		case strings.HasSuffix(c.Waiting, "Error"):
+			return Crashing, fmt.Sprintf("container %s cannot start: %s", c.Name, cmp.Or(c.Message, c.Waiting))
+		}
+	}
+	return Starting, fmt.Sprintf("its pod %s is %s, not ready", p.Name, p.Phase)
+}
+
+// fit names what the node is short of, or the pod that holds a port.
+func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, ports []watch.Port) (State, string) {
+	free, count := n.Node.Allocatable, 0
+	for _, p := range n.Pods {
+		if p == self || !p.Bound || p.Ended() || p.Deleting || self == nil && p.Workload() == t.Ref() {
+			continue
+		}
+		for _, held := range p.Detail().HostPorts {
+			if slices.ContainsFunc(ports, func(want watch.Port) bool {
+				return want.Number == held.Number && want.Protocol == held.Protocol && (want.IP == held.IP || want.IP == "" || held.IP == "")
+			}) {
+				return PortTaken, fmt.Sprintf("port %d/%s is held by pod %s", held.Number, held.Protocol, p.Ref())
+			}
+		}
+		free.CPU, free.Memory, count = free.CPU-p.Requests.CPU, free.Memory-p.Requests.Memory, count+1
+	}
+	var short []string
+	if need.CPU > 0 && need.CPU > free.CPU {
+		short = append(short, fmt.Sprintf("%dm of CPU is missing (needs %dm, %dm free)", need.CPU-free.CPU, need.CPU, max(0, free.CPU)))
+	}
+	if need.Memory > 0 && need.Memory > free.Memory {
+		short = append(short, fmt.Sprintf("%s of memory is missing (needs %s)", words.Bytes(float64(need.Memory-free.Memory)), words.Bytes(float64(need.Memory))))
+	}
+	if limit := n.Node.MaxPods; limit > 0 && count >= limit {
+		short = append(short, fmt.Sprintf("all %d of its pod slots are taken", limit))
+	}
+	if len(short) == 0 {
+		return "", ""
+	}
+	return Full, strings.Join(short, "; ")
+}
+
+func (t *Table) whyNotSelected(n *watch.Node) string {
+	if t.NodeName != "" && t.NodeName != n.Name {
+		return "the template's nodeName is " + t.NodeName
+	}
+	if lacks := lacking(t.Selector, n.Labels); len(lacks) > 0 {
+		return "it lacks " + words.Labels(lacks) + ", which the template selects"
+	}
+	var unmet []string
+	for _, term := range t.Affinity.NodeSelectorTerms {
+		for i, r := range slices.Concat(term.MatchExpressions, term.MatchFields) {
+			alone := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{r}}
+			if i >= len(term.MatchExpressions) {
+				alone = corev1.NodeSelectorTerm{MatchFields: alone.MatchExpressions}
+			}
+			if ok, _ := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{alone}}).Match(apiNode(n)); !ok {
+				unmet = append(unmet, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, words.List(r.Values, 4))))
+				break
+			}
+		}
+	}
+	return "the template's affinity requires " + cmp.Or(strings.Join(unmet, ", or "), "an empty term, which no node matches")
+}
+
+// refusal returns the latest FailedCreate, unless a pod or an edit has come since.
+func refusal(d *watch.DaemonSetRecord) *watch.Event {
+	for _, e := range slices.Backward(d.Events) {
+		if e.Reason != "FailedCreate" || e.About != "" && e.About != d.UID {
+			continue
+		}
+		// A quota admits some pods of a batch and refuses the rest in the same moment.
+		after := e.Last.Add(2 * time.Second)
+		if d.Written.After(after) || slices.ContainsFunc(d.Pods, func(p *watch.Pod) bool { return p.Created.After(after) }) {
+			return nil
+		}
+		return e
+	}
+	return nil
+}
+
+// Refusal is a FailedCreate event's message without its preamble.
+func Refusal(e *watch.Event) string {
+	text := e.Message
+	for _, preamble := range []string{"Error creating: ", "is forbidden: ", "Internal error occurred: "} {
+		if _, rest, ok := strings.Cut(text, preamble); ok {
+			text = rest
+		}
+	}
+	return text
+}

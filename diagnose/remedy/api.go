@@ -1,0 +1,159 @@
+package remedy
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/kubectl/pkg/drain"
+
+	"kubevitals/watch"
+)
+
+// api is the cluster as remedies reach it.
+type api struct {
+	typed   kubernetes.Interface
+	dynamic dynamic.Interface
+}
+
+func (f *Fixer) connect() (a api, err error) {
+	config, err := f.Config()
+	if err != nil {
+		return a, err
+	}
+	if a.typed, err = kubernetes.NewForConfig(config); err == nil {
+		a.dynamic, err = dynamic.NewForConfig(config)
+	}
+	return a, err
+}
+
+const fieldManager = "kubevitals"
+
+func resourceOf(kind string) schema.GroupVersionResource {
+	r := schema.GroupVersionResource{Version: "v1", Resource: strings.ToLower(kind) + "s"}
+	r.Group = map[string]string{watch.KindDaemonSet: appsv1.GroupName, "Lease": coordinationv1.GroupName}[kind]
+	return r
+}
+
+func refOf(obj *unstructured.Unstructured) watch.Ref {
+	return watch.Ref{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+func (a api) client(ref watch.Ref) dynamic.ResourceInterface {
+	return a.dynamic.Resource(resourceOf(ref.Kind)).Namespace(ref.Namespace)
+}
+
+// find returns nil for an object that does not exist.
+func (a api) find(ctx context.Context, ref watch.Ref) (*unstructured.Unstructured, error) {
+	obj, err := a.client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s %s: %w", ref.Kind, ref, err)
+	}
+	return obj, nil
+}
+
+// read demands that the object exists and, unless uid is empty, is that very one.
+func (a api) read(ctx context.Context, ref watch.Ref, uid string) (*unstructured.Unstructured, error) {
+	obj, err := a.find(ctx, ref)
+	if err == nil {
+		err = same(ref, uid, obj)
+	}
+	return obj, err
+}
+
+func same(ref watch.Ref, uid string, obj *unstructured.Unstructured) error {
+	if obj == nil {
+		return fmt.Errorf("%s %s no longer exists", ref.Kind, ref)
+	}
+	if uid != "" && string(obj.GetUID()) != uid {
+		return fmt.Errorf("%s %s was replaced by another of the same name", ref.Kind, ref)
+	}
+	return nil
+}
+
+// write sends the step, bound to the object as just read.
+func (a api) write(ctx context.Context, s *step, now *unstructured.Unstructured, dryRun []string) (err error) {
+	switch s.Verb {
+	case create:
+		_, err = a.client(s.Object).Create(ctx, &unstructured.Unstructured{Object: s.Saved}, metav1.CreateOptions{DryRun: dryRun, FieldManager: fieldManager})
+	case patch:
+		var body []byte
+		if body, err = s.mergePatch(now); err == nil {
+			_, err = a.client(s.Object).Patch(ctx, s.Object.Name, types.MergePatchType, body, metav1.PatchOptions{DryRun: dryRun, FieldManager: fieldManager})
+		}
+	case remove:
+		// Servers before 1.14 ignore the version, and hold to the UID.
+		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}
+		err = a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{DryRun: dryRun, Preconditions: bound})
+	case evict:
+		version, discoveryErr := drain.CheckEvictionSupport(a.typed)
+		if discoveryErr != nil {
+			return discoveryErr
+		}
+		err = a.drainer(ctx).EvictPod(corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Object.Namespace, Name: s.Object.Name}}, version)
+	}
+	return err
+}
+
+func (a api) drainer(ctx context.Context) *drain.Helper {
+	return &drain.Helper{
+		Ctx: ctx, Client: a.typed, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true,
+		GracePeriodSeconds: -1, Out: io.Discard, ErrOut: io.Discard,
+	}
+}
+
+// maxProbed bounds the steps that are tried out beforehand, or read back afterwards.
+const maxProbed = 10
+
+// preflight asks the server whether this user may, and whether it would accept
+// the change. It returns the reason if not.
+func (p *planner) preflight(ctx context.Context) string {
+	asked, tried := map[authorizationv1.ResourceAttributes]bool{}, 0
+	for _, s := range p.steps {
+		r := resourceOf(s.Object.Kind)
+		need := authorizationv1.ResourceAttributes{Verb: string(s.Verb), Group: r.Group, Resource: r.Resource, Namespace: s.Object.Namespace}
+		if s.Verb == evict {
+			need.Verb, need.Subresource = "create", "eviction"
+		}
+		if !asked[need] {
+			asked[need] = true
+			if need.Name = s.Object.Name; s.Object.Kind == watch.KindNamespace {
+				need.Namespace = s.Object.Name
+			}
+			review, err := p.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
+				&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &need}}, metav1.CreateOptions{})
+			if err == nil && !review.Status.Allowed {
+				return fmt.Sprintf("you may not %s: it needs %s on %s", s, need.Verb, path.Join(need.Resource, need.Subresource))
+			}
+		}
+		// A server before 1.13 does not know dryRun, and would really write.
+		if p.server.Minor < 13 || s.Verb == evict || tried == maxProbed {
+			continue
+		}
+		tried++
+		now, err := p.find(ctx, s.Object)
+		if err == nil && (now != nil || s.Verb == create) {
+			err = p.write(ctx, s, now, []string{metav1.DryRunAll})
+		}
+		if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) && !strings.Contains(err.Error(), "dry run") {
+			return fmt.Sprintf("the server would refuse to %s: %v", s, err)
+		}
+	}
+	return ""
+}

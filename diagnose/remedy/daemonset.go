@@ -1,0 +1,202 @@
+package remedy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/placement"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// quiet is how long no pod may have been made before a loop counts as ended.
+const quiet = 2 * time.Second
+
+// daemonSet words and completes the remedies for a DaemonSet, whose patches are already steps.
+func (p *planner) daemonSet(o diagnose.Offer) {
+	t := p.d.Table(o.Subject)
+	p.Reversal = "yes; that restarts its pods again"
+	if t == nil { // we may not see the nodes
+		p.effect("%s", o.Cost)
+		return
+	}
+	nodes := fmt.Sprintf("%s (%s)", words.Count(len(o.Nodes), "node"), words.List(o.Nodes, 5))
+	switch o.ID {
+	case diagnose.NarrowSelector, diagnose.ExcludeNodes:
+		dropped := len(o.Nodes)
+		if o.ID == diagnose.NarrowSelector && len(t.Exposed) > 0 {
+			dropped += len(t.Exposed)
+			p.Warnings = append(p.Warnings, fmt.Sprintf("it now runs on %s, which the selector also leaves out", words.List(t.Exposed, 5)))
+		}
+		p.effect("%s", restarts(t, t.Targets-dropped))
+		p.effect("%s %s being %s", nodes, words.Agree(len(o.Nodes), "stops", "stop"), words.Agree(len(o.Nodes), "a target", "targets"))
+	case diagnose.DisableDaemonSet:
+		p.effect("deletes all %s at once, and makes no more", words.Count(len(t.Pods), "pod"))
+		p.Reversal = "yes; that starts its pods again"
+		if t.InstallsCNI || t.Namespace == metav1.NamespaceSystem {
+			p.guards = append(p.guards, func(*diagnose.Diagnosis) []string {
+				return []string{"the cluster itself may depend on " + o.Subject.String()}
+			})
+		}
+	case diagnose.ClearNamespaceSelector:
+		p.effect("restarts nothing; its pod can start on %s", nodes)
+		p.effect("also affects %s in this namespace, whose new pods may run on any node", words.Count(p.neighbours(o.Subject), "other workload"))
+		p.deleteStuck(t, o, func(pod *watch.Pod) bool { return !pod.Bound })
+		p.Reversal = "puts the annotation back as it was; pods made meanwhile stay where they are"
+	case diagnose.LabelNodes:
+		p.effect("restarts nothing; its pod can start on %s", nodes)
+		p.effect("everything else that selects %s may then run there too", words.Labels(t.Added.Selector))
+		p.Reversal = "puts the labels back as they were"
+		p.warnOfRelabelling(o)
+	case diagnose.DeletePods:
+		p.Commands = p.Commands[:len(p.Commands)-1]
+		p.deleteStuck(t, o, func(*watch.Pod) bool { return true })
+		p.Reversal = "no: the controller makes new pods"
+	}
+	p.promises = append(p.promises, cured(t, o, p.d.Rate(t.DaemonSetRecord)))
+}
+
+func restarts(t *placement.Table, pods int) string {
+	pace := cmp.Or(t.MaxUnavailable, "1")
+	switch {
+	case t.OnDelete:
+		return "restarts nothing, since it updates OnDelete"
+	case pace == "0":
+		return fmt.Sprintf("restarts %s, %s at a time, each new one first", words.Count(pods, "pod"), t.MaxSurge)
+	case pace == "1":
+		pace = "one"
+	}
+	return fmt.Sprintf("restarts %s, %s at a time", words.Count(pods, "pod"), pace)
+}
+
+func (p *planner) neighbours(of watch.Ref) int {
+	others := map[watch.Ref]bool{}
+	for pod := range p.d.Pods() {
+		if pod.Namespace == of.Namespace && pod.Workload() != of {
+			others[pod.Workload()] = true
+		}
+	}
+	return len(others)
+}
+
+// warnOfRelabelling names the values that label-nodes would overwrite.
+func (p *planner) warnOfRelabelling(o diagnose.Offer) {
+	for _, s := range p.steps {
+		for _, c := range s.Changes {
+			if c.Before != nil && slices.Contains(o.Targets, s.Object) {
+				p.guards = append(p.guards, func(*diagnose.Diagnosis) []string {
+					return []string{fmt.Sprintf("it overwrites %s=%v, which other workloads may select", c.Path[2], c.Before)}
+				})
+			}
+		}
+	}
+}
+
+func (p *planner) deleteStuck(t *placement.Table, o diagnose.Offer, wanted func(*watch.Pod) bool) {
+	var names []string
+	for _, row := range t.Troubles {
+		pod := row.Pod
+		if pod == nil || pod.Deleting || !slices.Contains(o.Nodes, row.Node) || !wanted(pod) {
+			continue
+		}
+		s := &step{Verb: remove, Object: pod.Ref(), UID: pod.UID, check: func(_ context.Context, _ api, now *unstructured.Unstructured) error {
+			conditions, _, _ := unstructured.NestedSlice(now.Object, "status", "conditions")
+			for _, c := range conditions {
+				if c, _ := c.(map[string]any); c["type"] == "Ready" && c["status"] == "True" {
+					return errors.New("has become ready since the preview")
+				}
+			}
+			return nil
+		}}
+		if len(names) == 0 && o.Patch != nil {
+			s.pause = time.Second // or admission gives the next pod the old selector
+		}
+		p.steps, names = append(p.steps, s), append(names, pod.Name)
+	}
+	if len(names) > 0 {
+		p.effect("deletes %s, which the controller makes anew", words.Count(len(names), "stuck pod"))
+		p.Commands = append(p.Commands, p.server.Command(append([]string{"delete", "pod", "-n", t.Namespace}, names...)...))
+	}
+}
+
+// cured promises that the nodes in question are no longer in trouble, that no
+// other has fallen into any, and that the pods have come to rest.
+func cured(before *placement.Table, o diagnose.Offer, rate float64) promise {
+	edited := slices.Contains(o.Targets, o.Subject)
+	excused := map[string]bool{}
+	for _, row := range before.Troubles {
+		excused[row.Node] = !slices.Contains(o.Nodes, row.Node)
+	}
+	return func(d *diagnose.Diagnosis) (bool, string) {
+		t := d.Table(o.Subject)
+		if t == nil || t.UID != o.UID {
+			return false, o.Subject.String() + " is gone"
+		}
+		old := 0
+		for _, pod := range t.Pods {
+			if edited && pod.Generation != t.Generation && !excused[pod.Node] && (!t.OnDelete || slices.Contains(o.Nodes, pod.Node) || t.Targets == 0) {
+				old++
+			}
+		}
+		settled := d.Now.Sub(t.LastCreate) > quiet
+		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
+		if old > 0 {
+			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
+		}
+		if rate >= 0.5 && settled {
+			text = fmt.Sprintf("churn %.1f/s -> 0, %s", rate, text)
+		}
+		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !excused[row.Node] })
+		return settled && !troubled && old == 0 && (!edited || t.Generation != before.Generation), text
+	}
+}
+
+// warnOfOwner says who will put the object back, and what to give them instead.
+func (p *planner) warnOfOwner(obj *unstructured.Unstructured, patch map[string]any) {
+	if obj.GetKind() == watch.KindNode {
+		return
+	}
+	if who := owner(obj); who != "" {
+		text, _ := yaml.Marshal(patch) // maps and strings
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s manages %s %s and will revert this. Commit there:\n%s", who, obj.GetKind(), refOf(obj), strings.TrimSpace(string(text))))
+	}
+}
+
+func owner(obj *unstructured.Unstructured) string {
+	marks := obj.GetLabels()
+	if marks == nil {
+		marks = map[string]string{}
+	}
+	maps.Copy(marks, obj.GetAnnotations())
+	for _, sign := range [][2]string{
+		{"argocd.argoproj.io/tracking-id", "Argo CD"}, {"argocd.argoproj.io/instance", "Argo CD"},
+		{"kustomize.toolkit.fluxcd.io/name", "Flux"}, {"helm.toolkit.fluxcd.io/name", "Flux"}, {"meta.helm.sh/release-name", "Helm"},
+	} {
+		if name, _, _ := strings.Cut(marks[sign[0]], ":"); name != "" {
+			return fmt.Sprintf("%s (%s)", sign[1], name)
+		}
+	}
+	if o := metav1.GetControllerOf(obj); o != nil {
+		return fmt.Sprintf("the operator of %s %s", o.Kind, o.Name)
+	}
+	if marks["addonmanager.kubernetes.io/mode"] == "Reconcile" {
+		return "the add-on manager"
+	}
+	for _, e := range obj.GetManagedFields() {
+		if strings.Contains(e.Manager, "operator") || strings.HasPrefix(e.Manager, "argocd") {
+			return e.Manager
+		}
+	}
+	return cmp.Or(marks["app.kubernetes.io/managed-by"], marks["heritage"])
+}

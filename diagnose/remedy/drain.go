@@ -1,0 +1,94 @@
+package remedy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) error {
+	name := node.GetName()
+	list, errs := p.drainer(ctx).GetPodsForDeletion(name)
+	if len(errs) > 0 {
+		return fmt.Errorf("cannot tell which pods to evict from %s: %w", name, errors.Join(errs...))
+	}
+	pods, planned := list.Pods(), map[string]bool{}
+	var bare, scratch int
+	for _, pod := range pods {
+		planned[string(pod.UID)] = true
+		p.steps = append(p.steps, &step{Verb: evict, Object: watch.Ref{Kind: watch.KindPod, Namespace: pod.Namespace, Name: pod.Name}, UID: string(pod.UID)})
+		if metav1.GetControllerOf(&pod) == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+			bare++
+		}
+		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
+			scratch++
+		}
+	}
+	p.effect("%s: %s will be evicted%s; daemon pods stay", name, words.Count(len(pods), "pod"), uncontrolled(bare))
+	if scratch > 0 {
+		p.effect("%s: the emptyDir data of %s will be lost", name, words.Count(scratch, "pod"))
+	}
+	if bare > 0 {
+		p.guards = append(p.guards, func(*diagnose.Diagnosis) []string { return []string{"pods with no controller will be lost for good"} })
+	}
+	if !beating(p.d, name) && len(pods) > 0 {
+		p.Warnings = append(p.Warnings, name+" is silent, so its pods will stay Terminating until its kubelet returns")
+	}
+	p.warnOfBudgets(ctx, pods)
+	p.Reversal = "uncordons the node. Evicted pods do not move back"
+	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
+		n := d.Node(name)
+		if n == nil || n.Node == nil {
+			return false, name + " is gone"
+		}
+		var left, stayed int
+		for _, pod := range n.Pods {
+			if planned[pod.UID] {
+				left++
+			} else if pod.OwnerKind != watch.KindDaemonSet && pod.OwnerKind != watch.KindNode && !pod.Ended() && !pod.Deleting {
+				stayed++
+			}
+		}
+		text := fmt.Sprintf("%s is cordoned, and %d of %d pods have left", name, len(pods)-left, len(pods))
+		if stayed > 0 {
+			text += fmt.Sprintf("; %s not in the plan stayed, so drain again", words.Count(stayed, "pod"))
+		}
+		return n.Node.Unschedulable && left+stayed == 0, text
+	})
+	return nil
+}
+
+func (p *planner) warnOfBudgets(ctx context.Context, pods []corev1.Pod) {
+	resource := policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")
+	if p.server.Minor < 21 {
+		resource.Version = "v1beta1"
+	}
+	budgets, err := p.dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return // the server enforces them all the same
+	}
+	for _, item := range budgets.Items {
+		var b policyv1.PodDisruptionBudget
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &b) != nil || b.Status.DisruptionsAllowed > 0 {
+			continue
+		}
+		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
+		if err == nil && slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
+			return pod.Namespace == b.Namespace && selector.Matches(labels.Set(pod.Labels))
+		}) {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("the disruption budget %s/%s allows no eviction now: the drain will wait for it", b.Namespace, b.Name))
+		}
+	}
+}

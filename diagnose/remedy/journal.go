@@ -1,0 +1,274 @@
+package remedy
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// journalFormat is the version of the journal's files.
+const journalFormat = 1
+
+// A Journal is a directory with one file for each fix. A file's first line is
+// the plan; each later line says what became of a step. Files are only appended
+// to, by the instance that made them, so instances need no lock, and a process
+// killed at any point leaves at worst a last line that is ignored.
+type Journal struct {
+	// Dir is empty if there is nowhere to keep one. Then nothing is changed.
+	Dir string
+
+	mu      sync.Mutex
+	entries []*Entry // as last read
+	fresh   bool
+}
+
+// An Entry is one fix.
+type Entry struct {
+	Format  int       `json:"format"`
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	User    string    `json:"user"`
+	Cluster struct {
+		ID      string `json:"id"`
+		Context string `json:"context"`
+	} `json:"cluster"`
+	Remedy   string   `json:"remedy"`
+	Title    string   `json:"title"`
+	Commands []string `json:"commands"`
+	Undoes   string   `json:"undoes,omitzero"`
+	// Restores lists the UIDs of deleted Nodes whose labels it puts back.
+	Restores []string `json:"restores,omitzero"`
+	Steps    []*step  `json:"steps"`
+
+	outcome string
+	undone  bool
+}
+
+type state string
+
+// A step with no state was never sent. One left as sent is uncertain.
+const (
+	stateSent     state = "sent"
+	stateDone     state = "done"
+	stateNotDone  state = "not-done"
+	stateNeedless state = "needless"
+)
+
+type record struct {
+	Step    int    `json:"step,omitzero"` // counted from 1
+	State   state  `json:"state,omitzero"`
+	Outcome string `json:"outcome,omitzero"`
+}
+
+func (e *Entry) any(test func(*step) bool) bool { return slices.ContainsFunc(e.Steps, test) }
+
+// Uncertain reports whether a write was sent and its fate is not known.
+func (e *Entry) Uncertain() bool { return e.any(func(s *step) bool { return s.state == stateSent }) }
+
+// Undoable reports whether an undo would have something to reverse.
+func (e *Entry) Undoable() bool {
+	return !e.undone && e.any(func(s *step) bool {
+		return (s.state == stateDone || s.state == stateSent) && s.Object.Kind != watch.KindPod && s.Verb != create
+	})
+}
+
+func (e *Entry) changed() bool {
+	return e.any(func(s *step) bool { return s.state == stateDone || s.state == stateSent })
+}
+
+func (e *Entry) complete() bool {
+	return !e.any(func(s *step) bool { return s.state != stateDone && s.state != stateNeedless })
+}
+
+// Status says what became of it.
+func (e *Entry) Status() string {
+	done := len(slices.DeleteFunc(slices.Clone(e.Steps), func(s *step) bool { return s.state != stateDone }))
+	switch {
+	case e.undone:
+		return "Undone"
+	case e.Uncertain():
+		return fmt.Sprintf("Uncertain: %d of %d steps done, and no answer to the next; undo settles it by reading", done, len(e.Steps))
+	case e.outcome == "":
+		return fmt.Sprintf("Unfinished: %d of %d steps done, and not verified", done, len(e.Steps))
+	}
+	return e.outcome
+}
+
+// Diff is the change, before and after.
+func (e *Entry) Diff() (lines []string) {
+	for _, s := range e.Steps {
+		lines = append(lines, s.diff()...)
+	}
+	return lines
+}
+
+func (j *Journal) path(id string) string { return filepath.Join(j.Dir, id+".jsonl") }
+
+func (j *Journal) begin(p *Plan, now time.Time) (*Entry, error) {
+	e := &Entry{Format: journalFormat, At: now, Remedy: p.Remedy, Title: p.Title, Commands: p.Commands, Undoes: p.undoes, Restores: p.restores, Steps: p.steps}
+	// IDs sort by our own clock, since clusters' clocks may disagree.
+	e.ID = fmt.Sprintf("%s-%04x", strings.Replace(time.Now().UTC().Format("20060102-150405.000"), ".", "", 1), rand.N(1<<16))
+	e.Cluster.ID, e.Cluster.Context = p.server.ID, p.server.Context
+	if u, err := user.Current(); err == nil {
+		e.User = cmp.Or(os.Getenv("SUDO_USER"), u.Username)
+	}
+	if j.Dir == "" {
+		return nil, errors.New("there is nowhere to keep the journal; set XDG_STATE_HOME to a directory that you can write")
+	}
+	err := os.MkdirAll(j.Dir, 0o700)
+	if err == nil {
+		err = j.append(e.ID, os.O_CREATE|os.O_EXCL, e)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the journal (%w); set XDG_STATE_HOME to a directory that you can write", err)
+	}
+	if dir, err := os.Open(j.Dir); err == nil { // the file's name must outlast a power cut too
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+	return e, nil
+}
+
+func (j *Journal) mark(e *Entry, s *step, to state) error {
+	err := j.note(e, record{Step: slices.Index(e.Steps, s) + 1, State: to})
+	if err == nil || to != stateSent {
+		s.state = to
+	}
+	return err
+}
+
+func (j *Journal) note(e *Entry, r record) error {
+	if err := j.append(e.ID, os.O_APPEND, r); err != nil {
+		return fmt.Errorf("cannot write the journal: %w", err)
+	}
+	return nil
+}
+
+func (j *Journal) append(id string, flag int, value any) error {
+	line, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(j.path(id), os.O_WRONLY|flag, 0o600)
+	if err != nil {
+		return err
+	}
+	if flag == os.O_APPEND { // the break comes first, so that a torn line never runs into the next
+		line = append([]byte("\n"), line...)
+	}
+	_, err = f.Write(line)
+	err = errors.Join(err, f.Sync(), f.Close())
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.fresh = false
+	return err
+}
+
+// Entries reads the journal, the latest first. A file that cannot be read is
+// named in the error, and the others are returned all the same.
+func (j *Journal) Entries() ([]*Entry, error) {
+	files, err := os.ReadDir(j.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	var entries []*Entry
+	undone := map[string]bool{}
+	for _, file := range slices.Backward(files) {
+		id, ok := strings.CutSuffix(file.Name(), ".jsonl")
+		if !ok {
+			continue
+		}
+		e, readErr := readEntry(j.path(id))
+		if readErr != nil {
+			err = errors.Join(err, fmt.Errorf("journal file %s: %w", j.path(id), readErr))
+		} else if e != nil {
+			e.ID, e.undone = id, undone[id]
+			undone[e.Undoes] = undone[e.Undoes] || e.complete() && !e.undone
+			entries = append(entries, e)
+		}
+	}
+	return entries, err
+}
+
+// cached serves the dashboard, which asks at every redraw.
+func (j *Journal) cached() []*Entry {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.fresh {
+		j.entries, _ = j.Entries() // the journal's own page shows the error
+		j.fresh = true
+	}
+	return j.entries
+}
+
+// readEntry returns nil for a plan that was cut off, of which nothing was sent.
+func readEntry(path string) (*Entry, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	lines := bytes.Split(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), []byte("\n"))
+	var e Entry
+	if err := json.Unmarshal(lines[0], &e); e.Format > journalFormat {
+		return nil, fmt.Errorf("it has format %d, from a later kubevitals; use that one", e.Format)
+	} else if err != nil && len(lines) == 1 {
+		return nil, nil
+	} else if err != nil || len(e.Steps) == 0 || slices.Contains(e.Steps, nil) {
+		return nil, errors.New("its first line is not a plan; move the file away")
+	}
+	for _, line := range lines[1:] {
+		var r record
+		if json.Unmarshal(line, &r) != nil {
+			continue
+		}
+		if e.outcome = cmp.Or(r.Outcome, e.outcome); r.Step >= 1 && r.Step <= len(e.Steps) {
+			e.Steps[r.Step-1].state = r.State
+		}
+	}
+	return &e, nil
+}
+
+// Last is the ID of the last change to that cluster that still stands, or empty.
+func (j *Journal) Last(cluster string) string {
+	entries, _ := j.Entries() // Undo reports what is unreadable
+	for _, e := range entries {
+		if e.Cluster.ID == cluster && e.stands() {
+			return e.ID
+		}
+	}
+	return ""
+}
+
+func (e *Entry) stands() bool { return e.changed() && !e.undone && e.Undoes == "" }
+
+func (j *Journal) find(id string) (*Entry, error) {
+	entries, err := j.Entries()
+	var ids []string
+	for _, e := range entries {
+		if e.ID == id || id == "" && e.stands() && err == nil {
+			return e, nil
+		}
+		ids = append(ids, e.ID)
+	}
+	switch {
+	case err != nil: // the unreadable one may be the last change
+		return nil, err
+	case id == "":
+		return nil, errors.New("the journal holds no change to undo")
+	}
+	return nil, fmt.Errorf("the journal has no change %q%s; kubevitals undo --list shows them", id, words.Suggest(id, ids))
+}

@@ -1,0 +1,208 @@
+package remedy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func typedNode(obj map[string]any) *corev1.Node {
+	var n corev1.Node
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj, &n) // a field that does not convert stays empty
+	return &n
+}
+
+func readyCondition(obj *unstructured.Unstructured) corev1.NodeCondition {
+	for _, c := range typedNode(obj.Object).Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			return c
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+// pulse changes with every heartbeat of either kind.
+func (a api) pulse(ctx context.Context, node *unstructured.Unstructured, leases bool) (string, error) {
+	pulse := readyCondition(node).LastHeartbeatTime.String()
+	if !leases {
+		return pulse, nil
+	}
+	lease, err := a.find(ctx, watch.Ref{Kind: "Lease", Namespace: corev1.NamespaceNodeLease, Name: node.GetName()})
+	if lease != nil {
+		pulse += fmt.Sprint(get(lease.Object, []string{"spec", "renewTime"}))
+	}
+	return pulse, err
+}
+
+// stillAs returns a check that the node is as in the preview: as ready, and, if
+// it was silent, still so.
+func (p *planner) stillAs(ctx context.Context, node *unstructured.Unstructured) (func(context.Context, api, *unstructured.Unstructured) error, error) {
+	leases := p.d.Has(watch.Leases)
+	was, err := p.pulse(ctx, node, leases)
+	ready, silent := readyCondition(node).Status, !beating(p.d, node.GetName())
+	return func(ctx context.Context, a api, now *unstructured.Unstructured) error {
+		if status := readyCondition(now).Status; status != ready && status != corev1.ConditionUnknown {
+			return errors.New("has come back since the preview")
+		}
+		if !reflect.DeepEqual(operators(node.Object), operators(now.Object)) {
+			return errors.New("had its labels, annotations or taints changed after the preview")
+		}
+		pulse, err := a.pulse(ctx, now, leases)
+		if err == nil && silent && pulse != was {
+			return errors.New("has sent a heartbeat since the preview")
+		}
+		return err
+	}, err
+}
+
+// beating reports whether the node's kubelet is alive, as far as we can tell.
+func beating(d *diagnose.Diagnosis, name string) bool {
+	n := d.Node(name)
+	if n == nil || n.Node == nil || d.Late(n) {
+		return false
+	}
+	return n.Readiness() != watch.Unknown || !n.Guessed && n.LastBeat.After(n.Since())
+}
+
+// dangers lists why the node may not be as dead as it looks.
+func dangers(d *diagnose.Diagnosis, node *unstructured.Unstructured) (reasons []string) {
+	name := node.GetName()
+	if readyCondition(node).Status == corev1.ConditionTrue {
+		reasons = append(reasons, name+" is Ready")
+	} else if beating(d, name) {
+		reasons = append(reasons, "the kubelet of "+name+" is sending heartbeats")
+	}
+	for key, value := range node.GetLabels() {
+		role := strings.TrimPrefix(key, "node-role.kubernetes.io/")
+		if key == "kubernetes.io/role" {
+			role = value
+		}
+		if role != key && slices.Contains([]string{"master", "control-plane", "controlplane", "etcd"}, role) {
+			reasons = append(reasons, name+" is a control-plane node")
+		}
+	}
+	if !d.SeesHeartbeats() {
+		reasons = append(reasons, "we cannot see the nodes' heartbeats")
+	}
+	var silent, recent, all int
+	for n := range d.Registered() {
+		if all++; n.Readiness() == watch.Unknown || d.Late(n) {
+			if silent++; d.Late(n) && n.Readiness() != watch.Unknown || d.Now.Sub(n.Since()) < diagnose.Window {
+				recent++
+			}
+		}
+	}
+	if recent >= 3 || silent >= 2 && silent*2 > all {
+		reasons = append(reasons, "many nodes are silent together, so the fault may be the network's or the control plane's")
+	}
+	return reasons
+}
+
+func (p *planner) deleteNode(ctx context.Context, node *unstructured.Unstructured) error {
+	name, uid := node.GetName(), string(node.GetUID())
+	check, err := p.stillAs(ctx, node)
+	if err != nil {
+		return err
+	}
+	saved := node.DeepCopy()
+	saved.SetManagedFields(nil)
+	unstructured.RemoveNestedField(saved.Object, "status", "images")
+	p.steps = append(p.steps, &step{Verb: remove, Object: refOf(node), UID: uid, Saved: saved.Object, check: check})
+	p.guards = append(p.guards, func(d *diagnose.Diagnosis) []string { return dangers(d, node) })
+
+	p.countPods(name, "deleted")
+	if beating(p.d, name) {
+		p.effect("%s: its kubelet will not register again until it is restarted", name)
+	}
+	if finalizers := node.GetFinalizers(); len(finalizers) > 0 {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s has the finalizer %s, whose controller may destroy the machine itself", name, words.List(finalizers, 3)))
+	}
+	p.Reversal = "the Node is saved: undo recreates it, and restore-node puts its labels, annotations and taints on the Node that follows it. Its pods do not come back"
+	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
+		switch n := d.Node(name); {
+		case n == nil || n.Node == nil:
+			return true, name + " is gone"
+		case n.Node.UID != uid:
+			return true, name + " was deleted and has registered again"
+		}
+		return false, name + " is still there"
+	})
+	return nil
+}
+
+func (p *planner) countPods(node, fate string) {
+	n := p.d.Node(node)
+	if n == nil || p.d.Streams[watch.Pods].State != watch.Live || p.d.Streams[watch.Pods].Namespace != "" {
+		p.effect("%s: its pods will be %s; we cannot see how many", node, fate)
+		return
+	}
+	var all, bare int
+	for _, pod := range n.Pods {
+		if all++; pod.OwnerKind == "" {
+			bare++
+		}
+	}
+	p.effect("%s: %s will be %s%s", node, words.Count(all, "pod"), fate, uncontrolled(bare))
+}
+
+func uncontrolled(bare int) string {
+	if bare == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d %s no controller and will not come back", bare, words.Agree(bare, "has", "have"))
+}
+
+func (p *planner) cordon(o diagnose.Offer) {
+	name, closed := o.Subject.Name, o.ID == diagnose.Cordon
+	open := 0
+	for n := range p.d.Registered() {
+		if n.Readiness() == watch.Ready && !n.Node.Unschedulable && n.Name != name {
+			open++
+		}
+	}
+	p.effect("%s; %s Ready and open to pods", o.Cost, words.Count(open, "other node")+words.Agree(open, " is", " are"))
+	p.Reversal = "yes"
+	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
+		n := d.Node(name)
+		if n == nil || n.Node == nil {
+			return false, name + " is gone"
+		}
+		if n.Node.Unschedulable {
+			return closed, name + " is cordoned"
+		}
+		return !closed, name + " takes pods"
+	})
+}
+
+func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructured) error {
+	name := node.GetName()
+	check, err := p.stillAs(ctx, node)
+	taint := map[string]any{"key": corev1.TaintNodeOutOfService, "value": "nodeshutdown", "effect": string(corev1.TaintEffectNoExecute)}
+	p.patch(node, []change{{Path: []string{"spec", "taints", taintKey(taint)}, After: taint}}).check = check
+	p.guards = append(p.guards, func(d *diagnose.Diagnosis) []string {
+		return append(dangers(d, node), "you must be sure that the machine is powered off: if it runs, its volumes get two writers")
+	})
+	p.countPods(name, "deleted by force and their volumes detached")
+	p.Reversal = "removes the taint, as you must once the machine is back. The pods do not come back"
+	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
+		n := d.Node(name)
+		if n == nil || n.Node == nil {
+			return false, name + " is gone"
+		}
+		// Daemon and static pods commonly tolerate every taint.
+		left := len(slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return p.OwnerKind == watch.KindDaemonSet || p.OwnerKind == watch.KindNode }))
+		return n.Node.HasTaint(corev1.TaintNodeOutOfService) && left == 0, fmt.Sprintf("%s is out of service, with %s left on it", name, words.Count(left, "pod"))
+	})
+	return err
+}

@@ -1,0 +1,209 @@
+// Package remedy is the only code that writes to a cluster.
+//
+// Every fix takes the same road. [Fixer.Plan] reads the objects and turns offers
+// into a [Plan]: steps bound to UIDs, with what they will do in words.
+// [Fixer.Apply] carries out exactly those steps, reading each object again
+// first, and noting each write in the [Journal] before it is sent. It then
+// waits for the result that the plan promised. An undo is one more plan.
+package remedy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+	"kubevitals/watch/cluster"
+)
+
+// A Fixer plans and applies fixes on one cluster.
+type Fixer struct {
+	Config  func() (*rest.Config, error)
+	Latest  func() *diagnose.Diagnosis
+	Journal *Journal
+	// ReadOnly only words the refusal: it is the transport that enforces it.
+	ReadOnly bool
+	// Production makes every plan ask for the name.
+	Production bool
+	// Patience is how long a result may make no progress. Zero means a minute.
+	Patience time.Duration
+}
+
+// A Plan is a change that has been worked out and not yet made.
+type Plan struct {
+	Remedy, Title, Context string
+	Diff                   []string
+	Commands               []string
+	// Effects is the blast radius.
+	Effects  []string
+	Warnings []string
+	// Reversal says what an undo would restore, or that nothing can be.
+	Reversal string
+	// Guards are reasons why a key is not enough: Phrase must be typed.
+	Guards []string
+	Phrase string
+	// Blocked says why it cannot be applied at all.
+	Blocked string
+
+	server   watch.Server
+	undoes   string
+	restores []string
+	steps    []*step
+	promises []promise
+	// guards says, for the cluster as it is now, why a key is not enough.
+	guards []func(*diagnose.Diagnosis) []string
+}
+
+// A promise reports whether a result has come, and the figures so far.
+type promise func(*diagnose.Diagnosis) (kept bool, figures string)
+
+// A planner builds one plan.
+type planner struct {
+	*Fixer
+	*Plan
+	api
+	d *diagnose.Diagnosis
+}
+
+func (f *Fixer) planner() (*planner, error) {
+	d := f.Latest()
+	a, err := f.connect()
+	return &planner{Fixer: f, Plan: &Plan{Context: d.Server.Context, server: d.Server}, api: a, d: d}, err
+}
+
+// Offers lists what can be done about an object, best first.
+func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []diagnose.Offer {
+	returned := slices.DeleteFunc(f.Returned(d), func(o diagnose.Offer) bool { return o.Subject != object })
+	return append(returned, d.Offers(object)...)
+}
+
+// Plan works out one plan for offers of one remedy. It writes nothing.
+func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, error) {
+	p, err := f.planner()
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, o := range offers {
+		names = append(names, o.Subject.Name)
+		if err := p.add(ctx, o); err != nil {
+			return nil, err
+		}
+	}
+	p.Remedy, p.Title, p.Phrase = offers[0].ID, offers[0].Title, names[0]
+	if len(offers) > 1 {
+		p.Phrase = words.Count(len(offers), strings.ToLower(offers[0].Subject.Kind))
+		p.Title = fmt.Sprintf("%s on %s: %s", p.Remedy, p.Phrase, words.List(names, 5))
+	}
+	return p.finish(ctx)
+}
+
+func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
+	subject, err := p.read(ctx, o.Subject, o.UID)
+	if err != nil {
+		return err
+	}
+	if o.ID != diagnose.RestoreNode {
+		p.Commands = append(p.Commands, o.Command)
+	}
+	if o.Patch != nil {
+		if err := p.patchTargets(ctx, o, subject); err != nil {
+			return err
+		}
+	}
+	switch o.ID {
+	case diagnose.DeleteNode:
+		return p.deleteNode(ctx, subject)
+	case diagnose.RestoreNode:
+		return p.restoreNode(subject)
+	case diagnose.Cordon, diagnose.Uncordon:
+		p.cordon(o)
+	case diagnose.Drain:
+		return p.drain(ctx, subject)
+	case diagnose.OutOfService:
+		return p.outOfService(ctx, subject)
+	default:
+		p.daemonSet(o)
+	}
+	return nil
+}
+
+func (p *planner) patchTargets(ctx context.Context, o diagnose.Offer, subject *unstructured.Unstructured) error {
+	for _, ref := range o.Targets {
+		target, err := subject, error(nil)
+		if ref != o.Subject {
+			if target, err = p.read(ctx, ref, ""); err != nil {
+				return err
+			}
+		}
+		p.patch(target, changesFor(target.Object, o.Patch, nil))
+		p.warnOfOwner(target, o.Patch)
+	}
+	return nil
+}
+
+func (p *planner) patch(target *unstructured.Unstructured, changes []change) *step {
+	s := &step{Verb: patch, Object: refOf(target), UID: string(target.GetUID()), Changes: changes}
+	if s.Object.Kind == watch.KindDaemonSet { // any edit could change what the preview said
+		s.check = func(_ context.Context, _ api, now *unstructured.Unstructured) error {
+			if now.GetGeneration() != target.GetGeneration() {
+				return errors.New("was edited after the preview")
+			}
+			return nil
+		}
+	}
+	again := slices.ContainsFunc(p.steps, func(t *step) bool { return t.Object == s.Object && reflect.DeepEqual(t.Changes, changes) })
+	if len(changes) > 0 && !again {
+		p.steps = append(p.steps, s)
+	}
+	return s
+}
+
+func (p *planner) effect(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Effects, text) {
+		p.Effects = append(p.Effects, text)
+	}
+}
+
+func (p *planner) finish(ctx context.Context) (*Plan, error) {
+	if len(p.steps) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"there is nothing to change"}, p.Warnings...), "; "))
+	}
+	for _, s := range p.steps {
+		p.Diff = append(p.Diff, s.diff()...)
+	}
+	if p.Production {
+		p.guards = append(p.guards, func(*diagnose.Diagnosis) []string { return []string{p.Context + " is marked as production"} })
+	}
+	p.Guards = p.unsafe(p.d)
+	if p.ReadOnly {
+		p.Blocked = cluster.ErrReadOnly.Error()
+	} else {
+		p.Blocked = p.preflight(ctx)
+	}
+	return p.Plan, nil
+}
+
+// unsafe lists the guards that hold in d.
+func (p *Plan) unsafe(d *diagnose.Diagnosis) (reasons []string) {
+	if _, stale := d.InState(watch.Stale); stale {
+		reasons = append(reasons, "our view of the cluster is stale")
+	}
+	for _, guard := range p.guards {
+		for _, reason := range guard(d) {
+			if !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+		}
+	}
+	return reasons
+}

@@ -1,0 +1,149 @@
+package remedy
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// returnWithin is how long after a deletion we look out for the node's return.
+const returnWithin = 7 * 24 * time.Hour
+
+// managedDomains are those whose labels, annotations and taints the kubelet, a
+// cloud or a controller writes. On another Node they would be false.
+var managedDomains = []string{
+	"kubernetes.io", "k8s.io", "x-k8s.io", "openshift.io", "k8s.ovn.org", "projectcalico.org", "coreos.com", "cilium.io", "k3s.io", "rke2.io", "cattle.io",
+	"google.com", "googleapis.com", "gke.io", "amazonaws.com", "aws.com", "k8s.aws", "azure.com", "karpenter.sh", "nvidia.com", "weave.works",
+}
+
+func managed(key string) bool {
+	domain, _, qualified := strings.Cut(key, "/")
+	if !qualified {
+		return strings.Contains(key, "ClusterAutoscaler") || strings.HasPrefix(key, "io.cilium.")
+	}
+	if domain == "node-role.kubernetes.io" || strings.HasSuffix(domain, "node-restriction.kubernetes.io") ||
+		key == corev1.LabelNodeExcludeBalancers || key == "cluster-autoscaler.kubernetes.io/scale-down-disabled" {
+		return false
+	}
+	return slices.ContainsFunc(managedDomains, func(d string) bool { return domain == d || strings.HasSuffix(domain, "."+d) })
+}
+
+// operators lists what people have put on a Node, as changes that would put it back.
+func operators(node map[string]any) (changes []change) {
+	for _, field := range []string{"labels", "annotations"} {
+		values, _, _ := unstructured.NestedStringMap(node, "metadata", field)
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			if !managed(key) {
+				changes = append(changes, change{Path: []string{"metadata", field, key}, After: values[key]})
+			}
+		}
+	}
+	for _, taint := range typedNode(node).Spec.Taints {
+		if path := []string{"spec", "taints", taint.Key + ":" + string(taint.Effect)}; !managed(taint.Key) {
+			changes = append(changes, change{Path: path, After: get(node, path)})
+		}
+	}
+	return changes
+}
+
+// A departed is a Node that we deleted and have not restored.
+type departed struct {
+	*step
+	node *corev1.Node
+}
+
+func (f *Fixer) departed(d *diagnose.Diagnosis) (all []departed) {
+	settled := map[string]bool{}
+	for _, e := range f.Journal.cached() { // the latest first
+		if e.Cluster.ID != d.Server.ID || d.Now.Sub(e.At) > returnWithin || e.undone {
+			continue
+		}
+		for _, uid := range e.Restores {
+			settled[uid] = settled[uid] || e.complete()
+		}
+		for _, s := range e.Steps {
+			if s.Verb == remove && s.Saved != nil && (s.state == stateDone || s.state == stateSent) && !settled[s.UID] {
+				all = append(all, departed{s, typedNode(s.Saved)})
+			}
+		}
+	}
+	return all
+}
+
+// follows reports whether n is the departed Node registered again, or its machine under another name.
+func (gone departed) follows(n *watch.Node) bool {
+	info := gone.node.Status.NodeInfo
+	id := watch.Identity{ProviderID: gone.node.Spec.ProviderID, MachineID: info.MachineID, SystemUUID: info.SystemUUID}
+	newer := n.UID != gone.UID && !n.Created.Before(gone.node.CreationTimestamp.Time)
+	return newer && (n.Name == gone.node.Name || len(diagnose.SameMachine(id, n.Identity)) > 0)
+}
+
+// Returned offers restore-node for each Node that follows one we deleted, and lacks what it had.
+func (f *Fixer) Returned(d *diagnose.Diagnosis) (offers []diagnose.Offer) {
+	for _, gone := range f.departed(d) {
+		var heirs []*watch.Node
+		for n := range d.Registered() {
+			if gone.follows(n.Node) {
+				heirs = append(heirs, n.Node)
+			}
+		}
+		if i := slices.IndexFunc(heirs, func(n *watch.Node) bool { return n.Name == gone.node.Name }); i >= 0 {
+			heirs = heirs[i : i+1]
+		}
+		if len(heirs) != 1 { // several are clones
+			continue
+		}
+		n := heirs[0]
+		lacks := slices.ContainsFunc(operators(gone.Saved), func(c change) bool {
+			_, labelled := n.Labels[c.Path[2]]
+			key, _, _ := strings.Cut(c.Path[2], ":")
+			return !labelled && !n.HasTaint(key)
+		})
+		if lacks && !slices.ContainsFunc(offers, func(o diagnose.Offer) bool { return o.UID == n.UID }) {
+			offers = append(offers, diagnose.Offer{
+				ID: diagnose.RestoreNode, Subject: watch.NodeRef(n.Name), UID: n.UID, Cost: "pods that select those labels may start there",
+				Title: fmt.Sprintf("Give %s the labels and taints of the deleted %s", n.Name, gone.node.Name),
+			})
+		}
+	}
+	return offers
+}
+
+func (p *planner) restoreNode(node *unstructured.Unstructured) error {
+	if n := p.d.Node(node.GetName()); n != nil && n.Node != nil {
+		for _, gone := range p.departed(p.d) {
+			if gone.follows(n.Node) {
+				p.restore(gone.step, node)
+				p.Reversal = "yes"
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("the journal holds no deleted Node that %s follows", node.GetName())
+}
+
+func (p *planner) restore(gone *step, node *unstructured.Unstructured) {
+	changes := slices.DeleteFunc(operators(gone.Saved), func(c change) bool {
+		now := get(node.Object, c.Path)
+		if now != nil && !reflect.DeepEqual(now, c.After) {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s keeps its own value of %s", node.GetName(), c.Path[2]))
+		}
+		return now != nil
+	})
+	p.Commands = append(p.Commands, p.patch(node, changes).commands(p.server)...)
+	p.restores = append(p.restores, gone.UID)
+	p.effect("%s gets back %s; what belongs to the kubelet and to controllers is left out", node.GetName(), words.Count(len(changes), "label, annotation or taint value"))
+	if slices.ContainsFunc(changes, func(c change) bool { return strings.HasSuffix(c.Path[2], ":NoExecute") }) {
+		p.Warnings = append(p.Warnings, "a NoExecute taint evicts the pods on "+node.GetName()+" that do not tolerate it")
+	}
+}

@@ -1,0 +1,175 @@
+package remedy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+type verb string
+
+const (
+	patch  verb = "patch"
+	remove verb = "delete"
+	evict  verb = "evict"
+	create verb = "create"
+)
+
+// A step is one write. Its JSON form is part of the journal's format.
+type step struct {
+	Verb    verb      `json:"verb"`
+	Object  watch.Ref `json:"object"`
+	UID     string    `json:"uid,omitzero"`
+	Changes []change  `json:"changes,omitzero"`
+	// Saved is the whole Node that is deleted or created.
+	Saved map[string]any `json:"saved,omitzero"`
+
+	state state
+	// check refuses if the object, read just before the write, has changed in a way that matters.
+	check func(context.Context, api, *unstructured.Unstructured) error
+	// pause is a wait before it, for a cache to see the step before.
+	pause time.Duration
+}
+
+// A change sets one field. A nil value means that the field is absent. A taint
+// is addressed as spec, taints, "key:effect", so that others' taints are left alone.
+type change struct {
+	Path   []string `json:"path"`
+	Before any      `json:"before"`
+	After  any      `json:"after"`
+}
+
+// changesFor lists what a merge patch would really change in obj.
+func changesFor(obj, patch map[string]any, path []string) (changes []change) {
+	var plain map[string]any
+	text, _ := json.Marshal(patch) // maps, strings and API types
+	_ = json.Unmarshal(text, &plain)
+	for _, key := range slices.Sorted(maps.Keys(plain)) {
+		c := change{Path: append(slices.Clip(path), key), After: plain[key]}
+		if inner, ok := c.After.(map[string]any); ok && key != "requiredDuringSchedulingIgnoredDuringExecution" { // which is invalid when empty
+			changes = append(changes, changesFor(obj, inner, c.Path)...)
+		} else if c.Before = get(obj, c.Path); !reflect.DeepEqual(c.Before, c.After) {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+func isTaint(path []string) bool { return len(path) == 3 && path[1] == "taints" }
+
+func taints(obj map[string]any) []any {
+	list, _, _ := unstructured.NestedSlice(obj, "spec", "taints")
+	return list
+}
+
+func taintKey(taint any) string {
+	fields, _ := taint.(map[string]any)
+	return fmt.Sprintf("%v:%v", fields["key"], fields["effect"])
+}
+
+func get(obj map[string]any, path []string) any {
+	if !isTaint(path) {
+		value, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
+		return value
+	}
+	for _, taint := range taints(obj) {
+		if fields, ok := taint.(map[string]any); ok && taintKey(taint) == path[2] {
+			delete(fields, "timeAdded") // the server's addition, in our copy
+			return fields
+		}
+	}
+	return nil
+}
+
+// mergePatch makes the step's changes to the object as just read, and to no other version of it.
+func (s *step) mergePatch(now *unstructured.Unstructured) ([]byte, error) {
+	patch := map[string]any{"metadata": map[string]any{"uid": s.UID, "resourceVersion": now.GetResourceVersion()}}
+	list := taints(now.Object)
+	for _, c := range s.Changes {
+		value, path := c.After, c.Path
+		if isTaint(path) {
+			if list = slices.DeleteFunc(list, func(t any) bool { return taintKey(t) == path[2] }); value != nil {
+				list = append(list, value)
+			}
+			value, path = list, path[:2]
+		}
+		// Removing a field removes the parents that hold nothing else, as they were before.
+		for value == nil && len(path) > 2 {
+			if parent, _ := get(now.Object, path[:len(path)-1]).(map[string]any); len(parent) != 1 {
+				break
+			}
+			path = path[:len(path)-1]
+		}
+		if err := unstructured.SetNestedField(patch, value, path...); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(patch)
+}
+
+// holds reports whether the step's result is there, given the object now, or nil.
+func (s *step) holds(now *unstructured.Unstructured) bool {
+	switch s.Verb {
+	case create:
+		return now != nil
+	case patch:
+		return now != nil && string(now.GetUID()) == s.UID &&
+			!slices.ContainsFunc(s.Changes, func(c change) bool { return !reflect.DeepEqual(get(now.Object, c.Path), c.After) })
+	}
+	return now == nil || string(now.GetUID()) != s.UID || now.GetDeletionTimestamp() != nil
+}
+
+func (s *step) String() string { return fmt.Sprintf("%s %s %s", s.Verb, s.Object.Kind, s.Object) }
+
+func (s *step) diff() []string {
+	switch s.Verb {
+	case create:
+		return []string{"+ " + s.String()}
+	case remove, evict:
+		return []string{fmt.Sprintf("- %s (UID %s)", s, words.Clip(s.UID, 8))}
+	}
+	lines := []string{fmt.Sprintf("  %s %s (UID %s)", s.Object.Kind, s.Object, words.Clip(s.UID, 8))}
+	for _, c := range s.Changes {
+		for i, value := range []any{c.Before, c.After} {
+			if text, _ := json.Marshal(value); value != nil {
+				lines = append(lines, fmt.Sprintf("%c   %s: %s", "-+"[i], strings.Join(c.Path, "."), text))
+			}
+		}
+	}
+	return lines
+}
+
+// commands gives the kubectl equivalent of a step that no offer has worded.
+func (s *step) commands(server watch.Server) (lines []string) {
+	object := []string{strings.ToLower(s.Object.Kind), s.Object.Name}
+	if s.Object.Namespace != "" {
+		object = append(object, "-n", s.Object.Namespace)
+	}
+	fields := map[string]any{}
+	for _, c := range s.Changes {
+		if !isTaint(c.Path) {
+			_ = unstructured.SetNestedField(fields, c.After, c.Path...) // the paths are distinct leaves
+			continue
+		}
+		taint := c.Path[2] + "-"
+		if t, ok := c.After.(map[string]any); ok {
+			taint = fmt.Sprintf("%v=%v:%v", t["key"], cmp.Or(t["value"], any("")), t["effect"])
+		}
+		lines = append(lines, server.Command("taint", "node", s.Object.Name, taint))
+	}
+	if text, _ := json.Marshal(fields); len(fields) > 0 {
+		lines = append(lines, server.Command(slices.Concat([]string{"patch"}, object, []string{"--type=merge", "-p", string(text)})...))
+	}
+	return lines
+}

@@ -1,0 +1,106 @@
+package remedy
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// Undo plans the reversal of a journal entry, or of the last change if id is empty.
+func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
+	e, err := f.Journal.find(id)
+	if err != nil {
+		return nil, err
+	}
+	p, err := f.planner()
+	if err != nil {
+		return nil, err
+	}
+	if e.Cluster.ID != p.server.ID {
+		return nil, fmt.Errorf("%s (%s) was made on another cluster, then called %s; switch to it, or name another change", e.ID, e.Title, e.Cluster.Context)
+	}
+	if err := f.settle(ctx, p.api, e); err != nil {
+		return nil, err
+	}
+	switch {
+	case e.undone:
+		return nil, fmt.Errorf("%s (%s) has already been undone", e.ID, e.Title)
+	case !e.changed():
+		return nil, fmt.Errorf("%s (%s) changed nothing", e.ID, e.Title)
+	case !e.Undoable():
+		return nil, fmt.Errorf("%s (%s) cannot be undone: deleted pods do not come back", e.ID, e.Title)
+	}
+	p.Remedy, p.Title, p.undoes, p.Phrase = "undo", "Undo: "+e.Title, e.ID, e.Steps[0].Object.Name
+	p.Reversal = "yes, by naming this change to undo"
+	for _, s := range slices.Backward(e.Steps) {
+		if s.state != stateDone || s.Object.Kind == watch.KindPod {
+			continue
+		}
+		now, err := p.find(ctx, s.Object)
+		if err != nil {
+			return nil, err
+		}
+		p.reverse(s, now)
+	}
+	return p.finish(ctx)
+}
+
+// settle finds out, by reading, what became of writes whose answer was never noted.
+func (f *Fixer) settle(ctx context.Context, a api, e *Entry) error {
+	for _, s := range e.Steps {
+		if s.state != stateSent {
+			continue
+		}
+		now, err := a.find(ctx, s.Object)
+		if err != nil {
+			return err
+		}
+		verdict := stateNotDone
+		if s.holds(now) {
+			verdict = stateDone
+		}
+		if err := f.Journal.mark(e, s, verdict); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
+	switch {
+	case s.Verb == remove && now == nil:
+		node := (&unstructured.Unstructured{Object: s.Saved}).DeepCopy()
+		for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+			unstructured.RemoveNestedField(node.Object, "metadata", field)
+		}
+		p.steps = append(p.steps, &step{Verb: create, Object: s.Object, Saved: node.Object})
+		p.Commands = append(p.Commands, p.server.Command("create", "-f", "-")+"   # with the Node saved in "+words.Command(p.Journal.path(p.undoes)))
+		p.effect("%s is made again as it was, with a new UID and without its pods", s.Object)
+		p.Reversal = "no; delete-node removes it again"
+	case s.Verb == remove:
+		p.restore(s, now)
+	case s.Verb == patch && same(s.Object, s.UID, now) != nil:
+		p.Warnings = append(p.Warnings, same(s.Object, s.UID, now).Error()+", and is left alone")
+	case s.Verb == patch:
+		var changes []change
+		for _, c := range s.Changes {
+			if reflect.DeepEqual(get(now.Object, c.Path), c.After) {
+				changes = append(changes, change{c.Path, c.After, c.Before})
+			} else {
+				p.Warnings = append(p.Warnings, fmt.Sprintf("%s of %s has been changed since, and is kept as it is now", strings.Join(c.Path, "."), s.Object))
+			}
+		}
+		p.Commands = append(p.Commands, p.patch(now, changes).commands(p.server)...)
+		if t := p.d.Table(s.Object); t != nil {
+			p.effect("%s: %s", s.Object, restarts(t, t.Running()))
+		}
+		p.effect("whatever the change cured may return")
+	}
+}

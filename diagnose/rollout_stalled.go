@@ -1,0 +1,52 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "rollout-stalled", Object: watch.KindDaemonSet, needs: needsPlacement,
+		Holds: "a rolling update has stood still for 3 minutes because unavailable pods have used up maxUnavailable",
+		Do:    "Repair or delete the nodes or pods that hold it up, or raise maxUnavailable.",
+		run:   eachDaemonSet(rolloutStalled),
+	})
+}
+
+func rolloutStalled(v *view, t *placement.Table) *Finding {
+	if t.OnDelete || t.Updated >= t.Desired || len(t.Troubles) == 0 {
+		return nil
+	}
+	moved, old := slices.MaxFunc([]time.Time{t.Progress, t.Written}, time.Time.Compare), 0
+	for _, p := range t.Pods {
+		if p.Generation != t.Generation {
+			old++
+		} else if p.Created.After(moved) && len(t.ByNode[p.Node].Replaced) == 0 {
+			moved = p.Created
+		}
+	}
+	allowed := max(1, scaled(t.MaxUnavailable, t.Desired), scaled(t.MaxSurge, t.Desired))
+	rows := v.stuck(t)
+	if old == 0 || len(rows) < allowed || v.age(moved) < 3*time.Minute {
+		return nil
+	}
+	f := v.blocked(t, rows, Likely, "its rollout stands at %d of %d: %s unavailable, and only %d may be", t.Updated, t.Desired, on(rows)+words.Agree(len(rows), " is", " are"), allowed)
+	f.blames, f.covers = downNodes(rows), nil
+	return f.advise("Let it pass those nodes", v.Server.Command("patch", "daemonset", t.Name, "-n", t.Namespace, "--type=merge", "-p",
+		fmt.Sprintf(`{"spec":{"updateStrategy":{"rollingUpdate":{"maxUnavailable":%d}}}}`, len(rows)+1)))
+}
+
+// scaled resolves a count or a percentage as the controller does.
+func scaled(amount string, total int) int {
+	value := intstr.Parse(amount)
+	n, _ := intstr.GetScaledValueFromIntOrPercent(&value, total, true) // 0 when unset
+	return n
+}

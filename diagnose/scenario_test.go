@@ -1,0 +1,137 @@
+package diagnose_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+	"kubevitals/watch/cluster"
+	"kubevitals/watch/demo"
+	"kubevitals/watch/demo/play"
+	"kubevitals/watch/lab"
+)
+
+// A watcher follows a cluster as the product does, but leaves the clock to the test.
+type watcher struct {
+	mu      sync.Mutex
+	conn    *cluster.Conn
+	history *watch.History
+	judged  map[time.Duration][]*diagnose.Finding
+}
+
+func follow(t *testing.T, target cluster.Target) *watcher {
+	w := &watcher{conn: cluster.Open(target, cluster.Options{ReadOnly: true}), history: watch.NewHistory()}
+	emit := func(o watch.Observation) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.history.Apply(o)
+	}
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() { w.conn.Watch(t.Context(), emit) })
+	running.Go(func() {
+		w.conn.Inspect(t.Context(), func() (*watch.Snapshot, string) { return w.snapshot(0), "" }, emit)
+	})
+	lab.Await(t, func() error {
+		if blind := w.snapshot(0).Blind(); len(blind) > 0 {
+			return fmt.Errorf("%v", blind)
+		}
+		return nil
+	})
+	return w
+}
+
+// snapshot is the present state, as it would be judged if it lasted that much longer.
+func (w *watcher) snapshot(lasting time.Duration) *watch.Snapshot {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.history.Snapshot(w.conn.Now().Add(lasting))
+}
+
+// story returns the findings above info that concern a scenario's pool.
+func (w *watcher) story(sc demo.Scenario) []*diagnose.Finding {
+	ours := func(name string) bool { return strings.HasPrefix(name, sc.Pool+"-") }
+	if w.judged[sc.Lasting] == nil {
+		w.judged[sc.Lasting] = new(diagnose.Engine).Diagnose(w.snapshot(sc.Lasting)).Findings
+	}
+	return slices.DeleteFunc(slices.Clone(w.judged[sc.Lasting]), func(f *diagnose.Finding) bool {
+		return f.Severity == diagnose.Info || f.Object.Namespace != sc.Pool && (len(f.Nodes) == 0 || slices.ContainsFunc(f.Nodes, func(n string) bool { return !ours(n) }))
+	})
+}
+
+// judge demands one story, headed by the scenario's cause.
+func judge(sc demo.Scenario, story []*diagnose.Finding) error {
+	var text strings.Builder
+	var roots, rules []string
+	for _, f := range story {
+		fmt.Fprintf(&text, "\n  %s: %s (under %s)", f.ID, f.Summary, f.Cause)
+		if rules = append(rules, f.Rule); f.Cause == "" {
+			roots = append(roots, f.Rule)
+		}
+	}
+	switch {
+	case sc.Cause == "" && len(story) == 0:
+		return nil
+	case !slices.Equal(roots, []string{sc.Cause}) || !strings.Contains(story[0].Summary, sc.Says):
+		return fmt.Errorf("%s: want one story, of %q, saying %q; got%s", sc.Pool, sc.Cause, sc.Says, &text)
+	case slices.ContainsFunc(sc.Symptoms, func(rule string) bool { return !slices.Contains(rules, rule) }):
+		return fmt.Errorf("%s: want the symptoms %v; got%s", sc.Pool, sc.Symptoms, &text)
+	}
+	return nil
+}
+
+// stageAll plays the scenarios side by side. Each must come to its story, and the healthy ones never have one.
+func stageAll(t *testing.T, stage *play.Stage, target cluster.Target, scenarios []demo.Scenario) {
+	w := follow(t, target)
+	scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool { return sc.Since > stage.Minor })
+	for _, sc := range scenarios {
+		sc.Stage(stage)
+	}
+	lab.Await(t, func() error {
+		var errs []error
+		w.judged = map[time.Duration][]*diagnose.Finding{}
+		scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool {
+			err := judge(sc, w.story(sc))
+			if err != nil && sc.Cause == "" {
+				t.Fatal(err)
+			}
+			errs = append(errs, err)
+			return err == nil && sc.Cause != ""
+		})
+		if err := stage.Err(); err != nil {
+			t.Fatal(err)
+		}
+		return errors.Join(errs...)
+	})
+}
+
+func TestIncidentsInTheDemo(t *testing.T) {
+	t.Parallel()
+	for _, minor := range []int{9, 34} {
+		t.Run(fmt.Sprint("1.", minor), func(t *testing.T) {
+			t.Parallel()
+			stage, target, err := demo.Empty(t.Context(), "test", minor)
+			if err != nil {
+				t.Fatal(err)
+			}
+			stageAll(t, stage, target, demo.Incidents())
+		})
+	}
+}
+
+func TestIncidentsAndFailuresOnRealControlPlanes(t *testing.T) {
+	t.Parallel()
+	lab.Each(t, func(t *testing.T, p *lab.Plane) {
+		target := p.Target(lab.Admin)
+		if p.Version == lab.New { // it will not proxy to loopback nodes itself
+			target = p.Front().Target(lab.Admin)
+		}
+		stageAll(t, p.Stage, target, slices.Concat(demo.Incidents(), demo.Failures()))
+	}, lab.Old, lab.Middle, lab.New)
+}

@@ -1,0 +1,105 @@
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "selector-matches-nothing", Object: watch.KindDaemonSet, needs: needsPlacement,
+		Holds: "a DaemonSet selects no node; a warning if nodes have a nearly equal label, otherwise info",
+		Do:    "Correct the selector, if it is a typo or the label was renamed.",
+		run:   eachDaemonSet(selectorMatchesNothing),
+	})
+}
+
+func selectorMatchesNothing(v *view, t *placement.Table) *Finding {
+	if t.Selected > 0 || len(v.Nodes) == 0 {
+		return nil
+	}
+	if t.Selector[disabledLabel] != "" {
+		return found(Info, Certain, t.Written, "disabled: it selects %s, which no node has", disabledLabel).advise("Enable it again", "kubevitals undo")
+	}
+	for _, want := range wanted(t.DaemonSet) {
+		near, ok := v.nearLabel(want)
+		if !ok {
+			continue
+		}
+		f := found(Warning, Likely, t.Written, "selects %s, which no node has; did you mean %s?", want, near).
+			saw(v.Now, "%s is on %s", near, words.Count(v.labels().counts[near], "node"))
+		if _, plain := t.Selector[want.key]; !plain {
+			return f.advise("Correct its affinity", v.Server.Command("edit", "daemonset", t.Name, "-n", t.Namespace))
+		}
+		change := map[string]any{want.key: nil}
+		change[near.key] = near.value
+		return f.advise("Correct the selector", v.editTemplate(Offer{Subject: t.Ref()}, change, "nodeSelector").Command)
+	}
+	return found(Info, Certain, t.Written, "selects no node (%s)", cmp.Or(words.Labels(t.Selector), "by its affinity"))
+}
+
+// wanted lists the labels that a template asks for.
+func wanted(d *watch.DaemonSet) (labels []label) {
+	for _, k := range slices.Sorted(maps.Keys(d.Selector)) {
+		labels = append(labels, label{k, d.Selector[k]})
+	}
+	for _, term := range cmp.Or(d.Affinity, &corev1.NodeSelector{}).NodeSelectorTerms {
+		for _, r := range term.MatchExpressions {
+			if r.Operator == corev1.NodeSelectorOpExists {
+				labels = append(labels, label{key: r.Key})
+			}
+			for _, value := range r.Values {
+				if r.Operator == corev1.NodeSelectorOpIn {
+					labels = append(labels, label{r.Key, value})
+				}
+			}
+		}
+	}
+	return labels
+}
+
+// nearLabel finds a label on some node that want, which none has, was probably meant to be.
+func (v *view) nearLabel(want label) (label, bool) {
+	index := v.labels()
+	near, known := index.near[want]
+	if !known && index.counts[want] == 0 {
+		for have := range index.counts {
+			sameKey := have.key == want.key && have.key != corev1.LabelHostname && slip(want.value, have.value)
+			renamed := have.key != want.key && currentName(have.key) == currentName(want.key)
+			if (sameKey || renamed && (have.value == want.value || want.value == "true" && have.value == "") || have.value == want.value && slip(want.key, have.key)) &&
+				(near == label{} || have.String() < near.String()) {
+				near = have
+			}
+		}
+		index.near[want] = near
+	}
+	return near, near != label{}
+}
+
+var currentName = strings.NewReplacer("failure-domain.beta.", "topology.", "beta.kubernetes.io/instance", "node.kubernetes.io/instance", "beta.kubernetes.io", "kubernetes.io",
+	"node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane").Replace
+
+// Siblings such as zone-a and zone-b, or pool1 and pool2, are not slips.
+var sibling = regexp.MustCompile(`\d+[a-z]?|[-_.][a-z]$`)
+
+// slip reports whether a could be b mistyped: one letter, two swapped, or the case.
+func slip(a, b string) bool {
+	if a == b || min(len(a), len(b)) < 3 || sibling.ReplaceAllString(a, "") == sibling.ReplaceAllString(b, "") {
+		return false
+	}
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	distance := words.Distance(a, b)
+	if distance == 1 && len(a) == len(b) {
+		return len(a) > 4 // ssd and hdd, gpu and cpu
+	}
+	return distance <= 1 || distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+}

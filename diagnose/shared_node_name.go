@@ -1,0 +1,48 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "shared-node-name", Object: watch.KindNode, needs: needsNodes,
+		Holds:    "one Node's machine and address keep alternating, because two kubelets use its name",
+		Do:       "Stop one of the kubelets, and give its machine a name of its own.",
+		explains: nodeSymptoms,
+		run:      eachNode(sharedNodeName),
+	})
+}
+
+func sharedNodeName(v *view, n *watch.NodeRecord) *Finding {
+	count := alternations(v, n)
+	if count < 2 {
+		return nil
+	}
+	last := n.Identities[len(n.Identities)-1]
+	machines := []string{cmp.Or(last.Old.Address, last.Old.SystemUUID), cmp.Or(last.New.Address, last.New.SystemUUID)}
+	slices.Sort(machines)
+	f := found(Critical, Likely, n.Identities[0].At, "two kubelets share this name, at %s and %s", machines[0], machines[1])
+	if count > 2 {
+		f.Confidence = Certain
+	}
+	for _, c := range n.Identities[max(0, len(n.Identities)-4):] {
+		f.saw(c.At, "reported by %s, system UUID %s", c.New.Address, c.New.SystemUUID)
+	}
+	return f.offer(v.cordon(n)).advise("Stop the kubelet that should not have the name", ssh(machines[1], "sudo", "systemctl", "stop", "kubelet"))
+}
+
+// alternations counts recent changes of machine back and forth between the same two boots.
+func alternations(v *view, n *watch.NodeRecord) (count int) {
+	for i, c := range slices.Backward(n.Identities) {
+		if v.age(c.At) > Window || c.Recreated || c.Old.BootID == c.New.BootID && c.Old.SystemUUID == c.New.SystemUUID ||
+			i+1 < len(n.Identities) && n.Identities[i+1].New != c.Old {
+			break
+		}
+		count++
+	}
+	return count
+}

@@ -1,0 +1,110 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Rule{
+		Name: "stale-node", Object: watch.KindNode, needs: needsNodes,
+		Holds:    "a node is silent and its machine is back under another name, stopped for 10 minutes, or unheard for an hour",
+		Do:       "Delete the Node, which frees its pods. restore-node then puts its labels and taints on its successor.",
+		explains: nodeSymptoms,
+		many:     "%d Nodes have outlived their machines",
+		run:      eachNode(staleNode),
+	})
+}
+
+const shutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
+
+func staleNode(v *view, n *watch.NodeRecord) *Finding {
+	if n.Readiness() == watch.Ready || n.LastBeat.After(n.Since()) && !n.Guessed && v.age(n.LastBeat) < v.Grace.Period {
+		return nil
+	}
+	down, silent := v.ago(n.Since()), n.Readiness() == watch.Unknown
+	var f *Finding
+	switch twin, same := v.successor(n); {
+	case twin != nil && silent:
+		f = found(Critical, Likely, n.Since(), "silent %s; the same machine is now %s", down, twin.Name).
+			saw(twin.Node.Created, "%s registered, with the same %s", twin.Name, strings.Join(same, " and "))
+		if len(same) > 1 {
+			f.Confidence = Certain
+		}
+	case v.excuse(n) != "":
+		return nil
+	case n.Node.HasTaint(shutdownTaint) && v.age(n.Since()) > 10*time.Minute:
+		f = found(Critical, Likely, n.Since(), "down %s, and the cloud says that its machine is stopped", down).saw(n.Since(), "it has the taint %s", shutdownTaint)
+	case silent && v.age(n.Since()) > time.Hour && len(v.requests(n.Name)) == 0:
+		f = found(Critical, Possible, n.Since(), "silent %s; its machine may be gone", down)
+	default:
+		return nil
+	}
+	return f.saw(n.Since(), "it turned %s, with %s on it", n.Readiness(), words.Count(len(n.Pods), "pod")).offer(v.deleteNode(n))
+}
+
+// successor finds the node that n's machine has become, and the IDs that show it.
+func (v *view) successor(n *watch.NodeRecord) (twin *watch.NodeRecord, same []string) {
+	// Nodes that were alive together are clones of an image, not one machine.
+	lastAlive := n.Since().Add(-v.Grace.Period - 6*time.Second)
+	if !n.Guessed && !n.LastBeat.IsZero() {
+		lastAlive = n.LastBeat.Add(-2 * time.Second)
+	}
+	for _, other := range v.kin(n) {
+		ids := SameMachine(n.Node.Identity, other.Node.Identity)
+		if len(ids) == 0 || other.Readiness() == watch.Unknown {
+			continue
+		}
+		if twin != nil || other.Node.Created.Before(lastAlive) {
+			return nil, nil
+		}
+		twin, same = other, ids
+	}
+	return twin, same
+}
+
+// kin lists the other nodes that share n's strongest ID.
+func (v *view) kin(n *watch.NodeRecord) (kin []*watch.NodeRecord) {
+	if v.byMachine == nil {
+		v.byMachine = map[string][]*watch.NodeRecord{}
+		for other := range v.Registered() {
+			for _, id := range machineIDs(other.Node.Identity) {
+				v.byMachine[id.value] = append(v.byMachine[id.value], other)
+			}
+		}
+	}
+	for _, id := range machineIDs(n.Node.Identity) {
+		for _, other := range v.byMachine[id.value] {
+			if id.value != "" && other != n && !slices.Contains(kin, other) {
+				kin = append(kin, other)
+			}
+		}
+		if id.key == "system UUID" && id.value != "" {
+			break // a machine ID, which clones share, would add nothing
+		}
+	}
+	return kin
+}
+
+func machineIDs(id watch.Identity) []label {
+	return []label{{"provider ID", id.ProviderID}, {"system UUID", strings.ToLower(id.SystemUUID)}, {"machine ID", id.MachineID}}
+}
+
+// SameMachine names the IDs that a and b share, unless another shows them to be two machines.
+func SameMachine(a, b watch.Identity) (same []string) {
+	theirs := machineIDs(b)
+	for i, ours := range machineIDs(a) {
+		switch {
+		case ours.value == "" || theirs[i].value == "":
+		case ours == theirs[i]:
+			same = append(same, ours.key)
+		case ours.key != "machine ID": // a reinstall changes that
+			return nil
+		}
+	}
+	return same
+}
