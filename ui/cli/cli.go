@@ -1,0 +1,222 @@
+// Package cli is the commands and their flags.
+//
+// Results go to standard output, progress and errors to standard error. The
+// exit status is 0 for all well or done, 1 for findings or a fix that was
+// refused or not verified, and 2 for "could not tell".
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/klog/v2"
+
+	"kubevitals/internal/words"
+	"kubevitals/ui"
+	"kubevitals/ui/internal/session"
+	"kubevitals/ui/internal/settings"
+	"kubevitals/watch"
+)
+
+// An exit is a status whose reason has already been printed.
+type exit int
+
+func (e exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
+
+const (
+	exitFound      exit = 1
+	exitCannotTell exit = 2
+)
+
+// An app is one run of the program.
+type app struct {
+	session.Options
+	stdout, stderr io.Writer
+}
+
+var silence = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) }) // client-go would write over the screen
+
+// Run runs the program, given its arguments with its own name first, and returns the exit status.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	silence()
+	a := &app{stdout: stdout, stderr: stderr, Options: session.Options{Flags: genericclioptions.NewConfigFlags(false), Stdin: stdin}}
+	root := a.root(args[0])
+	root.SetArgs(args[1:])
+	err := root.Execute()
+	if status, ok := errors.AsType[exit](err); ok {
+		return int(status)
+	}
+	if err == nil {
+		return 0
+	}
+	for text := range strings.Lines(err.Error()) {
+		a.progress("kubevitals: " + text)
+	}
+	return int(exitCannotTell)
+}
+
+func (a *app) progress(text string) {
+	if text = strings.TrimSpace(words.Clean(text)); text != "" {
+		fmt.Fprintln(a.stderr, text)
+	}
+}
+
+func (a *app) root(program string) *cobra.Command {
+	var noHistory bool
+	root := &cobra.Command{
+		Use:   "kubevitals [node/NAME | daemonset/NAME]",
+		Short: "Say what is wrong with nodes and DaemonSets, why, and fix it",
+		Long: "A live dashboard of node readiness, heartbeat lag, DaemonSet churn and selector mismatches.\n" +
+			"It says what is wrong and why, with evidence, and previews each fix before one key applies it.",
+		Example: `  kubevitals                          # the dashboard, on the current context
+  kubevitals --demo                   # the same with no cluster
+  kubevitals --context prod --readonly
+  kubevitals --from must-gather.tar.gz`,
+		Args: cobra.MaximumNArgs(1), SilenceUsage: true, SilenceErrors: true, Version: version(),
+		ValidArgsFunction: a.completeObjects,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			switch {
+			case a.Demo && a.From != "":
+				return errors.New("--demo and --from are two sources; give one")
+			case a.Grace < 0:
+				return errors.New("--grace must be positive, as in --grace 40s")
+			}
+			a.Settings, err = settings.Load()
+			return err
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.dashboard(cmd, args, noHistory) },
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.Flags().BoolVar(&noHistory, "no-history", false, "keep no history on disk")
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.Demo, "demo", false, "use a cluster in memory, on which incidents unfold")
+	flags.StringVar(&a.From, "from", "", "read a recording or a kubectl dump: a file, a folder, an archive, or - for standard input")
+	flags.BoolVar(&a.ReadOnly, "readonly", false, "refuse every write to the cluster")
+	flags.DurationVar(&a.Grace, "grace", 0, "the node grace period, if the cluster does not show it")
+	a.addKubectlFlags(root)
+	root.SetFlagErrorFunc(suggestFlag)
+	root.AddCommand(a.check(), a.why(), a.fix(), a.undo(), a.logs(), a.record(), a.rules(), a.version(), a.manual())
+	a.addCompletions(root)
+
+	if strings.HasPrefix(filepath.Base(program), "kubectl-vitals") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl vitals"}
+		for _, cmd := range append(root.Commands(), root) {
+			cmd.Example = strings.ReplaceAll(cmd.Example, "kubevitals", "kubectl vitals")
+		}
+	}
+	return root
+}
+
+// addKubectlFlags adds them all, and keeps the rare ones out of the help.
+func (a *app) addKubectlFlags(root *cobra.Command) {
+	kubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
+	a.Flags.AddFlags(kubectl)
+	common := map[string]string{
+		"kubeconfig": "the kubeconfig file", "context": "the kubeconfig context", "as": "the user to impersonate",
+		"namespace": "only this namespace's DaemonSets and pods (default all)",
+	}
+	kubectl.VisitAll(func(f *pflag.Flag) { f.Hidden, f.Usage = common[f.Name] == "", cmp.Or(common[f.Name], f.Usage) })
+	root.PersistentFlags().AddFlagSet(kubectl)
+	root.SetUsageTemplate(root.UsageTemplate() + "kubectl's other connection flags (--server, --token, --user, ...) work too.\n")
+}
+
+func suggestFlag(cmd *cobra.Command, err error) error {
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	typed, _ := strings.CutPrefix(err.Error(), "unknown flag: ")
+	return fmt.Errorf("%w%s; see %s --help", err, words.Suggest(typed, names), cmd.CommandPath())
+}
+
+func (a *app) dashboard(cmd *cobra.Command, args []string, noHistory bool) (err error) {
+	o := ui.Options{Options: a.Options, Namespace: *a.Flags.Namespace}
+	if len(args) == 1 {
+		if !strings.Contains(args[0], "/") {
+			var names []string
+			for _, c := range cmd.Commands() {
+				names = append(names, c.Name())
+			}
+			return fmt.Errorf("no command %q%s; see %s --help", args[0], words.Suggest(args[0], names), cmd.CommandPath())
+		}
+		if o.Object, err = a.object(args[0]); err != nil {
+			return err
+		}
+	}
+	if !isTerminal(a.stdout) || a.From != "-" && !isTerminal(a.Stdin) {
+		return errors.New("the dashboard needs a terminal; over ssh pass -t, and in scripts use kubevitals check")
+	}
+	if !noHistory {
+		o.HistoryDir = settings.StateDir("history")
+	}
+	return ui.Run(o)
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// object reads node/NAME, daemonset/NAME with -n, or daemonset/NAMESPACE/NAME.
+func (a *app) object(arg string) (watch.Ref, error) {
+	kind, name, _ := strings.Cut(arg, "/")
+	switch kind = strings.TrimSuffix(strings.ToLower(kind), ".apps"); {
+	case name == "":
+	case kind == "node" || kind == "nodes" || kind == "no":
+		return watch.NodeRef(name), nil
+	case kind == "daemonset" || kind == "daemonsets" || kind == "ds":
+		return a.daemonSet(name), nil
+	}
+	return watch.Ref{}, fmt.Errorf("%q is neither node/NAME nor daemonset/NAME", arg)
+}
+
+func (a *app) daemonSet(name string) watch.Ref {
+	if namespace, rest, ok := strings.Cut(name, "/"); ok {
+		return watch.Ref{Kind: watch.KindDaemonSet, Namespace: namespace, Name: rest}
+	}
+	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: *a.Flags.Namespace, Name: name}
+}
+
+// choice adds a flag that takes one of a few words.
+func choice(cmd *cobra.Command, value *string, name, short, usage string, allowed ...string) {
+	cmd.Flags().VarP(&oneOf{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+type oneOf struct {
+	value   *string
+	allowed []string
+}
+
+func (o *oneOf) String() string { return *o.value }
+func (o *oneOf) Type() string   { return "word" }
+
+func (o *oneOf) Set(word string) error {
+	if !slices.Contains(o.allowed, word) {
+		return fmt.Errorf("use %s%s", strings.Join(o.allowed, ", "), words.Suggest(word, o.allowed))
+	}
+	*o.value = word
+	return nil
+}
+
+// takes checks the number of arguments, and says what was wanted.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/ui/internal/session"
+	"kubevitals/ui/report"
+	"kubevitals/watch"
+	"kubevitals/watch/kubelet"
+)
+
+func (a *app) logs() *cobra.Command {
+	var v verdict
+	var node string
+	cmd := &cobra.Command{
+		Use: "logs FILE... | - | --node NAME", Short: "Find what went wrong in kubelet logs",
+		Long: "Read kubelet logs, however they were saved or pasted, and report what they show. Files need no cluster.",
+		Example: `  kubevitals logs kubelet.log.gz bug-report.txt
+  ssh node-17 journalctl -u kubelet | kubevitals logs -
+  kubevitals logs --node node-17`,
+		RunE: func(cmd *cobra.Command, files []string) error {
+			if (node == "") == (len(files) == 0) {
+				return fmt.Errorf("give files, - for standard input, or --node; see %s --help", cmd.CommandPath())
+			}
+			if node != "" {
+				return a.withCluster(func(ctx context.Context, s *session.Session) error { return a.nodeLog(ctx, s, node, v) })
+			}
+			reader := kubelet.Reader{Now: time.Now()}
+			var errs []error
+			for _, name := range files {
+				errs = append(errs, a.readLog(&reader, name))
+			}
+			server := watch.Server{Context: words.List(files, 3)}
+			if a.Grace > 0 {
+				server.Grace = watch.Grace{Period: a.Grace, Source: "--grace"}
+			}
+			return a.reportLogs(server, nil, reader.Logs(), v, errors.Join(errs...))
+		},
+	}
+	cmd.Flags().StringVar(&node, "node", "", "read this node's log through the API server")
+	v.addFlags(cmd)
+	return cmd
+}
+
+func (a *app) readLog(reader *kubelet.Reader, name string) error {
+	in := a.Stdin
+	if name == "-" {
+		name = "stdin"
+	} else {
+		f, err := os.Open(name)
+		if err != nil {
+			return fmt.Errorf("%w; check the path", err)
+		}
+		defer f.Close()
+		if info, err := f.Stat(); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder; name the files in it, or use kubevitals check --from", name)
+		}
+		in = f
+	}
+	switch err := reader.Read(name, in); {
+	case errors.Is(err, kubelet.ErrNoLines):
+		return fmt.Errorf("%s: %w; get one with: journalctl -u kubelet --no-pager", name, err)
+	case err != nil:
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (a *app) nodeLog(ctx context.Context, s *session.Session, name string, v verdict) error {
+	d := s.Latest()
+	if _, err := find(d, watch.NodeRef(name)); err != nil && d.Has(watch.Nodes) {
+		return err
+	}
+	log, err := s.Conn.Log(ctx, name)
+	if err != nil {
+		return fmt.Errorf("cannot read the log of %s: %w\nread it on the node instead: %s", name, err, diagnose.Journal(name))
+	}
+	server := d.Server
+	server.Grace = d.Grace
+	// Only the Node can say which of two externalIDs is the old one.
+	var stored *watch.Node
+	if n := d.Node(name); n != nil && slices.ContainsFunc(log.Facts.Facts, func(f watch.Fact) bool { return f.Kind == watch.NewExternalID }) && n.Readiness() != watch.Ready {
+		stored = n.Node
+	}
+	return a.reportLogs(server, stored, []*watch.Log{log.Facts}, v, nil)
+}
+
+// reportLogs judges logs by their own time. Unread is what could not be read besides.
+func (a *app) reportLogs(server watch.Server, node *watch.Node, logs []*watch.Log, v verdict, unread error) error {
+	if len(logs) == 0 {
+		return unread
+	}
+	var from, to time.Time
+	var notes []string
+	for _, l := range logs {
+		if !l.From.IsZero() && (from.IsZero() || l.From.Before(from)) {
+			from = l.From
+		}
+		if l.To.After(to) {
+			to = l.To
+		}
+		if l.Requests == 0 && len(notes) < 5 {
+			notes = append(notes, fmt.Sprintf("the log of %s (%s) shows no API requests, so a stalled heartbeat could not show; --v=6 or more logs them", l.Node, words.Count(l.Lines, "line")))
+		}
+	}
+	server.Still = true
+	history := watch.NewHistory()
+	history.Apply(watch.Observation{At: from, Server: &server})
+	if node != nil {
+		history.Apply(watch.Observation{At: to, Op: watch.Listed, Node: node})
+	}
+	for _, l := range logs {
+		history.Apply(watch.Observation{At: to, Log: l})
+	}
+	d := new(diagnose.Engine).Diagnose(history.Snapshot(to))
+	r := report.New(d, d.Findings, 0)
+	r.Blind, r.Notes = r.Blind[:0], append(r.Notes, notes...)
+	if err := cmp.Or(r.Write(a.stdout, v.format), unread); err != nil || !v.found(r) {
+		return err
+	}
+	return exitFound
+}

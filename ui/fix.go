@@ -1,0 +1,267 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/remedy"
+	"kubevitals/internal/crash"
+	"kubevitals/watch"
+)
+
+// A y confirms only if it stands alone: the preview has been up for readFirst,
+// no key came just before it, and none follows. Held keys, and pastes on a
+// terminal that does not bracket them, never look like that.
+const (
+	readFirst   = 250 * time.Millisecond
+	aloneBefore = 150 * time.Millisecond
+	aloneAfter  = 120 * time.Millisecond
+	repeatDelay = time.Second // from a held key's first stroke to its second
+)
+
+// A fix is the page that previews a plan, and then follows it.
+type fix struct {
+	page
+	// choices holds, for each remedy, its offer for every subject.
+	choices [][]diagnose.Offer
+	chosen  int
+
+	plan  *remedy.Plan
+	err   error
+	shown time.Time
+	typed string
+
+	cancel   context.CancelFunc // set once it is being applied
+	progress string
+	outcome  *remedy.Outcome
+}
+
+// fixable returns what f would act on, and the remedy that comes first. A
+// symptom leads to its cause, and a story of many nodes to all of them.
+func (d *dashboard) fixable() (subjects []watch.Ref, best string) {
+	f, r := d.frame, d.target()
+	candidates := f.About(r.object)
+	if len(d.marks) > 0 {
+		subjects, candidates = d.marks, f.About(d.marks[0])
+	} else if r.finding != nil {
+		candidates = []*diagnose.Finding{r.finding}
+	}
+	for _, o := range f.returned {
+		if r.finding == nil && o.Subject == append(slices.Clip(subjects), r.object)[0] {
+			return append(slices.Clip(subjects), r.object)[:max(1, len(subjects))], o.ID
+		}
+	}
+	var chain []*diagnose.Finding
+	if len(candidates) > 0 {
+		for g := candidates[0]; g != nil && g.Active() && len(chain) < 10; g = f.Finding(g.Cause) {
+			if g.Object.Kind != watch.KindCluster || len(chain) == 0 {
+				chain = append(chain, g)
+			}
+		}
+	}
+	for _, g := range slices.Backward(chain) {
+		if len(g.Remedies) > 0 && (len(subjects) == 0 || g.Object == subjects[0]) {
+			return append(slices.Clip(subjects), g.Remedies[0].Subject)[:max(1, len(subjects))], g.Remedies[0].ID
+		}
+	}
+	if len(subjects) > 0 || len(chain) == 0 || chain[0].Object.Kind != watch.KindCluster {
+		return subjects, ""
+	}
+	for _, part := range f.symptoms(chain[0]) {
+		if part.Rule == chain[0].Rule && len(part.Remedies) > 0 {
+			subjects, best = append(subjects, part.Object), part.Remedies[0].ID
+		}
+	}
+	return subjects, best
+}
+
+func (d *dashboard) cannotFixTarget() string {
+	if why := d.frame.cannotFix(); why != "" {
+		return why
+	}
+	if subjects, _ := d.fixable(); len(subjects) > 0 {
+		return ""
+	}
+	if d.target().finding != nil && d.target().finding.Active() {
+		return "no change through the API fixes this; its page gives advice and commands"
+	}
+	return "there is nothing to fix here"
+}
+
+func (d *dashboard) previewBest() { d.preview(d.fixable()) }
+
+func (d *dashboard) previewRemedy(id string) {
+	subjects := d.marks
+	if object, ok := d.subject(watch.KindNode, watch.KindDaemonSet); len(subjects) == 0 && ok && object == d.target().object {
+		subjects = []watch.Ref{object}
+	}
+	if len(subjects) == 0 {
+		d.say("Select a node first.")
+		return
+	}
+	if id == diagnose.DeleteNode && subjects[0].Kind == watch.KindDaemonSet {
+		id = diagnose.DeletePods
+	}
+	d.preview(subjects, id)
+}
+
+// preview opens the remedies that all the subjects have in common, at the one named.
+func (d *dashboard) preview(subjects []watch.Ref, id string) {
+	if why := d.frame.cannotChange(); why != "" {
+		d.say("No fix: %s.", why)
+		return
+	}
+	var choices [][]diagnose.Offer
+	for i, subject := range subjects {
+		// From the frame on screen, so that the plan is bound to the UID that was shown.
+		for _, o := range d.session.Fixer.Offers(d.frame.Diagnosis, subject) {
+			if at := slices.IndexFunc(choices, func(c []diagnose.Offer) bool { return c[0].ID == o.ID }); at >= 0 {
+				choices[at] = append(choices[at], o)
+			} else if i == 0 {
+				choices = append(choices, []diagnose.Offer{o})
+			}
+		}
+	}
+	choices = slices.DeleteFunc(choices, func(c []diagnose.Offer) bool { return len(c) < len(subjects) })
+	chosen := slices.IndexFunc(choices, func(c []diagnose.Offer) bool { return c[0].ID == id || id == "" })
+	if chosen < 0 {
+		d.say("%s does not apply to %s as it is now.", cmp.Or(id, "A common fix"), []string{subjects[0].String(), "every marked row"}[b2i(len(subjects) > 1)])
+		return
+	}
+	if x := d.openFix(); x != nil {
+		x.choices = choices
+		d.choose(x, chosen)
+	}
+}
+
+func (d *dashboard) previewUndo() {
+	id, fixer, cluster := "", d.session.Fixer, d.frame.Server.ID
+	if p := d.top(); p != nil && p.title == journalTitle {
+		id = p.selected().id
+	} else if d.fix != nil && d.fix.outcome != nil && p == &d.fix.page {
+		id = d.fix.outcome.ID
+		d.pop()
+	}
+	if x := d.openFix(); x != nil {
+		d.makePlan(x, func(ctx context.Context) (*remedy.Plan, error) {
+			return fixer.Undo(ctx, cmp.Or(id, fixer.Journal.Last(cluster)))
+		})
+	}
+}
+
+func (d *dashboard) openFix() *fix {
+	if d.fix != nil && d.fix.outcome == nil && !d.fix.verifying() {
+		d.say("Another change is still being made.")
+		return nil
+	}
+	x := &fix{}
+	x.page = page{title: "Preview: nothing has been changed yet", fixed: true, build: func(_ *frame, s *sheet) { x.sheet(s) }, footer: x.keys}
+	x.key = func(name string, before keyPress) bool { return d.fixKey(x, name, before) }
+	d.push(&x.page)
+	return x
+}
+
+func (d *dashboard) choose(x *fix, i int) {
+	x.chosen = (i + len(x.choices)) % len(x.choices)
+	fixer, offers := d.session.Fixer, x.choices[x.chosen]
+	d.makePlan(x, func(ctx context.Context) (*remedy.Plan, error) { return fixer.Plan(ctx, offers...) })
+}
+
+func (d *dashboard) makePlan(x *fix, plan func(context.Context) (*remedy.Plan, error)) {
+	chosen := x.chosen
+	x.plan, x.err, x.typed, x.stale, x.top = nil, nil, "", true, 0
+	d.async(func(ctx context.Context) func() {
+		p, err := plan(ctx)
+		return func() {
+			if x.chosen == chosen && x.plan == nil { // a plan on screen is never swapped for another
+				x.plan, x.err, x.shown, x.stale = p, err, time.Now(), true
+			}
+		}
+	})
+}
+
+func (x *fix) verifying() bool { return strings.HasPrefix(x.progress, "Applied") }
+
+// locked reports whether the name has yet to be typed.
+func (x *fix) locked() bool {
+	return x.plan != nil && x.plan.Blocked == "" && len(x.plan.Guards) > 0 && x.typed != x.plan.Phrase
+}
+
+// fixKey takes every key but those that scroll, go back or quit.
+func (d *dashboard) fixKey(x *fix, key string, before keyPress) bool {
+	switch {
+	case slices.Contains(keys("up down pgup pgdn home end ctrl-c"), key):
+		return false
+	case x.outcome != nil:
+		return !slices.Contains(keys("esc q U J j k ? :"), key)
+	case x.cancel != nil && key == "esc" && !x.verifying():
+		x.cancel()
+	case x.cancel != nil:
+		return key != "esc" && key != "j" && key != "k"
+	case key == "esc":
+		return false
+	case (key == "tab" || key == "shift-tab") && len(x.choices) > 1:
+		d.choose(x, x.chosen+2*b2i(key == "tab")-1)
+	case x.locked():
+		x.take(key)
+	case key == "y" && x.plan != nil && x.plan.Blocked == "":
+		d.confirm(x, before)
+	case key == "C" && x.plan != nil:
+		d.copy(slices.Clone(x.plan.Commands)...)
+	case key == "n":
+		d.pop()
+	default:
+		return !slices.Contains(keys("j k g G q : ?"), key)
+	}
+	return true
+}
+
+func (x *fix) take(key string) {
+	switch {
+	case key == "backspace":
+		_, size := utf8.DecodeLastRuneInString(x.typed)
+		x.typed = x.typed[:len(x.typed)-size]
+	case key == "space":
+		x.typed += " "
+	case utf8.RuneCountInString(key) == 1:
+		x.typed += key
+	}
+}
+
+func (d *dashboard) confirm(x *fix, before keyPress) {
+	this, plan := d.lastKey, x.plan
+	if since := this.at.Sub(before.at); this.at.Sub(x.shown) < readFirst || since < aloneBefore || before.name == "y" && since < repeatDelay {
+		d.say("That y came too quickly to be meant. Wait a second, then press it once.")
+		return
+	}
+	d.async(func(context.Context) func() {
+		time.Sleep(aloneAfter)
+		return func() {
+			if d.lastKey == this && d.top() == &x.page && x.plan == plan && x.cancel == nil {
+				d.apply(x)
+			}
+		}
+	})
+}
+
+func (d *dashboard) apply(x *fix) {
+	ctx, cancel := context.WithCancel(d.visit)
+	s, plan, confirmed := d.session, x.plan, x.typed == x.plan.Phrase
+	d.fix, d.marks = x, nil
+	x.title, x.cancel, x.progress, x.stale, x.top = "Applying", cancel, "Reading the objects again", true, 0
+	d.writes.Go(crash.Guard(func() {
+		defer cancel()
+		out := s.Apply(ctx, plan, confirmed, func(progress string) { d.post(func() { x.progress, x.stale = progress, true }) })
+		d.post(func() {
+			x.title, x.outcome, x.stale = "Result", &out, true
+			if d.top() != &x.page {
+				d.notice = text([]style{bad, good}[b2i(out.Verified)], "%s, on %s. %s", plan.Title, plan.Context, out.Text)
+			}
+		})
+	}))
+}

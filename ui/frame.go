@@ -1,0 +1,164 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sahilm/fuzzy"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+)
+
+// A frame is a diagnosis, as the view wants it. It never changes.
+type frame struct {
+	view
+	*diagnose.Diagnosis
+	findings []*diagnose.Finding // those that are not muted or in another namespace
+	muted    int
+	returned []diagnose.Offer
+	history  error
+	// nodes are those that the search admits, the worst first.
+	nodes []*watch.NodeRecord
+	worst map[watch.Ref]int // 1 + the rank of an object's worst finding
+	rows  [paneCount][]row
+}
+
+// A pane is one of the five.
+type pane struct {
+	title func(*frame) string
+	rows  func(*frame) []row
+}
+
+const paneCount = 5
+
+var panes = [paneCount]pane{findingsPane, readinessPane, heartbeatPane, churnPane, selectorsPane}
+
+func newFrame(v view, d *diagnose.Diagnosis) *frame {
+	f := &frame{view: v, Diagnosis: d, history: v.session.Trouble(), worst: map[watch.Ref]int{}}
+	f.findings, f.muted = v.session.Visible(d.Findings, v.namespace)
+	if f.cannotFix() == "" {
+		f.returned = v.session.Fixer.Returned(d)
+	}
+	for _, finding := range f.findings {
+		f.worst[finding.Object] = max(f.worst[finding.Object], 1+finding.Severity.Rank())
+	}
+	f.rankNodes()
+	for i, p := range panes {
+		f.rows[i] = p.rows(f)
+	}
+	return f
+}
+
+// cannotChange says why nothing can be changed from this frame, or is empty.
+func (f *frame) cannotChange() string {
+	switch {
+	case f.session.Fixer == nil:
+		return "this is a file, not a cluster"
+	case !f.at.IsZero():
+		return "this is the past; n returns to now"
+	}
+	return ""
+}
+
+// cannotFix also refuses while the diagnosis may be out of date.
+func (f *frame) cannotFix() string {
+	if _, stale := f.InState(watch.Stale); stale && f.cannotChange() == "" {
+		return "no fix is offered while the data is stale"
+	}
+	return f.cannotChange()
+}
+
+func (f *frame) rankNodes() {
+	var calm []*watch.NodeRecord
+	weights := map[*watch.NodeRecord]int{}
+	for _, n := range f.Nodes {
+		if n.Node == nil && (len(n.Transitions) == 0 || f.Now.Sub(n.Since()) > f.window) {
+			continue
+		}
+		weight := 0
+		if state := n.Readiness(); state != watch.Ready || len(n.Transitions) > 1 && len(n.Departures(f.Now.Add(-f.window))) > 0 {
+			weight = 1 + 2*b2i(state != watch.Ready && state != watch.Absent)
+		}
+		if worst := f.worst[watch.NodeRef(n.Name)]; worst > 1 {
+			weight += 2 * worst
+		}
+		if weight > 0 {
+			f.nodes, weights[n] = append(f.nodes, n), weight
+		} else if !f.faultsOnly {
+			calm = append(calm, n)
+		}
+	}
+	slices.SortStableFunc(f.nodes, func(a, b *watch.NodeRecord) int { return weights[b] - weights[a] })
+	f.nodes = search(f.search, append(f.nodes, calm...), func(n *watch.NodeRecord) string { return n.Name })
+}
+
+// search keeps exact substrings first, in their order, then fuzzy matches, the best first.
+func search[T any](pattern string, items []T, name func(T) string) (found []T) {
+	if pattern == "" {
+		return items
+	}
+	var rest []T
+	var names []string
+	for lower := strings.ToLower(pattern); len(items) > 0; items = items[1:] {
+		if text := name(items[0]); strings.Contains(strings.ToLower(text), lower) {
+			found = append(found, items[0])
+		} else {
+			rest, names = append(rest, items[0]), append(names, text)
+		}
+	}
+	// The library's own sort is quadratic on equal scores, which a pool of nodes has.
+	matches := fuzzy.FindNoSort(pattern, names)
+	slices.SortStableFunc(matches, func(a, b fuzzy.Match) int { return cmp.Compare(b.Score, a.Score) })
+	for _, m := range matches {
+		found = append(found, rest[m.Index])
+	}
+	return found
+}
+
+// daemonSets lists those in the namespace that the search admits.
+func (f *frame) daemonSets() []*watch.DaemonSetRecord {
+	all := slices.DeleteFunc(slices.Clone(f.DaemonSets), func(d *watch.DaemonSetRecord) bool { return f.namespace != "" && d.Namespace != f.namespace })
+	slices.SortStableFunc(all, func(a, b *watch.DaemonSetRecord) int { return f.worst[b.Ref()] - f.worst[a.Ref()] })
+	return search(f.search, all, func(d *watch.DaemonSetRecord) string { return d.Ref().String() })
+}
+
+// blind returns a row that says why these streams' data is not there, or nil.
+func (f *frame) blind(streams ...watch.Stream) []row {
+	for _, s := range streams {
+		switch status := f.Streams[s]; {
+		case f.Has(s) || status.State == watch.Unserved:
+		case status.State == watch.Loading:
+			return []row{message(text(faint, "loading %s", s))}
+		case status.State == watch.Failed:
+			return []row{message(text(warn, "%s not read yet", s))}
+		default:
+			return []row{message(text(warn, "%s %s", s, status.Why()))}
+		}
+	}
+	return nil
+}
+
+// orNone gives an empty pane its reason.
+func (f *frame) orNone(rows []row, calm string) []row {
+	switch {
+	case len(rows) > 0:
+		return rows
+	case f.search != "":
+		calm = "nothing matches /" + f.search + "; esc clears it"
+	case f.faultsOnly:
+		calm = "no faults; ctrl-z shows everything"
+	}
+	return []row{message(text(faint, "%s", calm))}
+}
+
+// nameWidth is a column for the longest name, within a share of the pane.
+func nameWidth(longest, width int) int { return min(longest, max(8, width*2/5)) }
+
+func longestName(nodes []*watch.NodeRecord) (longest int) {
+	for _, n := range nodes {
+		longest = max(longest, len(n.Name))
+	}
+	return longest
+}

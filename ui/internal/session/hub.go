@@ -1,0 +1,193 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"kubevitals/diagnose/remedy"
+	"kubevitals/ui/internal/settings"
+	"kubevitals/watch"
+	"kubevitals/watch/cluster"
+	"kubevitals/watch/demo"
+	"kubevitals/watch/recording"
+)
+
+// maxKept is how many contexts that are not being watched keep their history in memory.
+const maxKept = 4
+
+// Options say where the sessions' observations come from, and what is done with them.
+type Options struct {
+	// The source is Demo, or From, or else the kubeconfig that Flags select.
+	Flags *genericclioptions.ConfigFlags
+	Demo  bool
+	From  string
+	Stdin io.Reader
+
+	ReadOnly bool
+	Grace    time.Duration
+	Settings *settings.Settings
+	// Rewind records, so that the dashboard can move through time: in HistoryDir, or else in memory.
+	Rewind     bool
+	HistoryDir string
+	// Recorder, if set, takes the observations instead.
+	Recorder *recording.Recorder
+	// Terminal lends the terminal to the login plugin of the context in front.
+	Terminal func(run func())
+}
+
+// A Hub opens sessions by context name. It is safe for concurrent use.
+type Hub struct {
+	Options
+	// First is the context to begin with.
+	First    string
+	Contexts []string
+	// Changed is signalled when any session has a newer diagnosis.
+	Changed chan struct{}
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	target  func(name string) (cluster.Target, error)
+	journal *remedy.Journal
+	turn    chan struct{}
+	front   atomic.Pointer[string]
+	closing sync.WaitGroup
+
+	mu       sync.Mutex
+	sessions []*Session // the most recently opened last
+}
+
+// NewHub reads the kubeconfig or the file. It does not touch the network.
+func NewHub(o Options) (*Hub, error) {
+	h := &Hub{Options: o, Changed: make(chan struct{}, 1), turn: make(chan struct{}, 1), journal: &remedy.Journal{Dir: settings.StateDir("journal")}}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
+	switch {
+	case o.From != "":
+		tape, err := recording.Open(o.From, o.Stdin, time.Now())
+		if err != nil {
+			return nil, err
+		}
+		s := &Session{tape: tape, options: o, muted: map[string]time.Time{}}
+		player := s.Player()
+		defer player.Close()
+		s.latest.Store(player.At(tape.To))
+		s.Name, s.notes = s.Latest().Server.Context, tape.Notes()
+		h.First, h.Contexts, h.sessions = s.Name, []string{s.Name}, []*Session{s}
+	case o.Demo:
+		// What is done to the demo stays out of the real journal and history.
+		h.journal.Dir, _ = os.MkdirTemp("", "kubevitals-demo-") // without one, fixes say so
+		h.First, h.Contexts, h.HistoryDir = cmp.Or(*o.Flags.Context, demo.Default), demo.Contexts(), ""
+		h.target = func(name string) (cluster.Target, error) { return demo.Start(h.ctx, name) }
+	default:
+		kubeconfig, err := cluster.ReadKubeconfig(o.Flags)
+		if err != nil {
+			return nil, err
+		}
+		h.First, h.Contexts, h.target = kubeconfig.Current, kubeconfig.Contexts, kubeconfig.Target
+	}
+	return h, nil
+}
+
+// Open returns the context's session, watching. It does not wait for the cluster.
+func (h *Hub) Open(name string) (*Session, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var s *Session
+	if i := slices.IndexFunc(h.sessions, func(s *Session) bool { return s.Name == name }); i >= 0 {
+		s = h.sessions[i]
+		h.sessions = slices.Delete(h.sessions, i, i+1)
+	} else if h.target == nil {
+		return nil, fmt.Errorf("%s holds only the context %s", h.From, h.First)
+	} else {
+		target, err := h.target(name)
+		if err != nil {
+			return nil, err
+		}
+		s = h.newSession(target)
+	}
+	h.sessions = append(h.sessions, s)
+	s.resume(h.ctx)
+	return s, nil
+}
+
+// Front is Open for the context that the user is looking at: the only one that may prompt.
+func (h *Hub) Front(name string) (*Session, error) {
+	was := h.front.Swap(&name)
+	s, err := h.Open(name)
+	if err != nil {
+		h.front.Store(was)
+		return nil, err
+	}
+	h.front.Store(&s.Name)
+	if was != nil && s.Conn != nil {
+		s.Conn.Retry() // its plugin may have been waiting for the terminal
+	}
+	return s, nil
+}
+
+func (h *Hub) newSession(target cluster.Target) *Session {
+	readOnly, production := h.Settings.Marks(target.Context)
+	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, Turn: h.turn}
+	if h.Terminal != nil {
+		options.Terminal = func(run func()) {
+			if front := h.front.Load(); front != nil && (*front == target.Context || *front == "") {
+				h.Terminal(run)
+			}
+		}
+	}
+	s := &Session{
+		Name: target.Context, Kubeconfig: target.Kubeconfig, Conn: cluster.Open(target, options),
+		options: h.Options, changed: h.Changed, wake: make(chan struct{}, 1), history: watch.NewHistory(), muted: map[string]time.Time{},
+	}
+	s.Fixer = &remedy.Fixer{Config: s.Conn.Config, Latest: s.Latest, Journal: h.journal, ReadOnly: options.ReadOnly, Production: production}
+	return s
+}
+
+// Keep stops watching every context but these, without waiting.
+func (h *Hub) Keep(names ...string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	kept := 0
+	for i, s := range slices.Backward(h.sessions) {
+		if slices.Contains(names, s.Name) {
+			continue
+		}
+		s.pause()
+		if kept++; kept > maxKept && !h.Demo {
+			h.sessions = slices.Delete(h.sessions, i, i+1)
+			h.closing.Go(func() { _ = s.close() }) // only its history is at stake
+		}
+	}
+}
+
+// Drop ends a session, and waits for that.
+func (h *Hub) Drop(s *Session) {
+	h.mu.Lock()
+	h.sessions = slices.DeleteFunc(h.sessions, func(other *Session) bool { return other == s })
+	h.mu.Unlock()
+	_ = s.close() // only its history is at stake
+}
+
+// Close ends every session.
+func (h *Hub) Close() (err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.cancel()
+	for _, s := range h.sessions {
+		err = errors.Join(err, s.close())
+	}
+	h.sessions = nil
+	if h.closing.Wait(); h.Demo && h.journal.Dir != "" {
+		err = errors.Join(err, os.RemoveAll(h.journal.Dir))
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/kubectl/pkg/describe"
+	"sigs.k8s.io/yaml"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+	"kubevitals/watch/cluster"
+)
+
+// showText opens a page at once, and fills it when fetch returns. Marked lines count from 1.
+func (d *dashboard) showText(title string, object watch.Ref, hint line, fetch func(context.Context, *cluster.Conn) (string, map[int]bool, error)) {
+	p := &page{title: title, object: object, fixed: true, build: func(_ *frame, s *sheet) { s.para(text(faint, "Reading. Esc goes back.")) }}
+	d.push(p)
+	conn := d.session.Conn
+	d.async(func(ctx context.Context) func() {
+		content, marked, err := fetch(ctx, conn)
+		lines := strings.Split(strings.TrimRight(content, "\n"), "\n")
+		return func() {
+			p.stale, p.build = true, func(_ *frame, s *sheet) {
+				if err != nil {
+					s.para(text(bad, "Cannot read it: %v", err))
+					s.para(hint)
+					return
+				}
+				s.source(lines, marked)
+			}
+			if marked != nil && d.top() == p {
+				d.current().end()
+				d.current().reveal()
+				d.say("%s marked with !; j and k move between them, / searches.", words.Count(len(marked), "telling line"))
+			}
+		}
+	})
+}
+
+// source adds lines of a document, wrapped only when they come on screen.
+func (s *sheet) source(lines []string, marked map[int]bool) {
+	for i, content := range lines {
+		if s.search != "" && !strings.Contains(strings.ToLower(content), strings.ToLower(s.search)) {
+			continue
+		}
+		r, l := row{}, func() line { return text(normal, "%s", words.Clip(content, 1000)) }
+		if marked[i+1] {
+			r.id, r.command, l = strconv.Itoa(i), content, func() line { return text(warn, "! %s", words.Clip(content, 1000)) }
+		}
+		r.lines = func(width int, _ bool) []line { return l().wrap(width, 4) }
+		s.rows = append(s.rows, r)
+	}
+}
+
+func (d *dashboard) showLog() {
+	node, _ := d.subject(watch.KindNode)
+	d.showText("Kubelet log of "+node.Name, node, text(normal, "Read it on the node instead: %s", diagnose.Journal(node.Name)),
+		func(ctx context.Context, conn *cluster.Conn) (string, map[int]bool, error) {
+			log, err := conn.Log(ctx, node.Name)
+			return log.Text, log.Telling, err
+		})
+}
+
+func groupOf(object watch.Ref) string {
+	return map[string]string{watch.KindDaemonSet: appsv1.GroupName}[object.Kind]
+}
+
+func (d *dashboard) describe() {
+	object, _ := d.subject()
+	d.showText("Describe "+object.String(), object, nil, func(_ context.Context, conn *cluster.Conn) (string, map[int]bool, error) {
+		config, err := conn.Config()
+		if err != nil {
+			return "", nil, err
+		}
+		describer, ok := describe.DescriberFor(schema.GroupKind{Group: groupOf(object), Kind: object.Kind}, config)
+		if !ok {
+			return "", nil, fmt.Errorf("a %s cannot be described", object.Kind)
+		}
+		content, err := describer.Describe(object.Namespace, object.Name, describe.DescriberSettings{ShowEvents: true, ChunkSize: 500})
+		return content, nil, err
+	})
+}
+
+func (d *dashboard) showYAML() {
+	object, _ := d.subject()
+	d.showText("YAML of "+object.String(), object, nil, func(ctx context.Context, conn *cluster.Conn) (string, map[int]bool, error) {
+		config, err := conn.Config()
+		if err != nil {
+			return "", nil, err
+		}
+		client, err := dynamic.NewForConfig(config)
+		if err != nil {
+			return "", nil, err
+		}
+		resource := schema.GroupVersionResource{Group: groupOf(object), Version: "v1", Resource: strings.ToLower(object.Kind) + "s"}
+		obj, err := client.Resource(resource).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
+		if err != nil {
+			return "", nil, err
+		}
+		obj.SetManagedFields(nil)
+		content, err := yaml.Marshal(obj.Object)
+		return string(content), nil, err
+	})
+}
+
+func (d *dashboard) showStatus() {
+	d.push(&page{title: "Status", build: func(f *frame, s *sheet) {
+		s.pair(12, "Context", text(normal, "%s %s", f.session.Name, f.Server.Version))
+		s.pair(12, "Grace", text(normal, "%s (%s)", words.Duration(f.Grace.Period), f.Grace.Source))
+		s.heading("Streams")
+		for _, stream := range watch.Streams() {
+			status := f.Streams[stream]
+			l := text([]style{warn, good}[b2i(status.State == watch.Live || status.State == watch.Unserved)], "%s", status.Why())
+			if status.Namespace != "" {
+				l = l.and(warn, ", in %s only: you may not read all namespaces", status.Namespace)
+			}
+			s.pair(12, strings.Replace(string(stream), string(watch.CSRs), "CSRs", 1), l)
+		}
+		s.heading("History")
+		s.para(text(normal, "Since %s. Limits: %s.", f.Began.Local().Format(time.DateTime), watch.Limits()))
+		if f.history != nil {
+			s.para(text(warn, "It is kept only in memory: %v", f.history))
+		}
+		for _, gap := range f.Gaps {
+			s.timed(gap.From, f.Now, text(normal, "nothing seen for %s", words.Duration(cmp.Or(gap.To, f.Now).Sub(gap.From))))
+		}
+		for _, note := range f.session.Notes() {
+			s.para(text(warn, "%s", note))
+		}
+	}})
+}

@@ -1,0 +1,121 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/ui/internal/session"
+	"kubevitals/ui/report"
+	"kubevitals/watch"
+)
+
+var findingsPane = pane{
+	title: func(f *frame) string {
+		if n := problems(f.findings); n > 0 {
+			return "Findings: " + words.Count(n, "problem")
+		}
+		return "Findings"
+	},
+	rows: findingRows,
+}
+
+func problems(findings []*diagnose.Finding) (n int) {
+	for _, f := range findings {
+		n += b2i(f.Cause == "" && f.Severity != diagnose.Info)
+	}
+	return n
+}
+
+func findingRows(f *frame) (rows []row) {
+	for _, o := range f.returned {
+		rows = append(rows, row{id: "returned/" + o.UID, object: o.Subject, lines: func(width int, _ bool) []line {
+			return text(good, "BACK ").and(bold, "%s", o.Subject).and(normal, "  lacks what the deleted Node had").and(accent, "  f %s", o.ID).wrap(width, 5)
+		}})
+	}
+	stories := report.Stories(f.findings)
+	if f.search != "" { // a story is found by any of its parts
+		stories = slices.DeleteFunc(stories, func(story []*diagnose.Finding) bool {
+			return len(search(f.search, story, func(g *diagnose.Finding) string { return g.Object.String() })) == 0 &&
+				!slices.ContainsFunc(story, func(g *diagnose.Finding) bool { return strings.Contains(g.Rule+" "+g.Summary, f.search) })
+		})
+	}
+	count := problems(f.findings)
+	if count == 0 && f.search == "" {
+		rows = append(rows, message(f.calm()))
+	}
+	// Every cause gets on screen before any story's symptoms do.
+	spare, depths := f.room-2*count, report.Depths(f.findings)
+	for i, story := range stories {
+		if f.faultsOnly && story[0].Severity == diagnose.Info {
+			continue
+		}
+		shown := min(len(story)-1, max(spare/max(1, count-i), b2i(spare > 0)))
+		spare -= shown
+		rows = append(rows, f.findingRow(story[0], 0, len(story)-1-shown))
+		for _, symptom := range story[1 : 1+shown] {
+			rows = append(rows, f.findingRow(symptom, depths[symptom.ID], 0))
+		}
+	}
+	ended, _ := f.session.Visible(slices.DeleteFunc(slices.Clone(f.Ended), func(g *diagnose.Finding) bool {
+		return f.faultsOnly || g.Severity == diagnose.Info || g.Cause != "" || f.Now.Sub(g.Until) > f.window || g.Rule == "heartbeat-late" && g.Severity != diagnose.Critical && f.Node(g.Object.Name) != nil && f.Node(g.Object.Name).Since().After(g.Since)
+	}), f.namespace)
+	for _, g := range search(f.search, ended, func(g *diagnose.Finding) string { return g.Object.String() }) {
+		rows = append(rows, f.findingRow(g, 0, 0))
+	}
+	return f.orNone(rows, "")
+}
+
+// calm says that all is well only if we can see that it is.
+func (f *frame) calm() line {
+	for _, stream := range session.Essential {
+		switch status := f.Streams[stream]; status.State {
+		case watch.Live:
+		case watch.Loading:
+			return text(faint, "Nothing so far. Loading %s: %d pods read.", stream, f.PodCount)
+		case watch.Failed, watch.Stale:
+			return text(warn, "Cannot tell. Retrying by itself; :ctx opens another context, q quits.")
+		default:
+			return text(warn, "Nothing wrong in what can be seen, which leaves out the %s.", stream)
+		}
+	}
+	ready, all := f.ReadyNodes()
+	calm := text(good, "All is well: %d of %s Ready, %s.", ready, words.Count(all, "node"), words.Count(len(f.daemonSets()), "DaemonSet"))
+	if f.muted > 0 {
+		calm = text(normal, "Nothing but %s; M shows those muted by key.", words.Count(f.muted, "muted finding"))
+	}
+	if f.session.Conn == nil && !f.Server.Still {
+		calm = calm.and(normal, " { and } jump to the recording's findings.")
+	}
+	return calm
+}
+
+func (f *frame) findingRow(g *diagnose.Finding, depth, hidden int) row {
+	return row{id: g.ID, object: g.Object, finding: g, lines: func(width int, selected bool) []line {
+		l, most := text(severityStyle(g.Severity), "%s ", report.Label(g.Severity)).and(bold, "%s", g.Object).and(normal, "  %s", g.Summary), 2
+		switch {
+		case !g.Active():
+			l, most = text(faint, "OVER %s  at %s: %s", g.Object, clock(g.Until), g.Summary), 1
+		case depth > 0:
+			l, most = text(faint, "%*s%s ", 3+2*depth, "", f.glyphs.branch), 1
+			if !strings.HasSuffix(g.Cause, "/"+g.Object.String()) && g.Object.Kind != watch.KindCluster {
+				l = l.and(bold, "%s  ", g.Object)
+			}
+			l = l.and(normal, "%s", g.Summary)
+		case g.Confidence == diagnose.Possible:
+			l = l.and(faint, " (possible)")
+		}
+		if hidden > 0 {
+			l = l.and(faint, " (+%d)", hidden)
+		}
+		if depth == 0 && g.Active() && len(g.Remedies) > 0 && f.cannotFix() == "" && g.Severity != diagnose.Info {
+			l = l.and(accent, "  f:%s", g.Remedies[0].ID)
+		}
+		lines := l.wrap(width, 5+2*depth+2*b2i(depth > 0))
+		if !selected && len(lines) > most {
+			lines = append(lines[:most-1], slices.Concat(lines[most-1], text(normal, "%s", strings.TrimSpace(lines[most].String())), text(normal, "%*s", width, "")).clip(width))
+		}
+		return lines
+	}}
+}

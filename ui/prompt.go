@@ -1,0 +1,136 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/tview"
+
+	"kubevitals/internal/words"
+)
+
+// A command is typed after a colon.
+type command struct {
+	usage, help string
+	aliases     []string
+	run         func(d *dashboard, argument string) error
+}
+
+func (c command) name() string { return strings.Fields(c.usage)[0] }
+
+func commands() []command {
+	just := func(f func(*dashboard)) func(*dashboard, string) error {
+		return func(d *dashboard, _ string) error { f(d); return nil }
+	}
+	return []command{
+		{"ctx [NAME]", "pick a context, or switch to one; the kubeconfig is left as it is", []string{"context", "contexts"}, (*dashboard).pickContext},
+		{"fleet [PATTERN]", "watch contexts side by side", nil, (*dashboard).showFleet},
+		{"ns [NAME]", "pick a namespace, or show only one; all shows every one", []string{"namespace", "namespaces"}, (*dashboard).pickNamespace},
+		{"at TIME", "go to a moment, as 03:12 or 2026-01-02 03:12", nil, (*dashboard).goTo},
+		{"mute DURATION", "mute the selected finding for that long, as 30m", nil, func(d *dashboard, argument string) error {
+			duration, err := time.ParseDuration(argument)
+			if err != nil || duration <= 0 {
+				return errors.New("give a duration, as in :mute 30m")
+			}
+			d.mute(duration)
+			return nil
+		}},
+		{"status", "each stream's state, the grace period, and the limits of the history", nil, just((*dashboard).showStatus)},
+		{"login", "reconnect now, and let a login plugin try again", nil, func(d *dashboard, _ string) error {
+			if why := d.noCluster(); why != "" {
+				return errors.New(why)
+			}
+			d.session.Conn.Retry()
+			return nil
+		}},
+		{"q", "quit", []string{"quit", "q!"}, just(func(d *dashboard) { d.app.Stop() })},
+	}
+}
+
+// ask opens a prompt on the last line.
+func (d *dashboard) ask(label, initial string, changed func(string), done func(text string, accepted bool)) {
+	field := tview.NewInputField().SetLabel(label).SetText(initial).SetFieldStyle(tcell.StyleDefault).SetLabelStyle(tcell.StyleDefault.Bold(true))
+	field.SetBackgroundColor(tcell.ColorDefault)
+	field.SetChangedFunc(changed).SetDoneFunc(func(key tcell.Key) {
+		if key == tcell.KeyEnter || key == tcell.KeyEscape {
+			d.prompt = nil
+			done(strings.TrimSpace(field.GetText()), key == tcell.KeyEnter)
+			d.refresh()
+		}
+	})
+	field.Focus(func(tview.Primitive) {})
+	d.prompt = field
+}
+
+// promptKey leaves the arrows to the list, so that a search can be followed by a choice.
+func (d *dashboard) promptKey(name string, e *tcell.EventKey) *tcell.EventKey {
+	if name == "up" || name == "down" {
+		d.current().pinned = true
+		d.dispatch(name)
+	} else {
+		d.prompt.InputHandler()(e, func(tview.Primitive) {})
+	}
+	return nil
+}
+
+// PasteHandler lets pasted text into a prompt, and nowhere else.
+func (d *dashboard) PasteHandler() func(string, func(tview.Primitive)) {
+	return func(pasted string, focus func(tview.Primitive)) {
+		if d.prompt == nil {
+			d.say("Pasted text is ignored here.")
+			return
+		}
+		d.prompt.PasteHandler()(words.Clip(strings.TrimSpace(words.Clean(pasted)), 200), focus)
+	}
+}
+
+func (d *dashboard) askSearch() {
+	p, pattern := d.top(), &d.search
+	if p != nil {
+		pattern = &p.search
+	}
+	set := func(to string) {
+		if *pattern = to; p != nil {
+			p.stale, p.pinned, p.top = true, false, 0
+			return
+		}
+		for i := range d.panes {
+			d.panes[i].pinned = false
+		}
+		d.refresh()
+	}
+	d.ask("/", *pattern, set, func(_ string, accepted bool) {
+		switch {
+		case p != nil && p.picker && accepted:
+			d.enter()
+		case p != nil && p.picker:
+			d.pop()
+		case !accepted:
+			set("")
+		}
+	})
+}
+
+func (d *dashboard) askCommand() {
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name())
+	}
+	d.notice = text(faint, "%s", strings.Join(names, "  "))
+	d.ask(":", "", nil, func(typed string, accepted bool) {
+		name, argument, _ := strings.Cut(typed, " ")
+		if d.notice = nil; !accepted || name == "" {
+			return
+		}
+		i := slices.IndexFunc(commands(), func(c command) bool { return c.name() == name || slices.Contains(c.aliases, name) })
+		if i < 0 {
+			d.complain(fmt.Errorf("no command %q%s; there are: %s", name, words.Suggest(name, names), strings.Join(names, ", ")))
+		} else if err := commands()[i].run(d, strings.TrimSpace(argument)); err != nil {
+			d.complain(err)
+		}
+	})
+}

@@ -1,0 +1,147 @@
+// Package report writes findings for scripts, terminals and tickets.
+//
+// Whatever came from a cluster or a file is cleaned on its way out, so that it
+// stays text in each of them.
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// A Report is what held while we watched. Its JSON form is a contract.
+type Report struct {
+	Schema   int                 `json:"schema"`
+	Context  string              `json:"context"`
+	From     time.Time           `json:"from"`
+	To       time.Time           `json:"to"`
+	Blind    []Blind             `json:"blind"`
+	Findings []*diagnose.Finding `json:"findings"`
+	Muted    int                 `json:"muted"`
+	// Notes says what limits the findings: damage, gaps, a quiet log.
+	Notes   []string    `json:"notes"`
+	Changes []watch.Fix `json:"changes"`
+	// Error is why the context could not be judged, in a report on several.
+	Error string `json:"error,omitzero"`
+
+	scope string
+	flags string // that select this cluster
+}
+
+// Blind is a stream that could not be read.
+type Blind struct {
+	Stream watch.Stream `json:"stream"`
+	Reason string       `json:"reason"`
+}
+
+// Formats lists the values that Write takes.
+func Formats() []string { return []string{"text", "json", "markdown"} }
+
+// New reports these findings of a diagnosis.
+func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report {
+	r := &Report{
+		Schema: 1, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted, flags: d.Server.Kubectl,
+		Blind: []Blind{}, Notes: []string{}, Findings: append([]*diagnose.Finding{}, findings...), Changes: append([]watch.Fix{}, d.Fixes...),
+	}
+	for _, status := range d.Blind() {
+		r.Blind = append(r.Blind, Blind{status.Stream, status.Why()})
+	}
+	for _, gap := range d.Gaps {
+		r.Notes = append(r.Notes, fmt.Sprintf("nothing was seen from %s to %s", stamp(gap.From), stamp(cmp.Or(gap.To, d.Now))))
+	}
+	if only := d.Streams[watch.DaemonSets].Namespace; only != "" {
+		r.Notes = append(r.Notes, "your rights cover only the namespace "+only)
+	}
+	if ready, all := d.ReadyNodes(); d.Has(watch.Nodes) {
+		r.scope = fmt.Sprintf("%d of %s Ready, %s", ready, words.Count(all, "node"), words.Count(len(d.DaemonSets), "DaemonSet"))
+	}
+	return r
+}
+
+// Write writes the report in one of Formats.
+func (r *Report) Write(w io.Writer, format string) error {
+	if format == "json" {
+		return JSON(w, r)
+	}
+	out := bufio.NewWriter(w)
+	if format == "markdown" {
+		r.markdown(out)
+	} else {
+		r.text(out)
+	}
+	return out.Flush()
+}
+
+// JSON writes a value, with nothing in it that a terminal would obey.
+func JSON(w io.Writer, value any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	for _, r := range text.String() {
+		if r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(out, `\u%04x`, r)
+		} else {
+			_, _ = out.WriteRune(r) // Flush reports it
+		}
+	}
+	return out.Flush()
+}
+
+// Label is a severity in four letters.
+func Label(s diagnose.Severity) string { return strings.ToUpper(string(s)[:4]) }
+
+// Depths gives each finding's distance from its root, for findings in story order.
+func Depths(findings []*diagnose.Finding) map[string]int {
+	depths := map[string]int{}
+	for _, f := range findings {
+		depths[f.ID] = 0
+		if d, ok := depths[f.Cause]; ok {
+			depths[f.ID] = d + 1
+		}
+	}
+	return depths
+}
+
+func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
+
+// verdict is the one sentence to read first.
+func (r *Report) verdict() string {
+	var problems int
+	for _, f := range r.Findings {
+		if f.Cause == "" && f.Severity != diagnose.Info {
+			problems++
+		}
+	}
+	text := words.Count(problems, "problem")
+	switch {
+	case r.Error != "":
+		return "could not tell: " + r.Error
+	case problems == 0 && len(r.Blind) > 0:
+		text = "no problem in what could be seen"
+	case problems == 0:
+		text = "no problem found"
+	}
+	if r.Muted > 0 {
+		text += fmt.Sprintf(", %d muted", r.Muted)
+	}
+	if r.scope != "" {
+		text += " (" + r.scope + ")"
+	}
+	return text
+}

@@ -1,0 +1,172 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/placement"
+	"kubevitals/diagnose/remedy"
+	"kubevitals/internal/words"
+)
+
+// maxSymptoms bounds those printed for one story. JSON has them all.
+const maxSymptoms = 12
+
+// say writes one cleaned line.
+func say(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, strings.TrimRight(words.Clean(fmt.Sprintf(format, args...)), " "))
+}
+
+// Stories groups findings, in story order, under their roots.
+func Stories(findings []*diagnose.Finding) (all [][]*diagnose.Finding) {
+	depths := Depths(findings)
+	for _, f := range findings {
+		if depths[f.ID] == 0 {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], f)
+	}
+	return all
+}
+
+func ending(f *diagnose.Finding) string {
+	if f.Active() {
+		return ""
+	}
+	return ", until " + stamp(f.Until)
+}
+
+func (r *Report) text(w io.Writer) {
+	say(w, "%s: %s", r.Context, r.verdict())
+	for _, b := range r.Blind {
+		say(w, "blind: %s %s", b.Stream, b.Reason)
+	}
+	for _, note := range r.Notes {
+		say(w, "note: %s", note)
+	}
+	depths := Depths(r.Findings)
+	for _, story := range Stories(r.Findings) {
+		f := story[0]
+		say(w, "")
+		say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
+		say(w, "     %s, %s, since %s%s", f.Rule, f.Confidence, stamp(f.Since), ending(f))
+		for _, e := range f.Evidence {
+			say(w, "     %s  %s", e.Time.UTC().Format(time.TimeOnly), e.Text)
+		}
+		for _, c := range f.Checks {
+			say(w, "     checked   %s: %s", c.Name, c.Result)
+		}
+		for _, s := range story[1:min(len(story), 1+maxSymptoms)] {
+			say(w, "     %sso: %s: %s", strings.Repeat("  ", depths[s.ID]-1), s.Object, s.Summary)
+		}
+		if more := len(story) - 1 - maxSymptoms; more > 0 {
+			say(w, "     and %d more; -o json lists them", more)
+		}
+		for _, o := range f.Remedies {
+			say(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
+		}
+		if len(f.Remedies) > 0 {
+			say(w, "               $ %s", fixCommand(f.Remedies[0], r.flags))
+		}
+		for _, a := range f.Advice {
+			if say(w, "     advice    %s", a.Text); a.Command != "" {
+				say(w, "               $ %s", a.Command)
+			}
+		}
+	}
+}
+
+func fixCommand(o diagnose.Offer, flags string) string {
+	args := []string{"fix", strings.ToLower(o.Subject.Kind) + "/" + o.Subject.Name}
+	if o.Subject.Namespace != "" {
+		args = append(args, "-n", o.Subject.Namespace)
+	}
+	return "kubevitals " + words.Command(append(args, "--remedy", o.ID)...) + " " + flags
+}
+
+// Why writes each node's verdict.
+func Why(w io.Writer, t *placement.Table, rows []placement.Row) error {
+	say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
+	if a := t.Added; len(a.Selector) > 0 {
+		say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nNODE\tSTATE\tREASON")
+	for _, row := range rows {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", words.Clean(row.Node), row.State, words.Clean(row.Reason))
+	}
+	return table.Flush()
+}
+
+// A Section is a titled part of a preview.
+type Section struct {
+	Title string
+	Lines []string
+}
+
+// Preview lays a plan out, what matters most first.
+func Preview(p *remedy.Plan) []Section {
+	var warnings []string
+	for _, w := range p.Warnings {
+		warnings = append(warnings, strings.Split(w, "\n")...)
+	}
+	sections := []Section{
+		{"Context", []string{p.Context}}, {"Blocked", []string{p.Blocked}}, {"Careful", p.Guards}, {"Effect", p.Effects},
+		{"Warning", warnings}, {"Undo", []string{p.Reversal}}, {"Change", p.Diff}, {"kubectl", p.Commands},
+	}
+	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
+}
+
+// Plan writes a preview, and the other remedies that would apply.
+func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
+	say(w, "%s (%s)", p.Title, p.Remedy)
+	sections := Preview(p)
+	for i, o := range others {
+		if i == 0 {
+			sections = append(sections, Section{Title: "Others"})
+		}
+		last := &sections[len(sections)-1]
+		last.Lines = append(last.Lines, fmt.Sprintf("--remedy %s: %s", o.ID, o.Cost))
+	}
+	for _, s := range sections {
+		for _, line := range s.Lines {
+			say(w, "  %-8s %s", s.Title, line)
+			s.Title = ""
+		}
+	}
+}
+
+// Journal lists the changes that have been made.
+func Journal(w io.Writer, entries []*remedy.Entry) {
+	if len(entries) == 0 {
+		say(w, "The journal is empty: nothing has been changed.")
+	}
+	for _, e := range entries {
+		say(w, "%s  %s  %s on %s", e.ID, stamp(e.At), e.User, e.Cluster.Context)
+		say(w, "    %s", e.Title)
+		say(w, "    %s", e.Status())
+	}
+}
+
+// Rules writes the rule reference in one of Formats.
+func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
+	switch format {
+	case "json":
+		return JSON(w, map[string]any{"schema": 1, "rules": rules})
+	case "markdown":
+		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
+		for _, r := range rules {
+			say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
+		}
+	default:
+		for _, r := range rules {
+			fmt.Fprintf(w, "%s (%s)\n    Holds when %s.\n    %s\n", r.Name, r.Object, r.Holds, r.Do)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package ui
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+
+	"kubevitals/internal/words"
+)
+
+// checked keeps the error of Init, which tview discards.
+type checked struct {
+	tcell.Screen
+	err error
+}
+
+func (c *checked) Init() error {
+	c.err = c.Screen.Init()
+	return c.err
+}
+
+func (d *dashboard) takeTerminal() error {
+	tcell.SetEncodingFallback(tcell.EncodingFallbackASCII)
+	screen, err := tcell.NewScreen()
+	if err != nil {
+		// A terminal that this machine has never heard of is a recent one, and those all speak xterm.
+		_ = os.Setenv("TERM", "xterm")
+		screen, err = tcell.NewScreen()
+	}
+	if err == nil {
+		err = d.useScreen(screen)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use this terminal: %w; over ssh pass -t, or use kubevitals check", err)
+	}
+	return nil
+}
+
+func (d *dashboard) useScreen(screen tcell.Screen) error {
+	c := &checked{Screen: screen}
+	if d.app.SetScreen(c); c.err != nil {
+		return c.err
+	}
+	d.screen = screen
+	// The Linux console claims UTF-8, but its fonts lack most of the blocks.
+	if screen.CharacterSet() != "UTF-8" || os.Getenv("TERM") == "linux" || strings.HasPrefix(os.Getenv("TERM"), "vt") {
+		d.glyphs = asciiGlyphs
+	}
+	d.frame = newFrame(d.view, d.frame.Diagnosis)
+	return nil
+}
+
+// lendTerminal suspends the dashboard while a login plugin prompts.
+func (d *dashboard) lendTerminal(run func()) {
+	done := make(chan struct{})
+	d.post(func() {
+		defer close(done)
+		d.lent.Store(true)
+		d.app.Suspend(func() {
+			fmt.Printf("kubevitals: %s asks you to log in. Ctrl-C gives up and returns.\n", words.Clean(d.session.Name))
+			run()
+		})
+		// The interrupt that ended the plugin may still be on its way to us.
+		time.AfterFunc(time.Second, func() { d.lent.Store(false) })
+	})
+	select {
+	case <-done:
+	case <-d.ctx.Done():
+		if d.lent.Load() {
+			<-done
+		}
+	}
+}
+
+// copy asks the terminal itself to set the clipboard (OSC 52), which works over ssh.
+func (d *dashboard) copy(lines ...string) {
+	for i, l := range lines {
+		lines[i] = words.Clean(l)
+	}
+	if tty, ok := d.screen.Tty(); ok {
+		fmt.Fprintf(tty, "\x1b]52;c;%s\a", base64.StdEncoding.EncodeToString([]byte(strings.Join(lines, "\n"))))
+	}
+	d.say("Sent to the clipboard: %s", words.Clip(lines[0], 100))
+}

@@ -1,0 +1,183 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/uniseg"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+)
+
+// A line is styled text. It holds no control characters, and no tags are read in it.
+type line []span
+
+type span struct {
+	style
+	text string
+}
+
+type style int
+
+// Colour only ever repeats what the words or glyphs say.
+const (
+	normal style = iota
+	bold
+	faint
+	good
+	warn
+	bad
+	accent
+	alarm
+)
+
+// The first eight colours, on the terminal's own background, read on light and dark alike.
+func (s style) on(screen tcell.Screen) tcell.Style {
+	out := tcell.StyleDefault.Bold(s == bold || s == bad || s == warn || s == alarm).Dim(s == faint).Reverse(s == alarm)
+	if screen.Colors() == 0 {
+		return out
+	}
+	switch s {
+	case good:
+		return out.Foreground(tcell.ColorGreen)
+	case warn:
+		return out.Foreground(tcell.ColorOlive)
+	case bad, alarm:
+		return out.Foreground(tcell.ColorMaroon)
+	case accent:
+		return out.Foreground(tcell.ColorTeal)
+	}
+	return out
+}
+
+func severityStyle(s diagnose.Severity) style { return []style{faint, warn, bad}[s.Rank()] }
+
+func text(s style, format string, args ...any) line { return line(nil).and(s, format, args...) }
+
+func (l line) and(s style, format string, args ...any) line {
+	return append(slices.Clip(l), span{s, words.Clean(fmt.Sprintf(format, args...))})
+}
+
+func (l line) width() (w int) {
+	for _, s := range l {
+		w += uniseg.StringWidth(s.text)
+	}
+	return w
+}
+
+func (l line) String() (all string) {
+	for _, s := range l {
+		all += s.text
+	}
+	return all
+}
+
+// cut splits the line after that many bytes of its text.
+func (l line) cut(n int) (head, tail line) {
+	for i, s := range l {
+		if n < len(s.text) {
+			return append(l[:i:i], span{s.style, s.text[:n]}), append(line{{s.style, s.text[n:]}}, l[i+1:]...)
+		}
+		n -= len(s.text)
+	}
+	return l, nil
+}
+
+// fitting counts the bytes of s that fit in width cells.
+func fitting(s string, width int) (n int) {
+	for state := -1; n < len(s); {
+		cluster, _, w, next := uniseg.FirstGraphemeClusterInString(s[n:], state)
+		if width -= w; width < 0 {
+			break
+		}
+		n, state = n+len(cluster), next
+	}
+	return n
+}
+
+// clip shows that the line has been shortened, if it has.
+func (l line) clip(width int) line {
+	if l.width() <= width {
+		return l
+	}
+	head, _ := l.cut(fitting(l.String(), width-2))
+	return head.and(faint, "..")
+}
+
+// wrap breaks at spaces where it can, and indents the lines after the first.
+func (l line) wrap(width, indent int) (lines []line) {
+	indent = min(indent, width/2)
+	for width > 3 {
+		all := l.String()
+		n := fitting(all, width)
+		if n == len(all) || n <= indent && len(lines) > 0 {
+			break
+		}
+		if space := strings.LastIndexByte(all[:n+1], ' '); space > max(indent, n/3) {
+			n = space + 1
+		}
+		head, tail := l.cut(n)
+		lines, l = append(lines, head), append(line{{normal, strings.Repeat(" ", indent)}}, tail...)
+	}
+	return append(lines, l)
+}
+
+// column pads a name to width. A long one loses its middle, since nodes differ at their ends.
+func column(name string, width int) string {
+	name = words.Clean(name)
+	if r := []rune(name); len(r) > width && width > 4 {
+		name = string(r[:(width-2)/3]) + ".." + string(r[len(r)-(width-2-(width-2)/3):])
+	}
+	return name + strings.Repeat(" ", max(0, width-uniseg.StringWidth(name)))
+}
+
+// draw fills width cells with the line.
+func (l line) draw(screen tcell.Screen, x, y, width int, selected bool) {
+	end := x + width
+	for _, s := range l {
+		look := s.on(screen)
+		if selected {
+			look = tcell.StyleDefault.Reverse(true)
+		}
+		for rest := s.text[:fitting(s.text, end-x)]; rest != ""; {
+			var w int
+			rest, w = screen.Put(x, y, rest, look)
+			if x += w; w == 0 {
+				break
+			}
+		}
+	}
+	for ; selected && x < end; x++ {
+		screen.SetContent(x, y, ' ', nil, tcell.StyleDefault.Reverse(true))
+	}
+}
+
+// glyphs are the characters that depend on the locale.
+type glyphs struct {
+	cursor, branch, rule, divider string
+	ready, wasReady, gap          string
+	bars                          []rune
+}
+
+var (
+	unicodeGlyphs = glyphs{"▶", "└", "─", "│", "█", "░", "·", []rune("▁▂▃▄▅▆▇█")}
+	asciiGlyphs   = glyphs{">", "`", "-", "|", "#", "-", ".", []rune("_.:-=+*#")}
+)
+
+// spark draws values against top. A negative one is unknown.
+func (g glyphs) spark(values []float64, top float64) string {
+	out := make([]rune, len(values))
+	for i, v := range values {
+		if out[i] = ' '; v >= 0 {
+			level := int(min(1, v/max(top, 1e-9))*float64(len(g.bars)-1) + 0.5)
+			out[i] = g.bars[level]
+		}
+	}
+	return string(out)
+}
+
+func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
