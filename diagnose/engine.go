@@ -176,9 +176,9 @@ func (d *Diagnosis) All() []*Finding {
 
 // Finding returns the one with that ID, active or ended, or nil.
 func (d *Diagnosis) Finding(id string) *Finding {
-	for _, f := range slices.Concat(d.Findings, d.Ended) {
-		if f.ID == id {
-			return f
+	for _, findings := range [][]*Finding{d.Findings, d.Ended} {
+		if i := slices.IndexFunc(findings, func(f *Finding) bool { return f.ID == id }); i >= 0 {
+			return findings[i]
 		}
 	}
 	return nil

@@ -78,7 +78,7 @@ func (v *view) refusedIdentity(n *watch.NodeRecord, fact *watch.Fact) *Finding {
 	if n.Node == nil {
 		f.advise("Delete the Node, saving its labels and taints", words.Command("kubevitals", "fix", "node/"+n.Name, "--remedy", DeleteNode))
 	}
-	return f.offer(v.deleteNode(n)).advise("Or revert the setting. Either way, restart the kubelet", restartKubelet(n.Name))
+	return f.offer(v.deleteNode(n)).advise("Once the Node is deleted, or the setting is reverted, restart the kubelet", restartKubelet(n.Name))
 }
 
 // changedID returns the most telling ID that went from one value to another.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -142,7 +141,10 @@ func (v *view) several(r *Rule, roots []*Finding) *Finding {
 	if shared := v.shared(f.Nodes); shared != "" {
 		f.Summary += "; they alone have " + shared
 	}
-	return f.saw(v.Now, "the nodes are %s", words.List(f.Nodes, maxListed)).figure("nodes", float64(len(own)))
+	if len(own) > maxListed {
+		f.saw(v.Now, "and %d more", len(own)-maxListed)
+	}
+	return f.figure("nodes", float64(len(own)))
 }
 
 // Order puts the worst story first, and each finding before its symptoms. A

@@ -41,39 +41,43 @@ type fix struct {
 	outcome  *remedy.Outcome
 }
 
-// fixable returns what f would act on, and the remedy that comes first. A
-// symptom leads to its cause, and a story of many nodes to all of them.
+// fixable returns what f would act on, and the remedy that comes first.
 func (d *dashboard) fixable() (subjects []watch.Ref, best string) {
 	f, r := d.frame, d.target()
-	candidates := f.About(r.object)
 	if len(d.marks) > 0 {
-		subjects, candidates = d.marks, f.About(d.marks[0])
+		r = row{object: d.marks[0]}
+	}
+	if i := slices.IndexFunc(f.returned, func(o diagnose.Offer) bool { return o.Subject == r.object }); i >= 0 && r.finding == nil {
+		subjects, best = []watch.Ref{r.object}, f.returned[i].ID
 	} else if r.finding != nil {
-		candidates = []*diagnose.Finding{r.finding}
+		subjects, best = f.cure(r.finding)
+	} else if about := f.About(r.object); len(about) > 0 {
+		subjects, best = f.cure(about[0])
 	}
-	for _, o := range f.returned {
-		if r.finding == nil && o.Subject == append(slices.Clip(subjects), r.object)[0] {
-			return append(slices.Clip(subjects), r.object)[:max(1, len(subjects))], o.ID
+	if len(d.marks) == 0 {
+		return subjects, best
+	}
+	if !slices.Contains(subjects, d.marks[0]) {
+		best = ""
+	}
+	return d.marks, best
+}
+
+// cure leads from a symptom to its cause's remedy, and from a story of many nodes to all of theirs.
+func (f *frame) cure(g *diagnose.Finding) (subjects []watch.Ref, best string) {
+	if !g.Active() {
+		return nil, ""
+	}
+	if cause := f.Finding(g.Cause); cause != nil && cause.Object.Kind != watch.KindCluster {
+		if subjects, best = f.cure(cause); best != "" {
+			return subjects, best
 		}
 	}
-	var chain []*diagnose.Finding
-	if len(candidates) > 0 {
-		for g := candidates[0]; g != nil && g.Active() && len(chain) < 10; g = f.Finding(g.Cause) {
-			if g.Object.Kind != watch.KindCluster || len(chain) == 0 {
-				chain = append(chain, g)
-			}
-		}
+	if len(g.Remedies) > 0 {
+		return []watch.Ref{g.Remedies[0].Subject}, g.Remedies[0].ID
 	}
-	for _, g := range slices.Backward(chain) {
-		if len(g.Remedies) > 0 && (len(subjects) == 0 || g.Object == subjects[0]) {
-			return append(slices.Clip(subjects), g.Remedies[0].Subject)[:max(1, len(subjects))], g.Remedies[0].ID
-		}
-	}
-	if len(subjects) > 0 || len(chain) == 0 || chain[0].Object.Kind != watch.KindCluster {
-		return subjects, ""
-	}
-	for _, part := range f.symptoms(chain[0]) {
-		if part.Rule == chain[0].Rule && len(part.Remedies) > 0 {
+	for _, part := range f.Findings {
+		if part.Cause == g.ID && part.Rule == g.Rule && len(part.Remedies) > 0 {
 			subjects, best = append(subjects, part.Object), part.Remedies[0].ID
 		}
 	}

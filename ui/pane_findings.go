@@ -59,12 +59,21 @@ func findingRows(f *frame) (rows []row) {
 		}
 	}
 	ended, _ := f.session.Visible(slices.DeleteFunc(slices.Clone(f.Ended), func(g *diagnose.Finding) bool {
-		return f.faultsOnly || g.Severity == diagnose.Info || g.Cause != "" || f.Now.Sub(g.Until) > f.window || g.Rule == "heartbeat-late" && g.Severity != diagnose.Critical && f.Node(g.Object.Name) != nil && f.Node(g.Object.Name).Since().After(g.Since)
+		return f.faultsOnly || g.Severity == diagnose.Info || g.Cause != "" || f.Now.Sub(g.Until) > f.window || f.superseded(g)
 	}), f.namespace)
 	for _, g := range search(f.search, ended, func(g *diagnose.Finding) string { return g.Object.String() }) {
 		rows = append(rows, f.findingRow(g, 0, 0))
 	}
 	return f.orNone(rows, "")
+}
+
+// superseded reports whether an ended finding only gave way to a better account of the same thing.
+func (f *frame) superseded(g *diagnose.Finding) bool {
+	if g.Object.Kind == watch.KindCluster && len(g.Nodes) > 0 {
+		return f.worst[watch.NodeRef(g.Nodes[0])] > 1
+	}
+	n := f.Node(g.Object.Name)
+	return f.worst[g.Object] > 1 || g.Rule == "heartbeat-late" && n != nil && n.Since().After(g.Since)
 }
 
 // calm says that all is well only if we can see that it is.
@@ -109,8 +118,8 @@ func (f *frame) findingRow(g *diagnose.Finding, depth, hidden int) row {
 		if hidden > 0 {
 			l = l.and(faint, " (+%d)", hidden)
 		}
-		if depth == 0 && g.Active() && len(g.Remedies) > 0 && f.cannotFix() == "" && g.Severity != diagnose.Info {
-			l = l.and(accent, "  f:%s", g.Remedies[0].ID)
+		if _, best := f.cure(g); depth == 0 && best != "" && f.cannotFix() == "" && g.Severity != diagnose.Info {
+			l = l.and(accent, "  f:%s", best)
 		}
 		lines := l.wrap(width, 5+2*depth+2*b2i(depth > 0))
 		if !selected && len(lines) > most {

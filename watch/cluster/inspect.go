@@ -22,7 +22,8 @@ import (
 const (
 	inspectWorkers = 3
 	inspectBytes   = 128 << 10 // per second, on average, after decompression
-	inspectBurst   = 16 << 20
+	inspectBurst   = 4 << 20
+	inspectLeast   = 16 << 10         // what any request is counted as
 	suspectEvery   = 2 * time.Second  // a suspect's statistics
 	patrolEvery    = 5 * time.Second  // one other node's
 	logEvery       = 30 * time.Second // a troubled node's log
@@ -71,7 +72,7 @@ func (c *Conn) Inspect(ctx context.Context, latest func() (s *watch.Snapshot, fo
 			in.budget = min(inspectBurst, in.budget+inspectBytes)
 		case out := <-done:
 			delete(in.busy, out.task)
-			in.budget -= out.bytes
+			in.budget -= max(out.bytes, inspectLeast)
 			in.rest(out)
 			if out.Observation != (watch.Observation{}) && ctx.Err() == nil {
 				out.At = c.Now()
@@ -149,14 +150,8 @@ func (in *inspector) due(s *watch.Snapshot, focus string) []task {
 	slices.SortStableFunc(tasks, func(a, b task) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), in.asked[a].Compare(in.asked[b]))
 	})
-	// Nodes that only had a pod land share one request a second, however many they are.
-	if i := slices.IndexFunc(tasks, func(t task) bool { return rank(t) == 2 }); i >= 0 {
-		tasks = tasks[:i+1]
-		if time.Since(in.asked[task{kind: "landed"}]) < time.Second/2 {
-			tasks = tasks[:i]
-		} else {
-			in.asked[task{kind: "landed"}] = time.Now()
-		}
+	if in.budget < inspectBurst/2 { // the rest is kept for nodes in trouble
+		return slices.DeleteFunc(tasks, func(t task) bool { return rank(t) == 2 })
 	}
 	if idle.node != "" {
 		in.patrol, tasks = time.Now(), append(tasks, idle)

@@ -65,13 +65,13 @@ type Plane struct {
 	// CA is the file of the authority that signs the server's certificate and that client certificates may use.
 	CA string
 
-	t         testing.TB
+	t         T
 	tokens    map[string]string
 	processes map[string]*process
 }
 
 // Program returns the path of an installed program, such as "1.34.3", "kubectl".
-func Program(t testing.TB, environment, name string) string {
+func Program(t T, environment, name string) string {
 	t.Helper()
 	cache, _ := os.UserCacheDir()
 	path := filepath.Join(cmp.Or(os.Getenv("KUBEVITALS_LAB_DIR"), filepath.Join(cache, "kubevitals", "lab")), environment, "bin", name)
@@ -82,7 +82,7 @@ func Program(t testing.TB, environment, name string) string {
 }
 
 // Missing skips the test or, where the lab is required, fails it.
-func Missing(t testing.TB, why string) {
+func Missing(t T, why string) {
 	t.Helper()
 	if os.Getenv("KUBEVITALS_LAB") == "required" {
 		t.Fatal(why)
@@ -98,7 +98,7 @@ func Each(t *testing.T, test func(*testing.T, *Plane), versions ...string) {
 }
 
 // Start returns once the control plane answers. It is stopped when the test ends.
-func Start(t testing.TB, version string, o Options) *Plane {
+func Start(t T, version string, o Options) *Plane {
 	t.Helper()
 	etcd := Program(t, "etcd-3.4.16", "etcd")
 	Program(t, version, "kube-apiserver")
@@ -226,7 +226,7 @@ func (p *Plane) must(err error) {
 }
 
 // Await polls until check returns nil, and fails with its last error if that takes two minutes.
-func Await(t testing.TB, check func() error) {
+func Await(t T, check func() error) {
 	t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		err := check()
