@@ -41,7 +41,9 @@ func (d *dashboard) showText(title string, object watch.Ref, hint line, fetch fu
 			if marked != nil && d.top() == p {
 				d.current().end()
 				d.current().reveal()
-				d.say("%s marked with !; j and k move between them, / searches.", words.Count(len(marked), "telling line"))
+				if d.say("No line here is a telling one."); len(marked) > 0 {
+					d.say("%s marked with !; j and k move, / searches.", words.Count(len(marked), "telling line"))
+				}
 			}
 		}
 	})
