@@ -48,7 +48,7 @@ func (v *view) awaitsCertificate(n *watch.NodeRecord) *Finding {
 		return found(Critical, Likely, expired.First, "a certificate that its kubelet needs has expired").cites(expired).
 			advise("Look for its signing request, and check the machine's clock", v.Server.Command("get", "csr"))
 	}
-	// A kubelet asks again every 15 minutes, and only the newest request is of use.
+	// Only the newest request is of use, and the client certificate matters more.
 	r := requests[len(requests)-1]
 	for _, other := range requests {
 		if !other.Serving {
@@ -80,8 +80,17 @@ func (v *view) requests(node string) []*watch.CSR {
 		for _, r := range slices.SortedFunc(maps.Values(v.CSRs), func(a, b *watch.CSR) int {
 			return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
 		}) {
-			v.csrs[r.Node] = append(v.csrs[r.Node], r)
+			if r.Pending {
+				v.csrs[r.Node] = append(v.csrs[r.Node], r)
+			} else { // an answer makes the earlier requests moot
+				v.csrs[r.Node] = slices.DeleteFunc(v.csrs[r.Node], func(old *watch.CSR) bool { return old.Serving == r.Serving })
+			}
 		}
 	}
-	return v.csrs[node]
+	// A kubelet that still waits asks again every 15 minutes; abandoned requests stay for a day.
+	requests := v.csrs[node]
+	if len(requests) == 0 || v.age(requests[len(requests)-1].Created) > 35*time.Minute {
+		return nil
+	}
+	return requests
 }

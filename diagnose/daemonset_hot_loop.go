@@ -32,8 +32,8 @@ func hotLoops(v *view) (findings []*Finding) {
 	return findings
 }
 
-// Looping lists the nodes on which the DaemonSet is still replacing pod after pod.
-func Looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
+// looping lists the nodes on which the DaemonSet is still replacing pod after pod.
+func looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
 	if s.Now.Sub(d.LastCreate) > Window {
 		return nil
 	}
@@ -41,6 +41,9 @@ func Looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
 		r := c.Replaced
 		if len(r) < 3 || c.Generation != d.Generation || r[len(r)-1].Sub(r[len(r)-3]) > 2*time.Minute {
 			continue
+		}
+		if n := s.Node(name); n != nil && n.Node != nil && n.Node.Leaving() != "" && n.Readiness() != watch.Ready {
+			continue // a kubelet that is shutting down rejects every pod
 		}
 		// Since 1.12 each wait is twice the last.
 		if s.Now.Sub(r[len(r)-1]) <= max(5*time.Second, 3*r[len(r)-1].Sub(r[len(r)-2])) {
@@ -52,7 +55,7 @@ func Looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
 }
 
 func hotLoop(v *view, d *watch.DaemonSetRecord) *Finding {
-	nodes := Looping(v.Snapshot, d)
+	nodes := looping(v.Snapshot, d)
 	if len(nodes) == 0 {
 		return nil
 	}

@@ -133,7 +133,8 @@ func (e *Engine) track(v *view, findings []*Finding) *Diagnosis {
 		if f.Severity.Rank() >= t.worst.Severity.Rank() {
 			t.worst = f
 		}
-		if t.now = f; !f.carried {
+		t.now = f
+		if !f.carried {
 			t.seen = v.Now
 		}
 	}

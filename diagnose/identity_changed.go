@@ -37,6 +37,8 @@ func identityChanged(v *view, n *watch.NodeRecord) *Finding {
 		case field == "externalID":
 			f.variety = kindOfChange(was, now)
 			f.Summary += f.variety
+		case len(SameMachine(c.Old, c.New)) > 0:
+			f.Summary, f.Severity = f.Summary+"the same machine was reinstalled", Info
 		case c.Recreated:
 			f.Summary, f.Severity = f.Summary+"a new machine registered under the name", Info
 		default:

@@ -37,7 +37,8 @@ func reversedPods(v *view) (findings []*Finding) {
 		if !r.Gone.IsZero() {
 			f.saw(r.Gone, "the pod (UID %s) was deleted", r.Pod.UID)
 		}
-		if f.Object = r.Pod.Ref(); r.Pod.Node != "" {
+		f.Object = r.Pod.Ref()
+		if r.Pod.Node != "" {
 			f.Nodes = []string{r.Pod.Node}
 		}
 		findings = append(findings, f.advise("Check what acted on its result. Kubelets since 1.10 refuse such a change; see which this is", v.Server.Command("get", "nodes", "-o", "wide")))

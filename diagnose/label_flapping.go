@@ -39,7 +39,8 @@ func labelFlapping(v *view, t *placement.Table) *Finding {
 				f = found(Warning, Certain, changes[0].At, "the label %s keeps vanishing and being set again by %s, and its pods follow", want, cmp.Or(last.Writer, "an unnamed client")).
 					advise("See who manages the node's labels", v.Server.Command("get", "node", n.Name, "-o", "yaml", "--show-managed-fields"))
 			}
-			if f.Nodes = append(f.Nodes, n.Name); len(f.Nodes) <= maxListed {
+			f.Nodes = append(f.Nodes, n.Name)
+			if len(f.Nodes) <= maxListed {
 				f.saw(last.At, "%s: %d changes in %s", n.Name, len(changes), v.ago(changes[0].At))
 			}
 			break

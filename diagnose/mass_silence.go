@@ -46,7 +46,8 @@ func massSilence(v *view, roots []*Finding) *Finding {
 	}
 	var nodes []string
 	for _, s := range together {
-		if nodes = append(nodes, s.node); v.Node(s.node).Readiness() == watch.Unknown {
+		nodes = append(nodes, s.node)
+		if v.Node(s.node).Readiness() == watch.Unknown {
 			severity = Critical
 		}
 	}

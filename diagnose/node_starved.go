@@ -141,7 +141,8 @@ func starvedByEvents(v *view, n *watch.NodeRecord, onset time.Time) *Finding {
 		case e.Reason == "SystemOOM", e.Reason == "NodeHasInsufficientMemory", e.Reason == "EvictionThresholdMet" && strings.Contains(e.Message, "memory"):
 			f.Summary = "it ran out of memory (" + e.Reason + ")"
 			unlimited := slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return p.MemoryLimited })
-			if pod = landed(&watch.NodeRecord{Pods: unlimited}, onset); pod != nil {
+			pod = landed(&watch.NodeRecord{Pods: unlimited}, onset)
+			if pod != nil {
 				f.saw(pod.Created, "pod %s has no memory limit", pod.Ref())
 			}
 			f.advise("Give every pod a memory limit, and reserve memory for the kubelet (kubeReserved, evictionHard)", "")

@@ -139,19 +139,12 @@ func (v *view) editTemplate(o Offer, value any, path ...string) Offer {
 	return o
 }
 
-func restarts(t *placement.Table) string {
-	if t.OnDelete {
-		return "restarts nothing"
-	}
-	return "restarts " + words.Count(t.Running(), "pod")
-}
-
 func (v *view) narrow(t *placement.Table, rows []placement.Row) Offer {
 	if len(t.Added.Selector) == 0 || len(t.Added.Contradicts) > 0 || len(rows) == t.Targets {
 		return Offer{}
 	}
 	return v.editTemplate(v.daemonSetOffer(t, rows, NarrowSelector, "Add "+words.Labels(t.Added.Selector)+" to the template's selector",
-		fmt.Sprintf("%s; gives up on %s", restarts(t), on(rows))), t.Added.Selector, "nodeSelector")
+		fmt.Sprintf("%s; gives up on %s", t.Restarts(t.Targets-len(rows)-len(t.Exposed)), on(rows))), t.Added.Selector, "nodeSelector")
 }
 
 func (v *view) clearSelector(t *placement.Table, rows []placement.Row) Offer {
@@ -193,7 +186,7 @@ func (v *view) excludeNodes(t *placement.Table, rows []placement.Row) Offer {
 			Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpNotIn, Values: slices.Sorted(maps.Keys(hosts)),
 		})
 	}
-	return v.editTemplate(v.daemonSetOffer(t, rows, ExcludeNodes, "Keep it off "+on(rows), fmt.Sprintf("%s; gives up on %s", restarts(t), on(rows))),
+	return v.editTemplate(v.daemonSetOffer(t, rows, ExcludeNodes, "Keep it off "+on(rows), fmt.Sprintf("%s; gives up on %s", t.Restarts(t.Targets-len(rows)), on(rows))),
 		required, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
 }
 

@@ -30,7 +30,8 @@ func podsReadyOnDownNode(v *view, n *watch.NodeRecord) *Finding {
 		if p.Phase != corev1.PodRunning || p.Deleting || !p.Ready && !p.ContainersReady {
 			continue
 		}
-		if names = append(names, p.Ref().String()); len(names) <= maxListed {
+		names = append(names, p.Ref().String())
+		if len(names) <= maxListed {
 			f.saw(n.Since(), "%s %s", p.Ref(), either(p.Ready, "is still marked Ready: what is sent to it may be lost", "shows ready containers, but Services have dropped it"))
 		}
 	}

@@ -26,7 +26,8 @@ func podsStuckUnready(v *view, n *watch.NodeRecord) *Finding {
 	count := 0
 	for _, p := range sortedPods(n.Pods) {
 		if p.Marked() && v.age(p.ReadySince) >= time.Minute {
-			if count++; count <= maxListed {
+			count++
+			if count <= maxListed {
 				f.saw(p.ReadySince, "%s was marked not Ready, though its containers are ready", p.Ref())
 			}
 		}

@@ -5,63 +5,21 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/watch"
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/play"
 	"kubevitals/watch/lab"
 )
 
-// A watcher follows a cluster as the product does, but leaves the clock to the test.
-type watcher struct {
-	mu      sync.Mutex
-	conn    *cluster.Conn
-	history *watch.History
-	judged  map[time.Duration][]*diagnose.Finding
-}
-
-func follow(t *testing.T, target cluster.Target) *watcher {
-	w := &watcher{conn: cluster.Open(target, cluster.Options{ReadOnly: true}), history: watch.NewHistory()}
-	emit := func(o watch.Observation) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.history.Apply(o)
-	}
-	var running sync.WaitGroup
-	t.Cleanup(running.Wait)
-	running.Go(func() { w.conn.Watch(t.Context(), emit) })
-	running.Go(func() {
-		w.conn.Inspect(t.Context(), func() (*watch.Snapshot, string) { return w.snapshot(0), "" }, emit)
-	})
-	lab.Await(t, func() error {
-		if blind := w.snapshot(0).Blind(); len(blind) > 0 {
-			return fmt.Errorf("%v", blind)
-		}
-		return nil
-	})
-	return w
-}
-
-// snapshot is the present state, as it would be judged if it lasted that much longer.
-func (w *watcher) snapshot(lasting time.Duration) *watch.Snapshot {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.history.Snapshot(w.conn.Now().Add(lasting))
-}
-
 // story returns the findings above info that concern a scenario's pool.
-func (w *watcher) story(sc demo.Scenario) []*diagnose.Finding {
-	ours := func(name string) bool { return strings.HasPrefix(name, sc.Pool+"-") }
-	if w.judged[sc.Lasting] == nil {
-		w.judged[sc.Lasting] = new(diagnose.Engine).Diagnose(w.snapshot(sc.Lasting)).Findings
-	}
-	return slices.DeleteFunc(slices.Clone(w.judged[sc.Lasting]), func(f *diagnose.Finding) bool {
-		return f.Severity == diagnose.Info || f.Object.Namespace != sc.Pool && (len(f.Nodes) == 0 || slices.ContainsFunc(f.Nodes, func(n string) bool { return !ours(n) }))
+func story(sc demo.Scenario, findings []*diagnose.Finding) []*diagnose.Finding {
+	foreign := func(node string) bool { return !strings.HasPrefix(node, sc.Pool+"-") }
+	return slices.DeleteFunc(slices.Clone(findings), func(f *diagnose.Finding) bool {
+		return f.Severity == diagnose.Info || f.Object.Namespace != sc.Pool && (len(f.Nodes) == 0 || slices.ContainsFunc(f.Nodes, foreign))
 	})
 }
 
@@ -71,7 +29,8 @@ func judge(sc demo.Scenario, story []*diagnose.Finding) error {
 	var roots, rules []string
 	for _, f := range story {
 		fmt.Fprintf(&text, "\n  %s: %s (under %s)", f.ID, f.Summary, f.Cause)
-		if rules = append(rules, f.Rule); f.Cause == "" {
+		rules = append(rules, f.Rule)
+		if f.Cause == "" {
 			roots = append(roots, f.Rule)
 		}
 	}
@@ -88,16 +47,19 @@ func judge(sc demo.Scenario, story []*diagnose.Finding) error {
 
 // stageAll plays the scenarios side by side. Each must come to its story, and the healthy ones never have one.
 func stageAll(t *testing.T, stage *play.Stage, target cluster.Target, scenarios []demo.Scenario) {
-	w := follow(t, target)
+	w := lab.Watch(t, target)
 	scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool { return sc.Since > stage.Minor })
 	for _, sc := range scenarios {
 		sc.Stage(stage)
 	}
 	lab.Await(t, func() error {
 		var errs []error
-		w.judged = map[time.Duration][]*diagnose.Finding{}
+		judged := map[time.Duration][]*diagnose.Finding{}
 		scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool {
-			err := judge(sc, w.story(sc))
+			if judged[sc.Lasting] == nil {
+				judged[sc.Lasting] = new(diagnose.Engine).Diagnose(w.Snapshot(sc.Lasting)).Findings
+			}
+			err := judge(sc, story(sc, judged[sc.Lasting]))
 			if err != nil && sc.Cause == "" {
 				t.Fatal(err)
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
@@ -37,7 +36,7 @@ func selectorConflict(v *view, t *placement.Table) *Finding {
 	if added.Witness == nil && t.Refusal == nil {
 		f.Confidence = Likely
 	}
-	leftover := !slices.ContainsFunc(rows, func(r placement.Row) bool { return !strings.Contains(r.Reason, "earlier") })
+	leftover := !slices.ContainsFunc(rows, func(r placement.Row) bool { return !t.Leftover(r.Pod) })
 	switch {
 	case leftover:
 		f.Summary = fmt.Sprintf("its pods on %s keep a node selector that the namespace no longer has", on(rows))

@@ -31,8 +31,10 @@ func selectorMatchesNothing(v *view, t *placement.Table) *Finding {
 		return found(Info, Certain, t.Written, "disabled: it selects %s, which no node has", disabledLabel).advise("Enable it again", "kubevitals undo")
 	}
 	for _, want := range wanted(t.DaemonSet) {
+		// A list of alternatives, or of machine types, is full of near neighbours.
 		near, ok := v.nearLabel(want)
-		if !ok {
+		alternatives := len(slices.DeleteFunc(wanted(t.DaemonSet), func(l label) bool { return l.key != want.key }))
+		if !ok || near.key == want.key && (alternatives > 1 || strings.Contains(want.key, "instance")) {
 			continue
 		}
 		f := found(Warning, Likely, t.Written, "selects %s, which no node has; did you mean %s?", want, near).

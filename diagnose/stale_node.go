@@ -39,12 +39,27 @@ func staleNode(v *view, n *watch.NodeRecord) *Finding {
 		return nil
 	case n.Node.HasTaint(shutdownTaint) && v.age(n.Since()) > 10*time.Minute:
 		f = found(Critical, Likely, n.Since(), "down %s, and the cloud says that its machine is stopped", down).saw(n.Since(), "it has the taint %s", shutdownTaint)
-	case silent && v.age(n.Since()) > time.Hour && len(v.requests(n.Name)) == 0:
+	case silent && v.age(n.Since()) > time.Hour && len(v.requests(n.Name)) == 0 && !v.stoppedWithOthers(n):
 		f = found(Critical, Possible, n.Since(), "silent %s; its machine may be gone", down)
 	default:
 		return nil
 	}
 	return f.saw(n.Since(), "it turned %s, with %s on it", n.Readiness(), words.Count(len(n.Pods), "pod")).offer(v.deleteNode(n))
+}
+
+// stoppedWithOthers tells a partition, whose machines are probably running, from one lost machine.
+func (v *view) stoppedWithOthers(n *watch.NodeRecord) bool {
+	if v.stops == nil {
+		for other := range v.Registered() {
+			if other.Readiness() == watch.Unknown {
+				v.stops = append(v.stops, other.Since())
+			}
+		}
+		slices.SortFunc(v.stops, time.Time.Compare)
+	}
+	first, _ := slices.BinarySearchFunc(v.stops, n.Since().Add(-v.Grace.Period), time.Time.Compare)
+	last, _ := slices.BinarySearchFunc(v.stops, n.Since().Add(v.Grace.Period), time.Time.Compare)
+	return last-first >= 3
 }
 
 // successor finds the node that n's machine has become, and the IDs that show it.

@@ -63,7 +63,8 @@ func linkDirect(findings []*Finding) {
 				best = c
 			}
 		}
-		if symptom.Cause = ""; best != nil {
+		symptom.Cause = ""
+		if best != nil {
 			symptom.Cause = best.ID
 		}
 	}
@@ -111,7 +112,8 @@ func (v *view) several(r *Rule, roots []*Finding) *Finding {
 	alike := map[string][]*Finding{}
 	for _, f := range roots {
 		if f.rule == r {
-			if alike[f.variety] = append(alike[f.variety], f); len(alike[f.variety]) > len(own) {
+			alike[f.variety] = append(alike[f.variety], f)
+			if len(alike[f.variety]) > len(own) {
 				own = alike[f.variety]
 			}
 		}
@@ -178,7 +180,15 @@ func Order(findings []*Finding) []*Finding {
 
 // urgency breaks ties by reach: the cluster, then a DaemonSet, then one node or pod.
 func urgency(f *Finding) int {
-	return 2*b2i(f.summary) + b2i(f.Object.Kind == watch.KindDaemonSet && f.Rule != "daemonset-short") - b2i(f.Rule == "daemonset-short")
+	switch {
+	case f.summary:
+		return 3
+	case f.Rule == "daemonset-short": // it says the least
+		return 0
+	case f.Object.Kind == watch.KindDaemonSet:
+		return 2
+	}
+	return 1
 }
 
 func b2i(b bool) int {

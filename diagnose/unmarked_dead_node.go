@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"strings"
 	"time"
 
 	"kubevitals/internal/words"
@@ -21,7 +20,7 @@ func init() {
 			}
 			silence := v.Silence(n)
 			f := found(Critical, Likely, v.Now.Add(-silence), "no heartbeat for %s, yet still Ready: the controller manager is not marking it", words.Duration(silence))
-			if strings.HasPrefix(v.Grace.Source, "assumed") {
+			if v.Grace.Assumed {
 				f.Confidence, f.Summary = Possible, f.Summary+", or the grace is longer than assumed"
 			}
 			return f.saw(f.Since, "no heartbeat since").saw(v.Now, "the grace period is %s (%s)", words.Duration(v.Grace.Period), v.Grace.Source).

@@ -33,7 +33,7 @@ func writeStorm(v *view) []*Finding {
 		figure("writesPerSecond", rate).figure("sharePercent", share)
 	f.Object, f.about = clusterRef, t.Busiest
 	d := v.DaemonSet(t.Busiest)
-	if d != nil && len(Looping(v.Snapshot, d)) > 0 || d == nil && t.Top.Creates >= 10 && t.Top.Failures*2 >= t.Top.Creates {
+	if d != nil && len(looping(v.Snapshot, d)) > 0 || d == nil && t.Top.Creates >= 10 && t.Top.Failures*2 >= t.Top.Creates {
 		f.Severity = Warning
 	}
 	if writes := v.Metrics.Writes; len(writes) > 0 {

@@ -115,7 +115,7 @@ func (d *dashboard) back() {
 }
 
 func (d *dashboard) nextPane(key string) {
-	d.focus = (d.focus + []int{paneCount - 1, 1}[b2i(key == "tab")]) % paneCount
+	d.focus = (d.focus + either(key == "tab", 1, paneCount-1)) % paneCount
 }
 
 func (d *dashboard) zoom(key string) {
@@ -129,7 +129,7 @@ func (d *dashboard) zoom(key string) {
 }
 
 func (d *dashboard) resizeWindow(key string) {
-	i := slices.Index(windows, d.window) + []int{-1, 1}[b2i(key == "+")]
+	i := slices.Index(windows, d.window) + either(key == "+", 1, -1)
 	d.window = windows[max(0, min(i, len(windows)-1))]
 	if d.window > time.Hour {
 		d.say("Timelines show %s; churn is kept for an hour.", words.Duration(d.window))
@@ -189,7 +189,8 @@ func (d *dashboard) save(extension, then string, write func(s *session.Session, 
 			err = write(s, name)
 		}
 		return func() {
-			if d.say("Saved %s%s", name, then); err != nil {
+			d.say("Saved %s%s", name, then)
+			if err != nil {
 				d.complain(fmt.Errorf("not saved: %w", err))
 			}
 		}

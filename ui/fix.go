@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -37,7 +36,7 @@ type fix struct {
 	typed string
 
 	cancel   context.CancelFunc // set once it is being applied
-	progress string
+	progress remedy.Progress
 	outcome  *remedy.Outcome
 }
 
@@ -69,7 +68,8 @@ func (f *frame) cure(g *diagnose.Finding) (subjects []watch.Ref, best string) {
 		return nil, ""
 	}
 	if cause := f.Finding(g.Cause); cause != nil && cause.Object.Kind != watch.KindCluster {
-		if subjects, best = f.cure(cause); best != "" {
+		subjects, best = f.cure(cause)
+		if best != "" {
 			return subjects, best
 		}
 	}
@@ -134,7 +134,7 @@ func (d *dashboard) preview(subjects []watch.Ref, id string) {
 	choices = slices.DeleteFunc(choices, func(c []diagnose.Offer) bool { return len(c) < len(subjects) })
 	chosen := slices.IndexFunc(choices, func(c []diagnose.Offer) bool { return c[0].ID == id || id == "" })
 	if chosen < 0 {
-		d.say("%s does not apply to %s as it is now.", cmp.Or(id, "A common fix"), []string{subjects[0].String(), "every marked row"}[b2i(len(subjects) > 1)])
+		d.say("%s does not apply to %s as it is now.", cmp.Or(id, "A common fix"), either(len(subjects) > 1, "every marked row", subjects[0].String()))
 		return
 	}
 	if x := d.openFix(); x != nil {
@@ -145,11 +145,12 @@ func (d *dashboard) preview(subjects []watch.Ref, id string) {
 
 func (d *dashboard) previewUndo() {
 	id, fixer, cluster := "", d.session.Fixer, d.frame.Server.ID
-	if p := d.top(); p != nil && p.title == journalTitle {
-		id = p.selected().id
-	} else if d.fix != nil && d.fix.outcome != nil && p == &d.fix.page {
-		id = d.fix.outcome.ID
-		d.pop()
+	if p := d.top(); p != nil && p.change != nil {
+		id = p.change()
+		if id == "" {
+			d.say("There is nothing to undo here.")
+			return
+		}
 	}
 	if x := d.openFix(); x != nil {
 		d.makePlan(x, func(ctx context.Context) (*remedy.Plan, error) {
@@ -159,7 +160,7 @@ func (d *dashboard) previewUndo() {
 }
 
 func (d *dashboard) openFix() *fix {
-	if d.fix != nil && d.fix.outcome == nil && !d.fix.verifying() {
+	if d.fix != nil && d.fix.outcome == nil && !d.fix.progress.Written {
 		d.say("Another change is still being made.")
 		return nil
 	}
@@ -189,8 +190,6 @@ func (d *dashboard) makePlan(x *fix, plan func(context.Context) (*remedy.Plan, e
 	})
 }
 
-func (x *fix) verifying() bool { return strings.HasPrefix(x.progress, "Applied") }
-
 // locked reports whether the name has yet to be typed.
 func (x *fix) locked() bool {
 	return x.plan != nil && x.plan.Blocked == "" && len(x.plan.Guards) > 0 && x.typed != x.plan.Phrase
@@ -203,14 +202,14 @@ func (d *dashboard) fixKey(x *fix, key string, before keyPress) bool {
 		return false
 	case x.outcome != nil:
 		return !slices.Contains(keys("esc q U J j k ? :"), key)
-	case x.cancel != nil && key == "esc" && !x.verifying():
+	case x.cancel != nil && key == "esc" && !x.progress.Written:
 		x.cancel()
 	case x.cancel != nil:
 		return key != "esc" && key != "j" && key != "k"
 	case key == "esc":
 		return false
 	case (key == "tab" || key == "shift-tab") && len(x.choices) > 1:
-		d.choose(x, x.chosen+2*b2i(key == "tab")-1)
+		d.choose(x, x.chosen+either(key == "tab", 1, -1))
 	case x.locked():
 		x.take(key)
 	case key == "y" && x.plan != nil && x.plan.Blocked == "":
@@ -257,14 +256,15 @@ func (d *dashboard) apply(x *fix) {
 	ctx, cancel := context.WithCancel(d.visit)
 	s, plan, confirmed := d.session, x.plan, x.typed == x.plan.Phrase
 	d.fix, d.marks = x, nil
-	x.title, x.cancel, x.progress, x.stale, x.top = "Applying", cancel, "Reading the objects again", true, 0
+	x.title, x.cancel, x.progress, x.stale, x.top = "Applying", cancel, remedy.Progress{Text: "Reading the objects again"}, true, 0
 	d.writes.Go(crash.Guard(func() {
 		defer cancel()
-		out := s.Apply(ctx, plan, confirmed, func(progress string) { d.post(func() { x.progress, x.stale = progress, true }) })
+		out := s.Apply(ctx, plan, confirmed, func(progress remedy.Progress) { d.post(func() { x.progress, x.stale = progress, true }) })
 		d.post(func() {
 			x.title, x.outcome, x.stale = "Result", &out, true
+			x.change = func() string { return out.ID }
 			if d.top() != &x.page {
-				d.notice = text([]style{bad, good}[b2i(out.Verified)], "%s, on %s. %s", plan.Title, plan.Context, out.Text)
+				d.notice = text(either(out.Verified, good, bad), "%s, on %s. %s", plan.Title, plan.Context, out.Text)
 			}
 		})
 	}))

@@ -79,7 +79,7 @@ func (f *frame) rankNodes() {
 		}
 		weight := 0
 		if state := n.Readiness(); state != watch.Ready || len(n.Transitions) > 1 && len(n.Departures(f.Now.Add(-f.window))) > 0 {
-			weight = 1 + 2*b2i(state != watch.Ready && state != watch.Absent)
+			weight = either(state == watch.Ready || state == watch.Absent, 1, 3)
 		}
 		if worst := f.worst[watch.NodeRef(n.Name)]; worst > 1 {
 			weight += 2 * worst

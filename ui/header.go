@@ -54,7 +54,8 @@ func (f *frame) condition() (state line, banners []line) {
 		state = text(alarm, " NOT CONNECTED ")
 		banners = append(banners, text(bad, " %s", failed.Reason))
 	case waiting:
-		if state = text(warn, "loading %s", loading.Stream); loading.Stream == watch.Pods {
+		state = text(warn, "loading %s", loading.Stream)
+		if loading.Stream == watch.Pods {
 			state = state.and(warn, " %d", f.PodCount)
 		}
 		if loading.Reason != "" {
@@ -64,7 +65,7 @@ func (f *frame) condition() (state line, banners []line) {
 	switch moment := f.Now.Local().Format("Mon 2 Jan 15:04:05 MST"); {
 	case !f.at.IsZero():
 		state = text(alarm, " PAST %s ", moment)
-		banners = append([]line{text(warn, " %s [ ] step, { } findings, p %s, n now", []string{"Paused.", "Playing."}[b2i(f.playing)], []string{"play", "pause"}[b2i(f.playing)])}, banners...)
+		banners = append([]line{text(warn, " %s [ ] step, { } findings, p %s, n now", either(f.playing, "Playing.", "Paused."), either(f.playing, "pause", "play"))}, banners...)
 	case f.Server.Still:
 		state = text(alarm, " DUMP of %s ", moment)
 	case f.session.Conn == nil:
@@ -83,6 +84,9 @@ func (f *frame) limits() (banners []line) {
 	if len(blind) > 0 {
 		banners = append(banners, text(warn, " Blind to %s; :status says why", strings.Join(blind, ", ")))
 	}
+	if events := f.Streams[watch.Events]; events.State == watch.Live && events.Reason != "" {
+		banners = append(banners, text(faint, " At the limit: %s", events.Reason))
+	}
 	if path := f.session.Kubeconfig; path != "" {
 		banners = append(banners, text(faint, " Using this machine's %s", path))
 	}
@@ -98,7 +102,7 @@ func (f *frame) limits() (banners []line) {
 // figures are in order of importance: those that do not fit are left out.
 func (f *frame) figures() (all []line) {
 	count := func(name string, have, want int) {
-		all = append(all, text([]style{normal, warn}[b2i(have < want)], "%s %d/%d", name, have, want))
+		all = append(all, text(either(have < want, warn, normal), "%s %d/%d", name, have, want))
 	}
 	if f.muted > 0 {
 		all = append(all, text(warn, "%d muted", f.muted))

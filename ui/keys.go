@@ -41,7 +41,7 @@ func bindings() []binding {
 	move := func(names string, by func(*list) int) func(*dashboard, string) {
 		return func(d *dashboard, key string) {
 			l := d.current()
-			l.move(by(l) * []int{-1, 1}[b2i(key == keys(names)[0])])
+			l.move(by(l) * either(key == keys(names)[0], 1, -1))
 		}
 	}
 	one, screenful := func(*list) int { return 1 }, func(l *list) int { return max(1, l.height-1) }

@@ -27,7 +27,8 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 	for i, l := range bottom {
 		l.draw(screen, 0, height-len(bottom)+i, width, false)
 	}
-	if screen.HideCursor(); d.prompt != nil {
+	screen.HideCursor()
+	if d.prompt != nil {
 		d.prompt.SetRect(0, height-1, width, 1)
 		d.prompt.Draw(screen)
 	}
@@ -95,7 +96,7 @@ func (d *dashboard) drawList(screen tcell.Screen, l *list, title string, x, y, w
 	if below := l.draw(screen, d.glyphs, focused, d.marks); below > 0 {
 		more = text(faint, " %d more ", below)
 	}
-	head := text(faint, "%s", d.glyphs.rule).and([]style{normal, accent}[b2i(focused)], " %s ", title).clip(width - more.width())
+	head := text(faint, "%s", d.glyphs.rule).and(either(focused, accent, normal), " %s ", title).clip(width - more.width())
 	if focused {
 		head = text(faint, "%s", d.glyphs.rule).and(bold, "[%s]", title).clip(width - more.width())
 	}
@@ -131,7 +132,8 @@ func (d *dashboard) MouseHandler() func(tview.MouseAction, *tcell.EventMouse, fu
 			l.move(steps)
 		} else if l.contains(x, y) && i >= 0 && i < len(l.shown) && l.shown[i] < len(l.rows) && l.rows[l.shown[i]].id != "" {
 			again := l.cursor == l.shown[i]
-			if l.cursor = l.shown[i]; again && action == tview.MouseLeftDoubleClick {
+			l.cursor = l.shown[i]
+			if again && action == tview.MouseLeftDoubleClick {
 				d.enter()
 			}
 		}

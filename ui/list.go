@@ -64,13 +64,21 @@ func (l *list) set(rows []row) {
 		}
 		l.cursor = max(0, min(l.cursor, len(rows)-1))
 		if l.selected().id == "" {
-			l.cursor = max(0, l.next(1), l.next(-1)*b2i(l.next(1) < 0))
+			l.cursor = max(0, either(l.next(1) >= 0, l.next(1), l.next(-1)))
 		}
 		visible = visible && l.pinned
 	}
 	if visible {
 		l.reveal()
 	}
+}
+
+// either is for choosing between two words or styles in the middle of a line.
+func either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
 }
 
 func b2i(b bool) int {
@@ -121,7 +129,8 @@ func (l *list) heightOf(i int) int { return len(l.rows[i].lines(max(1, l.width-2
 func (l *list) last() int {
 	i := l.top
 	for used := 0; i < len(l.rows); i++ {
-		if used += l.heightOf(i); used > l.height {
+		used += l.heightOf(i)
+		if used > l.height {
 			break
 		}
 	}
@@ -132,7 +141,8 @@ func (l *list) last() int {
 func (l *list) topFor(i int) int {
 	top := i
 	for used := 0; top >= 0; top-- {
-		if used += l.heightOf(top); used > l.height {
+		used += l.heightOf(top)
+		if used > l.height {
 			break
 		}
 	}

@@ -25,6 +25,8 @@ type page struct {
 	// key, if set, gets keys first and reports whether it took one.
 	key    func(name string, before keyPress) bool
 	footer func() line
+	// change, if set, names the journal entry that U undoes here.
+	change func() string
 	closed func()
 
 	search string
@@ -40,18 +42,26 @@ func (d *dashboard) top() *page {
 }
 
 func (d *dashboard) push(p *page) {
-	if d.pages, p.stale = append(d.pages, p), true; p.picker {
+	d.pages, p.stale = append(d.pages, p), true
+	if p.picker {
 		d.askSearch()
 	}
 }
 
 func (d *dashboard) pop() {
 	p := d.top()
-	if d.pages = d.pages[:len(d.pages)-1]; p.closed != nil {
+	d.pages = d.pages[:len(d.pages)-1]
+	if p.closed != nil {
 		p.closed()
 	}
 	if p := d.top(); p != nil {
 		p.stale = true
+	}
+}
+
+func (d *dashboard) popAll() {
+	for d.top() != nil {
+		d.pop()
 	}
 }
 

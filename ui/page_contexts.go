@@ -41,7 +41,9 @@ func (d *dashboard) pickNamespace(name string) error {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("no namespace %q%s; :ns lists them", name, words.Suggest(name, names))
 		}
-		if d.namespace, d.pages = name, nil; name == "all" {
+		d.popAll()
+		d.namespace = name
+		if name == "all" {
 			d.namespace = ""
 		}
 		return nil
@@ -62,7 +64,7 @@ func (d *dashboard) pick(title string, names []string, current string, choose fu
 				}
 			}
 			return row{id: name, open: open}, func() line {
-				return text(normal, "%s", name).and(faint, "%s", []string{"", "  (current)"}[b2i(name == current)])
+				return text(normal, "%s", name).and(faint, "%s", either(name == current, "  (current)", ""))
 			}
 		}, 2)
 	}})
@@ -76,6 +78,7 @@ func (d *dashboard) showFleet(pattern string) error {
 	if len(names) == 0 || len(names) > maxFleet {
 		return fmt.Errorf("%d contexts match; choose 1 to %d, as in :fleet prod-* staging", len(names), maxFleet)
 	}
+	d.popAll() // an earlier fleet among them
 	sessions, errs, longest := map[string]*session.Session{}, map[string]error{}, 0
 	for _, name := range names {
 		sessions[name], errs[name] = d.hub.Open(name)

@@ -13,7 +13,7 @@ func (d *dashboard) showDaemonSet(ref watch.Ref) {
 	d.push(&page{title: "DaemonSet " + ref.String(), object: ref, build: func(f *frame, s *sheet) {
 		ds := f.DaemonSet(ref)
 		if ds == nil {
-			s.para(text(faint, "%s", []string{"Loading.", "There is no such DaemonSet."}[b2i(f.Has(watch.DaemonSets))]))
+			s.para(text(faint, "%s", either(f.Has(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
 			return
 		}
 		d.daemonSetSheet(f, s, ds)
@@ -24,7 +24,7 @@ func (d *dashboard) daemonSetSheet(f *frame, s *sheet, ds *watch.DaemonSetRecord
 	const label = 10
 	t := f.Table(ds.Ref())
 	s.pair(label, "Status", text(normal, "desired %d, current %d, ready %d, updated %d", ds.Desired, ds.Current, ds.Ready, ds.Updated))
-	s.pair(label, "Selects", text(normal, "%s%s", cmp.Or(words.Labels(ds.Selector), "every node"), []string{"", ", and by affinity"}[b2i(ds.Affinity != nil)]))
+	s.pair(label, "Selects", text(normal, "%s%s", cmp.Or(words.Labels(ds.Selector), "every node"), either(ds.Affinity != nil, ", and by affinity", "")))
 	if t != nil && len(t.Added.Selector) > 0 {
 		s.pair(label, "Added", text(normal, "%s, from %s", words.Labels(t.Added.Selector), sourceOf(t.Added)))
 	}

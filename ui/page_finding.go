@@ -48,7 +48,8 @@ func (d *dashboard) findingSheet(f *frame, s *sheet, g *diagnose.Finding) {
 		s.heading("Advice")
 	}
 	for _, a := range g.Advice {
-		if s.para(text(normal, "%s", a.Text)); a.Command != "" {
+		s.para(text(normal, "%s", a.Text))
+		if a.Command != "" {
 			s.link(row{id: a.Text, command: a.Command, open: func() { d.copy(a.Command) }}, 4, text(accent, "  $ %s", a.Command))
 		}
 	}

@@ -9,10 +9,10 @@ import (
 func (x *fix) sheet(s *sheet) {
 	switch {
 	case x.outcome != nil:
-		s.para(text([]style{bad, good}[b2i(x.outcome.Verified)], "%s", x.outcome.Text))
+		s.para(text(either(x.outcome.Verified, good, bad), "%s", x.outcome.Text))
 		s.para(nil)
 	case x.cancel != nil:
-		s.para(text(warn, "%s", x.progress))
+		s.para(text(warn, "%s", x.progress.Text))
 		s.para(nil)
 	}
 	switch {
@@ -29,7 +29,7 @@ func (x *fix) sheet(s *sheet) {
 	}
 	s.heading("The fixes, best first; tab moves through them")
 	for i, c := range x.choices {
-		s.hang(4, text([]style{normal, bold}[b2i(i == x.chosen)], "%s %s", []string{" ", "*"}[b2i(i == x.chosen)], c[0].ID).and(faint, ": %s", c[0].Cost))
+		s.hang(4, text(either(i == x.chosen, bold, normal), "%s %s", either(i == x.chosen, "*", " "), c[0].ID).and(faint, ": %s", c[0].Cost))
 	}
 }
 
@@ -40,7 +40,7 @@ func (s *sheet) sections(sections []report.Section) {
 			if section.Title == "Change" {
 				look = map[byte]style{'+': good, '-': bad}[content[0]]
 			}
-			s.pair(9, []string{"", section.Title}[b2i(i == 0)], text(look, "%s", content))
+			s.pair(9, either(i == 0, section.Title, ""), text(look, "%s", content))
 		}
 	}
 }
@@ -55,7 +55,7 @@ func (x *fix) keys() line {
 		return slices.Concat(hint("esc", "back "), hint("U", "undo "), hint("J", "journal"))
 	case x.outcome != nil:
 		return slices.Concat(hint("esc", "back "), hint("J", "journal"))
-	case x.verifying():
+	case x.progress.Written:
 		return hint("esc", "back; the result will show on this line")
 	case x.cancel != nil:
 		return hint("esc", "stop after the step in hand")

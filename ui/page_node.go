@@ -18,7 +18,7 @@ func (d *dashboard) showNode(ref watch.Ref) {
 	d.push(&page{title: "Node " + ref.Name, object: ref, closed: func() { s.Focus("") }, build: func(f *frame, s *sheet) {
 		n := f.Node(ref.Name)
 		if n == nil {
-			s.para(text(faint, "%s", []string{"Loading.", "There is no such node."}[b2i(f.Has(watch.Nodes))]))
+			s.para(text(faint, "%s", either(f.Has(watch.Nodes), "There is no such node.", "Loading.")))
 			return
 		}
 		f.nodeSheet(s, n)
@@ -48,7 +48,7 @@ func (f *frame) nodeSheet(s *sheet, n *watch.NodeRecord) {
 
 	s.heading("Transitions")
 	for _, t := range slices.Backward(n.Transitions) {
-		s.timed(t.At, f.Now, text(readinessStyle(t.To), "%s", t.To).and(faint, " %s%s", t.Reason, []string{"", " (remembered)"}[b2i(t.Remembered)]))
+		s.timed(t.At, f.Now, text(readinessStyle(t.To), "%s", t.To).and(faint, " %s%s", t.Reason, either(t.Remembered, " (remembered)", "")))
 	}
 	if n.Forgotten {
 		s.para(text(faint, "Earlier ones are beyond the limit of the history."))

@@ -14,11 +14,12 @@ func (d *dashboard) showPod(ref watch.Ref) {
 	var p *watch.Pod // kept, since the pod may be gone in a moment
 	d.push(&page{title: "Pod " + ref.String(), object: ref, build: func(f *frame, s *sheet) {
 		now, exists := f.pod(ref)
-		if p = cmp.Or(now, p); p == nil {
+		p = cmp.Or(now, p)
+		if p == nil {
 			s.para(text(faint, "Nothing is known of this pod."))
 			return
 		}
-		s.pair(10, "State", podState(p).and(faint, "%s", []string{", when last seen; it is gone", ""}[b2i(exists)]))
+		s.pair(10, "State", podState(p).and(faint, "%s", either(exists, "", ", when last seen; it is gone")))
 		if message := p.Detail().Message; message != "" {
 			s.pair(10, "Message", text(normal, "%s", message))
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -41,7 +40,8 @@ func (d *dashboard) showText(title string, object watch.Ref, hint line, fetch fu
 			if marked != nil && d.top() == p {
 				d.current().end()
 				d.current().reveal()
-				if d.say("No line here is a telling one."); len(marked) > 0 {
+				d.say("No line here is a telling one.")
+				if len(marked) > 0 {
 					d.say("%s marked with !; j and k move, / searches.", words.Count(len(marked), "telling line"))
 				}
 			}
@@ -73,10 +73,6 @@ func (d *dashboard) showLog() {
 		})
 }
 
-func groupOf(object watch.Ref) string {
-	return map[string]string{watch.KindDaemonSet: appsv1.GroupName}[object.Kind]
-}
-
 func (d *dashboard) describe() {
 	object, _ := d.subject()
 	d.showText("Describe "+object.String(), object, nil, func(_ context.Context, conn *cluster.Conn) (string, map[int]bool, error) {
@@ -84,7 +80,7 @@ func (d *dashboard) describe() {
 		if err != nil {
 			return "", nil, err
 		}
-		describer, ok := describe.DescriberFor(schema.GroupKind{Group: groupOf(object), Kind: object.Kind}, config)
+		describer, ok := describe.DescriberFor(schema.GroupKind{Group: object.Resource().Group, Kind: object.Kind}, config)
 		if !ok {
 			return "", nil, fmt.Errorf("a %s cannot be described", object.Kind)
 		}
@@ -104,8 +100,7 @@ func (d *dashboard) showYAML() {
 		if err != nil {
 			return "", nil, err
 		}
-		resource := schema.GroupVersionResource{Group: groupOf(object), Version: "v1", Resource: strings.ToLower(object.Kind) + "s"}
-		obj, err := client.Resource(resource).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
+		obj, err := client.Resource(object.Resource()).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
 		if err != nil {
 			return "", nil, err
 		}
@@ -122,7 +117,7 @@ func (d *dashboard) showStatus() {
 		s.heading("Streams")
 		for _, stream := range watch.Streams() {
 			status := f.Streams[stream]
-			l := text([]style{warn, good}[b2i(status.State == watch.Live || status.State == watch.Unserved)], "%s", status.Why())
+			l := text(either(status.State == watch.Live || status.State == watch.Unserved, good, warn), "%s", status.Why())
 			if status.Namespace != "" {
 				l = l.and(warn, ", in %s only: you may not read all namespaces", status.Namespace)
 			}

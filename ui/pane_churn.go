@@ -34,7 +34,7 @@ func (f *frame) churnLines(d *watch.DaemonSetRecord, longest, width int) []line 
 		running, targets = t.Running(), t.Targets
 	}
 	name := min(longest, max(8, width/2))
-	figures := text(look, " %4.1f/s %*s", f.Rate(d), 7+2*b2i(targets > 999), fmt.Sprintf("%d/%d", running, targets))
+	figures := text(look, " %4.1f/s %*s", f.Rate(d), either(targets > 999, 9, 7), fmt.Sprintf("%d/%d", running, targets))
 	lines := []line{slices.Concat(text(normal, "%s ", column(d.Ref().String(), name)), text(look, "%s", f.churnSpark(d, width-name-1-figures.width())), figures)}
 	if d.Total != (watch.Churn{}) {
 		lines = append(lines, text(look, " %s", churnWords(d.Total)).clip(width))
@@ -54,7 +54,7 @@ func (f *frame) churnSpark(d *watch.DaemonSetRecord, count int) string {
 	start, step := f.cells(count, time.Duration(count*buckets)*watch.BucketSpan)
 	values := make([]float64, count)
 	for i := range values {
-		values[i] = -float64(b2i(start.Add(step * time.Duration(i+1)).Before(f.Began)))
+		values[i] = either(start.Add(step*time.Duration(i+1)).Before(f.Began), -1.0, 0)
 	}
 	for _, b := range d.Buckets {
 		if i := int(b.Start.Sub(start) / step); !b.Start.Before(start) && i < count {

@@ -76,7 +76,7 @@ func (f *frame) lagOf(n *watch.NodeRecord) line {
 func (f *frame) sources(n *watch.NodeRecord) string {
 	var parts []string
 	for _, lease := range []bool{true, false} {
-		kind := []string{"status", "Lease"}[b2i(lease)]
+		kind := either(lease, "Lease", "status")
 		for _, b := range slices.Backward(n.Beats) {
 			if b.Lease == lease {
 				parts = append(parts, kind+" "+words.Duration(f.AsOf().Sub(b.At())))

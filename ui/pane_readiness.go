@@ -86,16 +86,16 @@ func (f *frame) cell(state watch.Readiness, from, to time.Time) span {
 		inside := !g.From.After(from) && (g.To.IsZero() || !g.To.Before(to))
 		return inside || state == watch.Ready && g.From.Before(to) && (g.To.IsZero() || g.To.After(from))
 	})
-	remembered := b2i(!to.After(f.Began) || f.Server.Still)
+	remembered := !to.After(f.Began) || f.Server.Still
 	switch {
 	case gap:
 		return span{warn, f.glyphs.gap}
 	case state == watch.Ready:
-		return span{good, []string{f.glyphs.ready, f.glyphs.wasReady}[remembered]}
+		return span{good, either(remembered, f.glyphs.wasReady, f.glyphs.ready)}
 	case state == watch.NotReady:
-		return span{bad, []string{"X", "x"}[remembered]}
+		return span{bad, either(remembered, "x", "X")}
 	case state == watch.Unknown:
-		return span{bad, []string{"?", "u"}[remembered]}
+		return span{bad, either(remembered, "u", "?")}
 	}
 	return span{normal, " "}
 }

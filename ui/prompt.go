@@ -94,7 +94,8 @@ func (d *dashboard) askSearch() {
 		pattern = &p.search
 	}
 	set := func(to string) {
-		if *pattern = to; p != nil {
+		*pattern = to
+		if p != nil {
 			p.stale, p.pinned, p.top = true, false, 0
 			return
 		}
@@ -123,7 +124,8 @@ func (d *dashboard) askCommand() {
 	d.notice = text(faint, "%s", strings.Join(names, "  "))
 	d.ask(":", "", nil, func(typed string, accepted bool) {
 		name, argument, _ := strings.Cut(typed, " ")
-		if d.notice = nil; !accepted || name == "" {
+		d.notice = nil
+		if !accepted || name == "" {
 			return
 		}
 		i := slices.IndexFunc(commands(), func(c command) bool { return c.name() == name || slices.Contains(c.aliases, name) })

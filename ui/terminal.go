@@ -42,7 +42,8 @@ func (d *dashboard) takeTerminal() error {
 
 func (d *dashboard) useScreen(screen tcell.Screen) error {
 	c := &checked{Screen: screen}
-	if d.app.SetScreen(c); c.err != nil {
+	d.app.SetScreen(c)
+	if c.err != nil {
 		return c.err
 	}
 	d.screen = screen

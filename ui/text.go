@@ -91,7 +91,8 @@ func (l line) cut(n int) (head, tail line) {
 func fitting(s string, width int) (n int) {
 	for state := -1; n < len(s); {
 		cluster, _, w, next := uniseg.FirstGraphemeClusterInString(s[n:], state)
-		if width -= w; width < 0 {
+		width -= w
+		if width < 0 {
 			break
 		}
 		n, state = n+len(cluster), next
@@ -146,7 +147,8 @@ func (l line) draw(screen tcell.Screen, x, y, width int, selected bool) {
 		for rest := s.text[:fitting(s.text, end-x)]; rest != ""; {
 			var w int
 			rest, w = screen.Put(x, y, rest, look)
-			if x += w; w == 0 {
+			x += w
+			if w == 0 {
 				break
 			}
 		}
@@ -172,7 +174,8 @@ var (
 func (g glyphs) spark(values []float64, top float64) string {
 	out := make([]rune, len(values))
 	for i, v := range values {
-		if out[i] = ' '; v >= 0 {
+		out[i] = ' '
+		if v >= 0 {
 			level := int(min(1, v/max(top, 1e-9))*float64(len(g.bars)-1) + 0.5)
 			out[i] = g.bars[level]
 		}

@@ -28,7 +28,8 @@ func (t *traveller) diagnosis(v view) *diagnose.Diagnosis {
 	}
 	if t.player == nil || t.session != v.session || v.at.After(t.player.Tape.To) {
 		t.close()
-		if t.session, t.player = v.session, v.session.Player(); t.player == nil {
+		t.session, t.player = v.session, v.session.Player()
+		if t.player == nil {
 			return v.session.Latest()
 		}
 	}
@@ -59,14 +60,14 @@ func (d *dashboard) travel(to time.Time) {
 		d.say("There is no earlier moment on record.")
 	case to.Before(tape.From):
 		to = tape.From.Add(min(time.Second, tape.To.Sub(tape.From)))
-		d.say("The record begins here%s.", []string{"", "; what came before is beyond its size limit"}[b2i(tape.Dropped)])
+		d.say("The record begins here%s.", either(tape.Dropped, "; what came before is beyond its size limit", ""))
 	}
 	d.at = to
 }
 
 func (d *dashboard) step(key string) {
 	d.playing = false
-	d.travel(d.moment().Add(d.window / 30 * time.Duration(2*b2i(key == "]")-1)))
+	d.travel(d.moment().Add(either(key == "]", d.window, -d.window) / 30))
 }
 
 func (d *dashboard) play() {
@@ -88,8 +89,9 @@ func (d *dashboard) jump(key string) {
 	} else if exact {
 		i++
 	}
-	if d.playing = false; i < 0 || i >= len(moments) {
-		d.say("No finding began %s this moment.", []string{"after", "before"}[b2i(key == "{")])
+	d.playing = false
+	if i < 0 || i >= len(moments) {
+		d.say("No finding began %s this moment.", either(key == "{", "before", "after"))
 		return
 	}
 	d.travel(moments[i])
@@ -103,7 +105,8 @@ func (d *dashboard) goTo(argument string) error {
 			continue
 		}
 		if t.Year() == 0 { // the last time that the clock said so
-			if t = time.Date(end.Year(), end.Month(), end.Day(), t.Hour(), t.Minute(), t.Second(), 0, time.Local); t.After(end) {
+			t = time.Date(end.Year(), end.Month(), end.Day(), t.Hour(), t.Minute(), t.Second(), 0, time.Local)
+			if t.After(end) {
 				t = t.AddDate(0, 0, -1)
 			}
 		}

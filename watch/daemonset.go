@@ -103,7 +103,8 @@ func (h *History) applyDaemonSet(o Observation) {
 	was := d.DaemonSet
 	if o.Op == Deleted || was != nil && was.UID != now.UID {
 		d.drop(o.At)
-		if was = nil; o.Op == Deleted {
+		was = nil
+		if o.Op == Deleted {
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -127,42 +126,4 @@ func (s *Snapshot) Late(n *NodeRecord) bool {
 	}
 	interval := s.Interval(n)
 	return interval > 0 && silence > interval*3/2
-}
-
-// graceClues gathers what the cluster shows of its grace period.
-type graceClues struct {
-	flag     time.Duration // from the controller manager's pod
-	flagPod  string
-	shortest time.Duration // between a last heartbeat and Unknown
-}
-
-func (g *graceClues) observe(wait time.Duration) {
-	// Under a few seconds it was not the controller's timer that marked the node.
-	if wait > 3*time.Second && (g.shortest == 0 || wait < g.shortest) {
-		g.shortest = wait
-	}
-}
-
-func (g *graceClues) settle(server Server) Grace {
-	switch {
-	case server.Grace.Period > 0:
-		return server.Grace
-	case g.flag > 0:
-		return Grace{g.flag, "the flags of pod " + g.flagPod}
-	}
-	usual := Grace{40 * time.Second, "assumed: the default"}
-	if server.Minor >= 32 {
-		usual.Period = 50 * time.Second
-	}
-	if server.Minor > 0 {
-		usual.Source += fmt.Sprintf(" of 1.%d", server.Minor)
-	}
-	// The controller looks every 5 s, so it may be that much later than its grace.
-	switch over := g.shortest - usual.Period; {
-	case g.shortest == 0:
-		return usual
-	case over > -time.Second && over < 7*time.Second:
-		return Grace{usual.Period, "the default, confirmed by a node turning Unknown"}
-	}
-	return Grace{g.shortest.Truncate(time.Second), "measured when a node turned Unknown"}
 }

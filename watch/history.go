@@ -91,7 +91,7 @@ func (h *History) Apply(o Observation) {
 		h.next.Layout++
 	case o.CSR != nil:
 		h.confirm(CSRs, o.CSR.Name)
-		put(h.next.CSRs, o.CSR.Name, o.CSR, o.Op == Deleted || !o.CSR.Pending || o.CSR.Node == "")
+		put(h.next.CSRs, o.CSR.Name, o.CSR, o.Op == Deleted || o.CSR.Node == "")
 	case o.ListStart != "":
 		h.startList(o.ListStart)
 	case o.ListEnd != "":

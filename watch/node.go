@@ -58,6 +58,9 @@ type Transition struct {
 	Remembered bool
 	// Planned is set when the node was cordoned or on its way out.
 	Planned bool
+
+	// repeated marks a later occurrence of one event, which implies a recovery between.
+	repeated bool
 }
 
 // A Beat is the arrival of a heartbeat.
@@ -138,8 +141,8 @@ func (h *History) applyNode(o Observation) {
 		// A Node made by hand, or a write by the controller, is no heartbeat.
 		h.beat(n, o, now.Heartbeat, time.Time{}, o.Op == Changed && was != nil && now.Readiness() != Unknown)
 	}
-	if was.Readiness() == Ready && now.Readiness() == Unknown && o.Op == Changed && !n.Guessed && n.LastBeat.After(h.next.Resumed) && h.next.SeesHeartbeats() {
-		h.grace.observe(o.At.Sub(n.LastBeat))
+	if was.Readiness() == Ready && now.Readiness() == Unknown && o.Op == Changed {
+		h.measureGrace(n, o.At)
 	}
 	n.noteReadiness(now, o, h.next.Began)
 	n.Node, n.last = now, now
@@ -197,14 +200,14 @@ func (n *NodeRecord) recall(e *Event, began time.Time) {
 			break
 		}
 	}
-	for _, at := range []time.Time{e.First, e.Last} {
+	for i, at := range []time.Time{e.First, e.Last} {
 		known := slices.ContainsFunc(n.Transitions, func(t Transition) bool {
 			return (t.To == Ready) == (to == Ready) && t.At.Sub(at).Abs() <= 2*time.Second
 		})
 		if at.IsZero() || known || !at.Before(horizon) || len(n.Transitions) >= maxTransitions {
 			continue
 		}
-		n.Transitions = append(slices.Clone(n.Transitions), Transition{At: at, To: to, Reason: recalled, Remembered: true})
+		n.Transitions = append(slices.Clone(n.Transitions), Transition{At: at, To: to, Reason: recalled, Remembered: true, repeated: i == 1})
 		slices.SortStableFunc(n.Transitions, func(a, b Transition) int { return a.At.Compare(b.At) })
 	}
 }
@@ -237,7 +240,8 @@ func (h *History) applyLog(l *Log) {
 
 func (h *History) applySample(s *Sample) {
 	n := h.node(s.Node)
-	if n.SampleErr = s.Err; s.Err == "" {
+	n.SampleErr = s.Err
+	if s.Err == "" {
 		n.Samples = keep(n.Samples, s, maxSamples)
 	}
 }
@@ -260,10 +264,10 @@ func (n *NodeRecord) Departures(from time.Time) []Transition {
 		if t.To == Ready || t.To == Absent || t.At.Before(from) || t.Planned {
 			continue
 		}
-		// Only a node that was Ready can turn Unknown or emit NodeNotReady.
+		// A remembered outage was a departure. A second NodeNotReady need not be:
+		// a kubelet that boots emits one of its own.
 		first := i == 0 && t.Remembered && (t.To == Unknown || t.Reason == recalled)
-		again := i > 0 && t.Reason == recalled && n.Transitions[i-1].Reason == recalled
-		if first || again || i > 0 && n.Transitions[i-1].To == Ready {
+		if first || t.repeated || i > 0 && n.Transitions[i-1].To == Ready {
 			left = append(left, t)
 		}
 	}

@@ -18,6 +18,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"kubevitals/internal/words"
 )
 
@@ -141,6 +143,8 @@ func (s Server) Command(args ...string) string {
 type Grace struct {
 	Period time.Duration `json:"period"`
 	Source string        `json:"source"`
+	// Assumed is set while nothing in the cluster has shown it.
+	Assumed bool `json:"assumed,omitzero"`
 }
 
 // Metrics is the API server's own count of writes per second, by "VERB resource".
@@ -174,6 +178,12 @@ const (
 
 // NodeRef names a node.
 func NodeRef(name string) Ref { return Ref{Kind: KindNode, Name: name} }
+
+// Resource is where the API serves its kind.
+func (r Ref) Resource() schema.GroupVersionResource {
+	group := map[string]string{KindDaemonSet: "apps", "Lease": "coordination.k8s.io"}[r.Kind]
+	return schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(r.Kind) + "s"}
+}
 
 // String is "namespace/name", or the name alone.
 func (r Ref) String() string {

@@ -23,7 +23,7 @@ type Snapshot struct {
 	Nodes      []*NodeRecord      // by name
 	DaemonSets []*DaemonSetRecord // by namespace and name
 	Namespaces map[string]*Namespace
-	CSRs       map[string]*CSR // kubelets' pending requests
+	CSRs       map[string]*CSR // kubelets' requests
 	Unplaced   []*Pod          // with no node
 	PodCount   int
 

@@ -73,7 +73,8 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 		a.Source = ""
 	default:
 		a.Selector, a.Witness = lacking(carrier.Detail().Selector, d.Selector), carrier
-		if a.Source = ClusterDefault; annotated || newest.Created.After(carrier.Created) {
+		a.Source = ClusterDefault
+		if annotated || newest.Created.After(carrier.Created) {
 			a.Source = Leftover
 		} else if !s.Has(watch.Namespaces) {
 			a.Source = Unseen

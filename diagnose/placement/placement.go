@@ -6,6 +6,8 @@
 package placement
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -107,7 +110,8 @@ func (t *Table) At(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 		if row.Pod != nil && row.Pod == d.ByNode[row.Node].Last && !slices.Contains(d.Pods, row.Pod) {
 			row.Pod = nil
 		}
-		if row = next.judge(s.Node(row.Node), row.Pod); row.State.Trouble() {
+		row = next.judge(s.Node(row.Node), row.Pod)
+		if row.State.Trouble() {
 			next.Troubles = append(next.Troubles, row)
 		}
 	}
@@ -143,6 +147,20 @@ func WorstFirst(rows []Row) []Row {
 
 // Running counts the targets with a ready pod.
 func (t *Table) Running() int { return t.Targets - len(t.Troubles) }
+
+// Restarts says what an edit of the template does to that many pods.
+func (t *Table) Restarts(pods int) string {
+	pace := cmp.Or(t.MaxUnavailable, "1")
+	switch {
+	case t.OnDelete:
+		return "restarts nothing, since it updates OnDelete"
+	case pace == "0":
+		return fmt.Sprintf("restarts %s, %s at a time, each new one first", words.Count(pods, "pod"), t.MaxSurge)
+	case pace == "1":
+		pace = "one"
+	}
+	return fmt.Sprintf("restarts %s, %s at a time", words.Count(pods, "pod"), pace)
+}
 
 func (t *Table) podsByNode() map[string]*watch.Pod {
 	pods := make(map[string]*watch.Pod, len(t.Pods))
@@ -202,7 +220,8 @@ func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, 
 	for _, taint := range n.Taints {
 		bars := taint.Effect == corev1.TaintEffectNoExecute || taint.Effect == corev1.TaintEffectNoSchedule && (pod == nil || !pod.Bound)
 		if bars && !schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, &taint, false) {
-			if found, barred = taint, true; taint.Key != corev1.TaintNodeNotReady && taint.Key != corev1.TaintNodeUnreachable {
+			found, barred = taint, true
+			if taint.Key != corev1.TaintNodeNotReady && taint.Key != corev1.TaintNodeUnreachable {
 				break
 			}
 		}

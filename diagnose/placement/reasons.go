@@ -29,7 +29,8 @@ func (t *Table) examine(n *watch.NodeRecord, row *Row) {
 		return
 	}
 	row.Since = row.Pod.Created
-	if row.State, row.Reason = t.withPod(n, row.Pod); row.State == Terminating {
+	row.State, row.Reason = t.withPod(n, row.Pod)
+	if row.State == Terminating {
 		row.Since = row.Pod.Detail().DeleteBy
 	} else if row.State == Starting {
 		row.Since = slices.MaxFunc([]time.Time{row.Since, row.Pod.ReadySince, n.Since()}, time.Time.Compare)
@@ -66,7 +67,7 @@ func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 	detail := p.Detail()
 	if lacks := lacking(detail.Selector, n.Node.Labels); len(lacks) > 0 && p.Phase != corev1.PodRunning && p.Generation == t.Generation {
-		if !matches(lacks, t.Added.Selector) || t.Added.Source == Leftover {
+		if t.Leftover(p) {
 			return Conflict, fmt.Sprintf("it lacks %s, which its pod keeps from an earlier namespace selector", words.Labels(lacks))
 		}
 		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), t.Added.From())
@@ -92,7 +93,8 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		return Starting, "its pod " + p.Name + " waits for the scheduler"
 	}
 	for _, c := range detail.Containers {
-		justExited := c.Exit != "" && c.Exit != "Unknown" && t.snapshot.Now.Sub(c.ExitedAt) < time.Minute
+		justExited := c.Exit != "" && c.Exit != "Unknown" && t.snapshot.Now.Sub(c.ExitedAt) < time.Minute &&
+			c.ExitedAt.Sub(p.ReadySince) > 10*time.Second // not the exit that made it unready
 		switch {
 		case strings.Contains(c.Waiting, "Image"):
 			return NoImage, strings.TrimSuffix(fmt.Sprintf("cannot pull %s: %s", c.Image, cmp.Or(c.Message, c.Waiting)), ": ")
@@ -103,6 +105,11 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		}
 	}
 	return Starting, fmt.Sprintf("its pod %s is %s, not ready", p.Name, p.Phase)
+}
+
+// Leftover reports whether the pod carries a selector that admission no longer adds.
+func (t *Table) Leftover(p *watch.Pod) bool {
+	return p != nil && (t.Added.Source == Leftover || !matches(lacking(p.Detail().Selector, t.Selector), t.Added.Selector))
 }
 
 // fit names what the node is short of, or the pod that holds a port.

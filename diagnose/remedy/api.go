@@ -2,19 +2,17 @@ package remedy
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"path"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -42,18 +40,12 @@ func (f *Fixer) connect() (a api, err error) {
 
 const fieldManager = "kubevitals"
 
-func resourceOf(kind string) schema.GroupVersionResource {
-	r := schema.GroupVersionResource{Version: "v1", Resource: strings.ToLower(kind) + "s"}
-	r.Group = map[string]string{watch.KindDaemonSet: appsv1.GroupName, "Lease": coordinationv1.GroupName}[kind]
-	return r
-}
-
 func refOf(obj *unstructured.Unstructured) watch.Ref {
 	return watch.Ref{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }
 
 func (a api) client(ref watch.Ref) dynamic.ResourceInterface {
-	return a.dynamic.Resource(resourceOf(ref.Kind)).Namespace(ref.Namespace)
+	return a.dynamic.Resource(ref.Resource()).Namespace(ref.Namespace)
 }
 
 // find returns nil for an object that does not exist.
@@ -102,11 +94,15 @@ func (a api) write(ctx context.Context, s *step, now *unstructured.Unstructured,
 		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}
 		err = a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{DryRun: dryRun, Preconditions: bound})
 	case evict:
-		version, discoveryErr := drain.CheckEvictionSupport(a.typed)
-		if discoveryErr != nil {
-			return discoveryErr
+		// The drain package's own eviction has no precondition, and a StatefulSet reuses names.
+		var body []byte
+		if body, err = json.Marshal(policyv1.Eviction{
+			TypeMeta:      metav1.TypeMeta{APIVersion: s.eviction.String(), Kind: drain.EvictionKind},
+			ObjectMeta:    metav1.ObjectMeta{Namespace: s.Object.Namespace, Name: s.Object.Name},
+			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(s.UID)},
+		}); err == nil {
+			err = a.typed.CoreV1().RESTClient().Post().Namespace(s.Object.Namespace).Resource("pods").Name(s.Object.Name).SubResource("eviction").Body(body).Do(ctx).Error()
 		}
-		err = a.drainer(ctx).EvictPod(corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Object.Namespace, Name: s.Object.Name}}, version)
 	}
 	return err
 }
@@ -126,14 +122,15 @@ const maxProbed = 10
 func (p *planner) preflight(ctx context.Context) string {
 	asked, tried := map[authorizationv1.ResourceAttributes]bool{}, 0
 	for _, s := range p.steps {
-		r := resourceOf(s.Object.Kind)
+		r := s.Object.Resource()
 		need := authorizationv1.ResourceAttributes{Verb: string(s.Verb), Group: r.Group, Resource: r.Resource, Namespace: s.Object.Namespace}
 		if s.Verb == evict {
 			need.Verb, need.Subresource = "create", "eviction"
 		}
 		if !asked[need] {
 			asked[need] = true
-			if need.Name = s.Object.Name; s.Object.Kind == watch.KindNamespace {
+			need.Name = s.Object.Name
+			if s.Object.Kind == watch.KindNamespace {
 				need.Namespace = s.Object.Name
 			}
 			review, err := p.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,

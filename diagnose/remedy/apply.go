@@ -30,20 +30,27 @@ type Outcome struct {
 	Text     string
 }
 
+// Progress is where applying a plan has got to.
+type Progress struct {
+	Text string
+	// Written is set once every step is done, and only the result is awaited.
+	Written bool
+}
+
 // errBudget puts an eviction off until its disruption budget allows it.
 var errBudget = errors.New("its disruption budget does not allow it yet")
 
 // Apply carries out the plan, stopping at the first refusal, and waits for its
 // result. Confirmed says that the plan's Phrase was typed. Cancelling ctx stops
 // it between writes, never in one.
-func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress func(string)) Outcome {
+func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress func(Progress)) Outcome {
 	a, entry, err := f.begin(p, confirmed)
 	if err != nil {
 		return Outcome{Text: "Refused, and nothing was changed: " + err.Error()}
 	}
 	err = f.run(ctx, a, entry, progress)
 	done := slices.DeleteFunc(slices.Clone(entry.Steps), func(s *step) bool { return s.state != stateDone })
-	out := Outcome{ID: entry.ID, Changed: len(done) > 0 || entry.Uncertain(), Undoable: entry.Undoable()}
+	out := Outcome{ID: entry.ID, Changed: len(done) > 0 || entry.uncertain(), Undoable: entry.Undoable()}
 	switch {
 	case err != nil && !out.Changed:
 		out.Text = "Refused, and nothing was changed: " + err.Error()
@@ -86,7 +93,7 @@ func (f *Fixer) begin(p *Plan, confirmed bool) (api, *Entry, error) {
 	return a, entry, err
 }
 
-func (f *Fixer) run(ctx context.Context, a api, entry *Entry, progress func(string)) error {
+func (f *Fixer) run(ctx context.Context, a api, entry *Entry, progress func(Progress)) error {
 	// The whole plan is looked over first, so that one which no longer fits is not begun.
 	for _, s := range entry.Steps {
 		if s.Object.Kind != watch.KindPod && len(entry.Steps) > 1 && s.Verb == patch {
@@ -106,11 +113,11 @@ func (f *Fixer) run(ctx context.Context, a api, entry *Entry, progress func(stri
 			return errors.New("cancelled")
 		}
 		if s.pause == 0 {
-			progress(fmt.Sprintf("%d of %d: %s", done+1, len(entry.Steps), s))
+			progress(Progress{Text: fmt.Sprintf("%d of %d: %s", done+1, len(entry.Steps), s)})
 		}
 		switch err := f.take(context.WithoutCancel(ctx), a, entry, s, progress); {
 		case errors.Is(err, errBudget):
-			progress(fmt.Sprintf("%d of %d done; waiting to %s: %v", done, len(entry.Steps), s, err))
+			progress(Progress{Text: fmt.Sprintf("%d of %d done; waiting to %s: %v", done, len(entry.Steps), s, err)})
 			s.pause, pending = 2*time.Second, append(pending, s)
 		case err != nil:
 			return err
@@ -150,7 +157,7 @@ func (s *step) reread(ctx context.Context, a api) (*unstructured.Unstructured, e
 }
 
 // take makes one write, with the journal told before and after.
-func (f *Fixer) take(ctx context.Context, a api, entry *Entry, s *step, progress func(string)) error {
+func (f *Fixer) take(ctx context.Context, a api, entry *Entry, s *step, progress func(Progress)) error {
 	for attempt := 1; ; attempt++ {
 		now, err := s.reread(ctx, a)
 		if err != nil {
@@ -168,7 +175,7 @@ func (f *Fixer) take(ctx context.Context, a api, entry *Entry, s *step, progress
 		}
 		// Only a 4xx proves that nothing was written.
 		if status, ok := errors.AsType[*apierrors.StatusError](err); !errors.Is(err, cluster.ErrReadOnly) && (!ok || status.Status().Code >= 500) {
-			progress(fmt.Sprintf("Uncertain: no clear answer to %s (%v); reading it back", s, err))
+			progress(Progress{Text: fmt.Sprintf("Uncertain: no clear answer to %s (%v); reading it back", s, err)})
 			return f.settleLost(ctx, a, entry, s, err)
 		}
 		if markErr := f.Journal.mark(entry, s, stateNotDone); markErr != nil {
@@ -194,14 +201,15 @@ func (f *Fixer) settleLost(ctx context.Context, a api, entry *Entry, s *step, ca
 		}
 		time.Sleep(time.Second)
 	}
+	// It stays "sent" in the journal: a slow etcd can still commit it.
 	if err != nil {
-		return fmt.Errorf("it is uncertain whether the server did %s (%w); undo will settle that by reading", s, cause)
+		return fmt.Errorf("it is uncertain whether the server did %s (%w); undo settles that by reading", s, cause)
 	}
-	return errors.Join(fmt.Errorf("the request to %s failed (%w), and reading it back shows no change", s, cause), f.Journal.mark(entry, s, stateNotDone))
+	return fmt.Errorf("the request to %s failed (%w), and reading it back shows no change so far; undo reads again", s, cause)
 }
 
 // verify waits for the plan's promises, for as long as their figures keep moving.
-func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(string)) (bool, string) {
+func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(Progress)) (bool, string) {
 	patience, seen, moved := cmp.Or(f.Patience, time.Minute), map[string]bool{}, time.Now()
 	for {
 		d := f.Latest()
@@ -223,7 +231,7 @@ func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(string
 		}
 		if !seen[text] {
 			seen[text], moved = true, time.Now()
-			progress("Applied; waiting for the result: " + text)
+			progress(Progress{"Applied; waiting for the result: " + text, true})
 		}
 		select {
 		case <-ctx.Done():

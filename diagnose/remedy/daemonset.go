@@ -27,8 +27,19 @@ const quiet = 2 * time.Second
 func (p *planner) daemonSet(o diagnose.Offer) {
 	t := p.d.Table(o.Subject)
 	p.Reversal = "yes; that restarts its pods again"
-	if t == nil { // we may not see the nodes
+	ds := p.d.DaemonSet(o.Subject)
+	if o.ID == diagnose.DisableDaemonSet && (ds == nil || ds.InstallsCNI || ds.Namespace == metav1.NamespaceSystem || strings.HasPrefix(ds.Namespace, "openshift-")) {
+		p.guard("the cluster itself may depend on " + o.Subject.String())
+	}
+	if t == nil { // without sight of the nodes, disabling is all that is offered
 		p.effect("%s", o.Cost)
+		p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
+			ds := d.DaemonSet(o.Subject)
+			if ds == nil {
+				return false, o.Subject.String() + " is gone"
+			}
+			return ds.Desired == 0 && len(ds.Pods) == 0 && d.Has(watch.Pods), words.Count(len(ds.Pods), "pod") + " left"
+		})
 		return
 	}
 	nodes := fmt.Sprintf("%s (%s)", words.Count(len(o.Nodes), "node"), words.List(o.Nodes, 5))
@@ -39,16 +50,11 @@ func (p *planner) daemonSet(o diagnose.Offer) {
 			dropped += len(t.Exposed)
 			p.Warnings = append(p.Warnings, fmt.Sprintf("it now runs on %s, which the selector also leaves out", words.List(t.Exposed, 5)))
 		}
-		p.effect("%s", restarts(t, t.Targets-dropped))
+		p.effect("%s", t.Restarts(t.Targets-dropped))
 		p.effect("%s %s being %s", nodes, words.Agree(len(o.Nodes), "stops", "stop"), words.Agree(len(o.Nodes), "a target", "targets"))
 	case diagnose.DisableDaemonSet:
 		p.effect("deletes all %s at once, and makes no more", words.Count(len(t.Pods), "pod"))
 		p.Reversal = "yes; that starts its pods again"
-		if t.InstallsCNI || t.Namespace == metav1.NamespaceSystem {
-			p.guards = append(p.guards, func(*diagnose.Diagnosis) []string {
-				return []string{"the cluster itself may depend on " + o.Subject.String()}
-			})
-		}
 	case diagnose.ClearNamespaceSelector:
 		p.effect("restarts nothing; its pod can start on %s", nodes)
 		p.effect("also affects %s in this namespace, whose new pods may run on any node", words.Count(p.neighbours(o.Subject), "other workload"))
@@ -67,19 +73,6 @@ func (p *planner) daemonSet(o diagnose.Offer) {
 	p.promises = append(p.promises, cured(t, o, p.d.Rate(t.DaemonSetRecord)))
 }
 
-func restarts(t *placement.Table, pods int) string {
-	pace := cmp.Or(t.MaxUnavailable, "1")
-	switch {
-	case t.OnDelete:
-		return "restarts nothing, since it updates OnDelete"
-	case pace == "0":
-		return fmt.Sprintf("restarts %s, %s at a time, each new one first", words.Count(pods, "pod"), t.MaxSurge)
-	case pace == "1":
-		pace = "one"
-	}
-	return fmt.Sprintf("restarts %s, %s at a time", words.Count(pods, "pod"), pace)
-}
-
 func (p *planner) neighbours(of watch.Ref) int {
 	others := map[watch.Ref]bool{}
 	for pod := range p.d.Pods() {
@@ -95,9 +88,7 @@ func (p *planner) warnOfRelabelling(o diagnose.Offer) {
 	for _, s := range p.steps {
 		for _, c := range s.Changes {
 			if c.Before != nil && slices.Contains(o.Targets, s.Object) {
-				p.guards = append(p.guards, func(*diagnose.Diagnosis) []string {
-					return []string{fmt.Sprintf("it overwrites %s=%v, which other workloads may select", c.Path[2], c.Before)}
-				})
+				p.guard(fmt.Sprintf("it overwrites %s=%v, which other workloads may select", c.Path[2], c.Before))
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/kubectl/pkg/drain"
 
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
@@ -24,11 +25,15 @@ func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) er
 	if len(errs) > 0 {
 		return fmt.Errorf("cannot tell which pods to evict from %s: %w", name, errors.Join(errs...))
 	}
+	version, err := drain.CheckEvictionSupport(p.typed)
+	if err != nil || version.Empty() {
+		return errors.Join(errors.New("cannot find the server's eviction API"), err)
+	}
 	pods, planned := list.Pods(), map[string]bool{}
 	var bare, scratch int
 	for _, pod := range pods {
 		planned[string(pod.UID)] = true
-		p.steps = append(p.steps, &step{Verb: evict, Object: watch.Ref{Kind: watch.KindPod, Namespace: pod.Namespace, Name: pod.Name}, UID: string(pod.UID)})
+		p.steps = append(p.steps, &step{Verb: evict, Object: watch.Ref{Kind: watch.KindPod, Namespace: pod.Namespace, Name: pod.Name}, UID: string(pod.UID), eviction: version})
 		if metav1.GetControllerOf(&pod) == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
 			bare++
 		}
@@ -41,7 +46,7 @@ func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) er
 		p.effect("%s: the emptyDir data of %s will be lost", name, words.Count(scratch, "pod"))
 	}
 	if bare > 0 {
-		p.guards = append(p.guards, func(*diagnose.Diagnosis) []string { return []string{"pods with no controller will be lost for good"} })
+		p.guard("pods with no controller will be lost for good")
 	}
 	if !beating(p.d, name) && len(pods) > 0 {
 		p.Warnings = append(p.Warnings, name+" is silent, so its pods will stay Terminating until its kubelet returns")
@@ -52,6 +57,9 @@ func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) er
 		n := d.Node(name)
 		if n == nil || n.Node == nil {
 			return false, name + " is gone"
+		}
+		if !seesAllPods(d) {
+			return false, "we cannot see the pods on " + name
 		}
 		var left, stayed int
 		for _, pod := range n.Pods {

@@ -76,8 +76,8 @@ type record struct {
 
 func (e *Entry) any(test func(*step) bool) bool { return slices.ContainsFunc(e.Steps, test) }
 
-// Uncertain reports whether a write was sent and its fate is not known.
-func (e *Entry) Uncertain() bool { return e.any(func(s *step) bool { return s.state == stateSent }) }
+// uncertain reports whether a write was sent and its fate is not known.
+func (e *Entry) uncertain() bool { return e.any(func(s *step) bool { return s.state == stateSent }) }
 
 // Undoable reports whether an undo would have something to reverse.
 func (e *Entry) Undoable() bool {
@@ -100,7 +100,7 @@ func (e *Entry) Status() string {
 	switch {
 	case e.undone:
 		return "Undone"
-	case e.Uncertain():
+	case e.uncertain():
 		return fmt.Sprintf("Uncertain: %d of %d steps done, and no answer to the next; undo settles it by reading", done, len(e.Steps))
 	case e.outcome == "":
 		return fmt.Sprintf("Unfinished: %d of %d steps done, and not verified", done, len(e.Steps))
@@ -235,7 +235,8 @@ func readEntry(path string) (*Entry, error) {
 		if json.Unmarshal(line, &r) != nil {
 			continue
 		}
-		if e.outcome = cmp.Or(r.Outcome, e.outcome); r.Step >= 1 && r.Step <= len(e.Steps) {
+		e.outcome = cmp.Or(r.Outcome, e.outcome)
+		if r.Step >= 1 && r.Step <= len(e.Steps) {
 			e.Steps[r.Step-1].state = r.State
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -95,18 +96,37 @@ func dangers(d *diagnose.Diagnosis, node *unstructured.Unstructured) (reasons []
 	if !d.SeesHeartbeats() {
 		reasons = append(reasons, "we cannot see the nodes' heartbeats")
 	}
-	var silent, recent, all int
-	for n := range d.Registered() {
-		if all++; n.Readiness() == watch.Unknown || d.Late(n) {
-			if silent++; d.Late(n) && n.Readiness() != watch.Unknown || d.Now.Sub(n.Since()) < diagnose.Window {
-				recent++
-			}
-		}
-	}
-	if recent >= 3 || silent >= 2 && silent*2 > all {
+	if manySilent(d, name) {
 		reasons = append(reasons, "many nodes are silent together, so the fault may be the network's or the control plane's")
 	}
 	return reasons
+}
+
+// manySilent reports whether three nodes stopped lately, or at about the same
+// time as this one however long ago, or most of the cluster is silent.
+func manySilent(d *diagnose.Diagnosis, name string) bool {
+	var stopped time.Time
+	if n := d.Node(name); n != nil {
+		stopped = n.Since()
+	}
+	var all, silent, together int
+	for n := range d.Registered() {
+		all++
+		unknown := n.Readiness() == watch.Unknown
+		if !unknown && !d.Late(n) {
+			continue
+		}
+		silent++
+		if !unknown || d.Now.Sub(n.Since()) < diagnose.Window || n.Since().Sub(stopped).Abs() < diagnose.Window {
+			together++
+		}
+	}
+	return together >= 3 || silent >= 2 && silent*2 > all
+}
+
+// seesAllPods reports whether an empty node is really empty.
+func seesAllPods(d *diagnose.Diagnosis) bool {
+	return d.Streams[watch.Pods].State == watch.Live && d.Streams[watch.Pods].Namespace == ""
 }
 
 func (p *planner) deleteNode(ctx context.Context, node *unstructured.Unstructured) error {
@@ -143,13 +163,14 @@ func (p *planner) deleteNode(ctx context.Context, node *unstructured.Unstructure
 
 func (p *planner) countPods(node, fate string) {
 	n := p.d.Node(node)
-	if n == nil || p.d.Streams[watch.Pods].State != watch.Live || p.d.Streams[watch.Pods].Namespace != "" {
+	if n == nil || !seesAllPods(p.d) {
 		p.effect("%s: its pods will be %s; we cannot see how many", node, fate)
 		return
 	}
 	var all, bare int
 	for _, pod := range n.Pods {
-		if all++; pod.OwnerKind == "" {
+		all++
+		if pod.OwnerKind == "" {
 			bare++
 		}
 	}
@@ -199,6 +220,9 @@ func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructu
 		n := d.Node(name)
 		if n == nil || n.Node == nil {
 			return false, name + " is gone"
+		}
+		if !seesAllPods(d) {
+			return false, "we cannot see the pods on " + name
 		}
 		// Daemon and static pods commonly tolerate every taint.
 		left := len(slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return p.OwnerKind == watch.KindDaemonSet || p.OwnerKind == watch.KindNode }))

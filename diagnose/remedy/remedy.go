@@ -82,8 +82,15 @@ func (f *Fixer) planner() (*planner, error) {
 
 // Offers lists what can be done about an object, best first.
 func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []diagnose.Offer {
-	returned := slices.DeleteFunc(f.Returned(d), func(o diagnose.Offer) bool { return o.Subject != object })
-	return append(returned, d.Offers(object)...)
+	offers := d.Offers(object)
+	for _, r := range f.reunions(d) {
+		if watch.NodeRef(r.heir.Name) == object && r.lacking() {
+			return append([]diagnose.Offer{r.offer()}, offers...)
+		} else if watch.NodeRef(r.heir.Name) == object {
+			return append(offers, r.offer()) // for its annotations, which we do not watch
+		}
+	}
+	return offers
 }
 
 // Plan works out one plan for offers of one remedy. It writes nothing.
@@ -174,15 +181,23 @@ func (p *planner) effect(format string, args ...any) {
 	}
 }
 
+// guard demands the name, whatever the state of the cluster.
+func (p *planner) guard(reason string) {
+	p.guards = append(p.guards, func(*diagnose.Diagnosis) []string { return []string{reason} })
+}
+
 func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	if len(p.steps) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there is nothing to change"}, p.Warnings...), "; "))
 	}
+	// Every node is cordoned before any is drained, or its pods would move to the next.
+	evictions := slices.DeleteFunc(slices.Clone(p.steps), func(s *step) bool { return s.Verb != evict })
+	p.steps = append(slices.DeleteFunc(p.steps, func(s *step) bool { return s.Verb == evict }), evictions...)
 	for _, s := range p.steps {
 		p.Diff = append(p.Diff, s.diff()...)
 	}
 	if p.Production {
-		p.guards = append(p.guards, func(*diagnose.Diagnosis) []string { return []string{p.Context + " is marked as production"} })
+		p.guard(p.Context + " is marked as production")
 	}
 	p.Guards = p.unsafe(p.d)
 	if p.ReadOnly {

@@ -88,8 +88,14 @@ func (gone departed) follows(n *watch.Node) bool {
 	return newer && (n.Name == gone.node.Name || len(diagnose.SameMachine(id, n.Identity)) > 0)
 }
 
-// Returned offers restore-node for each Node that follows one we deleted, and lacks what it had.
-func (f *Fixer) Returned(d *diagnose.Diagnosis) (offers []diagnose.Offer) {
+// A reunion is a departed Node and the one that follows it.
+type reunion struct {
+	departed
+	heir *watch.Node
+}
+
+// reunions pairs each heir with the last Node that it follows.
+func (f *Fixer) reunions(d *diagnose.Diagnosis) (all []reunion) {
 	for _, gone := range f.departed(d) {
 		var heirs []*watch.Node
 		for n := range d.Registered() {
@@ -100,33 +106,49 @@ func (f *Fixer) Returned(d *diagnose.Diagnosis) (offers []diagnose.Offer) {
 		if i := slices.IndexFunc(heirs, func(n *watch.Node) bool { return n.Name == gone.node.Name }); i >= 0 {
 			heirs = heirs[i : i+1]
 		}
-		if len(heirs) != 1 { // several are clones
-			continue
+		// Several heirs are clones of an image.
+		if len(heirs) == 1 && len(operators(gone.Saved)) > 0 && !slices.ContainsFunc(all, func(r reunion) bool { return r.heir == heirs[0] }) {
+			all = append(all, reunion{gone, heirs[0]})
 		}
-		n := heirs[0]
-		lacks := slices.ContainsFunc(operators(gone.Saved), func(c change) bool {
-			_, labelled := n.Labels[c.Path[2]]
+	}
+	return all
+}
+
+// lacking reports whether the heir is without a label or taint that the departed had.
+func (r reunion) lacking() bool {
+	return slices.ContainsFunc(operators(r.Saved), func(c change) bool {
+		if isTaint(c.Path) {
 			key, _, _ := strings.Cut(c.Path[2], ":")
-			return !labelled && !n.HasTaint(key)
-		})
-		if lacks && !slices.ContainsFunc(offers, func(o diagnose.Offer) bool { return o.UID == n.UID }) {
-			offers = append(offers, diagnose.Offer{
-				ID: diagnose.RestoreNode, Subject: watch.NodeRef(n.Name), UID: n.UID, Cost: "pods that select those labels may start there",
-				Title: fmt.Sprintf("Give %s the labels and taints of the deleted %s", n.Name, gone.node.Name),
-			})
+			return !r.heir.HasTaint(key)
+		}
+		_, labelled := r.heir.Labels[c.Path[2]]
+		return c.Path[1] == "labels" && !labelled
+	})
+}
+
+func (r reunion) offer() diagnose.Offer {
+	return diagnose.Offer{
+		ID: diagnose.RestoreNode, Subject: watch.NodeRef(r.heir.Name), UID: r.heir.UID, Cost: "pods that select those labels may start there",
+		Title: fmt.Sprintf("Give %s the labels and taints of the deleted %s", r.heir.Name, r.node.Name),
+	}
+}
+
+// Returned offers restore-node for each Node that follows one we deleted, and lacks what it had.
+func (f *Fixer) Returned(d *diagnose.Diagnosis) (offers []diagnose.Offer) {
+	for _, r := range f.reunions(d) {
+		if r.lacking() {
+			offers = append(offers, r.offer())
 		}
 	}
 	return offers
 }
 
 func (p *planner) restoreNode(node *unstructured.Unstructured) error {
-	if n := p.d.Node(node.GetName()); n != nil && n.Node != nil {
-		for _, gone := range p.departed(p.d) {
-			if gone.follows(n.Node) {
-				p.restore(gone.step, node)
-				p.Reversal = "yes"
-				return nil
-			}
+	for _, r := range p.reunions(p.d) {
+		if r.heir.UID == string(node.GetUID()) {
+			p.restore(r.step, node)
+			p.Reversal = "yes"
+			return nil
 		}
 	}
 	return fmt.Errorf("the journal holds no deleted Node that %s follows", node.GetName())

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -35,7 +36,8 @@ type step struct {
 	// Saved is the whole Node that is deleted or created.
 	Saved map[string]any `json:"saved,omitzero"`
 
-	state state
+	state    state
+	eviction schema.GroupVersion
 	// check refuses if the object, read just before the write, has changed in a way that matters.
 	check func(context.Context, api, *unstructured.Unstructured) error
 	// pause is a wait before it, for a cache to see the step before.
@@ -99,7 +101,8 @@ func (s *step) mergePatch(now *unstructured.Unstructured) ([]byte, error) {
 	for _, c := range s.Changes {
 		value, path := c.After, c.Path
 		if isTaint(path) {
-			if list = slices.DeleteFunc(list, func(t any) bool { return taintKey(t) == path[2] }); value != nil {
+			list = slices.DeleteFunc(list, func(t any) bool { return taintKey(t) == path[2] })
+			if value != nil {
 				list = append(list, value)
 			}
 			value, path = list, path[:2]

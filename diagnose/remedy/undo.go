@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/internal/words"
@@ -39,6 +40,9 @@ func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 	}
 	p.Remedy, p.Title, p.undoes, p.Phrase = "undo", "Undo: "+e.Title, e.ID, e.Steps[0].Object.Name
 	p.Reversal = "yes, by naming this change to undo"
+	if e.Undoes != "" {
+		p.guard("this applies a fix again, without the checks of that fix's own preview")
+	}
 	for _, s := range slices.Backward(e.Steps) {
 		if s.state != stateDone || s.Object.Kind == watch.KindPod {
 			continue
@@ -63,7 +67,10 @@ func (f *Fixer) settle(ctx context.Context, a api, e *Entry) error {
 			return err
 		}
 		verdict := stateNotDone
-		if s.holds(now) {
+		// A patch that landed may have been edited in part since.
+		touched := s.Verb == patch && same(s.Object, s.UID, now) == nil &&
+			slices.ContainsFunc(s.Changes, func(c change) bool { return reflect.DeepEqual(get(now.Object, c.Path), c.After) })
+		if s.holds(now) || touched {
 			verdict = stateDone
 		}
 		if err := f.Journal.mark(e, s, verdict); err != nil {
@@ -77,12 +84,18 @@ func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
 	switch {
 	case s.Verb == remove && now == nil:
 		node := (&unstructured.Unstructured{Object: s.Saved}).DeepCopy()
-		for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds"} {
+		for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds", "ownerReferences", "finalizers"} {
 			unstructured.RemoveNestedField(node.Object, "metadata", field)
+		}
+		// Its pod addresses may have gone to another node, and only its kubelet can say that it is Ready.
+		unstructured.RemoveNestedField(node.Object, "spec", "podCIDR")
+		unstructured.RemoveNestedField(node.Object, "spec", "podCIDRs")
+		if readyCondition(node).Status != corev1.ConditionUnknown {
+			unstructured.RemoveNestedField(node.Object, "status", "conditions")
 		}
 		p.steps = append(p.steps, &step{Verb: create, Object: s.Object, Saved: node.Object})
 		p.Commands = append(p.Commands, p.server.Command("create", "-f", "-")+"   # with the Node saved in "+words.Command(p.Journal.path(p.undoes)))
-		p.effect("%s is made again as it was, with a new UID and without its pods", s.Object)
+		p.effect("%s is made again with its labels, annotations and taints, with a new UID and without its pods", s.Object)
 		p.Reversal = "no; delete-node removes it again"
 	case s.Verb == remove:
 		p.restore(s, now)
@@ -99,7 +112,7 @@ func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
 		}
 		p.Commands = append(p.Commands, p.patch(now, changes).commands(p.server)...)
 		if t := p.d.Table(s.Object); t != nil {
-			p.effect("%s: %s", s.Object, restarts(t, t.Running()))
+			p.effect("%s: %s", s.Object, t.Restarts(t.Running()))
 		}
 		p.effect("whatever the change cured may return")
 	}

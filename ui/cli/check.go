@@ -162,7 +162,8 @@ func (a *app) checkOne(ctx context.Context, hub *session.Hub, name string, v ver
 			r, err = a.judge(ctx, s, v, duration)
 		}
 	}
-	if r.Context = name; err != nil {
+	r.Context = name
+	if err != nil {
 		r.Error = strings.TrimPrefix(err.Error(), "could not tell: ")
 	}
 	return r

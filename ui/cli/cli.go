@@ -69,7 +69,8 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func (a *app) progress(text string) {
-	if text = strings.TrimSpace(words.Clean(text)); text != "" {
+	text = strings.TrimSpace(words.Clean(text))
+	if text != "" {
 		fmt.Fprintln(a.stderr, text)
 	}
 }

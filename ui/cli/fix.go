@@ -88,7 +88,8 @@ func (a *app) pickOffers(ctx context.Context, s *session.Session, objects []watc
 				wanted = all[0].ID
 			}
 			i := slices.IndexFunc(all, func(o diagnose.Offer) bool { return o.ID == wanted })
-			if others = all; i < 0 {
+			others = all
+			if i < 0 {
 				return false
 			}
 			offers, others = append(offers, all[i]), slices.Delete(all, i, i+1)
@@ -104,13 +105,12 @@ func (a *app) pickOffers(ctx context.Context, s *session.Session, objects []watc
 		a.progress(fmt.Sprintf("watching for up to %s", words.Duration(duration)))
 		wait(ctx, s, duration, sure)
 	}
+	// A loop's rate is part of the result, and takes a moment to measure.
+	if t := s.Latest().Table(objects[0]); t != nil && len(t.Troubles) > 0 {
+		wait(ctx, s, min(duration, 2*time.Second), never)
+	}
 	d := s.Diagnose()
 	if pick(d) {
-		// A loop's rate is part of the result, and takes a moment to measure.
-		if t := d.Table(objects[0]); t != nil && t.Total.Created > 0 {
-			wait(ctx, s, min(duration, 2*time.Second), never)
-			pick(s.Diagnose())
-		}
 		return offers, others, nil
 	}
 	return nil, nil, a.noOffer(s, d, lacking, id, others)
@@ -147,7 +147,8 @@ func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Re
 
 func (a *app) carryOut(ctx context.Context, s *session.Session, plan *remedy.Plan, err error, others []diagnose.Offer, c consent) error {
 	result := func(text string, ok bool) error {
-		if fmt.Fprintln(a.stdout, words.Clean(text)); !ok {
+		fmt.Fprintln(a.stdout, words.Clean(text))
+		if !ok {
 			return exitFound
 		}
 		return nil
@@ -161,16 +162,19 @@ func (a *app) carryOut(ctx context.Context, s *session.Session, plan *remedy.Pla
 	case plan.Blocked != "":
 		return result("Refused, and nothing was changed: "+plan.Blocked, false)
 	case c.yes:
+	case !isTerminal(a.Stdin) && guarded:
+		return result("Nothing was changed; pass --yes --force to apply this.", false)
 	case !isTerminal(a.Stdin):
-		return result("Nothing was changed; pass --yes"+map[bool]string{true: " --force"}[guarded]+" to apply this.", false)
+		return result("Nothing was changed; pass --yes to apply this.", false)
 	case guarded:
-		if confirmed = a.ask(ctx, "Type "+plan.Phrase+" to apply this: ") == plan.Phrase; !confirmed {
+		confirmed = a.ask(ctx, "Type "+plan.Phrase+" to apply this: ") == plan.Phrase
+		if !confirmed {
 			return result("Nothing was changed.", false)
 		}
 	case !slices.Contains([]string{"y", "yes"}, strings.ToLower(a.ask(ctx, "Apply this? [y/N] "))):
 		return result("Nothing was changed.", false)
 	}
-	out := s.Apply(ctx, plan, confirmed, a.progress)
+	out := s.Apply(ctx, plan, confirmed, func(p remedy.Progress) { a.progress(p.Text) })
 	if out.Undoable {
 		defer a.progress(strings.TrimSpace("To undo it: kubevitals undo " + out.ID + " " + s.Latest().Server.Kubectl))
 	}

@@ -55,13 +55,18 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	for stream, status := range d.Streams {
 		if status.State != watch.Unserved {
-			send(streamUp, prometheus.GaugeValue, map[bool]float64{true: 1}[status.State == watch.Live], string(stream))
+			up := 0.0
+			if status.State == watch.Live {
+				up = 1
+			}
+			send(streamUp, prometheus.GaugeValue, up, string(stream))
 		}
 	}
 	counts, late, worst := map[watch.Readiness]float64{watch.Ready: 0, watch.NotReady: 0, watch.Unknown: 0}, 0, time.Duration(0)
 	for n := range d.Registered() {
 		counts[n.Readiness()]++
-		if worst = max(worst, d.Silence(n)); d.Late(n) && late < maxSeries {
+		worst = max(worst, d.Silence(n))
+		if d.Late(n) && late < maxSeries {
 			late++
 			send(nodeLag, prometheus.GaugeValue, d.Silence(n).Seconds(), n.Name)
 		}

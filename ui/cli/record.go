@@ -99,7 +99,8 @@ func (a *app) narrate(ctx context.Context, s *session.Session, duration time.Dur
 		}
 		active := map[string]bool{}
 		for _, f := range d.Findings {
-			if active[f.ID] = f.Cause == "" && f.Severity != diagnose.Info; active[f.ID] && !said[f.ID] {
+			active[f.ID] = f.Cause == "" && f.Severity != diagnose.Info
+			if active[f.ID] && !said[f.ID] {
 				a.progress(fmt.Sprintf("%s %s %s: %s", d.Now.Format(time.RFC3339), report.Label(f.Severity), f.Object, f.Summary))
 			}
 		}

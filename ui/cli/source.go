@@ -79,7 +79,8 @@ func find(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
 	var matches []watch.Ref
 	if object.Kind == watch.KindNode {
 		for n := range d.Registered() {
-			if names = append(names, n.Name); n.Name == object.Name {
+			names = append(names, n.Name)
+			if n.Name == object.Name {
 				return object, nil
 			}
 		}
@@ -89,7 +90,8 @@ func find(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
 			if ds.Name == object.Name && (object.Namespace == "" || ds.Namespace == object.Namespace) {
 				matches = append(matches, ds.Ref())
 			}
-			if names = append(names, ds.Ref().String()); object.Namespace == "" {
+			names = append(names, ds.Ref().String())
+			if object.Namespace == "" {
 				names = append(names, ds.Name)
 			}
 		}

@@ -110,7 +110,8 @@ func markdownStory(w io.Writer, story []*diagnose.Finding) {
 		code(w, o.Command)
 	}
 	for _, a := range f.Advice {
-		if fmt.Fprintf(w, "- %s\n", escape(a.Text)); a.Command != "" {
+		fmt.Fprintf(w, "- %s\n", escape(a.Text))
+		if a.Command != "" {
 			code(w, a.Command)
 		}
 	}

@@ -60,6 +60,9 @@ func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report
 	for _, gap := range d.Gaps {
 		r.Notes = append(r.Notes, fmt.Sprintf("nothing was seen from %s to %s", stamp(gap.From), stamp(cmp.Or(gap.To, d.Now))))
 	}
+	if events := d.Streams[watch.Events]; events.State == watch.Live && events.Reason != "" {
+		r.Notes = append(r.Notes, events.Reason)
+	}
 	if only := d.Streams[watch.DaemonSets].Namespace; only != "" {
 		r.Notes = append(r.Notes, "your rights cover only the namespace "+only)
 	}

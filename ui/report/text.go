@@ -74,7 +74,8 @@ func (r *Report) text(w io.Writer) {
 			say(w, "               $ %s", fixCommand(f.Remedies[0], r.flags))
 		}
 		for _, a := range f.Advice {
-			if say(w, "     advice    %s", a.Text); a.Command != "" {
+			say(w, "     advice    %s", a.Text)
+			if a.Command != "" {
 				say(w, "               $ %s", a.Command)
 			}
 		}

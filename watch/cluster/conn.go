@@ -107,7 +107,11 @@ func (r roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	r.conn.mu.Lock()
 	transport := r.conn.transport
 	r.conn.mu.Unlock()
-	return transport.RoundTrip(req)
+	resp, err := transport.RoundTrip(req)
+	if err == nil && req.Method != http.MethodGet {
+		resp.Header.Del("Retry-After") // or client-go would send the write again, unknown to the journal
+	}
+	return resp, err
 }
 
 // login reads the kubeconfig again and builds a transport with its credentials.

@@ -182,7 +182,8 @@ func (in *inspector) ask(ctx context.Context, t task, meter *kubelet.Meter) outc
 		}
 	default:
 		var page []byte
-		if page, out.err = in.conn.fetch(ctx, "/metrics", nil, 32<<20, 2*inspectLimit); out.err == nil {
+		page, out.err = in.conn.fetch(ctx, "/metrics", nil, 32<<20, 2*inspectLimit)
+		if out.err == nil {
 			out.Metrics, out.bytes = in.counter.rates(page, time.Now()), len(page)
 		} else if code(out.err) == http.StatusForbidden {
 			out.Metrics = &watch.Metrics{Err: "needs get on the URL /metrics"}

@@ -38,7 +38,8 @@ type plugin struct {
 	accepted bool // the server took status at least once
 	err      error
 	failures int
-	next     time.Time
+	next     time.Time // the earliest that it may run
+	renew    time.Time
 }
 
 // apply replaces config's exec stanza by the credentials that it yields.
@@ -68,7 +69,10 @@ func (p *plugin) apply(ctx context.Context, config *rest.Config, o Options, prog
 		release()
 		p.mu.Lock()
 		p.status, p.err, p.accepted = status, err, false
-		if p.next = time.Now().Add(5 * time.Second); err != nil && ctx.Err() == nil {
+		switch {
+		case err == nil:
+			p.next, p.renew = time.Now().Add(5*time.Second), renewal(status)
+		case ctx.Err() == nil:
 			p.rest()
 		}
 		p.mu.Unlock()
@@ -96,9 +100,22 @@ func await(ctx context.Context, turn chan struct{}) (release func()) {
 	return release
 }
 
-// due reports whether the credentials have run out. The caller holds mu.
+// due reports whether the credentials are to be renewed. The caller holds mu.
 func (p *plugin) due() bool {
-	return p.status != nil && p.status.ExpirationTimestamp != nil && time.Now().After(p.status.ExpirationTimestamp.Time)
+	return p.status != nil && !p.renew.IsZero() && time.Now().After(p.renew)
+}
+
+// renewal is a little before the credentials expire or, if the plugin has just
+// handed back nearly spent ones from its cache, when they do.
+func renewal(status *v1.ExecCredentialStatus) time.Time {
+	const early = 30 * time.Second
+	if status.ExpirationTimestamp == nil {
+		return time.Time{}
+	}
+	if end := status.ExpirationTimestamp.Time; time.Until(end) > 2*early {
+		return end.Add(-early)
+	}
+	return status.ExpirationTimestamp.Time
 }
 
 func (p *plugin) expired() bool {

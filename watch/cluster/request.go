@@ -2,24 +2,18 @@ package cluster
 
 import (
 	"context"
-	"crypto/tls"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/util/cert"
 
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -122,60 +116,6 @@ func causeOr(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	return err
-}
-
-// explain puts a failure into an operator's words, with the next step.
-func (c *Conn) explain(err error) string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.base == nil {
-		return err.Error()
-	}
-	host := c.base.Host
-	_, quiet := errors.AsType[silence](err)
-	_, unresolved := errors.AsType[*net.DNSError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, network := errors.AsType[*net.OpError](err)
-	switch status := code(err); {
-	case status == http.StatusUnauthorized, strings.Contains(err.Error(), "tls: expired certificate"):
-		if what, at := c.expiry(); !at.IsZero() && at.Before(c.clock.now()) {
-			return fmt.Sprintf("your %s expired at %s; log in again or renew it in the kubeconfig", what, at.UTC().Format(time.RFC3339))
-		}
-		return "the server rejects your credentials (401), which may have expired; log in again or renew them in the kubeconfig"
-	case status == http.StatusTooManyRequests:
-		return "the API server is overloaded (429); waiting for it"
-	case status >= 500:
-		return fmt.Sprintf("the API server answers %v; check it and etcd", err)
-	case quiet:
-		return fmt.Sprintf("%v from %s; check the link, the API server and etcd", err, host)
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return fmt.Sprintf("connection refused by %s; check that the API server, or your tunnel, is running", host)
-	case unresolved:
-		return fmt.Sprintf("cannot resolve %s; check your VPN or DNS", c.base.Hostname())
-	case untrusted:
-		return fmt.Sprintf("%v; check the kubeconfig's certificate authority and the clocks", err)
-	case network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Sprintf("no connection to %s (%v); check the link and the API server", host, err)
-	}
-	return err.Error()
-}
-
-// expiry reads the end date of the credentials in use. The caller holds mu.
-func (c *Conn) expiry() (what string, at time.Time) {
-	pem := c.config.CertData
-	if len(pem) == 0 && c.config.CertFile != "" {
-		pem, _ = os.ReadFile(c.config.CertFile)
-	}
-	if certs, _ := cert.ParseCertsPEM(pem); len(certs) > 0 {
-		return "client certificate", certs[0].NotAfter
-	}
-	if parts := strings.Split(c.config.BearerToken, "."); len(parts) == 3 {
-		var claims struct{ Exp int64 }
-		if payload, err := base64.RawURLEncoding.DecodeString(parts[1]); err == nil && json.Unmarshal(payload, &claims) == nil && claims.Exp > 0 {
-			return "token", time.Unix(claims.Exp, 0)
-		}
-	}
-	return "", time.Time{}
 }
 
 // Names lists nodes, namespaces or DaemonSets for shell completion, which has no use for errors.

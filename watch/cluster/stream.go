@@ -45,11 +45,14 @@ type stream struct {
 	namespace string
 	// minor streams add detail to findings; they are checked less often.
 	minor bool
+	// idle is set if its last watch was quiet.
+	idle bool
 
 	// Guarded by watcher.mu.
 	status   watch.Status
 	version  string
 	loaded   bool
+	limited  bool      // its list was cut at maxEvents
 	good     time.Time // when it was last known to be current
 	heard    time.Time // when it last brought a change
 	wanted   uint64    // a version that the server is known to have reached
@@ -87,9 +90,13 @@ func (s *stream) run(link context.Context) {
 			return
 		case status == http.StatusForbidden && s.confine():
 		case status == http.StatusForbidden:
-			s.forget()
+			// The right may yet be granted. Finding out is cheap, unless we may list but not watch.
+			pause := time.Minute
+			if s.forget() {
+				pause *= 30
+			}
 			s.report(link, watch.Forbidden, s.needs())
-			sleep(link, time.Minute) // the right may yet be granted
+			sleep(link, pause)
 		case status == http.StatusGone, status == http.StatusGatewayTimeout && opened:
 			s.forget()
 			if !s.minor {
@@ -133,10 +140,12 @@ func (s *stream) needs() string {
 	return reason
 }
 
-func (s *stream) forget() {
+// forget drops the stream's place, and reports whether it had one.
+func (s *stream) forget() (had bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.version, s.wanted = "", 0
+	had, s.version, s.wanted = s.version != "", "", 0
+	return had
 }
 
 // follow lists if it must, then watches until that fails.
@@ -172,7 +181,8 @@ func (s *stream) list(link context.Context, path string, relist bool) (version s
 		if err == nil {
 			body := s.metered(resp.Body, func() { stalled.Reset(stallLimit) })
 			meta, listErr := newReader(s.name, resp.Header.Get("Content-Type"), body, 256<<10).list(func(obj slim.Object) error {
-				if count++; s.name == watch.Events && count > maxEvents {
+				count++
+				if s.name == watch.Events && count > maxEvents {
 					return nil
 				}
 				o := slim.Observe(obj)
@@ -192,6 +202,9 @@ func (s *stream) list(link context.Context, path string, relist bool) (version s
 			return "", err
 		}
 	}
+	s.mu.Lock()
+	s.limited = s.name == watch.Events && count >= maxEvents
+	s.mu.Unlock()
 	s.send(link, s, watch.Observation{ListEnd: s.name}, version)
 	return version, nil
 }
@@ -201,10 +214,17 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	defer cancel(nil)
 	quiet, open := quietLimit, openLimit
 	if s.minor {
-		quiet, open = 6*quietLimit, 6*openLimit
+		quiet, open = 24*quietLimit, 6*openLimit
 	}
 	unanswered := time.AfterFunc(open, func() { cancel(silence(open)) })
 	query := url.Values{"watch": {"true"}, "resourceVersion": {version}, "allowWatchBookmarks": {"true"}}
+	if s.idle {
+		// A server sends a bookmark just before it ends a watch. Without those, a
+		// quiet stream's place in a busy cluster would expire.
+		query.Set("timeoutSeconds", strconv.Itoa(int(quiet.Seconds())))
+	}
+	changes := 0
+	defer func() { s.idle = changes == 0 || errors.Is(err, errQuiet) }()
 	resp, err := s.conn.get(ctx, path, query, acceptProtobuf)
 	unanswered.Stop()
 	if err != nil {
@@ -245,6 +265,7 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 		var o watch.Observation
 		if kind != "BOOKMARK" {
 			o = slim.Observe(obj)
+			changes++
 		}
 		if kind == "DELETED" {
 			o.Op = watch.Deleted

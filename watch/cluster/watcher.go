@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"sync"
@@ -148,16 +149,17 @@ func (w *watcher) checkAwake() {
 func (w *watcher) send(link context.Context, s *stream, o watch.Observation, version string) (waiting bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.checkAwake(); link.Err() != nil {
+	w.checkAwake()
+	if link.Err() != nil {
 		return false
 	}
 	now := w.conn.Now()
 	if o != (watch.Observation{}) {
-		o.At = now
+		o.At, s.heard = now, now
 		w.emit(o)
 	}
 	if version != "" {
-		s.version, s.good, s.heard = version, now, now
+		s.version, s.good = version, now
 	}
 	return s.status.State != watch.Live
 }
@@ -176,6 +178,9 @@ func (s *stream) setStatus(state watch.State, reason string) {
 	switch {
 	case state == watch.Live:
 		s.loaded = true
+		if s.limited {
+			status.Reason = fmt.Sprintf("only the first %d earlier events were read", maxEvents)
+		}
 		if s.name != watch.Leases {
 			status.Namespace = s.namespace
 		}

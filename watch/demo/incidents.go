@@ -90,7 +90,8 @@ func restrict(s *play.Stage, namespace, selector string) {
 	s.Until(func() bool {
 		probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"}, Spec: corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "main", Image: "none"}}}}
 		probe, err := pods.Create(s.Context(), probe, metav1.CreateOptions{})
-		if s.Check(nil, err); err == nil {
+		s.Check(nil, err)
+		if err == nil {
 			s.Check(nil, pods.Delete(s.Context(), probe.Name, metav1.DeleteOptions{}))
 		}
 		return err != nil || len(probe.Spec.NodeSelector) > 0

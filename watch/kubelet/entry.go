@@ -41,8 +41,14 @@ func (r *Reader) line(line []byte) {
 	if bytes.IndexByte(line, 0x1b) >= 0 || bytes.IndexByte(line, 0xc2) >= 0 || bytes.IndexByte(line, 0xe2) >= 0 {
 		line = []byte(typography.Replace(words.StripEscapes(string(line))))
 	}
-	if i := bytes.Index(line, []byte(`{"`)); i >= 0 && r.jsonLine(line[i:], readPrefix(line[:i])) {
-		return
+	// There are several JSON entries on a line if the breaks were lost.
+	for bytes.Contains(line, []byte(`{"`)) && (bytes.Contains(line, []byte(`"MESSAGE"`)) || bytes.Contains(line, []byte(`"caller"`))) {
+		i := bytes.Index(line, []byte(`{"`))
+		var object json.RawMessage
+		if json.NewDecoder(bytes.NewReader(line[i:])).Decode(&object) != nil || !r.jsonLine(object, readPrefix(line[:i])) {
+			break
+		}
+		line = line[i+len(object):]
 	}
 	r.text(line, prefix{})
 }
@@ -58,7 +64,8 @@ func (r *Reader) text(line []byte, outer prefix) {
 		} else {
 			next.start = len(line)
 		}
-		if pending.message = bytes.TrimSpace(line[:next.start]); len(pending.message) > 0 {
+		pending.message = bytes.TrimSpace(line[:next.start])
+		if len(pending.message) > 0 {
 			if pending.file == nil {
 				pending.bare()
 			}
@@ -205,7 +212,8 @@ func (r *Reader) klogJSON(line []byte, outer prefix) bool {
 			}
 		}
 	}
-	if message = strings.TrimSpace(message); keys != nil {
+	message = strings.TrimSpace(message)
+	if keys != nil {
 		message = strconv.Quote(message)
 	}
 	file, _, _ := strings.Cut(path.Base(caller), ".go")

@@ -140,7 +140,8 @@ func (r *Reader) speaker(e *entry) *speaker {
 		r.key = append(r.key, r.source...)
 	}
 	if r.last == nil || r.last.key != string(r.key) {
-		if r.last = r.speakers[string(r.key)]; r.last == nil {
+		r.last = r.speakers[string(r.key)]
+		if r.last == nil {
 			r.last = &speaker{key: string(r.key), host: string(e.host), log: watch.Log{Source: r.source}}
 			r.speakers[r.last.key] = r.last
 		}

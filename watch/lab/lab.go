@@ -119,7 +119,9 @@ func Start(t T, version string, o Options) *Plane {
 		"--service-cluster-ip-range=10.96.0.0/24", "--allow-privileged", "--kubelet-preferred-address-types=InternalIP",
 	}
 	quiet := []string{"--kubeconfig=" + p.Kubeconfig(Admin), "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=300"}
+	lifecycle := "nodelifecycle"
 	if version == Old {
+		lifecycle = "node"
 		server = append(server, "--insecure-port=0", "--admission-control="+plugins)
 		quiet = append(quiet, "--port=0", "--address="+host)
 	} else {
@@ -146,7 +148,7 @@ func Start(t T, version string, o Options) *Plane {
 	p.AnnounceGrace()
 	if !o.Bare {
 		p.start(Controllers, Program(t, version, Controllers), append(quiet, "--node-monitor-grace-period="+Grace.String(), "--node-monitor-period=1s",
-			"--controllers=daemonset,garbagecollector,podgc,resourcequota,disruption,replicaset,namespace,"+map[bool]string{true: "node", false: "nodelifecycle"}[version == Old])...)
+			"--controllers=daemonset,garbagecollector,podgc,resourcequota,disruption,replicaset,namespace,"+lifecycle)...)
 		p.start("kube-scheduler", Program(t, version, "kube-scheduler"), quiet...)
 	}
 	return p

@@ -114,7 +114,8 @@ func (p *part) scan() error {
 			p.notes = append(p.notes, fmt.Sprintf("%s is cut off or damaged at byte %d; the rest is used", cmp.Or(p.name, "the recording"), offset))
 		}
 		n, err := in.Discard(skip)
-		if offset += n; err != nil {
+		offset += n
+		if err != nil {
 			return err
 		}
 	}

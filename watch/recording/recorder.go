@@ -172,18 +172,21 @@ func (r *Recorder) write(items []item) (err error) {
 			// Otherwise the empty mark shows that we were still running.
 		case it.state != nil:
 			fresh := r.encoder == nil
-			if emit(); err == nil {
+			emit()
+			if err == nil {
 				err = r.restart()
 			}
 			for _, o := range it.state.Restate() {
 				add(o, true)
 			}
-			if flags = flagKey; fresh {
+			flags = flagKey
+			if fresh {
 				flags |= flagFresh
 			}
 			emit()
 		case r.encoder != nil:
-			if add(it.Observation, false); it.Judged == watch.Began {
+			add(it.Observation, false)
+			if it.Judged == watch.Began {
 				flags |= flagFinding
 				emit() // so that the chunk's time is the finding's
 			}
@@ -214,7 +217,8 @@ func (r *Recorder) chunk(flags byte) error {
 		return err
 	}
 	data := appendChunk(nil, flags, r.prior, r.packed.Bytes())
-	if r.packed.Reset(); r.packed.Cap() > 256<<10 {
+	r.packed.Reset()
+	if r.packed.Cap() > 256<<10 {
 		r.packed = bytes.Buffer{}
 	}
 	if _, err := r.out.Write(data); err != nil {
@@ -227,7 +231,8 @@ func (r *Recorder) chunk(flags byte) error {
 
 	var total int64
 	for i, p := range slices.Backward(r.parts) {
-		if total += p.size; (total > r.limit || len(r.parts)-i > 8*parts) && i < len(r.parts)-1 {
+		total += p.size
+		if (total > r.limit || len(r.parts)-i > 8*parts) && i < len(r.parts)-1 {
 			p.remove()
 			r.parts, r.dropped = slices.Delete(r.parts, i, i+1), true
 		}
@@ -241,7 +246,8 @@ func (r *Recorder) rotate() error {
 		m := &memory{}
 		p.data, r.out = m, m
 	} else {
-		if p.name = r.path; r.next > 0 {
+		p.name = r.path
+		if r.next > 0 {
 			p.name += "." + strconv.Itoa(r.next)
 		}
 		f, err := os.OpenFile(p.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)

@@ -80,7 +80,8 @@ func Open(path string, stdin io.Reader, now time.Time) (*Tape, error) {
 		return fromDump(dump.Open(path, now))
 	}
 	t := newTape(parts)
-	if t.files = parts; len(t.segments) == 0 {
+	t.files = parts
+	if len(t.segments) == 0 {
 		return nil, errors.Join(fmt.Errorf("%s ends before its first observation: the recording was cut off, or never reached its cluster", path), t.Close())
 	}
 	return t, nil
@@ -143,7 +144,8 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 		var last time.Time
 		restate := true
 		for _, s := range t.segments[first:] {
-			if restate = restate || s.cut || s.fresh || s.from.Sub(last) > time.Minute; restate && !last.IsZero() {
+			restate = restate || s.cut || s.fresh || s.from.Sub(last) > time.Minute
+			if restate && !last.IsZero() {
 				for _, o := range watch.Interruption(last, last.Add(time.Millisecond), "nothing was recorded") {
 					if !yield(o) {
 						return
@@ -158,7 +160,8 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 			if stopped {
 				return
 			}
-			if restate = err != nil; err == nil {
+			restate = err != nil
+			if err == nil {
 				last = s.to
 			} else {
 				t.note(fmt.Sprintf("%s: %v; the rest is used", cmp.Or(s.name, "the recording"), err))

@@ -162,7 +162,8 @@ func (h *Hub) Keep(names ...string) {
 			continue
 		}
 		s.pause()
-		if kept++; kept > maxKept && !h.Demo {
+		kept++
+		if kept > maxKept && !h.Demo {
 			h.sessions = slices.Delete(h.sessions, i, i+1)
 			h.closing.Go(func() { _ = s.close() }) // only its history is at stake
 		}
@@ -186,7 +187,8 @@ func (h *Hub) Close() (err error) {
 		err = errors.Join(err, s.close())
 	}
 	h.sessions = nil
-	if h.closing.Wait(); h.Demo && h.journal.Dir != "" {
+	h.closing.Wait()
+	if h.Demo && h.journal.Dir != "" {
 		err = errors.Join(err, os.RemoveAll(h.journal.Dir))
 	}
 	return err

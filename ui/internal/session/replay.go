@@ -19,7 +19,8 @@ func replay(tape *recording.Tape, grace time.Duration) *diagnose.Diagnosis {
 	var judged time.Time
 	for o := range tape.Play(time.Time{}) {
 		history.Apply(withGrace(o, grace))
-		if judged = cmp.Or(judged, o.At); o.Judged != "" || o.Op != watch.Listed && o.At.Sub(judged) > idle {
+		judged = cmp.Or(judged, o.At)
+		if o.Judged != "" || o.Op != watch.Listed && o.At.Sub(judged) > idle {
 			judged = o.At
 			engine.Diagnose(history.Snapshot(o.At))
 		}

@@ -8,10 +8,7 @@ package session
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,14 +20,6 @@ import (
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/recording"
-)
-
-// The limits on what is recorded without being asked for.
-const (
-	historyOnDisk   = 128 << 20 // per cluster
-	historyInMemory = 16 << 20
-	// remembered is how much of an earlier run's timelines is brought back.
-	remembered = time.Hour
 )
 
 // A Session is one cluster, recording or dump.
@@ -108,6 +97,7 @@ func (s *Session) pause() {
 		s.stop()
 		s.stop = nil
 		s.interrupt(s.Conn.Now(), "you were looking at another context")
+		s.latest.Store(&diagnose.Diagnosis{Snapshot: s.history.Snapshot(s.Conn.Now())})
 	}
 }
 
@@ -161,169 +151,6 @@ func (s *Session) apply(o watch.Observation) {
 	}
 }
 
-// startRecording waits for the cluster's identity, under which its history is kept.
-func (s *Session) startRecording(first watch.Observation) {
-	switch o := s.options; {
-	case o.Recorder != nil:
-		s.recorder = o.Recorder
-	case !o.Rewind:
-		return
-	case o.HistoryDir != "":
-		id := sha256.Sum256([]byte(first.Server.ID))
-		if s.recorder, s.trouble = recording.Continue(filepath.Join(o.HistoryDir, hex.EncodeToString(id[:8])), historyOnDisk); s.trouble == nil {
-			s.recall(first.At)
-			break
-		}
-		fallthrough
-	default:
-		s.recorder = recording.InMemory(historyInMemory)
-	}
-	s.history.Apply(first)
-	s.recorder.State(s.history.Snapshot(first.At))
-}
-
-// recall brings back the timelines of an earlier run, up to a gap.
-func (s *Session) recall(now time.Time) {
-	tape := s.recorder.Tape()
-	if tape.To.IsZero() || now.Sub(tape.To) > 24*time.Hour || tape.To.After(now) {
-		return
-	}
-	for o := range tape.Timelines(tape.To.Add(-remembered)) {
-		s.history.Apply(o)
-	}
-	s.interrupt(tape.To, "kubevitals was not running")
-	for _, stream := range watch.Streams() {
-		s.history.Apply(watch.Observation{At: now, Status: &watch.Status{Stream: stream, State: watch.Loading}})
-	}
-}
-
-// judge diagnoses once a second, and sooner when something has happened. It
-// rests in proportion to its work, so a storm cannot take the whole processor.
-func (s *Session) judge(ctx context.Context) {
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		case <-s.wake:
-		}
-		began := time.Now()
-		rest := 100 * time.Millisecond
-		if _, loading := s.Diagnose().InState(watch.Loading); loading {
-			rest = 10 * time.Millisecond
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(max(rest, 3*time.Since(began)), 300*time.Millisecond)):
-		}
-	}
-}
-
-// Diagnose judges this very moment.
-func (s *Session) Diagnose() *diagnose.Diagnosis {
-	if s.Conn == nil {
-		return s.Latest()
-	}
-	s.judging.Lock()
-	defer s.judging.Unlock()
-	s.mu.Lock()
-	snapshot, recorder := s.history.Snapshot(s.Conn.Now()), s.recorder
-	// The mark must follow exactly the observations that were judged, so its place is kept now.
-	var mark func(watch.Judgement)
-	if recorder != nil {
-		recorder.State(snapshot)
-		mark = recorder.Reserve(snapshot.Now)
-	}
-	s.mu.Unlock()
-
-	d := s.engine.Diagnose(snapshot)
-	if was := s.latest.Swap(d); mark != nil {
-		mark(judgement(was, d))
-	}
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
-	return d
-}
-
-func judgement(was, now *diagnose.Diagnosis) (j watch.Judgement) {
-	before := map[string]*diagnose.Finding{}
-	for _, f := range was.Findings {
-		before[f.ID] = f
-	}
-	if len(was.Findings) != len(now.Findings) {
-		j = watch.Varied
-	}
-	for _, f := range now.Findings {
-		switch old := before[f.ID]; {
-		case (old == nil || old.Severity == diagnose.Info) && f.Severity != diagnose.Info:
-			return watch.Began
-		case old == nil || old.Severity != f.Severity || old.Cause != f.Cause:
-			j = watch.Varied
-		}
-	}
-	return j
-}
-
-func (s *Session) flush(ctx context.Context) {
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
-	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-tick.C:
-		}
-		s.flushNow()
-	}
-}
-
-func (s *Session) flushNow() *recording.Recorder {
-	s.mu.Lock()
-	recorder := s.recorder
-	s.mu.Unlock()
-	if recorder == nil {
-		return nil
-	}
-	if err := recorder.Flush(); err != nil {
-		s.mu.Lock()
-		s.trouble = err
-		s.mu.Unlock()
-	}
-	return recorder
-}
-
-// Trouble is why the history is not being kept on disk, if it should be.
-func (s *Session) Trouble() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.trouble
-}
-
-// Tape returns all that has been recorded, or nil.
-func (s *Session) Tape() *recording.Tape {
-	if recorder := s.flushNow(); recorder != nil {
-		return recorder.Tape()
-	}
-	return s.tape
-}
-
-// Flushed is Tape without its last second, and without waiting for the disk.
-func (s *Session) Flushed() *recording.Tape {
-	s.mu.Lock()
-	recorder := s.recorder
-	s.mu.Unlock()
-	if recorder != nil {
-		return recorder.Tape()
-	}
-	return s.tape
-}
-
-// Notes names what was found damaged when the source was opened.
-func (s *Session) Notes() []string { return s.notes }
-
 // Focus names the node whose statistics the operator is looking at.
 func (s *Session) Focus(node string) {
 	s.mu.Lock()
@@ -338,7 +165,7 @@ func (s *Session) suspects() (*watch.Snapshot, string) {
 }
 
 // Apply applies a plan, and notes it in the history for reports.
-func (s *Session) Apply(ctx context.Context, p *remedy.Plan, confirmed bool, progress func(string)) remedy.Outcome {
+func (s *Session) Apply(ctx context.Context, p *remedy.Plan, confirmed bool, progress func(remedy.Progress)) remedy.Outcome {
 	began := s.Conn.Now()
 	out := s.Fixer.Apply(ctx, p, confirmed, progress)
 	if out.Changed {

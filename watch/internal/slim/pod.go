@@ -58,6 +58,8 @@ func pod(p *corev1.Pod) *watch.Pod {
 		switch holds := c.Status == corev1.ConditionTrue; {
 		case c.Type == corev1.PodReady:
 			out.Ready, out.ReadySince = holds, c.LastTransitionTime.UTC()
+		case c.Type == corev1.ContainersReady: // unlike the statuses, it covers sidecars
+			out.ContainersReady = holds
 		case c.Type == corev1.PodScheduled && !holds && detail.Reason == "":
 			detail.Reason, detail.Message = c.Reason, words.Clip(c.Message, maxMessage)
 		}

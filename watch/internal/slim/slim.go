@@ -169,7 +169,7 @@ func csr(r *certificatesv1.CertificateSigningRequest) *watch.CSR {
 		Serving: slices.Contains(r.Spec.Usages, certificatesv1.UsageServerAuth),
 	}
 	// A node with no valid certificate asks as a bootstrap user: its name is only in the request.
-	if block, _ := pem.Decode(r.Spec.Request); block != nil && out.Pending {
+	if block, _ := pem.Decode(r.Spec.Request); block != nil {
 		if request, err := x509.ParseCertificateRequest(block.Bytes); err == nil {
 			if name, ok := strings.CutPrefix(request.Subject.CommonName, "system:node:"); ok {
 				out.Node = name

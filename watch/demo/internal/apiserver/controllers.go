@@ -133,7 +133,8 @@ func (s *Server) reconcile(d *appsv1.DaemonSet) {
 		default:
 			outdated = p
 		}
-		if status.CurrentNumberScheduled++; ready(p) {
+		status.CurrentNumberScheduled++
+		if ready(p) {
 			status.NumberReady++
 		}
 	}

@@ -91,7 +91,8 @@ func (s *Server) commit(resource, kind string, o object) {
 	s.version++
 	o.SetResourceVersion(strconv.Itoa(s.version))
 	o.GetObjectKind().SetGroupVersionKind(kinds[resource])
-	if s.objects[resource][key(o)] = o; kind == "DELETED" {
+	s.objects[resource][key(o)] = o
+	if kind == "DELETED" {
 		delete(s.objects[resource], key(o))
 	}
 	s.changes = append(s.changes[max(0, len(s.changes)-maxChanges):], change{resource, kind, o})

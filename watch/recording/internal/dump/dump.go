@@ -102,7 +102,8 @@ func (g *gatherer) stream(name string, r io.Reader, size int64) error {
 	if z, err := zip.NewReader(bytes.NewReader(data), int64(len(data))); err == nil {
 		return g.tree(z)
 	}
-	if g.read(name, data); len(g.kinds) == 0 && g.logs.Read(name, bytes.NewReader(data)) == nil {
+	g.read(name, data)
+	if len(g.kinds) == 0 && g.logs.Read(name, bytes.NewReader(data)) == nil {
 		g.notes = nil
 	}
 	return nil
@@ -145,7 +146,8 @@ func (g *gatherer) tar(name string, archive *tar.Reader) error {
 
 // member reads one file of a folder or an archive. Archives inside it are left shut.
 func (g *gatherer) member(name string, r io.Reader) error {
-	if g.files++; g.files > maxFiles {
+	g.files++
+	if g.files > maxFiles {
 		return fmt.Errorf("the dump is %w of %d files", errLimit, maxFiles)
 	}
 	base := strings.ToLower(strings.TrimSuffix(path.Base(name), ".gz"))
@@ -195,7 +197,8 @@ type budget struct {
 
 func (b *budget) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.g.left -= int64(n); b.g.left < 0 {
+	b.g.left -= int64(n)
+	if b.g.left < 0 {
 		return n, fmt.Errorf("the dump is %w of %s", errLimit, words.Bytes(MaxBytes))
 	}
 	return n, err

@@ -104,7 +104,8 @@ func (o *objects) object(stream watch.Stream, group string, data []byte) error {
 	}
 	o.versions[obj.GetUID()] = obj.GetResourceVersion()
 	seen := slim.Observe(obj)
-	if seen.Op = watch.Listed; again && stream == watch.Pods && obj.GetUID() != "" && newer(obj.GetResourceVersion(), was) {
+	seen.Op = watch.Listed
+	if again && stream == watch.Pods && obj.GetUID() != "" && newer(obj.GetResourceVersion(), was) {
 		seen.Op = watch.Changed
 	} else if again && stream == watch.Pods && obj.GetUID() != "" {
 		o.versions[obj.GetUID()] = was
@@ -170,7 +171,8 @@ func (o *objects) finish(name string, logs []*watch.Log) (Dump, error) {
 	}
 	all := append([]watch.Observation{{Server: server}}, o.seen...)
 	for _, l := range logs {
-		if all = append(all, watch.Observation{Log: l}); len(o.kinds) == 0 {
+		all = append(all, watch.Observation{Log: l})
+		if len(o.kinds) == 0 {
 			o.stamp(l.To)
 		}
 	}

@@ -64,7 +64,8 @@ func (o *objects) read(name string, data []byte) {
 func dedent(text string) string {
 	trimmed := strings.TrimLeft(text, " \t\n")
 	margin := text[:len(text)-len(trimmed)]
-	if margin = margin[strings.LastIndexByte(margin, '\n')+1:]; margin == "" {
+	margin = margin[strings.LastIndexByte(margin, '\n')+1:]
+	if margin == "" {
 		return text
 	}
 	return strings.ReplaceAll(strings.Replace(text, margin, "", 1), "\n"+margin, "\n")
@@ -182,7 +183,8 @@ func tooDeep(text string) error {
 	for i := range len(text) {
 		switch text[i] {
 		case '[', '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 			}
 		case ']', '}', '\n':

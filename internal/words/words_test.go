@@ -1,0 +1,60 @@
+package words
+
+import (
+	"math/rand/v2"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+func randomText(r *rand.Rand) string {
+	parts := []string{"a", " ", "'", `"`, "$(id)", "`", ";", "\n", "\x1b[31m", "\x1b]8;;http://x\x07", "\x9b", "\u009b", "\u202e", "*", "~", "!", `\`, "é", "#", "=", "\x00"}
+	var s string
+	for range r.IntN(8) {
+		s += parts[r.IntN(len(parts))]
+	}
+	return s
+}
+
+func TestCleanTextHoldsNothingThatATerminalObeys(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		s := randomText(r)
+		got := Clean(s)
+		if !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool { return unicode.IsControl(r) || r == '\u202e' }) || Clean(got) != got {
+			t.Fatalf("Clean(%q) = %q", s, got)
+		}
+	}
+	if got := Clean("a\n\x1b[31mb[red]"); got != "a b[red]" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAShellReadsACommandBackAsItsArguments(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	args, want := []string{"printf", `%s\n`}, ""
+	for range 500 {
+		s := randomText(r)
+		args, want = append(args, s), want+Clean(s)+"\n"
+	}
+	got, err := exec.Command("sh", "-c", Command(args...)).Output()
+	if err != nil || string(got) != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestWording(t *testing.T) {
+	for _, c := range [][2]string{
+		{Duration(42 * time.Second), "42s"}, {Duration(-time.Second), "0s"}, {Duration(7 * time.Minute), "7m"}, {Duration(time.Hour - time.Second), "1h"},
+		{Duration(190 * time.Minute), "3h10m"}, {Duration(50 * time.Hour), "2d"}, {Bytes(4 << 20), "4 MiB"}, {Count(1, "pod"), "1 pod"},
+		{List([]string{"a", "b", "c"}, 2), "a, b and 1 more"}, {Clip("héllo", 2), "h..."},
+		{Suggest("chekc", []string{"fix", "check"}), " (did you mean check?)"}, {Suggest("zzz", []string{"fix"}), ""},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+)
+
+// judge diagnoses once a second, and sooner when something has happened. It
+// rests in proportion to its work, so a storm cannot take the whole processor.
+func (s *Session) judge(ctx context.Context) {
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		case <-s.wake:
+		}
+		began := time.Now()
+		rest := 100 * time.Millisecond
+		if _, loading := s.Diagnose().InState(watch.Loading); loading {
+			rest = 10 * time.Millisecond
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(max(rest, 3*time.Since(began)), 300*time.Millisecond)):
+		}
+	}
+}
+
+// Diagnose judges this very moment.
+func (s *Session) Diagnose() *diagnose.Diagnosis {
+	if s.Conn == nil {
+		return s.Latest()
+	}
+	s.judging.Lock()
+	defer s.judging.Unlock()
+	s.mu.Lock()
+	snapshot, recorder := s.history.Snapshot(s.Conn.Now()), s.recorder
+	// The mark must follow exactly the observations that were judged, so its place is kept now.
+	var mark func(watch.Judgement)
+	if recorder != nil {
+		recorder.State(snapshot)
+		mark = recorder.Reserve(snapshot.Now)
+	}
+	s.mu.Unlock()
+
+	d := s.engine.Diagnose(snapshot)
+	if was := s.latest.Swap(d); mark != nil {
+		mark(judgement(was, d))
+	}
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+	return d
+}
+
+func judgement(was, now *diagnose.Diagnosis) (j watch.Judgement) {
+	before := map[string]*diagnose.Finding{}
+	for _, f := range was.Findings {
+		before[f.ID] = f
+	}
+	if len(was.Findings) != len(now.Findings) {
+		j = watch.Varied
+	}
+	for _, f := range now.Findings {
+		switch old := before[f.ID]; {
+		case (old == nil || old.Severity == diagnose.Info) && f.Severity != diagnose.Info:
+			return watch.Began
+		case old == nil || old.Severity != f.Severity || old.Cause != f.Cause:
+			j = watch.Varied
+		}
+	}
+	return j
+}

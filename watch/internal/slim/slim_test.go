@@ -1,0 +1,64 @@
+package slim
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/randfill"
+
+	"kubevitals/watch"
+)
+
+func TestPruningLosesNothingThatIsObserved(t *testing.T) {
+	for seed := range int64(300) {
+		fill := randfill.NewWithSeed(seed).NilChance(0.3).NumElements(0, 2).MaxDepth(14).Funcs(
+			func(q *resource.Quantity, c randfill.Continue) {
+				*q = *resource.NewMilliQuantity(c.Int63n(1e6), resource.DecimalSI)
+			},
+			func(n *corev1.ResourceName, c randfill.Continue) {
+				*n = []corev1.ResourceName{"cpu", "memory", "pods"}[c.Intn(3)]
+			},
+			func(p *corev1.ContainerRestartPolicy, _ randfill.Continue) { *p = corev1.ContainerRestartPolicyAlways },
+			func(k *corev1.PodConditionType, c randfill.Continue) {
+				*k = []corev1.PodConditionType{"Ready", "PodScheduled"}[c.Intn(2)]
+			},
+			func(o *metav1.OwnerReference, _ randfill.Continue) {
+				*o = metav1.OwnerReference{APIVersion: "apps/v1", Kind: "DaemonSet", Name: "d", Controller: new(true)}
+			},
+		)
+		for _, stream := range []watch.Stream{watch.Pods, watch.Nodes} {
+			obj, whole := New(stream), New(stream)
+			fill.Fill(obj)
+			data, err := obj.(interface{ Marshal() ([]byte, error) }).Marshal()
+			if err = errors.Join(err, whole.Unmarshal(data)); err != nil {
+				t.Fatal(err)
+			}
+			decoder := Decoder{Stream: stream}
+			pruned, err := decoder.Decode(data)
+			if err != nil || !reflect.DeepEqual(Observe(pruned), Observe(whole)) || pruned.GetResourceVersion() != whole.GetResourceVersion() {
+				t.Fatalf("seed %d, %s: %v\npruned %+v\nwhole  %+v", seed, stream, err, Observe(pruned).Pod, Observe(whole).Pod)
+			}
+			_, _ = decoder.Decode(data[:len(data)/2]) // must not panic
+		}
+	}
+}
+
+func TestNoEnvironmentValueIsObserved(t *testing.T) {
+	spec := corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Args: []string{"--password=hunter2"}, Env: []corev1.EnvVar{{Name: "KEY", Value: "hunter2"}}}}}
+	meta := metav1.ObjectMeta{Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: "hunter2"}}
+	for _, obj := range []Object{
+		&corev1.Pod{ObjectMeta: meta, Spec: spec}, &corev1.Namespace{ObjectMeta: meta}, &corev1.Node{ObjectMeta: meta},
+		&appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Template: corev1.PodTemplateSpec{ObjectMeta: meta, Spec: spec}}},
+	} {
+		if text, err := json.Marshal(Observe(obj)); err != nil || bytes.Contains(text, []byte("hunter2")) {
+			t.Errorf("%s, %v", text, err)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/cluster"
+)
+
+// A Watcher follows a cluster as the product does, and leaves the judging to the test.
+type Watcher struct {
+	*cluster.Conn
+
+	t       T
+	mu      sync.Mutex
+	history *watch.History
+}
+
+// Watch starts one, and waits until no stream is loading.
+func Watch(t T, target cluster.Target, options ...cluster.Options) *Watcher {
+	t.Helper()
+	w := &Watcher{Conn: cluster.Open(target, append(options, cluster.Options{})[0]), t: t, history: watch.NewHistory()}
+	emit := func(o watch.Observation) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.history.Apply(o)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	t.Cleanup(func() { stop(); running.Wait() })
+	running.Go(func() { w.Conn.Watch(ctx, emit) })
+	running.Go(func() { w.Inspect(ctx, func() (*watch.Snapshot, string) { return w.Snapshot(0), "" }, emit) })
+	w.Await("loaded", func(s *watch.Snapshot) bool {
+		status, loading := s.InState(watch.Loading)
+		return !loading || status.Reason != ""
+	})
+	return w
+}
+
+// Snapshot is the present state, as it would be judged if it lasted that much longer.
+func (w *Watcher) Snapshot(lasting time.Duration) *watch.Snapshot {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.history.Snapshot(w.Now().Add(lasting))
+}
+
+// Await returns the first snapshot that passes the test.
+func (w *Watcher) Await(what string, test func(*watch.Snapshot) bool) (s *watch.Snapshot) {
+	w.t.Helper()
+	Await(w.t, func() error {
+		s = w.Snapshot(0)
+		if !test(s) {
+			return fmt.Errorf("not %s; blind to %v", what, s.Blind())
+		}
+		return nil
+	})
+	return s
+}
