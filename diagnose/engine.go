@@ -171,8 +171,20 @@ func (d *Diagnosis) All() []*Finding {
 	}
 	// A symptom may have come and gone before its cause was known.
 	findings := slices.SortedFunc(maps.Values(all), func(a, b *Finding) int { return cmp.Compare(a.ID, b.ID) })
+	guessed := map[*Finding]string{}
+	for _, f := range findings {
+		if cause := all[f.Cause]; cause != nil && cause.rule.gather != nil && !cause.Active() {
+			guessed[f], f.Cause = f.Cause, ""
+		}
+	}
 	linkDirect(findings)
-	return Order(findings)
+	explains := map[string]bool{}
+	for _, f := range findings {
+		f.Cause = cmp.Or(f.Cause, guessed[f])
+		explains[f.Cause] = true
+	}
+	// A common cause that we guessed at is dropped once each node has shown its own.
+	return Order(slices.DeleteFunc(findings, func(f *Finding) bool { return f.rule.gather != nil && !explains[f.ID] }))
 }
 
 // Finding returns the one with that ID, active or ended, or nil.

@@ -21,7 +21,7 @@ func init() {
 }
 
 func identityChanged(v *view, n *watch.NodeRecord) *Finding {
-	if fact := v.fact(n, watch.NewExternalID); fact != nil && v.down(n) {
+	if fact := v.fact(n, watch.NewExternalID); fact != nil && v.down(n) && (n.Node == nil || v.Server.Still || fact.Last.After(n.Node.Created)) {
 		return v.refusedIdentity(n, fact)
 	}
 	if n.Node == nil || alternations(v, n) >= 2 {

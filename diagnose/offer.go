@@ -115,6 +115,7 @@ func (v *view) drain(n *watch.NodeRecord) Offer {
 	return o
 }
 
+// outOfService needs 1.26, and a node that is not Ready.
 func (v *view) outOfService(n *watch.NodeRecord) Offer {
 	if minor := v.Server.Minor; minor > 0 && minor < 26 || n.Readiness() == watch.Ready || n.Node.HasTaint(corev1.TaintNodeOutOfService) {
 		return Offer{}

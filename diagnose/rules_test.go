@@ -392,6 +392,27 @@ func TestStories(t *testing.T) {
 	}
 }
 
+func TestANodeThatRegistersAgainStartsAfresh(t *testing.T) {
+	w := newWorld()
+	for _, name := range []string{"n1", "n2", "n3"} {
+		w.edit(name, func(n *watch.Node) { n.Identity.ExternalID = name })
+	}
+	w.silence("n1", "n2", "n3") // at first, for no known cause
+	for _, name := range []string{"n1", "n2", "n3"} {
+		w.logs(name, watch.Fact{Kind: watch.NewExternalID, Old: name, New: "192.0.2.7"})
+	}
+	w.pass(2 * time.Minute)
+	w.remove("n1")
+	w.join("n1", func(n *watch.Node) { n.UID, n.Identity.ExternalID = "again", "192.0.2.7" })
+	w.beat["n1"] = w.now
+	w.pass(time.Second)
+	for _, f := range w.latest.All() {
+		if f.Rule == "unmarked-dead-node" || f.Rule == "mass-silence" || strings.Contains(f.Summary, "address to hostname") {
+			t.Errorf("got%s", list([]*Finding{f}))
+		}
+	}
+}
+
 func TestWhereAnAddedSelectorComesFrom(t *testing.T) {
 	const upstream, openShift = watch.SelectorAnnotation, watch.OpenShiftSelectorAnnotation
 	for _, c := range []struct {

@@ -67,7 +67,7 @@ func (f *frame) condition() (state line, banners []line) {
 		state = text(alarm, " PAST %s ", moment)
 		banners = append([]line{text(warn, " %s [ ] step, { } findings, p %s, n now", either(f.playing, "Playing.", "Paused."), either(f.playing, "pause", "play"))}, banners...)
 	case f.Server.Still:
-		state = text(alarm, " DUMP of %s ", moment)
+		state = text(alarm, " DUMP, last stamp %s ", moment)
 	case f.session.Conn == nil:
 		state = text(alarm, " RECORDING, ends %s ", moment)
 	}

@@ -59,6 +59,7 @@ func bindings() []binding {
 		{keys("j k"), "", "down, up", nil, move("j k", one)},
 		{keys("down up"), "", "the same", nil, move("down up", one)},
 		{keys("pgdn pgup"), "", "a screen down, up", nil, move("pgdn pgup", screenful)},
+		{keys("left right"), "", "sideways, in describe and YAML", nil, func(*dashboard, string) {}},
 		{keys("g home"), "", "to the top", nil, func(d *dashboard, _ string) { d.current().home() }},
 		{keys("G end"), "", "to the bottom", nil, func(d *dashboard, _ string) { d.current().end() }},
 		remedyKey("c", diagnose.Cordon, "preview a cordon"),

@@ -23,10 +23,6 @@ type row struct {
 	lines func(width int, selected bool) []line
 }
 
-func fixed(l line) func(int, bool) []line {
-	return func(width int, _ bool) []line { return []line{l.clip(width)} }
-}
-
 // message is a row that says why a pane is empty.
 func message(l line) row {
 	return row{lines: func(width int, _ bool) []line { return l.wrap(width, 0) }}

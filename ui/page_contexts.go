@@ -38,7 +38,10 @@ func (d *dashboard) pickNamespace(name string) error {
 	}
 	names := append([]string{"all"}, slices.Sorted(maps.Keys(known))...)
 	set := func(name string) error {
-		if !slices.Contains(names, name) {
+		status := d.frame.Streams[watch.DaemonSets]
+		if confined := status.State == watch.Forbidden || status.Namespace != ""; confined && name != "all" && d.session.Conn != nil {
+			d.hub.Confine(d.session, name)
+		} else if !slices.Contains(names, name) {
 			return fmt.Errorf("no namespace %q%s; :ns lists them", name, words.Suggest(name, names))
 		}
 		d.popAll()

@@ -60,7 +60,7 @@ func (x *fix) keys() line {
 	case x.cancel != nil:
 		return hint("esc", "stop after the step in hand")
 	case x.locked():
-		return slices.Concat(text(bad, " Type %s to unlock y: ", x.plan.Phrase).and(bold, "%s_ ", x.typed), next, hint("esc", "cancel"))
+		return slices.Concat(text(bad, " Type %q to unlock y: ", x.plan.Phrase).and(bold, "%s_ ", x.typed), next, hint("esc", "cancel"))
 	case x.plan == nil || x.plan.Blocked != "":
 		return append(next, hint("esc", "back")...)
 	}

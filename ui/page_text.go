@@ -27,7 +27,7 @@ func (d *dashboard) showText(title string, object watch.Ref, hint line, fetch fu
 	conn := d.session.Conn
 	d.async(func(ctx context.Context) func() {
 		content, marked, err := fetch(ctx, conn)
-		lines := strings.Split(strings.TrimRight(content, "\n"), "\n")
+		shift, lines := 0, strings.Split(strings.TrimRight(content, "\n"), "\n")
 		return func() {
 			p.stale, p.build = true, func(_ *frame, s *sheet) {
 				if err != nil {
@@ -35,11 +35,20 @@ func (d *dashboard) showText(title string, object watch.Ref, hint line, fetch fu
 					s.para(hint)
 					return
 				}
-				s.source(lines, marked)
+				s.source(lines, marked, shift)
+			}
+			// Tables and YAML are unreadable when wrapped, so they scroll sideways.
+			p.key = func(name string, _ keyPress) bool {
+				step := map[string]int{"left": -20, "right": 20}[name]
+				shift, p.stale = max(0, shift+step), p.stale || step != 0
+				return step != 0
 			}
 			if marked != nil && d.top() == p {
-				d.current().end()
-				d.current().reveal()
+				l := d.current()
+				l.end()
+				if len(marked) > 0 { // the last of them at the bottom, so that what led to it shows
+					l.top = l.topFor(l.cursor)
+				}
 				d.say("No line here is a telling one.")
 				if len(marked) > 0 {
 					d.say("%s marked with !; j and k move, / searches.", words.Count(len(marked), "telling line"))
@@ -49,8 +58,8 @@ func (d *dashboard) showText(title string, object watch.Ref, hint line, fetch fu
 	})
 }
 
-// source adds lines of a document, wrapped only when they come on screen.
-func (s *sheet) source(lines []string, marked map[int]bool) {
+// source adds the lines of a log, wrapped, or of a document, from a column on.
+func (s *sheet) source(lines []string, marked map[int]bool, shift int) {
 	for i, content := range lines {
 		if s.search != "" && !strings.Contains(strings.ToLower(content), strings.ToLower(s.search)) {
 			continue
@@ -60,6 +69,12 @@ func (s *sheet) source(lines []string, marked map[int]bool) {
 			r.id, r.command, l = strconv.Itoa(i), content, func() line { return text(warn, "! %s", words.Clip(content, 1000)) }
 		}
 		r.lines = func(width int, _ bool) []line { return l().wrap(width, 4) }
+		if marked == nil {
+			r.lines = func(width int, _ bool) []line {
+				_, rest := l().cut(fitting(l().String(), shift))
+				return []line{rest.clip(width)}
+			}
+		}
 		s.rows = append(s.rows, r)
 	}
 }

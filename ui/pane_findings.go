@@ -29,11 +29,6 @@ func problems(findings []*diagnose.Finding) (n int) {
 }
 
 func findingRows(f *frame) (rows []row) {
-	for _, o := range f.returned {
-		rows = append(rows, row{id: "returned/" + o.UID, object: o.Subject, lines: func(width int, _ bool) []line {
-			return text(good, "BACK ").and(bold, "%s", o.Subject).and(normal, "  lacks what the deleted Node had").and(accent, "  f %s", o.ID).wrap(width, 5)
-		}})
-	}
 	stories := report.Stories(f.findings)
 	if f.search != "" { // a story is found by any of its parts
 		stories = slices.DeleteFunc(stories, func(story []*diagnose.Finding) bool {
@@ -58,6 +53,11 @@ func findingRows(f *frame) (rows []row) {
 			rows = append(rows, f.findingRow(symptom, depths[symptom.ID], 0))
 		}
 	}
+	// After the problems, and before what is only for information.
+	at := slices.IndexFunc(rows, func(r row) bool {
+		return r.finding != nil && r.finding.Cause == "" && r.finding.Severity == diagnose.Info
+	})
+	rows = slices.Insert(rows, either(at < 0, len(rows), at), f.returnedRows()...)
 	ended, _ := f.session.Visible(slices.DeleteFunc(slices.Clone(f.Ended), func(g *diagnose.Finding) bool {
 		return f.faultsOnly || g.Severity == diagnose.Info || g.Cause != "" || f.Now.Sub(g.Until) > f.window || f.superseded(g)
 	}), f.namespace)
@@ -65,6 +65,15 @@ func findingRows(f *frame) (rows []row) {
 		rows = append(rows, f.findingRow(g, 0, 0))
 	}
 	return f.orNone(rows, "")
+}
+
+func (f *frame) returnedRows() (rows []row) {
+	for _, o := range search(f.search, f.returned, func(o diagnose.Offer) string { return o.Subject.Name }) {
+		rows = append(rows, row{id: "returned/" + o.UID, object: o.Subject, lines: func(width int, _ bool) []line {
+			return text(good, "BACK ").and(bold, "%s", o.Subject).and(normal, "  lacks labels or taints that the deleted Node had").and(accent, "  f:%s", o.ID).wrap(width, 5)
+		}})
+	}
+	return rows
 }
 
 // superseded reports whether an ended finding only gave way to a better account of the same thing.
@@ -86,6 +95,9 @@ func (f *frame) calm() line {
 		case watch.Failed, watch.Stale:
 			return text(warn, "Cannot tell. Retrying by itself; :ctx opens another context, q quits.")
 		default:
+			if !f.Has(watch.Nodes) && !f.Has(watch.DaemonSets) && f.session.Conn != nil {
+				return text(warn, "You may see neither nodes nor DaemonSets here. If you have a namespace, type :ns NAME.")
+			}
 			return text(warn, "Nothing wrong in what can be seen, which leaves out the %s.", stream)
 		}
 	}

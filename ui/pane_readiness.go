@@ -44,7 +44,7 @@ func (f *frame) stateOf(n *watch.NodeRecord) line {
 	case state != watch.Ready:
 		return text(bad, "%s", state)
 	case flaps > 0:
-		return text(warn, "%s", words.Count(flaps, "flap"))
+		return text(warn, "OK %s", words.Count(flaps, "flap"))
 	case n.Node.Unschedulable:
 		return text(warn, "cordoned")
 	}
@@ -60,6 +60,10 @@ func (f *frame) cells(count int, window time.Duration) (start time.Time, step ti
 
 // timeline shows in each cell the worst that happened in it.
 func (f *frame) timeline(n *watch.NodeRecord, count int) (l line) {
+	if count < 2 {
+		return nil
+	}
+	count-- // the last cell is the present
 	start, step := f.cells(count, f.window)
 	badness := map[watch.Readiness]int{watch.Absent: 1, watch.Ready: 2, watch.NotReady: 3, watch.Unknown: 4}
 	for i, first := 0, 0; i < count; i++ {
@@ -78,7 +82,7 @@ func (f *frame) timeline(n *watch.NodeRecord, count int) (l line) {
 		}
 		l = append(l, f.cell(worst, from, to))
 	}
-	return l
+	return append(l, f.cell(n.Readiness(), f.Now, f.Now.Add(time.Millisecond)))
 }
 
 func (f *frame) cell(state watch.Readiness, from, to time.Time) span {

@@ -137,6 +137,10 @@ func (h *History) applyNode(o Observation) {
 			n.noteLabels(was, now, o.At)
 		}
 	}
+	if n.last != nil && n.last.UID != now.UID {
+		// The silence and the log of the old Node are not the new one's.
+		n.LastBeat, n.Guessed, n.Log = later(n.LastBeat, earlier(now.Created, o.At)), n.Guessed && o.Op == Listed, nil
+	}
 	if was == nil || !was.Heartbeat.Equal(now.Heartbeat) {
 		// A Node made by hand, or a write by the controller, is no heartbeat.
 		h.beat(n, o, now.Heartbeat, time.Time{}, o.Op == Changed && was != nil && now.Readiness() != Unknown)

@@ -78,7 +78,7 @@ func withTrail(was, now *Pod, at time.Time) *Pod {
 	p := *now
 	p.Trail = was.Trail
 	if p.Trail == nil {
-		p.Trail = []PhaseStep{{Phase: was.Phase, Deleting: was.Deleting, Containers: was.Detail().Containers}}
+		p.Trail = []PhaseStep{{Phase: was.Phase, Containers: was.Detail().Containers}}
 	}
 	if was.Phase != now.Phase {
 		p.Trail = keep(slices.Clip(p.Trail), PhaseStep{at, now.Phase, now.Deleting, now.Detail().Containers}, maxChanges)

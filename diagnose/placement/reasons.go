@@ -47,11 +47,11 @@ func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 	a := t.Added
 	switch lacks := lacking(a.Selector, n.Node.Labels); {
 	case len(a.Contradicts) > 0:
-		return Conflict, fmt.Sprintf("%s adds %s, but the template says %s", a.From(), words.Labels(pick(a.Selector, a.Contradicts)), words.Labels(pick(t.Selector, a.Contradicts)))
+		return Conflict, fmt.Sprintf("%s adds %s, but the template says %s", t.adder(), words.Labels(pick(a.Selector, a.Contradicts)), words.Labels(pick(t.Selector, a.Contradicts)))
 	case t.Refusal != nil && strings.Contains(t.Refusal.Message, "node label selector"):
 		return Conflict, "admission adds a selector that the pod contradicts: " + Refusal(t.Refusal)
 	case len(lacks) > 0 && a.Source != Leftover:
-		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), a.From())
+		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), t.adder())
 	case t.Refusal != nil:
 		return Refused, Refusal(t.Refusal)
 	}
@@ -70,7 +70,7 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		if t.Leftover(p) {
 			return Conflict, fmt.Sprintf("it lacks %s, which its pod keeps from an earlier namespace selector", words.Labels(lacks))
 		}
-		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), t.Added.From())
+		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), t.adder())
 	}
 	said := strings.TrimSuffix(detail.Reason+": "+detail.Message, ": ")
 	switch {
@@ -105,6 +105,14 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		}
 	}
 	return Starting, fmt.Sprintf("its pod %s is %s, not ready", p.Name, p.Phase)
+}
+
+// adder names the added selector's source in a sentence about a node.
+func (t *Table) adder() string {
+	if t.Added.Source == Annotation {
+		return "namespace " + t.Namespace
+	}
+	return t.Added.From()
 }
 
 // Leftover reports whether the pod carries a selector that admission no longer adds.

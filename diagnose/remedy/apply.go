@@ -231,7 +231,7 @@ func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(Progre
 		}
 		if !seen[text] {
 			seen[text], moved = true, time.Now()
-			progress(Progress{"Applied; waiting for the result: " + text, true})
+			progress(Progress{"Applied, and not yet verified. So far: " + text, true})
 		}
 		select {
 		case <-ctx.Done():

@@ -57,7 +57,11 @@ func (p *planner) daemonSet(o diagnose.Offer) {
 		p.Reversal = "yes; that starts its pods again"
 	case diagnose.ClearNamespaceSelector:
 		p.effect("restarts nothing; its pod can start on %s", nodes)
-		p.effect("also affects %s in this namespace, whose new pods may run on any node", words.Count(p.neighbours(o.Subject), "other workload"))
+		if others := p.neighbours(o.Subject); others > 0 {
+			p.effect("also affects %s in this namespace, whose new pods may run on any node", words.Count(others, "other workload"))
+		} else {
+			p.effect("no other workload has pods in this namespace now")
+		}
 		p.deleteStuck(t, o, func(pod *watch.Pod) bool { return !pod.Bound })
 		p.Reversal = "puts the annotation back as it was; pods made meanwhile stay where they are"
 	case diagnose.LabelNodes:
@@ -125,9 +129,10 @@ func (p *planner) deleteStuck(t *placement.Table, o diagnose.Offer, wanted func(
 // other has fallen into any, and that the pods have come to rest.
 func cured(before *placement.Table, o diagnose.Offer, rate float64) promise {
 	edited := slices.Contains(o.Targets, o.Subject)
-	excused := map[string]bool{}
+	excused, looped := map[string]bool{}, false
 	for _, row := range before.Troubles {
 		excused[row.Node] = !slices.Contains(o.Nodes, row.Node)
+		looped = looped || len(before.ByNode[row.Node].Replaced) > 0
 	}
 	return func(d *diagnose.Diagnosis) (bool, string) {
 		t := d.Table(o.Subject)
@@ -145,7 +150,7 @@ func cured(before *placement.Table, o diagnose.Offer, rate float64) promise {
 		if old > 0 {
 			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
 		}
-		if rate >= 0.5 && settled {
+		if looped && settled {
 			text = fmt.Sprintf("churn %.1f/s -> 0, %s", rate, text)
 		}
 		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !excused[row.Node] })

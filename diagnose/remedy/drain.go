@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -29,7 +30,12 @@ func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) er
 	if err != nil || version.Empty() {
 		return errors.Join(errors.New("cannot find the server's eviction API"), err)
 	}
-	pods, planned := list.Pods(), map[string]bool{}
+	// The drain package knows a daemon pod only if its owner is in apps/v1, and old controllers say extensions.
+	pods := slices.DeleteFunc(list.Pods(), func(pod corev1.Pod) bool {
+		owner := metav1.GetControllerOf(&pod)
+		return owner != nil && owner.Kind == watch.KindDaemonSet && strings.HasPrefix(owner.APIVersion, "extensions/")
+	})
+	planned := map[string]bool{}
 	var bare, scratch int
 	for _, pod := range pods {
 		planned[string(pod.UID)] = true

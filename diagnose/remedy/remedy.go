@@ -109,7 +109,7 @@ func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, erro
 	p.Remedy, p.Title, p.Phrase = offers[0].ID, offers[0].Title, names[0]
 	if len(offers) > 1 {
 		p.Phrase = words.Count(len(offers), strings.ToLower(offers[0].Subject.Kind))
-		p.Title = fmt.Sprintf("%s on %s: %s", p.Remedy, p.Phrase, words.List(names, 5))
+		p.Title = fmt.Sprintf("%s, and likewise %s", p.Title, words.List(names[1:], 5))
 	}
 	return p.finish(ctx)
 }

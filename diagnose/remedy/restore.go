@@ -164,7 +164,7 @@ func (p *planner) restore(gone *step, node *unstructured.Unstructured) {
 	})
 	p.Commands = append(p.Commands, p.patch(node, changes).commands(p.server)...)
 	p.restores = append(p.restores, gone.UID)
-	p.effect("%s gets back %s; what belongs to the kubelet and to controllers is left out", node.GetName(), words.Count(len(changes), "label, annotation or taint value"))
+	p.effect("%s gets back %s, as below; what belongs to the kubelet and to controllers is left out", node.GetName(), words.Count(len(changes), "value"))
 	if slices.ContainsFunc(changes, func(c change) bool { return strings.HasSuffix(c.Path[2], ":NoExecute") }) {
 		p.Warnings = append(p.Warnings, "a NoExecute taint evicts the pods on "+node.GetName()+" that do not tolerate it")
 	}

@@ -50,6 +50,9 @@ func (a *app) check() *cobra.Command {
 				return a.checkAll(v, duration)
 			}
 			return a.withSession(func(ctx context.Context, s *session.Session) error {
+				if ns, d := *a.Flags.Namespace, s.Latest(); ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && !d.Server.Still {
+					return fmt.Errorf("%s has no namespace %q%s", s.Name, ns, words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
+				}
 				if s.Conn != nil && duration > 0 {
 					a.progress(fmt.Sprintf("watching %s for %s", s.Name, words.Duration(duration)))
 				}
@@ -83,9 +86,6 @@ func (a *app) judge(ctx context.Context, s *session.Session, v verdict, duration
 	r := report.New(d, findings, muted)
 	if tape := s.Flushed(); tape != nil {
 		r.Notes = append(r.Notes, tape.Notes()...)
-	}
-	if ns := *a.Flags.Namespace; ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && !d.Server.Still {
-		return r, fmt.Errorf("%s has no namespace %q%s", s.Name, ns, words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
 	}
 	for _, stream := range session.Essential {
 		if status := d.Streams[stream]; status.State == watch.Stale && s.Conn != nil || !d.Has(stream) && !v.found(r) {

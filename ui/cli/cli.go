@@ -180,7 +180,10 @@ func (a *app) object(arg string) (watch.Ref, error) {
 	case kind == "daemonset" || kind == "daemonsets" || kind == "ds":
 		return a.daemonSet(name), nil
 	}
-	return watch.Ref{}, fmt.Errorf("%q is neither node/NAME nor daemonset/NAME", arg)
+	if name != "" {
+		return watch.Ref{}, fmt.Errorf("%q is neither node/NAME nor daemonset/NAME; for a DaemonSet in a namespace, say daemonset/%s", arg, arg)
+	}
+	return watch.Ref{}, fmt.Errorf("say what kind %q is: node/%s or daemonset/%[2]s", arg, kind)
 }
 
 func (a *app) daemonSet(name string) watch.Ref {

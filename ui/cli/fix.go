@@ -99,7 +99,10 @@ func (a *app) pickOffers(ctx context.Context, s *session.Session, objects []watc
 	// A node's cause may be in its log, which takes a moment to read.
 	sure := func(d *diagnose.Diagnosis) bool {
 		n := d.Node(objects[0].Name)
-		return pick(d) && (id != "" || objects[0].Kind != watch.KindNode || n == nil || n.Log != nil || offers[0].ID != diagnose.Cordon)
+		if id != "" && objects[0].Kind == watch.KindNode {
+			return true // what applies to a node does not depend on any finding
+		}
+		return pick(d) && (objects[0].Kind != watch.KindNode || n == nil || n.Log != nil || offers[0].ID != diagnose.Cordon)
 	}
 	if !sure(s.Latest()) && duration > 0 {
 		a.progress(fmt.Sprintf("watching for up to %s", words.Duration(duration)))
@@ -122,6 +125,9 @@ func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Re
 	var ids []string
 	for _, o := range others {
 		ids = append(ids, o.ID)
+	}
+	if id == diagnose.OutOfService {
+		id += " (which needs Kubernetes 1.26 and a node that is not Ready)"
 	}
 	available := "--remedy can name: " + cmp.Or(strings.Join(ids, ", "), "nothing")
 	findings, _ := s.Visible(d.About(object), "")
@@ -167,7 +173,7 @@ func (a *app) carryOut(ctx context.Context, s *session.Session, plan *remedy.Pla
 	case !isTerminal(a.Stdin):
 		return result("Nothing was changed; pass --yes to apply this.", false)
 	case guarded:
-		confirmed = a.ask(ctx, "Type "+plan.Phrase+" to apply this: ") == plan.Phrase
+		confirmed = a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.Phrase)) == plan.Phrase
 		if !confirmed {
 			return result("Nothing was changed.", false)
 		}

@@ -86,7 +86,7 @@ func (a *app) nodeLog(ctx context.Context, s *session.Session, name string, v ve
 		return fmt.Errorf("cannot read the log of %s: %w\nread it on the node instead: %s", name, err, diagnose.Journal(name))
 	}
 	server := d.Server
-	server.Grace = d.Grace
+	server.Grace, server.ID = d.Grace, ""
 	// Only the Node can say which of two externalIDs is the old one.
 	var stored *watch.Node
 	if n := d.Node(name); n != nil && slices.ContainsFunc(log.Facts.Facts, func(f watch.Fact) bool { return f.Kind == watch.NewExternalID }) && n.Readiness() != watch.Ready {

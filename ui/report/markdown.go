@@ -52,9 +52,9 @@ func (r *Report) markdown(w io.Writer) {
 	var timeline []diagnose.Evidence
 	for _, story := range all {
 		f := story[0]
-		fmt.Fprintf(w, "- **%s** %s: %s\n", f.Severity, escape(f.Object.String()), escape(f.Summary))
+		fmt.Fprintf(w, "- **%s**%s: %s: %s\n", f.Severity, ending(f), escape(f.Object.String()), escape(f.Summary))
 		for _, f := range story[:min(len(story), 1+maxSymptoms)] {
-			timeline = append(timeline, diagnose.Evidence{Time: f.Since, Text: fmt.Sprintf("began: %s on %s", f.Rule, f.Object)})
+			timeline = append(timeline, diagnose.Evidence{Time: f.Since, Text: fmt.Sprintf("began: %s on %s (%s)", f.Rule, f.Object, words.Clip(f.Summary, 100))})
 			if !f.Active() {
 				timeline = append(timeline, diagnose.Evidence{Time: f.Until, Text: fmt.Sprintf("ended: %s on %s", f.Rule, f.Object)})
 			}

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -63,13 +64,30 @@ func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report
 	if events := d.Streams[watch.Events]; events.State == watch.Live && events.Reason != "" {
 		r.Notes = append(r.Notes, events.Reason)
 	}
+	if d.Server.Still && d.Has(watch.Nodes) {
+		r.Notes = append(r.Notes, "a dump is dated by its newest timestamp, so things may have lasted longer than is said")
+	} else if slices.ContainsFunc(d.Nodes, func(n *watch.NodeRecord) bool { return n.Readiness() == watch.Unknown && n.Log == nil }) && !d.Server.Still {
+		r.Notes = append(r.Notes, "the logs of some silent nodes have not been read; a longer --for may find their cause")
+	}
 	if only := d.Streams[watch.DaemonSets].Namespace; only != "" {
 		r.Notes = append(r.Notes, "your rights cover only the namespace "+only)
 	}
 	if ready, all := d.ReadyNodes(); d.Has(watch.Nodes) {
 		r.scope = fmt.Sprintf("%d of %s Ready, %s", ready, words.Count(all, "node"), words.Count(len(d.DaemonSets), "DaemonSet"))
 	}
+	if d.Server.ID == "" && d.Server.Still {
+		r.scope = logScope(d.Snapshot)
+	}
 	return r
+}
+
+func logScope(s *watch.Snapshot) string {
+	var names []string
+	var lines int
+	for _, n := range s.Nodes {
+		names, lines = append(names, n.Name), lines+n.Log.Lines
+	}
+	return fmt.Sprintf("%s from %s, over %s", words.Count(lines, "line"), words.List(names, 3), words.Duration(s.Now.Sub(s.Began)))
 }
 
 // Write writes the report in one of Formats.

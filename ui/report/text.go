@@ -62,7 +62,7 @@ func (r *Report) text(w io.Writer) {
 			say(w, "     checked   %s: %s", c.Name, c.Result)
 		}
 		for _, s := range story[1:min(len(story), 1+maxSymptoms)] {
-			say(w, "     %sso: %s: %s", strings.Repeat("  ", depths[s.ID]-1), s.Object, s.Summary)
+			say(w, "     %sso: %s: %s%s", strings.Repeat("  ", depths[s.ID]-1), s.Object, s.Summary, ending(s))
 		}
 		if more := len(story) - 1 - maxSymptoms; more > 0 {
 			say(w, "     and %d more; -o json lists them", more)

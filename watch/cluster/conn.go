@@ -63,6 +63,13 @@ func Open(t Target, o Options) *Conn {
 // Now is the API server's time, carried forward on our monotonic clock.
 func (c *Conn) Now() time.Time { return c.clock.now() }
 
+// Prefer names the namespace to fall back on. It holds from the next Watch.
+func (c *Conn) Prefer(namespace string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.target.Namespace = namespace
+}
+
 // Retry ends any backoff, and lets a login plugin that failed run again.
 func (c *Conn) Retry() {
 	c.plugin.forgive()

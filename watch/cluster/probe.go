@@ -16,6 +16,8 @@ const (
 	// After probeAfter without a heartbeat from anywhere we ask the server, which has probeLimit to answer.
 	probeAfter = 2500 * time.Millisecond
 	probeLimit = 5 * time.Second
+	// crowding is more bytes than bookmarks bring in that time. Caches send those even while etcd is down.
+	crowding = 16 << 10
 )
 
 // guard returns when the link can no longer be trusted. While heartbeats flow
@@ -39,7 +41,8 @@ func (w *watcher) guard(link context.Context) error {
 		err := w.probe(link, s, path)
 		_, slow := errors.AsType[silence](err)
 		// On a slow link a long list can crowd the probe out, and hanging up would start it again.
-		if err != nil && (!slow || w.traffic.Load() == before) && code(err) != http.StatusForbidden {
+		crowded := slow && w.traffic.Load()-before > crowding
+		if err != nil && !crowded && code(err) != http.StatusForbidden {
 			return err
 		}
 		proved = w.conn.Now()

@@ -115,13 +115,13 @@ func (s *stream) run(link context.Context) {
 // confine falls back on the user's own namespace, and reports whether there was one to try.
 func (s *stream) confine() bool {
 	namespaced := s.name == watch.Pods || s.name == watch.DaemonSets || s.name == watch.Events
-	if !namespaced || s.namespace != "" || s.conn.target.Namespace == "" {
+	if !namespaced || s.namespace != "" || s.home == "" {
 		return false
 	}
 	s.forget()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.namespace = s.conn.target.Namespace
+	s.namespace = s.home
 	return true
 }
 
@@ -134,7 +134,7 @@ func (s *stream) needs() string {
 		return reason + " in " + corev1.NamespaceNodeLease
 	}
 	if s.namespace != "" {
-		reason += fmt.Sprintf(", everywhere or in %s (-n picks another)", s.namespace)
+		reason += fmt.Sprintf(", everywhere or in %s (-n or :ns picks another)", s.namespace)
 	}
 	s.namespace = ""
 	return reason

@@ -26,6 +26,7 @@ var errAsleep = errors.New("this process was suspended")
 type watcher struct {
 	conn    *Conn
 	streams []*stream
+	home    string       // the namespace to fall back on
 	traffic atomic.Int64 // bytes received on all streams
 	ticked  atomic.Pointer[time.Time]
 
@@ -38,7 +39,9 @@ type watcher struct {
 // Watch emits the cluster's observations, one at a time, until ctx is done.
 // It reports every failure as a stream's status, and retries for ever.
 func (c *Conn) Watch(ctx context.Context, emit func(watch.Observation)) {
-	w := &watcher{conn: c, emit: emit}
+	c.mu.Lock()
+	w := &watcher{conn: c, emit: emit, home: c.target.Namespace}
+	c.mu.Unlock()
 	const core = "/api/v1"
 	w.streams = []*stream{
 		{name: watch.Nodes, groups: []string{core}},

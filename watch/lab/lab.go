@@ -62,6 +62,8 @@ type Options struct {
 type Plane struct {
 	*play.Stage
 	Version, Dir, Address string
+	// Store is etcd's URL.
+	Store string
 	// CA is the file of the authority that signs the server's certificate and that client certificates may use.
 	CA string
 
@@ -109,6 +111,7 @@ func Start(t T, version string, o Options) *Plane {
 	p.writeCredentials(host)
 
 	store := "http://" + host + ":2379"
+	p.Store = store
 	p.start("etcd", etcd, "--data-dir=etcd", "--unsafe-no-fsync", "--quota-backend-bytes=8000000000",
 		"--listen-client-urls="+store, "--advertise-client-urls="+store, "--listen-peer-urls=http://"+host+":2380")
 	plugins := "NamespaceLifecycle,PodNodeSelector,DefaultTolerationSeconds,ResourceQuota"
@@ -128,6 +131,9 @@ func Start(t T, version string, o Options) *Plane {
 		server = append(server, "--enable-admission-plugins="+plugins, "--disable-admission-plugins=ServiceAccount",
 			"--service-account-signing-key-file=tls.key", "--service-account-issuer=https://localhost")
 		quiet = append(quiet, "--secure-port=0")
+	}
+	if version == New {
+		lifecycle += ",taint-eviction-controller"
 	}
 	if version == Middle {
 		quiet = append(quiet, "--bind-address="+host)

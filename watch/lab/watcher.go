@@ -13,6 +13,8 @@ import (
 // A Watcher follows a cluster as the product does, and leaves the judging to the test.
 type Watcher struct {
 	*cluster.Conn
+	// Stop ends it before the test does.
+	Stop func()
 
 	t       T
 	mu      sync.Mutex
@@ -30,7 +32,8 @@ func Watch(t T, target cluster.Target, options ...cluster.Options) *Watcher {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	t.Cleanup(func() { stop(); running.Wait() })
+	w.Stop = func() { stop(); running.Wait() }
+	t.Cleanup(w.Stop)
 	running.Go(func() { w.Conn.Watch(ctx, emit) })
 	running.Go(func() { w.Inspect(ctx, func() (*watch.Snapshot, string) { return w.Snapshot(0), "" }, emit) })
 	w.Await("loaded", func(s *watch.Snapshot) bool {

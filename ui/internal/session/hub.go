@@ -170,6 +170,13 @@ func (h *Hub) Keep(names ...string) {
 	}
 }
 
+// Confine starts the session again for a user whose rights end at a namespace.
+func (h *Hub) Confine(s *Session, namespace string) {
+	s.pause()
+	s.Conn.Prefer(namespace)
+	s.resume(h.ctx)
+}
+
 // Drop ends a session, and waits for that.
 func (h *Hub) Drop(s *Session) {
 	h.mu.Lock()

@@ -106,6 +106,11 @@ func (o *objects) yaml(name string, d *yamlDocument) {
 	}
 	var list metav1.TypeMeta
 	_ = yaml.Unmarshal(d.outer.text, &list) // reported below
+	// kubectl writes a list's kind after its items. Half an object may still parse, and mislead.
+	if last := len(d.items) - 1; last >= 0 && list.Kind == "" {
+		o.note("%s: the list is cut off in the object at line %d", name, d.items[last].line)
+		d.items = d.items[:last]
+	}
 	for _, p := range append(d.items, &d.outer) {
 		var data []byte
 		err := tooDeep(string(p.text))
@@ -118,10 +123,6 @@ func (o *objects) yaml(name string, d *yamlDocument) {
 		if err != nil {
 			o.note("%s: the object at line %d is damaged: %v", name, p.line, err)
 		}
-	}
-	// kubectl writes a list's kind after its items.
-	if len(d.items) > 0 && list.Kind == "" {
-		o.note("%s: the list at line %d is cut off", name, d.outer.line)
 	}
 	*d = yamlDocument{}
 }

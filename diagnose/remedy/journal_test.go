@@ -1,0 +1,83 @@
+package remedy
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func write(t *testing.T, path string, data []byte) {
+	t.Helper()
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestFormat1Opens(t *testing.T) {
+	entries, err := (&Journal{Dir: "testdata/format-1"}).Entries()
+	var got []string
+	for _, e := range entries {
+		got = append(got, fmt.Sprint(e.Remedy, " ", strings.Fields(e.Status())[0], " ", e.Undoable(), " ", len(e.Diff())))
+	}
+	if want := []string{"delete-node Verified: true 1", "undo Verified: true 2", "narrow-selector Undone false 2"}; err != nil || !slices.Equal(got, want) {
+		t.Fatalf("got %q, %v; want %q", got, err, want)
+	}
+	if saved := operators(entries[0].Steps[0].Saved); !strings.Contains(fmt.Sprint(saved), "payments") {
+		t.Errorf("the saved Node gives %v", saved)
+	}
+}
+
+// A process may be killed at any byte. What is left never claims more, or less, than was sent.
+func TestAJournalCutAnywhereTellsTheTruth(t *testing.T) {
+	files, _ := filepath.Glob("testdata/format-1/*")
+	whole, j := read(t, files[0]), &Journal{Dir: t.TempDir()}
+	for size := range len(whole) + 1 {
+		write(t, j.path("x"), whole[:size])
+		entries, err := j.Entries()
+		sent, done := bytes.Contains(whole[:size], []byte(`"sent"}`)), bytes.Contains(whole[:size], []byte(`"done"}`))
+		if err != nil || sent && len(entries) == 0 || len(entries) == 1 && (entries[0].changed() != sent || entries[0].uncertain() != (sent && !done)) {
+			t.Fatalf("at byte %d: %v, %v", size, entries, err)
+		}
+	}
+}
+
+func TestTwoInstancesShareAPrivateJournal(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "journal")
+	var both sync.WaitGroup
+	for range 2 {
+		both.Go(func() {
+			j := &Journal{Dir: dir}
+			for range 10 {
+				e, err := j.begin(&Plan{steps: []*step{{Verb: patch}}}, time.Now())
+				if err != nil || j.mark(e, e.Steps[0], stateDone) != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	both.Wait()
+	j := &Journal{Dir: dir}
+	entries, err := j.Entries()
+	if info, statErr := os.Stat(j.path(entries[0].ID)); err != nil || statErr != nil || len(entries) != 20 || info.Mode().Perm() != 0o600 {
+		t.Errorf("%d entries, %v, %v", len(entries), err, info.Mode())
+	}
+	write(t, j.path("zzz"), []byte(`{"format":2,"steps":"of a new kind"}`))
+	if entries, err := j.Entries(); len(entries) != 20 || err == nil || !strings.Contains(err.Error(), "later kubevitals") {
+		t.Errorf("%d entries, %v", len(entries), err)
+	}
+}

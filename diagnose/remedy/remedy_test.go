@@ -1,0 +1,458 @@
+package remedy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+	"kubevitals/watch/demo"
+	"kubevitals/watch/demo/play"
+	"kubevitals/watch/lab"
+)
+
+// A bench is a fixer on a real control plane, with only the rights that the manual lists.
+type bench struct {
+	*Fixer
+	*testing.T
+	plane *lab.Plane
+	front *lab.Front
+	pool  string
+}
+
+func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
+	b := &bench{T: t, plane: p, front: p.Front(), pool: path.Base(t.Name())}
+	w := lab.Watch(t, b.front.Target(lab.Alice))
+	b.Fixer = &Fixer{Config: w.Config, Journal: &Journal{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
+		return new(diagnose.Engine).Diagnose(w.Snapshot(0))
+	}}
+	if blind := b.Latest().Blind(); len(blind) > 0 {
+		t.Fatalf("the read-only role leaves us blind to %v", blind)
+	}
+	if sc.Pool != "" {
+		sc.Pool = b.pool
+		sc.Stage(p.Stage)
+	}
+	return b
+}
+
+func (b *bench) node(suffix string) watch.Ref { return watch.NodeRef(b.pool + "-" + suffix) }
+
+// await returns the remedy's offer once the object has a finding of that rule, if any is named.
+func (b *bench) await(object watch.Ref, rule, id string) (offer diagnose.Offer) {
+	b.Helper()
+	lab.Await(b, func() error {
+		d := b.Latest()
+		offers := b.Offers(d, object)
+		i := slices.IndexFunc(offers, func(o diagnose.Offer) bool { return o.ID == id })
+		if i < 0 || rule != "" && !slices.ContainsFunc(d.About(object), func(f *diagnose.Finding) bool {
+			return f.Rule == rule && (object.Kind == watch.KindNode || len(f.Nodes) == 3)
+		}) {
+			return fmt.Errorf("%s has no %s with %s", object, rule, id)
+		}
+		offer = offers[i]
+		return nil
+	})
+	return offer
+}
+
+// plan also proves that a preview sends nothing that the server would store.
+func (b *bench) plan(offers ...diagnose.Offer) *Plan {
+	b.Helper()
+	b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		dry := b.plane.Minor >= 13 && strings.Contains(r.URL.RawQuery+string(body), "dryRun")
+		if r.Method != http.MethodGet && !dry && !strings.HasSuffix(r.URL.Path, "accessreviews") {
+			b.Errorf("the preview sent %s %s", r.Method, r.URL)
+		}
+		next.ServeHTTP(w, r)
+	})
+	defer b.front.Intercept(nil)
+	p, err := b.Plan(b.Context(), offers...)
+	if err != nil || p.Blocked != "" || len(p.Effects) == 0 || len(p.Commands) == 0 || p.Reversal == "" {
+		b.Fatalf("%v: %+v", err, p)
+	}
+	return p
+}
+
+func (b *bench) apply(p *Plan, want string) Outcome {
+	b.Helper()
+	out := b.Apply(b.Context(), p, true, func(Progress) {})
+	if !regexp.MustCompile(want).MatchString(out.Text) || out.Verified != strings.HasPrefix(want, "Verified") {
+		b.Fatalf("%s: got %+v, want %q", p.Title, out, want)
+	}
+	return out
+}
+
+func (b *bench) undo() *Plan {
+	b.Helper()
+	p, err := b.Undo(b.Context(), "")
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.apply(p, "Verified")
+	return p
+}
+
+// state is all that remedies may change in the pool, other than pods.
+func (b *bench) state() string {
+	ctx, core := b.Context(), b.plane.Client.CoreV1()
+	ns, err1 := core.Namespaces().Get(ctx, b.pool, metav1.GetOptions{})
+	nodes, err2 := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: play.PoolLabel + "=" + b.pool})
+	sets, err3 := b.plane.Client.AppsV1().DaemonSets(b.pool).List(ctx, metav1.ListOptions{})
+	if err := errors.Join(err1, err2, err3); err != nil {
+		b.Fatal(err)
+	}
+	parts := []any{ns.Annotations}
+	for _, n := range nodes.Items {
+		parts = append(parts, n.Labels, n.Spec.Unschedulable)
+	}
+	for _, d := range sets.Items {
+		parts = append(parts, d.Spec)
+	}
+	text, _ := json.Marshal(parts)
+	return string(text)
+}
+
+func (b *bench) fluentd() watch.Ref {
+	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: b.pool, Name: "fluentd"}
+}
+
+// quietNode starts one node and silences it.
+func (b *bench) quietNode() (*play.Kubelet, diagnose.Offer) {
+	k := b.plane.Pool(b.pool, 1)[0]
+	k.Stall()
+	return k, b.await(b.node("1"), "node-silent", diagnose.DeleteNode)
+}
+
+func TestRemedies(t *testing.T) {
+	lab.Each(t, func(t *testing.T, p *lab.Plane) {
+		p.Kubectl("create", "--validate=false", "-f", "../../docs/rights.yaml")
+		for _, role := range []string{"kubevitals-read", "kubevitals-fix"} {
+			p.Kubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+lab.Alice)
+		}
+		p.Pool("bystander", 12)
+		// All silent nodes are of one age, so that no guard comes or goes in the middle of a case.
+		for _, k := range p.Pool("lost", 3) {
+			k.Die()
+		}
+		var all sync.WaitGroup
+		for name, test := range remedyCases {
+			all.Go(func() { t.Run(name, func(t *testing.T) { test(t, p) }) })
+		}
+		all.Wait()
+	}, lab.Old, lab.Middle, lab.New)
+}
+
+func curesTheConflict(id, result string) func(*testing.T, *lab.Plane) {
+	return func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.NamespaceSelector)
+		offer := b.await(b.fluentd(), "selector-conflict", id)
+		before := b.state()
+		b.apply(b.plan(offer), "Verified: .*"+result)
+		if b.state() == before {
+			t.Error("nothing changed")
+		}
+		b.undo()
+		if after := b.state(); after != before {
+			t.Errorf("undo left\n%s\nin place of\n%s", after, before)
+		}
+		if _, err := b.Undo(t.Context(), ""); err == nil {
+			t.Error("there was a second undo")
+		}
+	}
+}
+
+var remedyCases = map[string]func(*testing.T, *lab.Plane){
+	"narrow":  curesTheConflict(diagnose.NarrowSelector, "3 of 3 ready"),
+	"clear":   curesTheConflict(diagnose.ClearNamespaceSelector, "6 of 6 ready"),
+	"label":   curesTheConflict(diagnose.LabelNodes, "6 of 6 ready"),
+	"exclude": curesTheConflict(diagnose.ExcludeNodes, "3 of 3 ready"),
+	"disable": curesTheConflict(diagnose.DisableDaemonSet, "0 of 0 ready"),
+
+	"stuck-pods": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k := p.Pool(b.pool, 1)[0]
+		var first types.UID
+		k.OnPod(func(pod *corev1.Pod) bool {
+			first = cmp.Or(first, pod.UID)
+			return pod.UID == first && pod.DeletionTimestamp == nil // it never starts
+		})
+		if out := b.apply(b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "", diagnose.DeletePods)), "Verified: 1 of 1 ready"); out.Undoable {
+			t.Error("a deleted pod cannot come back")
+		}
+	},
+
+	"edited": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.NamespaceSelector)
+		p.Patch("helm", b.fluentd(), `{"metadata":{"annotations":{"meta.helm.sh/release-name":"efk"}}}`)
+		plan := b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
+		if warnings := strings.Join(plan.Warnings, ""); !strings.Contains(warnings, "Helm (efk)") || !strings.Contains(warnings, "type: user") {
+			t.Errorf("warnings: %q", warnings)
+		}
+		p.Patch("kubectl", b.fluentd(), `{"spec":{"minReadySeconds":1}}`)
+		b.apply(plan, "nothing was changed.*edited after the preview")
+
+		b.apply(b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.LabelNodes)), "Verified")
+		p.Patch("kubectl", b.node("4"), `{"metadata":{"labels":{"type":"theirs"}}}`)
+		p.Patch("kubectl", b.node("5"), `{"metadata":{"labels":{"rack":"7"}}}`)
+		undo := b.undo()
+		if four, five := p.Kubelet(b.pool+"-4").Stored().Labels, p.Kubelet(b.pool+"-5").Stored().Labels; four["type"] != "theirs" || five["type"] != "" || five["rack"] != "7" || len(undo.Warnings) != 1 {
+			t.Errorf("undo left %v and %v, warning %q", four, five, undo.Warnings)
+		}
+	},
+
+	"renamed": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.RenamedMachine)
+		p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
+		offer := b.await(b.node("1"), "stale-node", diagnose.DeleteNode)
+		b.apply(b.plan(offer), "Verified: renamed-1 is gone")
+		b.undo()
+		if again := p.Kubelet("renamed-1").Stored(); again == nil || again.Labels["team"] != "payments" || string(again.UID) == offer.UID {
+			t.Fatalf("undo made %v", again)
+		}
+		lab.Await(t, func() error {
+			offer = b.await(b.node("1"), "", diagnose.DeleteNode)
+			if offer.UID != string(p.Kubelet("renamed-1").Stored().UID) {
+				return errors.New("the new Node has not been seen")
+			}
+			return nil
+		})
+	},
+
+	"heir": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.RenamedMachine)
+		p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
+		b.apply(b.plan(b.await(b.node("1"), "stale-node", diagnose.DeleteNode)), "Verified")
+		b.apply(b.plan(b.await(b.node("new"), "", diagnose.RestoreNode)), "Verified")
+		heir := p.Kubelet("heir-new").Stored()
+		if heir.Labels["team"] != "payments" || heir.Annotations["rack"] != "b12" || len(heir.Spec.Taints) != 1 || heir.Spec.Taints[0].Key != "dedicated" ||
+			heir.Labels[corev1.LabelHostname] != "heir-new" || heir.Labels[corev1.LabelTopologyZone] != "" || len(b.Returned(b.Latest())) > 0 {
+			t.Errorf("restored %v, %v, %v", heir.Labels, heir.Annotations, heir.Spec.Taints)
+		}
+		b.undo()
+		heir = p.Kubelet("heir-new").Stored()
+		if heir.Labels["team"] != "" || len(heir.Spec.Taints) > 0 {
+			t.Errorf("undo left %v, %v", heir.Labels, heir.Spec.Taints)
+		}
+	},
+
+	"returns": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k, offer := b.quietNode()
+		plan := b.plan(offer)
+		if out := b.Apply(t.Context(), plan, false, nil); !strings.Contains(out.Text, "many nodes are silent") {
+			t.Errorf("without the name: %s", out.Text)
+		}
+		k.Resume()
+		b.apply(plan, "nothing was changed")
+		if k.Stored() == nil {
+			t.Error("a node that came back was deleted")
+		}
+	},
+
+	"replaced": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k, offer := b.quietNode()
+		plan := b.plan(offer)
+		// At the last possible moment: after every check, with the delete already on its way.
+		b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.Method == http.MethodDelete {
+				p.Check(nil, p.Client.CoreV1().Nodes().Delete(r.Context(), k.Name, metav1.DeleteOptions{}))
+				k.Register()
+			}
+			next.ServeHTTP(w, r)
+		})
+		b.apply(plan, "nothing was changed.*replaced")
+		if k.Stored() == nil {
+			t.Error("the new Node was deleted")
+		}
+	},
+
+	"batch": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		nodes := p.Pool(b.pool, 3, func(i int, n *corev1.Node) {
+			if i == 2 {
+				n.Labels["node-role.kubernetes.io/master"] = ""
+			}
+		})
+		var offers []diagnose.Offer
+		for _, k := range nodes {
+			offers = append(offers, b.await(watch.NodeRef(k.Name), "", diagnose.DeleteNode))
+		}
+		lab.Await(t, func() error {
+			if !manySilent(b.Latest(), "batch-1") {
+				return errors.New("the lost nodes are not silent yet")
+			}
+			return nil
+		})
+		plan := b.plan(offers...)
+		if !slices.Contains(plan.Guards, "batch-1 is Ready") || !slices.Contains(plan.Guards, "batch-3 is a control-plane node") || plan.Phrase != "3 nodes" {
+			t.Errorf("guards %q, phrase %q", plan.Guards, plan.Phrase)
+		}
+		p.Patch("kubectl", b.node("2"), `{"metadata":{"labels":{"added":"since"}}}`)
+		b.apply(plan, "Stopped after 1 of 3 steps.*Done: delete Node batch-1")
+		if nodes[1].Stored() == nil || nodes[2].Stored() == nil {
+			t.Error("it went on after a refusal")
+		}
+	},
+
+	"drain": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k := p.Pool(b.pool, 1)[0]
+		daemon := p.DaemonSet(b.pool, "fluentd")
+		p.Pod(b.pool, "free", k.Name)
+		p.Pod(b.pool, "guarded", k.Name)
+		p.Kubectl("-n", b.pool, "create", "poddisruptionbudget", "keep", "--selector=app=guarded", "--min-available=1")
+		lab.Await(t, func() error {
+			if table := b.Latest().Table(daemon); table == nil || table.Running() == 0 || slices.ContainsFunc(b.Latest().Node(k.Name).Pods, func(p *watch.Pod) bool { return !p.Ready }) {
+				return errors.New("the pods do not run yet")
+			}
+			return nil
+		})
+		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
+		if text := fmt.Sprint(plan.Effects, plan.Warnings); !strings.Contains(text, "2 pods will be evicted, 2 have no controller") || !strings.Contains(text, "drain/keep") {
+			t.Errorf("the preview says %s", text)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		out := b.Apply(ctx, plan, true, func(p Progress) {
+			if strings.Contains(p.Text, "2 of 3 done; waiting") {
+				cancel()
+			}
+		})
+		cancel()
+		if _, err := p.Client.CoreV1().Pods(b.pool).Get(t.Context(), "guarded", metav1.GetOptions{}); err != nil || !strings.Contains(out.Text, "Stopped after 2 of 3 steps: cancelled") {
+			t.Errorf("%v; %s", err, out.Text)
+		}
+		p.Kubectl("-n", b.pool, "delete", "poddisruptionbudget", "keep")
+		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Drain)), "Verified")
+		if churn := b.Latest().DaemonSet(daemon).Total; churn.Deleted > 0 {
+			t.Error("a daemon pod was evicted")
+		}
+		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Uncordon)), "Verified: drain-1 takes pods")
+		b.undo()
+		if !k.Stored().Spec.Unschedulable {
+			t.Error("undoing an uncordon did not cordon")
+		}
+	},
+
+	"off": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k := p.Pool(b.pool, 1)[0]
+		p.Pod(b.pool, "database", k.Name)
+		k.Die()
+		b.await(b.node("1"), "node-silent", diagnose.Cordon)
+		if p.Minor < 26 {
+			if slices.ContainsFunc(b.Offers(b.Latest(), b.node("1")), func(o diagnose.Offer) bool { return o.ID == diagnose.OutOfService }) {
+				t.Error("out-of-service is offered where it does nothing")
+			}
+			return
+		}
+		plan := b.plan(b.await(b.node("1"), "", diagnose.OutOfService))
+		if !strings.Contains(fmt.Sprint(plan.Guards), "powered off") {
+			t.Errorf("guards %q", plan.Guards)
+		}
+		out := b.apply(plan, "Verified: off-1 is out of service, with 0 pods")
+		b.undo()
+		if strings.Contains(fmt.Sprint(k.Stored().Spec.Taints), "out-of-service") || !strings.Contains(fmt.Sprint(k.Stored().Spec.Taints), "unreachable") {
+			t.Errorf("undo left %v", k.Stored().Spec.Taints)
+		}
+		entries, _ := b.Journal.Entries()
+		if redo, err := b.Undo(t.Context(), entries[0].ID); err != nil || len(redo.Guards) == 0 || entries[0].Undoes != out.ID {
+			t.Errorf("undoing the undo needs no name: %v", err)
+		}
+	},
+
+	"answer-lost": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k := p.Pool(b.pool, 1)[0]
+		plan := b.plan(b.await(b.node("1"), "", diagnose.Cordon))
+		var writes atomic.Int64
+		b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.Method == http.MethodGet {
+				next.ServeHTTP(w, r)
+				return
+			}
+			// This is the moment at which a killed process would leave the journal.
+			if entries, err := (&Journal{Dir: b.Journal.Dir}).Entries(); err != nil || !entries[0].uncertain() {
+				t.Errorf("the write is not in the journal: %v", err)
+			}
+			writes.Add(1)
+			next.ServeHTTP(httptest.NewRecorder(), r)
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(http.StatusGatewayTimeout)
+		})
+		var said string
+		out := b.Apply(t.Context(), plan, false, func(p Progress) { said += p.Text })
+		if !out.Verified || !strings.Contains(said, "Uncertain") || writes.Load() != 1 {
+			t.Errorf("%+v after %d writes, saying %s", out, writes.Load(), said)
+		}
+		b.front.Intercept(nil)
+		// As if killed just then: only the plan and "sent" are on disk.
+		lines := strings.SplitAfter(string(read(t, b.Journal.path(out.ID))), "\n")
+		write(t, b.Journal.path(out.ID), []byte(lines[0]+lines[1]+lines[2][:5]))
+		b.undo()
+		if k.Stored().Spec.Unschedulable {
+			t.Error("undo did not settle the write")
+		}
+	},
+
+	"refusals": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k := p.Pool(b.pool, 1)[0]
+		offer := b.await(b.node("1"), "", diagnose.Cordon)
+		bob := &Fixer{Latest: b.Latest, Journal: b.Journal, Config: func() (*rest.Config, error) { return p.Config(lab.Bob), nil }}
+		p.Kubectl("create", "clusterrolebinding", "bob", "--clusterrole=kubevitals-read", "--user="+lab.Bob)
+		lab.Await(t, func() error {
+			plan, err := bob.Plan(t.Context(), offer)
+			if err == nil && !strings.Contains(plan.Blocked, "needs patch on nodes") {
+				t.Errorf("blocked: %q", plan.Blocked)
+			}
+			return err
+		})
+		dir := b.Journal.Dir
+		b.Journal.Dir = filepath.Join(p.CA, "not a directory")
+		b.apply(b.plan(offer), "nothing was changed.*cannot write the journal")
+		if k.Stored().Spec.Unschedulable {
+			t.Error("it was changed without a journal")
+		}
+		b.Journal.Dir, b.Production = dir, true
+		if out := b.Apply(t.Context(), b.plan(offer), false, nil); !strings.Contains(out.Text, "production") {
+			t.Errorf("without the name: %s", out.Text)
+		}
+		out := b.apply(b.plan(offer), "Verified")
+		write(t, b.Journal.path(out.ID), bytes.Replace(read(t, b.Journal.path(out.ID)), []byte(b.Latest().Server.ID), []byte("elsewhere"), 1))
+		if _, err := b.Undo(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "another cluster") {
+			t.Errorf("got %v", err)
+		}
+	},
+
+	"no-result": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		p.Pool(b.pool, 1)[0].OnPod(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
+		b.Patience = 2 * time.Second
+		b.apply(b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "", diagnose.DeletePods)), "Applied, but not verified.*0 of 1 ready")
+	},
+}

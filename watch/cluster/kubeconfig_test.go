@@ -1,0 +1,101 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"kubevitals/watch"
+	"kubevitals/watch/internal/slim"
+)
+
+const twoContexts = `{apiVersion: v1, kind: Config, current-context: east,
+  clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}, {name: b, cluster: {server: "https://127.0.0.1:2"}}],
+  contexts: [{name: east, context: {cluster: a}}, {name: west, context: {cluster: b}}, {name: hollow, context: {cluster: c}}]}`
+
+func TestKubeconfigs(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, content string) string {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	good, absent := write("good", twoContexts), filepath.Join(dir, "absent")
+	t.Setenv("KUBECONFIG", "")
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	defer func(was string) { clientcmd.RecommendedHomeFile = was }(clientcmd.RecommendedHomeFile)
+	clientcmd.RecommendedHomeFile = absent
+
+	for _, c := range []struct {
+		path, context string
+		fallbacks     []string
+		want          string
+	}{
+		{"", "", []string{absent}, "no kubeconfig found"},
+		{"", "", []string{absent, good}, "east from " + good},
+		{absent, "", []string{good}, "no such file"},
+		{write("empty", ""), "", []string{good}, "names no cluster"},
+		{write("broken", "clusters: [oops"), "", nil, "repair it"},
+		{write("windows", "\ufeff"+strings.ReplaceAll(twoContexts, "\n", "\r\n")), "west", nil, "west from "},
+		{good, "wets", nil, "did you mean west?"},
+		{good, "hollow", nil, "has no server"},
+		{write("unset", strings.Replace(twoContexts, "current-context: east,", "", 1)), "", nil, "no current context"},
+	} {
+		flags := genericclioptions.NewConfigFlags(false)
+		*flags.KubeConfig, *flags.Context = c.path, c.context
+		var target Target
+		k, err := readKubeconfig(flags, c.fallbacks)
+		if err == nil {
+			target, err = k.Target(k.Current)
+		}
+		if got := fmt.Sprint(target.Context, " from ", target.Kubeconfig, " ", err); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+
+	flags := genericclioptions.NewConfigFlags(false)
+	*flags.KubeConfig, *flags.BearerToken = good, "for east only"
+	k, _ := readKubeconfig(flags, nil)
+	west, _ := k.Target("west")
+	if config, err := west.Load(); err != nil || config.BearerToken != "" {
+		t.Errorf("a token followed the user to another cluster: %v", err)
+	}
+	if os.Geteuid() != 0 { // root reads anything
+		if _, err := firstReadable([]string{good}); os.Chmod(good, 0) != nil || err != nil {
+			t.Fatal(err)
+		}
+		if _, err := firstReadable([]string{good}); err == nil || !strings.Contains(err.Error(), "sudo") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestAListCutShortIsAnError(t *testing.T) {
+	list := corev1.NodeList{Items: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, {ObjectMeta: metav1.ObjectMeta{Name: "b"}}}}
+	text, _ := json.Marshal(list)
+	raw, _ := list.Marshal()
+	for contentType, whole := range map[string][]byte{
+		"application/json": text, "application/vnd.kubernetes.protobuf": slices.Concat(magic, []byte{0x12}, binary.AppendUvarint(nil, uint64(len(raw))), raw),
+	} {
+		for size := range len(whole) + 1 {
+			count := 0
+			_, err := newReader(watch.Nodes, contentType, bytes.NewReader(whole[:size]), 16).list(func(slim.Object) error { count++; return nil })
+			if complete := size == len(whole); (err == nil) != complete || complete && count != 2 {
+				t.Fatalf("%s, %d of %d bytes: %d items, %v", contentType, size, len(whole), count, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"kubevitals/watch/demo/play"
+	"kubevitals/watch/lab"
+)
+
+const (
+	podsPerNode = 30
+	everywhere  = 5  // DaemonSets on every node
+	pools       = 45 // and one more for each pool, by affinity
+)
+
+// A farm writes objects straight into etcd, from where the API server serves
+// them like any other. Through the API, 500 heartbeats a second would take a
+// core of their own, and 150,000 pods a quarter of an hour.
+type farm struct {
+	*lab.Plane
+	t lab.T
+	// These were made through the API, so they have its defaults and managed fields.
+	node  *corev1.Node
+	lease *coordinationv1.Lease
+	pod   *corev1.Pod
+
+	size  atomic.Int64
+	first *corev1.Node
+}
+
+func newFarm(t lab.T) *farm {
+	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true}), t: t}
+	f.Listen = false
+	ctx, core := f.Context(), f.Client.CoreV1()
+	f.must(core.Pods(metav1.NamespaceSystem).Delete(ctx, "kube-controller-manager", metav1.DeleteOptions{})) // so the grace is the default
+	k := f.Pool("shop", 1, func(_ int, n *corev1.Node) {
+		for i := range 25 {
+			n.Status.Images = append(n.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example/image-%d@sha256:%064d", i, i)}, SizeBytes: 1e8})
+		}
+	})[0]
+	f.Pod("shop", "model", k.Name, furnish)
+	lab.Await(t, func() (err error) {
+		if f.pod, err = core.Pods("shop").Get(ctx, "model", metav1.GetOptions{}); err == nil && f.pod.Status.Phase != corev1.PodRunning {
+			err = errors.New("the model pod does not run yet")
+		}
+		return err
+	})
+	k.Die()
+	leases := f.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
+	var err error
+	f.node = k.Stored()
+	f.node.Spec.Taints = nil
+	f.lease, err = leases.Get(ctx, k.Name, metav1.GetOptions{})
+	f.must(errors.Join(err, leases.Delete(ctx, k.Name, metav1.DeleteOptions{}), core.Nodes().Delete(ctx, k.Name, metav1.DeleteOptions{}),
+		core.Pods("shop").Delete(ctx, "model", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})))
+	for i := range everywhere + pools {
+		f.DaemonSet("shop", fmt.Sprint("daemon-", i), func(spec *corev1.PodSpec) {
+			spec.NodeSelector = nil
+			if i >= everywhere {
+				spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+					NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: play.PoolLabel, Operator: "In", Values: []string{fmt.Sprint(i - everywhere)}}}}},
+				}}}
+			}
+		})
+	}
+	f.Go(f.beat)
+	return f
+}
+
+// furnish gives a pod what real ones have, to about 4 kB.
+func furnish(p *corev1.Pod) {
+	c := &p.Spec.Containers[0]
+	for i := range 12 {
+		c.Env = append(c.Env, corev1.EnvVar{Name: fmt.Sprint("SERVICE_SETTING_", i), Value: "https://backend.shop.svc.cluster.local:8443/v1"})
+	}
+	for _, name := range []string{"config", "secrets", "cache"} {
+		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: "/var/run/app/" + name})
+		p.Spec.Volumes = append(p.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}}})
+	}
+	room := corev1.ResourceList{"cpu": resource.MustParse("100m"), "memory": resource.MustParse("256Mi")}
+	probe := &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(8080)}}}
+	c.Ports, c.Resources = []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}}, corev1.ResourceRequirements{Requests: room, Limits: room}
+	c.ReadinessProbe, c.LivenessProbe = probe, probe
+	p.Labels = map[string]string{"app.kubernetes.io/name": "shop", "app.kubernetes.io/version": "1.2.3", "pod-template-hash": "5d9c7b6f4", "team": "retail"}
+	p.Annotations = map[string]string{"prometheus.io/scrape": "true", "prometheus.io/port": "8080", "checksum/config": strings.Repeat("5f", 32)}
+}
+
+func (f *farm) must(err error) {
+	if err != nil && f.Context().Err() == nil {
+		f.t.Fatal(err)
+	}
+}
+
+func nodeName(i int) string { return fmt.Sprintf("node-%04d", i) }
+
+type operation map[string]map[string][]byte
+
+func (f *farm) put(key, apiVersion, kind string, obj interface{ Marshal() ([]byte, error) }) operation {
+	raw, err := obj.Marshal()
+	f.must(err)
+	data, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: apiVersion, Kind: kind}, Raw: raw}).Marshal()
+	f.must(err)
+	return operation{"requestPut": {"key": []byte("/registry/" + key), "value": append([]byte("k8s\x00"), data...)}}
+}
+
+func (f *farm) commit(operations ...operation) {
+	body, err := json.Marshal(map[string]any{"success": operations})
+	f.must(err)
+	req, err := http.NewRequestWithContext(f.Context(), http.MethodPost, f.Store+"/v3/kv/txn", bytes.NewReader(body))
+	f.must(err)
+	resp, err := http.DefaultClient.Do(req)
+	if f.must(err); err != nil {
+		return
+	}
+	defer resp.Body.Close()
+	if answer, _ := io.ReadAll(resp.Body); resp.StatusCode != http.StatusOK {
+		f.must(fmt.Errorf("etcd: %s", answer))
+	}
+}
+
+func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
+	p := f.pod.DeepCopy()
+	p.Name, p.UID, p.ResourceVersion, p.Spec.NodeName = owner+"-"+utilrand.String(8), uuid.NewUUID(), "", nodeName(node)
+	p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: ownerKind, Name: owner, UID: types.UID(owner), Controller: new(true)}}
+	p.Labels["pod-template-generation"] = "1"
+	p.Status.ContainerStatuses[0].ContainerID = "containerd://" + utilrand.String(64)
+	return p
+}
+
+func (f *farm) putPod(p *corev1.Pod) operation { return f.put("pods/shop/"+p.Name, "v1", "Pod", p) }
+
+func (f *farm) putLease(i int) operation {
+	l := f.lease.DeepCopy()
+	l.Name, l.UID, l.ResourceVersion = nodeName(i), types.UID(nodeName(i)), ""
+	l.Spec.LeaseDurationSeconds, l.Spec.RenewTime, l.ManagedFields[0].Time = new(int32(40)), new(metav1.NowMicro()), new(metav1.Now())
+	return f.put("leases/"+corev1.NamespaceNodeLease+"/"+l.Name, "coordination.k8s.io/v1", "Lease", l)
+}
+
+// grow adds nodes with their pods, and waits until the server's cache has them.
+func (f *farm) grow(nodes int) {
+	old := metav1.NewTime(time.Now().Add(-time.Hour))
+	f.node.CreationTimestamp, f.pod.CreationTimestamp = old, old
+	for i := int(f.size.Load()); i < nodes; i++ {
+		n := f.node.DeepCopy()
+		n.Name, n.UID, n.ResourceVersion = nodeName(i), uuid.NewUUID(), ""
+		n.Labels[corev1.LabelHostname], n.Labels[play.PoolLabel], n.Labels[corev1.LabelTopologyZone] = n.Name, fmt.Sprint(i%pools), fmt.Sprint("zone-", i%3)
+		n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = utilrand.String(32), string(uuid.NewUUID())
+		f.first = cmp.Or(f.first, n)
+		batch := []operation{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools)))}
+		for j := range podsPerNode - 1 {
+			if j < everywhere {
+				batch = append(batch, f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", j))))
+			} else {
+				batch = append(batch, f.putPod(f.newPod(i, "ReplicaSet", fmt.Sprint("web-", (i+j)%300))))
+			}
+		}
+		f.commit(batch...)
+		f.size.Add(1)
+	}
+	lab.Await(f.t, func() error {
+		pods, err := f.Client.CoreV1().Pods("").List(f.Context(), metav1.ListOptions{ResourceVersion: "0", FieldSelector: "spec.nodeName=" + nodeName(nodes-1)})
+		if err == nil && len(pods.Items) < podsPerNode {
+			err = errors.New("the server's cache is behind")
+		}
+		return err
+	})
+	time.Sleep(10 * time.Second) // a round of heartbeats
+}
+
+// beat renews every Lease once in 10 s, evenly.
+func (f *farm) beat() {
+	for i, due := 0, time.Now(); f.Sleep(time.Until(due)); i++ {
+		size := int(f.size.Load())
+		due = due.Add(10 * time.Second / time.Duration(max(size, 100)))
+		if time.Since(due) > time.Second {
+			due = time.Now()
+		}
+		if size > 0 {
+			i %= size
+			f.commit(f.putLease(i))
+		}
+	}
+}
+
+func (f *farm) setPressure(on bool) {
+	f.first.Status.Conditions[0].Status = corev1.ConditionFalse
+	if on {
+		f.first.Status.Conditions[0].Status = corev1.ConditionTrue
+	}
+	f.commit(f.put("minions/"+f.first.Name, "v1", "Node", f.first))
+}
+
+// storm creates, fails and deletes that many daemon pods, at up to 1,000 changes a second.
+func (f *farm) storm(pods int) {
+	const batch = 11
+	for due := time.Now(); pods > 0 && f.Sleep(time.Until(due)); due = due.Add(3 * batch * time.Millisecond) {
+		var creates, failures, deletes []operation
+		for i := range min(batch, pods) {
+			p := f.newPod(i, "DaemonSet", "daemon-0")
+			p.CreationTimestamp, p.Status = metav1.Now(), corev1.PodStatus{Phase: corev1.PodPending}
+			creates = append(creates, f.putPod(p))
+			p.Status.Phase = corev1.PodFailed
+			failures = append(failures, f.putPod(p))
+			deletes = append(deletes, operation{"requestDeleteRange": {"key": []byte("/registry/pods/shop/" + p.Name)}})
+			pods--
+		}
+		f.commit(creates...)
+		f.commit(failures...)
+		f.commit(deletes...)
+	}
+}
