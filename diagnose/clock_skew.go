@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"time"
 
 	"kubevitals/internal/words"
@@ -25,7 +26,7 @@ func clockSkew(v *view, n *watch.NodeRecord) *Finding {
 	off := words.Duration(n.Skew.Abs()) + either(n.Skew < 0, " behind", " ahead")
 	f := found(Info, Certain, v.Now, "its clock is %s; heartbeats arrive on time", off).
 		saw(n.LastBeat, "a heartbeat arrived, stamped %s", n.LastBeat.Add(n.Skew).Format(time.RFC3339)).figure("skewSeconds", n.Skew.Seconds())
-	if left := n.Departures(n.SteppedBack); stepped && len(left) > 0 && left[0].To == watch.Unknown {
+	if left := n.Departures(n.SteppedBack); stepped && len(left) > 0 && left[0].To == watch.Unknown && beatThrough(v, n, left[0].At) {
 		f.Severity, f.Confidence, f.Since = v.ifDown(n), Likely, n.SteppedBack
 		f.Summary = "its clock stepped back, so the controller ignores its Lease although it is renewed"
 		f.saw(n.SteppedBack, "its Lease's time went backwards")
@@ -33,4 +34,9 @@ func clockSkew(v *view, n *watch.NodeRecord) *Finding {
 		return nil
 	}
 	return f.advise("Check its time synchronisation", ssh(n.Name, "timedatectl"))
+}
+
+// beatThrough reports whether the node was still sending heartbeats when it was marked.
+func beatThrough(v *view, n *watch.NodeRecord, marked time.Time) bool {
+	return slices.ContainsFunc(n.Beats, func(b watch.Beat) bool { return b.At().Before(marked) && marked.Sub(b.At()) < v.Grace.Period/2 })
 }

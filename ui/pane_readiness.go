@@ -80,7 +80,11 @@ func (f *frame) timeline(n *watch.NodeRecord, count int) (l line) {
 				worst = t.To
 			}
 		}
-		l = append(l, f.cell(worst, from, to))
+		if next := f.cell(worst, from, to); len(l) > 0 && l[len(l)-1].style == next.style {
+			l[len(l)-1].text += next.text
+		} else {
+			l = append(l, next)
+		}
 	}
 	return append(l, f.cell(n.Readiness(), f.Now, f.Now.Add(time.Millisecond)))
 }

@@ -12,17 +12,6 @@ import (
 	"kubevitals/internal/words"
 )
 
-// checked keeps the error of Init, which tview discards.
-type checked struct {
-	tcell.Screen
-	err error
-}
-
-func (c *checked) Init() error {
-	c.err = c.Screen.Init()
-	return c.err
-}
-
 func (d *dashboard) takeTerminal() error {
 	tcell.SetEncodingFallback(tcell.EncodingFallbackASCII)
 	screen, err := tcell.NewScreen()
@@ -41,7 +30,7 @@ func (d *dashboard) takeTerminal() error {
 }
 
 func (d *dashboard) useScreen(screen tcell.Screen) error {
-	c := &checked{Screen: screen}
+	c := &canvas{Screen: screen}
 	d.app.SetScreen(c)
 	if c.err != nil {
 		return c.err

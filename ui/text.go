@@ -64,7 +64,11 @@ func (l line) and(s style, format string, args ...any) line {
 
 func (l line) width() (w int) {
 	for _, s := range l {
-		w += uniseg.StringWidth(s.text)
+		for rest := s.text; rest != ""; {
+			var cells int
+			_, rest, cells = firstCharacter(rest)
+			w += cells
+		}
 	}
 	return w
 }
@@ -89,13 +93,12 @@ func (l line) cut(n int) (head, tail line) {
 
 // fitting counts the bytes of s that fit in width cells.
 func fitting(s string, width int) (n int) {
-	for state := -1; n < len(s); {
-		cluster, _, w, next := uniseg.FirstGraphemeClusterInString(s[n:], state)
-		width -= w
-		if width < 0 {
+	for n < len(s) {
+		first, _, w := firstCharacter(s[n:])
+		if w > width {
 			break
 		}
-		n, state = n+len(cluster), next
+		n, width = n+len(first), width-w
 	}
 	return n
 }
@@ -148,9 +151,6 @@ func (l line) draw(screen tcell.Screen, x, y, width int, selected bool) {
 			var w int
 			rest, w = screen.Put(x, y, rest, look)
 			x += w
-			if w == 0 {
-				break
-			}
 		}
 	}
 	for ; selected && x < end; x++ {

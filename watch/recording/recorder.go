@@ -21,6 +21,9 @@ import (
 // keyEvery trades size, since each key chunk holds the whole state, for the time that a seek takes.
 const keyEvery = 45 * time.Minute
 
+// rollingName is the name of the recording in a folder that Continue keeps.
+const rollingName = "history"
+
 // parts is how many files the size cap is spread over.
 const parts = 8
 
@@ -73,11 +76,11 @@ func Continue(dir string, limit int64) (*Recorder, error) {
 		return nil, err
 	}
 	r := InMemory(limit)
-	r.path, r.lock = filepath.Join(dir, "history"), flock.New(filepath.Join(dir, "lock"))
+	r.path, r.lock = filepath.Join(dir, rollingName), flock.New(filepath.Join(dir, "lock"))
 	if held, err := r.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !held {
-		return nil, errors.New("another kubevitals is keeping this cluster's history")
+		return nil, errors.New("another kubevitals is writing there")
 	}
 	for _, name := range series(r.path) {
 		r.next = suffix(r.path, name) + 1
@@ -290,10 +293,10 @@ func (r *Recorder) Close() error {
 func (r *Recorder) Abandon() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.parts) != 1 || len(r.parts[0].segments) > 0 {
+	if len(r.parts) == 0 || len(r.parts[len(r.parts)-1].segments) > 0 || !r.keyed.IsZero() {
 		return false
 	}
-	r.parts[0].remove()
+	r.parts[len(r.parts)-1].remove()
 	return true
 }
 

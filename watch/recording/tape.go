@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -50,6 +51,11 @@ func newTape(parts []*part) *Tape {
 // a file, a folder, an archive, or "-" for stdin. Now gives logs their year.
 func Open(path string, stdin io.Reader, now time.Time) (*Tape, error) {
 	var parts []*part
+	if rolling := filepath.Join(path, rollingName); len(series(rolling)) > 0 {
+		if t, err := Open(rolling, nil, now); err == nil && t.still == nil {
+			return t, nil
+		}
+	}
 	if path == "-" {
 		in := bufio.NewReader(stdin)
 		if head, _ := in.Peek(len(signature)); string(head) != signature {

@@ -128,7 +128,8 @@ func (f *farm) commit(operations ...operation) {
 	req, err := http.NewRequestWithContext(f.Context(), http.MethodPost, f.Store+"/v3/kv/txn", bytes.NewReader(body))
 	f.must(err)
 	resp, err := http.DefaultClient.Do(req)
-	if f.must(err); err != nil {
+	f.must(err)
+	if err != nil {
 		return
 	}
 	defer resp.Body.Close()

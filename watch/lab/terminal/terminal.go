@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"github.com/creack/pty"
 	"github.com/hinshun/vt10x"
@@ -83,8 +84,14 @@ func (m *Terminal) read() {
 		}
 		m.mu.Lock()
 		m.output = append(m.output, buf[:n]...)
-		n, _ = m.screen.Write(m.output[fed:]) // it leaves half a character for next time
-		fed += n
+		end := len(m.output)
+		for back := 1; back <= min(3, n); back++ { // half a character waits for the rest
+			if tail := m.output[len(m.output)-back:]; utf8.RuneStart(tail[0]) && !utf8.FullRune(tail) {
+				end -= back
+			}
+		}
+		_, _ = m.screen.Write(m.output[fed:end])
+		fed = end
 		m.mu.Unlock()
 		select {
 		case m.changed <- struct{}{}:
@@ -132,7 +139,7 @@ func (m *Terminal) Expect(patterns ...string) string {
 			wanted = append(wanted, re)
 		}
 	}
-	for deadline := time.After(2 * time.Minute); ; {
+	for deadline := time.After(40 * time.Second); ; {
 		screen := m.Screen()
 		on := func(re *regexp.Regexp) bool { return re.MatchString(screen) }
 		if !slices.ContainsFunc(unwanted, on) && !slices.ContainsFunc(wanted, func(re *regexp.Regexp) bool { return !on(re) }) {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,13 +45,16 @@ func (o *objects) note(format string, args ...any) {
 // groups tells our kinds from others of the same name.
 var groups = []string{"", "apps", "extensions", "coordination.k8s.io", "certificates.k8s.io"}
 
+var selfLink = regexp.MustCompile(`^/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/[^/]+)?/([a-z]+)`)
+
 // add takes an object, a list, or a watch event. Items of a typed list carry no kind of their own.
 func (o *objects) add(data []byte, kind string) error {
 	var outer struct {
 		metav1.TypeMeta
-		Items  []json.RawMessage
-		Type   any
-		Object json.RawMessage
+		Items    []json.RawMessage
+		Type     any
+		Object   json.RawMessage
+		SelfLink string
 	}
 	var err error
 	if bytes.HasPrefix(data, []byte("[")) {
@@ -64,6 +68,11 @@ func (o *objects) add(data []byte, kind string) error {
 	kind, list := strings.CutSuffix(cmp.Or(outer.Kind, kind), "List")
 	stream := watch.Stream(strings.ToLower(kind) + "s")
 	group, _, _ := strings.Cut(outer.APIVersion, "/")
+	// The cluster-info dump of old kubectls has no kinds, and the metadata inline.
+	if m := selfLink.FindStringSubmatch(outer.SelfLink); m != nil && outer.Kind == "" {
+		group, stream = m[1], watch.Stream(m[2])
+		data = slices.Concat([]byte(`{"metadata":`), data, []byte(","), bytes.TrimSpace(data)[1:])
+	}
 	known := slices.Contains(watch.Streams(), stream) && (group == "v1" || slices.Contains(groups, group))
 	if known {
 		if o.kinds == nil {

@@ -1,0 +1,43 @@
+version: "2"
+run:
+  relative-path-mode: gomod
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, misspell, nolintlint, predeclared, unconvert, usestdlibvars, wastedassign]
+  exclusions:
+    # Errors from printing, and from closing what was only read.
+    presets: [std-error-handling]
+  settings:
+    depguard:
+      rules:
+        # Imports run one way: ui -> diagnose -> watch.
+        watch:
+          files: ["**/watch/**"]
+          deny:
+            - {pkg: kubevitals/diagnose, desc: watch knows nothing of rules}
+            - {pkg: kubevitals/ui, desc: watch knows nothing of the screen}
+        diagnose:
+          files: ["**/diagnose/**"]
+          deny:
+            - {pkg: kubevitals/ui, desc: diagnose knows nothing of the screen}
+        rules-are-pure:
+          files: ["**/diagnose/*.go", "**/diagnose/placement/*.go", "!$test"]
+          deny:
+            - {pkg: os, desc: rules do no I/O}
+            - {pkg: net/http, desc: rules do no I/O}
+            - {pkg: k8s.io/client-go, desc: only remedy talks to a cluster}
+            - {pkg: kubevitals/watch/, desc: rules read snapshots and nothing else}
+        screen:
+          files: ["$all", "!**/ui/*.go"]
+          deny:
+            - {pkg: github.com/rivo/tview, desc: only the dashboard draws}
+            - {pkg: github.com/gdamore/tcell, desc: only the dashboard draws}
+        lab:
+          files: ["!$test", "!**/watch/lab/**"]
+          deny:
+            - {pkg: kubevitals/watch/lab, desc: the lab is for tests}

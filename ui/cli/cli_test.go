@@ -1,0 +1,260 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"kubevitals/diagnose"
+	"kubevitals/ui"
+	"kubevitals/ui/internal/session"
+	"kubevitals/ui/internal/settings"
+	"kubevitals/ui/report"
+	"kubevitals/watch/demo"
+	"kubevitals/watch/lab"
+)
+
+func TestMain(m *testing.M) {
+	home, _ := os.MkdirTemp("", "home")
+	for _, name := range []string{"XDG_STATE_HOME", "XDG_CONFIG_HOME", "KUBECONFIG"} {
+		_ = os.Setenv(name, filepath.Join(home, name))
+	}
+	m.Run()
+	_ = os.RemoveAll(home)
+}
+
+func run(stdin string, args ...string) (status int, stdout, stderr string) {
+	var out, errs strings.Builder
+	status = Run(append([]string{"kubevitals"}, args...), strings.NewReader(stdin), &out, &errs)
+	return status, out.String(), errs.String()
+}
+
+// expect runs a command, and demands its status and that its output matches.
+func expect(t *testing.T, status int, pattern string, args ...string) string {
+	t.Helper()
+	got, stdout, stderr := run("", args...)
+	if got != status || !regexp.MustCompile("(?s)"+pattern).MatchString(stdout+stderr) {
+		t.Fatalf("kubevitals %s: status %d, want %d and %q\n%s%s", strings.Join(args, " "), got, status, pattern, stdout, stderr)
+	}
+	return stdout
+}
+
+// findings lists the IDs above info in check's JSON, and proves that no list in it is null.
+func findings(t *testing.T, args ...string) (ids []string) {
+	t.Helper()
+	_, stdout, stderr := run("", append([]string{"check", "-o", "json"}, args...)...)
+	var r report.Report
+	if err := json.Unmarshal([]byte(stdout), &r); err != nil || r.Schema != 1 || strings.Contains(stdout, ": null") {
+		t.Fatalf("%v\n%s%s", err, stdout, stderr)
+	}
+	for _, f := range r.Findings {
+		if f.Severity != diagnose.Info {
+			ids = append(ids, f.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func TestBadInputNamesTheCauseAndTheNextStep(t *testing.T) {
+	closed, _ := net.Listen("tcp", "127.0.0.1:0")
+	_ = closed.Close()
+	website := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }))
+	defer website.Close()
+	for command, want := range map[string]string{
+		"--demo":                        "needs a terminal.*kubevitals check",
+		"chekc":                         "did you mean check",
+		"check":                         "is missing or names no cluster; check the path",
+		"check --readonli":              "did you mean --readonly",
+		"check -o yaml":                 "use text, json, markdown",
+		"check --for -1s":               "cannot be negative",
+		"check --demo --context dmeo":   "did you mean demo",
+		"check --demo -n loging":        "did you mean logging",
+		"check --from nothing.kvr":      "no such file",
+		"check --from cli.go":           "found no Kubernetes object",
+		"check --server " + website.URL: "does not answer like a Kubernetes API server",
+		"check --server https://" + closed.Addr().String(): "connection refused.*check that",
+		"why":                             "usage:",
+		"why --demo logging/fluend":       "did you mean logging/fluentd",
+		"fix app-1":                       "node/app-1 or daemonset/app-1",
+		"fix node/a --remedy delete-nod":  "did you mean delete-node",
+		"fix node/a --from x":             "cannot be changed",
+		"logs":                            "give files",
+		"logs cli.go":                     "no kubelet log line.*journalctl",
+		"rules stale-nod":                 "did you mean stale-node",
+		"record cli.go --demo":            "already exists",
+		"record x --demo --max-size lots": "not a size",
+	} {
+		expect(t, 2, want, strings.Fields(command)...)
+	}
+}
+
+func TestLogs(t *testing.T) {
+	expect(t, 1, `paused 42.6s .* grace of 40s; the 409 is the effect.*stall.log:3: PUT`, "logs", "testdata/stall.log")
+	expect(t, 1, `"seconds": 42.6`, "logs", "testdata/stall.log", "-o", "json")
+	expect(t, 1, `node-b: its externalID changed.*Unable to delete.*198.51.100.9 is on none.*floating`, "logs", "testdata/identity.txt")
+	if status, stdout, _ := run("I0304 10:15:30.400000 1 kubelet.go:1] all quiet", "logs", "-"); status != 0 || !strings.Contains(stdout, "--v=6") {
+		t.Errorf("status %d:\n%s", status, stdout)
+	}
+}
+
+func TestAsAKubectlPlugin(t *testing.T) {
+	var out strings.Builder
+	if Run([]string{"/bin/kubectl-vitals", "check", "--help"}, nil, &out, &out) != 0 || !strings.Contains(out.String(), "kubectl vitals check [flags]") || strings.Contains(out.String(), "kubevitals") {
+		t.Error(&out)
+	}
+}
+
+func TestCommandsOnRealControlPlanes(t *testing.T) {
+	t.Parallel()
+	lab.Each(t, func(t *testing.T, p *lab.Plane) {
+		// The scenarios run side by side, so one recording holds them all.
+		dir, kubeconfig := t.TempDir(), p.Kubeconfig(lab.Admin)
+		if p.Version == lab.New {
+			front := p.Front()
+			kubeconfig = p.Kubeconfig("front", func(c *api.Cluster, user *api.AuthInfo) {
+				*c, user.Token = api.Cluster{Server: front.URL, CertificateAuthorityData: front.CA}, p.Config(lab.Admin).BearerToken
+			})
+		}
+		live := func(args ...string) []string { return append(args, "--kubeconfig", kubeconfig) }
+		demo.Healthy.Stage(p.Stage)
+		expect(t, 0, "no problem found.*clock is 1h ahead", live("check", "--for", "4s")...)
+		expect(t, 0, "Nothing to fix", live("fix", "node/worker-1", "--for", "0s")...)
+		expect(t, 0, "worker-4", live("__complete", "why", "--kubeconfig", kubeconfig, "worker/node-exporter", "")[:6]...)
+
+		// What the live run found is what it tells of as it records.
+		recorded, told := filepath.Join(dir, "night.kvr"), make(chan string)
+		go func() {
+			_, _, stderr := run("", live("record", recorded, "--for", "22s")...)
+			told <- stderr
+		}()
+		for _, sc := range demo.Incidents() {
+			if sc.Cause != "" {
+				sc.Stage(p.Stage)
+			}
+		}
+		liveRun := <-told
+		_, replay, _ := run("", "check", "--from", recorded, "-o", "json")
+		for _, sc := range demo.Incidents() {
+			if !strings.Contains(replay, `"rule": "`+sc.Cause) || !strings.Contains(liveRun, sc.Says) || !strings.Contains(replay, sc.Says) {
+				t.Errorf("the live run and its replay should both show %s:\n%s", sc.Cause, liveRun)
+			}
+		}
+		expect(t, 1, "## Timeline.*### Evidence.*## What was changed", "check", "--from", recorded, "-o", "markdown")
+		expect(t, 1, "paused", live("logs", "--node", "web-1")...)
+		expect(t, 1, `logging-4 +selector-conflict +it lacks type=user.*logging-1 +runs.*worker-1 +not-selected +it lacks pool=logging`, live("why", "logging/fluentd")...)
+
+		// Of the state, these last. The rest comes and goes, or needs history.
+		lasting := func(ids []string) []string {
+			return slices.DeleteFunc(ids, func(id string) bool {
+				return !regexp.MustCompile(`^(selector-conflict|stale-node)|^node-silent/Node/(db|app)`).MatchString(id)
+			})
+		}
+		want := lasting(findings(t, live("--for", "2s")...))
+		kinds := []string{"get", "nodes,namespaces,daemonsets,pods,events", "--all-namespaces", "-o"}
+		folder := filepath.Join(dir, "folder")
+		p.Kubectl("cluster-info", "dump", "--namespaces", "default", "--output-directory", folder)
+		for _, format := range []string{"yaml", "json"} {
+			path := filepath.Join(dir, format)
+			if err := os.WriteFile(path, []byte(p.Kubectl(append(kinds, format)...)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			// Between two pods of a loop, a dump shows only an annotation that may be idle.
+			loops := func(id string) bool { return p.Version == lab.Old && strings.HasPrefix(id, "selector") }
+			if got := lasting(findings(t, "--from", path)); len(want) != 6 || !slices.Equal(slices.DeleteFunc(got, loops), slices.DeleteFunc(slices.Clone(want), loops)) {
+				t.Errorf("the %s dump gives %v, the live run %v", format, got, want)
+			}
+		}
+		expect(t, 1, "blind: namespaces missing.*same machine is now app-new", "check", "--from", folder)
+
+		fix := []string{"fix", "daemonset/fluentd", "-n", "logging"}
+		expect(t, 1, "restarts 3 pods.*kubectl .* patch.*Nothing was changed", live(fix...)...)
+		expect(t, 1, "read-only", live(append(fix, "--yes", "--readonly")...)...)
+		expect(t, 0, "Verified: .*3 of 3 ready", live(append(fix, "--yes")...)...)
+		expect(t, 1, "is Ready; type the name, or pass --force", live("fix", "node/worker-1", "--remedy", "delete-node", "--yes")...)
+		expect(t, 0, "Undo: Add type=user.*Verified", live("undo", "--yes")...)
+		expect(t, 0, "Undone", "undo", "--list")
+
+		expect(t, 2, "could not tell: nodes forbidden", "check", "--for", "0s", "--kubeconfig", p.Kubeconfig(lab.Alice))
+		config, _ := clientcmd.LoadFromFile(kubeconfig)
+		config.Clusters["dead"], config.Contexts["dead"] = &api.Cluster{Server: "https://" + strings.Replace(p.Address, "6443", "6444", 1)}, &api.Context{Cluster: "dead", AuthInfo: p.ContextName()}
+		if err := clientcmd.WriteToFile(*config, kubeconfig+".both"); err != nil {
+			t.Fatal(err)
+		}
+		expect(t, 1, "dead: could not tell.*refused.*lab-.* problems", "check", "--all-contexts", "--for", "0s", "--kubeconfig", kubeconfig+".both")
+	}, lab.Old, lab.Middle, lab.New)
+}
+
+func TestHiddenDefaultAbsentControllerAndFrozenServer(t *testing.T) {
+	t.Parallel()
+	p := lab.Start(t, lab.Middle, lab.Options{DefaultSelector: "region=primary"})
+	live := func(args ...string) []string {
+		return append(args, "--kubeconfig", filepath.Join(p.Dir, "admin.kubeconfig"))
+	}
+	nodes := p.Pool("n", 3, func(i int, n *corev1.Node) { n.Labels["region"] = []string{"primary", "infra"}[i/2] })
+	p.DaemonSet("n", "agent")
+	eventually := func(pattern string) {
+		t.Helper()
+		lab.Await(t, func() error {
+			if _, stdout, _ := run("", live("check", "--for", "0s")...); !regexp.MustCompile(pattern).MatchString(stdout) {
+				return errors.New(stdout)
+			}
+			return nil
+		})
+	}
+	eventually("the cluster default adds region=primary, which 1 target node lacks: n-3")
+	p.Kubectl("create", "-f", "../../docs/rights.yaml")
+	p.Kubectl("create", "-f", "../../docs/recorder.yaml")
+
+	hub, err := session.NewHub(session.Options{Flags: &genericclioptions.ConfigFlags{}, Settings: &settings.Settings{}, From: "../../watch/recording/testdata/format-1.kvr"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer hub.Close()
+	s, _ := hub.Front(hub.First)
+	for path, want := range map[string]string{"/metrics": `kubevitals_findings{rule="stale-node",severity="critical"} 1`, "/healthz": "ok"} {
+		w := httptest.NewRecorder()
+		metrics(s).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+		if !strings.Contains(w.Body.String(), want) {
+			t.Errorf("%s gives %s", path, w.Body)
+		}
+	}
+
+	p.Kill(lab.Controllers)
+	nodes[0].Die()
+	eventually("n-1: no heartbeat for .* yet still Ready")
+	p.Signal(lab.Etcd, syscall.SIGSTOP)
+	expect(t, 2, "no answer", live("check", "--for", "0s", "--request-timeout", "2s")...)
+}
+
+var update = flag.Bool("update", false, "rewrite the generated parts of the manual")
+
+func TestTheManualIsCurrent(t *testing.T) {
+	for path, want := range map[string]string{"../../docs/keys.md": ui.Manual(), "../../docs/rules.md": expect(t, 0, "", "rules", "-o", "markdown")} {
+		const mark = "<!-- The rest is generated: go test ./ui/cli -run Manual -update -->\n\n"
+		page, err := os.ReadFile(path)
+		head, got, _ := strings.Cut(string(page), mark)
+		if *update {
+			err, got = os.WriteFile(path, []byte(head+mark+want), 0o600), want
+		}
+		if err != nil || got != want {
+			t.Errorf("%s is out of date (%v); run go test ./ui/cli -run Manual -update", path, err)
+		}
+	}
+}

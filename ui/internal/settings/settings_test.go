@@ -1,0 +1,58 @@
+package settings
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+)
+
+func load(t *testing.T, content string) (*Settings, error) {
+	path := filepath.Join(t.TempDir(), "settings.yaml")
+	t.Setenv("KUBEVITALS_SETTINGS", path)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load()
+}
+
+func TestVersion1OpensHoweverItWasSaved(t *testing.T) {
+	sample, _ := os.ReadFile("testdata/version-1.yaml")
+	text := string(sample)
+	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+text)))
+	for _, content := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), string(wide), strings.NewReplacer("  ", "\u00a0\u00a0", `"prod-*"`, "“prod-*”").Replace(text)} {
+		s, err := load(t, content)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, production := s.Marks("prod-east")
+		readOnly, other := s.Marks("arn:aws:eks:1:cluster/audit")
+		silent := &diagnose.Finding{Rule: "node-silent", Object: watch.NodeRef("spot-1")}
+		if !production || !readOnly || other || !s.Mutes("staging", silent) || s.Mutes("prod-east", silent) {
+			t.Errorf("misread %q", content)
+		}
+	}
+}
+
+func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
+	for content, want := range map[string]string{
+		"contexts:\n- match: a\n  prodution: true\n":  "line 3: unknown setting prodution (did you mean production?)",
+		"contexts:\n- match: a\n- production: true\n": "line 3: this context entry has no match",
+		"contexts:\n- match: a\n  readonly: maybe\n":  "line 3",
+		"contexts:\n- match: [a, b]\n":                "line 2: want a pattern",
+		"contexts:\n- match: a\n\treadonly: true\n":   "line ",
+		"mute:\n- rule: clock-skwe\n":                 "line 2: no rule matches",
+		"mute: []\nmute: []\n":                        "line 2",
+		"mute: []\n---\ncontexts: []\n":               "second document",
+		"version: 2\nnovelty: 1\n":                    "later kubevitals",
+	} {
+		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v", content, err)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package dump
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	nodeA = `{"apiVersion":"v1","kind":"Node","metadata":{"name":"a","uid":"a","creationTimestamp":"2019-05-01T10:00:00Z"},
+		"status":{"conditions":[{"type":"Ready","status":"True","lastHeartbeatTime":"2019-05-02T10:00:00Z"}]}}`
+	// Its clock is a year ahead.
+	nodeB = `{"apiVersion":"v1","kind":"Node","metadata":{"name":"b","uid":"b"},"status":{"conditions":[{"type":"Ready","status":"True","lastHeartbeatTime":"2020-05-02T10:00:00Z"}]}}`
+	agent = `{"apiVersion":"extensions/v1beta1","kind":"DaemonSet","metadata":{"name":"agent","namespace":"ns","uid":"d"},"spec":{"templateGeneration":3}}`
+	other = `{"apiVersion":"config.openshift.io/v1","kind":"Node","metadata":{"name":"cluster"}}`
+	want  = "2019-05-02T10:00:00Z: node a, node b, agent 3"
+)
+
+var (
+	items = []string{nodeA, nodeB, agent, other}
+	list  = `{"apiVersion":"v1","items":[` + strings.Join(items, ",") + `],"kind":"List"}`
+)
+
+func pretty(text string) string {
+	var out bytes.Buffer
+	_ = json.Indent(&out, []byte(text), "", "    ")
+	return out.String() + "\n"
+}
+
+func toYAML(text string) string {
+	out, _ := yaml.JSONToYAML([]byte(text))
+	return string(out)
+}
+
+func each(format func(string) string, between string) string {
+	var parts []string
+	for _, item := range items {
+		parts = append(parts, format(item))
+	}
+	return strings.Join(parts, between)
+}
+
+func zipped(text string) string {
+	var out bytes.Buffer
+	z := gzip.NewWriter(&out)
+	fmt.Fprint(z, text)
+	_ = z.Close()
+	return out.String()
+}
+
+func tarred(files ...string) string {
+	var out bytes.Buffer
+	archive := tar.NewWriter(&out)
+	for pair := range slices.Chunk(files, 2) {
+		_ = archive.WriteHeader(&tar.Header{Name: pair[0], Size: int64(len(pair[1]))})
+		fmt.Fprint(archive, pair[1])
+	}
+	_ = archive.Close()
+	return out.String()
+}
+
+func gist(text string) string {
+	d, err := Read("dump", strings.NewReader(text), time.Date(2019, 6, 1, 0, 0, 0, 0, time.UTC))
+	if err != nil {
+		return err.Error()
+	}
+	var parts []string
+	for _, o := range d.Observations {
+		switch {
+		case o.Node != nil:
+			parts = append(parts, "node "+o.Node.Name)
+		case o.DaemonSet != nil:
+			parts = append(parts, fmt.Sprint(o.DaemonSet.Name, " ", o.DaemonSet.Generation))
+		case o.Pod != nil:
+			parts = append(parts, fmt.Sprintf("pod %s %q", o.Pod.Phase, o.Op))
+		case o.Log != nil:
+			parts = append(parts, "log of "+o.Log.Node)
+		}
+	}
+	return d.At.Format(time.RFC3339) + ": " + strings.Join(append(parts, d.Notes...), ", ")
+}
+
+func TestADumpReadsTheSameHoweverItWasSaved(t *testing.T) {
+	forms := map[string]string{
+		"json": pretty(list), "yaml": toYAML(list), "documents": each(toYAML, "---\n"), "appended": each(toYAML, "$ kubectl get -o yaml\n"),
+		"watch":             each(func(item string) string { return pretty(`{"type":"ADDED","object":` + item + `}`) }, ""),
+		"cluster-info dump": each(pretty, "==== START logs for container c of pod ns/p ====\n{ not JSON\nkind: Node\n==== END logs for container c of pod ns/p ====\n"),
+	}
+	savings := map[string]func(string) string{
+		"as it is": func(s string) string { return s },
+		"windows":  func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
+		"prompt": func(s string) string {
+			return "[root@master ~]# oc get all -o yaml\nWarning: deprecated\n" + s + "[root@master ~]# "
+		},
+		"ticket":   func(s string) string { return "Here it is:\n```yaml\n" + s + "```\nThanks" },
+		"indented": func(s string) string { return "    " + strings.ReplaceAll(s, "\n", "\n    ") },
+		"gzip":     zipped,
+		"tar.gz":   func(s string) string { return zipped(tarred("../x/all.yaml", s, "x/pod/logs.txt", "kind: Node")) },
+		"powershell": func(s string) string {
+			out, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(s, "\n", "\r\n"))))
+			return string(out)
+		},
+		"zip": func(s string) string {
+			var out bytes.Buffer
+			archive := zip.NewWriter(&out)
+			w, _ := archive.Create("dump/all.json")
+			fmt.Fprint(w, s)
+			_ = archive.Close()
+			return out.String()
+		},
+	}
+	for form, text := range forms {
+		for saving, save := range savings {
+			if got := gist(save(text)); got != want {
+				t.Errorf("%s, %s: got %s", form, saving, got)
+			}
+		}
+	}
+}
+
+func TestOddDumps(t *testing.T) {
+	pod := func(version int, phase string) string {
+		return fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p","uid":"p","resourceVersion":"%d"},"status":{"phase":%q}}`+"\n", version, phase)
+	}
+	for name, c := range map[string][2]string{
+		"a damaged YAML item":             {strings.Replace(toYAML(list), "name: b", "name: [b", 1), `node a, agent 3, dump: the object at line 14 is damaged`},
+		"a damaged JSON item":             {strings.Replace(pretty(list), `"name": "b"`, `"name": b`, 1), `node a, agent 3, dump: damaged or cut off at line 26`},
+		"YAML cut off":                    {toYAML(list)[:strings.Index(toYAML(list), "uid: b")], `node a, dump: the list is cut off in the object at line 14`},
+		"JSON cut off":                    {pretty(list)[:strings.Index(pretty(list), `"agent"`)], `node a, node b, dump: damaged or cut off`},
+		"a typed list":                    {`{"kind":"NodeList","apiVersion":"v1","items":[{"metadata":{"name":"a"}}]}`, "node a"},
+		"kubectl 1.9's cluster-info dump": {`{"selfLink":"/api/v1/nodes","Items":[{"name":"a","selfLink":"/api/v1/nodes/a","Spec":{}}]}`, "node a"},
+		"a watch":                         {pod(9, "Failed") + pod(9, "Failed") + pod(10, "Succeeded") + pod(8, "Running"), `pod Failed "listed", pod Succeeded ""$`},
+		"a table":                         {"NAME STATUS\na Ready\n", "use kubectl get -o yaml"},
+		"runaway nesting":                 {"kind: Node\nspec: " + strings.Repeat("[", 100_000), "limit of 200 levels"},
+		"a must-gather": {tarred(
+			"mg/cluster-scoped-resources/core/nodes/a.yaml", toYAML(nodeA), "mg/namespaces/ns/apps/daemonsets.yaml", toYAML(agent),
+			"mg/nodes/a/a_logs_kubelet.gz", zipped("May 02 09:00:00.1 a kubenswrapper[1]: I0502 09:00:00.000000 1 kubelet.go:1] hello\n"),
+		), "node a, agent 3, log of a$"},
+	} {
+		if got := gist(c[0]); !regexp.MustCompile(c[1]).MatchString(got) {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge.yaml")
+	if err := errors.Join(os.WriteFile(path, []byte(toYAML(list)), 0o600), os.Truncate(path, maxFile+1)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(path, time.Time{}); !errors.Is(err, errLimit) {
+		t.Errorf("got %v", err)
+	}
+}

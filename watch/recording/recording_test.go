@@ -1,0 +1,308 @@
+package recording
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/watch"
+)
+
+var epoch = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
+
+// A studio feeds a recorder as a session does.
+type studio struct {
+	*Recorder
+	tb      testing.TB
+	history *watch.History
+	now     time.Time
+	random  *rand.Rand
+	seen    []watch.Observation
+}
+
+func newStudio(tb testing.TB, path string, limit int64) *studio {
+	r, err := Create(path, limit)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	s := &studio{Recorder: r, tb: tb, history: watch.NewHistory(), now: epoch, random: rand.New(rand.NewPCG(1, 1))}
+	s.history.Apply(watch.Observation{At: epoch, Server: &watch.Server{Context: "test"}})
+	s.second()
+	return s
+}
+
+func (s *studio) see(o watch.Observation) {
+	o.At = s.now
+	s.history.Apply(o)
+	s.Add(o)
+}
+
+func (s *studio) second() {
+	s.State(s.history.Snapshot(s.now))
+	if err := s.Flush(); err != nil {
+		s.tb.Fatal(err)
+	}
+}
+
+func (s *studio) hex(digits int) string {
+	return fmt.Sprintf("%016x%016x", s.random.Uint64(), s.random.Uint64())[:digits]
+}
+
+// improvise records that many seconds of random changes.
+func (s *studio) improvise(seconds int) {
+	for range seconds {
+		for range 1 + s.random.IntN(4) {
+			s.now = s.now.Add(time.Duration(s.random.IntN(500)) * time.Millisecond)
+			o := []watch.Observation{
+				{Lease: &watch.Lease{Node: "n" + s.hex(1), Seconds: 40, Renewed: s.now.Add(time.Duration(s.random.IntN(200)-100) * time.Minute), Stored: s.now.Truncate(time.Second)}},
+				{Lease: &watch.Lease{Node: "odd name\n", Renewed: s.now}},
+				{Node: &watch.Node{Name: "n" + s.hex(1), Labels: map[string]string{"a": "\n{" + s.hex(30)}}},
+				{Op: watch.Deleted, Pod: &watch.Pod{UID: s.hex(32), Rare: &watch.PodDetail{Reason: "x"}}},
+			}[s.random.IntN(4)]
+			s.see(o)
+			o.At = s.now
+			s.seen = append(s.seen, o)
+		}
+		s.second()
+	}
+}
+
+// changes plays a tape, and leaves out the states that open it.
+func changes(t *Tape) (all []watch.Observation) {
+	for o := range t.Play(time.Time{}) {
+		if o.Op != watch.Listed && o.Status == nil {
+			all = append(all, o)
+		}
+	}
+	return all
+}
+
+func open(tb testing.TB, path string) *Tape {
+	tb.Helper()
+	tape, err := Open(path, nil, epoch)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = tape.Close() })
+	return tape
+}
+
+func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "r")
+	s := newStudio(t, path, 1<<20)
+	s.improvise(12)
+	whole, err := os.ReadFile(path) // without closing, as if killed
+	if err != nil || !reflect.DeepEqual(changes(open(t, path)), s.seen) {
+		t.Fatalf("it does not play back what was recorded: %v", err)
+	}
+	for size, most := 1, 0; size < len(whole); size++ {
+		tape, err := Open("-", bytes.NewReader(whole[:size]), epoch)
+		if err != nil {
+			if most > 0 || !strings.Contains(err.Error(), "cut off") && size >= len(signature) {
+				t.Fatalf("at byte %d: %v", size, err)
+			}
+			continue
+		}
+		got := changes(tape)
+		if len(got) < most || len(got) > 0 && !reflect.DeepEqual(got, s.seen[:len(got)]) {
+			t.Fatalf("at byte %d it plays %d changes, after %d", size, len(got), most)
+		}
+		most = len(got)
+	}
+}
+
+func TestDamageCostsOneSegmentAndIsNamed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "r")
+	s := newStudio(t, path, 1<<20)
+	s.improvise(20)
+	s.now = s.now.Add(keyEvery)
+	s.second()
+	s.improvise(20)
+	whole, _ := os.ReadFile(path)
+	for offset := 600; offset < 900; offset++ {
+		damaged := slices.Clone(whole)
+		damaged[offset] ^= 0x40
+		tape, err := Open("-", bytes.NewReader(damaged), epoch)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := changes(tape); !reflect.DeepEqual(got[len(got)-20:], s.seen[len(s.seen)-20:]) || !strings.Contains(fmt.Sprint(tape.Notes()), "at byte") {
+			t.Fatalf("with byte %d damaged: %d of %d changes, notes %q", offset, len(got), len(s.seen), tape.Notes())
+		}
+	}
+}
+
+func TestRotationKeepsToTheCapAndNeverOverwrites(t *testing.T) {
+	const limit = 40 << 10
+	path := filepath.Join(t.TempDir(), "r")
+	s := newStudio(t, path, limit)
+	s.improvise(1500)
+	var total int64
+	for _, name := range series(path) {
+		info, _ := os.Stat(name)
+		total += info.Size()
+		if info.Mode().Perm() != 0o600 {
+			t.Errorf("%s has mode %v", name, info.Mode())
+		}
+	}
+	got := changes(open(t, path))
+	if total > limit || len(got) < 100 || !reflect.DeepEqual(got, s.seen[len(s.seen)-len(got):]) || !s.Tape().Dropped {
+		t.Errorf("%d bytes hold %d changes", total, len(got))
+	}
+	if _, err := Create(path, limit); err == nil || s.Tape().Save(series(path)[0]) == nil {
+		t.Error("a file was overwritten")
+	}
+}
+
+// full takes half of a write, as a disk that fills up does.
+type full struct{ io.Writer }
+
+func (f full) Write(p []byte) (int, error) {
+	n, _ := f.Writer.Write(p[:len(p)/2])
+	return n, syscall.ENOSPC
+}
+
+func TestAFullDiskLosesOnlyTheLastSecond(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "r")
+	s := newStudio(t, path, 1<<20)
+	s.improvise(10)
+	s.out = full{s.out}
+	s.see(watch.Observation{Alive: true})
+	if err := s.Flush(); !errors.Is(err, syscall.ENOSPC) || !reflect.DeepEqual(changes(open(t, path)), s.seen) {
+		t.Fatalf("got %v", err)
+	}
+	s.second()
+	s.improvise(3)
+	if got := changes(s.Tape()); !reflect.DeepEqual(got, s.seen) {
+		t.Errorf("it did not go on in memory: %d of %d changes", len(got), len(s.seen))
+	}
+}
+
+func TestOnlyOneInstanceKeepsTheHistory(t *testing.T) {
+	dir := t.TempDir()
+	first, err := Continue(dir, 1<<20)
+	if _, second := Continue(dir, 1<<20); err != nil || second == nil {
+		t.Fatalf("%v, %v", err, second)
+	}
+	if err := first.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if third, err := Continue(dir, 1<<20); err != nil || third.Close() != nil {
+		t.Error(err)
+	}
+}
+
+func TestFormat1Opens(t *testing.T) {
+	tape, h := open(t, "testdata/format-1.kvr"), watch.NewHistory()
+	for o := range tape.Play(time.Time{}) {
+		h.Apply(o)
+	}
+	s := h.Snapshot(tape.To)
+	ready, all := s.ReadyNodes()
+	got := fmt.Sprintln(s.Server.Version, ready, all, len(s.DaemonSets), s.DaemonSets[0].Total.Created > 500, len(s.Reversals), s.Grace.Period, len(tape.Findings) > 2, tape.Notes())
+	if want := "v1.9.8 13 14 2 true 1 10s true []\n"; got != want {
+		t.Errorf("got %swant %s", got, want)
+	}
+	if _, err := Open("-", strings.NewReader(signature+"2\n"), epoch); err == nil || !strings.Contains(err.Error(), "later release") {
+		t.Errorf("a later format gave %v", err)
+	}
+}
+
+// FuzzTape wraps its input in a sound chunk too, or the checksum would keep it from the line reader.
+func FuzzTape(f *testing.F) {
+	sample, _ := os.ReadFile("testdata/format-1.kvr")
+	f.Add(sample[:4000])
+	f.Add([]byte("S{\"node\":{\"name\":\"n\"}}\nLn 40 0 5 10\nO5{\"status\":{\"stream\":\"nodes\",\"state\":\"stale\"}}\nO1{\"pod\":{\"ownerKind\":\"DaemonSet\"}}\n"))
+	encoder, _ := zstd.NewWriter(nil)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		head := []byte(signature + "1\n")
+		for _, file := range [][]byte{slices.Concat(head, data), appendChunk(slices.Clone(head), flagKey, epoch, encoder.EncodeAll(data, nil))} {
+			tape, err := Open("-", bytes.NewReader(file), epoch)
+			if err != nil {
+				continue
+			}
+			h := watch.NewHistory()
+			for o := range tape.Play(tape.To) {
+				h.Apply(o)
+			}
+			if s := h.Snapshot(tape.To); !slices.IsSortedFunc(s.Nodes, func(a, b *watch.NodeRecord) int { return cmp.Compare(a.Name, b.Name) }) {
+				t.Error("the nodes are out of order")
+			}
+		}
+	})
+}
+
+// BenchmarkQuietDay records a day of 1,000 nodes and 30,000 pods, then opens its slowest moment.
+func BenchmarkQuietDay(b *testing.B) {
+	path := filepath.Join(b.TempDir(), "day")
+	s := newStudio(b, path, 1<<30)
+	nodes, due := make([]watch.Node, 1000), make([]time.Time, 1000)
+	for i := range nodes {
+		name := fmt.Sprintf("ip-10-%d-%d-%d.ec2.internal", i%4, s.random.IntN(256), i%256)
+		nodes[i] = watch.Node{
+			Name: name, UID: s.hex(32), Created: epoch, Kubelet: "v1.34.3", Identity: watch.Identity{MachineID: s.hex(32), SystemUUID: s.hex(32), BootID: s.hex(32), ProviderID: "aws:///" + s.hex(17)},
+			Labels: map[string]string{"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "topology.kubernetes.io/zone": fmt.Sprint("zone-", i%3)},
+		}
+		for _, kind := range []string{"MemoryPressure", "DiskPressure", "PIDPressure", "Ready"} {
+			nodes[i].Conditions = append(nodes[i].Conditions, watch.Condition{Type: kind, Status: "True", Reason: "Kubelet" + kind, Message: "kubelet reports " + kind, Since: epoch})
+		}
+		due[i] = epoch.Add(time.Duration(s.random.IntN(10_000)) * time.Millisecond)
+		s.see(watch.Observation{Op: watch.Listed, Node: new(nodes[i])})
+		for j := range 30 {
+			owner, made := fmt.Sprint("web-", (i+j)%300), epoch.Add(-time.Duration(s.random.IntN(1e6))*time.Second)
+			s.see(watch.Observation{Op: watch.Listed, Pod: &watch.Pod{
+				Namespace: "shop", Name: owner + "-" + s.hex(6), UID: s.hex(32), Created: made, OwnerKind: "ReplicaSet", OwnerName: owner, Node: name,
+				Phase: corev1.PodRunning, Bound: true, Ready: true, ContainersReady: true, ReadySince: made.Add(5 * time.Second), Requests: watch.Resources{CPU: 100, Memory: 1 << 28},
+			}})
+		}
+	}
+	// As kubelets do: a Lease every 10 s with 4% of jitter, and the status every 5 minutes.
+	for second := range 86400 {
+		end := epoch.Add(time.Duration(second+1) * time.Second)
+		var beating []int
+		for i := range due {
+			if due[i].Before(end) {
+				beating = append(beating, i)
+			}
+		}
+		slices.SortFunc(beating, func(i, j int) int { return due[i].Compare(due[j]) })
+		for _, i := range beating {
+			s.now, due[i] = due[i], due[i].Add(time.Duration(10_000+s.random.IntN(400))*time.Millisecond)
+			s.see(watch.Observation{Lease: &watch.Lease{Node: nodes[i].Name, Seconds: 40, Renewed: s.now.Add(-time.Duration(3+s.random.IntN(10)) * time.Millisecond), Stored: s.now.Truncate(time.Second)}})
+			if s.now.Sub(nodes[i].Heartbeat) > 5*time.Minute {
+				nodes[i].Heartbeat = s.now.Truncate(time.Second)
+				s.see(watch.Observation{Node: new(nodes[i])})
+			}
+		}
+		s.second()
+	}
+	info, _ := os.Stat(path)
+	moment := open(b, path).segments[20].from.Add(15*time.Minute - time.Second) // its window reaches into the segment before
+	for b.Loop() {
+		h := watch.NewHistory()
+		for o := range open(b, path).Play(moment.Add(-15 * time.Minute)) {
+			if o.At.After(moment) {
+				break
+			}
+			h.Apply(o)
+		}
+		if got := h.Snapshot(moment); got.PodCount != 30_000 {
+			b.Fatalf("%d pods", got.PodCount)
+		}
+	}
+	b.ReportMetric(float64(info.Size())/1e6, "MB/day")
+}
