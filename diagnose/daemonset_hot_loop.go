@@ -16,7 +16,7 @@ func init() {
 		Name: "daemonset-hot-loop", Object: watch.KindDaemonSet, needs: []watch.Stream{watch.Pods, watch.DaemonSets},
 		Holds:    "a DaemonSet keeps replacing pods of the same template on the same nodes",
 		Do:       "Fix what ends the pods. Until then, keep it off those nodes or disable it, to spare the API server.",
-		explains: []string{"write-storm"},
+		explains: []string{"write-storm", "daemonset-short"},
 		run:      hotLoops,
 	})
 }
@@ -65,6 +65,9 @@ func hotLoop(v *view, d *watch.DaemonSetRecord) *Finding {
 		f.Severity, f.Summary = Critical, fmt.Sprintf("recreating %.1f pods/s on %s", rate, words.Count(len(nodes), "node"))
 	}
 	f.Nodes = nodes
+	if last := d.ByNode[nodes[0]].Last; last != nil && last.Detail().Reason != "" {
+		f.Summary += "; each fails with " + last.Detail().Reason
+	}
 	for _, name := range nodes[:min(len(nodes), maxListed)] {
 		c := d.ByNode[name]
 		how := "was deleted while it ran"

@@ -27,9 +27,12 @@ func daemonSetShort(v *view, t *placement.Table) *Finding {
 	if len(rows) == 0 {
 		return nil
 	}
-	f := v.blocked(t, rows, Certain, "runs on %d of %d nodes; %s: %s", t.Running(), t.Targets, rows[0].Node, words.Clip(rows[0].Reason, 120))
+	f := v.blocked(t, rows, Certain, "runs on %d of %d nodes; %s: %s", t.Running(), t.Targets, rows[0].Node, words.Clip(rows[0].Reason, 160))
 	if len(rows) > 1 {
 		f.Summary = fmt.Sprintf("runs on %d of %d nodes, not on %s", t.Running(), t.Targets, words.List(f.Nodes, 3))
+	}
+	if len(rows) > 1 && rows[0].State == placement.Starting {
+		f.Summary += ": " + words.Clip(rows[0].Reason, 160) // no other rule says why
 	}
 	f.blames = downNodes(rows)
 	if len(f.blames) > 0 {

@@ -44,8 +44,12 @@ func nodeNotReady(v *view, n *watch.NodeRecord) *Finding {
 	case strings.Contains(ready.Message, "container runtime is down"):
 		f.Summary += "the container runtime is down"
 		f.advise(runtimeAdvice, pods())
-	case lacksNetwork(ready):
+	case n.Node.LacksNetwork():
 		f.Summary += "the network plugin is not running"
+		// The kubelet's last clause is the specific one, unless it only says the same.
+		if clause := ready.Message[strings.LastIndexByte(ready.Message, ':')+1:]; !containsAny(clause, "initialized", "NetworkReady") {
+			f.Summary = "its network is not ready: " + words.Clip(strings.TrimSpace(clause), 160)
+		}
 		f.advise("Look at the network plugin's pod on it", v.Server.Command("get", "pods", "-A", "--field-selector", "spec.nodeName="+n.Name))
 	default:
 		f.Summary += cmp.Or(words.Clip(ready.Message, 160), ready.Reason, "it has not reported yet")

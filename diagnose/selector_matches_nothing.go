@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -17,15 +18,18 @@ import (
 func init() {
 	register(Rule{
 		Name: "selector-matches-nothing", Object: watch.KindDaemonSet, needs: needsPlacement,
-		Holds: "a DaemonSet selects no node; a warning if nodes have a nearly equal label, otherwise info",
-		Do:    "Correct the selector, if it is a typo or the label was renamed.",
+		Holds: "a DaemonSet has no node to run on; a warning if nodes have a nearly equal label, or taints bar all that it picks out",
+		Do:    "Correct the selector, if it is a typo or the label was renamed; or tolerate the taint.",
 		run:   eachDaemonSet(selectorMatchesNothing),
 	})
 }
 
 func selectorMatchesNothing(v *view, t *placement.Table) *Finding {
-	if t.Selected > 0 || len(v.Nodes) == 0 {
+	if t.Targets > 0 || len(v.Nodes) == 0 {
 		return nil
+	}
+	if t.Selected > 0 {
+		return barredEverywhere(v, t)
 	}
 	if t.Selector[disabledLabel] != "" {
 		return found(Info, Certain, t.Written, "disabled: it selects %s, which no node has", disabledLabel).advise("Enable it again", "kubevitals undo")
@@ -47,6 +51,19 @@ func selectorMatchesNothing(v *view, t *placement.Table) *Finding {
 		return f.advise("Correct the selector", v.editTemplate(Offer{Subject: t.Ref()}, change, "nodeSelector").Command)
 	}
 	return found(Info, Certain, t.Written, "selects no node (%s)", cmp.Or(words.Labels(t.Selector), "by its affinity"))
+}
+
+// barredEverywhere is a warning if the template picks its nodes out: they are meant to run it.
+func barredEverywhere(v *view, t *placement.Table) *Finding {
+	row := placement.WorstFirst(t.Rows())[0]
+	f := found(Info, Certain, t.Written, "runs nowhere: on %s, as on every node that it selects, %s", row.Node, row.Reason).saw(v.Now, "%s: %s", row.Node, row.Reason)
+	n := v.Node(row.Node)
+	picky := slices.ContainsFunc(wanted(t.DaemonSet), func(l label) bool { return !strings.HasSuffix(l.key, "/os") && !strings.HasSuffix(l.key, "/arch") })
+	// Startup taints go by themselves.
+	if picky && n.Node.Leaving() == "" && (v.age(n.Node.Created) > joinPatience || t.Created.After(n.Node.Created) && v.age(t.Created) > time.Minute) {
+		f.Severity, f.Confidence = Warning, Likely
+	}
+	return f.advise("Add a toleration to its template", v.Server.Command("edit", "daemonset", t.Name, "-n", t.Namespace))
 }
 
 // wanted lists the labels that a template asks for.

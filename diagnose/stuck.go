@@ -60,7 +60,7 @@ func (v *view) blocked(t *placement.Table, rows []placement.Row, confidence Conf
 		if len(f.Evidence) < maxListed {
 			f.saw(row.Since, "%s: %s", row.Node, row.Reason)
 		}
-		if ready := v.Node(row.Node).Node.Condition("Ready"); t.InstallsCNI && ready.Status == "False" && lacksNetwork(ready) {
+		if t.InstallsCNI && v.Node(row.Node).Node.LacksNetwork() {
 			f.covers, f.Severity = append(f.covers, watch.NodeRef(row.Node)), Critical
 		}
 	}

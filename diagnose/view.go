@@ -45,7 +45,12 @@ func (v *view) excuse(n *watch.NodeRecord) string {
 	if i := len(n.Transitions) - 2; i >= 0 && n.Readiness() == watch.Unknown && n.Transitions[i].Planned && n.Transitions[i].To == watch.NotReady && down < leavePatience {
 		return "shut down"
 	}
-	if n.Readiness() != watch.NotReady || !booting(n.Node.Condition("Ready")) {
+	// A kubelet that has just started says this until it has asked its runtime once.
+	unasked := strings.Contains(n.Node.Condition("Ready").Message, "container runtime is down")
+	if n.Readiness() == watch.NotReady && down < 20*time.Second && (unasked || booting(n.Node) && !n.Node.LacksNetwork()) {
+		return "its kubelet may be restarting"
+	}
+	if n.Readiness() != watch.NotReady || !booting(n.Node) {
 		return ""
 	}
 	if v.age(n.Node.Created) < joinPatience && len(n.Departures(time.Time{})) == 0 {
@@ -58,14 +63,11 @@ func (v *view) excuse(n *watch.NodeRecord) string {
 	return ""
 }
 
-// booting reports whether a Ready condition is one that every kubelet starts with.
-func booting(ready watch.Condition) bool {
-	return ready.Status == "" || lacksNetwork(ready) ||
+// booting reports whether the node is NotReady in a way that every kubelet starts with.
+func booting(n *watch.Node) bool {
+	ready := n.Condition("Ready")
+	return ready.Status == "" || n.LacksNetwork() ||
 		containsAny(ready.Message, "yet to be successful", "may not have completed yet", "CSINode is not yet initialized", "missing node capacity")
-}
-
-func lacksNetwork(ready watch.Condition) bool {
-	return containsAny(strings.ToLower(ready.Message), "cni ", "network plugin", "networkpluginnotready", "network not ready", "networkready=false")
 }
 
 func containsAny(s string, parts ...string) bool {

@@ -33,6 +33,8 @@ func mismatchLines(t *placement.Table, g *diagnose.Finding, width int) []line {
 	switch {
 	case t.Selected == 0:
 		selector, source, lacking = cmp.Or(words.Labels(t.Selector), "its affinity"), "the template", "no node has it"
+	case g.Rule != "selector-conflict":
+		selector, source, lacking = cmp.Or(words.Labels(t.Selector), "every node"), "the template", "taints bar it from them all"
 	case len(t.Added.Contradicts) > 0 || selector == "":
 		selector, lacking = cmp.Or(selector, "a selector"), "contradicts the template"
 	}

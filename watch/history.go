@@ -18,6 +18,7 @@ const (
 	maxEnded       = 50  // pods, per DaemonSet
 	maxBuckets     = 720 // of churn: an hour
 	maxReversals   = 200
+	maxWarnings    = 2000 // the latest for each daemon pod
 	maxGaps        = 200
 	maxFixes       = 100
 	// keepGone is how long a deleted node or DaemonSet stays on record.
@@ -65,6 +66,7 @@ func NewHistory() *History {
 	}
 	h.next.Streams = map[Stream]Status{}
 	h.next.Namespaces = map[string]*Namespace{}
+	h.next.Warnings = map[string]*Event{}
 	h.next.CSRs = map[string]*CSR{}
 	for _, s := range Streams() {
 		h.next.Streams[s] = Status{Stream: s, State: Loading}
@@ -213,6 +215,13 @@ func (h *History) applyEvent(o Observation) {
 		n.Events = withEvent(n.Events, e)
 		n.recall(e, h.next.Began)
 		n.active = o.At
+	case KindPod:
+		// Until the pods are listed, any may turn out to be a daemon's.
+		p := h.pods[e.About]
+		wanted := p == nil && o.Op == Listed || p != nil && p.OwnerKind == KindDaemonSet
+		if was := h.next.Warnings[e.About]; wanted && e.Reason != "" && (was == nil && len(h.next.Warnings) < maxWarnings || was != nil && !was.Last.After(e.Last)) {
+			h.next.Warnings[e.About] = e
+		}
 	case KindDaemonSet:
 		d := h.daemonSet(e.Object)
 		d.Events = withEvent(d.Events, e)
@@ -240,6 +249,7 @@ func (h *History) Snapshot(now time.Time) *Snapshot {
 	s.PodCount = len(h.pods)
 	s.Streams = maps.Clone(s.Streams)
 	s.Namespaces = maps.Clone(s.Namespaces)
+	s.Warnings = maps.Clone(s.Warnings)
 	s.CSRs = maps.Clone(s.CSRs)
 	s.Grace = h.grace.settle(s.Server)
 	s.Traffic = h.writes.traffic(now, s.Streams[Pods].Since)
@@ -280,6 +290,9 @@ func (h *History) sortedNodes() []*NodeRecord {
 // sweep forgets records whose object has long been gone.
 func (h *History) sweep(now time.Time) {
 	h.swept = now
+	if h.next.Has(Pods) {
+		maps.DeleteFunc(h.next.Warnings, func(uid string, _ *Event) bool { return h.pods[uid] == nil || h.pods[uid].OwnerKind != KindDaemonSet })
+	}
 	for name, n := range h.nodes {
 		if n.Node == nil && n.Lease == nil && len(n.Pods) == 0 && now.Sub(n.active) > keepGone && !h.next.Server.Still {
 			delete(h.nodes, name)

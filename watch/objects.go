@@ -79,6 +79,13 @@ func (n *Node) HasTaint(key string) bool {
 	return slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == key })
 }
 
+// LacksNetwork reports whether it is NotReady for want of its network plugin.
+func (n *Node) LacksNetwork() bool {
+	return n.Readiness() == NotReady && noNetwork.MatchString(n.Condition("Ready").Message)
+}
+
+var noNetwork = regexp.MustCompile(`(?i)cni |network ?plugin|network not ready|NetworkReady=false`)
+
 // farewell matches the taints with which autoscalers, clouds and operators
 // announce a node's end. Taints that merely say "spot" or "preemptible" are for life.
 var farewell = regexp.MustCompile(`(?i)ToBeDeleted|terminat|disrupt|interrupt|impending|drain|deleting|scale-?down$|out-of-service`)
@@ -273,7 +280,8 @@ type Namespace struct {
 	Selectors map[string]string `json:"selectors,omitzero"`
 }
 
-// Event is a Kubernetes Event. Those about pods carry only Object, for counting.
+// Event is a Kubernetes Event. Other than warnings, those about pods carry only
+// Object and About, for counting.
 type Event struct {
 	UID     string    `json:"uid,omitzero"`
 	Object  Ref       `json:"object"`

@@ -23,8 +23,9 @@ type Snapshot struct {
 	Nodes      []*NodeRecord      // by name
 	DaemonSets []*DaemonSetRecord // by namespace and name
 	Namespaces map[string]*Namespace
-	CSRs       map[string]*CSR // kubelets' requests
-	Unplaced   []*Pod          // with no node
+	CSRs       map[string]*CSR   // kubelets' requests
+	Warnings   map[string]*Event // the latest about each daemon pod, by its UID
+	Unplaced   []*Pod            // with no node
 	PodCount   int
 
 	Reversals []Reversal
@@ -175,6 +176,7 @@ func (s *Snapshot) Restate() []Observation {
 	for _, name := range slices.Sorted(maps.Keys(s.Namespaces)) {
 		all = append(all, Observation{Namespace: s.Namespaces[name]})
 	}
+	events(slices.Collect(maps.Values(s.Warnings)))
 	for _, csr := range s.CSRs {
 		all = append(all, Observation{CSR: csr})
 	}

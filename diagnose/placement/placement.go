@@ -191,6 +191,7 @@ func (t *Table) judge(n *watch.NodeRecord, pod *watch.Pod) Row {
 	t.examine(n, &row)
 	// On a node that is merely NotReady, a pod's own trouble may be the cause.
 	vague := row.State == Starting || row.State == Missing || row.State == Unschedulable || row.State == Terminating
+	vague = vague && (!t.InstallsCNI || !n.Node.LacksNetwork())
 	if readiness != watch.Ready && (barred || vague || readiness == watch.Unknown && row.State != Conflict) {
 		row.State, row.Reason, row.Since = NodeDown, "the node is "+string(readiness), n.Since()
 	} else if barred {

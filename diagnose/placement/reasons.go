@@ -90,7 +90,7 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		}
 		return Unschedulable, "the scheduler says " + said
 	case !p.Bound:
-		return Starting, "its pod " + p.Name + " waits for the scheduler"
+		return Starting, "its pod " + p.Name + " has not been looked at by the scheduler"
 	}
 	for _, c := range detail.Containers {
 		justExited := c.Exit != "" && c.Exit != "Unknown" && t.snapshot.Now.Sub(c.ExitedAt) < time.Minute &&
@@ -103,6 +103,10 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		case strings.HasSuffix(c.Waiting, "Error"):
 			return Crashing, fmt.Sprintf("container %s cannot start: %s", c.Name, cmp.Or(c.Message, c.Waiting))
 		}
+	}
+	// Why a pod cannot be set up, or fails its probe, shows only in an event.
+	if e := t.snapshot.Warnings[p.UID]; e != nil && e.Reason != "FailedScheduling" && !e.Last.Before(p.ReadySince.Add(-time.Minute)) {
+		return Starting, fmt.Sprintf("its pod is not ready: %s: %s", e.Reason, e.Message)
 	}
 	return Starting, fmt.Sprintf("its pod %s is %s, not ready", p.Name, p.Phase)
 }

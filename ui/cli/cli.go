@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,11 +48,16 @@ type app struct {
 	stdout, stderr io.Writer
 }
 
-var silence = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) }) // client-go would write over the screen
+var setUp = sync.OnceFunc(func() {
+	klog.SetLogger(logr.Discard()) // client-go would write over the screen
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50) // on a master, memory is dearer than a little processor time
+	}
+})
 
 // Run runs the program, given its arguments with its own name first, and returns the exit status.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	silence()
+	setUp()
 	a := &app{stdout: stdout, stderr: stderr, Options: session.Options{Flags: genericclioptions.NewConfigFlags(false), Stdin: stdin}}
 	root := a.root(args[0])
 	root.SetArgs(args[1:])

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/watch"
 	"kubevitals/watch/internal/slim"
@@ -162,51 +164,65 @@ func (s *stream) follow(link context.Context, path string) (opened bool, err err
 	return s.watch(link, path, version, listed)
 }
 
-func (s *stream) list(link context.Context, path string, relist bool) (version string, err error) {
-	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
-	if !relist {
-		// From the server's cache where it has one, which ignores the limit. A
-		// relist cannot, since another replica's cache might take us back in time.
-		query.Set("resourceVersion", "0")
-	}
-	if s.name == watch.Events {
-		query.Set("fieldSelector", "involvedObject.kind!=Pod")
+func (s *stream) list(link context.Context, path string, relist bool) (string, error) {
+	selectors := []string{""}
+	if s.name == watch.Events { // the bulk of them, pods' routine ones, tell nothing
+		selectors = []string{"involvedObject.kind!=Pod", "involvedObject.kind=Pod,type=Warning"}
 	}
 	s.send(link, s, watch.Observation{ListStart: s.name}, "")
-	count := 0
-	for more := true; more; {
-		ctx, cancel := context.WithCancelCause(link)
-		stalled := time.AfterFunc(stallLimit, func() { cancel(silence(stallLimit)) })
-		resp, err := s.conn.get(ctx, path, query, acceptProtobuf)
-		if err == nil {
-			body := s.metered(resp.Body, func() { stalled.Reset(stallLimit) })
-			meta, listErr := newReader(s.name, resp.Header.Get("Content-Type"), body, 256<<10).list(func(obj slim.Object) error {
-				count++
-				if s.name == watch.Events && count > maxEvents {
-					return nil
-				}
-				o := slim.Observe(obj)
-				o.Op = watch.Listed
-				s.send(link, s, o, "")
-				return nil
-			})
-			_ = resp.Body.Close()
-			version, err = meta.ResourceVersion, causeOr(ctx, listErr)
-			more = meta.Continue != "" && (s.name != watch.Events || count < maxEvents)
+	var first string
+	var limited bool
+	for _, selector := range selectors {
+		query := url.Values{"limit": {strconv.Itoa(pageSize)}, "fieldSelector": {selector}}
+		if !relist {
+			// From the server's cache where it has one, which ignores the limit. A
+			// relist cannot, since another replica's cache might take us back in time.
+			query.Set("resourceVersion", "0")
+		}
+		for count := 0; ; {
+			meta, err := s.page(link, path, query, &count)
+			if err != nil {
+				return "", err
+			}
+			first = cmp.Or(first, meta.ResourceVersion)
+			full := s.name == watch.Events && count >= maxEvents
+			limited = limited || full
+			if meta.Continue == "" || full {
+				break
+			}
 			query.Del("resourceVersion")
 			query.Set("continue", meta.Continue)
 		}
-		stalled.Stop()
-		cancel(nil)
-		if err != nil {
-			return "", err
-		}
 	}
 	s.mu.Lock()
-	s.limited = s.name == watch.Events && count >= maxEvents
+	s.limited = limited
 	s.mu.Unlock()
-	s.send(link, s, watch.Observation{ListEnd: s.name}, version)
-	return version, nil
+	s.send(link, s, watch.Observation{ListEnd: s.name}, first)
+	return first, nil
+}
+
+// page emits one reply's objects as they arrive, and counts them.
+func (s *stream) page(link context.Context, path string, query url.Values, count *int) (metav1.ListMeta, error) {
+	ctx, cancel := context.WithCancelCause(link)
+	defer cancel(nil)
+	stalled := time.AfterFunc(stallLimit, func() { cancel(silence(stallLimit)) })
+	defer stalled.Stop()
+	resp, err := s.conn.get(ctx, path, query, acceptProtobuf)
+	if err != nil {
+		return metav1.ListMeta{}, err
+	}
+	defer resp.Body.Close()
+	body := s.metered(resp.Body, func() { stalled.Reset(stallLimit) })
+	meta, err := newReader(s.name, resp.Header.Get("Content-Type"), body, 256<<10).list(func(obj slim.Object) error {
+		*count++
+		if s.name != watch.Events || *count <= maxEvents {
+			o := slim.Observe(obj)
+			o.Op = watch.Listed
+			s.send(link, s, o, "")
+		}
+		return nil
+	})
+	return meta, causeOr(ctx, err)
 }
 
 func (s *stream) watch(link context.Context, path, version string, listed bool) (opened bool, err error) {

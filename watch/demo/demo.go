@@ -95,8 +95,6 @@ type Scenario struct {
 	Since int
 	// Lasting is how long it must go on before it counts as trouble.
 	Lasting time.Duration
-	// Proxy is set if the cause shows only in a kubelet's log or statistics.
-	Proxy bool
 
 	script func(s *play.Stage, pool string)
 }

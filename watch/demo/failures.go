@@ -24,7 +24,7 @@ import (
 
 // Failures returns further stories. They need a real control plane, whose
 // admission plugins, scheduler and controllers produce the symptoms.
-func Failures() []Scenario { return slices.Concat(daemonSetFailures, nodeFailures) }
+func Failures() []Scenario { return slices.Concat(daemonSetFailures, nodeFailures, reported) }
 
 const noNetwork = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized"
 
@@ -72,10 +72,7 @@ var daemonSetFailures = []Scenario{
 		}, metav1.CreateOptions{}))
 		s.Sleep(2 * time.Second)
 		s.DaemonSet(pool, "exporter")
-		s.DaemonSet(pool, "cni", func(p *corev1.PodSpec) {
-			p.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-			p.Volumes = []corev1.Volume{{Name: "conf", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/etc/cni/net.d"}}}}
-		})
+		s.DaemonSet(pool, "cni", networkPlugin)
 	}},
 	{Pool: "full", Cause: "node-full", Says: "300m of CPU", Lasting: 15 * time.Second, script: func(s *play.Stage, pool string) {
 		cpu := func(p *corev1.PodSpec, amount string) {
@@ -137,10 +134,7 @@ var daemonSetFailures = []Scenario{
 		}
 		d := s.DaemonSet(pool, "agent")
 		s.Go(func() {
-			s.Until(func() bool {
-				stored, err := s.Client.AppsV1().DaemonSets(pool).Get(s.Context(), d.Name, metav1.GetOptions{})
-				return err == nil && stored.Status.NumberReady == 3
-			})
+			s.Until(allReady(s, d, 3))
 			s.Patch("kubectl", d, `{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"registry.example/agent:2"}]}}}}`)
 		})
 	}},
@@ -160,19 +154,14 @@ var daemonSetFailures = []Scenario{
 }
 
 var nodeFailures = []Scenario{
-	{Pool: "pleg", Cause: "node-not-ready", Says: "PLEG", script: func(s *play.Stage, pool string) {
-		s.Pool(pool, 1)[0].Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", "PLEG is not healthy: pleg was last seen active 7m2s ago; threshold is 3m0s")
-	}},
+	notReady("pleg", "PLEG", "PLEG is not healthy: pleg was last seen active 7m2s ago; threshold is 3m0s"),
 	{Pool: "kernel", Cause: "node-problem", Says: "KernelDeadlock", script: func(s *play.Stage, pool string) {
 		s.Pool(pool, 1)[0].Condition("KernelDeadlock", corev1.ConditionTrue, "DockerHung", "task docker:1234 blocked for more than 120 seconds")
 	}},
 	{Pool: "oom", Cause: "node-starved", Says: "oom/cache", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
 		k := s.Pool(pool, 1)[0]
 		s.Pod(pool, "cache", k.Name)
-		s.Check(s.Client.CoreV1().Events(metav1.NamespaceDefault).Create(s.Context(), &corev1.Event{
-			ObjectMeta: metav1.ObjectMeta{Name: k.Name + ".oom"}, InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: k.Name, UID: types.UID(k.Name)},
-			Reason: "SystemOOM", Message: "System OOM encountered", FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
-		}, metav1.CreateOptions{}))
+		s.Warn(corev1.ObjectReference{Kind: "Node", Name: k.Name, UID: types.UID(k.Name)}, "SystemOOM", "System OOM encountered")
 		k.Die()
 	}},
 	{Pool: "stopped", Cause: "stale-node", Says: "stopped", Lasting: 11 * time.Minute, script: func(s *play.Stage, pool string) {
@@ -214,12 +203,12 @@ var nodeFailures = []Scenario{
 			},
 		}, metav1.CreateOptions{}))
 	}},
-	{Pool: "cutoff", Cause: "api-connection-lost", Says: "closed network connection", Symptoms: []string{"node-silent"}, Proxy: true, script: func(s *play.Stage, pool string) {
+	{Pool: "cutoff", Cause: "api-connection-lost", Says: "closed network connection", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
 		k := s.Pool(pool, 1)[0]
 		k.Stall()
 		k.Logf("kubelet_node_status.go", "Error updating node status, will retry: write tcp 127.0.0.1:41234->127.0.0.1:6443: use of closed network connection")
 	}},
-	{Pool: "floating", Cause: "node-ip-invalid", Says: "198.51.100.9", Symptoms: []string{"node-silent"}, Proxy: true, script: func(s *play.Stage, pool string) {
+	{Pool: "floating", Cause: "node-ip-invalid", Says: "198.51.100.9", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
 		k := s.Pool(pool, 1)[0]
 		k.Stall()
 		k.Logf("kubelet_node_status.go", `"Failed to set some node status fields" err="failed to validate nodeIP: node IP: \"198.51.100.9\" not found in the host's network interfaces"`)

@@ -20,7 +20,7 @@ func Incidents() []Scenario {
 
 // StalledHeartbeat is a kubelet that now and then pauses between reading its
 // Node and writing the status, for longer than the grace.
-var StalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "paused", Proxy: true, script: func(s *play.Stage, pool string) {
+var StalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "paused", script: func(s *play.Stage, pool string) {
 	k := s.Pool(pool, 2)[0]
 	s.Pod(pool, "storefront", k.Name)
 	s.Pod(pool, "checkout", k.Name)
@@ -38,7 +38,7 @@ var StalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "pause
 
 // ChangedIdentity is a configuration run that sets nodeIP on three nodes. Their
 // kubelets may not replace their Nodes, and wait until someone else deletes them.
-var ChangedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes", Symptoms: []string{"node-silent"}, Proxy: true, script: func(s *play.Stage, pool string) {
+var ChangedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
 	setID := func(n *corev1.Node, id string) { n.Spec.DoNotUseExternalID = id } //nolint:staticcheck // the incident is about this field
 	for i, k := range s.Pool(pool, 3, func(_ int, n *corev1.Node) { setID(n, n.Name) }) {
 		s.Patch("kubectl", watch.NodeRef(k.Name), `{"metadata":{"labels":{"disk":"fast"}}}`)
@@ -123,7 +123,7 @@ var ImpossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Fai
 }}
 
 // StarvedNode is a build pod whose many small writes use up a volume's IOPS.
-var StarvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build", Proxy: true, script: func(s *play.Stage, pool string) {
+var StarvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build", script: func(s *play.Stage, pool string) {
 	k := s.Pool(pool, 2)[0]
 	s.Go(func() {
 		for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {

@@ -44,6 +44,7 @@ var signals = []signal{
 	when(watch.NodeMissing, "not found", `(?i:error getting node|failed to get node).*nodes? "(?P<node>[^"]+)" not found`),
 	when(watch.LostConnection, "status", lost),
 	when(watch.LostConnection, "lease", lost),
+	when(watch.LostConnection, "register", lost),
 }
 
 const lost = heartbeat + `.*(?P<subject>use of closed network connection|connection refused|no route to host|i/o timeout|` +

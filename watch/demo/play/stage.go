@@ -6,6 +6,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -189,6 +190,14 @@ func (s *Stage) Pod(namespace, name, node string, edits ...func(*corev1.Pod)) {
 		edit(p)
 	}
 	s.Check(s.Client.CoreV1().Pods(namespace).Create(s.ctx, p, metav1.CreateOptions{}))
+}
+
+// Warn records an event, as a kubelet does.
+func (s *Stage) Warn(about corev1.ObjectReference, reason, message string) {
+	s.Check(s.Client.CoreV1().Events(cmp.Or(about.Namespace, metav1.NamespaceDefault)).Create(s.ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: about.Name + "."}, InvolvedObject: about, Type: corev1.EventTypeWarning,
+		Reason: reason, Message: message, FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
+	}, metav1.CreateOptions{}))
 }
 
 // AnnounceGrace creates the pod through which kubeadm's clusters show their grace period.

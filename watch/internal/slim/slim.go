@@ -142,7 +142,7 @@ func event(e *corev1.Event) *watch.Event {
 	out := &watch.Event{Object: watch.Ref{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}, About: string(about.UID)}
 	if about.Kind == watch.KindNode {
 		out.Object.Namespace = ""
-	} else if about.Kind != watch.KindDaemonSet {
+	} else if warning := about.Kind == watch.KindPod && e.Type == corev1.EventTypeWarning; about.Kind != watch.KindDaemonSet && !warning {
 		return out
 	}
 	out.UID, out.Reason, out.Message = e.Namespace+"/"+e.Name, e.Reason, words.Clip(e.Message, maxMessage)

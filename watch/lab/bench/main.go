@@ -29,14 +29,13 @@ import (
 	"kubevitals/watch/lab/terminal"
 )
 
-// k9sLimit is the largest size at which k9s is run: beyond it, it needs over 10 GB.
-const k9sLimit = 1000
+// k9sSize is the one size at which k9s is run too. At 5,000 nodes it would not fit beside the server.
+const k9sSize = 1000
 
 func main() {
 	lab.Main(func(t lab.T) {
 		binary := filepath.Join(t.TempDir(), "kubevitals")
-		build := exec.Command("go", "build", "-o", binary, ".")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, ".")
 		if out, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
 		}
@@ -130,7 +129,7 @@ func (b *bench) measure(nodes int) {
 	show("storm", "%.0f changes/s, counted exactly; keys %v (p99); peak %s", rate, rank(keys, 0.99), peak(m))
 	m.Close()
 	b.traffic()
-	if nodes <= k9sLimit {
+	if nodes == k9sSize {
 		b.k9s()
 	}
 }
@@ -232,8 +231,11 @@ func proc(m *terminal.Terminal, file string) []string {
 
 func peak(m *terminal.Terminal) string {
 	status := proc(m, "status")
-	kib, _ := strconv.ParseFloat(status[slices.Index(status, "VmHWM:")+1], 64)
-	return words.Bytes(kib * 1024)
+	size := func(field string) string {
+		kib, _ := strconv.ParseFloat(status[slices.Index(status, field)+1], 64)
+		return words.Bytes(kib * 1024)
+	}
+	return fmt.Sprintf("%s (%s of it the program's file)", size("VmHWM:"), size("RssFile:"))
 }
 
 // cpu is the percentage of one core used over that time. The kernel counts in hundredths of a second.

@@ -139,7 +139,7 @@ func (m *Terminal) Expect(patterns ...string) string {
 			wanted = append(wanted, re)
 		}
 	}
-	for deadline := time.After(40 * time.Second); ; {
+	for deadline := time.After(2 * time.Minute); ; {
 		screen := m.Screen()
 		on := func(re *regexp.Regexp) bool { return re.MatchString(screen) }
 		if !slices.ContainsFunc(unwanted, on) && !slices.ContainsFunc(wanted, func(re *regexp.Regexp) bool { return !on(re) }) {

@@ -140,6 +140,7 @@ func (r request) wants(o object) bool {
 		has["spec.nodeName"], has["status.phase"] = o.Spec.NodeName, string(o.Status.Phase)
 	case *corev1.Event:
 		about := o.InvolvedObject
+		has["type"] = o.Type
 		has["involvedObject.kind"], has["involvedObject.name"] = about.Kind, about.Name
 		has["involvedObject.namespace"], has["involvedObject.uid"] = about.Namespace, string(about.UID)
 	}
