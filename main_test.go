@@ -129,7 +129,7 @@ func night(t *testing.T, p *lab.Plane, pool string, env []string) {
 	s.Expect("All is well", `\?█+ OK 1 flap`)
 
 	var created atomic.Int64
-	pods, err := p.Client.CoreV1().Pods("logging").Watch(t.Context(), metav1.ListOptions{})
+	pods, err := p.Client.CoreV1().Pods("logging").Watch(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	if err != nil {
 		t.Fatal(err)
 	}

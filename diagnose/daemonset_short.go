@@ -11,8 +11,9 @@ import (
 func init() {
 	register(Rule{
 		Name: "daemonset-short", Object: watch.KindDaemonSet, needs: []watch.Stream{watch.Pods, watch.DaemonSets},
-		Holds: "target nodes have had no ready pod for longer than a start takes; gives the reason for each",
-		Do:    "See each node's reason with: kubevitals why NAMESPACE/NAME",
+		Holds:    "target nodes have had no ready pod for longer than a start takes; gives the reason for each",
+		Do:       "See each node's reason with: kubevitals why NAMESPACE/NAME",
+		explains: []string{"node-not-ready"},
 		run: func(v *view) []*Finding {
 			if !v.Has(watch.Nodes) {
 				return shortByStatus(v)

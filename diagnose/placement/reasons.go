@@ -30,9 +30,10 @@ func (t *Table) examine(n *watch.NodeRecord, row *Row) {
 	}
 	row.Since = row.Pod.Created
 	row.State, row.Reason = t.withPod(n, row.Pod)
-	if row.State == Terminating {
+	switch row.State {
+	case Terminating:
 		row.Since = row.Pod.Detail().DeleteBy
-	} else if row.State == Starting {
+	case Starting:
 		row.Since = slices.MaxFunc([]time.Time{row.Since, row.Pod.ReadySince, n.Since()}, time.Time.Compare)
 	}
 }

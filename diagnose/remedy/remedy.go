@@ -146,8 +146,9 @@ func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
 
 func (p *planner) patchTargets(ctx context.Context, o diagnose.Offer, subject *unstructured.Unstructured) error {
 	for _, ref := range o.Targets {
-		target, err := subject, error(nil)
+		target := subject
 		if ref != o.Subject {
+			var err error
 			if target, err = p.read(ctx, ref, ""); err != nil {
 				return err
 			}

@@ -39,7 +39,7 @@ var StalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "pause
 // ChangedIdentity is a configuration run that sets nodeIP on three nodes. Their
 // kubelets may not replace their Nodes, and wait until someone else deletes them.
 var ChangedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
-	setID := func(n *corev1.Node, id string) { n.Spec.DoNotUseExternalID = id } //nolint:staticcheck // the incident is about this field
+	setID := func(n *corev1.Node, id string) { n.Spec.DoNotUseExternalID = id }
 	for i, k := range s.Pool(pool, 3, func(_ int, n *corev1.Node) { setID(n, n.Name) }) {
 		s.Patch("kubectl", watch.NodeRef(k.Name), `{"metadata":{"labels":{"disk":"fast"}}}`)
 		k.Stall()

@@ -34,7 +34,7 @@ func Watch(t T, target cluster.Target, options ...cluster.Options) *Watcher {
 	var running sync.WaitGroup
 	w.Stop = func() { stop(); running.Wait() }
 	t.Cleanup(w.Stop)
-	running.Go(func() { w.Conn.Watch(ctx, emit) })
+	running.Go(func() { w.Watch(ctx, emit) })
 	running.Go(func() { w.Inspect(ctx, func() (*watch.Snapshot, string) { return w.Snapshot(0), "" }, emit) })
 	w.Await("loaded", func(s *watch.Snapshot) bool {
 		status, loading := s.InState(watch.Loading)

@@ -186,7 +186,8 @@ func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.O
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	for at := s.from; lines.Scan(); {
-		line, rest := lines.Bytes(), []byte(nil)
+		var rest []byte
+		line := lines.Bytes()
 		if at, rest, err = splitLine(line, at); err != nil {
 			return cmp.Or(chunks.err, errLine)
 		}

@@ -79,7 +79,7 @@ func node(n *corev1.Node) *watch.Node {
 		Kubelet: info.KubeletVersion, Runtime: info.ContainerRuntimeVersion,
 		Allocatable: resources(n.Status.Allocatable), MaxPods: int(n.Status.Allocatable.Pods().Value()),
 		Identity: watch.Identity{
-			ExternalID: n.Spec.DoNotUseExternalID, //nolint:staticcheck // kubelets through 1.10 live by it
+			ExternalID: n.Spec.DoNotUseExternalID,
 			ProviderID: n.Spec.ProviderID, MachineID: info.MachineID, SystemUUID: info.SystemUUID, BootID: info.BootID,
 		},
 		Conditions: make([]watch.Condition, 0, len(n.Status.Conditions)),

@@ -181,7 +181,7 @@ func (b *bench) download() int64 {
 
 // traffic counts what a start and a quiet minute cost the server and the link.
 func (b *bench) traffic() {
-	link, target := b.Link(), b.Plane.Target(lab.Admin)
+	link, target := b.Link(), b.Target(lab.Admin)
 	var requests atomic.Int64
 	target.Load = func() (*rest.Config, error) {
 		config := b.Config(lab.Admin)
