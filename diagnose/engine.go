@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type Engine struct {
 	tables map[watch.Ref]*placement.Table
 	labels labelIndex
 	known  map[string]*tracked
+	forgot bool
 }
 
 type tracked struct {
@@ -40,7 +42,8 @@ type Diagnosis struct {
 	// Tables is nil until nodes, pods and DaemonSets are all known.
 	Tables []*placement.Table
 
-	worst []*Finding
+	worst  []*Finding
+	forgot bool
 }
 
 // Diagnose runs the rules on s.
@@ -155,8 +158,22 @@ func (e *Engine) track(v *view, findings []*Finding) *Diagnosis {
 	slices.SortFunc(d.Ended, func(a, b *Finding) int { return cmp.Or(b.Until.Compare(a.Until), cmp.Compare(a.ID, b.ID)) })
 	for ; len(d.Ended) > maxEnded; d.Ended = d.Ended[:len(d.Ended)-1] {
 		delete(e.known, d.Ended[len(d.Ended)-1].ID)
+		e.forgot = true
 	}
+	d.forgot = e.forgot
 	return d
+}
+
+// Limits names those that have been reached, at the cost of findings or their evidence.
+func (d *Diagnosis) Limits() []string {
+	reached := []string{d.Overflow}
+	if events := d.Streams[watch.Events]; events.State == watch.Live {
+		reached = append(reached, events.Reason)
+	}
+	if d.forgot {
+		reached = append(reached, fmt.Sprintf("only the last %d ended findings are kept", maxEnded))
+	}
+	return slices.DeleteFunc(reached, func(s string) bool { return s == "" })
 }
 
 // All returns everything that has held, each finding as it was at its worst.

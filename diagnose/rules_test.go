@@ -413,6 +413,28 @@ func TestANodeThatRegistersAgainStartsAfresh(t *testing.T) {
 	}
 }
 
+func TestALoopSaysHowLongItHasRun(t *testing.T) {
+	w := newWorld()
+	w.see(watch.Observation{Op: watch.Listed, Event: &watch.Event{Object: w.agent.Ref(), Reason: "FailedDaemonPod", First: w.now.Add(-49 * time.Hour), Last: w.now}})
+	churn(w, true, "n1")
+	if f := w.latest.Findings[0]; !strings.Contains(f.Summary, "for at least 2d") || f.Figures["podsCreated"] != 8 {
+		t.Errorf("got %s, %v", f.Summary, f.Figures)
+	}
+}
+
+func TestASilentNodeListsWhatWasChecked(t *testing.T) {
+	w := newWorld()
+	w.status(watch.CSRs, watch.Forbidden)
+	w.see(watch.Observation{Log: &watch.Log{Node: "n1", Lines: 40}})
+	w.silence("n1")
+	got := fmt.Sprint(w.latest.Findings[0].Checks)
+	for _, want := range []string{"5 of the other 5 are Ready", "not checked: certificatesigningrequests forbidden", "--v=6", "no statistics"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in %s", want, got)
+		}
+	}
+}
+
 func TestWhereAnAddedSelectorComesFrom(t *testing.T) {
 	const upstream, openShift = watch.SelectorAnnotation, watch.OpenShiftSelectorAnnotation
 	for _, c := range []struct {

@@ -106,9 +106,13 @@ func (v *view) fact(n *watch.NodeRecord, kinds ...watch.FactKind) *watch.Fact {
 		return nil
 	}
 	onset, troubled := v.onset(n)
+	from := onset.Add(-joinPatience)
+	if v.Server.Still {
+		from = from.Add(-14 * time.Hour) // a saved log does not say its time zone
+	}
 	var worst *watch.Fact
 	for i, f := range n.Log.Facts {
-		relevant := n.Node == nil && v.Server.Still || troubled && (v.Server.Still || f.Last.IsZero() || f.Last.After(onset.Add(-joinPatience)))
+		relevant := n.Node == nil && v.Server.Still || troubled && (f.Last.IsZero() || f.Last.After(from))
 		if relevant && slices.Contains(kinds, f.Kind) && (worst == nil || f.Seconds > worst.Seconds || f.Seconds == worst.Seconds && f.Last.After(worst.Last)) {
 			worst = &n.Log.Facts[i]
 		}

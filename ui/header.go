@@ -71,10 +71,10 @@ func (f *frame) condition() (state line, banners []line) {
 	case f.session.Conn == nil:
 		state = text(alarm, " RECORDING, ends %s ", moment)
 	}
-	return state, append(banners, f.limits()...)
+	return state, append(banners, f.caveats()...)
 }
 
-func (f *frame) limits() (banners []line) {
+func (f *frame) caveats() (banners []line) {
 	var blind []string
 	for _, s := range f.Blind() {
 		if s.State == watch.Forbidden || s.State == watch.Missing || s.State == watch.Failed && f.Has(watch.Nodes) {
@@ -84,8 +84,8 @@ func (f *frame) limits() (banners []line) {
 	if len(blind) > 0 {
 		banners = append(banners, text(warn, " Blind to %s; :status says why", strings.Join(blind, ", ")))
 	}
-	if events := f.Streams[watch.Events]; events.State == watch.Live && events.Reason != "" {
-		banners = append(banners, text(faint, " At the limit: %s", events.Reason))
+	if reached := f.Limits(); len(reached) > 0 {
+		banners = append(banners, text(faint, " At a limit: %s", strings.Join(reached, "; ")))
 	}
 	if path := f.session.Kubeconfig; path != "" {
 		banners = append(banners, text(faint, " Using this machine's %s", path))

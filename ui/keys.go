@@ -110,7 +110,11 @@ func (d *dashboard) key(e *tcell.EventKey) *tcell.EventKey {
 		return d.promptKey(name, e)
 	}
 	was := d.view
-	d.notice, d.current().pinned = nil, true
+	d.notice = nil
+	// Until the operator acts on a row, the selection follows the worst.
+	if !slices.Contains(keys("+ - ? : 1 2 3 4 5 tab shift-tab esc ctrl-z ctrl-s R J"), name) {
+		d.current().pinned = true
+	}
 	if p := d.top(); p == nil || p.key == nil || !p.key(name, before) {
 		d.dispatch(name)
 	}

@@ -216,12 +216,7 @@ func (h *History) applyEvent(o Observation) {
 		n.recall(e, h.next.Began)
 		n.active = o.At
 	case KindPod:
-		// Until the pods are listed, any may turn out to be a daemon's.
-		p := h.pods[e.About]
-		wanted := p == nil && o.Op == Listed || p != nil && p.OwnerKind == KindDaemonSet
-		if was := h.next.Warnings[e.About]; wanted && e.Reason != "" && (was == nil && len(h.next.Warnings) < maxWarnings || was != nil && !was.Last.After(e.Last)) {
-			h.next.Warnings[e.About] = e
-		}
+		h.noteWarning(e, o.Op == Listed)
 	case KindDaemonSet:
 		d := h.daemonSet(e.Object)
 		d.Events = withEvent(d.Events, e)

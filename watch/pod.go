@@ -93,6 +93,9 @@ func (h *History) noteReversal(was, now *Pod, o Observation) {
 		if !reversed {
 			return
 		}
+		if len(h.next.Reversals) == maxReversals {
+			h.next.Overflow = fmt.Sprintf("only the last %d impossible phases are kept", maxReversals)
+		}
 		h.next.Reversals = keep(h.next.Reversals, Reversal{At: o.At, From: was.Phase, To: now.Phase}, maxReversals)
 		i = len(h.next.Reversals) - 1
 	}
@@ -159,4 +162,17 @@ func without(pods []*Pod, p *Pod) []*Pod {
 		}
 	}
 	return pods
+}
+
+// noteWarning keeps the latest warning about a daemon pod. Until the pods are
+// listed, any may turn out to be one.
+func (h *History) noteWarning(e *Event, listed bool) {
+	p, was := h.pods[e.About], h.next.Warnings[e.About]
+	switch wanted := p == nil && listed || p != nil && p.OwnerKind == KindDaemonSet; {
+	case !wanted || e.Reason == "" || was != nil && was.Last.After(e.Last):
+	case was == nil && len(h.next.Warnings) == maxWarnings:
+		h.next.Overflow = fmt.Sprintf("warning events are kept for only %d pods", maxWarnings)
+	default:
+		h.next.Warnings[e.About] = e
+	}
 }

@@ -28,6 +28,9 @@ type Snapshot struct {
 	Unplaced   []*Pod            // with no node
 	PodCount   int
 
+	// Overflow names a limit that has cost evidence of a finding, if one has.
+	Overflow string
+
 	Reversals []Reversal
 	Traffic   Traffic
 	Metrics   Metrics

@@ -1,3 +1,5 @@
+//go:build unix
+
 package cli
 
 import (
@@ -135,7 +137,7 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		live := func(args ...string) []string { return append(args, "--kubeconfig", kubeconfig) }
 		demo.Healthy.Stage(p.Stage)
 		expect(t, 0, "no problem found.*clock is 1h ahead", live("check", "--for", "4s")...)
-		expect(t, 0, "Nothing to fix", live("fix", "node/worker-1", "--for", "0s")...)
+		expect(t, 1, "Nothing to fix", live("fix", "node/worker-1", "--for", "0s")...)
 		expect(t, 0, "worker-4", live("__complete", "why", "--kubeconfig", kubeconfig, "worker/node-exporter", "")[:6]...)
 
 		// What the live run found is what it tells of as it records.

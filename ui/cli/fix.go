@@ -36,7 +36,7 @@ func (a *app) fix() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "fix node/NAME... | daemonset/NAME -n NAMESPACE", Short: "Preview a fix, apply it, and verify the result", Args: takes(1, 5000),
 		Long: "Print the plan for the best fix, and ask. With no terminal and no --yes, only print it.\n" +
-			"The exit status is 0 once the result is verified, and 1 if the fix was refused or not verified.",
+			"The exit status is 0 once the result is verified, and 1 if the fix was refused, not verified or not needed.",
 		Example: `  kubevitals fix daemonset/fluentd -n logging
   kubevitals fix node/node-17 --remedy delete-node --yes
   kubevitals fix node/node-4 node/node-5 --remedy drain`,
@@ -50,7 +50,7 @@ func (a *app) fix() *cobra.Command {
 			}
 			return a.withCluster(func(ctx context.Context, s *session.Session) error {
 				offers, others, err := a.pickOffers(ctx, s, objects, id, duration)
-				if err != nil || len(offers) == 0 {
+				if err != nil {
 					return err
 				}
 				plan, err := s.Fixer.Plan(ctx, offers...)
@@ -141,7 +141,6 @@ func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Re
 		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Refused: %s does not apply to %s as it is now; %s", id, object, available)))
 	case !slices.ContainsFunc(findings, func(f *diagnose.Finding) bool { return f.Severity != diagnose.Info }):
 		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Nothing to fix on %s; %s", object, available)))
-		return nil
 	default:
 		if err := report.New(d, findings, 0).Write(a.stdout, "text"); err != nil {
 			return err

@@ -61,9 +61,7 @@ func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report
 	for _, gap := range d.Gaps {
 		r.Notes = append(r.Notes, fmt.Sprintf("nothing was seen from %s to %s", stamp(gap.From), stamp(cmp.Or(gap.To, d.Now))))
 	}
-	if events := d.Streams[watch.Events]; events.State == watch.Live && events.Reason != "" {
-		r.Notes = append(r.Notes, events.Reason)
-	}
+	r.Notes = append(r.Notes, d.Limits()...)
 	if d.Server.Still && d.Has(watch.Nodes) {
 		r.Notes = append(r.Notes, "a dump is dated by its newest timestamp, so things may have lasted longer than is said")
 	} else if slices.ContainsFunc(d.Nodes, func(n *watch.NodeRecord) bool { return n.Readiness() == watch.Unknown && n.Log == nil }) && !d.Server.Still {

@@ -1,3 +1,5 @@
+//go:build linux
+
 // Bench fills a real control plane, keeps its nodes beating, and measures the
 // built binary in a pseudo-terminal beside k9s and a bare download.
 //

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package terminal runs a program in a real pseudo-terminal, and reads its screen.
 package terminal
 
