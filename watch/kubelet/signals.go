@@ -41,11 +41,16 @@ var signals = []signal{
 	when(watch.Throttled, "Waited before", `delay="`+duration+`.*/(?:nodes|kube-node-lease/leases)/`),
 	when(watch.BadCertificate, "has expired", `client certificate has expired|`+heartbeat+`.*x509: certificate has expired`),
 	when(watch.LeaseDenied, "webhook", `(?i:lease).*webhook "(?P<subject>[^"]+)"`),
-	when(watch.NodeMissing, "not found", `(?i:error getting node|failed to get node).*nodes? "(?P<node>[^"]+)" not found`),
-	when(watch.LostConnection, "status", lost),
-	when(watch.LostConnection, "lease", lost),
-	when(watch.LostConnection, "register", lost),
+	when(watch.NodeMissing, "getting node", missing),
+	when(watch.NodeMissing, "get node", missing),
+	when(watch.LostConnection, "node status", lost),
+	when(watch.LostConnection, "update lease", lost),
+	when(watch.LostConnection, "lease exists", lost),
+	when(watch.LostConnection, "node lease", lost),
+	when(watch.LostConnection, "register node", lost),
 }
+
+const missing = `(?:rror getting|ailed to get) node.*nodes? "(?P<node>[^"]+)" not found`
 
 const lost = heartbeat + `.*(?P<subject>use of closed network connection|connection refused|no route to host|i/o timeout|` +
 	`Client.Timeout exceeded|TLS handshake timeout|client connection lost|no such host|network is unreachable)`

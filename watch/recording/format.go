@@ -10,17 +10,9 @@
 package recording
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"hash/crc32"
-	"strconv"
-	"strings"
 	"time"
-
-	"kubevitals/watch"
 )
 
 const (
@@ -65,68 +57,4 @@ func parseHeader(b []byte) (h header, ok bool) {
 	}
 	h = header{b[3], time.UnixMilli(int64(binary.BigEndian.Uint64(b[4:]))).UTC(), binary.BigEndian.Uint32(b[12:]), binary.BigEndian.Uint32(b[16:])}
 	return h, h.size <= maxChunk && h.at.Year() > 2000 && h.at.Year() < 3000
-}
-
-// The first byte of a line says what it holds.
-const (
-	lineState     = 'S' // part of a key chunk's state: JSON
-	lineChange    = 'O' // milliseconds since the line before, then JSON
-	lineHeartbeat = 'L' // a Lease's renewal, which is nine lines in ten
-)
-
-func appendLine(out []byte, o watch.Observation, state bool, prior time.Time) ([]byte, error) {
-	step := o.At.UnixMilli() - prior.UnixMilli()
-	if l := o.Lease; l != nil && o.Op == watch.Changed && !l.Renewed.IsZero() && !strings.ContainsAny(l.Node, " \n") {
-		// What seldom varies comes first, so that one match covers it.
-		stored := "-"
-		if !l.Stored.IsZero() {
-			stored = strconv.FormatInt(l.Stored.Unix()-o.At.Unix(), 10)
-		}
-		return fmt.Appendf(out, "%c%s %d %s %d %d\n", lineHeartbeat, l.Node, l.Seconds, stored, o.At.UnixMilli()-l.Renewed.UnixMilli(), step), nil
-	}
-	text, err := json.Marshal(o)
-	if state {
-		out = append(out, lineState)
-	} else {
-		out = strconv.AppendInt(append(out, lineChange), step, 10)
-	}
-	return append(append(out, text...), '\n'), err
-}
-
-var errLine = errors.New("a line is not an observation")
-
-// splitLine returns a line's time, and the rest of it for decodeLine.
-func splitLine(line []byte, prior time.Time) (at time.Time, rest []byte, err error) {
-	var step []byte
-	switch i, j := bytes.IndexByte(line, '{'), bytes.LastIndexByte(line, ' '); {
-	case len(line) == 0:
-		return at, nil, errLine
-	case line[0] == lineState:
-		return prior, line[1:], nil
-	case line[0] == lineChange && i > 0:
-		step, rest = line[1:i], line[i:]
-	case line[0] == lineHeartbeat && j > 0:
-		step, rest = line[j+1:], line[1:j]
-	}
-	ms, err := strconv.Atoi(string(step))
-	return prior.Add(time.Duration(ms) * time.Millisecond), rest, err
-}
-
-func decodeLine(kind byte, rest []byte, at time.Time) (watch.Observation, error) {
-	if kind != lineHeartbeat {
-		o := watch.Observation{At: at}
-		err := json.Unmarshal(rest, &o)
-		return o, err
-	}
-	node, fields, _ := strings.Cut(string(rest), " ")
-	seconds, fields, _ := strings.Cut(fields, " ")
-	stored, delay, _ := strings.Cut(fields, " ")
-	ms, err := strconv.Atoi(delay)
-	l := &watch.Lease{Node: node, Renewed: at.Add(-time.Duration(ms) * time.Millisecond)}
-	l.Seconds, _ = strconv.Atoi(seconds)
-	if stored != "-" {
-		s, _ := strconv.ParseInt(stored, 10, 64)
-		l.Stored = time.Unix(at.Unix()+s, 0).UTC()
-	}
-	return watch.Observation{At: at, Lease: l}, err
 }

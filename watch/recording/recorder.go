@@ -44,7 +44,7 @@ type Recorder struct {
 	out     io.Writer
 	encoder *zstd.Encoder
 	packed  bytes.Buffer
-	prior   time.Time
+	codec   *codec
 	dropped bool
 	lock    *flock.Flock
 }
@@ -153,12 +153,12 @@ func (r *Recorder) write(items []item) (err error) {
 	lines := 0
 	add := func(o watch.Observation, state bool) {
 		if err == nil {
-			line, err = appendLine(line[:0], o, state, r.prior)
+			line, err = r.codec.append(line[:0], o, state)
 		}
 		if err == nil {
 			_, err = r.encoder.Write(line)
 		}
-		r.prior, lines = o.At, lines+1
+		lines++
 	}
 	emit := func() {
 		if lines > 0 && err == nil {
@@ -171,7 +171,7 @@ func (r *Recorder) write(items []item) (err error) {
 			it.Judged = <-it.judged
 		}
 		switch {
-		case it.judged != nil && it.Judged == "" && it.At.Sub(r.prior) < 10*time.Second:
+		case it.judged != nil && it.Judged == "" && r.codec != nil && it.At.Sub(r.codec.prior) < 10*time.Second:
 			// Otherwise the empty mark shows that we were still running.
 		case it.state != nil:
 			fresh := r.encoder == nil
@@ -179,6 +179,7 @@ func (r *Recorder) write(items []item) (err error) {
 			if err == nil {
 				err = r.restart()
 			}
+			r.codec = newCodec(it.state.Now)
 			for _, o := range it.state.Restate() {
 				add(o, true)
 			}
@@ -216,10 +217,11 @@ func (r *Recorder) restart() (err error) {
 }
 
 func (r *Recorder) chunk(flags byte) error {
-	if err := r.encoder.Flush(); err != nil {
+	_, err := r.encoder.Write(r.codec.end(nil))
+	if err = errors.Join(err, r.encoder.Flush()); err != nil {
 		return err
 	}
-	data := appendChunk(nil, flags, r.prior, r.packed.Bytes())
+	data := appendChunk(nil, flags, r.codec.prior, r.packed.Bytes())
 	r.packed.Reset()
 	if r.packed.Cap() > 256<<10 {
 		r.packed = bytes.Buffer{}

@@ -66,13 +66,15 @@ func (s *studio) hex(digits int) string {
 func (s *studio) improvise(seconds int) {
 	for range seconds {
 		for range 1 + s.random.IntN(4) {
-			s.now = s.now.Add(time.Duration(s.random.IntN(500)) * time.Millisecond)
+			s.now = s.now.Add(time.Duration(s.random.IntN(120)) * time.Millisecond)
+			like := &watch.Lease{Node: "steady", Renewed: s.now.Add(-time.Duration(s.random.IntN(60)) * time.Millisecond), Stored: s.now.Add(-10 * time.Millisecond).Truncate(time.Second)}
 			o := []watch.Observation{
+				{Lease: like}, {Lease: like},
 				{Lease: &watch.Lease{Node: "n" + s.hex(1), Seconds: 40, Renewed: s.now.Add(time.Duration(s.random.IntN(200)-100) * time.Minute), Stored: s.now.Truncate(time.Second)}},
 				{Lease: &watch.Lease{Node: "odd name\n", Renewed: s.now}},
 				{Node: &watch.Node{Name: "n" + s.hex(1), Labels: map[string]string{"a": "\n{" + s.hex(30)}}},
 				{Op: watch.Deleted, Pod: &watch.Pod{UID: s.hex(32), Rare: &watch.PodDetail{Reason: "x"}}},
-			}[s.random.IntN(4)]
+			}[s.random.IntN(6)]
 			s.see(o)
 			o.At = s.now
 			s.seen = append(s.seen, o)
@@ -226,7 +228,7 @@ func TestFormat1Opens(t *testing.T) {
 func FuzzTape(f *testing.F) {
 	sample, _ := os.ReadFile("testdata/format-1.kvr")
 	f.Add(sample[:4000])
-	f.Add([]byte("S{\"node\":{\"name\":\"n\"}}\nLn 40 0 5 10\nO5{\"status\":{\"stream\":\"nodes\",\"state\":\"stale\"}}\nO1{\"pod\":{\"ownerKind\":\"DaemonSet\"}}\n"))
+	f.Add([]byte("S{\"node\":{\"name\":\"n\"}}\nLn 40 0 5 10\nR!!PP\nO5{\"status\":{\"stream\":\"nodes\",\"state\":\"stale\"}}\nO1{\"pod\":{\"ownerKind\":\"DaemonSet\"}}\n"))
 	encoder, _ := zstd.NewWriter(nil)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		head := []byte(signature + "1\n")

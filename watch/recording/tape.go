@@ -185,21 +185,17 @@ func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.O
 	defer text.Close()
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), maxLine)
-	for at := s.from; lines.Scan(); {
-		var rest []byte
-		line := lines.Bytes()
-		if at, rest, err = splitLine(line, at); err != nil {
-			return cmp.Or(chunks.err, errLine)
+	c := newCodec(s.from)
+	keep := func(state bool, text []byte) bool { return (restate || !state) && (wanted == nil || wanted(text)) }
+	var batch []watch.Observation
+	for lines.Scan() {
+		if batch, err = c.read(batch[:0], lines.Bytes(), keep); err != nil {
+			return cmp.Or(chunks.err, err)
 		}
-		if line[0] == lineState && !restate || wanted != nil && !wanted(rest) {
-			continue
-		}
-		o, err := decodeLine(line[0], rest, at)
-		if err != nil {
-			return cmp.Or(chunks.err, errLine)
-		}
-		if !yield(o) {
-			return nil
+		for _, o := range batch {
+			if !yield(o) {
+				return nil
+			}
 		}
 	}
 	// The stream is flushed, never closed, so it always ends unexpectedly.
