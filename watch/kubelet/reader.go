@@ -73,9 +73,9 @@ func (r *Reader) Read(source string, text io.Reader) error {
 	lines.Buffer(make([]byte, 256<<10), 2*maxLine)
 	lines.Split(splitLines)
 	for lines.Scan() {
-		line, whole := bytes.CutSuffix(lines.Bytes(), []byte("\n"))
+		line := lines.Bytes()
 		r.line(line)
-		if whole {
+		if last := line[len(line)-1]; last == '\n' || last == '\r' {
 			r.number++
 		}
 		if len(r.speakers) > maxSpeakers {
@@ -96,6 +96,10 @@ func (r *Reader) Read(source string, text io.Reader) error {
 
 // splitLines keeps the line break, and cuts an endless line between entries.
 func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	near, _, _ := bytes.Cut(data[:min(len(data), 4096)], []byte("\n"))
+	if cr := bytes.IndexByte(near, '\r'); cr >= 0 && cr < len(near)-1 { // a carriage return alone ends a line too
+		return cr + 1, data[:cr+1], nil
+	}
 	end := bytes.IndexByte(data, '\n') + 1
 	switch {
 	case end > 0:

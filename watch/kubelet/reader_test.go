@@ -80,6 +80,7 @@ var forms = map[string]func(record) string{
 var savings = map[string]func([]string) string{
 	"plain": func(l []string) string { return strings.Join(l, "\n") + "\n" },
 	"crlf":  func(l []string) string { return "\ufeff" + strings.Join(l, "\r\n") },
+	"cr":    func(l []string) string { return strings.Join(l, "\r") },
 	"ticket": func(l []string) string {
 		return "Our node flaps, see kubelet.go:12 and the log:\n```\n" + strings.Join(l, "\n\n") + "\n```\nAny ideas?\n"
 	},

@@ -113,8 +113,11 @@ func Load() (*Settings, error) {
 	return s, nil
 }
 
+var fence = regexp.MustCompile("(?m)^```.*")
+
 func (s *Settings) parse(data []byte) error {
 	if utf8.Valid(data) { // as a web page leaves them
+		data = fence.ReplaceAll(data, nil)
 		data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
 		data = []byte(strings.NewReplacer("\u201c", `"`, "\u201d", `"`, "\u2018", "'", "\u2019", "'").Replace(string(data)))
 	}
@@ -165,6 +168,9 @@ func plainly(err error) string {
 		key := unknownField.FindStringSubmatch(m)[1]
 		return "unknown setting " + key + words.Suggest(key, []string{"version", "contexts", "mute", "match", "readonly", "production", "rule", "object", "context"})
 	})
+	if strings.HasPrefix(text, "yaml: ") && !strings.Contains(text, "line ") { // the library leaves the first line unnamed
+		text = "line 1: " + text
+	}
 	return strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "yaml: ", "", "\n ", ";", "[]settings.context", "a list", "[]settings.mute", "a list", "settings.", "").Replace(text)
 }
 

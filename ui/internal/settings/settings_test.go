@@ -25,7 +25,7 @@ func TestVersion1OpensHoweverItWasSaved(t *testing.T) {
 	sample, _ := os.ReadFile("testdata/version-1.yaml")
 	text := string(sample)
 	wide, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+text)))
-	for _, content := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), string(wide), strings.NewReplacer("  ", "\u00a0\u00a0", `"prod-*"`, "“prod-*”").Replace(text)} {
+	for _, content := range []string{text, "```yaml\n" + text + "```\n", "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), string(wide), strings.NewReplacer("  ", "\u00a0\u00a0", `"prod-*"`, "“prod-*”").Replace(text)} {
 		s, err := load(t, content)
 		if err != nil {
 			t.Fatal(err)
@@ -49,6 +49,7 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 		"mute:\n- rule: clock-skwe\n":                 "line 2: no rule matches",
 		"mute: []\nmute: []\n":                        "line 2",
 		"mute: []\n---\ncontexts: []\n":               "second document",
+		"@":                                           "line 1",
 		"version: 2\nnovelty: 1\n":                    "later kubevitals",
 	} {
 		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) {

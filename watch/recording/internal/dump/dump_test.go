@@ -109,8 +109,11 @@ func TestADumpReadsTheSameHoweverItWasSaved(t *testing.T) {
 		},
 		"ticket":   func(s string) string { return "Here it is:\n```yaml\n" + s + "```\nThanks" },
 		"indented": func(s string) string { return "    " + strings.ReplaceAll(s, "\n", "\n    ") },
-		"gzip":     zipped,
-		"tar.gz":   func(s string) string { return zipped(tarred("../x/all.yaml", s, "x/pod/logs.txt", "kind: Node")) },
+		"tabs": func(s string) string {
+			return regexp.MustCompile(`(?m)^(  )+`).ReplaceAllStringFunc(s, func(m string) string { return strings.Repeat("\t", len(m)/2) })
+		},
+		"gzip":   zipped,
+		"tar.gz": func(s string) string { return zipped(tarred("../x/all.yaml", s, "x/pod/logs.txt", "kind: Node")) },
 		"powershell": func(s string) string {
 			out, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(s, "\n", "\r\n"))))
 			return string(out)

@@ -33,6 +33,9 @@ func (o *objects) read(name string, data []byte) {
 	inLogs := false
 	for number := 1; text != ""; number++ {
 		line, rest, _ := strings.Cut(text, "\n")
+		if trimmed := strings.TrimLeft(line, "\t"); len(trimmed) < len(line) { // an editor's doing: kubectl indents by two spaces
+			line = strings.Repeat("  ", len(line)-len(trimmed)) + trimmed
+		}
 		key := topKey.FindStringSubmatch(line[:min(len(line), 40)])
 		switch {
 		case strings.HasPrefix(line, "==== START logs"), strings.Contains(line, "==== END logs"):
