@@ -74,7 +74,7 @@ func (p *planner) daemonSet(o diagnose.Offer) {
 		p.deleteStuck(t, o, func(*watch.Pod) bool { return true })
 		p.Reversal = "no: the controller makes new pods"
 	}
-	p.promises = append(p.promises, cured(t, o, p.d.Rate(t.DaemonSetRecord)))
+	p.promises = append(p.promises, cured(t, o, p.d.Rate(t.DaemonSetRecord), p.d.Now))
 }
 
 func (p *planner) neighbours(of watch.Ref) int {
@@ -127,11 +127,13 @@ func (p *planner) deleteStuck(t *placement.Table, o diagnose.Offer, wanted func(
 
 // cured promises that the nodes in question are no longer in trouble, that no
 // other has fallen into any, and that the pods have come to rest.
-func cured(before *placement.Table, o diagnose.Offer, rate float64) promise {
+func cured(before *placement.Table, o diagnose.Offer, rate float64, now time.Time) promise {
 	edited := slices.Contains(o.Targets, o.Subject)
 	excused, looped := map[string]bool{}, false
 	for _, row := range before.Troubles {
-		excused[row.Node] = !slices.Contains(o.Nodes, row.Node)
+		// Trouble elsewhere is not this fix's to cure, but a pod that was merely on its way must arrive.
+		passing := row.State == placement.Starting || row.State == placement.Missing || row.State == placement.Terminating
+		excused[row.Node] = !slices.Contains(o.Nodes, row.Node) && (!passing || now.Sub(row.Since) > 5*time.Minute)
 		looped = looped || len(before.ByNode[row.Node].Replaced) > 0
 	}
 	return func(d *diagnose.Diagnosis) (bool, string) {
