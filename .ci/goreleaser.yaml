@@ -1,7 +1,7 @@
 version: 2
 project_name: kubevitals
 snapshot:
-  version_template: "0.0.0-dev.{{ .ShortCommit }}"
+  version_template: "{{ .Env.VERSION }}"
 changelog:
   disable: true
 release:

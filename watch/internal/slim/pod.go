@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,10 +53,6 @@ func pod(p *corev1.Pod) *watch.Pod {
 		detail.Selector = p.Spec.NodeSelector
 		out.Generation, _ = strconv.ParseInt(p.Labels["pod-template-generation"], 10, 64)
 		out.Node = cmp.Or(out.Node, pinnedTo(p.Spec.Affinity))
-	}
-	// Thousands of pods have each of these in common.
-	for _, s := range []*string{&out.Namespace, &out.Node, &out.OwnerKind, &out.OwnerName, (*string)(&out.Phase)} {
-		*s = unique.Make(*s).Value()
 	}
 	for _, c := range p.Status.Conditions {
 		switch holds := c.Status == corev1.ConditionTrue; {
