@@ -34,7 +34,7 @@ func apiConnectionLost(v *view, n *watch.NodeRecord) *Finding {
 		f.Severity = Info
 	}
 	if strings.Contains(fact.Subject, "closed") {
-		return f.advise("The kubelet keeps using a dead connection. Restart it", restartKubelet(n.Name))
+		return f.advise("The kubelet keeps using a dead connection. Restart it", v.restartKubelet(n.Name))
 	}
-	return f.advise("Check the route, firewall and load balancer between it and the API server, then restart the kubelet", restartKubelet(n.Name))
+	return f.advise("Check the route, firewall and load balancer between it and the API server, then restart the kubelet", v.restartKubelet(n.Name))
 }

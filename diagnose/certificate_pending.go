@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -71,26 +70,4 @@ func (v *view) awaitsCertificate(n *watch.NodeRecord) *Finding {
 	return f.saw(r.Created, "request %s, for system:node:%s, is Pending", r.Name, n.Name).
 		advise("Check who sent it", v.Server.Command("describe", "csr", r.Name)).
 		advise("Approve it only if that machine did", v.Server.Command("certificate", "approve", r.Name))
-}
-
-// requests lists a node's pending signing requests, oldest first.
-func (v *view) requests(node string) []*watch.CSR {
-	if v.csrs == nil {
-		v.csrs = map[string][]*watch.CSR{}
-		for _, r := range slices.SortedFunc(maps.Values(v.CSRs), func(a, b *watch.CSR) int {
-			return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
-		}) {
-			if r.Pending {
-				v.csrs[r.Node] = append(v.csrs[r.Node], r)
-			} else { // an answer makes the earlier requests moot
-				v.csrs[r.Node] = slices.DeleteFunc(v.csrs[r.Node], func(old *watch.CSR) bool { return old.Serving == r.Serving })
-			}
-		}
-	}
-	// A kubelet that still waits asks again every 15 minutes; abandoned requests stay for a day.
-	requests := v.csrs[node]
-	if len(requests) == 0 || v.age(requests[len(requests)-1].Created) > 35*time.Minute {
-		return nil
-	}
-	return requests
 }

@@ -70,9 +70,5 @@ func createRefused(v *view, t *placement.Table) *Finding {
 			return f.advise(r.advice, v.Server.Command(command...))
 		}
 	}
-	return f.advise("Read the whole refusal", v.describe(t))
-}
-
-func (v *view) describe(t *placement.Table) string {
-	return v.Server.Command("describe", "daemonset", t.Name, "-n", t.Namespace)
+	return f.advise("Read the whole refusal", v.kubectl("describe", t))
 }

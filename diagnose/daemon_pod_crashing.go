@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"slices"
 	"strings"
 
 	"kubevitals/diagnose/placement"
@@ -22,23 +21,23 @@ func init() {
 			}
 			f := v.blocked(t, rows, Certain, "crashing on %s: %s", on(rows), words.Clip(rows[0].Reason, 160))
 			if strings.Contains(rows[0].Reason, "OOMKilled") {
-				f.advise("Raise its memory limit", v.Server.Command("edit", "daemonset", t.Name, "-n", t.Namespace))
+				f.advise("Raise its memory limit", v.kubectl("edit", t))
 			}
-			return v.inCommon(f, t, rows).advise("Read its last words", v.Server.Command("logs", rows[0].Pod.Name, "-n", t.Namespace, "--all-containers", "--previous"))
+			return v.lastWords(v.inCommon(f, t, rows), rows[0].Pod)
 		}),
 	})
 }
 
-// inCommon says what sets the failing pods apart: their template, or their nodes.
-func (v *view) inCommon(f *Finding, t *placement.Table, rows []placement.Row) *Finding {
-	old := slices.ContainsFunc(t.Pods, func(p *watch.Pod) bool { return p.Ready && p.Generation != t.Generation })
-	works := slices.ContainsFunc(t.Pods, func(p *watch.Pod) bool { return p.Ready && p.Generation == t.Generation })
-	if old && !works {
-		f.Summary += "; only the new template fails"
-		return f.advise("Roll back", v.Server.Command("rollout", "undo", "daemonset/"+t.Name, "-n", t.Namespace))
+// lastWords names the container, since kubectl gives up at the first that has no previous run.
+func (v *view) lastWords(f *Finding, p *watch.Pod) *Finding {
+	var worst watch.Container
+	for _, c := range p.Detail().Containers {
+		if c.Restarts > worst.Restarts {
+			worst = c
+		}
 	}
-	if shared := v.shared(f.Nodes); shared != "" && works {
-		f.Summary += "; those nodes alone have " + shared
+	if worst.Restarts == 0 {
+		return f.advise("Read why it cannot start", v.Server.Command("describe", "pod", p.Name, "-n", p.Namespace))
 	}
-	return f.offer(v.deletePods(t, rows), v.excludeNodes(t, rows))
+	return f.advise("Read its last words", v.Server.Command("logs", p.Name, "-n", p.Namespace, "-c", worst.Name, "--previous"))
 }

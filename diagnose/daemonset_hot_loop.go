@@ -17,41 +17,8 @@ func init() {
 		Holds:    "a DaemonSet keeps replacing pods of the same template on the same nodes",
 		Do:       "Fix what ends the pods. Until then, keep it off those nodes or disable it, to spare the API server.",
 		explains: []string{"write-storm", "daemonset-short"},
-		run:      hotLoops,
+		run:      eachRecord(hotLoop),
 	})
-}
-
-// hotLoops needs no nodes, so that it works for a user confined to a namespace.
-func hotLoops(v *view) (findings []*Finding) {
-	for _, d := range v.DaemonSets {
-		if f := hotLoop(v, d); f != nil {
-			f.Object = d.Ref()
-			findings = append(findings, f)
-		}
-	}
-	return findings
-}
-
-// looping lists the nodes on which the DaemonSet is still replacing pod after pod.
-func looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
-	if s.Now.Sub(d.LastCreate) > Window {
-		return nil
-	}
-	for name, c := range d.ByNode {
-		r := c.Replaced
-		if len(r) < 3 || c.Generation != d.Generation || r[len(r)-1].Sub(r[len(r)-3]) > 2*time.Minute {
-			continue
-		}
-		if n := s.Node(name); n != nil && n.Node != nil && n.Node.Leaving() != "" && n.Readiness() != watch.Ready {
-			continue // a kubelet that is shutting down rejects every pod
-		}
-		// Since 1.12 each wait is twice the last.
-		if s.Now.Sub(r[len(r)-1]) <= max(5*time.Second, 3*r[len(r)-1].Sub(r[len(r)-2])) {
-			nodes = append(nodes, name)
-		}
-	}
-	slices.Sort(nodes)
-	return nodes
 }
 
 func hotLoop(v *view, d *watch.DaemonSetRecord) *Finding {

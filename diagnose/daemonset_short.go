@@ -16,7 +16,7 @@ func init() {
 		explains: []string{"node-not-ready"},
 		run: func(v *view) []*Finding {
 			if !v.Has(watch.Nodes) {
-				return shortByStatus(v)
+				return eachRecord(shortByStatus)(v)
 			}
 			return eachDaemonSet(daemonSetShort)(v)
 		},
@@ -42,35 +42,22 @@ func daemonSetShort(v *view, t *placement.Table) *Finding {
 	return f.figure("desired", float64(t.Targets)).figure("ready", float64(t.Running())).offer(v.deletePods(t, rows))
 }
 
-// downNodes names the rows' nodes if the nodes are the only trouble.
-func downNodes(rows []placement.Row) (nodes []string) {
-	for _, row := range rows {
-		if row.State != placement.NodeDown && row.State != placement.Evicted {
-			return nil
-		}
-		nodes = append(nodes, row.Node)
-	}
-	return nodes
-}
-
 // shortByStatus serves a user who may not see nodes.
-func shortByStatus(v *view) (findings []*Finding) {
-	if v.Streams[watch.Nodes].State == watch.Loading {
+func shortByStatus(v *view, d *watch.DaemonSetRecord) *Finding {
+	if v.Streams[watch.Nodes].State == watch.Loading || d.Ready >= d.Desired {
 		return nil
 	}
-	for _, d := range v.DaemonSets {
-		f := found(Warning, Likely, v.Now, "%d of %d pods are ready; without sight of the nodes, the reasons are the pods' own", d.Ready, d.Desired)
-		for _, p := range sortedPods(d.Pods) {
-			detail := p.Detail()
-			if !p.Ready && len(f.Evidence) < maxListed && (v.age(p.Created) > podPatience[placement.Starting] || detail.Reason != "" && v.age(p.Created) > podPatience[placement.Full]) {
-				f.Nodes = append(f.Nodes, p.Node)
-				f.saw(p.Created, "%s on %s is %s %s %s", p.Name, p.Node, p.Phase, detail.Reason, detail.Message)
-			}
-		}
-		if d.Ready < d.Desired && len(f.Evidence) > 0 {
-			f.Object = d.Ref()
-			findings = append(findings, f)
+	f := found(Warning, Likely, v.Now, "%d of %d pods are ready; without sight of the nodes, the reasons are the pods' own", d.Ready, d.Desired)
+	for _, p := range sortedPods(d.Pods) {
+		detail := p.Detail()
+		overdue := v.age(p.Created) > podPatience[placement.Starting] || detail.Reason != "" && v.age(p.Created) > podPatience[placement.Full]
+		if !p.Ready && overdue && len(f.Evidence) < maxListed {
+			f.Nodes = append(f.Nodes, p.Node)
+			f.saw(p.Created, "%s on %s is %s %s %s", p.Name, p.Node, p.Phase, detail.Reason, detail.Message)
 		}
 	}
-	return findings
+	if len(f.Evidence) == 0 {
+		return nil
+	}
+	return f
 }

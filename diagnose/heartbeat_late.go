@@ -35,5 +35,5 @@ func heartbeatLate(v *view, n *watch.NodeRecord) *Finding {
 	return f.saw(v.Now.Add(-silence), "no heartbeat since; they usually come every %s", words.Duration(v.Interval(n))).
 		saw(v.Now, "the grace period is %s (%s)", words.Duration(v.Grace.Period), v.Grace.Source).
 		figure("lagSeconds", silence.Seconds()).figure("graceSeconds", v.Grace.Period.Seconds()).
-		advise("Read its kubelet's log", Journal(n.Name))
+		advise("Read its kubelet's log", v.readLog(n.Name))
 }

@@ -46,7 +46,7 @@ func identityChanged(v *view, n *watch.NodeRecord) *Finding {
 			if id := c.New.ProviderID; id != "" && id == c.Old.ProviderID {
 				f.saw(c.At, "the Node keeps the provider ID %s, which cannot be changed", id)
 			}
-			f.offer(v.deleteNode(n)).advise("After deleting the Node, have it register afresh", restartKubelet(n.Name))
+			f.offer(v.deleteNode(n)).advise("After deleting the Node, have it register afresh", v.restartKubelet(n.Name))
 		}
 		if c.Recreated {
 			f.saw(c.At, "the Node was made anew, without any labels or taints added to the old one")
@@ -58,18 +58,18 @@ func identityChanged(v *view, n *watch.NodeRecord) *Finding {
 
 // refusedIdentity explains a kubelet that wants to recreate its Node.
 func (v *view) refusedIdentity(n *watch.NodeRecord, fact *watch.Fact) *Finding {
-	was, now, confidence := fact.Old, fact.New, Likely
+	// Kubelets' source prints the new ID first, against its own words. Only the Node can settle it.
+	was, now := fact.New, fact.Old
 	if n.Node != nil && n.Node.Identity.ExternalID == now {
 		was, now = now, was
 	}
+	var f *Finding
 	if n.Node != nil && n.Node.Identity.ExternalID == was {
-		confidence = Certain
-	}
-	f := found(Critical, confidence, fact.First, "its externalID changed from %s to %s: %s", was, now, kindOfChange(was, now)).cites(fact).like(kindOfChange(was, now))
-	if confidence == Certain {
-		f.saw(fact.First, "the Node's spec.externalID is %s, so that is the old one", was)
+		f = found(Critical, Certain, fact.First, "its externalID changed from %s to %s: %s", was, now, kindOfChange(was, now)).cites(fact).like(kindOfChange(was, now)).
+			saw(fact.First, "the Node's spec.externalID is %s, so that is the old one", was)
 	} else {
-		f.saw(fact.First, "some kubelets print the two IDs swapped; the Node's spec.externalID is the old one")
+		f = found(Critical, Likely, fact.First, "its externalID changed between %s and %s: %s", now, was, eitherWay(was, now)).cites(fact).like(eitherWay(was, now)).
+			saw(fact.First, "kubelets print the two swapped, so %s is probably the old one; the Node's spec.externalID would settle it", was)
 	}
 	if refused := v.fact(n, watch.DeleteRefused); refused != nil {
 		f.Summary += "; the kubelet may not replace its Node, so it never starts"
@@ -80,7 +80,7 @@ func (v *view) refusedIdentity(n *watch.NodeRecord, fact *watch.Fact) *Finding {
 	if n.Node == nil {
 		f.advise("Delete the Node, saving its labels and taints", words.Command("kubevitals", "fix", "node/"+n.Name, "--remedy", DeleteNode))
 	}
-	return f.offer(v.deleteNode(n)).advise("Once the Node is deleted, or the setting is reverted, restart the kubelet", restartKubelet(n.Name))
+	return f.offer(v.deleteNode(n)).advise("Once the Node is deleted, or the setting is reverted, restart the kubelet", v.restartKubelet(n.Name))
 }
 
 // changedID returns the most telling ID that went from one value to another.
@@ -96,14 +96,26 @@ func changedID(c watch.IdentityChange) (field, was, now string) {
 
 var cloudID = regexp.MustCompile(`^(i-[0-9a-f]{8,}|[0-9a-fA-F-]{32,36}|\d{8,}|\w+://.*|/subscriptions/.*)$`)
 
-func kindOfChange(was, now string) string {
-	kind := func(id string) string {
-		if _, err := netip.ParseAddr(id); err == nil {
-			return "address"
-		}
-		return either(cloudID.MatchString(id), "cloud ID", "hostname")
+func kindOfID(id string) string {
+	if _, err := netip.ParseAddr(id); err == nil {
+		return "address"
 	}
-	from, to := kind(was), kind(now)
+	return either(cloudID.MatchString(id), "cloud ID", "hostname")
+}
+
+// eitherWay is kindOfChange for a change whose direction is not known.
+func eitherWay(a, b string) string {
+	switch from, to := kindOfID(a), kindOfID(b); {
+	case from == to:
+		return kindOfChange(a, b)
+	case from == "cloud ID" || to == "cloud ID":
+		return "to or from a cloud ID, as when a cloud provider is switched on or off"
+	}
+	return "hostname and address, as when nodeIP is set or removed"
+}
+
+func kindOfChange(was, now string) string {
+	from, to := kindOfID(was), kindOfID(now)
 	switch {
 	case from == to:
 		return "its " + from + " changed"

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubevitals/watch"
 )
 
@@ -19,6 +21,17 @@ type labelIndex struct {
 type label struct{ key, value string }
 
 func (l label) String() string { return l.key + "=" + l.value }
+
+// dullness puts labels that name a place first, and their deprecated twins after them.
+func (l label) dullness() (rank int) {
+	if !containsAny(l.key, "zone", "rack") {
+		rank++
+	}
+	if strings.Contains(l.key, "beta") {
+		rank++
+	}
+	return rank
+}
 
 func (v *view) labels() *labelIndex {
 	if v.index.counts == nil || v.index.layout != v.Layout {
@@ -60,13 +73,28 @@ func (v *view) shared(nodes []string) string {
 		return count < len(nodes) || everywhere == total || everywhere > count+count/10
 	})
 	var names []string
-	for _, l := range slices.SortedFunc(maps.Keys(counts), func(a, b label) int {
-		place := func(l label) int {
-			return b2i(!containsAny(l.key, "zone", "rack")) + b2i(strings.Contains(l.key, "beta"))
-		}
-		return cmp.Or(place(a)-place(b), cmp.Compare(a.key, b.key))
-	}) {
+	for _, l := range slices.SortedFunc(maps.Keys(counts), func(a, b label) int { return cmp.Or(a.dullness()-b.dullness(), cmp.Compare(a.key, b.key)) }) {
 		names = append(names, l.String())
 	}
 	return strings.Join(names[:min(2, len(names))], " and ")
+}
+
+// wanted lists the labels that a template asks for.
+func wanted(d *watch.DaemonSet) (labels []label) {
+	for _, k := range slices.Sorted(maps.Keys(d.Selector)) {
+		labels = append(labels, label{k, d.Selector[k]})
+	}
+	for _, term := range cmp.Or(d.Affinity, &corev1.NodeSelector{}).NodeSelectorTerms {
+		for _, r := range term.MatchExpressions {
+			if r.Operator == corev1.NodeSelectorOpExists {
+				labels = append(labels, label{key: r.Key})
+			}
+			for _, value := range r.Values {
+				if r.Operator == corev1.NodeSelectorOpIn {
+					labels = append(labels, label{r.Key, value})
+				}
+			}
+		}
+	}
+	return labels
 }

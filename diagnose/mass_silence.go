@@ -68,5 +68,5 @@ func massSilence(v *view, roots []*Finding) *Finding {
 	f.Nodes = nodes
 	return f.saw(together[0].at, "%s stopped first", together[0].node).
 		saw(together[len(together)-1].at, "all had stopped: %s", words.List(nodes, maxListed)).figure("nodes", float64(len(nodes))).
-		advise("Read one of their logs", Journal(nodes[0]))
+		advise("Read one of their logs", v.readLog(nodes[0]))
 }

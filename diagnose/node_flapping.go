@@ -1,6 +1,8 @@
 package diagnose
 
-import "kubevitals/watch"
+import (
+	"kubevitals/watch"
+)
 
 func init() {
 	register(Rule{
@@ -25,5 +27,5 @@ func nodeFlapping(v *view, n *watch.NodeRecord) *Finding {
 	for _, t := range left[max(0, len(left)-maxListed):] {
 		f.saw(t.At, "turned %s (%s)", t.To, t.Reason)
 	}
-	return f.figure("flaps", float64(len(left))).offer(v.cordon(n), v.drain(n)).advise("Read its kubelet's log", Journal(n.Name))
+	return f.figure("flaps", float64(len(left))).offer(v.cordon(n), v.drain(n)).advise("Read its kubelet's log", v.readLog(n.Name))
 }

@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"kubevitals/diagnose/placement"
 	"kubevitals/watch"
 )
@@ -17,8 +19,12 @@ func init() {
 				return nil
 			}
 			f := v.blocked(t, rows, Certain, "does not fit on %s: %s%s", on(rows), either(len(rows) > 1, "on "+rows[0].Node+", ", ""), rows[0].Reason)
-			if t.PriorityClass == "" {
-				f.advise("A priority class lets it displace other pods", v.Server.Command("patch", "daemonset", t.Name, "-n", t.Namespace,
+			switch minor := v.Server.Minor; {
+			case t.PriorityClass != "", minor > 0 && minor < 11: // priorities are on from 1.11
+			case minor < 17 && t.Namespace != metav1.NamespaceSystem: // the system's classes are refused elsewhere
+				f.advise("A priority class lets it displace other pods; give it one of your own", v.Server.Command("get", "priorityclasses"))
+			default:
+				f.advise("A priority class lets it displace other pods", v.kubectl("patch", t,
 					"--type=merge", "-p", `{"spec":{"template":{"spec":{"priorityClassName":"system-node-critical"}}}}`))
 			}
 			return f.advise("See what fills the node", v.Server.Command("describe", "node", rows[0].Node)).offer(v.excludeNodes(t, rows))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -53,18 +52,11 @@ func nodeNotReady(v *view, n *watch.NodeRecord) *Finding {
 		f.advise("Look at the network plugin's pod on it", v.Server.Command("get", "pods", "-A", "--field-selector", "spec.nodeName="+n.Name))
 	default:
 		f.Summary += cmp.Or(words.Clip(ready.Message, 160), ready.Reason, "it has not reported yet")
-		f.advise("Read its kubelet's log", Journal(n.Name))
+		f.advise("Read its kubelet's log", v.readLog(n.Name))
 	}
 	f.variety, f.Summary = f.Summary, fmt.Sprintf("NotReady for %s: %s", v.ago(n.Since()), f.Summary)
 	if excuse := v.excuse(n); excuse != "" {
 		f.Severity, f.Summary = Info, fmt.Sprintf("NotReady for %s, as expected (%s)", v.ago(n.Since()), excuse)
 	}
 	return f.offer(v.cordon(n), v.drain(n))
-}
-
-func seconds(s float64) string {
-	if s < 120 {
-		return fmt.Sprintf("%.1fs", s)
-	}
-	return words.Duration(time.Duration(s) * time.Second)
 }

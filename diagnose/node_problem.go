@@ -39,5 +39,5 @@ func nodeProblem(v *view, n *watch.NodeRecord) *Finding {
 	}
 	return found(v.ifDown(n), Certain, c.Since, "%s is %s: %s", c.Type, c.Status, words.Clip(cmp.Or(c.Message, c.Reason), 160)).
 		saw(c.Since, "%s (%s): %s", c.Type, c.Reason, c.Message).offer(v.drain(n), v.cordon(n)).like(c.Type).
-		advise("Read the kernel's log", ssh(n.Name, "sudo", "dmesg", "--ctime", "--level=err,warn"))
+		advise("Read the kernel's log", ssh(n.Name, "sudo", "dmesg", "--ctime", "--level=emerg,alert,crit,err,warn"))
 }

@@ -34,8 +34,8 @@ func nodeSilent(v *view, n *watch.NodeRecord) *Finding {
 	f.saw(n.Since(), "the controller marked it Unknown: %s", n.Node.Condition("Ready").Message)
 	f.Checks = v.checks(n)
 	return f.offer(v.cordon(n), v.outOfService(n), v.deleteNode(n)).
-		advise("Read its kubelet's log", Journal(n.Name)).
-		advise("See whether the machine and its kubelet are up", ssh(n.Name, "systemctl", "status", "kubelet"))
+		advise("Read its kubelet's log", v.readLog(n.Name)).
+		advise("See whether the machine and its kubelet are up", ssh(n.Name, "systemctl", "status", v.unit(n.Name)))
 }
 
 // checks lists the usual causes of silence and what the data say of each.
@@ -54,13 +54,6 @@ func (v *view) checks(n *watch.NodeRecord) []Check {
 		{"Load", checkLoad(n)},
 		{"Kubelet log", checkLog(n)},
 	}
-}
-
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
 }
 
 func (v *view) checkStream(stream watch.Stream, result string) string {

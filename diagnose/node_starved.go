@@ -164,14 +164,3 @@ func blameNewcomer(f *Finding, p *watch.Pod, onset time.Time) *Finding {
 	f.Summary += fmt.Sprintf("; pod %s landed %s before", p.Ref(), words.Duration(onset.Sub(p.Created)))
 	return f.saw(p.Created, "pod %s landed", p.Ref())
 }
-
-// landed returns the last pod, daemons aside, to arrive in the minutes before onset.
-func landed(n *watch.NodeRecord, onset time.Time) (last *watch.Pod) {
-	for _, p := range n.Pods {
-		lead := onset.Sub(p.Created)
-		if p.OwnerKind != watch.KindDaemonSet && lead > -5*time.Second && lead < joinPatience && (last == nil || p.Created.After(last.Created)) {
-			last = p
-		}
-	}
-	return last
-}

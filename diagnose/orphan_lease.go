@@ -31,5 +31,5 @@ func orphanLease(v *view, n *watch.NodeRecord) *Finding {
 	} else {
 		return nil
 	}
-	return f.advise("Restart the kubelet", restartKubelet(n.Name))
+	return f.advise("Restart the kubelet", v.restartKubelet(n.Name))
 }

@@ -1,9 +1,7 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -40,10 +38,4 @@ func podsReadyOnDownNode(v *view, n *watch.NodeRecord) *Finding {
 	}
 	f.Summary = fmt.Sprintf("%s ready but %s no traffic: %s", words.Count(len(names), "pod")+words.Agree(len(names), " looks", " look"), words.Agree(len(names), "gets", "get"), words.List(names, 2))
 	return f.figure("pods", float64(len(names)))
-}
-
-func sortedPods(pods []*watch.Pod) []*watch.Pod {
-	return slices.SortedFunc(slices.Values(pods), func(a, b *watch.Pod) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
 }

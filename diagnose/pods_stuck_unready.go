@@ -36,5 +36,5 @@ func podsStuckUnready(v *view, n *watch.NodeRecord) *Finding {
 		return nil
 	}
 	f.Summary = fmt.Sprintf("Ready again, but nothing has undone the not-Ready mark on %s, which Services leave out", words.Count(count, "pod"))
-	return f.figure("pods", float64(count)).advise("Restart the kubelet; the pods keep running", restartKubelet(n.Name))
+	return f.figure("pods", float64(count)).advise("Restart the kubelet; the pods keep running", v.restartKubelet(n.Name))
 }

@@ -17,7 +17,7 @@ func init() {
 				return nil
 			}
 			return v.blocked(t, rows, Certain, "cannot start on %s: %s", on(rows), rows[0].Reason).
-				advise("Remove the holder, or change this DaemonSet's port", v.Server.Command("edit", "daemonset", t.Name, "-n", t.Namespace)).
+				advise("Remove the holder, or change this DaemonSet's port", v.kubectl("edit", t)).
 				offer(v.excludeNodes(t, rows), v.disable(t))
 		}),
 	})

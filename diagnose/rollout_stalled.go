@@ -40,8 +40,9 @@ func rolloutStalled(v *view, t *placement.Table) *Finding {
 	}
 	f := v.blocked(t, rows, Likely, "its rollout stands at %d of %d: %s unavailable, and only %d may be", t.Updated, t.Desired, on(rows)+words.Agree(len(rows), " is", " are"), allowed)
 	f.blames, f.covers = downNodes(rows), nil
-	return f.advise("Let it pass those nodes", v.Server.Command("patch", "daemonset", t.Name, "-n", t.Namespace, "--type=merge", "-p",
-		fmt.Sprintf(`{"spec":{"updateStrategy":{"rollingUpdate":{"maxUnavailable":%d}}}}`, len(rows)+1)))
+	limit := either(scaled(t.MaxSurge, t.Desired) > 0, "maxSurge", "maxUnavailable") // only one may be above zero
+	return f.advise("Let it pass those nodes", v.kubectl("patch", t, "--type=merge", "-p",
+		fmt.Sprintf(`{"spec":{"updateStrategy":{"rollingUpdate":{%q:%d}}}}`, limit, len(rows)+1)))
 }
 
 // scaled resolves a count or a percentage as the controller does.

@@ -81,7 +81,20 @@ func eachName(judge func(*view, *watch.NodeRecord) *Finding) func(*view) []*Find
 	}
 }
 
-// eachDaemonSet runs judge on every DaemonSet that is not being deleted.
+// eachRecord runs judge on every DaemonSet. It needs no nodes, so it also serves a user confined to a namespace.
+func eachRecord(judge func(*view, *watch.DaemonSetRecord) *Finding) func(*view) []*Finding {
+	return func(v *view) (findings []*Finding) {
+		for _, d := range v.DaemonSets {
+			if f := judge(v, d); f != nil {
+				f.Object = d.Ref()
+				findings = append(findings, f)
+			}
+		}
+		return findings
+	}
+}
+
+// eachDaemonSet runs judge on the placement of every DaemonSet that is not being deleted.
 func eachDaemonSet(judge func(*view, *placement.Table) *Finding) func(*view) []*Finding {
 	return func(v *view) (findings []*Finding) {
 		for _, t := range v.tables {

@@ -487,3 +487,59 @@ func TestSiblingLabelsAreNoTypos(t *testing.T) {
 		}
 	}
 }
+
+func TestALogAloneClaimsNoDirectionForAnExternalID(t *testing.T) {
+	w := newWorld()
+	w.logs("n1", watch.Fact{Kind: watch.NewExternalID, Old: "n1", New: "192.0.2.7"})
+	w.silence("n1")
+	if f := w.latest.Findings[0]; !strings.Contains(f.Summary, "nodeIP is set or removed") || !strings.Contains(fmt.Sprint(f.Evidence), "192.0.2.7 is probably the old one") {
+		t.Errorf("got %s, %v", f.Summary, f.Evidence)
+	}
+}
+
+func TestAdviceFitsTheCluster(t *testing.T) {
+	crashing := container(watch.Container{Name: "main", Waiting: "CrashLoopBackOff", Restarts: 5, Exit: "Error"})
+	silentOn := func(version string, edits ...func(*watch.Node)) func(*world) {
+		return func(w *world) {
+			w.edit("n1", append(edits, func(n *watch.Node) { n.Kubelet = version })...)
+			w.silence("n1")
+		}
+	}
+	fullOn := func(minor int) func(*world) {
+		return func(w *world) {
+			w.see(watch.Observation{Server: &watch.Server{Minor: minor}})
+			cases["node-full"].story(w, true)
+		}
+	}
+	for name, c := range map[string]struct {
+		story       func(*world)
+		says, never string
+	}{
+		"a new template crashes": {func(w *world) { w.roll(1); w.replace("n1", crashing) }, "rollout undo", "--all-containers"},
+		"a crash after a rollback": {func(w *world) {
+			w.roll(1)
+			w.roll(0, func(d *watch.DaemonSet) { d.Updated = d.Desired })
+			w.replace("n1", crashing)
+		}, "-c main --previous", "rollout undo"},
+		"a rollout that surges": {func(w *world) {
+			w.silence("n1")
+			w.roll(1, func(d *watch.DaemonSet) { d.MaxSurge, d.MaxUnavailable = "10%", "0" })
+			w.pass(4 * time.Minute)
+		}, `"maxSurge":2`, `"maxUnavailable"`},
+		"priority on 1.17": {fullOn(17), "system-node-critical", "get priorityclasses"},
+		"priority on 1.16": {fullOn(16), "get priorityclasses", "system-node-critical"},
+		"a k3s agent":      {silentOn("v1.31.2+k3s1"), "journalctl -u k3s-agent", "status kubelet"},
+		"an RKE2 server":   {silentOn("v1.31.2+rke2r1", labelled("node-role.kubernetes.io/etcd", "true")), "status rke2-server", "journalctl"},
+	} {
+		w := newWorld()
+		c.story(w)
+		w.pass(time.Second)
+		var advice string
+		for _, f := range w.latest.Findings {
+			advice += fmt.Sprintln(f.Advice)
+		}
+		if !strings.Contains(advice, c.says) || strings.Contains(advice, c.never) {
+			t.Errorf("%s: want %q and no %q in\n%s", name, c.says, c.never, advice)
+		}
+	}
+}

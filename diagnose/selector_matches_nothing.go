@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func selectorMatchesNothing(v *view, t *placement.Table) *Finding {
 		f := found(Warning, Likely, t.Written, "selects %s, which no node has; did you mean %s?", want, near).
 			saw(v.Now, "%s is on %s", near, words.Count(v.labels().counts[near], "node"))
 		if _, plain := t.Selector[want.key]; !plain {
-			return f.advise("Correct its affinity", v.Server.Command("edit", "daemonset", t.Name, "-n", t.Namespace))
+			return f.advise("Correct its affinity", v.kubectl("edit", t))
 		}
 		change := map[string]any{want.key: nil}
 		change[near.key] = near.value
@@ -63,27 +62,7 @@ func barredEverywhere(v *view, t *placement.Table) *Finding {
 	if picky && n.Node.Leaving() == "" && (v.age(n.Node.Created) > joinPatience || t.Created.After(n.Node.Created) && v.age(t.Created) > time.Minute) {
 		f.Severity, f.Confidence = Warning, Likely
 	}
-	return f.advise("Add a toleration to its template", v.Server.Command("edit", "daemonset", t.Name, "-n", t.Namespace))
-}
-
-// wanted lists the labels that a template asks for.
-func wanted(d *watch.DaemonSet) (labels []label) {
-	for _, k := range slices.Sorted(maps.Keys(d.Selector)) {
-		labels = append(labels, label{k, d.Selector[k]})
-	}
-	for _, term := range cmp.Or(d.Affinity, &corev1.NodeSelector{}).NodeSelectorTerms {
-		for _, r := range term.MatchExpressions {
-			if r.Operator == corev1.NodeSelectorOpExists {
-				labels = append(labels, label{key: r.Key})
-			}
-			for _, value := range r.Values {
-				if r.Operator == corev1.NodeSelectorOpIn {
-					labels = append(labels, label{r.Key, value})
-				}
-			}
-		}
-	}
-	return labels
+	return f.advise("Add a toleration to its template", v.kubectl("edit", t))
 }
 
 // nearLabel finds a label on some node that want, which none has, was probably meant to be.

@@ -32,17 +32,5 @@ func sharedNodeName(v *view, n *watch.NodeRecord) *Finding {
 	for _, c := range n.Identities[max(0, len(n.Identities)-4):] {
 		f.saw(c.At, "reported by %s, system UUID %s", c.New.Address, c.New.SystemUUID)
 	}
-	return f.offer(v.cordon(n)).advise("Stop the kubelet that should not have the name", ssh(machines[1], "sudo", "systemctl", "stop", "kubelet"))
-}
-
-// alternations counts recent changes of machine back and forth between the same two boots.
-func alternations(v *view, n *watch.NodeRecord) (count int) {
-	for i, c := range slices.Backward(n.Identities) {
-		if v.age(c.At) > Window || c.Recreated || c.Old.BootID == c.New.BootID && c.Old.SystemUUID == c.New.SystemUUID ||
-			i+1 < len(n.Identities) && n.Identities[i+1].New != c.Old {
-			break
-		}
-		count++
-	}
-	return count
+	return f.offer(v.cordon(n)).advise("Stop the kubelet that should not have the name", ssh(machines[1], "sudo", "systemctl", "stop", v.unit(n.Name)))
 }

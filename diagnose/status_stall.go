@@ -41,7 +41,7 @@ func statusStall(v *view, n *watch.NodeRecord) *Finding {
 		f.like("waiting for the API server").advise("Check the API server and etcd", v.Server.Command("get", "--raw", "/healthz?verbose"))
 	default:
 		f.Summary = "the kubelet's own rate limiter held a heartbeat back for " + took
-		f.like("in their own rate limiters").advise("Raise kubeAPIQPS and kubeAPIBurst in the kubelet's configuration, then restart it", restartKubelet(n.Name))
+		f.like("in their own rate limiters").advise("Raise kubeAPIQPS and kubeAPIBurst in the kubelet's configuration, then restart it", v.restartKubelet(n.Name))
 	}
 	f.Summary += fmt.Sprintf(", against a grace of %s", words.Duration(v.Grace.Period))
 	last := fact.Lines[len(fact.Lines)-1].At

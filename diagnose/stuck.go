@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"kubevitals/diagnose/placement"
-	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -67,10 +66,27 @@ func (v *view) blocked(t *placement.Table, rows []placement.Row, confidence Conf
 	return f
 }
 
-// on names the rows' nodes within a sentence.
-func on(rows []placement.Row) string {
-	if len(rows) == 1 {
-		return rows[0].Node
+// inCommon says what sets the failing pods apart: their template, or their nodes.
+func (v *view) inCommon(f *Finding, t *placement.Table, rows []placement.Row) *Finding {
+	old := slices.ContainsFunc(t.Pods, func(p *watch.Pod) bool { return p.Ready && t.Outdated(p) })
+	works := slices.ContainsFunc(t.Pods, func(p *watch.Pod) bool { return p.Ready && !t.Outdated(p) })
+	if old && !works {
+		f.Summary += "; only the new template fails"
+		return f.advise("Roll back", v.Server.Command("rollout", "undo", "daemonset/"+t.Name, "-n", t.Namespace))
 	}
-	return words.Count(len(rows), "node")
+	if shared := v.shared(f.Nodes); shared != "" && works {
+		f.Summary += "; those nodes alone have " + shared
+	}
+	return f.offer(v.deletePods(t, rows), v.excludeNodes(t, rows))
+}
+
+// downNodes names the rows' nodes if the nodes are the only trouble.
+func downNodes(rows []placement.Row) (nodes []string) {
+	for _, row := range rows {
+		if row.State != placement.NodeDown && row.State != placement.Evicted {
+			return nil
+		}
+		nodes = append(nodes, row.Node)
+	}
+	return nodes
 }

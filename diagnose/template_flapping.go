@@ -16,15 +16,7 @@ func init() {
 		Holds:    "something keeps rewriting a DaemonSet's template, so its pods roll without end; names the manager and the field",
 		Do:       "Stop the manager, or make the two that disagree agree.",
 		explains: daemonSetSymptoms,
-		run: func(v *view) (findings []*Finding) {
-			for _, d := range v.DaemonSets {
-				if f := templateFlapping(v, d); f != nil {
-					f.Object = d.Ref()
-					findings = append(findings, f)
-				}
-			}
-			return findings
-		},
+		run:      eachRecord(templateFlapping),
 	})
 }
 

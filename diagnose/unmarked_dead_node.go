@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"time"
-
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -28,8 +26,4 @@ func init() {
 				offer(v.cordon(n))
 		}),
 	})
-}
-
-func (v *view) unmarked(n *watch.NodeRecord) bool {
-	return v.Late(n) && v.Silence(n) > 2*v.Grace.Period+10*time.Second && n.Readiness() == watch.Ready
 }

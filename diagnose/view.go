@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -70,10 +72,6 @@ func booting(n *watch.Node) bool {
 		containsAny(ready.Message, "yet to be successful", "may not have completed yet", "CSINode is not yet initialized", "missing node capacity")
 }
 
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
 // onset returns when the node's latest unplanned trouble began: its last
 // heartbeat before it was late or left Ready.
 func (v *view) onset(n *watch.NodeRecord) (time.Time, bool) {
@@ -129,4 +127,30 @@ func (v *view) ifDown(n *watch.NodeRecord) Severity {
 		return Critical
 	}
 	return Warning
+}
+
+func (v *view) unmarked(n *watch.NodeRecord) bool {
+	return v.Late(n) && v.Silence(n) > 2*v.Grace.Period+10*time.Second && n.Readiness() == watch.Ready
+}
+
+// requests lists a node's pending signing requests, oldest first.
+func (v *view) requests(node string) []*watch.CSR {
+	if v.csrs == nil {
+		v.csrs = map[string][]*watch.CSR{}
+		for _, r := range slices.SortedFunc(maps.Values(v.CSRs), func(a, b *watch.CSR) int {
+			return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
+		}) {
+			if r.Pending {
+				v.csrs[r.Node] = append(v.csrs[r.Node], r)
+			} else { // an answer makes the earlier requests moot
+				v.csrs[r.Node] = slices.DeleteFunc(v.csrs[r.Node], func(old *watch.CSR) bool { return old.Serving == r.Serving })
+			}
+		}
+	}
+	// A kubelet that still waits asks again every 15 minutes; abandoned requests stay for a day.
+	requests := v.csrs[node]
+	if len(requests) == 0 || v.age(requests[len(requests)-1].Created) > 35*time.Minute {
+		return nil
+	}
+	return requests
 }

@@ -1,11 +1,7 @@
 package ui
 
 import (
-	"cmp"
 	"slices"
-	"strings"
-
-	"github.com/sahilm/fuzzy"
 
 	"kubevitals/diagnose"
 	"kubevitals/watch"
@@ -92,29 +88,6 @@ func (f *frame) rankNodes() {
 	}
 	slices.SortStableFunc(f.nodes, func(a, b *watch.NodeRecord) int { return weights[b] - weights[a] })
 	f.nodes = search(f.search, append(f.nodes, calm...), func(n *watch.NodeRecord) string { return n.Name })
-}
-
-// search keeps exact substrings first, in their order, then fuzzy matches, the best first.
-func search[T any](pattern string, items []T, name func(T) string) (found []T) {
-	if pattern == "" {
-		return items
-	}
-	var rest []T
-	var names []string
-	for lower := strings.ToLower(pattern); len(items) > 0; items = items[1:] {
-		if text := name(items[0]); strings.Contains(strings.ToLower(text), lower) {
-			found = append(found, items[0])
-		} else {
-			rest, names = append(rest, items[0]), append(names, text)
-		}
-	}
-	// The library's own sort is quadratic on equal scores, which a pool of nodes has.
-	matches := fuzzy.FindNoSort(pattern, names)
-	slices.SortStableFunc(matches, func(a, b fuzzy.Match) int { return cmp.Compare(b.Score, a.Score) })
-	for _, m := range matches {
-		found = append(found, rest[m.Index])
-	}
-	return found
 }
 
 // daemonSets lists those in the namespace that the search admits.

@@ -39,6 +39,25 @@ type list struct {
 	// As last drawn.
 	x, y, width, height int
 	shown               []int // the row on each line
+	// worded keeps rows' lines, which laying out and drawing ask for many times.
+	worded map[wording][]line
+}
+
+type wording struct {
+	row, width int
+	selected   bool
+}
+
+// lines are row i's in a list of that width, of which the gutter takes two columns.
+func (l *list) lines(i, width int) []line {
+	key := wording{i, max(1, width-2), i == l.cursor}
+	if l.worded == nil || len(l.worded) > 1000 {
+		l.worded = map[wording][]line{}
+	}
+	if l.worded[key] == nil {
+		l.worded[key] = l.rows[i].lines(key.width, key.selected)
+	}
+	return l.worded[key]
 }
 
 func (l *list) selected() row {
@@ -51,6 +70,7 @@ func (l *list) selected() row {
 // set replaces the rows, and finds the selected one among the new.
 func (l *list) set(rows []row) {
 	id, visible := l.selected().id, slices.Contains(l.shown, l.cursor)
+	clear(l.worded)
 	l.rows, l.top = rows, min(l.top, max(0, len(rows)-1))
 	if i := slices.IndexFunc(rows, func(r row) bool { return r.id == id }); l.pinned && id != "" && i >= 0 {
 		l.cursor = i
@@ -67,21 +87,6 @@ func (l *list) set(rows []row) {
 	if visible {
 		l.reveal()
 	}
-}
-
-// either is for choosing between two words or styles in the middle of a line.
-func either[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
-
-func b2i(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 // next finds the nearest selectable row in that direction, or -1.
@@ -119,7 +124,7 @@ func (l *list) end() {
 	l.cursor, l.top = max(0, l.next(-1)), l.topFor(len(l.rows)-1)
 }
 
-func (l *list) heightOf(i int) int { return len(l.rows[i].lines(max(1, l.width-2), i == l.cursor)) }
+func (l *list) heightOf(i int) int { return len(l.lines(i, l.width)) }
 
 // last is the last row that fits whole.
 func (l *list) last() int {
@@ -154,14 +159,17 @@ func (l *list) reveal() {
 // needs counts its lines at that width, up to most.
 func (l *list) needs(width, most int) (n int) {
 	for i := 0; i < len(l.rows) && n < most; i++ {
-		n += len(l.rows[i].lines(max(1, width-2), i == l.cursor))
+		n += len(l.lines(i, width))
 	}
 	return min(n, most)
 }
 
 // draw returns how many rows are below the last one shown.
 func (l *list) draw(screen tcell.Screen, g glyphs, focused bool, marks []watch.Ref) (below int) {
-	l.top, l.shown = min(l.top, l.topFor(len(l.rows)-1)), l.shown[:0]
+	if len(l.rows)-l.top < l.height { // there may be room for rows above
+		l.top = min(l.top, l.topFor(len(l.rows)-1))
+	}
+	l.shown = l.shown[:0]
 	for i := l.top; i < len(l.rows) && len(l.shown) < l.height; i++ {
 		r, selected := l.rows[i], focused && i == l.cursor && l.rows[i].id != ""
 		gutter := line{{bold, " "}, {bold, " "}}
@@ -171,7 +179,7 @@ func (l *list) draw(screen tcell.Screen, g glyphs, focused bool, marks []watch.R
 		if r.id != "" && slices.Contains(marks, r.object) {
 			gutter[1].text = "*"
 		}
-		for _, text := range r.lines(max(1, l.width-2), i == l.cursor) {
+		for _, text := range l.lines(i, l.width) {
 			if y := l.y + len(l.shown); len(l.shown) < l.height {
 				gutter.draw(screen, l.x, y, min(2, l.width), false)
 				text.draw(screen, l.x+2, y, l.width-2, selected)

@@ -1,12 +1,10 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,7 +12,6 @@ import (
 	"k8s.io/kubectl/pkg/describe"
 	"sigs.k8s.io/yaml"
 
-	"kubevitals/diagnose"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
@@ -81,7 +78,7 @@ func (s *sheet) source(lines []string, marked map[int]bool, shift int) {
 
 func (d *dashboard) showLog() {
 	node, _ := d.subject(watch.KindNode)
-	d.showText("Kubelet log of "+node.Name, node, text(normal, "Read it on the node instead: %s", diagnose.Journal(node.Name)),
+	d.showText("Kubelet log of "+node.Name, node, text(normal, "Read it on the node instead: %s", d.frame.LogCommand(node.Name)),
 		func(ctx context.Context, conn *cluster.Conn) (string, map[int]bool, error) {
 			log, err := conn.Log(ctx, node.Name)
 			return log.Text, log.Telling, err
@@ -123,31 +120,4 @@ func (d *dashboard) showYAML() {
 		content, err := yaml.Marshal(obj.Object)
 		return string(content), nil, err
 	})
-}
-
-func (d *dashboard) showStatus() {
-	d.push(&page{title: "Status", build: func(f *frame, s *sheet) {
-		s.pair(12, "Context", text(normal, "%s %s", f.session.Name, f.Server.Version))
-		s.pair(12, "Grace", text(normal, "%s (%s)", words.Duration(f.Grace.Period), f.Grace.Source))
-		s.heading("Streams")
-		for _, stream := range watch.Streams() {
-			status := f.Streams[stream]
-			l := text(either(status.State == watch.Live || status.State == watch.Unserved, good, warn), "%s", status.Why())
-			if status.Namespace != "" {
-				l = l.and(warn, ", in %s only: you may not read all namespaces", status.Namespace)
-			}
-			s.pair(12, strings.Replace(string(stream), string(watch.CSRs), "CSRs", 1), l)
-		}
-		s.heading("History")
-		s.para(text(normal, "Since %s. Limits: %s.", f.Began.Local().Format(time.DateTime), watch.Limits()))
-		if f.history != nil {
-			s.para(text(warn, "It is kept only in memory: %v", f.history))
-		}
-		for _, gap := range f.Gaps {
-			s.timed(gap.From, f.Now, text(normal, "nothing seen for %s", words.Duration(cmp.Or(gap.To, f.Now).Sub(gap.From))))
-		}
-		for _, note := range f.session.Notes() {
-			s.para(text(warn, "%s", note))
-		}
-	}})
 }

@@ -13,19 +13,12 @@ import (
 
 var findingsPane = pane{
 	title: func(f *frame) string {
-		if n := problems(f.findings); n > 0 {
+		if n := report.Problems(f.findings); n > 0 {
 			return "Findings: " + words.Count(n, "problem")
 		}
 		return "Findings"
 	},
 	rows: findingRows,
-}
-
-func problems(findings []*diagnose.Finding) (n int) {
-	for _, f := range findings {
-		n += b2i(f.Cause == "" && f.Severity != diagnose.Info)
-	}
-	return n
 }
 
 func findingRows(f *frame) (rows []row) {
@@ -36,7 +29,7 @@ func findingRows(f *frame) (rows []row) {
 				!slices.ContainsFunc(story, func(g *diagnose.Finding) bool { return strings.Contains(g.Rule+" "+g.Summary, f.search) })
 		})
 	}
-	count := problems(f.findings)
+	count := report.Problems(f.findings)
 	if count == 0 && f.search == "" {
 		rows = append(rows, message(f.calm()))
 	}

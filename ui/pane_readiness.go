@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -58,6 +57,8 @@ func (f *frame) cells(count int, window time.Duration) (start time.Time, step ti
 	return f.Now.Truncate(step).Add(-step * time.Duration(count-1)), step
 }
 
+var byBadness = []watch.Readiness{watch.Absent, watch.Ready, watch.NotReady, watch.Unknown}
+
 // timeline shows in each cell the worst that happened in it.
 func (f *frame) timeline(n *watch.NodeRecord, count int) (l line) {
 	if count < 2 {
@@ -65,7 +66,8 @@ func (f *frame) timeline(n *watch.NodeRecord, count int) (l line) {
 	}
 	count-- // the last cell is the present
 	start, step := f.cells(count, f.window)
-	badness := map[watch.Readiness]int{watch.Absent: 1, watch.Ready: 2, watch.NotReady: 3, watch.Unknown: 4}
+	var run span
+	length := 0
 	for i, first := 0, 0; i < count; i++ {
 		from, to := start.Add(step*time.Duration(i)), start.Add(step*time.Duration(i+1))
 		for first+1 < len(n.Transitions) && !n.Transitions[first+1].At.After(from) {
@@ -76,17 +78,17 @@ func (f *frame) timeline(n *watch.NodeRecord, count int) (l line) {
 			if !t.At.Before(to) {
 				break
 			}
-			if badness[t.To] > badness[worst] {
+			if slices.Index(byBadness, t.To) > slices.Index(byBadness, worst) {
 				worst = t.To
 			}
 		}
-		if next := f.cell(worst, from, to); len(l) > 0 && l[len(l)-1].style == next.style {
-			l[len(l)-1].text += next.text
-		} else {
-			l = append(l, next)
+		next := f.cell(worst, from, to)
+		if next != run && length > 0 {
+			l, length = append(l, span{run.style, strings.Repeat(run.text, length)}), 0
 		}
+		run, length = next, length+1
 	}
-	return append(l, f.cell(n.Readiness(), f.Now, f.Now.Add(time.Millisecond)))
+	return append(l, span{run.style, strings.Repeat(run.text, length)}, f.cell(n.Readiness(), f.Now, f.Now.Add(time.Millisecond)))
 }
 
 func (f *frame) cell(state watch.Readiness, from, to time.Time) span {
@@ -106,8 +108,4 @@ func (f *frame) cell(state watch.Readiness, from, to time.Time) span {
 		return span{bad, either(remembered, "u", "?")}
 	}
 	return span{normal, " "}
-}
-
-func (g glyphs) legend() string {
-	return fmt.Sprintf("Seen by us: %s Ready, X NotReady, ? Unknown. Remembered by the cluster: %s, x, u. Not seen: %s", g.ready, g.wasReady, g.gap)
 }

@@ -158,29 +158,19 @@ func (l line) draw(screen tcell.Screen, x, y, width int, selected bool) {
 	}
 }
 
-// glyphs are the characters that depend on the locale.
-type glyphs struct {
-	cursor, branch, rule, divider string
-	ready, wasReady, gap          string
-	bars                          []rune
-}
-
-var (
-	unicodeGlyphs = glyphs{"▶", "└", "─", "│", "█", "░", "·", []rune("▁▂▃▄▅▆▇█")}
-	asciiGlyphs   = glyphs{">", "`", "-", "|", "#", "-", ".", []rune("_.:-=+*#")}
-)
-
-// spark draws values against top. A negative one is unknown.
-func (g glyphs) spark(values []float64, top float64) string {
-	out := make([]rune, len(values))
-	for i, v := range values {
-		out[i] = ' '
-		if v >= 0 {
-			level := int(min(1, v/max(top, 1e-9))*float64(len(g.bars)-1) + 0.5)
-			out[i] = g.bars[level]
-		}
-	}
-	return string(out)
-}
-
 func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
+
+// either is for choosing between two words or styles in the middle of a line.
+func either[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func b2i(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

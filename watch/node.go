@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -44,7 +45,8 @@ type NodeRecord struct {
 	// Marked counts pods that are not Ready although their containers are.
 	Marked int
 
-	last            *Node // outlives deletion, to compare with a successor
+	readiness       Readiness // Node's, which every rule and pane asks for
+	last            *Node     // outlives deletion, to compare with a successor
 	active          time.Time
 	epoch, podEpoch uint64
 }
@@ -149,14 +151,14 @@ func (h *History) applyNode(o Observation) {
 		h.measureGrace(n, o.At)
 	}
 	n.noteReadiness(now, o, h.next.Began)
-	n.Node, n.last = now, now
+	n.Node, n.last, n.readiness = now, now, now.Readiness()
 }
 
 func sameTaint(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }
 
 func (h *History) dropNode(name string, at time.Time, unseen bool) {
 	n := h.node(name)
-	n.Node, n.active = nil, at
+	n.Node, n.readiness, n.active = nil, Absent, at
 	n.transition(Transition{At: at, To: Absent, Reason: "deleted", Remembered: unseen})
 	h.next.Layout++
 }
@@ -251,7 +253,7 @@ func (h *History) applySample(s *Sample) {
 }
 
 // Readiness is the node's present state.
-func (n *NodeRecord) Readiness() Readiness { return n.Node.Readiness() }
+func (n *NodeRecord) Readiness() Readiness { return cmp.Or(n.readiness, Absent) }
 
 // Since is when the present state began.
 func (n *NodeRecord) Since() time.Time {

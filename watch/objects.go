@@ -108,6 +108,14 @@ func (n *Node) Leaving() string {
 	return ""
 }
 
+// ControlPlane reports whether a node's labels give it a part in the control plane.
+func ControlPlane(labels map[string]string) bool {
+	return slices.ContainsFunc([]string{"master", "control-plane", "controlplane", "etcd"}, func(role string) bool {
+		_, labelled := labels["node-role.kubernetes.io/"+role]
+		return labelled || labels["kubernetes.io/role"] == role
+	})
+}
+
 // Identity is what tells one machine from another.
 type Identity struct {
 	ExternalID string `json:"externalID,omitzero"`
@@ -255,6 +263,14 @@ type DaemonSet struct {
 	Current int `json:"current,omitzero"`
 	Ready   int `json:"ready,omitzero"`
 	Updated int `json:"updated,omitzero"`
+	// Unseen is set while those four describe an earlier spec.
+	Unseen bool `json:"unseen,omitzero"`
+}
+
+// Outdated reports whether the controller takes the pod to be of an earlier
+// template. After a rollback, pods that were never replaced are current again.
+func (d *DaemonSet) Outdated(p *Pod) bool {
+	return p.Generation != d.Generation && (d.Unseen || d.Updated < d.Desired)
 }
 
 // A Digest stands for a field's value: Exact as written, Sorted ignoring order.

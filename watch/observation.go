@@ -18,8 +18,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"kubevitals/internal/words"
 )
 
@@ -74,48 +72,6 @@ const (
 	Deleted Op = "deleted"
 )
 
-// A Stream is one kind of object, named as in the API.
-type Stream string
-
-// The streams that a source may have.
-const (
-	Nodes      Stream = "nodes"
-	Leases     Stream = "leases"
-	Pods       Stream = "pods"
-	DaemonSets Stream = "daemonsets"
-	Namespaces Stream = "namespaces"
-	Events     Stream = "events"
-	CSRs       Stream = "certificatesigningrequests"
-)
-
-// Streams lists them all, the most telling first.
-func Streams() []Stream { return []Stream{Nodes, Leases, Pods, DaemonSets, Namespaces, Events, CSRs} }
-
-// State is how far a stream can be trusted.
-type State string
-
-// Only Live data is current. Stale data was once.
-const (
-	Loading   State = "loading"
-	Live      State = "live"
-	Stale     State = "stale"
-	Failed    State = "failed" // never read so far; being retried
-	Forbidden State = "forbidden"
-	Missing   State = "missing"  // the dump or log does not hold it
-	Unserved  State = "unserved" // this server has no such resource
-)
-
-// Status is the state of one stream.
-type Status struct {
-	Stream Stream `json:"stream"`
-	State  State  `json:"state"`
-	Reason string `json:"reason,omitzero"`
-	// Since is when the state began; for Stale, when the data was last good.
-	Since time.Time `json:"since,omitzero"`
-	// Namespace is set when the stream covers only that one.
-	Namespace string `json:"namespace,omitzero"`
-}
-
 // Server describes where the observations come from.
 type Server struct {
 	Context string `json:"context,omitzero"`
@@ -158,37 +114,4 @@ type Fix struct {
 	At      time.Time `json:"at"`
 	Title   string    `json:"title"`
 	Outcome string    `json:"outcome"`
-}
-
-// Ref names an object.
-type Ref struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitzero"`
-	Name      string `json:"name"`
-}
-
-// The kinds that findings are about.
-const (
-	KindNode      = "Node"
-	KindPod       = "Pod"
-	KindDaemonSet = "DaemonSet"
-	KindNamespace = "Namespace"
-	KindCluster   = "Cluster"
-)
-
-// NodeRef names a node.
-func NodeRef(name string) Ref { return Ref{Kind: KindNode, Name: name} }
-
-// Resource is where the API serves its kind.
-func (r Ref) Resource() schema.GroupVersionResource {
-	group := map[string]string{KindDaemonSet: "apps", "Lease": "coordination.k8s.io"}[r.Kind]
-	return schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(r.Kind) + "s"}
-}
-
-// String is "namespace/name", or the name alone.
-func (r Ref) String() string {
-	if r.Namespace == "" {
-		return r.Name
-	}
-	return r.Namespace + "/" + r.Name
 }

@@ -163,16 +163,3 @@ func without(pods []*Pod, p *Pod) []*Pod {
 	}
 	return pods
 }
-
-// noteWarning keeps the latest warning about a daemon pod. Until the pods are
-// listed, any may turn out to be one.
-func (h *History) noteWarning(e *Event, listed bool) {
-	p, was := h.pods[e.About], h.next.Warnings[e.About]
-	switch wanted := p == nil && listed || p != nil && p.OwnerKind == KindDaemonSet; {
-	case !wanted || e.Reason == "" || was != nil && was.Last.After(e.Last):
-	case was == nil && len(h.next.Warnings) == maxWarnings:
-		h.next.Overflow = fmt.Sprintf("warning events are kept for only %d pods", maxWarnings)
-	default:
-		h.next.Warnings[e.About] = e
-	}
-}

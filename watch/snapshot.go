@@ -3,7 +3,6 @@ package watch
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 )
@@ -84,14 +83,6 @@ func (s *Snapshot) Blind() []Status {
 	return blind
 }
 
-// Why says in words what state the stream is in.
-func (s Status) Why() string {
-	if s.Reason == "" {
-		return string(s.State)
-	}
-	return string(s.State) + ": " + s.Reason
-}
-
 // Node returns the record under that name, or nil.
 func (s *Snapshot) Node(name string) *NodeRecord {
 	i, found := slices.BinarySearchFunc(s.Nodes, name, func(n *NodeRecord, name string) int { return cmp.Compare(n.Name, name) })
@@ -143,64 +134,4 @@ func (s *Snapshot) Pods() iter.Seq[*Pod] {
 			}
 		}
 	}
-}
-
-// Restate returns observations that bring an empty History to this state,
-// though not to its past.
-func (s *Snapshot) Restate() []Observation {
-	all := []Observation{{Server: &s.Server}}
-	for _, stream := range Streams() {
-		all = append(all, Observation{ListStart: stream})
-	}
-	events := func(events []*Event) {
-		for _, e := range events {
-			all = append(all, Observation{Event: e})
-		}
-	}
-	for _, n := range s.Nodes {
-		if n.Node != nil {
-			all = append(all, Observation{Node: n.Node})
-		}
-		if n.Lease != nil {
-			all = append(all, Observation{Lease: n.Lease})
-		}
-		if n.Log != nil {
-			all = append(all, Observation{Log: n.Log})
-		}
-		events(n.Events)
-	}
-	for _, d := range s.DaemonSets {
-		all = append(all, Observation{DaemonSet: d.DaemonSet})
-		events(d.Events)
-	}
-	for p := range s.Pods() {
-		all = append(all, Observation{Pod: p})
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Namespaces)) {
-		all = append(all, Observation{Namespace: s.Namespaces[name]})
-	}
-	events(slices.Collect(maps.Values(s.Warnings)))
-	for _, csr := range s.CSRs {
-		all = append(all, Observation{CSR: csr})
-	}
-	for _, stream := range Streams() {
-		status := s.Streams[stream]
-		all = append(all, Observation{ListEnd: stream}, Observation{Status: &status})
-	}
-	for i := range all {
-		all[i].At, all[i].Op = s.Now, Listed
-	}
-	return all
-}
-
-// Interruption returns the observations that mark every stream as cut off since then.
-func Interruption(since, now time.Time, reason string) (all []Observation) {
-	for _, stream := range Streams() {
-		all = append(all, Observation{At: now, Status: &Status{Stream: stream, State: Stale, Reason: reason, Since: since}})
-	}
-	return all
-}
-
-func compareRefs(a, b Ref) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 }

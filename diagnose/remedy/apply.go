@@ -173,8 +173,7 @@ func (f *Fixer) take(ctx context.Context, a api, entry *Entry, s *step, progress
 		if err == nil {
 			return f.Journal.mark(entry, s, stateDone)
 		}
-		// Only a 4xx proves that nothing was written.
-		if status, ok := errors.AsType[*apierrors.StatusError](err); !errors.Is(err, cluster.ErrReadOnly) && (!ok || status.Status().Code >= 500) {
+		if !refused(err) {
 			progress(Progress{Text: fmt.Sprintf("Uncertain: no clear answer to %s (%v); reading it back", s, err)})
 			return f.settleLost(ctx, a, entry, s, err)
 		}
@@ -189,6 +188,13 @@ func (f *Fixer) take(ctx context.Context, a api, entry *Entry, s *step, progress
 			return fmt.Errorf("the server refused to %s: %w", s, err)
 		}
 	}
+}
+
+// refused reports whether err proves that nothing was written. Of the server's
+// answers a 4xx does, and the 500 for evicting a pod that is under two budgets.
+func refused(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return errors.Is(err, cluster.ErrReadOnly) || answered && (status.Status().Code < 500 || strings.Contains(err.Error(), "more than one PodDisruptionBudget"))
 }
 
 // settleLost gives a write that may still be on its way a few seconds to show.

@@ -1,18 +1,15 @@
 package remedy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/placement"
@@ -23,8 +20,11 @@ import (
 // quiet is how long no pod may have been made before a loop counts as ended.
 const quiet = 2 * time.Second
 
+// admissionLag is time for admission to see a namespace's change, or the next pod gets the old selector.
+const admissionLag = time.Second
+
 // daemonSet words and completes the remedies for a DaemonSet, whose patches are already steps.
-func (p *planner) daemonSet(o diagnose.Offer) {
+func (p *planner) daemonSet(o diagnose.Offer, subject *unstructured.Unstructured) {
 	t := p.d.Table(o.Subject)
 	p.Reversal = "yes; that restarts its pods again"
 	ds := p.d.DaemonSet(o.Subject)
@@ -48,7 +48,7 @@ func (p *planner) daemonSet(o diagnose.Offer) {
 		dropped := len(o.Nodes)
 		if o.ID == diagnose.NarrowSelector && len(t.Exposed) > 0 {
 			dropped += len(t.Exposed)
-			p.Warnings = append(p.Warnings, fmt.Sprintf("it now runs on %s, which the selector also leaves out", words.List(t.Exposed, 5)))
+			p.warn("it now runs on %s, which the selector also leaves out", words.List(t.Exposed, 5))
 		}
 		p.effect("%s", t.Restarts(t.Targets-dropped))
 		p.effect("%s %s being %s", nodes, words.Agree(len(o.Nodes), "stops", "stop"), words.Agree(len(o.Nodes), "a target", "targets"))
@@ -63,7 +63,13 @@ func (p *planner) daemonSet(o diagnose.Offer) {
 			p.effect("no other workload has pods in this namespace now")
 		}
 		p.deleteStuck(t, o, func(pod *watch.Pod) bool { return !pod.Bound })
+		if !slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return row.Pod != nil && slices.Contains(o.Nodes, row.Node) }) {
+			p.wake(subject)
+		}
 		p.Reversal = "puts the annotation back as it was; pods made meanwhile stay where they are"
+		if p.server.OpenShift {
+			p.Reversal = "puts the annotation back as it was; OpenShift then deletes the daemon pods on nodes that lack the selector"
+		}
 	case diagnose.LabelNodes:
 		p.effect("restarts nothing; its pod can start on %s", nodes)
 		p.effect("everything else that selects %s may then run there too", words.Labels(t.Added.Selector))
@@ -75,6 +81,16 @@ func (p *planner) daemonSet(o diagnose.Offer) {
 		p.Reversal = "no: the controller makes new pods"
 	}
 	p.promises = append(p.promises, cured(t, o, p.d.Rate(t.DaemonSetRecord), p.d.Now))
+}
+
+// wake has the controller look at a DaemonSet again. It does not watch namespaces:
+// with no pod to replace, it would wait out a backoff or, on OpenShift, wait for ever.
+func (p *planner) wake(ds *unstructured.Unstructured) {
+	path := []string{"metadata", "annotations", "kubevitals.io/woken"}
+	s := p.patch(ds, []change{{Path: path, Before: get(ds.Object, path), After: p.d.Now.Format(time.RFC3339Nano)}})
+	s.pause = admissionLag
+	p.Commands = append(p.Commands, s.commands(p.server)...)
+	p.effect("annotates the DaemonSet itself, so that its controller tries again at once")
 }
 
 func (p *planner) neighbours(of watch.Ref) int {
@@ -115,7 +131,7 @@ func (p *planner) deleteStuck(t *placement.Table, o diagnose.Offer, wanted func(
 			return nil
 		}}
 		if len(names) == 0 && o.Patch != nil {
-			s.pause = time.Second // or admission gives the next pod the old selector
+			s.pause = admissionLag
 		}
 		p.steps, names = append(p.steps, s), append(names, pod.Name)
 	}
@@ -143,7 +159,8 @@ func cured(before *placement.Table, o diagnose.Offer, rate float64, now time.Tim
 		}
 		old := 0
 		for _, pod := range t.Pods {
-			if edited && pod.Generation != t.Generation && !excused[pod.Node] && (!t.OnDelete || slices.Contains(o.Nodes, pod.Node) || t.Targets == 0) {
+			unwanted := pod.Generation != t.Generation && (slices.Contains(o.Nodes, pod.Node) || t.Targets == 0)
+			if edited && !excused[pod.Node] && (unwanted || t.Outdated(pod) && !t.OnDelete) {
 				old++
 			}
 		}
@@ -158,43 +175,4 @@ func cured(before *placement.Table, o diagnose.Offer, rate float64, now time.Tim
 		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !excused[row.Node] })
 		return settled && !troubled && old == 0 && (!edited || t.Generation != before.Generation), text
 	}
-}
-
-// warnOfOwner says who will put the object back, and what to give them instead.
-func (p *planner) warnOfOwner(obj *unstructured.Unstructured, patch map[string]any) {
-	if obj.GetKind() == watch.KindNode {
-		return
-	}
-	if who := owner(obj); who != "" {
-		text, _ := yaml.Marshal(patch) // maps and strings
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s manages %s %s and will revert this. Commit there:\n%s", who, obj.GetKind(), refOf(obj), strings.TrimSpace(string(text))))
-	}
-}
-
-func owner(obj *unstructured.Unstructured) string {
-	marks := obj.GetLabels()
-	if marks == nil {
-		marks = map[string]string{}
-	}
-	maps.Copy(marks, obj.GetAnnotations())
-	for _, sign := range [][2]string{
-		{"argocd.argoproj.io/tracking-id", "Argo CD"}, {"argocd.argoproj.io/instance", "Argo CD"},
-		{"kustomize.toolkit.fluxcd.io/name", "Flux"}, {"helm.toolkit.fluxcd.io/name", "Flux"}, {"meta.helm.sh/release-name", "Helm"},
-	} {
-		if name, _, _ := strings.Cut(marks[sign[0]], ":"); name != "" {
-			return fmt.Sprintf("%s (%s)", sign[1], name)
-		}
-	}
-	if o := metav1.GetControllerOf(obj); o != nil {
-		return fmt.Sprintf("the operator of %s %s", o.Kind, o.Name)
-	}
-	if marks["addonmanager.kubernetes.io/mode"] == "Reconcile" {
-		return "the add-on manager"
-	}
-	for _, e := range obj.GetManagedFields() {
-		if strings.Contains(e.Manager, "operator") || strings.HasPrefix(e.Manager, "argocd") {
-			return e.Manager
-		}
-	}
-	return cmp.Or(marks["app.kubernetes.io/managed-by"], marks["heritage"])
 }

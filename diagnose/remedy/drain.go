@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubectl/pkg/drain"
 
-	"kubevitals/diagnose"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -55,18 +55,11 @@ func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) er
 		p.guard("pods with no controller will be lost for good")
 	}
 	if !beating(p.d, name) && len(pods) > 0 {
-		p.Warnings = append(p.Warnings, name+" is silent, so its pods will stay Terminating until its kubelet returns")
+		p.warn("%s is silent, so its pods will stay Terminating until its kubelet returns", name)
 	}
 	p.warnOfBudgets(ctx, pods)
 	p.Reversal = "uncordons the node. Evicted pods do not move back"
-	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
-		n := d.Node(name)
-		if n == nil || n.Node == nil {
-			return false, name + " is gone"
-		}
-		if !seesAllPods(d) {
-			return false, "we cannot see the pods on " + name
-		}
+	p.promises = append(p.promises, emptied(name, func(n *watch.NodeRecord) (bool, string) {
 		var left, stayed int
 		for _, pod := range n.Pods {
 			if planned[pod.UID] {
@@ -80,7 +73,7 @@ func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) er
 			text += fmt.Sprintf("; %s not in the plan stayed, so drain again", words.Count(stayed, "pod"))
 		}
 		return n.Node.Unschedulable && left+stayed == 0, text
-	})
+	}))
 	return nil
 }
 
@@ -93,16 +86,24 @@ func (p *planner) warnOfBudgets(ctx context.Context, pods []corev1.Pod) {
 	if err != nil {
 		return // the server enforces them all the same
 	}
+	covered := map[types.UID]int{}
 	for _, item := range budgets.Items {
 		var b policyv1.PodDisruptionBudget
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &b) != nil || b.Status.DisruptionsAllowed > 0 {
+		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &b) != nil {
 			continue
 		}
 		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
-		if err == nil && slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
-			return pod.Namespace == b.Namespace && selector.Matches(labels.Set(pod.Labels))
-		}) {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("the disruption budget %s/%s allows no eviction now: the drain will wait for it", b.Namespace, b.Name))
+		for _, pod := range pods {
+			if err != nil || pod.Namespace != b.Namespace || !selector.Matches(labels.Set(pod.Labels)) {
+				continue
+			}
+			if b.Status.DisruptionsAllowed == 0 {
+				p.warn("the disruption budget %s/%s allows no eviction now: the drain will wait for it", b.Namespace, b.Name)
+			}
+			covered[pod.UID]++
+			if covered[pod.UID] == 2 {
+				p.warn("pod %s/%s is under two disruption budgets: the server will refuse to evict it, and the drain will stop there", pod.Namespace, pod.Name)
+			}
 		}
 	}
 }

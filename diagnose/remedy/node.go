@@ -2,12 +2,8 @@ package remedy
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
 	"slices"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,100 +29,23 @@ func readyCondition(obj *unstructured.Unstructured) corev1.NodeCondition {
 	return corev1.NodeCondition{}
 }
 
-// pulse changes with every heartbeat of either kind.
-func (a api) pulse(ctx context.Context, node *unstructured.Unstructured, leases bool) (string, error) {
-	pulse := readyCondition(node).LastHeartbeatTime.String()
-	if !leases {
-		return pulse, nil
-	}
-	lease, err := a.find(ctx, watch.Ref{Kind: "Lease", Namespace: corev1.NamespaceNodeLease, Name: node.GetName()})
-	if lease != nil {
-		pulse += fmt.Sprint(get(lease.Object, []string{"spec", "renewTime"}))
-	}
-	return pulse, err
-}
-
-// stillAs returns a check that the node is as in the preview: as ready, and, if
-// it was silent, still so.
-func (p *planner) stillAs(ctx context.Context, node *unstructured.Unstructured) (func(context.Context, api, *unstructured.Unstructured) error, error) {
-	leases := p.d.Has(watch.Leases)
-	was, err := p.pulse(ctx, node, leases)
-	ready, silent := readyCondition(node).Status, !beating(p.d, node.GetName())
-	return func(ctx context.Context, a api, now *unstructured.Unstructured) error {
-		if status := readyCondition(now).Status; status != ready && status != corev1.ConditionUnknown {
-			return errors.New("has come back since the preview")
-		}
-		if !reflect.DeepEqual(operators(node.Object), operators(now.Object)) {
-			return errors.New("had its labels, annotations or taints changed after the preview")
-		}
-		pulse, err := a.pulse(ctx, now, leases)
-		if err == nil && silent && pulse != was {
-			return errors.New("has sent a heartbeat since the preview")
-		}
-		return err
-	}, err
-}
-
-// beating reports whether the node's kubelet is alive, as far as we can tell.
-func beating(d *diagnose.Diagnosis, name string) bool {
-	n := d.Node(name)
-	if n == nil || n.Node == nil || d.Late(n) {
-		return false
-	}
-	return n.Readiness() != watch.Unknown || !n.Guessed && n.LastBeat.After(n.Since())
-}
-
-// dangers lists why the node may not be as dead as it looks.
-func dangers(d *diagnose.Diagnosis, node *unstructured.Unstructured) (reasons []string) {
-	name := node.GetName()
-	if readyCondition(node).Status == corev1.ConditionTrue {
-		reasons = append(reasons, name+" is Ready")
-	} else if beating(d, name) {
-		reasons = append(reasons, "the kubelet of "+name+" is sending heartbeats")
-	}
-	for key, value := range node.GetLabels() {
-		role := strings.TrimPrefix(key, "node-role.kubernetes.io/")
-		if key == "kubernetes.io/role" {
-			role = value
-		}
-		if role != key && slices.Contains([]string{"master", "control-plane", "controlplane", "etcd"}, role) {
-			reasons = append(reasons, name+" is a control-plane node")
-		}
-	}
-	if !d.SeesHeartbeats() {
-		reasons = append(reasons, "we cannot see the nodes' heartbeats")
-	}
-	if manySilent(d, name) {
-		reasons = append(reasons, "many nodes are silent together, so the fault may be the network's or the control plane's")
-	}
-	return reasons
-}
-
-// manySilent reports whether three nodes stopped lately, or at about the same
-// time as this one however long ago, or most of the cluster is silent.
-func manySilent(d *diagnose.Diagnosis, name string) bool {
-	var stopped time.Time
-	if n := d.Node(name); n != nil {
-		stopped = n.Since()
-	}
-	var all, silent, together int
-	for n := range d.Registered() {
-		all++
-		unknown := n.Readiness() == watch.Unknown
-		if !unknown && !d.Late(n) {
-			continue
-		}
-		silent++
-		if !unknown || d.Now.Sub(n.Since()) < diagnose.Window || n.Since().Sub(stopped).Abs() < diagnose.Window {
-			together++
-		}
-	}
-	return together >= 3 || silent >= 2 && silent*2 > all
-}
-
 // seesAllPods reports whether an empty node is really empty.
 func seesAllPods(d *diagnose.Diagnosis) bool {
 	return d.Streams[watch.Pods].State == watch.Live && d.Streams[watch.Pods].Namespace == ""
+}
+
+// emptied makes a promise about a node's pods, which holds only while we see the node and all of them.
+func emptied(name string, judge func(*watch.NodeRecord) (kept bool, figures string)) promise {
+	return func(d *diagnose.Diagnosis) (bool, string) {
+		switch n := d.Node(name); {
+		case n == nil || n.Node == nil:
+			return false, name + " is gone"
+		case !seesAllPods(d):
+			return false, "we cannot see the pods on " + name
+		default:
+			return judge(n)
+		}
+	}
 }
 
 func (p *planner) deleteNode(ctx context.Context, node *unstructured.Unstructured) error {
@@ -146,7 +65,7 @@ func (p *planner) deleteNode(ctx context.Context, node *unstructured.Unstructure
 		p.effect("%s: its kubelet will not register again until it is restarted", name)
 	}
 	if finalizers := node.GetFinalizers(); len(finalizers) > 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s has the finalizer %s, whose controller may destroy the machine itself", name, words.List(finalizers, 3)))
+		p.warn("%s has the finalizer %s, whose controller may destroy the machine itself", name, words.List(finalizers, 3))
 	}
 	p.Reversal = "the Node is saved: undo recreates it, and restore-node puts its labels, annotations and taints on the Node that follows it. Its pods do not come back"
 	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
@@ -216,17 +135,10 @@ func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructu
 	})
 	p.countPods(name, "deleted by force and their volumes detached")
 	p.Reversal = "removes the taint, as you must once the machine is back. The pods do not come back"
-	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
-		n := d.Node(name)
-		if n == nil || n.Node == nil {
-			return false, name + " is gone"
-		}
-		if !seesAllPods(d) {
-			return false, "we cannot see the pods on " + name
-		}
+	p.promises = append(p.promises, emptied(name, func(n *watch.NodeRecord) (bool, string) {
 		// Daemon and static pods commonly tolerate every taint.
 		left := len(slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return p.OwnerKind == watch.KindDaemonSet || p.OwnerKind == watch.KindNode }))
 		return n.Node.HasTaint(corev1.TaintNodeOutOfService) && left == 0, fmt.Sprintf("%s is out of service, with %s left on it", name, words.Count(left, "pod"))
-	})
+	}))
 	return err
 }

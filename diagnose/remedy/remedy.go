@@ -139,7 +139,7 @@ func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
 	case diagnose.OutOfService:
 		return p.outOfService(ctx, subject)
 	default:
-		p.daemonSet(o)
+		p.daemonSet(o, subject)
 	}
 	return nil
 }
@@ -179,6 +179,12 @@ func (p *planner) patch(target *unstructured.Unstructured, changes []change) *st
 func (p *planner) effect(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Effects, text) {
 		p.Effects = append(p.Effects, text)
+	}
+}
+
+func (p *planner) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Warnings, text) {
+		p.Warnings = append(p.Warnings, text)
 	}
 }
 

@@ -192,6 +192,42 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 	"exclude": curesTheConflict(diagnose.ExcludeNodes, "3 of 3 ready"),
 	"disable": curesTheConflict(diagnose.DisableDaemonSet, "0 of 0 ready"),
 
+	"contradiction": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		p.Pool(b.pool, 3)
+		p.Kubectl("annotate", "namespace", b.pool, watch.SelectorAnnotation+"="+play.PoolLabel+"=elsewhere")
+		lab.Await(t, func() error {
+			if b.Latest().Namespaces[b.pool] == nil || len(b.Latest().Namespaces[b.pool].Selectors) == 0 {
+				return errors.New("the annotation has not been seen")
+			}
+			return nil
+		})
+		plan := b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "selector-conflict", diagnose.ClearNamespaceSelector))
+		b.apply(plan, "Verified: 3 of 3 ready")
+		if undo := b.undo(); !strings.Contains(fmt.Sprint(plan.Diff), "kubevitals.io/woken") || strings.Contains(fmt.Sprint(undo.Effects), "restarts") {
+			t.Errorf("the fix changes %q, and its undo says %q", plan.Diff, undo.Effects)
+		}
+	},
+
+	"two-budgets": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		k := p.Pool(b.pool, 1)[0]
+		p.Pod(b.pool, "guarded", k.Name)
+		for _, name := range []string{"one", "two"} {
+			p.Kubectl("-n", b.pool, "create", "poddisruptionbudget", name, "--selector=app=guarded", "--min-available=1")
+		}
+		lab.Await(t, func() error {
+			if n := b.Latest().Node(k.Name); n == nil || len(n.Pods) == 0 || !n.Pods[0].Ready {
+				return errors.New("the pod does not run yet")
+			}
+			return nil
+		})
+		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
+		if b.apply(plan, "Stopped after 1 of 2 steps: the server refused"); !strings.Contains(fmt.Sprint(plan.Warnings), "under two disruption budgets") {
+			t.Errorf("warnings: %q", plan.Warnings)
+		}
+	},
+
 	"stuck-pods": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		k := p.Pool(b.pool, 1)[0]

@@ -158,7 +158,7 @@ func (p *planner) restore(gone *step, node *unstructured.Unstructured) {
 	changes := slices.DeleteFunc(operators(gone.Saved), func(c change) bool {
 		now := get(node.Object, c.Path)
 		if now != nil && !reflect.DeepEqual(now, c.After) {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("%s keeps its own value of %s", node.GetName(), c.Path[2]))
+			p.warn("%s keeps its own value of %s", node.GetName(), c.Path[2])
 		}
 		return now != nil
 	})
@@ -166,6 +166,6 @@ func (p *planner) restore(gone *step, node *unstructured.Unstructured) {
 	p.restores = append(p.restores, gone.UID)
 	p.effect("%s gets back %s, as below; what belongs to the kubelet and to controllers is left out", node.GetName(), words.Count(len(changes), "value"))
 	if slices.ContainsFunc(changes, func(c change) bool { return strings.HasSuffix(c.Path[2], ":NoExecute") }) {
-		p.Warnings = append(p.Warnings, "a NoExecute taint evicts the pods on "+node.GetName()+" that do not tolerate it")
+		p.warn("a NoExecute taint evicts the pods on %s that do not tolerate it", node.GetName())
 	}
 }

@@ -100,18 +100,18 @@ func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
 	case s.Verb == remove:
 		p.restore(s, now)
 	case s.Verb == patch && same(s.Object, s.UID, now) != nil:
-		p.Warnings = append(p.Warnings, same(s.Object, s.UID, now).Error()+", and is left alone")
+		p.warn("%v, and is left alone", same(s.Object, s.UID, now))
 	case s.Verb == patch:
 		var changes []change
 		for _, c := range s.Changes {
 			if reflect.DeepEqual(get(now.Object, c.Path), c.After) {
 				changes = append(changes, change{c.Path, c.After, c.Before})
 			} else {
-				p.Warnings = append(p.Warnings, fmt.Sprintf("%s of %s has been changed since, and is kept as it is now", strings.Join(c.Path, "."), s.Object))
+				p.warn("%s of %s has been changed since, and is kept as it is now", strings.Join(c.Path, "."), s.Object)
 			}
 		}
 		p.Commands = append(p.Commands, p.patch(now, changes).commands(p.server)...)
-		if t := p.d.Table(s.Object); t != nil {
+		if t := p.d.Table(s.Object); t != nil && slices.ContainsFunc(changes, func(c change) bool { return c.Path[0] == "spec" }) {
 			p.effect("%s: %s", s.Object, t.Restarts(t.Running()))
 		}
 		p.effect("whatever the change cured may return")

@@ -5,11 +5,9 @@ package words
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 )
 
 // Duration is short and as exact as a reader needs: 42s, 7m, 3h10m, 2d.
@@ -79,81 +77,4 @@ func Clip(s string, n int) string {
 		return s
 	}
 	return strings.ToValidUTF8(s[:n], "") + "..."
-}
-
-var escapes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]`)
-
-// StripEscapes removes terminal escape sequences.
-func StripEscapes(s string) string {
-	if !strings.Contains(s, "\x1b") {
-		return s
-	}
-	return escapes.ReplaceAllString(s, "")
-}
-
-// Clean makes one line that a terminal shows and does not obey.
-func Clean(s string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r >= ' ' && r < 0x7f:
-			return r
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-			return '?'
-		}
-		return r
-	}, StripEscapes(s))
-}
-
-var bare = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
-
-// Command joins arguments into a line that a POSIX shell reads back as them.
-func Command(args ...string) string {
-	quoted := make([]string, len(args))
-	for i, arg := range args {
-		quoted[i] = arg
-		if !bare.MatchString(arg) {
-			quoted[i] = "'" + strings.ReplaceAll(Clean(arg), "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
-// Nearest returns the candidate that word is most likely a slip for, or "".
-func Nearest(word string, candidates []string) string {
-	best, limit := "", min(3, len(word)/4+1)+1
-	for _, c := range candidates {
-		if d := Distance(strings.ToLower(word), strings.ToLower(c)); d < limit {
-			best, limit = c, d
-		}
-	}
-	return best
-}
-
-// Suggest is Nearest as the end of an error message.
-func Suggest(word string, candidates []string) string {
-	if near := Nearest(word, candidates); near != "" {
-		return fmt.Sprintf(" (did you mean %s?)", near)
-	}
-	return ""
-}
-
-// Distance counts the edits between a and b.
-func Distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

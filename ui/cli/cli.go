@@ -6,21 +6,18 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/klog/v2"
@@ -29,7 +26,6 @@ import (
 	"kubevitals/ui"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/settings"
-	"kubevitals/watch"
 )
 
 // An exit is a status whose reason has already been printed.
@@ -128,26 +124,6 @@ func (a *app) root(program string) *cobra.Command {
 	return root
 }
 
-// addKubectlFlags adds them all, and keeps the rare ones out of the help.
-func (a *app) addKubectlFlags(root *cobra.Command) {
-	kubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
-	a.Flags.AddFlags(kubectl)
-	common := map[string]string{
-		"kubeconfig": "the kubeconfig file", "context": "the kubeconfig context", "as": "the user to impersonate",
-		"namespace": "only this namespace's DaemonSets and pods (default all)",
-	}
-	kubectl.VisitAll(func(f *pflag.Flag) { f.Hidden, f.Usage = common[f.Name] == "", cmp.Or(common[f.Name], f.Usage) })
-	root.PersistentFlags().AddFlagSet(kubectl)
-	root.SetUsageTemplate(root.UsageTemplate() + "kubectl's other connection flags (--server, --token, --user, ...) work too.\n")
-}
-
-func suggestFlag(cmd *cobra.Command, err error) error {
-	var names []string
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	typed, _ := strings.CutPrefix(err.Error(), "unknown flag: ")
-	return fmt.Errorf("%w%s; see %s --help", err, words.Suggest(typed, names), cmd.CommandPath())
-}
-
 func (a *app) dashboard(cmd *cobra.Command, args []string, noHistory bool) (err error) {
 	o := ui.Options{Options: a.Options, Namespace: *a.Flags.Namespace}
 	if len(args) == 1 {
@@ -174,59 +150,4 @@ func (a *app) dashboard(cmd *cobra.Command, args []string, noHistory bool) (err 
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
-}
-
-// object reads node/NAME, daemonset/NAME with -n, or daemonset/NAMESPACE/NAME.
-func (a *app) object(arg string) (watch.Ref, error) {
-	kind, name, _ := strings.Cut(arg, "/")
-	switch kind = strings.TrimSuffix(strings.ToLower(kind), ".apps"); {
-	case name == "":
-	case kind == "node" || kind == "nodes" || kind == "no":
-		return watch.NodeRef(name), nil
-	case kind == "daemonset" || kind == "daemonsets" || kind == "ds":
-		return a.daemonSet(name), nil
-	}
-	if name != "" {
-		return watch.Ref{}, fmt.Errorf("%q is neither node/NAME nor daemonset/NAME; for a DaemonSet in a namespace, say daemonset/%s", arg, arg)
-	}
-	return watch.Ref{}, fmt.Errorf("say what kind %q is: node/%s or daemonset/%[2]s", arg, kind)
-}
-
-func (a *app) daemonSet(name string) watch.Ref {
-	if namespace, rest, ok := strings.Cut(name, "/"); ok {
-		return watch.Ref{Kind: watch.KindDaemonSet, Namespace: namespace, Name: rest}
-	}
-	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: *a.Flags.Namespace, Name: name}
-}
-
-// choice adds a flag that takes one of a few words.
-func choice(cmd *cobra.Command, value *string, name, short, usage string, allowed ...string) {
-	cmd.Flags().VarP(&oneOf{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-}
-
-type oneOf struct {
-	value   *string
-	allowed []string
-}
-
-func (o *oneOf) String() string { return *o.value }
-func (o *oneOf) Type() string   { return "word" }
-
-func (o *oneOf) Set(word string) error {
-	if !slices.Contains(o.allowed, word) {
-		return fmt.Errorf("use %s%s", strings.Join(o.allowed, ", "), words.Suggest(word, o.allowed))
-	}
-	*o.value = word
-	return nil
-}
-
-// takes checks the number of arguments, and says what was wanted.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
-		}
-		return nil
-	}
 }

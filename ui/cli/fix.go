@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,21 +11,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/settings"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
-
-// consent holds the flags of commands that write.
-type consent struct{ yes, force bool }
-
-func (c *consent) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.yes, "yes", false, "apply the plan without asking")
-	cmd.Flags().BoolVar(&c.force, "force", false, "stand in for typing the name, where the plan demands that")
-}
 
 func (a *app) fix() *cobra.Command {
 	var c consent
@@ -62,13 +50,6 @@ func (a *app) fix() *cobra.Command {
 	forFlag(cmd, &duration, 15*time.Second, "the longest to watch for a finding to fix")
 	c.addFlags(cmd)
 	return cmd
-}
-
-func (a *app) withCluster(use func(context.Context, *session.Session) error) error {
-	if a.From != "" {
-		return errors.New("a recording or a dump cannot be changed; leave out --from")
-	}
-	return a.withSession(use)
 }
 
 // pickOffers watches until every object has the remedy, or a finding with one.
@@ -148,85 +129,4 @@ func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Re
 		fmt.Fprintf(a.stdout, "\nNo change through the API fixes this; follow the advice above.\n")
 	}
 	return exitFound
-}
-
-func (a *app) carryOut(ctx context.Context, s *session.Session, plan *remedy.Plan, err error, others []diagnose.Offer, c consent) error {
-	result := func(text string, ok bool) error {
-		fmt.Fprintln(a.stdout, words.Clean(text))
-		if !ok {
-			return exitFound
-		}
-		return nil
-	}
-	if err != nil {
-		return result("Refused: "+err.Error(), false)
-	}
-	report.Plan(a.stdout, plan, others)
-	confirmed := c.force
-	switch guarded := len(plan.Guards) > 0 && !c.force; {
-	case plan.Blocked != "":
-		return result("Refused, and nothing was changed: "+plan.Blocked, false)
-	case c.yes:
-	case !isTerminal(a.Stdin) && guarded:
-		return result("Nothing was changed; pass --yes --force to apply this.", false)
-	case !isTerminal(a.Stdin):
-		return result("Nothing was changed; pass --yes to apply this.", false)
-	case guarded:
-		confirmed = a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.Phrase)) == plan.Phrase
-		if !confirmed {
-			return result("Nothing was changed.", false)
-		}
-	case !slices.Contains([]string{"y", "yes"}, strings.ToLower(a.ask(ctx, "Apply this? [y/N] "))):
-		return result("Nothing was changed.", false)
-	}
-	out := s.Apply(ctx, plan, confirmed, func(p remedy.Progress) { a.progress(p.Text) })
-	if out.Undoable {
-		defer a.progress(strings.TrimSpace("To undo it: kubevitals undo " + out.ID + " " + s.Latest().Server.Kubectl))
-	}
-	return result(out.Text, out.Verified)
-}
-
-// ask ignores lines that were waiting before the question could have been read: the rest of a paste.
-func (a *app) ask(ctx context.Context, question string) string {
-	fmt.Fprint(a.stderr, words.Clean(question))
-	answers, asked := make(chan string, 1), time.Now()
-	go func() {
-		defer close(answers)
-		for lines := bufio.NewScanner(a.Stdin); lines.Scan(); {
-			if time.Since(asked) > 200*time.Millisecond {
-				answers <- strings.TrimSpace(lines.Text())
-				return
-			}
-		}
-	}()
-	select {
-	case answer := <-answers:
-		return answer
-	case <-ctx.Done():
-		return ""
-	}
-}
-
-func (a *app) undo() *cobra.Command {
-	var c consent
-	var list bool
-	cmd := &cobra.Command{
-		Use: "undo [ID]", Short: "Reverse a change that kubevitals made, by default the last", Args: takes(0, 1),
-		Long:    "Reverse a change from the journal. What others have edited since is kept, and another cluster is refused.",
-		Example: "  kubevitals undo\n  kubevitals undo --list\n  kubevitals undo 20260102-031205123-9f3c --yes",
-		RunE: func(_ *cobra.Command, args []string) error {
-			if list {
-				entries, err := (&remedy.Journal{Dir: settings.StateDir("journal")}).Entries()
-				report.Journal(a.stdout, entries)
-				return err
-			}
-			return a.withCluster(func(ctx context.Context, s *session.Session) error {
-				plan, err := s.Fixer.Undo(ctx, append(args, "")[0])
-				return a.carryOut(ctx, s, plan, err, nil, c)
-			})
-		},
-	}
-	cmd.Flags().BoolVar(&list, "list", false, "list the journal instead")
-	c.addFlags(cmd)
-	return cmd
 }

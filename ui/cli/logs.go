@@ -83,7 +83,7 @@ func (a *app) nodeLog(ctx context.Context, s *session.Session, name string, v ve
 	}
 	log, err := s.Conn.Log(ctx, name)
 	if err != nil {
-		return fmt.Errorf("cannot read the log of %s: %w\nread it on the node instead: %s", name, err, diagnose.Journal(name))
+		return fmt.Errorf("cannot read the log of %s: %w\nread it on the node instead: %s", name, err, d.LogCommand(name))
 	}
 	server := d.Server
 	server.Grace, server.ID = d.Grace, ""

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 	"unicode"
 
@@ -122,31 +121,11 @@ func JSON(w io.Writer, value any) error {
 	return out.Flush()
 }
 
-// Label is a severity in four letters.
-func Label(s diagnose.Severity) string { return strings.ToUpper(string(s)[:4]) }
-
-// Depths gives each finding's distance from its root, for findings in story order.
-func Depths(findings []*diagnose.Finding) map[string]int {
-	depths := map[string]int{}
-	for _, f := range findings {
-		depths[f.ID] = 0
-		if d, ok := depths[f.Cause]; ok {
-			depths[f.ID] = d + 1
-		}
-	}
-	return depths
-}
-
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
 
 // verdict is the one sentence to read first.
 func (r *Report) verdict() string {
-	var problems int
-	for _, f := range r.Findings {
-		if f.Cause == "" && f.Severity != diagnose.Info {
-			problems++
-		}
-	}
+	problems := Problems(r.Findings)
 	text := words.Count(problems, "problem")
 	switch {
 	case r.Error != "":

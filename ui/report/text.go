@@ -3,14 +3,12 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/placement"
-	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/words"
 )
 
@@ -20,18 +18,6 @@ const maxSymptoms = 12
 // say writes one cleaned line.
 func say(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, strings.TrimRight(words.Clean(fmt.Sprintf(format, args...)), " "))
-}
-
-// Stories groups findings, in story order, under their roots.
-func Stories(findings []*diagnose.Finding) (all [][]*diagnose.Finding) {
-	depths := Depths(findings)
-	for _, f := range findings {
-		if depths[f.ID] == 0 {
-			all = append(all, nil)
-		}
-		all[len(all)-1] = append(all[len(all)-1], f)
-	}
-	return all
 }
 
 func ending(f *diagnose.Finding) string {
@@ -102,72 +88,4 @@ func Why(w io.Writer, t *placement.Table, rows []placement.Row) error {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", words.Clean(row.Node), row.State, words.Clean(row.Reason))
 	}
 	return table.Flush()
-}
-
-// A Section is a titled part of a preview.
-type Section struct {
-	Title string
-	Lines []string
-}
-
-// Preview lays a plan out, what matters most first.
-func Preview(p *remedy.Plan) []Section {
-	var warnings []string
-	for _, w := range p.Warnings {
-		warnings = append(warnings, strings.Split(w, "\n")...)
-	}
-	sections := []Section{
-		{"Context", []string{p.Context}}, {"Blocked", []string{p.Blocked}}, {"Careful", p.Guards}, {"Effect", p.Effects},
-		{"Warning", warnings}, {"Undo", []string{p.Reversal}}, {"Change", p.Diff}, {"kubectl", p.Commands},
-	}
-	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
-}
-
-// Plan writes a preview, and the other remedies that would apply.
-func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
-	say(w, "%s (%s)", p.Title, p.Remedy)
-	sections := Preview(p)
-	for i, o := range others {
-		if i == 0 {
-			sections = append(sections, Section{Title: "Others"})
-		}
-		last := &sections[len(sections)-1]
-		last.Lines = append(last.Lines, fmt.Sprintf("--remedy %s: %s", o.ID, o.Cost))
-	}
-	for _, s := range sections {
-		for _, line := range s.Lines {
-			say(w, "  %-8s %s", s.Title, line)
-			s.Title = ""
-		}
-	}
-}
-
-// Journal lists the changes that have been made.
-func Journal(w io.Writer, entries []*remedy.Entry) {
-	if len(entries) == 0 {
-		say(w, "The journal is empty: nothing has been changed.")
-	}
-	for _, e := range entries {
-		say(w, "%s  %s  %s on %s", e.ID, stamp(e.At), e.User, e.Cluster.Context)
-		say(w, "    %s", e.Title)
-		say(w, "    %s", e.Status())
-	}
-}
-
-// Rules writes the rule reference in one of Formats.
-func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
-	switch format {
-	case "json":
-		return JSON(w, map[string]any{"schema": 1, "rules": rules})
-	case "markdown":
-		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
-		for _, r := range rules {
-			say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
-		}
-	default:
-		for _, r := range rules {
-			fmt.Fprintf(w, "%s (%s)\n    Holds when %s.\n    %s\n", r.Name, r.Object, r.Holds, r.Do)
-		}
-	}
-	return nil
 }

@@ -46,6 +46,7 @@ type Conn struct {
 	options Options
 	clock   clock
 	plugin  plugin
+	pacer   pacer
 	wake    chan struct{}
 
 	mu        sync.Mutex
@@ -57,7 +58,7 @@ type Conn struct {
 
 // Open returns a Conn without touching the network.
 func Open(t Target, o Options) *Conn {
-	return &Conn{target: t, options: o, clock: clock{start: time.Now()}, wake: make(chan struct{}, 1)}
+	return &Conn{target: t, options: o, clock: clock{start: time.Now()}, pacer: newPacer(), wake: make(chan struct{}, 1)}
 }
 
 // Now is the API server's time, carried forward on our monotonic clock.
@@ -114,6 +115,7 @@ func (r roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	r.conn.mu.Lock()
 	transport := r.conn.transport
 	r.conn.mu.Unlock()
+	r.conn.pacer.hurry()
 	resp, err := transport.RoundTrip(req)
 	if err == nil && req.Method != http.MethodGet {
 		resp.Header.Del("Retry-After") // or client-go would send the write again, unknown to the journal
@@ -151,7 +153,7 @@ func (c *Conn) login(ctx context.Context, progress func(string)) error {
 		if dial == nil {
 			dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
 		}
-		c.dialer = connrotation.NewDialer(dial)
+		c.dialer = connrotation.NewDialer(c.pacer.dial(dial))
 	}
 	// A transport of our own, since client-go's cached ones cannot be hung up on.
 	transport, err := rest.HTTPWrappersForConfig(config, utilnet.SetTransportDefaults(&http.Transport{
@@ -176,35 +178,4 @@ func (c *Conn) hangUp() {
 	if c.dialer != nil {
 		c.dialer.CloseAll()
 	}
-}
-
-// clock tells the server's time without ever depending on our own wall clock.
-type clock struct {
-	start time.Time
-
-	mu     sync.Mutex
-	offset time.Duration
-	set    bool
-}
-
-func (c *clock) now() time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.start.Round(0).Add(time.Since(c.start) + c.offset).UTC().Truncate(time.Millisecond)
-}
-
-// adjust takes a Date header. After the first, it only ever steps forward, as
-// it must when the monotonic clock has slept with the laptop.
-func (c *clock) adjust(date string) {
-	server, err := http.ParseTime(date)
-	if err != nil {
-		return
-	}
-	ahead := server.Add(time.Second / 2).Sub(c.now()) // the header is cut to the second
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if ahead > 2*time.Second || !c.set && ahead < -2*time.Second {
-		c.offset += ahead
-	}
-	c.set = true
 }

@@ -14,7 +14,6 @@ import (
 
 	"kubevitals/internal/crash"
 	"kubevitals/watch"
-	"kubevitals/watch/internal/series"
 	"kubevitals/watch/kubelet"
 )
 
@@ -35,14 +34,16 @@ var errNoProxy = errors.New("needs get on nodes/proxy, which would add kubelet l
 
 // An inspector decides whom to ask next. Its fields are its own goroutine's.
 type inspector struct {
-	conn    *Conn
-	asked   map[task]time.Time
-	busy    map[task]bool
-	meters  map[string]*kubelet.Meter
-	budget  int
-	patrol  time.Time
-	denied  time.Time
-	counter writeMeter
+	conn   *Conn
+	asked  map[task]time.Time
+	busy   map[task]bool
+	meters map[string]*kubelet.Meter
+	budget int
+	// The patrol last asked the node of that name, at that time.
+	patrolled string
+	patrol    time.Time
+	denied    time.Time
+	counter   writeMeter
 }
 
 type task struct{ kind, node string }
@@ -123,20 +124,16 @@ func (in *inspector) due(s *watch.Snapshot, focus string) []task {
 	if time.Since(in.denied) < 10*time.Minute {
 		return tasks
 	}
-	var idle task
-	var longest time.Time
+	lately := s.Now.Add(-2 * time.Minute)
 	for n := range s.Registered() {
-		stats := task{"stats", n.Name}
-		troubled := n.Readiness() != watch.Ready || s.Late(n) || s.Now.Sub(n.Since()) < 15*time.Minute && len(n.Transitions) > 1
+		troubled := n.Readiness() != watch.Ready || s.Late(n) || len(n.Transitions) > 1 && s.Now.Sub(n.Since()) < 15*time.Minute
 		if log := (task{"log", n.Name}); troubled && s.Now.Sub(n.Since()) < time.Since(in.asked[log])-time.Second {
 			add(log, suspectEvery) // a stall is logged only once it is over
 		} else if troubled {
 			add(log, logEvery)
 		}
-		if troubled || n.Name == focus || s.Now.Sub(n.Landed) < 2*time.Minute {
-			add(stats, suspectEvery)
-		} else if time.Since(in.patrol) >= patrolEvery && !in.busy[stats] && (idle.node == "" || in.asked[stats].Before(longest)) {
-			idle, longest = stats, in.asked[stats]
+		if troubled || n.Name == focus || n.Landed.After(lately) {
+			add(task{"stats", n.Name}, suspectEvery)
 		}
 	}
 	rank := func(t task) int {
@@ -153,16 +150,33 @@ func (in *inspector) due(s *watch.Snapshot, focus string) []task {
 	if in.budget < inspectBurst/2 { // the rest is kept for nodes in trouble
 		return slices.DeleteFunc(tasks, func(t task) bool { return rank(t) == 2 })
 	}
-	if idle.node != "" {
-		in.patrol, tasks = time.Now(), append(tasks, idle)
-		for t := range in.asked {
-			if t.node != "" && s.Node(t.node) == nil {
-				delete(in.asked, t)
-				delete(in.meters, t.node)
-			}
+	if time.Since(in.patrol) >= patrolEvery {
+		if stats := (task{"stats", in.nextOnPatrol(s)}); stats.node != "" && !slices.Contains(tasks, stats) {
+			add(stats, suspectEvery)
 		}
 	}
 	return tasks
+}
+
+// nextOnPatrol goes round the nodes by name, and after each round forgets those that are gone.
+func (in *inspector) nextOnPatrol(s *watch.Snapshot) string {
+	in.patrol = time.Now()
+	first := ""
+	for n := range s.Registered() {
+		if n.Name > in.patrolled {
+			in.patrolled = n.Name
+			return n.Name
+		}
+		first = cmp.Or(first, n.Name)
+	}
+	for t := range in.asked {
+		if t.node != "" && s.Node(t.node) == nil {
+			delete(in.asked, t)
+			delete(in.meters, t.node)
+		}
+	}
+	in.patrolled = first
+	return first
 }
 
 func (in *inspector) ask(ctx context.Context, t task, meter *kubelet.Meter) outcome {
@@ -213,38 +227,4 @@ func proxyError(err error) error {
 		return errNoProxy
 	}
 	return fmt.Errorf("the kubelet does not answer: %w", err)
-}
-
-// A writeMeter turns the server's request counters into rates.
-type writeMeter struct {
-	at     time.Time
-	totals map[string]float64
-}
-
-func (m *writeMeter) rates(page []byte, now time.Time) *watch.Metrics {
-	// Some releases serve both names, with the same counts.
-	values, _ := series.Read(bytes.NewReader(page), "apiserver_request_total")
-	if len(values) == 0 {
-		values, _ = series.Read(bytes.NewReader(page), "apiserver_request_count")
-	}
-	totals := map[string]float64{}
-	for _, v := range values {
-		if verb := v.Labels["verb"]; slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, verb) && v.Labels["resource"] != "" {
-			totals[verb+" "+v.Labels["resource"]] += v.Value
-		}
-	}
-	was, elapsed := m.totals, now.Sub(m.at)
-	m.totals, m.at = totals, now
-	if was == nil || elapsed > 5*time.Minute {
-		return nil
-	}
-	rates := map[string]float64{}
-	for key, total := range totals {
-		if total < was[key] {
-			return nil // another replica answered, or the server restarted
-		} else if total > was[key] {
-			rates[key] = (total - was[key]) / elapsed.Seconds()
-		}
-	}
-	return &watch.Metrics{Writes: rates}
 }

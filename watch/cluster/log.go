@@ -50,6 +50,9 @@ func (c *Conn) Log(ctx context.Context, node string) (NodeLog, error) {
 		if code(err) == http.StatusNotFound {
 			return NodeLog{}, fmt.Errorf("there is no node %q", node)
 		}
+		if code(err) == http.StatusMethodNotAllowed {
+			return NodeLog{}, errors.New("its kubelet has the log handler off (enableSystemLogHandler)")
+		}
 		if err != nil {
 			return NodeLog{}, proxyError(err)
 		}

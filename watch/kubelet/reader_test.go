@@ -169,6 +169,10 @@ func TestWhatTheLinesTell(t *testing.T) {
 		{one(`"Failed to update lease" err="Put \"https://api/leases/n\": write tcp: use of closed network connection"`), "unnamed-node lost-connection use of closed network connection 0.0"},
 		{one(`"Probe failed" output="dial tcp 192.0.2.1:80: connection refused" status="failure"`), ""},
 		{one(`"Failed to update lease" err="admission webhook \"deny.example\" denied the request"`), "unnamed-node lease-denied deny.example 0.0"},
+		{one(`"Failed to update status for pod" pod="shop/my-release-0" err="admission webhook \"deny.example\" denied the request"`), ""},
+		{one(`"Error updating node status, will retry" err="Get \"https://api/nodes/n?timeout=10s\": context deadline exceeded"`), "unnamed-node lost-connection context deadline exceeded 0.0"},
+		{one(`Unable to register node "n" with API server: error deleting old node: nodes "n" is forbidden`), "unnamed-node delete-refused 0.0"},
+		{[]record{trip(0, get), {20, "request", "Throttling request took 28s, request: GET:" + nodeURL}, trip(30.005, patch)}, "node-a kubelet-pause 200 OK 30.0"}, // another client's wait
 		{one(`"Error getting node" err="node \"node-c\" not found"`), "node-c node-missing 0.0"},
 	} {
 		if got := facts(t, strings.Join(render(c.records, record.klog), "\n")); got != c.want {

@@ -25,22 +25,24 @@ func when(kind watch.FactKind, cue, pattern string) signal {
 const (
 	// Only the loss of a heartbeat counts: a probe's connection failing is the pod's affair.
 	heartbeat = `(?i:node status|update lease|ensure (?:node )?lease|node lease|register node)`
-	duration  = `(?P<duration>\d[\d.hmsµ]*s)`
+	// The kubelet reads its Node for other ends too, through a client with a limit of its own.
+	ownRequest = `.*(?:/nodes/[^/\s?]+(?:/status|\?resourceVersion=0)|/kube-node-lease/leases/)`
+	duration   = `(?P<duration>\d[\d.hmsµ]*s)`
 )
 
 var signals = []signal{
 	when(watch.NewExternalID, "xternalID", `Previously (?:node )?"(?P<node>[^"]+)" had externalID "(?P<old>[^"]*)"; now it is "(?P<new>[^"]*)"`),
-	when(watch.DeleteRefused, "old node", `Unable to delete old node`),
+	when(watch.DeleteRefused, "old node", `Unable to delete old node|error deleting old node`),
 	when(watch.InvalidIP, "IP: ", `(?i)node IP: "(?P<subject>[^"]+)" not found in`),
 	when(watch.BlockedPhase, "illegal phase", `transition from (?P<old>\w+) to (?P<new>\w+)`),
 	when(watch.BlockedPhase, "illegal phase", `(?:(?:pod="(?P<subject>[^"]+)"|originalStatusPhase="?(?P<old>\w+)"?|apiStatusPhase="?(?P<new>\w+)"?).*?)+$`),
 	when(watch.SickPLEG, "PLEG is", `pleg was last seen active `+duration+` ago`),
 	when(watch.SlowDisk, "dirs took", `following dirs took `+duration),
 	when(watch.SlowDisk, "Housekeeping", `took longer than.*(?:actual="`+duration+`|seconds=(?P<seconds>[\d.]+))`),
-	when(watch.Throttled, "hrottling", `(?:request took|Waited for|delay=") ?`+duration+`.*/(?:nodes|kube-node-lease/leases)/`),
-	when(watch.Throttled, "Waited before", `delay="`+duration+`.*/(?:nodes|kube-node-lease/leases)/`),
+	when(watch.Throttled, "hrottling", `(?:request took|Waited for|delay=") ?`+duration+ownRequest),
+	when(watch.Throttled, "Waited before", `delay="`+duration+ownRequest),
 	when(watch.BadCertificate, "has expired", `client certificate has expired|`+heartbeat+`.*x509: certificate has expired`),
-	when(watch.LeaseDenied, "webhook", `(?i:lease).*webhook "(?P<subject>[^"]+)"`),
+	when(watch.LeaseDenied, "webhook", `(?i:update lease|ensure (?:node )?lease|node lease).*webhook "(?P<subject>[^"]+)"`),
 	when(watch.NodeMissing, "getting node", missing),
 	when(watch.NodeMissing, "get node", missing),
 	when(watch.LostConnection, "node status", lost),
@@ -53,7 +55,7 @@ var signals = []signal{
 const missing = `(?:rror getting|ailed to get) node.*nodes? "(?P<node>[^"]+)" not found`
 
 const lost = heartbeat + `.*(?P<subject>use of closed network connection|connection refused|no route to host|i/o timeout|` +
-	`Client.Timeout exceeded|TLS handshake timeout|client connection lost|no such host|network is unreachable)`
+	`context deadline exceeded|Client.Timeout exceeded|TLS handshake timeout|client connection lost|no such host|network is unreachable)`
 
 // match reports whether the entry is a telling one, and notes it.
 func (r *Reader) match(s *speaker, e *entry) bool {

@@ -103,7 +103,7 @@ func (s *Session) pause() {
 
 // interrupt opens a gap, if there was anything to lose sight of. The caller holds mu.
 func (s *Session) interrupt(since time.Time, reason string) {
-	if s.history.Snapshot(since).Streams[watch.Nodes].State == watch.Live {
+	if s.history.Status(watch.Nodes).State == watch.Live {
 		for _, o := range watch.Interruption(since, s.Conn.Now(), reason) {
 			s.apply(o)
 		}

@@ -3,22 +3,20 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	etcd "go.etcd.io/etcd/api/v3/etcdserverpb"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
@@ -39,7 +37,9 @@ const (
 // core of their own, and 150,000 pods a quarter of an hour.
 type farm struct {
 	*lab.Plane
-	t lab.T
+	t     lab.T
+	ctx   context.Context
+	store etcd.KVClient
 	// These were made through the API, so they have its defaults and managed fields.
 	node  *corev1.Node
 	lease *coordinationv1.Lease
@@ -52,7 +52,11 @@ type farm struct {
 func newFarm(t lab.T) *farm {
 	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true}), t: t}
 	f.Listen = false
-	ctx, core := f.Context(), f.Client.CoreV1()
+	f.dialStore()
+	ctx, stop := context.WithCancel(context.Background())
+	f.ctx = ctx
+	t.Cleanup(stop)
+	core := f.Client.CoreV1()
 	f.must(core.Pods(metav1.NamespaceSystem).Delete(ctx, "kube-controller-manager", metav1.DeleteOptions{})) // so the grace is the default
 	k := f.Pool("shop", 1, func(_ int, n *corev1.Node) {
 		for i := range 25 {
@@ -84,7 +88,8 @@ func newFarm(t lab.T) *farm {
 			}
 		})
 	}
-	f.Go(f.beat)
+	f.Close() // the stage would follow every pod, in the process that holds the stopwatch
+	go f.beat()
 	return f
 }
 
@@ -107,38 +112,12 @@ func furnish(p *corev1.Pod) {
 }
 
 func (f *farm) must(err error) {
-	if err != nil && f.Context().Err() == nil {
+	if err != nil && f.ctx.Err() == nil {
 		f.t.Fatal(err)
 	}
 }
 
 func nodeName(i int) string { return fmt.Sprintf("node-%04d", i) }
-
-type operation map[string]map[string][]byte
-
-func (f *farm) put(key, apiVersion, kind string, obj interface{ Marshal() ([]byte, error) }) operation {
-	raw, err := obj.Marshal()
-	f.must(err)
-	data, err := (&runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: apiVersion, Kind: kind}, Raw: raw}).Marshal()
-	f.must(err)
-	return operation{"requestPut": {"key": []byte("/registry/" + key), "value": append([]byte("k8s\x00"), data...)}}
-}
-
-func (f *farm) commit(operations ...operation) {
-	body, err := json.Marshal(map[string]any{"success": operations})
-	f.must(err)
-	req, err := http.NewRequestWithContext(f.Context(), http.MethodPost, f.Store+"/v3/kv/txn", bytes.NewReader(body))
-	f.must(err)
-	resp, err := http.DefaultClient.Do(req)
-	f.must(err)
-	if err != nil {
-		return
-	}
-	defer resp.Body.Close()
-	if answer, _ := io.ReadAll(resp.Body); resp.StatusCode != http.StatusOK {
-		f.must(fmt.Errorf("etcd: %s", answer))
-	}
-}
 
 func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
 	p := f.pod.DeepCopy()
@@ -149,9 +128,11 @@ func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
 	return p
 }
 
-func (f *farm) putPod(p *corev1.Pod) operation { return f.put("pods/shop/"+p.Name, "v1", "Pod", p) }
+func (f *farm) putPod(p *corev1.Pod) *etcd.RequestOp {
+	return f.put("pods/shop/"+p.Name, "v1", "Pod", p)
+}
 
-func (f *farm) putLease(i int) operation {
+func (f *farm) putLease(i int) *etcd.RequestOp {
 	l := f.lease.DeepCopy()
 	l.Name, l.UID, l.ResourceVersion = nodeName(i), types.UID(nodeName(i)), ""
 	l.Spec.LeaseDurationSeconds, l.Spec.RenewTime, l.ManagedFields[0].Time = new(int32(40)), new(metav1.NowMicro()), new(metav1.Now())
@@ -168,7 +149,7 @@ func (f *farm) grow(nodes int) {
 		n.Labels[corev1.LabelHostname], n.Labels[play.PoolLabel], n.Labels[corev1.LabelTopologyZone] = n.Name, fmt.Sprint(i%pools), fmt.Sprint("zone-", i%3)
 		n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = utilrand.String(32), string(uuid.NewUUID())
 		f.first = cmp.Or(f.first, n)
-		batch := []operation{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools)))}
+		batch := []*etcd.RequestOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools)))}
 		for j := range podsPerNode - 1 {
 			if j < everywhere {
 				batch = append(batch, f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", j))))
@@ -180,7 +161,7 @@ func (f *farm) grow(nodes int) {
 		f.size.Add(1)
 	}
 	lab.Await(f.t, func() error {
-		pods, err := f.Client.CoreV1().Pods("").List(f.Context(), metav1.ListOptions{ResourceVersion: "0", FieldSelector: "spec.nodeName=" + nodeName(nodes-1)})
+		pods, err := f.Client.CoreV1().Pods("").List(f.ctx, metav1.ListOptions{ResourceVersion: "0", FieldSelector: "spec.nodeName=" + nodeName(nodes-1)})
 		if err == nil && len(pods.Items) < podsPerNode {
 			err = errors.New("the server's cache is behind")
 		}
@@ -191,7 +172,8 @@ func (f *farm) grow(nodes int) {
 
 // beat renews every Lease once in 10 s, evenly.
 func (f *farm) beat() {
-	for i, due := 0, time.Now(); f.Sleep(time.Until(due)); i++ {
+	for i, due := 0, time.Now(); f.ctx.Err() == nil; i++ {
+		time.Sleep(time.Until(due))
 		size := int(f.size.Load())
 		due = due.Add(10 * time.Second / time.Duration(max(size, 100)))
 		if time.Since(due) > time.Second {
@@ -212,22 +194,26 @@ func (f *farm) setPressure(on bool) {
 	f.commit(f.put("minions/"+f.first.Name, "v1", "Node", f.first))
 }
 
-// storm creates, fails and deletes that many daemon pods, at up to 1,000 changes a second.
+// storm creates, fails and deletes that many daemon pods, at a little over 1,000
+// changes a second. Each is a write of its own, as through the API: a watch that
+// is resumed could not find its place among changes that share a resourceVersion.
 func (f *farm) storm(pods int) {
-	const batch = 11
-	for due := time.Now(); pods > 0 && f.Sleep(time.Until(due)); due = due.Add(3 * batch * time.Millisecond) {
-		var creates, failures, deletes []operation
-		for i := range min(batch, pods) {
-			p := f.newPod(i, "DaemonSet", "daemon-0")
-			p.CreationTimestamp, p.Status = metav1.Now(), corev1.PodStatus{Phase: corev1.PodPending}
-			creates = append(creates, f.putPod(p))
-			p.Status.Phase = corev1.PodFailed
-			failures = append(failures, f.putPod(p))
-			deletes = append(deletes, operation{"requestDeleteRange": {"key": []byte("/registry/pods/shop/" + p.Name)}})
-			pods--
-		}
-		f.commit(creates...)
-		f.commit(failures...)
-		f.commit(deletes...)
+	const writers = 16
+	var running sync.WaitGroup
+	var made atomic.Int64
+	began := time.Now()
+	for node := range writers {
+		running.Go(func() {
+			for i := int(made.Add(1)); i <= pods; i = int(made.Add(1)) {
+				time.Sleep(time.Until(began.Add(time.Duration(i) * 2900 * time.Microsecond)))
+				p := f.newPod(node, "DaemonSet", "daemon-0")
+				p.CreationTimestamp, p.Status = metav1.Now(), corev1.PodStatus{Phase: corev1.PodPending}
+				f.commit(f.putPod(p))
+				p.Status.Phase = corev1.PodFailed
+				f.commit(f.putPod(p))
+				f.commit(remove("pods/shop/" + p.Name))
+			}
+		})
 	}
+	running.Wait()
 }

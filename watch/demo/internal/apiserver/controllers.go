@@ -105,7 +105,7 @@ func (s *Server) reconcile(d *appsv1.DaemonSet) {
 			pods[target(p)] = p
 		}
 	}
-	var status appsv1.DaemonSetStatus
+	status := appsv1.DaemonSetStatus{ObservedGeneration: d.Generation}
 	var outdated *corev1.Pod
 	for _, n := range all[*corev1.Node](s, "nodes") {
 		p := pods[n.Name]

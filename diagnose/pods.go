@@ -1,0 +1,48 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kubevitals/watch"
+)
+
+func sortedPods(pods []*watch.Pod) []*watch.Pod {
+	return slices.SortedFunc(slices.Values(pods), func(a, b *watch.Pod) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// landed returns the last pod, daemons aside, to arrive in the minutes before onset.
+func landed(n *watch.NodeRecord, onset time.Time) (last *watch.Pod) {
+	for _, p := range n.Pods {
+		lead := onset.Sub(p.Created)
+		if p.OwnerKind != watch.KindDaemonSet && lead > -5*time.Second && lead < joinPatience && (last == nil || p.Created.After(last.Created)) {
+			last = p
+		}
+	}
+	return last
+}
+
+// looping lists the nodes on which the DaemonSet is still replacing pod after pod.
+func looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
+	if s.Now.Sub(d.LastCreate) > Window {
+		return nil
+	}
+	for name, c := range d.ByNode {
+		r := c.Replaced
+		if len(r) < 3 || c.Generation != d.Generation || r[len(r)-1].Sub(r[len(r)-3]) > 2*time.Minute {
+			continue
+		}
+		if n := s.Node(name); n != nil && n.Node != nil && n.Node.Leaving() != "" && n.Readiness() != watch.Ready {
+			continue // a kubelet that is shutting down rejects every pod
+		}
+		// Since 1.12 each wait is twice the last.
+		if s.Now.Sub(r[len(r)-1]) <= max(5*time.Second, 3*r[len(r)-1].Sub(r[len(r)-2])) {
+			nodes = append(nodes, name)
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
+}

@@ -1,0 +1,61 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/remedy"
+)
+
+// A Section is a titled part of a preview.
+type Section struct {
+	Title string
+	Lines []string
+}
+
+// Preview lays a plan out, what matters most first.
+func Preview(p *remedy.Plan) []Section {
+	var warnings []string
+	for _, w := range p.Warnings {
+		warnings = append(warnings, strings.Split(w, "\n")...)
+	}
+	sections := []Section{
+		{"Context", []string{p.Context}}, {"Blocked", []string{p.Blocked}}, {"Careful", p.Guards}, {"Effect", p.Effects},
+		{"Warning", warnings}, {"Undo", []string{p.Reversal}}, {"Change", p.Diff}, {"kubectl", p.Commands},
+	}
+	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
+}
+
+// Plan writes a preview, and the other remedies that would apply.
+func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
+	say(w, "%s (%s)", p.Title, p.Remedy)
+	sections := Preview(p)
+	for i, o := range others {
+		if i == 0 {
+			sections = append(sections, Section{Title: "Others"})
+		}
+		last := &sections[len(sections)-1]
+		last.Lines = append(last.Lines, fmt.Sprintf("--remedy %s: %s", o.ID, o.Cost))
+	}
+	for _, s := range sections {
+		for _, line := range s.Lines {
+			say(w, "  %-8s %s", s.Title, line)
+			s.Title = ""
+		}
+	}
+}
+
+// Journal lists the changes that have been made.
+func Journal(w io.Writer, entries []*remedy.Entry) {
+	if len(entries) == 0 {
+		say(w, "The journal is empty: nothing has been changed.")
+	}
+	for _, e := range entries {
+		say(w, "%s  %s  %s on %s", e.ID, stamp(e.At), e.User, e.Cluster.Context)
+		say(w, "    %s", e.Title)
+		say(w, "    %s", e.Status())
+	}
+}

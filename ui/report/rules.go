@@ -1,0 +1,26 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"kubevitals/diagnose"
+)
+
+// Rules writes the rule reference in one of Formats.
+func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
+	switch format {
+	case "json":
+		return JSON(w, map[string]any{"schema": 1, "rules": rules})
+	case "markdown":
+		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
+		for _, r := range rules {
+			say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
+		}
+	default:
+		for _, r := range rules {
+			fmt.Fprintf(w, "%s (%s)\n    Holds when %s.\n    %s\n", r.Name, r.Object, r.Holds, r.Do)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"time"
+
+	"kubevitals/internal/words"
+	"kubevitals/ui/internal/session"
+	"kubevitals/ui/report"
+)
+
+var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
+
+// save writes a new file in the working directory or, failing that, the temporary one.
+func (d *dashboard) save(extension, then string, write func(s *session.Session, path string) error) {
+	s := d.session
+	name := fmt.Sprintf("kubevitals-%s-%s.%s", unsafeInName.ReplaceAllString(words.Clip(s.Name, 60), "_"), time.Now().Format("20060102-150405"), extension)
+	d.say("Saving.")
+	d.async(func(context.Context) func() {
+		err := write(s, name)
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+			name = filepath.Join(os.TempDir(), name)
+			err = write(s, name)
+		}
+		return func() {
+			d.say("Saved %s%s", name, then)
+			if err != nil {
+				d.complain(fmt.Errorf("not saved: %w", err))
+			}
+		}
+	})
+}
+
+func (d *dashboard) saveRecording() {
+	d.save("kvr", "; open it with --from", func(s *session.Session, path string) error {
+		if tape := s.Tape(); tape != nil {
+			return tape.Save(path)
+		}
+		return errors.New("nothing has been seen yet")
+	})
+}
+
+func (d *dashboard) saveReport() {
+	namespace := d.namespace
+	d.save("md", "", func(s *session.Session, path string) error {
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		whole := s.Replay()
+		findings, muted := s.Visible(whole.All(), namespace)
+		return errors.Join(report.New(whole, findings, muted).Write(f, "markdown"), f.Close())
+	})
+}

@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"bufio"
+	"context"
+	"net"
+	"time"
+)
+
+const (
+	// pace is the least time between two reads of a connection that only trickles.
+	pace = 40 * time.Millisecond
+	// trickle is the most that such a read brings.
+	trickle = 16 << 10
+)
+
+// A pacer lets heartbeats gather in the kernel. Each comes in a packet of its
+// own, and waking three goroutines for it costs several times more than decoding it.
+//
+// It holds one token for each read that need not wait.
+type pacer chan struct{}
+
+func newPacer() pacer { return make(pacer, 8) }
+
+// hurry lets the answer to a request through at once.
+func (p pacer) hurry() {
+	for {
+		select {
+		case p <- struct{}{}:
+		default:
+			return
+		}
+	}
+}
+
+type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
+
+func (p pacer) dial(dial dialFunc) dialFunc {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		p.hurry()
+		return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, 4*trickle)}, nil
+	}
+}
+
+type pacedConn struct {
+	net.Conn
+	pacer pacer
+	in    *bufio.Reader
+	next  time.Time // the earliest that it may be read again
+}
+
+func (c *pacedConn) Read(p []byte) (int, error) {
+	if c.in.Buffered() > 0 {
+		return c.in.Read(p)
+	}
+	if wait := time.Until(c.next); wait > 0 {
+		select {
+		case <-c.pacer:
+		case <-time.After(wait):
+		}
+	}
+	n, err := c.in.Read(p)
+	if n+c.in.Buffered() <= trickle {
+		c.next = time.Now().Add(pace)
+	} else {
+		c.next = time.Time{}
+	}
+	return n, err
+}

@@ -1,0 +1,54 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+)
+
+func (h *History) applyEvent(o Observation) {
+	e := o.Event
+	if o.Op == Deleted {
+		return // an event that expires still happened
+	}
+	if o.Op == Changed {
+		by := e.Object
+		if p := h.pods[e.About]; p != nil {
+			by = p.Workload()
+		}
+		h.writes.count(o.At, by, Writes{Events: 1})
+	}
+	switch e.Object.Kind {
+	case KindNode:
+		n := h.node(e.Object.Name)
+		n.Events = withEvent(n.Events, e)
+		n.recall(e, h.next.Began)
+		n.active = o.At
+	case KindPod:
+		h.noteWarning(e, o.Op == Listed)
+	case KindDaemonSet:
+		d := h.daemonSet(e.Object)
+		d.Events = withEvent(d.Events, e)
+		d.active = o.At
+	}
+}
+
+// withEvent keeps events oldest first, an update replacing its earlier form.
+func withEvent(events []*Event, e *Event) []*Event {
+	events = slices.DeleteFunc(slices.Clone(events), func(old *Event) bool { return old.UID == e.UID })
+	events = append(events, e)
+	slices.SortStableFunc(events, func(a, b *Event) int { return a.Last.Compare(b.Last) })
+	return events[max(0, len(events)-maxEvents):]
+}
+
+// noteWarning keeps the latest warning about a daemon pod. Until the pods are
+// listed, any may turn out to be one.
+func (h *History) noteWarning(e *Event, listed bool) {
+	p, was := h.pods[e.About], h.next.Warnings[e.About]
+	switch wanted := p == nil && listed || p != nil && p.OwnerKind == KindDaemonSet; {
+	case !wanted || e.Reason == "" || was != nil && was.Last.After(e.Last):
+	case was == nil && len(h.next.Warnings) == maxWarnings:
+		h.next.Overflow = fmt.Sprintf("warning events are kept for only %d pods", maxWarnings)
+	default:
+		h.next.Warnings[e.About] = e
+	}
+}

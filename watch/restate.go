@@ -1,0 +1,54 @@
+package watch
+
+import (
+	"maps"
+	"slices"
+)
+
+// Restate returns observations that bring an empty History to this state,
+// though not to its past.
+func (s *Snapshot) Restate() []Observation {
+	all := []Observation{{Server: &s.Server}}
+	for _, stream := range Streams() {
+		all = append(all, Observation{ListStart: stream})
+	}
+	events := func(events []*Event) {
+		for _, e := range events {
+			all = append(all, Observation{Event: e})
+		}
+	}
+	for _, n := range s.Nodes {
+		if n.Node != nil {
+			all = append(all, Observation{Node: n.Node})
+		}
+		if n.Lease != nil {
+			all = append(all, Observation{Lease: n.Lease})
+		}
+		if n.Log != nil {
+			all = append(all, Observation{Log: n.Log})
+		}
+		events(n.Events)
+	}
+	for _, d := range s.DaemonSets {
+		all = append(all, Observation{DaemonSet: d.DaemonSet})
+		events(d.Events)
+	}
+	for p := range s.Pods() {
+		all = append(all, Observation{Pod: p})
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Namespaces)) {
+		all = append(all, Observation{Namespace: s.Namespaces[name]})
+	}
+	events(slices.Collect(maps.Values(s.Warnings)))
+	for _, csr := range s.CSRs {
+		all = append(all, Observation{CSR: csr})
+	}
+	for _, stream := range Streams() {
+		status := s.Streams[stream]
+		all = append(all, Observation{ListEnd: stream}, Observation{Status: &status})
+	}
+	for i := range all {
+		all[i].At, all[i].Op = s.Now, Listed
+	}
+	return all
+}

@@ -1,0 +1,145 @@
+package watch
+
+import (
+	"slices"
+	"time"
+)
+
+// A Stream is one kind of object, named as in the API.
+type Stream string
+
+// The streams that a source may have.
+const (
+	Nodes      Stream = "nodes"
+	Leases     Stream = "leases"
+	Pods       Stream = "pods"
+	DaemonSets Stream = "daemonsets"
+	Namespaces Stream = "namespaces"
+	Events     Stream = "events"
+	CSRs       Stream = "certificatesigningrequests"
+)
+
+// Streams lists them all, the most telling first.
+func Streams() []Stream { return []Stream{Nodes, Leases, Pods, DaemonSets, Namespaces, Events, CSRs} }
+
+// State is how far a stream can be trusted.
+type State string
+
+// Only Live data is current. Stale data was once.
+const (
+	Loading   State = "loading"
+	Live      State = "live"
+	Stale     State = "stale"
+	Failed    State = "failed" // never read so far; being retried
+	Forbidden State = "forbidden"
+	Missing   State = "missing"  // the dump or log does not hold it
+	Unserved  State = "unserved" // this server has no such resource
+)
+
+// Status is the state of one stream.
+type Status struct {
+	Stream Stream `json:"stream"`
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitzero"`
+	// Since is when the state began; for Stale, when the data was last good.
+	Since time.Time `json:"since,omitzero"`
+	// Namespace is set when the stream covers only that one.
+	Namespace string `json:"namespace,omitzero"`
+}
+
+// Why says in words what state the stream is in.
+func (s Status) Why() string {
+	if s.Reason == "" {
+		return string(s.State)
+	}
+	return string(s.State) + ": " + s.Reason
+}
+
+// Interruption returns the observations that mark every stream as cut off since then.
+func Interruption(since, now time.Time, reason string) (all []Observation) {
+	for _, stream := range Streams() {
+		all = append(all, Observation{At: now, Status: &Status{Stream: stream, State: Stale, Reason: reason, Since: since}})
+	}
+	return all
+}
+
+func (h *History) applyStatus(s Status, at time.Time) {
+	was := h.next.Streams[s.Stream]
+	if s.State == was.State && !was.Since.IsZero() {
+		s.Since = was.Since
+	} else if s.Since.IsZero() {
+		s.Since = at
+	}
+	h.next.Streams[s.Stream] = s
+	h.next.Layout++
+	if s.Stream != Nodes && s.Stream != Leases {
+		return
+	}
+	if s.State == Live && was.State != Live {
+		h.next.Resumed, h.next.Heard = at, at
+	}
+	open := len(h.next.Gaps) > 0 && h.next.Gaps[len(h.next.Gaps)-1].To.IsZero()
+	switch frozen := h.next.Frozen(); {
+	case frozen && !open:
+		h.next.Gaps = keep(h.next.Gaps, Gap{From: s.Since}, maxGaps)
+	case open && !frozen && h.next.Has(Nodes):
+		h.next.Gaps = slices.Clone(h.next.Gaps)
+		h.next.Gaps[len(h.next.Gaps)-1].To = at
+	}
+}
+
+func (h *History) startList(s Stream) {
+	held := map[string]bool{}
+	switch s {
+	case Nodes, Leases:
+		for name, n := range h.nodes {
+			if s == Nodes && n.Node != nil || s == Leases && n.Lease != nil {
+				held[name] = true
+			}
+		}
+	case DaemonSets:
+		for ref, d := range h.daemonSets {
+			if d.DaemonSet != nil {
+				held[ref.String()] = true
+			}
+		}
+	case Pods:
+		held = keys(h.pods)
+	case Namespaces:
+		held = keys(h.next.Namespaces)
+	case CSRs:
+		held = keys(h.next.CSRs)
+	}
+	h.unlisted[s] = held
+}
+
+func (h *History) confirm(s Stream, key string) { delete(h.unlisted[s], key) }
+
+// endList drops what went away while nobody was looking, without counting it.
+func (h *History) endList(s Stream, at time.Time) {
+	for key := range h.unlisted[s] {
+		switch s {
+		case Nodes:
+			h.dropNode(key, at, true)
+		case Leases:
+			h.node(key).Lease = nil
+		case Pods:
+			h.index(h.pods[key], nil)
+		case Namespaces:
+			delete(h.next.Namespaces, key)
+		case CSRs:
+			delete(h.next.CSRs, key)
+		}
+	}
+	if s == DaemonSets {
+		for ref := range h.daemonSets {
+			if h.unlisted[s][ref.String()] {
+				h.daemonSet(ref).drop(at)
+			}
+		}
+	}
+	delete(h.unlisted, s)
+}
+
+// Status is the stream's state now.
+func (h *History) Status(s Stream) Status { return h.next.Streams[s] }
