@@ -21,6 +21,8 @@ type Diagnosis struct {
 	// Tables is nil until nodes, pods and DaemonSets are all known.
 	Tables []*placement.Table
 
+	ids    map[string]*Finding
+	about  map[watch.Ref][]*Finding
 	worst  []*Finding
 	forgot bool
 }
@@ -66,18 +68,11 @@ func (d *Diagnosis) All() []*Finding {
 }
 
 // Finding returns the one with that ID, active or ended, or nil.
-func (d *Diagnosis) Finding(id string) *Finding {
-	for _, findings := range [][]*Finding{d.Findings, d.Ended} {
-		if i := slices.IndexFunc(findings, func(f *Finding) bool { return f.ID == id }); i >= 0 {
-			return findings[i]
-		}
-	}
-	return nil
-}
+func (d *Diagnosis) Finding(id string) *Finding { return d.ids[id] }
 
 // About returns the active findings on an object, worst story first.
 func (d *Diagnosis) About(object watch.Ref) []*Finding {
-	return slices.DeleteFunc(slices.Clone(d.Findings), func(f *Finding) bool { return f.Object != object })
+	return d.about[object]
 }
 
 // Table returns that DaemonSet's placement, or nil.

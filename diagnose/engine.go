@@ -144,7 +144,13 @@ func (e *Engine) track(v *view, findings []*Finding) *Diagnosis {
 		delete(e.known, d.Ended[len(d.Ended)-1].ID)
 		e.forgot = true
 	}
-	d.forgot = e.forgot
+	d.ids, d.about, d.forgot = active, map[watch.Ref][]*Finding{}, e.forgot
+	for _, f := range d.Ended {
+		d.ids[f.ID] = f
+	}
+	for _, f := range d.Findings {
+		d.about[f.Object] = append(slices.Clip(d.about[f.Object]), f)
+	}
 	return d
 }
 

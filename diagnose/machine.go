@@ -34,13 +34,15 @@ func (v *view) kin(n *watch.NodeRecord) (kin []*watch.NodeRecord) {
 		v.byMachine = map[string][]*watch.NodeRecord{}
 		for other := range v.Registered() {
 			for _, id := range machineIDs(other.Node.Identity) {
-				v.byMachine[id.value] = append(v.byMachine[id.value], other)
+				if id.value != "" {
+					v.byMachine[id.value] = append(v.byMachine[id.value], other)
+				}
 			}
 		}
 	}
 	for _, id := range machineIDs(n.Node.Identity) {
 		for _, other := range v.byMachine[id.value] {
-			if id.value != "" && other != n && !slices.Contains(kin, other) {
+			if other != n && !slices.Contains(kin, other) {
 				kin = append(kin, other)
 			}
 		}

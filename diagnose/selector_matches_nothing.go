@@ -71,16 +71,24 @@ func (v *view) nearLabel(want label) (label, bool) {
 	near, known := index.near[want]
 	if !known && index.counts[want] == 0 {
 		for have := range index.counts {
-			sameKey := have.key == want.key && have.key != corev1.LabelHostname && slip(want.value, have.value)
-			renamed := have.key != want.key && currentName(have.key) == currentName(want.key)
-			if (sameKey || renamed && (have.value == want.value || want.value == "true" && have.value == "") || have.value == want.value && slip(want.key, have.key)) &&
-				(near == label{} || have.String() < near.String()) {
+			if want.meant(have) && (near == label{} || have.String() < near.String()) {
 				near = have
 			}
 		}
 		index.near[want] = near
 	}
 	return near, near != label{}
+}
+
+// meant reports whether l is probably a slip, or an old name, for have.
+func (l label) meant(have label) bool {
+	switch {
+	case have.key == l.key:
+		return l.key != corev1.LabelHostname && slip(l.value, have.value)
+	case have.value == l.value:
+		return currentName(have.key) == currentName(l.key) || slip(l.key, have.key)
+	}
+	return l.value == "true" && have.value == "" && currentName(have.key) == currentName(l.key)
 }
 
 var currentName = strings.NewReplacer("failure-domain.beta.", "topology.", "beta.kubernetes.io/instance", "node.kubernetes.io/instance", "beta.kubernetes.io", "kubernetes.io",

@@ -18,13 +18,13 @@ type frame struct {
 	// nodes are those that the search admits, the worst first.
 	nodes []*watch.NodeRecord
 	worst map[watch.Ref]int // 1 + the rank of an object's worst finding
-	rows  [paneCount][]row
+	rows  [paneCount]rows
 }
 
 // A pane is one of the five.
 type pane struct {
 	title func(*frame) string
-	rows  func(*frame) []row
+	rows  func(*frame) rows
 }
 
 const paneCount = 5
@@ -33,7 +33,7 @@ var panes = [paneCount]pane{findingsPane, readinessPane, heartbeatPane, churnPan
 
 func newFrame(v view, d *diagnose.Diagnosis) *frame {
 	f := &frame{view: v, Diagnosis: d, history: v.session.Trouble(), worst: map[watch.Ref]int{}}
-	f.findings, f.muted = v.session.Visible(d.Findings, v.namespace)
+	f.findings, f.muted = v.session.Active(d, v.namespace)
 	if f.cannotFix() == "" {
 		f.returned = v.session.Fixer.Returned(d)
 	}
@@ -67,7 +67,7 @@ func (f *frame) cannotFix() string {
 }
 
 func (f *frame) rankNodes() {
-	var calm []*watch.NodeRecord
+	calm := make([]*watch.NodeRecord, 0, len(f.Nodes))
 	weights := map[*watch.NodeRecord]int{}
 	for _, n := range f.Nodes {
 		if n.Node == nil && (len(n.Transitions) == 0 || f.Now.Sub(n.Since()) > f.window) {
@@ -87,7 +87,7 @@ func (f *frame) rankNodes() {
 		}
 	}
 	slices.SortStableFunc(f.nodes, func(a, b *watch.NodeRecord) int { return weights[b] - weights[a] })
-	f.nodes = search(f.search, append(f.nodes, calm...), func(n *watch.NodeRecord) string { return n.Name })
+	f.nodes = search(f.search, slices.Insert(calm, 0, f.nodes...), func(n *watch.NodeRecord) string { return n.Name })
 }
 
 // daemonSets lists those in the namespace that the search admits.
@@ -114,16 +114,24 @@ func (f *frame) blind(streams ...watch.Stream) []row {
 }
 
 // orNone gives an empty pane its reason.
-func (f *frame) orNone(rows []row, calm string) []row {
+func (f *frame) orNone(all rows, calm string) rows {
 	switch {
-	case len(rows) > 0:
-		return rows
+	case all.count > 0:
+		return all
 	case f.search != "":
 		calm = "nothing matches /" + f.search + "; esc clears it"
 	case f.faultsOnly:
 		calm = "no faults; ctrl-z shows everything"
 	}
-	return []row{message(text(faint, "%s", calm))}
+	return listed([]row{message(text(faint, "%s", calm))})
+}
+
+// nodeRows gives each node one line.
+func nodeRows(nodes []*watch.NodeRecord, word func(n *watch.NodeRecord, width int) line) rows {
+	return rows{len(nodes), func(i int) row {
+		n := nodes[i]
+		return row{id: n.Name, object: watch.NodeRef(n.Name), lines: func(width int, _ bool) []line { return []line{word(n, width)} }}
+	}}
 }
 
 // nameWidth is a column for the longest name, within a share of the pane.

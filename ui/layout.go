@@ -64,7 +64,7 @@ func (d *dashboard) drawGrid(screen tcell.Screen, y, width, room, findings int) 
 	upper := 1 + max(2, d.panes[0].needs(width, findings))
 	lower := 1 + max(d.panes[3].needs(left, max(3, (room-upper)/3)), d.panes[4].needs(right, max(3, (room-upper)/3)))
 	middle := room - upper - lower
-	if spare := middle - 1 - max(len(d.panes[1].rows), 4); spare > 0 {
+	if spare := middle - 1 - max(d.panes[1].rows.count, 4); spare > 0 {
 		middle, lower = middle-spare, lower+spare
 	}
 	d.drawPane(screen, 0, 0, y, width, upper)
@@ -130,7 +130,7 @@ func (d *dashboard) MouseHandler() func(tview.MouseAction, *tcell.EventMouse, fu
 		l.pinned = true
 		if i := y - l.y; steps != 0 {
 			l.move(steps)
-		} else if l.contains(x, y) && i >= 0 && i < len(l.shown) && l.shown[i] < len(l.rows) && l.rows[l.shown[i]].id != "" {
+		} else if l.contains(x, y) && i >= 0 && i < len(l.shown) && l.shown[i] < l.rows.count && l.rows.at(l.shown[i]).id != "" {
 			again := l.cursor == l.shown[i]
 			l.cursor = l.shown[i]
 			if again && action == tview.MouseLeftDoubleClick {

@@ -23,6 +23,24 @@ type row struct {
 	lines func(width int, selected bool) []line
 }
 
+// rows are made on demand, since a pane may have thousands and shows a few.
+type rows struct {
+	count int
+	at    func(int) row
+}
+
+func listed(all []row) rows { return rows{len(all), func(i int) row { return all[i] }} }
+
+// find returns the place of the row with that id, or -1. It looks first where the row was.
+func (r rows) find(id string, was int) int {
+	for step := range r.count {
+		if i := (max(0, was) + step) % r.count; r.at(i).id == id {
+			return i
+		}
+	}
+	return -1
+}
+
 // message is a row that says why a pane is empty.
 func message(l line) row {
 	return row{lines: func(width int, _ bool) []line { return l.wrap(width, 0) }}
@@ -30,7 +48,7 @@ func message(l line) row {
 
 // A list scrolls rows and keeps a selection.
 type list struct {
-	rows   []row
+	rows   rows
 	cursor int
 	top    int
 	// pinned is false until the user has acted: the selection follows the worst row.
@@ -55,30 +73,33 @@ func (l *list) lines(i, width int) []line {
 		l.worded = map[wording][]line{}
 	}
 	if l.worded[key] == nil {
-		l.worded[key] = l.rows[i].lines(key.width, key.selected)
+		l.worded[key] = l.rows.at(i).lines(key.width, key.selected)
 	}
 	return l.worded[key]
 }
 
 func (l *list) selected() row {
-	if l.cursor < len(l.rows) && l.rows[l.cursor].id != "" {
-		return l.rows[l.cursor]
+	if l.cursor < l.rows.count && l.rows.at(l.cursor).id != "" {
+		return l.rows.at(l.cursor)
 	}
 	return row{}
 }
 
 // set replaces the rows, and finds the selected one among the new.
-func (l *list) set(rows []row) {
-	id, visible := l.selected().id, slices.Contains(l.shown, l.cursor)
+func (l *list) set(all rows) {
+	id, visible, i := l.selected().id, slices.Contains(l.shown, l.cursor), -1
+	if l.pinned && id != "" {
+		i = all.find(id, l.cursor)
+	}
 	clear(l.worded)
-	l.rows, l.top = rows, min(l.top, max(0, len(rows)-1))
-	if i := slices.IndexFunc(rows, func(r row) bool { return r.id == id }); l.pinned && id != "" && i >= 0 {
+	l.rows, l.top = all, min(l.top, max(0, all.count-1))
+	if i >= 0 {
 		l.cursor = i
 	} else {
 		if !l.pinned {
 			l.cursor = 0
 		}
-		l.cursor = max(0, min(l.cursor, len(rows)-1))
+		l.cursor = max(0, min(l.cursor, all.count-1))
 		if l.selected().id == "" {
 			l.cursor = max(0, either(l.next(1) >= 0, l.next(1), l.next(-1)))
 		}
@@ -91,8 +112,8 @@ func (l *list) set(rows []row) {
 
 // next finds the nearest selectable row in that direction, or -1.
 func (l *list) next(direction int) int {
-	for i := l.cursor + direction; i >= 0 && i < len(l.rows); i += direction {
-		if l.rows[i].id != "" {
+	for i := l.cursor + direction; i >= 0 && i < l.rows.count; i += direction {
+		if l.rows.at(i).id != "" {
 			return i
 		}
 	}
@@ -108,7 +129,7 @@ func (l *list) move(steps int) {
 		case next >= 0 && (direction > 0 && next <= last+1 || direction < 0 && next >= l.top-1):
 			l.cursor = next
 			l.reveal()
-		case direction < 0 || last < len(l.rows)-1:
+		case direction < 0 || last < l.rows.count-1:
 			l.top = max(0, l.top+direction)
 		}
 	}
@@ -120,8 +141,8 @@ func (l *list) home() {
 }
 
 func (l *list) end() {
-	l.cursor = len(l.rows)
-	l.cursor, l.top = max(0, l.next(-1)), l.topFor(len(l.rows)-1)
+	l.cursor = l.rows.count
+	l.cursor, l.top = max(0, l.next(-1)), l.topFor(l.rows.count-1)
 }
 
 func (l *list) heightOf(i int) int { return len(l.lines(i, l.width)) }
@@ -129,7 +150,7 @@ func (l *list) heightOf(i int) int { return len(l.lines(i, l.width)) }
 // last is the last row that fits whole.
 func (l *list) last() int {
 	i := l.top
-	for used := 0; i < len(l.rows); i++ {
+	for used := 0; i < l.rows.count; i++ {
 		used += l.heightOf(i)
 		if used > l.height {
 			break
@@ -151,14 +172,14 @@ func (l *list) topFor(i int) int {
 }
 
 func (l *list) reveal() {
-	if l.cursor < len(l.rows) {
+	if l.cursor < l.rows.count {
 		l.top = min(l.cursor, max(l.top, l.topFor(l.cursor)))
 	}
 }
 
 // needs counts its lines at that width, up to most.
 func (l *list) needs(width, most int) (n int) {
-	for i := 0; i < len(l.rows) && n < most; i++ {
+	for i := 0; i < l.rows.count && n < most; i++ {
 		n += len(l.lines(i, width))
 	}
 	return min(n, most)
@@ -166,12 +187,13 @@ func (l *list) needs(width, most int) (n int) {
 
 // draw returns how many rows are below the last one shown.
 func (l *list) draw(screen tcell.Screen, g glyphs, focused bool, marks []watch.Ref) (below int) {
-	if len(l.rows)-l.top < l.height { // there may be room for rows above
-		l.top = min(l.top, l.topFor(len(l.rows)-1))
+	if l.rows.count-l.top < l.height { // there may be room for rows above
+		l.top = min(l.top, l.topFor(l.rows.count-1))
 	}
 	l.shown = l.shown[:0]
-	for i := l.top; i < len(l.rows) && len(l.shown) < l.height; i++ {
-		r, selected := l.rows[i], focused && i == l.cursor && l.rows[i].id != ""
+	for i := l.top; i < l.rows.count && len(l.shown) < l.height; i++ {
+		r := l.rows.at(i)
+		selected := focused && i == l.cursor && r.id != ""
 		gutter := line{{bold, " "}, {bold, " "}}
 		if selected {
 			gutter[0].text = g.cursor
@@ -187,7 +209,7 @@ func (l *list) draw(screen tcell.Screen, g glyphs, focused bool, marks []watch.R
 			}
 		}
 	}
-	return max(0, len(l.rows)-1-l.last())
+	return max(0, l.rows.count-1-l.last())
 }
 
 // contains counts the title line as the list's.

@@ -69,5 +69,5 @@ func (p *page) layout(f *frame, width int) {
 		s.rows = []row{message(text(faint, "nothing matches /%s", p.search))}
 	}
 	p.stale, p.built, p.width = false, width, width
-	p.set(s.rows)
+	p.set(listed(s.rows))
 }

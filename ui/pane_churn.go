@@ -10,20 +10,21 @@ import (
 
 var churnPane = pane{
 	title: func(*frame) string { return "DaemonSet churn" },
-	rows: func(f *frame) (rows []row) {
+	rows: func(f *frame) rows {
 		if blind := f.blind(watch.DaemonSets, watch.Pods); blind != nil {
-			return blind
+			return listed(blind)
 		}
+		var found []row
 		all, longest := f.daemonSets(), 0
 		for _, d := range all {
 			longest = max(longest, len(d.Ref().String()))
 		}
 		for _, d := range all {
 			if !f.faultsOnly || f.worst[d.Ref()] > 1 {
-				rows = append(rows, row{id: d.UID + d.Name, object: d.Ref(), lines: func(width int, _ bool) []line { return f.churnLines(d, longest, width) }})
+				found = append(found, row{id: d.UID + d.Name, object: d.Ref(), lines: func(width int, _ bool) []line { return f.churnLines(d, longest, width) }})
 			}
 		}
-		return f.orNone(rows, "no DaemonSets")
+		return f.orNone(listed(found), "no DaemonSets")
 	},
 }
 

@@ -18,15 +18,16 @@ var findingsPane = pane{
 		}
 		return "Findings"
 	},
-	rows: findingRows,
+	rows: func(f *frame) rows { return f.orNone(listed(findingRows(f)), "") },
 }
 
 func findingRows(f *frame) (rows []row) {
 	stories := report.Stories(f.findings)
 	if f.search != "" { // a story is found by any of its parts
 		stories = slices.DeleteFunc(stories, func(story []*diagnose.Finding) bool {
-			return len(search(f.search, story, func(g *diagnose.Finding) string { return g.Object.String() })) == 0 &&
-				!slices.ContainsFunc(story, func(g *diagnose.Finding) bool { return strings.Contains(g.Rule+" "+g.Summary, f.search) })
+			return !slices.ContainsFunc(story, func(g *diagnose.Finding) bool {
+				return resembles(g.Object.String(), f.search) || strings.Contains(g.Rule, f.search) || strings.Contains(g.Summary, f.search)
+			})
 		})
 	}
 	count := report.Problems(f.findings)
@@ -34,7 +35,7 @@ func findingRows(f *frame) (rows []row) {
 		rows = append(rows, message(f.calm()))
 	}
 	// Every cause gets on screen before any story's symptoms do.
-	spare, depths := f.room-2*count, report.Depths(f.findings)
+	spare := f.room - 2*count
 	for i, story := range stories {
 		if f.faultsOnly && story[0].Severity == diagnose.Info {
 			continue
@@ -42,6 +43,7 @@ func findingRows(f *frame) (rows []row) {
 		shown := min(len(story)-1, max(spare/max(1, count-i), b2i(spare > 0)))
 		spare -= shown
 		rows = append(rows, f.findingRow(story[0], 0, len(story)-1-shown))
+		depths := report.Depths(story[:1+shown])
 		for _, symptom := range story[1 : 1+shown] {
 			rows = append(rows, f.findingRow(symptom, depths[symptom.ID], 0))
 		}
@@ -57,7 +59,7 @@ func findingRows(f *frame) (rows []row) {
 	for _, g := range search(f.search, ended, func(g *diagnose.Finding) string { return g.Object.String() }) {
 		rows = append(rows, f.findingRow(g, 0, 0))
 	}
-	return f.orNone(rows, "")
+	return rows
 }
 
 func (f *frame) returnedRows() (rows []row) {

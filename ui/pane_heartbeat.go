@@ -14,12 +14,13 @@ var heartbeatPane = pane{
 	rows:  heartbeatRows,
 }
 
-func heartbeatRows(f *frame) []row {
+func heartbeatRows(f *frame) rows {
 	if blind := f.blind(watch.Nodes, watch.Leases); blind != nil {
-		return blind
+		return listed(blind)
 	}
 	// Those that can still be saved come first. The rest keep their places, so the pane is still.
-	var late, silent, others []*watch.NodeRecord
+	var late, silent []*watch.NodeRecord
+	others := make([]*watch.NodeRecord, 0, len(f.nodes))
 	for _, n := range f.nodes {
 		switch {
 		case n.Node == nil:
@@ -32,19 +33,16 @@ func heartbeatRows(f *frame) []row {
 		}
 	}
 	slices.SortStableFunc(late, func(a, b *watch.NodeRecord) int { return a.LastBeat.Compare(b.LastBeat) })
-	nodes := slices.Concat(late, silent, others)
-	rows, longest := make([]row, len(nodes)), longestName(nodes)
-	for i, n := range nodes {
-		rows[i] = row{id: n.Name, object: watch.NodeRef(n.Name), lines: func(width int, _ bool) []line {
-			name, lag := nameWidth(longest, width), f.lagOf(n)
-			room := 18
-			if width > 70 {
-				room, lag = 44, append(lag, text(faint, "%*s%s", max(1, 19-lag.width()), "", f.sources(n))...)
-			}
-			return []line{slices.Concat(text(normal, "%s ", column(n.Name, name)), f.waits(n, width-name-room-2), text(normal, " "), lag)}
-		}}
-	}
-	return f.orNone(rows, "no nodes")
+	nodes := slices.Insert(others, 0, append(late, silent...)...)
+	longest := longestName(nodes)
+	return f.orNone(nodeRows(nodes, func(n *watch.NodeRecord, width int) line {
+		name, lag := nameWidth(longest, width), f.lagOf(n)
+		room := 18
+		if width > 70 {
+			room, lag = 44, append(lag, text(faint, "%*s%s", max(1, 19-lag.width()), "", f.sources(n))...)
+		}
+		return slices.Concat(text(normal, "%s ", column(n.Name, name)), f.waits(n, width-name-room-2), text(normal, " "), lag)
+	}), "no nodes")
 }
 
 func (f *frame) lagOf(n *watch.NodeRecord) line {

@@ -11,19 +11,16 @@ import (
 
 var readinessPane = pane{
 	title: func(f *frame) string { return "Readiness, last " + windowWords(f.window) },
-	rows: func(f *frame) []row {
+	rows: func(f *frame) rows {
 		if blind := f.blind(watch.Nodes); blind != nil {
-			return blind
+			return listed(blind)
 		}
-		rows, longest := make([]row, len(f.nodes)), longestName(f.nodes)
-		for i, n := range f.nodes {
-			rows[i] = row{id: n.Name, object: watch.NodeRef(n.Name), lines: func(width int, _ bool) []line {
-				const state = 10
-				name := nameWidth(longest, width)
-				return []line{slices.Concat(text(normal, "%s ", column(n.Name, name)), f.timeline(n, width-name-state-2), text(normal, " "), f.stateOf(n))}
-			}}
-		}
-		return f.orNone(rows, "this cluster has no nodes")
+		longest := longestName(f.nodes)
+		return f.orNone(nodeRows(f.nodes, func(n *watch.NodeRecord, width int) line {
+			const state = 10
+			name := nameWidth(longest, width)
+			return slices.Concat(text(normal, "%s ", column(n.Name, name)), f.timeline(n, width-name-state-2), text(normal, " "), f.stateOf(n))
+		}), "this cluster has no nodes")
 	},
 }
 

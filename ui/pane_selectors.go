@@ -13,18 +13,19 @@ import (
 
 var selectorsPane = pane{
 	title: func(*frame) string { return "Selector mismatches" },
-	rows: func(f *frame) (rows []row) {
+	rows: func(f *frame) rows {
 		if blind := f.blind(watch.DaemonSets, watch.Nodes, watch.Pods); blind != nil {
-			return blind
+			return listed(blind)
 		}
+		var found []row
 		for _, d := range f.daemonSets() {
 			for _, g := range f.About(d.Ref()) {
 				if t := f.Table(d.Ref()); t != nil && strings.HasPrefix(g.Rule, "selector-") && (!f.faultsOnly || g.Severity != diagnose.Info) {
-					rows = append(rows, row{id: g.ID, object: d.Ref(), finding: g, lines: func(width int, _ bool) []line { return mismatchLines(t, g, width) }})
+					found = append(found, row{id: g.ID, object: d.Ref(), finding: g, lines: func(width int, _ bool) []line { return mismatchLines(t, g, width) }})
 				}
 			}
 		}
-		return f.orNone(rows, "none: every selector is met")
+		return f.orNone(listed(found), "none: every selector is met")
 	},
 }
 

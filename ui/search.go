@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,19 +14,40 @@ func search[T any](pattern string, items []T, name func(T) string) []T {
 	if pattern == "" {
 		return items
 	}
-	found, rest, names := make([]T, 0, len(items)), make([]T, 0, len(items)), make([]string, 0, len(items))
-	for lower := strings.ToLower(pattern); len(items) > 0; items = items[1:] {
-		if text := name(items[0]); strings.Contains(strings.ToLower(text), lower) {
-			found = append(found, items[0])
-		} else {
-			rest, names = append(rest, items[0]), append(names, text)
+	type hit struct{ index, score int }
+	hits, lower := make([]hit, 0, len(items)), strings.ToLower(pattern)
+	var names []string
+	var places []int
+	for i, item := range items {
+		text := name(item)
+		switch {
+		case strings.Contains(strings.ToLower(text), lower):
+			hits = append(hits, hit{i, math.MaxInt})
+		case resembles(text, pattern): // scoring costs many times more
+			names, places = append(names, text), append(places, i)
 		}
 	}
 	// The library's own sort is quadratic on equal scores, which a pool of nodes has.
-	matches := fuzzy.FindNoSort(pattern, names)
-	slices.SortFunc(matches, func(a, b fuzzy.Match) int { return cmp.Or(b.Score-a.Score, a.Index-b.Index) })
-	for _, m := range matches {
-		found = append(found, rest[m.Index])
+	for _, m := range fuzzy.FindNoSort(pattern, names) {
+		hits = append(hits, hit{places[m.Index], m.Score})
+	}
+	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.index-b.index) })
+	found := make([]T, len(hits))
+	for i, h := range hits {
+		found[i] = items[h.index]
 	}
 	return found
+}
+
+// resembles reports whether text has the letters of pattern, in their order.
+func resembles(text, pattern string) bool {
+	text = strings.ToLower(text)
+	for _, letter := range strings.ToLower(pattern) {
+		i := strings.IndexRune(text, letter)
+		if i < 0 {
+			return false
+		}
+		text = text[i+1:]
+	}
+	return true
 }

@@ -147,14 +147,12 @@ func (l line) draw(screen tcell.Screen, x, y, width int, selected bool) {
 		if selected {
 			look = tcell.StyleDefault.Reverse(true)
 		}
-		for rest := s.text[:fitting(s.text, end-x)]; rest != ""; {
-			var w int
-			rest, w = screen.Put(x, y, rest, look)
-			x += w
-		}
+		shown := line{{s.style, s.text[:fitting(s.text, end-x)]}}
+		screen.PutStrStyled(x, y, shown[0].text, look)
+		x += shown.width()
 	}
-	for ; selected && x < end; x++ {
-		screen.SetContent(x, y, ' ', nil, tcell.StyleDefault.Reverse(true))
+	if selected {
+		screen.PutStrStyled(x, y, strings.Repeat(" ", max(0, end-x)), tcell.StyleDefault.Reverse(true))
 	}
 }
 

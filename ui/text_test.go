@@ -31,11 +31,12 @@ func TestWrappingKeepsEveryLetterWithinTheWidth(t *testing.T) {
 }
 
 func TestTheSelectionStaysOnItsObject(t *testing.T) {
-	rows := func(ids ...string) (all []row) {
+	rows := func(ids ...string) rows {
+		var all []row
 		for _, id := range ids {
 			all = append(all, row{id: id, lines: func(int, bool) []line { return []line{nil} }})
 		}
-		return all
+		return listed(all)
 	}
 	l := list{height: 2}
 	for _, step := range []struct {
@@ -48,7 +49,7 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 		{func() { l.pinned = true; l.move(1) }, "b"},
 		{func() { l.set(rows("c", "d", "a", "b")) }, "b"},
 		{func() { l.set(rows("c", "d")) }, "d"},
-		{func() { l.set(nil); l.move(-1) }, ""},
+		{func() { l.set(rows()); l.move(-1) }, ""},
 	} {
 		step.do()
 		if got := l.selected().id; got != step.want {

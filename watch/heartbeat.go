@@ -120,10 +120,9 @@ func (s *Snapshot) Interval(n *NodeRecord) time.Duration {
 
 // Late reports whether the node has missed a heartbeat and used up half its grace.
 func (s *Snapshot) Late(n *NodeRecord) bool {
-	silence := s.Silence(n)
-	if silence <= s.Grace.Period/2 {
+	if s.Heard.Sub(n.LastBeat) <= s.Grace.Period/2 { // the quick answer, for nearly all
 		return false
 	}
-	interval := s.Interval(n)
-	return interval > 0 && silence > interval*3/2
+	silence, interval := s.Silence(n), s.Interval(n)
+	return silence > s.Grace.Period/2 && interval > 0 && silence > interval*3/2
 }

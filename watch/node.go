@@ -151,14 +151,34 @@ func (h *History) applyNode(o Observation) {
 		h.measureGrace(n, o.At)
 	}
 	n.noteReadiness(now, o, h.next.Began)
-	n.Node, n.last, n.readiness = now, now, now.Readiness()
+	h.setNode(n, now)
+	n.last = now
+}
+
+// setNode keeps the counts of nodes in step. Now is nil for one that is gone.
+func (h *History) setNode(n *NodeRecord, now *Node) {
+	h.next.census.add(n.Readiness(), -1)
+	n.Node, n.readiness = now, now.Readiness()
+	h.next.census.add(n.Readiness(), 1)
+}
+
+type census struct{ ready, all int }
+
+func (c *census) add(r Readiness, count int) {
+	if r != Absent {
+		c.all += count
+	}
+	if r == Ready {
+		c.ready += count
+	}
 }
 
 func sameTaint(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }
 
 func (h *History) dropNode(name string, at time.Time, unseen bool) {
 	n := h.node(name)
-	n.Node, n.readiness, n.active = nil, Absent, at
+	h.setNode(n, nil)
+	n.active = at
 	n.transition(Transition{At: at, To: Absent, Reason: "deleted", Remembered: unseen})
 	h.next.Layout++
 }

@@ -38,6 +38,8 @@ type Snapshot struct {
 	// Layout differs whenever something changed that decides where pods may
 	// run, so that placement need not be worked out after every heartbeat.
 	Layout uint64
+
+	census census
 }
 
 // A Gap is a time in which we could not see the nodes. To is zero while it lasts.
@@ -104,15 +106,7 @@ func (s *Snapshot) Registered() iter.Seq[*NodeRecord] {
 }
 
 // ReadyNodes counts the nodes that are Ready, and all of them.
-func (s *Snapshot) ReadyNodes() (ready, all int) {
-	for n := range s.Registered() {
-		all++
-		if n.Readiness() == Ready {
-			ready++
-		}
-	}
-	return ready, all
-}
+func (s *Snapshot) ReadyNodes() (ready, all int) { return s.census.ready, s.census.all }
 
 // DaemonSet returns that DaemonSet's record, or nil.
 func (s *Snapshot) DaemonSet(ref Ref) *DaemonSetRecord {

@@ -73,6 +73,7 @@ type Table struct {
 
 	snapshot    *watch.Snapshot
 	affinity    nodeaffinity.RequiredNodeAffinity
+	byName      bool // the affinity has matchFields
 	tolerations []corev1.Toleration
 }
 
@@ -80,6 +81,7 @@ type Table struct {
 func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 	t := &Table{DaemonSetRecord: d, snapshot: s, Added: added(s, d), Refusal: refusal(d), tolerations: tolerations(d.DaemonSet)}
 	t.affinity = nodeaffinity.NewRequiredNodeAffinity(nil, &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: d.Affinity}})
+	t.byName = d.Affinity != nil && slices.ContainsFunc(d.Affinity.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool { return len(term.MatchFields) > 0 })
 	pods := t.podsByNode()
 	for n := range s.Registered() {
 		row := t.judge(n, pods[n.Name])
@@ -207,12 +209,12 @@ func (t *Table) selects(n *watch.Node) bool {
 	if t.Affinity == nil {
 		return true
 	}
-	ok, _ := t.affinity.Match(apiNode(n)) // a malformed term matches nothing
+	node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Labels}}
+	if t.byName { // otherwise the helper builds a map of fields for nothing
+		node.Name = n.Name
+	}
+	ok, _ := t.affinity.Match(&node) // a malformed term matches nothing
 	return ok
-}
-
-func apiNode(n *watch.Node) *corev1.Node {
-	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}
 }
 
 // untolerated finds a taint that bars the pod, preferring one that is not the

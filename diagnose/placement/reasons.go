@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"kubevitals/internal/words"
@@ -171,7 +172,7 @@ func (t *Table) whyNotSelected(n *watch.Node) string {
 			if i >= len(term.MatchExpressions) {
 				alone = corev1.NodeSelectorTerm{MatchFields: alone.MatchExpressions}
 			}
-			if ok, _ := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{alone}}).Match(apiNode(n)); !ok {
+			if ok, _ := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{alone}}).Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}); !ok {
 				unmet = append(unmet, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, words.List(r.Values, 4))))
 				break
 			}

@@ -31,14 +31,19 @@ func Clean(s string) string {
 	}, StripEscapes(s))
 }
 
-var bare = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+// bare reports whether a shell takes the word as it is. zsh expands a leading =.
+func bare(word string) bool {
+	return word != "" && word[0] != '=' && !strings.ContainsFunc(word, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-_./:=,@%+", r)
+	})
+}
 
 // Command joins arguments into a line that a POSIX shell reads back as them.
 func Command(args ...string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
 		quoted[i] = arg
-		if !bare.MatchString(arg) {
+		if !bare(arg) {
 			quoted[i] = "'" + strings.ReplaceAll(Clean(arg), "'", `'\''`) + "'"
 		}
 	}

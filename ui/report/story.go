@@ -1,19 +1,22 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"kubevitals/diagnose"
 )
 
-// Stories groups findings, in story order, under their roots.
+// Stories cuts findings, which are in story order, at each root.
 func Stories(findings []*diagnose.Finding) (all [][]*diagnose.Finding) {
-	depths := Depths(findings)
-	for _, f := range findings {
-		if depths[f.ID] == 0 {
-			all = append(all, nil)
+	var chain []string // from the story's root down to the last finding
+	start := 0
+	for i, f := range findings {
+		depth := slices.Index(chain, f.Cause) + 1
+		if depth == 0 {
+			all, start = append(all, nil), i
 		}
-		all[len(all)-1] = append(all[len(all)-1], f)
+		chain, all[len(all)-1] = append(chain[:depth], f.ID), findings[start:i+1:i+1]
 	}
 	return all
 }

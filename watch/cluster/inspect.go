@@ -65,12 +65,13 @@ func (c *Conn) Inspect(ctx context.Context, latest func() (s *watch.Snapshot, fo
 	defer tick.Stop()
 	var running sync.WaitGroup
 	defer running.Wait()
+	var queue []errand
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-tick.C:
-			in.budget = min(inspectBurst, in.budget+inspectBytes)
+			queue, in.budget = nil, min(inspectBurst, in.budget+inspectBytes)
 		case out := <-done:
 			delete(in.busy, out.task)
 			in.budget -= max(out.bytes, inspectLeast)
@@ -84,10 +85,11 @@ func (c *Conn) Inspect(ctx context.Context, latest func() (s *watch.Snapshot, fo
 		if s.Streams[watch.Nodes].State != watch.Live || s.Frozen() || in.budget <= 0 {
 			continue
 		}
-		for _, t := range in.due(s, focus) {
-			if len(in.busy) == inspectWorkers {
-				break
-			}
+		if len(queue) == 0 {
+			queue = in.due(s, focus)
+		}
+		for ; len(queue) > 0 && len(in.busy) < inspectWorkers; queue = queue[1:] {
+			t := queue[0].task
 			in.busy[t], in.asked[t] = true, time.Now()
 			if t.kind == "stats" && in.meters[t.node] == nil {
 				in.meters[t.node] = &kubelet.Meter{}
@@ -110,56 +112,66 @@ func (in *inspector) rest(out outcome) {
 	}
 }
 
+// An errand is a task with its place in the queue.
+type errand struct {
+	task
+	urgency urgency
+	asked   time.Time
+}
+
+type urgency int
+
+const (
+	routine urgency = iota
+	troubled
+	// urgent is for what will be too late in a moment, and for what the operator is looking at.
+	urgent
+)
+
 // due lists what is worth asking now, the most urgent first.
-func (in *inspector) due(s *watch.Snapshot, focus string) []task {
-	var tasks []task
-	add := func(t task, every time.Duration) {
-		if !in.busy[t] && time.Since(in.asked[t]) >= every {
-			tasks = append(tasks, t)
+func (in *inspector) due(s *watch.Snapshot, focus string) (errands []errand) {
+	now := time.Now()
+	add := func(t task, every time.Duration, u urgency) {
+		// The second half of the budget is kept for nodes in trouble.
+		if asked := in.asked[t]; now.Sub(asked) >= every && !in.busy[t] && (u > routine || in.budget >= inspectBurst/2) {
+			errands = append(errands, errand{t, u, asked})
 		}
 	}
 	if s.Traffic.Per(s.Traffic.Top.Sum()) >= 10 {
-		add(task{kind: "metrics"}, metricsEvery)
+		add(task{kind: "metrics"}, metricsEvery, urgent)
 	}
-	if time.Since(in.denied) < 10*time.Minute {
-		return tasks
+	if now.Sub(in.denied) < 10*time.Minute {
+		return errands
 	}
-	lately := s.Now.Add(-2 * time.Minute)
+	lately, patrol := s.Now.Add(-2*time.Minute), in.nextOnPatrol(s)
 	for n := range s.Registered() {
-		troubled := n.Readiness() != watch.Ready || s.Late(n) || len(n.Transitions) > 1 && s.Now.Sub(n.Since()) < 15*time.Minute
-		if log := (task{"log", n.Name}); troubled && s.Now.Sub(n.Since()) < time.Since(in.asked[log])-time.Second {
-			add(log, suspectEvery) // a stall is logged only once it is over
-		} else if troubled {
-			add(log, logEvery)
+		u, down, late := routine, n.Readiness() != watch.Ready, s.Late(n)
+		if n.Name == focus || late && !down {
+			u = urgent
+		} else if down {
+			u = troubled
 		}
-		if troubled || n.Name == focus || n.Landed.After(lately) {
-			add(task{"stats", n.Name}, suspectEvery)
+		suspect := down || late || len(n.Transitions) > 1 && s.Now.Sub(n.Since()) < 15*time.Minute
+		if log := (task{"log", n.Name}); suspect && s.Now.Sub(n.Since()) < now.Sub(in.asked[log])-time.Second {
+			add(log, suspectEvery, max(u, troubled)) // a stall is logged only once it is over
+		} else if suspect {
+			add(log, logEvery, max(u, troubled))
+		}
+		if suspect || n.Name == focus || n.Name == patrol || n.Landed.After(lately) {
+			add(task{"stats", n.Name}, suspectEvery, u)
 		}
 	}
-	rank := func(t task) int {
-		if n := s.Node(t.node); n == nil || t.node == focus || s.Late(n) && n.Readiness() == watch.Ready {
-			return 0
-		} else if n.Readiness() != watch.Ready || t.kind == "log" {
-			return 1
-		}
-		return 2
-	}
-	slices.SortStableFunc(tasks, func(a, b task) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), in.asked[a].Compare(in.asked[b]))
+	slices.SortFunc(errands, func(a, b errand) int {
+		return cmp.Or(cmp.Compare(b.urgency, a.urgency), a.asked.Compare(b.asked), cmp.Compare(a.node, b.node), cmp.Compare(a.kind, b.kind))
 	})
-	if in.budget < inspectBurst/2 { // the rest is kept for nodes in trouble
-		return slices.DeleteFunc(tasks, func(t task) bool { return rank(t) == 2 })
-	}
-	if time.Since(in.patrol) >= patrolEvery {
-		if stats := (task{"stats", in.nextOnPatrol(s)}); stats.node != "" && !slices.Contains(tasks, stats) {
-			add(stats, suspectEvery)
-		}
-	}
-	return tasks
+	return errands
 }
 
-// nextOnPatrol goes round the nodes by name, and after each round forgets those that are gone.
+// nextOnPatrol names a node every patrolEvery, in turn. After each round it forgets those that are gone.
 func (in *inspector) nextOnPatrol(s *watch.Snapshot) string {
+	if time.Since(in.patrol) < patrolEvery {
+		return ""
+	}
 	in.patrol = time.Now()
 	first := ""
 	for n := range s.Registered() {

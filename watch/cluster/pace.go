@@ -9,9 +9,9 @@ import (
 
 const (
 	// pace is the least time between two reads of a connection that only trickles.
-	pace = 40 * time.Millisecond
-	// trickle is the most that such a read brings.
-	trickle = 16 << 10
+	pace = 80 * time.Millisecond
+	// trickle is what it brings at most in that time: three times the heartbeats of 5,000 nodes.
+	trickle = 64 << 10
 )
 
 // A pacer lets heartbeats gather in the kernel. Each comes in a packet of its
@@ -42,7 +42,7 @@ func (p pacer) dial(dial dialFunc) dialFunc {
 			return nil, err
 		}
 		p.hurry()
-		return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, 4*trickle)}, nil
+		return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}, nil
 	}
 }
 
@@ -50,24 +50,27 @@ type pacedConn struct {
 	net.Conn
 	pacer pacer
 	in    *bufio.Reader
-	next  time.Time // the earliest that it may be read again
+	// It has brought got bytes in the period that ends at next.
+	got  int
+	next time.Time
 }
 
 func (c *pacedConn) Read(p []byte) (int, error) {
 	if c.in.Buffered() > 0 {
 		return c.in.Read(p)
 	}
-	if wait := time.Until(c.next); wait > 0 {
+	if wait := time.Until(c.next); wait > 0 && c.got < trickle {
+		wakeAt(c.Conn, trickle)
 		select {
 		case <-c.pacer:
 		case <-time.After(wait):
 		}
+		wakeAt(c.Conn, 1)
 	}
 	n, err := c.in.Read(p)
-	if n+c.in.Buffered() <= trickle {
-		c.next = time.Now().Add(pace)
-	} else {
-		c.next = time.Time{}
+	if now := time.Now(); now.After(c.next) {
+		c.got, c.next = 0, now.Add(pace)
 	}
+	c.got += n + c.in.Buffered()
 	return n, err
 }

@@ -112,7 +112,7 @@ func Start(t T, version string, o Options) *Plane {
 
 	store := "http://" + host + ":2379"
 	p.Store = store
-	p.start("etcd", etcd, "--data-dir=etcd", "--unsafe-no-fsync", "--quota-backend-bytes=8000000000",
+	p.start("etcd", etcd, "--data-dir=etcd", "--unsafe-no-fsync", "--backend-batch-interval=2s", "--quota-backend-bytes=8000000000",
 		"--listen-client-urls="+store, "--advertise-client-urls="+store, "--listen-peer-urls=http://"+host+":2380")
 	plugins := "NamespaceLifecycle,PodNodeSelector,DefaultTolerationSeconds,ResourceQuota"
 	server := []string{

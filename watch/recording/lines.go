@@ -27,6 +27,10 @@ const (
 	maxRun = 10_000
 )
 
+// slack is how far a replayed renewTime may be from the real one. The jitter of
+// each arrival would be a third of a quiet recording, and only seconds of skew matter.
+const slack = 250 * time.Millisecond
+
 var errLine = errors.New("a line is not an observation")
 
 // A codec writes or reads the lines of one segment. Heartbeats are nearly all
@@ -82,19 +86,18 @@ func (c *codec) append(out []byte, o watch.Observation, state bool) ([]byte, err
 func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
 	now := pulse{l.Node, l.Seconds, !l.Stored.IsZero(), c.prior.UnixMilli() - l.Renewed.UnixMilli()}
 	stored := l.Stored.Unix() - c.prior.Unix()
-	i, known := c.numbers[l.Node]
-	defer c.remember(now)
-	if known && i < base*base && c.run < maxRun && (!now.stamped || stored == 0) {
+	if i, known := c.numbers[l.Node]; known && i < base*base && c.run < maxRun && step >= 0 && step < base {
 		was := c.pulses[i]
-		drift := now.delay - was.delay + base/2
-		if was.seconds == now.seconds && was.stamped == now.stamped && min(step, drift) >= 0 && max(step, drift) < base {
+		alike := was.seconds == now.seconds && was.stamped == now.stamped && (!now.stamped || stored == 0 || stored == -1)
+		if alike && max(now.delay-was.delay, was.delay-now.delay) <= slack.Milliseconds() {
 			if c.run == 0 {
 				out = append(out, lineRun)
 			}
 			c.run++
-			return append(out, zero+byte(i/base), zero+byte(i%base), zero+byte(drift), zero+byte(step))
+			return append(out, zero+byte(i/base), zero+byte(i%base), zero+base/2, zero+byte(step))
 		}
 	}
+	c.remember(now)
 	stamp := "-"
 	if now.stamped {
 		stamp = strconv.FormatInt(stored, 10)

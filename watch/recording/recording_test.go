@@ -67,7 +67,7 @@ func (s *studio) improvise(seconds int) {
 	for range seconds {
 		for range 1 + s.random.IntN(4) {
 			s.now = s.now.Add(time.Duration(s.random.IntN(120)) * time.Millisecond)
-			like := &watch.Lease{Node: "steady", Renewed: s.now.Add(-time.Duration(s.random.IntN(60)) * time.Millisecond), Stored: s.now.Add(-10 * time.Millisecond).Truncate(time.Second)}
+			like := &watch.Lease{Node: "steady", Renewed: s.now.Add(-time.Duration(s.random.IntN(400)) * time.Millisecond), Stored: s.now.Add(-50 * time.Millisecond).Truncate(time.Second)}
 			o := []watch.Observation{
 				{Lease: like}, {Lease: like},
 				{Lease: &watch.Lease{Node: "n" + s.hex(1), Seconds: 40, Renewed: s.now.Add(time.Duration(s.random.IntN(200)-100) * time.Minute), Stored: s.now.Truncate(time.Second)}},
@@ -93,6 +93,16 @@ func changes(t *Tape) (all []watch.Observation) {
 	return all
 }
 
+// alike is equality, but for the precision to which a Lease's stamps are kept.
+func alike(got, want []watch.Observation) bool {
+	return slices.EqualFunc(got, want, func(a, b watch.Observation) bool {
+		if a.Lease != nil && b.Lease != nil && a.Lease.Renewed.Sub(b.Lease.Renewed).Abs() <= slack && a.Lease.Stored.Sub(b.Lease.Stored).Abs() <= time.Second {
+			a.Lease = &watch.Lease{Node: a.Lease.Node, Seconds: a.Lease.Seconds, Renewed: b.Lease.Renewed, Stored: b.Lease.Stored}
+		}
+		return reflect.DeepEqual(a, b)
+	})
+}
+
 func open(tb testing.TB, path string) *Tape {
 	tb.Helper()
 	tape, err := Open(path, nil, epoch)
@@ -108,7 +118,7 @@ func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 	s := newStudio(t, path, 1<<20)
 	s.improvise(12)
 	whole, err := os.ReadFile(path) // without closing, as if killed
-	if err != nil || !reflect.DeepEqual(changes(open(t, path)), s.seen) {
+	if err != nil || !alike(changes(open(t, path)), s.seen) {
 		t.Fatalf("it does not play back what was recorded: %v", err)
 	}
 	for size, most := 1, 0; size < len(whole); size++ {
@@ -120,7 +130,7 @@ func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 			continue
 		}
 		got := changes(tape)
-		if len(got) < most || len(got) > 0 && !reflect.DeepEqual(got, s.seen[:len(got)]) {
+		if len(got) < most || len(got) > 0 && !alike(got, s.seen[:len(got)]) {
 			t.Fatalf("at byte %d it plays %d changes, after %d", size, len(got), most)
 		}
 		most = len(got)
@@ -142,7 +152,7 @@ func TestDamageCostsOneSegmentAndIsNamed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := changes(tape); !reflect.DeepEqual(got[len(got)-20:], s.seen[len(s.seen)-20:]) || !strings.Contains(fmt.Sprint(tape.Notes()), "at byte") {
+		if got := changes(tape); !alike(got[len(got)-20:], s.seen[len(s.seen)-20:]) || !strings.Contains(fmt.Sprint(tape.Notes()), "at byte") {
 			t.Fatalf("with byte %d damaged: %d of %d changes, notes %q", offset, len(got), len(s.seen), tape.Notes())
 		}
 	}
@@ -162,7 +172,7 @@ func TestRotationKeepsToTheCapAndNeverOverwrites(t *testing.T) {
 		}
 	}
 	got := changes(open(t, path))
-	if total > limit || len(got) < 100 || !reflect.DeepEqual(got, s.seen[len(s.seen)-len(got):]) || !s.Tape().Dropped {
+	if total > limit || len(got) < 100 || !alike(got, s.seen[len(s.seen)-len(got):]) || !s.Tape().Dropped {
 		t.Errorf("%d bytes hold %d changes", total, len(got))
 	}
 	if _, err := Create(path, limit); err == nil || s.Tape().Save(series(path)[0]) == nil {
@@ -184,12 +194,12 @@ func TestAFullDiskLosesOnlyTheLastSecond(t *testing.T) {
 	s.improvise(10)
 	s.out = full{s.out}
 	s.see(watch.Observation{Alive: true})
-	if err := s.Flush(); !errors.Is(err, syscall.ENOSPC) || !reflect.DeepEqual(changes(open(t, path)), s.seen) {
+	if err := s.Flush(); !errors.Is(err, syscall.ENOSPC) || !alike(changes(open(t, path)), s.seen) {
 		t.Fatalf("got %v", err)
 	}
 	s.second()
 	s.improvise(3)
-	if got := changes(s.Tape()); !reflect.DeepEqual(got, s.seen) {
+	if got := changes(s.Tape()); !alike(got, s.seen) {
 		t.Errorf("it did not go on in memory: %d of %d changes", len(got), len(s.seen))
 	}
 }
@@ -272,7 +282,7 @@ func BenchmarkQuietDay(b *testing.B) {
 			}})
 		}
 	}
-	// As kubelets do: a Lease every 10 s with 4% of jitter, and the status every 5 minutes.
+	// As kubelets do: a Lease every 10 s with 4% of jitter, and the status every 5 minutes. They are read in batches.
 	for second := range 86400 {
 		end := epoch.Add(time.Duration(second+1) * time.Second)
 		var beating []int
@@ -283,8 +293,9 @@ func BenchmarkQuietDay(b *testing.B) {
 		}
 		slices.SortFunc(beating, func(i, j int) int { return due[i].Compare(due[j]) })
 		for _, i := range beating {
-			s.now, due[i] = due[i], due[i].Add(time.Duration(10_000+s.random.IntN(400))*time.Millisecond)
-			s.see(watch.Observation{Lease: &watch.Lease{Node: nodes[i].Name, Seconds: 40, Renewed: s.now.Add(-time.Duration(3+s.random.IntN(10)) * time.Millisecond), Stored: s.now.Truncate(time.Second)}})
+			sent := due[i]
+			s.now, due[i] = sent.Add(90*time.Millisecond).Truncate(80*time.Millisecond), sent.Add(time.Duration(10_000+s.random.IntN(400))*time.Millisecond)
+			s.see(watch.Observation{Lease: &watch.Lease{Node: nodes[i].Name, Seconds: 40, Renewed: sent, Stored: sent.Truncate(time.Second)}})
 			if s.now.Sub(nodes[i].Heartbeat) > 5*time.Minute {
 				nodes[i].Heartbeat = s.now.Truncate(time.Second)
 				s.see(watch.Observation{Node: new(nodes[i])})

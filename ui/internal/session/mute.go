@@ -21,6 +21,17 @@ func (s *Session) Unmute() {
 	clear(s.muted)
 }
 
+// Active is Visible for all that holds now. It costs nothing while nothing is hidden.
+func (s *Session) Active(d *diagnose.Diagnosis, namespace string) (shown []*diagnose.Finding, muted int) {
+	s.mu.Lock()
+	hides := len(s.muted) > 0 || len(s.options.Settings.Mute) > 0 || namespace != ""
+	s.mu.Unlock()
+	if !hides {
+		return d.Findings, 0
+	}
+	return s.Visible(d.Findings, namespace)
+}
+
 // Visible drops the findings that are muted, or about another namespace, and counts the muted.
 func (s *Session) Visible(findings []*diagnose.Finding, namespace string) (shown []*diagnose.Finding, muted int) {
 	s.mu.Lock()

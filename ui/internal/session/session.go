@@ -135,8 +135,8 @@ func (s *Session) observe(o watch.Observation) {
 		s.startRecording(o)
 	}
 	s.apply(o)
-	// Heartbeats and lists can wait for the next tick.
-	if o.Status != nil || o.Lease == nil && o.Op != watch.Listed && !o.Alive {
+	// Heartbeats, samples and lists can wait for the next tick.
+	if o.Status != nil || o.Lease == nil && o.Sample == nil && o.Op != watch.Listed && !o.Alive {
 		select {
 		case s.wake <- struct{}{}:
 		default:

@@ -17,6 +17,7 @@ import (
 )
 
 func TestPruningLosesNothingThatIsObserved(t *testing.T) {
+	decoders := []*Decoder{{Stream: watch.Pods}, {Stream: watch.Nodes}}
 	for seed := range int64(300) {
 		fill := randfill.NewWithSeed(seed).NilChance(0.3).NumElements(0, 2).MaxDepth(14).Funcs(
 			func(q *resource.Quantity, c randfill.Continue) {
@@ -33,19 +34,31 @@ func TestPruningLosesNothingThatIsObserved(t *testing.T) {
 				*o = metav1.OwnerReference{APIVersion: "apps/v1", Kind: "DaemonSet", Name: "d", Controller: new(true)}
 			},
 		)
-		for _, stream := range []watch.Stream{watch.Pods, watch.Nodes} {
-			obj, whole := New(stream), New(stream)
-			fill.Fill(obj)
-			data, err := obj.(interface{ Marshal() ([]byte, error) }).Marshal()
-			if err = errors.Join(err, whole.Unmarshal(data)); err != nil {
-				t.Fatal(err)
+		for _, decoder := range decoders {
+			// The second pod is of the first one's workload, and the first must not change under it.
+			first, second := New(decoder.Stream), New(decoder.Stream)
+			fill.Fill(first)
+			fill.Fill(second)
+			if a, ok := first.(*corev1.Pod); ok {
+				b := second.(*corev1.Pod)
+				node, affinity := b.Spec.NodeName, b.Spec.Affinity
+				b.Namespace, b.Labels, b.OwnerReferences, b.Spec = a.Namespace, a.Labels, a.OwnerReferences, a.Spec
+				b.Spec.NodeName, b.Spec.Affinity = node, affinity
 			}
-			decoder := Decoder{Stream: stream}
-			pruned, err := decoder.Decode(data)
-			if err != nil || !reflect.DeepEqual(Observe(pruned), Observe(whole)) || pruned.GetResourceVersion() != whole.GetResourceVersion() {
-				t.Fatalf("seed %d, %s: %v\npruned %+v\nwhole  %+v", seed, stream, err, Observe(pruned).Pod, Observe(whole).Pod)
+			var got, want []any
+			for _, obj := range []Object{first, second} {
+				data, err := obj.(interface{ Marshal() ([]byte, error) }).Marshal()
+				whole := New(decoder.Stream)
+				pruned, prunedErr := decoder.Decode(data)
+				if err = errors.Join(err, prunedErr, whole.Unmarshal(data)); err != nil {
+					t.Fatal(err)
+				}
+				got, want = append(got, Observe(pruned), pruned.GetResourceVersion()), append(want, Observe(whole), whole.GetResourceVersion())
+				_, _ = decoder.Decode(data[:len(data)/2]) // must not panic, or harm the next
 			}
-			_, _ = decoder.Decode(data[:len(data)/2]) // must not panic
+			if !reflect.DeepEqual(got, want) {
+				t.Fatalf("seed %d, %s: pruning changes what is observed", seed, decoder.Stream)
+			}
 		}
 	}
 }

@@ -1,7 +1,10 @@
 package slim
 
 import (
+	"bytes"
+
 	"google.golang.org/protobuf/encoding/protowire"
+	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/watch"
 )
@@ -15,43 +18,79 @@ var whole = mask{}
 // The masks hold the fields that Observe reads. A test checks on random objects
 // that they lose nothing.
 var (
-	// name, namespace, uid, resourceVersion, creation and deletion time, labels, owners
-	podMeta = mask{1: whole, 3: whole, 5: whole, 6: whole, 8: whole, 9: whole, 11: whole, 13: whole}
+	// Of the status: allocatable, conditions, addresses, nodeInfo. Not the images.
+	nodeFields = mask{1: whole, 2: whole, 3: {2: whole, 4: whole, 5: whole, 7: whole}}
+
 	// command, args, ports, resources, restartPolicy
 	container = mask{3: whole, 4: whole, 6: whole, 8: whole, 24: whole}
-	// containers, nodeSelector, nodeName, hostNetwork, affinity (of nodes), initContainers,
-	// priority, readinessGates, overhead, resources
-	podSpec = mask{2: container, 7: whole, 10: whole, 11: whole, 18: {1: whole}, 20: container, 25: whole, 28: whole, 32: whole, 40: whole}
+	// workloadFields are those that a workload's pods usually have in common.
+	workloadFields = mask{
+		// namespace, labels, owners
+		1: {3: whole, 11: whole, 13: whole},
+		// containers, nodeSelector, hostNetwork, initContainers, priority, readinessGates, overhead, resources
+		2: {2: container, 7: whole, 11: whole, 20: container, 25: whole, 28: whole, 32: whole, 40: whole},
+	}
+
 	// name, state and lastState (waiting, terminated), ready, restartCount, image
 	containerStatus = mask{1: whole, 2: {1: whole, 3: whole}, 3: {3: whole}, 4: whole, 5: whole, 6: whole}
-	// phase, conditions, message, reason, containerStatuses, initContainerStatuses
-	podStatus = mask{1: whole, 2: whole, 3: whole, 4: whole, 8: containerStatus, 10: containerStatus}
-
-	masks = map[watch.Stream]mask{
-		watch.Pods: {1: podMeta, 2: podSpec, 3: podStatus},
-		// Of the status: allocatable, conditions, addresses, nodeInfo. Not the images.
-		watch.Nodes: {1: whole, 2: whole, 3: {2: whole, 4: whole, 5: whole, 7: whole}},
+	ownFields       = mask{
+		// name, uid, resourceVersion, creation and deletion time
+		1: {1: whole, 5: whole, 6: whole, 8: whole, 9: whole},
+		// nodeName, affinity (of nodes)
+		2: {10: whole, 18: {1: whole}},
+		// phase, conditions, message, reason, containerStatuses, initContainerStatuses
+		3: {1: whole, 2: whole, 3: whole, 4: whole, 8: containerStatus, 10: containerStatus},
 	}
 )
 
 // A Decoder reads one stream's objects from protobuf. It cuts unused fields out
-// of the bytes first, since most of a pod's cost is in decoding those.
+// of the bytes first, since most of the cost is in decoding those.
 type Decoder struct {
 	Stream watch.Stream
-	buf    []byte
+
+	buf []byte
+	// workload is what the last pod had in common with its kind, decoded from workloadBytes.
+	workload      corev1.Pod
+	workloadBytes []byte
+	pod           corev1.Pod
 }
 
-// Decode returns an object that holds what [Observe] needs.
-func (d *Decoder) Decode(data []byte) (Object, error) {
-	if m := masks[d.Stream]; m != nil {
-		var err error
-		if d.buf, err = m.prune(d.buf[:0], data); err != nil {
+// Decode returns an object that holds what [Observe] needs. It is good until the next call.
+func (d *Decoder) Decode(data []byte) (_ Object, err error) {
+	switch d.Stream {
+	case watch.Pods:
+		return &d.pod, d.decodePod(data)
+	case watch.Nodes:
+		if d.buf, err = nodeFields.prune(d.buf[:0], data); err != nil {
 			return nil, err
 		}
 		data = d.buf
 	}
 	obj := New(d.Stream)
 	return obj, obj.Unmarshal(data)
+}
+
+// decodePod decodes a workload's fields once for each run of its pods, which a
+// list keeps together, and merges each pod's own into them. The pods then share
+// those strings and maps, too.
+func (d *Decoder) decodePod(data []byte) (err error) {
+	if d.buf, err = workloadFields.prune(d.buf[:0], data); err != nil {
+		return err
+	}
+	if !bytes.Equal(d.buf, d.workloadBytes) {
+		var workload corev1.Pod
+		if err := workload.Unmarshal(d.buf); err != nil {
+			return err
+		}
+		d.workload, d.workloadBytes = workload, append(d.workloadBytes[:0], d.buf...)
+	}
+	if d.buf, err = ownFields.prune(d.buf[:0], data); err != nil {
+		return err
+	}
+	last := d.pod.Status
+	d.pod = d.workload
+	d.pod.Status.Conditions, d.pod.Status.ContainerStatuses = last.Conditions[:0], last.ContainerStatuses[:0]
+	return d.pod.Unmarshal(d.buf)
 }
 
 func (m mask) prune(out, in []byte) ([]byte, error) {

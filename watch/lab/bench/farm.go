@@ -3,10 +3,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,9 +28,13 @@ import (
 
 const (
 	podsPerNode = 30
+	zones       = 3
 	everywhere  = 5  // DaemonSets on every node
 	pools       = 45 // and one more for each pool, by affinity
 )
+
+// Every few minutes these read all of etcd, which would fall on some measurements and not on others.
+const noAudits = "--feature-gates=DetectCacheInconsistency=false,SizeBasedListCostEstimate=false"
 
 // A farm writes objects straight into etcd, from where the API server serves
 // them like any other. Through the API, 500 heartbeats a second would take a
@@ -46,11 +50,12 @@ type farm struct {
 	pod   *corev1.Pod
 
 	size  atomic.Int64
-	first *corev1.Node
+	nodes []*corev1.Node
+	dark  atomic.Bool // the first zone is
 }
 
 func newFarm(t lab.T) *farm {
-	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true}), t: t}
+	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true, APIFlags: []string{noAudits}}), t: t}
 	f.Listen = false
 	f.dialStore()
 	ctx, stop := context.WithCancel(context.Background())
@@ -146,9 +151,9 @@ func (f *farm) grow(nodes int) {
 	for i := int(f.size.Load()); i < nodes; i++ {
 		n := f.node.DeepCopy()
 		n.Name, n.UID, n.ResourceVersion = nodeName(i), uuid.NewUUID(), ""
-		n.Labels[corev1.LabelHostname], n.Labels[play.PoolLabel], n.Labels[corev1.LabelTopologyZone] = n.Name, fmt.Sprint(i%pools), fmt.Sprint("zone-", i%3)
+		n.Labels[corev1.LabelHostname], n.Labels[play.PoolLabel], n.Labels[corev1.LabelTopologyZone] = n.Name, fmt.Sprint(i%pools), fmt.Sprint("zone-", i%zones)
 		n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = utilrand.String(32), string(uuid.NewUUID())
-		f.first = cmp.Or(f.first, n)
+		f.nodes = append(f.nodes, n)
 		batch := []*etcd.RequestOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools)))}
 		for j := range podsPerNode - 1 {
 			if j < everywhere {
@@ -181,17 +186,25 @@ func (f *farm) beat() {
 		}
 		if size > 0 {
 			i %= size
+		}
+		if size > 0 && (i%zones != 0 || !f.dark.Load()) {
 			f.commit(f.putLease(i))
 		}
 	}
 }
 
-func (f *farm) setPressure(on bool) {
-	f.first.Status.Conditions[0].Status = corev1.ConditionFalse
-	if on {
-		f.first.Status.Conditions[0].Status = corev1.ConditionTrue
+func (f *farm) setCondition(n *corev1.Node, kind corev1.NodeConditionType, status corev1.ConditionStatus) {
+	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind })
+	n.Status.Conditions[i].Status, n.Status.Conditions[i].LastTransitionTime = status, metav1.Now()
+	f.commit(f.put("minions/"+n.Name, "v1", "Node", n))
+}
+
+// setZone silences a third of the nodes and marks them Unknown, or brings them back.
+func (f *farm) setZone(ready corev1.ConditionStatus) {
+	f.dark.Store(ready == corev1.ConditionUnknown)
+	for i := 0; i < len(f.nodes); i += zones {
+		f.setCondition(f.nodes[i], corev1.NodeReady, ready)
 	}
-	f.commit(f.put("minions/"+f.first.Name, "v1", "Node", f.first))
 }
 
 // storm creates, fails and deletes that many daemon pods, at a little over 1,000

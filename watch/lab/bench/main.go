@@ -83,6 +83,7 @@ func (b *bench) measure(nodes int) {
 	b.idle(m)
 	b.respond(m)
 	b.weather(m)
+	b.outage(m)
 	m.Close()
 	b.traffic()
 	if nodes == k9sSize {

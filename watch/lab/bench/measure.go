@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
 	"kubevitals/internal/words"
@@ -83,7 +84,18 @@ func (b *bench) weather(m *terminal.Terminal) {
 	m.Expect(fmt.Sprintf("%d created %[1]d failed %[1]d deleted", pods))
 	show("storm", "%.0f changes/s, counted exactly", 3*pods/time.Duration(took.Load()).Seconds())
 	show("key to screen, in the storm", "%s", spread(keys))
-	show("peak memory, after the storm", "%s", peak(m))
+	m.Type("4")
+}
+
+// outage is the night that matters: thousands of findings at once.
+func (b *bench) outage(m *terminal.Terminal) {
+	b.setZone(corev1.ConditionUnknown)
+	m.Expect("went silent together")
+	show("CPU, with a zone silent", "%.0f%% of a core", cpu(m, 10*time.Second))
+	show("key to screen, with a zone silent", "%s", spread(typeUntil(m, func(typed int) bool { return typed >= 200 })))
+	show("peak memory, after all that", "%s", peak(m))
+	b.setZone(corev1.ConditionTrue)
+	time.Sleep(10 * time.Second) // a round of heartbeats
 }
 
 func spread(times []time.Duration) string {
@@ -114,7 +126,7 @@ func (b *bench) changes(m *terminal.Terminal) time.Duration {
 	for i := range 10 {
 		time.Sleep(rand.N(time.Second))
 		began := time.Now()
-		b.setPressure(i%2 == 0)
+		b.setCondition(b.nodes[0], corev1.NodeMemoryPressure, []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionFalse}[i%2])
 		m.Expect([]string{"1 problem", "All is well"}[i%2])
 		times = append(times, time.Since(began))
 	}

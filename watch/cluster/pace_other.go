@@ -1,0 +1,9 @@
+//go:build !linux
+
+package cluster
+
+import (
+	"net"
+)
+
+func wakeAt(net.Conn, int) {}
