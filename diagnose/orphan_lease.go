@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"time"
 
 	"kubevitals/watch"
@@ -21,12 +22,12 @@ func orphanLease(v *view, n *watch.NodeRecord) *Finding {
 		return nil
 	}
 	f := found(Critical, Certain, n.Since(), "its kubelet is running, but the Node was deleted and will not come back by itself")
-	// One renewal may be in flight as the Node goes, or come just before it registers.
-	renewals := len(n.Beats)
+	// A renewal may be in flight as the Node goes, and those of a new one may reach us before it does.
+	renewing := slices.ContainsFunc(n.Beats, func(b watch.Beat) bool { return b.At().After(n.Since()) && n.LastBeat.Sub(b.At()) >= 5*time.Second })
 	if fact := v.fact(n, watch.NodeMissing); fact != nil && fact.Last.Sub(fact.First) > time.Minute && n.Log.To.Sub(fact.Last) < time.Minute {
 		f.Since, f.Confidence = fact.First, Likely
 		f.cites(fact)
-	} else if v.Has(watch.Nodes) && n.Lease != nil && renewals >= 2 && n.Beats[renewals-2].At().After(n.Since()) && !v.Late(n) {
+	} else if v.Has(watch.Nodes) && n.Lease != nil && renewing && !v.Late(n) {
 		f.saw(n.LastBeat, "its Lease was renewed, with no Node of that name")
 	} else {
 		return nil

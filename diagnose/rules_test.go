@@ -374,6 +374,12 @@ func TestStories(t *testing.T) {
 			w.see(watch.Observation{CSR: &watch.CSR{Name: "b", Node: "n1", Created: w.now}})
 			w.pass(time.Second)
 		}, nil},
+		"a new node's Lease overtakes its Node": {func(w *world) {
+			for range 2 {
+				w.see(watch.Observation{Lease: &watch.Lease{Node: "new", Seconds: 40, Renewed: w.now}})
+				w.pass(time.Second)
+			}
+		}, nil},
 		"a reinstalled machine": {func(w *world) {
 			w.edit("n1", func(n *watch.Node) { n.Identity.MachineID = "fresh" })
 			w.pass(time.Second)

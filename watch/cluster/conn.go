@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -151,9 +150,9 @@ func (c *Conn) login(ctx context.Context, progress func(string)) error {
 	if c.dialer == nil {
 		dial := config.Dial
 		if dial == nil {
-			dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
+			dial = c.pacer.dial
 		}
-		c.dialer = connrotation.NewDialer(c.pacer.dial(dial))
+		c.dialer = connrotation.NewDialer(dial)
 	}
 	// A transport of our own, since client-go's cached ones cannot be hung up on.
 	transport, err := rest.HTTPWrappersForConfig(config, utilnet.SetTransportDefaults(&http.Transport{

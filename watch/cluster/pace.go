@@ -33,17 +33,13 @@ func (p pacer) hurry() {
 	}
 }
 
-type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
-
-func (p pacer) dial(dial dialFunc) dialFunc {
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := dial(ctx, network, address)
-		if err != nil {
-			return nil, err
-		}
-		p.hurry()
-		return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}, nil
+func (p pacer) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
 	}
+	p.hurry()
+	return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}, nil
 }
 
 type pacedConn struct {
