@@ -3,9 +3,10 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"kubevitals/ui/cli"
 )
 
-func main() { os.Exit(cli.Run(os.Args, os.Stdin, os.Stdout, os.Stderr)) }
+func main() { os.Exit(cli.Run(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr)) }

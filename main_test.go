@@ -26,10 +26,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"kubevitals/internal/terminal"
 	"kubevitals/internal/words"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"
-	"kubevitals/watch/lab/terminal"
 )
 
 // The test binary is also the program, so these tests need no build of their own.
@@ -148,7 +148,13 @@ func night(t *testing.T, p *lab.Plane, pool string, env []string) {
 	s.press("f", "restarts 3 pods", "kubectl")
 	s.confirm("Verified: .*3 of 3 ready")
 	s.press(esc, "1 Findings")
-	s.press("4", fmt.Sprint(" ", created.Load(), " created"))
+	s.Type("4")
+	lab.Await(t, func() error {
+		if want := fmt.Sprint(" ", created.Load(), " created"); !strings.Contains(s.Screen(), want) {
+			return fmt.Errorf("no %q on:\n%s", want, s.Screen())
+		}
+		return nil
+	})
 	s.press("1", "All is well")
 
 	demo.RenamedMachine.Stage(p.Stage)
@@ -196,7 +202,7 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	// Neither a paste nor a held key applies a fix, and nor do enter and esc.
 	s.press("f", "y apply")
 	s.press("\x1b[200~y\x1b[201~", "Pasted text is ignored")
-	s.press("yyyy"+enter, "y apply")
+	s.Type("yyyy" + enter) // the journal will show that it did nothing
 	s.press("C", "Sent to the clipboard")
 	if !bytes.Contains(s.Output(), []byte("\x1b]52;c;"+base64.StdEncoding.EncodeToString([]byte("kubectl --context"))[:20])) {
 		t.Error("nothing was sent by OSC 52")
@@ -229,10 +235,12 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	s.press("\x13", `Saved kubevitals-demo-.*\.kvr`)
 	s.press("R", `Saved kubevitals-demo-.*\.md`)
 	s.press("?", "drill into the selection")
-	for _, size := range [][2]int{{1, 1}, {20, 5}, {200, 60}} {
-		s.Resize(size[0], size[1])
-		s.Type("G" + esc)
-	}
+	s.Resize(1, 1)
+	s.Expect(`^\s*$`)
+	s.Resize(20, 5)
+	s.Expect("Help")
+	s.press(esc, "!Help")
+	s.Resize(200, 60)
 	s.Expect("5 Selector mismatches")
 	s.quit()
 

@@ -17,7 +17,7 @@ linters:
       rules:
         # Imports run one way: ui -> diagnose -> watch.
         watch:
-          files: ["**/watch/**"]
+          files: ["**/watch/**", "**/internal/play/**", "**/internal/terminal/**", "**/internal/words/**", "**/internal/crash/**"]
           deny:
             - {pkg: kubevitals/diagnose, desc: watch knows nothing of rules}
             - {pkg: kubevitals/ui, desc: watch knows nothing of the screen}
@@ -38,6 +38,7 @@ linters:
             - {pkg: github.com/rivo/tview, desc: only the dashboard draws}
             - {pkg: github.com/gdamore/tcell, desc: only the dashboard draws}
         lab:
-          files: ["!$test", "!**/watch/lab/**"]
+          files: ["!$test", "!**/watch/lab/**", "!**/internal/terminal/**"]
           deny:
             - {pkg: kubevitals/watch/lab, desc: the lab is for tests}
+            - {pkg: kubevitals/internal/terminal, desc: the emulated terminal is for tests}

@@ -23,21 +23,12 @@ func init() {
 			if strings.Contains(rows[0].Reason, "OOMKilled") {
 				f.advise("Raise its memory limit", v.kubectl("edit", t))
 			}
-			return v.lastWords(v.inCommon(f, t, rows), rows[0].Pod)
+			f, pod := v.inCommon(f, t, rows), rows[0].Pod.Name
+			if rows[0].Container == "" {
+				return f.advise("Read why it cannot start", v.Server.Command("describe", "pod", pod, "-n", t.Namespace))
+			}
+			// With --all-containers, kubectl gives up at the first that has no previous run.
+			return f.advise("Read its last words", v.Server.Command("logs", pod, "-n", t.Namespace, "-c", rows[0].Container, "--previous"))
 		}),
 	})
-}
-
-// lastWords names the container, since kubectl gives up at the first that has no previous run.
-func (v *view) lastWords(f *Finding, p *watch.Pod) *Finding {
-	var worst watch.Container
-	for _, c := range p.Detail().Containers {
-		if c.Restarts > worst.Restarts {
-			worst = c
-		}
-	}
-	if worst.Restarts == 0 {
-		return f.advise("Read why it cannot start", v.Server.Command("describe", "pod", p.Name, "-n", p.Namespace))
-	}
-	return f.advise("Read its last words", v.Server.Command("logs", p.Name, "-n", p.Namespace, "-c", worst.Name, "--previous"))
 }

@@ -18,9 +18,8 @@ type Diagnosis struct {
 	Findings []*Finding
 	// Ended lists what has stopped holding, as it was at its worst, latest first.
 	Ended []*Finding
-	// Tables is nil until nodes, pods and DaemonSets are all known.
-	Tables []*placement.Table
 
+	tables []*placement.Table // nil until nodes, pods and DaemonSets are all known
 	ids    map[string]*Finding
 	about  map[watch.Ref][]*Finding
 	worst  []*Finding
@@ -77,7 +76,7 @@ func (d *Diagnosis) About(object watch.Ref) []*Finding {
 
 // Table returns that DaemonSet's placement, or nil.
 func (d *Diagnosis) Table(ref watch.Ref) *placement.Table {
-	for _, t := range d.Tables {
+	for _, t := range d.tables {
 		if t.Ref() == ref {
 			return t
 		}

@@ -39,7 +39,7 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 			// A dump may hold the pods of only some namespaces.
 			unseen := s.Server.Still && d.Current > 0 && len(d.Pods) == 0
 			if scope := s.Streams[watch.Pods].Namespace; (scope == "" || scope == d.Namespace) && !unseen {
-				tables[d.Ref()] = e.tables[d.Ref()].At(s, d)
+				tables[d.Ref()] = e.place(s, d)
 				v.tables = append(v.tables, tables[d.Ref()])
 			}
 		}
@@ -63,6 +63,13 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 		return ids[t.now.ID] == nil && t.now.Object.Kind == watch.KindDaemonSet && s.Now.Sub(t.seen) < linger && s.DaemonSet(t.now.Object) != nil
 	})...)
 	return e.track(v, link(v, findings))
+}
+
+func (e *Engine) place(s *watch.Snapshot, d *watch.DaemonSetRecord) *placement.Table {
+	if last := e.tables[d.Ref()]; last != nil {
+		return last.At(s, d)
+	}
+	return placement.New(s, d)
 }
 
 func usable(s *watch.Snapshot, needs []watch.Stream) bool {
@@ -125,7 +132,7 @@ func (e *Engine) track(v *view, findings []*Finding) *Diagnosis {
 			t.seen = v.Now
 		}
 	}
-	d := &Diagnosis{Snapshot: v.Snapshot, Findings: Order(findings), Tables: v.tables}
+	d := &Diagnosis{Snapshot: v.Snapshot, Findings: Order(findings), tables: v.tables}
 	active := byID(findings)
 	for id, t := range e.known {
 		if active[id] == nil && t.now.Active() {

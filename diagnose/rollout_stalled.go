@@ -15,8 +15,8 @@ import (
 func init() {
 	register(Rule{
 		Name: "rollout-stalled", Object: watch.KindDaemonSet, needs: needsPlacement,
-		Holds: "a rolling update has stood still for 3 minutes because unavailable pods have used up maxUnavailable",
-		Do:    "Repair or delete the nodes or pods that hold it up, or raise maxUnavailable.",
+		Holds: "a rolling update has stood still for 3 minutes because unavailable pods have used up maxUnavailable or maxSurge",
+		Do:    "Repair or delete the nodes or pods that hold it up, or raise that limit.",
 		run:   eachDaemonSet(rolloutStalled),
 	})
 }
@@ -27,7 +27,7 @@ func rolloutStalled(v *view, t *placement.Table) *Finding {
 	}
 	moved, old := slices.MaxFunc([]time.Time{t.Progress, t.Written}, time.Time.Compare), 0
 	for _, p := range t.Pods {
-		if p.Generation != t.Generation {
+		if t.Outdated(p) {
 			old++
 		} else if p.Created.After(moved) && len(t.ByNode[p.Node].Replaced) == 0 {
 			moved = p.Created

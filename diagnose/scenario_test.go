@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/internal/play"
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/demo"
-	"kubevitals/watch/demo/play"
 	"kubevitals/watch/lab"
 )
 

@@ -161,7 +161,8 @@ func (w *world) newPod(node string) *watch.Pod {
 	id := strconv.Itoa(w.made)
 	return &watch.Pod{
 		Namespace: "ns", Name: "agent-" + id, UID: id, Created: w.now, OwnerKind: watch.KindDaemonSet, OwnerName: "agent", Generation: w.agent.Generation,
-		Node: node, Bound: true, Phase: corev1.PodRunning, Ready: true, ContainersReady: true, ReadySince: w.now,
+		Template: fmt.Sprint(w.agent.Fields["image"].Exact),
+		Node:     node, Bound: true, Phase: corev1.PodRunning, Ready: true, ContainersReady: true, ReadySince: w.now,
 		Rare: &watch.PodDetail{Selector: w.agent.Selector},
 	}
 }

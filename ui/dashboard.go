@@ -185,8 +185,10 @@ func (d *dashboard) build() {
 	var past traveller
 	defer past.close()
 	v := <-d.views
+	var last *frame
 	for {
-		f := newFrame(v, past.diagnosis(v))
+		f := last.next(v, past.diagnosis(v))
+		last = f
 		d.post(func() { d.show(f) })
 		var tick <-chan time.Time
 		if v.playing {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kubevitals/diagnose"
+	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
 
@@ -15,10 +16,12 @@ type frame struct {
 	muted    int
 	returned []diagnose.Offer
 	history  error
-	// nodes are those that the search admits, the worst first.
-	nodes []*watch.NodeRecord
-	worst map[watch.Ref]int // 1 + the rank of an object's worst finding
-	rows  [paneCount]rows
+	problems int
+	stories  [][]*diagnose.Finding
+	// ranked has the worst node first. Of those, nodes are the ones that the search admits.
+	ranked, nodes []*watch.NodeRecord
+	worst         map[watch.Ref]int // 1 + the rank of an object's worst finding
+	rows          [paneCount]rows
 }
 
 // A pane is one of the five.
@@ -33,18 +36,37 @@ var panes = [paneCount]pane{findingsPane, readinessPane, heartbeatPane, churnPan
 
 func newFrame(v view, d *diagnose.Diagnosis) *frame {
 	f := &frame{view: v, Diagnosis: d, history: v.session.Trouble(), worst: map[watch.Ref]int{}}
-	f.findings, f.muted = v.session.Active(d, v.namespace)
+	f.findings, f.muted = v.session.Visible(d.Findings, v.namespace)
 	if f.cannotFix() == "" {
 		f.returned = v.session.Fixer.Returned(d)
 	}
 	for _, finding := range f.findings {
 		f.worst[finding.Object] = max(f.worst[finding.Object], 1+finding.Severity.Rank())
 	}
+	f.problems, f.stories = report.Problems(f.findings), report.Stories(f.findings)
 	f.rankNodes()
+	return f.searched(v.search)
+}
+
+// searched returns the frame under another search, without ranking anything again.
+func (f frame) searched(pattern string) *frame {
+	f.search, f.nodes = pattern, search(pattern, f.ranked, func(n *watch.NodeRecord) string { return n.Name })
 	for i, p := range panes {
-		f.rows[i] = p.rows(f)
+		f.rows[i] = p.rows(&f)
 	}
-	return f
+	return &f
+}
+
+// next is the frame for a later view or diagnosis.
+func (f *frame) next(v view, d *diagnose.Diagnosis) *frame {
+	if f != nil && d == f.Diagnosis && v.search != f.search {
+		was := f.view
+		was.search = v.search
+		if was == v {
+			return f.searched(v.search)
+		}
+	}
+	return newFrame(v, d)
 }
 
 // cannotChange says why nothing can be changed from this frame, or is empty.
@@ -81,13 +103,13 @@ func (f *frame) rankNodes() {
 			weight += 2 * worst
 		}
 		if weight > 0 {
-			f.nodes, weights[n] = append(f.nodes, n), weight
+			f.ranked, weights[n] = append(f.ranked, n), weight
 		} else if !f.faultsOnly {
 			calm = append(calm, n)
 		}
 	}
-	slices.SortStableFunc(f.nodes, func(a, b *watch.NodeRecord) int { return weights[b] - weights[a] })
-	f.nodes = search(f.search, slices.Insert(calm, 0, f.nodes...), func(n *watch.NodeRecord) string { return n.Name })
+	slices.SortStableFunc(f.ranked, func(a, b *watch.NodeRecord) int { return weights[b] - weights[a] })
+	f.ranked = slices.Insert(calm, 0, f.ranked...)
 }
 
 // daemonSets lists those in the namespace that the search admits.

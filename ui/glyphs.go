@@ -8,22 +8,22 @@ import (
 type glyphs struct {
 	cursor, branch, rule, divider string
 	ready, wasReady, gap          string
-	bars                          []rune
+	bars                          string
 }
 
 var (
-	unicodeGlyphs = glyphs{"▶", "└", "─", "│", "█", "░", "·", []rune("▁▂▃▄▅▆▇█")}
-	asciiGlyphs   = glyphs{">", "`", "-", "|", "#", "-", ".", []rune("_.:-=+*#")}
+	unicodeGlyphs = glyphs{"▶", "└", "─", "│", "█", "░", "·", "▁▂▃▄▅▆▇█"}
+	asciiGlyphs   = glyphs{">", "`", "-", "|", "#", "-", ".", "_.:-=+*#"}
 )
 
 // spark draws values against top. A negative one is unknown.
 func (g glyphs) spark(values []float64, top float64) string {
-	out := make([]rune, len(values))
+	bars, out := []rune(g.bars), make([]rune, len(values))
 	for i, v := range values {
 		out[i] = ' '
 		if v >= 0 {
-			level := int(min(1, v/max(top, 1e-9))*float64(len(g.bars)-1) + 0.5)
-			out[i] = g.bars[level]
+			level := int(min(1, v/max(top, 1e-9))*float64(len(bars)-1) + 0.5)
+			out[i] = bars[level]
 		}
 	}
 	return string(out)

@@ -116,7 +116,7 @@ func summarize(s *session.Session, err error) line {
 	}
 	ready, all := d.ReadyNodes()
 	l := text(normal, "nodes %d/%d  ", ready, all)
-	if findings, _ := s.Active(d, ""); report.Problems(findings) > 0 {
+	if findings, _ := s.Visible(d.Findings, ""); report.Problems(findings) > 0 {
 		worst := findings[0]
 		return l.and(severityStyle(worst.Severity), "%s ", report.Label(worst.Severity)).and(normal, "%s: %s", worst.Object, worst.Summary).
 			and(faint, " (%s)", words.Count(report.Problems(findings), "problem"))

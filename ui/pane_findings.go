@@ -13,8 +13,8 @@ import (
 
 var findingsPane = pane{
 	title: func(f *frame) string {
-		if n := report.Problems(f.findings); n > 0 {
-			return "Findings: " + words.Count(n, "problem")
+		if f.problems > 0 {
+			return "Findings: " + words.Count(f.problems, "problem")
 		}
 		return "Findings"
 	},
@@ -22,15 +22,15 @@ var findingsPane = pane{
 }
 
 func findingRows(f *frame) (rows []row) {
-	stories := report.Stories(f.findings)
+	stories := f.stories
 	if f.search != "" { // a story is found by any of its parts
-		stories = slices.DeleteFunc(stories, func(story []*diagnose.Finding) bool {
+		stories = slices.DeleteFunc(slices.Clone(stories), func(story []*diagnose.Finding) bool {
 			return !slices.ContainsFunc(story, func(g *diagnose.Finding) bool {
 				return resembles(g.Object.String(), f.search) || strings.Contains(g.Rule, f.search) || strings.Contains(g.Summary, f.search)
 			})
 		})
 	}
-	count := report.Problems(f.findings)
+	count := f.problems
 	if count == 0 && f.search == "" {
 		rows = append(rows, message(f.calm()))
 	}

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -27,39 +26,5 @@ func TestWrappingKeepsEveryLetterWithinTheWidth(t *testing.T) {
 		if strings.ReplaceAll(joined, " ", "") != strings.ReplaceAll(l.String(), " ", "") || l.clip(width).width() > width {
 			t.Fatalf("%q became %q, or %q, at width %d", l, joined, l.clip(width), width)
 		}
-	}
-}
-
-func TestTheSelectionStaysOnItsObject(t *testing.T) {
-	rows := func(ids ...string) rows {
-		var all []row
-		for _, id := range ids {
-			all = append(all, row{id: id, lines: func(int, bool) []line { return []line{nil} }})
-		}
-		return listed(all)
-	}
-	l := list{height: 2}
-	for _, step := range []struct {
-		do   func()
-		want string
-	}{
-		{func() { l.move(1); l.end(); l.home() }, ""},
-		{func() { l.set(rows("", "b", "c")) }, "b"},
-		{func() { l.set(rows("a", "b", "c")) }, "a"}, // untouched, it follows the worst
-		{func() { l.pinned = true; l.move(1) }, "b"},
-		{func() { l.set(rows("c", "d", "a", "b")) }, "b"},
-		{func() { l.set(rows("c", "d")) }, "d"},
-		{func() { l.set(rows()); l.move(-1) }, ""},
-	} {
-		step.do()
-		if got := l.selected().id; got != step.want {
-			t.Fatalf("got %q, want %q", got, step.want)
-		}
-	}
-}
-
-func TestSearchPutsExactMatchesFirst(t *testing.T) {
-	if got := search("db1", []string{"web-1", "db-1", "old-db1"}, func(s string) string { return s }); !slices.Equal(got, []string{"old-db1", "db-1"}) {
-		t.Errorf("got %v", got)
 	}
 }

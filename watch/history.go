@@ -142,7 +142,7 @@ func (h *History) Snapshot(now time.Time) *Snapshot {
 	}
 	slices.SortFunc(s.DaemonSets, func(a, b *DaemonSetRecord) int { return compareRefs(a.Ref(), b.Ref()) })
 	if n := h.nodes[""]; n != nil {
-		s.Unplaced = n.Pods
+		s.unplaced = n.Pods
 	}
 	h.epoch++
 	return &s

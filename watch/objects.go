@@ -163,8 +163,9 @@ type Pod struct {
 	Deleting        bool `json:"deleting,omitzero"`
 	MemoryLimited   bool `json:"memoryLimited,omitzero"`
 
-	// Generation is that of the DaemonSet template which it was made from.
-	Generation int64 `json:"generation,omitzero"`
+	// Generation and Template, a hash, are those of the DaemonSet template which it was made from.
+	Generation int64  `json:"generation,omitzero"`
+	Template   string `json:"template,omitzero"`
 	// Rare is nil for most pods, which keeps 150,000 of them small.
 	Rare *PodDetail `json:"detail,omitzero"`
 	// Trail lists the phases seen, once there is more than one. History sets it.
@@ -265,12 +266,6 @@ type DaemonSet struct {
 	Updated int `json:"updated,omitzero"`
 	// Unseen is set while those four describe an earlier spec.
 	Unseen bool `json:"unseen,omitzero"`
-}
-
-// Outdated reports whether the controller takes the pod to be of an earlier
-// template. After a rollback, pods that were never replaced are current again.
-func (d *DaemonSet) Outdated(p *Pod) bool {
-	return p.Generation != d.Generation && (d.Unseen || d.Updated < d.Desired)
 }
 
 // A Digest stands for a field's value: Exact as written, Sorted ignoring order.

@@ -24,7 +24,6 @@ type Snapshot struct {
 	Namespaces map[string]*Namespace
 	CSRs       map[string]*CSR   // kubelets' requests
 	Warnings   map[string]*Event // the latest about each daemon pod, by its UID
-	Unplaced   []*Pod            // with no node
 	PodCount   int
 
 	// Overflow names a limit that has cost evidence of a finding, if one has.
@@ -39,7 +38,8 @@ type Snapshot struct {
 	// run, so that placement need not be worked out after every heartbeat.
 	Layout uint64
 
-	census census
+	census   census
+	unplaced []*Pod // with no node
 }
 
 // A Gap is a time in which we could not see the nodes. To is zero while it lasts.
@@ -120,7 +120,7 @@ func (s *Snapshot) DaemonSet(ref Ref) *DaemonSetRecord {
 // Pods yields every pod.
 func (s *Snapshot) Pods() iter.Seq[*Pod] {
 	return func(yield func(*Pod) bool) {
-		for _, n := range append([]*NodeRecord{{Pods: s.Unplaced}}, s.Nodes...) {
+		for _, n := range append([]*NodeRecord{{Pods: s.unplaced}}, s.Nodes...) {
 			for _, p := range n.Pods {
 				if !yield(p) {
 					return

@@ -55,6 +55,8 @@ type Row struct {
 	Reason string
 	// Pod is the node's newest, or the last that failed there, or nil.
 	Pod *watch.Pod
+	// Container names the one that keeps exiting, if that is the trouble.
+	Container string
 	// Since is when the trouble began, as far as is known.
 	Since time.Time
 }
@@ -73,7 +75,8 @@ type Table struct {
 
 	snapshot    *watch.Snapshot
 	affinity    nodeaffinity.RequiredNodeAffinity
-	byName      bool // the affinity has matchFields
+	template    string // the present one's hash, if a pod shows it
+	byName      bool   // the affinity has matchFields
 	tolerations []corev1.Toleration
 }
 
@@ -81,6 +84,9 @@ type Table struct {
 func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 	t := &Table{DaemonSetRecord: d, snapshot: s, Added: added(s, d), Refusal: refusal(d), tolerations: tolerations(d.DaemonSet)}
 	t.affinity = nodeaffinity.NewRequiredNodeAffinity(nil, &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: d.Affinity}})
+	if i := slices.IndexFunc(d.Pods, func(p *watch.Pod) bool { return p.Generation == d.Generation }); i >= 0 {
+		t.template = d.Pods[i].Template
+	}
 	t.byName = d.Affinity != nil && slices.ContainsFunc(d.Affinity.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool { return len(term.MatchFields) > 0 })
 	pods := t.podsByNode()
 	for n := range s.Registered() {
@@ -103,7 +109,7 @@ func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 // At returns the table for a later snapshot. While the DaemonSet and the
 // cluster's layout are unchanged, only nodes in trouble need another look.
 func (t *Table) At(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
-	if t == nil || d.Revision != t.Revision || s.Layout != t.snapshot.Layout {
+	if d.Revision != t.Revision || s.Layout != t.snapshot.Layout {
 		return New(s, d)
 	}
 	next := *t
@@ -149,6 +155,18 @@ func WorstFirst(rows []Row) []Row {
 
 // Running counts the targets with a ready pod.
 func (t *Table) Running() int { return t.Targets - len(t.Troubles) }
+
+// Outdated reports whether the controller takes the pod to be of an earlier
+// template. After a rollback, pods that were never replaced are current again.
+func (t *Table) Outdated(p *watch.Pod) bool {
+	switch {
+	case p.Generation == t.Generation:
+		return false
+	case p.Template != "" && t.template != "":
+		return p.Template != t.template
+	}
+	return t.Unseen || t.Updated < t.Desired
+}
 
 // Restarts says what an edit of the template does to that many pods.
 func (t *Table) Restarts(pods int) string {

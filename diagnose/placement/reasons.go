@@ -34,6 +34,11 @@ func (t *Table) examine(n *watch.NodeRecord, row *Row) {
 	switch row.State {
 	case Terminating:
 		row.Since = row.Pod.Detail().DeleteBy
+	case Crashing:
+		containers := row.Pod.Detail().Containers
+		if i := slices.IndexFunc(containers, func(c watch.Container) bool { return t.keepsExiting(row.Pod, c) }); i >= 0 {
+			row.Container = containers[i].Name
+		}
 	case Starting:
 		row.Since = slices.MaxFunc([]time.Time{row.Since, row.Pod.ReadySince, n.Since()}, time.Time.Compare)
 	}
@@ -68,7 +73,7 @@ func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 
 func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 	detail := p.Detail()
-	if lacks := lacking(detail.Selector, n.Node.Labels); len(lacks) > 0 && p.Phase != corev1.PodRunning && p.Generation == t.Generation {
+	if lacks := lacking(detail.Selector, n.Node.Labels); len(lacks) > 0 && p.Phase != corev1.PodRunning && !t.Outdated(p) {
 		if t.Leftover(p) {
 			return Conflict, fmt.Sprintf("it lacks %s, which its pod keeps from an earlier namespace selector", words.Labels(lacks))
 		}
@@ -95,12 +100,10 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		return Starting, "its pod " + p.Name + " has not been looked at by the scheduler"
 	}
 	for _, c := range detail.Containers {
-		justExited := c.Exit != "" && c.Exit != "Unknown" && t.snapshot.Now.Sub(c.ExitedAt) < time.Minute &&
-			c.ExitedAt.Sub(p.ReadySince) > 10*time.Second // not the exit that made it unready
 		switch {
 		case strings.Contains(c.Waiting, "Image"):
 			return NoImage, strings.TrimSuffix(fmt.Sprintf("cannot pull %s: %s", c.Image, cmp.Or(c.Message, c.Waiting)), ": ")
-		case c.Restarts >= 3 && (c.Waiting == "CrashLoopBackOff" || justExited):
+		case t.keepsExiting(p, c):
 			return Crashing, fmt.Sprintf("container %s exits with %d (%s)", c.Name, c.ExitCode, c.Exit)
 		case strings.HasSuffix(c.Waiting, "Error"):
 			return Crashing, fmt.Sprintf("container %s cannot start: %s", c.Name, cmp.Or(c.Message, c.Waiting))
@@ -111,6 +114,12 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		return Starting, fmt.Sprintf("its pod is not ready: %s: %s", e.Reason, e.Message)
 	}
 	return Starting, fmt.Sprintf("its pod %s is %s, not ready", p.Name, p.Phase)
+}
+
+func (t *Table) keepsExiting(p *watch.Pod, c watch.Container) bool {
+	justExited := c.Exit != "" && c.Exit != "Unknown" && t.snapshot.Now.Sub(c.ExitedAt) < time.Minute &&
+		c.ExitedAt.Sub(p.ReadySince) > 10*time.Second // not the exit that made it unready
+	return c.Restarts >= 3 && (c.Waiting == "CrashLoopBackOff" || justExited)
 }
 
 // adder names the added selector's source in a sentence about a node.

@@ -216,7 +216,7 @@ func (f *Fixer) settleLost(ctx context.Context, a api, entry *Entry, s *step, ca
 
 // verify waits for the plan's promises, for as long as their figures keep moving.
 func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(Progress)) (bool, string) {
-	patience, seen, moved := cmp.Or(f.Patience, time.Minute), map[string]bool{}, time.Now()
+	patience, seen, moved := cmp.Or(f.patience, time.Minute), map[string]bool{}, time.Now()
 	for {
 		d := f.Latest()
 		_, stale := d.InState(watch.Stale)

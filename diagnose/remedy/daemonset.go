@@ -17,9 +17,6 @@ import (
 	"kubevitals/watch"
 )
 
-// quiet is how long no pod may have been made before a loop counts as ended.
-const quiet = 2 * time.Second
-
 // admissionLag is time for admission to see a namespace's change, or the next pod gets the old selector.
 const admissionLag = time.Second
 
@@ -62,8 +59,7 @@ func (p *planner) daemonSet(o diagnose.Offer, subject *unstructured.Unstructured
 		} else {
 			p.effect("no other workload has pods in this namespace now")
 		}
-		p.deleteStuck(t, o, func(pod *watch.Pod) bool { return !pod.Bound })
-		if !slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return row.Pod != nil && slices.Contains(o.Nodes, row.Node) }) {
+		if p.deleteStuck(t, o, func(pod *watch.Pod) bool { return !pod.Bound }) == 0 && p.d.Rate(t.DaemonSetRecord) == 0 {
 			p.wake(subject)
 		}
 		p.Reversal = "puts the annotation back as it was; pods made meanwhile stay where they are"
@@ -114,7 +110,7 @@ func (p *planner) warnOfRelabelling(o diagnose.Offer) {
 	}
 }
 
-func (p *planner) deleteStuck(t *placement.Table, o diagnose.Offer, wanted func(*watch.Pod) bool) {
+func (p *planner) deleteStuck(t *placement.Table, o diagnose.Offer, wanted func(*watch.Pod) bool) (count int) {
 	var names []string
 	for _, row := range t.Troubles {
 		pod := row.Pod
@@ -139,40 +135,5 @@ func (p *planner) deleteStuck(t *placement.Table, o diagnose.Offer, wanted func(
 		p.effect("deletes %s, which the controller makes anew", words.Count(len(names), "stuck pod"))
 		p.Commands = append(p.Commands, p.server.Command(append([]string{"delete", "pod", "-n", t.Namespace}, names...)...))
 	}
-}
-
-// cured promises that the nodes in question are no longer in trouble, that no
-// other has fallen into any, and that the pods have come to rest.
-func cured(before *placement.Table, o diagnose.Offer, rate float64, now time.Time) promise {
-	edited := slices.Contains(o.Targets, o.Subject)
-	excused, looped := map[string]bool{}, false
-	for _, row := range before.Troubles {
-		// Trouble elsewhere is not this fix's to cure, but a pod that was merely on its way must arrive.
-		passing := row.State == placement.Starting || row.State == placement.Missing || row.State == placement.Terminating
-		excused[row.Node] = !slices.Contains(o.Nodes, row.Node) && (!passing || now.Sub(row.Since) > 5*time.Minute)
-		looped = looped || len(before.ByNode[row.Node].Replaced) > 0
-	}
-	return func(d *diagnose.Diagnosis) (bool, string) {
-		t := d.Table(o.Subject)
-		if t == nil || t.UID != o.UID {
-			return false, o.Subject.String() + " is gone"
-		}
-		old := 0
-		for _, pod := range t.Pods {
-			unwanted := pod.Generation != t.Generation && (slices.Contains(o.Nodes, pod.Node) || t.Targets == 0)
-			if edited && !excused[pod.Node] && (unwanted || t.Outdated(pod) && !t.OnDelete) {
-				old++
-			}
-		}
-		settled := d.Now.Sub(t.LastCreate) > quiet
-		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
-		if old > 0 {
-			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
-		}
-		if looped && settled {
-			text = fmt.Sprintf("churn %.1f/s -> 0, %s", rate, text)
-		}
-		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !excused[row.Node] })
-		return settled && !troubled && old == 0 && (!edited || t.Generation != before.Generation), text
-	}
+	return len(names)
 }

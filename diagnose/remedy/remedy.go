@@ -34,8 +34,9 @@ type Fixer struct {
 	ReadOnly bool
 	// Production makes every plan ask for the name.
 	Production bool
-	// Patience is how long a result may make no progress. Zero means a minute.
-	Patience time.Duration
+
+	// patience is how long a result may make no progress. Zero means a minute.
+	patience time.Duration
 }
 
 // A Plan is a change that has been worked out and not yet made.

@@ -26,9 +26,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubevitals/diagnose"
+	"kubevitals/internal/play"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
-	"kubevitals/watch/demo/play"
 	"kubevitals/watch/lab"
 )
 
@@ -197,10 +197,15 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		p.Pool(b.pool, 3)
 		p.Kubectl("annotate", "namespace", b.pool, watch.SelectorAnnotation+"="+play.PoolLabel+"=elsewhere")
 		lab.Await(t, func() error {
-			if b.Latest().Namespaces[b.pool] == nil || len(b.Latest().Namespaces[b.pool].Selectors) == 0 {
-				return errors.New("the annotation has not been seen")
+			probe := &corev1.Pod{
+				ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"},
+				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}},
 			}
-			return nil
+			probe, err := p.Client.CoreV1().Pods(b.pool).Create(t.Context(), probe, metav1.CreateOptions{})
+			if err == nil && len(probe.Spec.NodeSelector) == 0 {
+				return errors.New("admission has not seen the annotation")
+			}
+			return err
 		})
 		plan := b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "selector-conflict", diagnose.ClearNamespaceSelector))
 		b.apply(plan, "Verified: 3 of 3 ready")
@@ -488,7 +493,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 	"no-result": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		p.Pool(b.pool, 1)[0].OnPod(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
-		b.Patience = 2 * time.Second
+		b.patience = 2 * time.Second
 		b.apply(b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "", diagnose.DeletePods)), "Applied, but not verified.*0 of 1 ready")
 	},
 }

@@ -6,6 +6,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -41,6 +42,7 @@ const (
 // An app is one run of the program.
 type app struct {
 	session.Options
+	ctx            context.Context
 	stdout, stderr io.Writer
 }
 
@@ -52,9 +54,10 @@ var setUp = sync.OnceFunc(func() {
 })
 
 // Run runs the program, given its arguments with its own name first, and returns the exit status.
-func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// The end of ctx is like an interrupt to a command.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	setUp()
-	a := &app{stdout: stdout, stderr: stderr, Options: session.Options{Flags: genericclioptions.NewConfigFlags(false), Stdin: stdin}}
+	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, Options: session.Options{Flags: genericclioptions.NewConfigFlags(false), Stdin: stdin}}
 	root := a.root(args[0])
 	root.SetArgs(args[1:])
 	err := root.Execute()

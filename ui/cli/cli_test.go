@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -15,6 +16,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -43,8 +45,27 @@ func TestMain(m *testing.M) {
 
 func run(stdin string, args ...string) (status int, stdout, stderr string) {
 	var out, errs strings.Builder
-	status = Run(append([]string{"kubevitals"}, args...), strings.NewReader(stdin), &out, &errs)
+	status = Run(context.Background(), append([]string{"kubevitals"}, args...), strings.NewReader(stdin), &out, &errs)
 	return status, out.String(), errs.String()
+}
+
+// A transcript can be read while a command writes to it.
+type transcript struct {
+	mu   sync.Mutex
+	text string
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text += string(p)
+	return len(p), nil
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text
 }
 
 // expect runs a command, and demands its status and that its output matches.
@@ -118,7 +139,7 @@ func TestLogs(t *testing.T) {
 
 func TestAsAKubectlPlugin(t *testing.T) {
 	var out strings.Builder
-	if Run([]string{"/bin/kubectl-vitals", "check", "--help"}, nil, &out, &out) != 0 || !strings.Contains(out.String(), "kubectl vitals check [flags]") || strings.Contains(out.String(), "kubevitals") {
+	if Run(t.Context(), []string{"/bin/kubectl-vitals", "check", "--help"}, nil, &out, &out) != 0 || !strings.Contains(out.String(), "kubectl vitals check [flags]") || strings.Contains(out.String(), "kubevitals") {
 		t.Error(&out)
 	}
 }
@@ -141,21 +162,27 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		expect(t, 0, "worker-4", live("__complete", "why", "--kubeconfig", kubeconfig, "worker/node-exporter", "")[:6]...)
 
 		// What the live run found is what it tells of as it records.
-		recorded, told := filepath.Join(dir, "night.kvr"), make(chan string)
-		go func() {
-			_, _, stderr := run("", live("record", recorded, "--for", "22s")...)
-			told <- stderr
-		}()
+		recorded, told := filepath.Join(dir, "night.kvr"), &transcript{}
+		ctx, stop := context.WithCancel(t.Context())
+		var recording sync.WaitGroup
+		recording.Go(func() { Run(ctx, live("kubevitals", "record", recorded), nil, told, told) })
 		for _, sc := range demo.Incidents() {
 			if sc.Cause != "" {
 				sc.Stage(p.Stage)
 			}
 		}
-		liveRun := <-told
+		lab.Await(t, func() error {
+			if slices.ContainsFunc(demo.Incidents(), func(sc demo.Scenario) bool { return !strings.Contains(told.String(), sc.Says) }) {
+				return errors.New(told.String())
+			}
+			return nil
+		})
+		stop()
+		recording.Wait()
 		_, replay, _ := run("", "check", "--from", recorded, "-o", "json")
 		for _, sc := range demo.Incidents() {
-			if !strings.Contains(replay, `"rule": "`+sc.Cause) || !strings.Contains(liveRun, sc.Says) || !strings.Contains(replay, sc.Says) {
-				t.Errorf("the live run and its replay should both show %s:\n%s", sc.Cause, liveRun)
+			if !strings.Contains(replay, `"rule": "`+sc.Cause) || !strings.Contains(replay, sc.Says) {
+				t.Errorf("the replay lacks the %s of the live run:\n%s", sc.Cause, told)
 			}
 		}
 		expect(t, 1, "## Timeline.*### Evidence.*## What was changed", "check", "--from", recorded, "-o", "markdown")

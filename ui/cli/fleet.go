@@ -21,7 +21,7 @@ const fleetWidth = 8
 
 // checkAll never prompts, and runs login plugins one at a time.
 func (a *app) checkAll(v verdict, duration time.Duration) error {
-	ctx, stop := interruptible()
+	ctx, stop := a.interruptible()
 	defer stop()
 	hub, err := session.NewHub(a.Options)
 	if err != nil {

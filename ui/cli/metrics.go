@@ -81,7 +81,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			send(churn, prometheus.CounterValue, float64(count), ds.Namespace, ds.Name, event)
 		}
 	}
-	findings, _ := c.session.Active(d, "")
+	findings, _ := c.session.Visible(d.Findings, "")
 	tally := map[[2]string]float64{}
 	for _, f := range findings {
 		tally[[2]string{f.Rule, string(f.Severity)}]++

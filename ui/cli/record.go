@@ -49,7 +49,7 @@ func (a *app) record() *cobra.Command {
 }
 
 func (a *app) recordTo(path string, limit int64, duration time.Duration, address string) (err error) {
-	ctx, stop := interruptible()
+	ctx, stop := a.interruptible()
 	defer stop()
 	a.ReadOnly = true
 	hub, err := session.NewHub(a.Options)

@@ -13,15 +13,15 @@ import (
 )
 
 // interruptible is done at the first signal. A second one ends the process.
-func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+func (a *app) interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(a.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
 
 // withSession runs use on the selected source, once it has loaded.
 func (a *app) withSession(use func(context.Context, *session.Session) error) error {
-	ctx, stop := interruptible()
+	ctx, stop := a.interruptible()
 	defer stop()
 	if isTerminal(a.Stdin) {
 		a.Terminal = func(run func()) { run() }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 
 	"kubevitals/diagnose"
 )
@@ -33,13 +32,10 @@ func Depths(findings []*diagnose.Finding) map[string]int {
 	return depths
 }
 
-// Label is a severity in four letters.
-func Label(s diagnose.Severity) string { return strings.ToUpper(string(s)[:4]) }
-
 // Problems counts the stories that are more than information.
 func Problems(findings []*diagnose.Finding) (n int) {
-	for _, f := range findings {
-		if f.Cause == "" && f.Severity != diagnose.Info {
+	for _, story := range Stories(findings) {
+		if story[0].Severity != diagnose.Info {
 			n++
 		}
 	}

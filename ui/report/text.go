@@ -89,3 +89,6 @@ func Why(w io.Writer, t *placement.Table, rows []placement.Row) error {
 	}
 	return table.Flush()
 }
+
+// Label is a severity in four letters.
+func Label(s diagnose.Severity) string { return strings.ToUpper(string(s)[:4]) }

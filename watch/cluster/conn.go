@@ -4,6 +4,9 @@
 // passes through it, which is where credentials are renewed and where read-only
 // holds. [Conn.Watch] lists and watches each stream, and says when it cannot.
 //
+// A connection that only trickles heartbeats is read every 80 ms, which is
+// therefore the precision of their arrival times.
+//
 // It uses client-go for configuration, logins and transport, but not its
 // informers. They hold a whole list in memory, hide a dead watch, and report a
 // relist's differences as if they had been seen to happen.
@@ -45,7 +48,7 @@ type Conn struct {
 	options Options
 	clock   clock
 	plugin  plugin
-	pacer   pacer
+	pacer   *pacer
 	wake    chan struct{}
 
 	mu        sync.Mutex
@@ -114,8 +117,7 @@ func (r roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	r.conn.mu.Lock()
 	transport := r.conn.transport
 	r.conn.mu.Unlock()
-	r.conn.pacer.hurry()
-	resp, err := transport.RoundTrip(req)
+	resp, err := r.conn.pacer.roundTrip(transport, req)
 	if err == nil && req.Method != http.MethodGet {
 		resp.Header.Del("Retry-After") // or client-go would send the write again, unknown to the journal
 	}

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"context"
 	"net"
+	"net/http"
+	"sync"
 	"time"
 )
 
@@ -15,36 +17,74 @@ const (
 )
 
 // A pacer lets heartbeats gather in the kernel. Each comes in a packet of its
-// own, and waking three goroutines for it costs several times more than decoding it.
-//
-// It holds one token for each read that need not wait.
-type pacer chan struct{}
+// own, and waking three goroutines for it costs several times more than decoding
+// it. Nothing waits while a request is being answered.
+type pacer struct {
+	mu     sync.Mutex
+	asking int
+	asked  chan struct{} // closed while asking is above zero
+}
 
-func newPacer() pacer { return make(pacer, 8) }
+func newPacer() *pacer { return &pacer{asked: make(chan struct{})} }
 
-// hurry lets the answer to a request through at once.
-func (p pacer) hurry() {
-	for {
-		select {
-		case p <- struct{}{}:
-		default:
-			return
+// ask lifts the pace until answered is called.
+func (p *pacer) ask() (answered func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.asking++
+	if p.asking == 1 {
+		close(p.asked)
+	}
+	return sync.OnceFunc(func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.asking--
+		if p.asking == 0 {
+			p.asked = make(chan struct{})
 		}
+	})
+}
+
+// roundTrip counts a watch as answered once it is open, and any other request once its body is closed.
+func (p *pacer) roundTrip(transport http.RoundTripper, req *http.Request) (*http.Response, error) {
+	answered := p.ask()
+	resp, err := transport.RoundTrip(req)
+	if err != nil || req.URL.Query().Has("watch") {
+		answered()
+		return resp, err
+	}
+	body := resp.Body
+	resp.Body = readCloser{body, func() error { answered(); return body.Close() }}
+	return resp, nil
+}
+
+// rest waits for that long, or for a request.
+func (p *pacer) rest(conn net.Conn, wait time.Duration) {
+	p.mu.Lock()
+	asking, asked := p.asking, p.asked
+	p.mu.Unlock()
+	if asking > 0 {
+		return
+	}
+	wakeAt(conn, trickle)
+	defer wakeAt(conn, 1)
+	select {
+	case <-asked:
+	case <-time.After(wait):
 	}
 }
 
-func (p pacer) dial(ctx context.Context, network, address string) (net.Conn, error) {
+func (p *pacer) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	p.hurry()
 	return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}, nil
 }
 
 type pacedConn struct {
 	net.Conn
-	pacer pacer
+	pacer *pacer
 	in    *bufio.Reader
 	// It has brought got bytes in the period that ends at next.
 	got  int
@@ -56,15 +96,10 @@ func (c *pacedConn) Read(p []byte) (int, error) {
 		return c.in.Read(p)
 	}
 	if wait := time.Until(c.next); wait > 0 && c.got < trickle {
-		wakeAt(c.Conn, trickle)
-		select {
-		case <-c.pacer:
-		case <-time.After(wait):
-		}
-		wakeAt(c.Conn, 1)
+		c.pacer.rest(c.Conn, wait)
 	}
 	n, err := c.in.Read(p)
-	if now := time.Now(); now.After(c.next) {
+	if now := time.Now(); !now.Before(c.next) {
 		c.got, c.next = 0, now.Add(pace)
 	}
 	c.got += n + c.in.Buffered()

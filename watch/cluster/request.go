@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/gzip"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -69,6 +70,13 @@ func (c *Conn) getWith(ctx context.Context, path string, query url.Values, accep
 	if path == "/version" {
 		c.clock.adjust(resp.Header.Get("Date"))
 	}
+	if resp.Header.Get("Content-Encoding") == "gzip" { // see acceptGzip
+		inflated, err := gzip.NewReader(resp.Body)
+		if err != nil {
+			return nil, errors.Join(causeOr(ctx, err), resp.Body.Close())
+		}
+		resp.Body = readCloser{inflated, resp.Body.Close}
+	}
 	if resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusPartialContent {
 		return resp, nil
 	}
@@ -79,7 +87,14 @@ func (c *Conn) getWith(ctx context.Context, path string, query url.Values, accep
 	return nil, r
 }
 
-// acceptGzip asks for a compressed reply that the caller will inflate, in half the transport's time.
+type readCloser struct {
+	io.Reader
+	close func() error
+}
+
+func (r readCloser) Close() error { return r.close() }
+
+// acceptGzip asks for compression ourselves, since we inflate in half the transport's time.
 func (c *Conn) acceptGzip() http.Header {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -214,11 +213,6 @@ func (s *stream) page(link context.Context, path string, query url.Values, count
 	}
 	defer resp.Body.Close()
 	body := s.metered(resp.Body, func() { stalled.Reset(stallLimit) })
-	if resp.Header.Get("Content-Encoding") == "gzip" {
-		if body, err = gzip.NewReader(body); err != nil {
-			return metav1.ListMeta{}, causeOr(ctx, err)
-		}
-	}
 	meta, err := newReader(s.name, resp.Header.Get("Content-Type"), body, 256<<10).list(func(obj slim.Object) error {
 		*count++
 		if s.name != watch.Events || *count <= maxEvents {

@@ -17,10 +17,10 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"kubevitals/internal/play"
 	"kubevitals/internal/words"
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/demo/internal/apiserver"
-	"kubevitals/watch/demo/play"
 )
 
 // grace is short, so that a node turns Unknown while the viewer still watches.

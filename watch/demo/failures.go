@@ -18,8 +18,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubevitals/internal/play"
 	"kubevitals/watch"
-	"kubevitals/watch/demo/play"
 )
 
 // Failures returns further stories. They need a real control plane, whose

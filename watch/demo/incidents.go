@@ -9,18 +9,18 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"kubevitals/internal/play"
 	"kubevitals/watch"
-	"kubevitals/watch/demo/play"
 )
 
 // Incidents returns the stories that the product exists for, and a healthy pool beside them.
 func Incidents() []Scenario {
-	return []Scenario{StalledHeartbeat, ChangedIdentity, RenamedMachine, NamespaceSelector, ImpossiblePhase, StarvedNode, Healthy}
+	return []Scenario{stalledHeartbeat, changedIdentity, RenamedMachine, NamespaceSelector, impossiblePhase, starvedNode, Healthy}
 }
 
-// StalledHeartbeat is a kubelet that now and then pauses between reading its
+// stalledHeartbeat is a kubelet that now and then pauses between reading its
 // Node and writing the status, for longer than the grace.
-var StalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "paused", script: func(s *play.Stage, pool string) {
+var stalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "paused", script: func(s *play.Stage, pool string) {
 	k := s.Pool(pool, 2)[0]
 	s.Pod(pool, "storefront", k.Name)
 	s.Pod(pool, "checkout", k.Name)
@@ -36,9 +36,9 @@ var StalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "pause
 	})
 }}
 
-// ChangedIdentity is a configuration run that sets nodeIP on three nodes. Their
+// changedIdentity is a configuration run that sets nodeIP on three nodes. Their
 // kubelets may not replace their Nodes, and wait until someone else deletes them.
-var ChangedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
+var changedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes", Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
 	setID := func(n *corev1.Node, id string) { n.Spec.DoNotUseExternalID = id }
 	for i, k := range s.Pool(pool, 3, func(_ int, n *corev1.Node) { setID(n, n.Name) }) {
 		s.Patch("kubectl", watch.NodeRef(k.Name), `{"metadata":{"labels":{"disk":"fast"}}}`)
@@ -98,8 +98,8 @@ func restrict(s *play.Stage, namespace, selector string) {
 	})
 }
 
-// ImpossiblePhase is a pod that is deleted, fails, and is reported Succeeded just before it goes.
-var ImpossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Failed to Succeeded", script: func(s *play.Stage, pool string) {
+// impossiblePhase is a pod that is deleted, fails, and is reported Succeeded just before it goes.
+var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Failed to Succeeded", script: func(s *play.Stage, pool string) {
 	k := s.Pool(pool, 1)[0]
 	k.OnPod(func(p *corev1.Pod) bool {
 		if p.DeletionTimestamp == nil || p.Status.Phase == corev1.PodSucceeded {
@@ -122,8 +122,8 @@ var ImpossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Fai
 	})
 }}
 
-// StarvedNode is a build pod whose many small writes use up a volume's IOPS.
-var StarvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build", script: func(s *play.Stage, pool string) {
+// starvedNode is a build pod whose many small writes use up a volume's IOPS.
+var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build", script: func(s *play.Stage, pool string) {
 	k := s.Pool(pool, 2)[0]
 	s.Go(func() {
 		for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"kubevitals/internal/play"
 	"kubevitals/watch"
-	"kubevitals/watch/demo/play"
 )
 
 // reported holds failures retold from public issue trackers, each with its source.

@@ -28,8 +28,8 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
+	"kubevitals/internal/play"
 	"kubevitals/watch/cluster"
-	"kubevitals/watch/demo/play"
 )
 
 // The versions that install.sh installs.

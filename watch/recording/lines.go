@@ -48,6 +48,8 @@ type pulse struct {
 	seconds int
 	stamped bool  // by the server
 	delay   int64 // arrival minus renewTime, in milliseconds
+	// The writer keeps renewTime as it was, and as it will be read.
+	exact, read int64
 }
 
 func newCodec(start time.Time) *codec { return &codec{prior: start, numbers: map[string]int{}} }
@@ -84,16 +86,22 @@ func (c *codec) append(out []byte, o watch.Observation, state bool) ([]byte, err
 }
 
 func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
-	now := pulse{l.Node, l.Seconds, !l.Stored.IsZero(), c.prior.UnixMilli() - l.Renewed.UnixMilli()}
+	at, renewed := c.prior.UnixMilli(), l.Renewed.UnixMilli()
+	now := pulse{l.Node, l.Seconds, !l.Stored.IsZero(), at - renewed, renewed, renewed}
 	stored := l.Stored.Unix() - c.prior.Unix()
-	if i, known := c.numbers[l.Node]; known && i < base*base && c.run < maxRun && step >= 0 && step < base {
-		was := c.pulses[i]
+	if i, known := c.numbers[l.Node]; known {
+		was := &c.pulses[i]
+		fits := i < base*base && c.run < maxRun && step >= 0 && step < base
 		alike := was.seconds == now.seconds && was.stamped == now.stamped && (!now.stamped || stored == 0 || stored == -1)
-		if alike && max(now.delay-was.delay, was.delay-now.delay) <= slack.Milliseconds() {
+		switch {
+		case was.exact == renewed: // an edit that is no renewal must not read as one
+			now.delay, now.read = at-was.read, was.read
+		case fits && alike && max(now.delay-was.delay, was.delay-now.delay) <= slack.Milliseconds():
 			if c.run == 0 {
 				out = append(out, lineRun)
 			}
 			c.run++
+			was.exact, was.read = renewed, at-was.delay
 			return append(out, zero+byte(i/base), zero+byte(i%base), zero+base/2, zero+byte(step))
 		}
 	}
@@ -134,7 +142,7 @@ func (c *codec) read(out []watch.Observation, line []byte, wanted func(state boo
 		for i := 1; i < len(fields); i++ {
 			numbers[i], _ = strconv.ParseInt(fields[i], 10, 64) // "-" is 0
 		}
-		p := pulse{fields[0], int(numbers[1]), fields[2] != "-", numbers[3]}
+		p := pulse{node: fields[0], seconds: int(numbers[1]), stamped: fields[2] != "-", delay: numbers[3]}
 		c.remember(p)
 		c.advance(numbers[4])
 		if beats {

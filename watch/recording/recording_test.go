@@ -137,6 +137,18 @@ func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 	}
 }
 
+func TestAnEditOfALeaseIsNoHeartbeatInReplay(t *testing.T) {
+	s := newStudio(t, filepath.Join(t.TempDir(), "r"), 1<<20)
+	for _, renewed := range []time.Duration{0, 20, 20} {
+		s.now = s.now.Add(50 * time.Millisecond)
+		s.see(watch.Observation{Lease: &watch.Lease{Node: "n", Renewed: epoch.Add(renewed * time.Millisecond)}})
+	}
+	s.second()
+	if got := changes(s.Tape()); len(got) != 3 || !got[2].Lease.Renewed.Equal(got[1].Lease.Renewed) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestDamageCostsOneSegmentAndIsNamed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "r")
 	s := newStudio(t, path, 1<<20)

@@ -27,7 +27,7 @@ func (s *Session) judge(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(min(max(rest, 3*time.Since(began)), 300*time.Millisecond)):
+		case <-time.After(min(max(rest, 3*time.Since(began)), time.Second)):
 		}
 	}
 }

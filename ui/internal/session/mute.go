@@ -21,26 +21,19 @@ func (s *Session) Unmute() {
 	clear(s.muted)
 }
 
-// Active is Visible for all that holds now. It costs nothing while nothing is hidden.
-func (s *Session) Active(d *diagnose.Diagnosis, namespace string) (shown []*diagnose.Finding, muted int) {
-	s.mu.Lock()
-	hides := len(s.muted) > 0 || len(s.options.Settings.Mute) > 0 || namespace != ""
-	s.mu.Unlock()
-	if !hides {
-		return d.Findings, 0
-	}
-	return s.Visible(d.Findings, namespace)
-}
-
 // Visible drops the findings that are muted, or about another namespace, and counts the muted.
 func (s *Session) Visible(findings []*diagnose.Finding, namespace string) (shown []*diagnose.Finding, muted int) {
 	s.mu.Lock()
-	until := maps.Clone(s.muted)
+	maps.DeleteFunc(s.muted, func(_ string, until time.Time) bool { return time.Now().After(until) })
+	mutes := maps.Clone(s.muted)
 	s.mu.Unlock()
+	if len(mutes) == 0 && len(s.options.Settings.Mute) == 0 && namespace == "" {
+		return findings, 0
+	}
 	byKey, kept := map[string]bool{}, map[string]bool{}
 	for _, f := range findings { // causes come before their symptoms
 		switch {
-		case byKey[f.Cause] || time.Now().Before(until[f.ID]):
+		case byKey[f.Cause] || !mutes[f.ID].IsZero():
 			byKey[f.ID], muted = true, muted+1
 		case s.options.Settings.Mutes(s.Name, f):
 			muted++

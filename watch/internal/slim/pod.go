@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/resource"
@@ -50,7 +51,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 		}
 	}
 	if out.OwnerKind == watch.KindDaemonSet {
-		detail.Selector = p.Spec.NodeSelector
+		detail.Selector, out.Template = p.Spec.NodeSelector, p.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 		out.Generation, _ = strconv.ParseInt(p.Labels["pod-template-generation"], 10, 64)
 		out.Node = cmp.Or(out.Node, pinnedTo(p.Spec.Affinity))
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/diff"
 	"sigs.k8s.io/randfill"
 
 	"kubevitals/watch"
@@ -57,7 +58,7 @@ func TestPruningLosesNothingThatIsObserved(t *testing.T) {
 				_, _ = decoder.Decode(data[:len(data)/2]) // must not panic, or harm the next
 			}
 			if !reflect.DeepEqual(got, want) {
-				t.Fatalf("seed %d, %s: pruning changes what is observed", seed, decoder.Stream)
+				t.Fatalf("seed %d, %s:\n%s", seed, decoder.Stream, diff.Diff(want, got))
 			}
 		}
 	}

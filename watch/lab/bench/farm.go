@@ -22,7 +22,7 @@ import (
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"kubevitals/watch/demo/play"
+	"kubevitals/internal/play"
 	"kubevitals/watch/lab"
 )
 
@@ -218,7 +218,7 @@ func (f *farm) storm(pods int) {
 	for node := range writers {
 		running.Go(func() {
 			for i := int(made.Add(1)); i <= pods; i = int(made.Add(1)) {
-				time.Sleep(time.Until(began.Add(time.Duration(i) * 2900 * time.Microsecond)))
+				time.Sleep(time.Until(began.Add(time.Duration(i) * 2700 * time.Microsecond)))
 				p := f.newPod(node, "DaemonSet", "daemon-0")
 				p.CreationTimestamp, p.Status = metav1.Now(), corev1.PodStatus{Phase: corev1.PodPending}
 				f.commit(f.putPod(p))

@@ -19,8 +19,8 @@ import (
 	"strconv"
 	"time"
 
+	"kubevitals/internal/terminal"
 	"kubevitals/watch/lab"
-	"kubevitals/watch/lab/terminal"
 )
 
 // k9sSize is the one size at which k9s is run too. At 5,000 nodes it would not fit beside the server.
@@ -78,6 +78,7 @@ func (b *bench) start(program string, args ...string) *terminal.Terminal {
 }
 
 func (b *bench) measure(nodes int) {
+	b.traffic()
 	b.load()
 	m := b.searchWhileLoading()
 	b.idle(m)
@@ -85,7 +86,6 @@ func (b *bench) measure(nodes int) {
 	b.weather(m)
 	b.outage(m)
 	m.Close()
-	b.traffic()
 	if nodes == k9sSize {
 		b.k9s()
 	}

@@ -14,9 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"kubevitals/internal/terminal"
 	"kubevitals/internal/words"
 	"kubevitals/watch/lab"
-	"kubevitals/watch/lab/terminal"
 )
 
 // load takes turns at downloading and at starting, so that both meet the same server.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"kubevitals/internal/terminal"
 	"kubevitals/internal/words"
-	"kubevitals/watch/lab/terminal"
 )
 
 func proc(m *terminal.Terminal, file string) []string {
