@@ -176,7 +176,8 @@ func (c *Conn) login(ctx context.Context, progress func(string)) error {
 func (c *Conn) hangUp() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.dialer != nil {
+	if c.transport != nil {
+		utilnet.CloseIdleConnectionsFor(c.transport) // this also ends dials, which outlive their requests
 		c.dialer.CloseAll()
 	}
 }

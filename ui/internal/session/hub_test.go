@@ -17,6 +17,7 @@ import (
 
 func TestTwoHundredSwitchesLeaveGoroutinesAndMemoryLevel(t *testing.T) {
 	p := lab.Start(t, lab.Middle, lab.Options{Bare: true})
+	p.Listen = false // or the played kubelets' connections would be counted as ours
 	p.Pool("n", 5)
 	config, err := clientcmd.LoadFromFile(p.Kubeconfig(lab.Admin))
 	if err != nil {
