@@ -39,7 +39,9 @@ func (d *dashboard) pickNamespace(name string) error {
 	names := append([]string{"all"}, slices.Sorted(maps.Keys(known))...)
 	set := func(name string) error {
 		status := d.frame.Streams[watch.DaemonSets]
-		if confined := status.State == watch.Forbidden || status.Namespace != ""; confined && name != "all" && d.session.Conn != nil {
+		// While they load, a name that we do not know may be all that this user has.
+		confined := status.State == watch.Forbidden || status.Namespace != "" || !d.frame.Has(watch.DaemonSets) && !slices.Contains(names, name)
+		if confined && name != "all" && d.session.Conn != nil {
 			d.hub.Confine(d.session, name)
 		} else if !slices.Contains(names, name) {
 			return fmt.Errorf("no namespace %q%s; :ns lists them", name, words.Suggest(name, names))
