@@ -56,6 +56,8 @@ type Options struct {
 	// DefaultSelector is PodNodeSelector's cluster default, which no object shows.
 	DefaultSelector string
 	APIFlags        []string
+	// Large is for one that will hold gigabytes. The others spend memory to save processor time.
+	Large bool
 }
 
 // A Plane is a running control plane.
@@ -68,6 +70,7 @@ type Plane struct {
 	CA string
 
 	t         T
+	env       []string
 	tokens    map[string]string
 	processes map[string]*process
 }
@@ -107,6 +110,9 @@ func Start(t T, version string, o Options) *Plane {
 	// An address of its own means that no other process can take its ports.
 	host := fmt.Sprintf("127.%d.%d.%d", 1+rand.IntN(250), 1+rand.IntN(250), 1+rand.IntN(250))
 	p := &Plane{Version: version, Dir: t.TempDir(), Address: host + ":6443", t: t, tokens: map[string]string{}, processes: map[string]*process{}}
+	if !o.Large {
+		p.env = []string{"GOGC=400"}
+	}
 	t.Cleanup(p.stop)
 	p.writeCredentials(host)
 

@@ -29,7 +29,7 @@ func (p *Plane) start(name, program string, args ...string) {
 	p.must(err)
 	defer output.Close()
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = p.Dir, output, output
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, append(os.Environ(), p.env...), output, output
 	dieWithUs(cmd)
 	p.must(cmd.Start())
 	running := &process{cmd, make(chan struct{})}

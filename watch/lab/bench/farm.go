@@ -55,7 +55,7 @@ type farm struct {
 }
 
 func newFarm(t lab.T) *farm {
-	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true, APIFlags: []string{noAudits}}), t: t}
+	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true, Large: true, APIFlags: []string{noAudits}}), t: t}
 	f.Listen = false
 	f.dialStore()
 	ctx, stop := context.WithCancel(context.Background())
