@@ -190,6 +190,10 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	s.press(enter, "Evidence", "Fixes")
 	s.press(enter, "DaemonSet logging/fluentd", "logging-4 selector-conflict")
 	s.press("y", "kind: DaemonSet")
+	s.press(esc+esc, "Evidence") // as a slow link delivers them
+	s.press(enter, "DaemonSet logging/fluentd", "logging-4 selector-conflict")
+	s.press("f", "y apply")
+	s.press(esc+"y", "kind: DaemonSet")
 	s.press(esc, `\[DaemonSet logging`)
 	s.press("d", "Node-Selector")
 	s.press(esc, `\[DaemonSet logging`)

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"time"
 
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -37,6 +38,10 @@ func identityChanged(v *view, n *watch.NodeRecord) *Finding {
 		case field == "externalID":
 			f.variety = kindOfChange(was, now)
 			f.Summary += f.variety
+			// A kubelet that replaces its own Node does so without falling silent.
+			if c.Recreated && !v.down(n) && slices.ContainsFunc(n.Departures(c.At.Add(-24*time.Hour)), func(t watch.Transition) bool { return t.At.Before(c.At) }) {
+				f.Summary, f.Severity = f.Summary+"; it has registered afresh", Info
+			}
 		case len(SameMachine(c.Old, c.New)) > 0:
 			f.Summary, f.Severity = f.Summary+"the same machine was reinstalled", Info
 		case c.Recreated:

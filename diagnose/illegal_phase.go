@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -27,7 +28,7 @@ func reversedPods(v *view) (findings []*Finding) {
 			continue
 		}
 		seen[r.Pod.Ref()] = true
-		f := found(Warning, Certain, r.At, "went from %s to %s, which no pod may", r.From, r.To)
+		f := found(Warning, Certain, r.At, "went from %s to %s, although %[1]s is final", r.From, r.To)
 		if r.To == corev1.PodSucceeded {
 			f.Severity, f.Summary = Critical, f.Summary+": whatever waited on it believes that it worked"
 		}
@@ -41,7 +42,8 @@ func reversedPods(v *view) (findings []*Finding) {
 		if r.Pod.Node != "" {
 			f.Nodes = []string{r.Pod.Node}
 		}
-		findings = append(findings, f.advise("Check what acted on its result. Kubelets since 1.10 refuse such a change; see which this is", v.Server.Command("get", "nodes", "-o", "wide")))
+		findings = append(findings, f.advise(fmt.Sprintf("Treat it as %s, and check what acted on its result. Kubelets since 1.10 prevent this, so look at the version of its node", r.From),
+			v.Server.Command(append([]string{"get", "nodes"}, f.Nodes...)...)))
 	}
 	return findings
 }

@@ -45,7 +45,7 @@ func (v *view) checks(n *watch.NodeRecord) []Check {
 	twin, _ := v.successor(n)
 	return []Check{
 		{"Other nodes", fmt.Sprintf("%d of the other %d are Ready", ready, all-1)},
-		{"Planned", cmp.Or(n.Node.Leaving(), "no: not cordoned, and no autoscaler or cloud has announced its end")},
+		{"Planned", cmp.Or(n.Leaving(), "no: not cordoned beforehand, and no autoscaler or cloud has announced its end")},
 		{"New name", either(twin != nil, "its machine is back under another name", "no newer node has its machine's IDs")},
 		{"Heartbeats", v.checkHeartbeats(n)},
 		{"Certificate", v.checkStream(watch.CSRs, either(len(v.requests(n.Name)) > 0, "a signing request is pending", "no signing request is pending"))},

@@ -77,7 +77,9 @@ func starvedBySamples(v *view, n *watch.NodeRecord, onset time.Time) *Finding {
 		if name, share := heaviest(s, use); share >= 0.3 {
 			f.Summary += fmt.Sprintf("; pod %s takes %.0f%%", name, min(1, share)*100)
 			if i := slices.IndexFunc(n.Pods, func(p *watch.Pod) bool { return p.Ref().String() == name }); i >= 0 {
-				f.saw(n.Pods[i].Created, "pod %s landed", name)
+				p := n.Pods[i]
+				f.saw(p.Created, "pod %s landed", name)
+				f.Advice = slices.Insert(f.Advice, 0, Advice{"To relieve the node now, stop that pod. It ends only once the kubelet answers", v.Server.Command("delete", "pod", p.Name, "-n", p.Namespace)})
 			}
 		}
 		return f

@@ -35,7 +35,7 @@ func looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
 		if len(r) < 3 || c.Generation != d.Generation || r[len(r)-1].Sub(r[len(r)-3]) > 2*time.Minute {
 			continue
 		}
-		if n := s.Node(name); n != nil && n.Node != nil && n.Node.Leaving() != "" && n.Readiness() != watch.Ready {
+		if n := s.Node(name); n != nil && n.Node != nil && n.Leaving() != "" && n.Readiness() != watch.Ready {
 			continue // a kubelet that is shutting down rejects every pod
 		}
 		// Since 1.12 each wait is twice the last.

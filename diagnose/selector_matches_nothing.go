@@ -59,7 +59,7 @@ func barredEverywhere(v *view, t *placement.Table) *Finding {
 	n := v.Node(row.Node)
 	picky := slices.ContainsFunc(wanted(t.DaemonSet), func(l label) bool { return !strings.HasSuffix(l.key, "/os") && !strings.HasSuffix(l.key, "/arch") })
 	// Startup taints go by themselves.
-	if picky && n.Node.Leaving() == "" && (v.age(n.Node.Created) > joinPatience || t.Created.After(n.Node.Created) && v.age(t.Created) > time.Minute) {
+	if picky && n.Leaving() == "" && (v.age(n.Node.Created) > joinPatience || t.Created.After(n.Node.Created) && v.age(t.Created) > time.Minute) {
 		f.Severity, f.Confidence = Warning, Likely
 	}
 	return f.advise("Add a toleration to its template", v.kubectl("edit", t))

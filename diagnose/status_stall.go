@@ -34,7 +34,7 @@ func statusStall(v *view, n *watch.NodeRecord) *Finding {
 	switch took := seconds(fact.Seconds); fact.Kind {
 	case watch.KubeletPause:
 		f.Summary = "the kubelet paused " + took + " between reading and writing its status"
-		f.like("inside their kubelets").advise("Between the two it asks the runtime, the disks and the cloud provider. See which one waits, during a pause",
+		f.like("inside their kubelets").advise("Between the read and the write it asks the runtime, the disks and the cloud provider. See which one waits, during a pause",
 			v.Server.Command("get", "--raw", "/api/v1/nodes/"+n.Name+"/proxy/debug/pprof/goroutine?debug=2"))
 	case watch.SlowServer:
 		f.Summary, f.Confidence = "the API server, or the way to it, took "+took+" to answer a heartbeat", Likely
@@ -46,8 +46,11 @@ func statusStall(v *view, n *watch.NodeRecord) *Finding {
 	f.Summary += fmt.Sprintf(", against a grace of %s", words.Duration(v.Grace.Period))
 	last := fact.Lines[len(fact.Lines)-1].At
 	if strings.HasPrefix(fact.Subject, "409") {
-		f.Summary += "; the 409 is the effect"
+		f.Summary += "; its write then met a conflict, but the 409 is the effect"
 		f.saw(last, "the write met a 409 because the Node had been changed meanwhile, as when the controller marks it Unknown")
+	}
+	if fact.Count > 1 {
+		f.saw(last, "the log shows %d such waits; the numbered lines are of the longest", fact.Count)
 	}
 	return f.saw(last, "the grace period is %s (%s)", words.Duration(v.Grace.Period), v.Grace.Source).offer(v.cordon(n))
 }

@@ -122,7 +122,10 @@ func (v *view) several(r *Rule, roots []*Finding) *Finding {
 		return nil
 	}
 	f := found(Warning, Certain, v.Now, r.many, len(own))
-	f.Advice = own[0].Advice
+	f.Advice = slices.Clone(own[0].Advice)
+	if len(f.Advice) > 0 {
+		f.advise("That is for "+own[0].Object.Name+"; the same goes for each of the others", "")
+	}
 	for _, one := range own {
 		f.Nodes = append(f.Nodes, one.Object.Name)
 		f.Since = slices.MinFunc([]time.Time{f.Since, one.Since}, time.Time.Compare)

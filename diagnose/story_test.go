@@ -83,6 +83,31 @@ func TestStories(t *testing.T) {
 				w.pass(time.Second)
 			}
 		}, nil},
+		"a cordon does not excuse a node that is already silent": {func(w *world) {
+			w.silence("n1")
+			w.edit("n1", cordoned(true))
+			w.pass(time.Minute)
+		}, []string{"node-silent/Node/n1"}},
+		"nor one that is already late": {func(w *world) {
+			w.silent["n1"] = true
+			w.pass(25 * time.Second)
+			w.edit("n1", cordoned(true))
+			w.pass(time.Minute)
+		}, []string{"node-silent/Node/n1"}},
+		"nor does it when we come afterwards": {func(w *world) {
+			ready := watch.Condition{Type: "Ready", Status: "Unknown", Since: w.now.Add(-time.Minute)}
+			w.see(watch.Observation{Op: watch.Listed, Node: &watch.Node{Name: "old", Unschedulable: true, Cordoned: w.now, Conditions: []watch.Condition{ready}}})
+			w.pass(time.Second)
+		}, []string{"node-silent/Node/old"}},
+		"a silent Node that was deleted and has registered under its new externalID": {func(w *world) {
+			w.edit("n1", func(n *watch.Node) { n.Identity.ExternalID = "n1" })
+			w.silence("n1")
+			w.remove("n1")
+			w.silent["n1"] = false
+			w.join("n1", func(n *watch.Node) { n.UID, n.Identity.ExternalID = "again", "192.0.2.7" })
+			w.replace("n1")
+			w.pass(10 * time.Second)
+		}, nil},
 		"a reinstalled machine": {func(w *world) {
 			w.edit("n1", func(n *watch.Node) { n.Identity.MachineID = "fresh" })
 			w.pass(time.Second)

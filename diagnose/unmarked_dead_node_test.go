@@ -14,3 +14,16 @@ func TestUnmarkedDeadNode(t *testing.T) {
 		w.pass(3 * time.Minute)
 	})
 }
+
+func TestAnOldServersStampIsNoHeartbeat(t *testing.T) {
+	for minor, dead := range map[int]bool{24: false, 25: true} {
+		w := newWorld()
+		w.see(watch.Observation{Server: &watch.Server{Minor: minor}})
+		w.see(watch.Observation{Op: watch.Listed, Node: &watch.Node{Name: "old", Conditions: []watch.Condition{{Type: "Ready", Status: "True"}}}})
+		w.see(watch.Observation{Op: watch.Listed, Lease: &watch.Lease{Node: "old", Seconds: 40, Renewed: w.now, Stored: w.now.Add(-time.Hour)}})
+		w.pass(time.Second)
+		if found := w.latest.About(watch.NodeRef("old")); (len(found) > 0) != dead {
+			t.Errorf("1.%d: got%s", minor, list(found))
+		}
+	}
+}

@@ -40,7 +40,7 @@ func (v *view) ago(t time.Time) string        { return words.Duration(v.age(t)) 
 // excuse says why a node may be down for now, or is empty.
 func (v *view) excuse(n *watch.NodeRecord) string {
 	down := v.age(n.Since())
-	if why := n.Node.Leaving(); why != "" && (n.Readiness() == watch.Ready || down < leavePatience) {
+	if why := n.Leaving(); why != "" && (n.Readiness() == watch.Ready || down < leavePatience) {
 		return why
 	}
 	// The controller overwrites the kubelet's last word when it marks the node.

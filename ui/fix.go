@@ -91,7 +91,7 @@ func (d *dashboard) cannotFixTarget() string {
 	if subjects, _ := d.fixable(); len(subjects) > 0 {
 		return ""
 	}
-	if d.target().finding != nil && d.target().finding.Active() {
+	if g := d.target().finding; g != nil && g.Active() && len(g.Advice) > 0 {
 		return "no change through the API fixes this; its page gives advice and commands"
 	}
 	return "there is nothing to fix here"

@@ -44,6 +44,10 @@ func (d *dashboard) findingSheet(f *frame, s *sheet, g *diagnose.Finding) {
 			s.link(row{id: o.ID, command: o.Command, open: func() { d.preview([]watch.Ref{o.Subject}, o.ID) }}, 2, text(normal, "%s", o.Title).and(faint, ": %s", o.Cost))
 		}
 	}
+	if subjects, best := f.cure(g); len(g.Remedies) == 0 && best != "" {
+		s.heading("Fixes")
+		s.link(row{id: best, open: func() { d.preview(subjects, best) }}, 2, text(normal, "%s, on %s", best, either(len(subjects) > 1, "all of them", subjects[0].String())))
+	}
 	if len(g.Advice) > 0 {
 		s.heading("Advice")
 	}

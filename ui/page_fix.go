@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 
+	"kubevitals/diagnose"
 	"kubevitals/ui/report"
 )
 
@@ -10,6 +11,9 @@ func (x *fix) sheet(s *sheet) {
 	switch {
 	case x.outcome != nil:
 		s.para(text(either(x.outcome.Verified, good, bad), "%s", x.outcome.Text))
+		if x.outcome.Changed && x.plan.Remedy == diagnose.DeleteNode {
+			s.para(text(normal, "Next: if the machine registers again without its labels or taints, Findings shows a BACK row, and f there restores them."))
+		}
 		s.para(nil)
 	case x.cancel != nil:
 		s.para(text(warn, "%s", x.progress.Text))

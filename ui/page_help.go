@@ -17,6 +17,7 @@ func (d *dashboard) showHelp() {
 		s.heading("Timelines")
 		s.para(text(normal, "%s", f.glyphs.legend()))
 		s.para(text(normal, "A lag marked ~ is estimated from a timestamp. (+3) after a finding counts symptoms that enter shows."))
+		s.para(text(normal, "OVER is a finding that has ended. BACK is a node that follows one that you deleted."))
 	}})
 }
 

@@ -27,8 +27,10 @@ func (d *dashboard) showNode(ref watch.Ref) {
 
 func (f *frame) nodeSheet(s *sheet, n *watch.NodeRecord) {
 	state := text(readinessStyle(n.Readiness()), "%s", n.Readiness()).and(normal, " for %s", words.Duration(f.AsOf().Sub(n.Since())))
-	if n.Node != nil && n.Node.Leaving() != "" {
-		state = state.and(warn, ", %s", n.Node.Leaving())
+	if n.Node != nil && n.Leaving() != "" {
+		state = state.and(warn, ", %s", n.Leaving())
+	} else if n.Node != nil && n.Node.Unschedulable {
+		state = state.and(warn, ", cordoned")
 	}
 	const label = 11
 	s.pair(label, "State", state)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -27,6 +28,10 @@ func (d *dashboard) showText(title string, object watch.Ref, hint line, fetch fu
 		shift, lines := 0, strings.Split(strings.TrimRight(content, "\n"), "\n")
 		return func() {
 			p.stale, p.build = true, func(_ *frame, s *sheet) {
+				if apierrors.IsNotFound(err) {
+					s.para(text(normal, "%s %s has been deleted. Esc goes back to what was seen of it.", object.Kind, object))
+					return
+				}
 				if err != nil {
 					s.para(text(bad, "Cannot read it: %v", err))
 					s.para(hint)

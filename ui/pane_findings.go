@@ -65,7 +65,8 @@ func findingRows(f *frame) (rows []row) {
 func (f *frame) returnedRows() (rows []row) {
 	for _, o := range search(f.search, f.returned, func(o diagnose.Offer) string { return o.Subject.Name }) {
 		rows = append(rows, row{id: "returned/" + o.UID, object: o.Subject, lines: func(width int, _ bool) []line {
-			return text(good, "BACK ").and(bold, "%s", o.Subject).and(normal, "  lacks labels or taints that the deleted Node had").and(accent, "  f:%s", o.ID).wrap(width, 5)
+			return text(good, "BACK ").and(bold, "%s", o.Subject).and(normal, "  lacks labels or taints that the deleted Node had").and(accent, "  f:%s", o.ID).
+				and(faint, "%s", either(len(f.returned) > 1, "  space marks several", "")).wrap(width, 5)
 		}})
 	}
 	return rows
@@ -98,6 +99,9 @@ func (f *frame) calm() line {
 	}
 	ready, all := f.ReadyNodes()
 	calm := text(good, "All is well: %d of %s Ready, %s.", ready, words.Count(all, "node"), words.Count(len(f.daemonSets()), "DaemonSet"))
+	if ready < all {
+		calm = text(normal, "Nothing unexpected: %d of %s Ready, and the rest are listed here with their reasons.", ready, words.Count(all, "node"))
+	}
 	if f.muted > 0 {
 		calm = text(normal, "Nothing but %s; M shows those muted by key.", words.Count(f.muted, "muted finding"))
 	}
@@ -129,7 +133,7 @@ func (f *frame) findingRow(g *diagnose.Finding, depth, hidden int) row {
 			l = l.and(accent, "  f:%s", best)
 		}
 		lines := l.wrap(width, 5+2*depth+2*b2i(depth > 0))
-		if !selected && len(lines) > most {
+		if crowded := 3*(len(f.findings)+len(f.Ended)) > f.room; crowded && !selected && len(lines) > most {
 			lines = append(lines[:most-1], slices.Concat(lines[most-1], text(normal, "%s", strings.TrimSpace(lines[most].String())), text(normal, "%*s", width, "")).clip(width))
 		}
 		return lines

@@ -14,11 +14,11 @@ import (
 
 func (d *dashboard) takeTerminal() error {
 	tcell.SetEncodingFallback(tcell.EncodingFallbackASCII)
-	screen, err := tcell.NewScreen()
+	screen, err := newScreen()
 	if err != nil {
 		// A terminal that this machine has never heard of is a recent one, and those all speak xterm.
 		_ = os.Setenv("TERM", "xterm")
-		screen, err = tcell.NewScreen()
+		screen, err = newScreen()
 	}
 	if err == nil {
 		err = d.useScreen(screen)
@@ -27,6 +27,14 @@ func (d *dashboard) takeTerminal() error {
 		return fmt.Errorf("cannot use this terminal: %w; over ssh pass -t, or use kubevitals check", err)
 	}
 	return nil
+}
+
+func newScreen() (tcell.Screen, error) {
+	tty, err := tcell.NewDevTty()
+	if err != nil {
+		return nil, err
+	}
+	return tcell.NewTerminfoScreenFromTty(&keyboard{Tty: tty})
 }
 
 func (d *dashboard) useScreen(screen tcell.Screen) error {

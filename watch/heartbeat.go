@@ -9,7 +9,7 @@ import (
 const catchUp = 2 * time.Second
 
 func (h *History) applyLease(o Observation) {
-	l := o.Lease
+	l := h.next.Server.Trusted(o.Lease)
 	h.confirm(Leases, l.Node)
 	n := h.node(l.Node)
 	was := n.Lease
@@ -49,6 +49,7 @@ func (h *History) beat(n *NodeRecord, o Observation, stamped, stored time.Time, 
 		resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
 		n.Beats = keep(n.Beats, Beat{o.At.UnixMilli(), o.Lease != nil, resumed}, maxBeats)
 		n.LastBeat, n.Guessed = o.At, false
+		n.cordonedSick = n.cordonedSick && n.Readiness() != Ready
 		if !replayed {
 			n.Skew = stamped.Sub(o.At)
 		}

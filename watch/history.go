@@ -126,6 +126,7 @@ func (h *History) Snapshot(now time.Time) *Snapshot {
 		h.sweep(now)
 	}
 	h.next.Nodes = h.sortedNodes()
+	h.next.Grace = h.grace.settle(h.next.Server)
 	s := h.next
 	s.Now = now
 	s.PodCount = len(h.pods)
@@ -133,7 +134,6 @@ func (h *History) Snapshot(now time.Time) *Snapshot {
 	s.Namespaces = maps.Clone(s.Namespaces)
 	s.Warnings = maps.Clone(s.Warnings)
 	s.CSRs = maps.Clone(s.CSRs)
-	s.Grace = h.grace.settle(s.Server)
 	s.Traffic = h.writes.traffic(now, s.Streams[Pods].Since)
 	for _, d := range h.daemonSets {
 		if d.DaemonSet != nil {

@@ -46,6 +46,7 @@ type NodeRecord struct {
 	Marked int
 
 	readiness       Readiness // Node's, which every rule and pane asks for
+	cordonedSick    bool      // it was cordoned in its present trouble
 	last            *Node     // outlives deletion, to compare with a successor
 	active          time.Time
 	epoch, podEpoch uint64
@@ -150,10 +151,26 @@ func (h *History) applyNode(o Observation) {
 	if was.Readiness() == Ready && now.Readiness() == Unknown && o.Op == Changed {
 		h.measureGrace(n, o.At)
 	}
+	h.noteCordon(n, was, now)
 	n.noteReadiness(now, o, h.next.Began)
 	h.setNode(n, now)
 	n.last = now
 }
+
+func (h *History) noteCordon(n *NodeRecord, was, now *Node) {
+	switch {
+	case !now.Unschedulable, was.Readiness() != Ready && now.Readiness() == Ready:
+		n.cordonedSick = false
+	case was == nil:
+		n.cordonedSick = now.Readiness() != Ready && now.Cordoned.After(now.Condition("Ready").Since)
+	case !was.Unschedulable:
+		n.cordonedSick = now.Readiness() != Ready || h.next.Late(n)
+	}
+}
+
+// Leaving says why the node is expected to go down, or is empty. A cordon
+// that came after the trouble is the operator's answer to it, not its cause.
+func (n *NodeRecord) Leaving() string { return n.Node.leaving(!n.cordonedSick) }
 
 // setNode keeps the counts of nodes in step. Now is nil for one that is gone.
 func (h *History) setNode(n *NodeRecord, now *Node) {
@@ -185,7 +202,7 @@ func (h *History) dropNode(name string, at time.Time, unseen bool) {
 
 func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
 	ready := now.Condition("Ready")
-	t := Transition{At: o.At, To: now.Readiness(), Reason: ready.Reason, Planned: now.Leaving() != ""}
+	t := Transition{At: o.At, To: now.Readiness(), Reason: ready.Reason, Planned: now.leaving(!n.cordonedSick) != ""}
 	if t.To == n.Node.Readiness() {
 		return
 	}

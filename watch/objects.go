@@ -18,12 +18,14 @@ type Node struct {
 	Labels        map[string]string `json:"labels,omitzero"`
 	Taints        []corev1.Taint    `json:"taints,omitzero"`
 	Unschedulable bool              `json:"unschedulable,omitzero"`
-	Conditions    []Condition       `json:"conditions,omitzero"`
-	Identity      Identity          `json:"identity,omitzero"`
-	Kubelet       string            `json:"kubelet,omitzero"`
-	Runtime       string            `json:"runtime,omitzero"`
-	Allocatable   Resources         `json:"allocatable,omitzero"`
-	MaxPods       int               `json:"maxPods,omitzero"`
+	// Cordoned is when, if kubectl or we did it.
+	Cordoned    time.Time   `json:"cordoned,omitzero"`
+	Conditions  []Condition `json:"conditions,omitzero"`
+	Identity    Identity    `json:"identity,omitzero"`
+	Kubelet     string      `json:"kubelet,omitzero"`
+	Runtime     string      `json:"runtime,omitzero"`
+	Allocatable Resources   `json:"allocatable,omitzero"`
+	MaxPods     int         `json:"maxPods,omitzero"`
 	// Heartbeat is Ready's lastHeartbeatTime, on the node's own clock.
 	Heartbeat time.Time `json:"heartbeat,omitzero"`
 	// Writer is the manager that last wrote labels.
@@ -90,8 +92,7 @@ var noNetwork = regexp.MustCompile(`(?i)cni |network ?plugin|network not ready|N
 // announce a node's end. Taints that merely say "spot" or "preemptible" are for life.
 var farewell = regexp.MustCompile(`(?i)ToBeDeleted|terminat|disrupt|interrupt|impending|drain|deleting|scale-?down$|out-of-service`)
 
-// Leaving says why the node is expected to go down, or is empty.
-func (n *Node) Leaving() string {
+func (n *Node) leaving(cordonCounts bool) string {
 	for _, t := range n.Taints {
 		if t.Effect != corev1.TaintEffectPreferNoSchedule && farewell.MatchString(t.Key) {
 			return "tainted " + t.Key
@@ -102,7 +103,7 @@ func (n *Node) Leaving() string {
 		return "being deleted"
 	case strings.Contains(n.Condition("Ready").Message, "node is shutting down"):
 		return "shutting down"
-	case n.Unschedulable:
+	case n.Unschedulable && cordonCounts:
 		return "cordoned"
 	}
 	return ""

@@ -90,6 +90,15 @@ type Server struct {
 	Still bool `json:"still,omitzero"`
 }
 
+// Trusted returns l without the server's stamp, if that is not of its last
+// renewal. Before 1.25, a managed field keeps the time of its first write.
+func (s Server) Trusted(l *Lease) *Lease {
+	if l == nil || l.Stored.IsZero() || s.Minor >= 25 {
+		return l
+	}
+	return &Lease{Node: l.Node, Seconds: l.Seconds, Renewed: l.Renewed}
+}
+
 // Command returns a kubectl command line for this cluster, safe to paste.
 func (s Server) Command(args ...string) string {
 	return strings.Join(slices.DeleteFunc([]string{"kubectl", s.Kubectl, words.Command(args...)}, func(s string) bool { return s == "" }), " ")

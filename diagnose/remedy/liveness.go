@@ -72,7 +72,7 @@ func dangers(d *diagnose.Diagnosis, node *unstructured.Unstructured) (reasons []
 		reasons = append(reasons, "we cannot see the nodes' heartbeats")
 	}
 	if manySilent(d, name) {
-		reasons = append(reasons, "many nodes are silent together, so the fault may be the network's or the control plane's")
+		reasons = append(reasons, "many nodes are silent together: be sure that the fault is not the network's or the control plane's")
 	}
 	return reasons
 }

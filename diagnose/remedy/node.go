@@ -112,6 +112,9 @@ func (p *planner) cordon(o diagnose.Offer) {
 		}
 	}
 	p.effect("%s; %s Ready and open to pods", o.Cost, words.Count(open, "other node")+words.Agree(open, " is", " are"))
+	if closed && slices.ContainsFunc(p.d.About(o.Subject), func(f *diagnose.Finding) bool { return f.Severity != diagnose.Info }) {
+		p.effect("this limits the harm and cures nothing; the finding's advice is for the cause")
+	}
 	p.Reversal = "yes"
 	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
 		n := d.Node(name)

@@ -39,7 +39,7 @@ func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 		return nil, fmt.Errorf("%s (%s) cannot be undone: deleted pods do not come back", e.ID, e.Title)
 	}
 	p.Remedy, p.Title, p.undoes, p.Phrase = "undo", "Undo: "+e.Title, e.ID, e.Steps[0].Object.Name
-	p.Reversal = "yes, by naming this change to undo"
+	p.Reversal = "yes: U on this change in the journal, or kubevitals undo with its ID"
 	if e.Undoes != "" {
 		p.guard("this applies a fix again, without the checks of that fix's own preview")
 	}

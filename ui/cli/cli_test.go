@@ -114,6 +114,7 @@ func TestBadInputNamesTheCauseAndTheNextStep(t *testing.T) {
 		"check --server " + website.URL: "does not answer like a Kubernetes API server",
 		"check --server https://" + closed.Addr().String(): "connection refused.*check that",
 		"why":                             "usage:",
+		"why --demo -A ds/logging/fluend": "did you mean logging/fluentd",
 		"why --demo logging/fluend":       "did you mean logging/fluentd",
 		"fix app-1":                       "node/app-1 or daemonset/app-1",
 		"fix node/a --remedy delete-nod":  "did you mean delete-node",
@@ -129,7 +130,7 @@ func TestBadInputNamesTheCauseAndTheNextStep(t *testing.T) {
 }
 
 func TestLogs(t *testing.T) {
-	expect(t, 1, `paused 42.6s .* grace of 40s; the 409 is the effect.*stall.log:3: PUT`, "logs", "testdata/stall.log")
+	expect(t, 1, `paused 42.6s .* grace of 40s; .*the 409 is the effect.*stall.log:3: PUT`, "logs", "testdata/stall.log")
 	expect(t, 1, `"seconds": 42.6`, "logs", "testdata/stall.log", "-o", "json")
 	expect(t, 1, `node-b: its externalID changed.*Unable to delete.*198.51.100.9 is on none.*floating`, "logs", "testdata/identity.txt")
 	if status, stdout, _ := run("I0304 10:15:30.400000 1 kubelet.go:1] all quiet", "logs", "-"); status != 0 || !strings.Contains(stdout, "--v=6") {
@@ -194,6 +195,9 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 			return slices.DeleteFunc(ids, func(id string) bool {
 				return !regexp.MustCompile(`^(selector-conflict|stale-node)|^node-silent/Node/(db|app)`).MatchString(id)
 			})
+		}
+		if ids := findings(t, live("--for", "0s")...); slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(id, "/worker-") }) {
+			t.Errorf("on nodes that have been well for a while, a fresh start finds %v", ids)
 		}
 		want := lasting(findings(t, live("--for", "2s")...))
 		kinds := []string{"get", "nodes,namespaces,daemonsets,pods,events", "--all-namespaces", "-o"}

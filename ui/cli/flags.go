@@ -23,6 +23,8 @@ func (a *app) addKubectlFlags(root *cobra.Command) {
 		"namespace": "only this namespace's DaemonSets and pods (default all)",
 	}
 	kubectl.VisitAll(func(f *pflag.Flag) { f.Hidden, f.Usage = common[f.Name] == "", cmp.Or(common[f.Name], f.Usage) })
+	kubectl.BoolP("all-namespaces", "A", true, "the default")
+	kubectl.Lookup("all-namespaces").Hidden = true
 	root.PersistentFlags().AddFlagSet(kubectl)
 	root.SetUsageTemplate(root.UsageTemplate() + "kubectl's other connection flags (--server, --token, --user, ...) work too.\n")
 }

@@ -59,7 +59,7 @@ func (a *app) readLog(reader *kubelet.Reader, name string) error {
 	} else {
 		f, err := os.Open(name)
 		if err != nil {
-			return fmt.Errorf("%w; check the path", err)
+			return fmt.Errorf("%w; check the path, or for a node's log use --node", err)
 		}
 		defer f.Close()
 		if info, err := f.Stat(); err == nil && info.IsDir() {

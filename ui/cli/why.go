@@ -25,6 +25,9 @@ func (a *app) why() *cobra.Command {
 		ValidArgsFunction: a.completeWhy,
 		RunE: func(_ *cobra.Command, args []string) error {
 			object := a.daemonSet(args[0])
+			if named, err := a.object(args[0]); err == nil && named.Kind == watch.KindDaemonSet { // as fix takes it
+				object = named
+			}
 			if *a.Flags.Namespace == "" { // where to look, for a user who may not look everywhere
 				*a.Flags.Namespace = object.Namespace
 			}

@@ -53,11 +53,11 @@ func (r *Report) text(w io.Writer) {
 		if more := len(story) - 1 - maxSymptoms; more > 0 {
 			say(w, "     and %d more; -o json lists them", more)
 		}
-		for _, o := range f.Remedies {
+		for i, o := range f.Remedies {
 			say(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
-		}
-		if len(f.Remedies) > 0 {
-			say(w, "               $ %s", fixCommand(f.Remedies[0], r.flags))
+			if i == 0 {
+				say(w, "               $ %s", fixCommand(o, r.flags))
+			}
 		}
 		for _, a := range f.Advice {
 			say(w, "     advice    %s", a.Text)

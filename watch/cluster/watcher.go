@@ -158,7 +158,7 @@ func (w *watcher) send(link context.Context, s *stream, o watch.Observation, ver
 	}
 	now := w.conn.Now()
 	if o != (watch.Observation{}) {
-		o.At, s.heard = now, now
+		o.At, o.Lease, s.heard = now, w.server.Trusted(o.Lease), now // a stale stamp would also swell recordings
 		w.emit(o)
 	}
 	if version != "" {

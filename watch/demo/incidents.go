@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -117,7 +118,7 @@ var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Fai
 		for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {
 			s.Pod(pool, "migrate", k.Name, func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever })
 			s.Sleep(3 * time.Second)
-			_ = s.Client.CoreV1().Pods(pool).Delete(s.Context(), "migrate", metav1.DeleteOptions{}) // a drain may have been first
+			deletePod(s, pool, "migrate")
 		}
 	})
 }}
@@ -175,7 +176,17 @@ var Healthy = Scenario{Pool: "worker", script: func(s *play.Stage, pool string) 
 	s.Pod(pool, "brief", nodes[2].Name)
 	s.Go(func() {
 		s.Sleep(3 * time.Second)
-		_ = s.Client.CoreV1().Pods(pool).Delete(s.Context(), "brief", metav1.DeleteOptions{}) // a drain may have been first
+		deletePod(s, pool, "brief")
 		nodes[3].Report(func(status *corev1.NodeStatus) { status.NodeInfo.BootID = "rebooted" })
 	})
 }}
+
+// deletePod returns once the name is free again.
+func deletePod(s *play.Stage, namespace, name string) {
+	pods := s.Client.CoreV1().Pods(namespace)
+	_ = pods.Delete(s.Context(), name, metav1.DeleteOptions{}) // a drain may have been first
+	s.Until(func() bool {
+		_, err := pods.Get(s.Context(), name, metav1.GetOptions{})
+		return apierrors.IsNotFound(err)
+	})
+}

@@ -85,6 +85,10 @@ func node(n *corev1.Node) *watch.Node {
 		Conditions: make([]watch.Condition, 0, len(n.Status.Conditions)),
 	}
 	out.Writer, _ = writer(n.ManagedFields, `"f:labels"`)
+	// Other managers' times move with all else that they write.
+	if by, at := writer(n.ManagedFields, `"f:unschedulable"`); by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
+		out.Cordoned = at
+	}
 	for _, a := range n.Status.Addresses {
 		if a.Type == corev1.NodeInternalIP && out.Identity.Address == "" {
 			out.Identity.Address = a.Address
