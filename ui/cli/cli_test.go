@@ -242,16 +242,16 @@ func TestHiddenDefaultAbsentControllerAndFrozenServer(t *testing.T) {
 	}
 	nodes := p.Pool("n", 3, func(i int, n *corev1.Node) { n.Labels["region"] = []string{"primary", "infra"}[i/2] })
 	p.DaemonSet("n", "agent")
-	eventually := func(pattern string) {
+	eventually := func(watching, pattern string) {
 		t.Helper()
 		lab.Await(t, func() error {
-			if _, stdout, _ := run("", live("check", "--for", "0s")...); !regexp.MustCompile(pattern).MatchString(stdout) {
+			if _, stdout, _ := run("", live("check", "--for", watching)...); !regexp.MustCompile(pattern).MatchString(stdout) {
 				return errors.New(stdout)
 			}
 			return nil
 		})
 	}
-	eventually("the cluster default adds region=primary, which 1 target node lacks: n-3")
+	eventually("0s", "the cluster default adds region=primary, which 1 target node lacks: n-3")
 	p.Kubectl("create", "-f", "../../docs/rights.yaml")
 	p.Kubectl("create", "-f", "../../docs/recorder.yaml")
 
@@ -271,7 +271,7 @@ func TestHiddenDefaultAbsentControllerAndFrozenServer(t *testing.T) {
 
 	p.Kill(lab.Controllers)
 	nodes[0].Die()
-	eventually("n-1: no heartbeat for .* yet still Ready")
+	eventually("35s", "n-1: no heartbeat for .* yet still Ready") // this server does not stamp renewals
 	p.Signal(lab.Etcd, syscall.SIGSTOP)
 	expect(t, 2, "no answer", live("check", "--for", "0s", "--request-timeout", "2s")...)
 }

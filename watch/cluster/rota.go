@@ -42,7 +42,8 @@ type urgency int
 const (
 	routine urgency = iota
 	troubled
-	// urgent is for what will be too late in a moment, and for what the operator is looking at.
+	// urgent is for the node that the operator is looking at, and for one that may
+	// not answer much longer: it is late, or has just recovered and got a new pod.
 	urgent
 )
 
@@ -89,17 +90,19 @@ func (r *rota) plan(s *watch.Snapshot, focus string, now time.Time) {
 	}
 	lately, patrol := s.Now.Add(-2*time.Minute), r.nextOnPatrol(s, now)
 	for n := range s.Registered() {
-		u, down, late := routine, n.Readiness() != watch.Ready, s.Late(n)
-		if n.Name == focus || late && !down {
+		down, late := n.Readiness() != watch.Ready, s.Late(n)
+		suspect := down || late || len(n.Transitions) > 1 && s.Now.Sub(n.Since()) < 15*time.Minute
+		u := routine
+		switch {
+		case n.Name == focus, late && !down, suspect && !down && n.Landed.After(lately):
 			u = urgent
-		} else if down {
+		case suspect:
 			u = troubled
 		}
-		suspect := down || late || len(n.Transitions) > 1 && s.Now.Sub(n.Since()) < 15*time.Minute
 		if log := (task{askLog, n.Name}); suspect && s.Now.Sub(n.Since()) < now.Sub(r.asked[log])-time.Second {
-			add(log, suspectEvery, max(u, troubled)) // a stall is logged only once it is over
+			add(log, suspectEvery, u) // a stall is logged only once it is over
 		} else if suspect {
-			add(log, logEvery, max(u, troubled))
+			add(log, logEvery, u)
 		}
 		if suspect || n.Name == focus || n.Name == patrol || n.Landed.After(lately) {
 			add(task{askStats, n.Name}, suspectEvery, u)

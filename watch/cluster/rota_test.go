@@ -20,6 +20,9 @@ func TestTheRotaPutsTroubleFirstAndKeepsToItsBudget(t *testing.T) {
 		h.Apply(watch.Observation{At: now, Op: watch.Listed, Node: &watch.Node{Name: name, Conditions: []watch.Condition{ready}}})
 		h.Apply(watch.Observation{At: now, Pod: &watch.Pod{UID: name, Node: name, Created: now}})
 	}
+	for _, status := range []string{"Unknown", "True"} {
+		h.Apply(watch.Observation{At: now, Node: &watch.Node{Name: "98", Conditions: []watch.Condition{{Type: "Ready", Status: status}}}})
+	}
 	// second answers all that one plan starts.
 	second := func(r *rota, err error) (asked []task) {
 		r.plan(h.Snapshot(now), "7", now)
@@ -36,8 +39,8 @@ func TestTheRotaPutsTroubleFirstAndKeepsToItsBudget(t *testing.T) {
 	}
 	r := newRota()
 	asked := second(r, nil)
-	if !slices.Contains(asked[:4], task{askStats, "7"}) || !slices.Contains(asked[:4], task{askLog, "99"}) || len(asked) < 100 {
-		t.Errorf("of %d tasks, the first are %v", len(asked), asked[:4])
+	if want := []task{{question: askMetrics}, {askStats, "7"}, {askLog, "98"}, {askStats, "98"}, {askLog, "99"}, {askStats, "99"}}; !slices.Equal(asked[:6], want) || len(asked) < 100 {
+		t.Errorf("of %d tasks, the first are %v", len(asked), asked[:6])
 	}
 	if r.budget < inspectBurst/2-inspectWorkers*inspectLeast {
 		t.Errorf("routine tasks left a budget of %d", r.budget)
