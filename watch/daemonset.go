@@ -1,6 +1,8 @@
 package watch
 
 import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"maps"
 	"slices"
 	"time"
@@ -124,8 +126,7 @@ func (d *DaemonSetRecord) drop(at time.Time) {
 
 func edit(was, now *DaemonSet, at time.Time) Edit {
 	e := Edit{At: at, Writer: now.Writer, Reordered: true}
-	all := keys(was.Fields)
-	maps.Copy(all, keys(now.Fields))
+	all := sets.KeySet(was.Fields).Union(sets.KeySet(now.Fields))
 	for _, field := range slices.Sorted(maps.Keys(all)) {
 		if a, b := was.Fields[field], now.Fields[field]; a != b {
 			e.Fields = append(e.Fields, field)

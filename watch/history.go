@@ -1,14 +1,16 @@
 package watch
 
 import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 )
 
-// The limits on history. A record that has reached one says so in its
-// Forgotten field, or shows less than the window asked for.
+// The limits on history. A record that has reached one shows less than the
+// window asked for; for transitions, it says so in its Forgotten field.
 const (
 	maxTransitions = 200 // per node
 	maxBeats       = 90  // per node
@@ -50,7 +52,7 @@ type History struct {
 	swept      time.Time
 
 	// unlisted holds, during a list, the keys that it has yet to confirm.
-	unlisted map[Stream]map[string]bool
+	unlisted map[Stream]sets.Set[string]
 	writes   writeCounter
 	grace    graceClues
 }
@@ -61,7 +63,7 @@ func NewHistory() *History {
 		nodes:      map[string]*NodeRecord{},
 		daemonSets: map[Ref]*DaemonSetRecord{},
 		pods:       map[string]*Pod{},
-		unlisted:   map[Stream]map[string]bool{},
+		unlisted:   map[Stream]sets.Set[string]{},
 		epoch:      1,
 	}
 	h.next.Streams = map[Stream]Status{}
@@ -213,12 +215,4 @@ func put[V any](m map[string]V, key string, v V, remove bool) {
 	} else {
 		m[key] = v
 	}
-}
-
-func keys[V any](m map[string]V) map[string]bool {
-	set := make(map[string]bool, len(m))
-	for k := range m {
-		set[k] = true
-	}
-	return set
 }

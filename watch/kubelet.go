@@ -81,3 +81,19 @@ type Load struct {
 	CPU    float64 `json:"cpu,omitzero"`   // cores
 	Memory float64 `json:"memory,omitzero"`
 }
+
+func (h *History) applyLog(l *Log) {
+	n := h.node(l.Node)
+	if l.Err != "" && n.Log != nil && n.Log.Lines > 0 {
+		return // a node that has since died must not erase what it told us
+	}
+	n.Log = l
+}
+
+func (h *History) applySample(s *Sample) {
+	n := h.node(s.Node)
+	n.SampleErr = s.Err
+	if s.Err == "" {
+		n.Samples = keep(n.Samples, s, maxSamples)
+	}
+}

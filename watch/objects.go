@@ -88,13 +88,16 @@ func (n *Node) LacksNetwork() bool {
 
 var noNetwork = regexp.MustCompile(`(?i)cni |network ?plugin|network not ready|NetworkReady=false`)
 
-// farewell matches the taints with which autoscalers, clouds and operators
-// announce a node's end. Taints that merely say "spot" or "preemptible" are for life.
-var farewell = regexp.MustCompile(`(?i)ToBeDeleted|terminat|disrupt|interrupt|impending|drain|deleting|scale-?down$|out-of-service`)
+// farewell matches the taints with which autoscalers, clouds and operators announce
+// a node's end. forLife matches those that use the same words for what a node is or must not suffer.
+var (
+	farewell = regexp.MustCompile(`(?i)ToBeDeleted|terminat|disrupt|interrupt|impending|drain|deleting|scale-?down$|out-of-service`)
+	forLife  = regexp.MustCompile(`(?i)(^|[-_./])(no|non|not|never|dont|un|tls|ssl|https|vpn)[-_]?(terminat|disrupt|interrupt|drain|scale)|(ible|able|disabled|protect(ed|ion)|sensitive)$`)
+)
 
 func (n *Node) leaving(cordonCounts bool) string {
 	for _, t := range n.Taints {
-		if t.Effect != corev1.TaintEffectPreferNoSchedule && farewell.MatchString(t.Key) {
+		if t.Effect != corev1.TaintEffectPreferNoSchedule && farewell.MatchString(t.Key) && !forLife.MatchString(t.Key) {
 			return "tainted " + t.Key
 		}
 	}

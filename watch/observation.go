@@ -3,8 +3,8 @@
 // Every source, be it a live cluster, the demo, a recording, a dump or a
 // kubelet log, produces the same [Observation] values. A [History] folds them,
 // in order, into bounded records per node and per DaemonSet, and hands out
-// immutable [Snapshot] values. Rules and panes read only snapshots, so they
-// cannot tell the sources apart.
+// immutable [Snapshot] values. Rules and panes read only snapshots, and know
+// no more of the source than whether it is a still picture.
 //
 // The package does no I/O and reads no clock. Times are on the API server's
 // clock, which the source carries forward on its own monotonic one.
@@ -89,6 +89,9 @@ type Server struct {
 	// Still marks a dump or a log: one picture, with nothing seen to arrive.
 	Still bool `json:"still,omitzero"`
 }
+
+// PredatesLeases reports whether it is known to be older than nodes' Leases.
+func (s Server) PredatesLeases() bool { return s.Minor > 0 && s.Minor < 14 }
 
 // Trusted returns l without the server's stamp, if that is not of its last
 // renewal. Before 1.25, a managed field keeps the time of its first write.

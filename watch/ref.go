@@ -14,12 +14,13 @@ type Ref struct {
 	Name      string `json:"name"`
 }
 
-// The kinds that findings are about.
+// The kinds that findings and fixes are about.
 const (
 	KindNode      = "Node"
 	KindPod       = "Pod"
 	KindDaemonSet = "DaemonSet"
 	KindNamespace = "Namespace"
+	KindLease     = "Lease"
 	KindCluster   = "Cluster"
 )
 
@@ -28,7 +29,7 @@ func NodeRef(name string) Ref { return Ref{Kind: KindNode, Name: name} }
 
 // Resource is where the API serves its kind.
 func (r Ref) Resource() schema.GroupVersionResource {
-	group := map[string]string{KindDaemonSet: "apps", "Lease": "coordination.k8s.io"}[r.Kind]
+	group := map[string]string{KindDaemonSet: "apps", KindLease: "coordination.k8s.io"}[r.Kind]
 	return schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(r.Kind) + "s"}
 }
 

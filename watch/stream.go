@@ -88,58 +88,5 @@ func (h *History) applyStatus(s Status, at time.Time) {
 	}
 }
 
-func (h *History) startList(s Stream) {
-	held := map[string]bool{}
-	switch s {
-	case Nodes, Leases:
-		for name, n := range h.nodes {
-			if s == Nodes && n.Node != nil || s == Leases && n.Lease != nil {
-				held[name] = true
-			}
-		}
-	case DaemonSets:
-		for ref, d := range h.daemonSets {
-			if d.DaemonSet != nil {
-				held[ref.String()] = true
-			}
-		}
-	case Pods:
-		held = keys(h.pods)
-	case Namespaces:
-		held = keys(h.next.Namespaces)
-	case CSRs:
-		held = keys(h.next.CSRs)
-	}
-	h.unlisted[s] = held
-}
-
-func (h *History) confirm(s Stream, key string) { delete(h.unlisted[s], key) }
-
-// endList drops what went away while nobody was looking, without counting it.
-func (h *History) endList(s Stream, at time.Time) {
-	for key := range h.unlisted[s] {
-		switch s {
-		case Nodes:
-			h.dropNode(key, at, true)
-		case Leases:
-			h.node(key).Lease = nil
-		case Pods:
-			h.index(h.pods[key], nil)
-		case Namespaces:
-			delete(h.next.Namespaces, key)
-		case CSRs:
-			delete(h.next.CSRs, key)
-		}
-	}
-	if s == DaemonSets {
-		for ref := range h.daemonSets {
-			if h.unlisted[s][ref.String()] {
-				h.daemonSet(ref).drop(at)
-			}
-		}
-	}
-	delete(h.unlisted, s)
-}
-
 // Status is the stream's state now.
 func (h *History) Status(s Stream) Status { return h.next.Streams[s] }

@@ -34,12 +34,9 @@ type header struct {
 	stamp, pid, file []byte
 }
 
-// What word processors and web pages do to pasted text.
-var typography = strings.NewReplacer("\u00a0", " ", "\u201c", `"`, "\u201d", `"`, "\u2018", "'", "\u2019", "'", "\u2028", " ")
-
 func (r *Reader) line(line []byte) {
 	if bytes.IndexByte(line, 0x1b) >= 0 || bytes.IndexByte(line, 0xc2) >= 0 || bytes.IndexByte(line, 0xe2) >= 0 {
-		line = []byte(typography.Replace(words.StripEscapes(string(line))))
+		line = []byte(words.Straighten(words.StripEscapes(string(line))))
 	}
 	// There are several JSON entries on a line if the breaks were lost.
 	for bytes.Contains(line, []byte(`{"`)) && (bytes.Contains(line, []byte(`"MESSAGE"`)) || bytes.Contains(line, []byte(`"caller"`))) {

@@ -97,11 +97,16 @@ func (m *Meter) readDisks(cadvisor io.Reader, at time.Time) bool {
 	for p, l := range parts {
 		counters[p.pod] = watch.Load{Ops: max(l.Ops, counters[p.pod].Ops), Bytes: max(l.Bytes, counters[p.pod].Bytes)}
 	}
-	if elapsed := at.Sub(m.at).Seconds(); m.counters != nil && elapsed > 0 && len(counters) > 0 {
+	if len(counters) == 0 { // as just after a restart
+		return false
+	}
+	if elapsed := at.Sub(m.at).Seconds(); m.counters != nil && elapsed > 0 {
 		m.rates = map[string]watch.Load{}
 		for name, now := range counters {
-			was := m.counters[name]
-			m.rates[name] = watch.Load{Ops: max(0, now.Ops-was.Ops) / elapsed, Bytes: max(0, now.Bytes-was.Bytes) / elapsed}
+			// A new pod counts from nothing. The node has counted since it booted.
+			if was, known := m.counters[name]; known || name != "" {
+				m.rates[name] = watch.Load{Ops: max(0, now.Ops-was.Ops) / elapsed, Bytes: max(0, now.Bytes-was.Bytes) / elapsed}
+			}
 		}
 	}
 	m.at, m.counters = at, counters

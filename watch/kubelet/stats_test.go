@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestDiskRatesCountNothingTwice(t *testing.T) {
@@ -25,6 +26,19 @@ func TestDiskRatesCountNothingTwice(t *testing.T) {
 		s, err := m.Sample("n", now, strings.NewReader(summary), page(c.second, c.ops))
 		if err != nil || int(s.Ops) != c.want || int(s.Pods["ci/build"].Ops) != c.want || s.HasDisk != (i > 0) || s.IOWait != 61.5 {
 			t.Errorf("reading %d: %+v, %v", i, s, err)
+		}
+	}
+}
+
+func TestAPageWithoutTheDisksMakesNoSurge(t *testing.T) {
+	const node, pod = `container_fs_writes_total{id="/"} 9000000`, `container_fs_writes_total{id="/p",pod="build"} 5`
+	for _, pages := range [][]string{{"", node}, {node, "", node}, {pod, node}} {
+		var m Meter
+		for i, page := range pages {
+			s, err := m.Sample("n", now.Add(time.Duration(i)*time.Second), strings.NewReader("{}"), strings.NewReader(page+"\n"))
+			if err != nil || s.Ops != 0 {
+				t.Errorf("page %d of %q: %+v, %v", i, pages, s, err)
+			}
 		}
 	}
 }

@@ -28,7 +28,7 @@ const (
 )
 
 // slack is how far a replayed renewTime may be from the real one. The jitter of
-// each arrival would be a third of a quiet recording, and only seconds of skew matter.
+// each arrival does not compress, and only seconds of skew matter.
 const slack = 250 * time.Millisecond
 
 var errLine = errors.New("a line is not an observation")

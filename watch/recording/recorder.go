@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -31,6 +32,7 @@ const parts = 8
 // queue; Flush does the work. It is safe for concurrent use.
 type Recorder struct {
 	limit int64
+	tape  atomic.Pointer[Tape] // as of the last flush
 
 	queue   sync.Mutex
 	pending []item
@@ -57,7 +59,11 @@ type item struct {
 }
 
 // InMemory returns a recorder that keeps about limit bytes.
-func InMemory(limit int64) *Recorder { return &Recorder{limit: limit, wanted: true} }
+func InMemory(limit int64) *Recorder {
+	r := &Recorder{limit: limit, wanted: true}
+	r.publish()
+	return r
+}
 
 // Create records to path, then to path.1, path.2 and so on, and deletes the
 // oldest of its own files to stay near limit. It never overwrites a file.
@@ -91,6 +97,7 @@ func Continue(dir string, limit int64) (*Recorder, error) {
 	if err := r.rotate(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
+	r.publish()
 	return r, nil
 }
 
@@ -130,6 +137,7 @@ func (r *Recorder) Flush() error {
 	r.queue.Unlock()
 
 	err := r.write(items)
+	r.publish()
 	if err != nil {
 		r.path, r.out, r.encoder = "", nil, nil
 	}
@@ -267,13 +275,14 @@ func (r *Recorder) rotate() error {
 	return err
 }
 
-// Tape returns what has been flushed so far. It is good until the recorder is closed.
-func (r *Recorder) Tape() *Tape {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// Tape returns what has been flushed so far, and never waits for the disk. Its
+// parts can be read until the size cap drops them, or the recorder is closed.
+func (r *Recorder) Tape() *Tape { return r.tape.Load() }
+
+func (r *Recorder) publish() {
 	t := newTape(r.parts)
 	t.Dropped = r.dropped
-	return t
+	r.tape.Store(t)
 }
 
 // Close flushes, and releases the files.
@@ -288,6 +297,7 @@ func (r *Recorder) Close() error {
 		err = errors.Join(err, r.lock.Unlock())
 	}
 	r.parts, r.out, r.encoder, r.path = nil, nil, nil, ""
+	r.publish()
 	return err
 }
 

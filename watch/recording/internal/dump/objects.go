@@ -187,7 +187,7 @@ func (o *objects) finish(name string, logs []*watch.Log) (Dump, error) {
 	}
 	for _, stream := range watch.Streams() {
 		status := &watch.Status{Stream: stream, State: watch.Live}
-		if stream == watch.Leases && !o.kinds[stream] && server.Minor > 0 && server.Minor < 14 {
+		if stream == watch.Leases && !o.kinds[stream] && server.PredatesLeases() {
 			status.State = watch.Unserved
 		} else if !o.kinds[stream] {
 			status.State, status.Reason = watch.Missing, "the dump holds none"
