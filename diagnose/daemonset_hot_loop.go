@@ -48,17 +48,18 @@ func hotLoop(v *view, d *watch.DaemonSetRecord) *Finding {
 		f.Summary += ", for at least " + v.ago(began)
 		f.saw(began, "the oldest event of a failed pod; at today's rate that makes about %.0f pods since", rate*v.age(began).Seconds())
 	}
+	f.figure("podsCreated", float64(d.Total.Created)).figure("podsPerSecond", rate)
+	i := slices.IndexFunc(v.tables, func(t *placement.Table) bool { return t.DaemonSetRecord == d })
+	if i < 0 { // we cannot see the nodes
+		return f.offer(v.disable(d, nil))
+	}
 	var rows []placement.Row
-	t := &placement.Table{DaemonSetRecord: d}
-	if i := slices.IndexFunc(v.tables, func(t *placement.Table) bool { return t.DaemonSetRecord == d }); i >= 0 {
-		t = v.tables[i]
-		for _, name := range nodes {
-			if n := v.Node(name); n != nil && n.Node != nil {
-				rows = append(rows, placement.Row{Node: name})
-			}
+	for _, name := range nodes {
+		if n := v.Node(name); n != nil && n.Node != nil {
+			rows = append(rows, placement.Row{Node: name})
 		}
 	}
-	return f.figure("podsCreated", float64(d.Total.Created)).figure("podsPerSecond", rate).offer(v.excludeNodes(t, rows), v.disable(t))
+	return f.offer(v.excludeNodes(v.tables[i], rows), v.disable(d, v.tables[i].Troubles))
 }
 
 // loopStart goes by events: their counts are throttled, but a merged one keeps its first time.

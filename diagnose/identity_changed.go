@@ -28,9 +28,14 @@ func identityChanged(v *view, n *watch.NodeRecord) *Finding {
 	if n.Node == nil || alternations(v, n) >= 2 {
 		return nil
 	}
+	// A change lasts as long as the outage that it began, and explains no later one.
+	horizon := v.Now
+	if onset, troubled := v.onset(n); troubled && v.down(n) {
+		horizon = onset
+	}
 	for _, c := range slices.Backward(n.Identities) {
 		field, was, now := changedID(c)
-		if field == "" || v.age(c.At) > Window && !v.down(n) {
+		if field == "" || horizon.Sub(c.At) > Window {
 			continue
 		}
 		f := found(v.ifDown(n), Certain, c.At, "its %s changed from %s to %s: ", field, was, now).saw(c.At, "%s was %s and is %s", field, was, now)

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,5 +55,18 @@ func TestALogAloneClaimsNoDirectionForAnExternalID(t *testing.T) {
 	w.silence("n1")
 	if f := w.latest.Findings[0]; !strings.Contains(f.Summary, "nodeIP is set or removed") || !strings.Contains(fmt.Sprint(f.Evidence), "192.0.2.7 is probably the old one") {
 		t.Errorf("got %s, %v", f.Summary, f.Evidence)
+	}
+}
+
+func TestAChangeOfMachineExplainsOnlyTheOutageThatFollowsIt(t *testing.T) {
+	for well, want := range map[time.Duration]string{time.Minute: "identity-changed/Node/n1", 20 * time.Minute: "node-silent/Node/n1"} {
+		w := newWorld()
+		w.edit("n1", func(n *watch.Node) { n.Identity.BootID, n.Identity.SystemUUID = "new", "new" })
+		w.pass(well)
+		w.silence("n1")
+		w.pass(20 * time.Minute)
+		if got := w.roots(); !slices.Equal(got, []string{want}) {
+			t.Errorf("after %v of good health: %v", well, got)
+		}
 	}
 }

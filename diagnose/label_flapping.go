@@ -15,16 +15,21 @@ func init() {
 		Holds:    "a node label that a DaemonSet selects keeps vanishing and returning; names the label and its manager",
 		Do:       "Find what removes the label. Often two agents disagree, or one clears its labels when it restarts.",
 		explains: daemonSetSymptoms,
-		run:      eachDaemonSet(labelFlapping),
+		run: func(v *view) []*Finding {
+			var restless []*watch.NodeRecord
+			for _, n := range v.Nodes {
+				if len(n.LabelChanges) >= 4 {
+					restless = append(restless, n)
+				}
+			}
+			return eachDaemonSet(func(v *view, t *placement.Table) *Finding { return labelFlapping(v, t, restless) })(v)
+		},
 	})
 }
 
-func labelFlapping(v *view, t *placement.Table) *Finding {
-	if v.flipping == nil {
-		v.flipping = slices.DeleteFunc(append([]*watch.NodeRecord{}, v.Nodes...), func(n *watch.NodeRecord) bool { return len(n.LabelChanges) < 4 })
-	}
+func labelFlapping(v *view, t *placement.Table, nodes []*watch.NodeRecord) *Finding {
 	var f *Finding
-	for _, n := range v.flipping {
+	for _, n := range nodes {
 		for _, want := range wanted(t.DaemonSet) {
 			changes := slices.DeleteFunc(slices.Clone(n.LabelChanges), func(c watch.LabelChange) bool { return c.Key != want.key || v.age(c.At) > Window })
 			returns := slices.DeleteFunc(slices.Clone(changes), func(c watch.LabelChange) bool { return c.Removed || want.value != "" && c.Value != want.value })

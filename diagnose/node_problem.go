@@ -22,9 +22,9 @@ func init() {
 // faulty knows conditions by name, since many vendors' are good when True.
 func faulty(c watch.Condition) bool {
 	if c.Status == "False" {
-		return c.Type != "Ready" && slices.Contains([]string{"KernelReady", "StorageReady", "NetworkingReady", "ContainerRuntimeReady", "AcceleratedHardwareReady"}, c.Type)
+		return slices.Contains([]string{"KernelReady", "StorageReady", "NetworkingReady", "ContainerRuntimeReady", "AcceleratedHardwareReady"}, c.Type)
 	}
-	return c.Status == "True" && c.Type != "Ready" &&
+	return c.Status == "True" &&
 		containsAny(c.Type, "Deadlock", "Readonly", "ReadOnly", "XfsShutdown", "Frequent", "Unhealthy", "Problem", "Corrupt", "NetworkUnavailable")
 }
 

@@ -51,6 +51,8 @@ type Offer struct {
 	// Patch, if set, is a JSON merge patch for each of Targets.
 	Patch   map[string]any `json:"-"`
 	Targets []watch.Ref    `json:"-"`
+	// Assumes, if set, is a merge patch that must change nothing, since Patch was built on those values.
+	Assumes map[string]any `json:"-"`
 	// Nodes are those on which the DaemonSet is in trouble.
 	Nodes []string `json:"-"`
 }
@@ -66,9 +68,9 @@ func (d *Diagnosis) Offers(object watch.Ref) []Offer {
 	if n := d.Node(object.Name); object.Kind == watch.KindNode && n != nil && n.Node != nil {
 		offers = append(offers, v.cordon(n), v.uncordon(n), v.drain(n), v.deleteNode(n), v.outOfService(n))
 	} else if t := d.Table(object); t != nil {
-		offers = append(offers, v.deletePods(t, t.Troubles), v.excludeNodes(t, t.Troubles), v.disable(t))
+		offers = append(offers, v.deletePods(t, t.Troubles), v.excludeNodes(t, t.Troubles), v.disable(t.DaemonSetRecord, t.Troubles))
 	} else if ds := d.DaemonSet(object); ds != nil && object.Kind == watch.KindDaemonSet {
-		offers = append(offers, v.disable(&placement.Table{DaemonSetRecord: ds}))
+		offers = append(offers, v.disable(ds, nil))
 	}
 	seen := map[string]bool{"": true}
 	return slices.DeleteFunc(offers, func(o Offer) bool {
@@ -124,8 +126,8 @@ func (v *view) outOfService(n *watch.NodeRecord) Offer {
 		"taint", "node", n.Name, corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute")
 }
 
-func (v *view) daemonSetOffer(t *placement.Table, rows []placement.Row, id, title, cost string) Offer {
-	o := Offer{ID: id, Title: title, Cost: cost, Subject: t.Ref(), UID: t.UID}
+func daemonSetOffer(d *watch.DaemonSetRecord, rows []placement.Row, id, title, cost string) Offer {
+	o := Offer{ID: id, Title: title, Cost: cost, Subject: d.Ref(), UID: d.UID}
 	for _, row := range rows {
 		o.Nodes = append(o.Nodes, row.Node)
 	}
@@ -134,7 +136,7 @@ func (v *view) daemonSetOffer(t *placement.Table, rows []placement.Row, id, titl
 
 // editTemplate makes o set one field of the pod template's spec.
 func (v *view) editTemplate(o Offer, value any, path ...string) Offer {
-	o.Patch, o.Targets = nest(value, append([]string{"spec", "template", "spec"}, path...)...), []watch.Ref{o.Subject}
+	o.Patch, o.Targets = inTemplate(value, path...), []watch.Ref{o.Subject}
 	patch, _ := json.Marshal(o.Patch) // maps and strings
 	o.Command = v.Server.Command("patch", "daemonset", o.Subject.Name, "-n", o.Subject.Namespace, "--type=merge", "-p", string(patch))
 	return o
@@ -144,12 +146,12 @@ func (v *view) narrow(t *placement.Table, rows []placement.Row) Offer {
 	if len(t.Added.Selector) == 0 || len(t.Added.Contradicts) > 0 || len(rows) == t.Targets {
 		return Offer{}
 	}
-	return v.editTemplate(v.daemonSetOffer(t, rows, NarrowSelector, "Add "+words.Labels(t.Added.Selector)+" to the template's selector",
+	return v.editTemplate(daemonSetOffer(t.DaemonSetRecord, rows, NarrowSelector, "Add "+words.Labels(t.Added.Selector)+" to the template's selector",
 		fmt.Sprintf("%s; gives up on %s", t.Restarts(t.Targets-len(rows)-len(t.Exposed)), on(rows))), t.Added.Selector, "nodeSelector")
 }
 
 func (v *view) clearSelector(t *placement.Table, rows []placement.Row) Offer {
-	o := v.daemonSetOffer(t, rows, ClearNamespaceSelector, "Clear the node selector of namespace "+t.Namespace,
+	o := daemonSetOffer(t.DaemonSetRecord, rows, ClearNamespaceSelector, "Clear the node selector of namespace "+t.Namespace,
 		"restarts nothing; every new pod in the namespace may run anywhere")
 	// Empty, not absent: without the annotation the cluster's default would apply.
 	o.Patch, o.Targets = nest("", "metadata", "annotations", t.Added.Key), []watch.Ref{{Kind: watch.KindNamespace, Name: t.Namespace}}
@@ -161,7 +163,7 @@ func (v *view) labelNodes(t *placement.Table, rows []placement.Row) Offer {
 	if len(t.Added.Selector) == 0 || len(t.Added.Contradicts) > 0 {
 		return Offer{}
 	}
-	o := v.daemonSetOffer(t, rows, LabelNodes, fmt.Sprintf("Label %s with %s", on(rows), words.Labels(t.Added.Selector)),
+	o := daemonSetOffer(t.DaemonSetRecord, rows, LabelNodes, fmt.Sprintf("Label %s with %s", on(rows), words.Labels(t.Added.Selector)),
 		"restarts nothing; all else that selects the label may run there too")
 	o.Patch = nest(t.Added.Selector, "metadata", "labels")
 	for _, name := range o.Nodes {
@@ -187,15 +189,17 @@ func (v *view) excludeNodes(t *placement.Table, rows []placement.Row) Offer {
 			Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpNotIn, Values: slices.Sorted(maps.Keys(hosts)),
 		})
 	}
-	return v.editTemplate(v.daemonSetOffer(t, rows, ExcludeNodes, "Keep it off "+on(rows), fmt.Sprintf("%s; gives up on %s", t.Restarts(t.Targets-len(rows)), on(rows))),
-		required, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+	o := daemonSetOffer(t.DaemonSetRecord, rows, ExcludeNodes, "Keep it off "+on(rows), fmt.Sprintf("%s; gives up on %s", t.Restarts(t.Targets-len(rows)), on(rows)))
+	path := []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}
+	o.Assumes = inTemplate(t.Affinity, path...)
+	return v.editTemplate(o, required, path...)
 }
 
-func (v *view) disable(t *placement.Table) Offer {
-	if t.Selector[disabledLabel] != "" {
+func (v *view) disable(d *watch.DaemonSetRecord, troubles []placement.Row) Offer {
+	if d.Selector[disabledLabel] != "" {
 		return Offer{}
 	}
-	return v.editTemplate(v.daemonSetOffer(t, t.Troubles, DisableDaemonSet, "Disable "+t.Ref().String(), "stops all its pods, until undone"),
+	return v.editTemplate(daemonSetOffer(d, troubles, DisableDaemonSet, "Disable "+d.Ref().String(), "stops all its pods, until undone"),
 		"true", "nodeSelector", disabledLabel)
 }
 
@@ -206,13 +210,17 @@ func (v *view) deletePods(t *placement.Table, rows []placement.Row) Offer {
 	if len(rows) == 0 {
 		return Offer{}
 	}
-	o := v.daemonSetOffer(t, rows, DeletePods, "Delete its "+words.Count(len(rows), "stuck pod"), "the controller makes new ones")
+	o := daemonSetOffer(t.DaemonSetRecord, rows, DeletePods, "Delete its "+words.Count(len(rows), "stuck pod"), "the controller makes new ones")
 	command := []string{"delete", "pod", "-n", t.Namespace}
 	for _, row := range rows {
 		command = append(command, row.Pod.Name)
 	}
 	o.Command = v.Server.Command(command...)
 	return o
+}
+
+func inTemplate(value any, path ...string) map[string]any {
+	return nest(value, append([]string{"spec", "template", "spec"}, path...)...)
 }
 
 func nest(value any, path ...string) map[string]any {

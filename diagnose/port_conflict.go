@@ -18,7 +18,7 @@ func init() {
 			}
 			return v.blocked(t, rows, Certain, "cannot start on %s: %s", on(rows), rows[0].Reason).
 				advise("Remove the holder, or change this DaemonSet's port", v.kubectl("edit", t)).
-				offer(v.excludeNodes(t, rows), v.disable(t))
+				offer(v.excludeNodes(t, rows), v.disable(t.DaemonSetRecord, t.Troubles))
 		}),
 	})
 }

@@ -68,6 +68,20 @@ func TestEveryRuleHasItsStoryTold(t *testing.T) {
 	}
 }
 
+func TestRulesExplainOnlyRulesThatExist(t *testing.T) {
+	names := map[string]int{}
+	for _, rule := range rules {
+		names[rule.Name]++
+	}
+	for _, rule := range rules {
+		for _, name := range append([]string{rule.Name}, rule.explains...) {
+			if names[name] != 1 {
+				t.Errorf("%s names %s, which is registered %d times", rule.Name, name, names[name])
+			}
+		}
+	}
+}
+
 func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 	for seed := range uint64(25) {
 		r, w := rand.New(rand.NewPCG(seed, 0)), newWorld()
@@ -165,6 +179,11 @@ func TestAdviceFitsTheCluster(t *testing.T) {
 			w.roll(1, func(d *watch.DaemonSet) { d.MaxSurge, d.MaxUnavailable = "10%", "0" })
 			w.pass(4 * time.Minute)
 		}, `"maxSurge":2`, `"maxUnavailable"`},
+		"a disabled DaemonSet": {func(w *world) {
+			w.roll(1, func(d *watch.DaemonSet) { d.Selector = map[string]string{disabledLabel: "true"} })
+		}, `{"nodeSelector":{"kubevitals.io/disabled":null}}`, "undo"},
+		"two kubelets":     {func(w *world) { alternate(w, true) }, "If 192.0.2.2 should keep it ssh -- 192.0.2.1 ", "should not"},
+		"a kernel's fault": {func(w *world) { w.condition("n1", "KernelDeadlock", "True", "") }, "--level=emerg,alert,crit,err,warn", "journalctl"},
 		"priority on 1.17": {fullOn(17), "system-node-critical", "get priorityclasses"},
 		"priority on 1.16": {fullOn(16), "get priorityclasses", "system-node-critical"},
 		"a k3s agent":      {silentOn("v1.31.2+k3s1"), "journalctl -u k3s-agent", "status kubelet"},

@@ -52,7 +52,7 @@ func selectorConflict(v *view, t *placement.Table) *Finding {
 		f.Severity = Warning
 		f.saw(v.Now, "the controller leaves them out without a word: it desires %d pods, of %d target nodes", t.Desired, t.Targets)
 	}
-	return v.citeSource(f, t).offer(v.narrow(t, rows), v.clearSelector(t, rows), v.labelNodes(t, rows), v.excludeNodes(t, rows), v.disable(t))
+	return v.citeSource(f, t).offer(v.narrow(t, rows), v.clearSelector(t, rows), v.labelNodes(t, rows), v.excludeNodes(t, rows), v.disable(t.DaemonSetRecord, t.Troubles))
 }
 
 func lack(nodes []string) string {

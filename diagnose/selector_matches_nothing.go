@@ -31,7 +31,8 @@ func selectorMatchesNothing(v *view, t *placement.Table) *Finding {
 		return barredEverywhere(v, t)
 	}
 	if t.Selector[disabledLabel] != "" {
-		return found(Info, Certain, t.Written, "disabled: it selects %s, which no node has", disabledLabel).advise("Enable it again", "kubevitals undo")
+		return found(Info, Certain, t.Written, "disabled: it selects %s, which no node has", disabledLabel).
+			advise("Enable it again", v.editTemplate(Offer{Subject: t.Ref()}, nil, "nodeSelector", disabledLabel).Command)
 	}
 	for _, want := range wanted(t.DaemonSet) {
 		// A list of alternatives, or of machine types, is full of near neighbours.

@@ -25,12 +25,19 @@ func sharedNodeName(v *view, n *watch.NodeRecord) *Finding {
 	last := n.Identities[len(n.Identities)-1]
 	machines := []string{cmp.Or(last.Old.Address, last.Old.SystemUUID), cmp.Or(last.New.Address, last.New.SystemUUID)}
 	slices.Sort(machines)
-	f := found(Critical, Likely, n.Identities[0].At, "two kubelets share this name, at %s and %s", machines[0], machines[1])
+	f := found(Critical, Likely, n.Identities[len(n.Identities)-count].At, "two kubelets share this name, at %s and %s", machines[0], machines[1])
 	if count > 2 {
 		f.Confidence = Certain
 	}
-	for _, c := range n.Identities[max(0, len(n.Identities)-4):] {
+	for _, c := range n.Identities[len(n.Identities)-min(count, 4):] {
 		f.saw(c.At, "reported by %s, system UUID %s", c.New.Address, c.New.SystemUUID)
 	}
-	return f.offer(v.cordon(n)).advise("Stop the kubelet that should not have the name", ssh(machines[1], "sudo", "systemctl", "stop", v.unit(n.Name)))
+	// Nothing that we see says which of them is the impostor.
+	f.advise("Decide which machine should keep the name, and stop only the other's kubelet", "")
+	if last.Old.Address != "" && last.New.Address != "" && last.Old.Address != last.New.Address {
+		for i, address := range machines {
+			f.advise("If "+machines[1-i]+" should keep it", ssh(address, "sudo", "systemctl", "stop", v.unit(n.Name)))
+		}
+	}
+	return f.offer(v.cordon(n))
 }

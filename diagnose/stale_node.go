@@ -16,13 +16,16 @@ func init() {
 		Do:       "Delete the Node, which frees its pods. restore-node then puts its labels and taints on its successor.",
 		explains: nodeSymptoms,
 		many:     "%d Nodes have outlived their machines",
-		run:      eachNode(staleNode),
+		run: func(v *view) []*Finding {
+			stops := stopTimes(v)
+			return eachNode(func(v *view, n *watch.NodeRecord) *Finding { return staleNode(v, n, stops) })(v)
+		},
 	})
 }
 
 const shutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
 
-func staleNode(v *view, n *watch.NodeRecord) *Finding {
+func staleNode(v *view, n *watch.NodeRecord, stops []time.Time) *Finding {
 	if n.Readiness() == watch.Ready || n.LastBeat.After(n.Since()) && !n.Guessed && v.age(n.LastBeat) < v.Grace.Period {
 		return nil
 	}
@@ -39,7 +42,7 @@ func staleNode(v *view, n *watch.NodeRecord) *Finding {
 		return nil
 	case n.Node.HasTaint(shutdownTaint) && v.age(n.Since()) > 10*time.Minute:
 		f = found(Critical, Likely, n.Since(), "down %s, and the cloud says that its machine is stopped", down).saw(n.Since(), "it has the taint %s", shutdownTaint)
-	case silent && v.age(n.Since()) > time.Hour && len(v.requests(n.Name)) == 0 && !v.stoppedWithOthers(n):
+	case silent && v.age(n.Since()) > time.Hour && len(v.requests(n.Name)) == 0 && !stoppedWithOthers(v, n, stops):
 		f = found(Critical, Possible, n.Since(), "silent %s; its machine may be gone", down)
 	default:
 		return nil
@@ -47,17 +50,20 @@ func staleNode(v *view, n *watch.NodeRecord) *Finding {
 	return f.saw(n.Since(), "it turned %s, with %s on it", n.Readiness(), words.Count(len(n.Pods), "pod")).offer(v.deleteNode(n))
 }
 
-// stoppedWithOthers tells a partition, whose machines are probably running, from one lost machine.
-func (v *view) stoppedWithOthers(n *watch.NodeRecord) bool {
-	if v.stops == nil {
-		for other := range v.Registered() {
-			if other.Readiness() == watch.Unknown {
-				v.stops = append(v.stops, other.Since())
-			}
+// stopTimes lists when the Unknown nodes turned so, in order.
+func stopTimes(v *view) (stops []time.Time) {
+	for n := range v.Registered() {
+		if n.Readiness() == watch.Unknown {
+			stops = append(stops, n.Since())
 		}
-		slices.SortFunc(v.stops, time.Time.Compare)
 	}
-	first, _ := slices.BinarySearchFunc(v.stops, n.Since().Add(-v.Grace.Period), time.Time.Compare)
-	last, _ := slices.BinarySearchFunc(v.stops, n.Since().Add(v.Grace.Period), time.Time.Compare)
+	slices.SortFunc(stops, time.Time.Compare)
+	return stops
+}
+
+// stoppedWithOthers tells a partition, whose machines are probably running, from one lost machine.
+func stoppedWithOthers(v *view, n *watch.NodeRecord, stops []time.Time) bool {
+	first, _ := slices.BinarySearchFunc(stops, n.Since().Add(-v.Grace.Period), time.Time.Compare)
+	last, _ := slices.BinarySearchFunc(stops, n.Since().Add(v.Grace.Period), time.Time.Compare)
 	return last-first >= 3
 }

@@ -28,9 +28,7 @@ type view struct {
 	index  *labelIndex
 
 	// These are nil until a rule asks for them.
-	flipping  []*watch.NodeRecord // nodes whose labels have often changed
 	byMachine map[string][]*watch.NodeRecord
-	stops     []time.Time // when the Unknown nodes turned so, in order
 	csrs      map[string][]*watch.CSR
 }
 
