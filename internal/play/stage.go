@@ -192,6 +192,20 @@ func (s *Stage) Pod(namespace, name, node string, edits ...func(*corev1.Pod)) {
 	s.Check(s.Client.CoreV1().Pods(namespace).Create(s.ctx, p, metav1.CreateOptions{}))
 }
 
+// Runs reports whether the pod has started.
+func (s *Stage) Runs(namespace, name string) bool {
+	p, err := s.Client.CoreV1().Pods(namespace).Get(s.ctx, name, metav1.GetOptions{})
+	return err == nil && p.Status.Phase == corev1.PodRunning
+}
+
+// Refuses reports whether admission would refuse such a pod, for that reason. It needs 1.13.
+func (s *Stage) Refuses(namespace, name string, edit func(*corev1.PodSpec), reason string) bool {
+	p := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}}, Spec: podSpec(name)}
+	edit(&p.Spec)
+	_, err := s.Client.CoreV1().Pods(namespace).Create(s.ctx, p, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	return err != nil && strings.Contains(err.Error(), reason)
+}
+
 // Warn records an event, as a kubelet does.
 func (s *Stage) Warn(about corev1.ObjectReference, reason, message string) {
 	s.Check(s.Client.CoreV1().Events(cmp.Or(about.Namespace, metav1.NamespaceDefault)).Create(s.ctx, &corev1.Event{

@@ -4,6 +4,7 @@
 package terminal
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/creack/pty"
 	"github.com/hinshun/vt10x"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"kubevitals/watch/lab"
@@ -49,8 +51,7 @@ func Start(t lab.T, cmd *exec.Cmd, width, height int) *Terminal {
 		t.Fatal(err)
 	}
 	// Only a file that does not block can be closed while it is being read, which is how a test hangs up.
-	fd, err := syscall.Dup(int(master.Fd()))
-	syscall.CloseOnExec(fd)
+	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	err = errors.Join(err, syscall.SetNonblock(fd, true), master.Close())
 	m.pty, m.tty = os.NewFile(uintptr(fd), "pty"), tty
 	m.Resize(width, height)
@@ -91,6 +92,10 @@ func (m *Terminal) read() {
 			if tail := m.output[len(m.output)-back:]; utf8.RuneStart(tail[0]) && !utf8.FullRune(tail) {
 				end -= back
 			}
+		}
+		// So does half a frame, where the program marks its frames.
+		if begun := bytes.LastIndex(m.output[fed:], []byte("\x1b[?2026h")); begun > bytes.LastIndex(m.output[fed:], []byte("\x1b[?2026l")) {
+			end = fed + begun
 		}
 		_, _ = m.screen.Write(m.output[fed:end])
 		fed = end

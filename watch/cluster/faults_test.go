@@ -124,9 +124,9 @@ func TestASickNetworkIsNeverShownAsLive(t *testing.T) {
 				next.ServeHTTP(w, r)
 			})
 		}, func() {
-			if s := w.Snapshot(0); s.Streams[watch.Nodes].State != watch.Live || s.Streams[watch.DaemonSets].State != watch.Stale {
-				t.Errorf("blind to %v", s.Blind())
-			}
+			w.Await("stale in that stream alone", func(s *watch.Snapshot) bool {
+				return s.Streams[watch.Nodes].State == watch.Live && s.Streams[watch.DaemonSets].State == watch.Stale
+			})
 			front.Intercept(nil)
 		})
 	})
@@ -141,7 +141,10 @@ func TestASickNetworkIsNeverShownAsLive(t *testing.T) {
 			}
 		})
 		w := lab.Watch(t, front.Target(lab.Admin))
-		if s := w.Await("stale", (*watch.Snapshot).Frozen); len(alarms(s)) > 0 || !strings.Contains(s.Streams[watch.Leases].Reason, "behind") {
+		behind := func(s *watch.Snapshot) bool {
+			return s.Frozen() && strings.Contains(s.Streams[watch.Leases].Reason, "behind")
+		}
+		if s := w.Await("behind", behind); len(alarms(s)) > 0 {
 			t.Errorf("%v, %v", alarms(s), s.Blind())
 		}
 	})

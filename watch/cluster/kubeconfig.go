@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ import (
 // A Target is a cluster and the way to log in to it.
 type Target struct {
 	Context string
+	// Aliases name the contexts of the cluster that --cluster or --server has put in the place of Context's own.
+	Aliases []string
 	// Namespace is where to look when the user may not see the whole cluster.
 	Namespace string
 	// Kubeconfig names a file that was used without the user asking for it.
@@ -142,16 +145,54 @@ func (k *Kubeconfig) Target(context string) (Target, error) {
 		return Target{}, err
 	}
 	t.Namespace, _, _ = k.loader(context).Namespace()
-	if path := cmp.Or(k.found, *k.flags.KubeConfig); path != "" {
-		t.Kubectl = append(t.Kubectl, "--kubeconfig", path)
-	}
+	t.Kubectl = k.kubectl(context)
 	if context == "" {
 		t.Context = strings.TrimPrefix(config.Host, "https://")
-	} else {
-		t.Kubectl = append(t.Kubectl, "--context", context)
 	}
-	if config.Impersonate.UserName != "" {
-		t.Kubectl = append(t.Kubectl, "--as", config.Impersonate.UserName)
+	if context == k.Current && *k.flags.APIServer+*k.flags.ClusterName != "" {
+		t.Aliases = k.contextsOf(config.Host)
 	}
 	return t, nil
+}
+
+// kubectl repeats each flag that chose the cluster or the user, but no secret.
+func (k *Kubeconfig) kubectl(context string) (args []string) {
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				args = append(args, flag, value)
+			}
+		}
+	}
+	f := k.flags
+	add("--kubeconfig", cmp.Or(k.found, *f.KubeConfig))
+	add("--context", context)
+	if context == k.Current {
+		add("--cluster", *f.ClusterName)
+		add("--server", password.ReplaceAllString(*f.APIServer, "//"))
+		add("--proxy-url", password.ReplaceAllString(*f.ProxyURL, "//"))
+		add("--tls-server-name", *f.TLSServerName)
+		add("--certificate-authority", *f.CAFile)
+		add("--user", *f.AuthInfoName)
+		add("--client-certificate", *f.CertFile)
+		add("--client-key", *f.KeyFile)
+		if *f.Insecure {
+			args = append(args, "--insecure-skip-tls-verify")
+		}
+	}
+	add("--as", *f.Impersonate)
+	add("--as-uid", *f.ImpersonateUID)
+	add("--as-group", *f.ImpersonateGroup...)
+	return args
+}
+
+var password = regexp.MustCompile(`//[^/]*@`)
+
+// contextsOf names the contexts whose cluster is at that address.
+func (k *Kubeconfig) contextsOf(server string) []string {
+	raw, _ := k.loader("").RawConfig() // it has just been read
+	return slices.DeleteFunc(slices.Clone(k.Contexts), func(name string) bool {
+		context := raw.Contexts[name]
+		return context == nil || raw.Clusters[context.Cluster] == nil || strings.TrimRight(raw.Clusters[context.Cluster].Server, "/") != strings.TrimRight(server, "/")
+	})
 }

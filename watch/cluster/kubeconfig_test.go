@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -96,6 +97,31 @@ func TestAListCutShortIsAnError(t *testing.T) {
 			if complete := size == len(whole); (err == nil) != complete || complete && count != 2 {
 				t.Fatalf("%s, %d of %d bytes: %d items, %v", contentType, size, len(whole), count, err)
 			}
+		}
+	}
+}
+
+func TestPrintedCommandsAimWhereWeLook(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config")
+	if err := os.WriteFile(path, []byte(twoContexts), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ given, context, printed, aliases string }{
+		{"", "east", "--context east", ""},
+		{"--cluster b --token secret", "east", "--context east --cluster b", "west"},
+		{"--server https://127.0.0.1:2/", "east", "--context east --server https://127.0.0.1:2/", "west"},
+		{"--server https://me:secret@127.0.0.1:3", "east", "--context east --server https://127.0.0.1:3", ""},
+		{"--cluster a --as me --as-group x --as-group y", "west", "--context west --as me --as-group x --as-group y", ""},
+	} {
+		flags, set := genericclioptions.NewConfigFlags(false), pflag.NewFlagSet("", pflag.ContinueOnError)
+		flags.AddFlags(set)
+		if err := set.Parse(append(strings.Fields(c.given), "--kubeconfig", path)); err != nil {
+			t.Fatal(err)
+		}
+		k, _ := readKubeconfig(flags, nil)
+		target, err := k.Target(c.context)
+		if err != nil || strings.Join(target.Kubectl[2:], " ") != c.printed || strings.Join(target.Aliases, " ") != c.aliases {
+			t.Errorf("%+v: got %v, %v, %v", c, target.Kubectl, target.Aliases, err)
 		}
 	}
 }

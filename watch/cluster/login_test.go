@@ -150,6 +150,7 @@ func TestLoginsAndRights(t *testing.T) {
 	t.Run("a user confined to a namespace gets its DaemonSets", func(t *testing.T) {
 		p.Kubectl("-n", "n", "create", "role", "own", "--verb=list,watch", "--resource=pods,daemonsets")
 		p.Kubectl("-n", "n", "create", "rolebinding", "own", "--role=own", "--user="+lab.Alice)
+		p.AwaitRight(lab.Alice, "list", "pods", "n")
 		s := lab.Watch(t, target(t, p.Kubeconfig(lab.Admin), func(f *genericclioptions.ConfigFlags) { *f.Impersonate, *f.Namespace = lab.Alice, "n" })).Snapshot(0)
 		if len(s.DaemonSets) != 1 || s.Streams[watch.Pods].Namespace != "n" || s.Streams[watch.Nodes].Why() != "forbidden: needs list and watch on nodes" {
 			t.Errorf("%d DaemonSets, streams %v", len(s.DaemonSets), s.Streams)
@@ -158,6 +159,7 @@ func TestLoginsAndRights(t *testing.T) {
 	t.Run("a user without Leases or the proxy gets no late heartbeats, and is told", func(t *testing.T) {
 		p.Kubectl("create", "clusterrole", "nodes", "--verb=list,watch", "--resource=nodes")
 		p.Kubectl("create", "clusterrolebinding", "nodes", "--clusterrole=nodes", "--user="+lab.Bob)
+		p.AwaitRight(lab.Bob, "list", "nodes", "")
 		s := lab.Watch(t, p.Target(lab.Bob)).Await("a grace later", func(s *watch.Snapshot) bool { return s.Heard.Sub(s.Resumed) > lab.Grace })
 		if len(alarms(s)) > 0 || !strings.Contains(s.Streams[watch.Leases].Reason, "leases in kube-node-lease") || !strings.Contains(s.Nodes[0].SampleErr, "nodes/proxy") {
 			t.Errorf("%v; %v; %q", alarms(s), s.Blind(), s.Nodes[0].SampleErr)
@@ -170,10 +172,18 @@ func TestLoginsAndRights(t *testing.T) {
 		}
 	})
 	t.Run("a node that serves no log says how", func(t *testing.T) {
-		w := lab.Watch(t, p.Front().Target(lab.Admin))
+		front := p.Front()
+		front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if strings.Contains(r.URL.Path, "/n-4/proxy/") {
+				http.Error(w, "logs endpoint is disabled.", http.StatusMethodNotAllowed)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+		w := lab.Watch(t, front.Target(lab.Admin))
 		p.Kubelet("n-1").HideLog()
 		p.Kubelet("n-2").Die()
-		for node, want := range map[string]string{"n-1": "listing of /var/log", "n-2": "does not answer", "n-3": "no node"} {
+		for node, want := range map[string]string{"n-1": "listing of /var/log", "n-2": "does not answer", "n-3": "no node", "n-4": "enableSystemLogHandler"} {
 			if _, err := w.Log(t.Context(), node); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: %v", node, err)
 			}

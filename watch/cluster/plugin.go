@@ -210,11 +210,10 @@ func execInfo(config *rest.Config, interactive bool) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		info.Spec.Cluster = &v1.Cluster{
-			Server: cluster.Server, TLSServerName: cluster.TLSServerName, InsecureSkipTLSVerify: cluster.InsecureSkipTLSVerify,
-			CertificateAuthorityData: cluster.CertificateAuthorityData, ProxyURL: cluster.ProxyURL, DisableCompression: cluster.DisableCompression,
+		info.Spec.Cluster = &v1.Cluster{}
+		if err := v1.Convert_clientauthentication_Cluster_To_v1_Cluster(cluster, info.Spec.Cluster, nil); err != nil {
+			return "", err
 		}
-		info.Spec.Cluster.Config.Object = cluster.Config
 	}
 	text, err := json.Marshal(info)
 	return string(text), err

@@ -94,7 +94,7 @@ func (w *watcher) link(ctx context.Context) error {
 	if err == nil {
 		for _, s := range w.streams {
 			// Authorization comes before routing: without this, a server with no Leases would deny them.
-			if s.name == watch.Leases && w.server.Minor > 0 && w.server.Minor < 14 {
+			if s.name == watch.Leases && w.server.PredatesLeases() {
 				s.report(link, watch.Unserved, "")
 				continue
 			}

@@ -37,7 +37,9 @@ var daemonSetFailures = []Scenario{
 	{Pool: "security", Cause: "create-refused", Says: "baseline", Since: 23, script: func(s *play.Stage, pool string) {
 		s.Pool(pool, 2)
 		s.Patch("kubectl", watch.Ref{Kind: watch.KindNamespace, Name: pool}, `{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"baseline"}}}`)
-		s.Sleep(time.Second)
+		s.Until(func() bool {
+			return s.Refuses(pool, "agent", func(p *corev1.PodSpec) { p.HostPID = true }, "PodSecurity")
+		})
 		s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { p.HostPID = true })
 	}},
 	{Pool: "quota", Cause: "create-refused", Says: "two-pods", script: func(s *play.Stage, pool string) {
@@ -70,7 +72,7 @@ var daemonSetFailures = []Scenario{
 				}},
 			}},
 		}, metav1.CreateOptions{}))
-		s.Sleep(2 * time.Second)
+		s.Until(func() bool { return s.Refuses(pool, "cni", networkPlugin, "policy.example.com") })
 		s.DaemonSet(pool, "exporter")
 		s.DaemonSet(pool, "cni", networkPlugin)
 	}},
@@ -79,7 +81,7 @@ var daemonSetFailures = []Scenario{
 			p.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": resource.MustParse(amount)}
 		}
 		s.Pod(pool, "glutton", s.Pool(pool, 2)[0].Name, func(p *corev1.Pod) { cpu(&p.Spec, "3800m") })
-		s.Sleep(time.Second)
+		s.Until(func() bool { return s.Runs(pool, "glutton") })
 		s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { cpu(p, "500m") })
 	}},
 	{Pool: "ports", Cause: "port-conflict", Says: "ports/squatter", Lasting: 15 * time.Second, script: func(s *play.Stage, pool string) {
@@ -87,7 +89,7 @@ var daemonSetFailures = []Scenario{
 			p.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 9100, HostPort: 9100}}
 		}
 		s.Pod(pool, "squatter", s.Pool(pool, 2)[0].Name, func(p *corev1.Pod) { listen(&p.Spec) })
-		s.Sleep(time.Second)
+		s.Until(func() bool { return s.Runs(pool, "squatter") })
 		s.DaemonSet(pool, "exporter", listen)
 	}},
 	{Pool: "pressure", Cause: "node-pressure", Says: "DiskPressure", Symptoms: []string{"eviction-loop"}, script: func(s *play.Stage, pool string) {

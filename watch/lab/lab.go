@@ -21,6 +21,7 @@ import (
 	"testing"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -251,4 +252,18 @@ func Await(t T, check func() error) {
 			t.Fatalf("waited in vain: %v", err)
 		}
 	}
+}
+
+// AwaitRight waits until the authorizer has seen the binding that gives the user a right.
+func (p *Plane) AwaitRight(user, verb, resource, namespace string) {
+	p.t.Helper()
+	Await(p.t, func() error {
+		review, err := p.Client.AuthorizationV1().SubjectAccessReviews().Create(p.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Resource: resource, Namespace: namespace},
+		}}, metav1.CreateOptions{})
+		if err == nil && !review.Status.Allowed {
+			return fmt.Errorf("%s may not %s %s", user, verb, resource)
+		}
+		return err
+	})
 }

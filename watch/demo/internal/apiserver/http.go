@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
@@ -100,8 +101,7 @@ func (s *Server) handle(r request) (any, error) {
 	case r.Method == http.MethodDelete, r.sub == "eviction":
 		return was, s.delete(r, was, body)
 	case r.Method == http.MethodPatch:
-		stored, _ := json.Marshal(was) // it came from JSON
-		if body, err = jsonpatch.MergePatch(stored, body); err != nil {
+		if body, err = patched(was, r.Header.Get("Content-Type"), body); err != nil {
 			return nil, err
 		}
 	}
@@ -109,6 +109,18 @@ func (s *Server) handle(r request) (any, error) {
 		err = s.update(r.resource, was, now)
 	}
 	return now, err
+}
+
+func patched(o object, contentType string, patch []byte) ([]byte, error) {
+	stored, _ := json.Marshal(o) // it came from JSON
+	if contentType != string(types.JSONPatchType) {
+		return jsonpatch.MergePatch(stored, patch)
+	}
+	operations, err := jsonpatch.DecodePatch(patch)
+	if err != nil {
+		return nil, err
+	}
+	return operations.Apply(stored)
 }
 
 func (s *Server) delete(r request, o object, body []byte) error {
