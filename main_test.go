@@ -24,7 +24,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd/api"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"kubevitals/internal/terminal"
 	"kubevitals/internal/words"
@@ -122,14 +125,21 @@ func night(t *testing.T, p *lab.Plane, pool string, env []string) {
 	k.Skew(time.Hour)
 	s := launch(t, home, env, "--context", p.ContextName())
 	s.Expect("All is well", "grace 10s", "clock is 1h ahead")
+	p.Signal(lab.Controllers, syscall.SIGSTOP) // or the warning would last only seconds
 	k.Stall()
-	s.Expect(`WARN only.-1 heartbeat \ds old: Unknown in about`, `s Unknown in \ds`)
+	s.Expect(`WARN only.-1 heartbeat \d+s old: Unknown (in about|at any)`, `s Unknown in \ds|s, overdue`)
+	p.Signal(lab.Controllers, syscall.SIGCONT)
 	s.Expect(`CRIT only.-1 silent`, `\? Unknown`)
 	k.Resume()
-	s.Expect("All is well", `\?█+ OK 1 flap`)
+	s.Expect("All is well", `\?[█·]+ OK 1 flap`)
 
 	var created atomic.Int64
-	pods, err := p.Client.CoreV1().Pods("logging").Watch(t.Context(), metav1.ListOptions{ResourceVersion: "0"})
+	all, err := p.Client.CoreV1().Pods("logging").List(t.Context(), metav1.ListOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	pods, err := watchtools.NewRetryWatcherWithContext(t.Context(), all.ResourceVersion,
+		cache.NewListWatchFromClient(p.Client.CoreV1().RESTClient(), "pods", "logging", fields.Everything()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -234,13 +244,19 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 
 	s.press("2/\x15"+enter+"{", "PAST")
 	s.press("f", "this is the past")
-	s.press("[p", "Playing")
+	s.press("[[[[[[p", "Playing")
 	s.Expect("^ DEMO demo live")
 	s.press("\x13", `Saved kubevitals-demo-.*\.kvr`)
 	s.press("R", `Saved kubevitals-demo-.*\.md`)
 	s.press("?", "drill into the selection")
+	drawn := len(s.Output())
 	s.Resize(1, 1)
-	s.Expect(`^\s*$`)
+	lab.Await(t, func() error {
+		if !bytes.Contains(s.Output()[drawn:], []byte("\x1b[2J")) {
+			return errors.New("it has not drawn on one cell")
+		}
+		return nil
+	})
 	s.Resize(20, 5)
 	s.Expect("Help")
 	s.press(esc, "!Help")
@@ -310,6 +326,7 @@ func TestOnAMaster(t *testing.T) {
 		p.DaemonSet("n", "agent")
 		p.Kubectl("-n", "n", "create", "role", "own", "--verb=list,watch", "--resource=pods,daemonsets")
 		p.Kubectl("-n", "n", "create", "rolebinding", "own", "--role=own", "--user="+lab.Alice)
+		p.AwaitRight(lab.Alice, "list", "pods", "n")
 		s = launch(t, home, nil, "--kubeconfig", p.Kubeconfig(lab.Alice))
 		s.Expect("type :ns NAME", "nodes forbidden")
 		s.press(":ns n"+enter, "n/agent")

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,7 +37,7 @@ func (d *dashboard) subject(kinds ...string) (watch.Ref, bool) {
 func needs(kinds ...string) func(*dashboard) string {
 	return func(d *dashboard) string {
 		if _, ok := d.subject(kinds...); !ok {
-			return "select " + []string{"a node, a DaemonSet or a pod", "a node"}[len(kinds)] + " first"
+			return "select a " + cmp.Or(strings.ToLower(strings.Join(kinds, " or ")), "node, a DaemonSet or a pod") + " first"
 		}
 		if why := d.frame.cannotChange(); why != "" {
 			return "it is read from the cluster, and " + why

@@ -21,6 +21,8 @@ type canvas struct {
 	styles []tcell.Style
 	// lost is set when tcell may have dropped what was shown.
 	lost atomic.Bool
+	// newest is the last key to be read, which may still be waiting behind a frame.
+	newest atomic.Pointer[tcell.EventKey]
 }
 
 type cell struct {
@@ -35,8 +37,11 @@ func (c *canvas) Init() error {
 
 func (c *canvas) PollEvent() tcell.Event {
 	event := c.Screen.PollEvent()
-	if _, resized := event.(*tcell.EventResize); resized {
+	switch event := event.(type) {
+	case *tcell.EventResize:
 		c.lost.Store(true)
+	case *tcell.EventKey:
+		c.newest.Store(event)
 	}
 	return event
 }

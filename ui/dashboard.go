@@ -19,7 +19,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
 	"kubevitals/diagnose"
@@ -42,7 +41,7 @@ var windows = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, ti
 type dashboard struct {
 	*tview.Box
 	app    *tview.Application
-	screen tcell.Screen
+	screen *canvas
 	hub    *session.Hub
 	ctx    context.Context
 	posts  chan func()
@@ -231,7 +230,8 @@ func (d *dashboard) switchTo(name string) error {
 	d.visit, d.leave = context.WithCancel(d.ctx)
 	d.hub.Keep(s.Name)
 	d.session, d.at, d.playing, d.search = s, time.Time{}, false, ""
-	d.pages, d.marks, d.notice, d.fix, d.panes, d.focus, d.zoomed = nil, nil, nil, nil, [paneCount]list{}, 0, false
+	d.popAll()
+	d.marks, d.notice, d.fix, d.panes, d.focus, d.zoomed = nil, nil, nil, [paneCount]list{}, 0, false
 	d.show(newFrame(d.view, s.Latest()))
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/remedy"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
@@ -14,10 +15,10 @@ type frame struct {
 	*diagnose.Diagnosis
 	findings []*diagnose.Finding // those that are not muted or in another namespace
 	muted    int
-	returned []diagnose.Offer
+	returned []remedy.Return
 	history  error
 	problems int
-	stories  [][]*diagnose.Finding
+	stories  []report.Story
 	// ranked has the worst node first. Of those, nodes are the ones that the search admits.
 	ranked, nodes []*watch.NodeRecord
 	worst         map[watch.Ref]int // 1 + the rank of an object's worst finding
@@ -43,7 +44,8 @@ func newFrame(v view, d *diagnose.Diagnosis) *frame {
 	for _, finding := range f.findings {
 		f.worst[finding.Object] = max(f.worst[finding.Object], 1+finding.Severity.Rank())
 	}
-	f.problems, f.stories = report.Problems(f.findings), report.Stories(f.findings)
+	f.stories = report.Stories(f.findings)
+	f.problems = report.Problems(f.stories)
 	f.rankNodes()
 	return f.searched(v.search)
 }

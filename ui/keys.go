@@ -85,8 +85,9 @@ func bindings() []binding {
 }
 
 type keyPress struct {
-	name string
-	at   time.Time
+	name  string
+	at    time.Time
+	event *tcell.EventKey
 }
 
 func keyName(e *tcell.EventKey) string {
@@ -104,7 +105,7 @@ func keyName(e *tcell.EventKey) string {
 // key takes every key that is not part of a bracketed paste.
 func (d *dashboard) key(e *tcell.EventKey) *tcell.EventKey {
 	name, before := keyName(e), d.lastKey
-	d.lastKey = keyPress{name, e.When()}
+	d.lastKey = keyPress{name, e.When(), e}
 	if d.prompt != nil && name != "ctrl-c" {
 		return d.promptKey(name, e)
 	}

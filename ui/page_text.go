@@ -73,7 +73,8 @@ func (s *sheet) source(lines []string, marked map[int]bool, shift int) {
 		r.lines = func(width int, _ bool) []line { return l().wrap(width, 4) }
 		if marked == nil {
 			r.lines = func(width int, _ bool) []line {
-				_, rest := l().cut(fitting(l().String(), shift))
+				hidden, _ := fitting(l().String(), shift)
+				_, rest := l().cut(hidden)
 				return []line{rest.clip(width)}
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
@@ -24,9 +25,9 @@ var findingsPane = pane{
 func findingRows(f *frame) (rows []row) {
 	stories := f.stories
 	if f.search != "" { // a story is found by any of its parts
-		stories = slices.DeleteFunc(slices.Clone(stories), func(story []*diagnose.Finding) bool {
+		stories = slices.DeleteFunc(slices.Clone(stories), func(story report.Story) bool {
 			return !slices.ContainsFunc(story, func(g *diagnose.Finding) bool {
-				return resembles(g.Object.String(), f.search) || strings.Contains(g.Rule, f.search) || strings.Contains(g.Summary, f.search)
+				return resembles(strings.ToLower(g.Object.String()), strings.ToLower(f.search)) || strings.Contains(g.Rule, f.search) || strings.Contains(g.Summary, f.search)
 			})
 		})
 	}
@@ -43,9 +44,8 @@ func findingRows(f *frame) (rows []row) {
 		shown := min(len(story)-1, max(spare/max(1, count-i), b2i(spare > 0)))
 		spare -= shown
 		rows = append(rows, f.findingRow(story[0], 0, len(story)-1-shown))
-		depths := report.Depths(story[:1+shown])
 		for _, symptom := range story[1 : 1+shown] {
-			rows = append(rows, f.findingRow(symptom, depths[symptom.ID], 0))
+			rows = append(rows, f.findingRow(symptom, story.Depth(symptom), 0))
 		}
 	}
 	// After the problems, and before what is only for information.
@@ -63,9 +63,9 @@ func findingRows(f *frame) (rows []row) {
 }
 
 func (f *frame) returnedRows() (rows []row) {
-	for _, o := range search(f.search, f.returned, func(o diagnose.Offer) string { return o.Subject.Name }) {
+	for _, o := range search(f.search, f.returned, func(o remedy.Return) string { return o.Subject.Name }) {
 		rows = append(rows, row{id: "returned/" + o.UID, object: o.Subject, lines: func(width int, _ bool) []line {
-			return text(good, "BACK ").and(bold, "%s", o.Subject).and(normal, "  lacks labels or taints that the deleted Node had").and(accent, "  f:%s", o.ID).
+			return text(good, "BACK ").and(bold, "%s", o.Subject).and(normal, "  lacks what the deleted Node had: %s", words.List(o.Lacks, 3)).and(accent, "  f:%s", o.ID).
 				and(faint, "%s", either(len(f.returned) > 1, "  space marks several", "")).wrap(width, 5)
 		}})
 	}

@@ -3,13 +3,15 @@ package ui
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
+
+// mismatches are the rules that mismatchLines can word.
+var mismatches = []string{"selector-conflict", "selector-matches-nothing"}
 
 var selectorsPane = pane{
 	title: func(*frame) string { return "Selector mismatches" },
@@ -20,7 +22,7 @@ var selectorsPane = pane{
 		var found []row
 		for _, d := range f.daemonSets() {
 			for _, g := range f.About(d.Ref()) {
-				if t := f.Table(d.Ref()); t != nil && strings.HasPrefix(g.Rule, "selector-") && (!f.faultsOnly || g.Severity != diagnose.Info) {
+				if t := f.Table(d.Ref()); t != nil && slices.Contains(mismatches, g.Rule) && (!f.faultsOnly || g.Severity != diagnose.Info) {
 					found = append(found, row{id: g.ID, object: d.Ref(), finding: g, lines: func(width int, _ bool) []line { return mismatchLines(t, g, width) }})
 				}
 			}

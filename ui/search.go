@@ -20,10 +20,10 @@ func search[T any](pattern string, items []T, name func(T) string) []T {
 	var places []int
 	for i, item := range items {
 		text := name(item)
-		switch {
-		case strings.Contains(strings.ToLower(text), lower):
+		switch folded := strings.ToLower(text); {
+		case strings.Contains(folded, lower):
 			hits = append(hits, hit{i, math.MaxInt})
-		case resembles(text, pattern): // scoring costs many times more
+		case resembles(folded, lower): // scoring costs many times more
 			names, places = append(names, text), append(places, i)
 		}
 	}
@@ -41,8 +41,7 @@ func search[T any](pattern string, items []T, name func(T) string) []T {
 
 // resembles reports whether text has the letters of pattern, in their order.
 func resembles(text, pattern string) bool {
-	text = strings.ToLower(text)
-	for _, letter := range strings.ToLower(pattern) {
+	for _, letter := range pattern {
 		i := strings.IndexRune(text, letter)
 		if i < 0 {
 			return false

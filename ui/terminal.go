@@ -43,7 +43,7 @@ func (d *dashboard) useScreen(screen tcell.Screen) error {
 	if c.err != nil {
 		return c.err
 	}
-	d.screen = screen
+	d.screen = c
 	// The Linux console claims UTF-8, but its fonts lack most of the blocks.
 	if screen.CharacterSet() != "UTF-8" || os.Getenv("TERM") == "linux" || strings.HasPrefix(os.Getenv("TERM"), "vt") {
 		d.glyphs = asciiGlyphs

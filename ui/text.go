@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -64,11 +65,8 @@ func (l line) and(s style, format string, args ...any) line {
 
 func (l line) width() (w int) {
 	for _, s := range l {
-		for rest := s.text; rest != ""; {
-			var cells int
-			_, rest, cells = firstCharacter(rest)
-			w += cells
-		}
+		_, cells := fitting(s.text, math.MaxInt)
+		w += cells
 	}
 	return w
 }
@@ -91,16 +89,16 @@ func (l line) cut(n int) (head, tail line) {
 	return l, nil
 }
 
-// fitting counts the bytes of s that fit in width cells.
-func fitting(s string, width int) (n int) {
-	for n < len(s) {
-		first, _, w := firstCharacter(s[n:])
-		if w > width {
+// fitting measures the longest start of s that fits in width cells.
+func fitting(s string, width int) (bytes, cells int) {
+	for bytes < len(s) {
+		first, _, w := firstCharacter(s[bytes:])
+		if cells+w > width {
 			break
 		}
-		n, width = n+len(first), width-w
+		bytes, cells = bytes+len(first), cells+w
 	}
-	return n
+	return bytes, cells
 }
 
 // clip shows that the line has been shortened, if it has.
@@ -108,7 +106,8 @@ func (l line) clip(width int) line {
 	if l.width() <= width {
 		return l
 	}
-	head, _ := l.cut(fitting(l.String(), width-2))
+	n, _ := fitting(l.String(), width-2)
+	head, _ := l.cut(n)
 	return head.and(faint, "..")
 }
 
@@ -117,7 +116,7 @@ func (l line) wrap(width, indent int) (lines []line) {
 	indent = min(indent, width/2)
 	for width > 3 {
 		all := l.String()
-		n := fitting(all, width)
+		n, _ := fitting(all, width)
 		if n == len(all) || n <= indent && len(lines) > 0 {
 			break
 		}
@@ -147,9 +146,9 @@ func (l line) draw(screen tcell.Screen, x, y, width int, selected bool) {
 		if selected {
 			look = tcell.StyleDefault.Reverse(true)
 		}
-		shown := line{{s.style, s.text[:fitting(s.text, end-x)]}}
-		screen.PutStrStyled(x, y, shown[0].text, look)
-		x += shown.width()
+		n, cells := fitting(s.text, end-x)
+		screen.PutStrStyled(x, y, s.text[:n], look)
+		x += cells
 	}
 	if selected {
 		screen.PutStrStyled(x, y, strings.Repeat(" ", max(0, end-x)), tcell.StyleDefault.Reverse(true))

@@ -82,10 +82,11 @@ func (a api) write(ctx context.Context, s *step, now *unstructured.Unstructured,
 	case create:
 		_, err = a.client(s.Object).Create(ctx, &unstructured.Unstructured{Object: s.Saved}, metav1.CreateOptions{DryRun: dryRun, FieldManager: fieldManager})
 	case patch:
-		var body []byte
-		if body, err = s.mergePatch(now); err == nil {
-			_, err = a.client(s.Object).Patch(ctx, s.Object.Name, types.MergePatchType, body, metav1.PatchOptions{DryRun: dryRun, FieldManager: fieldManager})
+		kind, body, err := s.boundPatch(now)
+		if err == nil {
+			_, err = a.client(s.Object).Patch(ctx, s.Object.Name, kind, body, metav1.PatchOptions{DryRun: dryRun, FieldManager: fieldManager})
 		}
+		return err
 	case remove:
 		// Servers before 1.14 ignore the version, and hold to the UID.
 		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}

@@ -184,7 +184,7 @@ func (f *Fixer) take(ctx context.Context, a api, entry *Entry, s *step, progress
 			return errBudget
 		}
 		// A status update moves the version without mattering: reread decides.
-		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) || attempt == 8 {
+		if !outrun(err) || attempt == 8 {
 			return fmt.Errorf("the server refused to %s: %w", s, err)
 		}
 	}
@@ -194,7 +194,7 @@ func (f *Fixer) take(ctx context.Context, a api, entry *Entry, s *step, progress
 // answers a 4xx does, and the 500 for evicting a pod that is under two budgets.
 func refused(err error) bool {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
-	return errors.Is(err, cluster.ErrReadOnly) || answered && (status.Status().Code < 500 || strings.Contains(err.Error(), "more than one PodDisruptionBudget"))
+	return errors.Is(err, cluster.ErrReadOnly) || outrun(err) || answered && (status.Status().Code < 500 || strings.Contains(err.Error(), "more than one PodDisruptionBudget"))
 }
 
 // settleLost gives a write that may still be on its way a few seconds to show.

@@ -59,7 +59,7 @@ func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) er
 	}
 	p.warnOfBudgets(ctx, pods)
 	p.Reversal = "uncordons the node. Evicted pods do not move back"
-	p.promises = append(p.promises, emptied(name, func(n *watch.NodeRecord) (bool, string) {
+	p.promises = append(p.promises, ofPods(name, func(n *watch.NodeRecord) (bool, string) {
 		var left, stayed int
 		for _, pod := range n.Pods {
 			if planned[pod.UID] {

@@ -24,15 +24,15 @@ const journalFormat = 1
 
 // A Journal is a directory with one file for each fix. A file's first line is
 // the plan; each later line says what became of a step. Files are only appended
-// to, by the instance that made them, so instances need no lock, and a process
-// killed at any point leaves at worst a last line that is ignored.
+// to, a line in one write, so instances need no lock, and a process killed at
+// any point leaves at worst a torn line that is ignored.
 type Journal struct {
 	// Dir is empty if there is nowhere to keep one. Then nothing is changed.
 	Dir string
 
 	mu      sync.Mutex
 	entries []*Entry // as last read
-	fresh   bool
+	read    stamp    // zero if we have written since
 }
 
 type record struct {
@@ -99,7 +99,7 @@ func (j *Journal) append(id string, flag int, value any) error {
 	err = errors.Join(err, f.Sync(), f.Close())
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.fresh = false
+	j.read = stamp{}
 	return err
 }
 
@@ -129,13 +129,28 @@ func (j *Journal) Entries() ([]*Entry, error) {
 	return entries, err
 }
 
+// A stamp changes when any instance begins a fix, or adds to the latest.
+type stamp struct{ folder, latest int64 }
+
+func (j *Journal) stamp() (s stamp) {
+	if info, err := os.Stat(j.Dir); err == nil {
+		s.folder = info.ModTime().UnixNano()
+	}
+	if len(j.entries) > 0 {
+		if info, err := os.Stat(j.path(j.entries[0].ID)); err == nil {
+			s.latest = info.Size()
+		}
+	}
+	return s
+}
+
 // cached serves the dashboard, which asks at every redraw.
 func (j *Journal) cached() []*Entry {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !j.fresh {
+	if now := j.stamp(); now != j.read {
 		j.entries, _ = j.Entries() // the journal's own page shows the error
-		j.fresh = true
+		j.read = now
 	}
 	return j.entries
 }

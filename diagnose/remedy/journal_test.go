@@ -81,3 +81,16 @@ func TestTwoInstancesShareAPrivateJournal(t *testing.T) {
 		t.Errorf("%d entries, %v", len(entries), err)
 	}
 }
+
+func TestTheDashboardSeesAnotherInstancesFix(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "journal")
+	ours, theirs := &Journal{Dir: dir}, &Journal{Dir: dir}
+	before := ours.cached()
+	e, err := theirs.begin(&Plan{steps: []*step{{Verb: remove}}}, time.Now())
+	if err != nil || len(before) != 0 || len(ours.cached()) != 1 || ours.cached()[0].changed() {
+		t.Fatalf("%v, then %v: %v", before, ours.cached(), err)
+	}
+	if err := theirs.mark(e, e.Steps[0], stateDone); err != nil || !ours.cached()[0].complete() {
+		t.Errorf("its step was not seen: %v", err)
+	}
+}

@@ -20,7 +20,7 @@ func (a api) pulse(ctx context.Context, node *unstructured.Unstructured, leases 
 	if !leases {
 		return pulse, nil
 	}
-	lease, err := a.find(ctx, watch.Ref{Kind: "Lease", Namespace: corev1.NamespaceNodeLease, Name: node.GetName()})
+	lease, err := a.find(ctx, watch.Ref{Kind: watch.KindLease, Namespace: corev1.NamespaceNodeLease, Name: node.GetName()})
 	if lease != nil {
 		pulse += fmt.Sprint(get(lease.Object, []string{"spec", "renewTime"}))
 	}

@@ -34,17 +34,23 @@ func seesAllPods(d *diagnose.Diagnosis) bool {
 	return d.Streams[watch.Pods].State == watch.Live && d.Streams[watch.Pods].Namespace == ""
 }
 
-// emptied makes a promise about a node's pods, which holds only while we see the node and all of them.
-func emptied(name string, judge func(*watch.NodeRecord) (kept bool, figures string)) promise {
+// ofNode makes a promise that holds only while the node is there.
+func ofNode(name string, judge func(*watch.NodeRecord) (kept bool, figures string)) promise {
 	return func(d *diagnose.Diagnosis) (bool, string) {
-		switch n := d.Node(name); {
-		case n == nil || n.Node == nil:
-			return false, name + " is gone"
-		case !seesAllPods(d):
-			return false, "we cannot see the pods on " + name
-		default:
+		if n := d.Node(name); n != nil && n.Node != nil {
 			return judge(n)
 		}
+		return false, name + " is gone"
+	}
+}
+
+// ofPods makes a promise about a node's pods, which holds only while we see them all.
+func ofPods(name string, judge func(*watch.NodeRecord) (kept bool, figures string)) promise {
+	return func(d *diagnose.Diagnosis) (bool, string) {
+		if !seesAllPods(d) {
+			return false, "we cannot see the pods on " + name
+		}
+		return ofNode(name, judge)(d)
 	}
 }
 
@@ -116,16 +122,12 @@ func (p *planner) cordon(o diagnose.Offer) {
 		p.effect("this limits the harm and cures nothing; the finding's advice is for the cause")
 	}
 	p.Reversal = "yes"
-	p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) {
-		n := d.Node(name)
-		if n == nil || n.Node == nil {
-			return false, name + " is gone"
-		}
+	p.promises = append(p.promises, ofNode(name, func(n *watch.NodeRecord) (bool, string) {
 		if n.Node.Unschedulable {
 			return closed, name + " is cordoned"
 		}
 		return !closed, name + " takes pods"
-	})
+	}))
 }
 
 func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructured) error {
@@ -138,7 +140,7 @@ func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructu
 	})
 	p.countPods(name, "deleted by force and their volumes detached")
 	p.Reversal = "removes the taint, as you must once the machine is back. The pods do not come back"
-	p.promises = append(p.promises, emptied(name, func(n *watch.NodeRecord) (bool, string) {
+	p.promises = append(p.promises, ofPods(name, func(n *watch.NodeRecord) (bool, string) {
 		// Daemon and static pods commonly tolerate every taint.
 		left := len(slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return p.OwnerKind == watch.KindDaemonSet || p.OwnerKind == watch.KindNode }))
 		return n.Node.HasTaint(corev1.TaintNodeOutOfService) && left == 0, fmt.Sprintf("%s is out of service, with %s left on it", name, words.Count(left, "pod"))

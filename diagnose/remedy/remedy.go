@@ -85,7 +85,7 @@ func (f *Fixer) planner() (*planner, error) {
 func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []diagnose.Offer {
 	offers := d.Offers(object)
 	for _, r := range f.reunions(d) {
-		if watch.NodeRef(r.heir.Name) == object && r.lacking() {
+		if watch.NodeRef(r.heir.Name) == object && len(r.lacks()) > 0 {
 			return append([]diagnose.Offer{r.offer()}, offers...)
 		} else if watch.NodeRef(r.heir.Name) == object {
 			return append(offers, r.offer()) // for its annotations, which we do not watch
@@ -120,6 +120,9 @@ func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
 	if err != nil {
 		return err
 	}
+	if len(changesFor(subject.Object, o.Assumes, nil)) > 0 {
+		return fmt.Errorf("%s was edited after this fix was worked out; ask for the fix again", o.Subject)
+	}
 	if o.ID != diagnose.RestoreNode {
 		p.Commands = append(p.Commands, o.Command)
 	}
@@ -139,8 +142,10 @@ func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
 		return p.drain(ctx, subject)
 	case diagnose.OutOfService:
 		return p.outOfService(ctx, subject)
-	default:
+	case diagnose.NarrowSelector, diagnose.ClearNamespaceSelector, diagnose.LabelNodes, diagnose.ExcludeNodes, diagnose.DisableDaemonSet, diagnose.DeletePods:
 		p.daemonSet(o, subject)
+	default:
+		return fmt.Errorf("there is no plan for the remedy %q", o.ID)
 	}
 	return nil
 }
@@ -178,15 +183,19 @@ func (p *planner) patch(target *unstructured.Unstructured, changes []change) *st
 }
 
 func (p *planner) effect(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Effects, text) {
-		p.Effects = append(p.Effects, text)
-	}
+	p.Effects = once(p.Effects, fmt.Sprintf(format, args...))
 }
 
 func (p *planner) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(p.Warnings, text) {
-		p.Warnings = append(p.Warnings, text)
+	p.Warnings = once(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// once appends text unless it is there, since a plan for many objects would repeat itself.
+func once(list []string, text string) []string {
+	if slices.Contains(list, text) {
+		return list
 	}
+	return append(list, text)
 }
 
 // guard demands the name, whatever the state of the cluster.
@@ -223,9 +232,7 @@ func (p *Plan) unsafe(d *diagnose.Diagnosis) (reasons []string) {
 	}
 	for _, guard := range p.guards {
 		for _, reason := range guard(d) {
-			if !slices.Contains(reasons, reason) {
-				reasons = append(reasons, reason)
-			}
+			reasons = once(reasons, reason)
 		}
 	}
 	return reasons

@@ -2,7 +2,6 @@ package remedy
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,12 +43,10 @@ type bench struct {
 func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
 	b := &bench{T: t, plane: p, front: p.Front(), pool: path.Base(t.Name())}
 	w := lab.Watch(t, b.front.Target(lab.Alice))
+	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.Blind()) == 0 })
 	b.Fixer = &Fixer{Config: w.Config, Journal: &Journal{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
 		return new(diagnose.Engine).Diagnose(w.Snapshot(0))
 	}}
-	if blind := b.Latest().Blind(); len(blind) > 0 {
-		t.Fatalf("the read-only role leaves us blind to %v", blind)
-	}
 	if sc.Pool != "" {
 		sc.Pool = b.pool
 		sc.Stage(p.Stage)
@@ -99,7 +96,13 @@ func (b *bench) plan(offers ...diagnose.Offer) *Plan {
 
 func (b *bench) apply(p *Plan, want string) Outcome {
 	b.Helper()
-	out := b.Apply(b.Context(), p, true, func(Progress) {})
+	var out Outcome
+	lab.Await(b, func() error { // on a busy machine our view may be stale for a moment
+		if out = b.Apply(b.Context(), p, true, func(Progress) {}); strings.HasSuffix(out.Text, "our view of the cluster is stale") {
+			return errors.New(out.Text)
+		}
+		return nil
+	})
 	if !regexp.MustCompile(want).MatchString(out.Text) || out.Verified != strings.HasPrefix(want, "Verified") {
 		b.Fatalf("%s: got %+v, want %q", p.Title, out, want)
 	}
@@ -153,6 +156,8 @@ func TestRemedies(t *testing.T) {
 		for _, role := range []string{"kubevitals-read", "kubevitals-fix"} {
 			p.Kubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+lab.Alice)
 		}
+		p.AwaitRight(lab.Alice, "watch", "nodes", "")
+		p.AwaitRight(lab.Alice, "patch", "nodes", "")
 		p.Pool("bystander", 12)
 		// All silent nodes are of one age, so that no guard comes or goes in the middle of a case.
 		for _, k := range p.Pool("lost", 3) {
@@ -199,7 +204,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		lab.Await(t, func() error {
 			probe := &corev1.Pod{
 				ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"},
-				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "c", Image: "i"}}},
+				Spec:       corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "c", Image: "i"}}},
 			}
 			probe, err := p.Client.CoreV1().Pods(b.pool).Create(t.Context(), probe, metav1.CreateOptions{})
 			if err == nil && len(probe.Spec.NodeSelector) == 0 {
@@ -236,12 +241,19 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 	"stuck-pods": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		k := p.Pool(b.pool, 1)[0]
-		var first types.UID
+		var first atomic.Pointer[types.UID]
 		k.OnPod(func(pod *corev1.Pod) bool {
-			first = cmp.Or(first, pod.UID)
-			return pod.UID == first && pod.DeletionTimestamp == nil // it never starts
+			first.CompareAndSwap(nil, new(pod.UID))
+			return pod.UID == *first.Load() && pod.DeletionTimestamp == nil // it never starts
 		})
-		if out := b.apply(b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "", diagnose.DeletePods)), "Verified: 1 of 1 ready"); out.Undoable {
+		daemon := p.DaemonSet(b.pool, "fluentd")
+		lab.Await(t, func() error {
+			if first.Load() == nil {
+				return errors.New("no pod has reached the node")
+			}
+			return nil
+		})
+		if out := b.apply(b.plan(b.await(daemon, "", diagnose.DeletePods)), "Verified: 1 of 1 ready"); out.Undoable {
 			t.Error("a deleted pod cannot come back")
 		}
 	},
@@ -263,6 +275,43 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		if four, five := p.Kubelet(b.pool+"-4").Stored().Labels, p.Kubelet(b.pool+"-5").Stored().Labels; four["type"] != "theirs" || five["type"] != "" || five["rack"] != "7" || len(undo.Warnings) != 1 {
 			t.Errorf("undo left %v and %v, warning %q", four, five, undo.Warnings)
 		}
+	},
+
+	// On a slow link, something else writes between each read of ours and its write.
+	"busy": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.NamespaceSelector)
+		meanwhile := func(patch string) {
+			var count atomic.Int64
+			b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				if r.Method == http.MethodPatch {
+					p.Patch("other", b.fluentd(), fmt.Sprintf(patch, count.Add(1)))
+				}
+				next.ServeHTTP(w, r)
+			})
+		}
+		plan := b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
+		meanwhile(`{"spec":{"minReadySeconds":%d}}`)
+		b.apply(plan, "nothing was changed.*edited after the preview")
+		plan = b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
+		meanwhile(`{"metadata":{"annotations":{"seen":"%d"}}}`)
+		b.apply(plan, "Verified")
+	},
+
+	"outdated-offer": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.NamespaceSelector)
+		offer := b.await(b.fluentd(), "selector-conflict", diagnose.ExcludeNodes)
+		p.Patch("kubectl", b.fluentd(), `{"spec":{"template":{"spec":{"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":
+			{"nodeSelectorTerms":[{"matchExpressions":[{"key":"theirs","operator":"DoesNotExist"}]}]}}}}}}}`)
+		if _, err := b.Plan(t.Context(), offer); err == nil || !strings.Contains(err.Error(), "was edited after") {
+			t.Errorf("their affinity would be overwritten: %v", err)
+		}
+		lab.Await(t, func() error {
+			if offer = b.await(b.fluentd(), "selector-conflict", diagnose.ExcludeNodes); !strings.Contains(offer.Command, "theirs") {
+				return errors.New("the edit has not been seen")
+			}
+			return nil
+		})
+		b.apply(b.plan(offer), "Verified")
 	},
 
 	"renamed": func(t *testing.T, p *lab.Plane) {
@@ -287,7 +336,11 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		b := newBench(t, p, demo.RenamedMachine)
 		p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
 		b.apply(b.plan(b.await(b.node("1"), "stale-node", diagnose.DeleteNode)), "Verified")
-		b.apply(b.plan(b.await(b.node("new"), "", diagnose.RestoreNode)), "Verified")
+		restore := b.await(b.node("new"), "", diagnose.RestoreNode)
+		if back := b.Returned(b.Latest()); len(back) != 1 || !slices.Equal(back[0].Lacks, []string{"team", "the taint dedicated"}) {
+			t.Errorf("returned: %+v", back)
+		}
+		b.apply(b.plan(restore), "Verified")
 		heir := p.Kubelet("heir-new").Stored()
 		if heir.Labels["team"] != "payments" || heir.Annotations["rack"] != "b12" || len(heir.Spec.Taints) != 1 || heir.Spec.Taints[0].Key != "dedicated" ||
 			heir.Labels[corev1.LabelHostname] != "heir-new" || heir.Labels[corev1.LabelTopologyZone] != "" || len(b.Returned(b.Latest())) > 0 {
@@ -393,9 +446,8 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			t.Error("a daemon pod was evicted")
 		}
 		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Uncordon)), "Verified: drain-1 takes pods")
-		b.undo()
-		if !k.Stored().Spec.Unschedulable {
-			t.Error("undoing an uncordon did not cordon")
+		if undo := b.undo(); !k.Stored().Spec.Unschedulable || !strings.HasSuffix(undo.Commands[0], " cordon drain-1") {
+			t.Errorf("undoing an uncordon did not cordon, with %q", undo.Commands)
 		}
 	},
 

@@ -114,16 +114,17 @@ func (f *Fixer) reunions(d *diagnose.Diagnosis) (all []reunion) {
 	return all
 }
 
-// lacking reports whether the heir is without a label or taint that the departed had.
-func (r reunion) lacking() bool {
-	return slices.ContainsFunc(operators(r.Saved), func(c change) bool {
-		if isTaint(c.Path) {
-			key, _, _ := strings.Cut(c.Path[2], ":")
-			return !r.heir.HasTaint(key)
+// lacks names the labels and taints that the departed had, and the heir has not.
+func (r reunion) lacks() (keys []string) {
+	for _, c := range operators(r.Saved) {
+		key, _, _ := strings.Cut(c.Path[2], ":")
+		if _, labelled := r.heir.Labels[key]; c.Path[1] == "labels" && !labelled {
+			keys = append(keys, key)
+		} else if isTaint(c.Path) && !r.heir.HasTaint(key) {
+			keys = append(keys, "the taint "+key)
 		}
-		_, labelled := r.heir.Labels[c.Path[2]]
-		return c.Path[1] == "labels" && !labelled
-	})
+	}
+	return keys
 }
 
 func (r reunion) offer() diagnose.Offer {
@@ -133,14 +134,20 @@ func (r reunion) offer() diagnose.Offer {
 	}
 }
 
-// Returned offers restore-node for each Node that follows one we deleted, and lacks what it had.
-func (f *Fixer) Returned(d *diagnose.Diagnosis) (offers []diagnose.Offer) {
+// A Return is an offer of restore-node, with the labels and taints that call for it.
+type Return struct {
+	diagnose.Offer
+	Lacks []string
+}
+
+// Returned lists each Node that follows one we deleted, and lacks what it had.
+func (f *Fixer) Returned(d *diagnose.Diagnosis) (all []Return) {
 	for _, r := range f.reunions(d) {
-		if r.lacking() {
-			offers = append(offers, r.offer())
+		if lacks := r.lacks(); len(lacks) > 0 {
+			all = append(all, Return{r.offer(), lacks})
 		}
 	}
-	return offers
+	return all
 }
 
 func (p *planner) restoreNode(node *unstructured.Unstructured) error {

@@ -94,33 +94,6 @@ func get(obj map[string]any, path []string) any {
 	return nil
 }
 
-// mergePatch makes the step's changes to the object as just read, and to no other version of it.
-func (s *step) mergePatch(now *unstructured.Unstructured) ([]byte, error) {
-	patch := map[string]any{"metadata": map[string]any{"uid": s.UID, "resourceVersion": now.GetResourceVersion()}}
-	list := taints(now.Object)
-	for _, c := range s.Changes {
-		value, path := c.After, c.Path
-		if isTaint(path) {
-			list = slices.DeleteFunc(list, func(t any) bool { return taintKey(t) == path[2] })
-			if value != nil {
-				list = append(list, value)
-			}
-			value, path = list, path[:2]
-		}
-		// Removing a field removes the parents that hold nothing else, as they were before.
-		for value == nil && len(path) > 2 {
-			if parent, _ := get(now.Object, path[:len(path)-1]).(map[string]any); len(parent) != 1 {
-				break
-			}
-			path = path[:len(path)-1]
-		}
-		if err := unstructured.SetNestedField(patch, value, path...); err != nil {
-			return nil, err
-		}
-	}
-	return json.Marshal(patch)
-}
-
 // holds reports whether the step's result is there, given the object now, or nil.
 func (s *step) holds(now *unstructured.Unstructured) bool {
 	switch s.Verb {
@@ -161,15 +134,20 @@ func (s *step) commands(server watch.Server) (lines []string) {
 	}
 	fields := map[string]any{}
 	for _, c := range s.Changes {
-		if !isTaint(c.Path) {
+		switch {
+		case isTaint(c.Path):
+			taint := c.Path[2] + "-"
+			if t, ok := c.After.(map[string]any); ok {
+				taint = fmt.Sprintf("%v=%v:%v", t["key"], cmp.Or(t["value"], any("")), t["effect"])
+			}
+			lines = append(lines, server.Command("taint", "node", s.Object.Name, taint))
+		case !slices.Equal(c.Path, []string{"spec", "unschedulable"}):
 			_ = unstructured.SetNestedField(fields, c.After, c.Path...) // the paths are distinct leaves
-			continue
+		case c.After == true:
+			lines = append(lines, server.Command("cordon", s.Object.Name))
+		default:
+			lines = append(lines, server.Command("uncordon", s.Object.Name))
 		}
-		taint := c.Path[2] + "-"
-		if t, ok := c.After.(map[string]any); ok {
-			taint = fmt.Sprintf("%v=%v:%v", t["key"], cmp.Or(t["value"], any("")), t["effect"])
-		}
-		lines = append(lines, server.Command("taint", "node", s.Object.Name, taint))
 	}
 	if text, _ := json.Marshal(fields); len(fields) > 0 {
 		lines = append(lines, server.Command(slices.Concat([]string{"patch"}, object, []string{"--type=merge", "-p", string(text)})...))

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -56,6 +57,9 @@ func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 	return p.finish(ctx)
 }
 
+// inFlight is how long a server may hold a write before it lands: twice its own default timeout.
+const inFlight = 2 * time.Minute
+
 // settle finds out, by reading, what became of writes whose answer was never noted.
 func (f *Fixer) settle(ctx context.Context, a api, e *Entry) error {
 	for _, s := range e.Steps {
@@ -73,7 +77,9 @@ func (f *Fixer) settle(ctx context.Context, a api, e *Entry) error {
 		if s.holds(now) || touched {
 			verdict = stateDone
 		}
-		if err := f.Journal.mark(e, s, verdict); err != nil {
+		if verdict == stateNotDone && f.Latest().Now.Sub(e.At) < inFlight {
+			s.state = verdict // for this undo only
+		} else if err := f.Journal.mark(e, s, verdict); err != nil {
 			return err
 		}
 	}

@@ -68,14 +68,31 @@ func (t *transcript) String() string {
 	return t.text
 }
 
+func try(status int, pattern string, args []string) (string, error) {
+	got, stdout, stderr := run("", args...)
+	if got != status || !regexp.MustCompile("(?s)"+pattern).MatchString(stdout+stderr) {
+		return "", fmt.Errorf("kubevitals %s: status %d, want %d and %q\n%s%s", strings.Join(args, " "), got, status, pattern, stdout, stderr)
+	}
+	return stdout, nil
+}
+
 // expect runs a command, and demands its status and that its output matches.
 func expect(t *testing.T, status int, pattern string, args ...string) string {
 	t.Helper()
-	got, stdout, stderr := run("", args...)
-	if got != status || !regexp.MustCompile("(?s)"+pattern).MatchString(stdout+stderr) {
-		t.Fatalf("kubevitals %s: status %d, want %d and %q\n%s%s", strings.Join(args, " "), got, status, pattern, stdout, stderr)
+	stdout, err := try(status, pattern, args)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return stdout
+}
+
+// eventually is expect for a command that changes nothing, and whose answer takes a while to come true.
+func eventually(t *testing.T, status int, pattern string, args ...string) {
+	t.Helper()
+	lab.Await(t, func() error {
+		_, err := try(status, pattern, args)
+		return err
+	})
 }
 
 // findings lists the IDs above info in check's JSON, and proves that no list in it is null.
@@ -96,34 +113,38 @@ func findings(t *testing.T, args ...string) (ids []string) {
 }
 
 func TestBadInputNamesTheCauseAndTheNextStep(t *testing.T) {
-	closed, _ := net.Listen("tcp", "127.0.0.1:0")
-	_ = closed.Close()
+	// The port is taken on 127.0.0.1, so nobody else can come to listen on it at 127.0.0.2.
+	taken, _ := net.Listen("tcp", "127.0.0.1:0")
+	defer taken.Close()
+	closed := strings.Replace(taken.Addr().String(), ".1:", ".2:", 1)
 	website := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }))
 	defer website.Close()
 	for command, want := range map[string]string{
-		"--demo":                        "needs a terminal.*kubevitals check",
-		"chekc":                         "did you mean check",
-		"check":                         "is missing or names no cluster; check the path",
-		"check --readonli":              "did you mean --readonly",
-		"check -o yaml":                 "use text, json, markdown",
-		"check --for -1s":               "cannot be negative",
-		"check --demo --context dmeo":   "did you mean demo",
-		"check --demo -n loging":        "did you mean logging",
-		"check --from nothing.kvr":      "no such file",
-		"check --from cli.go":           "found no Kubernetes object",
-		"check --server " + website.URL: "does not answer like a Kubernetes API server",
-		"check --server https://" + closed.Addr().String(): "connection refused.*check that",
-		"why":                             "usage:",
-		"why --demo -A ds/logging/fluend": "did you mean logging/fluentd",
-		"why --demo logging/fluend":       "did you mean logging/fluentd",
-		"fix app-1":                       "node/app-1 or daemonset/app-1",
-		"fix node/a --remedy delete-nod":  "did you mean delete-node",
-		"fix node/a --from x":             "cannot be changed",
-		"logs":                            "give files",
-		"logs cli.go":                     "no kubelet log line.*journalctl",
-		"rules stale-nod":                 "did you mean stale-node",
-		"record cli.go --demo":            "already exists",
-		"record x --demo --max-size lots": "not a size",
+		"--demo":                           "needs a terminal.*kubevitals check",
+		"chekc":                            "did you mean check",
+		"check":                            "is missing or names no cluster; check the path",
+		"check --readonli":                 "did you mean --readonly",
+		"check -o yaml":                    "use text, json, markdown",
+		"check --for -1s":                  "cannot be negative",
+		"check --demo --context dmeo":      "did you mean demo",
+		"check --demo -n loging":           "did you mean logging",
+		"check --from nothing.kvr":         "no such file",
+		"check --from cli.go":              "found no Kubernetes object",
+		"check --server " + website.URL:    "does not answer like a Kubernetes API server",
+		"check --server https://" + closed: "connection refused.*check that",
+		"why":                              "usage:",
+		"why --demo -A ds/logging/fluend":  "did you mean logging/fluentd",
+		"why --demo logging/fluend":        "did you mean logging/fluentd",
+		"fix app-1":                        "node/app-1 or daemonset/app-1",
+		"fix pod/web":                      "neither node/NAME nor daemonset/NAME",
+		"fix --demo logging/fluend":        "did you mean logging/fluentd",
+		"fix node/a --remedy delete-nod":   "did you mean delete-node",
+		"fix node/a --from x":              "cannot be changed",
+		"logs":                             "give files",
+		"logs cli.go":                      "no kubelet log line.*journalctl",
+		"rules stale-nod":                  "did you mean stale-node",
+		"record cli.go --demo":             "already exists",
+		"record x --demo --max-size lots":  "not a size",
 	} {
 		expect(t, 2, want, strings.Fields(command)...)
 	}
@@ -158,9 +179,9 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		}
 		live := func(args ...string) []string { return append(args, "--kubeconfig", kubeconfig) }
 		demo.Healthy.Stage(p.Stage)
-		expect(t, 0, "no problem found.*clock is 1h ahead", live("check", "--for", "4s")...)
+		eventually(t, 0, "no problem found.*clock is 1h ahead", live("check", "--for", "4s")...)
 		expect(t, 1, "Nothing to fix", live("fix", "node/worker-1", "--for", "0s")...)
-		expect(t, 0, "worker-4", live("__complete", "why", "--kubeconfig", kubeconfig, "worker/node-exporter", "")[:6]...)
+		eventually(t, 0, "worker-4", live("__complete", "why", "--kubeconfig", kubeconfig, "worker/node-exporter", "")[:6]...)
 
 		// What the live run found is what it tells of as it records.
 		recorded, told := filepath.Join(dir, "night.kvr"), &transcript{}
@@ -188,7 +209,7 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		}
 		expect(t, 1, "## Timeline.*### Evidence.*## What was changed", "check", "--from", recorded, "-o", "markdown")
 		expect(t, 1, "paused", live("logs", "--node", "web-1")...)
-		expect(t, 1, `logging-4 +selector-conflict +it lacks type=user.*logging-1 +runs.*worker-1 +not-selected +it lacks pool=logging`, live("why", "logging/fluentd")...)
+		eventually(t, 1, `logging-4 +selector-conflict +it lacks type=user.*logging-1 +runs.*worker-1 +not-selected +it lacks pool=logging`, live("why", "logging/fluentd")...)
 
 		// Of the state, these last. The rest comes and goes, or needs history.
 		lasting := func(ids []string) []string {
@@ -199,7 +220,13 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		if ids := findings(t, live("--for", "0s")...); slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(id, "/worker-") }) {
 			t.Errorf("on nodes that have been well for a while, a fresh start finds %v", ids)
 		}
-		want := lasting(findings(t, live("--for", "2s")...))
+		var want []string
+		lab.Await(t, func() error {
+			if want = lasting(findings(t, live("--for", "2s")...)); len(want) != 6 {
+				return fmt.Errorf("the live run gives %v", want)
+			}
+			return nil
+		})
 		kinds := []string{"get", "nodes,namespaces,daemonsets,pods,events", "--all-namespaces", "-o"}
 		folder := filepath.Join(dir, "folder")
 		p.Kubectl("cluster-info", "dump", "--namespaces", "default", "--output-directory", folder)
@@ -210,7 +237,7 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 			}
 			// Between two pods of a loop, a dump shows only an annotation that may be idle.
 			loops := func(id string) bool { return p.Version == lab.Old && strings.HasPrefix(id, "selector") }
-			if got := lasting(findings(t, "--from", path)); len(want) != 6 || !slices.Equal(slices.DeleteFunc(got, loops), slices.DeleteFunc(slices.Clone(want), loops)) {
+			if got := lasting(findings(t, "--from", path)); !slices.Equal(slices.DeleteFunc(got, loops), slices.DeleteFunc(slices.Clone(want), loops)) {
 				t.Errorf("the %s dump gives %v, the live run %v", format, got, want)
 			}
 		}
@@ -221,6 +248,7 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		expect(t, 1, "read-only", live(append(fix, "--yes", "--readonly")...)...)
 		expect(t, 0, "Verified: .*3 of 3 ready", live(append(fix, "--yes")...)...)
 		expect(t, 1, "is Ready; type the name, or pass --force", live("fix", "node/worker-1", "--remedy", "delete-node", "--yes")...)
+		expect(t, 1, "Nothing to fix on worker-1", live("fix", "node/app-1", "node/worker-1", "--for", "1s")...)
 		expect(t, 0, "Undo: Add type=user.*Verified", live("undo", "--yes")...)
 		expect(t, 0, "Undone", "undo", "--list")
 
@@ -242,16 +270,7 @@ func TestHiddenDefaultAbsentControllerAndFrozenServer(t *testing.T) {
 	}
 	nodes := p.Pool("n", 3, func(i int, n *corev1.Node) { n.Labels["region"] = []string{"primary", "infra"}[i/2] })
 	p.DaemonSet("n", "agent")
-	eventually := func(watching, pattern string) {
-		t.Helper()
-		lab.Await(t, func() error {
-			if _, stdout, _ := run("", live("check", "--for", watching)...); !regexp.MustCompile(pattern).MatchString(stdout) {
-				return errors.New(stdout)
-			}
-			return nil
-		})
-	}
-	eventually("0s", "the cluster default adds region=primary, which 1 target node lacks: n-3")
+	eventually(t, 1, "the cluster default adds region=primary, which 1 target node lacks: n-3", live("check", "--for", "0s")...)
 	p.Kubectl("create", "-f", "../../docs/rights.yaml")
 	p.Kubectl("create", "-f", "../../docs/recorder.yaml")
 
@@ -271,7 +290,7 @@ func TestHiddenDefaultAbsentControllerAndFrozenServer(t *testing.T) {
 
 	p.Kill(lab.Controllers)
 	nodes[0].Die()
-	eventually("35s", "n-1: no heartbeat for .* yet still Ready") // this server does not stamp renewals
+	eventually(t, 1, `n-1: no heartbeat for [^\n]* yet still Ready`, live("check", "--for", "35s")...) // this server does not stamp renewals
 	p.Signal(lab.Etcd, syscall.SIGSTOP)
 	expect(t, 2, "no answer", live("check", "--for", "0s", "--request-timeout", "2s")...)
 }

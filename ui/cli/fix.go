@@ -52,28 +52,28 @@ func (a *app) fix() *cobra.Command {
 	return cmd
 }
 
-// pickOffers watches until every object has the remedy, or a finding with one.
-func (a *app) pickOffers(ctx context.Context, s *session.Session, objects []watch.Ref, id string, duration time.Duration) (offers, others []diagnose.Offer, err error) {
-	for i := range objects {
-		if objects[i], err = find(s.Latest(), objects[i]); err != nil {
+// pickOffers watches until every object has the remedy named, or else the same best one.
+func (a *app) pickOffers(ctx context.Context, s *session.Session, named []watch.Ref, id string, duration time.Duration) (offers, others []diagnose.Offer, err error) {
+	var objects []watch.Ref
+	for _, object := range named {
+		if object, err = find(s.Latest(), object); err != nil {
 			return nil, nil, err
+		} else if !slices.Contains(objects, object) {
+			objects = append(objects, object)
 		}
 	}
 	var lacking watch.Ref
 	pick := func(d *diagnose.Diagnosis) bool {
 		offers = nil
-		wanted := id
 		for _, lacking = range objects {
-			all := s.Fixer.Offers(d, lacking)
-			if wanted == "" && len(all) > 0 && (all[0].ID == diagnose.RestoreNode || slices.ContainsFunc(d.About(lacking), hasRemedy)) {
-				wanted = all[0].ID
-			}
-			i := slices.IndexFunc(all, func(o diagnose.Offer) bool { return o.ID == wanted })
-			others = all
-			if i < 0 {
+			others = s.Fixer.Offers(d, lacking)
+			wanted := cmp.Or(id, best(d, lacking, others))
+			i := slices.IndexFunc(others, func(o diagnose.Offer) bool { return o.ID == wanted })
+			if i < 0 || len(offers) > 0 && offers[0].ID != wanted {
 				return false
 			}
-			offers, others = append(offers, all[i]), slices.Delete(all, i, i+1)
+			offers = append(offers, others[i])
+			others = slices.Delete(others, i, i+1)
 		}
 		return true
 	}
@@ -100,6 +100,14 @@ func (a *app) pickOffers(ctx context.Context, s *session.Session, objects []watc
 	return nil, nil, a.noOffer(s, d, lacking, id, others)
 }
 
+// best is the remedy that the object's own trouble calls for, or empty if it has none.
+func best(d *diagnose.Diagnosis, object watch.Ref, offers []diagnose.Offer) string {
+	if len(offers) > 0 && (offers[0].ID == diagnose.RestoreNode || slices.ContainsFunc(d.About(object), hasRemedy)) {
+		return offers[0].ID
+	}
+	return ""
+}
+
 func hasRemedy(f *diagnose.Finding) bool { return len(f.Remedies) > 0 && f.Severity != diagnose.Info }
 
 func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Ref, id string, others []diagnose.Offer) error {
@@ -120,6 +128,8 @@ func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Re
 	switch {
 	case id != "":
 		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Refused: %s does not apply to %s as it is now; %s", id, object, available)))
+	case best(d, object, others) != "":
+		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Refused: %s calls for %s, unlike those before it; fix it on its own, or pass --remedy", object, others[0].ID)))
 	case !slices.ContainsFunc(findings, func(f *diagnose.Finding) bool { return f.Severity != diagnose.Info }):
 		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Nothing to fix on %s; %s", object, available)))
 	default:

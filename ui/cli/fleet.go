@@ -50,15 +50,8 @@ func (a *app) checkAll(v verdict, duration time.Duration) error {
 		} else if r.Error != "" && status == nil {
 			status = exitCannotTell
 		}
-		if v.format != "json" {
-			err = cmp.Or(err, r.Write(a.stdout, v.format))
-			fmt.Fprintln(a.stdout)
-		}
 	}
-	if v.format == "json" {
-		err = report.JSON(a.stdout, map[string]any{"schema": 1, "contexts": reports})
-	}
-	return cmp.Or(err, status)
+	return cmp.Or(report.Fleet(a.stdout, reports, v.format), status)
 }
 
 func (a *app) checkOne(ctx context.Context, hub *session.Hub, name string, v verdict, duration time.Duration) *report.Report {

@@ -9,20 +9,21 @@ import (
 	"kubevitals/watch"
 )
 
-// object reads node/NAME, daemonset/NAME with -n, or daemonset/NAMESPACE/NAME.
+// object reads node/NAME, daemonset/NAME with -n, or a DaemonSet's NAMESPACE/NAME, with or without its kind.
 func (a *app) object(arg string) (watch.Ref, error) {
 	kind, name, _ := strings.Cut(arg, "/")
-	switch kind = strings.TrimSuffix(strings.ToLower(kind), ".apps"); {
-	case name == "":
-	case kind == "node" || kind == "nodes" || kind == "no":
-		return watch.NodeRef(name), nil
-	case kind == "daemonset" || kind == "daemonsets" || kind == "ds":
-		return a.daemonSet(name), nil
+	if name == "" {
+		return watch.Ref{}, fmt.Errorf("say what kind %q is: node/%s or daemonset/%[2]s", arg, kind)
 	}
-	if name != "" {
+	switch strings.TrimSuffix(strings.ToLower(kind), ".apps") {
+	case "node", "nodes", "no":
+		return watch.NodeRef(name), nil
+	case "daemonset", "daemonsets", "ds":
+		return a.daemonSet(name), nil
+	case "pod", "pods", "po", "deployment", "deployments", "deploy", "statefulset", "statefulsets", "sts":
 		return watch.Ref{}, fmt.Errorf("%q is neither node/NAME nor daemonset/NAME; for a DaemonSet in a namespace, say daemonset/%s", arg, arg)
 	}
-	return watch.Ref{}, fmt.Errorf("say what kind %q is: node/%s or daemonset/%[2]s", arg, kind)
+	return a.daemonSet(arg), nil
 }
 
 func (a *app) daemonSet(name string) watch.Ref {

@@ -59,7 +59,7 @@ func never(*diagnose.Diagnosis) bool { return false }
 
 func (a *app) withCluster(use func(context.Context, *session.Session) error) error {
 	if a.From != "" {
-		return errors.New("a recording or a dump cannot be changed; leave out --from")
+		return errors.New("this needs a live cluster: a recording or a dump cannot be changed or asked; leave out --from")
 	}
 	return a.withSession(use)
 }

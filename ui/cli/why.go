@@ -61,15 +61,7 @@ func (a *app) explain(d *diagnose.Diagnosis, object watch.Ref, node []string, fo
 		}
 		rows = slices.DeleteFunc(rows, func(r placement.Row) bool { return r.Node != node[0] })
 	}
-	if format == "json" {
-		nodes := make([]map[string]string, len(rows))
-		for i, r := range rows {
-			nodes[i] = map[string]string{"node": r.Node, "state": string(r.State), "reason": r.Reason}
-		}
-		err = report.JSON(a.stdout, map[string]any{"schema": 1, "context": d.Server.Context, "object": object, "nodes": nodes})
-	} else {
-		err = report.Why(a.stdout, t, rows)
-	}
+	err = report.Why(a.stdout, d.Server.Context, t, rows, format)
 	if err == nil && len(rows) > 0 && rows[0].State.Trouble() {
 		return exitFound
 	}

@@ -86,7 +86,7 @@ func moments(w io.Writer, heading string, list []diagnose.Evidence) {
 	}
 }
 
-func markdownStory(w io.Writer, story []*diagnose.Finding) {
+func markdownStory(w io.Writer, story Story) {
 	f := story[0]
 	fmt.Fprintf(w, "\n## Cause: %s on %s\n\nFinding: %s. This is %s, since %s%s.\n", f.Rule, escape(f.Object.String()), escape(f.Summary), f.Confidence, stamp(f.Since), ending(f))
 	moments(w, "### Evidence", f.Evidence)

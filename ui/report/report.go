@@ -20,6 +20,9 @@ import (
 	"kubevitals/watch"
 )
 
+// schema is the version of every JSON document that we print.
+const schema = 1
+
 // A Report is what held while we watched. Its JSON form is a contract.
 type Report struct {
 	Schema   int                 `json:"schema"`
@@ -51,7 +54,7 @@ func Formats() []string { return []string{"text", "json", "markdown"} }
 // New reports these findings of a diagnosis.
 func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report {
 	r := &Report{
-		Schema: 1, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted, flags: d.Server.Kubectl,
+		Schema: schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted, flags: d.Server.Kubectl,
 		Blind: []Blind{}, Notes: []string{}, Findings: append([]*diagnose.Finding{}, findings...), Changes: append([]watch.Fix{}, d.Fixes...),
 	}
 	for _, status := range d.Blind() {
@@ -90,7 +93,7 @@ func logScope(s *watch.Snapshot) string {
 // Write writes the report in one of Formats.
 func (r *Report) Write(w io.Writer, format string) error {
 	if format == "json" {
-		return JSON(w, r)
+		return writeJSON(w, r)
 	}
 	out := bufio.NewWriter(w)
 	if format == "markdown" {
@@ -101,8 +104,8 @@ func (r *Report) Write(w io.Writer, format string) error {
 	return out.Flush()
 }
 
-// JSON writes a value, with nothing in it that a terminal would obey.
-func JSON(w io.Writer, value any) error {
+// writeJSON writes a value, with nothing in it that a terminal would obey.
+func writeJSON(w io.Writer, value any) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
@@ -125,7 +128,7 @@ func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
 
 // verdict is the one sentence to read first.
 func (r *Report) verdict() string {
-	problems := Problems(r.Findings)
+	problems := Problems(Stories(r.Findings))
 	text := words.Count(problems, "problem")
 	switch {
 	case r.Error != "":
@@ -142,4 +145,18 @@ func (r *Report) verdict() string {
 		text += " (" + r.scope + ")"
 	}
 	return text
+}
+
+// Fleet writes the reports on several contexts, in one of Formats.
+func Fleet(w io.Writer, reports []*Report, format string) error {
+	if format == "json" {
+		return writeJSON(w, map[string]any{"schema": schema, "contexts": reports})
+	}
+	for _, r := range reports {
+		if err := r.Write(w, format); err != nil {
+			return err
+		}
+		fmt.Fprintln(w)
+	}
+	return nil
 }

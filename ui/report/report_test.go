@@ -32,3 +32,19 @@ func TestClusterTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestTextSaysEachSymptomOnce(t *testing.T) {
+	finding := func(name, cause string) *diagnose.Finding {
+		return &diagnose.Finding{ID: name, Cause: cause, Severity: diagnose.Warning, Object: watch.NodeRef(name), Summary: "silent"}
+	}
+	all := []*diagnose.Finding{finding("root", ""), finding("cited", "root"), finding("parent", "root"), finding("child", "parent"), finding("other", "root")}
+	all[0].Evidence = []diagnose.Evidence{{Text: "cited: silent"}, {Text: "parent: silent"}}
+	var out strings.Builder
+	if err := New(&diagnose.Diagnosis{Snapshot: &watch.Snapshot{}}, all, 0).Write(&out, "text"); err != nil {
+		t.Fatal(err)
+	}
+	const want = "  parent: silent\n     so: parent: silent\n       so: child: silent\n     so: other: silent\n"
+	if !strings.HasSuffix(out.String(), want) || strings.Count(out.String(), "cited") != 1 {
+		t.Error(&out)
+	}
+}

@@ -11,7 +11,7 @@ import (
 func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
 	switch format {
 	case "json":
-		return JSON(w, map[string]any{"schema": 1, "rules": rules})
+		return writeJSON(w, map[string]any{"schema": schema, "rules": rules})
 	case "markdown":
 		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
 		for _, r := range rules {

@@ -6,8 +6,11 @@ import (
 	"kubevitals/diagnose"
 )
 
+// A Story is a root finding and then its symptoms, each after its cause.
+type Story []*diagnose.Finding
+
 // Stories cuts findings, which are in story order, at each root.
-func Stories(findings []*diagnose.Finding) (all [][]*diagnose.Finding) {
+func Stories(findings []*diagnose.Finding) (all []Story) {
 	var chain []string // from the story's root down to the last finding
 	start := 0
 	for i, f := range findings {
@@ -20,21 +23,17 @@ func Stories(findings []*diagnose.Finding) (all [][]*diagnose.Finding) {
 	return all
 }
 
-// Depths gives each finding's distance from its root, for findings in story order.
-func Depths(findings []*diagnose.Finding) map[string]int {
-	depths := map[string]int{}
-	for _, f := range findings {
-		depths[f.ID] = 0
-		if d, ok := depths[f.Cause]; ok {
-			depths[f.ID] = d + 1
-		}
+// Depth is the distance of f, which is in the story, from its root.
+func (s Story) Depth(f *diagnose.Finding) int {
+	if i := slices.IndexFunc(s, func(cause *diagnose.Finding) bool { return cause.ID == f.Cause }); i >= 0 && f != s[0] {
+		return 1 + s.Depth(s[i])
 	}
-	return depths
+	return 0
 }
 
 // Problems counts the stories that are more than information.
-func Problems(findings []*diagnose.Finding) (n int) {
-	for _, story := range Stories(findings) {
+func Problems(stories []Story) (n int) {
+	for _, story := range stories {
 		if story[0].Severity != diagnose.Info {
 			n++
 		}

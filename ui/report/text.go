@@ -3,12 +3,11 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
 )
 
@@ -35,7 +34,6 @@ func (r *Report) text(w io.Writer) {
 	for _, note := range r.Notes {
 		say(w, "note: %s", note)
 	}
-	depths := Depths(r.Findings)
 	for _, story := range Stories(r.Findings) {
 		f := story[0]
 		say(w, "")
@@ -47,10 +45,11 @@ func (r *Report) text(w io.Writer) {
 		for _, c := range f.Checks {
 			say(w, "     checked   %s: %s", c.Name, c.Result)
 		}
-		for _, s := range story[1:min(len(story), 1+maxSymptoms)] {
-			say(w, "     %sso: %s: %s%s", strings.Repeat("  ", depths[s.ID]-1), s.Object, s.Summary, ending(s))
+		symptoms := slices.DeleteFunc(slices.Clone(story[1:]), story.cites)
+		for _, s := range symptoms[:min(len(symptoms), maxSymptoms)] {
+			say(w, "     %sso: %s: %s%s", strings.Repeat("  ", story.Depth(s)-1), s.Object, s.Summary, ending(s))
 		}
-		if more := len(story) - 1 - maxSymptoms; more > 0 {
+		if more := len(symptoms) - maxSymptoms; more > 0 {
 			say(w, "     and %d more; -o json lists them", more)
 		}
 		for i, o := range f.Remedies {
@@ -68,26 +67,19 @@ func (r *Report) text(w io.Writer) {
 	}
 }
 
+// cites reports whether the root's evidence already says all that there is to say of a symptom.
+func (s Story) cites(symptom *diagnose.Finding) bool {
+	text := symptom.Object.String() + ": " + symptom.Summary
+	return symptom.Active() && slices.ContainsFunc(s[0].Evidence, func(e diagnose.Evidence) bool { return e.Text == text }) &&
+		!slices.ContainsFunc(s, func(f *diagnose.Finding) bool { return f.Cause == symptom.ID })
+}
+
 func fixCommand(o diagnose.Offer, flags string) string {
 	args := []string{"fix", strings.ToLower(o.Subject.Kind) + "/" + o.Subject.Name}
 	if o.Subject.Namespace != "" {
 		args = append(args, "-n", o.Subject.Namespace)
 	}
 	return "kubevitals " + words.Command(append(args, "--remedy", o.ID)...) + " " + flags
-}
-
-// Why writes each node's verdict.
-func Why(w io.Writer, t *placement.Table, rows []placement.Row) error {
-	say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
-	if a := t.Added; len(a.Selector) > 0 {
-		say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "\nNODE\tSTATE\tREASON")
-	for _, row := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", words.Clean(row.Node), row.State, words.Clean(row.Reason))
-	}
-	return table.Flush()
 }
 
 // Label is a severity in four letters.

@@ -135,7 +135,7 @@ func (h *Hub) Front(name string) (*Session, error) {
 }
 
 func (h *Hub) newSession(target cluster.Target) *Session {
-	readOnly, production := h.Settings.Marks(target.Context)
+	readOnly, production := h.Settings.Marks(append([]string{target.Context}, target.Aliases...)...)
 	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, Turn: h.turn}
 	if h.Terminal != nil {
 		options.Terminal = func(run func()) {
@@ -161,7 +161,7 @@ func (h *Hub) Keep(names ...string) {
 		if slices.Contains(names, s.Name) {
 			continue
 		}
-		s.pause()
+		s.pause("you were looking at another context")
 		kept++
 		if kept > maxKept && !h.Demo {
 			h.sessions = slices.Delete(h.sessions, i, i+1)
@@ -172,7 +172,7 @@ func (h *Hub) Keep(names ...string) {
 
 // Confine starts the session again for a user whose rights end at a namespace.
 func (h *Hub) Confine(s *Session, namespace string) {
-	s.pause()
+	s.pause("you chose another namespace")
 	s.Conn.Prefer(namespace)
 	s.resume(h.ctx)
 }

@@ -38,11 +38,11 @@ func TestTwoHundredSwitchesLeaveGoroutinesAndMemoryLevel(t *testing.T) {
 	visit := func(name string, stay bool) *Session {
 		s, err := hub.Front(name)
 		hub.Keep(name)
-		if err == nil && stay {
-			err = s.Loaded(t.Context(), func(string) {})
-		}
 		if err != nil {
 			t.Fatal(err)
+		}
+		if stay {
+			lab.Await(t, func() error { return s.Loaded(t.Context(), func(string) {}) })
 		}
 		return s
 	}

@@ -40,7 +40,7 @@ func (s *Session) Diagnose() *diagnose.Diagnosis {
 	s.judging.Lock()
 	defer s.judging.Unlock()
 	s.mu.Lock()
-	snapshot, recorder := s.history.Snapshot(s.Conn.Now()), s.recorder
+	was, snapshot, recorder := s.Latest(), s.history.Snapshot(s.Conn.Now()), s.recorder
 	// The mark must follow exactly the observations that were judged, so its place is kept now.
 	var mark func(watch.Judgement)
 	if recorder != nil {
@@ -50,7 +50,8 @@ func (s *Session) Diagnose() *diagnose.Diagnosis {
 	s.mu.Unlock()
 
 	d := s.engine.Diagnose(snapshot)
-	if was := s.latest.Swap(d); mark != nil {
+	s.latest.CompareAndSwap(was, d) // unless we were paused or resumed meanwhile
+	if mark != nil {
 		mark(judgement(was, d))
 	}
 	select {

@@ -90,13 +90,13 @@ func (s *Session) resume(ctx context.Context) {
 }
 
 // pause stops watching without waiting, and leaves a gap in the history.
-func (s *Session) pause() {
+func (s *Session) pause(reason string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stop != nil {
 		s.stop()
 		s.stop = nil
-		s.interrupt(s.Conn.Now(), "you were looking at another context")
+		s.interrupt(s.Conn.Now(), reason)
 		s.latest.Store(&diagnose.Diagnosis{Snapshot: s.history.Snapshot(s.Conn.Now())})
 	}
 }

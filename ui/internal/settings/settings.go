@@ -117,9 +117,7 @@ var fence = regexp.MustCompile("(?m)^```.*")
 
 func (s *Settings) parse(data []byte) error {
 	if utf8.Valid(data) { // as a web page leaves them
-		data = fence.ReplaceAll(data, nil)
-		data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" "))
-		data = []byte(strings.NewReplacer("\u201c", `"`, "\u201d", `"`, "\u2018", "'", "\u2019", "'").Replace(string(data)))
+		data = []byte(words.Straighten(fence.ReplaceAllString(string(data), "")))
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
@@ -174,10 +172,10 @@ func plainly(err error) string {
 	return strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "yaml: ", "", "\n ", ";", "[]settings.context", "a list", "[]settings.mute", "a list", "settings.", "").Replace(text)
 }
 
-// Marks says how the settings mark a context.
-func (s *Settings) Marks(name string) (readOnly, production bool) {
+// Marks says how the settings mark a context, which may go by several names.
+func (s *Settings) Marks(names ...string) (readOnly, production bool) {
 	for _, c := range s.Contexts {
-		if c.Match.matches(name) {
+		if slices.ContainsFunc(names, c.Match.matches) {
 			readOnly, production = readOnly || c.ReadOnly, production || c.Production
 		}
 	}

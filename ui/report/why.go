@@ -1,0 +1,31 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/internal/words"
+)
+
+// Why writes each node's verdict, as text or json.
+func Why(w io.Writer, context string, t *placement.Table, rows []placement.Row, format string) error {
+	if format == "json" {
+		nodes := make([]map[string]string, len(rows))
+		for i, r := range rows {
+			nodes[i] = map[string]string{"node": r.Node, "state": string(r.State), "reason": r.Reason}
+		}
+		return writeJSON(w, map[string]any{"schema": schema, "context": context, "object": t.Ref(), "nodes": nodes})
+	}
+	say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
+	if a := t.Added; len(a.Selector) > 0 {
+		say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nNODE\tSTATE\tREASON")
+	for _, row := range rows {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", words.Clean(row.Node), row.State, words.Clean(row.Reason))
+	}
+	return table.Flush()
+}
