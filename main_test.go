@@ -252,7 +252,7 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	drawn := len(s.Output())
 	s.Resize(1, 1)
 	lab.Await(t, func() error {
-		if !bytes.Contains(s.Output()[drawn:], []byte("\x1b[2J")) {
+		if !bytes.Contains(s.Output()[drawn:], []byte("\x1b[1;1H")) { // only a resize redraws the corner
 			return errors.New("it has not drawn on one cell")
 		}
 		return nil
