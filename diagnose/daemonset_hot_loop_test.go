@@ -20,3 +20,19 @@ func TestALoopSaysHowLongItHasRun(t *testing.T) {
 		t.Errorf("got %s, %v", f.Summary, f.Figures)
 	}
 }
+
+func TestALoopEndsOnceTheKubeletAdmitsAPod(t *testing.T) {
+	for reason, goesOn := range map[string]bool{"MatchNodeSelector": false, "Evicted": true} {
+		w := newWorld()
+		for range 4 {
+			w.replace("n1", starting)
+			w.update("n1", failed(reason))
+			w.pass(30 * time.Second)
+		}
+		w.replace("n1")
+		w.pass(10 * time.Second)
+		if f := w.latest.Finding("daemonset-hot-loop/DaemonSet/ns/agent"); f == nil || f.Active() != goesOn {
+			t.Errorf("after %s:%s", reason, list(w.latest.All()))
+		}
+	}
+}

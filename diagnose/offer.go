@@ -150,6 +150,20 @@ func (v *view) narrow(t *placement.Table, rows []placement.Row) Offer {
 		fmt.Sprintf("%s; gives up on %s", t.Restarts(t.Targets-len(rows)-len(t.Exposed)), on(rows))), t.Added.Selector, "nodeSelector")
 }
 
+// withExposed adds the nodes that lack the added selector, and are well only until their pod is replaced.
+func withExposed(t *placement.Table, rows []placement.Row) []placement.Row {
+	if t.Added.Source == placement.Leftover {
+		return rows
+	}
+	rows = slices.Clone(rows)
+	for _, node := range t.Exposed {
+		if !slices.ContainsFunc(rows, func(r placement.Row) bool { return r.Node == node }) {
+			rows = append(rows, placement.Row{Node: node})
+		}
+	}
+	return rows
+}
+
 func (v *view) clearSelector(t *placement.Table, rows []placement.Row) Offer {
 	o := daemonSetOffer(t.DaemonSetRecord, rows, ClearNamespaceSelector, "Clear the node selector of namespace "+t.Namespace,
 		"restarts nothing; every new pod in the namespace may run anywhere")
@@ -163,6 +177,7 @@ func (v *view) labelNodes(t *placement.Table, rows []placement.Row) Offer {
 	if len(t.Added.Selector) == 0 || len(t.Added.Contradicts) > 0 {
 		return Offer{}
 	}
+	rows = withExposed(t, rows)
 	o := daemonSetOffer(t.DaemonSetRecord, rows, LabelNodes, fmt.Sprintf("Label %s with %s", on(rows), words.Labels(t.Added.Selector)),
 		"restarts nothing; all else that selects the label may run there too")
 	o.Patch = nest(t.Added.Selector, "metadata", "labels")
@@ -175,6 +190,9 @@ func (v *view) labelNodes(t *placement.Table, rows []placement.Row) Offer {
 
 // excludeNodes goes by the hostname label, since 1.9 cannot match on names.
 func (v *view) excludeNodes(t *placement.Table, rows []placement.Row) Offer {
+	if len(rows) > 0 && t.Added.Witness != nil { // the edit replaces every pod
+		rows = withExposed(t, rows)
+	}
 	hosts := map[string]bool{}
 	for _, row := range rows {
 		hosts[v.Node(row.Node).Node.Labels[corev1.LabelHostname]] = true

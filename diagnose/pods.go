@@ -35,8 +35,12 @@ func looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
 		if len(r) < 3 || c.Generation != d.Generation || r[len(r)-1].Sub(r[len(r)-3]) > 2*time.Minute {
 			continue
 		}
-		if n := s.Node(name); n != nil && n.Node != nil && n.Leaving() != "" && n.Readiness() != watch.Ready {
+		n := s.Node(name)
+		if n != nil && n.Node != nil && n.Leaving() != "" && n.Readiness() != watch.Ready {
 			continue // a kubelet that is shutting down rejects every pod
+		}
+		if n != nil && neverAdmitted(c.Last) && slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool { return p.Ready && p.Workload() == d.Ref() }) {
+			continue // what kept them out has let one in
 		}
 		// Since 1.12 each wait is twice the last.
 		if s.Now.Sub(r[len(r)-1]) <= max(5*time.Second, 3*r[len(r)-1].Sub(r[len(r)-2])) {
@@ -45,4 +49,9 @@ func looping(s *watch.Snapshot, d *watch.DaemonSetRecord) (nodes []string) {
 	}
 	slices.Sort(nodes)
 	return nodes
+}
+
+// neverAdmitted reports whether the kubelet refused the pod before it ran.
+func neverAdmitted(p *watch.Pod) bool {
+	return p != nil && p.Ended() && len(p.Detail().Containers) == 0 && p.Detail().Reason != "" && p.Detail().Reason != "Evicted"
 }

@@ -29,7 +29,7 @@ func selectorConflict(v *view, t *placement.Table) *Finding {
 		}
 		f := found(Info, Possible, v.Now, "%s adds %s, which %s: a new pod could not start there", added.From(), selector, lack(t.Exposed))
 		f.Nodes = t.Exposed
-		return v.citeSource(f, t)
+		return v.citeSource(f, t).offer(v.clearSelector(t, withExposed(t, nil)), v.labelNodes(t, nil))
 	}
 	f := v.blocked(t, rows, Certain, "")
 	f.Severity = Critical

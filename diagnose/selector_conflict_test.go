@@ -51,3 +51,24 @@ func TestAVendorControllerThatOnlyShrinksDesired(t *testing.T) {
 		t.Errorf("got%s", list(w.latest.Findings))
 	}
 }
+
+func TestFixesCoverNodesWhosePodsPredateTheSelector(t *testing.T) {
+	w := newWorld()
+	for _, name := range []string{"n4", "n5", "n6"} {
+		w.edit(name, labelled("type", "user"))
+	}
+	w.annotate(map[string]string{watch.SelectorAnnotation: "type=user"})
+	covers := func(id string) {
+		t.Helper()
+		w.pass(time.Second)
+		offers := w.latest.Offers(w.agent.Ref())
+		if i := slices.IndexFunc(offers, func(o Offer) bool { return o.ID == id }); i < 0 || !slices.Equal(offers[i].Nodes, []string{"n1", "n2", "n3"}) {
+			t.Errorf("no %s for n1 to n3 in %+v", id, offers)
+		}
+	}
+	covers(ClearNamespaceSelector)
+	covers(LabelNodes)
+	w.replace("n1", selecting("type", "user"), unschedulable)
+	covers(LabelNodes)
+	covers(ExcludeNodes)
+}

@@ -217,6 +217,10 @@ func (f *Fixer) settleLost(ctx context.Context, a api, entry *Entry, s *step, ca
 // verify waits for the plan's promises, for as long as their figures keep moving.
 func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(Progress)) (bool, string) {
 	patience, seen, moved := cmp.Or(f.patience, time.Minute), map[string]bool{}, time.Now()
+	plainly := "the change is in place"
+	if p.undoes != "" {
+		plainly = "the change is reversed"
+	}
 	for {
 		d := f.Latest()
 		_, stale := d.InState(watch.Stale)
@@ -225,7 +229,7 @@ func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(Progre
 			ok, text := promise(d)
 			kept, figures = kept && ok, append(figures, text)
 		}
-		text := cmp.Or(words.List(figures, 4), "the change is in place")
+		text := cmp.Or(words.List(figures, 4), plainly)
 		if kept || time.Since(moved) > patience {
 			if err := p.readBack(ctx, a); err != nil {
 				return false, "Not verified: " + err.Error()

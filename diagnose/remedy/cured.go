@@ -38,6 +38,9 @@ func cured(before *placement.Table, o diagnose.Offer, rate float64, now time.Tim
 		}
 		settled := d.Now.Sub(t.LastCreate) > quiet
 		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
+		if t.Targets == 0 {
+			text = "it is to run on no node"
+		}
 		if old > 0 {
 			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
 		}

@@ -113,7 +113,7 @@ func (p *planner) cordon(o diagnose.Offer) {
 	name, closed := o.Subject.Name, o.ID == diagnose.Cordon
 	open := 0
 	for n := range p.d.Registered() {
-		if n.Readiness() == watch.Ready && !n.Node.Unschedulable && n.Name != name {
+		if n.Readiness() == watch.Ready && !n.Node.Unschedulable && !slices.Contains(p.subjects, n.Name) {
 			open++
 		}
 	}

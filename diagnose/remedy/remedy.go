@@ -73,6 +73,8 @@ type planner struct {
 	*Plan
 	api
 	d *diagnose.Diagnosis
+	// subjects names all that the plan is for.
+	subjects []string
 }
 
 func (f *Fixer) planner() (*planner, error) {
@@ -100,17 +102,18 @@ func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	var names []string
 	for _, o := range offers {
-		names = append(names, o.Subject.Name)
+		p.subjects = append(p.subjects, o.Subject.Name)
+	}
+	for _, o := range offers {
 		if err := p.add(ctx, o); err != nil {
 			return nil, err
 		}
 	}
-	p.Remedy, p.Title, p.Phrase = offers[0].ID, offers[0].Title, names[0]
+	p.Remedy, p.Title, p.Phrase = offers[0].ID, offers[0].Title, p.subjects[0]
 	if len(offers) > 1 {
 		p.Phrase = words.Count(len(offers), strings.ToLower(offers[0].Subject.Kind))
-		p.Title = fmt.Sprintf("%s, and likewise %s", p.Title, words.List(names[1:], 5))
+		p.Title = fmt.Sprintf("%s, and likewise %s", p.Title, words.List(p.subjects[1:], 5))
 	}
 	return p.finish(ctx)
 }
@@ -214,7 +217,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 		p.Diff = append(p.Diff, s.diff()...)
 	}
 	if p.Production {
-		p.guard(p.Context + " is marked as production")
+		p.guard("the settings mark this cluster as production")
 	}
 	p.Guards = p.unsafe(p.d)
 	if p.ReadOnly {

@@ -195,7 +195,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 	"clear":   curesTheConflict(diagnose.ClearNamespaceSelector, "6 of 6 ready"),
 	"label":   curesTheConflict(diagnose.LabelNodes, "6 of 6 ready"),
 	"exclude": curesTheConflict(diagnose.ExcludeNodes, "3 of 3 ready"),
-	"disable": curesTheConflict(diagnose.DisableDaemonSet, "0 of 0 ready"),
+	"disable": curesTheConflict(diagnose.DisableDaemonSet, "to run on no node"),
 
 	"contradiction": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
@@ -297,6 +297,23 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		b.apply(plan, "Verified")
 	},
 
+	"ahead": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		p.Pool(b.pool, 3)
+		daemon := p.DaemonSet(b.pool, "fluentd")
+		lab.Await(t, func() error {
+			if table := b.Latest().Table(daemon); table == nil || table.Running() < 3 {
+				return errors.New("its pods do not run yet")
+			}
+			return nil
+		})
+		p.Kubectl("annotate", "namespace", b.pool, watch.SelectorAnnotation+"=type=user")
+		b.apply(b.plan(b.await(daemon, "selector-conflict", diagnose.LabelNodes)), "Verified: 3 of 3 ready")
+		if labels := p.Kubelet(b.pool + "-3").Stored().Labels; labels["type"] != "user" {
+			t.Errorf("labels: %v", labels)
+		}
+	},
+
 	"outdated-offer": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.NamespaceSelector)
 		offer := b.await(b.fluentd(), "selector-conflict", diagnose.ExcludeNodes)
@@ -337,7 +354,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
 		b.apply(b.plan(b.await(b.node("1"), "stale-node", diagnose.DeleteNode)), "Verified")
 		restore := b.await(b.node("new"), "", diagnose.RestoreNode)
-		if back := b.Returned(b.Latest()); len(back) != 1 || !slices.Equal(back[0].Lacks, []string{"team", "the taint dedicated"}) {
+		if back := b.Returned(b.Latest()); len(back) != 1 || !slices.Equal(back[0].Lacks, []string{"team=payments", "the taint dedicated"}) {
 			t.Errorf("returned: %+v", back)
 		}
 		b.apply(b.plan(restore), "Verified")

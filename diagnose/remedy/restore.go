@@ -115,16 +115,16 @@ func (f *Fixer) reunions(d *diagnose.Diagnosis) (all []reunion) {
 }
 
 // lacks names the labels and taints that the departed had, and the heir has not.
-func (r reunion) lacks() (keys []string) {
+func (r reunion) lacks() (all []string) {
 	for _, c := range operators(r.Saved) {
 		key, _, _ := strings.Cut(c.Path[2], ":")
 		if _, labelled := r.heir.Labels[key]; c.Path[1] == "labels" && !labelled {
-			keys = append(keys, key)
+			all = append(all, fmt.Sprint(key, "=", c.After))
 		} else if isTaint(c.Path) && !r.heir.HasTaint(key) {
-			keys = append(keys, "the taint "+key)
+			all = append(all, "the taint "+key)
 		}
 	}
-	return keys
+	return all
 }
 
 func (r reunion) offer() diagnose.Offer {

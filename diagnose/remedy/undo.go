@@ -118,7 +118,11 @@ func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
 		}
 		p.Commands = append(p.Commands, p.patch(now, changes).commands(p.server)...)
 		if t := p.d.Table(s.Object); t != nil && slices.ContainsFunc(changes, func(c change) bool { return c.Path[0] == "spec" }) {
-			p.effect("%s: %s", s.Object, t.Restarts(t.Running()))
+			if len(t.Pods) == 0 {
+				p.effect("%s: starts its pods again", s.Object)
+			} else {
+				p.effect("%s: %s", s.Object, t.Restarts(t.Running()))
+			}
 		}
 		p.effect("whatever the change cured may return")
 	}

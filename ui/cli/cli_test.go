@@ -248,7 +248,7 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		expect(t, 1, "read-only", live(append(fix, "--yes", "--readonly")...)...)
 		expect(t, 0, "Verified: .*3 of 3 ready", live(append(fix, "--yes")...)...)
 		expect(t, 1, "is Ready; type the name, or pass --force", live("fix", "node/worker-1", "--remedy", "delete-node", "--yes")...)
-		expect(t, 1, "Nothing to fix on worker-1", live("fix", "node/app-1", "node/worker-1", "--for", "1s")...)
+		expect(t, 1, "app-1 calls for delete-node, but worker-1 calls for no fix", live("fix", "node/app-1", "node/worker-1", "--for", "1s")...)
 		expect(t, 0, "Undo: Add type=user.*Verified", live("undo", "--yes")...)
 		expect(t, 0, "Undone", "undo", "--list")
 

@@ -97,6 +97,14 @@ func (a *app) pickOffers(ctx context.Context, s *session.Session, named []watch.
 	if pick(d) {
 		return offers, others, nil
 	}
+	if own := best(d, lacking, others); id == "" && len(objects) > 1 {
+		needs := lacking.String() + " calls for " + cmp.Or(own, "no fix")
+		if len(offers) > 0 {
+			needs = fmt.Sprintf("%s calls for %s, but %s", objects[0], offers[0].ID, needs)
+		}
+		fmt.Fprintln(a.stdout, words.Clean("Refused, and nothing was changed: "+needs+"; fix them one at a time, or name one --remedy for all"))
+		return nil, nil, exitFound
+	}
 	return nil, nil, a.noOffer(s, d, lacking, id, others)
 }
 
@@ -128,8 +136,6 @@ func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Re
 	switch {
 	case id != "":
 		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Refused: %s does not apply to %s as it is now; %s", id, object, available)))
-	case best(d, object, others) != "":
-		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Refused: %s calls for %s, unlike those before it; fix it on its own, or pass --remedy", object, others[0].ID)))
 	case !slices.ContainsFunc(findings, func(f *diagnose.Finding) bool { return f.Severity != diagnose.Info }):
 		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Nothing to fix on %s; %s", object, available)))
 	default:
