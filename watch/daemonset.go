@@ -1,11 +1,11 @@
 package watch
 
 import (
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // BucketSpan is the resolution of churn history.

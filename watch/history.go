@@ -1,12 +1,12 @@
 package watch
 
 import (
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // The limits on history. A record that has reached one shows less than the

@@ -1,9 +1,9 @@
 package watch
 
 import (
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // startList notes what we hold. Whatever the list does not confirm has gone.

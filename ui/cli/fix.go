@@ -1,19 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
-	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
 
@@ -50,99 +44,4 @@ func (a *app) fix() *cobra.Command {
 	forFlag(cmd, &duration, 15*time.Second, "the longest to watch for a finding to fix")
 	c.addFlags(cmd)
 	return cmd
-}
-
-// pickOffers watches until every object has the remedy named, or else the same best one.
-func (a *app) pickOffers(ctx context.Context, s *session.Session, named []watch.Ref, id string, duration time.Duration) (offers, others []diagnose.Offer, err error) {
-	var objects []watch.Ref
-	for _, object := range named {
-		if object, err = find(s.Latest(), object); err != nil {
-			return nil, nil, err
-		} else if !slices.Contains(objects, object) {
-			objects = append(objects, object)
-		}
-	}
-	var lacking watch.Ref
-	pick := func(d *diagnose.Diagnosis) bool {
-		offers = nil
-		for _, lacking = range objects {
-			others = s.Fixer.Offers(d, lacking)
-			wanted := cmp.Or(id, best(d, lacking, others))
-			i := slices.IndexFunc(others, func(o diagnose.Offer) bool { return o.ID == wanted })
-			if i < 0 || len(offers) > 0 && offers[0].ID != wanted {
-				return false
-			}
-			offers = append(offers, others[i])
-			others = slices.Delete(others, i, i+1)
-		}
-		return true
-	}
-	// A node's cause may be in its log, which takes a moment to read.
-	sure := func(d *diagnose.Diagnosis) bool {
-		n := d.Node(objects[0].Name)
-		if id != "" && objects[0].Kind == watch.KindNode {
-			return true // what applies to a node does not depend on any finding
-		}
-		return pick(d) && (objects[0].Kind != watch.KindNode || n == nil || n.Log != nil || offers[0].ID != diagnose.Cordon)
-	}
-	if !sure(s.Latest()) && duration > 0 {
-		a.progress(fmt.Sprintf("watching for up to %s", words.Duration(duration)))
-		wait(ctx, s, duration, sure)
-	}
-	// A loop's rate is part of the result, and takes a moment to measure.
-	if t := s.Latest().Table(objects[0]); t != nil && len(t.Troubles) > 0 {
-		wait(ctx, s, min(duration, 2*time.Second), never)
-	}
-	d := s.Diagnose()
-	if pick(d) {
-		return offers, others, nil
-	}
-	if own := best(d, lacking, others); id == "" && len(objects) > 1 {
-		needs := lacking.String() + " calls for " + cmp.Or(own, "no fix")
-		if len(offers) > 0 {
-			needs = fmt.Sprintf("%s calls for %s, but %s", objects[0], offers[0].ID, needs)
-		}
-		fmt.Fprintln(a.stdout, words.Clean("Refused, and nothing was changed: "+needs+"; fix them one at a time, or name one --remedy for all"))
-		return nil, nil, exitFound
-	}
-	return nil, nil, a.noOffer(s, d, lacking, id, others)
-}
-
-// best is the remedy that the object's own trouble calls for, or empty if it has none.
-func best(d *diagnose.Diagnosis, object watch.Ref, offers []diagnose.Offer) string {
-	if len(offers) > 0 && (offers[0].ID == diagnose.RestoreNode || slices.ContainsFunc(d.About(object), hasRemedy)) {
-		return offers[0].ID
-	}
-	return ""
-}
-
-func hasRemedy(f *diagnose.Finding) bool { return len(f.Remedies) > 0 && f.Severity != diagnose.Info }
-
-func (a *app) noOffer(s *session.Session, d *diagnose.Diagnosis, object watch.Ref, id string, others []diagnose.Offer) error {
-	var ids []string
-	for _, o := range others {
-		ids = append(ids, o.ID)
-	}
-	if id == diagnose.OutOfService {
-		id += " (which needs Kubernetes 1.26 and a node that is not Ready)"
-	}
-	available := "--remedy can name: " + cmp.Or(strings.Join(ids, ", "), "nothing")
-	findings, _ := s.Visible(d.About(object), "")
-	for _, stream := range session.Essential {
-		if status := d.Streams[stream]; status.State != watch.Live && len(findings) == 0 && id == "" {
-			return fmt.Errorf("could not tell: %s %s", stream, status.Why())
-		}
-	}
-	switch {
-	case id != "":
-		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Refused: %s does not apply to %s as it is now; %s", id, object, available)))
-	case !slices.ContainsFunc(findings, func(f *diagnose.Finding) bool { return f.Severity != diagnose.Info }):
-		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Nothing to fix on %s; %s", object, available)))
-	default:
-		if err := report.New(d, findings, 0).Write(a.stdout, "text"); err != nil {
-			return err
-		}
-		fmt.Fprintf(a.stdout, "\nNo change through the API fixes this; follow the advice above.\n")
-	}
-	return exitFound
 }
