@@ -38,11 +38,10 @@ func cured(before *placement.Table, o diagnose.Offer, rate float64, now time.Tim
 		}
 		settled := d.Now.Sub(t.LastCreate) > quiet
 		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
-		if t.Targets == 0 {
-			text = "it is to run on no node"
-		}
 		if old > 0 {
 			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
+		} else if t.Targets == 0 {
+			text = "its pods are gone"
 		}
 		if looped && settled {
 			text = fmt.Sprintf("churn %.1f/s -> 0, %s", rate, text)

@@ -195,7 +195,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 	"clear":   curesTheConflict(diagnose.ClearNamespaceSelector, "6 of 6 ready"),
 	"label":   curesTheConflict(diagnose.LabelNodes, "6 of 6 ready"),
 	"exclude": curesTheConflict(diagnose.ExcludeNodes, "3 of 3 ready"),
-	"disable": curesTheConflict(diagnose.DisableDaemonSet, "to run on no node"),
+	"disable": curesTheConflict(diagnose.DisableDaemonSet, "its pods are gone"),
 
 	"contradiction": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
