@@ -47,6 +47,9 @@ func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
 	b.Fixer = &Fixer{Config: w.Config, Journal: &Journal{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
 		return new(diagnose.Engine).Diagnose(w.Snapshot(0))
 	}}
+	t.Cleanup(func() { // or its loop would go on beside the other cases
+		_ = p.Client.AppsV1().DaemonSets(b.pool).Delete(p.Context(), "fluentd", metav1.DeleteOptions{})
+	})
 	if sc.Pool != "" {
 		sc.Pool = b.pool
 		sc.Stage(p.Stage)

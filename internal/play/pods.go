@@ -3,11 +3,45 @@ package play
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
 )
+
+// runPods hands each pod to its kubelet when it changes, and once a second. A pod
+// waits in the queue once at most, so a slow machine builds up no backlog of old versions.
+func (s *Stage) runPods() {
+	queue := workqueue.NewTyped[string]()
+	add := func(obj any) { queue.Add(cache.MetaObjectToName(obj.(*corev1.Pod)).String()) }
+	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: plainLists{cache.NewListWatchFromClient(s.Client.CoreV1().RESTClient(), "pods", "", fields.Everything())},
+		ObjectType:    &corev1.Pod{}, ResyncPeriod: time.Second,
+		Handler: cache.ResourceEventHandlerFuncs{AddFunc: add, UpdateFunc: func(_, obj any) { add(obj) }},
+	})
+	s.Go(func() {
+		defer queue.ShutDown()
+		informer.RunWithContext(s.ctx)
+	})
+	s.Go(func() {
+		for key, closed := queue.Get(); !closed; key, closed = queue.Get() {
+			obj, _, _ := store.GetByKey(key)
+			if pod, ok := obj.(*corev1.Pod); ok && s.Kubelet(pod.Spec.NodeName) != nil {
+				s.Kubelet(pod.Spec.NodeName).syncPod(pod)
+			}
+			queue.Done(key)
+		}
+	})
+}
+
+// plainLists keeps client-go from asking for a streaming list, which old servers never end.
+type plainLists struct{ *cache.ListWatch }
+
+func (plainLists) IsWatchListSemanticsUnSupported() bool { return true }
 
 // syncPod does one step of a kubelet's work on a pod. A step that fails is
 // done again at the next resync.

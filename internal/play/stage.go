@@ -16,12 +16,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 
 	"kubevitals/internal/crash"
 	"kubevitals/watch"
@@ -67,26 +65,9 @@ func New(config *rest.Config, grace time.Duration) (*Stage, error) {
 	s := &Stage{Client: client, Minor: int(v.Minor()), Grace: grace, kubelets: map[string]*Kubelet{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 
-	sync := func(obj any) {
-		if pod, ok := obj.(*corev1.Pod); ok {
-			if k := s.Kubelet(pod.Spec.NodeName); k != nil {
-				k.syncPod(pod)
-			}
-		}
-	}
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: plainLists{cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "pods", "", fields.Everything())},
-		ObjectType:    &corev1.Pod{}, ResyncPeriod: time.Second,
-		Handler: cache.ResourceEventHandlerFuncs{AddFunc: sync, UpdateFunc: func(_, obj any) { sync(obj) }},
-	})
-	s.Go(func() { informer.RunWithContext(s.ctx) })
+	s.runPods()
 	return s, nil
 }
-
-// plainLists keeps client-go from asking for a streaming list, which old servers never end.
-type plainLists struct{ *cache.ListWatch }
-
-func (plainLists) IsWatchListSemanticsUnSupported() bool { return true }
 
 // Close stops every kubelet and script.
 func (s *Stage) Close() {
