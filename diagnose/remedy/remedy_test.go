@@ -441,7 +441,8 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		p.Pod(b.pool, "guarded", k.Name)
 		p.Kubectl("-n", b.pool, "create", "poddisruptionbudget", "keep", "--selector=app=guarded", "--min-available=1")
 		lab.Await(t, func() error {
-			if table := b.Latest().Table(daemon); table == nil || table.Running() == 0 || slices.ContainsFunc(b.Latest().Node(k.Name).Pods, func(p *watch.Pod) bool { return !p.Ready }) {
+			d := b.Latest()
+			if n := d.Node(k.Name); d.Table(daemon) == nil || n == nil || len(n.Pods) < 3 || slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool { return !p.Ready }) {
 				return errors.New("the pods do not run yet")
 			}
 			return nil
@@ -512,8 +513,13 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			if entries, err := (&Journal{Dir: b.Journal.Dir}).Entries(); err != nil || !entries[0].uncertain() {
 				t.Errorf("the write is not in the journal: %v", err)
 			}
+			answer := httptest.NewRecorder()
+			next.ServeHTTP(answer, r)
+			if answer.Code == http.StatusConflict { // a heartbeat came between; it is the write that lands whose answer is lost
+				w.WriteHeader(answer.Code)
+				return
+			}
 			writes.Add(1)
-			next.ServeHTTP(httptest.NewRecorder(), r)
 			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(http.StatusGatewayTimeout)
 		})
