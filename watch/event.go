@@ -44,11 +44,22 @@ func withEvent(events []*Event, e *Event) []*Event {
 // listed, any may turn out to be one.
 func (h *History) noteWarning(e *Event, listed bool) {
 	p, was := h.pods[e.About], h.next.Warnings[e.About]
-	switch wanted := p == nil && listed || p != nil && p.OwnerKind == KindDaemonSet; {
+	switch wanted := p == nil || p.OwnerKind == KindDaemonSet; {
+	case p == nil && !listed:
+		h.early = keep(h.early, e, maxEarly)
 	case !wanted || e.Reason == "" || was != nil && was.Last.After(e.Last):
 	case was == nil && len(h.next.Warnings) == maxWarnings:
 		h.next.Overflow = fmt.Sprintf("warning events are kept for only %d pods", maxWarnings)
 	default:
 		h.next.Warnings[e.About] = e
+	}
+}
+
+// claimEarly gives a new daemon pod the warnings that came before it: the two streams keep no order between them.
+func (h *History) claimEarly(p *Pod) {
+	for _, e := range h.early {
+		if e.About == p.UID {
+			h.noteWarning(e, true)
+		}
 	}
 }

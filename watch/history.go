@@ -21,6 +21,7 @@ const (
 	maxBuckets     = 720 // of churn: an hour
 	maxReversals   = 200
 	maxWarnings    = 2000 // the latest for each daemon pod
+	maxEarly       = 500  // warnings that may have overtaken their pod
 	maxGaps        = 200
 	maxFixes       = 100
 	// keepGone is how long a deleted node or DaemonSet stays on record.
@@ -50,6 +51,7 @@ type History struct {
 	slots      map[string]int  // index into nodeOrder
 	touched    []*NodeRecord   // since the last snapshot
 	swept      time.Time
+	early      []*Event // about pods that we do not know, or not yet
 
 	// unlisted holds, during a list, the keys that it has yet to confirm.
 	unlisted map[Stream]sets.Set[string]

@@ -41,6 +41,9 @@ type Reversal struct {
 func (h *History) applyPod(o Observation) {
 	now, was := o.Pod, h.pods[o.Pod.UID]
 	h.confirm(Pods, now.UID)
+	if was == nil && now.OwnerKind == KindDaemonSet {
+		h.claimEarly(now)
+	}
 	if was != nil && (was.Phase != now.Phase || was.Trail != nil) {
 		now = withTrail(was, now, o.At)
 		h.noteReversal(was, now, o)

@@ -293,7 +293,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			})
 		}
 		plan := b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
-		meanwhile(`{"spec":{"minReadySeconds":%d}}`)
+		meanwhile(`{"spec":{"revisionHistoryLimit":2%d}}`)
 		b.apply(plan, "nothing was changed.*edited after the preview")
 		plan = b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
 		meanwhile(`{"metadata":{"annotations":{"seen":"%d"}}}`)
