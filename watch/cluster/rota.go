@@ -15,7 +15,7 @@ import (
 // The budget for asking nodes and the server about themselves.
 const (
 	inspectWorkers = 3
-	inspectBytes   = 128 << 10 // per second, on average, after decompression
+	inspectBytes   = 128 << 10 // per second, on average, after decompression: for nodes, and again for metrics
 	inspectBurst   = 4 << 20
 	inspectLeast   = 16 << 10         // what any request is counted as
 	suspectEvery   = 2 * time.Second  // a suspect's statistics
@@ -148,7 +148,12 @@ func (r *rota) start(now time.Time) iter.Seq[task] {
 // finish pays for a task, and leaves alone whoever did not answer.
 func (r *rota) finish(t task, bytes int, err error, now time.Time) {
 	delete(r.busy, t)
-	r.budget -= max(bytes, inspectLeast)
+	if t.question == askMetrics {
+		// The page is megabytes. It pays by waiting, or a storm would leave nothing for the nodes.
+		r.asked[t] = r.asked[t].Add(max(0, time.Duration(bytes/inspectBytes)*time.Second-metricsEvery))
+	} else {
+		r.budget -= max(bytes, inspectLeast)
+	}
 	switch {
 	case errors.Is(err, errNoProxy):
 		r.queue, r.denied = nil, now

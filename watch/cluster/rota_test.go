@@ -45,6 +45,13 @@ func TestTheRotaPutsTroubleFirstAndKeepsToItsBudget(t *testing.T) {
 	if r.budget < inspectBurst/2-inspectWorkers*inspectLeast {
 		t.Errorf("routine tasks left a budget of %d", r.budget)
 	}
+	r, metrics := newRota(), task{question: askMetrics}
+	r.asked[metrics] = now
+	r.finish(metrics, 100*inspectBytes+inspectBurst, nil, now)
+	now = now.Add(time.Minute)
+	if asked := second(r, nil); slices.Contains(asked, metrics) || !slices.Contains(asked, task{askStats, "98"}) {
+		t.Errorf("a minute after a huge page of metrics, it asks %v", asked)
+	}
 	r = newRota()
 	if asked := append(second(r, errNoProxy), second(r, errNoProxy)...); len(asked) > inspectWorkers+1 {
 		t.Errorf("it asked %d times without the right", len(asked))
