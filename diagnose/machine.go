@@ -13,7 +13,7 @@ func (v *view) successor(n *watch.NodeRecord) (twin *watch.NodeRecord, same []st
 	// Nodes that were alive together are clones of an image, not one machine.
 	lastAlive := n.Since().Add(-v.Grace.Period - 6*time.Second)
 	if !n.Guessed && !n.LastBeat.IsZero() {
-		lastAlive = n.LastBeat.Add(-2 * time.Second)
+		lastAlive = n.LastBeat.Add(-10 * time.Second) // a slow link may hold a heartbeat that long before we call it stale
 	}
 	for _, other := range v.kin(n) {
 		ids := SameMachine(n.Node.Identity, other.Node.Identity)
