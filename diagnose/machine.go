@@ -11,10 +11,7 @@ import (
 // successor finds the node that n's machine has become, and the IDs that show it.
 func (v *view) successor(n *watch.NodeRecord) (twin *watch.NodeRecord, same []string) {
 	// Nodes that were alive together are clones of an image, not one machine.
-	lastAlive := n.Since().Add(-v.Grace.Period - 6*time.Second)
-	if !n.Guessed && !n.LastBeat.IsZero() {
-		lastAlive = n.LastBeat.Add(-10 * time.Second) // a slow link may hold a heartbeat that long before we call it stale
-	}
+	lastAlive := v.lastAlive(n)
 	for _, other := range v.kin(n) {
 		ids := SameMachine(n.Node.Identity, other.Node.Identity)
 		if len(ids) == 0 || other.Readiness() == watch.Unknown {
@@ -26,6 +23,26 @@ func (v *view) successor(n *watch.NodeRecord) (twin *watch.NodeRecord, same []st
 		twin, same = other, ids
 	}
 	return twin, same
+}
+
+// lastAlive is a time at which the node was surely still running.
+func (v *view) lastAlive(n *watch.NodeRecord) time.Time {
+	seen := n.Since().Add(-v.Grace.Period - 6*time.Second)
+	if !n.Guessed && !n.LastBeat.IsZero() {
+		seen = n.LastBeat.Add(-2 * time.Second)
+	}
+	// A heartbeat may reach us late, and the controller may mark a node late. The node's
+	// own stamp corrects both, but only by minutes, since its clock may be wrong.
+	var stamp time.Time
+	if n.Lease != nil {
+		stamp = n.Lease.Renewed
+	} else if v.Server.PredatesLeases() {
+		stamp = n.Node.Heartbeat
+	}
+	if stamp = stamp.Add(-2 * time.Second); stamp.Before(seen) && seen.Sub(stamp) < 5*time.Minute {
+		return stamp
+	}
+	return seen
 }
 
 // kin lists the other nodes that share n's strongest ID.

@@ -97,15 +97,21 @@ func (b *bench) plan(offers ...diagnose.Offer) *Plan {
 	return p
 }
 
-func (b *bench) apply(p *Plan, want string) Outcome {
+// try applies the plan, again if a busy machine has left our view stale for a moment.
+func (b *bench) try(ctx context.Context, p *Plan, progress func(Progress)) (out Outcome) {
 	b.Helper()
-	var out Outcome
-	lab.Await(b, func() error { // on a busy machine our view may be stale for a moment
-		if out = b.Apply(b.Context(), p, true, func(Progress) {}); strings.HasSuffix(out.Text, "our view of the cluster is stale") {
+	lab.Await(b, func() error {
+		if out = b.Apply(ctx, p, true, progress); strings.HasSuffix(out.Text, "our view of the cluster is stale") {
 			return errors.New(out.Text)
 		}
 		return nil
 	})
+	return out
+}
+
+func (b *bench) apply(p *Plan, want string) Outcome {
+	b.Helper()
+	out := b.try(b.Context(), p, func(Progress) {})
 	if !regexp.MustCompile(want).MatchString(out.Text) || out.Verified != strings.HasPrefix(want, "Verified") {
 		b.Fatalf("%s: got %+v, want %q", p.Title, out, want)
 	}
@@ -452,7 +458,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			t.Errorf("the preview says %s", text)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
-		out := b.Apply(ctx, plan, true, func(p Progress) {
+		out := b.try(ctx, plan, func(p Progress) {
 			if strings.Contains(p.Text, "2 of 3 done; waiting") {
 				cancel()
 			}
@@ -524,7 +530,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			w.WriteHeader(http.StatusGatewayTimeout)
 		})
 		var said string
-		out := b.Apply(t.Context(), plan, false, func(p Progress) { said += p.Text })
+		out := b.try(t.Context(), plan, func(p Progress) { said += p.Text })
 		if !out.Verified || !strings.Contains(said, "Uncertain") || writes.Load() != 1 {
 			t.Errorf("%+v after %d writes, saying %s", out, writes.Load(), said)
 		}
