@@ -155,9 +155,13 @@ func withExposed(t *placement.Table, rows []placement.Row) []placement.Row {
 	if t.Added.Source == placement.Leftover {
 		return rows
 	}
+	listed := map[string]bool{}
+	for _, row := range rows {
+		listed[row.Node] = true
+	}
 	rows = slices.Clone(rows)
 	for _, node := range t.Exposed {
-		if !slices.ContainsFunc(rows, func(r placement.Row) bool { return r.Node == node }) {
+		if !listed[node] {
 			rows = append(rows, placement.Row{Node: node})
 		}
 	}

@@ -98,10 +98,10 @@ func (b *bench) plan(offers ...diagnose.Offer) *Plan {
 }
 
 // try applies the plan, again if a busy machine has left our view stale for a moment.
-func (b *bench) try(ctx context.Context, p *Plan, progress func(Progress)) (out Outcome) {
+func (b *bench) try(ctx context.Context, p *Plan, confirmed bool, progress func(Progress)) (out Outcome) {
 	b.Helper()
 	lab.Await(b, func() error {
-		if out = b.Apply(ctx, p, true, progress); strings.HasSuffix(out.Text, "our view of the cluster is stale") {
+		if out = b.Apply(ctx, p, confirmed, progress); strings.HasSuffix(out.Text, "our view of the cluster is stale") {
 			return errors.New(out.Text)
 		}
 		return nil
@@ -111,7 +111,7 @@ func (b *bench) try(ctx context.Context, p *Plan, progress func(Progress)) (out 
 
 func (b *bench) apply(p *Plan, want string) Outcome {
 	b.Helper()
-	out := b.try(b.Context(), p, func(Progress) {})
+	out := b.try(b.Context(), p, true, func(Progress) {})
 	if !regexp.MustCompile(want).MatchString(out.Text) || out.Verified != strings.HasPrefix(want, "Verified") {
 		b.Fatalf("%s: got %+v, want %q", p.Title, out, want)
 	}
@@ -458,7 +458,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			t.Errorf("the preview says %s", text)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
-		out := b.try(ctx, plan, func(p Progress) {
+		out := b.try(ctx, plan, true, func(p Progress) {
 			if strings.Contains(p.Text, "2 of 3 done; waiting") {
 				cancel()
 			}
@@ -530,7 +530,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			w.WriteHeader(http.StatusGatewayTimeout)
 		})
 		var said string
-		out := b.try(t.Context(), plan, func(p Progress) { said += p.Text })
+		out := b.try(t.Context(), plan, false, func(p Progress) { said += p.Text })
 		if !out.Verified || !strings.Contains(said, "Uncertain") || writes.Load() != 1 {
 			t.Errorf("%+v after %d writes, saying %s", out, writes.Load(), said)
 		}
