@@ -304,9 +304,14 @@ func TestOnAMaster(t *testing.T) {
 				Args: []string{"-c", `printf 'Token: ' >&2; read t && echo '{"status":{"token":"'$t'"}}'`}}
 		})
 		s := launch(t, t.TempDir(), nil, "--kubeconfig", kubeconfig)
-		s.Expect("Token:")
+		// Earlier prompts show again while the terminal is still raw, so only a count tells that it is ready.
+		prompts := func(n int) string { return fmt.Sprintf("(?s)(asks you to log in.*Token:.*){%d}", n) }
+		s.Expect(prompts(1))
 		s.press("\x03", "NOT CONNECTED", "login plugin sh failed")
-		s.press(":login"+enter, "asks you to log in", "!NOT CONNECTED")
+		s.press(":login"+enter, prompts(2))
+		time.Sleep(3 * time.Second / 2) // the fault itself: this prompt outlasts the allowance for the first one's interrupt
+		s.press("\x03", "NOT CONNECTED", "login plugin sh failed")
+		s.press(":login"+enter, prompts(3))
 		s.press(p.Config(lab.Admin).BearerToken+enter, "live", finding)
 		s.quit()
 	})

@@ -47,7 +47,7 @@ type dashboard struct {
 	posts  chan func()
 	views  chan view // the latest that the builder has yet to see
 	writes sync.WaitGroup
-	lent   atomic.Bool // a login plugin has the terminal
+	loans  atomic.Int32 // of the terminal to a login plugin, now or a moment ago
 
 	view
 	frame   *frame
@@ -97,7 +97,7 @@ func Run(o Options) error {
 		crash.Before(d.screen.Fini)
 		go crash.Guard(func() {
 			for sig := range signals {
-				if sig != os.Interrupt || !d.lent.Load() { // then ctrl-c is for the plugin
+				if sig != os.Interrupt || d.loans.Load() == 0 { // then ctrl-c is for the plugin
 					cancel()
 					d.app.QueueUpdate(d.app.Stop)
 				}

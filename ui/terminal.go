@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
@@ -54,21 +55,23 @@ func (d *dashboard) useScreen(screen tcell.Screen) error {
 
 // lendTerminal suspends the dashboard while a login plugin prompts.
 func (d *dashboard) lendTerminal(run func()) {
+	var lent atomic.Bool
 	done := make(chan struct{})
 	d.post(func() {
 		defer close(done)
-		d.lent.Store(true)
+		lent.Store(true)
+		d.loans.Add(1)
 		d.app.Suspend(func() {
 			fmt.Printf("kubevitals: %s asks you to log in. Ctrl-C gives up and returns.\n", words.Clean(d.session.Name))
 			run()
 		})
 		// The interrupt that ended the plugin may still be on its way to us.
-		time.AfterFunc(time.Second, func() { d.lent.Store(false) })
+		time.AfterFunc(time.Second, func() { d.loans.Add(-1) })
 	})
 	select {
 	case <-done:
 	case <-d.ctx.Done():
-		if d.lent.Load() {
+		if lent.Load() {
 			<-done
 		}
 	}
