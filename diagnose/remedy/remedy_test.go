@@ -383,7 +383,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		b := newBench(t, p, demo.Scenario{})
 		k, offer := b.quietNode()
 		plan := b.plan(offer)
-		if out := b.Apply(t.Context(), plan, false, nil); !strings.Contains(out.Text, "many nodes are silent") {
+		if out := b.try(t.Context(), plan, false, nil); !strings.Contains(out.Text, "many nodes are silent") {
 			t.Errorf("without the name: %s", out.Text)
 		}
 		k.Resume()
@@ -564,7 +564,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			t.Error("it was changed without a journal")
 		}
 		b.Journal.Dir, b.Production = dir, true
-		if out := b.Apply(t.Context(), b.plan(offer), false, nil); !strings.Contains(out.Text, "production") {
+		if out := b.try(t.Context(), b.plan(offer), false, nil); !strings.Contains(out.Text, "production") {
 			t.Errorf("without the name: %s", out.Text)
 		}
 		out := b.apply(b.plan(offer), "Verified")
