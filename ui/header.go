@@ -14,7 +14,7 @@ import (
 // header is the line about the cluster, then anything that limits what is shown.
 func (d *dashboard) header(width int) []line {
 	f := d.frame
-	left, mode := text(bold, " %s", words.Clip(f.session.Name, max(12, width/3))), text(faint, "read-write ")
+	left, mode := text(bold, " %s", words.Clip(f.session.Title, max(12, width/3))), text(faint, "read-write ")
 	if fixer := f.session.Fixer; fixer == nil {
 		mode = nil
 	} else if fixer.ReadOnly {

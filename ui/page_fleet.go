@@ -24,10 +24,13 @@ func (d *dashboard) showFleet(pattern string) error {
 		return fmt.Errorf("%d contexts match; choose 1 to %d, as in :fleet prod-* staging", len(names), maxFleet)
 	}
 	d.popAll() // an earlier fleet among them
-	sessions, errs, longest := map[string]*session.Session{}, map[string]error{}, 0
+	sessions, titles, errs, longest := map[string]*session.Session{}, map[string]string{}, map[string]error{}, 0
 	for _, name := range names {
-		sessions[name], errs[name] = d.hub.Open(name)
-		longest = max(longest, len(name))
+		titles[name] = name
+		if sessions[name], errs[name] = d.hub.Open(name); errs[name] == nil {
+			titles[name] = sessions[name].Title
+		}
+		longest = max(longest, len(titles[name]))
 	}
 	d.push(&page{title: "Fleet", closed: func() { d.hub.Keep(d.session.Name) }, build: func(_ *frame, s *sheet) {
 		width := nameWidth(longest, s.width)
@@ -37,7 +40,7 @@ func (d *dashboard) showFleet(pattern string) error {
 					d.complain(err)
 				}
 			}
-			s.link(row{id: name, open: open}, width+1, append(text(bold, "%s ", column(name, width)), summarize(sessions[name], errs[name])...))
+			s.link(row{id: name, open: open}, width+1, append(text(bold, "%s ", column(titles[name], width)), summarize(sessions[name], errs[name])...))
 		}
 	}})
 	return nil

@@ -11,7 +11,7 @@ import (
 
 func (d *dashboard) showStatus() {
 	d.push(&page{title: "Status", build: func(f *frame, s *sheet) {
-		s.pair(12, "Context", text(normal, "%s %s", f.session.Name, f.Server.Version))
+		s.pair(12, "Context", text(normal, "%s %s", f.session.Title, f.Server.Version))
 		s.pair(12, "Grace", text(normal, "%s (%s)", words.Duration(f.Grace.Period), f.Grace.Source))
 		s.heading("Streams")
 		for _, stream := range watch.Streams() {

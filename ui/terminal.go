@@ -62,7 +62,7 @@ func (d *dashboard) lendTerminal(run func()) {
 		lent.Store(true)
 		d.loans.Add(1)
 		d.app.Suspend(func() {
-			fmt.Printf("kubevitals: %s asks you to log in. Ctrl-C gives up and returns.\n", words.Clean(d.session.Name))
+			fmt.Printf("kubevitals: %s asks you to log in. Ctrl-C gives up and returns.\n", words.Clean(d.session.Title))
 			run()
 		})
 		// The interrupt that ended the plugin may still be on its way to us.

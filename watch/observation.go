@@ -14,6 +14,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -75,6 +76,8 @@ const (
 // Server describes where the observations come from.
 type Server struct {
 	Context string `json:"context,omitzero"`
+	// Title is set where Context would mislead, because a flag chose another cluster than its own.
+	Title string `json:"title,omitzero"`
 	// ID is the UID of kube-system where that can be read, else the server's URL.
 	ID        string `json:"id,omitzero"`
 	Version   string `json:"version,omitzero"`
@@ -89,6 +92,9 @@ type Server struct {
 	// Still marks a dump or a log: one picture, with nothing seen to arrive.
 	Still bool `json:"still,omitzero"`
 }
+
+// Name is what to call the cluster in front of a person.
+func (s Server) Name() string { return cmp.Or(s.Title, s.Context) }
 
 // PredatesLeases reports whether it is known to be older than nodes' Leases.
 func (s Server) PredatesLeases() bool { return s.Minor > 0 && s.Minor < 14 }

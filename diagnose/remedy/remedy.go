@@ -80,7 +80,7 @@ type planner struct {
 func (f *Fixer) planner() (*planner, error) {
 	d := f.Latest()
 	a, err := f.connect()
-	return &planner{Fixer: f, Plan: &Plan{Context: d.Server.Context, server: d.Server}, api: a, d: d}, err
+	return &planner{Fixer: f, Plan: &Plan{Context: d.Server.Name(), server: d.Server}, api: a, d: d}, err
 }
 
 // Offers lists what can be done about an object, best first.

@@ -49,10 +49,10 @@ func (a *app) check() *cobra.Command {
 			}
 			return a.withSession(func(ctx context.Context, s *session.Session) error {
 				if ns, d := *a.Flags.Namespace, s.Latest(); ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && !d.Server.Still {
-					return fmt.Errorf("%s has no namespace %q%s", s.Name, ns, words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
+					return fmt.Errorf("%s has no namespace %q%s", s.Title, ns, words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
 				}
 				if s.Conn != nil && duration > 0 {
-					a.progress(fmt.Sprintf("watching %s for %s", s.Name, words.Duration(duration)))
+					a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(duration)))
 				}
 				r, doubt := a.judge(ctx, s, v, duration)
 				if err := cmp.Or(r.Write(a.stdout, v.format), doubt); err != nil || !v.found(r) {

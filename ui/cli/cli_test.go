@@ -259,6 +259,9 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 			t.Fatal(err)
 		}
 		expect(t, 1, "dead: could not tell.*refused.*lab-.* problems", "check", "--all-contexts", "--for", "0s", "--kubeconfig", kubeconfig+".both")
+		elsewhere := []string{"--context", "dead", "--cluster", p.ContextName(), "--for", "0s", "--kubeconfig", kubeconfig + ".both"}
+		eventually(t, 1, `^lab-\S+ \(via dead\): `, append([]string{"check"}, elsewhere...)...)
+		eventually(t, 1, `Context\s+lab-\S+ \(via dead\)`, append([]string{"fix", "node/app-1"}, elsewhere...)...)
 	}, lab.Old, lab.Middle, lab.New)
 }
 

@@ -64,5 +64,5 @@ func find(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
 	case !d.Has(stream):
 		return object, fmt.Errorf("cannot see %s: %s", stream, d.Streams[stream].Why())
 	}
-	return object, fmt.Errorf("%s has no %s %s%s", d.Server.Context, object.Kind, object, words.Suggest(object.String(), names))
+	return object, fmt.Errorf("%s has no %s %s%s", d.Server.Name(), object.Kind, object, words.Suggest(object.String(), names))
 }

@@ -85,7 +85,7 @@ func (a *app) recordTo(path string, limit int64, duration time.Duration, address
 		go func() { _ = server.Serve(listener) }()
 		a.progress("serving metrics at " + listener.Addr().String())
 	}
-	a.progress(fmt.Sprintf("recording %s to %s", s.Name, path))
+	a.progress(fmt.Sprintf("recording %s to %s", s.Title, path))
 	a.narrate(ctx, s, cmp.Or(duration, math.MaxInt64))
 	if err := s.Trouble(); err != nil {
 		return fmt.Errorf("the recording stopped: %w; what was written before is whole", err)

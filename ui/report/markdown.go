@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -35,7 +36,7 @@ func escape(s string) string {
 func code(w io.Writer, command string) { fmt.Fprintf(w, "\n      %s\n\n", words.Clean(command)) }
 
 func (r *Report) markdown(w io.Writer) {
-	fmt.Fprintf(w, "# Incident report: %s\n\nFrom %s to %s: %s.\n", escape(r.Context), stamp(r.From), stamp(r.To), escape(r.verdict()))
+	fmt.Fprintf(w, "# Incident report: %s\n\nFrom %s to %s: %s.\n", escape(cmp.Or(r.title, r.Context)), stamp(r.From), stamp(r.To), escape(r.verdict()))
 	if len(r.Blind)+len(r.Notes) > 0 {
 		fmt.Fprint(w, "\n## Limits of this report\n\n")
 	}

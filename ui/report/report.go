@@ -38,6 +38,7 @@ type Report struct {
 	// Error is why the context could not be judged, in a report on several.
 	Error string `json:"error,omitzero"`
 
+	title string // if Context would mislead
 	scope string
 	flags string // that select this cluster
 }
@@ -54,7 +55,7 @@ func Formats() []string { return []string{"text", "json", "markdown"} }
 // New reports these findings of a diagnosis.
 func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report {
 	r := &Report{
-		Schema: schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted, flags: d.Server.Kubectl,
+		Schema: schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted, title: d.Server.Title, flags: d.Server.Kubectl,
 		Blind: []Blind{}, Notes: []string{}, Findings: append([]*diagnose.Finding{}, findings...), Changes: append([]watch.Fix{}, d.Fixes...),
 	}
 	for _, status := range d.Blind() {

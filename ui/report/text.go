@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -27,7 +28,7 @@ func ending(f *diagnose.Finding) string {
 }
 
 func (r *Report) text(w io.Writer) {
-	say(w, "%s: %s", r.Context, r.verdict())
+	say(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
 	for _, b := range r.Blind {
 		say(w, "blind: %s %s", b.Stream, b.Reason)
 	}

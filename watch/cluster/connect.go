@@ -53,7 +53,7 @@ func (w *watcher) connect(link context.Context) error {
 	}
 	c.plugin.verdict(true)
 
-	server := watch.Server{Context: c.target.Context, ID: string(system.UID), Version: info.GitVersion, OpenShift: projects.Name != ""}
+	server := watch.Server{Context: c.target.Context, Title: c.target.Title, ID: string(system.UID), Version: info.GitVersion, OpenShift: projects.Name != ""}
 	server.Kubectl = words.Command(c.target.Kubectl...)
 	if server.ID == "" {
 		server.ID = address

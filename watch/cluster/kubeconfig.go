@@ -22,7 +22,9 @@ import (
 // A Target is a cluster and the way to log in to it.
 type Target struct {
 	Context string
-	// Aliases name the contexts of the cluster that --cluster or --server has put in the place of Context's own.
+	// Title is set if --cluster or --server has put another cluster in the place of Context's own, and names both.
+	Title string
+	// Aliases name the contexts of the cluster that those flags have chosen.
 	Aliases []string
 	// Namespace is where to look when the user may not see the whole cluster.
 	Namespace string
@@ -147,10 +149,14 @@ func (k *Kubeconfig) Target(context string) (Target, error) {
 	t.Namespace, _, _ = k.loader(context).Namespace()
 	t.Kubectl = k.kubectl(context)
 	if context == "" {
-		t.Context = strings.TrimPrefix(config.Host, "https://")
+		t.Context = address(config.Host)
 	}
 	if context == k.Current && *k.flags.APIServer+*k.flags.ClusterName != "" {
 		t.Aliases = k.contextsOf(config.Host)
+		if context != "" && !slices.Contains(t.Aliases, context) {
+			// The cluster comes first, since a narrow screen cuts the end.
+			t.Title = fmt.Sprintf("%s (via %s)", cmp.Or(address(*k.flags.APIServer), *k.flags.ClusterName), context)
+		}
 	}
 	return t, nil
 }
@@ -187,6 +193,11 @@ func (k *Kubeconfig) kubectl(context string) (args []string) {
 }
 
 var password = regexp.MustCompile(`//[^/]*@`)
+
+// address is a server's URL as it is shown.
+func address(server string) string {
+	return strings.TrimPrefix(password.ReplaceAllString(server, "//"), "https://")
+}
 
 // contextsOf names the contexts whose cluster is at that address.
 func (k *Kubeconfig) contextsOf(server string) []string {

@@ -106,12 +106,13 @@ func TestPrintedCommandsAimWhereWeLook(t *testing.T) {
 	if err := os.WriteFile(path, []byte(twoContexts), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range []struct{ given, context, printed, aliases string }{
-		{"", "east", "--context east", ""},
-		{"--cluster b --token secret", "east", "--context east --cluster b", "west"},
-		{"--server https://127.0.0.1:2/", "east", "--context east --server https://127.0.0.1:2/", "west"},
-		{"--server https://me:secret@127.0.0.1:3", "east", "--context east --server https://127.0.0.1:3", ""},
-		{"--cluster a --as me --as-group x --as-group y", "west", "--context west --as me --as-group x --as-group y", ""},
+	for _, c := range []struct{ given, context, printed, aliases, title string }{
+		{"", "east", "--context east", "", ""},
+		{"--cluster a", "east", "--context east --cluster a", "east", ""},
+		{"--cluster b --token secret", "east", "--context east --cluster b", "west", "b (via east)"},
+		{"--server https://127.0.0.1:2/", "east", "--context east --server https://127.0.0.1:2/", "west", "127.0.0.1:2/ (via east)"},
+		{"--server https://me:secret@127.0.0.1:3", "east", "--context east --server https://127.0.0.1:3", "", "127.0.0.1:3 (via east)"},
+		{"--cluster a --as me --as-group x --as-group y", "west", "--context west --as me --as-group x --as-group y", "", ""},
 	} {
 		flags, set := genericclioptions.NewConfigFlags(false), pflag.NewFlagSet("", pflag.ContinueOnError)
 		flags.AddFlags(set)
@@ -120,8 +121,8 @@ func TestPrintedCommandsAimWhereWeLook(t *testing.T) {
 		}
 		k, _ := readKubeconfig(flags, nil)
 		target, err := k.Target(c.context)
-		if err != nil || strings.Join(target.Kubectl[2:], " ") != c.printed || strings.Join(target.Aliases, " ") != c.aliases {
-			t.Errorf("%+v: got %v, %v, %v", c, target.Kubectl, target.Aliases, err)
+		if err != nil || strings.Join(target.Kubectl[2:], " ") != c.printed || strings.Join(target.Aliases, " ") != c.aliases || target.Title != c.title {
+			t.Errorf("%+v: got %v, %v, %q, %v", c, target.Kubectl, target.Aliases, target.Title, err)
 		}
 	}
 }

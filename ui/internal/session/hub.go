@@ -80,7 +80,8 @@ func NewHub(o Options) (*Hub, error) {
 		player := s.Player()
 		defer player.Close()
 		s.latest.Store(player.At(tape.To))
-		s.Name, s.notes = s.Latest().Server.Context, tape.Notes()
+		server := s.Latest().Server
+		s.Name, s.Title, s.notes = server.Context, server.Name(), tape.Notes()
 		h.First, h.Contexts, h.sessions = s.Name, []string{s.Name}, []*Session{s}
 	case o.Demo:
 		// What is done to the demo stays out of the real journal and history.
@@ -145,7 +146,7 @@ func (h *Hub) newSession(target cluster.Target) *Session {
 		}
 	}
 	s := &Session{
-		Name: target.Context, Kubeconfig: target.Kubeconfig, Conn: cluster.Open(target, options),
+		Name: target.Context, Title: cmp.Or(target.Title, target.Context), Kubeconfig: target.Kubeconfig, Conn: cluster.Open(target, options),
 		options: h.Options, changed: h.Changed, wake: make(chan struct{}, 1), history: watch.NewHistory(), muted: map[string]time.Time{},
 	}
 	s.Fixer = &remedy.Fixer{Config: s.Conn.Config, Latest: s.Latest, Journal: h.journal, ReadOnly: options.ReadOnly, Production: production}

@@ -24,7 +24,8 @@ import (
 
 // A Session is one cluster, recording or dump.
 type Session struct {
-	Name string
+	// Name is the context's. Title is what to call the cluster, which a flag may have replaced.
+	Name, Title string
 	// Conn and Fixer are nil unless the source is a cluster.
 	Conn  *cluster.Conn
 	Fixer *remedy.Fixer
@@ -182,7 +183,7 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 		d := s.Latest()
 		for _, status := range d.Blind() {
 			if cut := status.State == watch.Failed || status.State == watch.Stale; cut && s.Conn != nil && slices.Contains(Essential, status.Stream) {
-				return fmt.Errorf("cannot read %s: %s", s.Name, status.Reason)
+				return fmt.Errorf("cannot read %s: %s", s.Title, status.Reason)
 			}
 		}
 		status, loading := d.InState(watch.Loading)
@@ -195,7 +196,7 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("%s was still loading its %s: %w", s.Name, status.Stream, context.Cause(ctx))
+			return fmt.Errorf("%s was still loading its %s: %w", s.Title, status.Stream, context.Cause(ctx))
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
