@@ -299,19 +299,19 @@ func TestOnAMaster(t *testing.T) {
 	const finding = `\[red\]\[:::http://x\]text`
 
 	t.Run("a plugin that prompts gets the terminal and gives it back", func(t *testing.T) {
+		// Prompts are numbered, because earlier ones show again while the terminal is still raw.
+		const script = `[ -t 0 ] && echo >>"$0" && printf "Token $(wc -l <"$0"): " >&2 && read t && echo '{"status":{"token":"'$t'"}}'`
 		kubeconfig := p.Kubeconfig("prompt", func(_ *api.Cluster, user *api.AuthInfo) {
 			user.Exec = &api.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", InteractiveMode: api.IfAvailableExecInteractiveMode, Command: "sh",
-				Args: []string{"-c", `printf 'Token: ' >&2; read t && echo '{"status":{"token":"'$t'"}}'`}}
+				Args: []string{"-c", script, filepath.Join(t.TempDir(), "prompts")}}
 		})
 		s := launch(t, t.TempDir(), nil, "--kubeconfig", kubeconfig)
-		// Earlier prompts show again while the terminal is still raw, so only a count tells that it is ready.
-		prompts := func(n int) string { return fmt.Sprintf("(?s)(asks you to log in.*Token:.*){%d}", n) }
-		s.Expect(prompts(1))
-		s.press("\x03", "NOT CONNECTED", "login plugin sh failed")
-		s.press(":login"+enter, prompts(2))
+		s.Expect("asks you to log in", "Token 1:")
+		s.press("\x03", "NOT CONNECTED", "login plugin sh failed.* Token 1:")
+		s.press(":login"+enter, "Token 2:")
 		time.Sleep(3 * time.Second / 2) // the fault itself: this prompt outlasts the allowance for the first one's interrupt
-		s.press("\x03", "NOT CONNECTED", "login plugin sh failed")
-		s.press(":login"+enter, prompts(3))
+		s.press("\x03", "NOT CONNECTED", "login plugin sh failed.* Token 2:")
+		s.press(":login"+enter, "Token 3:")
 		s.press(p.Config(lab.Admin).BearerToken+enter, "live", finding)
 		s.quit()
 	})
