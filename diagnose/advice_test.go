@@ -3,9 +3,9 @@ package diagnose_test
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/remedy"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"
@@ -32,7 +33,7 @@ plugins:
       matchScopes: [{scopeName: PriorityClass, operator: In, values: [system-node-critical]}]
 `
 
-func TestThePrintedPriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
+func TestThePriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 	t.Parallel()
 	admission := filepath.Join(t.TempDir(), "admission.yaml")
 	if err := os.WriteFile(admission, []byte(limitedPriorities), 0o600); err != nil {
@@ -42,26 +43,29 @@ func TestThePrintedPriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 	failures := demo.Failures()
 	failures[slices.IndexFunc(failures, func(sc demo.Scenario) bool { return sc.Cause == "node-full" })].Stage(p.Stage)
 	w, agent := lab.Watch(t, p.Target(lab.Admin)), watch.Ref{Kind: watch.KindDaemonSet, Namespace: "full", Name: "agent"}
-	var command string
+	var offer diagnose.Offer
 	lab.Await(t, func() error {
 		about := new(diagnose.Engine).Diagnose(w.Snapshot(15 * time.Second)).About(agent)
 		if len(about) == 0 || about[0].Rule != "node-full" {
 			return errors.New("the node is not full yet")
 		}
-		command = about[0].Advice[0].Command
+		i := slices.IndexFunc(about[0].Remedies, func(o diagnose.Offer) bool { return o.ID == diagnose.RaisePriority })
+		offer = about[0].Remedies[i]
 		return nil
 	})
 	classAfterPasting := func() string {
-		shell := exec.Command("sh", "-c", command)
-		shell.Env = []string{
-			"PATH=" + filepath.Dir(lab.Program(t, lab.New, "kubectl")), "KUBECONFIG=" + p.Kubeconfig(lab.Admin), "HOME=" + p.Dir,
-		}
-		out, _ := shell.CombinedOutput() // the DaemonSet shows the result
-		t.Logf("%s", out)
+		t.Log(p.Paste(offer.Command)) // the DaemonSet shows the result
 		return p.Kubectl("get", "daemonset", "agent", "-n", "full", "-o", "jsonpath={.spec.template.spec.priorityClassName}")
 	}
 	if class := classAfterPasting(); class != "" {
 		t.Fatalf("it set the forbidden class %s", class)
+	}
+
+	fixer := &remedy.Fixer{Config: w.Config, Latest: func() *diagnose.Diagnosis {
+		return new(diagnose.Engine).Diagnose(w.Snapshot(15 * time.Second))
+	}}
+	if _, err := fixer.Plan(t.Context(), offer); err == nil || !strings.Contains(err.Error(), "may not use the class") {
+		t.Errorf("the plan says %v", err)
 	}
 
 	scope := corev1.ScopedResourceSelectorRequirement{
@@ -80,6 +84,9 @@ func TestThePrintedPriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 		}
 		return nil
 	})
+	if plan, err := fixer.Plan(t.Context(), offer); err != nil || len(plan.Guards) > 0 {
+		t.Errorf("with a quota, the plan is %+v: %v", plan, err)
+	}
 	if class := classAfterPasting(); class != scope.Values[0] {
 		t.Errorf("with a quota, it set %q", class)
 	}

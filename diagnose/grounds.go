@@ -11,6 +11,7 @@ import (
 	"kubevitals/diagnose/internal/facts/daemon"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/placement"
+	"kubevitals/internal/rollout"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -25,6 +26,11 @@ func (d *Diagnosis) Recheck(o Offer) error {
 	}
 	if was.Cause == "" {
 		return nil
+	}
+	if ds := d.DaemonSet(o.Subject); was.Failing && ds != nil {
+		if history := rollout.Of(d.Snapshot, ds); len(history) > 0 && history[0].Present.Failing > 0 {
+			return nil
+		}
 	}
 	// A later fault of the same rule and object may have taken the plain ID.
 	cause, _, _ := strings.Cut(was.Cause, "#")

@@ -22,6 +22,19 @@ const (
 	ExcludeNodes           = remedies.ExcludeNodes
 	DisableDaemonSet       = remedies.DisableDaemonSet
 	DeletePods             = remedies.DeletePods
+	Rollback               = remedies.Rollback
+	PauseRollout           = remedies.PauseRollout
+	ResumeRollout          = remedies.ResumeRollout
+	Restart                = remedies.Restart
+	RaiseRolloutBudget     = remedies.RaiseRolloutBudget
+	CorrectSelector        = remedies.CorrectSelector
+	AddToleration          = remedies.AddToleration
+	EnableDaemonSet        = remedies.EnableDaemonSet
+	MakeRoom               = remedies.MakeRoom
+	RaisePriority          = remedies.RaisePriority
+	RemoveTaint            = remedies.RemoveTaint
+	ReschedulePods         = remedies.ReschedulePods
+	ForceDeletePods        = remedies.ForceDeletePods
 )
 
 // Remedies lists them all.
@@ -30,6 +43,14 @@ func Remedies() (ids []string) {
 		ids = append(ids, r.ID)
 	}
 	return ids
+}
+
+// RollbackTo offers to give a DaemonSet the template of that revision, if it is an earlier one of its own.
+func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (o Offer, ok bool) {
+	if t := d.Table(daemonSet); t != nil {
+		o = remedies.OfferRollbackTo(d.view(), t, revision)
+	}
+	return o, o.ID != ""
 }
 
 // Offers returns every remedy that can be applied to the object, those that

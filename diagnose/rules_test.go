@@ -250,6 +250,9 @@ func TestAdviceFitsTheCluster(t *testing.T) {
 		var advice string
 		for _, f := range w.Latest.Findings {
 			advice += fmt.Sprintln(f.Advice)
+			for _, o := range f.Remedies {
+				advice += o.Command + "\n"
+			}
 		}
 		if !strings.Contains(advice, c.says) || strings.Contains(advice, c.never) {
 			t.Errorf("%s: want %q and no %q in\n%s", name, c.says, c.never, advice)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -67,8 +69,8 @@ func misleads(led map[string]*diagnose.Finding, truth, history []*diagnose.Findi
 }
 
 // stageAll plays the scenarios side by side, and follows them with one engine from start to end. Each must come to
-// its story with no wrong cause on the way, and the healthy ones never have one.
-func stageAll(t *testing.T, stage *play.Stage, target cluster.Target, scenarios []demo.Scenario) {
+// its story with no wrong cause on the way, and the healthy ones never have one. It returns their findings.
+func stageAll(t *testing.T, stage *play.Stage, target cluster.Target, scenarios []demo.Scenario) []*diagnose.Finding {
 	w := lab.Watch(t, target)
 	scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool { return sc.Since > stage.Minor })
 	// What only counts once it has lasted for minutes is also followed by an engine whose clock is that far ahead.
@@ -112,6 +114,27 @@ func stageAll(t *testing.T, stage *play.Stage, target cluster.Target, scenarios 
 			t.Errorf("%s: %v", sc.Pool, err)
 		}
 	}
+	return slices.Concat(slices.Collect(maps.Values(final))...)
+}
+
+// pasteAdvice runs one of each kind of command that only reads.
+func pasteAdvice(t *testing.T, p *lab.Plane, findings []*diagnose.Finding) {
+	reads, tried := regexp.MustCompile(`^kubectl (--context \S+ )?(get|describe|rollout history) `), map[string]bool{}
+	for _, f := range findings {
+		for _, a := range f.Advice {
+			// A played kubelet serves no profile.
+			if reads.MatchString(a.Command) && !tried[f.Rule+a.Text] && !strings.Contains(a.Command, "/proxy/") {
+				tried[f.Rule+a.Text] = true
+				// A pod of a loop may be gone by now.
+				if err := p.Paste(a.Command); err != nil && !strings.Contains(err.Error(), "(NotFound): pods") {
+					t.Error(err)
+				}
+			}
+		}
+	}
+	if len(tried) < 4 {
+		t.Errorf("only these were tried: %v", tried)
+	}
 }
 
 func TestIncidentsInTheDemo(t *testing.T) {
@@ -135,6 +158,6 @@ func TestIncidentsAndFailuresOnRealControlPlanes(t *testing.T) {
 		if p.Version == lab.New { // it will not proxy to loopback nodes itself
 			target = p.Front().Target(lab.Admin)
 		}
-		stageAll(t, p.Stage, target, slices.Concat(demo.Incidents(), demo.Failures()))
+		pasteAdvice(t, p, stageAll(t, p.Stage, target, slices.Concat(demo.Incidents(), demo.Failures())))
 	}, lab.Old, lab.Middle, lab.New)
 }

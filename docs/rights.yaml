@@ -44,6 +44,13 @@ rules:
 - apiGroups: [config.openshift.io]
   resources: [nodes, schedulers]
   verbs: [get]
+# For a drain: where a pod's volumes can be attached, and whether a workload was scaled down meanwhile.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims, persistentvolumes]
+  verbs: [get]
+- apiGroups: [apps]
+  resources: [deployments/scale, replicasets/scale, statefulsets/scale]
+  verbs: [get]
 # Each of those below only adds evidence.
 # The rest is generated: go test ./ui/cli -run Manual -update
 - apiGroups: ["policy"]
@@ -64,6 +71,9 @@ rules:
   verbs: [list, watch]
 - apiGroups: ["machine.openshift.io"]
   resources: [machines]
+  verbs: [list, watch]
+- apiGroups: ["apps"]
+  resources: [controllerrevisions]
   verbs: [list, watch]
 - apiGroups: ["coordination.k8s.io"]
   resources: [leases]

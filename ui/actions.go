@@ -16,7 +16,7 @@ import (
 
 // target is what a key acts on: the selected row or, on a page about something, that.
 func (d *dashboard) target() widget.Row {
-	if p := d.Top(); p != nil {
+	if p := d.Top(); p != nil && !p.OfRows {
 		return widget.Row{Object: p.Object, Finding: d.frame.Finding(p.Finding)}
 	}
 	return d.current().Selected()
@@ -77,6 +77,10 @@ func (d *dashboard) noCluster() string {
 	return unless(d.Session.Fixer != nil, "this is a file, not a cluster")
 }
 
+func (d *dashboard) noDrain() string {
+	return unless(len(d.frame.Drains)+len(d.frame.Ours) > 0, "no node is being drained; r on one previews a drain")
+}
+
 func (d *dashboard) nothingSelected() string {
 	r := d.current().Selected()
 	return unless(r.Open != nil || r.Finding != nil || r.Object.Name != "", "there is nothing to drill into here")
@@ -102,7 +106,7 @@ func (d *dashboard) drill(object watch.Ref) {
 	case watch.KindNode:
 		d.Push(page.Node(d.Session, object))
 	case watch.KindDaemonSet:
-		d.Push(page.DaemonSet(object))
+		d.Push(page.DaemonSet(d, object))
 	case watch.KindPod:
 		d.Push(page.Pod(object))
 	}

@@ -13,6 +13,7 @@ package ui
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"sync"
@@ -24,6 +25,7 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/internal/crash"
+	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/page"
 	"kubevitals/ui/internal/pane"
@@ -55,7 +57,9 @@ type dashboard struct {
 	posts  chan func()
 	views  chan frame.View // the latest that the builder has yet to see
 	writes sync.WaitGroup
-	loans  atomic.Int32 // of the terminal to another program, now or a moment ago
+	// cutShort holds, as its keys, the results of fixes that ended with the program.
+	cutShort sync.Map
+	loans    atomic.Int32 // of the terminal to another program, now or a moment ago
 
 	frame.View
 	frame   *frame.Frame
@@ -101,6 +105,9 @@ func Run(o Options) error {
 	}
 	cancel()
 	d.writes.Wait() // a write in flight still has its line to add to the journal
+	for result := range d.cutShort.Range {
+		fmt.Println(words.Clean(result.(string)))
+	}
 	return errors.Join(err, hub.Close())
 }
 

@@ -10,6 +10,7 @@ import (
 	"kubevitals/internal/crash"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/best"
+	"kubevitals/ui/internal/page"
 	"kubevitals/ui/internal/preview"
 	"kubevitals/ui/internal/tty"
 	"kubevitals/watch"
@@ -36,7 +37,7 @@ func (d *dashboard) cannotFixTarget() string {
 		return ""
 	}
 	if g := d.target().Finding; g != nil && g.Active() && len(g.Advice) > 0 {
-		return "no change through the API fixes this; its page gives advice and commands"
+		return "kubevitals has no fix for this; its page gives advice and commands"
 	}
 	return "there is nothing to fix here"
 }
@@ -53,13 +54,19 @@ func (d *dashboard) previewRemedy(id string) {
 		subjects = []watch.Ref{object}
 	}
 	if len(subjects) == 0 {
-		d.Say("Select a node first.")
+		d.Say("Select a node or a DaemonSet first.")
 		return
 	}
-	if id == diagnose.DeleteNode && subjects[0].Kind == watch.KindDaemonSet {
-		id = diagnose.DeletePods
+	if subjects[0].Kind == watch.KindDaemonSet {
+		id = counterparts[id]
 	}
 	d.Preview(subjects, id)
+}
+
+// counterparts says what the key of a node's remedy does on a DaemonSet.
+var counterparts = map[string]string{
+	diagnose.Cordon: diagnose.PauseRollout, diagnose.Uncordon: diagnose.ResumeRollout,
+	diagnose.Drain: diagnose.Restart, diagnose.DeleteNode: diagnose.DeletePods,
 }
 
 // previewDeletion puts a pod before the page that lists it, and before marked rows.
@@ -100,8 +107,14 @@ func (d *dashboard) Preview(subjects []watch.Ref, id string) {
 	}
 }
 
+func (d *dashboard) PreviewOffer(o diagnose.Offer) {
+	if x := d.openFix(); x != nil {
+		x.Offer([][]diagnose.Offer{{o}}, 0)
+	}
+}
+
 func (d *dashboard) previewUndo() {
-	id, fixer, cluster := "", d.Session.Fixer, d.frame.Server.ID
+	id, fixer := "", d.Session.Fixer
 	if p := d.Top(); p != nil && p.Change != nil {
 		id = p.Change()
 		if id == "" {
@@ -111,7 +124,10 @@ func (d *dashboard) previewUndo() {
 	}
 	if x := d.openFix(); x != nil {
 		x.MakePlan(func(ctx context.Context) (*remedy.Plan, error) {
-			return fixer.Undo(ctx, cmp.Or(id, fixer.Journal.Last(cluster)))
+			if id == "" {
+				return fixer.UndoLast(ctx)
+			}
+			return fixer.Undo(ctx, id)
 		})
 	}
 }
@@ -129,13 +145,28 @@ func (d *dashboard) openFix() *preview.Fix {
 // IsNewest reports whether no key has been read since that one.
 func (d *dashboard) IsNewest(key tty.Key) bool { return d.screen.Newest.Load() == key.Event }
 
-// StartWrite applies a fix in the background. The program does not end before it has.
-func (d *dashboard) StartWrite(x *preview.Fix, apply func(context.Context)) context.CancelFunc {
-	ctx, cancel := context.WithCancel(d.visit)
-	d.fix, d.marks = x, nil
+// StartWrite applies a fix in the background. The program does not end before it has, and prints the result of one
+// that it cuts short. One that outlasts a switch of context also lets other fixes be made meanwhile.
+func (d *dashboard) StartWrite(
+	x *preview.Fix, outlastsContext bool, apply func(context.Context) (result string),
+) context.CancelFunc {
+	ctx, cancel := context.WithCancel(words.Either(outlastsContext, d.ctx, d.visit))
+	d.fix, d.marks = words.Either(outlastsContext, nil, x), nil
 	d.writes.Go(crash.Guard(func() {
 		defer cancel()
-		apply(ctx)
+		if result := apply(ctx); d.ctx.Err() != nil {
+			d.cutShort.Store(result, nil)
+		}
 	}))
 	return cancel
+}
+
+// quit asks first if that would stop a drain.
+func (d *dashboard) quit() {
+	if len(d.hub.Draining()) == 0 {
+		d.app.Stop()
+		return
+	}
+	d.prompt = nil
+	d.Push(page.Quit(d.hub.Draining, d.app.Stop))
 }

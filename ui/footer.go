@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 
 	"kubevitals/ui/internal/style"
 )
@@ -19,13 +20,28 @@ func (d *dashboard) footer(width int) (lines []style.Line) {
 	}
 	var hints style.Line
 	last := style.Hint("?", "help").And(style.Bold, "  q").And(style.Normal, " quit")
-	for _, b := range bindings() {
-		if b.hint == "" || b.unavailable != nil && b.unavailable(d) != "" {
-			continue
-		}
-		if next := style.Hint(b.label(), b.hint); hints.Width()+next.Width()+last.Width()+2 <= width {
+	for _, next := range d.hints() {
+		if hints.Width()+next.Width()+last.Width()+2 <= width {
 			hints = slices.Concat(hints, next, style.Normal.Text(" "))
 		}
 	}
 	return append(lines, append(hints, last...))
+}
+
+// hints puts a page's own keys before those that work everywhere, in place of any that they take over.
+func (d *dashboard) hints() (all []style.Line) {
+	var own []style.Line
+	if p := d.Top(); p != nil && p.Hints != nil {
+		own = p.Hints()
+	}
+	for _, b := range bindings() {
+		if b.label() == "/" {
+			all = append(all, own...)
+		}
+		taken := slices.ContainsFunc(own, func(l style.Line) bool { return strings.Fields(l.String())[0] == b.label() })
+		if b.hint != "" && !taken && (b.unavailable == nil || b.unavailable(d) == "") {
+			all = append(all, style.Hint(b.label(), b.hint))
+		}
+	}
+	return all
 }

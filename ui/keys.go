@@ -83,6 +83,8 @@ func bindings() []binding {
 			keys("f"), "fix", "preview the best fix; there, y applies it and tab shows the next", (*dashboard).cannotFixTarget,
 			do((*dashboard).previewBest),
 		},
+		{keys("D"), "drains", "every drain's progress, ours and others'; there, s stops ours", (*dashboard).noDrain,
+			func(d *dashboard, _ string) { d.Push(page.Drains(d)) }},
 		{keys("/"), "search", "fuzzy search", nil, do((*dashboard).askSearch)},
 		{keys("tab shift-tab"), "", "next or previous pane", (*dashboard).onPage, (*dashboard).nextPane},
 		{paneKeys(), "zoom", "give a pane the whole screen, or give it back", (*dashboard).onPage, (*dashboard).zoom},
@@ -99,9 +101,9 @@ func bindings() []binding {
 		{keys("left right"), "", "sideways, in describe and YAML", nil, func(*dashboard, string) {}},
 		{keys("g home"), "", "to the top", nil, func(d *dashboard, _ string) { d.current().Home() }},
 		{keys("G end"), "", "to the bottom", nil, func(d *dashboard, _ string) { d.current().End() }},
-		remedyKey("c", diagnose.Cordon, "preview a cordon"),
-		remedyKey("u", diagnose.Uncordon, "preview an uncordon"),
-		remedyKey("r", diagnose.Drain, "preview a drain"),
+		remedyKey("c", diagnose.Cordon, "preview a cordon, or a pause of a DaemonSet's rollout"),
+		remedyKey("u", diagnose.Uncordon, "preview an uncordon, or resuming a rollout"),
+		remedyKey("r", diagnose.Drain, "preview a drain, or a restart of a DaemonSet"),
 		{
 			keys("ctrl-d"), "", "preview deleting the pod, the node, or a DaemonSet's stuck pods", (*dashboard).cannotChange,
 			do((*dashboard).previewDeletion),
@@ -133,7 +135,7 @@ func bindings() []binding {
 		{keys("ctrl-s"), "", "save what has been seen as a recording", nil, do((*dashboard).saveRecording)},
 		{keys("R"), "", "write an incident report in Markdown", nil, do((*dashboard).saveReport)},
 		{keys("?"), "", "this help", nil, do((*dashboard).showHelp)},
-		{keys("q ctrl-c"), "", "quit", nil, func(d *dashboard, _ string) { d.app.Stop() }},
+		{keys("q ctrl-c"), "", "quit; it asks first if a drain is running", nil, do((*dashboard).quit)},
 	}
 }
 
@@ -147,7 +149,7 @@ func (d *dashboard) key(e *tcell.EventKey) *tcell.EventKey {
 	was := d.View
 	d.notice = nil
 	// Until the operator acts on a row, the selection follows the worst.
-	if !slices.Contains(append(paneKeys(), keys("+ - ? : tab shift-tab esc ctrl-z ctrl-s R J")...), name) {
+	if !slices.Contains(append(paneKeys(), keys("+ - ? : tab shift-tab esc ctrl-z ctrl-s R J D")...), name) {
 		d.current().Pinned = true
 	}
 	if p := d.Top(); p == nil || p.Key == nil || !p.Key(d.lastKey, before) {

@@ -59,7 +59,7 @@ func commands() []command {
 			d.Session.Conn.Retry()
 			return nil
 		}},
-		{"q", "quit", []string{"quit", "q!"}, just(func(d *dashboard) { d.app.Stop() })},
+		{"q", "quit", []string{"quit", "q!"}, just((*dashboard).quit)},
 	}
 }
 

@@ -29,6 +29,8 @@ type DaemonSetRecord struct {
 	Ended    []EndedPod
 	Edits    []Edit
 	Events   []*Event
+	// Retired holds the last few pods of each template, as they were just before their deletion began.
+	Retired []EndedPod
 
 	active time.Time
 }
@@ -163,6 +165,9 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 		}
 		node.Generation = now.Generation
 	}
+	if was != nil && !was.Deleting && (now.Deleting || o.Op == Deleted) {
+		d.retire(was, at)
+	}
 	if failedNow(was, now) {
 		delta.Failed = 1
 		node.Last, node.LastAt = now, at
@@ -190,6 +195,21 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 	}
 	d.Buckets[i].add(delta)
 	d.Buckets = d.Buckets[max(0, len(d.Buckets)-maxBuckets):]
+}
+
+// retire keeps a pod that is about to stop. A loop of one template does not push out the pods of another.
+func (d *DaemonSetRecord) retire(p *Pod, at time.Time) {
+	const perTemplate = 5
+	var same []int
+	for i, e := range d.Retired {
+		if e.Pod.Template == p.Template {
+			same = append(same, i)
+		}
+	}
+	if len(same) == perTemplate {
+		d.Retired = slices.Delete(slices.Clone(d.Retired), same[0], same[0]+1)
+	}
+	d.Retired = keep(d.Retired, EndedPod{at, p}, maxEnded)
 }
 
 // Rate is how many pods the DaemonSet has lately created per second.

@@ -19,6 +19,7 @@ const (
 	maxEvents      = 40  // per node and per DaemonSet
 	maxChanges     = 20  // of identity, labels or template, per object
 	maxEnded       = 50  // pods, per DaemonSet
+	maxDeparted    = 250 // pods, per cordoned node
 	maxBuckets     = 720 // of churn: an hour
 	maxReversals   = 200
 	maxWarnings    = 2000 // the latest for each daemon pod

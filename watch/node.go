@@ -56,6 +56,8 @@ type NodeRecord struct {
 	Unready int
 	// Vacated is when we last saw a pod leave it, daemons aside.
 	Vacated time.Time
+	// Departed lists the pods that have left since it was closed to new ones.
+	Departed []*Pod
 
 	readiness       Readiness // Node's, which every rule and pane asks for
 	cordonedSick    bool      // it was cordoned in its present trouble
@@ -158,6 +160,9 @@ func (h *History) applyNode(o Observation) {
 	}
 	if was.Readiness() == Ready && now.Readiness() == Unknown && o.Op == Changed {
 		h.measureGrace(n, o.At)
+	}
+	if n.Departed != nil && !now.Closed() {
+		n.Departed = nil
 	}
 	h.noteCordon(n, was, now)
 	n.noteReadiness(now, o, h.next.Began)

@@ -39,6 +39,8 @@ type Node struct {
 	// Cordoner and Tainter are the managers that last wrote those fields.
 	Cordoner string `json:"cordoner,omitzero"`
 	Tainter  string `json:"tainter,omitzero"`
+	// Attached counts the volumes that are attached to it.
+	Attached int `json:"attached,omitzero"`
 	// Deletion is set once it is being deleted.
 	Deletion *Deletion `json:"deletion,omitzero"`
 	// Update is set while OpenShift's machine config daemon is not done with it.

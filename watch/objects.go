@@ -72,6 +72,10 @@ type PodDetail struct {
 	Finalizers []string `json:"finalizers,omitzero"`
 	// Undisruptable is the annotation with which it asks Karpenter not to evict it.
 	Undisruptable string `json:"undisruptable,omitzero"`
+	// Claims name its PersistentVolumeClaims.
+	Claims []string `json:"claims,omitzero"`
+	// Tolerates is how many seconds it may stay on an unreachable node, unless that is the usual 300. -1 is for ever.
+	Tolerates *int64 `json:"tolerates,omitzero"`
 	// Grace is a controller manager's --node-monitor-grace-period.
 	Grace time.Duration `json:"grace,omitzero"`
 }
@@ -105,6 +109,11 @@ type Port struct {
 	IP       string `json:"ip,omitzero"` // empty for every address
 }
 
+// Clashes reports whether two pods of one node cannot have both.
+func (p Port) Clashes(other Port) bool {
+	return p.Number == other.Number && p.Protocol == other.Protocol && (p.IP == other.IP || p.IP == "" || other.IP == "")
+}
+
 // A Container is the state of a container that is not simply running.
 type Container struct {
 	Name     string    `json:"name"`
@@ -135,6 +144,9 @@ type DaemonSet struct {
 	// Writer is the manager that last wrote the template, at Written.
 	Writer  string    `json:"writer,omitzero"`
 	Written time.Time `json:"written,omitzero"`
+	// Writers are all the managers that own a part of it, each with its last write.
+	Writers map[string]time.Time `json:"writers,omitempty"`
+	Images  []string             `json:"images,omitzero"`
 	// Fields maps parts of the template to digests, to tell which one changed
 	// without keeping environment values.
 	Fields map[string]Digest `json:"fields,omitzero"`
@@ -156,6 +168,9 @@ type DaemonSet struct {
 	OnDelete       bool   `json:"onDelete,omitzero"`
 	MaxUnavailable string `json:"maxUnavailable,omitzero"`
 	MaxSurge       string `json:"maxSurge,omitzero"`
+	// Paused means that it updates OnDelete only because of pause-rollout.
+	Paused   bool      `json:"paused,omitzero"`
+	PausedAt time.Time `json:"pausedAt,omitzero"`
 
 	Desired int `json:"desired,omitzero"`
 	Current int `json:"current,omitzero"`

@@ -70,11 +70,18 @@ func (h *History) applyPod(o Observation) {
 	}
 	if o.Op == Deleted {
 		if now.Bound && now.Drainable() {
-			h.node(now.Node).Vacated = o.At
+			h.node(now.Node).vacate(now, o.At)
 		}
 		now = nil
 	}
 	h.index(was, now)
+}
+
+func (n *NodeRecord) vacate(p *Pod, at time.Time) {
+	n.Vacated = at
+	if n.Node != nil && n.Node.Closed() {
+		n.Departed = keep(n.Departed, p, maxDeparted)
+	}
 }
 
 func failedNow(was, now *Pod) bool {

@@ -117,6 +117,14 @@ func (s *Snapshot) Registered() iter.Seq[*NodeRecord] {
 	}
 }
 
+// NodeNames lists those of the registered nodes.
+func (s *Snapshot) NodeNames() (names []string) {
+	for n := range s.Registered() {
+		names = append(names, n.Name)
+	}
+	return names
+}
+
 // ReadyNodes counts the nodes that are Ready, and all of them.
 func (s *Snapshot) ReadyNodes() (ready, all int) { return s.census.ready, s.census.all }
 

@@ -280,6 +280,14 @@ func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, 
 	return found, barred
 }
 
+// Untolerated lists the node's taints that keep a new pod away.
+func (t *Table) Untolerated(n *watch.Node) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool {
+		return taint.Effect == corev1.TaintEffectPreferNoSchedule ||
+			schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, &taint, true)
+	})
+}
+
 // tolerations adds those that the controller gives every daemon pod.
 func tolerations(d *watch.DaemonSet) []corev1.Toleration {
 	all := slices.Clone(d.Tolerations)

@@ -152,10 +152,7 @@ func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, 
 			continue
 		}
 		for _, held := range p.Detail().HostPorts {
-			if slices.ContainsFunc(ports, func(want watch.Port) bool {
-				return want.Number == held.Number && want.Protocol == held.Protocol &&
-					(want.IP == held.IP || want.IP == "" || held.IP == "")
-			}) {
+			if slices.ContainsFunc(ports, held.Clashes) {
 				return PortTaken, fmt.Sprintf("port %d/%s is held by pod %s", held.Number, held.Protocol, p.Ref())
 			}
 		}

@@ -3,18 +3,20 @@ package remedy
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/kubectl/pkg/drain"
 
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -76,6 +78,15 @@ func same(ref watch.Ref, uid string, obj *unstructured.Unstructured) error {
 	return nil
 }
 
+// evictionVersion is the one that the server takes.
+func (a api) evictionVersion() (schema.GroupVersion, error) {
+	version, err := drain.CheckEvictionSupport(a.typed)
+	if err != nil || version.Empty() {
+		return version, errors.Join(errors.New("cannot find the server's eviction API"), err)
+	}
+	return version, nil
+}
+
 // write sends the step, bound to the object as just read.
 func (a api) write(ctx context.Context, s *step, now *unstructured.Unstructured, dryRun []string) (err error) {
 	switch s.Verb {
@@ -93,7 +104,9 @@ func (a api) write(ctx context.Context, s *step, now *unstructured.Unstructured,
 	case remove:
 		// Servers before 1.14 ignore the version, and hold to the UID.
 		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}
-		err = a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{DryRun: dryRun, Preconditions: bound})
+		err = a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{
+			DryRun: dryRun, Preconditions: bound, GracePeriodSeconds: words.Either(s.Force, new(int64(0)), nil),
+		})
 	case evict:
 		// The drain package's own eviction has no precondition, and a StatefulSet reuses names.
 		var body []byte
@@ -107,11 +120,4 @@ func (a api) write(ctx context.Context, s *step, now *unstructured.Unstructured,
 		}
 	}
 	return err
-}
-
-func (a api) drainer(ctx context.Context) *drain.Helper {
-	return &drain.Helper{
-		Ctx: ctx, Client: a.typed, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true,
-		GracePeriodSeconds: -1, Out: io.Discard, ErrOut: io.Discard,
-	}
 }

@@ -2,89 +2,101 @@ package remedy
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/kubectl/pkg/drain"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubevitals/diagnose/internal/remedies"
+	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
-func (p *planner) drain(ctx context.Context, node *unstructured.Unstructured) error {
-	name := node.GetName()
-	list, errs := p.drainer(ctx).GetPodsForDeletion(name)
-	if len(errs) > 0 {
-		return fmt.Errorf("cannot tell which pods to evict from %s: %w", name, errors.Join(errs...))
+// drain plans the evictions of all the nodes at once, since the room for one's pods depends on the others.
+// They follow every cordon, or pods would move to the next node and be evicted again.
+func (p *planner) drain(ctx context.Context) error {
+	version, err := p.evictionVersion()
+	if err != nil {
+		return err
 	}
-	version, err := drain.CheckEvictionSupport(p.typed)
-	if err != nil || version.Empty() {
-		return errors.Join(errors.New("cannot find the server's eviction API"), err)
+	pods, err := p.evictable(ctx, p.subjects)
+	if err != nil {
+		return err
 	}
-	// The drain package knows a daemon pod only if its owner is in apps/v1, and old controllers say extensions.
-	pods := slices.DeleteFunc(list.Pods(), func(pod corev1.Pod) bool {
-		owner := metav1.GetControllerOf(&pod)
-		return owner != nil && owner.Kind == watch.KindDaemonSet && strings.HasPrefix(owner.APIVersion, "extensions/")
-	})
-	planned := map[string]bool{}
-	var bare, scratch int
-	for _, pod := range pods {
-		planned[string(pod.UID)] = true
-		if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil {
-			p.slack = max(p.slack, time.Duration(*grace)*time.Second)
+	p.Drains, p.Forecast = p.subjects, drain.Predict(p.d.Snapshot, p.drainFacts(ctx, pods), p.subjects, true)
+	var all, bare int
+	for i, node := range p.draining {
+		name, planned := node.GetName(), sets.New[string]()
+		for _, pod := range pods[name] {
+			planned.Insert(string(pod.UID))
+			p.allowGrace(pod)
+			p.steps = append(p.steps, &step{
+				Verb: evict, Object: watch.Ref{Kind: watch.KindPod, Namespace: pod.Namespace, Name: pod.Name},
+				UID: string(pod.UID), Node: name, eviction: version, check: stillCordoned(node),
+			})
 		}
-		ref := watch.Ref{Kind: watch.KindPod, Namespace: pod.Namespace, Name: pod.Name}
-		p.steps = append(p.steps,
-			&step{Verb: evict, Object: ref, UID: string(pod.UID), eviction: version, check: stillCordoned(node)})
-		if metav1.GetControllerOf(&pod) == nil && pod.Status.Phase != corev1.PodSucceeded &&
-			pod.Status.Phase != corev1.PodFailed {
-			bare++
-		}
-		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
-			scratch++
+		all, bare = all+len(planned), bare+len(p.Forecast.Nodes[i].Lost)
+		p.promises = append(p.promises, emptied(name, planned))
+		if n := p.d.Node(name); len(p.Forecast.Nodes[i].Lost) > 0 && (n == nil || !remedies.MachineGone(p.d.Snapshot, n)) {
+			p.guard("pods with no controller will be lost for good")
 		}
 	}
-	p.effect("%s: %s will be evicted%s; daemon pods stay", name, words.Count(len(pods), "pod"), uncontrolled(bare))
-	if scratch > 0 {
-		p.effect("%s: the emptyDir data of %s will be lost", name, words.Count(scratch, "pod"))
-	}
-	if bare > 0 {
-		p.guard("pods with no controller will be lost for good")
-	}
-	if !beating(p.d, name) && len(pods) > 0 {
-		p.warn("%s is silent, so its pods will stay Terminating until its kubelet returns", name)
-	}
-	p.warnOfBudgets(ctx, pods)
-	p.Reversal = "uncordons the node. Evicted pods do not move back"
-	p.promises = append(p.promises, ofPods(name, func(n *watch.NodeRecord) (bool, string) {
+	p.effect("%s will be evicted%s; daemon pods stay", words.Count(all, "pod"), uncontrolled(bare))
+	p.Reversal = words.Agree(len(p.subjects), "uncordons the node", "uncordons the nodes") +
+		". Evicted pods do not move back"
+	return nil
+}
+
+// emptied promises that the node is cordoned, and that those pods have left it.
+func emptied(name string, planned sets.Set[string]) promise {
+	return ofPods(name, func(n *watch.NodeRecord) (bool, string) {
 		var left, stayed int
 		for _, pod := range n.Pods {
-			if planned[pod.UID] {
+			if planned.Has(pod.UID) {
 				left++
-			} else if pod.OwnerKind != watch.KindDaemonSet && pod.OwnerKind != watch.KindNode && !pod.Ended() && !pod.Deleting {
+			} else if pod.Drainable() && !pod.Ended() && !pod.Deleting {
 				stayed++
 			}
 		}
-		state := "is cordoned"
-		if !n.Node.Unschedulable {
-			state = "is not cordoned"
-		}
-		text := fmt.Sprintf("%s %s, and %d of %d pods have left", name, state, len(pods)-left, len(pods))
+		text := fmt.Sprintf("%s %s, and %d of %d pods have left", name,
+			words.Either(n.Node.Unschedulable, "is cordoned", "is not cordoned"), len(planned)-left, len(planned))
 		if stayed > 0 {
 			text += fmt.Sprintf("; %s not in the plan stayed, so drain again", words.Count(stayed, "pod"))
 		}
 		return n.Node.Unschedulable && left+stayed == 0, text
-	}))
+	})
+}
+
+// makeRoom evicts those pods from nodes that stay open.
+func (p *planner) makeRoom(ctx context.Context, victims []*watch.Pod) error {
+	version, err := p.evictionVersion()
+	if err != nil {
+		return err
+	}
+	pods := map[string][]*corev1.Pod{}
+	for _, victim := range victims {
+		pod, err := p.typed.CoreV1().Pods(victim.Namespace).Get(ctx, victim.Name, metav1.GetOptions{})
+		if err != nil {
+			return fmt.Errorf("cannot read pod %s: %w", victim.Ref(), err)
+		}
+		pods[victim.Node] = append(pods[victim.Node], pod)
+		p.allowGrace(pod)
+		p.steps = append(p.steps, &step{Verb: evict, Object: victim.Ref(), UID: victim.UID, eviction: version})
+	}
+	for _, n := range drain.Predict(p.d.Snapshot, p.drainFacts(ctx, pods), slices.Sorted(maps.Keys(pods)), true).Nodes {
+		for _, line := range drain.Lines(n.Stranded) {
+			p.guard(line + "; it will stay Pending, or take the room back")
+		}
+		for _, line := range drain.Lines(slices.Concat(n.Held, n.Costs)) {
+			p.warn("%s", line)
+		}
+	}
 	return nil
 }
 
@@ -103,34 +115,9 @@ func stillCordoned(node *unstructured.Unstructured) func(context.Context, api, *
 	}
 }
 
-func (p *planner) warnOfBudgets(ctx context.Context, pods []corev1.Pod) {
-	resource := policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")
-	if p.server.Minor < 21 {
-		resource.Version = "v1beta1"
-	}
-	budgets, err := p.dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return // the server enforces them all the same
-	}
-	covered := map[types.UID]int{}
-	for _, item := range budgets.Items {
-		var b policyv1.PodDisruptionBudget
-		if runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &b) != nil {
-			continue
-		}
-		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
-		for _, pod := range pods {
-			if err != nil || pod.Namespace != b.Namespace || !selector.Matches(labels.Set(pod.Labels)) {
-				continue
-			}
-			if b.Status.DisruptionsAllowed == 0 {
-				p.warn("the disruption budget %s/%s allows no eviction now: the drain will wait for it", b.Namespace, b.Name)
-			}
-			covered[pod.UID]++
-			if covered[pod.UID] == 2 {
-				p.warn("pod %s/%s is under two disruption budgets: the server will refuse to evict it, "+
-					"and the drain will stop there", pod.Namespace, pod.Name)
-			}
-		}
+// allowGrace gives the result the time that the pod may take to stop.
+func (p *planner) allowGrace(pod *corev1.Pod) {
+	if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil {
+		p.slack = max(p.slack, time.Duration(*grace)*time.Second)
 	}
 }

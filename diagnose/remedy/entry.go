@@ -3,8 +3,10 @@ package remedy
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -49,7 +51,7 @@ func (e *Entry) uncertain() bool { return e.any(func(s *step) bool { return s.st
 func (e *Entry) Undoable() bool {
 	return !e.undone && e.any(func(s *step) bool {
 		return (s.state == stateDone || s.state == stateSent) && s.Object.Kind != watch.KindPod && s.Verb != create &&
-			s.manager() == ""
+			!s.Final && s.manager() == ""
 	})
 }
 
@@ -84,4 +86,52 @@ func (e *Entry) Diff() (lines []string) {
 		lines = append(lines, s.diff()...)
 	}
 	return lines
+}
+
+// Objects names all that it set out to change.
+func (e *Entry) Objects() (objects []watch.Ref) {
+	for _, s := range e.Steps {
+		if !slices.Contains(objects, s.Object) {
+			objects = append(objects, s.Object)
+		}
+	}
+	return objects
+}
+
+// Fates says what became of each step.
+func (e *Entry) Fates() (lines []string) {
+	fates := map[state]string{
+		"": "not begun", stateSent: "uncertain", stateDone: "done", stateNotDone: "not done", stateNeedless: "already gone",
+	}
+	for _, s := range e.Steps {
+		lines = append(lines, fmt.Sprintf("%s: %s", s, fates[s.state]))
+	}
+	return lines
+}
+
+// drained says in what state a drain that stopped has left its nodes.
+func (e *Entry) drained(nodes []string) string {
+	byState, order := map[string][]string{}, []string(nil)
+	for _, node := range nodes {
+		cordoned, pods, gone := true, 0, 0
+		for _, s := range e.Steps {
+			over := s.state == stateDone || s.state == stateNeedless
+			cordoned = cordoned && (over || s.Object != watch.NodeRef(node))
+			pods, gone = pods+words.Bit(s.Node == node), gone+words.Bit(s.Node == node && over)
+		}
+		state := fmt.Sprintf("Cordoned, with %d of %s evicted", gone, words.Count(pods, "pod"))
+		switch {
+		case !cordoned:
+			state = "Not touched"
+		case gone == pods:
+			state = "Cordoned, with all pods evicted"
+		case gone == 0:
+			state = "Cordoned, with no pod evicted"
+		}
+		byState[state], order = append(byState[state], node), once(order, state)
+	}
+	for i, state := range order {
+		order[i] += ": " + strings.Join(byState[state], ", ")
+	}
+	return strings.Join(order, ". ")
 }

@@ -127,9 +127,8 @@ func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructu
 	}
 	p.patch(node, []change{{Path: []string{"spec", "taints", taintKey(taint)}, After: taint}}).check = check
 	p.guardAgainstLife(node)
-	p.guard("you must be sure that the machine is powered off: if it runs, its volumes get two writers")
 	p.countPods(name, "deleted by force and their volumes detached")
-	p.Reversal = "removes the taint, as you must once the machine is back. The pods do not come back"
+	p.Reversal = "removes the taint, which we also offer once the machine is back. The pods do not move back"
 	p.promises = append(p.promises, ofPods(name, func(n *watch.NodeRecord) (bool, string) {
 		// Daemon and static pods commonly tolerate every taint.
 		left := len(slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool {
@@ -138,5 +137,38 @@ func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructu
 		return n.Node.HasTaint(corev1.TaintNodeOutOfService) && left == 0,
 			fmt.Sprintf("%s is out of service, with %s left on it", name, words.Count(left, "pod"))
 	}))
+	return err
+}
+
+func (p *planner) liftTaint(node *unstructured.Unstructured, taint *corev1.Taint) {
+	path := []string{"spec", "taints", taint.Key + ":" + string(taint.Effect)}
+	if now := get(node.Object, path); now != nil {
+		p.patch(node, []change{{Path: path, Before: now}})
+	}
+}
+
+// deleteStranded deletes pods of a silent node, each only if the node is still silent.
+func (p *planner) deleteStranded(
+	ctx context.Context, node *unstructured.Unstructured, pods []*watch.Pod, force bool,
+) error {
+	unchanged, err := p.stillAs(ctx, node)
+	check := func(ctx context.Context, a api, _ *unstructured.Unstructured) error {
+		now, err := a.read(ctx, refOf(node), string(node.GetUID()))
+		if err == nil {
+			err = unchanged(ctx, a, now)
+		}
+		if err != nil {
+			return fmt.Errorf("was not deleted: its node %w", err)
+		}
+		return nil
+	}
+	for _, pod := range pods {
+		p.steps = append(p.steps, &step{Verb: remove, Object: pod.Ref(), UID: pod.UID, Force: force, check: check})
+	}
+	if force {
+		p.guardAgainstLife(node)
+	} else {
+		p.guardAgainstPartition(node.GetName())
+	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -42,24 +43,30 @@ func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
 		return f.Severity != diagnose.Info
 	})
 	r.Plan(draft)
-
-	// The other writes word their own commands, from the objects as they are now.
-	if o.Patch != nil || draft.Operation != 0 && o.Command != "" {
-		p.Commands = append(p.Commands, o.Command)
+	if draft.Refusal != "" {
+		return errors.New(draft.Refusal)
 	}
-	if o.Patch != nil {
-		if err := p.patchTargets(ctx, o, subject); err != nil {
-			return err
-		}
-	}
-	p.follow(draft, subject)
-	return p.operate(ctx, draft.Operation, subject)
-}
 
-func (p *planner) follow(draft *remedies.Draft, subject *unstructured.Unstructured) {
 	for _, text := range draft.Effects {
 		p.effect("%s", text)
 	}
+	// The other writes word their own commands, from the objects as they are now.
+	if o.Patch != nil || len(draft.Evict) > 0 || draft.Operation != 0 && o.Command != "" {
+		p.Commands = append(p.Commands, o.Command)
+	}
+	if o.Patch != nil {
+		if err := p.patchTargets(ctx, draft, subject); err != nil {
+			return err
+		}
+	}
+	if err := p.operate(ctx, draft, subject); err != nil {
+		return err
+	}
+	p.follow(draft, subject)
+	return nil
+}
+
+func (p *planner) follow(draft *remedies.Draft, subject *unstructured.Unstructured) {
 	for _, text := range draft.Warnings {
 		p.warn("%s", text)
 	}
@@ -67,34 +74,47 @@ func (p *planner) follow(draft *remedies.Draft, subject *unstructured.Unstructur
 		p.guard(text)
 	}
 	p.Reversal, p.facts = cmp.Or(draft.Reversal, p.Reversal), append(p.facts, draft.Facts...)
+	p.slack = max(p.slack, draft.Slack)
 	if draft.Result != nil {
 		p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) { return draft.Result(clusterOf(d)) })
 	}
 	if len(draft.Delete) > 0 {
-		p.deleteStuck(draft.Delete, draft.Offer.Patch != nil)
+		p.deleteStuck(draft.Delete, len(p.steps) > 0)
 	}
 	if draft.Wake {
 		p.wake(subject)
 	}
 }
 
-func (p *planner) operate(ctx context.Context, o remedies.Operation, subject *unstructured.Unstructured) error {
-	switch o {
+func (p *planner) operate(ctx context.Context, draft *remedies.Draft, subject *unstructured.Unstructured) error {
+	switch draft.Operation {
 	case remedies.RemoveNode:
 		return p.deleteNode(ctx, subject)
 	case remedies.RestoreMetadata:
 		return p.restoreNode(subject)
 	case remedies.EvictPods:
-		return p.drain(ctx, subject)
+		p.draining = append(p.draining, subject)
 	case remedies.TaintOutOfService:
 		return p.outOfService(ctx, subject)
+	case remedies.LiftTaint:
+		p.liftTaint(subject, finding.GroundsOf(&draft.Offer).Taint)
+	case remedies.DeleteFromSilentNode:
+		return p.deleteStranded(ctx, subject, draft.Stranded, draft.Force)
 	case remedies.RemovePod:
 		p.deletePod(subject)
+	case remedies.RestoreTemplate:
+		return p.restoreTemplate(ctx, subject, draft.Revision)
+	case remedies.TryPriority:
+		return p.tryPriority(ctx, subject)
+	}
+	if len(draft.Evict) > 0 {
+		return p.makeRoom(ctx, draft.Evict)
 	}
 	return nil
 }
 
-func (p *planner) patchTargets(ctx context.Context, o diagnose.Offer, subject *unstructured.Unstructured) error {
+func (p *planner) patchTargets(ctx context.Context, draft *remedies.Draft, subject *unstructured.Unstructured) error {
+	o := draft.Offer
 	for _, ref := range o.Targets {
 		target := subject
 		if ref != o.Subject {
@@ -103,8 +123,12 @@ func (p *planner) patchTargets(ctx context.Context, o diagnose.Offer, subject *u
 				return err
 			}
 		}
-		p.guardRelabelling(p.patch(target, changesFor(target.Object, o.Patch, nil)))
-		p.warnOfOwner(target, o.Patch)
+		s := p.patch(target, changesFor(target.Object, o.Patch, nil))
+		s.Final = draft.Final
+		p.guardRelabelling(s)
+		if !draft.Final && draft.Operation != remedies.RestoreTemplate {
+			p.warnOfOwner(target, o.Patch)
+		}
 	}
 	return nil
 }
@@ -146,7 +170,7 @@ func (p *planner) deleteStuck(pods []*watch.Pod, afterPatch bool) {
 		}
 		p.steps, command = append(p.steps, s), append(command, pod.Name)
 	}
-	p.effect("deletes %s, which the controller makes anew", words.Count(len(pods), "stuck pod"))
+	p.effect("deletes %s, which the controller replaces", words.Count(len(pods), "stuck pod"))
 	p.Commands = append(p.Commands, p.server.Command(command...))
 }
 

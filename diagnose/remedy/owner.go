@@ -18,7 +18,10 @@ func (p *planner) warnOfOwner(obj *unstructured.Unstructured, patch map[string]a
 	if obj.GetKind() == watch.KindNode {
 		return
 	}
-	if who := owner(obj); who != "" {
+	switch who := owner(obj); {
+	case who != "" && patch == nil:
+		p.warn("%s manages %s %s and may revert this. Roll back there too", who, obj.GetKind(), refOf(obj))
+	case who != "":
 		text, _ := yaml.Marshal(patch) // maps and strings
 		p.warn("%s manages %s %s and will revert this. Commit there:\n%s", who, obj.GetKind(), refOf(obj),
 			strings.TrimSpace(string(text)))

@@ -26,6 +26,11 @@ func (s *step) boundPatch(now *unstructured.Unstructured) (types.PatchType, []by
 	}
 	if s.Object.Kind == watch.KindDaemonSet {
 		bounds := []operation{{"test", "/metadata/uid", s.UID}, {"test", "/metadata/generation", now.GetGeneration()}}
+		for _, c := range s.Changes {
+			if isTemplate(c.Path) {
+				bounds = append(bounds, operation{"replace", templatePointer, c.After})
+			}
+		}
 		body, err := json.Marshal(append(bounds, operations(now.Object, patch, "")...))
 		return types.JSONPatchType, body, err
 	}
@@ -42,6 +47,9 @@ func (s *step) mergePatch(now *unstructured.Unstructured) (map[string]any, error
 	list := taints(now.Object)
 	for _, c := range s.Changes {
 		value, path := c.After, c.Path
+		if isTemplate(path) { // a merge would keep what the new one has added
+			continue
+		}
 		if isTaint(path) {
 			list = slices.DeleteFunc(list, func(t any) bool { return taintKey(t) == path[2] })
 			if value != nil {

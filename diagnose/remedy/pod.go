@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose"
+	"kubevitals/internal/budget"
 	"kubevitals/watch"
 )
 
@@ -20,6 +21,14 @@ func (p *planner) deletePod(pod *unstructured.Unstructured) {
 		p.warn("it is ready, so it may be serving; a deletion does not wait for disruption budgets")
 	} else {
 		s.check = stillUnready
+	}
+	for other := range p.d.Pods() {
+		if other.UID != uid || other.Deleting {
+			continue
+		}
+		if verdict := budget.Of(p.d.Snapshot).Judge(other); verdict.Holds() && other.Ready {
+			p.warn("it %s", verdict.Why)
+		}
 	}
 	p.steps = append(p.steps, s)
 	p.Reversal = "no"

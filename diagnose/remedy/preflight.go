@@ -16,6 +16,9 @@ import (
 // maxProbed bounds the steps that are tried out beforehand, or read back afterwards.
 const maxProbed = 10
 
+// dryRuns is false for a server before 1.13, which does not know dryRun, and would really write.
+func (p *planner) dryRuns() bool { return p.server.Minor >= 13 }
+
 // preflight asks the server whether this user may, and whether it would accept
 // the change. It returns the reason if not.
 func (p *planner) preflight(ctx context.Context) string {
@@ -42,8 +45,7 @@ func (p *planner) preflight(ctx context.Context) string {
 				return fmt.Sprintf("you may not %s: it needs %s on %s", s, need.Verb, path.Join(need.Resource, need.Subresource))
 			}
 		}
-		// A server before 1.13 does not know dryRun, and would really write.
-		if p.server.Minor < 13 || s.Verb == evict || tried == maxProbed {
+		if !p.dryRuns() || s.Verb == evict || tried == maxProbed {
 			continue
 		}
 		tried++

@@ -16,10 +16,12 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/internal/remedies"
+	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
@@ -52,8 +54,16 @@ type Plan struct {
 	// Guards are reasons why a key is not enough: Phrase must be typed.
 	Guards []string
 	Phrase string
+	// Short is the least of Phrase that is enough: a part that no other node's name has.
+	Short string
 	// Blocked says why it cannot be applied at all.
 	Blocked string
+
+	// Drains lists the nodes of a drain in their order, and Forecast says how it would go. Each waits
+	// until the pods of the one before are ready elsewhere, unless the caller sets AtOnce.
+	Drains   []string
+	Forecast *drain.Forecast
+	AtOnce   bool
 
 	server   watch.Server
 	undoes   string
@@ -69,6 +79,9 @@ type Plan struct {
 	shown  []risk
 }
 
+// Accepts reports whether typing that confirms the plan.
+func (p *Plan) Accepts(typed string) bool { return typed == p.Phrase || typed == p.Short }
+
 // A promise reports whether a result has come, and the figures so far.
 type promise func(*diagnose.Diagnosis) (kept bool, figures string)
 
@@ -80,6 +93,7 @@ type planner struct {
 	d *diagnose.Diagnosis
 	// subjects names all that the plan is for.
 	subjects []string
+	draining []*unstructured.Unstructured
 }
 
 func (f *Fixer) planner() (*planner, error) {
@@ -115,6 +129,11 @@ func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, erro
 			return nil, err
 		}
 	}
+	if len(p.draining) > 0 {
+		if err := p.drain(ctx); err != nil {
+			return nil, err
+		}
+	}
 	p.offers = offers
 	if err := p.recheck(ctx, p.api, p.d); err != nil {
 		return nil, fmt.Errorf("since this fix was offered, %w; look at the findings again", err)
@@ -122,7 +141,13 @@ func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, erro
 	p.Remedy, p.Title, p.Phrase = offers[0].ID, offers[0].Title, p.subjects[0]
 	if len(offers) > 1 {
 		p.Phrase = words.Count(len(offers), strings.ToLower(offers[0].Subject.Kind))
-		p.Title = fmt.Sprintf("%s, and likewise %s", p.Title, words.List(p.subjects[1:], 5))
+		const named = 6
+		short, all := slices.Clone(p.subjects), p.d.NodeNames()
+		for i := 0; i < min(len(short), named) && offers[i].Subject.Kind == watch.KindNode; i++ {
+			short[i] = words.Telling(short[i], all)
+		}
+		p.Title = fmt.Sprintf("%s, and the same for %s", strings.Replace(p.Title, p.subjects[0], short[0], 1),
+			words.List(short[1:], named-1))
 	}
 	return p.finish(ctx)
 }
@@ -147,9 +172,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	if len(p.steps) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there is nothing to change"}, p.Warnings...), "; "))
 	}
-	// Every node is cordoned before any is drained, or its pods would move to the next.
-	evictions := slices.DeleteFunc(slices.Clone(p.steps), func(s *step) bool { return s.Verb != evict })
-	p.steps = append(slices.DeleteFunc(p.steps, func(s *step) bool { return s.Verb == evict }), evictions...)
+	p.Short = words.Telling(p.Phrase, p.d.NodeNames())
 	for _, s := range p.steps {
 		p.Diff = append(p.Diff, s.diff()...)
 	}

@@ -3,15 +3,11 @@ package remedy
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,143 +27,7 @@ import (
 	"kubevitals/watch/lab"
 )
 
-// A bench is a fixer on a real control plane, with only the rights that the manual lists.
-type bench struct {
-	*Fixer
-	*testing.T
-	plane *lab.Plane
-	front *lab.Front
-	pool  string
-}
-
-func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
-	b := &bench{T: t, plane: p, front: p.Front(), pool: path.Base(t.Name())}
-	w := lab.Watch(t, b.front.Target(lab.Alice))
-	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.Blind()) == 0 })
-	b.Fixer = &Fixer{Config: w.Config, Journal: &Journal{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
-		return new(diagnose.Engine).Diagnose(w.Snapshot(0))
-	}}
-	t.Cleanup(func() { // or its loop would go on beside the other cases
-		_ = p.Client.AppsV1().DaemonSets(b.pool).Delete(p.Context(), "fluentd", metav1.DeleteOptions{})
-	})
-	if sc.Pool != "" {
-		sc.Pool = b.pool
-		sc.Stage(p.Stage)
-	}
-	return b
-}
-
-func (b *bench) node(suffix string) watch.Ref { return watch.NodeRef(b.pool + "-" + suffix) }
-
-// await returns the remedy's offer once the object has a finding of that rule, if any is named.
-func (b *bench) await(object watch.Ref, rule, id string) (offer diagnose.Offer) {
-	b.Helper()
-	lab.Await(b, func() error {
-		d := b.Latest()
-		offers := b.Offers(d, object)
-		i := slices.IndexFunc(offers, func(o diagnose.Offer) bool { return o.ID == id })
-		if i < 0 || rule != "" && !slices.ContainsFunc(d.About(object), func(f *diagnose.Finding) bool {
-			return f.Rule == rule && (object.Kind == watch.KindNode || len(f.Nodes) == 3)
-		}) {
-			return fmt.Errorf("%s has no %s with %s", object, rule, id)
-		}
-		offer = offers[i]
-		return nil
-	})
-	return offer
-}
-
-func (b *bench) until(what string, test func(*diagnose.Diagnosis) bool) {
-	b.Helper()
-	lab.Await(b, func() error {
-		if !test(b.Latest()) {
-			return errors.New("not yet: " + what)
-		}
-		return nil
-	})
-}
-
-// plan also proves that a preview sends nothing that the server would store.
-func (b *bench) plan(offers ...diagnose.Offer) *Plan {
-	b.Helper()
-	b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		dry := b.plane.Minor >= 13 && strings.Contains(r.URL.RawQuery+string(body), "dryRun")
-		if r.Method != http.MethodGet && !dry && !strings.HasSuffix(r.URL.Path, "accessreviews") {
-			b.Errorf("the preview sent %s %s", r.Method, r.URL)
-		}
-		next.ServeHTTP(w, r)
-	})
-	defer b.front.Intercept(nil)
-	p, err := b.Plan(b.Context(), offers...)
-	if err != nil || p.Blocked != "" || len(p.Effects) == 0 || len(p.Commands) == 0 || p.Reversal == "" {
-		b.Fatalf("%v: %+v", err, p)
-	}
-	return p
-}
-
-// try applies the plan, again if a busy machine has left our view stale for a moment.
-func (b *bench) try(ctx context.Context, p *Plan, confirmed bool, progress func(Progress)) (out Outcome) {
-	b.Helper()
-	lab.Await(b, func() error {
-		if out = b.Apply(ctx, p, confirmed, progress); strings.HasSuffix(out.Text, "our view of the cluster is stale") {
-			return errors.New(out.Text)
-		}
-		return nil
-	})
-	return out
-}
-
-func (b *bench) apply(p *Plan, want string) Outcome {
-	b.Helper()
-	out := b.try(b.Context(), p, true, func(Progress) {})
-	if !regexp.MustCompile(want).MatchString(out.Text) || out.Verified != strings.HasPrefix(want, "Verified") {
-		b.Fatalf("%s: got %+v, want %q", p.Title, out, want)
-	}
-	return out
-}
-
-func (b *bench) undo() *Plan {
-	b.Helper()
-	p, err := b.Undo(b.Context(), "")
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.apply(p, "Verified")
-	return p
-}
-
-// state is all that remedies may change in the pool, other than pods.
-func (b *bench) state() string {
-	ctx, core := b.Context(), b.plane.Client.CoreV1()
-	ns, err1 := core.Namespaces().Get(ctx, b.pool, metav1.GetOptions{})
-	nodes, err2 := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: play.PoolLabel + "=" + b.pool})
-	sets, err3 := b.plane.Client.AppsV1().DaemonSets(b.pool).List(ctx, metav1.ListOptions{})
-	if err := errors.Join(err1, err2, err3); err != nil {
-		b.Fatal(err)
-	}
-	parts := []any{ns.Annotations}
-	for _, n := range nodes.Items {
-		parts = append(parts, n.Labels, n.Spec.Unschedulable)
-	}
-	for _, d := range sets.Items {
-		parts = append(parts, d.Spec)
-	}
-	text, _ := json.Marshal(parts)
-	return string(text)
-}
-
-func (b *bench) fluentd() watch.Ref {
-	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: b.pool, Name: "fluentd"}
-}
-
-// quietNode starts one node and silences it.
-func (b *bench) quietNode() (*play.Kubelet, diagnose.Offer) {
-	k := b.plane.Pool(b.pool, 1)[0]
-	k.Stall()
-	return k, b.await(b.node("1"), "node-silent", diagnose.DeleteNode)
-}
+type cases = map[string]func(*testing.T, *lab.Plane)
 
 func TestRemedies(t *testing.T) {
 	lab.Each(t, func(t *testing.T, p *lab.Plane) {
@@ -182,11 +42,16 @@ func TestRemedies(t *testing.T) {
 		for _, k := range p.Pool("lost", 3) {
 			k.Die()
 		}
-		var all sync.WaitGroup
-		for name, test := range remedyCases {
-			all.Go(func() { t.Run(name, func(t *testing.T) { test(t, p) }) })
+		// All at once would starve the control plane on two cores.
+		for _, batch := range [][]cases{{remedyCases}, {rolloutCases, spreadCases, drainCases, rescueCases, undoCases}} {
+			var all sync.WaitGroup
+			for _, some := range batch {
+				for name, test := range some {
+					all.Go(func() { t.Run(name, func(t *testing.T) { test(t, p) }) })
+				}
+			}
+			all.Wait()
 		}
-		all.Wait()
 	}, lab.Old, lab.Middle, lab.New)
 }
 
@@ -209,7 +74,7 @@ func curesTheConflict(id, result string) func(*testing.T, *lab.Plane) {
 	}
 }
 
-var remedyCases = map[string]func(*testing.T, *lab.Plane){
+var remedyCases = cases{
 	"narrow":  curesTheConflict(diagnose.NarrowSelector, "3 of 3 ready"),
 	"clear":   curesTheConflict(diagnose.ClearNamespaceSelector, "6 of 6 ready"),
 	"label":   curesTheConflict(diagnose.LabelNodes, "6 of 6 ready"),
@@ -347,10 +212,8 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			return nil
 		})
 		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
-		if b.apply(plan, "Stopped after 1 of 2 steps: the server refused"); !strings.Contains(fmt.Sprint(plan.Warnings),
-			"under two disruption budgets") {
-			t.Errorf("warnings: %q", plan.Warnings)
-		}
+		b.apply(plan, "Stopped: the server refused.*Cordoned, with no pod evicted: two-budgets-1")
+		b.says(plan.Forecast, "blocked.*under two disruption budgets")
 	},
 
 	"stuck-pods": func(t *testing.T, p *lab.Plane) {
@@ -573,8 +436,8 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 			return nil
 		})
 		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
-		if text := fmt.Sprint(plan.Effects, plan.Warnings); !strings.Contains(text,
-			"2 pods will be evicted, 2 have no controller") || !strings.Contains(text, "drain/keep") {
+		if text := fmt.Sprint(plan.Effects, plan.Forecast); !strings.Contains(text,
+			"2 pods will be evicted, 2 have no controller") || !strings.Contains(text, "budget keep") {
 			t.Errorf("the preview says %s", text)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
@@ -585,7 +448,7 @@ var remedyCases = map[string]func(*testing.T, *lab.Plane){
 		})
 		cancel()
 		if _, err := p.Client.CoreV1().Pods(b.pool).Get(t.Context(), "guarded", metav1.GetOptions{}); err != nil ||
-			!strings.Contains(out.Text, "Stopped after 2 of 3 steps: cancelled") {
+			!strings.Contains(out.Text, "Stopped: cancelled. Cordoned, with 1 of 2 pods evicted: drain-1") {
 			t.Errorf("%v; %s", err, out.Text)
 		}
 		p.Kubectl("-n", b.pool, "delete", "poddisruptionbudget", "keep")

@@ -180,7 +180,7 @@ func (p *planner) restore(gone *step, node *unstructured.Unstructured) {
 	p.restores = append(p.restores, gone.UID)
 	p.effect("%s gets back %s, as below; what belongs to the kubelet and to controllers is left out", node.GetName(),
 		words.Count(len(changes), "value"))
-	if slices.ContainsFunc(changes, func(c change) bool { return strings.HasSuffix(c.Path[2], ":NoExecute") }) {
+	if slices.ContainsFunc(changes, change.evicts) {
 		p.warn("a NoExecute taint evicts the pods on %s that do not tolerate it", node.GetName())
 	}
 }

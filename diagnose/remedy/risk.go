@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose"
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -66,10 +67,15 @@ func (p *planner) guardAgainstLife(node *unstructured.Unstructured) {
 		if !d.SeesHeartbeats() {
 			all = append(all, risk{kind: noHeartbeats, text: "we cannot see the nodes' heartbeats"})
 		}
-		if manySilent(d, name) {
-			const text = "many nodes are silent together: be sure that the fault is not the network's or the control plane's"
-			all = append(all, risk{kind: massSilence, text: text})
-		}
 		return all
+	})
+	p.guardAgainstPartition(name)
+}
+
+// guardAgainstPartition demands the name while the node's silence may not be its own fault.
+func (p *planner) guardAgainstPartition(name string) {
+	const text = "many nodes are silent together: be sure that the fault is not the network's or the control plane's"
+	p.guards = append(p.guards, func(d *diagnose.Diagnosis) []risk {
+		return words.Either(manySilent(d, name), []risk{{kind: massSilence, text: text}}, nil)
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubevitals/internal/fielddiff"
 	"kubevitals/internal/machineapi"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -36,6 +36,11 @@ type step struct {
 	Changes []change  `json:"changes,omitzero"`
 	// Saved is the whole Node that is deleted or created.
 	Saved map[string]any `json:"saved,omitzero"`
+	// Node is the one that a drain evicts the pod from.
+	Node string `json:"node,omitzero"`
+	// Force deletes a pod without waiting for its kubelet. Final marks a patch that is not to be undone.
+	Force bool `json:"force,omitzero"`
+	Final bool `json:"final,omitzero"`
 
 	state    state
 	eviction schema.GroupVersion
@@ -63,7 +68,7 @@ func changesFor(obj, patch map[string]any, path []string) (changes []change) {
 		// A required affinity is invalid when empty, so it is changed as a whole.
 		if inner, ok := c.After.(map[string]any); ok && key != "requiredDuringSchedulingIgnoredDuringExecution" {
 			changes = append(changes, changesFor(obj, inner, c.Path)...)
-		} else if c.Before = get(obj, c.Path); !reflect.DeepEqual(c.Before, c.After) {
+		} else if c.Before = get(obj, c.Path); !fielddiff.Equal(c.Before, c.After) {
 			changes = append(changes, c)
 		}
 	}
@@ -71,6 +76,11 @@ func changesFor(obj, patch map[string]any, path []string) (changes []change) {
 }
 
 func isTaint(path []string) bool { return len(path) == 3 && path[1] == "taints" }
+
+// evicts reports whether it adds a taint that removes pods.
+func (c change) evicts() bool {
+	return isTaint(c.Path) && c.After != nil && strings.HasSuffix(c.Path[2], ":NoExecute")
+}
 
 func taints(obj map[string]any) []any {
 	list, _, _ := unstructured.NestedSlice(obj, "spec", "taints")
@@ -103,9 +113,9 @@ func (s *step) holds(now *unstructured.Unstructured) bool {
 		return now != nil
 	case patch:
 		return now != nil && string(now.GetUID()) == s.UID &&
-			!slices.ContainsFunc(s.Changes, func(c change) bool { return !reflect.DeepEqual(get(now.Object, c.Path), c.After) })
+			!slices.ContainsFunc(s.Changes, func(c change) bool { return !fielddiff.Equal(get(now.Object, c.Path), c.After) })
 	}
-	return now == nil || string(now.GetUID()) != s.UID || now.GetDeletionTimestamp() != nil
+	return now == nil || string(now.GetUID()) != s.UID || now.GetDeletionTimestamp() != nil && !s.Force
 }
 
 // manager names the controller that may have destroyed the machine of the Node that the step deletes, or is empty.
@@ -127,6 +137,12 @@ func (s *step) diff() []string {
 	}
 	lines := []string{fmt.Sprintf("  %s %s (UID %s)", s.Object.Kind, s.Object, words.Clip(s.UID, 8))}
 	for _, c := range s.Changes {
+		if isTemplate(c.Path) {
+			for _, line := range fielddiff.Lines(c.Before, c.After) {
+				lines = append(lines, line[:1]+"  "+line[1:])
+			}
+			continue
+		}
 		for i, value := range []any{c.Before, c.After} {
 			if text, _ := json.Marshal(value); value != nil {
 				lines = append(lines, fmt.Sprintf("%c   %s: %s", "-+"[i], strings.Join(c.Path, "."), text))
@@ -142,6 +158,9 @@ func (s *step) commands(server watch.Server) (lines []string) {
 	if s.Object.Namespace != "" {
 		object = append(object, "-n", s.Object.Namespace)
 	}
+	patchCommand := func(kind string, body []byte) string {
+		return server.Command(slices.Concat([]string{"patch"}, object, []string{"--type=" + kind, "-p", string(body)})...)
+	}
 	fields := map[string]any{}
 	for _, c := range s.Changes {
 		switch {
@@ -151,6 +170,9 @@ func (s *step) commands(server watch.Server) (lines []string) {
 				taint = fmt.Sprintf("%v=%v:%v", t["key"], cmp.Or(t["value"], any("")), t["effect"])
 			}
 			lines = append(lines, server.Command("taint", "node", s.Object.Name, taint))
+		case isTemplate(c.Path):
+			text, _ := json.Marshal([]operation{{"replace", templatePointer, c.After}}) // it came from JSON
+			lines = append(lines, patchCommand("json", text))
 		case !slices.Equal(c.Path, []string{"spec", "unschedulable"}):
 			_ = unstructured.SetNestedField(fields, c.After, c.Path...) // the paths are distinct leaves
 		case c.After == true:
@@ -160,8 +182,7 @@ func (s *step) commands(server watch.Server) (lines []string) {
 		}
 	}
 	if text, _ := json.Marshal(fields); len(fields) > 0 {
-		lines = append(lines,
-			server.Command(slices.Concat([]string{"patch"}, object, []string{"--type=merge", "-p", string(text)})...))
+		lines = append(lines, patchCommand("merge", text))
 	}
 	return lines
 }

@@ -2,25 +2,67 @@ package remedy
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"kubevitals/diagnose/internal/remedies"
+	"kubevitals/internal/fielddiff"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
-// Undo plans the reversal of a journal entry, or of the last change if id is empty.
+// Undo plans the reversal of a journal entry. If id is empty, it takes the last change that has
+// something left to undo, and refuses if the very last was made on another cluster.
 func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 	e, err := f.Journal.find(id)
 	if err != nil {
 		return nil, err
 	}
+	if id == "" && e.Cluster.ID == f.Latest().Server.ID {
+		return f.UndoLast(ctx)
+	}
+	return f.undo(ctx, e)
+}
+
+// A spent change has nothing left to undo.
+type spent struct{ error }
+
+// maxPassed bounds the changes that UndoLast reads the objects of.
+const maxPassed = 20
+
+// UndoLast plans the reversal of this cluster's last change that has something left to undo.
+func (f *Fixer) UndoLast(ctx context.Context) (*Plan, error) {
+	entries, err := f.Journal.Entries()
+	if err != nil { // the unreadable one may be the last change
+		return nil, err
+	}
+	var passed []string
+	for _, e := range entries {
+		if e.Cluster.ID != f.Latest().Server.ID || !e.stands() || len(passed) == maxPassed {
+			continue
+		}
+		p, err := f.undo(ctx, e)
+		if _, nothingLeft := errors.AsType[spent](err); nothingLeft {
+			passed = append(passed, err.Error())
+			continue
+		}
+		if err == nil && len(passed) > 0 {
+			p.Warnings = slices.Insert(p.Warnings, 0, "this is not the last change: "+words.List(passed, 2))
+		}
+		return p, err
+	}
+	return nil, errors.New(strings.TrimSuffix("the journal holds no change to undo: "+words.List(passed, 2), ": "))
+}
+
+func (f *Fixer) undo(ctx context.Context, e *Entry) (*Plan, error) {
 	p, err := f.planner()
 	if err != nil {
 		return nil, err
@@ -32,17 +74,8 @@ func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 	if err := f.settle(ctx, p.api, e); err != nil {
 		return nil, err
 	}
-	switch {
-	case e.undone:
-		return nil, fmt.Errorf("%s (%s) has already been undone", e.ID, e.Title)
-	case !e.changed():
-		return nil, fmt.Errorf("%s (%s) changed nothing", e.ID, e.Title)
-	case !e.Undoable() && e.Steps[0].manager() != "":
-		return nil, fmt.Errorf("%s (%s) cannot be undone: %s may have destroyed the machine. "+
-			"If it still runs, restart its kubelet and use restore-node",
-			e.ID, e.Title, e.Steps[0].manager())
-	case !e.Undoable():
-		return nil, fmt.Errorf("%s (%s) cannot be undone: deleted pods do not come back", e.ID, e.Title)
+	if why := e.whyFinal(); why != "" {
+		return nil, spent{fmt.Errorf("%s (%s) %s", e.ID, e.Title, why)}
 	}
 	p.Remedy, p.Title, p.undoes, p.Phrase = "undo", "Undo: "+e.Title, e.ID, e.Steps[0].Object.Name
 	p.Reversal = "yes: U on this change in the journal, or kubevitals undo with its ID"
@@ -57,9 +90,30 @@ func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.reverse(s, now)
+		p.reverse(ctx, s, now)
+	}
+	if len(p.steps) == 0 {
+		return nil, spent{fmt.Errorf("%s (%s) has nothing left to undo: %s", e.ID, e.Title, words.List(p.Warnings, 1))}
 	}
 	return p.finish(ctx)
+}
+
+// whyFinal says why the entry cannot be undone, or is empty.
+func (e *Entry) whyFinal() string {
+	switch first := e.Steps[0]; {
+	case e.undone:
+		return "has already been undone"
+	case !e.changed():
+		return "changed nothing"
+	case e.Undoable():
+		return ""
+	case first.manager() != "":
+		return fmt.Sprintf("cannot be undone: %s may have destroyed the machine. "+
+			"If it still runs, restart its kubelet and use restore-node", first.manager())
+	case first.Verb == create:
+		return "cannot be undone; delete-node removes the Node again"
+	}
+	return "cannot be undone: deleted pods do not come back"
 }
 
 // inFlight is how long a server may hold a write before it lands: twice its own default timeout.
@@ -78,7 +132,7 @@ func (f *Fixer) settle(ctx context.Context, a api, e *Entry) error {
 		verdict := stateNotDone
 		// A patch that landed may have been edited in part since.
 		touched := s.Verb == patch && same(s.Object, s.UID, now) == nil &&
-			slices.ContainsFunc(s.Changes, func(c change) bool { return reflect.DeepEqual(get(now.Object, c.Path), c.After) })
+			slices.ContainsFunc(s.Changes, func(c change) bool { return fielddiff.Equal(get(now.Object, c.Path), c.After) })
 		if s.holds(now) || touched {
 			verdict = stateDone
 		}
@@ -91,7 +145,7 @@ func (f *Fixer) settle(ctx context.Context, a api, e *Entry) error {
 	return nil
 }
 
-func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
+func (p *planner) reverse(ctx context.Context, s *step, now *unstructured.Unstructured) {
 	switch {
 	case s.manager() != "" && now == nil:
 		p.warn("%s is not made again: %s may have destroyed its machine", s.Object, s.manager())
@@ -110,8 +164,9 @@ func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
 			unstructured.RemoveNestedField(node.Object, "status", "conditions")
 		}
 		p.steps = append(p.steps, &step{Verb: create, Object: s.Object, Saved: node.Object})
+		manifest, _ := json.Marshal(node.Object) // it came from JSON
 		p.Commands = append(p.Commands,
-			p.server.Command("create", "-f", "-")+"   # with the Node saved in "+words.Command(p.Journal.path(p.undoes)))
+			words.Command("printf", "%s", string(manifest))+" | "+p.server.Command("create", "--validate=false", "-f", "-"))
 		p.effect("%s is made again with its labels, annotations and taints, with a new UID and without its pods", s.Object)
 		p.Reversal = "no; delete-node removes it again"
 	case s.Verb == remove:
@@ -121,22 +176,49 @@ func (p *planner) reverse(s *step, now *unstructured.Unstructured) {
 	case s.Verb == patch:
 		var changes []change
 		for _, c := range s.Changes {
-			if reflect.DeepEqual(get(now.Object, c.Path), c.After) {
+			if fielddiff.Equal(get(now.Object, c.Path), c.After) {
 				changes = append(changes, change{c.Path, c.After, c.Before})
+			} else if fielddiff.Equal(get(now.Object, c.Path), c.Before) {
+				p.warn("%s of %s is already as it was", strings.Join(c.Path, "."), s.Object)
 			} else {
 				p.warn("%s of %s has been changed since, and is kept as it is now", strings.Join(c.Path, "."), s.Object)
 			}
 		}
-		p.Commands = append(p.Commands, p.patch(now, changes).commands(p.server)...)
-		if t := p.d.Table(s.Object); t != nil && slices.ContainsFunc(changes, func(c change) bool {
-			return c.Path[0] == "spec"
-		}) {
-			if len(t.Pods) == 0 {
-				p.effect("%s: starts its pods again", s.Object)
-			} else {
-				p.effect("%s: %s", s.Object, t.Restarts(t.Running()))
-			}
+		if len(changes) > 0 && len(changes) < len(s.Changes) && isTemplate(s.Changes[0].Path) {
+			return // half of a rollback would roll out what was paused, or pause what was not
+		}
+		p.Commands = append(p.Commands, p.byRevision(ctx, now, p.patch(now, changes))...)
+		p.tellOfPods(s.Object, changes)
+		if slices.ContainsFunc(changes, change.evicts) {
+			p.guard("a NoExecute taint evicts the pods on " + s.Object.Name + " that do not tolerate it")
 		}
 		p.effect("whatever the change cured may return")
+	}
+}
+
+// tellOfPods says what an undo does to the pods of a DaemonSet.
+func (p *planner) tellOfPods(object watch.Ref, changes []change) {
+	t := p.d.Table(object)
+	var template bool
+	var strategy any
+	for _, c := range changes {
+		template = template || len(c.Path) > 1 && isTemplate(c.Path[:2])
+		if slices.Equal(c.Path, []string{"spec", "updateStrategy", "type"}) {
+			strategy = c.After
+		}
+	}
+	switch {
+	case t == nil:
+	case strategy == string(appsv1.OnDeleteDaemonSetStrategyType):
+		p.effect("%s: is paused again, and restarts nothing", object)
+	case strategy != nil:
+		p.effect("%s: its rollout goes on", object)
+		if remedies.NewPodsFail(p.d.Snapshot, t) {
+			p.guard("pods of the template that it would roll out have failed")
+		}
+	case template && len(t.Pods) == 0:
+		p.effect("%s: starts its pods again", object)
+	case template:
+		p.effect("%s: %s", object, t.Restarts(t.Running()))
 	}
 }

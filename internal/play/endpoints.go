@@ -16,8 +16,9 @@ import (
 
 // endpoints is the state behind a kubelet's HTTP server.
 type endpoints struct {
-	log   []string
-	noLog bool
+	log          []string
+	noLog        bool
+	containerLog string
 	usage
 }
 
@@ -49,6 +50,9 @@ func (k *Kubelet) LogRound(end time.Time, pause time.Duration) {
 	k.logAt(end, file, "Response Status: "+status+" in 10 milliseconds")
 }
 
+// ContainersSay sets the log of all its containers.
+func (k *Kubelet) ContainersSay(log string) { k.set(func() { k.containerLog = log }) }
+
 // HideLog turns log queries off, as they are by default on real nodes.
 func (k *Kubelet) HideLog() { k.set(func() { k.noLog = true }) }
 
@@ -79,6 +83,8 @@ func (k *Kubelet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "<pre>\n<a href=\"pods/\">pods/</a>\n</pre>\n")
 	case path == "/logs":
 		fmt.Fprintln(w, strings.Join(k.log, "\n"))
+	case strings.HasPrefix(path, "/containerLogs/") && k.containerLog != "":
+		fmt.Fprintln(w, k.containerLog)
 	case path == "/stats/summary":
 		_ = json.NewEncoder(w).Encode(k.summary())
 	case path == "/metrics/cadvisor":

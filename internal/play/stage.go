@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -149,21 +148,6 @@ func (s *Stage) Patch(manager string, ref watch.Ref, patch string) {
 	s.Check(nil, client.Patch(types.MergePatchType).Resource(strings.ToLower(ref.Kind)+"s").
 		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").
 		Name(ref.Name).Param("fieldManager", manager).Body([]byte(patch)).Do(s.ctx).Error())
-}
-
-// DaemonSet creates one for the nodes of the pool that its namespace is named after.
-func (s *Stage) DaemonSet(pool, name string, edits ...func(*corev1.PodSpec)) watch.Ref {
-	labels := map[string]string{"app": name}
-	d := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DaemonSetSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: podSpec(name)},
-	}}
-	d.Spec.Template.Spec.NodeSelector = map[string]string{PoolLabel: pool}
-	for _, edit := range edits {
-		edit(&d.Spec.Template.Spec)
-	}
-	s.Check(s.Client.AppsV1().DaemonSets(pool).Create(s.ctx, d, metav1.CreateOptions{}))
-	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: pool, Name: name}
 }
 
 // Pod creates one with no controller, bound to the node.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,9 @@ func init() {
 		reader: protobuf(func(d *appsv1.DaemonSet) watch.Observation { return watch.Observation{DaemonSet: daemonSet(d)} }),
 	})
 }
+
+// PausedAnnotation tells a DaemonSet that we switched to OnDelete from one that is meant to be so. It holds the time.
+const PausedAnnotation = "kubevitals.io/paused"
 
 func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 	spec := &d.Spec.Template.Spec
@@ -42,6 +46,11 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 	}
 	out.Generation, _ = strconv.ParseInt(d.Annotations[appsv1.DeprecatedTemplateGeneration], 10, 64)
 	out.Writer, out.Written = writer(d.ManagedFields, `"f:template"`)
+	out.Writers, out.Images = writers(d.ManagedFields, `"f:template"`), images(spec)
+	if since := d.Annotations[PausedAnnotation]; out.OnDelete && since != "" {
+		out.Paused = true
+		out.PausedAt, _ = time.Parse(time.RFC3339, since) // zero if it was written by hand
+	}
 	if u := d.Spec.UpdateStrategy.RollingUpdate; u != nil {
 		if u.MaxUnavailable != nil {
 			out.MaxUnavailable = u.MaxUnavailable.String()

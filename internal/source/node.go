@@ -24,7 +24,7 @@ func node(n *corev1.Node) *watch.Node {
 		Name: n.Name, UID: string(n.UID), Created: n.CreationTimestamp.UTC(), Deleting: n.DeletionTimestamp != nil,
 		Labels: n.Labels, Taints: n.Spec.Taints, Unschedulable: n.Spec.Unschedulable,
 		Kubelet: info.KubeletVersion, Runtime: info.ContainerRuntimeVersion, Manager: machineapi.Manager(n),
-		OS: info.OSImage, Kernel: info.KernelVersion, PodCIDR: n.Spec.PodCIDR,
+		OS: info.OSImage, Kernel: info.KernelVersion, PodCIDR: n.Spec.PodCIDR, Attached: len(n.Status.VolumesAttached),
 		Deletion: deletion(n), Update: update(n.Annotations), Lacking: lacking(&n.Status), Claims: claims(n),
 		Allocatable: resources(n.Status.Allocatable), MaxPods: int(n.Status.Allocatable.Pods().Value()),
 		Identity: watch.Identity{

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"kubevitals/watch"
 )
 
@@ -39,12 +41,18 @@ type Item[T any] struct {
 
 // Items lists them by namespace and name. It is empty unless the source is current,
 // so a rule cannot be misled by one that is absent, forbidden or stale.
-func (o Optional[T]) Items(s *watch.Snapshot) (items []Item[T]) {
+func (o Optional[T]) Items(s *watch.Snapshot) []Item[T] { return o.In(s, metav1.NamespaceAll) }
+
+// In is Items for one namespace.
+func (o Optional[T]) In(s *watch.Snapshot, namespace string) (items []Item[T]) {
 	held := s.Optional[o.Name]
 	if held == nil || held.Status.State != watch.Live || s.Frozen() {
 		return nil
 	}
 	for _, stored := range held.Items {
+		if namespace != metav1.NamespaceAll && stored.Object.Namespace != namespace {
+			continue
+		}
 		item := Item[T]{Object: stored.Object, Changed: stored.Changed}
 		if json.Unmarshal(stored.Data, &item.Value) == nil {
 			items = append(items, item)
@@ -52,6 +60,13 @@ func (o Optional[T]) Items(s *watch.Snapshot) (items []Item[T]) {
 	}
 	slices.SortFunc(items, func(a, b Item[T]) int { return cmp.Compare(a.Object.String(), b.Object.String()) })
 	return items
+}
+
+// Reduce makes an item of an object that was read apart from the watch.
+func (o Optional[T]) Reduce(object Object) (item Item[T], kept bool) {
+	stored := o.Observe(object).Item
+	item.Object = stored.Object
+	return item, json.Unmarshal(stored.Data, &item.Value) == nil
 }
 
 // Status is the source's state. A recording from before the source existed has none.

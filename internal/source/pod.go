@@ -72,6 +72,9 @@ func pod(p *corev1.Pod) *watch.Pod {
 		out.Generation, _ = strconv.ParseInt(p.Labels["pod-template-generation"], 10, 64)
 		out.Node = cmp.Or(out.Node, pinnedTo(p.Spec.Affinity))
 	}
+	if out.Drainable() {
+		detail.Claims, detail.Tolerates = Claims(p), unusualToleration(p.Spec.Tolerations)
+	}
 	if out.Drainable() && len(p.Labels) > 0 {
 		out.Labels = unique.Make(labels.Set(p.Labels).String()).Value() // a workload's pods share one copy
 	}
@@ -86,11 +89,42 @@ func pod(p *corev1.Pod) *watch.Pod {
 		}
 	}
 	if detail.Reason != "" || detail.Message != "" || out.Deleting || detail.Grace > 0 || detail.Undisruptable != "" ||
-		len(detail.Selector)+len(detail.HostPorts)+len(detail.Containers) > 0 {
+		detail.Tolerates != nil || len(detail.Selector)+len(detail.HostPorts)+len(detail.Containers)+len(detail.Claims) > 0 {
 		rare := detail
 		out.Rare = &rare
 	}
 	return out
+}
+
+// Claims names the PersistentVolumeClaims that outlast the pod.
+func Claims(p *corev1.Pod) (names []string) {
+	for i := range p.Spec.Volumes {
+		if claim := p.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
+			names = append(names, claim.ClaimName)
+		}
+	}
+	return names
+}
+
+// UsualToleration is the seconds for which admission lets a pod stay on an unreachable node.
+const UsualToleration = 300
+
+// unusualToleration takes the first that matches, as the controller does.
+func unusualToleration(all []corev1.Toleration) *int64 {
+	for _, t := range all {
+		matches := (t.Key == "" || t.Key == corev1.TaintNodeUnreachable) &&
+			(t.Effect == "" || t.Effect == corev1.TaintEffectNoExecute)
+		switch {
+		case !matches:
+		case t.TolerationSeconds == nil:
+			return new(int64(-1))
+		case *t.TolerationSeconds == UsualToleration:
+			return nil
+		default:
+			return new(max(0, *t.TolerationSeconds))
+		}
+	}
+	return nil
 }
 
 // doNotPrefix begins the annotations that keep Karpenter from evicting a pod.

@@ -38,6 +38,8 @@ type Source struct {
 	Since int
 	// Namespace and ObjectName, if set, are the only ones that it reads.
 	Namespace, ObjectName string
+	// LabelSelector, if set, spares a cluster the sending of objects that would not be kept.
+	LabelSelector string
 	// Adds says what an optional source tells, for the manual and the status page.
 	Adds string
 

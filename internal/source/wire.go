@@ -27,8 +27,12 @@ var (
 	workloadFields = mask{
 		// namespace, labels, owners
 		1: {3: whole, 11: whole, 13: whole},
-		// containers, nodeSelector, hostNetwork, initContainers, priority, readinessGates, overhead, resources
-		2: {2: container, 7: whole, 11: whole, 20: container, 25: whole, 28: whole, 32: whole, 40: whole},
+		// volumes (their claims), containers, nodeSelector, hostNetwork, initContainers, tolerations, priority,
+		// readinessGates, overhead, resources
+		2: {
+			1: {2: {10: whole}}, 2: container, 7: whole, 11: whole, 20: container, 22: whole, 25: whole, 28: whole,
+			32: whole, 40: whole,
+		},
 	}
 
 	// name, state and lastState (waiting, terminated), ready, restartCount, image

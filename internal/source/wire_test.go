@@ -28,6 +28,9 @@ func TestPruningLosesNothingThatIsObserved(t *testing.T) {
 			func(k *corev1.PodConditionType, c randfill.Continue) {
 				*k = []corev1.PodConditionType{"Ready", "PodScheduled"}[c.Intn(2)]
 			},
+			func(t *corev1.Toleration, c randfill.Continue) {
+				*t = corev1.Toleration{TolerationSeconds: new(c.Int63n(600))}
+			},
 			func(o *metav1.OwnerReference, _ randfill.Continue) {
 				*o = metav1.OwnerReference{APIVersion: "apps/v1", Kind: "DaemonSet", Name: "d", Controller: new(true)}
 			},

@@ -7,13 +7,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+func wrote(e metav1.ManagedFieldsEntry, field string) bool {
+	return e.Time != nil && e.FieldsV1 != nil && bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(field))
+}
+
 // writer returns the manager that most recently wrote a set of fields holding field.
 func writer(entries []metav1.ManagedFieldsEntry, field string) (manager string, at time.Time) {
 	for _, e := range entries {
-		if e.Time != nil && e.FieldsV1 != nil && !e.Time.Time.Before(at) &&
-			bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(field)) {
+		if wrote(e, field) && !e.Time.Time.Before(at) {
 			manager, at = e.Manager, e.Time.UTC()
 		}
 	}
 	return manager, at
+}
+
+// writers returns all such managers, each with the time of its last write.
+func writers(entries []metav1.ManagedFieldsEntry, field string) map[string]time.Time {
+	all := map[string]time.Time{}
+	for _, e := range entries {
+		if wrote(e, field) {
+			all[e.Manager] = e.Time.UTC()
+		}
+	}
+	return all
 }

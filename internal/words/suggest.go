@@ -2,6 +2,7 @@ package words
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -23,4 +24,29 @@ func nearest(word string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// Telling is the part of a long name that people know it by, and that none of the others has:
+// its first label if it has a domain, or else as few of its last words as will do.
+func Telling(name string, others []string) string {
+	const long, least = 16, 4
+	if len(name) <= long {
+		return name
+	}
+	host, _, _ := strings.Cut(name, ".")
+	parts := []string{host}
+	for i := len(host) - least; len(host) > long && i > 0; i-- {
+		if host[i-1] == '-' {
+			parts = slices.Insert(parts, len(parts)-1, host[i:])
+		}
+	}
+	for _, part := range parts {
+		if !slices.ContainsFunc(others, func(other string) bool {
+			label, _, _ := strings.Cut(other, ".")
+			return other != name && (label == part || strings.HasSuffix(label, "-"+part))
+		}) {
+			return part
+		}
+	}
+	return name
 }

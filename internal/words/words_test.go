@@ -1,8 +1,10 @@
 package words
 
 import (
+	"maps"
 	"math/rand/v2"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -62,6 +64,21 @@ func TestWording(t *testing.T) {
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestTellingIsShortAndBelongsToOneName(t *testing.T) {
+	names := map[string]string{
+		"node-1": "node-1", "ip-10-0-1-2.eu-west-1.compute.internal": "ip-10-0-1-2",
+		"ip-10-0-1-23.eu-west-1.compute.internal": "ip-10-0-1-23", "aks-nodepool1-12345678-vmss000003": "vmss000003",
+		"gke-production-default-pool-1a2b3c4d-x7k2": "x7k2", "gke-production-blue-9f8e7d6c-aaaa": "9f8e7d6c-aaaa",
+		"gke-production-green-11111111-aaaa": "11111111-aaaa", "worker.east.example.com": "worker.east.example.com",
+		"worker.west.example.com": "worker.west.example.com",
+	}
+	for name, want := range names {
+		if got := Telling(name, slices.Collect(maps.Keys(names))); got != want {
+			t.Errorf("%s gives %s, want %s", name, got, want)
 		}
 	}
 }

@@ -119,7 +119,8 @@ func (a *app) root(program string) *cobra.Command {
 	flags.DurationVar(&a.Grace, "grace", 0, "the node grace period, if the cluster does not show it")
 	a.addKubectlFlags(root)
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(a.check(), a.why(), a.fix(), a.undo(), a.logs(), a.record(), a.rules(), a.version(), a.manual())
+	root.AddCommand(a.check(), a.why(), a.canDrain(), a.fix(), a.undo(), a.logs(), a.record(), a.rules(), a.version(),
+		a.manual())
 	a.addCompletions(root)
 
 	if strings.HasPrefix(filepath.Base(program), "kubectl-vitals") {

@@ -49,7 +49,7 @@ func (a *app) carryOut(
 	case !isTerminal(a.Stdin):
 		return result("Nothing was changed; pass --yes to apply this.", false)
 	case guarded:
-		confirmed = a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.Phrase)) == plan.Phrase
+		confirmed = plan.Accepts(a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.Short)))
 		if !confirmed {
 			return result("Nothing was changed.", false)
 		}

@@ -103,6 +103,9 @@ func (a *app) noOffer(
 	if id == diagnose.OutOfService {
 		id += " (which needs Kubernetes 1.26 and a node that is not Ready)"
 	}
+	if id == diagnose.Rollback && object.Kind == watch.KindDaemonSet {
+		id += " (" + revisionsOf(d, object) + ")"
+	}
 	available := "--remedy can name: " + cmp.Or(strings.Join(ids, ", "), "nothing")
 	findings, _ := s.Visible(d.About(object), "")
 	elsewhere := bestFix(s, d, object)
@@ -123,7 +126,7 @@ func (a *app) noOffer(
 		if err := report.New(d, findings, 0).Write(a.stdout, "text"); err != nil {
 			return err
 		}
-		fmt.Fprintf(a.stdout, "\nNo change through the API fixes this; follow the advice above.\n")
+		fmt.Fprintf(a.stdout, "\nkubevitals has no fix for this; follow the advice above.\n")
 	}
 	return exitFound
 }

@@ -51,5 +51,6 @@ func Journal(w io.Writer, entries []*remedy.Entry) {
 		say(w, "%s  %s  %s on %s", e.ID, stamp(e.At), e.User, e.Cluster.Context)
 		say(w, "    %s", e.Title)
 		say(w, "    %s", e.Status())
+		say(w, "    %s", wording.Changed(e))
 	}
 }

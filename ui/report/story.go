@@ -36,6 +36,19 @@ func (s Story) Depth(f *diagnose.Finding) int {
 	return 0
 }
 
+// ImpactRule finds the workloads that a silent node has taken with it.
+const ImpactRule = "workloads-stranded"
+
+// Impact is the symptom that says which workloads suffer most, or nil.
+func (s Story) Impact() (worst *diagnose.Finding) {
+	for _, f := range s[1:] {
+		if f.Rule == ImpactRule && (worst == nil || f.Severity.Rank() > worst.Severity.Rank()) {
+			worst = f
+		}
+	}
+	return worst
+}
+
 // Problems counts the stories that are more than information.
 func Problems(stories []Story) (n int) {
 	for _, story := range stories {

@@ -63,6 +63,11 @@ func (r *Report) textStory(w io.Writer, story Story, number string) {
 	say(w, "")
 	say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
 	say(w, "     %s%s, %s, since %s%s", number, f.Rule, f.Confidence, stamp(f.Since), ending(f))
+	if impact := story.Impact(); impact != nil && impact.Object == f.Object {
+		for _, e := range impact.Evidence {
+			say(w, "     affected  %s", e.Text)
+		}
+	}
 	for _, e := range f.Evidence {
 		say(w, "     %s  %s", e.Time.UTC().Format(time.TimeOnly), e.Text)
 	}

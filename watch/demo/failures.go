@@ -163,15 +163,7 @@ func daemonSetFailures() []Scenario {
 		{Pool: "crash", Cause: "daemon-pod-crashing", Says: "arch=arm", script: func(s *play.Stage, pool string) {
 			nodes := s.Pool(pool, 4, func(i int, n *corev1.Node) { n.Labels["arch"] = []string{"arm", "x86"}[i/2] })
 			for _, k := range nodes[:2] {
-				k.OnPod(func(p *corev1.Pod) bool {
-					play.Run(p, corev1.ContainerStatus{
-						RestartCount: 4, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
-						LastTerminationState: corev1.ContainerState{
-							Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error"},
-						},
-					})
-					return p.DeletionTimestamp == nil
-				})
+				k.OnPod(play.CrashesOn("agent:1"))
 			}
 			s.DaemonSet(pool, "agent")
 		}},

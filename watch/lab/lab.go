@@ -181,7 +181,8 @@ func Start(t T, version string, o Options) *Plane {
 	}
 	p.Listen = true
 	controllers := []string{
-		"--controllers=daemonset,garbagecollector,podgc,resourcequota,disruption,replicaset,namespace," + lifecycle,
+		"--controllers=daemonset,deployment,replicaset,statefulset,garbagecollector,podgc,resourcequota,disruption," +
+			"namespace,persistentvolume-binder," + lifecycle,
 	}
 	if o.Host == "" {
 		p.AnnounceGrace()
@@ -262,6 +263,19 @@ func (p *Plane) Kubectl(args ...string) string {
 		p.t.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, &stderr)
 	}
 	return string(out)
+}
+
+// Paste runs a line of shell as Admin, with the kubectl of the same version.
+func (p *Plane) Paste(line string) error {
+	shell := exec.Command("/bin/sh", "-c", line)
+	shell.Env = []string{
+		"PATH=" + filepath.Dir(Program(p.t, p.Version, "kubectl")), "HOME=" + p.Dir,
+		"KUBECONFIG=" + filepath.Join(p.Dir, Admin+".kubeconfig"),
+	}
+	if out, err := shell.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", line, err, out)
+	}
+	return nil
 }
 
 func (p *Plane) write(name, content string) string {

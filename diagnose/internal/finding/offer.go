@@ -1,6 +1,8 @@
 package finding
 
 import (
+	corev1 "k8s.io/api/core/v1"
+
 	"kubevitals/diagnose/placement"
 	"kubevitals/watch"
 )
@@ -11,6 +13,14 @@ type Grounds struct {
 	Cause, Variety, Summary string
 	// Placement is set if it was worked out from where a DaemonSet runs.
 	Placement *PlacementGrounds
+	// Revision is the number of the one that a rollback goes to.
+	Revision int64
+	// Pods are those that it has picked to remove, and Taint the one to lift.
+	Pods  []*watch.Pod
+	Taint *corev1.Taint
+	// Failing is set if pods of a DaemonSet's current revision were. A crash loop has quiet moments, in which
+	// its finding may lapse, so such an offer stands for as long as those pods fail.
+	Failing bool
 }
 
 // PlacementGrounds are the selector that admission added, and the nodes that lacked it.

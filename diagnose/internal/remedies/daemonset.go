@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/placement"
@@ -27,13 +29,35 @@ func placementOffer(t *placement.Table, rows []placement.Row, id, title, cost st
 	return o
 }
 
-// EditTemplate makes o set one field of the pod template's spec.
-func EditTemplate(v *facts.View, o finding.Offer, value any, path ...string) finding.Offer {
-	o.Patch, o.Targets = inTemplate(value, path...), []watch.Ref{o.Subject}
-	patch, _ := json.Marshal(o.Patch) // maps and strings
+// forTable adapts an offer on a DaemonSet to Remedy.For.
+func forTable(offer func(*facts.View, *placement.Table) finding.Offer) func(*facts.View, watch.Ref) finding.Offer {
+	return func(v *facts.View, object watch.Ref) finding.Offer {
+		if t := v.Table(object); t != nil {
+			return offer(v, t)
+		}
+		return finding.Offer{}
+	}
+}
+
+// editDaemonSet makes o apply the merge patch to its subject.
+func editDaemonSet(v *facts.View, o finding.Offer, patch map[string]any) finding.Offer {
+	text, _ := json.Marshal(patch) // maps, strings and API types
+	o.Patch, o.Targets = patch, []watch.Ref{o.Subject}
 	o.Command = v.Server.Command("patch", "daemonset", o.Subject.Name, "-n", o.Subject.Namespace, "--type=merge", "-p",
-		string(patch))
+		string(text))
 	return o
+}
+
+// editTemplate makes o set one field of the pod template's spec.
+func editTemplate(v *facts.View, o finding.Offer, value any, path ...string) finding.Offer {
+	return editDaemonSet(v, o, inTemplate(value, path...))
+}
+
+// editAffinity makes o replace the nodes that the template requires, unless someone else has changed them.
+func editAffinity(v *facts.View, o finding.Offer, t *placement.Table, required *corev1.NodeSelector) finding.Offer {
+	path := []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}
+	o.Assumes = inTemplate(t.Affinity, path...)
+	return editTemplate(v, o, required, path...)
 }
 
 // WithExposed adds the nodes that lack the added selector, and are well only until their pod is replaced.
@@ -68,7 +92,8 @@ func planDaemonSet(plan func(*Draft, *placement.Table)) func(*Draft) {
 		o := d.Offer
 		t := d.Table(o.Subject)
 		if t == nil {
-			return // the offer has lost its grounds, and is refused for that
+			d.Refusal = "we no longer see where " + o.Subject.String() + " runs"
+			return
 		}
 		if ns := d.Namespaces[o.Subject.Namespace]; ns != nil {
 			for _, key := range []string{watch.SelectorAnnotation, watch.OpenShiftSelectorAnnotation} {

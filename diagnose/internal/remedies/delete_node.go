@@ -13,7 +13,10 @@ func init() {
 	register(Remedy{
 		ID: DeleteNode, Rank: 40, For: forNode(OfferDeleteNode),
 		Rights: []Right{{"delete", "", "nodes"}, {"create", "", "nodes"}},
-		Plan:   operation(RemoveNode),
+		Plan: func(d *Draft) {
+			d.Operation = RemoveNode
+			d.guardPods()
+		},
 	})
 }
 

@@ -37,7 +37,7 @@ func OfferDisable(v *facts.View, d *watch.DaemonSetRecord, troubles []placement.
 	if d.Selector[DisabledLabel] != "" {
 		return finding.Offer{}
 	}
-	return EditTemplate(v,
+	return editTemplate(v,
 		daemonSetOffer(d, troubles, DisableDaemonSet, "Disable "+d.Ref().String(), "stops all its pods, until undone"),
 		"true", "nodeSelector", DisabledLabel)
 }
@@ -47,7 +47,7 @@ func planDisable(d *Draft) {
 	ds := d.DaemonSet(ref)
 	if ds == nil || ds.InstallsCNI || ds.Namespace == metav1.NamespaceSystem ||
 		strings.HasPrefix(ds.Namespace, "openshift-") {
-		d.Guards = append(d.Guards, "the cluster itself may depend on "+ref.String())
+		d.guard("the cluster itself may depend on %s", ref)
 	}
 	if d.Table(ref) != nil {
 		planDaemonSet(func(d *Draft, t *placement.Table) {

@@ -2,9 +2,11 @@ package remedies
 
 import (
 	"fmt"
+	"time"
 
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/placement"
+	"kubevitals/internal/rollout"
 	"kubevitals/watch"
 )
 
@@ -28,6 +30,10 @@ const (
 	EvictPods
 	TaintOutOfService
 	RemovePod
+	RestoreTemplate
+	TryPriority
+	LiftTaint
+	DeleteFromSilentNode
 )
 
 // A Draft is one offer's part of a plan.
@@ -40,18 +46,31 @@ type Draft struct {
 
 	// A remedy sets the rest.
 
+	// Refusal, if set, says why there is no plan after all.
+	Refusal           string
 	Effects, Warnings []string
 	// Guards are reasons why the name must be typed.
 	Guards []string
 	// Reversal says what an undo would restore, or that nothing can be.
 	Reversal string
+	// Final means that its patch is not to be undone.
+	Final bool
 	// Facts are read from the server again before the first write.
 	Facts  []Fact
 	Result Result
 
 	Operation Operation
+	// Revision is the one that RestoreTemplate takes the template from.
+	Revision rollout.Revision
+	// Evict lists pods to evict, within their budgets.
+	Evict []*watch.Pod
 	// Delete lists pods to delete after the patch, unless they have become ready.
 	Delete []*watch.Pod
+	// Stranded lists the pods that DeleteFromSilentNode deletes: at once if Force is set, and else as any deletion does.
+	Stranded []*watch.Pod
+	Force    bool
+	// Slack is how much longer than usual the result may show no progress.
+	Slack time.Duration
 	// Wake has the DaemonSet's controller look at it again.
 	Wake bool
 }
@@ -65,6 +84,10 @@ type Fact struct {
 
 func (d *Draft) effect(format string, args ...any) {
 	d.Effects = append(d.Effects, fmt.Sprintf(format, args...))
+}
+
+func (d *Draft) guard(format string, args ...any) {
+	d.Guards = append(d.Guards, fmt.Sprintf(format, args...))
 }
 
 // restOn notes one key of an object's labels or annotations, as we saw them.

@@ -4,6 +4,8 @@ import (
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
+	"kubevitals/diagnose/internal/shell"
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -14,7 +16,7 @@ func init() {
 	register(Remedy{
 		ID: Drain, Rank: 30, For: forNode(OfferDrain),
 		Helps:  effect.NotReady | effect.Flapping | effect.MemoryPressure | effect.DiskPressure | effect.PIDPressure,
-		Rights: []Right{patchNodes, {"create", "", "pods/eviction"}, {"list", "policy", "poddisruptionbudgets"}},
+		Rights: append([]Right{patchNodes}, evicting...),
 		Plan:   operation(EvictPods),
 	})
 }
@@ -22,7 +24,8 @@ func init() {
 // OfferDrain returns the zero Offer if the remedy does not apply.
 func OfferDrain(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	o := nodeOffer(v, n, Drain, "Drain "+n.Name, "its pods are evicted, within their disruption budgets",
-		"drain", n.Name, "--ignore-daemonsets", "--delete-emptydir-data", "--force")
+		"drain", n.Name, "--ignore-daemonsets",
+		words.Either(shell.Since(v, 20), "--delete-emptydir-data", "--delete-local-data"), "--force")
 	o.Patch = nest(true, "spec", "unschedulable")
 	return o
 }

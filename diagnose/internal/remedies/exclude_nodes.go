@@ -14,7 +14,6 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
-	"kubevitals/watch"
 )
 
 // ExcludeNodes keeps a DaemonSet off the nodes on which it is in trouble.
@@ -23,12 +22,7 @@ const ExcludeNodes = "exclude-nodes"
 func init() {
 	register(Remedy{
 		ID: ExcludeNodes, Rank: 110, Rights: []Right{patchDaemonSets},
-		For: func(v *facts.View, object watch.Ref) finding.Offer {
-			if t := v.Table(object); t != nil {
-				return OfferExcludeNodes(v, t, t.Troubles)
-			}
-			return finding.Offer{}
-		},
+		For:  forTable(func(v *facts.View, t *placement.Table) finding.Offer { return OfferExcludeNodes(v, t, t.Troubles) }),
 		Plan: planDaemonSet(func(d *Draft, t *placement.Table) { d.dropTargets(t, 0) }),
 	})
 }
@@ -55,9 +49,7 @@ func OfferExcludeNodes(v *facts.View, t *placement.Table, rows []placement.Row) 
 	o := placementOffer(t, rows, ExcludeNodes,
 		"Keep it off "+words.Either(key == corev1.LabelHostname, daemon.On(rows), "such nodes, by their label "+key),
 		fmt.Sprintf("%s; no longer runs on %s", t.Restarts(t.Targets-len(rows)), daemon.On(rows)))
-	path := []string{"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}
-	o.Assumes = inTemplate(t.Affinity, path...)
-	return EditTemplate(v, o, required, path...)
+	return editAffinity(v, o, t, required)
 }
 
 // commonKey is the label to exclude by. Virtual nodes come and go with their pods, so their names are of no use.

@@ -31,7 +31,7 @@ func OfferNarrowSelector(v *facts.View, t *placement.Table, rows []placement.Row
 	if len(t.Added.Selector) == 0 || len(t.Added.Contradicts) > 0 || len(rows) == t.Targets {
 		return finding.Offer{}
 	}
-	return EditTemplate(v,
+	return editTemplate(v,
 		placementOffer(t, rows, NarrowSelector, "Add "+words.Labels(t.Added.Selector)+" to the template's selector",
 			fmt.Sprintf("%s; no longer runs on %s", t.Restarts(t.Targets-len(rows)-len(t.Exposed)), daemon.On(rows))),
 		t.Added.Selector, "nodeSelector")

@@ -5,6 +5,7 @@ import (
 
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
+	"kubevitals/diagnose/internal/shell"
 	"kubevitals/watch"
 )
 
@@ -14,14 +15,17 @@ const OutOfService = "out-of-service"
 func init() {
 	register(Remedy{
 		ID: OutOfService, Rank: 50, For: forNode(OfferOutOfService), Rights: []Right{patchNodes},
-		Plan: operation(TaintOutOfService),
+		Plan: func(d *Draft) {
+			d.Operation = TaintOutOfService
+			d.rescue(controlled)
+			d.guardPods()
+		},
 	})
 }
 
 // OfferOutOfService needs 1.26, and a node that is not Ready.
 func OfferOutOfService(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	if minor := v.Server.Minor; minor > 0 && minor < 26 || n.Readiness() == watch.Ready ||
-		n.Node.HasTaint(corev1.TaintNodeOutOfService) {
+	if !shell.Since(v, 26) || n.Readiness() == watch.Ready || n.Node.HasTaint(corev1.TaintNodeOutOfService) {
 		return finding.Offer{}
 	}
 	return nodeOffer(v, n, OutOfService, "Mark "+n.Name+" out of service",

@@ -41,6 +41,7 @@ var (
 	patchNodes      = Right{"patch", "", "nodes"}
 	patchDaemonSets = Right{"patch", "apps", "daemonsets"}
 	deletePods      = Right{"delete", "", "pods"}
+	evicting        = []Right{{"create", "", "pods/eviction"}, {"list", "policy", "poddisruptionbudgets"}}
 )
 
 var registered []Remedy
@@ -69,8 +70,10 @@ func Complete(v *facts.View, c *rule.Candidate) {
 			c.Offer(r.For(v, c.Object))
 		}
 	}
-	for i := range c.Remedies {
-		finding.RestOn(&c.Remedies[i], &c.Finding)
+	for i, o := range c.Remedies {
+		if r, _ := Find(o.ID); !r.Deliberate {
+			finding.RestOn(&c.Remedies[i], &c.Finding)
+		}
 	}
 }
 

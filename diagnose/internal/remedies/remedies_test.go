@@ -109,3 +109,34 @@ func TestEveryRemedyIsDescribedAndTested(t *testing.T) {
 		}
 	}
 }
+
+var agent = watch.Ref{Kind: watch.KindDaemonSet, Namespace: "ns", Name: "agent"}
+
+// badRollout is a world in which revision 2 has replaced the pod of n1, which crashes.
+func badRollout() *ruletest.World {
+	w := ruletest.New()
+	w.Revise(2)
+	w.Replace("n1", ruletest.Crashing)
+	w.Pass(time.Minute)
+	return w
+}
+
+// first demands that the worst finding's first fix is that one.
+func first(t *testing.T, w *ruletest.World, id string) {
+	t.Helper()
+	w.Judge()
+	if all := w.Latest.Findings; len(all) == 0 || len(all[0].Remedies) == 0 || all[0].Remedies[0].ID != id {
+		t.Errorf("%s does not come first for%s", id, ruletest.List(all))
+	}
+}
+
+func guarded(t *testing.T, d *remedies.Draft, says string) {
+	t.Helper()
+	if got := strings.Join(d.Guards, "\n"); (got == "") != (says == "") || !strings.Contains(got, says) {
+		t.Errorf("%s has the guards %q, want %q", d.Offer.ID, got, says)
+	}
+}
+
+func onServer(w *ruletest.World, minor int) {
+	w.See(watch.Observation{Server: &watch.Server{Minor: minor}})
+}

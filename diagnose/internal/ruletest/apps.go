@@ -1,10 +1,15 @@
 package ruletest
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -104,3 +109,44 @@ func (w *World) Quiet(t *testing.T) {
 		t.Errorf("want no alarm; got%s", List(alarms))
 	}
 }
+
+// Revise rolls the agent to a template, as Roll does, and keeps its revisions as the controller would.
+func (w *World) Revise(digest uint16) {
+	if w.revisions == nil {
+		w.revisions = map[uint16]time.Time{0: w.Agent.Created}
+		w.holdRevision(0)
+	}
+	w.Roll(digest)
+	w.revisions[digest] = cmp.Or(w.revisions[digest], w.Now)
+	w.holdRevision(digest)
+}
+
+func (w *World) holdRevision(digest uint16) {
+	hash := fmt.Sprint(digest)
+	w.Hold(source.Revisions.Source, &appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "ns", Name: "agent-" + hash, CreationTimestamp: metav1.NewTime(w.revisions[digest]),
+			Labels:          map[string]string{appsv1.DefaultDaemonSetUniqueLabelKey: hash},
+			OwnerReferences: []metav1.OwnerReference{{Kind: watch.KindDaemonSet, UID: "agent", Controller: new(true)}},
+		},
+		Revision: w.Agent.Generation,
+	})
+}
+
+// ReplaceAll gives every node a new pod of the agent.
+func (w *World) ReplaceAll(edits ...func(*watch.Pod)) {
+	for _, node := range slices.Sorted(maps.Keys(w.Nodes)) {
+		w.Replace(node, edits...)
+	}
+}
+
+// Paused is the agent after pause-rollout.
+func Paused(at time.Time) func(*watch.DaemonSet) {
+	return func(d *watch.DaemonSet) { d.OnDelete, d.Paused, d.PausedAt = true, true, at }
+}
+
+// Stateful makes an application's pod one of a StatefulSet, with a volume.
+func Stateful(p *watch.Pod) { p.OwnerKind, p.Rare.Claims = "StatefulSet", []string{"data-" + p.Name} }
+
+// Terminating is a pod that has been deleted, and has yet to stop.
+func Terminating(p *watch.Pod) { p.Deleting = true }

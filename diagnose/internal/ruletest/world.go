@@ -29,6 +29,8 @@ type World struct {
 	Agent   *watch.DaemonSet
 	Pods    map[string]*watch.Pod // the agent's, by node
 	made    int
+	// revisions holds when each template was first used.
+	revisions map[uint16]time.Time
 	// NoController leaves silent nodes Ready.
 	NoController bool
 	Latest       *diagnose.Diagnosis

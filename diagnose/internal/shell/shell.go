@@ -3,6 +3,8 @@ package shell
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,6 +106,9 @@ func RestartKubelet(v *facts.View, node string) string {
 		[]string{"service", "kubelet", "restart"}, "Restart-Service -Force kubelet")
 }
 
+// Since reports whether the cluster, and so its kubectl, is of that minor version or later. A dump may not say.
+func Since(v *facts.View, minor int) bool { return v.Server.Minor == 0 || v.Server.Minor >= minor }
+
 // Kubectl is a command on the DaemonSet.
 func Kubectl(v *facts.View, verb string, t *placement.Table, flags ...string) string {
 	return v.Server.Command(append([]string{verb, "daemonset", t.Name, "-n", t.Namespace}, flags...)...)
@@ -112,6 +117,28 @@ func Kubectl(v *facts.View, verb string, t *placement.Table, flags ...string) st
 // Rollout is a kubectl rollout command on the DaemonSet.
 func Rollout(v *facts.View, verb string, t *placement.Table) string {
 	return v.Server.Command("rollout", verb, "daemonset/"+t.Name, "-n", t.Namespace)
+}
+
+// Health lists the API server's own checks.
+func Health(v *facts.View) string {
+	return v.Server.Command("get", "--raw", words.Either(Since(v, 16), "/readyz?verbose", "/healthz?verbose"))
+}
+
+// Managers prints an object with its managed fields, which kubectl hides from 1.21.
+func Managers(v *facts.View, object ...string) string {
+	flags := words.Either(Since(v, 21), []string{"-o", "yaml", "--show-managed-fields"}, []string{"-o", "yaml"})
+	return v.Server.Command(slices.Concat([]string{"get"}, object, flags)...)
+}
+
+// Evict removes one pod. kubectl has no verb for that, and cannot post a request of one's own before 1.10.
+func Evict(v *facts.View, p *watch.Pod) string {
+	if !Since(v, 10) {
+		return v.Server.Command("delete", "pod", p.Name, "-n", p.Namespace)
+	}
+	eviction := fmt.Sprintf(`{"apiVersion":%q,"kind":"Eviction","metadata":{"name":%q}}`,
+		words.Either(Since(v, 22), "policy/v1", "policy/v1beta1"), p.Name)
+	return words.Command("echo", eviction) + " | " +
+		v.Server.Command("create", "--raw", "/api/v1/namespaces/"+p.Namespace+"/pods/"+p.Name+"/eviction", "-f", "-")
 }
 
 // UnitStatus shows whether the node's kubelet runs, and how it last ended.

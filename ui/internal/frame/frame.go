@@ -6,7 +6,9 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/remedy"
+	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
+	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/widget"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
@@ -22,6 +24,9 @@ type Frame struct {
 	HistoryErr error
 	Problems   int
 	Stories    []report.Story
+	// Drains is the progress on every node that is being drained, and Ours the drains that were begun here.
+	Drains []drain.Progress
+	Ours   []session.Drain
 	// ranked has the worst node first. Of those, nodes are the ones that the search admits.
 	ranked, Shown []*watch.NodeRecord
 	Worst         map[watch.Ref]int // 1 + the rank of an object's worst finding
@@ -39,6 +44,7 @@ func New(v View, d *diagnose.Diagnosis) *Frame {
 	f.Stories = report.Stories(f.Visible)
 	f.Problems = report.Problems(f.Stories)
 	f.rankNodes()
+	f.findDrains()
 	return f.searched(v.Search)
 }
 

@@ -39,6 +39,9 @@ func Lines(f *frame.Frame, demo bool, width int) []style.Line {
 	for _, banner := range banners {
 		lines = append(lines, banner.Wrap(width, 1)...)
 	}
+	for _, l := range drains(f) {
+		lines = append(lines, l.Clip(width))
+	}
 	return lines
 }
 

@@ -3,6 +3,7 @@ package page
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
@@ -12,23 +13,29 @@ import (
 	"kubevitals/watch"
 )
 
-// DaemonSet shows where it runs, and why not elsewhere.
-func DaemonSet(ref watch.Ref) *Page {
-	return &Page{Title: "DaemonSet " + ref.String(), Object: ref, Build: func(f *frame.Frame, s *Sheet) {
-		ds := f.DaemonSet(ref)
-		if ds == nil {
+// DaemonSet shows its revisions, where it runs, and why not elsewhere.
+func DaemonSet(h Host, ref watch.Ref) *Page {
+	r := &revisions{host: h, ref: ref}
+	p := &Page{Title: "DaemonSet " + ref.String(), Object: ref, Build: func(f *frame.Frame, s *Sheet) {
+		if r.read(f); r.daemonSet == nil {
 			s.Para(style.Faint.Text("%s", words.Either(f.Has(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
 			return
 		}
-		daemonSetSheet(f, s, ds)
+		daemonSetSheet(f, s, r)
 	}}
+	return r.serve(p)
 }
 
-func daemonSetSheet(f *frame.Frame, s *Sheet, ds *watch.DaemonSetRecord) {
+func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisions) {
 	const label = 10
+	ds := revisions.daemonSet
 	t := f.Table(ds.Ref())
 	s.Pair(label, "Status",
-		style.Normal.Text("desired %d, current %d, ready %d, updated %d", ds.Desired, ds.Current, ds.Ready, ds.Updated))
+		style.Normal.Text("desired %d, current %d, ready %d, updated %d", ds.Desired, ds.Current, ds.Ready, ds.Updated).
+			And(style.Warn, "%s", words.Either(ds.Paused, "; paused", "")))
+	if len(ds.Images) > 0 {
+		s.Pair(label, "Images", style.Normal.Text("%s", strings.Join(ds.Images, ", ")))
+	}
 	s.Pair(label, "Selects",
 		style.Normal.Text("%s%s", cmp.Or(words.Labels(ds.Selector), "every node"),
 			words.Either(ds.Affinity != nil, ", and by affinity", "")))
@@ -37,6 +44,7 @@ func daemonSetSheet(f *frame.Frame, s *Sheet, ds *watch.DaemonSetRecord) {
 	}
 	s.Pair(label, "Churn", style.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnWords(ds.Total)))
 	s.findings("Findings", f.About(ds.Ref()), ds.Ref())
+	revisions.list(s, fewRevisions)
 
 	if t == nil {
 		s.Heading("Nodes")

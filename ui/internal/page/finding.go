@@ -36,6 +36,9 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
 	if object := g.Object; object.Kind != watch.KindCluster {
 		s.link(widget.Row{ID: "object", Object: object}, 0, style.Accent.Text("%s %s", object.Kind, object))
 	}
+	if g.Active() && g.Object.Kind != watch.KindDaemonSet {
+		s.affected(f, g.Nodes, maxAffected)
+	}
 	if cause := f.Finding(g.Cause); cause != nil {
 		s.findings("Cause", []*diagnose.Finding{cause}, g.Object)
 	}

@@ -28,6 +28,7 @@ func Journal(h Host, journal *remedy.Journal) *Page {
 				style.Faint.Text("%s ", e.At.Local().Format("Jan _2 15:04")).And(style.Bold, "%s", e.Title).
 					And(style.Normal, "  by %s on %s", e.User, where))
 			s.Hang(2, style.Normal.Text("  %s", e.Status()))
+			s.Hang(2, style.Faint.Text("  %s", words.Clip(wording.Changed(e), 400)))
 		}
 	}, Footer: func() style.Line {
 		return slices.Concat(style.Hint("enter", "the change "), style.Hint("U", "undo it "),

@@ -46,6 +46,11 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	}
 	s.Pair(label, "Grace",
 		style.Normal.Text("%s", words.Duration(f.Grace.Period)).And(style.Faint, " (%s)", f.Grace.Source))
+	s.affected(f, []string{n.Name}, len(n.Pods))
+	if p, draining := f.Drain(n.Name); draining && n.Node.Closed() {
+		s.Heading("Drain: %s", p.Count())
+		s.waits(p)
+	}
 	about := f.About(watch.NodeRef(n.Name))
 	s.findings("Findings", about, watch.NodeRef(n.Name))
 	plot(f, s, n)

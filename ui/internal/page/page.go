@@ -4,6 +4,7 @@ package page
 import (
 	"context"
 
+	"kubevitals/diagnose"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/tty"
@@ -18,6 +19,8 @@ type Host interface {
 	Copy(lines ...string)
 	// Preview opens the remedies that all the subjects have, at the one named.
 	Preview(subjects []watch.Ref, remedy string)
+	// PreviewOffer opens that one alone.
+	PreviewOffer(diagnose.Offer)
 	// Async runs work elsewhere, and then what it returns on the event goroutine.
 	Async(work func(context.Context) func())
 	// Lend gives run the terminal, for that purpose. It waits, so it is for the work of Async.
@@ -32,6 +35,8 @@ type Page struct {
 	// Object and finding are what keys act on here.
 	Object  watch.Ref
 	Finding string
+	// OfRows is for a page about nothing in particular, on which keys act on the selected row.
+	OfRows bool
 	// Fixed pages are not built again for every frame.
 	Fixed bool
 	// Picker pages open with a search, whose enter takes the choice.
@@ -39,6 +44,8 @@ type Page struct {
 	// Key, if set, gets keys first and reports whether it took one.
 	Key    func(this, before tty.Key) bool
 	Footer func() style.Line
+	// Hints, if set, adds the page's own to the usual footer.
+	Hints func() []style.Line
 	// Change, if set, names the journal entry that U undoes here.
 	Change func() string
 	Closed func()

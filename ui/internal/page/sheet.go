@@ -118,9 +118,13 @@ func (s *Sheet) Sections(sections []wording.Section) {
 		look := looks[section.Kind]
 		for i, content := range section.Lines {
 			if section.Kind == wording.Diff {
-				look = map[byte]style.Style{'+': style.Good, '-': style.Bad}[content[0]]
+				look = diffLook(content)
 			}
 			s.Pair(9, words.Either(i == 0, section.Title, ""), look.Text("%s", content))
 		}
 	}
+}
+
+func diffLook(line string) style.Style {
+	return map[byte]style.Style{'+': style.Good, '-': style.Bad}[line[0]]
 }

@@ -54,7 +54,12 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 		shown := min(len(story)-1, max(spare/max(1, count-i), words.Bit(spare > 0)))
 		spare -= shown
 		rows = append(rows, findingRow(f, story[0], 0, len(story)-1-shown))
-		for _, symptom := range story[1 : 1+shown] {
+		symptoms, impact := story[1:], story.Impact()
+		if impact != nil && shown > 0 { // what is affected comes before how
+			rows, shown = append(rows, findingRow(f, impact, 1, 0)), shown-1
+			symptoms = slices.DeleteFunc(slices.Clone(symptoms), func(g *diagnose.Finding) bool { return g == impact })
+		}
+		for _, symptom := range symptoms[:shown] {
 			rows = append(rows, findingRow(f, symptom, story.Depth(symptom), 0))
 		}
 	}
@@ -156,11 +161,11 @@ func findingRow(f *frame.Frame, g *diagnose.Finding, depth, hidden int) widget.R
 			And(style.Normal, "  %s", g.Summary), 2
 		switch {
 		case depth > 0:
-			l, most = style.Faint.Text("%*s%s ", 3+2*depth, "", f.Glyphs.Branch), 1
+			l = style.Faint.Text("%*s%s ", 3+2*depth, "", f.Glyphs.Branch)
 			if cause := f.Finding(g.Cause); cause != nil && cause.Object != g.Object && g.Object.Kind != watch.KindCluster {
 				l = l.And(style.Bold, "%s  ", g.Object)
 			}
-			l = l.And(style.Normal, "%s", g.Summary)
+			l, most = l.And(style.Normal, "%s", g.Summary), 1+words.Bit(g.Rule == report.ImpactRule)
 		case g.Confidence == diagnose.Possible:
 			l = l.And(style.Faint, " (possible)")
 		}

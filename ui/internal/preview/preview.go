@@ -3,6 +3,7 @@ package preview
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -55,7 +56,7 @@ type Host interface {
 	Notify(style.Line)
 	Post(func())
 	IsNewest(tty.Key) bool
-	StartWrite(*Fix, func(context.Context)) context.CancelFunc
+	StartWrite(x *Fix, outlastsContext bool, apply func(context.Context) (result string)) context.CancelFunc
 }
 
 // New returns a preview that has no plan yet.
@@ -99,7 +100,7 @@ func (x *Fix) MakePlan(plan func(context.Context) (*remedy.Plan, error)) {
 
 // locked reports whether the name has yet to be typed.
 func (x *Fix) locked() bool {
-	return x.plan != nil && x.plan.Blocked == "" && len(x.plan.Guards) > 0 && x.typed != x.plan.Phrase
+	return x.plan != nil && x.plan.Blocked == "" && len(x.plan.Guards) > 0 && !x.plan.Accepts(x.typed)
 }
 
 // press takes every key but those that scroll, go back or quit.
@@ -118,8 +119,10 @@ func (x *Fix) press(this, before tty.Key) bool {
 		return false
 	case (key == "tab" || key == "shift-tab") && len(x.choices) > 1:
 		x.choose(x.chosen + words.Either(key == "tab", 1, -1))
-	case x.locked():
+	case x.locked(), x.typed != "" && strings.HasPrefix(x.plan.Phrase, x.typed+key): // past the short form
 		x.take(key)
+	case key == "a" && x.plan != nil && len(x.plan.Drains) > 1:
+		x.plan.AtOnce, x.Stale = !x.plan.AtOnce, true
 	case key == "y" && x.plan != nil && x.plan.Blocked == "":
 		x.confirm(this, before)
 	case key == "C" && x.plan != nil:
@@ -162,19 +165,26 @@ func (x *Fix) confirm(this, before tty.Key) {
 }
 
 func (x *Fix) apply() {
-	plan, confirmed := x.plan, x.typed == x.plan.Phrase
+	plan, confirmed, isDrain := x.plan, x.plan.Accepts(x.typed), len(x.plan.Drains) > 0
 	x.Title, x.progress, x.Stale, x.Top = "Applying", remedy.Progress{Text: "Reading the objects again"}, true, 0
-	x.cancel = x.host.StartWrite(x, func(ctx context.Context) {
+	following := &x.Page
+	if isDrain { // it may take an hour, so it has a page that can be left
+		following = page.Drains(x.host)
+		x.host.Pop()
+		x.host.Push(following)
+	}
+	x.cancel = x.host.StartWrite(x, isDrain, func(ctx context.Context) string {
 		out := x.session.Apply(ctx, plan, confirmed, func(progress remedy.Progress) {
 			x.host.Post(func() { x.progress, x.Stale = progress, true })
 		})
+		result := fmt.Sprintf("%s, on %s. %s", plan.Title, plan.Context, out.Text)
 		x.host.Post(func() {
 			x.Title, x.outcome, x.Stale = "Result", &out, true
 			x.Change = func() string { return out.ID }
-			if x.host.Top() != &x.Page {
-				x.host.Notify(words.Either(out.Verified, style.Good, style.Bad).
-					Text("%s, on %s. %s", plan.Title, plan.Context, out.Text))
+			if top := x.host.Top(); top == nil || top != following && (!isDrain || top.Title != following.Title) {
+				x.host.Notify(words.Either(out.Verified, style.Good, style.Bad).Text("%s", result))
 			}
 		})
+		return result
 	})
 }

@@ -55,12 +55,15 @@ func (x *Fix) hints() style.Line {
 	case x.progress.Written:
 		return style.Hint("esc", "back; the result will show on this line")
 	case x.cancel != nil:
-		return style.Hint("esc", "stop after the step in hand")
+		return style.Hint("esc", "stop")
 	case x.locked():
-		return slices.Concat(style.Bad.Text(" Type %q to unlock y: ", x.plan.Phrase).And(style.Bold, "%s_ ", x.typed), next,
+		return slices.Concat(style.Bad.Text(" Type %q to unlock y: ", x.plan.Short).And(style.Bold, "%s_ ", x.typed), next,
 			style.Hint("esc", "cancel"))
 	case x.plan == nil || x.plan.Blocked != "":
 		return append(next, style.Hint("esc", "back")...)
+	}
+	if len(x.plan.Drains) > 1 {
+		next = slices.Concat(style.Hint("a", words.Either(x.plan.AtOnce, "one at a time ", "all at once ")), next)
 	}
 	return slices.Concat(style.Hint("y", "apply "), next, style.Hint("C", "copy kubectl "), style.Hint("esc", "cancel"))
 }

@@ -159,13 +159,22 @@ func (h *Hub) newSession(target cluster.Target) *Session {
 	return s
 }
 
-// Keep stops watching every context but these, without waiting.
+// Draining lists the sessions in which a drain still has pods to evict.
+func (h *Hub) Draining() []*Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(h.sessions), func(s *Session) bool {
+		return !slices.ContainsFunc(s.Drains(), Drain.Evicting)
+	})
+}
+
+// Keep stops watching every context but these, without waiting. One in which a drain runs is kept too.
 func (h *Hub) Keep(names ...string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	kept := 0
 	for i, s := range slices.Backward(h.sessions) {
-		if slices.Contains(names, s.Name) {
+		if slices.Contains(names, s.Name) || s.draining() {
 			continue
 		}
 		s.pause("you were looking at another context")

@@ -45,6 +45,7 @@ type Session struct {
 	focus    string
 	trouble  error // with the recorder
 	mutes    []mute
+	drains   []*Drain
 
 	judging sync.Mutex
 	engine  diagnose.Engine
@@ -161,18 +162,4 @@ func (s *Session) suspects() (*watch.Snapshot, string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.Latest().Snapshot, s.focus
-}
-
-// Apply applies a plan, and notes it in the history for reports.
-func (s *Session) Apply(
-	ctx context.Context, p *remedy.Plan, confirmed bool, progress func(remedy.Progress),
-) remedy.Outcome {
-	began := s.Conn.Now()
-	out := s.Fixer.Apply(ctx, p, confirmed, progress)
-	if out.Changed {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.observe(watch.Observation{At: s.Conn.Now(), Fix: &watch.Fix{At: began, Title: p.Title, Outcome: out.Text}})
-	}
-	return out
 }

@@ -1,10 +1,13 @@
 package wording
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"kubevitals/diagnose/remedy"
+	"kubevitals/internal/drain"
+	"kubevitals/internal/words"
 )
 
 // A Section is a titled part of a preview.
@@ -33,20 +36,71 @@ func Plan(p *remedy.Plan) []Section {
 	for _, w := range p.Warnings {
 		warnings = append(warnings, strings.Split(w, "\n")...)
 	}
-	sections := []Section{
+	sections := slices.Concat([]Section{
 		{"Context", Place, []string{p.Context}},
 		{"Blocked", Danger, []string{p.Blocked}},
 		{"Careful", Danger, p.Guards},
 		{"Effect", Prose, p.Effects},
+	}, outlook(p), []Section{
 		{"Warning", Caution, warnings},
 		{"Undo", Prose, []string{p.Reversal}},
 		{"Change", Diff, p.Diff},
 		{"kubectl", Commands, p.Commands},
-	}
+	})
 	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
+}
+
+// outlook says whether a drain will finish, and what it costs.
+func outlook(p *remedy.Plan) []Section {
+	if p.Forecast == nil {
+		return nil
+	}
+	var obstacles, costs []drain.Note
+	for _, n := range p.Forecast.Nodes {
+		obstacles, costs = slices.Concat(obstacles, n.Held, n.Stranded, n.Lost), append(costs, n.Costs...)
+	}
+	var order, unchecked []string
+	if len(p.Drains) > 1 {
+		order = []string{"cordons them all, then " + words.Either(p.AtOnce, "drains them all at once",
+			"drains one at a time; each waits until the pods of the one before are ready elsewhere")}
+	}
+	if len(p.Forecast.Unchecked) > 0 {
+		unchecked = []string{"not checked: " + strings.Join(p.Forecast.Unchecked, "; ")}
+	}
+	return []Section{
+		{"Order", Prose, order},
+		{"Outlook", words.Either(p.Forecast.Clear(), Prose, Caution),
+			slices.Concat([]string{p.Forecast.Verdict()}, first(drain.Lines(obstacles)), unchecked)},
+		{"Cost", Prose, first(drain.Lines(costs))},
+	}
+}
+
+// first keeps a long list from pushing the rest of a preview out of sight.
+func first(lines []string) []string {
+	const most = 8
+	if len(lines) <= most {
+		return lines
+	}
+	return append(lines[:most], fmt.Sprintf("and %d more; kubevitals can-drain lists them", len(lines)-most))
 }
 
 // Change lays out a change that has been made.
 func Change(e *remedy.Entry) []Section {
-	return []Section{{"Change", Diff, e.Diff()}, {"kubectl", Commands, e.Commands}}
+	return []Section{{"Steps", Prose, e.Fates()}, {"Change", Diff, e.Diff()}, {"kubectl", Commands, e.Commands}}
+}
+
+// Changed names every object of a change, by kind.
+func Changed(e *remedy.Entry) string {
+	var kinds []string
+	names := map[string][]string{}
+	for _, object := range e.Objects() {
+		if names[object.Kind] == nil {
+			kinds = append(kinds, object.Kind)
+		}
+		names[object.Kind] = append(names[object.Kind], object.String())
+	}
+	for i, kind := range kinds {
+		kinds[i] = words.Agree(len(names[kind]), kind, kind+"s") + " " + strings.Join(names[kind], ", ")
+	}
+	return strings.Join(kinds, "; ")
 }

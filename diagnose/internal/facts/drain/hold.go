@@ -2,20 +2,16 @@ package drain
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/failing"
+	"kubevitals/internal/budget"
 	"kubevitals/internal/logline"
-	"kubevitals/internal/source"
 	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
 	"kubevitals/watch"
 )
 
@@ -69,8 +65,6 @@ func hold(v *facts.View, n *watch.NodeRecord, p *watch.Pod) Hold {
 			Advice:  "If it may be stopped, remove the annotation",
 			Command: v.Server.Command("annotate", "pod", p.Name, "-n", p.Namespace, key+"-"),
 		}
-	case p.Phase != corev1.PodRunning:
-		return Hold{} // no budget protects it
 	}
 	return budgeted(v, p)
 }
@@ -97,55 +91,28 @@ func terminating(v *facts.View, n *watch.NodeRecord, p *watch.Pod) Hold {
 	return h
 }
 
-type budget struct {
-	source.Item[source.Budget]
-	selector labels.Selector
+// Budgets are those that we watch.
+func Budgets(v *facts.View) budget.Index {
+	return facts.Once(v, func(v *facts.View) budget.Index { return budget.Of(v.Snapshot) })
 }
 
-type budgetsByNamespace map[string][]budget
-
-func indexBudgets(v *facts.View) budgetsByNamespace {
-	all := budgetsByNamespace{}
-	for _, b := range source.Budgets.Items(v.Snapshot) {
-		if selector, err := metav1.LabelSelectorAsSelector(b.Value.Selector); err == nil {
-			all[b.Object.Namespace] = append(all[b.Object.Namespace], budget{b, selector})
-		}
-	}
-	return all
-}
-
-// budgeted asks what the eviction API asks.
 func budgeted(v *facts.View, p *watch.Pod) Hold {
-	have, _ := labels.ConvertSelectorToLabelsMap(p.Labels) // the API server has validated them
-	covering := slices.DeleteFunc(slices.Clone(facts.Once(v, indexBudgets)[p.Namespace]), func(b budget) bool {
-		return !b.selector.Matches(have)
-	})
-	if len(covering) == 0 {
+	verdict := Budgets(v).Judge(p)
+	if !verdict.Holds() {
 		return Hold{}
 	}
-	name, b := covering[0].Object.Name, covering[0].Value
-	h := Hold{Patience: hopeless, Command: v.Server.Command("get", "poddisruptionbudgets", "-n", p.Namespace)}
-	if !slices.Contains([]string{"ReplicaSet", "StatefulSet", "Job", "ReplicationController"}, p.OwnerKind) {
-		b.Owner = cmp.Or(b.Owner, p.OwnerKind)
+	h := Hold{
+		Why: verdict.Why, Patience: hopeless, Command: v.Server.Command("get", "poddisruptionbudgets", "-n", p.Namespace),
 	}
-	switch {
-	case len(covering) > 1:
-		h.Why = fmt.Sprintf("is under two disruption budgets, %s and %s, so it can never be evicted", name,
-			covering[1].Object.Name)
+	switch verdict.Answer {
+	case budget.Twice:
 		h.Kind, h.Advice = "pods are under two budgets", "Make only one of them select it"
-	case b.Allowed > 0, !p.Ready && (b.EvictsUnready || b.Healthy >= b.Needed && b.Needed > 0):
-		return Hold{}
-	case b.Needed >= b.Expected && b.Owner != "":
-		h.Why = fmt.Sprintf("is under the disruption budget %s, which needs %d of %s until its %s changes that", name,
-			b.Needed, words.Count(int(b.Expected), "pod"), b.Owner)
+	case budget.Operator:
 		h.Kind, h.Advice, h.Patience = "operators hold their pods", "See why that operator does not let it go", Patience
-	case b.Needed >= b.Expected:
-		h.Why = fmt.Sprintf("is under the disruption budget %s, which can never allow it: it needs %d of %s", name,
-			b.Needed, words.Count(int(b.Expected), "pod"))
+	case budget.Never:
 		h.Kind, h.Advice = "budgets can never allow it", "Add a replica, or loosen the budget"
 	default:
-		h.Why = fmt.Sprintf("is under the disruption budget %s, which needs %d healthy pods and has %d of %d%s", name,
-			b.Needed, b.Healthy, b.Expected, waitsFor(v, covering[0]))
+		h.Why += waitsFor(v, verdict.Budget)
 		h.Kind, h.Advice, h.Patience = "budgets wait for healthy pods", "Make its other pods ready", Patience
 		h.Moved = facts.Once(v, indexStarting)[p.Workload()]
 	}
@@ -168,12 +135,10 @@ func indexStarting(v *facts.View) newestByWorkload {
 }
 
 // waitsFor tells of a pod under the budget that has nowhere to go.
-func waitsFor(v *facts.View, b budget) string {
+func waitsFor(v *facts.View, b budget.Budget) string {
 	for _, p := range v.Unplaced() {
-		have, _ := labels.ConvertSelectorToLabelsMap(p.Labels)
-		if p.Namespace == b.Object.Namespace && p.Detail().Message != "" && b.selector.Matches(have) {
-			said, _, _ := strings.Cut(p.Detail().Message, " preemption:")
-			return fmt.Sprintf("; %s is not scheduled: %s", p.Name, words.Clip(said, 200))
+		if p.Detail().Message != "" && b.Covers(p) {
+			return "; " + workload.WhyUnready(v.Snapshot, p)
 		}
 	}
 	return ""

@@ -124,3 +124,12 @@ func indexMachines(v *facts.View) machines {
 	}
 	return byID
 }
+
+// ShutdownTaint is a cloud's word that a node's machine is stopped.
+const ShutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
+
+// Gone reports whether a silent node's pods are known not to run: its machine is stopped, or back under another name.
+func Gone(v *facts.View, n *watch.NodeRecord) bool {
+	twin, _ := Successor(v, n)
+	return n.Readiness() == watch.Unknown && (twin != nil || n.Node.HasTaint(ShutdownTaint))
+}

@@ -9,6 +9,7 @@ import (
 	"kubevitals/diagnose/internal/facts/outage"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/internal/shell"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -66,5 +67,5 @@ func apiServerUnhealthy(v *facts.View) []*rule.Candidate {
 		f.Severity, f.Causes = finding.Critical, effect.LostHeartbeats|effect.CallsFail|effect.Stall|effect.Unmarked
 	}
 	f.Object = finding.Cluster
-	return []*rule.Candidate{f.Advise("Read its checks", v.Server.Command("get", "--raw", "/readyz?verbose"))}
+	return []*rule.Candidate{f.Advise("Read its checks", shell.Health(v))}
 }

@@ -78,7 +78,7 @@ func massSilence(v *facts.View, g outage.Group) *rule.Candidate {
 
 // suspect says where to look.
 func suspect(v *facts.View, f *rule.Candidate, g outage.Group) {
-	uptime, health := shell.On(v, f.Nodes[0], "uptime"), v.Server.Command("get", "--raw", "/readyz?verbose")
+	uptime, health := shell.On(v, f.Nodes[0], "uptime"), shell.Health(v)
 	switch {
 	case g.Total:
 		f.Summary += "; suspect the control plane, or the nodes' way to it"

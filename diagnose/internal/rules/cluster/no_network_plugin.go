@@ -11,6 +11,7 @@ import (
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/outage"
 	"kubevitals/diagnose/internal/finding"
+	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/rule"
 	"kubevitals/diagnose/internal/shell"
 	"kubevitals/diagnose/placement"
@@ -62,6 +63,9 @@ func noNetworkPlugin(v *facts.View) []*rule.Candidate {
 	t := v.Table(slices.MaxFunc(plugins, func(a, b *watch.DaemonSetRecord) int { return a.Desired - b.Desired }).Ref())
 	f.Summary = fmt.Sprintf("%s, because the network plugin %s does not run there: %s", lack, t.Ref(),
 		t.Row(first.Name).Reason)
+	if o := remedies.OfferToleration(v, t, first.Name); o.ID != "" && t.Row(first.Name).State == placement.Tainted {
+		return []*rule.Candidate{f.Offer(o)}
+	}
 	return []*rule.Candidate{f.Advise("Let it run there", shell.Kubectl(v, "edit", t))}
 }
 

@@ -38,6 +38,7 @@ func createRefused(v *facts.View, t *placement.Table) *rule.Candidate {
 	if v.Age(t.Refusal.Last) > time.Minute {
 		f.Confidence = finding.Likely // it may have been put right, with the retry yet to come
 	}
+	offerRollbackIfNew(v, f, t, rows)
 	if r, ok := known.Refused(said, t.Namespace); ok {
 		f.Summary = "its pods are refused: " + r.Means
 		return f.Advise(r.Advice, v.Server.Command(r.Kubectl...))

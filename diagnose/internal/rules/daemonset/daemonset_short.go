@@ -47,7 +47,7 @@ func daemonSetShort(v *facts.View, t *placement.Table) *rule.Candidate {
 	f.Blames = downNodes(rows)
 	// On those, the node is why the pod is missing, not the other way round.
 	f.Covers = slices.DeleteFunc(f.Covers, func(node watch.Ref) bool { return slices.Contains(f.Blames, node.Name) })
-	return f.Figure("desired", float64(t.Targets)).Figure("ready", float64(t.Running())).
+	return offerRollbackIfNew(v, f, t, rows).Figure("desired", float64(t.Targets)).Figure("ready", float64(t.Running())).
 		Offer(remedies.OfferDeletePods(v, t, curable(t, rows)))
 }
 

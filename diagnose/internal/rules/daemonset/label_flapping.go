@@ -10,6 +10,7 @@ import (
 	"kubevitals/diagnose/internal/facts/traits"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/internal/shell"
 	"kubevitals/diagnose/placement"
 	"kubevitals/watch"
 )
@@ -56,7 +57,7 @@ func labelFlapping(v *facts.View, t *placement.Table, nodes []*watch.NodeRecord)
 					"the label %s keeps vanishing and being set again by %s, and its pods follow", want,
 					cmp.Or(last.Writer, "an unnamed client")).
 					Advise("See who manages the node's labels",
-						v.Server.Command("get", "node", n.Name, "-o", "yaml", "--show-managed-fields"))
+						shell.Managers(v, "node", n.Name))
 			}
 			f.Nodes = append(f.Nodes, n.Name)
 			if len(f.Nodes) <= rule.MaxListed {

@@ -23,7 +23,8 @@ func init() {
 			if len(rows) == 0 {
 				return nil
 			}
-			return blocked(v, t, rows, finding.Certain, "cannot start on %s: %s", daemon.On(rows), rows[0].Reason).
+			f := blocked(v, t, rows, finding.Certain, "cannot start on %s: %s", daemon.On(rows), rows[0].Reason)
+			return offerRollbackIfNew(v, f, t, rows).
 				Advise("Remove the holder, or change this DaemonSet's port", shell.Kubectl(v, "edit", t)).
 				Offer(remedies.OfferExcludeNodes(v, t, rows), remedies.OfferDisable(v, t.DaemonSetRecord, t.Troubles))
 		}),

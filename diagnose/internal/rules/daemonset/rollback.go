@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,20 +11,18 @@ import (
 	"kubevitals/diagnose/internal/rule"
 	"kubevitals/diagnose/internal/shell"
 	"kubevitals/diagnose/placement"
+	"kubevitals/internal/rollout"
+	"kubevitals/internal/source"
 	"kubevitals/watch"
 )
-
-// steadyAfter is how long a container must have run since its last exit for its pod to count as working.
-// One without a readiness probe is ready between its crashes.
-const steadyAfter = 10 * time.Minute
 
 // contrast says what sets the failing pods apart: their template, or their nodes.
 func contrast(v *facts.View, f *rule.Candidate, t *placement.Table, rows []placement.Row) *rule.Candidate {
 	var old, current []*watch.Pod // those that work
 	for _, p := range t.Pods {
-		if works(v, p) && t.Outdated(p) {
+		if rollout.Works(p, v.Now) && t.Outdated(p) {
 			old = append(old, p)
-		} else if works(v, p) && !tooYoungToTell(p, rows[0], v.Now) {
+		} else if rollout.Works(p, v.Now) && !tooYoungToTell(p, rows[0], v.Now) {
 			current = append(current, p)
 		}
 	}
@@ -39,32 +38,28 @@ func contrast(v *facts.View, f *rule.Candidate, t *placement.Table, rows []place
 		f.Saw(t.Written,
 			"its template went back to an earlier one, so another rollback would bring back the one that was given up")
 	case len(old) > 0:
-		f.Summary += "; only the new template fails" + revision(t, rows)
-		return adviseRollback(v, f, t, slices.MaxFunc(old, func(a, b *watch.Pod) int {
+		f.Summary += "; only the new template fails" + revision(v, t, rows)
+		return offerRollback(v, f, t, slices.MaxFunc(old, func(a, b *watch.Pod) int {
 			return int(a.Generation - b.Generation)
 		}))
 	case failsSinceEdit(v, t, rows):
 		f.Summary += "; no pod has worked since its template was changed"
-		return f.Advise("See what changed", shell.Rollout(v, "history", t)).
-			Advise("Roll back, if the revision before this one worked", shell.Rollout(v, "undo", t))
+		return offerRollback(v, f, t, nil)
 	}
 	return f.Offer(remedies.OfferDeletePods(v, t, curable(t, rows)), remedies.OfferExcludeNodes(v, t, rows))
 }
 
-// revision names the ControllerRevision of the failing pods, as an aside.
-func revision(t *placement.Table, rows []placement.Row) string {
+// revision names that of the failing pods, as an aside: by its number, if we can read that.
+func revision(v *facts.View, t *placement.Table, rows []placement.Row) string {
+	if history := rollout.Of(v.Snapshot, t.DaemonSetRecord); len(history) > 0 {
+		return fmt.Sprintf(" (revision %d)", history[0].Number)
+	}
 	for _, r := range rows {
 		if r.Pod.Template != "" && !t.Outdated(r.Pod) {
 			return " (revision " + t.Name + "-" + r.Pod.Template + ")"
 		}
 	}
 	return ""
-}
-
-func works(v *facts.View, p *watch.Pod) bool {
-	return p.Ready && !slices.ContainsFunc(p.Detail().Containers, func(c watch.Container) bool {
-		return c.Restarts > 0 && c.Exit != "Unknown" && v.Age(c.ExitedAt) < steadyAfter // Unknown is a reboot's
-	})
 }
 
 // tooYoungToTell reports whether p may only not have crashed yet.
@@ -92,13 +87,38 @@ func failsSinceEdit(v *facts.View, t *placement.Table, rows []placement.Row) boo
 		(t.Written.IsZero() || v.Age(t.Written) < 6*time.Hour)
 }
 
-// adviseRollback leads back to the template of a pod that works. A plain undo goes back one revision only.
-func adviseRollback(v *facts.View, f *rule.Candidate, t *placement.Table, working *watch.Pod) *rule.Candidate {
-	if working.Generation == t.Generation-1 || working.Template == "" {
+// offerRollback falls back on advice where the revisions cannot be read.
+// Working is a pod of an earlier template, or nil.
+func offerRollback(v *facts.View, f *rule.Candidate, t *placement.Table, working *watch.Pod) *rule.Candidate {
+	back := remedies.OfferRollback(v, t)
+	f.Offer(back, remedies.OfferPause(v, t))
+	switch {
+	case back.ID != "":
+		return f
+	case source.Revisions.Status(v.Snapshot).State == watch.Live && !t.Unseen:
+		return f.Advise("No earlier revision is left that may work, so correct the template", shell.Kubectl(v, "edit", t))
+	case working == nil:
+		return f.Advise("See what changed", shell.Rollout(v, "history", t)).
+			Advise("Roll back, if the revision before this one worked", shell.Rollout(v, "undo", t))
+	case working.Generation == t.Generation-1 || working.Template == "":
 		return f.Advise("Roll back, unless this change was itself a rollback", shell.Rollout(v, "undo", t))
 	}
+	// A plain undo goes back one revision only.
 	return f.Advise("The template was changed more than once since that of "+working.Name+
-		", which works. Find that one's revision, "+
-		"and roll back to it with --to-revision",
+		", which works. Find that one's revision, and roll back to it with --to-revision",
 		v.Server.Command("get", "controllerrevision", t.Name+"-"+working.Template, "-n", t.Namespace))
+}
+
+// offerRollbackIfNew is for troubles that a template can bring about, such as a larger request or another port.
+// The template is to blame if the pods in trouble are of it, and none of its pods works where earlier ones do.
+func offerRollbackIfNew(v *facts.View, f *rule.Candidate, t *placement.Table, rows []placement.Row) *rule.Candidate {
+	history := rollout.Of(v.Snapshot, t.DaemonSetRecord)
+	good, _ := history.LastGood()
+	ofNewTemplate := slices.ContainsFunc(rows, func(r placement.Row) bool {
+		return r.State != placement.NodeDown && (r.Pod == nil || !t.Outdated(r.Pod))
+	})
+	if ofNewTemplate && good.Healthy() && history[0].Present.Working == 0 {
+		f.Offer(remedies.OfferRollback(v, t), remedies.OfferPause(v, t))
+	}
+	return f
 }

@@ -12,7 +12,6 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/rule"
-	"kubevitals/diagnose/internal/shell"
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -23,7 +22,7 @@ func init() {
 		Name: "rollout-breaks-nodes", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
 		Holds: "nodes fail soon after they get a DaemonSet's new pod, in the order in which they get it, " +
 			"while those that have yet to get it stay well",
-		Do:     "Roll back at once, before it reaches more nodes. A DaemonSet cannot be paused.",
+		Do:     "Roll back or pause at once, before it reaches more nodes.",
 		Causes: effect.MachineFailure | effect.CallsFail | effect.RuntimeFails | effect.PodsFailing | effect.Reboot,
 		Many:   "a rollout breaks %d nodes",
 		Judge: func(v *facts.View) []*rule.Candidate {
@@ -110,8 +109,7 @@ func rolloutBreaksNodes(v *facts.View, t *placement.Table, onsets map[string]tim
 	if t.Generation <= 1 {
 		return f.Offer(remedies.OfferDisable(v, t.DaemonSetRecord, t.Troubles))
 	}
-	return f.Advise("Roll back. A node that is cut off keeps the new pod until you stop it there",
-		shell.Rollout(v, "undo", t))
+	return offerRollback(v, f, t, nil).Advise("A node that is cut off keeps the new pod until you stop it there", "")
 }
 
 func byDelay(a, b blow) int { return cmp.Compare(a.delay(), b.delay()) }

@@ -3,6 +3,7 @@ package daemonset
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -12,8 +13,8 @@ import (
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/daemon"
 	"kubevitals/diagnose/internal/finding"
+	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/rule"
-	"kubevitals/diagnose/internal/shell"
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -56,11 +57,11 @@ func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
 	if slices.ContainsFunc(rows, func(r placement.Row) bool {
 		return r.State != placement.NodeDown && (r.Pod == nil || !t.Outdated(r.Pod))
 	}) {
-		return f.Advise("See why the new pods do not run", words.Command("kubevitals", "why", t.Ref().String()))
+		return offerRollbackIfNew(v, f, t, rows).
+			Advise("See why the new pods do not run",
+				strings.TrimSpace(words.Command("kubevitals", "why", t.Ref().String())+" "+v.Server.Kubectl))
 	}
-	limit := words.Either(scaled(t.MaxSurge, t.Desired) > 0, "maxSurge", "maxUnavailable") // only one may be above zero
-	return f.Advise("Let it pass those nodes", shell.Kubectl(v, "patch", t, "--type=merge", "-p",
-		fmt.Sprintf(`{"spec":{"updateStrategy":{"rollingUpdate":{%q:%d}}}}`, limit, len(rows)+1)))
+	return f.Offer(remedies.OfferRaiseBudget(v, t, len(rows)))
 }
 
 // unavailable adds to the stuck pods those that keep restarting, which are ready now and then, and so never stuck.

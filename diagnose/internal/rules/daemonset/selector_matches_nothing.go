@@ -37,8 +37,7 @@ func selectorMatchesNothing(v *facts.View, t *placement.Table) *rule.Candidate {
 	if t.Selector[remedies.DisabledLabel] != "" {
 		return rule.Found(finding.Info, finding.Certain, t.Written,
 			"disabled: it selects %s, which no node has", remedies.DisabledLabel).
-			Advise("Enable it again",
-				remedies.EditTemplate(v, finding.Offer{Subject: t.Ref()}, nil, "nodeSelector", remedies.DisabledLabel).Command)
+			Offer(remedies.OfferEnable(v, t))
 	}
 	for _, want := range traits.Wanted(t.DaemonSet) {
 		// A list of alternatives, or of machine types, is full of near neighbours.
@@ -52,13 +51,7 @@ func selectorMatchesNothing(v *facts.View, t *placement.Table) *rule.Candidate {
 		f := rule.Found(finding.Warning, finding.Likely, t.Written,
 			"selects %s, which no node has; did you mean %s?", want, near).
 			Saw(v.Now, "%s is on %s", near, words.Count(traits.Index(v).Nodes[near], "node"))
-		if _, plain := t.Selector[want.Key]; !plain {
-			return f.Advise("Correct its affinity", shell.Kubectl(v, "edit", t))
-		}
-		change := map[string]any{want.Key: nil}
-		change[near.Key] = near.Value
-		return f.Advise("Correct the selector",
-			remedies.EditTemplate(v, finding.Offer{Subject: t.Ref()}, change, "nodeSelector").Command)
+		return offerOrEdit(v, f, t, remedies.OfferCorrectSelector(v, t, want, near), "Correct what it selects")
 	}
 	return rule.Found(finding.Info, finding.Certain, t.Written,
 		"selects no node (%s)", cmp.Or(words.Labels(t.Selector), "by its affinity"))
@@ -78,5 +71,13 @@ func barredEverywhere(v *facts.View, t *placement.Table) *rule.Candidate {
 		(v.Age(n.Node.Created) > facts.JoinPatience || t.Created.After(n.Node.Created) && v.Age(t.Created) > time.Minute) {
 		f.Severity, f.Confidence = finding.Warning, finding.Likely
 	}
-	return f.Advise("Add a toleration to its template", shell.Kubectl(v, "edit", t))
+	return offerOrEdit(v, f, t, remedies.OfferToleration(v, t, row.Node), "Add a toleration to its template")
+}
+
+// offerOrEdit falls back on advice where one change would not bring it onto any node.
+func offerOrEdit(v *facts.View, f *rule.Candidate, t *placement.Table, o finding.Offer, advice string) *rule.Candidate {
+	if o.ID == "" {
+		return f.Advise(advice, shell.Kubectl(v, "edit", t))
+	}
+	return f.Offer(o)
 }

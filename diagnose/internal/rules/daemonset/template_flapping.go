@@ -10,6 +10,7 @@ import (
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/internal/shell"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -26,7 +27,10 @@ func init() {
 }
 
 func templateFlapping(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
-	edits := slices.DeleteFunc(slices.Clone(d.Edits), func(e watch.Edit) bool { return v.Age(e.At) > facts.Window })
+	// A rollback and its undo return to old values too, but each of ours was confirmed by a person.
+	edits := slices.DeleteFunc(slices.Clone(d.Edits), func(e watch.Edit) bool {
+		return v.Age(e.At) > facts.Window || e.Writer == "kubevitals"
+	})
 	if len(edits) < 4 {
 		return nil
 	}
@@ -48,5 +52,5 @@ func templateFlapping(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 	}
 	return f.Figure("edits", float64(len(edits))).
 		Advise("See who owns which field",
-			v.Server.Command("get", "daemonset", d.Name, "-n", d.Namespace, "-o", "yaml", "--show-managed-fields"))
+			shell.Managers(v, "daemonset", d.Name, "-n", d.Namespace))
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/watch"
 )
 
 func TestTemplateFlapping(t *testing.T) {
@@ -14,4 +15,13 @@ func TestTemplateFlapping(t *testing.T) {
 			w.Pass(20 * time.Second)
 		}
 	}, ruletest.Want{Sick: []string{"warning template-flapping ns/agent"}})
+}
+
+func TestOurOwnRollbacksAreNoFlapping(t *testing.T) {
+	w := ruletest.New()
+	for i := range 6 {
+		w.Roll(uint16(1+i%2), func(d *watch.DaemonSet) { d.Writer = "kubevitals" })
+		w.Pass(10 * time.Second)
+	}
+	w.Quiet(t)
 }

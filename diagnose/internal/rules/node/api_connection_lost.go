@@ -59,7 +59,7 @@ func apiConnectionLost(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Node == nil && brief && !strings.Contains(fact.Subject, "closed") {
 		f.Severity = finding.Info
 	}
-	f.Offer(remedies.OfferCordon(v, n))
+	f.Offer(remedies.ForSilent(v, n, false)...)
 	if unresolved {
 		return f.Advise("Check its name servers", shell.Script(v, n.Name, "cat /etc/resolv.conf; resolvectl status"))
 	}

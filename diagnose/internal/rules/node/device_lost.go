@@ -58,5 +58,5 @@ func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Ti
 
 // podsOn is the command that lists a node's pods.
 func podsOn(v *facts.View, n *watch.NodeRecord) string {
-	return v.Server.Command("get", "pods", "-A", "--field-selector", "spec.nodeName="+n.Name)
+	return v.Server.Command("get", "pods", "--all-namespaces", "--field-selector", "spec.nodeName="+n.Name)
 }

@@ -12,6 +12,7 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/internal/shell"
 	"kubevitals/internal/logline"
 	"kubevitals/internal/source"
 	"kubevitals/internal/words"
@@ -93,7 +94,8 @@ func heldOtherwise(
 		return nil // within its grace period
 	case left == 0 && len(deletion.Volumes) > 0:
 		f.Summary = "its pods are gone, and the volume " + words.List(deletion.Volumes, 1) + " is still attached"
-		f.Advise("See why it is not detached", v.Server.Command("get", "volumeattachments"))
+		f.Advise("See why it is not detached",
+			words.Either(shell.Since(v, 10), v.Server.Command("get", "volumeattachments"), ""))
 	case attempt.Says != "":
 		f.Summary = logline.Gist(attempt.Says)
 	case left == 0 && len(deletion.Finalizers) > 0:
@@ -106,7 +108,7 @@ func heldOtherwise(
 	}
 	if status := source.Budgets.Status(v.Snapshot); left > 0 && status.State != watch.Live {
 		f.Or("a disruption budget, which we have not read", "one of its pods' allows no disruption",
-			v.Server.Command("get", "poddisruptionbudgets", "-A"))
+			v.Server.Command("get", "poddisruptionbudgets", "--all-namespaces"))
 	}
 	return f.Saw(v.Now, "%s left to remove", words.Count(left, "pod")).Advise("See what is left on it", podsOn(v, n))
 }

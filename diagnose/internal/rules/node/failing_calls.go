@@ -57,7 +57,7 @@ func describeFailure(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, stat
 		f.Summary = cannotReach
 		f.Advise("Check the firewall, route, DNS and load balancer between it and the address that it calls", route).
 			Advise("If many nodes fail so, the API server itself may be too slow for them",
-				v.Server.Command("get", "--raw", "/readyz?verbose"))
+				shell.Health(v))
 	case status == "":
 		f.Summary = running + "its calls to the API server fail at once: its credentials or its connections are refused"
 		f.Advise("See whether its certificate has expired", certificate).
@@ -68,12 +68,13 @@ func describeFailure(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, stat
 	case status == "429", strings.HasPrefix(status, "5"):
 		f.Summary = fmt.Sprintf("%sthe API server fails its requests (%s)", running, status)
 		f.Advise("Check the API server and etcd, then any webhook on Leases or Nodes",
-			v.Server.Command("get", "--raw", "/readyz?verbose"))
+			shell.Health(v))
 	default:
 		f.Summary = fmt.Sprintf("%sthe API server refuses its requests (%s)", running, status)
 		f.Advise("Its certificate must be for system:node:"+n.Name, certificate).
 			Advise("If it is, look for a webhook or a policy on Leases or Nodes",
-				v.Server.Command("get", "validatingwebhookconfigurations,validatingadmissionpolicies"))
+				v.Server.Command("get",
+					"validatingwebhookconfigurations"+words.Either(shell.Since(v, 30), ",validatingadmissionpolicies", "")))
 	}
 	f.Advise("Its log has the error", shell.ReadLog(v, n.Name))
 }

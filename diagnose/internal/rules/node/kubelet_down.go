@@ -22,7 +22,7 @@ func init() {
 			if f == nil {
 				return nil
 			}
-			return f.Offer(remedies.OfferCordon(v, n)).
+			return f.Offer(remedies.ForSilent(v, n, false)...).
 				Or("a firewall rejects connections to and from it", "its unit is active", shell.UnitStatus(v, n.Name)).
 				Advise("See why it stopped", shell.UnitStatus(v, n.Name)).
 				Advise("Start it", shell.RestartKubelet(v, n.Name)).

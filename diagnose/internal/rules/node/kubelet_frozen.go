@@ -31,7 +31,7 @@ func init() {
 				f.Saw(p.Created, "pod %s landed %s before%s", p.Ref(), words.Duration(f.Since.Sub(p.Created)),
 					words.Either(p.MemoryLimited, "", ", with no memory limit"))
 			}
-			return f.Offer(remedies.OfferCordon(v, n)).
+			return f.Offer(remedies.ForSilent(v, n, false)...).
 				Or("the whole machine is starved of memory or disk",
 					"ssh hangs too, or the load is very high", shell.On(v, n.Name, "uptime")).
 				Advise("See its state: T is stopped, and D waits for a disk",

@@ -23,7 +23,7 @@ func init() {
 			if f == nil {
 				return nil
 			}
-			return f.Offer(remedies.OfferCordon(v, n), remedies.OfferOutOfService(v, n), remedies.OfferDeleteNode(v, n)).
+			return f.Offer(remedies.ForSilent(v, n, true)...).
 				Advise("Look at the console and power state of "+cmp.Or(n.Node.Identity.ProviderID, "the machine")+
 					", then at its link, routes and firewall", "").
 				Or("it runs, and only its way to the control plane is cut", "it answers you", shell.On(v, n.Name, "uptime"))

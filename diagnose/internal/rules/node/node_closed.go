@@ -13,10 +13,12 @@ import (
 	"kubevitals/diagnose/internal/facts/changes"
 	"kubevitals/diagnose/internal/facts/daemon"
 	"kubevitals/diagnose/internal/facts/drain"
+	"kubevitals/diagnose/internal/facts/machine"
 	"kubevitals/diagnose/internal/facts/outage"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -55,8 +57,10 @@ func nodeClosed(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			f.Severity = finding.Critical
 			f.Saw(p.Created, "%s is Pending: %s", p.Ref(), p.Detail().Message)
 		}
-		return f.Advise("If the node works without what that taint waits for, remove it",
-			v.Server.Command("taint", "node", n.Name, t.Key+"-"))
+		if _, mirrors := conditionTaints[t.Key]; mirrors {
+			f.Advise("Check the controller manager, which should have lifted it", "")
+		}
+		return f.Offer(letInLifter(v, n, t), remedies.OfferRemoveTaint(v, n, t))
 	}
 	return oldCordon(v, n)
 }
@@ -77,8 +81,11 @@ func outlived(v *facts.View, n *watch.NodeRecord, t corev1.Taint) (why string, s
 		if c := n.Node.Condition(kind); kind == "Ready" || c.Status == "False" {
 			why, since = "its condition has passed, and the controller manager has not lifted it", latest(since, c.Since)
 		}
-	case t.Key == corev1.TaintNodeOutOfService, t.Key == shutdownTaint:
+	case t.Key == corev1.TaintNodeOutOfService, t.Key == machine.ShutdownTaint:
 		why, patience = "its machine is back, and nobody has removed the mark", time.Minute
+		if t.Key == corev1.TaintNodeOutOfService && added.Before(n.Since()) && !added.IsZero() {
+			patience = 0 // no controller lifts this one
+		}
 	case daemon.StartUp(t):
 		why = liftedBy(v, n, t)
 	case !added.IsZero() && added.Sub(n.Node.Created) > time.Minute && isRemoval(n, t):
@@ -90,6 +97,16 @@ func outlived(v *facts.View, n *watch.NodeRecord, t corev1.Taint) (why string, s
 func isRemoval(n *watch.NodeRecord, t corev1.Taint) bool {
 	removal := n.Node.RemovalTaint()
 	return removal != nil && removal.Key == t.Key
+}
+
+// letInLifter is for a DaemonSet that cannot remove its start-up taint, because taints keep it off the node.
+func letInLifter(v *facts.View, n *watch.NodeRecord, t corev1.Taint) finding.Offer {
+	for _, table := range v.Tables {
+		if daemon.Lifts(table, t) && table.Row(n.Name).State == placement.Tainted {
+			return remedies.OfferToleration(v, table, n.Name)
+		}
+	}
+	return finding.Offer{}
 }
 
 // liftedBy tells of whatever should remove a start-up taint.

@@ -48,7 +48,7 @@ func nodeSilent(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	}
 	f.Saw(n.Since(), "the controller marked it Unknown: %s", n.Node.Condition("Ready").Message)
 	f.Checks = checks(v, n)
-	return f.Offer(remedies.OfferCordon(v, n), remedies.OfferOutOfService(v, n), remedies.OfferDeleteNode(v, n)).
+	return f.Offer(remedies.ForSilent(v, n, true)...).
 		Advise("Read its kubelet's log", shell.ReadLog(v, n.Name)).
 		Advise("See whether the machine and its kubelet are up", shell.UnitStatus(v, n.Name))
 }

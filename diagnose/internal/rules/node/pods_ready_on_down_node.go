@@ -42,6 +42,8 @@ func podsReadyOnDownNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if len(pods) == 0 {
 		return nil
 	}
+	// Applications matter more than daemons, which serve only this node.
+	slices.SortStableFunc(pods, func(a, b *watch.Pod) int { return words.Bit(b.Drainable()) - words.Bit(a.Drainable()) })
 	f := rule.Found(finding.Warning, finding.Likely, n.Since(), "")
 	names := make([]string, len(pods)) // only the first are shown, and the rest counted
 	for i, p := range pods[:min(len(pods), rule.MaxListed)] {

@@ -32,8 +32,6 @@ func init() {
 	})
 }
 
-const shutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
-
 func staleNode(v *facts.View, n *watch.NodeRecord, stops []time.Time) *rule.Candidate {
 	if n.Readiness() == watch.Ready || n.LastBeat.After(n.Since()) && !n.Guessed && v.Age(n.LastBeat) < v.Grace.Period {
 		return nil
@@ -49,10 +47,10 @@ func staleNode(v *facts.View, n *watch.NodeRecord, stops []time.Time) *rule.Cand
 		}
 	case outage.Expected(v, n):
 		return nil
-	case n.Node.HasTaint(shutdownTaint) && v.Age(n.Since()) > 10*time.Minute:
+	case n.Node.HasTaint(machine.ShutdownTaint) && v.Age(n.Since()) > 10*time.Minute:
 		f = rule.Found(finding.Critical, finding.Likely, n.Since(),
 			"down %s, and the cloud says that its machine is stopped", down).
-			Saw(n.Since(), "it has the taint %s", shutdownTaint).
+			Saw(n.Since(), "it has the taint %s", machine.ShutdownTaint).
 			Advise("If it was stopped on purpose, start it again when you need it; its Node will be Ready as it was", "").
 			Offer(remedies.OfferOutOfService(v, n))
 	case silent && v.Age(n.Since()) > time.Hour && len(machine.SigningRequests(v, n.Name)) == 0 &&

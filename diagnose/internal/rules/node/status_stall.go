@@ -56,7 +56,7 @@ func statusStall(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	case watch.SlowServer:
 		f.Summary, f.Confidence = "the API server, or the way to it, took "+took+" to answer a heartbeat", finding.Likely
 		f.Like("waiting for the API server").
-			Advise("Check the API server and etcd", v.Server.Command("get", "--raw", "/healthz?verbose"))
+			Advise("Check the API server and etcd", shell.Health(v))
 	default:
 		// Heartbeats have a client of their own, which kubeAPIQPS does not limit.
 		f.Summary = "a request about its Node waited " + took + " in the kubelet's own rate limiter; heartbeats bypass that"

@@ -7,6 +7,7 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/internal/shell"
 	"kubevitals/internal/source"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -34,7 +35,8 @@ func init() {
 			return f.Saw(f.Since, "no heartbeat since").
 				Saw(v.Now, "the grace period is %s (%s)", words.Duration(v.Grace.Period), v.Grace.Source).
 				Advise("See whether a controller manager holds its lease",
-					v.Server.Command("get", "lease", "kube-controller-manager", "-n", "kube-system", "-o", "yaml")).
+					v.Server.Command("get", words.Either(shell.Since(v, 17), "lease", "endpoints"),
+						"kube-controller-manager", "-n", "kube-system", "-o", "yaml")).
 				Offer(remedies.OfferCordon(v, n))
 		}),
 	})

@@ -24,6 +24,9 @@ func (s *stream) list(link context.Context, path string, relist bool) (string, e
 	var limited bool
 	for _, selector := range selectors {
 		query := url.Values{"limit": {strconv.Itoa(pageSize)}, "fieldSelector": {selector}}
+		if s.LabelSelector != "" {
+			query.Set("labelSelector", s.LabelSelector)
+		}
 		if !relist {
 			// From the server's cache where it has one, which ignores the limit. A
 			// relist cannot, since another replica's cache might take us back in time.

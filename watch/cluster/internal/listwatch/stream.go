@@ -162,6 +162,9 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	if s.ObjectName != "" {
 		query.Set("fieldSelector", s.Selector())
 	}
+	if s.LabelSelector != "" {
+		query.Set("labelSelector", s.LabelSelector)
+	}
 	if s.idle {
 		// A server sends a bookmark just before it ends a watch. Without those, a
 		// quiet stream's place in a busy cluster would expire.

@@ -1,0 +1,45 @@
+package remedies
+
+import (
+	"fmt"
+	"slices"
+
+	"kubevitals/diagnose/internal/facts"
+	"kubevitals/diagnose/internal/finding"
+	"kubevitals/diagnose/internal/shell"
+	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
+	"kubevitals/watch"
+)
+
+// ForceDeletePods frees the pods of a machine that is off, on servers that are too old for the out-of-service taint.
+const ForceDeletePods = "force-delete-pods"
+
+func init() {
+	register(Remedy{
+		ID: ForceDeletePods, Rank: 52, For: forNode(offerForceDelete), Rights: []Right{deletePods},
+		Plan: func(d *Draft) {
+			d.Operation, d.Stranded, d.Force = DeleteFromSilentNode, finding.GroundsOf(&d.Offer).Pods, true
+			d.rescue(controlled)
+			d.effect("deletes %s with no word from their kubelet", words.Count(len(d.Stranded), "pod"))
+			if slices.ContainsFunc(d.Stranded, func(p *watch.Pod) bool { return len(p.Detail().Claims) > 0 }) {
+				d.effect("a volume that is attached there is detached only 6 minutes later")
+			}
+			d.guardPods()
+			d.Reversal = "no: the pods do not move back"
+		},
+	})
+}
+
+func controlled(p *watch.Pod) bool { return p.OwnerKind != "" }
+
+func offerForceDelete(v *facts.View, n *watch.NodeRecord) finding.Offer {
+	if shell.Since(v, 26) || !silent(n) || !slices.ContainsFunc(n.Pods, waitsForFence) {
+		return finding.Offer{}
+	}
+	pods := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !controlled(p) })
+	o := nodeOffer(v, n, ForceDeletePods, fmt.Sprintf("Force %s off %s", words.Count(len(pods), "pod"), n.Name),
+		"frees its StatefulSet pods; corrupts data unless the machine is off")
+	o.Command, finding.GroundsOf(&o).Pods = deletions(v, pods, "--force", "--grace-period=0"), pods
+	return o
+}

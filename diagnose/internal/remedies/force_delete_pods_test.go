@@ -1,0 +1,48 @@
+package remedies_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"kubevitals/diagnose/internal/remedies"
+	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/watch"
+)
+
+func TestForceDeleteStandsInForOutOfServiceOnOldServers(t *testing.T) {
+	w := ruletest.New()
+	old := w.App("db", "n1", ruletest.Stateful)
+	w.Silence("n1")
+	withheld(t, w, remedies.ForceDeletePods, n1, "where the taint works")
+	onServer(w, 23)
+	first(t, w, remedies.ForceDeletePods)
+	d := offered(t, w, remedies.ForceDeletePods, n1, noPatch, "StatefulSet apps/db (no ready pod left)")
+	guarded(t, d, "powered off")
+	w.Evict(old)
+	verifies(t, w, d, func() { w.App("db", "n2", ruletest.Stateful) })
+}
+
+func TestASaferFixIsNeverHarderToConfirmThanDeletingTheNode(t *testing.T) {
+	kinds := []func(*watch.Pod){
+		ruletest.Running, ruletest.Stateful, ruletest.Terminating, func(p *watch.Pod) { p.OwnerKind = "" },
+		func(p *watch.Pod) { p.Rare.Claims = []string{"shared"} },
+	}
+	for seed := range uint64(60) {
+		random, w := rand.New(rand.NewPCG(seed, 0)), ruletest.New()
+		onServer(w, 20+random.IntN(12))
+		for i := range random.IntN(3) {
+			w.App(fmt.Sprint("app", i), "n1", kinds[random.IntN(len(kinds))])
+		}
+		w.Silence("n1")
+		if random.IntN(3) == 0 {
+			w.Edit("n1", ruletest.Tainted("node.cloudprovider.kubernetes.io/shutdown"))
+		}
+		worst := draft(w, remedies.DeleteNode, n1).Guards
+		for _, id := range []string{remedies.ReschedulePods, remedies.OutOfService, remedies.ForceDeletePods} {
+			if d := draft(w, id, n1); d != nil && len(d.Guards) > len(worst) {
+				t.Errorf("seed %d: %s asks %q, and delete-node only %q", seed, id, d.Guards, worst)
+			}
+		}
+	}
+}

@@ -1,0 +1,17 @@
+package remedies_test
+
+import (
+	"testing"
+
+	"kubevitals/diagnose/internal/remedies"
+	"kubevitals/diagnose/internal/ruletest"
+)
+
+func TestPauseIsForARolloutWithPodsLeftToReplace(t *testing.T) {
+	withheld(t, ruletest.New(), remedies.PauseRollout, agent, "with no rollout")
+	w := badRollout()
+	d := offered(t, w, remedies.PauseRollout, agent, `{"metadata":{"annotations":{"kubevitals.io/paused":`+
+		`"2026-01-02T03:01:15Z"}},"spec":{"updateStrategy":{"type":"OnDelete"}}}`, "keeps the 5 pods")
+	verifies(t, w, d, func() { w.Become(ruletest.Paused(w.Now)) })
+	withheld(t, w, remedies.PauseRollout, agent, "twice")
+}

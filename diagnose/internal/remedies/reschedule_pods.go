@@ -1,0 +1,51 @@
+package remedies
+
+import (
+	"fmt"
+	"slices"
+
+	"kubevitals/diagnose/internal/facts"
+	"kubevitals/diagnose/internal/finding"
+	"kubevitals/diagnose/internal/shell"
+	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
+	"kubevitals/watch"
+)
+
+// ReschedulePods does now what the controller manager does to a silent node's pods after five minutes.
+const ReschedulePods = "reschedule-pods"
+
+func init() {
+	register(Remedy{
+		ID: ReschedulePods, Rank: 8, For: forNode(offerReschedule), Rights: []Right{deletePods},
+		Plan: func(d *Draft) {
+			d.Operation, d.Stranded = DeleteFromSilentNode, finding.GroundsOf(&d.Offer).Pods
+			d.rescue(replaceable)
+			d.effect("deletes %s, which %s Terminating until the node returns or is deleted; "+
+				"StatefulSet pods, and those with volumes or no controller, are left alone",
+				words.Count(len(d.Stranded), "pod"), words.Agree(len(d.Stranded), "stays", "stay"))
+			d.Reversal = "no: the pods do not move back"
+		},
+	})
+}
+
+// replaceable is true of a pod whose successor can run beside it. A Job's could do its work twice.
+func replaceable(p *watch.Pod) bool {
+	return (p.OwnerKind == "ReplicaSet" || p.OwnerKind == "ReplicationController") && !p.Deleting && !workload.Stateful(p)
+}
+
+func offerReschedule(v *facts.View, n *watch.NodeRecord) finding.Offer {
+	pods := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !replaceable(p) })
+	if !silent(n) || len(pods) == 0 {
+		return finding.Offer{}
+	}
+	o := nodeOffer(v, n, ReschedulePods,
+		fmt.Sprintf("Start %s of %s elsewhere now", words.Count(len(pods), "pod"), n.Name),
+		"its stateless pods are replaced without the wait for eviction")
+	var flags []string
+	if shell.Since(v, 11) { // from then on, kubectl waits for the kubelet
+		flags = []string{"--wait=false"}
+	}
+	o.Command, finding.GroundsOf(&o).Pods = deletions(v, pods, flags...), pods
+	return o
+}

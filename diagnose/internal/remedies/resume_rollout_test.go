@@ -1,0 +1,31 @@
+package remedies_test
+
+import (
+	"testing"
+
+	"kubevitals/diagnose/internal/remedies"
+	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/watch"
+)
+
+const resumePatch = `{"metadata":{"annotations":{"kubevitals.io/paused":null}},` +
+	`"spec":{"updateStrategy":{"type":"RollingUpdate"}}}`
+
+func TestResumeIsOnlyForOurPauseAndAsksAboutAFailingTemplate(t *testing.T) {
+	w := ruletest.New()
+	w.Revise(2)
+	w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
+	withheld(t, w, remedies.ResumeRollout, agent, "for one that is OnDelete by design")
+	w.Become(ruletest.Paused(w.Now))
+	d := offered(t, w, remedies.ResumeRollout, agent, resumePatch, "restarts 6 pods, one at a time")
+	guarded(t, d, "")
+	verifies(t, w, d, func() {
+		w.Become(func(d *watch.DaemonSet) { d.OnDelete, d.Paused = false, false })
+		w.ReplaceAll()
+	})
+
+	w = badRollout()
+	w.Become(ruletest.Paused(w.Now))
+	w.DeletePod("n1")
+	guarded(t, draft(w, remedies.ResumeRollout, agent), "have failed")
+}

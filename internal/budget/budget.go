@@ -1,0 +1,102 @@
+// Package budget asks of a pod what the eviction API asks: do its disruption budgets let it go?
+package budget
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"kubevitals/internal/source"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// A Budget is a PodDisruptionBudget.
+type Budget struct {
+	Object watch.Ref
+	source.Budget
+	selector labels.Selector
+}
+
+// Covers reports whether the pod is under it.
+func (b Budget) Covers(p *watch.Pod) bool {
+	have, _ := labels.ConvertSelectorToLabelsMap(p.Labels) // the API server has validated them
+	return p.Namespace == b.Object.Namespace && b.selector.Matches(have)
+}
+
+// An Index holds budgets by namespace.
+type Index map[string][]Budget
+
+// New indexes them.
+func New(items []source.Item[source.Budget]) Index {
+	all := Index{}
+	for _, b := range items {
+		if selector, err := metav1.LabelSelectorAsSelector(b.Value.Selector); err == nil {
+			all[b.Object.Namespace] = append(all[b.Object.Namespace], Budget{b.Object, b.Value, selector})
+		}
+	}
+	return all
+}
+
+// Of indexes those that we watch.
+func Of(s *watch.Snapshot) Index { return New(source.Budgets.Items(s)) }
+
+// An Answer is what an eviction would meet.
+type Answer int
+
+// The first two let the pod go.
+const (
+	Uncovered Answer = iota
+	Allows
+	// Waits is for a budget whose other pods are not all healthy.
+	Waits
+	// Operator is for one that allows nothing until its operator changes it.
+	Operator
+	Never
+	// Twice is for a pod under two budgets, which the server refuses to evict.
+	Twice
+)
+
+// A Verdict is the answer for one pod.
+type Verdict struct {
+	Answer Answer
+	Budget Budget
+	// Why completes a sentence that begins with a pod that is held.
+	Why string
+}
+
+// Holds reports whether the pod cannot be evicted now.
+func (v Verdict) Holds() bool { return v.Answer > Allows }
+
+// Judge gives the verdict on evicting the pod now.
+func (x Index) Judge(p *watch.Pod) Verdict {
+	covering := slices.DeleteFunc(slices.Clone(x[p.Namespace]), func(b Budget) bool { return !b.Covers(p) })
+	if len(covering) == 0 || p.Phase != corev1.PodRunning {
+		return Verdict{}
+	}
+	b := covering[0]
+	name, operator := b.Object.Name, b.Owner
+	if !slices.Contains([]string{"ReplicaSet", "StatefulSet", "Job", "ReplicationController"}, p.OwnerKind) {
+		operator = cmp.Or(operator, p.OwnerKind)
+	}
+	held := func(answer Answer, format string, args ...any) Verdict {
+		return Verdict{answer, b, "is under " + fmt.Sprintf(format, args...)}
+	}
+	switch pods := words.Count(int(b.Expected), "pod"); {
+	case len(covering) > 1:
+		return held(Twice, "two disruption budgets, %s and %s, so it can never be evicted", name, covering[1].Object.Name)
+	case b.Allowed > 0, !p.Ready && (b.EvictsUnready || b.Healthy >= b.Needed && b.Needed > 0):
+		return Verdict{Answer: Allows, Budget: b}
+	case b.Needed >= b.Expected && operator != "":
+		return held(Operator, "the disruption budget %s, which needs %d of %s until its %s changes that", name, b.Needed,
+			pods, operator)
+	case b.Needed >= b.Expected:
+		return held(Never, "the disruption budget %s, which can never allow it: it needs %d of %s", name, b.Needed, pods)
+	}
+	return held(Waits, "the disruption budget %s, which needs %d healthy pods and has %d of %d", name, b.Needed,
+		b.Healthy, b.Expected)
+}

@@ -1,0 +1,231 @@
+package drain
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"kubevitals/internal/budget"
+	"kubevitals/internal/source"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// A cluster has the nodes n1 to n3, of 2 CPUs each, in the zones a, a and b.
+type cluster struct {
+	history *watch.History
+	facts   Facts
+	budgets []source.Item[source.Budget]
+	made    int
+}
+
+func newCluster() *cluster {
+	c := &cluster{history: watch.NewHistory(), facts: Facts{Pods: map[string][]*corev1.Pod{}}}
+	for _, name := range []string{"n1", "n2", "n3"} {
+		c.node(name, func(*watch.Node) {})
+	}
+	return c
+}
+
+func (c *cluster) node(name string, edit func(*watch.Node)) {
+	n := &watch.Node{
+		Name: name, UID: name, Allocatable: watch.Resources{CPU: 2000},
+		Labels:     map[string]string{"host": name, "zone": words.Either(name == "n3", "b", "a")},
+		Conditions: []watch.Condition{{Type: "Ready", Status: "True"}},
+	}
+	edit(n)
+	c.history.Apply(watch.Observation{Node: n})
+}
+
+func (c *cluster) pod(app, node string, edits ...func(*corev1.Pod)) *watch.Pod {
+	c.made++
+	name := fmt.Sprint(app, "-", c.made)
+	p := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "ns", Name: name, UID: types.UID(name), Labels: map[string]string{"app": app},
+			CreationTimestamp: metav1.Unix(int64(c.made), 0),
+			OwnerReferences:   []metav1.OwnerReference{{Kind: "ReplicaSet", Name: app, Controller: new(true)}},
+		},
+		Spec: corev1.PodSpec{NodeName: node, Containers: make([]corev1.Container, 1)},
+		Status: corev1.PodStatus{
+			Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: "True"}},
+		},
+	}
+	for _, edit := range edits {
+		edit(p)
+	}
+	c.facts.Pods[node] = append(c.facts.Pods[node], p)
+	c.history.Apply(watch.Observation{Pod: reduce(p)})
+	return reduce(p)
+}
+
+func of(app string) *metav1.LabelSelector { return metav1.SetAsLabelSelector(labels.Set{"app": app}) }
+
+func (c *cluster) budget(app string, needed, healthy, expected int32) {
+	b := &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: fmt.Sprint(app, len(c.budgets))},
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: of(app)},
+		Status: policyv1.PodDisruptionBudgetStatus{
+			DesiredHealthy: needed, CurrentHealthy: healthy, ExpectedPods: expected, DisruptionsAllowed: max(0, healthy-needed),
+		},
+	}
+	item, _ := source.Budgets.Reduce(b)
+	c.budgets = append(c.budgets, item)
+	c.history.Apply(source.Budgets.Observe(b))
+	c.history.Apply(watch.Observation{Status: &watch.Status{Stream: source.Budgets.Name, State: watch.Live}})
+}
+
+func (c *cluster) snapshot() *watch.Snapshot { return c.history.Snapshot(time.Time{}) }
+
+func (c *cluster) predict(together bool, nodes ...string) *Forecast {
+	c.facts.Budgets = budget.New(c.budgets)
+	return Predict(c.snapshot(), c.facts, nodes, together)
+}
+
+func cpu(millicores int64) func(*corev1.Pod) {
+	return func(p *corev1.Pod) {
+		p.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": *resource.NewMilliQuantity(millicores, "")}
+	}
+}
+
+func bare(p *corev1.Pod) { p.OwnerReferences = nil }
+
+// Each story is told twice: with the obstacle on n1, and as a look-alike that must be clear.
+var obstacles = map[string]func(c *cluster, sick bool){
+	"blocked.*can never allow it: it needs 1 of 1": func(c *cluster, sick bool) {
+		c.pod("db", "n1")
+		c.budget("db", int32(words.Bit(sick)), 1, 1)
+	},
+	"waits.*needs 2 healthy pods and has 2 of 3": func(c *cluster, sick bool) {
+		c.pod("web", "n1")
+		c.pod("web", "n1") // two on one node only take turns
+		c.budget("web", 2, 3-int32(words.Bit(sick)), 3)
+	},
+	"blocked.*under two disruption budgets": func(c *cluster, sick bool) {
+		c.pod("web", "n1")
+		c.budget("web", 0, 1, 1)
+		c.budget(words.Either(sick, "web", "other"), 0, 1, 1)
+	},
+	"blocked.*used up by 1 pod that will not come back": func(c *cluster, sick bool) {
+		pinned := func(p *corev1.Pod) { p.Spec.NodeSelector = words.Either(sick, labels.Set{"host": "n1"}, nil) }
+		c.pod("web", "n1", pinned)
+		c.pod("web", "n1", pinned)
+		c.budget("web", 1, 2, 2)
+	},
+	"finishes.*nowhere to go: 2 nodes without 1500m of CPU free": func(c *cluster, sick bool) {
+		c.pod("big", "n1", cpu(1500))
+		c.pod("other", "n2", cpu(1000))
+		c.pod("other", "n3", cpu(words.Either[int64](sick, 501, 500)))
+	},
+	"1 node with the taint gpu, 1 node without zone=a": func(c *cluster, sick bool) {
+		c.node("n2", func(n *watch.Node) { n.Taints = []corev1.Taint{{Key: "gpu", Effect: "NoSchedule"}} })
+		c.pod("web", "n1", func(p *corev1.Pod) {
+			p.Spec.NodeSelector = labels.Set{"zone": "a"}
+			p.Spec.Tolerations = words.Either(sick, nil, []corev1.Toleration{{Key: "gpu", Operator: "Exists"}})
+		})
+	},
+	"2 nodes out of reach of its volume disk": func(c *cluster, sick bool) {
+		c.pod("db", "n1", func(p *corev1.Pod) {
+			p.Spec.Volumes = make([]corev1.Volume, 1)
+			p.Spec.Volumes[0].PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}
+		})
+		near := corev1.NodeSelectorRequirement{Key: words.Either(sick, "host", "zone"), Operator: "In"}
+		near.Values = []string{"n1", "a"}
+		disk := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "disk"}}
+		disk.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{near}}},
+		}}
+		c.facts.Volumes = map[types.NamespacedName]*corev1.PersistentVolume{{Namespace: "ns", Name: "data"}: disk}
+	},
+	"2 nodes ruled out by its pod anti-affinity": func(c *cluster, sick bool) {
+		c.pod("db", "n1", func(p *corev1.Pod) {
+			terms := []corev1.PodAffinityTerm{{TopologyKey: "zone", LabelSelector: of("db")}}
+			p.Spec.Affinity = &corev1.Affinity{
+				PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms},
+			}
+		})
+		c.pod("db", "n3")
+		c.pod(words.Either(sick, "db", "web"), "n2")
+	},
+	"2 nodes ruled out by its spread over host": func(c *cluster, sick bool) {
+		c.pod("web", "n1", func(p *corev1.Pod) {
+			p.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+				MaxSkew: 1, TopologyKey: "host", WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: of("web"),
+				NodeTaintsPolicy: words.Either(sick, nil, new(corev1.NodeInclusionPolicyHonor)),
+			}}
+		})
+		c.pod("web", "n2")
+		c.pod("web", "n3")
+	},
+	"2 nodes with port 80 taken": func(c *cluster, sick bool) {
+		for _, node := range []string{"n1", "n2", words.Either(sick, "n3", "n2")} {
+			c.pod("proxy", node, func(p *corev1.Pod) { p.Spec.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}} })
+		}
+	},
+	"no other node is Ready and open": func(c *cluster, sick bool) {
+		c.pod("web", "n1")
+		c.node("n2", func(n *watch.Node) { n.Unschedulable = true })
+		c.node("n3", func(n *watch.Node) { n.Conditions[0].Status = words.Either(sick, "False", "True") })
+	},
+	"waits.*until its silent kubelet returns": func(c *cluster, sick bool) {
+		c.pod("web", "n1")
+		c.node("n1", func(n *watch.Node) { n.Conditions[0].Status = words.Either(sick, "Unknown", "False") })
+	},
+	"has no controller": func(c *cluster, sick bool) {
+		c.pod("debug", "n1", bare, func(p *corev1.Pod) { p.Status.Phase = words.Either(sick, p.Status.Phase, "Succeeded") })
+	},
+}
+
+func TestEachObstacleIsNamedAndItsLookAlikeIsClear(t *testing.T) {
+	for says, story := range obstacles {
+		for _, sick := range []bool{true, false} {
+			c := newCluster()
+			story(c, sick)
+			f := c.predict(false, "n1")
+			if f.Clear() == sick || sick && !regexp.MustCompile(says).MatchString(fmt.Sprint(f.Nodes)) {
+				t.Errorf("%q, sick %v: got %+v", says, sick, f.Nodes)
+			}
+		}
+	}
+}
+
+func TestNodesThatStayCordonedShareTheRoomThatIsLeft(t *testing.T) {
+	c := newCluster()
+	c.pod("a", "n1", cpu(1500))
+	c.pod("b", "n2", cpu(1500))
+	inTurn, together := c.predict(false, "n1", "n2"), c.predict(true, "n1", "n2")
+	if !inTurn.Clear() || !together.Nodes[0].Clear() || len(together.Nodes[1].Stranded) != 1 {
+		t.Errorf("in turn: %+v\ntogether: %+v", inTurn, together)
+	}
+	if costs := fmt.Sprint(inTurn.Nodes[0].Costs); !strings.Contains(costs, "ReplicaSet ns/a with no ready pod") {
+		t.Errorf("the costs are %s", costs)
+	}
+}
+
+func TestAClearForecastNeverNeedsMoreRoomThanThereIs(t *testing.T) {
+	for seed := range uint64(300) {
+		random, c := rand.New(rand.NewPCG(seed, 0)), newCluster()
+		used := map[string]int64{}
+		for range random.IntN(12) {
+			node, size := fmt.Sprint("n", 1+random.IntN(3)), 100*random.Int64N(10)
+			if used[node]+size <= 2000 {
+				used[node] += size
+				c.pod("web", node, cpu(size))
+			}
+		}
+		// With one node left, fitting is a plain sum.
+		if f := c.predict(true, "n1", "n2"); f.Clear() != (used["n1"]+used["n2"]+used["n3"] <= 2000) {
+			t.Fatalf("seed %d: %v gives %+v", seed, used, f)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+// Package fielddiff compares two API objects field by field.
+//
+// Each line has the field's whole path, so it needs no lines of context and reads well on a narrow screen.
+package fielddiff
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/internal/words"
+)
+
+// Equal compares values as JSON, in which a number has no Go type.
+func Equal(a, b any) bool { return text(a) == text(b) }
+
+// Lines lists what differs, as "- path: before" and "+ path: after". What looks like a secret is masked.
+func Lines(before, after any) (lines []string) {
+	was, now := flat(before), flat(after)
+	for _, path := range slices.Sorted(maps.Keys(sets.KeySet(was).Union(sets.KeySet(now)))) {
+		for i, value := range []string{was[path], now[path]} {
+			if value != "" && was[path] != now[path] {
+				lines = append(lines, fmt.Sprintf("%c %s: %s", "-+"[i], path, mask(path, value)))
+			}
+		}
+	}
+	if len(lines) == 0 && !Equal(before, after) {
+		return []string{"  only the order of a list differs"}
+	}
+	return lines
+}
+
+// mask judges a variable's value together with its name.
+func mask(path, value string) string {
+	if name, isVariable := strings.CutSuffix(path, "].value"); isVariable {
+		name = name[strings.LastIndex(name, "[")+1:] + "="
+		return strings.TrimPrefix(words.Mask(name+value), name)
+	}
+	return words.Mask(value)
+}
+
+func text(value any) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it is an API object, or came from JSON
+	return strings.TrimSpace(out.String())
+}
+
+func flat(value any) map[string]string {
+	var plain any
+	_ = json.Unmarshal([]byte(text(value)), &plain) // it is JSON
+	fields := map[string]string{}
+	flatten(fields, "", plain)
+	return fields
+}
+
+func flatten(fields map[string]string, path string, value any) {
+	object, _ := value.(map[string]any)
+	for key, inner := range object {
+		flatten(fields, strings.TrimPrefix(path+"."+key, "."), inner)
+	}
+	items := byName(value)
+	for name, item := range items {
+		flatten(fields, path+"["+name+"]", item)
+	}
+	if value != nil && len(object)+len(items) == 0 {
+		fields[path] = text(value)
+	}
+}
+
+// byName keys a list by its items' names, if each has one of its own.
+func byName(value any) map[string]any {
+	list, _ := value.([]any)
+	items := map[string]any{}
+	for _, item := range list {
+		object, _ := item.(map[string]any)
+		name, _ := object["name"].(string)
+		if name == "" || items[name] != nil {
+			return nil
+		}
+		rest := maps.Clone(object)
+		delete(rest, "name")
+		items[name] = rest
+	}
+	return items
+}

@@ -1,0 +1,56 @@
+package source
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// A Revision is one template that a DaemonSet has had. The template itself is not kept, since it may hold secrets.
+type Revision struct {
+	// Owner is the DaemonSet's UID, and Hash the label on the pods of this template.
+	Owner  string `json:"owner"`
+	Hash   string `json:"hash"`
+	Number int64  `json:"number"`
+	// Renumbered is when a rollback last made it the newest, on servers that keep such times.
+	Created    time.Time `json:"created,omitzero"`
+	Renumbered time.Time `json:"renumbered,omitzero"`
+	Cause      string    `json:"cause,omitzero"`
+	Images     []string  `json:"images,omitzero"`
+}
+
+// Revisions are the DaemonSets' ControllerRevisions.
+var Revisions = optional(Source{
+	Name: "revisions", Kind: "ControllerRevision", Resource: "controllerrevisions", Versions: []string{"apps/v1"},
+	LabelSelector: appsv1.DefaultDaemonSetUniqueLabelKey,
+	Adds:          "a DaemonSet's revisions, and which one to roll back to",
+}, func(r *appsv1.ControllerRevision) (Revision, bool) {
+	owner := metav1.GetControllerOfNoCopy(r)
+	if owner == nil || owner.Kind != watch.KindDaemonSet {
+		return Revision{}, false
+	}
+	var held appsv1.DaemonSet
+	_ = json.Unmarshal(r.Data.Raw, &held) // then it shows no images
+	_, renumbered := writer(r.ManagedFields, `"f:revision"`)
+	return Revision{
+		Owner: string(owner.UID), Hash: r.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], Number: r.Revision,
+		Created: r.CreationTimestamp.UTC(), Renumbered: renumbered, Images: images(&held.Spec.Template.Spec),
+		Cause: message(words.Mask(r.Annotations["kubernetes.io/change-cause"])),
+	}, true
+})
+
+func images(spec *corev1.PodSpec) (all []string) {
+	for _, c := range slices.Concat(spec.Containers, spec.InitContainers) {
+		if !slices.Contains(all, c.Image) {
+			all = append(all, c.Image)
+		}
+	}
+	return all
+}

@@ -1,0 +1,111 @@
+// Package workload sees pods as their owners do: how many replicas are ready, and what the loss of a node costs.
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// The kinds that behave differently when a pod is lost.
+const (
+	Deployment  = "Deployment"
+	StatefulSet = "StatefulSet"
+	Job         = "Job"
+)
+
+// Of names the pod's Deployment if it has one, or else its controller, or else the pod itself.
+func Of(p *watch.Pod) watch.Ref {
+	owner := p.Workload()
+	if owner.Kind != "ReplicaSet" {
+		return owner
+	}
+	for label := range strings.SplitSeq(p.Labels, ",") {
+		if hash, ok := strings.CutPrefix(label, "pod-template-hash="); ok {
+			if name, ok := strings.CutSuffix(owner.Name, hash); ok {
+				return watch.Ref{Kind: Deployment, Namespace: p.Namespace, Name: strings.TrimSuffix(name, "-")}
+			}
+		}
+	}
+	return owner
+}
+
+// Name is a workload within a sentence.
+func Name(w watch.Ref) string { return w.Kind + " " + w.String() }
+
+// Serves reports whether the workload keeps a number of pods ready. A Job's pods end, and a bare one has no successor.
+func Serves(w watch.Ref) bool { return w.Kind != Job && w.Kind != watch.KindPod }
+
+// Replicas counts a workload's pods that are not on a silent node, nor on their way out.
+type Replicas struct {
+	Ready, Unready int
+	// Newest is the youngest of the unready.
+	Newest *watch.Pod
+}
+
+// A Census holds the replicas of some workloads.
+type Census map[watch.Ref]Replicas
+
+// Count takes the census of those pods' workloads. It walks every pod of the cluster, so ask for many at once.
+func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
+	census, namespaces := Census{}, map[string]bool{}
+	for _, p := range pods {
+		census[Of(p)], namespaces[p.Namespace] = Replicas{}, true
+	}
+	if len(pods) == 0 {
+		return census
+	}
+	count := func(pods []*watch.Pod) {
+		for _, p := range pods {
+			if !p.Deleting && namespaces[p.Namespace] && !p.Ended() {
+				census.add(p)
+			}
+		}
+	}
+	count(s.Unplaced())
+	for _, n := range s.Nodes {
+		if n.Readiness() != watch.Unknown {
+			count(n.Pods)
+		}
+	}
+	return census
+}
+
+func (c Census) add(p *watch.Pod) {
+	owner := Of(p)
+	r, wanted := c[owner]
+	switch {
+	case !wanted:
+		return
+	case p.Ready:
+		r.Ready++
+	default:
+		if r.Unready++; r.Newest == nil || p.Created.After(r.Newest.Created) {
+			r.Newest = p
+		}
+	}
+	c[owner] = r
+}
+
+// On lists the pods that a drain would take off the node, and that have not ended.
+func On(n *watch.NodeRecord) []*watch.Pod {
+	return slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return !p.Drainable() || p.Ended() })
+}
+
+// WhyUnready is a clause about a pod that is not ready.
+func WhyUnready(s *watch.Snapshot, p *watch.Pod) string {
+	detail := p.Detail()
+	if !p.Bound {
+		said, _, _ := strings.Cut(detail.Message, " preemption:")
+		return strings.TrimSuffix(p.Name+" is not scheduled: "+words.Clip(said, 200), ": ")
+	}
+	for _, signal := range slices.Backward(s.Signals) {
+		if signal.Object == p.Ref() && signal.Reason != "FailedScheduling" && !signal.Last.Before(p.Created) {
+			return fmt.Sprintf("%s on %s: %s", p.Name, p.Node, words.Clip(signal.Example, 200))
+		}
+	}
+	return p.Name + " is starting on " + p.Node
+}

@@ -1,0 +1,122 @@
+package page
+
+import (
+	"slices"
+
+	"kubevitals/internal/drain"
+	"kubevitals/internal/words"
+	"kubevitals/ui/internal/frame"
+	"kubevitals/ui/internal/session"
+	"kubevitals/ui/internal/style"
+	"kubevitals/ui/internal/tty"
+	"kubevitals/ui/internal/widget"
+	"kubevitals/watch"
+)
+
+// Drains shows every node that is being drained, by us or by anyone, and what each waits for.
+func Drains(h Host) *Page {
+	var ours []session.Drain
+	running := func(d session.Drain) bool { return d.Outcome == nil }
+	p := &Page{Title: "Drains", Build: func(f *frame.Frame, s *Sheet) {
+		ours = f.Ours
+		drainsSheet(f, s)
+	}}
+	p.Key = func(key, _ tty.Key) bool {
+		i := slices.IndexFunc(ours, running)
+		if key.Name != "s" || i < 0 {
+			return false
+		}
+		ours[i].Stop()
+		h.Say("Stopping. Pods that are already evicted still leave.")
+		return true
+	}
+	p.Change = func() string {
+		if len(ours) == 0 || running(ours[0]) {
+			return ""
+		}
+		return ours[0].Outcome.ID
+	}
+	p.Footer = func() style.Line {
+		hints := style.Hint("esc", "back ")
+		if slices.ContainsFunc(ours, running) {
+			hints = slices.Concat(style.Hint("esc", "back; it goes on "), style.Hint("s", "stop it "))
+		} else if len(ours) > 0 && ours[0].Outcome.Undoable {
+			hints = slices.Concat(hints, style.Hint("U", "undo "))
+		}
+		if p.Selected().Object.Kind == watch.KindPod {
+			hints = slices.Concat(hints, style.Hint("ctrl-d", "delete the pod "))
+		}
+		return slices.Concat(hints, style.Hint("enter", "drill in"))
+	}
+	p.OfRows = true
+	return p
+}
+
+func drainsSheet(f *frame.Frame, s *Sheet) {
+	told := map[string]bool{}
+	for _, d := range f.Ours {
+		s.Heading("Drain of %s%s", words.Count(len(d.Drains), "node"),
+			words.Either(len(d.Drains) == 1, "", words.Either(d.AtOnce, ", all at once", ", one at a time")))
+		if d.Outcome != nil {
+			s.Para(words.Either(d.Outcome.Verified, style.Good, style.Bad).Text("%s", d.Outcome.Text))
+		}
+		for i, node := range d.Drains {
+			if p, exists := f.Drain(node); exists && !told[node] {
+				told[node] = true
+				s.drain(f, p, d.Queued(i), d.Outcome != nil)
+			}
+		}
+	}
+	others := f.OthersDrains()
+	if len(others) > 0 {
+		s.Heading("Begun elsewhere")
+	}
+	for _, p := range others {
+		s.drain(f, p, false, false)
+	}
+	if len(others)+len(f.Ours) == 0 {
+		s.Para(style.Faint.Text("No node is being drained. r on a node, or on several marked with space, previews a drain."))
+	}
+}
+
+// drain adds a node's progress.
+func (s *Sheet) drain(f *frame.Frame, p drain.Progress, queued, ended bool) {
+	l := style.Bold.Text("%s  ", p.Node)
+	closed := f.Node(p.Node).Node.Closed()
+	switch {
+	case !closed && ended:
+		l = l.And(style.Faint, "open to pods again")
+	case queued:
+		l = l.And(style.Faint, "%s, with %s", words.Either(ended, "not begun", "waits its turn"),
+			words.Count(len(p.Left), "pod"))
+	case p.Done():
+		l = l.And(style.Good, "drained").And(style.Faint, "; %s gone", words.Count(p.Gone, "pod"))
+	default:
+		l = l.And(style.Warn, "%s", p.Count())
+	}
+	if p.By != "" && p.By != "kubevitals" {
+		l = l.And(style.Faint, "; cordoned by %s", p.By)
+	}
+	s.link(widget.Row{ID: p.Node, Object: watch.NodeRef(p.Node)}, 2, l)
+	if closed && !queued {
+		s.waits(p)
+	}
+}
+
+// maxLeft bounds the pods that are listed for one node.
+const maxLeft = 8
+
+// waits adds what a drain waits for.
+func (s *Sheet) waits(p drain.Progress) {
+	for _, pod := range p.Left[:min(len(p.Left), maxLeft)] {
+		s.link(widget.Row{ID: pod.UID, Object: pod.Ref()}, 4,
+			style.Normal.Text("  %s ", pod.Ref()).And(words.Either(pod.Holder != "", style.Warn, style.Faint),
+				"%s", pod.State))
+	}
+	if more := len(p.Left) - maxLeft; more > 0 {
+		s.Para(style.Faint.Text("  and %d more", more))
+	}
+	for _, clause := range p.Starting[:min(len(p.Starting), maxLeft)] {
+		s.Hang(4, style.Faint.Text("  new pod ").And(style.Normal, "%s", clause))
+	}
+}
