@@ -31,6 +31,7 @@ type yard struct {
 
 func newYard(t *testing.T, p *lab.Plane) *yard {
 	y := &yard{bench: newBench(t, p, demo.Scenario{})}
+	y.patience = time.Minute // so that a failure does not take ten
 	p.Pool(y.pool, 2)
 	p.Deployment(y.pool, "web", 2, requesting("2100m"))
 	y.ready("web", 2)

@@ -12,6 +12,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/internal/play"
 	"kubevitals/internal/rollout"
+	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"
 )
@@ -29,7 +30,7 @@ func badRollout(t *testing.T, p *lab.Plane) *bench {
 			`{"spec":{"template":{"spec":{"containers":[{"name":"main","image":%q,"env":[{"name":"NEW"}]}]}}}}`, image))
 		b.until("the new revision fails", func(d *diagnose.Diagnosis) bool {
 			history := rollout.Of(d.Snapshot, d.DaemonSet(b.fluentd()))
-			return len(history) == i+2 && history[0].Present.Failing == 1 && !d.DaemonSet(b.fluentd()).Unseen
+			return len(history) == i+2 && history[0].Present.Failing > 0 && !d.DaemonSet(b.fluentd()).Unseen
 		})
 	}
 	return b
@@ -39,7 +40,8 @@ var rolloutCases = cases{
 	"rollback": func(t *testing.T, p *lab.Plane) {
 		b := badRollout(t, p)
 		bad := b.state()
-		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.PauseRollout)), "Verified: its rollout is paused at 1 of 3")
+		// The controller of 1.23 may take one more pod when it replaces a failing one.
+		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.PauseRollout)), "Verified: its rollout is paused at [12] of 3")
 		paused := b.state()
 		plan := b.plan(b.await(b.fluentd(), "", diagnose.Rollback))
 		b.says(plan.Title, "back to revision 1$")
@@ -81,31 +83,25 @@ var rolloutCases = cases{
 		p.Pool(b.pool, 2)
 		p.DaemonSet(b.pool, "fluentd")
 		before := b.ready("fluentd", 2)
-		plan := b.plan(b.await(b.fluentd(), "", diagnose.Restart))
-		out := b.apply(plan, "Verified: 2 of 2 ready")
+		out := b.apply(b.plan(b.await(b.fluentd(), "", diagnose.Restart)), "Verified: 2 of 2 ready")
 		for _, pod := range b.ready("fluentd", 2) {
 			if out.Undoable || pod.UID == before[0].UID || pod.UID == before[1].UID {
 				t.Errorf("%s is not new, or the restart can be undone: %+v", pod.Name, out)
 			}
 		}
-		if err := p.Paste(plan.Commands[0]); err != nil {
+		// kubectl's restart writes a time of its own, so its plan cannot be read back.
+		other := p.DaemonSet(b.pool, "other")
+		b.ready("other", 2)
+		if err := p.Paste(b.plan(b.await(other, "", diagnose.Restart)).Commands[0]); err != nil {
 			t.Error(err)
 		}
+		b.until("it has a second template", func(d *diagnose.Diagnosis) bool { return d.DaemonSet(other).Generation == 2 })
 	},
 
 	"resume": func(t *testing.T, p *lab.Plane) {
-		b := newBench(t, p, demo.Scenario{})
-		var held atomic.Bool
-		for _, k := range p.Pool(b.pool, 3) {
-			k.OnPod(func(pod *corev1.Pod) bool { return held.Load() && pod.Status.Phase == corev1.PodPending })
-		}
-		p.DaemonSet(b.pool, "fluentd")
-		b.ready("fluentd", 3)
-		held.Store(true)
-		p.SetImage("helm", b.fluentd(), "fluentd:2", "")
-		b.until("a new pod waits", func(d *diagnose.Diagnosis) bool { return d.Table(b.fluentd()).Updated == 1 })
+		b, _, release := heldRollout(t, p)
 		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.PauseRollout)), "Verified: .*1 of 3")
-		held.Store(false)
+		release()
 		b.ready("fluentd", 3)
 		plan := b.plan(b.await(b.fluentd(), "", diagnose.ResumeRollout))
 		b.says(plan.Effects, "restarts 2 pods")
@@ -113,16 +109,34 @@ var rolloutCases = cases{
 	},
 
 	"budget": func(t *testing.T, p *lab.Plane) {
-		b := newBench(t, p, demo.Scenario{})
-		dead := p.Pool(b.pool, 3)[0]
-		p.DaemonSet(b.pool, "fluentd")
-		b.ready("fluentd", 3)
-		dead.Die()
-		b.until("its pod is not ready", func(d *diagnose.Diagnosis) bool { return d.DaemonSet(b.fluentd()).Ready == 2 })
-		p.SetImage("helm", b.fluentd(), "fluentd:2", "")
+		b, first, release := heldRollout(t, p)
+		first.Die()
+		release()
+		b.await(watch.NodeRef(first.Name), "node-silent", diagnose.Cordon)
 		b.ahead = 4 * time.Minute
 		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.RaiseRolloutBudget)), "Verified: 2 of 3 ready$")
 		b.undo()
 		b.says(b.state(), `"maxUnavailable":1`)
 	},
+}
+
+// heldRollout stands at its first node, whose new pod does not start until it is released.
+func heldRollout(t *testing.T, p *lab.Plane) (b *bench, first *play.Kubelet, release func()) {
+	b = newBench(t, p, demo.Scenario{})
+	var held atomic.Bool
+	for _, k := range p.Pool(b.pool, 3) {
+		k.OnPod(func(pod *corev1.Pod) bool { return held.Load() && pod.Status.Phase == corev1.PodPending })
+	}
+	p.DaemonSet(b.pool, "fluentd")
+	b.ready("fluentd", 3)
+	held.Store(true)
+	p.SetImage("helm", b.fluentd(), "fluentd:2", "")
+	b.until("a new pod waits", func(d *diagnose.Diagnosis) bool {
+		table := d.Table(b.fluentd())
+		if table.Updated == 1 && len(table.Troubles) == 1 && table.Troubles[0].Pod != nil && table.Troubles[0].Pod.Bound {
+			first = p.Kubelet(table.Troubles[0].Node)
+		}
+		return first != nil
+	})
+	return b, first, func() { held.Store(false) }
 }

@@ -34,10 +34,11 @@ var undoCases = cases{
 	"hung": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		p.Pool(b.pool, 1)
-		plan := b.plan(b.await(b.node("1"), "", diagnose.Cordon))
 		for method, want := range map[string]string{
 			http.MethodGet: "nothing was changed: cancelled", http.MethodPatch: `uncertain whether.*\(cancelled\)`,
 		} {
+			b.front.Intercept(nil)
+			plan := b.plan(b.await(b.node("1"), "", diagnose.Cordon))
 			ctx, interrupt := context.WithCancel(t.Context())
 			var held atomic.Int64
 			b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

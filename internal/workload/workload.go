@@ -20,15 +20,11 @@ const (
 // Of names the pod's Deployment if it has one, or else its controller, or else the pod itself.
 func Of(p *watch.Pod) watch.Ref {
 	owner := p.Workload()
-	if owner.Kind != "ReplicaSet" {
-		return owner
-	}
-	for label := range strings.SplitSeq(p.Labels, ",") {
-		if hash, ok := strings.CutPrefix(label, "pod-template-hash="); ok {
-			if name, ok := strings.CutSuffix(owner.Name, hash); ok {
-				return watch.Ref{Kind: Deployment, Namespace: p.Namespace, Name: strings.TrimSuffix(name, "-")}
-			}
-		}
+	// A Deployment labels its pods so, and names each ReplicaSet after itself and a hash.
+	const label = "pod-template-hash="
+	hashed := strings.HasPrefix(p.Labels, label) || strings.Contains(p.Labels, ","+label)
+	if dash := strings.LastIndexByte(owner.Name, '-'); owner.Kind == "ReplicaSet" && hashed && dash > 0 {
+		return watch.Ref{Kind: Deployment, Namespace: p.Namespace, Name: owner.Name[:dash]}
 	}
 	return owner
 }
