@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -46,6 +47,8 @@ func rollBack(s screen, p *lab.Plane) {
 	}
 	agent := p.DaemonSet("logging", "agent")
 	s.Expect(`logging/agent .* 3/3`)
+	created := time.Now().Unix()
+	p.Until(func() bool { return time.Now().Unix() > created+1 }) // a write is dated to the second
 	p.SetImage("helm", agent, "agent:bad", "upgrade to 2")
 	s.Expect(`(?s)▶ WARN logging/agent crashing.*f:rollback`)
 	s.press("c", "Pause the rollout")

@@ -128,7 +128,7 @@ func night(t *testing.T, p *lab.Plane, pool string, env []string) {
 	p.Signal(lab.Controllers, syscall.SIGCONT)
 	s.Expect(`CRIT only.-1 silent`, `\? Unknown`)
 	k.Resume()
-	s.Expect("All is well", `\?[█·]+ OK 1 flap`)
+	s.Expect("All is well", `\?[■·]+ recovered`)
 
 	var created atomic.Int64
 	all, err := p.Client.CoreV1().Pods("logging").List(t.Context(), metav1.ListOptions{})
@@ -184,7 +184,7 @@ func night(t *testing.T, p *lab.Plane, pool string, env []string) {
 	s.Wait()
 	s = launch(t, home, env, "--context", p.ContextName())
 	s.Expect("live")
-	s.press("2/only"+enter, `\?[█·]+ OK 1 flap`, "·", "q quit")
+	s.press("2/only"+enter, `\?[■·]+ recovered`, "·", "q quit")
 	s.press("J", "Delete the Node app-1", "Verified")
 	s.quit()
 }
@@ -230,7 +230,9 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	s.press(esc, "1 Findings")
 	s.press("m", "muted")
 	s.press("M/\x15web-1"+enter, "paused")
-	s.press("l", "telling lines", "409 Conflict")
+	s.press("l", "telling lines")
+	s.press("/409"+enter, "409 Conflict")
+	s.press(esc, "telling lines")
 	s.press(esc, "1 Findings")
 
 	// A Ready node needs its name, and marked rows share one plan.

@@ -165,7 +165,10 @@ func TestAnOutageLastsUntilTheNodeIsBack(t *testing.T) {
 		w.Pass(10 * time.Second)
 		w.Edit("n1", func(n *watch.Node) { n.Taints, n.Unschedulable = nil, false })
 		w.Pass(time.Minute)
-		got := incidents(w)
+		// The taint that is left over is trouble of its own.
+		got := slices.DeleteFunc(incidents(w), func(f *diagnose.Finding) bool {
+			return name == "out of service" && f.Rule == "node-closed"
+		})
 		if len(got) != 1 || got[0].Severity != diagnose.Critical ||
 			!near(got[0].Since, start, 45*time.Second) || !near(got[0].Until, end, 2*time.Second) {
 			t.Errorf("%s: it ended at %v; got%s", name, end, ruletest.List(got))

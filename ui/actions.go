@@ -87,7 +87,7 @@ func (d *dashboard) nothingSelected() string {
 }
 
 func (d *dashboard) nowhereBack() string {
-	return unless(d.Top() != nil || d.Search != "" || d.zoomed || len(d.marks) > 0, "this is the top; q quits")
+	return unless(d.Top() != nil || d.Search != "" || d.Zoomed || len(d.marks) > 0, "this is the top; q quits")
 }
 
 func (d *dashboard) enter() {
@@ -116,6 +116,9 @@ func (d *dashboard) back() {
 	switch p := d.Top(); {
 	case p != nil && p.Search != "" && !p.Picker:
 		p.Search, p.Stale = "", true
+	case p != nil && p.OfRows && len(d.marks) > 0: // or they would be acted on where they cannot be seen
+		d.marks = nil
+		d.Say("The marks are cleared.")
 	case p != nil:
 		d.Pop()
 	case d.Search != "":
@@ -123,18 +126,23 @@ func (d *dashboard) back() {
 	case len(d.marks) > 0:
 		d.marks = nil
 	default:
-		d.zoomed = false
+		d.Zoomed = false
 	}
 }
 
 func (d *dashboard) nextPane(key string) {
-	d.focus = (d.focus + words.Either(key == "tab", 1, len(d.panes)-1)) % len(d.panes)
+	for range d.panes {
+		d.focus = (d.focus + words.Either(key == "tab", 1, len(d.panes)-1)) % len(d.panes)
+		if d.focus < 2 || d.Zoomed || !d.panes[d.focus].Rows.Idle {
+			return
+		}
+	}
 }
 
 func (d *dashboard) zoom(key string) {
 	i := int(key[0] - '1')
-	d.focus, d.zoomed = i, !d.zoomed || d.focus != i
-	if note := pane.All()[i].Note; d.zoomed && note != nil {
+	d.focus, d.Zoomed = i, !d.Zoomed || d.focus != i
+	if note := pane.All()[i].Note; d.Zoomed && note != nil {
 		d.notice = style.Faint.Text("%s", note(d.frame))
 	}
 }
@@ -159,7 +167,42 @@ func (d *dashboard) mark() {
 		d.marks = append(d.marks, object)
 	}
 	d.current().Move(1)
+	d.sayMarks()
+}
+
+// markMatching marks all that the search admits in the list in view, or clears the marks if they are just those.
+func (d *dashboard) markMatching() {
+	var all []watch.Ref
+	switch p, rows := d.Top(), d.current().Rows; {
+	case p != nil && p.Matching != nil:
+		all = p.Matching()
+	case p == nil && d.focus == 0: // a finding's object is no row of its own
+		for _, n := range d.frame.Shown {
+			all = append(all, watch.NodeRef(n.Name))
+		}
+	default:
+		for i := range rows.Count {
+			all = append(all, rows.At(i).Object)
+		}
+	}
+	all = slices.DeleteFunc(slices.Clone(all), func(object watch.Ref) bool {
+		return object.Kind != watch.KindNode && object.Kind != watch.KindDaemonSet
+	})
+	if d.marks = words.Either(slices.Equal(all, d.marks), nil, all); d.marks == nil {
+		d.Say("Nothing is marked.")
+		return
+	}
+	d.sayMarks()
+}
+
+func (d *dashboard) sayMarks() {
 	d.Say("%d marked. f, c, u, r and ctrl-d act on them all; esc clears the marks.", len(d.marks))
+}
+
+// openMap shows the nodes or, if a DaemonSet is selected, where that runs.
+func (d *dashboard) openMap() {
+	daemonSet, _ := d.subject(watch.KindDaemonSet)
+	d.Push(page.Map(daemonSet))
 }
 
 func (d *dashboard) mute(duration time.Duration) {

@@ -65,7 +65,6 @@ type dashboard struct {
 	frame   *frame.Frame
 	panes   []widget.List
 	focus   int
-	zoomed  bool
 	pages   []*page.Page
 	prompt  *tview.InputField
 	marks   []watch.Ref
@@ -73,6 +72,9 @@ type dashboard struct {
 	fix     *preview.Fix // being applied
 	lastKey tty.Key
 	played  time.Time
+	// pageHeight is the lines that a page had when it was last drawn.
+	pageHeight int
+	attention  attention
 	// leave stops work that belongs to the present context.
 	visit context.Context
 	leave context.CancelFunc
@@ -123,7 +125,7 @@ func newDashboard(ctx context.Context, o Options) *dashboard {
 }
 
 func (d *dashboard) open(o Options) (_ *session.Hub, err error) {
-	o.Rewind, o.Terminal = true, d.lendTerminal
+	o.Rewind, o.Alert, o.Terminal = true, true, d.lendTerminal
 	if d.hub, err = session.NewHub(o.Options); err != nil {
 		return nil, err
 	}
@@ -144,6 +146,8 @@ func (d *dashboard) run() error {
 				return
 			case f := <-d.posts:
 				d.app.QueueUpdateDraw(f)
+			case event := <-d.hub.Alerts:
+				d.app.QueueUpdate(func() { d.ring(event) })
 			}
 		}
 	})()
@@ -219,6 +223,7 @@ func (d *dashboard) show(f *frame.Frame, content []widget.Rows) {
 		return
 	}
 	d.frame = f
+	d.attend()
 	for i := range d.panes {
 		d.panes[i].Set(content[i])
 	}
@@ -242,7 +247,7 @@ func (d *dashboard) switchTo(name string) error {
 	d.hub.Keep(s.Name)
 	d.Session, d.At, d.Playing, d.Search = s, time.Time{}, false, ""
 	d.popAll()
-	d.marks, d.notice, d.fix, d.panes, d.focus, d.zoomed = nil, nil, nil, make([]widget.List, len(pane.All())), 0, false
+	d.marks, d.notice, d.fix, d.panes, d.focus, d.Zoomed = nil, nil, nil, make([]widget.List, len(pane.All())), 0, false
 	f := frame.New(d.View, s.Latest())
 	d.show(f, paneRows(f))
 	return nil

@@ -13,6 +13,7 @@ import (
 	"kubevitals/ui/internal/page"
 	"kubevitals/ui/internal/preview"
 	"kubevitals/ui/internal/tty"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
 )
 
@@ -98,8 +99,8 @@ func (d *dashboard) Preview(subjects []watch.Ref, id string) {
 	choices = slices.DeleteFunc(choices, func(c []diagnose.Offer) bool { return len(c) < len(subjects) })
 	chosen := slices.IndexFunc(choices, func(c []diagnose.Offer) bool { return c[0].ID == id || id == "" })
 	if chosen < 0 {
-		d.Say("%s does not apply to %s as it is now.", cmp.Or(id, "A common fix"),
-			words.Either(len(subjects) > 1, "every marked row", subjects[0].String()))
+		d.Say("%s does not apply to %s as it is now%s.", cmp.Or(id, "A common fix"),
+			words.Either(len(subjects) > 1, "every marked row", subjects[0].String()), wording.Needs(id))
 		return
 	}
 	if x := d.openFix(); x != nil {

@@ -39,6 +39,8 @@ func (d *dashboard) hints() (all []style.Line) {
 			all = append(all, own...)
 		}
 		taken := slices.ContainsFunc(own, func(l style.Line) bool { return strings.Fields(l.String())[0] == b.label() })
+		// A page has no room for the ways to other pages.
+		taken = taken || d.Top() != nil && (b.label() == "t" || b.label() == "v")
 		if b.hint != "" && !taken && (b.unavailable == nil || b.unavailable(d) == "") {
 			all = append(all, style.Hint(b.label(), b.hint))
 		}

@@ -18,10 +18,12 @@ func (d *dashboard) showHelp() {
 		for _, c := range commands() {
 			s.Pair(18, ":"+c.usage, style.Normal.Text("%s", c.help))
 		}
+		s.Heading("Searching")
+		s.Para(style.Normal.Text("Each word must match: part of a name; a state, such as cordoned or NotReady; " +
+			"a role, zone, pool or version, such as v1.33; or key=value, such as zone=eu-west-1a or any label."))
 		s.Heading("Timelines")
 		s.Para(style.Normal.Text("%s", f.Glyphs.Legend()))
-		s.Para(style.Normal.Text("A lag marked ~ is estimated from a timestamp. " +
-			"(+3) after a finding counts symptoms that enter shows."))
+		s.Para(style.Normal.Text("A lag marked ~ is estimated from a timestamp."))
 		s.Para(style.Normal.Text("RESOLVED is a finding that has ended. BACK is a node that follows one that you deleted."))
 	}})
 }

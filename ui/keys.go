@@ -85,7 +85,13 @@ func bindings() []binding {
 		},
 		{keys("D"), "drains", "every drain's progress, ours and others'; there, s stops ours", (*dashboard).noDrain,
 			func(d *dashboard, _ string) { d.Push(page.Drains(d)) }},
-		{keys("/"), "search", "fuzzy search", nil, do((*dashboard).askSearch)},
+		{keys("/"), "search", "search by name, state, role, zone, pool, version or label", nil, do((*dashboard).askSearch)},
+		{keys("t"), "nodes", "the table of nodes; there, < and > sort, i inverts, o groups, and left and right scroll", nil,
+			func(d *dashboard, _ string) { d.Push(page.Nodes(d.Search)) }},
+		{keys("v"), "map", "the map of nodes, or of where the selected DaemonSet runs; there, o groups", nil,
+			do((*dashboard).openMap)},
+		{keys("!"), "", "open the critical finding that has come while out of view", (*dashboard).noneUnseen,
+			do((*dashboard).openUnseen)},
 		{keys("tab shift-tab"), "", "next or previous pane", (*dashboard).onPage, (*dashboard).nextPane},
 		{paneKeys(), "zoom", "give a pane the whole screen, or give it back", (*dashboard).onPage, (*dashboard).zoom},
 		{keys(":"), "command", "a command, from the list below", nil, do((*dashboard).askCommand)},
@@ -98,7 +104,7 @@ func bindings() []binding {
 		{keys("j k"), "", "down, up", nil, move("j k", one)},
 		{keys("down up"), "", "the same", nil, move("down up", one)},
 		{keys("pgdn pgup"), "", "a screen down, up", nil, move("pgdn pgup", screenful)},
-		{keys("left right"), "", "sideways, in describe and YAML", nil, func(*dashboard, string) {}},
+		{keys("left right"), "", "sideways, in tables, the map, describe and YAML", nil, func(*dashboard, string) {}},
 		{keys("g home"), "", "to the top", nil, func(d *dashboard, _ string) { d.current().Home() }},
 		{keys("G end"), "", "to the bottom", nil, func(d *dashboard, _ string) { d.current().End() }},
 		remedyKey("c", diagnose.Cordon, "preview a cordon, or a pause of a DaemonSet's rollout"),
@@ -109,6 +115,7 @@ func bindings() []binding {
 			do((*dashboard).previewDeletion),
 		},
 		{keys("space"), "", "mark the row; marked rows get one plan together", nil, do((*dashboard).mark)},
+		{keys("*"), "", "mark all that match the search", nil, do((*dashboard).markMatching)},
 		{
 			keys("U"), "", "preview undoing the last change, or the one selected in the journal", (*dashboard).cannotChange,
 			do((*dashboard).previewUndo),
@@ -149,7 +156,7 @@ func (d *dashboard) key(e *tcell.EventKey) *tcell.EventKey {
 	was := d.View
 	d.notice = nil
 	// Until the operator acts on a row, the selection follows the worst.
-	if !slices.Contains(append(paneKeys(), keys("+ - ? : tab shift-tab esc ctrl-z ctrl-s R J D")...), name) {
+	if !slices.Contains(append(paneKeys(), keys("+ - ? : tab shift-tab esc ctrl-z ctrl-s R J D t v / * !")...), name) {
 		d.current().Pinned = true
 	}
 	if p := d.Top(); p == nil || p.Key == nil || !p.Key(d.lastKey, before) {

@@ -42,19 +42,21 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 	for i := range d.panes {
 		d.panes[i].Width = 0
 	}
+	defer d.drawUnseen(screen, y+room-1, width)
 	findings := room - 1
+	d.pageHeight = room - 1
 	switch p := d.Top(); {
 	case p != nil:
-		p.Layout(d.frame, width)
+		p.Layout(d.frame, width, d.pageHeight)
 		d.drawList(screen, &p.List, p.Title, 0, y, width, room, true)
 		return
-	case d.zoomed || width < minWidth || room < minHeight:
+	case d.Zoomed || width < minWidth || room < minHeight:
 		d.drawPane(screen, d.focus, 0, y, width, room)
-		if d.zoomed {
+		if d.Zoomed {
 			findings = math.MaxInt32
 		}
 	default:
-		findings = room * 11 / 20
+		findings = room / 2
 		d.drawGrid(screen, y, width, room, findings)
 	}
 	if findings != d.Room {
@@ -63,41 +65,75 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 	}
 }
 
-// drawGrid gives the findings what they need, up to a limit, the lower bands likewise, and the nodes' band the rest.
+// drawGrid gives the findings what they need, up to a limit. The nodes and the band of other panes share the rest.
 func (d *dashboard) drawGrid(screen tcell.Screen, y, width, room, findings int) {
-	upper := 1 + max(2, d.panes[0].Needs(width, findings))
+	upper := 1 + max(1, d.panes[0].Needs(width, findings))
 	d.drawPane(screen, 0, 0, y, width, upper)
 	y, room = y+upper, room-upper
 
-	left := width / 2
-	widths := []int{left, width - left - 1}
-	bands := slices.Collect(slices.Chunk(d.panes[1:], len(widths)))
-	heights := make([]int, len(bands))
-	heights[0] = room
-	for band := 1; band < len(bands); band++ {
-		for side := range bands[band] {
-			heights[band] = max(heights[band], 1+bands[band][side].Needs(widths[side], max(3, room/3)/(len(bands)-1)))
-		}
-		heights[0] -= heights[band]
+	columns := d.band(width)
+	each, band := (width+1)/max(1, len(columns))-1, 0
+	for _, column := range columns {
+		band = max(band, d.needs(column, each, room))
 	}
-	if spare := heights[0] - 1 - max(d.panes[1].Rows.Count, 4); spare > 0 {
-		heights[0], heights[1] = heights[0]-spare, heights[1]+spare
+	nodes := d.needs([]int{1}, width, room)
+	band = min(band, max(room-nodes, room*2/5, min(7, room-4)))
+	nodes = min(nodes, room-band)
+	d.drawPane(screen, 1, 0, y, width, nodes)
+
+	y, band = y+nodes, room-nodes
+	for i, column := range columns {
+		x := i * (each + 1)
+		d.drawColumn(screen, column, x, y, words.Either(i == len(columns)-1, width-x, each), band)
+		for line := 0; i > 0 && line < band; line++ {
+			style.Track.Text("%s", d.Glyphs.Divider).Draw(screen, x-1, y+line, 1, false)
+		}
 	}
-	for band, height := range heights {
-		for side := range bands[band] {
-			d.drawPane(screen, 1+2*band+side, side*(left+1), y, widths[side], height)
+}
+
+// band deals the panes below the nodes into columns. One with nothing to say has no place, unless it has the focus.
+func (d *dashboard) band(width int) (columns [][]int) {
+	most, dealt := max(2, width/55), 0
+	for i := 2; i < len(d.panes); i++ {
+		if d.panes[i].Rows.Idle && i != d.focus {
+			continue
 		}
-		for i := range height {
-			style.Faint.Text("%s", d.Glyphs.Divider).Draw(screen, left, y+i, 1, false)
+		if len(columns) < most {
+			columns = append(columns, nil)
 		}
-		y += max(0, height)
+		columns[dealt%most] = append(columns[dealt%most], i)
+		dealt++
+	}
+	return columns
+}
+
+// needs counts the lines of those panes, with their titles.
+func (d *dashboard) needs(panes []int, width, most int) (lines int) {
+	for _, i := range panes {
+		lines += 1 + d.panes[i].Needs(width, most)
+	}
+	return lines
+}
+
+// drawColumn gives each pane what it needs, as far as that leaves those below it their share.
+func (d *dashboard) drawColumn(screen tcell.Screen, panes []int, x, y, width, height int) {
+	for i, index := range panes {
+		own := height
+		if rest := panes[i+1:]; len(rest) > 0 {
+			own = min(d.needs([]int{index}, width, height), max(height-d.needs(rest, width, height), height/(1+len(rest))))
+		}
+		d.drawPane(screen, index, x, y, width, own)
+		y, height = y+own, height-own
 	}
 }
 
 func (d *dashboard) drawPane(screen tcell.Screen, i, x, y, width, height int) {
 	l := &d.panes[i]
-	l.Width, l.Height = width, height-1
-	if l.Selected().ID != "" {
+	l.Place(x, y+1, width, height-1)
+	// Until the operator moves, the rows above the selection are worth more than it is.
+	if !l.Pinned {
+		l.Top = 0
+	} else if l.Selected().ID != "" {
 		l.Reveal()
 	}
 	d.drawList(screen, l, fmt.Sprintf("%d %s", i+1, pane.All()[i].Title(d.frame)), x, y, width, height, i == d.focus)
@@ -107,17 +143,15 @@ func (d *dashboard) drawList(screen tcell.Screen, l *widget.List, title string, 
 	if height < 1 {
 		return
 	}
-	l.X, l.Y, l.Width, l.Height = x, y+1, width, height-1
+	l.Place(x, y+1, width, height-1)
 	var more style.Line
 	if below := l.Draw(screen, d.Glyphs, focused, d.marks); below > 0 {
 		more = style.Faint.Text(" %d more ", below)
 	}
-	head := style.Faint.Text("%s", d.Glyphs.Rule).And(words.Either(focused, style.Accent, style.Normal), " %s ", title).
+	head := style.Track.Text("%s", d.Glyphs.Rule).
+		And(words.Either(focused, style.Bold, style.Normal), words.Either(focused, "[%s]", " %s "), title).
 		Clip(width - more.Width())
-	if focused {
-		head = style.Faint.Text("%s", d.Glyphs.Rule).And(style.Bold, "[%s]", title).Clip(width - more.Width())
-	}
-	slices.Concat(head.And(style.Faint, "%s", strings.Repeat(d.Glyphs.Rule, max(0, width-head.Width()-more.Width()))),
+	slices.Concat(head.And(style.Track, "%s", strings.Repeat(d.Glyphs.Rule, max(0, width-head.Width()-more.Width()))),
 		more).Draw(screen, x, y, width, false)
 }
 
@@ -125,7 +159,7 @@ func (d *dashboard) drawList(screen tcell.Screen, l *widget.List, title string, 
 func (d *dashboard) current() *widget.List {
 	if p := d.Top(); p != nil {
 		_, _, width, _ := d.GetRect()
-		p.Layout(d.frame, width)
+		p.Layout(d.frame, width, d.pageHeight)
 		return &p.List
 	}
 	return &d.panes[d.focus]

@@ -12,7 +12,9 @@ import (
 
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/page"
+	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/style"
+	"kubevitals/watch"
 )
 
 // A command is typed after a colon.
@@ -28,11 +30,21 @@ func commands() []command {
 	just := func(f func(*dashboard)) func(*dashboard, string) error {
 		return func(d *dashboard, _ string) error { f(d); return nil }
 	}
+	opens := func(table func(search string) *page.Page) func(*dashboard, string) error {
+		return func(d *dashboard, search string) error {
+			d.popAll()
+			d.Push(table(search))
+			return nil
+		}
+	}
 	return []command{
 		{
 			"ctx [NAME]", "pick a context, or switch to one; the kubeconfig is left as it is", []string{"context", "contexts"},
 			(*dashboard).pickContext,
 		},
+		{"nodes [SEARCH]", "the table of nodes", []string{"node", "no"}, opens(page.Nodes)},
+		{"ds [SEARCH]", "the table of DaemonSets", []string{"daemonset", "daemonsets"}, opens(page.DaemonSets)},
+		{"map [DAEMONSET]", "the map of nodes, or of where a DaemonSet runs", nil, (*dashboard).showMap},
 		{"fleet [PATTERN]", "watch contexts side by side", nil, (*dashboard).showFleet},
 		{
 			"ns [NAME]", "pick a namespace, or show only one; all shows every one", []string{"namespace", "namespaces"},
@@ -61,6 +73,25 @@ func commands() []command {
 		}},
 		{"q", "quit", []string{"quit", "q!"}, just((*dashboard).quit)},
 	}
+}
+
+func (d *dashboard) showMap(name string) error {
+	var daemonSet watch.Ref
+	if name != "" {
+		found := roster.SearchDaemonSets(name, d.frame.Daemons)
+		exact := func(ds *roster.DaemonSet) bool { return ds.Name == name || ds.Label == name }
+		if i := slices.IndexFunc(found, exact); i >= 0 {
+			found = found[i : i+1]
+		}
+		if len(found) != 1 {
+			return fmt.Errorf("%s match %q; :ds lists them, and v there opens the map",
+				words.Count(len(found), "DaemonSet"), name)
+		}
+		daemonSet = found[0].Ref()
+	}
+	d.popAll()
+	d.Push(page.Map(daemonSet))
+	return nil
 }
 
 // ask opens a prompt on the last line.

@@ -1,8 +1,10 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -80,6 +82,49 @@ func (n *NodeRecord) Changed(kind ChangeKind, subject string) time.Time {
 	for _, c := range slices.Backward(n.Changes) {
 		if c.Kind == kind && c.Subject == subject {
 			return c.At
+		}
+	}
+	return time.Time{}
+}
+
+// CordonedAt is when the node was cordoned, or zero if nothing tells.
+func (n *NodeRecord) CordonedAt() time.Time {
+	at := cmp.Or(n.Changed(Cordoned, ""), n.Node.Cordoned)
+	for _, t := range n.Node.Taints {
+		if t.Key == corev1.TaintNodeUnschedulable {
+			at = cmp.Or(at, n.TaintedAt(t))
+		}
+	}
+	for _, e := range slices.Backward(n.Events) {
+		if e.Reason == "NodeNotSchedulable" {
+			at = cmp.Or(at, e.Last)
+		}
+	}
+	return at
+}
+
+// TaintedAt is when the node got the taint, or zero if nothing tells.
+func (n *NodeRecord) TaintedAt(t corev1.Taint) time.Time {
+	if t.TimeAdded != nil {
+		return t.TimeAdded.UTC()
+	}
+	// The cluster autoscaler's value is the time.
+	if seconds, err := strconv.ParseInt(t.Value, 10, 64); err == nil && seconds >= n.Node.Created.Unix() && seconds > 1e9 {
+		return time.Unix(seconds, 0).UTC()
+	}
+	return n.Changed(Tainted, t.Key)
+}
+
+// Booted is when the node last came back from a reboot, or zero if that is not known.
+func (n *NodeRecord) Booted() time.Time {
+	for _, c := range slices.Backward(n.Identities) {
+		if c.Old.BootID != c.New.BootID && !c.Recreated {
+			return c.At
+		}
+	}
+	for _, e := range slices.Backward(n.Events) {
+		if e.Reason == "Rebooted" {
+			return e.Last
 		}
 	}
 	return time.Time{}

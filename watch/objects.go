@@ -43,6 +43,7 @@ type Pod struct {
 	Deleting        bool `json:"deleting,omitzero"`
 	MemoryLimited   bool `json:"memoryLimited,omitzero"`
 	HostNetwork     bool `json:"hostNetwork,omitzero"`
+	Batch           bool `json:"batch,omitzero"` // it is meant to end
 
 	// Labels, as a=b,c=d, tell which disruption budgets cover it. They are not kept for pods that a drain leaves.
 	Labels string `json:"labels,omitzero"`
@@ -74,6 +75,8 @@ type PodDetail struct {
 	Undisruptable string `json:"undisruptable,omitzero"`
 	// Claims name its PersistentVolumeClaims.
 	Claims []string `json:"claims,omitzero"`
+	// Disk is set if it mounts storage of the network with no claim.
+	Disk bool `json:"disk,omitzero"`
 	// Tolerates is how many seconds it may stay on an unreachable node, unless that is the usual 300. -1 is for ever.
 	Tolerates *int64 `json:"tolerates,omitzero"`
 	// Grace is a controller manager's --node-monitor-grace-period.

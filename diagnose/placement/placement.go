@@ -197,6 +197,8 @@ func (t *Table) Restarts(pods int) string {
 	switch {
 	case t.OnDelete:
 		return "restarts nothing, since it updates OnDelete"
+	case pods == 0:
+		return "restarts no pod"
 	case pace == "0":
 		return fmt.Sprintf("restarts %s, %s at a time, each new one first", words.Count(pods, "pod"), t.MaxSurge)
 	case pace == "1":

@@ -46,10 +46,10 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 	done := slices.DeleteFunc(slices.Clone(entry.Steps), func(s *step) bool { return s.state != stateDone })
 	out := Outcome{ID: entry.ID, Changed: len(done) > 0 || entry.uncertain(), Undoable: entry.Undoable()}
 	switch {
+	case err != nil && len(p.Drains) > 0 && (out.Changed || errors.Is(err, errCancelled)):
+		out.Text = fmt.Sprintf("Stopped: %v. %s", err, entry.drained(p.Drains))
 	case err != nil && !out.Changed:
 		out.Text = "Refused, and nothing was changed: " + err.Error()
-	case err != nil && len(p.Drains) > 0:
-		out.Text = fmt.Sprintf("Stopped: %v. %s", err, entry.drained(p.Drains))
 	case err != nil:
 		var names []string
 		for _, s := range done {
@@ -113,6 +113,9 @@ func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(Progre
 		if kept && len(p.Drains) > 1 {
 			text = fmt.Sprintf("%d nodes are cordoned, and their pods have left", len(p.Drains))
 		}
+		if kept && len(p.Drains) > 0 {
+			text += p.unsettled(d)
+		}
 		if kept || time.Since(moved) > patience {
 			if err := p.readBack(ctx, a); err != nil {
 				return false, "Not verified: " + err.Error()
@@ -143,7 +146,10 @@ func summary(figures []string) string {
 
 // readBack catches an operator that has already put things as they were.
 func (p *Plan) readBack(ctx context.Context, a api) error {
-	for _, s := range p.steps[:min(len(p.steps), maxProbed)] {
+	for i, s := range p.steps[:min(len(p.steps), maxProbed)] {
+		if slices.ContainsFunc(p.steps[i+1:], func(later *step) bool { return later.Final && later.Object == s.Object }) {
+			continue // we took it back ourselves
+		}
 		now, err := a.find(ctx, s.Object)
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubevitals/diagnose"
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
@@ -48,9 +50,45 @@ func (p *planner) drain(ctx context.Context) error {
 		}
 	}
 	p.effect("%s will be evicted%s; daemon pods stay", words.Count(all, "pod"), uncontrolled(bare))
-	p.Reversal = words.Agree(len(p.subjects), "uncordons the node", "uncordons the nodes") +
-		". Evicted pods do not move back"
+	p.Reversal = "no: evicted pods do not move back"
+	if cordons := len(p.steps) - all; cordons > 0 {
+		p.Reversal = "uncordons " + words.Count(cordons, "node") + ". Evicted pods do not move back"
+	}
+	p.Commands = []string{drainCommand(p.server, p.subjects, slices.Concat(slices.Collect(maps.Values(pods))...))}
 	return nil
+}
+
+// drainCommand cordons them all first, stops at a failure, and allows only the losses that these pods call for.
+func drainCommand(server watch.Server, nodes []string, pods []*corev1.Pod) string {
+	flags := sets.New("--ignore-daemonsets")
+	for _, pod := range pods {
+		if metav1.GetControllerOf(pod) == nil {
+			flags.Insert("--force")
+		}
+		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
+			flags.Insert(words.Either(server.Minor >= 20, "--delete-emptydir-data", "--delete-local-data"))
+		}
+	}
+	var cordons, drains []string
+	for _, node := range nodes {
+		cordons = append(cordons, server.Command("cordon", node))
+		drains = append(drains, server.Command(append([]string{"drain", node}, sets.List(flags)...)...))
+	}
+	return strings.Join(append(cordons[1:], drains...), " && ")
+}
+
+// unsettled is an aside on the drained pods whose successors are not ready, or is empty.
+func (p *Plan) unsettled(d *diagnose.Diagnosis) string {
+	var waiting []string
+	for _, progress := range drain.Observe(d.Snapshot, p.Drains...) {
+		if slices.Contains(p.Drains, progress.Node) {
+			waiting = append(waiting, progress.Starting...)
+		}
+	}
+	if len(waiting) == 0 {
+		return ""
+	}
+	return ". Not ready elsewhere yet: " + words.List(waiting, 2)
 }
 
 // emptied promises that the node is cordoned, and that those pods have left it.
@@ -71,33 +109,6 @@ func emptied(name string, planned sets.Set[string]) promise {
 		}
 		return n.Node.Unschedulable && left+stayed == 0, text
 	})
-}
-
-// makeRoom evicts those pods from nodes that stay open.
-func (p *planner) makeRoom(ctx context.Context, victims []*watch.Pod) error {
-	version, err := p.evictionVersion()
-	if err != nil {
-		return err
-	}
-	pods := map[string][]*corev1.Pod{}
-	for _, victim := range victims {
-		pod, err := p.typed.CoreV1().Pods(victim.Namespace).Get(ctx, victim.Name, metav1.GetOptions{})
-		if err != nil {
-			return fmt.Errorf("cannot read pod %s: %w", victim.Ref(), err)
-		}
-		pods[victim.Node] = append(pods[victim.Node], pod)
-		p.allowGrace(pod)
-		p.steps = append(p.steps, &step{Verb: evict, Object: victim.Ref(), UID: victim.UID, eviction: version})
-	}
-	for _, n := range drain.Predict(p.d.Snapshot, p.drainFacts(ctx, pods), slices.Sorted(maps.Keys(pods)), true).Nodes {
-		for _, line := range drain.Lines(n.Stranded) {
-			p.guard(line + "; it will stay Pending, or take the room back")
-		}
-		for _, line := range drain.Lines(slices.Concat(n.Held, n.Costs)) {
-			p.warn("%s", line)
-		}
-	}
-	return nil
 }
 
 // stillCordoned ends a drain when someone uncordons the node: they want it in service, and evicted pods could return to

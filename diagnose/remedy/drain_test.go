@@ -3,6 +3,7 @@ package remedy
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -94,6 +95,19 @@ var drainCases = cases{
 		if y.undo(); strings.Contains(y.state(), "true") {
 			t.Errorf("undo left %s", y.state())
 		}
+	},
+
+	"server-away": func(t *testing.T, p *lab.Plane) {
+		y := newYard(t, p)
+		y.starts.Store(true)
+		y.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if strings.Contains(r.URL.Path, "/pods/web-") {
+				w.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+		y.says(y.when(y.plan, "the server does not answer", func(func()) { y.front.Intercept(nil) }).Text, "^Verified")
 	},
 
 	"at-once": func(t *testing.T, p *lab.Plane) {

@@ -49,6 +49,9 @@ func (e *Entry) uncertain() bool { return e.any(func(s *step) bool { return s.st
 
 // Undoable reports whether an undo would have something to reverse.
 func (e *Entry) Undoable() bool {
+	if last := e.Steps[len(e.Steps)-1]; last.Final && last.state == stateDone {
+		return false // it has tidied up after itself
+	}
 	return !e.undone && e.any(func(s *step) bool {
 		return (s.state == stateDone || s.state == stateSent) && s.Object.Kind != watch.KindPod && s.Verb != create &&
 			!s.Final && s.manager() == ""
@@ -75,7 +78,8 @@ func (e *Entry) Status() string {
 		return fmt.Sprintf("Uncertain: %d of %d steps done, and no answer to the next; undo settles it by reading", done,
 			len(e.Steps))
 	case e.outcome == "":
-		return fmt.Sprintf("Unfinished: %d of %d steps done, and not verified", done, len(e.Steps))
+		return fmt.Sprintf("Unfinished: %d of %d steps done; it is still running, or was cut off before it was verified",
+			done, len(e.Steps))
 	}
 	return e.outcome
 }
@@ -88,10 +92,10 @@ func (e *Entry) Diff() (lines []string) {
 	return lines
 }
 
-// Objects names all that it set out to change.
+// Objects names all that it changed, or may have.
 func (e *Entry) Objects() (objects []watch.Ref) {
 	for _, s := range e.Steps {
-		if !slices.Contains(objects, s.Object) {
+		if (s.state == stateDone || s.state == stateSent) && !slices.Contains(objects, s.Object) {
 			objects = append(objects, s.Object)
 		}
 	}

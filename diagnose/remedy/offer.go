@@ -108,7 +108,7 @@ func (p *planner) operate(ctx context.Context, draft *remedies.Draft, subject *u
 		return p.tryPriority(ctx, subject)
 	}
 	if len(draft.Evict) > 0 {
-		return p.makeRoom(ctx, draft.Evict)
+		return p.makeRoom(ctx, draft.Offer.Subject, draft.Evict)
 	}
 	return nil
 }

@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubevitals/internal/budget"
 	"kubevitals/internal/fielddiff"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -28,6 +31,8 @@ type run struct {
 
 	done int
 	turn string
+	// awaySince is when the server stopped answering.
+	awaySince time.Time
 }
 
 var errCancelled = errors.New("cancelled")
@@ -37,8 +42,14 @@ type delay string
 
 func (d delay) Error() string { return string(d) }
 
+func isDelay(err error) bool {
+	_, is := errors.AsType[delay](err)
+	return is
+}
+
 const (
-	retryAfter = 2 * time.Second
+	awayPatience = 5 * time.Minute
+	retryAfter   = 2 * time.Second
 	// lastWord is how long a write on its way is given to be answered, once the fix is cancelled.
 	lastWord = 2 * time.Second
 )
@@ -60,7 +71,7 @@ func (r *run) all(ctx context.Context) error {
 	steps := r.entry.Steps
 	// The whole plan is looked over first, so that one which no longer fits is not begun.
 	for _, s := range steps {
-		if s.Object.Kind != watch.KindPod && len(steps) > 1 && s.Verb == patch {
+		if s.Object.Kind != watch.KindPod && len(steps) > 1 && s.Verb == patch && s.after == nil {
 			if _, err := s.reread(ctx, r.api); err != nil {
 				return cancelledOr(ctx, err)
 			}
@@ -80,36 +91,90 @@ func cancelledOr(ctx context.Context, err error) error {
 	return words.Either(ctx.Err() != nil, errCancelled, err)
 }
 
-// takeAll goes round the steps that are delayed, until none is left.
+// takeAll makes the writes in order, but goes on past an eviction that is delayed, to come round to it again.
 func (r *run) takeAll(ctx context.Context, steps []*step) error {
-	for round := 0; len(steps) > 0; round++ {
-		if round > 0 && !sleep(ctx, retryAfter) {
+	var delayed []*step
+	for i, s := range steps {
+		r.report("%d of %d: %s", r.done+len(delayed)+1, len(r.entry.Steps), s)
+		if err := r.await(ctx, s); err != nil {
+			return err
+		}
+		if err := r.try(ctx, s); isDelay(err) {
+			delayed = append(delayed, s)
+		} else if err != nil {
+			return err
+		}
+		if i+1 == len(steps) || steps[i+1].Verb != evict {
+			if err := r.retry(ctx, delayed); err != nil {
+				return err
+			}
+			delayed = nil
+		}
+	}
+	return nil
+}
+
+// await is the wait that a step asks for.
+func (r *run) await(ctx context.Context, s *step) error {
+	for limit := time.Now().Add(time.Minute + r.plan.slack); s.after != nil && !s.after(r.Latest()); {
+		if time.Now().After(limit) || !sleep(ctx, 200*time.Millisecond) {
+			break
+		}
+	}
+	return words.Either(sleep(ctx, s.pause), nil, errCancelled)
+}
+
+// try is take, for which an eviction outlasts a server that is away for a while, as in an upgrade.
+func (r *run) try(ctx context.Context, s *step) error {
+	err := r.take(ctx, s)
+	s.tried = time.Now()
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	_, unanswered := errors.AsType[*url.Error](err)
+	if away := unanswered || answered && !refused(err); !away || s.Verb != evict || ctx.Err() != nil {
+		r.done, r.awaySince, s.delay = r.done+words.Bit(err == nil), time.Time{}, err
+		return err
+	}
+	r.awaySince, s.delay = cmp.Or(r.awaySince, time.Now()), delay("the server does not answer")
+	return words.Either(time.Since(r.awaySince) < awayPatience, s.delay, err)
+}
+
+// retry goes round delayed evictions until none is left. Only a drain waits for ever.
+func (r *run) retry(ctx context.Context, steps []*step) error {
+	for began, said := time.Now(), ""; len(steps) > 0; {
+		waiting := fmt.Sprintf("waiting to %s: %v", steps[0], steps[0].delay)
+		if text := fmt.Sprintf("%d of %d done; %s", r.done, len(r.entry.Steps), waiting); text != said {
+			said = text
+			r.report("%s", text)
+		}
+		if len(r.plan.Drains) == 0 && time.Since(began) > time.Minute {
+			return errors.New("it gave up " + waiting)
+		}
+		if !sleep(ctx, retryAfter) {
 			return errCancelled
 		}
 		var delayed []*step
-		var first error
 		for _, s := range steps {
-			if !sleep(ctx, s.pause) {
-				return errCancelled
-			}
-			if round == 0 {
-				r.report("%d of %d: %s", r.done+1, len(r.entry.Steps), s)
-			}
-			err := r.take(ctx, s)
-			if _, passing := errors.AsType[delay](err); passing {
-				delayed, first = append(delayed, s), cmp.Or(first, err)
+			if r.stillHeld(s) {
+				delayed = append(delayed, s)
+			} else if err := r.try(ctx, s); isDelay(err) {
+				delayed = append(delayed, s)
 			} else if err != nil {
 				return err
-			} else {
-				r.done++
 			}
-		}
-		if len(delayed) > 0 && (round == 0 || len(delayed) < len(steps)) {
-			r.report("%d of %d done; waiting to %s: %v", r.done, len(r.entry.Steps), delayed[0], first)
 		}
 		steps = delayed
 	}
 	return nil
+}
+
+// stillHeld spares the server, and the journal, most attempts that our own view of the budgets shows to be in vain.
+func (r *run) stillHeld(s *step) bool {
+	d := r.Latest()
+	if n := d.Node(s.Node); time.Since(s.tried) < 30*time.Second && n != nil && n.Node != nil && n.Node.Unschedulable {
+		pods := remaining(d, s.Node, sets.New(s.UID))
+		return len(pods) == 1 && !pods[0].Deleting && budget.Of(d.Snapshot).Judge(pods[0]).Holds()
+	}
+	return false
 }
 
 // reread returns the object if the step still fits it. A pod that has already

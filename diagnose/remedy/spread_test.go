@@ -67,7 +67,10 @@ var spreadCases = cases{
 	},
 
 	"room": makesRoom(func(b *bench, plan *Plan) {
-		b.apply(plan, "Verified: 1 of 1 ready; Deployment .* ready again")
+		out := b.apply(plan, "Verified: 1 of 1 ready; Deployment .* ready again")
+		if out.Undoable || b.plane.Kubelet("room-1").Stored().Spec.Unschedulable {
+			b.Errorf("the node is left cordoned, or there is something to undo: %+v", out)
+		}
 	}),
 	"pasted-room": makesRoom((*bench).pastes),
 
@@ -99,7 +102,10 @@ func makesRoom(carryOut func(*bench, *Plan)) func(*testing.T, *lab.Plane) {
 		})
 		b.ahead = 15 * time.Second
 		b.says(b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)).Guards, "has nowhere to go")
-		p.Node(b.node("2").Name)
+		// The scheduler would rather have the pod back where it was.
+		p.Node(b.node("2").Name, func(n *corev1.Node) {
+			n.Spec.Taints = []corev1.Taint{{Key: "last", Effect: "PreferNoSchedule"}}
+		})
 		lab.Await(t, func() error {
 			if plan := b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)); len(plan.Guards) > 0 {
 				return fmt.Errorf("the new node does not count yet: %q", plan.Guards)

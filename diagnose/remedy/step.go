@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"kubevitals/diagnose"
 	"kubevitals/internal/fielddiff"
 	"kubevitals/internal/machineapi"
 	"kubevitals/internal/words"
@@ -46,6 +47,11 @@ type step struct {
 	eviction schema.GroupVersion
 	// check refuses if the object, read just before the write, has changed in a way that matters.
 	check func(context.Context, api, *unstructured.Unstructured) error
+	// delay is why the last attempt, at tried, came to nothing.
+	delay error
+	tried time.Time
+	// after, if set, is waited for, but not for ever.
+	after func(*diagnose.Diagnosis) bool
 	// pause is a wait before it, for a cache to see the step before.
 	pause time.Duration
 }
@@ -139,7 +145,7 @@ func (s *step) diff() []string {
 	for _, c := range s.Changes {
 		if isTemplate(c.Path) {
 			for _, line := range fielddiff.Lines(c.Before, c.After) {
-				lines = append(lines, line[:1]+"  "+line[1:])
+				lines = append(lines, line[:1]+"  "+strings.Replace(line[1:], " ", " spec.template.", words.Bit(line[0] != ' ')))
 			}
 			continue
 		}

@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,7 +30,7 @@ func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 	if id == "" && e.Cluster.ID == f.Latest().Server.ID {
 		return f.UndoLast(ctx)
 	}
-	return f.undo(ctx, e)
+	return f.undo(ctx, e, func(*planner) {})
 }
 
 // A spent change has nothing left to undo.
@@ -45,24 +46,41 @@ func (f *Fixer) UndoLast(ctx context.Context) (*Plan, error) {
 		return nil, err
 	}
 	var passed []string
+	var latest time.Time
 	for _, e := range entries {
 		if e.Cluster.ID != f.Latest().Server.ID || !e.stands() || len(passed) == maxPassed {
 			continue
 		}
-		p, err := f.undo(ctx, e)
-		if _, nothingLeft := errors.AsType[spent](err); nothingLeft {
-			passed = append(passed, err.Error())
-			continue
+		// A write that may still land is the last change, whatever reading shows now.
+		pending := e.uncertain() && f.Latest().Now.Sub(e.At) < inFlight
+		p, err := f.undo(ctx, e, func(p *planner) {
+			for _, why := range passed[:min(len(passed), 3)] {
+				p.warn("this is not the last change: %s", why)
+			}
+			if len(passed) > 0 && (latest.Sub(e.At) > time.Hour || isTemplate(e.firstPath())) {
+				p.guard("it is not the last change, so be sure that you mean it")
+			}
+		})
+		if _, nothingLeft := errors.AsType[spent](err); !nothingLeft || pending {
+			return p, err
 		}
-		if err == nil && len(passed) > 0 {
-			p.Warnings = slices.Insert(p.Warnings, 0, "this is not the last change: "+words.List(passed, 2))
-		}
-		return p, err
+		passed, latest = append(passed, err.Error()), cmp.Or(latest, e.At)
 	}
-	return nil, errors.New(strings.TrimSuffix("the journal holds no change to undo: "+words.List(passed, 2), ": "))
+	if len(passed) > 0 {
+		return nil, errors.New("the journal holds no change to undo; the last one, " + passed[0])
+	}
+	return nil, errors.New("the journal holds no change to undo")
 }
 
-func (f *Fixer) undo(ctx context.Context, e *Entry) (*Plan, error) {
+func (e *Entry) firstPath() []string {
+	if len(e.Steps[0].Changes) == 0 {
+		return nil
+	}
+	return e.Steps[0].Changes[0].Path
+}
+
+// undo plans the reversal of one entry. Caution adds the caller's warnings.
+func (f *Fixer) undo(ctx context.Context, e *Entry, caution func(*planner)) (*Plan, error) {
 	p, err := f.planner()
 	if err != nil {
 		return nil, err
@@ -83,7 +101,7 @@ func (f *Fixer) undo(ctx context.Context, e *Entry) (*Plan, error) {
 		p.guard("this applies a fix again, without the checks of that fix's own preview")
 	}
 	for _, s := range slices.Backward(e.Steps) {
-		if s.state != stateDone || s.Object.Kind == watch.KindPod {
+		if s.state != stateDone || s.Object.Kind == watch.KindPod || s.Final {
 			continue
 		}
 		now, err := p.find(ctx, s.Object)
@@ -93,8 +111,9 @@ func (f *Fixer) undo(ctx context.Context, e *Entry) (*Plan, error) {
 		p.reverse(ctx, s, now)
 	}
 	if len(p.steps) == 0 {
-		return nil, spent{fmt.Errorf("%s (%s) has nothing left to undo: %s", e.ID, e.Title, words.List(p.Warnings, 1))}
+		return nil, spent{fmt.Errorf("%s (%s) has nothing left to undo: %s", e.ID, e.Title, append(p.Warnings, "")[0])}
 	}
+	caution(p)
 	return p.finish(ctx)
 }
 
@@ -192,7 +211,17 @@ func (p *planner) reverse(ctx context.Context, s *step, now *unstructured.Unstru
 		if slices.ContainsFunc(changes, change.evicts) {
 			p.guard("a NoExecute taint evicts the pods on " + s.Object.Name + " that do not tolerate it")
 		}
-		p.effect("whatever the change cured may return")
+		for _, c := range changes {
+			switch {
+			case isTemplate(c.Path):
+				p.effect("whatever the change cured may return")
+				p.warn("it puts back the template that was rolled back from, with whatever was wrong with it")
+			case slices.Equal(c.Path, []string{"spec", "unschedulable"}):
+				p.effect("%s", words.Either(c.After == true, "cordons again", "uncordons, so that pods may land again"))
+			default:
+				p.effect("whatever the change cured may return")
+			}
+		}
 	}
 }
 

@@ -97,6 +97,6 @@ func (x Index) Judge(p *watch.Pod) Verdict {
 	case b.Needed >= b.Expected:
 		return held(Never, "the disruption budget %s, which can never allow it: it needs %d of %s", name, b.Needed, pods)
 	}
-	return held(Waits, "the disruption budget %s, which needs %d healthy pods and has %d of %d", name, b.Needed,
-		b.Healthy, b.Expected)
+	return held(Waits, "the disruption budget %s, which needs %s and has %d of %d", name,
+		words.Count(int(b.Needed), "healthy pod"), b.Healthy, b.Expected)
 }

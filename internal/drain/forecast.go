@@ -47,7 +47,7 @@ type Forecast struct {
 	Nodes []Node `json:"nodes"`
 	// Unchecked names what may still make it wrong.
 	Unchecked []string `json:"unchecked"`
-	// Blind is set if that includes something that we were unable to read.
+	// Blind is set if that includes something that often decides a drain.
 	Blind bool `json:"blind"`
 }
 
@@ -94,7 +94,7 @@ func Predict(s *watch.Snapshot, facts Facts, nodes []string, together bool) *For
 		}
 	}
 	f := &forecaster{Snapshot: s, facts: facts, census: workload.Count(s, all), unchecked: sets.New(facts.Unread...)}
-	forecast := &Forecast{Nodes: []Node{}, Blind: len(facts.Unread) > 0}
+	forecast := &Forecast{Nodes: []Node{}}
 	for i, name := range nodes {
 		if i == 0 || !together {
 			f.room, f.spent = newRoom(s, words.Either(together, nodes, []string{name})), map[watch.Ref]int32{}
@@ -102,6 +102,7 @@ func Predict(s *watch.Snapshot, facts Facts, nodes []string, together bool) *For
 		forecast.Nodes = append(forecast.Nodes, f.node(name))
 	}
 	forecast.Unchecked = append([]string{}, sets.List(f.unchecked)...)
+	forecast.Blind = f.blind || len(facts.Unread) > 0
 	return forecast
 }
 
@@ -110,6 +111,7 @@ type forecaster struct {
 	facts     Facts
 	census    workload.Census
 	unchecked sets.Set[string]
+	blind     bool
 
 	room *room
 	// spent counts, for each budget, the healthy pods that have left and will not be back.
@@ -177,11 +179,12 @@ func (f *forecaster) place(n *Node, m mover) bool {
 	for name := range resource.PodRequests(m.whole, resource.PodResourcesOptions{}) {
 		if name != corev1.ResourceCPU && name != corev1.ResourceMemory {
 			f.unchecked.Insert("room for " + string(name))
+			f.blind = f.blind || name != corev1.ResourceEphemeralStorage // which is seldom what a node lacks
 		}
 	}
 	if affinity := m.whole.Spec.Affinity; affinity != nil && affinity.PodAffinity != nil &&
 		len(affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0 {
-		f.unchecked.Insert("pod affinity")
+		f.unchecked, f.blind = f.unchecked.Insert("pod affinity"), true
 	}
 	why := f.room.place(m)
 	if why != "" {
@@ -219,9 +222,9 @@ func (f *forecaster) count(n *Node, m mover) {
 		}
 	}
 	switch unguarded := f.facts.Budgets.Judge(m.Pod).Answer == budget.Uncovered; {
-	case owner.Kind == workload.Job:
+	case m.OwnerKind != "" && !workload.Serves(m.Pod):
 		note("loses its work so far")
-	case workload.Serves(owner) && m.Ready && f.census[owner].Ready == here && (here == 1 || unguarded):
+	case workload.Serves(m.Pod) && m.Ready && f.census[owner].Ready == here && (here == 1 || unguarded):
 		note("leaves " + workload.Name(owner) + " with no ready pod until a new one starts")
 	}
 	if slices.ContainsFunc(m.whole.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {

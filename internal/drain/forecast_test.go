@@ -85,7 +85,7 @@ func (c *cluster) budget(app string, needed, healthy, expected int32) {
 	c.history.Apply(watch.Observation{Status: &watch.Status{Stream: source.Budgets.Name, State: watch.Live}})
 }
 
-func (c *cluster) snapshot() *watch.Snapshot { return c.history.Snapshot(time.Time{}) }
+func (c *cluster) snapshot() *watch.Snapshot { return c.history.Snapshot(time.Unix(int64(c.made), 0)) }
 
 func (c *cluster) predict(together bool, nodes ...string) *Forecast {
 	c.facts.Budgets = budget.New(c.budgets)

@@ -93,7 +93,7 @@ func ending(s *watch.Snapshot, n *watch.NodeRecord, p *watch.Pod) (state, holder
 	switch left := detail.DeleteBy.Sub(s.Now); {
 	case n.Readiness() == watch.Unknown:
 		return "is Terminating, and waits for its silent kubelet", "its silent kubelet"
-	case left > 0:
+	case left >= time.Second:
 		return "is Terminating, for up to " + words.Duration(left) + " more", ""
 	case len(detail.Finalizers) > 0:
 		return "is held by the finalizer " + words.List(detail.Finalizers, 2), "a finalizer"
@@ -107,8 +107,10 @@ func starting(s *watch.Snapshot, census workload.Census, n *watch.NodeRecord) (c
 	told := map[watch.Ref]bool{}
 	for _, p := range n.Departed {
 		owner := workload.Of(p)
-		if next := census[owner].Newest; next != nil && next.Created.After(p.Created) && workload.Serves(owner) &&
-			!told[owner] {
+		// A pod that was made later stands in for one of another node.
+		next := census[owner].Newest
+		if next != nil && next.Created.After(p.Created) && next.Created.Sub(n.Vacated) < 2*time.Second &&
+			workload.Serves(p) && !told[owner] {
 			told[owner], clauses = true, append(clauses, next.Namespace+"/"+workload.WhyUnready(s, next))
 		}
 	}
@@ -117,6 +119,11 @@ func starting(s *watch.Snapshot, census workload.Census, n *watch.NodeRecord) (c
 
 // Done reports whether the node is empty, and its pods are ready elsewhere.
 func (p Progress) Done() bool { return len(p.Left)+len(p.Starting) == 0 }
+
+// Moving reports whether any pod was seen to go. Otherwise only a cordon and budgets suggest a drain.
+func (p Progress) Moving() bool {
+	return p.Gone > 0 || slices.ContainsFunc(p.Left, func(pod Pod) bool { return pod.Deleting })
+}
 
 // Count is the pods that have left, out of all.
 func (p Progress) Count() string {

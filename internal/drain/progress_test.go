@@ -21,7 +21,9 @@ func TestSomeoneElsesDrainIsFollowedAndAMereCordonIsNot(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	leave := func(p *watch.Pod) { c.history.Apply(watch.Observation{Op: watch.Deleted, Pod: p}) }
+	leave := func(p *watch.Pod) {
+		c.history.Apply(watch.Observation{At: c.snapshot().Now, Op: watch.Deleted, Pod: p})
+	}
 	rolled, web, db := c.pod("web", "n1"), c.pod("web", "n1"), c.pod("db", "n1")
 	c.budget("db", 1, 1, 1)
 	c.node("n1", func(n *watch.Node) { n.Unschedulable, n.Cordoner = true, "kubectl" })

@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -70,6 +71,9 @@ func (s *Stage) Node(name string, edits ...func(*corev1.Node)) *Kubelet {
 	if s.Listen {
 		n.Status.DaemonEndpoints.KubeletEndpoint.Port = k.listen()
 	}
+	if s.Dress != nil {
+		s.Dress(n)
+	}
 	for _, edit := range edits {
 		edit(n)
 	}
@@ -94,6 +98,9 @@ func (k *Kubelet) Register(edits ...func(*corev1.Node)) {
 	}
 	n := k.node.DeepCopy()
 	n.Status = k.status(nil)
+	for i := range n.Status.Conditions { // only the demo's server lets a node be older than its registration
+		n.Status.Conditions[i].LastTransitionTime = cmp.Or(n.CreationTimestamp, n.Status.Conditions[i].LastTransitionTime)
+	}
 	k.mu.Unlock()
 	k.stage.Check(k.stage.Client.CoreV1().Nodes().Create(k.stage.ctx, n, metav1.CreateOptions{}))
 	k.Resume()

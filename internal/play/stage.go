@@ -36,6 +36,8 @@ type Stage struct {
 	Grace time.Duration
 	// Listen makes each new kubelet serve HTTPS on loopback.
 	Listen bool
+	// Dress, if set, edits each new node first.
+	Dress func(*corev1.Node)
 
 	ctx      context.Context
 	stop     context.CancelFunc

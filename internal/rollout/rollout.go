@@ -46,7 +46,7 @@ func Of(s *watch.Snapshot, d *watch.DaemonSetRecord) (h History) {
 			continue
 		}
 		r := Revision{Revision: item.Value, Name: item.Object.Name}
-		r.At = slices.MaxFunc([]time.Time{r.Created, r.Renumbered}, time.Time.Compare)
+		r.At = slices.MaxFunc([]time.Time{r.Created, r.Renumbered, item.Changed.Truncate(time.Second)}, time.Time.Compare)
 		r.By = manager(d, r.At)
 		r.countPods(s, d)
 		h = append(h, r)
@@ -167,7 +167,9 @@ const lasted = 24 * time.Hour
 // sign is how long each was left in place: an attempt to mend a bad template is soon replaced too.
 func (h History) LastGood() (Revision, bool) {
 	earlier := slices.DeleteFunc(slices.Clone(h[min(1, len(h)):]), func(r Revision) bool {
-		return r.Fails() || r.Abandoned
+		// A return to an older template can be the mistake, too.
+		vindicated := r.Present.Working > 0 && h[0].Fails()
+		return r.Fails() || r.Abandoned && !vindicated
 	})
 	if len(earlier) == 0 {
 		return Revision{}, false

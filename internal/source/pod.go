@@ -33,6 +33,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 		Node: p.Spec.NodeName, Bound: p.Spec.NodeName != "", Phase: p.Status.Phase,
 		Deleting: p.DeletionTimestamp != nil, Gated: len(p.Spec.ReadinessGates) > 0,
 		Requests: requests(p), HostNetwork: p.Spec.HostNetwork,
+		Batch: p.Spec.RestartPolicy == corev1.RestartPolicyNever || p.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
 		ContainersReady: len(p.Status.ContainerStatuses) > 0 &&
 			!slices.ContainsFunc(p.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
 				return !s.Ready
@@ -74,6 +75,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 	}
 	if out.Drainable() {
 		detail.Claims, detail.Tolerates = Claims(p), unusualToleration(p.Spec.Tolerations)
+		detail.Disk = mountsDisk(p.Spec.Volumes)
 	}
 	if out.Drainable() && len(p.Labels) > 0 {
 		out.Labels = unique.Make(labels.Set(p.Labels).String()).Value() // a workload's pods share one copy
@@ -89,7 +91,8 @@ func pod(p *corev1.Pod) *watch.Pod {
 		}
 	}
 	if detail.Reason != "" || detail.Message != "" || out.Deleting || detail.Grace > 0 || detail.Undisruptable != "" ||
-		detail.Tolerates != nil || len(detail.Selector)+len(detail.HostPorts)+len(detail.Containers)+len(detail.Claims) > 0 {
+		detail.Tolerates != nil || detail.Disk ||
+		len(detail.Selector)+len(detail.HostPorts)+len(detail.Containers)+len(detail.Claims) > 0 {
 		rare := detail
 		out.Rare = &rare
 	}
@@ -104,6 +107,17 @@ func Claims(p *corev1.Pod) (names []string) {
 		}
 	}
 	return names
+}
+
+func mountsDisk(volumes []corev1.Volume) bool {
+	for i := range volumes {
+		if v := &volumes[i]; v.GCEPersistentDisk != nil || v.AWSElasticBlockStore != nil || v.NFS != nil || v.ISCSI != nil ||
+			v.Glusterfs != nil || v.RBD != nil || v.FlexVolume != nil || v.Cinder != nil || v.CephFS != nil || v.FC != nil ||
+			v.AzureFile != nil || v.VsphereVolume != nil || v.AzureDisk != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // UsualToleration is the seconds for which admission lets a pod stay on an unreachable node.

@@ -23,14 +23,19 @@ var (
 
 	// name, command, args, ports, resources, restartPolicy
 	container = mask{1: whole, 3: whole, 4: whole, 6: whole, 8: whole, 24: whole}
+	// Of a volume's sources: claims, and storage of the network.
+	storage = mask{
+		3: whole, 4: whole, 7: whole, 8: whole, 9: whole, 10: whole, 11: whole, 12: whole, 13: whole, 14: whole, 17: whole,
+		18: whole, 20: whole, 22: whole,
+	}
 	// workloadFields are those that a workload's pods usually have in common.
 	workloadFields = mask{
 		// namespace, labels, owners
 		1: {3: whole, 11: whole, 13: whole},
-		// volumes (their claims), containers, nodeSelector, hostNetwork, initContainers, tolerations, priority,
+		// volumes, containers, restartPolicy, nodeSelector, hostNetwork, initContainers, tolerations, priority,
 		// readinessGates, overhead, resources
 		2: {
-			1: {2: {10: whole}}, 2: container, 7: whole, 11: whole, 20: container, 22: whole, 25: whole, 28: whole,
+			1: {2: storage}, 2: container, 3: whole, 7: whole, 11: whole, 20: container, 22: whole, 25: whole, 28: whole,
 			32: whole, 40: whole,
 		},
 	}

@@ -113,6 +113,20 @@ func (m *Terminal) read() {
 // Screen is the text on it now.
 func (m *Terminal) Screen() string { return m.screen.String() }
 
+// Cells is the screen with its colours, line by line.
+func (m *Terminal) Cells() (lines [][]vt10x.Glyph) {
+	m.screen.Lock()
+	defer m.screen.Unlock()
+	width, height := m.screen.Size()
+	for y := range height {
+		lines = append(lines, make([]vt10x.Glyph, width))
+		for x := range width {
+			lines[y][x] = m.screen.Cell(x, y)
+		}
+	}
+	return lines
+}
+
 // Output is every byte that the program has written.
 func (m *Terminal) Output() []byte {
 	m.mu.Lock()

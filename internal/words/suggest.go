@@ -23,6 +23,13 @@ func nearest(word string, candidates []string) string {
 			best, limit = c, d
 		}
 	}
+	// A part of one name alone, such as pause for pause-rollout.
+	whole := slices.DeleteFunc(slices.Clone(candidates), func(c string) bool {
+		return !strings.HasPrefix(c, word+"-") && !strings.HasPrefix(c, word+".") && !strings.HasSuffix(c, "-"+word)
+	})
+	if best == "" && len(whole) == 1 {
+		return whole[0]
+	}
 	return best
 }
 

@@ -22,7 +22,7 @@ func Recovery(losses []Loss) Goal {
 	for _, l := range losses {
 		// One that was not working before the node went has nothing to come back to.
 		worked := slices.ContainsFunc(l.Pods, func(p *watch.Pod) bool { return p.Ready || p.ContainersReady })
-		if Serves(l.Workload) && worked {
+		if Serves(l.Pods[0]) && worked {
 			g.Ready[l.Workload], g.leaving = l.Ready+l.missing(), append(g.leaving, l.Pods...)
 		}
 	}
@@ -32,7 +32,7 @@ func Recovery(losses []Loss) Goal {
 // Move is the goal of being as ready after these pods have left as before.
 func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}, leaving: slices.DeleteFunc(slices.Clone(pods), func(p *watch.Pod) bool {
-		return !p.Ready || p.Deleting || !Serves(Of(p))
+		return !p.Ready || p.Deleting || !Serves(p)
 	})}
 	for owner, r := range Count(s, g.leaving) {
 		g.Ready[owner] = r.Ready

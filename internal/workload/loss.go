@@ -52,17 +52,19 @@ func LossesOn(s *watch.Snapshot, nodes ...string) []Loss {
 }
 
 func (l Loss) weight() int {
-	return 4*words.Bit(l.Down()) + 2*words.Bit(l.Stateful()) + words.Bit(l.Workload.Kind != Job)
+	return 4*words.Bit(l.Down()) + 2*words.Bit(l.Stateful()) + words.Bit(Serves(l.Pods[0]))
 }
 
 // Down reports whether it has no ready pod left.
-func (l Loss) Down() bool { return l.Ready == 0 && Serves(l.Workload) }
+func (l Loss) Down() bool { return l.Ready == 0 && Serves(l.Pods[0]) }
 
 // Stateful reports whether its pods cannot start elsewhere until those here are known to have stopped.
 func (l Loss) Stateful() bool { return slices.ContainsFunc(l.Pods, Stateful) }
 
 // Stateful reports whether the pod has a name or a volume that only one pod may hold.
-func Stateful(p *watch.Pod) bool { return p.OwnerKind == StatefulSet || len(p.Detail().Claims) > 0 }
+func Stateful(p *watch.Pod) bool {
+	return p.OwnerKind == StatefulSet || p.Rare != nil && (len(p.Rare.Claims) > 0 || p.Rare.Disk)
+}
 
 // missing counts the pods here that have no ready successor. A deleted pod's is made at once, but not in a StatefulSet.
 func (l Loss) missing() int {
@@ -78,7 +80,7 @@ func (l Loss) Standing() string {
 	switch {
 	case l.Workload.Kind == watch.KindPod:
 		return "no controller will replace it"
-	case l.Workload.Kind == Job:
+	case !Serves(l.Pods[0]):
 		return words.Count(len(l.Pods), "pod") + " interrupted"
 	case l.Down():
 		return "no ready pod left"

@@ -32,8 +32,14 @@ func Of(p *watch.Pod) watch.Ref {
 // Name is a workload within a sentence.
 func Name(w watch.Ref) string { return w.Kind + " " + w.String() }
 
-// Serves reports whether the workload keeps a number of pods ready. A Job's pods end, and a bare one has no successor.
-func Serves(w watch.Ref) bool { return w.Kind != Job && w.Kind != watch.KindPod }
+// Serves reports whether the pod's owner keeps a number of them ready.
+// A batch pod ends, and a bare one has no successor.
+func Serves(p *watch.Pod) bool { return p.OwnerKind != "" && p.OwnerKind != Job && !p.Batch }
+
+// Replica reports whether the pod is one of several alike, with no state, whose successor can run beside it.
+func Replica(p *watch.Pod) bool {
+	return (p.OwnerKind == "ReplicaSet" || p.OwnerKind == "ReplicationController") && !Stateful(p)
+}
 
 // Replicas counts a workload's pods that are not on a silent node, nor on their way out.
 type Replicas struct {

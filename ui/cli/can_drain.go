@@ -81,7 +81,8 @@ func chooseNodes(d *diagnose.Diagnosis, named []string, pool labels.Selector) (n
 		}
 	}
 	if len(nodes) == 0 {
-		return nil, fmt.Errorf("no node of %s matches %q; check the selector", d.Server.Name(), pool)
+		return nil, fmt.Errorf("%s matches %q; check the selector",
+			words.Either(len(named) > 0, "none of the nodes named", "no node of "+d.Server.Name()), pool)
 	}
 	return nodes, nil
 }

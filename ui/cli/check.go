@@ -70,7 +70,7 @@ func (a *app) check() *cobra.Command {
 					a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(duration)))
 				}
 				r, doubt := a.judge(ctx, s, v, duration)
-				if r == nil {
+				if r == nil || a.quiet && doubt == nil && !v.found(r) {
 					return doubt
 				}
 				if err := cmp.Or(r.Write(a.stdout, v.format), doubt); err != nil || !v.found(r) {
@@ -84,6 +84,7 @@ func (a *app) check() *cobra.Command {
 	forFlag(cmd, &duration, 15*time.Second, "how long to watch once everything is loaded; "+
 		"unless this is given, up to 45s more while nodes in trouble are being asked")
 	cmd.Flags().BoolVar(&all, "all-contexts", false, "check every context of the kubeconfig")
+	cmd.Flags().BoolVarP(&a.quiet, "quiet", "q", false, "print nothing if the exit status is 0, as for cron")
 	v.scope.addFlags(cmd)
 	return cmd
 }

@@ -44,6 +44,8 @@ type app struct {
 	session.Options
 	ctx            context.Context
 	stdout, stderr io.Writer
+	// quiet leaves out progress.
+	quiet bool
 }
 
 var setUp = sync.OnceFunc(func() {
@@ -70,6 +72,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err == nil {
 		return 0
 	}
+	a.quiet = false
 	for text := range strings.Lines(err.Error()) {
 		a.progress("kubevitals: " + text)
 	}
@@ -78,7 +81,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 
 func (a *app) progress(text string) {
 	text = strings.TrimSpace(words.Clean(text))
-	if text != "" {
+	if text != "" && !a.quiet {
 		fmt.Fprintln(a.stderr, text)
 	}
 }
@@ -119,8 +122,8 @@ func (a *app) root(program string) *cobra.Command {
 	flags.DurationVar(&a.Grace, "grace", 0, "the node grace period, if the cluster does not show it")
 	a.addKubectlFlags(root)
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(a.check(), a.why(), a.canDrain(), a.fix(), a.undo(), a.logs(), a.record(), a.rules(), a.version(),
-		a.manual())
+	root.AddCommand(a.check(), a.nodes(), a.daemonSets(), a.why(), a.canDrain(), a.fix(), a.undo(), a.logs(), a.record(),
+		a.rules(), a.version(), a.manual())
 	a.addCompletions(root)
 
 	if strings.HasPrefix(filepath.Base(program), "kubectl-vitals") {

@@ -37,6 +37,9 @@ func (a *app) fix() *cobra.Command {
 			if revision != 0 && (len(args) > 1 || id != "" && id != diagnose.Rollback) {
 				return errors.New("--to-revision is for the rollback of one DaemonSet")
 			}
+			if atOnce && id != diagnose.Drain {
+				return errors.New("--at-once is for --remedy drain")
+			}
 			objects := make([]watch.Ref, len(args))
 			for i, arg := range args {
 				if objects[i], err = a.object(arg); err != nil {

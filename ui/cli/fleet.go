@@ -51,6 +51,9 @@ func (a *app) checkAll(v verdict, duration time.Duration) error {
 			status = exitCannotTell
 		}
 	}
+	if status == nil && a.quiet {
+		return nil
+	}
 	return cmp.Or(report.Fleet(a.stdout, reports, v.format), status)
 }
 

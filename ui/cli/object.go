@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kubevitals/diagnose"
@@ -13,6 +14,9 @@ import (
 func (a *app) object(arg string) (watch.Ref, error) {
 	kind, name, _ := strings.Cut(arg, "/")
 	if name == "" {
+		if slices.Contains([]string{"node", "nodes", "daemonset", "daemonsets", "ds"}, kind) {
+			return watch.Ref{}, fmt.Errorf("join the kind and the name with a slash, as in %s/NAME", kind)
+		}
 		return watch.Ref{}, fmt.Errorf("say what kind %q is: node/%s or daemonset/%[2]s", arg, kind)
 	}
 	switch strings.TrimSuffix(strings.ToLower(kind), ".apps") {
@@ -22,7 +26,8 @@ func (a *app) object(arg string) (watch.Ref, error) {
 		return a.daemonSet(name), nil
 	case "pod", "pods", "po", "deployment", "deployments", "deploy", "statefulset", "statefulsets", "sts":
 		return watch.Ref{},
-			fmt.Errorf("%q is neither node/NAME nor daemonset/NAME; for a DaemonSet in a namespace, say daemonset/%s", arg, arg)
+			fmt.Errorf("%q is neither node/NAME nor daemonset/NAME; if %s is a DaemonSet's namespace, say daemonset/%[1]s",
+				arg, kind)
 	}
 	return a.daemonSet(arg), nil
 }

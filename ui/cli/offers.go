@@ -100,9 +100,7 @@ func (a *app) noOffer(
 	for _, o := range others {
 		ids = append(ids, o.ID)
 	}
-	if id == diagnose.OutOfService {
-		id += " (which needs Kubernetes 1.26 and a node that is not Ready)"
-	}
+	id += wording.Needs(id)
 	if id == diagnose.Rollback && object.Kind == watch.KindDaemonSet {
 		id += " (" + revisionsOf(d, object) + ")"
 	}

@@ -52,7 +52,7 @@ func (a *app) record() *cobra.Command {
 func (a *app) recordTo(path string, limit int64, duration time.Duration, address string) (err error) {
 	ctx, stop := a.interruptible()
 	defer stop()
-	a.ReadOnly = true
+	a.ReadOnly, a.Alert = true, true
 	hub, err := session.NewHub(a.Options)
 	if err != nil {
 		return err
@@ -99,12 +99,17 @@ func (a *app) recordTo(path string, limit int64, duration time.Duration, address
 // log.
 func (a *app) narrate(ctx context.Context, s *session.Session, duration time.Duration) {
 	said, trouble := map[string]int{}, ""
+	var failure error
 	wait(ctx, s, duration, func(d *diagnose.Diagnosis) bool {
 		stale, _ := d.InState(watch.Stale)
 		failed, _ := d.InState(watch.Failed)
 		if now := cmp.Or(stale.Reason, failed.Reason); now != trouble {
 			trouble = now
 			a.progress(cmp.Or(trouble, "connected again"))
+		}
+		if err := s.HookErr(); err != nil && !errors.Is(err, failure) {
+			failure = err
+			a.progress(err.Error())
 		}
 		active := map[string]int{}
 		for _, f := range d.Findings {

@@ -6,13 +6,14 @@ import (
 
 	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
 )
 
 // Forecast writes how draining some nodes would go, as text or JSON.
 func Forecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool, format string) error {
 	if format == "json" {
-		return writeJSON(w, struct {
+		return wording.WriteJSON(w, struct {
 			Schema   int    `json:"schema"`
 			Context  string `json:"context"`
 			Together bool   `json:"together"`

@@ -116,7 +116,7 @@ func (r *Report) page(w io.Writer, a account, earlier []account) {
 		checks = append(checks, c.Name+": "+c.Result)
 	}
 	bullets(w, "### What was checked", checks)
-	for _, e := range a.story.effects() {
+	for _, e := range a.story.Effects() {
 		effects = append(effects, e.String())
 	}
 	bullets(w, "### Effects", first(effects, maxSymptoms))

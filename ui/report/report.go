@@ -6,17 +6,15 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"time"
-	"unicode"
 
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
 )
 
@@ -105,33 +103,13 @@ func logScope(s *watch.Snapshot) string {
 // Write writes the report in one of Formats.
 func (r *Report) Write(w io.Writer, format string) error {
 	if format == "json" {
-		return writeJSON(w, r)
+		return wording.WriteJSON(w, r)
 	}
 	out := bufio.NewWriter(w)
 	if format == "markdown" {
 		r.markdown(out)
 	} else {
 		r.text(out)
-	}
-	return out.Flush()
-}
-
-// writeJSON writes a value, with nothing in it that a terminal would obey.
-func writeJSON(w io.Writer, value any) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	out := bufio.NewWriter(w)
-	for _, r := range text.String() {
-		if r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(out, `\u%04x`, r)
-		} else {
-			_, _ = out.WriteRune(r) // Flush reports it
-		}
 	}
 	return out.Flush()
 }
@@ -164,7 +142,7 @@ func (r *Report) verdict() string {
 // Fleet writes the reports on several contexts, in one of Formats.
 func Fleet(w io.Writer, reports []*Report, format string) error {
 	if format == "json" {
-		return writeJSON(w, map[string]any{"schema": schema, "contexts": reports})
+		return wording.WriteJSON(w, map[string]any{"schema": schema, "contexts": reports})
 	}
 	for _, r := range reports {
 		if err := r.Write(w, format); err != nil {

@@ -139,11 +139,12 @@ func TestTextSaysEachSymptomOnce(t *testing.T) {
 	story := outage("a", 3, 1, 3)
 	story[1].Rule = story[0].Rule // one of those that the cause stands for
 	got := written(t, nightReport(story), "text")
-	if strings.Contains(got, "n0") || strings.Count(got, "so: n") != 2 {
+	if strings.Contains(got, "n0") || strings.Count(got, "effect    n") != 2 {
 		t.Error(got)
 	}
 	got = written(t, nightReport(outage("a", 3, 1, 3)), "text")
-	if !strings.Contains(got, "so: node-silent on n0, n1, n2; on n0: silent\n") || strings.Count(got, "so: ") != 1 {
+	if !strings.Contains(got, "effect    node-silent on n0, n1, n2; on n0: silent\n") ||
+		strings.Count(got, "effect ") != 1 {
 		t.Error(got)
 	}
 }

@@ -5,13 +5,14 @@ import (
 	"io"
 
 	"kubevitals/diagnose"
+	"kubevitals/ui/internal/wording"
 )
 
 // Rules writes the rule reference in one of Formats.
 func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
 	switch format {
 	case "json":
-		return writeJSON(w, map[string]any{"schema": schema, "rules": rules})
+		return wording.WriteJSON(w, map[string]any{"schema": schema, "rules": rules})
 	case "markdown":
 		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
 		for _, r := range rules {

@@ -59,14 +59,14 @@ func Problems(stories []Story) (n int) {
 	return n
 }
 
-// An effect is one symptom, or several of one rule that are told together.
-type effect struct {
-	depth int
-	parts []*diagnose.Finding
+// An Effect is one symptom, or several of one rule that are told together.
+type Effect struct {
+	Depth int
+	Parts []*diagnose.Finding
 }
 
-// effects lists the symptoms, but for those that the cause stands for. More than two of a rule make one.
-func (s Story) effects() (all []effect) {
+// Effects lists the symptoms, but for those that the cause stands for. More than two of a rule make one.
+func (s Story) Effects() (all []Effect) {
 	cause, byRule := s[0], map[string][]*diagnose.Finding{}
 	for _, f := range s[1:] {
 		byRule[f.Rule] = append(byRule[f.Rule], f)
@@ -78,21 +78,21 @@ func (s Story) effects() (all []effect) {
 		case cause.Object.Kind == watch.KindCluster && f.Rule == cause.Rule:
 			depths[f.ID] = 0 // its evidence lists them
 		case len(alike) <= 2:
-			all = append(all, effect{depths[f.ID], []*diagnose.Finding{f}})
+			all = append(all, Effect{depths[f.ID], []*diagnose.Finding{f}})
 		case alike[0] == f:
-			all = append(all, effect{depths[f.ID], alike})
+			all = append(all, Effect{depths[f.ID], alike})
 		}
 	}
 	return all
 }
 
-func (e effect) String() string {
-	first := e.parts[0]
-	if len(e.parts) == 1 {
+func (e Effect) String() string {
+	first := e.Parts[0]
+	if len(e.Parts) == 1 {
 		return fmt.Sprintf("%s: %s%s", first.Object, first.Summary, ending(first))
 	}
 	objects := sets.New[string]()
-	for _, f := range e.parts {
+	for _, f := range e.Parts {
 		objects.Insert(f.Object.String())
 	}
 	return fmt.Sprintf("%s on %s; on %s: %s", first.Rule, words.List(sets.List(objects), 5), first.Object, first.Summary)

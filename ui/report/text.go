@@ -77,9 +77,9 @@ func (r *Report) textStory(w io.Writer, story Story, number string) {
 	for _, c := range f.Checks {
 		say(w, "     checked   %s: %s", c.Name, c.Result)
 	}
-	effects := story.effects()
+	effects := story.Effects()
 	for _, e := range effects[:min(len(effects), maxSymptoms)] {
-		say(w, "     %sso: %s", strings.Repeat("  ", e.depth-1), e)
+		say(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
 	}
 	if more := len(effects) - maxSymptoms; more > 0 {
 		say(w, "     and %d more; -o json lists them", more)

@@ -7,6 +7,7 @@ import (
 
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/words"
+	"kubevitals/ui/internal/wording"
 )
 
 // Why writes each node's verdict, as text or json.
@@ -16,7 +17,7 @@ func Why(w io.Writer, context string, t *placement.Table, rows []placement.Row, 
 		for i, r := range rows {
 			nodes[i] = map[string]string{"node": r.Node, "state": string(r.State), "reason": r.Reason}
 		}
-		return writeJSON(w, map[string]any{"schema": schema, "context": context, "object": t.Ref(), "nodes": nodes})
+		return wording.WriteJSON(w, map[string]any{"schema": schema, "context": context, "object": t.Ref(), "nodes": nodes})
 	}
 	say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
 	if a := t.Added; len(a.Selector) > 0 {

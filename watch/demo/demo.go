@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
 	"kubevitals/internal/play"
@@ -26,17 +27,24 @@ import (
 // grace is short, so that a node turns Unknown while the viewer still watches.
 const grace = 10 * time.Second
 
+// usualGrace is that of a real cluster.
+const usualGrace = 50 * time.Second
+
 // Default is the context that the demo opens on: the age of the five incidents,
 // when a selector conflict still made a loop.
 const Default = "demo"
 
 var contexts = map[string]struct {
 	minor     int
+	grace     time.Duration
 	scenarios func() []Scenario
 }{
-	Default:        {9, Incidents},
-	"demo-modern":  {34, Incidents},
-	"demo-healthy": {34, func() []Scenario { return []Scenario{Healthy} }},
+	Default:        {9, grace, Incidents},
+	"demo-modern":  {34, grace, Incidents},
+	"demo-healthy": {34, grace, func() []Scenario { return []Scenario{Healthy} }},
+	"demo-eks":     {34, usualGrace, cloud{nodes: 40, daemons: 5, apps: 14}.scenarios},
+	"demo-outage":  {34, grace, cloud{nodes: 40, daemons: 4, apps: 14, outage: true}.scenarios},
+	"demo-large":   {34, usualGrace, cloud{nodes: 1000, daemons: 1, apps: 2, outage: true}.scenarios},
 }
 
 // Contexts names the demo's clusters.
@@ -50,10 +58,11 @@ func Start(ctx context.Context, name string) (cluster.Target, error) {
 			fmt.Errorf("the demo has no context %q%s; it has: %s", name, words.Suggest(name, Contexts()),
 				strings.Join(Contexts(), ", "))
 	}
-	stage, target, err := Empty(ctx, name, c.minor)
+	stage, target, err := serve(ctx, name, c.minor, c.grace)
 	if err != nil {
 		return target, err
 	}
+	stage.Dress = spread()
 	for _, s := range c.scenarios() {
 		s.Stage(stage)
 	}
@@ -62,6 +71,18 @@ func Start(ctx context.Context, name string) (cluster.Target, error) {
 
 // Empty runs a cluster of that minor version, with nothing staged on it yet.
 func Empty(ctx context.Context, name string, minor int) (*play.Stage, cluster.Target, error) {
+	return serve(ctx, name, minor, grace)
+}
+
+// spread deals nodes into three zones in turn.
+func spread() func(*corev1.Node) {
+	var count atomic.Int64
+	return func(n *corev1.Node) {
+		n.Labels[corev1.LabelTopologyZone] = "eu-west-1" + string(rune('a'+(count.Add(1)-1)%3))
+	}
+}
+
+func serve(ctx context.Context, name string, minor int, grace time.Duration) (*play.Stage, cluster.Target, error) {
 	server := apiserver.New(minor, grace)
 	var stage atomic.Pointer[play.Stage]
 	server.Kubelet = func(node string) http.Handler {

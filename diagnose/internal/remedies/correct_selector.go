@@ -22,7 +22,8 @@ func init() {
 
 // OfferCorrectSelector corrects the node selector, or else the affinity.
 func OfferCorrectSelector(v *facts.View, t *placement.Table, wrong, meant traits.Label) finding.Offer {
-	o := daemonSetOffer(t.DaemonSetRecord, nil, CorrectSelector, fmt.Sprintf("Select %s in place of %s", meant, wrong), "")
+	o := daemonSetOffer(t.DaemonSetRecord, nil, CorrectSelector,
+		fmt.Sprintf("Have %s select %s in place of %s", t.Ref(), meant, wrong), "")
 	fixed := *t.DaemonSet
 	if value, plain := t.Selector[wrong.Key]; plain && value == wrong.Value {
 		change := map[string]any{wrong.Key: nil}

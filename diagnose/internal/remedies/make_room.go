@@ -21,7 +21,10 @@ import (
 const MakeRoom = "make-room"
 
 func init() {
-	register(Remedy{ID: MakeRoom, Rank: 74, Rights: evicting, Plan: planDaemonSet(planMakeRoom)})
+	register(Remedy{
+		ID: MakeRoom, Rank: 74, Rights: append([]Right{patchNodes}, evicting...),
+		Plan: planDaemonSet(planMakeRoom),
+	})
 }
 
 // One plan covers this many nodes at most, and takes this many pods from each.
@@ -56,6 +59,14 @@ func OfferMakeRoom(v *facts.View, t *placement.Table, rows []placement.Row) find
 	}
 	o := placementOffer(t, rows, MakeRoom, "Make room on "+daemon.On(rows),
 		"evicts "+words.List(names, 2)+", to start again elsewhere")
+	var cordons, uncordons []string
+	for _, row := range rows {
+		if !v.Node(row.Node).Node.Unschedulable {
+			cordons = append(cordons, v.Server.Command("cordon", row.Node))
+			uncordons = append(uncordons, v.Server.Command("uncordon", row.Node))
+		}
+	}
+	commands = slices.Concat(cordons, commands, []string{"sleep 5"}, uncordons)
 	o.Command, finding.GroundsOf(&o).Pods = strings.Join(commands, " && "), victims
 	return o
 }
@@ -104,7 +115,7 @@ func missing(need, free int64) float64 {
 func expendable(v *facts.View, census workload.Census, p *watch.Pod) bool {
 	const systemPriority = 2_000_000_000
 	spared := !p.Ready || census[workload.Of(p)].Ready > 1
-	return spared && p.Bound && !p.Deleting && workload.Serves(workload.Of(p)) && !workload.Stateful(p) &&
+	return spared && p.Bound && !p.Deleting && workload.Replica(p) &&
 		p.Priority < systemPriority && p.Detail().Undisruptable == "" && !drain.Budgets(v).Judge(p).Holds()
 }
 
@@ -112,10 +123,10 @@ func planMakeRoom(d *Draft, _ *placement.Table) {
 	d.Evict, d.Reversal = finding.GroundsOf(&d.Offer).Pods, "no: evicted pods do not move back"
 	census := workload.Count(d.Snapshot, d.Evict)
 	for _, p := range d.Evict {
-		d.effect("%s: evicts %s, which requests %dm of CPU and %s; %s has %s", p.Node, p.Ref(), p.Requests.CPU,
-			words.Bytes(float64(p.Requests.Memory)), workload.Name(workload.Of(p)),
-			words.Count(census[workload.Of(p)].Ready, "ready pod"))
+		d.effect("%s: evicts %s, one of %s of %s", p.Node, p.Ref(), words.Count(census[workload.Of(p)].Ready, "ready pod"),
+			workload.Name(workload.Of(p)))
 	}
+	d.effect("each node is cordoned until its daemon pod is placed, or the evicted pods could take the room back")
 	moved, placed := workload.Move(d.Snapshot, d.Evict), d.Result
 	d.Result = func(c Cluster) (bool, string) {
 		fits, daemons := placed(c)

@@ -29,9 +29,10 @@ func init() {
 	})
 }
 
-// replaceable is true of a pod whose successor can run beside it. A Job's could do its work twice.
+// replaceable leaves a pod that has asked to stay on an unreachable node, as the controller would.
 func replaceable(p *watch.Pod) bool {
-	return (p.OwnerKind == "ReplicaSet" || p.OwnerKind == "ReplicationController") && !p.Deleting && !workload.Stateful(p)
+	stays := p.Detail().Tolerates != nil && *p.Detail().Tolerates < 0
+	return workload.Replica(p) && !p.Deleting && !stays
 }
 
 func offerReschedule(v *facts.View, n *watch.NodeRecord) finding.Offer {

@@ -5,6 +5,7 @@ import (
 
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/watch"
 )
 
 func TestTheFirstFixOfASilentNodeGetsItsWorkloadsRunning(t *testing.T) {
@@ -22,6 +23,15 @@ func TestTheFirstFixOfASilentNodeGetsItsWorkloadsRunning(t *testing.T) {
 	w.App("db", "n1", ruletest.Stateful)
 	first(t, w, remedies.OutOfService)
 	withheld(t, w, remedies.ReschedulePods, n1, "for a StatefulSet's pod")
+}
+
+func TestPodsThatMayHaveOneWriterAreNotRescheduled(t *testing.T) {
+	w := ruletest.New()
+	w.App("nfs", "n1", func(p *watch.Pod) { p.Rare.Disk = true })
+	w.App("singleton", "n1", func(p *watch.Pod) { p.Rare.Tolerates = new(int64(-1)) })
+	w.App("step", "n1", func(p *watch.Pod) { p.OwnerKind, p.Batch = "Workflow", true })
+	w.Silence("n1")
+	withheld(t, w, remedies.ReschedulePods, n1, "for any of those")
 }
 
 func TestNoPodIsMovedFirstWhenMostNodesAreSilent(t *testing.T) {

@@ -3,6 +3,7 @@ package remedies_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/ruletest"
@@ -25,4 +26,14 @@ func TestRestartIsWordedForTheClustersKubectlAndWaitsForEveryPod(t *testing.T) {
 		w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
 		withheld(t, w, remedies.Restart, agent, "where it would restart nothing")
 	}
+}
+
+func TestARestartIsNotVerifiedWhileThePodsStillCrash(t *testing.T) {
+	w := crashing("n1", "n2")
+	w.Pass(10 * time.Minute)
+	d := draft(w, remedies.Restart, agent)
+	w.Roll(2)
+	w.ReplaceAll()
+	w.Replace("n1", ruletest.Crashing)
+	verifies(t, w, d, func() { w.Replace("n1") })
 }

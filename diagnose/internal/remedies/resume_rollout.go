@@ -9,6 +9,7 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/rollout"
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -19,9 +20,12 @@ func init() {
 	register(Remedy{
 		ID: ResumeRollout, Rank: 103, For: forTable(OfferResume), Deliberate: true, Rights: []Right{patchDaemonSets},
 		Plan: planDaemonSet(func(d *Draft, t *placement.Table) {
-			d.effect("%s", d.Offer.Cost)
+			d.effect("%s, with %s", d.Offer.Cost, words.List(t.Images, 3))
+			works := func(p *watch.Pod) bool { return !t.Outdated(p) && rollout.Works(p, d.Now) }
 			if NewPodsFail(d.Snapshot, t) {
 				d.guard("pods of the template that it would roll out have failed")
+			} else if !slices.ContainsFunc(t.Pods, works) && outdated(t) > 0 {
+				d.guard("no pod of the template that it would roll out is known to work")
 			}
 			d.Reversal, d.Result = "pauses it again; replaced pods stay", rolledOut(t, d.Offer, d.Now, "")
 		}),

@@ -17,7 +17,9 @@ func TestResumeIsOnlyForOurPauseAndAsksAboutAFailingTemplate(t *testing.T) {
 	w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
 	withheld(t, w, remedies.ResumeRollout, agent, "for one that is OnDelete by design")
 	w.Become(ruletest.Paused(w.Now))
-	d := offered(t, w, remedies.ResumeRollout, agent, resumePatch, "restarts 6 pods, one at a time")
+	guarded(t, draft(w, remedies.ResumeRollout, agent), "is known to work")
+	w.Replace("n1")
+	d := offered(t, w, remedies.ResumeRollout, agent, resumePatch, "restarts 5 pods, one at a time")
 	guarded(t, d, "")
 	verifies(t, w, d, func() {
 		w.Become(func(d *watch.DaemonSet) { d.OnDelete, d.Paused = false, false })

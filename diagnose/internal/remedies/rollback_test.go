@@ -97,3 +97,18 @@ func TestRollbackOutlastsAQuietMomentOfACrashLoop(t *testing.T) {
 		t.Error("the offer outlasts the trouble")
 	}
 }
+
+func TestAReturnToABadOldTemplateIsRolledBackToo(t *testing.T) {
+	w := ruletest.New()
+	w.Revise(2)
+	w.ReplaceAll(ruletest.Crashing)
+	w.Pass(time.Minute)
+	w.Revise(3)
+	w.ReplaceAll()
+	w.Pass(time.Minute)
+	w.Revise(2)
+	w.Replace("n1", ruletest.Crashing)
+	w.Pass(time.Minute)
+	first(t, w, remedies.Rollback)
+	guarded(t, offered(t, w, remedies.Rollback, agent, noPatch, "for revision 3"), "was itself rolled back")
+}

@@ -27,26 +27,33 @@ func resumed(t *placement.Table) *placement.Table {
 // rolledOut promises that every node that is up runs a ready pod of the template with that hash.
 // An empty hash stands for whichever is the latest.
 func rolledOut(before *placement.Table, o finding.Offer, began time.Time, hash string) Result {
-	// What was stuck on another template is not this change's to cure.
+	// What was already stuck on the template that it ends at is not this change's to cure.
 	excused, newTemplate := map[string]bool{}, o.ID == Rollback || o.ID == Restart
 	for _, row := range before.Troubles {
-		stuck := began.Sub(row.Since) > 5*time.Minute
-		excused[row.Node] = stuck && (hash == "" || row.Pod != nil && row.Pod.Template == hash)
+		there := row.Pod != nil &&
+			words.Either(newTemplate, hash != "" && row.Pod.Template == hash, !before.Outdated(row.Pod))
+		excused[row.Node] = there && began.Sub(row.Since) > 5*time.Minute
 	}
 	return func(c Cluster) (bool, string) {
 		t := c.Table(o.Subject)
 		if t == nil || t.UID != o.UID {
 			return false, o.Subject.String() + " is gone"
 		}
-		old := 0
+		var old, unreached int
 		for _, p := range t.Pods {
-			n, outdated := c.Node(p.Node), words.Either(hash == "", t.Outdated(p), p.Template != hash)
-			old += words.Bit(outdated && n != nil && n.Readiness() != watch.Unknown && !t.OnDelete)
+			// A server that has gained defaults since gives the same template a new hash.
+			outdated := t.Outdated(p) && (hash == "" || p.Template != hash) && !t.OnDelete
+			n := c.Node(p.Node)
+			up := n != nil && n.Readiness() != watch.Unknown
+			old, unreached = old+words.Bit(outdated && up), unreached+words.Bit(outdated && !up)
 		}
 		troubled := slices.ContainsFunc(onUpNodes(t.Troubles), func(r placement.Row) bool { return !excused[r.Node] })
 		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
 		if old > 0 {
 			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
+		}
+		if unreached > 0 {
+			text += fmt.Sprintf("; on %s, the pod that it had may still run", words.Count(unreached, "silent node"))
 		}
 		landed := !t.Unseen && !t.Paused && (t.Generation != before.Generation || !newTemplate)
 		return landed && old == 0 && !troubled, text

@@ -13,13 +13,12 @@ import (
 // spreading completes an offer after which the DaemonSet is as in edited, with the nodes that it would gain.
 // It returns the zero Offer if there are none, since that edit would cure nothing.
 func spreading(v *facts.View, o finding.Offer, t *placement.Table, edited *watch.DaemonSet) finding.Offer {
-	record, had := *t.DaemonSetRecord, map[string]bool{}
-	record.DaemonSet = edited
-	for _, row := range t.Troubles {
-		had[row.Node] = true
+	record, barred := *t.DaemonSetRecord, func(row placement.Row) bool {
+		return row.State == placement.NotSelected || row.State == placement.Tainted
 	}
-	for _, row := range placement.New(v.Snapshot, &record).Troubles {
-		if !had[row.Node] {
+	record.DaemonSet = edited
+	for _, row := range placement.New(v.Snapshot, &record).Rows() {
+		if !barred(row) && barred(t.Row(row.Node)) {
 			o.Nodes = append(o.Nodes, row.Node)
 		}
 	}
@@ -45,5 +44,5 @@ func planSpread(d *Draft, t *placement.Table) {
 	}) {
 		d.guard("it would start on the control plane's nodes")
 	}
-	d.Reversal = "yes; pods that it may no longer have there are deleted"
+	d.Reversal = "yes; its pods on those nodes are then deleted"
 }

@@ -114,16 +114,16 @@ func (w *World) Quiet(t *testing.T) {
 func (w *World) Revise(digest uint16) {
 	if w.revisions == nil {
 		w.revisions = map[uint16]time.Time{0: w.Agent.Created}
-		w.holdRevision(0)
+		w.holdRevision(0, watch.Listed)
 	}
 	w.Roll(digest)
 	w.revisions[digest] = cmp.Or(w.revisions[digest], w.Now)
-	w.holdRevision(digest)
+	w.holdRevision(digest, watch.Changed)
 }
 
-func (w *World) holdRevision(digest uint16) {
+func (w *World) holdRevision(digest uint16, op watch.Op) {
 	hash := fmt.Sprint(digest)
-	w.Hold(source.Revisions.Source, &appsv1.ControllerRevision{
+	o := source.Revisions.Observe(&appsv1.ControllerRevision{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: "ns", Name: "agent-" + hash, CreationTimestamp: metav1.NewTime(w.revisions[digest]),
 			Labels:          map[string]string{appsv1.DefaultDaemonSetUniqueLabelKey: hash},
@@ -131,6 +131,9 @@ func (w *World) holdRevision(digest uint16) {
 		},
 		Revision: w.Agent.Generation,
 	})
+	o.Op = op
+	w.See(o)
+	w.Status(source.Revisions.Name, watch.Live)
 }
 
 // ReplaceAll gives every node a new pod of the agent.

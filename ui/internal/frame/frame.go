@@ -2,14 +2,16 @@
 package frame
 
 import (
+	"cmp"
 	"slices"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/drain"
-	"kubevitals/internal/words"
+	"kubevitals/internal/names"
+	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/internal/style"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
@@ -27,31 +29,86 @@ type Frame struct {
 	// Drains is the progress on every node that is being drained, and Ours the drains that were begun here.
 	Drains []drain.Progress
 	Ours   []session.Drain
-	// ranked has the worst node first. Of those, nodes are the ones that the search admits.
-	ranked, Shown []*watch.NodeRecord
-	Worst         map[watch.Ref]int // 1 + the rank of an object's worst finding
+	// AllNodes is by name, and Ranked has the worst first. Of those, Shown are the ones that the view admits.
+	AllNodes, Ranked, Shown []*roster.Node
+	// Places are the totals of the zones, or else of the pools.
+	Places []*roster.Node
+	// Daemons are the DaemonSets of the namespace, the worst first.
+	Daemons []*roster.DaemonSet
+	// Names shortens those of nodes, and DaemonNames those of DaemonSets.
+	Names, DaemonNames *names.Set
+	Worst              map[watch.Ref]int // 1 + the rank of an object's worst finding
+
+	// rows has the snapshot's order of nodes, and order the places in it of AllNodes.
+	rows  []*roster.Node
+	order []int
 }
 
-func New(v View, d *diagnose.Diagnosis) *Frame {
-	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.Trouble(), Worst: map[watch.Ref]int{}}
+func New(v View, d *diagnose.Diagnosis) *Frame { return new(Frame).successor(v, d) }
+
+// successor takes over from the last frame what has not changed.
+func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
+	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.Trouble()}
 	f.Visible, f.Muted = v.Session.Visible(d.Findings, v.Namespace)
 	if f.CannotFix() == "" {
 		f.Returned = v.Session.Fixer.Returned(d)
 	}
-	for _, finding := range f.Visible {
-		f.Worst[finding.Object] = max(f.Worst[finding.Object], 1+finding.Severity.Rank())
-	}
-	f.Stories = report.Stories(f.Visible)
+	f.Worst, f.Stories = roster.Worst(f.Visible), report.Stories(f.Visible)
 	f.Problems = report.Problems(f.Stories)
-	f.rankNodes()
+	f.rows, f.Daemons = roster.Nodes(d.Snapshot, v.Window, f.Worst, last.rows), roster.DaemonSets(d, v.Namespace, f.Worst)
+	nodes, daemons := make([]string, len(f.rows)), make([]string, len(d.DaemonSets))
+	for i, n := range f.rows {
+		nodes[i] = n.Name
+	}
+	for i, ds := range d.DaemonSets {
+		daemons[i] = ds.Ref().String()
+	}
+	f.Names, f.DaemonNames = last.Names.Next(nodes), last.DaemonNames.Next(daemons)
+	if f.order = last.order; f.Names != last.Names {
+		f.order = roster.NaturalOrder(nodes)
+	}
+	f.AllNodes = make([]*roster.Node, len(f.rows))
+	for i, at := range f.order {
+		f.AllNodes[i] = f.rows[at]
+	}
+	f.Ranked, f.Places = roster.WorstFirst(f.AllNodes), roster.Places(f.AllNodes)
 	f.findDrains()
 	return f.searched(v.Search)
 }
 
 // searched returns the frame under another search, without ranking anything again.
 func (f Frame) searched(pattern string) *Frame {
-	f.Search, f.Shown = pattern, widget.Search(pattern, f.ranked, func(n *watch.NodeRecord) string { return n.Name })
+	f.Search, f.Shown = pattern, f.MatchingNodes(pattern, f.Ranked)
 	return &f
+}
+
+// MatchingNodes keeps those that the pattern admits, and only faults if the view asks for that.
+func (f *Frame) MatchingNodes(pattern string, nodes []*roster.Node) []*roster.Node {
+	if f.FaultsOnly {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *roster.Node) bool { return !n.Troubled() })
+	}
+	return roster.SearchNodes(pattern, nodes)
+}
+
+// MatchingDaemons is the same for the DaemonSets.
+func (f *Frame) MatchingDaemons(pattern string) []*roster.DaemonSet {
+	return roster.SearchDaemonSets(pattern, slices.DeleteFunc(slices.Clone(f.Daemons), func(d *roster.DaemonSet) bool {
+		return f.FaultsOnly && f.Worst[d.Ref()] <= 1
+	}))
+}
+
+// BriefWidth is how long a name may be in a sentence. It moves in steps, since each is worked out anew.
+func BriefWidth(width int) int { return 20 * max(1, width/70) }
+
+// Brief shortens the names of nodes in a sentence, the more so the narrower it is shown. Commands stay as they are.
+func (f *Frame) Brief(l style.Line, width int) style.Line {
+	l = slices.Clone(l)
+	for i, span := range l {
+		if span.Style != style.Accent {
+			l[i].Text = f.Names.Within(span.Text, BriefWidth(width))
+		}
+	}
+	return l
 }
 
 // Next is the frame for a later view or diagnosis.
@@ -63,7 +120,7 @@ func (f *Frame) Next(v View, d *diagnose.Diagnosis) *Frame {
 			return f.searched(v.Search)
 		}
 	}
-	return New(v, d)
+	return cmp.Or(f, &Frame{}).successor(v, d)
 }
 
 // CannotChange says why nothing can be changed from this frame, or is empty.
@@ -83,50 +140,6 @@ func (f *Frame) CannotFix() string {
 		return "no fix is offered while the data is stale"
 	}
 	return f.CannotChange()
-}
-
-func (f *Frame) rankNodes() {
-	calm := make([]*watch.NodeRecord, 0, len(f.Nodes))
-	weights := map[*watch.NodeRecord]int{}
-	for _, n := range f.Nodes {
-		if n.Node == nil && (len(n.Transitions) == 0 || f.Now.Sub(n.Since()) > f.Window) {
-			continue
-		}
-		weight := 0
-		if state := n.Readiness(); state != watch.Ready ||
-			len(n.Transitions) > 1 && len(n.Departures(f.Now.Add(-f.Window))) > 0 {
-			weight = words.Either(state == watch.Ready || state == watch.Absent, 1, 3)
-		}
-		if worst := f.Worst[watch.NodeRef(n.Name)]; worst > 1 {
-			weight += 2 * worst
-		}
-		if weight > 0 {
-			f.ranked, weights[n] = append(f.ranked, n), weight
-		} else if !f.FaultsOnly {
-			calm = append(calm, n)
-		}
-	}
-	slices.SortStableFunc(f.ranked, func(a, b *watch.NodeRecord) int { return weights[b] - weights[a] })
-	f.ranked = slices.Insert(calm, 0, f.ranked...)
-}
-
-// ShownDaemonSets lists those in the namespace that the search admits.
-func (f *Frame) ShownDaemonSets() []*watch.DaemonSetRecord {
-	all := slices.DeleteFunc(slices.Clone(f.DaemonSets), func(d *watch.DaemonSetRecord) bool {
-		return f.Namespace != "" && d.Namespace != f.Namespace
-	})
-	slices.SortStableFunc(all, func(a, b *watch.DaemonSetRecord) int { return f.Worst[b.Ref()] - f.Worst[a.Ref()] })
-	return widget.Search(f.Search, all, func(d *watch.DaemonSetRecord) string { return d.Ref().String() })
-}
-
-// NameWidth is a column for the longest name, within a share of the pane.
-func NameWidth(longest, width int) int { return min(longest, max(8, width*2/5)) }
-
-func LongestName(nodes []*watch.NodeRecord) (longest int) {
-	for _, n := range nodes {
-		longest = max(longest, len(n.Name))
-	}
-	return longest
 }
 
 // Symptoms lists all that follows from g.

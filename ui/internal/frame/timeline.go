@@ -27,37 +27,59 @@ func (f *Frame) Cells(count int, window time.Duration) (start time.Time, step ti
 
 var byBadness = []watch.Readiness{watch.Absent, watch.Ready, watch.NotReady, watch.Unknown}
 
-// Timeline shows in each cell the worst that happened in it.
-func (f *Frame) Timeline(n *watch.NodeRecord, count int) (l style.Line) {
+// Timeline shows in each cell the worst that happened in it, to any of the nodes. That of one node has its changes too.
+func (f *Frame) Timeline(count int, nodes ...*watch.NodeRecord) style.Line {
 	if count < 2 {
 		return nil
 	}
-	count-- // the last cell is the present
-	start, step := f.Cells(count, f.Window)
-	var run style.Span
-	length := 0
-	for i, first := 0, 0; i < count; i++ {
-		from, to := start.Add(step*time.Duration(i)), start.Add(step*time.Duration(i+1))
-		for first+1 < len(n.Transitions) && !n.Transitions[first+1].At.After(from) {
-			first++
-		}
-		var worst watch.Readiness
-		for _, t := range n.Transitions[min(first, len(n.Transitions)):] {
-			if !t.At.Before(to) {
-				break
+	past := count - 1 // the last cell is the present
+	start, step := f.Cells(past, f.Window)
+	worst := make([]int, count)
+	for _, n := range nodes {
+		for i, t := range n.Transitions {
+			until := past - 1
+			if i+1 < len(n.Transitions) {
+				until = min(until, cellOf(n.Transitions[i+1].At.Add(-time.Nanosecond), start, step))
 			}
-			if slices.Index(byBadness, t.To) > slices.Index(byBadness, worst) {
-				worst = t.To
+			for c := max(0, cellOf(t.At, start, step)); c <= until; c++ {
+				worst[c] = max(worst[c], badness(t.To))
 			}
 		}
-		next := f.cell(worst, from, to)
-		if next != run && length > 0 {
-			l, length = append(l, style.Span{Style: run.Style, Text: strings.Repeat(run.Text, length)}), 0
-		}
-		run, length = next, length+1
+		worst[past] = max(worst[past], badness(n.Readiness()))
 	}
-	return append(l, style.Span{Style: run.Style, Text: strings.Repeat(run.Text, length)},
-		f.cell(n.Readiness(), f.Now, f.Now.Add(time.Millisecond)))
+	cells := make([]style.Span, count)
+	for i := range past {
+		from := start.Add(step * time.Duration(i))
+		cells[i] = f.cell(byBadness[worst[i]], from, from.Add(step))
+	}
+	cells[past] = f.cell(byBadness[worst[past]], f.Now, f.Now.Add(time.Millisecond))
+	if len(nodes) == 1 {
+		for _, m := range nodeMarks(nodes[0]) {
+			if c := cellOf(m.at, start, step); c >= 0 && c < past && worst[c] <= badness(watch.Ready) {
+				cells[c] = style.Span{Style: style.Accent, Text: m.letter}
+			}
+		}
+	}
+	return joined(cells)
+}
+
+func badness(r watch.Readiness) int { return slices.Index(byBadness, r) }
+
+// cellOf is negative for a time before the first.
+func cellOf(t, start time.Time, step time.Duration) int {
+	return words.Either(t.Before(start), -1, int(t.Sub(start)/step))
+}
+
+// joined makes one span of each run of cells that have the same style.
+func joined(cells []style.Span) (l style.Line) {
+	var run strings.Builder
+	for i, c := range cells {
+		if run.WriteString(c.Text); i+1 == len(cells) || cells[i+1].Style != c.Style {
+			l = append(l, style.Span{Style: c.Style, Text: run.String()})
+			run.Reset()
+		}
+	}
+	return l
 }
 
 func (f *Frame) cell(state watch.Readiness, from, to time.Time) style.Span {
@@ -68,7 +90,7 @@ func (f *Frame) cell(state watch.Readiness, from, to time.Time) style.Span {
 	remembered := !to.After(f.Began) || f.Server.Still
 	switch {
 	case gap:
-		return style.Span{Style: style.Warn, Text: f.Glyphs.Gap}
+		return style.Span{Style: style.Faint, Text: f.Glyphs.Gap}
 	case state == watch.Ready:
 		return style.Span{Style: style.Good, Text: words.Either(remembered, f.Glyphs.WasReady, f.Glyphs.Ready)}
 	case state == watch.NotReady:

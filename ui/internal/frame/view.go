@@ -15,7 +15,9 @@ type View struct {
 	Search     string
 	Window     time.Duration
 	FaultsOnly bool
-	Room       int // lines for findings
+	// Zoomed is set while one pane has the whole screen.
+	Zoomed bool
+	Room   int // lines for findings
 	// At is the moment shown, or zero for the present.
 	At      time.Time
 	Playing bool

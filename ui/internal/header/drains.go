@@ -27,12 +27,13 @@ func drains(f *frame.Frame) (lines []style.Line) {
 			lines = append(lines, progress(f, "Draining", p))
 		}
 	}
-	switch others := slices.DeleteFunc(f.OthersDrains(), drain.Progress.Done); len(others) {
+	others := slices.DeleteFunc(f.OthersDrains(), func(p drain.Progress) bool { return p.Done() || !p.Moving() })
+	switch len(others) {
 	case 0:
 	case 1:
-		lines = append(lines, progress(f, "Someone is draining", others[0]))
+		lines = append(lines, progress(f, "Drain begun elsewhere,", others[0]))
 	default:
-		lines = append(lines, progress(f, fmt.Sprintf("Others are draining %d nodes;", len(others)), others[0]))
+		lines = append(lines, progress(f, fmt.Sprintf("%d drains begun elsewhere;", len(others)), others[0]))
 	}
 	return lines
 }

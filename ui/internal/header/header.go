@@ -3,6 +3,7 @@ package header
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/style"
+	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
 
@@ -102,6 +104,9 @@ func caveats(f *frame.Frame) (banners []style.Line) {
 	if f.HistoryErr != nil && f.Now.Sub(f.Resumed) < time.Minute {
 		banners = append(banners, style.Faint.Text(" History is kept only in memory: %v", f.HistoryErr))
 	}
+	if err := f.Session.HookErr(); err != nil {
+		banners = append(banners, style.Warn.Text(" %v", err))
+	}
 	if notes := f.Session.Notes(); len(notes) > 0 {
 		banners = append(banners, style.Warn.Text(" %s damaged; :status says where", words.Count(len(notes), "part")))
 	}
@@ -140,4 +145,19 @@ func figures(f *frame.Frame) (all []style.Line) {
 		all = append(all, style.Faint.Text("pod writes %.0f/s", f.Traffic.Per(w.Creates+w.Updates+w.Deletes)))
 	}
 	return all
+}
+
+// Title is for the terminal's window, or its tab.
+func Title(f *frame.Frame) string {
+	state := "all is well"
+	_, stale := f.InState(watch.Stale)
+	switch {
+	case stale:
+		state = "STALE"
+	case f.Problems > 0:
+		state = report.Label(f.Stories[0][0].Severity) + " " + words.Count(f.Problems, "problem")
+	case slices.ContainsFunc(session.Essential, func(s watch.Stream) bool { return !f.Has(s) }):
+		state = "cannot tell"
+	}
+	return words.Clean(fmt.Sprintf("%s: %s - kubevitals", words.Clip(f.Session.Title, 40), state))
 }

@@ -51,10 +51,10 @@ func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisions) {
 		s.Para(style.Warn.Text("Where it runs cannot be worked out without the nodes and its pods."))
 	} else {
 		s.Heading("Nodes: runs on %d of %s", t.Running(), words.Count(t.Targets, "target"))
-		rows, longest := placement.WorstFirst(t.Rows()), frame.NameWidth(frame.LongestName(f.Nodes), s.width)
+		rows, longest := placement.WorstFirst(t.Rows()), f.Names.Width(frame.BriefWidth(s.width))
 		links(s, rows, func(r placement.Row) string { return r.Node }, func(r placement.Row) (widget.Row, func() style.Line) {
 			return widget.Row{ID: r.Node, Object: watch.NodeRef(r.Node)}, func() style.Line {
-				l := style.Normal.Text("%s ", style.Column(r.Node, longest))
+				l := style.Normal.Text("%s ", style.Column(f.Names.Fit(r.Node, frame.BriefWidth(s.width)), longest))
 				switch {
 				case r.State.Trouble():
 					l = l.And(style.Bad, "%s: ", r.State).And(style.Normal, "%s", r.Reason)

@@ -2,7 +2,9 @@ package page
 
 import (
 	"slices"
+	"strings"
 
+	"kubevitals/diagnose"
 	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
@@ -16,18 +18,31 @@ import (
 // Drains shows every node that is being drained, by us or by anyone, and what each waits for.
 func Drains(h Host) *Page {
 	var ours []session.Drain
+	var held []watch.Ref
 	running := func(d session.Drain) bool { return d.Outcome == nil }
-	p := &Page{Title: "Drains", Build: func(f *frame.Frame, s *Sheet) {
-		ours = f.Ours
+	p := &Page{Title: "Drains", OfRows: true, Build: func(f *frame.Frame, s *Sheet) {
+		ours, held = f.Ours, nil
 		drainsSheet(f, s)
+		for _, row := range s.rows {
+			if row.Object.Kind == watch.KindPod && strings.HasPrefix(row.ID, heldMark) {
+				held = append(held, row.Object)
+			}
+		}
 	}}
 	p.Key = func(key, _ tty.Key) bool {
-		i := slices.IndexFunc(ours, running)
-		if key.Name != "s" || i < 0 {
+		switch i := slices.IndexFunc(ours, running); {
+		case key.Name == "s" && i < 0:
+			h.Say("No drain of ours is running. To end another's, uncordon its node with u, and stop whatever began it.")
+		case key.Name == "s":
+			ours[i].Stop()
+			h.Say("Stopping. Pods that are already evicted still leave.")
+		case key.Name != "ctrl-d" || p.Selected().Object.Kind == watch.KindPod:
 			return false
+		case len(held) > 0: // here it is never for a node
+			h.Preview(held[:1], diagnose.DeletePods)
+		default:
+			h.Say("No pod is held.")
 		}
-		ours[i].Stop()
-		h.Say("Stopping. Pods that are already evicted still leave.")
 		return true
 	}
 	p.Change = func() string {
@@ -43,12 +58,11 @@ func Drains(h Host) *Page {
 		} else if len(ours) > 0 && ours[0].Outcome.Undoable {
 			hints = slices.Concat(hints, style.Hint("U", "undo "))
 		}
-		if p.Selected().Object.Kind == watch.KindPod {
-			hints = slices.Concat(hints, style.Hint("ctrl-d", "delete the pod "))
+		if selected := p.Selected().Object.Kind == watch.KindPod; selected || len(held) > 0 {
+			hints = slices.Concat(hints, style.Hint("ctrl-d", words.Either(selected, "delete the pod ", "delete a held pod ")))
 		}
 		return slices.Concat(hints, style.Hint("enter", "drill in"))
 	}
-	p.OfRows = true
 	return p
 }
 
@@ -69,7 +83,7 @@ func drainsSheet(f *frame.Frame, s *Sheet) {
 	}
 	others := f.OthersDrains()
 	if len(others) > 0 {
-		s.Heading("Begun elsewhere")
+		s.Heading("Begun elsewhere, or only cordoned")
 	}
 	for _, p := range others {
 		s.drain(f, p, false, false)
@@ -103,13 +117,16 @@ func (s *Sheet) drain(f *frame.Frame, p drain.Progress, queued, ended bool) {
 	}
 }
 
+// heldMark begins the row ID of a pod that a budget holds.
+const heldMark = "held/"
+
 // maxLeft bounds the pods that are listed for one node.
 const maxLeft = 8
 
 // waits adds what a drain waits for.
 func (s *Sheet) waits(p drain.Progress) {
 	for _, pod := range p.Left[:min(len(p.Left), maxLeft)] {
-		s.link(widget.Row{ID: pod.UID, Object: pod.Ref()}, 4,
+		s.link(widget.Row{ID: words.Either(pod.Holder != "" && !pod.Deleting, heldMark, "") + pod.UID, Object: pod.Ref()}, 4,
 			style.Normal.Text("  %s ", pod.Ref()).And(words.Either(pod.Holder != "", style.Warn, style.Faint),
 				"%s", pod.State))
 	}

@@ -1,8 +1,10 @@
 package page
 
 import (
+	"maps"
 	"slices"
 
+	"kubevitals/internal/names"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/session"
@@ -13,20 +15,21 @@ import (
 )
 
 // Fleet starts watching the contexts, and gives each a line.
-func Fleet(hub *session.Hub, names []string, choose func(string)) *Page {
-	sessions, titles, errs, longest := map[string]*session.Session{}, map[string]string{}, map[string]error{}, 0
-	for _, name := range names {
+func Fleet(hub *session.Hub, contexts []string, choose func(string)) *Page {
+	sessions, titles, errs := map[string]*session.Session{}, map[string]string{}, map[string]error{}
+	for _, name := range contexts {
 		titles[name] = name
 		if sessions[name], errs[name] = hub.Open(name); errs[name] == nil {
 			titles[name] = sessions[name].Title
 		}
-		longest = max(longest, len(titles[name]))
 	}
+	short := names.New(slices.Collect(maps.Values(titles)))
 	return &Page{Title: "Fleet", Build: func(_ *frame.Frame, s *Sheet) {
-		width := frame.NameWidth(longest, s.width)
-		for _, name := range names {
+		width := short.Width(s.width * 2 / 5)
+		for _, name := range contexts {
 			s.link(widget.Row{ID: name, Open: func() { choose(name) }}, width+1,
-				append(style.Bold.Text("%s ", style.Column(titles[name], width)), summarize(sessions[name], errs[name])...))
+				append(style.Bold.Text("%s ", style.Column(short.Fit(titles[name], s.width*2/5), width)),
+					summarize(sessions[name], errs[name])...))
 		}
 	}}
 }

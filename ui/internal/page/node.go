@@ -38,7 +38,8 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	}
 	const label = 11
 	s.Pair(label, "State", state)
-	s.Pair(label, "Last "+frame.WindowWords(f.Window), f.Timeline(n, s.width-label))
+	s.Pair(label, "", f.Axis(s.width-label))
+	s.Pair(label, "Readiness", f.Timeline(s.width-label, n))
 	if f.SeesHeartbeats() {
 		s.Pair(label, "Heartbeat", f.LagOf(n).And(style.Faint, "  %s", f.BeatAges(n)))
 	} else {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"kubevitals/diagnose"
+	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/tty"
@@ -46,6 +47,8 @@ type Page struct {
 	Footer func() style.Line
 	// Hints, if set, adds the page's own to the usual footer.
 	Hints func() []style.Line
+	// Matching, if set, lists what the search admits, where that is not simply its rows' objects.
+	Matching func() []watch.Ref
 	// Change, if set, names the journal entry that U undoes here.
 	Change func() string
 	Closed func()
@@ -55,21 +58,24 @@ type Page struct {
 
 	Search string
 	Stale  bool
-	built  int // at this width
+	built  [2]int // at this width and height
 }
 
-// Layout builds the page again if it is stale, or the width is new.
-func (p *Page) Layout(f *frame.Frame, width int) {
-	if !p.Stale && width == p.built {
+// Layout builds the page again if it is stale, or the size is new.
+func (p *Page) Layout(f *frame.Frame, width, height int) {
+	if !p.Stale && p.built == [2]int{width, height} {
 		return
 	}
-	s := &Sheet{width: max(1, width-2), search: p.Search}
+	s := &Sheet{width: max(1, width-2), height: height, search: p.Search}
+	if !p.Fixed { // those show a plan or a document, word for word
+		s.brief = f.Brief
+	}
 	p.Build(f, s)
-	if len(s.rows) == 0 && p.Search != "" {
+	if len(s.rows)+s.table.Count == 0 && p.Search != "" {
 		s.rows = []widget.Row{widget.Message(style.Faint.Text("nothing matches /%s", p.Search))}
 	}
-	p.Stale, p.built, p.Width = false, width, width
-	p.Set(widget.Listed(s.rows))
+	p.Stale, p.built, p.Width = false, [2]int{width, height}, width
+	p.Set(words.Either(s.table.Count > 0, s.table, widget.Listed(s.rows)))
 	if then := p.laidOut; then != nil {
 		p.laidOut = nil
 		then()

@@ -27,8 +27,8 @@ func Quit(draining func() []*session.Session, quit func()) *Page {
 			}
 		}
 		s.Para(nil)
-		s.Para(style.Normal.Text("Every node stays cordoned. Drain the rest again later, or run kubevitals undo " +
-			"to uncordon them all."))
+		s.Para(style.Normal.Text("Every node stays cordoned. Drain the rest again later, or uncordon them all " +
+			"with the undo command that is printed on quitting."))
 	}, Footer: func() style.Line {
 		return slices.Concat(style.Hint("y", "stop it and quit "), style.Hint("esc", "stay"))
 	}}

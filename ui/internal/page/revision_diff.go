@@ -54,7 +54,7 @@ func revisionDiff(r revisions, chosen, other rollout.Revision) *Page {
 		t.Footer = func() style.Line {
 			older, _ := pair()
 			return slices.Concat(style.Hint("f", fmt.Sprintf("roll back to %d ", older.Number)),
-				words.Either(len(r.history) > 2, style.Hint("tab", fmt.Sprintf("compare %d with another ", chosen.Number)), nil),
+				words.Either(len(r.history) > 2, style.Hint("tab", fmt.Sprintf("set %d against another ", chosen.Number)), nil),
 				style.Hint("l", "log "), style.Hint("esc", "back"))
 		}
 	}

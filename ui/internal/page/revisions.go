@@ -113,7 +113,7 @@ func (r *revisions) serve(p *Page) *Page {
 		default:
 			hints = append(hints, style.Hint("r", "restart"))
 		}
-		return hints
+		return append(hints, style.Hint("v", "map"))
 	}
 	return p
 }

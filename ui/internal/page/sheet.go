@@ -17,9 +17,20 @@ import (
 
 // A Sheet collects a page's rows. While there is a search, it keeps only those that match.
 type Sheet struct {
-	width  int
-	search string
-	rows   []widget.Row
+	width, height int
+	search        string
+	rows          []widget.Row
+	// table, if it has rows, is the whole page.
+	table widget.Rows
+	brief func(style.Line, int) style.Line
+}
+
+// shorten gives nodes their short names, on a page that does.
+func (s *Sheet) shorten(l style.Line) style.Line {
+	if s.brief == nil {
+		return l
+	}
+	return s.brief(l, s.width)
 }
 
 func (s *Sheet) matches(l style.Line) bool {
@@ -29,19 +40,27 @@ func (s *Sheet) matches(l style.Line) bool {
 // Hang adds text that cannot be selected, a row for each line, so that it scrolls evenly.
 func (s *Sheet) Hang(indent int, l style.Line) {
 	if s.matches(l) {
-		for _, part := range l.Wrap(s.width, indent) {
-			s.rows = append(s.rows, widget.Row{Lines: func(int, bool) []style.Line { return []style.Line{part} }})
-		}
+		s.lines(s.shorten(l).Wrap(s.width, indent)...)
+	}
+}
+
+func (s *Sheet) lines(all ...style.Line) {
+	for _, l := range all {
+		s.rows = append(s.rows, widget.Row{Lines: func(int, bool) []style.Line { return []style.Line{l} }})
 	}
 }
 
 func (s *Sheet) Para(l style.Line) { s.Hang(0, l) }
 
+// Pair adds a label and a value, which is never shortened.
 func (s *Sheet) Pair(width int, label string, value style.Line) {
-	s.Hang(width, append(style.Faint.Text("%-*s", width, label+" "), value...))
+	if l := append(style.Faint.Text("%-*s", width, label+" "), value...); s.matches(l) {
+		s.lines(l.Wrap(s.width, width)...)
+	}
 }
 
 func (s *Sheet) timed(at time.Time, now time.Time, value style.Line) {
+	value = s.shorten(value)
 	if now.Sub(at).Abs() > 20*time.Hour {
 		s.Pair(16, at.Local().Format("Jan _2 15:04:05"), value)
 	} else {
@@ -59,7 +78,7 @@ func (s *Sheet) Heading(format string, args ...any) {
 // link adds a row that can be selected.
 func (s *Sheet) link(r widget.Row, indent int, l style.Line) {
 	if s.matches(l) {
-		r.Lines = func(width int, _ bool) []style.Line { return l.Wrap(width, indent) }
+		r.Lines = func(width int, _ bool) []style.Line { return s.shorten(l).Wrap(width, indent) }
 		s.rows = append(s.rows, r)
 	}
 }
@@ -68,7 +87,7 @@ func (s *Sheet) link(r widget.Row, indent int, l style.Line) {
 func links[T any](s *Sheet, items []T, name func(T) string, each func(T) (widget.Row, func() style.Line), indent int) {
 	for _, item := range widget.Search(s.search, items, name) {
 		r, content := each(item)
-		r.Lines = func(width int, _ bool) []style.Line { return content().Wrap(width, indent) }
+		r.Lines = func(width int, _ bool) []style.Line { return s.shorten(content()).Wrap(width, indent) }
 		s.rows = append(s.rows, r)
 	}
 }

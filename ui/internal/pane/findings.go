@@ -11,7 +11,6 @@ import (
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/best"
 	"kubevitals/ui/internal/frame"
-	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/widget"
 	"kubevitals/ui/report"
@@ -34,16 +33,25 @@ func init() {
 func findingRows(f *frame.Frame) (rows []widget.Row) {
 	stories := f.Stories
 	if f.Search != "" { // a story is found by any of its parts
+		matching := map[watch.Ref]bool{}
+		for _, n := range f.Shown {
+			matching[watch.NodeRef(n.Name)] = true
+		}
 		stories = slices.DeleteFunc(slices.Clone(stories), func(story report.Story) bool {
 			return !slices.ContainsFunc(story, func(g *diagnose.Finding) bool {
-				return widget.Resembles(strings.ToLower(g.Object.String()), strings.ToLower(f.Search)) ||
-					strings.Contains(g.Rule, f.Search) || strings.Contains(g.Summary, f.Search)
+				resembles := g.Object.Kind != watch.KindNode &&
+					widget.Resembles(strings.ToLower(g.Object.String()), strings.ToLower(f.Search))
+				return matching[g.Object] || resembles || strings.Contains(g.Rule, f.Search) ||
+					strings.Contains(g.Summary, f.Search)
 			})
 		})
 	}
 	count := f.Problems
 	if count == 0 && f.Search == "" {
 		rows = append(rows, widget.Message(calm(f)))
+		if f.Has(watch.Nodes) && f.Streams[watch.Pods].State != watch.Loading {
+			rows = append(rows, widget.Message(coverage(f)))
+		}
 	}
 	// Every cause gets on screen before any story's symptoms do.
 	spare := f.Room - 2*count
@@ -51,16 +59,12 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 		if f.FaultsOnly && story[0].Severity == diagnose.Info {
 			continue
 		}
-		shown := min(len(story)-1, max(spare/max(1, count-i), words.Bit(spare > 0)))
+		effects := impactFirst(story)
+		shown := min(len(effects), max(spare/max(1, count-i), words.Bit(spare > 0)))
 		spare -= shown
-		rows = append(rows, findingRow(f, story[0], 0, len(story)-1-shown))
-		symptoms, impact := story[1:], story.Impact()
-		if impact != nil && shown > 0 { // what is affected comes before how
-			rows, shown = append(rows, findingRow(f, impact, 1, 0)), shown-1
-			symptoms = slices.DeleteFunc(slices.Clone(symptoms), func(g *diagnose.Finding) bool { return g == impact })
-		}
-		for _, symptom := range symptoms[:shown] {
-			rows = append(rows, findingRow(f, symptom, story.Depth(symptom), 0))
+		rows = append(rows, findingRow(f, report.Effect{Parts: story[:1]}, len(effects)-shown))
+		for _, e := range effects[:shown] {
+			rows = append(rows, findingRow(f, e, 0))
 		}
 	}
 	// After the problems, and before what is only for information.
@@ -68,7 +72,19 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 		return r.Finding != nil && r.Finding.Cause == "" && r.Finding.Severity == diagnose.Info
 	})
 	rows = slices.Insert(rows, words.Either(at < 0, len(rows), at), returnedRows(f)...)
-	return append(rows, resolvedRows(f)...)
+	return slices.Concat(rows, noteRows(f), resolvedRows(f))
+}
+
+// impactFirst lists a story's effects, with what is affected before how.
+func impactFirst(story report.Story) []report.Effect {
+	effects, impact := story.Effects(), story.Impact()
+	i := slices.IndexFunc(effects, func(e report.Effect) bool { return slices.Contains(e.Parts, impact) })
+	if i < 0 {
+		return effects
+	}
+	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *diagnose.Finding) bool { return g == impact })
+	first := report.Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
+	return slices.Insert(slices.Delete(effects, i, i+1), 0, first)
 }
 
 func returnedRows(f *frame.Frame) (rows []widget.Row) {
@@ -117,52 +133,25 @@ func resolvedRows(f *frame.Frame) (all []widget.Row) {
 			Lines: func(width int, selected bool) []style.Line {
 				again := words.Either(times[same] > 1, fmt.Sprintf(" (%d times)", times[same]), "")
 				l := style.Faint.Text("RESOLVED %s  at %s%s: %s", g.Object, style.Clock(g.Until), again, g.Summary)
-				return fit(f, l.Wrap(width, 5), width, 1, selected)
+				return fit(f, f.Brief(l, width).Wrap(width, 5), width, 1, selected)
 			}})
 	}
 	return all
 }
 
-// calm says that all is well only if we can see that it is.
-func calm(f *frame.Frame) style.Line {
-	for _, stream := range session.Essential {
-		switch status := f.Streams[stream]; status.State {
-		case watch.Live:
-		case watch.Loading:
-			return style.Faint.Text("Nothing so far. Loading %s: %d pods read.", stream, f.PodCount)
-		case watch.Failed, watch.Stale:
-			return style.Warn.Text("Cannot tell. Retrying by itself; :ctx opens another context, q quits.")
-		default:
-			if !f.Has(watch.Nodes) && !f.Has(watch.DaemonSets) && f.Session.Conn != nil {
-				return style.Warn.Text("You may see neither nodes nor DaemonSets here. If you have a namespace, type :ns NAME.")
-			}
-			return style.Warn.Text("Nothing wrong in what can be seen, which leaves out the %s.", stream)
-		}
-	}
-	ready, all := f.ReadyNodes()
-	verdict := style.Good.Text("All is well: %d of %s Ready, %s.", ready, words.Count(all, "node"),
-		words.Count(len(f.ShownDaemonSets()), "DaemonSet"))
-	if ready < all {
-		verdict = style.Normal.Text("Nothing unexpected: %d of %s Ready, and the rest are listed here with their reasons.",
-			ready, words.Count(all, "node"))
-	}
-	if f.Muted > 0 {
-		verdict = style.Normal.Text("Nothing but %s; M shows those muted by key.", words.Count(f.Muted, "muted finding"))
-	}
-	if f.Session.Conn == nil && !f.Server.Still {
-		verdict = verdict.And(style.Normal, " { and } jump to the recording's findings.")
-	}
-	return verdict
-}
-
-func findingRow(f *frame.Frame, g *diagnose.Finding, depth, hidden int) widget.Row {
+// findingRow shows a cause, or one of its effects. The first of several that are alike stands for them.
+func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
+	g, depth := e.Parts[0], e.Depth
 	return widget.Row{ID: g.ID, Object: g.Object, Finding: g, Lines: func(width int, selected bool) []style.Line {
 		l, most := style.OfSeverity(g.Severity).Text("%s ", report.Label(g.Severity)).And(style.Bold, "%s", g.Object).
 			And(style.Normal, "  %s", g.Summary), 2
 		switch {
 		case depth > 0:
 			l = style.Faint.Text("%*s%s ", 3+2*depth, "", f.Glyphs.Branch)
-			if cause := f.Finding(g.Cause); cause != nil && cause.Object != g.Object && g.Object.Kind != watch.KindCluster {
+			if cause := f.Finding(g.Cause); len(e.Parts) > 1 {
+				l = l.And(style.Normal, "%d like this: ", len(e.Parts)).And(style.Bold, "%s  ", g.Object)
+			} else if cause != nil && g.Object.Kind != watch.KindCluster &&
+				(cause.Object != g.Object || depth == 1 && cause.Cause != "") {
 				l = l.And(style.Bold, "%s  ", g.Object)
 			}
 			l, most = l.And(style.Normal, "%s", g.Summary), 1+words.Bit(g.Rule == report.ImpactRule)
@@ -170,13 +159,13 @@ func findingRow(f *frame.Frame, g *diagnose.Finding, depth, hidden int) widget.R
 			l = l.And(style.Faint, " (possible)")
 		}
 		if hidden > 0 {
-			l = l.And(style.Faint, " (+%d)", hidden)
+			l = l.And(style.Faint, " (%s hidden)", words.Count(hidden, "effect"))
 		}
 		if fix := best.ForFinding(f.Diagnosis, g); depth == 0 && fix.Remedy != "" && f.CannotFix() == "" &&
 			g.Severity != diagnose.Info {
 			l = l.And(style.Accent, "  f:%s", fix.Remedy)
 		}
-		return fit(f, l.Wrap(width, 5+2*depth+2*words.Bit(depth > 0)), width, most, selected)
+		return fit(f, f.Brief(l, width).Wrap(width, 5+2*depth+2*words.Bit(depth > 0)), width, most, selected)
 	}}
 }
 

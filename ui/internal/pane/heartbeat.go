@@ -5,7 +5,8 @@ import (
 
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
-	"kubevitals/ui/internal/style"
+	"kubevitals/ui/internal/roster"
+	"kubevitals/ui/internal/table"
 	"kubevitals/ui/internal/widget"
 	"kubevitals/watch"
 )
@@ -23,47 +24,22 @@ func heartbeatRows(f *frame.Frame) widget.Rows {
 	if why := blind(f, watch.Nodes, watch.Leases); why != nil {
 		return widget.Listed(why)
 	}
-	// Those that can still be saved come first. The rest keep their places, so the pane is still.
-	var late, silent []*watch.NodeRecord
-	others := make([]*watch.NodeRecord, 0, len(f.Shown))
+	// Those that can still be saved come first. Nodes that are on time are in their totals, unless they are asked for.
+	var late, silent, others []*roster.Node
+	sums := totals(f)
 	for _, n := range f.Shown {
 		switch {
 		case n.Node == nil:
 		case n.Readiness() == watch.Unknown:
 			silent = append(silent, n)
-		case f.Late(n):
+		case f.Late(n.NodeRecord):
 			late = append(late, n)
-		default:
+		case f.Zoomed || f.Search != "" || f.FaultsOnly || sums == nil:
 			others = append(others, n)
 		}
 	}
-	slices.SortStableFunc(late, func(a, b *watch.NodeRecord) int { return a.LastBeat.Compare(b.LastBeat) })
-	nodes := slices.Insert(others, 0, append(late, silent...)...)
-	longest := frame.LongestName(nodes)
-	return orNone(f, nodeRows(nodes, func(n *watch.NodeRecord, width int) style.Line {
-		name, lag := frame.NameWidth(longest, width), f.LagOf(n)
-		room := 18
-		if width > 70 {
-			room, lag = 44, append(lag, style.Faint.Text("%*s%s", max(1, 19-lag.Width()), "", f.BeatAges(n))...)
-		}
-		return slices.Concat(style.Normal.Text("%s ", style.Column(n.Name, name)), waits(f, n, width-name-room-2),
-			style.Normal.Text(" "), lag)
-	}), "no nodes")
-}
-
-// waits draws the time between heartbeats, against the grace.
-func waits(f *frame.Frame, n *watch.NodeRecord, count int) style.Line {
-	values := slices.Repeat([]float64{-1}, max(0, count))
-	look := style.Faint
-	for i := 1; i < len(n.Beats); i++ {
-		if wait := n.Beats[i].At().Sub(n.Beats[i-1].At()); n.Beats[i].Resumed {
-			values = append(values, -1)
-		} else {
-			values = append(values, wait.Seconds())
-		}
-	}
-	if f.Late(n) {
-		values, look = append(values, f.Silence(n).Seconds()), style.Warn
-	}
-	return look.Text("%s", f.Glyphs.Spark(values[len(values)-max(0, count):], f.Grace.Period.Seconds()))
+	slices.SortStableFunc(late, func(a, b *roster.Node) int { return a.LastBeat.Compare(b.LastBeat) })
+	nodes := withTotals(f, slices.Concat(late, silent, others), sums, len(late)+len(silent))
+	columns := table.Nodes(f, nodes, "name", "lag-gauge", "lag-words", "waits")
+	return orNone(f, table.Rows(columns, nodes, table.NodeRef), "no nodes")
 }

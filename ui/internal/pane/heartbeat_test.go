@@ -3,5 +3,5 @@ package pane
 import "testing"
 
 func TestASilentNodesLagFillsItsGraceAndIsMarkedAsAnEstimate(t *testing.T) {
-	shows(t, heartbeatRows(recorded(t)), `app-1 +# ~15s, Unknown *\napp-2 +\.+ 1s +status 1s\n`)
+	shows(t, heartbeatRows(recorded(t)), `app-1 +=+ ~15s, Unknown +#+\napp +=+ 1 silent +#+\nbatch +=+\.+ 1s`)
 }

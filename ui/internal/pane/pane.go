@@ -4,7 +4,9 @@ package pane
 import (
 	"slices"
 
+	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
+	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/widget"
 	"kubevitals/watch"
@@ -12,7 +14,7 @@ import (
 
 // A pane is a title and rows, both made from a frame. It draws nothing itself.
 type pane struct {
-	// Number is its key and its place: the first has the whole width, and the others go in pairs below it.
+	// Number is its key and its place: the first two have the whole width, and the others share a band below.
 	Number int
 	Title  func(*frame.Frame) string
 	Rows   func(*frame.Frame) widget.Rows
@@ -56,15 +58,33 @@ func orNone(f *frame.Frame, all widget.Rows, verdict string) widget.Rows {
 	case f.FaultsOnly:
 		verdict = "no faults; ctrl-z shows everything"
 	}
-	return widget.Listed([]widget.Row{widget.Message(style.Faint.Text("%s", verdict))})
+	rows := widget.Listed([]widget.Row{widget.Message(style.Faint.Text("%s", verdict))})
+	rows.Idle = true
+	return rows
 }
 
-// nodeRows gives each node one line.
-func nodeRows(nodes []*watch.NodeRecord, word func(n *watch.NodeRecord, width int) style.Line) widget.Rows {
-	return widget.Rows{Count: len(nodes), At: func(i int) widget.Row {
-		n := nodes[i]
-		return widget.Row{ID: n.Name, Object: watch.NodeRef(n.Name), Lines: func(width int, _ bool) []style.Line {
-			return []style.Line{word(n, width)}
-		}}
-	}}
+// fewTroubled is how many nodes in trouble may come before the totals, which say more of a larger outage.
+const fewTroubled = 3
+
+// withTotals puts a row for each zone or pool among the nodes, which have the worst first. A search has none.
+func withTotals(f *frame.Frame, nodes, totals []*roster.Node, troubled int) []*roster.Node {
+	if f.Search != "" || f.FaultsOnly {
+		return nodes
+	}
+	at := words.Either(troubled <= fewTroubled, troubled, 0)
+	return slices.Concat(nodes[:at], totals, nodes[at:])
+}
+
+// maxTotals is more zones or pools than would leave room for a node.
+const maxTotals = 8
+
+// totals gives one for each zone or pool or, if there are none or too many, one for all nodes.
+func totals(f *frame.Frame) []*roster.Node {
+	if places := f.Places; len(places) > 0 && len(places) <= maxTotals {
+		return places
+	}
+	if len(f.AllNodes) < 2 {
+		return nil
+	}
+	return []*roster.Node{roster.Total("all nodes", f.AllNodes)}
 }

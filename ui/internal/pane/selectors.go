@@ -29,13 +29,13 @@ func selectorRows(f *frame.Frame) widget.Rows {
 		return widget.Listed(why)
 	}
 	var found []widget.Row
-	for _, d := range f.ShownDaemonSets() {
+	for _, d := range f.MatchingDaemons(f.Search) {
 		for _, g := range f.About(d.Ref()) {
 			if t := f.Table(d.Ref()); t != nil && slices.Contains(mismatches, g.Rule) &&
 				(!f.FaultsOnly || g.Severity != diagnose.Info) {
 				found = append(found, widget.Row{
 					ID: g.ID, Object: d.Ref(), Finding: g, Lines: func(width int, _ bool) []style.Line {
-						return mismatchLines(t, g, width)
+						return mismatchLines(f, t, g, width)
 					},
 				})
 			}
@@ -44,7 +44,7 @@ func selectorRows(f *frame.Frame) widget.Rows {
 	return orNone(f, widget.Listed(found), "none: every selector is met")
 }
 
-func mismatchLines(t *placement.Table, g *diagnose.Finding, width int) []style.Line {
+func mismatchLines(f *frame.Frame, t *placement.Table, g *diagnose.Finding, width int) []style.Line {
 	selector, source, lacking := words.Labels(t.Added.Selector), frame.SourceOf(t.Added),
 		"not on "+words.List(g.Nodes, 3+width/25)
 	switch {
@@ -57,5 +57,6 @@ func mismatchLines(t *placement.Table, g *diagnose.Finding, width int) []style.L
 		selector, lacking = cmp.Or(selector, "a selector"), "contradicts the template"
 	}
 	head := style.Normal.Text("%s ", t.Ref()).And(style.OfSeverity(g.Severity), "%s", selector)
-	return slices.Concat(head.Wrap(width, 1), style.Normal.Text(" from %s; %s", source, lacking).Wrap(width, 1))
+	return slices.Concat(head.Wrap(width, 1),
+		f.Brief(style.Normal.Text(" from %s; %s", source, lacking), width).Wrap(width, 1))
 }

@@ -107,7 +107,7 @@ func (x *Fix) locked() bool {
 func (x *Fix) press(this, before tty.Key) bool {
 	key := this.Name
 	switch {
-	case slices.Contains(strings.Fields("up down pgup pgdn home end ctrl-c"), key):
+	case slices.Contains(strings.Fields("up down pgup pgdn home end ctrl-c !"), key):
 		return false
 	case x.outcome != nil:
 		return !slices.Contains(strings.Fields("esc q U J j k ? :"), key)
@@ -178,13 +178,17 @@ func (x *Fix) apply() {
 			x.host.Post(func() { x.progress, x.Stale = progress, true })
 		})
 		result := fmt.Sprintf("%s, on %s. %s", plan.Title, plan.Context, out.Text)
+		notice := words.Either(out.Verified, style.Good, style.Bad).Text("%s", result)
 		x.host.Post(func() {
 			x.Title, x.outcome, x.Stale = "Result", &out, true
 			x.Change = func() string { return out.ID }
 			if top := x.host.Top(); top == nil || top != following && (!isDrain || top.Title != following.Title) {
-				x.host.Notify(words.Either(out.Verified, style.Good, style.Bad).Text("%s", result))
+				x.host.Notify(notice)
 			}
 		})
+		if out.Undoable {
+			result += ". To undo it: " + strings.TrimSpace("kubevitals undo "+out.ID+" "+x.session.Latest().Server.Kubectl)
+		}
 		return result
 	})
 }

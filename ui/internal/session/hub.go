@@ -15,6 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"kubevitals/diagnose/remedy"
+	"kubevitals/ui/internal/alert"
 	"kubevitals/ui/internal/settings"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
@@ -36,6 +37,8 @@ type Options struct {
 	ReadOnly bool
 	Grace    time.Duration
 	Settings *settings.Settings
+	// Alert follows the findings for the bell, and for the command in the settings.
+	Alert bool
 	// Rewind records, so that the dashboard can move through time: in HistoryDir, or else in memory.
 	Rewind     bool
 	HistoryDir string
@@ -53,6 +56,8 @@ type Hub struct {
 	Contexts []string
 	// Changed is signalled when any session has a newer diagnosis.
 	Changed chan struct{}
+	// Alerts has trouble that has just begun or worsened. What nobody is ready for is dropped.
+	Alerts chan alert.Event
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -69,7 +74,7 @@ type Hub struct {
 // NewHub reads the kubeconfig or the file. It does not touch the network.
 func NewHub(o Options) (*Hub, error) {
 	h := &Hub{
-		Options: o, Changed: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		Options: o, Changed: make(chan struct{}, 1), Alerts: make(chan alert.Event, 1), turn: make(chan struct{}, 1),
 		journal: &remedy.Journal{Dir: settings.StateDir("journal")},
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
@@ -153,6 +158,11 @@ func (h *Hub) newSession(target cluster.Target) *Session {
 		Conn:    cluster.Open(target, options),
 		options: h.Options, changed: h.Changed, wake: make(chan struct{}, 1), history: watch.NewHistory(),
 	}
+	// The demo must wake nobody.
+	if command := h.Settings.NotifyCommand(target.Context); h.Alert && !h.Demo && command != nil {
+		s.hook = alert.NewHook(command)
+	}
+	s.alerts = h.Alerts
 	s.Fixer = &remedy.Fixer{
 		Config: s.Conn.Config, Latest: s.Latest, Journal: h.journal, ReadOnly: options.ReadOnly, Production: production,
 	}

@@ -60,6 +60,7 @@ func (s *Session) Diagnose() *diagnose.Diagnosis {
 
 	d := s.engine.Diagnose(snapshot)
 	s.latest.CompareAndSwap(was, d) // unless we were paused or resumed meanwhile
+	s.alert(d)
 	if mark != nil {
 		mark(judgement(was, d))
 	}

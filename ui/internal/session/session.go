@@ -15,6 +15,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/crash"
+	"kubevitals/ui/internal/alert"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/recording"
@@ -49,6 +50,9 @@ type Session struct {
 
 	judging sync.Mutex
 	engine  diagnose.Engine
+	tracker alert.Tracker
+	alerts  chan<- alert.Event
+	hook    *alert.Hook // nil if the settings have no command
 }
 
 // Latest never blocks.
@@ -119,6 +123,9 @@ func (s *Session) close() error {
 	s.mu.Unlock()
 	if stopped != nil {
 		<-stopped
+	}
+	if s.hook != nil {
+		s.hook.Close()
 	}
 	if s.tape != nil {
 		return s.tape.Close()

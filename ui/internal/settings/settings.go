@@ -34,13 +34,26 @@ type Settings struct {
 	Version  int       `yaml:"version"`
 	Contexts []context `yaml:"contexts"`
 	Mute     []mute    `yaml:"mute"`
+	Bell     *bool     `yaml:"bell"`
 }
 
 type context struct {
-	Match      pattern `yaml:"match"`
-	ReadOnly   bool    `yaml:"readonly"`
-	Production bool    `yaml:"production"`
-	LogCommand command `yaml:"logCommand"`
+	Match         pattern `yaml:"match"`
+	ReadOnly      bool    `yaml:"readonly"`
+	Production    bool    `yaml:"production"`
+	LogCommand    command `yaml:"logCommand"`
+	NotifyCommand program `yaml:"notifyCommand"`
+}
+
+// A program is one with its arguments, which are passed as they are.
+type program []string
+
+func (p *program) UnmarshalYAML(n *yaml.Node) error {
+	if n.Decode((*[]string)(p)) != nil || len(*p) == 0 || (*p)[0] == "" {
+		return fmt.Errorf("line %d: want a list of a program and its arguments, such as [/usr/local/bin/page, oncall]",
+			n.Line)
+	}
+	return nil
 }
 
 type mute struct {
@@ -186,6 +199,7 @@ func plainly(err error) string {
 		return "unknown setting " + key +
 			words.Suggest(key, []string{
 				"version", "contexts", "mute", "match", "readonly", "production", "logCommand", "rule", "object", "context",
+				"notifyCommand", "bell",
 			})
 	})
 	if strings.HasPrefix(text, "yaml: ") && !strings.Contains(text, "line ") { // the library leaves the first line unnamed
@@ -214,6 +228,19 @@ func (s *Settings) LogCommand(context string) remote.Template {
 	}
 	return remote.SSH
 }
+
+// NotifyCommand is that of the first entry for the context that has one, or nil.
+func (s *Settings) NotifyCommand(context string) []string {
+	for _, c := range s.Contexts {
+		if c.NotifyCommand != nil && c.Match.matches(context) {
+			return c.NotifyCommand
+		}
+	}
+	return nil
+}
+
+// Silent reports whether the bell and the terminal's notification are turned off.
+func (s *Settings) Silent() bool { return s.Bell != nil && !*s.Bell }
 
 // Mutes reports whether the settings mute the finding in that context.
 func (s *Settings) Mutes(context string, f *diagnose.Finding) bool {

@@ -53,6 +53,7 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 		"contexts:\n- logCommand: [ssh, {node}]\n":    "placeholder in quotes",
 		"contexts:\n- logCommand: [a, '{host}']\n":    "{host} is not one of",
 		"contexts:\n- logCommand: [ssh, me]\n":        "must name the machine",
+		"contexts:\n- notifyCommand: page me\n":       "line 2: want a list of a program",
 		"mute:\n- rule: clock-skwe\n":                 "line 2: no rule matches",
 		"mute: []\nmute: []\n":                        "line 2",
 		"mute: []\n---\ncontexts: []\n":               "second document",
@@ -68,6 +69,13 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 func TestEachContextHasItsLogCommand(t *testing.T) {
 	s, err := load(t, `contexts: [{match: "*", readonly: true}, {match: "talos-*", logCommand: [talosctl, -n, "{node}"]}]`)
 	if err != nil || s.LogCommand("talos-1")[0] != "talosctl" || s.LogCommand("prod")[0] != "ssh" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestOnlyTheContextsThatAskAreNotified(t *testing.T) {
+	s, err := load(t, `{bell: false, contexts: [{match: "prod-*", notifyCommand: [page, "{node}"]}]}`)
+	if err != nil || !s.Silent() || len(s.NotifyCommand("prod-1")) != 2 || s.NotifyCommand("staging") != nil {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

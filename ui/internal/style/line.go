@@ -36,25 +36,36 @@ const (
 	Bad
 	Accent
 	Alarm
+	Heading
+	// Cursor marks one cell as the chosen one.
+	Cursor
+	// Track is the empty part of a gauge, and rules.
+	Track
 )
 
-// The first eight colours, on the terminal's own background, read on light and dark alike.
+// The background is always the terminal's own, which may be light or dark. Where there are 256 colours, these are
+// middle tones that read on both; the terminal's own yellow and cyan often do not.
+var (
+	basic = map[Style]tcell.Color{
+		Good: tcell.ColorGreen, Warn: tcell.ColorOlive, Bad: tcell.ColorMaroon, Alarm: tcell.ColorMaroon,
+		Accent: tcell.ColorTeal,
+	}
+	middle = map[Style]tcell.Color{
+		Good: tcell.Color71, Warn: tcell.Color172, Bad: tcell.Color167, Alarm: tcell.Color167, Accent: tcell.Color32,
+		Faint: tcell.Color244, Heading: tcell.Color67, Track: tcell.Color243,
+	}
+)
+
 func (s Style) on(screen tcell.Screen) tcell.Style {
-	out := tcell.StyleDefault.Bold(s == Bold || s == Bad || s == Warn || s == Alarm).Dim(s == Faint).Reverse(s == Alarm)
-	if screen.Colors() == 0 {
-		return out
+	out := tcell.StyleDefault.Bold(s == Bold || s == Bad || s == Warn || s == Alarm || s == Heading).
+		Reverse(s == Alarm || s == Cursor)
+	switch colors := screen.Colors(); {
+	case colors >= 256:
+		return out.Foreground(middle[s])
+	case colors > 0:
+		out = out.Foreground(basic[s])
 	}
-	switch s {
-	case Good:
-		return out.Foreground(tcell.ColorGreen)
-	case Warn:
-		return out.Foreground(tcell.ColorOlive)
-	case Bad, Alarm:
-		return out.Foreground(tcell.ColorMaroon)
-	case Accent:
-		return out.Foreground(tcell.ColorTeal)
-	}
-	return out
+	return out.Dim(s == Faint || s == Track)
 }
 
 func OfSeverity(s diagnose.Severity) Style { return []Style{Faint, Warn, Bad}[s.Rank()] }
@@ -133,12 +144,9 @@ func (l Line) Wrap(width, indent int) (lines []Line) {
 	return append(lines, l)
 }
 
-// Column pads a name to width. A long one loses its middle, since nodes differ at their ends.
+// Column pads a name to width.
 func Column(name string, width int) string {
 	name = words.Clean(name)
-	if r := []rune(name); len(r) > width && width > 4 {
-		name = string(r[:(width-2)/3]) + ".." + string(r[len(r)-(width-2-(width-2)/3):])
-	}
 	return name + strings.Repeat(" ", max(0, width-uniseg.StringWidth(name)))
 }
 
@@ -164,7 +172,7 @@ func Clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
 
 // FirstCharacter spares ASCII and our own glyphs, which are nearly all that is drawn, the rules of segmentation.
 func FirstCharacter(s string) (first, rest string, width int) {
-	simple := func(r rune) bool { return r >= ' ' && r < 0x7f || r >= '─' && r <= '▓' }
+	simple := func(r rune) bool { return r >= ' ' && r < 0x7f || r >= '─' && r <= '■' || r == '·' }
 	r, size := utf8.DecodeRuneInString(s)
 	if next, _ := utf8.DecodeRuneInString(s[size:]); simple(r) && (size == len(s) || simple(next)) {
 		return s[:size], s[size:], 1

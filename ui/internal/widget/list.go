@@ -30,9 +30,15 @@ type Row struct {
 type Rows struct {
 	Count int
 	At    func(int) Row
+	// Head, if set, stays above them.
+	Head func(width int) style.Line
+	// Idle means that there is nothing to say, so that a pane can give up its room.
+	Idle bool
 }
 
-func Listed(all []Row) Rows { return Rows{len(all), func(i int) Row { return all[i] }} }
+func Listed(all []Row) Rows {
+	return Rows{Count: len(all), At: func(i int) Row { return all[i] }}
+}
 
 // find returns the place of the row with that id, or -1. It looks first where the row was.
 func (r Rows) find(id string, was int) int {
@@ -60,6 +66,7 @@ type List struct {
 	// As last drawn.
 	X, Y, Width, Height int
 	Shown               []int // the row on each line
+	headed              bool
 	// worded keeps rows' lines, which laying out and drawing ask for many times.
 	worded map[lineKey][]style.Line
 }
@@ -180,18 +187,28 @@ func (l *List) Reveal() {
 	}
 }
 
-// Needs counts its lines at that width, up to most.
-func (l *List) Needs(width, most int) (n int) {
+// Needs counts its lines at that width, with its headings, up to most.
+func (l *List) Needs(width, most int) int {
+	n := words.Bit(l.Rows.Head != nil)
 	for i := 0; i < l.Rows.Count && n < most; i++ {
 		n += len(l.linesOf(i, width))
 	}
 	return min(n, most)
 }
 
+// Place gives it the lines from y on. The headings take the first, unless that would leave too few rows.
+func (l *List) Place(x, y, width, height int) {
+	l.headed = l.Rows.Head != nil && height > min(2, l.Rows.Count)
+	l.X, l.Y, l.Width, l.Height = x, y+words.Bit(l.headed), width, height-words.Bit(l.headed)
+}
+
 // Draw returns how many rows are below the last one shown.
 func (l *List) Draw(screen tcell.Screen, g style.Glyphs, focused bool, marks []watch.Ref) (below int) {
 	if l.Rows.Count-l.Top < l.Height { // there may be room for rows above
 		l.Top = min(l.Top, l.TopFor(l.Rows.Count-1))
+	}
+	if l.headed {
+		l.Rows.Head(max(1, l.Width-2)).Draw(screen, l.X+2, l.Y-1, l.Width-2, false)
 	}
 	l.Shown = l.Shown[:0]
 	for i := l.Top; i < l.Rows.Count && len(l.Shown) < l.Height; i++ {
@@ -215,7 +232,7 @@ func (l *List) Draw(screen tcell.Screen, g style.Glyphs, focused bool, marks []w
 	return max(0, l.Rows.Count-1-l.last())
 }
 
-// Contains counts the title line as the list's.
+// Contains counts the title and the headings as the list's.
 func (l *List) Contains(x, y int) bool {
-	return x >= l.X && x < l.X+l.Width && y >= l.Y-1 && y < l.Y+l.Height
+	return x >= l.X && x < l.X+l.Width && y >= l.Y-1-words.Bit(l.headed) && y < l.Y+l.Height
 }

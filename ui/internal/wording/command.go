@@ -16,3 +16,13 @@ func FixCommand(o diagnose.Offer, flags string) string {
 	}
 	return "kubevitals " + words.Command(append(args, "--remedy", o.ID)...) + " " + flags
 }
+
+// Needs is an aside on what a remedy needs, where that is not plain from its name. It may be empty.
+func Needs(id string) string {
+	return map[string]string{
+		diagnose.OutOfService:  " (it needs Kubernetes 1.26, and a node that is not Ready)",
+		diagnose.Restart:       " (it needs pods, and a rolling update that is not paused)",
+		diagnose.PauseRollout:  " (it needs a rolling update that has pods left to replace)",
+		diagnose.ResumeRollout: " (it needs a rollout that pause-rollout has paused)",
+	}[id]
+}

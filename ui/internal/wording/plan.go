@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,5 +103,5 @@ func Changed(e *remedy.Entry) string {
 	for i, kind := range kinds {
 		kinds[i] = words.Agree(len(names[kind]), kind, kind+"s") + " " + strings.Join(names[kind], ", ")
 	}
-	return strings.Join(kinds, "; ")
+	return cmp.Or(strings.Join(kinds, "; "), "no object was changed")
 }

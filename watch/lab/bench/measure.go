@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -68,6 +69,7 @@ func (b *bench) idle(m *terminal.Terminal) {
 
 func (b *bench) respond(m *terminal.Terminal) {
 	show("key to screen", "%s", spread(typeUntil(m, func(typed int) bool { return typed >= 200 })))
+	b.views(m, "")
 	show("change to screen (worst of 10)", "%v", b.changes(m))
 	show("peak memory", "%s", peak(m))
 }
@@ -94,10 +96,36 @@ func (b *bench) outage(m *terminal.Terminal) {
 	m.Expect("went silent together")
 	show("CPU, with a zone silent", "%.0f%% of a core", cpu(m, 10*time.Second))
 	show("key to screen, with a zone silent", "%s", spread(typeUntil(m, func(typed int) bool { return typed >= 200 })))
+	b.views(m, ", with a zone silent")
 	show("peak memory, after all that", "%s", peak(m))
 	b.setZone(corev1.ConditionTrue)
 	time.Sleep(10 * time.Second) // a round of heartbeats
 }
+
+// views times keys that rebuild each of the other views, and counts what it sends when left alone.
+func (b *bench) views(m *terminal.Terminal, when string) {
+	for _, view := range []struct{ command, title string }{
+		{"nodes", `\[Nodes`}, {"ds", `\[DaemonSets`}, {"map", `\[Map`},
+	} {
+		m.Type(":" + view.command + "\r")
+		m.Expect(view.title)
+		var times []time.Duration
+		for range 200 {
+			before, began := title(m), time.Now()
+			m.Type("o") // every grouping has another title
+			m.Expect("!" + regexp.QuoteMeta(before))
+			times = append(times, time.Since(began))
+			time.Sleep(30 * time.Millisecond)
+		}
+		written := len(m.Output())
+		time.Sleep(10 * time.Second)
+		show("key to screen, :"+view.command+when, "%s; idle, %d B/s", spread(times), (len(m.Output())-written)/10)
+		m.Type("\x1b")
+		m.Expect("!" + view.title)
+	}
+}
+
+func title(m *terminal.Terminal) string { return regexp.MustCompile(`\[.*\]`).FindString(m.Screen()) }
 
 func spread(times []time.Duration) string {
 	return fmt.Sprintf("%v at p99, %v at the median, of %d", rank(times, 0.99), rank(times, 0.5), len(times))

@@ -64,7 +64,7 @@ func ofTemplate(d *watch.DaemonSetRecord, note noter) {
 
 func ofNode(n *watch.NodeRecord, note noter) {
 	note(n.Node.Created, "", "%s joined", n.Name)
-	note(Boot(n), "", "%s rebooted", n.Name)
+	note(n.Booted(), "", "%s rebooted", n.Name)
 	for _, c := range n.Changes {
 		// The node controller's taints only repeat the node's conditions.
 		if !strings.HasPrefix(c.Subject, "node.kubernetes.io/") {
@@ -99,25 +99,10 @@ func ofDaemons(v *facts.View, n *watch.NodeRecord, except watch.Ref, note noter)
 	}
 }
 
-// Boot is when the node last came back from a reboot, or zero if that is not known.
-func Boot(n *watch.NodeRecord) time.Time {
-	for _, c := range slices.Backward(n.Identities) {
-		if c.Old.BootID != c.New.BootID && !c.Recreated {
-			return c.At
-		}
-	}
-	for _, e := range slices.Backward(n.Events) {
-		if e.Reason == "Rebooted" {
-			return e.Last
-		}
-	}
-	return time.Time{}
-}
-
 // Rebooted returns the first of the nodes' reboots, if each has had one lately.
 func Rebooted(v *facts.View, nodes []string) (first time.Time, all bool) {
 	for _, name := range nodes {
-		boot := Boot(v.Node(name))
+		boot := v.Node(name).Booted()
 		if v.Age(boot) > facts.Recent {
 			return time.Time{}, false
 		}

@@ -3,8 +3,6 @@ package drain
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,7 +32,7 @@ func Of(v *facts.View, n *watch.NodeRecord) *Attempt {
 	if !node.Deleting && !node.Unschedulable && taint == nil {
 		return nil
 	}
-	a := &Attempt{What: "drain", Since: CordonedAt(n), Sure: true}
+	a := &Attempt{What: "drain", Since: n.CordonedAt(), Sure: true}
 	for _, e := range n.Events {
 		if e.Warning && words.ContainsAny(e.Reason, "Drain", "ScaleDown", "Evict") && e.Reason != "EvictionThresholdMet" &&
 			v.Age(e.Last) < facts.Window {
@@ -49,7 +47,7 @@ func Of(v *facts.View, n *watch.NodeRecord) *Attempt {
 	case node.Update != nil && node.Update.Draining:
 		a.Says = cmp.Or(a.Says, node.Update.Reason)
 	case taint != nil && taint.Key != corev1.TaintNodeOutOfService:
-		a.Since = cmp.Or(TaintedAt(n, *taint), a.Since)
+		a.Since = cmp.Or(n.TaintedAt(*taint), a.Since)
 	case !node.Unschedulable:
 		return nil
 	default:
@@ -68,32 +66,4 @@ func removals(v *facts.View) machinesByNode {
 		}
 	}
 	return all
-}
-
-// CordonedAt is when the node was cordoned, or zero if nothing tells.
-func CordonedAt(n *watch.NodeRecord) time.Time {
-	at := cmp.Or(n.Changed(watch.Cordoned, ""), n.Node.Cordoned)
-	for _, t := range n.Node.Taints {
-		if t.Key == corev1.TaintNodeUnschedulable {
-			at = cmp.Or(at, TaintedAt(n, t))
-		}
-	}
-	for _, e := range slices.Backward(n.Events) {
-		if e.Reason == "NodeNotSchedulable" {
-			at = cmp.Or(at, e.Last)
-		}
-	}
-	return at
-}
-
-// TaintedAt is when the node got the taint, or zero if nothing tells.
-func TaintedAt(n *watch.NodeRecord, t corev1.Taint) time.Time {
-	if t.TimeAdded != nil {
-		return t.TimeAdded.UTC()
-	}
-	// The cluster autoscaler's value is the time.
-	if seconds, err := strconv.ParseInt(t.Value, 10, 64); err == nil && seconds >= n.Node.Created.Unix() && seconds > 1e9 {
-		return time.Unix(seconds, 0).UTC()
-	}
-	return n.Changed(watch.Tainted, t.Key)
 }

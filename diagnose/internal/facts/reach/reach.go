@@ -48,7 +48,7 @@ func Running(v *facts.View, n *watch.NodeRecord) bool {
 func Summary(v *facts.View, n *watch.NodeRecord) string {
 	switch p := v.Verdict(n); {
 	case v.ProxyDenied:
-		return "; get on nodes/proxy would tell which part failed"
+		return "; without the right to nodes/proxy, we cannot tell which part failed"
 	case p == nil:
 	case Running(v, n):
 		return "; its kubelet is running"

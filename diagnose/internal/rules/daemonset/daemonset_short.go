@@ -44,6 +44,9 @@ func daemonSetShort(v *facts.View, t *placement.Table) *rule.Candidate {
 	if len(rows) > 1 && rows[0].State == placement.Starting {
 		f.Summary += ": " + logline.Gist(rows[0].Reason) // no other rule says why
 	}
+	if rest := t.Targets - t.Running() - len(rows); rest > 0 {
+		f.Summary += fmt.Sprintf("; on %d more, the pod or the node is still changing", rest)
+	}
 	f.Blames = downNodes(rows)
 	// On those, the node is why the pod is missing, not the other way round.
 	f.Covers = slices.DeleteFunc(f.Covers, func(node watch.Ref) bool { return slices.Contains(f.Blames, node.Name) })

@@ -35,6 +35,7 @@ func contrast(v *facts.View, f *rule.Candidate, t *placement.Table, rows []place
 			f.Summary += "; only those nodes have " + shared
 		}
 	case rolledBack(t):
+		offerRollbackIfNew(v, f, t, rows)
 		f.Saw(t.Written,
 			"its template went back to an earlier one, so another rollback would bring back the one that was given up")
 	case len(old) > 0:

@@ -67,6 +67,7 @@ func rolloutBreaksNodes(v *facts.View, t *placement.Table, onsets map[string]tim
 		early = -20 * time.Second
 	)
 	var blows []blow
+	var young []*watch.Pod // on nodes that are well
 	var survivors, spared, sickWithout int
 	for _, p := range t.Pods {
 		n := v.Node(p.Node)
@@ -84,9 +85,15 @@ func rolloutBreaksNodes(v *facts.View, t *placement.Table, onsets map[string]tim
 			blows = append(blows, b)
 		case sick || v.Age(p.Created) > 2*time.Minute:
 			survivors++
+		default:
+			young = append(young, p)
 		}
 	}
 	slices.SortFunc(blows, func(a, b blow) int { return a.pod.Created.Compare(b.pod.Created) })
+	// A node that got the pod no later than those that failed has had its time too.
+	for _, p := range young {
+		survivors += words.Bit(len(blows) > 0 && !p.Created.After(blows[len(blows)-1].pod.Created))
+	}
 	if len(blows) < 2 || survivors*2 > len(blows) || sickWithout*2 > len(blows) || !inStep(blows) {
 		return nil
 	}

@@ -33,3 +33,16 @@ func TestRolloutBreaksNodes(t *testing.T) {
 		},
 	})
 }
+
+func TestAZoneThatFailsJustAfterEveryNodeGotThePodIsNotItsFault(t *testing.T) {
+	w := ruletest.New()
+	w.Roll(2)
+	w.ReplaceAll()
+	w.Pass(5 * time.Second)
+	w.Silence("n1", "n2")
+	for _, f := range w.Alarms() {
+		if f.Rule == "rollout-breaks-nodes" {
+			t.Errorf("four nodes with the same pod are well; got%s", ruletest.List(w.Alarms()))
+		}
+	}
+}

@@ -10,9 +10,7 @@ import (
 
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
-	"kubevitals/diagnose/internal/facts/changes"
 	"kubevitals/diagnose/internal/facts/daemon"
-	"kubevitals/diagnose/internal/facts/drain"
 	"kubevitals/diagnose/internal/facts/machine"
 	"kubevitals/diagnose/internal/facts/outage"
 	"kubevitals/diagnose/internal/finding"
@@ -74,7 +72,7 @@ var conditionTaints = map[string]string{
 
 // outlived says why a Ready node should no longer have the taint, or is empty.
 func outlived(v *facts.View, n *watch.NodeRecord, t corev1.Taint) (why string, since time.Time) {
-	added := drain.TaintedAt(n, t)
+	added := n.TaintedAt(t)
 	since, patience := latest(added, n.Since()), startUpPatience
 	switch kind, mirrors := conditionTaints[t.Key]; {
 	case mirrors:
@@ -150,8 +148,8 @@ func keptOut(v *facts.View, key string) *watch.Pod {
 
 // oldCordon is a warning only if the node has come back since, as after a repair or a reboot.
 func oldCordon(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	cordoned := drain.CordonedAt(n)
-	back := latest(n.Since(), changes.Boot(n))
+	cordoned := n.CordonedAt()
+	back := latest(n.Since(), n.Booted())
 	if !n.OnlyCordoned() || cordoned.IsZero() || v.Age(latest(cordoned, back)) < cordonPatience {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
-	"kubevitals/diagnose/internal/facts/changes"
 	"kubevitals/diagnose/internal/facts/failing"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/remedies"
@@ -56,7 +55,7 @@ func podsFailing(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if g.Step <= failing.Network && (g.Workloads > 1 || g.Known != nil) {
 		f.Severity = finding.Critical
 	}
-	if boot := changes.Boot(n); g.Since().Sub(boot) < facts.Window && v.Age(boot) < facts.Recent {
+	if boot := n.Booted(); g.Since().Sub(boot) < facts.Window && v.Age(boot) < facts.Recent {
 		f.Summary += "; it rebooted " + v.Ago(boot) + " ago"
 	}
 	for i, failure := range g.Failures {

@@ -60,7 +60,7 @@ func TestASilentNodeSaysWhichPartFailed(t *testing.T) {
 		}, "node-silent", "the API server cannot reach its kubelet"},
 		"without the right": {func(w *ruletest.World) {
 			w.Fail(watch.Denied, watch.Denied)
-		}, "node-silent", "get on nodes/proxy would tell"},
+		}, "node-silent", "without the right to nodes/proxy"},
 		"before the witness": {func(w *ruletest.World) {
 			w.Silence("n1")
 			w.Probe("n1", watch.PortClosed)

@@ -3,7 +3,6 @@ package node
 import (
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
-	"kubevitals/diagnose/internal/facts/drain"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
 	"kubevitals/internal/logline"
@@ -26,7 +25,7 @@ func updateStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if u == nil || u.State != "Degraded" && u.State != "Unreconcilable" {
 		return nil
 	}
-	f := rule.Found(finding.Warning, finding.Certain, drain.CordonedAt(n), "its update stands still, %s: %s", u.State,
+	f := rule.Found(finding.Warning, finding.Certain, n.CordonedAt(), "its update stands still, %s: %s", u.State,
 		logline.Gist(u.Reason)).Like(logline.Innermost(u.Reason))
 	return f.Saw(v.Now, "the machine config daemon says: %s", u.Reason).
 		Saw(v.Now, "it is to have the config %s", u.Desired).

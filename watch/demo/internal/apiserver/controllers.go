@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strconv"
@@ -21,15 +22,15 @@ import (
 )
 
 func (s *Server) control(ctx context.Context) {
-	tick := time.NewTicker(150 * time.Millisecond)
-	defer tick.Stop()
-	for {
+	// A large cluster is looked over less often, so that it leaves the processor to the dashboard.
+	for took := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-tick.C:
+		case <-time.After(max(150*time.Millisecond, 20*took)):
 		}
 		s.mu.Lock()
+		began := time.Now()
 		for _, n := range all[*corev1.Node](s, "nodes") {
 			s.monitor(n)
 		}
@@ -43,6 +44,7 @@ func (s *Server) control(ctx context.Context) {
 				s.schedule(p, s.objects["nodes"]["/"+node].(*corev1.Node))
 			}
 		}
+		took = min(time.Since(began), 50*time.Millisecond)
 		s.mu.Unlock()
 	}
 }
@@ -172,6 +174,21 @@ func (s *Server) daemonPod(d *appsv1.DaemonSet, node, generation string) *corev1
 		},
 	}}
 	return p
+}
+
+// replace is the ReplicaSet controller, and a scheduler that takes any open node.
+func (s *Server) replace(p *corev1.Pod) {
+	open := slices.DeleteFunc(all[*corev1.Node](s, "nodes"), func(n *corev1.Node) bool {
+		return n.Spec.Unschedulable || time.Since(s.heard[n.UID].at) > s.Grace/2
+	})
+	if owner := metav1.GetControllerOf(p); owner == nil || owner.Kind != "ReplicaSet" || len(open) == 0 {
+		return
+	}
+	next := &corev1.Pod{Spec: *p.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+		Namespace: p.Namespace, GenerateName: p.GenerateName, Labels: p.Labels, OwnerReferences: p.OwnerReferences,
+	}}
+	next.Spec.NodeName = open[rand.IntN(len(open))].Name
+	_ = s.create("pods", next) // as in a real cluster, a refusal leaves it short
 }
 
 // schedule is the scheduler, for pods that are pinned to a node.

@@ -111,7 +111,7 @@ func (s *Server) create(resource string, o object) error {
 		return apierrors.NewAlreadyExists(schema.GroupResource{Resource: resource}, o.GetName())
 	}
 	o.SetUID(uuid.NewUUID())
-	o.SetCreationTimestamp(metav1.Now().Rfc3339Copy())
+	o.SetCreationTimestamp(cmp.Or(o.GetCreationTimestamp(), metav1.Now().Rfc3339Copy())) // so that a demo has a past
 	switch o := o.(type) {
 	case *corev1.Pod:
 		o.Status = corev1.PodStatus{Phase: corev1.PodPending}
@@ -152,6 +152,7 @@ func (s *Server) remove(resource string, o object, now bool) {
 		if pod.DeletionTimestamp == nil {
 			pod.DeletionTimestamp = &metav1.Time{Time: time.Now().Add(30 * time.Second)}
 			s.commit(resource, "MODIFIED", pod)
+			s.replace(pod)
 		}
 		return
 	}

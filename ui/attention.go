@@ -1,0 +1,106 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+
+	"kubevitals/diagnose"
+	"kubevitals/internal/words"
+	"kubevitals/ui/internal/alert"
+	"kubevitals/ui/internal/header"
+	"kubevitals/ui/internal/page"
+	"kubevitals/ui/internal/session"
+	"kubevitals/ui/internal/style"
+	"kubevitals/ui/report"
+	"kubevitals/watch"
+)
+
+// attention is what the dashboard has done to get the operator's.
+type attention struct {
+	title string
+	rung  time.Time
+	// seen holds the objects of the critical findings, and whether each has been on screen.
+	seen    map[watch.Ref]bool
+	session *session.Session
+}
+
+// quietAfterBell keeps an outage of many parts from ringing for each.
+const quietAfterBell = 10 * time.Second
+
+// ring tells the terminal of trouble that has just begun, or grown worse.
+func (d *dashboard) ring(e alert.Event) {
+	if d.hub.Settings.Silent() || time.Since(d.attention.rung) < quietAfterBell || d.loans.Load() > 0 {
+		return
+	}
+	d.attention.rung = time.Now()
+	d.screen.Notify(fmt.Sprintf("%s: %s %s: %s", e.Context, report.Label(e.Finding.Severity), e.Finding.Object,
+		e.Finding.Summary))
+}
+
+// attend follows a new frame with the window's title, and sees that a new critical finding comes into view.
+func (d *dashboard) attend() {
+	f, a := d.frame, &d.attention
+	if title := header.Title(f); title != a.title && d.screen != nil {
+		a.title = title
+		d.screen.SetTitle(title)
+	}
+	if _, loading := f.InState(watch.Loading); loading || !f.At.IsZero() || f.Session.Conn == nil {
+		return
+	}
+	// What was there from the start is not new.
+	opening, seen := a.session != f.Session, map[watch.Ref]bool{}
+	for _, story := range f.Stories {
+		if g := story[0]; g.Severity == diagnose.Critical {
+			was, known := a.seen[g.Object]
+			seen[g.Object] = was || opening
+			// A cursor that rests on no trouble of the present has no claim to hold the pane.
+			if on := d.panes[0].Selected().Finding; !known && (on == nil || !on.Active() || on.Severity == diagnose.Info) {
+				d.panes[0].Pinned = false
+			}
+		}
+	}
+	a.seen, a.session = seen, f.Session
+}
+
+// unseen lists the critical findings that have yet to be on screen.
+func (d *dashboard) unseen() (all []*diagnose.Finding) {
+	if d.attention.session != d.frame.Session || !d.frame.At.IsZero() {
+		return nil
+	}
+	for _, story := range d.frame.Stories {
+		if seen, known := d.attention.seen[story[0].Object]; known && !seen && story[0].Severity == diagnose.Critical {
+			all = append(all, story[0])
+		}
+	}
+	return all
+}
+
+// drawUnseen comes last. It covers the last line above the footer, if a new critical finding has not been drawn.
+func (d *dashboard) drawUnseen(screen tcell.Screen, y, width int) {
+	findings := &d.panes[0]
+	for _, g := range d.unseen() {
+		onPage := d.Top() != nil && d.Top().Object == g.Object
+		d.attention.seen[g.Object] = onPage || findings.Width > 0 && slices.ContainsFunc(findings.Shown, func(i int) bool {
+			return i < findings.Rows.Count && findings.Rows.At(i).ID == g.ID
+		})
+	}
+	if all := d.unseen(); len(all) > 0 {
+		l := style.Alarm.Text(" NEW CRIT%s: press ! ", words.Either(len(all) > 1, fmt.Sprint(", 1 of ", len(all)), "")).
+			And(style.Bad, " %s  %s", all[0].Object, all[0].Summary)
+		l = d.frame.Brief(l, width).Clip(width)
+		l.And(style.Normal, "%*s", max(0, width-l.Width()), "").Draw(screen, 0, y, width, false)
+	}
+}
+
+func (d *dashboard) noneUnseen() string {
+	return unless(len(d.unseen()) > 0, "no new critical finding is out of view")
+}
+
+func (d *dashboard) openUnseen() {
+	g := d.unseen()[0]
+	d.attention.seen[g.Object] = true
+	d.Push(page.Finding(d, g))
+}

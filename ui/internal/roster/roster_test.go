@@ -1,0 +1,57 @@
+package roster
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kubevitals/watch"
+)
+
+func sample() []*Node {
+	s := &watch.Snapshot{}
+	for _, n := range []struct{ name, zone, version, role string }{
+		{"cp-1", "eu-west-1a", "v1.33.5", "control-plane"}, {"web-10", "eu-west-1a", "v1.3.0", "worker"},
+		{"web-9", "eu-west-1b", "v1.33.1-eks-1", "worker"},
+	} {
+		s.Nodes = append(s.Nodes, &watch.NodeRecord{Name: n.name, Node: &watch.Node{
+			Kubelet: n.version, Unschedulable: n.name == "web-9",
+			Labels: map[string]string{"topology.kubernetes.io/zone": n.zone, "node-role.kubernetes.io/" + n.role: ""},
+		}})
+	}
+	return Nodes(s, time.Hour, nil, nil)
+}
+
+func labels(nodes []*Node) string {
+	var all []string
+	for _, n := range nodes {
+		all = append(all, n.Label)
+	}
+	return strings.Join(all, " ")
+}
+
+func TestEveryWordOfASearchMustMatch(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"": "cp-1 web-10 web-9", "cordoned": "web-9", "v1.33": "cp-1 web-9", "v1.3": "web-10", "control-plane": "cp-1",
+		"zone=eu-west-1a": "cp-1 web-10", "zone!=eu-west-1a": "web-9", "eu-west-1a worker": "web-10",
+		"topology.kubernetes.io/zone=eu-west-1b": "web-9", "wb9": "web-9", "web-1": "web-10", "late": "", "v1.34": "",
+	} {
+		if got := labels(SearchNodes(pattern, sample())); got != want {
+			t.Errorf("/%s: got %q, want %q", pattern, got, want)
+		}
+	}
+}
+
+func TestNumbersSortAsNumbers(t *testing.T) {
+	for key, want := range map[string]string{"name": "cp-1 web-9 web-10", "version": "web-10 web-9 cp-1"} {
+		nodes := sample()
+		by, _ := NodeColumns(&watch.Snapshot{}, time.Hour).Named(key)
+		if by.Sort(nodes, false); labels(nodes) != want {
+			t.Errorf("by %s: got %s", key, labels(nodes))
+		}
+	}
+	if got := NaturalOrder([]string{"n10", "n2", "n1"}); !slices.Equal(got, []int{2, 1, 0}) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -1,0 +1,101 @@
+package table
+
+import (
+	"slices"
+	"time"
+
+	"kubevitals/internal/words"
+	"kubevitals/ui/internal/frame"
+	"kubevitals/ui/internal/roster"
+	"kubevitals/ui/internal/style"
+	"kubevitals/watch"
+)
+
+// slowest is the node whose heartbeat is oldest, or nil. A lag that rests on a node's own clock alone does not count.
+func slowest(f *frame.Frame, n *roster.Node) (worst *watch.NodeRecord) {
+	for _, m := range n.Records() {
+		known := m.Node != nil && !m.LastBeat.IsZero() && (!m.Guessed || f.Late(m) || m.Readiness() == watch.Unknown)
+		if known && (worst == nil || m.LastBeat.Before(worst.LastBeat)) {
+			worst = m
+		}
+	}
+	return worst
+}
+
+func lagLook(f *frame.Frame, n *roster.Node) style.Style {
+	switch worst := slowest(f, n); {
+	case worst != nil && worst.Readiness() == watch.Unknown:
+		return style.Bad
+	case worst != nil && f.Late(worst):
+		return style.Warn
+	}
+	return style.Faint
+}
+
+// lagGauge is full when the grace has run out.
+func lagGauge(f *frame.Frame) nodeColumnOf {
+	grace := words.Duration(f.Grace.Period)
+	return nodeColumnOf{
+		Title: "LAG", Min: 7, Want: 14,
+		Head: func(width int) style.Line { return style.Heading.Text("0s%*s", width-2, grace) },
+		Cell: func(n *roster.Node, width int) style.Line {
+			look, share := lagLook(f, n), 0.0
+			if worst := slowest(f, n); worst != nil {
+				share = f.Lag(worst).Seconds() / f.Grace.Period.Seconds()
+			}
+			return f.Glyphs.Gauge(words.Either(look == style.Faint, style.Good, look), share, width)
+		},
+	}
+}
+
+func lagWords(f *frame.Frame, rows []*roster.Node) nodeColumnOf {
+	cell := func(n *roster.Node, _ int) style.Line {
+		if n.NodeRecord != nil {
+			return f.LagOf(n.NodeRecord)
+		}
+		var silent, late int
+		for _, m := range n.Members {
+			silent, late = silent+words.Bit(m.Readiness() == watch.Unknown), late+words.Bit(m.State == roster.Late)
+		}
+		switch worst := slowest(f, n); {
+		case silent > 0:
+			return style.Bad.Text("%d silent", silent)
+		case late > 0:
+			return style.Warn.Text("%d late", late)
+		case worst != nil:
+			return style.Faint.Text("%s", words.Duration(f.Lag(worst)))
+		}
+		return nil
+	}
+	// Those in trouble come first, and have the longest words.
+	width := len("OLDEST")
+	for _, n := range rows[:min(len(rows), 20)] {
+		width = max(width, cell(n, 0).Width())
+	}
+	return nodeColumnOf{Title: "OLDEST", Min: width, Want: width, Cell: cell}
+}
+
+// waits draws the longest time between heartbeats in each step of the window, against the grace.
+func waits(f *frame.Frame) nodeColumnOf {
+	return nodeColumnOf{Title: "LONGEST WAIT", Min: 12, Want: 12, Stretches: true,
+		Cell: func(n *roster.Node, width int) style.Line {
+			start, step := f.Cells(width, f.Window)
+			values := slices.Repeat([]float64{-1}, width)
+			note := func(from, to time.Time) {
+				for c := max(0, int(from.Sub(start)/step)); to.After(start) && c <= min(width-1, int(to.Sub(start)/step)); c++ {
+					values[c] = max(values[c], to.Sub(from).Seconds())
+				}
+			}
+			for _, m := range n.Records() {
+				for i := 1; i < len(m.Beats); i++ {
+					if !m.Beats[i].Resumed {
+						note(m.Beats[i-1].At(), m.Beats[i].At())
+					}
+				}
+				if m.Node != nil && (f.Late(m) || m.Readiness() == watch.Unknown) {
+					note(f.Now.Add(-f.Silence(m)), f.Now)
+				}
+			}
+			return lagLook(f, n).Text("%s", f.Glyphs.Spark(values, f.Grace.Period.Seconds()))
+		}}
+}

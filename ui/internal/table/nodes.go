@@ -1,0 +1,116 @@
+package table
+
+import (
+	"slices"
+	"strconv"
+
+	"kubevitals/internal/names"
+	"kubevitals/internal/words"
+	"kubevitals/ui/internal/frame"
+	"kubevitals/ui/internal/roster"
+	"kubevitals/ui/internal/style"
+	"kubevitals/ui/internal/widget"
+	"kubevitals/watch"
+)
+
+// NodeRef is empty for a total.
+func NodeRef(n *roster.Node) watch.Ref {
+	if n.NodeRecord == nil {
+		return watch.Ref{}
+	}
+	return watch.NodeRef(n.Name)
+}
+
+// Nodes has the columns with those keys, sized for the rows. Beyond the roster's, there are those of lag.go.
+// Outages are drawn as the timeline.
+func Nodes(f *frame.Frame, rows []*roster.Node, keys ...string) *widget.Table[*roster.Node] {
+	var columns []widget.Column[*roster.Node]
+	all := roster.NodeColumns(f.Snapshot, f.Window)
+	for _, key := range keys {
+		c, _ := all.Named(key)
+		columns = append(columns, nodeColumn(f, key, c, rows))
+	}
+	return of(columns)
+}
+
+type nodeColumnOf = widget.Column[*roster.Node]
+
+func nodeColumn(f *frame.Frame, key string, c roster.Column[*roster.Node], rows []*roster.Node) nodeColumnOf {
+	normal, faint := always[*roster.Node](style.Normal), always[*roster.Node](style.Faint)
+	switch key {
+	case "name":
+		return nodeName(f, rows)
+	case "state":
+		return prose(c, rows, 20, StateLook)
+	case "zone", "pool", "role":
+		return named(c, names.New(values(c, rows)), 10, normal)
+	case "version":
+		return prose(c, rows, 10, normal)
+	case "cpu-req", "mem-req":
+		return words.Either(roster.SeesPods(f.Snapshot), gauge(f.Glyphs, c), nodeColumnOf{})
+	case "cpu-use", "mem-use":
+		known := slices.ContainsFunc(rows, func(n *roster.Node) bool { return c.Value(n) >= 0 })
+		return words.Either(known, figure(c, 4, normal), nodeColumnOf{})
+	case "pods":
+		return figure(c, len(strconv.Itoa(f.PodCount)), normal)
+	case "age":
+		return figure(c, 6, faint)
+	case "lag":
+		return figure(c, 5, func(n *roster.Node) style.Style { return lagLook(f, n) })
+	case "outages":
+		return timeline(f)
+	case "cordoned":
+		return prose(c, rows, 12, always[*roster.Node](style.Warn))
+	case "lag-gauge":
+		return lagGauge(f)
+	case "lag-words":
+		return lagWords(f, rows)
+	case "waits":
+		return waits(f)
+	}
+	return prose(c, rows, 12, faint)
+}
+
+// nodeName also holds the labels of totals.
+func nodeName(f *frame.Frame, rows []*roster.Node) nodeColumnOf {
+	var labels []string
+	var nodes bool
+	for _, n := range rows {
+		if nodes = nodes || n.NodeRecord != nil; n.NodeRecord == nil {
+			labels = append(labels, n.Label)
+		}
+	}
+	totals := names.New(labels)
+	snug := func(width int) int { return max(totals.Width(width), f.Names.Width(width)*words.Bit(nodes)) }
+	return nodeColumnOf{
+		Title: "NAME", Min: max(4, snug(16)), Want: max(f.Names.Longest(), totals.Longest()), Snug: snug,
+		Cell: func(n *roster.Node, width int) style.Line {
+			if n.NodeRecord == nil {
+				return style.Bold.Text("%s", totals.Fit(n.Label, width))
+			}
+			return style.Normal.Text("%s", f.Names.Fit(n.Name, width))
+		},
+	}
+}
+
+// StateLook colours a node's state, or a total's.
+func StateLook(n *roster.Node) style.Style {
+	switch ready, all := n.Ready(); {
+	case n.NodeRecord == nil:
+		return words.Either(ready < all, style.Bad, style.Good)
+	case n.State == roster.Deleted:
+		return style.Faint
+	case n.Readiness() != watch.Ready:
+		return style.Bad
+	case n.State != string(watch.Ready):
+		return style.Warn
+	}
+	return style.Good
+}
+
+func timeline(f *frame.Frame) nodeColumnOf {
+	return nodeColumnOf{Title: "OUTAGES", Min: 22, Want: 22, Stretches: true, Head: f.Axis,
+		Cell: func(n *roster.Node, width int) style.Line {
+			return f.Timeline(width, n.Records()...)
+		}}
+}

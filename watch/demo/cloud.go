@@ -1,0 +1,123 @@
+package demo
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/internal/play"
+	"kubevitals/watch"
+)
+
+// A cloud is a managed cluster on an ordinary morning: an upgrade half done, a cordon, and a slow rollout.
+type cloud struct {
+	// Each node has that many daemon pods, and about that many of applications.
+	nodes, daemons, apps int
+	// outage has one zone go silent.
+	outage bool
+}
+
+var (
+	cloudPools = []struct {
+		name, version string
+		cpu, memory   int64
+	}{
+		{"general", "v1.34.1-eks-113cf36", 8, 32}, {"general", "v1.34.1-eks-113cf36", 8, 32},
+		{"general", "v1.33.5-eks-ba24e9c", 8, 32}, {"memory", "v1.34.1-eks-113cf36", 8, 64},
+		{"batch", "v1.34.1-eks-113cf36", 16, 32},
+	}
+	cloudDaemons = [][2]string{
+		{"kube-system", "kube-proxy"}, {"kube-system", "aws-node"}, {"kube-system", "ebs-csi-node"},
+		{"monitoring", "node-exporter"}, {"logging", "fluent-bit"},
+	}
+	cloudApps = []string{"storefront", "checkout", "catalog", "search", "payments", "mailer"}
+)
+
+// scenarios stages a large one in the background, since that takes some seconds.
+func (c cloud) scenarios() []Scenario {
+	return []Scenario{{script: func(s *play.Stage, _ string) {
+		if c.nodes > 100 {
+			s.Go(func() { c.stage(s) })
+		} else {
+			c.stage(s)
+		}
+	}}}
+}
+
+func (c cloud) stage(s *play.Stage) {
+	random := rand.New(rand.NewPCG(7, 7)) // the same cluster every time
+	for _, namespace := range []string{"shop", "monitoring", "logging"} {
+		s.Pool(namespace, 0)
+	}
+	var kubelets []*play.Kubelet
+	for i := 0; i < c.nodes && s.Sleep(0); i++ {
+		kubelets = append(kubelets, cloudNode(s, i, random))
+	}
+	for _, k := range kubelets {
+		c.fill(s, k, random)
+	}
+	var last watch.Ref
+	for _, d := range cloudDaemons[:c.daemons] {
+		last = s.DaemonSet(d[0], d[1], func(p *corev1.PodSpec) { p.NodeSelector = nil })
+	}
+	s.Go(func() {
+		if s.Sleep(4 * time.Second) {
+			c.unfold(s, kubelets, last)
+		}
+	})
+}
+
+func (c cloud) unfold(s *play.Stage, kubelets []*play.Kubelet, last watch.Ref) {
+	if c.outage {
+		for i := 1; i < len(kubelets); i += 3 {
+			kubelets[i].Die()
+		}
+		return
+	}
+	s.Patch("kubectl", watch.NodeRef(kubelets[7].Name), `{"spec":{"unschedulable":true}}`)
+	s.SetImage("helm", last, "registry.example/"+last.Name+":2", "")
+}
+
+func cloudNode(s *play.Stage, i int, random *rand.Rand) *play.Kubelet {
+	pool := cloudPools[i%len(cloudPools)]
+	name := fmt.Sprintf("ip-10-0-%d-%d.eu-west-1.compute.internal", 32*(1+i%3)+i/90, 4+(i/3%30)*8+random.IntN(8))
+	k := s.Node(name, func(n *corev1.Node) {
+		n.CreationTimestamp = metav1.NewTime(time.Now().Add(-time.Duration(5+random.IntN(900)) * time.Hour)).Rfc3339Copy()
+		n.Labels["eks.amazonaws.com/nodegroup"], n.Status.NodeInfo.KubeletVersion = pool.name, pool.version
+		n.Status.Allocatable["cpu"] = *resource.NewQuantity(pool.cpu, resource.DecimalSI)
+		n.Status.Allocatable["memory"] = *resource.NewQuantity(pool.memory<<30, resource.BinarySI)
+		delete(n.Labels, play.PoolLabel)
+	})
+	k.OnPod(func(p *corev1.Pod) bool { // a new image takes a moment to pull
+		return strings.HasSuffix(p.Spec.Containers[0].Image, ":2") && time.Since(p.CreationTimestamp.Time) < 4*time.Second
+	})
+	return k
+}
+
+// fill gives the node pods that request between a quarter and nearly all of it.
+func (c cloud) fill(s *play.Stage, k *play.Kubelet, random *rand.Rand) {
+	count := 1 + c.apps/2 + random.IntN(c.apps)
+	cpu, memory := (2000+random.Int64N(5400))/int64(count), (8<<30+random.Int64N(20<<30))/int64(count)
+	for range count {
+		app := cloudApps[random.IntN(len(cloudApps))]
+		s.Pod("shop", app, k.Name, func(p *corev1.Pod) {
+			const hash = "7c9d6f8b5"
+			p.Name, p.GenerateName, p.Labels["pod-template-hash"] = "", app+"-"+hash+"-", hash
+			p.OwnerReferences = []metav1.OwnerReference{
+				{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-" + hash, Controller: new(true)},
+			}
+			p.Spec.Containers[0].Resources.Requests = corev1.ResourceList{
+				"cpu":    *resource.NewMilliQuantity(cpu, resource.DecimalSI),
+				"memory": *resource.NewQuantity(memory, resource.BinarySI),
+			}
+		})
+	}
+	k.Use("", watch.Load{
+		Ops: 12, CPU: float64(cpu*int64(count)) / 1000 * random.Float64(), Memory: float64(memory*int64(count)) * 0.4,
+	})
+}
