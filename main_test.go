@@ -230,9 +230,8 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	s.press(esc, "1 Findings")
 	s.press("m", "muted")
 	s.press("M/\x15web-1"+enter, "paused")
-	s.press("l", "telling lines")
-	s.press("/409"+enter, "409 Conflict")
-	s.press(esc, "telling lines")
+	s.press("l", "key lines")
+	s.press("jjj", "409 Conflict")
 	s.press(esc, "1 Findings")
 
 	// A Ready node needs its name, and marked rows share one plan.
@@ -253,7 +252,7 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	s.Expect("^ DEMO demo live")
 	s.press("\x13", `Saved kubevitals-demo-.*\.kvr`)
 	s.press("R", `Saved kubevitals-demo-.*\.md`)
-	s.press("?", "drill into the selection")
+	s.press("?", "open the selection")
 	drawn := len(s.Output())
 	s.Resize(1, 1)
 	lab.Await(t, func() error {

@@ -61,9 +61,9 @@ func TestFourOutagesOfZonesAreFour(t *testing.T) {
 			says       string
 			start, end time.Time
 		}{
-			{nodes: zones["a"], says: "3 of 9 nodes went silent together; only these have topology.kubernetes.io/zone=a"},
-			{nodes: zones["a"], says: "3 of 9 nodes went silent together; only these have topology.kubernetes.io/zone=a"},
-			{nodes: zones["b"], says: "3 of 9 nodes went silent together; only these have topology.kubernetes.io/zone=b"},
+			{nodes: zones["a"], says: "3 of 9 nodes went silent together; this is all of zone a"},
+			{nodes: zones["a"], says: "3 of 9 nodes went silent together; this is all of zone a"},
+			{nodes: zones["b"], says: "3 of 9 nodes went silent together; this is all of zone b"},
 			{nodes: slices.Sorted(maps.Keys(w.Nodes)), says: "9 of 9 nodes went silent together; suspect the control plane"},
 		}
 		for i := range outages {
@@ -100,7 +100,7 @@ func TestACordonedNodeDoesNotHideItsZone(t *testing.T) {
 	w.Edit("n2", ruletest.Cordoned(true))
 	w.Pass(time.Minute)
 	w.Silence(zones["a"]...)
-	w.Leads(t, "mass-silence", "3 of 9 nodes went silent together; only these have topology.kubernetes.io/zone=a")
+	w.Leads(t, "mass-silence", "3 of 9 nodes went silent together; this is all of zone a")
 }
 
 func TestTenNodesThatRecoverOneByOneAreTen(t *testing.T) {

@@ -98,7 +98,7 @@ func TestWhatIsOneIncidentAndWhatIsTwo(t *testing.T) {
 }
 
 func TestAZoneIsNamedWhateverIsDoneToItsNodes(t *testing.T) {
-	const says = "3 of 9 nodes went silent together; only these have topology.kubernetes.io/zone=a"
+	const says = "3 of 9 nodes went silent together; this is all of zone a"
 	w, zones := zoned()
 	w.Edit("n1", ruletest.Cordoned(true))
 	w.Edit("n2", ruletest.Cordoned(true))

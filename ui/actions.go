@@ -83,7 +83,7 @@ func (d *dashboard) noDrain() string {
 
 func (d *dashboard) nothingSelected() string {
 	r := d.current().Selected()
-	return unless(r.Open != nil || r.Finding != nil || r.Object.Name != "", "there is nothing to drill into here")
+	return unless(r.Open != nil || r.Finding != nil || r.Object.Name != "", "there is nothing to open here")
 }
 
 func (d *dashboard) nowhereBack() string {

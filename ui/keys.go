@@ -74,7 +74,7 @@ func bindings() []binding {
 	}
 	one, screenful := func(*widget.List) int { return 1 }, func(l *widget.List) int { return max(1, l.Height-1) }
 	return []binding{
-		{keys("enter"), "drill in", "drill into the selection", (*dashboard).nothingSelected, do((*dashboard).enter)},
+		{keys("enter"), "drill in", "open the selection", (*dashboard).nothingSelected, do((*dashboard).enter)},
 		{
 			keys("esc"), "back", "go back; clear the search, the marks or the zoom", (*dashboard).nowhereBack,
 			do((*dashboard).back),
@@ -96,7 +96,7 @@ func bindings() []binding {
 		{paneKeys(), "zoom", "give a pane the whole screen, or give it back", (*dashboard).onPage, (*dashboard).zoom},
 		{keys(":"), "command", "a command, from the list below", nil, do((*dashboard).askCommand)},
 		{
-			keys("l"), "log", "the log of a node, or of a pod's or DaemonSet's container, with the telling lines marked",
+			keys("l"), "log", "the log of a node, or of a pod's or DaemonSet's container, with the key lines marked",
 			needs(logged...), read(openLog, logged...),
 		},
 		{keys("d"), "describe", "describe the object", needs(), read(page.Describe)},

@@ -43,6 +43,9 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 		d.panes[i].Width = 0
 	}
 	defer d.drawUnseen(screen, y+room-1, width)
+	if d.Top() != nil && len(d.unseen()) > 0 {
+		room-- // so that its line covers none of the page
+	}
 	findings := room - 1
 	d.pageHeight = room - 1
 	switch p := d.Top(); {

@@ -55,7 +55,7 @@ func (d *dashboard) lend(purpose func() string, run func()) {
 		lent.Store(true)
 		d.loans.Add(1)
 		d.app.Suspend(func() {
-			fmt.Printf("kubevitals: %s. Ctrl-C gives up and returns.\n", words.Clean(purpose()))
+			fmt.Printf("kubevitals: %s. Ctrl-C cancels it and returns.\n", words.Clean(purpose()))
 			run()
 		})
 		// The interrupt that ended the program may still be on its way to us.

@@ -129,7 +129,7 @@ type Container struct {
 	ExitedAt time.Time `json:"exitedAt,omitzero"`
 	// ShortRun is set if that run ended within a minute of its start.
 	ShortRun bool `json:"shortRun,omitzero"`
-	// ExitMessage is the telling line of a daemon's or a static pod's termination message.
+	// ExitMessage is the key line of a daemon's or a static pod's termination message.
 	ExitMessage string `json:"exitMessage,omitzero"`
 	// Unlimited is set if it was killed for lack of memory, and neither it nor its pod has a memory limit.
 	Unlimited bool `json:"unlimited,omitzero"`

@@ -246,7 +246,7 @@ func (t *Table) judge(n *watch.NodeRecord, pod *watch.Pod) Row {
 	if readiness != watch.Ready && (barred || vague || readiness == watch.Unknown && row.State != Conflict) {
 		row.State, row.Reason, row.Since = NodeDown, "the node is "+string(readiness), n.Since()
 	} else if barred {
-		row.State, row.Reason = Starting, "the node has yet to lose the taint "+taint.Key
+		row.State, row.Reason = Starting, "the node still has the taint "+taint.Key
 	}
 	return row
 }

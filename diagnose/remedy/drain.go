@@ -46,7 +46,7 @@ func (p *planner) drain(ctx context.Context) error {
 		all, bare = all+len(planned), bare+len(p.Forecast.Nodes[i].Lost)
 		p.promises = append(p.promises, emptied(name, planned))
 		if n := p.d.Node(name); len(p.Forecast.Nodes[i].Lost) > 0 && (n == nil || !remedies.MachineGone(p.d.Snapshot, n)) {
-			p.guard("pods with no controller will be lost for good")
+			p.guard("pods with no controller will be lost permanently")
 		}
 	}
 	p.effect("%s will be evicted%s; daemon pods stay", words.Count(all, "pod"), uncontrolled(bare))

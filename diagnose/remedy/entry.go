@@ -75,7 +75,7 @@ func (e *Entry) Status() string {
 	case e.undone:
 		return "Undone"
 	case e.uncertain():
-		return fmt.Sprintf("Uncertain: %d of %d steps done, and no answer to the next; undo settles it by reading", done,
+		return fmt.Sprintf("Uncertain: %d of %d steps done, and no answer to the next; undo checks what happened", done,
 			len(e.Steps))
 	case e.outcome == "":
 		return fmt.Sprintf("Unfinished: %d of %d steps done; it is still running, or was cut off before it was verified",

@@ -270,7 +270,7 @@ func (r *run) settleLost(ctx context.Context, s *step, cause error) error {
 		}
 	}
 	if err != nil || ctx.Err() != nil {
-		return fmt.Errorf("it is uncertain whether the server did %s (%w); undo settles that by reading", s,
+		return fmt.Errorf("it is uncertain whether the server did %s (%w); undo checks what happened", s,
 			cancelledOr(ctx, cause))
 	}
 	return fmt.Errorf("the request to %s failed (%w), and reading it back shows no change so far; undo reads again", s,

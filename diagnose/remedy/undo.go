@@ -167,7 +167,7 @@ func (f *Fixer) settle(ctx context.Context, a api, e *Entry) error {
 func (p *planner) reverse(ctx context.Context, s *step, now *unstructured.Unstructured) {
 	switch {
 	case s.manager() != "" && now == nil:
-		p.warn("%s is not made again: %s may have destroyed its machine", s.Object, s.manager())
+		p.warn("%s is not recreated: %s may have destroyed its machine", s.Object, s.manager())
 	case s.Verb == remove && now == nil:
 		node := (&unstructured.Unstructured{Object: s.Saved}).DeepCopy()
 		for _, field := range []string{
@@ -186,7 +186,7 @@ func (p *planner) reverse(ctx context.Context, s *step, now *unstructured.Unstru
 		manifest, _ := json.Marshal(node.Object) // it came from JSON
 		p.Commands = append(p.Commands,
 			words.Command("printf", "%s", string(manifest))+" | "+p.server.Command("create", "--validate=false", "-f", "-"))
-		p.effect("%s is made again with its labels, annotations and taints, with a new UID and without its pods", s.Object)
+		p.effect("%s is recreated with its labels, annotations and taints, with a new UID and without its pods", s.Object)
 		p.Reversal = "no; delete-node removes it again"
 	case s.Verb == remove:
 		p.restore(s, now)
@@ -214,12 +214,12 @@ func (p *planner) reverse(ctx context.Context, s *step, now *unstructured.Unstru
 		for _, c := range changes {
 			switch {
 			case isTemplate(c.Path):
-				p.effect("whatever the change cured may return")
+				p.effect("whatever the change fixed may return")
 				p.warn("it puts back the template that was rolled back from, with whatever was wrong with it")
 			case slices.Equal(c.Path, []string{"spec", "unschedulable"}):
 				p.effect("%s", words.Either(c.After == true, "cordons again", "uncordons, so that pods may land again"))
 			default:
-				p.effect("whatever the change cured may return")
+				p.effect("whatever the change fixed may return")
 			}
 		}
 	}

@@ -13,9 +13,10 @@ func (f *Forecast) Verdict() string {
 	var blocked, waiting []string
 	var stranded, lost int
 	for _, n := range f.Nodes {
-		if n.Outcome == Blocked {
+		switch n.Outcome {
+		case Blocked:
 			blocked = append(blocked, n.Name)
-		} else if n.Outcome == Waits {
+		case Waits:
 			waiting = append(waiting, n.Name)
 		}
 		stranded, lost = stranded+len(n.Stranded), lost+len(n.Lost)

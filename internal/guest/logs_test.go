@@ -32,7 +32,7 @@ func swapOn(b *bench, n *guest.Node) {
 	b.screen.Type("l")
 	b.Log(b.screen.Expect(`ssh .* -- wk-1 `, "y run it"))
 	b.screen.Type("y")
-	b.Log(b.screen.Expect("telling lines"))
+	b.Log(b.screen.Expect("key lines"))
 	b.screen.Type("\x1b")
 	b.shows(swapIsOn)
 	b.only(swapIsOn, "the replay", b.replay(1))

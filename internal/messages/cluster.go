@@ -31,7 +31,7 @@ var cluster = []Row{
 		ID: "etcd-timeout", Part: Control, Needs: 20 * time.Second, Stops: true,
 		Any: either(`etcdserver: request timed out`), With: `(?i)lease|node status`,
 		Means:  "it {fails|failed} to renew its Lease or its status, because etcd {times|timed} out",
-		Cure:   "Check etcd's members, and the speed of their disks. The node itself is probably well",
+		Cure:   "Check etcd's members, and the speed of their disks. The node itself is probably healthy",
 		Source: "the kubelet's Lease controller", Sample: `"Failed to update lease" err="etcdserver: request timed out"`,
 	},
 	{
@@ -59,7 +59,7 @@ var cluster = []Row{
 	},
 	{
 		ID: "anonymous", Part: Login, Needs: time.Minute, Any: either(`User "system:anonymous" cannot`), With: own,
-		Means:  "its kubelet {has|had} no valid client certificate, so the API server {takes|took} it for anonymous",
+		Means:  "its kubelet {has|had} no valid client certificate, so the API server {treats|treated} it as anonymous",
 		Cure:   "Look for its signing request with kubectl get csr, and approve it if it is that machine's",
 		Source: "the API server", Sample: `Unable to register node: User "system:anonymous" cannot create resource "nodes"`,
 	},
@@ -107,13 +107,13 @@ var cluster = []Row{
 		Any: either(`ailed to get CA certs`, `ailed to validate connection to cluster`,
 			`Waiting to retrieve agent configuration`),
 		Means:  "its agent {cannot|could not} get its configuration from the server",
-		Cure:   "Check the server's address, the token, and the firewall before ports 6443 and 9345",
+		Cure:   "Check the server's address, the token, and the firewall for ports 6443 and 9345",
 		Source: "k3s and RKE2", Sample: `failed to get CA certs: Get "https://127.0.0.1:6444/cacerts": EOF`,
 	},
 	{
 		ID: "cloud-silent", Part: Login, Needs: time.Minute, Stops: true,
 		Any:   either(`ailed to get instance ID from cloud provider`, `could not init cloud provider`),
-		Means: "the cloud's API {does|did} not tell it who it is", Cure: "Check the machine's role, and its way to that API",
+		Means: "the cloud's API {does|did} not tell it who it is", Cure: "Check the machine's role and its route to that API",
 		Source: "the kubelet", Sample: "failed to get instance ID from cloud provider: instance not found",
 	},
 }

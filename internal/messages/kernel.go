@@ -84,7 +84,7 @@ var kernel = []Row{
 	{
 		ID: "task-hung", Part: Hang, Holds: once, Any: either(`task (.+):\d+ blocked for more than (\d+) seconds`),
 		Means: "$1 hung in the kernel for over $2s", Look: "ps -eo stat,wchan,cmd | grep ^D",
-		Cure:   "It usually waits for a disk or a network filesystem. Mend that, or drain and reboot the node",
+		Cure:   "It usually waits for a disk or a network filesystem. Fix that, or drain and reboot the node",
 		Source: "the hung task detector", Sample: "INFO: task containerd:812 blocked for more than 120 seconds.",
 	},
 	{

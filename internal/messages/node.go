@@ -117,7 +117,7 @@ var node = []Row{
 	{
 		ID: "nothing-to-evict", Part: Pressure, Needs: time.Minute,
 		Any:   either(`unable to evict any pods`, `annot evict a critical pod`),
-		Means: "eviction {cannot|could not} help", Cure: "A critical pod or the host itself is the user; free it there",
+		Means: "eviction {cannot|could not} help", Cure: "A critical pod or the host itself uses it; free it there",
 		Source: "the eviction manager", Sample: "Eviction manager: unable to evict any pods from the node",
 	},
 	{
@@ -204,7 +204,7 @@ var node = []Row{
 		Any: either(`ailed to (?:list|watch) .*(connection refused|no route to host|i/o timeout|no such host|` +
 			`network is unreachable|TLS handshake timeout)`),
 		Means:  "its kubelet {cannot|could not} reach the API server: $1",
-		Cure:   "Check the API server, and the route, firewall and load balancer before it",
+		Cure:   "Check the API server, and the route, firewall and load balancer on the way",
 		Source: "client-go's reflector", Sample: "Failed to list *v1.Pod: dial tcp 192.0.2.1:6443: no route to host",
 	},
 	{

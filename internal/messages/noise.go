@@ -44,7 +44,7 @@ var noise = []Row{
 			`no relationship found between node`, `object "[^"]+"/"[^"]+" not registered`, `because it is being terminated`,
 			`ailed creating a mirror pod`, `has yet to be successful`, `may not have completed yet`,
 			`apply request took too long`, `stale GroupVersion discovery`, `loading OpenAPI spec`),
-		Source: "the kubelet and the API server, on what the next try mends",
+		Source: "the kubelet and the API server, on what a retry fixes",
 		Sample: "Operation cannot be fulfilled: the object has been modified; please apply your changes",
 	},
 	{

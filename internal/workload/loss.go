@@ -66,16 +66,16 @@ func Stateful(p *watch.Pod) bool {
 	return p.OwnerKind == StatefulSet || p.Rare != nil && (len(p.Rare.Claims) > 0 || p.Rare.Disk)
 }
 
-// missing counts the pods here that have no ready successor. A deleted pod's is made at once, but not in a StatefulSet.
+// missing counts the pods here that have no ready successor.
 func (l Loss) missing() int {
-	var replaced int
+	var evicted int
 	for _, p := range l.Pods {
-		replaced += words.Bit(p.Deleting && p.OwnerKind != StatefulSet)
+		evicted += words.Bit(replaced(p))
 	}
-	return len(l.Pods) - replaced + min(replaced, l.Unready)
+	return len(l.Pods) - evicted + min(evicted, l.Unready)
 }
 
-// Standing says how the workload is without the node.
+// Standing says how the workload is without all the silent nodes.
 func (l Loss) Standing() string {
 	switch {
 	case l.Workload.Kind == watch.KindPod:
@@ -85,7 +85,7 @@ func (l Loss) Standing() string {
 	case l.Down():
 		return "no ready pod left"
 	}
-	return fmt.Sprintf("%d of %d ready", l.Ready, l.Ready+l.missing())
+	return fmt.Sprintf("%d of %d ready", l.Ready, l.Ready+l.stranded+min(l.replaced, l.Unready))
 }
 
 // Account adds to Standing what becomes of its pods if nobody acts.

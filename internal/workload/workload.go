@@ -46,6 +46,8 @@ type Replicas struct {
 	Ready, Unready int
 	// Newest is the youngest of the unready.
 	Newest *watch.Pod
+	// stranded counts its pods on every silent node, but for those in replaced, whose successors have been made.
+	stranded, replaced int
 }
 
 // A Census holds the replicas of some workloads.
@@ -71,10 +73,26 @@ func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
 	for _, n := range s.Nodes {
 		if n.Readiness() != watch.Unknown {
 			count(n.Pods)
+			continue
+		}
+		for _, p := range n.Pods {
+			if namespaces[p.Namespace] && !p.Ended() {
+				census.lose(p)
+			}
 		}
 	}
 	return census
 }
+
+func (c Census) lose(p *watch.Pod) {
+	if r, wanted := c[Of(p)]; wanted {
+		r.stranded, r.replaced = r.stranded+words.Bit(!replaced(p)), r.replaced+words.Bit(replaced(p))
+		c[Of(p)] = r
+	}
+}
+
+// replaced reports whether the pod's successor has been made. A StatefulSet waits until the pod is gone.
+func replaced(p *watch.Pod) bool { return p.Deleting && p.OwnerKind != StatefulSet }
 
 func (c Census) add(p *watch.Pod) {
 	owner := Of(p)

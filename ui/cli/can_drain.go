@@ -25,7 +25,7 @@ func (a *app) canDrain() *cobra.Command {
 		Args: takes(0, 5000),
 		Long: "For each node: which disruption budgets would hold its drain, and whether for ever; which pods have\n" +
 			"nowhere to go; and what is lost. With no node and no selector, it checks them all.\n" +
-			"Each node is taken to be back in service before the next is drained, as in an upgrade, unless --together.\n" +
+			"Each node is assumed to be back in service before the next is drained, as in an upgrade, unless --together.\n" +
 			"The exit status is 0 if every drain would finish and every pod come back, and 1 if not.",
 		Example: "  kubevitals can-drain node-4\n  kubevitals can-drain -l pool=general -o json\n" +
 			"  kubevitals can-drain -l topology.kubernetes.io/zone=eu-west-1a --together",
@@ -59,7 +59,7 @@ func (a *app) canDrain() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "only the nodes with these labels")
-	cmd.Flags().BoolVar(&together, "together", false, "take the nodes to stay cordoned, so that none takes another's pods")
+	cmd.Flags().BoolVar(&together, "together", false, "assume the nodes stay cordoned, so that none takes another's pods")
 	choice(cmd, &format, "output", "o", "the format", "text", "json")
 	return cmd
 }

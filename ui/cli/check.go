@@ -48,7 +48,7 @@ func (a *app) check() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use: "check", Short: "Watch for a while, and report all that was wrong", Args: takes(0, 0),
-		Long: "Watch for a while, and report everything that held at any time.\n" +
+		Long: "Watch for a while, and report everything found at any time.\n" +
 			"The exit status is 0 if nothing reached --fail-on, 1 if something did, and 2 if it could not tell.",
 		Example: `  kubevitals check
   kubevitals check --for 0s -o json          # the present state, for a script

@@ -115,7 +115,7 @@ func (a *app) root(program string) *cobra.Command {
 	root.SetErr(a.stderr)
 	root.Flags().BoolVar(&noHistory, "no-history", false, "keep no history on disk")
 	flags := root.PersistentFlags()
-	flags.BoolVar(&a.Demo, "demo", false, "use a cluster in memory, on which incidents unfold")
+	flags.BoolVar(&a.Demo, "demo", false, "use a cluster in memory, with simulated incidents")
 	flags.StringVar(&a.From, "from", "",
 		"read a recording or a kubectl dump: a file, a folder, an archive, or - for standard input")
 	flags.BoolVar(&a.ReadOnly, "readonly", false, "refuse every write to the cluster")

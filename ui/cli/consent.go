@@ -22,7 +22,7 @@ type consent struct{ yes, force bool }
 
 func (c *consent) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&c.yes, "yes", false, "apply the plan without asking")
-	cmd.Flags().BoolVar(&c.force, "force", false, "stand in for typing the name, where the plan demands that")
+	cmd.Flags().BoolVar(&c.force, "force", false, "skip typing the name, where the plan demands that")
 }
 
 func (a *app) carryOut(

@@ -22,7 +22,7 @@ func (l *listFlags) add(cmd *cobra.Command, columns, groups []string) {
 	*l = listFlags{format: "text", sort: "name"}
 	choice(cmd, &l.format, "output", "o", "the format", "text", "json")
 	choice(cmd, &l.sort, "sort", "", "the column to sort by", columns...)
-	choice(cmd, &l.group, "group-by", "", "give totals by", groups...)
+	choice(cmd, &l.group, "group-by", "", "group the rows, each group under its total, by", groups...)
 }
 
 // arranged sorts the rows, and groups them if that is asked for.

@@ -26,7 +26,7 @@ var (
 		"The silence of up to 100 late nodes.", []string{"node"}, nil)
 	churn = prometheus.NewDesc("kubevitals_daemonset_pods_total",
 		"Pods created, failed and deleted, for the 100 busiest DaemonSets.", []string{"namespace", "daemonset", "event"}, nil)
-	findingCount = prometheus.NewDesc("kubevitals_findings", "Findings that hold now.", []string{"rule", "severity"}, nil)
+	findingCount = prometheus.NewDesc("kubevitals_findings", "Active findings.", []string{"rule", "severity"}, nil)
 )
 
 func metrics(s *session.Session) http.Handler {

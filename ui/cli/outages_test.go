@@ -61,7 +61,7 @@ func TestFourOutagesAreFourLiveInCheckAndInAReplay(t *testing.T) {
 	}
 	settle()
 
-	const zone = "3 of 9 nodes went silent together; only these have " + corev1.LabelTopologyZone + "="
+	const zone = "3 of 9 nodes went silent together; this is all of zone "
 	outages := []outage{
 		{kubelets: nodes[:3], says: zone + "a"},
 		{kubelets: nodes[:3], says: zone + "a"},

@@ -90,7 +90,7 @@ func (a *app) recordTo(path string, limit int64, duration time.Duration, address
 	a.progress(fmt.Sprintf("recording %s to %s", s.Title, path))
 	a.narrate(ctx, s, cmp.Or(duration, math.MaxInt64))
 	if err := s.Trouble(); err != nil {
-		return fmt.Errorf("the recording stopped: %w; what was written before is whole", err)
+		return fmt.Errorf("the recording stopped: %w; what was written before is intact", err)
 	}
 	return nil
 }

@@ -20,8 +20,8 @@ func (s *scope) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.IntVar(&s.incident, "incident", 0, "report only the incident with this number in the report's table")
 	flags.Var(&s.since, "since",
-		"report only what held at or after this time: 03:12 or 2026-01-02 03:12 in UTC, or 30m before the end")
-	flags.Var(&s.until, "until", "report only what held at or before this time")
+		"report only findings at or after this time: 03:12 or 2026-01-02 03:12 in UTC, or 30m before the end")
+	flags.Var(&s.until, "until", "report only findings at or before this time")
 	for _, other := range []string{"since", "until", "all-contexts"} {
 		cmd.MarkFlagsMutuallyExclusive("incident", other)
 	}

@@ -59,7 +59,7 @@ func (r *Report) markdown(w io.Writer) {
 		limits = append(limits, "Note: "+note)
 	}
 	if len(accounts) > maxPages {
-		limits = append(limits, fmt.Sprintf("Note: only the %d worst incidents are told; --incident tells another", maxPages))
+		limits = append(limits, fmt.Sprintf("Note: only the %d worst incidents are here; --incident shows another", maxPages))
 	}
 	bullets(w, "## Limits of this report", limits)
 

@@ -71,7 +71,7 @@ func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report
 	}
 	r.Notes = append(r.Notes, d.Limits()...)
 	if d.Server.Still && d.Has(watch.Nodes) {
-		r.Notes = append(r.Notes, "a dump is dated by its newest timestamp, so things may have lasted longer than is said")
+		r.Notes = append(r.Notes, "a dump is dated by its newest timestamp, so things may have lasted longer than shown")
 	} else if slices.ContainsFunc(d.Nodes, func(n *watch.NodeRecord) bool {
 		return n.Readiness() == watch.Unknown && n.Log == nil
 	}) && !d.Server.Still {

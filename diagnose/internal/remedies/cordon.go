@@ -15,7 +15,7 @@ func init() {
 		Plan: func(d *Draft) {
 			planSchedulable(d, true)
 			if d.Troubled {
-				d.effect("this limits the harm and cures nothing; the finding's advice is for the cause")
+				d.effect("this limits the harm but fixes nothing; the finding's advice is for the cause")
 			}
 		},
 	})

@@ -21,7 +21,7 @@ func init() {
 		Plan: func(d *Draft) {
 			d.Operation, d.Stranded, d.Force = DeleteFromSilentNode, finding.GroundsOf(&d.Offer).Pods, true
 			d.rescue(controlled)
-			d.effect("deletes %s with no word from their kubelet", words.Count(len(d.Stranded), "pod"))
+			d.effect("deletes %s without waiting for their kubelet", words.Count(len(d.Stranded), "pod"))
 			if slices.ContainsFunc(d.Stranded, func(p *watch.Pod) bool { return len(p.Detail().Claims) > 0 }) {
 				d.effect("a volume that is attached there is detached only 6 minutes later")
 			}

@@ -13,7 +13,7 @@ import (
 	"kubevitals/watch"
 )
 
-// RemoveTaint lifts a taint that has outlived its purpose.
+// RemoveTaint lifts a taint that is no longer needed.
 const RemoveTaint = "remove-taint"
 
 func init() {

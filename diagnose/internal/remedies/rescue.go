@@ -98,7 +98,7 @@ func (d *Draft) guardPods() {
 	case n.Node.Attached > 0 || slices.ContainsFunc(pods, workload.Stateful):
 		d.guard(sure + "if it runs, its StatefulSet pods run twice and its volumes get two writers")
 	case slices.ContainsFunc(pods, func(p *watch.Pod) bool { return p.OwnerKind == "" }):
-		d.guard(sure + "its pods with no controller will be lost for good")
+		d.guard(sure + "its pods with no controller will be lost permanently")
 	}
 }
 

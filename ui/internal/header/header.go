@@ -93,7 +93,7 @@ func caveats(f *frame.Frame) (banners []style.Line) {
 		}
 	}
 	if len(blind) > 0 {
-		banners = append(banners, style.Warn.Text(" Blind to %s; :status says why", strings.Join(blind, ", ")))
+		banners = append(banners, style.Warn.Text(" Cannot see %s; :status says why", strings.Join(blind, ", ")))
 	}
 	if reached := f.Limits(); len(reached) > 0 {
 		banners = append(banners, style.Faint.Text(" At a limit: %s", strings.Join(reached, "; ")))

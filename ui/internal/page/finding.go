@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"slices"
 
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
@@ -19,7 +20,7 @@ func Finding(h Host, g *diagnose.Finding) *Page {
 		Build: func(f *frame.Frame, s *Sheet) {
 			now := f.Episode(g)
 			if now == nil {
-				s.Para(style.Faint.Text("This does not hold at this moment."))
+				s.Para(style.Faint.Text("This is not happening at this moment."))
 				return
 			}
 			findingSheet(h, f, s, now)
@@ -27,7 +28,8 @@ func Finding(h Host, g *diagnose.Finding) *Page {
 }
 
 func findingSheet(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
-	s.Hang(5, style.OfSeverity(g.Severity).Text("%s ", report.Label(g.Severity)).And(style.Bold, "%s", g.Summary))
+	label := style.OfSeverity(g.Severity).Text("%s ", report.Label(g.Severity))
+	s.Hang(5, words.Either(g.Active(), label, style.Good.Text("RESOLVED ")).And(style.Bold, "%s", g.Summary))
 	when := fmt.Sprintf("%s, since %s", g.Confidence, style.Clock(g.Since))
 	if !g.Active() {
 		when += "; it ended at " + style.Clock(g.Until)
@@ -80,7 +82,30 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
 				style.Accent.Text("  $ %s", a.Command))
 		}
 	}
-	s.findings("Effects", f.Symptoms(g), g.Object)
+	s.findings("Effects", effects(f, g), g.Object)
+}
+
+// effects has the workloads that are down first. An ended finding keeps those that it had.
+func effects(f *frame.Frame, g *diagnose.Finding) (all []*diagnose.Finding) {
+	var gather func(cause *diagnose.Finding)
+	gather = func(cause *diagnose.Finding) {
+		for _, e := range f.Ended {
+			if e.Cause == cause.ID && e.Since.Before(g.Until) && e.Until.After(g.Since) && !slices.Contains(all, e) {
+				all = append(all, e)
+				gather(e)
+			}
+		}
+	}
+	if g.Active() {
+		all = slices.Clone(f.Symptoms(g))
+	} else {
+		gather(g)
+	}
+	down := func(e *diagnose.Finding) int {
+		return words.Bit(e.Rule == report.ImpactRule && e.Severity == diagnose.Critical)
+	}
+	slices.SortStableFunc(all, func(a, b *diagnose.Finding) int { return down(b) - down(a) })
+	return all
 }
 
 func alternatives(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {

@@ -81,7 +81,7 @@ func (m *nodeMap) build(f *frame.Frame, s *Sheet) (title string) {
 		return c
 	}
 	const around = 2 // the line of the chosen node, and the legend
-	lines := m.draw(groups, cell, colours.count, f.Names, s.width, s.height-around)
+	lines := m.draw(groups, cell, colours.count, f, s.width, s.height-around)
 
 	detail := f.Brief(style.Bold.Text("%s  ", chosen.Name), s.width)
 	s.rows = []widget.Row{{ID: "chosen", Object: watch.NodeRef(chosen.Name), Lines: func(width int, _ bool) []style.Line {

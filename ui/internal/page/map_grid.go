@@ -7,6 +7,7 @@ import (
 
 	"kubevitals/internal/names"
 	"kubevitals/internal/words"
+	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/style"
 )
@@ -15,12 +16,15 @@ import (
 type spacing struct {
 	// name is the room for a node's name beside its cell, and gap follows each.
 	name, gap int
+	// timeline is the room for its timeline, after the name.
+	timeline int
 	// airy puts a line between groups. Beside puts a group's label left of its cells.
 	airy, beside bool
 }
 
 // spacings go from the roomiest to the tightest.
 var spacings = []spacing{
+	{name: 16, timeline: 36, gap: 4, airy: true}, {name: 16, timeline: 18, gap: 3, airy: true},
 	{name: 30, gap: 2, airy: true}, {name: 16, gap: 2, airy: true}, {name: 9, gap: 1, airy: true},
 	{gap: 1, airy: true}, {gap: 1}, {airy: true}, {}, {beside: true},
 }
@@ -29,7 +33,8 @@ var spacings = []spacing{
 const labelWidth = 14
 
 func (sp spacing) perLine(width int) int {
-	return max(1, (width-words.Bit(sp.beside)*(labelWidth+1)+sp.gap)/(1+sp.name+words.Bit(sp.name > 0)+sp.gap))
+	each := 1 + sp.name + words.Bit(sp.name > 0) + sp.timeline + words.Bit(sp.timeline > 0) + sp.gap
+	return max(1, (width-words.Bit(sp.beside)*(labelWidth+1)+sp.gap)/each)
 }
 
 func (sp spacing) height(groups []roster.Group[*roster.Node], width int) (lines int) {
@@ -42,7 +47,7 @@ func (sp spacing) height(groups []roster.Group[*roster.Node], width int) (lines 
 // draw takes the roomiest spacing that fits, or else the one that scrolls least.
 func (m *nodeMap) draw(
 	groups []roster.Group[*roster.Node], cell func(*roster.Node) style.Span, count func([]*roster.Node) style.Line,
-	short *names.Set, width, height int,
+	f *frame.Frame, width, height int,
 ) (lines []style.Line) {
 	total := 0
 	for _, g := range groups {
@@ -53,7 +58,7 @@ func (m *nodeMap) draw(
 	})
 	for i, sp := range usable {
 		if sp.name > 0 {
-			usable[i].name = short.Width(sp.name)
+			usable[i].name = f.Names.Width(sp.name)
 		}
 	}
 	sp := slices.MinFunc(usable, func(a, b spacing) int {
@@ -83,7 +88,10 @@ func (m *nodeMap) draw(
 				c := cell(n)
 				if l = append(l, c); sp.name > 0 {
 					look := cmp.Or(map[style.Style]style.Style{style.Good: style.Faint, style.Alarm: style.Bad}[c.Style], c.Style)
-					l = l.And(look, " %s", style.Column(short.Fit(n.Name, sp.name), sp.name))
+					l = l.And(look, " %s", style.Column(f.Names.Fit(n.Name, sp.name), sp.name))
+				}
+				if sp.timeline > 0 {
+					l = append(l.And(style.Normal, " "), f.Timeline(sp.timeline, n.NodeRecord)...)
 				}
 				l = append(l, style.Span{Text: strings.Repeat(" ", sp.gap)})
 			}

@@ -8,6 +8,7 @@ import (
 
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
+	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/widget"
@@ -34,7 +35,8 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	if n.Node != nil && n.Leaving() != "" {
 		state = state.And(style.Warn, ", %s", n.Leaving())
 	} else if n.Node != nil && n.Node.Unschedulable {
-		state = state.And(style.Warn, ", cordoned")
+		state = state.And(style.Warn, ", cordoned").
+			And(style.Faint, " %s", strings.TrimPrefix((&roster.Node{NodeRecord: n}).CordonWords(f.Now), "yes"))
 	}
 	const label = 11
 	s.Pair(label, "State", state)

@@ -66,11 +66,11 @@ func (t *text) show(content string, marked map[int]bool) {
 	case marked == nil || t.closed:
 	case len(marked) == 0:
 		t.laidOut = t.End
-		t.host.Say("No line here is a telling one.")
+		t.host.Say("No line here points to a cause.")
 	default:
 		// The last of them goes at the bottom, so that what led to it shows.
 		t.laidOut = func() { t.End(); t.Top = t.TopFor(t.Cursor) }
-		t.host.Say("%s marked with !; j and k move, / searches.", words.Count(len(marked), "telling line"))
+		t.host.Say("%s marked with !; j and k move, / searches.", words.Count(len(marked), "key line"))
 	}
 }
 

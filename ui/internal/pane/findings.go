@@ -149,7 +149,8 @@ func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
 		case depth > 0:
 			l = style.Faint.Text("%*s%s ", 3+2*depth, "", f.Glyphs.Branch)
 			if cause := f.Finding(g.Cause); len(e.Parts) > 1 {
-				l = l.And(style.Normal, "%d like this: ", len(e.Parts)).And(style.Bold, "%s  ", g.Object)
+				which := words.Either(g.Rule == report.ImpactRule, "worst", "one")
+				l = l.And(style.Normal, "%s of %d: ", which, len(e.Parts)).And(style.Bold, "%s  ", g.Object)
 			} else if cause != nil && g.Object.Kind != watch.KindCluster &&
 				(cause.Object != g.Object || depth == 1 && cause.Cause != "") {
 				l = l.And(style.Bold, "%s  ", g.Object)

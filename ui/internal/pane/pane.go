@@ -81,7 +81,7 @@ const maxTotals = 8
 // totals gives one for each zone or pool or, if there are none or too many, one for all nodes.
 func totals(f *frame.Frame) []*roster.Node {
 	if places := f.Places; len(places) > 0 && len(places) <= maxTotals {
-		return places
+		return roster.WorstFirst(places)
 	}
 	if len(f.AllNodes) < 2 {
 		return nil

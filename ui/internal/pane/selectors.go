@@ -52,7 +52,7 @@ func mismatchLines(f *frame.Frame, t *placement.Table, g *diagnose.Finding, widt
 		selector, source, lacking = cmp.Or(words.Labels(t.Selector), "its affinity"), "the template", "no node has it"
 	case g.Rule != "selector-conflict":
 		selector, source, lacking = cmp.Or(words.Labels(t.Selector), "every node"), "the template",
-			"taints bar it from them all"
+			"taints keep it off all of them"
 	case len(t.Added.Contradicts) > 0 || selector == "":
 		selector, lacking = cmp.Or(selector, "a selector"), "contradicts the template"
 	}

@@ -151,7 +151,7 @@ func (x *Fix) confirm(this, before tty.Key) {
 	plan := x.plan
 	if since := this.At.Sub(before.At); this.At.Sub(x.shown) < readFirst || since < aloneBefore ||
 		before.Name == "y" && since < repeatDelay {
-		x.host.Say("That y came too quickly to be meant. Wait a second, then press it once.")
+		x.host.Say("That y came too quickly to be accepted. Wait a second, then press it once.")
 		return
 	}
 	x.host.Async(func(context.Context) func() {

@@ -39,7 +39,7 @@ func (s *Session) RunLogCommand(
 	text, failure := remote.Run(ctx, command, stdin, stderr)
 	part := nodelog.Part{Name: node, Text: text}
 	if failure != nil {
-		part.Limit = "it may not be whole, since " + failure.Error()
+		part.Limit = "it may be incomplete, since " + failure.Error()
 	}
 	log, err := nodelog.Show(node, []nodelog.Part{part}, s.Conn.Now())
 	if errors.Is(err, nodelog.ErrNoLines) {

@@ -18,7 +18,7 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "api-server-unhealthy", Object: watch.KindCluster,
 		Holds: "the API server keeps failing its own readiness checks, or its calls to etcd take half a second on average",
-		Do:    "Look at etcd and its disks first. Do not delete or reboot nodes: they are probably well.",
+		Do:    "Look at etcd and its disks first. Do not delete or reboot nodes: they are probably healthy.",
 		Shows: effect.PartDown,
 		Many:  "the API server fails %d nodes",
 		Judge: apiServerUnhealthy,

@@ -136,9 +136,9 @@ func promisedInVain(v *facts.View) *rule.Candidate {
 			continue
 		}
 		return rule.Found(finding.Warning, finding.Likely, since,
-			"machines are ordered again and again, and none becomes a node: pod %s was promised one %d times in %s",
+			"machines are ordered again and again, and none becomes a node: pod %s was nominated for one %d times in %s",
 			p.Ref(), count, v.Ago(since)).Saw(last.Last, "%s", signals.Quote(last)).
-			Or("the cloud ends each at launch, as when it may not use its disk's key", "the cloud gives that reason", "").
+			Or("the cloud stops each at launch, as when it may not use its disk's key", "the cloud gives that reason", "").
 			Or("their kubelets cannot register", "a machine's console or journal shows that", "").
 			Advise("Ask the cloud why the last of them was terminated", "")
 	}

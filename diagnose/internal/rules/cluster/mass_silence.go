@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/outage"
@@ -81,17 +83,22 @@ func suspect(v *facts.View, f *rule.Candidate, g outage.Group) {
 	uptime, health := shell.On(v, f.Nodes[0], "uptime"), shell.Health(v)
 	switch {
 	case g.Total:
-		f.Summary += "; suspect the control plane, or the nodes' way to it"
+		f.Summary += "; suspect the control plane, or the network path to it"
 		f.Or("the API server or etcd is too slow for them", "its own checks fail", health).
-			Or("the load balancer, DNS or firewall before it",
+			Or("the load balancer, DNS or firewall on the way",
 				"the machines answer, and their kubelets log failed connections", uptime)
 	case g.Located():
-		f.Summary += "; only these have " + g.Place.String()
+		zone := g.Place.Key == corev1.LabelTopologyZone || g.Place.Key == corev1.LabelFailureDomainBetaZone
+		if zone && len(g.Place.Values) == 1 {
+			f.Summary += "; this is all of zone " + g.Place.Values[0]
+		} else {
+			f.Summary += "; only these have " + g.Place.String()
+		}
 		f.Advise("Check the network, power and recent changes where "+g.Place.String(), "").
 			Or("their network is cut off", "the machines answer from inside it, and have not rebooted", uptime).
 			Or("their power failed", "they come back with new boot IDs", "")
 	default:
-		f.Summary += "; no label sets them apart, so suspect one API server or its load balancer"
+		f.Summary += "; no label is unique to them, so suspect one API server or its load balancer"
 		f.Confidence = finding.Possible
 		f.Or("a switch, rack or hypervisor that no label names", "the machines do not answer ssh either", uptime)
 	}

@@ -22,7 +22,7 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "no-network-plugin", Object: watch.KindCluster, Needs: rule.NeedsPlacement,
-		Holds:  "nodes are NotReady for want of a network, and no DaemonSet installs one, or none that may run there",
+		Holds:  "nodes are NotReady with no pod network, and no DaemonSet installs one, or none that may run there",
 		Do:     "Install a network plugin, or let its DaemonSet run on those nodes.",
 		Causes: effect.NotReady,
 		Judge:  noNetworkPlugin,

@@ -21,7 +21,7 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "daemon-pod-crashing", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
-		Holds: "a daemon pod's container keeps exiting or cannot start; gives the exit reason, the telling line " +
+		Holds: "a daemon pod's container keeps exiting or cannot start; gives the exit reason, the key line " +
 			"of its log, and what the nodes have in common",
 		Do:    "Read the container's previous log. If a rollout brought it, roll back.",
 		Shows: effect.PodsFail, Causes: effect.BlockedDaemon,

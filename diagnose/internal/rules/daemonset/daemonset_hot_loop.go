@@ -20,7 +20,7 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "daemonset-hot-loop", Object: watch.KindDaemonSet, Needs: []watch.Stream{watch.Pods, watch.DaemonSets},
 		Holds: "a DaemonSet keeps replacing pods of the same template on the same nodes",
-		Do:    "Fix what ends the pods. Until then, keep it off those nodes or disable it, to spare the API server.",
+		Do:    "Fix what ends the pods. Until then, keep it off those nodes or disable it, to protect the API server.",
 		Shows: effect.PodsLoop, Causes: effect.WriteStorm | effect.PodsMissing,
 		Judge: rule.EachRecord(hotLoop),
 	})

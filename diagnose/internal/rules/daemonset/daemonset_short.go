@@ -60,7 +60,7 @@ func shortByStatus(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 		return nil
 	}
 	f := rule.Found(finding.Warning, finding.Likely, v.Now,
-		"%d of %d pods are ready; without sight of the nodes, the reasons are the pods' own", d.Ready, d.Desired)
+		"%d of %d pods are ready; as we cannot see the nodes, the reasons are the pods' own", d.Ready, d.Desired)
 	for _, p := range daemon.SortedPods(d.Pods) {
 		detail := p.Detail()
 		overdue := v.Age(p.Created) > daemon.PodPatience[placement.Starting] ||

@@ -18,7 +18,7 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "image-pull-failing", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
 		Holds: "a daemon pod has been unable to pull its image for 30 s; says what the nodes have in common",
-		Do:    "Check the image's name, its pull secret, and the nodes' way to the registry.",
+		Do:    "Check the image's name, its pull secret, and the nodes' route to the registry.",
 		Shows: effect.PodsFail, Causes: effect.BlockedDaemon,
 		Judge: rule.EachDaemonSet(imagePullFailing),
 	})

@@ -17,7 +17,7 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "node-full", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
 		Holds:  "a daemon pod does not fit on its own node; says how much CPU, memory or room for pods is missing there",
-		Do:     "Evict a pod that can be spared, give it a priority class, or lower its requests.",
+		Do:     "Evict a less important pod, give it a priority class, or lower its requests.",
 		Causes: effect.BlockedDaemon,
 		Judge: rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
 			rows := daemon.Stuck(v, t, placement.Full)

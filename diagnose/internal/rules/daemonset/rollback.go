@@ -37,7 +37,7 @@ func contrast(v *facts.View, f *rule.Candidate, t *placement.Table, rows []place
 	case rolledBack(t):
 		offerRollbackIfNew(v, f, t, rows)
 		f.Saw(t.Written,
-			"its template went back to an earlier one, so another rollback would bring back the one that was given up")
+			"its template went back to an earlier one, so another rollback would bring back the one that was replaced")
 	case len(old) > 0:
 		f.Summary += "; only the new template fails" + revision(v, t, rows)
 		return offerRollback(v, f, t, slices.MaxFunc(old, func(a, b *watch.Pod) int {

@@ -21,7 +21,7 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "rollout-breaks-nodes", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
 		Holds: "nodes fail soon after they get a DaemonSet's new pod, in the order in which they get it, " +
-			"while those that have yet to get it stay well",
+			"while those that do not have it yet stay healthy",
 		Do:     "Roll back or pause at once, before it reaches more nodes.",
 		Causes: effect.MachineFailure | effect.CallsFail | effect.RuntimeFails | effect.PodsFailing | effect.Reboot,
 		Many:   "a rollout breaks %d nodes",

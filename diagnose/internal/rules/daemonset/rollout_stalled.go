@@ -23,7 +23,7 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "rollout-stalled", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
-		Holds: "a rolling update has stood still for 3 minutes because unavailable pods have used up maxUnavailable " +
+		Holds: "a rolling update has been stuck for 3 minutes because unavailable pods have used up maxUnavailable " +
 			"or maxSurge",
 		Do:    "Repair or delete the nodes or pods that hold it up, or, if only dead nodes do, raise that limit.",
 		Shows: effect.RolloutStalled,
@@ -50,7 +50,7 @@ func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
 	if old == 0 || len(rows) < allowed || v.Age(moved) < stallPatience {
 		return nil
 	}
-	f := blocked(v, t, rows, finding.Likely, "its rollout stands at %d of %d: %s unavailable, and only %d may be",
+	f := blocked(v, t, rows, finding.Likely, "its rollout is stuck at %d of %d: %s unavailable, and only %d may be",
 		t.Updated, t.Desired, daemon.On(rows)+words.Agree(len(rows), " is", " are"), allowed)
 	f.Blames, f.Covers = downNodes(rows), nil
 	// A higher limit would take more working pods down for a template that fails.

@@ -59,7 +59,7 @@ func selectorConflict(v *facts.View, t *placement.Table) *rule.Candidate {
 	if t.Refusal == nil && t.Total.Failed == 0 &&
 		!slices.ContainsFunc(rows, func(r placement.Row) bool { return r.Pod != nil }) && t.Desired == t.Targets-len(rows) {
 		f.Severity = finding.Warning
-		f.Saw(v.Now, "the controller leaves them out without a word: it desires %d pods, of %d target nodes",
+		f.Saw(v.Now, "the controller skips them and reports nothing: it desires %d pods, of %d target nodes",
 			t.Desired, t.Targets)
 	}
 	return citeSource(v, f, t).

@@ -21,7 +21,7 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "selector-matches-nothing", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
 		Holds: "a DaemonSet has no node to run on; a warning if nodes have a nearly equal label, " +
-			"or taints bar all that it picks out",
+			"or taints block all nodes it selects",
 		Do:    "Correct the selector, if it is a typo or the label was renamed; or tolerate the taint.",
 		Judge: rule.EachDaemonSet(selectorMatchesNothing),
 	})

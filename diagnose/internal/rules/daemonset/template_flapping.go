@@ -20,7 +20,7 @@ func init() {
 		Name: "template-flapping", Object: watch.KindDaemonSet, Needs: []watch.Stream{watch.DaemonSets},
 		Holds: "something keeps rewriting a DaemonSet's template, so its pods roll without end; " +
 			"names the manager and the field",
-		Do:     "Stop the manager, or make the two that disagree agree.",
+		Do:     "Stop the manager, or make both set the same value.",
 		Causes: effect.BlockedDaemon,
 		Judge:  rule.EachRecord(templateFlapping),
 	})

@@ -21,7 +21,7 @@ func init() {
 		Name: "api-connection-lost", Object: watch.KindNode,
 		Holds: "a silent node's kubelet runs, and its log or its metrics show that it cannot reach the API server, " +
 			"or is refused by it",
-		Do: "Mend the route, the firewall or the credentials. Restart a kubelet that clings to a dead connection. " +
+		Do: "Fix the route, the firewall or the credentials. Restart a kubelet that still uses a dead connection. " +
 			"Exempt kube-node-lease from webhooks.",
 		Shows: effect.CallsFail, Causes: effect.Outage | effect.Stall, Lingers: true,
 		Settle: "its kubelet logs failed requests from the moment that it went silent",

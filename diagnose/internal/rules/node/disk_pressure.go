@@ -131,7 +131,7 @@ func diskUser(v *facts.View, s shortage, since time.Time) string {
 	case images >= used/3:
 		return "container images hold " + words.Bytes(images)
 	case ofPods >= used/2:
-		return fmt.Sprintf("pods hold %s, and none much of it", amountOf(ofPods, s.inodes))
+		return fmt.Sprintf("pods hold %s, and no single pod holds much", amountOf(ofPods, s.inodes))
 	case s.sample.At.Sub(since) < 90*time.Second:
 		return "" // the kubelet counts pods' files only once a minute
 	}

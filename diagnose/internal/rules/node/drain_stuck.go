@@ -50,7 +50,7 @@ func drainStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if f == nil {
 		return nil
 	}
-	f.Summary = fmt.Sprintf("its %s has stood still for %s: %s", attempt.What, v.Ago(f.Since), f.Summary)
+	f.Summary = fmt.Sprintf("its %s has been stuck for %s: %s", attempt.What, v.Ago(f.Since), f.Summary)
 	if n.Readiness() == watch.Unknown && len(holds) > 0 && holds[0].Pod.Deleting {
 		f.Shows = effect.PodsLinger
 		if d := n.Node.Deletion; d != nil && len(d.Volumes) > 0 || words.ContainsAny(attempt.Says, "detach") {
@@ -107,7 +107,7 @@ func heldOtherwise(
 		return nil
 	}
 	if status := source.Budgets.Status(v.Snapshot); left > 0 && status.State != watch.Live {
-		f.Or("a disruption budget, which we have not read", "one of its pods' allows no disruption",
+		f.Or("a disruption budget, which we have not read", "a pod's budget allows no disruption",
 			v.Server.Command("get", "poddisruptionbudgets", "--all-namespaces"))
 	}
 	return f.Saw(v.Now, "%s left to remove", words.Count(left, "pod")).Advise("See what is left on it", podsOn(v, n))

@@ -56,7 +56,7 @@ func describeFailure(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, stat
 	case status == watch.NoStatus:
 		f.Summary = cannotReach
 		f.Advise("Check the firewall, route, DNS and load balancer between it and the address that it calls", route).
-			Advise("If many nodes fail so, the API server itself may be too slow for them",
+			Advise("If many nodes fail this way, the API server itself may be too slow for them",
 				shell.Health(v))
 	case status == "":
 		f.Summary = running + "its calls to the API server fail at once: its credentials or its connections are refused"

@@ -74,7 +74,7 @@ func identityChanged(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 				slices.ContainsFunc(n.Departures(c.At.Add(-24*time.Hour)), func(t watch.Transition) bool {
 					return t.At.Before(c.At)
 				}) {
-				f.Summary, f.Severity = f.Summary+"; it has registered afresh", finding.Info
+				f.Summary, f.Severity = f.Summary+"; it has registered again", finding.Info
 			}
 		case len(machine.Same(c.Old, c.New)) > 0:
 			f.Summary, f.Severity = f.Summary+"the same machine was reinstalled", finding.Info
@@ -89,10 +89,10 @@ func identityChanged(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 				f.Saw(c.At, "the Node keeps the provider ID %s, which cannot be changed", id)
 			}
 			f.Offer(remedies.OfferDeleteNode(v, n)).
-				Advise("After deleting the Node, have it register afresh", shell.RestartKubelet(v, n.Name))
+				Advise("After deleting the Node, let it register again", shell.RestartKubelet(v, n.Name))
 		}
 		if c.Recreated {
-			f.Saw(c.At, "the Node was made anew, without any labels or taints added to the old one")
+			f.Saw(c.At, "the Node was recreated, without any labels or taints added to the old one")
 		}
 		return f
 	}
@@ -115,7 +115,7 @@ func refusedIdentity(v *facts.View, n *watch.NodeRecord, fact *watch.Fact) *rule
 		f = rule.Found(finding.Critical, finding.Likely, fact.First,
 			"its externalID changed between %s and %s: %s", now, was, eitherWay(was, now)).Cites(fact).Like(eitherWay(was, now)).
 			Saw(fact.First,
-				"kubelets print the two swapped, so %s is probably the old one; the Node's spec.externalID would settle it", was)
+				"kubelets print the two swapped, so %s is probably the old one; the Node's spec.externalID would confirm it", was)
 	}
 	f.Causes = effect.CallsFail
 	if refused := outage.LogFact(v, n, watch.DeleteRefused); refused != nil {

@@ -14,8 +14,8 @@ func init() {
 		Name: "kernel-error", Object: watch.KindNode,
 		Holds: "a node's kernel logs a fault of a disk, a filesystem, the hardware or its own, or that tasks hang; " +
 			"in a saved log, also that memory ran out",
-		Do:       "Follow the cure that the finding gives. For most, drain the node, then repair or replace the machine.",
-		Settle:   "the kernel logged it just before the outage, and not on the nodes that stayed well",
+		Do:       "Follow the advice that the finding gives. For most, drain the node, then repair or replace the machine.",
+		Settle:   "the kernel logged it just before the outage, and not on the nodes that stayed healthy",
 		Many:     "the kernels of %d nodes log the same fault",
 		Standing: true,
 		Judge: rule.EachName(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {

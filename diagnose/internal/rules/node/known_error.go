@@ -21,8 +21,8 @@ func init() {
 		Name: "known-error", Object: watch.KindNode,
 		Holds: "the log of a node's kubelet, runtime or etcd has an error whose meaning we know; " +
 			"gives the deepest one, and how long it lasted",
-		Do:     "Follow the cure that the finding gives for that error.",
-		Settle: "the node is well again once that error stops",
+		Do:     "Follow the advice that the finding gives for that error.",
+		Settle: "the node recovers once that error stops",
 		Many:   "%d nodes log the same error",
 		Judge: rule.EachName(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			return knownError(v, n, func(row *messages.Row) bool {

@@ -39,7 +39,7 @@ func located(v *facts.View, n *watch.NodeRecord, outcome watch.Outcome, summary 
 		f.Saw(n.LastSample().At, "it still answered then; there is no healthy node to compare with")
 	default:
 		f.Confidence = finding.Possible
-		f.Saw(p.At, "there is no healthy node to compare with, so the fault may be in the API server's way to all nodes")
+		f.Saw(p.At, "there is no healthy node to compare with, so the fault may be in the API server's route to all nodes")
 	}
 	switch {
 	case restarting:

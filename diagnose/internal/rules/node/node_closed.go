@@ -24,8 +24,8 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "node-closed", Object: watch.KindNode, Needs: rule.NeedsNodes,
-		Holds: "a Ready node keeps a taint or a cordon that has outlived its purpose; info for a cordon that is merely old",
-		Do:    "Repair what should have lifted it, or lift it yourself.",
+		Holds: "a Ready node keeps a taint or a cordon that is no longer needed; info for a cordon that is merely old",
+		Do:    "Repair what should have removed it, or remove it yourself.",
 		Shows: effect.Closed,
 		Many:  "%d Ready nodes are closed to pods",
 		Judge: rule.EachNode(nodeClosed),
@@ -56,7 +56,7 @@ func nodeClosed(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			f.Saw(p.Created, "%s is Pending: %s", p.Ref(), p.Detail().Message)
 		}
 		if _, mirrors := conditionTaints[t.Key]; mirrors {
-			f.Advise("Check the controller manager, which should have lifted it", "")
+			f.Advise("Check the controller manager, which should have removed it", "")
 		}
 		return f.Offer(letInLifter(v, n, t), remedies.OfferRemoveTaint(v, n, t))
 	}
@@ -77,7 +77,7 @@ func outlived(v *facts.View, n *watch.NodeRecord, t corev1.Taint) (why string, s
 	switch kind, mirrors := conditionTaints[t.Key]; {
 	case mirrors:
 		if c := n.Node.Condition(kind); kind == "Ready" || c.Status == "False" {
-			why, since = "its condition has passed, and the controller manager has not lifted it", latest(since, c.Since)
+			why, since = "its condition has passed, and the controller manager has not removed it", latest(since, c.Since)
 		}
 	case t.Key == corev1.TaintNodeOutOfService, t.Key == machine.ShutdownTaint:
 		why, patience = "its machine is back, and nobody has removed the mark", time.Minute

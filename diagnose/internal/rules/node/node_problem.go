@@ -23,7 +23,7 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "node-problem", Object: watch.KindNode, Needs: rule.NeedsNodes,
-		Holds: "node-problem-detector or its like reports a fault, such as KernelDeadlock or ReadonlyFilesystem, " +
+		Holds: "node-problem-detector or a similar tool reports a fault, such as KernelDeadlock or ReadonlyFilesystem, " +
 			"or the node has no network routes",
 		Do:     "Drain the node, then repair or replace the machine.",
 		Causes: effect.MachineFailure | effect.PodsFailing | effect.DeviceLost, Standing: true,

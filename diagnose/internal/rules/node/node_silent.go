@@ -25,7 +25,7 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "node-silent", Object: watch.KindNode, Needs: rule.NeedsNodes,
 		Holds: "Ready is Unknown: the controller has heard nothing for the grace period",
-		Do: "Read the checks, which narrow the search. If the machine is off for good, " +
+		Do: "Read the checks, which narrow the search. If the machine is permanently off, " +
 			"delete the Node or mark it out of service.",
 		Shows: effect.Silence, Causes: effect.LostHeartbeats &^ effect.Silence,
 		Judge: rule.EachNode(nodeSilent),
@@ -75,7 +75,7 @@ func checks(v *facts.View, n *watch.NodeRecord) []finding.Check {
 		{Name: "Other nodes", Result: fmt.Sprintf("%d of the other %d are Ready", ready, all-1)},
 		{
 			Name:   "Planned",
-			Result: cmp.Or(n.Leaving(), "no: not cordoned beforehand, and no autoscaler or cloud has announced its end"),
+			Result: cmp.Or(n.Leaving(), "no: not cordoned beforehand, and no autoscaler or cloud has announced its removal"),
 		},
 		{
 			Name:   "New name",
@@ -143,10 +143,10 @@ func checkLog(n *watch.NodeRecord) string {
 	case n.Log.Err != "":
 		return "not read: " + n.Log.Err
 	case len(n.Log.Facts)+len(n.Log.Signals) == 0:
-		return "nothing telling in " + words.Count(n.Log.Lines, "line") +
+		return "no known cause in " + words.Count(n.Log.Lines, "line") +
 			words.Either(n.Log.Requests == 0, "; a stall would show only at --v=6 or more", "")
 	}
-	return fmt.Sprintf("%s of telling line in %s", words.Count(len(n.Log.Facts)+len(n.Log.Signals), "kind"),
+	return fmt.Sprintf("%s of key line in %s", words.Count(len(n.Log.Facts)+len(n.Log.Signals), "kind"),
 		words.Count(n.Log.Lines, "line"))
 }
 

@@ -23,7 +23,7 @@ func init() {
 			"info while they are few, or if most nodes have them and work",
 		Do:     "Read the event. Most of what detectors find never becomes a condition.",
 		Causes: effect.MachineFailure | effect.PodsFailing, Standing: true, Vague: true,
-		Settle: "the nodes that stayed well lack that event",
+		Settle: "the nodes that stayed healthy lack that event",
 		Many:   "%d nodes get the same warning",
 		Judge:  nodeWarnings,
 	})

@@ -22,7 +22,7 @@ func init() {
 		Name: "pods-failing", Object: watch.KindNode, Needs: []watch.Stream{watch.Nodes, watch.Pods},
 		Holds: "a node is Ready, but pods fail there in one way, and not for reasons of their own; " +
 			"names the step, quotes the cause, and compares with the same workloads elsewhere",
-		Do:     "Cordon the node, so that it takes no more pods, then mend what the finding quotes.",
+		Do:     "Cordon the node, so that it takes no more pods, then fix what the finding quotes.",
 		Causes: effect.HarmToDaemon | effect.Errors,
 		Many:   "pods fail on %d Ready nodes",
 		Judge:  rule.EachNode(podsFailing),

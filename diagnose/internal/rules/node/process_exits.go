@@ -24,9 +24,9 @@ func init() {
 		Name: "process-exits", Object: watch.KindNode,
 		Holds: "a node's log shows that its kubelet, runtime, k3s, RKE2 or etcd exits, or was stopped; " +
 			"gives its last error, how often, and whether it still does",
-		Do:     "Mend what its last error names, then start it.",
+		Do:     "Fix what its last error names, then start it.",
 		Causes: effect.Outage | effect.CallsFail | effect.Stall,
-		Settle: "the node is well again once that program stays up",
+		Settle: "the node recovers once that program stays up",
 		Many:   "the same program exits on %d nodes",
 		Judge:  rule.EachName(processExits),
 	})
@@ -141,7 +141,7 @@ func describeExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) *rule.Candi
 	} else if e.Error.Text != "" {
 		f.Summary += ": " + logline.Gist(e.Error.Text)
 		f.Variety += ": " + logline.Template(e.Error.Text)
-		f.Advise("Mend what that error names", "")
+		f.Advise("Fix what that error names", "")
 	} else if e.Status != "" {
 		f.Summary += ", with " + e.Status + " and no error of its own"
 	}

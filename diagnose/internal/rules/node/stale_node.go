@@ -20,11 +20,11 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "stale-node", Object: watch.KindNode, Needs: rule.NeedsNodes,
-		Holds:  "a node is silent and its machine is back under another name, stopped for 10 minutes, or unheard for an hour",
+		Holds:  "a node is silent and its machine is back under another name, stopped for 10 minutes, or silent for an hour",
 		Do:     "Delete the Node, which frees its pods. restore-node then puts its labels and taints on its successor.",
 		Causes: effect.MachineFailure,
 		Settle: "the cloud or the hypervisor no longer lists the machine under that name",
-		Many:   "%d Nodes have outlived their machines",
+		Many:   "%d Nodes remain without their machines",
 		Judge: func(v *facts.View) []*rule.Candidate {
 			stops := stopTimes(v)
 			return rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate { return staleNode(v, n, stops) })(v)

@@ -54,7 +54,7 @@ func statusStall(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			Advise("The process was stopped, or the whole machine was paused or starved. See what the kernel logged then",
 				shell.On(v, n.Name, "sudo", "journalctl", "--dmesg", "--since=-1h", "--no-pager"))
 	case watch.SlowServer:
-		f.Summary, f.Confidence = "the API server, or the way to it, took "+took+" to answer a heartbeat", finding.Likely
+		f.Summary, f.Confidence = "the API server, or the route to it, took "+took+" to answer a heartbeat", finding.Likely
 		f.Like("waiting for the API server").
 			Advise("Check the API server and etcd", shell.Health(v))
 	default:

@@ -13,9 +13,9 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "update-stuck", Object: watch.KindNode, Needs: rule.NeedsNodes,
 		Holds: "OpenShift's machine config daemon has given up on a node; quotes its reason",
-		Do:    "Mend what it quotes. The rest of the pool waits for this node.",
+		Do:    "Fix what it quotes. The rest of the pool waits for this node.",
 		Shows: effect.UpdateStuck, Causes: effect.Closed,
-		Many:  "the updates of %d nodes stand still",
+		Many:  "the updates of %d nodes are stuck",
 		Judge: rule.EachNode(updateStuck),
 	})
 }
@@ -25,7 +25,7 @@ func updateStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if u == nil || u.State != "Degraded" && u.State != "Unreconcilable" {
 		return nil
 	}
-	f := rule.Found(finding.Warning, finding.Certain, n.CordonedAt(), "its update stands still, %s: %s", u.State,
+	f := rule.Found(finding.Warning, finding.Certain, n.CordonedAt(), "its update is stuck, %s: %s", u.State,
 		logline.Gist(u.Reason)).Like(logline.Innermost(u.Reason))
 	return f.Saw(v.Now, "the machine config daemon says: %s", u.Reason).
 		Saw(v.Now, "it is to have the config %s", u.Desired).

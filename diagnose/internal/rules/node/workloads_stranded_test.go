@@ -2,11 +2,13 @@ package node_test
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/internal/workload"
 	"kubevitals/watch"
 )
 
@@ -37,4 +39,18 @@ func TestWorkloadsStranded(t *testing.T) {
 			"  warning heartbeat-late n1",
 		},
 	})
+}
+
+func TestAWorkloadsCountCoversEverySilentNode(t *testing.T) {
+	w := ruletest.New()
+	for _, node := range []string{"n1", "n2", "n3"} {
+		w.App("web", node)
+	}
+	w.Silence("n1")
+	w.Silence("n2")
+	w.Pass(time.Minute)
+	losses := workload.LossesOn(w.Latest.Snapshot, "n1")
+	if len(losses) != 1 || losses[0].Standing() != "1 of 3 ready" {
+		t.Errorf("got %+v", losses)
+	}
 }

@@ -20,7 +20,7 @@ func init() {
 		Name: "illegal-phase", Object: watch.KindPod,
 		Holds: "one pod UID left Succeeded or Failed, or a kubelet logs that it blocked such a change; " +
 			"outlives the pod by an hour",
-		Do:    "Trust the first ending and the exit code. Whatever waited on the pod may believe the wrong one.",
+		Do:    "Trust the first final phase and the exit code. Whatever waited on the pod may believe the wrong one.",
 		Judge: func(v *facts.View) []*rule.Candidate { return append(reversedPods(v), blockedReversals(v)...) },
 	})
 }
