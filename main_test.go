@@ -244,7 +244,7 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 	s.press("U", "Undo: Cordon")
 	s.confirm("Verified")
 	s.press(":ns all"+enter, "2 Readiness", "!cordoned")
-	s.press("\x1b[<0;5;6M\x1b[<0;5;6m", `(?m)^▶ worker-4`) // a click
+	s.press("\x1b[<0;5;7M\x1b[<0;5;7m", `(?m)^▶ worker-4`) // a click
 
 	s.press("2/\x15"+enter+"{", "PAST")
 	s.press("f", "this is the past")

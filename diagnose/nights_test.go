@@ -111,7 +111,7 @@ func TestAZoneIsNamedWhateverIsDoneToItsNodes(t *testing.T) {
 	w.Remove("n1")
 	w.Remove("n2")
 	w.Pass(time.Minute)
-	w.Leads(t, "mass-silence", "zone=a")
+	w.Leads(t, "mass-silence", "all of zone a")
 
 	w, _ = zoned()
 	for _, node := range zones["a"] {

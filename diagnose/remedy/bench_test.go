@@ -144,6 +144,7 @@ func (b *bench) state() string {
 	}
 	parts := []any{ns.Annotations}
 	for _, n := range nodes.Items {
+		delete(n.Labels, "beta.kubernetes.io/os") // the controller manager adds it in its own time
 		parts = append(parts, n.Labels, n.Spec.Unschedulable)
 	}
 	for _, d := range sets.Items {

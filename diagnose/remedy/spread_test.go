@@ -81,6 +81,10 @@ var spreadCases = cases{
 				{Key: "example.com/not-ready", Effect: "NoSchedule"}, {Key: "own", Effect: "NoSchedule"},
 			}
 		})[0]
+		b.until("only those taints are left", func(d *diagnose.Diagnosis) bool {
+			n := d.Node(k.Name)
+			return n != nil && n.Node != nil && len(n.Node.Taints) == 2
+		})
 		b.ahead = 11 * time.Minute
 		plan := b.plan(b.await(b.node("1"), "node-closed", diagnose.RemoveTaint))
 		b.apply(plan, "Verified: leftover-1 no longer has")

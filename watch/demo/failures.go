@@ -274,7 +274,7 @@ func nodeFailures() []Scenario {
 				k.Skew(-time.Hour)
 			})
 		}},
-		{Pool: "zone", Cause: "mass-silence", Says: "zone=east-b", Symptoms: []string{"node-silent"},
+		{Pool: "zone", Cause: "mass-silence", Says: "all of zone east-b", Symptoms: []string{"node-silent"},
 			Lasting: 11 * time.Minute, script: func(s *play.Stage, pool string) {
 				for _, k := range s.Pool(pool, 6, func(i int, n *corev1.Node) {
 					n.Labels[corev1.LabelTopologyZone] = []string{"east-b", "east-a"}[i/4]

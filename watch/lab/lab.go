@@ -269,7 +269,7 @@ func (p *Plane) Kubectl(args ...string) string {
 func (p *Plane) Paste(line string) error {
 	shell := exec.Command("/bin/sh", "-c", line)
 	shell.Env = []string{
-		"PATH=" + filepath.Dir(Program(p.t, p.Version, "kubectl")), "HOME=" + p.Dir,
+		"PATH=" + filepath.Dir(Program(p.t, p.Version, "kubectl")) + ":/usr/bin:/bin", "HOME=" + p.Dir,
 		"KUBECONFIG=" + filepath.Join(p.Dir, Admin+".kubeconfig"),
 	}
 	if out, err := shell.CombinedOutput(); err != nil {

@@ -55,7 +55,7 @@ func TestMachinesThatVanishAtLaunchShowInThePromisesToAPod(t *testing.T) {
 		if w.Pass(time.Second); joins {
 			w.Quiet(t)
 		} else {
-			w.Leads(t, "machine-not-joined", "promised one 6 times in 10m")
+			w.Leads(t, "machine-not-joined", "nominated for one 6 times in 10m")
 		}
 	}
 }

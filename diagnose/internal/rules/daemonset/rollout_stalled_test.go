@@ -38,5 +38,5 @@ func TestPodsThatAreReadyBetweenCrashesStallARollout(t *testing.T) {
 			ruletest.Running)
 		w.Pass(time.Minute)
 	}
-	w.Leads(t, "rollout-stalled", "stands at 0 of 6")
+	w.Leads(t, "rollout-stalled", "is stuck at 0 of 6")
 }
