@@ -118,10 +118,11 @@ func liftedBy(v *facts.View, n *watch.NodeRecord, t corev1.Taint) string {
 		}
 		return fmt.Sprintf("DaemonSet %s has not removed it", table.Ref())
 	}
+	unseen := !v.Has(watch.DaemonSets) || len(v.Tables) < len(v.DaemonSets)
 	switch {
 	case strings.Contains(t.Key, "cloudprovider"):
 		return "no cloud controller manager has initialised the node"
-	case v.Tables == nil, words.ContainsAny(t.Key, "karpenter", "x-k8s.io"):
+	case unseen, words.ContainsAny(t.Key, "karpenter", "x-k8s.io"):
 		return "what should remove it has not"
 	}
 	return "no DaemonSet of that name is left to remove it"
