@@ -48,10 +48,13 @@ func programName(program string) string {
 	return program
 }
 
+// slowStart is how much longer than the last one a try may take to fail, on a busy machine.
+const slowStart = 15 * time.Second
+
 // stillExits reports whether it is down at the end of the log, or has not yet outlived its earlier tries.
 func stillExits(l *watch.Log, e *watch.Exit) bool {
 	if !e.Stopped {
-		return e.Restarted.IsZero() || logs.End(l).Sub(e.Restarted).Seconds() < 2*e.Lived+5
+		return e.Restarted.IsZero() || logs.End(l).Sub(e.Restarted).Seconds() < 2*e.Lived+slowStart.Seconds()
 	}
 	boot := logs.BootAfter(l, e.Last)
 	booting := boot != nil && logs.End(l).Sub(l.Boots[len(l.Boots)-1].At) < 2*time.Minute
