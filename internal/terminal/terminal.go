@@ -181,13 +181,25 @@ func (m *Terminal) Expect(patterns ...string) string {
 // HangUp drops the line, as a lost ssh connection does.
 func (m *Terminal) HangUp() { _, _ = m.pty.Close(), m.tty.Close() }
 
-// Wait returns the exit status.
+// endMark changes nothing on a screen. It is written after the program's last byte.
+const endMark = "\x1b[0;0;0m"
+
+// Wait returns the exit status, once all that the program wrote is on the screen.
 func (m *Terminal) Wait() int {
 	m.t.Helper()
+	deadline := time.After(time.Minute)
 	select {
 	case <-m.exited:
-	case <-time.After(time.Minute):
+	case <-deadline:
 		m.t.Fatalf("the program does not end:\n%s", m.Screen())
+	}
+	_, hungUp := m.tty.WriteString(endMark)
+	for hungUp == nil && !bytes.HasSuffix(m.Output(), []byte(endMark)) {
+		select {
+		case <-m.changed:
+		case <-deadline:
+			m.t.Fatalf("the end of the program's output does not come:\n%s", m.Screen())
+		}
 	}
 	return m.state.ExitCode()
 }
