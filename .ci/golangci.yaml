@@ -20,7 +20,7 @@ linters:
         # Imports run one way: ui -> diagnose -> watch.
         watch:
           files: ["**/watch/**", "**/internal/source/**", "**/internal/play/**", "**/internal/terminal/**", "**/internal/words/**", "**/internal/crash/**",
-            "**/internal/dump/**", "**/internal/journal/**", "**/internal/logline/**", "**/internal/messages/**", "**/internal/nodelog/**"]
+            "**/internal/dump/**", "**/internal/pasted/**", "**/internal/unpack/**", "**/internal/journal/**", "**/internal/logline/**", "**/internal/messages/**", "**/internal/nodelog/**"]
           deny:
             - {pkg: kubevitals/diagnose, desc: watch knows nothing of rules}
             - {pkg: kubevitals/ui, desc: watch knows nothing of the screen}

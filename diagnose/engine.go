@@ -57,14 +57,12 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 
 // place works out where each DaemonSet runs, starting from its last table.
 func (e *Engine) place(v *facts.View) {
-	if !usable(v.Snapshot, rule.NeedsPlacement) {
+	if !usable(v.Snapshot, rule.NeedsPlacement) && !v.Server.Still {
 		return
 	}
 	tables := make(map[watch.Ref]*placement.Table, len(v.DaemonSets))
 	for _, d := range v.DaemonSets {
-		scope := v.Streams[watch.Pods].Namespace
-		notInDump := v.Server.Still && d.Current > 0 && len(d.Pods) == 0
-		if scope != "" && scope != d.Namespace || notInDump {
+		if scope := v.Streams[watch.Pods].Namespace; scope != "" && scope != d.Namespace {
 			continue
 		}
 		if last := e.tables[d.Ref()]; last != nil {
@@ -82,7 +80,8 @@ func (e *Engine) judge(v *facts.View) (candidates []*rule.Candidate) {
 	cutOff, found := map[*rule.Rule]bool{}, map[string]bool{}
 	for _, r := range rule.All() {
 		cutOff[r] = stale(v.Snapshot, r)
-		if !cutOff[r] && usable(v.Snapshot, r.Needs) {
+		allowsForGaps := v.Server.Still && r.Object == watch.KindDaemonSet // as placement does
+		if !cutOff[r] && (usable(v.Snapshot, r.Needs) || allowsForGaps) {
 			candidates = append(candidates, r.Run(v)...)
 		}
 	}

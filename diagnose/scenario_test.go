@@ -159,5 +159,6 @@ func TestIncidentsAndFailuresOnRealControlPlanes(t *testing.T) {
 			target = p.Front().Target(lab.Admin)
 		}
 		pasteAdvice(t, p, stageAll(t, p.Stage, target, slices.Concat(demo.Incidents(), demo.Failures())))
+		pasteOutput(t, p)
 	}, lab.Old, lab.Middle, lab.New)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"kubevitals/internal/newfile"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
@@ -51,12 +53,8 @@ func (d *dashboard) saveRecording() {
 func (d *dashboard) saveReport() {
 	namespace := d.Namespace
 	d.save("md", "", func(s *session.Session, path string) error {
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
 		whole := s.Replay()
 		findings, muted := s.Visible(whole.All(), namespace)
-		return errors.Join(report.New(whole, findings, muted).Write(f, "markdown"), f.Close())
+		return newfile.Write(path, func(w io.Writer) error { return report.New(whole, findings, muted).Write(w, "markdown") })
 	})
 }

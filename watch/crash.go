@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 	"time"
@@ -41,6 +42,22 @@ func (p *Pod) KeepsExiting(c Container, now time.Time) bool {
 	default: // one exit after a long run, which made it unready, is no loop
 		return since < time.Minute && (c.ShortRun || c.ExitedAt.Sub(p.ReadySince) > moment)
 	}
+}
+
+// Called names the container within a sentence. A table of pods does not.
+func (c Container) Called() string {
+	if c.Name == "" {
+		return "a container"
+	}
+	return "container " + c.Name
+}
+
+// Exits says how one in a crash loop ends, as far as that is known.
+func (c Container) Exits() string {
+	if c.Exit == "" {
+		return fmt.Sprintf("%s keeps exiting (%d restarts)", c.Called(), c.Restarts)
+	}
+	return fmt.Sprintf("%s exits with %d (%s)", c.Called(), c.ExitCode, c.Exit)
 }
 
 // AwaitsImage reports whether its image cannot be had.

@@ -49,6 +49,7 @@ type Node struct {
 	Lacking []Device `json:"lacking,omitzero"`
 	// Claims are the addresses that its annotations give it, as network plugins write them.
 	Claims []AddressClaim `json:"claims,omitzero"`
+	Form   Form           `json:"-"`
 }
 
 // A Deletion is one that has been asked for, with what may hold it up.

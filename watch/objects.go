@@ -181,6 +181,7 @@ type DaemonSet struct {
 	Updated int `json:"updated,omitzero"`
 	// Unseen is set while those four describe an earlier spec.
 	Unseen bool `json:"unseen,omitzero"`
+	Form   Form `json:"-"`
 }
 
 // A Digest stands for a field's value: Exact as written, Sorted ignoring order.

@@ -97,6 +97,8 @@ type Server struct {
 	Kubectl string `json:"kubectl,omitzero"`
 	// Still marks a dump or a log: one picture, with nothing seen to arrive.
 	Still bool `json:"still,omitzero"`
+	// Dump is set for a dump, which is never recorded.
+	Dump *Dump `json:"-"`
 }
 
 // Name is what to call the cluster in front of a person.

@@ -8,6 +8,7 @@ package placement
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -24,11 +25,12 @@ import (
 // State is the first thing that keeps the pod from running on a node, if any.
 type State string
 
-// The first three are as intended. The names appear in the output of "why".
+// The first three are as intended, and the fourth is only for a dump. The names appear in the output of "why".
 const (
 	Runs        State = "runs"
 	NotSelected State = "not-selected"
 	Tainted     State = "tainted"
+	NotInDump   State = "not-in-dump"
 
 	NodeDown      State = "node-down"
 	Conflict      State = "selector-conflict"
@@ -46,7 +48,7 @@ const (
 )
 
 // Trouble reports whether the pod ought to run there and does not.
-func (s State) Trouble() bool { return s != Runs && s != NotSelected && s != Tainted }
+func (s State) Trouble() bool { return s != Runs && s != NotSelected && s != Tainted && s != NotInDump }
 
 // A Row is the verdict on one node.
 type Row struct {
@@ -72,7 +74,12 @@ type Table struct {
 	Troubles          []Row
 	// Exposed lists nodes that lack the added selector but whose pod predates it.
 	Exposed []string
+	// Partial means that a dump lacks some of its nodes or pods. The counts are then the DaemonSet's own.
+	Partial bool
+	// Loose are the verdicts on its pods that are not ready, and whose nodes such a dump lacks.
+	Loose []Row
 
+	gaps
 	snapshot    *watch.Snapshot
 	affinity    nodeaffinity.RequiredNodeAffinity
 	template    string // the present one's hash, if a pod shows it
@@ -95,6 +102,9 @@ func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 			return len(term.MatchFields) > 0
 		})
 	pods := t.podsByNode()
+	if s.Server.Still {
+		t.survey(pods)
+	}
 	for n := range s.Registered() {
 		row := t.judge(n, pods[n.Name])
 		if row.State != NotSelected {
@@ -105,9 +115,12 @@ func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 		}
 		if row.State.Trouble() {
 			t.Troubles = append(t.Troubles, row)
-		} else if row.State == Runs && !matches(t.Added.Selector, n.Node.Labels) {
+		} else if row.State == Runs && known(n) && !matches(t.Added.Selector, n.Node.Labels) {
 			t.Exposed = append(t.Exposed, n.Name)
 		}
+	}
+	if t.Partial {
+		t.Targets = max(t.Desired, len(t.Troubles), t.ready)
 	}
 	return t
 }
@@ -145,7 +158,7 @@ func (t *Table) Rows() []Row {
 // Row gives the verdict on one registered node.
 func (t *Table) Row(node string) Row {
 	n := t.snapshot.Node(node)
-	var pod *watch.Pod
+	pod := t.paired[node]
 	for _, p := range n.Pods {
 		if p.Workload() == t.Ref() && supersedes(p, pod) {
 			pod = p
@@ -163,6 +176,8 @@ func (t *Table) explain(n *watch.NodeRecord, pod *watch.Pod) Row {
 	case Tainted:
 		taint, _ := t.untolerated(n.Node, row.Pod)
 		row.Reason = "it does not tolerate the taint " + taint.ToString()
+	case NotInDump:
+		row.Reason = "the dump does not show whether it has a pod there"
 	case Runs:
 		row.Reason = row.Pod.Name
 	}
@@ -171,13 +186,18 @@ func (t *Table) explain(n *watch.NodeRecord, pod *watch.Pod) Row {
 
 // WorstFirst puts trouble first, and nodes that are no targets last.
 func WorstFirst(rows []Row) []Row {
-	rank := map[State]int{Runs: 1, Tainted: 2, NotSelected: 3}
+	rank := map[State]int{NotInDump: 1, Runs: 2, Tainted: 3, NotSelected: 4}
 	slices.SortStableFunc(rows, func(a, b Row) int { return rank[a.State] - rank[b.State] })
 	return rows
 }
 
 // Running counts the targets with a ready pod.
-func (t *Table) Running() int { return t.Targets - len(t.Troubles) }
+func (t *Table) Running() int {
+	if t.Partial {
+		return min(t.ready, t.Targets-len(t.Troubles))
+	}
+	return t.Targets - len(t.Troubles)
+}
 
 // Outdated reports whether the controller takes the pod to be of an earlier
 // template. After a rollback, pods that were never replaced are current again.
@@ -214,6 +234,7 @@ func (t *Table) podsByNode() map[string]*watch.Pod {
 			pods[p.Node] = p
 		}
 	}
+	maps.Copy(pods, t.paired)
 	return pods
 }
 
@@ -224,11 +245,18 @@ func supersedes(p, q *watch.Pod) bool {
 
 func (t *Table) judge(n *watch.NodeRecord, pod *watch.Pod) Row {
 	row := Row{Node: n.Name, Pod: pod}
-	if !t.selects(n.Node) {
+	taint, barred := corev1.Taint{}, false
+	switch {
+	case t.loosely && pod != nil:
+	case pod == nil && t.mayRun && (!known(n) || t.selects(n.Node)):
+		row.State = NotInDump
+		return row
+	case !t.selects(n.Node):
 		row.State = NotSelected
 		return row
+	default:
+		taint, barred = t.untolerated(n.Node, pod)
 	}
-	taint, barred := t.untolerated(n.Node, pod)
 	if barred && taint.Key != corev1.TaintNodeNotReady && taint.Key != corev1.TaintNodeUnreachable {
 		row.State = Tainted
 		return row
@@ -239,7 +267,9 @@ func (t *Table) judge(n *watch.NodeRecord, pod *watch.Pod) Row {
 		row.State = Runs
 		return row
 	}
-	t.examine(n, &row)
+	if t.examine(n, &row); row.State == Missing && t.mayExist {
+		return Row{Node: n.Name, State: NotInDump}
+	}
 	// On a node that is merely NotReady, a pod's own trouble may be the cause.
 	vague := row.State == Starting || row.State == Missing || row.State == Unschedulable || row.State == Terminating
 	vague = vague && (!t.InstallsCNI || !n.Node.LacksNetwork())

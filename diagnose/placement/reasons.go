@@ -32,6 +32,11 @@ func (t *Table) examine(n *watch.NodeRecord, row *Row) {
 		row.State, row.Reason = t.withoutPod(n)
 		return
 	}
+	t.examinePod(n, row)
+}
+
+// examinePod also takes a record with no Node.
+func (t *Table) examinePod(n *watch.NodeRecord, row *Row) {
 	row.Since = row.Pod.Created
 	row.State, row.Reason = t.withPod(n, row.Pod)
 	switch row.State {
@@ -60,9 +65,9 @@ func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 	case len(a.Contradicts) > 0:
 		return Conflict, fmt.Sprintf("%s adds %s, but the template says %s", t.adder(),
 			words.Labels(pick(a.Selector, a.Contradicts)), words.Labels(pick(t.Selector, a.Contradicts)))
-	case t.Refusal != nil && strings.Contains(t.Refusal.Message, "node label selector"):
+	case t.RefusedForSelector():
 		return Conflict, "admission adds a selector that the pod contradicts: " + Refusal(t.Refusal)
-	case len(lacks) > 0 && a.Source != Leftover:
+	case len(lacks) > 0 && a.Source != Leftover && known(n):
 		return Conflict, fmt.Sprintf("it lacks %s, which %s adds", words.Labels(lacks), t.adder())
 	case t.Refusal != nil:
 		return Refused, Refusal(t.Refusal)
@@ -78,7 +83,8 @@ func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 
 func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 	detail := p.Detail()
-	if lacks := lacking(detail.Selector, n.Node.Labels); len(lacks) > 0 && p.Phase != corev1.PodRunning && !t.Outdated(p) {
+	if known(n) && !matches(detail.Selector, n.Node.Labels) && p.Phase != corev1.PodRunning && !t.Outdated(p) {
+		lacks := lacking(detail.Selector, n.Node.Labels)
 		if t.Leftover(p) {
 			return Conflict, fmt.Sprintf("it lacks %s, which its pod keeps from an earlier namespace selector",
 				words.Labels(lacks))
@@ -102,17 +108,19 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 			return Failed, "the kubelet rejected its pod: " + said
 		}
 		return Unschedulable, "the scheduler says " + said
+	case !p.Bound && t.loosely:
+		return Starting, "its pod " + p.Name + " is Pending"
 	case !p.Bound:
 		return Starting, "its pod " + p.Name + " has not been looked at by the scheduler"
 	}
 	for _, c := range detail.Containers {
 		switch {
 		case c.AwaitsImage():
-			return NoImage, strings.TrimSuffix(fmt.Sprintf("cannot pull %s: %s", c.Image, cmp.Or(c.Message, c.Waiting)), ": ")
+			return NoImage, fmt.Sprintf("cannot pull %s: %s", cmp.Or(c.Image, "its image"), cmp.Or(c.Message, c.Waiting))
 		case p.KeepsExiting(c, t.snapshot.Now):
-			return Crashing, fmt.Sprintf("container %s exits with %d (%s)", c.Name, c.ExitCode, c.Exit)
+			return Crashing, c.Exits()
 		case strings.HasSuffix(c.Waiting, "Error"):
-			return Crashing, fmt.Sprintf("container %s cannot start: %s", c.Name, cmp.Or(c.Message, c.Waiting))
+			return Crashing, fmt.Sprintf("%s cannot start: %s", c.Called(), cmp.Or(c.Message, c.Waiting))
 		}
 	}
 	// Why a pod cannot be set up, or fails its probe, shows only in an event.
@@ -138,6 +146,9 @@ func (t *Table) Leftover(p *watch.Pod) bool {
 
 // fit names what the node is short of, or the pod that holds a port.
 func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, ports []watch.Port) (State, string) {
+	if !known(n) {
+		return "", ""
+	}
 	if key, value, virtual := n.Node.Virtual(); virtual {
 		return Full, fmt.Sprintf("it is a virtual node (%s=%s), which runs no daemon pods", key, value)
 	}
@@ -147,6 +158,9 @@ func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, 
 			strings.Contains(self.Detail().Message, "Insufficient "+resource)
 	}
 	free, count := n.Node.Allocatable, 0
+	if t.loosely && free == (watch.Resources{}) { // its description was cut short
+		need = free
+	}
 	for _, p := range n.Pods {
 		if p == self || !p.Bound || p.Ended() || p.Deleting || self == nil && p.Workload() == t.Ref() {
 			continue
@@ -227,4 +241,9 @@ func Refusal(e *watch.Event) string {
 		}
 	}
 	return text
+}
+
+// RefusedForSelector reports whether admission refuses its pods because they contradict the selector that it adds.
+func (t *Table) RefusedForSelector() bool {
+	return t.Refusal != nil && strings.Contains(t.Refusal.Message, "node label selector")
 }

@@ -4,13 +4,9 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +14,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/mholt/archives"
 	"sigs.k8s.io/yaml"
 
 	"kubevitals/watch"
@@ -59,11 +56,22 @@ func each(format func(string) string, between string) string {
 	return strings.Join(parts, between)
 }
 
-func zipped(text string) string {
+func compressed(format archives.Compressor, text string) string {
 	var out bytes.Buffer
-	z := gzip.NewWriter(&out)
+	z, _ := format.OpenWriter(&out)
 	fmt.Fprint(z, text)
 	_ = z.Close()
+	return out.String()
+}
+
+func zipped(text string) string { return compressed(archives.Gz{}, text) }
+
+func inZip(name, text string) string {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	w, _ := archive.Create(name)
+	fmt.Fprint(w, text)
+	_ = archive.Close()
 	return out.String()
 }
 
@@ -99,6 +107,39 @@ func gist(text string) string {
 	return d.At.Format(time.RFC3339) + ": " + strings.Join(append(parts, d.Notes...), ", ")
 }
 
+// savings are what happens to a text on its way to us.
+var savings = map[string]func(string) string{
+	"as it is": func(s string) string { return s },
+	"windows":  func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
+	"old mac":  func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+	"prompt": func(s string) string {
+		return "[root@master ~]# oc get all\nWarning: deprecated\n" + s + "[root@master ~]# "
+	},
+	"ticket":   func(s string) string { return "Here it is:\n```yaml\n" + s + "```\nThanks" },
+	"indented": func(s string) string { return "output:\n    " + strings.ReplaceAll(s, "\n", "\n    ") },
+	"quoted":   func(s string) string { return "You wrote:\n> " + strings.ReplaceAll(s, "\n", "\n> ") },
+	"web page": func(s string) string { return strings.ReplaceAll(s, "  ", "\u00a0 ") },
+	"spaced":   func(s string) string { return strings.ReplaceAll(s, "\n", " \n\n") },
+	"coloured": func(s string) string { return strings.ReplaceAll(s, "\n", "\x1b[0m\n\x1b[1;32m") },
+	"tabs": func(s string) string {
+		return regexp.MustCompile(`(?m)^(  )+`).ReplaceAllStringFunc(s, func(m string) string {
+			return strings.Repeat("\t", len(m)/2)
+		})
+	},
+	"powershell": func(s string) string {
+		out, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(s, "\n", "\r\n"))))
+		return string(out)
+	},
+	"gzip":   zipped,
+	"tar.gz": func(s string) string { return zipped(tarred("../x/all.yaml", s, "x/pod/logs.txt", "kind: Node")) },
+	"tar.xz": func(s string) string { return compressed(archives.Xz{}, tarred("sos/kubectl_get_.all", s)) },
+	"bzip2":  func(s string) string { return compressed(archives.Bz2{}, s) },
+	"zip":    func(s string) string { return inZip("dump/all.json", s) },
+	"a zstd in a zip in a tar.gz": func(s string) string {
+		return zipped(tarred("nodes/a.zip", inZip(`dump\all.txt.zst`, compressed(archives.Zstd{}, s))))
+	},
+}
+
 func TestADumpReadsTheSameHoweverItWasSaved(t *testing.T) {
 	forms := map[string]string{
 		"json": pretty(list), "yaml": toYAML(list), "documents": each(toYAML, "---\n"),
@@ -106,34 +147,6 @@ func TestADumpReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"watch":    each(func(item string) string { return pretty(`{"type":"ADDED","object":` + item + `}`) }, ""),
 		"cluster-info dump": each(pretty, "==== START logs for container c of pod ns/p ====\n{ not JSON\nkind: Node\n"+
 			"==== END logs for container c of pod ns/p ====\n"),
-	}
-	savings := map[string]func(string) string{
-		"as it is": func(s string) string { return s },
-		"windows":  func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
-		"prompt": func(s string) string {
-			return "[root@master ~]# oc get all -o yaml\nWarning: deprecated\n" + s + "[root@master ~]# "
-		},
-		"ticket":   func(s string) string { return "Here it is:\n```yaml\n" + s + "```\nThanks" },
-		"indented": func(s string) string { return "    " + strings.ReplaceAll(s, "\n", "\n    ") },
-		"tabs": func(s string) string {
-			return regexp.MustCompile(`(?m)^(  )+`).ReplaceAllStringFunc(s, func(m string) string {
-				return strings.Repeat("\t", len(m)/2)
-			})
-		},
-		"gzip":   zipped,
-		"tar.gz": func(s string) string { return zipped(tarred("../x/all.yaml", s, "x/pod/logs.txt", "kind: Node")) },
-		"powershell": func(s string) string {
-			out, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+strings.ReplaceAll(s, "\n", "\r\n"))))
-			return string(out)
-		},
-		"zip": func(s string) string {
-			var out bytes.Buffer
-			archive := zip.NewWriter(&out)
-			w, _ := archive.Create("dump/all.json")
-			fmt.Fprint(w, s)
-			_ = archive.Close()
-			return out.String()
-		},
 	}
 	for form, text := range forms {
 		for saving, save := range savings {
@@ -150,12 +163,41 @@ func TestOddDumps(t *testing.T) {
 			`"status":{"phase":%q}}`+"\n", version, phase)
 	}
 	for name, c := range map[string][2]string{
+		"a damaged YAML value": {strings.Replace(toYAML(list), "uid: b", "uid: [b", 1), `node a, node b, agent 3$`},
 		"a damaged YAML item": {
-			strings.Replace(toYAML(list), "name: b", "name: [b", 1), `node a, agent 3, dump: the object at line 14 is damaged`,
+			strings.Replace(toYAML(list), "    name: b", "   name: b", 1),
+			`node a, agent 3, dump: the object at line 14 is damaged`,
 		},
+		"a lost quote in JSON": {strings.Replace(pretty(list), `"name": "b"`, `"name": b`, 1), `node a, node b, agent 3$`},
 		"a damaged JSON item": {
-			strings.Replace(pretty(list), `"name": "b"`, `"name": b`, 1), `node a, agent 3, dump: damaged or cut off at line 26`,
+			strings.Replace(pretty(list), `"name": "b"`, `"name": "b`, 1),
+			`node a, agent 3, dump: the object at line 22 is damaged`,
 		},
+		"JSON cut off, and then more": {
+			pretty(list)[:strings.Index(pretty(list), `"name": "b"`)] + "\n" + pretty(agent),
+			`node a, agent 3, dump: damaged or cut`,
+		},
+		"a kind that we do not know, between ours": {
+			toYAML(nodeA) + "apiVersion: v1\ndata:\n  a: b\nkind: ConfigMap\nrules: []\n" + toYAML(agent), `node a, agent 3$`,
+		},
+		"a key that we do not know": {strings.Replace(toYAML(nodeA), "status:\n", "novel: 1\nstatus:\n", 1),
+			`^2019-05-02.*a$`},
+		"items that share an anchor": {
+			"kind: List\nitems:\n- &n {kind: Node, metadata: {name: a}}\n- <<: *n\n  metadata: {name: b}\n", `node a, node b$`,
+		},
+		"a bare array with no kinds": {
+			`[{"metadata":{"name":"a"},"status":{"nodeInfo":{}}},{"metadata":{"name":"x"},"usage":{}},` +
+				`{"metadata":{"name":"p"},"spec":{"containers":[]},"status":{"phase":"Running"}}]`,
+			`: node a, pod Running "listed"$`,
+		},
+		"a table and a log": {
+			"NAME STATUS AGE\na NotReady 4d\n\nMay  2 09:00:00 a kubelet[1]: working\n",
+			`^2019-05-02T09:00:00Z: node a, log of a$`,
+		},
+		"a node cut off in its status": {
+			"kind: Node\nmetadata: {name: a}\nstatus:\n  allocatable: {cpu: 2}\n", `Z: dump: .* node a is cut off before`,
+		},
+		"prose": {"The node is: broken\nkind: of\n", "found no Kubernetes object"},
 		"YAML cut off": {
 			toYAML(list)[:strings.Index(toYAML(list), "uid: b")], `node a, dump: the list is cut off in the object at line 14`,
 		},
@@ -172,8 +214,6 @@ func TestOddDumps(t *testing.T) {
 			pod(9, "Failed") + pod(9, "Failed") + pod(10, "Succeeded") + pod(8, "Running"),
 			`pod Failed "listed", pod Succeeded ""$`,
 		},
-		"a table":         {"NAME STATUS\na Ready\n", "use kubectl get -o yaml"},
-		"runaway nesting": {"kind: Node\nspec: " + strings.Repeat("[", 100_000), "limit of 200 levels"},
 		"a must-gather": {tarred(
 			"mg/cluster-scoped-resources/core/nodes/a.yaml", toYAML(nodeA),
 			"mg/namespaces/ns/apps/daemonsets.yaml", toYAML(agent),
@@ -184,16 +224,6 @@ func TestOddDumps(t *testing.T) {
 		if got := gist(c[0]); !regexp.MustCompile(c[1]).MatchString(got) {
 			t.Errorf("%s: got %s", name, got)
 		}
-	}
-}
-
-func TestAFileOverTheLimitIsRefusedUnread(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "huge.yaml")
-	if err := errors.Join(os.WriteFile(path, []byte(toYAML(list)), 0o600), os.Truncate(path, maxFile+1)); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Open(path, time.Time{}); !errors.Is(err, errLimit) {
-		t.Errorf("got %v", err)
 	}
 }
 

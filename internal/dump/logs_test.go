@@ -8,9 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
+
+	"github.com/mholt/archives"
 
 	"kubevitals/internal/nodelog"
 	"kubevitals/watch"
@@ -44,6 +47,10 @@ func TestTheLogsInADumpTellWhyAContainerExits(t *testing.T) {
 		"cluster-info dump to a folder": {"ns/pods.json": crashingPod, "ns/p/logs.txt": marked},
 		"must-gather": {"a/pod.json": crashingPod,
 			"a/namespaces/ns/pods/p/c/c/logs/previous.log": containerSays},
+		"Insights":        {"config/pod/ns/p.json": crashingPod, "config/pod/ns/logs/p/c_previous.log": containerSays},
+		"Sonobuoy":        {"resources/ns/ns/Pods.json": crashingPod, "podlogs/ns/p/logs/c.txt": containerSays},
+		"troubleshoot.sh": {"b/pods/ns.json": crashingPod, "b/pods/logs/ns/p/c-previous.log": containerSays},
+		"Rancher":         {"h/k3s/kubectl/pods": crashingPod, "h/k3s/podlogs/ns-p-previous": containerSays},
 	} {
 		d, err := Open(folderOf(t, files), time.Now())
 		want := watch.Crash{Pod: "u", Container: "c", Restarts: 5, Line: "FATAL no eth7", Sure: true}
@@ -69,17 +76,12 @@ func TestLogsOpensFoldersAndArchives(t *testing.T) {
 	}
 	for name, want := range map[string]string{"logs": "abc", "a.zip": "abc", "a.tar": "abc", "logs/b/messages": "b",
 		"empty": ""} {
-		file, err := os.Open(filepath.Join(root, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		info, _ := file.Stat()
 		reader, got := &nodelog.Reader{Now: time.Now()}, ""
-		_, err = Logs(reader, file.Name(), file, info)
+		_, err := Logs(reader, filepath.Join(root, name), nil)
 		for _, l := range reader.Logs() {
 			got += l.Node
 		}
-		if file.Close(); got != want || errors.Is(err, nodelog.ErrNoLines) != (want == "") {
+		if got != want || errors.Is(err, nodelog.ErrNoLines) != (want == "") {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
@@ -99,5 +101,25 @@ func TestALogBesideTheObjectsIsOfTheNodeWithItsHostname(t *testing.T) {
 	}
 	if err != nil || !slices.Equal(nodes, []string{"wk-1.example.org"}) {
 		t.Errorf("got logs of %v, %v", nodes, err)
+	}
+}
+
+func TestLogsAndFromFindTheSameLogsInEachCollectorsBundle(t *testing.T) {
+	const ofNode, ofPod = "Mar  4 10:00:00 wk-1 kubelet[1]: working\n", "E0304 10:00:00.000000 1 kubelet.go:1] a pod's\n"
+	for collector, paths := range map[string][2]string{
+		"sosreport": {"s/sos_commands/kubernetes/journalctl_--no-pager_--unit_kubelet", "s/pods/kubectl_-n_a_logs_kubelet-x"},
+		"EKS":       {"kubelet/kubelet.log", "var_log/kubelet-x_ns_c-" + strings.Repeat("0f", 32) + ".log"},
+		"Rancher":   {"h/journald/k3s", "h/k3s/podlogs/ns-kubelet-x"},
+		"Insights":  {"config/node/logs/wk-1.log", "config/pod/ns/logs/kubelet-x/c_current.log"},
+		"Sonobuoy":  {"plugins/systemd-logs/results/wk-1/systemd_logs", "podlogs/ns/p/logs/kubelet.txt"},
+	} {
+		bundle := compressed(archives.Xz{}, tarred(paths[0], ofNode, paths[1], ofPod))
+		reader := &nodelog.Reader{Now: time.Now()}
+		if _, err := Logs(reader, "-", strings.NewReader(bundle)); err != nil || reader.Files() != 1 {
+			t.Errorf("%s: logs read %d files: %v", collector, reader.Files(), err)
+		}
+		if got := gist(bundle); !strings.HasSuffix(got, "Z: log of wk-1") {
+			t.Errorf("%s: got %s", collector, got)
+		}
 	}
 }

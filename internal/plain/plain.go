@@ -1,39 +1,51 @@
-// Package plain undoes what saving does to text: gzip, UTF-16 and byte order marks.
+// Package plain undoes what saving does to text: compression, UTF-16 and byte order marks.
 package plain
 
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/mholt/archives"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
+// compressions have a signature. The library also guesses at brotli and zlib, for which it would take some texts.
+var compressions = []archives.Compression{
+	archives.Gz{}, archives.Xz{}, archives.Bz2{}, archives.Lz4{},
+	archives.Zstd{DecoderOptions: []zstd.DOption{zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(64 << 20)}},
+}
+
+// Is reports whether a file that begins so is in that format.
+func Is(format archives.Format, head []byte) bool {
+	match, _ := format.Match(context.Background(), "", bytes.NewReader(head)) // too short is no match
+	return match.ByStream
+}
+
+// Compression returns that of a file that begins so, or nil.
+func Compression(head []byte) archives.Compression {
+	for _, c := range compressions {
+		if Is(c, head) {
+			return c
+		}
+	}
+	return nil
+}
+
 // Reader returns r's content as UTF-8.
 func Reader(r io.Reader) (*bufio.Reader, error) {
-	b := bufio.NewReaderSize(r, 64<<10)
-	if head, _ := b.Peek(2); bytes.Equal(head, []byte{0x1f, 0x8b}) {
-		z, err := gzip.NewReader(b)
-		if err != nil {
-			return nil, fmt.Errorf("damaged gzip data: %w", err)
+	in := bufio.NewReaderSize(r, 64<<10)
+	head, _ := in.Peek(8) // an error comes again when it is read
+	r = in
+	if c := Compression(head); c != nil {
+		var err error
+		if r, err = c.OpenReader(in); err != nil {
+			return nil, fmt.Errorf("damaged compressed data: %w", err)
 		}
-		b = bufio.NewReaderSize(z, 64<<10)
 	}
-	head, _ := b.Peek(4)
-	unmarked := len(head) == 4 && (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0) &&
-		(head[0] == 0) != (head[1] == 0)
-	order := unicode.LittleEndian
-	switch {
-	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-		_, err := b.Discard(3)
-		return b, err
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), unmarked && head[0] == 0:
-		order = unicode.BigEndian
-	case !bytes.HasPrefix(head, []byte("\xff\xfe")) && !unmarked:
-		return b, nil
-	}
-	return bufio.NewReaderSize(transform.NewReader(b, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), 64<<10), nil
+	return bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10), nil
 }

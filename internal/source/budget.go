@@ -24,8 +24,9 @@ type Budget struct {
 // Budgets are the disruption budgets that select anything.
 var Budgets = optional(Source{
 	Name: "budgets", Kind: "PodDisruptionBudget", Resource: "poddisruptionbudgets",
-	Versions: []string{"policy/v1", "policy/v1beta1"},
-	Adds:     "which budget holds up a drain",
+	Telltales: []string{"status.disruptionsAllowed"},
+	Versions:  []string{"policy/v1", "policy/v1beta1"},
+	Adds:      "which budget holds up a drain",
 }, func(b *policyv1.PodDisruptionBudget) (Budget, bool) {
 	policy := b.Spec.UnhealthyPodEvictionPolicy
 	return Budget{

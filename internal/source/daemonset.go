@@ -20,7 +20,10 @@ func init() {
 	register(Source{
 		Name: watch.DaemonSets, Kind: watch.KindDaemonSet, Resource: "daemonsets", Versions: []string{"apps/v1"},
 		FormerGroup: "extensions", Confinable: true,
-		reader: protobuf(func(d *appsv1.DaemonSet) watch.Observation { return watch.Observation{DaemonSet: daemonSet(d)} }),
+		Telltales: []string{"status.desiredNumberScheduled"},
+		reader: protobuf(func(d *appsv1.DaemonSet) watch.Observation {
+			return watch.Observation{DaemonSet: daemonSet(d)}
+		}),
 	})
 }
 

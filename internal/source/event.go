@@ -15,7 +15,8 @@ func init() {
 		Name: watch.Events, Kind: "Event", Resource: "events", Versions: []string{"v1"}, Confinable: true, Slow: true,
 		// The bulk of them, pods' routine ones, tell nothing, and a loop can swell them to millions.
 		ListSelectors: []string{"involvedObject.kind!=Pod", "involvedObject.kind=Pod,type=Warning"}, ListLimit: 20_000,
-		reader: protobuf(func(e *corev1.Event) watch.Observation { return watch.Observation{Event: event(e)} }),
+		Telltales: []string{"involvedObject"},
+		reader:    protobuf(func(e *corev1.Event) watch.Observation { return watch.Observation{Event: event(e)} }),
 	})
 }
 

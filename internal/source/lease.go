@@ -13,6 +13,7 @@ func init() {
 	register(Source{
 		Name: watch.Leases, Kind: watch.KindLease, Resource: "leases", Versions: leaseVersions, Since: 14,
 		Namespace: corev1.NamespaceNodeLease,
+		Telltales: []string{"spec.renewTime"},
 		reader:    protobuf(func(l *coordinationv1.Lease) watch.Observation { return watch.Observation{Lease: lease(l)} }),
 	})
 }

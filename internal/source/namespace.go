@@ -9,7 +9,10 @@ import (
 func init() {
 	register(Source{
 		Name: watch.Namespaces, Kind: watch.KindNamespace, Resource: "namespaces", Versions: []string{"v1"},
-		reader: protobuf(func(n *corev1.Namespace) watch.Observation { return watch.Observation{Namespace: namespace(n)} }),
+		Telltales: []string{"spec.finalizers"},
+		reader: protobuf(func(n *corev1.Namespace) watch.Observation {
+			return watch.Observation{Namespace: namespace(n)}
+		}),
 	})
 }
 

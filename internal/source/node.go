@@ -14,7 +14,8 @@ import (
 func init() {
 	register(Source{
 		Name: watch.Nodes, Kind: watch.KindNode, Resource: "nodes", Versions: []string{"v1"},
-		reader: protobuf(func(n *corev1.Node) watch.Observation { return watch.Observation{Node: node(n)} }),
+		Telltales: []string{"status.nodeInfo", "status.daemonEndpoints"},
+		reader:    protobuf(func(n *corev1.Node) watch.Observation { return watch.Observation{Node: node(n)} }),
 	})
 }
 

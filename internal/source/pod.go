@@ -23,7 +23,8 @@ import (
 func init() {
 	register(Source{
 		Name: watch.Pods, Kind: watch.KindPod, Resource: "pods", Versions: []string{"v1"}, Confinable: true,
-		reader: protobuf(func(p *corev1.Pod) watch.Observation { return watch.Observation{Pod: pod(p)} }),
+		Telltales: []string{"spec.containers"},
+		reader:    protobuf(func(p *corev1.Pod) watch.Observation { return watch.Observation{Pod: pod(p)} }),
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -34,6 +35,8 @@ type Source struct {
 	Versions []string
 	// FormerGroup is one under which only old dumps hold it.
 	FormerGroup string
+	// Telltales are fields, such as "status.nodeInfo", that no other kind has. They tell an object saved with no kind.
+	Telltales []string
 	// Since is the first minor version of Kubernetes that has it.
 	Since int
 	// Namespace and ObjectName, if set, are the only ones that it reads.
@@ -136,6 +139,14 @@ func (s *Source) Selector() string {
 // Covers reports whether an object of its kind is in the part that it reads.
 func (s *Source) Covers(o Object) bool {
 	return (s.Namespace == "" || s.Namespace == o.GetNamespace()) && (s.ObjectName == "" || s.ObjectName == o.GetName())
+}
+
+// Fits reports whether a decoded object has one of the telltales.
+func (s *Source) Fits(object map[string]any) bool {
+	return slices.ContainsFunc(s.Telltales, func(field string) bool {
+		_, found, _ := unstructured.NestedFieldNoCopy(object, strings.Split(field, ".")...)
+		return found
+	})
 }
 
 // Rights says what a user needs to read it.

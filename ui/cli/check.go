@@ -60,24 +60,7 @@ func (a *app) check() *cobra.Command {
 			if all {
 				return a.checkAll(v, duration)
 			}
-			return a.withSession(func(ctx context.Context, s *session.Session) error {
-				if ns, d := *a.Flags.Namespace,
-					s.Latest(); ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && !d.Server.Still {
-					return fmt.Errorf("%s has no namespace %q%s", s.Title, ns,
-						words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
-				}
-				if s.Conn != nil && duration > 0 {
-					a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(duration)))
-				}
-				r, doubt := a.judge(ctx, s, v, duration)
-				if r == nil || a.quiet && doubt == nil && !v.found(r) {
-					return doubt
-				}
-				if err := cmp.Or(r.Write(a.stdout, v.format), doubt); err != nil || !v.found(r) {
-					return err
-				}
-				return exitFound
-			})
+			return a.checkSource(v, duration)
 		},
 	}
 	v.addFlags(cmd)
@@ -87,6 +70,27 @@ func (a *app) check() *cobra.Command {
 	cmd.Flags().BoolVarP(&a.quiet, "quiet", "q", false, "print nothing if the exit status is 0, as for cron")
 	v.scope.addFlags(cmd)
 	return cmd
+}
+
+func (a *app) checkSource(v verdict, duration time.Duration) error {
+	return a.withSession(func(ctx context.Context, s *session.Session) error {
+		ns, d := *a.Flags.Namespace, s.Latest()
+		if ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && !d.Server.Still {
+			return fmt.Errorf("%s has no namespace %q%s", s.Title, ns,
+				words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
+		}
+		if s.Conn != nil && duration > 0 {
+			a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(duration)))
+		}
+		r, doubt := a.judge(ctx, s, v, duration)
+		if r == nil || a.quiet && doubt == nil && !v.found(r) {
+			return doubt
+		}
+		if err := cmp.Or(r.Write(a.stdout, v.format), doubt); err != nil || !v.found(r) {
+			return err
+		}
+		return exitFound
+	})
 }
 
 // judge returns the report, and the reason if it is no basis for an exit status.

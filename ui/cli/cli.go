@@ -89,14 +89,14 @@ func (a *app) progress(text string) {
 func (a *app) root(program string) *cobra.Command {
 	var noHistory bool
 	root := &cobra.Command{
-		Use:   "kubevitals [node/NAME | daemonset/NAME]",
+		Use:   "kubevitals [node/NAME | daemonset/NAME | FILE]",
 		Short: "Say what is wrong with nodes and DaemonSets, why, and fix it",
 		Long: "A live dashboard of node readiness, heartbeat lag, DaemonSet churn and selector mismatches.\n" +
 			"It says what is wrong and why, with evidence, and previews each fix before one key applies it.",
 		Example: `  kubevitals                          # the dashboard, on the current context
   kubevitals --demo                   # the same with no cluster
   kubevitals --context prod --readonly
-  kubevitals --from must-gather.tar.gz`,
+  kubevitals must-gather.tar.gz       # or a recording, a log, or pasted output of kubectl`,
 		Args: cobra.MaximumNArgs(1), SilenceUsage: true, SilenceErrors: true, Version: version(),
 		ValidArgsFunction: a.completeObjects,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -109,7 +109,12 @@ func (a *app) root(program string) *cobra.Command {
 			a.Settings, err = settings.Load()
 			return err
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return a.dashboard(cmd, args, noHistory) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && a.From == "" && !a.Demo && namesFile(args[0]) {
+				return a.openFile(cmd, args[0])
+			}
+			return a.dashboard(cmd, args, noHistory)
+		},
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -117,7 +122,7 @@ func (a *app) root(program string) *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.Demo, "demo", false, "use a cluster in memory, with simulated incidents")
 	flags.StringVar(&a.From, "from", "",
-		"read a recording or a kubectl dump: a file, a folder, an archive, or - for standard input")
+		"read a recording, kubectl's output or a support bundle: a file, a folder, an archive, or - for standard input")
 	flags.BoolVar(&a.ReadOnly, "readonly", false, "refuse every write to the cluster")
 	flags.DurationVar(&a.Grace, "grace", 0, "the node grace period, if the cluster does not show it")
 	a.addKubectlFlags(root)
@@ -143,7 +148,8 @@ func (a *app) dashboard(cmd *cobra.Command, args []string, noHistory bool) (err 
 			for _, c := range cmd.Commands() {
 				names = append(names, c.Name())
 			}
-			return fmt.Errorf("no command %q%s; see %s --help", args[0], words.Suggest(args[0], names), cmd.CommandPath())
+			return fmt.Errorf("no command %q%s, and no such file; see %s --help", args[0], words.Suggest(args[0], names),
+				cmd.CommandPath())
 		}
 		if o.Object, err = a.object(args[0]); err != nil {
 			return err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/internal/dump"
 	"kubevitals/internal/nodelog"
+	"kubevitals/internal/unpack"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
@@ -50,11 +50,7 @@ func (a *app) logs() *cobra.Command {
 			for _, name := range files {
 				errs = append(errs, a.readLog(&reader, name))
 			}
-			server := watch.Server{Context: words.List(files, 3)}
-			if a.Grace > 0 {
-				server.Grace = watch.Grace{Period: a.Grace, Source: "--grace"}
-			}
-			return a.reportLogs(server, nil, reader.Logs(), v, errors.Join(errs...))
+			return a.reportLogs(a.logServer(files...), nil, reader.Logs(), v, errors.Join(errs...))
 		},
 	}
 	cmd.Flags().StringVar(&node, "node", "", "read this node's log through the API server")
@@ -63,28 +59,28 @@ func (a *app) logs() *cobra.Command {
 	return cmd
 }
 
-func (a *app) readLog(reader *nodelog.Reader, name string) error {
-	in, info := a.Stdin, fs.FileInfo(nil)
-	if name == "-" {
-		name = "stdin"
-	} else {
-		f, err := os.Open(name)
-		if err != nil {
-			return fmt.Errorf("%w; check the path, or for a node's log use --node", err)
-		}
-		defer f.Close()
-		if info, err = f.Stat(); err != nil {
-			return err
-		}
-		in = f
+func (a *app) logServer(files ...string) watch.Server {
+	server := watch.Server{Context: words.List(files, 3)}
+	if a.Grace > 0 {
+		server.Grace = watch.Grace{Period: a.Grace, Source: "--grace"}
 	}
-	damage, err := dump.Logs(reader, name, in, info)
+	return server
+}
+
+func (a *app) readLog(reader *nodelog.Reader, name string) error {
+	damage, err := dump.Logs(reader, name, a.Stdin)
+	name = words.Either(name == "-", "stdin", name)
 	for _, note := range damage {
 		a.progress("unread: " + note)
 	}
 	switch {
 	case errors.Is(err, nodelog.ErrNoLines):
-		return fmt.Errorf("%s: %w; get one with: journalctl -u kubelet --no-pager", name, err)
+		return fmt.Errorf("%s: %w; get one with: journalctl -u kubelet --no-pager\n"+
+			"for what kubectl prints, use: kubevitals check --from FILE", name, err)
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w; check the path, or for a node's log use --node", err)
+	case errors.Is(err, unpack.ErrLimit):
+		return err
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -54,7 +55,7 @@ func (a *app) explain(d *diagnose.Diagnosis, object watch.Ref, node []string, fo
 		return err
 	}
 	t := d.Table(object)
-	if t == nil {
+	if t == nil || !d.Has(watch.Nodes) {
 		return fmt.Errorf("cannot tell without the nodes and its pods (nodes %s; pods %s)", d.Streams[watch.Nodes].Why(),
 			d.Streams[watch.Pods].Why())
 	}
@@ -68,6 +69,9 @@ func (a *app) explain(d *diagnose.Diagnosis, object watch.Ref, node []string, fo
 	err = report.Why(a.stdout, d.Server.Context, t, rows, format)
 	if err == nil && len(rows) > 0 && rows[0].State.Trouble() {
 		return exitFound
+	}
+	if err == nil && len(rows) > 0 && rows[0].State == placement.NotInDump {
+		return errors.New("could not tell: the dump lacks some of its pods; add kubectl get pods -o yaml")
 	}
 	return err
 }

@@ -41,7 +41,9 @@ type Report struct {
 	title  string    // if Context would mislead
 	scope  string
 	ofLogs bool
-	flags  string // that select this cluster
+	// undated is set if its times are right only from one to another.
+	undated bool
+	flags   string // that select this cluster
 }
 
 // Blind is a stream that could not be read.
@@ -70,8 +72,8 @@ func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report
 			fmt.Sprintf("nothing was seen from %s to %s", stamp(gap.From), stamp(cmp.Or(gap.To, d.Now))))
 	}
 	r.Notes = append(r.Notes, d.Limits()...)
-	if d.Server.Still && d.Has(watch.Nodes) {
-		r.Notes = append(r.Notes, "a dump is dated by its newest timestamp, so things may have lasted longer than shown")
+	if dump := d.Server.Dump; dump != nil {
+		r.Notes, r.undated = append(r.Notes, dump.Caveats...), dump.Undated
 	} else if slices.ContainsFunc(d.Nodes, func(n *watch.NodeRecord) bool {
 		return n.Readiness() == watch.Unknown && n.Log == nil
 	}) && !d.Server.Still {

@@ -37,7 +37,7 @@ func (r *Report) text(w io.Writer) {
 		say(w, "note: %s", note)
 	}
 	accounts, numbers := r.accounts(), map[string]string{}
-	if len(accounts) > 1 {
+	if len(accounts) > 1 && !r.undated {
 		r.textTable(w, accounts)
 		for _, a := range accounts {
 			numbers[a.Finding] = fmt.Sprintf("incident %d, ", a.Number)
@@ -58,18 +58,29 @@ func (r *Report) textTable(w io.Writer, accounts []account) {
 	_ = table.Flush() // the caller's writer keeps the error
 }
 
+func (r *Report) timeOf(e diagnose.Evidence) string {
+	switch age := r.To.Sub(e.Time); {
+	case !r.undated:
+		return e.Time.UTC().Format(time.TimeOnly)
+	case age > 0:
+		return fmt.Sprintf("%-8s", words.Duration(age)+" ago")
+	}
+	return "now     "
+}
+
 func (r *Report) textStory(w io.Writer, story Story, number string) {
 	f := story[0]
 	say(w, "")
 	say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
-	say(w, "     %s%s, %s, since %s%s", number, f.Rule, f.Confidence, stamp(f.Since), ending(f))
+	say(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "", ", since "+stamp(f.Since)),
+		ending(f))
 	if impact := story.Impact(); impact != nil && impact.Object == f.Object {
 		for _, e := range impact.Evidence {
 			say(w, "     affected  %s", e.Text)
 		}
 	}
 	for _, e := range f.Evidence {
-		say(w, "     %s  %s", e.Time.UTC().Format(time.TimeOnly), e.Text)
+		say(w, "     %s  %s", r.timeOf(e), e.Text)
 	}
 	for _, c := range f.Changes {
 		say(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)

@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"kubevitals/internal/dump"
+	"kubevitals/internal/newfile"
 	"kubevitals/watch"
 )
 
@@ -250,15 +251,13 @@ func (t *Tape) Save(path string) error {
 	if len(t.segments) == 0 {
 		return errors.New("there is no recording to save")
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(f, "%s%d\n", signature, format)
-	for _, s := range t.segments {
-		if err == nil {
-			_, err = io.Copy(f, io.NewSectionReader(s.data, s.start, s.end-s.start))
+	return newfile.Write(path, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "%s%d\n", signature, format)
+		for _, s := range t.segments {
+			if err == nil {
+				_, err = io.Copy(w, io.NewSectionReader(s.data, s.start, s.end-s.start))
+			}
 		}
-	}
-	return errors.Join(err, f.Close())
+		return err
+	})
 }

@@ -45,8 +45,10 @@ func (v *View) Next(s *watch.Snapshot) *View {
 // Age is the time since t.
 func (v *View) Age(t time.Time) time.Duration { return v.Now.Sub(t) }
 
-// Ago is Age in words.
-func (v *View) Ago(t time.Time) string { return words.Duration(v.Age(t)) }
+// Ago is Age in words. A dump may lack any time.
+func (v *View) Ago(t time.Time) string {
+	return words.Either(t.IsZero(), "an unknown time", words.Duration(v.Age(t)))
+}
 
 // Table returns that DaemonSet's placement, or nil.
 func (v *View) Table(ref watch.Ref) *placement.Table {

@@ -70,11 +70,33 @@ func Complete(v *facts.View, c *rule.Candidate) {
 			c.Offer(r.For(v, c.Object))
 		}
 	}
+	if v.Server.Dump != nil {
+		c.Remedies = slices.DeleteFunc(c.Remedies, func(o finding.Offer) bool { return !bornOut(v, o) })
+	}
 	for i, o := range c.Remedies {
 		if r, _ := Find(o.ID); !r.Deliberate {
 			finding.RestOn(&c.Remedies[i], &c.Finding)
 		}
 	}
+}
+
+// bornOut reports whether a dump has all that the offer's command rests on.
+func bornOut(v *facts.View, o finding.Offer) bool {
+	if r, _ := Find(o.ID); v.Server.DateInDoubt() && r.deletes() {
+		return false
+	}
+	if n := v.Node(o.Subject.Name); o.Subject.Kind == watch.KindNode && n != nil && n.Node != nil {
+		return n.Node.Form != watch.Tabled
+	}
+	// A patch of a list that we have not seen would replace it. These only add a key to a map, or leave the template.
+	safe := []string{NarrowSelector, DisableDaemonSet, ClearNamespaceSelector, LabelNodes, DeletePods}
+	d := v.DaemonSet(o.Subject)
+	return d == nil || d.Form == watch.Whole || slices.Contains(safe, o.ID)
+}
+
+// deletes includes the out-of-service taint, on which the controller deletes the node's pods by force.
+func (r Remedy) deletes() bool {
+	return r.ID == OutOfService || slices.ContainsFunc(r.Rights, func(right Right) bool { return right.Verb == "delete" })
 }
 
 // nest makes the merge patch that sets one field.

@@ -171,3 +171,11 @@ func RuntimeUnit(v *facts.View, node string) string {
 	}
 	return cmp.Or(map[string]string{"cri-o": "crio", "docker": "docker"}[runtime], "containerd")
 }
+
+// PreviousLog shows a container's last run. With --all-containers, kubectl gives up at the first that has had none.
+func PreviousLog(v *facts.View, p *watch.Pod, container string) string {
+	if container == "" {
+		return v.Server.Command("logs", p.Name, "-n", p.Namespace, "--previous")
+	}
+	return v.Server.Command("logs", p.Name, "-n", p.Namespace, "-c", container, "--previous")
+}

@@ -77,8 +77,10 @@ func condition(f *frame.Frame) (state style.Line, banners []style.Line) {
 			style.Warn.Text(" %s [ ] step, { } findings, p %s, n now", words.Either(f.Playing, "Playing.", "Paused."),
 				words.Either(f.Playing, "pause", "play")),
 		}, banners...)
+	case f.Server.Undated():
+		state = style.Alarm.Text(" DUMP, with no date ")
 	case f.Server.Still:
-		state = style.Alarm.Text(" DUMP, last stamp %s ", moment)
+		state = style.Alarm.Text(" DUMP, %s %s ", words.Either(f.Server.DateInDoubt(), "perhaps of", "of"), moment)
 	case f.Session.Conn == nil:
 		state = style.Alarm.Text(" RECORDING, ends %s ", moment)
 	}

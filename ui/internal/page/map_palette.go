@@ -101,7 +101,7 @@ func byPlacement(f *frame.Frame, t *placement.Table) palette {
 		switch row := rows[n.Name]; row.State {
 		case placement.Runs:
 			return words.Either(t.Outdated(row.Pod), cmp.Or(numbered[row.Pod.Template], old), current)
-		case "", placement.NotSelected, placement.Tainted:
+		case "", placement.NotSelected, placement.Tainted, placement.NotInDump:
 			return elsewhere
 		case placement.NodeDown:
 			return down

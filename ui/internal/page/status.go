@@ -27,6 +27,12 @@ func Status() *Page {
 			}
 			s.Pair(12, strings.Replace(string(stream), string(watch.CSRs), "CSRs", 1), l)
 		}
+		if dump := f.Server.Dump; dump != nil {
+			s.Heading("This dump")
+			for _, caveat := range dump.Caveats {
+				s.Hang(4, style.Normal.Text("  %s", caveat))
+			}
+		}
 		s.Heading("History")
 		s.Para(style.Normal.Text("Since %s. Limits: %s.", f.Began.Local().Format(time.DateTime), watch.Limits()))
 		if f.HistoryErr != nil {

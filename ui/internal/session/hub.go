@@ -33,6 +33,8 @@ type Options struct {
 	Demo  bool
 	From  string
 	Stdin io.Reader
+	// Tape is set if From has been opened already.
+	Tape *recording.Tape
 
 	ReadOnly bool
 	Grace    time.Duration
@@ -80,9 +82,12 @@ func NewHub(o Options) (*Hub, error) {
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	switch {
 	case o.From != "":
-		tape, err := recording.Open(o.From, o.Stdin, time.Now())
-		if err != nil {
-			return nil, err
+		tape := o.Tape
+		if tape == nil {
+			var err error
+			if tape, err = recording.Open(o.From, o.Stdin, time.Now()); err != nil {
+				return nil, err
+			}
 		}
 		s := &Session{tape: tape, options: o}
 		player := s.Player()

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -48,6 +49,7 @@ func Stuck(v *facts.View, t *placement.Table, states ...placement.State) (rows [
 		case len(t.ByNode[row.Node].Replaced) >= 2 && row.Pod != nil && row.Pod.Ended():
 			patience = 0 // each pod is new, but the trouble is not
 		}
+		patience = inDump(v, row, patience)
 		nodeLeaving := outage.Expected(v, n) && (outage.Down(v, n) || !n.OnlyCordoned())
 		ownFault := row.State == placement.Conflict || row.State == placement.Refused || row.State == placement.NoImage
 		if v.Age(row.Since) >= patience && (ownFault || !nodeLeaving) {
@@ -55,6 +57,23 @@ func Stuck(v *facts.View, t *placement.Table, states ...placement.State) (rows [
 		}
 	}
 	return rows
+}
+
+// inDump allows no time to a state that is a fault in itself, if a dump's date cannot show that it is brief.
+func inDump(v *facts.View, row placement.Row, patience time.Duration) time.Duration {
+	passing := row.State == placement.Starting || row.State == placement.Terminating || row.State == placement.Missing
+	if v.Server.DateInDoubt() && !passing {
+		return math.MinInt64
+	}
+	return patience
+}
+
+// Loose is Stuck for the pods whose nodes a dump lacks.
+func Loose(v *facts.View, t *placement.Table, states ...placement.State) []placement.Row {
+	return slices.DeleteFunc(slices.Clone(t.Loose), func(row placement.Row) bool {
+		return len(states) > 0 && !slices.Contains(states, row.State) ||
+			v.Age(row.Since) < inDump(v, row, PodPatience[row.State])
+	})
 }
 
 type pluginTroubles map[string]pluginTrouble

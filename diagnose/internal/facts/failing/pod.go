@@ -6,7 +6,6 @@ package failing
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -110,8 +109,8 @@ func (f *Failure) inContainer(v *facts.View) bool {
 		case c.Waiting != "" && (c.Exit == "StartError" || c.Exit == "ContainerCannotRun"):
 			f.Step, f.Said = Create, c.ExitMessage
 		case p.KeepsExiting(c, v.Now) && (c.Exit != "OOMKilled" || c.Unlimited):
-			f.Step, f.Said = Run, fmt.Sprintf("container %s exits with %d (%s)", c.Name, c.ExitCode, c.Exit)
-			f.Stopped = c.Exit != "OOMKilled" && slices.Contains([]int{0, 137, 143}, int(c.ExitCode))
+			f.Step, f.Said = Run, c.Exits()
+			f.Stopped = c.Exit != "" && c.Exit != "OOMKilled" && slices.Contains([]int{0, 137, 143}, int(c.ExitCode))
 			if s := warning(v, p, "Unhealthy"); s != nil {
 				f.Said, f.Stopped = s.Example, false
 			}

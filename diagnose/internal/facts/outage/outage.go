@@ -25,6 +25,13 @@ func Restarting(v *facts.View, n *watch.NodeRecord) bool {
 // ExpectedDowntime says why a node may be down for now, or is empty.
 func ExpectedDowntime(v *facts.View, n *watch.NodeRecord) string {
 	down := v.Age(n.Since())
+	if n.Node.Form == watch.Tabled && n.Readiness() != watch.Ready && v.Age(n.Node.Created) < facts.JoinPatience {
+		return "joining"
+	}
+	// Every excuse is for a while only.
+	if n.Readiness() != watch.Ready && (v.Server.DateInDoubt() || v.Server.Still && stampedAhead(v, n)) {
+		return ""
+	}
 	if why := n.Leaving(); why != "" && (n.Readiness() == watch.Ready || down < facts.LeavePatience) {
 		return why
 	}
@@ -59,6 +66,22 @@ func ExpectedDowntime(v *facts.View, n *watch.NodeRecord) string {
 	return ""
 }
 
+func stampedAhead(v *facts.View, n *watch.NodeRecord) bool {
+	return v.Age(n.Node.Condition("Ready").Since) < -time.Minute
+}
+
+// Lasted says for how long the node has been in its present state, as far as a dump can tell.
+func Lasted(v *facts.View, n *watch.NodeRecord) string {
+	switch {
+	case !v.Server.Still:
+	case stampedAhead(v, n), v.Server.DateInDoubt() && v.Age(n.Since()) < time.Minute:
+		return "since " + n.Node.Condition("Ready").Since.Format("2006-01-02 15:04Z")
+	case v.Server.DateInDoubt():
+		return "for " + v.Ago(n.Since()) + " or more"
+	}
+	return "for " + v.Ago(n.Since())
+}
+
 // Booting reports whether the node is NotReady in a way that every kubelet starts with.
 func Booting(n *watch.Node) bool {
 	ready := n.Condition("Ready")
@@ -87,6 +110,9 @@ func Onset(v *facts.View, n *watch.NodeRecord) (time.Time, bool) {
 	}
 	if ready && len(n.Transitions) < 2 || !ready && Expected(v, n) {
 		return time.Time{}, false
+	}
+	if n.Node.Form == watch.Tabled { // it may have begun at any time
+		return v.Now, !ready
 	}
 	left := watch.Transition{At: n.Since(), To: n.Readiness()}
 	if all := n.Departures(v.Now.Add(-facts.Window)); len(all) > 0 {

@@ -31,7 +31,8 @@ func init() {
 
 func noNetworkPlugin(v *facts.View) []*rule.Candidate {
 	ready, all := v.ReadyNodes()
-	if ready == all || v.Streams[watch.DaemonSets].Namespace != "" {
+	unseen := func(d *watch.DaemonSetRecord) bool { return d.Form > watch.Described } // any may be the plugin
+	if ready == all || v.Streams[watch.DaemonSets].Namespace != "" || slices.ContainsFunc(v.DaemonSets, unseen) {
 		return nil
 	}
 	plugins := slices.DeleteFunc(slices.Clone(v.DaemonSets), func(d *watch.DaemonSetRecord) bool { return !d.InstallsCNI })

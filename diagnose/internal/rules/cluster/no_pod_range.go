@@ -40,7 +40,8 @@ func noPodRange(v *facts.View) []*rule.Candidate {
 		have += words.Bit(n.Node.PodCIDR != "")
 	}
 	for n := range v.Registered() {
-		if n.Node.PodCIDR != "" || !n.Node.LacksNetwork() && (n.Unready == 0 || !failsForNetwork(v, n)) {
+		mayHave := n.Node.PodCIDR != "" || n.Node.Form == watch.Tabled
+		if mayHave || !n.Node.LacksNetwork() && (n.Unready == 0 || !failsForNetwork(v, n)) {
 			continue
 		}
 		refused, asked := rangeRefusal(n), asksForRange.MatchString(n.Node.Condition("Ready").Message)

@@ -8,6 +8,7 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
 	"kubevitals/diagnose/placement"
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -16,13 +17,10 @@ import (
 func blocked(
 	v *facts.View, t *placement.Table, rows []placement.Row, confidence finding.Confidence, format string, args ...any,
 ) *rule.Candidate {
-	f := rule.Found(finding.Warning, confidence, v.Now, format, args...)
-	if t.Running() == 0 {
-		f.Severity = finding.Critical
-	}
+	f := rule.Found(severity(t), confidence, v.Now, format, args...)
 	for _, row := range rows {
 		f.Nodes = append(f.Nodes, row.Node)
-		if row.Since.Before(f.Since) {
+		if row.Since.Before(f.Since) && !row.Since.IsZero() {
 			f.Since = row.Since
 		}
 		if len(f.Evidence) < rule.MaxListed {
@@ -33,6 +31,11 @@ func blocked(
 		}
 	}
 	return f
+}
+
+// severity is critical for one that runs nowhere. A few of its pods cannot show that.
+func severity(t *placement.Table) finding.Severity {
+	return words.Either(t.Running() == 0 && t.Form != watch.Implied, finding.Critical, finding.Warning)
 }
 
 // downNodes names the rows' nodes on which the node is the trouble.

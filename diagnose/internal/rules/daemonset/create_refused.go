@@ -28,17 +28,20 @@ func init() {
 
 func createRefused(v *facts.View, t *placement.Table) *rule.Candidate {
 	rows := daemon.Stuck(v, t, placement.Refused)
-	if len(rows) == 0 {
+	if len(rows) == 0 && (!stillRefused(v, t) || t.RefusedForSelector()) {
 		return nil
 	}
-	said := rows[0].Reason
+	said := placement.Refusal(t.Refusal)
 	f := blocked(v, t, rows, finding.Certain, "its pods are refused: %s", logline.Gist(said))
 	f.Evidence, f.Since = nil, t.Refusal.First
-	f.Saw(t.Refusal.Last, "FailedCreate: %s", said).Saw(v.Now, "no pod on %s", words.List(f.Nodes, rule.MaxListed))
+	f.Saw(t.Refusal.Last, "FailedCreate: %s", said)
+	if len(rows) > 0 {
+		f.Saw(v.Now, "no pod on %s", words.List(f.Nodes, rule.MaxListed))
+		offerRollbackIfNew(v, f, t, rows)
+	}
 	if v.Age(t.Refusal.Last) > time.Minute {
 		f.Confidence = finding.Likely // it may have been put right, with the retry yet to come
 	}
-	offerRollbackIfNew(v, f, t, rows)
 	if r, ok := known.Refused(said, t.Namespace); ok {
 		f.Summary = "its pods are refused: " + r.Means
 		return f.Advise(r.Advice, v.Server.Command(r.Kubectl...))

@@ -25,29 +25,39 @@ func init() {
 			"of its log, and what the nodes have in common",
 		Do:    "Read the container's previous log. If a rollout brought it, roll back.",
 		Shows: effect.PodsFail, Causes: effect.BlockedDaemon,
-		Judge: rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
-			rows := daemon.Stuck(v, t, placement.Crashing)
-			if len(rows) == 0 {
-				return nil
-			}
-			f := blocked(v, t, rows, finding.Certain, "crashing on %s: %s", daemon.On(rows), logline.Gist(rows[0].Reason))
-			quoteCrash(v, f, rows)
-			if boot, all := changes.Rebooted(v, f.Nodes); all && f.Since.Before(boot) {
-				f.Since = boot
-				f.Summary += fmt.Sprintf("; %s rebooted %s ago", words.Agree(len(rows), "it", "those nodes"), v.Ago(boot))
-			}
-			if killedForMemory(rows[0]) {
-				f.Advise("Raise its memory limit", shell.Kubectl(v, "edit", t))
-			}
-			f, pod := contrast(v, f, t, rows), rows[0].Pod.Name
-			if rows[0].Container == "" {
-				return f.Advise("Read why it cannot start", v.Server.Command("describe", "pod", pod, "-n", t.Namespace))
-			}
-			// With --all-containers, kubectl gives up at the first that has no previous run.
-			return f.Advise("Read the previous container log",
-				v.Server.Command("logs", pod, "-n", t.Namespace, "-c", rows[0].Container, "--previous"))
-		}),
+		Judge: rule.EachDaemonSet(daemonPodCrashing),
 	})
+}
+
+func daemonPodCrashing(v *facts.View, t *placement.Table) *rule.Candidate {
+	rows := daemon.Stuck(v, t, placement.Crashing)
+	if len(rows) == 0 {
+		if rows = daemon.Loose(v, t, placement.Crashing); len(rows) == 0 {
+			return nil
+		}
+		f := loose(v, t, rows, "crashing")
+		quoteCrash(v, f, rows)
+		return adviseLog(v, f, rows[0])
+	}
+	f := blocked(v, t, rows, finding.Certain, "crashing on %s: %s", daemon.On(rows), logline.Gist(rows[0].Reason))
+	quoteCrash(v, f, rows)
+	if boot, all := changes.Rebooted(v, f.Nodes); all && f.Since.Before(boot) {
+		f.Since = boot
+		f.Summary += fmt.Sprintf("; %s rebooted %s ago", words.Agree(len(rows), "it", "those nodes"), v.Ago(boot))
+	}
+	if killedForMemory(rows[0]) {
+		f.Advise("Raise its memory limit", shell.Kubectl(v, "edit", t))
+	}
+	return adviseLog(v, contrast(v, f, t, rows), rows[0])
+}
+
+func adviseLog(v *facts.View, f *rule.Candidate, row placement.Row) *rule.Candidate {
+	if !slices.ContainsFunc(row.Pod.Detail().Containers, func(c watch.Container) bool {
+		return row.Pod.KeepsExiting(c, v.Now)
+	}) {
+		return f.Advise("Read why it cannot start", describePod(v, row.Pod))
+	}
+	return f.Advise("Read the previous container log", shell.PreviousLog(v, row.Pod, row.Container))
 }
 
 // quoteCrash adds the words of the first pod that has any.

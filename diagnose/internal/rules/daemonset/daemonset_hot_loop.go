@@ -27,6 +27,9 @@ func init() {
 }
 
 func hotLoop(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
+	if traces := daemon.LoopTraces(v, d); traces != nil {
+		return loopInDump(v, d, traces)
+	}
 	nodes := daemon.Looping(v.Snapshot, d)
 	if len(nodes) == 0 {
 		return nil
@@ -68,6 +71,33 @@ func hotLoop(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 		}
 	}
 	return f.Offer(remedies.OfferExcludeNodes(v, t, rows), remedies.OfferDisable(v, d, t.Troubles))
+}
+
+func loopInDump(v *facts.View, d *watch.DaemonSetRecord, traces *daemon.Traces) *rule.Candidate {
+	f := rule.Found(finding.Critical, finding.Likely, v.Now, "recreating pods")
+	if f.Nodes = traces.Nodes; len(f.Nodes) > 0 {
+		f.Summary += " on " + words.List(f.Nodes, 3)
+	}
+	if e := traces.Event; e != nil {
+		f.Since, f.Confidence = e.First, finding.Certain
+		f.Summary += fmt.Sprintf(": %d in %s", e.Count, words.Duration(e.Last.Sub(e.First)))
+		f.Saw(e.Last, "%s, %d times: %s", e.Reason, e.Count, e.Message).Figure("podsCreated", float64(e.Count))
+	}
+	for _, p := range traces.Rejected[:min(len(traces.Rejected), 3)] {
+		f.Saw(p.Created, "pod %s ended %s %s", p.Name, p.Phase, p.Detail().Reason)
+	}
+	if traces.Reason != "" {
+		f.Summary += "; each fails with " + traces.Reason
+	} else {
+		watched := v.Server.Command("get", "pods", "-n", d.Namespace, "-o", "wide", "--watch")
+		f.Or("its namespace or the cluster default adds a node selector that those nodes lack",
+			"its pods fail with MatchNodeSelector", watched).
+			Or("those nodes are under pressure", "its pods are Evicted", watched)
+	}
+	if !daemon.LacksLabel(traces.Reason) {
+		f.Blames = f.Nodes
+	}
+	return f.Offer(remedies.OfferDisable(v, d, nil))
 }
 
 // firstOfRun leaves out replacements from long before the loop.

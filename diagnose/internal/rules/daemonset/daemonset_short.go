@@ -23,7 +23,7 @@ func init() {
 		Do:    "See each node's reason with: kubevitals why NAMESPACE/NAME",
 		Shows: effect.PodsMissing, Causes: effect.LackOfDaemon, Vague: true,
 		Judge: func(v *facts.View) []*rule.Candidate {
-			if !v.Has(watch.Nodes) {
+			if !v.Has(watch.Nodes) && !v.Server.Still {
 				return rule.EachRecord(shortByStatus)(v)
 			}
 			return rule.EachDaemonSet(daemonSetShort)(v)
@@ -33,19 +33,23 @@ func init() {
 
 func daemonSetShort(v *facts.View, t *placement.Table) *rule.Candidate {
 	rows := daemon.Stuck(v, t)
-	if len(rows) == 0 {
+	if len(rows) == 0 && t.Partial {
+		return shortInPart(v, t)
+	} else if len(rows) == 0 {
 		return nil
 	}
-	f := blocked(v, t, rows, finding.Certain,
-		"runs on %d of %d nodes; %s: %s", t.Running(), t.Targets, rows[0].Node, logline.Gist(rows[0].Reason))
+	runs := fmt.Sprintf("runs on %d of %d nodes%s", t.Running(), t.Targets,
+		words.Either(t.Form == watch.Implied, " that the dump shows", ""))
+	f := blocked(v, t, rows, finding.Certain, "%s; %s: %s", runs, rows[0].Node, logline.Gist(rows[0].Reason))
 	if len(rows) > 1 {
-		f.Summary = fmt.Sprintf("runs on %d of %d nodes, not on %s", t.Running(), t.Targets, words.List(f.Nodes, 3))
+		f.Summary = runs + ", not on " + words.List(f.Nodes, 3)
 	}
 	if len(rows) > 1 && rows[0].State == placement.Starting {
 		f.Summary += ": " + logline.Gist(rows[0].Reason) // no other rule says why
 	}
 	if rest := t.Targets - t.Running() - len(rows); rest > 0 {
-		f.Summary += fmt.Sprintf("; on %d more, the pod or the node is still changing", rest)
+		f.Summary += fmt.Sprintf("; on %d more, %s", rest,
+			words.Either(t.Partial, "the dump does not show why", "the pod or the node is still changing"))
 	}
 	f.Blames = downNodes(rows)
 	// On those, the node is why the pod is missing, not the other way round.

@@ -1,6 +1,8 @@
 package daemonset
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"kubevitals/diagnose/internal/effect"
@@ -25,15 +27,20 @@ func init() {
 }
 
 func imagePullFailing(v *facts.View, t *placement.Table) *rule.Candidate {
+	const advice = "Read the registry's answer in the pod's events"
 	rows := daemon.Stuck(v, t, placement.NoImage)
 	if len(rows) == 0 {
-		return nil
+		if rows = daemon.Loose(v, t, placement.NoImage); len(rows) == 0 {
+			return nil
+		}
+		rows[0].Reason = cannotPull(v, rows[0].Pod)
+		return loose(v, t, rows, "no image").Advise(advice, describePod(v, rows[0].Pod))
 	}
-	p := rows[0].Pod
+	f := blocked(v, t, rows, finding.Certain, "on %s, %s", daemon.On(rows), cannotPull(v, rows[0].Pod))
+	return contrast(v, f, t, rows).Advise(advice, describePod(v, rows[0].Pod))
+}
+
+func cannotPull(v *facts.View, p *watch.Pod) string {
 	c := p.Detail().Containers[slices.IndexFunc(p.Detail().Containers, watch.Container.AwaitsImage)]
-	f := blocked(v, t, rows, finding.Certain, "on %s, cannot pull %s: %s", daemon.On(rows), c.Image,
-		logline.Tail(failing.PullError(v, p, c)))
-	return contrast(v, f, t, rows).
-		Advise("Read the registry's answer in the pod's events",
-			v.Server.Command("describe", "pod", p.Name, "-n", t.Namespace))
+	return fmt.Sprintf("cannot pull %s: %s", cmp.Or(c.Image, "its image"), logline.Tail(failing.PullError(v, p, c)))
 }

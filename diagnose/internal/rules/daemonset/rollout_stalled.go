@@ -34,7 +34,7 @@ func init() {
 const stallPatience = 3 * time.Minute
 
 func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
-	if t.OnDelete || t.Updated >= t.Desired {
+	if t.OnDelete || t.Form != watch.Whole || t.Updated >= t.Desired {
 		return nil
 	}
 	moved, old := slices.MaxFunc([]time.Time{t.Progress, t.Written}, time.Time.Compare), 0

@@ -30,6 +30,9 @@ func selectorConflict(v *facts.View, t *placement.Table) *rule.Candidate {
 	rows, added := daemon.Stuck(v, t, placement.Conflict), t.Added
 	selector := words.Labels(added.Selector)
 	if len(rows) == 0 {
+		if f := conflictInPart(v, t); f != nil {
+			return f
+		}
 		if len(t.Exposed) == 0 || added.Source == placement.Leftover {
 			return nil
 		}
@@ -68,6 +71,27 @@ func selectorConflict(v *facts.View, t *placement.Table) *rule.Candidate {
 			remedies.OfferDisable(v, t.DaemonSetRecord, t.Troubles))
 }
 
+// conflictInPart serves a dump without the nodes' labels. The controller sends pods only to nodes that match the
+// template, so if kubelets keep finding that they do not match, something has added to their selector.
+func conflictInPart(v *facts.View, t *placement.Table) *rule.Candidate {
+	var f *rule.Candidate
+	switch traces := daemon.LoopTraces(v, t.DaemonSetRecord); {
+	case traces != nil && daemon.LacksLabel(traces.Reason):
+		f = rule.Found(finding.Critical, finding.Likely, v.Now,
+			"its namespace or the cluster default adds a node selector that target nodes lack").
+			Saw(v.Now, "kubelets reject its pods with %s, although the controller chose their nodes", traces.Reason)
+		f.Nodes = traces.Nodes
+	case stillRefused(v, t) && t.RefusedForSelector():
+		f = rule.Found(finding.Critical, finding.Certain, t.Refusal.First,
+			"no pod can be created: admission adds a selector that the pod contradicts").
+			Saw(t.Refusal.Last, "the API server answered 403: %s", placement.Refusal(t.Refusal))
+	default:
+		return nil
+	}
+	return f.Advise("See the namespace's node selector. Then repeat it in the template, or set it to be empty",
+		v.Server.Command("get", "namespace", cmp.Or(t.Namespace, "NAMESPACE"), "-o", "yaml"))
+}
+
 func lack(nodes []string) string {
 	return fmt.Sprintf("%s %s: %s", words.Count(len(nodes), "target node"), words.Agree(len(nodes), "lacks", "lack"),
 		words.List(nodes, 3))
@@ -82,7 +106,8 @@ func citeSource(v *facts.View, f *rule.Candidate, t *placement.Table) *rule.Cand
 	case added.Source == placement.RuntimeClass:
 		f.Saw(f.Since, "its pods use the RuntimeClass %s, whose scheduling section is added to them", t.RuntimeClass)
 	case added.Source == placement.Unseen:
-		f.Saw(f.Since, "we may not read namespace %s, so cannot tell its annotation from the cluster default", t.Namespace)
+		f.Saw(f.Since, "%s namespace %s, so cannot tell its annotation from the cluster default",
+			words.Either(v.Server.Still, "we do not have", "we may not read"), t.Namespace)
 	case v.Server.DefaultSelector != "":
 		f.Saw(f.Since, "namespace %s has no selector annotation, so the Scheduler object's defaultNodeSelector applies",
 			t.Namespace)

@@ -28,7 +28,7 @@ func init() {
 }
 
 func selectorMatchesNothing(v *facts.View, t *placement.Table) *rule.Candidate {
-	if t.Targets > 0 || len(v.Nodes) == 0 {
+	if t.Targets > 0 || len(v.Nodes) == 0 || t.Partial {
 		return nil
 	}
 	if t.Selected > 0 {

@@ -45,6 +45,9 @@ func nodeNotReady(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Readiness() != watch.NotReady {
 		return nil
 	}
+	if n.Node.Form == watch.Tabled {
+		return notReadyInTable(v, n)
+	}
 	ready := n.Node.Condition("Ready")
 	f := rule.Found(finding.Critical, finding.Certain, n.Since(), "").
 		Saw(n.Since(), "the kubelet says: %s", cmp.Or(ready.Message, ready.Reason, "nothing yet"))
@@ -75,11 +78,24 @@ func nodeNotReady(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	for _, s := range near[:min(len(near), 3)] {
 		f.Saw(signals.Began(s), "%s", signals.Quote(s))
 	}
-	f.Summary = fmt.Sprintf("NotReady for %s: %s", v.Ago(n.Since()), f.Summary)
+	f.Summary = fmt.Sprintf("NotReady %s: %s", outage.Lasted(v, n), f.Summary)
 	if why := outage.ExpectedDowntime(v, n); why != "" {
 		f.Severity, f.Summary = finding.Info, fmt.Sprintf("NotReady for %s, as expected (%s)", v.Ago(n.Since()), why)
 	}
 	return f.Offer(remedies.OfferCordon(v, n))
+}
+
+// notReadyInTable has only that word, which kubectl also prints for a silent node.
+func notReadyInTable(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	f := rule.Found(finding.Critical, finding.Certain, v.Now, "NotReady, cause unknown: a table does not say why")
+	switch why := outage.ExpectedDowntime(v, n); {
+	case why != "":
+		f.Severity, f.Summary = finding.Info, "NotReady, as expected ("+why+")"
+	case n.Node.Unschedulable:
+		f.Severity, f.Summary = finding.Warning, "cordoned and "+f.Summary+", or for how long"
+	}
+	return f.Like("a table does not say why").
+		Advise("Read its conditions", v.Server.Command("describe", "node", n.Name))
 }
 
 // gist is a kubelet's message without the parts that differ from node to node, and from one report to the next.

@@ -18,12 +18,14 @@ import (
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "node-pressure", Object: watch.KindNode, Needs: rule.NeedsNodes,
+		Name: "node-pressure", Object: watch.KindNode,
 		Holds: "the kubelet reports that disk space, inodes, memory or process IDs are running out; " +
 			"says how full a disk is, and who fills it",
-		Do:    "Free the resource. The kubelet evicts pods, and refuses new ones, until 5 minutes after the pressure ends.",
-		Many:  "%d nodes are under pressure",
-		Judge: rule.EachCondition(nodePressure),
+		Do:   "Free the resource. The kubelet evicts pods, and refuses new ones, until 5 minutes after the pressure ends.",
+		Many: "%d nodes are under pressure",
+		Judge: func(v *facts.View) []*rule.Candidate {
+			return append(rule.EachCondition(nodePressure)(v), rule.EachName(pressureInStatistics)(v)...)
+		},
 	})
 }
 
@@ -51,6 +53,31 @@ func nodePressure(v *facts.View, n *watch.NodeRecord, c watch.Condition) *rule.C
 	}
 	f.Summary += "; new pods are refused"
 	return f.Saw(c.Since, "%s: %s", c.Type, c.Message)
+}
+
+// pressureInStatistics judges saved ones by the kubelet's default thresholds, where a dump lacks the conditions.
+func pressureInStatistics(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	s := n.LastSample()
+	if s == nil || !v.Server.Still || n.Node != nil && n.Node.Form != watch.Tabled {
+		return nil
+	}
+	const evictsBelow = 100 << 20
+	var f *rule.Candidate
+	if worst, ok := scarcest([]*watch.Sample{s}, func(shortage) bool { return true }); ok && worst.margin() < 1 {
+		f = rule.Found(finding.Warning, finding.Likely, s.At, "out of %s: its %s filesystem is %.0f%% full",
+			words.Either(worst.inodes, "inodes", "disk space"), worst.filesystem, worst.percentUsed()).
+			Saw(s.At, "%s of %s free", amountOf(worst.free, worst.inodes), amountOf(worst.size, worst.inodes))
+		if f.Shows = effect.DiskPressure; diskUser(v, worst, s.At) != "" {
+			f.Summary += "; " + diskUser(v, worst, s.At)
+		}
+	} else if s.MemoryFree > 0 && s.MemoryFree < evictsBelow {
+		f = rule.Found(finding.Warning, finding.Likely, s.At, "short of memory: %s is left", words.Bytes(s.MemoryFree)).
+			Saw(s.At, "%s", load.Describe(s))
+		f.Shows = effect.MemoryPressure
+	} else {
+		return nil
+	}
+	return f.Advise("See whether its kubelet reports pressure", v.Server.Command("describe", "node", n.Name))
 }
 
 // evictions lists the pods that the kubelet has evicted for want of that resource, the latest last.

@@ -36,7 +36,7 @@ func nodeSilent(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Readiness() != watch.Unknown {
 		return nil
 	}
-	f := rule.Found(finding.Critical, finding.Certain, n.Since(), "silent: Unknown for %s", v.Ago(n.Since()))
+	f := rule.Found(finding.Critical, finding.Certain, n.Since(), "silent: Unknown %s", outage.Lasted(v, n))
 	if why := outage.ExpectedDowntime(v, n); why != "" {
 		f.Severity, f.Summary = finding.Info, f.Summary+", as expected ("+why+")"
 	} else {

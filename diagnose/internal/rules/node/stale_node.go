@@ -45,7 +45,7 @@ func staleNode(v *facts.View, n *watch.NodeRecord, stops []time.Time) *rule.Cand
 		if len(same) > 1 {
 			f.Confidence = finding.Certain
 		}
-	case outage.Expected(v, n):
+	case outage.Expected(v, n), v.Server.DateInDoubt():
 		return nil
 	case n.Node.HasTaint(machine.ShutdownTaint) && v.Age(n.Since()) > 10*time.Minute:
 		f = rule.Found(finding.Critical, finding.Likely, n.Since(),

@@ -11,6 +11,7 @@ import (
 	"kubevitals/diagnose/internal/facts/logs"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/internal/shell"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -44,8 +45,8 @@ func controlPlanePodCrashing(v *facts.View, p *watch.Pod) *rule.Candidate {
 		return nil
 	}
 	c := containers[i]
-	f := rule.Found(finding.Critical, finding.Certain, p.ReadySince, "crashing: container %s exits with %d (%s)", c.Name,
-		c.ExitCode, c.Exit).Saw(c.ExitedAt, "it has been restarted %s", words.Count(int(c.Restarts), "time"))
+	f := rule.Found(finding.Critical, finding.Certain, p.ReadySince, "crashing: %s", c.Exits()).
+		Saw(c.ExitedAt, "it has been restarted %s", words.Count(int(c.Restarts), "time"))
 	program := strings.TrimSuffix(p.Name, "-"+p.Node)
 	f.Covers = []watch.Ref{{Kind: watch.KindLease, Namespace: metav1.NamespaceSystem, Name: program}}
 	if program == "etcd" {
@@ -55,6 +56,5 @@ func controlPlanePodCrashing(v *facts.View, p *watch.Pod) *rule.Candidate {
 		f.Summary += words.Either(c.Exit == "OOMKilled", "", said.Summary)
 		f.Saw(said.At, "%s", said.Evidence)
 	}
-	return f.Advise("Read the previous container log",
-		v.Server.Command("logs", p.Name, "-n", p.Namespace, "-c", c.Name, "--previous"))
+	return f.Advise("Read the previous container log", shell.PreviousLog(v, p, c.Name))
 }

@@ -1,0 +1,34 @@
+package dump
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/kubelet"
+)
+
+// statistics takes a saved answer of a kubelet's /stats/summary.
+func (p *picture) statistics(node string, data []byte) error {
+	var dated struct {
+		Node struct{ CPU, Memory, Fs *struct{ Time time.Time } }
+	}
+	_ = json.Unmarshal(data, &dated) // with no time, it gets the dump's
+	var at time.Time
+	for _, part := range []*struct{ Time time.Time }{dated.Node.CPU, dated.Node.Memory, dated.Node.Fs} {
+		if part != nil && part.Time.After(at) {
+			at = part.Time.UTC()
+		}
+	}
+	if dated.Node.Memory == nil && dated.Node.Fs == nil {
+		return nil
+	}
+	sample, err := new(kubelet.Meter).Sample(node, at, bytes.NewReader(data), nil)
+	if err == nil {
+		p.recognised++
+		p.seen = append(p.seen, watch.Observation{Sample: sample})
+		p.clock.hear(at)
+	}
+	return err
+}

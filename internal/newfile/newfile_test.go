@@ -1,0 +1,30 @@
+package newfile
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestAFailureLeavesNoFileAndHarmsNone(t *testing.T) {
+	path, full := filepath.Join(t.TempDir(), "report.md"), errors.New("the disk is full")
+	saying := func(text string, then error) func(io.Writer) error {
+		return func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return errors.Join(err, then)
+		}
+	}
+	if err := Write(path, saying("half", full)); !errors.Is(err, full) {
+		t.Errorf("got %v", err)
+	}
+	if err := Write(path, saying("whole", nil)); err != nil {
+		t.Fatalf("after a failure: %v", err)
+	}
+	err := Write(path, saying("other", nil))
+	if kept, _ := os.ReadFile(path); !errors.Is(err, fs.ErrExist) || string(kept) != "whole" {
+		t.Errorf("writing it again gave %v, and left %q", err, kept)
+	}
+}

@@ -1,0 +1,82 @@
+package pasted
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/watch"
+)
+
+// Stamps returns, for each description, a time that had surely passed when it was printed. Where the text has both
+// the date of something and its age, their sum is such a time, and often much later than any date in it.
+func (p *Paste) Stamps() (stamps []time.Time) {
+	ages := map[string]time.Duration{}
+	for _, e := range p.entries {
+		if r, ok := e.(row); ok && r.stream == watch.Nodes {
+			ages[watch.KindNode+r.name()], _ = age(r.cell("AGE"))
+		}
+	}
+	for _, e := range p.entries {
+		if d, ok := e.(*described); ok && d.object != nil {
+			if stamp := d.stamp(ages[d.subject.Kind+d.subject.Name]); !stamp.IsZero() {
+				stamps = append(stamps, stamp)
+			}
+		}
+	}
+	return stamps
+}
+
+func (e *described) stamp(tabledAge time.Duration) time.Time {
+	after := func(t time.Time, d time.Duration) time.Time {
+		if t.IsZero() {
+			return t
+		}
+		return t.Add(d)
+	}
+	created := e.object.GetCreationTimestamp().Time
+	times := []time.Time{after(created, tabledAge)}
+	switch o := e.object.(type) {
+	case *corev1.Pod: // a kubelet tells nothing of a pod before it starts it
+		oldest, _ := e.oldestEvent(func(r row) bool { return r.event(e.subject, time.Time{}).Source.Component == "kubelet" })
+		times = append(times, lastChange(o).Time, after(created, oldest))
+	case *corev1.Node:
+		for _, c := range o.Status.Conditions {
+			if c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown {
+				times = append(times, after(c.LastTransitionTime.Time, e.sinceMarked()))
+			}
+		}
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// oldestEvent is the age of the first sighting of any that counts.
+func (e *described) oldestEvent(counts func(row) bool) (oldest time.Duration, found bool) {
+	for _, r := range e.events {
+		first, _, _ := r.span()
+		if d, ok := age(first); ok && wholeAge.MatchString(first) && counts(r) {
+			oldest, found = max(oldest, d), true
+		}
+	}
+	return oldest, found
+}
+
+// sinceMarked is the age of the event that the controller wrote as it marked the node, or 0.
+// That is its last word on readiness, unless the node was NotReady before, and the event is the kubelet's.
+func (e *described) sinceMarked() time.Duration {
+	marked, least := false, time.Duration(math.MaxInt64)
+	for _, r := range e.events {
+		event := r.event(e.subject, time.Time{})
+		_, last, _ := r.span()
+		if d, ok := age(last); ok && wholeAge.MatchString(last) && d <= least &&
+			(event.Reason == "NodeNotReady" || event.Reason == "NodeReady") {
+			least, marked = d, event.Reason == "NodeNotReady" && event.Source.Component != "kubelet"
+		}
+	}
+	if !marked {
+		return 0
+	}
+	return least
+}

@@ -1,0 +1,203 @@
+package pasted
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/watch"
+)
+
+// keys begin the parts of a description. Those that we do not read are here to end the part before them.
+var keys = sets.New(
+	"Name", "Namespace", "Labels", "Annotations", "CreationTimestamp", "Conditions", "Events", "Status", "Phase",
+
+	"Role", "Roles", "Taints", "Unschedulable", "Lease", "RenewTime", "Addresses", "Capacity", "Allocatable",
+	"System Info", "Machine ID", "System UUID", "Boot ID", "Kernel Version", "OS Image", "Container Runtime Version",
+	"Kubelet Version", "PodCIDR", "ExternalID", "ProviderID", "Non-terminated Pods", "Allocated resources",
+
+	"Priority", "Priority Class Name", "PriorityClassName", "Runtime Class Name", "Service Account", "Node",
+	"Start Time", "Termination Grace Period", "Reason", "Message", "IP", "IPs", "Controlled By", "Controllers",
+	"Created By", "Init Containers", "Containers", "Ephemeral Containers", "Readiness Gates", "Volumes", "QoS Class",
+	"QoS Tier", "Node-Selectors", "Tolerations", "Topology Spread Constraints",
+
+	"Image(s)", "Selector", "Node-Selector", "Desired Number of Nodes Scheduled", "Current Number of Nodes Scheduled",
+	"Number of Nodes Scheduled with Up-to-date Pods", "Number of Nodes Scheduled with Available Pods", "Pods Status",
+	"Pod Template",
+)
+
+// maxLines bounds a description, which prose may prolong.
+const maxLines = 5000
+
+// A description is the output of describe for one object, cut into its parts.
+type description struct {
+	// parts holds each key's value, and the lines below it, with no indentation and single spaces.
+	parts  map[string][]string
+	last   string
+	margin int
+	lines  int
+	// command is the one that printed it. If people left out the name, it has that.
+	command command
+}
+
+func (d *description) has(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return d.parts[key] != nil })
+}
+
+// value is that of the first of the keys that has one.
+func (d *description) value(keys ...string) string {
+	for _, key := range keys {
+		if lines := d.parts[key]; len(lines) > 0 && given(lines[0]) != "" {
+			return lines[0]
+		}
+	}
+	return ""
+}
+
+// nested reports whether the key belongs to a container or a volume here, though it may also be the object's own.
+func (d *description) nested(key string) bool {
+	lines := d.parts[d.last]
+	if key == "Name" {
+		return d.last == "Volumes" && strings.HasPrefix(lines[len(lines)-1], "Type:")
+	}
+	return slices.Contains([]string{"Reason", "Message", "QoS Tier"}, key) && strings.HasSuffix(d.last, "Containers")
+}
+
+// describe takes a line, and reports whether it is surely a part of a description.
+func (p *Paste) describe(line, text string) bool {
+	key, value, _ := strings.Cut(text, ":")
+	indent := len(line) - len(strings.TrimLeft(line, " \t"))
+	isKey := len(key) < len(text) && keys.Has(key) && (p.open == nil || !p.open.nested(key))
+	// People often paste only these parts.
+	fragment := isKey && (key == "Conditions" || key == "Events" || key == "Containers" || key == "Status") &&
+		(p.open == nil || key == "Conditions" && p.open.has(key))
+	if isKey && key == "Name" || fragment {
+		p.close()
+		p.open, p.table = &description{parts: map[string][]string{}, margin: indent, command: p.command}, nil
+	}
+	d := p.open
+	if d == nil {
+		return false
+	}
+	if d.lines++; d.lines > maxLines {
+		p.close()
+		return false
+	}
+	if isKey && !d.has(key) {
+		d.last, d.parts[key] = key, []string{squeeze(value)}
+		return true
+	}
+	d.parts[d.last] = append(d.parts[d.last], squeeze(text))
+	return indent > d.margin
+}
+
+// A described is a description that has been understood. Its object is nil if only its events were pasted.
+type described struct {
+	subject corev1.ObjectReference
+	stream  watch.Stream
+	object  metav1.Object
+	lease   metav1.Object
+	events  []row
+	// lasts is how long a pod has been terminating.
+	lasts time.Duration
+}
+
+func (d *description) kind() string {
+	switch {
+	case d.has("Desired Number of Nodes Scheduled"):
+		return watch.KindDaemonSet
+	case d.has("Node") && d.has("Status", "Containers"):
+		return watch.KindPod
+	case d.has("System Info", "Roles") && d.has("Taints", "Capacity"), slices.ContainsFunc(d.parts["Conditions"],
+		nodeCondition.MatchString):
+		return watch.KindNode
+	case !d.has("Name") && d.command.verb == "describe":
+		return d.command.kind
+	case d.has("Annotations") && !d.has("Namespace") && d.value("Status") == "Active":
+		return watch.KindNamespace
+	}
+	return ""
+}
+
+func (p *Paste) close() {
+	d := p.open
+	if p.open = nil; d == nil {
+		return
+	}
+	kind, name := d.kind(), d.value("Name")
+	if d.command.verb == "describe" && d.command.kind == kind {
+		name = cmp.Or(name, d.command.name)
+	}
+	if kind == watch.KindNode && name == "" {
+		name = cmp.Or(pairs(d.parts["Addresses"])["Hostname"], p.soleNode(), "unnamed-node")
+	}
+	if kind == "" || name == "" {
+		return
+	}
+	meta := metav1.ObjectMeta{
+		Name: name, Labels: labels(d.parts["Labels"]...), Annotations: pairs(d.parts["Annotations"]),
+		CreationTimestamp: date(d.value("CreationTimestamp", "Start Time")),
+	}
+	if kind == watch.KindPod || kind == watch.KindDaemonSet {
+		meta.Namespace = cmp.Or(d.value("Namespace"), d.command.namespace)
+	}
+	e := &described{
+		subject: corev1.ObjectReference{Kind: kind, Namespace: meta.Namespace, Name: name}, events: d.events(),
+	}
+	switch kind {
+	case watch.KindNode:
+		d.node(e, meta)
+	case watch.KindPod:
+		d.pod(e, meta)
+	case watch.KindDaemonSet:
+		d.daemonSet(e, meta)
+	default:
+		e.stream, e.object = watch.Namespaces, &corev1.Namespace{ObjectMeta: meta}
+	}
+	if e.object == nil && d.has("Name") {
+		p.Unread = append(p.Unread, "Name: "+name)
+	}
+	if e.object != nil || len(e.events) > 0 {
+		p.entries = append(p.entries, e)
+	}
+}
+
+// soleNode is the one that a description with no name must be about: the only one in the tables, or the only sick one.
+func (p *Paste) soleNode() string {
+	all, sick := sets.New[string](), sets.New[string]()
+	for _, e := range p.entries[max(0, len(p.entries)-maxLines):] {
+		if r, ok := e.(row); ok && r.stream == watch.Nodes {
+			if all.Insert(r.name()); !strings.HasPrefix(r.cell("STATUS"), "Ready") {
+				sick.Insert(r.name())
+			}
+		}
+	}
+	for _, names := range []sets.Set[string]{all, sick} {
+		if names.Len() == 1 {
+			return names.UnsortedList()[0]
+		}
+	}
+	return ""
+}
+
+func (e *described) objects(now time.Time) (all []Object) {
+	for _, r := range e.events {
+		all = append(all, Object{r.event(e.subject, now), watch.Events, watch.Described})
+	}
+	if e.lease != nil {
+		all = append(all, Object{e.lease, watch.Leases, watch.Described})
+	}
+	object := e.object
+	if pod, ok := object.(*corev1.Pod); ok {
+		object = e.datedPod(pod, now)
+	}
+	if object != nil {
+		all = append(all, Object{object, e.stream, watch.Described})
+	}
+	return all
+}

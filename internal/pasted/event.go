@@ -1,0 +1,82 @@
+package pasted
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/watch"
+)
+
+// describedEvents are the tables at the end of a description, newest first. Their headings add nothing.
+var describedEvents = sync.OnceValue(func() []*layout {
+	return []*layout{
+		newLayout(watch.Events, "TYPE REASON LASTSEEN SOURCE MESSAGE", ""),
+		newLayout(watch.Events, "FIRSTSEEN LASTSEEN COUNT SOURCE SUBOBJECT TYPE REASON MESSAGE", ""),
+		newLayout(watch.Events, "FIRSTSEEN LASTSEEN COUNT SOURCE SUBOBJECT REASON MESSAGE", ""),
+	}
+})
+
+func (d *description) events() (rows []row) {
+	for _, line := range d.parts["Events"] {
+		for _, l := range describedEvents() {
+			if r, ok := l.read(line); ok {
+				rows = append(rows, r)
+				break
+			}
+		}
+	}
+	return rows
+}
+
+var (
+	// eventSuffix is what an event's own name adds to its object's.
+	eventSuffix = regexp.MustCompile(`\.[0-9a-f]{16}$`)
+	repeats     = regexp.MustCompile(`^(.+) \(x(\d+) over (\S+)\)$`)
+)
+
+// subject is what a row of get events is about. From 1.12 to 1.13, the plain table has only its kind.
+func (r row) subject() corev1.ObjectReference {
+	kind, name, joined := strings.Cut(r.cell("OBJECT"), "/")
+	if !joined {
+		kind, name = r.cell("KIND"), eventSuffix.ReplaceAllString(r.cell("NAME"), "")
+	}
+	return corev1.ObjectReference{Kind: cmp.Or(kindCalled(kind), kind), Namespace: r.inNamespace(), Name: name}
+}
+
+// span is when an event was first and last seen, each as a date or an age, and how often.
+func (r row) span() (first, last string, count int32) {
+	last = r.cell("LASTSEEN")
+	if m := repeats.FindStringSubmatch(last); m != nil {
+		return m[3], m[1], number(m[2])
+	}
+	return cmp.Or(r.cell("FIRSTSEEN"), last), last, number(r.cell("COUNT"))
+}
+
+func (r row) event(about corev1.ObjectReference, now time.Time) *corev1.Event {
+	e := &corev1.Event{InvolvedObject: about, Type: r.cell("TYPE"), Reason: r.cell("REASON"), Message: r.cell("MESSAGE")}
+	first, last, count := r.span()
+	e.FirstTimestamp, e.LastTimestamp, e.Count = when(first, now), when(last, now), count
+	if e.LastTimestamp.IsZero() { // <unknown>: kubectl cannot read the newer field, and events last only an hour
+		e.LastTimestamp.Time = now
+	}
+	if e.FirstTimestamp.IsZero() {
+		e.FirstTimestamp = e.LastTimestamp
+	}
+	e.Source.Component, e.Source.Host, _ = strings.Cut(strings.Trim(r.cell("SOURCE"), "{ }"), " ")
+	e.Source.Component = strings.TrimSuffix(e.Source.Component, ",")
+	// One event may be in a description and in a table, and many times in a watch.
+	sum := fnv.New64a()
+	fmt.Fprint(sum, about.Kind, e.Reason, e.Message)
+	if e.Count <= 1 && about.Kind == watch.KindNode { // each is a change of readiness
+		fmt.Fprint(sum, last)
+	}
+	e.Namespace, e.Name = about.Namespace, fmt.Sprintf("%s.%x", about.Name, sum.Sum64())
+	return e
+}

@@ -1,0 +1,86 @@
+package pasted
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/watch"
+)
+
+// node is never Unknown, since a table prints NotReady for that too.
+func (r row) node() *corev1.Node {
+	n := &corev1.Node{}
+	n.Labels = labels(r.cell("LABELS"))
+	for role := range strings.SplitSeq(r.cell("ROLES"), ",") {
+		if role != "" && r.cell("LABELS") == "" {
+			n.Labels["node-role.kubernetes.io/"+role] = ""
+		}
+	}
+	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionFalse}
+	if strings.HasPrefix(r.cell("STATUS"), "Ready") {
+		ready.Status = corev1.ConditionTrue
+	}
+	n.Spec.Unschedulable = strings.HasSuffix(r.cell("STATUS"), "SchedulingDisabled")
+	n.Status.Conditions = []corev1.NodeCondition{ready}
+	n.Status.NodeInfo.KubeletVersion = r.cell("VERSION")
+	if address := r.cell("INTERNAL-IP"); address != "" {
+		n.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}}
+	}
+	if system := strings.Fields(r.cell("SYSTEM")); len(system) >= 3 {
+		info, last := &n.Status.NodeInfo, len(system)-1
+		info.OSImage = given(strings.Join(system[:last-1], " "))
+		info.KernelVersion, info.ContainerRuntimeVersion = given(system[last-1]), given(system[last])
+	}
+	return n
+}
+
+var (
+	nodeCondition = regexp.MustCompile(
+		`^(\S+) (True|False|Unknown) (` + dateShape + `) (` + dateShape + `)(?: ((?:[A-Z][a-z]*){2,}\w*|\S+$))?(?: (.*))?$`)
+	taint = regexp.MustCompile(`^([\w./-]+)(?:=([^:]*))?:(No\w+|Prefer\w+)$`)
+)
+
+func (d *description) node(e *described, meta metav1.ObjectMeta) {
+	n := &corev1.Node{ObjectMeta: meta}
+	for _, line := range d.parts["Conditions"] {
+		if m := nodeCondition.FindStringSubmatch(line); m != nil {
+			n.Status.Conditions = append(n.Status.Conditions, corev1.NodeCondition{
+				Type: corev1.NodeConditionType(m[1]), Status: corev1.ConditionStatus(m[2]),
+				LastHeartbeatTime: date(m[3]), LastTransitionTime: date(m[4]), Reason: m[5], Message: m[6],
+			})
+		}
+	}
+	// With no word on its readiness, it would pass for NotReady.
+	if !slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }) {
+		return
+	}
+	for text := range strings.SplitSeq(strings.Join(d.parts["Taints"], ","), ",") {
+		if m := taint.FindStringSubmatch(text); m != nil {
+			n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: m[1], Value: m[2], Effect: corev1.TaintEffect(m[3])})
+		}
+	}
+	n.Spec.Unschedulable = d.value("Unschedulable") == "true"
+	n.Spec.PodCIDR, n.Spec.ProviderID = d.value("PodCIDR"), d.value("ProviderID")
+	n.Spec.DoNotUseExternalID = d.value("ExternalID")
+	if address := pairs(d.parts["Addresses"])["InternalIP"]; address != "" {
+		n.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}}
+	}
+	n.Status.Capacity, n.Status.Allocatable = quantities(d.parts["Capacity"]), quantities(d.parts["Allocatable"])
+	n.Status.NodeInfo = corev1.NodeSystemInfo{
+		MachineID: d.value("Machine ID"), SystemUUID: d.value("System UUID"), BootID: d.value("Boot ID"),
+		KernelVersion: d.value("Kernel Version"), OSImage: d.value("OS Image"),
+		ContainerRuntimeVersion: d.value("Container Runtime Version"), KubeletVersion: d.value("Kubelet Version"),
+	}
+	e.stream, e.object = watch.Nodes, n
+	if renewed := date(d.value("RenewTime")); !renewed.IsZero() {
+		e.lease = &coordinationv1.Lease{
+			ObjectMeta: metav1.ObjectMeta{Name: n.Name, Namespace: corev1.NamespaceNodeLease},
+			Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(renewed.Time))},
+		}
+	}
+}

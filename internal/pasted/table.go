@@ -1,0 +1,221 @@
+package pasted
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"kubevitals/watch"
+)
+
+// A layout reads the rows under one heading. Its shape is nil for a table of some other kind.
+type layout struct {
+	stream  watch.Stream
+	columns []string
+	shape   *regexp.Regexp
+}
+
+// shapes are those of the cells that hold spaces, or that tell a row from other text. Any other cell is one word.
+var shapes = map[string]string{
+	"nodes STATUS": `(?:Ready|NotReady|Unknown)(?:, ?SchedulingDisabled)?`,
+	"pods STATUS":  `[A-Z]\S*`,
+	"pods READY":   `\d+/\d+`,
+	"RESTARTS":     `\d+(?: \(\S+ ago\))?`,
+	"SYSTEM":       `.*?(?:\S+://\S*|<unknown>$)`,
+	"DESIRED":      `\d+`, "CURRENT": `\d+`, "READY": `\d+`, "UP-TO-DATE": `\d+`, "AVAILABLE": `\d+`, "COUNT": `\d+`,
+
+	"LASTSEEN":  whenShape + `(?: \(x\d+ over \S+\))?`,
+	"FIRSTSEEN": whenShape,
+	"TYPE":      `Normal|Warning`,
+	"SOURCE":    `\{[^}]*\}|[a-z][\w./-]*(?:, \S+)?`,
+	"SUBOBJECT": `spec\.\S+|implicitly required container POD`,
+	"MESSAGE":   `.*?`,
+}
+
+// oneWord gives each column one name, of one word.
+var oneWord = strings.NewReplacer(
+	"NODE SELECTOR", "NODE-SELECTOR", "NOMINATED NODE", "NOMINATED", "READINESS GATES", "GATES",
+	"LAST SEEN", "LASTSEEN", "FIRST SEEN", "FIRSTSEEN", "OS-IMAGE KERNEL-VERSION CONTAINER-RUNTIME", "SYSTEM",
+	"REASON AGE FROM", "REASON LASTSEEN SOURCE", "FROM", "SOURCE", "SUBOBJECTPATH", "SUBOBJECT",
+)
+
+// newLayout makes the cells after the last needed one optional, since a narrow screen cuts them off.
+func newLayout(stream watch.Stream, heading, lastNeeded string) *layout {
+	l := &layout{stream: stream, columns: strings.Fields(heading)}
+	var pattern, closing string
+	for i, column := range l.columns {
+		shape := shapes[string(stream)+" "+column]
+		if shape == "" {
+			shape = shapes[column]
+		}
+		if shape == "" {
+			shape = `\S+`
+		}
+		switch cell := " (" + shape + ")"; {
+		case lastNeeded != "" && i > slices.Index(l.columns, lastNeeded):
+			pattern, closing = pattern+"(?:"+cell, closing+")?"
+		case column == "SOURCE" || column == "SUBOBJECT": // often blank
+			pattern += "(?:" + cell + ")?"
+		default:
+			pattern += cell
+		}
+	}
+	if lastNeeded != "" {
+		closing += `(?: .*)?` // a remark, such as "<-- this one"
+	}
+	l.shape = regexp.MustCompile("^" + pattern + closing + "$")
+	return l
+}
+
+var (
+	anyHeading   = regexp.MustCompile(`^(?:NAME|NAMESPACE|EVENT|LASTSEEN|FIRSTSEEN)(?: [-A-Z0-9().%_]+){1,24}$`)
+	nodesHeading = regexp.MustCompile(
+		`^(?:EVENT )?NAME (?:LABELS )?STATUS(?: ROLES|(?: AGE(?: VERSION| LABELS)?)?$| AGE VERSION)`)
+)
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func readHeading(text string, c command) (*layout, bool) {
+	if len(text) < 4 || !slices.Contains([]string{"NAME", "EVEN", "LAST", "FIRS"}, text[:4]) {
+		return nil, false
+	}
+	heading := oneWord.Replace(squeeze(text))
+	if !anyHeading.MatchString(heading) {
+		return nil, false
+	}
+	has := func(columns ...string) bool {
+		return !slices.ContainsFunc(columns, func(c string) bool { return !slices.Contains(strings.Fields(heading), c) })
+	}
+	switch {
+	case has("LASTSEEN", "REASON", "MESSAGE"):
+		return newLayout(watch.Events, heading, ""), true
+	case has("NAME", "DESIRED", "CURRENT", "NODE-SELECTOR"):
+		return newLayout(watch.DaemonSets, heading, "NODE-SELECTOR"), true
+	case has("NAME", "READY", "STATUS", "RESTARTS"):
+		return newLayout(watch.Pods, heading, "STATUS"), true
+	case nodesHeading.MatchString(heading) && (has("ROLES") || has("VERSION") || c.verb == "" || c.kind == watch.KindNode):
+		return newLayout(watch.Nodes, heading, "STATUS"), true
+	}
+	return &layout{}, true
+}
+
+// headless are the usual tables, for rows that grep has parted from their heading. Each needs its age, to be sure.
+var headless = sync.OnceValue(func() (all []*layout) {
+	const (
+		pods       = "NAME READY STATUS RESTARTS AGE IP NODE"
+		daemonSets = "NAME DESIRED CURRENT READY UP-TO-DATE AVAILABLE NODE-SELECTOR AGE"
+	)
+	for _, namespace := range []string{"", "NAMESPACE "} {
+		all = append(all, newLayout(watch.Pods, namespace+pods, "AGE"),
+			newLayout(watch.DaemonSets, namespace+daemonSets, "AGE"))
+	}
+	return append(all, newLayout(watch.Nodes, "NAME STATUS ROLES AGE VERSION INTERNAL-IP EXTERNAL-IP SYSTEM", "VERSION"))
+})
+
+var wholeAge = regexp.MustCompile(`^(?:` + ageShape + `)$`)
+
+// A row is one line of a table.
+type row struct {
+	*layout
+	cells []string
+	// namespace is the command's.
+	namespace string
+}
+
+func (l *layout) read(text string) (row, bool) {
+	if l == nil || l.shape == nil {
+		return row{}, false
+	}
+	m := l.shape.FindStringSubmatch(" " + text)
+	if m == nil {
+		return row{}, false
+	}
+	r := row{layout: l, cells: m[1:]}
+	// Blank cells may come before the labels, which are last.
+	if last := len(l.columns) - 1; l.columns[last] == "LABELS" {
+		r.cells[last] = text[strings.LastIndexByte(text, ' ')+1:]
+	}
+	return r, true
+}
+
+func (r row) cell(column string) string {
+	if i := slices.Index(r.columns, column); i >= 0 {
+		return given(r.cells[i])
+	}
+	return ""
+}
+
+// name is without the kind that kubectl puts before it when it lists several.
+func (r row) name() string { return r.cell("NAME")[strings.LastIndexByte(r.cell("NAME"), '/')+1:] }
+
+func (r row) inNamespace() string {
+	if namespace := r.cell("NAMESPACE"); namespace != "" {
+		return namespace
+	}
+	return r.namespace
+}
+
+func (p *Paste) tabulate(text string) bool {
+	if p.table == nil && !strings.ContainsAny(text, "0123456789") {
+		return false
+	}
+	text = squeeze(text)
+	r, ok := p.table.read(text)
+	ofOtherKind := p.table != nil && p.table.shape == nil && p.adjacent
+	if !ok && !ofOtherKind {
+		r, ok = readHeadless(text)
+	}
+	if !ok {
+		if p.table != nil && p.adjacent && p.table.resembles(text) {
+			p.Unread = append(p.Unread, text)
+		}
+		return false
+	}
+	r.namespace = p.command.namespace
+	p.entries = append(p.entries, r)
+	return true
+}
+
+func readHeadless(text string) (row, bool) {
+	first, _, _ := strings.Cut(text, " ")
+	if named(first[strings.LastIndexByte(first, '/')+1:]) == "" {
+		return row{}, false
+	}
+	for _, l := range headless() {
+		if r, ok := l.read(text); ok && wholeAge.MatchString(r.cell("AGE")) {
+			return r, true
+		}
+	}
+	return row{}, false
+}
+
+// resembles tells a row that we cannot read from prose. Events are not objects of their own, and may have many lines.
+func (l *layout) resembles(text string) bool {
+	words := strings.Fields(text)
+	return l.shape != nil && l.stream != watch.Events && len(words) >= min(len(l.columns), 5) &&
+		named(words[0]) != "" && slices.ContainsFunc(words, wholeAge.MatchString) &&
+		(l.stream != watch.Nodes || len(l.columns) > 3)
+}
+
+func (r row) objects(now time.Time) []Object {
+	o := Object{Stream: r.stream, Form: watch.Tabled}
+	switch r.stream {
+	case watch.Nodes:
+		o.Object = r.node()
+	case watch.Pods:
+		o.Object = r.pod(now)
+	case watch.DaemonSets:
+		o.Object = r.daemonSet()
+	default:
+		o.Object = r.event(r.subject(), now)
+		return []Object{o}
+	}
+	o.SetName(r.name())
+	o.SetCreationTimestamp(when(r.cell("AGE"), now))
+	if r.stream != watch.Nodes {
+		o.SetNamespace(r.inNamespace())
+	}
+	return []Object{o}
+}

@@ -1,0 +1,125 @@
+package pasted
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The shapes of a time: as describe prints one, as an old watch does, and as an age.
+const (
+	dateShape = `\w{3}, \d\d? \w{3} \d{4} \d\d:\d\d:\d\d [-+]\d{4}`
+	ageShape  = `(?:\d{1,6}[ydhms]){1,3}|<\w+>`
+	whenShape = `(?:` + dateShape + `|\d{4}-\d\d-\d\d[ T][\d:.]+(?:Z| [-+]\d{4} \S+)|` + ageShape + `)`
+)
+
+var (
+	agePart = regexp.MustCompile(`(\d{1,6})([ydhms])`)
+	units   = map[string]time.Duration{
+		"y": 365 * 24 * time.Hour, "d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second,
+	}
+	objectName = regexp.MustCompile(`^[a-z0-9][-a-z0-9.]*$`)
+)
+
+// age reads one such as 2d3h. Since kubectl rounds down, the true one is no less.
+func age(text string) (total time.Duration, ok bool) {
+	for _, part := range agePart.FindAllStringSubmatch(text, 3) {
+		count, _ := strconv.Atoi(part[1]) // six digits at most
+		total, ok = total+min(time.Duration(count), 50*units["y"]/units[part[2]])*units[part[2]], true
+	}
+	return total, ok
+}
+
+// date is zero if the text is none.
+func date(text string) metav1.Time {
+	for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST", time.RFC3339} {
+		if t, err := time.Parse(layout, text); err == nil && t.Year() > 1 {
+			return metav1.NewTime(t.UTC())
+		}
+	}
+	return metav1.Time{}
+}
+
+// when reads a date or an age. An age is <invalid> if it is less than nothing, by a wrong clock.
+func when(text string, now time.Time) metav1.Time {
+	if t := date(text); !t.IsZero() {
+		return t
+	}
+	if d, ok := age(text); ok || text == "<invalid>" {
+		return metav1.NewTime(now.Add(-d))
+	}
+	return metav1.Time{}
+}
+
+// named is empty for a placeholder or a variable in place of a name.
+func named(text string) string {
+	if objectName.MatchString(text) {
+		return text
+	}
+	return ""
+}
+
+// given is empty for <none> and its like.
+func given(text string) string {
+	switch strings.Trim(strings.NewReplacer("&lt;", "", "&gt;", "").Replace(text), `<>\`) {
+	case "none", "unknown", "unset", "nil":
+		return ""
+	}
+	return text
+}
+
+func number(text string) int32 {
+	digits, _, _ := strings.Cut(text, " ")
+	n, _ := strconv.ParseInt(digits, 10, 32) // 0 if it is none, and the greatest if it is too large
+	return int32(max(0, n))
+}
+
+var pair = regexp.MustCompile(`^([\w./-]+)(?:=|: ?)(.*)$`)
+
+// labels reads lines of key=value, with one on each line or with commas between.
+func labels(lines ...string) map[string]string {
+	all := map[string]string{}
+	for _, line := range lines {
+		for item := range strings.SplitSeq(line, ",") {
+			if key, value, ok := strings.Cut(item, "="); ok && !strings.Contains(item, " ") {
+				all[key] = value
+			}
+		}
+	}
+	return all
+}
+
+// pairs reads lines of "key: value" or key=value. A long value stands on the line below its key.
+func pairs(lines []string) map[string]string {
+	all := map[string]string{}
+	for i := 0; i < len(lines); i++ {
+		m := pair.FindStringSubmatch(lines[i])
+		if m == nil {
+			continue
+		}
+		if strings.HasSuffix(lines[i], ":") && i+1 < len(lines) && !pair.MatchString(lines[i+1]) {
+			i++
+			m[2] = lines[i]
+		}
+		all[m[1]] = m[2]
+	}
+	return all
+}
+
+func quantities(lines []string) corev1.ResourceList {
+	all := corev1.ResourceList{}
+	for name, text := range pairs(lines) {
+		if amount.MatchString(text) {
+			all[corev1.ResourceName(name)] = resource.MustParse(text)
+		}
+	}
+	return all
+}
+
+// amount leaves out exponents, which kubectl does not print, and which can take minutes to work out.
+var amount = regexp.MustCompile(`^\d{1,18}(?:\.\d{1,9})?(?:[mkMGT]|[KMGT]i)?$`)
