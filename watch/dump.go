@@ -29,3 +29,6 @@ func (s Server) DateInDoubt() bool { return s.Dump != nil && s.Dump.Doubtful }
 
 // Undated reports whether it is a dump with no date.
 func (s Server) Undated() bool { return s.Dump != nil && s.Dump.Undated }
+
+// Tabled reports whether all that we have of its Node is a row of a table.
+func (n *NodeRecord) Tabled() bool { return n.Node != nil && n.Node.Form == Tabled }

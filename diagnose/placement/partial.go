@@ -24,7 +24,7 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 	var bare []string
 	placed, whole := 0, s.Has(watch.Nodes) && t.Form == watch.Whole
 	for n := range s.Registered() {
-		whole = whole && n.Node.Form != watch.Tabled
+		whole = whole && !n.Tabled()
 		if _, barred := t.untolerated(n.Node, nil); pods[n.Name] != nil {
 			placed++
 		} else if t.selects(n.Node) && !barred {
@@ -46,7 +46,7 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 	}
 	targets := placed + len(bare)
 	agrees := t.Form != watch.Implied && s.Has(watch.Nodes) && targets == t.Desired &&
-		(t.Desired > 0 || !slices.ContainsFunc(s.Nodes, tabled))
+		(t.Desired > 0 || !slices.ContainsFunc(s.Nodes, (*watch.NodeRecord).Tabled))
 	if whole && targets >= t.Desired {
 		agrees, elsewhere = true, nil // those are of deleted nodes
 	}
@@ -71,7 +71,5 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 	}
 }
 
-func tabled(n *watch.NodeRecord) bool { return n.Node != nil && n.Node.Form == watch.Tabled }
-
 // known reports whether we have the node's labels and resources.
-func known(n *watch.NodeRecord) bool { return n.Node != nil && n.Node.Form != watch.Tabled }
+func known(n *watch.NodeRecord) bool { return n.Node != nil && !n.Tabled() }

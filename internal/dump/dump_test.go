@@ -197,6 +197,11 @@ func TestOddDumps(t *testing.T) {
 		"a node cut off in its status": {
 			"kind: Node\nmetadata: {name: a}\nstatus:\n  allocatable: {cpu: 2}\n", `Z: dump: .* node a is cut off before`,
 		},
+		"a garbled kind": {"kind: Node.\nmetadata: {name: a}\nstatus: {nodeInfo: {}}\n", `node a$`},
+		"a script's own spelling": {
+			"kind: Node\nmetadata: {name: a}\nstatus:\n  conditions:\n" +
+				"  - {type: Ready, status: true, lastHeartbeatTime: 2019-05-02 12:00:00+02:00}\n", `^2019-05-02T10:00:00Z: node a$`,
+		},
 		"prose": {"The node is: broken\nkind: of\n", "found no Kubernetes object"},
 		"YAML cut off": {
 			toYAML(list)[:strings.Index(toYAML(list), "uid: b")], `node a, dump: the list is cut off in the object at line 14`,

@@ -5,6 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/internal/source"
 )
@@ -57,9 +61,8 @@ func (m *mender) mend(value any, path string, place func(any) any) any {
 			}
 			return v
 		}
-	default: // a value that has lost its quotes, or gained some
-		text := fmt.Sprint(v)
-		for _, other := range []any{text, json.RawMessage(strings.ToLower(text))} {
+	default:
+		for _, other := range otherForms(fmt.Sprint(v)) {
 			if taken(other) {
 				return other
 			}
@@ -67,4 +70,36 @@ func (m *mender) mend(value any, path string, place func(any) any) any {
 	}
 	m.lost = append(m.lost, strings.TrimPrefix(path, "."))
 	return nil
+}
+
+// otherForms are for a value that has lost its quotes or gained some, or a time that a script has written its own way.
+func otherForms(text string) []any {
+	forms := []any{text, json.RawMessage(strings.ToLower(text))}
+	for _, zone := range []string{"Z07:00", "Z0700", ""} {
+		if t, err := time.Parse("2006-01-02 15:04:05"+zone, strings.Replace(text, "T", " ", 1)); err == nil {
+			forms = append(forms, t.UTC().Format(metav1.RFC3339Micro))
+		}
+	}
+	return forms
+}
+
+// capitalise undoes a YAML tool's taking the "True" of a condition for a boolean.
+func capitalise(object source.Object) {
+	mend := func(status *corev1.ConditionStatus) {
+		for _, right := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionFalse, corev1.ConditionUnknown} {
+			if strings.EqualFold(strings.TrimSpace(string(*status)), string(right)) {
+				*status = right
+			}
+		}
+	}
+	switch o := object.(type) {
+	case *corev1.Node:
+		for i := range o.Status.Conditions {
+			mend(&o.Status.Conditions[i].Status)
+		}
+	case *corev1.Pod:
+		for i := range o.Status.Conditions {
+			mend(&o.Status.Conditions[i].Status)
+		}
+	}
 }

@@ -23,7 +23,8 @@ var ours = func() *regexp.Regexp {
 	return regexp.MustCompile(`kind"?: ?["']?(?:` + strings.Join(kinds, "|") + `)(?:List)?\b`)
 }()
 
-var anyList = regexp.MustCompile(`kind: +["']?List\b`)
+// wellFormed matches a kind. Of one that an edit has garbled, the fields still tell.
+var wellFormed = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 
 // mayBeOurs goes by the kind at the top of the YAML, if it has one, and not by those that it refers to further in.
 func mayBeOurs(text []byte) bool {
@@ -37,7 +38,8 @@ func mayBeOurs(text []byte) bool {
 		top = text[at+1:]
 	}
 	line, _, _ := bytes.Cut(top, []byte("\n"))
-	return ours.Match(line) || anyList.Match(line)
+	kind := bytes.Trim(bytes.TrimPrefix(bytes.TrimSpace(line), []byte("kind:")), `"' `)
+	return ours.Match(line) || string(kind) == "List" || !wellFormed.Match(kind)
 }
 
 // sourcesOf finds those of a kind or, failing that, a resource. The group tells ours from others of the same name.
@@ -76,7 +78,7 @@ var selfLink = regexp.MustCompile(`^/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/[^
 // sources tells the kind by its name, else by the object's own address, else by its fields.
 func (e *envelope) sources(kind string, data []byte) (group string, _ []*source.Source) {
 	group, _, _ = strings.Cut(e.APIVersion, "/")
-	if kind != "" {
+	if wellFormed.MatchString(kind) {
 		return group, sourcesOf(group, kind, "")
 	}
 	link := e.SelfLink
@@ -153,6 +155,7 @@ func (p *picture) object(from *source.Source, group string, data []byte) error {
 	for _, field := range lost {
 		p.lostFields[from.Kind+" "+field]++
 	}
+	capitalise(object)
 	o := observe(from, object)
 	// A kubelet reports both at once. With no conditions, the node would pass for NotReady.
 	if n := o.Node; n != nil && n.Allocatable.CPU > 0 && n.Condition("Ready").Status == "" {

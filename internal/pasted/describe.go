@@ -109,14 +109,14 @@ type described struct {
 
 func (d *description) kind() string {
 	switch {
-	case d.has("Desired Number of Nodes Scheduled"):
+	case d.has("Desired Number of Nodes Scheduled", "Node-Selector"):
 		return watch.KindDaemonSet
 	case d.has("Node") && d.has("Status", "Containers"):
 		return watch.KindPod
 	case d.has("System Info", "Roles") && d.has("Taints", "Capacity"), slices.ContainsFunc(d.parts["Conditions"],
 		nodeCondition.MatchString):
 		return watch.KindNode
-	case !d.has("Name") && d.command.verb == "describe":
+	case d.command.verb == "describe" && d.command.kind != "" && (!d.has("Name") || d.value("Name") == d.command.name):
 		return d.command.kind
 	case d.has("Annotations") && !d.has("Namespace") && d.value("Status") == "Active":
 		return watch.KindNamespace
@@ -159,7 +159,7 @@ func (p *Paste) close() {
 	default:
 		e.stream, e.object = watch.Namespaces, &corev1.Namespace{ObjectMeta: meta}
 	}
-	if e.object == nil && d.has("Name") {
+	if e.object == nil && d.has("Name") && (kind == watch.KindNode || len(e.events) == 0) {
 		p.Unread = append(p.Unread, "Name: "+name)
 	}
 	if e.object != nil || len(e.events) > 0 {

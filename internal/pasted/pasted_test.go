@@ -107,6 +107,8 @@ sys  daemonset.apps/a  3  3  1  3  1  <none>  1d`, "sys/a 1/3"},
 Events:
   FirstSeen  LastSeen  Count  From  SubObjectPath  Type  Reason  Message
   2h  1m  30  {daemonset-controller }  Warning  FailedCreate  no`, "DaemonSet sys/a FailedCreate x30 2h0m0s..1m0s: no"},
+		"prose like a row": {"NAME  STATUS  ROLES  AGE  VERSION\n\nStill NotReady after all of that\nwk NotReady again\n",
+			""},
 		"namespaces":    {"NAME  STATUS  AGE\ndefault  Active  4d\n", ""},
 		"deployments":   {"NAME  READY  UP-TO-DATE  AVAILABLE  AGE\nweb  0/1  1  0  4d\n", ""},
 		"replicasets":   {"NAME  DESIRED  CURRENT  READY  AGE\nweb-1  1  1  0  4d\n", ""},

@@ -163,6 +163,10 @@ func (p *Paste) tabulate(text string) bool {
 	}
 	text = squeeze(text)
 	r, ok := p.table.read(text)
+	if ok && slices.Contains(r.columns, "AGE") { // prose may begin like a row, but has no age
+		age := r.cells[slices.Index(r.columns, "AGE")]
+		ok = wholeAge.MatchString(age) || age == "" && p.adjacent
+	}
 	ofOtherKind := p.table != nil && p.table.shape == nil && p.adjacent
 	if !ok && !ofOtherKind {
 		r, ok = readHeadless(text)

@@ -45,9 +45,9 @@ func (v *View) Next(s *watch.Snapshot) *View {
 // Age is the time since t.
 func (v *View) Age(t time.Time) time.Duration { return v.Now.Sub(t) }
 
-// Ago is Age in words. A dump may lack any time.
+// Ago is Age in words. A dump may lack any time, or have it wrong by centuries.
 func (v *View) Ago(t time.Time) string {
-	return words.Either(t.IsZero(), "an unknown time", words.Duration(v.Age(t)))
+	return words.Either(v.Now.Year()-t.Year() > 50, "an unknown time", words.Duration(v.Age(t)))
 }
 
 // Table returns that DaemonSet's placement, or nil.

@@ -86,7 +86,7 @@ func bornOut(v *facts.View, o finding.Offer) bool {
 		return false
 	}
 	if n := v.Node(o.Subject.Name); o.Subject.Kind == watch.KindNode && n != nil && n.Node != nil {
-		return n.Node.Form != watch.Tabled
+		return !n.Tabled()
 	}
 	// A patch of a list that we have not seen would replace it. These only add a key to a map, or leave the template.
 	safe := []string{NarrowSelector, DisableDaemonSet, ClearNamespaceSelector, LabelNodes, DeletePods}

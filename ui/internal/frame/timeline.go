@@ -41,7 +41,7 @@ func (f *Frame) Timeline(count int, nodes ...*watch.NodeRecord) style.Line {
 			if i+1 < len(n.Transitions) {
 				until = min(until, cellOf(n.Transitions[i+1].At.Add(-time.Nanosecond), start, step))
 			}
-			for c := max(0, cellOf(t.At, start, step)); c <= until; c++ {
+			for c := max(0, cellOf(t.At, start, step)); c <= until && !n.Tabled(); c++ {
 				worst[c] = max(worst[c], badness(t.To))
 			}
 		}

@@ -30,19 +30,25 @@ func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisions) {
 	const label = 10
 	ds := revisions.daemonSet
 	t := f.Table(ds.Ref())
-	s.Pair(label, "Status",
-		style.Normal.Text("desired %d, current %d, ready %d, updated %d", ds.Desired, ds.Current, ds.Ready, ds.Updated).
-			And(style.Warn, "%s", words.Either(ds.Paused, "; paused", "")))
+	status := style.Normal.Text("desired %d, current %d, ready %d, updated %d", ds.Desired, ds.Current, ds.Ready,
+		ds.Updated).And(style.Warn, "%s", words.Either(ds.Paused, "; paused", ""))
+	if ds.Form == watch.Implied {
+		status = style.Normal.Text("not in the dump, which has %s of it", words.Count(len(ds.Pods), "pod"))
+	}
+	s.Pair(label, "Status", status)
 	if len(ds.Images) > 0 {
 		s.Pair(label, "Images", style.Normal.Text("%s", strings.Join(ds.Images, ", ")))
 	}
 	s.Pair(label, "Selects",
 		style.Normal.Text("%s%s", cmp.Or(words.Labels(ds.Selector), "every node"),
-			words.Either(ds.Affinity != nil, ", and by affinity", "")))
+			words.Either(ds.Affinity != nil, ", and by affinity", "")).
+			And(style.Faint, "%s", words.Either(ds.Form == watch.Whole, "", ", as far as the dump shows")))
 	if t != nil && len(t.Added.Selector) > 0 {
 		s.Pair(label, "Added", style.Normal.Text("%s, from %s", words.Labels(t.Added.Selector), frame.SourceOf(t.Added)))
 	}
-	s.Pair(label, "Churn", style.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnWords(ds.Total)))
+	if !f.Server.Still {
+		s.Pair(label, "Churn", style.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnWords(ds.Total)))
+	}
 	s.findings("Findings", f.About(ds.Ref()), ds.Ref())
 	revisions.list(s, fewRevisions)
 

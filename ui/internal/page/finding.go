@@ -44,7 +44,9 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
 	if cause := f.Finding(g.Cause); cause != nil {
 		s.findings("Cause", []*diagnose.Finding{cause}, g.Object)
 	}
-	s.Heading("Evidence")
+	if len(g.Evidence) > 0 {
+		s.Heading("Evidence")
+	}
 	for _, e := range g.Evidence {
 		s.timed(e.Time, f.Now, style.Normal.Text("%s", e.Text))
 	}

@@ -30,8 +30,11 @@ func Node(s *session.Session, ref watch.Ref) *Page {
 }
 
 func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
-	state := frame.ReadinessStyle(n.Readiness()).Text("%s", n.Readiness()).
-		And(style.Normal, " for %s", words.Duration(f.AsOf().Sub(n.Since())))
+	state := frame.ReadinessStyle(n.Readiness()).Text("%s", n.Readiness())
+	if !n.Tabled() && !n.Since().IsZero() {
+		state = state.And(style.Normal, " for %s%s", words.Duration(f.AsOf().Sub(n.Since())),
+			words.Either(f.Server.DateInDoubt(), " or more", ""))
+	}
 	if n.Node != nil && n.Leaving() != "" {
 		state = state.And(style.Warn, ", %s", n.Leaving())
 	} else if n.Node != nil && n.Node.Unschedulable {
@@ -61,15 +64,12 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 		s.checks(g)
 	}
 
-	s.Heading("Transitions")
-	for _, t := range slices.Backward(n.Transitions) {
-		s.timed(t.At, f.Now, frame.ReadinessStyle(t.To).Text("%s", t.To).
-			And(style.Faint, " %s%s", t.Reason, words.Either(t.Remembered, " (remembered)", "")))
+	if n.Tabled() {
+		s.Heading("A table has no more of it; kubectl describe node has")
+	} else {
+		transitions(f, s, n)
 	}
-	if n.Forgotten {
-		s.Para(style.Faint.Text("Earlier ones are beyond the limit of the history."))
-	}
-	if n.Node != nil {
+	if n.Node != nil && !n.Tabled() {
 		nodeFacts(f, s, n.Node)
 	}
 	s.Heading("Pods: %d", len(n.Pods))
@@ -89,6 +89,17 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	}, 2)
 	s.events(f, n.Events)
 	signals(f, s, n)
+}
+
+func transitions(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
+	s.Heading("Transitions")
+	for _, t := range slices.Backward(n.Transitions) {
+		s.timed(t.At, f.Now, frame.ReadinessStyle(t.To).Text("%s", t.To).
+			And(style.Faint, " %s%s", t.Reason, words.Either(t.Remembered, " (remembered)", "")))
+	}
+	if n.Forgotten {
+		s.Para(style.Faint.Text("Earlier ones are beyond the limit of the history."))
+	}
 }
 
 func nodeFacts(f *frame.Frame, s *Sheet, n *watch.Node) {

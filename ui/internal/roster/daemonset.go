@@ -98,7 +98,9 @@ func DaemonSetColumns(s *watch.Snapshot) Columns[*DaemonSet] {
 		}, (*DaemonSet).Progress},
 		{"RATE", func(d *DaemonSet) string { return fmt.Sprintf("%.1f/s", d.Rate) },
 			func(d *DaemonSet) float64 { return d.Rate }},
-		{"AGE", own(func(d *DaemonSet) string { return words.Duration(s.Now.Sub(d.Created)) }),
+		{"AGE", own(func(d *DaemonSet) string {
+			return words.Either(d.Created.IsZero(), "", words.Duration(s.Now.Sub(d.Created)))
+		}),
 			func(d *DaemonSet) float64 { return s.Now.Sub(d.Created).Seconds() }},
 		{Title: "IMAGES", Text: own(func(d *DaemonSet) string {
 			var short []string

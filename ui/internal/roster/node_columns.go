@@ -54,7 +54,9 @@ func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
 		shareColumn("MEM REQ", requested(memory)),
 		{"PODS", func(n *Node) string { return words.Either(SeesPods(s), strconv.Itoa(n.Count), "") },
 			func(n *Node) float64 { return float64(n.Count) }},
-		span("AGE", func(n *Node) time.Duration { return s.Now.Sub(n.Node.Created) }),
+		span("AGE", func(n *Node) time.Duration {
+			return words.Either(n.Node.Created.IsZero(), -1, s.Now.Sub(n.Node.Created))
+		}),
 		span("LAG", func(n *Node) time.Duration {
 			return words.Either(n.LastBeat.IsZero() || !s.SeesHeartbeats(), -1, max(0, s.Lag(n.NodeRecord)))
 		}),

@@ -25,7 +25,7 @@ func Restarting(v *facts.View, n *watch.NodeRecord) bool {
 // ExpectedDowntime says why a node may be down for now, or is empty.
 func ExpectedDowntime(v *facts.View, n *watch.NodeRecord) string {
 	down := v.Age(n.Since())
-	if n.Node.Form == watch.Tabled && n.Readiness() != watch.Ready && v.Age(n.Node.Created) < facts.JoinPatience {
+	if n.Tabled() && n.Readiness() != watch.Ready && v.Age(n.Node.Created) < facts.JoinPatience {
 		return "joining"
 	}
 	// Every excuse is for a while only.
@@ -111,7 +111,7 @@ func Onset(v *facts.View, n *watch.NodeRecord) (time.Time, bool) {
 	if ready && len(n.Transitions) < 2 || !ready && Expected(v, n) {
 		return time.Time{}, false
 	}
-	if n.Node.Form == watch.Tabled { // it may have begun at any time
+	if n.Tabled() { // it may have begun at any time
 		return v.Now, !ready
 	}
 	left := watch.Transition{At: n.Since(), To: n.Readiness()}

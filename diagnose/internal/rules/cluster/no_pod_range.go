@@ -40,7 +40,7 @@ func noPodRange(v *facts.View) []*rule.Candidate {
 		have += words.Bit(n.Node.PodCIDR != "")
 	}
 	for n := range v.Registered() {
-		mayHave := n.Node.PodCIDR != "" || n.Node.Form == watch.Tabled
+		mayHave := n.Node.PodCIDR != "" || n.Tabled()
 		if mayHave || !n.Node.LacksNetwork() && (n.Unready == 0 || !failsForNetwork(v, n)) {
 			continue
 		}

@@ -45,7 +45,7 @@ func nodeNotReady(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Readiness() != watch.NotReady {
 		return nil
 	}
-	if n.Node.Form == watch.Tabled {
+	if n.Tabled() {
 		return notReadyInTable(v, n)
 	}
 	ready := n.Node.Condition("Ready")
