@@ -34,7 +34,7 @@ func (p *picture) allCaveats(date dating, server watch.Server) []string {
 	say(p.twins > 0, "%s another's name, as after a redaction, and got a number such as #2",
 		words.Count(p.twins, "object")+words.Agree(p.twins, " has", " have"))
 	slices.Sort(p.recovered)
-	say(len(p.recovered) > 0, "not Ready earlier in the text, and Ready later, which is what counts: %s",
+	say(len(p.recovered) > 0, "not ready earlier in the text, and ready later, which is what counts: %s",
 		words.List(slices.Compact(p.recovered), 3))
 	say(len(p.guessed) > 0, "taken for DaemonSets by their pods' names alone: %s", words.List(p.guessed, 3))
 

@@ -53,11 +53,14 @@ func (c *clock) read(object source.Object, o watch.Observation) {
 	}
 	switch lease, _ := object.(*coordinationv1.Lease); {
 	case o.Node != nil:
-		if c.nodes[o.Node.Name] = o.Node; o.Node.Readiness() == watch.Unknown {
+		if was := c.nodes[o.Node.Name]; was == nil || !lastWord(o.Node).Before(lastWord(was)) {
+			c.nodes[o.Node.Name] = o.Node
+		}
+		if o.Node.Readiness() == watch.Unknown {
 			stamp = later(stamp, o.Node.Condition("Ready").Since)
 		}
 	case o.Lease != nil:
-		c.leases[o.Lease.Node] = o.Lease.Renewed
+		c.leases[o.Lease.Node] = later(c.leases[o.Lease.Node], o.Lease.Renewed)
 	case lease != nil && lease.Spec.RenewTime != nil:
 		stamp, c.leader = later(stamp, lease.Spec.RenewTime.Time), later(c.leader, lease.Spec.RenewTime.Time)
 	case o.Event != nil && o.Event.Object.Kind == watch.KindDaemonSet:

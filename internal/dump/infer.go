@@ -77,6 +77,9 @@ func stem(pod string) string {
 	return ""
 }
 
+// namespaced finds a namespace in the events of a DaemonSet.
+var namespaced = regexp.MustCompile(`(?:daemon pod|service account) ([a-z0-9-]+)/`)
+
 // shareNamespaces gives a workload's objects the namespace that one of them names, if they name only one.
 func (in *inference) shareNamespaces(daemonSets []*watch.DaemonSet) {
 	type member struct {
@@ -91,9 +94,13 @@ func (in *inference) shareNamespaces(daemonSets []*watch.DaemonSet) {
 		members = append(members, member{cmp.Or(stem(p.Name), p.Name), &p.Namespace})
 	}
 	for _, e := range in.events {
-		if e.Object.Kind == watch.KindPod {
+		switch e.Object.Kind {
+		case watch.KindPod:
 			members = append(members, member{cmp.Or(stem(e.Object.Name), e.Object.Name), &e.Object.Namespace})
-		} else if e.Object.Kind == watch.KindDaemonSet {
+		case watch.KindDaemonSet:
+			if m := namespaced.FindStringSubmatch(e.Message); m != nil && e.Object.Namespace == "" {
+				e.Object.Namespace = m[1]
+			}
 			members = append(members, member{e.Object.Name, &e.Object.Namespace})
 		}
 	}
@@ -133,7 +140,9 @@ var (
 	ofStatefulSet = regexp.MustCompile(`^(.+)-\d{1,3}$`)
 	static        = regexp.MustCompile(`^(?:etcd|kube-apiserver|kube-controller-manager|kube-scheduler)-(.+)$`)
 	ofSystem      = regexp.MustCompile(`^(?:kube|openshift)-|-system$|^(?:logging|monitoring)$`)
-	daemonWord    = regexp.MustCompile(`(?:^|-)(?:ds|daemon|daemonset|node|agent|proxy|cni|net)(?:-|$)`)
+	jobWord       = regexp.MustCompile(
+		`(?:^|-)(?:install|job|hook|migrat\w+|patch|create|init|setup|backup|cleanup)(?:-|$)`)
+	daemonWord = regexp.MustCompile(`(?:^|-)(?:ds|daemon|daemonset|node|agent|proxy|cni|net)(?:-|$)`)
 )
 
 // guessOwners goes by the names of pods in a table, which does not show their owners.
@@ -192,8 +201,9 @@ func daemonLike(ref watch.Ref, pods []*watch.Pod) bool {
 			nodes.Insert(p.Node)
 		}
 	}
-	return refused >= 3 || nodes.Len() >= 3 || ofSystem.MatchString(ref.Namespace) || daemonWord.MatchString(ref.Name) ||
+	namedSo := ofSystem.MatchString(ref.Namespace) || daemonWord.MatchString(ref.Name) ||
 		strings.HasPrefix(ref.Name, "kube-")
+	return refused >= 3 || nodes.Len() >= 3 || namedSo && !jobWord.MatchString(ref.Name)
 }
 
 // completeDaemonSets takes from their pods what the dump does not say of the DaemonSets themselves.

@@ -123,3 +123,21 @@ func TestLogsAndFromFindTheSameLogsInEachCollectorsBundle(t *testing.T) {
 		}
 	}
 }
+
+func TestACollectorsFolderIsOneMachine(t *testing.T) {
+	const bare, kernel = "E0304 10:00:00.000000 1 kubelet.go:1] failed\n", "[    0.000000] Linux version 5.10.0\n"
+	for want, files := range map[string][]string{
+		"log of ip-1.ec2.internal": {
+			"kubelet/kubelet.log", "Mar  4 10:00:00 ip-1.ec2.internal kubelet[1]: working\n",
+			"var_log/messages", "Mar  4 10:00:00 ip-1 kubelet[1]: working\n", "kernel/dmesg.current", kernel,
+		},
+		"log of w1, log of w2": {
+			"t/w1-2025-03-04_10_00_00/rke2/agent-logs/kubelet.log", bare, "t/w1-2025-03-04_10_00_00/systeminfo/dmesg", kernel,
+			"t/w2-2025-03-04_10_00_00/rke2/agent-logs/kubelet.log", bare,
+		},
+	} {
+		if got := gist(tarred(files...)); !strings.HasSuffix(got, "Z: "+want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

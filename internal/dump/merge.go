@@ -52,6 +52,8 @@ func (p *picture) mergePaste(now time.Time) {
 			p.tabled.Insert(o.Pod)
 		case o.Pod != nil:
 			p.noteTemplate(from.Object, o.Pod)
+		case o.Lease != nil && o.Lease.Renewed.Before(p.clock.leases[o.Lease.Node]):
+			continue
 		case o.Event != nil && hasEvents: // the same again, with rounded times
 			continue
 		}
@@ -103,6 +105,9 @@ func (m *merger) merge(o watch.Observation) {
 	case o.DaemonSet != nil && namesakes(m.seen[i].DaemonSet, o.DaemonSet):
 		m.keepTwin(o)
 	case o.DaemonSet != nil:
+		if was, now := m.seen[i].DaemonSet, o.DaemonSet; was.Ready < was.Desired && now.Ready >= now.Desired && i >= m.whole {
+			m.recovered = append(m.recovered, now.Ref().String())
+		}
 		m.seen[i].DaemonSet = mergeDaemonSet(m.seen[i].DaemonSet, o.DaemonSet)
 	case i >= m.whole:
 		m.seen[i].Pod = m.mergePod(m.seen[i].Pod, o.Pod)
@@ -116,7 +121,7 @@ func (m *merger) mergeNode(kept *watch.Observation, o watch.Observation) {
 	switch {
 	case coexisted(was, now), now.Form == watch.Tabled && was.Form == watch.Tabled && redaction.MatchString(now.Name):
 		m.keepTwin(o)
-	case was.Form == watch.Whole:
+	case was.Form == watch.Whole, now.Form == watch.Described && lastWord(now).Before(lastWord(was)):
 	case now.Form <= was.Form || changed:
 		if changed && now.Readiness() == watch.Ready {
 			m.recovered = append(m.recovered, now.Name)
@@ -130,6 +135,9 @@ func (m *merger) mergeNode(kept *watch.Observation, o watch.Observation) {
 		was.Created, was.Unschedulable = cmp.Or(was.Created, now.Created), now.Unschedulable
 	}
 }
+
+// lastWord orders two accounts of one node by their own times.
+func lastWord(n *watch.Node) time.Time { return later(n.Heartbeat, n.Condition("Ready").Since) }
 
 // namesakes reports whether two descriptions are of different namespaces, although neither says which.
 func namesakes(a, b *watch.DaemonSet) bool {

@@ -151,6 +151,9 @@ func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, e
 	for _, l := range logs {
 		l.Node = p.nodeCalled(l.Node)
 		all = append(all, watch.Observation{Log: l})
+		if server.Dump != nil {
+			server.Dump.Caveats = append(server.Dump.Caveats, l.Limits...)
+		}
 	}
 	for _, s := range source.All() {
 		all = append(all, watch.Observation{Status: p.status(s, *server)})

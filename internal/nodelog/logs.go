@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"kubevitals/internal/words"
@@ -99,7 +101,14 @@ func (r *Reader) namer() func(*machine) string {
 			}
 		}
 	}
-	own := func(m *machine) string { return cmp.Or(r.Node, byHost[m.host], m.node, m.host) }
+	stated := func(m *machine) string { return cmp.Or(r.Node, byHost[m.host], m.node, m.host) }
+	full := map[string]string{} // syslog leaves out the domain
+	for _, m := range r.machines {
+		if short, _, qualified := strings.Cut(stated(m), "."); qualified {
+			full[short] = words.Either(full[short] == "" || full[short] == stated(m), stated(m), short)
+		}
+	}
+	own := func(m *machine) string { return cmp.Or(full[stated(m)], stated(m)) }
 	note := func(place, name string) {
 		if only, seen := bySource[place]; !seen {
 			bySource[place] = name
@@ -111,14 +120,28 @@ func (r *Reader) namer() func(*machine) string {
 		if own(m) != "" {
 			note(m.log.Source, own(m))
 			note(filepath.Dir(m.log.Source)+"/", own(m))
+			if root := collected.FindStringSubmatch(m.log.Source); root != nil {
+				note("collected in "+root[1], own(m))
+			}
 		}
 	}
 	return func(m *machine) string {
 		// A file of the kernel's or a runtime's never names its node, so one beside it may.
 		beside := words.Either(slices.Contains(m.log.Programs, kubelet), "", bySource[filepath.Dir(m.log.Source)+"/"])
+		if root := collected.FindStringSubmatch(m.log.Source); root != nil {
+			beside = cmp.Or(beside, bySource["collected in "+root[1]], folderDate.ReplaceAllString(root[2], ""))
+		}
 		return cmp.Or(own(m), bySource[m.log.Source], beside, "unnamed-node")
 	}
 }
+
+var (
+	// collected finds the folder in which sosreport, or the collector of EKS or Rancher, has put one machine's files.
+	collected = regexp.MustCompile(`^((?:.*?/)??([^/]+)/|)` +
+		`(?:sos_commands|var[_/]log|kubelet|kernel|containerd|docker|journald|system(?:info|logs)|rke2?|k3s)/`)
+	// folderDate is what they add to its name there.
+	folderDate = regexp.MustCompile(`^sosreport-|-\d{4}-\d\d-\d\d.*|\.(?:zip|tar.*|tgz)$`)
+)
 
 // align puts one node's files onto one calendar.
 func (r *Reader) align(machines []*machine) {

@@ -53,9 +53,10 @@ func (p *Paste) locateDaemonSets() {
 	for _, e := range p.entries {
 		switch e := e.(type) {
 		case row:
-			if e.stream == watch.Pods {
+			switch e.stream {
+			case watch.Pods:
 				note(e.name(), e.inNamespace())
-			} else if e.stream == watch.DaemonSets {
+			case watch.DaemonSets:
 				note(e.name()+" "+e.cell("NODE-SELECTOR"), e.inNamespace())
 			}
 		case *described:

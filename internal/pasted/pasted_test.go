@@ -1,6 +1,7 @@
 package pasted
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -12,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/dump"
 	"k8s.io/kubectl/pkg/describe"
 
 	"kubevitals/internal/source"
@@ -232,8 +232,13 @@ func TestADescriptionGivesWhatItsObjectDoes(t *testing.T) {
 				got[0].Pod.ReadySince = want.Pod.ReadySince // which describe leaves out
 			}
 			if len(got) != 1 || !reflect.DeepEqual(got[0], want) {
-				t.Fatalf("%s:\n%s\n got %s\nwant %s", pasting, text, dump.OneLine(got), dump.OneLine(want))
+				t.Fatalf("%s:\n%s\n got %s\nwant %s", pasting, text, asJSON(got), asJSON(want))
 			}
 		}
 	}
+}
+
+func asJSON(value any) []byte {
+	text, _ := json.Marshal(value)
+	return text
 }

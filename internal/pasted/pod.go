@@ -35,22 +35,26 @@ func (r row) pod(now time.Time) *corev1.Pod {
 	if m := lastRestart.FindStringSubmatch(r.cell("RESTARTS")); m != nil {
 		restarted = when(m[1], now)
 	}
-	const longestBackOff = 6 * time.Minute
-	looping := c.RestartCount > 0 && (restarted.IsZero() || now.Sub(restarted.Time) <= longestBackOff)
+	looping := seemsToLoop(status, c.RestartCount, restarted, when(r.cell("AGE"), now), now)
 	have, want, _ := strings.Cut(r.cell("READY"), "/")
 
 	p.Status.Phase = corev1.PodRunning
 	switch {
-	case status == "Running", status == "NotReady", status == "Unknown", status == "NodeLost":
+	case looping:
+		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
+		if status == "OOMKilled" {
+			c.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: status, ExitCode: 137}
+		}
+	case status == "Running", status == "NotReady", status == "NodeLost":
 		c.Ready = have == want
+	case status == "Unknown":
+		p.Status.Phase = corev1.PodUnknown
 	case status == "Terminating":
 		p.DeletionTimestamp = &metav1.Time{Time: now}
 	case status == "Pending", status == "SchedulingGated":
 		p.Status.Phase = corev1.PodPending
 	case rejection.MatchString(status):
 		p.Status.Phase, p.Status.Reason = corev1.PodFailed, status
-	case status == "CrashLoopBackOff", exit.MatchString(status) && looping:
-		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
 	case exit.MatchString(status) || status == "ContainerStatusUnknown":
 		p.Status.Phase = words.Either(status == "Completed", corev1.PodSucceeded, corev1.PodFailed)
 	default:
@@ -65,6 +69,21 @@ func (r row) pod(now time.Time) *corev1.Pod {
 		LastTransitionTime: restarted,
 	}}
 	return p
+}
+
+// seemsToLoop allows for a row that has caught its pod between two back-offs. A Job may complete at its third try,
+// and restarts add up over months.
+func seemsToLoop(status string, restarts int32, restarted, created metav1.Time, now time.Time) bool {
+	const longestBackOff = 6 * time.Minute
+	lately := restarted.IsZero() || now.Sub(restarted.Time) <= longestBackOff
+	switch status {
+	case "Running":
+		often := restarts >= 5 && now.Sub(created.Time)/time.Duration(restarts) < time.Hour
+		return often && now.Sub(restarted.Time) < time.Minute
+	case "Completed":
+		return lately && restarts >= 5
+	}
+	return status == "CrashLoopBackOff" || exit.MatchString(status) && lately && restarts > 0
 }
 
 var (

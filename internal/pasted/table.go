@@ -20,6 +20,7 @@ type layout struct {
 // shapes are those of the cells that hold spaces, or that tell a row from other text. Any other cell is one word.
 var shapes = map[string]string{
 	"nodes STATUS": `(?:Ready|NotReady|Unknown)(?:, ?SchedulingDisabled)?`,
+	"NAME":         `<[^>]*>\S*|\[[^\]]*\]\S*|\S+`, // a redaction may have spaces
 	"pods STATUS":  `[A-Z]\S*`,
 	"pods READY":   `\d+/\d+`,
 	"RESTARTS":     `\d+(?: \(\S+ ago\))?`,

@@ -82,11 +82,12 @@ func Complete(v *facts.View, c *rule.Candidate) {
 
 // bornOut reports whether a dump has all that the offer's command rests on.
 func bornOut(v *facts.View, o finding.Offer) bool {
-	if r, _ := Find(o.ID); v.Server.DateInDoubt() && r.deletes() {
+	r, _ := Find(o.ID)
+	if v.Server.DateInDoubt() && r.deletes() {
 		return false
 	}
 	if n := v.Node(o.Subject.Name); o.Subject.Kind == watch.KindNode && n != nil && n.Node != nil {
-		return !n.Tabled()
+		return n.Node.Form == watch.Whole || !n.Tabled() && !r.deletes() // a paste's parts may be from different days
 	}
 	// A patch of a list that we have not seen would replace it. These only add a key to a map, or leave the template.
 	safe := []string{NarrowSelector, DisableDaemonSet, ClearNamespaceSelector, LabelNodes, DeletePods}

@@ -60,7 +60,7 @@ func adviseLog(v *facts.View, f *rule.Candidate, row placement.Row) *rule.Candid
 	return f.Advise("Read the previous container log", shell.PreviousLog(v, row.Pod, row.Container))
 }
 
-// quoteCrash adds the words of the first pod that has any.
+// quoteCrash adds the words of the first pod that has any, or else those of a probe.
 func quoteCrash(v *facts.View, f *rule.Candidate, rows []placement.Row) {
 	for _, row := range rows {
 		if said := logs.CrashOf(v, row.Pod, row.Container); said != nil {
@@ -68,6 +68,14 @@ func quoteCrash(v *facts.View, f *rule.Candidate, rows []placement.Row) {
 			if f.Saw(said.At, "%s", said.Evidence); said.Cure != "" {
 				f.Advise(said.Cure, "")
 			}
+			return
+		}
+	}
+	for _, s := range slices.Backward(v.Signals) { // the kubelet itself may be what ends it
+		killed := words.ContainsAny(s.Example, "Liveness probe failed", "Startup probe failed")
+		if s.Object == rows[0].Pod.Ref() && killed && s.Count >= 3 && v.Age(s.Last) < facts.Window {
+			f.Summary += "; " + logline.Gist(s.Example)
+			f.Saw(s.Last, "%s, %d times: %s", s.Reason, s.Count, s.Example)
 			return
 		}
 	}

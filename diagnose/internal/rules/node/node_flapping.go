@@ -2,6 +2,7 @@ package node
 
 import (
 	"slices"
+	"time"
 
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
@@ -26,6 +27,9 @@ func init() {
 }
 
 func nodeFlapping(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	if f := flappingInDump(v, n); f != nil {
+		return f
+	}
 	if len(n.Transitions) < 2 {
 		return nil
 	}
@@ -48,4 +52,20 @@ func nodeFlapping(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	}
 	return f.Figure("flaps", float64(len(left))).Offer(remedies.OfferCordon(v, n)).
 		Advise("Read its kubelet's log", shell.ReadLog(v, n.Name))
+}
+
+// flappingInDump goes by an event's count, since a dump has the times of only the first and the last.
+func flappingInDump(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	if !v.Server.Still || n.Leaving() != "" {
+		return nil
+	}
+	for _, e := range n.Events {
+		often := e.Count >= 4 && e.Last.Sub(e.First)/time.Duration(e.Count) <= facts.Window/2
+		if e.Reason == "NodeNotReady" && often && v.Age(e.Last) < facts.Window {
+			return rule.Found(finding.Warning, finding.Certain, e.First, "left Ready %d times in %s", e.Count, v.Ago(e.First)).
+				Saw(e.Last, "%s, %d times: %s", e.Reason, e.Count, e.Message).Figure("flaps", float64(e.Count)).
+				Advise("Read its kubelet's log", shell.ReadLog(v, n.Name))
+		}
+	}
+	return nil
 }

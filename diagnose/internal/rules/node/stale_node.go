@@ -59,7 +59,8 @@ func staleNode(v *facts.View, n *watch.NodeRecord, stops []time.Time) *rule.Cand
 	default:
 		return nil
 	}
-	return f.Saw(n.Since(), "it turned %s, with %s on it", n.Readiness(), words.Count(len(n.Pods), "pod")).
+	pods := words.Either(v.Has(watch.Pods), ", with "+words.Count(len(n.Pods), "pod")+" on it", "")
+	return f.Saw(n.Since(), "it turned %s%s", n.Readiness(), pods).
 		Offer(remedies.OfferDeleteNode(v, n))
 }
 
