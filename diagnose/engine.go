@@ -57,12 +57,14 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 
 // place works out where each DaemonSet runs, starting from its last table.
 func (e *Engine) place(v *facts.View) {
-	if !usable(v.Snapshot, rule.NeedsPlacement) && !v.Server.Still {
+	early := v.Loading(watch.Pods) && v.Has(watch.Nodes) && v.Has(watch.DaemonSets) && !v.Loading(watch.Namespaces)
+	if !usable(v.Snapshot, rule.NeedsPlacement) && !v.Server.Still && !early {
 		return
 	}
 	tables := make(map[watch.Ref]*placement.Table, len(v.DaemonSets))
 	for _, d := range v.DaemonSets {
-		if scope := v.Streams[watch.Pods].Namespace; scope != "" && scope != d.Namespace {
+		_, listed := v.PodsAsOf(d.Ref())
+		if scope := v.Streams[watch.Pods].Namespace; !listed || scope != "" && scope != d.Namespace {
 			continue
 		}
 		if last := e.tables[d.Ref()]; last != nil {
@@ -70,7 +72,9 @@ func (e *Engine) place(v *facts.View) {
 		} else {
 			tables[d.Ref()] = placement.New(v.Snapshot, d)
 		}
-		v.Tables = append(v.Tables, tables[d.Ref()])
+		if !early || tables[d.Ref()].Whole() {
+			v.Tables = append(v.Tables, tables[d.Ref()])
+		}
 	}
 	e.tables = tables
 }
@@ -80,8 +84,7 @@ func (e *Engine) judge(v *facts.View) (candidates []*rule.Candidate) {
 	cutOff, found := map[*rule.Rule]bool{}, map[string]bool{}
 	for _, r := range rule.All() {
 		cutOff[r] = stale(v.Snapshot, r)
-		allowsForGaps := v.Server.Still && r.Object == watch.KindDaemonSet // as placement does
-		if !cutOff[r] && (usable(v.Snapshot, r.Needs) || allowsForGaps) {
+		if !cutOff[r] && mayJudge(v, r) {
 			candidates = append(candidates, r.Run(v)...)
 		}
 	}
@@ -105,6 +108,19 @@ func betweenPods(v *facts.View, c *rule.Candidate) bool {
 	}
 	return c.Object.Kind == watch.KindDaemonSet && v.DaemonSet(c.Object) != nil &&
 		!slices.ContainsFunc(c.Blames, recovered)
+}
+
+// mayJudge reports whether the rule has all that it needs, or can tell for itself which objects it has all of.
+func mayJudge(v *facts.View, r *rule.Rule) bool {
+	switch ofDaemonSets := r.Object == watch.KindDaemonSet; {
+	case slices.ContainsFunc(r.Awaits, v.Loading):
+		return false
+	case ofDaemonSets && v.Server.Still:
+		return true
+	case v.Loading(watch.Pods) && (r.Early || ofDaemonSets && len(v.Tables) > 0):
+		return !slices.ContainsFunc(r.Needs, func(s watch.Stream) bool { return s != watch.Pods && !v.Has(s) })
+	}
+	return usable(v.Snapshot, r.Needs)
 }
 
 func usable(s *watch.Snapshot, needs []watch.Stream) bool {

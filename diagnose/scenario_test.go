@@ -160,5 +160,6 @@ func TestIncidentsAndFailuresOnRealControlPlanes(t *testing.T) {
 		}
 		pasteAdvice(t, p, stageAll(t, p.Stage, target, slices.Concat(demo.Incidents(), demo.Failures())))
 		pasteOutput(t, p)
+		judgeEarly(t, p)
 	}, lab.Old, lab.Middle, lab.New)
 }

@@ -20,13 +20,13 @@ func (h *History) applyLease(o Observation) {
 	n.Lease = l
 	if o.Op == Changed {
 		h.writes.count(o.At, Ref{}, Writes{Other: 1})
-		h.heard(Leases, o.At)
+		defer h.heard(Leases, o.At) // once the backlog is known
 	}
 	if was != nil && was.Renewed.Equal(l.Renewed) {
 		return
 	}
 	if was != nil && l.Renewed.Before(was.Renewed.Add(-10*time.Second)) {
-		n.SteppedBack = o.At
+		n.SteppedBack, n.transit = o.At, transit{}
 	}
 	h.beat(n, o, l.Renewed, l.Stored, o.Op == Changed)
 }
@@ -35,7 +35,7 @@ func (h *History) applyLease(o Observation) {
 // another node's silence is its own and not our connection's.
 func (h *History) heard(s Stream, at time.Time) {
 	if s == Leases || h.next.Streams[Leases].State != Live {
-		h.next.Heard = at
+		h.next.Heard = later(h.next.Heard, at.Add(-h.next.Backlog))
 	}
 }
 
@@ -45,16 +45,18 @@ func (h *History) beat(n *NodeRecord, o Observation, stamped, stored time.Time, 
 		return
 	}
 	if arrived {
+		h.next.Backlog = n.transit.waited(o.At.Sub(stamped), o.At.Sub(n.LastBeat), h.next.Backlog == 0)
 		replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < catchUp
 		resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
 		n.Beats = keep(n.Beats, Beat{o.At.UnixMilli(), o.Lease != nil, resumed}, maxBeats)
 		n.LastBeat, n.Guessed = o.At, false
 		n.cordonedSick = n.cordonedSick && n.Readiness() != Ready
 		if !replayed {
-			n.Skew = stamped.Sub(o.At)
+			n.Skew = stamped.Sub(o.At) + h.next.Backlog
 		}
 		return
 	}
+	n.transit.expect(o.At.Sub(stamped))
 	if stored.IsZero() {
 		// With a Lease at hand, a status stamp can only add the node's clock error.
 		if estimate := earlier(stamped, o.At); estimate.After(n.LastBeat) && (n.Lease == nil || n.Lease.Stored.IsZero()) {

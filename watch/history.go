@@ -110,8 +110,10 @@ func (h *History) Apply(o Observation) {
 		h.startList(o.ListStart)
 	case o.ListEnd != "":
 		h.endList(o.ListEnd, o.At)
+	case o.Preview != nil:
+		h.applyPreview(o.Preview)
 	case o.Alive:
-		h.next.Heard = o.At
+		h.next.Heard, h.next.Backlog = o.At, 0
 	case o.Status != nil:
 		h.applyStatus(*o.Status, o.At)
 	case o.Server != nil:

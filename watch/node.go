@@ -63,6 +63,7 @@ type NodeRecord struct {
 	cordonedSick    bool      // it was cordoned in its present trouble
 	last            *Node     // outlives deletion, to compare with a successor
 	active          time.Time
+	transit         transit
 	epoch, podEpoch uint64
 }
 
@@ -144,7 +145,7 @@ func (h *History) applyNode(o Observation) {
 	}
 	if o.Op == Changed {
 		h.writes.count(o.At, Ref{}, Writes{Other: 1})
-		h.heard(Nodes, o.At)
+		defer h.heard(Nodes, o.At) // once the backlog is known
 		if was != nil {
 			n.noteLabels(was, now, o.At)
 			n.noteChanges(was, now, o.At)

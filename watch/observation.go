@@ -38,8 +38,9 @@ type Observation struct {
 	Item      *Item      `json:"item,omitzero"`
 
 	// ListStart and ListEnd enclose a full list. What a list leaves out is gone.
-	ListStart Stream `json:"listStart,omitzero"`
-	ListEnd   Stream `json:"listEnd,omitzero"`
+	ListStart Stream   `json:"listStart,omitzero"`
+	ListEnd   Stream   `json:"listEnd,omitzero"`
+	Preview   *Preview `json:"preview,omitzero"`
 	// Alive is proof that a quiet heartbeat stream has missed nothing.
 	Alive  bool    `json:"alive,omitzero"`
 	Status *Status `json:"status,omitzero"`

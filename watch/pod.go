@@ -44,7 +44,9 @@ func (h *History) applyPod(o Observation) {
 	if was == nil && now.OwnerKind == KindDaemonSet {
 		h.claimEarly(now)
 	}
-	if was != nil && (was.Phase != now.Phase || was.Trail != nil) {
+	// A preview and the list that follows it may come from two servers' caches, in either order.
+	previewed := o.Op == Listed && h.next.Loading(Pods)
+	if was != nil && (was.Phase != now.Phase && !previewed || was.Trail != nil) {
 		now = withTrail(was, now, o.At)
 		h.noteReversal(was, now, o)
 	}

@@ -13,6 +13,8 @@ type Snapshot struct {
 	// Began is when the history starts, Resumed when our present unbroken view
 	// of the heartbeats did, and Heard when that view last proved to be alive.
 	Began, Resumed, Heard time.Time
+	// Backlog is how long the last heartbeat had waited on our own link.
+	Backlog time.Duration
 
 	Server  Server
 	Streams map[Stream]Status
@@ -49,6 +51,7 @@ type Snapshot struct {
 	Layout uint64
 
 	census   census
+	previews map[Ref]time.Time
 	unplaced []*Pod // with no node
 }
 

@@ -76,6 +76,9 @@ func (h *History) applyStatus(s Status, at time.Time) {
 	}
 	h.next.Streams[s.Stream] = s
 	h.next.Layout++
+	if s.Stream == Pods && s.State != was.State {
+		h.next.previews = nil
+	}
 	if s.Stream != Nodes && s.Stream != Leases {
 		return
 	}

@@ -73,3 +73,26 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 
 // known reports whether we have the node's labels and resources.
 func known(n *watch.NodeRecord) bool { return n.Node != nil && !n.Tabled() }
+
+// Whole reports whether the verdicts would stand with every pod and warning loaded.
+func (t *Table) Whole() bool {
+	s, ready := t.snapshot, 0
+	for _, p := range t.Pods {
+		if p.Ready {
+			ready++
+		}
+	}
+	if ready < t.Ready && len(t.Pods) < t.Current { // they have changed since they were listed
+		return false
+	}
+	return !slices.ContainsFunc(t.Troubles, func(row Row) bool {
+		_, hasNode := s.PodsAsOf(watch.NodeRef(row.Node))
+		switch {
+		case row.Pod == nil && s.Loading(watch.Events), row.State == Starting && s.Loading(watch.Events):
+			return true
+		case row.State == Missing: // an old controller holds back a pod that does not fit
+			return !hasNode && s.Server.Minor < 12
+		}
+		return !hasNode && slices.Contains([]State{Full, PortTaken, Unschedulable, Failed}, row.State)
+	})
+}

@@ -15,7 +15,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"kubevitals/watch"
 	"kubevitals/watch/lab"
@@ -85,13 +84,8 @@ func TestASickNetworkIsNeverShownAsLive(t *testing.T) {
 	}
 	t.Run("a link that drops everything", func(t *testing.T) {
 		t.Parallel()
-		link, target := p.Link(), p.Target(lab.Admin)
-		target.Load = func() (*rest.Config, error) {
-			config := p.Config(lab.Admin)
-			config.Host = "https://" + link.Address
-			return config, nil
-		}
-		outlast(t, lab.Watch(t, target), "no answer", link.Toggle, link.Toggle)
+		link := p.Link()
+		outlast(t, lab.Watch(t, link.Target()), "no answer", link.Toggle, link.Toggle)
 	})
 	for _, code := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
 		t.Run(strconv.Itoa(code), func(t *testing.T) {

@@ -112,6 +112,36 @@ func TestLoginsAndRights(t *testing.T) {
 			t.Errorf("renewing made gaps: %v", s.Gaps)
 		}
 	})
+	t.Run("a plugin is run again for a 401, also after a renewal", func(t *testing.T) {
+		// Its first token expires at once, its second is revoked, and its third is good.
+		kubeconfig, runs := plugin(t, `n=$(($(wc -l <"$0"))); [ $n = 1 ] && end=$(date -u +%FT%TZ) || end=2099-01-01T00:00:00Z
+			echo '{"status":{"token":"run-'$n'","expirationTimestamp":"'$end'"}}'`)
+		front, chosen := p.Front(), target(t, kubeconfig)
+		var used, third atomic.Int64
+		front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			switch presented := r.Header.Get("Authorization"); {
+			case presented == "Bearer run-2" && r.URL.Query().Has("watch") && used.Add(1) > 4:
+				http.Error(w, "revoked", http.StatusUnauthorized)
+				return
+			case presented == "Bearer run-3":
+				third.Add(1)
+			}
+			r.Header.Set("Authorization", "Bearer "+token)
+			next.ServeHTTP(w, r)
+		})
+		load := chosen.Load
+		chosen.Load = func() (*rest.Config, error) {
+			config := must(load())
+			config.Host, config.TLSClientConfig = front.URL, rest.TLSClientConfig{CAData: front.CA}
+			return config, nil
+		}
+		lab.Watch(t, chosen).Await("live with the third", func(s *watch.Snapshot) bool {
+			if saying("rejects the login plugin's credentials")(s) {
+				t.Fatalf("it gave up after %d runs", runs())
+			}
+			return allLive(s) && third.Load() > 0
+		})
+	})
 	for name, c := range map[string]struct{ script, says string }{
 		"fails":       {"echo no SSO session >&2; exit 3", "exit status 3): no SSO session"},
 		"hangs":       {"echo visit the login page >&2; sleep 600", "waiting for the login plugin sh: visit the login page"},

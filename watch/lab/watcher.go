@@ -24,6 +24,16 @@ type Watcher struct {
 // Watch starts one, and waits until no stream is loading.
 func Watch(t T, target cluster.Target, options ...cluster.Options) *Watcher {
 	t.Helper()
+	w := Begin(t, target, options...)
+	w.Await("loaded", func(s *watch.Snapshot) bool {
+		status, loading := s.InState(watch.Loading)
+		return !loading || status.Reason != ""
+	})
+	return w
+}
+
+// Begin starts one, and does not wait.
+func Begin(t T, target cluster.Target, options ...cluster.Options) *Watcher {
 	w := &Watcher{Conn: cluster.Open(target, append(options, cluster.Options{})[0]), t: t, history: watch.NewHistory()}
 	emit := func(o watch.Observation) {
 		w.mu.Lock()
@@ -36,10 +46,6 @@ func Watch(t T, target cluster.Target, options ...cluster.Options) *Watcher {
 	t.Cleanup(w.Stop)
 	running.Go(func() { w.Watch(ctx, emit) })
 	running.Go(func() { w.Inspect(ctx, func() (*watch.Snapshot, string) { return w.Snapshot(0), "" }, emit) })
-	w.Await("loaded", func(s *watch.Snapshot) bool {
-		status, loading := s.InState(watch.Loading)
-		return !loading || status.Reason != ""
-	})
 	return w
 }
 

@@ -27,7 +27,7 @@ const (
 // A View is a snapshot, with room for what rules work out from it. It is not safe for concurrent use.
 type View struct {
 	*watch.Snapshot
-	// Tables is nil until nodes, pods and DaemonSets are all known.
+	// Tables holds those DaemonSets whose pods are known.
 	Tables []*placement.Table
 
 	once, perLayout map[reflect.Type]any

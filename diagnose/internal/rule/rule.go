@@ -29,6 +29,10 @@ type Rule struct {
 	Holds, Do string
 	// Needs lists the required streams without which it must not judge.
 	Needs []watch.Stream
+	// Awaits lists those that it can do without, but that could clear an object. It waits while they load.
+	Awaits []watch.Stream
+	// Early means that it judges while the pods load, on the nodes whose own are all there.
+	Early bool
 
 	// Shows is what its findings are a case of, and Causes what they can explain.
 	Shows, Causes effect.Set

@@ -62,10 +62,7 @@ func condition(f *frame.Frame) (state style.Line, banners []style.Line) {
 		state = style.Alarm.Text(" NOT CONNECTED ")
 		banners = append(banners, style.Bad.Text(" %s", failed.Reason))
 	case waiting:
-		state = style.Warn.Text("loading %s", loading.Stream)
-		if loading.Stream == watch.Pods {
-			state = state.And(style.Warn, " %d", f.PodCount)
-		}
+		state = style.Warn.Text("%s", session.Progress(f.Snapshot, loading.Stream))
 		if loading.Reason != "" {
 			banners = append(banners, style.Warn.Text(" %s", loading.Reason))
 		}
@@ -96,6 +93,9 @@ func caveats(f *frame.Frame) (banners []style.Line) {
 	}
 	if len(blind) > 0 {
 		banners = append(banners, style.Warn.Text(" Cannot see %s; :status says why", strings.Join(blind, ", ")))
+	}
+	if f.Backlog > 5*time.Second && !f.Frozen() {
+		banners = append(banners, style.Warn.Text(" Slow link: what you see is %s old", words.Duration(f.Backlog)))
 	}
 	if reached := f.Limits(); len(reached) > 0 {
 		banners = append(banners, style.Faint.Text(" At a limit: %s", strings.Join(reached, "; ")))

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"kubevitals/diagnose"
@@ -16,21 +15,28 @@ const optionalPatience = 2 * time.Second
 // Essential are the streams without which "no finding" means nothing.
 var Essential = []watch.Stream{watch.Nodes, watch.Pods, watch.DaemonSets}
 
-// Loaded waits until no stream is loading. It fails if the cluster cannot be read.
+// cutPatience is how long a stream that had loaded may be cut off while others load. Its next try often works.
+const cutPatience = 10 * time.Second
+
+// Loaded waits until no stream is loading, however slowly. It fails if the cluster cannot be read.
 func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
-	patience := time.Now().Add(optionalPatience)
+	patience, told := time.Now().Add(optionalPatience), time.Now()
 	for said := ""; ; {
 		d := s.Latest()
-		for _, status := range d.Blind() {
-			if cut := status.State == watch.Failed ||
-				status.State == watch.Stale; cut && s.Conn != nil && slices.Contains(Essential, status.Stream) {
+		var cut bool
+		for _, stream := range Essential {
+			switch status := d.Streams[stream]; {
+			case s.Conn == nil:
+			case status.State == watch.Failed, status.State == watch.Stale && d.Now.Sub(status.Since) > cutPatience:
 				return fmt.Errorf("cannot read %s: %s", s.Title, status.Reason)
+			case status.State == watch.Stale:
+				cut = true
 			}
 		}
 		status, loading := d.InState(watch.Loading)
 		if loading {
 			patience = time.Now().Add(optionalPatience)
-		} else if !optionalLoading(d) || time.Now().After(patience) {
+		} else if !cut && (!optionalLoading(d) || time.Now().After(patience)) {
 			return nil
 		}
 		if s.Conn == nil {
@@ -39,6 +45,10 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 		if status.Reason != said {
 			said = status.Reason
 			progress(said)
+		}
+		if loading && said == "" && time.Since(told) > 5*time.Second {
+			told = time.Now()
+			progress(Progress(d.Snapshot, status.Stream))
 		}
 		select {
 		case <-ctx.Done():
@@ -49,6 +59,15 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
+}
+
+// Progress says how far a stream has loaded.
+func Progress(s *watch.Snapshot, stream watch.Stream) string {
+	_, nodes := s.ReadyNodes()
+	if count := map[watch.Stream]int{watch.Nodes: nodes, watch.Pods: s.PodCount}[stream]; count > 0 {
+		return fmt.Sprintf("loading %s %d", stream, count)
+	}
+	return "loading " + string(stream)
 }
 
 func optionalLoading(d *diagnose.Diagnosis) bool {

@@ -51,12 +51,16 @@ type farm struct {
 
 	size  atomic.Int64
 	nodes []*corev1.Node
-	dark  atomic.Bool // the first zone is
+	// firstPool holds the pods of that pool's DaemonSet.
+	firstPool []*corev1.Pod
+	dark      atomic.Bool  // the first zone is
+	silent    atomic.Int64 // the node that is, or -1
 }
 
 func newFarm(t lab.T) *farm {
 	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true, Large: true, APIFlags: []string{noAudits}}), t: t}
 	f.Listen = false
+	f.silent.Store(-1)
 	f.dialStore()
 	ctx, stop := context.WithCancel(context.Background())
 	f.ctx = ctx
@@ -153,7 +157,7 @@ func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
 	p.OwnerReferences = []metav1.OwnerReference{
 		{APIVersion: "apps/v1", Kind: ownerKind, Name: owner, UID: types.UID(owner), Controller: new(true)},
 	}
-	p.Labels["pod-template-generation"] = "1"
+	p.Labels["app"], p.Labels["pod-template-generation"] = owner, "1"
 	p.Status.ContainerStatuses[0].ContainerID = "containerd://" + utilrand.String(64)
 	return p
 }
@@ -181,10 +185,11 @@ func (f *farm) grow(nodes int) {
 			fmt.Sprint(i%pools), fmt.Sprint("zone-", i%zones)
 		n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = utilrand.String(32), string(uuid.NewUUID())
 		f.nodes = append(f.nodes, n)
-		batch := []*etcd.RequestOp{
-			f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i),
-			f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools))),
+		ofPool := f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools))
+		if i%pools == 0 {
+			f.firstPool = append(f.firstPool, ofPool)
 		}
+		batch := []*etcd.RequestOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(ofPool)}
 		for j := range podsPerNode - 1 {
 			if j < everywhere {
 				batch = append(batch, f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", j))))
@@ -195,6 +200,7 @@ func (f *farm) grow(nodes int) {
 		f.commit(batch...)
 		f.size.Add(1)
 	}
+	f.countDaemons(allReady)
 	lab.Await(f.t, func() error {
 		pods, err := f.Client.CoreV1().Pods("").
 			List(f.ctx, metav1.ListOptions{ResourceVersion: "0", FieldSelector: "spec.nodeName=" + nodeName(nodes-1)})
@@ -204,6 +210,24 @@ func (f *farm) grow(nodes int) {
 		return err
 	})
 	time.Sleep(10 * time.Second) // a round of heartbeats
+}
+
+func allReady(_, desired int) int { return desired }
+
+// countDaemons writes the DaemonSets' status, as their controller would.
+func (f *farm) countDaemons(ready func(daemon, desired int) int) {
+	daemonSets := f.Client.AppsV1().DaemonSets("shop")
+	for i := range everywhere + pools {
+		desired := len(f.nodes)
+		if i >= everywhere {
+			desired = (len(f.nodes) - (i - everywhere) + pools - 1) / pools
+		}
+		status := fmt.Appendf(nil, `{"status":{"observedGeneration":1,"desiredNumberScheduled":%d,`+
+			`"currentNumberScheduled":%[1]d,"updatedNumberScheduled":%[1]d,"numberReady":%d}}`, desired, ready(i, desired))
+		_, err := daemonSets.Patch(f.ctx, fmt.Sprint("daemon-", i), types.MergePatchType, status, metav1.PatchOptions{},
+			"status")
+		f.must(err)
+	}
 }
 
 // beat renews every Lease once in 10 s, evenly.
@@ -218,7 +242,7 @@ func (f *farm) beat() {
 		if size > 0 {
 			i %= size
 		}
-		if size > 0 && (i%zones != 0 || !f.dark.Load()) {
+		if size > 0 && (i%zones != 0 || !f.dark.Load()) && int64(i) != f.silent.Load() {
 			f.commit(f.putLease(i))
 		}
 	}

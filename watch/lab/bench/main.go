@@ -25,8 +25,9 @@ import (
 	"kubevitals/watch/lab"
 )
 
-// k9sSize is the one size at which k9s is run too. At 5,000 nodes it would not fit beside the server.
-const k9sSize = 1000
+// usualSize is the one at which k9s, a slow link and a long file are tried too. At 5,000 nodes, k9s would not fit
+// beside the server.
+const usualSize = 1000
 
 func main() {
 	against := flag.String("against", "", "another build of kubevitals to measure")
@@ -56,7 +57,7 @@ func main() {
 			if *against != "" {
 				fmt.Printf("\nThe same with %s\n", *against)
 				b.measure(install(t, *against))
-			} else if nodes == k9sSize {
+			} else if nodes == usualSize {
 				b.k9s()
 			}
 		}
@@ -89,12 +90,16 @@ func rank(times []time.Duration, fraction float64) time.Duration {
 }
 
 func (b *bench) start(program string, args ...string) *terminal.Terminal {
+	return b.startWith(b.Kubeconfig(lab.Admin), program, args...)
+}
+
+func (b *bench) startWith(kubeconfig, program string, args ...string) *terminal.Terminal {
 	home := b.t.TempDir()
 	if err := os.WriteFile(filepath.Join(home, "config.yaml"), []byte("k9s:\n  skipLatestRevCheck: true\n"),
 		0o600); err != nil {
 		b.t.Fatal(err)
 	}
-	cmd := exec.Command(program, append(args, "--kubeconfig", b.Kubeconfig(lab.Admin))...)
+	cmd := exec.Command(program, append(args, "--kubeconfig", kubeconfig)...)
 	cmd.Env = []string{"TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + home, "K9S_CONFIG_DIR=" + home}
 	return terminal.Start(b.t, cmd, 120, 40)
 }
@@ -102,6 +107,10 @@ func (b *bench) start(program string, args ...string) *terminal.Terminal {
 func (b *bench) measure(binary string) {
 	b.binary = binary
 	b.load()
+	b.firstAnswers()
+	if len(b.nodes) == usualSize {
+		b.longList()
+	}
 	m := b.searchWhileLoading()
 	b.idle(m)
 	b.respond(m)

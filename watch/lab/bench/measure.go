@@ -26,7 +26,7 @@ func (b *bench) load() {
 	var size int64
 	for range 3 {
 		began := time.Now()
-		size = b.download()
+		size = b.download(b.Config(lab.Admin))
 		downloads = append(downloads, time.Since(began))
 
 		began = time.Now()
@@ -163,11 +163,10 @@ func (b *bench) changes(m *terminal.Terminal) time.Duration {
 	return rank(times, 1)
 }
 
-func (b *bench) download() int64 {
-	client, err := rest.HTTPClientFor(b.Config(lab.Admin))
+func (b *bench) download(config *rest.Config) int64 {
+	client, err := rest.HTTPClientFor(config)
 	b.must(err)
-	req, err := http.NewRequestWithContext(b.ctx, http.MethodGet,
-		"https://"+b.Address+"/api/v1/pods?resourceVersion=0", nil)
+	req, err := http.NewRequestWithContext(b.ctx, http.MethodGet, config.Host+"/api/v1/pods?resourceVersion=0", nil)
 	b.must(err)
 	req.Header.Set("Accept", "application/vnd.kubernetes.protobuf")
 	resp, err := client.Do(req)
@@ -183,8 +182,7 @@ func (b *bench) traffic() {
 	link, target := b.Link(), b.Target(lab.Admin)
 	var requests atomic.Int64
 	target.Load = func() (*rest.Config, error) {
-		config := b.Config(lab.Admin)
-		config.Host = "https://" + link.Address
+		config := link.Config()
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return counted{next, &requests} })
 		return config, nil
 	}

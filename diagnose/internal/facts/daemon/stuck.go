@@ -31,6 +31,7 @@ var PodPatience = map[placement.State]time.Duration{
 // Stuck returns the rows in these states, or in any if none is given, that
 // have outlasted their patience and are not on a node that may be down.
 func Stuck(v *facts.View, t *placement.Table, states ...placement.State) (rows []placement.Row) {
+	asOf, _ := v.PodsAsOf(t.Ref()) // a pod may have started since
 	for _, row := range t.Troubles {
 		if len(states) > 0 && !slices.Contains(states, row.State) {
 			continue
@@ -52,7 +53,7 @@ func Stuck(v *facts.View, t *placement.Table, states ...placement.State) (rows [
 		patience = inDump(v, row, patience)
 		nodeLeaving := outage.Expected(v, n) && (outage.Down(v, n) || !n.OnlyCordoned())
 		ownFault := row.State == placement.Conflict || row.State == placement.Refused || row.State == placement.NoImage
-		if v.Age(row.Since) >= patience && (ownFault || !nodeLeaving) {
+		if asOf.Sub(row.Since) >= patience && (ownFault || !nodeLeaving) {
 			rows = append(rows, row)
 		}
 	}

@@ -55,6 +55,9 @@ type verdicts map[string]*Group
 func On(v *facts.View, node string) *Group { return facts.Once(v, judge)[node] }
 
 func judge(v *facts.View) verdicts {
+	if v.Loading(watch.Pods) { // any pod elsewhere may clear a node
+		return nil
+	}
 	suspects := map[string][]*Group{}
 	for n := range v.Registered() {
 		settled := v.Age(n.Since()) >= patience && v.Age(n.Node.Created) >= facts.JoinPatience

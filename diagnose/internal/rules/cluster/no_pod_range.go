@@ -23,6 +23,7 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "no-pod-range", Object: watch.KindCluster, Needs: rule.NeedsNodes,
+		Awaits: []watch.Stream{watch.Pods, watch.DaemonSets},
 		Holds:  "nodes lack a network, and have no podCIDR although the other nodes have, or their plugin asks for one",
 		Do:     "Widen the cluster's pod range, or remove nodes that hold one. Deleting pods cannot help.",
 		Causes: effect.HarmToDaemon | effect.NotReady | effect.PodsFailing | effect.Errors,

@@ -21,13 +21,16 @@ func init() {
 		Name: "pods-ready-on-down-node", Object: watch.KindNode, Needs: []watch.Stream{watch.Nodes, watch.Pods},
 		Holds: "pods look ready on a node that is not: Services have dropped them, or still send to a silent node",
 		Do:    "Do not trust their READY column. They recover with the node, or are evicted after their toleration runs out.",
-		Shows: effect.PodsCutOff,
+		Shows: effect.PodsCutOff, Early: true,
 		Judge: rule.EachNode(podsReadyOnDownNode),
 	})
 }
 
 func podsReadyOnDownNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Readiness() == watch.Ready || outage.Expected(v, n) {
+		return nil
+	}
+	if asOf, listed := v.PodsAsOf(watch.NodeRef(n.Name)); !listed || asOf.Before(n.Since()) {
 		return nil
 	}
 	pods := slices.DeleteFunc(daemon.SortedPods(n.Pods), func(p *watch.Pod) bool {

@@ -20,6 +20,7 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "stale-node", Object: watch.KindNode, Needs: rule.NeedsNodes,
+		Awaits: []watch.Stream{watch.Leases, watch.CSRs},
 		Holds:  "a node is silent and its machine is back under another name, stopped for 10 minutes, or silent for an hour",
 		Do:     "Delete the Node, which frees its pods. restore-node then puts its labels and taints on its successor.",
 		Causes: effect.MachineFailure,

@@ -21,7 +21,7 @@ func init() {
 		Name: "control-plane-pod-crashing", Object: watch.KindPod, Needs: []watch.Stream{watch.Nodes, watch.Pods},
 		Holds:  "a container of a static pod on a control-plane node keeps exiting; gives the key line of its log",
 		Do:     "Fix what that line names, usually in the pod's file in /etc/kubernetes/manifests.",
-		Causes: effect.PartDown,
+		Causes: effect.PartDown, Early: true,
 		Judge: func(v *facts.View) (findings []*rule.Candidate) {
 			for _, name := range facts.PerLayout(v, func(v *facts.View) masters { return v.ControlPlaneNodes() }) {
 				for _, p := range v.Node(name).Pods {

@@ -14,6 +14,12 @@ import (
 	"kubevitals/watch/cluster/internal/transport"
 )
 
+const (
+	// stallLimit ends a list that has sent nothing for that long.
+	stallLimit = time.Minute
+	pageSize   = 1000
+)
+
 func (s *stream) list(link context.Context, path string, relist bool) (string, error) {
 	selectors := s.ListSelectors
 	if selectors == nil {
@@ -33,7 +39,12 @@ func (s *stream) list(link context.Context, path string, relist bool) (string, e
 			query.Set("resourceVersion", "0")
 		}
 		for count := 0; ; {
-			meta, err := s.page(link, path, query, &count)
+			meta, err := s.page(link, path, query, func(obj source.Object) error {
+				if count++; s.ListLimit == 0 || count <= s.ListLimit {
+					s.send(link, s, s.observe(obj, watch.Listed), "")
+				}
+				return nil
+			})
 			if err != nil {
 				return "", err
 			}
@@ -54,23 +65,37 @@ func (s *stream) list(link context.Context, path string, relist bool) (string, e
 	return first, nil
 }
 
-// page emits one reply's objects as they arrive, and counts them.
-func (s *stream) page(link context.Context, path string, query url.Values, count *int) (metav1.ListMeta, error) {
+// page hands on one reply's objects as they arrive.
+func (s *stream) page(
+	link context.Context, path string, query url.Values, each func(source.Object) error,
+) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithCancelCause(link)
 	defer cancel(nil)
-	stalled := time.AfterFunc(stallLimit, func() { cancel(transport.Silence(stallLimit)) })
+	stalled := s.client.AfterClear(stallLimit, func() { cancel(transport.Silence(stallLimit)) })
 	defer stalled.Stop()
 	resp, err := s.client.GetWith(ctx, path, query, accept(s.Source), s.client.AcceptGzip())
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
 	defer resp.Body.Close()
-	body := s.metered(resp.Body, func() { stalled.Reset(stallLimit) })
-	meta, err := newReader(s.Source, resp.Header.Get("Content-Type"), body, 256<<10).list(func(obj source.Object) error {
-		*count++
-		if s.ListLimit == 0 || *count <= s.ListLimit {
-			s.send(link, s, s.observe(obj, watch.Listed), "")
-		}
+	body := transport.Meter{Body: resp.Body, Moved: func(int) { stalled.Reset() }}
+	meta, err := newReader(s.Source, resp.Header.Get("Content-Type"), body, 64<<10).list(each)
+	return meta, transport.CauseOr(ctx, err)
+}
+
+// sample reads a few objects past every cache.
+func (s *stream) sample(link context.Context, path string, limit int, each func(source.Object)) (metav1.ListMeta,
+	error) {
+	ctx, cancel := s.client.Within(link, probeLimit)
+	defer cancel()
+	resp, err := s.client.Get(ctx, path, url.Values{"limit": {strconv.Itoa(limit)}}, accept(s.Source))
+	if err != nil {
+		return metav1.ListMeta{}, err
+	}
+	defer resp.Body.Close()
+	meta, err := newReader(s.Source, resp.Header.Get("Content-Type"), resp.Body,
+		4<<10).list(func(obj source.Object) error {
+		each(obj)
 		return nil
 	})
 	return meta, transport.CauseOr(ctx, err)

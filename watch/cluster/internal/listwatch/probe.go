@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
 	"kubevitals/internal/source"
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster/internal/transport"
 )
@@ -17,8 +17,6 @@ const (
 	// After probeAfter without a heartbeat from anywhere we ask the server, which has probeLimit to answer.
 	probeAfter = 2500 * time.Millisecond
 	probeLimit = 5 * time.Second
-	// crowding is more bytes than bookmarks bring in that time. Caches send those even while etcd is down.
-	crowding = 16 << 10
 )
 
 // guard returns when the link can no longer be trusted. While heartbeats flow
@@ -27,7 +25,7 @@ func (w *watcher) guard(link context.Context) error {
 	proved := w.client.Now()
 	for sleep(link, time.Second/2) {
 		if w.client.Plugin.Expired() {
-			if err := w.login(link); err != nil {
+			if err := w.renew(link); err != nil {
 				return err
 			}
 		}
@@ -35,15 +33,17 @@ func (w *watcher) guard(link context.Context) error {
 		if good.After(proved) {
 			proved = good
 		}
-		if s == nil || w.client.Now().Sub(proved) < probeAfter {
+		// A download that is coming in is proof too, and would only hold up the answer.
+		if w.client.Now().Sub(proved) < probeAfter || w.client.Clear() < probeAfter {
 			continue
 		}
-		before := w.traffic.Load()
-		err := w.probe(link, s, path)
-		_, slow := errors.AsType[transport.Silence](err)
-		// On a slow link a long list can crowd the probe out, and hanging up would start it again.
-		crowded := slow && w.traffic.Load()-before > crowding
-		if err != nil && !crowded && transport.Code(err) != http.StatusForbidden {
+		var err error
+		if s == nil {
+			err = ping(link, w.client)
+		} else {
+			err = w.probe(link, s, path)
+		}
+		if err != nil && transport.Code(err) != http.StatusForbidden {
 			return err
 		}
 		proved = w.client.Now()
@@ -68,31 +68,18 @@ func (w *watcher) witness() (s *stream, path string, heard time.Time) {
 // probe reads a few objects past every cache. That tests the link, the server
 // and etcd, and shows whether the watch has missed a change.
 func (w *watcher) probe(link context.Context, s *stream, path string) error {
-	ctx, cancel := context.WithTimeoutCause(link, probeLimit, transport.Silence(probeLimit))
-	defer cancel()
-	limit := "20"
-	if s.Name != watch.Leases {
-		limit = "3"
-	}
-	resp, err := w.client.Get(ctx, path, url.Values{"limit": {limit}}, transport.AcceptProtobuf)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
 	var newest uint64
-	if _, err := newReader(s.Source, resp.Header.Get("Content-Type"), resp.Body, 4<<10).
-		list(func(obj source.Object) error {
-			v, _ := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
-			newest = max(newest, v)
-			return nil
-		}); err != nil {
-		return transport.CauseOr(ctx, err)
+	if _, err := s.sample(link, path, words.Either(s.Name == watch.Leases, 20, 3), func(obj source.Object) {
+		v, _ := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
+		newest = max(newest, v)
+	}); err != nil || w.client.Clear() < probeAfter { // the answer may have overtaken the watch
+		return err
 	}
 	w.mu.Lock()
 	s.wanted = newest
 	abort := s.abort
 	w.mu.Unlock()
-	if s.behind() && sleep(link, 2*time.Second) && s.behind() {
+	if s.behind() && sleep(link, 2*time.Second) && s.behind() && w.client.Clear() > probeAfter {
 		abort(errBehind)
 		return nil
 	}
@@ -105,11 +92,30 @@ func (w *watcher) probe(link context.Context, s *stream, path string) error {
 	return nil
 }
 
-// Ping makes one read past the server's caches, and explains it if that fails.
-func Ping(ctx context.Context, c *transport.Client) error {
+// renew takes new credentials before the old ones expire, and learns whether the server takes them.
+func (w *watcher) renew(link context.Context) error {
+	err := w.login(link)
+	if err == nil {
+		err = ping(link, w.client)
+	}
+	if err == nil {
+		w.client.Plugin.Verdict(true)
+	}
+	return err
+}
+
+func ping(ctx context.Context, c *transport.Client) error {
 	_, err := c.Fetch(ctx, "/api/v1/namespaces/kube-system", nil, 1<<20, probeLimit)
-	if status := transport.Code(err); err == nil || status == http.StatusForbidden || status == http.StatusNotFound {
+	if status := transport.Code(err); status == http.StatusForbidden || status == http.StatusNotFound {
 		return nil
 	}
-	return errors.New(c.Explain(err))
+	return err
+}
+
+// Ping makes one read past the server's caches, and explains it if that fails.
+func Ping(ctx context.Context, c *transport.Client) error {
+	if err := ping(ctx, c); err != nil {
+		return errors.New(c.Explain(err))
+	}
+	return nil
 }

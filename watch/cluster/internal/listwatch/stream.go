@@ -4,32 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
 	"kubevitals/internal/source"
-	"kubevitals/internal/words"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster/internal/transport"
-)
-
-const (
-	// A watch that has been quiet for quietLimit is opened again from where it
-	// was, and must answer within openLimit. A quiet watch and a dead one look
-	// the same, and together these stay under ten seconds.
-	quietLimit = 5 * time.Second
-	openLimit  = 4 * time.Second
-	// stallLimit ends a list that has sent nothing for that long.
-	stallLimit = time.Minute
-	pageSize   = 1000
-)
-
-var (
-	errQuiet  = errors.New("the watch was quiet")
-	errBehind = errors.New("the watch has fallen behind the server")
 )
 
 // A stream follows one resource. Its position outlives a connection.
@@ -38,8 +19,14 @@ type stream struct {
 	*source.Source
 	// namespace is empty for the whole cluster.
 	namespace string
-	// idle is set if its last watch was quiet.
-	idle bool
+	// busy is set if its last watch brought changes to its end, and silenced if it had to be given up.
+	busy, silenced bool
+	// mark stands in for bookmarks where none come.
+	mark mark
+	// delayed counts the last heartbeats that were old when they came.
+	delayed int
+	// breaks counts the connections that broke before it had loaded.
+	breaks int
 	// sent holds what was last emitted of each object of an optional source.
 	sent map[watch.Ref]string
 
@@ -59,13 +46,14 @@ type stream struct {
 func (s *stream) run(link context.Context) {
 	retry := newBackoff()
 	s.sent = map[watch.Ref]string{} // the last link may have dropped what it was sent
+	s.awaitTurn(link)
 	for served := 0; link.Err() == nil; {
 		began := time.Now()
 		opened, err := s.follow(link, s.Path(s.Versions[served], s.namespace))
 		if link.Err() != nil {
 			return
 		}
-		lasted := time.Since(began) > time.Second
+		lasted := time.Since(began) > brief*9/10
 		if time.Since(began) > time.Minute || errors.Is(err, errQuiet) {
 			retry = newBackoff()
 		}
@@ -95,10 +83,25 @@ func (s *stream) run(link context.Context) {
 		case opened && lasted && status == 0 && !errors.Is(err, errBehind):
 			// Watches end routinely. Whether it opens again tells the truth.
 		default:
-			s.report(link, watch.Stale, s.client.Explain(err))
+			s.mu.Lock()
+			if link.Err() == nil {
+				s.fail(err)
+			}
+			s.mu.Unlock()
 			sleep(link, delay(retry, err))
 		}
 	}
+}
+
+// fail marks the stream. A connection that breaks during the first load is no reason to give up, so it stays loading.
+// The caller holds mu.
+func (s *stream) fail(err error) {
+	const maxBreaks = 3
+	if s.status.State == watch.Loading && transport.Broken(err) && s.breaks < maxBreaks {
+		s.breaks++
+		return
+	}
+	s.setStatus(watch.Stale, s.client.Explain(err))
 }
 
 // confine falls back on the user's own namespace, and reports whether there was one to try.
@@ -132,7 +135,7 @@ func (s *stream) needs() string {
 func (s *stream) forget() (had bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	had, s.version, s.wanted = s.version != "", "", 0
+	had, s.version, s.wanted, s.mark = s.version != "", "", 0, mark{}
 	return had
 }
 
@@ -142,83 +145,15 @@ func (s *stream) follow(link context.Context, path string) (opened bool, err err
 	version, relist := s.version, s.loaded
 	s.mu.Unlock()
 	listed := version == ""
+	if listed && !relist && s.Name == watch.Pods {
+		s.preview(link, path)
+	}
 	if listed {
 		if version, err = s.list(link, path, relist); err != nil {
 			return false, err
 		}
 	}
 	return s.watch(link, path, version, listed)
-}
-
-func (s *stream) watch(link context.Context, path, version string, listed bool) (opened bool, err error) {
-	ctx, cancel := context.WithCancelCause(link)
-	defer cancel(nil)
-	quiet, open := quietLimit, openLimit
-	if s.Slow {
-		quiet, open = 24*quietLimit, 6*openLimit
-	}
-	unanswered := time.AfterFunc(open, func() { cancel(transport.Silence(open)) })
-	query := url.Values{"watch": {"true"}, "resourceVersion": {version}, "allowWatchBookmarks": {"true"}}
-	if s.ObjectName != "" {
-		query.Set("fieldSelector", s.Selector())
-	}
-	if s.LabelSelector != "" {
-		query.Set("labelSelector", s.LabelSelector)
-	}
-	if s.idle {
-		// A server sends a bookmark just before it ends a watch. Without those, a
-		// quiet stream's place in a busy cluster would expire.
-		query.Set("timeoutSeconds", strconv.Itoa(int(quiet.Seconds())))
-	}
-	changes := 0
-	defer func() { s.idle = changes == 0 || errors.Is(err, errQuiet) }()
-	resp, err := s.client.Get(ctx, path, query, accept(s.Source))
-	unanswered.Stop()
-	if err != nil {
-		return false, err
-	}
-	defer resp.Body.Close()
-	s.mu.Lock()
-	s.abort, s.endpoint = cancel, path
-	if s.status.State == watch.Live {
-		s.good = s.client.Now()
-	}
-	s.mu.Unlock()
-
-	// A resumed watch may open only to say that our place is gone, so it gets a
-	// moment to do that before we call it live.
-	caughtUp := func() {
-		if !s.behind() {
-			s.report(ctx, watch.Live, "")
-		}
-	}
-	if listed {
-		caughtUp()
-	}
-	defer time.AfterFunc(300*time.Millisecond, caughtUp).Stop()
-	idle := time.AfterFunc(quiet, func() { cancel(errQuiet) })
-	defer idle.Stop()
-
-	events := newReader(s.Source, resp.Header.Get("Content-Type"),
-		s.metered(resp.Body, func() { idle.Reset(quiet) }), 16<<10)
-	for {
-		kind, obj, err := events.event()
-		if err != nil {
-			if err = transport.CauseOr(ctx, err); errors.Is(err, errQuiet) && s.behind() {
-				s.forget()
-				return true, errBehind
-			}
-			return true, err
-		}
-		var o watch.Observation
-		if kind != "BOOKMARK" {
-			o = s.observe(obj, words.Either(kind == "DELETED", watch.Deleted, watch.Changed))
-			changes++
-		}
-		if s.send(link, s, o, obj.GetResourceVersion()) {
-			caughtUp()
-		}
-	}
 }
 
 func (s *stream) behind() bool {
@@ -228,15 +163,11 @@ func (s *stream) behind() bool {
 	return err == nil && have < s.wanted
 }
 
-// metered calls moved whenever bytes arrive, and tells the watcher too.
-func (s *stream) metered(body io.Reader, moved func()) io.Reader {
-	return transport.Meter{Body: body, Moved: moved, Total: &s.traffic}
-}
-
 // observe reduces an object. It returns nothing for a change to what an optional source does not keep.
 func (s *stream) observe(obj source.Object, op watch.Op) watch.Observation {
 	o := s.Observe(obj)
 	o.Op = op
+	s.suspects.note(obj, o)
 	if o.Item == nil {
 		return o
 	}

@@ -30,15 +30,17 @@ var errAsleep = errors.New("this process was suspended")
 // While there is none, only its own attempts reach the server.
 type watcher struct {
 	Options
-	client  *transport.Client
-	streams []*stream
-	traffic atomic.Int64 // bytes received on all streams
-	ticked  atomic.Pointer[time.Time]
+	client   *transport.Client
+	streams  []*stream
+	suspects suspects
+	ticked   atomic.Pointer[time.Time]
 
 	mu     sync.Mutex // orders observations, and guards the streams' state
 	emit   func(watch.Observation)
 	sever  context.CancelCauseFunc
 	server watch.Server
+	// previewed is set once the pods that matter most have been listed.
+	previewed bool
 }
 
 // Options say what to follow.
@@ -129,10 +131,9 @@ func (w *watcher) cut(err error) {
 
 func (w *watcher) cutLocked(err error) {
 	w.sever(err)
-	reason := w.client.Explain(err)
 	for _, s := range w.streams {
 		if s.status.State != watch.Unserved && s.status.State != watch.Forbidden {
-			s.setStatus(watch.Stale, reason)
+			s.fail(err)
 		}
 	}
 }

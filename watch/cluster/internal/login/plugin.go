@@ -17,7 +17,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/pkg/apis/clientauthentication/v1"
+	v1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
@@ -40,7 +40,8 @@ type Options struct {
 }
 
 // A Plugin runs a kubeconfig's exec credential plugin. client-go's own runner
-// has no timeout, writes over the screen, and runs again for every 401.
+// has no timeout, writes over the screen, runs again for every 401, and does
+// not tell when credentials expire, so they could not be renewed without a gap.
 type Plugin struct {
 	mu       sync.Mutex
 	command  string // with its arguments and environment, to notice an edit
@@ -62,6 +63,10 @@ func (p *Plugin) Apply(ctx context.Context, config *rest.Config, o Options, prog
 	if config.BearerToken != "" || config.Username != "" || len(config.CertData) > 0 || config.CertFile != "" {
 		return nil // as in kubectl, explicit credentials win
 	}
+	program, err := permitted(e.Command)
+	if err != nil {
+		return err
+	}
 	p.mu.Lock()
 	if command := fmt.Sprint(e.Command, e.Args, e.Env); command != p.command {
 		p.command, p.status, p.retry, p.next = command, nil, nil, time.Time{}
@@ -75,7 +80,7 @@ func (p *Plugin) Apply(ctx context.Context, config *rest.Config, o Options, prog
 			o.Terminal = nil // only the operator asks for a second prompt
 		}
 		release := await(ctx, o.Turn)
-		status, err = obtain(ctx, config, o.Terminal, progress)
+		status, err = obtain(ctx, program, config, o.Terminal, progress)
 		release()
 		p.mu.Lock()
 		p.status, p.err, p.accepted = status, err, false
@@ -166,23 +171,23 @@ func (p *Plugin) ClearFailure() {
 // obtain first runs the plugin in the background, since most need no terminal,
 // and gives it the terminal if that fails.
 func obtain(
-	ctx context.Context, config *rest.Config, terminal func(func()), progress func(string),
+	ctx context.Context, program string, config *rest.Config, terminal func(func()), progress func(string),
 ) (status *v1.ExecCredentialStatus, err error) {
 	e := config.ExecProvider
 	if e.InteractiveMode == api.AlwaysExecInteractiveMode {
 		err = fmt.Errorf("the login plugin %s needs a terminal; use :login in the dashboard, or run kubectl once", e.Command)
-	} else if status, err = runPlugin(ctx, config, false, progress); err == nil {
+	} else if status, err = runPlugin(ctx, program, config, false, progress); err == nil {
 		return status, nil
 	}
 	if terminal != nil && e.InteractiveMode != api.NeverExecInteractiveMode && ctx.Err() == nil &&
 		!errors.Is(err, exec.ErrNotFound) {
-		terminal(func() { status, err = runPlugin(ctx, config, true, func(string) {}) })
+		terminal(func() { status, err = runPlugin(ctx, program, config, true, func(string) {}) })
 	}
 	return status, err
 }
 
 func runPlugin(
-	ctx context.Context, config *rest.Config, interactive bool, progress func(string),
+	ctx context.Context, program string, config *rest.Config, interactive bool, progress func(string),
 ) (*v1.ExecCredentialStatus, error) {
 	e := config.ExecProvider
 	info, err := execInfo(config, interactive)
@@ -191,7 +196,7 @@ func runPlugin(
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, pluginTimeout, errors.New("no answer in "+words.Duration(pluginTimeout)))
 	defer cancel()
-	cmd := exec.CommandContext(ctx, e.Command, e.Args...)
+	cmd := exec.CommandContext(ctx, program, e.Args...)
 	cmd.Env = append(os.Environ(), "KUBERNETES_EXEC_INFO="+info)
 	for _, v := range e.Env {
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)

@@ -173,7 +173,7 @@ func (f *logFetch) list(path string) (names []string, err error) {
 
 // get returns at most limit bytes of the reply.
 func (f *logFetch) get(path string, query url.Values, ranges string, limit int) ([]byte, http.Header, error) {
-	ctx, cancel := context.WithTimeoutCause(f.ctx, inspectLimit, transport.Silence(inspectLimit))
+	ctx, cancel := f.Within(f.ctx, inspectLimit)
 	defer cancel()
 	header := f.AcceptGzip()
 	if ranges != "" {

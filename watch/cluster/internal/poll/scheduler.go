@@ -159,6 +159,9 @@ func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 	if !s.Has(watch.Nodes) {
 		return
 	}
+	if s.Loading(watch.Pods) || s.Backlog > 5*time.Second { // only suspects are worth the link's time
+		p.patrolLeft, r.vitals = 0, now
+	}
 	if p.addHealth(); s.Frozen() { // the server's checks may tell why we see nothing
 		return
 	}

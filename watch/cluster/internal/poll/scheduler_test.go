@@ -84,7 +84,9 @@ func newFleet(nodes int) *fleet {
 		scheduler: newScheduler(), history: watch.NewHistory(), now: time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC),
 		asked: map[task]int{},
 	}
-	f.history.Apply(watch.Observation{At: f.now, Status: &watch.Status{Stream: watch.Nodes, State: watch.Live}})
+	for _, stream := range []watch.Stream{watch.Nodes, watch.Pods} {
+		f.history.Apply(watch.Observation{At: f.now, Status: &watch.Status{Stream: stream, State: watch.Live}})
+	}
 	for i := range nodes {
 		f.report(strconv.Itoa(i), "True")
 	}

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -34,6 +35,8 @@ type Client struct {
 	options  login.Options
 	clock    clock
 	pacer    *pacer
+	// congested is when an answer was last held up, since the clock's start.
+	congested atomic.Int64
 
 	mu        sync.Mutex
 	config    *rest.Config // as last loaded, with the plugin's credentials
@@ -102,6 +105,9 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err == nil && req.Method != http.MethodGet {
 		resp.Header.Del("Retry-After") // or client-go would send the write again, unknown to the journal
 	}
+	if err == nil && !req.URL.Query().Has("watch") {
+		resp.Body = download{resp.Body, c, time.Now()}
+	}
 	return resp, err
 }
 
@@ -141,6 +147,8 @@ func (c *Client) Login(ctx context.Context, progress func(string)) error {
 	transport, err := rest.HTTPWrappersForConfig(config, utilnet.SetTransportDefaults(&http.Transport{
 		Proxy: config.Proxy, DialContext: c.dialer.DialContext, TLSClientConfig: tls, MaxIdleConnsPerHost: 16,
 		DisableCompression: config.DisableCompression,
+		// No byte of a frame is seen until all have come, and the default is half a minute of a slow link.
+		HTTP2: &http.HTTP2Config{MaxReadFrameSize: 16 << 10},
 	}))
 	if err != nil {
 		return fmt.Errorf("cannot use the kubeconfig's credentials: %w", err)

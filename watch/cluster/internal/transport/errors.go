@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
+	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"kubevitals/internal/words"
 )
@@ -54,6 +57,13 @@ func StatusOf(body []byte) (status metav1.Status) {
 type Silence time.Duration
 
 func (s Silence) Error() string { return "no answer in " + words.Duration(time.Duration(s)) }
+
+// Broken reports whether a connection ended under a request, which the next one may well survive.
+func Broken(err error) bool {
+	return Code(err) == 0 && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		utilnet.IsProbableEOF(err) ||
+		utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err) || errors.Is(err, syscall.EPIPE))
+}
 
 // CauseOr prefers the reason for which we ourselves cancelled a request.
 func CauseOr(ctx context.Context, err error) error {

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -56,7 +55,7 @@ func (c *Client) GetWith(
 	}
 	if resp.Header.Get("Content-Encoding") == "gzip" { // see AcceptGzip
 		body := &gzipBody{Closer: resp.Body}
-		if body.Reader, err = gzip.NewReader(Meter{resp.Body, func() {}, &body.packed}); err != nil {
+		if body.Reader, err = gzip.NewReader(Meter{resp.Body, func(n int) { body.packed += n }}); err != nil {
 			return nil, errors.Join(CauseOr(ctx, err), resp.Body.Close())
 		}
 		resp.Body = body
@@ -81,7 +80,7 @@ func (c *Client) GetWith(
 type gzipBody struct {
 	io.Reader
 	io.Closer
-	packed atomic.Int64
+	packed int
 }
 
 type readCloser struct {
@@ -124,7 +123,7 @@ func (c *Client) FetchCounting(
 func (c *Client) Stream(
 	ctx context.Context, path string, query url.Values, limit int64, within time.Duration, read func(io.Reader) error,
 ) (sent int, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, within, Silence(within))
+	ctx, cancel := c.Within(ctx, within)
 	defer cancel()
 	resp, err := c.GetWith(ctx, path, query, AcceptAnything, c.AcceptGzip())
 	if err != nil {
@@ -135,23 +134,21 @@ func (c *Client) Stream(
 	err = read(body)
 	sent = int(limit - body.N)
 	if z, ok := resp.Body.(*gzipBody); ok {
-		sent = int(z.packed.Load())
+		sent = z.packed
 	}
 	return sent, CauseOr(ctx, err)
 }
 
-// A Meter adds the bytes that are read to Total, and calls Moved whenever some arrive.
+// A Meter calls Moved whenever bytes arrive.
 type Meter struct {
 	Body  io.Reader
-	Moved func()
-	Total *atomic.Int64
+	Moved func(bytes int)
 }
 
 func (m Meter) Read(p []byte) (int, error) {
 	n, err := m.Body.Read(p)
 	if n > 0 {
-		m.Total.Add(int64(n))
-		m.Moved()
+		m.Moved(n)
 	}
 	return n, err
 }

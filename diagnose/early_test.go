@@ -1,0 +1,66 @@
+package diagnose_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/watch"
+	"kubevitals/watch/lab"
+)
+
+// judgeEarly starts on a plane whose scenarios are all under way, and holds back the list of all pods. The causes
+// must show without it, and nothing that shows at any step of the load may be gone once all is there.
+func judgeEarly(t *testing.T, p *lab.Plane) {
+	front, release := p.Front(), make(chan struct{})
+	front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path == "/api/v1/pods" && r.URL.Query().Get("fieldSelector") == "" {
+			select {
+			case <-release:
+			case <-r.Context().Done():
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+	w, shown := lab.Begin(t, front.Target(lab.Admin)), map[string]bool{}
+	defer w.Stop()
+	still := []string{"contradiction", "quota", "full", "ports", "typo", "rollout", "crash", "pleg", "kernel", "zone",
+		"sandbox", "barred", "stopped", "app", "nocidr", "worker"}
+	judge := func() *diagnose.Diagnosis {
+		d := new(diagnose.Engine).Diagnose(w.Snapshot(0))
+		for _, f := range d.Findings {
+			pool, _, _ := strings.Cut(f.Object.Name, "-")
+			if f.Severity != diagnose.Info && (slices.Contains(still, pool) || slices.Contains(still, f.Object.Namespace)) {
+				shown[f.ID] = true
+			}
+		}
+		return d
+	}
+	lab.Await(t, func() error {
+		d := judge()
+		for _, id := range []string{
+			"daemon-pod-crashing/DaemonSet/crash/agent", "selector-matches-nothing/DaemonSet/typo/router",
+			"selector-conflict/DaemonSet/contradiction/agent", "stale-node/Node/app-1", "node-not-ready/Node/pleg-1",
+		} {
+			if d.Finding(id) == nil {
+				return fmt.Errorf("no %s among%s", id, ruletest.List(d.Findings))
+			}
+		}
+		return nil
+	})
+	if judge().Has(watch.Pods) {
+		t.Error("the pods were not held back")
+	}
+	close(release)
+	var whole *diagnose.Diagnosis
+	w.Await("loaded", func(*watch.Snapshot) bool { whole = judge(); return len(whole.Blind()) == 0 })
+	for id := range shown {
+		if whole.Finding(id) == nil {
+			t.Errorf("%s was withdrawn", id)
+		}
+	}
+}

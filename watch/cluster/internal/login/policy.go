@@ -1,0 +1,49 @@
+package login
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	authexec "k8s.io/client-go/plugin/pkg/client/auth/exec"
+	"k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/kubectl/pkg/kuberc"
+)
+
+// permitted returns the program to run for a plugin's command, unless the user's kuberc forbids it to kubectl.
+func permitted(command string) (string, error) {
+	preferences, err := kuberc.DefaultGetPreferences("", io.Discard)
+	if err != nil || preferences == nil {
+		return command, err
+	}
+	policy := api.PluginPolicy{PolicyType: api.PolicyType(preferences.CredentialPluginPolicy)}
+	if entries := preferences.CredentialPluginAllowlist; entries != nil {
+		policy.Allowlist = make([]api.AllowlistEntry, len(entries))
+		for i, entry := range entries {
+			policy.Allowlist[i] = api.AllowlistEntry(entry)
+		}
+	}
+	if err := authexec.ValidatePluginPolicy(policy); err != nil {
+		return "", fmt.Errorf("no login plugin may run until your kuberc is repaired: %w", err)
+	}
+	if cmp.Or(policy.PolicyType, api.PluginPolicyAllowAll) == api.PluginPolicyAllowAll {
+		return command, nil
+	}
+	program := resolved(command) // what was checked is what runs
+	if slices.ContainsFunc(policy.Allowlist, func(e api.AllowlistEntry) bool { return resolved(e.Command) == program }) {
+		return program, nil
+	}
+	return "", fmt.Errorf("the credentialPluginPolicy of your kuberc (%s) forbids the login plugin %s, as it does for "+
+		"kubectl; allow it there if you trust it", policy.PolicyType, command)
+}
+
+func resolved(command string) string {
+	command = filepath.Clean(command)
+	if path, err := exec.LookPath(command); err == nil {
+		return path
+	}
+	return command
+}

@@ -1,0 +1,87 @@
+package transport
+
+import (
+	"context"
+	"io"
+	"math"
+	"sync"
+	"time"
+)
+
+// A link that is slow is not dead. While one of our own downloads crawls along it, every other answer waits behind
+// that, for as long as the buffers on the way take to drain. Such time counts against no request.
+
+// crawl is how long a download must have lasted to hold up others. Small answers come at once, even on a slow link.
+const crawl = time.Second
+
+// Congested notes that answers are being held up now.
+func (c *Client) Congested() { c.congested.Store(int64(time.Since(c.clock.start))) }
+
+// Clear returns for how long no answer has been held up.
+func (c *Client) Clear() time.Duration {
+	if at := c.congested.Load(); at > 0 {
+		return time.Since(c.clock.start) - time.Duration(at)
+	}
+	return math.MaxInt64
+}
+
+// A download is the body of any reply but a watch's.
+type download struct {
+	io.ReadCloser
+	client *Client
+	began  time.Time
+}
+
+func (d download) Read(p []byte) (int, error) {
+	n, err := d.ReadCloser.Read(p)
+	if n > 0 && time.Since(d.began) > crawl {
+		d.client.Congested()
+	}
+	return n, err
+}
+
+// A Timer calls a function once its time has passed on a clear link.
+type Timer struct {
+	mu      sync.Mutex
+	timer   *time.Timer
+	limit   time.Duration
+	stopped bool
+}
+
+// AfterClear is time.AfterFunc, with a limit that begins again whenever the link is congested.
+func (c *Client) AfterClear(limit time.Duration, f func()) *Timer {
+	t := &Timer{limit: limit}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.timer = time.AfterFunc(limit, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if left := limit - c.Clear(); left > 0 && !t.stopped {
+			t.timer.Reset(left)
+		} else if !t.stopped {
+			f()
+		}
+	})
+	return t
+}
+
+// Reset begins the time again.
+func (t *Timer) Reset() { t.timer.Reset(t.limit) }
+
+// Stop ends it.
+func (t *Timer) Stop() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stopped = true
+	t.timer.Stop()
+}
+
+// Within is context.WithTimeout by such a timer. Its cause is a Silence.
+func (c *Client) Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := c.AfterClear(limit, func() { cancel(Silence(limit)) })
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}

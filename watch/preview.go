@@ -1,0 +1,33 @@
+package watch
+
+import (
+	"maps"
+	"time"
+)
+
+// A Preview says that all the pods of a node or a DaemonSet have been listed, ahead of the others.
+// Their changes are not followed until all have loaded.
+type Preview struct {
+	Of   Ref       `json:"of"`
+	AsOf time.Time `json:"asOf"`
+}
+
+func (h *History) applyPreview(p *Preview) {
+	previews := map[Ref]time.Time{} // snapshots share the map
+	maps.Copy(previews, h.next.previews)
+	previews[p.Of] = p.AsOf
+	h.next.previews = previews
+	h.next.Layout++
+}
+
+// PodsAsOf returns the time for which we have all the pods of a node or a DaemonSet, if there is one.
+func (s *Snapshot) PodsAsOf(of Ref) (time.Time, bool) {
+	if s.Has(Pods) || s.Server.Still {
+		return s.Now, true
+	}
+	at, previewed := s.previews[of]
+	return at, previewed
+}
+
+// Loading reports whether the stream has yet to bring its first list, or to fail.
+func (s *Snapshot) Loading(stream Stream) bool { return s.Streams[stream].State == Loading }
