@@ -165,10 +165,11 @@ func TestAnOutageLastsUntilTheNodeIsBack(t *testing.T) {
 		w.Pass(10 * time.Second)
 		w.Edit("n1", func(n *watch.Node) { n.Taints, n.Unschedulable = nil, false })
 		w.Pass(time.Minute)
-		// The taint that is left over is trouble of its own.
-		got := slices.DeleteFunc(incidents(w), func(f *diagnose.Finding) bool {
-			return name == "out of service" && f.Rule == "node-closed"
-		})
+		got := incidents(w)
+		if name == "out of service" { // the taint that is left over is trouble of its own
+			ruletest.Compare(t, got, "critical node-silent n1", "warning node-closed n1")
+			got = got[:1]
+		}
 		if len(got) != 1 || got[0].Severity != diagnose.Critical ||
 			!near(got[0].Since, start, 45*time.Second) || !near(got[0].Until, end, 2*time.Second) {
 			t.Errorf("%s: it ended at %v; got%s", name, end, ruletest.List(got))

@@ -13,6 +13,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/internal/machineapi"
 	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
 	"kubevitals/watch"
 )
 
@@ -31,9 +32,9 @@ func readyCondition(obj *unstructured.Unstructured) corev1.NodeCondition {
 	return corev1.NodeCondition{}
 }
 
-// seesAllPods reports whether an empty node is really empty.
+// seesAllPods reports whether an empty node is really empty now.
 func seesAllPods(d *diagnose.Diagnosis) bool {
-	return d.Streams[watch.Pods].State == watch.Live && d.Streams[watch.Pods].Namespace == ""
+	return workload.SeesAll(d.Snapshot) && d.Streams[watch.Pods].State == watch.Live
 }
 
 // ofNode makes a promise that holds only while the node is there.

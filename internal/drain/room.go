@@ -98,13 +98,13 @@ func tolerated(m mover) filter {
 	}
 }
 
-// zoneLabels tied a volume to its zones before it could have a node affinity.
-var zoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}
+// ZoneLabels name a zone, the newer first. They tied a volume to its zones before it could have a node affinity.
+var ZoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}
 
 func reachesVolumes(m mover) filter {
 	return func(n *watch.NodeRecord) string {
 		for _, v := range m.volumes {
-			reaches := !slices.ContainsFunc(zoneLabels, func(key string) bool {
+			reaches := !slices.ContainsFunc(ZoneLabels, func(key string) bool {
 				zone := n.Node.Labels[key]
 				return v.Labels[key] != "" && zone != "" && !slices.Contains(strings.Split(v.Labels[key], "__"), zone)
 			})

@@ -22,8 +22,11 @@ func Of(p *watch.Pod) watch.Ref {
 	owner := p.Workload()
 	// A Deployment labels its pods so, and names each ReplicaSet after itself and a hash.
 	const label = "pod-template-hash="
+	if owner.Kind != "ReplicaSet" {
+		return owner
+	}
 	hashed := strings.HasPrefix(p.Labels, label) || strings.Contains(p.Labels, ","+label)
-	if dash := strings.LastIndexByte(owner.Name, '-'); owner.Kind == "ReplicaSet" && hashed && dash > 0 {
+	if dash := strings.LastIndexByte(owner.Name, '-'); hashed && dash > 0 {
 		return watch.Ref{Kind: Deployment, Namespace: p.Namespace, Name: owner.Name[:dash]}
 	}
 	return owner
@@ -85,9 +88,10 @@ func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
 }
 
 func (c Census) lose(p *watch.Pod) {
-	if r, wanted := c[Of(p)]; wanted {
+	owner := Of(p)
+	if r, wanted := c[owner]; wanted {
 		r.stranded, r.replaced = r.stranded+words.Bit(!replaced(p)), r.replaced+words.Bit(replaced(p))
-		c[Of(p)] = r
+		c[owner] = r
 	}
 }
 
@@ -128,4 +132,9 @@ func WhyUnready(s *watch.Snapshot, p *watch.Pod) string {
 		}
 	}
 	return p.Name + " is starting on " + p.Node
+}
+
+// SeesAll reports whether we have every namespace's pods, so that a count of those on a node is whole.
+func SeesAll(s *watch.Snapshot) bool {
+	return s.Has(watch.Pods) && s.Streams[watch.Pods].Namespace == ""
 }

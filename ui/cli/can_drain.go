@@ -12,7 +12,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
-	"kubevitals/ui/report"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
 )
 
@@ -45,7 +45,7 @@ func (a *app) canDrain() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if err := report.Forecast(a.stdout, s.Latest().Server, forecast, together, format); err != nil {
+				if err := wording.Forecast(a.stdout, s.Latest().Server, forecast, together, format); err != nil {
 					return err
 				}
 				switch {

@@ -12,6 +12,7 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
 )
 
@@ -123,7 +124,7 @@ func brief(t, other time.Time) string {
 	if t.UTC().Format(time.DateOnly) == other.UTC().Format(time.DateOnly) {
 		return t.UTC().Format(time.TimeOnly)
 	}
-	return stamp(t)
+	return wording.Stamp(t)
 }
 
 // OnlyIncident limits the report to the incident with that number.
@@ -141,7 +142,8 @@ func (r *Report) OnlyIncident(number int) error {
 // OnlyDuring limits the report to what held at some time between two moments. A zero one sets no limit.
 func (r *Report) OnlyDuring(from, to time.Time) error {
 	if from.After(r.To) || !to.IsZero() && (to.Before(r.From) || to.Before(from)) {
-		return fmt.Errorf("nothing was seen in that span; choose one between %s and %s", stamp(r.From), stamp(r.To))
+		return fmt.Errorf("nothing was seen in that span; choose one between %s and %s", wording.Stamp(r.From),
+			wording.Stamp(r.To))
 	}
 	to = cmp.Or(to, r.To)
 	r.keep(func(s Story) bool {

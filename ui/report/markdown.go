@@ -10,6 +10,7 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
+	"kubevitals/ui/internal/wording"
 )
 
 // markup is what Markdown, or a ticket system on top of it, would act on. Links,
@@ -40,7 +41,7 @@ const (
 
 func (r *Report) markdown(w io.Writer) {
 	fmt.Fprintf(w, "# Incident report: %s\n\n", escape(cmp.Or(r.title, r.Context)))
-	fmt.Fprintf(w, "From %s to %s: %s.\n", stamp(r.From), stamp(r.To), escape(r.verdict()))
+	fmt.Fprintf(w, "From %s to %s: %s.\n", wording.Stamp(r.From), wording.Stamp(r.To), escape(r.verdict()))
 	accounts := r.accounts()
 	if len(accounts) > 0 {
 		fmt.Fprintf(w, "\n| %s |\n|%s\n", strings.Join(tableHeadings, " | "), strings.Repeat("---|", len(tableHeadings)))
@@ -69,12 +70,12 @@ func (r *Report) markdown(w io.Writer) {
 	}
 	for _, story := range Stories(r.Findings) {
 		if f := story[0]; f.Severity == diagnose.Info {
-			noted = append(noted, fmt.Sprintf("%s: %s%s", f.Object, f.Summary, ending(f)))
+			noted = append(noted, fmt.Sprintf("%s: %s%s", f.Object, f.Summary, wording.Ending(f)))
 		}
 	}
 	bullets(w, "## Expected, or harmless", first(noted, maxSymptoms))
 	for _, c := range r.Changes {
-		changes = append(changes, fmt.Sprintf("%s: %s. %s", stamp(c.At), c.Title, c.Outcome))
+		changes = append(changes, fmt.Sprintf("%s: %s. %s", wording.Stamp(c.At), c.Title, c.Outcome))
 	}
 	bullets(w, "## What was changed", words.Either(changes == nil, []string{"Nothing, through this kubevitals"}, changes))
 }
@@ -116,7 +117,7 @@ func (r *Report) page(w io.Writer, a account, earlier []account) {
 		checks = append(checks, c.Name+": "+c.Result)
 	}
 	bullets(w, "### What was checked", checks)
-	for _, e := range a.story.Effects() {
+	for _, e := range wording.Effects(a.story) {
 		effects = append(effects, e.String())
 	}
 	bullets(w, "### Effects", first(effects, maxSymptoms))

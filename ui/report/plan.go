@@ -25,7 +25,7 @@ func Preview(p *remedy.Plan) (sections []Section) {
 
 // Plan writes a preview, and the other remedies that would apply.
 func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
-	say(w, "%s (%s)", p.Title, p.Remedy)
+	wording.Say(w, "%s (%s)", p.Title, p.Remedy)
 	sections := Preview(p)
 	for i, o := range others {
 		if i == 0 {
@@ -36,7 +36,7 @@ func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
 	}
 	for _, s := range sections {
 		for _, line := range s.Lines {
-			say(w, "  %-8s %s", s.Title, line)
+			wording.Say(w, "  %-8s %s", s.Title, line)
 			s.Title = ""
 		}
 	}
@@ -45,12 +45,12 @@ func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
 // Journal lists the changes that have been made.
 func Journal(w io.Writer, entries []*remedy.Entry) {
 	if len(entries) == 0 {
-		say(w, "The journal is empty: nothing has been changed.")
+		wording.Say(w, "The journal is empty: nothing has been changed.")
 	}
 	for _, e := range entries {
-		say(w, "%s  %s  %s on %s", e.ID, stamp(e.At), e.User, e.Cluster.Context)
-		say(w, "    %s", e.Title)
-		say(w, "    %s", e.Status())
-		say(w, "    %s", wording.Changed(e))
+		wording.Say(w, "%s  %s  %s on %s", e.ID, wording.Stamp(e.At), e.User, e.Cluster.Context)
+		wording.Say(w, "    %s", e.Title)
+		wording.Say(w, "    %s", e.Status())
+		wording.Say(w, "    %s", wording.Changed(e))
 	}
 }

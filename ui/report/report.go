@@ -18,9 +18,6 @@ import (
 	"kubevitals/watch"
 )
 
-// schema is the version of every JSON document that we print.
-const schema = 1
-
 // A Report is what held while we watched. Its JSON form is a contract.
 type Report struct {
 	Schema    int                 `json:"schema"`
@@ -58,7 +55,7 @@ func Formats() []string { return []string{"text", "json", "markdown"} }
 // New reports these findings of a diagnosis.
 func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report {
 	r := &Report{
-		Schema: schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
+		Schema: wording.Schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
 		title: d.Server.Title, flags: d.Server.Kubectl,
 		Blind: []Blind{}, Notes: []string{}, Findings: append([]*diagnose.Finding{}, findings...),
 		Changes: append([]watch.Fix{}, d.Fixes...),
@@ -69,7 +66,7 @@ func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report
 	}
 	for _, gap := range d.Gaps {
 		r.Notes = append(r.Notes,
-			fmt.Sprintf("nothing was seen from %s to %s", stamp(gap.From), stamp(cmp.Or(gap.To, d.Now))))
+			fmt.Sprintf("nothing was seen from %s to %s", wording.Stamp(gap.From), wording.Stamp(cmp.Or(gap.To, d.Now))))
 	}
 	r.Notes = append(r.Notes, d.Limits()...)
 	if dump := d.Server.Dump; dump != nil {
@@ -116,8 +113,6 @@ func (r *Report) Write(w io.Writer, format string) error {
 	return out.Flush()
 }
 
-func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
-
 // verdict is the one sentence to read first.
 func (r *Report) verdict() string {
 	problems := Problems(Stories(r.Findings))
@@ -144,7 +139,7 @@ func (r *Report) verdict() string {
 // Fleet writes the reports on several contexts, in one of Formats.
 func Fleet(w io.Writer, reports []*Report, format string) error {
 	if format == "json" {
-		return wording.WriteJSON(w, map[string]any{"schema": schema, "contexts": reports})
+		return wording.WriteJSON(w, map[string]any{"schema": wording.Schema, "contexts": reports})
 	}
 	for _, r := range reports {
 		if err := r.Write(w, format); err != nil {

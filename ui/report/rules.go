@@ -12,11 +12,11 @@ import (
 func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
 	switch format {
 	case "json":
-		return wording.WriteJSON(w, map[string]any{"schema": schema, "rules": rules})
+		return wording.WriteJSON(w, map[string]any{"schema": wording.Schema, "rules": rules})
 	case "markdown":
 		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
 		for _, r := range rules {
-			say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
+			wording.Say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
 		}
 	default:
 		for _, r := range rules {

@@ -17,24 +17,13 @@ import (
 const maxSymptoms = 12
 
 // say writes one cleaned line.
-func say(w io.Writer, format string, args ...any) {
-	fmt.Fprintln(w, strings.TrimRight(words.Clean(fmt.Sprintf(format, args...)), " "))
-}
-
-func ending(f *diagnose.Finding) string {
-	if f.Active() {
-		return ""
-	}
-	return ", until " + stamp(f.Until)
-}
-
 func (r *Report) text(w io.Writer) {
-	say(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
+	wording.Say(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
 	for _, b := range r.Blind {
-		say(w, "blind: %s %s", b.Stream, b.Reason)
+		wording.Say(w, "blind: %s %s", b.Stream, b.Reason)
 	}
 	for _, note := range r.Notes {
-		say(w, "note: %s", note)
+		wording.Say(w, "note: %s", note)
 	}
 	accounts, numbers := r.accounts(), map[string]string{}
 	if len(accounts) > 1 && !r.undated {
@@ -70,48 +59,49 @@ func (r *Report) timeOf(e diagnose.Evidence) string {
 
 func (r *Report) textStory(w io.Writer, story Story, number string) {
 	f := story[0]
-	say(w, "")
-	say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
-	say(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "", ", since "+stamp(f.Since)),
-		ending(f))
-	if impact := story.Impact(); impact != nil && impact.Object == f.Object {
+	wording.Say(w, "")
+	wording.Say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
+	wording.Say(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "",
+		", since "+wording.Stamp(f.Since)),
+		wording.Ending(f))
+	if impact := wording.Impact(story); impact != nil && impact.Object == f.Object {
 		for _, e := range impact.Evidence {
-			say(w, "     affected  %s", e.Text)
+			wording.Say(w, "     affected  %s", e.Text)
 		}
 	}
 	for _, e := range f.Evidence {
-		say(w, "     %s  %s", r.timeOf(e), e.Text)
+		wording.Say(w, "     %s  %s", r.timeOf(e), e.Text)
 	}
 	for _, c := range f.Changes {
-		say(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)
+		wording.Say(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)
 	}
 	for _, c := range f.Checks {
-		say(w, "     checked   %s: %s", c.Name, c.Result)
+		wording.Say(w, "     checked   %s: %s", c.Name, c.Result)
 	}
-	effects := story.Effects()
+	effects := wording.Effects(story)
 	for _, e := range effects[:min(len(effects), maxSymptoms)] {
-		say(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
+		wording.Say(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
 	}
 	if more := len(effects) - maxSymptoms; more > 0 {
-		say(w, "     and %d more; -o json lists them", more)
+		wording.Say(w, "     and %d more; -o json lists them", more)
 	}
 	command := func(text string) {
 		if text != "" {
-			say(w, "               $ %s", text)
+			wording.Say(w, "               $ %s", text)
 		}
 	}
 	for _, a := range f.Alternatives {
-		say(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
+		wording.Say(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
 		command(a.Command)
 	}
 	for i, o := range remediesOf(f) {
-		say(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
+		wording.Say(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
 		if i == 0 {
 			command(wording.FixCommand(o, r.flags))
 		}
 	}
 	for _, a := range f.Advice {
-		say(w, "     advice    %s", a.Text)
+		wording.Say(w, "     advice    %s", a.Text)
 		command(a.Command)
 	}
 }

@@ -17,11 +17,12 @@ func Why(w io.Writer, context string, t *placement.Table, rows []placement.Row, 
 		for i, r := range rows {
 			nodes[i] = map[string]string{"node": r.Node, "state": string(r.State), "reason": r.Reason}
 		}
-		return wording.WriteJSON(w, map[string]any{"schema": schema, "context": context, "object": t.Ref(), "nodes": nodes})
+		return wording.WriteJSON(w, map[string]any{"schema": wording.Schema, "context": context, "object": t.Ref(),
+			"nodes": nodes})
 	}
-	say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
+	wording.Say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
 	if a := t.Added; len(a.Selector) > 0 {
-		say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
+		wording.Say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nNODE\tSTATE\tREASON")

@@ -35,7 +35,7 @@ type Recorder struct {
 	tape  atomic.Pointer[Tape] // as of the last flush
 
 	queue   sync.Mutex
-	pending []*item   // pointers, since a start queues every pod, and growing would copy them all
+	pending []*item
 	keyed   time.Time // of the last state queued
 	wanted  bool      // a state is needed before anything more can be kept
 
@@ -53,6 +53,8 @@ type Recorder struct {
 
 type item struct {
 	watch.Observation
+	// alike are further pods that were listed at that same moment.
+	alike []*watch.Pod
 	state *watch.Snapshot
 	// judged, if set, will say whether this place holds a mark.
 	judged chan watch.Judgement
@@ -129,6 +131,14 @@ func (r *Recorder) resume() bool {
 func (r *Recorder) Add(o watch.Observation) {
 	r.queue.Lock()
 	defer r.queue.Unlock()
+	if n := len(r.pending); n > 0 && o.Op == watch.Listed && o.Pod != nil {
+		last := r.pending[n-1]
+		like := last.Observation
+		if like.Pod = o.Pod; last.Pod != nil && like == o { // a whole cluster's can wait here, so they must be small
+			last.alike = append(last.alike, o.Pod)
+			return
+		}
+	}
 	r.pending = append(r.pending, &item{Observation: o})
 }
 
@@ -222,6 +232,9 @@ func (r *Recorder) write(items []*item) (err error) {
 			emit()
 		case r.encoder != nil:
 			add(it.Observation, false)
+			for _, it.Pod = range it.alike {
+				add(it.Observation, false)
+			}
 			if it.Judged == watch.Began {
 				flags |= flagFinding
 				emit() // so that the chunk's time is the finding's

@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	corev1 "k8s.io/api/core/v1"
 
+	"kubevitals/diagnose"
 	"kubevitals/watch"
 )
 
@@ -145,6 +146,27 @@ func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 			t.Fatalf("at byte %d it plays %d changes, after %d", size, len(got), most)
 		}
 		most = len(got)
+	}
+}
+
+func TestListedPodsKeepTheirOrderAndTheirMoments(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "tape")
+	s := newStudio(t, path, 1<<30)
+	var got, want []watch.Observation
+	for range 500 {
+		s.now = s.now.Add(time.Duration(s.random.IntN(5)/4) * time.Millisecond)
+		op := []watch.Op{watch.Listed, watch.Listed, watch.Listed, watch.Changed}[s.random.IntN(4)]
+		want = append(want, watch.Observation{At: s.now, Op: op, Pod: &watch.Pod{UID: s.hex(32)}})
+		s.see(want[len(want)-1])
+	}
+	s.second()
+	for o := range open(t, path).Play(time.Time{}) {
+		if o.Pod != nil {
+			got = append(got, o)
+		}
+	}
+	if !alike(got, want) {
+		t.Errorf("%d pods were played, and not as the %d were seen", len(got), len(want))
 	}
 }
 
@@ -357,7 +379,7 @@ func BenchmarkQuietDay(b *testing.B) {
 			}
 			h.Apply(o)
 		}
-		if got := h.Snapshot(moment); got.PodCount != 30_000 {
+		if got := new(diagnose.Engine).Diagnose(h.Snapshot(moment)); got.PodCount != 30_000 {
 			b.Fatalf("%d pods", got.PodCount)
 		}
 	}

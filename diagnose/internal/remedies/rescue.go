@@ -93,7 +93,7 @@ func (d *Draft) guardPods() {
 	pods := workload.On(n)
 	const sure = "you must be sure that the machine is powered off: "
 	switch {
-	case !d.Has(watch.Pods) || d.Streams[watch.Pods].Namespace != "":
+	case !workload.SeesAll(d.Snapshot):
 		d.guard(sure + "we cannot see which pods it runs")
 	case n.Node.Attached > 0 || slices.ContainsFunc(pods, workload.Stateful):
 		d.guard(sure + "if it runs, its StatefulSet pods run twice and its volumes get two writers")

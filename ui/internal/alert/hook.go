@@ -23,8 +23,8 @@ const (
 	pace    = 6 * time.Second
 	backlog = 100
 	timeout = 10 * time.Second
-	// farewell is how long the end of the program waits for events that are still queued.
-	farewell = 3 * time.Second
+	// lastWait is how long the end of the program waits for events that are still queued.
+	lastWait = 3 * time.Second
 )
 
 // A Hook runs a command for each event, one at a time. The event is its standard input, and no part of its arguments.
@@ -109,7 +109,7 @@ func (h *Hook) Err() error {
 // Close gives what is queued a moment to be sent. No Send may follow.
 func (h *Hook) Close() {
 	close(h.queue)
-	defer time.AfterFunc(farewell, h.stop).Stop()
+	defer time.AfterFunc(lastWait, h.stop).Stop()
 	<-h.done
 	h.stop()
 }

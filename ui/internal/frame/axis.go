@@ -31,8 +31,8 @@ func nodeMarks(n *watch.NodeRecord) (marks []mark) {
 	return marks
 }
 
-// marks lists the cluster's changes within the window.
-func (f *Frame) marks() (marks []mark) {
+// findMarks lists the cluster's changes within the window.
+func (f *Frame) findMarks() (marks []mark) {
 	for _, n := range f.Nodes {
 		marks = append(marks, nodeMarks(n)...)
 	}
@@ -52,9 +52,9 @@ func (f *Frame) marks() (marks []mark) {
 
 // MarkLegend explains the letters that are on the axis now, or is empty.
 func (f *Frame) MarkLegend() string {
-	marks, used := f.marks(), []string(nil)
+	var used []string
 	for _, name := range markNames {
-		if slices.ContainsFunc(marks, func(m mark) bool { return m.letter == name[0] }) {
+		if slices.ContainsFunc(f.marks, func(m mark) bool { return m.letter == name[0] }) {
 			used = append(used, name[0]+" "+name[1])
 		}
 	}
@@ -69,9 +69,8 @@ func (f *Frame) Axis(count int) style.Line {
 	blank := style.Span{Style: style.Heading, Text: " "}
 	cells := slices.Repeat([]style.Span{blank}, count)
 	start, step := f.Cells(count-1, f.Window)
-	marks := f.marks()
 	for _, name := range slices.Backward(markNames) {
-		for _, m := range marks {
+		for _, m := range f.marks {
 			if c := cellOf(m.at, start, step); m.letter == name[0] && c >= 0 {
 				cells[min(c, count-1)] = style.Span{Style: style.Accent, Text: m.letter}
 			}

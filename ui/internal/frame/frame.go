@@ -42,6 +42,7 @@ type Frame struct {
 	// rows has the snapshot's order of nodes, and order the places in it of AllNodes.
 	rows  []*roster.Node
 	order []int
+	marks []mark
 }
 
 func New(v View, d *diagnose.Diagnosis) *Frame { return new(Frame).successor(v, d) }
@@ -72,6 +73,7 @@ func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
 		f.AllNodes[i] = f.rows[at]
 	}
 	f.Ranked, f.Places = roster.WorstFirst(f.AllNodes), roster.Places(f.AllNodes)
+	f.marks = f.findMarks()
 	f.findDrains()
 	return f.searched(v.Search)
 }

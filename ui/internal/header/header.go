@@ -117,8 +117,8 @@ func caveats(f *frame.Frame) (banners []style.Line) {
 
 // figures are in order of importance: those that do not fit are left out.
 func figures(f *frame.Frame) (all []style.Line) {
-	count := func(name string, have, want int) {
-		all = append(all, words.Either(have < want, style.Warn, style.Normal).Text("%s %d/%d", name, have, want))
+	count := func(format string, have, want int) {
+		all = append(all, words.Either(have < want, style.Warn, style.Normal).Text(format, have, want))
 	}
 	if f.Muted > 0 {
 		all = append(all, style.Warn.Text("%d muted", f.Muted))
@@ -133,14 +133,14 @@ func figures(f *frame.Frame) (all []style.Line) {
 		all = append(all, style.Accent.Text("faults only"))
 	}
 	if ready, total := f.ReadyNodes(); f.Has(watch.Nodes) {
-		count("nodes", ready, total)
+		count("nodes %d/%d", ready, total)
 	}
 	if f.Has(watch.DaemonSets) && f.Has(watch.Pods) {
 		well := 0
 		for _, d := range f.DaemonSets {
 			well += words.Bit(f.Worst[d.Ref()] <= 1)
 		}
-		count("daemonsets", well, len(f.DaemonSets))
+		count("daemonsets %d/%d ok", well, len(f.DaemonSets))
 	}
 	all = append(all, style.Faint.Text("%s", words.Clip(f.Server.Version, 12)))
 	if w := f.Traffic.All; f.Streams[watch.Pods].State == watch.Live && !f.Server.Still {

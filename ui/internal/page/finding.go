@@ -10,6 +10,7 @@ import (
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
@@ -104,7 +105,7 @@ func effects(f *frame.Frame, g *diagnose.Finding) (all []*diagnose.Finding) {
 		gather(g)
 	}
 	down := func(e *diagnose.Finding) int {
-		return words.Bit(e.Rule == report.ImpactRule && e.Severity == diagnose.Critical)
+		return words.Bit(e.Rule == wording.ImpactRule && e.Severity == diagnose.Critical)
 	}
 	slices.SortStableFunc(all, func(a, b *diagnose.Finding) int { return down(b) - down(a) })
 	return all

@@ -10,6 +10,7 @@ import (
 	"kubevitals/diagnose/placement"
 	"kubevitals/internal/rollout"
 	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/style"
@@ -56,7 +57,7 @@ func byState(f *frame.Frame) palette {
 	p.count = func(nodes []*roster.Node) style.Line {
 		total := roster.Total("", nodes)
 		l := table.StateLook(total).Text("%s", total.State)
-		if roster.SeesPods(f.Snapshot) && total.Allocatable.CPU > 0 {
+		if workload.SeesAll(f.Snapshot) && total.Allocatable.CPU > 0 {
 			l = l.And(style.Faint, "; %s; requested: CPU %.0f%%, memory %.0f%%", words.Count(total.Count, "pod"),
 				100*roster.Share(total.Requested.CPU, total.Allocatable.CPU),
 				100*max(0, roster.Share(total.Requested.Memory, total.Allocatable.Memory)))

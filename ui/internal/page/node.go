@@ -39,7 +39,7 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 		state = state.And(style.Warn, ", %s", n.Leaving())
 	} else if n.Node != nil && n.Node.Unschedulable {
 		state = state.And(style.Warn, ", cordoned").
-			And(style.Faint, " %s", strings.TrimPrefix((&roster.Node{NodeRecord: n}).CordonWords(f.Now), "yes"))
+			And(style.Faint, " %s", (&roster.Node{NodeRecord: n}).CordonWords(f.Now))
 	}
 	const label = 11
 	s.Pair(label, "State", state)

@@ -13,6 +13,7 @@ import (
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
@@ -62,7 +63,7 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 		effects := impactFirst(story)
 		shown := min(len(effects), max(spare/max(1, count-i), words.Bit(spare > 0)))
 		spare -= shown
-		rows = append(rows, findingRow(f, report.Effect{Parts: story[:1]}, len(effects)-shown))
+		rows = append(rows, findingRow(f, wording.Effect{Parts: story[:1]}, len(effects)-shown))
 		for _, e := range effects[:shown] {
 			rows = append(rows, findingRow(f, e, 0))
 		}
@@ -76,14 +77,14 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 }
 
 // impactFirst lists a story's effects, with what is affected before how.
-func impactFirst(story report.Story) []report.Effect {
-	effects, impact := story.Effects(), story.Impact()
-	i := slices.IndexFunc(effects, func(e report.Effect) bool { return slices.Contains(e.Parts, impact) })
+func impactFirst(story report.Story) []wording.Effect {
+	effects, impact := wording.Effects(story), wording.Impact(story)
+	i := slices.IndexFunc(effects, func(e wording.Effect) bool { return slices.Contains(e.Parts, impact) })
 	if i < 0 {
 		return effects
 	}
 	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *diagnose.Finding) bool { return g == impact })
-	first := report.Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
+	first := wording.Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
 	return slices.Insert(slices.Delete(effects, i, i+1), 0, first)
 }
 
@@ -140,7 +141,7 @@ func resolvedRows(f *frame.Frame) (all []widget.Row) {
 }
 
 // findingRow shows a cause, or one of its effects. The first of several that are alike stands for them.
-func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
+func findingRow(f *frame.Frame, e wording.Effect, hidden int) widget.Row {
 	g, depth := e.Parts[0], e.Depth
 	return widget.Row{ID: g.ID, Object: g.Object, Finding: g, Lines: func(width int, selected bool) []style.Line {
 		l, most := style.OfSeverity(g.Severity).Text("%s ", report.Label(g.Severity)).And(style.Bold, "%s", g.Object).
@@ -149,13 +150,13 @@ func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
 		case depth > 0:
 			l = style.Faint.Text("%*s%s ", 3+2*depth, "", f.Glyphs.Branch)
 			if cause := f.Finding(g.Cause); len(e.Parts) > 1 {
-				which := words.Either(g.Rule == report.ImpactRule, "worst", "one")
+				which := words.Either(g.Rule == wording.ImpactRule, "worst", "one")
 				l = l.And(style.Normal, "%s of %d: ", which, len(e.Parts)).And(style.Bold, "%s  ", g.Object)
 			} else if cause != nil && g.Object.Kind != watch.KindCluster &&
 				(cause.Object != g.Object || depth == 1 && cause.Cause != "") {
 				l = l.And(style.Bold, "%s  ", g.Object)
 			}
-			l, most = l.And(style.Normal, "%s", g.Summary), 1+words.Bit(g.Rule == report.ImpactRule)
+			l, most = l.And(style.Normal, "%s", g.Summary), 1+words.Bit(g.Rule == wording.ImpactRule)
 		case g.Confidence == diagnose.Possible:
 			l = l.And(style.Faint, " (possible)")
 		}

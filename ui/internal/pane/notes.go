@@ -59,7 +59,7 @@ func cordons(f *frame.Frame) string {
 	case 0:
 		return ""
 	case 1:
-		return strings.TrimSuffix(all[0]+" was cordoned "+nodes[0].CordonWords(f.Now), " yes")
+		return strings.TrimSpace(all[0] + " was cordoned " + nodes[0].CordonWords(f.Now))
 	}
 	return fmt.Sprintf("%d nodes are cordoned: %s", len(all), words.List(all, 3))
 }

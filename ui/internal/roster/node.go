@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -61,7 +62,7 @@ func firstLabel(labels map[string]string, keys ...string) string {
 func describe(n *watch.NodeRecord) *Node {
 	row, node := &Node{NodeRecord: n, Label: n.Name}, cmp.Or(n.LastKnown(), &watch.Node{})
 	row.Pool = firstLabel(node.Labels, poolLabels...)
-	row.Zone = firstLabel(node.Labels, corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone)
+	row.Zone = firstLabel(node.Labels, drain.ZoneLabels...)
 	row.Version, _, _ = strings.Cut(strings.Replace(node.Kubelet, "+", "-", 1), "-") // without the vendor's build
 	roles := strings.Fields(node.Labels["kubernetes.io/role"])
 	for key := range node.Labels {

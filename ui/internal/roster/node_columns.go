@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
 	"kubevitals/watch"
 )
 
@@ -40,7 +41,9 @@ func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
 		}
 	}
 	requested := func(of func(watch.Resources) int64) func(*Node) float64 {
-		return func(n *Node) float64 { return words.Either(SeesPods(s), Share(of(n.Requested), of(n.Allocatable)), -1) }
+		return func(n *Node) float64 {
+			return words.Either(workload.SeesAll(s), Share(of(n.Requested), of(n.Allocatable)), -1)
+		}
 	}
 	cpu, memory := func(r watch.Resources) int64 { return r.CPU }, func(r watch.Resources) int64 { return r.Memory }
 	outages := func(n *Node) float64 { return float64(n.Outages(s.Now.Add(-window))) }
@@ -52,7 +55,7 @@ func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
 		text("VERSION", func(n *Node) string { return n.Version }),
 		shareColumn("CPU REQ", requested(cpu)),
 		shareColumn("MEM REQ", requested(memory)),
-		{"PODS", func(n *Node) string { return words.Either(SeesPods(s), strconv.Itoa(n.Count), "") },
+		{"PODS", func(n *Node) string { return words.Either(workload.SeesAll(s), strconv.Itoa(n.Count), "") },
 			func(n *Node) float64 { return float64(n.Count) }},
 		span("AGE", func(n *Node) time.Duration {
 			return words.Either(n.Node.Created.IsZero(), -1, s.Now.Sub(n.Node.Created))
@@ -64,17 +67,15 @@ func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
 		shareColumn("CPU USE", used(cpu)),
 		shareColumn("MEM USE", used(memory)),
 		text("ROLE", func(n *Node) string { return n.Role }),
-		{"CORDONED", func(n *Node) string { return n.CordonWords(s.Now) }, func(n *Node) float64 {
+		{"CORDONED", func(n *Node) string {
+			_, _, cordoned := n.Cordon()
+			return words.Either(cordoned, cmp.Or(n.CordonWords(s.Now), "yes"), "")
+		}, func(n *Node) float64 {
 			_, at, cordoned := n.Cordon()
 			return words.Either(cordoned, 1+s.Now.Sub(at).Seconds(), 0)
 		}},
 		text("TAINTS", func(n *Node) string { return strings.Join(n.Taints(), " ") }),
 	}
-}
-
-// SeesPods reports whether sums over a node's pods are whole.
-func SeesPods(s *watch.Snapshot) bool {
-	return s.Has(watch.Pods) && s.Streams[watch.Pods].Namespace == ""
 }
 
 // Outages counts the times that it left Ready unplanned since then.
@@ -90,7 +91,7 @@ func (n *Node) Outages(since time.Time) (count int) {
 
 // CordonWords is "3h ago by kubectl", or as much of that as is known.
 func (n *Node) CordonWords(now time.Time) string {
-	by, at, cordoned := n.Cordon()
+	by, at, _ := n.Cordon()
 	var parts []string
 	if !at.IsZero() {
 		parts = append(parts, words.Duration(now.Sub(at))+" ago")
@@ -98,7 +99,7 @@ func (n *Node) CordonWords(now time.Time) string {
 	if by != "" {
 		parts = append(parts, "by "+by)
 	}
-	return words.Either(cordoned, cmp.Or(strings.Join(parts, " "), "yes"), "")
+	return strings.Join(parts, " ")
 }
 
 // Places parts the nodes by zone or else by pool, whichever tells some apart. It is empty if neither does.

@@ -11,6 +11,8 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
 )
 
@@ -54,14 +56,14 @@ func list[T any](
 		total["name"], total[noun] = g.Label, len(g.Rows)
 		totals = append(totals, total)
 	}
-	return object{"schema": 1, "context": s.Server.Context, "time": s.Now, noun: items, "groups": totals}
+	return object{"schema": wording.Schema, "context": s.Server.Context, "time": s.Now, noun: items, "groups": totals}
 }
 
 // NodeList is the JSON form of the nodes. What is not known is left out.
 func NodeList(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
 	resources := func(r watch.Resources) object { return object{"cpuMillicores": r.CPU, "memoryBytes": r.Memory} }
 	room := func(n *Node, o object) object {
-		if o["maxPods"], o["allocatable"] = n.MaxPods, resources(n.Allocatable); SeesPods(s) {
+		if o["maxPods"], o["allocatable"] = n.MaxPods, resources(n.Allocatable); workload.SeesAll(s) {
 			o["pods"], o["requested"] = n.Count, resources(n.Requested)
 		}
 		return o

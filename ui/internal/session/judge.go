@@ -8,25 +8,31 @@ import (
 	"kubevitals/watch"
 )
 
-// judge diagnoses once a second, and sooner when something has happened.
+// judge diagnoses when something has happened, and otherwise as time passes.
 func (s *Session) judge(ctx context.Context) {
-	tick := time.NewTicker(time.Second)
-	defer tick.Stop()
+	routine := time.NewTimer(time.Second)
+	defer routine.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-tick.C:
+		case <-routine.C:
 		case <-s.wake:
 		}
 		began := time.Now()
 		d := s.Diagnose()
+		work := time.Since(began)
+		routine.Reset(pace(work) - work)
 		select {
 		case <-ctx.Done():
-		case <-time.After(rest(d, time.Since(began))):
+		case <-time.After(rest(d, work)):
 		}
 	}
 }
+
+// pace is the time from one judgement to the next while only heartbeats arrive. It is a second, unless there are
+// thousands of sick nodes to judge, and then nothing in that one second is worth a third of a processor.
+func pace(work time.Duration) time.Duration { return min(max(time.Second, 15*work), 3*time.Second) }
 
 // rest is in proportion to the work, so that a storm cannot take the whole processor.
 func rest(d *diagnose.Diagnosis, work time.Duration) time.Duration {

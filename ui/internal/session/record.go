@@ -56,17 +56,23 @@ func (s *Session) recall(now time.Time) {
 	}
 }
 
+// flush writes once a second. While the pods load, it leaves the processor to that for a while.
 func (s *Session) flush(ctx context.Context) {
-	for ctx.Err() == nil {
-		rest := time.Second
-		if _, loading := s.Latest().InState(watch.Loading); loading {
-			rest /= 10 // or every pod would wait in the queue at once
-		}
+	const patience = 30 * time.Second
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for last := time.Now(); ; {
 		select {
 		case <-ctx.Done():
-		case <-time.After(rest):
+			s.flushNow()
+			return
+		case <-tick.C:
 		}
-		s.flushNow()
+		if pods := s.Latest().Streams[watch.Pods]; pods.State != watch.Loading || pods.Reason != "" ||
+			time.Since(last) > patience {
+			s.flushNow()
+			last = time.Now()
+		}
 	}
 }
 

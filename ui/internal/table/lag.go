@@ -2,7 +2,6 @@ package table
 
 import (
 	"slices"
-	"time"
 
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
@@ -81,19 +80,21 @@ func waits(f *frame.Frame) nodeColumnOf {
 		Cell: func(n *roster.Node, width int) style.Line {
 			start, step := f.Cells(width, f.Window)
 			values := slices.Repeat([]float64{-1}, width)
-			note := func(from, to time.Time) {
-				for c := max(0, int(from.Sub(start)/step)); to.After(start) && c <= min(width-1, int(to.Sub(start)/step)); c++ {
-					values[c] = max(values[c], to.Sub(from).Seconds())
+			// In milliseconds, since a total has hundreds of thousands of beats, and sums of times are slow.
+			origin, span := start.UnixMilli(), step.Milliseconds()
+			note := func(from, to int64) {
+				for c := max(0, (from-origin)/span); to > origin && c <= min(int64(width-1), (to-origin)/span); c++ {
+					values[c] = max(values[c], float64(to-from)/1000)
 				}
 			}
 			for _, m := range n.Records() {
 				for i := 1; i < len(m.Beats); i++ {
 					if !m.Beats[i].Resumed {
-						note(m.Beats[i-1].At(), m.Beats[i].At())
+						note(m.Beats[i-1].At().UnixMilli(), m.Beats[i].At().UnixMilli())
 					}
 				}
 				if m.Node != nil && (f.Late(m) || m.Readiness() == watch.Unknown) {
-					note(f.Now.Add(-f.Silence(m)), f.Now)
+					note(f.Now.Add(-f.Silence(m)).UnixMilli(), f.Now.UnixMilli())
 				}
 			}
 			return lagLook(f, n).Text("%s", f.Glyphs.Spark(values, f.Grace.Period.Seconds()))

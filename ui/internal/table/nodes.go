@@ -6,6 +6,7 @@ import (
 
 	"kubevitals/internal/names"
 	"kubevitals/internal/words"
+	"kubevitals/internal/workload"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/style"
@@ -47,7 +48,7 @@ func nodeColumn(f *frame.Frame, key string, c roster.Column[*roster.Node], rows 
 	case "version":
 		return prose(c, rows, 10, normal)
 	case "cpu-req", "mem-req":
-		return words.Either(roster.SeesPods(f.Snapshot), gauge(f.Glyphs, c), nodeColumnOf{})
+		return words.Either(workload.SeesAll(f.Snapshot), gauge(f.Glyphs, c), nodeColumnOf{})
 	case "cpu-use", "mem-use":
 		known := slices.ContainsFunc(rows, func(n *roster.Node) bool { return c.Value(n) >= 0 })
 		return words.Either(known, figure(c, 4, normal), nodeColumnOf{})

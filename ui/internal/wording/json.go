@@ -9,6 +9,9 @@ import (
 	"unicode"
 )
 
+// Schema is the version of every JSON document that we print.
+const Schema = 1
+
 // WriteJSON writes a value, with nothing in it that a terminal would obey.
 func WriteJSON(w io.Writer, value any) error {
 	var text bytes.Buffer

@@ -27,3 +27,6 @@ func Moment(text string, end time.Time) (time.Time, bool) {
 	}
 	return time.Time{}, false
 }
+
+// Stamp is a time as reports write it.
+func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }

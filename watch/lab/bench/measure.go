@@ -17,6 +17,7 @@ import (
 
 	"kubevitals/internal/terminal"
 	"kubevitals/internal/words"
+	"kubevitals/watch"
 	"kubevitals/watch/lab"
 )
 
@@ -188,6 +189,14 @@ func (b *bench) traffic() {
 	}
 	w := lab.Watch(b.t, target)
 	defer w.Stop()
+	w.Await("loaded with every source", func(s *watch.Snapshot) bool {
+		for _, source := range s.Optional {
+			if source.Status.State == watch.Loading {
+				return false
+			}
+		}
+		return true
+	})
 	started, carried := requests.Load(), link.Bytes()
 	show("a start", "%d requests, %s", started, words.Bytes(float64(carried)))
 	time.Sleep(30 * time.Second)

@@ -2,9 +2,8 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
@@ -12,6 +11,7 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
 	"kubevitals/diagnose/internal/shell"
+	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -88,7 +88,7 @@ func suspect(v *facts.View, f *rule.Candidate, g outage.Group) {
 			Or("the load balancer, DNS or firewall on the way",
 				"the machines answer, and their kubelets log failed connections", uptime)
 	case g.Located():
-		zone := g.Place.Key == corev1.LabelTopologyZone || g.Place.Key == corev1.LabelFailureDomainBetaZone
+		zone := slices.Contains(drain.ZoneLabels, g.Place.Key)
 		if zone && len(g.Place.Values) == 1 {
 			f.Summary += "; this is all of zone " + g.Place.Values[0]
 		} else {

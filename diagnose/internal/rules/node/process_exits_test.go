@@ -123,3 +123,10 @@ func TestExitsInASavedLog(t *testing.T) {
 		t.Run(name, func(t *testing.T) { ruletest.Shows(t, c.write(ruletest.NewJournal()).Text, c.says, c.want...) })
 	}
 }
+
+func TestALoopIsOverOnlyOnceATryHasClearlyOutlivedTheOthers(t *testing.T) {
+	for lived, want := range map[time.Duration]string{10 * time.Second: "critical", 40 * time.Second: "info"} {
+		j := crashLoop(ruletest.NewJournal(), 4).Wait(10 * time.Second).Start("kubelet").Run(lived)
+		ruletest.Shows(t, j.Text, "the gizmo is jammed", want+" process-exits n1")
+	}
+}

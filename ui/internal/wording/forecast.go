@@ -1,4 +1,4 @@
-package report
+package wording
 
 import (
 	"bufio"
@@ -6,32 +6,31 @@ import (
 
 	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
-	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
 )
 
 // Forecast writes how draining some nodes would go, as text or JSON.
 func Forecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool, format string) error {
 	if format == "json" {
-		return wording.WriteJSON(w, struct {
+		return WriteJSON(w, struct {
 			Schema   int    `json:"schema"`
 			Context  string `json:"context"`
 			Together bool   `json:"together"`
 			Clear    bool   `json:"clear"`
 			*drain.Forecast
-		}{schema, server.Context, together, f.Clear(), f})
+		}{Schema, server.Context, together, f.Clear(), f})
 	}
 	out := bufio.NewWriter(w)
-	say(out, "%s, a drain of %s: %s", server.Name(), words.Count(len(f.Nodes), "node"), f.Verdict())
+	Say(out, "%s, a drain of %s: %s", server.Name(), words.Count(len(f.Nodes), "node"), f.Verdict())
 	for _, what := range f.Unchecked {
-		say(out, "not checked: %s", what)
+		Say(out, "not checked: %s", what)
 	}
-	say(out, "")
+	Say(out, "")
 	for _, n := range f.Nodes {
-		say(out, "%-8s  %s, with %s", n.Outcome, n.Name, words.Count(n.Pods, "pod"))
+		Say(out, "%-8s  %s, with %s", n.Outcome, n.Name, words.Count(n.Pods, "pod"))
 		for i, notes := range [][]drain.Note{n.Held, n.Stranded, n.Lost, n.Costs} {
 			for _, line := range drain.Lines(notes) {
-				say(out, "    %-8s  %s", []string{"held", "stranded", "lost", "cost"}[i], line)
+				Say(out, "    %-8s  %s", []string{"held", "stranded", "lost", "cost"}[i], line)
 			}
 		}
 	}
