@@ -1,6 +1,7 @@
 package diagnose_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,16 +14,29 @@ import (
 	"kubevitals/watch/lab"
 )
 
+// A heldBody is a reply that has begun, as a long list has, and whose objects come only once they are released.
+type heldBody struct {
+	http.ResponseWriter
+	ctx     context.Context
+	release <-chan struct{}
+}
+
+func (h heldBody) Write(p []byte) (int, error) {
+	_ = http.NewResponseController(h.ResponseWriter).Flush() // the write below fails too
+	select {
+	case <-h.release:
+	case <-h.ctx.Done():
+	}
+	return h.ResponseWriter.Write(p)
+}
+
 // judgeEarly starts on a plane whose scenarios are all under way, and holds back the list of all pods. The causes
 // must show without it, and nothing that shows at any step of the load may be gone once all is there.
 func judgeEarly(t *testing.T, p *lab.Plane) {
 	front, release := p.Front(), make(chan struct{})
 	front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Path == "/api/v1/pods" && r.URL.Query().Get("fieldSelector") == "" {
-			select {
-			case <-release:
-			case <-r.Context().Done():
-			}
+			w = heldBody{w, r.Context(), release}
 		}
 		next.ServeHTTP(w, r)
 	})

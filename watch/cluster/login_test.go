@@ -117,12 +117,14 @@ func TestLoginsAndRights(t *testing.T) {
 		kubeconfig, runs := plugin(t, `n=$(($(wc -l <"$0"))); [ $n = 1 ] && end=$(date -u +%FT%TZ) || end=2099-01-01T00:00:00Z
 			echo '{"status":{"token":"run-'$n'","expirationTimestamp":"'$end'"}}'`)
 		front, chosen := p.Front(), target(t, kubeconfig)
-		var used, third atomic.Int64
+		var served, third atomic.Int64
 		front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			switch presented := r.Header.Get("Authorization"); {
-			case presented == "Bearer run-2" && r.URL.Query().Has("watch") && used.Add(1) > 4:
+			case presented == "Bearer run-2" && served.Load() > 0:
 				http.Error(w, "revoked", http.StatusUnauthorized)
 				return
+			case presented == "Bearer run-2" && r.URL.Query().Get("timeoutSeconds") == "5":
+				defer served.Add(1) // by the end of a whole watch, the client has long seen the token accepted
 			case presented == "Bearer run-3":
 				third.Add(1)
 			}

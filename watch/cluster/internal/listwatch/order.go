@@ -10,8 +10,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kubevitals/internal/source"
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -57,15 +59,18 @@ func (s *stream) awaitStep(link context.Context, before func(*stream) bool) {
 type suspects struct {
 	mu sync.Mutex
 	// nodes holds the rank of each: the lowest go first.
-	nodes         map[string]int
-	daemonSets    map[watch.Ref]suspectDaemonSet
-	count, silent int
+	nodes      map[string]int
+	daemonSets map[watch.Ref]suspectDaemonSet
+	count      int
+	// silent holds the labels of each silent node.
+	silent []labels.Set
 }
 
 type suspectDaemonSet struct {
 	ref            watch.Ref
 	selector       string
 	desired, ready int
+	nodes          labels.Selector
 }
 
 func (u *suspects) note(obj source.Object, o watch.Observation) {
@@ -81,7 +86,8 @@ func (u *suspects) note(obj source.Object, o watch.Observation) {
 	case d != nil:
 		if selector, err := metav1.LabelSelectorAsSelector(obj.(*appsv1.DaemonSet).Spec.Selector); err == nil &&
 			(d.Ready < d.Desired || d.Desired == 0) {
-			u.daemonSets[d.Ref()] = suspectDaemonSet{d.Ref(), selector.String(), d.Desired, d.Ready}
+			u.daemonSets[d.Ref()] = suspectDaemonSet{d.Ref(), selector.String(), d.Desired, d.Ready,
+				labels.SelectorFromValidatedSet(d.Selector)}
 		}
 	case watch.ControlPlane(n.Labels):
 		u.nodes[n.Name] = 0
@@ -91,13 +97,13 @@ func (u *suspects) note(obj source.Object, o watch.Observation) {
 	if o.Node != nil {
 		u.count++
 		if o.Node.Readiness() == watch.Unknown {
-			u.silent++
+			u.silent = append(u.silent, o.Node.Labels)
 		}
 	}
 }
 
 // choose takes the smallest DaemonSets first, up to two pods for each node, since all these pods come again.
-// It leaves out those that are short of no more pods than there are silent nodes.
+// It leaves out those that are short of no more pods than they select silent nodes.
 func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -105,7 +111,11 @@ func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
 	for _, d := range slices.SortedFunc(maps.Values(u.daemonSets), func(a, b suspectDaemonSet) int {
 		return cmp.Or(a.desired-b.desired, cmp.Compare(a.ref.String(), b.ref.String()))
 	}) {
-		if d.desired == 0 || d.desired-d.ready > u.silent && d.desired <= room {
+		unexplained := d.desired - d.ready
+		for _, node := range u.silent {
+			unexplained -= words.Bit(d.nodes.Matches(node))
+		}
+		if d.desired == 0 || unexplained > 0 && d.desired <= room {
 			daemonSets, room = append(daemonSets, d), room-d.desired
 		}
 	}
