@@ -19,7 +19,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose"
 	"kubevitals/watch"
 )
 
@@ -379,7 +378,7 @@ func BenchmarkQuietDay(b *testing.B) {
 			}
 			h.Apply(o)
 		}
-		if got := new(diagnose.Engine).Diagnose(h.Snapshot(moment)); got.PodCount != 30_000 {
+		if got := h.Snapshot(moment); got.PodCount != 30_000 {
 			b.Fatalf("%d pods", got.PodCount)
 		}
 	}
