@@ -97,7 +97,7 @@ func (s *stream) run(link context.Context) {
 // The caller holds mu.
 func (s *stream) fail(err error) {
 	const maxBreaks = 3
-	if s.status.State == watch.Loading && transport.Broken(err) && s.breaks < maxBreaks {
+	if s.status.State == watch.Loading && transport.Broken(err, s.server.ID != "") && s.breaks < maxBreaks {
 		s.breaks++
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"syscall"
@@ -58,11 +59,15 @@ type Silence time.Duration
 
 func (s Silence) Error() string { return "no answer in " + words.Duration(time.Duration(s)) }
 
-// Broken reports whether a connection ended under a request, which the next one may well survive.
-func Broken(err error) bool {
-	return Code(err) == 0 && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		utilnet.IsProbableEOF(err) ||
-		utilnet.IsConnectionReset(err) || utilnet.IsHTTP2ConnectionLost(err) || errors.Is(err, syscall.EPIPE))
+// Broken reports whether a connection ended under a request, which the next one may well survive. That has many
+// wordings, so once the server has been reached, every failure counts that is neither its refusal nor its silence.
+func Broken(err error, reached bool) bool {
+	if _, silent := errors.AsType[Silence](err); silent || err == nil || Code(err) != 0 {
+		return false
+	}
+	return reached || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
+		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || errors.Is(err, syscall.EPIPE) ||
+		strings.Contains(err.Error(), "http2: ") // these have no type, and come only after a handshake
 }
 
 // CauseOr prefers the reason for which we ourselves cancelled a request.

@@ -1,0 +1,27 @@
+package transport
+
+import (
+	"errors"
+	"io"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestWhatCountsAsABrokenConnection(t *testing.T) {
+	for _, c := range []struct {
+		err           error
+		before, after bool // the server has been reached
+	}{
+		{io.ErrUnexpectedEOF, true, true},
+		{errors.New("http2: client connection force closed via ClientConn.Close"), true, true},
+		{errors.New("a wording that we have never seen"), false, true},
+		{syscall.ECONNREFUSED, false, true},
+		{Silence(time.Second), false, false},
+		{&Refusal{Code: 503}, false, false},
+	} {
+		if before, after := Broken(c.err, false), Broken(c.err, true); before != c.before || after != c.after {
+			t.Errorf("%v: %t before, %t after", c.err, before, after)
+		}
+	}
+}
