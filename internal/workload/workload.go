@@ -20,11 +20,11 @@ const (
 // Of names the pod's Deployment if it has one, or else its controller, or else the pod itself.
 func Of(p *watch.Pod) watch.Ref {
 	owner := p.Workload()
-	// A Deployment labels its pods so, and names each ReplicaSet after itself and a hash.
-	const label = "pod-template-hash="
 	if owner.Kind != "ReplicaSet" {
 		return owner
 	}
+	// A Deployment labels its pods so, and names each ReplicaSet after itself and a hash.
+	const label = "pod-template-hash="
 	hashed := strings.HasPrefix(p.Labels, label) || strings.Contains(p.Labels, ","+label)
 	if dash := strings.LastIndexByte(owner.Name, '-'); hashed && dash > 0 {
 		return watch.Ref{Kind: Deployment, Namespace: p.Namespace, Name: owner.Name[:dash]}

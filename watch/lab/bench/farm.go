@@ -13,6 +13,7 @@ import (
 	"time"
 
 	etcd "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"golang.org/x/sync/errgroup"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -232,6 +233,9 @@ func (f *farm) countDaemons(ready func(daemon, desired int) int) {
 
 // beat renews every Lease once in 10 s, evenly.
 func (f *farm) beat() {
+	// One write at a time could not keep up with thousands of nodes on a busy host, and they would really be late.
+	var writes errgroup.Group
+	writes.SetLimit(64)
 	for i, due := 0, time.Now(); f.ctx.Err() == nil; i++ {
 		time.Sleep(time.Until(due))
 		size := int(f.size.Load())
@@ -243,9 +247,14 @@ func (f *farm) beat() {
 			i %= size
 		}
 		if size > 0 && (i%zones != 0 || !f.dark.Load()) && int64(i) != f.silent.Load() {
-			f.commit(f.putLease(i))
+			lease := f.putLease(i)
+			writes.Go(func() error {
+				f.commit(lease)
+				return nil
+			})
 		}
 	}
+	_ = writes.Wait() // none returns an error
 }
 
 func (f *farm) setCondition(n *corev1.Node, kind corev1.NodeConditionType, status corev1.ConditionStatus) {

@@ -17,7 +17,6 @@ import (
 
 	"kubevitals/internal/terminal"
 	"kubevitals/internal/words"
-	"kubevitals/watch"
 	"kubevitals/watch/lab"
 )
 
@@ -189,19 +188,10 @@ func (b *bench) traffic() {
 	}
 	w := lab.Watch(b.t, target)
 	defer w.Stop()
-	w.Await("loaded with every source", func(s *watch.Snapshot) bool {
-		for _, source := range s.Optional {
-			if source.Status.State == watch.Loading {
-				return false
-			}
-		}
-		return true
-	})
-	started, carried := requests.Load(), link.Bytes()
-	show("a start", "%d requests, %s", started, words.Bytes(float64(carried)))
+	carried := link.Bytes()
 	time.Sleep(30 * time.Second)
-	show("a quiet minute (twice 30 s)",
-		"%d requests, %s", 2*(requests.Load()-started), words.Bytes(float64(2*(link.Bytes()-carried))))
+	show("a start, then 30 s", "%s, then %s; %d requests in all",
+		words.Bytes(float64(carried)), words.Bytes(float64(link.Bytes()-carried)), requests.Load())
 }
 
 type counted struct {
