@@ -59,7 +59,8 @@ type dashboard struct {
 	writes sync.WaitGroup
 	// cutShort holds, as its keys, the results of fixes that ended with the program.
 	cutShort sync.Map
-	loans    atomic.Int32 // of the terminal to another program, now or a moment ago
+	loans    atomic.Int32          // of the terminal to another program, now or a moment ago
+	widths   atomic.Pointer[[]int] // of the panes, as last drawn
 
 	frame.View
 	frame   *frame.Frame
@@ -195,7 +196,7 @@ func (d *dashboard) build() {
 	for {
 		f := last.Next(v, past.diagnosis(v))
 		last = f
-		content := paneRows(f)
+		content := d.prepared(paneRows(f))
 		d.Post(func() { d.show(f, content) })
 		var tick <-chan time.Time
 		if v.Playing {
@@ -216,6 +217,16 @@ func paneRows(f *frame.Frame) (all []widget.Rows) {
 		all = append(all, p.Rows(f))
 	}
 	return all
+}
+
+// prepared does the costly part of drawing ahead, for the widths that the panes last had.
+func (d *dashboard) prepared(content []widget.Rows) []widget.Rows {
+	if widths := d.widths.Load(); widths != nil {
+		for i, width := range *widths {
+			content[i] = content[i].Prepared(width)
+		}
+	}
+	return content
 }
 
 func (d *dashboard) show(f *frame.Frame, content []widget.Rows) {

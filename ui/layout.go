@@ -42,6 +42,7 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 	for i := range d.panes {
 		d.panes[i].Width = 0
 	}
+	defer d.publishWidths()
 	defer d.drawUnseen(screen, y+room-1, width)
 	if d.Top() != nil && len(d.unseen()) > 0 {
 		room-- // so that its line covers none of the page
@@ -66,6 +67,14 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 		d.Room = findings
 		d.refresh()
 	}
+}
+
+func (d *dashboard) publishWidths() {
+	widths := make([]int, len(d.panes))
+	for i := range d.panes {
+		widths[i] = d.panes[i].Width
+	}
+	d.widths.Store(&widths)
 }
 
 // drawGrid gives the findings what they need, up to a limit. The nodes and the band of other panes share the rest.

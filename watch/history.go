@@ -51,7 +51,6 @@ type History struct {
 	daemonSets map[Ref]*DaemonSetRecord
 	pods       map[string]*Pod // by UID
 	nodeOrder  []string        // sorted names; nil when out of date
-	slots      map[string]int  // index into nodeOrder
 	touched    []*NodeRecord   // since the last snapshot
 	swept      time.Time
 	signals    map[signalKey]*Signal
@@ -181,16 +180,16 @@ func (h *History) sortedNodes() []*NodeRecord {
 	h.touched = nil
 	if h.nodeOrder == nil {
 		h.nodeOrder = slices.DeleteFunc(slices.Sorted(maps.Keys(h.nodes)), func(name string) bool { return name == "" })
-		h.slots = make(map[string]int, len(h.nodeOrder))
+		h.next.slots = make(map[string]int, len(h.nodeOrder))
 		sorted := make([]*NodeRecord, len(h.nodeOrder))
 		for i, name := range h.nodeOrder {
-			h.slots[name], sorted[i] = i, h.nodes[name]
+			h.next.slots[name], sorted[i] = i, h.nodes[name]
 		}
 		return sorted
 	}
 	sorted := slices.Clone(h.next.Nodes)
 	for _, n := range touched {
-		if i, ok := h.slots[n.Name]; ok {
+		if i, ok := h.next.slots[n.Name]; ok {
 			sorted[i] = n
 		}
 	}

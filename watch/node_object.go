@@ -3,6 +3,7 @@ package watch
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -151,13 +152,17 @@ func (n *Node) Virtual() (key, value string, is bool) {
 
 // ControlPlane reports whether a node's labels give it a part in the control plane.
 func ControlPlane(labels map[string]string) bool {
-	if _, microK8s := labels["node.kubernetes.io/microk8s-controlplane"]; microK8s {
-		return true
+	for key, value := range labels {
+		role, named := strings.CutPrefix(key, "node-role.kubernetes.io/")
+		if key == "kubernetes.io/role" {
+			role, named = value, true
+		}
+		if named && slices.Contains([]string{"master", "control-plane", "controlplane", "etcd"}, role) ||
+			key == "node.kubernetes.io/microk8s-controlplane" {
+			return true
+		}
 	}
-	return slices.ContainsFunc([]string{"master", "control-plane", "controlplane", "etcd"}, func(role string) bool {
-		_, labelled := labels["node-role.kubernetes.io/"+role]
-		return labelled || labels["kubernetes.io/role"] == role
-	})
+	return false
 }
 
 // Identity is what tells one machine from another.

@@ -8,7 +8,8 @@ import (
 // Restate returns observations that bring an empty History to this state,
 // though not to its past.
 func (s *Snapshot) Restate() []Observation {
-	all := []Observation{{Server: &s.Server}}
+	// Growing it by steps would take several times the room.
+	all := append(make([]Observation, 0, s.PodCount+8*len(s.Nodes)+1000), Observation{Server: &s.Server})
 	for _, stream := range Streams() {
 		all = append(all, Observation{ListStart: stream})
 	}

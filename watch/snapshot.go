@@ -52,7 +52,8 @@ type Snapshot struct {
 
 	census   census
 	previews map[Ref]time.Time
-	unplaced []*Pod // with no node
+	slots    map[string]int // index into Nodes
+	unplaced []*Pod         // with no node
 }
 
 // A Gap is a time in which we could not see the nodes. To is zero while it lasts.
@@ -100,6 +101,9 @@ func (s *Snapshot) Blind() []Status {
 
 // Node returns the record under that name, or nil.
 func (s *Snapshot) Node(name string) *NodeRecord {
+	if i, ok := s.slots[name]; ok && i < len(s.Nodes) && s.Nodes[i].Name == name { // a caller may have set Nodes
+		return s.Nodes[i]
+	}
 	i, found := slices.BinarySearchFunc(s.Nodes, name, func(n *NodeRecord, name string) int {
 		return cmp.Compare(n.Name, name)
 	})

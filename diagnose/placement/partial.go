@@ -3,6 +3,7 @@ package placement
 import (
 	"slices"
 
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -32,7 +33,6 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 		}
 	}
 	var pending, elsewhere []*watch.Pod
-	ready := 0
 	for _, p := range t.Pods {
 		switch n := s.Node(p.Node); {
 		case p.Node == "" && !p.Bound:
@@ -40,11 +40,8 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 		case p.Node == "" || n.Node == nil && pods[p.Node] == p:
 			elsewhere = append(elsewhere, p)
 		}
-		if p.Ready {
-			ready++
-		}
 	}
-	targets := placed + len(bare)
+	targets, ready := placed+len(bare), t.readyPods()
 	agrees := t.Form != watch.Implied && s.Has(watch.Nodes) && targets == t.Desired &&
 		(t.Desired > 0 || !slices.ContainsFunc(s.Nodes, (*watch.NodeRecord).Tabled))
 	if whole && targets >= t.Desired {
@@ -71,18 +68,20 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 	}
 }
 
+func (t *Table) readyPods() (count int) {
+	for _, p := range t.Pods {
+		count += words.Bit(p.Ready)
+	}
+	return count
+}
+
 // known reports whether we have the node's labels and resources.
 func known(n *watch.NodeRecord) bool { return n.Node != nil && !n.Tabled() }
 
 // Whole reports whether the verdicts would stand with every pod and warning loaded.
 func (t *Table) Whole() bool {
-	s, ready := t.snapshot, 0
-	for _, p := range t.Pods {
-		if p.Ready {
-			ready++
-		}
-	}
-	if ready < t.Ready && len(t.Pods) < t.Current { // they have changed since they were listed
+	s := t.snapshot
+	if t.readyPods() < t.Ready && len(t.Pods) < t.Current { // they have changed since they were listed
 		return false
 	}
 	return !slices.ContainsFunc(t.Troubles, func(row Row) bool {

@@ -66,7 +66,7 @@ func drainCommand(server watch.Server, nodes []string, pods []*corev1.Pod) strin
 			flags.Insert("--force")
 		}
 		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
-			flags.Insert(words.Either(server.Minor >= 20, "--delete-emptydir-data", "--delete-local-data"))
+			flags.Insert(drain.EmptyDirFlag(server))
 		}
 	}
 	var cordons, drains []string

@@ -231,3 +231,8 @@ func (f *forecaster) count(n *Node, m mover) {
 		note("loses its emptyDir data")
 	}
 }
+
+// EmptyDirFlag lets kubectl drain evict a pod that has one. A dump may not say its version.
+func EmptyDirFlag(server watch.Server) string {
+	return words.Either(server.Minor == 0 || server.Minor >= 20, "--delete-emptydir-data", "--delete-local-data")
+}

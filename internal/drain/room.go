@@ -14,6 +14,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
+	"kubevitals/internal/source"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -98,13 +99,11 @@ func tolerated(m mover) filter {
 	}
 }
 
-// ZoneLabels name a zone, the newer first. They tied a volume to its zones before it could have a node affinity.
-var ZoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}
-
+// reachesVolumes also reads a volume's labels, which tied it to its zones before it could have a node affinity.
 func reachesVolumes(m mover) filter {
 	return func(n *watch.NodeRecord) string {
 		for _, v := range m.volumes {
-			reaches := !slices.ContainsFunc(ZoneLabels, func(key string) bool {
+			reaches := !slices.ContainsFunc(source.ZoneLabels, func(key string) bool {
 				zone := n.Node.Labels[key]
 				return v.Labels[key] != "" && zone != "" && !slices.Contains(strings.Split(v.Labels[key], "__"), zone)
 			})

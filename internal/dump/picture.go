@@ -144,8 +144,11 @@ func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, e
 		if s := o.Sample; s != nil && (s.At.IsZero() || date.at.Sub(s.At) < collecting) {
 			s.At = date.at
 		}
-		if o.Pod != nil && p.crashOf(o.Pod) != nil {
-			all = append(all, watch.Observation{Crash: p.crashOf(o.Pod)})
+		if o.Pod == nil {
+			continue
+		}
+		if crash := p.crashOf(o.Pod); crash != nil {
+			all = append(all, watch.Observation{Crash: crash})
 		}
 	}
 	for _, l := range logs {

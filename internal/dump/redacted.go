@@ -10,9 +10,11 @@ import (
 
 var redaction = regexp.MustCompile(`(?i)xx|\bx\b|[*<\[]|\.\.\.|redact|hidden|obfuscated|scrubbed|removed|masked|^null$`)
 
+var unpunctuated = strings.NewReplacer("-", "", ".", "")
+
 // placeholder reports whether an ID or an address has been blanked out, so that two equal ones prove nothing.
 func placeholder(id string) bool {
-	digits := strings.NewReplacer("-", "", ".", "").Replace(id)
+	digits := unpunctuated.Replace(id)
 	return digits == "" || strings.Trim(digits, digits[:1]) == "" || redaction.MatchString(id)
 }
 

@@ -1,6 +1,7 @@
 package pasted
 
 import (
+	"html"
 	"regexp"
 	"strconv"
 	"strings"
@@ -66,7 +67,7 @@ func named(text string) string {
 
 // given is empty for <none> and its like.
 func given(text string) string {
-	switch strings.Trim(strings.NewReplacer("&lt;", "", "&gt;", "").Replace(text), `<>\`) {
+	switch strings.Trim(html.UnescapeString(text), `<>\`) {
 	case "none", "unknown", "unset", "nil":
 		return ""
 	}

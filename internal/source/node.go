@@ -19,6 +19,9 @@ func init() {
 	})
 }
 
+// ZoneLabels name a zone, the newer first.
+var ZoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}
+
 func node(n *corev1.Node) *watch.Node {
 	info := n.Status.NodeInfo
 	out := &watch.Node{

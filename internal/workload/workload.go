@@ -58,52 +58,45 @@ type Census map[watch.Ref]Replicas
 
 // Count takes the census of those pods' workloads. It walks every pod of the cluster, so ask for many at once.
 func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
-	census, namespaces := Census{}, map[string]bool{}
+	census, wanted, namespaces := Census{}, map[watch.Ref]*Replicas{}, map[string]bool{}
 	for _, p := range pods {
-		census[Of(p)], namespaces[p.Namespace] = Replicas{}, true
+		if owner := Of(p); wanted[owner] == nil {
+			wanted[owner], namespaces[p.Namespace] = &Replicas{}, true
+		}
 	}
-	if len(pods) == 0 {
+	if len(wanted) == 0 {
 		return census
 	}
-	count := func(pods []*watch.Pod) {
+	each := func(pods []*watch.Pod, count func(*Replicas, *watch.Pod)) {
 		for _, p := range pods {
-			if !p.Deleting && namespaces[p.Namespace] && !p.Ended() {
-				census.add(p)
+			if !namespaces[p.Namespace] || p.Ended() {
+				continue
+			}
+			if r := wanted[Of(p)]; r != nil {
+				count(r, p)
 			}
 		}
 	}
-	count(s.Unplaced())
+	each(s.Unplaced(), (*Replicas).add)
 	for _, n := range s.Nodes {
-		if n.Readiness() != watch.Unknown {
-			count(n.Pods)
-			continue
-		}
-		for _, p := range n.Pods {
-			if namespaces[p.Namespace] && !p.Ended() {
-				census.lose(p)
-			}
-		}
+		each(n.Pods, words.Either(n.Readiness() == watch.Unknown, (*Replicas).lose, (*Replicas).add))
+	}
+	for owner, r := range wanted {
+		census[owner] = *r
 	}
 	return census
 }
 
-func (c Census) lose(p *watch.Pod) {
-	owner := Of(p)
-	if r, wanted := c[owner]; wanted {
-		r.stranded, r.replaced = r.stranded+words.Bit(!replaced(p)), r.replaced+words.Bit(replaced(p))
-		c[owner] = r
-	}
+func (r *Replicas) lose(p *watch.Pod) {
+	r.stranded, r.replaced = r.stranded+words.Bit(!replaced(p)), r.replaced+words.Bit(replaced(p))
 }
 
 // replaced reports whether the pod's successor has been made. A StatefulSet waits until the pod is gone.
 func replaced(p *watch.Pod) bool { return p.Deleting && p.OwnerKind != StatefulSet }
 
-func (c Census) add(p *watch.Pod) {
-	owner := Of(p)
-	r, wanted := c[owner]
+func (r *Replicas) add(p *watch.Pod) {
 	switch {
-	case !wanted:
-		return
+	case p.Deleting:
 	case p.Ready:
 		r.Ready++
 	default:
@@ -111,7 +104,6 @@ func (c Census) add(p *watch.Pod) {
 			r.Newest = p
 		}
 	}
-	c[owner] = r
 }
 
 // On lists the pods that a drain would take off the node, and that have not ended.

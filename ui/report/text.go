@@ -16,7 +16,6 @@ import (
 // maxSymptoms bounds those printed for one story. JSON has them all.
 const maxSymptoms = 12
 
-// say writes one cleaned line.
 func (r *Report) text(w io.Writer) {
 	wording.Say(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
 	for _, b := range r.Blind {

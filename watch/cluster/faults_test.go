@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -53,6 +54,43 @@ func outlast(t *testing.T, w *lab.Watcher, reason string, fault, repair func()) 
 	if stale.Frozen() && (len(after.Gaps) <= len(before.Gaps) || after.Gaps[len(after.Gaps)-1].To.IsZero()) {
 		t.Errorf("gaps went from %v to %v", before.Gaps, after.Gaps)
 	}
+}
+
+func watching(r *http.Request, resource string) bool {
+	return strings.HasSuffix(r.URL.Path, resource) && r.URL.Query().Has("watch")
+}
+
+func outlastDeadStream(t *testing.T, front *lab.Front, w *lab.Watcher) {
+	t.Helper()
+	outlast(t, w, "no answer", func() {
+		front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if watching(r, "daemonsets") {
+				<-r.Context().Done()
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	}, func() {
+		w.Await("stale in that stream alone", func(s *watch.Snapshot) bool {
+			return s.Streams[watch.Nodes].State == watch.Live && s.Streams[watch.DaemonSets].State == watch.Stale
+		})
+		front.Intercept(nil)
+	})
+}
+
+// Their heartbeats look as old as those that have waited on a slow link, which excuses every other silence.
+func TestNodesWithSlowClocksHideNoDeadStream(t *testing.T) {
+	t.Parallel()
+	p := lab.Start(t, lab.New, lab.Options{Bare: true})
+	for _, k := range p.Pool("n", 5) {
+		k.Skew(-time.Minute)
+	}
+	front := p.Front()
+	w := lab.Watch(t, front.Target(lab.Admin))
+	w.Await("many old heartbeats", func(s *watch.Snapshot) bool {
+		return !slices.ContainsFunc(s.Nodes, func(n *watch.NodeRecord) bool { return len(n.Beats) < 4 })
+	})
+	outlastDeadStream(t, front, w)
 }
 
 func TestASickControlPlaneIsNeverShownAsLive(t *testing.T) {
@@ -106,25 +144,9 @@ func TestASickNetworkIsNeverShownAsLive(t *testing.T) {
 			}
 		})
 	}
-	watching := func(r *http.Request, resource string) bool {
-		return strings.HasSuffix(r.URL.Path, resource) && r.URL.Query().Has("watch")
-	}
 	t.Run("one dead stream", func(t *testing.T) {
 		front, w := through(t)
-		outlast(t, w, "no answer", func() {
-			front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-				if watching(r, "daemonsets") {
-					<-r.Context().Done()
-					return
-				}
-				next.ServeHTTP(w, r)
-			})
-		}, func() {
-			w.Await("stale in that stream alone", func(s *watch.Snapshot) bool {
-				return s.Streams[watch.Nodes].State == watch.Live && s.Streams[watch.DaemonSets].State == watch.Stale
-			})
-			front.Intercept(nil)
-		})
+		outlastDeadStream(t, front, w)
 	})
 	t.Run("a heartbeat stream that opens and says nothing", func(t *testing.T) {
 		t.Parallel()

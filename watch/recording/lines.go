@@ -2,12 +2,13 @@ package recording
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1" // reads as encoding/json does, in half the time
 
 	"kubevitals/watch"
 )
@@ -40,6 +41,11 @@ type codec struct {
 	pulses  []pulse
 	numbers map[string]int
 	run     int // renewals on the line being written
+
+	// These are reused, since a whole cluster's garbage would raise the peak of memory.
+	written watch.Observation
+	text    bytes.Buffer
+	encoder *json.Encoder
 }
 
 // A pulse is a node's last renewal.
@@ -52,7 +58,11 @@ type pulse struct {
 	exact, read int64
 }
 
-func newCodec(start time.Time) *codec { return &codec{prior: start, numbers: map[string]int{}} }
+func newCodec(start time.Time) *codec {
+	c := &codec{prior: start, numbers: map[string]int{}}
+	c.encoder = json.NewEncoder(&c.text)
+	return c
+}
 
 func (c *codec) remember(p pulse) {
 	if i, ok := c.numbers[p.node]; ok {
@@ -76,13 +86,15 @@ func (c *codec) append(out []byte, o watch.Observation, state bool) ([]byte, err
 	if l := o.Lease; l != nil && o.Op == watch.Changed && !l.Renewed.IsZero() && !strings.ContainsAny(l.Node, " \n") {
 		return c.appendLease(out, l, step), nil
 	}
-	text, err := json.Marshal(o)
+	c.written = o
+	c.text.Reset()
+	err := c.encoder.Encode(&c.written)
 	if state {
 		out = append(c.end(out), lineState)
 	} else {
 		out = strconv.AppendInt(append(c.end(out), lineChange), step, 10)
 	}
-	return append(append(out, text...), '\n'), err
+	return append(out, c.text.Bytes()...), err
 }
 
 func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {

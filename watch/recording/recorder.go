@@ -25,6 +25,9 @@ const keyEvery = 45 * time.Minute
 // rollingName is the name of the recording in a folder that Continue keeps.
 const rollingName = "history"
 
+// usualChunk is the size at which a long list is cut, so that it is never held whole.
+const usualChunk = 128 << 10
+
 // parts is how many files the size cap is spread over.
 const parts = 8
 
@@ -237,7 +240,9 @@ func (r *Recorder) write(items []*item) (err error) {
 			}
 			if it.Judged == watch.Began {
 				flags |= flagFinding
-				emit() // so that the chunk's time is the finding's
+			}
+			if flags != 0 || r.packed.Len() > usualChunk { // a finding's chunk must have its time
+				emit()
 			}
 		}
 	}
@@ -269,7 +274,7 @@ func (r *Recorder) chunk(flags byte) error {
 	}
 	data := appendChunk(nil, flags, r.codec.prior, r.packed.Bytes())
 	r.packed.Reset()
-	if r.packed.Cap() > 256<<10 {
+	if r.packed.Cap() > 4*usualChunk {
 		r.packed = bytes.Buffer{}
 	}
 	if _, err := r.out.Write(data); err != nil {

@@ -4,8 +4,7 @@ import (
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
-	"kubevitals/diagnose/internal/shell"
-	"kubevitals/internal/words"
+	"kubevitals/internal/drain"
 	"kubevitals/watch"
 )
 
@@ -24,8 +23,7 @@ func init() {
 // OfferDrain returns the zero Offer if the remedy does not apply.
 func OfferDrain(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	o := nodeOffer(v, n, Drain, "Drain "+n.Name, "its pods are evicted, within their disruption budgets",
-		"drain", n.Name, "--ignore-daemonsets",
-		words.Either(shell.Since(v, 20), "--delete-emptydir-data", "--delete-local-data"), "--force")
+		"drain", n.Name, "--ignore-daemonsets", drain.EmptyDirFlag(v.Server), "--force")
 	o.Patch = nest(true, "spec", "unschedulable")
 	return o
 }

@@ -24,13 +24,17 @@ func init() {
 
 // OfferRollback goes to the last revision whose pods were healthy. It returns the zero Offer if there is none.
 func OfferRollback(v *facts.View, t *placement.Table) finding.Offer {
-	good, _ := rollout.Of(v.Snapshot, t.DaemonSetRecord).LastGood()
-	return OfferRollbackTo(v, t, good.Number)
+	history := rollout.Of(v.Snapshot, t.DaemonSetRecord)
+	good, _ := history.LastGood()
+	return rollBack(v, t, history, good.Number)
 }
 
 // OfferRollbackTo returns the zero Offer unless that is an earlier revision.
 func OfferRollbackTo(v *facts.View, t *placement.Table, number int64) finding.Offer {
-	history := rollout.Of(v.Snapshot, t.DaemonSetRecord)
+	return rollBack(v, t, rollout.Of(v.Snapshot, t.DaemonSetRecord), number)
+}
+
+func rollBack(v *facts.View, t *placement.Table, history rollout.History, number int64) finding.Offer {
 	to, exists := history.Numbered(number)
 	if !exists || number == history[0].Number || t.Unseen {
 		return finding.Offer{}

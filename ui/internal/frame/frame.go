@@ -12,6 +12,7 @@ import (
 	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/style"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
@@ -26,6 +27,7 @@ type Frame struct {
 	HistoryErr error
 	Problems   int
 	Stories    []report.Story
+	Effects    map[*diagnose.Finding][]wording.Effect // of each story, by its root
 	// Drains is the progress on every node that is being drained, and Ours the drains that were begun here.
 	Drains []drain.Progress
 	Ours   []session.Drain
@@ -55,7 +57,10 @@ func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
 		f.Returned = v.Session.Fixer.Returned(d)
 	}
 	f.Worst, f.Stories = roster.Worst(f.Visible), report.Stories(f.Visible)
-	f.Problems = report.Problems(f.Stories)
+	f.Problems, f.Effects = report.Problems(f.Stories), map[*diagnose.Finding][]wording.Effect{}
+	for _, story := range f.Stories {
+		f.Effects[story[0]] = wording.ImpactFirst(story)
+	}
 	f.rows, f.Daemons = roster.Nodes(d.Snapshot, v.Window, f.Worst, last.rows), roster.DaemonSets(d, v.Namespace, f.Worst)
 	nodes, daemons := make([]string, len(f.rows)), make([]string, len(d.DaemonSets))
 	for i, n := range f.rows {

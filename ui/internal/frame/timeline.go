@@ -36,16 +36,19 @@ func (f *Frame) Timeline(count int, nodes ...*watch.NodeRecord) style.Line {
 	start, step := f.Cells(past, f.Window)
 	worst := make([]int, count)
 	for _, n := range nodes {
+		worst[past] = max(worst[past], badness(n.Readiness()))
+		if n.Tabled() { // a row of a table has no past
+			continue
+		}
 		for i, t := range n.Transitions {
 			until := past - 1
 			if i+1 < len(n.Transitions) {
 				until = min(until, cellOf(n.Transitions[i+1].At.Add(-time.Nanosecond), start, step))
 			}
-			for c := max(0, cellOf(t.At, start, step)); c <= until && !n.Tabled(); c++ {
-				worst[c] = max(worst[c], badness(t.To))
+			for c, bad := max(0, cellOf(t.At, start, step)), badness(t.To); c <= until; c++ {
+				worst[c] = max(worst[c], bad)
 			}
 		}
-		worst[past] = max(worst[past], badness(n.Readiness()))
 	}
 	cells := make([]style.Span, count)
 	for i := range past {

@@ -76,11 +76,7 @@ func tablePage[T any](search string, l listing[T]) *Page {
 		byName.Sort(rows, false)
 		by.Sort(rows, a.reversed)
 		if c, grouped := columns.Named(a.grouped); grouped {
-			var all []T
-			for _, g := range c.Group(rows) {
-				all = append(append(all, l.total(g.Label, g.Rows)), g.Rows...)
-			}
-			rows, p.Title = all, p.Title+", by "+a.grouped
+			rows, p.Title = roster.Headed(c.Group(rows), l.total), p.Title+", by "+a.grouped
 		}
 		if s.search != "" {
 			p.Title += "; /" + s.search

@@ -36,7 +36,9 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 	if f.Search != "" { // a story is found by any of its parts
 		matching := map[watch.Ref]bool{}
 		for _, n := range f.Shown {
-			matching[watch.NodeRef(n.Name)] = true
+			if ref := watch.NodeRef(n.Label); f.Worst[ref] > 0 {
+				matching[ref] = true
+			}
 		}
 		stories = slices.DeleteFunc(slices.Clone(stories), func(story report.Story) bool {
 			return !slices.ContainsFunc(story, func(g *diagnose.Finding) bool {
@@ -60,7 +62,7 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 		if f.FaultsOnly && story[0].Severity == diagnose.Info {
 			continue
 		}
-		effects := impactFirst(story)
+		effects := f.Effects[story[0]]
 		shown := min(len(effects), max(spare/max(1, count-i), words.Bit(spare > 0)))
 		spare -= shown
 		rows = append(rows, findingRow(f, wording.Effect{Parts: story[:1]}, len(effects)-shown))
@@ -74,18 +76,6 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 	})
 	rows = slices.Insert(rows, words.Either(at < 0, len(rows), at), returnedRows(f)...)
 	return slices.Concat(rows, noteRows(f), resolvedRows(f))
-}
-
-// impactFirst lists a story's effects, with what is affected before how.
-func impactFirst(story report.Story) []wording.Effect {
-	effects, impact := wording.Effects(story), wording.Impact(story)
-	i := slices.IndexFunc(effects, func(e wording.Effect) bool { return slices.Contains(e.Parts, impact) })
-	if i < 0 {
-		return effects
-	}
-	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *diagnose.Finding) bool { return g == impact })
-	first := wording.Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
-	return slices.Insert(slices.Delete(effects, i, i+1), 0, first)
 }
 
 func returnedRows(f *frame.Frame) (rows []widget.Row) {

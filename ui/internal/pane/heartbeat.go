@@ -29,10 +29,10 @@ func heartbeatRows(f *frame.Frame) widget.Rows {
 	sums := totals(f)
 	for _, n := range f.Shown {
 		switch {
-		case n.Node == nil:
+		case n.Readiness() == watch.Absent:
 		case n.Readiness() == watch.Unknown:
 			silent = append(silent, n)
-		case f.Late(n.NodeRecord):
+		case n.State == roster.Late, n.Readiness() == watch.NotReady && f.Late(n.NodeRecord):
 			late = append(late, n)
 		case f.Zoomed || f.Search != "" || f.FaultsOnly || sums == nil:
 			others = append(others, n)

@@ -71,7 +71,7 @@ func saysCordoned(g *diagnose.Finding) bool {
 func versions(f *frame.Frame) string {
 	counts := map[string]int{}
 	for _, n := range f.AllNodes {
-		if n.Node != nil && n.Version != "" {
+		if n.Readiness() != watch.Absent && n.Version != "" {
 			counts[n.Version]++
 		}
 	}

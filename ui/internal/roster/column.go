@@ -81,6 +81,14 @@ func (c Column[T]) Group(rows []T) (groups []Group[T]) {
 	return groups
 }
 
+// Headed lists the groups' rows, with each group's total before them.
+func Headed[T any](groups []Group[T], total func(label string, members []T) T) (rows []T) {
+	for _, g := range groups {
+		rows = append(append(rows, total(g.Label, g.Rows)), g.Rows...)
+	}
+	return rows
+}
+
 // Columns are those of one table.
 type Columns[T any] []Column[T]
 

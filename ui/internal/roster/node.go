@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/drain"
+	"kubevitals/internal/source"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -30,7 +31,14 @@ type Node struct {
 	// Weight puts the worst first. It is 0 for a node that is well.
 	Weight  int
 	Members []*Node
+
+	// These repeat the record, since a frame asks them of thousands of rows, and each visit to a record misses the cache.
+	readiness         watch.Readiness
+	cordoned, tainted bool
 }
+
+// Readiness is its record's. A total has none.
+func (n *Node) Readiness() watch.Readiness { return n.readiness }
 
 // The states beyond readiness.
 const (
@@ -53,17 +61,20 @@ var poolLabels = []string{
 func firstLabel(labels map[string]string, keys ...string) string {
 	for _, key := range keys {
 		if value := labels[key]; value != "" {
-			return value
+			return shared(value)
 		}
 	}
 	return ""
 }
 
+// shared gives equal texts one copy, which is quick to compare.
+func shared(text string) string { return unique.Make(text).Value() }
+
 func describe(n *watch.NodeRecord) *Node {
-	row, node := &Node{NodeRecord: n, Label: n.Name}, cmp.Or(n.LastKnown(), &watch.Node{})
+	row, node := &Node{NodeRecord: n, Label: n.Name, readiness: n.Readiness()}, cmp.Or(n.LastKnown(), &watch.Node{})
 	row.Pool = firstLabel(node.Labels, poolLabels...)
-	row.Zone = firstLabel(node.Labels, drain.ZoneLabels...)
-	row.Version, _, _ = strings.Cut(strings.Replace(node.Kubelet, "+", "-", 1), "-") // without the vendor's build
+	row.Zone = firstLabel(node.Labels, source.ZoneLabels...)
+	version, _, _ := strings.Cut(strings.Replace(node.Kubelet, "+", "-", 1), "-") // without the vendor's build
 	roles := strings.Fields(node.Labels["kubernetes.io/role"])
 	for key := range node.Labels {
 		if role, ok := strings.CutPrefix(key, "node-role.kubernetes.io/"); ok {
@@ -71,9 +82,10 @@ func describe(n *watch.NodeRecord) *Node {
 		}
 	}
 	slices.Sort(roles)
-	row.Role = strings.Join(slices.Compact(roles), ",")
+	row.Version, row.Role = shared(version), shared(strings.Join(slices.Compact(roles), ","))
 	if n.Node != nil {
 		row.MaxPods, row.Allocatable = node.MaxPods, node.Allocatable
+		row.cordoned, row.tainted = node.Unschedulable, len(node.Taints) > 0
 	}
 	for _, p := range n.Pods {
 		if p.Bound && !p.Ended() {
@@ -128,19 +140,24 @@ func Nodes(s *watch.Snapshot, window time.Duration, worst map[watch.Ref]int, las
 			last = last[1:]
 		}
 		var row *Node
-		if len(last) > 0 && last[0].NodeRecord == n {
+		if len(last) > 0 && describedAlike(last[0].NodeRecord, n) {
 			row = last[0]
 		} else {
 			row = describe(n)
 		}
-		state := stateOf(s, n, window)
-		if weight := weigh(s, n, window, worst[watch.NodeRef(n.Name)]); state != row.State || weight != row.Weight {
+		state, weight := stateOf(s, n, window), weigh(s, n, window, worst[watch.NodeRef(n.Name)])
+		if row.NodeRecord != n || state != row.State || weight != row.Weight {
 			row = new(*row)
-			row.State, row.Weight = state, weight
+			row.NodeRecord, row.State, row.Weight = n, state, weight
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// describedAlike is true when b follows from a by a heartbeat or the like.
+func describedAlike(a, b *watch.NodeRecord) bool {
+	return a == b || a.Node != nil && a.Node == b.Node && slices.Equal(a.Pods, b.Pods)
 }
 
 func weigh(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration, worst int) (weight int) {
@@ -185,7 +202,7 @@ func Total(label string, members []*Node) *Node {
 // Ready counts a total's members that are so, and all that exist.
 func (n *Node) Ready() (ready, all int) {
 	for _, m := range n.Members {
-		ready, all = ready+words.Bit(m.Readiness() == watch.Ready), all+words.Bit(m.Node != nil)
+		ready, all = ready+words.Bit(m.Readiness() == watch.Ready), all+words.Bit(m.Readiness() != watch.Absent)
 	}
 	return ready, all
 }
@@ -213,7 +230,7 @@ func (n *Node) Used(now time.Time) (used watch.Resources, known bool) {
 
 // Taints leaves out those that only repeat its state.
 func (n *Node) Taints() (all []string) {
-	if n.NodeRecord == nil || n.Node == nil {
+	if !n.tainted {
 		return nil
 	}
 	for _, t := range n.Node.Taints {
@@ -227,7 +244,7 @@ func (n *Node) Taints() (all []string) {
 
 // Cordon says who cordoned it and when, as far as that is known.
 func (n *Node) Cordon() (by string, at time.Time, cordoned bool) {
-	if n.NodeRecord == nil || n.Node == nil || !n.Node.Unschedulable {
+	if !n.cordoned {
 		return "", at, false
 	}
 	return n.Node.Cordoner, n.CordonedAt(), true

@@ -39,7 +39,7 @@ var (
 
 // SearchNodes knows a node by its state, cordoned, tainted, its roles, zone, pool and version, and any label.
 func SearchNodes(pattern string, nodes []*Node) []*Node {
-	return search(pattern, nodes, func(n *Node) string { return n.Name }, (*Node).is)
+	return search(pattern, nodes, func(n *Node) string { return n.Label }, (*Node).is)
 }
 
 func (n *Node) is(key, value string) bool {
@@ -49,8 +49,8 @@ func (n *Node) is(key, value string) bool {
 		return n.is("state", value) || n.is("zone", value) || n.is("pool", value) || n.is("role", value) ||
 			n.is("version", value)
 	case "state":
-		return equal(n.State) || equal(string(n.Readiness())) ||
-			n.Node != nil && (n.Node.Unschedulable && equal(Cordoned) || equal("tainted") && len(n.Taints()) > 0)
+		return equal(n.State) || equal(string(n.Readiness())) || n.cordoned && equal(Cordoned) ||
+			equal("tainted") && len(n.Taints()) > 0
 	case "zone":
 		return equal(n.Zone)
 	case "pool":

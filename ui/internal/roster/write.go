@@ -19,10 +19,7 @@ import (
 // Write prints a table for a terminal or a pipe, without the columns that are empty. Each group's total leads it.
 func (all Columns[T]) Write(w io.Writer, rows []T, groups []Group[T], total func(string, []T) T) error {
 	if groups != nil {
-		rows = nil
-	}
-	for _, g := range groups {
-		rows = append(append(rows, total(g.Label, g.Rows)), g.Rows...)
+		rows = Headed(groups, total)
 	}
 	lines := make([][]string, 1+len(rows))
 	for i, c := range all {

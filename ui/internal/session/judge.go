@@ -10,19 +10,19 @@ import (
 
 // judge diagnoses when something has happened, and otherwise as time passes.
 func (s *Session) judge(ctx context.Context) {
-	routine := time.NewTimer(time.Second)
-	defer routine.Stop()
+	due := time.NewTimer(time.Second)
+	defer due.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-routine.C:
+		case <-due.C:
 		case <-s.wake:
 		}
 		began := time.Now()
 		d := s.Diagnose()
 		work := time.Since(began)
-		routine.Reset(pace(work) - work)
+		due.Reset(pace(work) - work)
 		select {
 		case <-ctx.Done():
 		case <-time.After(rest(d, work)):
@@ -32,7 +32,7 @@ func (s *Session) judge(ctx context.Context) {
 
 // pace is the time from one judgement to the next while only heartbeats arrive. It is a second, and longer
 // when the rules are slow, as with thousands of sick nodes.
-func pace(work time.Duration) time.Duration { return min(max(time.Second, 15*work), 3*time.Second) }
+func pace(work time.Duration) time.Duration { return min(max(time.Second, 15*work), 5*time.Second) }
 
 // rest is in proportion to the work, so that a storm cannot take the whole processor.
 func rest(d *diagnose.Diagnosis, work time.Duration) time.Duration {

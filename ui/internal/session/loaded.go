@@ -20,13 +20,15 @@ const cutPatience = 10 * time.Second
 
 // Loaded waits until no stream is loading, however slowly. It fails if the cluster cannot be read.
 func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
+	if s.Conn == nil {
+		return nil
+	}
 	patience, told := time.Now().Add(optionalPatience), time.Now()
 	for said := ""; ; {
 		d := s.Latest()
 		var cut bool
 		for _, stream := range Essential {
 			switch status := d.Streams[stream]; {
-			case s.Conn == nil:
 			case status.State == watch.Failed, status.State == watch.Stale && d.Now.Sub(status.Since) > cutPatience:
 				return fmt.Errorf("cannot read %s: %s", s.Title, status.Reason)
 			case status.State == watch.Stale:
@@ -37,9 +39,6 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 		if loading {
 			patience = time.Now().Add(optionalPatience)
 		} else if !cut && (!optionalLoading(d) || time.Now().After(patience)) {
-			return nil
-		}
-		if s.Conn == nil {
 			return nil
 		}
 		if status.Reason != said {

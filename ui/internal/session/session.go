@@ -142,13 +142,19 @@ func (s *Session) observe(o watch.Observation) {
 		s.startRecording(o)
 	}
 	s.apply(o)
-	// Heartbeats, samples and lists can wait for the next tick.
-	if o.Status != nil || o.Lease == nil && o.Sample == nil && o.Op != watch.Listed && !o.Alive {
+	if !routine(o) {
 		select {
 		case s.wake <- struct{}{}:
 		default:
 		}
 	}
+}
+
+// routine reports whether it can wait for the next judgement that is due: lists, heartbeats and periodic readings can.
+func routine(o watch.Observation) bool {
+	reading := o.Sample != nil || o.Probe != nil || o.Calls != nil || o.Vitals != nil ||
+		o.Health != nil || o.Metrics != nil
+	return o.Status == nil && (o.Op == watch.Listed || o.Lease != nil || o.Alive || reading)
 }
 
 func (s *Session) apply(o watch.Observation) {

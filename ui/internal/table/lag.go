@@ -10,19 +10,30 @@ import (
 	"kubevitals/watch"
 )
 
+// lags draws the columns about heartbeats. Each asks for a total's slowest node, which takes a walk through thousands.
+type lags struct {
+	*frame.Frame
+	found map[*roster.Node]*watch.NodeRecord
+}
+
 // slowest is the node whose heartbeat is oldest, or nil. A lag that rests on a node's own clock alone does not count.
-func slowest(f *frame.Frame, n *roster.Node) (worst *watch.NodeRecord) {
+func (f lags) slowest(n *roster.Node) *watch.NodeRecord {
+	worst, found := f.found[n]
+	if found {
+		return worst
+	}
 	for _, m := range n.Records() {
 		known := m.Node != nil && !m.LastBeat.IsZero() && (!m.Guessed || f.Late(m) || m.Readiness() == watch.Unknown)
 		if known && (worst == nil || m.LastBeat.Before(worst.LastBeat)) {
 			worst = m
 		}
 	}
+	f.found[n] = worst
 	return worst
 }
 
-func lagLook(f *frame.Frame, n *roster.Node) style.Style {
-	switch worst := slowest(f, n); {
+func (f lags) look(n *roster.Node) style.Style {
+	switch worst := f.slowest(n); {
 	case worst != nil && worst.Readiness() == watch.Unknown:
 		return style.Bad
 	case worst != nil && f.Late(worst):
@@ -31,15 +42,15 @@ func lagLook(f *frame.Frame, n *roster.Node) style.Style {
 	return style.Faint
 }
 
-// lagGauge is full when the grace has run out.
-func lagGauge(f *frame.Frame) nodeColumnOf {
+// gauge is full when the grace has run out.
+func (f lags) gauge() nodeColumnOf {
 	grace := words.Duration(f.Grace.Period)
 	return nodeColumnOf{
 		Title: "LAG", Min: 7, Want: 14,
 		Head: func(width int) style.Line { return style.Heading.Text("0s%*s", width-2, grace) },
 		Cell: func(n *roster.Node, width int) style.Line {
-			look, share := lagLook(f, n), 0.0
-			if worst := slowest(f, n); worst != nil {
+			look, share := f.look(n), 0.0
+			if worst := f.slowest(n); worst != nil {
 				share = f.Lag(worst).Seconds() / f.Grace.Period.Seconds()
 			}
 			return f.Glyphs.Gauge(words.Either(look == style.Faint, style.Good, look), share, width)
@@ -47,7 +58,7 @@ func lagGauge(f *frame.Frame) nodeColumnOf {
 	}
 }
 
-func lagWords(f *frame.Frame, rows []*roster.Node) nodeColumnOf {
+func (f lags) inWords(rows []*roster.Node) nodeColumnOf {
 	cell := func(n *roster.Node, _ int) style.Line {
 		if n.NodeRecord != nil {
 			return f.LagOf(n.NodeRecord)
@@ -56,7 +67,7 @@ func lagWords(f *frame.Frame, rows []*roster.Node) nodeColumnOf {
 		for _, m := range n.Members {
 			silent, late = silent+words.Bit(m.Readiness() == watch.Unknown), late+words.Bit(m.State == roster.Late)
 		}
-		switch worst := slowest(f, n); {
+		switch worst := f.slowest(n); {
 		case silent > 0:
 			return style.Bad.Text("%d silent", silent)
 		case late > 0:
@@ -75,7 +86,7 @@ func lagWords(f *frame.Frame, rows []*roster.Node) nodeColumnOf {
 }
 
 // waits draws the longest time between heartbeats in each step of the window, against the grace.
-func waits(f *frame.Frame) nodeColumnOf {
+func (f lags) waits() nodeColumnOf {
 	return nodeColumnOf{Title: "LONGEST WAIT", Min: 12, Want: 12, Stretches: true,
 		Cell: func(n *roster.Node, width int) style.Line {
 			start, step := f.Cells(width, f.Window)
@@ -97,6 +108,6 @@ func waits(f *frame.Frame) nodeColumnOf {
 					note(f.Now.Add(-f.Silence(m)).UnixMilli(), f.Now.UnixMilli())
 				}
 			}
-			return lagLook(f, n).Text("%s", f.Glyphs.Spark(values, f.Grace.Period.Seconds()))
+			return f.look(n).Text("%s", f.Glyphs.Spark(values, f.Grace.Period.Seconds()))
 		}}
 }

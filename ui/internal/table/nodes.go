@@ -26,17 +26,17 @@ func NodeRef(n *roster.Node) watch.Ref {
 // Outages are drawn as the timeline.
 func Nodes(f *frame.Frame, rows []*roster.Node, keys ...string) *widget.Table[*roster.Node] {
 	var columns []widget.Column[*roster.Node]
-	all := roster.NodeColumns(f.Snapshot, f.Window)
+	all, lag := roster.NodeColumns(f.Snapshot, f.Window), lags{f, map[*roster.Node]*watch.NodeRecord{}}
 	for _, key := range keys {
 		c, _ := all.Named(key)
-		columns = append(columns, nodeColumn(f, key, c, rows))
+		columns = append(columns, nodeColumn(f, lag, key, c, rows))
 	}
 	return of(columns)
 }
 
 type nodeColumnOf = widget.Column[*roster.Node]
 
-func nodeColumn(f *frame.Frame, key string, c roster.Column[*roster.Node], rows []*roster.Node) nodeColumnOf {
+func nodeColumn(f *frame.Frame, lag lags, key string, c roster.Column[*roster.Node], rows []*roster.Node) nodeColumnOf {
 	normal, faint := always[*roster.Node](style.Normal), always[*roster.Node](style.Faint)
 	switch key {
 	case "name":
@@ -57,17 +57,17 @@ func nodeColumn(f *frame.Frame, key string, c roster.Column[*roster.Node], rows 
 	case "age":
 		return figure(c, 6, faint)
 	case "lag":
-		return figure(c, 5, func(n *roster.Node) style.Style { return lagLook(f, n) })
+		return figure(c, 5, lag.look)
 	case "outages":
 		return timeline(f)
 	case "cordoned":
 		return prose(c, rows, 12, always[*roster.Node](style.Warn))
 	case "lag-gauge":
-		return lagGauge(f)
+		return lag.gauge()
 	case "lag-words":
-		return lagWords(f, rows)
+		return lag.inWords(rows)
 	case "waits":
-		return waits(f)
+		return lag.waits()
 	}
 	return prose(c, rows, 12, faint)
 }

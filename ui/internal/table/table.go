@@ -31,9 +31,11 @@ func always[T any](s style.Style) func(T) style.Style { return func(T) style.Sty
 
 // values lists what the rows have in a column of text.
 func values[T any](c roster.Column[T], rows []T) []string {
-	seen := map[string]bool{}
+	seen, last := map[string]bool{}, ""
 	for _, row := range rows {
-		seen[c.Text(row)] = true
+		if text := c.Text(row); text != last { // most are like the one before
+			seen[text], last = true, text
+		}
 	}
 	delete(seen, "")
 	return slices.Sorted(maps.Keys(seen))
@@ -81,7 +83,7 @@ func of[T any](columns []widget.Column[T]) *widget.Table[T] {
 
 // Rows makes a list of a table. A row whose object has no name, such as a total, cannot be selected.
 func Rows[T any](t *widget.Table[T], rows []T, object func(T) watch.Ref) widget.Rows {
-	return widget.Rows{Count: len(rows), Head: t.Head, At: func(i int) widget.Row {
+	return widget.Rows{Count: len(rows), Head: t.Head, Flat: true, At: func(i int) widget.Row {
 		ref := object(rows[i])
 		return widget.Row{ID: ref.String(), Object: ref, Lines: func(width int, _ bool) []style.Line {
 			return []style.Line{t.Line(rows[i], width)}

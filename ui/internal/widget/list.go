@@ -6,54 +6,10 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"kubevitals/diagnose"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/style"
 	"kubevitals/watch"
 )
-
-// A Row is one item of a pane or a page.
-type Row struct {
-	// ID is what the selection holds on to. A row without one cannot be selected.
-	ID      string
-	Object  watch.Ref
-	Finding *diagnose.Finding
-	// Command is what the copy key takes.
-	Command string
-	// Open, if set, is what enter does.
-	Open func()
-	// Lines is called only for rows on screen.
-	Lines func(width int, selected bool) []style.Line
-}
-
-// Rows are made on demand, since a pane may have thousands and shows a few.
-type Rows struct {
-	Count int
-	At    func(int) Row
-	// Head, if set, stays above them.
-	Head func(width int) style.Line
-	// Idle means that there is nothing to say, so that a pane can give up its room.
-	Idle bool
-}
-
-func Listed(all []Row) Rows {
-	return Rows{Count: len(all), At: func(i int) Row { return all[i] }}
-}
-
-// find returns the place of the row with that id, or -1. It looks first where the row was.
-func (r Rows) find(id string, was int) int {
-	for step := range r.Count {
-		if i := (max(0, was) + step) % r.Count; r.At(i).ID == id {
-			return i
-		}
-	}
-	return -1
-}
-
-// Message is a row that says why a pane is empty.
-func Message(l style.Line) Row {
-	return Row{Lines: func(width int, _ bool) []style.Line { return l.Wrap(width, 0) }}
-}
 
 // A List scrolls rows and keeps a selection.
 type List struct {
@@ -76,9 +32,12 @@ type lineKey struct {
 	selected   bool
 }
 
-// linesOf are row i's in a list of that width, of which the gutter takes two columns.
+// gutter is the width of the cursor and the mark, left of each row.
+const gutter = 2
+
+// linesOf are row i's in a list of that width.
 func (l *List) linesOf(i, width int) []style.Line {
-	key := lineKey{i, max(1, width-2), i == l.Cursor}
+	key := lineKey{i, max(1, width-gutter), i == l.Cursor}
 	if l.worded == nil || len(l.worded) > 1000 {
 		l.worded = map[lineKey][]style.Line{}
 	}
@@ -155,13 +114,18 @@ func (l *List) End() {
 	l.Cursor, l.Top = max(0, l.next(-1)), l.TopFor(l.Rows.Count-1)
 }
 
-func (l *List) heightOf(i int) int { return len(l.linesOf(i, l.Width)) }
+func (l *List) heightOf(i, width int) int {
+	if l.Rows.Flat {
+		return 1
+	}
+	return len(l.linesOf(i, width))
+}
 
 // last is the last row that fits whole.
 func (l *List) last() int {
 	i := l.Top
 	for used := 0; i < l.Rows.Count; i++ {
-		used += l.heightOf(i)
+		used += l.heightOf(i, l.Width)
 		if used > l.Height {
 			break
 		}
@@ -173,7 +137,7 @@ func (l *List) last() int {
 func (l *List) TopFor(i int) int {
 	top := i
 	for used := 0; top >= 0; top-- {
-		used += l.heightOf(top)
+		used += l.heightOf(top, l.Width)
 		if used > l.Height {
 			break
 		}
@@ -191,7 +155,7 @@ func (l *List) Reveal() {
 func (l *List) Needs(width, most int) int {
 	n := words.Bit(l.Rows.Head != nil)
 	for i := 0; i < l.Rows.Count && n < most; i++ {
-		n += len(l.linesOf(i, width))
+		n += l.heightOf(i, width)
 	}
 	return min(n, most)
 }
@@ -208,24 +172,24 @@ func (l *List) Draw(screen tcell.Screen, g style.Glyphs, focused bool, marks []w
 		l.Top = min(l.Top, l.TopFor(l.Rows.Count-1))
 	}
 	if l.headed {
-		l.Rows.Head(max(1, l.Width-2)).Draw(screen, l.X+2, l.Y-1, l.Width-2, false)
+		l.Rows.Head(max(1, l.Width-gutter)).Draw(screen, l.X+gutter, l.Y-1, l.Width-gutter, false)
 	}
 	l.Shown = l.Shown[:0]
 	for i := l.Top; i < l.Rows.Count && len(l.Shown) < l.Height; i++ {
 		r := l.Rows.At(i)
 		selected := focused && i == l.Cursor && r.ID != ""
-		gutter := style.Bold.Text(" ").And(style.Bold, " ")
+		signs := style.Bold.Text(" ").And(style.Bold, " ")
 		if selected {
-			gutter[0].Text = g.Cursor
+			signs[0].Text = g.Cursor
 		}
 		if r.ID != "" && slices.Contains(marks, r.Object) {
-			gutter[1].Text = "*"
+			signs[1].Text = "*"
 		}
 		for _, text := range l.linesOf(i, l.Width) {
 			if y := l.Y + len(l.Shown); len(l.Shown) < l.Height {
-				gutter.Draw(screen, l.X, y, min(2, l.Width), false)
-				text.Draw(screen, l.X+2, y, l.Width-2, selected)
-				l.Shown, gutter = append(l.Shown, i), nil
+				signs.Draw(screen, l.X, y, min(gutter, l.Width), false)
+				text.Draw(screen, l.X+gutter, y, l.Width-gutter, selected)
+				l.Shown, signs = append(l.Shown, i), nil
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -48,6 +49,18 @@ func Effects(story []*diagnose.Finding) (all []Effect) {
 		}
 	}
 	return all
+}
+
+// ImpactFirst lists a story's effects, with what is affected before how.
+func ImpactFirst(story []*diagnose.Finding) []Effect {
+	effects, impact := Effects(story), Impact(story)
+	i := slices.IndexFunc(effects, func(e Effect) bool { return slices.Contains(e.Parts, impact) })
+	if i < 0 {
+		return effects
+	}
+	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *diagnose.Finding) bool { return g == impact })
+	first := Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
+	return slices.Insert(slices.Delete(effects, i, i+1), 0, first)
 }
 
 func (e Effect) String() string {

@@ -38,8 +38,7 @@ func LoopTraces(v *facts.View, d *watch.DaemonSetRecord) *Traces {
 		}
 	}
 	for _, s := range v.Signals {
-		ofDaemon := s.Object.Kind == watch.KindPod && s.Object.Namespace == d.Namespace &&
-			s.Object.Name[:max(0, len(s.Object.Name)-len("-abcde"))] == d.Name
+		ofDaemon := s.Object.Kind == watch.KindPod && s.Object.Namespace == d.Namespace && namedAfter(s.Object.Name, d)
 		if ofDaemon && (s.Reason == "Evicted" || LacksLabel(s.Reason)) {
 			t.Reason, t.Nodes = cmp.Or(t.Reason, s.Reason), append(t.Nodes, s.Node)
 		}
@@ -61,10 +60,15 @@ var failedOn = regexp.MustCompile(`Found failed daemon pod \S+/(\S+) on node ([^
 
 // nodeAmong allows for an old controller, which swaps the names of the pod and the node.
 func nodeAmong(d *watch.DaemonSetRecord, pod, node string) string {
-	if node[:max(0, len(node)-len("-abcde"))] == d.Name {
+	if namedAfter(node, d) {
 		return pod
 	}
 	return node
+}
+
+// namedAfter reports whether that could be the name of one of its pods.
+func namedAfter(pod string, d *watch.DaemonSetRecord) bool {
+	return pod[:max(0, len(pod)-len("-abcde"))] == d.Name
 }
 
 // countingEvent finds one that still goes on, and has counted far more pods than nodes that come and go would need.

@@ -11,7 +11,7 @@ import (
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
 	"kubevitals/diagnose/internal/shell"
-	"kubevitals/internal/drain"
+	"kubevitals/internal/source"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -88,7 +88,7 @@ func suspect(v *facts.View, f *rule.Candidate, g outage.Group) {
 			Or("the load balancer, DNS or firewall on the way",
 				"the machines answer, and their kubelets log failed connections", uptime)
 	case g.Located():
-		zone := slices.Contains(drain.ZoneLabels, g.Place.Key)
+		zone := slices.Contains(source.ZoneLabels, g.Place.Key)
 		if zone && len(g.Place.Values) == 1 {
 			f.Summary += "; this is all of zone " + g.Place.Values[0]
 		} else {

@@ -17,11 +17,8 @@ import (
 	"kubevitals/watch"
 )
 
-// loose starts a finding about pods whose nodes are not in the dump. It is nil if there are none.
+// loose starts a finding about pods whose nodes are not in the dump. There must be one.
 func loose(v *facts.View, t *placement.Table, rows []placement.Row, trouble string) *rule.Candidate {
-	if len(rows) == 0 {
-		return nil
-	}
 	first := rows[0]
 	where := words.Either(len(rows) == 1, "pod "+first.Pod.Name, words.Count(len(rows), "pod"))
 	f := rule.Found(severity(t), words.Either(t.Form == watch.Implied && first.Pod.Template == "", finding.Likely,

@@ -67,8 +67,9 @@ func pressureInStatistics(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		f = rule.Found(finding.Warning, finding.Likely, s.At, "out of %s: its %s filesystem is %.0f%% full",
 			words.Either(worst.inodes, "inodes", "disk space"), worst.filesystem, worst.percentUsed()).
 			Saw(s.At, "%s of %s free", amountOf(worst.free, worst.inodes), amountOf(worst.size, worst.inodes))
-		if f.Shows = effect.DiskPressure; diskUser(v, worst, s.At) != "" {
-			f.Summary += "; " + diskUser(v, worst, s.At)
+		f.Shows = effect.DiskPressure
+		if user := diskUser(v, worst, s.At); user != "" {
+			f.Summary += "; " + user
 		}
 	} else if s.MemoryFree > 0 && s.MemoryFree < evictsBelow {
 		f = rule.Found(finding.Warning, finding.Likely, s.At, "short of memory: %s is left", words.Bytes(s.MemoryFree)).

@@ -64,6 +64,8 @@ type suspects struct {
 	count      int
 	// silent holds the labels of each silent node.
 	silent []labels.Set
+	// chosen ends the collecting, which serves only the first load.
+	chosen bool
 }
 
 type suspectDaemonSet struct {
@@ -79,6 +81,9 @@ func (u *suspects) note(obj source.Object, o watch.Observation) {
 	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	if u.chosen {
+		return
+	}
 	if u.nodes == nil {
 		u.nodes, u.daemonSets = map[string]int{}, map[watch.Ref]suspectDaemonSet{}
 	}
@@ -107,6 +112,7 @@ func (u *suspects) note(obj source.Object, o watch.Observation) {
 func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	u.chosen = true
 	room := max(500, 2*u.count)
 	for _, d := range slices.SortedFunc(maps.Values(u.daemonSets), func(a, b suspectDaemonSet) int {
 		return cmp.Or(a.desired-b.desired, cmp.Compare(a.ref.String(), b.ref.String()))

@@ -22,9 +22,8 @@ type stream struct {
 	// busy is set if its last watch brought changes to its end, and silenced if it had to be given up.
 	busy, silenced bool
 	// mark stands in for bookmarks where none come.
-	mark mark
-	// delayed counts the last heartbeats that were old when they came.
-	delayed int
+	mark    mark
+	backlog backlog
 	// breaks counts the connections that broke before it had loaded.
 	breaks int
 	// sent holds what was last emitted of each object of an optional source.
@@ -168,6 +167,9 @@ func (s *stream) observe(obj source.Object, op watch.Op) watch.Observation {
 	o := s.Observe(obj)
 	o.Op = op
 	s.suspects.note(obj, o)
+	if o.Lease != nil && s.backlog.holdsUp(o, s.client.Now()) {
+		s.client.Congested()
+	}
 	if o.Item == nil {
 		return o
 	}

@@ -17,7 +17,8 @@ import (
 
 // A quiet watch and a dead one look the same. So the server is asked to end one that may be quiet after quietLimit,
 // and then has answerLimit to show it: some proxies hold back even its headers until then. A busy watch that falls
-// silent is given up after quietLimit, and the next is brief. Either way, a dead one is known within ten seconds.
+// silent is given up after quietLimit, and the next is brief. So one that dies by itself is known within
+// fifteen seconds. A dead link is found sooner, by the probe.
 const (
 	quietLimit  = 5 * time.Second
 	answerLimit = 4 * time.Second
@@ -111,7 +112,7 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 			o = s.observe(obj, words.Either(kind == "DELETED", watch.Deleted, watch.Changed))
 			changes++
 		}
-		if s.noteDelay(o); s.send(link, s, o, obj.GetResourceVersion()) {
+		if s.send(link, s, o, obj.GetResourceVersion()) {
 			caughtUp()
 		}
 	}
@@ -138,17 +139,6 @@ func (s *stream) ended(link context.Context, err error, caughtUp func()) error {
 		caughtUp()
 	}
 	return err
-}
-
-// noteDelay tells a link that cannot keep up with the watches themselves, by heartbeat after heartbeat that is old.
-func (s *stream) noteDelay(o watch.Observation) {
-	if o.Lease == nil {
-		return
-	}
-	s.delayed = words.Either(s.client.Now().Sub(o.Lease.Renewed) > 3*time.Second, s.delayed+1, 0)
-	if s.delayed >= 10 {
-		s.client.Congested()
-	}
 }
 
 // A mark is a version that the server had at some time. Once quiet watches have covered a good while since, they would
