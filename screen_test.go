@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,13 +27,18 @@ func TestAMorningCheckAndAZoneThatFails(t *testing.T) {
 	p.Pool("shop", 0)
 	p.DaemonSet("shop", "agent")
 	p.Kubectl("cordon", kubelets[0].Name)
-	settings, events := filepath.Join(home, "settings.yaml"), filepath.Join(home, "events")
-	text := fmt.Sprintf(`contexts: [{match: "*", notifyCommand: [tee, -a, %q]}]`, events)
-	if err := os.WriteFile(settings, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
+	// env makes the program of that name tell its events to a file of that name.
+	env := func(name string) []string {
+		settings := filepath.Join(home, name+".yaml")
+		text := fmt.Sprintf(`contexts: [{match: "*", notifyCommand: [tee, -a, %q]}]`, filepath.Join(home, name))
+		if err := os.WriteFile(settings, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return []string{"KUBECONFIG=" + p.Kubeconfig(lab.Admin), "KUBEVITALS_SETTINGS=" + settings}
 	}
-	s := launch(t, home, []string{"KUBECONFIG=" + p.Kubeconfig(lab.Admin), "KUBEVITALS_SETTINGS=" + settings})
+	s := launch(t, home, env("dashboard"))
 	s.Expect("All is well", "Checked: ", `ip-10-0-1-5 .*cordoned.* by kubectl`, "eu-west-1c .* 4/4 Ready")
+	recorder := launch(t, home, env("recorder"), "record", filepath.Join(home, "night.kvr"))
 	s.press(":ds"+enter, `shop/agent .*12/12`)
 	s.press("v", "Map of shop/agent", "eu-west-1a runs on 4 of 4")
 	s.press(":nodes"+enter, `NAME STATE`, `(?s)ip-10-0-1-9 .*ip-10-0-1-10 `)
@@ -54,8 +58,14 @@ func TestAMorningCheckAndAZoneThatFails(t *testing.T) {
 			t.Errorf("the terminal got no %q", sequence)
 		}
 	}
-	s.quit()
-	if told, _ := os.ReadFile(events); !strings.HasPrefix(string(told), `{"schema":1,"event":"begin"`) {
-		t.Errorf("the command got %q", told)
+	recorder.Expect("CRIT")
+	for _, name := range []string{"dashboard", "recorder"} {
+		lab.Await(t, func() error {
+			if told, _ := os.ReadFile(filepath.Join(home, name)); !bytes.HasPrefix(told, []byte(`{"schema":1,"event":"begin"`)) {
+				return fmt.Errorf("the %s's command got %q", name, told)
+			}
+			return nil
+		})
 	}
+	s.quit()
 }

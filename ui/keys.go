@@ -162,8 +162,8 @@ func (d *dashboard) key(e *tcell.EventKey) *tcell.EventKey {
 	if p := d.Top(); p == nil || p.Key == nil || !p.Key(d.lastKey, before) {
 		d.dispatch(name)
 	}
-	// These only move about in a frame, so they need no new one.
-	if was != d.View || !slices.Contains(keys("j k down up left right pgdn pgup o i < >"), name) {
+	// These only move about in a frame, or open a prompt, so they need no new one.
+	if was != d.View || !slices.Contains(keys("j k down up left right pgdn pgup o i < > / :"), name) {
 		d.refresh()
 	}
 	return nil

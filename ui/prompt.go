@@ -103,7 +103,6 @@ func (d *dashboard) ask(label, initial string, changed func(string), done func(t
 		if key == tcell.KeyEnter || key == tcell.KeyEscape {
 			d.prompt = nil
 			done(strings.TrimSpace(field.GetText()), key == tcell.KeyEnter)
-			d.refresh()
 		}
 	})
 	field.Focus(func(tview.Primitive) {})
@@ -152,6 +151,7 @@ func (d *dashboard) askSearch() {
 		switch {
 		case p != nil && p.Picker && accepted:
 			d.enter()
+			d.refresh()
 		case p != nil && p.Picker:
 			d.Pop()
 		case !accepted:
@@ -167,6 +167,7 @@ func (d *dashboard) askCommand() {
 	}
 	d.notice = style.Faint.Text("%s", strings.Join(names, "  "))
 	d.ask(":", "", nil, func(typed string, accepted bool) {
+		defer d.refresh()
 		name, argument, _ := strings.Cut(typed, " ")
 		d.notice = nil
 		if !accepted || name == "" {

@@ -31,6 +31,7 @@ type Node struct {
 	// Weight puts the worst first. It is 0 for a node that is well.
 	Weight  int
 	Members []*Node
+	records []*watch.NodeRecord // the members'
 
 	// These repeat the record, since a frame asks them of thousands of rows, and each visit to a record misses the cache.
 	readiness         watch.Readiness
@@ -189,8 +190,9 @@ func (n *Node) Troubled() bool { return n.Weight > 1 }
 
 // Total sums some nodes under a label.
 func Total(label string, members []*Node) *Node {
-	total := &Node{Label: label, Members: members}
-	for _, n := range members {
+	total := &Node{Label: label, Members: members, records: make([]*watch.NodeRecord, len(members))}
+	for i, n := range members {
+		total.records[i] = n.NodeRecord
 		total.Count, total.MaxPods, total.Weight = total.Count+n.Count, total.MaxPods+n.MaxPods, max(total.Weight, n.Weight)
 		total.Requested, total.Allocatable = add(total.Requested, n.Requested), add(total.Allocatable, n.Allocatable)
 	}
@@ -212,11 +214,7 @@ func (n *Node) Records() []*watch.NodeRecord {
 	if n.NodeRecord != nil {
 		return []*watch.NodeRecord{n.NodeRecord}
 	}
-	records := make([]*watch.NodeRecord, len(n.Members))
-	for i, m := range n.Members {
-		records[i] = m.NodeRecord
-	}
-	return records
+	return n.records
 }
 
 // Used is what the node last reported, if that is recent.

@@ -1,6 +1,9 @@
 package roster
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -53,5 +56,33 @@ func TestNumbersSortAsNumbers(t *testing.T) {
 	}
 	if got := NaturalOrder([]string{"n10", "n2", "n1"}); !slices.Equal(got, []int{2, 1, 0}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestRowsThatAreTakenOverAreThoseThatWouldBeMade(t *testing.T) {
+	for seed := range uint64(20) {
+		r, h, now := rand.New(rand.NewPCG(seed, 1)), watch.NewHistory(), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+		var last []*Node
+		for range 200 {
+			now = now.Add(time.Second)
+			name := fmt.Sprint("n", r.IntN(4))
+			o := watch.Observation{At: now, Op: []watch.Op{watch.Changed, watch.Changed, watch.Deleted}[r.IntN(3)]}
+			switch r.IntN(3) {
+			case 0:
+				o.Lease = &watch.Lease{Node: name, Renewed: now}
+			case 1:
+				o.Pod = &watch.Pod{UID: fmt.Sprint(r.IntN(6)), Node: name, Bound: true, Requests: watch.Resources{CPU: r.Int64N(9)}}
+			default:
+				o.Node = &watch.Node{
+					Name: name, Unschedulable: r.IntN(2) == 0, Labels: map[string]string{"pool": fmt.Sprint(r.IntN(2))},
+					Conditions: []watch.Condition{{Type: "Ready", Status: []string{"True", "Unknown"}[r.IntN(2)]}},
+				}
+			}
+			h.Apply(o)
+			s := h.Snapshot(now)
+			if last = Nodes(s, time.Minute, nil, last); !reflect.DeepEqual(last, Nodes(s, time.Minute, nil, nil)) {
+				t.Fatalf("seed %d: they differ after %+v", seed, o)
+			}
+		}
 	}
 }

@@ -33,3 +33,20 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 		}
 	}
 }
+
+func TestPreparedTotalsAreWordedOnceAndStillFitAnotherWidth(t *testing.T) {
+	worded := 0
+	rows := Listed([]Row{{Lines: func(width int, _ bool) []style.Line {
+		worded++
+		return []style.Line{style.Normal.Text("%d", width)}
+	}}})
+	rows.Flat = true
+	var l List
+	l.Set(rows.Prepared(80))
+	if got := l.linesOf(0, 80)[0].String(); got != "78" || worded != 1 || l.Needs(60, 5) != 1 {
+		t.Errorf("got %q, worded %d times", got, worded)
+	}
+	if got := l.linesOf(0, 60)[0].String(); got != "58" {
+		t.Errorf("in a narrower list, got %q", got)
+	}
+}
