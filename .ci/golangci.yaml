@@ -20,16 +20,18 @@ linters:
         # Imports run one way: ui -> diagnose -> watch.
         watch:
           files: ["**/watch/**", "**/internal/source/**", "**/internal/play/**", "**/internal/terminal/**", "**/internal/words/**", "**/internal/crash/**",
-            "**/internal/dump/**", "**/internal/pasted/**", "**/internal/unpack/**", "**/internal/journal/**", "**/internal/logline/**", "**/internal/messages/**", "**/internal/nodelog/**"]
+            "**/internal/dump/**", "**/internal/pasted/**", "**/internal/unpack/**", "**/internal/journal/**", "**/internal/logline/**", "**/internal/messages/**", "**/internal/nodelog/**",
+            "**/internal/machineapi/**", "**/internal/newfile/**", "**/internal/plain/**"]
           deny:
             - {pkg: kubevitals/diagnose, desc: watch knows nothing of rules}
             - {pkg: kubevitals/ui, desc: watch knows nothing of the screen}
         diagnose:
-          files: ["**/diagnose/**"]
+          files: ["**/diagnose/**", "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**", "**/internal/drain/**"]
           deny:
             - {pkg: kubevitals/ui, desc: diagnose knows nothing of the screen}
         rules-are-pure:
-          files: ["**/diagnose/*.go", "**/diagnose/placement/*.go", "**/diagnose/internal/**", "!$test"]
+          files: ["**/diagnose/*.go", "**/diagnose/placement/*.go", "**/diagnose/internal/**",
+            "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**", "**/internal/drain/**", "!$test"]
           deny:
             - {pkg: os, desc: rules do no I/O}
             - {pkg: net/http, desc: rules do no I/O}

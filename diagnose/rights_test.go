@@ -37,6 +37,8 @@ func TestTheDocumentedRolesCoverEverySourceAndRemedy(t *testing.T) {
 	for _, s := range source.All() {
 		demand("kubevitals-read", s.Group(), s.Resource, s.ObjectName, "list", "watch")
 	}
+	demand("kubevitals-inspect", "", "nodes/proxy", "", "get")
+	demand("kubevitals-inspect", "", "pods/log", "", "get")
 	for _, remedy := range remedies.All() {
 		for _, right := range remedy.Rights {
 			demand("kubevitals-fix", right.Group, right.Resource, "", right.Verb)

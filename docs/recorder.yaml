@@ -42,5 +42,5 @@ spec:
         volumeMounts:
         - {name: data, mountPath: /data}
       volumes:
-      - name: data
+      - name: data # use a claim if the recording must outlive the pod
         emptyDir: {sizeLimit: 2Gi}

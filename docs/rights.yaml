@@ -1,4 +1,16 @@
 # The least rights for kubevitals. docs/rights.md explains them.
+# This one is optional. Beware: get on nodes/proxy also permits exec in any container.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubevitals-inspect
+rules:
+- apiGroups: [""]
+  resources: [nodes/proxy, pods/log]
+  verbs: [get]
+- nonResourceURLs: [/metrics]
+  verbs: [get]
+---
 # Bind this together with kubevitals-read.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

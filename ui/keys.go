@@ -127,7 +127,7 @@ func bindings() []binding {
 		{keys("[ ]"), "", "step back or forward in time", nil, (*dashboard).step},
 		{keys("{ }"), "", "jump to the previous or next finding in time", nil, (*dashboard).jump},
 		{keys("p"), "", "play or pause the past", (*dashboard).inPresent, func(d *dashboard, _ string) {
-			d.Playing = !d.Playing
+			d.Playing, d.played = !d.Playing, time.Now()
 		}},
 		{keys("n"), "", "return to now", (*dashboard).inPresent, func(d *dashboard, _ string) { d.travel(time.Time{}) }},
 		{keys("ctrl-z"), "", "show only faults, or everything", nil, func(d *dashboard, _ string) {

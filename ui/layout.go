@@ -200,6 +200,7 @@ func (d *dashboard) MouseHandler() mouseHandler {
 			l.Cursor = l.Shown[i]
 			if again && action == tview.MouseLeftDoubleClick {
 				d.enter()
+				d.refresh()
 			}
 		}
 		return true, nil

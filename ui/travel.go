@@ -74,9 +74,10 @@ func (d *dashboard) step(key string) {
 }
 
 func (d *dashboard) play() {
-	if d.Playing && d.frame.At.Equal(d.At) && time.Since(d.played) >= playTick {
+	// By the time that has passed, so that a slow frame cannot keep it from ever reaching the present.
+	if ticks := float64(time.Since(d.played)) / float64(playTick); d.Playing && d.frame.At.Equal(d.At) && ticks >= 1 {
 		d.played = time.Now()
-		d.travel(d.At.Add(d.Window / 60))
+		d.travel(d.At.Add(time.Duration(ticks * float64(d.Window/60))))
 		d.refresh()
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"kubevitals/watch/internal/transit"
 )
 
 // A NodeRecord is all that is known under one node name. Node is nil when the
@@ -65,7 +63,7 @@ type NodeRecord struct {
 	cordonedSick    bool      // it was cordoned in its present trouble
 	last            *Node     // outlives deletion, to compare with a successor
 	active          time.Time
-	transit         transit.Age
+	transit         transit
 	epoch, podEpoch uint64
 }
 

@@ -81,7 +81,7 @@ func chooseNodes(d *diagnose.Diagnosis, named []string, pool labels.Selector) (n
 		}
 	}
 	if len(nodes) == 0 {
-		return nil, fmt.Errorf("%s matches %q; check the selector",
+		return nil, fmt.Errorf("%s matches %q; -l takes labels, which kubectl get nodes --show-labels lists",
 			words.Either(len(named) > 0, "none of the nodes named", "no node of "+d.Server.Name()), pool)
 	}
 	return nodes, nil

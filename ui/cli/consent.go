@@ -14,6 +14,7 @@ import (
 	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
+	"kubevitals/ui/internal/wording"
 	"kubevitals/ui/report"
 )
 
@@ -58,7 +59,7 @@ func (a *app) carryOut(
 	}
 	out := s.Apply(ctx, plan, confirmed, func(p remedy.Progress) { a.progress(p.Text) })
 	if out.Undoable {
-		defer a.progress(strings.TrimSpace("To undo it: kubevitals undo " + out.ID + " " + s.Latest().Server.Kubectl))
+		defer a.progress(wording.ToUndo(s.Latest().Server, out.ID))
 	}
 	return result(out.Text, out.Verified)
 }

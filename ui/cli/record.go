@@ -29,7 +29,7 @@ func (a *app) record() *cobra.Command {
 		Use: "record FILE", Short: "Record a cluster, to look at later with --from", Args: takes(1, 1),
 		Long: "Record until interrupted, through disconnections. As the recording grows it continues in FILE.1, FILE.2\n" +
 			"and so on, and its oldest files are deleted. --from FILE opens them all. Nothing is ever overwritten.\n" +
-			"Given a folder, it continues the recording in it, which suits a service that restarts.",
+			"Given a folder, such as nights/, it continues the recording in it, which suits a service that restarts.",
 		Example: "  kubevitals record night.kvr --for 12h\n  kubevitals record prod.kvr --max-size 500Mi --metrics " +
 			"127.0.0.1:9747",
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -66,7 +66,7 @@ func (a *app) recordTo(path string, limit int64, duration time.Duration, address
 		defer listener.Close()
 	}
 	create := recording.Create
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if info, err := os.Stat(path); err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]) {
 		create = recording.Continue
 	}
 	if hub.Recorder, err = create(path, limit); err != nil {

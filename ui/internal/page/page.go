@@ -66,7 +66,7 @@ func (p *Page) Layout(f *frame.Frame, width, height int) {
 	if !p.Stale && p.built == [2]int{width, height} {
 		return
 	}
-	s := &Sheet{width: max(1, width-2), height: height, search: p.Search}
+	s := &Sheet{width: max(1, width-widget.Gutter), height: height, search: p.Search}
 	if !p.Fixed { // those show a plan or a document, word for word
 		s.brief = f.Brief
 	}

@@ -24,6 +24,7 @@ func churnRows(f *frame.Frame) widget.Rows {
 	columns := table.DaemonSets(f, all, "name", "ready", "churn", "rate", "rollout")
 	rows := table.Rows(columns, all, table.DaemonRef)
 	plain := rows.At
+	rows.Flat = false
 	rows.At = func(i int) widget.Row {
 		row, d := plain(i), all[i]
 		// Counts are worth a second line where they may explain something.

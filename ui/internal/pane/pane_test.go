@@ -51,6 +51,9 @@ func text(rows widget.Rows, width int) (lines []string) {
 // shows demands that the rows, at 80 columns, match from their start.
 func shows(t *testing.T, rows widget.Rows, pattern string) {
 	t.Helper()
+	if lines := len(text(rows, 80)); rows.Flat && lines != rows.Count {
+		t.Errorf("%d flat rows have %d lines", rows.Count, lines)
+	}
 	if got := strings.Join(text(rows, 80), "\n"); !regexp.MustCompile("(?s)^" + pattern).MatchString(got) {
 		t.Errorf("want %s; got\n%s", pattern, got)
 	}

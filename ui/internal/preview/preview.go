@@ -17,6 +17,7 @@ import (
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/tty"
+	"kubevitals/ui/internal/wording"
 )
 
 // A y confirms only if it stands alone: the preview has been up for readFirst,
@@ -187,7 +188,7 @@ func (x *Fix) apply() {
 			}
 		})
 		if out.Undoable {
-			result += ". To undo it: " + strings.TrimSpace("kubevitals undo "+out.ID+" "+x.session.Latest().Server.Kubectl)
+			result += ". " + wording.ToUndo(x.session.Latest().Server, out.ID)
 		}
 		return result
 	})

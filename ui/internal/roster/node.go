@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -62,20 +61,17 @@ var poolLabels = []string{
 func firstLabel(labels map[string]string, keys ...string) string {
 	for _, key := range keys {
 		if value := labels[key]; value != "" {
-			return shared(value)
+			return value
 		}
 	}
 	return ""
 }
 
-// shared gives equal texts one copy, which is quick to compare.
-func shared(text string) string { return unique.Make(text).Value() }
-
 func describe(n *watch.NodeRecord) *Node {
 	row, node := &Node{NodeRecord: n, Label: n.Name, readiness: n.Readiness()}, cmp.Or(n.LastKnown(), &watch.Node{})
 	row.Pool = firstLabel(node.Labels, poolLabels...)
 	row.Zone = firstLabel(node.Labels, source.ZoneLabels...)
-	version, _, _ := strings.Cut(strings.Replace(node.Kubelet, "+", "-", 1), "-") // without the vendor's build
+	row.Version, _, _ = strings.Cut(strings.Replace(node.Kubelet, "+", "-", 1), "-") // without the vendor's build
 	roles := strings.Fields(node.Labels["kubernetes.io/role"])
 	for key := range node.Labels {
 		if role, ok := strings.CutPrefix(key, "node-role.kubernetes.io/"); ok {
@@ -83,7 +79,7 @@ func describe(n *watch.NodeRecord) *Node {
 		}
 	}
 	slices.Sort(roles)
-	row.Version, row.Role = shared(version), shared(strings.Join(slices.Compact(roles), ","))
+	row.Role = strings.Join(slices.Compact(roles), ",")
 	if n.Node != nil {
 		row.MaxPods, row.Allocatable = node.MaxPods, node.Allocatable
 		row.cordoned, row.tainted = node.Unschedulable, len(node.Taints) > 0

@@ -30,8 +30,8 @@ func (s *Session) judge(ctx context.Context) {
 	}
 }
 
-// pace is the time from one judgement to the next while only heartbeats arrive. It is a second, and longer
-// when the rules are slow, as with thousands of sick nodes.
+// pace is the time from one judgement to the next while all that arrives is routine. It is a second, and
+// longer when the rules are slow, as with thousands of sick nodes.
 func pace(work time.Duration) time.Duration { return min(max(time.Second, 15*work), 5*time.Second) }
 
 // rest is in proportion to the work, so that a storm cannot take the whole processor.

@@ -32,12 +32,12 @@ type lineKey struct {
 	selected   bool
 }
 
-// gutter is the width of the cursor and the mark, left of each row.
-const gutter = 2
+// Gutter is the width of the cursor and the mark, left of each row.
+const Gutter = 2
 
 // linesOf are row i's in a list of that width.
 func (l *List) linesOf(i, width int) []style.Line {
-	key := lineKey{i, max(1, width-gutter), i == l.Cursor}
+	key := lineKey{i, max(1, width-Gutter), i == l.Cursor}
 	if l.worded == nil || len(l.worded) > 1000 {
 		l.worded = map[lineKey][]style.Line{}
 	}
@@ -172,7 +172,7 @@ func (l *List) Draw(screen tcell.Screen, g style.Glyphs, focused bool, marks []w
 		l.Top = min(l.Top, l.TopFor(l.Rows.Count-1))
 	}
 	if l.headed {
-		l.Rows.Head(max(1, l.Width-gutter)).Draw(screen, l.X+gutter, l.Y-1, l.Width-gutter, false)
+		l.Rows.Head(max(1, l.Width-Gutter)).Draw(screen, l.X+Gutter, l.Y-1, l.Width-Gutter, false)
 	}
 	l.Shown = l.Shown[:0]
 	for i := l.Top; i < l.Rows.Count && len(l.Shown) < l.Height; i++ {
@@ -187,8 +187,8 @@ func (l *List) Draw(screen tcell.Screen, g style.Glyphs, focused bool, marks []w
 		}
 		for _, text := range l.linesOf(i, l.Width) {
 			if y := l.Y + len(l.Shown); len(l.Shown) < l.Height {
-				signs.Draw(screen, l.X, y, min(gutter, l.Width), false)
-				text.Draw(screen, l.X+gutter, y, l.Width-gutter, selected)
+				signs.Draw(screen, l.X, y, min(Gutter, l.Width), false)
+				text.Draw(screen, l.X+Gutter, y, l.Width-Gutter, selected)
 				l.Shown, signs = append(l.Shown, i), nil
 			}
 		}

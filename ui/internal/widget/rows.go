@@ -36,16 +36,16 @@ type Rows struct {
 // thousands, which would hold up keys if they were worded while drawing.
 func (r Rows) Prepared(width int) Rows {
 	const most = 12
-	if !r.Flat || width <= gutter {
+	if !r.Flat || width <= Gutter {
 		return r
 	}
 	first, rest := make([]Row, min(r.Count, most)), r.At
 	for i := range first {
 		if first[i] = rest(i); first[i].ID == "" {
 			word := first[i].Lines
-			ready := word(width-gutter, false)
+			ready := word(width-Gutter, false)
 			first[i].Lines = func(asked int, _ bool) []style.Line {
-				if asked == width-gutter {
+				if asked == width-Gutter {
 					return ready
 				}
 				return word(asked, false)

@@ -9,6 +9,7 @@ import (
 	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
+	"kubevitals/watch"
 )
 
 // A Section is a titled part of a preview.
@@ -104,4 +105,9 @@ func Changed(e *remedy.Entry) string {
 		kinds[i] = words.Agree(len(names[kind]), kind, kind+"s") + " " + strings.Join(names[kind], ", ")
 	}
 	return cmp.Or(strings.Join(kinds, "; "), "no object was changed")
+}
+
+// ToUndo gives the command that reverses a change.
+func ToUndo(server watch.Server, id string) string {
+	return strings.TrimSpace("To undo it: kubevitals undo " + id + " " + server.Kubectl)
 }

@@ -5,39 +5,42 @@ import (
 
 	"kubevitals/internal/words"
 	"kubevitals/watch"
-	"kubevitals/watch/internal/transit"
 )
 
-// A backlog tells a link that cannot keep up with the watches themselves, by heartbeat after heartbeat that has waited.
+// A backlog tells a link that cannot keep up with the watches themselves. There, heartbeat after heartbeat is older
+// than its node's last, or younger while the queue drains. One that is merely old may come from a slow clock.
 type backlog struct {
-	nodes map[string]*arrivals
+	last map[string]arrival
 	// run counts the last heartbeats that had waited.
 	run int
 }
 
-type arrivals struct {
-	age  transit.Age
-	last time.Time
+type arrival struct {
+	stamped time.Time
+	age     time.Duration
+	// listed means that we did not see it arrive, so that its age says nothing.
+	listed bool
 }
 
 // holdsUp takes an observation of a Lease, and reports whether the link is behind.
 func (b *backlog) holdsUp(o watch.Observation, now time.Time) bool {
-	if b.nodes == nil {
-		b.nodes = map[string]*arrivals{}
+	if b.last == nil {
+		b.last = map[string]arrival{}
 	}
-	node, age := b.nodes[o.Lease.Node], now.Sub(o.Lease.Renewed)
-	if node == nil {
-		node = &arrivals{}
-		b.nodes[o.Lease.Node] = node
+	was, known := b.last[o.Lease.Node]
+	this := arrival{o.Lease.Renewed, now.Sub(o.Lease.Renewed), o.Op == watch.Listed}
+	b.last[o.Lease.Node] = this
+	switch {
+	case o.Op == watch.Deleted:
+		delete(b.last, o.Lease.Node)
+		return false
+	case this.listed:
+		return false
 	}
-	switch o.Op {
-	case watch.Deleted:
-		delete(b.nodes, o.Lease.Node)
-	case watch.Listed:
-		node.age.Expect(age)
-	default:
-		b.run = words.Either(node.age.Waited(age, now.Sub(node.last), b.run == 0) > time.Second, b.run+1, 0)
+	waited := this.age > 3*time.Second // wrong clocks can mislead for only one round
+	if known && !was.listed {
+		waited = (this.age - was.age).Abs() > max(time.Second/4, this.stamped.Sub(was.stamped)/20)
 	}
-	node.last = now
+	b.run = words.Either(waited, b.run+1, 0)
 	return b.run >= 10
 }

@@ -104,7 +104,8 @@ func (s *Server) commit(resource, kind string, o object) {
 }
 
 func (s *Server) create(resource string, o object) error {
-	if o.GetName() == "" {
+	// Among thousands of pods, two may draw the same name.
+	for generated := o.GetName() == ""; generated; generated = s.objects[resource][key(o)] != nil {
 		o.SetName(o.GetGenerateName() + utilrand.String(5))
 	}
 	if s.objects[resource][key(o)] != nil {
