@@ -111,6 +111,9 @@ func TestANightOnTwoClusters(t *testing.T) {
 	s.press(":ctx"+enter+"134", "Contexts", "lab-1.34.3", "!current")
 	s.press(enter, "^ lab-1.34.3 live")
 	s.press(":fleet"+enter, `lab-1.34.3 nodes \d`, `lab-1.9.8 nodes \d`)
+	s.press(strings.Repeat("\x1b[<0;5;4M\x1b[<0;5;4m", 2), "^ lab-1.9.8 live", "!Fleet") // a double click
+	planes[0].Kubectl("cordon", planes[0].Node("latecomer").Name)
+	s.Expect("latecomer")
 	s.quit()
 	if after, _ := os.ReadFile(filepath.Join(planes[0].Dir, "admin.kubeconfig")); !bytes.Equal(before, after) {
 		t.Error("the kubeconfig was rewritten")

@@ -38,7 +38,7 @@ func TestAMorningCheckAndAZoneThatFails(t *testing.T) {
 	}
 	s := launch(t, home, env("dashboard"))
 	s.Expect("All is well", "Checked: ", `ip-10-0-1-5 .*cordoned.* by kubectl`, "eu-west-1c .* 4/4 Ready")
-	recorder := launch(t, home, env("recorder"), "record", filepath.Join(home, "night.kvr"))
+	recorder := launch(t, home, env("recorder"), "record", home+"/nights/")
 	s.press(":ds"+enter, `shop/agent .*12/12`)
 	s.press("v", "Map of shop/agent", "eu-west-1a runs on 4 of 4")
 	s.press(":nodes"+enter, `NAME STATE`, `(?s)ip-10-0-1-9 .*ip-10-0-1-10 `)
