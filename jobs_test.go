@@ -54,7 +54,7 @@ func rollBack(s screen, p *lab.Plane) {
 	s.press("c", "Pause the rollout")
 	s.confirm("Verified: its rollout is paused at 1 of 3")
 	s.press(esc, "1 Findings")
-	s.press("l", "! FATAL unknown key sinks")
+	s.press("l", "[!] FATAL unknown key sinks")
 	s.press(esc, "1 Findings")
 	s.press(enter, "▶ DaemonSet logging/agent")
 	s.press(enter, "2 current: 1 pod, 1 failing; .* by helm", "upgrade to 2", "1 2 pods, 2 healthy")

@@ -54,7 +54,7 @@ func TestARolloutADrainAndADeadNode(t *testing.T) {
 	b.press("", `(?s)▶ WARN default/agent crashing.*f:rollback`)
 	b.press("c", "Pause the rollout")
 	b.confirm("Verified: its rollout is paused at 1 of 2")
-	b.press(home+"l", "! FATAL unknown key sinks")
+	b.press(home+"l", "[!] FATAL unknown key sinks")
 	b.press(home+"\r\r", "2 current: 1 pod, 1 failing; .* by helm", "1 1 pod, 1 healthy")
 	b.press("/current\r\r", `- spec.containers\[main\].command: .*sleep inf`, `\+ .*FATAL`)
 	b.press("f", "back to revision 1")

@@ -7,25 +7,47 @@ import (
 	"github.com/gdamore/tcell/v2"
 )
 
-// A keyboard parts the esc from a key that a slow link delivers with it. tcell
-// would take the two for one key with alt, and after two escs it would wait for ever.
+// A slow link bunches keys, and tcell takes an esc with a key close behind it for that key with alt.
+// We bind no key with alt, so a keyboard reads those as the two that were pressed.
 type keyboard struct {
+	tcell.Screen
+	next *tcell.EventKey
+}
+
+func (k *keyboard) PollEvent() tcell.Event {
+	if next := k.next; next != nil {
+		k.next = nil
+		return next
+	}
+	event := k.Screen.PollEvent()
+	key, ok := event.(*tcell.EventKey)
+	if !ok || key.Key() != tcell.KeyRune || key.Modifiers()&tcell.ModAlt == 0 {
+		return event
+	}
+	k.next = tcell.NewEventKey(tcell.KeyRune, key.Rune(), key.Modifiers()&tcell.ModCtrl)
+	if k.next.Key() == tcell.KeyCtrlM { // the same byte as enter
+		k.next = tcell.NewEventKey(tcell.KeyEnter, 0, tcell.ModNone)
+	}
+	return tcell.NewEventKey(tcell.KeyEscape, 0, tcell.ModNone)
+}
+
+// escapes respells each esc that has another behind it, since after two tcell would wait for ever.
+type escapes struct {
 	tcell.Tty
 	pending []byte
 }
 
-// No sequence that a terminal sends begins like this.
-var escThenKey = regexp.MustCompile(`\x1b+[\x1b\r /-9:?a-z]`)
+var runOfEscapes = regexp.MustCompile(`\x1b{2,}`)
 
-func (k *keyboard) Read(p []byte) (n int, err error) {
-	if len(k.pending) == 0 {
-		n, err = k.Tty.Read(p)
-		k.pending = escThenKey.ReplaceAllFunc(p[:n], func(keys []byte) []byte {
+func (e *escapes) Read(p []byte) (n int, err error) {
+	if len(e.pending) == 0 {
+		n, err = e.Tty.Read(p)
+		e.pending = runOfEscapes.ReplaceAllFunc(p[:n], func(run []byte) []byte {
 			// This is the esc key in the one form that needs no wait.
-			return append(bytes.Repeat([]byte("\x1b[27u"), len(keys)-1), keys[len(keys)-1])
+			return append(bytes.Repeat([]byte("\x1b[27u"), len(run)-1), '\x1b')
 		})
 	}
-	n = copy(p, k.pending)
-	k.pending = k.pending[n:]
+	n = copy(p, e.pending)
+	e.pending = e.pending[n:]
 	return n, err
 }

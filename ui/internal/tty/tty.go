@@ -24,5 +24,10 @@ func newScreen() (tcell.Screen, error) {
 	if err != nil {
 		return nil, err
 	}
-	return tcell.NewTerminfoScreenFromTty(&keyboard{Tty: tty})
+	return screenOn(tty)
+}
+
+func screenOn(tty tcell.Tty) (tcell.Screen, error) {
+	screen, err := tcell.NewTerminfoScreenFromTty(&escapes{Tty: tty})
+	return &keyboard{Screen: screen}, err
 }
