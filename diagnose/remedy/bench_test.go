@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,11 +36,17 @@ type bench struct {
 	ahead time.Duration
 }
 
+// judging is held by one case at a time. Dozens that all judge the whole cluster at once
+// would starve the played kubelets, which share this process, and pods would stay Pending.
+var judging sync.Mutex
+
 func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
 	b := &bench{T: t, plane: p, front: p.Front(), pool: path.Base(t.Name())}
 	w := lab.Watch(t, b.front.Target(lab.Alice))
 	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.Blind()) == 0 })
 	b.Fixer = &Fixer{Config: w.Config, Journal: &Journal{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
+		judging.Lock()
+		defer judging.Unlock()
 		return new(diagnose.Engine).Diagnose(w.Snapshot(b.ahead))
 	}}
 	t.Cleanup(func() { // or its loop would go on beside the other cases
