@@ -1,9 +1,11 @@
 package watch
 
 import (
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Resources are millicores and bytes.
@@ -45,8 +47,8 @@ type Pod struct {
 	HostNetwork     bool `json:"hostNetwork,omitzero"`
 	Batch           bool `json:"batch,omitzero"` // it is meant to end
 
-	// Labels, as a=b,c=d, tell which disruption budgets cover it. They are not kept for pods that a drain leaves.
-	Labels string `json:"labels,omitzero"`
+	// Labels, as a=b,c=d, tell which disruption budgets and which other pods' affinities select it.
+	Labels Verbatim `json:"labels,omitzero"`
 
 	// Generation and Template, a hash, are those of the DaemonSet template which it was made from.
 	Generation int64  `json:"generation,omitzero"`
@@ -89,6 +91,17 @@ func (p *Pod) Detail() PodDetail {
 		return PodDetail{}
 	}
 	return *p.Rare
+}
+
+// LabelSet returns its labels, for a selector to match.
+func (p *Pod) LabelSet() labels.Set {
+	set := labels.Set{}
+	for pair := range strings.SplitSeq(string(p.Labels), ",") {
+		if key, value, found := strings.Cut(pair, "="); found {
+			set[key] = value
+		}
+	}
+	return set
 }
 
 // Ref names the pod.

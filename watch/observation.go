@@ -95,7 +95,7 @@ type Server struct {
 	// DefaultSelector is OpenShift 4's cluster-wide node selector.
 	DefaultSelector string `json:"defaultSelector,omitzero"`
 	// Kubectl holds the flags, quoted, that point kubectl at this cluster.
-	Kubectl string `json:"kubectl,omitzero"`
+	Kubectl Verbatim `json:"kubectl,omitzero"`
 	// Still marks a dump or a log: one picture, with nothing seen to arrive.
 	Still bool `json:"still,omitzero"`
 	// Dump is set for a dump, which is never recorded.
@@ -119,7 +119,7 @@ func (s Server) Trusted(l *Lease) *Lease {
 
 // Command returns a kubectl command line for this cluster, safe to paste.
 func (s Server) Command(args ...string) string {
-	return strings.Join(slices.DeleteFunc([]string{"kubectl", s.Kubectl, words.Command(args...)},
+	return strings.Join(slices.DeleteFunc([]string{"kubectl", string(s.Kubectl), words.Command(args...)},
 		func(s string) bool { return s == "" }), " ")
 }
 

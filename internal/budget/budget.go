@@ -24,8 +24,7 @@ type Budget struct {
 
 // Covers reports whether the pod is under it.
 func (b Budget) Covers(p *watch.Pod) bool {
-	have, _ := labels.ConvertSelectorToLabelsMap(p.Labels) // the API server has validated them
-	return p.Namespace == b.Object.Namespace && b.selector.Matches(have)
+	return p.Namespace == b.Object.Namespace && b.selector.Matches(p.LabelSet())
 }
 
 // An Index holds budgets by namespace.

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -69,14 +68,13 @@ func matching(m mover, selector *metav1.LabelSelector, namespaces []string) func
 	if len(namespaces) == 0 {
 		namespaces = []string{m.Namespace}
 	}
-	known := map[string]bool{} // replicas share their labels
+	known := map[watch.Verbatim]bool{} // replicas share their labels
 	return func(p *watch.Pod) bool {
 		if err != nil || !slices.Contains(namespaces, p.Namespace) {
 			return false
 		}
 		if _, seen := known[p.Labels]; !seen {
-			have, _ := labels.ConvertSelectorToLabelsMap(p.Labels) // the API server has validated them
-			known[p.Labels] = parsed.Matches(have)
+			known[p.Labels] = parsed.Matches(p.LabelSet())
 		}
 		return known[p.Labels]
 	}

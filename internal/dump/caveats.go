@@ -23,7 +23,7 @@ func (p *picture) allCaveats(date dating, server watch.Server) []string {
 	}
 	say := func(holds bool, format string, args ...any) {
 		if holds {
-			all = append(all, words.Clip(fmt.Sprintf(format, args...), 400))
+			all = append(all, words.Clip(words.Mask(fmt.Sprintf(format, args...)), 400))
 		}
 	}
 	var lost []string
@@ -60,7 +60,8 @@ func (p *picture) allCaveats(date dating, server watch.Server) []string {
 func (p *picture) unread() []string {
 	if lines := p.paste.Unread; len(lines) > 0 {
 		return []string{fmt.Sprintf("%s cut off or not understood, such as %q",
-			words.Count(len(lines), "object")+words.Agree(len(lines), " is", " are"), words.Clip(lines[0], 120))}
+			words.Count(len(lines), "object")+words.Agree(len(lines), " is", " are"),
+			words.Clip(words.Mask(lines[0]), 120))}
 	}
 	return nil
 }

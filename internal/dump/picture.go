@@ -66,7 +66,7 @@ func newPicture() *picture {
 // note tells of damage.
 func (p *picture) note(format string, args ...any) {
 	if len(p.notes) < maxNotes {
-		p.notes = append(p.notes, words.Clip(fmt.Sprintf(format, args...), 300))
+		p.notes = append(p.notes, words.Clip(words.Mask(fmt.Sprintf(format, args...)), 300))
 	} else if len(p.notes) == maxNotes {
 		p.notes = append(p.notes, "further damage is not listed")
 	}

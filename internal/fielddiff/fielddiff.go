@@ -4,6 +4,7 @@
 package fielddiff
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,18 +14,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/internal/words"
+	"kubevitals/watch/redact"
 )
 
 // Equal compares values as JSON, in which a number has no Go type.
 func Equal(a, b any) bool { return text(a) == text(b) }
 
-// Lines lists what differs, as "- path: before" and "+ path: after". What looks like a secret is masked.
+// Lines lists what differs, as "- path: before" and "+ path: after". Secrets are compared, and then masked.
 func Lines(before, after any) (lines []string) {
-	was, now := flat(before), flat(after)
+	sides := []any{decoded(before), decoded(after)}
+	was, now := flat(sides[0]), flat(sides[1])
+	shown := []map[string]string{flat(redact.Value("", sides[0])), flat(redact.Value("", sides[1]))}
 	for _, path := range slices.Sorted(maps.Keys(sets.KeySet(was).Union(sets.KeySet(now)))) {
 		for i, value := range []string{was[path], now[path]} {
 			if value != "" && was[path] != now[path] {
-				lines = append(lines, fmt.Sprintf("%c %s: %s", "-+"[i], path, mask(path, value)))
+				lines = append(lines, fmt.Sprintf("%c %s: %s", "-+"[i], words.Mask(path), cmp.Or(shown[i][path], words.Masked)))
 			}
 		}
 	}
@@ -32,15 +36,6 @@ func Lines(before, after any) (lines []string) {
 		return []string{"  only the order of a list differs"}
 	}
 	return lines
-}
-
-// mask judges a variable's value together with its name.
-func mask(path, value string) string {
-	if name, isVariable := strings.CutSuffix(path, "].value"); isVariable {
-		name = name[strings.LastIndex(name, "[")+1:] + "="
-		return strings.TrimPrefix(words.Mask(name+value), name)
-	}
-	return words.Mask(value)
 }
 
 func text(value any) string {
@@ -51,11 +46,14 @@ func text(value any) string {
 	return strings.TrimSpace(out.String())
 }
 
-func flat(value any) map[string]string {
-	var plain any
+func decoded(value any) (plain any) {
 	_ = json.Unmarshal([]byte(text(value)), &plain) // it is JSON
+	return plain
+}
+
+func flat(value any) map[string]string {
 	fields := map[string]string{}
-	flatten(fields, "", plain)
+	flatten(fields, "", value)
 	return fields
 }
 

@@ -12,7 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/resource"
 
 	"kubevitals/internal/logline"
@@ -78,9 +77,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 		detail.Claims, detail.Tolerates = Claims(p), unusualToleration(p.Spec.Tolerations)
 		detail.Disk = mountsDisk(p.Spec.Volumes)
 	}
-	if out.Drainable() && len(p.Labels) > 0 {
-		out.Labels = unique.Make(labels.Set(p.Labels).String()).Value() // a workload's pods share one copy
-	}
+	out.Labels = podLabels(p.Labels)
 	for _, c := range p.Status.Conditions {
 		switch holds := c.Status == corev1.ConditionTrue; {
 		case c.Type == corev1.PodReady:
@@ -271,4 +268,14 @@ func graceFlag(p *corev1.Pod) time.Duration {
 		}
 	}
 	return 0
+}
+
+// podLabels writes labels as a=b,c=d. A workload's pods share one copy.
+func podLabels(labels map[string]string) watch.Verbatim {
+	pairs := make([]string, 0, len(labels))
+	for key, value := range labels {
+		pairs = append(pairs, words.MaskName(key)+"="+words.MaskName(value))
+	}
+	slices.Sort(pairs)
+	return unique.Make(watch.Verbatim(strings.Join(pairs, ","))).Value()
 }

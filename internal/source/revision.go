@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -42,7 +41,7 @@ var Revisions = optional(Source{
 	return Revision{
 		Owner: string(owner.UID), Hash: r.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], Number: r.Revision,
 		Created: r.CreationTimestamp.UTC(), Renumbered: renumbered, Images: images(&held.Spec.Template.Spec),
-		Cause: message(words.Mask(r.Annotations["kubernetes.io/change-cause"])),
+		Cause: message(r.Annotations["kubernetes.io/change-cause"]),
 	}, true
 })
 

@@ -23,8 +23,8 @@ import (
 // maxMessage bounds the text kept from any one message.
 const maxMessage = 1024
 
-// message keeps both ends of a long one, since the cause is at its end.
-func message(text string) string { return words.Ends(text, maxMessage) }
+// message masks free text, and then keeps both ends of a long one, since the cause is at its end.
+func message(text string) string { return words.Ends(words.Mask(text), maxMessage) }
 
 // A Source is one resource, or a part of one. It needs the rights to list and watch that.
 type Source struct {

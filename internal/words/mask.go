@@ -6,55 +6,106 @@ import (
 	"sync"
 )
 
-const masked = "[masked]"
+// Masked stands in the place of a secret.
+const Masked = "[masked]"
 
-// A secret is a pattern whose first group is kept, and the rest masked. It is tried only on text that has one of its
-// cues, in lower case.
-type secret struct {
+// Parts of the patterns. A quote may be escaped any number of times.
+const (
+	quote     = `\\*["']`
+	valueChar = `[^\s"'\\&,;]`
+	urlChar   = `[^\s"'\\<>)]`
+	// nextArgument is what stands between two arguments, in a line of shell or in a list.
+	nextArgument = `[ "'\\,]+`
+)
+
+// A secretForm is a pattern whose first and second groups are kept, and the text between them masked.
+// It is tried only on text that has one of its cues, in lower case.
+type secretForm struct {
 	cues    []string
 	pattern *regexp.Regexp
 }
 
-var secrets = sync.OnceValue(func() []secret {
-	const (
-		name = `(?:token|passw(?:or)?d|pwd|passphrase|[-_]pass|(?:api|access|secret|private|account|[-_])key(?:id|-data)?|` +
-			`[-_]secret|clientsecret|(?-i:SECRET)|credential|signature|\bsig|\bauth)`
-		quote = `\\*["']`
-		value = `[^\s"'\\&,;]`
-	)
-	names := []string{"token", "pass", "pwd", "key", "secret", "credential", "sig", "auth"}
-	rule := func(pattern string, cues ...string) secret { return secret{cues, regexp.MustCompile(pattern)} }
-	return []secret{
-		rule(`()-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|$)`, "private key"),
-		rule(`()LS0tLS1CRUdJTi[\w+/=]+`, "ls0tls1crudjti"), // the same in base64
-		rule(`()eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?`, "eyj"),
-		rule(`(?i)(authorization[\\"':= \[]+(?:basic|bearer) )`+value+`+`, "authorization"),
-		rule(`(?i)(bearer )[\w.~+/=-]{16,}`, "bearer"),
-		rule(`(://[^\s/:@]*:)[^\s/"']+(@)`, "://"),
-		rule(`(://[\w.-]*:)\d*[^\s\d/"'][^\s"']*(@)`, "://"), // with a slash in it, and no port
-		rule(`(\w:)[^\s:"']+(@(?:tcp|unix)\()`, "@tcp(", "@unix("),
-		// A kubelet prints a container's whole environment when it cannot start.
-		rule(`(\{Name:[^,\s]+[, ]Value:)(?s:.+?)([, ]ValueFrom:|$)`, "value:"),
-		rule(`(KeyValue\{Key:[^,\s]+,Value:)(?s:.+?)(,\}|$)`, "value:"),
-		rule(`("name`+quote+`: ?`+quote+`\w+`+quote+`, ?`+quote+`value`+quote+`: ?`+quote+`)[^"\\]+`, `"value`),
-		rule(`(?i)(`+name+`(?:`+quote+`)?(?:=|: ?)`+quote+`)[^"'\\]+`, names...),
-		rule(`(?i)(`+name+`=|--[\w-]*`+name+` )`+value+`+(?:,`+value+`+)*`, names...),
-		// After a colon comes prose as often as a secret, so it must look like one.
-		rule(`(?i)(`+name+`: ?)(?:`+value+`*\d`+value+`{3,}|`+value+`{5,}\d|`+value+`{20,})`, names...),
-		rule(`()\b(?:K10[0-9a-f]{64}::\S+|sha256~[\w-]{20,}|A[KS]IA[A-Z0-9]{16})`, "k10", "sha256~", "akia", "asia"),
-		rule(`(\b[a-z0-9]{6}\.)[a-z0-9]{16}([\s"'\\,]|$)`, "token"), // kubeadm's
+var secretForms = sync.OnceValue(func() []secretForm {
+	form := func(pattern string, cues ...string) secretForm { return secretForm{cues, regexp.MustCompile(pattern)} }
+	return []secretForm{
+		form(`()-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|$)`, "private key"),
+		form(`()LS0tLS1CRUdJTi[\w+/=]+`, "ls0tls1crudjti"), // the same in base64
+		form(`()eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?`, "eyj"),
+		form(`(?i)(authorization[\\"':= \[]+(?:basic|bearer|token|apikey) )`+valueChar+`+`, "authorization"),
+		form(`(?i)(bearer )[\w.~+/=-]{16,}`, "bearer"),
+
+		// Addresses. The second has a slash in its password, and the third a key in the user's place.
+		form(`(://[^\s/:@]*:)[^\s/"']+(@)`, "@"),
+		form(`(://[\w.-]*:)\d*[^\s\d/"'][^\s"']*(@)`, "@"),
+		form(`(\b(?:https?|wss?|rediss?|amqps?|nats)://)[^\s/:@"']+(@)`, "@"),
+		form(`(\w:)[^\s:"']+(@(?:tcp|unix)\()`, "@tcp(", "@unix("),
+		form(`((?:hooks\.slack\.com|hooks\.zapier\.com|discord(?:app)?\.com/api/webhooks|webhook\.office\.com|`+
+			`outlook\.office\.com/webhook|events\.(?:eu\.)?pagerduty\.com/integration|api\.telegram\.org|hc-ping\.com)/)`+
+			urlChar+`+`, ".com/", ".org/"),
+		form(`(/(?:web)?hooks?/)[A-Za-z]*\d[\w-]{14,}`+urlChar+`*`, "hook"),
+
+		// A kubelet prints a container's whole environment when it cannot start, and a hook's whole command.
+		form(`(\{Name:[^,\s]+[, ]Value:)(?s:.+?)([, ]ValueFrom:|$)`, "value:"),
+		form(`(KeyValue\{Key:[^,\s]+,Value:)(?s:.+?)(,\}|$)`, "value:"),
+		form(`("name`+quote+`: ?`+quote+`[\w.-]+`+quote+`, ?`+quote+`value`+quote+`: ?`+quote+`)[^"\\]+`, `"value`),
+		form(`(lifecycle hook \(\[[^\s\]]+ )(?s:.+?)(\]\) for |$)`, "lifecycle hook"),
+
+		// Programs that take a password after a flag of one letter.
+		form(`(\b(?:mysql|mariadb|mongo|sshpass|login\b).*?[ "']-p(?:`+nextArgument+`)?)[^-\s"'\\,][^\s"'\\]*`, " -p", `"-p`),
+		form(`(\b(?:redis|valkey)-cli\b.*?[ "']-a`+nextArgument+`)[^\s"'\\]+`, "-cli"),
+		form(`((?:[ "']-u|--user)(?:=|`+nextArgument+`)?[A-Za-z][\w.@-]*:)[^\s"'\\:]+([\s"'\\]|$)`, "curl"),
+
+		// Tokens that their issuers give a prefix.
+		form(`()\b(?:K10[0-9a-f]{64}::\S+|sha256~[\w-]{20,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})`,
+			"k10", "sha256~", "akia", "asia", "aiza", "sg."),
+		form(`()\b(?:gh[pousr]|github_pat|[sr]k_(?:live|test)|whsec|dckr_pat|npm|hf|do[por]_v1|glsa|glc|shpat)_[\w-]{16,}`, "_"),
+		form(`()\b(?:gl(?:pat|rt|dt)-|xox[abeprs]-|xapp-\d|sk-ant-|sk-proj-|tskey-|pypi-AgE|AGE-SECRET-KEY-|ya29\.|hv[sb]\.)`+
+			`[\w.-]{16,}`, "glpat-", "glrt-", "gldt-", "xox", "xapp-", "sk-", "tskey-", "pypi-", "age-secret", "ya29.", "hvs.",
+			"hvb."),
+		form(`()\bsk-[A-Za-z0-9]{20,}`, "sk-"),
+		form(`(\b[a-z0-9]{6}\.)[a-z0-9]{16}([\s"'\\,]|$)`, "token"), // kubeadm's
 	}
 })
 
-// Mask hides tokens, passwords and keys.
+// Mask hides tokens, passwords and keys. It knows them by their form, or by the name before them.
+// Call it before a text is shortened, since a cut can take away what marks a secret.
 func Mask(text string) string {
+	if text == "" {
+		return text
+	}
 	lower := strings.ToLower(text)
-	for _, s := range secrets() {
-		if ContainsAny(lower, s.cues...) {
-			text = s.pattern.ReplaceAllString(text, "${1}"+masked+"${2}")
+	for _, form := range secretForms() {
+		if ContainsAny(lower, form.cues...) && form.pattern.MatchString(text) {
+			text = form.pattern.ReplaceAllString(text, "${1}"+Masked+"${2}")
 		}
 	}
+	if strings.Contains(lower, "://") {
+		text = urlPath.ReplaceAllStringFunc(text, maskOpaqueSegments)
+	}
+	if ContainsAny(lower, secretNameCues...) {
+		text = maskNamedValues(text)
+	}
 	return text
+}
+
+var (
+	urlPath     = regexp.MustCompile(`://[^\s/]+/` + urlChar + `{20,}`)
+	longSegment = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
+)
+
+// maskOpaqueSegments hides the random parts of a URL, which is how most webhooks carry their key.
+// Digests, and the names of objects, have only one case. A link at which to log in must stay whole.
+func maskOpaqueSegments(url string) string {
+	if ContainsAny(url, "authorize", "oauth", "openid", "login", "/device") {
+		return url
+	}
+	return longSegment.ReplaceAllStringFunc(url, func(segment string) string {
+		mixedCase := segment != strings.ToLower(segment) && segment != strings.ToUpper(segment)
+		if mixedCase && strings.ContainsAny(segment, "0123456789") {
+			return Masked
+		}
+		return segment
+	})
 }
 
 var keyLine = regexp.MustCompile(`(?:^|\s)[A-Za-z0-9+/]+=*$|-----END`)
@@ -66,7 +117,7 @@ func MaskLines(text string) string {
 	for line := range strings.Lines(text) {
 		line = StripEscapes(strings.TrimRight(line, "\r\n")) // a colour may part a name from its value
 		if inKey && keyLine.MatchString(line) {
-			out.WriteString(masked + "\n")
+			out.WriteString(Masked + "\n")
 		} else {
 			out.WriteString(Mask(line) + "\n")
 			inKey = strings.Contains(line, "PRIVATE KEY-----")

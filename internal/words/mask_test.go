@@ -20,9 +20,18 @@ func TestMaskHidesSecrets(t *testing.T) {
 		`{"auth":"SECRET"}`, "&KeyValue{Key:DSN,Value:SECRET,}", `{\"name\":\"DSN\",\"value\":\"SECRET\"}`,
 		"root:SECRET@tcp(db:3306)/k3s", "postgres://u:a/SECRET@db/k3s", "password=ab,SECRET", "client-key-data: SECRET",
 		"the bootstrap token abcdef." + strings.ToLower(secret) + " has expired",
+		"secret_key_base=SECRET", "DB_PASSWORD_PROD=SECRET", "--token-value=SECRET", "PGPASS=SECRET",
+		"dial https://SECRET@sentry.example/42", `["--password","SECRET"]`, `[\"--api-key\", \"SECRET\"]`,
+		"--password 'a SECRET'", "password = \"SECRET\"", "redis-server --requirepass SECRET",
+		"https://hooks.slack.com/services/T01/B02/SECRET", "https://chat.example/hooks/SECRET",
+		"https://alerts.example/v1/in/SECRETaB3dE5", "https://discord.com/api/webhooks/1/SECRET",
+		"Exec lifecycle hook ([/bin/register SECRET]) for Container", "mysqladmin ping -uroot -pSECRET",
+		`["mongosh","-p","SECRET"]`, "redis-cli -h db -a SECRET ping", "curl -u admin:SECRET https://db/",
+		"ghp_SECRETaaaa", "github_pat_11SECRET", "glpat-SECRETaaaa", "xoxb-1234-SECRET", "sk_live_SECRET", "hvs.SECRET",
+		"sk-SECRETaaaa", "AIzaSECRETSECRET", "dckr_pat_SECRET",
 	} {
 		got := Mask(strings.ReplaceAll(text, "SECRET", secret))
-		if strings.Contains(strings.ToLower(got), strings.ToLower(secret)) || !strings.Contains(got, masked) ||
+		if strings.Contains(strings.ToLower(got), strings.ToLower(secret)) || !strings.Contains(got, Masked) ||
 			Mask(got) != got {
 			t.Errorf("%s gives %s, and then %s", text, got, Mask(got))
 		}
@@ -37,6 +46,11 @@ func TestMaskLeavesWhatAnOperatorNeeds(t *testing.T) {
 		`volume "kube-api-access-x2x7q"`, "pull registry.example:5000/app@sha256:0b6f", "signal: killed",
 		"token: unauthorized", "https://registry.example/a@sha256:0b6f", "https://registry.example:5000/a@sha256:0b6f",
 		"https://[2001:db8::1]:5000/a@sha256:0b6f", "--tls-private-key-file=/etc/tls.key", `key="shop/web"`,
+		"registry.example/vault-token:v1.2.3", "docker-pullable://nginx@sha256:0b6f", "ssh://git@example.org/a.git",
+		`Post "https://cert-webhook.ns.svc:443/validate-apps-v1-daemonset?timeout=10s": EOF`, "mkdir -p /data",
+		"https://registry.example/v2/app/manifests/sha256:" + strings.Repeat("0b6f", 16), "--password-stdin x",
+		"TOKEN_FILE=/run/token", "secretName=login", "--token-ttl=24h", "pod token-cleaner-7d9f: exit1234",
+		"--enable-bootstrap-token-auth --v=2", "MaxPods=110 topologyKey=zone", "https://a.example/a/b/ReplicationControllers",
 	} {
 		if got := Mask(text); got != text {
 			t.Errorf("%s gives %s", text, got)
@@ -46,6 +60,12 @@ func TestMaskLeavesWhatAnOperatorNeeds(t *testing.T) {
 
 func TestAColourHidesNoSecret(t *testing.T) {
 	if got := MaskLines("\x1b[36mtoken\x1b[0m=abc123\nSECRET=abc\n"); got != "token=[masked]\nSECRET=[masked]\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAVariableIsKnownByAnyWordOfItsName(t *testing.T) {
+	if got := Mask("SECRET_KEY_BASE=abc LOG_LEVEL=debug"); got != "SECRET_KEY_BASE=[masked] LOG_LEVEL=debug" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -25,7 +25,7 @@ func Of(p *watch.Pod) watch.Ref {
 	}
 	// A Deployment labels its pods so, and names each ReplicaSet after itself and a hash.
 	const label = "pod-template-hash="
-	hashed := strings.HasPrefix(p.Labels, label) || strings.Contains(p.Labels, ","+label)
+	hashed := strings.HasPrefix(string(p.Labels), label) || strings.Contains(string(p.Labels), ","+label)
 	if dash := strings.LastIndexByte(owner.Name, '-'); hashed && dash > 0 {
 		return watch.Ref{Kind: Deployment, Namespace: p.Namespace, Name: owner.Name[:dash]}
 	}

@@ -157,7 +157,7 @@ func (a *app) reportLogs(server watch.Server, node *watch.Node, logs []*watch.Lo
 		history.Apply(watch.Observation{At: to, Op: watch.Listed, Node: node})
 	}
 	for _, l := range logs {
-		history.Apply(watch.Observation{At: to, Log: l})
+		history.Apply(watch.Observation{At: to, Log: l}.Safe())
 	}
 	d := new(diagnose.Engine).Diagnose(history.Snapshot(to))
 	r := report.New(d, d.Findings, 0)

@@ -119,7 +119,7 @@ func (a *app) noOffer(
 		fmt.Fprintln(a.stdout,
 			words.Clean(fmt.Sprintf("Nothing was changed: the trouble of %s comes from %s %s; for this one, %s",
 				object, cause.Subject.Kind, cause.Subject, available)))
-		fmt.Fprintln(a.stdout, words.Clean("Fix the cause with: "+wording.FixCommand(cause, d.Server.Kubectl)))
+		wording.Say(a.stdout, "Fix the cause with: %s", wording.FixCommand(cause, string(d.Server.Kubectl)))
 	default:
 		if err := report.New(d, findings, 0).Write(a.stdout, "text"); err != nil {
 			return err

@@ -3,18 +3,17 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
 	"os/signal"
-	"syscall"
 	"time"
 
 	"kubevitals/diagnose"
 	"kubevitals/ui/internal/session"
+	"kubevitals/watch/process"
 )
 
 // interruptible is done at the first signal. A second one ends the process.
 func (a *app) interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(a.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(a.ctx, process.Interrupts()...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

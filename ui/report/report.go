@@ -56,7 +56,7 @@ func Formats() []string { return []string{"text", "json", "markdown"} }
 func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report {
 	r := &Report{
 		Schema: wording.Schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
-		title: d.Server.Title, flags: d.Server.Kubectl,
+		title: d.Server.Title, flags: string(d.Server.Kubectl),
 		Blind: []Blind{}, Notes: []string{}, Findings: append([]*diagnose.Finding{}, findings...),
 		Changes: append([]watch.Fix{}, d.Fixes...),
 	}

@@ -38,7 +38,7 @@ func Begin(t T, target cluster.Target, options ...cluster.Options) *Watcher {
 	emit := func(o watch.Observation) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.history.Apply(o)
+		w.history.Apply(o.Safe())
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup

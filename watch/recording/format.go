@@ -31,6 +31,7 @@ const (
 	flagKey     = 1 // it begins a stream
 	flagFinding = 2 // a finding began in it
 	flagFresh   = 4 // with flagKey: the state does not follow from what is before it
+	flagMasked  = 8 // with flagKey: every string of the stream was masked before it was written
 )
 
 type header struct {

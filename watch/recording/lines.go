@@ -182,7 +182,7 @@ func (c *codec) read(
 	if json.Unmarshal(rest, &o) != nil {
 		return out, errLine
 	}
-	return append(out, o), nil
+	return append(out, o.Safe()), nil // an earlier release masked less
 }
 
 func (c *codec) advance(ms int64) { c.prior = c.prior.Add(time.Duration(ms) * time.Millisecond) }

@@ -42,12 +42,16 @@ type segment struct {
 	cut bool
 	// fresh is set if it begins a run of the program.
 	fresh bool
+	// masked is set unless it is from a release that masked only logs.
+	masked bool
 }
 
 func (p *part) index(h header, offset int64) {
 	if h.flags&flagKey != 0 {
-		p.segments = append(p.segments,
-			segment{data: p.data, name: p.name, start: offset, from: h.at, cut: p.broken, fresh: h.flags&flagFresh != 0})
+		p.segments = append(p.segments, segment{
+			data: p.data, name: p.name, start: offset, from: h.at, cut: p.broken,
+			fresh: h.flags&flagFresh != 0, masked: h.flags&flagMasked != 0,
+		})
 		p.opening, p.broken = cmp.Or(p.opening, int64(h.size)), false
 	}
 	if len(p.segments) == 0 || p.broken {
@@ -60,9 +64,20 @@ func (p *part) index(h header, offset int64) {
 	}
 }
 
+func (p *part) inMemory() bool { return p.name == "" }
+
+// moveTo has the part read from that file, which holds the same bytes.
+func (p *part) moveTo(f *os.File) {
+	_ = p.data.Close() // nothing is written through it any more
+	p.name, p.data = f.Name(), f
+	for i := range p.segments {
+		p.segments[i].name, p.segments[i].data = f.Name(), f
+	}
+}
+
 func (p *part) remove() {
 	_ = p.data.Close()
-	if p.name != "" {
+	if !p.inMemory() {
 		_ = os.Remove(p.name) // at worst the cap is exceeded
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -52,6 +51,9 @@ type Recorder struct {
 	codec   *codec
 	dropped bool
 	lock    *flock.Flock
+	// failure is why the newest parts are in memory although they should be files. The disk was last tried at tried.
+	failure error
+	tried   time.Time
 }
 
 type item struct {
@@ -122,11 +124,8 @@ func (r *Recorder) resume() bool {
 	if err != nil {
 		return false
 	}
-	_ = p.data.Close() // it was only read
-	p.data, r.out = f, f
-	for i := range p.segments {
-		p.segments[i].data = f
-	}
+	p.moveTo(f)
+	r.out = f
 	return true
 }
 
@@ -164,7 +163,8 @@ func (r *Recorder) State(s *watch.Snapshot) {
 	}
 }
 
-// Flush writes what is queued. After an error, it goes on in memory.
+// Flush writes what is queued. After an error it goes on in memory, and returns that error
+// until the disk has taken all that was kept meanwhile.
 func (r *Recorder) Flush() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -173,23 +173,26 @@ func (r *Recorder) Flush() error {
 	r.pending = nil
 	r.queue.Unlock()
 
-	err := r.write(items)
-	r.publish()
-	if err != nil {
-		r.path, r.out, r.encoder = "", nil, nil
+	if r.failure != nil && time.Since(r.tried) >= retryDiskEvery {
+		r.returnToDisk()
 	}
+	err := r.write(items)
+	if err != nil {
+		r.leaveDisk(err)
+	}
+	r.publish()
 	if err != nil || r.out != nil && r.full() {
 		r.queue.Lock()
 		r.wanted = true
 		r.queue.Unlock()
 	}
-	return err
+	return r.failure
 }
 
 // full leaves room in a part for more than its opening state, however large that is.
 func (r *Recorder) full() bool {
 	p := r.parts[len(r.parts)-1]
-	return p.size > max(r.limit/parts, 2*p.opening)
+	return p.size > max(r.limitOf(p)/parts, 2*p.opening)
 }
 
 func (r *Recorder) write(items []*item) (err error) {
@@ -228,7 +231,7 @@ func (r *Recorder) write(items []*item) (err error) {
 			for _, o := range it.state.Restate() {
 				add(o, true)
 			}
-			flags = flagKey
+			flags = flagKey | flagMasked
 			if fresh {
 				flags |= flagFresh
 			}
@@ -285,36 +288,40 @@ func (r *Recorder) chunk(flags byte) error {
 	p.index(h, p.size)
 	p.size += int64(len(data))
 
+	r.dropOldest()
+	return nil
+}
+
+// dropOldest keeps to the size cap. What is only in memory never displaces a file.
+func (r *Recorder) dropOldest() {
+	newest := r.parts[len(r.parts)-1]
 	var total int64
 	for i, p := range slices.Backward(r.parts) {
+		if p.inMemory() != newest.inMemory() {
+			continue
+		}
 		total += p.size
-		if total > r.limit && i < len(r.parts)-1 {
+		if total > r.limitOf(p) && p != newest {
 			p.remove()
 			r.parts, r.dropped = slices.Delete(r.parts, i, i+1), true
 		}
 	}
-	return nil
 }
 
+// rotate begins a part: a file, unless there is no path or the disk has failed.
 func (r *Recorder) rotate() error {
-	p := &part{}
-	if r.path == "" {
-		m := &memory{}
-		p.data, r.out = m, m
-	} else {
-		p.name = r.path
-		if r.next > 0 {
-			p.name += "." + strconv.Itoa(r.next)
-		}
-		f, err := os.OpenFile(p.name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		p.data, r.out, r.next = f, f, r.next+1
+	m := &memory{}
+	size, _ := fmt.Fprintf(m, "%s%d\n", signature, format) // memory does not fail
+	p := &part{data: m, size: int64(size)}
+	r.parts, r.out = append(r.parts, p), m
+	if r.path == "" || r.failure != nil {
+		return nil
 	}
-	r.parts = append(r.parts, p)
-	n, err := fmt.Fprintf(r.out, "%s%d\n", signature, format)
-	p.size = int64(n)
+	err := r.store(p)
+	if diskFull(err) {
+		r.failure, r.tried = err, time.Now()
+		return nil
+	}
 	return err
 }
 
@@ -330,6 +337,9 @@ func (r *Recorder) publish() {
 
 // Close flushes, and releases the files.
 func (r *Recorder) Close() error {
+	r.mu.Lock()
+	r.tried = time.Time{} // the disk gets a last try
+	r.mu.Unlock()
 	err := r.Flush()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -339,7 +349,7 @@ func (r *Recorder) Close() error {
 	if r.lock != nil {
 		err = errors.Join(err, r.lock.Unlock())
 	}
-	r.parts, r.out, r.encoder, r.path = nil, nil, nil, ""
+	r.parts, r.out, r.encoder, r.path, r.failure = nil, nil, nil, "", nil
 	r.publish()
 	return err
 }

@@ -32,6 +32,8 @@ type studio struct {
 	now     time.Time
 	random  *rand.Rand
 	seen    []watch.Observation
+	// failing is set while the disk is meant to be full.
+	failing bool
 }
 
 func newStudio(tb testing.TB, path string, limit int64) *studio {
@@ -53,8 +55,8 @@ func (s *studio) see(o watch.Observation) {
 
 func (s *studio) second() {
 	s.State(s.history.Snapshot(s.now))
-	if err := s.Flush(); err != nil {
-		s.tb.Fatal(err)
+	if err := s.Flush(); (err != nil) != s.failing {
+		s.tb.Fatalf("got %v", err)
 	}
 }
 
@@ -233,19 +235,45 @@ func (f full) Write(p []byte) (int, error) {
 	return n, syscall.ENOSPC
 }
 
+// fillDisk fails the next write, and keeps the recorder from trying the disk again.
+func (s *studio) fillDisk() {
+	s.out, s.failing = full{s.out}, true
+	s.see(watch.Observation{Alive: true})
+	if err := s.Flush(); !errors.Is(err, syscall.ENOSPC) {
+		s.tb.Fatalf("got %v", err)
+	}
+	s.tried = time.Now().Add(time.Hour)
+	s.second()
+}
+
 func TestAFullDiskLosesOnlyTheLastSecond(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "r")
 	s := newStudio(t, path, 1<<20)
 	s.improvise(10)
-	s.out = full{s.out}
-	s.see(watch.Observation{Alive: true})
-	if err := s.Flush(); !errors.Is(err, syscall.ENOSPC) || !alike(changes(open(t, path)), s.seen) {
-		t.Fatalf("got %v", err)
+	s.fillDisk()
+	if tape := open(t, path); !alike(changes(tape), s.seen) || len(tape.Notes()) > 0 {
+		t.Fatalf("the file has lost changes, or is damaged: %q", tape.Notes())
 	}
-	s.second()
 	s.improvise(3)
 	if got := changes(s.Tape()); !alike(got, s.seen) {
 		t.Errorf("it did not go on in memory: %d of %d changes", len(got), len(s.seen))
+	}
+	s.tried, s.failing = time.Time{}, false
+	s.improvise(3)
+	if got := changes(open(t, path)); !alike(got, s.seen) {
+		t.Errorf("with room again, the files hold %d of %d changes", len(got), len(s.seen))
+	}
+}
+
+func TestWhatIsKeptInMemoryDisplacesNoFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "r")
+	s := newStudio(t, path, 40<<10)
+	s.improvise(100)
+	written := slices.Clone(s.seen)
+	s.fillDisk()
+	s.improvise(1500)
+	if got := changes(open(t, path)); !alike(got, written) || !s.Tape().Dropped {
+		t.Errorf("the files hold %d of %d changes", len(got), len(written))
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"kubevitals/internal/dump"
-	"kubevitals/internal/newfile"
 	"kubevitals/watch"
 )
 
@@ -144,7 +143,7 @@ func (t *Tape) Timelines(from time.Time) iter.Seq[watch.Observation] {
 func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Observation] {
 	return func(yield func(watch.Observation) bool) {
 		for _, o := range t.still {
-			if !yield(o) {
+			if !yield(o.Safe()) {
 				return
 			}
 		}
@@ -244,20 +243,4 @@ func (p *payloads) Read(out []byte) (int, error) {
 	n := copy(out, p.rest)
 	p.rest = p.rest[n:]
 	return n, nil
-}
-
-// Save writes the whole tape to a new file.
-func (t *Tape) Save(path string) error {
-	if len(t.segments) == 0 {
-		return errors.New("there is no recording to save")
-	}
-	return newfile.Write(path, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "%s%d\n", signature, format)
-		for _, s := range t.segments {
-			if err == nil {
-				_, err = io.Copy(w, io.NewSectionReader(s.data, s.start, s.end-s.start))
-			}
-		}
-		return err
-	})
 }

@@ -21,7 +21,8 @@ import (
 // App puts a ready pod of that application on the node, or replaces the one that is there.
 func (w *World) App(name, node string, edits ...func(*watch.Pod)) *watch.Pod {
 	p := &watch.Pod{
-		Namespace: "apps", Name: name + "-" + node, UID: name + "-" + node, Created: w.Now, Labels: "app=" + name,
+		Namespace: "apps", Name: name + "-" + node, UID: name + "-" + node, Created: w.Now,
+		Labels:    watch.Verbatim("app=" + name),
 		OwnerKind: "ReplicaSet", OwnerName: name, Node: node, Bound: node != "", ReadySince: w.Now, Rare: &watch.PodDetail{},
 	}
 	Running(p)

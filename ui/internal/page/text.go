@@ -110,7 +110,7 @@ func (s *Sheet) source(lines []string, marked map[int]bool, shift int) {
 // Describe is kubectl describe.
 func Describe(h Host, f *frame.Frame, object watch.Ref) *Page {
 	return document(h, "Describe "+object.String(), object, func(context.Context) (string, error) {
-		config, err := f.Session.Conn.Config()
+		config, err := f.Session.Conn.DisplayConfig()
 		if err != nil {
 			return "", err
 		}
@@ -122,7 +122,7 @@ func Describe(h Host, f *frame.Frame, object watch.Ref) *Page {
 	})
 }
 
-// YAML shows the object as it is stored.
+// YAML shows the object as it is stored, but for its secrets.
 func YAML(h Host, f *frame.Frame, object watch.Ref) *Page {
 	return document(h, "YAML of "+object.String(), object, func(ctx context.Context) (string, error) {
 		stored, err := get(ctx, f.Session.Conn, object)
@@ -136,7 +136,7 @@ func YAML(h Host, f *frame.Frame, object watch.Ref) *Page {
 }
 
 func get(ctx context.Context, conn *cluster.Conn, object watch.Ref) (*unstructured.Unstructured, error) {
-	config, err := conn.Config()
+	config, err := conn.DisplayConfig()
 	if err != nil {
 		return nil, err
 	}

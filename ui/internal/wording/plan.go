@@ -109,5 +109,5 @@ func Changed(e *remedy.Entry) string {
 
 // ToUndo gives the command that reverses a change.
 func ToUndo(server watch.Server, id string) string {
-	return strings.TrimSpace("To undo it: kubevitals undo " + id + " " + server.Kubectl)
+	return strings.TrimSpace("To undo it: kubevitals undo " + id + " " + string(server.Kubectl))
 }

@@ -59,7 +59,7 @@ func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
 	}) {
 		return offerRollbackIfNew(v, f, t, rows).
 			Advise("See why the new pods do not run",
-				strings.TrimSpace(words.Command("kubevitals", "why", t.Ref().String())+" "+v.Server.Kubectl))
+				strings.TrimSpace(words.Command("kubevitals", "why", t.Ref().String())+" "+string(v.Server.Kubectl)))
 	}
 	return f.Offer(remedies.OfferRaiseBudget(v, t, len(rows)))
 }

@@ -56,7 +56,7 @@ func (w *watcher) connect(link context.Context) error {
 		Context: c.Target.Context, Title: c.Target.Title, ID: string(system.UID), Version: info.GitVersion,
 		OpenShift: projects.Name != "",
 	}
-	server.Kubectl = words.Command(c.Target.Kubectl...)
+	server.Kubectl = watch.Verbatim(words.Command(c.Target.Kubectl...))
 	if server.ID == "" {
 		server.ID = address
 	}

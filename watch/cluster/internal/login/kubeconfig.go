@@ -25,6 +25,8 @@ type Target struct {
 	Context string
 	// Title is set if --cluster or --server has put another cluster in the place of Context's own, and names both.
 	Title string
+	// Server is the address of the API server.
+	Server string
 	// Aliases name the contexts of the cluster that those flags have chosen.
 	Aliases []string
 	// Namespace is where to look when the user may not see the whole cluster.
@@ -157,6 +159,7 @@ func (k *Kubeconfig) Target(context string) (Target, error) {
 	}
 	t.Namespace, _, _ = k.loader(context).Namespace()
 	t.Kubectl = k.kubectl(context)
+	t.Server = address(config.Host)
 	if context == "" {
 		t.Context = address(config.Host)
 	}

@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kubevitals/internal/words"
+	"kubevitals/watch/process"
 )
 
 const (
@@ -207,7 +208,7 @@ func runPlugin(
 	if interactive {
 		cmd.Stdin, cmd.Stderr = os.Stdin, io.MultiWriter(os.Stderr, said)
 	} else {
-		detach(cmd)
+		process.Detach(cmd)
 	}
 	said.progress("")
 	if err = cmd.Run(); err != nil && ctx.Err() != nil {

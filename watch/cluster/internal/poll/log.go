@@ -126,7 +126,8 @@ func (f *logFetch) query() nodelog.Part {
 		case bytes.Contains(text, []byte("<pre>")) && place.path == "logs/":
 			f.whyNot = append(f.whyNot, "log queries are off (enableSystemLogQuery)")
 		case !bytes.Contains(text, []byte("<pre>")) && len(bytes.TrimSpace(text)) > 0:
-			f.whyNot = append(f.whyNot, fmt.Sprintf("a log query gets %q", words.Clip(string(bytes.TrimSpace(text)), 120)))
+			answer := words.Clip(words.Mask(string(bytes.TrimSpace(text))), 120)
+			f.whyNot = append(f.whyNot, fmt.Sprintf("a log query gets %q", answer))
 		}
 	}
 	return nodelog.Part{}

@@ -67,7 +67,8 @@ func (c *Client) GetWith(
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	status := StatusOf(body)
 	r := &Refusal{
-		Code: resp.StatusCode, Message: words.Clip(strings.TrimSpace(status.Message), 300), Plain: status.Code == 0,
+		Code: resp.StatusCode, Message: words.Clip(words.Mask(strings.TrimSpace(status.Message)), 300),
+		Plain: status.Code == 0,
 	}
 	if r.Plain {
 		r.Page = body

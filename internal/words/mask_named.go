@@ -1,0 +1,101 @@
+package words
+
+import (
+	"regexp"
+	"strings"
+)
+
+// secretNameCues spare most words the patterns below. Every secret's name has one.
+var secretNameCues = []string{"token", "pass", "pw", "key", "secret", "credential", "sig", "auth"}
+
+var (
+	// secretEnding matches a name that ends with the word for a secret.
+	secretEnding = regexp.MustCompile(`(?i)(?:token|passw(?:or)?d|pwd|passphrase|[-_](?:pass|pw|secret)|requirepass|` +
+		`(?:api|access|secret|private|account|[-_])key(?:id|-data)?|clientsecret|(?-i:SECRET|PASS)|credentials?|signature|` +
+		`(?:^|[-_.])(?:sig|auth))$`)
+	// secretMiddle matches a variable or a flag that has such a word before its end, as in SECRET_KEY_BASE.
+	secretMiddle = regexp.MustCompile(`(?i)(?:^|_|^--|^--.*-)(?:secret|token|passw(?:or)?d|credentials?|(?:api|private)_?key)` +
+		`(?:_|-[a-z-]*$)`)
+	// aboutSecret matches the ending of a name whose value only says where a secret is, or how it is used.
+	aboutSecret = regexp.MustCompile(`(?i)[-_](?:files?|path|dir|name|namespace|ref|ttl|type|mode|format|provider|config|` +
+		`count|total|seconds|timeout|expiration|audiences?|enabled|endpoint|url|stdin|webhook)$`)
+)
+
+// SecretName reports whether a variable, a flag or a field of that name holds a secret.
+func SecretName(name string) bool {
+	if !ContainsAny(strings.ToLower(name), secretNameCues...) {
+		return false
+	}
+	return secretEnding.MatchString(name) || secretMiddle.MatchString(name) && !aboutSecret.MatchString(name)
+}
+
+// These match what follows a secret's name. The group is the secret.
+var (
+	quotedValue   = regexp.MustCompile(`^(?:` + quote + `)?(?: ?= ?|: ?)` + quote + `([^"'\\]+)`)
+	assignedValue = regexp.MustCompile(`^=(` + valueChar + `+(?:,` + valueChar + `+)*)`)
+	// After a colon comes prose as often as a secret, so the value must look like one.
+	statedValue = regexp.MustCompile(`^: ?(` + valueChar + `*\d` + valueChar + `{3,}|` + valueChar + `{5,}\d|` +
+		valueChar + `{20,})`)
+	quotedArgument = regexp.MustCompile(`^(?:` + quote + `,? ?| +)` + quote + `([^-"'\\][^"'\\]*)`)
+	bareArgument   = regexp.MustCompile(`^ +([^-\s"'\\&,;]` + valueChar + `*(?:,` + valueChar + `+)*)`)
+)
+
+// maskNamedValues hides the value after each word that is a secret's name.
+func maskNamedValues(text string) string {
+	var out strings.Builder
+	copied := 0
+	for start := 0; start < len(text); {
+		end := start
+		for end < len(text) && inName(text[end]) {
+			end++
+		}
+		if end > start && SecretName(text[start:end]) {
+			if from, to, found := secretAfter(text, start, end); found {
+				out.WriteString(text[copied:from] + Masked)
+				copied, end = to, to
+			}
+		}
+		start = end + 1
+	}
+	if copied == 0 {
+		return text
+	}
+	return out.String() + text[copied:]
+}
+
+func inName(c byte) bool {
+	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.'
+}
+
+// secretAfter finds the value of the name that is at text[start:end].
+func secretAfter(text string, start, end int) (from, to int, found bool) {
+	forms := []*regexp.Regexp{quotedValue, assignedValue}
+	// In registry/vault-token:1.2.3, the colon begins an image's tag.
+	if endsPath := start > 0 && text[start-1] == '/'; !endsPath {
+		forms = append(forms, statedValue)
+	}
+	if text[start] == '-' {
+		forms = append(forms, quotedArgument, bareArgument)
+	}
+	for _, form := range forms {
+		if match := form.FindStringSubmatchIndex(text[end:]); match != nil {
+			return end + match[2], end + match[3], true
+		}
+	}
+	return 0, 0, false
+}
+
+// MaskName is Mask for a string that is nearly always a name or a word, which it passes quickly and unchanged.
+func MaskName(text string) string {
+	const shortestToken = 16
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c >= 'A' && c <= 'Z' && len(text) < shortestToken:
+		case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '-', c == '.':
+		case c == '/' && strings.LastIndexByte(text, '/') == i: // as in a label's key
+		default:
+			return Mask(text)
+		}
+	}
+	return text
+}

@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+
+	"kubevitals/watch/redact"
+)
+
+// DisplayConfig is Config for clients that read objects only to show them, as kubectl's describers do.
+// The answers have their secrets masked, and lists come from the server's cache.
+func (c *Conn) DisplayConfig() (*rest.Config, error) {
+	config, err := c.Config()
+	if err != nil {
+		return nil, err
+	}
+	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.Transport = displayTransport{config.Transport}
+	return config, nil
+}
+
+type displayTransport struct{ next http.RoundTripper }
+
+func (t displayTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	// For a list that must be current, a server may read every pod in etcd to find those of one node.
+	query := request.URL.Query()
+	if (query.Has("fieldSelector") || query.Has("labelSelector")) && !query.Has("continue") {
+		query.Set("resourceVersion", "0")
+		request = request.Clone(request.Context())
+		request.URL.RawQuery = query.Encode()
+	}
+	response, err := t.next.RoundTrip(request)
+	if err != nil || response.StatusCode != http.StatusOK {
+		return response, err
+	}
+	defer response.Body.Close()
+	var object any
+	decoder := json.NewDecoder(response.Body)
+	decoder.UseNumber()
+	if err := decoder.Decode(&object); err != nil {
+		return nil, fmt.Errorf("cannot read the server's answer: %w", err)
+	}
+	masked, err := json.Marshal(redact.Value("", object))
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(masked)), int64(len(masked))
+	return response, err
+}

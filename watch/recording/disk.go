@@ -1,0 +1,78 @@
+package recording
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// While the disk fails, the recorder keeps this much in memory, and tries the disk again this often.
+const (
+	memoryWhileFailing = 16 << 20
+	retryDiskEvery     = 10 * time.Second
+)
+
+func diskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// limitOf is the size cap for the parts that are kept where p is.
+func (r *Recorder) limitOf(p *part) int64 {
+	if p.inMemory() && r.path != "" {
+		return min(r.limit, memoryWhileFailing)
+	}
+	return r.limit
+}
+
+// leaveDisk ends the file that could not be written. The next part begins in memory.
+func (r *Recorder) leaveDisk(cause error) {
+	if n := len(r.parts); n > 0 {
+		if f, isFile := r.parts[n-1].data.(*os.File); isFile {
+			_ = f.Truncate(r.parts[n-1].size) // or else readers pass over the torn chunk
+		}
+	}
+	r.out, r.encoder = nil, nil
+	r.failure, r.tried = cause, time.Now()
+}
+
+// returnToDisk tries to make a file of each part that is in memory.
+func (r *Recorder) returnToDisk() {
+	r.tried = time.Now()
+	if r.out == nil { // nothing has been kept yet, so nothing would show that the disk works
+		return
+	}
+	for _, p := range r.parts {
+		if !p.inMemory() {
+			continue
+		}
+		if r.failure = r.store(p); r.failure != nil {
+			return
+		}
+	}
+}
+
+// store moves a part from memory into the next file. If it is the newest, the recording goes on there.
+func (r *Recorder) store(p *part) error {
+	name := r.path
+	if r.next > 0 {
+		name += "." + strconv.Itoa(r.next)
+	}
+	f, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(f, io.NewSectionReader(p.data, 0, p.size)); err != nil {
+		_ = f.Close()
+		_ = os.Remove(name)
+		return err
+	}
+	p.moveTo(f)
+	r.next++
+	if p == r.parts[len(r.parts)-1] {
+		r.out = f
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package recording
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"kubevitals/internal/newfile"
+	"kubevitals/watch"
+)
+
+// Save writes the whole tape to a new file.
+func (t *Tape) Save(path string) (err error) {
+	if len(t.segments) == 0 {
+		return errors.New("there is no recording to save")
+	}
+	if slices.ContainsFunc(t.segments, func(s segment) bool { return !s.masked }) {
+		if t, err = t.recordAgain(); err != nil {
+			return err
+		}
+	}
+	return newfile.Write(path, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "%s%d\n", signature, format)
+		for _, s := range t.segments {
+			if err == nil {
+				_, err = io.Copy(w, io.NewSectionReader(s.data, s.start, s.end-s.start))
+			}
+		}
+		return err
+	})
+}
+
+// recordAgain returns a copy in memory. Playing masks it, so that an older recording's secrets are not passed on.
+func (t *Tape) recordAgain() (*Tape, error) {
+	recorder, history := InMemory(math.MaxInt64), watch.NewHistory()
+	last, flushed := t.From, time.Time{}
+	flush := func() error {
+		recorder.State(history.Snapshot(last))
+		return recorder.Flush()
+	}
+	for o := range t.Play(time.Time{}) {
+		// The opening state is all of one moment, and goes into the first key chunk.
+		if o.At.After(t.From) && o.At.Sub(flushed) > time.Minute {
+			if err := flush(); err != nil {
+				return nil, err
+			}
+			flushed = o.At
+		}
+		history.Apply(o)
+		recorder.Add(o)
+		last = o.At
+	}
+	err := flush()
+	return recorder.Tape(), err
+}
