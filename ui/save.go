@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"kubevitals/internal/newfile"
-	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
 )
@@ -23,7 +22,7 @@ var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 // save writes a new file in the working directory or, failing that, the temporary one.
 func (d *dashboard) save(extension, then string, write func(s *session.Session, path string) error) {
 	s := d.Session
-	name := fmt.Sprintf("kubevitals-%s-%s.%s", unsafeInName.ReplaceAllString(words.Clip(s.Title, 60), "_"),
+	name := fmt.Sprintf("kubevitals-%s-%s.%s", unsafeInName.ReplaceAllString(s.ShortTitle(60), "_"),
 		time.Now().Format("20060102-150405"), extension)
 	d.Say("Saving.")
 	d.Async(func(context.Context) func() {

@@ -89,7 +89,7 @@ func (a *app) recordTo(path string, limit int64, duration time.Duration, address
 	}
 	a.progress(fmt.Sprintf("recording %s to %s", s.Title, path))
 	a.narrate(ctx, s, cmp.Or(duration, math.MaxInt64))
-	if err := s.Trouble(); err != nil {
+	if err := s.WriteErr(); err != nil {
 		return fmt.Errorf("the recording stopped: %w; what was written before is intact", err)
 	}
 	return nil
@@ -98,19 +98,14 @@ func (a *app) recordTo(path string, limit int64, duration time.Duration, address
 // narrate tells of each cause as it begins or worsens, and of each lost connection, for whoever reads the service's
 // log.
 func (a *app) narrate(ctx context.Context, s *session.Session, duration time.Duration) {
-	said, trouble := map[string]int{}, ""
-	var failure error
+	said := map[string]int{}
+	connection, pager, disk := a.teller("connected again"), a.teller("alerts are sent again"), a.teller("recording again")
 	wait(ctx, s, duration, func(d *diagnose.Diagnosis) bool {
 		stale, _ := d.InState(watch.Stale)
 		failed, _ := d.InState(watch.Failed)
-		if now := cmp.Or(stale.Reason, failed.Reason); now != trouble {
-			trouble = now
-			a.progress(cmp.Or(trouble, "connected again"))
-		}
-		if err := s.HookErr(); err != nil && !errors.Is(err, failure) {
-			failure = err
-			a.progress(err.Error())
-		}
+		connection(cmp.Or(stale.Reason, failed.Reason))
+		pager(errorText(s.PagerErr()))
+		disk(errorText(s.WriteErr()))
 		active := map[string]int{}
 		for _, f := range d.Findings {
 			if f.Cause != "" {
@@ -122,6 +117,25 @@ func (a *app) narrate(ctx context.Context, s *session.Session, duration time.Dur
 			}
 		}
 		said = active
-		return s.Trouble() != nil
+		// A recorder that also pages must go on, so that it can tell of its disk, and of the cluster.
+		return s.WriteErr() != nil && !s.Pages()
 	})
+}
+
+// teller returns a function that prints a trouble once, and those words when there is none any more.
+func (a *app) teller(over string) func(trouble string) {
+	var last string
+	return func(trouble string) {
+		if trouble != last {
+			last = trouble
+			a.progress(cmp.Or(trouble, over))
+		}
+	}
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }

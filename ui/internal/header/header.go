@@ -18,7 +18,7 @@ import (
 
 // Lines is the line about the cluster, then anything that limits what is shown.
 func Lines(f *frame.Frame, demo bool, width int) []style.Line {
-	left, mode := style.Bold.Text(" %s", words.Clip(f.Session.Title, max(12, width/3))), style.Faint.Text("read-write ")
+	left, mode := style.Bold.Text(" %s", f.Session.ShortTitle(max(12, width/3))), style.Faint.Text("read-write ")
 	if fixer := f.Session.Fixer; fixer == nil {
 		mode = nil
 	} else if fixer.ReadOnly {
@@ -103,10 +103,10 @@ func caveats(f *frame.Frame) (banners []style.Line) {
 	if path := f.Session.Kubeconfig; path != "" {
 		banners = append(banners, style.Faint.Text(" Using this machine's %s", path))
 	}
-	if f.HistoryErr != nil && f.Now.Sub(f.Resumed) < time.Minute {
+	if f.HistoryErr != nil && (f.Now.Sub(f.Resumed) < time.Minute || f.Session.WriteErr() != nil) {
 		banners = append(banners, style.Faint.Text(" History is kept only in memory: %v", f.HistoryErr))
 	}
-	if err := f.Session.HookErr(); err != nil {
+	if err := f.Session.PagerErr(); err != nil {
 		banners = append(banners, style.Warn.Text(" %v", err))
 	}
 	if notes := f.Session.Notes(); len(notes) > 0 {
@@ -161,5 +161,5 @@ func Title(f *frame.Frame) string {
 	case slices.ContainsFunc(session.Essential, func(s watch.Stream) bool { return !f.Has(s) }):
 		state = "cannot tell"
 	}
-	return words.Clean(fmt.Sprintf("%s: %s - kubevitals", words.Clip(f.Session.Title, 40), state))
+	return words.Clean(fmt.Sprintf("%s: %s - kubevitals", f.Session.ShortTitle(40), state))
 }

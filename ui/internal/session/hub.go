@@ -162,10 +162,12 @@ func (h *Hub) newSession(target cluster.Target) *Session {
 		Name: target.Context, Title: cmp.Or(target.Title, target.Context), Kubeconfig: target.Kubeconfig,
 		Conn:    cluster.Open(target, options),
 		options: h.Options, changed: h.Changed, wake: make(chan struct{}, 1), history: watch.NewHistory(),
+		everLive: map[watch.Stream]bool{}, contexts: h.Contexts,
 	}
 	// The demo must wake nobody.
 	if command := h.Settings.NotifyCommand(target.Context); h.Alert && !h.Demo && command != nil {
-		s.hook = alert.NewHook(command)
+		stateFile := alert.StateFile(settings.StateDir("alerts"), target.Context, target.Server, command)
+		s.pager = alert.NewPager(s.Title, command, stateFile)
 	}
 	s.alerts = h.Alerts
 	s.Fixer = &remedy.Fixer{

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -83,11 +84,10 @@ func (s *Session) flushNow() *recording.Recorder {
 	if recorder == nil {
 		return nil
 	}
-	if err := recorder.Flush(); err != nil {
-		s.mu.Lock()
-		s.trouble = err
-		s.mu.Unlock()
-	}
+	err := recorder.Flush()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.writeErr = err
 	return recorder
 }
 
@@ -95,7 +95,14 @@ func (s *Session) flushNow() *recording.Recorder {
 func (s *Session) Trouble() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.trouble
+	return cmp.Or(s.writeErr, s.trouble)
+}
+
+// WriteErr is why the recorder cannot write at present, if it could at first.
+func (s *Session) WriteErr() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.writeErr
 }
 
 // Tape returns all that has been recorded, or nil.

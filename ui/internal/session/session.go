@@ -15,6 +15,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/crash"
+	"kubevitals/internal/names"
 	"kubevitals/ui/internal/alert"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
@@ -31,6 +32,9 @@ type Session struct {
 	// Kubeconfig names a distribution's file that is in use.
 	Kubeconfig string
 
+	// contexts are all those of the kubeconfig.
+	contexts []string
+
 	options Options
 	changed chan<- struct{}
 	latest  atomic.Pointer[diagnose.Diagnosis]
@@ -44,7 +48,8 @@ type Session struct {
 	stop     context.CancelFunc // nil while paused
 	stopped  chan struct{}
 	focus    string
-	trouble  error // with the recorder
+	trouble  error // why the recorder has no folder
+	writeErr error // why it cannot write at present
 	mutes    []mute
 	drains   []*Drain
 
@@ -52,8 +57,14 @@ type Session struct {
 	engine  diagnose.Engine
 	tracker alert.Tracker
 	alerts  chan<- alert.Event
-	hook    *alert.Hook // nil if the settings have no command
+	pager   *alert.Pager // nil if the settings have no command
+	// everLive holds the streams that have been read, and lostSince is when one of them was lost.
+	everLive  map[watch.Stream]bool
+	lostSince time.Time
 }
+
+// ShortTitle is the title within that width, with what tells it from the kubeconfig's other contexts.
+func (s *Session) ShortTitle(width int) string { return names.Context(s.Title, s.contexts, width) }
 
 // Latest never blocks.
 func (s *Session) Latest() *diagnose.Diagnosis { return s.latest.Load() }
@@ -88,6 +99,9 @@ func (s *Session) resume(ctx context.Context) {
 		running.Go(crash.Guard(func() { s.Conn.Watch(ctx, emit) }))
 		running.Go(crash.Guard(func() { s.Conn.Inspect(ctx, s.suspects, emit) }))
 		running.Go(crash.Guard(func() { s.flush(ctx) }))
+		if s.pager != nil {
+			running.Go(crash.Guard(func() { s.pager.Run(ctx) }))
+		}
 		s.judge(ctx)
 		running.Wait()
 	})()
@@ -124,9 +138,6 @@ func (s *Session) close() error {
 	if stopped != nil {
 		<-stopped
 	}
-	if s.hook != nil {
-		s.hook.Close()
-	}
 	if s.tape != nil {
 		return s.tape.Close()
 	}
@@ -138,6 +149,7 @@ func (s *Session) close() error {
 
 // observe takes an observation from the cluster. The caller holds mu.
 func (s *Session) observe(o watch.Observation) {
+	o = o.Safe()
 	if o.Server != nil && s.recorder == nil {
 		s.startRecording(o)
 	}

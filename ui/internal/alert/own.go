@@ -1,0 +1,42 @@
+package alert
+
+import (
+	"fmt"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/ui/report"
+	"kubevitals/watch"
+)
+
+// The rules of the alerts that are about kubevitals itself. They are in no report.
+const (
+	clusterLost    = "cluster-lost"
+	recordingFails = "recording-fails"
+)
+
+// lostAfter rides out the restart of an API server.
+const lostAfter = 20 * time.Second
+
+// ClusterLost is the story of a stream that cannot be read. There is none while that may be only a moment's trouble.
+func ClusterLost(status watch.Status, since, now time.Time) []report.Story {
+	if now.Sub(since) < lostAfter {
+		return nil
+	}
+	return ownStory(clusterLost, diagnose.Critical, since,
+		fmt.Sprintf("kubevitals cannot see its %s, and so cannot alert on it (%s)", status.Stream, status.Why()))
+}
+
+// RecordingFails is the story of a recorder that cannot write.
+func RecordingFails(err error, now time.Time) []report.Story {
+	return ownStory(recordingFails, diagnose.Warning, now, fmt.Sprintf("kubevitals cannot write its recording: %v", err))
+}
+
+func ownStory(rule string, severity diagnose.Severity, since time.Time, summary string) []report.Story {
+	object := watch.Ref{Kind: watch.KindCluster, Name: "cluster"}
+	return []report.Story{{{
+		ID: rule + "/Cluster/cluster", Rule: rule, Object: object, Severity: severity, Confidence: diagnose.Certain,
+		Since: since, Summary: summary,
+		Nodes: []string{}, Evidence: []diagnose.Evidence{}, Remedies: []diagnose.Offer{}, Advice: []diagnose.Advice{},
+	}}}
+}
