@@ -9,6 +9,7 @@ import (
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/page"
 	"kubevitals/ui/internal/pane"
+	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/style"
 	"kubevitals/ui/internal/widget"
 	"kubevitals/watch"
@@ -155,11 +156,20 @@ func (d *dashboard) resizeWindow(key string) {
 	}
 }
 
+// markable is false for a node that has been deleted, and is still listed.
+func (d *dashboard) markable(object watch.Ref) bool {
+	if object.Kind == watch.KindNode {
+		n := d.frame.Node(object.Name)
+		return n != nil && n.Node != nil
+	}
+	return d.frame.DaemonSet(object) != nil
+}
+
 func (d *dashboard) mark() {
 	object := d.current().Selected().Object
 	switch i := slices.Index(d.marks, object); {
-	case object.Kind != watch.KindNode && object.Kind != watch.KindDaemonSet:
-		d.Say("Only nodes and DaemonSets can be marked.")
+	case i < 0 && !d.markable(object):
+		d.Say("Only nodes and DaemonSets that exist can be marked.")
 		return
 	case i >= 0:
 		d.marks = slices.Delete(d.marks, i, i+1)
@@ -185,9 +195,15 @@ func (d *dashboard) markMatching() {
 			all = append(all, rows.At(i).Object)
 		}
 	}
-	all = slices.DeleteFunc(slices.Clone(all), func(object watch.Ref) bool {
-		return object.Kind != watch.KindNode && object.Kind != watch.KindDaemonSet
-	})
+	all = slices.DeleteFunc(slices.Clone(all), func(object watch.Ref) bool { return !d.markable(object) })
+	search := d.Search
+	if p := d.Top(); p != nil {
+		search = p.Search
+	}
+	if len(all) > 0 && roster.Guesses(search, all[0].Kind, d.frame.AllNodes, d.frame.Daemons) {
+		d.Say("/%s only resembles these names, so * marks none. Space marks one.", search)
+		return
+	}
 	if d.marks = words.Either(slices.Equal(all, d.marks), nil, all); d.marks == nil {
 		d.Say("Nothing is marked.")
 		return

@@ -85,6 +85,13 @@ func (d *dashboard) Preview(subjects []watch.Ref, id string) {
 		d.Say("No fix: %s.", why)
 		return
 	}
+	if len(subjects) > 1 { // a row may have been deleted since it was marked
+		subjects = slices.DeleteFunc(slices.Clone(subjects), func(object watch.Ref) bool { return !d.markable(object) })
+	}
+	if len(subjects) == 0 {
+		d.Say("All that was marked has been deleted.")
+		return
+	}
 	var choices [][]diagnose.Offer
 	for i, subject := range subjects {
 		// From the frame on screen, so that the plan is bound to the UID that was shown.

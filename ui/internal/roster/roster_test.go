@@ -86,3 +86,24 @@ func TestRowsThatAreTakenOverAreThoseThatWouldBeMade(t *testing.T) {
 		}
 	}
 }
+
+func TestAWordOfAZoneOrAPoolFindsJustThat(t *testing.T) {
+	nodes := []*Node{
+		{Label: "ip-10-0-1-5.eu-west-1.compute.internal", Zone: "eu-west-1a", Pool: "prod-general"},
+		{Label: "i-01a2b", Zone: "eu-west-1b", Pool: "prod-gpu-20261012"},
+		{Label: "ip-10-0-3-7.eu-west-1.compute.internal", Zone: "eu-west-1c", Pool: "prod-general"},
+	}
+	for _, n := range nodes {
+		n.NodeRecord = &watch.NodeRecord{}
+	}
+	for pattern, want := range map[string][]*Node{
+		"1a": nodes[:1], "1b": nodes[1:2], "west-1C": nodes[2:], "gpu": nodes[1:2], "gp": nodes[1:2], "1d": nil, "a2": nodes[1:2],
+	} {
+		if got := SearchNodes(pattern, nodes); labels(got) != labels(want) || Guesses(pattern, watch.KindNode, nodes, nil) {
+			t.Errorf("/%s: got %q, want %q", pattern, labels(got), labels(want))
+		}
+	}
+	if !Guesses("west1c", watch.KindNode, nodes, nil) {
+		t.Error("a fuzzy match is taken for an exact one")
+	}
+}

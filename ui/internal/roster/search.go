@@ -10,36 +10,97 @@ import (
 	"kubevitals/watch"
 )
 
-// search keeps the rows that match every word of the pattern. A word is key=value or key!=value, a word that a row is
-// known by, or part of its name. A fuzzy match counts only if nothing else does, since all that match can be marked.
-func search[T any](pattern string, rows []T, name func(T) string, is func(row T, key, value string) bool) []T {
+// A searchable is a kind of row.
+type searchable[T any] struct {
+	name func(T) string
+	// groups are the row's zone and pool, or its like.
+	groups func(T) [2]string
+	// is reports whether the row has that value under the key or, with no key, is known by that word.
+	is func(row T, key, value string) bool
+}
+
+// search keeps the rows that match every word of the pattern. Guessed is set if a word matched only as a fuzzy name.
+func (s searchable[T]) search(pattern string, rows []T) (_ []T, guessed bool) {
 	for word := range strings.FieldsSeq(pattern) {
-		key, value, paired := strings.Cut(word, "=")
-		key, negated := strings.CutSuffix(key, "!")
-		lower := strings.ToLower(word)
-		found := slices.DeleteFunc(slices.Clone(rows), func(row T) bool {
-			if paired {
-				return is(row, key, value) == negated
-			}
-			return !strings.Contains(strings.ToLower(name(row)), lower) && !is(row, "", word)
-		})
-		if len(found) == 0 && !paired && !slices.Contains(states, lower) && !versionLike.MatchString(word) {
-			found = widget.Search(word, rows, name)
+		found := s.matching(word, rows)
+		if len(found) == 0 && mayBeFuzzy(word) {
+			found, guessed = widget.Search(word, rows, s.name), true
 		}
 		rows = found
 	}
-	return rows
+	return rows, guessed
 }
 
-// A search for one of these that finds nothing means just that.
+func (s searchable[T]) matching(word string, rows []T) []T {
+	keep := func(test func(T) bool) []T {
+		return slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !test(row) })
+	}
+	if key, value, paired := strings.Cut(word, "="); paired {
+		key, negated := strings.CutSuffix(key, "!")
+		return keep(func(row T) bool { return s.is(row, key, value) != negated })
+	}
+	lower := strings.ToLower(word)
+	inGroup := func(row T, has func(text, part string) bool) bool {
+		groups := s.groups(row)
+		return has(groups[0], lower) || has(groups[1], lower)
+	}
+	// A word of a zone or a pool means that zone or pool, and not the hashes in other nodes' names that happen to hold it.
+	has := hasPart
+	if slices.ContainsFunc(rows, func(row T) bool { return inGroup(row, hasWord) }) {
+		has = hasWord
+	}
+	return keep(func(row T) bool { return has(s.name(row), lower) || inGroup(row, has) || s.is(row, "", word) })
+}
+
+func hasPart(text, part string) bool { return strings.Contains(strings.ToLower(text), part) }
+
+// hasWord reports whether the text has the part between dashes, dots or its own ends.
+func hasWord(text, part string) bool {
+	text = strings.ToLower(text)
+	separates := func(i int) bool { return i < 0 || i == len(text) || strings.IndexByte("-._", text[i]) >= 0 }
+	for from := 0; ; {
+		at := strings.Index(text[from:], part)
+		if at < 0 {
+			return false
+		}
+		from += at + 1
+		if separates(from-2) && separates(from-1+len(part)) {
+			return true
+		}
+	}
+}
+
+// mayBeFuzzy is false for a word whose finding nothing means just that, or whose few letters are in every name.
+func mayBeFuzzy(word string) bool {
+	known := slices.Contains(states, strings.ToLower(word)) || versionLike.MatchString(word)
+	return len(word) >= 3 && !known && !strings.Contains(word, "=")
+}
+
 var (
 	states      = []string{"ready", "notready", "unknown", Late, Pressure, Cordoned, Recovered, "tainted", Paused, Rolling}
 	versionLike = regexp.MustCompile(`^v\d+\.`)
 )
 
+var searchableNodes = searchable[*Node]{
+	name:   func(n *Node) string { return n.Label },
+	groups: func(n *Node) [2]string { return [2]string{n.Zone, n.Pool} },
+	is:     (*Node).is,
+}
+
 // SearchNodes knows a node by its state, cordoned, tainted, its roles, zone, pool and version, and any label.
 func SearchNodes(pattern string, nodes []*Node) []*Node {
-	return search(pattern, nodes, func(n *Node) string { return n.Label }, (*Node).is)
+	found, _ := searchableNodes.search(pattern, nodes)
+	return found
+}
+
+// Guesses reports whether the pattern finds rows of that kind only by a fuzzy match.
+func Guesses(pattern, kind string, nodes []*Node, daemonSets []*DaemonSet) (guessed bool) {
+	if kind == watch.KindNode {
+		_, guessed = searchableNodes.search(pattern, nodes)
+	} else {
+		_, guessed = searchableDaemonSets.search(pattern, daemonSets)
+	}
+	return guessed
 }
 
 func (n *Node) is(key, value string) bool {
@@ -65,15 +126,24 @@ func (n *Node) is(key, value string) bool {
 	return labelled && have == value
 }
 
+var searchableDaemonSets = searchable[*DaemonSet]{
+	name:   func(d *DaemonSet) string { return d.Label },
+	groups: func(*DaemonSet) [2]string { return [2]string{} },
+	is:     (*DaemonSet).is,
+}
+
 // SearchDaemonSets knows one by its state and its namespace.
 func SearchDaemonSets(pattern string, all []*DaemonSet) []*DaemonSet {
-	return search(pattern, all, func(d *DaemonSet) string { return d.Label }, func(d *DaemonSet, key, value string) bool {
-		switch key {
-		case "", "state":
-			return strings.EqualFold(d.State, value) || strings.EqualFold(d.Rollout, value)
-		case "namespace", "ns":
-			return d.Namespace == value
-		}
-		return key == "image" && slices.ContainsFunc(d.Images, func(i string) bool { return strings.Contains(i, value) })
-	})
+	found, _ := searchableDaemonSets.search(pattern, all)
+	return found
+}
+
+func (d *DaemonSet) is(key, value string) bool {
+	switch key {
+	case "", "state":
+		return strings.EqualFold(d.State, value) || strings.EqualFold(d.Rollout, value)
+	case "namespace", "ns":
+		return d.Namespace == value
+	}
+	return key == "image" && slices.ContainsFunc(d.Images, func(i string) bool { return strings.Contains(i, value) })
 }
