@@ -26,12 +26,12 @@ linters:
             - {pkg: kubevitals/diagnose, desc: watch knows nothing of rules}
             - {pkg: kubevitals/ui, desc: watch knows nothing of the screen}
         diagnose:
-          files: ["**/diagnose/**", "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**", "**/internal/drain/**"]
+          files: ["**/diagnose/**", "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**"]
           deny:
             - {pkg: kubevitals/ui, desc: diagnose knows nothing of the screen}
         rules-are-pure:
           files: ["**/diagnose/*.go", "**/diagnose/placement/*.go", "**/diagnose/internal/**",
-            "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**", "**/internal/drain/**", "!$test"]
+            "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**", "**/diagnose/drain/**", "!$test"]
           deny:
             - {pkg: os, desc: rules do no I/O}
             - {pkg: net/http, desc: rules do no I/O}

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/internal/remedies"
-	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )

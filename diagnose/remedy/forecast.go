@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubevitals/diagnose/drain"
 	"kubevitals/internal/budget"
-	"kubevitals/internal/drain"
 	"kubevitals/internal/source"
 	"kubevitals/internal/words"
 	"kubevitals/watch"

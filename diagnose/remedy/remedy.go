@@ -20,8 +20,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/internal/remedies"
-	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"

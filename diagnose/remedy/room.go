@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/drain"
+	"kubevitals/diagnose/drain"
 	"kubevitals/watch"
 )
 

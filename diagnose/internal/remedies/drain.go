@@ -1,10 +1,10 @@
 package remedies
 
 import (
+	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
-	"kubevitals/internal/drain"
 	"kubevitals/watch"
 )
 

@@ -3,7 +3,7 @@ package frame
 import (
 	"slices"
 
-	"kubevitals/internal/drain"
+	"kubevitals/diagnose/drain"
 	"kubevitals/ui/internal/session"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/remedy"
-	"kubevitals/internal/drain"
 	"kubevitals/internal/names"
 	"kubevitals/ui/internal/roster"
 	"kubevitals/ui/internal/session"

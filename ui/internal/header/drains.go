@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kubevitals/internal/drain"
+	"kubevitals/diagnose/drain"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/style"

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/drain"
+	"kubevitals/diagnose/drain"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/session"

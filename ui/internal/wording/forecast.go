@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"io"
 
-	"kubevitals/internal/drain"
+	"kubevitals/diagnose/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )

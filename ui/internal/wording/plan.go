@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/remedy"
-	"kubevitals/internal/drain"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
