@@ -32,9 +32,6 @@ rules:
 - apiGroups: [apps]
   resources: [daemonsets]
   verbs: [patch]
-- apiGroups: [policy]
-  resources: [poddisruptionbudgets]
-  verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -60,6 +57,9 @@ rules:
 - apiGroups: [""]
   resources: [persistentvolumeclaims, persistentvolumes]
   verbs: [get]
+- apiGroups: [""]
+  resources: [persistentvolumes]
+  verbs: [list]
 - apiGroups: [apps]
   resources: [deployments/scale, replicasets/scale, statefulsets/scale]
   verbs: [get]

@@ -26,6 +26,8 @@ type Node struct {
 	Runtime     string      `json:"runtime,omitzero"`
 	Allocatable Resources   `json:"allocatable,omitzero"`
 	MaxPods     int         `json:"maxPods,omitzero"`
+	// Devices are all else that it has allocatable, such as GPUs, huge pages and ephemeral storage.
+	Devices map[string]int64 `json:"devices,omitzero"`
 	// Heartbeat is Ready's lastHeartbeatTime, on the node's own clock.
 	Heartbeat time.Time `json:"heartbeat,omitzero"`
 	// Writer is the manager that last wrote labels.
@@ -33,6 +35,8 @@ type Node struct {
 	// Manager is the controller that may destroy the machine if the Node is deleted.
 	Manager string `json:"manager,omitzero"`
 
+	// EtcdRemover is the distribution that takes its etcd member out of the cluster if the Node is deleted.
+	EtcdRemover string `json:"etcdRemover,omitzero"`
 	// OS is the name of its image, such as "Talos (v1.8.0)".
 	OS      string `json:"os,omitzero"`
 	Kernel  string `json:"kernel,omitzero"`
@@ -139,6 +143,13 @@ func (n *Node) LacksNetwork() bool {
 }
 
 var noNetwork = regexp.MustCompile(`(?i)cni |network ?plugin|network not ready|NetworkReady=false`)
+
+// RuntimeFails reports whether its kubelet says that the runtime is down or hangs. It then starts and stops no pod.
+func (n *Node) RuntimeFails() bool {
+	return n.Readiness() == NotReady && noRuntime.MatchString(n.Condition("Ready").Message)
+}
+
+var noRuntime = regexp.MustCompile(`container runtime is down|container runtime not ready|pleg was last seen active`)
 
 // Virtual returns the label that marks a node with no machine of its own, on which no daemon pod runs.
 func (n *Node) Virtual() (key, value string, is bool) {

@@ -37,6 +37,8 @@ type Pod struct {
 	ReadySince time.Time       `json:"readySince,omitzero"` // when Ready last changed
 	Requests   Resources       `json:"requests,omitzero"`
 	Priority   int32           `json:"priority,omitzero"`
+	// StopSeconds is how long it may take to stop, if that is longer than the usual 30.
+	StopSeconds int32 `json:"stopSeconds,omitzero"`
 
 	Bound           bool `json:"bound,omitzero"`
 	Ready           bool `json:"ready,omitzero"`
@@ -46,6 +48,14 @@ type Pod struct {
 	MemoryLimited   bool `json:"memoryLimited,omitzero"`
 	HostNetwork     bool `json:"hostNetwork,omitzero"`
 	Batch           bool `json:"batch,omitzero"` // it is meant to end
+	// These tell which kinds of local data it has. HostData is a hostPath that is not one of the system's own.
+	EmptyDir  bool `json:"emptyDir,omitzero"`
+	Ephemeral bool `json:"ephemeral,omitzero"`
+	HostData  bool `json:"hostData,omitzero"`
+	// Whole is set if its local data and its constraints are known. Pasted text and older recordings lack them.
+	Whole bool `json:"whole,omitzero"`
+	// Constraints is nil if it has none. A workload's pods share one copy.
+	Constraints *Constraints `json:"constraints,omitzero"`
 
 	// Labels, as a=b,c=d, tell which disruption budgets and which other pods' affinities select it.
 	Labels Verbatim `json:"labels,omitzero"`
@@ -75,6 +85,8 @@ type PodDetail struct {
 	Finalizers []string `json:"finalizers,omitzero"`
 	// Undisruptable is the annotation with which it asks Karpenter not to evict it.
 	Undisruptable string `json:"undisruptable,omitzero"`
+	// UndisruptableUntil is set if that annotation gives a duration.
+	UndisruptableUntil time.Time `json:"undisruptableUntil,omitzero"`
 	// Claims name its PersistentVolumeClaims.
 	Claims []string `json:"claims,omitzero"`
 	// Disk is set if it mounts storage of the network with no claim.
@@ -218,6 +230,8 @@ const (
 type Namespace struct {
 	Name      string            `json:"name"`
 	Selectors map[string]string `json:"selectors,omitzero"`
+	// Labels tell which pods' affinities look into it.
+	Labels map[string]string `json:"labels,omitzero"`
 }
 
 // Event is a Kubernetes Event. Other than warnings, those about anything but

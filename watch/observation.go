@@ -145,4 +145,6 @@ type Fix struct {
 	At      time.Time `json:"at"`
 	Title   string    `json:"title"`
 	Outcome string    `json:"outcome"`
+	// Objects are those that it changed, with the nodes that lost pods.
+	Objects []Ref `json:"objects,omitzero"`
 }

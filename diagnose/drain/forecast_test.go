@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
-	"kubevitals/internal/budget"
+	"kubevitals/diagnose/scheduler"
 	"kubevitals/internal/source"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -24,13 +25,14 @@ import (
 // A cluster has the nodes n1 to n3, of 2 CPUs each, in the zones a, a and b.
 type cluster struct {
 	history *watch.History
-	facts   Facts
-	budgets []source.Item[source.Budget]
+	volumes scheduler.Volumes
+	budgets int
 	made    int
 }
 
 func newCluster() *cluster {
-	c := &cluster{history: watch.NewHistory(), facts: Facts{Pods: map[string][]*corev1.Pod{}}}
+	c := &cluster{history: watch.NewHistory()}
+	c.history.Apply(watch.Observation{Status: &watch.Status{Stream: source.Budgets.Name, State: watch.Live}})
 	for _, name := range []string{"n1", "n2", "n3"} {
 		c.node(name, func(*watch.Node) {})
 	}
@@ -64,38 +66,43 @@ func (c *cluster) pod(app, node string, edits ...func(*corev1.Pod)) *watch.Pod {
 	for _, edit := range edits {
 		edit(p)
 	}
-	c.facts.Pods[node] = append(c.facts.Pods[node], p)
-	c.history.Apply(watch.Observation{Pod: reduce(p)})
-	return reduce(p)
+	o := source.Named(watch.Pods).Observe(p)
+	c.history.Apply(o)
+	return o.Pod
 }
 
 func of(app string) *metav1.LabelSelector { return metav1.SetAsLabelSelector(labels.Set{"app": app}) }
 
 func (c *cluster) budget(app string, needed, healthy, expected int32) {
 	b := &policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: fmt.Sprint(app, len(c.budgets))},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: fmt.Sprint(app, c.budgets)},
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: of(app)},
 		Status: policyv1.PodDisruptionBudgetStatus{
 			DesiredHealthy: needed, CurrentHealthy: healthy, ExpectedPods: expected, DisruptionsAllowed: max(0, healthy-needed),
 		},
 	}
-	item, _ := source.Budgets.Reduce(b)
-	c.budgets = append(c.budgets, item)
+	c.budgets++
 	c.history.Apply(source.Budgets.Observe(b))
-	c.history.Apply(watch.Observation{Status: &watch.Status{Stream: source.Budgets.Name, State: watch.Live}})
 }
 
 func (c *cluster) snapshot() *watch.Snapshot { return c.history.Snapshot(time.Unix(int64(c.made), 0)) }
 
 func (c *cluster) predict(together bool, nodes ...string) *Forecast {
-	c.facts.Budgets = budget.New(c.budgets)
-	return Predict(c.snapshot(), c.facts, nodes, together)
+	removal := Of(nodes, together)
+	removal.Volumes = c.volumes
+	return Predict(c.snapshot(), removal)
 }
 
 func cpu(millicores int64) func(*corev1.Pod) {
 	return func(p *corev1.Pod) {
 		p.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": *resource.NewMilliQuantity(millicores, "")}
 	}
+}
+
+func avoiding(term corev1.PodAffinityTerm, app string) func(*corev1.Pod) {
+	term.LabelSelector = of(app)
+	rule := &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{term}}
+	return func(p *corev1.Pod) { p.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: rule} }
 }
 
 func bare(p *corev1.Pod) { p.OwnerReferences = nil }
@@ -145,7 +152,7 @@ var obstacles = map[string]func(c *cluster, sick bool){
 		disk.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{near}}},
 		}}
-		c.facts.Volumes = map[types.NamespacedName]*corev1.PersistentVolume{{Namespace: "ns", Name: "data"}: disk}
+		c.volumes = scheduler.Volumes{{Namespace: "ns", Name: "data"}: disk}
 	},
 	"2 nodes ruled out by its pod anti-affinity": func(c *cluster, sick bool) {
 		c.pod("db", "n1", func(p *corev1.Pod) {
@@ -180,6 +187,69 @@ var obstacles = map[string]func(c *cluster, sick bool){
 	"waits.*until its silent kubelet returns": func(c *cluster, sick bool) {
 		c.pod("web", "n1")
 		c.node("n1", func(n *watch.Node) { n.Conditions[0].Status = words.Either(sick, "Unknown", "False") })
+	},
+	"blocked.*whose runtime is down": func(c *cluster, sick bool) {
+		c.pod("web", "n1")
+		message := words.Either(sick, "container runtime is down", "cni plugin not initialized")
+		c.node("n1", func(n *watch.Node) { n.Conditions[0].Status, n.Conditions[0].Message = "False", message })
+	},
+	"blocked.*held by the finalizer backup": func(c *cluster, sick bool) {
+		c.pod("web", "n1", func(p *corev1.Pod) {
+			p.Finalizers, p.DeletionTimestamp = []string{"backup"}, new(metav1.Unix(words.Either[int64](sick, -3600, 20), 0))
+		})
+	},
+	"waits.*asks not to be disrupted": func(c *cluster, sick bool) {
+		c.pod("job", "n1", func(p *corev1.Pod) {
+			p.Annotations = map[string]string{"karpenter.sh/do-not-disrupt": "1h"}
+			p.CreationTimestamp = metav1.Unix(words.Either[int64](sick, -60, -7200), 0)
+		})
+	},
+	"2 nodes with port 443 taken": func(c *cluster, sick bool) {
+		for _, node := range []string{"n1", "n2", "n3"} {
+			c.pod("proxy", node, func(p *corev1.Pod) {
+				p.Spec.InitContainers = []corev1.Container{{Ports: []corev1.ContainerPort{{HostPort: 443}}}}
+				p.Spec.InitContainers[0].RestartPolicy = words.Either(sick, new(corev1.ContainerRestartPolicyAlways), nil)
+			})
+		}
+	},
+	"2 nodes without enough example.org/gpu free": func(c *cluster, sick bool) {
+		gpu := func(p *corev1.Pod) {
+			p.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"example.org/gpu": resource.MustParse("1")}
+		}
+		c.node("n2", func(n *watch.Node) { n.Devices = map[string]int64{"example.org/gpu": words.Either[int64](sick, 1, 2)} })
+		c.pod("train", "n1", gpu)
+		c.pod("serve", "n2", gpu)
+	},
+	"web-1.*2 nodes ruled out by its pod anti-affinity": func(c *cluster, sick bool) {
+		everywhere := words.Either(sick, &metav1.LabelSelector{}, nil)
+		c.pod("web", "n1", avoiding(corev1.PodAffinityTerm{TopologyKey: "host", NamespaceSelector: everywhere}, "web"))
+		for _, node := range []string{"n2", "n3"} {
+			c.pod("web", node, func(p *corev1.Pod) { p.Namespace = "other" })
+		}
+	},
+	"2 nodes ruled out by the anti-affinity of ReplicaSet ns/db": func(c *cluster, sick bool) {
+		c.pod("web", "n1")
+		for _, node := range []string{"n2", "n3"} {
+			c.pod("db", node, avoiding(corev1.PodAffinityTerm{TopologyKey: "host"}, words.Either(sick, "web", "batch")))
+		}
+	},
+	"2 nodes ruled out by its pod affinity": func(c *cluster, sick bool) {
+		c.pod("client", "n1", func(p *corev1.Pod) {
+			terms := []corev1.PodAffinityTerm{{TopologyKey: "host", LabelSelector: of("cache")}}
+			p.Spec.Affinity = &corev1.Affinity{
+				PodAffinity: &corev1.PodAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms},
+			}
+		})
+		// A companion that moves too is followed.
+		c.pod("cache", "n1", func(p *corev1.Pod) { p.OwnerReferences[0].Kind = words.Either(sick, "Node", "ReplicaSet") })
+	},
+	// Only if the large pod takes n3 do the two small ones fit, and the scheduler prefers the emptier n2.
+	"may have nowhere to go": func(c *cluster, sick bool) {
+		c.pod("other", "n2", cpu(words.Either[int64](sick, 800, 0)))
+		c.pod("other", "n3", cpu(1200))
+		c.pod("large", "n1", cpu(800))
+		c.pod("small", "n1", cpu(600))
+		c.pod("small", "n1", cpu(600))
 	},
 	"has no controller": func(c *cluster, sick bool) {
 		c.pod("debug", "n1", bare, func(p *corev1.Pod) { p.Status.Phase = words.Either(sick, p.Status.Phase, "Succeeded") })
@@ -227,5 +297,99 @@ func TestAClearForecastNeverNeedsMoreRoomThanThereIs(t *testing.T) {
 		if f := c.predict(true, "n1", "n2"); f.Clear() != (used["n1"]+used["n2"]+used["n3"] <= 2000) {
 			t.Fatalf("seed %d: %v gives %+v", seed, used, f)
 		}
+	}
+}
+
+func TestADrainIsPacedOnlyIfTheOrderMatters(t *testing.T) {
+	for _, tight := range []bool{true, false} {
+		c := newCluster()
+		c.pod("other", "n2", cpu(800))
+		c.pod("other", "n3", cpu(words.Either[int64](tight, 1300, 0)))
+		c.pod("a-small", "n1", cpu(700))
+		c.pod("b-large", "n1", cpu(1200))
+		if f := c.predict(true, "n1"); !f.Clear() || f.Paced() != tight {
+			t.Errorf("tight %v: got %+v", tight, f.Nodes)
+		}
+	}
+}
+
+func TestWhatCannotBeCheckedIsNamed(t *testing.T) {
+	for says, edit := range map[string]func(*corev1.Pod){
+		"resource claims":   func(p *corev1.Pod) { p.Spec.ResourceClaims = make([]corev1.PodResourceClaim, 1) },
+		"scheduler volcano": func(p *corev1.Pod) { p.Spec.SchedulerName = "volcano" },
+	} {
+		c := newCluster()
+		c.pod("job", "n1", edit)
+		f := c.predict(true, "n1")
+		if !f.Blind || !strings.Contains(f.Unchecked[0], says) || strings.Contains(f.Verdict(), "would finish") {
+			t.Errorf("%s: %s; %q", says, f.Verdict(), f.Unchecked)
+		}
+	}
+}
+
+func mounting(source corev1.VolumeSource) func(*corev1.Pod) {
+	return func(p *corev1.Pod) { p.Spec.Volumes = []corev1.Volume{{VolumeSource: source}} }
+}
+
+func TestEachDangerIsNamedAndItsLookAlikeIsNone(t *testing.T) {
+	for want, story := range map[string]func(c *cluster, sick bool){
+		"workload-down stranded": func(c *cluster, sick bool) {
+			c.pod("db", "n1", func(p *corev1.Pod) { p.Spec.NodeSelector = words.Either(sick, labels.Set{"host": "n1"}, nil) })
+		},
+		"stranded": func(c *cluster, sick bool) {
+			c.pod("web", "n1", cpu(1500))
+			c.pod("web", "n2", cpu(1500))
+			c.pod("web", "n3", cpu(words.Either[int64](sick, 1500, 100)))
+		},
+		"local-data": func(c *cluster, sick bool) {
+			path := words.Either(sick, "/srv/data", "/var/run/agent")
+			c.pod("edge", "n1", mounting(corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}}))
+		},
+		"local-data ": func(c *cluster, sick bool) {
+			c.pod("cache", words.Either(sick, "n1", "n2"), mounting(corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}))
+		},
+		"quorum": func(c *cluster, sick bool) {
+			for _, name := range []string{"n1", "n2", "n3"} {
+				c.node(name, func(n *watch.Node) {
+					n.Labels["node-role.kubernetes.io/control-plane"], n.Unschedulable = "", sick && name == "n2"
+				})
+			}
+		},
+	} {
+		for _, sick := range []bool{true, false} {
+			c := newCluster()
+			story(c, sick)
+			var kinds []string
+			for _, danger := range c.predict(true, "n1").Dangers {
+				kinds = append(kinds, string(danger.Kind))
+			}
+			if !slices.Equal(kinds, strings.Fields(words.Either(sick, want, ""))) {
+				t.Errorf("%s, sick %v: got %q", want, sick, kinds)
+			}
+		}
+	}
+}
+
+// BenchmarkEveryNode is can-drain with no names, on 1,000 nodes with 30 pods each, of which a third avoid their kind.
+func BenchmarkEveryNode(b *testing.B) {
+	for name, size := range map[string]int64{"roomy": 40, "full": 66} {
+		c := newCluster()
+		var nodes []string
+		for i := range 1000 {
+			nodes = append(nodes, fmt.Sprint("n", i))
+			c.node(nodes[i], func(*watch.Node) {})
+		}
+		for i := range 30_000 {
+			app, edits := fmt.Sprint("app", i/10), []func(*corev1.Pod){cpu(size)}
+			if i/10%3 == 0 {
+				edits = append(edits, avoiding(corev1.PodAffinityTerm{TopologyKey: "host"}, app))
+			}
+			c.pod(app, nodes[i%1000], edits...)
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				c.predict(false, nodes...)
+			}
+		})
 	}
 }

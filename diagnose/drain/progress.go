@@ -71,6 +71,8 @@ func progress(s *watch.Snapshot, budgets budget.Index, n *watch.NodeRecord) (p P
 		case pod.Deleting:
 			left.State, left.Holder = ending(s, n, pod)
 			moving = true
+		case pod.AsksToStay(s.Now) != "":
+			left.State, left.Holder = asksToStay(pod.AsksToStay(s.Now)), "a pod's annotation"
 		case verdict.Holds():
 			left.State, left.Holder, moving = verdict.Why, "budget "+verdict.Budget.Object.Name, true
 		case verdict.Answer == budget.Uncovered:
@@ -88,16 +90,21 @@ func progress(s *watch.Snapshot, budgets budget.Index, n *watch.NodeRecord) (p P
 	return p, (moving || p.Gone > 0 && s.Now.Sub(n.Vacated) < lately) && (announced || !free)
 }
 
+// overdue is how long past its deadline a pod may still be stopping.
+const overdue = time.Minute
+
 func ending(s *watch.Snapshot, n *watch.NodeRecord, p *watch.Pod) (state, holder string) {
 	detail := p.Detail()
 	switch left := detail.DeleteBy.Sub(s.Now); {
 	case n.Readiness() == watch.Unknown:
 		return "is Terminating, and waits for its silent kubelet", "its silent kubelet"
+	case n.Node.RuntimeFails():
+		return "is Terminating, and waits for the node's runtime", "its runtime"
 	case left >= time.Second:
 		return "is Terminating, for up to " + words.Duration(left) + " more", ""
 	case len(detail.Finalizers) > 0:
 		return "is held by the finalizer " + words.List(detail.Finalizers, 2), "a finalizer"
-	case left < -time.Minute:
+	case left < -overdue:
 		return "should have ended " + words.Duration(-left) + " ago", "a pod that does not end"
 	}
 	return "is Terminating", ""

@@ -312,6 +312,13 @@ func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, 
 	return found, barred
 }
 
+// Keeps reports whether the controller would leave that pod on a node that is like this.
+func (t *Table) Keeps(n *watch.Node, pod *watch.Pod) bool {
+	taint, barred := t.untolerated(n, pod)
+	ofDownNode := taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable
+	return t.selects(n) && (!barred || ofDownNode)
+}
+
 // Untolerated lists the node's taints that keep a new pod away.
 func (t *Table) Untolerated(n *watch.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool {

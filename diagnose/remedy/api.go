@@ -87,37 +87,37 @@ func (a api) evictionVersion() (schema.GroupVersion, error) {
 	return version, nil
 }
 
-// write sends the step, bound to the object as just read.
-func (a api) write(ctx context.Context, s *step, now *unstructured.Unstructured, dryRun []string) (err error) {
+// write sends the step, bound to the object as just read. For a patch, it returns the object as written.
+func (a api) write(
+	ctx context.Context, s *step, now *unstructured.Unstructured, dryRun []string,
+) (*unstructured.Unstructured, error) {
 	switch s.Verb {
 	case create:
-		_, err = a.client(s.Object).
-			Create(ctx, &unstructured.Unstructured{Object: s.Saved},
-				metav1.CreateOptions{DryRun: dryRun, FieldManager: fieldManager})
+		options := metav1.CreateOptions{DryRun: dryRun, FieldManager: fieldManager}
+		return a.client(s.Object).Create(ctx, &unstructured.Unstructured{Object: s.Saved}, options)
 	case patch:
 		kind, body, err := s.boundPatch(now)
-		if err == nil {
-			_, err = a.client(s.Object).
-				Patch(ctx, s.Object.Name, kind, body, metav1.PatchOptions{DryRun: dryRun, FieldManager: fieldManager})
+		if err != nil {
+			return nil, err
 		}
-		return err
+		options := metav1.PatchOptions{DryRun: dryRun, FieldManager: fieldManager}
+		return a.client(s.Object).Patch(ctx, s.Object.Name, kind, body, options)
 	case remove:
 		// Servers before 1.14 ignore the version, and hold to the UID.
 		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}
-		err = a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{
+		return nil, a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{
 			DryRun: dryRun, Preconditions: bound, GracePeriodSeconds: words.Either(s.Force, new(int64(0)), nil),
 		})
-	case evict:
-		// The drain package's own eviction has no precondition, and a StatefulSet reuses names.
-		var body []byte
-		if body, err = json.Marshal(policyv1.Eviction{
-			TypeMeta:      metav1.TypeMeta{APIVersion: s.eviction.String(), Kind: drain.EvictionKind},
-			ObjectMeta:    metav1.ObjectMeta{Namespace: s.Object.Namespace, Name: s.Object.Name},
-			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(s.UID)},
-		}); err == nil {
-			err = a.typed.CoreV1().RESTClient().Post().Namespace(s.Object.Namespace).Resource("pods").Name(s.Object.Name).
-				SubResource("eviction").Body(body).Do(ctx).Error()
-		}
 	}
-	return err
+	// The drain package's own eviction has no precondition, and a StatefulSet reuses names.
+	body, err := json.Marshal(policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: s.eviction.String(), Kind: drain.EvictionKind},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: s.Object.Namespace, Name: s.Object.Name},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(s.UID)},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return nil, a.typed.CoreV1().RESTClient().Post().Namespace(s.Object.Namespace).Resource("pods").Name(s.Object.Name).
+		SubResource("eviction").Body(body).Do(ctx).Error()
 }

@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"kubevitals/internal/words"
-	"kubevitals/watch"
 )
 
 // An Outcome is how applying a plan went.
@@ -42,7 +39,11 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 	if err != nil {
 		return Outcome{Text: "Refused, and nothing was changed: " + err.Error()}
 	}
-	err = (&run{Fixer: f, api: a, plan: p, entry: entry, progress: progress}).all(ctx)
+	defer f.Journal.hold(entry)()
+	goal := p.outlook.goal(f.Latest())
+	r := &run{Fixer: f, api: a, plan: p, entry: entry, progress: progress, confirmed: confirmed}
+	err = r.all(ctx)
+	stillCordoned := r.tidy(ctx, err == nil)
 	done := slices.DeleteFunc(slices.Clone(entry.Steps), func(s *step) bool { return s.state != stateDone })
 	out := Outcome{ID: entry.ID, Changed: len(done) > 0 || entry.uncertain(), Undoable: entry.Undoable()}
 	switch {
@@ -58,8 +59,9 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 		out.Text = fmt.Sprintf("Stopped after %d of %s: %v. Done: %s", len(done), words.Count(len(entry.Steps), "step"), err,
 			cmp.Or(words.List(names, maxProbed), "nothing for sure"))
 	default:
-		out.Verified, out.Text = f.verify(ctx, a, p, progress)
+		out.Verified, out.Text = r.verify(ctx, goal)
 	}
+	out.Text = words.Mask(out.Text + stillCordoned)
 	if err := f.Journal.note(entry, record{Outcome: out.Text}); err != nil {
 		out.Text += fmt.Sprintf(" (%v)", err)
 	}
@@ -82,6 +84,9 @@ func (f *Fixer) begin(ctx context.Context, p *Plan, confirmed bool) (api, *Entry
 			return api{}, nil, fmt.Errorf("%s; type the name, or pass --force", r.text)
 		}
 	}
+	if err := p.worsening(p.outlook.forecast(d, 0), confirmed); err != nil {
+		return api{}, nil, err
+	}
 	a, err := f.connect()
 	if err != nil {
 		return a, nil, err
@@ -91,72 +96,4 @@ func (f *Fixer) begin(ctx context.Context, p *Plan, confirmed bool) (api, *Entry
 	}
 	entry, err := f.Journal.begin(p, d.Now)
 	return a, entry, err
-}
-
-// verify waits for the plan's promises, for as long as their figures keep moving.
-func (f *Fixer) verify(ctx context.Context, a api, p *Plan, progress func(Progress)) (bool, string) {
-	patience, seen, moved := cmp.Or(f.patience, time.Minute+p.slack), map[string]bool{}, time.Now()
-	plainly := "the change is in place"
-	if p.undoes != "" {
-		plainly = "the change is reversed"
-	}
-	for {
-		d := f.Latest()
-		_, stale := d.InState(watch.Stale)
-		kept, figures := !stale, []string{}
-		for _, promise := range p.promises {
-			ok, text := promise(d)
-			// What is still wanting comes first, since only the first few are shown.
-			kept, figures = kept && ok, slices.Insert(figures, words.Either(ok || len(p.Drains) == 0, len(figures), 0), text)
-		}
-		text := cmp.Or(summary(figures), plainly)
-		if kept && len(p.Drains) > 1 {
-			text = fmt.Sprintf("%d nodes are cordoned, and their pods have left", len(p.Drains))
-		}
-		if kept && len(p.Drains) > 0 {
-			text += p.unsettled(d)
-		}
-		if kept || time.Since(moved) > patience {
-			if err := p.readBack(ctx, a); err != nil {
-				return false, "Not verified: " + err.Error()
-			}
-			if kept {
-				return true, "Verified: " + text
-			}
-			return false, fmt.Sprintf("Applied, but not verified after %s without progress: %s", words.Duration(patience), text)
-		}
-		if !seen[text] {
-			seen[text], moved = true, time.Now()
-			progress(Progress{Text: "Applied, and not yet verified. So far: " + text, Written: true})
-		}
-		if !sleep(ctx, 200*time.Millisecond) {
-			return false, "Applied, and not waited for: " + text
-		}
-	}
-}
-
-// summary joins the first few figures.
-func summary(figures []string) string {
-	const most = 4
-	if more := len(figures) - most; more > 0 {
-		figures = append(figures[:most], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(figures, "; ")
-}
-
-// readBack catches an operator that has already put things as they were.
-func (p *Plan) readBack(ctx context.Context, a api) error {
-	for i, s := range p.steps[:min(len(p.steps), maxProbed)] {
-		if slices.ContainsFunc(p.steps[i+1:], func(later *step) bool { return later.Final && later.Object == s.Object }) {
-			continue // we took it back ourselves
-		}
-		now, err := a.find(ctx, s.Object)
-		if err != nil {
-			return err
-		}
-		if !s.holds(now) {
-			return fmt.Errorf("something has reverted the change to %s %s", s.Object.Kind, s.Object)
-		}
-	}
-	return nil
 }

@@ -3,69 +3,62 @@ package remedy
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/drain"
-	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
 // drain plans the evictions of all the nodes at once, since the room for one's pods depends on the others.
 // They follow every cordon, or pods would move to the next node and be evicted again.
-func (p *planner) drain(ctx context.Context) error {
+func (p *planner) drain() error {
+	if err := needAllPods(p.d); err != nil {
+		return err
+	}
 	version, err := p.evictionVersion()
 	if err != nil {
 		return err
 	}
-	pods, err := p.evictable(ctx, p.subjects)
-	if err != nil {
-		return err
-	}
-	p.Drains, p.Forecast = p.subjects, drain.Predict(p.d.Snapshot, p.drainFacts(ctx, pods), p.subjects, true)
-	var all, bare int
-	for i, node := range p.draining {
+	p.Drains = p.subjects
+	var all []*watch.Pod
+	for _, node := range p.draining {
 		name, planned := node.GetName(), sets.New[string]()
-		for _, pod := range pods[name] {
-			planned.Insert(string(pod.UID))
+		for _, pod := range drain.Of(p.Drains, true).On(p.d.Snapshot, name) {
+			all, planned = append(all, pod), planned.Insert(pod.UID)
 			p.allowGrace(pod)
 			p.steps = append(p.steps, &step{
-				Verb: evict, Object: watch.Ref{Kind: watch.KindPod, Namespace: pod.Namespace, Name: pod.Name},
-				UID: string(pod.UID), Node: name, eviction: version, check: stillCordoned(node),
+				Verb: evict, Object: pod.Ref(), UID: pod.UID, Node: name, eviction: version, check: stillCordoned(node),
 			})
 		}
-		all, bare = all+len(planned), bare+len(p.Forecast.Nodes[i].Lost)
 		p.promises = append(p.promises, emptied(name, planned))
-		if n := p.d.Node(name); len(p.Forecast.Nodes[i].Lost) > 0 && (n == nil || !remedies.MachineGone(p.d.Snapshot, n)) {
-			p.guard("pods with no controller will be lost permanently")
-		}
 	}
-	p.effect("%s will be evicted%s; daemon pods stay", words.Count(all, "pod"), uncontrolled(bare))
+	bare := slices.DeleteFunc(slices.Clone(all), func(pod *watch.Pod) bool {
+		return pod.OwnerKind != "" || pod.Deleting || pod.Ended()
+	})
+	p.effect("%s will be evicted%s; daemon pods stay", words.Count(len(all), "pod"), uncontrolled(len(bare)))
 	p.Reversal = "no: evicted pods do not move back"
-	if cordons := len(p.steps) - all; cordons > 0 {
+	if cordons := len(p.steps) - len(all); cordons > 0 {
 		p.Reversal = "uncordons " + words.Count(cordons, "node") + ". Evicted pods do not move back"
 	}
-	p.Commands = []string{drainCommand(p.server, p.subjects, slices.Concat(slices.Collect(maps.Values(pods))...))}
+	p.Commands = []string{drainCommand(p.server, p.subjects, all)}
 	return nil
 }
 
 // drainCommand cordons them all first, stops at a failure, and allows only the losses that these pods call for.
-func drainCommand(server watch.Server, nodes []string, pods []*corev1.Pod) string {
+func drainCommand(server watch.Server, nodes []string, pods []*watch.Pod) string {
 	flags := sets.New("--ignore-daemonsets")
 	for _, pod := range pods {
-		if metav1.GetControllerOf(pod) == nil {
+		if pod.OwnerKind == "" {
 			flags.Insert("--force")
 		}
-		if slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.EmptyDir != nil }) {
+		if pod.EmptyDir {
 			flags.Insert(drain.EmptyDirFlag(server))
 		}
 	}
@@ -75,20 +68,6 @@ func drainCommand(server watch.Server, nodes []string, pods []*corev1.Pod) strin
 		drains = append(drains, server.Command(append([]string{"drain", node}, sets.List(flags)...)...))
 	}
 	return strings.Join(append(cordons[1:], drains...), " && ")
-}
-
-// unsettled is an aside on the drained pods whose successors are not ready, or is empty.
-func (p *Plan) unsettled(d *diagnose.Diagnosis) string {
-	var waiting []string
-	for _, progress := range drain.Observe(d.Snapshot, p.Drains...) {
-		if slices.Contains(p.Drains, progress.Node) {
-			waiting = append(waiting, progress.Starting...)
-		}
-	}
-	if len(waiting) == 0 {
-		return ""
-	}
-	return ". Not ready elsewhere yet: " + words.List(waiting, 2)
 }
 
 // emptied promises that the node is cordoned, and that those pods have left it.
@@ -127,8 +106,7 @@ func stillCordoned(node *unstructured.Unstructured) func(context.Context, api, *
 }
 
 // allowGrace gives the result the time that the pod may take to stop.
-func (p *planner) allowGrace(pod *corev1.Pod) {
-	if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil {
-		p.slack = max(p.slack, time.Duration(*grace)*time.Second)
-	}
+func (p *planner) allowGrace(pod *watch.Pod) {
+	seconds := max(pod.StopSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	p.slack = max(p.slack, time.Duration(seconds)*time.Second)
 }

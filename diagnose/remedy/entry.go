@@ -49,18 +49,13 @@ func (e *Entry) uncertain() bool { return e.any(func(s *step) bool { return s.st
 
 // Undoable reports whether an undo would have something to reverse.
 func (e *Entry) Undoable() bool {
-	if last := e.Steps[len(e.Steps)-1]; last.Final && last.state == stateDone {
-		return false // it has tidied up after itself
-	}
 	return !e.undone && e.any(func(s *step) bool {
-		return (s.state == stateDone || s.state == stateSent) && s.Object.Kind != watch.KindPod && s.Verb != create &&
-			!s.Final && s.manager() == ""
+		return s.written() && s.Object.Kind != watch.KindPod && s.Verb != create && !s.Final && s.finality() == "" &&
+			!e.tidied(s)
 	})
 }
 
-func (e *Entry) changed() bool {
-	return e.any(func(s *step) bool { return s.state == stateDone || s.state == stateSent })
-}
+func (e *Entry) changed() bool { return e.any((*step).written) }
 
 func (e *Entry) complete() bool {
 	return !e.any(func(s *step) bool { return s.state != stateDone && s.state != stateNeedless })
@@ -95,7 +90,7 @@ func (e *Entry) Diff() (lines []string) {
 // Objects names all that it changed, or may have.
 func (e *Entry) Objects() (objects []watch.Ref) {
 	for _, s := range e.Steps {
-		if (s.state == stateDone || s.state == stateSent) && !slices.Contains(objects, s.Object) {
+		if s.written() && !slices.Contains(objects, s.Object) {
 			objects = append(objects, s.Object)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/gofrs/flock"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -39,6 +40,7 @@ type record struct {
 	Step    int    `json:"step,omitzero"` // counted from 1
 	State   state  `json:"state,omitzero"`
 	Outcome string `json:"outcome,omitzero"`
+	receipt
 }
 
 func (j *Journal) path(id string) string { return filepath.Join(j.Dir, id+".jsonl") }
@@ -72,8 +74,29 @@ func (j *Journal) begin(p *Plan, now time.Time) (*Entry, error) {
 	return e, nil
 }
 
+func (j *Journal) lockPath(id string) string { return filepath.Join(j.Dir, id+".lock") }
+
+// hold shows other instances that the fix is running, until release is called or the process dies.
+// Where a lock cannot be had, they take it for one that was cut off.
+func (j *Journal) hold(e *Entry) (release func()) {
+	lock := flock.New(j.lockPath(e.ID))
+	_, _ = lock.TryLock()
+	return func() {
+		_ = lock.Close()
+		_ = os.Remove(j.lockPath(e.ID))
+	}
+}
+
+// running reports whether some instance holds the entry.
+func (j *Journal) running(e *Entry) bool {
+	lock := flock.New(j.lockPath(e.ID), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
 func (j *Journal) mark(e *Entry, s *step, to state) error {
-	err := j.note(e, record{Step: slices.Index(e.Steps, s) + 1, State: to})
+	err := j.note(e, record{Step: slices.Index(e.Steps, s) + 1, State: to, receipt: s.receipt})
 	if err == nil || to != stateSent {
 		s.state = to
 	}
@@ -174,14 +197,15 @@ func readEntry(path string) (*Entry, error) {
 	} else if err != nil || len(e.Steps) == 0 || slices.Contains(e.Steps, nil) {
 		return nil, errors.New("its first line is not a plan; move the file away")
 	}
+	e.Commands = withoutSecrets(e.Commands)
 	for _, line := range lines[1:] {
 		var r record
 		if json.Unmarshal(line, &r) != nil {
 			continue
 		}
-		e.outcome = cmp.Or(r.Outcome, e.outcome)
+		e.outcome = cmp.Or(words.Mask(r.Outcome), e.outcome)
 		if r.Step >= 1 && r.Step <= len(e.Steps) {
-			e.Steps[r.Step-1].state = r.State
+			e.Steps[r.Step-1].state, e.Steps[r.Step-1].receipt = r.State, r.receipt
 		}
 	}
 	return &e, nil

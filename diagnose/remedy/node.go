@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/internal/machineapi"
 	"kubevitals/internal/words"
 	"kubevitals/internal/workload"
@@ -77,6 +78,9 @@ func (p *planner) deleteNode(ctx context.Context, node *unstructured.Unstructure
 		p.guard(fmt.Sprintf("%s manages %s, and may destroy the machine and its disks once the Node is deleted",
 			manager, name))
 		p.Reversal = "no: nothing brings back a machine that was destroyed"
+	} else if distribution := machineapi.EtcdRemover(node); distribution != "" {
+		p.guard(fmt.Sprintf("%s removes the etcd member of %s once the Node is deleted", distribution, name))
+		p.Reversal = "no: nothing brings its etcd member back, and the server must join the cluster again"
 	} else if finalizers := node.GetFinalizers(); len(finalizers) > 0 {
 		p.warn("%s has the finalizer %s, whose controller may destroy the machine itself", name, words.List(finalizers, 3))
 	}
@@ -123,9 +127,8 @@ func uncontrolled(bare int) string {
 func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructured) error {
 	name := node.GetName()
 	check, err := p.stillAs(ctx, node)
-	taint := map[string]any{
-		"key": corev1.TaintNodeOutOfService, "value": "nodeshutdown", "effect": string(corev1.TaintEffectNoExecute),
-	}
+	fence := remedies.OutOfServiceTaint
+	taint := map[string]any{"key": fence.Key, "value": fence.Value, "effect": string(fence.Effect)}
 	p.patch(node, []change{{Path: []string{"spec", "taints", taintKey(taint)}, After: taint}}).check = check
 	p.guardAgainstLife(node)
 	p.countPods(name, "deleted by force and their volumes detached")
@@ -133,7 +136,7 @@ func (p *planner) outOfService(ctx context.Context, node *unstructured.Unstructu
 	p.promises = append(p.promises, ofPods(name, func(n *watch.NodeRecord) (bool, string) {
 		// Daemon and static pods commonly tolerate every taint.
 		left := len(slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool {
-			return p.OwnerKind == watch.KindDaemonSet || p.OwnerKind == watch.KindNode
+			return !p.Drainable()
 		}))
 		return n.Node.HasTaint(corev1.TaintNodeOutOfService) && left == 0,
 			fmt.Sprintf("%s is out of service, with %s left on it", name, words.Count(left, "pod"))

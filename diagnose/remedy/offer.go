@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/internal/finding"
@@ -78,6 +79,9 @@ func (p *planner) follow(draft *remedies.Draft, subject *unstructured.Unstructur
 	if draft.Result != nil {
 		p.promises = append(p.promises, func(d *diagnose.Diagnosis) (bool, string) { return draft.Result(clusterOf(d)) })
 	}
+	for _, pod := range draft.Displaces {
+		p.outlook.displaced = p.outlook.displaced.Union(sets.New(pod.UID))
+	}
 	if len(draft.Delete) > 0 {
 		p.deleteStuck(draft.Delete, len(p.steps) > 0)
 	}
@@ -135,6 +139,7 @@ func (p *planner) patchTargets(ctx context.Context, draft *remedies.Draft, subje
 
 func (p *planner) patch(target *unstructured.Unstructured, changes []change) *step {
 	s := &step{Verb: patch, Object: refOf(target), UID: string(target.GetUID()), Changes: changes}
+	s.edited = withChanges(target.Object, changes)
 	if s.Object.Kind == watch.KindDaemonSet { // any edit could change what the preview said
 		s.check = func(_ context.Context, _ api, now *unstructured.Unstructured) error {
 			if now.GetGeneration() != target.GetGeneration() {

@@ -51,10 +51,7 @@ func (s *step) mergePatch(now *unstructured.Unstructured) (map[string]any, error
 			continue
 		}
 		if isTaint(path) {
-			list = slices.DeleteFunc(list, func(t any) bool { return taintKey(t) == path[2] })
-			if value != nil {
-				list = append(list, value)
-			}
+			list = withTaint(list, c)
 			value, path = list, path[:2]
 		}
 		// Removing a field removes the parents that hold nothing else, as they were before.

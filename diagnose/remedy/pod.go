@@ -32,17 +32,19 @@ func (p *planner) deletePod(pod *unstructured.Unstructured) {
 	}
 	p.steps = append(p.steps, s)
 	p.Reversal = "no"
+	node, _, _ := unstructured.NestedString(pod.Object, "spec", "nodeName")
 	switch owner := metav1.GetControllerOf(pod); {
 	case owner == nil:
-		p.effect("its containers are stopped, and its emptyDir data is lost")
-		p.guard("it has no controller, and will not come back")
+		p.effect("its containers are stopped; it has no controller, and will not come back")
+		if node == "" { // otherwise the forecast says so
+			p.guard("it has no controller, and will not come back")
+		}
 	case owner.Kind == watch.KindNode:
 		p.effect("it only mirrors a static pod: the containers keep running, and the kubelet shows it again")
 	default:
 		p.effect("its containers are stopped, and its emptyDir data is lost; %s %s decides whether a new pod is made",
 			owner.Kind, owner.Name)
 	}
-	node, _, _ := unstructured.NestedString(pod.Object, "spec", "nodeName")
 	if n := p.d.Node(node); n != nil && n.Node != nil && !beating(p.d, node) {
 		p.warn("%s is silent, so the pod will stay Terminating until its kubelet returns", node)
 	}

@@ -51,7 +51,7 @@ func (p *planner) preflight(ctx context.Context) string {
 		tried++
 		now, err := p.find(ctx, s.Object)
 		if err == nil && (now != nil || s.Verb == create) {
-			err = p.write(ctx, s, now, []string{metav1.DryRunAll})
+			_, err = p.write(ctx, s, now, []string{metav1.DryRunAll})
 		}
 		if apierrors.IsInvalid(err) && !objectChanged(err) || apierrors.IsForbidden(err) ||
 			apierrors.IsBadRequest(err) && !strings.Contains(err.Error(), "dry run") {

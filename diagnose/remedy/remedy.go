@@ -2,7 +2,8 @@
 //
 // Every fix takes the same road. [Fixer.Plan] reads the objects and turns offers
 // into a [Plan]: steps bound to UIDs, with what they will do in words.
-// [Fixer.Apply] refuses if the trouble behind the plan has gone or changed. It
+// From the steps it forecasts what the plan leaves. [Fixer.Apply] refuses if the
+// trouble behind the plan has gone or changed, or that forecast has worsened. It
 // carries out exactly those steps, reading each object again first, and noting
 // each write in the [Journal] before it is sent. It then waits for the result
 // that the plan promised. An undo is one more plan.
@@ -12,11 +13,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"kubevitals/diagnose"
@@ -59,11 +62,12 @@ type Plan struct {
 	// Blocked says why it cannot be applied at all.
 	Blocked string
 
-	// Drains lists the nodes of a drain in their order, and Forecast says how it would go. Each waits
-	// until the pods of the one before are ready elsewhere, unless the caller sets AtOnce.
-	Drains   []string
+	// Forecast says what it would leave. It is made again when the plan is applied, and before each node of a drain.
 	Forecast *drain.Forecast
-	AtOnce   bool
+	// Drains lists the nodes of a drain in their order. Each waits until the pods of the one before are
+	// ready elsewhere, unless the caller sets AtOnce.
+	Drains []string
+	AtOnce bool
 
 	server   watch.Server
 	undoes   string
@@ -71,6 +75,7 @@ type Plan struct {
 	offers   []diagnose.Offer
 	facts    []remedies.Fact
 	steps    []*step
+	outlook  outlook
 	promises []promise
 	// slack is how long pods may take to stop, which shows no progress meanwhile.
 	slack time.Duration
@@ -81,6 +86,26 @@ type Plan struct {
 
 // Accepts reports whether typing that confirms the plan.
 func (p *Plan) Accepts(typed string) bool { return typed == p.Phrase || typed == p.Short }
+
+// InTurns reports whether a drain takes one node after another. Where room is short, it must.
+func (p *Plan) InTurns() bool { return !p.AtOnce || p.Forecast.Paced() }
+
+// Concerns names the objects that it writes to, and the nodes that lose pods.
+func (p *Plan) Concerns() []watch.Ref {
+	all := sets.New[watch.Ref]()
+	for _, o := range p.offers {
+		all.Insert(o.Subject)
+	}
+	for _, s := range p.steps {
+		if s.Object.Kind != watch.KindPod {
+			all.Insert(s.Object)
+		}
+	}
+	for _, node := range p.outlook.removal.Nodes {
+		all.Insert(watch.NodeRef(node))
+	}
+	return slices.SortedFunc(maps.Keys(all), func(a, b watch.Ref) int { return strings.Compare(a.String(), b.String()) })
+}
 
 // A promise reports whether a result has come, and the figures so far.
 type promise func(*diagnose.Diagnosis) (kept bool, figures string)
@@ -117,6 +142,12 @@ func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []diagnose.Offer
 
 // Plan works out one plan for offers of one remedy. It writes nothing.
 func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, error) {
+	// A drain is planned from the pods that we watch.
+	for offers[0].ID == diagnose.Drain && f.Latest().Loading(watch.Pods) {
+		if !sleep(ctx, pollEvery) {
+			return nil, errCancelled
+		}
+	}
 	p, err := f.planner()
 	if err != nil {
 		return nil, err
@@ -130,7 +161,7 @@ func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, erro
 		}
 	}
 	if len(p.draining) > 0 {
-		if err := p.drain(ctx); err != nil {
+		if err := p.drain(); err != nil {
 			return nil, err
 		}
 	}
@@ -176,6 +207,15 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	for _, s := range p.steps {
 		p.Diff = append(p.Diff, s.diff()...)
 	}
+	p.Commands = withoutSecrets(p.Commands)
+	p.lookAhead(ctx)
+	p.Forecast = p.outlook.forecast(p.d, 0)
+	for _, danger := range p.Forecast.Dangers {
+		p.Guards = append(p.Guards, danger.Text)
+	}
+	if p.undoes != "" {
+		p.tellOfDaemonPods()
+	}
 	if p.Production {
 		p.guard("the settings mark this cluster as production")
 	}
@@ -186,7 +226,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	if p.ReadOnly {
 		p.Blocked = cluster.ErrReadOnly.Error()
 	} else {
-		p.Blocked = p.preflight(ctx)
+		p.Blocked = words.Mask(p.preflight(ctx))
 	}
 	return p.Plan, nil
 }

@@ -76,7 +76,7 @@ func (f *Fixer) deletedNodes(d *diagnose.Diagnosis) (all []deletedNode) {
 			settled[uid] = settled[uid] || e.complete()
 		}
 		for _, s := range e.Steps {
-			if s.Verb == remove && s.Saved != nil && (s.state == stateDone || s.state == stateSent) && !settled[s.UID] {
+			if s.Verb == remove && s.Saved != nil && s.written() && !settled[s.UID] {
 				all = append(all, deletedNode{s, typedNode(s.Saved)})
 			}
 		}

@@ -3,15 +3,11 @@ package remedy
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/drain"
 	"kubevitals/watch"
 )
 
@@ -22,40 +18,27 @@ func (p *planner) makeRoom(ctx context.Context, daemonSet watch.Ref, victims []*
 	if err != nil {
 		return err
 	}
-	pods, evictions := map[string][]*corev1.Pod{}, []*step(nil)
+	nodes, evictions := sets.New[string](), []*step(nil)
 	for _, victim := range victims {
-		pod, err := p.typed.CoreV1().Pods(victim.Namespace).Get(ctx, victim.Name, metav1.GetOptions{})
-		if err != nil {
-			return fmt.Errorf("cannot read pod %s: %w", victim.Ref(), err)
-		}
-		pods[victim.Node] = append(pods[victim.Node], pod)
-		p.allowGrace(pod)
+		nodes.Insert(victim.Node)
+		p.allowGrace(victim)
 		evictions = append(evictions, &step{Verb: evict, Object: victim.Ref(), UID: victim.UID, eviction: version})
 	}
-	nodes := slices.Sorted(maps.Keys(pods))
 	var uncordons []*step
-	for _, name := range nodes {
+	for _, name := range sets.List(nodes) {
 		node, err := p.read(ctx, watch.NodeRef(name), "")
 		if err != nil {
 			return err
 		}
-		if path := []string{"spec", "unschedulable"}; get(node.Object, path) != true {
-			cordon := p.patch(node, []change{{Path: path, After: true}})
+		if get(node.Object, cordonPath) != true {
+			cordon := p.patch(node, []change{{Path: cordonPath, After: true}})
 			uncordons = append(uncordons, &step{
-				Verb: patch, Object: cordon.Object, UID: cordon.UID, Changes: []change{{Path: path, Before: true}},
+				Verb: patch, Object: cordon.Object, UID: cordon.UID, Changes: []change{{Path: cordonPath, Before: true}},
 				Final: true, after: placed(daemonSet, name),
 			})
 		}
 	}
 	p.steps = slices.Concat(p.steps, evictions, uncordons)
-	for _, n := range drain.Predict(p.d.Snapshot, p.drainFacts(ctx, pods), nodes, true).Nodes {
-		for _, line := range drain.Lines(n.Stranded) {
-			p.guard(line + "; it will stay Pending")
-		}
-		for _, line := range drain.Lines(slices.Concat(n.Held, n.Costs)) {
-			p.warn("%s", line)
-		}
-	}
 	return nil
 }
 

@@ -29,6 +29,9 @@ type run struct {
 	entry    *Entry
 	progress func(Progress)
 
+	// confirmed is set if the operator has accepted the dangers that the preview showed.
+	confirmed bool
+
 	done int
 	turn string
 	// awaySince is when the server stopped answering.
@@ -50,6 +53,8 @@ func isDelay(err error) bool {
 const (
 	awayPatience = 5 * time.Minute
 	retryAfter   = 2 * time.Second
+	// pollEvery is how often a wait looks at our own view, which costs the server nothing.
+	pollEvery = 200 * time.Millisecond
 	// lastWord is how long a write on its way is given to be answered, once the fix is cancelled.
 	lastWord = 2 * time.Second
 )
@@ -68,23 +73,26 @@ func (r *run) report(format string, args ...any) {
 }
 
 func (r *run) all(ctx context.Context) error {
-	steps := r.entry.Steps
+	steps := slices.DeleteFunc(slices.Clone(r.entry.Steps), func(s *step) bool { return s.after != nil }) // for tidy
 	// The whole plan is looked over first, so that one which no longer fits is not begun.
 	for _, s := range steps {
-		if s.Object.Kind != watch.KindPod && len(steps) > 1 && s.Verb == patch && s.after == nil {
+		if s.Object.Kind != watch.KindPod && len(steps) > 1 && s.Verb == patch {
 			if _, err := s.reread(ctx, r.api); err != nil {
 				return cancelledOr(ctx, err)
 			}
 		}
 	}
 	first := slices.IndexFunc(steps, func(s *step) bool { return s.Verb == evict })
-	if first < 0 || len(r.plan.Drains) == 0 || r.plan.AtOnce {
+	if first < 0 || len(r.plan.Drains) == 0 {
 		return r.takeAll(ctx, steps)
 	}
 	if err := r.takeAll(ctx, steps[:first]); err != nil {
 		return err
 	}
-	return r.inTurns(ctx, steps[first:])
+	if err := r.awaitCordons(ctx, steps[:first]); err != nil {
+		return err
+	}
+	return r.drainNodes(ctx, steps[first:])
 }
 
 func cancelledOr(ctx context.Context, err error) error {
@@ -117,7 +125,7 @@ func (r *run) takeAll(ctx context.Context, steps []*step) error {
 // await is the wait that a step asks for.
 func (r *run) await(ctx context.Context, s *step) error {
 	for limit := time.Now().Add(time.Minute + r.plan.slack); s.after != nil && !s.after(r.Latest()); {
-		if time.Now().After(limit) || !sleep(ctx, 200*time.Millisecond) {
+		if time.Now().After(limit) || !sleep(ctx, pollEvery) {
 			break
 		}
 	}
@@ -126,6 +134,12 @@ func (r *run) await(ctx context.Context, s *step) error {
 
 // try is take, for which an eviction outlasts a server that is away for a while, as in an upgrade.
 func (r *run) try(ctx context.Context, s *step) error {
+	if pods := remaining(r.Latest(), s.Node, sets.New(s.UID)); len(pods) == 1 {
+		if annotation := pods[0].AsksToStay(r.Latest().Now); annotation != "" {
+			s.delay = delay("it has the annotation " + annotation)
+			return s.delay
+		}
+	}
 	err := r.take(ctx, s)
 	s.tried = time.Now()
 	_, answered := errors.AsType[*apierrors.StatusError](err)
@@ -242,10 +256,23 @@ func (r *run) take(ctx context.Context, s *step) error {
 
 // send outlasts ctx by a moment, so that a cancelled fix seldom leaves a write in doubt.
 func (r *run) send(ctx context.Context, s *step, now *unstructured.Unstructured) error {
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	patient, cancel := outlast(ctx, lastWord)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWord, cancel) })()
-	return r.write(patient, s, now, nil)
+	written, err := r.write(patient, s, now, nil)
+	if err == nil && s.cordons() {
+		s.receipt = receiptOf(written)
+	}
+	return err
+}
+
+// outlast returns a context that ends that long after ctx does.
+func outlast(ctx context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(by, cancel) })
+	return patient, func() {
+		stop()
+		cancel()
+	}
 }
 
 // refused reports whether err proves that nothing was written. Of the server's

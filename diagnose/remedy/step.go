@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"kubevitals/diagnose"
@@ -18,6 +19,7 @@ import (
 	"kubevitals/internal/machineapi"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/redact"
 )
 
 type verb string
@@ -43,7 +45,11 @@ type step struct {
 	Force bool `json:"force,omitzero"`
 	Final bool `json:"final,omitzero"`
 
-	state    state
+	state state
+	// edited is the object that a patch was planned on, with its changes made.
+	edited map[string]any
+	// receipt is what the server said of a cordon that is done.
+	receipt  receipt
 	eviction schema.GroupVersion
 	// check refuses if the object, read just before the write, has changed in a way that matters.
 	check func(context.Context, api, *unstructured.Unstructured) error
@@ -79,6 +85,31 @@ func changesFor(obj, patch map[string]any, path []string) (changes []change) {
 		}
 	}
 	return changes
+}
+
+// withChanges returns a copy of obj in which they are made.
+func withChanges(obj map[string]any, changes []change) map[string]any {
+	edited := runtime.DeepCopyJSON(obj)
+	for _, c := range changes {
+		switch {
+		case isTaint(c.Path):
+			_ = unstructured.SetNestedSlice(edited, withTaint(taints(edited), c), c.Path[:2]...) // a Node has a spec
+		case c.After == nil:
+			unstructured.RemoveNestedField(edited, c.Path...)
+		default:
+			_ = unstructured.SetNestedField(edited, c.After, c.Path...) // the write itself reports a path that does not fit
+		}
+	}
+	return edited
+}
+
+// withTaint makes a change of one taint in the list.
+func withTaint(list []any, c change) []any {
+	list = slices.DeleteFunc(list, func(t any) bool { return taintKey(t) == c.Path[2] })
+	if c.After != nil {
+		list = append(list, c.After)
+	}
+	return list
 }
 
 func isTaint(path []string) bool { return len(path) == 3 && path[1] == "taints" }
@@ -124,13 +155,23 @@ func (s *step) holds(now *unstructured.Unstructured) bool {
 	return now == nil || string(now.GetUID()) != s.UID || now.GetDeletionTimestamp() != nil && !s.Force
 }
 
-// manager names the controller that may have destroyed the machine of the Node that the step deletes, or is empty.
-func (s *step) manager() string {
+// finality says why nothing can bring back what went with the Node that the step deletes, or is empty.
+func (s *step) finality() string {
 	if s.Verb != remove || s.Saved == nil {
 		return ""
 	}
-	return machineapi.Manager(&unstructured.Unstructured{Object: s.Saved})
+	node := &unstructured.Unstructured{Object: s.Saved}
+	if manager := machineapi.Manager(node); manager != "" {
+		return manager + " may have destroyed the machine"
+	}
+	if distribution := machineapi.EtcdRemover(node); distribution != "" {
+		return distribution + " has removed its etcd member, so the server must join again"
+	}
+	return ""
 }
+
+// written reports whether the step is done, or may be.
+func (s *step) written() bool { return s.state == stateDone || s.state == stateSent }
 
 func (s *step) String() string { return fmt.Sprintf("%s %s %s", s.Verb, s.Object.Kind, s.Object) }
 
@@ -150,12 +191,34 @@ func (s *step) diff() []string {
 			continue
 		}
 		for i, value := range []any{c.Before, c.After} {
-			if text, _ := json.Marshal(value); value != nil {
+			if text, _ := json.Marshal(shownValue(c.Path, value)); value != nil {
 				lines = append(lines, fmt.Sprintf("%c   %s: %s", "-+"[i], strings.Join(c.Path, "."), text))
 			}
 		}
 	}
 	return lines
+}
+
+// shownValue masks the value of a field as it would be masked within its object.
+func shownValue(path []string, value any) any {
+	parent, field := path[max(0, len(path)-2)], path[len(path)-1]
+	return redact.Value(parent, map[string]any{field: value}).(map[string]any)[field]
+}
+
+// withoutSecrets replaces each command whose JSON holds a secret or an environment value.
+// Masking it would leave a command that writes the mask into the cluster.
+func withoutSecrets(commands []string) []string {
+	commands = slices.Clone(commands)
+	for i, command := range commands {
+		from, to := strings.IndexByte(command, '{'), strings.LastIndexByte(command, '}')
+		if from < 0 || to < from {
+			continue
+		}
+		if object := command[from : to+1]; words.Mask(object) != object {
+			commands[i] = "# This command is not shown, since it holds secrets or environment values."
+		}
+	}
+	return commands
 }
 
 // commands gives the kubectl equivalent of a step that no offer has worded.
@@ -179,7 +242,7 @@ func (s *step) commands(server watch.Server) (lines []string) {
 		case isTemplate(c.Path):
 			text, _ := json.Marshal([]operation{{"replace", templatePointer, c.After}}) // it came from JSON
 			lines = append(lines, patchCommand("json", text))
-		case !slices.Equal(c.Path, []string{"spec", "unschedulable"}):
+		case !slices.Equal(c.Path, cordonPath):
 			_ = unstructured.SetNestedField(fields, c.After, c.Path...) // the paths are distinct leaves
 		case c.After == true:
 			lines = append(lines, server.Command("cordon", s.Object.Name))

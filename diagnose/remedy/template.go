@@ -68,6 +68,7 @@ func (p *planner) restoreTemplate(ctx context.Context, ds *unstructured.Unstruct
 	}
 	if i := slices.IndexFunc(p.steps, func(s *step) bool { return s.Object == refOf(ds) }); i >= 0 {
 		p.steps[i].Changes = append(changes, p.steps[i].Changes...)
+		p.steps[i].edited = withChanges(ds.Object, p.steps[i].Changes)
 	} else {
 		p.patch(ds, changes)
 	}
@@ -90,10 +91,11 @@ func (p *planner) asStored(ctx context.Context, ds *unstructured.Unstructured, t
 }
 
 // byRevision words a change of the whole template as kubectl's rollback, if a revision still holds that template.
-func (p *planner) byRevision(ctx context.Context, ds *unstructured.Unstructured, s *step) []string {
+// It also returns that revision's number, or 0.
+func (p *planner) byRevision(ctx context.Context, ds *unstructured.Unstructured, s *step) ([]string, int64) {
 	at := slices.IndexFunc(s.Changes, func(c change) bool { return isTemplate(c.Path) })
 	if at < 0 {
-		return s.commands(p.server)
+		return s.commands(p.server), 0
 	}
 	selected, _, _ := unstructured.NestedStringMap(ds.Object, "spec", "selector", "matchLabels")
 	stored, _ := p.revisions(ctx, ds, metav1.ListOptions{LabelSelector: words.Labels(selected)}) // or else a patch
@@ -102,10 +104,10 @@ func (p *planner) byRevision(ctx context.Context, ds *unstructured.Unstructured,
 			// The rest may be a pause, which must be in place first.
 			rest := &step{Object: s.Object, Changes: slices.Delete(slices.Clone(s.Changes), at, at+1)}
 			return append(rest.commands(p.server), p.server.Command("rollout", "undo", "daemonset/"+ds.GetName(), "-n",
-				ds.GetNamespace(), fmt.Sprint("--to-revision=", r.number)))
+				ds.GetNamespace(), fmt.Sprint("--to-revision=", r.number))), r.number
 		}
 	}
-	return s.commands(p.server)
+	return s.commands(p.server), 0
 }
 
 // tryPriority asks admission whether it would take a pod of the class. A quota can forbid it, as on GKE,

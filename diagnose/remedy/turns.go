@@ -3,6 +3,7 @@ package remedy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/drain"
 	"kubevitals/internal/words"
 	"kubevitals/internal/workload"
 	"kubevitals/watch"
@@ -22,17 +24,47 @@ import (
 // turnPatience is how long a node's pods may show no progress in getting ready elsewhere, beyond their grace period.
 const turnPatience = 10 * time.Minute
 
-// inTurns drains one node after another. The last needs no wait, since nothing follows it.
-func (r *run) inTurns(ctx context.Context, evictions []*step) error {
+// awaitCordons waits until our own watch shows the last of our cordons. It then also shows whatever
+// a colleague did to another node before that, however slow the link is.
+func (r *run) awaitCordons(ctx context.Context, cordons []*step) error {
+	for began := time.Now(); ; {
+		d := r.Latest()
+		shown := len(cordons) == 0
+		if !shown {
+			n := d.Node(cordons[len(cordons)-1].Object.Name)
+			shown = n == nil || n.Node == nil || n.Node.Unschedulable || n.Changed(watch.Cordoned, "").After(r.entry.At)
+		}
+		switch {
+		case shown:
+			return nil
+		case time.Since(began) > awayPatience:
+			return errors.New("our view of the cluster is too far behind to tell where the pods would go")
+		case !sleep(ctx, pollEvery/10):
+			return errCancelled
+		}
+	}
+}
+
+// drainNodes makes the forecast again before each node, and stops if it has worsened.
+// The last node needs no wait, since the result is waited for.
+func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 	for i, node := range r.plan.Drains {
+		d := r.Latest()
+		forecast := r.plan.outlook.forecast(d, i)
+		if err := r.plan.worsening(forecast, r.confirmed); err != nil {
+			return err
+		}
+		if i == 0 && !r.plan.InTurns() && !forecast.Paced() {
+			return r.takeAll(ctx, evictions)
+		}
 		steps := slices.DeleteFunc(slices.Clone(evictions), func(s *step) bool { return s.Node != node })
-		uids, d := sets.New[string](), r.Latest()
+		uids := sets.New[string]()
 		for _, s := range steps {
 			uids.Insert(s.UID)
 		}
-		goal := workload.Move(d.Snapshot, remaining(d, node, uids))
+		goal := goalWithout(d, remaining(d, node, uids), forecast.Stranded())
 		r.turn = node
-		if err := r.takeAll(ctx, steps); err != nil {
+		if err := r.evict(ctx, steps, forecast); err != nil {
 			return err
 		}
 		if i == len(r.plan.Drains)-1 {
@@ -40,6 +72,66 @@ func (r *run) inTurns(ctx context.Context, evictions []*step) error {
 		}
 		if err := r.awaitMove(ctx, uids, goal, r.plan.Drains[i+1]); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// goalWithout expects no successor of a pod that the operator has agreed to strand.
+func goalWithout(d *diagnose.Diagnosis, pods []*watch.Pod, stranded sets.Set[watch.Ref]) workload.Goal {
+	goal := workload.Move(d.Snapshot, pods)
+	for _, p := range pods {
+		if owner := workload.Of(p); stranded.Has(p.Ref()) && goal.Ready[owner] > 0 {
+			goal.Ready[owner]--
+		}
+	}
+	return goal
+}
+
+// evict takes one node's pods. Where the forecast counts on their order, each successor gets its node
+// before the next pod leaves, or a small pod could take the only room that a large one has.
+func (r *run) evict(ctx context.Context, steps []*step, forecast *drain.Forecast) error {
+	if !forecast.Paced() {
+		return r.takeAll(ctx, steps)
+	}
+	stranded := forecast.Stranded()
+	for i, s := range steps {
+		d := r.Latest()
+		pods := remaining(d, s.Node, sets.New(s.UID))
+		if err := r.takeAll(ctx, steps[i:i+1]); err != nil {
+			return err
+		}
+		if len(pods) == 0 || !drain.HasSuccessor(pods[0]) || stranded.Has(s.Object) {
+			continue
+		}
+		if err := r.awaitSuccessor(ctx, pods[0], placedSiblings(d, pods[0])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// placedSiblings holds the UIDs of the pods of its workload that have a node.
+func placedSiblings(d *diagnose.Diagnosis, pod *watch.Pod) sets.Set[string] {
+	uids, owner := sets.New[string](), workload.Of(pod)
+	for p := range d.Pods() {
+		if p.Bound && p.Namespace == pod.Namespace && workload.Of(p) == owner {
+			uids.Insert(p.UID)
+		}
+	}
+	return uids
+}
+
+// awaitSuccessor waits until a pod that is not among those has a node. It gives up quietly, since a workload
+// that was scaled down makes none, and the drain's result is verified anyway.
+func (r *run) awaitSuccessor(ctx context.Context, pod *watch.Pod, before sets.Set[string]) error {
+	r.report("room is short, so the next pod waits until the successor of %s has a node", pod.Ref())
+	for limit := time.Now().Add(r.plan.slack + 30*time.Second); time.Now().Before(limit); {
+		if !before.IsSuperset(placedSiblings(r.Latest(), pod)) {
+			return nil
+		}
+		if !sleep(ctx, pollEvery) {
+			return errCancelled
 		}
 	}
 	return nil
@@ -80,7 +172,7 @@ func (r *run) awaitMove(ctx context.Context, uids sets.Set[string], goal workloa
 		if time.Since(moved) > patience {
 			return fmt.Errorf("after %s without progress, %s", words.Duration(patience), waits)
 		}
-		if !sleep(ctx, 200*time.Millisecond) {
+		if !sleep(ctx, pollEvery) {
 			return errCancelled
 		}
 	}
@@ -101,14 +193,14 @@ func awaited(d *diagnose.Diagnosis, node string, uids sets.Set[string], short []
 
 // followScale lowers the goal of a workload that was scaled down or deleted meanwhile, and so makes no new pod.
 // Only its owner can tell that from a controller that is stopped or refused, for which the drain must wait.
-func (r *run) followScale(ctx context.Context, goal workload.Goal, short []workload.Shortfall) {
+func (a api) followScale(ctx context.Context, goal workload.Goal, short []workload.Shortfall) {
 	for _, s := range short {
 		w := s.Workload
 		if s.Unready > 0 || !slices.Contains([]string{workload.Deployment, workload.StatefulSet, "ReplicaSet"}, w.Kind) {
 			continue
 		}
 		resource := appsv1.SchemeGroupVersion.WithResource(w.Resource().Resource)
-		scale, err := r.dynamic.Resource(resource).Namespace(w.Namespace).Get(ctx, w.Name, metav1.GetOptions{}, "scale")
+		scale, err := a.dynamic.Resource(resource).Namespace(w.Namespace).Get(ctx, w.Name, metav1.GetOptions{}, "scale")
 		if apierrors.IsNotFound(err) {
 			goal.Ready[w] = 0
 		} else if err == nil {

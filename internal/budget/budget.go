@@ -30,19 +30,19 @@ func (b Budget) Covers(p *watch.Pod) bool {
 // An Index holds budgets by namespace.
 type Index map[string][]Budget
 
-// New indexes them.
-func New(items []source.Item[source.Budget]) Index {
+// Of indexes those that we watch.
+func Of(s *watch.Snapshot) Index {
 	all := Index{}
-	for _, b := range items {
-		if selector, err := metav1.LabelSelectorAsSelector(b.Value.Selector); err == nil {
-			all[b.Object.Namespace] = append(all[b.Object.Namespace], Budget{b.Object, b.Value, selector})
+	beta := s.Server.Minor > 0 && s.Server.Minor < 21
+	for _, b := range source.Budgets.Items(s) {
+		selector, err := metav1.LabelSelectorAsSelector(b.Value.Selector)
+		if err != nil || beta && selector.Empty() { // in the beta, an empty selector matched no pod
+			continue
 		}
+		all[b.Object.Namespace] = append(all[b.Object.Namespace], Budget{b.Object, b.Value, selector})
 	}
 	return all
 }
-
-// Of indexes those that we watch.
-func Of(s *watch.Snapshot) Index { return New(source.Budgets.Items(s)) }
 
 // An Answer is what an eviction would meet.
 type Answer int
@@ -73,8 +73,17 @@ func (v Verdict) Holds() bool { return v.Answer > Allows }
 
 // Judge gives the verdict on evicting the pod now.
 func (x Index) Judge(p *watch.Pod) Verdict {
-	covering := slices.DeleteFunc(slices.Clone(x[p.Namespace]), func(b Budget) bool { return !b.Covers(p) })
-	if len(covering) == 0 || p.Phase != corev1.PodRunning {
+	if len(x[p.Namespace]) == 0 || p.Phase != corev1.PodRunning {
+		return Verdict{}
+	}
+	var covering []Budget
+	podLabels := p.LabelSet()
+	for _, b := range x[p.Namespace] {
+		if b.selector.Matches(podLabels) {
+			covering = append(covering, b)
+		}
+	}
+	if len(covering) == 0 {
 		return Verdict{}
 	}
 	b := covering[0]

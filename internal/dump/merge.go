@@ -43,6 +43,9 @@ func (p *picture) mergePaste(now time.Time) {
 	hasEvents := p.kinds.Has(watch.Events)
 	for from := range p.paste.Objects(now) {
 		o := observe(source.Named(from.Stream), from.Object)
+		if o.Pod != nil {
+			o.Pod.Whole = false
+		}
 		switch {
 		case o.Node != nil:
 			o.Node.Form = from.Form

@@ -28,5 +28,16 @@ func Manager(node metav1.Object) string {
 	return ""
 }
 
+// EtcdRemover names the distribution that removes the machine's etcd member once this Node is deleted, or is empty.
+func EtcdRemover(node metav1.Object) string {
+	switch annotations := node.GetAnnotations(); {
+	case annotations["etcd.k3s.cattle.io/node-name"] != "":
+		return "k3s"
+	case annotations["etcd.rke2.cattle.io/node-name"] != "":
+		return "RKE2"
+	}
+	return ""
+}
+
 // Promises reports whether an event of that reason tells a pod that an autoscaler has ordered a machine for it.
 func Promises(reason string) bool { return reason == "Nominated" || reason == "TriggeredScaleUp" }

@@ -2,8 +2,10 @@ package source
 
 import (
 	"cmp"
+	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -15,6 +17,8 @@ type Budget struct {
 	Healthy  int32 `json:"healthy,omitzero"`
 	Needed   int32 `json:"needed,omitzero"`
 	Allowed  int32 `json:"allowed,omitzero"`
+	// RanOut is since when it has allowed no eviction, on servers that tell that.
+	RanOut time.Time `json:"ranOut,omitzero"`
 	// EvictsUnready is set if a pod that is not ready may always go.
 	EvictsUnready bool `json:"evictsUnready,omitzero"`
 	// Owner is the kind of its controller, which may lift it by itself.
@@ -29,7 +33,13 @@ var Budgets = optional(Source{
 	Adds:      "which budget holds up a drain",
 }, func(b *policyv1.PodDisruptionBudget) (Budget, bool) {
 	policy := b.Spec.UnhealthyPodEvictionPolicy
+	var ranOut time.Time
+	if c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil &&
+		c.Status == metav1.ConditionFalse {
+		ranOut = c.LastTransitionTime.UTC()
+	}
 	return Budget{
+		RanOut:   ranOut,
 		Selector: b.Spec.Selector, Expected: b.Status.ExpectedPods, Healthy: b.Status.CurrentHealthy,
 		Needed: b.Status.DesiredHealthy, Allowed: b.Status.DisruptionsAllowed,
 		EvictsUnready: policy != nil && *policy == policyv1.AlwaysAllow,

@@ -17,7 +17,7 @@ func init() {
 }
 
 func namespace(ns *corev1.Namespace) *watch.Namespace {
-	out := &watch.Namespace{Name: ns.Name}
+	out := &watch.Namespace{Name: ns.Name, Labels: ns.Labels}
 	for _, key := range []string{watch.SelectorAnnotation, watch.OpenShiftSelectorAnnotation} {
 		if value, ok := ns.Annotations[key]; ok {
 			if out.Selectors == nil {

@@ -35,6 +35,7 @@ func node(n *corev1.Node) *watch.Node {
 			ExternalID: n.Spec.DoNotUseExternalID,
 			ProviderID: n.Spec.ProviderID, MachineID: info.MachineID, SystemUUID: info.SystemUUID, BootID: info.BootID,
 		},
+		Devices: devices(n.Status.Allocatable), EtcdRemover: machineapi.EtcdRemover(n),
 		Conditions: make([]watch.Condition, 0, len(n.Status.Conditions)),
 	}
 	out.Writer, _ = writer(n.ManagedFields, `"f:labels"`)

@@ -62,13 +62,6 @@ func (o Optional[T]) In(s *watch.Snapshot, namespace string) (items []Item[T]) {
 	return items
 }
 
-// Reduce makes an item of an object that was read apart from the watch.
-func (o Optional[T]) Reduce(object Object) (item Item[T], kept bool) {
-	stored := o.Observe(object).Item
-	item.Object = stored.Object
-	return item, json.Unmarshal(stored.Data, &item.Value) == nil
-}
-
 // Status is the source's state. A recording from before the source existed has none.
 func (s *Source) Status(in *watch.Snapshot) watch.Status {
 	switch held := in.Optional[s.Name]; {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -55,11 +56,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 	if out.Deleting {
 		detail.DeleteBy, detail.Finalizers = p.DeletionTimestamp.UTC(), p.Finalizers
 	}
-	for _, key := range []string{doNotPrefix + "disrupt", doNotPrefix + "evict"} {
-		if p.Annotations[key] == "true" {
-			detail.Undisruptable = key
-		}
-	}
+	detail.Undisruptable, detail.UndisruptableUntil = undisruptable(p)
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
 		out.OwnerKind, out.OwnerName = owner.Kind, owner.Name
 		// Other projects have a kind of this name, with other rules.
@@ -74,9 +71,14 @@ func pod(p *corev1.Pod) *watch.Pod {
 		out.Node = cmp.Or(out.Node, pinnedTo(p.Spec.Affinity))
 	}
 	if out.Drainable() {
-		detail.Claims, detail.Tolerates = Claims(p), unusualToleration(p.Spec.Tolerations)
+		detail.Claims, detail.Tolerates = claimNames(p), unusualToleration(p.Spec.Tolerations)
 		detail.Disk = mountsDisk(p.Spec.Volumes)
+		noteLocalData(out, p.Spec.Volumes)
+		if seconds := p.Spec.TerminationGracePeriodSeconds; seconds != nil && *seconds > usualStopSeconds {
+			out.StopSeconds = int32(min(*seconds, math.MaxInt32))
+		}
 	}
+	out.Whole, out.Constraints = true, constraints(p, out.Drainable())
 	out.Labels = podLabels(p.Labels)
 	for _, c := range p.Status.Conditions {
 		switch holds := c.Status == corev1.ConditionTrue; {
@@ -97,8 +99,10 @@ func pod(p *corev1.Pod) *watch.Pod {
 	return out
 }
 
-// Claims names the PersistentVolumeClaims that outlast the pod.
-func Claims(p *corev1.Pod) (names []string) {
+const usualStopSeconds = corev1.DefaultTerminationGracePeriodSeconds
+
+// claimNames names the PersistentVolumeClaims that outlast the pod.
+func claimNames(p *corev1.Pod) (names []string) {
 	for i := range p.Spec.Volumes {
 		if claim := p.Spec.Volumes[i].PersistentVolumeClaim; claim != nil {
 			names = append(names, claim.ClaimName)
@@ -139,9 +143,6 @@ func unusualToleration(all []corev1.Toleration) *int64 {
 	return nil
 }
 
-// doNotPrefix begins the annotations that keep Karpenter from evicting a pod.
-const doNotPrefix = "karpenter.sh/do-not-"
-
 func requests(p *corev1.Pod) watch.Resources {
 	if resource.IsPodResizeInfeasible(p) { // it keeps what it had
 		return resources(resource.PodRequests(p, resource.PodResourcesOptions{UseStatusResources: true}))
@@ -180,10 +181,10 @@ func requiredAffinity(a *corev1.Affinity) *corev1.NodeSelector {
 	return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-func hostPorts(spec *corev1.PodSpec) []watch.Port {
-	var ports []watch.Port
-	for i := range spec.Containers {
-		for _, p := range spec.Containers[i].Ports {
+// hostPorts includes those of sidecars, which are init containers that keep running.
+func hostPorts(spec *corev1.PodSpec) (ports []watch.Port) {
+	add := func(c *corev1.Container) {
+		for _, p := range c.Ports {
 			if spec.HostNetwork && p.HostPort == 0 {
 				p.HostPort = p.ContainerPort
 			}
@@ -195,6 +196,14 @@ func hostPorts(spec *corev1.PodSpec) []watch.Port {
 					Number: p.HostPort, Protocol: string(cmp.Or(p.Protocol, corev1.ProtocolTCP)), IP: p.HostIP,
 				})
 			}
+		}
+	}
+	for i := range spec.Containers {
+		add(&spec.Containers[i])
+	}
+	for i := range spec.InitContainers {
+		if policy := spec.InitContainers[i].RestartPolicy; policy != nil && *policy == corev1.ContainerRestartPolicyAlways {
+			add(&spec.InitContainers[i])
 		}
 	}
 	return ports

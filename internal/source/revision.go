@@ -23,6 +23,8 @@ type Revision struct {
 	Renumbered time.Time `json:"renumbered,omitzero"`
 	Cause      string    `json:"cause,omitzero"`
 	Images     []string  `json:"images,omitzero"`
+	// Requests are those of one pod.
+	Requests watch.Resources `json:"requests,omitzero"`
 }
 
 // Revisions are the DaemonSets' ControllerRevisions.
@@ -41,7 +43,8 @@ var Revisions = optional(Source{
 	return Revision{
 		Owner: string(owner.UID), Hash: r.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], Number: r.Revision,
 		Created: r.CreationTimestamp.UTC(), Renumbered: renumbered, Images: images(&held.Spec.Template.Spec),
-		Cause: message(r.Annotations["kubernetes.io/change-cause"]),
+		Requests: requests(&corev1.Pod{Spec: withDefaultRequests(&held.Spec.Template.Spec)}),
+		Cause:    message(r.Annotations["kubernetes.io/change-cause"]),
 	}, true
 })
 

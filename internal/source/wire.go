@@ -23,20 +23,21 @@ var (
 
 	// name, command, args, ports, resources, restartPolicy
 	container = mask{1: whole, 3: whole, 4: whole, 6: whole, 8: whole, 24: whole}
-	// Of a volume's sources: claims, and storage of the network.
+	// Of a volume's sources: local data, claims, and storage of the network.
 	storage = mask{
-		3: whole, 4: whole, 7: whole, 8: whole, 9: whole, 10: whole, 11: whole, 12: whole, 13: whole, 14: whole, 17: whole,
-		18: whole, 20: whole, 22: whole,
+		1: whole, 2: whole, 3: whole, 4: whole, 7: whole, 8: whole, 9: whole, 10: whole, 11: whole, 12: whole, 13: whole,
+		14: whole, 17: whole, 18: whole, 20: whole, 22: whole, 29: whole,
 	}
 	// workloadFields are those that a workload's pods usually have in common.
 	workloadFields = mask{
 		// namespace, labels, owners
 		1: {3: whole, 11: whole, 13: whole},
-		// volumes, containers, restartPolicy, nodeSelector, hostNetwork, initContainers, tolerations, priority,
-		// readinessGates, overhead, resources
+		// volumes, containers, restartPolicy, terminationGracePeriodSeconds, nodeSelector, hostNetwork, required affinity
+		// to and from pods, schedulerName, initContainers, tolerations, priority, readinessGates, overhead,
+		// topologySpreadConstraints, resourceClaims, resources
 		2: {
-			1: {2: storage}, 2: container, 3: whole, 7: whole, 11: whole, 20: container, 22: whole, 25: whole, 28: whole,
-			32: whole, 40: whole,
+			1: {2: storage}, 2: container, 3: whole, 4: whole, 7: whole, 11: whole, 18: {2: {1: whole}, 3: {1: whole}},
+			19: whole, 20: container, 22: whole, 25: whole, 28: whole, 32: whole, 33: whole, 39: whole, 40: whole,
 		},
 	}
 
@@ -103,6 +104,9 @@ func (d *Decoder) decodePod(data []byte) (err error) {
 	}
 	last := d.pod.Status
 	d.pod = d.workload
+	if shared := d.workload.Spec.Affinity; shared != nil { // the pod's own part of it must not reach the others
+		d.pod.Spec.Affinity = new(*shared)
+	}
 	d.pod.Status.Conditions, d.pod.Status.ContainerStatuses = last.Conditions[:0], last.ContainerStatuses[:0]
 	return d.pod.Unmarshal(d.buf)
 }

@@ -22,7 +22,7 @@ func TestPruningLosesNothingThatIsObserved(t *testing.T) {
 				*q = *resource.NewMilliQuantity(c.Int63n(1e6), resource.DecimalSI)
 			},
 			func(n *corev1.ResourceName, c randfill.Continue) {
-				*n = []corev1.ResourceName{"cpu", "memory", "pods"}[c.Intn(3)]
+				*n = []corev1.ResourceName{"cpu", "memory", "pods", "example.org/gpu"}[c.Intn(4)]
 			},
 			func(p *corev1.ContainerRestartPolicy, _ randfill.Continue) { *p = corev1.ContainerRestartPolicyAlways },
 			func(k *corev1.PodConditionType, c randfill.Continue) {
@@ -31,8 +31,10 @@ func TestPruningLosesNothingThatIsObserved(t *testing.T) {
 			func(t *corev1.Toleration, c randfill.Continue) {
 				*t = corev1.Toleration{TolerationSeconds: new(c.Int63n(600))}
 			},
-			func(o *metav1.OwnerReference, _ randfill.Continue) {
-				*o = metav1.OwnerReference{APIVersion: "apps/v1", Kind: "DaemonSet", Name: "d", Controller: new(true)}
+			func(w *corev1.UnsatisfiableConstraintAction, _ randfill.Continue) { *w = corev1.DoNotSchedule },
+			func(o *metav1.OwnerReference, c randfill.Continue) {
+				kind := []string{"DaemonSet", "ReplicaSet"}[c.Intn(2)]
+				*o = metav1.OwnerReference{APIVersion: "apps/v1", Kind: kind, Name: "d", Controller: new(true)}
 			},
 		)
 		for _, decoder := range decoders {

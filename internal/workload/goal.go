@@ -29,13 +29,22 @@ func Recovery(losses []Loss) Goal {
 	return g
 }
 
-// Move is the goal of being as ready after these pods have left as before.
+// Move is the goal of being as ready after these pods have left as before. A pod that is unready only because
+// its node is must be ready again too.
 func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
-	g := Goal{Ready: map[watch.Ref]int{}, leaving: slices.DeleteFunc(slices.Clone(pods), func(p *watch.Pod) bool {
-		return !p.Ready || p.Deleting || !Serves(p)
-	})}
+	g := Goal{Ready: map[watch.Ref]int{}}
+	for _, p := range pods {
+		if (p.Ready || p.Marked()) && !p.Deleting && Serves(p) {
+			g.leaving = append(g.leaving, p)
+		}
+	}
 	for owner, r := range Count(s, g.leaving) {
 		g.Ready[owner] = r.Ready
+	}
+	for _, p := range g.leaving {
+		if n := s.Node(p.Node); !p.Ready || n != nil && n.Readiness() == watch.Unknown {
+			g.Ready[Of(p)]++
+		}
 	}
 	return g
 }
@@ -89,5 +98,5 @@ func (g Goal) Reached(s *watch.Snapshot) (bool, string) {
 		return true, "no workload waits for a pod"
 	}
 	slices.Sort(texts)
-	return true, words.List(texts, 2) + words.Agree(len(texts), " is", " are") + " ready again on other nodes"
+	return true, words.List(texts, 2) + words.Agree(len(texts), " is", " are") + " ready again"
 }

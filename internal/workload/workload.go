@@ -41,7 +41,7 @@ func Serves(p *watch.Pod) bool { return p.OwnerKind != "" && p.OwnerKind != Job 
 
 // Replica reports whether the pod is one of several alike, with no state, whose successor can run beside it.
 func Replica(p *watch.Pod) bool {
-	return (p.OwnerKind == "ReplicaSet" || p.OwnerKind == "ReplicationController") && !Stateful(p)
+	return (p.OwnerKind == "ReplicaSet" || p.OwnerKind == "ReplicationController") && !Stateful(p) && !p.HostData
 }
 
 // Replicas counts a workload's pods that are not on a silent node, nor on their way out.

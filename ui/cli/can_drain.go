@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/session"
 	"kubevitals/ui/internal/wording"
@@ -28,7 +30,8 @@ func (a *app) canDrain() *cobra.Command {
 			"Each node is assumed to be back in service before the next is drained, as in an upgrade, unless --together.\n" +
 			"The exit status is 0 if every drain would finish and every pod come back, and 1 if not.",
 		Example: "  kubevitals can-drain node-4\n  kubevitals can-drain -l pool=general -o json\n" +
-			"  kubevitals can-drain -l topology.kubernetes.io/zone=eu-west-1a --together",
+			"  kubevitals can-drain -l topology.kubernetes.io/zone=eu-west-1a --together\n" +
+			"  kubevitals can-drain node-4 --from dump.yaml",
 		ValidArgsFunction: a.completeObjects,
 		RunE: func(_ *cobra.Command, args []string) error {
 			pool, err := labels.Parse(selector)
@@ -36,12 +39,12 @@ func (a *app) canDrain() *cobra.Command {
 				return fmt.Errorf("-l takes a label selector, as in -l pool=general: %w", err)
 			}
 			a.ReadOnly = true
-			return a.withCluster(func(ctx context.Context, s *session.Session) error {
+			return a.withSession(func(ctx context.Context, s *session.Session) error {
 				nodes, err := chooseNodes(s.Latest(), args, pool)
 				if err != nil {
 					return err
 				}
-				forecast, err := s.Fixer.CanDrain(ctx, nodes, together)
+				forecast, err := forecastDrain(ctx, s, nodes, together)
 				if err != nil {
 					return err
 				}
@@ -62,6 +65,13 @@ func (a *app) canDrain() *cobra.Command {
 	cmd.Flags().BoolVar(&together, "together", false, "assume the nodes stay cordoned, so that none takes another's pods")
 	choice(cmd, &format, "output", "o", "the format", "text", "json")
 	return cmd
+}
+
+func forecastDrain(ctx context.Context, s *session.Session, nodes []string, together bool) (*drain.Forecast, error) {
+	if s.Fixer == nil {
+		return remedy.CanDrainAsSaved(s.Latest(), nodes, together)
+	}
+	return s.Fixer.CanDrain(ctx, nodes, together)
 }
 
 // chooseNodes takes those named, in their order, or else all. Of them it keeps the ones that the selector matches.

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +39,7 @@ func (a *app) carryOut(
 		return nil
 	}
 	if err != nil {
-		return result("Refused: "+err.Error(), false)
+		return result("Refused: "+words.Mask(err.Error()), false)
 	}
 	report.Plan(a.stdout, plan, others)
 	confirmed := c.force
@@ -57,6 +59,8 @@ func (a *app) carryOut(
 	case !slices.Contains([]string{"y", "yes"}, strings.ToLower(a.ask(ctx, "Apply this? [y/N] "))):
 		return result("Nothing was changed.", false)
 	}
+	// A reader of our output that has gone must not kill a fix halfway.
+	signal.Ignore(syscall.SIGPIPE)
 	out := s.Apply(ctx, plan, confirmed, func(p remedy.Progress) { a.progress(p.Text) })
 	if out.Undoable {
 		defer a.progress(wording.ToUndo(s.Latest().Server, out.ID))

@@ -40,6 +40,11 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 	if err := s.Loaded(ctx, a.progress); err != nil {
 		return err
 	}
+	if s.Fixer != nil {
+		for _, leftover := range s.Fixer.Leftovers(s.Latest()) {
+			a.progress(leftover + " " + string(s.Latest().Server.Kubectl))
+		}
+	}
 	return use(ctx, s)
 }
 

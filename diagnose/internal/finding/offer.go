@@ -18,6 +18,8 @@ type Grounds struct {
 	// Pods are those that it has picked to remove, and Taint the one to lift.
 	Pods  []*watch.Pod
 	Taint *corev1.Taint
+	// Harms is set if it is forecast to strand pods or lose data. Such an offer comes after the others.
+	Harms bool
 	// Failing is set if pods of a DaemonSet's current revision were. A crash loop has quiet moments, in which
 	// its finding may lapse, so such an offer stands for as long as those pods fail.
 	Failing bool

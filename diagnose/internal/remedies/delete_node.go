@@ -3,6 +3,7 @@ package remedies
 import (
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
+	"kubevitals/internal/workload"
 	"kubevitals/watch"
 )
 
@@ -15,6 +16,9 @@ func init() {
 		Rights: []Right{{"delete", "", "nodes"}, {"create", "", "nodes"}},
 		Plan: func(d *Draft) {
 			d.Operation = RemoveNode
+			if len(workload.LossesOn(d.Snapshot, d.Offer.Subject.Name)) > 0 {
+				d.rescue(controlled)
+			}
 			d.guardPods()
 		},
 	})
@@ -25,6 +29,8 @@ func OfferDeleteNode(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	cost := "its pods are deleted; its labels and taints are saved"
 	if n.Node != nil && n.Node.Manager != "" {
 		cost = n.Node.Manager + " may then destroy the machine; there is no undo"
+	} else if n.Node != nil && n.Node.EtcdRemover != "" {
+		cost = n.Node.EtcdRemover + " then removes its etcd member; there is no undo"
 	}
 	return nodeOffer(v, n, DeleteNode, "Delete the Node "+n.Name, cost, "delete", "node", n.Name)
 }

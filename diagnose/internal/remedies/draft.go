@@ -64,6 +64,8 @@ type Draft struct {
 	Revision rollout.Revision
 	// Evict lists pods to evict, within their budgets.
 	Evict []*watch.Pod
+	// Displaces lists pods like those that the scheduler will remove because of the patch.
+	Displaces []*watch.Pod
 	// Delete lists pods to delete after the patch, unless they have become ready.
 	Delete []*watch.Pod
 	// Stranded lists the pods that DeleteFromSilentNode deletes: at once if Force is set, and else as any deletion does.

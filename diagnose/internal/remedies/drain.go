@@ -1,7 +1,6 @@
 package remedies
 
 import (
-	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
@@ -22,8 +21,14 @@ func init() {
 
 // OfferDrain returns the zero Offer if the remedy does not apply.
 func OfferDrain(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	o := nodeOffer(v, n, Drain, "Drain "+n.Name, "its pods are evicted, within their disruption budgets",
-		"drain", n.Name, "--ignore-daemonsets", drain.EmptyDirFlag(v.Server), "--force")
+	cost := "its pods are evicted, within their disruption budgets"
+	stuck := n.Node.RuntimeFails()
+	if stuck {
+		cost = "it cannot finish: its pods stay Terminating while its runtime is down"
+	}
+	// Without the flags that allow them, kubectl refuses to lose data or pods, and names the flag.
+	o := nodeOffer(v, n, Drain, "Drain "+n.Name, cost, "drain", n.Name, "--ignore-daemonsets")
+	finding.GroundsOf(&o).Harms = stuck
 	o.Patch = nest(true, "spec", "unschedulable")
 	return o
 }

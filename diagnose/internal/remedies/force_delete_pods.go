@@ -12,7 +12,8 @@ import (
 	"kubevitals/watch"
 )
 
-// ForceDeletePods frees the pods of a machine that is off, on servers that are too old for the out-of-service taint.
+// ForceDeletePods frees the pods of a machine that is off, where the out-of-service taint would not:
+// on servers that are too old for it, and for pods that tolerate it.
 const ForceDeletePods = "force-delete-pods"
 
 func init() {
@@ -25,6 +26,10 @@ func init() {
 			if slices.ContainsFunc(d.Stranded, func(p *watch.Pod) bool { return len(p.Detail().Claims) > 0 }) {
 				d.effect("a volume that is attached there is detached only 6 minutes later")
 			}
+			if back := podsOf(d.Node(d.Offer.Subject.Name), returnsToDeadNode); len(back) > 0 {
+				d.Warnings = append(d.Warnings, "the scheduler may put "+words.List(back, 3)+
+					" back on this node, whose taints are tolerated; delete-node prevents that")
+			}
 			d.guardPods()
 			d.Reversal = "no: the pods do not move back"
 		},
@@ -34,7 +39,8 @@ func init() {
 func controlled(p *watch.Pod) bool { return p.OwnerKind != "" }
 
 func offerForceDelete(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	if shell.Since(v, 26) || !silent(n) || !slices.ContainsFunc(n.Pods, waitsForFence) {
+	needsForce := func(p *watch.Pod) bool { return waitsForFence(p) && (!shell.Since(v, 26) || outlastsFence(p)) }
+	if !silent(n) || !slices.ContainsFunc(n.Pods, needsForce) {
 		return finding.Offer{}
 	}
 	pods := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !controlled(p) })

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	forecast "kubevitals/diagnose/drain"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/daemon"
 	"kubevitals/diagnose/internal/facts/drain"
@@ -68,7 +71,20 @@ func OfferMakeRoom(v *facts.View, t *placement.Table, rows []placement.Row) find
 	}
 	commands = slices.Concat(cordons, commands, []string{"sleep 5"}, uncordons)
 	o.Command, finding.GroundsOf(&o).Pods = strings.Join(commands, " && "), victims
+	finding.GroundsOf(&o).Harms = harms(v, victims)
 	return o
+}
+
+// harms reports whether those pods would have nowhere else to go, or lose data.
+func harms(v *facts.View, pods []*watch.Pod) bool {
+	removal := forecast.Removal{Pods: sets.New[string](), Quick: true}
+	for _, p := range pods {
+		removal.Pods.Insert(p.UID)
+		if !slices.Contains(removal.Nodes, p.Node) {
+			removal.Nodes = append(removal.Nodes, p.Node)
+		}
+	}
+	return len(forecast.Predict(v.Snapshot, removal).Dangers) > 0
 }
 
 // pickVictims takes one pod if that is enough, and else the fewest of the least costly.
@@ -89,7 +105,8 @@ func pickVictims(v *facts.View, census workload.Census, n *watch.NodeRecord, nee
 	}
 	candidates := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !expendable(v, census, p) })
 	slices.SortFunc(candidates, func(a, b *watch.Pod) int {
-		return cmp.Or(words.Bit(a.Ready)-words.Bit(b.Ready), cmp.Compare(a.Priority, b.Priority),
+		return cmp.Or(words.Bit(a.Ready)-words.Bit(b.Ready), len(a.LocalData())-len(b.LocalData()),
+			cmp.Compare(a.Priority, b.Priority),
 			cmp.Compare(a.Requests.CPU, b.Requests.CPU), cmp.Compare(a.Requests.Memory, b.Requests.Memory),
 			strings.Compare(a.Name, b.Name))
 	})
@@ -116,7 +133,7 @@ func expendable(v *facts.View, census workload.Census, p *watch.Pod) bool {
 	const systemPriority = 2_000_000_000
 	spared := !p.Ready || census[workload.Of(p)].Ready > 1
 	return spared && p.Bound && !p.Deleting && workload.Replica(p) &&
-		p.Priority < systemPriority && p.Detail().Undisruptable == "" && !drain.Budgets(v).Judge(p).Holds()
+		p.Priority < systemPriority && p.AsksToStay(v.Now) == "" && !drain.Budgets(v).Judge(p).Holds()
 }
 
 func planMakeRoom(d *Draft, _ *placement.Table) {
@@ -127,10 +144,4 @@ func planMakeRoom(d *Draft, _ *placement.Table) {
 			workload.Name(workload.Of(p)))
 	}
 	d.effect("each node is cordoned until its daemon pod is placed, or the evicted pods could take the room back")
-	moved, placed := workload.Move(d.Snapshot, d.Evict), d.Result
-	d.Result = func(c Cluster) (bool, string) {
-		fits, daemons := placed(c)
-		back, others := moved.Reached(c.Snapshot)
-		return fits && back, daemons + "; " + others
-	}
 }

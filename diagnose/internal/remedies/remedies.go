@@ -14,6 +14,7 @@ import (
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/rule"
+	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -41,7 +42,7 @@ var (
 	patchNodes      = Right{"patch", "", "nodes"}
 	patchDaemonSets = Right{"patch", "apps", "daemonsets"}
 	deletePods      = Right{"delete", "", "pods"}
-	evicting        = []Right{{"create", "", "pods/eviction"}, {"list", "policy", "poddisruptionbudgets"}}
+	evicting        = []Right{{"create", "", "pods/eviction"}}
 )
 
 var registered []Remedy
@@ -63,7 +64,8 @@ func Find(id string) (Remedy, bool) {
 	return registered[i], true
 }
 
-// Complete adds the offers that help with what the candidate shows, and makes each hold only while it does.
+// Complete adds the offers that help with what the candidate shows, puts last those that are forecast to do harm,
+// and makes each hold only while the candidate does.
 func Complete(v *facts.View, c *rule.Candidate) {
 	for _, r := range registered {
 		if r.Helps.Any(c.Shows) && !slices.ContainsFunc(c.Remedies, func(o finding.Offer) bool { return o.ID == r.ID }) {
@@ -73,6 +75,9 @@ func Complete(v *facts.View, c *rule.Candidate) {
 	if v.Server.Dump != nil {
 		c.Remedies = slices.DeleteFunc(c.Remedies, func(o finding.Offer) bool { return !bornOut(v, o) })
 	}
+	slices.SortStableFunc(c.Remedies, func(a, b finding.Offer) int {
+		return words.Bit(finding.GroundsOf(&a).Harms) - words.Bit(finding.GroundsOf(&b).Harms)
+	})
 	for i, o := range c.Remedies {
 		if r, _ := Find(o.ID); !r.Deliberate {
 			finding.RestOn(&c.Remedies[i], &c.Finding)

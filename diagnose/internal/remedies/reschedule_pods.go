@@ -7,6 +7,7 @@ import (
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/shell"
+	"kubevitals/internal/source"
 	"kubevitals/internal/words"
 	"kubevitals/internal/workload"
 	"kubevitals/watch"
@@ -22,16 +23,17 @@ func init() {
 			d.Operation, d.Stranded = DeleteFromSilentNode, finding.GroundsOf(&d.Offer).Pods
 			d.rescue(replaceable)
 			d.effect("deletes %s, which %s Terminating until the node returns or is deleted; "+
-				"StatefulSet pods, and those with volumes or no controller, are left alone",
+				"StatefulSet pods, and those with volumes, a long toleration or no controller, are left alone",
 				words.Count(len(d.Stranded), "pod"), words.Agree(len(d.Stranded), "stays", "stay"))
 			d.Reversal = "no: the pods do not move back"
 		},
 	})
 }
 
-// replaceable leaves a pod that has asked to stay on an unreachable node, as the controller would.
+// replaceable leaves a pod that has asked to stay on an unreachable node for longer than is usual.
 func replaceable(p *watch.Pod) bool {
-	stays := p.Detail().Tolerates != nil && *p.Detail().Tolerates < 0
+	seconds := p.Detail().Tolerates
+	stays := seconds != nil && (*seconds < 0 || *seconds > source.UsualToleration)
 	return workload.Replica(p) && !p.Deleting && !stays
 }
 

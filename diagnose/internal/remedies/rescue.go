@@ -1,11 +1,14 @@
 package remedies
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/daemon"
@@ -39,7 +42,14 @@ func ForSilent(v *facts.View, n *watch.NodeRecord, mayBeOff bool) []finding.Offe
 	}
 	fence, remove := OfferOutOfService(v, n), OfferDeleteNode(v, n)
 	if !partition && !reach.MachineUp(v, n) && slices.ContainsFunc(n.Pods, waitsForFence) && silent(n) {
-		return []finding.Offer{fence, offerForceDelete(v, n), move, cordon, remove}
+		force := offerForceDelete(v, n)
+		switch {
+		case len(podsOf(n, func(p *watch.Pod) bool { return waitsForFence(p) && returnsToDeadNode(p) })) > 0:
+			return []finding.Offer{remove, fence, force, move, cordon}
+		case len(podsOf(n, func(p *watch.Pod) bool { return waitsForFence(p) && outlastsFence(p) })) > 0:
+			return []finding.Offer{force, fence, move, cordon, remove}
+		}
+		return []finding.Offer{fence, force, move, cordon, remove}
 	}
 	return []finding.Offer{move, cordon, fence, remove}
 }
@@ -51,6 +61,22 @@ func silent(n *watch.NodeRecord) bool { return n.Readiness() == watch.Unknown }
 
 func waitsForFence(p *watch.Pod) bool {
 	return p.Drainable() && !p.Ended() && p.OwnerKind != "" && workload.Stateful(p)
+}
+
+// returnsToDeadNode reports whether the scheduler may put the pod's successor on the same silent node.
+// Only deleting the Node keeps it from that.
+func returnsToDeadNode(p *watch.Pod) bool {
+	return p.Demands().Tolerates(corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
+}
+
+// podsOf names those of the node's pods that a drain would take, and that pass the test.
+func podsOf(n *watch.NodeRecord, test func(*watch.Pod) bool) (names []string) {
+	for _, p := range workload.On(cmp.Or(n, &watch.NodeRecord{})) {
+		if test(p) {
+			names = append(names, p.Ref().String())
+		}
+	}
+	return names
 }
 
 // deletions is kubectl's way to delete the pods, a command for each namespace.

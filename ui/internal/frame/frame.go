@@ -24,6 +24,7 @@ type Frame struct {
 	Visible    []*diagnose.Finding // those that are not muted or in another namespace
 	Muted      int
 	Returned   []remedy.Return
+	Leftovers  []string // of fixes that were cut off
 	HistoryErr error
 	Problems   int
 	Stories    []report.Story
@@ -55,6 +56,7 @@ func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
 	f.Visible, f.Muted = v.Session.Visible(d.Findings, v.Namespace)
 	if f.CannotFix() == "" {
 		f.Returned = v.Session.Fixer.Returned(d)
+		f.Leftovers = v.Session.Fixer.Leftovers(d)
 	}
 	f.Worst, f.Stories = roster.Worst(f.Visible), report.Stories(f.Visible)
 	f.Problems, f.Effects = report.Problems(f.Stories), map[*diagnose.Finding][]wording.Effect{}

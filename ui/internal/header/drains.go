@@ -18,7 +18,7 @@ func drains(f *frame.Frame) (lines []style.Line) {
 		}
 		p, _ := f.Drain(d.Drains[d.Turn])
 		switch {
-		case d.AtOnce && len(d.Drains) > 1:
+		case !d.InTurns() && len(d.Drains) > 1:
 			lines = append(lines, style.Accent.Text(" Draining %d nodes at once: ", len(d.Drains)).
 				And(style.Normal, "%s", d.Progress.Text))
 		case len(d.Drains) > 1:

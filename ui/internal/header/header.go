@@ -97,6 +97,9 @@ func caveats(f *frame.Frame) (banners []style.Line) {
 	if f.Backlog > 5*time.Second && !f.Frozen() {
 		banners = append(banners, style.Warn.Text(" Slow link: what you see is %s old", words.Duration(f.Backlog)))
 	}
+	for _, leftover := range f.Leftovers {
+		banners = append(banners, style.Warn.Text(" %s", leftover))
+	}
 	if reached := f.Limits(); len(reached) > 0 {
 		banners = append(banners, style.Faint.Text(" At a limit: %s", strings.Join(reached, "; ")))
 	}

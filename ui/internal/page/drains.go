@@ -70,7 +70,7 @@ func drainsSheet(f *frame.Frame, s *Sheet) {
 	told := map[string]bool{}
 	for _, d := range f.Ours {
 		s.Heading("Drain of %s%s", words.Count(len(d.Drains), "node"),
-			words.Either(len(d.Drains) == 1, "", words.Either(d.AtOnce, ", all at once", ", one at a time")))
+			words.Either(len(d.Drains) == 1, "", words.Either(d.InTurns(), ", one at a time", ", all at once")))
 		if d.Outcome != nil {
 			s.Para(words.Either(d.Outcome.Verified, style.Good, style.Bad).Text("%s", d.Outcome.Text))
 		}

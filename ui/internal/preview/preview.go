@@ -122,7 +122,7 @@ func (x *Fix) press(this, before tty.Key) bool {
 		x.choose(x.chosen + words.Either(key == "tab", 1, -1))
 	case x.locked(), x.typed != "" && strings.HasPrefix(x.plan.Phrase, x.typed+key): // past the short form
 		x.take(key)
-	case key == "a" && x.plan != nil && len(x.plan.Drains) > 1:
+	case key == "a" && x.plan != nil && len(x.plan.Drains) > 1 && !x.plan.Forecast.Paced():
 		x.plan.AtOnce, x.Stale = !x.plan.AtOnce, true
 	case key == "y" && x.plan != nil && x.plan.Blocked == "":
 		x.confirm(this, before)

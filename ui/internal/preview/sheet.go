@@ -25,7 +25,7 @@ func (x *Fix) write(s *page.Sheet) {
 	}
 	switch {
 	case x.err != nil:
-		s.Para(style.Bad.Text("No plan: %v", x.err))
+		s.Para(style.Bad.Text("No plan: %s", words.Mask(x.err.Error())))
 	case x.plan == nil:
 		s.Para(style.Faint.Text("Reading the objects."))
 	default:
@@ -62,7 +62,7 @@ func (x *Fix) hints() style.Line {
 	case x.plan == nil || x.plan.Blocked != "":
 		return append(next, style.Hint("esc", "back")...)
 	}
-	if len(x.plan.Drains) > 1 {
+	if len(x.plan.Drains) > 1 && !x.plan.Forecast.Paced() {
 		next = slices.Concat(style.Hint("a", words.Either(x.plan.AtOnce, "one at a time ", "all at once ")), next)
 	}
 	return slices.Concat(style.Hint("y", "apply "), next, style.Hint("C", "copy kubectl "), style.Hint("esc", "cancel"))

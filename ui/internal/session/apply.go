@@ -26,7 +26,7 @@ type Drain struct {
 func (d Drain) Evicting() bool { return d.Outcome == nil && !d.Progress.Written }
 
 // Queued reports whether the node at that place has yet to get its turn.
-func (d Drain) Queued(place int) bool { return !d.AtOnce && place > d.Turn }
+func (d Drain) Queued(place int) bool { return d.InTurns() && place > d.Turn }
 
 // drainMemory is how long a drain that has ended stays in view.
 const drainMemory = 15 * time.Minute
@@ -66,7 +66,8 @@ func (s *Session) Apply(
 	s.note(func() {
 		drain.Outcome, drain.Ended = &out, time.Now()
 		if out.Changed {
-			s.observe(watch.Observation{At: s.Conn.Now(), Fix: &watch.Fix{At: began, Title: p.Title, Outcome: out.Text}})
+			fix := &watch.Fix{At: began, Title: p.Title, Outcome: out.Text, Objects: p.Concerns()}
+			s.observe(watch.Observation{At: s.Conn.Now(), Fix: fix})
 		}
 	})
 	return out

@@ -25,9 +25,15 @@ func Forecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool
 	for _, what := range f.Unchecked {
 		Say(out, "not checked: %s", what)
 	}
+	for _, danger := range f.Dangers {
+		Say(out, "needs --force: %s", danger.Text)
+	}
 	Say(out, "")
 	for _, n := range f.Nodes {
 		Say(out, "%-8s  %s, with %s", n.Outcome, n.Name, words.Count(n.Pods, "pod"))
+		if n.Paced && n.Clear() {
+			Say(out, "    %-8s  %s", "order", pacedOrder)
+		}
 		for i, notes := range [][]drain.Note{n.Held, n.Stranded, n.Lost, n.Costs} {
 			for _, line := range drain.Lines(notes) {
 				Say(out, "    %-8s  %s", []string{"held", "stranded", "lost", "cost"}[i], line)

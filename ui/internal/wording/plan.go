@@ -52,7 +52,7 @@ func Plan(p *remedy.Plan) []Section {
 	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
 }
 
-// outlook says whether a drain will finish, and what it costs.
+// outlook says what becomes of the pods that a plan removes and, of a drain, whether it will finish.
 func outlook(p *remedy.Plan) []Section {
 	if p.Forecast == nil {
 		return nil
@@ -61,21 +61,37 @@ func outlook(p *remedy.Plan) []Section {
 	for _, n := range p.Forecast.Nodes {
 		obstacles, costs = slices.Concat(obstacles, n.Held, n.Stranded, n.Lost), append(costs, n.Costs...)
 	}
-	var order, unchecked []string
-	if len(p.Drains) > 1 {
-		order = []string{"cordons them all, then " + words.Either(p.AtOnce, "drains them all at once",
-			"drains one at a time; each waits until the pods of the one before are ready elsewhere")}
+	var lines []string
+	if len(p.Drains) > 0 {
+		lines = []string{p.Forecast.Verdict()}
 	}
+	lines = append(lines, first(drain.Lines(obstacles))...)
 	if len(p.Forecast.Unchecked) > 0 {
-		unchecked = []string{"not checked: " + strings.Join(p.Forecast.Unchecked, "; ")}
+		lines = append(lines, "not checked: "+strings.Join(p.Forecast.Unchecked, "; "))
 	}
 	return []Section{
-		{"Order", Prose, order},
-		{"Outlook", words.Either(p.Forecast.Clear(), Prose, Caution),
-			slices.Concat([]string{p.Forecast.Verdict()}, first(drain.Lines(obstacles)), unchecked)},
+		{"Order", Prose, order(p)},
+		{"Outlook", words.Either(p.Forecast.Clear(), Prose, Caution), lines},
 		{"Cost", Prose, first(drain.Lines(costs))},
 	}
 }
+
+func order(p *remedy.Plan) (lines []string) {
+	switch {
+	case len(p.Drains) < 2:
+	case p.InTurns():
+		lines = append(lines,
+			"cordons them all, then drains one at a time; each waits until the pods of the one before are ready elsewhere")
+	default:
+		lines = append(lines, "cordons them all, then drains them all at once")
+	}
+	if p.Forecast.Paced() && p.Forecast.Clear() {
+		lines = append(lines, pacedOrder)
+	}
+	return lines
+}
+
+const pacedOrder = "room is short, so it evicts one pod at a time, the largest first; kubectl's drain could strand one"
 
 // first keeps a long list from pushing the rest of a preview out of sight.
 func first(lines []string) []string {

@@ -1,6 +1,8 @@
 package daemonset
 
 import (
+	"slices"
+
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/daemon"
@@ -9,6 +11,7 @@ import (
 	"kubevitals/diagnose/internal/rule"
 	"kubevitals/diagnose/internal/shell"
 	"kubevitals/diagnose/placement"
+	"kubevitals/internal/rollout"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
@@ -30,13 +33,31 @@ func init() {
 				return f.Offer(remedies.OfferExcludeNodes(v, t, rows))
 			}
 			offerRollbackIfNew(v, f, t, rows)
-			priority := remedies.OfferRaisePriority(v, t, rows)
+			makeRoom := remedies.OfferMakeRoom(v, t, rows)
+			priority := remedies.OfferRaisePriority(v, t, rows, makeRoom)
 			if priority.ID == "" && t.PriorityClass == "" && shell.Since(v, 11) {
 				f.Advise("A priority class lets it displace other pods; give it one of your own",
 					v.Server.Command("get", "priorityclasses"))
 			}
-			return f.Advise("See what fills the node", v.Server.Command("describe", "node", rows[0].Node)).
-				Offer(remedies.OfferMakeRoom(v, t, rows), priority, remedies.OfferExcludeNodes(v, t, rows))
+			f.Advise("See what fills the node", v.Server.Command("describe", "node", rows[0].Node)).Offer(makeRoom)
+			offerRollbackIfGrown(v, f, t)
+			return f.Offer(priority, remedies.OfferExcludeNodes(v, t, rows))
 		}),
 	})
+}
+
+// offerRollbackIfGrown is for a template that asks for more than the one before it, even if it fits on some nodes.
+func offerRollbackIfGrown(v *facts.View, f *rule.Candidate, t *placement.Table) {
+	history := rollout.Of(v.Snapshot, t.DaemonSetRecord)
+	good, exists := history.LastGood()
+	if !exists || slices.ContainsFunc(f.Remedies, func(o finding.Offer) bool { return o.ID == remedies.Rollback }) {
+		return
+	}
+	now, before := history[0].Requests, good.Requests
+	grown := now.CPU > before.CPU || now.Memory > before.Memory
+	// A template that fitted for a long time is not what has changed.
+	if grown && (good.Pods > 0 || f.Since.Sub(history[0].At) < facts.Recent) {
+		f.Saw(history[0].At, "revision %d asks for more than revision %d did", history[0].Number, good.Number)
+		f.Offer(remedies.OfferRollback(v, t))
+	}
 }

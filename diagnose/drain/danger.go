@@ -1,0 +1,118 @@
+package drain
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// A Danger is a harm that cannot be taken back, or that lasts until someone acts. Its JSON form is a contract.
+type Danger struct {
+	Kind DangerKind `json:"kind"`
+	Text string     `json:"text"`
+	// Victims names the pods or workloads. Where chance decides which, there is only their Count.
+	Victims []string `json:"-"`
+	Count   int      `json:"-"`
+}
+
+// A DangerKind is a kind of danger.
+type DangerKind string
+
+// The kinds, from the worst.
+const (
+	LosesQuorum   DangerKind = "quorum"
+	StopsWorkload DangerKind = "workload-down"
+	StrandsPods   DangerKind = "stranded"
+	LosesPods     DangerKind = "lost"
+	LosesData     DangerKind = "local-data"
+)
+
+// Covers reports whether whoever has accepted d has accepted the other too.
+func (d Danger) Covers(other Danger) bool {
+	return d.Kind == other.Kind && d.Count >= other.Count && sets.New(d.Victims...).HasAll(other.Victims...)
+}
+
+// harm gathers the dangers of one forecast.
+type harm struct {
+	quorum     string
+	down       sets.Set[string]
+	stranded   int
+	lost, data []string
+}
+
+func newHarm() *harm { return &harm{down: sets.New[string]()} }
+
+func (h *harm) dangers() []Danger {
+	all := []Danger{}
+	if h.quorum != "" {
+		all = append(all, Danger{Kind: LosesQuorum, Text: h.quorum})
+	}
+	if down := sets.List(h.down); len(down) > 0 {
+		all = append(all, Down(down))
+	}
+	if h.stranded > 0 {
+		text := words.Count(h.stranded, "pod") + " would stay Pending"
+		all = append(all, Danger{Kind: StrandsPods, Text: text, Count: h.stranded})
+	}
+	if len(h.lost) > 0 {
+		text := "pods with no controller will be lost permanently: " + words.List(h.lost, 2)
+		all = append(all, Danger{Kind: LosesPods, Text: text, Victims: h.lost})
+	}
+	if len(h.data) > 0 {
+		text := "local data will be lost, of " + words.List(h.data, 2)
+		all = append(all, Danger{Kind: LosesData, Text: text, Victims: h.data})
+	}
+	return all
+}
+
+// Down is the danger to workloads that would be left with no ready pod.
+func Down(workloads []string) Danger {
+	text := words.List(workloads, 2) + " would be left with no ready pod"
+	return Danger{Kind: StopsWorkload, Text: text, Victims: workloads}
+}
+
+// quorumLoss says so if, without those nodes, half of the control plane or more is out of service.
+// A drain stops no static pod, but it is done in order to stop the machine. A single member has no quorum to keep.
+func quorumLoss(s *watch.Snapshot, nodes []string) string {
+	concerned := slices.ContainsFunc(nodes, func(name string) bool {
+		n := s.Node(name)
+		return n != nil && n.Readiness() == watch.Ready && watch.ControlPlane(n.Node.Labels)
+	})
+	if !concerned {
+		return ""
+	}
+	members, serving, leaving := quorumMembers(s), 0, 0
+	for _, n := range members {
+		switch {
+		case slices.Contains(nodes, n.Name):
+			leaving++
+		case n.Readiness() == watch.Ready && !n.Node.Closed():
+			serving++
+		}
+	}
+	if len(members) < 2 || leaving == 0 || 2*serving > len(members) {
+		return ""
+	}
+	return fmt.Sprintf("only %d of the %d control-plane nodes would be in service, which is too few for etcd's quorum",
+		serving, len(members))
+}
+
+// quorumMembers are the nodes that are labelled as etcd's or, where none is, those of the control plane.
+func quorumMembers(s *watch.Snapshot) []*watch.NodeRecord {
+	var etcd, controlPlane []*watch.NodeRecord
+	for n := range s.Registered() {
+		if _, labelled := n.Node.Labels["node-role.kubernetes.io/etcd"]; labelled {
+			etcd = append(etcd, n)
+		} else if watch.ControlPlane(n.Node.Labels) {
+			controlPlane = append(controlPlane, n)
+		}
+	}
+	if len(etcd) > 0 {
+		return etcd
+	}
+	return controlPlane
+}

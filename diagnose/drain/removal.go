@@ -1,0 +1,70 @@
+package drain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/diagnose/scheduler"
+	"kubevitals/internal/words"
+	"kubevitals/watch"
+)
+
+// A Removal takes pods off their nodes: a drain, or any other fix that evicts or deletes them.
+type Removal struct {
+	// Nodes are those that lose pods, in their order.
+	Nodes []string
+	// Pods holds the UIDs of those that go. If it is nil, all go that a drain takes.
+	Pods sets.Set[string]
+	// Evicts is set if budgets are asked, and the pods are waited for. Otherwise they are deleted.
+	Evicts bool
+	// StayOpen is set if the nodes go on taking pods. Apart is set if each takes pods again before the next loses any.
+	StayOpen, Apart bool
+	// Drains is set if whole nodes are taken out of service.
+	Drains bool
+	// Dead holds the nodes whose machines are known to be gone, so that nothing on them can come to harm.
+	Dead sets.Set[string]
+	// Volumes are those of the pods' claims, and Unread names what could not be read.
+	Volumes scheduler.Volumes
+	Unread  []string
+	// Quick settles for the scheduler's likeliest choices.
+	Quick bool
+}
+
+// Of is the drain of those nodes. If they stay cordoned together, none takes another's pods.
+func Of(nodes []string, together bool) Removal {
+	return Removal{Nodes: nodes, Evicts: true, Drains: true, Apart: !together}
+}
+
+// On lists its pods on that node in the order of their eviction: the largest first,
+// since small pods fit into what those leave.
+func (r Removal) On(s *watch.Snapshot, node string) (pods []*watch.Pod) {
+	for _, p := range cmp.Or(s.Node(node), &watch.NodeRecord{}).Pods {
+		if p.Drainable() && (r.Pods == nil || r.Pods.Has(p.UID)) {
+			pods = append(pods, p)
+		}
+	}
+	slices.SortFunc(pods, func(a, b *watch.Pod) int {
+		return cmp.Or(cmp.Compare(b.Requests.CPU, a.Requests.CPU), cmp.Compare(b.Requests.Memory, a.Requests.Memory),
+			strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	return pods
+}
+
+// All lists its pods on every node.
+func (r Removal) All(s *watch.Snapshot) (pods []*watch.Pod) {
+	for _, node := range r.Nodes {
+		pods = append(pods, r.On(s, node)...)
+	}
+	return pods
+}
+
+// HasSuccessor reports whether removing the pod makes its controller create another.
+func HasSuccessor(p *watch.Pod) bool { return p.OwnerKind != "" && !p.Deleting && !p.Ended() }
+
+// EmptyDirFlag lets kubectl drain evict a pod that has one. A dump may not say its version.
+func EmptyDirFlag(server watch.Server) string {
+	return words.Either(server.Minor == 0 || server.Minor >= 20, "--delete-emptydir-data", "--delete-local-data")
+}

@@ -1,0 +1,159 @@
+package scheduler
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"kubevitals/watch"
+)
+
+// A Move takes pods off their nodes.
+type Move struct {
+	// Batches holds the pods of each node, in the order in which they would leave if they left one by one.
+	Batches [][]*watch.Pod
+	// Closed names the nodes that take no pod meanwhile.
+	Closed []string
+	// Plays is how often to try it.
+	Plays int
+	// Paceable means that the pods can be made to leave one by one.
+	Paceable bool
+}
+
+// A Result is how a move goes at worst.
+type Result struct {
+	// Stranded says, for each pod that finds no node, why.
+	Stranded map[*watch.Pod]string
+	// ByChance is set if other choices of the scheduler would strand fewer.
+	ByChance bool
+	// Paced is set if it counts on each pod's having its node before the next leaves.
+	Paced bool
+}
+
+// PlaysFor is how often to try moves that have that many pods in all, so that small ones get nearly every choice.
+func PlaysFor(pods int) int { return min(max(150_000/max(pods, 1), len(tastes)), 300) }
+
+// Try plays the move, and leaves the model as it was. The same snapshot always gives the same result.
+func (c *Cluster) Try(m Move) Result {
+	c.close(m.Closed)
+	var batches [][]*resident
+	for _, pods := range m.Batches {
+		var batch []*resident
+		for _, p := range pods {
+			if r := c.pods[p]; r != nil {
+				batch = append(batch, r)
+			}
+		}
+		batches = append(batches, batch)
+	}
+	anyOrder := c.worst(batches, m.Plays, false, m.Paceable)
+	if len(anyOrder.Stranded) == 0 || !m.Paceable {
+		return anyOrder
+	}
+	return c.worst(batches, m.Plays, true, false)
+}
+
+// worst returns the play that strands most, or with firstIsEnough the first that strands any.
+func (c *Cluster) worst(batches [][]*resident, plays int, paced, firstIsEnough bool) Result {
+	result, fewest := Result{Paced: paced}, math.MaxInt
+	for i := range plays {
+		p := play{Cluster: c, random: rand.New(rand.NewPCG(uint64(i), 0)), taste: tastes[i%len(tastes)]}
+		order := batches
+		if !paced && i > 0 {
+			order = p.shuffled(batches)
+		}
+		stranded := p.run(order)
+		fewest = min(fewest, len(stranded))
+		if len(stranded) > len(result.Stranded) {
+			result.Stranded = map[*watch.Pod]string{}
+			for _, r := range stranded {
+				result.Stranded[r.Pod] = c.whyNowhere(r)
+			}
+		}
+		for _, r := range slices.Concat(c.waiting, slices.Concat(batches...)) {
+			r.moveTo(r.home)
+		}
+		if firstIsEnough && len(stranded) > 0 {
+			break
+		}
+	}
+	result.ByChance = fewest < len(result.Stranded)
+	return result
+}
+
+// A taste scores a host for a pod. Chance is a number from 0 to 1.
+type taste func(emptiness, chance float64) float64
+
+// The default profile prefers empty nodes, with other scores that we take for chance. Some profiles prefer full ones.
+var tastes = []taste{
+	func(emptiness, chance float64) float64 { return emptiness + chance/1000 },
+	func(_, chance float64) float64 { return chance },
+	func(emptiness, chance float64) float64 { return emptiness + chance },
+	func(emptiness, chance float64) float64 { return chance - emptiness },
+}
+
+// candidates is how many fitting nodes are compared. The real scheduler does not look at all of a large cluster either.
+const candidates = 10
+
+// A play is one way in which a move could go.
+type play struct {
+	*Cluster
+	random *rand.Rand
+	taste  taste
+}
+
+// shuffled mixes the pods of each node or, as when all nodes are drained at once, of them all.
+func (p *play) shuffled(batches [][]*resident) (mixed [][]*resident) {
+	if p.random.IntN(2) == 0 {
+		batches = [][]*resident{slices.Concat(batches...)}
+	}
+	for _, batch := range batches {
+		batch = slices.Clone(batch)
+		p.random.Shuffle(len(batch), func(i, j int) { batch[i], batch[j] = batch[j], batch[i] })
+		mixed = append(mixed, batch)
+	}
+	return mixed
+}
+
+// run moves the pods, and returns those that are left without a node.
+func (p *play) run(batches [][]*resident) (stranded []*resident) {
+	for _, r := range p.waiting {
+		p.place(r)
+	}
+	for _, batch := range batches {
+		for _, r := range batch {
+			r.moveTo(nil)
+		}
+		stranded = append(stranded, slices.DeleteFunc(slices.Clone(batch), p.place)...)
+	}
+	// A pod that is bound to others may have waited only for their moves.
+	placedNow := func(r *resident) bool { return r.dependsOnOthers() && p.place(r) }
+	for before := math.MaxInt; len(stranded) < before; {
+		before = len(stranded)
+		stranded = slices.DeleteFunc(stranded, placedNow)
+	}
+	return stranded
+}
+
+func (r *resident) dependsOnOthers() bool {
+	return len(r.rules.Affinity)+len(r.rules.AntiAffinity)+len(r.rules.Spread)+len(r.group.repelledBy) > 0
+}
+
+// place gives the pod a host, and reports whether there was one.
+func (p *play) place(r *resident) bool {
+	refuses := p.filter(r)
+	var best *host
+	bestScore, found, start := math.Inf(-1), 0, p.random.IntN(len(p.hosts)+1)
+	for i := 0; i < len(p.hosts) && found < candidates; i++ {
+		h := p.hosts[(start+i)%len(p.hosts)]
+		if !h.open || h.closed || refuses(h).reason != accepted {
+			continue
+		}
+		found++
+		if score := p.taste(h.emptiness(r.Pod), p.random.Float64()); score > bestScore {
+			best, bestScore = h, score
+		}
+	}
+	r.moveTo(best)
+	return best != nil
+}

@@ -1,0 +1,84 @@
+package scheduler
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kubevitals/internal/words"
+)
+
+// A refusal is why one node does not take one pod. The zero value is none. It is put into words only if it is shown.
+type refusal struct {
+	reason reason
+	name   string
+	amount int64
+}
+
+type reason int
+
+const (
+	accepted reason = iota
+	notSelected
+	outsideAffinity
+	tainted
+	volumeElsewhere
+	noCPU
+	noMemory
+	noSlot
+	noDevice
+	portTaken
+	noCompanion
+	ownAntiAffinity
+	othersAntiAffinity
+	skewed
+)
+
+// String is a clause that follows a count of nodes.
+func (r refusal) String() string {
+	switch r.reason {
+	case notSelected:
+		return "without " + r.name
+	case outsideAffinity:
+		return "outside its node affinity or selector"
+	case tainted:
+		return "with the taint " + r.name
+	case volumeElsewhere:
+		return "out of reach of its volume " + r.name
+	case noCPU:
+		return fmt.Sprintf("without %dm of CPU free", r.amount)
+	case noMemory:
+		return "without " + words.Bytes(float64(r.amount)) + " of memory free"
+	case noSlot:
+		return "with no pod slot free"
+	case noDevice:
+		return "without enough " + r.name + " free"
+	case portTaken:
+		return fmt.Sprintf("with port %d taken", r.amount)
+	case noCompanion:
+		return "ruled out by its pod affinity"
+	case ownAntiAffinity:
+		return "ruled out by its pod anti-affinity"
+	case othersAntiAffinity:
+		return "ruled out by the anti-affinity of " + r.name
+	}
+	return "ruled out by its spread over " + r.name
+}
+
+// whyNowhere counts the open nodes by their reasons for refusing the pod.
+func (c *Cluster) whyNowhere(r *resident) string {
+	counts, refuses := map[refusal]int{}, c.filter(r)
+	for _, h := range c.hosts {
+		if h.open && !h.closed {
+			counts[refuses(h)]++
+		}
+	}
+	byWords := func(a, b refusal) int { return strings.Compare(a.String(), b.String()) }
+	var parts []string
+	for _, why := range slices.SortedFunc(maps.Keys(counts), byWords) {
+		parts = append(parts, words.Count(counts[why], "node")+" "+why.String())
+	}
+	return cmp.Or(words.List(parts, 4), "no other node is Ready and open to pods")
+}

@@ -1,0 +1,107 @@
+package scheduler
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/internal/words"
+)
+
+// Cordon is the taint that a cordoned node has.
+var Cordon = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+
+func (c *Cluster) spreadFilters(r *resident) (filters []func(*host) refusal) {
+	rules := r.rules
+	for len(rules.domains) < len(rules.Spread) {
+		rules.domains = append(rules.domains, c.domainsOf(rules, &rules.Spread[len(rules.domains)]))
+	}
+	for i := range rules.Spread {
+		filters = append(filters, c.spreadFilter(r, &rules.Spread[i], rules.domains[i]))
+	}
+	return filters
+}
+
+func policyIs(policy *corev1.NodeInclusionPolicy, want corev1.NodeInclusionPolicy) bool {
+	return policy != nil && *policy == want
+}
+
+// domainsOf lists the hosts that count for a spread. A cordoned node counts unless the spread says otherwise,
+// which is how a spread over hostnames strands the pod of a drained node.
+func (c *Cluster) domainsOf(rules *rules, spread *corev1.TopologySpreadConstraint) map[string][]*host {
+	domains := map[string][]*host{}
+	for _, h := range c.hosts {
+		unlabelled := slices.ContainsFunc(rules.Spread, func(s corev1.TopologySpreadConstraint) bool {
+			_, labelled := h.Labels[s.TopologyKey]
+			return !labelled
+		})
+		unselected := !policyIs(spread.NodeAffinityPolicy, corev1.NodeInclusionPolicyIgnore) &&
+			rules.selection(h).reason != accepted
+		barred := policyIs(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor) && rules.taints(h).reason != accepted
+		if !unlabelled && !unselected && !barred {
+			domain := h.Labels[spread.TopologyKey]
+			domains[domain] = append(domains[domain], h)
+		}
+	}
+	return domains
+}
+
+// peers returns the pods that a spread keeps apart.
+func (c *Cluster) peers(r *resident, spread *corev1.TopologySpreadConstraint) *selection {
+	key := selectionKey{spread, r.group.groupKey}
+	if c.selections[key] == nil {
+		selector := spread.LabelSelector
+		for _, label := range spread.MatchLabelKeys {
+			if value, labelled := r.group.labelSet()[label]; labelled && selector != nil {
+				selector = metav1.CloneSelectorAndAddLabel(selector, label, value)
+			}
+		}
+		parsed := parse(selector)
+		c.selections[key] = &selection{selects: func(g *group) bool {
+			return g.namespace == r.Namespace && !parsed.Empty() && parsed.Matches(g.labelSet())
+		}}
+	}
+	return c.selections[key]
+}
+
+func (c *Cluster) spreadFilter(
+	r *resident, spread *corev1.TopologySpreadConstraint, domains map[string][]*host,
+) func(*host) refusal {
+	skipsClosed := policyIs(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor) && !r.rules.Tolerates(Cordon)
+	counts := func(h *host) bool { return !skipsClosed || !h.closed }
+	peers, pods := c.peers(r, spread), map[string]int{}
+	for _, g := range c.groupsOf(peers) {
+		for _, peer := range g.pods {
+			if peer.host == nil || peer.Deleting || !counts(peer.host) {
+				continue
+			}
+			domain := peer.host.Labels[spread.TopologyKey]
+			if _, member := slices.BinarySearchFunc(domains[domain], peer.host, byIndex); member {
+				pods[domain]++
+			}
+		}
+	}
+	emptied := map[string]bool{}
+	for _, h := range c.closed {
+		if hosts := domains[h.Labels[spread.TopologyKey]]; len(hosts) > 0 && !slices.ContainsFunc(hosts, counts) {
+			emptied[h.Labels[spread.TopologyKey]] = true
+		}
+	}
+	fewest := 0
+	if all := len(domains) - len(emptied); len(pods) == all && all >= int(*cmp.Or(spread.MinDomains, new(int32(1)))) {
+		fewest = slices.Min(append(slices.Collect(maps.Values(pods)), math.MaxInt32))
+	}
+	self := words.Bit(peers.selects(r.group))
+	return func(h *host) refusal {
+		if domain, labelled := h.Labels[spread.TopologyKey]; !labelled || pods[domain]+self-fewest > int(spread.MaxSkew) {
+			return refusal{reason: skewed, name: spread.TopologyKey}
+		}
+		return refusal{}
+	}
+}
+
+func byIndex(a, b *host) int { return a.index - b.index }
