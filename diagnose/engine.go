@@ -90,13 +90,19 @@ func (e *Engine) judge(v *facts.View) (candidates []*rule.Candidate) {
 	}
 	for _, c := range candidates {
 		remedies.Complete(v, c)
-		if c.Object.Kind == watch.KindDaemonSet {
+		if c.Object.Kind == watch.KindDaemonSet || c.By.Unseen != nil {
 			found[c.ID] = true
 		}
 	}
 	return append(candidates, e.episodes.Carry(func(c *rule.Candidate, seen time.Time) bool {
-		return cutOff[c.By] || !found[c.ID] && v.Age(seen) < linger && betweenPods(v, c)
+		return cutOff[c.By] || !found[c.ID] && (v.Age(seen) < linger && betweenPods(v, c) || unseen(v, c))
 	})...)
+}
+
+// unseen reports whether a node's trouble may well go on, though its rule can no longer see it.
+func unseen(v *facts.View, c *rule.Candidate) bool {
+	n := v.Node(c.Object.Name)
+	return c.By.Unseen != nil && c.Severity != Info && n != nil && n.Node != nil && c.By.Unseen(v, n)
 }
 
 // betweenPods reports whether a DaemonSet's trouble may only have paused.

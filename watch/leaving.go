@@ -40,7 +40,7 @@ func (c Condition) announcesDowntime() string {
 	}
 	switch corev1.NodeConditionType(c.Type) {
 	case corev1.NodeGracefulNodeShutdownInProgress, corev1.NodeDrainInProgress, corev1.NodeDrained,
-		corev1.NodeMaintenancePlanned, corev1.NodeMaintenanceInProgress:
+		corev1.NodeMaintenanceInProgress: // MaintenancePlanned may be about next month
 		return "marked " + c.Type
 	}
 	if strings.HasSuffix(c.Type, "Scheduled") {

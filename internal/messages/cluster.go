@@ -58,9 +58,17 @@ var cluster = []Row{
 		Sample: `nodes "b" is forbidden: node "a" is not allowed to modify node "b"`,
 	},
 	{
+		ID: "anonymous-request", Part: Login,
+		Any:    either(`User "system:anonymous" cannot create (?:resource ")?certificatesigningrequests`),
+		Means:  "its kubelet {has|had} no credentials, and {is|was} not even allowed to ask for a certificate",
+		Cure:   "There is no request to approve. Give it a bootstrap kubeconfig with a valid token, or join it again",
+		Look:   showCertificate,
+		Source: "the API server", Sample: `User "system:anonymous" cannot create resource "certificatesigningrequests"`,
+	},
+	{
 		ID: "anonymous", Part: Login, Needs: time.Minute, Any: either(`User "system:anonymous" cannot`), With: own,
 		Means:  "its kubelet {has|had} no valid client certificate, so the API server {treats|treated} it as anonymous",
-		Cure:   "Look for its signing request with kubectl get csr, and approve it if it is that machine's",
+		Cure:   "If kubectl get csr shows a request from that machine, approve it. If not, join the node again",
 		Source: "the API server", Sample: `Unable to register node: User "system:anonymous" cannot create resource "nodes"`,
 	},
 	{
@@ -73,7 +81,7 @@ var cluster = []Row{
 		ID: "bootstrap-forbidden", Part: Login,
 		Any:    either(`User "([^"]+)" cannot create (?:resource ")?certificatesigningrequests`),
 		Means:  "$1 may not ask for a certificate",
-		Cure:   "Bind its group to the role system:node-bootstrapper. If it is anonymous, its bootstrap token has expired",
+		Cure:   "Bind its group to the role system:node-bootstrapper. Until then, there is no request to approve",
 		Source: "the API server", Sample: `User "system:bootstrap:a" cannot create resource "certificatesigningrequests"`,
 	},
 	{

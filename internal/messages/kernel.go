@@ -7,19 +7,37 @@ const once = 15 * time.Minute
 
 const replaceMachine = "Drain the node, then repair or replace the machine"
 
+// FailedVolume is the row of a filesystem that has failed, and is not the node's own.
+const FailedVolume = "volume-failed"
+
+// networkDisk matches the devices that only storage drivers make.
+const networkDisk = `((?:rbd|nbd|drbd|pxd)\S*?)`
+
+const checkFilesystem = "If it is the node's own disk, drain the node and check the filesystem. " +
+	"If it is a pod's volume, move that pod and check its storage"
+
 var kernel = []Row{
+	{
+		ID: FailedVolume, Part: Machine, Holds: once, Mild: true,
+		Any: either(`EXT4-fs \(`+networkDisk+`\): Remounting filesystem read-only`,
+			`EXT4-fs error \(device `+networkDisk+`\)`,
+			`XFS \(`+networkDisk+`\): .*(?:Shutting down filesystem|Filesystem has been shut down)`),
+		Means: "a pod's volume, on $1, failed",
+		Cure:  "Check that volume's storage, and restart its pod. The node's own disk is not at fault", Look: "lsblk",
+		Source: "ext4 and XFS", Sample: "XFS (rbd0): Log I/O Error Detected. Shutting down filesystem",
+	},
 	{
 		ID: "filesystem-read-only", Part: Machine, Holds: UntilReboot,
 		Any:   either(`EXT4-fs \(([^)]+)\): Remounting filesystem read-only`, `BTRFS \w+ \(device ([^) ]+).*forced readonly`),
 		Means: "the filesystem on $1 went read-only", Look: "grep -w ro /proc/mounts",
-		Cure:   "Drain the node, check the disk, and reboot with a filesystem check",
+		Cure:   checkFilesystem,
 		Source: "ext4 and btrfs", Sample: "EXT4-fs (sda1): Remounting filesystem read-only",
 	},
 	{
 		ID: "filesystem-shut-down", Part: Machine, Holds: UntilReboot,
 		Any:    either(`XFS \(([^)]+)\): .*(?:Shutting down filesystem|Filesystem has been shut down)`),
 		Means:  "the filesystem on $1 was shut down after an error",
-		Cure:   "Drain the node, check the disk, and run xfs_repair",
+		Cure:   checkFilesystem,
 		Source: "XFS", Sample: "XFS (dm-0): Log I/O Error Detected. Shutting down filesystem",
 	},
 	{

@@ -40,16 +40,18 @@ func TestEachPatternBeginsWithPlainText(t *testing.T) {
 
 func TestAPodsTroubleIsNotTheNodes(t *testing.T) {
 	for message, fromKernel := range map[string]bool{
-		`"PullImage from image service failed" err="x509: certificate signed by unknown authority"`: false,
-		`"Failed to pull image" err="401 Unauthorized"`:                                             false,
-		`mkdir /var/lib/kubelet/pods/a-b/volumes/csi/pv/mount/x: no space left on device`:           false,
-		`"ExecSync cmd from runtime service failed" err="rpc error: code = DeadlineExceeded"`:       false,
-		`back-off 5m0s restarting failed container=etcd-backup pod=a`:                               false,
-		`back-off 5m0s restarting failed container=etcd pod=milvus-etcd-0_shop(1a)`:                 false,
-		`"Probe failed" output="Out of memory: Killed process 1 (a)"`:                               false,
-		"Memory cgroup out of memory: Killed process 531 (java)":                                    true,
-		"blk_update_request: I/O error, dev fd0, sector 0":                                          true,
-		"traps: app[1] general protection fault ip:7f sp:7f error:0":                                true,
+		`"PullImage from image service failed" err="x509: certificate signed by unknown authority"`:    false,
+		`"Failed to pull image" err="401 Unauthorized"`:                                                false,
+		`mkdir /var/lib/kubelet/pods/a-b/volumes/csi/pv/mount/x: no space left on device`:              false,
+		`"ExecSync cmd from runtime service failed" err="rpc error: code = DeadlineExceeded"`:          false,
+		`back-off 5m0s restarting failed container=etcd-backup pod=a`:                                  false,
+		`back-off 5m0s restarting failed container=etcd pod=milvus-etcd-0_shop(1a)`:                    false,
+		`"Probe failed" output="Out of memory: Killed process 1 (a)"`:                                  false,
+		"Memory cgroup out of memory: Killed process 531 (java)":                                       true,
+		`mkdir /var/lib/docker/overlay2/1a/merged/host/lib: read-only file system`:                     false,
+		`"ExecSync failed" err="runtime/cgo: pthread_create failed: Resource temporarily unavailable"`: false,
+		"blk_update_request: I/O error, dev fd0, sector 0":                                             true,
+		"traps: app[1] general protection fault ip:7f sp:7f error:0":                                   true,
 	} {
 		if row, _ := Match(message, fromKernel); row != nil && row.Part < Workload {
 			t.Errorf("%s is taken for %s", message, row.ID)

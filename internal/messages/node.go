@@ -13,10 +13,30 @@ const (
 	showDisks = "df -h / /var/lib; df -i / /var/lib"
 	// hostPath matches a path of the node's own, as against one in a pod's volume.
 	hostPath = `/(?:var/lib/(?:containerd|docker|containers|rancher|etcd)|var/log|run)/|/var/lib/kubelet/[\w./-]{1,60}:`
+	// containerRoot matches a path inside a container, as containerd, CRI-O and Docker mount it.
+	containerRoot = `/rootfs/|/merged/`
 )
+
+var noThreads = either(`failed to create new OS thread`, `pthread_create failed`,
+	`fork/exec \S+: resource temporarily unavailable`)
 
 // node holds what goes wrong while the kubelet runs.
 var node = []Row{
+	{
+		ID: "container-read-only", Part: Workload, Any: either(`: read-only file system`), With: containerRoot,
+		Means:  "a container {cannot|could not} be made, because it {needs|needed} a new path in a read-only mount",
+		Cure:   "Correct that pod's volumeMounts, or create the path on the host. The node's own filesystem is not at fault",
+		Source: "runc and crun", Sample: "mkdir /var/lib/containers/storage/overlay/1a/merged/host/a: read-only file system",
+	},
+	{
+		ID: "container-no-threads", Part: Workload, With: `(?i)exec in container|runtime exec failed|ExecSync|probe`,
+		Any:    noThreads,
+		Means:  "no process {can|could} start in a container, probably because its pod {is|was} at its limit of process IDs",
+		Cure:   "Find what makes so many in that pod. If every pod is hit, look at the node's own limit",
+		Look:   "sudo grep -r '^max [1-9]' /sys/fs/cgroup/kubepods* --include=pids.events",
+		Source: "runc",
+		Sample: "OCI runtime exec failed: runtime/cgo: pthread_create failed: Resource temporarily unavailable",
+	},
 	{
 		ID: "no-space", Part: Resource, Stops: true, Holds: everyFiveMinutes,
 		Any: either(`no space left on device`), With: hostPath, Unless: `inotify|/volumes/`,
@@ -25,7 +45,7 @@ var node = []Row{
 	},
 	{
 		ID: "read-only", Part: Resource, Stops: true, Needs: 20 * time.Second, Holds: everyFiveMinutes,
-		Any: either(`: read-only file system`), With: hostPath, Unless: `/volumes/|/rootfs/`,
+		Any: either(`: read-only file system`), With: hostPath, Unless: `/volumes/|/volume-subpaths/`,
 		Means: "its filesystem {is|was} read-only", Look: "grep -w ro /proc/mounts; sudo dmesg | tail",
 		Cure:   "Drain the node, check the disk, and reboot with a filesystem check",
 		Source: "any program", Sample: "mkdir /var/lib/kubelet/pods/a: read-only file system",
@@ -53,8 +73,7 @@ var node = []Row{
 	},
 	{
 		ID: "no-threads", Part: Resource, Stops: true, Holds: everyFiveMinutes,
-		Any: either(`failed to create new OS thread`, `pthread_create failed`,
-			`fork/exec \S+: resource temporarily unavailable`),
+		Any:   noThreads,
 		Means: "it {is|was} out of process IDs", Look: "ps -eo nlwp,cmd --sort=-nlwp | head",
 		Cure:   "Stop what makes so many, and set podPidsLimit",
 		Source: "Go's runtime", Sample: "runtime: failed to create new OS thread (have 12 already; errno=11)",

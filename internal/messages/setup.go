@@ -117,8 +117,9 @@ var setup = []Row{
 	},
 	{
 		ID: "runtime-state", Part: Setup, Any: either(`failed to recover state`),
-		Means:  "containerd's saved state {is|was} damaged",
-		Cure:   "Remove the container that the error names with ctr, or drain the node and clear /var/lib/containerd",
+		Means: "containerd's saved state {is|was} damaged",
+		Cure: "Remove only the container that the error names, with ctr while the CRI plugin is off, or replace the " +
+			"node. Do not empty containerd's folder: some machines, as on EKS, cannot pull their pause image again",
 		Source: "containerd's CRI plugin", Sample: `failed to recover state: failed to reserve sandbox name "a"`,
 	},
 	{

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"kubevitals/internal/logline"
@@ -106,9 +107,31 @@ var kernelComplaint = regexp.MustCompile(
 
 // kernel takes a line whose level text does not show.
 func (r *Reader) kernel(m *machine, e *entry) {
-	row, _ := messages.Match(string(e.message), true)
+	if device := unmounting.FindSubmatch(e.message); device != nil && !m.shuttingDown {
+		m.unmounted(string(device[1]))
+	}
+	row, details := messages.Match(string(e.message), true)
 	if row != nil && row.Part != messages.Harmless || row == nil && kernelComplaint.Match(e.message) {
-		r.count(m, e, &errorKind{row: row}, m.bootedAt())
+		kind := &errorKind{row: row}
+		if ofFilesystem(row) { // each is followed apart, since one may be the node's and another a pod's
+			kind.template = row.ID + " " + details[0]
+		}
+		r.count(m, e, kind, m.bootedAt())
+	}
+}
+
+var unmounting = regexp.MustCompile(`^(?:XFS|EXT4-fs) \(([^)]+)\): [Uu]nmounting [Ff]ilesystem`)
+
+func ofFilesystem(row *messages.Row) bool {
+	return row != nil && strings.HasPrefix(row.ID, "filesystem-")
+}
+
+// unmounted takes a failed filesystem for a pod's volume, since a machine that runs cannot unmount its own.
+func (m *machine) unmounted(device string) {
+	for _, s := range m.signals {
+		if s.Run != nil && ofFilesystem(messages.ByID(s.Run.Known)) && slices.Equal(s.Run.Details, []string{device}) {
+			s.Run.Known = messages.FailedVolume
+		}
 	}
 }
 
@@ -122,7 +145,7 @@ func (m *machine) bootedAt() time.Time {
 // count adds an error to those of its kind. Started is when its program did, if that is known.
 func (r *Reader) count(m *machine, e *entry, kind *errorKind, started time.Time) *watch.Signal {
 	if kind.row != nil {
-		kind.template = kind.row.ID
+		kind.template = cmp.Or(kind.template, kind.row.ID)
 	} else if kind.template == "" {
 		kind.template = logline.Template(logline.Quote(string(e.message)))
 	}

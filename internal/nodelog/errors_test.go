@@ -99,7 +99,7 @@ func TestEachProgramsLinesAreItsOwn(t *testing.T) {
 		},
 		{
 			`<4>[   12.500000] EXT4-fs (sda1): Remounting filesystem read-only`,
-			"unnamed-node kernel filesystem-read-only 2026-06-01T00:00:00Z",
+			"unnamed-node kernel filesystem-read-only sda1 2026-06-01T00:00:00Z",
 		},
 		{
 			`[   12.500000] a kernel: nf_conntrack: table full`,

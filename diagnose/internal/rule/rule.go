@@ -50,7 +50,10 @@ type Rule struct {
 	// Vague means that its findings come after others of their severity, since they say less.
 	Vague bool
 
-	Judge func(*facts.View) []*Candidate
+	// Unseen, if set, reports whether it cannot tell that a node's trouble has ended, as when the node is down.
+	// Its finding on that node then stays as it was.
+	Unseen func(*facts.View, *watch.NodeRecord) bool
+	Judge  func(*facts.View) []*Candidate
 }
 
 var registered []*Rule

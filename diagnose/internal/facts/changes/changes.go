@@ -9,14 +9,16 @@ import (
 	"time"
 
 	"kubevitals/diagnose/internal/facts"
+	"kubevitals/diagnose/internal/facts/outage"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
 const (
-	// late is how long after a trouble's start we may learn of what came before it.
-	late = time.Minute
+	// disorder is how much later than a DaemonSet's trouble we may see the change that caused it. The two come
+	// in different streams, and a pod's times are cut to the second.
+	disorder = 2 * time.Second
 	// Of a finding about many nodes, only the first are looked at.
 	maxNodes   = 5
 	maxChanges = 6
@@ -24,8 +26,9 @@ const (
 
 // Before lists the last changes to the finding's object and nodes before it began, the earliest first.
 func Before(v *facts.View, f *finding.Finding) (all []finding.Change) {
+	began := start(v, f)
 	note := func(at time.Time, by, format string, args ...any) {
-		if !at.IsZero() && f.Since.Sub(at) < facts.Window && at.Sub(f.Since) < late {
+		if !at.IsZero() && began.Sub(at) < facts.Window && !at.After(began) {
 			if c := (finding.Change{Time: at, What: fmt.Sprintf(format, args...), By: by}); !slices.Contains(all, c) {
 				all = append(all, c)
 			}
@@ -41,12 +44,42 @@ func Before(v *facts.View, f *finding.Finding) (all []finding.Change) {
 		}
 	}
 	for _, fix := range v.Fixes {
-		if fix.At.Before(f.Since) {
+		if concerns(fix, f) {
 			note(fix.At, "kubevitals", "%s", fix.Title)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b finding.Change) int { return a.Time.Compare(b.Time) })
 	return all[max(0, len(all)-maxChanges):]
+}
+
+// start is the last moment at which a change can have come before the trouble.
+// A node is found to be silent well after it has stopped.
+func start(v *facts.View, f *finding.Finding) time.Time {
+	if f.Object.Kind == watch.KindDaemonSet {
+		return f.Since.Add(disorder)
+	}
+	n := v.Node(f.Object.Name)
+	if f.Object.Kind != watch.KindNode || n == nil || n.Readiness() != watch.Unknown && !v.Late(n) {
+		return f.Since
+	}
+	// It stopped at some time between its last heartbeat and the one that was due next.
+	if onset, troubled := outage.Onset(v, n); troubled && onset.Add(v.Interval(n)).Before(f.Since) {
+		return onset.Add(v.Interval(n))
+	}
+	return f.Since
+}
+
+// concerns reports whether the fix touched what the finding is about. Older recordings have only its title.
+func concerns(fix watch.Fix, f *finding.Finding) bool {
+	if fix.Objects == nil {
+		named := strings.Fields(strings.ReplaceAll(fix.Title, ",", " "))
+		return slices.ContainsFunc(named, func(word string) bool {
+			return word == f.Object.String() || slices.Contains(f.Nodes, word)
+		})
+	}
+	return slices.ContainsFunc(fix.Objects, func(object watch.Ref) bool {
+		return object == f.Object || object.Kind == watch.KindNode && slices.Contains(f.Nodes, object.Name)
+	})
 }
 
 // A noter keeps a change if its time fits.
@@ -92,7 +125,7 @@ func ofDaemons(v *facts.View, n *watch.NodeRecord, except watch.Ref, note noter)
 				continue
 			}
 			rolled := p.Generation == d.Generation && p.Created.Sub(n.Node.Created) > facts.JoinPatience
-			if rolled && p.Workload() == d.Ref() && d.Ref() != except {
+			if rolled && p.Bound && p.Workload() == d.Ref() && d.Ref() != except {
 				note(p.Created, d.Writer, "%s got the new pod of DaemonSet %s", n.Name, d.Ref())
 			}
 		}

@@ -16,6 +16,10 @@ func TestOnlyPodsOfARecentRolloutAreChanges(t *testing.T) {
 	joined, lately := now.Add(-16*time.Minute), now.Add(-time.Minute)
 	n := &watch.NodeRecord{Name: "n1", Node: &watch.Node{Name: "n1", Created: joined}}
 	s := &watch.Snapshot{Now: now, Nodes: []*watch.NodeRecord{n}}
+	s.Fixes = []watch.Fix{
+		{At: lately, Title: "Delete the pod ns/web", Objects: []watch.Ref{watch.NodeRef("n2")}},
+		{At: now, Title: "Cordon n1", Objects: []watch.Ref{watch.NodeRef("n1")}},
+	}
 	for _, c := range []struct { // by name, as in any snapshot
 		name, ownerKind  string
 		generation       int64
@@ -25,6 +29,8 @@ func TestOnlyPodsOfARecentRolloutAreChanges(t *testing.T) {
 		{"itself", watch.KindDaemonSet, 2, lately, lately},
 		{"long-ago", watch.KindDaemonSet, 2, now.Add(-7 * time.Hour), lately},
 		{"namesake", "ReplicaSet", 2, lately, lately},
+		{"never-placed", watch.KindDaemonSet, 2, lately, lately},
+		{"not-until-afterwards", watch.KindDaemonSet, 2, lately, now.Add(20 * time.Second)},
 		{"outdated", watch.KindDaemonSet, 1, lately, lately},
 		{"rolled", watch.KindDaemonSet, 2, lately, lately},
 		{"rolled-too", watch.KindDaemonSet, 2, lately, lately},
@@ -34,7 +40,7 @@ func TestOnlyPodsOfARecentRolloutAreChanges(t *testing.T) {
 		})
 		n.Pods = append(n.Pods, &watch.Pod{
 			Namespace: "ns", Name: c.name + "-x", OwnerKind: c.ownerKind, OwnerName: c.name,
-			Generation: c.generation, Created: c.created,
+			Generation: c.generation, Created: c.created, Bound: c.name != "never-placed",
 		})
 	}
 	slices.Reverse(n.Pods) // the order in which they arrived must not show
@@ -50,6 +56,7 @@ func TestOnlyPodsOfARecentRolloutAreChanges(t *testing.T) {
 		"DaemonSet ns/itself got a new template",
 		"n1 got the new pod of DaemonSet ns/rolled",
 		"n1 got the new pod of DaemonSet ns/rolled-too",
+		"Cordon n1",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -20,7 +20,7 @@ type Attempt struct {
 	What string
 	// Since is zero if nothing tells when it began.
 	Since time.Time
-	// Sure is false if the only sign is a cordon, which need not be a drain's.
+	// Sure is false if the only sign is a cordon or a taint, which need not be a drain's.
 	Sure bool
 	// Says is the last word of whoever drains, if there is any.
 	Says string
@@ -48,6 +48,7 @@ func Of(v *facts.View, n *watch.NodeRecord) *Attempt {
 		a.Says = cmp.Or(a.Says, node.Update.Reason)
 	case taint != nil && taint.Key != corev1.TaintNodeOutOfService:
 		a.Since = cmp.Or(n.TaintedAt(*taint), a.Since)
+		a.Sure = a.Says != ""
 	case !node.Unschedulable:
 		return nil
 	default:

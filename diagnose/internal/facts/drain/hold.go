@@ -26,6 +26,8 @@ type Hold struct {
 	// Moved is when the pod that it waits for was made.
 	Since, Moved    time.Time
 	Advice, Command string
+	// RanOut is since when its budget has allowed no eviction, if that is known.
+	RanOut time.Time
 }
 
 // How long a drain may wait for each kind of hold.
@@ -56,7 +58,7 @@ func Holds(v *facts.View, n *watch.NodeRecord) (holds []Hold, left int) {
 }
 
 func hold(v *facts.View, n *watch.NodeRecord, p *watch.Pod) Hold {
-	switch key := p.Detail().Undisruptable; {
+	switch key := p.AsksToStay(v.Now); {
 	case p.Deleting:
 		return terminating(v, n, p)
 	case key != "" && n.Node.Deleting:
@@ -104,6 +106,7 @@ func budgeted(v *facts.View, p *watch.Pod) Hold {
 	h := Hold{
 		Why: verdict.Why, Patience: hopeless, Command: v.Server.Command("get", "poddisruptionbudgets", "-n", p.Namespace),
 	}
+	h.RanOut = verdict.Budget.RanOut
 	switch verdict.Answer {
 	case budget.Twice:
 		h.Kind, h.Advice = "pods are under two budgets", "Make only one of them select it"
@@ -115,6 +118,9 @@ func budgeted(v *facts.View, p *watch.Pod) Hold {
 		h.Why += waitsFor(v, verdict.Budget)
 		h.Kind, h.Advice, h.Patience = "budgets wait for healthy pods", "Make its other pods ready", Patience
 		h.Moved = facts.Once(v, indexStarting)[p.Workload()]
+		if h.RanOut.IsZero() {
+			h.RanOut = lastFailure(v, verdict.Budget)
+		}
 	}
 	return h
 }
@@ -132,6 +138,27 @@ func indexStarting(v *facts.View) newestByWorkload {
 		}
 	}
 	return newest
+}
+
+type unreadyByNamespace map[string][]*watch.Pod
+
+// lastFailure is when a pod under the budget last became unready, for servers whose budgets keep no time.
+func lastFailure(v *facts.View, b budget.Budget) (last time.Time) {
+	unready := facts.Once(v, func(v *facts.View) unreadyByNamespace {
+		all := unreadyByNamespace{}
+		for p := range v.Pods() {
+			if !p.Ready && !p.Ended() {
+				all[p.Namespace] = append(all[p.Namespace], p)
+			}
+		}
+		return all
+	})
+	for _, p := range unready[b.Object.Namespace] {
+		if since := cmp.Or(p.ReadySince, p.Created); since.After(last) && b.Covers(p) {
+			last = since
+		}
+	}
+	return last
 }
 
 // waitsFor tells of a pod under the budget that has nowhere to go.

@@ -32,12 +32,13 @@ func ExpectedDowntime(v *facts.View, n *watch.NodeRecord) string {
 	if n.Readiness() != watch.Ready && (v.Server.DateInDoubt() || v.Server.Still && stampedAhead(v, n)) {
 		return ""
 	}
-	if why := n.Leaving(); why != "" && (n.Readiness() == watch.Ready || down < facts.LeavePatience) {
+	mayLeave := n.Readiness() == watch.Ready || down < facts.LeavePatience && !tookWorkloadDown(v, n)
+	if why := n.Leaving(); why != "" && mayLeave {
 		return why
 	}
 	// The controller overwrites the kubelet's last message when it marks the node.
 	if i := len(n.Transitions) - 2; i >= 0 && n.Readiness() == watch.Unknown && n.Transitions[i].Planned &&
-		n.Transitions[i].To == watch.NotReady && down < facts.LeavePatience {
+		n.Transitions[i].To == watch.NotReady && mayLeave {
 		return "shut down"
 	}
 	// A kubelet that has just started says this until it has asked its runtime once.
@@ -60,7 +61,7 @@ func ExpectedDowntime(v *facts.View, n *watch.NodeRecord) string {
 		return "joining"
 	}
 	// It may be uncordoned as soon as its kubelet is back, before its network is.
-	if i := len(n.Transitions) - 2; i >= 0 && n.Transitions[i].Planned && down < facts.JoinPatience {
+	if i := len(n.Transitions) - 2; i >= 0 && n.Transitions[i].Planned && down < facts.JoinPatience && mayLeave {
 		return "starting again"
 	}
 	return ""
@@ -121,7 +122,8 @@ func Onset(v *facts.View, n *watch.NodeRecord) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	if left.To == watch.Unknown {
-		return left.At.Add(-v.Grace.Period), true
+		at, _ := lastBeat(v, n, left)
+		return at, true
 	}
 	return left.At, true
 }

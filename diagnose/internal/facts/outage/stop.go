@@ -1,7 +1,6 @@
 package outage
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -15,6 +14,8 @@ type Stop struct {
 	Outage ID
 	// At is its last heartbeat. Back is when it was Ready again or deleted, or zero.
 	At, Back time.Time
+	// Estimated means that At rests on a grace period that we only assume.
+	Estimated bool
 	// Marked is when it turned Unknown. It is zero while the heartbeat is only late.
 	Marked time.Time
 	// Planned means that it was cordoned or on its way out beforehand.
@@ -31,7 +32,7 @@ func stops(v *facts.View) (all []Stop) {
 				continue
 			}
 			s := Stop{Node: n, Outage: idAt(n, i), Marked: t.At, Planned: t.Planned, Watched: !t.Remembered}
-			s.At = cmp.Or(t.LastBeat, t.At.Add(-v.Grace.Period))
+			s.At, s.Estimated = lastBeat(v, n, t)
 			if j := slices.IndexFunc(n.Transitions[i:], endsOutage); j >= 0 {
 				s.Back = n.Transitions[i+j].At
 			}
@@ -45,6 +46,29 @@ func stops(v *facts.View) (all []Stop) {
 	}
 	slices.SortStableFunc(all, func(a, b Stop) int { return a.At.Compare(b.At) })
 	return all
+}
+
+// lastBeat is the last heartbeat before the node was marked Unknown. For an outage that began before we came,
+// the node's Lease still tells it. Otherwise it was a grace period earlier.
+func lastBeat(v *facts.View, n *watch.NodeRecord, marked watch.Transition) (at time.Time, estimated bool) {
+	if !marked.LastBeat.IsZero() {
+		return marked.LastBeat, false
+	}
+	// A heartbeat by the node's own clock counts only if it fits.
+	byGrace := marked.At.Add(-v.Grace.Period)
+	fits := !n.Guessed && v.Grace.Assumed || n.LastBeat.After(byGrace)
+	if fits && !n.LastBeat.IsZero() && n.LastBeat.Before(marked.At) && marked.At.Sub(n.LastBeat) < facts.JoinPatience {
+		return n.LastBeat, false
+	}
+	return byGrace, v.Grace.Assumed
+}
+
+// Began is the earliest moment at which the node is known to have been silent.
+func (s Stop) Began() time.Time {
+	if s.Estimated {
+		return s.Marked
+	}
+	return s.At
 }
 
 func endsOutage(t watch.Transition) bool { return t.To == watch.Ready || t.To == watch.Absent }

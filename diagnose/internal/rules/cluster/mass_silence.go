@@ -63,7 +63,7 @@ func massSilence(v *facts.View, g outage.Group) *rule.Candidate {
 		return nil
 	}
 
-	f := rule.Found(severity, finding.Likely, first.At, "%d of %d nodes went silent together", size, all)
+	f := rule.Found(severity, finding.Likely, first.Began(), "%d of %d nodes went silent together", size, all)
 	f.Object, f.Nodes, f.Members, f.Bare = finding.Cluster, g.Names(), members, f.Summary
 	if down < size {
 		f.Summary, f.Waning = fmt.Sprintf("%s, and %d %s still down", f.Summary, down, words.Agree(down, "is", "are")), true
@@ -72,8 +72,8 @@ func massSilence(v *facts.View, g outage.Group) *rule.Candidate {
 		f.Summary += ", when the others were already down"
 	}
 	suspect(v, f, g)
-	return f.Saw(first.At, "%s stopped first", first.Node.Name).
-		Saw(last.At, "all had stopped: %s", words.List(f.Nodes, rule.MaxListed)).
+	return f.Saw(first.Began(), "%s stopped first", first.Node.Name).
+		Saw(last.Began(), "all had stopped: %s", words.List(f.Nodes, rule.MaxListed)).
 		Figure("nodes", float64(size)).
 		Advise("Read one of their logs", shell.ReadLog(v, f.Nodes[0]))
 }

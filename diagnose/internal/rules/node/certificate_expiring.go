@@ -14,10 +14,11 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "certificate-expiring", Object: watch.KindNode, Needs: rule.NeedsNodes,
-		Holds: "a kubelet's metrics show that it fails to renew a certificate which ends within a month",
-		Do:    "Find why its signing requests are not approved or signed, before the node drops out.",
-		Many:  "the certificates of %d kubelets are running out",
-		Judge: rule.EachNode(certificateExpiring),
+		Holds:  "a kubelet's metrics show that it fails to renew a certificate which ends within a month",
+		Do:     "Find why its signing requests are not approved or signed, before the node drops out.",
+		Many:   "the certificates of %d kubelets are running out",
+		Unseen: outage.Down,
+		Judge:  rule.EachNode(certificateExpiring),
 	})
 }
 

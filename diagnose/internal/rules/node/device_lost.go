@@ -23,8 +23,9 @@ func init() {
 		Holds: "fewer of a Ready node's GPUs or other devices are allocatable than it has",
 		Do:    "Cordon the node. If all are gone, look at the device plugin's pod; if some are, at the hardware.",
 		Shows: effect.DeviceLost, Causes: effect.PodsRejected,
-		Many:  "%d nodes have lost devices",
-		Judge: rule.EachNode(deviceLost),
+		Many:   "%d nodes have lost devices",
+		Unseen: func(_ *facts.View, n *watch.NodeRecord) bool { return len(n.Node.Lacking) > 0 },
+		Judge:  rule.EachNode(deviceLost),
 	})
 }
 

@@ -33,3 +33,21 @@ func TestADeviceThatNeverWorkedIsNotLost(t *testing.T) {
 	w.Pass(time.Hour)
 	w.Quiet(t)
 }
+
+func TestALostDeviceIsNotMendedByItsNodesOutage(t *testing.T) {
+	w := ruletest.New()
+	gpu := watch.Device{Name: "nvidia.com/gpu", Capacity: 8, Healthy: 7}
+	w.Edit("n1", func(n *watch.Node) { n.Lacking = []watch.Device{gpu} })
+	w.Pass(5 * time.Minute)
+	const id = "device-lost/Node/n1"
+	w.Condition("n1", "Ready", "False", "container runtime is down")
+	w.Pass(5 * time.Minute)
+	if f := w.Latest.Finding(id); f == nil || !f.Until.IsZero() {
+		t.Errorf("while the node is down:%s", ruletest.List(w.Latest.Findings))
+	}
+	w.Edit("n1", w.Having("Ready", "True", ""), func(n *watch.Node) { n.Lacking = nil })
+	w.Pass(time.Minute)
+	if f := w.Latest.Finding(id); f != nil && f.Until.IsZero() {
+		t.Errorf("once it is mended:%s", ruletest.List(w.Latest.Findings))
+	}
+}

@@ -41,16 +41,29 @@ func drainStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		return nil // a drain would have evicted the others
 	}
 	moved := latest(cmp.Or(attempt.Since, v.Began), n.Vacated)
+	// A drain would have evicted a pod whose budget still allowed that well after the last sign of one.
+	ranOutLater := func(h drain.Hold) bool { return h.RanOut.Sub(moved) > time.Minute }
+	neverTried := !attempt.Sure && slices.ContainsFunc(holds, ranOutLater)
+	if neverTried && !mayHaveMissedEvictions(v, holds, moved) {
+		return nil
+	}
 	var f *rule.Candidate
 	if len(holds) > 0 {
-		f = heldByPod(v, holds, cmp.Or(holds[0].Since, latest(moved, holds[0].Moved)))
+		f = heldByPod(v, holds, cmp.Or(holds[0].Since, latest(moved, holds[0].Moved, holds[0].RanOut)))
 	} else if v.Age(moved) >= drain.Patience {
 		f = heldOtherwise(v, n, attempt, left, moved)
 	}
 	if f == nil {
 		return nil
 	}
-	f.Summary = fmt.Sprintf("its %s has been stuck for %s: %s", attempt.What, v.Ago(f.Since), f.Summary)
+	if evicting := len(n.Departed) > 0 || len(holds) > 0 && holds[0].Pod.Deleting; attempt.Sure || evicting {
+		f.Summary = fmt.Sprintf("its %s has been stuck for %s: %s", attempt.What, v.Ago(f.Since), f.Summary)
+	} else {
+		f.Summary = "it is closed to new pods, and a drain cannot finish: " + f.Summary
+	}
+	if neverTried {
+		f.Severity = finding.Info
+	}
 	if n.Readiness() == watch.Unknown && len(holds) > 0 && holds[0].Pod.Deleting {
 		f.Shows = effect.PodsLinger
 		if d := n.Node.Deletion; d != nil && len(d.Volumes) > 0 || words.ContainsAny(attempt.Says, "detach") {
@@ -60,7 +73,7 @@ func drainStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	}
 	if !attempt.Sure {
 		f.Confidence = finding.Likely
-		f.Saw(attempt.Since, "it is cordoned, and only pods that cannot leave are left")
+		f.Saw(attempt.Since, "it is closed to new pods, and only pods that cannot leave are left")
 	}
 	if attempt.Says != "" {
 		f.Saw(v.Now, "%s", attempt.Says)
@@ -69,6 +82,17 @@ func drainStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		f.Saw(d.Since, "the Node was deleted, and waits for %s", cmp.Or(words.List(d.Finalizers, 3), "nothing"))
 	}
 	return f
+}
+
+// mayHaveMissedEvictions reports whether a drain that we did not see may itself have used the budget up:
+// it ran out before we came, and it waits for a pod that was made after the node was closed.
+func mayHaveMissedEvictions(v *facts.View, holds []drain.Hold, closed time.Time) bool {
+	return slices.ContainsFunc(holds, func(h drain.Hold) bool {
+		succeeded := h.Moved.After(closed) || slices.ContainsFunc(v.Unplaced(), func(p *watch.Pod) bool {
+			return p.Workload() == h.Pod.Workload() && p.Created.After(closed)
+		})
+		return h.RanOut.Before(v.Began) && succeeded
+	})
 }
 
 func heldByPod(v *facts.View, holds []drain.Hold, since time.Time) *rule.Candidate {

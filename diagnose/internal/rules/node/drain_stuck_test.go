@@ -102,3 +102,24 @@ func TestADrainThatWaitsForAnOperatorOrANewPodIsGivenTime(t *testing.T) {
 	w.Pass(8 * time.Minute)
 	w.Quiet(t)
 }
+
+func TestABudgetThatRunsOutLaterMakesNoDrainOfACordon(t *testing.T) {
+	for _, closing := range []func(*watch.Node){
+		ruletest.Cordoned(true), ruletest.Tainted("ToBeDeletedByClusterAutoscaler"),
+	} {
+		w := ruletest.New()
+		w.App("db", "n1")
+		w.App("db", "n2")
+		w.Budget("db", "db", 1, 2, 2)
+		w.Edit("n1", closing)
+		w.Pass(5 * time.Minute)
+		w.App("db", "n2", ruletest.Crashing)
+		w.Budget("db", "db", 1, 1, 2)
+		w.Pass(20 * time.Minute)
+		for _, f := range w.Latest.Findings {
+			if f.Rule == "drain-stuck" {
+				t.Errorf("got%s", ruletest.List(w.Latest.Findings))
+			}
+		}
+	}
+}

@@ -54,3 +54,15 @@ func TestTheKernelInASavedLog(t *testing.T) {
 	ruletest.Shows(t, reboot(running().Say("kernel", "watchdog: BUG: soft lockup - CPU#1 stuck for 23s!")).Text,
 		"soft lockup", "warning kernel-error n1", "  warning node-rebooted n1")
 }
+
+func TestAPodsVolumeThatFailsIsNotTheNodesDisk(t *testing.T) {
+	const shutDown = "XFS (nvme3n1): Log I/O Error Detected. Shutting down filesystem"
+	failed := func(line string) *ruletest.Journal {
+		return ruletest.NewJournal().Start("kubelet").Run(5*time.Minute).Say("kernel", line).Run(time.Minute)
+	}
+	ruletest.Shows(t, failed(shutDown).Text, "the filesystem on nvme3n1 was shut down", "critical kernel-error n1")
+	unmounted := failed(shutDown).Say("kernel", "XFS (nvme3n1): Unmounting Filesystem").Run(time.Minute)
+	ruletest.Shows(t, unmounted.Text, "a pod's volume, on nvme3n1, failed", "warning kernel-error n1")
+	remote := failed("EXT4-fs (rbd2): Remounting filesystem read-only")
+	ruletest.Shows(t, remote.Text, "a pod's volume, on rbd2, failed", "warning kernel-error n1")
+}

@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -105,5 +106,26 @@ func TestKnownErrorsInASavedLog(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAdviceFitsWhoseFaultItIs(t *testing.T) {
+	const podsOwn = ""
+	for message, want := range map[string]string{
+		`mkdir /run/containerd/k8s.io/1a/rootfs/etc/app: read-only file system`:       podsOwn,
+		`mkdir /var/lib/kubelet/pods/1a: read-only file system`:                       "dmesg",
+		`runtime exec failed: pthread_create failed`:                                  podsOwn,
+		`runtime: failed to create new OS thread`:                                     "podPidsLimit",
+		`User "system:anonymous" cannot create resource "certificatesigningrequests"`: "no request to approve",
+	} {
+		w := ruletest.New()
+		w.Read(w.Journal("n1", 10*time.Minute).Repeat(10*time.Minute, message))
+		if want == podsOwn {
+			w.Quiet(t)
+		} else if len(w.Latest.Findings) == 0 {
+			t.Errorf("%s gives no finding", message)
+		} else if advice := fmt.Sprint(w.Latest.Findings[0].Advice); !strings.Contains(advice, want) {
+			t.Errorf("%s\ngets the advice %s", message, advice)
+		}
 	}
 }

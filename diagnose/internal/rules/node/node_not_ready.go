@@ -23,7 +23,8 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "node-not-ready", Object: watch.KindNode,
 		Holds: "Ready is False, or the kubelet logs that its PLEG is not healthy; says what the kubelet's reason means",
-		Do:    "Restart a hung runtime, or repair the network plugin's DaemonSet. Drain the node if that will take time.",
+		Do: "Restart a hung runtime, or repair the network plugin's DaemonSet. " +
+			"A drain cannot finish while the runtime is down.",
 		Shows: effect.NotReady, Causes: effect.PodsCutOff | effect.Flapping | effect.Errors,
 		Many:  "%d nodes are NotReady",
 		Judge: rule.EachName(nodeNotReady),

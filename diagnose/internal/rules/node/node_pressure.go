@@ -21,8 +21,9 @@ func init() {
 		Name: "node-pressure", Object: watch.KindNode,
 		Holds: "the kubelet reports that disk space, inodes, memory or process IDs are running out; " +
 			"says how full a disk is, and who fills it",
-		Do:   "Free the resource. The kubelet evicts pods, and refuses new ones, until 5 minutes after the pressure ends.",
-		Many: "%d nodes are under pressure",
+		Do:     "Free the resource. The kubelet evicts pods, and refuses new ones, until 5 minutes after the pressure ends.",
+		Many:   "%d nodes are under pressure",
+		Unseen: func(_ *facts.View, n *watch.NodeRecord) bool { return n.Readiness() == watch.Unknown },
 		Judge: func(v *facts.View) []*rule.Candidate {
 			return append(rule.EachCondition(nodePressure)(v), rule.EachName(pressureInStatistics)(v)...)
 		},

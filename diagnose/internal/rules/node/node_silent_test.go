@@ -35,3 +35,35 @@ func TestASilentNodeListsWhatWasChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestNoExcuseCoversAWorkloadThatIsDown(t *testing.T) {
+	excuses := map[string]func(*ruletest.World){
+		"cordon":     func(w *ruletest.World) { w.Edit("n1", ruletest.Cordoned(true)) },
+		"autoscaler": func(w *ruletest.World) { w.Edit("n1", ruletest.Tainted("ToBeDeletedByClusterAutoscaler")) },
+		"provider":   func(w *ruletest.World) { w.Condition("n1", "MaintenanceInProgress", "True", "") },
+	}
+	for name, excuse := range excuses {
+		t.Run(name, func(t *testing.T) {
+			for _, replicas := range [][]string{{"n1"}, {"n1", "n2"}} {
+				w := ruletest.New()
+				for _, node := range replicas {
+					w.App("db", node, ruletest.Stateful)
+				}
+				excuse(w)
+				w.Silence("n1")
+				if len(replicas) == 1 {
+					w.Leads(t, "node-silent", "silent")
+				} else {
+					w.Quiet(t)
+				}
+			}
+		})
+	}
+}
+
+func TestMaintenanceThatIsOnlyPlannedExcusesNoOutage(t *testing.T) {
+	w := ruletest.New()
+	w.Condition("n1", "MaintenancePlanned", "True", "next month")
+	w.Silence("n1")
+	w.Leads(t, "node-silent", "silent")
+}

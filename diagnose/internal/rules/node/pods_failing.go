@@ -8,6 +8,7 @@ import (
 	"kubevitals/diagnose/internal/effect"
 	"kubevitals/diagnose/internal/facts"
 	"kubevitals/diagnose/internal/facts/failing"
+	"kubevitals/diagnose/internal/facts/outage"
 	"kubevitals/diagnose/internal/finding"
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/rule"
@@ -25,6 +26,7 @@ func init() {
 		Do:     "Cordon the node, so that it takes no more pods, then fix what the finding quotes.",
 		Causes: effect.HarmToDaemon | effect.Errors,
 		Many:   "pods fail on %d Ready nodes",
+		Unseen: outage.Down,
 		Judge:  rule.EachNode(podsFailing),
 	})
 }

@@ -20,7 +20,8 @@ func init() {
 		Holds: "a Ready node's runtime takes 2 s or more, on average, to list its containers; at 3 minutes it is NotReady",
 		Do:    "Check the speed of its disk, and how many containers it has.",
 		Shows: effect.RuntimeFails, Causes: effect.PodsFailing,
-		Many: "the runtimes of %d nodes are slow",
+		Many:   "the runtimes of %d nodes are slow",
+		Unseen: outage.Down,
 		Judge: rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			took := n.Relist()
 			if took < 2*time.Second || outage.Down(v, n) || v.Age(n.Vitals[1].At) > facts.Window ||
