@@ -30,7 +30,8 @@ func TestThreeJobsWithNoOtherTool(t *testing.T) {
 	rescue(s, p)
 
 	drainInTurn(s, p)
-	s.press("r", "Drain old-1")
+	s.press("r", "Drain old-1", "can never allow it", `Type "old-1" to unlock`)
+	s.Type("old-1")
 	s.confirm("held by budget ledger")
 	p.Until(func() bool { return p.Kubelet("old-1").Stored().Spec.Unschedulable })
 	s.press("q", `Quit\?`, "old-1 half drained, with 1 pod")
@@ -115,6 +116,8 @@ func drainInTurn(s screen, p *lab.Plane) {
 
 	p.Kubectl("delete", "deployment", "ledger", "-n", "old", "--cascade=foreground")
 	p.Deployment("old", "ledger", 1, onFirst)
+	s.press(":ns all"+enter+"g"+enter, "Node old-1")
+	s.press("/ledger"+enter, "▶ old/ledger")
 	awaitAvailable("ledger", "1")
 	s.press(":ns all"+enter+"g", "▶ old-1", "!cordoned")
 }

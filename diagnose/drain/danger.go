@@ -46,6 +46,19 @@ type harm struct {
 
 func newHarm() *harm { return &harm{down: sets.New[string]()} }
 
+// add counts what the pods that leave one node suffer.
+func (h *harm) add(n Node, leaving []*watch.Pod) {
+	h.stranded += len(n.Stranded)
+	for _, note := range n.Lost {
+		h.lost = append(h.lost, note.Pod.String())
+	}
+	for _, p := range leaving {
+		if !p.Deleting && !p.Ended() && len(p.LocalData()) > 0 {
+			h.data = append(h.data, p.Ref().String())
+		}
+	}
+}
+
 func (h *harm) dangers() []Danger {
 	all := []Danger{}
 	if h.quorum != "" {

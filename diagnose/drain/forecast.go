@@ -62,9 +62,13 @@ type Note struct {
 // Clear reports whether the drain would finish, and every pod come back.
 func (n Node) Clear() bool { return n.Outcome == Finishes && len(n.Stranded)+len(n.Lost) == 0 }
 
-// Clear reports whether every node is.
+// Clear reports whether every node is, and the control plane keeps its quorum.
 func (f *Forecast) Clear() bool {
-	return !slices.ContainsFunc(f.Nodes, func(n Node) bool { return !n.Clear() })
+	return !f.losesQuorum() && !slices.ContainsFunc(f.Nodes, func(n Node) bool { return !n.Clear() })
+}
+
+func (f *Forecast) losesQuorum() bool {
+	return slices.ContainsFunc(f.Dangers, func(d Danger) bool { return d.Kind == LosesQuorum })
 }
 
 // Paced reports whether any node is.
@@ -120,6 +124,9 @@ func (f *Forecast) Verdict() string {
 	}
 	if lost > 0 {
 		parts = append(parts, words.Count(lost, "pod")+" would be lost")
+	}
+	if f.losesQuorum() {
+		parts = append(parts, "the control plane would be short of its quorum")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -152,7 +152,7 @@ var obstacles = map[string]func(c *cluster, sick bool){
 		disk.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{near}}},
 		}}
-		c.volumes = scheduler.Volumes{{Namespace: "ns", Name: "data"}: disk}
+		c.volumes.Bound = map[types.NamespacedName]*corev1.PersistentVolume{{Namespace: "ns", Name: "data"}: disk}
 	},
 	"2 nodes ruled out by its pod anti-affinity": func(c *cluster, sick bool) {
 		c.pod("db", "n1", func(p *corev1.Pod) {
@@ -346,7 +346,8 @@ func TestEachDangerIsNamedAndItsLookAlikeIsNone(t *testing.T) {
 			c.pod("edge", "n1", mounting(corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}}))
 		},
 		"local-data ": func(c *cluster, sick bool) {
-			c.pod("cache", words.Either(sick, "n1", "n2"), mounting(corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}))
+			ephemeral := corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}
+			c.pod("cache", words.Either(sick, "n1", "n2"), mounting(ephemeral))
 		},
 		"quorum": func(c *cluster, sick bool) {
 			for _, name := range []string{"n1", "n2", "n3"} {

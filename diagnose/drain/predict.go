@@ -75,9 +75,15 @@ func (f *forecaster) together(nodes []string) {
 		}))
 	}
 	f.placed = f.cluster.Try(move)
-	f.spent, f.gone, f.returning = map[watch.Ref]int{}, map[watch.Ref]int{}, map[watch.Ref]int{}
+	f.spent = map[watch.Ref]int{}
+	f.gone = map[watch.Ref]int{}
+	f.returning = map[watch.Ref]int{}
 	for i, node := range nodes {
-		f.forecast.Nodes = append(f.forecast.Nodes, f.node(node, leaving[i]))
+		n := f.node(node, leaving[i])
+		f.forecast.Nodes = append(f.forecast.Nodes, n)
+		if !f.removal.Dead.Has(node) {
+			f.harm.add(n, leaving[i])
+		}
 	}
 	for owner, gone := range f.gone {
 		if gone >= f.census[owner].Ready && f.returning[owner] == 0 {
@@ -95,9 +101,6 @@ func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 		Held: []Note{}, Stranded: []Note{}, Lost: []Note{}, Costs: []Note{},
 	}
 	record := f.Node(name)
-	if before := *f.harm; f.removal.Dead.Has(name) {
-		defer func() { *f.harm = before }()
-	}
 	for _, p := range pods {
 		var stuck bool
 		if f.removal.Evicts {
@@ -114,7 +117,7 @@ func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 		if f.removal.Evicts {
 			f.askToEvict(&n, p, returns)
 		}
-		f.count(&n, p, pods)
+		f.count(&n, p, pods, returns)
 		switch owner := workload.Of(p); {
 		case returns:
 			f.returning[owner]++
@@ -127,8 +130,10 @@ func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 
 func (n *Node) hold(note Note) {
 	n.Held = append(n.Held, note)
-	if n.Outcome != Blocked {
-		n.Outcome = words.Either(note.Never, Blocked, Waits)
+	if note.Never {
+		n.Outcome = Blocked
+	} else if n.Outcome != Blocked {
+		n.Outcome = Waits
 	}
 }
 
@@ -140,7 +145,8 @@ func (f *forecaster) neverStops(n *watch.NodeRecord, p *watch.Pod) (note Note, s
 	case n.Readiness() == watch.Unknown:
 		note.Reason = "would stay Terminating until its silent kubelet returns"
 	case n.Node.RuntimeFails():
-		note.Reason, note.Never = "would stay Terminating: a kubelet whose runtime is down stops no pod", true
+		note.Reason = "would stay Terminating: a kubelet whose runtime is down stops no pod"
+		note.Never = true
 	case p.Deleting && f.Now.Sub(p.Detail().DeleteBy) > overdue:
 		note.Reason, _ = ending(f.Snapshot, n, p)
 		note.Never = true
@@ -152,7 +158,6 @@ func (f *forecaster) neverStops(n *watch.NodeRecord, p *watch.Pod) (note Note, s
 func (f *forecaster) place(n *Node, p *watch.Pod) bool {
 	if p.OwnerKind == "" {
 		n.Lost = append(n.Lost, Note{Pod: p.Ref(), Reason: "has no controller, and will not come back"})
-		f.harm.lost = append(f.harm.lost, p.Ref().String())
 		return false
 	}
 	why, stranded := f.placed.Stranded[p]
@@ -164,7 +169,6 @@ func (f *forecaster) place(n *Node, p *watch.Pod) bool {
 		reason = "may have nowhere to go, as the scheduler places the others: " + why
 	}
 	n.Stranded = append(n.Stranded, Note{Pod: p.Ref(), Reason: reason})
-	f.harm.stranded++
 	return false
 }
 
@@ -182,7 +186,8 @@ func (f *forecaster) askToEvict(n *Node, p *watch.Pod, returns bool) {
 		n.hold(note)
 	case verdict.Answer == budget.Uncovered || !p.Ready:
 	case spent >= int(b.Allowed):
-		note.Never, note.Reason = true, fmt.Sprintf("is under the disruption budget %s, which is used up by %s "+
+		note.Never = true
+		note.Reason = fmt.Sprintf("is under the disruption budget %s, which is used up by %s "+
 			"that will not come back", b.Object.Name, words.Count(spent, "pod"))
 		n.hold(note)
 	case !returns:
@@ -195,7 +200,7 @@ func asksToStay(annotation string) string {
 }
 
 // count notes what removing the pod costs, even if it comes back. Beside are those that leave its node with it.
-func (f *forecaster) count(n *Node, p *watch.Pod, beside []*watch.Pod) {
+func (f *forecaster) count(n *Node, p *watch.Pod, beside []*watch.Pod, returns bool) {
 	note := func(reason string) { n.Costs = append(n.Costs, Note{Pod: p.Ref(), Reason: reason}) }
 	owner, here := workload.Of(p), 0
 	for _, other := range beside {
@@ -207,12 +212,11 @@ func (f *forecaster) count(n *Node, p *watch.Pod, beside []*watch.Pod) {
 	switch {
 	case p.OwnerKind != "" && !workload.Serves(p):
 		note("loses its work so far")
-	case workload.Serves(p) && p.Ready && f.census[owner].Ready == here && allAtOnce():
+	case returns && workload.Serves(p) && p.Ready && f.census[owner].Ready == here && allAtOnce():
 		note("leaves " + workload.Name(owner) + " with no ready pod until a new one starts")
 	}
 	if kinds := p.LocalData(); len(kinds) > 0 {
 		note("loses its " + strings.Join(kinds, " and ") + " data")
-		f.harm.data = append(f.harm.data, p.Ref().String())
 	}
 	if !f.removal.StayOpen && p.Demands().Tolerates(scheduler.Cordon) {
 		note("tolerates a cordon, so its successor may land on the same node")

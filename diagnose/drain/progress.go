@@ -72,7 +72,8 @@ func progress(s *watch.Snapshot, budgets budget.Index, n *watch.NodeRecord) (p P
 			left.State, left.Holder = ending(s, n, pod)
 			moving = true
 		case pod.AsksToStay(s.Now) != "":
-			left.State, left.Holder = asksToStay(pod.AsksToStay(s.Now)), "a pod's annotation"
+			left.State = asksToStay(pod.AsksToStay(s.Now))
+			left.Holder = "a pod's annotation"
 		case verdict.Holds():
 			left.State, left.Holder, moving = verdict.Why, "budget "+verdict.Budget.Object.Name, true
 		case verdict.Answer == budget.Uncovered:

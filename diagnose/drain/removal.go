@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose/scheduler"
-	"kubevitals/internal/words"
 	"kubevitals/watch"
 )
 
@@ -66,5 +65,8 @@ func HasSuccessor(p *watch.Pod) bool { return p.OwnerKind != "" && !p.Deleting &
 
 // EmptyDirFlag lets kubectl drain evict a pod that has one. A dump may not say its version.
 func EmptyDirFlag(server watch.Server) string {
-	return words.Either(server.Minor == 0 || server.Minor >= 20, "--delete-emptydir-data", "--delete-local-data")
+	if server.Minor == 0 || server.Minor >= 20 {
+		return "--delete-emptydir-data"
+	}
+	return "--delete-local-data"
 }

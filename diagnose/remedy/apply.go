@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"kubevitals/internal/words"
 )
@@ -42,6 +43,7 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 	defer f.Journal.hold(entry)()
 	goal := p.outlook.goal(f.Latest())
 	r := &run{Fixer: f, api: a, plan: p, entry: entry, progress: progress, confirmed: confirmed}
+	r.wereLeaving = entry.leavingBy(f.Latest(), func(time.Time) bool { return true })
 	err = r.all(ctx)
 	stillCordoned := r.tidy(ctx, err == nil)
 	done := slices.DeleteFunc(slices.Clone(entry.Steps), func(s *step) bool { return s.state != stateDone })

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/sets"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
 	"kubevitals/diagnose"
@@ -20,7 +21,9 @@ var cordonPath = []string{"spec", "unschedulable"}
 
 // cordons reports whether the step cordons a node.
 func (s *step) cordons() bool {
-	return slices.ContainsFunc(s.Changes, func(c change) bool { return slices.Equal(c.Path, cordonPath) && c.After == true })
+	return slices.ContainsFunc(s.Changes, func(c change) bool {
+		return slices.Equal(c.Path, cordonPath) && c.After == true
+	})
 }
 
 // A receipt tells our cordon from a later one. Its JSON form is part of the journal's format.
@@ -93,7 +96,8 @@ func (a api) replayCordon(ctx context.Context, version string, node *unstructure
 
 // drainedByOthers reports whether someone has begun to empty a node on which the entry has put a cordon.
 // A drain writes nothing to a Node that is cordoned already, so only its pods, or an autoscaler's marks, can tell.
-func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string) bool {
+// The pods in earlier were leaving before the entry began.
+func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, earlier sets.Set[string]) bool {
 	n := d.Node(name)
 	if n == nil || n.Node == nil {
 		return false
@@ -103,7 +107,23 @@ func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string) bool {
 	}
 	leaving := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !p.Deleting })
 	return slices.ContainsFunc(append(leaving, n.Departed...), func(p *watch.Pod) bool {
-		stuckBefore := p.Deleting && p.Detail().DeleteBy.Before(e.At.Truncate(time.Second))
-		return !p.Batch && !stuckBefore && !e.any(func(s *step) bool { return s.UID == p.UID })
+		return !p.Batch && !earlier.Has(p.UID) && !e.any(func(s *step) bool { return s.UID == p.UID })
 	})
+}
+
+// leavingBy finds the pods, on the nodes that the entry cordons, that are being deleted with a deadline that passes.
+func (e *Entry) leavingBy(d *diagnose.Diagnosis, passes func(deadline time.Time) bool) sets.Set[string] {
+	leaving := sets.New[string]()
+	for _, s := range e.Steps {
+		n := d.Node(s.Object.Name)
+		if n == nil || !s.cordons() {
+			continue
+		}
+		for _, p := range n.Pods {
+			if p.Deleting && passes(p.Detail().DeleteBy) {
+				leaving.Insert(p.UID)
+			}
+		}
+	}
+	return leaving
 }

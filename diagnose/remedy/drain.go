@@ -31,7 +31,8 @@ func (p *planner) drain() error {
 	for _, node := range p.draining {
 		name, planned := node.GetName(), sets.New[string]()
 		for _, pod := range drain.Of(p.Drains, true).On(p.d.Snapshot, name) {
-			all, planned = append(all, pod), planned.Insert(pod.UID)
+			all = append(all, pod)
+			planned = planned.Insert(pod.UID)
 			p.allowGrace(pod)
 			p.steps = append(p.steps, &step{
 				Verb: evict, Object: pod.Ref(), UID: pod.UID, Node: name, eviction: version, check: stillCordoned(node),

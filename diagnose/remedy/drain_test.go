@@ -113,7 +113,8 @@ var drainCases = cases{
 	"at-once": func(t *testing.T, p *lab.Plane) {
 		y := newYard(t, p)
 		y.plan.AtOnce = true
-		y.apply(y.plan, "Verified")
+		out := y.when(y.plan, "not yet verified.*has 0 of 2 ready", func(func()) { y.starts.Store(true) })
+		y.says(out.Text, "^Verified: 2 nodes are cordoned, and their pods have left; Deployment at-once/web is ready again")
 	},
 
 	"pasted-drain": func(t *testing.T, p *lab.Plane) {
@@ -140,6 +141,10 @@ var drainCases = cases{
 		y.says(y.when(y.plan, startsElsewhere, func(func()) {
 			p.Check(p.Client.AppsV1().Deployments(y.pool).Patch(t.Context(), "web", types.MergePatchType,
 				[]byte(`{"spec":{"replicas":1}}`), metav1.PatchOptions{}))
+			y.until("the pod that was starting is gone", func(*diagnose.Diagnosis) bool {
+				return y.staying("3")+y.staying("4") == 0
+			})
+			y.starts.Store(true)
 		}).Text, "^Verified")
 	},
 
@@ -150,6 +155,7 @@ var drainCases = cases{
 		p.Pod(b.pool, "gone", k.Name)
 		p.Pod("ending", "doomed", k.Name)
 		b.ready("gone", 1)
+		b.until("both pods show", func(d *diagnose.Diagnosis) bool { return len(d.Node(k.Name).Pods) == 2 })
 		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
 		p.Kubectl("delete", "pod", "gone", "-n", b.pool)
 		// The namespace controller waits some seconds before it removes the pod.
@@ -181,7 +187,8 @@ var drainCases = cases{
 		}
 		b.says(forecast, "db-0.* has nowhere to go: 1 node out of reach of its volume disk")
 		// The real scheduler must agree.
-		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Drain)), "Verified")
+		b.patience = 3 * time.Second
+		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Drain)), "Applied, but not verified")
 		b.until("its successor is refused", func(d *diagnose.Diagnosis) bool {
 			return slices.ContainsFunc(d.Unplaced(), func(p *watch.Pod) bool {
 				return p.Namespace == b.pool && strings.Contains(strings.ToLower(p.Detail().Message), "zone")

@@ -54,6 +54,14 @@ var rescueCases = cases{
 		}
 	},
 
+	// Its successor tolerates the dead node too, so only deleting the Node gets it elsewhere.
+	"tolerant": func(t *testing.T, p *lab.Plane) {
+		b, _, plan := deadNode(t, p, func(pool string) {
+			p.StatefulSet(pool, "app", 1, func(s *corev1.PodSpec) { s.Tolerations = []corev1.Toleration{{Operator: "Exists"}} })
+		}, diagnose.DeleteNode)
+		b.apply(plan, "Verified: .*StatefulSet tolerant/app is ready again")
+	},
+
 	"pasted-stateful": func(t *testing.T, p *lab.Plane) {
 		b, _, plan := deadDatabase(t, p)
 		b.pastes(plan)

@@ -33,7 +33,8 @@ type outlook struct {
 // lookAhead finds all that the steps remove.
 func (p *planner) lookAhead(ctx context.Context) {
 	o := &p.outlook
-	o.daemonSets, o.nodes = map[watch.Ref]*watch.DaemonSet{}, map[string]*watch.Node{}
+	o.daemonSets = map[watch.Ref]*watch.DaemonSet{}
+	o.nodes = map[string]*watch.Node{}
 	o.removal = drain.Removal{
 		Nodes: slices.Clone(p.Drains), Pods: o.displaced.Clone(), Dead: sets.New[string](),
 		Drains: len(p.Drains) > 0, Evicts: len(p.Drains) > 0, StayOpen: len(p.Drains)+len(o.displaced) == 0,

@@ -43,7 +43,9 @@ func TestRemedies(t *testing.T) {
 			k.Die()
 		}
 		// All at once would starve the control plane on two cores.
-		for _, batch := range [][]cases{{remedyCases}, {rolloutCases, spreadCases, drainCases, rescueCases, undoCases}} {
+		for _, batch := range [][]cases{
+			{remedyCases}, {rolloutCases, spreadCases, drainCases, rescueCases, undoCases}, {outlookCases, cordonCases},
+		} {
 			var all sync.WaitGroup
 			for _, some := range batch {
 				for name, test := range some {
@@ -58,6 +60,10 @@ func TestRemedies(t *testing.T) {
 func curesTheConflict(id, result string) func(*testing.T, *lab.Plane) {
 	return func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.NamespaceSelector)
+		b.until("the pods that fit are ready", func(d *diagnose.Diagnosis) bool {
+			ds := d.DaemonSet(b.fluentd())
+			return ds != nil && ds.DaemonSet != nil && ds.Ready == 3
+		})
 		offer := b.await(b.fluentd(), "selector-conflict", id)
 		before := b.state()
 		b.apply(b.plan(offer), "Verified: .*"+result)
@@ -156,6 +162,7 @@ var remedyCases = cases{
 		k := p.Pool(b.pool, 1)[0]
 		p.Pod(b.pool, "first", k.Name)
 		p.Pod(b.pool, "second", k.Name)
+		b.ready("", 2)
 		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
 		out := b.try(t.Context(), plan, true, func(progress Progress) {
 			if strings.HasPrefix(progress.Text, "3 of 3") {

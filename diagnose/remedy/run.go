@@ -31,6 +31,8 @@ type run struct {
 
 	// confirmed is set if the operator has accepted the dangers that the preview showed.
 	confirmed bool
+	// wereLeaving has the pods that were being deleted before the first step.
+	wereLeaving sets.Set[string]
 
 	done int
 	turn string

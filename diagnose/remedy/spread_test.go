@@ -105,7 +105,7 @@ func makesRoom(carryOut func(*bench, *Plan)) func(*testing.T, *lab.Plane) {
 			s.NodeSelector[corev1.LabelHostname] = b.node("1").Name
 		})
 		b.ahead = 15 * time.Second
-		b.says(b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)).Guards, "has nowhere to go")
+		b.says(b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)).Guards, "1 pod would stay Pending")
 		// The scheduler would rather have the pod back where it was.
 		p.Node(b.node("2").Name, func(n *corev1.Node) {
 			n.Spec.Taints = []corev1.Taint{{Key: "last", Effect: "PreferNoSchedule"}}

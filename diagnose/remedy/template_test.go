@@ -56,7 +56,13 @@ var rolloutCases = cases{
 		b.until("the undo shows", func(d *diagnose.Diagnosis) bool {
 			return rollout.Of(d.Snapshot, d.DaemonSet(b.fluentd()))[0].Images[0] == "second:bad"
 		})
-		if b.says(b.undo().Guards, "have failed"); b.state() != bad {
+		resume, err := b.Undo(t.Context(), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.says(resume.Guards, "have failed")
+		b.patience = 3 * time.Second
+		if b.apply(resume, "Applied, but not verified"); b.state() != bad {
 			t.Errorf("the second undo left\n%s\nin place of\n%s", b.state(), bad)
 		}
 	},

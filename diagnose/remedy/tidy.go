@@ -64,7 +64,7 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 	case !cordon.holds(node):
 	case r.whoseCordon(ctx, cordon, r.entry.At, node) == theirs:
 		whyNot = "someone else has cordoned it since"
-	case r.entry.drainedByOthers(r.Latest(), cordon.Object.Name):
+	case r.entry.drainedByOthers(r.Latest(), cordon.Object.Name, r.wereLeaving):
 		whyNot = "other pods are leaving it, so someone seems to be draining it"
 	default:
 		if err := r.take(ctx, lift); err != nil {

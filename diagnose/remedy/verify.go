@@ -35,7 +35,8 @@ func (r *run) verify(ctx context.Context, goal workload.Goal) (bool, string) {
 			return false, fmt.Sprintf("Applied, but not verified after %s without progress: %s", words.Duration(patience), text)
 		}
 		if !seen[text] {
-			seen[text], moved = true, time.Now()
+			seen[text] = true
+			moved = time.Now()
 			r.progress(Progress{Text: "Applied, and not yet verified. So far: " + text, Written: true})
 		}
 		if !sleep(ctx, pollEvery) {

@@ -3,6 +3,8 @@ package remedy
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubevitals/diagnose/drain"
-	"kubevitals/diagnose/scheduler"
 	"kubevitals/watch"
 )
 
@@ -35,29 +36,82 @@ func claimsOf(pods []*watch.Pod) (claims []types.NamespacedName) {
 
 // readVolumes gives the removal those of its pods. What it may not read, it notes there.
 func (a api) readVolumes(ctx context.Context, s *watch.Snapshot, removal *drain.Removal) {
-	claims := claimsOf(removal.All(s))
+	pods := removal.All(s)
+	claims := claimsOf(pods)
 	var err error
 	if len(claims) > manyClaims {
-		removal.Volumes, err = a.listVolumes(ctx)
+		removal.Volumes.Bound, err = a.listVolumes(ctx)
 	}
+	hasAll := removal.Volumes.Bound != nil
 	if len(claims) <= manyClaims || apierrors.IsForbidden(err) {
-		removal.Volumes, err = a.getVolumes(ctx, claims)
+		removal.Volumes.Bound, err = a.getVolumes(ctx, claims)
 	}
+	noteUnread(removal, "where volumes can be attached", "get on persistentvolumeclaims and persistentvolumes", err)
+
+	attaches := func(p *watch.Pod) bool { return len(removal.Volumes.Attachments(p)) > 0 }
+	if !slices.ContainsFunc(pods, attaches) {
+		return
+	}
+	removal.Volumes.Limits, err = a.listVolumeLimits(ctx)
+	if !hasAll && mayReachLimit(s, removal.Volumes.Limits, len(claims)) {
+		var all boundVolumes
+		all, err = a.listVolumes(ctx)
+		maps.Copy(removal.Volumes.Bound, all)
+	}
+	noteUnread(removal, "nodes' limits on volumes", "list on csinodes and persistentvolumes", err)
+}
+
+type boundVolumes = map[types.NamespacedName]*corev1.PersistentVolume
+
+func noteUnread(removal *drain.Removal, what, right string, err error) {
 	switch {
 	case apierrors.IsForbidden(err):
-		removal.Unread = append(removal.Unread,
-			"where volumes can be attached (it needs get on persistentvolumeclaims and persistentvolumes)")
+		removal.Unread = append(removal.Unread, fmt.Sprintf("%s (it needs %s)", what, right))
 	case err != nil:
-		removal.Unread = append(removal.Unread, fmt.Sprintf("where volumes can be attached (%v)", err))
+		removal.Unread = append(removal.Unread, fmt.Sprintf("%s (%v)", what, err))
 	}
 }
 
-func (a api) listVolumes(ctx context.Context) (scheduler.Volumes, error) {
+// listVolumeLimits returns none for a server that is too old to have CSINodes.
+func (a api) listVolumeLimits(ctx context.Context) (map[string]map[string]int64, error) {
+	list, err := a.typed.StorageV1().CSINodes().List(ctx, metav1.ListOptions{ResourceVersion: fromCache})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	limits := map[string]map[string]int64{}
+	for _, node := range list.Items {
+		limits[node.Name] = map[string]int64{}
+		for _, driver := range node.Spec.Drivers {
+			if driver.Allocatable != nil && driver.Allocatable.Count != nil {
+				limits[node.Name][driver.Name] = int64(*driver.Allocatable.Count)
+			}
+		}
+	}
+	return limits, nil
+}
+
+// mayReachLimit reports whether that many more claims could be too many for a node.
+// If not, the volumes of the pods that stay need not be read.
+func mayReachLimit(s *watch.Snapshot, limits map[string]map[string]int64, more int) bool {
+	for n := range s.Registered() {
+		for _, limit := range limits[n.Name] {
+			if int64(len(claimsOf(n.Pods))+more) > limit {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (a api) listVolumes(ctx context.Context) (boundVolumes, error) {
 	list, err := a.typed.CoreV1().PersistentVolumes().List(ctx, metav1.ListOptions{ResourceVersion: fromCache})
 	if err != nil {
 		return nil, err
 	}
-	volumes := scheduler.Volumes{}
+	volumes := boundVolumes{}
 	for i, volume := range list.Items {
 		if claim := volume.Spec.ClaimRef; claim != nil && volume.Status.Phase != corev1.VolumeReleased {
 			volumes[types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}] = &list.Items[i]
@@ -66,7 +120,7 @@ func (a api) listVolumes(ctx context.Context) (scheduler.Volumes, error) {
 	return volumes, nil
 }
 
-func (a api) getVolumes(ctx context.Context, claims []types.NamespacedName) (scheduler.Volumes, error) {
+func (a api) getVolumes(ctx context.Context, claims []types.NamespacedName) (boundVolumes, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readers)
 	bound := make([]*corev1.PersistentVolume, len(claims))
@@ -77,7 +131,7 @@ func (a api) getVolumes(ctx context.Context, claims []types.NamespacedName) (sch
 		})
 	}
 	err := group.Wait()
-	volumes := scheduler.Volumes{}
+	volumes := boundVolumes{}
 	for i, name := range claims {
 		volumes[name] = bound[i]
 	}

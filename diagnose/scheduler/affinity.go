@@ -47,7 +47,8 @@ type repellerKey struct{ namespace, shape string }
 
 func (c *Cluster) enrol(r *resident) {
 	if c.byLabel == nil {
-		c.byLabel, c.byShape = map[groupKey]*group{}, map[repellerKey][]*repeller{}
+		c.byLabel = map[groupKey]*group{}
+		c.byShape = map[repellerKey][]*repeller{}
 		c.selections = map[selectionKey]*selection{}
 	}
 	key := groupKey{r.Namespace, r.Labels}

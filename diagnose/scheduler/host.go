@@ -19,21 +19,24 @@ type host struct {
 	slots   int
 	devices map[string]int64 // in use
 	ports   []watch.Port
+	// These count volumes by their CSI driver.
+	attached, volumeLimits map[string]int64
 }
 
 func newHost(n *watch.NodeRecord, index int) *host {
 	return &host{
 		Node: n.Node, index: index, open: n.Readiness() == watch.Ready && !n.Node.Closed(),
 		free: n.Node.Allocatable, slots: cmp.Or(n.Node.MaxPods, math.MaxInt32),
+		devices: map[string]int64{}, attached: map[string]int64{},
 	}
 }
 
-func (h *host) take(p *watch.Pod) {
+func (h *host) take(p *resident) {
 	h.count(p, 1)
 	h.ports = append(h.ports, hostPorts(p)...)
 }
 
-func (h *host) release(p *watch.Pod) {
+func (h *host) release(p *resident) {
 	h.count(p, -1)
 	for _, port := range hostPorts(p) {
 		at := slices.Index(h.ports, port)
@@ -41,19 +44,19 @@ func (h *host) release(p *watch.Pod) {
 	}
 }
 
-func (h *host) count(p *watch.Pod, sign int64) {
+func (h *host) count(p *resident, sign int64) {
 	h.free.CPU -= sign * p.Requests.CPU
 	h.free.Memory -= sign * p.Requests.Memory
 	h.slots -= int(sign)
 	for name, count := range p.Demands().Devices {
-		if h.devices == nil {
-			h.devices = map[string]int64{}
-		}
 		h.devices[name] += sign * count
+	}
+	for driver, count := range p.attachments {
+		h.attached[driver] += sign * count
 	}
 }
 
-func hostPorts(p *watch.Pod) []watch.Port {
+func hostPorts(p *resident) []watch.Port {
 	if p.Rare == nil {
 		return nil
 	}
@@ -61,7 +64,7 @@ func hostPorts(p *watch.Pod) []watch.Port {
 }
 
 // lack says what the host is short of for the pod. It is the zero refusal if the pod fits.
-func (h *host) lack(p *watch.Pod) refusal {
+func (h *host) lack(p *resident) refusal {
 	switch need := p.Requests; {
 	case need.CPU > max(0, h.free.CPU):
 		return refusal{reason: noCPU, amount: need.CPU}
@@ -73,6 +76,11 @@ func (h *host) lack(p *watch.Pod) refusal {
 	for _, port := range hostPorts(p) {
 		if slices.ContainsFunc(h.ports, port.Clashes) {
 			return refusal{reason: portTaken, amount: int64(port.Number)}
+		}
+	}
+	for driver, count := range p.attachments {
+		if limit, limited := h.volumeLimits[driver]; limited && h.attached[driver]+count > limit {
+			return refusal{reason: noAttachment}
 		}
 	}
 	var short refusal
@@ -87,5 +95,7 @@ func (h *host) lack(p *watch.Pod) refusal {
 // emptiness is the share of its CPU and memory that would be free with the pod, by which the default profile chooses.
 func (h *host) emptiness(p *watch.Pod) float64 {
 	share := func(free, all int64) float64 { return float64(free) / float64(max(all, 1)) }
-	return share(h.free.CPU-p.Requests.CPU, h.Allocatable.CPU) + share(h.free.Memory-p.Requests.Memory, h.Allocatable.Memory)
+	cpu := share(h.free.CPU-p.Requests.CPU, h.Allocatable.CPU)
+	memory := share(h.free.Memory-p.Requests.Memory, h.Allocatable.Memory)
+	return cpu + memory
 }

@@ -47,7 +47,7 @@ func (c *Cluster) Try(m Move) Result {
 		batches = append(batches, batch)
 	}
 	anyOrder := c.worst(batches, m.Plays, false, m.Paceable)
-	if len(anyOrder.Stranded) == 0 || !m.Paceable {
+	if stranded := len(anyOrder.Stranded); stranded == 0 || stranded == len(slices.Concat(batches...)) || !m.Paceable {
 		return anyOrder
 	}
 	return c.worst(batches, m.Plays, true, false)
@@ -73,7 +73,9 @@ func (c *Cluster) worst(batches [][]*resident, plays int, paced, firstIsEnough b
 		for _, r := range slices.Concat(c.waiting, slices.Concat(batches...)) {
 			r.moveTo(r.home)
 		}
-		if firstIsEnough && len(stranded) > 0 {
+		// If no pod has found a node, there was no choice to make differently.
+		noChoice := len(stranded) == len(slices.Concat(batches...)) && len(c.waiting) == 0
+		if noChoice || firstIsEnough && len(stranded) > 0 {
 			break
 		}
 	}
@@ -151,7 +153,8 @@ func (p *play) place(r *resident) bool {
 		}
 		found++
 		if score := p.taste(h.emptiness(r.Pod), p.random.Float64()); score > bestScore {
-			best, bestScore = h, score
+			best = h
+			bestScore = score
 		}
 	}
 	r.moveTo(best)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"kubevitals/internal/words"
 )
@@ -29,6 +28,7 @@ const (
 	noMemory
 	noSlot
 	noDevice
+	noAttachment
 	portTaken
 	noCompanion
 	ownAntiAffinity
@@ -55,6 +55,8 @@ func (r refusal) String() string {
 		return "with no pod slot free"
 	case noDevice:
 		return "without enough " + r.name + " free"
+	case noAttachment:
+		return "at the limit of attached volumes"
 	case portTaken:
 		return fmt.Sprintf("with port %d taken", r.amount)
 	case noCompanion:
@@ -69,16 +71,20 @@ func (r refusal) String() string {
 
 // whyNowhere counts the open nodes by their reasons for refusing the pod.
 func (c *Cluster) whyNowhere(r *resident) string {
-	counts, refuses := map[refusal]int{}, c.filter(r)
+	counts := map[refusal]int{}
+	refuses := c.filter(r)
 	for _, h := range c.hosts {
 		if h.open && !h.closed {
 			counts[refuses(h)]++
 		}
 	}
-	byWords := func(a, b refusal) int { return strings.Compare(a.String(), b.String()) }
-	var parts []string
-	for _, why := range slices.SortedFunc(maps.Keys(counts), byWords) {
-		parts = append(parts, words.Count(counts[why], "node")+" "+why.String())
+	// The nodes that passed the most tests come first, since they are the nearest to taking the pod.
+	reasons := slices.SortedFunc(maps.Keys(counts), func(a, b refusal) int {
+		return cmp.Or(cmp.Compare(b.reason, a.reason), cmp.Compare(a.name, b.name), cmp.Compare(a.amount, b.amount))
+	})
+	parts := make([]string, len(reasons))
+	for i, why := range reasons {
+		parts[i] = words.Count(counts[why], "node") + " " + why.String()
 	}
 	return cmp.Or(words.List(parts, 4), "no other node is Ready and open to pods")
 }

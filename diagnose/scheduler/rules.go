@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	schedule "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
@@ -37,11 +36,9 @@ func (c *Cluster) rulesOf(r *resident) *rules {
 	}
 	demands := r.Demands()
 	key := rulesKey{shape: c.shape(demands)}
-	var volumes []*corev1.PersistentVolume
-	for _, claim := range r.Detail().Claims {
-		if volume := c.volumes[types.NamespacedName{Namespace: r.Namespace, Name: claim}]; volume != nil {
-			volumes, key.volumes = append(volumes, volume), key.volumes+volume.Name+" "
-		}
+	volumes := c.volumes.of(r.Pod)
+	for _, volume := range volumes {
+		key.volumes += volume.Name + " "
 	}
 	if c.rules[key] == nil {
 		affinity := &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: demands.NodeAffinity}
@@ -59,7 +56,8 @@ func (r *rules) refuse(h *host) refusal {
 		answer := cmp.Or(r.selection(h), r.taints(h), r.reach(h))
 		at := slices.Index(r.refusals, answer)
 		if at < 0 {
-			at, r.refusals = len(r.refusals), append(r.refusals, answer)
+			at = len(r.refusals)
+			r.refusals = append(r.refusals, answer)
 		}
 		r.answers[h.index] = uint16(at + 1)
 	}
@@ -116,7 +114,7 @@ func (c *Cluster) filter(r *resident) func(*host) refusal {
 	return func(h *host) refusal {
 		why := rules.refuse(h)
 		if why.reason == accepted {
-			why = h.lack(r.Pod)
+			why = h.lack(r)
 		}
 		for i := 0; why.reason == accepted && i < len(nearby); i++ {
 			why = nearby[i](h)

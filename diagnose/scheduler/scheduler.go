@@ -8,8 +8,6 @@ package scheduler
 import (
 	"encoding/json"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/watch"
@@ -33,15 +31,14 @@ type Cluster struct {
 	Unchecked sets.Set[string]
 }
 
-// Volumes are those that pods' claims are bound to.
-type Volumes map[types.NamespacedName]*corev1.PersistentVolume
-
 // A resident is a pod, and where the model has it.
 type resident struct {
 	*watch.Pod
 	// host is nil while it has none, and home is where it really is.
 	host, home *host
 	group      *group
+	// attachments counts its volumes by their CSI driver.
+	attachments map[string]int64
 	// rules is set once it has been moved.
 	rules *rules
 }
@@ -57,7 +54,9 @@ func New(s *watch.Snapshot, volumes Volumes) *Cluster {
 	}
 	for n := range s.Registered() {
 		h := newHost(n, len(c.hosts))
-		c.hosts, c.byName[n.Name] = append(c.hosts, h), h
+		h.volumeLimits = volumes.Limits[n.Name]
+		c.hosts = append(c.hosts, h)
+		c.byName[n.Name] = h
 		stopsPods := n.Readiness() != watch.Unknown && !n.Node.RuntimeFails()
 		for _, p := range n.Pods {
 			// The scheduler tries a pod again when one that is on its way out has gone.
@@ -76,7 +75,7 @@ func New(s *watch.Snapshot, volumes Volumes) *Cluster {
 }
 
 func (c *Cluster) add(p *watch.Pod, home *host) *resident {
-	r := &resident{Pod: p, home: home}
+	r := &resident{Pod: p, home: home, attachments: c.volumes.Attachments(p)}
 	r.moveTo(home)
 	c.pods[p] = r
 	c.enrol(r)
@@ -85,10 +84,10 @@ func (c *Cluster) add(p *watch.Pod, home *host) *resident {
 
 func (r *resident) moveTo(h *host) {
 	if r.host != nil {
-		r.host.release(r.Pod)
+		r.host.release(r)
 	}
 	if r.host = h; h != nil {
-		h.take(r.Pod)
+		h.take(r)
 	}
 }
 
@@ -100,7 +99,8 @@ func (c *Cluster) close(nodes []string) {
 	c.closed = nil
 	for _, name := range nodes {
 		if h := c.byName[name]; h != nil {
-			h.closed, c.closed = true, append(c.closed, h)
+			h.closed = true
+			c.closed = append(c.closed, h)
 		}
 	}
 }

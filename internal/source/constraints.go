@@ -26,8 +26,10 @@ func constraints(p *corev1.Pod, moves bool) *watch.Constraints {
 		c.AntiAffinity = affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
 	if moves {
-		c.Selector, c.NodeAffinity = p.Spec.NodeSelector, requiredAffinity(affinity)
-		c.Tolerations, c.Spread = ownTolerations(p.Spec.Tolerations), requiredSpread(p.Spec.TopologySpreadConstraints)
+		c.Selector = p.Spec.NodeSelector
+		c.NodeAffinity = requiredAffinity(affinity)
+		c.Tolerations = ownTolerations(p.Spec.Tolerations)
+		c.Spread = requiredSpread(p.Spec.TopologySpreadConstraints)
 		c.ClaimsDevices = len(p.Spec.ResourceClaims) > 0
 		if affinity.PodAffinity != nil {
 			c.Affinity = affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
@@ -52,6 +54,7 @@ func ownTolerations(all []corev1.Toleration) (own []corev1.Toleration) {
 	for _, t := range all {
 		ofDownNode := t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable
 		if !ofDownNode || t.TolerationSeconds == nil {
+			t.Operator = cmp.Or(t.Operator, corev1.TolerationOpEqual)
 			own = append(own, t)
 		}
 	}
@@ -94,8 +97,8 @@ func devices(list corev1.ResourceList) (all map[string]int64) {
 }
 
 // systemPath matches the host's own folders, which every node has and which hold no application's data.
-var systemPath = regexp.MustCompile(`^/($|(etc|proc|sys|dev|run|tmp|boot|lib|lib64|usr|bin|sbin|opt/cni|var/(run|log)|` +
-	`var/lib/(kubelet|docker|containerd|containers))(/|$))`)
+var systemPath = regexp.MustCompile(`^/($|(etc|proc|sys|dev|run|tmp|boot|lib|lib64|usr|bin|sbin|opt/cni|` +
+	`var/(run|log)|var/lib/(kubelet|docker|containerd|containers))(/|$))`)
 
 func noteLocalData(out *watch.Pod, volumes []corev1.Volume) {
 	for i := range volumes {

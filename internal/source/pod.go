@@ -71,14 +71,16 @@ func pod(p *corev1.Pod) *watch.Pod {
 		out.Node = cmp.Or(out.Node, pinnedTo(p.Spec.Affinity))
 	}
 	if out.Drainable() {
-		detail.Claims, detail.Tolerates = claimNames(p), unusualToleration(p.Spec.Tolerations)
+		detail.Claims = claimNames(p)
+		detail.Tolerates = unusualToleration(p.Spec.Tolerations)
 		detail.Disk = mountsDisk(p.Spec.Volumes)
 		noteLocalData(out, p.Spec.Volumes)
 		if seconds := p.Spec.TerminationGracePeriodSeconds; seconds != nil && *seconds > usualStopSeconds {
 			out.StopSeconds = int32(min(*seconds, math.MaxInt32))
 		}
 	}
-	out.Whole, out.Constraints = true, constraints(p, out.Drainable())
+	out.Whole = true
+	out.Constraints = constraints(p, out.Drainable())
 	out.Labels = podLabels(p.Labels)
 	for _, c := range p.Status.Conditions {
 		switch holds := c.Status == corev1.ConditionTrue; {

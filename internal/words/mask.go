@@ -58,7 +58,8 @@ var secretForms = sync.OnceValue(func() []secretForm {
 		// Tokens that their issuers give a prefix.
 		form(`()\b(?:K10[0-9a-f]{64}::\S+|sha256~[\w-]{20,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})`,
 			"k10", "sha256~", "akia", "asia", "aiza", "sg."),
-		form(`()\b(?:gh[pousr]|github_pat|[sr]k_(?:live|test)|whsec|dckr_pat|npm|hf|do[por]_v1|glsa|glc|shpat)_[\w-]{16,}`, "_"),
+		form(`()\b(?:gh[pousr]|github_pat|[sr]k_(?:live|test)|whsec|dckr_pat|`+
+			`npm|hf|do[por]_v1|glsa|glc|shpat)_[\w-]{16,}`, "_"),
 		form(`()\b(?:gl(?:pat|rt|dt)-|xox[abeprs]-|xapp-\d|sk-ant-|sk-proj-|tskey-|pypi-AgE|AGE-SECRET-KEY-|ya29\.|hv[sb]\.)`+
 			`[\w.-]{16,}`, "glpat-", "glrt-", "gldt-", "xox", "xapp-", "sk-", "tskey-", "pypi-", "age-secret", "ya29.", "hvs.",
 			"hvb."),

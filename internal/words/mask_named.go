@@ -14,11 +14,12 @@ var (
 		`(?:api|access|secret|private|account|[-_])key(?:id|-data)?|clientsecret|(?-i:SECRET|PASS)|credentials?|signature|` +
 		`(?:^|[-_.])(?:sig|auth))$`)
 	// secretMiddle matches a variable or a flag that has such a word before its end, as in SECRET_KEY_BASE.
-	secretMiddle = regexp.MustCompile(`(?i)(?:^|_|^--|^--.*-)(?:secret|token|passw(?:or)?d|credentials?|(?:api|private)_?key)` +
+	secretMiddle = regexp.MustCompile(`(?i)(?:^|_|^--|^--.*-)` +
+		`(?:secret|token|passw(?:or)?d|credentials?|(?:api|private)_?key)` +
 		`(?:_|-[a-z-]*$)`)
 	// aboutSecret matches the ending of a name whose value only says where a secret is, or how it is used.
-	aboutSecret = regexp.MustCompile(`(?i)[-_](?:files?|path|dir|name|namespace|ref|ttl|type|mode|format|provider|config|` +
-		`count|total|seconds|timeout|expiration|audiences?|enabled|endpoint|url|stdin|webhook)$`)
+	aboutSecret = regexp.MustCompile(`(?i)[-_](?:files?|path|dir|name|namespace|ref|ttl|type|mode|format|` +
+		`provider|config|count|total|seconds|timeout|expiration|audiences?|enabled|endpoint|url|stdin|webhook)$`)
 )
 
 // SecretName reports whether a variable, a flag or a field of that name holds a secret.
@@ -52,7 +53,8 @@ func maskNamedValues(text string) string {
 		if end > start && SecretName(text[start:end]) {
 			if from, to, found := secretAfter(text, start, end); found {
 				out.WriteString(text[copied:from] + Masked)
-				copied, end = to, to
+				copied = to
+				end = to
 			}
 		}
 		start = end + 1

@@ -17,3 +17,9 @@ func TestDeleteNodePromisesNoUndoForAManagedMachine(t *testing.T) {
 	w.Edit("n1", func(n *watch.Node) { n.Manager = "Karpenter" })
 	offered(t, w, remedies.DeleteNode, n1, noPatch, "Karpenter may then destroy the machine; there is no undo")
 }
+
+func TestDeleteNodePromisesNoUndoForAnEtcdMemberThatGoesWithIt(t *testing.T) {
+	w := ruletest.New()
+	w.Edit("n1", func(n *watch.Node) { n.EtcdRemover = "k3s" })
+	offered(t, w, remedies.DeleteNode, n1, noPatch, "k3s then removes its etcd member; there is no undo")
+}

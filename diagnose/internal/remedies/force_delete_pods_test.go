@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubevitals/diagnose/internal/remedies"
 	"kubevitals/diagnose/internal/ruletest"
 	"kubevitals/watch"
@@ -44,5 +46,20 @@ func TestASaferFixIsNeverHarderToConfirmThanDeletingTheNode(t *testing.T) {
 				t.Errorf("seed %d: %s asks %q, and delete-node only %q", seed, id, d.Guards, worst)
 			}
 		}
+	}
+}
+
+func TestAPodThatToleratesTheTaintGetsAFixThatFreesIt(t *testing.T) {
+	for want, toleration := range map[string]corev1.Toleration{
+		remedies.OutOfService:    {Key: "dedicated", Operator: corev1.TolerationOpExists},
+		remedies.ForceDeletePods: {Effect: corev1.TaintEffectNoExecute, Operator: corev1.TolerationOpExists},
+		remedies.DeleteNode:      {Operator: corev1.TolerationOpExists},
+	} {
+		w := ruletest.New()
+		w.App("db", "n1", ruletest.Stateful, func(p *watch.Pod) {
+			p.Constraints = &watch.Constraints{Tolerations: []corev1.Toleration{toleration}}
+		})
+		w.Silence("n1")
+		first(t, w, want)
 	}
 }

@@ -22,7 +22,8 @@ func init() {
 			d.effect("%s", t.Restarts(t.Running()))
 			d.effect("on %s, and on any that is full later, the scheduler deletes other pods to make room, "+
 				"even against their disruption budgets", d.nodes())
-			d.Operation, d.Displaces = TryPriority, finding.GroundsOf(&d.Offer).Pods
+			d.Operation = TryPriority
+			d.Displaces = finding.GroundsOf(&d.Offer).Pods
 		}),
 	})
 }
@@ -37,7 +38,8 @@ func OfferRaisePriority(v *facts.View, t *placement.Table, rows []placement.Row,
 	o := editTemplate(v, placementOffer(t, rows, RaisePriority, "Give "+t.Ref().String()+" the class "+CriticalClass,
 		"its pods displace others; "+t.Restarts(t.Running())), CriticalClass, "priorityClassName")
 	grounds, evicted := finding.GroundsOf(&o), finding.GroundsOf(&makeRoom)
-	grounds.Pods, grounds.Harms = evicted.Pods, evicted.Harms
+	grounds.Pods = evicted.Pods
+	grounds.Harms = evicted.Harms
 	// The patch itself is always accepted, even where a quota then refuses every pod, as on GKE.
 	if shell.Since(v, 18) {
 		o.Command = v.Server.Command("run", "priority-trial", "-n", t.Namespace, "--image=none", "--dry-run=server",

@@ -42,3 +42,13 @@ func TestNoPodIsMovedFirstWhenMostNodesAreSilent(t *testing.T) {
 		t.Errorf("%s comes first", id)
 	}
 }
+
+func TestOnlyPodsThatWouldSoonBeEvictedAnywayAreRescheduled(t *testing.T) {
+	w := ruletest.New()
+	w.App("patient", "n1", func(p *watch.Pod) { p.Rare.Tolerates = new(int64(24 * 3600)) })
+	w.App("files", "n1", func(p *watch.Pod) { p.HostData = true })
+	w.Silence("n1")
+	withheld(t, w, remedies.ReschedulePods, n1, "for a day's toleration, or data on the host")
+	w.App("hasty", "n1", func(p *watch.Pod) { p.Rare.Tolerates = new(int64(120)) })
+	offered(t, w, remedies.ReschedulePods, n1, noPatch, "apps/hasty")
+}
