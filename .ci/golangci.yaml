@@ -31,7 +31,8 @@ linters:
             - {pkg: kubevitals/ui, desc: diagnose knows nothing of the screen}
         rules-are-pure:
           files: ["**/diagnose/*.go", "**/diagnose/placement/*.go", "**/diagnose/internal/**",
-            "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**", "**/diagnose/drain/**", "!$test"]
+            "**/internal/rollout/**", "**/internal/workload/**", "**/internal/budget/**", "**/diagnose/drain/**",
+            "**/diagnose/scheduler/**", "!$test"]
           deny:
             - {pkg: os, desc: rules do no I/O}
             - {pkg: net/http, desc: rules do no I/O}
