@@ -54,13 +54,24 @@ type screen struct {
 	t *testing.T
 }
 
-func launch(t *testing.T, home string, env []string, args ...string) screen {
+// program is a command that runs kubevitals.
+func program(home string, env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(os.Args[0], args...)
-	cmd.Dir, cmd.Env = home,
-		append([]string{
-			"BE_KUBEVITALS=1", "TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + home, "PATH=" + os.Getenv("PATH"),
-		}, env...)
-	return screen{terminal.Start(t, cmd, 80, 24), t}
+	cmd.Dir = home
+	cmd.Env = append([]string{
+		"BE_KUBEVITALS=1", "TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + home, "PATH=" + os.Getenv("PATH"),
+	}, env...)
+	return cmd
+}
+
+// output is all that a command prints, whatever its exit status.
+func output(home string, env []string, args ...string) []byte {
+	text, _ := program(home, env, args...).CombinedOutput()
+	return text
+}
+
+func launch(t *testing.T, home string, env []string, args ...string) screen {
+	return screen{terminal.Start(t, program(home, env, args...), 80, 24), t}
 }
 
 // press types, then waits for the screen to match.

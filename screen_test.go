@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -27,15 +26,7 @@ func TestAMorningCheckAndAZoneThatFails(t *testing.T) {
 	p.Pool("shop", 0)
 	p.DaemonSet("shop", "agent")
 	p.Kubectl("cordon", kubelets[0].Name)
-	// env makes the program of that name tell its events to a file of that name.
-	env := func(name string) []string {
-		settings := filepath.Join(home, name+".yaml")
-		text := fmt.Sprintf(`contexts: [{match: "*", notifyCommand: [tee, -a, %q]}]`, filepath.Join(home, name))
-		if err := os.WriteFile(settings, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return []string{"KUBECONFIG=" + p.Kubeconfig(lab.Admin), "KUBEVITALS_SETTINGS=" + settings}
-	}
+	env := func(name string) []string { return pagedTo(t, p, filepath.Join(home, name)) }
 	s := launch(t, home, env("dashboard"))
 	s.Expect("All is well", "Checked: ", `ip-10-0-1-5 .*cordoned.* by kubectl`, "eu-west-1c .* 4/4 Ready")
 	recorder := launch(t, home, env("recorder"), "record", home+"/nights/")
@@ -43,15 +34,18 @@ func TestAMorningCheckAndAZoneThatFails(t *testing.T) {
 	s.press("v", "Map of shop/agent", "eu-west-1a runs on 4 of 4")
 	s.press(":nodes"+enter, `NAME STATE`, `(?s)ip-10-0-1-9 .*ip-10-0-1-10 `)
 	s.press("o", "by zone", `eu-west-1b 4/4 Ready`)
-	s.press("/zone=eu-west-1b"+enter, "ip-10-0-1-6 ", "!ip-10-0-1-7 ")
-	s.press("*c", "Cordon ip-10-0-1-6")
+	s.press("/1b"+enter, "ip-10-0-1-6 ", "!ip-10-0-1-7 ")
+	kubelets[10].Die()
+	p.Kubectl("delete", "node", kubelets[10].Name)
+	s.Expect(`(?i)ip-10-0-1-15 .*(deleted|gone)`)
+	s.press("*c", "Cordon ip-10-0-1-6", "y apply", "!ip-10-0-1-15")
 	s.press(esc, "by zone")
-	s.press(":map"+enter, "Map of 12 nodes, by zone")
+	s.press(":map"+enter, "Map of 1. nodes, by zone")
 
 	for i := 2; i < len(kubelets); i += 3 {
 		kubelets[i].Die()
 	}
-	s.Expect(`eu-west-1c 0/4 Ready`, `eu-west-1b 4/4 Ready`, "NEW CRIT.*press !")
+	s.Expect(`eu-west-1c 0/4 Ready`, `eu-west-1a 4/4 Ready`, "NEW CRIT.*press !")
 	s.press("!", "Evidence")
 	for _, sequence := range []string{"\a", "\x1b]9;"} {
 		if !bytes.Contains(s.Output(), []byte(sequence)) {
@@ -59,13 +53,7 @@ func TestAMorningCheckAndAZoneThatFails(t *testing.T) {
 		}
 	}
 	recorder.Expect("CRIT")
-	for _, name := range []string{"dashboard", "recorder"} {
-		lab.Await(t, func() error {
-			if told, _ := os.ReadFile(filepath.Join(home, name)); !bytes.HasPrefix(told, []byte(`{"schema":1,"event":"begin"`)) {
-				return fmt.Errorf("the %s's command got %q", name, told)
-			}
-			return nil
-		})
-	}
+	awaitEvent(t, filepath.Join(home, "dashboard"), "begin")
+	awaitEvent(t, filepath.Join(home, "recorder"), "begin")
 	s.quit()
 }

@@ -84,7 +84,8 @@ func safeStruct(v reflect.Value) (safe reflect.Value, changed bool) {
 			continue
 		}
 		if !changed {
-			safe, changed = reflect.New(v.Type()).Elem(), true
+			safe = reflect.New(v.Type()).Elem()
+			changed = true
 			safe.Set(v)
 		}
 		safe.Field(i).Set(inner)
@@ -99,7 +100,8 @@ func safeSlice(v reflect.Value) (safe reflect.Value, changed bool) {
 			continue
 		}
 		if !changed {
-			safe, changed = reflect.MakeSlice(v.Type(), v.Len(), v.Len()), true
+			safe = reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+			changed = true
 			reflect.Copy(safe, v)
 		}
 		safe.Index(i).Set(inner)
@@ -118,7 +120,8 @@ func safeMap(v reflect.Value) (safe reflect.Value, changed bool) {
 			continue
 		}
 		if !changed {
-			safe, changed = cloneMap(v), true
+			safe = cloneMap(v)
+			changed = true
 		}
 		if !valueDiffers {
 			safeValue = value

@@ -20,7 +20,8 @@ func (c *Conn) DisplayConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
+	config.ContentType = runtime.ContentTypeJSON
+	config.AcceptContentTypes = runtime.ContentTypeJSON
 	config.Transport = displayTransport{config.Transport}
 	return config, nil
 }
@@ -47,6 +48,7 @@ func (t displayTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		return nil, fmt.Errorf("cannot read the server's answer: %w", err)
 	}
 	masked, err := json.Marshal(redact.Value("", object))
-	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(masked)), int64(len(masked))
+	response.Body = io.NopCloser(bytes.NewReader(masked))
+	response.ContentLength = int64(len(masked))
 	return response, err
 }

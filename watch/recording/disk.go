@@ -34,8 +34,10 @@ func (r *Recorder) leaveDisk(cause error) {
 			_ = f.Truncate(r.parts[n-1].size) // or else readers pass over the torn chunk
 		}
 	}
-	r.out, r.encoder = nil, nil
-	r.failure, r.tried = cause, time.Now()
+	r.out = nil
+	r.encoder = nil
+	r.failure = cause
+	r.tried = time.Now()
 }
 
 // returnToDisk tries to make a file of each part that is in memory.

@@ -69,9 +69,11 @@ func (p *part) inMemory() bool { return p.name == "" }
 // moveTo has the part read from that file, which holds the same bytes.
 func (p *part) moveTo(f *os.File) {
 	_ = p.data.Close() // nothing is written through it any more
-	p.name, p.data = f.Name(), f
+	p.name = f.Name()
+	p.data = f
 	for i := range p.segments {
-		p.segments[i].name, p.segments[i].data = f.Name(), f
+		p.segments[i].name = f.Name()
+		p.segments[i].data = f
 	}
 }
 

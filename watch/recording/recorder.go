@@ -313,13 +313,15 @@ func (r *Recorder) rotate() error {
 	m := &memory{}
 	size, _ := fmt.Fprintf(m, "%s%d\n", signature, format) // memory does not fail
 	p := &part{data: m, size: int64(size)}
-	r.parts, r.out = append(r.parts, p), m
+	r.parts = append(r.parts, p)
+	r.out = m
 	if r.path == "" || r.failure != nil {
 		return nil
 	}
 	err := r.store(p)
 	if diskFull(err) {
-		r.failure, r.tried = err, time.Now()
+		r.failure = err
+		r.tried = time.Now()
 		return nil
 	}
 	return err
@@ -349,7 +351,11 @@ func (r *Recorder) Close() error {
 	if r.lock != nil {
 		err = errors.Join(err, r.lock.Unlock())
 	}
-	r.parts, r.out, r.encoder, r.path, r.failure = nil, nil, nil, "", nil
+	r.parts = nil
+	r.out = nil
+	r.encoder = nil
+	r.path = ""
+	r.failure = nil
 	r.publish()
 	return err
 }

@@ -27,7 +27,8 @@ func runCommand(ctx context.Context, command []string, timeout time.Duration, e 
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(append(input, '\n')), time.Second
+	cmd.Stdin = bytes.NewReader(append(input, '\n'))
+	cmd.WaitDelay = time.Second
 	process.Detach(cmd)
 	_, err = cmd.Output()
 	exit, exited := errors.AsType[*exec.ExitError](err)

@@ -50,7 +50,8 @@ func (a Alert) Event(kind Kind, context string, now time.Time) Event {
 	if kind == End {
 		ended := *f
 		ended.Until = cmp.Or(a.Seen, now)
-		f, lead = &ended, "RESOLVED"
+		f = &ended
+		lead = "RESOLVED"
 	}
 	return Event{
 		Schema: 1, Kind: kind, Alert: a.ID, Context: context, Time: now, Finding: f, Existing: a.Existing && kind == Begin,

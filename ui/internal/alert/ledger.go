@@ -94,7 +94,8 @@ func (l *ledger) see(v View) {
 // refresh keeps the open alert's last state for its end. It also forgets that the subjects which are well again
 // were told of, or a restart would take their next trouble for the old one.
 func (l *ledger) refresh(d delivery, open *Alert) {
-	d.Finding, d.Seen = open.Finding, open.Seen
+	d.Finding = open.Finding
+	d.Seen = open.Seen
 	for subject := range d.Subjects {
 		if _, troubled := open.Subjects[subject]; !troubled {
 			delete(d.Subjects, subject)

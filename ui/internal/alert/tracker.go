@@ -129,7 +129,8 @@ func (t *Tracker) follow(
 	subjects := append([]Subject{rootSubject(cause)}, nodes...)
 	for _, subject := range subjects {
 		for _, holder := range holders[subject] {
-			holder.Subjects[subject], holder.Seen = v.Now, v.Now
+			holder.Subjects[subject] = v.Now
+			holder.Seen = v.Now
 		}
 	}
 	if v.Muted(cause) {
@@ -149,7 +150,8 @@ func (t *Tracker) follow(
 	// What is left of an outage of many is still told as that outage.
 	remnant := a.Finding.Object.Kind == watch.KindCluster && cause.Object.Kind != watch.KindCluster
 	if isNews || !remnant && !retold[a] {
-		a.Finding, retold[a] = cause, true
+		a.Finding = cause
+		retold[a] = true
 	}
 	if spread {
 		a.Grown = v.Now

@@ -97,7 +97,8 @@ func TestAWordOfAZoneOrAPoolFindsJustThat(t *testing.T) {
 		n.NodeRecord = &watch.NodeRecord{}
 	}
 	for pattern, want := range map[string][]*Node{
-		"1a": nodes[:1], "1b": nodes[1:2], "west-1C": nodes[2:], "gpu": nodes[1:2], "gp": nodes[1:2], "1d": nil, "a2": nodes[1:2],
+		"1a": nodes[:1], "1b": nodes[1:2], "west-1C": nodes[2:], "gpu": nodes[1:2],
+		"gp": nodes[1:2], "1d": nil, "a2": nodes[1:2],
 	} {
 		if got := SearchNodes(pattern, nodes); labels(got) != labels(want) || Guesses(pattern, watch.KindNode, nodes, nil) {
 			t.Errorf("/%s: got %q, want %q", pattern, labels(got), labels(want))

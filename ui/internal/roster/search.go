@@ -24,7 +24,8 @@ func (s searchable[T]) search(pattern string, rows []T) (_ []T, guessed bool) {
 	for word := range strings.FieldsSeq(pattern) {
 		found := s.matching(word, rows)
 		if len(found) == 0 && mayBeFuzzy(word) {
-			found, guessed = widget.Search(word, rows, s.name), true
+			found = widget.Search(word, rows, s.name)
+			guessed = true
 		}
 		rows = found
 	}
