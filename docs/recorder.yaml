@@ -17,10 +17,19 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kubevita
 subjects:
 - {kind: ServiceAccount, name: recorder, namespace: kubevitals}
 ---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: recorder, namespace: kubevitals}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 2Gi}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: recorder, namespace: kubevitals}
 spec:
+  strategy: {type: Recreate}
   selector:
     matchLabels: {app: kubevitals}
   template:
@@ -28,12 +37,14 @@ spec:
       labels: {app: kubevitals}
     spec:
       serviceAccountName: recorder
-      securityContext: {runAsNonRoot: true, runAsUser: 65534, seccompProfile: {type: RuntimeDefault}}
+      securityContext: {runAsNonRoot: true, runAsUser: 65534, fsGroup: 65534, seccompProfile: {type: RuntimeDefault}}
       containers:
       - name: recorder
         image: example.invalid/kubevitals
         # Given a folder, record continues in it after a restart.
         command: [kubevitals, record, /data, --max-size=1Gi, --metrics=:9747]
+        env:
+        - {name: XDG_STATE_HOME, value: /data/state}
         ports:
         - {name: metrics, containerPort: 9747}
         readinessProbe:
@@ -42,5 +53,5 @@ spec:
         volumeMounts:
         - {name: data, mountPath: /data}
       volumes:
-      - name: data # use a claim if the recording must outlive the pod
-        emptyDir: {sizeLimit: 2Gi}
+      - name: data
+        persistentVolumeClaim: {claimName: recorder}
