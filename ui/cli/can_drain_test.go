@@ -39,7 +39,8 @@ func TestCanDrainReadsADump(t *testing.T) {
 }
 
 func TestANameFromAFileIsNeverAFlagInACommand(t *testing.T) {
-	dump := `{"kind": "Node", "apiVersion": "v1", "metadata": {"name": "--all", "creationTimestamp": "2025-01-01T00:00:00Z"},
+	dump := `{"kind": "Node", "apiVersion": "v1",
+		"metadata": {"name": "--all", "creationTimestamp": "2025-01-01T00:00:00Z"},
 		"status": {"conditions": [{"type": "Ready", "status": "False", "lastTransitionTime": "2026-03-01T08:00:00Z",
 		"lastHeartbeatTime": "2026-03-01T10:00:00Z"}]}}`
 	_, report, _ := run(dump, "check", "--from", "-", "-o", "json")

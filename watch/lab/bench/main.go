@@ -108,6 +108,7 @@ func (b *bench) measure(binary string) {
 	b.binary = binary
 	b.load()
 	b.firstAnswers()
+	b.forecasts()
 	if len(b.nodes) == usualSize {
 		b.longList()
 	}

@@ -1,0 +1,50 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"os/exec"
+	"time"
+
+	"kubevitals/watch/lab"
+)
+
+// forecasts times can-drain beside kubectl's dry run, and a drain's preview on the screen.
+func (b *bench) forecasts() {
+	kubectl := lab.Program(b.t, b.Version, "kubectl")
+	dryRun := []string{"drain", nodeName(1), "--dry-run=server", "--ignore-daemonsets", "--delete-emptydir-data"}
+	b.timeCommand("can-drain, one node", "it would finish", b.binary, "can-drain", nodeName(1))
+	b.timeCommand("kubectl's dry run of that", "drained", kubectl, dryRun...)
+	b.timeCommand("can-drain, every node", "it would finish", b.binary, "can-drain")
+
+	m := b.start(b.binary)
+	defer m.Close()
+	m.Expect("All is well")
+	m.Type(":nodes " + nodeName(1) + "\r")
+	m.Expect("▶ " + nodeName(1))
+	began := time.Now()
+	m.Type("r")
+	m.Expect("Outlook")
+	show("a drain's preview", "%v", time.Since(began).Round(time.Millisecond))
+}
+
+// timeCommand shows the median of three runs, each of which must print those words within a minute.
+func (b *bench) timeCommand(name, says, program string, args ...string) {
+	var times []time.Duration
+	for range 3 {
+		ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+		cmd := exec.CommandContext(ctx, program, args...)
+		cmd.Env = []string{"HOME=" + b.t.TempDir(), "KUBECONFIG=" + b.Kubeconfig(lab.Admin)}
+		began := time.Now()
+		out, err := cmd.CombinedOutput()
+		cancel()
+		if !bytes.Contains(out, []byte(says)) {
+			show(name, "no result after %v (%v): %.200s", time.Since(began).Round(time.Second), err, out)
+			return
+		}
+		times = append(times, time.Since(began))
+	}
+	show(name, "%v", rank(times, 0.5))
+}
