@@ -38,6 +38,7 @@ var secretForms = sync.OnceValue(func() []secretForm {
 		form(`(://[^\s/:@]*:)[^\s/"']+(@)`, "@"),
 		form(`(://[\w.-]*:)\d*[^\s\d/"'][^\s"']*(@)`, "@"),
 		form(`(\b(?:https?|wss?|rediss?|amqps?|nats)://)[^\s/:@"']+(@)`, "@"),
+		form(`(\b(?:postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?)://[\w.-]*:)[^\s"']+(@)`, "@"),
 		form(`(\w:)[^\s:"']+(@(?:tcp|unix)\()`, "@tcp(", "@unix("),
 		form(`((?:hooks\.slack\.com|hooks\.zapier\.com|discord(?:app)?\.com/api/webhooks|webhook\.office\.com|`+
 			`outlook\.office\.com/webhook|events\.(?:eu\.)?pagerduty\.com/integration|api\.telegram\.org|hc-ping\.com)/)`+
@@ -59,10 +60,11 @@ var secretForms = sync.OnceValue(func() []secretForm {
 		form(`()\b(?:K10[0-9a-f]{64}::\S+|sha256~[\w-]{20,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})`,
 			"k10", "sha256~", "akia", "asia", "aiza", "sg."),
 		form(`()\b(?:gh[pousr]|github_pat|[sr]k_(?:live|test)|whsec|dckr_pat|`+
-			`npm|hf|do[por]_v1|glsa|glc|shpat)_[\w-]{16,}`, "_"),
-		form(`()\b(?:gl(?:pat|rt|dt)-|xox[abeprs]-|xapp-\d|sk-ant-|sk-proj-|tskey-|pypi-AgE|AGE-SECRET-KEY-|ya29\.|hv[sb]\.)`+
-			`[\w.-]{16,}`, "glpat-", "glrt-", "gldt-", "xox", "xapp-", "sk-", "tskey-", "pypi-", "age-secret", "ya29.", "hvs.",
-			"hvb."),
+			`do[por]_v1|glsa|glc|shpat)_[\w-]{16,}`, "_"),
+		form(`()\b(?:npm|hf)_[A-Za-z0-9]{30,}`, "npm_", "hf_"),
+		form(`()\b(?:gl(?:pat|rt|dt)-|xox[abeprs]-|xapp-\d-A|sk-ant-|sk-proj-|tskey-|pypi-AgE|AGE-SECRET-KEY-|`+
+			`ya29\.|hv[sb]\.)[\w.-]{16,}`, "glpat-", "glrt-", "gldt-", "xox", "xapp-", "sk-", "tskey-", "pypi-",
+			"age-secret", "ya29.", "hvs.", "hvb."),
 		form(`()\bsk-[A-Za-z0-9]{20,}`, "sk-"),
 		form(`(\b[a-z0-9]{6}\.)[a-z0-9]{16}([\s"'\\,]|$)`, "token"), // kubeadm's
 	}
@@ -73,6 +75,9 @@ var secretForms = sync.OnceValue(func() []secretForm {
 func Mask(text string) string {
 	if text == "" {
 		return text
+	}
+	if plain := StripEscapes(text); plain != text { // a colour may part a name from its value
+		return Mask(plain)
 	}
 	lower := strings.ToLower(text)
 	for _, form := range secretForms() {
@@ -116,7 +121,7 @@ func MaskLines(text string) string {
 	var out strings.Builder
 	inKey := false
 	for line := range strings.Lines(text) {
-		line = StripEscapes(strings.TrimRight(line, "\r\n")) // a colour may part a name from its value
+		line = StripEscapes(strings.TrimRight(line, "\r\n"))
 		if inKey && keyLine.MatchString(line) {
 			out.WriteString(Masked + "\n")
 		} else {

@@ -12,7 +12,8 @@ var (
 	// secretEnding matches a name that ends with the word for a secret.
 	secretEnding = regexp.MustCompile(`(?i)(?:token|passw(?:or)?d|pwd|passphrase|[-_](?:pass|pw|secret)|requirepass|` +
 		`(?:api|access|secret|private|account|[-_])key(?:id|-data)?|clientsecret|(?-i:SECRET|PASS)|credentials?|signature|` +
-		`(?:^|[-_.])(?:sig|auth))$`)
+		`(?:^|[-_.])(?:sig|auth)|(?-i:[a-z]Pass)|` +
+		`(?:encryption|signing|license|master|auth|app|shared|session|jwt|webhook)(?:key|secret))$`)
 	// secretMiddle matches a variable or a flag that has such a word before its end, as in SECRET_KEY_BASE.
 	secretMiddle = regexp.MustCompile(`(?i)(?:^|_|^--|^--.*-)` +
 		`(?:secret|token|passw(?:or)?d|credentials?|(?:api|private)_?key)` +
@@ -33,10 +34,14 @@ func SecretName(name string) bool {
 // These match what follows a secret's name. The group is the secret.
 var (
 	quotedValue   = regexp.MustCompile(`^(?:` + quote + `)?(?: ?= ?|: ?)` + quote + `([^"'\\]+)`)
-	assignedValue = regexp.MustCompile(`^=(` + valueChar + `+(?:,` + valueChar + `+)*)`)
+	assignedValue = regexp.MustCompile(`^(?:=| = )([^\s"'\\]*` + valueChar + `)`)
+	// In a query or a connection string, the next parameter ends it.
+	parameterValue = regexp.MustCompile(`^=([^\s"'\\&;]+)`)
+	// Go prints a map with no space after its colons.
+	mappedValue = regexp.MustCompile(`^:([^\s"'\\\]}]+)`)
 	// After a colon comes prose as often as a secret, so the value must look like one.
-	statedValue = regexp.MustCompile(`^: ?(` + valueChar + `*\d` + valueChar + `{3,}|` + valueChar + `{5,}\d|` +
-		valueChar + `{20,})`)
+	statedValue = regexp.MustCompile(`^(?:` + quote + `)?: ?(` + valueChar + `*\d` + valueChar + `{3,}|` +
+		valueChar + `{5,}\d|` + valueChar + `{20,})`)
 	quotedArgument = regexp.MustCompile(`^(?:` + quote + `,? ?| +)` + quote + `([^-"'\\][^"'\\]*)`)
 	bareArgument   = regexp.MustCompile(`^ +([^-\s"'\\&,;]` + valueChar + `*(?:,` + valueChar + `+)*)`)
 )
@@ -69,20 +74,44 @@ func inName(c byte) bool {
 	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.'
 }
 
+var (
+	passwordName = regexp.MustCompile(`(?i)(?:passw(?:or)?d|pwd)$`)
+	switchValue  = regexp.MustCompile(`^(?i:true|false)$`)
+	// After a colon, a port, an address or a version shows that the name was a host's or an image's.
+	portOrVersion = regexp.MustCompile(`^v?\d{1,5}(?:\.\d{1,3}){0,3}(?:[-/:)\]}]|$)`)
+)
+
 // secretAfter finds the value of the name that is at text[start:end].
 func secretAfter(text string, start, end int) (from, to int, found bool) {
-	forms := []*regexp.Regexp{quotedValue, assignedValue}
+	var before byte
+	if start > 0 {
+		before = text[start-1]
+	}
+	isPassword := passwordName.MatchString(text[start:end])
+	forms := []*regexp.Regexp{quotedValue}
+	if strings.IndexByte("?&;", before) >= 0 {
+		forms = append(forms, parameterValue)
+	}
+	forms = append(forms, assignedValue)
 	// In registry/vault-token:1.2.3, the colon begins an image's tag.
-	if endsPath := start > 0 && text[start-1] == '/'; !endsPath {
+	if before != '/' {
 		forms = append(forms, statedValue)
+	}
+	if before != '/' && isPassword {
+		forms = append(forms, mappedValue)
 	}
 	if text[start] == '-' {
 		forms = append(forms, quotedArgument, bareArgument)
 	}
 	for _, form := range forms {
-		if match := form.FindStringSubmatchIndex(text[end:]); match != nil {
-			return end + match[2], end + match[3], true
+		match := form.FindStringSubmatchIndex(text[end:])
+		if match == nil {
+			continue
 		}
+		from, to = end+match[2], end+match[3]
+		value := text[from:to]
+		isAddress := form == statedValue && !isPassword && portOrVersion.MatchString(value)
+		return from, to, !isAddress && !switchValue.MatchString(value) && !strings.HasPrefix(Masked, value)
 	}
 	return 0, 0, false
 }

@@ -28,7 +28,9 @@ func TestMaskHidesSecrets(t *testing.T) {
 		"Exec lifecycle hook ([/bin/register SECRET]) for Container", "mysqladmin ping -uroot -pSECRET",
 		`["mongosh","-p","SECRET"]`, "redis-cli -h db -a SECRET ping", "curl -u admin:SECRET https://db/",
 		"ghp_SECRETaaaa", "github_pat_11SECRET", "glpat-SECRETaaaa", "xoxb-1234-SECRET", "sk_live_SECRET", "hvs.SECRET",
-		"sk-SECRETaaaa", "AIzaSECRETSECRET", "dckr_pat_SECRET",
+		"sk-SECRETaaaa", "AIzaSECRETSECRET", "dckr_pat_SECRET", "hf_SECRETSECRET", "xapp-1-A01-SECRET",
+		"\x1b[36mpassword\x1b[0m=SECRET", "password = SECRET", `{"password":1SECRET}`, "dbPass=SECRET",
+		"encryptionKey=SECRET", "postgres://u:1234/SECRET@db", "DB_PASSWORD=ab&cd;SECRET", "Server=a;Password=SECRET;Db=b",
 	} {
 		got := Mask(strings.ReplaceAll(text, "SECRET", secret))
 		if strings.Contains(strings.ToLower(got), strings.ToLower(secret)) || !strings.Contains(got, Masked) ||
@@ -51,6 +53,8 @@ func TestMaskLeavesWhatAnOperatorNeeds(t *testing.T) {
 		"https://registry.example/v2/app/manifests/sha256:" + strings.Repeat("0b6f", 16), "--password-stdin x",
 		"TOKEN_FILE=/run/token", "secretName=login", "--token-ttl=24h", "pod token-cleaner-7d9f: exit1234",
 		"--enable-bootstrap-token-auth --v=2", "MaxPods=110 topologyKey=zone", "https://a.example/a/b/ReplicationControllers",
+		"app=hf_text_generation_inference", "npm_registry_cache_proxy", "xapp-1-kpimon-7d9f8c6b5-x2x7q",
+		"--anonymous-auth=false", "dial tcp oauth2-auth:4180: refused", "image vault-auth:1.14.2", "pullSecret=login",
 	} {
 		if got := Mask(text); got != text {
 			t.Errorf("%s gives %s", text, got)
@@ -67,5 +71,18 @@ func TestAColourHidesNoSecret(t *testing.T) {
 func TestAVariableIsKnownByAnyWordOfItsName(t *testing.T) {
 	if got := Mask("SECRET_KEY_BASE=abc LOG_LEVEL=debug"); got != "SECRET_KEY_BASE=[masked] LOG_LEVEL=debug" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestJustTheValueIsMasked(t *testing.T) {
+	for text, want := range map[string]string{
+		"map[password:onlyletters user:a]":  "map[password:[masked] user:a]",
+		`{"password":12345678, "user":"a"}`: `{"password":[masked], "user":"a"}`,
+		"/a?token=abc&page=2":               "/a?token=[masked]&page=2",
+		"token=abc, then more":              "token=[masked], then more",
+	} {
+		if got := Mask(text); got != want || Mask(got) != got {
+			t.Errorf("%s gives %s, and then %s", text, got, Mask(got))
+		}
 	}
 }

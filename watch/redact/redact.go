@@ -96,9 +96,15 @@ func maskList(field string, list []any, line string) []any {
 	return masked
 }
 
-// plainSetting matches a value that is made of words and small numbers, such as a level, a size, a path or an address.
-var plainSetting = regexp.MustCompile(`^[-/$(]*(?:(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|v?\d{1,5}[A-Za-z]{0,3})` +
-	`(?:[-_./:,= ()$%]+|$))*$`)
+// plainSetting matches the kinds of value that no password looks like.
+var plainSetting = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	`(?i:true|false|yes|no|on|off|auto|none|trace|debug|info|warn|warning|error|)`,
+	`\d{1,5}(?:\.\d{1,3})?(?:[KMGT]i?|[kmsh%]|ms)?`, // a number, a size or a duration
+	`\d{1,3}(?:\.\d{1,3}){3}(?:[/:]\d{1,5})?`,       // an address or a network
+	`\$\(\w+\)`,                      // another variable
+	`(?:/[a-z][a-z._-]*)+/?`,         // a path
+	`[a-z]+://[a-z\d.-]+(?::\d+)?/?`, // a server
+}, "|") + `)$`)
 
 // maskVariable shows a variable's value only if it is plainly a setting, since any variable may hold a secret.
 func maskVariable(name, value string) string {

@@ -24,6 +24,7 @@ func TestSecretsAreMasked(t *testing.T) {
 		`{"command":["sh","-c","export API_KEY=hunter2; run"]}`,
 		`{"env":[{"name":"ANYTHING","value":"hunter2"}]}`,
 		`{"env":[{"name":"DB_PW","value":"hunter"}]}`,
+		`{"env":[{"name":"ADMIN_LOGIN","value":"admin:hunter-horse-battery"}]}`,
 		`{"httpHeaders":[{"name":"X-Probe","value":"hunter2"}]}`,
 		`{"annotations":{"example.org/join-token":"hunter2"}}`,
 		`{"annotations":{"last":"{\"env\":[{\"value\":\"hunter2\",\"name\":\"A\"}]}"}}`,
