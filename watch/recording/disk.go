@@ -3,6 +3,7 @@ package recording
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"strconv"
 	"syscall"
@@ -63,6 +64,9 @@ func (r *Recorder) store(p *part) error {
 		name += "." + strconv.Itoa(r.next)
 	}
 	f, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) && r.next > 0 { // an earlier try may have left it
+		r.next++
+	}
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ func runCommand(ctx context.Context, command []string, timeout time.Duration, e 
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // it succeeded, though it may have left a child behind
 		return nil
+	case exited && errors.Is(ctx.Err(), context.Canceled):
+		err = fmt.Errorf("%w as kubevitals ended", errStopped)
 	case exited && ctx.Err() != nil:
 		err = fmt.Errorf("%w after %s", errStopped, words.Duration(timeout))
 	case exited && len(exit.Stderr) > 0:

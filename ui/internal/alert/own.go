@@ -24,7 +24,7 @@ func ClusterLost(status watch.Status, since, now time.Time) []report.Story {
 		return nil
 	}
 	return ownStory(clusterLost, diagnose.Critical, since,
-		fmt.Sprintf("kubevitals cannot see its %s, and so cannot alert on it (%s)", status.Stream, status.Why()))
+		fmt.Sprintf("kubevitals cannot see its %s, and so may miss trouble (%s)", status.Stream, status.Why()))
 }
 
 // RecordingFails is the story of a recorder that cannot write.

@@ -24,11 +24,12 @@ type state struct {
 }
 
 // StateFile names the file, in that folder, of the pager that tells this command of this cluster.
-func StateFile(dir, context, server string, command []string) string {
+// A recorder has its own, so that no dashboard, with its mutes, can page in its place.
+func StateFile(dir, context, server string, command []string, recorder bool) string {
 	if dir == "" {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", context, server, command))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t", context, server, command, recorder))
 	return filepath.Join(dir, hex.EncodeToString(sum[:8])+".json")
 }
 

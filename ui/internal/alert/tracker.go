@@ -76,14 +76,24 @@ type View struct {
 	Muted func(*diagnose.Finding) bool
 	// Blind means that the cluster cannot be seen, so that none of its troubles is known to have ended.
 	Blind bool
+	// NodesHidden means the same for only the troubles of nodes and of the whole cluster.
+	NodesHidden bool
+}
+
+// hides reports whether the view could not show that trouble.
+func (v View) hides(f *diagnose.Finding) bool {
+	if f.Rule == recordingFails {
+		return false
+	}
+	return v.Blind || v.NodesHidden && (f.Object.Kind == watch.KindNode || f.Object.Kind == watch.KindCluster)
 }
 
 // A Tracker follows one cluster's alerts. The zero value is ready.
 type Tracker struct {
 	open []*Alert
 	// wasDown holds when each node was last down, for as long as the aftermath lasts.
-	wasDown map[Subject]time.Time
-	sighted bool
+	wasDown    map[Subject]time.Time
+	sawCluster bool
 }
 
 // resume opens an alert that an earlier run had told of.
@@ -102,28 +112,28 @@ func (t *Tracker) Follow(v View) (news []Alert) {
 	for _, a := range t.open {
 		for subject, seen := range a.Subjects {
 			holders[subject] = append(holders[subject], a)
-			if v.Blind && a.Finding.Rule != recordingFails && seen.Before(v.Now) {
+			if v.hides(a.Finding) && seen.Before(v.Now) {
 				a.Subjects[subject] = v.Now
 			}
 		}
 	}
-	retold := map[*Alert]bool{}
+	updated := map[*Alert]bool{}
 	for _, story := range v.Stories {
 		if story[0].Severity == diagnose.Info {
 			continue
 		}
-		if a, isNews := t.follow(v, story, holders, retold); isNews && t.sighted {
+		if a, isNews := t.follow(v, story, holders, updated); isNews && t.sawCluster {
 			news = append(news, *a)
 		}
 	}
 	t.expire(v.Now)
-	t.sighted = t.sighted || !v.Blind
+	t.sawCluster = t.sawCluster || !v.Blind
 	return news
 }
 
-// follow continues the story's alert, or begins one. Retold holds the alerts that a worse story has continued.
+// follow continues the story's alert, or begins one. Updated holds the alerts that a worse story has continued.
 func (t *Tracker) follow(
-	v View, story report.Story, holders map[Subject][]*Alert, retold map[*Alert]bool,
+	v View, story report.Story, holders map[Subject][]*Alert, updated map[*Alert]bool,
 ) (a *Alert, isNews bool) {
 	cause, nodes := story[0], nodeSubjects(story)
 	subjects := append([]Subject{rootSubject(cause)}, nodes...)
@@ -142,16 +152,16 @@ func (t *Tracker) follow(
 	}
 	if a == nil {
 		a = &Alert{ID: t.unusedID(cause.ID), Finding: cause, Subjects: map[Subject]time.Time{}, Seen: v.Now}
-		a.Existing = !t.sighted
+		a.Existing = !t.sawCluster
 		t.open = append(t.open, a)
 	}
 	spread := slices.ContainsFunc(nodes, func(node Subject) bool { return len(holders[node]) == 0 })
 	isNews = spread || cause.Severity.Rank() > a.Rank
 	// What is left of an outage of many is still told as that outage.
 	remnant := a.Finding.Object.Kind == watch.KindCluster && cause.Object.Kind != watch.KindCluster
-	if isNews || !remnant && !retold[a] {
+	if isNews || !remnant && !updated[a] {
 		a.Finding = cause
-		retold[a] = true
+		updated[a] = true
 	}
 	if spread {
 		a.Grown = v.Now

@@ -117,3 +117,17 @@ func TestADaemonSetThatStaysBrokenAfterAnOutageIsTold(t *testing.T) {
 		t.Errorf("the last event is %+v", last)
 	}
 }
+
+func TestOnlyTheAlertsThatCanBeSeenEnd(t *testing.T) {
+	l, now := newLedger("prod", nil), time.Unix(1e9, 0)
+	l.see(View{Now: now, Muted: never, Stories: []report.Story{{dead("n1")}, {daemonSet("agent")}}})
+	deliverAll(l)
+	l = newLedger("prod", l.deliveries())
+	for range 3 {
+		now = now.Add(time.Minute)
+		l.see(View{Now: now, Muted: never, NodesHidden: true})
+	}
+	if got := deliverAll(l); len(got) != 1 || got[0].Alert != "agent" {
+		t.Errorf("after a restart without the right to see nodes: %+v", got)
+	}
+}

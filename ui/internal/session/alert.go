@@ -17,16 +17,21 @@ func (s *Session) alert(d *diagnose.Diagnosis) {
 		return
 	}
 	v := alert.View{Now: d.Now, Muted: s.muted}
-	status, lost := s.lostStream(d)
-	if lost {
-		s.lostSince = cmp.Or(s.lostSince, status.Since, d.Now)
-		v.Stories = alert.ClusterLost(status, s.lostSince, d.Now)
+	lost := s.lostStreams(d)
+	if len(lost) > 0 {
+		s.lostSince = cmp.Or(s.lostSince, lost[0].Since, d.Now)
+		v.Stories = alert.ClusterLost(lost[0], s.lostSince, d.Now)
 	} else {
 		s.lostSince = time.Time{}
 	}
-	v.Blind = lost || slices.ContainsFunc(Essential, d.Loading)
-	if !v.Blind {
-		v.Stories = report.Stories(d.Findings)
+	loading := slices.ContainsFunc(Essential, d.Loading)
+	v.NodesHidden = d.Streams[watch.Nodes].State == watch.Forbidden
+	v.Blind = loading || slices.ContainsFunc(lost, func(status watch.Status) bool {
+		return status.Stream != watch.Nodes || !v.NodesHidden
+	})
+	// The streams that still work can show new trouble.
+	if !loading && !d.Frozen() {
+		v.Stories = append(v.Stories, report.Stories(d.Findings)...)
 	}
 	if err := s.WriteErr(); err != nil && s.options.Recorder != nil {
 		v.Stories = append(v.Stories, alert.RecordingFails(err, d.Now)...)
@@ -47,21 +52,24 @@ func (s *Session) muted(f *diagnose.Finding) bool {
 	return len(shown) == 0
 }
 
-// lostStream returns a stream without which nothing can be judged, if one has failed or has been taken from us.
-// The caller holds judging.
-func (s *Session) lostStream(d *diagnose.Diagnosis) (watch.Status, bool) {
+// lostStreams lists the streams that alerts rest on, and that have failed or are forbidden. The caller holds judging.
+func (s *Session) lostStreams(d *diagnose.Diagnosis) (lost []watch.Status) {
 	for _, stream := range Essential {
 		status := d.Streams[stream]
 		if status.State == watch.Live {
 			s.everLive[stream] = true
 		}
-		revoked := status.State == watch.Forbidden && s.everLive[stream]
+		// The screen shows a right that was never there. Whoever relies on a pager does not see that.
+		forbidden := status.State == watch.Forbidden && (s.everLive[stream] || s.Pages())
 		awaitsLogin := status.State == watch.Loading && status.Reason != ""
-		if status.State == watch.Stale || status.State == watch.Failed || revoked || awaitsLogin {
-			return status, true
+		if status.State == watch.Stale || status.State == watch.Failed || forbidden || awaitsLogin {
+			lost = append(lost, status)
 		}
 	}
-	return d.Streams[watch.Leases], d.Frozen()
+	if leases := d.Streams[watch.Leases]; leases.State == watch.Stale {
+		lost = append(lost, leases)
+	}
+	return lost
 }
 
 // Pages reports whether the settings have a command for alerts.

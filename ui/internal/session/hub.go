@@ -166,7 +166,8 @@ func (h *Hub) newSession(target cluster.Target) *Session {
 	}
 	// The demo must wake nobody.
 	if command := h.Settings.NotifyCommand(target.Context); h.Alert && !h.Demo && command != nil {
-		stateFile := alert.StateFile(settings.StateDir("alerts"), target.Context, target.Server, command)
+		stateFile := alert.StateFile(settings.StateDir("alerts"), target.Context, target.Server, command,
+			h.Recorder != nil)
 		s.pager = alert.NewPager(s.Title, command, stateFile)
 	}
 	s.alerts = h.Alerts
