@@ -68,8 +68,7 @@ func (h *harm) dangers() []Danger {
 		all = append(all, Down(down))
 	}
 	if h.stranded > 0 {
-		text := words.Count(h.stranded, "pod") + " would stay Pending"
-		all = append(all, Danger{Kind: StrandsPods, Text: text, Count: h.stranded})
+		all = append(all, stranding(h.stranded))
 	}
 	if len(h.lost) > 0 {
 		text := "pods with no controller will be lost permanently: " + words.List(h.lost, 2)
@@ -80,6 +79,19 @@ func (h *harm) dangers() []Danger {
 		all = append(all, Danger{Kind: LosesData, Text: text, Victims: h.data})
 	}
 	return all
+}
+
+func stranding(count int) Danger {
+	return Danger{Kind: StrandsPods, Text: words.Count(count, "pod") + " would stay Pending", Count: count}
+}
+
+// AddStranded adds the pods that a drain has stranded already to those that the rest of it would, if any.
+func (f *Forecast) AddStranded(count int) {
+	for i, d := range f.Dangers {
+		if d.Kind == StrandsPods {
+			f.Dangers[i] = stranding(d.Count + count)
+		}
+	}
 }
 
 // Down is the danger to workloads that would be left with no ready pod.

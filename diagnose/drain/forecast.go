@@ -33,6 +33,8 @@ type Forecast struct {
 	// Unchecked names what may still make it wrong, and Blind is set if there is any such thing.
 	Unchecked []string `json:"unchecked"`
 	Blind     bool     `json:"blind"`
+	// Doubts are those of the unchecked things that could well leave a pod with nowhere to go.
+	Doubts []string `json:"-"`
 }
 
 // A Node is the forecast for one.
@@ -62,9 +64,9 @@ type Note struct {
 // Clear reports whether the drain would finish, and every pod come back.
 func (n Node) Clear() bool { return n.Outcome == Finishes && len(n.Stranded)+len(n.Lost) == 0 }
 
-// Clear reports whether every node is, and the control plane keeps its quorum.
+// Clear reports whether every node is, whichever tool drains it, and the control plane keeps its quorum.
 func (f *Forecast) Clear() bool {
-	return !f.losesQuorum() && !slices.ContainsFunc(f.Nodes, func(n Node) bool { return !n.Clear() })
+	return !f.losesQuorum() && !slices.ContainsFunc(f.Nodes, func(n Node) bool { return !n.Clear() || n.Paced })
 }
 
 func (f *Forecast) losesQuorum() bool {
@@ -115,6 +117,8 @@ func (f *Forecast) Verdict() string {
 	case len(parts) > 0:
 	case f.Blind:
 		parts = append(parts, "nothing that we could check would hold it")
+	case f.Paced():
+		parts = append(parts, "it would finish, but only if the largest pods leave first")
 	default:
 		parts = append(parts, "it would finish")
 	}

@@ -307,7 +307,7 @@ func TestADrainIsPacedOnlyIfTheOrderMatters(t *testing.T) {
 		c.pod("other", "n3", cpu(words.Either[int64](tight, 1300, 0)))
 		c.pod("a-small", "n1", cpu(700))
 		c.pod("b-large", "n1", cpu(1200))
-		if f := c.predict(true, "n1"); !f.Clear() || f.Paced() != tight {
+		if f := c.predict(true, "n1"); !f.Nodes[0].Clear() || f.Paced() != tight || f.Clear() == tight {
 			t.Errorf("tight %v: got %+v", tight, f.Nodes)
 		}
 	}

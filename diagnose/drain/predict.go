@@ -39,8 +39,15 @@ func Predict(s *watch.Snapshot, r Removal) *Forecast {
 	f.forecast.Dangers = f.harm.dangers()
 	f.forecast.Unchecked = f.unchecked(pods)
 	f.forecast.Blind = len(f.forecast.Unchecked) > 0
+	for _, what := range f.forecast.Unchecked {
+		if what == claimedDevices || slices.Contains(r.Unread, what) {
+			f.forecast.Doubts = append(f.forecast.Doubts, what)
+		}
+	}
 	return f.forecast
 }
+
+const claimedDevices = "devices that pods get through resource claims"
 
 type forecaster struct {
 	*watch.Snapshot
@@ -236,7 +243,7 @@ func (f *forecaster) unchecked(pods []*watch.Pod) []string {
 		case !p.Whole:
 			all.Insert("pods' requests, constraints and local data (they are only in YAML, JSON and newer recordings)")
 		case demands.ClaimsDevices:
-			all.Insert("devices that pods get through resource claims")
+			all.Insert(claimedDevices)
 		case demands.Scheduler != "":
 			all.Insert("what the scheduler " + demands.Scheduler + " demands")
 		}

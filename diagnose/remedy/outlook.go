@@ -173,6 +173,11 @@ func (o *outlook) goal(d *diagnose.Diagnosis) workload.Goal {
 	return workload.Move(d.Snapshot, moving)
 }
 
+// displacesServingPods reports whether pods that serve now will have to find other nodes.
+func (o *outlook) displacesServingPods(d *diagnose.Diagnosis) bool {
+	return !o.removal.StayOpen && len(o.goal(d).Ready) > 0
+}
+
 // worsening returns an error if the forecast now has a danger that the preview did not show or the operator did not
 // accept, or a drain that cannot finish any more.
 func (p *Plan) worsening(now *drain.Forecast, confirmed bool) error {

@@ -189,6 +189,58 @@ var outlookCases = cases{
 		b.apply(plan, "Applied, but not verified.*max volume count")
 	},
 
+	"unread-volume": func(t *testing.T, p *lab.Plane) {
+		if p.Version == lab.Old {
+			t.Skip("it has no CSI volumes")
+		}
+		b := withSpare(t, p, 1, func(pool string) { p.StatefulSet(pool, "db", 1, onCSIVolume(p, pool, "db")) })
+		b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if strings.Contains(r.URL.Path, "/persistentvolumes/") {
+				http.Error(w, "forbidden", http.StatusForbidden)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+		plan, err := b.Plan(t.Context(), b.await(b.node("1"), "", diagnose.Drain))
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.refuses(plan, "cannot check where volumes can be attached")
+	},
+
+	// The operator accepts that one pod is stranded. Then a colleague takes the room of a second.
+	"one-more": func(t *testing.T, p *lab.Plane) {
+		b := newBench(t, p, demo.Scenario{})
+		p.Pool(b.pool, 1)
+		p.StatefulSet(b.pool, "pinned", 1, func(s *corev1.PodSpec) { s.NodeSelector[corev1.LabelHostname] = b.pool + "-1" })
+		b.ready("pinned", 1)
+		p.Kubectl("cordon", b.node("1").Name)
+		b.open("2")
+		p.Deployment(b.pool, "web", 2, requesting("1900m"))
+		b.ready("web", 2)
+		b.open("3", withCPU("2"))
+		b.open("4", withCPU("2"))
+		b.patience = 5 * time.Second
+		out := b.when(b.drainOf("1", "2"), "evict Pod one-more/pinned", func(func()) { b.cordon("4") })
+		if b.says(out.Text, "^Stopped: .*worsened: 2 pods would stay Pending"); b.staying("2") != 2 {
+			t.Error("the second node was drained")
+		}
+	},
+
+	"still-starting": func(t *testing.T, p *lab.Plane) {
+		b := withSpare(t, p, 1, func(pool string) { p.Deployment(pool, "web", 1) })
+		for _, suffix := range []string{"1", "2"} {
+			p.Kubelet(b.node(suffix).Name).OnPod(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
+		}
+		b.cordon("2")
+		p.Deployment(b.pool, "slow", 1)
+		b.until("its pod is placed", func(*diagnose.Diagnosis) bool { return b.staying("1") == 2 })
+		p.Kubectl("uncordon", b.node("2").Name)
+		b.until("that shows", func(d *diagnose.Diagnosis) bool { return !d.Node(b.node("2").Name).Node.Closed() })
+		b.patience = 3 * time.Second
+		b.apply(b.drainOf("1"), "Applied, but not verified.*still-starting/slow has 0 of 1 ready")
+	},
+
 	"asks-to-stay": func(t *testing.T, p *lab.Plane) {
 		b := withSpare(t, p, 1, func(pool string) { p.Deployment(pool, "job", 1) })
 		pod := b.ready("job", 1)[0]

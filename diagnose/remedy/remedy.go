@@ -213,8 +213,11 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	for _, danger := range p.Forecast.Dangers {
 		p.Guards = append(p.Guards, danger.Text)
 	}
+	if doubts := p.Forecast.Doubts; len(doubts) > 0 && p.outlook.displacesServingPods(p.d) {
+		p.guard("its pods may have nowhere to go, since we cannot check " + doubts[0])
+	}
 	if p.undoes != "" {
-		p.tellOfDaemonPods()
+		p.planDaemonPods()
 	}
 	if p.Production {
 		p.guard("the settings mark this cluster as production")

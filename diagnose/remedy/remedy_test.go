@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubevitals/diagnose"
+	"kubevitals/internal/budget"
 	"kubevitals/internal/play"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
@@ -218,6 +219,7 @@ var remedyCases = cases{
 			}
 			return nil
 		})
+		b.until("both budgets show", func(d *diagnose.Diagnosis) bool { return len(budget.Of(d.Snapshot)[b.pool]) == 2 })
 		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
 		b.apply(plan, "Stopped: the server refused.*Cordoned, with no pod evicted: two-budgets-1")
 		b.says(plan.Forecast, "blocked.*under two disruption budgets")

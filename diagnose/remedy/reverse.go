@@ -134,8 +134,8 @@ func (p *planner) guardTemplate(daemonSet watch.Ref, number int64) {
 	}
 }
 
-// tellOfDaemonPods says what an undo does to the pods of DaemonSets, and promises that those which stay are ready.
-func (p *planner) tellOfDaemonPods() {
+// planDaemonPods adds the effects, guards and promises of an undo for the pods of DaemonSets.
+func (p *planner) planDaemonPods() {
 	dropped := map[watch.Ref][]*watch.Pod{}
 	for _, loss := range p.outlook.daemonLosses(p.d) {
 		dropped[loss.daemonSet] = loss.dropped

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -142,7 +143,7 @@ func TestItWouldFinishIsNeverWrong(t *testing.T) {
 				c.build()
 				plan := c.drainOf([]string{"1", "2"}[:1+c.random.IntN(2)]...)
 				plan.AtOnce, c.patience = c.random.IntN(2) == 0, time.Minute
-				if plan.Forecast.Verdict() == "it would finish" {
+				if strings.HasPrefix(plan.Forecast.Verdict(), "it would finish") {
 					finished.Add(1)
 					paced.Add(int64(words.Bit(plan.Forecast.Paced())))
 					c.says(c.try(t.Context(), plan, false, func(Progress) {}).Text, "^Verified")

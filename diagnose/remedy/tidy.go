@@ -65,7 +65,8 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 	case r.whoseCordon(ctx, cordon, r.entry.At, node) == theirs:
 		whyNot = "someone else has cordoned it since"
 	case r.entry.drainedByOthers(r.Latest(), cordon.Object.Name, r.wereLeaving):
-		whyNot = "other pods are leaving it, so someone seems to be draining it"
+		whyNot = "other pods are leaving it, so someone seems to be draining it; if not: " +
+			r.plan.server.Command("uncordon", cordon.Object.Name)
 	default:
 		if err := r.take(ctx, lift); err != nil {
 			return fmt.Sprintf("%v; undo lifts it", err)

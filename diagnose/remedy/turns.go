@@ -48,9 +48,15 @@ func (r *run) awaitCordons(ctx context.Context, cordons []*step) error {
 // drainNodes makes the forecast again before each node, and stops if it has worsened.
 // The last node needs no wait, since the result is waited for.
 func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
+	owners := sets.New[watch.Ref]()
+	for _, p := range r.plan.outlook.removal.All(r.Latest().Snapshot) {
+		owners.Insert(workload.Of(p))
+	}
+	pendingAtStart := countPending(r.Latest(), owners)
 	for i, node := range r.plan.Drains {
 		d := r.Latest()
 		forecast := r.plan.outlook.forecast(d, i)
+		forecast.AddStranded(max(0, countPending(d, owners)-pendingAtStart))
 		if err := r.plan.worsening(forecast, r.confirmed); err != nil {
 			return err
 		}
@@ -75,6 +81,16 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 		}
 	}
 	return nil
+}
+
+// countPending counts the pods of those workloads that have no node.
+func countPending(d *diagnose.Diagnosis, owners sets.Set[watch.Ref]) (count int) {
+	for _, p := range d.Unplaced() {
+		if !p.Deleting && owners.Has(workload.Of(p)) {
+			count++
+		}
+	}
+	return count
 }
 
 // goalWithout expects no successor of a pod that the operator has agreed to strand.

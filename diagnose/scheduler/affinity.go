@@ -112,7 +112,7 @@ func (c *Cluster) groupsOf(s *selection) []*group {
 func (c *Cluster) selectedBy(term *corev1.PodAffinityTerm, home string) *selection {
 	key := selectionKey{term, groupKey{namespace: home}}
 	if c.selections[key] == nil {
-		pods, namespaces := parse(term.LabelSelector), parse(term.NamespaceSelector)
+		pods, namespaces := c.parse(term.LabelSelector), c.parse(term.NamespaceSelector)
 		looksInto := func(namespace string) bool {
 			if term.NamespaceSelector == nil && len(term.Namespaces) == 0 {
 				return namespace == home
@@ -128,9 +128,10 @@ func (c *Cluster) selectedBy(term *corev1.PodAffinityTerm, home string) *selecti
 }
 
 // parse gives a selector that matches nothing for one that is absent or malformed.
-func parse(selector *metav1.LabelSelector) labels.Selector {
+func (c *Cluster) parse(selector *metav1.LabelSelector) labels.Selector {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
+		c.Unchecked.Insert("a selector in a pod's affinity or spread that cannot be read")
 		return labels.Nothing()
 	}
 	return parsed

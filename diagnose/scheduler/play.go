@@ -31,7 +31,7 @@ type Result struct {
 }
 
 // PlaysFor is how often to try moves that have that many pods in all, so that small ones get nearly every choice.
-func PlaysFor(pods int) int { return min(max(150_000/max(pods, 1), len(tastes)), 300) }
+func PlaysFor(pods int) int { return min(max(150_000/max(pods, 1), len(scorers)), 300) }
 
 // Try plays the move, and leaves the model as it was. The same snapshot always gives the same result.
 func (c *Cluster) Try(m Move) Result {
@@ -57,7 +57,7 @@ func (c *Cluster) Try(m Move) Result {
 func (c *Cluster) worst(batches [][]*resident, plays int, paced, firstIsEnough bool) Result {
 	result, fewest := Result{Paced: paced}, math.MaxInt
 	for i := range plays {
-		p := play{Cluster: c, random: rand.New(rand.NewPCG(uint64(i), 0)), taste: tastes[i%len(tastes)]}
+		p := play{Cluster: c, random: rand.New(rand.NewPCG(uint64(i), 0)), scorer: scorers[i%len(scorers)]}
 		order := batches
 		if !paced && i > 0 {
 			order = p.shuffled(batches)
@@ -83,11 +83,11 @@ func (c *Cluster) worst(batches [][]*resident, plays int, paced, firstIsEnough b
 	return result
 }
 
-// A taste scores a host for a pod. Chance is a number from 0 to 1.
-type taste func(emptiness, chance float64) float64
+// A scorer rates a host for a pod. Chance is a number from 0 to 1.
+type scorer func(emptiness, chance float64) float64
 
 // The default profile prefers empty nodes, with other scores that we take for chance. Some profiles prefer full ones.
-var tastes = []taste{
+var scorers = []scorer{
 	func(emptiness, chance float64) float64 { return emptiness + chance/1000 },
 	func(_, chance float64) float64 { return chance },
 	func(emptiness, chance float64) float64 { return emptiness + chance },
@@ -101,7 +101,7 @@ const candidates = 10
 type play struct {
 	*Cluster
 	random *rand.Rand
-	taste  taste
+	scorer scorer
 }
 
 // shuffled mixes the pods of each node or, as when all nodes are drained at once, of them all.
@@ -152,7 +152,7 @@ func (p *play) place(r *resident) bool {
 			continue
 		}
 		found++
-		if score := p.taste(h.emptiness(r.Pod), p.random.Float64()); score > bestScore {
+		if score := p.scorer(h.emptiness(r.Pod), p.random.Float64()); score > bestScore {
 			best = h
 			bestScore = score
 		}

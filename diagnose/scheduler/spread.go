@@ -60,7 +60,7 @@ func (c *Cluster) peers(r *resident, spread *corev1.TopologySpreadConstraint) *s
 				selector = metav1.CloneSelectorAndAddLabel(selector, label, value)
 			}
 		}
-		parsed := parse(selector)
+		parsed := c.parse(selector)
 		c.selections[key] = &selection{selects: func(g *group) bool {
 			return g.namespace == r.Namespace && !parsed.Empty() && parsed.Matches(g.labelSet())
 		}}

@@ -59,7 +59,8 @@ func TestARolloutADrainAndADeadNode(t *testing.T) {
 	b.press("/current\r\r", `- spec.containers\[main\].command: .*sleep inf`, `\+ .*FATAL`)
 	b.press("f", "back to revision 1")
 	b.confirm("Verified: 2 of 2 ready")
-	b.press("U", "is paused again")
+	b.press("U", "is paused again", `Type "agent"`)
+	b.screen.Type("agent")
 	b.confirm("Verified")
 	b.run(0, "fix", "daemonset/agent", "--remedy", "rollback", "--yes")
 

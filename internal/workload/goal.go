@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"kubevitals/internal/words"
 	"kubevitals/watch"
@@ -30,11 +31,11 @@ func Recovery(losses []Loss) Goal {
 }
 
 // Move is the goal of being as ready after these pods have left as before. A pod that is unready only because
-// its node is must be ready again too.
+// its node is, or because it is still starting, must be ready too.
 func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}}
 	for _, p := range pods {
-		if (p.Ready || p.Marked()) && !p.Deleting && Serves(p) {
+		if (p.Ready || p.Marked() || starting(s, p)) && !p.Deleting && Serves(p) {
 			g.leaving = append(g.leaving, p)
 		}
 	}
@@ -47,6 +48,12 @@ func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 		}
 	}
 	return g
+}
+
+// starting reports whether the pod is new, and shows no sign that it will not become ready.
+func starting(s *watch.Snapshot, p *watch.Pod) bool {
+	const usualStart = 5 * time.Minute
+	return !p.Ended() && p.Failing() == nil && s.Now.Sub(p.Created) < usualStart
 }
 
 // A Shortfall is a workload that has not reached its goal.

@@ -6,6 +6,7 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/remedy"
 	"kubevitals/internal/words"
 	"kubevitals/ui/internal/frame"
 	"kubevitals/ui/internal/session"
@@ -70,7 +71,7 @@ func drainsSheet(f *frame.Frame, s *Sheet) {
 	told := map[string]bool{}
 	for _, d := range f.Ours {
 		s.Heading("Drain of %s%s", words.Count(len(d.Drains), "node"),
-			words.Either(len(d.Drains) == 1, "", words.Either(d.InTurns(), ", one at a time", ", all at once")))
+			drainOrder(d.Plan))
 		if d.Outcome != nil {
 			s.Para(words.Either(d.Outcome.Verified, style.Good, style.Bad).Text("%s", d.Outcome.Text))
 		}
@@ -136,4 +137,15 @@ func (s *Sheet) waits(p drain.Progress) {
 	for _, clause := range p.Starting[:min(len(p.Starting), maxLeft)] {
 		s.Hang(4, style.Faint.Text("  new pod ").And(style.Normal, "%s", clause))
 	}
+}
+
+// drainOrder is an aside on how the nodes of a drain take their turns.
+func drainOrder(p *remedy.Plan) string {
+	switch {
+	case len(p.Drains) == 1:
+		return ""
+	case p.InTurns():
+		return ", one at a time"
+	}
+	return ", all at once"
 }
