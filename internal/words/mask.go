@@ -54,7 +54,17 @@ var secretForms = sync.OnceValue(func() []secretForm {
 		// Programs that take a password after a flag of one letter.
 		form(`(\b(?:mysql|mariadb|mongo|sshpass|login\b).*?[ "']-p(?:`+nextArgument+`)?)[^-\s"'\\,][^\s"'\\]*`, " -p", `"-p`),
 		form(`(\b(?:redis|valkey)-cli\b.*?[ "']-a`+nextArgument+`)[^\s"'\\]+`, "-cli"),
-		form(`((?:[ "']-u|--user)(?:=|`+nextArgument+`)?[A-Za-z][\w.@-]*:)[^\s"'\\:]+([\s"'\\]|$)`, "curl"),
+		form(`((?:(?:^|[ "'])-u|--user)(?:=|`+nextArgument+`)?[A-Za-z][\w.@-]*:)[^\s"'\\:]+([\s"'\\]|$)`, "-u"),
+
+		// Other languages and protocols.
+		form(`(?i)((?:identified (?:with \w+ )?by|(?:with|encrypted|login|set) password) \\*')[^'\\]+`,
+			"identified ", "password "),
+		form(`(?i)(<\w*(?:password|secret|token|apikey)>)[^<]+`, "</"),
+		form(`(jdbc:oracle:\w+:\w+/)[^\s@]+(@)`, "jdbc:"),
+		form(`(?i)(cookie[\\"': \[]+[\w.-]+=)[^\n"'\\\]]{8,}`, "cookie"),
+		form(`(?i)((?:password|secret|token|key)%3D)[^\s"'\\&]+`, "%3d"),
+		form(`(?i)((?:with|using|wrong|bad|invalid) (?:password|token) )[A-Za-z]*\d[\w!#$%*+/=@^-]{5,}`,
+			"password ", "token "),
 
 		// Tokens that their issuers give a prefix.
 		form(`()\b(?:K10[0-9a-f]{64}::\S+|sha256~[\w-]{20,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,})`,

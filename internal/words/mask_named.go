@@ -10,7 +10,8 @@ var secretNameCues = []string{"token", "pass", "pw", "key", "secret", "credentia
 
 var (
 	// secretEnding matches a name that ends with the word for a secret.
-	secretEnding = regexp.MustCompile(`(?i)(?:token|passw(?:or)?d|pwd|passphrase|[-_](?:pass|pw|secret)|requirepass|` +
+	secretEnding = regexp.MustCompile(`(?i)(?:token|passw(?:or)?d|pwd|passphrase|[-_](?:pass|pw|secret)|` +
+		`(?:^|require|store|key)pass|` +
 		`(?:api|access|secret|private|account|[-_])key(?:id|-data)?|clientsecret|(?-i:SECRET|PASS)|credentials?|signature|` +
 		`(?:^|[-_.])(?:sig|auth)|(?-i:[a-z]Pass)|` +
 		`(?:encryption|signing|license|master|auth|app|shared|session|jwt|webhook)(?:key|secret))$`)
@@ -33,7 +34,7 @@ func SecretName(name string) bool {
 
 // These match what follows a secret's name. The group is the secret.
 var (
-	quotedValue   = regexp.MustCompile(`^(?:` + quote + `)?(?: ?= ?|: ?)` + quote + `([^"'\\]+)`)
+	quotedValue   = regexp.MustCompile(`^(?:` + quote + `)?(?: ?=>? ?|: ?)` + quote + `([^"'\\]+)`)
 	assignedValue = regexp.MustCompile(`^(?:=| = )([^\s"'\\]*` + valueChar + `)`)
 	// In a query or a connection string, the next parameter ends it.
 	parameterValue = regexp.MustCompile(`^=([^\s"'\\&;]+)`)
@@ -79,6 +80,8 @@ var (
 	switchValue  = regexp.MustCompile(`^(?i:true|false)$`)
 	// After a colon, a port, an address or a version shows that the name was a host's or an image's.
 	portOrVersion = regexp.MustCompile(`^v?\d{1,5}(?:\.\d{1,3}){0,3}(?:[-/:)\]}]|$)`)
+	// In a chain of errors, the next link follows a colon too.
+	errorName = regexp.MustCompile(`^(?:[A-Za-z]+|[a-z]+\d{1,3}):$`)
 )
 
 // secretAfter finds the value of the name that is at text[start:end].
@@ -110,8 +113,9 @@ func secretAfter(text string, start, end int) (from, to int, found bool) {
 		}
 		from, to = end+match[2], end+match[3]
 		value := text[from:to]
-		isAddress := form == statedValue && !isPassword && portOrVersion.MatchString(value)
-		return from, to, !isAddress && !switchValue.MatchString(value) && !strings.HasPrefix(Masked, value)
+		mayBeProse := form == statedValue && !isPassword
+		harmless := mayBeProse && (portOrVersion.MatchString(value) || errorName.MatchString(value))
+		return from, to, !harmless && !switchValue.MatchString(value) && !strings.HasPrefix(Masked, value)
 	}
 	return 0, 0, false
 }

@@ -31,6 +31,10 @@ func TestMaskHidesSecrets(t *testing.T) {
 		"sk-SECRETaaaa", "AIzaSECRETSECRET", "dckr_pat_SECRET", "hf_SECRETSECRET", "xapp-1-A01-SECRET",
 		"\x1b[36mpassword\x1b[0m=SECRET", "password = SECRET", `{"password":1SECRET}`, "dbPass=SECRET",
 		"encryptionKey=SECRET", "postgres://u:1234/SECRET@db", "DB_PASSWORD=ab&cd;SECRET", "Server=a;Password=SECRET;Db=b",
+		"mount -o username=u,pass=SECRET //srv/x", "{'password' => 'SECRET'}", "<password>SECRET</password>",
+		"ALTER ROLE x WITH PASSWORD 'SECRET'", "CREATE USER x IDENTIFIED BY 'SECRET' failed", "-storepass SECRET",
+		"jdbc:oracle:thin:scott/SECRET@db:1521/x", "Cookie: session=SECRET", "?next=x%3Fpassword%3DSECRET",
+		"login with password SECRET failed", "-u admin:SECRET",
 	} {
 		got := Mask(strings.ReplaceAll(text, "SECRET", secret))
 		if strings.Contains(strings.ToLower(got), strings.ToLower(secret)) || !strings.Contains(got, Masked) ||
@@ -55,6 +59,8 @@ func TestMaskLeavesWhatAnOperatorNeeds(t *testing.T) {
 		"--enable-bootstrap-token-auth --v=2", "MaxPods=110 topologyKey=zone", "https://a.example/a/b/ReplicationControllers",
 		"app=hf_text_generation_inference", "npm_registry_cache_proxy", "xapp-1-kpimon-7d9f8c6b5-x2x7q",
 		"--anonymous-auth=false", "dial tcp oauth2-auth:4180: refused", "image vault-auth:1.14.2", "pullSecret=login",
+		"failed to refresh token: x509: certificate has expired", "get credentials: NoCredentialProviders: none",
+		"login with password authentication failed", "journalctl -u kubelet: exit 1",
 	} {
 		if got := Mask(text); got != text {
 			t.Errorf("%s gives %s", text, got)

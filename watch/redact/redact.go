@@ -87,6 +87,11 @@ func maskList(field string, list []any, line string) []any {
 		}
 		alone := maskText("", argument)
 		masked[i] = alone
+		// All the rest of such an argument is the value, even with spaces in it.
+		flag, _, found := strings.Cut(alone, "="+words.Masked)
+		if found && strings.HasPrefix(flag, "-") && !strings.Contains(flag, " ") {
+			masked[i] = flag + "=" + words.Masked
+		}
 		if alone == argument && !strings.HasSuffix(words.Mask(line+argument), argument) {
 			masked[i] = words.Masked
 		}

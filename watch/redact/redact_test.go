@@ -25,6 +25,8 @@ func TestSecretsAreMasked(t *testing.T) {
 		`{"env":[{"name":"ANYTHING","value":"hunter2"}]}`,
 		`{"env":[{"name":"DB_PW","value":"hunter"}]}`,
 		`{"env":[{"name":"ADMIN_LOGIN","value":"admin:hunter-horse-battery"}]}`,
+		`{"args":["--db-password=two hunters"]}`,
+		`{"args":["-u","admin:hunter2"]}`,
 		`{"httpHeaders":[{"name":"X-Probe","value":"hunter2"}]}`,
 		`{"annotations":{"example.org/join-token":"hunter2"}}`,
 		`{"annotations":{"last":"{\"env\":[{\"value\":\"hunter2\",\"name\":\"A\"}]}"}}`,
