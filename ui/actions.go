@@ -201,7 +201,7 @@ func (d *dashboard) markMatching() {
 		search = p.Search
 	}
 	if len(all) > 0 && roster.Guesses(search, all[0].Kind, d.frame.AllNodes, d.frame.Daemons) {
-		d.Say("/%s only resembles these names, so * marks none. Space marks one.", search)
+		d.Say("/%s may be mistyped, so * marks none. Space marks one.", search)
 		return
 	}
 	if d.marks = words.Either(slices.Equal(all, d.marks), nil, all); d.marks == nil {

@@ -108,3 +108,18 @@ func TestAWordOfAZoneOrAPoolFindsJustThat(t *testing.T) {
 		t.Error("a fuzzy match is taken for an exact one")
 	}
 }
+
+func TestExcludingWhatNoNodeHasIsTakenForATypo(t *testing.T) {
+	nodes := []*Node{{Label: "a", Pool: "general"}, {Label: "b", Pool: "gpu"}}
+	for _, n := range nodes {
+		n.NodeRecord = &watch.NodeRecord{}
+	}
+	for pattern, typo := range map[string]bool{
+		"pool!=genral": true, "evn!=prod": true, "state!=cordonned": true,
+		"pool!=general": false, "state!=cordoned": false, "pool==gpu,pool!=general": false,
+	} {
+		if Guesses(pattern, watch.KindNode, nodes, nil) != typo || len(SearchNodes(pattern, nodes)) == 0 {
+			t.Errorf("/%s: want typo %v, and found %q", pattern, typo, labels(SearchNodes(pattern, nodes)))
+		}
+	}
+}

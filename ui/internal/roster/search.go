@@ -19,10 +19,17 @@ type searchable[T any] struct {
 	is func(row T, key, value string) bool
 }
 
-// search keeps the rows that match every word of the pattern. Guessed is set if a word matched only as a fuzzy name.
+// search keeps the rows that match every word of the pattern.
+// Guessed is set if a word matched only as a fuzzy name, or may be mistyped since it excludes what no row has.
 func (s searchable[T]) search(pattern string, rows []T) (_ []T, guessed bool) {
+	all := rows
+	// A selector as kubectl takes it is a search too.
+	pattern = strings.NewReplacer(",", " ", "==", "=").Replace(pattern)
 	for word := range strings.FieldsSeq(pattern) {
 		found := s.matching(word, rows)
+		if _, value, negated := strings.Cut(word, "!="); negated && !slices.Contains(states, strings.ToLower(value)) {
+			guessed = guessed || len(s.matching(word, all)) == len(all)
+		}
 		if len(found) == 0 && mayBeFuzzy(word) {
 			found = widget.Search(word, rows, s.name)
 			guessed = true
@@ -94,7 +101,7 @@ func SearchNodes(pattern string, nodes []*Node) []*Node {
 	return found
 }
 
-// Guesses reports whether the pattern finds rows of that kind only by a fuzzy match.
+// Guesses reports whether the pattern finds rows of that kind only by a fuzzy match, or by a likely typo.
 func Guesses(pattern, kind string, nodes []*Node, daemonSets []*DaemonSet) (guessed bool) {
 	if kind == watch.KindNode {
 		_, guessed = searchableNodes.search(pattern, nodes)
