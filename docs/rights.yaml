@@ -53,7 +53,7 @@ rules:
 - apiGroups: [config.openshift.io]
   resources: [nodes, schedulers]
   verbs: [get]
-# For a drain: where a pod's volumes can be attached, and whether a workload was scaled down meanwhile.
+# For a drain: where a pod's volumes can be attached, what its controller would create, and whether a workload was scaled down meanwhile.
 - apiGroups: [""]
   resources: [persistentvolumeclaims, persistentvolumes]
   verbs: [get]
@@ -64,7 +64,7 @@ rules:
   resources: [csinodes]
   verbs: [list]
 - apiGroups: [apps]
-  resources: [deployments/scale, replicasets/scale, statefulsets/scale]
+  resources: [replicasets, statefulsets, deployments/scale, replicasets/scale, statefulsets/scale]
   verbs: [get]
 # Each of those below only adds evidence.
 # The rest is generated: go test ./ui/cli -run Manual -update

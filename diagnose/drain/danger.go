@@ -38,17 +38,18 @@ func (d Danger) Covers(other Danger) bool {
 
 // harm gathers the dangers of one forecast.
 type harm struct {
-	quorum     string
-	down       sets.Set[string]
-	stranded   int
-	lost, data []string
+	quorum                 string
+	down                   sets.Set[string]
+	stranded               int
+	unreplaced, lost, data []string
 }
 
 func newHarm() *harm { return &harm{down: sets.New[string]()} }
 
 // add counts what the pods that leave one node suffer.
 func (h *harm) add(n Node, leaving []*watch.Pod) {
-	h.stranded += len(n.Stranded)
+	h.stranded += len(n.Stranded) - len(n.unreplaced())
+	h.unreplaced = append(h.unreplaced, n.unreplaced()...)
 	for _, note := range n.Lost {
 		h.lost = append(h.lost, note.Pod.String())
 	}
@@ -70,6 +71,10 @@ func (h *harm) dangers() []Danger {
 	if h.stranded > 0 {
 		all = append(all, stranding(h.stranded))
 	}
+	if len(h.unreplaced) > 0 {
+		text := words.List(h.unreplaced, 2) + " would not be replaced"
+		all = append(all, Danger{Kind: StrandsPods, Text: text, Victims: h.unreplaced})
+	}
 	if len(h.lost) > 0 {
 		text := "pods with no controller will be lost permanently: " + words.List(h.lost, 2)
 		all = append(all, Danger{Kind: LosesPods, Text: text, Victims: h.lost})
@@ -88,7 +93,7 @@ func stranding(count int) Danger {
 // AddStranded adds the pods that a drain has stranded already to those that the rest of it would, if any.
 func (f *Forecast) AddStranded(count int) {
 	for i, d := range f.Dangers {
-		if d.Kind == StrandsPods {
+		if d.Kind == StrandsPods && d.Count > 0 {
 			f.Dangers[i] = stranding(d.Count + count)
 		}
 	}

@@ -33,7 +33,7 @@ type Forecast struct {
 	// Unchecked names what may still make it wrong, and Blind is set if there is any such thing.
 	Unchecked []string `json:"unchecked"`
 	Blind     bool     `json:"blind"`
-	// Doubts are those of the unchecked things that could well leave a pod with nowhere to go.
+	// Doubts are those of the unchecked things that could well keep a pod's successor from running.
 	Doubts []string `json:"-"`
 }
 
@@ -42,7 +42,7 @@ type Node struct {
 	Name    string  `json:"node"`
 	Outcome Outcome `json:"outcome"`
 	Pods    int     `json:"pods"`
-	// Held pods keep the drain from finishing. Stranded ones leave, and have nowhere to go.
+	// Held pods keep the drain from finishing. Stranded ones leave, and get no successor that runs.
 	Held     []Note `json:"held"`
 	Stranded []Note `json:"stranded"`
 	// Lost pods do not come back. The others in Costs lose data, work or their only ready replica for a while.
@@ -63,6 +63,16 @@ type Note struct {
 
 // Clear reports whether the drain would finish, and every pod come back.
 func (n Node) Clear() bool { return n.Outcome == Finishes && len(n.Stranded)+len(n.Lost) == 0 }
+
+// unreplaced names the stranded pods whose successors would not even be created.
+func (n Node) unreplaced() (pods []string) {
+	for _, note := range n.Stranded {
+		if note.Never {
+			pods = append(pods, note.Pod.String())
+		}
+	}
+	return pods
+}
 
 // Clear reports whether every node is, whichever tool drains it, and the control plane keeps its quorum.
 func (f *Forecast) Clear() bool {
@@ -110,8 +120,16 @@ func (f *Forecast) Verdict() string {
 	if waiting := f.ending(Waits); len(waiting) > 0 {
 		parts = append(parts, "it would have to wait on "+words.List(waiting, 3))
 	}
-	if stranded := len(f.Stranded()); stranded > 0 {
-		parts = append(parts, words.Count(stranded, "pod")+" would stay Pending, unless an autoscaler adds a node")
+	var pending, unreplaced int
+	for _, n := range f.Nodes {
+		unreplaced += len(n.unreplaced())
+		pending += len(n.Stranded) - len(n.unreplaced())
+	}
+	if pending > 0 {
+		parts = append(parts, words.Count(pending, "pod")+" would stay Pending, unless an autoscaler adds a node")
+	}
+	if unreplaced > 0 {
+		parts = append(parts, words.Count(unreplaced, "pod")+" would not be replaced")
 	}
 	switch {
 	case len(parts) > 0:

@@ -37,17 +37,11 @@ func Predict(s *watch.Snapshot, r Removal) *Forecast {
 		f.together(r.Nodes)
 	}
 	f.forecast.Dangers = f.harm.dangers()
+	f.forecast.Doubts = f.doubts(pods)
 	f.forecast.Unchecked = f.unchecked(pods)
 	f.forecast.Blind = len(f.forecast.Unchecked) > 0
-	for _, what := range f.forecast.Unchecked {
-		if what == claimedDevices || slices.Contains(r.Unread, what) {
-			f.forecast.Doubts = append(f.forecast.Doubts, what)
-		}
-	}
 	return f.forecast
 }
-
-const claimedDevices = "devices that pods get through resource claims"
 
 type forecaster struct {
 	*watch.Snapshot
@@ -56,6 +50,8 @@ type forecaster struct {
 	budgets budget.Index
 	cluster *scheduler.Cluster
 	plays   int
+	// statefulSets holds the pods of each, once one is asked for.
+	statefulSets map[watch.Ref][]*watch.Pod
 
 	forecast *Forecast
 	harm     *harm
@@ -167,7 +163,18 @@ func (f *forecaster) place(n *Node, p *watch.Pod) bool {
 		n.Lost = append(n.Lost, Note{Pod: p.Ref(), Reason: "has no controller, and will not come back"})
 		return false
 	}
+	// What is on a silent node is down already, so its removal costs nothing more.
+	if why := f.whyNoSuccessor(p); why != "" && f.Node(n.Name).Readiness() != watch.Unknown {
+		n.Stranded = append(n.Stranded, Note{Pod: p.Ref(), Reason: "would not be replaced: " + why, Never: true})
+		return false
+	}
 	why, stranded := f.placed.Stranded[p]
+	if f.comesBack(n.Name, p, stranded) {
+		if f.removal.Drains {
+			n.hold(Note{Pod: p.Ref(), Reason: "would come straight back to this node, in spite of its cordon", Never: true})
+		}
+		return true
+	}
 	if !stranded {
 		return true
 	}
@@ -177,6 +184,13 @@ func (f *forecaster) place(n *Node, p *watch.Pod) bool {
 	}
 	n.Stranded = append(n.Stranded, Note{Pod: p.Ref(), Reason: reason})
 	return false
+}
+
+// comesBack reports whether the pod's successor would run on the same node, which no cordon keeps it from.
+func (f *forecaster) comesBack(node string, p *watch.Pod, fitsNowhereElse bool) bool {
+	pinned := f.removal.Owners[p.Workload()].Node == node
+	returns := pinned || fitsNowhereElse && p.Demands().Tolerates(scheduler.Cordon)
+	return returns && f.Node(node).Readiness() == watch.Ready
 }
 
 // askToEvict follows the budget through the drain: each pod that returns gives back what its eviction took.
@@ -230,9 +244,23 @@ func (f *forecaster) count(n *Node, p *watch.Pod, beside []*watch.Pod, returns b
 	}
 }
 
+// doubts names what the forecast could not check, and could well keep a successor from running.
+func (f *forecaster) doubts(pods []*watch.Pod) []string {
+	all := sets.New(f.removal.Unread...)
+	for _, p := range pods {
+		if HasSuccessor(p) && p.Demands().ClaimsDevices {
+			all.Insert("devices that pods get through resource claims")
+		}
+		if HasSuccessor(p) && f.getsUntriedTemplate(p) {
+			all.Insert("the newer template of " + workload.Name(p.Workload()) + ", which no ready pod runs")
+		}
+	}
+	return sets.List(all)
+}
+
 // unchecked names what the forecast could not take into account.
 func (f *forecaster) unchecked(pods []*watch.Pod) []string {
-	all := f.cluster.Unchecked.Insert(f.removal.Unread...)
+	all := f.cluster.Unchecked.Insert(f.forecast.Doubts...)
 	if status := source.Budgets.Status(f.Snapshot); f.removal.Evicts && len(pods) > 0 &&
 		status.State != watch.Live && status.State != watch.Unserved {
 		all.Insert("disruption budgets (" + status.Why() + ")")
@@ -242,8 +270,6 @@ func (f *forecaster) unchecked(pods []*watch.Pod) []string {
 		case !HasSuccessor(p):
 		case !p.Whole:
 			all.Insert("pods' requests, constraints and local data (they are only in YAML, JSON and newer recordings)")
-		case demands.ClaimsDevices:
-			all.Insert(claimedDevices)
 		case demands.Scheduler != "":
 			all.Insert("what the scheduler " + demands.Scheduler + " demands")
 		}

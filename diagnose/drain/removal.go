@@ -28,6 +28,8 @@ type Removal struct {
 	// Volumes are those of the pods' claims, and Unread names what could not be read.
 	Volumes scheduler.Volumes
 	Unread  []string
+	// Owners are those of the pods' controllers that were read.
+	Owners map[watch.Ref]Owner
 	// Quick settles for the scheduler's likeliest choices.
 	Quick bool
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // CanDrain tells whether draining the nodes would finish. It goes by the pods and budgets that we watch,
-// and reads only their volumes. Together is for nodes that all stay cordoned.
+// and reads only their volumes and controllers. Together is for nodes that all stay cordoned.
 func (f *Fixer) CanDrain(ctx context.Context, nodes []string, together bool) (*drain.Forecast, error) {
 	a, err := f.connect()
 	if err != nil {
@@ -23,6 +23,7 @@ func (f *Fixer) CanDrain(ctx context.Context, nodes []string, together bool) (*d
 	}
 	removal := drain.Of(nodes, together)
 	a.readVolumes(ctx, d.Snapshot, &removal)
+	a.readOwners(ctx, d.Snapshot, &removal, false)
 	return drain.Predict(d.Snapshot, removal), nil
 }
 

@@ -68,6 +68,7 @@ func (p *planner) lookAhead(ctx context.Context) {
 		o.removal.Unread = append(o.removal.Unread, "the room on other nodes (we do not see every pod)")
 	}
 	p.readVolumes(ctx, p.d.Snapshot, &o.removal)
+	p.readOwners(ctx, p.d.Snapshot, &o.removal, p.dryRuns() && !p.ReadOnly)
 }
 
 // observe reduces an object as our watch would.

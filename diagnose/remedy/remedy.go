@@ -214,7 +214,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 		p.Guards = append(p.Guards, danger.Text)
 	}
 	if doubts := p.Forecast.Doubts; len(doubts) > 0 && p.outlook.displacesServingPods(p.d) {
-		p.guard("its pods may have nowhere to go, since we cannot check " + doubts[0])
+		p.guard("its pods may not run again, since we cannot check " + doubts[0])
 	}
 	if p.undoes != "" {
 		p.planDaemonPods()

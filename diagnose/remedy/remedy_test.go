@@ -45,7 +45,8 @@ func TestRemedies(t *testing.T) {
 		}
 		// All at once would starve the control plane on two cores.
 		for _, batch := range [][]cases{
-			{remedyCases}, {rolloutCases, spreadCases, drainCases, rescueCases, undoCases}, {outlookCases, cordonCases},
+			{remedyCases}, {rolloutCases, spreadCases, drainCases, rescueCases, undoCases},
+			{outlookCases, cordonCases, successorCases},
 		} {
 			var all sync.WaitGroup
 			for _, some := range batch {

@@ -16,14 +16,17 @@ import (
 
 // verify waits for the plan's promises, and for the workloads that it has moved, for as long as their figures change.
 func (r *run) verify(ctx context.Context, goal workload.Goal) (bool, string) {
-	patience, seen, moved := cmp.Or(r.patience, r.plan.patienceFor(goal)), map[string]bool{}, time.Now()
+	seen := map[string]bool{}
+	moved := time.Now()
 	var asked time.Time
 	for {
 		d := r.Latest()
+		short := goal.Short(d.Snapshot)
 		if time.Since(asked) > retryAfter {
 			asked = time.Now()
-			r.followScale(ctx, goal, goal.Short(d.Snapshot))
+			r.followScale(ctx, goal, short)
 		}
+		patience := cmp.Or(r.patience, r.plan.patienceFor(short))
 		kept, text := r.plan.result(d, goal)
 		if kept || time.Since(moved) > patience {
 			if err := r.plan.readBack(ctx, r.api); err != nil {
@@ -46,8 +49,8 @@ func (r *run) verify(ctx context.Context, goal workload.Goal) (bool, string) {
 }
 
 // patienceFor gives moved pods the time to start, unless some were not expected to.
-func (p *Plan) patienceFor(goal workload.Goal) time.Duration {
-	if len(goal.Ready) > 0 && len(p.Forecast.Stranded()) == 0 {
+func (p *Plan) patienceFor(short []workload.Shortfall) time.Duration {
+	if len(short) > 0 && len(p.Forecast.Stranded()) == 0 {
 		return turnPatience + p.slack
 	}
 	return time.Minute + p.slack

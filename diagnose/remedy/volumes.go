@@ -18,7 +18,7 @@ import (
 
 const (
 	// readers bounds the requests that are on their way at once.
-	readers = 8
+	readers = 16
 	// manyClaims is where one list costs less than two requests for each claim.
 	manyClaims = 50
 	// fromCache is the resourceVersion that lets a server answer without asking etcd.

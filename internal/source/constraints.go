@@ -97,19 +97,34 @@ func devices(list corev1.ResourceList) (all map[string]int64) {
 }
 
 // systemPath matches the host's own folders, which every node has and which hold no application's data.
-var systemPath = regexp.MustCompile(`^/($|(etc|proc|sys|dev|run|tmp|boot|lib|lib64|usr|bin|sbin|opt/cni|` +
-	`var/(run|log)|var/lib/(kubelet|docker|containerd|containers))(/|$))`)
+var systemPath = regexp.MustCompile(`^/(?:(?:|etc|tmp|usr|var/lib/(?:docker|containers))/?$|` +
+	`(?:proc|sys|dev|run|boot|lib|lib64|bin|sbin|usr/(?:bin|sbin|lib|lib64|src|share/(?:zoneinfo|ca-certificates))|` +
+	`etc/(?:ssl|pki|localtime|timezone|hosts|machine-id|kubernetes|cni)|opt/cni|var/(?:run|log)|` +
+	`var/lib/(?:kubelet|containerd|docker/containers))(?:/|$))`)
 
-func noteLocalData(out *watch.Pod, volumes []corev1.Volume) {
-	for i := range volumes {
-		v := &volumes[i]
+func noteLocalData(out *watch.Pod, spec *corev1.PodSpec) {
+	for i := range spec.Volumes {
+		v := &spec.Volumes[i]
 		out.EmptyDir = out.EmptyDir || v.EmptyDir != nil
 		out.Ephemeral = out.Ephemeral || v.Ephemeral != nil
-		if v.HostPath != nil && !systemPath.MatchString(v.HostPath.Path) {
+		if v.HostPath != nil && !systemPath.MatchString(v.HostPath.Path) && !onlyRead(v.Name, spec) {
 			kind := cmp.Or(v.HostPath.Type, new(corev1.HostPathUnset))
 			out.HostData = out.HostData || *kind != corev1.HostPathSocket && *kind != corev1.HostPathCharDev
 		}
 	}
+}
+
+// onlyRead reports whether the volume is mounted, and always as read-only.
+func onlyRead(volume string, spec *corev1.PodSpec) (mounted bool) {
+	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
+		for _, mount := range c.VolumeMounts {
+			if mount.Name == volume && !mount.ReadOnly {
+				return false
+			}
+			mounted = mounted || mount.Name == volume
+		}
+	}
+	return mounted
 }
 
 // doNotPrefix begins the annotations that keep Karpenter from evicting a pod.

@@ -74,7 +74,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 		detail.Claims = claimNames(p)
 		detail.Tolerates = unusualToleration(p.Spec.Tolerations)
 		detail.Disk = mountsDisk(p.Spec.Volumes)
-		noteLocalData(out, p.Spec.Volumes)
+		noteLocalData(out, &p.Spec)
 		if seconds := p.Spec.TerminationGracePeriodSeconds; seconds != nil && *seconds > usualStopSeconds {
 			out.StopSeconds = int32(min(*seconds, math.MaxInt32))
 		}

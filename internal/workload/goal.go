@@ -35,7 +35,7 @@ func Recovery(losses []Loss) Goal {
 func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}}
 	for _, p := range pods {
-		if (p.Ready || p.Marked() || starting(s, p)) && !p.Deleting && Serves(p) {
+		if (p.Ready || p.Marked() || Starting(s, p)) && !p.Deleting && Serves(p) {
 			g.leaving = append(g.leaving, p)
 		}
 	}
@@ -50,8 +50,8 @@ func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	return g
 }
 
-// starting reports whether the pod is new, and shows no sign that it will not become ready.
-func starting(s *watch.Snapshot, p *watch.Pod) bool {
+// Starting reports whether the pod is new, and shows no sign that it will not become ready.
+func Starting(s *watch.Snapshot, p *watch.Pod) bool {
 	const usualStart = 5 * time.Minute
 	return !p.Ended() && p.Failing() == nil && s.Now.Sub(p.Created) < usualStart
 }
@@ -82,11 +82,27 @@ func (g Goal) Short(s *watch.Snapshot) (short []Shortfall) {
 		text := fmt.Sprintf("%s has %d of %d ready", Name(owner), r.Ready, g.Ready[owner])
 		if r.Newest != nil {
 			text += " (" + WhyUnready(s, r.Newest) + ")"
+		} else if why := g.whyNotCreated(s, owner); why != "" {
+			text += " (" + why + ")"
 		}
 		short = append(short, Shortfall{owner, r, text})
 	}
 	slices.SortFunc(short, func(a, b Shortfall) int { return strings.Compare(a.Text, b.Text) })
 	return short
+}
+
+// whyNotCreated quotes the latest complaint of the workload's controller that it cannot create a pod.
+func (g Goal) whyNotCreated(s *watch.Snapshot, owner watch.Ref) string {
+	for _, signal := range slices.Backward(s.Signals) {
+		if signal.Reason != "FailedCreate" {
+			continue
+		}
+		createdBy := func(p *watch.Pod) bool { return Of(p) == owner && p.Workload() == signal.Object }
+		if slices.ContainsFunc(g.leaving, createdBy) {
+			return words.Clip(signal.Template, 200)
+		}
+	}
+	return ""
 }
 
 // Reached also says how far it has come.
