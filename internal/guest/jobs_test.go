@@ -37,7 +37,11 @@ func TestARolloutADrainAndADeadNode(t *testing.T) {
 	first, second := lane.Boot("wk-1"), lane.Boot("wk-2")
 	b := newBench(t, lane)
 	one := b.cluster.Join(first, "")
-	b.cluster.Deployment("default", "web", 2, runs("sleep inf"))
+	b.cluster.Deployment("default", "web", 2, runs("sleep inf"), func(spec *corev1.PodSpec) {
+		// With no local data to lose, its drain takes one key.
+		spec.Volumes = nil
+		spec.Containers[0].VolumeMounts = nil
+	})
 	b.cluster.Budget("default", "web", 1)
 	agent := b.cluster.DaemonSet("default", "agent", runs("sleep inf"))
 	b.screen.Expect(`default/agent .* 1/1`)
