@@ -102,7 +102,11 @@ func drainInTurn(s screen, p *lab.Plane) {
 	awaitAvailable("ledger", "1")
 	p.Node("spare", func(n *corev1.Node) { n.Labels[play.PoolLabel] = "old" })
 	s.Expect("nodes 11/11")
-	s.press("2/old-"+enter, "▶ old-1", "!spare")
+	// The label comes after the end of the new node's taint, so the screen has seen both once it finds the label.
+	p.Until(func() bool { return len(p.Kubelet("spare").Stored().Spec.Taints) == 0 })
+	p.Kubectl("label", "node", "spare", "open=yes")
+	s.press("2/open=yes"+enter, "▶ spare")
+	s.press("/\x15old-"+enter, "▶ old-1", "!spare")
 	s.press("     r", "Order cordons them all, then drains one at a time", "can never allow it")
 	s.confirm(`\[Drains\]`, "held by budget ledger")
 	s.press(esc, "2 Readiness", "Draining . of 5")

@@ -131,35 +131,37 @@ func (o *outlook) daemonLosses(d *diagnose.Diagnosis) (losses []daemonLoss) {
 		if edited == nil && len(o.nodes) == 0 {
 			continue
 		}
-		table := d.Table(record.Ref())
-		if table != nil && edited != nil {
-			after := *record
-			after.DaemonSet = edited
-			table = placement.New(d.Snapshot, &after)
+		before := d.Table(record.Ref())
+		if before == nil {
+			continue
 		}
-		if loss := o.lossOf(d, table); len(loss.dropped) > 0 {
+		after := before
+		if edited != nil {
+			changed := *record
+			changed.DaemonSet = edited
+			after = placement.New(d.Snapshot, &changed)
+		}
+		if loss := o.lossOf(d, before, after); len(loss.dropped) > 0 {
 			losses = append(losses, loss)
 		}
 	}
 	return losses
 }
 
-func (o *outlook) lossOf(d *diagnose.Diagnosis, table *placement.Table) (loss daemonLoss) {
-	if table == nil {
-		return loss
-	}
-	loss.daemonSet = table.Ref()
+// lossOf leaves out the pods that the controller is about to delete anyway, after someone else's change.
+func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) (loss daemonLoss) {
+	loss.daemonSet = before.Ref()
 	pods := map[string]*watch.Pod{}
-	for _, p := range table.Pods {
+	for _, p := range before.Pods {
 		if !p.Deleting {
 			pods[p.Node] = p
 		}
 	}
 	for n := range d.Registered() {
 		switch pod := pods[n.Name]; {
-		case table.Keeps(cmp.Or(o.nodes[n.Name], n.Node), pod):
+		case after.Keeps(cmp.Or(o.nodes[n.Name], n.Node), pod):
 			loss.left++
-		case pod != nil && n.Readiness() != watch.Unknown:
+		case pod != nil && n.Readiness() != watch.Unknown && before.Keeps(n.Node, pod):
 			loss.dropped = append(loss.dropped, pod)
 		}
 	}
