@@ -58,3 +58,10 @@ func TestAPodsTroubleIsNotTheNodes(t *testing.T) {
 		}
 	}
 }
+
+func TestDamagedRuntimeStateIsNotCuredByDeletingEveryImage(t *testing.T) {
+	row, _ := Match(`Failed to run CRI service: failed to recover state: failed to reserve container name "a"`, false)
+	if row == nil || !strings.Contains(row.Cure, "Do not empty containerd's folder") {
+		t.Errorf("got %+v", row)
+	}
+}
