@@ -70,13 +70,13 @@ func outlook(p *remedy.Plan) []Section {
 		lines = append(lines, "not checked: "+strings.Join(p.Forecast.Unchecked, "; "))
 	}
 	return []Section{
-		{"Order", Prose, order(p)},
+		{"Order", Prose, order(p, obstacles)},
 		{"Outlook", words.Either(p.Forecast.Clear(), Prose, Caution), lines},
 		{"Cost", Prose, first(drain.Lines(costs))},
 	}
 }
 
-func order(p *remedy.Plan) (lines []string) {
+func order(p *remedy.Plan, obstacles []drain.Note) (lines []string) {
 	switch {
 	case len(p.Drains) < 2:
 	case p.InTurns():
@@ -85,7 +85,7 @@ func order(p *remedy.Plan) (lines []string) {
 	default:
 		lines = append(lines, "cordons them all, then drains them all at once")
 	}
-	if p.Forecast.Paced() && p.Forecast.Clear() {
+	if p.Forecast.Paced() && len(obstacles) == 0 {
 		lines = append(lines, pacedOrder)
 	}
 	return lines

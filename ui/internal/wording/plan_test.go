@@ -1,0 +1,20 @@
+package wording
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/remedy"
+)
+
+func TestThePreviewOfAPacedDrainSaysSo(t *testing.T) {
+	for _, paced := range []bool{true, false} {
+		forecast := &drain.Forecast{Nodes: []drain.Node{{Name: "n1", Outcome: drain.Finishes, Paced: paced}}}
+		shown := fmt.Sprint(Plan(&remedy.Plan{Drains: []string{"n1"}, Forecast: forecast}))
+		if strings.Contains(shown, pacedOrder) != paced {
+			t.Errorf("paced %v: %s", paced, shown)
+		}
+	}
+}
