@@ -445,6 +445,7 @@ var remedyCases = cases{
 			}
 			return nil
 		})
+		b.until("the budget shows", func(d *diagnose.Diagnosis) bool { return len(budget.Of(d.Snapshot)[b.pool]) == 1 })
 		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
 		if text := fmt.Sprint(plan.Effects, plan.Forecast); !strings.Contains(text,
 			"2 pods will be evicted, 2 have no controller") || !strings.Contains(text, "budget keep") {
