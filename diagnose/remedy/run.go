@@ -19,6 +19,7 @@ import (
 	"kubevitals/internal/words"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
+	"kubevitals/watch/process"
 )
 
 // A run makes the writes of one plan.
@@ -258,23 +259,13 @@ func (r *run) take(ctx context.Context, s *step) error {
 
 // send outlasts ctx by a moment, so that a cancelled fix seldom leaves a write in doubt.
 func (r *run) send(ctx context.Context, s *step, now *unstructured.Unstructured) error {
-	patient, cancel := outlast(ctx, lastWord)
+	patient, cancel := process.Outlast(ctx, lastWord)
 	defer cancel()
 	written, err := r.write(patient, s, now, nil)
 	if err == nil && s.cordons() {
 		s.receipt = receiptOf(written)
 	}
 	return err
-}
-
-// outlast returns a context that ends that long after ctx does.
-func outlast(ctx context.Context, by time.Duration) (context.Context, context.CancelFunc) {
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(by, cancel) })
-	return patient, func() {
-		stop()
-		cancel()
-	}
 }
 
 // refused reports whether err proves that nothing was written. Of the server's

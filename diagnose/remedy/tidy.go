@@ -10,6 +10,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
 )
 
 // tidyPatience is how long lifting our cordons may outlast the end of a fix that is cancelled.
@@ -17,8 +18,11 @@ const tidyPatience = 10 * time.Second
 
 // liftOf returns the later step that takes back the cordon of this one, if it is only for the time of the fix.
 func (e *Entry) liftOf(cordon *step) *step {
+	if !cordon.cordons() {
+		return nil
+	}
 	i := slices.IndexFunc(e.Steps, func(s *step) bool { return s.Final && s.Object == cordon.Object && s != cordon })
-	if i < 0 || !cordon.cordons() {
+	if i < 0 {
 		return nil
 	}
 	return e.Steps[i]
@@ -33,7 +37,7 @@ func (e *Entry) tidied(cordon *step) bool {
 // tidy lifts the cordons that were only for the time of the fix, however the fix has ended.
 // If it has ended well, each waits for its daemon pod first. It returns a sentence on those that stay, if any do.
 func (r *run) tidy(ctx context.Context, endedWell bool) string {
-	patient, cancel := outlast(ctx, tidyPatience)
+	patient, cancel := process.Outlast(ctx, tidyPatience)
 	defer cancel()
 	var left []string
 	for _, cordon := range r.entry.Steps {
@@ -85,8 +89,10 @@ func (f *Fixer) Leftovers(d *diagnose.Diagnosis) (all []string) {
 		}
 		var nodes []string
 		for _, s := range e.Steps {
-			unmeant := e.outcome == "" || e.liftOf(s) != nil
-			if s.written() && s.cordons() && unmeant && !e.tidied(s) && mayBeOurs(d.Node(s.Object.Name), s) {
+			if !s.written() || !s.cordons() || !mayBeOurs(d.Node(s.Object.Name), s) {
+				continue
+			}
+			if unmeant := e.outcome == "" || e.liftOf(s) != nil; unmeant && !e.tidied(s) {
 				nodes = append(nodes, s.Object.Name)
 			}
 		}

@@ -162,16 +162,11 @@ func remaining(d *diagnose.Diagnosis, node string, uids sets.Set[string]) []*wat
 // awaitMove waits until the pods have left the node whose turn it is, and their workloads are as ready as before.
 func (r *run) awaitMove(ctx context.Context, uids sets.Set[string], goal workload.Goal, next string) error {
 	patience, seen, moved := cmp.Or(r.patience, turnPatience+r.plan.slack), sets.New[string](), time.Now()
-	var asked time.Time
+	shortfalls := r.followGoal(ctx, goal)
 	var cordoned bool
 	for {
 		d := r.Latest()
-		short := goal.Short(d.Snapshot)
-		if time.Since(asked) > retryAfter {
-			asked = time.Now()
-			r.followScale(ctx, goal, short)
-		}
-		waits := awaited(d, r.turn, uids, short)
+		waits := awaited(d, r.turn, uids, shortfalls(d))
 		if waits == "" {
 			return nil
 		}
@@ -205,6 +200,20 @@ func awaited(d *diagnose.Diagnosis, node string, uids sets.Set[string], short []
 		return words.Count(left, "pod") + " still Terminating"
 	}
 	return ""
+}
+
+// followGoal returns a function that lists the workloads which are short of the goal.
+// Every few seconds, it also asks the server whether they have been scaled down.
+func (a api) followGoal(ctx context.Context, goal workload.Goal) func(*diagnose.Diagnosis) []workload.Shortfall {
+	var asked time.Time
+	return func(d *diagnose.Diagnosis) []workload.Shortfall {
+		short := goal.Short(d.Snapshot)
+		if time.Since(asked) > retryAfter {
+			asked = time.Now()
+			a.followScale(ctx, goal, short)
+		}
+		return short
+	}
 }
 
 // followScale lowers the goal of a workload that was scaled down or deleted meanwhile, and so makes no new pod.

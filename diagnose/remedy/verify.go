@@ -18,15 +18,10 @@ import (
 func (r *run) verify(ctx context.Context, goal workload.Goal) (bool, string) {
 	seen := map[string]bool{}
 	moved := time.Now()
-	var asked time.Time
+	shortfalls := r.followGoal(ctx, goal)
 	for {
 		d := r.Latest()
-		short := goal.Short(d.Snapshot)
-		if time.Since(asked) > retryAfter {
-			asked = time.Now()
-			r.followScale(ctx, goal, short)
-		}
-		patience := cmp.Or(r.patience, r.plan.patienceFor(short))
+		patience := cmp.Or(r.patience, r.plan.patienceFor(shortfalls(d)))
 		kept, text := r.plan.result(d, goal)
 		if kept || time.Since(moved) > patience {
 			if err := r.plan.readBack(ctx, r.api); err != nil {

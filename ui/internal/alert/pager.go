@@ -12,6 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/time/rate"
+
+	"kubevitals/watch/process"
 )
 
 // The limits on a command. An outage's first events go at once.
@@ -83,9 +85,8 @@ func (p *Pager) Run(ctx context.Context) {
 	p.noteState(err)
 	p.mu.Unlock()
 
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	lingering, cancel := process.Outlast(ctx, lastWait)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWait, cancel) })()
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():

@@ -1,0 +1,16 @@
+package process
+
+import (
+	"context"
+	"time"
+)
+
+// Outlast returns a context that ends that long after ctx does, for work that should finish although we are stopping.
+func Outlast(ctx context.Context, by time.Duration) (context.Context, context.CancelFunc) {
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(by, cancel) })
+	return patient, func() {
+		stop()
+		cancel()
+	}
+}
