@@ -44,6 +44,28 @@ func TestFormat1Opens(t *testing.T) {
 	}
 }
 
+func TestFormat1OpensAsAc4eab6WroteIt(t *testing.T) {
+	entries, err := (&Journal{Dir: "testdata/format-1-ac4eab6"}).Entries()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, e := range entries {
+		got = append(got, fmt.Sprintf("%s, %d steps, undoable %v: %s", e.Remedy, len(e.Steps), e.Undoable(), e.Status()))
+	}
+	want := []string{
+		"delete-node, 1 steps, undoable true: Verified: db-1 is gone",
+		"drain, 2 steps, undoable true: Verified: worker-3 is cordoned, and 1 of 1 pods have left",
+		"rollback, 1 steps, undoable true: Verified: 3 of 3 ready",
+		"undo, 1 steps, undoable true: Verified: the change is reversed",
+		"cordon, 1 steps, undoable false: Undone",
+		"narrow-selector, 1 steps, undoable true: Verified: 3 of 3 ready",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
 // A process may be killed at any byte. What is left never claims more, or less, than was sent.
 func TestAJournalCutAnywhereTellsTheTruth(t *testing.T) {
 	files, _ := filepath.Glob("testdata/format-1/*")

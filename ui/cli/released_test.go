@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -163,4 +164,25 @@ func TestAllThatWasReleasedIsStillThere(t *testing.T) {
 
 func TestAReleasedRecordingIsBlindToNothingNew(t *testing.T) {
 	expect(t, 1, `"blind": \[\]`, "check", "--from", releasedRecording, "-o", "json")
+}
+
+// The release ac4eab6 recorded seven staged faults on a real control plane, and listed the findings in its recording.
+func TestARecordingGivesTheFindingsThatItsReleaseFound(t *testing.T) {
+	const sample = "../../watch/recording/testdata/format-1-ac4eab6"
+	list, err := os.ReadFile(sample + ".findings")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var replayed report.Report
+	stdout := expect(t, 1, `"blind": \[\]`, "check", "--from", sample+".kvr", "-o", "json")
+	if err := json.Unmarshal([]byte(stdout), &replayed); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, f := range replayed.Findings {
+		got = append(got, f.ID)
+	}
+	if want := strings.Fields(string(list)); !slices.Equal(got, want) {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
 }

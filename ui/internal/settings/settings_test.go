@@ -2,6 +2,7 @@ package settings
 
 import (
 	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,6 +40,19 @@ func TestVersion1OpensHoweverItWasSaved(t *testing.T) {
 		if !production || !readOnly || other || !s.Mutes("staging", silent) || s.Mutes("prod-east", silent) {
 			t.Errorf("misread %q", content)
 		}
+	}
+}
+
+func TestVersion1OpensWithEverySettingOfAc4eab6(t *testing.T) {
+	t.Setenv("KUBEVITALS_SETTINGS", "testdata/version-1-ac4eab6.yaml")
+	s, err := Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	readOnly, production := s.Marks("audit", "prod-east")
+	got := fmt.Sprintln(readOnly, production, s.Silent(), len(s.Mute), s.NotifyCommand("prod-east"), s.LogCommand("audit"))
+	if want := "true true true 1 [/usr/local/bin/page oncall] [ssh core@{node} {command}]\n"; got != want {
+		t.Errorf("got %swant %s", got, want)
 	}
 }
 
