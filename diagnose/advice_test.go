@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/remedy"
+	"kubevitals/diagnose/apply"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"
@@ -61,7 +61,7 @@ func TestThePriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 		t.Fatalf("it set the forbidden class %s", class)
 	}
 
-	fixer := &remedy.Fixer{Config: w.Config, Latest: func() *diagnose.Diagnosis {
+	fixer := &apply.Fixer{Config: w.Config, Latest: func() *diagnose.Diagnosis {
 		return new(diagnose.Engine).Diagnose(w.Snapshot(15 * time.Second))
 	}}
 	if _, err := fixer.Plan(t.Context(), offer); err == nil || !strings.Contains(err.Error(), "may not use the class") {

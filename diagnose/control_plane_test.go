@@ -13,10 +13,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/internal/ruletest"
-	"kubevitals/internal/source"
+	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 	"kubevitals/watch/lab"
+	"kubevitals/watch/source"
 )
 
 // awaitStories waits until the stories above info are exactly those, each given as a rule and words of its summary.

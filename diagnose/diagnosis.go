@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"kubevitals/diagnose/internal/episode"
-	"kubevitals/diagnose/internal/facts"
-	"kubevitals/diagnose/internal/finding"
-	"kubevitals/diagnose/internal/link"
-	"kubevitals/diagnose/internal/rule"
-	"kubevitals/diagnose/internal/shell"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
+	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/shell"
+	"kubevitals/diagnose/story"
 	"kubevitals/watch"
 )
 
@@ -25,7 +24,7 @@ type Diagnosis struct {
 	tables   []*placement.Table // nil until nodes, pods and DaemonSets are all known
 	ids      map[string]*Finding
 	about    map[watch.Ref][]*Finding
-	episodes []episode.Episode
+	episodes []story.Episode
 	forgot   bool
 }
 
@@ -36,7 +35,7 @@ func (d *Diagnosis) Limits() []string {
 		reached = append(reached, events.Reason)
 	}
 	if d.forgot {
-		reached = append(reached, fmt.Sprintf("only %d ended findings are kept", episode.MaxEnded+len(d.Nodes)))
+		reached = append(reached, fmt.Sprintf("only %d ended findings are kept", story.MaxEnded+len(d.Nodes)))
 	}
 	return slices.DeleteFunc(reached, func(s string) bool { return s == "" })
 }
@@ -67,7 +66,7 @@ func (d *Diagnosis) history(v *facts.View) []*Finding {
 	for i := range d.episodes {
 		accounts[i] = d.episodes[i].Account()
 	}
-	return link.Findings(v, accounts)
+	return story.Link(v, accounts)
 }
 
 // view is a new one each time, since a diagnosis is shared between goroutines.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/dump"
 	"kubevitals/watch"
+	"kubevitals/watch/dump"
 )
 
 // judgeText diagnoses a dump as if that much more time had passed.

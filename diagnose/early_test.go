@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 	"kubevitals/watch/lab"
 )

@@ -4,14 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/diagnose/internal/effect"
-	"kubevitals/diagnose/internal/episode"
-	"kubevitals/diagnose/internal/facts"
-	"kubevitals/diagnose/internal/facts/changes"
-	"kubevitals/diagnose/internal/link"
-	"kubevitals/diagnose/internal/remedies"
-	"kubevitals/diagnose/internal/rule"
+	"kubevitals/diagnose/effect"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
+	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/story"
 	"kubevitals/watch"
 )
 
@@ -22,7 +20,7 @@ const linger = 3 * time.Second
 type Engine struct {
 	view     *facts.View
 	tables   map[watch.Ref]*placement.Table
-	episodes episode.Log
+	episodes story.Episodes
 
 	// past is what has ended, linked as of that revision of the episodes.
 	past     []*Finding
@@ -37,12 +35,12 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 	e.episodes.Update(s.Now, len(s.Nodes), candidates)
 	for _, c := range candidates { // only now is their start settled
 		if !c.Carried && c.Severity != Info {
-			c.Changes = changes.Before(e.view, &c.Finding)
+			c.Changes = facts.ChangesBefore(e.view, &c.Finding)
 		}
 	}
 
 	d := &Diagnosis{
-		Snapshot: s, Findings: link.Findings(e.view, candidates),
+		Snapshot: s, Findings: story.Link(e.view, candidates),
 		tables: e.view.Tables, episodes: e.episodes.Copy(), forgot: e.episodes.Forgot,
 	}
 	if e.revision != e.episodes.Revision {
@@ -89,7 +87,7 @@ func (e *Engine) judge(v *facts.View) (candidates []*rule.Candidate) {
 		}
 	}
 	for _, c := range candidates {
-		remedies.Complete(v, c)
+		fixes.Complete(v, c)
 		if c.Object.Kind == watch.KindDaemonSet || c.By.Unseen != nil {
 			found[c.ID] = true
 		}

@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
 

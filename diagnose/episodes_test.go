@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
 

@@ -1,6 +1,6 @@
 package diagnose
 
-import "kubevitals/diagnose/internal/finding"
+import "kubevitals/diagnose/finding"
 
 type (
 	// A Finding is one thing that is wrong, for one stretch of time. Its JSON form is a contract.

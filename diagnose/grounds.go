@@ -8,12 +8,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"kubevitals/diagnose/internal/facts/daemon"
-	"kubevitals/diagnose/internal/finding"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
-	"kubevitals/internal/rollout"
-	"kubevitals/internal/words"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // Recheck returns an error if the offer, made from an earlier diagnosis, has lost its grounds.
@@ -28,7 +28,7 @@ func (d *Diagnosis) Recheck(o Offer) error {
 		return nil
 	}
 	if ds := d.DaemonSet(o.Subject); was.Failing && ds != nil {
-		if history := rollout.Of(d.Snapshot, ds); len(history) > 0 && history[0].Present.Failing > 0 {
+		if history := workload.RolloutOf(d.Snapshot, ds); len(history) > 0 && history[0].Present.Failing > 0 {
 			return nil
 		}
 	}
@@ -93,7 +93,7 @@ func affectedNodes(s *watch.Snapshot, t *placement.Table) map[string]bool {
 	for _, row := range t.Troubles {
 		affected[row.Node] = true
 	}
-	for _, node := range slices.Concat(t.Exposed, daemon.Looping(s, t.DaemonSetRecord)) {
+	for _, node := range slices.Concat(t.Exposed, facts.LoopingNodes(s, t.DaemonSetRecord)) {
 		affected[node] = true
 	}
 	return affected

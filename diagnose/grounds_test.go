@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
 

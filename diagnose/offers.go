@@ -3,43 +3,43 @@ package diagnose
 import (
 	"slices"
 
-	"kubevitals/diagnose/internal/finding"
-	"kubevitals/diagnose/internal/remedies"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 )
 
 // The remedies. Package remedy turns an [Offer] of one into a plan.
 const (
-	DeleteNode             = remedies.DeleteNode
-	RestoreNode            = remedies.RestoreNode
-	Cordon                 = remedies.Cordon
-	Uncordon               = remedies.Uncordon
-	Drain                  = remedies.Drain
-	OutOfService           = remedies.OutOfService
-	NarrowSelector         = remedies.NarrowSelector
-	ClearNamespaceSelector = remedies.ClearNamespaceSelector
-	LabelNodes             = remedies.LabelNodes
-	ExcludeNodes           = remedies.ExcludeNodes
-	DisableDaemonSet       = remedies.DisableDaemonSet
-	DeletePods             = remedies.DeletePods
-	Rollback               = remedies.Rollback
-	PauseRollout           = remedies.PauseRollout
-	ResumeRollout          = remedies.ResumeRollout
-	Restart                = remedies.Restart
-	RaiseRolloutBudget     = remedies.RaiseRolloutBudget
-	CorrectSelector        = remedies.CorrectSelector
-	AddToleration          = remedies.AddToleration
-	EnableDaemonSet        = remedies.EnableDaemonSet
-	MakeRoom               = remedies.MakeRoom
-	RaisePriority          = remedies.RaisePriority
-	RemoveTaint            = remedies.RemoveTaint
-	ReschedulePods         = remedies.ReschedulePods
-	ForceDeletePods        = remedies.ForceDeletePods
+	DeleteNode             = fixes.DeleteNode
+	RestoreNode            = fixes.RestoreNode
+	Cordon                 = fixes.Cordon
+	Uncordon               = fixes.Uncordon
+	Drain                  = fixes.Drain
+	OutOfService           = fixes.OutOfService
+	NarrowSelector         = fixes.NarrowSelector
+	ClearNamespaceSelector = fixes.ClearNamespaceSelector
+	LabelNodes             = fixes.LabelNodes
+	ExcludeNodes           = fixes.ExcludeNodes
+	DisableDaemonSet       = fixes.DisableDaemonSet
+	DeletePods             = fixes.DeletePods
+	Rollback               = fixes.Rollback
+	PauseRollout           = fixes.PauseRollout
+	ResumeRollout          = fixes.ResumeRollout
+	Restart                = fixes.Restart
+	RaiseRolloutBudget     = fixes.RaiseRolloutBudget
+	CorrectSelector        = fixes.CorrectSelector
+	AddToleration          = fixes.AddToleration
+	EnableDaemonSet        = fixes.EnableDaemonSet
+	MakeRoom               = fixes.MakeRoom
+	RaisePriority          = fixes.RaisePriority
+	RemoveTaint            = fixes.RemoveTaint
+	ReschedulePods         = fixes.ReschedulePods
+	ForceDeletePods        = fixes.ForceDeletePods
 )
 
 // Remedies lists them all.
 func Remedies() (ids []string) {
-	for _, r := range remedies.All() {
+	for _, r := range fixes.All() {
 		ids = append(ids, r.ID)
 	}
 	return ids
@@ -48,7 +48,7 @@ func Remedies() (ids []string) {
 // RollbackTo offers to give a DaemonSet the template of that revision, if it is an earlier one of its own.
 func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (o Offer, ok bool) {
 	if t := d.Table(daemonSet); t != nil {
-		o = remedies.OfferRollbackTo(d.view(), t, revision)
+		o = fixes.OfferRollbackTo(d.view(), t, revision)
 	}
 	return o, o.ID != ""
 }
@@ -61,7 +61,7 @@ func (d *Diagnosis) Offers(object watch.Ref) []Offer {
 		offers = append(offers, f.Remedies...)
 	}
 	v, trouble := d.view(), d.trouble(object)
-	for _, r := range remedies.All() {
+	for _, r := range fixes.All() {
 		if r.For == nil {
 			continue
 		}

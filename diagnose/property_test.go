@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/diagnose/ruletest"
 )
 
 // A staged outage is what happened, and the rule that must head its story.

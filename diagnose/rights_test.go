@@ -9,8 +9,8 @@ import (
 	"k8s.io/component-helpers/auth/rbac/validation"
 	"sigs.k8s.io/yaml"
 
-	"kubevitals/diagnose/internal/remedies"
-	"kubevitals/internal/source"
+	"kubevitals/diagnose/fixes"
+	"kubevitals/watch/source"
 )
 
 func TestTheDocumentedRolesCoverEverySourceAndRemedy(t *testing.T) {
@@ -39,7 +39,7 @@ func TestTheDocumentedRolesCoverEverySourceAndRemedy(t *testing.T) {
 	}
 	demand("kubevitals-inspect", "", "nodes/proxy", "", "get")
 	demand("kubevitals-inspect", "", "pods/log", "", "get")
-	for _, remedy := range remedies.All() {
+	for _, remedy := range fixes.All() {
 		for _, right := range remedy.Rights {
 			demand("kubevitals-fix", right.Group, right.Resource, "", right.Verb)
 		}

@@ -1,13 +1,12 @@
 package diagnose
 
 import (
-	"kubevitals/diagnose/internal/facts"
-	"kubevitals/diagnose/internal/facts/machine"
-	"kubevitals/diagnose/internal/rule"
-	_ "kubevitals/diagnose/internal/rules/cluster"
-	_ "kubevitals/diagnose/internal/rules/daemonset"
-	_ "kubevitals/diagnose/internal/rules/node"
-	_ "kubevitals/diagnose/internal/rules/pod"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/rule"
+	_ "kubevitals/diagnose/rules/cluster"
+	_ "kubevitals/diagnose/rules/daemonset"
+	_ "kubevitals/diagnose/rules/node"
+	_ "kubevitals/diagnose/rules/pod"
 	"kubevitals/watch"
 )
 
@@ -34,4 +33,4 @@ func Rules() []Rule {
 }
 
 // SameMachine names the IDs that a and b share, unless another shows them to be two machines.
-func SameMachine(a, b watch.Identity) []string { return machine.Same(a, b) }
+func SameMachine(a, b watch.Identity) []string { return facts.SharedMachineIDs(a, b) }

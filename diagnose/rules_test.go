@@ -16,15 +16,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/internal/remedies"
-	"kubevitals/diagnose/internal/ruletest"
+	"kubevitals/diagnose/fixes"
+	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
 
 func TestEveryRuleHasItsStoryTold(t *testing.T) {
 	for _, rule := range diagnose.Rules() {
 		name := strings.ReplaceAll(rule.Name, "-", "_") + "_test.go"
-		files, _ := filepath.Glob("internal/rules/*/" + name)
+		files, _ := filepath.Glob("rules/*/" + name)
 		if len(files) != 1 {
 			t.Fatalf("%s needs one %s, beside it", rule.Name, name)
 		}
@@ -224,7 +224,7 @@ func TestAdviceFitsTheCluster(t *testing.T) {
 			w.Pass(4 * time.Minute)
 		}, `"maxSurge":2`, `"maxUnavailable"`},
 		"a disabled DaemonSet": {func(w *ruletest.World) {
-			w.Roll(1, func(d *watch.DaemonSet) { d.Selector = map[string]string{remedies.DisabledLabel: "true"} })
+			w.Roll(1, func(d *watch.DaemonSet) { d.Selector = map[string]string{fixes.DisabledLabel: "true"} })
 		}, `{"nodeSelector":{"kubevitals.io/disabled":null}}`, "undo"},
 		"two kubelets": {func(w *ruletest.World) {
 			ruletest.Alternate(w, true)

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/play"
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/demo"
+	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
 )
 
@@ -70,7 +70,7 @@ func misleads(led map[string]*diagnose.Finding, truth, history []*diagnose.Findi
 
 // stageAll plays the scenarios side by side, and follows them with one engine from start to end. Each must come to
 // its story with no wrong cause on the way, and the healthy ones never have one. It returns their findings.
-func stageAll(t *testing.T, stage *play.Stage, target cluster.Target, scenarios []demo.Scenario) []*diagnose.Finding {
+func stageAll(t *testing.T, stage *fakenode.Stage, target cluster.Target, scenarios []demo.Scenario) []*diagnose.Finding {
 	w := lab.Watch(t, target)
 	scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool { return sc.Since > stage.Minor })
 	// What only counts once it has lasted for minutes is also followed by an engine whose clock is that far ahead.

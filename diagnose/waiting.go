@@ -1,24 +1,20 @@
 package diagnose
 
 import (
-	"kubevitals/diagnose/internal/facts"
-	"kubevitals/diagnose/internal/facts/load"
-	"kubevitals/diagnose/internal/facts/machine"
-	"kubevitals/diagnose/internal/facts/outage"
-	"kubevitals/diagnose/internal/facts/reach"
+	"kubevitals/diagnose/facts"
 	"kubevitals/watch"
 )
 
 // MachineRuns reports whether a silent node's machine is known to be up, under the same name.
 func (d *Diagnosis) MachineRuns(node string) bool {
 	v, n := d.view(), d.Node(node)
-	if n == nil || n.Node == nil || !reach.MachineUp(v, n) {
+	if n == nil || n.Node == nil || !facts.MachineUp(v, n) {
 		return false
 	}
 	// A kubelet that answers may be that of a Node that has taken over the address.
 	// Only its failing calls show that it is this one's.
-	twin, _ := machine.Successor(v, n)
-	return twin == nil && (v.Verdict(n).Outcome != watch.Answered || reach.CallsFail(v, n))
+	twin, _ := facts.SuccessorNode(v, n)
+	return twin == nil && (v.Verdict(n).Outcome != watch.Answered || facts.CallsFail(v, n))
 }
 
 // Unsettled reports whether a node is in trouble whose cause an answer on its way may yet show.
@@ -28,8 +24,8 @@ func (d *Diagnosis) Unsettled() bool {
 	}
 	v := d.view()
 	for n := range v.Registered() {
-		if v.Unheard(n) && !outage.Expected(v, n) && awaitsAnswer(v, n) ||
-			v.Strained(n) && !outage.Down(v, n) && awaitsRates(n) {
+		if v.Unheard(n) && !facts.DowntimeExpected(v, n) && awaitsAnswer(v, n) ||
+			v.Strained(n) && !facts.IsDown(v, n) && awaitsRates(n) {
 			return true
 		}
 	}
@@ -39,10 +35,10 @@ func (d *Diagnosis) Unsettled() bool {
 func awaitsAnswer(v *facts.View, n *watch.NodeRecord) bool {
 	p := v.Verdict(n)
 	if p == nil || p.Outcome != watch.Answered {
-		return p == nil || reach.Compare(v).AnyHealthy && reach.Compare(v).Probe == nil
+		return p == nil || facts.HealthyNodeProbes(v).AnyHealthy && facts.HealthyNodeProbes(v).Probe == nil
 	}
 	// Failing requests show in the difference between readings.
-	return len(n.Calls) == 0 || len(n.Calls) < 3 && n.Calls[0].Err == "" && !n.Calls[0].Unchecked && !reach.CallsFail(v, n)
+	return len(n.Calls) == 0 || len(n.Calls) < 3 && n.Calls[0].Err == "" && !n.Calls[0].Unchecked && !facts.CallsFail(v, n)
 }
 
 // awaitsRates reports whether a node waits for its disk, and the counters have yet to show who uses it.
@@ -51,6 +47,6 @@ func awaitsRates(n *watch.NodeRecord) bool {
 	if s == nil {
 		return n.SampleErr == ""
 	}
-	_, share := load.Heaviest(s, load.DiskOperations)
+	_, share := facts.HeaviestPod(s, facts.DiskOperations)
 	return s.IOWait >= 50 && (!s.HasDisk || share == 0)
 }

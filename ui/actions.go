@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/page"
-	"kubevitals/ui/internal/pane"
-	"kubevitals/ui/internal/roster"
-	"kubevitals/ui/internal/style"
-	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/page"
+	"kubevitals/ui/pane"
+	"kubevitals/ui/roster"
+	"kubevitals/ui/term"
+	"kubevitals/ui/widget"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // target is what a key acts on: the selected row or, on a page about something, that.
@@ -144,7 +144,7 @@ func (d *dashboard) zoom(key string) {
 	i := int(key[0] - '1')
 	d.focus, d.Zoomed = i, !d.Zoomed || d.focus != i
 	if note := pane.All()[i].Note; d.Zoomed && note != nil {
-		d.notice = style.Faint.Text("%s", note(d.frame))
+		d.notice = term.Faint.Text("%s", note(d.frame))
 	}
 }
 

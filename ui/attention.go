@@ -8,14 +8,14 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/alert"
-	"kubevitals/ui/internal/header"
-	"kubevitals/ui/internal/page"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/style"
+	"kubevitals/ui/alert"
+	"kubevitals/ui/frame"
+	"kubevitals/ui/page"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
+	"kubevitals/ui/term"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // attention is what the dashboard has done to get the operator's.
@@ -43,7 +43,7 @@ func (d *dashboard) ring(e alert.Event) {
 // attend follows a new frame with the window's title, and sees that a new critical finding comes into view.
 func (d *dashboard) attend() {
 	f, a := d.frame, &d.attention
-	if title := header.Title(f); title != a.title && d.screen != nil {
+	if title := frame.HeaderTitle(f); title != a.title && d.screen != nil {
 		a.title = title
 		d.screen.SetTitle(title)
 	}
@@ -88,10 +88,10 @@ func (d *dashboard) drawUnseen(screen tcell.Screen, y, width int) {
 		})
 	}
 	if all := d.unseen(); len(all) > 0 {
-		l := style.Alarm.Text(" NEW CRIT%s: press ! ", words.Either(len(all) > 1, fmt.Sprint(", 1 of ", len(all)), "")).
-			And(style.Bad, " %s  %s", all[0].Object, all[0].Summary)
+		l := term.Alarm.Text(" NEW CRIT%s: press ! ", words.Either(len(all) > 1, fmt.Sprint(", 1 of ", len(all)), "")).
+			And(term.Bad, " %s  %s", all[0].Object, all[0].Summary)
 		l = d.frame.Brief(l, width).Clip(width)
-		l.And(style.Normal, "%*s", max(0, width-l.Width()), "").Draw(screen, 0, y, width, false)
+		l.And(term.Normal, "%*s", max(0, width-l.Width()), "").Draw(screen, 0, y, width, false)
 	}
 }
 

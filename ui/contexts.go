@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/page"
-	"kubevitals/ui/internal/settings"
-	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/page"
+	"kubevitals/ui/settings"
+	"kubevitals/ui/widget"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 func (d *dashboard) pickContext(name string) error {

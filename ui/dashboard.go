@@ -6,7 +6,7 @@
 // when they are on screen. Text is drawn cell by cell, never parsed for tags.
 //
 // This package is the event loop, the keys and the layout. What is shown comes
-// from the packages below internal: panes share the screen, and pages stack on top of them.
+// from the packages below this one: panes share the screen, and pages stack on top of them.
 // One table of key bindings drives dispatch, the footer, the help and the manual.
 package ui
 
@@ -24,17 +24,15 @@ import (
 	"github.com/rivo/tview"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/crash"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/frame"
-	"kubevitals/ui/internal/page"
-	"kubevitals/ui/internal/pane"
-	"kubevitals/ui/internal/preview"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/style"
-	"kubevitals/ui/internal/tty"
-	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/frame"
+	"kubevitals/ui/page"
+	"kubevitals/ui/pane"
+	"kubevitals/ui/session"
+	"kubevitals/ui/term"
+	"kubevitals/ui/widget"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
+	"kubevitals/watch/words"
 )
 
 // Options say what the dashboard opens on.
@@ -51,7 +49,7 @@ var windows = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, ti
 type dashboard struct {
 	*tview.Box
 	app    *tview.Application
-	screen *tty.Canvas
+	screen *term.Canvas
 	hub    *session.Hub
 	ctx    context.Context
 	posts  chan func()
@@ -69,9 +67,9 @@ type dashboard struct {
 	pages   []*page.Page
 	prompt  *tview.InputField
 	marks   []watch.Ref
-	notice  style.Line
-	fix     *preview.Fix // being applied
-	lastKey tty.Key
+	notice  term.Line
+	fix     *page.Fix // being applied
+	lastKey term.Key
 	played  time.Time
 	// pageHeight is the lines that a page had when it was last drawn.
 	pageHeight int
@@ -95,8 +93,8 @@ func Run(o Options) error {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
 	if err = d.takeTerminal(); err == nil {
-		crash.Before(d.screen.Fini)
-		go crash.Guard(func() {
+		process.BeforeCrash(d.screen.Fini)
+		go process.Guard(func() {
 			for sig := range signals {
 				if sig != os.Interrupt || d.loans.Load() == 0 { // then ctrl-c is for that program
 					cancel()
@@ -118,7 +116,7 @@ func newDashboard(ctx context.Context, o Options) *dashboard {
 	d := &dashboard{
 		Box: tview.NewBox(), app: tview.NewApplication(), ctx: ctx, posts: make(chan func()), views: make(chan frame.View, 1),
 	}
-	d.Namespace, d.Window, d.Glyphs = o.Namespace, diagnose.Window, style.Unicode
+	d.Namespace, d.Window, d.Glyphs = o.Namespace, diagnose.Window, term.Unicode
 	if o.Demo {
 		d.Window = windows[0]
 	}
@@ -140,7 +138,7 @@ func (d *dashboard) open(o Options) (_ *session.Hub, err error) {
 }
 
 func (d *dashboard) run() error {
-	go crash.Guard(func() {
+	go process.Guard(func() {
 		for {
 			select {
 			case <-d.ctx.Done():
@@ -153,7 +151,7 @@ func (d *dashboard) run() error {
 		}
 	})()
 	d.refresh()
-	go crash.Guard(d.build)()
+	go process.Guard(d.build)()
 	return d.app.SetInputCapture(d.key).SetRoot(d, true).EnableMouse(true).EnablePaste(true).Run()
 }
 
@@ -168,7 +166,7 @@ func (d *dashboard) Post(f func()) {
 // Async runs work elsewhere, then what it returns here, unless the context was switched meanwhile.
 func (d *dashboard) Async(work func(context.Context) func()) {
 	visit := d.visit
-	go crash.Guard(func() {
+	go process.Guard(func() {
 		then := work(visit)
 		d.Post(func() {
 			if visit.Err() == nil {
@@ -264,8 +262,8 @@ func (d *dashboard) switchTo(name string) error {
 	return nil
 }
 
-func (d *dashboard) Notify(l style.Line) { d.notice = l }
+func (d *dashboard) Notify(l term.Line) { d.notice = l }
 
-func (d *dashboard) Say(format string, args ...any) { d.notice = style.Bold.Text(format, args...) }
+func (d *dashboard) Say(format string, args ...any) { d.notice = term.Bold.Text(format, args...) }
 
-func (d *dashboard) complain(err error) { d.notice = style.Bad.Text("%v", err) }
+func (d *dashboard) complain(err error) { d.notice = term.Bad.Text("%v", err) }

@@ -6,28 +6,26 @@ import (
 	"slices"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/remedy"
-	"kubevitals/internal/crash"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/best"
-	"kubevitals/ui/internal/page"
-	"kubevitals/ui/internal/preview"
-	"kubevitals/ui/internal/tty"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/diagnose/apply"
+	"kubevitals/ui/page"
+	"kubevitals/ui/report"
+	"kubevitals/ui/term"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
+	"kubevitals/watch/words"
 )
 
 // fixable returns what f would act on, and the remedy that comes first.
-func (d *dashboard) fixable() best.Fix {
+func (d *dashboard) fixable() apply.BestFix {
 	f, r := d.frame, d.target()
 	switch {
 	case len(d.marks) > 0:
 		first := d.marks[0]
-		return best.Fix{Remedy: best.ForObject(f.Diagnosis, f.Returned, first).On(first), Subjects: d.marks}
+		return apply.BestFix{Remedy: apply.BestForObject(f.Diagnosis, f.Returned, first).On(first), Subjects: d.marks}
 	case r.Finding != nil:
-		return best.ForFinding(f.Diagnosis, r.Finding)
+		return apply.BestForFinding(f.Diagnosis, r.Finding)
 	}
-	return best.ForObject(f.Diagnosis, f.Returned, r.Object)
+	return apply.BestForObject(f.Diagnosis, f.Returned, r.Object)
 }
 
 func (d *dashboard) cannotFixTarget() string {
@@ -107,7 +105,7 @@ func (d *dashboard) Preview(subjects []watch.Ref, id string) {
 	chosen := slices.IndexFunc(choices, func(c []diagnose.Offer) bool { return c[0].ID == id || id == "" })
 	if chosen < 0 {
 		d.Say("%s does not apply to %s as it is now%s.", cmp.Or(id, "A common fix"),
-			words.Either(len(subjects) > 1, "every marked row", subjects[0].String()), wording.Needs(id))
+			words.Either(len(subjects) > 1, "every marked row", subjects[0].String()), report.Needs(id))
 		return
 	}
 	if x := d.openFix(); x != nil {
@@ -131,7 +129,7 @@ func (d *dashboard) previewUndo() {
 		}
 	}
 	if x := d.openFix(); x != nil {
-		x.MakePlan(func(ctx context.Context) (*remedy.Plan, error) {
+		x.MakePlan(func(ctx context.Context) (*apply.Plan, error) {
 			if id == "" {
 				return fixer.UndoLast(ctx)
 			}
@@ -140,27 +138,27 @@ func (d *dashboard) previewUndo() {
 	}
 }
 
-func (d *dashboard) openFix() *preview.Fix {
+func (d *dashboard) openFix() *page.Fix {
 	if d.fix != nil && d.fix.Writing() {
 		d.Say("Another change is still being made.")
 		return nil
 	}
-	x := preview.New(d, d.Session)
+	x := page.NewFix(d, d.Session)
 	d.Push(&x.Page)
 	return x
 }
 
 // IsNewest reports whether no key has been read since that one.
-func (d *dashboard) IsNewest(key tty.Key) bool { return d.screen.Newest.Load() == key.Event }
+func (d *dashboard) IsNewest(key term.Key) bool { return d.screen.Newest.Load() == key.Event }
 
 // StartWrite applies a fix in the background. The program does not end before it has, and prints the result of one
 // that it cuts short. One that outlasts a switch of context also lets other fixes be made meanwhile.
 func (d *dashboard) StartWrite(
-	x *preview.Fix, outlastsContext bool, apply func(context.Context) (result string),
+	x *page.Fix, outlastsContext bool, apply func(context.Context) (result string),
 ) context.CancelFunc {
 	ctx, cancel := context.WithCancel(words.Either(outlastsContext, d.ctx, d.visit))
 	d.fix, d.marks = words.Either(outlastsContext, nil, x), nil
-	d.writes.Go(crash.Guard(func() {
+	d.writes.Go(process.Guard(func() {
 		defer cancel()
 		if result := apply(ctx); d.ctx.Err() != nil {
 			d.cutShort.Store(result, nil)

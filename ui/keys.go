@@ -9,13 +9,13 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/frame"
-	"kubevitals/ui/internal/page"
-	"kubevitals/ui/internal/pane"
-	"kubevitals/ui/internal/tty"
-	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/frame"
+	"kubevitals/ui/page"
+	"kubevitals/ui/pane"
+	"kubevitals/ui/term"
+	"kubevitals/ui/widget"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // A binding is a key. Dispatch, the footer, the help and the manual all read these.
@@ -148,8 +148,8 @@ func bindings() []binding {
 
 // key takes every key that is not part of a bracketed paste.
 func (d *dashboard) key(e *tcell.EventKey) *tcell.EventKey {
-	name, before := tty.Name(e), d.lastKey
-	d.lastKey = tty.Key{Name: name, At: e.When(), Event: e}
+	name, before := term.KeyName(e), d.lastKey
+	d.lastKey = term.Key{Name: name, At: e.When(), Event: e}
 	if d.prompt != nil && name != "ctrl-c" {
 		return d.promptKey(name, e)
 	}

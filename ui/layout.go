@@ -9,11 +9,11 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/header"
-	"kubevitals/ui/internal/pane"
-	"kubevitals/ui/internal/style"
-	"kubevitals/ui/internal/widget"
+	"kubevitals/ui/frame"
+	"kubevitals/ui/pane"
+	"kubevitals/ui/term"
+	"kubevitals/ui/widget"
+	"kubevitals/watch/words"
 )
 
 // Below this size only the pane in focus is shown.
@@ -25,7 +25,7 @@ const (
 // Draw lays out the whole screen.
 func (d *dashboard) Draw(screen tcell.Screen) {
 	_, _, width, height := d.GetRect()
-	top, bottom := header.Lines(d.frame, d.hub.Demo, width), d.footer(width)
+	top, bottom := frame.Header(d.frame, d.hub.Demo, width), d.footer(width)
 	top, bottom = top[:min(len(top), max(1, height/4))], bottom[max(0, len(bottom)-max(1, height/4)):]
 	for y, l := range top {
 		l.Draw(screen, 0, y, width, false)
@@ -98,7 +98,7 @@ func (d *dashboard) drawGrid(screen tcell.Screen, y, width, room, findings int) 
 		x := i * (each + 1)
 		d.drawColumn(screen, column, x, y, words.Either(i == len(columns)-1, width-x, each), band)
 		for line := 0; i > 0 && line < band; line++ {
-			style.Track.Text("%s", d.Glyphs.Divider).Draw(screen, x-1, y+line, 1, false)
+			term.Track.Text("%s", d.Glyphs.Divider).Draw(screen, x-1, y+line, 1, false)
 		}
 	}
 }
@@ -156,14 +156,14 @@ func (d *dashboard) drawList(screen tcell.Screen, l *widget.List, title string, 
 		return
 	}
 	l.Place(x, y+1, width, height-1)
-	var more style.Line
+	var more term.Line
 	if below := l.Draw(screen, d.Glyphs, focused, d.marks); below > 0 {
-		more = style.Faint.Text(" %d more ", below)
+		more = term.Faint.Text(" %d more ", below)
 	}
-	head := style.Track.Text("%s", d.Glyphs.Rule).
-		And(words.Either(focused, style.Bold, style.Normal), words.Either(focused, "[%s]", " %s "), title).
+	head := term.Track.Text("%s", d.Glyphs.Rule).
+		And(words.Either(focused, term.Bold, term.Normal), words.Either(focused, "[%s]", " %s "), title).
 		Clip(width - more.Width())
-	slices.Concat(head.And(style.Track, "%s", strings.Repeat(d.Glyphs.Rule, max(0, width-head.Width()-more.Width()))),
+	slices.Concat(head.And(term.Track, "%s", strings.Repeat(d.Glyphs.Rule, max(0, width-head.Width()-more.Width()))),
 		more).Draw(screen, x, y, width, false)
 }
 

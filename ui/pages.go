@@ -1,6 +1,6 @@
 package ui
 
-import "kubevitals/ui/internal/page"
+import "kubevitals/ui/page"
 
 func (d *dashboard) Top() *page.Page {
 	if len(d.pages) == 0 {

@@ -10,11 +10,11 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/page"
-	"kubevitals/ui/internal/roster"
-	"kubevitals/ui/internal/style"
+	"kubevitals/ui/page"
+	"kubevitals/ui/roster"
+	"kubevitals/ui/term"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // A command is typed after a colon.
@@ -165,7 +165,7 @@ func (d *dashboard) askCommand() {
 	for _, c := range commands() {
 		names = append(names, c.name())
 	}
-	d.notice = style.Faint.Text("%s", strings.Join(names, "  "))
+	d.notice = term.Faint.Text("%s", strings.Join(names, "  "))
 	d.ask(":", "", nil, func(typed string, accepted bool) {
 		defer d.refresh()
 		name, argument, _ := strings.Cut(typed, " ")

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"kubevitals/internal/newfile"
-	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
+	"kubevitals/watch/newfile"
 )
 
 var unsafeInName = regexp.MustCompile(`[^\w.-]+`)

@@ -8,14 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/frame"
-	"kubevitals/ui/internal/style"
-	"kubevitals/ui/internal/tty"
+	"kubevitals/ui/frame"
+	"kubevitals/ui/term"
+	"kubevitals/watch/words"
 )
 
 func (d *dashboard) takeTerminal() error {
-	c, err := tty.Open()
+	c, err := term.Open()
 	if err == nil {
 		err = d.useScreen(c)
 	}
@@ -25,7 +24,7 @@ func (d *dashboard) takeTerminal() error {
 	return nil
 }
 
-func (d *dashboard) useScreen(c *tty.Canvas) error {
+func (d *dashboard) useScreen(c *term.Canvas) error {
 	d.app.SetScreen(c)
 	if c.Err != nil {
 		return c.Err
@@ -33,7 +32,7 @@ func (d *dashboard) useScreen(c *tty.Canvas) error {
 	d.screen = c
 	// The Linux console claims UTF-8, but its fonts lack most of the blocks.
 	if c.CharacterSet() != "UTF-8" || os.Getenv("TERM") == "linux" || strings.HasPrefix(os.Getenv("TERM"), "vt") {
-		d.Glyphs = style.ASCII
+		d.Glyphs = term.ASCII
 	}
 	d.frame = frame.New(d.View, d.frame.Diagnosis)
 	return nil

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/frame"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/ui/frame"
+	"kubevitals/ui/report"
+	"kubevitals/ui/session"
+	"kubevitals/watch/words"
 )
 
 // Playing moves a sixtieth of the window, four times a second.
@@ -102,7 +102,7 @@ func (d *dashboard) jump(key string) {
 }
 
 func (d *dashboard) goTo(argument string) error {
-	t, ok := wording.Moment(argument, d.Session.Latest().Now.Local())
+	t, ok := report.Moment(argument, d.Session.Latest().Now.Local())
 	if !ok {
 		return errors.New("give a time, as in :at 03:12 or :at 2026-01-02 03:12")
 	}

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"kubevitals/internal/machineapi"
 )
 
 func (h *History) applyEvent(o Observation) {
@@ -41,7 +39,7 @@ func (h *History) applyEvent(o Observation) {
 // promisesAgain reports whether an autoscaler orders a machine for a pod that has waited for some time.
 // A scale-up makes thousands for new pods, which would crowd out warnings.
 func (h *History) promisesAgain(e *Event, listed bool) bool {
-	if !machineapi.Promises(e.Reason) {
+	if !MachinePromises(e.Reason) {
 		return false
 	}
 	p := h.pods[e.About]

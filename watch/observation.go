@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/internal/words"
+	"kubevitals/watch/words"
 )
 
 // An Observation is one thing learned at one moment. One of the fields after

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"kubevitals/internal/words"
+	"kubevitals/watch/words"
 )
 
 // Safe returns the observation as it may be kept and shown: with its secrets masked, and with no name that a

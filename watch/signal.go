@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/internal/words"
+	"kubevitals/watch/words"
 )
 
 // maxSignals bounds the kinds of warning that are kept. The one that was seen longest ago goes first.

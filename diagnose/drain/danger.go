@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // A Danger is a harm that cannot be taken back, or that lasts until someone acts. Its JSON form is a contract.

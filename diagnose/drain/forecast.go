@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // An Outcome is how a node's drain would end.

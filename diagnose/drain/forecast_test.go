@@ -17,9 +17,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubevitals/diagnose/scheduler"
-	"kubevitals/internal/source"
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/source"
+	"kubevitals/watch/words"
 )
 
 // A cluster has the nodes n1 to n3, of 2 CPUs each, in the zones a, a and b.

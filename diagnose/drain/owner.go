@@ -7,7 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
-	"kubevitals/internal/workload"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 )
 

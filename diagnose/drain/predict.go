@@ -9,11 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose/scheduler"
-	"kubevitals/internal/budget"
-	"kubevitals/internal/source"
-	"kubevitals/internal/words"
-	"kubevitals/internal/workload"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
+	"kubevitals/watch/source"
+	"kubevitals/watch/words"
 )
 
 // Predict forecasts the removal, node by node.
@@ -27,7 +26,7 @@ func Predict(s *watch.Snapshot, r Removal) *Forecast {
 		f.plays = 1
 	}
 	if r.Evicts {
-		f.budgets = budget.Of(s)
+		f.budgets = workload.BudgetsOf(s)
 	}
 	if r.Apart {
 		for _, node := range r.Nodes {
@@ -47,7 +46,7 @@ type forecaster struct {
 	*watch.Snapshot
 	removal Removal
 	census  workload.Census
-	budgets budget.Index
+	budgets workload.Budgets
 	cluster *scheduler.Cluster
 	plays   int
 	// statefulSets holds the pods of each, once one is asked for.
@@ -203,9 +202,9 @@ func (f *forecaster) askToEvict(n *Node, p *watch.Pod, returns bool) {
 	note := Note{Pod: p.Ref(), Reason: verdict.Why, Budget: b.Object.Name}
 	switch spent := f.spent[b.Object]; {
 	case verdict.Holds():
-		note.Never = verdict.Answer >= budget.Never
+		note.Never = verdict.Answer >= workload.Never
 		n.hold(note)
-	case verdict.Answer == budget.Uncovered || !p.Ready:
+	case verdict.Answer == workload.Uncovered || !p.Ready:
 	case spent >= int(b.Allowed):
 		note.Never = true
 		note.Reason = fmt.Sprintf("is under the disruption budget %s, which is used up by %s "+
@@ -229,7 +228,7 @@ func (f *forecaster) count(n *Node, p *watch.Pod, beside []*watch.Pod, returns b
 			here++
 		}
 	}
-	allAtOnce := func() bool { return here == 1 || f.budgets.Judge(p).Answer == budget.Uncovered }
+	allAtOnce := func() bool { return here == 1 || f.budgets.Judge(p).Answer == workload.Uncovered }
 	switch {
 	case p.OwnerKind != "" && !workload.Serves(p):
 		note("loses its work so far")

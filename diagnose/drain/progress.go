@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/internal/budget"
-	"kubevitals/internal/words"
-	"kubevitals/internal/workload"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // Progress is how far the drain of one node has come. It is read from the cluster, so it is the same for anyone's.
@@ -38,7 +37,7 @@ const lately = 5 * time.Minute
 
 // Observe lists the nodes that are being drained, or just were. Those named are listed whatever their state.
 func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
-	var budgets budget.Index
+	var budgets workload.Budgets
 	var departed []*watch.Pod
 	for n := range s.Registered() {
 		ours := slices.Contains(named, n.Name)
@@ -48,7 +47,7 @@ func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
 			continue
 		}
 		if budgets == nil {
-			budgets = budget.Of(s)
+			budgets = workload.BudgetsOf(s)
 		}
 		if p, underWay := progress(s, budgets, n); ours || underWay {
 			all, departed = append(all, p), append(departed, n.Departed...)
@@ -62,7 +61,7 @@ func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
 }
 
 // progress also tells a drain from a mere cordon: a drain evicts at once every pod that no budget covers.
-func progress(s *watch.Snapshot, budgets budget.Index, n *watch.NodeRecord) (p Progress, underWay bool) {
+func progress(s *watch.Snapshot, budgets workload.Budgets, n *watch.NodeRecord) (p Progress, underWay bool) {
 	p = Progress{Node: n.Name, By: n.Node.Cordoner, Gone: len(n.Departed)}
 	var moving, free bool
 	for _, pod := range workload.On(n) {
@@ -76,7 +75,7 @@ func progress(s *watch.Snapshot, budgets budget.Index, n *watch.NodeRecord) (p P
 			left.Holder = "a pod's annotation"
 		case verdict.Holds():
 			left.State, left.Holder, moving = verdict.Why, "budget "+verdict.Budget.Object.Name, true
-		case verdict.Answer == budget.Uncovered:
+		case verdict.Answer == workload.Uncovered:
 			free = true
 		}
 		p.Left = append(p.Left, left)

@@ -3,8 +3,8 @@ package placement
 import (
 	"slices"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // gaps says how far a dump's objects bear out a DaemonSet's placement. A live cluster has none.

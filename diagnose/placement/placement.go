@@ -18,8 +18,8 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // State is the first thing that keeps the pod from running on a node, if any.

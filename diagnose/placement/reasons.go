@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // maxBackoff is the longest that the controller waits to replace a failed pod.

@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"kubevitals/internal/workload"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 )
 

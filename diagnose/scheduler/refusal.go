@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"kubevitals/internal/words"
+	"kubevitals/watch/words"
 )
 
 // A refusal is why one node does not take one pod. The zero value is none. It is put into words only if it is shown.

@@ -10,9 +10,9 @@ import (
 	schedule "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"kubevitals/internal/source"
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/source"
+	"kubevitals/watch/words"
 )
 
 // rules are the demands that pods with the same constraints and volumes make of a node itself.

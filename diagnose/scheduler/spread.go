@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubevitals/internal/words"
+	"kubevitals/watch/words"
 )
 
 // Cordon is the taint that a cordoned node has.

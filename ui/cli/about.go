@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
 	"kubevitals/ui/report"
+	"kubevitals/watch/words"
 )
 
 // release is set by the linker in a release.

@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/drain"
-	"kubevitals/diagnose/remedy"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/ui/report"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 func (a *app) canDrain() *cobra.Command {
@@ -48,7 +48,7 @@ func (a *app) canDrain() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if err := wording.Forecast(a.stdout, s.Latest().Server, forecast, together, format); err != nil {
+				if err := report.Forecast(a.stdout, s.Latest().Server, forecast, together, format); err != nil {
 					return err
 				}
 				switch {
@@ -69,7 +69,7 @@ func (a *app) canDrain() *cobra.Command {
 
 func forecastDrain(ctx context.Context, s *session.Session, nodes []string, together bool) (*drain.Forecast, error) {
 	if s.Fixer == nil {
-		return remedy.CanDrainAsSaved(s.Latest(), nodes, together)
+		return apply.CanDrainAsSaved(s.Latest(), nodes, together)
 	}
 	return s.Fixer.CanDrain(ctx, nodes, together)
 }

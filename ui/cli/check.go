@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // verdict holds the flags of commands that report findings.

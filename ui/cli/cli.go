@@ -23,10 +23,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/klog/v2"
 
-	"kubevitals/internal/words"
 	"kubevitals/ui"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/settings"
+	"kubevitals/ui/session"
+	"kubevitals/ui/settings"
+	"kubevitals/watch/words"
 )
 
 // An exit is a status whose reason has already been printed.

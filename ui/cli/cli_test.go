@@ -25,9 +25,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kubevitals/diagnose"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/settings"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
+	"kubevitals/ui/settings"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/demo"
+	"kubevitals/watch/words"
 )
 
 func (a *app) addCompletions(root *cobra.Command) {

@@ -13,11 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/remedy"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/diagnose/apply"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
+	"kubevitals/watch/words"
 )
 
 // consent holds the flags of commands that write.
@@ -29,7 +28,7 @@ func (c *consent) addFlags(cmd *cobra.Command) {
 }
 
 func (a *app) carryOut(
-	ctx context.Context, s *session.Session, plan *remedy.Plan, err error, others []diagnose.Offer, c consent,
+	ctx context.Context, s *session.Session, plan *apply.Plan, err error, others []diagnose.Offer, c consent,
 ) error {
 	result := func(text string, ok bool) error {
 		fmt.Fprintln(a.stdout, words.Clean(text))
@@ -61,9 +60,9 @@ func (a *app) carryOut(
 	}
 	// A reader of our output that has gone must not kill a fix halfway.
 	signal.Ignore(syscall.SIGPIPE)
-	out := s.Apply(ctx, plan, confirmed, func(p remedy.Progress) { a.progress(p.Text) })
+	out := s.Apply(ctx, plan, confirmed, func(p apply.Progress) { a.progress(p.Text) })
 	if out.Undoable {
-		defer a.progress(wording.ToUndo(s.Latest().Server, out.ID))
+		defer a.progress(report.ToUndo(s.Latest().Server, out.ID))
 	}
 	return result(out.Text, out.Verified)
 }

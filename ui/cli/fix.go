@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/rollout"
-	"kubevitals/internal/source"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/session"
+	"kubevitals/diagnose/workload"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
+	"kubevitals/watch/source"
+	"kubevitals/watch/words"
 )
 
 func (a *app) fix() *cobra.Command {
@@ -98,7 +98,7 @@ func revisionsOf(d *diagnose.Diagnosis, object watch.Ref) string {
 		return "its revisions cannot be read: " + status.Why()
 	}
 	var earlier []string
-	for i, r := range rollout.Of(d.Snapshot, ds) {
+	for i, r := range workload.RolloutOf(d.Snapshot, ds) {
 		if i > 0 {
 			earlier = append(earlier, fmt.Sprintf("%d (%s)", r.Number, r.Record()))
 		}

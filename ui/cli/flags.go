@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kubevitals/internal/words"
+	"kubevitals/watch/words"
 )
 
 // addKubectlFlags adds them all, and keeps the rare ones out of the help.

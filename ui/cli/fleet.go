@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // fleetWidth is how many clusters are held in memory at once.

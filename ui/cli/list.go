@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
-	"kubevitals/ui/internal/roster"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/ui/report"
+	"kubevitals/ui/roster"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
 )
 
@@ -55,7 +55,7 @@ func (a *app) nodes() *cobra.Command {
 				rows, columns := roster.SearchNodes(strings.Join(args, " "), all), roster.NodeColumns(d.Snapshot, diagnose.Window)
 				groups := arranged(l, columns, rows)
 				if l.format == "json" {
-					return wording.WriteJSON(a.stdout, roster.NodeList(d.Snapshot, rows, groups))
+					return report.WriteJSON(a.stdout, roster.NodeList(d.Snapshot, rows, groups))
 				}
 				return columns.Write(a.stdout, rows, groups, roster.Total)
 			})
@@ -77,7 +77,7 @@ func (a *app) daemonSets() *cobra.Command {
 				columns := roster.DaemonSetColumns(d.Snapshot)
 				groups := arranged(l, columns, rows)
 				if l.format == "json" {
-					return wording.WriteJSON(a.stdout, roster.DaemonSetList(d.Snapshot, rows, groups))
+					return report.WriteJSON(a.stdout, roster.DaemonSetList(d.Snapshot, rows, groups))
 				}
 				return columns.Write(a.stdout, rows, groups, roster.TotalOf)
 			})

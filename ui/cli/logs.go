@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/dump"
-	"kubevitals/internal/nodelog"
-	"kubevitals/internal/unpack"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
+	"kubevitals/watch/dump"
+	"kubevitals/watch/nodelog"
+	"kubevitals/watch/unpack"
+	"kubevitals/watch/words"
 )
 
 func (a *app) logs() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"kubevitals/internal/source"
 	"kubevitals/ui"
+	"kubevitals/watch/source"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated parts of docs")

@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"kubevitals/ui/internal/session"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // object reads node/NAME, daemonset/NAME with -n, or a DaemonSet's NAMESPACE/NAME, with or without its kind.

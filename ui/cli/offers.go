@@ -9,12 +9,11 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/best"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/diagnose/apply"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // pickOffers watches until every object has the remedy named, or else the same best one.
@@ -78,8 +77,8 @@ func (a *app) pickOffers(
 	return nil, nil, a.noOffer(s, d, lacking, id, others)
 }
 
-func bestFix(s *session.Session, d *diagnose.Diagnosis, object watch.Ref) best.Fix {
-	return best.ForObject(d, s.Fixer.Returned(d), object)
+func bestFix(s *session.Session, d *diagnose.Diagnosis, object watch.Ref) apply.BestFix {
+	return apply.BestForObject(d, s.Fixer.Returned(d), object)
 }
 
 // refuseMixed explains that an object does not call for the remedy of those before it.
@@ -100,7 +99,7 @@ func (a *app) noOffer(
 	for _, o := range others {
 		ids = append(ids, o.ID)
 	}
-	id += wording.Needs(id)
+	id += report.Needs(id)
 	if id == diagnose.Rollback && object.Kind == watch.KindDaemonSet {
 		id += " (" + revisionsOf(d, object) + ")"
 	}
@@ -119,7 +118,7 @@ func (a *app) noOffer(
 		fmt.Fprintln(a.stdout,
 			words.Clean(fmt.Sprintf("Nothing was changed: the trouble of %s comes from %s %s; for this one, %s",
 				object, cause.Subject.Kind, cause.Subject, available)))
-		wording.Say(a.stdout, "Fix the cause with: %s", wording.FixCommand(cause, string(d.Server.Kubectl)))
+		report.Say(a.stdout, "Fix the cause with: %s", report.FixCommand(cause, string(d.Server.Kubectl)))
 	default:
 		if err := report.New(d, findings, 0).Write(a.stdout, "text"); err != nil {
 			return err

@@ -17,15 +17,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/play"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
+	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
 )
 
 // An outage is what the test did, and what must be said of it.
 type outage struct {
-	kubelets   []*play.Kubelet
+	kubelets   []*fakenode.Kubelet
 	says       string
 	start, end time.Time
 }

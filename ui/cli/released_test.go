@@ -20,7 +20,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/remedy"
+	"kubevitals/diagnose/apply"
 	"kubevitals/ui"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
@@ -125,7 +125,7 @@ func currentSurface(t *testing.T) surface {
 	}
 	s.addFields("report", reflect.TypeFor[report.Report]())
 	s.addFields("observation", reflect.TypeFor[watch.Observation]())
-	s.addFields("journal", reflect.TypeFor[remedy.Entry]())
+	s.addFields("journal", reflect.TypeFor[apply.Entry]())
 	s.addOutput(t, "rules")
 	s.addOutput(t, "check", "--from", releasedRecording)
 	s.addOutput(t, "why", "logging/fluentd", "--from", releasedRecording)

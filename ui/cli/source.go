@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/ui/internal/session"
+	"kubevitals/ui/session"
 	"kubevitals/watch/process"
 )
 

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubevitals/diagnose/remedy"
-	"kubevitals/ui/internal/session"
-	"kubevitals/ui/internal/settings"
+	"kubevitals/diagnose/apply"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
+	"kubevitals/ui/settings"
 )
 
 func (a *app) undo() *cobra.Command {
@@ -20,7 +20,7 @@ func (a *app) undo() *cobra.Command {
 		Example: "  kubevitals undo\n  kubevitals undo --list\n  kubevitals undo 20260102-031205123-9f3c --yes",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if list {
-				entries, err := (&remedy.Journal{Dir: settings.StateDir("journal")}).Entries()
+				entries, err := (&apply.Journal{Dir: settings.StateDir("journal")}).Entries()
 				report.Journal(a.stdout, entries)
 				return err
 			}

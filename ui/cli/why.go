@@ -11,8 +11,8 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/placement"
-	"kubevitals/ui/internal/session"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
 )
 

@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/watch/words"
 )
 
 // markup is what Markdown, or a ticket system on top of it, would act on. Links,
@@ -41,7 +40,7 @@ const (
 
 func (r *Report) markdown(w io.Writer) {
 	fmt.Fprintf(w, "# Incident report: %s\n\n", escape(cmp.Or(r.title, r.Context)))
-	fmt.Fprintf(w, "From %s to %s: %s.\n", wording.Stamp(r.From), wording.Stamp(r.To), escape(r.verdict()))
+	fmt.Fprintf(w, "From %s to %s: %s.\n", Stamp(r.From), Stamp(r.To), escape(r.verdict()))
 	accounts := r.accounts()
 	if len(accounts) > 0 {
 		fmt.Fprintf(w, "\n| %s |\n|%s\n", strings.Join(tableHeadings, " | "), strings.Repeat("---|", len(tableHeadings)))
@@ -70,12 +69,12 @@ func (r *Report) markdown(w io.Writer) {
 	}
 	for _, story := range Stories(r.Findings) {
 		if f := story[0]; f.Severity == diagnose.Info {
-			noted = append(noted, fmt.Sprintf("%s: %s%s", f.Object, f.Summary, wording.Ending(f)))
+			noted = append(noted, fmt.Sprintf("%s: %s%s", f.Object, f.Summary, Ending(f)))
 		}
 	}
-	bullets(w, "## Expected, or harmless", first(noted, maxSymptoms))
+	bullets(w, "## Expected, or harmless", truncateList(noted, maxSymptoms))
 	for _, c := range r.Changes {
-		changes = append(changes, fmt.Sprintf("%s: %s. %s", wording.Stamp(c.At), c.Title, c.Outcome))
+		changes = append(changes, fmt.Sprintf("%s: %s. %s", Stamp(c.At), c.Title, c.Outcome))
 	}
 	bullets(w, "## What was changed", words.Either(changes == nil, []string{"Nothing, through this kubevitals"}, changes))
 }
@@ -90,7 +89,7 @@ func worst(accounts []account) []account {
 	})
 }
 
-func first(lines []string, most int) []string {
+func truncateList(lines []string, most int) []string {
 	if len(lines) <= most {
 		return lines
 	}
@@ -117,10 +116,10 @@ func (r *Report) page(w io.Writer, a account, earlier []account) {
 		checks = append(checks, c.Name+": "+c.Result)
 	}
 	bullets(w, "### What was checked", checks)
-	for _, e := range wording.Effects(a.story) {
+	for _, e := range Effects(a.story) {
 		effects = append(effects, e.String())
 	}
-	bullets(w, "### Effects", first(effects, maxSymptoms))
+	bullets(w, "### Effects", truncateList(effects, maxSymptoms))
 
 	again := slices.IndexFunc(earlier, func(e account) bool {
 		return slices.Equal(e.story[0].Advice, f.Advice) && slices.Equal(e.story[0].Alternatives, f.Alternatives)

@@ -5,8 +5,7 @@ import (
 	"io"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/remedy"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/diagnose/apply"
 )
 
 // A Section is a titled part of a preview.
@@ -16,16 +15,16 @@ type Section struct {
 }
 
 // Preview lays a plan out, what matters most first.
-func Preview(p *remedy.Plan) (sections []Section) {
-	for _, s := range wording.Plan(p) {
+func Preview(p *apply.Plan) (sections []Section) {
+	for _, s := range PlanSections(p) {
 		sections = append(sections, Section{s.Title, s.Lines})
 	}
 	return sections
 }
 
 // Plan writes a preview, and the other remedies that would apply.
-func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
-	wording.Say(w, "%s (%s)", p.Title, p.Remedy)
+func Plan(w io.Writer, p *apply.Plan, others []diagnose.Offer) {
+	Say(w, "%s (%s)", p.Title, p.Remedy)
 	sections := Preview(p)
 	for i, o := range others {
 		if i == 0 {
@@ -36,21 +35,21 @@ func Plan(w io.Writer, p *remedy.Plan, others []diagnose.Offer) {
 	}
 	for _, s := range sections {
 		for _, line := range s.Lines {
-			wording.Say(w, "  %-8s %s", s.Title, line)
+			Say(w, "  %-8s %s", s.Title, line)
 			s.Title = ""
 		}
 	}
 }
 
 // Journal lists the changes that have been made.
-func Journal(w io.Writer, entries []*remedy.Entry) {
+func Journal(w io.Writer, entries []*apply.Entry) {
 	if len(entries) == 0 {
-		wording.Say(w, "The journal is empty: nothing has been changed.")
+		Say(w, "The journal is empty: nothing has been changed.")
 	}
 	for _, e := range entries {
-		wording.Say(w, "%s  %s  %s on %s", e.ID, wording.Stamp(e.At), e.User, e.Cluster.Context)
-		wording.Say(w, "    %s", e.Title)
-		wording.Say(w, "    %s", e.Status())
-		wording.Say(w, "    %s", wording.Changed(e))
+		Say(w, "%s  %s  %s on %s", e.ID, Stamp(e.At), e.User, e.Cluster.Context)
+		Say(w, "    %s", e.Title)
+		Say(w, "    %s", e.Status())
+		Say(w, "    %s", Changed(e))
 	}
 }

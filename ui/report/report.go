@@ -13,9 +13,8 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/wording"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // A Report is what held while we watched. Its JSON form is a contract.
@@ -55,7 +54,7 @@ func Formats() []string { return []string{"text", "json", "markdown"} }
 // New reports these findings of a diagnosis.
 func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report {
 	r := &Report{
-		Schema: wording.Schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
+		Schema: Schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
 		title: d.Server.Title, flags: string(d.Server.Kubectl),
 		Blind: []Blind{}, Notes: []string{}, Findings: append([]*diagnose.Finding{}, findings...),
 		Changes: append([]watch.Fix{}, d.Fixes...),
@@ -66,7 +65,7 @@ func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report
 	}
 	for _, gap := range d.Gaps {
 		r.Notes = append(r.Notes,
-			fmt.Sprintf("nothing was seen from %s to %s", wording.Stamp(gap.From), wording.Stamp(cmp.Or(gap.To, d.Now))))
+			fmt.Sprintf("nothing was seen from %s to %s", Stamp(gap.From), Stamp(cmp.Or(gap.To, d.Now))))
 	}
 	r.Notes = append(r.Notes, d.Limits()...)
 	if dump := d.Server.Dump; dump != nil {
@@ -102,7 +101,7 @@ func logScope(s *watch.Snapshot) string {
 // Write writes the report in one of Formats.
 func (r *Report) Write(w io.Writer, format string) error {
 	if format == "json" {
-		return wording.WriteJSON(w, r)
+		return WriteJSON(w, r)
 	}
 	out := bufio.NewWriter(w)
 	if format == "markdown" {
@@ -139,7 +138,7 @@ func (r *Report) verdict() string {
 // Fleet writes the reports on several contexts, in one of Formats.
 func Fleet(w io.Writer, reports []*Report, format string) error {
 	if format == "json" {
-		return wording.WriteJSON(w, map[string]any{"schema": wording.Schema, "contexts": reports})
+		return WriteJSON(w, map[string]any{"schema": Schema, "contexts": reports})
 	}
 	for _, r := range reports {
 		if err := r.Write(w, format); err != nil {

@@ -5,18 +5,17 @@ import (
 	"io"
 
 	"kubevitals/diagnose"
-	"kubevitals/ui/internal/wording"
 )
 
 // Rules writes the rule reference in one of Formats.
 func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
 	switch format {
 	case "json":
-		return wording.WriteJSON(w, map[string]any{"schema": wording.Schema, "rules": rules})
+		return WriteJSON(w, map[string]any{"schema": Schema, "rules": rules})
 	case "markdown":
 		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
 		for _, r := range rules {
-			wording.Say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
+			Say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
 		}
 	default:
 		for _, r := range rules {

@@ -9,20 +9,19 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/watch/words"
 )
 
 // maxSymptoms bounds those printed for one story. JSON has them all.
 const maxSymptoms = 12
 
 func (r *Report) text(w io.Writer) {
-	wording.Say(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
+	Say(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
 	for _, b := range r.Blind {
-		wording.Say(w, "blind: %s %s", b.Stream, b.Reason)
+		Say(w, "blind: %s %s", b.Stream, b.Reason)
 	}
 	for _, note := range r.Notes {
-		wording.Say(w, "note: %s", note)
+		Say(w, "note: %s", note)
 	}
 	accounts, numbers := r.accounts(), map[string]string{}
 	if len(accounts) > 1 && !r.undated {
@@ -58,49 +57,49 @@ func (r *Report) timeOf(e diagnose.Evidence) string {
 
 func (r *Report) textStory(w io.Writer, story Story, number string) {
 	f := story[0]
-	wording.Say(w, "")
-	wording.Say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
-	wording.Say(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "",
-		", since "+wording.Stamp(f.Since)),
-		wording.Ending(f))
-	if impact := wording.Impact(story); impact != nil && impact.Object == f.Object {
+	Say(w, "")
+	Say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
+	Say(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "",
+		", since "+Stamp(f.Since)),
+		Ending(f))
+	if impact := Impact(story); impact != nil && impact.Object == f.Object {
 		for _, e := range impact.Evidence {
-			wording.Say(w, "     affected  %s", e.Text)
+			Say(w, "     affected  %s", e.Text)
 		}
 	}
 	for _, e := range f.Evidence {
-		wording.Say(w, "     %s  %s", r.timeOf(e), e.Text)
+		Say(w, "     %s  %s", r.timeOf(e), e.Text)
 	}
 	for _, c := range f.Changes {
-		wording.Say(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)
+		Say(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)
 	}
 	for _, c := range f.Checks {
-		wording.Say(w, "     checked   %s: %s", c.Name, c.Result)
+		Say(w, "     checked   %s: %s", c.Name, c.Result)
 	}
-	effects := wording.Effects(story)
+	effects := Effects(story)
 	for _, e := range effects[:min(len(effects), maxSymptoms)] {
-		wording.Say(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
+		Say(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
 	}
 	if more := len(effects) - maxSymptoms; more > 0 {
-		wording.Say(w, "     and %d more; -o json lists them", more)
+		Say(w, "     and %d more; -o json lists them", more)
 	}
 	command := func(text string) {
 		if text != "" {
-			wording.Say(w, "               $ %s", text)
+			Say(w, "               $ %s", text)
 		}
 	}
 	for _, a := range f.Alternatives {
-		wording.Say(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
+		Say(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
 		command(a.Command)
 	}
 	for i, o := range remediesOf(f) {
-		wording.Say(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
+		Say(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
 		if i == 0 {
-			command(wording.FixCommand(o, r.flags))
+			command(FixCommand(o, r.flags))
 		}
 	}
 	for _, a := range f.Advice {
-		wording.Say(w, "     advice    %s", a.Text)
+		Say(w, "     advice    %s", a.Text)
 		command(a.Command)
 	}
 }

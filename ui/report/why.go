@@ -6,8 +6,7 @@ import (
 	"text/tabwriter"
 
 	"kubevitals/diagnose/placement"
-	"kubevitals/internal/words"
-	"kubevitals/ui/internal/wording"
+	"kubevitals/watch/words"
 )
 
 // Why writes each node's verdict, as text or json.
@@ -17,12 +16,12 @@ func Why(w io.Writer, context string, t *placement.Table, rows []placement.Row, 
 		for i, r := range rows {
 			nodes[i] = map[string]string{"node": r.Node, "state": string(r.State), "reason": r.Reason}
 		}
-		return wording.WriteJSON(w, map[string]any{"schema": wording.Schema, "context": context, "object": t.Ref(),
+		return WriteJSON(w, map[string]any{"schema": Schema, "context": context, "object": t.Ref(),
 			"nodes": nodes})
 	}
-	wording.Say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
+	Say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
 	if a := t.Added; len(a.Selector) > 0 {
-		wording.Say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
+		Say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nNODE\tSTATE\tREASON")

@@ -1,6 +1,6 @@
 // Package cluster observes a live API server.
 //
-// A [Conn] is the one way to a cluster. It joins four packages below internal:
+// A [Conn] is the one way to a cluster. It joins the four packages below it:
 // login finds the credentials, transport sends every request, listwatch follows
 // each source and says when it cannot, and poll asks nodes about themselves.
 //
@@ -16,13 +16,13 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 
-	"kubevitals/internal/source"
-	"kubevitals/internal/words"
 	"kubevitals/watch"
-	"kubevitals/watch/cluster/internal/listwatch"
-	"kubevitals/watch/cluster/internal/login"
-	"kubevitals/watch/cluster/internal/poll"
-	"kubevitals/watch/cluster/internal/transport"
+	"kubevitals/watch/cluster/listwatch"
+	"kubevitals/watch/cluster/login"
+	"kubevitals/watch/cluster/poll"
+	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/source"
+	"kubevitals/watch/words"
 )
 
 type (

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
-	"kubevitals/watch/redact"
+	"kubevitals/watch/manifest"
 )
 
 // DisplayConfig is Config for clients that read objects only to show them, as kubectl's describers do.
@@ -47,7 +47,7 @@ func (t displayTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if err := decoder.Decode(&object); err != nil {
 		return nil, fmt.Errorf("cannot read the server's answer: %w", err)
 	}
-	masked, err := json.Marshal(redact.Value("", object))
+	masked, err := json.Marshal(manifest.Redact("", object))
 	response.Body = io.NopCloser(bytes.NewReader(masked))
 	response.ContentLength = int64(len(masked))
 	return response, err

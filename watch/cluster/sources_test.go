@@ -12,12 +12,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubevitals/internal/source"
 	"kubevitals/watch"
-	"kubevitals/watch/cluster/internal/listwatch"
-	"kubevitals/watch/cluster/internal/login"
-	"kubevitals/watch/cluster/internal/transport"
+	"kubevitals/watch/cluster/listwatch"
+	"kubevitals/watch/cluster/login"
+	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/lab"
+	"kubevitals/watch/source"
 )
 
 const widgetDefinition = `apiVersion: apiextensions.k8s.io/v1

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubevitals/internal/play"
 	"kubevitals/watch"
+	"kubevitals/watch/demo/fakenode"
 )
 
 // A cloud is a managed cluster on an ordinary morning: an upgrade half done, a cordon, and a slow rollout.
@@ -40,7 +40,7 @@ var (
 
 // scenarios stages a large one in the background, since that takes some seconds.
 func (c cloud) scenarios() []Scenario {
-	return []Scenario{{script: func(s *play.Stage, _ string) {
+	return []Scenario{{script: func(s *fakenode.Stage, _ string) {
 		if c.nodes > 100 {
 			s.Go(func() { c.stage(s) })
 		} else {
@@ -49,12 +49,12 @@ func (c cloud) scenarios() []Scenario {
 	}}}
 }
 
-func (c cloud) stage(s *play.Stage) {
+func (c cloud) stage(s *fakenode.Stage) {
 	random := rand.New(rand.NewPCG(7, 7)) // the same cluster every time
 	for _, namespace := range []string{"shop", "monitoring", "logging"} {
 		s.Pool(namespace, 0)
 	}
-	var kubelets []*play.Kubelet
+	var kubelets []*fakenode.Kubelet
 	for i := 0; i < c.nodes && s.Sleep(0); i++ {
 		kubelets = append(kubelets, cloudNode(s, i, random))
 	}
@@ -72,7 +72,7 @@ func (c cloud) stage(s *play.Stage) {
 	})
 }
 
-func (c cloud) unfold(s *play.Stage, kubelets []*play.Kubelet, last watch.Ref) {
+func (c cloud) unfold(s *fakenode.Stage, kubelets []*fakenode.Kubelet, last watch.Ref) {
 	if c.outage {
 		for i := 1; i < len(kubelets); i += 3 {
 			kubelets[i].Die()
@@ -83,7 +83,7 @@ func (c cloud) unfold(s *play.Stage, kubelets []*play.Kubelet, last watch.Ref) {
 	s.SetImage("helm", last, "registry.example/"+last.Name+":2", "")
 }
 
-func cloudNode(s *play.Stage, i int, random *rand.Rand) *play.Kubelet {
+func cloudNode(s *fakenode.Stage, i int, random *rand.Rand) *fakenode.Kubelet {
 	pool := cloudPools[i%len(cloudPools)]
 	name := fmt.Sprintf("ip-10-0-%d-%d.eu-west-1.compute.internal", 32*(1+i%3)+i/90, 4+(i/3%30)*8+random.IntN(8))
 	k := s.Node(name, func(n *corev1.Node) {
@@ -91,7 +91,7 @@ func cloudNode(s *play.Stage, i int, random *rand.Rand) *play.Kubelet {
 		n.Labels["eks.amazonaws.com/nodegroup"], n.Status.NodeInfo.KubeletVersion = pool.name, pool.version
 		n.Status.Allocatable["cpu"] = *resource.NewQuantity(pool.cpu, resource.DecimalSI)
 		n.Status.Allocatable["memory"] = *resource.NewQuantity(pool.memory<<30, resource.BinarySI)
-		delete(n.Labels, play.PoolLabel)
+		delete(n.Labels, fakenode.PoolLabel)
 	})
 	k.OnPod(func(p *corev1.Pod) bool { // a new image takes a moment to pull
 		return strings.HasSuffix(p.Spec.Containers[0].Image, ":2") && time.Since(p.CreationTimestamp.Time) < 4*time.Second
@@ -100,7 +100,7 @@ func cloudNode(s *play.Stage, i int, random *rand.Rand) *play.Kubelet {
 }
 
 // fill gives the node pods that request between a quarter and nearly all of it.
-func (c cloud) fill(s *play.Stage, k *play.Kubelet, random *rand.Rand) {
+func (c cloud) fill(s *fakenode.Stage, k *fakenode.Kubelet, random *rand.Rand) {
 	count := 1 + c.apps/2 + random.IntN(c.apps)
 	cpu, memory := (2000+random.Int64N(5400))/int64(count), (8<<30+random.Int64N(20<<30))/int64(count)
 	for range count {

@@ -18,10 +18,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
-	"kubevitals/internal/play"
-	"kubevitals/internal/words"
 	"kubevitals/watch/cluster"
-	"kubevitals/watch/demo/internal/apiserver"
+	"kubevitals/watch/demo/fakeapi"
+	"kubevitals/watch/demo/fakenode"
+	"kubevitals/watch/words"
 )
 
 // grace is short, so that a node turns Unknown while the viewer still watches.
@@ -70,7 +70,7 @@ func Start(ctx context.Context, name string) (cluster.Target, error) {
 }
 
 // Empty runs a cluster of that minor version, with nothing staged on it yet.
-func Empty(ctx context.Context, name string, minor int) (*play.Stage, cluster.Target, error) {
+func Empty(ctx context.Context, name string, minor int) (*fakenode.Stage, cluster.Target, error) {
 	return serve(ctx, name, minor, grace)
 }
 
@@ -82,9 +82,9 @@ func spread() func(*corev1.Node) {
 	}
 }
 
-func serve(ctx context.Context, name string, minor int, grace time.Duration) (*play.Stage, cluster.Target, error) {
-	server := apiserver.New(minor, grace)
-	var stage atomic.Pointer[play.Stage]
+func serve(ctx context.Context, name string, minor int, grace time.Duration) (*fakenode.Stage, cluster.Target, error) {
+	server := fakeapi.New(minor, grace)
+	var stage atomic.Pointer[fakenode.Stage]
 	server.Kubelet = func(node string) http.Handler {
 		if k := stage.Load().Kubelet(node); k != nil {
 			return k
@@ -95,7 +95,7 @@ func serve(ctx context.Context, name string, minor int, grace time.Duration) (*p
 	target := cluster.Target{Context: name, Kubectl: []string{"--context", name}, Load: func() (*rest.Config, error) {
 		return rest.CopyConfig(config), nil
 	}}
-	s, err := play.New(config, grace)
+	s, err := fakenode.New(config, grace)
 	if err != nil {
 		return nil, target, err
 	}
@@ -121,8 +121,8 @@ type Scenario struct {
 	// Lasting is how long it must go on before it counts as trouble.
 	Lasting time.Duration
 
-	script func(s *play.Stage, pool string)
+	script func(s *fakenode.Stage, pool string)
 }
 
 // Stage sets the scene and returns. What unfolds later runs until s is closed.
-func (sc Scenario) Stage(s *play.Stage) { sc.script(s, sc.Pool) }
+func (sc Scenario) Stage(s *fakenode.Stage) { sc.script(s, sc.Pool) }

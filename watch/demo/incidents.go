@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubevitals/internal/play"
 	"kubevitals/watch"
+	"kubevitals/watch/demo/fakenode"
 )
 
 // Incidents returns the stories that the product exists for, and a healthy pool beside them.
@@ -24,7 +24,7 @@ func Incidents() []Scenario {
 // stalledHeartbeat is a kubelet that now and then pauses between reading its
 // Node and writing the status, for longer than the grace.
 var stalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "paused",
-	script: func(s *play.Stage, pool string) {
+	script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 2)[0]
 		s.Pod(pool, "storefront", k.Name)
 		s.Pod(pool, "checkout", k.Name)
@@ -43,7 +43,7 @@ var stalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "pause
 // changedIdentity is a configuration run that sets nodeIP on three nodes. Their
 // kubelets may not replace their Nodes, and wait until someone else deletes them.
 var changedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes",
-	Symptoms: []string{"node-silent"}, script: func(s *play.Stage, pool string) {
+	Symptoms: []string{"node-silent"}, script: func(s *fakenode.Stage, pool string) {
 		setID := func(n *corev1.Node, id string) { n.Spec.DoNotUseExternalID = id }
 		for i, k := range s.Pool(pool, 3, func(_ int, n *corev1.Node) { setID(n, n.Name) }) {
 			s.Patch("kubectl", watch.NodeRef(k.Name), `{"metadata":{"labels":{"disk":"fast"}}}`)
@@ -68,7 +68,7 @@ var changedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 n
 
 // RenamedMachine is a machine that returns under a new name and leaves its Node behind.
 var RenamedMachine = Scenario{Pool: "app", Cause: "stale-node", Says: "app-new", Symptoms: []string{"node-silent"},
-	script: func(s *play.Stage, pool string) {
+	script: func(s *fakenode.Stage, pool string) {
 		old := s.Pool(pool, 2)[0]
 		s.Patch("kubectl", watch.NodeRef(old.Name),
 			`{"metadata":{"labels":{"team":"payments"},"annotations":{"rack":"b12"}}}`)
@@ -83,7 +83,7 @@ var RenamedMachine = Scenario{Pool: "app", Cause: "stale-node", Says: "app-new",
 // NamespaceSelector is a namespace that adds a selector which half of a
 // DaemonSet's nodes lack. Before 1.12 that is a loop; since, pods stay Pending.
 var NamespaceSelector = Scenario{Pool: "logging", Cause: "selector-conflict", Says: "type=user",
-	Symptoms: []string{"daemonset-short"}, script: func(s *play.Stage, pool string) {
+	Symptoms: []string{"daemonset-short"}, script: func(s *fakenode.Stage, pool string) {
 		s.Pool(pool, 6, func(i int, n *corev1.Node) {
 			if i < 3 {
 				n.Labels["type"] = "user"
@@ -94,7 +94,7 @@ var NamespaceSelector = Scenario{Pool: "logging", Cause: "selector-conflict", Sa
 	}}
 
 // restrict gives the namespace a selector, and waits until admission knows of it.
-func restrict(s *play.Stage, namespace, selector string) {
+func restrict(s *fakenode.Stage, namespace, selector string) {
 	s.Patch("kubectl", watch.Ref{Kind: watch.KindNamespace, Name: namespace},
 		fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, watch.SelectorAnnotation, selector))
 	pods := s.Client.CoreV1().Pods(namespace)
@@ -114,7 +114,7 @@ func restrict(s *play.Stage, namespace, selector string) {
 
 // impossiblePhase is a pod that is deleted, fails, and is reported Succeeded just before it goes.
 var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Failed to Succeeded",
-	script: func(s *play.Stage, pool string) {
+	script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 1)[0]
 		k.OnPod(func(p *corev1.Pod) bool {
 			if p.DeletionTimestamp == nil || p.Status.Phase == corev1.PodSucceeded {
@@ -125,7 +125,7 @@ var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Fai
 					&corev1.ContainerStateTerminated{}
 				return true
 			}
-			play.Run(p, corev1.ContainerStatus{
+			fakenode.Run(p, corev1.ContainerStatus{
 				State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error"}},
 			})
 			p.Status.Phase = corev1.PodFailed
@@ -142,7 +142,7 @@ var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Fai
 
 // starvedNode is a build pod whose many small writes use up a volume's IOPS.
 var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
-	script: func(s *play.Stage, pool string) {
+	script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 2)[0]
 		k.LimitDisk(300)
 		s.Go(func() {
@@ -173,7 +173,7 @@ var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
 // Healthy is a look-alike of each incident: a wrong clock, cloned machines, a
 // planned reboot, a selector that every node meets, a busy disk with prompt heartbeats,
 // a container that keeps exiting, and a pod that fails as it is deleted.
-var Healthy = Scenario{Pool: "worker", script: func(s *play.Stage, pool string) {
+var Healthy = Scenario{Pool: "worker", script: func(s *fakenode.Stage, pool string) {
 	nodes := s.Pool(pool, 4, func(_ int, n *corev1.Node) {
 		n.Labels["type"], n.Status.NodeInfo.MachineID = "user", strings.Repeat("c", 32)
 	})
@@ -186,9 +186,9 @@ var Healthy = Scenario{Pool: "worker", script: func(s *play.Stage, pool string) 
 		exited := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error"}}
 		switch {
 		case p.Name == "restarter" && p.DeletionTimestamp == nil:
-			play.Run(p, corev1.ContainerStatus{State: exited, RestartCount: 5})
+			fakenode.Run(p, corev1.ContainerStatus{State: exited, RestartCount: 5})
 		case p.Name == "brief" && p.DeletionTimestamp != nil && p.Status.Phase == corev1.PodRunning:
-			play.Run(p, corev1.ContainerStatus{State: exited})
+			fakenode.Run(p, corev1.ContainerStatus{State: exited})
 			p.Status.Phase = corev1.PodFailed
 		default:
 			return false
@@ -208,7 +208,7 @@ var Healthy = Scenario{Pool: "worker", script: func(s *play.Stage, pool string) 
 }}
 
 // deletePod returns once the name is free again.
-func deletePod(s *play.Stage, namespace, name string) {
+func deletePod(s *fakenode.Stage, namespace, name string) {
 	pods := s.Client.CoreV1().Pods(namespace)
 	_ = pods.Delete(s.Context(), name, metav1.DeleteOptions{}) // a drain may have been first
 	s.Until(func() bool {

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/internal/words"
 	"kubevitals/watch"
-	"kubevitals/watch/internal/series"
+	"kubevitals/watch/words"
 )
 
 // maxSpan is the longest time between two readings that still gives a present rate.
@@ -118,7 +117,7 @@ func (m *Meter) addDisks(s *watch.Sample, pods map[string]watch.Load) {
 
 // diskReadings returns them by pod, and the node's under "". At dates a page that has no times.
 func diskReadings(cadvisor io.Reader, at time.Time) map[string]diskReading {
-	all, err := series.Read(cadvisor, "container_fs_reads_total", "container_fs_writes_total",
+	all, err := ReadSeries(cadvisor, "container_fs_reads_total", "container_fs_writes_total",
 		"container_fs_reads_bytes_total",
 		"container_fs_writes_bytes_total", "container_fs_read_seconds_total", "container_fs_write_seconds_total",
 		"container_fs_limit_bytes")

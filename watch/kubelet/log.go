@@ -2,7 +2,7 @@
 // statistics, into observations.
 package kubelet
 
-import "kubevitals/internal/nodelog"
+import "kubevitals/watch/nodelog"
 
 // A Reader gathers facts from one or more logs.
 type Reader = nodelog.Reader

@@ -30,5 +30,5 @@ if [[ ${1:-} == k9s ]]; then
   install k9s-0.50.18 k9s k9s=0.50.18
 fi
 if [[ ${1:-} == guests ]]; then
-  "$(dirname "$0")/../../internal/guest/build.sh" "$lab/1.34.3/bin/kubelet" "$lab/guest"
+  "$(dirname "$0")/vm/build.sh" "$lab/1.34.3/bin/kubelet" "$lab/guest"
 fi

@@ -31,8 +31,8 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
-	"kubevitals/internal/play"
 	"kubevitals/watch/cluster"
+	"kubevitals/watch/demo/fakenode"
 )
 
 // The versions that install.sh installs.
@@ -70,7 +70,7 @@ type Options struct {
 
 // A Plane is a running control plane.
 type Plane struct {
-	*play.Stage
+	*fakenode.Stage
 	Version, Dir, Address string
 	// Store is etcd's URL.
 	Store string
@@ -176,7 +176,7 @@ func Start(t T, version string, o Options) *Plane {
 	p.awaitServer()
 
 	var err error
-	if p.Stage, err = play.New(p.Config(Admin), Grace); err != nil {
+	if p.Stage, err = fakenode.New(p.Config(Admin), Grace); err != nil {
 		t.Fatal(err)
 	}
 	p.Listen = true

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/internal/words"
+	"kubevitals/watch/words"
 )
 
 // A part is one file of a tape.

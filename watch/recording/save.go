@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/internal/newfile"
 	"kubevitals/watch"
+	"kubevitals/watch/newfile"
 )
 
 // Save writes the whole tape to a new file.

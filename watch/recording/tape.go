@@ -16,8 +16,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"kubevitals/internal/dump"
 	"kubevitals/watch"
+	"kubevitals/watch/dump"
 )
 
 // A Tape is a stretch of observations that can be played from any moment.

@@ -1,0 +1,123 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/kubectl/pkg/drain"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// api is the cluster as remedies reach it.
+type api struct {
+	typed   kubernetes.Interface
+	dynamic dynamic.Interface
+}
+
+func (f *Fixer) connect() (a api, err error) {
+	config, err := f.Config()
+	if err != nil {
+		return a, err
+	}
+	if a.typed, err = kubernetes.NewForConfig(config); err == nil {
+		a.dynamic, err = dynamic.NewForConfig(config)
+	}
+	return a, err
+}
+
+const fieldManager = "kubevitals"
+
+func refOf(obj *unstructured.Unstructured) watch.Ref {
+	return watch.Ref{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+func (a api) client(ref watch.Ref) dynamic.ResourceInterface {
+	return a.dynamic.Resource(ref.Resource()).Namespace(ref.Namespace)
+}
+
+// find returns nil for an object that does not exist.
+func (a api) find(ctx context.Context, ref watch.Ref) (*unstructured.Unstructured, error) {
+	obj, err := a.client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s %s: %w", ref.Kind, ref, err)
+	}
+	return obj, nil
+}
+
+// read demands that the object exists and, unless uid is empty, is that very one.
+func (a api) read(ctx context.Context, ref watch.Ref, uid string) (*unstructured.Unstructured, error) {
+	obj, err := a.find(ctx, ref)
+	if err == nil {
+		err = same(ref, uid, obj)
+	}
+	return obj, err
+}
+
+func same(ref watch.Ref, uid string, obj *unstructured.Unstructured) error {
+	if obj == nil {
+		return fmt.Errorf("%s %s no longer exists", ref.Kind, ref)
+	}
+	if uid != "" && string(obj.GetUID()) != uid {
+		return fmt.Errorf("%s %s was replaced by another of the same name", ref.Kind, ref)
+	}
+	return nil
+}
+
+// evictionVersion is the one that the server takes.
+func (a api) evictionVersion() (schema.GroupVersion, error) {
+	version, err := drain.CheckEvictionSupport(a.typed)
+	if err != nil || version.Empty() {
+		return version, errors.Join(errors.New("cannot find the server's eviction API"), err)
+	}
+	return version, nil
+}
+
+// write sends the step, bound to the object as just read. For a patch, it returns the object as written.
+func (a api) write(
+	ctx context.Context, s *step, now *unstructured.Unstructured, dryRun []string,
+) (*unstructured.Unstructured, error) {
+	switch s.Verb {
+	case create:
+		options := metav1.CreateOptions{DryRun: dryRun, FieldManager: fieldManager}
+		return a.client(s.Object).Create(ctx, &unstructured.Unstructured{Object: s.Saved}, options)
+	case patch:
+		kind, body, err := s.boundPatch(now)
+		if err != nil {
+			return nil, err
+		}
+		options := metav1.PatchOptions{DryRun: dryRun, FieldManager: fieldManager}
+		return a.client(s.Object).Patch(ctx, s.Object.Name, kind, body, options)
+	case remove:
+		// Servers before 1.14 ignore the version, and hold to the UID.
+		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}
+		return nil, a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{
+			DryRun: dryRun, Preconditions: bound, GracePeriodSeconds: words.Either(s.Force, new(int64(0)), nil),
+		})
+	}
+	// The drain package's own eviction has no precondition, and a StatefulSet reuses names.
+	body, err := json.Marshal(policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: s.eviction.String(), Kind: drain.EvictionKind},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: s.Object.Namespace, Name: s.Object.Name},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(s.UID)},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return nil, a.typed.CoreV1().RESTClient().Post().Namespace(s.Object.Namespace).Resource("pods").Name(s.Object.Name).
+		SubResource("eviction").Body(body).Do(ctx).Error()
+}

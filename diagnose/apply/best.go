@@ -1,0 +1,62 @@
+package apply
+
+import (
+	"slices"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+)
+
+// This file chooses the fix that comes first, for the dashboard and the command alike.
+
+// A BestFix is a remedy and the objects to apply it to. The zero value is none.
+type BestFix struct {
+	Remedy   string
+	Subjects []watch.Ref
+}
+
+// BestForFinding leads from a symptom to its cause's remedy, and from a story of many nodes to all of theirs.
+func BestForFinding(d *diagnose.Diagnosis, f *diagnose.Finding) (fix BestFix) {
+	if !f.Active() {
+		return BestFix{}
+	}
+	if cause := d.Finding(f.Cause); cause != nil && cause.Object.Kind != watch.KindCluster {
+		if fix = BestForFinding(d, cause); fix.Remedy != "" {
+			return fix
+		}
+	}
+	if len(f.Remedies) > 0 {
+		return BestFix{f.Remedies[0].ID, []watch.Ref{f.Remedies[0].Subject}}
+	}
+	if f.Object.Kind != watch.KindCluster {
+		return BestFix{}
+	}
+	for _, part := range d.Findings {
+		alike := part.Cause == f.ID && part.Rule == f.Rule && len(part.Remedies) > 0
+		if alike && (fix.Remedy == "" || fix.Remedy == part.Remedies[0].ID) {
+			fix = BestFix{part.Remedies[0].ID, append(fix.Subjects, part.Object)}
+		}
+	}
+	return fix
+}
+
+// BestForObject gives a returned node what it lacks, or else fixes the object's worst trouble that has a fix.
+func BestForObject(d *diagnose.Diagnosis, returned []Return, object watch.Ref) BestFix {
+	if i := slices.IndexFunc(returned, func(r Return) bool { return r.Subject == object }); i >= 0 {
+		return BestFix{returned[i].ID, []watch.Ref{object}}
+	}
+	for _, f := range d.About(object) {
+		if fix := BestForFinding(d, f); f.Severity != diagnose.Info && fix.Remedy != "" {
+			return fix
+		}
+	}
+	return BestFix{}
+}
+
+// On is the remedy if the fix is applied to that object, and otherwise empty.
+func (f BestFix) On(object watch.Ref) string {
+	if slices.Contains(f.Subjects, object) {
+		return f.Remedy
+	}
+	return ""
+}

@@ -1,0 +1,38 @@
+package apply
+
+import (
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+)
+
+func TestASymptomLeadsToItsCausesFix(t *testing.T) {
+	now, h := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC), watch.NewHistory()
+	agent := &watch.DaemonSet{Namespace: "ns", Name: "agent", Created: now.Add(-time.Hour)}
+	h.Apply(watch.Observation{At: now, Op: watch.Listed, DaemonSet: agent})
+	ready := watch.Condition{Type: "Ready", Status: "Unknown", Since: now.Add(-time.Minute)}
+	h.Apply(watch.Observation{
+		At: now, Op: watch.Listed, Node: &watch.Node{Name: "n1", Conditions: []watch.Condition{ready}},
+	})
+	h.Apply(watch.Observation{At: now, Op: watch.Listed, Pod: &watch.Pod{
+		Namespace: "ns", Name: "agent-1", UID: "1", OwnerKind: watch.KindDaemonSet, OwnerName: "agent",
+		Node: "n1", Bound: true, Phase: corev1.PodRunning,
+	}})
+	for _, stream := range watch.Streams() {
+		h.Apply(watch.Observation{At: now, Status: &watch.Status{Stream: stream, State: watch.Live}})
+	}
+	d, node := new(diagnose.Engine).Diagnose(h.Snapshot(now)), watch.NodeRef("n1")
+	for _, object := range []watch.Ref{node, agent.Ref()} {
+		if fix := BestForObject(d, nil, object); fix.On(node) != diagnose.Cordon || fix.On(agent.Ref()) != "" {
+			t.Errorf("%s leads to %v", object, fix)
+		}
+	}
+	returned := []Return{{Offer: diagnose.Offer{ID: diagnose.RestoreNode, Subject: node}}}
+	if fix := BestForObject(d, returned, node); fix.Remedy != diagnose.RestoreNode {
+		t.Errorf("a returned node leads to %v", fix)
+	}
+}

@@ -1,0 +1,58 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/workload"
+	"kubevitals/watch"
+)
+
+// CanDrain tells whether draining the nodes would finish. It goes by the pods and budgets that we watch,
+// and reads only their volumes and controllers. Together is for nodes that all stay cordoned.
+func (f *Fixer) CanDrain(ctx context.Context, nodes []string, together bool) (*drain.Forecast, error) {
+	a, err := f.connect()
+	if err != nil {
+		return nil, err
+	}
+	d := f.Latest()
+	if err := needAllPods(d); err != nil {
+		return nil, err
+	}
+	removal := drain.Of(nodes, together)
+	a.readVolumes(ctx, d.Snapshot, &removal)
+	a.readOwners(ctx, d.Snapshot, &removal, false)
+	return drain.Predict(d.Snapshot, removal), nil
+}
+
+// CanDrainAsSaved is CanDrain for a dump or the end of a recording, neither of which holds volumes.
+func CanDrainAsSaved(d *diagnose.Diagnosis, nodes []string, together bool) (*drain.Forecast, error) {
+	if err := needAllPods(d); err != nil {
+		return nil, err
+	}
+	removal := drain.Of(nodes, together)
+	if len(claimsOf(removal.All(d.Snapshot))) > 0 {
+		removal.Unread = append(removal.Unread, "where volumes can be attached (only a live cluster is asked)")
+	}
+	// A dump of one namespace looks like a cluster with much room.
+	for _, t := range d.DaemonSets {
+		if len(t.Pods) < t.Current {
+			removal.Unread = append(removal.Unread, "the room that is taken by pods which are not in the file")
+		}
+	}
+	return drain.Predict(d.Snapshot, removal), nil
+}
+
+func needAllPods(d *diagnose.Diagnosis) error {
+	switch status := d.Streams[watch.Pods]; {
+	case workload.SeesAll(d.Snapshot):
+		return nil
+	case d.Has(watch.Pods):
+		return fmt.Errorf("cannot tell what a drain would do with the pods of only the namespace %s; it needs them all",
+			status.Namespace)
+	default:
+		return fmt.Errorf("cannot tell what a drain would do without seeing every pod (pods %s)", status.Why())
+	}
+}

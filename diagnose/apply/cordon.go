@@ -1,0 +1,129 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/sets"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/workload"
+	"kubevitals/watch"
+)
+
+var cordonPath = []string{"spec", "unschedulable"}
+
+// cordons reports whether the step cordons a node.
+func (s *step) cordons() bool {
+	return slices.ContainsFunc(s.Changes, func(c change) bool {
+		return slices.Equal(c.Path, cordonPath) && c.After == true
+	})
+}
+
+// A receipt tells our cordon from a later one. Its JSON form is part of the journal's format.
+type receipt struct {
+	// Version is the Node's after our write, and Stamp the server's time for that write, if it keeps one.
+	Version string    `json:"version,omitzero"`
+	Stamp   time.Time `json:"stamp,omitzero"`
+}
+
+func receiptOf(node *unstructured.Unstructured) receipt {
+	return receipt{Version: node.GetResourceVersion(), Stamp: observe(watch.Nodes, node.Object).Node.Cordoned}
+}
+
+// An ownership says whose a node's cordon is.
+type ownership int
+
+const (
+	unknownOwner ownership = iota
+	ours
+	theirs
+)
+
+// whoseCordon tells whether the node still has the cordon of that step, which was planned at that time,
+// or one that somebody set after ours was gone.
+func (a api) whoseCordon(ctx context.Context, s *step, at time.Time, node *unstructured.Unstructured) ownership {
+	seen := observe(watch.Nodes, node.Object).Node
+	if seen.Cordoner != "" && seen.Cordoner != fieldManager {
+		return theirs
+	}
+	if owner := a.replayCordon(ctx, s.receipt.Version, node); owner != unknownOwner {
+		return owner
+	}
+	// The server does not tell one kubevitals from another, except by the time of its last write.
+	stampedThen := seen.Cordoned.Equal(s.receipt.Stamp) || s.receipt.Stamp.IsZero() && seen.Cordoned.Sub(at) < inFlight
+	if seen.Cordoner == fieldManager && stampedThen {
+		return ours
+	}
+	return unknownOwner
+}
+
+// replayCordon goes through the Node's changes since that version, for as far back as the server remembers them.
+func (a api) replayCordon(ctx context.Context, version string, node *unstructured.Unstructured) ownership {
+	switch version {
+	case "":
+		return unknownOwner
+	case node.GetResourceVersion():
+		return ours
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	changes, err := a.typed.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{
+		ResourceVersion: version, FieldSelector: fields.OneTermEqualSelector("metadata.name", node.GetName()).String(),
+	})
+	if err != nil {
+		return unknownOwner
+	}
+	defer changes.Stop()
+	for event := range changes.ResultChan() {
+		switch then, isNode := event.Object.(*corev1.Node); {
+		case !isNode || event.Type != apiwatch.Modified:
+			return unknownOwner
+		case !then.Spec.Unschedulable:
+			return theirs
+		case then.ResourceVersion == node.GetResourceVersion():
+			return ours
+		}
+	}
+	return unknownOwner
+}
+
+// drainedByOthers reports whether someone has begun to empty a node on which the entry has put a cordon.
+// A drain writes nothing to a Node that is cordoned already, so only its pods, or an autoscaler's marks, can tell.
+// The pods in earlier were leaving before the entry began.
+func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, earlier sets.Set[string]) bool {
+	n := d.Node(name)
+	if n == nil || n.Node == nil {
+		return false
+	}
+	if n.Node.Deleting || n.Node.RemovalTaint() != nil || n.Node.Update != nil && n.Node.Update.Draining {
+		return true
+	}
+	leaving := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !p.Deleting })
+	return slices.ContainsFunc(append(leaving, n.Departed...), func(p *watch.Pod) bool {
+		return !p.Batch && !earlier.Has(p.UID) && !e.any(func(s *step) bool { return s.UID == p.UID })
+	})
+}
+
+// leavingBy finds the pods, on the nodes that the entry cordons, that are being deleted with a deadline that passes.
+func (e *Entry) leavingBy(d *diagnose.Diagnosis, passes func(deadline time.Time) bool) sets.Set[string] {
+	leaving := sets.New[string]()
+	for _, s := range e.Steps {
+		n := d.Node(s.Object.Name)
+		if n == nil || !s.cordons() {
+			continue
+		}
+		for _, p := range n.Pods {
+			if p.Deleting && passes(p.Detail().DeleteBy) {
+				leaving.Insert(p.UID)
+			}
+		}
+	}
+	return leaving
+}

@@ -1,0 +1,34 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+)
+
+// recheck returns an error if anything that the plan rests on has gone or changed.
+// Our watch may be behind on a slow link, so its facts are read from the server.
+func (p *Plan) recheck(ctx context.Context, a api, d *diagnose.Diagnosis) error {
+	for _, o := range p.offers {
+		if err := d.Recheck(o); err != nil {
+			return err
+		}
+	}
+	read := map[watch.Ref]map[string]any{}
+	for _, f := range p.facts {
+		if read[f.Object] == nil {
+			now, err := a.read(ctx, f.Object, "")
+			if err != nil {
+				return err
+			}
+			read[f.Object] = now.Object
+		}
+		if !reflect.DeepEqual(get(read[f.Object], f.Path), f.Value) {
+			return fmt.Errorf("%s of %s %s has changed", f.Path[len(f.Path)-1], f.Object.Kind, f.Object)
+		}
+	}
+	return nil
+}

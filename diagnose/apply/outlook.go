@@ -1,0 +1,213 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/fixes"
+	"kubevitals/diagnose/placement"
+	"kubevitals/diagnose/workload"
+	"kubevitals/watch"
+	"kubevitals/watch/source"
+)
+
+// An outlook is what a plan's steps take away. It is worked out from the steps alone, so that no remedy
+// and no undo can leave it out.
+type outlook struct {
+	removal drain.Removal
+	// displaced holds the pods that the scheduler may remove because of the plan. Which it picks is its own affair.
+	displaced sets.Set[string]
+	// daemonSets and nodes are those that the plan edits, as they will be afterwards.
+	daemonSets map[watch.Ref]*watch.DaemonSet
+	nodes      map[string]*watch.Node
+}
+
+// lookAhead finds all that the steps remove.
+func (p *planner) lookAhead(ctx context.Context) {
+	o := &p.outlook
+	o.daemonSets = map[watch.Ref]*watch.DaemonSet{}
+	o.nodes = map[string]*watch.Node{}
+	o.removal = drain.Removal{
+		Nodes: slices.Clone(p.Drains), Pods: o.displaced.Clone(), Dead: sets.New[string](),
+		Drains: len(p.Drains) > 0, Evicts: len(p.Drains) > 0, StayOpen: len(p.Drains)+len(o.displaced) == 0,
+	}
+	for _, s := range p.steps {
+		switch {
+		case s.Object.Kind == watch.KindPod:
+			o.removal.Pods.Insert(s.UID)
+			o.removal.Evicts = o.removal.Evicts || s.Verb == evict
+			o.removal.StayOpen = o.removal.StayOpen && s.Verb != evict
+		case s.Object.Kind == watch.KindNode && s.Verb == remove:
+			o.vacate(p.d.Node(s.Object.Name), func(*watch.Pod) bool { return true })
+		case s.Object.Kind == watch.KindNode && s.edited != nil:
+			edited := observe(watch.Nodes, s.edited).Node
+			o.nodes[edited.Name] = edited
+			o.vacateByTaints(p.d.Node(edited.Name), edited)
+		case s.Object.Kind == watch.KindDaemonSet && s.edited != nil:
+			o.daemonSets[s.Object] = observe(watch.DaemonSets, s.edited).DaemonSet
+		}
+	}
+	for _, n := range p.d.Nodes {
+		losesPods := len(o.removal.Pods) > 0 && len(o.removal.On(p.d.Snapshot, n.Name)) > 0
+		if losesPods && !slices.Contains(p.Drains, n.Name) {
+			o.removal.Nodes = append(o.removal.Nodes, n.Name)
+		}
+		if losesPods && fixes.MachineGone(p.d.Snapshot, n) {
+			o.removal.Dead.Insert(n.Name)
+		}
+	}
+	if len(o.removal.Nodes) > 0 && !workload.SeesAll(p.d.Snapshot) {
+		o.removal.Unread = append(o.removal.Unread, "the room on other nodes (we do not see every pod)")
+	}
+	p.readVolumes(ctx, p.d.Snapshot, &o.removal)
+	p.readOwners(ctx, p.d.Snapshot, &o.removal, p.dryRuns() && !p.ReadOnly)
+}
+
+// observe reduces an object as our watch would.
+func observe(stream watch.Stream, object map[string]any) watch.Observation {
+	from := source.Named(stream)
+	typed := from.New()
+	text, _ := json.Marshal(object) // it came from JSON
+	_ = json.Unmarshal(text, typed) // a field that does not convert stays empty
+	return from.Observe(typed)
+}
+
+// vacate takes those pods off a node that is then closed. Those with no controller have a guard of their own.
+func (o *outlook) vacate(n *watch.NodeRecord, goes func(*watch.Pod) bool) {
+	for _, p := range cmp.Or(n, &watch.NodeRecord{}).Pods {
+		if p.OwnerKind != "" && goes(p) {
+			o.removal.Pods.Insert(p.UID)
+			o.removal.StayOpen = false
+		}
+	}
+}
+
+func (o *outlook) vacateByTaints(n *watch.NodeRecord, edited *watch.Node) {
+	for _, taint := range edited.Taints {
+		if taint.Effect == corev1.TaintEffectNoExecute && n != nil && n.Node != nil && !n.Node.HasTaint(taint.Key) {
+			o.vacate(n, func(p *watch.Pod) bool { return !p.Demands().Tolerates(taint) })
+		}
+	}
+}
+
+// forecast tells what the plan leaves, if it goes on from the node at that place with the cluster as it is in d.
+func (o *outlook) forecast(d *diagnose.Diagnosis, from int) *drain.Forecast {
+	forecast := &drain.Forecast{}
+	if rest := o.removal; from < len(rest.Nodes) {
+		rest.Nodes = rest.Nodes[from:]
+		forecast = drain.Predict(d.Snapshot, rest)
+	}
+	var down []string
+	for _, loss := range o.daemonLosses(d) {
+		if loss.left == 0 && slices.ContainsFunc(loss.dropped, func(p *watch.Pod) bool { return p.Ready }) {
+			down = append(down, workload.Name(loss.daemonSet))
+		}
+	}
+	if len(down) > 0 {
+		forecast.Dangers = append(forecast.Dangers, drain.Down(down))
+	}
+	return forecast
+}
+
+// A daemonLoss is the pods that a DaemonSet's controller deletes, all at once, since their nodes are no longer its own.
+type daemonLoss struct {
+	daemonSet watch.Ref
+	dropped   []*watch.Pod
+	// left counts the nodes on which it runs, or may start, afterwards.
+	left int
+}
+
+func (o *outlook) daemonLosses(d *diagnose.Diagnosis) (losses []daemonLoss) {
+	for _, record := range d.DaemonSets {
+		edited := o.daemonSets[record.Ref()]
+		if edited == nil && len(o.nodes) == 0 {
+			continue
+		}
+		before := d.Table(record.Ref())
+		if before == nil {
+			continue
+		}
+		after := before
+		if edited != nil {
+			changed := *record
+			changed.DaemonSet = edited
+			after = placement.New(d.Snapshot, &changed)
+		}
+		if loss := o.lossOf(d, before, after); len(loss.dropped) > 0 {
+			losses = append(losses, loss)
+		}
+	}
+	return losses
+}
+
+// lossOf leaves out the pods that the controller is about to delete anyway, after someone else's change.
+func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) (loss daemonLoss) {
+	loss.daemonSet = before.Ref()
+	pods := map[string]*watch.Pod{}
+	for _, p := range before.Pods {
+		if !p.Deleting {
+			pods[p.Node] = p
+		}
+	}
+	for n := range d.Registered() {
+		switch pod := pods[n.Name]; {
+		case after.Keeps(cmp.Or(o.nodes[n.Name], n.Node), pod):
+			loss.left++
+		case pod != nil && n.Readiness() != watch.Unknown && before.Keeps(n.Node, pod):
+			loss.dropped = append(loss.dropped, pod)
+		}
+	}
+	return loss
+}
+
+// goal is how ready the workloads must be again. Those of a silent node are the promise of the fix that rescues them.
+func (o *outlook) goal(d *diagnose.Diagnosis) workload.Goal {
+	moving := slices.DeleteFunc(o.removal.All(d.Snapshot), func(p *watch.Pod) bool {
+		return o.displaced.Has(p.UID) || d.Node(p.Node).Readiness() == watch.Unknown
+	})
+	return workload.Move(d.Snapshot, moving)
+}
+
+// displacesServingPods reports whether pods that serve now will have to find other nodes.
+func (o *outlook) displacesServingPods(d *diagnose.Diagnosis) bool {
+	return !o.removal.StayOpen && len(o.goal(d).Ready) > 0
+}
+
+// worsening returns an error if the forecast now has a danger that the preview did not show or the operator did not
+// accept, or a drain that cannot finish any more.
+func (p *Plan) worsening(now *drain.Forecast, confirmed bool) error {
+	for _, danger := range now.Dangers {
+		shown := slices.ContainsFunc(p.Forecast.Dangers, func(d drain.Danger) bool { return d.Covers(danger) })
+		switch {
+		case !shown:
+			return fmt.Errorf("since the preview, the forecast has worsened: %s%s", danger.Text, firstStranded(now))
+		case !confirmed:
+			return fmt.Errorf("%s; type the name, or pass --force", danger.Text)
+		}
+	}
+	for _, n := range now.Nodes {
+		if n.Outcome == drain.Blocked && !slices.Contains(p.Forecast.Blocked(), n.Name) {
+			held := n.Held[slices.IndexFunc(n.Held, func(note drain.Note) bool { return note.Never })]
+			return fmt.Errorf("since the preview, the forecast has worsened: %s %s", held.Pod, held.Reason)
+		}
+	}
+	return nil
+}
+
+// firstStranded is an aside on why pods have nowhere to go, or is empty.
+func firstStranded(f *drain.Forecast) string {
+	for _, n := range f.Nodes {
+		if len(n.Stranded) > 0 {
+			return fmt.Sprintf(" (%s %s)", n.Stranded[0].Pod, n.Stranded[0].Reason)
+		}
+	}
+	return ""
+}

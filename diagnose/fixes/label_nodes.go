@@ -1,0 +1,46 @@
+package fixes
+
+import (
+	"fmt"
+	"slices"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/placement"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// LabelNodes gives nodes the labels that admission's selector asks for.
+const LabelNodes = "label-nodes"
+
+func init() {
+	register(Remedy{
+		ID: LabelNodes, Rank: 90, Rights: []Right{patchNodes}, Plan: planDaemonSet(planLabelNodes),
+	})
+}
+
+// OfferLabelNodes returns the zero Offer if the remedy does not apply.
+func OfferLabelNodes(v *facts.View, t *placement.Table, rows []placement.Row) finding.Offer {
+	// A RuntimeClass's label says that the node has that runtime, which labelling it would not make so.
+	if len(t.Added.Selector) == 0 || len(t.Added.Contradicts) > 0 || t.Added.Source == placement.RuntimeClass {
+		return finding.Offer{}
+	}
+	rows = WithExposed(t, rows)
+	o := placementOffer(t, rows, LabelNodes,
+		fmt.Sprintf("Label %s with %s", facts.NameNodes(rows), words.Labels(t.Added.Selector)),
+		"restarts nothing; all else that selects the label may run there too")
+	o.Patch = nest(t.Added.Selector, "metadata", "labels")
+	for _, name := range o.Nodes {
+		o.Targets = append(o.Targets, watch.NodeRef(name))
+	}
+	o.Command = v.Server.Command(slices.Concat([]string{"label", "node"}, o.Nodes, words.Pairs(t.Added.Selector),
+		[]string{"--overwrite"})...)
+	return o
+}
+
+func planLabelNodes(d *Draft, t *placement.Table) {
+	d.effect("restarts nothing; its pod can start on %s", d.nodes())
+	d.effect("everything else that selects %s may then run there too", words.Labels(t.Added.Selector))
+	d.Reversal = "puts the labels back as they were"
+}

@@ -1,0 +1,39 @@
+package fixes_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"kubevitals/diagnose/fixes"
+	"kubevitals/diagnose/ruletest"
+	"kubevitals/watch"
+)
+
+func TestRestartIsWordedForTheClustersKubectlAndWaitsForEveryPod(t *testing.T) {
+	const patch = `{"spec":{"template":{"metadata":{"annotations":` +
+		`{"kubectl.kubernetes.io/restartedAt":"2026-01-02T03:00:15Z"}}}}}`
+	for minor, verb := range map[int]string{14: "kubectl patch", 15: "kubectl rollout restart"} {
+		w := ruletest.New()
+		onServer(w, minor)
+		d := offered(t, w, fixes.Restart, agent, patch, "restarts 6 pods")
+		if !strings.HasPrefix(d.Offer.Command, verb) || !d.Final {
+			t.Errorf("on 1.%d: %s, final %v", minor, d.Offer.Command, d.Final)
+		}
+		w.Roll(2)
+		w.Replace("n1")
+		verifies(t, w, d, func() { w.ReplaceAll() })
+		w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
+		withheld(t, w, fixes.Restart, agent, "where it would restart nothing")
+	}
+}
+
+func TestARestartIsNotVerifiedWhileThePodsStillCrash(t *testing.T) {
+	w := crashing("n1", "n2")
+	w.Pass(10 * time.Minute)
+	d := draft(w, fixes.Restart, agent)
+	w.Roll(2)
+	w.ReplaceAll()
+	w.Replace("n1", ruletest.Crashing)
+	verifies(t, w, d, func() { w.Replace("n1") })
+}

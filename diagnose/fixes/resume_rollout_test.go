@@ -1,0 +1,33 @@
+package fixes_test
+
+import (
+	"testing"
+
+	"kubevitals/diagnose/fixes"
+	"kubevitals/diagnose/ruletest"
+	"kubevitals/watch"
+)
+
+const resumePatch = `{"metadata":{"annotations":{"kubevitals.io/paused":null}},` +
+	`"spec":{"updateStrategy":{"type":"RollingUpdate"}}}`
+
+func TestResumeIsOnlyForOurPauseAndAsksAboutAFailingTemplate(t *testing.T) {
+	w := ruletest.New()
+	w.Revise(2)
+	w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
+	withheld(t, w, fixes.ResumeRollout, agent, "for one that is OnDelete by design")
+	w.Become(ruletest.Paused(w.Now))
+	guarded(t, draft(w, fixes.ResumeRollout, agent), "is known to work")
+	w.Replace("n1")
+	d := offered(t, w, fixes.ResumeRollout, agent, resumePatch, "restarts 5 pods, one at a time")
+	guarded(t, d, "")
+	verifies(t, w, d, func() {
+		w.Become(func(d *watch.DaemonSet) { d.OnDelete, d.Paused = false, false })
+		w.ReplaceAll()
+	})
+
+	w = badRollout()
+	w.Become(ruletest.Paused(w.Now))
+	w.DeletePod("n1")
+	guarded(t, draft(w, fixes.ResumeRollout, agent), "have failed")
+}

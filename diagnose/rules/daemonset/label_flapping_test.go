@@ -1,0 +1,22 @@
+package daemonset_test
+
+import (
+	"testing"
+	"time"
+
+	"kubevitals/diagnose/ruletest"
+	"kubevitals/watch"
+)
+
+func TestLabelFlapping(t *testing.T) {
+	ruletest.TellTwice(t, "label-flapping", "role=ingress", func(w *ruletest.World, sick bool) {
+		w.Roll(1, func(d *watch.DaemonSet) { d.Selector = map[string]string{"role": "ingress"} })
+		key := ruletest.Pick(sick, "role", "unrelated")
+		for range 3 {
+			w.Edit("n1", func(n *watch.Node) { delete(n.Labels, key) })
+			w.Edit("n1", ruletest.Labelled(key, "ingress"))
+			w.Replace("n1")
+			w.Pass(10 * time.Second)
+		}
+	}, ruletest.Want{Sick: []string{"warning label-flapping ns/agent"}})
+}

@@ -1,0 +1,14 @@
+package daemonset_test
+
+import (
+	"testing"
+
+	"kubevitals/diagnose/ruletest"
+)
+
+func TestNodeFull(t *testing.T) {
+	ruletest.TellTwice(t, "node-full", "300m of CPU", ruletest.Crowd, ruletest.Want{Sick: []string{
+		"warning node-full ns/agent",
+		"  warning daemonset-short ns/agent",
+	}})
+}

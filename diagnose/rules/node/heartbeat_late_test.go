@@ -1,0 +1,15 @@
+package node_test
+
+import (
+	"testing"
+	"time"
+
+	"kubevitals/diagnose/ruletest"
+)
+
+func TestHeartbeatLate(t *testing.T) {
+	ruletest.TellTwice(t, "heartbeat-late", "Unknown in about", func(w *ruletest.World, sick bool) {
+		w.Silent["n1"], w.Skew["n1"] = sick, -time.Hour
+		w.Pass(25 * time.Second)
+	}, ruletest.Want{Sick: []string{"warning heartbeat-late n1"}})
+}

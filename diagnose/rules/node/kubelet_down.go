@@ -1,0 +1,32 @@
+package node
+
+import (
+	"kubevitals/diagnose/effect"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/fixes"
+	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/shell"
+	"kubevitals/watch"
+)
+
+func init() {
+	rule.Register(rule.Rule{
+		Name: "kubelet-down", Object: watch.KindNode, Needs: rule.NeedsNodes,
+		Holds: "a silent node's machine refuses connections to the kubelet's port; info while it may only be restarting",
+		Do: "See why the kubelet's unit stopped, and start it. Its pods are probably still running, " +
+			"so do not delete the Node.",
+		Shows: effect.KubeletDown, Causes: effect.LostHeartbeats,
+		Many: "the kubelets of %d nodes are not running",
+		Judge: rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+			f := located(v, n, watch.PortClosed, "the machine is up, and its kubelet is not running")
+			if f == nil {
+				return nil
+			}
+			return f.Offer(fixes.ForSilent(v, n, false)...).
+				Or("a firewall rejects connections to and from it", "its unit is active", shell.UnitStatus(v, n.Name)).
+				Advise("See why it stopped", shell.UnitStatus(v, n.Name)).
+				Advise("Start it", shell.RestartKubelet(v, n.Name)).
+				Advise("Its log says why; in the dashboard, l fetches it", shell.ReadLog(v, n.Name))
+		}),
+	})
+}

@@ -1,0 +1,51 @@
+package node_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"kubevitals/diagnose/ruletest"
+	"kubevitals/watch"
+)
+
+func TestStaleNode(t *testing.T) {
+	ruletest.TellTwice(t, "stale-node", "is now twin", func(w *ruletest.World, sick bool) {
+		w.Silent["n1"] = sick
+		w.Pass(15 * time.Second)
+		w.Join("twin", func(n *watch.Node) { n.Identity = w.Nodes["n1"].Identity })
+		w.Pass(time.Minute)
+		w.Silence("n1") // clones that were alive together are two machines
+	}, ruletest.Want{
+		Sick: []string{
+			"critical stale-node n1",
+			"  critical node-silent n1",
+			"    warning pods-ready-on-down-node n1",
+			"warning daemonset-short ns/agent",
+		},
+		Lookalike: []string{
+			"critical node-silent n1",
+			"  warning pods-ready-on-down-node n1",
+			"  warning heartbeat-late n1",
+			"warning daemonset-short ns/agent",
+		},
+	})
+}
+
+func TestALastHeartbeatThatArrivesLateMakesNoClone(t *testing.T) {
+	for _, c := range []struct {
+		delay, skew time.Duration
+		renamed     bool
+	}{{5 * time.Second, 0, true}, {30 * time.Second, 0, true}, {30 * time.Second, -time.Hour, false}} {
+		w := ruletest.New()
+		w.Silent["n1"] = true
+		sent := w.Now.Add(c.skew)
+		w.Join("twin", func(n *watch.Node) { n.Identity = w.Nodes["n1"].Identity })
+		w.Pass(c.delay)
+		w.See(watch.Observation{Lease: &watch.Lease{Node: "n1", Seconds: 40, Renewed: sent}})
+		w.Pass(time.Minute)
+		if got := w.Roots(); slices.Contains(got, "stale-node/Node/n1") != c.renamed {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package ruletest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/watch"
+	"kubevitals/watch/source"
+)
+
+// App puts a ready pod of that application on the node, or replaces the one that is there.
+func (w *World) App(name, node string, edits ...func(*watch.Pod)) *watch.Pod {
+	p := &watch.Pod{
+		Namespace: "apps", Name: name + "-" + node, UID: name + "-" + node, Created: w.Now,
+		Labels:    watch.Verbatim("app=" + name),
+		OwnerKind: "ReplicaSet", OwnerName: name, Node: node, Bound: node != "", ReadySince: w.Now, Rare: &watch.PodDetail{},
+	}
+	Running(p)
+	for _, edit := range edits {
+		edit(p)
+	}
+	w.See(watch.Observation{Pod: p})
+	return p
+}
+
+// Evict removes a pod that App made.
+func (w *World) Evict(p *watch.Pod) { w.See(watch.Observation{Op: watch.Deleted, Pod: p}) }
+
+// Creating is a pod whose containers are yet to be made.
+var Creating = Container(watch.Container{Name: "main", Waiting: "ContainerCreating"})
+
+// Crashing is a pod in a crash loop.
+var Crashing = Container(watch.Container{
+	Name: "main", Waiting: "CrashLoopBackOff", Restarts: 5, Exit: "Error", ExitCode: 1,
+})
+
+// Pending is a pod that the scheduler refuses with those words.
+func Pending(message string) func(*watch.Pod) {
+	return func(p *watch.Pod) { Unschedulable(p); p.Rare.Message = message }
+}
+
+// Warn is a warning event about a pod, that has come so often that its kubelet is slow to repeat it.
+func (w *World) Warn(p *watch.Pod, reason, message string) {
+	w.See(watch.Observation{Event: &watch.Event{
+		UID: p.UID + reason, Object: p.Ref(), About: p.UID, Reason: reason, Message: message, Warning: true, Count: 25,
+		First: w.Now, Last: w.Now,
+	}})
+}
+
+// Report is a warning event about a node, that has come that often in the last five minutes.
+func (w *World) Report(node, by, reason, message string, count int) {
+	w.See(watch.Observation{Event: &watch.Event{
+		UID: node + reason, Object: watch.NodeRef(node), By: by, Reason: reason, Message: message, Warning: true,
+		Count: count, First: w.Now.Add(-5 * time.Minute), Last: w.Now,
+	}})
+}
+
+// Become changes what the agent is, with no rollout.
+func (w *World) Become(edit func(*watch.DaemonSet)) {
+	w.Agent = new(*w.Agent)
+	edit(w.Agent)
+	w.See(watch.Observation{DaemonSet: w.Agent})
+}
+
+// NetworkPlugin makes the agent one.
+func NetworkPlugin(d *watch.DaemonSet) { d.InstallsCNI, d.HostNetwork = true, true }
+
+// HoldJSON is Hold for an object as the API server writes it.
+func (w *World) HoldJSON(from *source.Source, text string) {
+	object := from.New()
+	if err := json.Unmarshal([]byte(text), object); err != nil {
+		panic(err)
+	}
+	w.Hold(from, object)
+}
+
+// Budget puts one over an application, with the status that its controller would give it.
+func (w *World) Budget(name, app string, needed, healthy, expected int32) {
+	w.Hold(source.Budgets.Source, &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "apps", Name: name},
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: metav1.SetAsLabelSelector(map[string]string{"app": app})},
+		Status: policyv1.PodDisruptionBudgetStatus{
+			DesiredHealthy: needed, CurrentHealthy: healthy, ExpectedPods: expected, DisruptionsAllowed: max(0, healthy-needed),
+		},
+	})
+}
+
+// Lead renews a control-plane Lease.
+func (w *World) Lead(from *source.Source) {
+	w.Hold(from, &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: from.Namespace, Name: from.ObjectName},
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("cp-1"), RenewTime: &metav1.MicroTime{Time: w.Now}},
+	})
+}
+
+// Quiet demands that nothing has ever been above info.
+func (w *World) Quiet(t *testing.T) {
+	t.Helper()
+	if alarms := w.Alarms(); len(alarms) > 0 {
+		t.Errorf("want no alarm; got%s", List(alarms))
+	}
+}
+
+// Revise rolls the agent to a template, as Roll does, and keeps its revisions as the controller would.
+func (w *World) Revise(digest uint16) {
+	if w.revisions == nil {
+		w.revisions = map[uint16]time.Time{0: w.Agent.Created}
+		w.holdRevision(0, watch.Listed)
+	}
+	w.Roll(digest)
+	w.revisions[digest] = cmp.Or(w.revisions[digest], w.Now)
+	w.holdRevision(digest, watch.Changed)
+}
+
+func (w *World) holdRevision(digest uint16, op watch.Op) {
+	hash := fmt.Sprint(digest)
+	o := source.Revisions.Observe(&appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "ns", Name: "agent-" + hash, CreationTimestamp: metav1.NewTime(w.revisions[digest]),
+			Labels:          map[string]string{appsv1.DefaultDaemonSetUniqueLabelKey: hash},
+			OwnerReferences: []metav1.OwnerReference{{Kind: watch.KindDaemonSet, UID: "agent", Controller: new(true)}},
+		},
+		Revision: w.Agent.Generation,
+	})
+	o.Op = op
+	w.See(o)
+	w.Status(source.Revisions.Name, watch.Live)
+}
+
+// ReplaceAll gives every node a new pod of the agent.
+func (w *World) ReplaceAll(edits ...func(*watch.Pod)) {
+	for _, node := range slices.Sorted(maps.Keys(w.Nodes)) {
+		w.Replace(node, edits...)
+	}
+}
+
+// Paused is the agent after pause-rollout.
+func Paused(at time.Time) func(*watch.DaemonSet) {
+	return func(d *watch.DaemonSet) { d.OnDelete, d.Paused, d.PausedAt = true, true, at }
+}
+
+// Stateful makes an application's pod one of a StatefulSet, with a volume.
+func Stateful(p *watch.Pod) { p.OwnerKind, p.Rare.Claims = "StatefulSet", []string{"data-" + p.Name} }
+
+// Terminating is a pod that has been deleted, and has yet to stop.
+func Terminating(p *watch.Pod) { p.Deleting = true }

@@ -1,0 +1,114 @@
+package ruletest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+	"kubevitals/watch/nodelog"
+)
+
+// A Journal is a node's, as it is written.
+type Journal struct {
+	Node string
+	Now  time.Time
+	Text string
+	pid  int
+}
+
+// Journal starts one for the node, some time ago.
+func (w *World) Journal(node string, ago time.Duration) *Journal {
+	return &Journal{Node: node, Now: w.Now.Add(-ago)}
+}
+
+// NewJournal starts one that is to be judged with no cluster.
+func NewJournal() *Journal { return New().Journal("n1", 0) }
+
+// Say adds a line of a program.
+func (j *Journal) Say(program, message string) *Journal {
+	if program != "kernel" {
+		program += fmt.Sprintf("[%d]", Pick(strings.HasPrefix(program, "systemd"), 1, 100+j.pid))
+	}
+	j.Text += fmt.Sprintf("%s %s %s: %s\n", j.Now.Format(time.RFC3339), j.Node, program, message)
+	return j
+}
+
+// Kubelet adds a line of klog's, at the level I, W, E or F.
+func (j *Journal) Kubelet(level, message string) *Journal {
+	return j.Say("kubelet", fmt.Sprintf("%s%s %d kubelet.go:1] %s", level, j.Now.Format("0102 15:04:05.000000"), 100+j.pid,
+		message))
+}
+
+// Start has systemd start a unit.
+func (j *Journal) Start(unit string) *Journal {
+	j.pid++
+	return j.Say("systemd", "Started "+unit+".service - "+unit+".")
+}
+
+// Stop has systemd stop it.
+func (j *Journal) Stop(unit string) *Journal {
+	return j.Say("systemd", "Stopping "+unit+".service - "+unit+"...").Say("systemd",
+		"Stopped "+unit+".service - "+unit+".")
+}
+
+// Fail has systemd report that it failed.
+func (j *Journal) Fail(unit string) *Journal {
+	return j.Say("systemd", unit+".service: Main process exited, code=exited, status=1/FAILURE")
+}
+
+// Repeat has the kubelet log an error every 10 s, for that long.
+func (j *Journal) Repeat(d time.Duration, message string) *Journal {
+	for end := j.Now.Add(d); j.Now.Before(end); j.Now = j.Now.Add(10 * time.Second) {
+		j.Kubelet("E", message)
+	}
+	return j
+}
+
+// Run has the kubelet work for that long.
+func (j *Journal) Run(d time.Duration) *Journal {
+	for end := j.Now.Add(d); j.Now.Before(end); {
+		j.Now = j.Now.Add(min(10*time.Second, d))
+		j.Kubelet("I", "SyncLoop")
+	}
+	return j
+}
+
+// Wait lets time pass with no line.
+func (j *Journal) Wait(d time.Duration) *Journal {
+	j.Now = j.Now.Add(d)
+	return j
+}
+
+// Read shows the world a journal, as if it had just been fetched.
+func (w *World) Read(j *Journal) {
+	log, err := nodelog.Facts(j.Node, []nodelog.Part{{Name: "journal", Text: []byte(j.Text)}}, w.Now)
+	if err != nil {
+		panic(err)
+	}
+	w.See(watch.Observation{Log: log})
+	w.Judge()
+}
+
+// Shows judges journals as saved files. It demands exactly these findings, of which the first must say this.
+func Shows(t *testing.T, journals string, says string, want ...string) []*diagnose.Finding {
+	t.Helper()
+	reader := nodelog.Reader{Now: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}
+	if err := reader.Read("log", strings.NewReader(journals)); err != nil {
+		t.Fatal(err)
+	}
+	history, end := watch.NewHistory(), time.Time{}
+	history.Apply(watch.Observation{Server: &watch.Server{Still: true}})
+	for _, log := range reader.Logs() {
+		end = Pick(log.To.After(end), log.To, end)
+		history.Apply(watch.Observation{At: end, Log: log})
+	}
+	findings := new(diagnose.Engine).Diagnose(history.Snapshot(end)).Findings
+	Compare(t, findings, want...)
+	if len(findings) > 0 && !strings.Contains(findings[0].Summary, says) {
+		t.Errorf("want %q; got%s", says, List(findings))
+	}
+	return findings
+}

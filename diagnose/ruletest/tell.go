@@ -1,0 +1,99 @@
+package ruletest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+)
+
+// Leads demands that the first finding is of that rule and says this, and that no other story is above info.
+func (w *World) Leads(t *testing.T, rule, says string) {
+	t.Helper()
+	if len(w.Roots()) != 1 || w.Latest.Findings[0].Rule != rule || !strings.Contains(w.Latest.Findings[0].Summary, says) {
+		t.Errorf("want one story, of %s, saying %q; got%s", rule, says, List(w.Latest.Findings))
+	}
+}
+
+// Pick chooses between what a case does when it is sick, and its healthy look-alike.
+func Pick[T any](sick bool, then, otherwise T) T {
+	if sick {
+		return then
+	}
+	return otherwise
+}
+
+// Want is all that a story may lead to, in the form of [Outline].
+type Want struct {
+	// Sick is every finding at the end of the sick story.
+	Sick []string
+	// Lookalike is every finding that the healthy story ever had above info. None may be of the rule under test.
+	Lookalike []string
+}
+
+// TellTwice tells a rule's story sick, when the rule must say this, and as a healthy
+// look-alike. A missing finding or cause fails the test, and so does an unexpected one.
+func TellTwice(t *testing.T, rule, says string, story func(w *World, sick bool), want Want) {
+	t.Helper()
+	for _, sick := range []bool{true, false} {
+		w := New()
+		story(w, sick)
+		w.Pass(time.Second)
+		found := Pick(sick, w.Latest.Findings, w.Alarms())
+		fired := slices.ContainsFunc(found, func(f *diagnose.Finding) bool {
+			explains := strings.Contains(f.Summary, says) && len(f.Evidence) > 0
+			return f.Rule == rule && f.Severity != diagnose.Info && (!sick || explains)
+		})
+		if fired != sick {
+			t.Errorf("sick is %v, and it should say %q only then; got%s", sick, says, List(w.Latest.All()))
+		}
+		Compare(t, found, Pick(sick, want.Sick, want.Lookalike)...)
+	}
+}
+
+// Compare demands exactly these findings, in the form of [Outline].
+func Compare(t *testing.T, findings []*diagnose.Finding, want ...string) {
+	t.Helper()
+	if got := Outline(findings); !slices.Equal(got, want) {
+		t.Errorf("got\n\t%s\nwant\n\t%s\nin full:%s", strings.Join(got, "\n\t"), strings.Join(want, "\n\t"), List(findings))
+	}
+}
+
+// Outline gives each finding a line of its severity, rule and object, indented by two spaces under its cause.
+func Outline(findings []*diagnose.Finding) (lines []string) {
+	depth := map[string]int{}
+	for _, f := range findings {
+		indent := strings.Repeat("  ", depth[f.Cause])
+		lines = append(lines, fmt.Sprintf("%s%s %s %s", indent, f.Severity, f.Rule, f.Object))
+		depth[f.ID] = depth[f.Cause] + 1
+	}
+	return lines
+}
+
+// Alarms lists all that has ever been above info.
+func (w *World) Alarms() []*diagnose.Finding {
+	return slices.DeleteFunc(w.Latest.All(), func(f *diagnose.Finding) bool { return f.Severity == finding.Info })
+}
+
+// Roots lists the stories that are above info now.
+func (w *World) Roots() (ids []string) {
+	for _, f := range w.Latest.Findings {
+		if f.Cause == "" && f.Severity != finding.Info {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
+}
+
+// List is for a test's failure message.
+func List(findings []*diagnose.Finding) (text string) {
+	for _, f := range findings {
+		text += fmt.Sprintf("\n  %s to %s: %s %s: %s (under %s)",
+			f.Since.Format(time.TimeOnly), f.Until.Format(time.TimeOnly), f.Severity, f.ID, f.Summary, f.Cause)
+	}
+	return text
+}

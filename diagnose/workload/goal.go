@@ -1,0 +1,125 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// A Goal is how many ready pods some workloads must have, once their pods have left a node.
+type Goal struct {
+	Ready map[watch.Ref]int
+	// leaving are those pods, which never count.
+	leaving []*watch.Pod
+}
+
+// Recovery is the goal after the pods of those losses are deleted.
+func Recovery(losses []Loss) Goal {
+	g := Goal{Ready: map[watch.Ref]int{}}
+	for _, l := range losses {
+		// One that was not working before the node went has nothing to come back to.
+		worked := slices.ContainsFunc(l.Pods, func(p *watch.Pod) bool { return p.Ready || p.ContainersReady })
+		if Serves(l.Pods[0]) && worked {
+			g.Ready[l.Workload], g.leaving = l.Ready+l.missing(), append(g.leaving, l.Pods...)
+		}
+	}
+	return g
+}
+
+// Move is the goal of being as ready after these pods have left as before. A pod that is unready only because
+// its node is, or because it is still starting, must be ready too.
+func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
+	g := Goal{Ready: map[watch.Ref]int{}}
+	for _, p := range pods {
+		if (p.Ready || p.Marked() || Starting(s, p)) && !p.Deleting && Serves(p) {
+			g.leaving = append(g.leaving, p)
+		}
+	}
+	for owner, r := range Count(s, g.leaving) {
+		g.Ready[owner] = r.Ready
+	}
+	for _, p := range g.leaving {
+		if n := s.Node(p.Node); !p.Ready || n != nil && n.Readiness() == watch.Unknown {
+			g.Ready[Of(p)]++
+		}
+	}
+	return g
+}
+
+// Starting reports whether the pod is new, and shows no sign that it will not become ready.
+func Starting(s *watch.Snapshot, p *watch.Pod) bool {
+	const usualStart = 5 * time.Minute
+	return !p.Ended() && p.Failing() == nil && s.Now.Sub(p.Created) < usualStart
+}
+
+// A Shortfall is a workload that has not reached its goal.
+type Shortfall struct {
+	Workload watch.Ref
+	Replicas
+	Text string
+}
+
+// Short lists those that have not reached it, by name.
+func (g Goal) Short(s *watch.Snapshot) (short []Shortfall) {
+	census := Count(s, g.leaving)
+	for _, old := range g.leaving {
+		n := s.Node(old.Node)
+		counted := n != nil && n.Readiness() != watch.Unknown && slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool {
+			return p.UID == old.UID && p.Ready && !p.Deleting
+		})
+		r := census[Of(old)]
+		r.Ready -= words.Bit(counted)
+		census[Of(old)] = r
+	}
+	for owner, r := range census {
+		if r.Ready >= g.Ready[owner] {
+			continue
+		}
+		text := fmt.Sprintf("%s has %d of %d ready", Name(owner), r.Ready, g.Ready[owner])
+		if r.Newest != nil {
+			text += " (" + WhyUnready(s, r.Newest) + ")"
+		} else if why := g.whyNotCreated(s, owner); why != "" {
+			text += " (" + why + ")"
+		}
+		short = append(short, Shortfall{owner, r, text})
+	}
+	slices.SortFunc(short, func(a, b Shortfall) int { return strings.Compare(a.Text, b.Text) })
+	return short
+}
+
+// whyNotCreated quotes the latest complaint of the workload's controller that it cannot create a pod.
+func (g Goal) whyNotCreated(s *watch.Snapshot, owner watch.Ref) string {
+	for _, signal := range slices.Backward(s.Signals) {
+		if signal.Reason != "FailedCreate" {
+			continue
+		}
+		createdBy := func(p *watch.Pod) bool { return Of(p) == owner && p.Workload() == signal.Object }
+		if slices.ContainsFunc(g.leaving, createdBy) {
+			return words.Clip(signal.Template, 200)
+		}
+	}
+	return ""
+}
+
+// Reached also says how far it has come.
+func (g Goal) Reached(s *watch.Snapshot) (bool, string) {
+	var texts []string
+	for _, short := range g.Short(s) {
+		texts = append(texts, short.Text)
+	}
+	if len(texts) > 0 {
+		return false, words.List(texts, 2)
+	}
+	for owner := range g.Ready {
+		texts = append(texts, Name(owner))
+	}
+	if len(texts) == 0 {
+		return true, "no workload waits for a pod"
+	}
+	slices.Sort(texts)
+	return true, words.List(texts, 2) + words.Agree(len(texts), " is", " are") + " ready again"
+}

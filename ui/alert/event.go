@@ -1,0 +1,60 @@
+// Package alert tells the operator's own command of trouble that begins, worsens and ends.
+//
+// A [Tracker] turns findings into alerts. A diagnosis sharpens as evidence comes: a late heartbeat becomes a silent
+// node, and then a machine that is off. To whoever is woken, that is one alert.
+//
+// A [Pager] keeps no queue. It compares the alerts that are open with those that it has delivered, and sends
+// the worst difference. So nothing is lost to a command that fails, to a flood of alerts, or to a restart.
+package alert
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/ui/report"
+	"kubevitals/watch/words"
+)
+
+// A Kind is what has happened to an alert.
+type Kind string
+
+// Each alert begins once and ends once. Between the two it may worsen.
+const (
+	Begin  Kind = "begin"
+	Worsen Kind = "worsen"
+	End    Kind = "end"
+)
+
+// An Event is what the command gets. Its JSON form is a contract.
+type Event struct {
+	Schema int  `json:"schema"`
+	Kind   Kind `json:"event"`
+	// Alert is the same in all the events of one: the ID of the finding that it began with.
+	Alert   string    `json:"alert"`
+	Context string    `json:"context"`
+	Time    time.Time `json:"time"`
+	// Text is the whole event in one line, for a chat.
+	Text    string            `json:"text"`
+	Finding *diagnose.Finding `json:"finding"`
+	// Existing marks trouble that was there when the watch began.
+	Existing bool `json:"existing,omitzero"`
+	// Dropped counts the alerts since the last event that ended before they could be sent.
+	Dropped int `json:"dropped,omitzero"`
+}
+
+// Event words what has happened to the alert.
+func (a Alert) Event(kind Kind, context string, now time.Time) Event {
+	f, lead := a.Finding, report.Label(a.Finding.Severity)
+	if kind == End {
+		ended := *f
+		ended.Until = cmp.Or(a.Seen, now)
+		f = &ended
+		lead = "RESOLVED"
+	}
+	return Event{
+		Schema: 1, Kind: kind, Alert: a.ID, Context: context, Time: now, Finding: f, Existing: a.Existing && kind == Begin,
+		Text: words.Clean(fmt.Sprintf("%s %s %s: %s", lead, context, f.Object, f.Summary)),
+	}
+}

@@ -1,0 +1,66 @@
+package alert
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kubevitals/watch/newfile"
+)
+
+// stateFormat is the version of the file in which a pager remembers what it has delivered.
+const stateFormat = 1
+
+type state struct {
+	Format    int        `json:"format"`
+	Delivered []delivery `json:"delivered"`
+}
+
+// StateFile names the file, in that folder, of the pager that tells this command of this cluster.
+// A recorder has its own, so that no dashboard, with its mutes, can page in its place.
+func StateFile(dir, context, server string, command []string, recorder bool) string {
+	if dir == "" {
+		return ""
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t", context, server, command, recorder))
+	return filepath.Join(dir, hex.EncodeToString(sum[:8])+".json")
+}
+
+func readState(path string) ([]delivery, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var s state
+	if err := json.Unmarshal(data, &s); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if s.Format != stateFormat {
+		return nil, fmt.Errorf("%s has format %d, and this kubevitals reads format %d", path, s.Format, stateFormat)
+	}
+	return slices.DeleteFunc(s.Delivered, func(d delivery) bool { return d.Finding == nil }), nil
+}
+
+// writeState replaces the file in one step, so that a kill or a full disk leaves the one before.
+func writeState(path string, data []byte) error {
+	next := path + ".new"
+	_ = os.Remove(next) // a kill may have left one
+	err := newfile.Write(next, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return os.Rename(next, path)
+}

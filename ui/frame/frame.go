@@ -1,0 +1,193 @@
+// Package frame is a diagnosis as the screen wants it, and the pictures that panes and pages share.
+package frame
+
+import (
+	"cmp"
+	"slices"
+
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/drain"
+	"kubevitals/ui/report"
+	"kubevitals/ui/roster"
+	"kubevitals/ui/session"
+	"kubevitals/ui/term"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// A Frame is a diagnosis, as the view wants it. It never changes.
+type Frame struct {
+	View
+	*diagnose.Diagnosis
+	Visible    []*diagnose.Finding // those that are not muted or in another namespace
+	Muted      int
+	Returned   []apply.Return
+	Leftovers  []string // of fixes that were cut off
+	HistoryErr error
+	Problems   int
+	Stories    []report.Story
+	Effects    map[*diagnose.Finding][]report.Effect // of each story, by its root
+	// Drains is the progress on every node that is being drained, and Ours the drains that were begun here.
+	Drains []drain.Progress
+	Ours   []session.Drain
+	// AllNodes is by name, and Ranked has the worst first. Of those, Shown are the ones that the view admits.
+	AllNodes, Ranked, Shown []*roster.Node
+	// Places are the totals of the zones, or else of the pools.
+	Places []*roster.Node
+	// Daemons are the DaemonSets of the namespace, the worst first.
+	Daemons []*roster.DaemonSet
+	// Names shortens those of nodes, and DaemonNames those of DaemonSets.
+	Names, DaemonNames *words.NameSet
+	Worst              map[watch.Ref]int // 1 + the rank of an object's worst finding
+
+	// rows has the snapshot's order of nodes, and order the places in it of AllNodes.
+	rows  []*roster.Node
+	order []int
+	marks []mark
+}
+
+func New(v View, d *diagnose.Diagnosis) *Frame { return new(Frame).successor(v, d) }
+
+// successor takes over from the last frame what has not changed.
+func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
+	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.Trouble()}
+	f.Visible, f.Muted = v.Session.Visible(d.Findings, v.Namespace)
+	if f.CannotFix() == "" {
+		f.Returned = v.Session.Fixer.Returned(d)
+		f.Leftovers = v.Session.Fixer.Leftovers(d)
+	}
+	f.Worst, f.Stories = roster.Worst(f.Visible), report.Stories(f.Visible)
+	f.Problems, f.Effects = report.Problems(f.Stories), map[*diagnose.Finding][]report.Effect{}
+	for _, story := range f.Stories {
+		f.Effects[story[0]] = report.ImpactFirst(story)
+	}
+	f.rows, f.Daemons = roster.Nodes(d.Snapshot, v.Window, f.Worst, last.rows), roster.DaemonSets(d, v.Namespace, f.Worst)
+	nodes, daemons := make([]string, len(f.rows)), make([]string, len(d.DaemonSets))
+	for i, n := range f.rows {
+		nodes[i] = n.Name
+	}
+	for i, ds := range d.DaemonSets {
+		daemons[i] = ds.Ref().String()
+	}
+	f.Names, f.DaemonNames = last.Names.Next(nodes), last.DaemonNames.Next(daemons)
+	if f.order = last.order; f.Names != last.Names {
+		f.order = roster.NaturalOrder(nodes)
+	}
+	f.AllNodes = make([]*roster.Node, len(f.rows))
+	for i, at := range f.order {
+		f.AllNodes[i] = f.rows[at]
+	}
+	f.Ranked, f.Places = roster.WorstFirst(f.AllNodes), roster.Places(f.AllNodes)
+	f.marks = f.findMarks()
+	f.findDrains()
+	return f.searched(v.Search)
+}
+
+// searched returns the frame under another search, without ranking anything again.
+func (f Frame) searched(pattern string) *Frame {
+	f.Search, f.Shown = pattern, f.MatchingNodes(pattern, f.Ranked)
+	return &f
+}
+
+// MatchingNodes keeps those that the pattern admits, and only faults if the view asks for that.
+func (f *Frame) MatchingNodes(pattern string, nodes []*roster.Node) []*roster.Node {
+	if f.FaultsOnly {
+		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *roster.Node) bool { return !n.Troubled() })
+	}
+	return roster.SearchNodes(pattern, nodes)
+}
+
+// MatchingDaemons is the same for the DaemonSets.
+func (f *Frame) MatchingDaemons(pattern string) []*roster.DaemonSet {
+	return roster.SearchDaemonSets(pattern, slices.DeleteFunc(slices.Clone(f.Daemons), func(d *roster.DaemonSet) bool {
+		return f.FaultsOnly && f.Worst[d.Ref()] <= 1
+	}))
+}
+
+// BriefWidth is how long a name may be in a sentence. It moves in steps, since each is worked out anew.
+func BriefWidth(width int) int { return 20 * max(1, width/70) }
+
+// Brief shortens the names of nodes in a sentence, the more so the narrower it is shown. Commands stay as they are.
+func (f *Frame) Brief(l term.Line, width int) term.Line {
+	l = slices.Clone(l)
+	for i, span := range l {
+		if span.Style != term.Accent {
+			l[i].Text = f.Names.Within(span.Text, BriefWidth(width))
+		}
+	}
+	return l
+}
+
+// Next is the frame for a later view or diagnosis.
+func (f *Frame) Next(v View, d *diagnose.Diagnosis) *Frame {
+	if f != nil && d == f.Diagnosis && v.Search != f.Search {
+		was := f.View
+		was.Search = v.Search
+		if was == v {
+			return f.searched(v.Search)
+		}
+	}
+	return cmp.Or(f, &Frame{}).successor(v, d)
+}
+
+// CannotChange says why nothing can be changed from this frame, or is empty.
+func (f *Frame) CannotChange() string {
+	switch {
+	case f.Session.Fixer == nil:
+		return "this is a file, not a cluster"
+	case !f.At.IsZero():
+		return "this is the past; n returns to now"
+	}
+	return ""
+}
+
+// CannotFix also refuses while the diagnosis may be out of date.
+func (f *Frame) CannotFix() string {
+	if _, stale := f.InState(watch.Stale); stale && f.CannotChange() == "" {
+		return "no fix is offered while the data is stale"
+	}
+	return f.CannotChange()
+}
+
+// Symptoms lists all that follows from g.
+func (f *Frame) Symptoms(g *diagnose.Finding) (all []*diagnose.Finding) {
+	under := map[string]bool{g.ID: true}
+	for _, other := range f.Findings {
+		if under[other.Cause] {
+			under[other.ID], all = true, append(all, other)
+		}
+	}
+	return all
+}
+
+// FindPod looks among the living, then among those that history still holds.
+func (f *Frame) FindPod(ref watch.Ref) (p *watch.Pod, exists bool) {
+	for p := range f.Pods() {
+		if p.Name == ref.Name && p.Namespace == ref.Namespace {
+			return p, true
+		}
+	}
+	for _, r := range slices.Backward(f.Reversals) {
+		if r.Pod.Ref() == ref {
+			return r.Pod, false
+		}
+	}
+	for _, d := range f.DaemonSets {
+		for _, e := range d.Ended {
+			if e.Pod.Ref() == ref {
+				return e.Pod, false
+			}
+		}
+	}
+	return nil, false
+}
+
+// Episode follows a finding into this frame, where a later episode may have taken its ID. It is nil if there is none.
+func (f *Frame) Episode(g *diagnose.Finding) *diagnose.Finding {
+	now := f.Finding(g.ID)
+	if now != nil && !g.Active() && now.Since.After(g.Since) {
+		return g
+	}
+	return now
+}

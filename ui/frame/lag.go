@@ -1,0 +1,51 @@
+package frame
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/ui/term"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+func (f *Frame) LagOf(n *watch.NodeRecord) term.Line {
+	lag := f.Lag(n)
+	age := words.Duration(lag)
+	if len(n.Beats) == 0 {
+		age = "~" + age // from a timestamp, not from an arrival
+	}
+	switch {
+	case n.LastBeat.IsZero():
+		return term.Faint.Text("none yet")
+	case n.Readiness() == watch.Unknown:
+		return term.Bad.Text("%s, Unknown", age)
+	case f.Late(n):
+		if n.Guessed {
+			lag = f.Silence(n)
+		}
+		if left := f.Grace.Period - lag; left >= time.Second {
+			return term.Warn.Text("%s Unknown in %s", words.Duration(lag), words.Duration(left))
+		}
+		return term.Bad.Text("%s, overdue", words.Duration(lag))
+	case n.Guessed && lag > f.Grace.Period && !f.Server.Still:
+		return term.Faint.Text("awaiting one") // its clock may be wrong
+	}
+	return term.Faint.Text("%s", age)
+}
+
+// BeatAges gives the age of the last heartbeat of each kind.
+func (f *Frame) BeatAges(n *watch.NodeRecord) string {
+	var parts []string
+	for _, lease := range []bool{true, false} {
+		kind := words.Either(lease, "Lease", "status")
+		for _, b := range slices.Backward(n.Beats) {
+			if b.Lease == lease {
+				parts = append(parts, kind+" "+words.Duration(f.AsOf().Sub(b.At())))
+				break
+			}
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,29 @@
+package report
+
+import (
+	"strings"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch/words"
+)
+
+// This file lays out what the dashboard and the reports both say.
+
+// FixCommand applies an offer from a shell. The flags select the cluster.
+func FixCommand(o diagnose.Offer, flags string) string {
+	args := []string{"fix", strings.ToLower(o.Subject.Kind) + "/" + o.Subject.Name}
+	if o.Subject.Namespace != "" {
+		args = append(args, "-n", o.Subject.Namespace)
+	}
+	return "kubevitals " + words.Command(append(args, "--remedy", o.ID)...) + " " + flags
+}
+
+// Needs is an aside on what a remedy needs, where that is not plain from its name. It may be empty.
+func Needs(id string) string {
+	return map[string]string{
+		diagnose.OutOfService:  " (it needs Kubernetes 1.26, and a node that is not Ready)",
+		diagnose.Restart:       " (it needs pods, and a rolling update that is not paused)",
+		diagnose.PauseRollout:  " (it needs a rolling update that has pods left to replace)",
+		diagnose.ResumeRollout: " (it needs a rollout that pause-rollout has paused)",
+	}[id]
+}

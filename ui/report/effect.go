@@ -1,0 +1,84 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/diagnose"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// ImpactRule finds the workloads that a silent node has taken with it.
+const ImpactRule = "workloads-stranded"
+
+// Impact is the symptom that says which workloads suffer most, or nil.
+func Impact(story []*diagnose.Finding) (worst *diagnose.Finding) {
+	for _, f := range story[1:] {
+		if f.Rule == ImpactRule && (worst == nil || f.Severity.Rank() > worst.Severity.Rank()) {
+			worst = f
+		}
+	}
+	return worst
+}
+
+// An Effect is one symptom, or several of one rule that are told together.
+type Effect struct {
+	Depth int
+	Parts []*diagnose.Finding
+}
+
+// Effects lists a story's symptoms, but for those that the cause stands for. More than two of a rule make one.
+func Effects(story []*diagnose.Finding) (all []Effect) {
+	cause, byRule := story[0], map[string][]*diagnose.Finding{}
+	for _, f := range story[1:] {
+		byRule[f.Rule] = append(byRule[f.Rule], f)
+	}
+	depths := map[string]int{}
+	for _, f := range story[1:] {
+		depths[f.ID] = depths[f.Cause] + 1
+		switch alike := byRule[f.Rule]; {
+		case cause.Object.Kind == watch.KindCluster && f.Rule == cause.Rule:
+			depths[f.ID] = 0 // its evidence lists them
+		case len(alike) <= 2:
+			all = append(all, Effect{depths[f.ID], []*diagnose.Finding{f}})
+		case alike[0] == f:
+			all = append(all, Effect{depths[f.ID], alike})
+		}
+	}
+	return all
+}
+
+// ImpactFirst lists a story's effects, with what is affected before how.
+func ImpactFirst(story []*diagnose.Finding) []Effect {
+	effects, impact := Effects(story), Impact(story)
+	i := slices.IndexFunc(effects, func(e Effect) bool { return slices.Contains(e.Parts, impact) })
+	if i < 0 {
+		return effects
+	}
+	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *diagnose.Finding) bool { return g == impact })
+	first := Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
+	return slices.Insert(slices.Delete(effects, i, i+1), 0, first)
+}
+
+func (e Effect) String() string {
+	first := e.Parts[0]
+	if len(e.Parts) == 1 {
+		return fmt.Sprintf("%s: %s%s", first.Object, first.Summary, Ending(first))
+	}
+	objects := sets.New[string]()
+	for _, f := range e.Parts {
+		objects.Insert(f.Object.String())
+	}
+	return fmt.Sprintf("%s on %s; on %s: %s", first.Rule, words.List(sets.List(objects), 5), first.Object, first.Summary)
+}
+
+// Ending is a clause about a finding that is over, and otherwise empty.
+func Ending(f *diagnose.Finding) string {
+	if f.Active() {
+		return ""
+	}
+	return ", until " + Stamp(f.Until)
+}

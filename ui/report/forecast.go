@@ -1,0 +1,44 @@
+package report
+
+import (
+	"bufio"
+	"io"
+
+	"kubevitals/diagnose/drain"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// Forecast writes how draining some nodes would go, as text or JSON.
+func Forecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool, format string) error {
+	if format == "json" {
+		return WriteJSON(w, struct {
+			Schema   int    `json:"schema"`
+			Context  string `json:"context"`
+			Together bool   `json:"together"`
+			Clear    bool   `json:"clear"`
+			*drain.Forecast
+		}{Schema, server.Context, together, f.Clear(), f})
+	}
+	out := bufio.NewWriter(w)
+	Say(out, "%s, a drain of %s: %s", server.Name(), words.Count(len(f.Nodes), "node"), f.Verdict())
+	for _, what := range f.Unchecked {
+		Say(out, "not checked: %s", what)
+	}
+	for _, danger := range f.Dangers {
+		Say(out, "needs --force: %s", danger.Text)
+	}
+	Say(out, "")
+	for _, n := range f.Nodes {
+		Say(out, "%-8s  %s, with %s", n.Outcome, n.Name, words.Count(n.Pods, "pod"))
+		if n.Paced && n.Clear() {
+			Say(out, "    %-8s  %s", "order", pacedOrder)
+		}
+		for i, notes := range [][]drain.Note{n.Held, n.Stranded, n.Lost, n.Costs} {
+			for _, line := range drain.Lines(notes) {
+				Say(out, "    %-8s  %s", []string{"held", "stranded", "lost", "cost"}[i], line)
+			}
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,50 @@
+package session
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"kubevitals/diagnose"
+	"kubevitals/ui/settings"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+func TestAMuteHidesNothingWorseOrElsewhere(t *testing.T) {
+	finding := func(rule string, severity diagnose.Severity, cause string, nodes ...string) *diagnose.Finding {
+		f := &diagnose.Finding{ID: rule, Rule: rule, Severity: severity, Cause: cause, Nodes: nodes}
+		f.Object = words.Either(len(nodes) == 1, watch.NodeRef(nodes[0]), watch.Ref{Kind: watch.KindCluster})
+		return f
+	}
+	flapping := finding("node-flapping", diagnose.Warning, "", "n1")
+	problem := finding("node-problem", diagnose.Warning, "", "n1")
+	zone := finding("mass-silence", diagnose.Critical, "", "n1", "n2", "n3")
+	silent := func(cause string) *diagnose.Finding { return finding("node-silent", diagnose.Critical, cause, "n1") }
+	type findings = []*diagnose.Finding
+	for name, c := range map[string]struct {
+		muted *diagnose.Finding
+		later findings
+		shown []string
+	}{
+		"flapping, then an outage": {flapping, findings{silent(""), flapping}, []string{"node-silent"}},
+		"a warning, then the outage that it causes": {
+			problem, findings{problem, silent(problem.ID)}, []string{"node-silent"},
+		},
+		"a zone and its nodes": {zone, findings{zone, silent(zone.ID)}, nil},
+		"a zone, then another": {
+			zone, findings{finding("mass-silence", diagnose.Critical, "", "n4", "n5", "n6")}, []string{"mass-silence"},
+		},
+	} {
+		s := &Session{options: Options{Settings: &settings.Settings{}}}
+		s.Mute(c.muted, nil, time.Hour)
+		visible, muted := s.Visible(c.later, "")
+		var shown []string
+		for _, f := range visible {
+			shown = append(shown, f.Rule)
+		}
+		if !slices.Equal(shown, c.shown) || muted != len(c.later)-len(shown) {
+			t.Errorf("%s: it shows %v, and has muted %d", name, shown, muted)
+		}
+	}
+}

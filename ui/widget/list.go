@@ -1,0 +1,202 @@
+// Package widget is the list that every pane and page is, and the search through it.
+package widget
+
+import (
+	"slices"
+
+	"github.com/gdamore/tcell/v2"
+
+	"kubevitals/ui/term"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// A List scrolls rows and keeps a selection.
+type List struct {
+	Rows   Rows
+	Cursor int
+	Top    int
+	// Pinned is false until the user has acted: the selection follows the worst row.
+	Pinned bool
+
+	// As last drawn.
+	X, Y, Width, Height int
+	Shown               []int // the row on each line
+	headed              bool
+	// worded keeps rows' lines, which laying out and drawing ask for many times.
+	worded map[lineKey][]term.Line
+}
+
+type lineKey struct {
+	row, width int
+	selected   bool
+}
+
+// Gutter is the width of the cursor and the mark, left of each row.
+const Gutter = 2
+
+// linesOf are row i's in a list of that width.
+func (l *List) linesOf(i, width int) []term.Line {
+	key := lineKey{i, max(1, width-Gutter), i == l.Cursor}
+	if l.worded == nil || len(l.worded) > 1000 {
+		l.worded = map[lineKey][]term.Line{}
+	}
+	if l.worded[key] == nil {
+		l.worded[key] = l.Rows.At(i).Lines(key.width, key.selected)
+	}
+	return l.worded[key]
+}
+
+func (l *List) Selected() Row {
+	if l.Cursor < l.Rows.Count && l.Rows.At(l.Cursor).ID != "" {
+		return l.Rows.At(l.Cursor)
+	}
+	return Row{}
+}
+
+// Set replaces the rows, and finds the selected one among the new.
+func (l *List) Set(all Rows) {
+	id, visible, i := l.Selected().ID, slices.Contains(l.Shown, l.Cursor), -1
+	if l.Pinned && id != "" {
+		i = all.find(id, l.Cursor)
+	}
+	clear(l.worded)
+	l.Rows, l.Top = all, min(l.Top, max(0, all.Count-1))
+	if i >= 0 {
+		l.Cursor = i
+	} else {
+		if !l.Pinned {
+			l.Cursor = 0
+		}
+		l.Cursor = max(0, min(l.Cursor, all.Count-1))
+		if l.Selected().ID == "" {
+			l.Cursor = max(0, words.Either(l.next(1) >= 0, l.next(1), l.next(-1)))
+		}
+		visible = visible && l.Pinned
+	}
+	if visible {
+		l.Reveal()
+	}
+}
+
+// next finds the nearest selectable row in that direction, or -1.
+func (l *List) next(direction int) int {
+	for i := l.Cursor + direction; i >= 0 && i < l.Rows.Count; i += direction {
+		if l.Rows.At(i).ID != "" {
+			return i
+		}
+	}
+	return -1
+}
+
+// Move goes from one selectable row to the next, and scrolls through the text between.
+func (l *List) Move(steps int) {
+	direction := max(-1, min(1, steps))
+	for range min(steps*direction, 2*l.Height+2) {
+		last := l.last()
+		switch next := l.next(direction); {
+		case next >= 0 && (direction > 0 && next <= last+1 || direction < 0 && next >= l.Top-1):
+			l.Cursor = next
+			l.Reveal()
+		case direction < 0 || last < l.Rows.Count-1:
+			l.Top = max(0, l.Top+direction)
+		}
+	}
+}
+
+func (l *List) Home() {
+	l.Cursor, l.Top = -1, 0
+	l.Cursor = max(0, l.next(1))
+}
+
+func (l *List) End() {
+	l.Cursor = l.Rows.Count
+	l.Cursor, l.Top = max(0, l.next(-1)), l.TopFor(l.Rows.Count-1)
+}
+
+func (l *List) heightOf(i, width int) int {
+	if l.Rows.Flat {
+		return 1
+	}
+	return len(l.linesOf(i, width))
+}
+
+// last is the last row that fits whole.
+func (l *List) last() int {
+	i := l.Top
+	for used := 0; i < l.Rows.Count; i++ {
+		used += l.heightOf(i, l.Width)
+		if used > l.Height {
+			break
+		}
+	}
+	return max(l.Top, i-1)
+}
+
+// TopFor is the first row to show if row i is to be the last.
+func (l *List) TopFor(i int) int {
+	top := i
+	for used := 0; top >= 0; top-- {
+		used += l.heightOf(top, l.Width)
+		if used > l.Height {
+			break
+		}
+	}
+	return max(0, min(i, top+1))
+}
+
+func (l *List) Reveal() {
+	if l.Cursor < l.Rows.Count {
+		l.Top = min(l.Cursor, max(l.Top, l.TopFor(l.Cursor)))
+	}
+}
+
+// Needs counts its lines at that width, with its headings, up to most.
+func (l *List) Needs(width, most int) int {
+	n := words.Bit(l.Rows.Head != nil)
+	for i := 0; i < l.Rows.Count && n < most; i++ {
+		n += l.heightOf(i, width)
+	}
+	return min(n, most)
+}
+
+// Place gives it the lines from y on. The headings take the first, unless that would leave too few rows.
+func (l *List) Place(x, y, width, height int) {
+	l.headed = l.Rows.Head != nil && height > min(2, l.Rows.Count)
+	l.X, l.Y, l.Width, l.Height = x, y+words.Bit(l.headed), width, height-words.Bit(l.headed)
+}
+
+// Draw returns how many rows are below the last one shown.
+func (l *List) Draw(screen tcell.Screen, g term.Glyphs, focused bool, marks []watch.Ref) (below int) {
+	if l.Rows.Count-l.Top < l.Height { // there may be room for rows above
+		l.Top = min(l.Top, l.TopFor(l.Rows.Count-1))
+	}
+	if l.headed {
+		l.Rows.Head(max(1, l.Width-Gutter)).Draw(screen, l.X+Gutter, l.Y-1, l.Width-Gutter, false)
+	}
+	l.Shown = l.Shown[:0]
+	for i := l.Top; i < l.Rows.Count && len(l.Shown) < l.Height; i++ {
+		r := l.Rows.At(i)
+		selected := focused && i == l.Cursor && r.ID != ""
+		signs := term.Bold.Text(" ").And(term.Bold, " ")
+		if selected {
+			signs[0].Text = g.Cursor
+		}
+		if r.ID != "" && slices.Contains(marks, r.Object) {
+			signs[1].Text = "*"
+		}
+		for _, text := range l.linesOf(i, l.Width) {
+			if y := l.Y + len(l.Shown); len(l.Shown) < l.Height {
+				signs.Draw(screen, l.X, y, min(Gutter, l.Width), false)
+				text.Draw(screen, l.X+Gutter, y, l.Width-Gutter, selected)
+				l.Shown, signs = append(l.Shown, i), nil
+			}
+		}
+	}
+	return max(0, l.Rows.Count-1-l.last())
+}
+
+// Contains counts the title and the headings as the list's.
+func (l *List) Contains(x, y int) bool {
+	return x >= l.X && x < l.X+l.Width && y >= l.Y-1-words.Bit(l.headed) && y < l.Y+l.Height
+}

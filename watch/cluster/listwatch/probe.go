@@ -1,0 +1,121 @@
+package listwatch
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/source"
+	"kubevitals/watch/words"
+)
+
+const (
+	// After probeAfter without a heartbeat from anywhere we ask the server, which has probeLimit to answer.
+	probeAfter = 2500 * time.Millisecond
+	probeLimit = 5 * time.Second
+)
+
+// guard returns when the link can no longer be trusted. While heartbeats flow
+// they are proof enough, and it sends nothing.
+func (w *watcher) guard(link context.Context) error {
+	proved := w.client.Now()
+	for sleep(link, time.Second/2) {
+		if w.client.Plugin.Expired() {
+			if err := w.renew(link); err != nil {
+				return err
+			}
+		}
+		s, path, good := w.witness()
+		if good.After(proved) {
+			proved = good
+		}
+		// A download that is coming in is proof too, and would only hold up the answer.
+		if w.client.Now().Sub(proved) < probeAfter || w.client.Clear() < probeAfter {
+			continue
+		}
+		var err error
+		if s == nil {
+			err = ping(link, w.client)
+		} else {
+			err = w.probe(link, s, path)
+		}
+		if err != nil && transport.Code(err) != http.StatusForbidden {
+			return err
+		}
+		proved = w.client.Now()
+	}
+	return context.Cause(link)
+}
+
+// witness picks the stream to probe, the one that carries heartbeats if we have it.
+func (w *watcher) witness() (s *stream, path string, heard time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, name := range []watch.Stream{watch.Leases, watch.Nodes, watch.DaemonSets, watch.Pods} {
+		for _, s := range w.streams {
+			if s.Name == name && s.loaded {
+				return s, s.endpoint, s.heard
+			}
+		}
+	}
+	return nil, "", time.Time{}
+}
+
+// probe reads a few objects past every cache. That tests the link, the server
+// and etcd, and shows whether the watch has missed a change.
+func (w *watcher) probe(link context.Context, s *stream, path string) error {
+	var newest uint64
+	if _, err := s.sample(link, path, words.Either(s.Name == watch.Leases, 20, 3), func(obj source.Object) {
+		v, _ := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
+		newest = max(newest, v)
+	}); err != nil || w.client.Clear() < probeAfter { // the answer may have overtaken the watch
+		return err
+	}
+	w.mu.Lock()
+	s.wanted = newest
+	abort := s.abort
+	w.mu.Unlock()
+	if s.behind() && sleep(link, 2*time.Second) && s.behind() && w.client.Clear() > probeAfter {
+		abort(errBehind)
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.checkAwake()
+	if s.status.State == watch.Live && link.Err() == nil {
+		w.emit(watch.Observation{At: w.client.Now(), Alive: true})
+	}
+	return nil
+}
+
+// renew takes new credentials before the old ones expire, and learns whether the server takes them.
+func (w *watcher) renew(link context.Context) error {
+	err := w.login(link)
+	if err == nil {
+		err = ping(link, w.client)
+	}
+	if err == nil {
+		w.client.Plugin.Verdict(true)
+	}
+	return err
+}
+
+func ping(ctx context.Context, c *transport.Client) error {
+	_, err := c.Fetch(ctx, "/api/v1/namespaces/kube-system", nil, 1<<20, probeLimit)
+	if status := transport.Code(err); status == http.StatusForbidden || status == http.StatusNotFound {
+		return nil
+	}
+	return err
+}
+
+// Ping makes one read past the server's caches, and explains it if that fails.
+func Ping(ctx context.Context, c *transport.Client) error {
+	if err := ping(ctx, c); err != nil {
+		return errors.New(c.Explain(err))
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package listwatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/source"
+)
+
+// A stream follows one resource. Its position outlives a connection.
+type stream struct {
+	*watcher
+	*source.Source
+	// namespace is empty for the whole cluster.
+	namespace string
+	// busy is set if its last watch brought changes to its end, and silenced if it had to be given up.
+	busy, silenced bool
+	// mark stands in for bookmarks where none come.
+	mark    mark
+	backlog backlog
+	// breaks counts the connections that broke before it had loaded.
+	breaks int
+	// sent holds what was last emitted of each object of an optional source.
+	sent map[watch.Ref]string
+
+	// Guarded by watcher.mu.
+	status   watch.Status
+	version  string
+	loaded   bool
+	limited  bool      // its list was cut at its limit
+	good     time.Time // when it was last known to be current
+	heard    time.Time // when it last brought a change
+	wanted   uint64    // a version that the server is known to have reached
+	abort    context.CancelCauseFunc
+	endpoint string
+}
+
+// run follows the stream until the link is cut.
+func (s *stream) run(link context.Context) {
+	retry := newBackoff()
+	s.sent = map[watch.Ref]string{} // the last link may have dropped what it was sent
+	s.awaitTurn(link)
+	for served := 0; link.Err() == nil; {
+		began := time.Now()
+		opened, err := s.follow(link, s.Path(s.Versions[served], s.namespace))
+		if link.Err() != nil {
+			return
+		}
+		lasted := time.Since(began) > brief*9/10
+		if time.Since(began) > time.Minute || errors.Is(err, errQuiet) {
+			retry = newBackoff()
+		}
+		switch status := transport.Code(err); {
+		case status == http.StatusUnauthorized:
+			s.cut(err)
+		case status == http.StatusNotFound && served+1 < len(s.Versions):
+			served++
+		case status == http.StatusNotFound && s.Name != watch.Nodes && s.Name != watch.Pods:
+			s.report(link, watch.Unserved, "")
+			return
+		case status == http.StatusForbidden && s.confine():
+		case status == http.StatusForbidden:
+			// The right may yet be granted. Finding out is cheap, unless we may list but not watch.
+			pause := time.Minute
+			if s.forget() {
+				pause *= 30
+			}
+			s.report(link, watch.Forbidden, s.needs())
+			sleep(link, pause)
+		case status == http.StatusGone, status == http.StatusGatewayTimeout && opened:
+			s.forget()
+			if !s.Slow {
+				s.report(link, watch.Stale, "the server no longer has our place in the "+string(s.Name)+" stream; listing again")
+			}
+			sleep(link, delay(retry, err))
+		case opened && lasted && status == 0 && !errors.Is(err, errBehind):
+			// Watches end routinely. Whether it opens again tells the truth.
+		default:
+			s.mu.Lock()
+			if link.Err() == nil {
+				s.fail(err)
+			}
+			s.mu.Unlock()
+			sleep(link, delay(retry, err))
+		}
+	}
+}
+
+// fail marks the stream. A connection that breaks during the first load is no reason to give up, so it stays loading.
+// The caller holds mu.
+func (s *stream) fail(err error) {
+	const maxBreaks = 3
+	if s.status.State == watch.Loading && transport.Broken(err, s.server.ID != "") && s.breaks < maxBreaks {
+		s.breaks++
+		return
+	}
+	s.setStatus(watch.Stale, s.client.Explain(err))
+}
+
+// confine falls back on the user's own namespace, and reports whether there was one to try.
+func (s *stream) confine() bool {
+	if !s.Confinable || s.namespace != "" || s.Home == "" {
+		return false
+	}
+	s.forget()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.namespace = s.Home
+	return true
+}
+
+// needs names the missing right, and widens the stream again for the next try.
+func (s *stream) needs() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	reason := "needs " + s.Rights()
+	if !s.Confinable {
+		return reason
+	}
+	if s.namespace != "" {
+		reason += fmt.Sprintf(", everywhere or in %s (-n or :ns picks another)", s.namespace)
+	}
+	s.namespace = ""
+	return reason
+}
+
+// forget drops the stream's place, and reports whether it had one.
+func (s *stream) forget() (had bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	had, s.version, s.wanted, s.mark = s.version != "", "", 0, mark{}
+	return had
+}
+
+// follow lists if it must, then watches until that fails.
+func (s *stream) follow(link context.Context, path string) (opened bool, err error) {
+	s.mu.Lock()
+	version, relist := s.version, s.loaded
+	s.mu.Unlock()
+	listed := version == ""
+	if listed && !relist && s.Name == watch.Pods {
+		s.preview(link, path)
+	}
+	if listed {
+		if version, err = s.list(link, path, relist); err != nil {
+			return false, err
+		}
+	}
+	return s.watch(link, path, version, listed)
+}
+
+func (s *stream) behind() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	have, err := strconv.ParseUint(s.version, 10, 64)
+	return err == nil && have < s.wanted
+}
+
+// observe reduces an object. It returns nothing for a change to what an optional source does not keep.
+func (s *stream) observe(obj source.Object, op watch.Op) watch.Observation {
+	o := s.Observe(obj)
+	o.Op = op
+	s.suspects.note(obj, o)
+	if o.Lease != nil && s.backlog.holdsUp(o, s.client.Now()) {
+		s.client.Congested()
+	}
+	if o.Item == nil {
+		return o
+	}
+	was, known := s.sent[o.Item.Object]
+	s.sent[o.Item.Object] = string(o.Item.Data)
+	switch {
+	case op == watch.Deleted:
+		delete(s.sent, o.Item.Object)
+	case op == watch.Changed && known && was == string(o.Item.Data):
+		return watch.Observation{}
+	}
+	return o
+}

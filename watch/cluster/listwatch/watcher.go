@@ -1,0 +1,234 @@
+// Package listwatch lists and watches each source, and says when it cannot.
+//
+// It does not use client-go's informers. They hold a whole list in memory, hide
+// a dead watch, and report a relist's differences as if they had been seen to happen.
+package listwatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kubevitals/watch"
+	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/process"
+	"kubevitals/watch/source"
+)
+
+// asleep is the pause after which we take ourselves to have been suspended.
+const asleep = 3 * time.Second
+
+var errAsleep = errors.New("this process was suspended")
+
+// A watcher runs the streams over a link, and makes a new link when one dies.
+// While there is none, only its own attempts reach the server.
+type watcher struct {
+	Options
+	client   *transport.Client
+	streams  []*stream
+	suspects suspects
+	ticked   atomic.Pointer[time.Time]
+
+	mu     sync.Mutex // orders observations, and guards the streams' state
+	emit   func(watch.Observation)
+	sever  context.CancelCauseFunc
+	server watch.Server
+	// previewed is set once the pods that matter most have been listed.
+	previewed bool
+}
+
+// Options say what to follow.
+type Options struct {
+	Sources []*source.Source
+	// Home is the namespace to fall back on.
+	Home string
+	// Grace, if not zero, overrides the node grace period.
+	Grace time.Duration
+	// Wake ends a backoff.
+	Wake <-chan struct{}
+}
+
+// Run emits the cluster's observations, one at a time, until ctx is done.
+// It reports every failure as a stream's status, and retries for ever.
+func Run(ctx context.Context, c *transport.Client, o Options, emit func(watch.Observation)) {
+	w := &watcher{Options: o, client: c, emit: emit}
+	for _, from := range o.Sources {
+		status := watch.Status{Stream: from.Name, State: watch.Loading}
+		w.streams = append(w.streams, &stream{watcher: w, Source: from, namespace: from.Namespace, status: status})
+		if from.Optional() { // a history knows of the others from the start
+			emit(watch.Observation{At: c.Now(), Status: &status})
+		}
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	w.tick()
+	running.Go(process.Guard(func() {
+		for sleep(ctx, time.Second) {
+			w.mu.Lock()
+			w.checkAwake()
+			w.mu.Unlock()
+		}
+	}))
+
+	for retry := newBackoff(); ctx.Err() == nil; {
+		began := time.Now()
+		err := w.link(ctx)
+		c.HangUp()
+		if time.Since(began) > time.Minute {
+			retry = newBackoff()
+		}
+		select {
+		case <-ctx.Done():
+		case <-o.Wake:
+		case <-time.After(delay(retry, err)):
+		}
+	}
+}
+
+// link connects, and runs the streams until something cuts it.
+func (w *watcher) link(ctx context.Context) error {
+	link, sever := context.WithCancelCause(ctx)
+	defer sever(nil)
+	w.mu.Lock()
+	w.sever = sever
+	w.mu.Unlock()
+
+	var running sync.WaitGroup
+	err := w.connect(link)
+	if err == nil {
+		for _, s := range w.streams {
+			// Authorization comes before routing: without this, a server with no Leases would deny them.
+			if s.Postdates(w.server) {
+				s.report(link, watch.Unserved, "")
+				continue
+			}
+			running.Go(process.Guard(func() { s.run(link) }))
+		}
+		err = w.guard(link)
+	}
+	if ctx.Err() == nil {
+		w.cut(transport.CauseOr(link, err))
+	}
+	running.Wait()
+	if transport.Code(context.Cause(link)) == http.StatusUnauthorized {
+		w.client.Plugin.Verdict(false)
+	}
+	return context.Cause(link)
+}
+
+// cut ends the link and marks every stream at once.
+func (w *watcher) cut(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.cutLocked(err)
+}
+
+func (w *watcher) cutLocked(err error) {
+	w.sever(err)
+	for _, s := range w.streams {
+		if s.status.State != watch.Unserved && s.status.State != watch.Forbidden {
+			s.fail(err)
+		}
+	}
+}
+
+func (w *watcher) tick() {
+	now := time.Now()
+	w.ticked.Store(&now)
+}
+
+// checkAwake must come before any observation: after a suspension, the first
+// heartbeat to be read would make all the unread ones look late. A stopped
+// process shows on the monotonic clock, a sleeping laptop only on the wall's.
+func (w *watcher) checkAwake() {
+	last := *w.ticked.Load()
+	if paused := max(time.Since(last), time.Now().Round(0).Sub(last.Round(0))); paused > asleep && w.server.ID != "" {
+		w.cutLocked(errAsleep)
+	} else if paused < time.Second/2 {
+		return
+	}
+	w.tick()
+}
+
+// send emits o, unless it is empty, and moves the stream to version, unless
+// that is. It reports whether the stream is waiting to be called live.
+func (w *watcher) send(link context.Context, s *stream, o watch.Observation, version string) (waiting bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.checkAwake()
+	if link.Err() != nil {
+		return false
+	}
+	now := w.client.Now()
+	if o != (watch.Observation{}) {
+		o.At, o.Lease, s.heard = now, w.server.Trusted(o.Lease), now // a stale stamp would also swell recordings
+		w.emit(o)
+	}
+	if version != "" {
+		s.version, s.good = version, now
+	}
+	return s.status.State != watch.Live
+}
+
+func (s *stream) report(link context.Context, state watch.State, reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if link.Err() == nil {
+		s.setStatus(state, reason)
+	}
+}
+
+// setStatus emits the status if it is news. The caller holds mu.
+func (s *stream) setStatus(state watch.State, reason string) {
+	status := watch.Status{Stream: s.Name, State: state, Reason: reason}
+	switch {
+	case state == watch.Live:
+		s.loaded = true
+		if s.limited {
+			status.Reason = fmt.Sprintf("only the first %d earlier %s were read", s.ListLimit, s.Resource)
+		}
+		if s.Confinable {
+			status.Namespace = s.namespace
+		}
+	case state == watch.Forbidden:
+		s.loaded = false
+	case state == watch.Stale && s.loaded:
+		status.Since, status.Namespace = s.good, s.status.Namespace
+	case state == watch.Stale:
+		status.State = watch.Failed
+	}
+	if status != s.status {
+		s.status = status
+		s.emit(watch.Observation{At: s.client.Now(), Status: &status})
+	}
+}
+
+// newBackoff doubles from a quarter of a second to about ten, with jitter so that
+// many dashboards do not return together.
+func newBackoff() *wait.Backoff {
+	return &wait.Backoff{Duration: time.Second / 4, Factor: 2, Steps: 5, Jitter: 0.25}
+}
+
+// delay is the backoff's next step, or longer if the server asks for that.
+func delay(b *wait.Backoff, err error) time.Duration {
+	if r, ok := errors.AsType[*transport.Refusal](err); ok {
+		return max(b.Step(), wait.Jitter(min(r.RetryAfter, time.Minute), b.Jitter))
+	}
+	return b.Step()
+}
+
+// sleep reports whether ctx outlasted d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,222 @@
+// Package login finds clusters in kubeconfigs, and gets credentials from their login plugins.
+package login
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as in kubectl
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"kubevitals/watch/words"
+)
+
+// A Target is a cluster and the way to log in to it.
+type Target struct {
+	Context string
+	// Title is set if --cluster or --server has put another cluster in the place of Context's own, and names both.
+	Title string
+	// Server is the address of the API server.
+	Server string
+	// Aliases name the contexts of the cluster that those flags have chosen.
+	Aliases []string
+	// Namespace is where to look when the user may not see the whole cluster.
+	Namespace string
+	// Kubeconfig names a file that was used without the user asking for it.
+	Kubeconfig string
+	// Kubectl holds the flags that point kubectl at the same cluster.
+	Kubectl []string
+	// Load is called before each connection, so renewed credentials are picked up.
+	Load func() (*rest.Config, error)
+}
+
+// distributionFiles are where installers leave an administrator's kubeconfig on a master.
+var distributionFiles = []string{
+	"/etc/kubernetes/admin.conf",
+	"/etc/rancher/k3s/k3s.yaml",
+	"/etc/rancher/rke2/rke2.yaml",
+	"/etc/origin/master/admin.kubeconfig",
+	"/etc/kubernetes/static-pod-resources/kube-apiserver-certs/secrets/node-kubeconfigs/localhost.kubeconfig",
+	"/var/snap/microk8s/current/credentials/client.config",
+	"/var/lib/k0s/pki/admin.conf",
+}
+
+// A Kubeconfig finds targets by kubectl's rules. It never writes.
+type Kubeconfig struct {
+	flags *genericclioptions.ConfigFlags
+	found string // a distribution's file
+	// Current is the context that the flags or the files select.
+	Current  string
+	Contexts []string
+}
+
+// ReadKubeconfig reads the files that flags and KUBECONFIG name or, if the user
+// has none, the distribution's.
+func ReadKubeconfig(flags *genericclioptions.ConfigFlags) (*Kubeconfig, error) {
+	return readKubeconfig(flags, distributionFiles)
+}
+
+func readKubeconfig(flags *genericclioptions.ConfigFlags, fallbacks []string) (*Kubeconfig, error) {
+	k := &Kubeconfig{flags: flags}
+	raw, err := k.loader("").RawConfig()
+	asked := cmp.Or(*flags.KubeConfig, os.Getenv(clientcmd.RecommendedConfigPathEnvVar))
+	if err == nil && len(raw.Clusters) == 0 && *flags.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+		if asked != "" {
+			return nil,
+				fmt.Errorf("the kubeconfig %s is missing or names no cluster; check the path in --kubeconfig or KUBECONFIG", asked)
+		}
+		if k.found, err = firstReadable(fallbacks); err != nil {
+			return nil, err
+		}
+		raw, err = k.loader("").RawConfig()
+	}
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("cannot read the kubeconfig: %w; run with sudo, or name another with --kubeconfig", err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the kubeconfig: %w; repair it, or name another with --kubeconfig", err)
+	}
+	k.Contexts = slices.Sorted(maps.Keys(raw.Contexts))
+	k.Current = cmp.Or(*flags.Context, raw.CurrentContext)
+	return k, nil
+}
+
+func firstReadable(paths []string) (string, error) {
+	var denied string
+	for _, path := range paths {
+		f, err := os.Open(path)
+		if err == nil {
+			return path, f.Close()
+		}
+		if errors.Is(err, fs.ErrPermission) {
+			denied = cmp.Or(denied, path)
+		}
+	}
+	if denied != "" {
+		return "", fmt.Errorf("you have no kubeconfig, and this machine's %s is not readable by you; run with sudo", denied)
+	}
+	return "",
+		errors.New("no kubeconfig found; set KUBECONFIG or pass --kubeconfig, or try --demo, which needs no cluster")
+}
+
+// loader reads the files afresh, for the given context.
+func (k *Kubeconfig) loader(context string) clientcmd.ClientConfig {
+	f, g := k.flags, genericclioptions.NewConfigFlags(false)
+	path := cmp.Or(k.found, *f.KubeConfig)
+	g.KubeConfig, g.Context, g.Namespace = &path, &context, f.Namespace
+	g.Impersonate, g.ImpersonateUID, g.ImpersonateGroup, g.ImpersonateUserExtra = f.Impersonate, f.ImpersonateUID,
+		f.ImpersonateGroup, f.ImpersonateUserExtra
+	g.DisableCompression, g.Timeout = f.DisableCompression, f.Timeout
+	// A server or a token given for one cluster must not follow the user to another.
+	if context == k.Current {
+		g.ClusterName, g.AuthInfoName, g.APIServer, g.TLSServerName, g.ProxyURL = f.ClusterName, f.AuthInfoName, f.APIServer,
+			f.TLSServerName, f.ProxyURL
+		g.Insecure, g.CertFile, g.KeyFile, g.CAFile, g.BearerToken = f.Insecure, f.CertFile, f.KeyFile, f.CAFile,
+			f.BearerToken
+	}
+	return g.ToRawKubeConfigLoader()
+}
+
+// Target returns the named context.
+func (k *Kubeconfig) Target(context string) (Target, error) {
+	all := words.List(k.Contexts, 8)
+	switch {
+	case context == "" && len(k.Contexts) > 0 && *k.flags.APIServer == "" && *k.flags.ClusterName == "":
+		return Target{}, fmt.Errorf("the kubeconfig has no current context; pass --context with one of: %s", all)
+	case context != "" && !slices.Contains(k.Contexts, context):
+		return Target{}, fmt.Errorf("no context %q in the kubeconfig%s; it has: %s", context,
+			words.Suggest(context, k.Contexts), cmp.Or(all, "none"))
+	}
+	t := Target{Context: context, Kubeconfig: k.found}
+	t.Load = func() (*rest.Config, error) {
+		loader := k.loader(context)
+		// kubectl would go on to localhost:8080, which only hides the mistake.
+		if raw, err := loader.RawConfig(); err == nil && raw.Contexts[context] != nil && *k.flags.APIServer == "" &&
+			*k.flags.ClusterName == "" {
+			if name := raw.Contexts[context].Cluster; raw.Clusters[name] == nil || raw.Clusters[name].Server == "" {
+				return nil, fmt.Errorf("context %q uses cluster %q, for which the kubeconfig has no server; add it there",
+					context, name)
+			}
+		}
+		config, err := loader.ClientConfig()
+		if err != nil {
+			return nil, fmt.Errorf("the kubeconfig is unusable: %w; repair it, or pick another context", err)
+		}
+		return config, nil
+	}
+	config, err := t.Load()
+	if err != nil {
+		return Target{}, err
+	}
+	t.Namespace, _, _ = k.loader(context).Namespace()
+	t.Kubectl = k.kubectl(context)
+	t.Server = address(config.Host)
+	if context == "" {
+		t.Context = address(config.Host)
+	}
+	if context == k.Current && *k.flags.APIServer+*k.flags.ClusterName != "" {
+		t.Aliases = k.contextsOf(config.Host)
+		if context != "" && !slices.Contains(t.Aliases, context) {
+			// The cluster comes first, since a narrow screen cuts the end.
+			t.Title = fmt.Sprintf("%s (via %s)", cmp.Or(address(*k.flags.APIServer), *k.flags.ClusterName), context)
+		}
+	}
+	return t, nil
+}
+
+// kubectl repeats each flag that chose the cluster or the user, but no secret.
+func (k *Kubeconfig) kubectl(context string) (args []string) {
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				args = append(args, flag, value)
+			}
+		}
+	}
+	f := k.flags
+	add("--kubeconfig", cmp.Or(k.found, *f.KubeConfig))
+	add("--context", context)
+	if context == k.Current {
+		add("--cluster", *f.ClusterName)
+		add("--server", password.ReplaceAllString(*f.APIServer, "//"))
+		add("--proxy-url", password.ReplaceAllString(*f.ProxyURL, "//"))
+		add("--tls-server-name", *f.TLSServerName)
+		add("--certificate-authority", *f.CAFile)
+		add("--user", *f.AuthInfoName)
+		add("--client-certificate", *f.CertFile)
+		add("--client-key", *f.KeyFile)
+		if *f.Insecure {
+			args = append(args, "--insecure-skip-tls-verify")
+		}
+	}
+	add("--as", *f.Impersonate)
+	add("--as-uid", *f.ImpersonateUID)
+	add("--as-group", *f.ImpersonateGroup...)
+	return args
+}
+
+var password = regexp.MustCompile(`//[^/]*@`)
+
+// address is a server's URL as it is shown.
+func address(server string) string {
+	return strings.TrimPrefix(password.ReplaceAllString(server, "//"), "https://")
+}
+
+// contextsOf names the contexts whose cluster is at that address.
+func (k *Kubeconfig) contextsOf(server string) []string {
+	raw, _ := k.loader("").RawConfig() // it has just been read
+	return slices.DeleteFunc(slices.Clone(k.Contexts), func(name string) bool {
+		context := raw.Contexts[name]
+		return context == nil || raw.Clusters[context.Cluster] == nil ||
+			strings.TrimRight(raw.Clusters[context.Cluster].Server, "/") != strings.TrimRight(server, "/")
+	})
+}

@@ -1,0 +1,158 @@
+// Package poll asks nodes, and the API server, what no watch tells: within a budget, and suspects first.
+package poll
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"sync"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/kubelet"
+	"kubevitals/watch/process"
+)
+
+// inspectLimit is how long a node has to answer. A starved one, whose answer matters most, is slow.
+const inspectLimit = 20 * time.Second
+
+var errNoProxy = errors.New("needs get on nodes/proxy, which would add nodes' logs and disk, " +
+	"memory and CPU statistics")
+
+type outcome struct {
+	task
+	watch.Observation
+	bytes int
+	err   error
+}
+
+// A Poller asks through the API server's proxy.
+type Poller struct{ *transport.Client }
+
+// Run emits what nodes answer, their statistics and logs, and the server's write
+// rates, until ctx is done. Suspects come first, and early, since a dead node answers
+// nothing. Focus names a node that the operator is looking at, or is empty.
+func (c Poller) Run(
+	ctx context.Context, latest func() (s *watch.Snapshot, focus string), emit func(watch.Observation),
+) {
+	r, meters, writes := newScheduler(), map[string]*kubelet.Meter{}, &writeMeter{}
+	tails := journals{}
+	done := make(chan outcome, laneWidth[readLane]+laneWidth[logLane]+laneWidth[probeLane]+laneWidth[witnessLane]+
+		laneWidth[healthLane])
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	var running sync.WaitGroup
+	defer running.Wait()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-tick.C:
+			s, focus := latest()
+			r.plan(s, focus, now)
+			maps.DeleteFunc(meters, func(node string, _ *kubelet.Meter) bool {
+				return now.Sub(r.asked[askStats.of(node)]) > 15*time.Minute
+			})
+		case out := <-done:
+			r.finish(out.task, out.bytes, out.err, time.Now())
+			if out.Observation != (watch.Observation{}) && ctx.Err() == nil {
+				out.At = c.Now()
+				emit(out.Observation)
+			}
+		}
+		for t := range r.start(time.Now()) {
+			with := memory{writes: writes}
+			switch t.question {
+			case askStats:
+				meters[t.node] = cmp.Or(meters[t.node], &kubelet.Meter{})
+				with.meter = meters[t.node]
+			case askLog:
+				with.journal = tails.of(t.node, time.Now())
+			}
+			running.Go(process.Guard(func() { done <- c.ask(ctx, t, with) }))
+		}
+	}
+}
+
+// memory is what a task needs of the earlier answers to the same question.
+type memory struct {
+	meter   *kubelet.Meter
+	journal *nodeJournal
+	writes  *writeMeter
+}
+
+func (c Poller) ask(ctx context.Context, t task, with memory) outcome {
+	out := outcome{task: t}
+	switch t.question {
+	case askProbe, askWitness:
+		out.Probe, out.err = c.reach(ctx, t.node)
+	case askCalls:
+		out.Calls, out.bytes, out.err = c.calls(ctx, t.node)
+	case askLog:
+		out.Log, out.bytes, out.err = c.logFacts(ctx, t.node, with.journal)
+		if out.err != nil {
+			out.Log = &watch.Log{Node: t.node, Err: out.err.Error()}
+		}
+	case askCrash:
+		out.Crash, out.bytes, out.err = c.crash(ctx, t.crashed)
+	case askStats, askSummary:
+		out.Sample, out.bytes, out.err = c.sample(ctx, t, with.meter)
+		if out.err != nil {
+			out.Sample = &watch.Sample{Node: t.node, Err: out.err.Error(), Denied: errors.Is(out.err, errNoProxy)}
+		}
+	case askVitals:
+		out.Vitals, out.bytes, out.err = c.vitals(ctx, t.node)
+	case askHealth:
+		out.Health, out.err = c.health(ctx)
+	case askMetrics:
+		out.bytes, out.err = c.Stream(ctx, "/metrics", nil, 32<<20, inspectLimit, func(page io.Reader) (err error) {
+			out.Metrics, err = with.writes.rates(page, time.Now())
+			return err
+		})
+		if out.Metrics != nil {
+			out.Metrics.At = c.Now()
+		} else if transport.Code(out.err) == http.StatusForbidden {
+			out.Metrics = &watch.Metrics{Err: "needs get on the URL /metrics"}
+		}
+	}
+	return out
+}
+
+func (c Poller) sample(ctx context.Context, t task, meter *kubelet.Meter) (*watch.Sample, int, error) {
+	summary, sent, err := c.FetchCounting(ctx, proxyPath(t.node, "stats/summary"), nil, 8<<20, inspectLimit)
+	if err != nil {
+		return nil, sent, proxyError(err)
+	}
+	at := c.Now()
+	var cadvisor io.Reader
+	if t.question == askStats {
+		counters, more, err := c.FetchCounting(ctx, proxyPath(t.node, "metrics/cadvisor"), nil, 32<<20, inspectLimit)
+		sent += more
+		if err == nil {
+			cadvisor = bytes.NewReader(counters)
+		}
+	}
+	if cadvisor == nil {
+		meter = &kubelet.Meter{} // the node's own may be in use
+	}
+	sample, err := meter.Sample(t.node, at, bytes.NewReader(summary), cadvisor)
+	return sample, sent, err
+}
+
+func proxyPath(node, path string) string { return "/api/v1/nodes/" + node + "/proxy/" + path }
+
+func proxyError(err error) error {
+	switch r, _ := errors.AsType[*transport.Refusal](err); {
+	case r != nil && r.Code == http.StatusForbidden && !r.Plain:
+		return errNoProxy
+	case r != nil && r.Plain && r.Code <= http.StatusInternalServerError:
+		return fmt.Errorf("the kubelet answers %w", err)
+	}
+	return fmt.Errorf("the kubelet does not answer: %w", err)
+}

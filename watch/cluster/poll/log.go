@@ -1,0 +1,191 @@
+package poll
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kubevitals/watch"
+	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/nodelog"
+	"kubevitals/watch/words"
+)
+
+// Of a log in text we read the last logLines lines, or logBytes bytes of a file.
+const (
+	logLines = "5000"
+	logBytes = 1 << 20
+)
+
+// A NodeLog is the end of a node's log.
+type NodeLog nodelog.Excerpt
+
+// Log reads a node's log through the API server, trying each way in which nodes serve one.
+func (c Poller) Log(ctx context.Context, node string) (NodeLog, error) {
+	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: &nodeJournal{}, asked: true}
+	parts, err := fetch.parts()
+	if err != nil {
+		return NodeLog{}, err
+	}
+	log, err := nodelog.Show(node, parts, c.Now())
+	return NodeLog(log), fetch.explain(err)
+}
+
+func (c Poller) logFacts(ctx context.Context, node string, journal *nodeJournal) (*watch.Log, int, error) {
+	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: journal}
+	parts, err := fetch.parts()
+	if err != nil {
+		return nil, fetch.bytes, err
+	}
+	log, err := nodelog.Facts(node, parts, c.Now())
+	return log, fetch.bytes, fetch.explain(err)
+}
+
+// A logFetch is one reading of a node's /var/log, which its kubelet serves by default.
+type logFetch struct {
+	Poller
+	ctx     context.Context
+	node    string
+	journal *nodeJournal
+	asked   bool // by the operator
+
+	bytes int
+	// whyNot holds what was wrong with each place that had no log.
+	whyNot []string
+}
+
+func (f *logFetch) explain(err error) error {
+	if errors.Is(err, nodelog.ErrNoLines) {
+		return errors.New("it serves no log: " + cmp.Or(strings.Join(f.whyNot, "; "), err.Error()))
+	}
+	return err
+}
+
+func (f *logFetch) parts() (parts []nodelog.Part, err error) {
+	files, err := f.list("logs/")
+	switch code := transport.Code(err); {
+	case code == http.StatusNotFound && strings.Contains(err.Error(), `nodes "`):
+		return nil, fmt.Errorf("there is no node %q", f.node)
+	case code == http.StatusMethodNotAllowed:
+		return nil, errors.New("its kubelet has the log handler off (enableSystemLogHandler)")
+	case err != nil && code != http.StatusNotFound:
+		return nil, proxyError(err)
+	}
+	has := func(name string) bool { return slices.Contains(files, name) }
+	if slices.ContainsFunc([]string{"journal/", "syslog", "messages", "kern.log", "kubelet.log"}, has) {
+		if err := f.mayReadRanges(); err != nil {
+			f.whyNot = append(f.whyNot, err.Error())
+			return []nodelog.Part{f.query()}, context.Cause(f.ctx)
+		}
+	}
+	var system nodelog.Part
+	if has("journal/") {
+		system = f.readJournal()
+	} else {
+		f.whyNot = append(f.whyNot, "it keeps no journal on disk (Storage=persistent in journald.conf)")
+	}
+	if system.Text == nil {
+		system = f.query()
+	}
+	for _, name := range []string{"syslog", "messages", "kern.log"} {
+		if system.Text == nil && has(name) {
+			system = f.readFile(name, has(name+".1"))
+		}
+	}
+	if parts = append(parts, system); has("kubelet.log") && !bytes.Contains(system.Text, []byte(" kubelet[")) {
+		parts = append(parts, f.readFile("kubelet.log", has("kubelet.log.1")))
+	}
+	f.noteEcho(parts)
+	return parts, context.Cause(f.ctx)
+}
+
+// query asks the kubelet to run journalctl, which it does only if told to, or on OpenShift.
+func (f *logFetch) query() nodelog.Part {
+	for _, place := range []struct {
+		path  string
+		query url.Values
+	}{
+		{"logs/", url.Values{"query": {"kubelet"}, "tailLines": {logLines}}},
+		{"logs/journal", url.Values{"unit": {"kubelet"}, "tail": {logLines}}},
+	} {
+		text, _, err := f.get(place.path, place.query, "", 8*logBytes)
+		// A listing and a refusal both come as 200 OK.
+		switch {
+		case err != nil:
+		case bytes.Contains(text, []byte(".go:")):
+			return nodelog.Part{Name: f.node, Text: text}
+		case bytes.Contains(text, []byte("<pre>")) && place.path == "logs/":
+			f.whyNot = append(f.whyNot, "log queries are off (enableSystemLogQuery)")
+		case !bytes.Contains(text, []byte("<pre>")) && len(bytes.TrimSpace(text)) > 0:
+			answer := words.Clip(words.Mask(string(bytes.TrimSpace(text))), 120)
+			f.whyNot = append(f.whyNot, fmt.Sprintf("a log query gets %q", answer))
+		}
+	}
+	return nodelog.Part{}
+}
+
+// readFile takes the end of a file and, if that is short, of the one that was rotated before it.
+func (f *logFetch) readFile(name string, rotated bool) nodelog.Part {
+	text, header, err := f.end(name, logBytes)
+	if err != nil {
+		f.whyNot = append(f.whyNot, fmt.Sprintf("%s: %v", name, err))
+		return nodelog.Part{}
+	}
+	if rotated && len(text) < logBytes/4 {
+		before, _, _ := f.end(name+".1", logBytes/4) // it only adds to what we have
+		text = append(before, text...)
+	}
+	written, _ := http.ParseTime(header.Get("Last-Modified")) // without it, the zone is taken as UTC
+	return nodelog.Part{Name: name, Text: text, Written: written}
+}
+
+func (f *logFetch) end(name string, size int) ([]byte, http.Header, error) {
+	text, header, err := f.get("logs/"+name, nil, fmt.Sprintf("bytes=-%d", size), size+1)
+	switch {
+	case transport.Code(err) == http.StatusRequestedRangeNotSatisfiable: // it is empty
+		return nil, nil, nil
+	case len(text) > size:
+		return nil, nil, errNoRanges
+	case len(text) == size:
+		_, text, _ = bytes.Cut(text, []byte("\n")) // the first line is not whole
+	}
+	return text, header, err
+}
+
+var link = regexp.MustCompile(`<a href="[^"]*">([^<]+)</a>`)
+
+// list returns the names in a folder. Those of folders end in a slash.
+func (f *logFetch) list(path string) (names []string, err error) {
+	page, _, err := f.get(path, nil, "", logBytes)
+	for _, m := range link.FindAllSubmatch(page, -1) {
+		names = append(names, html.UnescapeString(string(m[1])))
+	}
+	return names, err
+}
+
+// get returns at most limit bytes of the reply.
+func (f *logFetch) get(path string, query url.Values, ranges string, limit int) ([]byte, http.Header, error) {
+	ctx, cancel := f.Within(f.ctx, inspectLimit)
+	defer cancel()
+	header := f.AcceptGzip()
+	if ranges != "" {
+		header = http.Header{"Range": {ranges}}
+	}
+	resp, err := f.GetWith(ctx, proxyPath(f.node, path), query, transport.AcceptAnything, header)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(limit)))
+	f.bytes += len(body)
+	return body, resp.Header, transport.CauseOr(ctx, err)
+}

@@ -1,0 +1,115 @@
+package poll
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/kubelet"
+	"kubevitals/watch/words"
+)
+
+// reachLimit outlasts the API server's own timeouts, whose errors tell how far
+// it got: 45 s for a dead connection, 30 s to dial, and 10 s for the handshake.
+const reachLimit = time.Minute
+
+// reachPath is one that no kubelet serves. It answers 404 at once, whereas for any
+// real path it first asks the API server whether we may, and hangs if it is cut off.
+const reachPath = "kubevitals-probe"
+
+// reach finds out how far the API server gets towards a node's kubelet.
+func (c Poller) reach(ctx context.Context, node string) (*watch.Probe, error) {
+	_, err := c.Fetch(ctx, proxyPath(node, reachPath), nil, 4<<10, reachLimit)
+	if err != nil && words.ContainsAny(err.Error(), "connection lost", "EOF", "connection reset", "broken pipe",
+		"closed network connection") {
+		// That was the end of an old connection. Only a new one tells why.
+		_, err = c.Fetch(ctx, proxyPath(node, reachPath), nil, 4<<10, reachLimit)
+	}
+	p := &watch.Probe{Node: node, At: c.Now(), Outcome: watch.Answered}
+	r, refused := errors.AsType[*transport.Refusal](err)
+	_, unanswered := errors.AsType[transport.Silence](err)
+	switch {
+	case unanswered:
+		p.Outcome, p.Err = watch.NoWay, err.Error()
+	case err == nil:
+	case !refused, r.Code == http.StatusUnauthorized, r.Code == http.StatusTooManyRequests:
+		return nil, err // our own link or login, which says nothing of the node
+	default:
+		p.Outcome, p.Err = outcomeOf(r)
+	}
+	if p.Outcome == watch.Denied {
+		return p, errNoProxy
+	}
+	return p, nil
+}
+
+// outcomeOf reads the API server's error, which is Go's own for a failed connection, in wrappers that vary with its
+// version.
+func outcomeOf(r *transport.Refusal) (watch.Outcome, string) {
+	said := r.Message
+	for _, wrapper := range []string{"trying to reach service: ", "Error: "} {
+		if _, rest, ok := strings.Cut(said, wrapper); ok {
+			said, _, _ = strings.Cut(rest, "\n")
+		}
+	}
+	said = strings.Trim(said, "'")
+	// A name that does not resolve says nothing of the machine.
+	dialled := strings.Contains(said, "dial tcp") && !strings.Contains(said, "lookup ")
+	switch {
+	case r.Code == http.StatusForbidden && !r.Plain:
+		return watch.Denied, ""
+	case r.Code == http.StatusNotFound && r.Plain:
+		return watch.Answered, ""
+	case strings.Contains(said, "TLS handshake timeout"):
+		return watch.NoHandshake, said
+	case dialled && words.ContainsAny(said, "connection refused", "actively refused"):
+		return watch.PortClosed, said
+	case dialled && words.ContainsAny(said, "i/o timeout", "timed out", "no route to host", "host is down",
+		"network is unreachable"):
+		return watch.NoMachine, said
+	}
+	return watch.NoWay, said
+}
+
+// calls reads what a kubelet's metrics say of its own requests.
+func (c Poller) calls(ctx context.Context, node string) (*watch.Calls, int, error) {
+	began := time.Now()
+	page, sent, err := c.FetchCounting(ctx, proxyPath(node, "metrics"), nil, 16<<20, 2*reachLimit)
+	calls := &watch.Calls{Node: node, At: c.Now()}
+	if r, ok := errors.AsType[*transport.Refusal](err); ok && r.Plain &&
+		strings.HasPrefix(r.Message, "Authorization error") {
+		calls.Unchecked, calls.Waited = true, time.Since(began).Round(time.Second).Seconds()
+		return calls, sent, nil
+	}
+	if err != nil {
+		err = proxyError(err)
+	} else {
+		err = readCalls(calls, page)
+	}
+	if err != nil {
+		calls.Err = err.Error()
+	}
+	return calls, sent, err
+}
+
+func readCalls(calls *watch.Calls, page []byte) error {
+	values, err := kubelet.ReadSeries(bytes.NewReader(page), "rest_client_requests_total", "kubelet_node_name")
+	calls.Failed = map[string]int{}
+	for _, v := range values {
+		status := v.Labels["code"]
+		// A healthy kubelet meets 404 and 409 all the time.
+		switch number, _ := strconv.Atoi(status); {
+		case v.Name == "kubelet_node_name":
+			calls.Name = v.Labels["node"]
+		case status == watch.NoStatus, number >= 400 && number != http.StatusNotFound && number != http.StatusConflict:
+			calls.Failed[status] += int(v.Value)
+		}
+	}
+	return err
+}

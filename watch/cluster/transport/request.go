@@ -1,0 +1,155 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kubevitals/watch/words"
+)
+
+// The values of an Accept header.
+const (
+	AcceptJSON     = runtime.ContentTypeJSON
+	AcceptProtobuf = runtime.ContentTypeProtobuf + ", " + runtime.ContentTypeJSON
+	AcceptAnything = runtime.ContentTypeJSON + ", */*"
+)
+
+// Get returns the response if it is a 200. The caller closes its body.
+func (c *Client) Get(ctx context.Context, path string, query url.Values, accept string) (*http.Response, error) {
+	return c.GetWith(ctx, path, query, accept, nil)
+}
+
+// GetWith is Get with more headers.
+func (c *Client) GetWith(
+	ctx context.Context, path string, query url.Values, accept string, header http.Header,
+) (*http.Response, error) {
+	c.mu.Lock()
+	base := c.base
+	c.mu.Unlock()
+	if base == nil {
+		return nil, errors.New("not connected yet")
+	}
+	u := *base
+	u.Path, u.RawQuery = u.Path+path, query.Encode()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(req.Header, header)
+	req.Header.Set("Accept", accept)
+	resp, err := c.RoundTrip(req)
+	if err != nil {
+		return nil, CauseOr(ctx, err)
+	}
+	if path == "/version" {
+		c.clock.adjust(resp.Header.Get("Date"))
+	}
+	if resp.Header.Get("Content-Encoding") == "gzip" { // see AcceptGzip
+		body := &gzipBody{Closer: resp.Body}
+		if body.Reader, err = gzip.NewReader(Meter{resp.Body, func(n int) { body.packed += n }}); err != nil {
+			return nil, errors.Join(CauseOr(ctx, err), resp.Body.Close())
+		}
+		resp.Body = body
+	}
+	if resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusPartialContent {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	status := StatusOf(body)
+	r := &Refusal{
+		Code: resp.StatusCode, Message: words.Clip(words.Mask(strings.TrimSpace(status.Message)), 300),
+		Plain: status.Code == 0,
+	}
+	if r.Plain {
+		r.Page = body
+	}
+	r.RetryAfter, _ = time.ParseDuration(resp.Header.Get("Retry-After") + "s")
+	return nil, r
+}
+
+// A gzipBody inflates a reply, and counts its bytes as they were sent.
+type gzipBody struct {
+	io.Reader
+	io.Closer
+	packed int
+}
+
+type readCloser struct {
+	io.Reader
+	close func() error
+}
+
+func (r readCloser) Close() error { return r.close() }
+
+// AcceptGzip asks for compression ourselves, since we inflate in half the transport's time.
+func (c *Client) AcceptGzip() http.Header {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.config == nil || c.config.DisableCompression {
+		return nil
+	}
+	return http.Header{"Accept-Encoding": {"gzip"}}
+}
+
+// Fetch returns a body of at most limit bytes, within the time given.
+func (c *Client) Fetch(
+	ctx context.Context, path string, query url.Values, limit int64, within time.Duration,
+) ([]byte, error) {
+	body, _, err := c.FetchCounting(ctx, path, query, limit, within)
+	return body, err
+}
+
+// FetchCounting is Fetch, and says how many bytes crossed the link.
+func (c *Client) FetchCounting(
+	ctx context.Context, path string, query url.Values, limit int64, within time.Duration,
+) (body []byte, sent int, err error) {
+	sent, err = c.Stream(ctx, path, query, limit, within, func(r io.Reader) (err error) {
+		body, err = io.ReadAll(r)
+		return err
+	})
+	return body, sent, err
+}
+
+// Stream is FetchCounting for a body that is too large to keep: read gets it as it arrives.
+func (c *Client) Stream(
+	ctx context.Context, path string, query url.Values, limit int64, within time.Duration, read func(io.Reader) error,
+) (sent int, err error) {
+	ctx, cancel := c.Within(ctx, within)
+	defer cancel()
+	resp, err := c.GetWith(ctx, path, query, AcceptAnything, c.AcceptGzip())
+	if err != nil {
+		return 0, err
+	}
+	defer resp.Body.Close()
+	body := &io.LimitedReader{R: resp.Body, N: limit}
+	err = read(body)
+	sent = int(limit - body.N)
+	if z, ok := resp.Body.(*gzipBody); ok {
+		sent = z.packed
+	}
+	return sent, CauseOr(ctx, err)
+}
+
+// A Meter calls Moved whenever bytes arrive.
+type Meter struct {
+	Body  io.Reader
+	Moved func(bytes int)
+}
+
+func (m Meter) Read(p []byte) (int, error) {
+	n, err := m.Body.Read(p)
+	if n > 0 {
+		m.Moved(n)
+	}
+	return n, err
+}

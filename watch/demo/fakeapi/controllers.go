@@ -1,0 +1,254 @@
+package fakeapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"kubevitals/watch"
+)
+
+func (s *Server) control(ctx context.Context) {
+	// A large cluster is looked over less often, so that it leaves the processor to the dashboard.
+	for took := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(max(150*time.Millisecond, 20*took)):
+		}
+		s.mu.Lock()
+		began := time.Now()
+		for _, n := range all[*corev1.Node](s, "nodes") {
+			s.monitor(n)
+		}
+		for _, d := range all[*appsv1.DaemonSet](s, "daemonsets") {
+			s.reconcile(d)
+		}
+		for _, p := range all[*corev1.Pod](s, "pods") {
+			if node := target(p); node != "" && s.objects["nodes"]["/"+node] == nil {
+				s.remove("pods", p, true)
+			} else if node != "" && p.Spec.NodeName == "" {
+				s.schedule(p, s.objects["nodes"]["/"+node].(*corev1.Node))
+			}
+		}
+		took = min(time.Since(began), 50*time.Millisecond)
+		s.mu.Unlock()
+	}
+}
+
+// admit is the PodNodeSelector plugin.
+func (s *Server) admit(p *corev1.Pod) error {
+	ns := s.objects["namespaces"]["/"+p.Namespace]
+	if ns == nil {
+		return apierrors.NewNotFound(corev1.Resource("namespaces"), p.Namespace)
+	}
+	added, err := labels.ConvertSelectorToLabelsMap(ns.GetAnnotations()[watch.SelectorAnnotation])
+	if err != nil || labels.Conflicts(added, p.Spec.NodeSelector) {
+		return apierrors.NewForbidden(corev1.Resource("pods"), p.Name,
+			errors.New("pod node label selector conflicts with its namespace node label selector"))
+	}
+	p.Spec.NodeSelector = labels.Merge(added, p.Spec.NodeSelector)
+	return nil
+}
+
+type heartbeat struct {
+	stamps string
+	at     time.Time
+}
+
+// monitor is the node lifecycle controller.
+func (s *Server) monitor(n *corev1.Node) {
+	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+	if i < 0 {
+		return
+	}
+	stamps := n.Status.Conditions[i].LastHeartbeatTime.String()
+	if lease := s.objects["leases"][corev1.NamespaceNodeLease+"/"+n.Name]; lease != nil {
+		stamps += lease.GetResourceVersion()
+	}
+	if s.heard[n.UID].stamps != stamps {
+		s.heard[n.UID] = heartbeat{stamps, time.Now()}
+	}
+	if time.Since(s.heard[n.UID].at) < s.Grace || n.Status.Conditions[i].Status == corev1.ConditionUnknown {
+		return
+	}
+	n = n.DeepCopy()
+	for i := range n.Status.Conditions {
+		c := &n.Status.Conditions[i]
+		c.Status, c.Reason, c.Message, c.LastTransitionTime = corev1.ConditionUnknown, "NodeStatusUnknown",
+			"Kubelet stopped posting node status.", metav1.Now()
+	}
+	s.commit("nodes", "MODIFIED", n)
+	s.event(n, "NodeNotReady", "Node "+n.Name+" status is now: NodeNotReady")
+	for _, p := range all[*corev1.Pod](s, "pods") {
+		if p.Spec.NodeName == n.Name {
+			s.setCondition(p, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse})
+		}
+	}
+}
+
+// reconcile is the DaemonSet controller, without taints.
+func (s *Server) reconcile(d *appsv1.DaemonSet) {
+	generation := strconv.FormatInt(d.Generation, 10)
+	pods := map[string]*corev1.Pod{}
+	for _, p := range all[*corev1.Pod](s, "pods") {
+		if metav1.IsControlledBy(p, d) {
+			pods[target(p)] = p
+		}
+	}
+	status := appsv1.DaemonSetStatus{ObservedGeneration: d.Generation}
+	var outdated *corev1.Pod
+	for _, n := range all[*corev1.Node](s, "nodes") {
+		p := pods[n.Name]
+		if wanted, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: d.Spec.Template.Spec}).Match(n); !wanted {
+			if p != nil {
+				s.remove("pods", p, false)
+			}
+			continue
+		}
+		status.DesiredNumberScheduled++
+		switch {
+		case p == nil:
+			if err := s.create("pods", s.daemonPod(d, n.Name, generation)); err != nil {
+				s.event(d, "FailedCreate", "Error creating: "+err.Error())
+			}
+			continue
+		case p.Status.Phase == corev1.PodFailed:
+			s.event(d, "FailedDaemonPod", "Found failed daemon pod "+key(p)+" on node "+n.Name+", will try to kill it")
+			s.remove("pods", p, false)
+			continue
+		case p.Labels["pod-template-generation"] == generation:
+			status.UpdatedNumberScheduled++
+		case !ready(p):
+			s.remove("pods", p, false)
+		default:
+			outdated = p
+		}
+		status.CurrentNumberScheduled++
+		if ready(p) {
+			status.NumberReady++
+		}
+	}
+	if outdated != nil && status.NumberReady == status.DesiredNumberScheduled {
+		s.remove("pods", outdated, false)
+	}
+	if !reflect.DeepEqual(status, d.Status) {
+		d = d.DeepCopy()
+		d.Status = status
+		s.commit("daemonsets", "MODIFIED", d)
+	}
+}
+
+func (s *Server) daemonPod(d *appsv1.DaemonSet, node, generation string) *corev1.Pod {
+	p := &corev1.Pod{Spec: *d.Spec.Template.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+		Namespace: d.Namespace, GenerateName: d.Name + "-",
+		Labels:          labels.Merge(d.Spec.Template.Labels, labels.Set{"pod-template-generation": generation}),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, kinds["daemonsets"])},
+	}}
+	if s.Minor < 12 {
+		p.Spec.NodeName = node
+		return p
+	}
+	p.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{
+				{
+					MatchFields: []corev1.NodeSelectorRequirement{
+						{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}},
+					},
+				},
+			},
+		},
+	}}
+	return p
+}
+
+// replace is the ReplicaSet controller, and a scheduler that takes any open node.
+func (s *Server) replace(p *corev1.Pod) {
+	open := slices.DeleteFunc(all[*corev1.Node](s, "nodes"), func(n *corev1.Node) bool {
+		return n.Spec.Unschedulable || time.Since(s.heard[n.UID].at) > s.Grace/2
+	})
+	if owner := metav1.GetControllerOf(p); owner == nil || owner.Kind != "ReplicaSet" || len(open) == 0 {
+		return
+	}
+	next := &corev1.Pod{Spec: *p.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+		Namespace: p.Namespace, GenerateName: p.GenerateName, Labels: p.Labels, OwnerReferences: p.OwnerReferences,
+	}}
+	next.Spec.NodeName = open[rand.IntN(len(open))].Name
+	_ = s.create("pods", next) // as in a real cluster, a refusal leaves it short
+}
+
+// schedule is the scheduler, for pods that are pinned to a node.
+func (s *Server) schedule(p *corev1.Pod, n *corev1.Node) {
+	if fits, _ := nodeaffinity.GetRequiredNodeAffinity(p).Match(n); !fits {
+		s.setCondition(p, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse,
+			Reason:  corev1.PodReasonUnschedulable,
+			Message: "no nodes are available: node(s) didn't match Pod's node affinity/selector"})
+		return
+	}
+	p = p.DeepCopy()
+	p.Spec.NodeName, p.Status.Conditions = n.Name, nil
+	s.commit("pods", "MODIFIED", p)
+}
+
+func (s *Server) setCondition(p *corev1.Pod, c corev1.PodCondition) {
+	if slices.ContainsFunc(p.Status.Conditions, func(was corev1.PodCondition) bool {
+		return was.Type == c.Type && was.Status == c.Status
+	}) {
+		return
+	}
+	p, c.LastTransitionTime = p.DeepCopy(), metav1.Now()
+	p.Status.Conditions = append(slices.DeleteFunc(p.Status.Conditions, func(was corev1.PodCondition) bool {
+		return was.Type == c.Type
+	}), c)
+	s.commit("pods", "MODIFIED", p)
+}
+
+// event merges by reason and, like the real recorder, stops at 25.
+func (s *Server) event(about object, reason, message string) {
+	e := &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cmp.Or(about.GetNamespace(), metav1.NamespaceDefault),
+			Name:      about.GetName() + "." + strings.ToLower(reason),
+		},
+		InvolvedObject: corev1.ObjectReference{
+			Kind: about.GetObjectKind().GroupVersionKind().Kind, Namespace: about.GetNamespace(), Name: about.GetName(),
+			UID: about.GetUID(),
+		},
+		Type: corev1.EventTypeWarning, Reason: reason, Message: message, Count: 1, FirstTimestamp: metav1.Now(),
+		LastTimestamp: metav1.Now(),
+	}
+	if was, ok := s.objects["events"][key(e)].(*corev1.Event); !ok {
+		s.commit("events", "ADDED", e)
+	} else if was.Count < 25 {
+		e.Count, e.FirstTimestamp = was.Count+1, was.FirstTimestamp
+		s.commit("events", "MODIFIED", e)
+	}
+}
+
+func target(p *corev1.Pod) string {
+	if p.Spec.NodeName == "" && p.Spec.Affinity != nil && len(p.OwnerReferences) > 0 {
+		required := p.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		return required.NodeSelectorTerms[0].MatchFields[0].Values[0]
+	}
+	return p.Spec.NodeName
+}
+
+func ready(p *corev1.Pod) bool {
+	return p.DeletionTimestamp == nil && slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}

@@ -1,0 +1,170 @@
+// Package fakeapi is a small Kubernetes in memory: the API, and as much of
+// admission, the controllers and the scheduler as the demo's incidents need.
+//
+// It has two ages. Before 1.12 the DaemonSet controller binds its own pods and
+// replaces failed ones at once, and there are no Leases. Tests stage the same
+// scenarios here and on real control planes to keep it honest.
+package fakeapi
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	certificatesv1 "k8s.io/api/certificates/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/uuid"
+)
+
+// maxChanges is how far back a watch can resume.
+const maxChanges = 5000
+
+// A Server is one cluster.
+type Server struct {
+	Minor int
+	Grace time.Duration
+	// Kubelet returns the handler behind a node's proxy, or nil.
+	Kubelet func(node string) http.Handler
+
+	mu      sync.Mutex
+	objects map[string]map[string]object // by resource, then "namespace/name"
+	version int
+	changes []change
+	changed chan struct{} // closed and replaced at every change
+	heard   map[types.UID]heartbeat
+}
+
+// Stored objects are never changed: a write stores a new one.
+type object interface {
+	metav1.Object
+	runtime.Object
+}
+
+type change struct {
+	resource, kind string
+	object         object
+}
+
+var kinds = map[string]schema.GroupVersionKind{
+	"nodes":                      corev1.SchemeGroupVersion.WithKind("Node"),
+	"pods":                       corev1.SchemeGroupVersion.WithKind("Pod"),
+	"namespaces":                 corev1.SchemeGroupVersion.WithKind("Namespace"),
+	"events":                     corev1.SchemeGroupVersion.WithKind("Event"),
+	"daemonsets":                 appsv1.SchemeGroupVersion.WithKind("DaemonSet"),
+	"leases":                     coordinationv1.SchemeGroupVersion.WithKind("Lease"),
+	"poddisruptionbudgets":       policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
+	"certificatesigningrequests": certificatesv1.SchemeGroupVersion.WithKind("CertificateSigningRequest"),
+}
+
+// New returns an empty cluster of that minor version.
+func New(minor int, grace time.Duration) *Server {
+	s := &Server{
+		Minor: minor, Grace: grace, objects: map[string]map[string]object{}, changed: make(chan struct{}),
+		heard: map[types.UID]heartbeat{},
+	}
+	for resource := range kinds {
+		s.objects[resource] = map[string]object{}
+	}
+	for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem} {
+		_ = s.create("namespaces", &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}) // the store is empty
+	}
+	return s
+}
+
+func key(o metav1.Object) string { return o.GetNamespace() + "/" + o.GetName() }
+
+// The callers of everything below hold mu.
+
+func (s *Server) commit(resource, kind string, o object) {
+	s.version++
+	o.SetResourceVersion(strconv.Itoa(s.version))
+	o.GetObjectKind().SetGroupVersionKind(kinds[resource])
+	s.objects[resource][key(o)] = o
+	if kind == "DELETED" {
+		delete(s.objects[resource], key(o))
+	}
+	s.changes = append(s.changes[max(0, len(s.changes)-maxChanges):], change{resource, kind, o})
+	close(s.changed)
+	s.changed = make(chan struct{})
+}
+
+func (s *Server) create(resource string, o object) error {
+	// Among thousands of pods, two may draw the same name.
+	for generated := o.GetName() == ""; generated; generated = s.objects[resource][key(o)] != nil {
+		o.SetName(o.GetGenerateName() + utilrand.String(5))
+	}
+	if s.objects[resource][key(o)] != nil {
+		return apierrors.NewAlreadyExists(schema.GroupResource{Resource: resource}, o.GetName())
+	}
+	o.SetUID(uuid.NewUUID())
+	o.SetCreationTimestamp(cmp.Or(o.GetCreationTimestamp(), metav1.Now().Rfc3339Copy())) // so that a demo has a past
+	switch o := o.(type) {
+	case *corev1.Pod:
+		o.Status = corev1.PodStatus{Phase: corev1.PodPending}
+		if err := s.admit(o); err != nil {
+			return err
+		}
+	case *appsv1.DaemonSet:
+		o.Spec.UpdateStrategy.Type = cmp.Or(o.Spec.UpdateStrategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
+		nextGeneration(o)
+	}
+	s.commit(resource, "ADDED", o)
+	return nil
+}
+
+func (s *Server) update(resource string, was, now object) error {
+	if v := now.GetResourceVersion(); v != "" && v != was.GetResourceVersion() ||
+		now.GetUID() != "" && now.GetUID() != was.GetUID() {
+		return apierrors.NewConflict(schema.GroupResource{Resource: resource}, was.GetName(),
+			errors.New("the object has been modified"))
+	}
+	if d, ok := now.(*appsv1.DaemonSet); ok && !reflect.DeepEqual(d.Spec.Template, was.(*appsv1.DaemonSet).Spec.Template) {
+		nextGeneration(d)
+	}
+	s.commit(resource, "MODIFIED", now)
+	return nil
+}
+
+func nextGeneration(d *appsv1.DaemonSet) {
+	d.Generation++
+	metav1.SetMetaDataAnnotation(&d.ObjectMeta, appsv1.DeprecatedTemplateGeneration, strconv.FormatInt(d.Generation, 10))
+}
+
+// remove leaves a running pod for its kubelet to finish, unless told to be quick.
+func (s *Server) remove(resource string, o object, now bool) {
+	o = o.DeepCopyObject().(object)
+	if pod, ok := o.(*corev1.Pod); ok && !now && pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodFailed &&
+		pod.Status.Phase != corev1.PodSucceeded {
+		if pod.DeletionTimestamp == nil {
+			pod.DeletionTimestamp = &metav1.Time{Time: time.Now().Add(30 * time.Second)}
+			s.commit(resource, "MODIFIED", pod)
+			s.replace(pod)
+		}
+		return
+	}
+	s.commit(resource, "DELETED", o)
+}
+
+// all returns a resource's objects in the order of their keys.
+func all[T object](s *Server, resource string) []T {
+	var list []T
+	for _, k := range slices.Sorted(maps.Keys(s.objects[resource])) {
+		list = append(list, s.objects[resource][k].(T))
+	}
+	return list
+}

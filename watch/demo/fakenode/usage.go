@@ -1,0 +1,126 @@
+package fakenode
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	stats "k8s.io/kubelet/pkg/apis/stats/v1alpha1"
+
+	"kubevitals/watch"
+)
+
+// A disk's time for one operation, in seconds, as real nodes showed it.
+const (
+	quickDisk     = 0.001
+	throttledDisk = 0.35
+)
+
+// podLag is how much older than the node's the counters of a pod are: cAdvisor refreshes each cgroup on its own timer.
+const podLag = 700 * time.Millisecond
+
+// usage is what runs on a played node.
+type usage struct {
+	load      map[string]watch.Load // by "namespace/name"; the system's own under ""
+	totals    map[string]watch.Load
+	took      float64 // seconds, by all disk operations together
+	counted   time.Time
+	diskLimit float64
+}
+
+// Use sets a pod's load, which adds to the node's.
+func (k *Kubelet) Use(pod string, load watch.Load) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.count()
+	k.load[pod] = load
+}
+
+// LimitDisk makes its disk slow once the load reaches that many operations a second.
+func (k *Kubelet) LimitDisk(ops float64) { k.set(func() { k.diskLimit = ops }) }
+
+func (u *usage) sum() (all watch.Load, throttled bool) {
+	for _, l := range u.load {
+		all.Ops, all.CPU, all.Memory = all.Ops+l.Ops, all.CPU+l.CPU, all.Memory+l.Memory
+	}
+	return all, u.diskLimit > 0 && all.Ops >= u.diskLimit
+}
+
+// count advances the disk counters.
+func (u *usage) count() {
+	if u.totals == nil {
+		u.totals, u.counted = map[string]watch.Load{}, time.Now()
+	}
+	elapsed := time.Since(u.counted).Seconds()
+	u.counted = time.Now()
+	for pod, l := range u.load {
+		u.totals[pod] = watch.Load{Ops: u.totals[pod].Ops + l.Ops*elapsed, Bytes: u.totals[pod].Bytes + l.Bytes*elapsed}
+	}
+	if all, throttled := u.sum(); throttled {
+		u.took += all.Ops * elapsed * throttledDisk
+	} else {
+		u.took += all.Ops * elapsed * quickDisk
+	}
+}
+
+func (u *usage) writeCounters(w io.Writer) {
+	u.count()
+	write := func(name, device, labels string, value float64, at time.Time) {
+		fmt.Fprintf(w, "container_fs_%s_total{device=%q,%s} %g %d\n", name, device, labels, value, at.UnixMilli())
+	}
+	var node watch.Load
+	for pod, l := range u.totals {
+		node.Ops, node.Bytes = node.Ops+l.Ops, node.Bytes+l.Bytes
+		if namespace, name, ok := strings.Cut(pod, "/"); ok {
+			labels := fmt.Sprintf(`container="",id="/kubepods.slice/%s.slice",namespace=%q,pod=%q`, name, namespace, name)
+			write("writes", "/dev/vda", labels, max(0, l.Ops-u.load[pod].Ops*podLag.Seconds()), u.counted.Add(-podLag))
+			write("writes_bytes", "/dev/vda", labels, max(0, l.Bytes-u.load[pod].Bytes*podLag.Seconds()), u.counted.Add(-podLag))
+		}
+	}
+	const root = `container="",id="/",namespace="",pod=""`
+	write("writes", "/run", root, 0, u.counted)
+	write("writes", "/dev/vda", root, node.Ops, u.counted)
+	write("writes_bytes", "/dev/vda", root, node.Bytes, u.counted)
+	write("write_seconds", "/dev/vda", root, u.took/1e6, u.counted) // cAdvisor's own slip of the unit
+}
+
+func (k *Kubelet) writeMetrics(w io.Writer) {
+	const requests = "rest_client_requests_total{code=%q,host=\"api.example:6443\",method=%q} %d\n"
+	fmt.Fprintf(w, "kubelet_node_name{node=%q} 1\n", k.Name)
+	fmt.Fprintf(w, requests, "404", "GET", 37)
+	if !k.cutOff.IsZero() {
+		fmt.Fprintf(w, requests, watch.NoStatus, "PUT", time.Since(k.cutOff)/(k.stage.Grace/5))
+	}
+}
+
+func (k *Kubelet) summary() stats.Summary {
+	now := metav1.Now()
+	use := func(l watch.Load) (*stats.CPUStats, *stats.MemoryStats) {
+		return &stats.CPUStats{Time: now, UsageNanoCores: new(uint64(l.CPU * 1e9))},
+			&stats.MemoryStats{Time: now, WorkingSetBytes: new(uint64(l.Memory))}
+	}
+	var sum stats.Summary
+	for pod, l := range k.load {
+		if namespace, name, ok := strings.Cut(pod, "/"); ok {
+			p := stats.PodStats{PodRef: stats.PodReference{Namespace: namespace, Name: name}}
+			p.CPU, p.Memory = use(l)
+			sum.Pods = append(sum.Pods, p)
+		}
+	}
+	all, throttled := k.sum()
+	sum.Node.CPU, sum.Node.Memory = use(all)
+	sum.Node.Memory.AvailableBytes = new(uint64(max(0, k.node.Status.Capacity.Memory().AsApproximateFloat64()-all.Memory)))
+	sum.Node.Fs = &stats.FsStats{
+		CapacityBytes: new(uint64(100 << 30)), AvailableBytes: new(uint64(60 << 30)), Inodes: new(uint64(6e6)),
+		InodesFree: new(uint64(5e6)),
+	}
+	if k.stage.Minor >= 34 { // from then on, kubelets report pressure
+		sum.Node.IO = &stats.IOStats{Time: now, PSI: &stats.PSIStats{Some: stats.PSIData{Avg10: 1, Avg60: 1}}}
+		if throttled {
+			sum.Node.IO.PSI.Some = stats.PSIData{Avg10: 99, Avg60: 95}
+		}
+	}
+	return sum
+}

@@ -1,0 +1,101 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// A containerKey joins the namespace and the pod with a dash, as one collector does past all parting.
+type containerKey struct{ pod, container string }
+
+func keyOf(namespace, pod, container string) containerKey {
+	return containerKey{namespace + "-" + pod, container}
+}
+
+// logStart is how cluster-info dump begins a container's log.
+var logStart = regexp.MustCompile(`^==== START logs for (?:container (\S+) of pod )?([^/\s]+)/(\S+) ====`)
+
+// maxContainerLog is how much of one file is searched for the ends of its logs.
+const maxContainerLog = 64 << 20
+
+// containerLogs keeps what the end of each says.
+type containerLogs struct {
+	crashes map[containerKey]watch.Crash
+	// of is the container whose log is being read, if any, and tail its last lines.
+	of   *containerKey
+	tail []string
+}
+
+// containerLine takes a line of a dump, and reports whether it belongs to a container's log.
+func (c *containerLogs) containerLine(line []byte) bool {
+	if bytes.HasPrefix(line, []byte("==== START logs")) {
+		c.endContainer()
+		c.of = &containerKey{}
+		if m := logStart.FindStringSubmatch(string(line)); m != nil {
+			c.of = new(keyOf(m[2], m[3], m[1]))
+		}
+		return true
+	}
+	if c.of == nil {
+		return false
+	}
+	text, _, ends := strings.Cut(strings.TrimSuffix(string(line), "\n"), "==== END logs")
+	if len(c.tail) == 2*words.TailLines {
+		c.tail = slices.Delete(c.tail, 0, words.TailLines)
+	}
+	if c.tail = append(c.tail, text); ends {
+		c.endContainer()
+	}
+	return true
+}
+
+func (c *containerLogs) endContainer() {
+	if c.of != nil {
+		line, sure := words.TellingLine(strings.Join(c.tail[max(0, len(c.tail)-words.TailLines):], "\n"))
+		// kubectl puts its own error in place of a log that it cannot get.
+		if line != "" && !strings.HasPrefix(line, "Request log error") && !strings.HasPrefix(line, "Error from server") {
+			c.crashes[*c.of] = watch.Crash{Line: line, Sure: sure}
+		}
+	}
+	c.of, c.tail = nil, nil
+}
+
+func (c *containerLogs) containerLog(of *containerKey, r io.Reader) {
+	c.of = of
+	limited := &io.LimitedReader{R: r, N: maxContainerLog}
+	lines := bufio.NewScanner(limited)
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		c.containerLine(lines.Bytes())
+	}
+	if limited.N == 0 || lines.Err() != nil { // its middle says nothing of its end
+		c.of = nil
+	}
+	c.endContainer()
+}
+
+// crashOf returns what the logs say of a pod whose container keeps exiting, or nil.
+func (c *containerLogs) crashOf(p *watch.Pod) *watch.Crash {
+	i := slices.IndexFunc(p.Detail().Containers, func(c watch.Container) bool { return c.Waiting == "CrashLoopBackOff" })
+	failing := p.Failing()
+	if failing == nil && i >= 0 { // a table does not say how it ended
+		failing = &p.Rare.Containers[i]
+	}
+	if failing == nil {
+		return nil
+	}
+	crash := cmp.Or(c.crashes[keyOf(p.Namespace, p.Name, failing.Name)], c.crashes[keyOf(p.Namespace, p.Name, "")])
+	if crash.Line == "" {
+		return nil
+	}
+	crash.Pod, crash.Container, crash.Restarts = p.UID, failing.Name, failing.Restarts
+	return &crash
+}

@@ -1,0 +1,64 @@
+package dump
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"kubevitals/watch/nodelog"
+)
+
+// A fileRole is what a file may hold, going by its path. Objects are known by their content, wherever they are.
+// But a node's log looks much like a pod's, and a container's has nothing to say whose it is.
+type fileRole struct {
+	objects, log bool
+	container    *containerKey
+}
+
+var (
+	// lastRuns are where collectors put the log of a container's last run. Each has the namespace, pod and container.
+	lastRuns = []*regexp.Regexp{
+		regexp.MustCompile(`namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/previous\.log$`), // must-gather
+		regexp.MustCompile(`config/pod/([^/]+)/logs/([^/]+)/([^/]+)_previous\.log$`),            // Insights
+		regexp.MustCompile(`pods/logs/([^/]+)/([^/]+)/([^/]+)-previous\.log$`),                  // troubleshoot.sh
+		regexp.MustCompile(`podlogs/([^/]+)/([^/]+)/logs/([^/]+)\.(?:txt|log)$`),                // Sonobuoy
+		regexp.MustCompile(`podlogs/([^/-]+)-([^/]+)()-previous$`),                              // Rancher's collector
+		regexp.MustCompile(`^(?:[^/]+/)?logs/([^/]+)/([^/]+)/([^/]+)\.log\.1$`),                 // Rancher's kit
+	}
+	// ofPods matches the other logs of containers, also under the names that a kubelet gives them.
+	ofPods = regexp.MustCompile(`(?:^|/)(?:podlogs|containers|config/pod/[^/]+/logs)/|(?:^|/)pods/.*\.log|` +
+		`ctl_.*_logs_|crictl_logs|_[0-9a-f-]{32,36}/|-[0-9a-f]{64}\.log`)
+	// ofNodes matches the logs of nodes whose file names do not tell.
+	ofNodes = regexp.MustCompile(`(?:^|/)(?:journald|systemd.logs/results|nodes?/logs|systemlogs)/|` +
+		`(?:^|/)(?:kernel\.log|(?:containerd|crio|docker|k3s|rke2)-[\w-]+\.(?:txt|log))$`)
+	// ofTheHost matches copies of a machine's own files. Manifests among them are no objects of the cluster.
+	ofTheHost  = regexp.MustCompile(`(?:^|/)(?:etc|proc|sys|usr|lib|manifests)/`)
+	structured = regexp.MustCompile(`\.(?:ya?ml|json)$`)
+)
+
+// roleOf takes a path within a folder or an archive, which is empty for a file by itself.
+func roleOf(name string, onlyLogs bool) fileRole {
+	base := strings.ToLower(path.Base(name))
+	switch {
+	case name == "":
+		return fileRole{objects: true, log: true}
+	case strings.HasPrefix(base, "._"): // macOS keeps a file's attributes there
+		return fileRole{}
+	case base == "logs.txt" && !onlyLogs: // cluster-info dump says inside whose they are
+		return fileRole{container: &containerKey{}}
+	}
+	for _, pattern := range lastRuns {
+		if m := pattern.FindStringSubmatch(name); m != nil && !onlyLogs {
+			return fileRole{container: new(keyOf(m[1], m[2], m[3]))}
+		}
+	}
+	if ofPods.MatchString(name) || base == "logs.txt" {
+		return fileRole{}
+	}
+	// People put a node's log beside the objects under any name. Deeper down, a bundle has logs of all kinds.
+	plainText := path.Ext(base) == ".log" || path.Ext(base) == ".txt"
+	atTop := strings.Count(name, "/") <= 1
+	log := !structured.MatchString(base) &&
+		(nodelog.IsLogFile(name) || ofNodes.MatchString(name) || plainText && (atTop || onlyLogs))
+	return fileRole{log: log, objects: !onlyLogs && path.Ext(base) != ".log" && !ofTheHost.MatchString(name)}
+}

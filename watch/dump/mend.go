@@ -1,0 +1,105 @@
+package dump
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/watch/source"
+)
+
+// decode reads an object, and returns the paths of any fields that it had to leave out.
+func decode(from *source.Source, data []byte) (_ source.Object, lost []string, err error) {
+	object := from.New()
+	if json.Unmarshal(data, object) == nil {
+		return object, nil, nil
+	}
+	var fields any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&fields); err != nil {
+		return nil, nil, err
+	}
+	m := mender{from: from}
+	data, _ = json.Marshal(m.mend(fields, "", func(v any) any { return v })) // it came from JSON
+	object = from.New()
+	return object, m.lost, json.Unmarshal(data, object)
+}
+
+// A mender finds the fields that the API's types refuse, by offering them each part alone.
+type mender struct {
+	from *source.Source
+	lost []string
+}
+
+// mend returns the value in a form that is taken, or nil. Place wraps a value in the path that leads to it.
+func (m *mender) mend(value any, path string, place func(any) any) any {
+	taken := func(v any) bool {
+		data, err := json.Marshal(place(v))
+		return err == nil && json.Unmarshal(data, m.from.New()) == nil
+	}
+	if taken(value) {
+		return value
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		if taken(map[string]any{}) {
+			for key, field := range v {
+				v[key] = m.mend(field, path+"."+key, func(part any) any { return place(map[string]any{key: part}) })
+			}
+			return v
+		}
+	case []any:
+		if taken([]any{}) {
+			for i, item := range v {
+				v[i] = m.mend(item, path, func(part any) any { return place([]any{part}) })
+			}
+			return v
+		}
+	default:
+		for _, other := range otherForms(fmt.Sprint(v)) {
+			if taken(other) {
+				return other
+			}
+		}
+	}
+	m.lost = append(m.lost, strings.TrimPrefix(path, "."))
+	return nil
+}
+
+// otherForms are for a value that has lost its quotes or gained some, or a time that a script has written its own way.
+func otherForms(text string) []any {
+	forms := []any{text, json.RawMessage(strings.ToLower(text))}
+	for _, zone := range []string{"Z07:00", "Z0700", ""} {
+		if t, err := time.Parse("2006-01-02 15:04:05"+zone, strings.Replace(text, "T", " ", 1)); err == nil {
+			forms = append(forms, t.UTC().Format(metav1.RFC3339Micro))
+		}
+	}
+	return forms
+}
+
+// capitalise undoes a YAML tool's taking the "True" of a condition for a boolean.
+func capitalise(object source.Object) {
+	mend := func(status *corev1.ConditionStatus) {
+		for _, right := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionFalse, corev1.ConditionUnknown} {
+			if strings.EqualFold(strings.TrimSpace(string(*status)), string(right)) {
+				*status = right
+			}
+		}
+	}
+	switch o := object.(type) {
+	case *corev1.Node:
+		for i := range o.Status.Conditions {
+			mend(&o.Status.Conditions[i].Status)
+		}
+	case *corev1.Pod:
+		for i := range o.Status.Conditions {
+			mend(&o.Status.Conditions[i].Status)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package pasted
+
+import (
+	"cmp"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// daemonSet takes a count that an old kubectl does not print to be as it should.
+func (r row) daemonSet() *appsv1.DaemonSet {
+	d, current := &appsv1.DaemonSet{}, r.cell("CURRENT")
+	d.Spec.Template.Spec.NodeSelector = labels(r.cell("NODE-SELECTOR"))
+	d.Status = appsv1.DaemonSetStatus{
+		DesiredNumberScheduled: number(r.cell("DESIRED")), CurrentNumberScheduled: number(current),
+		NumberReady:            number(cmp.Or(r.cell("READY"), current)),
+		UpdatedNumberScheduled: number(cmp.Or(r.cell("UP-TO-DATE"), r.cell("DESIRED"))),
+	}
+	return d
+}
+
+func (d *description) daemonSet(e *described, meta metav1.ObjectMeta) {
+	desired := d.value("Desired Number of Nodes Scheduled")
+	if desired == "" {
+		return
+	}
+	current := cmp.Or(d.value("Current Number of Nodes Scheduled"), desired)
+	ready := cmp.Or(d.value("Number of Nodes Scheduled with Available Pods", "Pods Status"), current)
+	ds := &appsv1.DaemonSet{ObjectMeta: meta, Status: appsv1.DaemonSetStatus{
+		DesiredNumberScheduled: number(desired), CurrentNumberScheduled: number(current), NumberReady: number(ready),
+		UpdatedNumberScheduled: number(cmp.Or(d.value("Number of Nodes Scheduled with Up-to-date Pods"), desired)),
+	}}
+	ds.Spec.Template.Spec, _ = d.podSpec()
+	ds.Spec.Template.Spec.NodeSelector = labels(d.parts["Node-Selector"]...)
+	e.stream, e.object = watch.DaemonSets, ds
+}
+
+// locateDaemonSets finds the namespace that describe leaves out of a DaemonSet: that of a pod which its events name,
+// or of the only row with its name and its selector.
+func (p *Paste) locateDaemonSets() {
+	namespaces := map[string]sets.Set[string]{}
+	note := func(key, namespace string) {
+		if namespace != "" {
+			namespaces[key] = namespaces[key].Union(sets.New(namespace))
+		}
+	}
+	var lost []*described
+	for _, e := range p.entries {
+		switch e := e.(type) {
+		case row:
+			switch e.stream {
+			case watch.Pods:
+				note(e.name(), e.inNamespace())
+			case watch.DaemonSets:
+				note(e.name()+" "+e.cell("NODE-SELECTOR"), e.inNamespace())
+			}
+		case *described:
+			if e.stream == watch.Pods {
+				note(e.subject.Name, e.subject.Namespace)
+			} else if e.stream == watch.DaemonSets && e.subject.Namespace == "" {
+				lost = append(lost, e)
+			}
+		}
+	}
+	for _, e := range lost {
+		clues := []string{e.subject.Name + " " + words.Labels(e.object.(*appsv1.DaemonSet).Spec.Template.Spec.NodeSelector)}
+		for _, r := range e.events {
+			if _, pod, ok := strings.Cut(r.cell("MESSAGE"), "Created pod: "); ok {
+				clues = append(clues, pod)
+			}
+		}
+		for _, clue := range clues {
+			if namespaces[clue].Len() == 1 {
+				e.subject.Namespace = namespaces[clue].UnsortedList()[0]
+				e.object.SetNamespace(e.subject.Namespace)
+			}
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package pasted
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+var (
+	// rejection matches the reasons for which a kubelet ends a pod as a whole.
+	rejection = regexp.MustCompile(`^(?:MatchNodeSelector|NodeAffinity|Evicted|OutOf\S+|UnexpectedAdmissionError|` +
+		`NodeShutdown|Shutdown|Terminated|DeadlineExceeded|Preempting|PodFitsHostPorts|NodePorts|HostPortConflict|` +
+		`SysctlForbidden|TopologyAffinityError|PodToleratesNodeTaints|TaintToleration|Failed)$`)
+	// exit matches the reasons of a container that has ended.
+	exit        = regexp.MustCompile(`^(?:Error|OOMKilled|Completed|StartError|ContainerCannotRun|ExitCode:.*|Signal:.*)$`)
+	lastRestart = regexp.MustCompile(`\((\S+) ago\)`)
+)
+
+// pod undoes kubectl's STATUS, which is the pod's reason, or else one container's, or else the phase.
+// The container has no name, and no exit code.
+func (r row) pod(now time.Time) *corev1.Pod {
+	p := &corev1.Pod{Spec: corev1.PodSpec{NodeName: r.cell("NODE")}}
+	p.Labels = labels(r.cell("LABELS"))
+	status, initialising := strings.CutPrefix(r.cell("STATUS"), "Init:")
+	c := corev1.ContainerStatus{RestartCount: number(r.cell("RESTARTS"))}
+	var restarted metav1.Time
+	if m := lastRestart.FindStringSubmatch(r.cell("RESTARTS")); m != nil {
+		restarted = when(m[1], now)
+	}
+	looping := seemsToLoop(status, c.RestartCount, restarted, when(r.cell("AGE"), now), now)
+	have, want, _ := strings.Cut(r.cell("READY"), "/")
+
+	p.Status.Phase = corev1.PodRunning
+	switch {
+	case looping:
+		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
+		if status == "OOMKilled" {
+			c.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: status, ExitCode: 137}
+		}
+	case status == "Running", status == "NotReady", status == "NodeLost":
+		c.Ready = have == want
+	case status == "Unknown":
+		p.Status.Phase = corev1.PodUnknown
+	case status == "Terminating":
+		p.DeletionTimestamp = &metav1.Time{Time: now}
+	case status == "Pending", status == "SchedulingGated":
+		p.Status.Phase = corev1.PodPending
+	case rejection.MatchString(status):
+		p.Status.Phase, p.Status.Reason = corev1.PodFailed, status
+	case exit.MatchString(status) || status == "ContainerStatusUnknown":
+		p.Status.Phase = words.Either(status == "Completed", corev1.PodSucceeded, corev1.PodFailed)
+	default:
+		p.Status.Phase = words.Either(c.RestartCount > 0, corev1.PodRunning, corev1.PodPending)
+		c.State.Waiting = &corev1.ContainerStateWaiting{
+			Reason: words.Either(initialising && strings.Contains(status, "/"), "PodInitializing", status),
+		}
+	}
+	p.Status.ContainerStatuses = []corev1.ContainerStatus{c}
+	p.Status.Conditions = []corev1.PodCondition{{
+		Type: corev1.PodReady, Status: words.Either(c.Ready, corev1.ConditionTrue, corev1.ConditionFalse),
+		LastTransitionTime: restarted,
+	}}
+	return p
+}
+
+// seemsToLoop allows for a row that has caught its pod between two back-offs. A Job may complete at its third try,
+// and restarts add up over months.
+func seemsToLoop(status string, restarts int32, restarted, created metav1.Time, now time.Time) bool {
+	const longestBackOff = 6 * time.Minute
+	lately := restarted.IsZero() || now.Sub(restarted.Time) <= longestBackOff
+	switch status {
+	case "Running":
+		often := restarts >= 5 && now.Sub(created.Time)/time.Duration(restarts) < time.Hour
+		return often && now.Sub(restarted.Time) < time.Minute
+	case "Completed":
+		return lately && restarts >= 5
+	}
+	return status == "CrashLoopBackOff" || exit.MatchString(status) && lately && restarts > 0
+}
+
+var (
+	podCondition = regexp.MustCompile(`^(\S+) (True|False|Unknown)$`)
+	terminating  = regexp.MustCompile(`^Terminating(?: \((?:lasts (\S+)|expires (.+))\))?`)
+	controller   = regexp.MustCompile(`^([A-Z]\w+)/([^,\s]+)`)
+)
+
+func (d *description) pod(e *described, meta metav1.ObjectMeta) {
+	status := d.value("Status")
+	if status == "" && !d.has("Containers") {
+		return
+	}
+	p := &corev1.Pod{ObjectMeta: meta}
+	p.Spec, p.Status = d.podSpec()
+	node, nodeIP, _ := strings.Cut(d.value("Node"), "/")
+	p.Spec.NodeName, p.Spec.HostNetwork = given(node), nodeIP != "" && nodeIP == d.value("IP")
+	p.Spec.Priority = new(number(d.value("Priority")))
+	p.Status.Phase, p.Status.Reason = corev1.PodPhase(cmp.Or(status, "Running")), d.value("Reason")
+	p.Status.Message = strings.Join(d.parts["Message"], " ")
+	if m := terminating.FindStringSubmatch(status); m != nil {
+		p.Status.Phase, p.DeletionTimestamp = corev1.PodRunning, new(date(m[2]))
+		e.lasts, _ = age(m[1])
+	}
+	if m := controller.FindStringSubmatch(d.value("Controlled By", "Controllers", "Created By")); m != nil {
+		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: m[1], Name: m[2], Controller: new(true)}}
+	}
+	if d.has("Readiness Gates") {
+		p.Spec.ReadinessGates = []corev1.PodReadinessGate{{}}
+	}
+	for _, line := range d.parts["Conditions"] {
+		if m := podCondition.FindStringSubmatch(line); m != nil {
+			p.Status.Conditions = append(p.Status.Conditions,
+				corev1.PodCondition{Type: corev1.PodConditionType(m[1]), Status: corev1.ConditionStatus(m[2])})
+		}
+	}
+	fillConditions(p, e.events)
+	e.stream, e.object = watch.Pods, p
+}
+
+// fillConditions adds what describe leaves out of them, from the containers and the events.
+func fillConditions(p *corev1.Pod, events []row) {
+	if len(p.Status.Conditions) == 0 && p.Status.Phase == corev1.PodRunning { // cut off before them
+		unready := slices.ContainsFunc(p.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready })
+		p.Status.Conditions = []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: words.Either(unready, corev1.ConditionFalse, corev1.ConditionTrue)},
+		}
+	}
+	for i := range p.Status.Conditions {
+		switch c := &p.Status.Conditions[i]; {
+		case c.Type == corev1.PodReady:
+			c.LastTransitionTime = lastChange(p)
+		case c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse:
+			c.Reason = corev1.PodReasonUnschedulable
+			for _, r := range events {
+				if r.cell("REASON") == "FailedScheduling" {
+					c.Message = r.cell("MESSAGE")
+				}
+			}
+		}
+	}
+}
+
+// lastChange is the last time that one of its containers started or ended, or else its own start.
+func lastChange(p *corev1.Pod) metav1.Time {
+	times := []time.Time{p.CreationTimestamp.Time}
+	for _, c := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		if c.State.Running != nil {
+			times = append(times, c.State.Running.StartedAt.Time)
+		}
+		if ended := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated); ended != nil {
+			times = append(times, ended.FinishedAt.Time)
+		}
+	}
+	return metav1.NewTime(slices.MaxFunc(times, time.Time.Compare))
+}
+
+// datedPod fills in the times that are given as ages. One that has not started is as old as its first event.
+func (e *described) datedPod(undated *corev1.Pod, now time.Time) *corev1.Pod {
+	p := *undated
+	if p.DeletionTimestamp != nil && p.DeletionTimestamp.IsZero() {
+		p.DeletionTimestamp = &metav1.Time{Time: now.Add(-e.lasts)}
+	}
+	if oldest, ok := e.oldestEvent(func(row) bool { return true }); ok && p.CreationTimestamp.IsZero() {
+		p.CreationTimestamp.Time = now.Add(-oldest)
+	}
+	return &p
+}

@@ -1,0 +1,193 @@
+package dump
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"kubevitals/watch"
+	"kubevitals/watch/dump/pasted"
+	"kubevitals/watch/source"
+	"kubevitals/watch/words"
+)
+
+// A picture is all that a dump's files have given so far.
+type picture struct {
+	seen  []watch.Observation
+	held  map[objectKey]held
+	kinds sets.Set[watch.Stream]
+	paste pasted.Paste
+	clock clock
+	containerLogs
+	// templates holds, for each DaemonSet, what one of its pods shows of it.
+	templates map[watch.Ref]*watch.DaemonSet
+	// tabled holds the pods that we have only a row of.
+	tabled sets.Set[*watch.Pod]
+
+	// recognised counts the objects and lists of our kinds, document the documents, and bytes the text.
+	recognised, document int
+	bytes                int64
+
+	notes []string
+	// The rest is for the caveats.
+	recovered, guessed []string
+	lostFields         map[string]int
+	twins              int
+}
+
+// An objectKey goes by the name, since redaction makes UIDs equal. Only a pod's name is often used again.
+type objectKey struct {
+	stream               watch.Stream
+	namespace, name, uid string
+}
+
+// held is the last that was kept of an object.
+type held struct {
+	index, document int
+	version         string
+}
+
+func newPicture() *picture {
+	return &picture{
+		held: map[objectKey]held{}, kinds: sets.New[watch.Stream](), lostFields: map[string]int{},
+		templates: map[watch.Ref]*watch.DaemonSet{}, tabled: sets.New[*watch.Pod](),
+		containerLogs: containerLogs{crashes: map[containerKey]watch.Crash{}},
+	}
+}
+
+// note tells of damage.
+func (p *picture) note(format string, args ...any) {
+	if len(p.notes) < maxNotes {
+		p.notes = append(p.notes, words.Clip(words.Mask(fmt.Sprintf(format, args...)), 300))
+	} else if len(p.notes) == maxNotes {
+		p.notes = append(p.notes, "further damage is not listed")
+	}
+}
+
+func (p *picture) holds(sources ...*source.Source) {
+	for _, s := range sources {
+		p.recognised++
+		p.kinds.Insert(s.Name)
+	}
+}
+
+// keep adds a whole object, unless it has that already. A must-gather holds some twice; a watch, each version.
+func (p *picture) keep(stream watch.Stream, object source.Object, o watch.Observation) (isNew bool) {
+	key := objectKey{stream: stream, namespace: object.GetNamespace(), name: object.GetName()}
+	if o.Pod != nil {
+		key.uid = o.Pod.UID
+		p.noteTemplate(object, o.Pod)
+	}
+	version := object.GetResourceVersion()
+	if was, again := p.held[key]; again {
+		earlier := p.seen[was.index]
+		earlier.Op = o.Op
+		switch {
+		case reflect.DeepEqual(earlier, o) && version == was.version:
+			return false
+		case was.document == p.document || coexisted(earlier.Node, o.Node):
+			p.keepTwin(o)
+			return true
+		case o.Pod != nil && (older(version, was.version) || version == was.version && version != ""):
+			return false
+		case o.Pod != nil:
+			o.Op = watch.Changed
+		}
+	}
+	p.held[key] = held{len(p.seen), p.document, version}
+	p.seen = append(p.seen, o)
+	return true
+}
+
+func older(a, b string) bool { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0 }
+
+// nodeCalled returns the name of the one Node that has that hostname, which a journal gives without its domain.
+func (p *picture) nodeCalled(host string) string {
+	names := sets.New[string]()
+	for _, o := range p.seen {
+		if o.Node != nil && strings.HasPrefix(o.Node.Name+".", strings.ToLower(host)+".") {
+			names.Insert(o.Node.Name)
+		}
+	}
+	if names.Len() != 1 {
+		return host
+	}
+	return names.UnsortedList()[0]
+}
+
+// finish dates the picture, completes it, and says what it lacks.
+func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, error) {
+	if p.recognised+p.paste.Len()+len(logs) == 0 {
+		why := "found no Kubernetes object and no kubelet log in it; give what kubectl get or describe prints of nodes, " +
+			"pods, DaemonSets or events"
+		return Dump{}, fmt.Errorf("%s: %s", name, strings.Join(slices.Concat([]string{why}, p.notes, p.unread()), "; "))
+	}
+	date := p.date(logs, now)
+	p.mergePaste(date.at)
+	p.infer()
+	p.unredact()
+
+	server := p.server(name)
+	if p.recognised+p.paste.Len() > 0 {
+		server.Dump = &watch.Dump{Doubtful: date.doubtful, Undated: date.undated, Caveats: p.allCaveats(date, *server)}
+	}
+	all := append([]watch.Observation{{Server: server}}, p.seen...)
+	for _, o := range p.seen {
+		if s := o.Sample; s != nil && (s.At.IsZero() || date.at.Sub(s.At) < collecting) {
+			s.At = date.at
+		}
+		if o.Pod == nil {
+			continue
+		}
+		if crash := p.crashOf(o.Pod); crash != nil {
+			all = append(all, watch.Observation{Crash: crash})
+		}
+	}
+	for _, l := range logs {
+		l.Node = p.nodeCalled(l.Node)
+		all = append(all, watch.Observation{Log: l})
+		if server.Dump != nil {
+			server.Dump.Caveats = append(server.Dump.Caveats, l.Limits...)
+		}
+	}
+	for _, s := range source.All() {
+		all = append(all, watch.Observation{Status: p.status(s, *server)})
+	}
+	for i := range all {
+		all[i].At = date.at
+	}
+	return Dump{At: date.at, Observations: all, Notes: append(p.notes, p.unread()...)}, nil
+}
+
+func (p *picture) server(name string) *watch.Server {
+	server := &watch.Server{Context: path.Base(filepath.ToSlash(name)), ID: "dump", Still: true}
+	for _, o := range p.seen {
+		switch {
+		case o.Node != nil:
+			if v, err := version.ParseGeneric(o.Node.Kubelet); err == nil {
+				server.Minor = max(server.Minor, int(v.Minor()))
+			}
+		case o.Namespace != nil:
+			server.OpenShift = server.OpenShift || strings.HasPrefix(o.Namespace.Name, "openshift")
+		}
+	}
+	return server
+}
+
+func (p *picture) status(s *source.Source, server watch.Server) *watch.Status {
+	switch {
+	case p.kinds.Has(s.Name):
+		return &watch.Status{Stream: s.Name, State: watch.Live}
+	case s.Postdates(server):
+		return &watch.Status{Stream: s.Name, State: watch.Unserved}
+	}
+	return &watch.Status{Stream: s.Name, State: watch.Missing, Reason: "the dump holds none"}
+}

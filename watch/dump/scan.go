@@ -1,0 +1,115 @@
+package dump
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"kubevitals/watch/unpack"
+)
+
+// A scanner finds the JSON, YAML, tables and descriptions in one text, among prompts, prose and logs.
+type scanner struct {
+	*picture
+	*cursor
+	name string
+	// block is the YAML that is being collected, if any.
+	block *block
+	// taken lists the lines that are surely no node's log.
+	taken []span
+}
+
+// scan adds the text's objects to the picture.
+func (p *picture) scan(f unpack.File, r io.Reader) ([]span, error) {
+	s := &scanner{picture: p, cursor: newCursor(r), name: f.Name}
+	defer func() {
+		p.bytes += s.read
+		p.endContainer()
+		p.paste.End()
+	}()
+	err := s.run()
+	switch {
+	case !errors.Is(err, unpack.ErrLimit):
+	case f.Inner != "" && (errors.Is(err, errTooLarge) || errors.Is(err, errTooDeep) || errors.Is(err, errTooDense)):
+		p.note("%s: by line %d, %v", f.Name, s.number, err) // one file does not cost the whole bundle
+	default:
+		return nil, fmt.Errorf("%s: by line %d, %w", f.Name, s.number, err)
+	}
+	if s.err != nil && !errors.Is(s.err, io.EOF) {
+		if errors.Is(s.err, unpack.ErrLimit) {
+			return nil, s.err
+		}
+		p.note("%s: cut off after %d bytes: %v", f.Name, s.read, s.err)
+	}
+	return s.taken, nil
+}
+
+func (s *scanner) run() error {
+	for s.next() {
+		if err := s.take(); err != nil {
+			return err
+		}
+		if err := s.withinLimits(); err != nil {
+			return err
+		}
+	}
+	return s.endYAML()
+}
+
+func (s *scanner) withinLimits() error {
+	switch {
+	case s.read > maxFile:
+		return fileTooLarge("it")
+	case s.bytes+s.read > MaxBytes:
+		return errTooMuch
+	case len(s.seen)+s.paste.Len() > maxObjects:
+		return errTooMany
+	}
+	return nil
+}
+
+func (s *scanner) take() error {
+	if s.continued {
+		if s.block != nil {
+			return s.growYAML()
+		}
+		return nil
+	}
+	if s.containerLine(s.line) {
+		s.mark(s.number)
+		return s.endYAML()
+	}
+	if s.block != nil {
+		if ours, err := s.continueYAML(); ours || err != nil {
+			return err
+		}
+	}
+	_, text := indentation(s.line)
+	if bytes.HasPrefix(text, []byte("```")) || bytes.HasPrefix(text, []byte("~~~")) {
+		s.paste.Break()
+	}
+	// The marks of a code block may share a line with its first or its last.
+	switch line := bytes.TrimLeft(bytes.TrimRight(s.line, "`\n"), "`"); {
+	case s.paste.Line(string(line)):
+		s.block = nil
+		s.mark(s.number)
+	case s.beginsJSON(text):
+		s.block = nil
+		return s.readJSON()
+	case s.block == nil:
+		return s.beginYAML()
+	}
+	return nil
+}
+
+// mark notes that the lines from there to the present one are taken.
+func (s *scanner) mark(first int) { s.markSpan(span{first, s.number}) }
+
+func (s *scanner) markSpan(lines span) {
+	if last := len(s.taken) - 1; last >= 0 && s.taken[last].last >= lines.first-1 {
+		s.taken[last].last = lines.last
+	} else {
+		s.taken = append(s.taken, lines)
+	}
+}

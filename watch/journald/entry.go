@@ -1,0 +1,186 @@
+package journald
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"slices"
+	"time"
+
+	"kubevitals/watch/journald/format"
+)
+
+// An Entry is one message.
+type Entry struct {
+	Time time.Time
+	Boot [16]byte
+	// Uptime orders the entries of one boot, whatever was done to the clock.
+	Uptime time.Duration
+	// Program is the syslog identifier, or else the command's name.
+	Host, Program, Unit, PID, Message string
+	// Container is set if Docker wrote the entry for one of its containers.
+	Container string
+}
+
+// A field is one of an entry's. Those that an Entry does not hold have no name.
+type field struct{ name, value string }
+
+var fieldNames = []string{"MESSAGE", "SYSLOG_IDENTIFIER", "_COMM", "_HOSTNAME", "_SYSTEMD_UNIT", "_PID", "CONTAINER_ID"}
+
+const (
+	// Batch is a good number of entries to read at once.
+	Batch = 128
+
+	maxItems   = 256      // of one entry
+	maxValue   = 16 << 10 // the rest of a longer one is left out
+	maxPacked  = 64 << 10
+	maxCached  = 4 << 20
+	nameLength = 24 // holds any of fieldNames
+	// An entry's new data lie just before it, so a guess at their size, and at its own, saves round trips.
+	usualData, usualItems = 512, 24
+)
+
+// Read returns the entries at those offsets, but for any that are damaged.
+func (f *File) Read(offsets []int64) ([]Entry, error) {
+	if f.fieldBytes > maxCached {
+		f.fields, f.fieldBytes = map[int64]field{}, 0
+	}
+	w := &window{source: f.source}
+	objects, err := f.entryObjects(w, offsets)
+	if err != nil {
+		return nil, err
+	}
+	unread := map[int64]bool{}
+	for _, object := range objects {
+		for _, offset := range f.items(object) {
+			if _, known := f.fields[offset]; !known {
+				unread[offset] = true
+			}
+		}
+	}
+	if err := f.readFields(w, slices.Collect(maps.Keys(unread))); err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, object := range objects {
+		if e, whole := f.entry(object); whole {
+			entries = append(entries, e)
+		}
+	}
+	f.Damaged += len(offsets) - len(entries)
+	return entries, nil
+}
+
+func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err error) {
+	var guesses, whole []Range
+	for _, offset := range offsets {
+		from := max(0, offset-usualData)
+		guesses = append(guesses, Range{from, offset - from + format.EntryItems + usualItems*f.layout.EntryItem})
+	}
+	if err := w.fetch(guesses); err != nil {
+		return nil, err
+	}
+	for _, offset := range offsets {
+		if size := sizeOf(w.at(Range{offset, format.EntryItems}), format.Entry, format.EntryItems); size > 0 {
+			whole = append(whole, Range{offset, min(size, format.EntryItems+maxItems*f.layout.EntryItem)})
+		}
+	}
+	if err := w.fetch(slices.Clone(whole)); err != nil {
+		return nil, err
+	}
+	for _, r := range whole {
+		if object := w.at(r); int64(len(object)) == r.Size {
+			objects = append(objects, object)
+		}
+	}
+	return objects, nil
+}
+
+func (f *File) items(entry []byte) []int64 {
+	return f.offsets(entry[format.EntryItems:], f.layout.EntryItem)
+}
+
+// readFields reads the name of each data object, and the value of those that we keep.
+func (f *File) readFields(w *window, offsets []int64) error {
+	var heads, wanted []Range
+	for _, offset := range offsets {
+		heads = append(heads, Range{offset, f.layout.Payload + nameLength})
+	}
+	if err := w.fetch(slices.Clone(heads)); err != nil {
+		return err
+	}
+	for _, r := range heads {
+		head := w.at(r)
+		switch size := sizeOf(head, format.Data, f.layout.Payload); {
+		case size == 0:
+		case head[format.ObjectCompression] != 0: // even its name is packed
+			wanted = append(wanted, Range{r.Offset, min(size, maxPacked)})
+		case parseField(head[f.layout.Payload:]).name != "":
+			wanted = append(wanted, Range{r.Offset, min(size, maxValue)})
+		default:
+			f.keep(r.Offset, field{})
+		}
+	}
+	if err := w.fetch(slices.Clone(wanted)); err != nil {
+		return err
+	}
+	for _, r := range wanted {
+		object := w.at(r)
+		if int64(len(object)) < r.Size {
+			continue
+		}
+		payload := unpack(object[format.ObjectCompression], object[f.layout.Payload:])
+		if err := w.hold(int64(len(payload))); err != nil {
+			return err
+		}
+		if payload != nil {
+			f.keep(r.Offset, parseField(payload))
+		}
+	}
+	return nil
+}
+
+func (f *File) keep(offset int64, value field) {
+	const overhead = 64
+	f.fields[offset] = value
+	f.fieldBytes += overhead + len(value.value)
+}
+
+func parseField(payload []byte) field {
+	name, value, _ := bytes.Cut(payload, []byte("="))
+	if i := slices.Index(fieldNames, string(name)); i >= 0 {
+		return field{fieldNames[i], string(value)}
+	}
+	return field{}
+}
+
+// entry is whole unless its message may be among fields that were lost.
+func (f *File) entry(object []byte) (e Entry, whole bool) {
+	e = Entry{
+		Time: realtime(object[format.EntryRealtime:]), Boot: [16]byte(object[format.EntryBoot:]),
+		Uptime: time.Duration(binary.LittleEndian.Uint64(object[format.EntryMonotonic:])) * time.Microsecond,
+	}
+	lost := false
+	for _, offset := range f.items(object) {
+		field, read := f.fields[offset]
+		lost = lost || !read
+		switch field.name {
+		case "MESSAGE":
+			e.Message = field.value
+		case "SYSLOG_IDENTIFIER":
+			e.Program = field.value
+		case "_COMM":
+			e.Program = cmp.Or(e.Program, field.value)
+		case "_HOSTNAME":
+			e.Host = field.value
+		case "_SYSTEMD_UNIT":
+			e.Unit = field.value
+		case "CONTAINER_ID":
+			e.Container = field.value
+		case "_PID":
+			e.PID = field.value
+		}
+	}
+	return e, e.Message != "" || !lost
+}

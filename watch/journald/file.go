@@ -1,0 +1,116 @@
+// Package journald reads systemd's journal files, also from afar and while they are written.
+//
+// It uses a file's own index to find the entries of a few programs, and fetches
+// only the ranges that hold them. Every offset and size is checked, and what is
+// damaged is skipped and counted.
+package journald
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"kubevitals/watch/journald/format"
+)
+
+// Is reports whether a file that begins so is a journal.
+func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(format.Signature)) }
+
+// A File is one journal file. It is not safe for concurrent use.
+type File struct {
+	header
+	// Damaged counts the entries and parts of the index that could not be read.
+	Damaged int
+
+	source Source
+	lists  map[string]*list
+	// Entries share their fields, so those that were read are kept, by offset.
+	fields     map[int64]field
+	fieldBytes int
+}
+
+type header struct {
+	// Newest is the time of its last entry, and zero if it has none.
+	Newest time.Time
+
+	id      [16]byte
+	flags   uint32
+	layout  format.Layout
+	table   Range
+	entries int64
+}
+
+// maxOffset is beyond any real file, and small enough that no sum of offsets overflows.
+const maxOffset = 1 << 40
+
+// Open reads the header.
+func Open(source Source) (*File, error) {
+	parts, err := source([]Range{{0, format.HeaderSize}})
+	if err != nil {
+		return nil, err
+	}
+	head := parts[0]
+	if !Is(head) {
+		return nil, errors.New("it is not a journal file")
+	}
+	if len(head) < format.HeaderSize {
+		return nil, errors.New("the journal is cut off in its header; copy the file again")
+	}
+	h := header{
+		id: [16]byte(head[format.FileID:]), flags: binary.LittleEndian.Uint32(head[format.Flags:]),
+		table:   Range{number(head, format.TableOffset), number(head, format.TableSize)},
+		entries: number(head, format.EntryCount),
+	}
+	h.layout = format.LayoutOf(h.flags)
+	if h.entries > 0 {
+		h.Newest = realtime(head[format.TailRealtime:])
+	}
+	if unknown := h.flags &^ format.AllFlags; unknown != 0 {
+		return nil, fmt.Errorf("the journal is in a newer format (flags %#x); save it as text with journalctl", unknown)
+	}
+	if h.table.Offset < format.HeaderSize || h.table.Size < format.BucketSize {
+		return nil, errors.New("the journal's header is damaged; see what journalctl --file can still read")
+	}
+	return &File{header: h, source: source, lists: map[string]*list{}, fields: map[int64]field{}}, nil
+}
+
+// number reads an offset, a size or a count. One that is absurd, or cut off, is zero.
+func number(b []byte, at int64) int64 {
+	if int64(len(b)) < at+8 {
+		return 0
+	}
+	if n := binary.LittleEndian.Uint64(b[at:]); n < maxOffset {
+		return int64(n)
+	}
+	return 0
+}
+
+func realtime(b []byte) time.Time {
+	const year9999 = 253402300799_000_000
+	return time.UnixMicro(int64(min(binary.LittleEndian.Uint64(b), year9999))).UTC()
+}
+
+// offsets reads a table of them, in which each takes step bytes. It leaves out those that are not written yet.
+func (f *File) offsets(table []byte, step int64) (all []int64) {
+	for ; int64(len(table)) >= step; table = table[step:] {
+		offset := int64(binary.LittleEndian.Uint32(table))
+		if f.layout.Offset == 8 {
+			offset = number(table, 0)
+		}
+		if offset >= format.HeaderSize {
+			all = append(all, offset)
+		}
+	}
+	return all
+}
+
+// sizeOf returns the size that an object claims, or zero unless it is of that type and its fixed part is there.
+func sizeOf(object []byte, kind byte, fixed int64) int64 {
+	if size := number(object, format.ObjectSize); int64(len(object)) >= fixed && object[format.ObjectType] == kind &&
+		size >= fixed {
+		return size
+	}
+	return 0
+}

@@ -1,0 +1,175 @@
+// Package journaldtest writes journal files for tests. journalctl reads them too.
+package journaldtest
+
+import (
+	"bytes"
+	"encoding/binary"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
+
+	"kubevitals/watch/journald/format"
+)
+
+// The parts of the layout that only a writer needs.
+const (
+	headerSize = 264
+
+	dataTable, fieldTable = 4, 5 // types of object
+
+	bootID, sizeOfHeader, arenaSize, fieldTableOffset, fieldTableSize = 56, 88, 96, 120, 128
+	tailObject, objectCount, tailSequence, headSequence               = 136, 144, 160, 168
+	firstArray, headRealtime, tailMonotonic                           = 176, 184, 200
+
+	entrySequence, entryHash = 16, 56
+)
+
+// A Writer appends to a journal in memory, as journald does to a file.
+type Writer struct {
+	// Bytes is the file so far.
+	Bytes []byte
+	// Boot is the number of the boot that the next entries are of.
+	Boot byte
+
+	flags  uint32
+	id     [16]byte
+	layout format.Layout
+	data   map[string]int64
+	// chains holds the end of each chain of arrays, by where the link to its start is.
+	chains map[int64]*chain
+}
+
+type chain struct{ array, used, room int64 }
+
+// New starts a file with those of the header's flags. The number tells it from others,
+// and the size of its hash table suits about that many entries.
+func New(flags uint32, number byte, entries int64) *Writer {
+	w := &Writer{
+		Bytes: make([]byte, headerSize), Boot: 1, flags: flags, id: [16]byte{number, 1}, layout: format.LayoutOf(flags),
+		data: map[string]int64{}, chains: map[int64]*chain{},
+	}
+	copy(w.Bytes, format.Signature)
+	copy(w.Bytes[format.FileID:], w.id[:])
+	binary.LittleEndian.PutUint32(w.Bytes[format.Flags:], flags)
+	w.set(sizeOfHeader, headerSize)
+	w.set(fieldTableOffset, w.object(fieldTable, 16+format.BucketSize)+16)
+	w.set(fieldTableSize, format.BucketSize)
+	w.set(format.TableOffset, w.object(dataTable, 16+entries*format.BucketSize)+16)
+	w.set(format.TableSize, entries*format.BucketSize)
+	return w
+}
+
+func (w *Writer) get(at int64) int64 { return int64(binary.LittleEndian.Uint64(w.Bytes[at:])) }
+
+func (w *Writer) set(at, value int64) { binary.LittleEndian.PutUint64(w.Bytes[at:], uint64(value)) }
+
+func (w *Writer) setOffset(at, value int64) {
+	copy(w.Bytes[at:], binary.LittleEndian.AppendUint64(nil, uint64(value))[:w.layout.Offset])
+}
+
+func (w *Writer) object(kind byte, size int64) int64 {
+	at := int64(len(w.Bytes))
+	w.Bytes = append(w.Bytes, make([]byte, (size+7)&^7)...)
+	w.Bytes[at] = kind
+	w.set(at+format.ObjectSize, size)
+	w.set(tailObject, at)
+	w.set(objectCount, w.get(objectCount)+1)
+	w.set(arenaSize, int64(len(w.Bytes))-headerSize)
+	return at
+}
+
+// Log adds a program's message.
+func (w *Writer) Log(at time.Time, host, program, message string) {
+	w.Add(at, "_HOSTNAME="+host, "SYSLOG_IDENTIFIER="+program, "MESSAGE="+message)
+}
+
+// Add adds an entry of FIELD=value pairs.
+func (w *Writer) Add(at time.Time, fields ...string) {
+	var items []int64
+	for _, field := range fields {
+		items = append(items, w.dataObject(field))
+	}
+	entry, number := w.object(format.Entry, format.EntryItems+int64(len(items))*w.layout.EntryItem), w.get(tailSequence)+1
+	for _, at := range []int64{entry + entrySequence, entry + entryHash, tailSequence, format.EntryCount} {
+		w.set(at, number)
+	}
+	for _, place := range []int64{entry + format.EntryRealtime, entry + format.EntryMonotonic, format.TailRealtime,
+		tailMonotonic} {
+		w.set(place, at.UnixMicro())
+	}
+	if number == 1 {
+		w.set(headSequence, 1)
+		w.set(headRealtime, at.UnixMicro())
+	}
+	w.Bytes[entry+format.EntryBoot], w.Bytes[bootID] = w.Boot, w.Boot
+	w.link(firstArray, entry)
+	for i, data := range items {
+		item := entry + format.EntryItems + int64(i)*w.layout.EntryItem
+		if w.setOffset(item, data); w.flags&format.Compact == 0 {
+			w.set(item+8, w.get(data+format.DataHash))
+		}
+		if w.get(data+format.DataCount) == 0 {
+			w.set(data+format.DataFirstEntry, entry)
+		} else {
+			w.link(data+format.DataArray, entry)
+		}
+		w.set(data+format.DataCount, w.get(data+format.DataCount)+1)
+	}
+}
+
+func (w *Writer) link(start, entry int64) {
+	c := w.chains[start]
+	if c == nil || c.used == c.room {
+		from, room := start, int64(4)
+		if c != nil {
+			from, room = c.array+format.ArrayNext, 2*c.room
+		}
+		c = &chain{array: w.object(format.Array, format.ArrayItems+room*w.layout.Offset), room: room}
+		w.chains[start] = c
+		w.set(from, c.array)
+	}
+	w.setOffset(c.array+format.ArrayItems+c.used*w.layout.Offset, entry)
+	c.used++
+}
+
+func (w *Writer) dataObject(field string) int64 {
+	if at, written := w.data[field]; written {
+		return at
+	}
+	compression, payload := w.pack([]byte(field))
+	at, hash := w.object(format.Data, w.layout.Payload+int64(len(payload))), format.Hash(w.flags, w.id, []byte(field))
+	w.Bytes[at+format.ObjectCompression], w.data[field] = compression, at
+	copy(w.Bytes[at+w.layout.Payload:], payload)
+	w.set(at+format.DataHash, int64(hash))
+	bucket := w.get(format.TableOffset) + int64(hash%uint64(w.get(format.TableSize)/format.BucketSize))*format.BucketSize
+	if last := w.get(bucket + 8); last == 0 {
+		w.set(bucket, at)
+	} else {
+		w.set(last+format.DataNext, at)
+	}
+	w.set(bucket+8, at)
+	return at
+}
+
+// pack compresses what is long. It writes to memory, which does not fail.
+func (w *Writer) pack(payload []byte) (compression byte, packed []byte) {
+	switch {
+	case len(payload) < 512:
+	case w.flags&format.HasZstd != 0:
+		return format.Zstd, zstd.EncodeTo(nil, payload)
+	case w.flags&format.HasLZ4 != 0:
+		packed = make([]byte, 8+lz4.CompressBlockBound(len(payload)))
+		binary.LittleEndian.PutUint64(packed, uint64(len(payload)))
+		n, _ := lz4.CompressBlock(payload, packed[8:], nil)
+		return format.LZ4, packed[:8+n]
+	case w.flags&format.HasXZ != 0:
+		var out bytes.Buffer
+		z, _ := xz.WriterConfig{DictCap: 1 << 20}.NewWriter(&out)
+		_, _ = z.Write(payload)
+		_ = z.Close()
+		return format.XZ, out.Bytes()
+	}
+	return 0, payload
+}

@@ -1,0 +1,106 @@
+package journald
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"sort"
+)
+
+// A Range is a part of a file.
+type Range struct{ Offset, Size int64 }
+
+func (r Range) end() int64 { return r.Offset + r.Size }
+
+// A Source returns the bytes of each range. They are in order and apart. One that passes the file's end comes short.
+type Source func([]Range) ([][]byte, error)
+
+// Local is the source of a file at hand.
+func Local(file io.ReaderAt) Source {
+	return func(ranges []Range) (parts [][]byte, err error) {
+		for _, r := range ranges {
+			part := make([]byte, r.Size)
+			n, err := file.ReadAt(part, r.Offset)
+			if err != nil && !errors.Is(err, io.EOF) {
+				return nil, err
+			}
+			parts = append(parts, part[:n])
+		}
+		return parts, nil
+	}
+}
+
+const (
+	// rangeCost is about what one more range adds to an HTTP request and its reply. A smaller gap is cheaper to read.
+	rangeCost = 200
+	// maxHeld bounds the memory of one step, whatever sizes a damaged file claims.
+	maxHeld = 32 << 20
+)
+
+// A window holds the parts of a file that one step of reading has fetched.
+// Each fetch is one round trip, so a step asks at once for all that it can.
+type window struct {
+	source Source
+	rounds []round
+	held   int64
+}
+
+type round struct {
+	ranges []Range
+	parts  [][]byte
+}
+
+func (w *window) fetch(wanted []Range) error {
+	wanted = slices.DeleteFunc(wanted, func(r Range) bool { return int64(len(w.at(r))) == r.Size })
+	slices.SortFunc(wanted, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
+	var ranges []Range
+	for _, r := range wanted {
+		if n := len(ranges); n > 0 && r.Offset <= ranges[n-1].end()+rangeCost {
+			ranges[n-1].Size = max(ranges[n-1].Size, r.end()-ranges[n-1].Offset)
+		} else {
+			ranges = append(ranges, r)
+		}
+	}
+	if len(ranges) == 0 {
+		return nil
+	}
+	if err := w.hold(cost(ranges)); err != nil {
+		return err
+	}
+	parts, err := w.source(ranges)
+	if err == nil {
+		w.rounds = append(w.rounds, round{ranges, parts})
+	}
+	return err
+}
+
+func (w *window) hold(bytes int64) error {
+	if w.held += bytes; w.held > maxHeld {
+		return errors.New("the journal is damaged: its entries are impossibly large")
+	}
+	return nil
+}
+
+func cost(ranges []Range) (bytes int64) {
+	for _, r := range ranges {
+		bytes += r.Size + rangeCost
+	}
+	return bytes
+}
+
+// at returns as much of the range as is held.
+func (w *window) at(r Range) (best []byte) {
+	for _, round := range w.rounds {
+		i := sort.Search(len(round.ranges), func(i int) bool { return round.ranges[i].Offset > r.Offset }) - 1
+		if i < 0 {
+			continue
+		}
+		part := round.parts[i]
+		part = part[min(int64(len(part)), r.Offset-round.ranges[i].Offset):]
+		if part = part[:min(int64(len(part)), r.Size)]; len(part) > len(best) {
+			best = part
+		}
+	}
+	return best
+}

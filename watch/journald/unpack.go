@@ -1,0 +1,52 @@
+package journald
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
+	"github.com/pierrec/lz4/v4"
+
+	"kubevitals/watch/journald/format"
+)
+
+// maxUnpacked bounds what a payload may make us allocate. It is the largest dictionary that journald has used.
+const maxUnpacked = 8 << 20
+
+// unpack returns the start of a data object's payload, or nil if it is damaged.
+func unpack(compression byte, packed []byte) []byte {
+	switch compression {
+	case 0:
+		return packed
+	case format.LZ4: // one block, after its size
+		size := number(packed, 0)
+		if size == 0 || size > maxUnpacked {
+			return nil
+		}
+		payload := make([]byte, size)
+		if _, err := lz4.UncompressBlock(packed[8:], payload); err == nil {
+			return payload[:min(size, maxValue)]
+		}
+	case format.XZ:
+		if r, err := xz.NewReader(bytes.NewReader(packed), maxUnpacked); err == nil {
+			return start(r)
+		}
+	case format.Zstd:
+		r, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1),
+			zstd.WithDecoderMaxMemory(maxUnpacked))
+		if err == nil {
+			defer r.Close()
+			return start(r)
+		}
+	}
+	return nil
+}
+
+func start(r io.Reader) []byte {
+	payload, err := io.ReadAll(io.LimitReader(r, maxValue))
+	if err != nil {
+		return nil
+	}
+	return payload
+}

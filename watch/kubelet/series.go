@@ -1,0 +1,62 @@
+package kubelet
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+)
+
+// This file picks a few counters out of a large Prometheus text page.
+
+// A SeriesValue is one series' reading.
+type SeriesValue struct {
+	Name   string
+	Labels map[string]string
+	Value  float64
+	At     time.Time // zero if the page gives none
+}
+
+// ReadSeries returns the series of the named metrics. Other lines, often megabytes
+// of them, are dropped before parsing.
+func ReadSeries(page io.Reader, names ...string) ([]SeriesValue, error) {
+	var wanted bytes.Buffer
+	lines := bufio.NewScanner(page)
+	lines.Buffer(nil, 1<<20)
+	for lines.Scan() {
+		line := lines.Bytes()
+		if end := bytes.IndexAny(line, "{ "); end > 0 && slices.Contains(names, string(line[:end])) {
+			wanted.Write(line)
+			wanted.WriteByte('\n')
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, err
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(&wanted)
+	if err != nil {
+		return nil, err
+	}
+	var values []SeriesValue
+	for name, family := range families {
+		for _, m := range family.GetMetric() {
+			v := SeriesValue{Name: name, Labels: map[string]string{}, Value: m.GetUntyped().GetValue()}
+			for _, l := range m.GetLabel() {
+				v.Labels[l.GetName()] = l.GetValue()
+			}
+			if m.TimestampMs != nil {
+				v.At = time.UnixMilli(m.GetTimestampMs())
+			}
+			if !math.IsNaN(v.Value) && !math.IsInf(v.Value, 0) {
+				values = append(values, v)
+			}
+		}
+	}
+	return values, nil
+}

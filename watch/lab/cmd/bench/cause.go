@@ -1,0 +1,94 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/rest"
+
+	"kubevitals/watch/lab"
+	"kubevitals/watch/words"
+)
+
+// The slow link: 10 Mbit/s, with 150 ms round trips.
+const (
+	slowRate      = 10e6 / 8
+	slowRoundTrip = 150 * time.Millisecond
+)
+
+// stageCauses makes the first pool's DaemonSet crash, and one machine come back under another name.
+func (f *farm) stageCauses() (undo func()) {
+	for _, healthy := range f.firstPool {
+		p := healthy.DeepCopy()
+		for i := range p.Status.Conditions {
+			if c := &p.Status.Conditions[i]; c.Type == corev1.PodReady {
+				c.Status = corev1.ConditionFalse
+			}
+		}
+		c := &p.Status.ContainerStatuses[0]
+		c.Ready, c.RestartCount = false, 9
+		c.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
+		c.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: 1}
+		f.commit(f.putPod(p))
+	}
+	old := f.nodes[1]
+	f.silent.Store(1)
+	f.commit(remove("leases/" + corev1.NamespaceNodeLease + "/" + old.Name))
+	f.setCondition(old, corev1.NodeReady, corev1.ConditionUnknown)
+	twin := f.nodes[2].DeepCopy()
+	twin.Name, twin.UID, twin.CreationTimestamp = "renamed", uuid.NewUUID(), metav1.Now()
+	twin.Status.NodeInfo = old.Status.NodeInfo
+	f.commit(f.put("minions/"+twin.Name, "v1", "Node", twin))
+	f.countDaemons(func(daemon, desired int) int {
+		return words.Either(daemon == everywhere, 0, desired-words.Bit(daemon <= everywhere+1))
+	})
+	return func() {
+		for _, p := range f.firstPool {
+			f.commit(f.putPod(p))
+		}
+		f.silent.Store(-1)
+		f.commit(remove("minions/"+twin.Name), f.putLease(1))
+		f.setCondition(old, corev1.NodeReady, corev1.ConditionTrue)
+		f.countDaemons(allReady)
+	}
+}
+
+// causes times how soon each is on screen, beside a download of all pods in the same way.
+func (b *bench) causes(where string, config *rest.Config, kubeconfig string) {
+	var downloads, ofDaemonSet, ofNode []time.Duration
+	for range 3 {
+		began := time.Now()
+		b.download(config)
+		downloads = append(downloads, time.Since(began))
+		for cause, times := range map[string]*[]time.Duration{"crashing on": &ofDaemonSet, "same machine": &ofNode} {
+			began = time.Now()
+			m := b.startWith(kubeconfig, b.binary)
+			m.Expect(cause)
+			*times = append(*times, time.Since(began))
+			m.Close()
+			time.Sleep(rank(downloads, 1) / 4) // for the server to give up the list
+		}
+	}
+	download := rank(downloads, 0.5)
+	against := func(times []time.Duration) string {
+		return fmt.Sprintf("%v, %.2fx the download of %v", rank(times, 0.5), rank(times, 0.5).Seconds()/download.Seconds(),
+			download)
+	}
+	show("a DaemonSet's cause"+where, "%s", against(ofDaemonSet))
+	show("a silent node's cause"+where, "%s", against(ofNode))
+}
+
+func (b *bench) firstAnswers() {
+	defer b.stageCauses()()
+	b.causes("", b.Config(lab.Admin), b.Kubeconfig(lab.Admin))
+	if len(b.nodes) == usualSize {
+		link := b.Link()
+		link.Shape(slowRate, slowRoundTrip)
+		b.causes(", slow link", link.Config(), link.Kubeconfig())
+	}
+}

@@ -1,0 +1,296 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	etcd "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"golang.org/x/sync/errgroup"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	utilrand "k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"kubevitals/watch/demo/fakenode"
+	"kubevitals/watch/lab"
+)
+
+const (
+	podsPerNode = 30
+	zones       = 3
+	everywhere  = 5  // DaemonSets on every node
+	pools       = 45 // and one more for each pool, by affinity
+)
+
+// Every few minutes these read all of etcd, which would fall on some measurements and not on others.
+const noAudits = "--feature-gates=DetectCacheInconsistency=false,SizeBasedListCostEstimate=false"
+
+// A farm writes objects straight into etcd, from where the API server serves
+// them like any other. Through the API, 500 heartbeats a second would take a
+// core of their own, and 150,000 pods a quarter of an hour.
+type farm struct {
+	*lab.Plane
+	t     lab.T
+	ctx   context.Context
+	store etcd.KVClient
+	// These were made through the API, so they have its defaults and managed fields.
+	node  *corev1.Node
+	lease *coordinationv1.Lease
+	pod   *corev1.Pod
+
+	size  atomic.Int64
+	nodes []*corev1.Node
+	// firstPool holds the pods of that pool's DaemonSet.
+	firstPool []*corev1.Pod
+	dark      atomic.Bool  // the first zone is
+	silent    atomic.Int64 // the node that is, or -1
+}
+
+func newFarm(t lab.T) *farm {
+	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true, Large: true, APIFlags: []string{noAudits}}), t: t}
+	f.Listen = false
+	f.silent.Store(-1)
+	f.dialStore()
+	ctx, stop := context.WithCancel(context.Background())
+	f.ctx = ctx
+	t.Cleanup(stop)
+	core := f.Client.CoreV1()
+	// So the grace is the default.
+	f.must(core.Pods(metav1.NamespaceSystem).Delete(ctx, "kube-controller-manager", metav1.DeleteOptions{}))
+	k := f.Pool("shop", 1, func(_ int, n *corev1.Node) {
+		for i := range 25 {
+			n.Status.Images = append(n.Status.Images,
+				corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example/image-%d@sha256:%064d", i, i)}, SizeBytes: 1e8})
+		}
+	})[0]
+	f.Pod("shop", "model", k.Name, furnish)
+	lab.Await(t, func() (err error) {
+		if f.pod, err = core.Pods("shop").Get(ctx, "model", metav1.GetOptions{}); err == nil &&
+			f.pod.Status.Phase != corev1.PodRunning {
+			err = errors.New("the model pod does not run yet")
+		}
+		return err
+	})
+	k.Die()
+	leases := f.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
+	var err error
+	f.node = k.Stored()
+	f.node.Spec.Taints = nil
+	f.lease, err = leases.Get(ctx, k.Name, metav1.GetOptions{})
+	f.must(errors.Join(err, leases.Delete(ctx, k.Name, metav1.DeleteOptions{}),
+		core.Nodes().Delete(ctx, k.Name, metav1.DeleteOptions{}),
+		core.Pods("shop").Delete(ctx, "model", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})))
+	for i := range everywhere + pools {
+		f.DaemonSet("shop", fmt.Sprint("daemon-", i), func(spec *corev1.PodSpec) {
+			spec.NodeSelector = nil
+			if i >= everywhere {
+				spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+					RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+						NodeSelectorTerms: []corev1.NodeSelectorTerm{
+							{
+								MatchExpressions: []corev1.NodeSelectorRequirement{
+									{Key: fakenode.PoolLabel, Operator: "In", Values: []string{fmt.Sprint(i - everywhere)}},
+								},
+							},
+						},
+					},
+				}}
+			}
+		})
+	}
+	f.Close() // the stage would follow every pod, in the process that holds the stopwatch
+	go f.beat()
+	return f
+}
+
+// furnish gives a pod what real ones have, to about 4 kB.
+func furnish(p *corev1.Pod) {
+	c := &p.Spec.Containers[0]
+	for i := range 12 {
+		c.Env = append(c.Env, corev1.EnvVar{
+			Name: fmt.Sprint("SERVICE_SETTING_", i), Value: "https://backend.shop.svc.cluster.local:8443/v1",
+		})
+	}
+	for _, name := range []string{"config", "secrets", "cache"} {
+		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: "/var/run/app/" + name})
+		p.Spec.Volumes = append(p.Spec.Volumes,
+			corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}}})
+	}
+	room := corev1.ResourceList{"cpu": resource.MustParse("100m"), "memory": resource.MustParse("256Mi")}
+	probe := &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(8080)}},
+	}
+	c.Ports, c.Resources = []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}},
+		corev1.ResourceRequirements{Requests: room, Limits: room}
+	c.ReadinessProbe, c.LivenessProbe = probe, probe
+	p.Labels = map[string]string{
+		"app.kubernetes.io/name": "shop", "app.kubernetes.io/version": "1.2.3", "pod-template-hash": "5d9c7b6f4",
+		"team": "retail",
+	}
+	p.Annotations = map[string]string{
+		"prometheus.io/scrape": "true", "prometheus.io/port": "8080", "checksum/config": strings.Repeat("5f", 32),
+	}
+}
+
+func (f *farm) must(err error) {
+	if err != nil && f.ctx.Err() == nil {
+		f.t.Fatal(err)
+	}
+}
+
+func nodeName(i int) string { return fmt.Sprintf("node-%04d", i) }
+
+func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
+	p := f.pod.DeepCopy()
+	p.Name, p.UID, p.ResourceVersion, p.Spec.NodeName = owner+"-"+utilrand.String(8), uuid.NewUUID(), "", nodeName(node)
+	p.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "apps/v1", Kind: ownerKind, Name: owner, UID: types.UID(owner), Controller: new(true)},
+	}
+	p.Labels["app"], p.Labels["pod-template-generation"] = owner, "1"
+	p.Status.ContainerStatuses[0].ContainerID = "containerd://" + utilrand.String(64)
+	return p
+}
+
+func (f *farm) putPod(p *corev1.Pod) *etcd.RequestOp {
+	return f.put("pods/shop/"+p.Name, "v1", "Pod", p)
+}
+
+func (f *farm) putLease(i int) *etcd.RequestOp {
+	l := f.lease.DeepCopy()
+	l.Name, l.UID, l.ResourceVersion = nodeName(i), types.UID(nodeName(i)), ""
+	l.Spec.LeaseDurationSeconds, l.Spec.RenewTime, l.ManagedFields[0].Time = new(int32(40)), new(metav1.NowMicro()),
+		new(metav1.Now())
+	return f.put("leases/"+corev1.NamespaceNodeLease+"/"+l.Name, "coordination.k8s.io/v1", "Lease", l)
+}
+
+// grow adds nodes with their pods, and waits until the server's cache has them.
+func (f *farm) grow(nodes int) {
+	old := metav1.NewTime(time.Now().Add(-time.Hour))
+	f.node.CreationTimestamp, f.pod.CreationTimestamp = old, old
+	for i := int(f.size.Load()); i < nodes; i++ {
+		n := f.node.DeepCopy()
+		n.Name, n.UID, n.ResourceVersion = nodeName(i), uuid.NewUUID(), ""
+		n.Labels[corev1.LabelHostname], n.Labels[fakenode.PoolLabel], n.Labels[corev1.LabelTopologyZone] = n.Name,
+			fmt.Sprint(i%pools), fmt.Sprint("zone-", i%zones)
+		n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = utilrand.String(32), string(uuid.NewUUID())
+		f.nodes = append(f.nodes, n)
+		ofPool := f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools))
+		if i%pools == 0 {
+			f.firstPool = append(f.firstPool, ofPool)
+		}
+		batch := []*etcd.RequestOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(ofPool)}
+		for j := range podsPerNode - 1 {
+			if j < everywhere {
+				batch = append(batch, f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", j))))
+			} else {
+				batch = append(batch, f.putPod(f.newPod(i, "ReplicaSet", fmt.Sprint("web-", (i+j)%300))))
+			}
+		}
+		f.commit(batch...)
+		f.size.Add(1)
+	}
+	f.countDaemons(allReady)
+	lab.Await(f.t, func() error {
+		pods, err := f.Client.CoreV1().Pods("").
+			List(f.ctx, metav1.ListOptions{ResourceVersion: "0", FieldSelector: "spec.nodeName=" + nodeName(nodes-1)})
+		if err == nil && len(pods.Items) < podsPerNode {
+			err = errors.New("the server's cache is behind")
+		}
+		return err
+	})
+	time.Sleep(10 * time.Second) // a round of heartbeats
+}
+
+func allReady(_, desired int) int { return desired }
+
+// countDaemons writes the DaemonSets' status, as their controller would.
+func (f *farm) countDaemons(ready func(daemon, desired int) int) {
+	daemonSets := f.Client.AppsV1().DaemonSets("shop")
+	for i := range everywhere + pools {
+		desired := len(f.nodes)
+		if i >= everywhere {
+			desired = (len(f.nodes) - (i - everywhere) + pools - 1) / pools
+		}
+		status := fmt.Appendf(nil, `{"status":{"observedGeneration":1,"desiredNumberScheduled":%d,`+
+			`"currentNumberScheduled":%[1]d,"updatedNumberScheduled":%[1]d,"numberReady":%d}}`, desired, ready(i, desired))
+		_, err := daemonSets.Patch(f.ctx, fmt.Sprint("daemon-", i), types.MergePatchType, status, metav1.PatchOptions{},
+			"status")
+		f.must(err)
+	}
+}
+
+// beat renews every Lease once in 10 s, evenly.
+func (f *farm) beat() {
+	// One write at a time could not keep up with thousands of nodes on a busy host, and they would really be late.
+	var writes errgroup.Group
+	writes.SetLimit(64)
+	for i, due := 0, time.Now(); f.ctx.Err() == nil; i++ {
+		time.Sleep(time.Until(due))
+		size := int(f.size.Load())
+		due = due.Add(10 * time.Second / time.Duration(max(size, 100)))
+		if time.Since(due) > time.Second {
+			due = time.Now()
+		}
+		if size > 0 {
+			i %= size
+		}
+		if size > 0 && (i%zones != 0 || !f.dark.Load()) && int64(i) != f.silent.Load() {
+			lease := f.putLease(i)
+			writes.Go(func() error {
+				f.commit(lease)
+				return nil
+			})
+		}
+	}
+	_ = writes.Wait() // none returns an error
+}
+
+func (f *farm) setCondition(n *corev1.Node, kind corev1.NodeConditionType, status corev1.ConditionStatus) {
+	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind })
+	n.Status.Conditions[i].Status, n.Status.Conditions[i].LastTransitionTime = status, metav1.Now()
+	f.commit(f.put("minions/"+n.Name, "v1", "Node", n))
+}
+
+// setZone silences a third of the nodes and marks them Unknown, or brings them back.
+func (f *farm) setZone(ready corev1.ConditionStatus) {
+	f.dark.Store(ready == corev1.ConditionUnknown)
+	for i := 0; i < len(f.nodes); i += zones {
+		f.setCondition(f.nodes[i], corev1.NodeReady, ready)
+	}
+}
+
+// storm creates, fails and deletes that many daemon pods, at a little over 1,000
+// changes a second. Each is a write of its own, as through the API: a watch that
+// is resumed could not find its place among changes that share a resourceVersion.
+func (f *farm) storm(pods int) {
+	const writers = 16
+	var running sync.WaitGroup
+	var made atomic.Int64
+	began := time.Now()
+	for node := range writers {
+		running.Go(func() {
+			for i := int(made.Add(1)); i <= pods; i = int(made.Add(1)) {
+				time.Sleep(time.Until(began.Add(time.Duration(i) * 2700 * time.Microsecond)))
+				p := f.newPod(node, "DaemonSet", "daemon-0")
+				p.CreationTimestamp, p.Status = metav1.Now(), corev1.PodStatus{Phase: corev1.PodPending}
+				f.commit(f.putPod(p))
+				p.Status.Phase = corev1.PodFailed
+				f.commit(f.putPod(p))
+				f.commit(remove("pods/shop/" + p.Name))
+			}
+		})
+	}
+	running.Wait()
+}

@@ -1,0 +1,120 @@
+//go:build linux
+
+// Bench fills a real control plane, keeps its nodes beating, and measures the
+// built binary in a pseudo-terminal beside k9s and a bare download.
+//
+//	go run ./watch/lab/cmd/bench [-against BINARY] [NODES...]
+//
+// It runs on Linux, from the repository's root. Each node has 30 pods. The
+// default sizes are 500, 1000 and 5000; the last needs about 14 GB. With -against, another
+// build of kubevitals is measured too, on the same cluster, in place of k9s.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"kubevitals/watch/lab"
+)
+
+// usualSize is the one at which k9s, a slow link and a long file are tried too. At 5,000 nodes, k9s would not fit
+// beside the server.
+const usualSize = 1000
+
+func main() {
+	against := flag.String("against", "", "another build of kubevitals to measure")
+	flag.Parse()
+	lab.Main(func(t lab.T) {
+		binary := filepath.Join(t.TempDir(), "kubevitals")
+		build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, ".")
+		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
+		if out, err := build.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		sizes := flag.Args()
+		if len(sizes) == 0 {
+			sizes = []string{"500", "1000", "5000"}
+		}
+		b := &bench{t: t, farm: newFarm(t)}
+		for _, size := range sizes {
+			nodes, err := strconv.Atoi(size)
+			if err != nil || nodes < pools {
+				t.Fatalf("%q is not a number of nodes, of %d or more", size, pools)
+			}
+			b.grow(nodes)
+			fmt.Printf("\n%d nodes, %d pods, %d DaemonSets, %d heartbeats a second\n", nodes, nodes*podsPerNode,
+				everywhere+pools, nodes/10)
+			b.traffic()
+			b.measure(install(t, binary))
+			if *against != "" {
+				fmt.Printf("\nThe same with %s\n", *against)
+				b.measure(install(t, *against))
+			} else if nodes == usualSize {
+				b.k9s()
+			}
+		}
+	})
+}
+
+// install copies a program. Of a file that the linker has just written, the kernel maps several MiB more than is used.
+func install(t lab.T, program string) string {
+	installed := filepath.Join(t.TempDir(), "kubevitals")
+	if out, err := exec.Command("install", program, installed).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return installed
+}
+
+type bench struct {
+	*farm
+	t      lab.T
+	binary string
+}
+
+func show(name, format string, args ...any) {
+	fmt.Printf("  %-34s %s\n", name, fmt.Sprintf(format, args...))
+}
+
+// rank returns the value at that fraction of the way from least to greatest.
+func rank(times []time.Duration, fraction float64) time.Duration {
+	slices.Sort(times)
+	return times[int(math.Ceil(fraction*float64(len(times))))-1].Round(time.Millisecond)
+}
+
+func (b *bench) start(program string, args ...string) *lab.Terminal {
+	return b.startWith(b.Kubeconfig(lab.Admin), program, args...)
+}
+
+func (b *bench) startWith(kubeconfig, program string, args ...string) *lab.Terminal {
+	home := b.t.TempDir()
+	if err := os.WriteFile(filepath.Join(home, "config.yaml"), []byte("k9s:\n  skipLatestRevCheck: true\n"),
+		0o600); err != nil {
+		b.t.Fatal(err)
+	}
+	cmd := exec.Command(program, append(args, "--kubeconfig", kubeconfig)...)
+	cmd.Env = []string{"TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + home, "K9S_CONFIG_DIR=" + home}
+	return lab.StartTerminal(b.t, cmd, 120, 40)
+}
+
+func (b *bench) measure(binary string) {
+	b.binary = binary
+	b.load()
+	b.firstAnswers()
+	b.forecasts()
+	if len(b.nodes) == usualSize {
+		b.longList()
+	}
+	m := b.searchWhileLoading()
+	b.idle(m)
+	b.respond(m)
+	b.weather(m)
+	b.outage(m)
+	m.Close()
+}

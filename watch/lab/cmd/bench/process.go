@@ -1,0 +1,44 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kubevitals/watch/lab"
+	"kubevitals/watch/words"
+)
+
+func proc(m *lab.Terminal, file string) []string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", m.Process.Pid, file))
+	return strings.Fields(string(text))
+}
+
+func peak(m *lab.Terminal) string {
+	status := proc(m, "status")
+	size := func(field string) string {
+		kib, _ := strconv.ParseFloat(status[slices.Index(status, field)+1], 64)
+		return words.Bytes(kib * 1024)
+	}
+	return fmt.Sprintf("%s (%s of it the program's file)", size("VmHWM:"), size("RssFile:"))
+}
+
+// spent is the processor time that it has used. The kernel counts in hundredths of a second.
+func spent(m *lab.Terminal) time.Duration {
+	stat := proc(m, "stat")
+	user, _ := strconv.Atoi(stat[13])
+	system, _ := strconv.Atoi(stat[14])
+	return time.Duration(user+system) * 10 * time.Millisecond
+}
+
+// cpu is the percentage of one core used over that time.
+func cpu(m *lab.Terminal, over time.Duration) float64 {
+	before := spent(m)
+	time.Sleep(over)
+	return 100 * (spent(m) - before).Seconds() / over.Seconds()
+}

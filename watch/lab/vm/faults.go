@@ -1,0 +1,85 @@
+//go:build linux
+
+package vm
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Faults are things to do to a machine, by name. Each returns once the fault is under way.
+var Faults = map[string]func(*Node){
+	"kubelet-stopped":    script("systemctl stop kubelet"),
+	"kubelet-frozen":     script("systemctl kill --signal STOP kubelet"),
+	"containerd-stopped": script("systemctl stop containerd"),
+	"firewall":           script("iptables -A OUTPUT -p tcp --dport 6443 -j DROP"),
+	"swap-on": script("fallocate -l 64M /swap; chmod 600 /swap; mkswap -q /swap; " +
+		"swapon /swap; systemctl restart kubelet"),
+	// No row knows this one, so only the contrast tells it.
+	"no-namespaces": func(n *Node) {
+		n.Run("sysctl -q user.max_net_namespaces=0")
+		n.Pod("web", "sleep inf")
+		n.Pod("api", "sleep inf")
+	},
+	"link-down": func(n *Node) { n.Monitor("set_link nic off") },
+	// A new kubelet's key may not be on the disk yet, and with an empty one it would never start again.
+	"reset": func(n *Node) {
+		n.Run("sync")
+		n.Monitor("system_reset")
+	},
+
+	// The machine gets credentials for its new name, and registers again.
+	"renamed": func(n *Node) {
+		n.Name += "-new"
+		n.Run(n.login(n.Name, certificateLifetime) + "hostname " + n.Name + "; systemctl restart kubelet")
+	},
+	// It keeps those of its old name, under which it may not register the new one.
+	"hostname-changed": func(n *Node) { n.Run("hostname " + n.Name + "-new; systemctl restart kubelet") },
+
+	"certificate-expired": func(n *Node) { n.Run(n.login(n.Name, 35*time.Second) + "systemctl restart kubelet") },
+
+	"iops-limit": func(n *Node) {
+		n.Monitor("block_set_io_throttle disk 0 0 0 100 0 0")
+		n.Pod("build", repeat(40, "dd if=/dev/zero of=/data/$i bs=16k count=2000 oflag=direct conv=notrunc"))
+	},
+	// On a slow disk, a machine without memory thrashes before the kernel kills anything.
+	"memory-hog": func(n *Node) {
+		n.Monitor("block_set_io_throttle disk 0 0 0 100 0 0")
+		n.Pod("cache", "tail /dev/zero", once)
+	},
+	"disk-full":   func(n *Node) { n.Pod("archive", fillDisk, once) },
+	"inodes-full": func(n *Node) { n.Pod("spool", useInodes, once) },
+}
+
+// Chores are what healthy machines do, though it can look like a fault.
+var Chores = map[string]func(*Node){
+	"hard-work": func(n *Node) {
+		n.Pod("compiler", "while :; do :; done")
+		n.Pod("database", "while :; do dd if=/dev/zero of=/data/table bs=64k count=500 oflag=direct conv=notrunc; done")
+	},
+	"killed-at-own-limit": func(n *Node) {
+		n.Pod("leaky", "tail /dev/zero", func(p *corev1.PodSpec) {
+			p.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("64Mi")}
+		})
+	},
+	"kubelet-restart": script("systemctl restart kubelet"),
+	"reboot":          script("systemctl --no-block reboot"),
+}
+
+// These leave 2% free, which is under the kubelet's thresholds.
+const (
+	fillDisk  = `fallocate -l $(($(stat -f -c '(%a - %b / 50) * %S' /data))) /data/big; sleep inf`
+	useInodes = `cd /data; seq $(($(stat -f -c '%d - %c / 50' .))) | xargs touch; sleep inf`
+)
+
+func script(text string) func(*Node) { return func(n *Node) { n.Run(text) } }
+
+// repeat returns a script that keeps that many copies of command running. $i is each one's number.
+func repeat(copies int, command string) string {
+	return fmt.Sprintf("for i in $(seq %d); do while :; do %s 2>/dev/null; done & done; wait", copies, command)
+}
+
+func once(p *corev1.PodSpec) { p.RestartPolicy = corev1.RestartPolicyNever }

@@ -1,0 +1,142 @@
+//go:build linux
+
+package vm
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"kubevitals/watch/lab"
+)
+
+const qemu = "qemu-system-x86_64"
+
+// A Machine is a guest with one emulated core, 1 GiB of memory and a disk of 4 GiB.
+type Machine struct {
+	Name, Address string
+
+	t   lab.T
+	dir string
+	// saved is set once it has booted, and that state can be returned to.
+	saved bool
+}
+
+// Boot starts a machine with that hostname, and does not wait for it. It is switched off when the test ends.
+func (n *Network) Boot(name string) *Machine {
+	n.t.Helper()
+	n.machines++
+	host := 10 + n.machines
+	// Not the test's own folder, whose path may be too long for a socket.
+	dir, err := os.MkdirTemp("", "kubevitals-guest-")
+	must(n.t, err)
+	m := &Machine{Name: name, Address: n.address(host), t: n.t, dir: dir}
+	tap := fmt.Sprintf("tap%d-%d", n.subnet, host)
+	n.ip("tuntap add %s mode tap", tap)
+	n.ip("link set %s master %s up", tap, n.bridge())
+
+	// A rewind makes the clock jump, which the watchdog would take for a lockup.
+	kernel := fmt.Sprintf("root=/dev/vda rw quiet console=ttyS0 mitigations=off nosoftlockup net.ifnames=0 "+
+		"systemd.hostname=%s ip=%s::%s:255.255.255.0::eth0:off",
+		name, m.Address, n.address(1))
+	cmd := exec.Command(qemu, "-nodefaults", "-display", "none", "-accel", "tcg", "-m", "1G", "-uuid",
+		string(uuid.NewUUID()),
+		"-kernel", installed("kernel"), "-initrd", installed("initrd"), "-append", kernel,
+		"-drive", "id=disk,if=virtio,format=raw,snapshot=on,file="+installed("disk"),
+		"-nic",
+		fmt.Sprintf("tap,id=nic,model=virtio-net-pci,script=no,downscript=no,ifname=%s,mac=52:54:00:00:00:%02x", tap, host),
+		"-device", "virtio-rng-pci", "-serial", "file:"+m.path("console"), "-qmp",
+		"unix:"+m.path("qmp")+",server=on,wait=off")
+	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+	must(n.t, cmd.Start())
+	n.t.Cleanup(func() {
+		_ = cmd.Process.Kill() // it may have powered off
+		_ = cmd.Wait()
+		_ = os.RemoveAll(dir)
+	})
+	return m
+}
+
+// rewind puts the machine into the state of one that has just booted, which takes
+// seconds where booting takes a minute. The first time, it waits for the boot.
+func (m *Machine) rewind() {
+	m.t.Helper()
+	if m.saved {
+		m.Monitor("block_set_io_throttle disk 0 0 0 0 0 0")
+		m.Monitor("loadvm booted")
+		m.Monitor("cont")
+		m.Monitor("set_link nic on")
+		return
+	}
+	Await(m.t, func() error {
+		_, err := m.try("systemctl start containerd")
+		return err
+	})
+	m.Run("ctr --namespace k8s.io images import /opt/image.tar; sync")
+	m.Monitor("savevm booted")
+}
+
+func (m *Machine) path(name string) string { return filepath.Join(m.dir, name) }
+
+// SSH is the command that reaches the machine from inside the namespace.
+func (m *Machine) SSH() []string {
+	return []string{"ssh", "-F", os.DevNull, "-i", installed("key"), "-o", "BatchMode=yes", "-o", "LogLevel=ERROR", "-o",
+		"ConnectTimeout=30",
+		"-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=" + os.DevNull, "-o",
+		"KexAlgorithms=curve25519-sha256", "root@" + m.Address}
+}
+
+// Run runs a shell script on it as root, and returns what that prints.
+func (m *Machine) Run(script string) string {
+	m.t.Helper()
+	out, err := m.try(script)
+	must(m.t, err)
+	return out
+}
+
+func (m *Machine) try(script string) (string, error) {
+	command := append(m.SSH(), "sh", "-e")
+	cmd := exec.Command(command[0], command[1:]...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(script), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		console, _ := os.ReadFile(m.path("console")) // it only adds to the message
+		return "", fmt.Errorf("on %s: %w: %s\nits console ends: %s", m.Name, err, &stderr, console[max(0, len(console)-500):])
+	}
+	return string(out), nil
+}
+
+// Monitor gives qemu's monitor a command, such as system_reset.
+func (m *Machine) Monitor(command string) {
+	m.t.Helper()
+	conn, err := net.Dial("unix", m.path("qmp"))
+	must(m.t, err)
+	defer conn.Close()
+	_, err = fmt.Fprintf(conn,
+		`{"execute":"qmp_capabilities"}{"id":1,"execute":"human-monitor-command","arguments":{"command-line":%q}}`, command)
+	must(m.t, err)
+	lines := bufio.NewScanner(conn)
+	for lines.Scan() {
+		var reply struct {
+			ID     int
+			Return any
+		}
+		must(m.t, json.Unmarshal(lines.Bytes(), &reply))
+		if reply.ID == 1 && reply.Return == "" {
+			return
+		} else if reply.ID == 1 {
+			break
+		}
+	}
+	m.t.Fatalf("qemu refused %q: %s", command, lines.Text())
+}

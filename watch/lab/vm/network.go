@@ -1,0 +1,73 @@
+//go:build linux
+
+package vm
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"kubevitals/watch/lab"
+)
+
+// networks counts those that were made, each of which has a subnet of its own.
+var networks atomic.Int32
+
+// A Network is a bridge, inside the namespace, for machines and a control plane.
+type Network struct {
+	t        lab.T
+	subnet   int
+	machines int
+}
+
+// NewNetwork makes one, or skips the test and says why this machine cannot run guests.
+func NewNetwork(t lab.T) *Network {
+	t.Helper()
+	if errUnavailable != nil {
+		lab.Missing(t, errUnavailable.Error())
+	}
+	n := &Network{t: t, subnet: int(networks.Add(1))}
+	n.ip("link set lo up")
+	n.ip("link add %s up type bridge", n.bridge())
+	n.ip("address add %s/24 dev %s", n.address(1), n.bridge())
+	return n
+}
+
+func (n *Network) bridge() string { return fmt.Sprint("br", n.subnet) }
+
+// address is that of a host on the bridge. The control plane is the first.
+func (n *Network) address(host int) string { return fmt.Sprintf("10.99.%d.%d", n.subnet, host) }
+
+func (n *Network) ip(format string, args ...any) {
+	n.t.Helper()
+	command := fmt.Sprintf(format, args...)
+	if out, err := exec.Command("ip", strings.Fields(command)...).CombinedOutput(); err != nil {
+		n.t.Fatalf("ip %s: %v: %s", command, err, out)
+	}
+}
+
+// Await polls until check returns nil. It is slower and more patient than the lab's: emulated machines need the
+// processor.
+func Await(t lab.T, check func() error) {
+	t.Helper()
+	var last error
+	if wait.PollUntilContextTimeout(context.Background(), time.Second, 6*time.Minute, true,
+		func(context.Context) (bool, error) {
+			last = check()
+			return last == nil, nil
+		}) != nil {
+		t.Fatalf("waited in vain: %v", last)
+	}
+}
+
+func must(t lab.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

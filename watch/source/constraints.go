@@ -1,0 +1,148 @@
+package source
+
+import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// lastConstraints are those of the last pod that had any. A list keeps a workload's pods together, so they share it.
+var lastConstraints atomic.Pointer[watch.Constraints]
+
+// constraints returns nil for a pod that has none.
+func constraints(p *corev1.Pod, moves bool) *watch.Constraints {
+	c := watch.Constraints{Devices: podDevices(p)}
+	affinity := cmp.Or(p.Spec.Affinity, &corev1.Affinity{})
+	if affinity.PodAntiAffinity != nil {
+		c.AntiAffinity = affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	if moves {
+		c.Selector = p.Spec.NodeSelector
+		c.NodeAffinity = requiredAffinity(affinity)
+		c.Tolerations = ownTolerations(p.Spec.Tolerations)
+		c.Spread = requiredSpread(p.Spec.TopologySpreadConstraints)
+		c.ClaimsDevices = len(p.Spec.ResourceClaims) > 0
+		if affinity.PodAffinity != nil {
+			c.Affinity = affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		}
+		if p.Spec.SchedulerName != corev1.DefaultSchedulerName {
+			c.Scheduler = p.Spec.SchedulerName
+		}
+	}
+	rules := len(c.Selector) + len(c.Tolerations) + len(c.Affinity) + len(c.AntiAffinity) + len(c.Spread) + len(c.Devices)
+	if rules == 0 && c.NodeAffinity == nil && !c.ClaimsDevices && c.Scheduler == "" {
+		return nil
+	}
+	kept := new(c)
+	if last := lastConstraints.Load(); reflect.DeepEqual(last, kept) {
+		return last
+	}
+	lastConstraints.Store(kept)
+	return kept
+}
+
+func ownTolerations(all []corev1.Toleration) (own []corev1.Toleration) {
+	for _, t := range all {
+		ofDownNode := t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable
+		if !ofDownNode || t.TolerationSeconds == nil {
+			t.Operator = cmp.Or(t.Operator, corev1.TolerationOpEqual)
+			own = append(own, t)
+		}
+	}
+	return own
+}
+
+func requiredSpread(all []corev1.TopologySpreadConstraint) (required []corev1.TopologySpreadConstraint) {
+	for _, spread := range all {
+		if spread.WhenUnsatisfiable == corev1.DoNotSchedule {
+			required = append(required, spread)
+		}
+	}
+	return required
+}
+
+func podDevices(p *corev1.Pod) map[string]int64 {
+	asks := func(c corev1.Container) bool {
+		_, cpu := c.Resources.Requests[corev1.ResourceCPU]
+		_, memory := c.Resources.Requests[corev1.ResourceMemory]
+		return len(c.Resources.Requests) > words.Bit(cpu)+words.Bit(memory)
+	}
+	if !slices.ContainsFunc(p.Spec.Containers, asks) && !slices.ContainsFunc(p.Spec.InitContainers, asks) {
+		return nil
+	}
+	return devices(resource.PodRequests(p, resource.PodResourcesOptions{}))
+}
+
+// devices picks all but CPU, memory and pod slots. It is nil if there is nothing else.
+func devices(list corev1.ResourceList) (all map[string]int64) {
+	for name, quantity := range list {
+		if name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourcePods || quantity.IsZero() {
+			continue
+		}
+		if all == nil {
+			all = map[string]int64{}
+		}
+		all[string(name)] = quantity.Value()
+	}
+	return all
+}
+
+// systemPath matches the host's own folders, which every node has and which hold no application's data.
+var systemPath = regexp.MustCompile(`^/(?:(?:|etc|tmp|usr|var/lib/(?:docker|containers))/?$|` +
+	`(?:proc|sys|dev|run|boot|lib|lib64|bin|sbin|usr/(?:bin|sbin|lib|lib64|src|share/(?:zoneinfo|ca-certificates))|` +
+	`etc/(?:ssl|pki|localtime|timezone|hosts|machine-id|kubernetes|cni)|opt/cni|var/(?:run|log)|` +
+	`var/lib/(?:kubelet|containerd|docker/containers))(?:/|$))`)
+
+func noteLocalData(out *watch.Pod, spec *corev1.PodSpec) {
+	for i := range spec.Volumes {
+		v := &spec.Volumes[i]
+		out.EmptyDir = out.EmptyDir || v.EmptyDir != nil
+		out.Ephemeral = out.Ephemeral || v.Ephemeral != nil
+		if v.HostPath != nil && !systemPath.MatchString(v.HostPath.Path) && !onlyRead(v.Name, spec) {
+			kind := cmp.Or(v.HostPath.Type, new(corev1.HostPathUnset))
+			out.HostData = out.HostData || *kind != corev1.HostPathSocket && *kind != corev1.HostPathCharDev
+		}
+	}
+}
+
+// onlyRead reports whether the volume is mounted, and always as read-only.
+func onlyRead(volume string, spec *corev1.PodSpec) (mounted bool) {
+	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
+		for _, mount := range c.VolumeMounts {
+			if mount.Name == volume && !mount.ReadOnly {
+				return false
+			}
+			mounted = mounted || mount.Name == volume
+		}
+	}
+	return mounted
+}
+
+// doNotPrefix begins the annotations that keep Karpenter from evicting a pod.
+const doNotPrefix = "karpenter.sh/do-not-"
+
+// undisruptable returns such an annotation of the pod. Its value may be how long after the pod's start it holds.
+func undisruptable(p *corev1.Pod) (annotation string, until time.Time) {
+	for _, key := range []string{doNotPrefix + "disrupt", doNotPrefix + "evict"} {
+		value, present := p.Annotations[key]
+		if !present {
+			continue
+		}
+		if value == "true" {
+			return key, time.Time{}
+		}
+		if span, err := time.ParseDuration(value); err == nil && span > 0 {
+			return key, cmp.Or(p.Status.StartTime, &p.CreationTimestamp).UTC().Add(span)
+		}
+	}
+	return "", time.Time{}
+}

@@ -1,0 +1,140 @@
+package source
+
+import (
+	"encoding/json"
+	"hash/crc32"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+func init() {
+	register(Source{
+		Name: watch.DaemonSets, Kind: watch.KindDaemonSet, Resource: "daemonsets", Versions: []string{"apps/v1"},
+		FormerGroup: "extensions", Confinable: true,
+		Telltales: []string{"status.desiredNumberScheduled"},
+		reader: protobuf(func(d *appsv1.DaemonSet) watch.Observation {
+			return watch.Observation{DaemonSet: daemonSet(d)}
+		}),
+	})
+}
+
+// PausedAnnotation tells a DaemonSet that we switched to OnDelete from one that is meant to be so. It holds the time.
+const PausedAnnotation = "kubevitals.io/paused"
+
+func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
+	spec := &d.Spec.Template.Spec
+	out := &watch.DaemonSet{
+		Namespace: d.Namespace, Name: d.Name, UID: string(d.UID), Created: d.CreationTimestamp.UTC(),
+		Deleting: d.DeletionTimestamp != nil, Fields: digests(&d.Spec.Template),
+		NodeName: spec.NodeName, Selector: spec.NodeSelector, Affinity: requiredAffinity(spec.Affinity),
+		Tolerations: spec.Tolerations, HostNetwork: spec.HostNetwork, HostPorts: hostPorts(spec),
+		Requests: requests(&corev1.Pod{Spec: withDefaultRequests(spec)}), PriorityClass: spec.PriorityClassName,
+		OnDelete: d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
+		Desired:  int(d.Status.DesiredNumberScheduled), Current: int(d.Status.CurrentNumberScheduled),
+		Ready: int(d.Status.NumberReady), Updated: int(d.Status.UpdatedNumberScheduled),
+		Unseen:      d.Status.ObservedGeneration < d.Generation,
+		InstallsCNI: mounts(spec, "/cni/"), KubeletPlugin: mounts(spec, "/plugins_registry/", "/device-plugins/"),
+	}
+	if spec.RuntimeClassName != nil {
+		out.RuntimeClass = *spec.RuntimeClassName
+	}
+	out.Generation, _ = strconv.ParseInt(d.Annotations[appsv1.DeprecatedTemplateGeneration], 10, 64)
+	out.Writer, out.Written = writer(d.ManagedFields, `"f:template"`)
+	out.Writers, out.Images = writers(d.ManagedFields, `"f:template"`), images(spec)
+	if since := d.Annotations[PausedAnnotation]; out.OnDelete && since != "" {
+		out.Paused = true
+		out.PausedAt, _ = time.Parse(time.RFC3339, since) // zero if it was written by hand
+	}
+	if u := d.Spec.UpdateStrategy.RollingUpdate; u != nil {
+		if u.MaxUnavailable != nil {
+			out.MaxUnavailable = u.MaxUnavailable.String()
+		}
+		if u.MaxSurge != nil {
+			out.MaxSurge = u.MaxSurge.String()
+		}
+	}
+	return out
+}
+
+func mounts(spec *corev1.PodSpec, hostFolders ...string) bool {
+	return slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool {
+		return v.HostPath != nil && words.ContainsAny(v.HostPath.Path+"/", hostFolders...)
+	})
+}
+
+// withDefaultRequests does what the API server does to pods but not to
+// templates: a limit with no request is also the request.
+func withDefaultRequests(spec *corev1.PodSpec) corev1.PodSpec {
+	spec = spec.DeepCopy()
+	for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range list {
+			r := &list[i].Resources
+			for name, limit := range r.Limits {
+				if _, ok := r.Requests[name]; !ok {
+					if r.Requests == nil {
+						r.Requests = corev1.ResourceList{}
+					}
+					r.Requests[name] = limit
+				}
+			}
+		}
+	}
+	return *spec
+}
+
+// digests fingerprints each part of a template that an edit may be blamed on.
+func digests(t *corev1.PodTemplateSpec) map[string]watch.Digest {
+	out := map[string]watch.Digest{}
+	for k, v := range t.Labels {
+		out["labels["+k+"]"] = digest(v)
+	}
+	for k, v := range t.Annotations {
+		out["annotations["+k+"]"] = digest(v)
+	}
+	spec, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&t.Spec) // a PodSpec always converts
+	for field, value := range spec {
+		list, _ := value.([]any)
+		if field != "containers" && field != "initContainers" {
+			out[field] = digest(value)
+			continue
+		}
+		var names []any
+		for _, item := range list {
+			container, _ := item.(map[string]any)
+			name, _ := container["name"].(string)
+			names = append(names, name)
+			for k, v := range container {
+				out[field+"["+name+"]."+k] = digest(v)
+			}
+		}
+		out[field] = digest(names)
+	}
+	return out
+}
+
+// digest is 16 bits on purpose: enough to see a change, too few to confirm a
+// guess at a secret value.
+func digest(value any) watch.Digest {
+	list, ok := value.([]any)
+	if !ok {
+		list = []any{value}
+	}
+	items := make([]string, len(list))
+	for i, item := range list {
+		text, _ := json.Marshal(item) // it came from JSON
+		items[i] = string(text)
+	}
+	sum := func() uint16 { return uint16(crc32.ChecksumIEEE([]byte(strings.Join(items, "\n")))) }
+	exact := sum()
+	slices.Sort(items)
+	return watch.Digest{Exact: exact, Sorted: sum()}
+}

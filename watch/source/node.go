@@ -1,0 +1,112 @@
+package source
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/watch"
+)
+
+func init() {
+	register(Source{
+		Name: watch.Nodes, Kind: watch.KindNode, Resource: "nodes", Versions: []string{"v1"},
+		Telltales: []string{"status.nodeInfo", "status.daemonEndpoints"},
+		reader:    protobuf(func(n *corev1.Node) watch.Observation { return watch.Observation{Node: node(n)} }),
+	})
+}
+
+// ZoneLabels name a zone, the newer first.
+var ZoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}
+
+func node(n *corev1.Node) *watch.Node {
+	info := n.Status.NodeInfo
+	out := &watch.Node{
+		Name: n.Name, UID: string(n.UID), Created: n.CreationTimestamp.UTC(), Deleting: n.DeletionTimestamp != nil,
+		Labels: n.Labels, Taints: n.Spec.Taints, Unschedulable: n.Spec.Unschedulable,
+		Kubelet: info.KubeletVersion, Runtime: info.ContainerRuntimeVersion, Manager: watch.MachineManager(n),
+		OS: info.OSImage, Kernel: info.KernelVersion, PodCIDR: n.Spec.PodCIDR, Attached: len(n.Status.VolumesAttached),
+		Deletion: deletion(n), Update: update(n.Annotations), Lacking: lacking(&n.Status), Claims: claims(n),
+		Allocatable: resources(n.Status.Allocatable), MaxPods: int(n.Status.Allocatable.Pods().Value()),
+		Identity: watch.Identity{
+			ExternalID: n.Spec.DoNotUseExternalID,
+			ProviderID: n.Spec.ProviderID, MachineID: info.MachineID, SystemUUID: info.SystemUUID, BootID: info.BootID,
+		},
+		Devices: devices(n.Status.Allocatable), EtcdRemover: watch.EtcdRemover(n),
+		Conditions: make([]watch.Condition, 0, len(n.Status.Conditions)),
+	}
+	out.Writer, _ = writer(n.ManagedFields, `"f:labels"`)
+	out.Tainter, _ = writer(n.ManagedFields, `"f:taints"`)
+	by, at := writer(n.ManagedFields, `"f:unschedulable"`)
+	// Other managers' times move with all else that they write.
+	if out.Cordoner = by; by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
+		out.Cordoned = at
+	}
+	for _, a := range n.Status.Addresses {
+		if a.Type == corev1.NodeInternalIP && out.Identity.Address == "" {
+			out.Identity.Address = a.Address
+		}
+	}
+	for _, c := range n.Status.Conditions {
+		out.Conditions = append(out.Conditions, watch.Condition{
+			Type: string(c.Type), Status: string(c.Status), Reason: c.Reason,
+			Message: message(c.Message), Since: c.LastTransitionTime.UTC(),
+		})
+		if c.Type == corev1.NodeReady {
+			out.Heartbeat = c.LastHeartbeatTime.UTC()
+		}
+	}
+	return out
+}
+
+func deletion(n *corev1.Node) *watch.Deletion {
+	if n.DeletionTimestamp == nil {
+		return nil
+	}
+	d := &watch.Deletion{Since: n.DeletionTimestamp.UTC(), Finalizers: n.Finalizers}
+	for _, v := range n.Status.VolumesAttached {
+		d.Volumes = append(d.Volumes, string(v.Name))
+	}
+	return d
+}
+
+func update(annotations map[string]string) *watch.Update {
+	const prefix = "machineconfiguration.openshift.io/"
+	state, drain := annotations[prefix+"state"], annotations[prefix+"desiredDrain"]
+	if state == "" || state == "Done" {
+		return nil
+	}
+	return &watch.Update{
+		State: state, Reason: message(annotations[prefix+"reason"]), Desired: annotations[prefix+"desiredConfig"],
+		Draining: strings.HasPrefix(drain, "drain-") && drain != annotations[prefix+"lastAppliedDrain"],
+	}
+}
+
+// lacking compares extended resources only, since the others have a part reserved.
+func lacking(status *corev1.NodeStatus) (devices []watch.Device) {
+	for name, capacity := range status.Capacity {
+		if healthy, ok := status.Allocatable[name]; ok && strings.Contains(string(name), "/") && healthy.Cmp(capacity) < 0 {
+			devices = append(devices, watch.Device{Name: string(name), Capacity: capacity.Value(), Healthy: healthy.Value()})
+		}
+	}
+	slices.SortFunc(devices, func(a, b watch.Device) int { return strings.Compare(a.Name, b.Name) })
+	return devices
+}
+
+func claims(n *corev1.Node) (all []watch.AddressClaim) {
+	for key, value := range n.Annotations {
+		address, _, _ := strings.Cut(value, "/")
+		if _, err := netip.ParseAddr(address); err == nil {
+			own := slices.ContainsFunc(n.Status.Addresses, func(a corev1.NodeAddress) bool { return a.Address == address })
+			all = append(all, watch.AddressClaim{Key: key, Address: address, Own: own})
+		}
+	}
+	slices.SortFunc(all, func(a, b watch.AddressClaim) int { return strings.Compare(a.Key, b.Key) })
+	return all
+}
+
+func resources(list corev1.ResourceList) watch.Resources {
+	return watch.Resources{CPU: list.Cpu().MilliValue(), Memory: list.Memory().Value()}
+}

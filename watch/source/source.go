@@ -1,0 +1,159 @@
+// Package source describes the kinds of API object that we follow, a file for each.
+//
+// A [Source] says where its objects are served, and reduces each to what rules
+// and panes use. Watching, dumps, recordings and the documented rights follow
+// from it. Whatever it leaves out, environment values among it, never reaches
+// history or a recording.
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// maxMessage bounds the text kept from any one message.
+const maxMessage = 1024
+
+// message masks free text, and then keeps both ends of a long one, since the cause is at its end.
+func message(text string) string { return words.Ends(words.Mask(text), maxMessage) }
+
+// A Source is one resource, or a part of one. It needs the rights to list and watch that.
+type Source struct {
+	Name           watch.Stream
+	Kind, Resource string
+	// Versions are the group versions that may serve it, newest first, such as "v1" or "apps/v1".
+	// All must have the same form for every field that is read.
+	Versions []string
+	// FormerGroup is one under which only old dumps hold it.
+	FormerGroup string
+	// Telltales are fields, such as "status.nodeInfo", that no other kind has. They tell an object saved with no kind.
+	Telltales []string
+	// Since is the first minor version of Kubernetes that has it.
+	Since int
+	// Namespace and ObjectName, if set, are the only ones that it reads.
+	Namespace, ObjectName string
+	// LabelSelector, if set, spares a cluster the sending of objects that would not be kept.
+	LabelSelector string
+	// Adds says what an optional source tells, for the manual and the status page.
+	Adds string
+
+	// Confinable means that a user who may not read it everywhere gets their own namespace's.
+	Confinable bool
+	// Slow means that it only adds detail, so that its watch is checked less often.
+	Slow bool
+	// ListSelectors, if set, are field selectors that take the place of one whole list.
+	// ListLimit, if set, bounds the objects that are taken from each.
+	ListSelectors []string
+	ListLimit     int
+
+	reader
+}
+
+// An Object is an API object, in the type of its source.
+type Object = metav1.Object
+
+type reader struct {
+	// New returns an empty object.
+	New func() Object
+	// Observe reduces one, and leaves At and Op to the caller.
+	Observe func(Object) watch.Observation
+	// Protobuf is set if a [Decoder] can read them. Otherwise they come as JSON.
+	Protobuf bool
+}
+
+type pointerTo[O any] interface {
+	*O
+	Object
+}
+
+func protobuf[O any, P pointerTo[O]](observe func(P) watch.Observation) reader {
+	return reader{
+		New:      func() Object { return P(new(O)) },
+		Observe:  func(o Object) watch.Observation { return observe(o.(P)) },
+		Protobuf: true,
+	}
+}
+
+var registered []*Source
+
+func register(s Source) *Source {
+	if Named(s.Name) != nil {
+		panic("two sources are called " + s.Name)
+	}
+	registered = append(registered, &s)
+	slices.SortFunc(registered, func(a, b *Source) int { return cmp.Compare(a.Name, b.Name) })
+	return &s
+}
+
+// All returns every source, by name.
+func All() []*Source { return registered }
+
+// Named returns that source, or nil.
+func Named(name watch.Stream) *Source {
+	if i := slices.IndexFunc(registered, func(s *Source) bool { return s.Name == name }); i >= 0 {
+		return registered[i]
+	}
+	return nil
+}
+
+// Optional reports whether the source only adds evidence, so that its absence makes nobody blind.
+func (s *Source) Optional() bool { return !slices.Contains(watch.Streams(), s.Name) }
+
+// Postdates reports whether the server is known to be too old to have it.
+func (s *Source) Postdates(server watch.Server) bool {
+	return server.Minor > 0 && server.Minor < s.Since
+}
+
+// Group is its API group, which is empty for the core one.
+func (s *Source) Group() string {
+	version, _ := schema.ParseGroupVersion(s.Versions[0]) // a test parses them all
+	return version.Group
+}
+
+// Path is where one of its versions is listed. An empty namespace stands for all.
+func (s *Source) Path(version, namespace string) string {
+	root := words.Either(strings.Contains(version, "/"), "/apis/", "/api/") + version
+	if namespace != "" {
+		root += "/namespaces/" + namespace
+	}
+	return root + "/" + s.Resource
+}
+
+// Selector is the field selector of its lists and watches.
+func (s *Source) Selector() string {
+	if s.ObjectName == "" {
+		return ""
+	}
+	return fields.OneTermEqualSelector("metadata.name", s.ObjectName).String()
+}
+
+// Covers reports whether an object of its kind is in the part that it reads.
+func (s *Source) Covers(o Object) bool {
+	return (s.Namespace == "" || s.Namespace == o.GetNamespace()) && (s.ObjectName == "" || s.ObjectName == o.GetName())
+}
+
+// Fits reports whether a decoded object has one of the telltales.
+func (s *Source) Fits(object map[string]any) bool {
+	return slices.ContainsFunc(s.Telltales, func(field string) bool {
+		_, found, _ := unstructured.NestedFieldNoCopy(object, strings.Split(field, ".")...)
+		return found
+	})
+}
+
+// Rights says what a user needs to read it.
+func (s *Source) Rights() string {
+	resource := s.Resource
+	if s.Optional() {
+		resource = schema.GroupResource{Group: s.Group(), Resource: s.Resource}.String()
+	}
+	return "list and watch on " + resource + words.Either(s.Namespace != "", " in "+s.Namespace, "")
+}

@@ -1,0 +1,72 @@
+package words
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	contextWord = regexp.MustCompile(`([^a-zA-Z0-9]*)([a-zA-Z0-9]+)`)
+	// filler matches the words that tools put into every context's name, and purpose those that say what a cluster is for.
+	filler  = regexp.MustCompile(`^(arn|aws|eks|gke|cluster|kubernetes|k8s|admin|default|api|6443|443|com|io|net)$`)
+	purpose = regexp.MustCompile(`(?i)prod|prd|live|stag|stg|test|dev|qa|uat|sandbox`)
+)
+
+// ShortContext shortens the name of a kubeconfig's context to the width. It keeps what tells it from the others, then
+// words such as "prod", and then its end, where the clouds put the cluster's own name.
+func ShortContext(whole string, others []string, width int) string {
+	if len(whole) <= width {
+		return whole
+	}
+	cluster, _, _ := strings.Cut(whole, " (via ")
+	n := &name{}
+	for _, match := range contextWord.FindAllStringSubmatch(cluster, -1) {
+		n.words = append(n.words, part{separator: match[1], text: match[2]})
+	}
+	order := make([]int, len(n.words))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return worth(n.words[a].text) - worth(n.words[b].text) })
+	needed := telling(n, order, whole, others)
+	slices.SortStableFunc(order, func(a, b int) int { return Bit(needed[a]) - Bit(needed[b]) })
+	for _, i := range order[:max(0, len(order)-1)] {
+		n.words[i].dropped = len(n.String()) > width
+	}
+	short := cmp.Or(n.String(), cluster)
+	if len(short) > width {
+		return Ends(short, width-len("..."))
+	}
+	return short
+}
+
+func worth(word string) int {
+	switch {
+	case filler.MatchString(word):
+		return 0
+	case purpose.MatchString(word):
+		return 2
+	}
+	return 1
+}
+
+// telling marks, for each other context, the most valuable word of n that it lacks. Order has the least valuable first.
+func telling(n *name, order []int, whole string, others []string) map[int]bool {
+	needed := map[int]bool{}
+	for _, other := range others {
+		if other == whole {
+			continue
+		}
+		theirs := strings.FieldsFunc(other, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		for _, i := range slices.Backward(order) {
+			if !slices.Contains(theirs, n.words[i].text) {
+				needed[i] = true
+				break
+			}
+		}
+	}
+	return needed
+}

@@ -1,0 +1,75 @@
+package words
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"sync"
+)
+
+// This file shortens the names of a set by dropping what they share, and keeps what tells them apart.
+
+// A NameSet is some names. It is safe for concurrent use.
+type NameSet struct {
+	all     []string
+	longest int
+
+	mu     sync.Mutex
+	fitted map[int]map[string]string // by width
+}
+
+// NewNameSet makes a set. It does no work until a name must be shortened.
+func NewNameSet(all []string) *NameSet {
+	s := &NameSet{all: all, fitted: map[int]map[string]string{}}
+	for _, name := range all {
+		s.longest = max(s.longest, len(name))
+	}
+	return s
+}
+
+// Next is New, but keeps what the receiver has worked out if the names are the same. The receiver may be nil.
+func (s *NameSet) Next(all []string) *NameSet {
+	if s != nil && slices.Equal(s.all, all) {
+		return s
+	}
+	return NewNameSet(all)
+}
+
+// Longest is the width at which nothing is shortened.
+func (s *NameSet) Longest() int { return s.longest }
+
+// Fit shortens a name of the set to the width. No two come out the same, however narrow that is.
+func (s *NameSet) Fit(name string, width int) string { return cmp.Or(s.at(width)[name], name) }
+
+// Width is that of the longest name, once they all fit the limit.
+func (s *NameSet) Width(limit int) (width int) {
+	if s.longest <= limit {
+		return s.longest
+	}
+	for _, short := range s.at(limit) {
+		width = max(width, len(short))
+	}
+	return width
+}
+
+var word = regexp.MustCompile(`[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?`)
+
+// Within shortens the set's names where they stand in a text.
+func (s *NameSet) Within(text string, width int) string {
+	if s.longest <= width {
+		return text
+	}
+	return word.ReplaceAllStringFunc(text, func(w string) string { return s.Fit(w, width) })
+}
+
+func (s *NameSet) at(width int) map[string]string {
+	if s.longest <= width {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.fitted[width] == nil {
+		s.fitted[width] = fit(s.all, width)
+	}
+	return s.fitted[width]
+}
