@@ -15,6 +15,8 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"
@@ -43,13 +45,13 @@ func TestThePriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 	failures := demo.Failures()
 	failures[slices.IndexFunc(failures, func(sc demo.Scenario) bool { return sc.Cause == "node-full" })].Stage(p.Stage)
 	w, agent := lab.Watch(t, p.Target(lab.Admin)), watch.Ref{Kind: watch.KindDaemonSet, Namespace: "full", Name: "agent"}
-	var offer diagnose.Offer
+	var offer finding.Offer
 	lab.Await(t, func() error {
 		about := new(diagnose.Engine).Diagnose(w.Snapshot(15 * time.Second)).About(agent)
 		if len(about) == 0 || about[0].Rule != "node-full" {
 			return errors.New("the node is not full yet")
 		}
-		i := slices.IndexFunc(about[0].Remedies, func(o diagnose.Offer) bool { return o.ID == diagnose.RaisePriority })
+		i := slices.IndexFunc(about[0].Remedies, func(o finding.Offer) bool { return o.ID == fixes.RaisePriority })
 		offer = about[0].Remedies[i]
 		return nil
 	})

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 	"kubevitals/watch/lab"
@@ -24,11 +25,11 @@ func awaitStories(t *testing.T, w *lab.Watcher, lasting time.Duration, want ...[
 	t.Helper()
 	lab.Await(t, func() error {
 		all := new(diagnose.Engine).Diagnose(w.Snapshot(lasting)).Findings
-		stories := slices.DeleteFunc(slices.Clone(all), func(f *diagnose.Finding) bool {
-			return f.Severity == diagnose.Info || f.Cause != ""
+		stories := slices.DeleteFunc(slices.Clone(all), func(f *finding.Finding) bool {
+			return f.Severity == finding.Info || f.Cause != ""
 		})
 		if len(stories) != len(want) || slices.ContainsFunc(want, func(story [2]string) bool {
-			return !slices.ContainsFunc(stories, func(f *diagnose.Finding) bool {
+			return !slices.ContainsFunc(stories, func(f *finding.Finding) bool {
 				return f.Rule == story[0] && strings.Contains(f.Summary, story[1])
 			})
 		}) {

@@ -17,13 +17,13 @@ import (
 type Diagnosis struct {
 	*watch.Snapshot
 	// Findings hold now. They are worst first, each followed by its symptoms.
-	Findings []*Finding
+	Findings []*finding.Finding
 	// Ended lists what has stopped holding, as it was at its worst, latest first.
-	Ended []*Finding
+	Ended []*finding.Finding
 
 	tables   []*placement.Table // nil until nodes, pods and DaemonSets are all known
-	ids      map[string]*Finding
-	about    map[watch.Ref][]*Finding
+	ids      map[string]*finding.Finding
+	about    map[watch.Ref][]*finding.Finding
 	episodes []story.Episode
 	forgot   bool
 }
@@ -41,10 +41,10 @@ func (d *Diagnosis) Limits() []string {
 }
 
 // Finding returns the one with that ID, active or ended, or nil.
-func (d *Diagnosis) Finding(id string) *Finding { return d.ids[id] }
+func (d *Diagnosis) Finding(id string) *finding.Finding { return d.ids[id] }
 
 // About returns the active findings on an object, worst story first.
-func (d *Diagnosis) About(object watch.Ref) []*Finding {
+func (d *Diagnosis) About(object watch.Ref) []*finding.Finding {
 	return d.about[object]
 }
 
@@ -59,9 +59,9 @@ func (d *Diagnosis) FetchCommand(node string) string { return shell.FetchLog(d.v
 
 // All returns every episode of everything that has held, each as it was at its worst, in story order.
 // Causes are linked afresh, since a symptom may have come and gone before its cause was known.
-func (d *Diagnosis) All() []*Finding { return d.history(d.view()) }
+func (d *Diagnosis) All() []*finding.Finding { return d.history(d.view()) }
 
-func (d *Diagnosis) history(v *facts.View) []*Finding {
+func (d *Diagnosis) history(v *facts.View) []*finding.Finding {
 	accounts := make([]*rule.Candidate, len(d.episodes))
 	for i := range d.episodes {
 		accounts[i] = d.episodes[i].Account()
@@ -73,18 +73,18 @@ func (d *Diagnosis) history(v *facts.View) []*Finding {
 func (d *Diagnosis) view() *facts.View { return &facts.View{Snapshot: d.Snapshot, Tables: d.tables} }
 
 // index fills in Ended and the lookups, given the findings that are over.
-func (d *Diagnosis) index(past []*Finding) {
-	d.ids, d.about = finding.ByID(d.Findings), map[watch.Ref][]*Finding{}
+func (d *Diagnosis) index(past []*finding.Finding) {
+	d.ids, d.about = finding.ByID(d.Findings), map[watch.Ref][]*finding.Finding{}
 	for _, f := range d.Findings {
 		d.about[f.Object] = append(d.about[f.Object], f)
 	}
 	for object, about := range d.about {
-		d.about[object] = slices.Clip(about) // callers may append
+		d.about[object] = slices.Clip(about) // Appending to the result must not change the diagnosis.
 	}
 	for _, f := range past {
 		if d.ids[f.ID] == nil {
 			d.ids[f.ID], d.Ended = f, append(d.Ended, f)
 		}
 	}
-	slices.SortStableFunc(d.Ended, func(a, b *Finding) int { return b.Until.Compare(a.Until) })
+	slices.SortStableFunc(d.Ended, func(a, b *finding.Finding) int { return b.Until.Compare(a.Until) })
 }

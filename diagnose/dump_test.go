@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 	"kubevitals/watch/dump"
 )
@@ -122,7 +123,7 @@ func survives(t *testing.T, text string) {
 		if nonsense.MatchString(f.Summary) && !nonsense.MatchString(text) && !strings.Contains(text, "%") {
 			t.Errorf("%s\nsays: %s", text, f.Summary)
 		}
-		deletes := func(o diagnose.Offer) bool { return strings.Contains(o.ID, "delete") }
+		deletes := func(o finding.Offer) bool { return strings.Contains(o.ID, "delete") }
 		if d.Server.DateInDoubt() && slices.ContainsFunc(f.Remedies, deletes) {
 			t.Errorf("%s\noffers: %v", text, f.Remedies)
 		}

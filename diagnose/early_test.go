@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 	"kubevitals/watch/lab"
@@ -48,7 +49,7 @@ func judgeEarly(t *testing.T, p *lab.Plane) {
 		d := new(diagnose.Engine).Diagnose(w.Snapshot(0))
 		for _, f := range d.Findings {
 			pool, _, _ := strings.Cut(f.Object.Name, "-")
-			if f.Severity != diagnose.Info && (slices.Contains(still, pool) || slices.Contains(still, f.Object.Namespace)) {
+			if f.Severity != finding.Info && (slices.Contains(still, pool) || slices.Contains(still, f.Object.Namespace)) {
 				shown[f.ID] = true
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
@@ -23,7 +24,7 @@ type Engine struct {
 	episodes story.Episodes
 
 	// past is what has ended, linked as of that revision of the episodes.
-	past     []*Finding
+	past     []*finding.Finding
 	revision int
 }
 
@@ -34,7 +35,7 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 	candidates := e.judge(e.view)
 	e.episodes.Update(s.Now, len(s.Nodes), candidates)
 	for _, c := range candidates { // only now is their start settled
-		if !c.Carried && c.Severity != Info {
+		if !c.Carried && c.Severity != finding.Info {
 			c.Changes = facts.ChangesBefore(e.view, &c.Finding)
 		}
 	}
@@ -46,7 +47,7 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 	if e.revision != e.episodes.Revision {
 		e.past, e.revision = nil, e.episodes.Revision
 		if e.episodes.Ended > 0 {
-			e.past = slices.DeleteFunc(d.history(e.view), (*Finding).Active)
+			e.past = slices.DeleteFunc(d.history(e.view), (*finding.Finding).Active)
 		}
 	}
 	d.index(e.past)
@@ -100,7 +101,7 @@ func (e *Engine) judge(v *facts.View) (candidates []*rule.Candidate) {
 // unseen reports whether a node's trouble may well go on, though its rule can no longer see it.
 func unseen(v *facts.View, c *rule.Candidate) bool {
 	n := v.Node(c.Object.Name)
-	return c.By.Unseen != nil && c.Severity != Info && n != nil && n.Node != nil && c.By.Unseen(v, n)
+	return c.By.Unseen != nil && c.Severity != finding.Info && n != nil && n.Node != nil && c.By.Unseen(v, n)
 }
 
 // betweenPods reports whether a DaemonSet's trouble may only have paused.

@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
@@ -44,9 +44,9 @@ func restore(w *ruletest.World, names ...string) {
 }
 
 // incidents lists the stories that have ever been above info, the earliest first.
-func incidents(w *ruletest.World) []*diagnose.Finding {
-	roots := slices.DeleteFunc(w.Alarms(), func(f *diagnose.Finding) bool { return f.Cause != "" })
-	slices.SortStableFunc(roots, func(a, b *diagnose.Finding) int { return a.Since.Compare(b.Since) })
+func incidents(w *ruletest.World) []*finding.Finding {
+	roots := slices.DeleteFunc(w.Alarms(), func(f *finding.Finding) bool { return f.Cause != "" })
+	slices.SortStableFunc(roots, func(a, b *finding.Finding) int { return a.Since.Compare(b.Since) })
 	return roots
 }
 
@@ -71,7 +71,7 @@ func TestFourOutagesOfZonesAreFour(t *testing.T) {
 			o.start = w.Now
 			w.Silence(o.nodes...)
 			w.Leads(t, "mass-silence", o.says)
-			if f := w.Latest.Findings[0]; f.Severity != diagnose.Critical || len(f.Remedies) > 0 || strings.Contains(f.ID, "#") {
+			if f := w.Latest.Findings[0]; f.Severity != finding.Critical || len(f.Remedies) > 0 || strings.Contains(f.ID, "#") {
 				t.Errorf("outage %d is %s, as %s, and offers %v", i+1, f.Severity, f.ID, f.Remedies)
 			}
 			restore(w, o.nodes...)
@@ -84,7 +84,7 @@ func TestFourOutagesOfZonesAreFour(t *testing.T) {
 		}
 		for i, o := range outages {
 			f := got[i]
-			if f.Severity != diagnose.Critical || !strings.HasPrefix(f.Summary, o.says) || !slices.Equal(f.Nodes, o.nodes) ||
+			if f.Severity != finding.Critical || !strings.HasPrefix(f.Summary, o.says) || !slices.Equal(f.Nodes, o.nodes) ||
 				!near(f.Since, o.start, 10*time.Second) || !near(f.Until, o.end, 2*time.Second) {
 				t.Errorf("%v apart, outage %d is %v, and was told as %+v", pause, i+1, o, f)
 			}
@@ -141,7 +141,7 @@ func TestTwoFaultsOfOneNodeAreBothKept(t *testing.T) {
 		w.Pass(2 * time.Minute)
 		w.Condition("n1", "Ready", "True", "")
 		w.Pass(20 * time.Minute)
-		got := slices.DeleteFunc(incidents(w), func(f *diagnose.Finding) bool { return f.Rule == "node-flapping" })
+		got := slices.DeleteFunc(incidents(w), func(f *finding.Finding) bool { return f.Rule == "node-flapping" })
 		if len(got) != 2 || !strings.Contains(got[0].Summary, "runtime") || !strings.Contains(got[1].Summary, "network") ||
 			got[0].Until.After(got[1].Since) {
 			t.Errorf("%v apart, got%s", pause, ruletest.List(w.Alarms()))
@@ -170,7 +170,7 @@ func TestAnOutageLastsUntilTheNodeIsBack(t *testing.T) {
 			ruletest.Compare(t, got, "critical node-silent n1", "warning node-closed n1")
 			got = got[:1]
 		}
-		if len(got) != 1 || got[0].Severity != diagnose.Critical ||
+		if len(got) != 1 || got[0].Severity != finding.Critical ||
 			!near(got[0].Since, start, 45*time.Second) || !near(got[0].Until, end, 2*time.Second) {
 			t.Errorf("%s: it ended at %v; got%s", name, end, ruletest.List(got))
 		}
@@ -196,7 +196,7 @@ func TestAnOldConditionIsOnlyARunnerUp(t *testing.T) {
 		})
 		w.Silence("n1")
 		first := w.Latest.Findings[0]
-		runnerUp := slices.ContainsFunc(first.Alternatives, func(a diagnose.Alternative) bool {
+		runnerUp := slices.ContainsFunc(first.Alternatives, func(a finding.Alternative) bool {
 			return a.Finding == "node-problem/Node/n1" && a.Settle != ""
 		})
 		if first.Rule != want || runnerUp != (want == "node-silent") {
@@ -230,7 +230,7 @@ func TestACommonCauseLeadsOverOneNodesBusyDisk(t *testing.T) {
 			w.Leads(t, "node-starved", "IOPS")
 			continue
 		}
-		runnerUp := slices.ContainsFunc(first.Alternatives, func(a diagnose.Alternative) bool {
+		runnerUp := slices.ContainsFunc(first.Alternatives, func(a finding.Alternative) bool {
 			return a.Finding == "node-starved/Node/n1"
 		})
 		if first.Rule != "mass-silence" || !slices.Equal(first.Nodes, together) || !runnerUp {
@@ -245,7 +245,7 @@ func TestEachAnswerRulesOutACause(t *testing.T) {
 	before := w.Latest.Findings[0].Alternatives
 	w.Fail(watch.Answered, watch.Answered)
 	after := w.Latest.Findings[0].Alternatives
-	unsettled := func(a diagnose.Alternative) bool { return a.Settle == "" || a.Command == "" }
+	unsettled := func(a finding.Alternative) bool { return a.Settle == "" || a.Command == "" }
 	if len(before) != 3 || len(after) != 1 || slices.ContainsFunc(before, unsettled) {
 		t.Errorf("before its kubelet answered: %v\nafter: %v", before, after)
 	}

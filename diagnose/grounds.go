@@ -10,6 +10,7 @@ import (
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
@@ -17,8 +18,8 @@ import (
 )
 
 // Recheck returns an error if the offer, made from an earlier diagnosis, has lost its grounds.
-func (d *Diagnosis) Recheck(o Offer) error {
-	was := finding.GroundsOf(&o)
+func (d *Diagnosis) Recheck(o finding.Offer) error {
+	was := &o.Grounds
 	if was.Placement != nil {
 		if err := d.recheckPlacement(o, was.Placement); err != nil {
 			return err
@@ -39,7 +40,7 @@ func (d *Diagnosis) Recheck(o Offer) error {
 		if id, _, _ := strings.Cut(f.ID, "#"); id != cause {
 			continue
 		}
-		if now = f; finding.PrivateOf(f).Variety == was.Variety {
+		if now = f; f.Variety == was.Variety {
 			return nil
 		}
 	}
@@ -50,16 +51,16 @@ func (d *Diagnosis) Recheck(o Offer) error {
 }
 
 // trouble is the object's first finding above info, or nil.
-func (d *Diagnosis) trouble(object watch.Ref) *Finding {
+func (d *Diagnosis) trouble(object watch.Ref) *finding.Finding {
 	for _, f := range d.About(object) {
-		if f.Severity != Info {
+		if f.Severity != finding.Info {
 			return f
 		}
 	}
 	return nil
 }
 
-func (d *Diagnosis) recheckPlacement(o Offer, was *finding.PlacementGrounds) error {
+func (d *Diagnosis) recheckPlacement(o finding.Offer, was *finding.PlacementGrounds) error {
 	now := d.Table(o.Subject)
 	if now == nil {
 		return fmt.Errorf("we no longer see where %s runs", o.Subject)
@@ -74,7 +75,7 @@ func (d *Diagnosis) recheckPlacement(o Offer, was *finding.PlacementGrounds) err
 	}); len(cured) > 0 {
 		return fmt.Errorf("%s is no longer in trouble on %s", o.Subject, words.List(cured, 3))
 	}
-	if o.ID != NarrowSelector {
+	if o.ID != fixes.NarrowSelector {
 		return nil
 	}
 	// A narrower selector also leaves out nodes that the preview did not name.

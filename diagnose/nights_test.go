@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
@@ -25,8 +25,8 @@ func reboot(w *ruletest.World, nodes ...string) {
 }
 
 // outagesIn leaves flapping out of the incidents, since it only counts the others.
-func outagesIn(w *ruletest.World) []*diagnose.Finding {
-	return slices.DeleteFunc(incidents(w), func(f *diagnose.Finding) bool { return f.Rule == "node-flapping" })
+func outagesIn(w *ruletest.World) []*finding.Finding {
+	return slices.DeleteFunc(incidents(w), func(f *finding.Finding) bool { return f.Rule == "node-flapping" })
 }
 
 func TestWhatIsOneIncidentAndWhatIsTwo(t *testing.T) {

@@ -8,45 +8,8 @@ import (
 	"kubevitals/watch"
 )
 
-// The remedies. Package remedy turns an [Offer] of one into a plan.
-const (
-	DeleteNode             = fixes.DeleteNode
-	RestoreNode            = fixes.RestoreNode
-	Cordon                 = fixes.Cordon
-	Uncordon               = fixes.Uncordon
-	Drain                  = fixes.Drain
-	OutOfService           = fixes.OutOfService
-	NarrowSelector         = fixes.NarrowSelector
-	ClearNamespaceSelector = fixes.ClearNamespaceSelector
-	LabelNodes             = fixes.LabelNodes
-	ExcludeNodes           = fixes.ExcludeNodes
-	DisableDaemonSet       = fixes.DisableDaemonSet
-	DeletePods             = fixes.DeletePods
-	Rollback               = fixes.Rollback
-	PauseRollout           = fixes.PauseRollout
-	ResumeRollout          = fixes.ResumeRollout
-	Restart                = fixes.Restart
-	RaiseRolloutBudget     = fixes.RaiseRolloutBudget
-	CorrectSelector        = fixes.CorrectSelector
-	AddToleration          = fixes.AddToleration
-	EnableDaemonSet        = fixes.EnableDaemonSet
-	MakeRoom               = fixes.MakeRoom
-	RaisePriority          = fixes.RaisePriority
-	RemoveTaint            = fixes.RemoveTaint
-	ReschedulePods         = fixes.ReschedulePods
-	ForceDeletePods        = fixes.ForceDeletePods
-)
-
-// Remedies lists them all.
-func Remedies() (ids []string) {
-	for _, r := range fixes.All() {
-		ids = append(ids, r.ID)
-	}
-	return ids
-}
-
 // RollbackTo offers to give a DaemonSet the template of that revision, if it is an earlier one of its own.
-func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (o Offer, ok bool) {
+func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (o finding.Offer, ok bool) {
 	if t := d.Table(daemonSet); t != nil {
 		o = fixes.OfferRollbackTo(d.view(), t, revision)
 	}
@@ -55,8 +18,8 @@ func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (o Offer, ok
 
 // Offers returns every remedy that can be applied to the object, those that
 // its findings call for first.
-func (d *Diagnosis) Offers(object watch.Ref) []Offer {
-	var offers []Offer
+func (d *Diagnosis) Offers(object watch.Ref) []finding.Offer {
+	var offers []finding.Offer
 	for _, f := range d.About(object) {
 		offers = append(offers, f.Remedies...)
 	}
@@ -73,7 +36,7 @@ func (d *Diagnosis) Offers(object watch.Ref) []Offer {
 		offers = append(offers, o)
 	}
 	seen := map[string]bool{"": true}
-	return slices.DeleteFunc(offers, func(o Offer) bool {
+	return slices.DeleteFunc(offers, func(o finding.Offer) bool {
 		again := seen[o.ID]
 		seen[o.ID] = true
 		return again

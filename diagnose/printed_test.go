@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch/lab"
 )
 
@@ -39,7 +39,7 @@ func alarms(t *testing.T, ticket string, onlyCauses bool) (all []string) {
 		t.Fatalf("%v %v, in:\n%s", err, notes, ticket)
 	}
 	for _, f := range d.Findings {
-		if f.Severity != diagnose.Info && (f.Cause == "" || !onlyCauses) {
+		if f.Severity != finding.Info && (f.Cause == "" || !onlyCauses) {
 			all = append(all, f.Rule+" "+f.Object.String())
 		}
 	}

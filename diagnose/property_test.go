@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 )
 
@@ -19,7 +19,7 @@ type staged struct {
 	start, end time.Time
 }
 
-func (o staged) toldBy(f *diagnose.Finding) bool {
+func (o staged) toldBy(f *finding.Finding) bool {
 	end := f.Until
 	if !f.Recovered.IsZero() {
 		end = f.Recovered
@@ -93,7 +93,7 @@ func TestTheEpisodesEqualTheOutages(t *testing.T) {
 	}
 }
 
-func uniqueIDs(findings []*diagnose.Finding) error {
+func uniqueIDs(findings []*finding.Finding) error {
 	ids := map[string]bool{}
 	for _, f := range findings {
 		if ids[f.ID] {

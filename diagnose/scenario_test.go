@@ -12,23 +12,24 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
-	"kubevitals/watch/cluster"
+	"kubevitals/diagnose/finding"
+	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
 )
 
 // story returns the findings above info that concern a scenario's pool.
-func story(sc demo.Scenario, findings []*diagnose.Finding) []*diagnose.Finding {
+func story(sc demo.Scenario, findings []*finding.Finding) []*finding.Finding {
 	foreign := func(node string) bool { return !strings.HasPrefix(node, sc.Pool+"-") }
-	return slices.DeleteFunc(slices.Clone(findings), func(f *diagnose.Finding) bool {
-		return f.Severity == diagnose.Info ||
+	return slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool {
+		return f.Severity == finding.Info ||
 			f.Object.Namespace != sc.Pool && (len(f.Nodes) == 0 || slices.ContainsFunc(f.Nodes, foreign))
 	})
 }
 
 // judge demands one story, headed by the scenario's cause.
-func judge(sc demo.Scenario, story []*diagnose.Finding) error {
+func judge(sc demo.Scenario, story []*finding.Finding) error {
 	var text strings.Builder
 	var roots, rules []string
 	for _, f := range story {
@@ -51,8 +52,8 @@ func judge(sc demo.Scenario, story []*diagnose.Finding) error {
 
 // misleads returns an error for a finding that led a story, with some confidence, and is no part of the true one.
 // A symptom may lead until its cause can be seen, if the history then hangs it beneath that.
-func misleads(led map[string]*diagnose.Finding, truth, history []*diagnose.Finding) error {
-	byID := map[string]*diagnose.Finding{}
+func misleads(led map[string]*finding.Finding, truth, history []*finding.Finding) error {
+	byID := map[string]*finding.Finding{}
 	for _, f := range history {
 		byID[f.ID] = f
 	}
@@ -61,7 +62,7 @@ func misleads(led map[string]*diagnose.Finding, truth, history []*diagnose.Findi
 		for byID[root.Cause] != nil {
 			root = byID[root.Cause]
 		}
-		if !slices.ContainsFunc(truth, func(g *diagnose.Finding) bool { return g.Rule == f.Rule || g.Rule == root.Rule }) {
+		if !slices.ContainsFunc(truth, func(g *finding.Finding) bool { return g.Rule == f.Rule || g.Rule == root.Rule }) {
 			return fmt.Errorf("for a moment, this was %s: %s: %s", f.Confidence, f.ID, f.Summary)
 		}
 	}
@@ -70,18 +71,18 @@ func misleads(led map[string]*diagnose.Finding, truth, history []*diagnose.Findi
 
 // stageAll plays the scenarios side by side, and follows them with one engine from start to end. Each must come to
 // its story with no wrong cause on the way, and the healthy ones never have one. It returns their findings.
-func stageAll(t *testing.T, stage *fakenode.Stage, target cluster.Target, scenarios []demo.Scenario) []*diagnose.Finding {
+func stageAll(t *testing.T, stage *fakenode.Stage, target login.Target, scenarios []demo.Scenario) []*finding.Finding {
 	w := lab.Watch(t, target)
 	scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool { return sc.Since > stage.Minor })
 	// What only counts once it has lasted for minutes is also followed by an engine whose clock is that far ahead.
 	engines := map[time.Duration]*diagnose.Engine{0: {}}
-	led, final := map[string]map[string]*diagnose.Finding{}, map[string][]*diagnose.Finding{}
+	led, final := map[string]map[string]*finding.Finding{}, map[string][]*finding.Finding{}
 	for _, sc := range scenarios {
-		engines[sc.Lasting], led[sc.Pool] = &diagnose.Engine{}, map[string]*diagnose.Finding{}
+		engines[sc.Lasting], led[sc.Pool] = &diagnose.Engine{}, map[string]*finding.Finding{}
 		sc.Stage(stage)
 	}
 	lab.Await(t, func() error {
-		judged := map[time.Duration][]*diagnose.Finding{}
+		judged := map[time.Duration][]*finding.Finding{}
 		for lasting, engine := range engines {
 			judged[lasting] = engine.Diagnose(w.Snapshot(lasting)).Findings
 		}
@@ -89,7 +90,7 @@ func stageAll(t *testing.T, stage *fakenode.Stage, target cluster.Target, scenar
 		for _, sc := range scenarios {
 			for _, f := range story(sc, judged[0]) {
 				namesNoCause := f.Rule == "heartbeat-late" || f.Rule == "node-silent"
-				if f.Cause == "" && f.Confidence != diagnose.Possible && !namesNoCause {
+				if f.Cause == "" && f.Confidence != finding.Possible && !namesNoCause {
 					led[sc.Pool][f.ID] = f
 				}
 			}
@@ -118,7 +119,7 @@ func stageAll(t *testing.T, stage *fakenode.Stage, target cluster.Target, scenar
 }
 
 // pasteAdvice runs one of each kind of command that only reads.
-func pasteAdvice(t *testing.T, p *lab.Plane, findings []*diagnose.Finding) {
+func pasteAdvice(t *testing.T, p *lab.Plane, findings []*finding.Finding) {
 	reads, tried := regexp.MustCompile(`^kubectl (--context \S+ )?(get|describe|rollout history) `), map[string]bool{}
 	for _, f := range findings {
 		for _, a := range f.Advice {

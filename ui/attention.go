@@ -7,7 +7,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/alert"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/page"
@@ -53,11 +53,11 @@ func (d *dashboard) attend() {
 	// What was there from the start is not new.
 	opening, seen := a.session != f.Session, map[watch.Ref]bool{}
 	for _, story := range f.Stories {
-		if g := story[0]; g.Severity == diagnose.Critical {
+		if g := story[0]; g.Severity == finding.Critical {
 			was, known := a.seen[g.Object]
 			seen[g.Object] = was || opening
 			// A cursor that rests on no trouble of the present has no claim to hold the pane.
-			if on := d.panes[0].Selected().Finding; !known && (on == nil || !on.Active() || on.Severity == diagnose.Info) {
+			if on := d.panes[0].Selected().Finding; !known && (on == nil || !on.Active() || on.Severity == finding.Info) {
 				d.panes[0].Pinned = false
 			}
 		}
@@ -66,12 +66,12 @@ func (d *dashboard) attend() {
 }
 
 // unseen lists the critical findings that have yet to be on screen.
-func (d *dashboard) unseen() (all []*diagnose.Finding) {
+func (d *dashboard) unseen() (all []*finding.Finding) {
 	if d.attention.session != d.frame.Session || !d.frame.At.IsZero() {
 		return nil
 	}
 	for _, story := range d.frame.Stories {
-		if seen, known := d.attention.seen[story[0].Object]; known && !seen && story[0].Severity == diagnose.Critical {
+		if seen, known := d.attention.seen[story[0].Object]; known && !seen && story[0].Severity == finding.Critical {
 			all = append(all, story[0])
 		}
 	}

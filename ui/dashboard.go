@@ -23,7 +23,7 @@ import (
 
 	"github.com/rivo/tview"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/page"
 	"kubevitals/ui/pane"
@@ -116,7 +116,7 @@ func newDashboard(ctx context.Context, o Options) *dashboard {
 	d := &dashboard{
 		Box: tview.NewBox(), app: tview.NewApplication(), ctx: ctx, posts: make(chan func()), views: make(chan frame.View, 1),
 	}
-	d.Namespace, d.Window, d.Glyphs = o.Namespace, diagnose.Window, term.Unicode
+	d.Namespace, d.Window, d.Glyphs = o.Namespace, facts.Window, term.Unicode
 	if o.Demo {
 		d.Window = windows[0]
 	}

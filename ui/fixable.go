@@ -5,8 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/page"
 	"kubevitals/ui/report"
 	"kubevitals/ui/term"
@@ -64,17 +65,17 @@ func (d *dashboard) previewRemedy(id string) {
 
 // counterparts says what the key of a node's remedy does on a DaemonSet.
 var counterparts = map[string]string{
-	diagnose.Cordon: diagnose.PauseRollout, diagnose.Uncordon: diagnose.ResumeRollout,
-	diagnose.Drain: diagnose.Restart, diagnose.DeleteNode: diagnose.DeletePods,
+	fixes.Cordon: fixes.PauseRollout, fixes.Uncordon: fixes.ResumeRollout,
+	fixes.Drain: fixes.Restart, fixes.DeleteNode: fixes.DeletePods,
 }
 
 // previewDeletion puts a pod before the page that lists it, and before marked rows.
 func (d *dashboard) previewDeletion() {
 	if pod, ok := d.selectedPod(); ok {
-		d.Preview([]watch.Ref{pod}, diagnose.DeletePods)
+		d.Preview([]watch.Ref{pod}, fixes.DeletePods)
 		return
 	}
-	d.previewRemedy(diagnose.DeleteNode)
+	d.previewRemedy(fixes.DeleteNode)
 }
 
 // Preview opens the remedies that all the subjects have in common, at the one named.
@@ -90,19 +91,19 @@ func (d *dashboard) Preview(subjects []watch.Ref, id string) {
 		d.Say("All that was marked has been deleted.")
 		return
 	}
-	var choices [][]diagnose.Offer
+	var choices [][]finding.Offer
 	for i, subject := range subjects {
 		// From the frame on screen, so that the plan is bound to the UID that was shown.
 		for _, o := range d.Session.Fixer.Offers(d.frame.Diagnosis, subject) {
-			if at := slices.IndexFunc(choices, func(c []diagnose.Offer) bool { return c[0].ID == o.ID }); at >= 0 {
+			if at := slices.IndexFunc(choices, func(c []finding.Offer) bool { return c[0].ID == o.ID }); at >= 0 {
 				choices[at] = append(choices[at], o)
 			} else if i == 0 {
-				choices = append(choices, []diagnose.Offer{o})
+				choices = append(choices, []finding.Offer{o})
 			}
 		}
 	}
-	choices = slices.DeleteFunc(choices, func(c []diagnose.Offer) bool { return len(c) < len(subjects) })
-	chosen := slices.IndexFunc(choices, func(c []diagnose.Offer) bool { return c[0].ID == id || id == "" })
+	choices = slices.DeleteFunc(choices, func(c []finding.Offer) bool { return len(c) < len(subjects) })
+	chosen := slices.IndexFunc(choices, func(c []finding.Offer) bool { return c[0].ID == id || id == "" })
 	if chosen < 0 {
 		d.Say("%s does not apply to %s as it is now%s.", cmp.Or(id, "A common fix"),
 			words.Either(len(subjects) > 1, "every marked row", subjects[0].String()), report.Needs(id))
@@ -113,9 +114,9 @@ func (d *dashboard) Preview(subjects []watch.Ref, id string) {
 	}
 }
 
-func (d *dashboard) PreviewOffer(o diagnose.Offer) {
+func (d *dashboard) PreviewOffer(o finding.Offer) {
 	if x := d.openFix(); x != nil {
-		x.Offer([][]diagnose.Offer{{o}}, 0)
+		x.Offer([][]finding.Offer{{o}}, 0)
 	}
 }
 

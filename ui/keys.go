@@ -8,7 +8,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/page"
 	"kubevitals/ui/pane"
@@ -107,9 +107,9 @@ func bindings() []binding {
 		{keys("left right"), "", "sideways, in tables, the map, describe and YAML", nil, func(*dashboard, string) {}},
 		{keys("g home"), "", "to the top", nil, func(d *dashboard, _ string) { d.current().Home() }},
 		{keys("G end"), "", "to the bottom", nil, func(d *dashboard, _ string) { d.current().End() }},
-		remedyKey("c", diagnose.Cordon, "preview a cordon, or a pause of a DaemonSet's rollout"),
-		remedyKey("u", diagnose.Uncordon, "preview an uncordon, or resuming a rollout"),
-		remedyKey("r", diagnose.Drain, "preview a drain, or a restart of a DaemonSet"),
+		remedyKey("c", fixes.Cordon, "preview a cordon, or a pause of a DaemonSet's rollout"),
+		remedyKey("u", fixes.Uncordon, "preview an uncordon, or resuming a rollout"),
+		remedyKey("r", fixes.Drain, "preview a drain, or a restart of a DaemonSet"),
 		{
 			keys("ctrl-d"), "", "preview deleting the pod, the node, or a DaemonSet's stuck pods", (*dashboard).cannotChange,
 			do((*dashboard).previewDeletion),

@@ -19,6 +19,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
@@ -62,13 +64,13 @@ func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
 func (b *bench) node(suffix string) watch.Ref { return watch.NodeRef(b.pool + "-" + suffix) }
 
 // await returns the remedy's offer once the object has a finding of that rule, if any is named.
-func (b *bench) await(object watch.Ref, rule, id string) (offer diagnose.Offer) {
+func (b *bench) await(object watch.Ref, rule, id string) (offer finding.Offer) {
 	b.Helper()
 	lab.Await(b, func() error {
 		d := b.Latest()
 		offers := b.Offers(d, object)
-		i := slices.IndexFunc(offers, func(o diagnose.Offer) bool { return o.ID == id })
-		if i < 0 || rule != "" && !slices.ContainsFunc(d.About(object), func(f *diagnose.Finding) bool {
+		i := slices.IndexFunc(offers, func(o finding.Offer) bool { return o.ID == id })
+		if i < 0 || rule != "" && !slices.ContainsFunc(d.About(object), func(f *finding.Finding) bool {
 			return f.Rule == rule && (object.Kind == watch.KindNode || len(f.Nodes) == 3)
 		}) {
 			return fmt.Errorf("%s has no %s with %s", object, rule, id)
@@ -90,7 +92,7 @@ func (b *bench) until(what string, test func(*diagnose.Diagnosis) bool) {
 }
 
 // plan also proves that a preview sends nothing that the server would store.
-func (b *bench) plan(offers ...diagnose.Offer) *Plan {
+func (b *bench) plan(offers ...finding.Offer) *Plan {
 	b.Helper()
 	b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		body, _ := io.ReadAll(r.Body)
@@ -166,10 +168,10 @@ func (b *bench) fluentd() watch.Ref {
 }
 
 // quietNode starts one node and silences it.
-func (b *bench) quietNode() (*fakenode.Kubelet, diagnose.Offer) {
+func (b *bench) quietNode() (*fakenode.Kubelet, finding.Offer) {
 	k := b.plane.Pool(b.pool, 1)[0]
 	k.Stall()
-	return k, b.await(b.node("1"), "node-silent", diagnose.DeleteNode)
+	return k, b.await(b.node("1"), "node-silent", fixes.DeleteNode)
 }
 
 // pastes demands that the plan's own commands, run by the cluster's kubectl, make its change.

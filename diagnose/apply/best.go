@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 )
 
@@ -16,7 +17,7 @@ type BestFix struct {
 }
 
 // BestForFinding leads from a symptom to its cause's remedy, and from a story of many nodes to all of theirs.
-func BestForFinding(d *diagnose.Diagnosis, f *diagnose.Finding) (fix BestFix) {
+func BestForFinding(d *diagnose.Diagnosis, f *finding.Finding) (fix BestFix) {
 	if !f.Active() {
 		return BestFix{}
 	}
@@ -46,7 +47,7 @@ func BestForObject(d *diagnose.Diagnosis, returned []Return, object watch.Ref) B
 		return BestFix{returned[i].ID, []watch.Ref{object}}
 	}
 	for _, f := range d.About(object) {
-		if fix := BestForFinding(d, f); f.Severity != diagnose.Info && fix.Remedy != "" {
+		if fix := BestForFinding(d, f); f.Severity != finding.Info && fix.Remedy != "" {
 			return fix
 		}
 	}

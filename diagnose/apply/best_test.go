@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 )
 
@@ -27,12 +29,12 @@ func TestASymptomLeadsToItsCausesFix(t *testing.T) {
 	}
 	d, node := new(diagnose.Engine).Diagnose(h.Snapshot(now)), watch.NodeRef("n1")
 	for _, object := range []watch.Ref{node, agent.Ref()} {
-		if fix := BestForObject(d, nil, object); fix.On(node) != diagnose.Cordon || fix.On(agent.Ref()) != "" {
+		if fix := BestForObject(d, nil, object); fix.On(node) != fixes.Cordon || fix.On(agent.Ref()) != "" {
 			t.Errorf("%s leads to %v", object, fix)
 		}
 	}
-	returned := []Return{{Offer: diagnose.Offer{ID: diagnose.RestoreNode, Subject: node}}}
-	if fix := BestForObject(d, returned, node); fix.Remedy != diagnose.RestoreNode {
+	returned := []Return{{Offer: finding.Offer{ID: fixes.RestoreNode, Subject: node}}}
+	if fix := BestForObject(d, returned, node); fix.Remedy != fixes.RestoreNode {
 		t.Errorf("a returned node leads to %v", fix)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
@@ -40,7 +41,7 @@ var cordonCases = cases{
 	"their-cordon": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		name := p.Pool(b.pool, 1)[0].Name
-		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Cordon)), "Verified")
+		b.apply(b.plan(b.await(b.node("1"), "", fixes.Cordon)), "Verified")
 		early, err := b.Undo(t.Context(), "")
 		if err != nil || len(early.Guards) > 0 {
 			t.Fatalf("our own cordon is not one key to lift: %v %+v", err, early)
@@ -57,7 +58,7 @@ var cordonCases = cases{
 	"their-kubevitals": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		name := p.Pool(b.pool, 1)[0].Name
-		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Cordon)), "Verified")
+		b.apply(b.plan(b.await(b.node("1"), "", fixes.Cordon)), "Verified")
 		p.Kubectl("uncordon", name)
 		p.Patch(fieldManager, b.node("1"), `{"spec":{"unschedulable":true}}`)
 		_, err := b.Undo(t.Context(), "")

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"
@@ -42,7 +43,7 @@ func newYard(t *testing.T, p *lab.Plane) *yard {
 		})
 	}
 	lab.Await(t, func() error {
-		y.plan = y.bench.plan(y.await(y.node("1"), "", diagnose.Drain), y.await(y.node("2"), "", diagnose.Drain))
+		y.plan = y.bench.plan(y.await(y.node("1"), "", fixes.Drain), y.await(y.node("2"), "", fixes.Drain))
 		if !y.plan.Forecast.Clear() {
 			return fmt.Errorf("the spare nodes do not count yet: %+v", y.plan.Forecast)
 		}
@@ -156,7 +157,7 @@ var drainCases = cases{
 		p.Pod("ending", "doomed", k.Name)
 		b.ready("gone", 1)
 		b.until("both pods show", func(d *diagnose.Diagnosis) bool { return len(d.Node(k.Name).Pods) == 2 })
-		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
+		plan := b.plan(b.await(b.node("1"), "", fixes.Drain))
 		p.Kubectl("delete", "pod", "gone", "-n", b.pool)
 		// The namespace controller waits some seconds before it removes the pod.
 		b.says(b.when(plan, "evict Pod ending/doomed", func(func()) {
@@ -188,7 +189,7 @@ var drainCases = cases{
 		b.says(forecast, "db-0.* has nowhere to go: 1 node out of reach of its volume disk")
 		// The real scheduler must agree.
 		b.patience = 3 * time.Second
-		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Drain)), "Applied, but not verified")
+		b.apply(b.plan(b.await(b.node("1"), "", fixes.Drain)), "Applied, but not verified")
 		b.until("its successor is refused", func(d *diagnose.Diagnosis) bool {
 			return slices.ContainsFunc(d.Unplaced(), func(p *watch.Pod) bool {
 				return p.Namespace == b.pool && strings.Contains(strings.ToLower(p.Detail().Message), "zone")

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/watch"
 )
 
@@ -77,7 +78,7 @@ func manySilent(d *diagnose.Diagnosis, name string) bool {
 			continue
 		}
 		silent++
-		if !unknown || d.Now.Sub(n.Since()) < diagnose.Window || n.Since().Sub(stopped).Abs() < diagnose.Window {
+		if !unknown || d.Now.Sub(n.Since()) < facts.Window || n.Since().Sub(stopped).Abs() < facts.Window {
 			together++
 		}
 	}

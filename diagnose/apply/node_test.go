@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
@@ -30,18 +31,18 @@ func deadNode(t *testing.T, p *lab.Plane, create func(pool string), want string)
 
 func deadDatabase(t *testing.T, p *lab.Plane) (*bench, *fakenode.Kubelet, *Plan) {
 	return deadNode(t, p, func(pool string) { p.StatefulSet(pool, "app", 1) },
-		words.Either(p.Minor < 26, diagnose.ForceDeletePods, diagnose.OutOfService))
+		words.Either(p.Minor < 26, fixes.ForceDeletePods, fixes.OutOfService))
 }
 
 func deadReplica(t *testing.T, p *lab.Plane) (*bench, *fakenode.Kubelet, *Plan) {
-	return deadNode(t, p, func(pool string) { p.Deployment(pool, "app", 1) }, diagnose.ReschedulePods)
+	return deadNode(t, p, func(pool string) { p.Deployment(pool, "app", 1) }, fixes.ReschedulePods)
 }
 
 var rescueCases = cases{
 	"stateful": func(t *testing.T, p *lab.Plane) {
 		b, k, plan := deadDatabase(t, p)
 		for _, guard := range plan.Guards {
-			b.says(b.plan(b.await(b.node("1"), "", diagnose.DeleteNode)).Guards, regexp.QuoteMeta(guard))
+			b.says(b.plan(b.await(b.node("1"), "", fixes.DeleteNode)).Guards, regexp.QuoteMeta(guard))
 		}
 		b.says(plan.Guards, "powered off")
 		b.apply(plan, "Verified: .*StatefulSet stateful/app is ready again")
@@ -49,7 +50,7 @@ var rescueCases = cases{
 			t.Errorf("it runs on %s", pod.Node)
 		}
 		if k.Resume(); p.Minor >= 26 {
-			b.apply(b.plan(b.await(b.node("1"), "node-closed", diagnose.RemoveTaint)), "Verified")
+			b.apply(b.plan(b.await(b.node("1"), "node-closed", fixes.RemoveTaint)), "Verified")
 			b.says(b.undo().Guards, "NoExecute taint evicts")
 		}
 	},
@@ -58,7 +59,7 @@ var rescueCases = cases{
 	"tolerant": func(t *testing.T, p *lab.Plane) {
 		b, _, plan := deadNode(t, p, func(pool string) {
 			p.StatefulSet(pool, "app", 1, func(s *corev1.PodSpec) { s.Tolerations = []corev1.Toleration{{Operator: "Exists"}} })
-		}, diagnose.DeleteNode)
+		}, fixes.DeleteNode)
 		b.apply(plan, "Verified: .*StatefulSet tolerant/app is ready again")
 	},
 
@@ -95,7 +96,7 @@ var rescueCases = cases{
 			n.Annotations = map[string]string{"note": `it's "100%" $HOME \n`}
 		})[0]
 		k.Die()
-		b.apply(b.plan(b.await(b.node("1"), "node-silent", diagnose.DeleteNode)), "Verified")
+		b.apply(b.plan(b.await(b.node("1"), "node-silent", fixes.DeleteNode)), "Verified")
 		if b.undoByPasting(); k.Stored().Annotations["note"] != `it's "100%" $HOME \n` {
 			t.Errorf("kubectl made %v", k.Stored().Annotations)
 		}

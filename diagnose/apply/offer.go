@@ -27,7 +27,7 @@ func clusterOf(d *diagnose.Diagnosis) fixes.Cluster {
 }
 
 // add takes one offer into the plan: its patch, and then what its remedy drafts.
-func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
+func (p *planner) add(ctx context.Context, o finding.Offer) error {
 	r, known := fixes.Find(o.ID)
 	if !known {
 		return fmt.Errorf("there is no plan for the remedy %q", o.ID)
@@ -40,8 +40,8 @@ func (p *planner) add(ctx context.Context, o diagnose.Offer) error {
 		return fmt.Errorf("%s was edited after this fix was worked out; ask for the fix again", o.Subject)
 	}
 	draft := &fixes.Draft{Cluster: clusterOf(p.d), Offer: o, Subjects: p.subjects}
-	draft.Troubled = slices.ContainsFunc(p.d.About(o.Subject), func(f *diagnose.Finding) bool {
-		return f.Severity != diagnose.Info
+	draft.Troubled = slices.ContainsFunc(p.d.About(o.Subject), func(f *finding.Finding) bool {
+		return f.Severity != finding.Info
 	})
 	r.Plan(draft)
 	if draft.Refusal != "" {
@@ -101,7 +101,7 @@ func (p *planner) operate(ctx context.Context, draft *fixes.Draft, subject *unst
 	case fixes.TaintOutOfService:
 		return p.outOfService(ctx, subject)
 	case fixes.LiftTaint:
-		p.liftTaint(subject, finding.GroundsOf(&draft.Offer).Taint)
+		p.liftTaint(subject, draft.Offer.Grounds.Taint)
 	case fixes.DeleteFromSilentNode:
 		return p.deleteStranded(ctx, subject, draft.Stranded, draft.Force)
 	case fixes.RemovePod:

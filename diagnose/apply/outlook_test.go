@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
@@ -41,9 +43,9 @@ func (b *bench) cordon(suffixes ...string) {
 }
 
 func (b *bench) drainOf(suffixes ...string) *Plan {
-	var offers []diagnose.Offer
+	var offers []finding.Offer
 	for _, suffix := range suffixes {
-		offers = append(offers, b.await(b.node(suffix), "", diagnose.Drain))
+		offers = append(offers, b.await(b.node(suffix), "", fixes.Drain))
 	}
 	return b.plan(offers...)
 }
@@ -121,7 +123,7 @@ var outlookCases = cases{
 			})
 		})
 		b.refuses(b.drainOf("1"), "local data will be lost, of scratch/db-0")
-		b.refuses(b.plan(b.await(b.ready("db", 1)[0].Ref(), "", diagnose.DeletePods)), "local data will be lost")
+		b.refuses(b.plan(b.await(b.ready("db", 1)[0].Ref(), "", fixes.DeletePods)), "local data will be lost")
 		b.apply(b.drainOf("1"), "Verified: .*StatefulSet scratch/db is ready again")
 	},
 
@@ -201,7 +203,7 @@ var outlookCases = cases{
 			}
 			next.ServeHTTP(w, r)
 		})
-		plan, err := b.Plan(t.Context(), b.await(b.node("1"), "", diagnose.Drain))
+		plan, err := b.Plan(t.Context(), b.await(b.node("1"), "", fixes.Drain))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -270,7 +272,7 @@ var outlookCases = cases{
 
 	"undo-rollback": func(t *testing.T, p *lab.Plane) {
 		b := badRollout(t, p)
-		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.Rollback)), "Verified")
+		b.apply(b.plan(b.await(b.fluentd(), "", fixes.Rollback)), "Verified")
 		plan, err := b.Undo(t.Context(), "")
 		if err != nil {
 			t.Fatal(err)
@@ -285,7 +287,7 @@ var outlookCases = cases{
 		p.Pool(b.pool, 2, func(_ int, n *corev1.Node) { n.Labels["duty"] = "gateway" })
 		p.DaemonSet(b.pool, "fluentd", func(s *corev1.PodSpec) { s.NodeSelector["duty"] = "gatewai" })
 		b.until("both nodes show", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("2").Name) != nil })
-		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.CorrectSelector)), "Verified: 2 of 2 ready")
+		b.apply(b.plan(b.await(b.fluentd(), "", fixes.CorrectSelector)), "Verified: 2 of 2 ready")
 		plan, err := b.Undo(t.Context(), "")
 		if err != nil || strings.Contains(fmt.Sprint(plan.Effects), "at a time") {
 			t.Fatal(err, plan)
@@ -306,7 +308,7 @@ var outlookCases = cases{
 			return len(history) == 2 && history[0].Fails()
 		})
 		bad := workload.RolloutOf(b.Latest().Snapshot, b.Latest().DaemonSet(b.fluentd()))[0]
-		rollback := b.plan(b.await(b.fluentd(), "", diagnose.Rollback))
+		rollback := b.plan(b.await(b.fluentd(), "", fixes.Rollback))
 		b.apply(rollback, "Verified")
 		p.Kubectl("delete", "controllerrevision", bad.Name, "-n", b.pool) // so that only a patch can put it back
 		undo, err := b.Undo(t.Context(), "")
@@ -334,8 +336,8 @@ var outlookCases = cases{
 			history := workload.RolloutOf(d.Snapshot, d.DaemonSet(b.fluentd()))
 			return len(history) == 2 && history[0].Pods >= 1 && history[0].Present.Working == 1 && history[1].Pods == 0
 		})
-		b.refuses(b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)), "would stay Pending")
-		if first := b.Offers(b.Latest(), b.fluentd())[0]; first.ID != diagnose.Rollback {
+		b.refuses(b.plan(b.await(b.fluentd(), "", fixes.MakeRoom)), "would stay Pending")
+		if first := b.Offers(b.Latest(), b.fluentd())[0]; first.ID != fixes.Rollback {
 			t.Errorf("%s comes first", first.ID)
 		}
 	},

@@ -24,9 +24,10 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
-	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/words"
 )
 
@@ -72,7 +73,7 @@ type Plan struct {
 	server   watch.Server
 	undoes   string
 	restores []string
-	offers   []diagnose.Offer
+	offers   []finding.Offer
 	facts    []fixes.Fact
 	steps    []*step
 	outlook  outlook
@@ -128,11 +129,11 @@ func (f *Fixer) planner() (*planner, error) {
 }
 
 // Offers lists what can be done about an object, best first.
-func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []diagnose.Offer {
+func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []finding.Offer {
 	offers := d.Offers(object)
 	for _, r := range f.replacements(d) {
 		if watch.NodeRef(r.newNode.Name) == object && len(r.lacks()) > 0 {
-			return append([]diagnose.Offer{r.offer()}, offers...)
+			return append([]finding.Offer{r.offer()}, offers...)
 		} else if watch.NodeRef(r.newNode.Name) == object {
 			return append(offers, r.offer()) // for its annotations, which we do not watch
 		}
@@ -141,9 +142,9 @@ func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []diagnose.Offer
 }
 
 // Plan works out one plan for offers of one remedy. It writes nothing.
-func (f *Fixer) Plan(ctx context.Context, offers ...diagnose.Offer) (*Plan, error) {
+func (f *Fixer) Plan(ctx context.Context, offers ...finding.Offer) (*Plan, error) {
 	// A drain is planned from the pods that we watch.
-	for offers[0].ID == diagnose.Drain && f.Latest().Loading(watch.Pods) {
+	for offers[0].ID == fixes.Drain && f.Latest().Loading(watch.Pods) {
 		if !sleep(ctx, pollEvery) {
 			return nil, errCancelled
 		}
@@ -227,7 +228,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 		p.Guards = once(p.Guards, r.text)
 	}
 	if p.ReadOnly {
-		p.Blocked = cluster.ErrReadOnly.Error()
+		p.Blocked = transport.ErrReadOnly.Error()
 	} else {
 		p.Blocked = words.Mask(p.preflight(ctx))
 	}

@@ -21,6 +21,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
@@ -83,11 +85,11 @@ func curesTheConflict(id, result string) func(*testing.T, *lab.Plane) {
 }
 
 var remedyCases = cases{
-	"narrow":  curesTheConflict(diagnose.NarrowSelector, "3 of 3 ready"),
-	"clear":   curesTheConflict(diagnose.ClearNamespaceSelector, "6 of 6 ready"),
-	"label":   curesTheConflict(diagnose.LabelNodes, "6 of 6 ready"),
-	"exclude": curesTheConflict(diagnose.ExcludeNodes, "3 of 3 ready"),
-	"disable": curesTheConflict(diagnose.DisableDaemonSet, "its pods are gone"),
+	"narrow":  curesTheConflict(fixes.NarrowSelector, "3 of 3 ready"),
+	"clear":   curesTheConflict(fixes.ClearNamespaceSelector, "6 of 6 ready"),
+	"label":   curesTheConflict(fixes.LabelNodes, "6 of 6 ready"),
+	"exclude": curesTheConflict(fixes.ExcludeNodes, "3 of 3 ready"),
+	"disable": curesTheConflict(fixes.DisableDaemonSet, "its pods are gone"),
 
 	"contradiction": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
@@ -104,7 +106,7 @@ var remedyCases = cases{
 			}
 			return err
 		})
-		plan := b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "selector-conflict", diagnose.ClearNamespaceSelector))
+		plan := b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "selector-conflict", fixes.ClearNamespaceSelector))
 		b.apply(plan, "Verified: 3 of 3 ready")
 		if undo := b.undo(); !strings.Contains(fmt.Sprint(plan.Diff), "kubevitals.io/woken") ||
 			strings.Contains(fmt.Sprint(undo.Effects), "restarts") {
@@ -115,14 +117,14 @@ var remedyCases = cases{
 	"cause-gone": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.NamespaceSelector)
 		var plans []*Plan
-		var offer diagnose.Offer
+		var offer finding.Offer
 		for _, id := range []string{
-			diagnose.NarrowSelector, diagnose.LabelNodes, diagnose.ExcludeNodes, diagnose.DisableDaemonSet,
+			fixes.NarrowSelector, fixes.LabelNodes, fixes.ExcludeNodes, fixes.DisableDaemonSet,
 		} {
 			offer = b.await(b.fluentd(), "selector-conflict", id)
 			plans = append(plans, b.plan(offer))
 		}
-		live, behind := b.Latest, b.await(b.fluentd(), "selector-conflict", diagnose.ClearNamespaceSelector)
+		live, behind := b.Latest, b.await(b.fluentd(), "selector-conflict", fixes.ClearNamespaceSelector)
 		seen := live()
 		b.apply(b.plan(behind), "Verified: .*6 of 6 ready")
 		cured := b.state()
@@ -141,7 +143,7 @@ var remedyCases = cases{
 
 	"cause-grew": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.NamespaceSelector)
-		plan := b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
+		plan := b.plan(b.await(b.fluentd(), "selector-conflict", fixes.NarrowSelector))
 		p.Patch("kubectl", b.node("1"), `{"metadata":{"labels":{"type":null}}}`)
 		b.until("the label is gone", func(d *diagnose.Diagnosis) bool {
 			return d.Node(b.node("1").Name).Node.Labels["type"] == ""
@@ -153,7 +155,7 @@ var remedyCases = cases{
 		b := newBench(t, p, demo.Scenario{})
 		k := p.Pool(b.pool, 1)[0]
 		k.Condition(corev1.NodeDiskPressure, corev1.ConditionTrue, "KubeletHasDiskPressure", "")
-		plan := b.plan(b.await(b.node("1"), "node-pressure", diagnose.Drain))
+		plan := b.plan(b.await(b.node("1"), "node-pressure", fixes.Drain))
 		k.Condition(corev1.NodeDiskPressure, corev1.ConditionFalse, "KubeletHasNoDiskPressure", "")
 		b.until("the pressure is over", func(d *diagnose.Diagnosis) bool { return len(d.About(b.node("1"))) == 0 })
 		b.apply(plan, "nothing was changed.*the trouble that called for it is over")
@@ -165,7 +167,7 @@ var remedyCases = cases{
 		p.Pod(b.pool, "first", k.Name)
 		p.Pod(b.pool, "second", k.Name)
 		b.ready("", 2)
-		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
+		plan := b.plan(b.await(b.node("1"), "", fixes.Drain))
 		out := b.try(t.Context(), plan, true, func(progress Progress) {
 			if strings.HasPrefix(progress.Text, "3 of 3") {
 				p.Kubectl("uncordon", k.Name)
@@ -182,7 +184,7 @@ var remedyCases = cases{
 		p.Pool(b.pool, 1, func(_ int, n *corev1.Node) {
 			n.Annotations = map[string]string{"cluster.x-k8s.io/machine": "m"}
 		})[0].Die()
-		offer := b.await(b.node("1"), "node-silent", diagnose.DeleteNode)
+		offer := b.await(b.node("1"), "node-silent", fixes.DeleteNode)
 		plan := b.plan(offer)
 		if !strings.Contains(offer.Cost, "destroy") || !strings.Contains(fmt.Sprint(plan.Guards), "Cluster API manages") ||
 			!strings.HasPrefix(plan.Reversal, "no") {
@@ -200,7 +202,7 @@ var remedyCases = cases{
 		k := p.Pool(b.pool, 1)[0]
 		p.Pod(b.pool, "bare", k.Name)
 		b.until("the pod runs", func(*diagnose.Diagnosis) bool { return p.Runs(b.pool, "bare") })
-		plan := b.plan(b.await(watch.Ref{Kind: watch.KindPod, Namespace: b.pool, Name: "bare"}, "", diagnose.DeletePods))
+		plan := b.plan(b.await(watch.Ref{Kind: watch.KindPod, Namespace: b.pool, Name: "bare"}, "", fixes.DeletePods))
 		if b.apply(plan, "Verified: one-pod/bare is gone"); !strings.Contains(fmt.Sprint(plan.Guards), "no controller") ||
 			k.Stored() == nil {
 			t.Errorf("guards %q, node %v", plan.Guards, k.Stored())
@@ -221,7 +223,7 @@ var remedyCases = cases{
 			return nil
 		})
 		b.until("both budgets show", func(d *diagnose.Diagnosis) bool { return len(workload.BudgetsOf(d.Snapshot)[b.pool]) == 2 })
-		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
+		plan := b.plan(b.await(b.node("1"), "", fixes.Drain))
 		b.apply(plan, "Stopped: the server refused.*Cordoned, with no pod evicted: two-budgets-1")
 		b.says(plan.Forecast, "blocked.*under two disruption budgets")
 	},
@@ -241,7 +243,7 @@ var remedyCases = cases{
 			}
 			return nil
 		})
-		if out := b.apply(b.plan(b.await(daemon, "", diagnose.DeletePods)), "Verified: 1 of 1 ready"); out.Undoable {
+		if out := b.apply(b.plan(b.await(daemon, "", fixes.DeletePods)), "Verified: 1 of 1 ready"); out.Undoable {
 			t.Error("a deleted pod cannot come back")
 		}
 	},
@@ -249,7 +251,7 @@ var remedyCases = cases{
 	"edited": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.NamespaceSelector)
 		p.Patch("helm", b.fluentd(), `{"metadata":{"annotations":{"meta.helm.sh/release-name":"efk"}}}`)
-		plan := b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
+		plan := b.plan(b.await(b.fluentd(), "selector-conflict", fixes.NarrowSelector))
 		if warnings := strings.Join(plan.Warnings, ""); !strings.Contains(warnings, "Helm (efk)") ||
 			!strings.Contains(warnings, "type: user") {
 			t.Errorf("warnings: %q", warnings)
@@ -257,7 +259,7 @@ var remedyCases = cases{
 		p.Patch("kubectl", b.fluentd(), `{"spec":{"minReadySeconds":1}}`)
 		b.apply(plan, "nothing was changed.*edited after the preview")
 
-		b.apply(b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.LabelNodes)), "Verified")
+		b.apply(b.plan(b.await(b.fluentd(), "selector-conflict", fixes.LabelNodes)), "Verified")
 		p.Patch("kubectl", b.node("4"), `{"metadata":{"labels":{"type":"theirs"}}}`)
 		p.Patch("kubectl", b.node("5"), `{"metadata":{"labels":{"rack":"7"}}}`)
 		undo := b.undo()
@@ -280,10 +282,10 @@ var remedyCases = cases{
 				next.ServeHTTP(w, r)
 			})
 		}
-		plan := b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
+		plan := b.plan(b.await(b.fluentd(), "selector-conflict", fixes.NarrowSelector))
 		meanwhile(`{"spec":{"revisionHistoryLimit":2%d}}`)
 		b.apply(plan, "nothing was changed.*edited after the preview")
-		plan = b.plan(b.await(b.fluentd(), "selector-conflict", diagnose.NarrowSelector))
+		plan = b.plan(b.await(b.fluentd(), "selector-conflict", fixes.NarrowSelector))
 		meanwhile(`{"metadata":{"annotations":{"seen":"%d"}}}`)
 		b.apply(plan, "Verified")
 	},
@@ -299,7 +301,7 @@ var remedyCases = cases{
 			return nil
 		})
 		p.Kubectl("annotate", "namespace", b.pool, watch.SelectorAnnotation+"=type=user")
-		b.apply(b.plan(b.await(daemon, "selector-conflict", diagnose.LabelNodes)), "Verified: 3 of 3 ready")
+		b.apply(b.plan(b.await(daemon, "selector-conflict", fixes.LabelNodes)), "Verified: 3 of 3 ready")
 		if labels := p.Kubelet(b.pool + "-3").Stored().Labels; labels["type"] != "user" {
 			t.Errorf("labels: %v", labels)
 		}
@@ -307,7 +309,7 @@ var remedyCases = cases{
 
 	"outdated-offer": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.NamespaceSelector)
-		offer := b.await(b.fluentd(), "selector-conflict", diagnose.ExcludeNodes)
+		offer := b.await(b.fluentd(), "selector-conflict", fixes.ExcludeNodes)
 		p.Patch("kubectl", b.fluentd(),
 			`{"spec":{"template":{"spec":{"affinity":{"nodeAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":
 			{"nodeSelectorTerms":[{"matchExpressions":[{"key":"theirs","operator":"DoesNotExist"}]}]}}}}}}}`)
@@ -316,7 +318,7 @@ var remedyCases = cases{
 		}
 		lab.Await(t, func() error {
 			if offer = b.await(b.fluentd(),
-				"selector-conflict", diagnose.ExcludeNodes); !strings.Contains(offer.Command, "theirs") {
+				"selector-conflict", fixes.ExcludeNodes); !strings.Contains(offer.Command, "theirs") {
 				return errors.New("the edit has not been seen")
 			}
 			return nil
@@ -328,7 +330,7 @@ var remedyCases = cases{
 		b := newBench(t, p, demo.RenamedMachine)
 		p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},`+
 			`"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
-		offer := b.await(b.node("1"), "stale-node", diagnose.DeleteNode)
+		offer := b.await(b.node("1"), "stale-node", fixes.DeleteNode)
 		b.apply(b.plan(offer), "Verified: renamed-1 is gone")
 		b.undo()
 		if again := p.Kubelet("renamed-1").Stored(); again == nil || again.Labels["team"] != "payments" ||
@@ -336,7 +338,7 @@ var remedyCases = cases{
 			t.Fatalf("undo made %v", again)
 		}
 		lab.Await(t, func() error {
-			offer = b.await(b.node("1"), "", diagnose.DeleteNode)
+			offer = b.await(b.node("1"), "", fixes.DeleteNode)
 			if offer.UID != string(p.Kubelet("renamed-1").Stored().UID) {
 				return errors.New("the new Node has not been seen")
 			}
@@ -348,8 +350,8 @@ var remedyCases = cases{
 		b := newBench(t, p, demo.RenamedMachine)
 		p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},`+
 			`"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
-		b.apply(b.plan(b.await(b.node("1"), "stale-node", diagnose.DeleteNode)), "Verified")
-		restore := b.await(b.node("new"), "", diagnose.RestoreNode)
+		b.apply(b.plan(b.await(b.node("1"), "stale-node", fixes.DeleteNode)), "Verified")
+		restore := b.await(b.node("new"), "", fixes.RestoreNode)
 		if back := b.Returned(b.Latest()); len(back) != 1 ||
 			!slices.Equal(back[0].Lacks, []string{"team=payments", "the taint dedicated"}) {
 			t.Errorf("returned: %+v", back)
@@ -408,9 +410,9 @@ var remedyCases = cases{
 				n.Labels["node-role.kubernetes.io/master"] = ""
 			}
 		})
-		var offers []diagnose.Offer
+		var offers []finding.Offer
 		for _, k := range nodes {
-			offers = append(offers, b.await(watch.NodeRef(k.Name), "", diagnose.DeleteNode))
+			offers = append(offers, b.await(watch.NodeRef(k.Name), "", fixes.DeleteNode))
 		}
 		lab.Await(t, func() error {
 			if !manySilent(b.Latest(), "batch-1") {
@@ -446,7 +448,7 @@ var remedyCases = cases{
 			return nil
 		})
 		b.until("the budget shows", func(d *diagnose.Diagnosis) bool { return len(workload.BudgetsOf(d.Snapshot)[b.pool]) == 1 })
-		plan := b.plan(b.await(b.node("1"), "", diagnose.Drain))
+		plan := b.plan(b.await(b.node("1"), "", fixes.Drain))
 		if text := fmt.Sprint(plan.Effects, plan.Forecast); !strings.Contains(text,
 			"2 pods will be evicted, 2 have no controller") || !strings.Contains(text, "budget keep") {
 			t.Errorf("the preview says %s", text)
@@ -463,11 +465,11 @@ var remedyCases = cases{
 			t.Errorf("%v; %s", err, out.Text)
 		}
 		p.Kubectl("-n", b.pool, "delete", "poddisruptionbudget", "keep")
-		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Drain)), "Verified")
+		b.apply(b.plan(b.await(b.node("1"), "", fixes.Drain)), "Verified")
 		if churn := b.Latest().DaemonSet(daemon).Total; churn.Deleted > 0 {
 			t.Error("a daemon pod was evicted")
 		}
-		b.apply(b.plan(b.await(b.node("1"), "", diagnose.Uncordon)), "Verified: drain-1 takes pods")
+		b.apply(b.plan(b.await(b.node("1"), "", fixes.Uncordon)), "Verified: drain-1 takes pods")
 		if undo := b.undo(); !k.Stored().Spec.Unschedulable || !strings.HasSuffix(undo.Commands[0], " cordon drain-1") {
 			t.Errorf("undoing an uncordon did not cordon, with %q", undo.Commands)
 		}
@@ -478,16 +480,16 @@ var remedyCases = cases{
 		k := p.Pool(b.pool, 1)[0]
 		p.Pod(b.pool, "database", k.Name)
 		k.Die()
-		b.await(b.node("1"), "node-silent", diagnose.Cordon)
+		b.await(b.node("1"), "node-silent", fixes.Cordon)
 		if p.Minor < 26 {
-			if slices.ContainsFunc(b.Offers(b.Latest(), b.node("1")), func(o diagnose.Offer) bool {
-				return o.ID == diagnose.OutOfService
+			if slices.ContainsFunc(b.Offers(b.Latest(), b.node("1")), func(o finding.Offer) bool {
+				return o.ID == fixes.OutOfService
 			}) {
 				t.Error("out-of-service is offered where it does nothing")
 			}
 			return
 		}
-		plan := b.plan(b.await(b.node("1"), "", diagnose.OutOfService))
+		plan := b.plan(b.await(b.node("1"), "", fixes.OutOfService))
 		if !strings.Contains(fmt.Sprint(plan.Guards), "powered off") {
 			t.Errorf("guards %q", plan.Guards)
 		}
@@ -507,7 +509,7 @@ var remedyCases = cases{
 	"answer-lost": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		k := p.Pool(b.pool, 1)[0]
-		plan := b.plan(b.await(b.node("1"), "", diagnose.Cordon))
+		plan := b.plan(b.await(b.node("1"), "", fixes.Cordon))
 		var writes atomic.Int64
 		b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			if r.Method == http.MethodGet {
@@ -546,7 +548,7 @@ var remedyCases = cases{
 	"refusals": func(t *testing.T, p *lab.Plane) {
 		b := newBench(t, p, demo.Scenario{})
 		k := p.Pool(b.pool, 1)[0]
-		offer := b.await(b.node("1"), "", diagnose.Cordon)
+		offer := b.await(b.node("1"), "", fixes.Cordon)
 		bob := &Fixer{Latest: b.Latest, Journal: b.Journal, Config: func() (*rest.Config, error) {
 			return p.Config(lab.Bob), nil
 		}}
@@ -580,7 +582,7 @@ var remedyCases = cases{
 		b := newBench(t, p, demo.Scenario{})
 		p.Pool(b.pool, 1)[0].OnPod(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })
 		b.patience = 2 * time.Second
-		b.apply(b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "", diagnose.DeletePods)),
+		b.apply(b.plan(b.await(p.DaemonSet(b.pool, "fluentd"), "", fixes.DeletePods)),
 			"Applied, but not verified.*0 of 1 ready")
 	},
 }

@@ -12,6 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
@@ -89,7 +92,7 @@ func (gone deletedNode) follows(n *watch.Node) bool {
 	info := gone.node.Status.NodeInfo
 	id := watch.Identity{ProviderID: gone.node.Spec.ProviderID, MachineID: info.MachineID, SystemUUID: info.SystemUUID}
 	newer := n.UID != gone.UID && !n.Created.Before(gone.node.CreationTimestamp.Time)
-	return newer && (n.Name == gone.node.Name || len(diagnose.SameMachine(id, n.Identity)) > 0)
+	return newer && (n.Name == gone.node.Name || len(facts.SharedMachineIDs(id, n.Identity)) > 0)
 }
 
 // A replacement is a deleted Node and the one that follows it.
@@ -133,9 +136,9 @@ func (r replacement) lacks() (all []string) {
 	return all
 }
 
-func (r replacement) offer() diagnose.Offer {
-	return diagnose.Offer{
-		ID: diagnose.RestoreNode, Subject: watch.NodeRef(r.newNode.Name), UID: r.newNode.UID,
+func (r replacement) offer() finding.Offer {
+	return finding.Offer{
+		ID: fixes.RestoreNode, Subject: watch.NodeRef(r.newNode.Name), UID: r.newNode.UID,
 		Cost:  "pods that select those labels may start there",
 		Title: fmt.Sprintf("Give %s the labels and taints of the deleted %s", r.newNode.Name, r.node.Name),
 	}
@@ -143,7 +146,7 @@ func (r replacement) offer() diagnose.Offer {
 
 // A Return is an offer of restore-node, with the labels and taints that call for it.
 type Return struct {
-	diagnose.Offer
+	finding.Offer
 	Lacks []string
 }
 

@@ -16,7 +16,7 @@ import (
 
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
-	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/manifest"
 	"kubevitals/watch/process"
 	"kubevitals/watch/words"
@@ -272,7 +272,7 @@ func (r *run) send(ctx context.Context, s *step, now *unstructured.Unstructured)
 // answers a 4xx does, and the 500 for evicting a pod that is under two budgets.
 func refused(err error) bool {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
-	return errors.Is(err, cluster.ErrReadOnly) || objectChanged(err) ||
+	return errors.Is(err, transport.ErrReadOnly) || objectChanged(err) ||
 		answered && (status.Status().Code < 500 || strings.Contains(err.Error(), "more than one PodDisruptionBudget"))
 }
 

@@ -38,7 +38,7 @@ var spreadCases = cases{
 		p.Pool(b.pool, 2, func(_ int, n *corev1.Node) { n.Labels["purpose"] = "ingress" })
 		p.DaemonSet(b.pool, "fluentd", func(s *corev1.PodSpec) { s.NodeSelector["purpose"] = "ingres" })
 		b.until("both nodes show", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("2").Name) != nil })
-		b.spreads(diagnose.CorrectSelector)
+		b.spreads(fixes.CorrectSelector)
 	},
 
 	"tainted": func(t *testing.T, p *lab.Plane) {
@@ -55,7 +55,7 @@ var spreadCases = cases{
 				return n == nil || n.Node == nil || len(n.Node.Taints) != 1
 			})
 		})
-		b.spreads(diagnose.AddToleration)
+		b.spreads(fixes.AddToleration)
 	},
 
 	"enable": func(t *testing.T, p *lab.Plane) {
@@ -63,7 +63,7 @@ var spreadCases = cases{
 		p.Pool(b.pool, 2)
 		p.DaemonSet(b.pool, "fluentd", func(s *corev1.PodSpec) { s.NodeSelector[fixes.DisabledLabel] = "true" })
 		b.until("both nodes show", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("2").Name) != nil })
-		b.spreads(diagnose.EnableDaemonSet)
+		b.spreads(fixes.EnableDaemonSet)
 	},
 
 	"room": makesRoom(func(b *bench, plan *Plan) {
@@ -86,7 +86,7 @@ var spreadCases = cases{
 			return n != nil && n.Node != nil && len(n.Node.Taints) == 2
 		})
 		b.ahead = 11 * time.Minute
-		plan := b.plan(b.await(b.node("1"), "node-closed", diagnose.RemoveTaint))
+		plan := b.plan(b.await(b.node("1"), "node-closed", fixes.RemoveTaint))
 		b.apply(plan, "Verified: leftover-1 no longer has")
 		b.says(k.Stored().Spec.Taints, `^\[{own `)
 		b.undoByPasting()
@@ -105,17 +105,17 @@ func makesRoom(carryOut func(*bench, *Plan)) func(*testing.T, *lab.Plane) {
 			s.NodeSelector[corev1.LabelHostname] = b.node("1").Name
 		})
 		b.ahead = 15 * time.Second
-		b.says(b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)).Guards, "1 pod would stay Pending")
+		b.says(b.plan(b.await(b.fluentd(), "", fixes.MakeRoom)).Guards, "1 pod would stay Pending")
 		// The scheduler would rather have the pod back where it was.
 		p.Node(b.node("2").Name, func(n *corev1.Node) {
 			n.Spec.Taints = []corev1.Taint{{Key: "last", Effect: "PreferNoSchedule"}}
 		})
 		lab.Await(t, func() error {
-			if plan := b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)); len(plan.Guards) > 0 {
+			if plan := b.plan(b.await(b.fluentd(), "", fixes.MakeRoom)); len(plan.Guards) > 0 {
 				return fmt.Errorf("the new node does not count yet: %q", plan.Guards)
 			}
 			return nil
 		})
-		carryOut(b, b.plan(b.await(b.fluentd(), "", diagnose.MakeRoom)))
+		carryOut(b, b.plan(b.await(b.fluentd(), "", fixes.MakeRoom)))
 	}
 }

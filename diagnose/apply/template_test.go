@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
@@ -41,9 +42,9 @@ var rolloutCases = cases{
 		b := badRollout(t, p)
 		bad := b.state()
 		// The controller of 1.23 may take one more pod when it replaces a failing one.
-		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.PauseRollout)), "Verified: its rollout is paused at [12] of 3")
+		b.apply(b.plan(b.await(b.fluentd(), "", fixes.PauseRollout)), "Verified: its rollout is paused at [12] of 3")
 		paused := b.state()
-		plan := b.plan(b.await(b.fluentd(), "", diagnose.Rollback))
+		plan := b.plan(b.await(b.fluentd(), "", fixes.Rollback))
 		b.says(plan.Title, "back to revision 1$")
 		b.says(plan.Diff, `env\[NEW\].*second:bad.*fluentd:1`)
 		b.apply(plan, "Verified: 3 of 3 ready")
@@ -69,16 +70,16 @@ var rolloutCases = cases{
 
 	"pasted-rollback": func(t *testing.T, p *lab.Plane) {
 		b := badRollout(t, p)
-		b.pastes(b.plan(b.await(b.fluentd(), "", diagnose.PauseRollout)))
-		b.await(b.fluentd(), "", diagnose.ResumeRollout)
-		b.pastes(b.plan(b.await(b.fluentd(), "", diagnose.Rollback)))
+		b.pastes(b.plan(b.await(b.fluentd(), "", fixes.PauseRollout)))
+		b.await(b.fluentd(), "", fixes.ResumeRollout)
+		b.pastes(b.plan(b.await(b.fluentd(), "", fixes.Rollback)))
 		b.ready("fluentd", 3)
 	},
 
 	"pasted-undo": func(t *testing.T, p *lab.Plane) {
 		b := badRollout(t, p)
 		bad := b.state()
-		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.Rollback)), "Verified")
+		b.apply(b.plan(b.await(b.fluentd(), "", fixes.Rollback)), "Verified")
 		if b.undoByPasting(); b.state() != bad {
 			t.Errorf("kubectl left\n%s\nin place of\n%s", b.state(), bad)
 		}
@@ -89,7 +90,7 @@ var rolloutCases = cases{
 		p.Pool(b.pool, 2)
 		p.DaemonSet(b.pool, "fluentd")
 		before := b.ready("fluentd", 2)
-		out := b.apply(b.plan(b.await(b.fluentd(), "", diagnose.Restart)), "Verified: 2 of 2 ready")
+		out := b.apply(b.plan(b.await(b.fluentd(), "", fixes.Restart)), "Verified: 2 of 2 ready")
 		for _, pod := range b.ready("fluentd", 2) {
 			if out.Undoable || pod.UID == before[0].UID || pod.UID == before[1].UID {
 				t.Errorf("%s is not new, or the restart can be undone: %+v", pod.Name, out)
@@ -98,7 +99,7 @@ var rolloutCases = cases{
 		// kubectl's restart writes a time of its own, so its plan cannot be read back.
 		other := p.DaemonSet(b.pool, "other")
 		b.ready("other", 2)
-		if err := p.Paste(b.plan(b.await(other, "", diagnose.Restart)).Commands[0]); err != nil {
+		if err := p.Paste(b.plan(b.await(other, "", fixes.Restart)).Commands[0]); err != nil {
 			t.Error(err)
 		}
 		b.until("it has a second template", func(d *diagnose.Diagnosis) bool { return d.DaemonSet(other).Generation == 2 })
@@ -106,10 +107,10 @@ var rolloutCases = cases{
 
 	"resume": func(t *testing.T, p *lab.Plane) {
 		b, _, release := heldRollout(t, p)
-		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.PauseRollout)), "Verified: .*1 of 3")
+		b.apply(b.plan(b.await(b.fluentd(), "", fixes.PauseRollout)), "Verified: .*1 of 3")
 		release()
 		b.ready("fluentd", 3)
-		plan := b.plan(b.await(b.fluentd(), "", diagnose.ResumeRollout))
+		plan := b.plan(b.await(b.fluentd(), "", fixes.ResumeRollout))
 		b.says(plan.Effects, "restarts 2 pods")
 		b.apply(plan, "Verified: 3 of 3 ready")
 	},
@@ -118,9 +119,9 @@ var rolloutCases = cases{
 		b, first, release := heldRollout(t, p)
 		first.Die()
 		release()
-		b.await(watch.NodeRef(first.Name), "node-silent", diagnose.Cordon)
+		b.await(watch.NodeRef(first.Name), "node-silent", fixes.Cordon)
 		b.ahead = 4 * time.Minute
-		b.apply(b.plan(b.await(b.fluentd(), "", diagnose.RaiseRolloutBudget)), "Verified: 2 of 3 ready$")
+		b.apply(b.plan(b.await(b.fluentd(), "", fixes.RaiseRolloutBudget)), "Verified: 2 of 3 ready$")
 		b.undo()
 		b.says(b.state(), `"maxUnavailable":1`)
 	},

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/lab"
 )
@@ -19,9 +19,9 @@ var undoCases = cases{
 		p.Pod(b.pool, "bare", nodes[0].Name)
 		pod := b.ready("bare", 1)[0]
 		for _, suffix := range []string{"1", "2"} {
-			b.apply(b.plan(b.await(b.node(suffix), "", diagnose.Cordon)), "Verified")
+			b.apply(b.plan(b.await(b.node(suffix), "", fixes.Cordon)), "Verified")
 		}
-		b.apply(b.plan(b.await(pod.Ref(), "", diagnose.DeletePods)), "Verified")
+		b.apply(b.plan(b.await(pod.Ref(), "", fixes.DeletePods)), "Verified")
 		p.Kubectl("uncordon", nodes[1].Name)
 		plan := b.undo()
 		b.says(plan.Title, "Cordon passed-over-1")
@@ -38,7 +38,7 @@ var undoCases = cases{
 			http.MethodGet: "nothing was changed: cancelled", http.MethodPatch: `uncertain whether.*\(cancelled\)`,
 		} {
 			b.front.Intercept(nil)
-			plan := b.plan(b.await(b.node("1"), "", diagnose.Cordon))
+			plan := b.plan(b.await(b.node("1"), "", fixes.Cordon))
 			ctx, interrupt := context.WithCancel(t.Context())
 			var held atomic.Int64
 			b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

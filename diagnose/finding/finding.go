@@ -1,4 +1,4 @@
-// Package finding holds what the engine hands out. Package diagnose gives these types their public names.
+// Package finding holds what the engine hands out.
 package finding
 
 import (
@@ -91,7 +91,10 @@ type Finding struct {
 	Advice       []Advice           `json:"advice"`
 	Figures      map[string]float64 `json:"figures,omitzero"`
 
-	private Private
+	// Variety tells apart findings of one rule that call for different steps.
+	Variety string `json:"-"`
+	// Vague marks a finding that says less than others on the same trouble.
+	Vague bool `json:"-"`
 }
 
 // Active reports whether the finding still holds.
@@ -106,17 +109,6 @@ type Alternative struct {
 	Settle  string `json:"settle"`
 	Command string `json:"command,omitzero"`
 }
-
-// Private is what the engine knows of a finding, and does not promise to others.
-type Private struct {
-	// Variety tells apart findings of one rule that call for different steps.
-	Variety string
-	// Vague marks a finding that says less than others on the same trouble.
-	Vague bool
-}
-
-// PrivateOf is a function, since a method would become part of package diagnose's API.
-func PrivateOf(f *Finding) *Private { return &f.private }
 
 // Cluster is the object of findings about many nodes or about the API.
 var Cluster = watch.Ref{Kind: watch.KindCluster, Name: "cluster"}

@@ -49,13 +49,10 @@ type Offer struct {
 	// Nodes are those on which the DaemonSet is in trouble.
 	Nodes []string `json:"-"`
 
-	grounds Grounds
+	Grounds Grounds `json:"-"`
 }
-
-// GroundsOf is a function, since a method would become part of package diagnose's API.
-func GroundsOf(o *Offer) *Grounds { return &o.grounds }
 
 // RestOn makes the offer hold only while the finding does.
 func RestOn(o *Offer, f *Finding) {
-	o.grounds.Cause, o.grounds.Variety, o.grounds.Summary = f.ID, f.private.Variety, f.Summary
+	o.Grounds.Cause, o.Grounds.Variety, o.Grounds.Summary = f.ID, f.Variety, f.Summary
 }

@@ -14,7 +14,7 @@ func Order(findings []*Finding) []*Finding {
 	ids, symptoms, weight := ByID(findings), map[string][]*Finding{}, map[*Finding]int{}
 	for _, f := range findings {
 		cause := f.Cause
-		if top := root(ids, f); ids[cause] == nil || ids[top.Cause] != nil {
+		if top := root(ids, f); ids[cause] == nil {
 			cause = ""
 		} else {
 			weight[top] = max(weight[top], f.Severity.Rank())
@@ -46,12 +46,9 @@ func ByID(findings []*Finding) map[string]*Finding {
 	return ids
 }
 
-// root follows causes to the first. It stops even if they form a circle, as a caller's own findings may.
+// root follows a finding's causes to the first of them.
 func root(ids map[string]*Finding, f *Finding) *Finding {
-	for range len(ids) {
-		if ids[f.Cause] == nil {
-			break
-		}
+	for ids[f.Cause] != nil {
 		f = ids[f.Cause]
 	}
 	return f
@@ -62,7 +59,7 @@ func reach(f *Finding) int {
 	switch {
 	case f.Object.Kind == watch.KindCluster && len(f.Nodes) > 0:
 		return 3 + len(f.Nodes)
-	case f.private.Vague:
+	case f.Vague:
 		return 0
 	case f.Object.Kind == watch.KindDaemonSet:
 		return 2

@@ -25,7 +25,7 @@ func daemonSetOffer(d *watch.DaemonSetRecord, rows []placement.Row, id, title, c
 // placementOffer is a daemonSetOffer that holds only while the trouble on those rows does.
 func placementOffer(t *placement.Table, rows []placement.Row, id, title, cost string) finding.Offer {
 	o := daemonSetOffer(t.DaemonSetRecord, rows, id, title, cost)
-	finding.GroundsOf(&o).Placement = &finding.PlacementGrounds{Added: t.Added, Exposed: t.Exposed}
+	o.Grounds.Placement = &finding.PlacementGrounds{Added: t.Added, Exposed: t.Exposed}
 	return o
 }
 

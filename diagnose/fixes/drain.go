@@ -28,7 +28,7 @@ func OfferDrain(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	}
 	// Without the flags that allow them, kubectl refuses to lose data or pods, and names the flag.
 	o := nodeOffer(v, n, Drain, "Drain "+n.Name, cost, "drain", n.Name, "--ignore-daemonsets")
-	finding.GroundsOf(&o).Harms = stuck
+	o.Grounds.Harms = stuck
 	o.Patch = nest(true, "spec", "unschedulable")
 	return o
 }

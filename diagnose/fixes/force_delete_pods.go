@@ -20,7 +20,7 @@ func init() {
 	register(Remedy{
 		ID: ForceDeletePods, Rank: 52, For: forNode(offerForceDelete), Rights: []Right{deletePods},
 		Plan: func(d *Draft) {
-			d.Operation, d.Stranded, d.Force = DeleteFromSilentNode, finding.GroundsOf(&d.Offer).Pods, true
+			d.Operation, d.Stranded, d.Force = DeleteFromSilentNode, d.Offer.Grounds.Pods, true
 			d.rescue(controlled)
 			d.effect("deletes %s without waiting for their kubelet", words.Count(len(d.Stranded), "pod"))
 			if slices.ContainsFunc(d.Stranded, func(p *watch.Pod) bool { return len(p.Detail().Claims) > 0 }) {
@@ -46,6 +46,6 @@ func offerForceDelete(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	pods := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !controlled(p) })
 	o := nodeOffer(v, n, ForceDeletePods, fmt.Sprintf("Force %s off %s", words.Count(len(pods), "pod"), n.Name),
 		"frees its StatefulSet pods; corrupts data unless the machine is off")
-	o.Command, finding.GroundsOf(&o).Pods = deletions(v, pods, "--force", "--grace-period=0"), pods
+	o.Command, o.Grounds.Pods = deletions(v, pods, "--force", "--grace-period=0"), pods
 	return o
 }

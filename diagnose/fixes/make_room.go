@@ -68,8 +68,8 @@ func OfferMakeRoom(v *facts.View, t *placement.Table, rows []placement.Row) find
 		}
 	}
 	commands = slices.Concat(cordons, commands, []string{"sleep 5"}, uncordons)
-	o.Command, finding.GroundsOf(&o).Pods = strings.Join(commands, " && "), victims
-	finding.GroundsOf(&o).Harms = harms(v, victims)
+	o.Command, o.Grounds.Pods = strings.Join(commands, " && "), victims
+	o.Grounds.Harms = harms(v, victims)
 	return o
 }
 
@@ -135,7 +135,7 @@ func expendable(v *facts.View, census workload.Census, p *watch.Pod) bool {
 }
 
 func planMakeRoom(d *Draft, _ *placement.Table) {
-	d.Evict, d.Reversal = finding.GroundsOf(&d.Offer).Pods, "no: evicted pods do not move back"
+	d.Evict, d.Reversal = d.Offer.Grounds.Pods, "no: evicted pods do not move back"
 	census := workload.Count(d.Snapshot, d.Evict)
 	for _, p := range d.Evict {
 		d.effect("%s: evicts %s, one of %s of %s", p.Node, p.Ref(), words.Count(census[workload.Of(p)].Ready, "ready pod"),

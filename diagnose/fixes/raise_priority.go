@@ -23,7 +23,7 @@ func init() {
 			d.effect("on %s, and on any that is full later, the scheduler deletes other pods to make room, "+
 				"even against their disruption budgets", d.nodes())
 			d.Operation = TryPriority
-			d.Displaces = finding.GroundsOf(&d.Offer).Pods
+			d.Displaces = d.Offer.Grounds.Pods
 		}),
 	})
 }
@@ -37,7 +37,7 @@ func OfferRaisePriority(v *facts.View, t *placement.Table, rows []placement.Row,
 	}
 	o := editTemplate(v, placementOffer(t, rows, RaisePriority, "Give "+t.Ref().String()+" the class "+CriticalClass,
 		"its pods displace others; "+t.Restarts(t.Running())), CriticalClass, "priorityClassName")
-	grounds, evicted := finding.GroundsOf(&o), finding.GroundsOf(&makeRoom)
+	grounds, evicted := &o.Grounds, &makeRoom.Grounds
 	grounds.Pods = evicted.Pods
 	grounds.Harms = evicted.Harms
 	// The patch itself is always accepted, even where a quota then refuses every pod, as on GKE.

@@ -76,7 +76,7 @@ func Complete(v *facts.View, c *rule.Candidate) {
 		c.Remedies = slices.DeleteFunc(c.Remedies, func(o finding.Offer) bool { return !bornOut(v, o) })
 	}
 	slices.SortStableFunc(c.Remedies, func(a, b finding.Offer) int {
-		return words.Bit(finding.GroundsOf(&a).Harms) - words.Bit(finding.GroundsOf(&b).Harms)
+		return words.Bit(a.Grounds.Harms) - words.Bit(b.Grounds.Harms)
 	})
 	for i, o := range c.Remedies {
 		if r, _ := Find(o.ID); !r.Deliberate {
@@ -111,4 +111,13 @@ func nest(value any, path ...string) map[string]any {
 		value = nest(value, path[1:]...)
 	}
 	return map[string]any{path[0]: value}
+}
+
+// IDs lists the names of all fixes, in the order of All.
+func IDs() []string {
+	var ids []string
+	for _, r := range All() {
+		ids = append(ids, r.ID)
+	}
+	return ids
 }

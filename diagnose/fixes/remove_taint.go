@@ -34,12 +34,12 @@ func init() {
 func OfferRemoveTaint(v *facts.View, n *watch.NodeRecord, taint corev1.Taint) finding.Offer {
 	o := nodeOffer(v, n, RemoveTaint, fmt.Sprintf("Remove the taint %s from %s", taint.Key, n.Name),
 		"pods may land there again", "taint", "node", n.Name, taint.Key+":"+string(taint.Effect)+"-")
-	finding.GroundsOf(&o).Taint = &taint
+	o.Grounds.Taint = &taint
 	return o
 }
 
 func planRemoveTaint(d *Draft) {
-	name, taint := d.Offer.Subject.Name, *finding.GroundsOf(&d.Offer).Taint
+	name, taint := d.Offer.Subject.Name, *d.Offer.Grounds.Taint
 	d.Operation, d.Reversal = LiftTaint, "puts the taint back"
 	d.effect("%s", d.Offer.Cost)
 	if facts.IsStartupTaint(taint) {

@@ -20,7 +20,7 @@ func init() {
 	register(Remedy{
 		ID: ReschedulePods, Rank: 8, For: forNode(offerReschedule), Rights: []Right{deletePods},
 		Plan: func(d *Draft) {
-			d.Operation, d.Stranded = DeleteFromSilentNode, finding.GroundsOf(&d.Offer).Pods
+			d.Operation, d.Stranded = DeleteFromSilentNode, d.Offer.Grounds.Pods
 			d.rescue(replaceable)
 			d.effect("deletes %s, which %s Terminating until the node returns or is deleted; "+
 				"StatefulSet pods, and those with volumes, a long toleration or no controller, are left alone",
@@ -49,6 +49,6 @@ func offerReschedule(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	if shell.Since(v, 11) { // from then on, kubectl waits for the kubelet
 		flags = []string{"--wait=false"}
 	}
-	o.Command, finding.GroundsOf(&o).Pods = deletions(v, pods, flags...), pods
+	o.Command, o.Grounds.Pods = deletions(v, pods, flags...), pods
 	return o
 }

@@ -41,7 +41,7 @@ func rollBack(v *facts.View, t *placement.Table, history workload.Rollout, numbe
 	}
 	o := daemonSetOffer(t.DaemonSetRecord, onUpNodes(t.Troubles), Rollback,
 		fmt.Sprintf("Roll %s back to revision %d", t.Ref(), number), resumed(t).Restarts(t.Targets-to.Pods))
-	grounds := finding.GroundsOf(&o)
+	grounds := &o.Grounds
 	grounds.Revision, grounds.Failing = number, history[0].Present.Failing > 0
 	o.Command = v.Server.Command("rollout", "undo", "daemonset/"+t.Name, "-n", t.Namespace,
 		fmt.Sprint("--to-revision=", number))
@@ -54,7 +54,7 @@ func rollBack(v *facts.View, t *placement.Table, history workload.Rollout, numbe
 
 func planRollback(d *Draft, t *placement.Table) {
 	history := workload.RolloutOf(d.Snapshot, t.DaemonSetRecord)
-	to, exists := history.Numbered(finding.GroundsOf(&d.Offer).Revision)
+	to, exists := history.Numbered(d.Offer.Grounds.Revision)
 	if !exists {
 		d.Refusal = "its revisions have changed since this fix was worked out; ask for the fix again"
 		return

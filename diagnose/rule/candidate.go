@@ -26,8 +26,6 @@ type Candidate struct {
 	Acted time.Time
 	// Lingers is as in a Rule, for this one alone.
 	Lingers bool
-	// Variety keeps unlike findings of one rule from being told as one story, and words that story.
-	Variety string
 	// Fault tells apart troubles of one rule and object. Each has episodes of its own.
 	Fault string
 	// Waning marks an account of trouble that is passing. The report keeps the one from before.

@@ -107,7 +107,7 @@ func (r *Rule) Adopt(c *Candidate, now time.Time) {
 	if c.Incidental {
 		c.Causes = 0
 	}
-	*finding.PrivateOf(&c.Finding) = finding.Private{Variety: c.Variety, Vague: r.Vague}
+	c.Vague = r.Vague
 	if c.Since.IsZero() || c.Since.After(now) {
 		c.Since = now
 	}

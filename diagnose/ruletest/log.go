@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 	"kubevitals/watch/nodelog"
 )
@@ -93,7 +94,7 @@ func (w *World) Read(j *Journal) {
 }
 
 // Shows judges journals as saved files. It demands exactly these findings, of which the first must say this.
-func Shows(t *testing.T, journals string, says string, want ...string) []*diagnose.Finding {
+func Shows(t *testing.T, journals string, says string, want ...string) []*finding.Finding {
 	t.Helper()
 	reader := nodelog.Reader{Now: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}
 	if err := reader.Read("log", strings.NewReader(journals)); err != nil {

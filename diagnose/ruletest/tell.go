@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/finding"
 )
 
@@ -44,9 +43,9 @@ func TellTwice(t *testing.T, rule, says string, story func(w *World, sick bool),
 		story(w, sick)
 		w.Pass(time.Second)
 		found := Pick(sick, w.Latest.Findings, w.Alarms())
-		fired := slices.ContainsFunc(found, func(f *diagnose.Finding) bool {
+		fired := slices.ContainsFunc(found, func(f *finding.Finding) bool {
 			explains := strings.Contains(f.Summary, says) && len(f.Evidence) > 0
-			return f.Rule == rule && f.Severity != diagnose.Info && (!sick || explains)
+			return f.Rule == rule && f.Severity != finding.Info && (!sick || explains)
 		})
 		if fired != sick {
 			t.Errorf("sick is %v, and it should say %q only then; got%s", sick, says, List(w.Latest.All()))
@@ -56,7 +55,7 @@ func TellTwice(t *testing.T, rule, says string, story func(w *World, sick bool),
 }
 
 // Compare demands exactly these findings, in the form of [Outline].
-func Compare(t *testing.T, findings []*diagnose.Finding, want ...string) {
+func Compare(t *testing.T, findings []*finding.Finding, want ...string) {
 	t.Helper()
 	if got := Outline(findings); !slices.Equal(got, want) {
 		t.Errorf("got\n\t%s\nwant\n\t%s\nin full:%s", strings.Join(got, "\n\t"), strings.Join(want, "\n\t"), List(findings))
@@ -64,7 +63,7 @@ func Compare(t *testing.T, findings []*diagnose.Finding, want ...string) {
 }
 
 // Outline gives each finding a line of its severity, rule and object, indented by two spaces under its cause.
-func Outline(findings []*diagnose.Finding) (lines []string) {
+func Outline(findings []*finding.Finding) (lines []string) {
 	depth := map[string]int{}
 	for _, f := range findings {
 		indent := strings.Repeat("  ", depth[f.Cause])
@@ -75,8 +74,8 @@ func Outline(findings []*diagnose.Finding) (lines []string) {
 }
 
 // Alarms lists all that has ever been above info.
-func (w *World) Alarms() []*diagnose.Finding {
-	return slices.DeleteFunc(w.Latest.All(), func(f *diagnose.Finding) bool { return f.Severity == finding.Info })
+func (w *World) Alarms() []*finding.Finding {
+	return slices.DeleteFunc(w.Latest.All(), func(f *finding.Finding) bool { return f.Severity == finding.Info })
 }
 
 // Roots lists the stories that are above info now.
@@ -90,7 +89,7 @@ func (w *World) Roots() (ids []string) {
 }
 
 // List is for a test's failure message.
-func List(findings []*diagnose.Finding) (text string) {
+func List(findings []*finding.Finding) (text string) {
 	for _, f := range findings {
 		text += fmt.Sprintf("\n  %s to %s: %s %s: %s (under %s)",
 			f.Since.Format(time.TimeOnly), f.Until.Format(time.TimeOnly), f.Severity, f.ID, f.Summary, f.Cause)

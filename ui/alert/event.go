@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/watch/words"
 )
@@ -36,8 +36,8 @@ type Event struct {
 	Context string    `json:"context"`
 	Time    time.Time `json:"time"`
 	// Text is the whole event in one line, for a chat.
-	Text    string            `json:"text"`
-	Finding *diagnose.Finding `json:"finding"`
+	Text    string           `json:"text"`
+	Finding *finding.Finding `json:"finding"`
 	// Existing marks trouble that was there when the watch began.
 	Existing bool `json:"existing,omitzero"`
 	// Dropped counts the alerts since the last event that ended before they could be sent.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
@@ -23,20 +23,20 @@ func ClusterLost(status watch.Status, since, now time.Time) []report.Story {
 	if now.Sub(since) < lostAfter {
 		return nil
 	}
-	return ownStory(clusterLost, diagnose.Critical, since,
+	return ownStory(clusterLost, finding.Critical, since,
 		fmt.Sprintf("kubevitals cannot see its %s, and so may miss trouble (%s)", status.Stream, status.Why()))
 }
 
 // RecordingFails is the story of a recorder that cannot write.
 func RecordingFails(err error, now time.Time) []report.Story {
-	return ownStory(recordingFails, diagnose.Warning, now, fmt.Sprintf("kubevitals cannot write its recording: %v", err))
+	return ownStory(recordingFails, finding.Warning, now, fmt.Sprintf("kubevitals cannot write its recording: %v", err))
 }
 
-func ownStory(rule string, severity diagnose.Severity, since time.Time, summary string) []report.Story {
+func ownStory(rule string, severity finding.Severity, since time.Time, summary string) []report.Story {
 	object := watch.Ref{Kind: watch.KindCluster, Name: "cluster"}
 	return []report.Story{{{
-		ID: rule + "/Cluster/cluster", Rule: rule, Object: object, Severity: severity, Confidence: diagnose.Certain,
+		ID: rule + "/Cluster/cluster", Rule: rule, Object: object, Severity: severity, Confidence: finding.Certain,
 		Since: since, Summary: summary,
-		Nodes: []string{}, Evidence: []diagnose.Evidence{}, Remedies: []diagnose.Offer{}, Advice: []diagnose.Advice{},
+		Nodes: []string{}, Evidence: []finding.Evidence{}, Remedies: []finding.Offer{}, Advice: []finding.Advice{},
 	}}}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
@@ -25,8 +25,8 @@ const (
 // An Alert is one trouble, however its diagnosis changes. Its JSON form is part of the pager's state file.
 type Alert struct {
 	// ID is that of the finding that it began with, and Finding is its cause as last seen.
-	ID      string            `json:"id"`
-	Finding *diagnose.Finding `json:"finding"`
+	ID      string           `json:"id"`
+	Finding *finding.Finding `json:"finding"`
 	// Rank is the highest severity that it has had, and Grown is when it last took in another node or outage.
 	Rank  int       `json:"rank"`
 	Grown time.Time `json:"grown"`
@@ -44,7 +44,7 @@ func troubledNode(name string) Subject { return Subject("node/" + name) }
 func downNode(name string) Subject     { return Subject("down/" + name) }
 
 // rootSubject is what a story's cause is about.
-func rootSubject(cause *diagnose.Finding) Subject {
+func rootSubject(cause *finding.Finding) Subject {
 	switch cause.Object.Kind {
 	case watch.KindNode:
 		return troubledNode(cause.Object.Name)
@@ -57,7 +57,7 @@ func rootSubject(cause *diagnose.Finding) Subject {
 // nodeSubjects lists the story's nodes that are in trouble, and those that are down.
 func nodeSubjects(story report.Story) (subjects []Subject) {
 	for _, f := range story {
-		if f.Object.Kind != watch.KindNode || f.Severity == diagnose.Info {
+		if f.Object.Kind != watch.KindNode || f.Severity == finding.Info {
 			continue
 		}
 		subjects = append(subjects, troubledNode(f.Object.Name))
@@ -73,7 +73,7 @@ type View struct {
 	Now     time.Time
 	Stories []report.Story
 	// Muted findings begin no alert, and end none.
-	Muted func(*diagnose.Finding) bool
+	Muted func(*finding.Finding) bool
 	// Blind means that the cluster cannot be seen, so that none of its troubles is known to have ended.
 	Blind bool
 	// NodesHidden means the same for only the troubles of nodes and of the whole cluster.
@@ -81,7 +81,7 @@ type View struct {
 }
 
 // hides reports whether the view could not show that trouble.
-func (v View) hides(f *diagnose.Finding) bool {
+func (v View) hides(f *finding.Finding) bool {
 	if f.Rule == recordingFails {
 		return false
 	}
@@ -119,7 +119,7 @@ func (t *Tracker) Follow(v View) (news []Alert) {
 	}
 	updated := map[*Alert]bool{}
 	for _, story := range v.Stories {
-		if story[0].Severity == diagnose.Info {
+		if story[0].Severity == finding.Info {
 			continue
 		}
 		if a, isNews := t.follow(v, story, holders, updated); isNews && t.sawCluster {
@@ -184,7 +184,7 @@ func ownerOf(story report.Story, holders map[Subject][]*Alert) *Alert {
 	}
 	var owner *Alert
 	for _, f := range story {
-		if f.Object.Kind != watch.KindNode || f.Severity == diagnose.Info {
+		if f.Object.Kind != watch.KindNode || f.Severity == finding.Info {
 			continue
 		}
 		told := holders[troubledNode(f.Object.Name)]
@@ -197,7 +197,7 @@ func ownerOf(story report.Story, holders map[Subject][]*Alert) *Alert {
 }
 
 // inAftermath reports whether it is a DaemonSet's trouble on nodes that were all just down.
-func (t *Tracker) inAftermath(cause *diagnose.Finding) bool {
+func (t *Tracker) inAftermath(cause *finding.Finding) bool {
 	elsewhere := slices.ContainsFunc(cause.Nodes, func(node string) bool { return t.wasDown[downNode(node)].IsZero() })
 	return cause.Object.Kind == watch.KindDaemonSet && len(cause.Nodes) > 0 && !elsewhere
 }

@@ -6,33 +6,33 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 )
 
 var start = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 
-func about(node, rule string, severity diagnose.Severity) *diagnose.Finding {
-	return &diagnose.Finding{ID: rule + "/" + node, Rule: rule, Object: watch.NodeRef(node), Severity: severity}
+func about(node, rule string, severity finding.Severity) *finding.Finding {
+	return &finding.Finding{ID: rule + "/" + node, Rule: rule, Object: watch.NodeRef(node), Severity: severity}
 }
 
-func dead(node string) *diagnose.Finding { return about(node, "node-silent", diagnose.Critical) }
+func dead(node string) *finding.Finding { return about(node, "node-silent", finding.Critical) }
 
 func zoneOf(nodes ...string) report.Story {
-	story := report.Story{{ID: "zone", Object: watch.Ref{Kind: watch.KindCluster}, Severity: diagnose.Critical}}
+	story := report.Story{{ID: "zone", Object: watch.Ref{Kind: watch.KindCluster}, Severity: finding.Critical}}
 	for _, node := range nodes {
 		story = append(story, dead(node))
 	}
 	return story
 }
 
-func daemonSet(name string, nodes ...string) *diagnose.Finding {
+func daemonSet(name string, nodes ...string) *finding.Finding {
 	object := watch.Ref{Kind: watch.KindDaemonSet, Name: name}
-	return &diagnose.Finding{ID: name, Object: object, Nodes: nodes, Severity: diagnose.Critical}
+	return &finding.Finding{ID: name, Object: object, Nodes: nodes, Severity: finding.Critical}
 }
 
-func never(*diagnose.Finding) bool { return false }
+func never(*finding.Finding) bool { return false }
 
 // deliverAll gives every change that is due to a command that works.
 func deliverAll(l *ledger) (events []Event) {
@@ -45,7 +45,7 @@ func deliverAll(l *ledger) (events []Event) {
 }
 
 func TestWhatIsOneAlert(t *testing.T) {
-	late, n1, n2 := about("n1", "late", diagnose.Warning), dead("n1"), dead("n2")
+	late, n1, n2 := about("n1", "late", finding.Warning), dead("n1"), dead("n2")
 	type moments = [][]report.Story // ten seconds apart
 	for name, c := range map[string]struct {
 		moments moments
@@ -53,7 +53,7 @@ func TestWhatIsOneAlert(t *testing.T) {
 		want    string
 	}{
 		"a diagnosis that sharpens": {
-			moments: moments{{{late}}, {{n1}}, {{about("n1", "off", diagnose.Critical), n1}}, nil, nil},
+			moments: moments{{{late}}, {{n1}}, {{about("n1", "off", finding.Critical), n1}}, nil, nil},
 			want:    "begin late/n1, worsen late/n1, end late/n1",
 		},
 		"a flicker": {moments: moments{{{late}}, nil, {{late}}, nil, nil}, want: "begin late/n1, end late/n1"},
@@ -83,14 +83,14 @@ func TestWhatIsOneAlert(t *testing.T) {
 			moments: moments{{{n1, daemonSet("a", "n1")}}, {{n1}, {daemonSet("a", "n1", "n2")}}},
 			want:    "begin node-silent/n1, begin a",
 		},
-		"information":   {moments: moments{{{about("n1", "skew", diagnose.Info)}}, nil, nil}},
+		"information":   {moments: moments{{{about("n1", "skew", finding.Info)}}, nil, nil}},
 		"what is muted": {moments: moments{{{n1}}, nil, nil}, muted: true},
 	} {
 		l := newLedger("prod", nil)
 		var got []string
 		for i, stories := range c.moments {
 			now := start.Add(time.Duration(i) * 10 * time.Second)
-			l.see(View{Now: now, Stories: stories, Muted: func(*diagnose.Finding) bool { return c.muted }})
+			l.see(View{Now: now, Stories: stories, Muted: func(*finding.Finding) bool { return c.muted }})
 			for _, e := range deliverAll(l) {
 				if got = append(got, fmt.Sprint(e.Kind, " ", e.Alert)); e.Existing != (i == 0) {
 					t.Errorf("%s: at moment %d, existing is %v", name, i, e.Existing)

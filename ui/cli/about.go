@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/rule"
 	"kubevitals/ui/report"
 	"kubevitals/watch/words"
 )
@@ -46,7 +47,7 @@ func (a *app) rules() *cobra.Command {
 		PersistentPreRunE: needsNothing,
 		Example:           "  kubevitals rules\n  kubevitals rules selector-conflict",
 		RunE: func(_ *cobra.Command, args []string) error {
-			rules := slices.DeleteFunc(diagnose.Rules(), func(r diagnose.Rule) bool {
+			rules := slices.DeleteFunc(slices.Clone(diagnose.Rules()), func(r *rule.Rule) bool {
 				return len(args) == 1 && r.Name != args[0]
 			})
 			if len(rules) == 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
 	"kubevitals/watch"
@@ -30,15 +31,15 @@ type verdict struct {
 const settleLimit = 45 * time.Second
 
 func (v *verdict) addFlags(cmd *cobra.Command) {
-	*v = verdict{format: "text", failOn: string(diagnose.Warning)}
+	*v = verdict{format: "text", failOn: string(finding.Warning)}
 	choice(cmd, &v.format, "output", "o", "the format", report.Formats()...)
-	choice(cmd, &v.failOn, "fail-on", "", "the least severity that makes the exit status 1", string(diagnose.Info),
-		string(diagnose.Warning), string(diagnose.Critical))
+	choice(cmd, &v.failOn, "fail-on", "", "the least severity that makes the exit status 1", string(finding.Info),
+		string(finding.Warning), string(finding.Critical))
 }
 
 func (v *verdict) found(r *report.Report) bool {
-	return slices.ContainsFunc(r.Findings, func(f *diagnose.Finding) bool {
-		return f.Severity.Rank() >= diagnose.Severity(v.failOn).Rank()
+	return slices.ContainsFunc(r.Findings, func(f *finding.Finding) bool {
+		return f.Severity.Rank() >= finding.Severity(v.failOn).Rank()
 	})
 }
 

@@ -25,6 +25,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
 	"kubevitals/ui/settings"
@@ -109,7 +110,7 @@ func findings(t *testing.T, args ...string) (ids []string) {
 		t.Fatalf("%v\n%s%s", err, stdout, stderr)
 	}
 	for _, f := range r.Findings {
-		if f.Severity != diagnose.Info {
+		if f.Severity != finding.Info {
 			ids = append(ids, f.ID)
 		}
 	}
@@ -243,7 +244,7 @@ func TestCommandsOnRealControlPlanes(t *testing.T) {
 		w.Await("showing all that lasts", func(s *watch.Snapshot) bool {
 			var ids []string
 			for _, f := range new(diagnose.Engine).Diagnose(s).Findings {
-				if f.Severity != diagnose.Info {
+				if f.Severity != finding.Info {
 					ids = append(ids, f.ID)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/words"
 )
@@ -20,7 +21,7 @@ func (a *app) addCompletions(root *cobra.Command) {
 			if a.Demo {
 				return demo.Contexts(), cobra.ShellCompDirectiveNoFileComp
 			}
-			kubeconfig, err := cluster.ReadKubeconfig(a.Flags)
+			kubeconfig, err := login.ReadKubeconfig(a.Flags)
 			if err != nil {
 				return nil, cobra.ShellCompDirectiveError
 			}
@@ -38,7 +39,7 @@ func (a *app) completer(stream watch.Stream, word func(watch.Ref) string) cobra.
 	return func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()
-		kubeconfig, err := cluster.ReadKubeconfig(a.Flags)
+		kubeconfig, err := login.ReadKubeconfig(a.Flags)
 		if err != nil || a.Demo || a.From != "" {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
 	"kubevitals/watch/words"
@@ -28,7 +28,7 @@ func (c *consent) addFlags(cmd *cobra.Command) {
 }
 
 func (a *app) carryOut(
-	ctx context.Context, s *session.Session, plan *apply.Plan, err error, others []diagnose.Offer, c consent,
+	ctx context.Context, s *session.Session, plan *apply.Plan, err error, others []finding.Offer, c consent,
 ) error {
 	result := func(text string, ok bool) error {
 		fmt.Fprintln(a.stdout, words.Clean(text))

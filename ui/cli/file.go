@@ -3,11 +3,11 @@ package cli
 import (
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+	"kubevitals/ui/session"
 	"kubevitals/watch"
 	"kubevitals/watch/recording"
 )
@@ -26,11 +26,11 @@ func namesFile(arg string) bool {
 
 // openFile reports on logs. Anything else gets the dashboard or, with no terminal, the report of check.
 func (a *app) openFile(cmd *cobra.Command, path string) (err error) {
-	if a.Tape, err = recording.Open(path, a.Stdin, time.Now()); err != nil {
+	if a.Tape, err = session.OpenFile(path, a.Stdin); err != nil {
 		return err
 	}
 	a.From = path
-	v := verdict{format: "text", failOn: string(diagnose.Warning)}
+	v := verdict{format: "text", failOn: string(finding.Warning)}
 	switch logs := onlyLogs(a.Tape); {
 	case logs != nil:
 		for _, note := range a.Tape.Notes() {

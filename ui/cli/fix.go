@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/ui/session"
 	"kubevitals/watch"
@@ -34,10 +35,10 @@ func (a *app) fix() *cobra.Command {
   kubevitals fix daemonset/fluentd -n logging --to-revision 7`,
 		ValidArgsFunction: a.completeObjects,
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if revision != 0 && (len(args) > 1 || id != "" && id != diagnose.Rollback) {
+			if revision != 0 && (len(args) > 1 || id != "" && id != fixes.Rollback) {
 				return errors.New("--to-revision is for the rollback of one DaemonSet")
 			}
-			if atOnce && id != diagnose.Drain {
+			if atOnce && id != fixes.Drain {
 				return errors.New("--at-once is for --remedy drain")
 			}
 			objects := make([]watch.Ref, len(args))
@@ -62,7 +63,7 @@ func (a *app) fix() *cobra.Command {
 			})
 		},
 	}
-	choice(cmd, &id, "remedy", "", "the fix, in place of the best one", diagnose.Remedies()...)
+	choice(cmd, &id, "remedy", "", "the fix, in place of the best one", fixes.IDs()...)
 	forFlag(cmd, &duration, 15*time.Second, "the longest to watch for a finding to fix")
 	cmd.Flags().Int64Var(&revision, "to-revision", 0, "roll back to this revision, in place of the last healthy one")
 	cmd.Flags().BoolVar(&atOnce, "at-once", false, "drain the nodes all at once, in place of one at a time")

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/ui/report"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/session"
@@ -49,10 +50,10 @@ func (a *app) nodes() *cobra.Command {
   kubevitals nodes --group-by pool -o json`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.listing(watch.Nodes, func(d *diagnose.Diagnosis, worst map[watch.Ref]int) error {
-				all := slices.DeleteFunc(roster.Nodes(d.Snapshot, diagnose.Window, worst, nil), func(n *roster.Node) bool {
+				all := slices.DeleteFunc(roster.Nodes(d.Snapshot, facts.Window, worst, nil), func(n *roster.Node) bool {
 					return n.Node == nil
 				})
-				rows, columns := roster.SearchNodes(strings.Join(args, " "), all), roster.NodeColumns(d.Snapshot, diagnose.Window)
+				rows, columns := roster.SearchNodes(strings.Join(args, " "), all), roster.NodeColumns(d.Snapshot, facts.Window)
 				groups := arranged(l, columns, rows)
 				if l.format == "json" {
 					return report.WriteJSON(a.stdout, roster.NodeList(d.Snapshot, rows, groups))

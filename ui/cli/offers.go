@@ -10,6 +10,8 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
 	"kubevitals/watch"
@@ -19,7 +21,7 @@ import (
 // pickOffers watches until every object has the remedy named, or else the same best one.
 func (a *app) pickOffers(
 	ctx context.Context, s *session.Session, named []watch.Ref, id string, duration time.Duration,
-) (offers, others []diagnose.Offer, err error) {
+) (offers, others []finding.Offer, err error) {
 	var objects []watch.Ref
 	for _, object := range named {
 		if object, err = find(s.Latest(), object); err != nil {
@@ -34,7 +36,7 @@ func (a *app) pickOffers(
 		for _, lacking = range objects {
 			others = s.Fixer.Offers(d, lacking)
 			wanted := cmp.Or(id, bestFix(s, d, lacking).On(lacking))
-			i := slices.IndexFunc(others, func(o diagnose.Offer) bool { return o.ID == wanted })
+			i := slices.IndexFunc(others, func(o finding.Offer) bool { return o.ID == wanted })
 			if i < 0 || len(offers) > 0 && offers[0].ID != wanted {
 				return false
 			}
@@ -50,7 +52,7 @@ func (a *app) pickOffers(
 			return true // what applies to a node does not depend on any finding
 		}
 		return pick(d) && (objects[0].Kind != watch.KindNode || n == nil || n.Log != nil ||
-			d.Verdict(n) != nil && d.Verdict(n).Outcome != watch.Answered || offers[0].ID != diagnose.Cordon)
+			d.Verdict(n) != nil && d.Verdict(n).Outcome != watch.Answered || offers[0].ID != fixes.Cordon)
 	}
 	if !sure(s.Latest()) && duration > 0 {
 		a.progress(fmt.Sprintf("watching for up to %s", words.Duration(duration)))
@@ -82,7 +84,7 @@ func bestFix(s *session.Session, d *diagnose.Diagnosis, object watch.Ref) apply.
 }
 
 // refuseMixed explains that an object does not call for the remedy of those before it.
-func (a *app) refuseMixed(before []diagnose.Offer, object watch.Ref, own string) error {
+func (a *app) refuseMixed(before []finding.Offer, object watch.Ref, own string) error {
 	needs := fmt.Sprintf("%s calls for %s", object, cmp.Or(own, "no fix"))
 	if len(before) > 0 {
 		needs = fmt.Sprintf("%s calls for %s, but %s", before[0].Subject, before[0].ID, needs)
@@ -93,14 +95,14 @@ func (a *app) refuseMixed(before []diagnose.Offer, object watch.Ref, own string)
 }
 
 func (a *app) noOffer(
-	s *session.Session, d *diagnose.Diagnosis, object watch.Ref, id string, others []diagnose.Offer,
+	s *session.Session, d *diagnose.Diagnosis, object watch.Ref, id string, others []finding.Offer,
 ) error {
 	var ids []string
 	for _, o := range others {
 		ids = append(ids, o.ID)
 	}
 	id += report.Needs(id)
-	if id == diagnose.Rollback && object.Kind == watch.KindDaemonSet {
+	if id == fixes.Rollback && object.Kind == watch.KindDaemonSet {
 		id += " (" + revisionsOf(d, object) + ")"
 	}
 	available := "--remedy can name: " + cmp.Or(strings.Join(ids, ", "), "nothing")
@@ -110,11 +112,11 @@ func (a *app) noOffer(
 	case id != "":
 		fmt.Fprintln(a.stdout,
 			words.Clean(fmt.Sprintf("Refused: %s does not apply to %s as it is now; %s", id, object, available)))
-	case !slices.ContainsFunc(findings, func(f *diagnose.Finding) bool { return f.Severity != diagnose.Info }):
+	case !slices.ContainsFunc(findings, func(f *finding.Finding) bool { return f.Severity != finding.Info }):
 		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Nothing to fix on %s; %s", object, available)))
 	case elsewhere.Remedy != "":
 		// The operator named this object, so no other is changed.
-		cause := diagnose.Offer{ID: elsewhere.Remedy, Subject: elsewhere.Subjects[0]}
+		cause := finding.Offer{ID: elsewhere.Remedy, Subject: elsewhere.Subjects[0]}
 		fmt.Fprintln(a.stdout,
 			words.Clean(fmt.Sprintf("Nothing was changed: the trouble of %s comes from %s %s; for this one, %s",
 				object, cause.Subject.Kind, cause.Subject, available)))

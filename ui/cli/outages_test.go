@@ -16,7 +16,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
 	"kubevitals/watch/demo/fakenode"
@@ -115,10 +115,10 @@ func toldAsTheyWere(t *testing.T, by, document string, outages []outage) {
 	}
 	for i, in := range r.Incidents {
 		o := outages[i]
-		cause := r.Findings[slices.IndexFunc(r.Findings, func(f *diagnose.Finding) bool { return f.ID == in.Finding })]
+		cause := r.Findings[slices.IndexFunc(r.Findings, func(f *finding.Finding) bool { return f.ID == in.Finding })]
 		// Each time can be off by one heartbeat, which is a quarter of the grace, and by a busy machine.
 		timely := in.Start.Sub(o.start).Abs() < lab.Grace/2 && in.End.Sub(o.end).Abs() < lab.Grace
-		if !timely || in.Severity != diagnose.Critical || len(in.Nodes) != len(o.kubelets) ||
+		if !timely || in.Severity != finding.Critical || len(in.Nodes) != len(o.kubelets) ||
 			!strings.HasPrefix(cause.Summary, o.says) || len(cause.Remedies) > 0 {
 			t.Errorf("%s tells of %q, from %v to %v, as %+v: %s", by, o.says, o.start, o.end, in, cause.Summary)
 		}

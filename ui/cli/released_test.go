@@ -21,6 +21,7 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
@@ -111,7 +112,7 @@ func currentSurface(t *testing.T) surface {
 	for _, rule := range diagnose.Rules() {
 		s.add("rule %s", rule.Name)
 	}
-	for _, id := range diagnose.Remedies() {
+	for _, id := range fixes.IDs() {
 		s.add("remedy %s", id)
 	}
 	for _, row := range regexp.MustCompile(`(?m)^\|[^|]*`).FindAllString(ui.Manual(), -1) {

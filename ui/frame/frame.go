@@ -8,6 +8,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/session"
@@ -20,14 +21,14 @@ import (
 type Frame struct {
 	View
 	*diagnose.Diagnosis
-	Visible    []*diagnose.Finding // those that are not muted or in another namespace
+	Visible    []*finding.Finding // those that are not muted or in another namespace
 	Muted      int
 	Returned   []apply.Return
 	Leftovers  []string // of fixes that were cut off
 	HistoryErr error
 	Problems   int
 	Stories    []report.Story
-	Effects    map[*diagnose.Finding][]report.Effect // of each story, by its root
+	Effects    map[*finding.Finding][]report.Effect // of each story, by its root
 	// Drains is the progress on every node that is being drained, and Ours the drains that were begun here.
 	Drains []drain.Progress
 	Ours   []session.Drain
@@ -58,7 +59,7 @@ func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
 		f.Leftovers = v.Session.Fixer.Leftovers(d)
 	}
 	f.Worst, f.Stories = roster.Worst(f.Visible), report.Stories(f.Visible)
-	f.Problems, f.Effects = report.Problems(f.Stories), map[*diagnose.Finding][]report.Effect{}
+	f.Problems, f.Effects = report.Problems(f.Stories), map[*finding.Finding][]report.Effect{}
 	for _, story := range f.Stories {
 		f.Effects[story[0]] = report.ImpactFirst(story)
 	}
@@ -151,7 +152,7 @@ func (f *Frame) CannotFix() string {
 }
 
 // Symptoms lists all that follows from g.
-func (f *Frame) Symptoms(g *diagnose.Finding) (all []*diagnose.Finding) {
+func (f *Frame) Symptoms(g *finding.Finding) (all []*finding.Finding) {
 	under := map[string]bool{g.ID: true}
 	for _, other := range f.Findings {
 		if under[other.Cause] {
@@ -184,7 +185,7 @@ func (f *Frame) FindPod(ref watch.Ref) (p *watch.Pod, exists bool) {
 }
 
 // Episode follows a finding into this frame, where a later episode may have taken its ID. It is nil if there is none.
-func (f *Frame) Episode(g *diagnose.Finding) *diagnose.Finding {
+func (f *Frame) Episode(g *finding.Finding) *finding.Finding {
 	now := f.Finding(g.ID)
 	if now != nil && !g.Active() && now.Since.After(g.Since) {
 		return g

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/session"
 	"kubevitals/ui/term"
@@ -39,7 +39,7 @@ func Drains(h Host) *Page {
 		case key.Name != "ctrl-d" || p.Selected().Object.Kind == watch.KindPod:
 			return false
 		case len(held) > 0: // here it is never for a node
-			h.Preview(held[:1], diagnose.DeletePods)
+			h.Preview(held[:1], fixes.DeletePods)
 		default:
 			h.Say("No pod is held.")
 		}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/report"
 	"kubevitals/ui/term"
@@ -15,7 +15,7 @@ import (
 )
 
 // Finding shows its evidence, its other possible causes, and its fixes.
-func Finding(h Host, g *diagnose.Finding) *Page {
+func Finding(h Host, g *finding.Finding) *Page {
 	return &Page{Title: g.Rule + " on " + g.Object.String(), Object: g.Object, Finding: g.ID,
 		Build: func(f *frame.Frame, s *Sheet) {
 			now := f.Episode(g)
@@ -27,7 +27,7 @@ func Finding(h Host, g *diagnose.Finding) *Page {
 		}}
 }
 
-func findingSheet(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
+func findingSheet(h Host, f *frame.Frame, s *Sheet, g *finding.Finding) {
 	label := term.OfSeverity(g.Severity).Text("%s ", report.Label(g.Severity))
 	s.Hang(5, words.Either(g.Active(), label, term.Good.Text("RESOLVED ")).And(term.Bold, "%s", g.Summary))
 	when := fmt.Sprintf("%s, since %s", g.Confidence, term.Clock(g.Since))
@@ -42,7 +42,7 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
 		s.affected(f, g.Nodes, maxAffected)
 	}
 	if cause := f.Finding(g.Cause); cause != nil {
-		s.findings("Cause", []*diagnose.Finding{cause}, g.Object)
+		s.findings("Cause", []*finding.Finding{cause}, g.Object)
 	}
 	if len(g.Evidence) > 0 {
 		s.Heading("Evidence")
@@ -88,9 +88,9 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
 }
 
 // effects has the workloads that are down first. An ended finding keeps those that it had.
-func effects(f *frame.Frame, g *diagnose.Finding) (all []*diagnose.Finding) {
-	var gather func(cause *diagnose.Finding)
-	gather = func(cause *diagnose.Finding) {
+func effects(f *frame.Frame, g *finding.Finding) (all []*finding.Finding) {
+	var gather func(cause *finding.Finding)
+	gather = func(cause *finding.Finding) {
 		for _, e := range f.Ended {
 			if e.Cause == cause.ID && e.Since.Before(g.Until) && e.Until.After(g.Since) && !slices.Contains(all, e) {
 				all = append(all, e)
@@ -103,14 +103,14 @@ func effects(f *frame.Frame, g *diagnose.Finding) (all []*diagnose.Finding) {
 	} else {
 		gather(g)
 	}
-	down := func(e *diagnose.Finding) int {
-		return words.Bit(e.Rule == report.ImpactRule && e.Severity == diagnose.Critical)
+	down := func(e *finding.Finding) int {
+		return words.Bit(e.Rule == report.ImpactRule && e.Severity == finding.Critical)
 	}
-	slices.SortStableFunc(all, func(a, b *diagnose.Finding) int { return down(b) - down(a) })
+	slices.SortStableFunc(all, func(a, b *finding.Finding) int { return down(b) - down(a) })
 	return all
 }
 
-func alternatives(h Host, f *frame.Frame, s *Sheet, g *diagnose.Finding) {
+func alternatives(h Host, f *frame.Frame, s *Sheet, g *finding.Finding) {
 	if len(g.Alternatives) > 0 {
 		s.Heading("Other causes that fit")
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
@@ -35,7 +35,7 @@ type Fix struct {
 	host    FixHost
 	session *session.Session
 	// choices holds, for each remedy, its offer for every subject.
-	choices [][]diagnose.Offer
+	choices [][]finding.Offer
 	chosen  int
 
 	plan  *apply.Plan
@@ -73,7 +73,7 @@ func NewFix(h FixHost, s *session.Session) *Fix {
 func (x *Fix) Writing() bool { return x.cancel != nil && x.outcome == nil && !x.progress.Written }
 
 // Offer shows one of the remedies, and lets tab move through the others.
-func (x *Fix) Offer(choices [][]diagnose.Offer, chosen int) {
+func (x *Fix) Offer(choices [][]finding.Offer, chosen int) {
 	x.choices = choices
 	x.choose(chosen)
 }

@@ -3,7 +3,7 @@ package page
 import (
 	"slices"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/report"
 	"kubevitals/ui/term"
 	"kubevitals/watch/words"
@@ -13,7 +13,7 @@ func (x *Fix) write(s *Sheet) {
 	switch {
 	case x.outcome != nil:
 		s.Para(words.Either(x.outcome.Verified, term.Good, term.Bad).Text("%s", x.outcome.Text))
-		if x.outcome.Undoable && x.plan.Remedy == diagnose.DeleteNode {
+		if x.outcome.Undoable && x.plan.Remedy == fixes.DeleteNode {
 			s.Para(term.Normal.Text("Next: if the machine registers again without its labels or taints, " +
 				"Findings shows a BACK row, and f there restores them."))
 		}

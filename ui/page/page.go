@@ -4,7 +4,7 @@ package page
 import (
 	"context"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
@@ -20,7 +20,7 @@ type Host interface {
 	// Preview opens the remedies that all the subjects have, at the one named.
 	Preview(subjects []watch.Ref, remedy string)
 	// PreviewOffer opens that one alone.
-	PreviewOffer(diagnose.Offer)
+	PreviewOffer(finding.Offer)
 	// Async runs work elsewhere, and then what it returns on the event goroutine.
 	Async(work func(context.Context) func())
 	// Lend gives run the terminal, for that purpose. It waits, so it is for the work of Async.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/report"
 	"kubevitals/ui/term"
@@ -92,7 +92,7 @@ func links[T any](s *Sheet, items []T, name func(T) string, each func(T) (widget
 }
 
 // findings links to findings, under a heading if there are any.
-func (s *Sheet) findings(heading string, all []*diagnose.Finding, about watch.Ref) {
+func (s *Sheet) findings(heading string, all []*finding.Finding, about watch.Ref) {
 	if len(all) > 0 {
 		s.Heading("%s", heading)
 	}
@@ -118,7 +118,7 @@ func (s *Sheet) events(f *frame.Frame, events []*watch.Event) {
 	}
 }
 
-func (s *Sheet) checks(g *diagnose.Finding) {
+func (s *Sheet) checks(g *finding.Finding) {
 	if len(g.Checks) > 0 {
 		s.Heading("What was checked")
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/report"
 	"kubevitals/ui/term"
@@ -39,7 +39,7 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 			}
 		}
 		stories = slices.DeleteFunc(slices.Clone(stories), func(story report.Story) bool {
-			return !slices.ContainsFunc(story, func(g *diagnose.Finding) bool {
+			return !slices.ContainsFunc(story, func(g *finding.Finding) bool {
 				resembles := g.Object.Kind != watch.KindNode &&
 					widget.Resembles(strings.ToLower(g.Object.String()), strings.ToLower(f.Search))
 				return matching[g.Object] || resembles || strings.Contains(g.Rule, f.Search) ||
@@ -57,7 +57,7 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 	// Every cause gets on screen before any story's symptoms do.
 	spare := f.Room - 2*count
 	for i, story := range stories {
-		if f.FaultsOnly && story[0].Severity == diagnose.Info {
+		if f.FaultsOnly && story[0].Severity == finding.Info {
 			continue
 		}
 		effects := f.Effects[story[0]]
@@ -70,7 +70,7 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 	}
 	// After the problems, and before what is only for information.
 	at := slices.IndexFunc(rows, func(r widget.Row) bool {
-		return r.Finding != nil && r.Finding.Cause == "" && r.Finding.Severity == diagnose.Info
+		return r.Finding != nil && r.Finding.Cause == "" && r.Finding.Severity == finding.Info
 	})
 	rows = slices.Insert(rows, words.Either(at < 0, len(rows), at), returnedRows(f)...)
 	return slices.Concat(rows, noteRows(f), resolvedRows(f))
@@ -90,30 +90,30 @@ func returnedRows(f *frame.Frame) (rows []widget.Row) {
 }
 
 // superseded reports whether an ended finding only gave way to a better account of the same trouble.
-func superseded(f *frame.Frame, g *diagnose.Finding) bool {
+func superseded(f *frame.Frame, g *finding.Finding) bool {
 	object := g.Object
 	if object.Kind == watch.KindCluster && len(g.Nodes) > 0 {
 		object = watch.NodeRef(g.Nodes[0])
 	}
-	return slices.ContainsFunc(f.About(object), func(now *diagnose.Finding) bool {
-		return now.Severity != diagnose.Info && now.Since.Sub(g.Until) < 5*time.Second
+	return slices.ContainsFunc(f.About(object), func(now *finding.Finding) bool {
+		return now.Severity != finding.Info && now.Since.Sub(g.Until) < 5*time.Second
 	})
 }
 
 // resolvedRows gives trouble that has ended a row, and counts its earlier episodes in that row.
 func resolvedRows(f *frame.Frame) (all []widget.Row) {
-	ended, _ := f.Session.Visible(slices.DeleteFunc(slices.Clone(f.Ended), func(g *diagnose.Finding) bool {
-		minor := g.Severity == diagnose.Info || g.Cause != ""
+	ended, _ := f.Session.Visible(slices.DeleteFunc(slices.Clone(f.Ended), func(g *finding.Finding) bool {
+		minor := g.Severity == finding.Info || g.Cause != ""
 		return f.FaultsOnly || minor || f.Now.Sub(g.Until) > f.Window || superseded(f, g)
 	}), f.Namespace)
-	slices.SortStableFunc(ended, func(a, b *diagnose.Finding) int { return b.Until.Compare(a.Until) })
+	slices.SortStableFunc(ended, func(a, b *finding.Finding) int { return b.Until.Compare(a.Until) })
 	type trouble struct {
 		rule   string
 		object watch.Ref
 		nodes  string
 	}
 	times := map[trouble]int{}
-	for _, g := range widget.Search(f.Search, ended, func(g *diagnose.Finding) string { return g.Object.String() }) {
+	for _, g := range widget.Search(f.Search, ended, func(g *finding.Finding) string { return g.Object.String() }) {
 		same := trouble{g.Rule, g.Object, strings.Join(g.Nodes, " ")}
 		if times[same]++; times[same] > 1 {
 			continue
@@ -145,14 +145,14 @@ func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
 				l = l.And(term.Bold, "%s  ", g.Object)
 			}
 			l, most = l.And(term.Normal, "%s", g.Summary), 1+words.Bit(g.Rule == report.ImpactRule)
-		case g.Confidence == diagnose.Possible:
+		case g.Confidence == finding.Possible:
 			l = l.And(term.Faint, " (possible)")
 		}
 		if hidden > 0 {
 			l = l.And(term.Faint, " (%s hidden)", words.Count(hidden, "effect"))
 		}
 		if fix := apply.BestForFinding(f.Diagnosis, g); depth == 0 && fix.Remedy != "" && f.CannotFix() == "" &&
-			g.Severity != diagnose.Info {
+			g.Severity != finding.Info {
 			l = l.And(term.Accent, "  f:%s", fix.Remedy)
 		}
 		return fit(f, f.Brief(l, width).Wrap(width, 5+2*depth+2*words.Bit(depth > 0)), width, most, selected)

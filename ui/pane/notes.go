@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/term"
@@ -64,8 +65,8 @@ func cordons(f *frame.Frame) string {
 	return fmt.Sprintf("%d nodes are cordoned: %s", len(all), words.List(all, 3))
 }
 
-func saysCordoned(g *diagnose.Finding) bool {
-	return slices.ContainsFunc(g.Remedies, func(o diagnose.Offer) bool { return o.ID == diagnose.Uncordon })
+func saysCordoned(g *finding.Finding) bool {
+	return slices.ContainsFunc(g.Remedies, func(o finding.Offer) bool { return o.ID == fixes.Uncordon })
 }
 
 func versions(f *frame.Frame) string {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/term"
@@ -32,7 +32,7 @@ func selectorRows(f *frame.Frame) widget.Rows {
 	for _, d := range f.MatchingDaemons(f.Search) {
 		for _, g := range f.About(d.Ref()) {
 			if t := f.Table(d.Ref()); t != nil && slices.Contains(mismatches, g.Rule) &&
-				(!f.FaultsOnly || g.Severity != diagnose.Info) {
+				(!f.FaultsOnly || g.Severity != finding.Info) {
 				found = append(found, widget.Row{
 					ID: g.ID, Object: d.Ref(), Finding: g, Lines: func(width int, _ bool) []term.Line {
 						return mismatchLines(f, t, g, width)
@@ -44,7 +44,7 @@ func selectorRows(f *frame.Frame) widget.Rows {
 	return orNone(f, widget.Listed(found), "none: every selector is met")
 }
 
-func mismatchLines(f *frame.Frame, t *placement.Table, g *diagnose.Finding, width int) []term.Line {
+func mismatchLines(f *frame.Frame, t *placement.Table, g *finding.Finding, width int) []term.Line {
 	selector, source, lacking := words.Labels(t.Added.Selector), frame.SourceOf(t.Added),
 		"not on "+words.List(g.Nodes, 3+width/25)
 	switch {

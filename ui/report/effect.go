@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
@@ -15,7 +15,7 @@ import (
 const ImpactRule = "workloads-stranded"
 
 // Impact is the symptom that says which workloads suffer most, or nil.
-func Impact(story []*diagnose.Finding) (worst *diagnose.Finding) {
+func Impact(story []*finding.Finding) (worst *finding.Finding) {
 	for _, f := range story[1:] {
 		if f.Rule == ImpactRule && (worst == nil || f.Severity.Rank() > worst.Severity.Rank()) {
 			worst = f
@@ -27,12 +27,12 @@ func Impact(story []*diagnose.Finding) (worst *diagnose.Finding) {
 // An Effect is one symptom, or several of one rule that are told together.
 type Effect struct {
 	Depth int
-	Parts []*diagnose.Finding
+	Parts []*finding.Finding
 }
 
 // Effects lists a story's symptoms, but for those that the cause stands for. More than two of a rule make one.
-func Effects(story []*diagnose.Finding) (all []Effect) {
-	cause, byRule := story[0], map[string][]*diagnose.Finding{}
+func Effects(story []*finding.Finding) (all []Effect) {
+	cause, byRule := story[0], map[string][]*finding.Finding{}
 	for _, f := range story[1:] {
 		byRule[f.Rule] = append(byRule[f.Rule], f)
 	}
@@ -43,7 +43,7 @@ func Effects(story []*diagnose.Finding) (all []Effect) {
 		case cause.Object.Kind == watch.KindCluster && f.Rule == cause.Rule:
 			depths[f.ID] = 0 // its evidence lists them
 		case len(alike) <= 2:
-			all = append(all, Effect{depths[f.ID], []*diagnose.Finding{f}})
+			all = append(all, Effect{depths[f.ID], []*finding.Finding{f}})
 		case alike[0] == f:
 			all = append(all, Effect{depths[f.ID], alike})
 		}
@@ -52,13 +52,13 @@ func Effects(story []*diagnose.Finding) (all []Effect) {
 }
 
 // ImpactFirst lists a story's effects, with what is affected before how.
-func ImpactFirst(story []*diagnose.Finding) []Effect {
+func ImpactFirst(story []*finding.Finding) []Effect {
 	effects, impact := Effects(story), Impact(story)
 	i := slices.IndexFunc(effects, func(e Effect) bool { return slices.Contains(e.Parts, impact) })
 	if i < 0 {
 		return effects
 	}
-	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *diagnose.Finding) bool { return g == impact })
+	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *finding.Finding) bool { return g == impact })
 	first := Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
 	return slices.Insert(slices.Delete(effects, i, i+1), 0, first)
 }
@@ -76,7 +76,7 @@ func (e Effect) String() string {
 }
 
 // Ending is a clause about a finding that is over, and otherwise empty.
-func Ending(f *diagnose.Finding) string {
+func Ending(f *finding.Finding) string {
 	if f.Active() {
 		return ""
 	}

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
@@ -20,9 +20,9 @@ type Incident struct {
 	// Number counts from 1, in the order of their starts. Limiting a report does not change it.
 	Number int `json:"number"`
 	// Finding is the ID of its cause.
-	Finding  string            `json:"finding"`
-	Severity diagnose.Severity `json:"severity"`
-	Start    time.Time         `json:"start"`
+	Finding  string           `json:"finding"`
+	Severity finding.Severity `json:"severity"`
+	Start    time.Time        `json:"start"`
 	// End is zero while it lasts.
 	End time.Time `json:"end,omitzero"`
 	// Nodes are those that it was on, and DaemonSets those that it harmed.
@@ -33,7 +33,7 @@ type Incident struct {
 func incidentsOf(stories []Story) []Incident {
 	all := []Incident{}
 	for _, story := range stories {
-		if story[0].Severity != diagnose.Info {
+		if story[0].Severity != finding.Info {
 			all = append(all, story.incident())
 		}
 	}
@@ -160,7 +160,7 @@ func (r *Report) OnlyDuring(from, to time.Time) error {
 
 // keep drops the other stories, and the changes from outside that time.
 func (r *Report) keep(wanted func(Story) bool, from, to time.Time) {
-	kept, causes := []*diagnose.Finding{}, map[string]bool{}
+	kept, causes := []*finding.Finding{}, map[string]bool{}
 	for _, story := range Stories(r.Findings) {
 		if wanted(story) {
 			kept, causes[story[0].ID] = append(kept, story...), true

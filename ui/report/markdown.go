@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch/words"
 )
 
@@ -68,7 +68,7 @@ func (r *Report) markdown(w io.Writer) {
 		r.page(w, a, pages[:i])
 	}
 	for _, story := range Stories(r.Findings) {
-		if f := story[0]; f.Severity == diagnose.Info {
+		if f := story[0]; f.Severity == finding.Info {
 			noted = append(noted, fmt.Sprintf("%s: %s%s", f.Object, f.Summary, Ending(f)))
 		}
 	}
@@ -128,13 +128,13 @@ func (r *Report) page(w io.Writer, a account, earlier []account) {
 		fmt.Fprintf(w, "\nThe other causes that fit, and the advice, are those of incident %d.\n", earlier[again].Number)
 		return
 	}
-	var others, steps []diagnose.Advice
+	var others, steps []finding.Advice
 	for _, o := range f.Alternatives {
-		others = append(others, diagnose.Advice{Text: o.Cause + "; confirmed if " + o.Settle, Command: o.Command})
+		others = append(others, finding.Advice{Text: o.Cause + "; confirmed if " + o.Settle, Command: o.Command})
 	}
 	commands(w, "### Other causes that fit", others)
 	for _, o := range remediesOf(f) {
-		steps = append(steps, diagnose.Advice{Text: o.Title + " (" + o.Cost + ")", Command: o.Command})
+		steps = append(steps, finding.Advice{Text: o.Title + " (" + o.Cost + ")", Command: o.Command})
 	}
 	commands(w, "### What can be done", append(steps, f.Advice...))
 }
@@ -142,31 +142,31 @@ func (r *Report) page(w io.Writer, a account, earlier []account) {
 // timeline sets the evidence among the incident's start and end, and the changes that were made meanwhile.
 func (r *Report) timeline(a account) (lines []string) {
 	evidence := a.story[0].Evidence
-	moments := append([]diagnose.Evidence{{Time: a.Start, Text: "it began"}},
+	moments := append([]finding.Evidence{{Time: a.Start, Text: "it began"}},
 		evidence[:min(len(evidence), maxEvidence)]...)
 	for _, c := range a.story[0].Changes {
-		moments = append(moments, diagnose.Evidence{Time: c.Time, Text: "changed: " + c.String()})
+		moments = append(moments, finding.Evidence{Time: c.Time, Text: "changed: " + c.String()})
 	}
 	if more := len(evidence) - maxEvidence; more > 0 {
-		moments = append(moments, diagnose.Evidence{Time: evidence[maxEvidence].Time, Text: fmt.Sprintf("and %d more", more)})
+		moments = append(moments, finding.Evidence{Time: evidence[maxEvidence].Time, Text: fmt.Sprintf("and %d more", more)})
 	}
 	// A lasting cause may have brought several outages, whose times are not its own.
-	outages := slices.DeleteFunc(slices.Clone(a.story[1:]), func(f *diagnose.Finding) bool {
-		return f.Cause != a.Finding || f.Object != a.story[0].Object || f.Severity != diagnose.Critical || f.Active()
+	outages := slices.DeleteFunc(slices.Clone(a.story[1:]), func(f *finding.Finding) bool {
+		return f.Cause != a.Finding || f.Object != a.story[0].Object || f.Severity != finding.Critical || f.Active()
 	})
 	for _, f := range outages[:min(len(outages), maxEvidence)] {
 		text := fmt.Sprintf("%s, until %s", f.Rule, brief(f.Until, f.Since))
-		moments = append(moments, diagnose.Evidence{Time: f.Since, Text: text})
+		moments = append(moments, finding.Evidence{Time: f.Since, Text: text})
 	}
 	for _, c := range r.Changes {
 		if !c.At.Before(a.Start) && (a.End.IsZero() || !c.At.After(a.End)) {
-			moments = append(moments, diagnose.Evidence{Time: c.At, Text: "changed: " + c.Title})
+			moments = append(moments, finding.Evidence{Time: c.At, Text: "changed: " + c.Title})
 		}
 	}
 	if !a.End.IsZero() {
-		moments = append(moments, diagnose.Evidence{Time: a.End, Text: "it ended"})
+		moments = append(moments, finding.Evidence{Time: a.End, Text: "it ended"})
 	}
-	slices.SortStableFunc(moments, func(a, b diagnose.Evidence) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(moments, func(a, b finding.Evidence) int { return a.Time.Compare(b.Time) })
 	for _, m := range moments {
 		lines = append(lines, brief(m.Time, r.To)+": "+m.Text)
 	}
@@ -174,7 +174,7 @@ func (r *Report) timeline(a account) (lines []string) {
 }
 
 // commands lists steps. An indented block needs no fence that its content could close.
-func commands(w io.Writer, heading string, steps []diagnose.Advice) {
+func commands(w io.Writer, heading string, steps []finding.Advice) {
 	if len(steps) > 0 {
 		fmt.Fprintf(w, "\n%s\n", heading)
 	}

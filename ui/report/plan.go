@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"io"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/finding"
 )
 
 // A Section is a titled part of a preview.
@@ -23,7 +23,7 @@ func Preview(p *apply.Plan) (sections []Section) {
 }
 
 // Plan writes a preview, and the other remedies that would apply.
-func Plan(w io.Writer, p *apply.Plan, others []diagnose.Offer) {
+func Plan(w io.Writer, p *apply.Plan, others []finding.Offer) {
 	Say(w, "%s (%s)", p.Title, p.Remedy)
 	sections := Preview(p)
 	for i, o := range others {

@@ -13,20 +13,21 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
 // A Report is what held while we watched. Its JSON form is a contract.
 type Report struct {
-	Schema    int                 `json:"schema"`
-	Context   string              `json:"context"`
-	From      time.Time           `json:"from"`
-	To        time.Time           `json:"to"`
-	Blind     []Blind             `json:"blind"`
-	Findings  []*diagnose.Finding `json:"findings"`
-	Incidents []Incident          `json:"incidents"`
-	Muted     int                 `json:"muted"`
+	Schema    int                `json:"schema"`
+	Context   string             `json:"context"`
+	From      time.Time          `json:"from"`
+	To        time.Time          `json:"to"`
+	Blind     []Blind            `json:"blind"`
+	Findings  []*finding.Finding `json:"findings"`
+	Incidents []Incident         `json:"incidents"`
+	Muted     int                `json:"muted"`
 	// Notes says what limits the findings: damage, gaps, a quiet log.
 	Notes   []string    `json:"notes"`
 	Changes []watch.Fix `json:"changes"`
@@ -52,11 +53,11 @@ type Blind struct {
 func Formats() []string { return []string{"text", "json", "markdown"} }
 
 // New reports these findings of a diagnosis.
-func New(d *diagnose.Diagnosis, findings []*diagnose.Finding, muted int) *Report {
+func New(d *diagnose.Diagnosis, findings []*finding.Finding, muted int) *Report {
 	r := &Report{
 		Schema: Schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
 		title: d.Server.Title, flags: string(d.Server.Kubectl),
-		Blind: []Blind{}, Notes: []string{}, Findings: append([]*diagnose.Finding{}, findings...),
+		Blind: []Blind{}, Notes: []string{}, Findings: append([]*finding.Finding{}, findings...),
 		Changes: append([]watch.Fix{}, d.Fixes...),
 	}
 	r.Incidents = incidentsOf(Stories(r.Findings))

@@ -10,18 +10,19 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 )
 
 func TestClusterTextStaysText(t *testing.T) {
 	const hostile = "x\x1b]0;title\x07\x1b[2J\u009b\n# heading ![a](b) <img src=y> **bold** @team https://example.test/`"
-	f := &diagnose.Finding{
-		ID: "id", Severity: diagnose.Critical, Object: watch.NodeRef(hostile), Summary: hostile,
-		Evidence: []diagnose.Evidence{{Text: hostile}},
-		Advice:   []diagnose.Advice{{Text: hostile, Command: "echo\n```\nbreakout"}},
+	f := &finding.Finding{
+		ID: "id", Severity: finding.Critical, Object: watch.NodeRef(hostile), Summary: hostile,
+		Evidence: []finding.Evidence{{Text: hostile}},
+		Advice:   []finding.Advice{{Text: hostile, Command: "echo\n```\nbreakout"}},
 	}
 	r := New(&diagnose.Diagnosis{Snapshot: &watch.Snapshot{Server: watch.Server{Context: hostile}}},
-		[]*diagnose.Finding{f}, 0)
+		[]*finding.Finding{f}, 0)
 	for _, format := range Formats() {
 		var out strings.Builder
 		if err := r.Write(&out, format); err != nil || strings.ContainsAny(out.String(), "\x1b\x07\u009b") ||
@@ -42,14 +43,14 @@ func TestClusterTextStaysText(t *testing.T) {
 var night = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 
 // outage is a story of that many silent nodes, between two minutes of the night.
-func outage(id string, nodes, from, to int) []*diagnose.Finding {
-	cause := &diagnose.Finding{
-		ID: id, Rule: "mass-silence", Severity: diagnose.Critical,
+func outage(id string, nodes, from, to int) []*finding.Finding {
+	cause := &finding.Finding{
+		ID: id, Rule: "mass-silence", Severity: finding.Critical,
 		Object:  watch.Ref{Kind: watch.KindCluster, Name: "cluster"},
-		Summary: "they went silent", Advice: []diagnose.Advice{{Text: "Look"}},
+		Summary: "they went silent", Advice: []finding.Advice{{Text: "Look"}},
 		Since: night.Add(time.Duration(from) * time.Minute), Until: night.Add(time.Duration(to) * time.Minute),
 	}
-	story := []*diagnose.Finding{cause}
+	story := []*finding.Finding{cause}
 	for i := range nodes {
 		silent := *cause
 		silent.ID, silent.Rule, silent.Cause = fmt.Sprint(id, "/", i), "node-silent", id
@@ -59,7 +60,7 @@ func outage(id string, nodes, from, to int) []*diagnose.Finding {
 	return story
 }
 
-func nightReport(stories ...[]*diagnose.Finding) *Report {
+func nightReport(stories ...[]*finding.Finding) *Report {
 	fixes := []watch.Fix{{At: night.Add(21 * time.Minute), Title: "Cordon n1"}}
 	s := &watch.Snapshot{Began: night, Now: night.Add(time.Hour), Fixes: fixes}
 	s.Streams = map[watch.Stream]watch.Status{}

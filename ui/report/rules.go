@@ -4,14 +4,26 @@ import (
 	"fmt"
 	"io"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/rule"
 )
 
+// A ruleEntry is a rule in the JSON reference.
+type ruleEntry struct {
+	Name   string `json:"name"`
+	Object string `json:"object"`
+	Holds  string `json:"holds"`
+	Do     string `json:"do"`
+}
+
 // Rules writes the rule reference in one of Formats.
-func Rules(w io.Writer, rules []diagnose.Rule, format string) error {
+func Rules(w io.Writer, rules []*rule.Rule, format string) error {
 	switch format {
 	case "json":
-		return WriteJSON(w, map[string]any{"schema": Schema, "rules": rules})
+		entries := make([]ruleEntry, len(rules))
+		for i, r := range rules {
+			entries[i] = ruleEntry{Name: r.Name, Object: r.Object, Holds: r.Holds, Do: r.Do}
+		}
+		return WriteJSON(w, map[string]any{"schema": Schema, "rules": entries})
 	case "markdown":
 		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
 		for _, r := range rules {

@@ -3,14 +3,14 @@ package report
 import (
 	"slices"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 )
 
 // A Story is a root finding and then its symptoms, each after its cause.
-type Story []*diagnose.Finding
+type Story []*finding.Finding
 
 // Stories cuts findings, which are in story order, at each root.
-func Stories(findings []*diagnose.Finding) (all []Story) {
+func Stories(findings []*finding.Finding) (all []Story) {
 	var chain []string // from the story's root down to the last finding
 	start := 0
 	for i, f := range findings {
@@ -24,8 +24,8 @@ func Stories(findings []*diagnose.Finding) (all []Story) {
 }
 
 // Depth is the distance of f, which is in the story, from its root.
-func (s Story) Depth(f *diagnose.Finding) int {
-	if i := slices.IndexFunc(s, func(cause *diagnose.Finding) bool { return cause.ID == f.Cause }); i >= 0 && f != s[0] {
+func (s Story) Depth(f *finding.Finding) int {
+	if i := slices.IndexFunc(s, func(cause *finding.Finding) bool { return cause.ID == f.Cause }); i >= 0 && f != s[0] {
 		return 1 + s.Depth(s[i])
 	}
 	return 0
@@ -34,7 +34,7 @@ func (s Story) Depth(f *diagnose.Finding) int {
 // Problems counts the stories that are more than information.
 func Problems(stories []Story) (n int) {
 	for _, story := range stories {
-		if story[0].Severity != diagnose.Info {
+		if story[0].Severity != finding.Info {
 			n++
 		}
 	}

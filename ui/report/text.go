@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch/words"
 )
 
@@ -45,7 +45,7 @@ func (r *Report) textTable(w io.Writer, accounts []account) {
 	_ = table.Flush() // the caller's writer keeps the error
 }
 
-func (r *Report) timeOf(e diagnose.Evidence) string {
+func (r *Report) timeOf(e finding.Evidence) string {
 	switch age := r.To.Sub(e.Time); {
 	case !r.undated:
 		return e.Time.UTC().Format(time.TimeOnly)
@@ -105,9 +105,9 @@ func (r *Report) textStory(w io.Writer, story Story, number string) {
 }
 
 // remediesOf offers no fix for trouble that is over.
-func remediesOf(f *diagnose.Finding) []diagnose.Offer {
+func remediesOf(f *finding.Finding) []finding.Offer {
 	return words.Either(f.Active(), f.Remedies, nil)
 }
 
 // Label is a severity in four letters.
-func Label(s diagnose.Severity) string { return strings.ToUpper(string(s)[:4]) }
+func Label(s finding.Severity) string { return strings.ToUpper(string(s)[:4]) }

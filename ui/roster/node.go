@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 	"kubevitals/watch/source"
 	"kubevitals/watch/words"
@@ -117,7 +117,7 @@ func stateOf(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) strin
 }
 
 // Worst gives 1 plus the rank of each object's worst finding.
-func Worst(findings []*diagnose.Finding) map[watch.Ref]int {
+func Worst(findings []*finding.Finding) map[watch.Ref]int {
 	worst := map[watch.Ref]int{}
 	for _, f := range findings {
 		worst[f.Object] = max(worst[f.Object], 1+f.Severity.Rank())

@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/workload"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
@@ -70,7 +70,7 @@ func NodeList(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
 			"name": n.Name, "state": n.State, "readiness": n.Readiness(), "since": n.Since(), "zone": n.Zone, "pool": n.Pool,
 			"roles":   append([]string{}, strings.FieldsFunc(n.Role, func(r rune) bool { return r == ',' })...),
 			"version": n.Node.Kubelet, "created": n.Node.Created, "taints": append([]string{}, n.Taints()...),
-			"outages": n.Outages(s.Now.Add(-diagnose.Window)), "cordoned": n.Node.Unschedulable,
+			"outages": n.Outages(s.Now.Add(-facts.Window)), "cordoned": n.Node.Unschedulable,
 		})
 		by, at, _ := n.Cordon()
 		if by != "" {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/alert"
 	"kubevitals/ui/report"
 	"kubevitals/watch"
@@ -47,8 +48,8 @@ func (s *Session) alert(d *diagnose.Diagnosis) {
 	}
 }
 
-func (s *Session) muted(f *diagnose.Finding) bool {
-	shown, _ := s.Visible([]*diagnose.Finding{f}, "")
+func (s *Session) muted(f *finding.Finding) bool {
+	shown, _ := s.Visible([]*finding.Finding{f}, "")
 	return len(shown) == 0
 }
 

@@ -19,6 +19,7 @@ import (
 	"kubevitals/ui/settings"
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/recording"
 )
@@ -63,7 +64,7 @@ type Hub struct {
 
 	ctx     context.Context
 	cancel  context.CancelFunc
-	target  func(name string) (cluster.Target, error)
+	target  func(name string) (login.Target, error)
 	journal *apply.Journal
 	turn    chan struct{}
 	front   atomic.Pointer[string]
@@ -85,7 +86,7 @@ func NewHub(o Options) (*Hub, error) {
 		tape := o.Tape
 		if tape == nil {
 			var err error
-			if tape, err = recording.Open(o.From, o.Stdin, time.Now()); err != nil {
+			if tape, err = OpenFile(o.From, o.Stdin); err != nil {
 				return nil, err
 			}
 		}
@@ -100,9 +101,9 @@ func NewHub(o Options) (*Hub, error) {
 		// What is done to the demo stays out of the real journal and history.
 		h.journal.Dir, _ = os.MkdirTemp("", "kubevitals-demo-") // without one, fixes say so
 		h.First, h.Contexts, h.HistoryDir = cmp.Or(*o.Flags.Context, demo.Default), demo.Contexts(), ""
-		h.target = func(name string) (cluster.Target, error) { return demo.Start(h.ctx, name) }
+		h.target = func(name string) (login.Target, error) { return demo.Start(h.ctx, name) }
 	default:
-		kubeconfig, err := cluster.ReadKubeconfig(o.Flags)
+		kubeconfig, err := login.ReadKubeconfig(o.Flags)
 		if err != nil {
 			return nil, err
 		}
@@ -148,7 +149,7 @@ func (h *Hub) Front(name string) (*Session, error) {
 	return s, nil
 }
 
-func (h *Hub) newSession(target cluster.Target) *Session {
+func (h *Hub) newSession(target login.Target) *Session {
 	readOnly, production := h.Settings.Marks(append([]string{target.Context}, target.Aliases...)...)
 	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, Turn: h.turn}
 	if h.Terminal != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 )
 
@@ -78,7 +79,7 @@ func (s *Session) Diagnose() *diagnose.Diagnosis {
 }
 
 func judgement(was, now *diagnose.Diagnosis) (j watch.Judgement) {
-	before := map[string]*diagnose.Finding{}
+	before := map[string]*finding.Finding{}
 	for _, f := range was.Findings {
 		before[f.ID] = f
 	}
@@ -87,7 +88,7 @@ func judgement(was, now *diagnose.Diagnosis) (j watch.Judgement) {
 	}
 	for _, f := range now.Findings {
 		switch old := before[f.ID]; {
-		case (old == nil || old.Severity == diagnose.Info || f.Since.After(old.Since)) && f.Severity != diagnose.Info:
+		case (old == nil || old.Severity == finding.Info || f.Since.After(old.Since)) && f.Severity != finding.Info:
 			return watch.Began
 		case old == nil || old.Severity != f.Severity || old.Cause != f.Cause:
 			j = watch.Varied

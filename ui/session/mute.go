@@ -4,26 +4,26 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 )
 
 // A mute hides what the operator has seen, and nothing that is worse or elsewhere.
 type mute struct {
-	finding *diagnose.Finding
+	finding *finding.Finding
 	// worst is the highest severity in its story when it was muted.
 	worst int
 	until time.Time
 }
 
-func (m mute) covers(f *diagnose.Finding) bool {
+func (m mute) covers(f *finding.Finding) bool {
 	elsewhere := func(node string) bool { return !slices.Contains(m.finding.Nodes, node) }
 	return f.Rule == m.finding.Rule && f.Object == m.finding.Object &&
 		(f.Object.Kind != watch.KindCluster || !slices.ContainsFunc(f.Nodes, elsewhere))
 }
 
 // Mute hides a finding and its symptoms for a while, unless they become more severe.
-func (s *Session) Mute(f *diagnose.Finding, symptoms []*diagnose.Finding, d time.Duration) {
+func (s *Session) Mute(f *finding.Finding, symptoms []*finding.Finding, d time.Duration) {
 	m := mute{f, f.Severity.Rank(), time.Now().Add(d)}
 	for _, symptom := range symptoms {
 		m.worst = max(m.worst, symptom.Severity.Rank())
@@ -41,7 +41,7 @@ func (s *Session) Unmute() {
 }
 
 // Visible drops the findings that are muted, or about another namespace, and counts the muted.
-func (s *Session) Visible(findings []*diagnose.Finding, namespace string) (shown []*diagnose.Finding, muted int) {
+func (s *Session) Visible(findings []*finding.Finding, namespace string) (shown []*finding.Finding, muted int) {
 	s.mu.Lock()
 	mutes := slices.DeleteFunc(slices.Clone(s.mutes), func(m mute) bool { return time.Now().After(m.until) })
 	s.mu.Unlock()
@@ -68,5 +68,5 @@ func (s *Session) Visible(findings []*diagnose.Finding, namespace string) (shown
 			shown, kept[f.ID] = append(shown, f), true
 		}
 	}
-	return diagnose.Order(shown), muted
+	return finding.Order(shown), muted
 }

@@ -5,25 +5,25 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/settings"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
 func TestAMuteHidesNothingWorseOrElsewhere(t *testing.T) {
-	finding := func(rule string, severity diagnose.Severity, cause string, nodes ...string) *diagnose.Finding {
-		f := &diagnose.Finding{ID: rule, Rule: rule, Severity: severity, Cause: cause, Nodes: nodes}
+	found := func(rule string, severity finding.Severity, cause string, nodes ...string) *finding.Finding {
+		f := &finding.Finding{ID: rule, Rule: rule, Severity: severity, Cause: cause, Nodes: nodes}
 		f.Object = words.Either(len(nodes) == 1, watch.NodeRef(nodes[0]), watch.Ref{Kind: watch.KindCluster})
 		return f
 	}
-	flapping := finding("node-flapping", diagnose.Warning, "", "n1")
-	problem := finding("node-problem", diagnose.Warning, "", "n1")
-	zone := finding("mass-silence", diagnose.Critical, "", "n1", "n2", "n3")
-	silent := func(cause string) *diagnose.Finding { return finding("node-silent", diagnose.Critical, cause, "n1") }
-	type findings = []*diagnose.Finding
+	flapping := found("node-flapping", finding.Warning, "", "n1")
+	problem := found("node-problem", finding.Warning, "", "n1")
+	zone := found("mass-silence", finding.Critical, "", "n1", "n2", "n3")
+	silent := func(cause string) *finding.Finding { return found("node-silent", finding.Critical, cause, "n1") }
+	type findings = []*finding.Finding
 	for name, c := range map[string]struct {
-		muted *diagnose.Finding
+		muted *finding.Finding
 		later findings
 		shown []string
 	}{
@@ -33,7 +33,7 @@ func TestAMuteHidesNothingWorseOrElsewhere(t *testing.T) {
 		},
 		"a zone and its nodes": {zone, findings{zone, silent(zone.ID)}, nil},
 		"a zone, then another": {
-			zone, findings{finding("mass-silence", diagnose.Critical, "", "n4", "n5", "n6")}, []string{"mass-silence"},
+			zone, findings{finding("mass-silence", finding.Critical, "", "n4", "n5", "n6")}, []string{"mass-silence"},
 		},
 	} {
 		s := &Session{options: Options{Settings: &settings.Settings{}}}

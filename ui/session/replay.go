@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/watch"
 	"kubevitals/watch/recording"
 )
@@ -72,7 +73,7 @@ func (p *Player) At(t time.Time) *diagnose.Diagnosis {
 	if p.history == nil || t.Before(p.at) || t.Sub(p.at) > time.Hour {
 		p.Close()
 		p.history, p.engine, p.ahead = watch.NewHistory(), diagnose.Engine{}, nil
-		p.next, p.stop = iter.Pull(p.batches(t.Add(-diagnose.Window)))
+		p.next, p.stop = iter.Pull(p.batches(t.Add(-facts.Window)))
 	}
 	p.at = t
 	if p.ahead == nil || !p.ahead.At.After(t) {

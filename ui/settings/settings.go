@@ -20,6 +20,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch/nodelog"
 	"kubevitals/watch/words"
 )
@@ -243,7 +244,7 @@ func (s *Settings) NotifyCommand(context string) []string {
 func (s *Settings) Silent() bool { return s.Bell != nil && !*s.Bell }
 
 // Mutes reports whether the settings mute the finding in that context.
-func (s *Settings) Mutes(context string, f *diagnose.Finding) bool {
+func (s *Settings) Mutes(context string, f *finding.Finding) bool {
 	return slices.ContainsFunc(s.Mute, func(m mute) bool {
 		return m.Rule.matches(f.Rule) && m.Object.matches(f.Object.String()) && m.Context.matches(context)
 	})

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 )
 
@@ -36,7 +36,7 @@ func TestVersion1OpensHoweverItWasSaved(t *testing.T) {
 		}
 		_, production := s.Marks("prod-east")
 		readOnly, other := s.Marks("arn:aws:eks:1:cluster/audit")
-		silent := &diagnose.Finding{Rule: "node-silent", Object: watch.NodeRef("spot-1")}
+		silent := &finding.Finding{Rule: "node-silent", Object: watch.NodeRef("spot-1")}
 		if !production || !readOnly || other || !s.Mutes("staging", silent) || s.Mutes("prod-east", silent) {
 			t.Errorf("misread %q", content)
 		}

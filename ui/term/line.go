@@ -11,7 +11,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/uniseg"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch/words"
 )
 
@@ -69,7 +69,7 @@ func (s Style) on(screen tcell.Screen) tcell.Style {
 	return out.Dim(s == Faint || s == Track)
 }
 
-func OfSeverity(s diagnose.Severity) Style { return []Style{Faint, Warn, Bad}[s.Rank()] }
+func OfSeverity(s finding.Severity) Style { return []Style{Faint, Warn, Bad}[s.Rank()] }
 
 // Text starts a line.
 func (s Style) Text(format string, args ...any) Line { return Line(nil).And(s, format, args...) }

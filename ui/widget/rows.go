@@ -1,7 +1,7 @@
 package widget
 
 import (
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/term"
 	"kubevitals/watch"
 )
@@ -11,7 +11,7 @@ type Row struct {
 	// ID is what the selection holds on to. A row without one cannot be selected.
 	ID      string
 	Object  watch.Ref
-	Finding *diagnose.Finding
+	Finding *finding.Finding
 	// Command is what the copy key takes.
 	Command string
 	// Open, if set, is what enter does.

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 
 	"kubevitals/watch"
@@ -21,27 +20,10 @@ import (
 	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/cluster/poll"
 	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/nodelog"
 	"kubevitals/watch/source"
 	"kubevitals/watch/words"
 )
-
-type (
-	// A Target is a cluster and the way to log in to it.
-	Target = login.Target
-	// A Kubeconfig finds targets by kubectl's rules. It never writes.
-	Kubeconfig = login.Kubeconfig
-	// A NodeLog is the end of a node's log.
-	NodeLog = poll.NodeLog
-)
-
-// ErrReadOnly is what any write through a read-only Conn gets.
-var ErrReadOnly = transport.ErrReadOnly
-
-// ReadKubeconfig reads the files that flags and KUBECONFIG name or, if the user
-// has none, the distribution's.
-func ReadKubeconfig(flags *genericclioptions.ConfigFlags) (*Kubeconfig, error) {
-	return login.ReadKubeconfig(flags)
-}
 
 // Options adjust a Conn.
 type Options struct {
@@ -66,7 +48,7 @@ type Conn struct {
 }
 
 // Open returns a Conn without touching the network.
-func Open(t Target, o Options) *Conn {
+func Open(t login.Target, o Options) *Conn {
 	client := transport.New(t, login.Options{Terminal: o.Terminal, Turn: o.Turn}, o.ReadOnly)
 	return &Conn{client: client, grace: o.Grace, wake: make(chan struct{}, 1), home: t.Namespace}
 }
@@ -124,7 +106,7 @@ func (c *Conn) Inspect(
 
 // Log reads a node's log through the API server, trying each way in
 // which nodes serve one.
-func (c *Conn) Log(ctx context.Context, node string) (NodeLog, error) {
+func (c *Conn) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	return poll.Poller{Client: c.client}.Log(ctx, node)
 }
 

@@ -34,6 +34,8 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
+	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/lab"
 )
 
@@ -44,14 +46,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func target(t *testing.T, kubeconfig string, edits ...func(*genericclioptions.ConfigFlags)) cluster.Target {
+func target(t *testing.T, kubeconfig string, edits ...func(*genericclioptions.ConfigFlags)) login.Target {
 	t.Helper()
 	flags := genericclioptions.NewConfigFlags(false)
 	*flags.KubeConfig = kubeconfig
 	for _, edit := range edits {
 		edit(flags)
 	}
-	k := must(cluster.ReadKubeconfig(flags))
+	k := must(login.ReadKubeconfig(flags))
 	return must(k.Target(k.Current))
 }
 
@@ -219,7 +221,7 @@ func TestLoginsAndRights(t *testing.T) {
 		client := must(kubernetes.NewForConfig(must(lab.Watch(t, p.Target(lab.Admin),
 			cluster.Options{ReadOnly: true}).Config())))
 		if err := client.CoreV1().Nodes().
-			Delete(t.Context(), "n-1", metav1.DeleteOptions{}); !errors.Is(err, cluster.ErrReadOnly) ||
+			Delete(t.Context(), "n-1", metav1.DeleteOptions{}); !errors.Is(err, transport.ErrReadOnly) ||
 			p.Kubelet("n-1").Stored() == nil {
 			t.Errorf("got %v", err)
 		}

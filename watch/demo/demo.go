@@ -18,7 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
-	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo/fakeapi"
 	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/words"
@@ -51,10 +51,10 @@ var contexts = map[string]struct {
 func Contexts() []string { return slices.Sorted(maps.Keys(contexts)) }
 
 // Start runs the named cluster until ctx is done.
-func Start(ctx context.Context, name string) (cluster.Target, error) {
+func Start(ctx context.Context, name string) (login.Target, error) {
 	c, ok := contexts[name]
 	if !ok {
-		return cluster.Target{},
+		return login.Target{},
 			fmt.Errorf("the demo has no context %q%s; it has: %s", name, words.Suggest(name, Contexts()),
 				strings.Join(Contexts(), ", "))
 	}
@@ -70,7 +70,7 @@ func Start(ctx context.Context, name string) (cluster.Target, error) {
 }
 
 // Empty runs a cluster of that minor version, with nothing staged on it yet.
-func Empty(ctx context.Context, name string, minor int) (*fakenode.Stage, cluster.Target, error) {
+func Empty(ctx context.Context, name string, minor int) (*fakenode.Stage, login.Target, error) {
 	return serve(ctx, name, minor, grace)
 }
 
@@ -82,7 +82,7 @@ func spread() func(*corev1.Node) {
 	}
 }
 
-func serve(ctx context.Context, name string, minor int, grace time.Duration) (*fakenode.Stage, cluster.Target, error) {
+func serve(ctx context.Context, name string, minor int, grace time.Duration) (*fakenode.Stage, login.Target, error) {
 	server := fakeapi.New(minor, grace)
 	var stage atomic.Pointer[fakenode.Stage]
 	server.Kubelet = func(node string) http.Handler {
@@ -92,7 +92,7 @@ func serve(ctx context.Context, name string, minor int, grace time.Duration) (*f
 		return nil
 	}
 	config := server.Serve(ctx)
-	target := cluster.Target{Context: name, Kubectl: []string{"--context", name}, Load: func() (*rest.Config, error) {
+	target := login.Target{Context: name, Kubectl: []string{"--context", name}, Load: func() (*rest.Config, error) {
 		return rest.CopyConfig(config), nil
 	}}
 	s, err := fakenode.New(config, grace)

@@ -24,7 +24,6 @@ import (
 
 // Failures returns further stories. They need a real control plane, whose
 // admission plugins, scheduler and controllers produce the symptoms.
-// They are made by functions, not variables, so that the linker leaves them out of the program.
 func Failures() []Scenario { return slices.Concat(daemonSetFailures(), nodeFailures(), reported()) }
 
 const noNetwork = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +

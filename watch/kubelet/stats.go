@@ -1,3 +1,4 @@
+// Package kubelet turns what a kubelet says of itself, its statistics and its metrics, into samples.
 package kubelet
 
 import (

@@ -15,7 +15,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
 )
 
 // A Front stands between a client and the API server, on loopback, to stage
@@ -84,7 +84,7 @@ func (f *Front) Intercept(i Interceptor) { f.intercept.Store(&i) }
 func (f *Front) Requests() int { return int(f.requests.Load()) }
 
 // Target returns the cluster as that user reaches it through the front.
-func (f *Front) Target(user string) cluster.Target {
+func (f *Front) Target(user string) login.Target {
 	t := f.plane.Target(user)
 	t.Load = func() (*rest.Config, error) {
 		config := f.plane.Config(user)

@@ -31,7 +31,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
-	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo/fakenode"
 )
 
@@ -227,8 +227,8 @@ func (p *Plane) Config(user string) *rest.Config {
 }
 
 // Target returns the cluster as that user reaches it.
-func (p *Plane) Target(user string) cluster.Target {
-	return cluster.Target{
+func (p *Plane) Target(user string) login.Target {
+	return login.Target{
 		Context: p.ContextName(), Namespace: metav1.NamespaceDefault, Load: func() (*rest.Config, error) {
 			return p.Config(user), nil
 		},

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
 )
 
 // A Link is a TCP relay to the API server. It can be slow, break its connections, or lose everything silently, as
@@ -61,7 +61,7 @@ func (l *Link) Config() *rest.Config {
 }
 
 // Target is likewise.
-func (l *Link) Target() cluster.Target {
+func (l *Link) Target() login.Target {
 	target := l.plane.Target(Admin)
 	target.Load = func() (*rest.Config, error) { return l.Config(), nil }
 	return target

@@ -8,6 +8,7 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/cluster"
+	"kubevitals/watch/cluster/login"
 )
 
 // A Watcher follows a cluster as the product does, and leaves the judging to the test.
@@ -22,7 +23,7 @@ type Watcher struct {
 }
 
 // Watch starts one, and waits until no stream is loading.
-func Watch(t T, target cluster.Target, options ...cluster.Options) *Watcher {
+func Watch(t T, target login.Target, options ...cluster.Options) *Watcher {
 	t.Helper()
 	w := Begin(t, target, options...)
 	w.Await("loaded", func(s *watch.Snapshot) bool {
@@ -33,7 +34,7 @@ func Watch(t T, target cluster.Target, options ...cluster.Options) *Watcher {
 }
 
 // Begin starts one, and does not wait.
-func Begin(t T, target cluster.Target, options ...cluster.Options) *Watcher {
+func Begin(t T, target login.Target, options ...cluster.Options) *Watcher {
 	w := &Watcher{Conn: cluster.Open(target, append(options, cluster.Options{})[0]), t: t, history: watch.NewHistory()}
 	emit := func(o watch.Observation) {
 		w.mu.Lock()

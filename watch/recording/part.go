@@ -84,7 +84,8 @@ func (p *part) remove() {
 	}
 }
 
-var errNotRecording = errors.New("not a kubevitals recording")
+// ErrNotRecording means that the input is something else, such as a dump.
+var ErrNotRecording = errors.New("not a kubevitals recording")
 
 func openPart(name string) (*part, error) {
 	f, err := os.Open(name)
@@ -109,7 +110,7 @@ func (p *part) scan() error {
 	version, ok := strings.CutPrefix(string(line), signature)
 	switch n, _ := strconv.Atoi(version); {
 	case !ok && (whole || len(line) == 0 || !strings.HasPrefix(signature, string(line))):
-		return errNotRecording
+		return ErrNotRecording
 	case !whole:
 		return nil // cut off in its first line
 	case strings.HasSuffix(version, "\r"):

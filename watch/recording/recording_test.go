@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -118,7 +119,7 @@ func alike(got, want []watch.Observation) bool {
 
 func open(tb testing.TB, path string) *Tape {
 	tb.Helper()
-	tape, err := Open(path, nil, epoch)
+	tape, err := Open(path)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -135,7 +136,7 @@ func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 		t.Fatalf("it does not play back what was recorded: %v", err)
 	}
 	for size, most := 1, 0; size < len(whole); size++ {
-		tape, err := Open("-", bytes.NewReader(whole[:size]), epoch)
+		tape, err := Read("pipe", bufio.NewReader(bytes.NewReader(whole[:size])))
 		if err != nil {
 			if most > 0 || !strings.Contains(err.Error(), "cut off") && size >= len(signature) {
 				t.Fatalf("at byte %d: %v", size, err)
@@ -194,7 +195,7 @@ func TestDamageCostsOneSegmentAndIsNamed(t *testing.T) {
 	for offset := 600; offset < 900; offset++ {
 		damaged := slices.Clone(whole)
 		damaged[offset] ^= 0x40
-		tape, err := Open("-", bytes.NewReader(damaged), epoch)
+		tape, err := Read("pipe", bufio.NewReader(bytes.NewReader(damaged)))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -303,7 +304,7 @@ func TestFormat1Opens(t *testing.T) {
 	if want := "v1.9.8 13 14 2 true 1 10s true []\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
-	if _, err := Open("-", strings.NewReader(signature+"2\n"), epoch); err == nil ||
+	if _, err := Read("pipe", bufio.NewReader(strings.NewReader(signature+"2\n"))); err == nil ||
 		!strings.Contains(err.Error(), "later release") {
 		t.Errorf("a later format gave %v", err)
 	}
@@ -321,7 +322,7 @@ func FuzzTape(f *testing.F) {
 		for _, file := range [][]byte{
 			slices.Concat(head, data), appendChunk(slices.Clone(head), flagKey, epoch, encoder.EncodeAll(data, nil)),
 		} {
-			tape, err := Open("-", bytes.NewReader(file), epoch)
+			tape, err := Read("pipe", bufio.NewReader(bytes.NewReader(file)))
 			if err != nil {
 				continue
 			}

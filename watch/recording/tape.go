@@ -17,7 +17,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"kubevitals/watch"
-	"kubevitals/watch/dump"
 )
 
 // A Tape is a stretch of observations that can be played from any moment.
@@ -48,59 +47,67 @@ func newTape(parts []*part) *Tape {
 	return t
 }
 
-// Open reads a recording, with the files that rotation made of it, or a dump:
-// a file, a folder, an archive, or "-" for stdin. Now gives logs their year.
-func Open(path string, stdin io.Reader, now time.Time) (*Tape, error) {
-	var parts []*part
+// Open reads a recording, with the files that rotation made of it. The path may be the folder of a rolling recording.
+// Any other file or folder gives ErrNotRecording.
+func Open(path string) (*Tape, error) {
 	if rolling := filepath.Join(path, rollingName); len(series(rolling)) > 0 {
-		if t, err := Open(rolling, nil, now); err == nil && t.still == nil {
+		if t, err := Open(rolling); err == nil {
 			return t, nil
 		}
 	}
-	if path == "-" {
-		in := bufio.NewReader(stdin)
-		if head, _ := in.Peek(len(signature)); string(head) != signature {
-			return fromDump(dump.Read("standard input", in, now))
-		}
-		data, err := io.ReadAll(io.LimitReader(in, dump.MaxBytes))
-		p := &part{data: &memory{data: data}, size: int64(len(data))}
-		if err = errors.Join(err, p.scan()); err != nil {
-			return nil, fmt.Errorf("standard input: %w", err)
-		}
-		parts = append(parts, p)
-	} else if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fromDump(dump.Open(path, now))
-	} else {
-		for _, name := range series(path) {
-			p, err := openPart(name)
-			switch {
-			case errors.Is(err, errNotRecording) && len(parts) == 0:
-				return fromDump(dump.Open(path, now))
-			case err == nil:
-				parts = append(parts, p)
-			case !errors.Is(err, errNotRecording):
-				return nil, errors.Join(fmt.Errorf("%s: %w", name, err), (&Tape{files: parts}).Close())
-			}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, ErrNotRecording
+	}
+	var parts []*part
+	for _, name := range series(path) {
+		p, err := openPart(name)
+		switch {
+		case err == nil:
+			parts = append(parts, p)
+		case !errors.Is(err, ErrNotRecording):
+			return nil, errors.Join(fmt.Errorf("%s: %w", name, err), (&Tape{files: parts}).Close())
+		case len(parts) == 0:
+			return nil, ErrNotRecording
 		}
 	}
 	if len(parts) == 0 {
-		return fromDump(dump.Open(path, now))
+		return nil, ErrNotRecording
 	}
+	return join(path, parts)
+}
+
+// maxPiped bounds a recording that comes through a pipe, since it is held in memory.
+const maxPiped = 512 << 20
+
+// Read reads a recording from a stream. If the stream holds something else, Read consumes nothing
+// and gives ErrNotRecording.
+func Read(name string, in *bufio.Reader) (*Tape, error) {
+	if head, _ := in.Peek(len(signature)); string(head) != signature {
+		return nil, ErrNotRecording
+	}
+	data, err := io.ReadAll(io.LimitReader(in, maxPiped))
+	p := &part{data: &memory{data: data}, size: int64(len(data))}
+	if err = errors.Join(err, p.scan()); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return join(name, []*part{p})
+}
+
+// join makes one tape of a recording's files. The tape closes them.
+func join(name string, parts []*part) (*Tape, error) {
 	t := newTape(parts)
 	t.files = parts
 	if len(t.segments) == 0 {
-		return nil,
-			errors.Join(fmt.Errorf("%s ends before its first observation: the recording was cut off, "+
-				"or never reached its cluster", path), t.Close())
+		err := fmt.Errorf("%s ends before its first observation: the recording was cut off, "+
+			"or never reached its cluster", name)
+		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
 }
 
-func fromDump(d dump.Dump, err error) (*Tape, error) {
-	if err != nil {
-		return nil, err
-	}
-	return &Tape{From: d.At, To: d.At, notes: d.Notes, still: d.Observations}, nil
+// Of makes a tape of observations that are all of one moment. The notes name what was damaged.
+func Of(at time.Time, observations []watch.Observation, notes []string) *Tape {
+	return &Tape{From: at, To: at, still: observations, notes: notes}
 }
 
 // Notes names what is damaged. Playing may find more.

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
@@ -39,7 +38,7 @@ func TestANodeThatRegistersAgainStartsAfresh(t *testing.T) {
 	for _, f := range w.Latest.All() {
 		if f.Rule == "unmarked-dead-node" || f.Rule == "mass-silence" && f.Cause == "" ||
 			strings.Contains(f.Summary, "address to hostname") {
-			t.Errorf("got%s", ruletest.List([]*diagnose.Finding{f}))
+			t.Errorf("got%s", ruletest.List([]*finding.Finding{f}))
 		}
 	}
 }

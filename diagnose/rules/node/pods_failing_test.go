@@ -5,7 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
@@ -111,7 +112,7 @@ func TestAPluginThatCrashesSinceARebootIsOneStory(t *testing.T) {
 	}
 	w.Leads(t, "daemon-pod-crashing", "br_netfilter: no such file; those nodes rebooted 25m ago")
 	if first := w.Latest.Findings[0]; len(first.Changes) != 3 || first.Changes[0].What != "n1 rebooted" ||
-		slices.ContainsFunc(first.Remedies, func(o diagnose.Offer) bool { return o.ID == diagnose.DeletePods }) {
+		slices.ContainsFunc(first.Remedies, func(o finding.Offer) bool { return o.ID == fixes.DeletePods }) {
 		t.Errorf("want the reboots as its changes, and no pod deleted; got %v and %v", first.Changes, first.Remedies)
 	}
 }

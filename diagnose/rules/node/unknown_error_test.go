@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
 )
@@ -63,7 +63,7 @@ func TestAnErrorThatHealthyNodesHaveTooComesLast(t *testing.T) {
 	w.Read(w.Journal("n2", 5*time.Minute).Repeat(5*time.Minute, chronic))
 	w.Silence("n1")
 	w.Read(both(w.Journal("n1", 5*time.Minute), chronic, jammed))
-	if !slices.ContainsFunc(w.Latest.Findings[0].Checks, func(c diagnose.Check) bool {
+	if !slices.ContainsFunc(w.Latest.Findings[0].Checks, func(c finding.Check) bool {
 		return c.Name == "Warnings" && strings.Contains(c.Result, "crank")
 	}) {
 		t.Errorf("got %v", w.Latest.Findings[0].Checks)

@@ -26,18 +26,15 @@ const (
 	logBytes = 1 << 20
 )
 
-// A NodeLog is the end of a node's log.
-type NodeLog nodelog.Excerpt
-
 // Log reads a node's log through the API server, trying each way in which nodes serve one.
-func (c Poller) Log(ctx context.Context, node string) (NodeLog, error) {
+func (c Poller) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: &nodeJournal{}, asked: true}
 	parts, err := fetch.parts()
 	if err != nil {
-		return NodeLog{}, err
+		return nodelog.Excerpt{}, err
 	}
 	log, err := nodelog.Show(node, parts, c.Now())
-	return NodeLog(log), fetch.explain(err)
+	return log, fetch.explain(err)
 }
 
 func (c Poller) logFacts(ctx context.Context, node string, journal *nodeJournal) (*watch.Log, int, error) {

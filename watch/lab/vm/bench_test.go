@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch/lab"
 	"kubevitals/watch/lab/vm"
 )
@@ -87,9 +87,9 @@ func (b *bench) run(status int, args ...string) []byte {
 }
 
 // stories returns the findings above info that are no symptom of another.
-func (b *bench) stories(status int, args ...string) []*diagnose.Finding {
+func (b *bench) stories(status int, args ...string) []*finding.Finding {
 	b.Helper()
-	var report struct{ Findings []*diagnose.Finding }
+	var report struct{ Findings []*finding.Finding }
 	if err := json.Unmarshal(b.run(status, append(args, "-o", "json")...), &report); err != nil {
 		b.Fatal(err)
 	}
@@ -97,13 +97,13 @@ func (b *bench) stories(status int, args ...string) []*diagnose.Finding {
 		b.Logf("%s: %s %s, %s, under %q: %s", strings.Join(args[:min(2, len(args))], " "), f.Severity, f.ID, f.Confidence,
 			f.Cause, f.Summary)
 	}
-	return slices.DeleteFunc(report.Findings, func(f *diagnose.Finding) bool {
-		return f.Severity == diagnose.Info || f.Cause != ""
+	return slices.DeleteFunc(report.Findings, func(f *finding.Finding) bool {
+		return f.Severity == finding.Info || f.Cause != ""
 	})
 }
 
 // replay quits the dashboard, and returns the stories of all that it saw.
-func (b *bench) replay(status int) []*diagnose.Finding {
+func (b *bench) replay(status int) []*finding.Finding {
 	b.Helper()
 	b.screen.Type("q")
 	b.screen.Wait()
@@ -124,7 +124,7 @@ func (b *bench) shows(c cause) {
 }
 
 // only demands one story, headed by the cause.
-func (b *bench) only(c cause, who string, stories []*diagnose.Finding) {
+func (b *bench) only(c cause, who string, stories []*finding.Finding) {
 	b.Helper()
 	if len(stories) != 1 || !slices.Contains(strings.Split(c.rule, "|"), stories[0].Rule) ||
 		!regexp.MustCompile(c.says).MatchString(stories[0].Summary) {
