@@ -42,7 +42,7 @@ func TestThePriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	p := lab.Start(t, lab.New, lab.Options{APIFlags: []string{"--admission-control-config-file=" + admission}})
-	failures := demo.Failures()
+	failures := lab.Failures()
 	failures[slices.IndexFunc(failures, func(sc demo.Scenario) bool { return sc.Cause == "node-full" })].Stage(p.Stage)
 	w, agent := lab.Watch(t, p.Target(lab.Admin)), watch.Ref{Kind: watch.KindDaemonSet, Namespace: "full", Name: "agent"}
 	var offer finding.Offer

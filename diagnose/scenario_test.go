@@ -159,7 +159,7 @@ func TestIncidentsAndFailuresOnRealControlPlanes(t *testing.T) {
 		if p.Version == lab.New { // it will not proxy to loopback nodes itself
 			target = p.Front().Target(lab.Admin)
 		}
-		pasteAdvice(t, p, stageAll(t, p.Stage, target, slices.Concat(demo.Incidents(), demo.Failures())))
+		pasteAdvice(t, p, stageAll(t, p.Stage, target, slices.Concat(demo.Incidents(), lab.Failures())))
 		pasteOutput(t, p)
 		judgeEarly(t, p)
 	}, lab.Old, lab.Middle, lab.New)

@@ -15,7 +15,7 @@ import (
 func (s *Session) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	log, err := s.Conn.Log(ctx, node)
 	s.learn(log.Facts)
-	return nodelog.Excerpt(log), err
+	return log, err
 }
 
 // LogCommand is the one that reads the node's log without its kubelet.

@@ -33,7 +33,7 @@ func TestAMuteHidesNothingWorseOrElsewhere(t *testing.T) {
 		},
 		"a zone and its nodes": {zone, findings{zone, silent(zone.ID)}, nil},
 		"a zone, then another": {
-			zone, findings{finding("mass-silence", finding.Critical, "", "n4", "n5", "n6")}, []string{"mass-silence"},
+			zone, findings{found("mass-silence", finding.Critical, "", "n4", "n5", "n6")}, []string{"mass-silence"},
 		},
 	} {
 		s := &Session{options: Options{Settings: &settings.Settings{}}}

@@ -40,7 +40,7 @@ var (
 
 // scenarios stages a large one in the background, since that takes some seconds.
 func (c cloud) scenarios() []Scenario {
-	return []Scenario{{script: func(s *fakenode.Stage, _ string) {
+	return []Scenario{{Script: func(s *fakenode.Stage, _ string) {
 		if c.nodes > 100 {
 			s.Go(func() { c.stage(s) })
 		} else {

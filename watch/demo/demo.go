@@ -121,8 +121,9 @@ type Scenario struct {
 	// Lasting is how long it must go on before it counts as trouble.
 	Lasting time.Duration
 
-	script func(s *fakenode.Stage, pool string)
+	// Script makes the objects, and has the kubelets misbehave.
+	Script func(s *fakenode.Stage, pool string)
 }
 
 // Stage sets the scene and returns. What unfolds later runs until s is closed.
-func (sc Scenario) Stage(s *fakenode.Stage) { sc.script(s, sc.Pool) }
+func (sc Scenario) Stage(s *fakenode.Stage) { sc.Script(s, sc.Pool) }

@@ -24,7 +24,7 @@ func Incidents() []Scenario {
 // stalledHeartbeat is a kubelet that now and then pauses between reading its
 // Node and writing the status, for longer than the grace.
 var stalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "paused",
-	script: func(s *fakenode.Stage, pool string) {
+	Script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 2)[0]
 		s.Pod(pool, "storefront", k.Name)
 		s.Pod(pool, "checkout", k.Name)
@@ -43,7 +43,7 @@ var stalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "pause
 // changedIdentity is a configuration run that sets nodeIP on three nodes. Their
 // kubelets may not replace their Nodes, and wait until someone else deletes them.
 var changedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 nodes",
-	Symptoms: []string{"node-silent"}, script: func(s *fakenode.Stage, pool string) {
+	Symptoms: []string{"node-silent"}, Script: func(s *fakenode.Stage, pool string) {
 		setID := func(n *corev1.Node, id string) { n.Spec.DoNotUseExternalID = id }
 		for i, k := range s.Pool(pool, 3, func(_ int, n *corev1.Node) { setID(n, n.Name) }) {
 			s.Patch("kubectl", watch.NodeRef(k.Name), `{"metadata":{"labels":{"disk":"fast"}}}`)
@@ -68,7 +68,7 @@ var changedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 n
 
 // RenamedMachine is a machine that returns under a new name and leaves its Node behind.
 var RenamedMachine = Scenario{Pool: "app", Cause: "stale-node", Says: "app-new", Symptoms: []string{"node-silent"},
-	script: func(s *fakenode.Stage, pool string) {
+	Script: func(s *fakenode.Stage, pool string) {
 		old := s.Pool(pool, 2)[0]
 		s.Patch("kubectl", watch.NodeRef(old.Name),
 			`{"metadata":{"labels":{"team":"payments"},"annotations":{"rack":"b12"}}}`)
@@ -83,18 +83,18 @@ var RenamedMachine = Scenario{Pool: "app", Cause: "stale-node", Says: "app-new",
 // NamespaceSelector is a namespace that adds a selector which half of a
 // DaemonSet's nodes lack. Before 1.12 that is a loop; since, pods stay Pending.
 var NamespaceSelector = Scenario{Pool: "logging", Cause: "selector-conflict", Says: "type=user",
-	Symptoms: []string{"daemonset-short"}, script: func(s *fakenode.Stage, pool string) {
+	Symptoms: []string{"daemonset-short"}, Script: func(s *fakenode.Stage, pool string) {
 		s.Pool(pool, 6, func(i int, n *corev1.Node) {
 			if i < 3 {
 				n.Labels["type"] = "user"
 			}
 		})
-		restrict(s, pool, "type=user")
+		RestrictNamespace(s, pool, "type=user")
 		s.DaemonSet(pool, "fluentd")
 	}}
 
-// restrict gives the namespace a selector, and waits until admission knows of it.
-func restrict(s *fakenode.Stage, namespace, selector string) {
+// RestrictNamespace gives the namespace a selector, and waits until admission knows of it.
+func RestrictNamespace(s *fakenode.Stage, namespace, selector string) {
 	s.Patch("kubectl", watch.Ref{Kind: watch.KindNamespace, Name: namespace},
 		fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, watch.SelectorAnnotation, selector))
 	pods := s.Client.CoreV1().Pods(namespace)
@@ -114,7 +114,7 @@ func restrict(s *fakenode.Stage, namespace, selector string) {
 
 // impossiblePhase is a pod that is deleted, fails, and is reported Succeeded just before it goes.
 var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Failed to Succeeded",
-	script: func(s *fakenode.Stage, pool string) {
+	Script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 1)[0]
 		k.OnPod(func(p *corev1.Pod) bool {
 			if p.DeletionTimestamp == nil || p.Status.Phase == corev1.PodSucceeded {
@@ -142,7 +142,7 @@ var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Fai
 
 // starvedNode is a build pod whose many small writes use up a volume's IOPS.
 var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
-	script: func(s *fakenode.Stage, pool string) {
+	Script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 2)[0]
 		k.LimitDisk(300)
 		s.Go(func() {
@@ -173,11 +173,11 @@ var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
 // Healthy is a look-alike of each incident: a wrong clock, cloned machines, a
 // planned reboot, a selector that every node meets, a busy disk with prompt heartbeats,
 // a container that keeps exiting, and a pod that fails as it is deleted.
-var Healthy = Scenario{Pool: "worker", script: func(s *fakenode.Stage, pool string) {
+var Healthy = Scenario{Pool: "worker", Script: func(s *fakenode.Stage, pool string) {
 	nodes := s.Pool(pool, 4, func(_ int, n *corev1.Node) {
 		n.Labels["type"], n.Status.NodeInfo.MachineID = "user", strings.Repeat("c", 32)
 	})
-	restrict(s, pool, "type=user")
+	RestrictNamespace(s, pool, "type=user")
 	s.DaemonSet(pool, "node-exporter")
 	nodes[0].Skew(time.Hour)
 	s.Pod(pool, "indexer", nodes[1].Name)

@@ -77,7 +77,7 @@ func Open(path string) (*Tape, error) {
 }
 
 // maxPiped bounds a recording that comes through a pipe, since it is held in memory.
-const maxPiped = 512 << 20
+const maxPiped = 2 << 30
 
 // Read reads a recording from a stream. If the stream holds something else, Read consumes nothing
 // and gives ErrNotRecording.

@@ -26,7 +26,7 @@ import (
 func main() {
 	lab.Main(func(t lab.T) {
 		scenarios := map[string]demo.Scenario{}
-		for _, sc := range slices.Concat(demo.Incidents(), demo.Failures()) {
+		for _, sc := range slices.Concat(demo.Incidents(), lab.Failures()) {
 			scenarios[sc.Pool] = sc
 		}
 		known := strings.Join(slices.Sorted(maps.Keys(scenarios)), " ")

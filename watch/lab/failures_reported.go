@@ -1,4 +1,4 @@
-package demo
+package lab
 
 import (
 	"sync"
@@ -8,15 +8,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/watch"
+	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 )
 
 // reported holds failures retold from public issue trackers, each with its source.
-func reported() []Scenario {
-	return []Scenario{
+func reported() []demo.Scenario {
+	return []demo.Scenario{
 		// kubernetes/kubernetes#92903
 		{Pool: "sandbox", Cause: "daemonset-short", Says: "FailedCreatePodSandBox", Lasting: 6 * time.Minute,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				var once sync.Once
 				s.Pool(pool, 2)[0].OnPod(func(p *corev1.Pod) bool {
 					fakenode.Run(p, corev1.ContainerStatus{
@@ -33,7 +34,7 @@ func reported() []Scenario {
 			}},
 		// kubernetes/kubernetes#42398
 		{Pool: "barred", Cause: "selector-matches-nothing", Says: "role=master", Lasting: 6 * time.Minute,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				s.Pool(pool, 2, func(_ int, n *corev1.Node) {
 					n.Spec.Taints = []corev1.Taint{{Key: "role", Value: "master", Effect: corev1.TaintEffectNoSchedule}}
 				})
@@ -41,12 +42,12 @@ func reported() []Scenario {
 			}},
 		// kubernetes/kubernetes#71466
 		{Pool: "unplaced", Cause: "daemonset-short", Says: "scheduler", Symptoms: []string{"node-not-ready"}, Since: 12,
-			Lasting: 6 * time.Minute, script: func(s *fakenode.Stage, pool string) {
+			Lasting: 6 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 				s.Pool(pool, 1)[0].Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", noNetwork)
 				s.DaemonSet(pool, "calico", networkPlugin, func(p *corev1.PodSpec) { p.SchedulerName = "overlooks-it" })
 			}},
 		// kubernetes-sigs/kubespray#5689
-		{Pool: "noproxy", Cause: "api-connection-lost", Says: "connection refused", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "noproxy", Cause: "api-connection-lost", Says: "connection refused", Script: func(s *fakenode.Stage, pool string) {
 			k := s.Pool(pool, 1)[0]
 			k.Stall()
 			k.Logf("kubelet_node_status.go",
@@ -59,12 +60,12 @@ func reported() []Scenario {
 		notReady("csinode", "CSINode", "Failed to initialize CSINode: the server could not find the requested resource"),
 		// kubernetes/kubernetes#44650
 		{Pool: "nocidr", Cause: "no-pod-range", Says: "no podCIDR", Symptoms: []string{"node-not-ready"},
-			Lasting: 6 * time.Minute, script: func(s *fakenode.Stage, pool string) {
+			Lasting: 6 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 				s.Pool(pool, 1)[0].Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", "runtime network "+
 					"not ready: NetworkReady=false: Kubenet does not have netConfig. This is most likely due to lack of PodCIDR")
 			}},
 		// kubernetes/kubernetes#59197: a restarted kubelet is NotReady until it has asked its runtime once.
-		{Pool: "restart", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "restart", Script: func(s *fakenode.Stage, pool string) {
 			k := s.Pool(pool, 1)[0]
 			s.Pod(pool, "web", k.Name)
 			s.Go(func() {
@@ -78,7 +79,7 @@ func reported() []Scenario {
 		}},
 		// kubernetes/kubernetes#63465
 		{Pool: "hung", Cause: "node-not-ready", Says: "PLEG", Symptoms: []string{"rollout-stalled"}, Lasting: 6 * time.Minute,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				nodes := s.Pool(pool, 3)
 				d := s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) {
 					p.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
@@ -94,7 +95,7 @@ func reported() []Scenario {
 			}},
 		// kubernetes/kubernetes#72593, with a DaemonSet's pods
 		{Pool: "sysctl", Cause: "daemonset-hot-loop", Says: "SysctlForbidden", Since: 12,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				s.Pool(pool, 1)[0].OnPod(func(p *corev1.Pod) bool {
 					fakenode.Reject(p, "SysctlForbidden", `Pod forbidden sysctl: "net.core.somaxconn" not allowlisted`)
 					return p.DeletionTimestamp == nil
@@ -104,9 +105,9 @@ func reported() []Scenario {
 	}
 }
 
-func notReady(pool, says, message string) Scenario {
-	return Scenario{Pool: pool, Cause: "node-not-ready", Says: says, Lasting: 6 * time.Minute,
-		script: func(s *fakenode.Stage, pool string) {
+func notReady(pool, says, message string) demo.Scenario {
+	return demo.Scenario{Pool: pool, Cause: "node-not-ready", Says: says, Lasting: 6 * time.Minute,
+		Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 1)[0].Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", message)
 		}}
 }

@@ -1,4 +1,4 @@
-package demo
+package lab
 
 import (
 	"crypto/ed25519"
@@ -19,24 +19,27 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"kubevitals/watch"
+	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 )
 
 // Failures returns further stories. They need a real control plane, whose
 // admission plugins, scheduler and controllers produce the symptoms.
-func Failures() []Scenario { return slices.Concat(daemonSetFailures(), nodeFailures(), reported()) }
+func Failures() []demo.Scenario {
+	return slices.Concat(daemonSetFailures(), nodeFailures(), reported())
+}
 
 const noNetwork = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +
 	"message:Network plugin returns error: cni plugin not initialized"
 
-func daemonSetFailures() []Scenario {
-	return []Scenario{
-		{Pool: "contradiction", Cause: "selector-conflict", Says: "type=user", script: func(s *fakenode.Stage, pool string) {
+func daemonSetFailures() []demo.Scenario {
+	return []demo.Scenario{
+		{Pool: "contradiction", Cause: "selector-conflict", Says: "type=user", Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 2, func(_ int, n *corev1.Node) { n.Labels["type"] = "infra" })
-			restrict(s, pool, "type=user")
+			demo.RestrictNamespace(s, pool, "type=user")
 			s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { p.NodeSelector["type"] = "infra" })
 		}},
-		{Pool: "security", Cause: "create-refused", Says: "baseline", Since: 23, script: func(s *fakenode.Stage, pool string) {
+		{Pool: "security", Cause: "create-refused", Says: "baseline", Since: 23, Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 2)
 			s.Patch("kubectl", watch.Ref{Kind: watch.KindNamespace, Name: pool},
 				`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"baseline"}}}`)
@@ -45,7 +48,7 @@ func daemonSetFailures() []Scenario {
 			})
 			s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { p.HostPID = true })
 		}},
-		{Pool: "quota", Cause: "create-refused", Says: "two-pods", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "quota", Cause: "create-refused", Says: "two-pods", Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 3)
 			quotas := s.Client.CoreV1().ResourceQuotas(pool)
 			s.Check(quotas.Create(s.Context(), &corev1.ResourceQuota{
@@ -62,7 +65,7 @@ func daemonSetFailures() []Scenario {
 		}},
 		{Pool: "network", Cause: "create-refused", Says: "policy.example.com",
 			Symptoms: []string{"node-not-ready", "daemonset-short"}, Since: 23, Lasting: 6 * time.Minute,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				for _, k := range s.Pool(pool, 2) {
 					k.Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", noNetwork)
 				}
@@ -87,7 +90,7 @@ func daemonSetFailures() []Scenario {
 				s.DaemonSet(pool, "cni", networkPlugin)
 			}},
 		{Pool: "full", Cause: "node-full", Says: "300m of CPU", Lasting: 15 * time.Second,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				cpu := func(p *corev1.PodSpec, amount string) {
 					p.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": resource.MustParse(amount)}
 				}
@@ -96,7 +99,7 @@ func daemonSetFailures() []Scenario {
 				s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { cpu(p, "500m") })
 			}},
 		{Pool: "ports", Cause: "port-conflict", Says: "ports/squatter", Lasting: 15 * time.Second,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				listen := func(p *corev1.PodSpec) {
 					p.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 9100, HostPort: 9100}}
 				}
@@ -105,7 +108,7 @@ func daemonSetFailures() []Scenario {
 				s.DaemonSet(pool, "exporter", listen)
 			}},
 		{Pool: "pressure", Cause: "node-pressure", Says: "DiskPressure", Symptoms: []string{"eviction-loop"},
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				k := s.Pool(pool, 2)[0]
 				k.Condition(corev1.NodeDiskPressure, corev1.ConditionTrue, "KubeletHasDiskPressure", "kubelet has disk pressure")
 				k.OnPod(func(p *corev1.Pod) bool {
@@ -114,11 +117,11 @@ func daemonSetFailures() []Scenario {
 				})
 				s.DaemonSet(pool, "agent")
 			}},
-		{Pool: "typo", Cause: "selector-matches-nothing", Says: "role=ingress", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "typo", Cause: "selector-matches-nothing", Says: "role=ingress", Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 1, func(_ int, n *corev1.Node) { n.Labels["role"] = "ingress" })
 			s.DaemonSet(pool, "router", func(p *corev1.PodSpec) { p.NodeSelector["role"] = "ingres" })
 		}},
-		{Pool: "rewrite", Cause: "template-flapping", Says: "tolerations", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "rewrite", Cause: "template-flapping", Says: "tolerations", Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 2)
 			d := s.DaemonSet(pool, "agent")
 			s.Go(func() {
@@ -129,7 +132,7 @@ func daemonSetFailures() []Scenario {
 				}
 			})
 		}},
-		{Pool: "relabel", Cause: "label-flapping", Says: "gpu=true", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "relabel", Cause: "label-flapping", Says: "gpu=true", Script: func(s *fakenode.Stage, pool string) {
 			k := s.Pool(pool, 2, func(_ int, n *corev1.Node) { n.Labels["gpu"] = "true" })[0]
 			s.DaemonSet(pool, "driver", func(p *corev1.PodSpec) { p.NodeSelector["gpu"] = "true" })
 			s.Go(func() {
@@ -139,7 +142,7 @@ func daemonSetFailures() []Scenario {
 			})
 		}},
 		{Pool: "rollout", Cause: "image-pull-failing", Says: "only the new template", Symptoms: []string{"rollout-stalled"},
-			Lasting: 4 * time.Minute, script: func(s *fakenode.Stage, pool string) {
+			Lasting: 4 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 				for _, k := range s.Pool(pool, 3) {
 					k.OnPod(func(p *corev1.Pod) bool {
 						if p.DeletionTimestamp != nil || !strings.HasSuffix(p.Spec.Containers[0].Image, ":2") {
@@ -159,7 +162,7 @@ func daemonSetFailures() []Scenario {
 						`{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"registry.example/agent:2"}]}}}}`)
 				})
 			}},
-		{Pool: "crash", Cause: "daemon-pod-crashing", Says: "arch=arm", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "crash", Cause: "daemon-pod-crashing", Says: "arch=arm", Script: func(s *fakenode.Stage, pool string) {
 			nodes := s.Pool(pool, 4, func(i int, n *corev1.Node) { n.Labels["arch"] = []string{"arm", "x86"}[i/2] })
 			for _, k := range nodes[:2] {
 				k.OnPod(fakenode.CrashesOn("agent:1"))
@@ -169,15 +172,15 @@ func daemonSetFailures() []Scenario {
 	}
 }
 
-func nodeFailures() []Scenario {
-	return []Scenario{
+func nodeFailures() []demo.Scenario {
+	return []demo.Scenario{
 		notReady("pleg", "PLEG", "PLEG is not healthy: pleg was last seen active 7m2s ago; threshold is 3m0s"),
-		{Pool: "kernel", Cause: "node-problem", Says: "KernelDeadlock", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "kernel", Cause: "node-problem", Says: "KernelDeadlock", Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 1)[0].Condition("KernelDeadlock", corev1.ConditionTrue, "DockerHung",
 				"task docker:1234 blocked for more than 120 seconds")
 		}},
 		{Pool: "oom", Cause: "node-starved", Says: "oom/cache", Symptoms: []string{"node-silent"},
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				k := s.Pool(pool, 1)[0]
 				s.Pod(pool, "cache", k.Name)
 				s.Warn(corev1.ObjectReference{Kind: "Node", Name: k.Name, UID: types.UID(k.Name)}, "SystemOOM",
@@ -188,14 +191,14 @@ func nodeFailures() []Scenario {
 		silenced("frozen", "kubelet-frozen", "frozen", (*fakenode.Kubelet).Freeze),
 		silenced("firewall", "api-connection-lost", "cannot reach the API server", (*fakenode.Kubelet).CutOff),
 		{Pool: "stopped", Cause: "stale-node", Says: "stopped", Lasting: 11 * time.Minute,
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				s.Pool(pool, 1, func(_ int, n *corev1.Node) {
 					n.Spec.Taints = []corev1.Taint{
 						{Key: "node.cloudprovider.kubernetes.io/shutdown", Effect: corev1.TaintEffectNoSchedule},
 					}
 				})[0].Die()
 			}},
-		{Pool: "adopted", Cause: "identity-changed", Says: "adopted", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "adopted", Cause: "identity-changed", Says: "adopted", Script: func(s *fakenode.Stage, pool string) {
 			k := s.Pool(pool, 1, func(_ int, n *corev1.Node) { n.Spec.ProviderID = "example://old" })[0]
 			s.Go(func() {
 				s.Sleep(2 * time.Second)
@@ -204,7 +207,7 @@ func nodeFailures() []Scenario {
 				})
 			})
 		}},
-		{Pool: "twins", Cause: "shared-node-name", Says: "127.0.0.2", script: func(s *fakenode.Stage, pool string) {
+		{Pool: "twins", Cause: "shared-node-name", Says: "127.0.0.2", Script: func(s *fakenode.Stage, pool string) {
 			k := s.Pool(pool, 1)[0]
 			s.Go(func() {
 				for a, b := "127.0.0.1", "127.0.0.2"; s.Sleep(time.Second); a, b = b, a {
@@ -212,11 +215,11 @@ func nodeFailures() []Scenario {
 				}
 			})
 		}},
-		{Pool: "orphan", Cause: "orphan-lease", Since: 14, script: func(s *fakenode.Stage, pool string) {
+		{Pool: "orphan", Cause: "orphan-lease", Since: 14, Script: func(s *fakenode.Stage, pool string) {
 			s.Check(nil, s.Client.CoreV1().Nodes().Delete(s.Context(), s.Pool(pool, 1)[0].Name, metav1.DeleteOptions{}))
 		}},
 		{Pool: "expired", Cause: "certificate-pending", Says: "cannot log in", Symptoms: []string{"node-silent"}, Since: 19,
-			Lasting: 2 * time.Minute, script: func(s *fakenode.Stage, pool string) {
+			Lasting: 2 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 				k := s.Pool(pool, 1)[0]
 				k.Stall()
 				subject := pkix.Name{CommonName: "system:node:" + k.Name, Organization: []string{"system:nodes"}}
@@ -234,20 +237,20 @@ func nodeFailures() []Scenario {
 					}, metav1.CreateOptions{}))
 			}},
 		{Pool: "cutoff", Cause: "api-connection-lost", Says: "closed network connection", Symptoms: []string{"node-silent"},
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				k := s.Pool(pool, 1)[0]
 				k.Stall()
 				k.Logf("kubelet_node_status.go", "Error updating node status, will retry: write tcp "+
 					"127.0.0.1:41234->127.0.0.1:6443: use of closed network connection")
 			}},
 		{Pool: "floating", Cause: "node-ip-invalid", Says: "198.51.100.9", Symptoms: []string{"node-silent"},
-			script: func(s *fakenode.Stage, pool string) {
+			Script: func(s *fakenode.Stage, pool string) {
 				k := s.Pool(pool, 1)[0]
 				k.Stall()
 				k.Logf("kubelet_node_status.go", `"Failed to set some node status fields" err="failed to validate nodeIP: node `+
 					`IP: \"198.51.100.9\" not found in the host's network interfaces"`)
 			}},
-		{Pool: "marked", Cause: "pods-stuck-unready", Lasting: 2 * time.Minute, script: func(s *fakenode.Stage, pool string) {
+		{Pool: "marked", Cause: "pods-stuck-unready", Lasting: 2 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 			k := s.Pool(pool, 1)[0]
 			s.Pod(pool, "api", k.Name)
 			k.OnPod(func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodRunning && p.DeletionTimestamp == nil })
@@ -266,7 +269,7 @@ func nodeFailures() []Scenario {
 				k.Resume()
 			})
 		}},
-		{Pool: "stepback", Cause: "clock-skew", Says: "stepped back", Since: 14, script: func(s *fakenode.Stage, pool string) {
+		{Pool: "stepback", Cause: "clock-skew", Says: "stepped back", Since: 14, Script: func(s *fakenode.Stage, pool string) {
 			k := s.Pool(pool, 1)[0]
 			s.Go(func() {
 				s.Sleep(3 * time.Second)
@@ -274,7 +277,7 @@ func nodeFailures() []Scenario {
 			})
 		}},
 		{Pool: "zone", Cause: "mass-silence", Says: "all of zone east-b", Symptoms: []string{"node-silent"},
-			Lasting: 11 * time.Minute, script: func(s *fakenode.Stage, pool string) {
+			Lasting: 11 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 				for _, k := range s.Pool(pool, 6, func(i int, n *corev1.Node) {
 					n.Labels[corev1.LabelTopologyZone] = []string{"east-b", "east-a"}[i/4]
 				})[:4] {
@@ -285,9 +288,9 @@ func nodeFailures() []Scenario {
 }
 
 // silenced is a node whose heartbeats stop in that way.
-func silenced(pool, cause, says string, fail func(*fakenode.Kubelet)) Scenario {
-	return Scenario{Pool: pool, Cause: cause, Says: says, Symptoms: []string{"node-silent"},
-		script: func(s *fakenode.Stage, pool string) {
+func silenced(pool, cause, says string, fail func(*fakenode.Kubelet)) demo.Scenario {
+	return demo.Scenario{Pool: pool, Cause: cause, Says: says, Symptoms: []string{"node-silent"},
+		Script: func(s *fakenode.Stage, pool string) {
 			fail(s.Pool(pool, 1)[0])
 		}}
 }
