@@ -57,7 +57,7 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 // place works out where each DaemonSet runs, starting from its last table.
 func (e *Engine) place(v *facts.View) {
 	early := v.Loading(watch.Pods) && v.Has(watch.Nodes) && v.Has(watch.DaemonSets) && !v.Loading(watch.Namespaces)
-	if !usable(v.Snapshot, rule.NeedsPlacement) && !v.Server.Still && !early {
+	if !usable(v.Snapshot, rule.NeedsPlacement) && v.Covers().AllObjects && !early {
 		return
 	}
 	tables := make(map[watch.Ref]*placement.Table, len(v.DaemonSets))
@@ -120,7 +120,7 @@ func mayJudge(v *facts.View, r *rule.Rule) bool {
 	switch ofDaemonSets := r.Object == watch.KindDaemonSet; {
 	case slices.ContainsFunc(r.Awaits, v.Loading):
 		return false
-	case ofDaemonSets && v.Server.Still:
+	case ofDaemonSets && !v.Covers().AllObjects:
 		return true
 	case v.Loading(watch.Pods) && (r.Early || ofDaemonSets && len(v.Tables) > 0):
 		return !slices.ContainsFunc(r.Needs, func(s watch.Stream) bool { return s != watch.Pods && !v.Has(s) })

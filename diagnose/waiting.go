@@ -19,7 +19,7 @@ func (d *Diagnosis) MachineRuns(node string) bool {
 
 // Unsettled reports whether a node is in trouble whose cause an answer on its way may yet show.
 func (d *Diagnosis) Unsettled() bool {
-	if d.ProxyDenied || d.Server.Still {
+	if d.ProxyDenied || !d.Covers().Probes {
 		return false
 	}
 	v := d.view()

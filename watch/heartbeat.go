@@ -90,7 +90,7 @@ func (s *Snapshot) Lag(n *NodeRecord) time.Duration {
 // Silence is how long the node has provably sent nothing. No wrong clock and
 // no gap in our own view can add to it.
 func (s *Snapshot) Silence(n *NodeRecord) time.Duration {
-	if !s.SeesHeartbeats() || n.LastBeat.IsZero() || s.Server.Still {
+	if !s.SeesHeartbeats() || n.LastBeat.IsZero() || !s.Covers().Changes {
 		return 0
 	}
 	from := n.LastBeat

@@ -205,7 +205,7 @@ func (h *History) sweep(now time.Time) {
 		})
 	}
 	for name, n := range h.nodes {
-		if n.Node == nil && n.Lease == nil && len(n.Pods) == 0 && now.Sub(n.active) > keepGone && !h.next.Server.Still {
+		if n.Node == nil && n.Lease == nil && len(n.Pods) == 0 && now.Sub(n.active) > keepGone && h.next.Covers().Changes {
 			delete(h.nodes, name)
 			h.nodeOrder = nil
 		}

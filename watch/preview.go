@@ -22,7 +22,7 @@ func (h *History) applyPreview(p *Preview) {
 
 // PodsAsOf returns the time for which we have all the pods of a node or a DaemonSet, if there is one.
 func (s *Snapshot) PodsAsOf(of Ref) (time.Time, bool) {
-	if s.Has(Pods) || s.Server.Still {
+	if s.Has(Pods) || !s.Covers().AllObjects {
 		return s.Now, true
 	}
 	at, previewed := s.previews[of]

@@ -21,7 +21,7 @@ type LoopTraces struct {
 
 // FindLoopTraces returns nil unless the view is of a dump that shows the DaemonSet to loop.
 func FindLoopTraces(v *View, d *watch.DaemonSetRecord) *LoopTraces {
-	if !v.Server.Still {
+	if v.Covers().Changes {
 		return nil
 	}
 	t := &LoopTraces{Event: countingEvent(v, d), Rejected: rejectedInTurn(v, d)}

@@ -12,7 +12,7 @@ import (
 
 // OnlyLogKnown reports whether all that we have of a node is a saved log.
 func OnlyLogKnown(v *View, n *watch.NodeRecord) bool {
-	return n != nil && n.Node == nil && n.Log != nil && v.Server.Still
+	return n != nil && n.Node == nil && n.Log != nil && !v.Covers().AllObjects
 }
 
 // LogEnd is the moment up to which the log is complete. A quiet node's last line may be long before it was read.

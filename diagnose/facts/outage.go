@@ -29,7 +29,7 @@ func DowntimeReason(v *View, n *watch.NodeRecord) string {
 		return "joining"
 	}
 	// Every excuse is for a while only.
-	if n.Readiness() != watch.Ready && (v.Server.DateInDoubt() || v.Server.Still && stampedAhead(v, n)) {
+	if n.Readiness() != watch.Ready && (v.Server.DateInDoubt() || !v.Covers().Changes && stampedAhead(v, n)) {
 		return ""
 	}
 	mayLeave := n.Readiness() == watch.Ready || down < LeavePatience && !tookWorkloadDown(v, n)
@@ -74,7 +74,7 @@ func stampedAhead(v *View, n *watch.NodeRecord) bool {
 // StateDuration says for how long the node has been in its present state, as far as a dump can tell.
 func StateDuration(v *View, n *watch.NodeRecord) string {
 	switch {
-	case !v.Server.Still:
+	case v.Covers().Changes:
 	case stampedAhead(v, n), v.Server.DateInDoubt() && v.Age(n.Since()) < time.Minute:
 		return "since " + n.Node.Condition("Ready").Since.Format("2006-01-02 15:04Z")
 	case v.Server.DateInDoubt():

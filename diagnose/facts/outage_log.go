@@ -17,17 +17,17 @@ func LogFact(v *View, n *watch.NodeRecord, kinds ...watch.FactKind) *watch.Fact 
 	}
 	onset, troubled := OutageOnset(v, n)
 	from := onset.Add(-JoinPatience)
-	if v.Server.Still {
+	if !v.Covers().LogZones {
 		from = from.Add(-14 * time.Hour) // a saved log does not say its time zone
 	}
 	var worst *watch.Fact
 	for i, f := range n.Log.Facts {
-		relevant := n.Node == nil && v.Server.Still || troubled && (f.Last.IsZero() || f.Last.After(from))
+		relevant := OnlyLogKnown(v, n) || troubled && (f.Last.IsZero() || f.Last.After(from))
 		if relevant && slices.Contains(kinds, f.Kind) && (worst == nil || worseFact(v, n, &f, worst)) {
 			worst = &n.Log.Facts[i]
 		}
 	}
-	if worst != nil && troubled && !v.Server.Still && worst.First.Before(from) {
+	if worst != nil && troubled && v.Covers().LogZones && worst.First.Before(from) {
 		recent := *worst // its first occasions were of an earlier outage
 		recent.First = slices.MinFunc([]time.Time{onset, worst.Last}, time.Time.Compare)
 		return &recent

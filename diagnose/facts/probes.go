@@ -64,7 +64,7 @@ func ProbeResult(v *View, n *watch.NodeRecord) string {
 	case v.ProxyDenied:
 		return "not asked. With get on nodes/proxy, its answer would tell a machine that is down from a kubelet that is " +
 			"stopped, frozen, cut off or refused"
-	case v.Server.Still:
+	case !v.Covers().Probes:
 		return "not asked: this is a file"
 	case p == nil:
 		return "no answer yet; a frozen kubelet or a dead machine takes up to a minute to tell"

@@ -102,7 +102,7 @@ func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 			return len(term.MatchFields) > 0
 		})
 	pods := t.podsByNode()
-	if s.Server.Still {
+	if !s.Covers().AllObjects {
 		t.survey(pods)
 	}
 	for n := range s.Registered() {

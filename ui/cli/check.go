@@ -76,7 +76,7 @@ func (a *app) check() *cobra.Command {
 func (a *app) checkSource(v verdict, duration time.Duration) error {
 	return a.withSession(func(ctx context.Context, s *session.Session) error {
 		ns, d := *a.Flags.Namespace, s.Latest()
-		if ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && !d.Server.Still {
+		if ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && d.Covers().AllObjects {
 			return fmt.Errorf("%s has no namespace %q%s", s.Title, ns,
 				words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
 		}

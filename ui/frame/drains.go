@@ -18,7 +18,7 @@ func (f *Frame) findDrains() {
 	for _, d := range f.Ours {
 		nodes = append(nodes, d.Drains...)
 	}
-	if !f.Server.Still {
+	if f.Covers().Changes {
 		f.Drains = drain.Observe(f.Snapshot, nodes...)
 	}
 }

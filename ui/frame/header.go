@@ -76,7 +76,7 @@ func condition(f *Frame) (state term.Line, banners []term.Line) {
 		}, banners...)
 	case f.Server.Undated():
 		state = term.Alarm.Text(" DUMP, with no date ")
-	case f.Server.Still:
+	case !f.Covers().Changes:
 		state = term.Alarm.Text(" DUMP, %s %s ", words.Either(f.Server.DateInDoubt(), "perhaps of", "of"), moment)
 	case f.Session.Conn == nil:
 		state = term.Alarm.Text(" RECORDING, ends %s ", moment)
@@ -146,7 +146,7 @@ func figures(f *Frame) (all []term.Line) {
 		count("daemonsets %d/%d ok", well, len(f.DaemonSets))
 	}
 	all = append(all, term.Faint.Text("%s", words.Clip(f.Server.Version, 12)))
-	if w := f.Traffic.All; f.Streams[watch.Pods].State == watch.Live && !f.Server.Still {
+	if w := f.Traffic.All; f.Streams[watch.Pods].State == watch.Live && f.Covers().Changes {
 		all = append(all, term.Faint.Text("pod writes %.0f/s", f.Traffic.Per(w.Creates+w.Updates+w.Deletes)))
 	}
 	return all

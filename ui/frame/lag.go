@@ -29,7 +29,7 @@ func (f *Frame) LagOf(n *watch.NodeRecord) term.Line {
 			return term.Warn.Text("%s Unknown in %s", words.Duration(lag), words.Duration(left))
 		}
 		return term.Bad.Text("%s, overdue", words.Duration(lag))
-	case n.Guessed && lag > f.Grace.Period && !f.Server.Still:
+	case n.Guessed && lag > f.Grace.Period && f.Covers().Changes:
 		return term.Faint.Text("awaiting one") // its clock may be wrong
 	}
 	return term.Faint.Text("%s", age)

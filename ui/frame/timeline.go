@@ -90,7 +90,7 @@ func (f *Frame) cell(state watch.Readiness, from, to time.Time) term.Span {
 		inside := !g.From.After(from) && (g.To.IsZero() || !g.To.Before(to))
 		return inside || state == watch.Ready && g.From.Before(to) && (g.To.IsZero() || g.To.After(from))
 	})
-	remembered := !to.After(f.Began) || f.Server.Still
+	remembered := !to.After(f.Began) || !f.Covers().Changes
 	switch {
 	case gap:
 		return term.Span{Style: term.Faint, Text: f.Glyphs.Gap}

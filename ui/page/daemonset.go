@@ -46,7 +46,7 @@ func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisions) {
 	if t != nil && len(t.Added.Selector) > 0 {
 		s.Pair(label, "Added", term.Normal.Text("%s, from %s", words.Labels(t.Added.Selector), frame.SourceOf(t.Added)))
 	}
-	if !f.Server.Still {
+	if f.Covers().Changes {
 		s.Pair(label, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnWords(ds.Total)))
 	}
 	s.findings("Findings", f.About(ds.Ref()), ds.Ref())

@@ -17,7 +17,7 @@ import (
 func plot(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	const label, figure = 11, 16
 	count := s.width - label - figure
-	if count < 4 || f.Server.Still {
+	if count < 4 || !f.Covers().Changes {
 		return
 	}
 	window := min(f.Window, max(time.Minute, f.Now.Sub(f.Began).Truncate(time.Minute)+time.Minute))

@@ -37,7 +37,7 @@ func calm(f *frame.Frame) term.Line {
 	if f.Muted > 0 {
 		verdict = term.Normal.Text("Nothing but %s; M shows those muted by key.", words.Count(f.Muted, "muted finding"))
 	}
-	if f.Session.Conn == nil && !f.Server.Still {
+	if f.Session.Conn == nil && f.Covers().Changes {
 		verdict = verdict.And(term.Normal, " { and } jump to the recording's findings.")
 	}
 	return verdict
@@ -54,7 +54,7 @@ func coverage(f *frame.Frame) term.Line {
 		}
 	}
 	note(f.Has(watch.Nodes), "readiness")
-	note(f.SeesHeartbeats() && !f.Server.Still, "heartbeats")
+	note(f.SeesHeartbeats() && f.Covers().Changes, "heartbeats")
 	note(f.Has(watch.Pods), words.Either(f.Has(watch.Pods), words.Count(f.PodCount, "pod"), "pods"))
 	note(f.Has(watch.Events), "events")
 	note(f.Has(watch.CSRs), "CSRs")

@@ -73,7 +73,7 @@ func New(d *diagnose.Diagnosis, findings []*finding.Finding, muted int) *Report 
 		r.Notes, r.undated = append(r.Notes, dump.Caveats...), dump.Undated
 	} else if slices.ContainsFunc(d.Nodes, func(n *watch.NodeRecord) bool {
 		return n.Readiness() == watch.Unknown && n.Log == nil
-	}) && !d.Server.Still {
+	}) && d.Covers().Changes {
 		r.Notes = append(r.Notes, "the logs of some silent nodes have not been read; a longer --for may find their cause")
 	}
 	if only := d.Streams[watch.DaemonSets].Namespace; only != "" {
@@ -83,7 +83,7 @@ func New(d *diagnose.Diagnosis, findings []*finding.Finding, muted int) *Report 
 		r.scope = fmt.Sprintf("%d of %s Ready, %s", ready, words.Count(all, "node"),
 			words.Count(len(d.DaemonSets), "DaemonSet"))
 	}
-	if d.Server.ID == "" && d.Server.Still {
+	if d.Server.ID == "" && !d.Covers().Changes {
 		r.scope, r.ofLogs = logScope(d.Snapshot), true
 	}
 	return r

@@ -57,7 +57,7 @@ func noNetworkPlugin(v *facts.View) []*rule.Candidate {
 	lack := words.List(f.Nodes, 3) + words.Agree(len(f.Nodes), " is", " are") + " NotReady"
 	if len(plugins) == 0 {
 		f.Summary = lack + ", and no network plugin is installed: no DaemonSet " +
-			words.Either(v.Server.Still, "in the dump ", "") + "brings one"
+			words.Either(!v.Covers().AllObjects, "in the dump ", "") + "brings one"
 		return []*rule.Candidate{f.Advise("Install a network plugin. Until then, only host-network pods run", "")}
 	}
 	t := v.Table(slices.MaxFunc(plugins, func(a, b *watch.DaemonSetRecord) int { return a.Desired - b.Desired }).Ref())

@@ -21,7 +21,7 @@ func init() {
 		Do:    "See each node's reason with: kubevitals why NAMESPACE/NAME",
 		Shows: effect.PodsMissing, Causes: effect.LackOfDaemon, Vague: true,
 		Judge: func(v *facts.View) []*rule.Candidate {
-			if !v.Has(watch.Nodes) && !v.Server.Still {
+			if !v.Has(watch.Nodes) && v.Covers().AllObjects {
 				return rule.EachRecord(shortByStatus)(v)
 			}
 			return rule.EachDaemonSet(daemonSetShort)(v)

@@ -106,7 +106,7 @@ func citeSource(v *facts.View, f *rule.Candidate, t *placement.Table) *rule.Cand
 		f.Saw(f.Since, "its pods use the RuntimeClass %s, whose scheduling section is added to them", t.RuntimeClass)
 	case added.Source == placement.Unseen:
 		f.Saw(f.Since, "%s namespace %s, so cannot tell its annotation from the cluster default",
-			words.Either(v.Server.Still, "we do not have", "we may not read"), t.Namespace)
+			words.Either(!v.Covers().AllObjects, "we do not have", "we may not read"), t.Namespace)
 	case v.Server.DefaultSelector != "":
 		f.Saw(f.Since, "namespace %s has no selector annotation, so the Scheduler object's defaultNodeSelector applies",
 			t.Namespace)

@@ -34,7 +34,7 @@ const twinPatience = 30 * time.Second
 
 func identityChanged(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if fact := facts.LogFact(v, n, watch.NewExternalID); fact != nil && facts.IsDown(v, n) &&
-		(n.Node == nil || v.Server.Still || fact.Last.After(n.Node.Created)) {
+		(n.Node == nil || !v.Covers().LogZones || fact.Last.After(n.Node.Created)) {
 		return refusedIdentity(v, n, fact)
 	}
 	if fact := facts.LogFact(v, n, watch.NewName); fact != nil && n.Node == nil {

@@ -57,7 +57,7 @@ const machineFault = effect.MachineFailure | effect.CallsFail | effect.Stall | e
 
 // knownError tells of the deepest of those errors that are wanted, and names the others.
 func knownError(v *facts.View, n *watch.NodeRecord, wanted func(*catalog.Row) bool) *rule.Candidate {
-	if n.Log == nil || n.Node == nil && !v.Server.Still {
+	if n.Log == nil || n.Node == nil && v.Covers().AllObjects {
 		return nil
 	}
 	bearings := func(t facts.LogTrouble) bearing {

@@ -30,7 +30,7 @@ func bearingOf(v *facts.View, n *watch.NodeRecord, since, last time.Time, over b
 	switch down := facts.IsDown(v, n); {
 	case down && facts.DowntimeExpected(v, n):
 		return unrelated
-	case v.Server.Still: // a saved log does not say its time zone, so only its end can be placed
+	case !v.Covers().LogZones: // a saved log does not say its time zone, so only its end can be placed
 		return words.Either(over, unrelated, words.Either(down, atOutage, ongoing))
 	case troubled && down && !over && n.Log.Read.After(onset):
 		return atOutage

@@ -55,7 +55,7 @@ func nodeFlapping(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 
 // flappingInDump goes by an event's count, since a dump has the times of only the first and the last.
 func flappingInDump(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if !v.Server.Still || n.Leaving() != "" {
+	if v.Covers().Changes || n.Leaving() != "" {
 		return nil
 	}
 	for _, e := range n.Events {

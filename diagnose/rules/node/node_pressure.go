@@ -58,7 +58,7 @@ func nodePressure(v *facts.View, n *watch.NodeRecord, c watch.Condition) *rule.C
 // pressureInStatistics judges saved ones by the kubelet's default thresholds, where a dump lacks the conditions.
 func pressureInStatistics(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	s := n.LastSample()
-	if s == nil || !v.Server.Still || n.Node != nil && !n.Tabled() {
+	if s == nil || v.Covers().Changes || n.Node != nil && !n.Tabled() {
 		return nil
 	}
 	const evictsBelow = 100 << 20

@@ -104,7 +104,7 @@ func presentExit(v *facts.View, n *watch.NodeRecord) (found *watch.Exit) {
 }
 
 func processExits(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if n.Log == nil || n.Node == nil && !v.Server.Still {
+	if n.Log == nil || n.Node == nil && v.Covers().AllObjects {
 		return nil
 	}
 	if e := presentExit(v, n); e != nil && n.Node != nil {

@@ -69,7 +69,7 @@ func blockedReversals(v *facts.View) (findings []*rule.Candidate) {
 			if !named {
 				pod = watch.Ref{Kind: watch.KindPod, Name: "unnamed-on-" + n.Name}
 			}
-			if fact.Kind != watch.BlockedPhase || seen[pod] || !v.Server.Still && v.Age(fact.Last) > time.Hour {
+			if fact.Kind != watch.BlockedPhase || seen[pod] || v.Covers().LogZones && v.Age(fact.Last) > time.Hour {
 				continue
 			}
 			seen[pod] = true

@@ -1,0 +1,22 @@
+package watch
+
+// Coverage says what a source of observations can tell. Rules and panes ask it
+// for the one thing that they need, and do not ask what kind of source it is.
+type Coverage struct {
+	// Changes means that objects were watched as they changed, so heartbeats, churn and transitions were seen.
+	Changes bool
+	// AllObjects means that the lists are whole, so an object that we lack does not exist.
+	AllObjects bool
+	// Probes means that nodes can be asked about themselves.
+	Probes bool
+	// LogZones means that the time zone of each log is known, so its times can be compared with the cluster's.
+	LogZones bool
+}
+
+// Covers returns what the snapshot's source can tell.
+func (s *Snapshot) Covers() Coverage {
+	if s.Server.Still {
+		return Coverage{}
+	}
+	return Coverage{Changes: true, AllObjects: true, Probes: true, LogZones: true}
+}
