@@ -30,3 +30,14 @@ func ContainsAny(s string, parts ...string) bool {
 
 // Bit is 1 for true and 0 for false.
 func Bit(b bool) int { return Either(b, 1, 0) }
+
+// CompareBool orders false before true, for use in a sort.
+func CompareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
