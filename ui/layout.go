@@ -3,8 +3,6 @@ package ui
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
@@ -156,15 +154,7 @@ func (d *dashboard) drawList(screen tcell.Screen, l *widget.List, title string, 
 		return
 	}
 	l.Place(x, y+1, width, height-1)
-	var more term.Line
-	if below := l.Draw(screen, d.Glyphs, focused, d.marks); below > 0 {
-		more = term.Faint.Text(" %d more ", below)
-	}
-	head := term.Track.Text("%s", d.Glyphs.Rule).
-		And(words.Either(focused, term.Bold, term.Normal), words.Either(focused, "[%s]", " %s "), title).
-		Clip(width - more.Width())
-	slices.Concat(head.And(term.Track, "%s", strings.Repeat(d.Glyphs.Rule, max(0, width-head.Width()-more.Width()))),
-		more).Draw(screen, x, y, width, false)
+	l.DrawTitled(screen, title, d.Glyphs, focused, d.marks)
 }
 
 // current is the list that keys act on.

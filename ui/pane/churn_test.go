@@ -1,8 +1,15 @@
 package pane
 
-import "testing"
+import (
+	"testing"
+
+	"kubevitals/ui/frame/frametest"
+)
 
 func TestChurnShowsTheRateAndThePodsThatRun(t *testing.T) {
-	shows(t, churnRows(recorded(t)),
-		`logging/fluentd +3/6 .* 81.6/s\n 1157 created .*\nworker/node-exporter +4/4 .* 0.0/s$`)
+	golden(t, "churn", 4, frametest.Frame(t, frametest.StaleNode), narrow)
+}
+
+func TestChurnShowsARolloutsProgress(t *testing.T) {
+	golden(t, "churn-rollout", 4, frametest.Frame(t, frametest.BadNight), narrow)
 }

@@ -1,7 +1,16 @@
 package pane
 
-import "testing"
+import (
+	"testing"
+
+	"kubevitals/ui/frame/frametest"
+)
 
 func TestASilentNodesLagFillsItsGraceAndIsMarkedAsAnEstimate(t *testing.T) {
-	shows(t, heartbeatRows(recorded(t)), `app-1 +=+ ~15s, Unknown +#+\napp +=+ 1 silent +#+\nbatch +=+\.+ 1s`)
+	golden(t, "heartbeat", 3, frametest.Frame(t, frametest.StaleNode), narrow)
+	golden(t, "heartbeat-ascii", 3, frametest.Frame(t, frametest.StaleNode, frametest.ASCII), narrow)
+}
+
+func TestZoomingListsTheNodesThatAreOnTimeToo(t *testing.T) {
+	golden(t, "heartbeat-zoomed", 3, frametest.Frame(t, frametest.BadNight, frametest.Zoomed), narrow)
 }

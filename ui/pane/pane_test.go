@@ -1,70 +1,54 @@
 package pane
 
 import (
-	"regexp"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"kubevitals/ui/frame"
-	"kubevitals/ui/session"
-	"kubevitals/ui/settings"
-	"kubevitals/ui/term"
+	"kubevitals/ui/frame/frametest"
+	"kubevitals/ui/term/termtest"
 	"kubevitals/ui/widget"
 )
 
-// recorded is the last frame of a recording with a stale node and a selector conflict.
-func recorded(t *testing.T, edits ...func(*frame.View)) *frame.Frame {
+// The widths at which panes are drawn. A test uses wide only where the layout differs.
+const (
+	narrow = 80
+	wide   = 160
+)
+
+// draw returns the pane with that number as the dashboard draws it.
+func draw(t *testing.T, number int, f *frame.Frame, width int) string {
 	t.Helper()
-	hub, err := session.NewHub(session.Options{
-		Flags: &genericclioptions.ConfigFlags{}, Settings: &settings.Settings{},
-		From: "../../watch/recording/testdata/format-1.kvr",
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = hub.Close() })
-	s, err := hub.Front(hub.First)
-	if err != nil {
-		t.Fatal(err)
-	}
-	v := frame.View{Session: s, Glyphs: term.ASCII, Window: 15 * time.Minute, Room: 30}
-	for _, edit := range edits {
-		edit(&v)
-	}
-	return frame.New(v, s.Latest())
-}
-
-func searching(pattern string) func(*frame.View) { return func(v *frame.View) { v.Search = pattern } }
-
-func text(rows widget.Rows, width int) (lines []string) {
+	p := registered[slices.IndexFunc(registered, func(p pane) bool { return p.Number == number })]
+	rows := p.Rows(f)
 	for i := range rows.Count {
-		for _, line := range rows.At(i).Lines(width, false) {
-			lines = append(lines, line.String())
+		if lines := len(rows.At(i).Lines(width, false)); rows.Flat && lines != 1 {
+			t.Errorf("row %d of a flat list has %d lines", i, lines)
 		}
 	}
-	return lines
+	var list widget.List
+	list.Set(rows)
+	return frametest.DrawList(t, &list, fmt.Sprint(p.Number, " ", p.Title(f)), f.Glyphs, width)
 }
 
-// shows demands that the rows, at 80 columns, match from their start.
-func shows(t *testing.T, rows widget.Rows, pattern string) {
+// golden compares the pane with that number with testdata/NAME.txt.
+func golden(t *testing.T, name string, number int, f *frame.Frame, width int) {
 	t.Helper()
-	if lines := len(text(rows, 80)); rows.Flat && lines != rows.Count {
-		t.Errorf("%d flat rows have %d lines", rows.Count, lines)
-	}
-	if got := strings.Join(text(rows, 80), "\n"); !regexp.MustCompile("(?s)^" + pattern).MatchString(got) {
-		t.Errorf("want %s; got\n%s", pattern, got)
-	}
+	termtest.Golden(t, name, draw(t, number, f, width))
 }
 
+// This test has no golden screen, so that a new pane needs no change here.
 func TestEveryPaneHasItsOwnKeyAndSaysWhyItIsEmpty(t *testing.T) {
-	f := recorded(t, searching("qqq"))
+	f := frametest.Frame(t, frametest.StaleNode, frametest.Search("qqq"))
 	for i, p := range All() {
 		if p.Number != i+1 || p.Title(f) == "" {
 			t.Errorf("pane %d has the number %d, and the title %q", i+1, p.Number, p.Title(f))
 		}
-		shows(t, p.Rows(f), "nothing matches /qqq")
+		_, got, _ := strings.Cut(draw(t, p.Number, f, narrow), "\n")
+		if want := "  nothing matches /qqq; esc clears it\n"; got != want {
+			t.Errorf("pane %d shows %q, not %q", p.Number, got, want)
+		}
 	}
 }

@@ -1,8 +1,11 @@
 package pane
 
-import "testing"
+import (
+	"testing"
+
+	"kubevitals/ui/frame/frametest"
+)
 
 func TestAMismatchNamesTheSelectorItsSourceAndTheNodes(t *testing.T) {
-	const want = "logging/fluentd type=user\n from the namespace annotation; not on logging-4, logging-5, logging-6$"
-	shows(t, selectorRows(recorded(t)), want)
+	golden(t, "selectors", 5, frametest.Frame(t, frametest.StaleNode), narrow)
 }

@@ -3,6 +3,7 @@ package widget
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -199,4 +200,17 @@ func (l *List) Draw(screen tcell.Screen, g term.Glyphs, focused bool, marks []wa
 // Contains counts the title and the headings as the list's.
 func (l *List) Contains(x, y int) bool {
 	return x >= l.X && x < l.X+l.Width && y >= l.Y-1-words.Bit(l.headed) && y < l.Y+l.Height
+}
+
+// DrawTitled draws the rows where Place has put them, and a rule with the title on the line above.
+func (l *List) DrawTitled(screen tcell.Screen, title string, g term.Glyphs, focused bool, marks []watch.Ref) {
+	var more term.Line
+	if below := l.Draw(screen, g, focused, marks); below > 0 {
+		more = term.Faint.Text(" %d more ", below)
+	}
+	head := term.Track.Text("%s", g.Rule).
+		And(words.Either(focused, term.Bold, term.Normal), words.Either(focused, "[%s]", " %s "), title).
+		Clip(l.Width - more.Width())
+	slices.Concat(head.And(term.Track, "%s", strings.Repeat(g.Rule, max(0, l.Width-head.Width()-more.Width()))),
+		more).Draw(screen, l.X, l.Y-1-words.Bit(l.headed), l.Width, false)
 }
