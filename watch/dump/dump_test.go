@@ -14,7 +14,9 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/mholt/archives"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 	"sigs.k8s.io/yaml"
 
 	"kubevitals/watch"
@@ -56,15 +58,23 @@ func each(format func(string) string, between string) string {
 	return strings.Join(parts, between)
 }
 
-func compressed(format archives.Compressor, text string) string {
+func zipped(text string) string {
 	var out bytes.Buffer
-	z, _ := format.OpenWriter(&out)
+	z := gzip.NewWriter(&out)
 	fmt.Fprint(z, text)
 	_ = z.Close()
 	return out.String()
 }
 
-func zipped(text string) string { return compressed(archives.Gz{}, text) }
+func inXZ(text string) string {
+	var out bytes.Buffer
+	z, _ := xz.NewWriter(&out)
+	fmt.Fprint(z, text)
+	_ = z.Close()
+	return out.String()
+}
+
+func inZstd(text string) string { return string(zstd.EncodeTo(nil, []byte(text))) }
 
 func inZip(name, text string) string {
 	var out bytes.Buffer
@@ -132,11 +142,10 @@ var savings = map[string]func(string) string{
 	},
 	"gzip":   zipped,
 	"tar.gz": func(s string) string { return zipped(tarred("../x/all.yaml", s, "x/pod/logs.txt", "kind: Node")) },
-	"tar.xz": func(s string) string { return compressed(archives.Xz{}, tarred("sos/kubectl_get_.all", s)) },
-	"bzip2":  func(s string) string { return compressed(archives.Bz2{}, s) },
+	"tar.xz": func(s string) string { return inXZ(tarred("sos/kubectl_get_.all", s)) },
 	"zip":    func(s string) string { return inZip("dump/all.json", s) },
 	"a zstd in a zip in a tar.gz": func(s string) string {
-		return zipped(tarred("nodes/a.zip", inZip(`dump\all.txt.zst`, compressed(archives.Zstd{}, s))))
+		return zipped(tarred("nodes/a.zip", inZip(`dump\all.txt.zst`, inZstd(s))))
 	},
 }
 

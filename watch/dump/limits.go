@@ -26,13 +26,13 @@ const (
 )
 
 func fileTooLarge(name string) error {
-	return unpack.Over(name, words.Bytes(maxFile)+" for one file", keepLess)
+	return unpack.LimitError(name, words.Bytes(maxFile)+" for one file", keepLess)
 }
 
 var (
-	errTooMuch  = unpack.Over("the dump", words.Bytes(MaxBytes), keepLess)
-	errTooMany  = unpack.Over("the dump", fmt.Sprint(maxObjects, " objects"), keepLess)
-	errTooLarge = unpack.Over("an object", words.Bytes(maxObject)+", with its aliases written out", notReal)
-	errTooDeep  = unpack.Over("the nesting", fmt.Sprint(maxDepth, " levels"), notReal)
-	errTooDense = unpack.Over("an object", fmt.Sprint(maxValues, " values"), notReal)
+	errTooMuch  = unpack.LimitError("the dump", words.Bytes(MaxBytes), keepLess)
+	errTooMany  = unpack.LimitError("the dump", fmt.Sprint(maxObjects, " objects"), keepLess)
+	errTooLarge = unpack.LimitError("an object", words.Bytes(maxObject)+", with its aliases written out", notReal)
+	errTooDeep  = unpack.LimitError("the nesting", fmt.Sprint(maxDepth, " levels"), notReal)
+	errTooDense = unpack.LimitError("an object", fmt.Sprint(maxValues, " values"), notReal)
 )

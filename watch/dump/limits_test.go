@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mholt/archives"
+	"github.com/klauspost/compress/zstd"
 
 	"kubevitals/watch/unpack"
 )
@@ -19,7 +19,7 @@ import (
 // bomb is a small archive with a member of 200 MB.
 func bomb() string {
 	var out bytes.Buffer
-	z, _ := archives.Zstd{}.OpenWriter(&out)
+	z, _ := zstd.NewWriter(&out)
 	archive, piece := tar.NewWriter(z), bytes.Repeat([]byte("a\n"), 500_000)
 	_ = archive.WriteHeader(&tar.Header{Name: "nodes.yaml", Size: 200 * int64(len(piece))})
 	for range 200 {

@@ -13,8 +13,6 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/mholt/archives"
-
 	"kubevitals/watch"
 	"kubevitals/watch/nodelog"
 )
@@ -113,7 +111,7 @@ func TestLogsAndFromFindTheSameLogsInEachCollectorsBundle(t *testing.T) {
 		"Insights":  {"config/node/logs/wk-1.log", "config/pod/ns/logs/kubelet-x/c_current.log"},
 		"Sonobuoy":  {"plugins/systemd-logs/results/wk-1/systemd_logs", "podlogs/ns/p/logs/kubelet.txt"},
 	} {
-		bundle := compressed(archives.Xz{}, tarred(paths[0], ofNode, paths[1], ofPod))
+		bundle := inXZ(tarred(paths[0], ofNode, paths[1], ofPod))
 		reader := &nodelog.Reader{Now: time.Now()}
 		if _, err := Logs(reader, "-", strings.NewReader(bundle)); err != nil || reader.Files() != 1 {
 			t.Errorf("%s: logs read %d files: %v", collector, reader.Files(), err)

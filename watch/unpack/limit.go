@@ -7,36 +7,40 @@ import (
 )
 
 const (
-	maxFiles   = 200_000
-	maxLayers  = 8
+	maxFiles = 200_000
+	// maxLayers bounds how many archives and compressions may lie one inside another.
+	maxLayers = 8
+	// maxSpooled bounds the size of a zip that must be copied to a temporary file.
 	maxSpooled = 1 << 30
-	// An input may unpack to grace, and maxRatio times its size. Bundles and logs come to 10 or 30 times.
-	grace    = 128 << 20
-	maxRatio = 100
-	// small is the size up to which an input is measured before it is read.
-	small = 4 << 20
+	// An input may unpack to baseAllowance plus maxRatio times its size. Bundles and logs come to 10 or 30 times.
+	baseAllowance = 128 << 20
+	maxRatio      = 100
+	// smallInput is the size up to which an input is measured before it is read.
+	smallInput = 4 << 20
 
-	unpackIt = "unpack it yourself, and give the files that matter"
+	unpackAdvice = "unpack it yourself, and give the files that matter"
 )
 
 // ErrLimit is in every error about an input that is too large, or too deep.
 var ErrLimit = errors.New("over the limit")
 
-// Over makes such an error.
-func Over(what, limit, next string) error {
-	return fmt.Errorf("%s is %w of %s; %s", what, ErrLimit, limit, next)
+// LimitError returns an error that wraps ErrLimit, and tells the user what to do next.
+func LimitError(what, limit, advice string) error {
+	return fmt.Errorf("%s is %w of %s; %s", what, ErrLimit, limit, advice)
 }
 
-// A meter compares what has been read of an input with what has come out of it.
+// A meter compares the bytes that have been read of an input with the bytes that have come out of it.
 type meter struct {
-	in, size int64
-	// Decompressed and members are two measures of the same bytes, since an archive may be compressed outside or in.
+	packedRead, packedSize int64
+	// decompressed and members are two counts of the same bytes, since the compression may be around an archive
+	// or inside it.
 	decompressed, members int64
 }
 
-// packed counts what is read of f. A zip needs it to seek, if it can.
-func (m *meter) packed(f File) File {
-	if m.size = f.Size; f.Size > 0 {
+// countPacked returns f with a Content that counts what is read. A file on disk stays seekable, which a zip needs.
+func (m *meter) countPacked(f File) File {
+	m.packedSize = f.Size
+	if f.Size > 0 {
 		f.Content = io.NewSectionReader(packedFile{f.Content.(io.ReaderAt), m}, 0, f.Size)
 	} else {
 		f.Content = io.TeeReader(f.Content, m)
@@ -44,11 +48,13 @@ func (m *meter) packed(f File) File {
 	return f
 }
 
+// Write counts packed bytes that were read from a stream.
 func (m *meter) Write(p []byte) (int, error) {
-	m.in += int64(len(p))
+	m.packedRead += int64(len(p))
 	return len(p), nil
 }
 
+// A packedFile counts the packed bytes that are read from a seekable file.
 type packedFile struct {
 	io.ReaderAt
 	m *meter
@@ -56,28 +62,32 @@ type packedFile struct {
 
 func (f packedFile) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := f.ReaderAt.ReadAt(p, offset)
-	f.m.in = min(f.m.in+int64(n), f.m.size) // a zip's members may share their bytes
+	f.m.packedRead = min(f.m.packedRead+int64(n), f.m.packedSize) // a zip's members may share their bytes
 	return n, err
 }
 
-func (m *meter) unpacked(name string, r io.Reader) io.Reader {
-	return &metered{r, name, m, &m.decompressed}
+func (m *meter) countDecompressed(name string, r io.Reader) io.Reader {
+	return &limitedReader{r, name, m, &m.decompressed}
 }
 
-func (m *meter) member(name string, r io.Reader) io.Reader { return &metered{r, name, m, &m.members} }
+func (m *meter) countMember(name string, r io.Reader) io.Reader {
+	return &limitedReader{r, name, m, &m.members}
+}
 
-type metered struct {
+// A limitedReader counts unpacked bytes, and fails once there are too many for the packed bytes that were read.
+type limitedReader struct {
 	io.Reader
-	name string
-	m    *meter
-	out  *int64
+	name     string
+	m        *meter
+	unpacked *int64
 }
 
-func (r *metered) Read(p []byte) (int, error) {
+func (r *limitedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if *r.out += int64(n); *r.out > grace+maxRatio*r.m.in {
-		return 0, Over("the unpacked size of "+r.name,
-			fmt.Sprintf("%d MiB and %d times the packed size", grace>>20, maxRatio), unpackIt)
+	*r.unpacked += int64(n)
+	if *r.unpacked > baseAllowance+maxRatio*r.m.packedRead {
+		limit := fmt.Sprintf("%d MiB and %d times the packed size", baseAllowance>>20, maxRatio)
+		return 0, LimitError("the unpacked size of "+r.name, limit, unpackAdvice)
 	}
 	return n, err
 }
