@@ -2,12 +2,9 @@ package source
 
 import (
 	"encoding/json"
-	"errors"
+	"os"
 	"testing"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // The objects have the fields that each project documents.
@@ -35,29 +32,23 @@ func TestAMachineTellsTheFirstStepThatIsNotDone(t *testing.T) {
 	}
 }
 
+// The samples were marshalled from the type Machine of sigs.k8s.io/cluster-api/api v1.14.2, in core/v1beta2.
 func TestAMachineInClusterAPIsOwnType(t *testing.T) {
-	machine := clusterv1.Machine{Spec: clusterv1.MachineSpec{ProviderID: "aws:///a"}, Status: clusterv1.MachineStatus{
-		Addresses: clusterv1.MachineAddresses{{Type: clusterv1.MachineInternalDNS, Address: "a.example"}},
-		Conditions: []metav1.Condition{
-			{Type: clusterv1.MachineNodeHealthyCondition, Status: metav1.ConditionUnknown, Message: "no Node yet"},
-			{Type: clusterv1.MachineInfrastructureReadyCondition, Status: metav1.ConditionFalse, Message: "no capacity"},
-			{Type: clusterv1.MachineDeletingCondition, Status: metav1.ConditionTrue, Message: "a budget blocks the drain"},
-		},
-	}}
-	demand := func(want Machine) {
-		t.Helper()
+	deleted := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	for file, want := range map[string]Machine{
+		"machine-launching.json": {Host: "a", Launched: true, Says: "no capacity"},
+		"machine-deleting.json":  {Host: "a", Launched: true, Node: "a", Deleted: deleted, Says: "a budget blocks the drain"},
+	} {
+		text, err := os.ReadFile("testdata/" + file)
+		if err != nil {
+			t.Fatal(err)
+		}
 		var o machineObject
-		text, err := json.Marshal(machine)
-		if err := errors.Join(err, json.Unmarshal(text, &o)); err != nil {
+		if err := json.Unmarshal(text, &o); err != nil {
 			t.Fatal(err)
 		}
 		if got := kept(Machines, &o); len(got) != 1 || got[0].Value != want {
-			t.Errorf("%s gives %+v", text, got)
+			t.Errorf("%s gives %+v", file, got)
 		}
 	}
-	demand(Machine{Host: "a", Launched: true, Says: "no capacity"})
-
-	deleted := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	machine.DeletionTimestamp, machine.Status.NodeRef.Name = &metav1.Time{Time: deleted}, "a"
-	demand(Machine{Host: "a", Launched: true, Node: "a", Deleted: deleted, Says: "a budget blocks the drain"})
 }

@@ -6,13 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	etcd "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"golang.org/x/sync/errgroup"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,7 +44,7 @@ type farm struct {
 	*lab.Plane
 	t     lab.T
 	ctx   context.Context
-	store etcd.KVClient
+	store *http.Client
 	// These were made through the API, so they have its defaults and managed fields.
 	node  *corev1.Node
 	lease *coordinationv1.Lease
@@ -163,11 +163,11 @@ func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
 	return p
 }
 
-func (f *farm) putPod(p *corev1.Pod) *etcd.RequestOp {
+func (f *farm) putPod(p *corev1.Pod) etcdOp {
 	return f.put("pods/shop/"+p.Name, "v1", "Pod", p)
 }
 
-func (f *farm) putLease(i int) *etcd.RequestOp {
+func (f *farm) putLease(i int) etcdOp {
 	l := f.lease.DeepCopy()
 	l.Name, l.UID, l.ResourceVersion = nodeName(i), types.UID(nodeName(i)), ""
 	l.Spec.LeaseDurationSeconds, l.Spec.RenewTime, l.ManagedFields[0].Time = new(int32(40)), new(metav1.NowMicro()),
@@ -190,7 +190,7 @@ func (f *farm) grow(nodes int) {
 		if i%pools == 0 {
 			f.firstPool = append(f.firstPool, ofPool)
 		}
-		batch := []*etcd.RequestOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(ofPool)}
+		batch := []etcdOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(ofPool)}
 		for j := range podsPerNode - 1 {
 			if j < everywhere {
 				batch = append(batch, f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", j))))
