@@ -26,7 +26,7 @@ func (h *History) applyLease(o Observation) {
 		return
 	}
 	if was != nil && l.Renewed.Before(was.Renewed.Add(-10*time.Second)) {
-		n.SteppedBack, n.transit = o.At, transit{}
+		n.SteppedBack, n.transit = o.At, Transit{}
 	}
 	h.beat(n, o, l.Renewed, l.Stored, o.Op == Changed)
 }
@@ -45,7 +45,7 @@ func (h *History) beat(n *NodeRecord, o Observation, stamped, stored time.Time, 
 		return
 	}
 	if arrived {
-		h.next.Backlog = n.transit.waited(o.At.Sub(stamped), o.At.Sub(n.LastBeat), h.next.Backlog == 0)
+		h.next.Backlog, _ = n.transit.Arrived(o.At.Sub(stamped), o.At.Sub(n.LastBeat), h.next.Backlog == 0)
 		replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < catchUp
 		resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
 		n.Beats = keep(n.Beats, Beat{o.At.UnixMilli(), o.Lease != nil, resumed}, maxBeats)
@@ -56,7 +56,7 @@ func (h *History) beat(n *NodeRecord, o Observation, stamped, stored time.Time, 
 		}
 		return
 	}
-	n.transit.expect(o.At.Sub(stamped))
+	n.transit.Listed(o.At.Sub(stamped))
 	if stored.IsZero() {
 		// With a Lease at hand, a status stamp can only add the node's clock error.
 		if estimate := earlier(stamped, o.At); estimate.After(n.LastBeat) && (n.Lease == nil || n.Lease.Stored.IsZero()) {

@@ -63,7 +63,7 @@ type NodeRecord struct {
 	cordonedSick    bool      // it was cordoned in its present trouble
 	last            *Node     // outlives deletion, to compare with a successor
 	active          time.Time
-	transit         transit
+	transit         Transit
 	epoch, podEpoch uint64
 }
 

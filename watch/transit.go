@@ -2,35 +2,51 @@ package watch
 
 import "time"
 
-// A transit is how old a node's heartbeats usually are when they arrive, which is mostly the error of its clock.
-// One that is older than that has waited on our own link, as when it is queued behind a download. It then proves
-// only that we have seen all up to the time at which it was sent, so the nodes that come after it are not late.
-type transit struct {
-	usual time.Duration
-	known bool
-	// last is how long the last one seemed to have waited.
-	last time.Duration
+// A Transit measures how long one node's heartbeats wait on our own link, as when they are queued behind a download.
+//
+// A heartbeat's age on arrival is usually just the error of the node's clock. Any age beyond the usual one is a wait.
+// A heartbeat that has waited proves only that we have seen everything up to the time at which it was sent, so the
+// nodes whose heartbeats are queued behind it are not late.
+type Transit struct {
+	usualAge time.Duration
+	known    bool
+	// lastWait is how long the previous heartbeat seemed to have waited.
+	lastWait time.Duration
 }
 
-// jitter is what an arrival may vary by on a clear link.
-const jitter = 2 * time.Second
+const (
+	// arrivalJitter is how much a heartbeat's age may vary on a clear link.
+	arrivalJitter = 2 * time.Second
+	// renewalInterval is how often a kubelet renews its Lease by default.
+	renewalInterval = 10 * time.Second
+	// A node's clock may drift by one part in driftRatio.
+	driftRatio = 50
+)
 
-// expect takes the age of a listed heartbeat, of which up to 10 s are not the clock's. Most clocks are right.
-func (t *transit) expect(age time.Duration) {
-	usual := min(age, max(0, age-10*time.Second))
-	if !t.known || usual < t.usual {
-		t.usual, t.known = usual, true
+// Listed takes the age of a heartbeat that was found in a list. Up to renewalInterval of that age is the time since
+// the renewal, and not the clock's error. Most clocks are right.
+func (t *Transit) Listed(age time.Duration) {
+	usual := min(age, max(0, age-renewalInterval))
+	if !t.known || usual < t.usualAge {
+		t.usualAge = usual
+		t.known = true
 	}
 }
 
-// waited takes the age of one that arrives, the time since the one before, and whether the link seemed clear.
-func (t *transit) waited(age, since time.Duration, linkClear bool) time.Duration {
-	t.usual += min(max(0, since), time.Minute) / 50 // a clock may drift
-	// If only this node's seem to wait, and twice by as much, it is its clock.
-	again := t.last > 0 && (age-t.usual-jitter-t.last).Abs() < jitter/4
-	if !t.known || age < t.usual || again && linkClear {
-		t.usual, t.known = age, true
+// Arrived takes the age of a heartbeat that has just arrived, the time since the node's previous one, and whether the
+// link seemed clear until now. It returns how long the heartbeat has waited, and whether the node's previous one
+// waited about as long. A wrong clock gives a steady wait; a queue that grows or drains does not.
+func (t *Transit) Arrived(age, sincePrevious time.Duration, linkClear bool) (wait time.Duration, steady bool) {
+	t.usualAge += min(max(0, sincePrevious), time.Minute) / driftRatio
+	wait = age - t.usualAge - arrivalJitter
+	steady = t.lastWait > 0 && (wait-t.lastWait).Abs() < arrivalJitter/4
+	// If only this node's heartbeats seem to wait, and twice by as much, the cause is its clock.
+	clockIsOff := steady && linkClear
+	if !t.known || age < t.usualAge || clockIsOff {
+		t.usualAge = age
+		t.known = true
+		wait = 0
 	}
-	t.last = max(0, age-t.usual-jitter)
-	return t.last
+	t.lastWait = max(0, wait)
+	return t.lastWait, steady
 }

@@ -4,43 +4,44 @@ import (
 	"time"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// A backlog tells a link that cannot keep up with the watches themselves. There, heartbeat after heartbeat is older
-// than its node's last, or younger while the queue drains. One that is merely old may come from a slow clock.
+// A backlog detects a link that cannot keep up with the watches themselves. On such a link, heartbeat after heartbeat
+// has waited longer than its node's previous one, or less long while the queue drains.
 type backlog struct {
-	last map[string]arrival
-	// run counts the last heartbeats that had waited.
-	run int
+	nodes map[string]heartbeats
+	// delayed counts the latest heartbeats in a row that were held up.
+	delayed int
 }
 
-type arrival struct {
-	stamped time.Time
-	age     time.Duration
-	// listed means that we did not see it arrive, so that its age says nothing.
-	listed bool
+// heartbeats is what a backlog remembers of one node.
+type heartbeats struct {
+	transit  watch.Transit
+	lastSeen time.Time
 }
 
-// holdsUp takes an observation of a Lease, and reports whether the link is behind.
-func (b *backlog) holdsUp(o watch.Observation, now time.Time) bool {
-	if b.last == nil {
-		b.last = map[string]arrival{}
-	}
-	was, known := b.last[o.Lease.Node]
-	this := arrival{o.Lease.Renewed, now.Sub(o.Lease.Renewed), o.Op == watch.Listed}
-	b.last[o.Lease.Node] = this
-	switch {
-	case o.Op == watch.Deleted:
-		delete(b.last, o.Lease.Node)
-		return false
-	case this.listed:
+// minDelayed is how many heartbeats in a row must be held up for the link to count as behind.
+const minDelayed = 10
+
+// linkIsBehind takes an observation of a Lease, and reports whether the link is behind.
+func (b *backlog) linkIsBehind(o watch.Observation, now time.Time) bool {
+	if o.Op == watch.Deleted {
+		delete(b.nodes, o.Lease.Node)
 		return false
 	}
-	waited := this.age > 3*time.Second // wrong clocks can mislead for only one round
-	if known && !was.listed {
-		waited = (this.age - was.age).Abs() > max(time.Second/4, this.stamped.Sub(was.stamped)/20)
+	if b.nodes == nil {
+		b.nodes = map[string]heartbeats{}
 	}
-	b.run = words.Either(waited, b.run+1, 0)
-	return b.run >= 10
+	node := b.nodes[o.Lease.Node]
+	age := now.Sub(o.Lease.Renewed)
+	if o.Op == watch.Listed {
+		node.transit.Listed(age)
+	} else if wait, steady := node.transit.Arrived(age, now.Sub(node.lastSeen), b.delayed == 0); wait > 0 && !steady {
+		b.delayed++ // a steady wait may come from a wrong clock, which can thus mislead for only one round
+	} else {
+		b.delayed = 0
+	}
+	node.lastSeen = now
+	b.nodes[o.Lease.Node] = node
+	return o.Op != watch.Listed && b.delayed >= minDelayed
 }

@@ -35,7 +35,7 @@ func TestOnlyALinkThatFallsBehindIsABacklog(t *testing.T) {
 				o.Op = watch.Listed
 			}
 			arrived := max(0, time.Duration(float64(sent)*c.pace)) + time.Duration(random.IntN(200))*time.Millisecond
-			if b.holdsUp(o, start.Add(arrived)) {
+			if b.linkIsBehind(o, start.Add(arrived)) {
 				behind[round] = true
 			}
 		}

@@ -167,7 +167,7 @@ func (s *stream) observe(obj source.Object, op watch.Op) watch.Observation {
 	o := s.Observe(obj)
 	o.Op = op
 	s.suspects.note(obj, o)
-	if o.Lease != nil && s.backlog.holdsUp(o, s.client.Now()) {
+	if o.Lease != nil && s.backlog.linkIsBehind(o, s.client.Now()) {
 		s.client.Congested()
 	}
 	if o.Item == nil {
