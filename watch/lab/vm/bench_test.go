@@ -16,7 +16,6 @@ import (
 	"strings"
 	"testing"
 
-	"kubevitals/diagnose/finding"
 	"kubevitals/watch/lab"
 	"kubevitals/watch/lab/vm"
 )
@@ -86,24 +85,33 @@ func (b *bench) run(status int, args ...string) []byte {
 	return out
 }
 
+// A finding holds the fields of the JSON report that these tests read, as a user's script would.
+type finding struct {
+	ID, Rule, Severity, Confidence, Summary string
+	// Cause is the ID of the finding of which this one is a symptom.
+	Cause string
+}
+
 // stories returns the findings above info that are no symptom of another.
-func (b *bench) stories(status int, args ...string) []*finding.Finding {
+func (b *bench) stories(status int, args ...string) []finding {
 	b.Helper()
-	var report struct{ Findings []*finding.Finding }
+	var report struct{ Findings []finding }
 	if err := json.Unmarshal(b.run(status, append(args, "-o", "json")...), &report); err != nil {
 		b.Fatal(err)
 	}
+	command := strings.Join(args[:min(2, len(args))], " ")
+	var stories []finding
 	for _, f := range report.Findings {
-		b.Logf("%s: %s %s, %s, under %q: %s", strings.Join(args[:min(2, len(args))], " "), f.Severity, f.ID, f.Confidence,
-			f.Cause, f.Summary)
+		b.Logf("%s: %s %s, %s, under %q: %s", command, f.Severity, f.ID, f.Confidence, f.Cause, f.Summary)
+		if f.Severity != "info" && f.Cause == "" {
+			stories = append(stories, f)
+		}
 	}
-	return slices.DeleteFunc(report.Findings, func(f *finding.Finding) bool {
-		return f.Severity == finding.Info || f.Cause != ""
-	})
+	return stories
 }
 
 // replay quits the dashboard, and returns the stories of all that it saw.
-func (b *bench) replay(status int) []*finding.Finding {
+func (b *bench) replay(status int) []finding {
 	b.Helper()
 	b.screen.Type("q")
 	b.screen.Wait()
@@ -124,7 +132,7 @@ func (b *bench) shows(c cause) {
 }
 
 // only demands one story, headed by the cause.
-func (b *bench) only(c cause, who string, stories []*finding.Finding) {
+func (b *bench) only(c cause, who string, stories []finding) {
 	b.Helper()
 	if len(stories) != 1 || !slices.Contains(strings.Split(c.rule, "|"), stories[0].Rule) ||
 		!regexp.MustCompile(c.says).MatchString(stories[0].Summary) {
