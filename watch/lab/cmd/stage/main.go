@@ -1,14 +1,20 @@
-// Stage starts a real control plane, plays scenarios on it, and prints how to reach it.
+// Stage starts a real control plane, and prints how to reach it. It runs until interrupted.
 //
 //	go run ./watch/lab/cmd/stage 1.34.3 logging app
 //
-// Each further line on standard input stages another scenario, or is "stall NODE"
-// or "resume NODE". It runs until interrupted.
+// plays those scenarios on simulated nodes. Each line on standard input stages another scenario, or is "stall NODE"
+// or "resume NODE".
+//
+//	go run ./watch/lab/cmd/stage -guests wk-1 wk-2
+//
+// boots real nodes in virtual machines, on Linux. Each line on standard input is "NODE FAULT", "NODE sh SCRIPT" or
+// "NODE qemu COMMAND".
 package main
 
 import (
 	"bufio"
 	"context"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -24,47 +30,63 @@ import (
 )
 
 func main() {
-	lab.Main(func(t lab.T) {
-		scenarios := map[string]demo.Scenario{}
-		for _, sc := range slices.Concat(demo.Incidents(), lab.Failures()) {
-			scenarios[sc.Pool] = sc
+	guests := flag.Bool("guests", false, "boot real nodes with the given names, in virtual machines")
+	flag.Parse()
+	if *guests {
+		stageGuests(flag.Args())
+		return
+	}
+	lab.Main(func(t lab.T) { stageScenarios(t, flag.Args()) })
+}
+
+// stageScenarios starts a control plane of the version args[0], and plays the scenarios that the other args name.
+func stageScenarios(t lab.T, args []string) {
+	scenarios := map[string]demo.Scenario{}
+	for _, scenario := range slices.Concat(demo.Incidents(), lab.Failures()) {
+		scenarios[scenario.Pool] = scenario
+	}
+	known := strings.Join(slices.Sorted(maps.Keys(scenarios)), " ")
+	if len(args) == 0 {
+		t.Fatalf("usage: stage %s|%s|%s [SCENARIO...]\nscenarios: %s", lab.Old, lab.Middle, lab.New, known)
+	}
+	ctx, stop := untilInterrupted()
+	defer stop()
+	plane := lab.Start(t, args[0], lab.Options{})
+	front := plane.Front()
+	viaFront := func(c *api.Cluster, _ *api.AuthInfo) {
+		if plane.Version == lab.New { // this version refuses to proxy to nodes on loopback
+			*c = api.Cluster{Server: front.URL, CertificateAuthorityData: front.CA}
 		}
-		known := strings.Join(slices.Sorted(maps.Keys(scenarios)), " ")
-		if len(os.Args) < 2 {
-			t.Fatalf("usage: stage %s|%s|%s [SCENARIO...]\nscenarios: %s", lab.Old, lab.Middle, lab.New, known)
+	}
+	obey := func(order string) {
+		verb, node, _ := strings.Cut(strings.TrimSpace(order), " ")
+		scenario, isScenario := scenarios[verb]
+		switch {
+		case isScenario:
+			scenario.Stage(plane.Stage)
+		case verb == "stall" && plane.Kubelet(node) != nil:
+			plane.Kubelet(node).Stall()
+		case verb == "resume" && plane.Kubelet(node) != nil:
+			plane.Kubelet(node).Resume()
+		default:
+			fmt.Println("say stall NODE, resume NODE, or one of:", known)
 		}
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		defer stop()
-		p := lab.Start(t, os.Args[1], lab.Options{})
-		front := p.Front()
-		reach := func(c *api.Cluster, _ *api.AuthInfo) {
-			if p.Version == lab.New { // it will not proxy to loopback nodes itself
-				*c = api.Cluster{Server: front.URL, CertificateAuthorityData: front.CA}
-			}
-		}
-		do := func(order string) {
-			verb, node, _ := strings.Cut(strings.TrimSpace(order), " ")
-			switch sc, ok := scenarios[verb]; {
-			case ok:
-				sc.Stage(p.Stage)
-			case verb == "stall" && p.Kubelet(node) != nil:
-				p.Kubelet(node).Stall()
-			case verb == "resume" && p.Kubelet(node) != nil:
-				p.Kubelet(node).Resume()
-			default:
-				fmt.Println("say stall NODE, resume NODE, or one of:", known)
-			}
-		}
-		for _, name := range os.Args[2:] {
-			do(name)
-		}
-		fmt.Printf("export KUBECONFIG=%s\n# with no rights yet: %s\n", p.Kubeconfig(lab.Admin, reach),
-			p.Kubeconfig(lab.Alice, reach))
-		go func() {
-			for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-				do(lines.Text())
-			}
-		}()
-		<-ctx.Done()
-	})
+	}
+	for _, name := range args[1:] {
+		obey(name)
+	}
+	fmt.Printf("export KUBECONFIG=%s\n# with no rights yet: %s\n", plane.Kubeconfig(lab.Admin, viaFront),
+		plane.Kubeconfig(lab.Alice, viaFront))
+	go eachInputLine(obey)
+	<-ctx.Done()
+}
+
+func untilInterrupted() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+func eachInputLine(handle func(string)) {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		handle(lines.Text())
+	}
 }
