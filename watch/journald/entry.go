@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"kubevitals/watch/journald/format"
 )
 
 // An Entry is one message.
@@ -76,14 +74,14 @@ func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err e
 	var guesses, whole []Range
 	for _, offset := range offsets {
 		from := max(0, offset-usualData)
-		guesses = append(guesses, Range{from, offset - from + format.EntryItems + usualItems*f.layout.EntryItem})
+		guesses = append(guesses, Range{from, offset - from + EntryItems + usualItems*f.layout.EntryItem})
 	}
 	if err := w.fetch(guesses); err != nil {
 		return nil, err
 	}
 	for _, offset := range offsets {
-		if size := sizeOf(w.at(Range{offset, format.EntryItems}), format.Entry, format.EntryItems); size > 0 {
-			whole = append(whole, Range{offset, min(size, format.EntryItems+maxItems*f.layout.EntryItem)})
+		if size := sizeOf(w.at(Range{offset, EntryItems}), TypeEntry, EntryItems); size > 0 {
+			whole = append(whole, Range{offset, min(size, EntryItems+maxItems*f.layout.EntryItem)})
 		}
 	}
 	if err := w.fetch(slices.Clone(whole)); err != nil {
@@ -98,7 +96,7 @@ func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err e
 }
 
 func (f *File) items(entry []byte) []int64 {
-	return f.offsets(entry[format.EntryItems:], f.layout.EntryItem)
+	return f.offsets(entry[EntryItems:], f.layout.EntryItem)
 }
 
 // readFields reads the name of each data object, and the value of those that we keep.
@@ -112,9 +110,9 @@ func (f *File) readFields(w *window, offsets []int64) error {
 	}
 	for _, r := range heads {
 		head := w.at(r)
-		switch size := sizeOf(head, format.Data, f.layout.Payload); {
+		switch size := sizeOf(head, TypeData, f.layout.Payload); {
 		case size == 0:
-		case head[format.ObjectCompression] != 0: // even its name is packed
+		case head[ObjectCompression] != 0: // even its name is packed
 			wanted = append(wanted, Range{r.Offset, min(size, maxPacked)})
 		case parseField(head[f.layout.Payload:]).name != "":
 			wanted = append(wanted, Range{r.Offset, min(size, maxValue)})
@@ -130,7 +128,7 @@ func (f *File) readFields(w *window, offsets []int64) error {
 		if int64(len(object)) < r.Size {
 			continue
 		}
-		payload := unpack(object[format.ObjectCompression], object[f.layout.Payload:])
+		payload := unpack(object[ObjectCompression], object[f.layout.Payload:])
 		if err := w.hold(int64(len(payload))); err != nil {
 			return err
 		}
@@ -158,8 +156,8 @@ func parseField(payload []byte) field {
 // entry is whole unless its message may be among fields that were lost.
 func (f *File) entry(object []byte) (e Entry, whole bool) {
 	e = Entry{
-		Time: realtime(object[format.EntryRealtime:]), Boot: [16]byte(object[format.EntryBoot:]),
-		Uptime: time.Duration(binary.LittleEndian.Uint64(object[format.EntryMonotonic:])) * time.Microsecond,
+		Time: realtime(object[EntryRealtime:]), Boot: [16]byte(object[EntryBoot:]),
+		Uptime: time.Duration(binary.LittleEndian.Uint64(object[EntryMonotonic:])) * time.Microsecond,
 	}
 	lost := false
 	for _, offset := range f.items(object) {

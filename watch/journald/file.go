@@ -11,12 +11,10 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"kubevitals/watch/journald/format"
 )
 
 // Is reports whether a file that begins so is a journal.
-func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(format.Signature)) }
+func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(Signature)) }
 
 // A File is one journal file. It is not safe for concurrent use.
 type File struct {
@@ -37,7 +35,7 @@ type header struct {
 
 	id      [16]byte
 	flags   uint32
-	layout  format.Layout
+	layout  Layout
 	table   Range
 	entries int64
 }
@@ -47,7 +45,7 @@ const maxOffset = 1 << 40
 
 // Open reads the header.
 func Open(source Source) (*File, error) {
-	parts, err := source([]Range{{0, format.HeaderSize}})
+	parts, err := source([]Range{{0, HeaderSize}})
 	if err != nil {
 		return nil, err
 	}
@@ -55,22 +53,22 @@ func Open(source Source) (*File, error) {
 	if !Is(head) {
 		return nil, errors.New("it is not a journal file")
 	}
-	if len(head) < format.HeaderSize {
+	if len(head) < HeaderSize {
 		return nil, errors.New("the journal is cut off in its header; copy the file again")
 	}
 	h := header{
-		id: [16]byte(head[format.FileID:]), flags: binary.LittleEndian.Uint32(head[format.Flags:]),
-		table:   Range{number(head, format.TableOffset), number(head, format.TableSize)},
-		entries: number(head, format.EntryCount),
+		id: [16]byte(head[HeaderFileID:]), flags: binary.LittleEndian.Uint32(head[HeaderFlags:]),
+		table:   Range{number(head, HeaderTableOffset), number(head, HeaderTableSize)},
+		entries: number(head, HeaderEntryCount),
 	}
-	h.layout = format.LayoutOf(h.flags)
+	h.layout = LayoutOf(h.flags)
 	if h.entries > 0 {
-		h.Newest = realtime(head[format.TailRealtime:])
+		h.Newest = realtime(head[HeaderTailRealtime:])
 	}
-	if unknown := h.flags &^ format.AllFlags; unknown != 0 {
+	if unknown := h.flags &^ knownFlags; unknown != 0 {
 		return nil, fmt.Errorf("the journal is in a newer format (flags %#x); save it as text with journalctl", unknown)
 	}
-	if h.table.Offset < format.HeaderSize || h.table.Size < format.BucketSize {
+	if h.table.Offset < HeaderSize || h.table.Size < BucketSize {
 		return nil, errors.New("the journal's header is damaged; see what journalctl --file can still read")
 	}
 	return &File{header: h, source: source, lists: map[string]*list{}, fields: map[int64]field{}}, nil
@@ -99,7 +97,7 @@ func (f *File) offsets(table []byte, step int64) (all []int64) {
 		if f.layout.Offset == 8 {
 			offset = number(table, 0)
 		}
-		if offset >= format.HeaderSize {
+		if offset >= HeaderSize {
 			all = append(all, offset)
 		}
 	}
@@ -108,7 +106,7 @@ func (f *File) offsets(table []byte, step int64) (all []int64) {
 
 // sizeOf returns the size that an object claims, or zero unless it is of that type and its fixed part is there.
 func sizeOf(object []byte, kind byte, fixed int64) int64 {
-	if size := number(object, format.ObjectSize); int64(len(object)) >= fixed && object[format.ObjectType] == kind &&
+	if size := number(object, ObjectSize); int64(len(object)) >= fixed && object[ObjectType] == kind &&
 		size >= fixed {
 		return size
 	}

@@ -1,4 +1,4 @@
-package journald
+package journald_test
 
 import (
 	"bytes"
@@ -15,7 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"kubevitals/watch/journald/format"
+	"kubevitals/watch/journald"
 	"kubevitals/watch/journald/journaldtest"
 )
 
@@ -25,8 +25,8 @@ var ours = []string{"SYSLOG_IDENTIFIER=kubelet", "SYSLOG_IDENTIFIER=kernel", "_S
 	"A=absent"}
 
 var kinds = map[string]uint32{
-	"plain": 0, "xz": format.HasXZ, "lz4": format.HasLZ4, "zstd": format.HasZstd | format.Keyed,
-	"compact": format.HasZstd | format.Keyed | format.Compact,
+	"plain": 0, "xz": journald.FlagXZ, "lz4": journald.FlagLZ4, "zstd": journald.FlagZstd | journald.FlagKeyed,
+	"compact": journald.FlagZstd | journald.FlagKeyed | journald.FlagCompact,
 }
 
 // sample returns a journal of several programs, and the messages of ours.
@@ -45,7 +45,7 @@ func sample(flags uint32, entries int) (file []byte, want []string) {
 	return w.Bytes, want
 }
 
-func messagesOf(entries []Entry) (all []string) {
+func messagesOf(entries []journald.Entry) (all []string) {
 	for _, e := range entries {
 		all = append(all, e.Message)
 	}
@@ -53,12 +53,12 @@ func messagesOf(entries []Entry) (all []string) {
 }
 
 func read(file []byte, most int) (messages []string, damaged int, err error) {
-	f, err := Open(Local(bytes.NewReader(file)))
+	f, err := journald.Open(journald.Local(bytes.NewReader(file)))
 	if err != nil {
 		return nil, 0, err
 	}
 	offsets, _, err := f.Find(ours, most)
-	for batch := range slices.Chunk(offsets, Batch) {
+	for batch := range slices.Chunk(offsets, journald.Batch) {
 		entries, err := f.Read(batch)
 		if err != nil {
 			return messages, f.Damaged, err
@@ -91,7 +91,7 @@ func TestTheListsOfManyProgramsAreEachFollowedToTheirEnd(t *testing.T) {
 		}
 	}
 	for range 100 { // the order in which they are followed varies
-		f, err := Open(Local(bytes.NewReader(w.Bytes)))
+		f, err := journald.Open(journald.Local(bytes.NewReader(w.Bytes)))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -113,7 +113,7 @@ func TestItReadsWhatJournalctlReads(t *testing.T) {
 		files[name], _ = sample(flags, 400)
 	}
 	for name, file := range files {
-		path := filepath.Join(t.TempDir(), Current)
+		path := filepath.Join(t.TempDir(), journald.Current)
 		if err := os.WriteFile(path, file, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -160,10 +160,10 @@ func TestAFileThatIsCutOffGivesWhatCameBefore(t *testing.T) {
 func TestWhatCannotBeReadSaysWhy(t *testing.T) {
 	file, _ := sample(0, 1)
 	newer := slices.Clone(file)
-	newer[format.Flags] = 1 << 5
+	newer[journald.HeaderFlags] = 1 << 5
 	for want, file := range map[string][]byte{
 		"not a journal": []byte("hello"), "cut off": file[:100], "newer format": newer,
-		"header is damaged": append([]byte(format.Signature), make([]byte, 500)...),
+		"header is damaged": append([]byte(journald.Signature), make([]byte, 500)...),
 	} {
 		if _, _, err := read(file, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
@@ -180,7 +180,7 @@ func TestDamageAnywhere(t *testing.T) {
 		for range rounds {
 			file := slices.Clone(whole)
 			for range 20 {
-				file[format.HeaderSize+r.IntN(len(file)-format.HeaderSize)] = byte(r.Uint32())
+				file[journald.HeaderSize+r.IntN(len(file)-journald.HeaderSize)] = byte(r.Uint32())
 			}
 			got, _, err := read(file, len(want))
 			if kept += len(got); err != nil || len(got) > len(want) {
@@ -200,7 +200,7 @@ func FuzzFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		got, _, _ := read(file, 50)
-		if len(got) > 50 || slices.ContainsFunc(got, func(m string) bool { return len(m) > maxValue }) {
+		if len(got) > 50 || slices.ContainsFunc(got, func(m string) bool { return len(m) > journald.MaxValue }) {
 			t.Errorf("got %d entries, or one that is too long", len(got))
 		}
 	})

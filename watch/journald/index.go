@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
-
-	"kubevitals/watch/journald/format"
 )
 
 // maxChain bounds a walk along links. journald starts a new file when a bucket has 100.
@@ -44,7 +42,7 @@ func (f *File) Find(matches []string, most int) (offsets []int64, older bool, er
 		ends = append(ends, f.end(l, int64(most))...)
 		if l.count > int64(most) {
 			older = true
-		} else if l.first >= format.HeaderSize {
+		} else if l.first >= HeaderSize {
 			offsets = append(offsets, l.first)
 		}
 	}
@@ -64,12 +62,12 @@ func (f *File) Find(matches []string, most int) (offsets []int64, older bool, er
 
 // lookUp finds, through the hash table, the data objects of the matches that have no list yet.
 func (f *File) lookUp(w *window, matches []string) error {
-	hash := func(match string) uint64 { return format.Hash(f.flags, f.id, []byte(match)) }
+	hash := func(match string) uint64 { return Hash(f.flags, f.id, []byte(match)) }
 	next := map[string]Range{}
 	for _, match := range matches {
 		if f.lists[match] == nil {
-			bucket := int64(hash(match) % uint64(f.table.Size/format.BucketSize))
-			next[match] = Range{f.table.Offset + bucket*format.BucketSize, 8}
+			bucket := int64(hash(match) % uint64(f.table.Size/BucketSize))
+			next[match] = Range{f.table.Offset + bucket*BucketSize, 8}
 		}
 	}
 	for depth := 0; len(next) > 0 && depth < maxChain; depth++ {
@@ -79,14 +77,14 @@ func (f *File) lookUp(w *window, matches []string) error {
 		for match, r := range next {
 			var link int64
 			switch object := w.at(r); {
-			case int64(len(object)) < r.Size, depth > 0 && sizeOf(object, format.Data, r.Size) == 0:
+			case int64(len(object)) < r.Size, depth > 0 && sizeOf(object, TypeData, r.Size) == 0:
 				f.Damaged++
 			case depth == 0:
 				link = number(object, 0)
-			case binary.LittleEndian.Uint64(object[format.DataHash:]) == hash(match):
+			case binary.LittleEndian.Uint64(object[DataHash:]) == hash(match):
 				f.lists[match] = &list{data: r.Offset}
 			default:
-				link = number(object, format.DataNext)
+				link = number(object, DataNext)
 			}
 			if next[match] = (Range{link, f.layout.Payload}); link == 0 {
 				delete(next, match)
@@ -107,8 +105,8 @@ func (f *File) count(w *window, lists []*list) error {
 	}
 	for _, l := range lists {
 		head := w.at(Range{l.data, f.layout.Payload})
-		l.first, l.count = number(head, format.DataFirstEntry), number(head, format.DataCount)
-		l.chain = number(head, format.DataArray)
+		l.first, l.count = number(head, DataFirstEntry), number(head, DataCount)
+		l.chain = number(head, DataArray)
 	}
 	return nil
 }
@@ -119,9 +117,9 @@ func (f *File) walk(w *window, lists []*list) error {
 	for _, l := range lists {
 		// The last array that we know is read again, since it may have got a successor.
 		if n := len(l.arrays); n > 0 && f.room(l) < l.count {
-			next[l], l.arrays = Range{l.arrays[n-1].Offset - format.ArrayItems, format.ArrayItems}, l.arrays[:n-1]
+			next[l], l.arrays = Range{l.arrays[n-1].Offset - ArrayItems, ArrayItems}, l.arrays[:n-1]
 		} else if f.room(l) < l.count {
-			next[l] = Range{l.chain, format.ArrayItems}
+			next[l] = Range{l.chain, ArrayItems}
 		}
 	}
 	for len(next) > 0 {
@@ -132,15 +130,15 @@ func (f *File) walk(w *window, lists []*list) error {
 		next = map[*list]Range{}
 		for l, r := range fetched {
 			head := w.at(r)
-			size := sizeOf(head, format.Array, format.ArrayItems)
+			size := sizeOf(head, TypeArray, ArrayItems)
 			if size == 0 || len(l.arrays) == maxChain {
 				l.count = f.room(l)
 				f.Damaged++
 				continue
 			}
-			l.arrays = append(l.arrays, Range{r.Offset + format.ArrayItems, size - format.ArrayItems})
+			l.arrays = append(l.arrays, Range{r.Offset + ArrayItems, size - ArrayItems})
 			if f.room(l) < l.count {
-				next[l] = Range{number(head, format.ArrayNext), format.ArrayItems}
+				next[l] = Range{number(head, ArrayNext), ArrayItems}
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package journald
+package journald_test
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"kubevitals/watch/journald"
 	"kubevitals/watch/journald/journaldtest"
 )
 
@@ -48,23 +49,23 @@ func (m *machine) rotate(crash bool) {
 	m.Boot = boot
 }
 
-func (m *machine) folder() Folder {
-	return Folder{
-		List: func() ([]string, error) { return append(slices.Collect(maps.Keys(m.archives)), Current), nil },
-		Open: func(name string) Source {
+func (m *machine) folder() journald.Folder {
+	return journald.Folder{
+		List: func() ([]string, error) { return append(slices.Collect(maps.Keys(m.archives)), journald.Current), nil },
+		Open: func(name string) journald.Source {
 			file := m.archives[name]
-			if name == Current {
+			if name == journald.Current {
 				file = m.Bytes
 			}
-			return func(ranges []Range) ([][]byte, error) {
-				m.fetched, m.trips = m.fetched+cost(ranges), m.trips+1
-				return Local(bytes.NewReader(file))(ranges)
+			return func(ranges []journald.Range) ([][]byte, error) {
+				m.fetched, m.trips = m.fetched+journald.Cost(ranges), m.trips+1
+				return journald.Local(bytes.NewReader(file))(ranges)
 			}
 		},
 	}
 }
 
-func (m *machine) update(t *testing.T, tail *Tail) []string {
+func (m *machine) update(t *testing.T, tail *journald.Tail) []string {
 	t.Helper()
 	m.fetched, m.trips = 0, 0
 	if err := tail.Update(m.folder()); err != nil || m.fetched > tail.Budget {
@@ -73,7 +74,9 @@ func (m *machine) update(t *testing.T, tail *Tail) []string {
 	return messagesOf(tail.Entries)
 }
 
-func newTail() *Tail { return &Tail{Matches: ours, Span: 10 * time.Minute, Budget: 4 << 20} }
+func newTail() *journald.Tail {
+	return &journald.Tail{Matches: ours, Span: 10 * time.Minute, Budget: 4 << 20}
+}
 
 func TestTheEndOfALargeJournalCostsLittle(t *testing.T) {
 	for _, name := range []string{"plain", "compact"} {
@@ -143,10 +146,10 @@ func TestFollowingGivesWhatReadingAfreshDoes(t *testing.T) {
 }
 
 func TestMergeFollowsTheUptimeWithinABoot(t *testing.T) {
-	entry := func(message string, boot byte, uptime, clock time.Duration) Entry {
-		return Entry{Message: message, Boot: [16]byte{boot}, Uptime: uptime, Time: night.Add(clock)}
+	entry := func(message string, boot byte, uptime, clock time.Duration) journald.Entry {
+		return journald.Entry{Message: message, Boot: [16]byte{boot}, Uptime: uptime, Time: night.Add(clock)}
 	}
-	got := Merge([]Entry{entry("a", 1, 5, 50), entry("d", 2, 2, 90)}, []Entry{entry("b", 1, 6, 10), entry("c", 2, 1, 95)})
+	got := journald.Merge([]journald.Entry{entry("a", 1, 5, 50), entry("d", 2, 2, 90)}, []journald.Entry{entry("b", 1, 6, 10), entry("c", 2, 1, 95)})
 	if !slices.Equal(messagesOf(got), []string{"a", "b", "c", "d"}) {
 		t.Errorf("got %v", messagesOf(got))
 	}

@@ -7,8 +7,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/mikelolasagasti/xz"
 	"github.com/pierrec/lz4/v4"
-
-	"kubevitals/watch/journald/format"
 )
 
 // maxUnpacked bounds what a payload may make us allocate. It is the largest dictionary that journald has used.
@@ -19,7 +17,7 @@ func unpack(compression byte, packed []byte) []byte {
 	switch compression {
 	case 0:
 		return packed
-	case format.LZ4: // one block, after its size
+	case CompressedLZ4: // one block, after its size
 		size := number(packed, 0)
 		if size == 0 || size > maxUnpacked {
 			return nil
@@ -28,11 +26,11 @@ func unpack(compression byte, packed []byte) []byte {
 		if _, err := lz4.UncompressBlock(packed[8:], payload); err == nil {
 			return payload[:min(size, maxValue)]
 		}
-	case format.XZ:
+	case CompressedXZ:
 		if r, err := xz.NewReader(bytes.NewReader(packed), maxUnpacked); err == nil {
 			return start(r)
 		}
-	case format.Zstd:
+	case CompressedZstd:
 		r, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1),
 			zstd.WithDecoderMaxMemory(maxUnpacked))
 		if err == nil {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"kubevitals/watch"
-	"kubevitals/watch/journald/format"
+	"kubevitals/watch/journald"
 	"kubevitals/watch/journald/journaldtest"
 )
 
@@ -86,7 +86,7 @@ func TestRotatedFilesReadAsOneInEitherOrder(t *testing.T) {
 }
 
 func TestAJournalFileReadsAsItsText(t *testing.T) {
-	w := journaldtest.New(format.Compact|format.Keyed, 1, 1000)
+	w := journaldtest.New(journald.FlagCompact|journald.FlagKeyed, 1, 1000)
 	for _, line := range night() {
 		at, _ := time.Parse("2006 "+time.Stamp, "2026 "+line[:len(time.Stamp)])
 		p, message := nextPrefix([]byte(line), true)

@@ -15,7 +15,6 @@ import (
 	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/journald"
-	"kubevitals/watch/journald/format"
 	"kubevitals/watch/journald/journaldtest"
 	"kubevitals/watch/nodelog"
 )
@@ -66,7 +65,7 @@ func oneLine(at time.Time, message string) *fstest.MapFile {
 
 func TestAFloodInALargeJournalHidesNothingOfTheKernels(t *testing.T) {
 	for _, flooder := range []string{"audit", "kubelet"} {
-		w, now := journaldtest.New(format.Compact|format.Keyed|format.HasZstd, 1, 1<<18), time.Now()
+		w, now := journaldtest.New(journald.FlagCompact|journald.FlagKeyed|journald.FlagZstd, 1, 1<<18), time.Now()
 		w.Log(now.Add(-9*time.Minute), "n", "kernel", killed)
 		for i := 0; len(w.Bytes) < 128<<20; i++ {
 			w.Log(now.Add(-time.Minute), "n", flooder, strconv.Itoa(i)+strings.Repeat(" word", 95))

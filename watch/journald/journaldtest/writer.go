@@ -10,7 +10,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 	"github.com/ulikunitz/xz"
 
-	"kubevitals/watch/journald/format"
+	"kubevitals/watch/journald"
 )
 
 // The parts of the layout that only a writer needs.
@@ -35,7 +35,7 @@ type Writer struct {
 
 	flags  uint32
 	id     [16]byte
-	layout format.Layout
+	layout journald.Layout
 	data   map[string]int64
 	// chains holds the end of each chain of arrays, by where the link to its start is.
 	chains map[int64]*chain
@@ -47,17 +47,17 @@ type chain struct{ array, used, room int64 }
 // and the size of its hash table suits about that many entries.
 func New(flags uint32, number byte, entries int64) *Writer {
 	w := &Writer{
-		Bytes: make([]byte, headerSize), Boot: 1, flags: flags, id: [16]byte{number, 1}, layout: format.LayoutOf(flags),
+		Bytes: make([]byte, headerSize), Boot: 1, flags: flags, id: [16]byte{number, 1}, layout: journald.LayoutOf(flags),
 		data: map[string]int64{}, chains: map[int64]*chain{},
 	}
-	copy(w.Bytes, format.Signature)
-	copy(w.Bytes[format.FileID:], w.id[:])
-	binary.LittleEndian.PutUint32(w.Bytes[format.Flags:], flags)
+	copy(w.Bytes, journald.Signature)
+	copy(w.Bytes[journald.HeaderFileID:], w.id[:])
+	binary.LittleEndian.PutUint32(w.Bytes[journald.HeaderFlags:], flags)
 	w.set(sizeOfHeader, headerSize)
-	w.set(fieldTableOffset, w.object(fieldTable, 16+format.BucketSize)+16)
-	w.set(fieldTableSize, format.BucketSize)
-	w.set(format.TableOffset, w.object(dataTable, 16+entries*format.BucketSize)+16)
-	w.set(format.TableSize, entries*format.BucketSize)
+	w.set(fieldTableOffset, w.object(fieldTable, 16+journald.BucketSize)+16)
+	w.set(fieldTableSize, journald.BucketSize)
+	w.set(journald.HeaderTableOffset, w.object(dataTable, 16+entries*journald.BucketSize)+16)
+	w.set(journald.HeaderTableSize, entries*journald.BucketSize)
 	return w
 }
 
@@ -73,7 +73,7 @@ func (w *Writer) object(kind byte, size int64) int64 {
 	at := int64(len(w.Bytes))
 	w.Bytes = append(w.Bytes, make([]byte, (size+7)&^7)...)
 	w.Bytes[at] = kind
-	w.set(at+format.ObjectSize, size)
+	w.set(at+journald.ObjectSize, size)
 	w.set(tailObject, at)
 	w.set(objectCount, w.get(objectCount)+1)
 	w.set(arenaSize, int64(len(w.Bytes))-headerSize)
@@ -91,11 +91,11 @@ func (w *Writer) Add(at time.Time, fields ...string) {
 	for _, field := range fields {
 		items = append(items, w.dataObject(field))
 	}
-	entry, number := w.object(format.Entry, format.EntryItems+int64(len(items))*w.layout.EntryItem), w.get(tailSequence)+1
-	for _, at := range []int64{entry + entrySequence, entry + entryHash, tailSequence, format.EntryCount} {
+	entry, number := w.object(journald.TypeEntry, journald.EntryItems+int64(len(items))*w.layout.EntryItem), w.get(tailSequence)+1
+	for _, at := range []int64{entry + entrySequence, entry + entryHash, tailSequence, journald.HeaderEntryCount} {
 		w.set(at, number)
 	}
-	for _, place := range []int64{entry + format.EntryRealtime, entry + format.EntryMonotonic, format.TailRealtime,
+	for _, place := range []int64{entry + journald.EntryRealtime, entry + journald.EntryMonotonic, journald.HeaderTailRealtime,
 		tailMonotonic} {
 		w.set(place, at.UnixMicro())
 	}
@@ -103,19 +103,19 @@ func (w *Writer) Add(at time.Time, fields ...string) {
 		w.set(headSequence, 1)
 		w.set(headRealtime, at.UnixMicro())
 	}
-	w.Bytes[entry+format.EntryBoot], w.Bytes[bootID] = w.Boot, w.Boot
+	w.Bytes[entry+journald.EntryBoot], w.Bytes[bootID] = w.Boot, w.Boot
 	w.link(firstArray, entry)
 	for i, data := range items {
-		item := entry + format.EntryItems + int64(i)*w.layout.EntryItem
-		if w.setOffset(item, data); w.flags&format.Compact == 0 {
-			w.set(item+8, w.get(data+format.DataHash))
+		item := entry + journald.EntryItems + int64(i)*w.layout.EntryItem
+		if w.setOffset(item, data); w.flags&journald.FlagCompact == 0 {
+			w.set(item+8, w.get(data+journald.DataHash))
 		}
-		if w.get(data+format.DataCount) == 0 {
-			w.set(data+format.DataFirstEntry, entry)
+		if w.get(data+journald.DataCount) == 0 {
+			w.set(data+journald.DataFirstEntry, entry)
 		} else {
-			w.link(data+format.DataArray, entry)
+			w.link(data+journald.DataArray, entry)
 		}
-		w.set(data+format.DataCount, w.get(data+format.DataCount)+1)
+		w.set(data+journald.DataCount, w.get(data+journald.DataCount)+1)
 	}
 }
 
@@ -124,13 +124,13 @@ func (w *Writer) link(start, entry int64) {
 	if c == nil || c.used == c.room {
 		from, room := start, int64(4)
 		if c != nil {
-			from, room = c.array+format.ArrayNext, 2*c.room
+			from, room = c.array+journald.ArrayNext, 2*c.room
 		}
-		c = &chain{array: w.object(format.Array, format.ArrayItems+room*w.layout.Offset), room: room}
+		c = &chain{array: w.object(journald.TypeArray, journald.ArrayItems+room*w.layout.Offset), room: room}
 		w.chains[start] = c
 		w.set(from, c.array)
 	}
-	w.setOffset(c.array+format.ArrayItems+c.used*w.layout.Offset, entry)
+	w.setOffset(c.array+journald.ArrayItems+c.used*w.layout.Offset, entry)
 	c.used++
 }
 
@@ -139,15 +139,15 @@ func (w *Writer) dataObject(field string) int64 {
 		return at
 	}
 	compression, payload := w.pack([]byte(field))
-	at, hash := w.object(format.Data, w.layout.Payload+int64(len(payload))), format.Hash(w.flags, w.id, []byte(field))
-	w.Bytes[at+format.ObjectCompression], w.data[field] = compression, at
+	at, hash := w.object(journald.TypeData, w.layout.Payload+int64(len(payload))), journald.Hash(w.flags, w.id, []byte(field))
+	w.Bytes[at+journald.ObjectCompression], w.data[field] = compression, at
 	copy(w.Bytes[at+w.layout.Payload:], payload)
-	w.set(at+format.DataHash, int64(hash))
-	bucket := w.get(format.TableOffset) + int64(hash%uint64(w.get(format.TableSize)/format.BucketSize))*format.BucketSize
+	w.set(at+journald.DataHash, int64(hash))
+	bucket := w.get(journald.HeaderTableOffset) + int64(hash%uint64(w.get(journald.HeaderTableSize)/journald.BucketSize))*journald.BucketSize
 	if last := w.get(bucket + 8); last == 0 {
 		w.set(bucket, at)
 	} else {
-		w.set(last+format.DataNext, at)
+		w.set(last+journald.DataNext, at)
 	}
 	w.set(bucket+8, at)
 	return at
@@ -157,19 +157,19 @@ func (w *Writer) dataObject(field string) int64 {
 func (w *Writer) pack(payload []byte) (compression byte, packed []byte) {
 	switch {
 	case len(payload) < 512:
-	case w.flags&format.HasZstd != 0:
-		return format.Zstd, zstd.EncodeTo(nil, payload)
-	case w.flags&format.HasLZ4 != 0:
+	case w.flags&journald.FlagZstd != 0:
+		return journald.CompressedZstd, zstd.EncodeTo(nil, payload)
+	case w.flags&journald.FlagLZ4 != 0:
 		packed = make([]byte, 8+lz4.CompressBlockBound(len(payload)))
 		binary.LittleEndian.PutUint64(packed, uint64(len(payload)))
 		n, _ := lz4.CompressBlock(payload, packed[8:], nil)
-		return format.LZ4, packed[:8+n]
-	case w.flags&format.HasXZ != 0:
+		return journald.CompressedLZ4, packed[:8+n]
+	case w.flags&journald.FlagXZ != 0:
 		var out bytes.Buffer
 		z, _ := xz.WriterConfig{DictCap: 1 << 20}.NewWriter(&out)
 		_, _ = z.Write(payload)
 		_ = z.Close()
-		return format.XZ, out.Bytes()
+		return journald.CompressedXZ, out.Bytes()
 	}
 	return 0, payload
 }

@@ -1,28 +1,29 @@
-// Package format holds the layout of systemd's journal files, from its page JOURNAL_FILE_FORMAT.
-package format
+package journald
+
+// This file holds the layout of a journal file, from systemd's page JOURNAL_FILE_FORMAT.
 
 // Signature begins every file.
 const Signature = "LPKSHHRH"
 
 // Where the header has its fields. All numbers are little-endian.
 const (
-	Flags        = 12 // those that a reader must understand
-	FileID       = 24
-	TableOffset  = 104 // of the hash table of data objects
-	TableSize    = 112
-	EntryCount   = 152
-	TailRealtime = 192
-	HeaderSize   = 208 // in the oldest files
+	HeaderFlags        = 12 // those that a reader must understand
+	HeaderFileID       = 24
+	HeaderTableOffset  = 104 // of the hash table of data objects
+	HeaderTableSize    = 112
+	HeaderEntryCount   = 152
+	HeaderTailRealtime = 192
+	HeaderSize         = 208 // in the oldest files
 )
 
 // The header's flags.
 const (
-	HasXZ = 1 << iota
-	HasLZ4
-	Keyed
-	HasZstd
-	Compact
-	AllFlags = 1<<iota - 1
+	FlagXZ = 1 << iota
+	FlagLZ4
+	FlagKeyed
+	FlagZstd
+	FlagCompact
+	knownFlags = 1<<iota - 1
 )
 
 // An object begins with its type, its compression and its size.
@@ -34,16 +35,16 @@ const (
 
 // The types of object that a reader needs.
 const (
-	Data  = 1
-	Entry = 3
-	Array = 6
+	TypeData  = 1
+	TypeEntry = 3
+	TypeArray = 6
 )
 
 // An object's compression.
 const (
-	XZ   = 1
-	LZ4  = 2
-	Zstd = 4
+	CompressedXZ   = 1
+	CompressedLZ4  = 2
+	CompressedZstd = 4
 )
 
 // Where each type has its fields. A data object is one FIELD=value, and lists the entries that have it.
@@ -74,7 +75,7 @@ type Layout struct {
 
 // LayoutOf takes the header's flags.
 func LayoutOf(flags uint32) Layout {
-	if flags&Compact != 0 {
+	if flags&FlagCompact != 0 {
 		return Layout{Payload: 72, Offset: 4, EntryItem: 4}
 	}
 	return Layout{Payload: 64, Offset: 8, EntryItem: 16}

@@ -1,4 +1,4 @@
-package format
+package journald
 
 import (
 	"encoding/binary"
@@ -9,7 +9,7 @@ import (
 
 // Hash is that of a data object's payload, in a file with those flags and that ID.
 func Hash(flags uint32, id [16]byte, payload []byte) uint64 {
-	if flags&Keyed != 0 {
+	if flags&FlagKeyed != 0 {
 		return siphash.Hash(binary.LittleEndian.Uint64(id[:8]), binary.LittleEndian.Uint64(id[8:]), payload)
 	}
 	return lookup3(payload)
