@@ -17,11 +17,11 @@ type Entry struct {
 	Uptime time.Duration
 	// Program is the syslog identifier, or else the command's name.
 	Host, Program, Unit, PID, Message string
-	// Container is set if Docker wrote the entry for one of its containers.
+	// Container is the container's ID, if Docker wrote the entry for one of its containers.
 	Container string
 }
 
-// A field is one of an entry's. Those that an Entry does not hold have no name.
+// A field is one FIELD=value pair of an entry. A field that an Entry does not hold is kept as the zero value.
 type field struct{ name, value string }
 
 var fieldNames = []string{"MESSAGE", "SYSLOG_IDENTIFIER", "_COMM", "_HOSTNAME", "_SYSTEMD_UNIT", "_PID", "CONTAINER_ID"}
@@ -30,19 +30,22 @@ const (
 	// Batch is a good number of entries to read at once.
 	Batch = 128
 
-	maxItems   = 256      // of one entry
-	maxValue   = 16 << 10 // the rest of a longer one is left out
-	maxPacked  = 64 << 10
-	maxCached  = 4 << 20
-	nameLength = 24 // holds any of fieldNames
-	// An entry's new data lie just before it, so a guess at their size, and at its own, saves round trips.
-	usualData, usualItems = 512, 24
+	maxItems   = 256      // the most fields that are read of one entry
+	maxValue   = 16 << 10 // the rest of a longer value is left out
+	maxPacked  = 64 << 10 // the most that is fetched of a compressed value
+	maxCached  = 4 << 20  // the size at which the cache of fields is emptied
+	nameLength = 24       // enough bytes for any of fieldNames
+	// An entry's new data objects lie just before it. Fetching their usual size, and the entry's
+	// usual number of items, along with the entry saves round trips.
+	usualData  = 512
+	usualItems = 24
 )
 
-// Read returns the entries at those offsets, but for any that are damaged.
+// Read returns the entries at the offsets, except for any that are damaged.
 func (f *File) Read(offsets []int64) ([]Entry, error) {
 	if f.fieldBytes > maxCached {
-		f.fields, f.fieldBytes = map[int64]field{}, 0
+		f.fields = map[int64]field{}
+		f.fieldBytes = 0
 	}
 	w := &window{source: f.source}
 	objects, err := f.entryObjects(w, offsets)
@@ -70,6 +73,7 @@ func (f *File) Read(offsets []int64) ([]Entry, error) {
 	return entries, nil
 }
 
+// entryObjects fetches the raw entry objects at the offsets, and leaves out any that is damaged.
 func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err error) {
 	var guesses, whole []Range
 	for _, offset := range offsets {
@@ -95,11 +99,12 @@ func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err e
 	return objects, nil
 }
 
+// items returns the offsets of an entry's data objects.
 func (f *File) items(entry []byte) []int64 {
 	return f.offsets(entry[EntryItems:], f.layout.EntryItem)
 }
 
-// readFields reads the name of each data object, and the value of those that we keep.
+// readFields reads the name of each data object, and also its value if the name is one of fieldNames.
 func (f *File) readFields(w *window, offsets []int64) error {
 	var heads, wanted []Range
 	for _, offset := range offsets {
@@ -110,9 +115,10 @@ func (f *File) readFields(w *window, offsets []int64) error {
 	}
 	for _, r := range heads {
 		head := w.at(r)
-		switch size := sizeOf(head, TypeData, f.layout.Payload); {
-		case size == 0:
-		case head[ObjectCompression] != 0: // even its name is packed
+		size := sizeOf(head, TypeData, f.layout.Payload)
+		switch {
+		case size == 0: // damaged
+		case head[ObjectCompression] != 0: // even the field's name is compressed
 			wanted = append(wanted, Range{r.Offset, min(size, maxPacked)})
 		case parseField(head[f.layout.Payload:]).name != "":
 			wanted = append(wanted, Range{r.Offset, min(size, maxValue)})
@@ -153,7 +159,7 @@ func parseField(payload []byte) field {
 	return field{}
 }
 
-// entry is whole unless its message may be among fields that were lost.
+// entry decodes an entry object. whole is false if the entry's message may be among fields that could not be read.
 func (f *File) entry(object []byte) (e Entry, whole bool) {
 	e = Entry{
 		Time: realtime(object[EntryRealtime:]), Boot: [16]byte(object[EntryBoot:]),

@@ -1,8 +1,8 @@
-// Package journald reads systemd's journal files, also from afar and while they are written.
+// Package journald reads systemd's journal files, also over a network and while they are written.
 //
-// It uses a file's own index to find the entries of a few programs, and fetches
-// only the ranges that hold them. Every offset and size is checked, and what is
-// damaged is skipped and counted.
+// A [Source] fetches ranges of a file's bytes. A [File] uses the file's own index to find the entries
+// of a few programs, and fetches only the ranges that hold them. A [Tail] follows the end of a
+// journal across files. Every offset and size is checked, and what is damaged is skipped and counted.
 package journald
 
 import (
@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// Is reports whether a file that begins so is a journal.
+// Is reports whether a file that begins with head is a journal.
 func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(Signature)) }
 
 // A File is one journal file. It is not safe for concurrent use.
@@ -23,27 +23,28 @@ type File struct {
 	Damaged int
 
 	source Source
-	lists  map[string]*list
-	// Entries share their fields, so those that were read are kept, by offset.
+	lists  map[string]*list // by FIELD=value
+	// fields caches the data objects that were read, by offset, since entries share them.
 	fields     map[int64]field
 	fieldBytes int
 }
 
+// A header is what we use of a journal file's header.
 type header struct {
-	// Newest is the time of its last entry, and zero if it has none.
+	// Newest is the time of the file's last entry, and zero if it has none.
 	Newest time.Time
 
 	id      [16]byte
 	flags   uint32
 	layout  Layout
-	table   Range
+	table   Range // the hash table of data objects
 	entries int64
 }
 
 // maxOffset is beyond any real file, and small enough that no sum of offsets overflows.
 const maxOffset = 1 << 40
 
-// Open reads the header.
+// Open reads and checks a journal file's header.
 func Open(source Source) (*File, error) {
 	parts, err := source([]Range{{0, HeaderSize}})
 	if err != nil {
@@ -74,7 +75,7 @@ func Open(source Source) (*File, error) {
 	return &File{header: h, source: source, lists: map[string]*list{}, fields: map[int64]field{}}, nil
 }
 
-// number reads an offset, a size or a count. One that is absurd, or cut off, is zero.
+// number reads an offset, a size or a count. It returns zero for a number that is absurd or cut off.
 func number(b []byte, at int64) int64 {
 	if int64(len(b)) < at+8 {
 		return 0
@@ -90,7 +91,7 @@ func realtime(b []byte) time.Time {
 	return time.UnixMicro(int64(min(binary.LittleEndian.Uint64(b), year9999))).UTC()
 }
 
-// offsets reads a table of them, in which each takes step bytes. It leaves out those that are not written yet.
+// offsets reads a table of offsets, each of which takes step bytes. It leaves out slots that are not written yet.
 func (f *File) offsets(table []byte, step int64) (all []int64) {
 	for ; int64(len(table)) >= step; table = table[step:] {
 		offset := int64(binary.LittleEndian.Uint32(table))
@@ -104,10 +105,13 @@ func (f *File) offsets(table []byte, step int64) (all []int64) {
 	return all
 }
 
-// sizeOf returns the size that an object claims, or zero unless it is of that type and its fixed part is there.
+// sizeOf returns the size that an object claims. It returns zero if the object
+// is not of the given type, or is shorter than the type's fixed part.
 func sizeOf(object []byte, kind byte, fixed int64) int64 {
-	if size := number(object, ObjectSize); int64(len(object)) >= fixed && object[ObjectType] == kind &&
-		size >= fixed {
+	if int64(len(object)) < fixed || object[ObjectType] != kind {
+		return 0
+	}
+	if size := number(object, ObjectSize); size >= fixed {
 		return size
 	}
 	return 0

@@ -31,7 +31,8 @@ var kinds = map[string]uint32{
 
 // sample returns a journal of several programs, and the messages of ours.
 func sample(flags uint32, entries int) (file []byte, want []string) {
-	w, r := journaldtest.New(flags, 1, int64(entries)), rand.New(rand.NewPCG(uint64(flags), 0))
+	w := journaldtest.New(flags, 1, int64(entries))
+	r := rand.New(rand.NewPCG(uint64(flags), 0))
 	for i := range entries {
 		program := []string{"kubelet", "kernel", "sshd", "bash"}[r.IntN(4)]
 		message := fmt.Sprint("line ", r.IntN(entries), strings.Repeat(" long", []int{0, 0, 0, 300}[r.IntN(4)]))
@@ -81,7 +82,8 @@ func TestEachKindOfFileGivesItsLastEntries(t *testing.T) {
 }
 
 func TestTheListsOfManyProgramsAreEachFollowedToTheirEnd(t *testing.T) {
-	w, total := journaldtest.New(kinds["compact"], 1, 100), 0
+	w := journaldtest.New(kinds["compact"], 1, 100)
+	total := 0
 	var matches []string
 	for i := range 7 {
 		matches = append(matches, fmt.Sprint("SYSLOG_IDENTIFIER=p", i))
@@ -175,7 +177,8 @@ func TestWhatCannotBeReadSaysWhy(t *testing.T) {
 func TestDamageAnywhere(t *testing.T) {
 	for name, flags := range kinds {
 		whole, want := sample(flags, 60)
-		r, kept := rand.New(rand.NewPCG(1, uint64(flags))), 0
+		r := rand.New(rand.NewPCG(1, uint64(flags)))
+		kept := 0
 		const rounds = 100
 		for range rounds {
 			file := slices.Clone(whole)
@@ -183,7 +186,8 @@ func TestDamageAnywhere(t *testing.T) {
 				file[journald.HeaderSize+r.IntN(len(file)-journald.HeaderSize)] = byte(r.Uint32())
 			}
 			got, _, err := read(file, len(want))
-			if kept += len(got); err != nil || len(got) > len(want) {
+			kept += len(got)
+			if err != nil || len(got) > len(want) {
 				t.Fatalf("%s: got %d, %v", name, len(got), err)
 			}
 		}
@@ -193,6 +197,9 @@ func TestDamageAnywhere(t *testing.T) {
 	}
 }
 
+// maxValue is the length to which the reader cuts a field.
+const maxValue = 16 << 10
+
 func FuzzFile(f *testing.F) {
 	for _, flags := range kinds {
 		file, _ := sample(flags, 8)
@@ -200,7 +207,7 @@ func FuzzFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		got, _, _ := read(file, 50)
-		if len(got) > 50 || slices.ContainsFunc(got, func(m string) bool { return len(m) > journald.MaxValue }) {
+		if len(got) > 50 || slices.ContainsFunc(got, func(m string) bool { return len(m) > maxValue }) {
 			t.Errorf("got %d entries, or one that is too long", len(got))
 		}
 	})

@@ -7,7 +7,7 @@ const Signature = "LPKSHHRH"
 
 // Where the header has its fields. All numbers are little-endian.
 const (
-	HeaderFlags        = 12 // those that a reader must understand
+	HeaderFlags        = 12 // the flags that a reader must understand
 	HeaderFileID       = 24
 	HeaderTableOffset  = 104 // of the hash table of data objects
 	HeaderTableSize    = 112
@@ -68,12 +68,12 @@ const (
 
 // A Layout holds the sizes that differ between regular and compact files.
 type Layout struct {
-	Payload   int64 // where a data object's begins
+	Payload   int64 // where a data object's payload begins
 	Offset    int64 // the size of an offset in an entry or an array
 	EntryItem int64
 }
 
-// LayoutOf takes the header's flags.
+// LayoutOf returns the layout of a file with the given header flags.
 func LayoutOf(flags uint32) Layout {
 	if flags&FlagCompact != 0 {
 		return Layout{Payload: 72, Offset: 4, EntryItem: 4}

@@ -7,7 +7,7 @@ import (
 	"github.com/dchest/siphash"
 )
 
-// Hash is that of a data object's payload, in a file with those flags and that ID.
+// Hash returns the hash of a data object's payload, in a file with the given header flags and ID.
 func Hash(flags uint32, id [16]byte, payload []byte) uint64 {
 	if flags&FlagKeyed != 0 {
 		return siphash.Hash(binary.LittleEndian.Uint64(id[:8]), binary.LittleEndian.Uint64(id[8:]), payload)
@@ -25,16 +25,19 @@ func lookup3(data []byte) uint64 {
 		for i := range v {
 			v[i] += binary.LittleEndian.Uint32(block[4*i:])
 		}
-		if len(data) > 0 {
+		if len(data) > 0 { // the mix after every block but the last
 			for i, turn := range [...]int{4, 6, 8, 16, 19, 4} {
-				this, next, before := i%3, (i+1)%3, (i+2)%3
+				this := i % 3
+				next := (i + 1) % 3
+				before := (i + 2) % 3
 				v[this] = (v[this] - v[before]) ^ bits.RotateLeft32(v[before], turn)
 				v[before] += v[next]
 			}
 			continue
 		}
-		for i, turn := range [...]int{14, 11, 25, 16, 4, 14, 24} {
-			this, before := (i+2)%3, (i+1)%3
+		for i, turn := range [...]int{14, 11, 25, 16, 4, 14, 24} { // the final mix
+			this := (i + 2) % 3
+			before := (i + 1) % 3
 			v[this] = (v[this] ^ v[before]) - bits.RotateLeft32(v[before], turn)
 		}
 	}

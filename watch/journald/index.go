@@ -6,20 +6,21 @@ import (
 	"slices"
 )
 
-// maxChain bounds a walk along links. journald starts a new file when a bucket has 100.
+// maxChain bounds a walk along links. journald starts a new file when a bucket's chain has 100 objects.
 const maxChain = 200
 
 // A list is the index of the entries that have one FIELD=value.
 type list struct {
-	data int64 // the offset of that data object
-	// The rest is read from it, again for each search.
+	data int64 // the offset of the data object for that FIELD=value
+	// These are read from the data object again for each search: the offset of the
+	// first entry, the number of entries, and the offset of the first array in the chain.
 	first, count, chain int64
-	// arrays is as much of the chain as has been walked. Each holds a range of offsets.
+	// arrays is as much of the chain as has been walked. Each range holds offsets of entries.
 	arrays []Range
 }
 
-// Find returns the offsets of the last entries, up to most, that have any of the FIELD=value matches, in order.
-// Older says whether there are more before them.
+// Find returns, in order, the offsets of the last entries that have any of the FIELD=value matches. It returns no
+// more than most of them, and older says whether there are others before those.
 func (f *File) Find(matches []string, most int) (offsets []int64, older bool, err error) {
 	w := &window{source: f.source}
 	if err := f.lookUp(w, matches); err != nil {
@@ -63,6 +64,7 @@ func (f *File) Find(matches []string, most int) (offsets []int64, older bool, er
 // lookUp finds, through the hash table, the data objects of the matches that have no list yet.
 func (f *File) lookUp(w *window, matches []string) error {
 	hash := func(match string) uint64 { return Hash(f.flags, f.id, []byte(match)) }
+	// next holds what to read next for each match: at first its bucket's link, and then each object in the chain.
 	next := map[string]Range{}
 	for _, match := range matches {
 		if f.lists[match] == nil {
@@ -76,18 +78,24 @@ func (f *File) lookUp(w *window, matches []string) error {
 		}
 		for match, r := range next {
 			var link int64
-			switch object := w.at(r); {
-			case int64(len(object)) < r.Size, depth > 0 && sizeOf(object, TypeData, r.Size) == 0:
+			object := w.at(r)
+			inBucket := depth == 0
+			switch {
+			case int64(len(object)) < r.Size:
 				f.Damaged++
-			case depth == 0:
+			case inBucket:
 				link = number(object, 0)
+			case sizeOf(object, TypeData, r.Size) == 0:
+				f.Damaged++
 			case binary.LittleEndian.Uint64(object[DataHash:]) == hash(match):
 				f.lists[match] = &list{data: r.Offset}
 			default:
 				link = number(object, DataNext)
 			}
-			if next[match] = (Range{link, f.layout.Payload}); link == 0 {
+			if link == 0 {
 				delete(next, match)
+			} else {
+				next[match] = Range{link, f.layout.Payload}
 			}
 		}
 	}
@@ -105,7 +113,8 @@ func (f *File) count(w *window, lists []*list) error {
 	}
 	for _, l := range lists {
 		head := w.at(Range{l.data, f.layout.Payload})
-		l.first, l.count = number(head, DataFirstEntry), number(head, DataCount)
+		l.first = number(head, DataFirstEntry)
+		l.count = number(head, DataCount)
 		l.chain = number(head, DataArray)
 	}
 	return nil
@@ -115,12 +124,17 @@ func (f *File) count(w *window, lists []*list) error {
 func (f *File) walk(w *window, lists []*list) error {
 	next := map[*list]Range{}
 	for _, l := range lists {
-		// The last array that we know is read again, since it may have got a successor.
-		if n := len(l.arrays); n > 0 && f.room(l) < l.count {
-			next[l], l.arrays = Range{l.arrays[n-1].Offset - ArrayItems, ArrayItems}, l.arrays[:n-1]
-		} else if f.room(l) < l.count {
-			next[l] = Range{l.chain, ArrayItems}
+		if f.room(l) >= l.count {
+			continue
 		}
+		if len(l.arrays) == 0 {
+			next[l] = Range{l.chain, ArrayItems}
+			continue
+		}
+		// The last array that we know is read again, since it may have got a successor.
+		last := len(l.arrays) - 1
+		next[l] = Range{l.arrays[last].Offset - ArrayItems, ArrayItems}
+		l.arrays = l.arrays[:last]
 	}
 	for len(next) > 0 {
 		if err := w.fetch(slices.Collect(maps.Values(next))); err != nil {
@@ -156,13 +170,15 @@ func (f *File) room(l *list) int64 {
 
 // end returns the ranges of the arrays that hold the list's last entries.
 func (f *File) end(l *list, most int64) (ranges []Range) {
-	at := int64(1)
+	start := int64(1) // the list's index of the array's first entry; the data object itself holds entry 0
 	for _, a := range l.arrays {
 		room := a.Size / f.layout.Offset
-		if from, to := max(at, l.count-most), min(at+room, l.count); from < to {
-			ranges = append(ranges, Range{a.Offset + (from-at)*f.layout.Offset, (to - from) * f.layout.Offset})
+		from := max(start, l.count-most)
+		to := min(start+room, l.count)
+		if from < to {
+			ranges = append(ranges, Range{a.Offset + (from-start)*f.layout.Offset, (to - from) * f.layout.Offset})
 		}
-		at += room
+		start += room
 	}
 	return ranges
 }

@@ -13,10 +13,11 @@ type Range struct{ Offset, Size int64 }
 
 func (r Range) end() int64 { return r.Offset + r.Size }
 
-// A Source returns the bytes of each range. They are in order and apart. One that passes the file's end comes short.
+// A Source returns the bytes of each range of a file. The ranges are in order and do not overlap.
+// The bytes of a range that passes the file's end are cut short.
 type Source func([]Range) ([][]byte, error)
 
-// Local is the source of a file at hand.
+// Local returns the Source of a file on this machine.
 func Local(file io.ReaderAt) Source {
 	return func(ranges []Range) (parts [][]byte, err error) {
 		for _, r := range ranges {
@@ -46,11 +47,13 @@ type window struct {
 	held   int64
 }
 
+// A round is one round trip: the ranges that were asked for, and the bytes of each.
 type round struct {
 	ranges []Range
 	parts  [][]byte
 }
 
+// fetch gets the wanted ranges that are not held yet, and merges close ranges. It reorders and overwrites wanted.
 func (w *window) fetch(wanted []Range) error {
 	wanted = slices.DeleteFunc(wanted, func(r Range) bool { return int64(len(w.at(r))) == r.Size })
 	slices.SortFunc(wanted, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
@@ -75,13 +78,16 @@ func (w *window) fetch(wanted []Range) error {
 	return err
 }
 
+// hold counts bytes against the window's limit on memory.
 func (w *window) hold(bytes int64) error {
-	if w.held += bytes; w.held > maxHeld {
+	w.held += bytes
+	if w.held > maxHeld {
 		return errors.New("the journal is damaged: its entries are impossibly large")
 	}
 	return nil
 }
 
+// cost estimates the bytes that fetching the ranges puts on the wire.
 func cost(ranges []Range) (bytes int64) {
 	for _, r := range ranges {
 		bytes += r.Size + rangeCost
@@ -98,7 +104,8 @@ func (w *window) at(r Range) (best []byte) {
 		}
 		part := round.parts[i]
 		part = part[min(int64(len(part)), r.Offset-round.ranges[i].Offset):]
-		if part = part[:min(int64(len(part)), r.Size)]; len(part) > len(best) {
+		part = part[:min(int64(len(part)), r.Size)]
+		if len(part) > len(best) {
 			best = part
 		}
 	}

@@ -23,7 +23,7 @@ type Folder struct {
 type Tail struct {
 	// Matches are the FIELD=value pairs of which an entry must have one.
 	Matches []string
-	// Span is how far back it reads, and Budget how many bytes one Update may fetch.
+	// Span is how far back the Tail reads, and Budget how many bytes one Update may fetch.
 	Span   time.Duration
 	Budget int64
 
@@ -31,9 +31,9 @@ type Tail struct {
 	Entries []Entry
 	Cut     bool
 
-	file  *File // the current one, as last read
-	last  int64 // the offset of its last entry that was found
-	spent int64
+	file  *File // the current file, as last read
+	last  int64 // the offset of the last entry that was found in that file
+	spent int64 // the bytes that this Update has fetched
 }
 
 const (
@@ -80,9 +80,11 @@ func (t *Tail) Newest() time.Time {
 	return newest
 }
 
+// metered returns a Source that fails once this Update has spent its Budget.
 func (t *Tail) metered(source Source) Source {
 	return func(ranges []Range) ([][]byte, error) {
-		if t.spent += cost(ranges); t.spent > t.Budget {
+		t.spent += cost(ranges)
+		if t.spent > t.Budget {
 			return nil, errBudget
 		}
 		return source(ranges)
@@ -95,53 +97,68 @@ func (t *Tail) extend(now *File) error {
 	if added == 0 {
 		return nil
 	}
-	t.file.header, t.file.source = now.header, now.source
+	t.file.header = now.header
+	t.file.source = now.source
 	// More may have come since the header was read.
 	offsets, _, err := t.file.Find(t.Matches, int(min(added+Batch, maxEntries)))
 	if err != nil {
 		return err
 	}
 	first, _ := slices.BinarySearch(offsets, t.last+1)
-	if offsets = offsets[first:]; len(offsets) == 0 {
+	offsets = offsets[first:]
+	if len(offsets) == 0 {
 		return nil
 	}
 	t.last = offsets[len(offsets)-1]
 	back := &walk{span: t.Span, newest: now.Newest}
-	if err = back.read(t.file, offsets); err == nil {
+	err = back.read(t.file, offsets)
+	if err == nil {
 		back.take(t.Entries)
 	}
-	t.Entries, t.Cut = back.entries(), back.full || t.Cut && !back.done
+	t.Entries = back.entries()
+	stillCut := t.Cut && !back.done
+	t.Cut = back.full || stillCut
 	return err
 }
 
-// restart reads back from the end of the current file, and on through older ones.
+// restart reads back from the end of the current file, and on through older files.
 func (t *Tail) restart(current *File, folder Folder) error {
 	back := &walk{span: t.Span, newest: current.Newest}
-	defer func() { t.Entries, t.Cut = back.entries(), back.full }()
-	t.file, t.last = nil, 0
+	defer func() { // after an error too, Entries hold what could be read
+		t.Entries = back.entries()
+		t.Cut = back.full
+	}()
+	t.file = nil
+	t.last = 0
 	offsets, _, err := current.Find(t.Matches, maxEntries+1)
 	if err != nil {
 		return err
 	}
-	if t.file = current; len(offsets) > 0 {
+	t.file = current
+	if len(offsets) > 0 {
 		t.last = offsets[len(offsets)-1]
 	}
 	if err := back.read(current, offsets); err != nil || back.done {
 		return err
 	}
 	archives, err := t.archives(folder)
+	if err != nil {
+		return err
+	}
 	for _, file := range archives {
-		if err != nil || back.done {
-			break
+		offsets, _, err := file.Find(t.Matches, maxEntries+1)
+		if err != nil {
+			return err
 		}
-		if offsets, _, err = file.Find(t.Matches, maxEntries+1); err == nil {
-			err = back.read(file, offsets)
+		if err := back.read(file, offsets); err != nil || back.done {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// A rotated file is named by the time of its first entry. One that was not closed is named by when that was found.
+// archiveName matches a rotated file, which is named by the time of its first entry, and a file that
+// was not closed cleanly, which is named by the time at which journald found that out.
 var archiveName = regexp.MustCompile(
 	`^system@(?:[0-9a-f]{32}-[0-9a-f]{16}-([0-9a-f]{16})\.journal|([0-9a-f]{16})-[0-9a-f]{16}\.journal~)$`)
 
@@ -170,18 +187,20 @@ func (t *Tail) archives(folder Folder) (files []*File, err error) {
 	return files, nil
 }
 
-// A walk gathers entries from the newest back: a span of this boot and, if it began
-// in that span, a third as much of the end of the one before.
+// A walk gathers entries from the newest back. It takes a span of the present boot. If that boot
+// began within the span, it also takes a third as much from the end of the boot before.
 type walk struct {
 	span   time.Duration
-	newest time.Time
+	newest time.Time // of the boot that is being gathered
 
-	taken      []Entry // the newest first
-	inBoot     int
-	rebooted   bool
-	done, full bool
+	taken    []Entry // the newest first
+	inBoot   int     // how many of them are from the boot that is being gathered
+	rebooted bool    // the walk has reached the previous boot
+	done     bool
+	full     bool // the walk ended at maxEntries
 }
 
+// read takes the entries at the offsets, a batch at a time from the last, until the walk is done.
 func (w *walk) read(file *File, offsets []int64) error {
 	for len(offsets) > 0 && !w.done {
 		from := max(0, len(offsets)-Batch)
@@ -195,20 +214,32 @@ func (w *walk) read(file *File, offsets []int64) error {
 	return nil
 }
 
+// take adds entries, from the last one back, until the walk is done.
 func (w *walk) take(entries []Entry) {
 	for _, e := range slices.Backward(entries) {
+		if w.done {
+			return
+		}
 		if w.newest.IsZero() {
 			w.newest = e.Time
 		}
 		if n := len(w.taken); n > 0 && e.Boot != w.taken[n-1].Boot {
-			w.done = w.done || w.rebooted
-			w.rebooted, w.newest, w.span, w.inBoot = true, e.Time, w.span/3, 0
+			if w.rebooted {
+				w.done = true
+				return
+			}
+			w.rebooted = true
+			w.newest = e.Time
+			w.span /= 3
+			w.inBoot = 0
 		}
-		w.done = w.done || w.inBoot >= minEntries && w.newest.Sub(e.Time) > w.span
-		if !w.done && len(w.taken) == maxEntries {
-			w.done, w.full = true, true
+		if w.inBoot >= minEntries && w.newest.Sub(e.Time) > w.span {
+			w.done = true
+			return
 		}
-		if w.done {
+		if len(w.taken) == maxEntries {
+			w.done = true
+			w.full = true
 			return
 		}
 		w.taken = append(w.taken, e)
@@ -226,10 +257,19 @@ func (w *walk) entries() []Entry {
 func Merge(a, b []Entry) []Entry {
 	all := make([]Entry, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
-		if a[0].Boot == b[0].Boot && b[0].Uptime < a[0].Uptime || a[0].Boot != b[0].Boot && b[0].Time.Before(a[0].Time) {
+		if b[0].before(&a[0]) {
 			a, b = b, a
 		}
-		all, a = append(all, a[0]), a[1:]
+		all = append(all, a[0])
+		a = a[1:]
 	}
 	return slices.Concat(all, a, b)
+}
+
+// before orders the entries of one boot by uptime, and the entries of different boots by the clock.
+func (e *Entry) before(other *Entry) bool {
+	if e.Boot == other.Boot {
+		return e.Uptime < other.Uptime
+	}
+	return e.Time.Before(other.Time)
 }

@@ -14,6 +14,9 @@ import (
 	"kubevitals/watch/journald/journaldtest"
 )
 
+// rangeOverhead is what the reader charges to its budget for each range, beyond the range's own bytes.
+const rangeOverhead = 200
+
 // A machine writes a journal, and counts what is fetched of it.
 type machine struct {
 	*journaldtest.Writer
@@ -40,9 +43,11 @@ func (m *machine) log(after time.Duration, program string) {
 
 // rotate starts a new file. A crash also starts a new boot.
 func (m *machine) rotate(crash bool) {
-	name, boot := fmt.Sprintf("system@%032x-%016x-%016x.journal", 1, 1, m.now.UnixMicro()), m.Boot
+	name := fmt.Sprintf("system@%032x-%016x-%016x.journal", 1, 1, m.now.UnixMicro())
+	boot := m.Boot
 	if crash {
-		name, boot = fmt.Sprintf("system@%016x-%016x.journal~", m.now.UnixMicro(), 1), boot+1
+		name = fmt.Sprintf("system@%016x-%016x.journal~", m.now.UnixMicro(), 1)
+		boot++
 	}
 	m.archives[name] = m.Bytes
 	m.Writer = journaldtest.New(kinds["compact"], byte(len(m.archives)), 1000)
@@ -58,7 +63,10 @@ func (m *machine) folder() journald.Folder {
 				file = m.Bytes
 			}
 			return func(ranges []journald.Range) ([][]byte, error) {
-				m.fetched, m.trips = m.fetched+journald.Cost(ranges), m.trips+1
+				for _, r := range ranges {
+					m.fetched += r.Size + rangeOverhead
+				}
+				m.trips++
 				return journald.Local(bytes.NewReader(file))(ranges)
 			}
 		},
@@ -67,7 +75,8 @@ func (m *machine) folder() journald.Folder {
 
 func (m *machine) update(t *testing.T, tail *journald.Tail) []string {
 	t.Helper()
-	m.fetched, m.trips = 0, 0
+	m.fetched = 0
+	m.trips = 0
 	if err := tail.Update(m.folder()); err != nil || m.fetched > tail.Budget {
 		t.Fatalf("%v, after %d bytes", err, m.fetched)
 	}
@@ -100,7 +109,8 @@ func TestTheEndOfALargeJournalCostsLittle(t *testing.T) {
 }
 
 func TestPastItsBudgetItKeepsTheNewest(t *testing.T) {
-	m, tail := newMachine(kinds["compact"]), newTail()
+	m := newMachine(kinds["compact"])
+	tail := newTail()
 	tail.Budget = 256 << 10
 	for range 2 {
 		for range 2000 {
@@ -128,7 +138,9 @@ func TestItReachesTheEndOfThePreviousBootHoweverLongAgo(t *testing.T) {
 
 func TestFollowingGivesWhatReadingAfreshDoes(t *testing.T) {
 	for seed := range uint64(10) {
-		r, m, tail := rand.New(rand.NewPCG(seed, 0)), newMachine(kinds["compact"]), newTail()
+		r := rand.New(rand.NewPCG(seed, 0))
+		m := newMachine(kinds["compact"])
+		tail := newTail()
 		for round := range 20 {
 			for range r.IntN(150) {
 				m.log(time.Duration(r.IntN(3000))*time.Millisecond, []string{"kubelet", "sshd"}[r.IntN(2)])
@@ -137,8 +149,9 @@ func TestFollowingGivesWhatReadingAfreshDoes(t *testing.T) {
 				m.rotate(r.IntN(2) == 0)
 			}
 			m.log(time.Second, "kubelet")
-			if followed, fresh := m.update(t, tail), m.update(t, newTail()); !slices.Equal(followed, fresh) ||
-				!slices.Equal(fresh, m.written[len(m.written)-len(fresh):]) {
+			followed := m.update(t, tail)
+			fresh := m.update(t, newTail())
+			if !slices.Equal(followed, fresh) || !slices.Equal(fresh, m.written[len(m.written)-len(fresh):]) {
 				t.Fatalf("seed %d, round %d: followed %d entries, and read %d", seed, round, len(followed), len(fresh))
 			}
 		}

@@ -41,6 +41,7 @@ func unpack(compression byte, packed []byte) []byte {
 	return nil
 }
 
+// start reads the first maxValue bytes, or returns nil if they are damaged.
 func start(r io.Reader) []byte {
 	payload, err := io.ReadAll(io.LimitReader(r, maxValue))
 	if err != nil {

@@ -41,10 +41,11 @@ type Writer struct {
 	chains map[int64]*chain
 }
 
+// A chain is the last array of a chain of arrays: its offset, how many of its slots are used, and how many it has.
 type chain struct{ array, used, room int64 }
 
-// New starts a file with those of the header's flags. The number tells it from others,
-// and the size of its hash table suits about that many entries.
+// New starts a file with the given header flags. The number tells it from other files,
+// and the size of its hash table suits about the given number of entries.
 func New(flags uint32, number byte, entries int64) *Writer {
 	w := &Writer{
 		Bytes: make([]byte, headerSize), Boot: 1, flags: flags, id: [16]byte{number, 1}, layout: journald.LayoutOf(flags),
@@ -69,6 +70,7 @@ func (w *Writer) setOffset(at, value int64) {
 	copy(w.Bytes[at:], binary.LittleEndian.AppendUint64(nil, uint64(value))[:w.layout.Offset])
 }
 
+// object appends an empty object, and returns its offset.
 func (w *Writer) object(kind byte, size int64) int64 {
 	at := int64(len(w.Bytes))
 	w.Bytes = append(w.Bytes, make([]byte, (size+7)&^7)...)
@@ -91,7 +93,8 @@ func (w *Writer) Add(at time.Time, fields ...string) {
 	for _, field := range fields {
 		items = append(items, w.dataObject(field))
 	}
-	entry, number := w.object(journald.TypeEntry, journald.EntryItems+int64(len(items))*w.layout.EntryItem), w.get(tailSequence)+1
+	entry := w.object(journald.TypeEntry, journald.EntryItems+int64(len(items))*w.layout.EntryItem)
+	number := w.get(tailSequence) + 1
 	for _, at := range []int64{entry + entrySequence, entry + entryHash, tailSequence, journald.HeaderEntryCount} {
 		w.set(at, number)
 	}
@@ -103,11 +106,13 @@ func (w *Writer) Add(at time.Time, fields ...string) {
 		w.set(headSequence, 1)
 		w.set(headRealtime, at.UnixMicro())
 	}
-	w.Bytes[entry+journald.EntryBoot], w.Bytes[bootID] = w.Boot, w.Boot
+	w.Bytes[entry+journald.EntryBoot] = w.Boot
+	w.Bytes[bootID] = w.Boot
 	w.link(firstArray, entry)
 	for i, data := range items {
 		item := entry + journald.EntryItems + int64(i)*w.layout.EntryItem
-		if w.setOffset(item, data); w.flags&journald.FlagCompact == 0 {
+		w.setOffset(item, data)
+		if w.flags&journald.FlagCompact == 0 {
 			w.set(item+8, w.get(data+journald.DataHash))
 		}
 		if w.get(data+journald.DataCount) == 0 {
@@ -119,12 +124,15 @@ func (w *Writer) Add(at time.Time, fields ...string) {
 	}
 }
 
+// link adds an entry to the chain of arrays whose first link is at start.
 func (w *Writer) link(start, entry int64) {
 	c := w.chains[start]
 	if c == nil || c.used == c.room {
-		from, room := start, int64(4)
+		from := start
+		room := int64(4)
 		if c != nil {
-			from, room = c.array+journald.ArrayNext, 2*c.room
+			from = c.array + journald.ArrayNext
+			room = 2 * c.room
 		}
 		c = &chain{array: w.object(journald.TypeArray, journald.ArrayItems+room*w.layout.Offset), room: room}
 		w.chains[start] = c
@@ -134,16 +142,20 @@ func (w *Writer) link(start, entry int64) {
 	c.used++
 }
 
+// dataObject returns the offset of the field's data object, which it writes and indexes if the field is new.
 func (w *Writer) dataObject(field string) int64 {
 	if at, written := w.data[field]; written {
 		return at
 	}
 	compression, payload := w.pack([]byte(field))
-	at, hash := w.object(journald.TypeData, w.layout.Payload+int64(len(payload))), journald.Hash(w.flags, w.id, []byte(field))
-	w.Bytes[at+journald.ObjectCompression], w.data[field] = compression, at
+	at := w.object(journald.TypeData, w.layout.Payload+int64(len(payload)))
+	hash := journald.Hash(w.flags, w.id, []byte(field))
+	w.Bytes[at+journald.ObjectCompression] = compression
+	w.data[field] = at
 	copy(w.Bytes[at+w.layout.Payload:], payload)
 	w.set(at+journald.DataHash, int64(hash))
-	bucket := w.get(journald.HeaderTableOffset) + int64(hash%uint64(w.get(journald.HeaderTableSize)/journald.BucketSize))*journald.BucketSize
+	buckets := uint64(w.get(journald.HeaderTableSize) / journald.BucketSize)
+	bucket := w.get(journald.HeaderTableOffset) + int64(hash%buckets)*journald.BucketSize
 	if last := w.get(bucket + 8); last == 0 {
 		w.set(bucket, at)
 	} else {
