@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,29 +12,45 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file compares two API objects field by field.
-//
-// Each line has the field's whole path, so it needs no lines of context and reads well on a narrow screen.
-
 // Equal compares values as JSON, in which a number has no Go type.
 func Equal(a, b any) bool { return text(a) == text(b) }
 
-// Diff lists what differs, as "- path: before" and "+ path: after". Secrets are compared, and then masked.
-func Diff(before, after any) (lines []string) {
-	sides := []any{decoded(before), decoded(after)}
-	was, now := flat(sides[0]), flat(sides[1])
-	shown := []map[string]string{flat(Redact("", sides[0])), flat(Redact("", sides[1]))}
-	for _, path := range slices.Sorted(maps.Keys(sets.KeySet(was).Union(sets.KeySet(now)))) {
-		for i, value := range []string{was[path], now[path]} {
-			if value != "" && was[path] != now[path] {
-				lines = append(lines, fmt.Sprintf("%c %s: %s", "-+"[i], words.Mask(path), cmp.Or(shown[i][path], words.Masked)))
-			}
+// Diff compares two API objects field by field, and lists what differs as "- path: before" and "+ path: after".
+// Each line has the field's whole path, so it needs no lines of context and reads well on a narrow screen.
+// Secrets are compared, and then masked.
+func Diff(before, after any) []string {
+	was := newSide("-", before)
+	now := newSide("+", after)
+	var lines []string
+	for _, path := range sets.List(sets.KeySet(was.fields).Union(sets.KeySet(now.fields))) {
+		if was.fields[path] != now.fields[path] {
+			lines = was.appendLine(lines, path)
+			lines = now.appendLine(lines, path)
 		}
 	}
 	if len(lines) == 0 && !Equal(before, after) {
 		return []string{"  only the order of a list differs"}
 	}
 	return lines
+}
+
+// A side is one of the two objects of a diff, as the JSON of each field by its path.
+type side struct {
+	sign           string
+	fields, masked map[string]string
+}
+
+func newSide(sign string, object any) side {
+	plain := decoded(object)
+	return side{sign: sign, fields: flat(plain), masked: flat(Redact("", plain))}
+}
+
+// appendLine appends the line for a field, if this side has the field.
+func (s side) appendLine(lines []string, path string) []string {
+	if s.fields[path] == "" {
+		return lines
+	}
+	return append(lines, fmt.Sprintf("%s %s: %s", s.sign, words.Mask(path), cmp.Or(s.masked[path], words.Masked)))
 }
 
 func text(value any) string {
@@ -57,6 +72,7 @@ func flat(value any) map[string]string {
 	return fields
 }
 
+// flatten adds each leaf of value to fields. A list is a leaf, unless its items have names.
 func flatten(fields map[string]string, path string, value any) {
 	object, _ := value.(map[string]any)
 	for key, inner := range object {
@@ -71,7 +87,7 @@ func flatten(fields map[string]string, path string, value any) {
 	}
 }
 
-// byName keys a list by its items' names, if each has one of its own.
+// byName keys a list by its items' names. It returns nil unless each item has a name of its own.
 func byName(value any) map[string]any {
 	list, _ := value.([]any)
 	items := map[string]any{}

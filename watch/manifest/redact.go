@@ -1,4 +1,4 @@
-// Package manifest masks the secrets in a whole API object, for the pages and diffs that show one.
+// Package manifest masks the secrets in a whole API object, and compares two objects, for the pages that show them.
 //
 // Text is masked as everywhere else. An object also tells what its strings are: the value of a variable,
 // or the argument of a flag that stands before it in a list.
@@ -14,7 +14,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Redact returns a masked copy of decoded JSON. Field is the name of the field that holds it, if any.
+// Redact returns a masked copy of decoded JSON. field is the name of the field that holds the value, if any.
 func Redact(field string, value any) any {
 	switch value := value.(type) {
 	case string:
@@ -65,6 +65,7 @@ func maskObject(field string, object map[string]any) map[string]any {
 	return masked
 }
 
+// commandOf returns a container's command as the start of a command line.
 func commandOf(container map[string]any) (line string) {
 	command, _ := container["command"].([]any)
 	for _, item := range command {
@@ -75,7 +76,7 @@ func commandOf(container map[string]any) (line string) {
 	return line
 }
 
-// maskList reads each string as the end of a command line, of which line is the start.
+// maskList masks each string of a list as the next argument of a command line. line is that command line so far.
 func maskList(field string, list []any, line string) []any {
 	const lookBack = 400
 	masked := make([]any, len(list))
@@ -87,12 +88,13 @@ func maskList(field string, list []any, line string) []any {
 		}
 		alone := maskText("", argument)
 		masked[i] = alone
-		// All the rest of such an argument is the value, even with spaces in it.
+		// In --flag=value, all the rest of the argument is the secret, even with spaces in it.
 		flag, _, found := strings.Cut(alone, "="+words.Masked)
 		if found && strings.HasPrefix(flag, "-") && !strings.Contains(flag, " ") {
 			masked[i] = flag + "=" + words.Masked
 		}
-		if alone == argument && !strings.HasSuffix(words.Mask(line+argument), argument) {
+		secretInContext := alone == argument && !strings.HasSuffix(words.Mask(line+argument), argument)
+		if secretInContext {
 			masked[i] = words.Masked
 		}
 		line += argument + " "

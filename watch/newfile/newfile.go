@@ -7,13 +7,14 @@ import (
 	"os"
 )
 
-// Write makes a private file where there is none. If anything fails, it leaves none.
+// Write creates a file that only its owner can read, unless one exists. If anything fails, it removes the new file.
 func Write(path string, write func(io.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(write(f), f.Close()); err != nil {
+	err = errors.Join(write(f), f.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

@@ -10,7 +10,8 @@ import (
 )
 
 func TestAFailureLeavesNoFileAndHarmsNone(t *testing.T) {
-	path, full := filepath.Join(t.TempDir(), "report.md"), errors.New("the disk is full")
+	path := filepath.Join(t.TempDir(), "report.md")
+	full := errors.New("the disk is full")
 	saying := func(text string, then error) func(io.Writer) error {
 		return func(w io.Writer) error {
 			_, err := io.WriteString(w, text)

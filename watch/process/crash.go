@@ -2,15 +2,13 @@ package process
 
 import "sync/atomic"
 
-// This file gives the terminal back before a panic ends the process.
-// tview does that only for its own goroutine.
-
 var cleanup atomic.Pointer[func()]
 
-// BeforeCrash sets what runs first when a guarded function panics.
+// BeforeCrash sets the function that runs first when a guarded function panics. It serves to give the
+// terminal back before the process ends, which tview does only for a panic in its own goroutine.
 func BeforeCrash(f func()) { cleanup.Store(&f) }
 
-// Guard wraps the body of a goroutine.
+// Guard wraps the body of a goroutine, so that a panic in it first runs the function given to BeforeCrash.
 func Guard(f func()) func() {
 	return func() {
 		returned := false

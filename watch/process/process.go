@@ -1,4 +1,4 @@
-// Package process has what the programs that we start, and the signals that we get, need on each system.
+// Package process handles this process's signals and panics, and detaches the programs that it starts.
 package process
 
 import (

@@ -15,7 +15,7 @@ func Either[T any](condition bool, yes, no T) T {
 	return no
 }
 
-// Seconds keeps the tenths of a short time.
+// Seconds is like Duration, but keeps the tenths of a time under two minutes.
 func Seconds(s float64) string {
 	if s < 120 {
 		return fmt.Sprintf("%.1fs", s)

@@ -36,11 +36,25 @@ func Clean(s string) string {
 	}, StripEscapes(s))
 }
 
-// bare reports whether a shell takes the word as it is. zsh expands a leading =.
+// bare reports whether a shell reads the word as it is, without quotes. zsh expands a leading =.
 func bare(word string) bool {
-	return word != "" && word[0] != '=' && !strings.ContainsFunc(word, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("-_./:=,@%+", r)
-	})
+	if word == "" || word[0] == '=' {
+		return false
+	}
+	for i := range len(word) {
+		if !isAlphanumeric(word[i]) && strings.IndexByte("-_./:=,@%+", word[i]) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func isAlphanumeric(c byte) bool {
+	switch {
+	case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9':
+		return true
+	}
+	return false
 }
 
 // Command joins arguments into a line that a POSIX shell reads back as them.
@@ -55,7 +69,7 @@ func Command(args ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// Template puts # for each word of a message that has a digit in it, so that repeats of it look the same.
+// Template puts # for each word of a message that has a digit in it, so that the message's repeats look the same.
 func Template(message string) string {
 	parts := strings.Fields(Clip(message, 300))
 	for i, word := range parts {

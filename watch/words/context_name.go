@@ -10,13 +10,14 @@ import (
 
 var (
 	contextWord = regexp.MustCompile(`([^a-zA-Z0-9]*)([a-zA-Z0-9]+)`)
-	// filler matches the words that tools put into every context's name, and purpose those that say what a cluster is for.
-	filler  = regexp.MustCompile(`^(arn|aws|eks|gke|cluster|kubernetes|k8s|admin|default|api|6443|443|com|io|net)$`)
+	// filler matches the words that tools put into every context's name.
+	filler = regexp.MustCompile(`^(arn|aws|eks|gke|cluster|kubernetes|k8s|admin|default|api|6443|443|com|io|net)$`)
+	// purpose matches the words that say what a cluster is for.
 	purpose = regexp.MustCompile(`(?i)prod|prd|live|stag|stg|test|dev|qa|uat|sandbox`)
 )
 
-// ShortContext shortens the name of a kubeconfig's context to the width. It keeps what tells it from the others, then
-// words such as "prod", and then its end, where the clouds put the cluster's own name.
+// ShortContext shortens the name of a kubeconfig's context to the width. It keeps first the words that tell the name
+// from the others, then words such as "prod", and then the name's end, where the clouds put the cluster's own name.
 func ShortContext(whole string, others []string, width int) string {
 	if len(whole) <= width {
 		return whole
@@ -26,13 +27,10 @@ func ShortContext(whole string, others []string, width int) string {
 	for _, match := range contextWord.FindAllStringSubmatch(cluster, -1) {
 		n.words = append(n.words, part{separator: match[1], text: match[2]})
 	}
-	order := make([]int, len(n.words))
-	for i := range order {
-		order[i] = i
-	}
+	order := n.wordIndexes() // the order in which words are dropped
 	slices.SortStableFunc(order, func(a, b int) int { return worth(n.words[a].text) - worth(n.words[b].text) })
 	needed := telling(n, order, whole, others)
-	slices.SortStableFunc(order, func(a, b int) int { return Bit(needed[a]) - Bit(needed[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return CompareBool(needed[a], needed[b]) })
 	for _, i := range order[:max(0, len(order)-1)] {
 		n.words[i].dropped = len(n.String()) > width
 	}
@@ -43,6 +41,7 @@ func ShortContext(whole string, others []string, width int) string {
 	return short
 }
 
+// worth ranks a word of a context's name: the higher, the longer the word is kept.
 func worth(word string) int {
 	switch {
 	case filler.MatchString(word):
@@ -53,7 +52,8 @@ func worth(word string) int {
 	return 1
 }
 
-// telling marks, for each other context, the most valuable word of n that it lacks. Order has the least valuable first.
+// telling marks, for each other context, the most valuable word of n that the other context lacks.
+// order lists the indexes of n's words, the least valuable first.
 func telling(n *name, order []int, whole string, others []string) map[int]bool {
 	needed := map[int]bool{}
 	for _, other := range others {

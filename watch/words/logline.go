@@ -8,16 +8,14 @@ import (
 	"strings"
 )
 
-// This file finds what matters in a message from a program that we know nothing about.
-
-// maxQuote is the length of a quoted line, and maxGist that of its part in a summary.
+// maxQuote is the length of a quoted log line, and maxGist the length of the part that a summary shows.
 const (
 	maxQuote = 400
 	maxGist  = 160
 )
 
-// Quote makes a message fit to be kept and shown. Of a long one it keeps both
-// ends, since the first says what was tried, and the last why that failed.
+// Quote makes a message fit to be kept and shown. Of a long message it keeps both
+// ends, since the start says what was tried, and the end why that failed.
 func Quote(message string) string {
 	return strings.Clone(Ends(Mask(strings.ToValidUTF8(message, "?")), maxQuote))
 }
@@ -28,32 +26,48 @@ var (
 	messageValue = regexp.MustCompile(`(?:^|(?:^|[ ,{"])(?:msg|message)(?:=|": ?))"((?:[^"\\]|\\.)*)`)
 	// cutError is the end of an error whose key went with the middle of a long line.
 	cutError = regexp.MustCompile(`" .*\.\.\..*?: ((?:[^"\\]|\\.)*)"`)
-	header   = regexp.MustCompile(`^(?:\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+\S* +)?(?:std(?:out|err) [FP] )?` +
+	// header matches the time, the container runtime's stream tag and klog's prefix.
+	header = regexp.MustCompile(`^(?:\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+\S* +)?(?:std(?:out|err) [FP] )?` +
 		`(?:[IWEF]\d{4} [\d:.]+ +\d+ \S+\] )?`)
+	// wrappers matches what gRPC, Docker and the kubelet put around an error.
 	wrappers = regexp.MustCompile(`rpc error: code = \w+ desc = |connection error: desc = |transport: |` +
 		`^command failed: |failed to run Kubelet: |Error response from daemon: |: unknown$|` +
 		`\(combined from similar events\): | (?:for )?&\w+\{[^{}]*\}|^\S+\.go:\d+: `)
 	longID = regexp.MustCompile(`\b([0-9a-f]{12})[0-9a-f]{20,}\b`)
 )
 
-// Gist is a message's own words without their header, keys and wrappers. Of a long chain of
+// Gist returns the words of any program's message without their header, keys and wrappers. Of a long chain of
 // errors it keeps the first clause and the innermost.
 func Gist(message string) string {
 	message = header.ReplaceAllString(strings.TrimSpace(message), "")
-	if m := messageValue.FindStringSubmatch(message); m != nil {
-		said := unquote(m[1])
-		if m := errorValue.FindStringSubmatch(message); m != nil {
-			said += ": " + unquote(m[1])
-		} else if m := cutError.FindStringSubmatch(message); m != nil {
-			said += ": " + unquote(m[1])
-		}
-		message = cmp.Or(said, message)
-	}
-	message = longID.ReplaceAllString(wrappers.ReplaceAllString(message, ""), "$1")
+	message = cmp.Or(messageAndError(message), message)
+	message = wrappers.ReplaceAllString(message, "")
+	message = longID.ReplaceAllString(message, "$1")
 	message = strings.Join(strings.Fields(strings.ReplaceAll(message, `\`, "")), " ")
 	if len(message) <= maxGist {
 		return message
 	}
+	return shortenChain(message)
+}
+
+// messageAndError returns the message and the error of a structured log line, or "" if the line is not structured.
+func messageAndError(line string) string {
+	message := messageValue.FindStringSubmatch(line)
+	if message == nil {
+		return ""
+	}
+	cause := errorValue.FindStringSubmatch(line)
+	if cause == nil {
+		cause = cutError.FindStringSubmatch(line)
+	}
+	if cause == nil {
+		return unquote(message[1])
+	}
+	return unquote(message[1]) + ": " + unquote(cause[1])
+}
+
+// shortenChain keeps the first clause of a chain of errors, and as many of the last clauses as fit into maxGist.
+func shortenChain(message string) string {
 	first, rest, chained := strings.Cut(message, ": ")
 	if !chained {
 		return Clip(message, maxGist)
@@ -69,7 +83,7 @@ func Gist(message string) string {
 	return first + " ... " + Clip(rest, maxGist-len(first))
 }
 
-// LogTail is a message's gist without a first clause that had to be cut off from the rest.
+// LogTail returns a message's gist. If the gist leaves out the middle of a chain, LogTail returns only what follows.
 func LogTail(message string) string {
 	gist := Gist(message)
 	if _, tail, cut := strings.Cut(gist, " ... "); cut {
@@ -89,7 +103,7 @@ func Innermost(message string) string {
 	return ""
 }
 
-// CauseTemplate is the template of that, in which unlike attempts that fail for one reason agree.
+// CauseTemplate is the template of a message's innermost error. Different attempts that fail for one reason share it.
 func CauseTemplate(message string) string { return LineTemplate(Innermost(message)) }
 
 func unquote(inner string) string {
@@ -103,7 +117,8 @@ func unquote(inner string) string {
 func LineTemplate(message string) string {
 	parts := strings.Fields(Template(Gist(message)))
 	for i, word := range parts {
-		if quoted := strings.HasPrefix(word, `"`) && strings.Count(word, `"`) == 2; quoted || strings.Contains(word, "/") {
+		quoted := strings.HasPrefix(word, `"`) && strings.Count(word, `"`) == 2
+		if quoted || strings.Contains(word, "/") {
 			parts[i] = "#"
 		}
 	}

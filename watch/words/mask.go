@@ -18,8 +18,8 @@ const (
 	nextArgument = `[ "'\\,]+`
 )
 
-// A secretForm is a pattern whose first and second groups are kept, and the text between them masked.
-// It is tried only on text that has one of its cues, in lower case.
+// A secretForm is a pattern whose first and second groups are kept, while the text between them is masked.
+// The pattern is tried only on text whose lower case contains one of the cues.
 type secretForm struct {
 	cues    []string
 	pattern *regexp.Regexp
@@ -124,6 +124,7 @@ func maskOpaqueSegments(url string) string {
 	})
 }
 
+// keyLine matches the lines that follow the first line of a PEM key.
 var keyLine = regexp.MustCompile(`(?:^|\s)[A-Za-z0-9+/]+=*$|-----END`)
 
 // MaskLines is Mask for a whole log. It keeps the number of lines.

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// secretNameCues spare most words the patterns below. Every secret's name has one.
+// secretNameCues are a quick test before the patterns below. Every secret's name contains one of them.
 var secretNameCues = []string{"token", "pass", "pw", "key", "secret", "credential", "sig", "auth"}
 
 var (
@@ -29,14 +29,17 @@ func SecretName(name string) bool {
 	if !ContainsAny(strings.ToLower(name), secretNameCues...) {
 		return false
 	}
-	return secretEnding.MatchString(name) || secretMiddle.MatchString(name) && !aboutSecret.MatchString(name)
+	if secretEnding.MatchString(name) {
+		return true
+	}
+	return secretMiddle.MatchString(name) && !aboutSecret.MatchString(name)
 }
 
 // These match what follows a secret's name. The group is the secret.
 var (
 	quotedValue   = regexp.MustCompile(`^(?:` + quote + `)?(?: ?=>? ?|: ?)` + quote + `([^"'\\]+)`)
 	assignedValue = regexp.MustCompile(`^(?:=| = )([^\s"'\\]*` + valueChar + `)`)
-	// In a query or a connection string, the next parameter ends it.
+	// In a query or a connection string, the next parameter ends the value.
 	parameterValue = regexp.MustCompile(`^=([^\s"'\\&;]+)`)
 	// Go prints a map with no space after its colons.
 	mappedValue = regexp.MustCompile(`^:([^\s"'\\\]}]+)`)
@@ -71,9 +74,8 @@ func maskNamedValues(text string) string {
 	return out.String() + text[copied:]
 }
 
-func inName(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.'
-}
+// inName reports whether c can be part of the name of a variable, a flag or a field.
+func inName(c byte) bool { return isAlphanumeric(c) || c == '-' || c == '_' || c == '.' }
 
 var (
 	passwordName = regexp.MustCompile(`(?i)(?:passw(?:or)?d|pwd)$`)
@@ -111,11 +113,13 @@ func secretAfter(text string, start, end int) (from, to int, found bool) {
 		if match == nil {
 			continue
 		}
-		from, to = end+match[2], end+match[3]
+		from = end + match[2]
+		to = end + match[3]
 		value := text[from:to]
 		mayBeProse := form == statedValue && !isPassword
 		harmless := mayBeProse && (portOrVersion.MatchString(value) || errorName.MatchString(value))
-		return from, to, !harmless && !switchValue.MatchString(value) && !strings.HasPrefix(Masked, value)
+		alreadyMasked := strings.HasPrefix(Masked, value)
+		return from, to, !harmless && !switchValue.MatchString(value) && !alreadyMasked
 	}
 	return 0, 0, false
 }
@@ -124,7 +128,8 @@ func secretAfter(text string, start, end int) (from, to int, found bool) {
 func MaskName(text string) string {
 	const shortestToken = 16
 	for i := range len(text) {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c >= 'A' && c <= 'Z' && len(text) < shortestToken:
 		case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '-', c == '.':
 		case c == '/' && strings.LastIndexByte(text, '/') == i: // as in a label's key

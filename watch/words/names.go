@@ -7,15 +7,13 @@ import (
 	"sync"
 )
 
-// This file shortens the names of a set by dropping what they share, and keeps what tells them apart.
-
-// A NameSet is some names. It is safe for concurrent use.
+// A NameSet shortens names by dropping what they share, and keeps what tells them apart. It is safe for concurrent use.
 type NameSet struct {
 	all     []string
 	longest int
 
 	mu     sync.Mutex
-	fitted map[int]map[string]string // by width
+	fitted map[int]map[string]string // by width, each name's short form
 }
 
 // NewNameSet makes a set. It does no work until a name must be shortened.
@@ -27,7 +25,7 @@ func NewNameSet(all []string) *NameSet {
 	return s
 }
 
-// Next is New, but keeps what the receiver has worked out if the names are the same. The receiver may be nil.
+// Next is like NewNameSet, but returns s with its cached short forms if the names are the same. s may be nil.
 func (s *NameSet) Next(all []string) *NameSet {
 	if s != nil && slices.Equal(s.all, all) {
 		return s
@@ -38,10 +36,10 @@ func (s *NameSet) Next(all []string) *NameSet {
 // Longest is the width at which nothing is shortened.
 func (s *NameSet) Longest() int { return s.longest }
 
-// Fit shortens a name of the set to the width. No two come out the same, however narrow that is.
+// Fit shortens a name of the set to the width. No two names come out the same, however small the width.
 func (s *NameSet) Fit(name string, width int) string { return cmp.Or(s.at(width)[name], name) }
 
-// Width is that of the longest name, once they all fit the limit.
+// Width is the length of the longest name, once all names are shortened to the limit.
 func (s *NameSet) Width(limit int) (width int) {
 	if s.longest <= limit {
 		return s.longest
@@ -62,6 +60,7 @@ func (s *NameSet) Within(text string, width int) string {
 	return word.ReplaceAllStringFunc(text, func(w string) string { return s.Fit(w, width) })
 }
 
+// at returns each name's short form at the width, or nil if no name needs one.
 func (s *NameSet) at(width int) map[string]string {
 	if s.longest <= width {
 		return nil

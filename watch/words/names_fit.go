@@ -10,12 +10,13 @@ import (
 // gap stands for what was dropped.
 const gap = ".."
 
-// A name is cut into words, each with the separator before it.
+// A name is a name that is cut into words, each with the separator before it.
 type name struct {
 	whole string
 	words []part
 }
 
+// A part is one word of a name.
 type part struct {
 	separator, text string
 	dropped         bool
@@ -27,9 +28,11 @@ type place struct {
 	text     string
 }
 
+// split cuts text into words. text is the name whole, or what is left of it without its domain or namespace.
 func split(whole, text string) *name {
 	n := &name{whole: whole}
-	for separator := ""; ; {
+	separator := ""
+	for {
 		// A namespace is one word.
 		end := strings.IndexByte(text, '/')
 		if end < 0 {
@@ -40,26 +43,39 @@ func split(whole, text string) *name {
 			return n
 		}
 		n.words = append(n.words, part{separator: separator, text: text[:end]})
-		separator, text = text[end:end+1], text[end+1:]
+		separator = text[end : end+1]
+		text = text[end+1:]
 	}
 }
 
+// wordIndexes returns the indexes of the words in order, for the caller to sort.
+func (n *name) wordIndexes() []int {
+	indexes := make([]int, len(n.words))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}
+
+// String joins the words, with one gap in place of each run of dropped words.
 func (n *name) String() string {
 	var out strings.Builder
 	for i, w := range n.words {
-		switch after := i > 0 && n.words[i-1].dropped; {
-		case !w.dropped && after:
+		afterGap := i > 0 && n.words[i-1].dropped
+		switch {
+		case !w.dropped && afterGap:
 			out.WriteString(w.text)
 		case !w.dropped:
 			out.WriteString(w.separator + w.text)
-		case !after:
+		case !afterGap:
 			out.WriteString(gap)
 		}
 	}
 	return out.String()
 }
 
-// fit drops, as far as needed: the domain or the namespace, the start that all share, and each name's commonest words.
+// fit returns each name's short form. It drops, as far as needed: the domain or the namespace, the start that all
+// names share, and each name's commonest words.
 func fit(all []string, width int) map[string]string {
 	hosts := withoutNamespaces(withoutDomains(all))
 	names := make([]*name, len(all))
@@ -68,7 +84,8 @@ func fit(all []string, width int) map[string]string {
 	}
 	dropSharedStart(names, width)
 	dropCommonest(names, width, true)
-	// Names that now look alike differ in a word that others have too. Among themselves it is no common one.
+	// Names that now look alike differ in a word that is common in the whole set. So each such group starts again,
+	// and counts words only among itself.
 	for _, alike := range groups(names) {
 		if len(alike) > 1 {
 			for _, n := range alike {
@@ -80,7 +97,7 @@ func fit(all []string, width int) map[string]string {
 	return settle(names, width)
 }
 
-// withoutNamespaces drops them all or none, so that the column stays even.
+// withoutNamespaces drops the namespaces of all names or of none, so that the column stays even.
 func withoutNamespaces(all []string) []string {
 	bare := make([]string, len(all))
 	for i, whole := range all {
@@ -92,16 +109,19 @@ func withoutNamespaces(all []string) []string {
 	return bare
 }
 
-// withoutDomains keeps the domain of a name whose host has a namesake, and of one that is an address or a path.
+// withoutDomains drops each name's domain. It keeps the domain if another name has the same host, or if the name is
+// an address or a path.
 func withoutDomains(all []string) []string {
-	hosts, count := make([]string, len(all)), map[string]int{}
+	hosts := make([]string, len(all))
+	count := map[string]int{}
 	for i, whole := range all {
 		hosts[i], _, _ = strings.Cut(whole, ".")
 		count[hosts[i]]++
 	}
 	for i, whole := range all {
-		if last := whole[strings.LastIndexByte(whole, '.')+1:]; count[hosts[i]] > 1 || strings.Contains(whole, "/") ||
-			strings.ContainsAny(last, "0123456789") {
+		lastLabel := whole[strings.LastIndexByte(whole, '.')+1:]
+		isAddress := strings.ContainsAny(lastLabel, "0123456789")
+		if count[hosts[i]] > 1 || strings.Contains(whole, "/") || isAddress {
 			hosts[i] = whole
 		}
 	}
@@ -110,10 +130,10 @@ func withoutDomains(all []string) []string {
 
 // dropSharedStart takes the same words from every name, so that the column stays even.
 func dropSharedStart(names []*name, width int) {
-	for i := 0; slices.ContainsFunc(names, func(n *name) bool { return len(n.String()) > width }); i++ {
-		if slices.ContainsFunc(names, func(n *name) bool {
-			return i >= len(n.words)-1 || n.words[i].text != names[0].words[i].text
-		}) {
+	tooLong := func(n *name) bool { return len(n.String()) > width }
+	for i := 0; slices.ContainsFunc(names, tooLong); i++ {
+		needsWord := func(n *name) bool { return i >= len(n.words)-1 || n.words[i].text != names[0].words[i].text }
+		if slices.ContainsFunc(names, needsWord) {
 			return
 		}
 		for _, n := range names {
@@ -122,6 +142,8 @@ func dropSharedStart(names []*name, width int) {
 	}
 }
 
+// dropCommonest drops words from each name that is too long, starting with the words that most names share.
+// With keepLast, a name's last word is dropped last, since that word numbers the machines of a pool.
 func dropCommonest(names []*name, width int, keepLast bool) {
 	shared := map[place]int{}
 	for _, n := range names {
@@ -133,17 +155,19 @@ func dropCommonest(names []*name, width int, keepLast bool) {
 		if len(n.String()) <= width {
 			continue
 		}
-		order, last := make([]int, len(n.words)), len(n.words)
-		if keepLast && n.words[last-1].separator == "-" {
-			last--
+		protected := -1
+		if last := len(n.words) - 1; keepLast && n.words[last].separator == "-" {
+			protected = last
 		}
-		for i := range order {
-			order[i] = i
-		}
-		// The last word goes last, since it numbers the machines of a pool. Of words equally common, a hash says least.
+		order := n.wordIndexes()
 		slices.SortStableFunc(order, func(a, b int) int {
-			x, y := n.words[a].text, n.words[b].text
-			return cmp.Or(a/last-b/last, shared[place{b, y}]-shared[place{a, x}], hashLike(y)-hashLike(x))
+			x := n.words[a].text
+			y := n.words[b].text
+			return cmp.Or(
+				CompareBool(a == protected, b == protected),
+				shared[place{b, y}]-shared[place{a, x}],
+				CompareBool(looksLikeHash(y), looksLikeHash(x)), // of words equally common, a hash says least
+			)
 		})
 		for _, i := range order[:len(order)-1] {
 			if len(n.String()) > width {
@@ -153,13 +177,11 @@ func dropCommonest(names []*name, width int, keepLast bool) {
 	}
 }
 
-func hashLike(word string) int {
-	if len(word) >= 6 && strings.ContainsAny(word, "0123456789") {
-		return 1
-	}
-	return 0
+func looksLikeHash(word string) bool {
+	return len(word) >= 6 && strings.ContainsAny(word, "0123456789")
 }
 
+// groups groups the names by how they look now.
 func groups(names []*name) map[string][]*name {
 	byLook := map[string][]*name{}
 	for _, n := range names {
@@ -168,13 +190,16 @@ func groups(names []*name) map[string][]*name {
 	return byLook
 }
 
-// settle cuts into a word that is too long by itself, and as a last resort numbers the names.
+// settle gives each name a unique short form. It cuts into a word that is too long by itself, and as a last resort
+// numbers the names.
 func settle(names []*name, width int) map[string]string {
-	fitted, taken := make(map[string]string, len(names)), map[string]bool{}
+	fitted := make(map[string]string, len(names))
+	taken := map[string]bool{}
 	var long []*name
 	for _, n := range names {
 		if short := n.String(); len(short) <= width && !taken[short] {
-			fitted[n.whole], taken[short] = short, true
+			fitted[n.whole] = short
+			taken[short] = true
 		} else {
 			long = append(long, n)
 		}
@@ -182,20 +207,27 @@ func settle(names []*name, width int) map[string]string {
 	numbered := 0
 	for _, n := range long {
 		text := strings.Trim(n.String(), ".")
-		keep := min(len(text), max(1, width-len(gap)))
-		head := (keep - len(gap)) / 2
-		candidates := []string{gap + text[len(text)-keep:], text[:keep] + gap}
-		if head > 2 {
-			candidates = slices.Insert(candidates, 0, text[:head]+gap+text[len(text)-keep+head:])
-		}
+		candidates := cutForms(text, width)
 		i := slices.IndexFunc(candidates, func(short string) bool { return !taken[short] })
 		short := candidates[max(0, i)]
 		for taken[short] {
 			numbered++
 			number := "~" + strconv.Itoa(numbered)
-			short = text[len(text)-max(0, min(len(text), width-len(number))):] + number
+			keep := max(0, min(len(text), width-len(number)))
+			short = text[len(text)-keep:] + number
 		}
-		fitted[n.whole], taken[short] = short, true
+		fitted[n.whole] = short
+		taken[short] = true
 	}
 	return fitted
+}
+
+// cutForms returns the ways to cut text to the width, the best first: without its middle, its start or its end.
+func cutForms(text string, width int) []string {
+	keep := min(len(text), max(1, width-len(gap)))
+	var forms []string
+	if head := (keep - len(gap)) / 2; head > 2 {
+		forms = append(forms, text[:head]+gap+text[len(text)-keep+head:])
+	}
+	return append(forms, gap+text[len(text)-keep:], text[:keep]+gap)
 }

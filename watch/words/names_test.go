@@ -52,7 +52,8 @@ func TestWithinShortensWholeNamesOnly(t *testing.T) {
 func TestNoTwoLookAlikeAndAllFit(t *testing.T) {
 	parts := strings.Fields("ip 10 0 1 11 prod pool a b 1a2b3c4d vmss000001 averyveryverylongword example com")
 	for seed := range uint64(400) {
-		random, unique := rand.New(rand.NewPCG(seed, 0)), map[string]bool{}
+		random := rand.New(rand.NewPCG(seed, 0))
+		unique := map[string]bool{}
 		for range 1 + random.IntN(60) {
 			name := parts[random.IntN(3)]
 			for range random.IntN(7) {
@@ -60,7 +61,9 @@ func TestNoTwoLookAlikeAndAllFit(t *testing.T) {
 			}
 			unique[name] = true
 		}
-		all, width, seen := slices.Sorted(maps.Keys(unique)), 4+random.IntN(30), map[string]string{}
+		all := slices.Sorted(maps.Keys(unique))
+		width := 4 + random.IntN(30)
+		seen := map[string]string{}
 		set := NewNameSet(all)
 		for _, name := range all {
 			short := set.Fit(name, width)

@@ -8,7 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Suggest ends an error message with the candidate that word is most likely a slip for, if any.
+// Suggest returns the end of an error message, which names the candidate that word is probably a typo for, or "".
 func Suggest(word string, candidates []string) string {
 	if near := nearest(word, candidates); near != "" {
 		return fmt.Sprintf(" (did you mean %s?)", near)
@@ -16,42 +16,57 @@ func Suggest(word string, candidates []string) string {
 	return ""
 }
 
+// nearest returns the candidate that is the fewest edits away from word, if it is close enough.
 func nearest(word string, candidates []string) string {
-	best, limit := "", min(3, len(word)/4+1)+1
+	maxEdits := min(3, len(word)/4+1)
+	best := ""
 	for _, c := range candidates {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(c)); d < limit {
-			best, limit = c, d
+		if edits := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(c)); edits <= maxEdits {
+			best = c
+			maxEdits = edits - 1
 		}
 	}
-	// A part of one name alone, such as pause for pause-rollout.
-	whole := slices.DeleteFunc(slices.Clone(candidates), func(c string) bool {
-		return !strings.HasPrefix(c, word+"-") && !strings.HasPrefix(c, word+".") && !strings.HasSuffix(c, "-"+word)
-	})
-	if best == "" && len(whole) == 1 {
-		return whole[0]
+	if best != "" {
+		return best
 	}
-	return best
+	// The word may be a part of just one candidate, such as pause for pause-rollout.
+	var containing []string
+	for _, c := range candidates {
+		if strings.HasPrefix(c, word+"-") || strings.HasPrefix(c, word+".") || strings.HasSuffix(c, "-"+word) {
+			containing = append(containing, c)
+		}
+	}
+	if len(containing) == 1 {
+		return containing[0]
+	}
+	return ""
 }
 
-// Telling is the part of a long name that people know it by, and that none of the others has:
+// Telling returns the part of a long name that people know it by, and that none of the other names has:
 // its first label if it has a domain, or else as few of its last words as will do.
 func Telling(name string, others []string) string {
-	const long, least = 16, 4
-	if len(name) <= long {
+	const (
+		shortEnough = 16
+		minLength   = 4
+	)
+	if len(name) <= shortEnough {
 		return name
 	}
 	host, _, _ := strings.Cut(name, ".")
-	parts := []string{host}
-	for i := len(host) - least; len(host) > long && i > 0; i-- {
-		if host[i-1] == '-' {
-			parts = slices.Insert(parts, len(parts)-1, host[i:])
+	var candidates []string // the shortest first
+	if len(host) > shortEnough {
+		for i := len(host) - minLength; i > 0; i-- {
+			if host[i-1] == '-' {
+				candidates = append(candidates, host[i:])
+			}
 		}
 	}
-	for _, part := range parts {
-		if !slices.ContainsFunc(others, func(other string) bool {
+	for _, part := range append(candidates, host) {
+		sharesPart := func(other string) bool {
 			label, _, _ := strings.Cut(other, ".")
 			return other != name && (label == part || strings.HasSuffix(label, "-"+part))
-		}) {
+		}
+		if !slices.ContainsFunc(others, sharesPart) {
 			return part
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // TailLines is how many of the last lines of a container's log are looked at. A stack trace can take most of them.
 const TailLines = 200
 
-// The signs of a line that tells why a program ended, the surest first.
+// signs match a line that tells why a program ended, the surest pattern first.
 var signs = []*regexp.Regexp{
 	regexp.MustCompile(`^(?:panic|fatal error): |^Exception in thread|panicked at`),
 	regexp.MustCompile(`\bF\d{4} \d\d:|\b(?:FATAL|PANIC|CRITICAL|FATA)\b|` +
@@ -25,28 +25,32 @@ var (
 	prefix = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\S+ (?:std(?:out|err) [FP] )?`)
 )
 
-// near is how many lines before the end an error may be, and still be taken for the reason.
-const near = 10
+// The first fatalSigns of signs count anywhere in the log. The others count only in its last nearEnd lines.
+const (
+	fatalSigns = 2
+	nearEnd    = 10
+)
 
 // TellingLine picks the line that best says why a container ended, and quotes it.
-// Unless it is sure, that is only the last one.
+// If sure is false, no line showed a reason, and the last line is returned.
 func TellingLine(log string) (line string, sure bool) {
 	var lines []string
 	for line := range strings.Lines(MaskLines(StripEscapes(log))) {
-		if line = prefix.ReplaceAllString(strings.TrimRight(line, " \t\r\n"), ""); line != "" {
+		line = prefix.ReplaceAllString(strings.TrimRight(line, " \t\r\n"), "")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
-	if said := slices.DeleteFunc(slices.Clone(lines), trace.MatchString); len(said) > 0 {
-		lines = said
+	if withoutTraces := slices.DeleteFunc(slices.Clone(lines), trace.MatchString); len(withoutTraces) > 0 {
+		lines = withoutTraces
 	}
 	if len(lines) == 0 {
 		return "", false
 	}
 	for rank, sign := range signs {
 		among := lines
-		if rank >= 2 {
-			among = lines[max(0, len(lines)-near):]
+		if rank >= fatalSigns {
+			among = lines[max(0, len(lines)-nearEnd):]
 		}
 		for _, line := range slices.Backward(among) {
 			if sign.MatchString(line) {

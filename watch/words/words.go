@@ -1,5 +1,5 @@
-// Package words puts figures, names and untrusted text into sentences and
-// shell commands, the same way everywhere.
+// Package words handles text the same way everywhere. It puts figures and lists into sentences, shortens names,
+// masks secrets, makes untrusted text safe for a terminal or a shell, and finds the gist of a log line.
 package words
 
 import (
@@ -12,20 +12,20 @@ import (
 
 // Duration is short and as exact as a reader needs: 42s, 7m, 3h10m, 2d.
 func Duration(d time.Duration) string {
-	s := int(max(d, 0).Round(time.Second).Seconds())
+	const minute, hour, day = 60, 3600, 86400
+	seconds := int(max(d, 0).Round(time.Second).Seconds())
+	minutes := (seconds + minute/2) / minute
 	switch {
-	case s < 120:
-		return fmt.Sprintf("%ds", s)
-	case s < 3570:
-		return fmt.Sprintf("%dm", (s+30)/60)
-	case s >= 48*3600:
-		return fmt.Sprintf("%dd", s/86400)
+	case seconds < 2*minute:
+		return fmt.Sprintf("%ds", seconds)
+	case minutes*minute < hour:
+		return fmt.Sprintf("%dm", minutes)
+	case seconds >= 2*day:
+		return fmt.Sprintf("%dd", seconds/day)
+	case minutes%60 == 0:
+		return fmt.Sprintf("%dh", minutes/60)
 	}
-	m := (s + 30) / 60
-	if m%60 == 0 {
-		return fmt.Sprintf("%dh", m/60)
-	}
-	return fmt.Sprintf("%dh%dm", m/60, m%60)
+	return fmt.Sprintf("%dh%dm", minutes/60, minutes%60)
 }
 
 // Count gives "1 pod" or "3 pods".
@@ -65,7 +65,8 @@ func Labels(labels map[string]string) string { return strings.Join(Pairs(labels)
 func Bytes(n float64) string {
 	units := []string{"B", "KiB", "MiB", "GiB", "TiB"}
 	for n >= 1024 && len(units) > 1 {
-		n, units = n/1024, units[1:]
+		n /= 1024
+		units = units[1:]
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0") + " " + units[0]
 }

@@ -29,9 +29,8 @@ func TestCleanTextHoldsNothingThatATerminalObeys(t *testing.T) {
 	for range 5000 {
 		s := randomText(r)
 		got := Clean(s)
-		if !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool {
-			return unicode.IsControl(r) || r == '\u202e'
-		}) || Clean(got) != got {
+		isObeyed := func(r rune) bool { return unicode.IsControl(r) || r == '\u202e' }
+		if !utf8.ValidString(got) || strings.ContainsFunc(got, isObeyed) || Clean(got) != got {
 			t.Fatalf("Clean(%q) = %q", s, got)
 		}
 	}
@@ -42,10 +41,12 @@ func TestCleanTextHoldsNothingThatATerminalObeys(t *testing.T) {
 
 func TestAShellReadsACommandBackAsItsArguments(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
-	args, want := []string{"printf", `%s\n`}, ""
+	args := []string{"printf", `%s\n`}
+	want := ""
 	for range 500 {
 		s := randomText(r)
-		args, want = append(args, s), want+Clean(s)+"\n"
+		args = append(args, s)
+		want += Clean(s) + "\n"
 	}
 	got, err := exec.Command("sh", "-c", Command(args...)).Output()
 	if err != nil || string(got) != want {
