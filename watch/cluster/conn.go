@@ -32,8 +32,7 @@ type Options struct {
 	Grace time.Duration
 	// Terminal, if set, lends the terminal to a login plugin while run runs.
 	Terminal func(run func())
-	// Turn, if set, has room for one and is shared by Conns whose login plugins
-	// should not all run at once.
+	// Turn, if set, is a semaphore of capacity one. Conns that share it run their login plugins one at a time.
 	Turn chan struct{}
 }
 
@@ -59,7 +58,7 @@ func (c *Conn) Now() time.Time { return c.client.Now() }
 // Config returns a configuration whose clients send through c.
 func (c *Conn) Config() (*rest.Config, error) { return c.client.Config() }
 
-// Prefer names the namespace to fall back on. It holds from the next Watch.
+// Prefer names the namespace to fall back on. It takes effect at the next Watch.
 func (c *Conn) Prefer(namespace string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -88,7 +87,7 @@ func (c *Conn) Watch(ctx context.Context, emit func(watch.Observation)) {
 func (c *Conn) Ping(ctx context.Context) error { return listwatch.Ping(ctx, c.client) }
 
 // Names lists nodes, namespaces or DaemonSets for shell completion, which has no use for errors.
-func (c *Conn) Names(ctx context.Context, s watch.Stream) (names []watch.Ref) {
+func (c *Conn) Names(ctx context.Context, s watch.Stream) []watch.Ref {
 	if from := source.Named(s); from != nil {
 		return listwatch.Names(ctx, c.client, from)
 	}
@@ -110,11 +109,11 @@ func (c *Conn) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	return poll.Poller{Client: c.client}.Log(ctx, node)
 }
 
-// ContainerLog reads the last lines of a container's present run, or of the one before, with their secrets masked.
+// ContainerLog reads the last lines of a container's present or previous run, with their secrets masked.
 func (c *Conn) ContainerLog(
 	ctx context.Context, pod watch.Ref, container string, previous bool, lines int,
 ) (string, error) {
-	text, err := poll.Poller{Client: c.client}.ContainerLog(ctx, poll.Container{Pod: pod, Name: container}, previous,
-		lines)
+	poller := poll.Poller{Client: c.client}
+	text, err := poller.ContainerLog(ctx, poll.Container{Pod: pod, Name: container}, previous, lines)
 	return words.MaskLines(text), err
 }

@@ -26,12 +26,14 @@ func (c *Conn) DisplayConfig() (*rest.Config, error) {
 	return config, nil
 }
 
+// A displayTransport masks the secrets in each answer, and asks for filtered lists from the server's cache.
 type displayTransport struct{ next http.RoundTripper }
 
 func (t displayTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// For a list that must be current, a server may read every pod in etcd to find those of one node.
 	query := request.URL.Query()
-	if (query.Has("fieldSelector") || query.Has("labelSelector")) && !query.Has("continue") {
+	filtered := query.Has("fieldSelector") || query.Has("labelSelector")
+	if filtered && !query.Has("continue") {
 		query.Set("resourceVersion", "0")
 		request = request.Clone(request.Context())
 		request.URL.RawQuery = query.Encode()

@@ -23,6 +23,7 @@ import (
 
 func allLive(s *watch.Snapshot) bool { return len(s.Blind()) == 0 }
 
+// alarms describes each node that is late.
 func alarms(s *watch.Snapshot) (ids []string) {
 	for _, n := range s.Nodes {
 		if s.Late(n) {
@@ -32,7 +33,7 @@ func alarms(s *watch.Snapshot) (ids []string) {
 	return ids
 }
 
-// outlast demands that a fault shows as stale, for that reason, and is survived as a gap.
+// outlast demands that a fault shows as a stale stream whose reason matches, and is survived as a gap.
 func outlast(t *testing.T, w *lab.Watcher, reason string, fault, repair func()) {
 	t.Helper()
 	before := w.Await("live", allLive)
@@ -78,7 +79,7 @@ func outlastDeadStream(t *testing.T, front *lab.Front, w *lab.Watcher) {
 	})
 }
 
-// Their heartbeats look as old as those that have waited on a slow link, which excuses every other silence.
+// Such nodes' heartbeats look as old as heartbeats that have waited on a slow link, which excuses every other silence.
 func TestNodesWithSlowClocksHideNoDeadStream(t *testing.T) {
 	t.Parallel()
 	p := lab.Start(t, lab.New, lab.Options{Bare: true})

@@ -73,6 +73,7 @@ func clientCertificate(p *lab.Plane, until time.Time) func(*api.Cluster, *api.Au
 	}
 }
 
+// saying returns a test for a snapshot in which the nodes' stream gives the text as its reason.
 func saying(text string) func(*watch.Snapshot) bool {
 	return func(s *watch.Snapshot) bool { return strings.Contains(s.Streams[watch.Nodes].Reason, text) }
 }
@@ -118,10 +119,12 @@ func TestLoginsAndRights(t *testing.T) {
 		// Its first token expires at once, its second is revoked, and its third is good.
 		kubeconfig, runs := plugin(t, `n=$(($(wc -l <"$0"))); [ $n = 1 ] && end=$(date -u +%FT%TZ) || end=2099-01-01T00:00:00Z
 			echo '{"status":{"token":"run-'$n'","expirationTimestamp":"'$end'"}}'`)
-		front, chosen := p.Front(), target(t, kubeconfig)
+		front := p.Front()
+		chosen := target(t, kubeconfig)
 		var served, third atomic.Int64
 		front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			switch presented := r.Header.Get("Authorization"); {
+			presented := r.Header.Get("Authorization")
+			switch {
 			case presented == "Bearer run-2" && served.Load() > 0:
 				http.Error(w, "revoked", http.StatusUnauthorized)
 				return
@@ -136,7 +139,8 @@ func TestLoginsAndRights(t *testing.T) {
 		load := chosen.Load
 		chosen.Load = func() (*rest.Config, error) {
 			config := must(load())
-			config.Host, config.TLSClientConfig = front.URL, rest.TLSClientConfig{CAData: front.CA}
+			config.Host = front.URL
+			config.TLSClientConfig = rest.TLSClientConfig{CAData: front.CA}
 			return config, nil
 		}
 		lab.Watch(t, chosen).Await("live with the third", func(s *watch.Snapshot) bool {
@@ -153,9 +157,13 @@ func TestLoginsAndRights(t *testing.T) {
 	} {
 		t.Run("a plugin that "+name+" is shown, and not run in a loop", func(t *testing.T) {
 			kubeconfig, runs := plugin(t, c.script)
-			chosen, attempts := target(t, kubeconfig), new(atomic.Int64)
+			chosen := target(t, kubeconfig)
+			var attempts atomic.Int64
 			load := chosen.Load
-			chosen.Load = func() (*rest.Config, error) { attempts.Add(1); return load() }
+			chosen.Load = func() (*rest.Config, error) {
+				attempts.Add(1)
+				return load()
+			}
 			lab.Watch(t, chosen).Await(c.says, func(s *watch.Snapshot) bool {
 				return saying(c.says)(s) && (name == "hangs" || attempts.Load() >= 4)
 			})
@@ -165,7 +173,8 @@ func TestLoginsAndRights(t *testing.T) {
 		})
 	}
 	t.Run("an OIDC provider's token is sent", func(t *testing.T) {
-		jwt, front := "e30."+base64.RawURLEncoding.EncodeToString([]byte(`{"exp":4000000000}`))+".x", p.Front()
+		jwt := "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"exp":4000000000}`)) + ".x"
+		front := p.Front()
 		front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			r.Header.Set("Authorization", strings.Replace(r.Header.Get("Authorization"), jwt, token, 1))
 			next.ServeHTTP(w, r)
@@ -184,7 +193,10 @@ func TestLoginsAndRights(t *testing.T) {
 			server := must(net.Dial("tcp", p.Address))
 			client, _, _ := http.NewResponseController(w).Hijack()
 			fmt.Fprint(client, "HTTP/1.1 200 OK\r\n\r\n")
-			go func() { _, _ = io.Copy(server, client); _ = server.Close() }()
+			go func() {
+				_, _ = io.Copy(server, client)
+				_ = server.Close()
+			}()
 			_, _ = io.Copy(client, server)
 			_ = client.Close()
 		}))
@@ -198,7 +210,8 @@ func TestLoginsAndRights(t *testing.T) {
 		p.Kubectl("-n", "n", "create", "rolebinding", "own", "--role=own", "--user="+lab.Alice)
 		p.AwaitRight(lab.Alice, "list", "pods", "n")
 		s := lab.Watch(t, target(t, p.Kubeconfig(lab.Admin), func(f *genericclioptions.ConfigFlags) {
-			*f.Impersonate, *f.Namespace = lab.Alice, "n"
+			*f.Impersonate = lab.Alice
+			*f.Namespace = "n"
 		})).Snapshot(0)
 		if len(s.DaemonSets) != 1 || s.Streams[watch.Pods].Namespace != "n" ||
 			s.Streams[watch.Nodes].Why() != "forbidden: needs list and watch on nodes" {
@@ -218,11 +231,10 @@ func TestLoginsAndRights(t *testing.T) {
 		}
 	})
 	t.Run("read-only holds at the transport", func(t *testing.T) {
-		client := must(kubernetes.NewForConfig(must(lab.Watch(t, p.Target(lab.Admin),
-			cluster.Options{ReadOnly: true}).Config())))
-		if err := client.CoreV1().Nodes().
-			Delete(t.Context(), "n-1", metav1.DeleteOptions{}); !errors.Is(err, transport.ErrReadOnly) ||
-			p.Kubelet("n-1").Stored() == nil {
+		w := lab.Watch(t, p.Target(lab.Admin), cluster.Options{ReadOnly: true})
+		client := must(kubernetes.NewForConfig(must(w.Config())))
+		err := client.CoreV1().Nodes().Delete(t.Context(), "n-1", metav1.DeleteOptions{})
+		if !errors.Is(err, transport.ErrReadOnly) || p.Kubelet("n-1").Stored() == nil {
 			t.Errorf("got %v", err)
 		}
 	})

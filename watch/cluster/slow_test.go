@@ -22,7 +22,8 @@ import (
 func undisturbed(t *testing.T, done func(*watch.Snapshot) bool) func(*watch.Snapshot) bool {
 	return func(s *watch.Snapshot) bool {
 		_, stale := s.InState(watch.Stale)
-		if _, failed := s.InState(watch.Failed); stale || failed || len(s.Gaps) > 0 || len(alarms(s)) > 0 {
+		_, failed := s.InState(watch.Failed)
+		if stale || failed || len(s.Gaps) > 0 || len(alarms(s)) > 0 {
 			t.Fatalf("with %d pods: %v; %v; gaps %v", s.PodCount, s.Blind(), alarms(s), s.Gaps)
 		}
 		return done(s)
@@ -92,7 +93,8 @@ func TestAProxyThatHoldsHeadersAndDropsBookmarksCostsNothing(t *testing.T) {
 	var places sync.Map
 	front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		query := r.URL.Query()
-		switch ofNamespaces := strings.HasSuffix(r.URL.Path, "/namespaces"); {
+		ofNamespaces := strings.HasSuffix(r.URL.Path, "/namespaces")
+		switch {
 		case ofNamespaces && query.Has("watch"):
 			places.Store(query.Get("resourceVersion"), true)
 		case ofNamespaces && query.Get("limit") == "1000":

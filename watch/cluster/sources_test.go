@@ -45,11 +45,15 @@ func custom(kind, resource string) *source.Source {
 
 // follow watches all sources and some more, and returns a function that waits for a state.
 func follow(t *testing.T, p *lab.Plane, user string, more ...*source.Source) func(string, func(*watch.Snapshot) bool) {
-	client, history := transport.New(p.Target(user), login.Options{}, true), watch.NewHistory()
+	client := transport.New(p.Target(user), login.Options{}, true)
+	history := watch.NewHistory()
 	ctx, stop := context.WithCancel(t.Context())
 	var mu sync.Mutex
 	var running sync.WaitGroup
-	t.Cleanup(func() { stop(); running.Wait() })
+	t.Cleanup(func() {
+		stop()
+		running.Wait()
+	})
 	running.Go(func() {
 		listwatch.Run(ctx, client, listwatch.Options{Sources: append(more, source.All()...)}, func(o watch.Observation) {
 			mu.Lock()
@@ -84,7 +88,8 @@ func TestOptionalSourcesAddEvidenceAndNeverBlind(t *testing.T) {
 	create(widgetDefinition)
 	p.Kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
 	create("{apiVersion: example.com/v1beta1, kind: Widget, metadata: {name: first}}")
-	widgets, gadgets := custom("Widget", "widgets"), custom("Gadget", "gadgets")
+	widgets := custom("Widget", "widgets")
+	gadgets := custom("Gadget", "gadgets")
 	holding := func(name string) func(*watch.Snapshot) bool {
 		return func(s *watch.Snapshot) bool {
 			if widgets.Status(s).State != watch.Live {

@@ -9,37 +9,40 @@ import (
 	"time"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
 // maxSpan is the longest time between two readings that still gives a present rate.
 const maxSpan = 5 * time.Minute
+
+// wholeNode stands in place of a pod's name for the counters of the node itself.
+const wholeNode = ""
 
 // A diskReading is one cgroup's counters. cAdvisor refreshes each cgroup on a
 // timer of its own, 10 to 20 s apart, so each has its own time.
 type diskReading struct {
 	at         time.Time
 	ops, bytes float64
-	// devices is for the node alone, whose rows also have the time that operations took.
+	// devices is set for the node alone, whose series also have the time that operations took.
 	devices map[string]deviceReading
 }
 
+// A deviceReading is one disk's count of operations, the time that they took, and the disk's size.
 type deviceReading struct{ ops, took, size float64 }
 
-// A diskMeter is a cgroup's last two readings. Before is zero until they give a rate.
+// A diskMeter is a cgroup's last two readings. before is zero until they give a rate.
 type diskMeter struct{ before, last diskReading }
 
-// readDisks reports whether the page had any counters.
+// readDisks takes a page of cAdvisor's metrics, and reports whether the page had any disk counters.
 func (m *Meter) readDisks(cadvisor io.Reader, at time.Time) bool {
 	readings := diskReadings(cadvisor, at)
 	if len(readings) == 0 { // as just after a restart
 		return false
 	}
 	disks := make(map[string]diskMeter, len(readings))
-	node, nodeKnown := m.disks[""]
+	node, nodeKnown := m.disks[wholeNode]
 	for name, now := range readings {
 		was, known := m.disks[name]
-		if !known && name != "" && nodeKnown && now.at.After(node.last.at) {
+		if !known && name != wholeNode && nodeKnown && now.at.After(node.last.at) {
 			was.last.at = node.last.at // a new pod counts from nothing
 		}
 		disks[name] = was.next(now)
@@ -48,8 +51,10 @@ func (m *Meter) readDisks(cadvisor io.Reader, at time.Time) bool {
 	return true
 }
 
+// next returns the meter after one more reading.
 func (m diskMeter) next(now diskReading) diskMeter {
-	switch span := now.at.Sub(m.last.at); {
+	span := now.at.Sub(m.last.at)
+	switch {
 	case span == 0:
 		return m // not refreshed yet, so the last rate stands
 	case span < 0 || span > maxSpan:
@@ -67,28 +72,43 @@ func (m diskMeter) rate() (ops, bytes float64) {
 
 func (m diskMeter) span() float64 { return m.last.at.Sub(m.before.at).Seconds() }
 
-// waiting returns the figures of the device with the longest queue. A pod's own volume
-// starves no node, so where the sizes show which devices are the kubelet's, only those count.
-func (m diskMeter) waiting(sizes ...float64) (latency, queue float64) {
-	timed := slices.DeleteFunc(slices.Sorted(maps.Keys(m.last.devices)), func(name string) bool {
-		return m.last.devices[name].took == 0 || m.last.devices[name].ops == 0
-	})
-	own := slices.DeleteFunc(slices.Clone(timed), func(name string) bool {
-		return m.last.devices[name].size == 0 || !slices.Contains(sizes, m.last.devices[name].size)
-	})
-	if len(own) > 0 {
-		timed = own
+// nodeDevices names the devices that report the time of their operations. A pod's own volume starves no
+// node, so if any device has one of the sizes of the kubelet's filesystems, only such devices are named.
+func (m diskMeter) nodeDevices(sizes []float64) []string {
+	var timed, kubelets []string
+	for _, name := range slices.Sorted(maps.Keys(m.last.devices)) {
+		device := m.last.devices[name]
+		if device.took == 0 || device.ops == 0 {
+			continue
+		}
+		timed = append(timed, name)
+		if device.size != 0 && slices.Contains(sizes, device.size) {
+			kubelets = append(kubelets, name)
+		}
 	}
-	for _, name := range timed {
-		now, was, unit := m.last.devices[name], m.before.devices[name], 1.0
+	if len(kubelets) > 0 {
+		return kubelets
+	}
+	return timed
+}
+
+// waiting returns the latency and the queue of the node's device with the longest queue.
+func (m diskMeter) waiting(sizes ...float64) (latency, queue float64) {
+	for _, name := range m.nodeDevices(sizes) {
+		now := m.last.devices[name]
+		was := m.before.devices[name]
 		// cAdvisor divides the kernel's milliseconds by 1e9 and calls them seconds. No real disk is that fast.
-		if now.took < now.ops*5e-6 {
+		const impossibleLatency = 5e-6
+		unit := 1.0
+		if now.took < now.ops*impossibleLatency {
 			unit = 1e6
 		}
-		ops, took := now.ops-was.ops, (now.took-was.took)*unit
+		ops := now.ops - was.ops
+		took := (now.took - was.took) * unit
 		switch {
 		case ops > 0 && took/m.span() > queue:
-			latency, queue = took/ops, took/m.span()
+			latency = took / ops
+			queue = took / m.span()
 		case latency == 0: // an idle disk is as quick as it has been
 			latency = now.took * unit / now.ops
 		}
@@ -96,18 +116,20 @@ func (m diskMeter) waiting(sizes ...float64) (latency, queue float64) {
 	return latency, queue
 }
 
+// addDisks adds the disks' rates to the node's sample and to each pod's load.
 func (m *Meter) addDisks(s *watch.Sample, pods map[string]watch.Load) {
-	node := m.disks[""]
+	node := m.disks[wholeNode]
 	if s.Uptime > 0 {
 		s.Usual = watch.Load{Ops: node.last.ops / s.Uptime, Bytes: node.last.bytes / s.Uptime}
 	}
-	if s.HasDisk = !node.before.at.IsZero(); !s.HasDisk {
+	s.HasDisk = !node.before.at.IsZero()
+	if !s.HasDisk {
 		return
 	}
 	s.Ops, s.Bytes = node.rate()
 	s.Latency, s.Queue = node.waiting(s.Root.Bytes, s.Images.Bytes)
 	for name, disk := range m.disks {
-		if name != "" {
+		if name != wholeNode {
 			l := pods[name]
 			l.Ops, l.Bytes = disk.rate()
 			pods[name] = l
@@ -115,65 +137,88 @@ func (m *Meter) addDisks(s *watch.Sample, pods map[string]watch.Load) {
 	}
 }
 
-// diskReadings returns them by pod, and the node's under "". At dates a page that has no times.
+// A diskUser is what a sum of series is about: one device, as used by the node, by a pod's own cgroup, or by a pod's
+// containers.
+type diskUser struct {
+	pod, device string
+	containers  bool
+}
+
+// diskReadings returns the reading of each pod, and of the wholeNode. at dates a page that has no times.
 func diskReadings(cadvisor io.Reader, at time.Time) map[string]diskReading {
-	all, err := ReadSeries(cadvisor, "container_fs_reads_total", "container_fs_writes_total",
-		"container_fs_reads_bytes_total",
-		"container_fs_writes_bytes_total", "container_fs_read_seconds_total", "container_fs_write_seconds_total",
+	series, err := ReadSeries(cadvisor,
+		"container_fs_reads_total", "container_fs_writes_total",
+		"container_fs_reads_bytes_total", "container_fs_writes_bytes_total",
+		"container_fs_read_seconds_total", "container_fs_write_seconds_total",
 		"container_fs_limit_bytes")
 	if err != nil {
 		return nil
 	}
-	type part struct {
-		pod, device string
-		containers  bool
+	sums, devices := sumSeries(series, at)
+
+	// A pod's own cgroup has the traffic of all its containers under one time, so it is preferred. On cgroup v1 it
+	// may count nothing, and the containers are used instead.
+	hasOwnCgroup := map[string]bool{}
+	for user, r := range sums {
+		if !user.containers && (r.ops > 0 || user.pod == wholeNode) {
+			hasOwnCgroup[user.pod] = true
+		}
 	}
-	parts, devices := map[part]diskReading{}, map[string]deviceReading{}
-	for _, s := range all {
-		p := part{device: s.Labels["device"], containers: cmp.Or(s.Labels["container"], s.Labels["container_name"]) != ""}
+	readings := map[string]diskReading{}
+	for user, r := range sums {
+		if useContainers := !hasOwnCgroup[user.pod]; user.containers != useContainers {
+			continue
+		}
+		// A mapped device repeats the traffic of the disk under it, so take the largest device, never the sum.
+		reading := readings[user.pod]
+		reading.at = later(reading.at, r.at)
+		reading.ops = max(reading.ops, r.ops)
+		reading.bytes = max(reading.bytes, r.bytes)
+		if user.pod == wholeNode {
+			reading.devices = devices
+		}
+		readings[user.pod] = reading
+	}
+	return readings
+}
+
+// sumSeries adds up reads and writes for each user of a device, and for each of the node's devices.
+func sumSeries(series []SeriesValue, at time.Time) (map[diskUser]diskReading, map[string]deviceReading) {
+	sums := map[diskUser]diskReading{}
+	devices := map[string]deviceReading{}
+	for _, s := range series {
+		container := cmp.Or(s.Labels["container"], s.Labels["container_name"])
+		user := diskUser{device: s.Labels["device"], containers: container != ""}
 		if pod := cmp.Or(s.Labels["pod"], s.Labels["pod_name"]); pod != "" {
-			p.pod = s.Labels["namespace"] + "/" + pod
+			user.pod = s.Labels["namespace"] + "/" + pod
 		} else if s.Labels["id"] != "/" {
 			continue
 		}
-		r, device := parts[p], devices[p.device]
-		r.at = later(r.at, cmp.Or(s.At, at))
+		sum := sums[user]
+		device := devices[user.device]
+		sum.at = later(sum.at, cmp.Or(s.At, at))
 		switch {
 		case strings.Contains(s.Name, "limit"):
 			device.size = s.Value
 		case strings.Contains(s.Name, "seconds"):
 			device.took += s.Value
 		case strings.Contains(s.Name, "bytes"):
-			r.bytes += s.Value
+			sum.bytes += s.Value
 		default:
-			r.ops, device.ops = r.ops+s.Value, device.ops+s.Value
+			sum.ops += s.Value
+			device.ops += s.Value
 		}
-		parts[p] = r
-		if p.pod == "" {
-			devices[p.device] = device
+		sums[user] = sum
+		if user.pod == wholeNode {
+			devices[user.device] = device
 		}
 	}
-
-	// A mapped device repeats the traffic of the disk under it, so take the
-	// largest, never the sum. A pod's own cgroup has that of its containers under
-	// one time, except on cgroup v1, where it may count nothing.
-	hasCgroup := map[string]bool{}
-	for p, r := range parts {
-		hasCgroup[p.pod] = hasCgroup[p.pod] || !p.containers && (r.ops > 0 || p.pod == "")
-	}
-	readings := map[string]diskReading{}
-	for p, r := range parts {
-		if p.containers == hasCgroup[p.pod] {
-			continue
-		}
-		sum := readings[p.pod]
-		sum.at, sum.ops, sum.bytes = later(sum.at, r.at), max(sum.ops, r.ops), max(sum.bytes, r.bytes)
-		if p.pod == "" {
-			sum.devices = devices
-		}
-		readings[p.pod] = sum
-	}
-	return readings
+	return sums, devices
 }
 
-func later(a, b time.Time) time.Time { return words.Either(b.After(a), b, a) }
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -12,8 +12,6 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// This file picks a few counters out of a large Prometheus text page.
-
 // A SeriesValue is one series' reading.
 type SeriesValue struct {
 	Name   string
@@ -22,8 +20,8 @@ type SeriesValue struct {
 	At     time.Time // zero if the page gives none
 }
 
-// ReadSeries returns the series of the named metrics. Other lines, often megabytes
-// of them, are dropped before parsing.
+// ReadSeries returns the finite values of the named metrics on a Prometheus text page. Other lines,
+// often megabytes of them, are dropped before parsing.
 func ReadSeries(page io.Reader, names ...string) ([]SeriesValue, error) {
 	var wanted bytes.Buffer
 	lines := bufio.NewScanner(page)

@@ -18,7 +18,7 @@ import (
 
 // A Meter turns one node's successive statistics into samples.
 type Meter struct {
-	disks map[string]diskMeter // by pod; the node's own under ""
+	disks map[string]diskMeter // by "namespace/pod", or wholeNode
 }
 
 // Sample reads stats/summary and, if not nil, metrics/cadvisor.
@@ -27,16 +27,21 @@ func (m *Meter) Sample(node string, at time.Time, summary, cadvisor io.Reader) (
 	if err := json.NewDecoder(summary).Decode(&sum); err != nil {
 		return nil, fmt.Errorf("unreadable stats/summary: %w", err)
 	}
-	s, pods := nodeSample(&sum.Node), map[string]watch.Load{}
-	s.Node, s.At = node, at
+	s := nodeSample(&sum.Node)
+	s.Node = node
+	s.At = at
+	pods := map[string]watch.Load{}
 	for i := range sum.Pods {
 		p := &sum.Pods[i]
 		l := podLoad(p)
 		pods[p.PodRef.Namespace+"/"+p.PodRef.Name] = l
-		s.Stored, s.Inodes = s.Stored+l.Stored, s.Inodes+l.Inodes
+		s.Stored += l.Stored
+		s.Inodes += l.Inodes
 	}
-	if cadvisor != nil && m.readDisks(cadvisor, at) {
-		m.addDisks(s, pods)
+	if cadvisor != nil {
+		if hasCounters := m.readDisks(cadvisor, at); hasCounters {
+			m.addDisks(s, pods)
+		}
 	}
 	s.Pods = heaviest(pods)
 	return s, nil
@@ -49,14 +54,17 @@ func nodeSample(n *stats.NodeStats) *watch.Sample {
 	}
 	if n.Memory != nil {
 		some := pressure(n.Memory.PSI).Some
-		s.MemoryWait, s.Minute.Memory, s.MemoryFree = some.Avg10, some.Avg60, amount(n.Memory.AvailableBytes)
+		s.MemoryWait = some.Avg10
+		s.Minute.Memory = some.Avg60
+		s.MemoryFree = amount(n.Memory.AvailableBytes)
 		if !n.StartTime.IsZero() {
 			s.Uptime = max(0, n.Memory.Time.Sub(n.StartTime.Time).Seconds())
 		}
 	}
 	if n.IO != nil {
 		some := pressure(n.IO.PSI).Some
-		s.IOWait, s.Minute.IO = some.Avg10, some.Avg60
+		s.IOWait = some.Avg10
+		s.Minute.IO = some.Avg60
 	}
 	if n.Runtime != nil && n.Runtime.ImageFs != nil {
 		s.Images = filesystem(n.Runtime.ImageFs)
@@ -75,11 +83,13 @@ func podLoad(p *stats.PodStats) watch.Load {
 	if p.CPU == nil { // older kubelets report only containers
 		for _, c := range p.Containers {
 			part := load(c.CPU, c.Memory)
-			l.CPU, l.Memory = l.CPU+part.CPU, l.Memory+part.Memory
+			l.CPU += part.CPU
+			l.Memory += part.Memory
 		}
 	}
 	if held := p.EphemeralStorage; held != nil {
-		l.Stored, l.Inodes = amount(held.UsedBytes), amount(held.InodesUsed)
+		l.Stored = amount(held.UsedBytes)
+		l.Inodes = amount(held.InodesUsed)
 	}
 	return l
 }
@@ -89,15 +99,18 @@ func heaviest(pods map[string]watch.Load) map[string]watch.Load {
 	if len(pods) == 0 {
 		return nil
 	}
-	names, top := slices.Sorted(maps.Keys(pods)), map[string]watch.Load{}
-	for _, of := range []func(watch.Load) float64{
-		func(l watch.Load) float64 { return l.Ops }, func(l watch.Load) float64 { return l.Bytes },
-		func(l watch.Load) float64 { return l.CPU }, func(l watch.Load) float64 { return l.Memory },
-		func(l watch.Load) float64 { return l.Stored }, func(l watch.Load) float64 { return l.Inodes },
+	names := slices.Sorted(maps.Keys(pods))
+	top := map[string]watch.Load{}
+	for _, use := range []func(watch.Load) float64{
+		func(l watch.Load) float64 { return l.Ops },
+		func(l watch.Load) float64 { return l.Bytes },
+		func(l watch.Load) float64 { return l.CPU },
+		func(l watch.Load) float64 { return l.Memory },
+		func(l watch.Load) float64 { return l.Stored },
+		func(l watch.Load) float64 { return l.Inodes },
 	} {
-		if name := slices.MaxFunc(names, func(a, b string) int {
-			return cmp.Compare(of(pods[a]), of(pods[b]))
-		}); of(pods[name]) > 0 {
+		name := slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(use(pods[a]), use(pods[b])) })
+		if use(pods[name]) > 0 {
 			top[name] = pods[name]
 		}
 	}

@@ -31,8 +31,8 @@ func TestDiskRatesCountNothingTwice(t *testing.T) {
 	var m Meter
 	for i, c := range []struct{ second, ops, want int }{{10, 1000, 0}, {20, 4000, 300}, {20, 4000, 300}, {30, 5, 0}} {
 		s, err := m.Sample("n", now, strings.NewReader(summary), page(c.second, c.ops))
-		if err != nil || int(s.Ops) != c.want || int(s.Pods["ci/build"].Ops) != c.want || s.HasDisk != (i > 0) ||
-			s.IOWait != 61.5 {
+		ratesAreRight := err == nil && int(s.Ops) == c.want && int(s.Pods["ci/build"].Ops) == c.want
+		if !ratesAreRight || s.HasDisk != (i > 0) || s.IOWait != 61.5 {
 			t.Errorf("reading %d: %+v, %v", i, s, err)
 		}
 	}
@@ -61,7 +61,8 @@ func realSample(t *testing.T, names ...string) (s *watch.Sample) {
 			t.Fatal(err)
 		}
 		counters, _ := os.ReadFile("testdata/" + name + ".cadvisor") // not every case has them
-		if s, err = m.Sample("wk-1", now, bytes.NewReader(summary), bytes.NewReader(counters)); err != nil {
+		s, err = m.Sample("wk-1", now, bytes.NewReader(summary), bytes.NewReader(counters))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -110,8 +111,12 @@ func TestEachCgroupKeepsItsOwnTime(t *testing.T) {
 				100*nodeAt, nodeAt*1000, 90*podAt, podAt*1000)
 			s, err := m.Sample("n", now, strings.NewReader("{}"), strings.NewReader(page))
 			both = nodeAt > 1000 && podAt > 1000
-			if err != nil || both && (s.Ops != 100 || s.Pods["ci/build"].Ops != 90) {
-				t.Fatalf("seed %d, second %d: %+v, %v", seed, second, s, err)
+			if err != nil {
+				t.Fatal(err)
+			}
+			ratesAreRight := s.Ops == 100 && s.Pods["ci/build"].Ops == 90
+			if both && !ratesAreRight {
+				t.Fatalf("seed %d, second %d: %+v", seed, second, s)
 			}
 		}
 		if !both {

@@ -16,7 +16,7 @@ func TestOnlyALinkThatFallsBehindIsABacklog(t *testing.T) {
 		clock func(round int) time.Duration
 		// pace is how long the link takes to carry a second's heartbeats.
 		pace float64
-		// It is behind in that many rounds.
+		// least and most bound the number of rounds in which the link counts as behind.
 		least, most int
 	}{
 		"right clocks":   {always(0), 1, 0, 0},
@@ -27,9 +27,12 @@ func TestOnlyALinkThatFallsBehindIsABacklog(t *testing.T) {
 		"a little short": {always(-time.Minute), 1.1, rounds, rounds},
 	} {
 		var b backlog
-		random, start, behind := rand.New(rand.NewPCG(1, 2)), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), map[int]bool{}
+		random := rand.New(rand.NewPCG(1, 2))
+		start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+		behind := map[int]bool{}
 		for i := range nodes * (1 + rounds) {
-			round, sent := i/nodes, time.Duration(i-nodes)*interval/nodes
+			round := i / nodes
+			sent := time.Duration(i-nodes) * interval / nodes
 			o := watch.Observation{Lease: &watch.Lease{Node: fmt.Sprint(i % nodes), Renewed: start.Add(sent + c.clock(round))}}
 			if round == 0 {
 				o.Op = watch.Listed

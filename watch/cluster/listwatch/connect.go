@@ -1,6 +1,7 @@
 package listwatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,66 +20,18 @@ import (
 // connectLimit allows for a handshake over a slow link.
 const connectLimit = 8 * time.Second
 
-// connect logs in and learns what kind of server this is.
+// maxSmallReply bounds the reply to a request for one object.
+const maxSmallReply = 1 << 20
+
+// connect logs in, learns what kind of server this is, and emits that if it is news.
 func (w *watcher) connect(link context.Context) error {
 	if err := w.login(link); err != nil {
 		return err
 	}
-	c := w.client
-	limit, address := c.Timeout(connectLimit), c.Address()
-	read := func(path string, into any) error {
-		body, err := c.Fetch(link, path, nil, 1<<20, limit)
-		if err == nil && json.Unmarshal(body, into) != nil {
-			return fmt.Errorf("%s does not answer like a Kubernetes API server; check the address in the kubeconfig", address)
-		}
-		if status := transport.Code(err); status == http.StatusForbidden || status == http.StatusNotFound {
-			return nil
-		}
-		return err
-	}
-	var info struct{ GitVersion string }
-	if err := read("/version", &info); err != nil {
-		return err
-	}
-	// Reading kube-system also proves that etcd answers: caches would serve lists without it.
-	var system metav1.PartialObjectMetadata
-	var projects metav1.APIGroup
-	var both sync.WaitGroup
-	both.Go(func() { _ = read("/apis/project.openshift.io", &projects) })
-	err := read("/api/v1/namespaces/kube-system", &system)
-	both.Wait()
+	server, err := w.identifyServer(link)
 	if err != nil {
 		return err
 	}
-	c.Plugin.Verdict(true)
-
-	server := watch.Server{
-		Context: c.Target.Context, Title: c.Target.Title, ID: string(system.UID), Version: info.GitVersion,
-		OpenShift: projects.Name != "",
-	}
-	server.Kubectl = watch.Verbatim(words.Command(c.Target.Kubectl...))
-	if server.ID == "" {
-		server.ID = address
-	}
-	if v, err := utilversion.ParseGeneric(info.GitVersion); err == nil {
-		server.Minor = int(v.Minor())
-	}
-	if server.OpenShift {
-		var config struct {
-			Spec struct{ WorkerLatencyProfile, DefaultNodeSelector string }
-		}
-		_ = read("/apis/config.openshift.io/v1/nodes/cluster", &config)
-		_ = read("/apis/config.openshift.io/v1/schedulers/cluster", &config)
-		profile := config.Spec.WorkerLatencyProfile
-		if period := latencyProfiles[profile]; period > 0 {
-			server.Grace = watch.Grace{Period: period, Source: "the worker latency profile " + profile}
-		}
-		server.DefaultSelector = config.Spec.DefaultNodeSelector
-	}
-	if w.Grace > 0 {
-		server.Grace = watch.Grace{Period: w.Grace, Source: "--grace"}
-	}
-
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if server.ID != w.server.ID { // a cluster rebuilt at the same address
@@ -88,17 +41,91 @@ func (w *watcher) connect(link context.Context) error {
 	}
 	if server != w.server {
 		w.server = server
-		w.emit(watch.Observation{At: c.Now(), Server: &server})
+		w.emit(watch.Observation{At: w.client.Now(), Server: &server})
 		w.tick()
 	}
 	return nil
 }
 
+// identifyServer reads the server's version and identity, and OpenShift's settings.
+func (w *watcher) identifyServer(link context.Context) (watch.Server, error) {
+	var info struct{ GitVersion string }
+	if err := w.readIfServed(link, "/version", &info); err != nil {
+		return watch.Server{}, err
+	}
+	// Reading kube-system also proves that etcd answers: caches would serve lists without it.
+	var system metav1.PartialObjectMetadata
+	var projects metav1.APIGroup
+	var both sync.WaitGroup
+	both.Go(func() { _ = w.readIfServed(link, "/apis/project.openshift.io", &projects) })
+	err := w.readIfServed(link, "/api/v1/namespaces/kube-system", &system)
+	both.Wait()
+	if err != nil {
+		return watch.Server{}, err
+	}
+	w.client.Plugin.Verdict(true)
+
+	target := w.client.Target
+	server := watch.Server{
+		Context:   target.Context,
+		Title:     target.Title,
+		ID:        cmp.Or(string(system.UID), w.client.Address()),
+		Version:   info.GitVersion,
+		OpenShift: projects.Name != "",
+		Kubectl:   watch.Verbatim(words.Command(target.Kubectl...)),
+	}
+	if v, err := utilversion.ParseGeneric(info.GitVersion); err == nil {
+		server.Minor = int(v.Minor())
+	}
+	if server.OpenShift {
+		w.readOpenShiftSettings(link, &server)
+	}
+	if w.Grace > 0 {
+		server.Grace = watch.Grace{Period: w.Grace, Source: "--grace"}
+	}
+	return server, nil
+}
+
+// readOpenShiftSettings adds OpenShift 4's grace period and default node selector, if we may read them.
+func (w *watcher) readOpenShiftSettings(link context.Context, server *watch.Server) {
+	var config struct {
+		Spec struct{ WorkerLatencyProfile, DefaultNodeSelector string }
+	}
+	_ = w.readIfServed(link, "/apis/config.openshift.io/v1/nodes/cluster", &config)
+	_ = w.readIfServed(link, "/apis/config.openshift.io/v1/schedulers/cluster", &config)
+	profile := config.Spec.WorkerLatencyProfile
+	if period := latencyProfiles[profile]; period > 0 {
+		server.Grace = watch.Grace{Period: period, Source: "the worker latency profile " + profile}
+	}
+	server.DefaultSelector = config.Spec.DefaultNodeSelector
+}
+
+// readIfServed decodes one object. If the object is forbidden or not found, it leaves into alone and returns nil.
+func (w *watcher) readIfServed(link context.Context, path string, into any) error {
+	body, err := w.client.Fetch(link, path, nil, maxSmallReply, w.client.Timeout(connectLimit))
+	if err != nil {
+		return ignoreForbiddenOrNotFound(err)
+	}
+	if json.Unmarshal(body, into) != nil {
+		return fmt.Errorf("%s does not answer like a Kubernetes API server; check the address in the kubeconfig",
+			w.client.Address())
+	}
+	return nil
+}
+
+func ignoreForbiddenOrNotFound(err error) error {
+	if status := transport.Code(err); status == http.StatusForbidden || status == http.StatusNotFound {
+		return nil
+	}
+	return err
+}
+
+// latencyProfiles holds the grace period of each of OpenShift's worker latency profiles, except the default one.
 var latencyProfiles = map[string]time.Duration{
 	"MediumUpdateAverageReaction": 2 * time.Minute, "LowUpdateSlowReaction": 5 * time.Minute,
 }
 
-// login shows what a slow plugin says, in place of the streams' status.
+// login gets credentials. While a login plugin is slow, what it prints is shown as the streams' status.
 func (w *watcher) login(link context.Context) error {
 	var mu sync.Mutex
 	var said string
@@ -109,17 +136,7 @@ func (w *watcher) login(link context.Context) error {
 			mu.Lock()
 			reason := said
 			mu.Unlock()
-			w.mu.Lock()
-			for _, s := range w.streams {
-				switch state := s.status.State; {
-				case done.Err() != nil || reason == "":
-				case state == watch.Stale:
-					s.setStatus(watch.Stale, reason)
-				case state == watch.Loading || state == watch.Failed:
-					s.setStatus(watch.Loading, reason)
-				}
-			}
-			w.mu.Unlock()
+			w.showLoginProgress(done, reason)
 		}
 	}()
 	return w.client.Login(link, func(text string) {
@@ -127,4 +144,21 @@ func (w *watcher) login(link context.Context) error {
 		defer mu.Unlock()
 		said = text
 	})
+}
+
+// showLoginProgress gives the reason to each stream that waits for the login, unless the login has just ended.
+func (w *watcher) showLoginProgress(login context.Context, reason string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if login.Err() != nil || reason == "" {
+		return
+	}
+	for _, s := range w.streams {
+		switch s.status.State {
+		case watch.Stale:
+			s.setStatus(watch.Stale, reason)
+		case watch.Loading, watch.Failed:
+			s.setStatus(watch.Loading, reason)
+		}
+	}
 }

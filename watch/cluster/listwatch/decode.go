@@ -11,18 +11,25 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/source"
-	"kubevitals/watch/words"
 )
 
-// maxObject is several times what etcd stores.
+// maxObject bounds the size of one object. It is several times what etcd stores.
 const maxObject = 16 << 20
 
-// A reader decodes a reply one object at a time, so that none is held whole.
+// The protobuf field numbers of a reply's envelope (runtime.Unknown), and of every kind of list.
+const (
+	envelopeRawField  = 2
+	listMetadataField = 1
+	listItemField     = 2
+)
+
+// A reader decodes a reply one object at a time, so that no reply is held whole.
 type reader struct {
 	in       *bufio.Reader
 	json     *json.Decoder // nil for protobuf
@@ -38,6 +45,7 @@ func newReader(s *source.Source, contentType string, body io.Reader, size int) *
 	return r
 }
 
+// list passes each object of a list to each, and returns the list's metadata.
 func (r *reader) list(each func(source.Object) error) (meta metav1.ListMeta, err error) {
 	if r.json != nil {
 		err = r.jsonList(&meta, each)
@@ -51,48 +59,66 @@ func (r *reader) list(each func(source.Object) error) (meta metav1.ListMeta, err
 }
 
 func (r *reader) protobufList(meta *metav1.ListMeta, each func(source.Object) error) error {
-	if head, err := r.read(uint64(len(transport.Magic))); err != nil || !bytes.Equal(head, transport.Magic) {
-		return errors.Join(err, errors.New("the reply is not Kubernetes protobuf"))
+	left, err := r.openEnvelope()
+	if err != nil {
+		return err
 	}
-	field, left, _, err := r.field()
-	for err == nil && field != 2 {
-		if _, err = r.read(left); err == nil {
-			field, left, _, err = r.field()
-		}
-	}
-	for err == nil && left > 0 {
-		var size, head uint64
-		var data []byte
-		if field, size, head, err = r.field(); err != nil {
+	for left > 0 {
+		field, size, headerSize, err := r.field()
+		if err != nil {
 			return err
 		}
-		if data, err = r.read(size); err != nil {
+		data, err := r.read(size)
+		if err != nil {
 			return err
 		}
-		left -= min(left, head+size)
+		left -= min(left, headerSize+size)
 		switch field {
-		case 1:
-			err = meta.Unmarshal(data)
-		case 2:
-			var obj source.Object
-			if obj, err = r.protobuf.Decode(data); err == nil {
-				err = each(obj)
+		case listMetadataField:
+			if err := meta.Unmarshal(data); err != nil {
+				return err
+			}
+		case listItemField:
+			obj, err := r.protobuf.Decode(data)
+			if err != nil {
+				return err
+			}
+			if err := each(obj); err != nil {
+				return err
 			}
 		}
 	}
-	return err
+	return nil
 }
 
-// field reads the tag and length of a length-delimited field, and says how many bytes they took.
-func (r *reader) field() (number, size, head uint64, err error) {
-	tag, err := binary.ReadUvarint(r.in)
-	if err == nil {
-		size, err = binary.ReadUvarint(r.in)
+// openEnvelope reads up to the start of the list inside a protobuf reply, and returns the list's size.
+func (r *reader) openEnvelope() (uint64, error) {
+	if head, err := r.read(uint64(len(transport.Magic))); err != nil || !bytes.Equal(head, transport.Magic) {
+		return 0, errors.Join(err, errors.New("the reply is not Kubernetes protobuf"))
 	}
-	var scratch [2 * binary.MaxVarintLen64]byte
-	return tag >> 3, size, uint64(len(binary.AppendUvarint(binary.AppendUvarint(scratch[:0], tag), size))), err
+	for {
+		field, size, _, err := r.field()
+		if err != nil || field == envelopeRawField {
+			return size, err
+		}
+		if _, err := r.read(size); err != nil {
+			return 0, err
+		}
+	}
 }
 
+// field reads the tag and the length of a length-delimited field. headerSize is how many bytes the two took.
+func (r *reader) field() (number, size, headerSize uint64, err error) {
+	tag, err := binary.ReadUvarint(r.in)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	size, err = binary.ReadUvarint(r.in)
+	const wireTypeBits = 3
+	return tag >> wireTypeBits, size, uint64(protowire.SizeVarint(tag) + protowire.SizeVarint(size)), err
+}
+
+// read returns the next size bytes, in a buffer that the next read overwrites.
 func (r *reader) read(size uint64) ([]byte, error) {
 	if size > maxObject {
 		return nil, fmt.Errorf("an object of %d bytes is over the limit of %d", size, maxObject)
@@ -108,11 +134,13 @@ func (r *reader) jsonList(meta *metav1.ListMeta, each func(source.Object) error)
 	}
 	for r.json.More() {
 		key, err := r.json.Token()
-		switch {
-		case err != nil:
-		case key == "metadata":
+		if err != nil {
+			return err
+		}
+		switch key {
+		case "metadata":
 			err = r.json.Decode(meta)
-		case key == "items":
+		case "items":
 			err = r.jsonItems(each)
 		default:
 			err = r.json.Decode(new(json.RawMessage))
@@ -145,14 +173,7 @@ func (r *reader) jsonItems(each func(source.Object) error) error {
 // event returns a watch's next event. An error sent in the stream comes back as a refusal.
 func (r *reader) event() (kind string, obj source.Object, err error) {
 	var e metav1.WatchEvent
-	if r.json != nil {
-		err = r.json.Decode(&e)
-	} else if frame, readErr := r.frame(); readErr != nil {
-		err = readErr
-	} else {
-		err = e.Unmarshal(frame)
-	}
-	if err != nil {
+	if err := r.decodeEvent(&e); err != nil {
 		return "", nil, err
 	}
 	if e.Type == "ERROR" {
@@ -170,14 +191,25 @@ func (r *reader) event() (kind string, obj source.Object, err error) {
 	return e.Type, obj, err
 }
 
-func (r *reader) frame() ([]byte, error) {
-	size, err := r.read(4)
-	if err != nil {
-		return nil, err
+func (r *reader) decodeEvent(e *metav1.WatchEvent) error {
+	if r.json != nil {
+		return r.json.Decode(e)
 	}
-	return r.read(uint64(binary.BigEndian.Uint32(size)))
+	size, err := r.read(4) // in protobuf, each event follows its length
+	if err != nil {
+		return err
+	}
+	frame, err := r.read(uint64(binary.BigEndian.Uint32(size)))
+	if err != nil {
+		return err
+	}
+	return e.Unmarshal(frame)
 }
 
+// accept returns the Accept header for a source's requests.
 func accept(s *source.Source) string {
-	return words.Either(s.Protobuf, transport.AcceptProtobuf, transport.AcceptJSON)
+	if s.Protobuf {
+		return transport.AcceptProtobuf
+	}
+	return transport.AcceptJSON
 }

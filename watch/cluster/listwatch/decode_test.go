@@ -28,9 +28,14 @@ func TestAListCutShortIsAnError(t *testing.T) {
 	} {
 		for size := range len(whole) + 1 {
 			count := 0
-			_, err := newReader(source.Named(watch.Nodes), contentType, bytes.NewReader(whole[:size]), 16).
-				list(func(source.Object) error { count++; return nil })
-			if complete := size == len(whole); (err == nil) != complete || complete && count != 2 {
+			r := newReader(source.Named(watch.Nodes), contentType, bytes.NewReader(whole[:size]), 16)
+			_, err := r.list(func(source.Object) error {
+				count++
+				return nil
+			})
+			complete := size == len(whole)
+			lostItems := complete && count != 2
+			if (err == nil) != complete || lostItems {
 				t.Fatalf("%s, %d of %d bytes: %d items, %v", contentType, size, len(whole), count, err)
 			}
 		}

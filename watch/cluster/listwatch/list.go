@@ -15,57 +15,72 @@ import (
 )
 
 const (
-	// stallLimit ends a list that has sent nothing for that long.
+	// stallLimit ends a list that has sent nothing for this long.
 	stallLimit = time.Minute
 	pageSize   = 1000
 )
 
+// list emits all of the stream's objects, and returns the resourceVersion to watch from.
 func (s *stream) list(link context.Context, path string, relist bool) (string, error) {
 	selectors := s.ListSelectors
 	if selectors == nil {
 		selectors = []string{s.Selector()}
 	}
 	s.send(link, s, watch.Observation{ListStart: s.Name}, "")
-	var first string
-	var limited bool
+	var oldestVersion string
+	var anyLimited bool
 	for _, selector := range selectors {
-		query := url.Values{"limit": {strconv.Itoa(pageSize)}, "fieldSelector": {selector}}
-		if s.LabelSelector != "" {
-			query.Set("labelSelector", s.LabelSelector)
+		version, limited, err := s.listSelected(link, path, selector, relist)
+		if err != nil {
+			return "", err
 		}
-		if !relist {
-			// From the server's cache where it has one, which ignores the limit. A
-			// relist cannot, since another replica's cache might take us back in time.
-			query.Set("resourceVersion", "0")
-		}
-		for count := 0; ; {
-			meta, err := s.page(link, path, query, func(obj source.Object) error {
-				if count++; s.ListLimit == 0 || count <= s.ListLimit {
-					s.send(link, s, s.observe(obj, watch.Listed), "")
-				}
-				return nil
-			})
-			if err != nil {
-				return "", err
-			}
-			first = cmp.Or(first, meta.ResourceVersion)
-			full := s.ListLimit > 0 && count >= s.ListLimit
-			limited = limited || full
-			if meta.Continue == "" || full {
-				break
-			}
-			query.Del("resourceVersion")
-			query.Set("continue", meta.Continue)
-		}
+		oldestVersion = cmp.Or(oldestVersion, version)
+		anyLimited = anyLimited || limited
 	}
 	s.mu.Lock()
-	s.limited = limited
+	s.limited = anyLimited
 	s.mu.Unlock()
-	s.send(link, s, watch.Observation{ListEnd: s.Name}, first)
-	return first, nil
+	s.send(link, s, watch.Observation{ListEnd: s.Name}, oldestVersion)
+	return oldestVersion, nil
 }
 
-// page hands on one reply's objects as they arrive.
+// listSelected emits the objects that match a field selector, page by page. limited means that it reached ListLimit.
+func (s *stream) listSelected(
+	link context.Context, path, selector string, relist bool,
+) (version string, limited bool, err error) {
+	query := url.Values{"limit": {strconv.Itoa(pageSize)}, "fieldSelector": {selector}}
+	if s.LabelSelector != "" {
+		query.Set("labelSelector", s.LabelSelector)
+	}
+	if !relist {
+		// A first list comes from the server's cache, if there is one, which ignores the limit.
+		// A relist must not, since another replica's cache might take us back in time.
+		query.Set("resourceVersion", "0")
+	}
+	count := 0
+	emit := func(obj source.Object) error {
+		count++
+		if s.ListLimit == 0 || count <= s.ListLimit {
+			s.send(link, s, s.observe(obj, watch.Listed), "")
+		}
+		return nil
+	}
+	for {
+		meta, err := s.page(link, path, query, emit)
+		if err != nil {
+			return "", false, err
+		}
+		version = cmp.Or(version, meta.ResourceVersion)
+		limited = s.ListLimit > 0 && count >= s.ListLimit
+		if meta.Continue == "" || limited {
+			return version, limited, nil
+		}
+		query.Del("resourceVersion")
+		query.Set("continue", meta.Continue)
+	}
+}
+
+// page makes one list request, and passes each object to each as it arrives.
 func (s *stream) page(
 	link context.Context, path string, query url.Values, each func(source.Object) error,
 ) (metav1.ListMeta, error) {
@@ -84,8 +99,9 @@ func (s *stream) page(
 }
 
 // sample reads a few objects past every cache.
-func (s *stream) sample(link context.Context, path string, limit int, each func(source.Object)) (metav1.ListMeta,
-	error) {
+func (s *stream) sample(
+	link context.Context, path string, limit int, each func(source.Object),
+) (metav1.ListMeta, error) {
 	ctx, cancel := s.client.Within(link, probeLimit)
 	defer cancel()
 	resp, err := s.client.Get(ctx, path, url.Values{"limit": {strconv.Itoa(limit)}}, accept(s.Source))
@@ -93,8 +109,8 @@ func (s *stream) sample(link context.Context, path string, limit int, each func(
 		return metav1.ListMeta{}, err
 	}
 	defer resp.Body.Close()
-	meta, err := newReader(s.Source, resp.Header.Get("Content-Type"), resp.Body,
-		4<<10).list(func(obj source.Object) error {
+	objects := newReader(s.Source, resp.Header.Get("Content-Type"), resp.Body, 4<<10)
+	meta, err := objects.list(func(obj source.Object) error {
 		each(obj)
 		return nil
 	})

@@ -14,23 +14,22 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/source"
-	"kubevitals/watch/words"
 )
 
-// The first load goes in three steps, so that on a slow link nothing waits behind what matters less:
-// these streams; then the pods that they cast suspicion on, with the warnings and the CSRs; then all else.
+// The first load goes in three steps, so that on a slow link nothing waits behind what matters less: first these
+// streams; then the pods that they cast suspicion on, with the warnings and the CSRs; then all else.
 var first = []watch.Stream{watch.Nodes, watch.Leases, watch.DaemonSets, watch.Namespaces}
 
 const (
 	// turnLimit is how long a step that is not coming in holds up the next.
 	turnLimit = 3 * time.Second
-	// maxSuspectNodes is how many have their pods listed ahead, each with a request of its own.
+	// maxSuspectNodes is how many nodes have their pods listed ahead, each with a request of its own.
 	maxSuspectNodes = 25
 	// maxPending bounds the pods that are listed ahead for not running.
 	maxPending = 1000
 )
 
-// awaitTurn holds a stream back while those before it are loading for the first time.
+// awaitTurn holds a stream back while the streams of earlier steps are loading for the first time.
 func (s *stream) awaitTurn(link context.Context) {
 	if slices.Contains(first, s.Name) {
 		return
@@ -41,6 +40,7 @@ func (s *stream) awaitTurn(link context.Context) {
 	}
 }
 
+// awaitStep waits, for no longer than turnLimit, until no stream for which before is true is still listing.
 func (s *stream) awaitStep(link context.Context, before func(*stream) bool) {
 	ctx, cancel := s.client.Within(link, turnLimit)
 	defer cancel()
@@ -55,28 +55,39 @@ func (s *stream) awaitStep(link context.Context, before func(*stream) bool) {
 	}
 }
 
-// suspects collects, from the nodes and DaemonSets, whose pods may show a cause.
+// suspects collects, from the first lists, the nodes and DaemonSets whose pods may show a cause.
 type suspects struct {
 	mu sync.Mutex
-	// nodes holds the rank of each: the lowest go first.
+	// nodes holds each suspect node's rank. The lowest rank is listed first.
 	nodes      map[string]int
 	daemonSets map[watch.Ref]suspectDaemonSet
-	count      int
+	// count is the number of all nodes.
+	count int
 	// silent holds the labels of each silent node.
 	silent []labels.Set
 	// chosen ends the collecting, which serves only the first load.
 	chosen bool
 }
 
+// The ranks of suspect nodes.
+const (
+	controlPlaneRank = iota
+	notReadyRank
+)
+
+// A suspectDaemonSet is a DaemonSet that lacks ready pods, or desires none.
 type suspectDaemonSet struct {
 	ref            watch.Ref
-	selector       string
+	selector       string // of its pods
 	desired, ready int
 	nodes          labels.Selector
 }
 
 func (u *suspects) note(obj source.Object, o watch.Observation) {
-	if o.Node == nil && o.DaemonSet == nil || o.Op != watch.Listed {
+	if o.Op != watch.Listed {
+		return
+	}
+	if o.Node == nil && o.DaemonSet == nil {
 		return
 	}
 	u.mu.Lock()
@@ -85,47 +96,74 @@ func (u *suspects) note(obj source.Object, o watch.Observation) {
 		return
 	}
 	if u.nodes == nil {
-		u.nodes, u.daemonSets = map[string]int{}, map[watch.Ref]suspectDaemonSet{}
+		u.nodes = map[string]int{}
+		u.daemonSets = map[watch.Ref]suspectDaemonSet{}
 	}
-	switch n, d := o.Node, o.DaemonSet; {
-	case d != nil:
-		if selector, err := metav1.LabelSelectorAsSelector(obj.(*appsv1.DaemonSet).Spec.Selector); err == nil &&
-			(d.Ready < d.Desired || d.Desired == 0) {
-			u.daemonSets[d.Ref()] = suspectDaemonSet{d.Ref(), selector.String(), d.Desired, d.Ready,
-				labels.SelectorFromValidatedSet(d.Selector)}
-		}
-	case watch.ControlPlane(n.Labels):
-		u.nodes[n.Name] = 0
-	case n.Readiness() != watch.Ready:
-		u.nodes[n.Name] = 1
-	}
-	if o.Node != nil {
-		u.count++
-		if o.Node.Readiness() == watch.Unknown {
-			u.silent = append(u.silent, o.Node.Labels)
-		}
+	if o.DaemonSet != nil {
+		u.noteDaemonSet(o.DaemonSet, obj.(*appsv1.DaemonSet).Spec.Selector)
+	} else {
+		u.noteNode(o.Node)
 	}
 }
 
-// choose takes the smallest DaemonSets first, up to two pods for each node, since all these pods come again.
-// It leaves out those that are short of no more pods than they select silent nodes.
+func (u *suspects) noteDaemonSet(d *watch.DaemonSet, podSelector *metav1.LabelSelector) {
+	if d.Desired != 0 && d.Ready >= d.Desired {
+		return
+	}
+	selector, err := metav1.LabelSelectorAsSelector(podSelector)
+	if err != nil {
+		return
+	}
+	u.daemonSets[d.Ref()] = suspectDaemonSet{
+		ref: d.Ref(), selector: selector.String(), desired: d.Desired, ready: d.Ready,
+		nodes: labels.SelectorFromValidatedSet(d.Selector),
+	}
+}
+
+func (u *suspects) noteNode(n *watch.Node) {
+	u.count++
+	switch {
+	case watch.ControlPlane(n.Labels):
+		u.nodes[n.Name] = controlPlaneRank
+	case n.Readiness() != watch.Ready:
+		u.nodes[n.Name] = notReadyRank
+	}
+	if n.Readiness() == watch.Unknown {
+		u.silent = append(u.silent, n.Labels)
+	}
+}
+
+// choose returns the DaemonSets and the nodes whose pods are to be listed ahead. It takes the smallest DaemonSets
+// first, up to two pods for each node of the cluster, since the full list brings all these pods again.
 func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
+	const minRoom = 500
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.chosen = true
-	room := max(500, 2*u.count)
-	for _, d := range slices.SortedFunc(maps.Values(u.daemonSets), func(a, b suspectDaemonSet) int {
+	room := max(minRoom, 2*u.count)
+	smallestFirst := slices.SortedFunc(maps.Values(u.daemonSets), func(a, b suspectDaemonSet) int {
 		return cmp.Or(a.desired-b.desired, cmp.Compare(a.ref.String(), b.ref.String()))
-	}) {
-		unexplained := d.desired - d.ready
-		for _, node := range u.silent {
-			unexplained -= words.Bit(d.nodes.Matches(node))
-		}
-		if d.desired == 0 || unexplained > 0 && d.desired <= room {
-			daemonSets, room = append(daemonSets, d), room-d.desired
+	})
+	for _, d := range smallestFirst {
+		worthListing := d.desired <= room && !u.explainedBySilentNodes(d)
+		if d.desired == 0 || worthListing {
+			daemonSets = append(daemonSets, d)
+			room -= d.desired
 		}
 	}
-	return daemonSets, slices.SortedFunc(maps.Keys(u.nodes), func(a, b string) int {
+	nodes = slices.SortedFunc(maps.Keys(u.nodes), func(a, b string) int {
 		return cmp.Or(u.nodes[a]-u.nodes[b], cmp.Compare(a, b))
 	})
+	return daemonSets, nodes
+}
+
+// explainedBySilentNodes reports whether a DaemonSet lacks no more pods than it selects silent nodes.
+func (u *suspects) explainedBySilentNodes(d suspectDaemonSet) bool {
+	lacking := d.desired - d.ready
+	for _, node := range u.silent {
+		if d.nodes.Matches(node) {
+			lacking--
+		}
+	}
+	return lacking <= 0
 }

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"net/url"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"kubevitals/watch"
 	"kubevitals/watch/process"
 	"kubevitals/watch/source"
-	"kubevitals/watch/words"
 )
 
+// errEnough ends a list early.
 var errEnough = errors.New("enough pods")
 
 // preview lists the suspects' pods ahead of all the others. It only saves time, so its failures go unreported.
@@ -35,24 +36,19 @@ func (s *stream) preview(link context.Context, path string) {
 	for _, node := range nodes[:min(len(nodes), maxSuspectNodes/2)] {
 		p.start(func() { p.node(node) })
 	}
-	p.start(func() {
-		count := 0
-		p.list(path, "fieldSelector", "status.phase=Pending", func(*watch.Pod) error {
-			count++
-			return words.Either(count == maxPending, errEnough, nil)
-		})
-	})
+	p.start(p.pendingPods)
 	_ = p.requests.Wait() // none returns an error
 }
 
+// A previewer makes the requests of one preview.
 type previewer struct {
 	*stream
 	link     context.Context
 	path     string
 	requests errgroup.Group
 
-	asking sync.Mutex
-	asked  map[string]bool
+	asking sync.Mutex      // guards asked
+	asked  map[string]bool // the nodes whose pods have been requested
 }
 
 func (p *previewer) start(request func()) {
@@ -62,7 +58,7 @@ func (p *previewer) start(request func()) {
 	})
 }
 
-// list reports whether it has emitted every pod that the selector matches.
+// list emits the pods that the selector matches, and reports whether it got them all.
 func (p *previewer) list(path, parameter, selector string, each func(*watch.Pod) error) bool {
 	query := url.Values{"resourceVersion": {"0"}, "limit": {"10000"}, parameter: {selector}}
 	meta, err := p.page(p.link, path, query, func(obj source.Object) error {
@@ -74,20 +70,36 @@ func (p *previewer) list(path, parameter, selector string, each func(*watch.Pod)
 	return err == nil && meta.Continue == ""
 }
 
-// daemonSet also lists the nodes that have no room for its pod, since what fills them is the cause.
+// pendingPods lists up to maxPending pods that do not run yet.
+func (p *previewer) pendingPods() {
+	count := 0
+	p.list(p.path, "fieldSelector", "status.phase=Pending", func(*watch.Pod) error {
+		count++
+		if count == maxPending {
+			return errEnough
+		}
+		return nil
+	})
+}
+
+// daemonSet lists a DaemonSet's pods. It also lists the pods of each node that has refused one of them, since
+// what fills that node is the cause.
 func (p *previewer) daemonSet(d suspectDaemonSet) {
 	var crowded []string
-	asOf := p.client.Now()
-	path := p.Path(p.Versions[0], d.ref.Namespace)
-	if d.desired > 0 && !p.list(path, "labelSelector", d.selector, func(pod *watch.Pod) error {
+	noteCrowded := func(pod *watch.Pod) error {
 		if pod.Node != "" && pod.Detail().Reason != "" && !pod.Ready {
 			crowded = append(crowded, pod.Node)
 		}
 		return nil
-	}) {
-		return
 	}
-	p.send(p.link, p.stream, watch.Observation{Preview: &watch.Preview{Of: d.ref, AsOf: asOf}}, "")
+	asOf := p.client.Now()
+	if d.desired > 0 {
+		path := p.Path(p.Versions[0], d.ref.Namespace)
+		if complete := p.list(path, "labelSelector", d.selector, noteCrowded); !complete {
+			return
+		}
+	}
+	p.announce(d.ref, asOf)
 	var nodes sync.WaitGroup
 	for _, node := range crowded[:min(len(crowded), maxSuspectNodes)] {
 		nodes.Go(process.Guard(func() { p.node(node) }))
@@ -95,15 +107,24 @@ func (p *previewer) daemonSet(d suspectDaemonSet) {
 	nodes.Wait()
 }
 
+// node lists a node's pods, unless they have been requested before or too many nodes have.
 func (p *previewer) node(name string) {
 	p.asking.Lock()
-	again := p.asked[name] || len(p.asked) == maxSuspectNodes
-	if !again {
+	skip := p.asked[name] || len(p.asked) == maxSuspectNodes
+	if !skip {
 		p.asked[name] = true
 	}
 	p.asking.Unlock()
-	asOf := p.client.Now()
-	if !again && p.list(p.path, "fieldSelector", "spec.nodeName="+name, func(*watch.Pod) error { return nil }) {
-		p.send(p.link, p.stream, watch.Observation{Preview: &watch.Preview{Of: watch.NodeRef(name), AsOf: asOf}}, "")
+	if skip {
+		return
 	}
+	asOf := p.client.Now()
+	if complete := p.list(p.path, "fieldSelector", "spec.nodeName="+name, func(*watch.Pod) error { return nil }); complete {
+		p.announce(watch.NodeRef(name), asOf)
+	}
+}
+
+// announce emits that all the pods of a node or a DaemonSet have been listed.
+func (p *previewer) announce(of watch.Ref, asOf time.Time) {
+	p.send(p.link, p.stream, watch.Observation{Preview: &watch.Preview{Of: of, AsOf: asOf}}, "")
 }

@@ -10,17 +10,18 @@ import (
 	"kubevitals/watch"
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/source"
-	"kubevitals/watch/words"
 )
 
 const (
 	// After probeAfter without a heartbeat from anywhere we ask the server, which has probeLimit to answer.
 	probeAfter = 2500 * time.Millisecond
 	probeLimit = 5 * time.Second
+	// catchUpLimit is how long a watch may take to bring a change that a probe has seen.
+	catchUpLimit = 2 * time.Second
 )
 
 // guard returns when the link can no longer be trusted. While heartbeats flow
-// they are proof enough, and it sends nothing.
+// they are proof enough, and guard sends no requests.
 func (w *watcher) guard(link context.Context) error {
 	proved := w.client.Now()
 	for sleep(link, time.Second/2) {
@@ -51,7 +52,7 @@ func (w *watcher) guard(link context.Context) error {
 	return context.Cause(link)
 }
 
-// witness picks the stream to probe, the one that carries heartbeats if we have it.
+// witness picks the stream to probe, which is the one that carries heartbeats if we have that.
 func (w *watcher) witness() (s *stream, path string, heard time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -68,20 +69,31 @@ func (w *watcher) witness() (s *stream, path string, heard time.Time) {
 // probe reads a few objects past every cache. That tests the link, the server
 // and etcd, and shows whether the watch has missed a change.
 func (w *watcher) probe(link context.Context, s *stream, path string) error {
+	objects := 3
+	if s.Name == watch.Leases {
+		objects = 20
+	}
 	var newest uint64
-	if _, err := s.sample(link, path, words.Either(s.Name == watch.Leases, 20, 3), func(obj source.Object) {
+	_, err := s.sample(link, path, objects, func(obj source.Object) {
 		v, _ := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
 		newest = max(newest, v)
-	}); err != nil || w.client.Clear() < probeAfter { // the answer may have overtaken the watch
+	})
+	if err != nil {
 		return err
+	}
+	if w.client.Clear() < probeAfter { // on a congested link, the answer may have overtaken the watch
+		return nil
 	}
 	w.mu.Lock()
 	s.wanted = newest
 	abort := s.abort
 	w.mu.Unlock()
-	if s.behind() && sleep(link, 2*time.Second) && s.behind() && w.client.Clear() > probeAfter {
-		abort(errBehind)
-		return nil
+	if s.behind() {
+		linkLasted := sleep(link, catchUpLimit)
+		if linkLasted && s.behind() && w.client.Clear() > probeAfter {
+			abort(errBehind)
+			return nil
+		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -94,22 +106,19 @@ func (w *watcher) probe(link context.Context, s *stream, path string) error {
 
 // renew takes new credentials before the old ones expire, and learns whether the server takes them.
 func (w *watcher) renew(link context.Context) error {
-	err := w.login(link)
-	if err == nil {
-		err = ping(link, w.client)
+	if err := w.login(link); err != nil {
+		return err
 	}
-	if err == nil {
-		w.client.Plugin.Verdict(true)
+	if err := ping(link, w.client); err != nil {
+		return err
 	}
-	return err
+	w.client.Plugin.Verdict(true)
+	return nil
 }
 
 func ping(ctx context.Context, c *transport.Client) error {
-	_, err := c.Fetch(ctx, "/api/v1/namespaces/kube-system", nil, 1<<20, probeLimit)
-	if status := transport.Code(err); status == http.StatusForbidden || status == http.StatusNotFound {
-		return nil
-	}
-	return err
+	_, err := c.Fetch(ctx, "/api/v1/namespaces/kube-system", nil, maxSmallReply, probeLimit)
+	return ignoreForbiddenOrNotFound(err)
 }
 
 // Ping makes one read past the server's caches, and explains it if that fails.

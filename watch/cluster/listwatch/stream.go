@@ -19,26 +19,26 @@ type stream struct {
 	*source.Source
 	// namespace is empty for the whole cluster.
 	namespace string
-	// busy is set if its last watch brought changes to its end, and silenced if it had to be given up.
+	// busy is set if the last watch brought changes until its end, and silenced if that watch had to be given up.
 	busy, silenced bool
 	// mark stands in for bookmarks where none come.
 	mark    mark
 	backlog backlog
-	// breaks counts the connections that broke before it had loaded.
+	// breaks counts the connections that broke before the stream had loaded.
 	breaks int
 	// sent holds what was last emitted of each object of an optional source.
 	sent map[watch.Ref]string
 
 	// Guarded by watcher.mu.
 	status   watch.Status
-	version  string
+	version  string // the resourceVersion to resume from; empty if the stream must list
 	loaded   bool
-	limited  bool      // its list was cut at its limit
-	good     time.Time // when it was last known to be current
-	heard    time.Time // when it last brought a change
-	wanted   uint64    // a version that the server is known to have reached
-	abort    context.CancelCauseFunc
-	endpoint string
+	limited  bool                    // the list was cut at the source's ListLimit
+	good     time.Time               // when the stream was last known to be current
+	heard    time.Time               // when the stream last brought a change
+	wanted   uint64                  // a resourceVersion that the server is known to have reached
+	abort    context.CancelCauseFunc // ends the present watch
+	endpoint string                  // the path of the present watch
 }
 
 // run follows the stream until the link is cut.
@@ -46,7 +46,8 @@ func (s *stream) run(link context.Context) {
 	retry := newBackoff()
 	s.sent = map[watch.Ref]string{} // the last link may have dropped what it was sent
 	s.awaitTurn(link)
-	for served := 0; link.Err() == nil; {
+	served := 0 // the index of the API version that we try
+	for link.Err() == nil {
 		began := time.Now()
 		opened, err := s.follow(link, s.Path(s.Versions[served], s.namespace))
 		if link.Err() != nil {
@@ -56,7 +57,11 @@ func (s *stream) run(link context.Context) {
 		if time.Since(began) > time.Minute || errors.Is(err, errQuiet) {
 			retry = newBackoff()
 		}
-		switch status := transport.Code(err); {
+		status := transport.Code(err)
+		timedOutInWatch := opened && status == http.StatusGatewayTimeout
+		versionExpired := status == http.StatusGone || timedOutInWatch
+		endedRoutinely := opened && lasted && status == 0 && !errors.Is(err, errBehind)
+		switch {
 		case status == http.StatusUnauthorized:
 			s.cut(err)
 		case status == http.StatusNotFound && served+1 < len(s.Versions):
@@ -64,23 +69,16 @@ func (s *stream) run(link context.Context) {
 		case status == http.StatusNotFound && s.Name != watch.Nodes && s.Name != watch.Pods:
 			s.report(link, watch.Unserved, "")
 			return
-		case status == http.StatusForbidden && s.confine():
 		case status == http.StatusForbidden:
-			// The right may yet be granted. Finding out is cheap, unless we may list but not watch.
-			pause := time.Minute
-			if s.forget() {
-				pause *= 30
-			}
-			s.report(link, watch.Forbidden, s.needs())
-			sleep(link, pause)
-		case status == http.StatusGone, status == http.StatusGatewayTimeout && opened:
+			s.handleForbidden(link)
+		case versionExpired:
 			s.forget()
 			if !s.Slow {
 				s.report(link, watch.Stale, "the server no longer has our place in the "+string(s.Name)+" stream; listing again")
 			}
 			sleep(link, delay(retry, err))
-		case opened && lasted && status == 0 && !errors.Is(err, errBehind):
-			// Watches end routinely. Whether it opens again tells the truth.
+		case endedRoutinely:
+			// Whether the next watch opens will show if anything is wrong.
 		default:
 			s.mu.Lock()
 			if link.Err() == nil {
@@ -92,8 +90,22 @@ func (s *stream) run(link context.Context) {
 	}
 }
 
-// fail marks the stream. A connection that breaks during the first load is no reason to give up, so it stays loading.
-// The caller holds mu.
+// handleForbidden falls back on the user's own namespace, or else reports the missing right and waits.
+func (s *stream) handleForbidden(link context.Context) {
+	if s.confine() {
+		return
+	}
+	// The right may yet be granted. Finding out is cheap, unless we may list but not watch.
+	pause := time.Minute
+	if listed := s.forget(); listed {
+		pause = 30 * time.Minute
+	}
+	s.report(link, watch.Forbidden, s.needs())
+	sleep(link, pause)
+}
+
+// fail marks the stream as stale or failed. A connection that breaks during the first load is no reason to give up,
+// so the stream then stays loading. The caller holds mu.
 func (s *stream) fail(err error) {
 	const maxBreaks = 3
 	if s.status.State == watch.Loading && transport.Broken(err, s.server.ID != "") && s.breaks < maxBreaks {
@@ -130,31 +142,37 @@ func (s *stream) needs() string {
 	return reason
 }
 
-// forget drops the stream's place, and reports whether it had one.
-func (s *stream) forget() (had bool) {
+// forget drops the stream's resourceVersion, so that it lists again. It reports whether the stream had one.
+func (s *stream) forget() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	had, s.version, s.wanted, s.mark = s.version != "", "", 0, mark{}
+	had := s.version != ""
+	s.version = ""
+	s.wanted = 0
+	s.mark = mark{}
 	return had
 }
 
 // follow lists if it must, then watches until that fails.
 func (s *stream) follow(link context.Context, path string) (opened bool, err error) {
 	s.mu.Lock()
-	version, relist := s.version, s.loaded
+	version := s.version
+	relist := s.loaded
 	s.mu.Unlock()
 	listed := version == ""
 	if listed && !relist && s.Name == watch.Pods {
 		s.preview(link, path)
 	}
 	if listed {
-		if version, err = s.list(link, path, relist); err != nil {
+		version, err = s.list(link, path, relist)
+		if err != nil {
 			return false, err
 		}
 	}
 	return s.watch(link, path, version, listed)
 }
 
+// behind reports whether the server is known to have a newer resourceVersion than the stream has.
 func (s *stream) behind() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -162,7 +180,8 @@ func (s *stream) behind() bool {
 	return err == nil && have < s.wanted
 }
 
-// observe reduces an object. It returns nothing for a change to what an optional source does not keep.
+// observe reduces an object to an observation. The observation is empty if the change is only
+// in fields that an optional source does not keep.
 func (s *stream) observe(obj source.Object, op watch.Op) watch.Observation {
 	o := s.Observe(obj)
 	o.Op = op

@@ -12,13 +12,12 @@ import (
 	"kubevitals/watch"
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/source"
-	"kubevitals/watch/words"
 )
 
-// A quiet watch and a dead one look the same. So the server is asked to end one that may be quiet after quietLimit,
-// and then has answerLimit to show it: some proxies hold back even its headers until then. A busy watch that falls
-// silent is given up after quietLimit, and the next is brief. So one that dies by itself is known within
-// fifteen seconds. A dead link is found sooner, by the probe.
+// A quiet watch and a dead watch look the same. So the server is asked to end a watch that may be quiet after
+// quietLimit, and then has answerLimit more to answer: some proxies hold back even the headers until the end.
+// A busy watch that falls silent is given up after quietLimit, and the next watch is brief. A watch that dies
+// by itself is thus known within fifteen seconds. A dead link is found sooner, by the probe.
 const (
 	quietLimit  = 5 * time.Second
 	answerLimit = 4 * time.Second
@@ -35,7 +34,9 @@ func (s *stream) lifetime(listed bool) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.silenced, !listed && s.status.State != watch.Live:
+	case s.silenced:
+		return brief
+	case !listed && s.status.State != watch.Live:
 		return brief
 	case s.Slow:
 		return 24 * quietLimit
@@ -43,6 +44,17 @@ func (s *stream) lifetime(listed bool) time.Duration {
 		return 0
 	}
 	return quietLimit
+}
+
+// silenceLimit is how long a watch with the given lifetime may send nothing before we give it up.
+func (s *stream) silenceLimit(lifetime time.Duration) time.Duration {
+	switch {
+	case lifetime == 0:
+		return quietLimit
+	case s.Slow:
+		return lifetime + 6*answerLimit
+	}
+	return lifetime + answerLimit
 }
 
 func (s *stream) watchQuery(version string, lifetime time.Duration) url.Values {
@@ -59,6 +71,8 @@ func (s *stream) watchQuery(version string, lifetime time.Duration) url.Values {
 	return query
 }
 
+// watch runs one watch from the resourceVersion until it ends. listed says whether a list has just given that version.
+// opened reports whether the server accepted the watch.
 func (s *stream) watch(link context.Context, path, version string, listed bool) (opened bool, err error) {
 	ctx, cancel := context.WithCancelCause(link)
 	defer cancel(nil)
@@ -67,7 +81,8 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 		s.setMark(link, path)
 	}
 	s.mu.Lock()
-	s.abort, s.endpoint = cancel, path
+	s.abort = cancel
+	s.endpoint = path
 	s.mu.Unlock()
 	caughtUp := func() {
 		if !s.behind() {
@@ -80,14 +95,21 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 		defer time.AfterFunc(moment, caughtUp).Stop()
 	}
 
-	limit := words.Either(lifetime > 0, lifetime+words.Either(s.Slow, 6*answerLimit, answerLimit), quietLimit)
+	limit := s.silenceLimit(lifetime)
 	var answered atomic.Bool
 	silent := s.client.AfterClear(limit, func() {
-		cancel(words.Either[error](answered.Load() || lifetime == 0, errQuiet, transport.Silence(limit)))
+		if answered.Load() || lifetime == 0 {
+			cancel(errQuiet)
+		} else {
+			cancel(transport.Silence(limit))
+		}
 	})
 	defer silent.Stop()
 	changes := 0
-	defer func() { s.silenced, s.busy = errors.Is(err, errQuiet), changes > 1 && !errors.Is(err, errQuiet) }()
+	defer func() {
+		s.silenced = errors.Is(err, errQuiet)
+		s.busy = changes > 1 && !s.silenced
+	}()
 	resp, err := s.client.Get(ctx, path, s.watchQuery(version, lifetime), accept(s.Source))
 	if err != nil {
 		return errors.Is(err, errQuiet), err
@@ -102,17 +124,29 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 
 	body := transport.Meter{Body: resp.Body, Moved: func(int) { silent.Reset() }}
 	events := newReader(s.Source, resp.Header.Get("Content-Type"), body, 16<<10)
+	changes, err = s.emitEvents(link, events, caughtUp)
+	return true, s.ended(link, transport.CauseOr(ctx, err), caughtUp)
+}
+
+// emitEvents emits a watch's events until it ends, and counts the changes among them. It calls caughtUp after each
+// event that comes while the stream is not live yet.
+func (s *stream) emitEvents(link context.Context, events *reader, caughtUp func()) (changes int, err error) {
 	for {
 		kind, obj, err := events.event()
 		if err != nil {
-			return true, s.ended(link, transport.CauseOr(ctx, err), caughtUp)
+			return changes, err
 		}
+		s.mark = mark{advanced: time.Now()}
 		var o watch.Observation
-		if s.mark = (mark{advanced: time.Now()}); kind != "BOOKMARK" {
-			o = s.observe(obj, words.Either(kind == "DELETED", watch.Deleted, watch.Changed))
+		if kind != "BOOKMARK" {
+			op := watch.Changed
+			if kind == "DELETED" {
+				op = watch.Deleted
+			}
+			o = s.observe(obj, op)
 			changes++
 		}
-		if s.send(link, s, o, obj.GetResourceVersion()) {
+		if waiting := s.send(link, s, o, obj.GetResourceVersion()); waiting {
 			caughtUp()
 		}
 	}
@@ -127,13 +161,13 @@ func (s *stream) current() {
 	}
 }
 
-// ended takes the end of a watch that had opened.
+// ended handles the error that ended a watch which had opened, and returns the error to report.
 func (s *stream) ended(link context.Context, err error, caughtUp func()) error {
 	switch {
 	case errors.Is(err, errQuiet) && s.behind():
 		s.forget()
 		return errBehind
-	case err == io.EOF: //nolint:errorlint // only the bare one is the server's own end, between two events
+	case err == io.EOF: //nolint:errorlint // only a bare EOF is the server's own end, between two events
 		s.passMark(link)
 		s.current()
 		caughtUp()
@@ -141,18 +175,20 @@ func (s *stream) ended(link context.Context, err error, caughtUp func()) error {
 	return err
 }
 
-// A mark is a version that the server had at some time. Once quiet watches have covered a good while since, they would
-// have brought any change before it, so it serves as a bookmark. Old servers send none, and some proxies drop them.
+// A mark stands in for a bookmark, since old servers send none and some proxies drop them. It is a resourceVersion
+// that the server had at the time taken. Once quiet watches have covered markAge since then, they would have
+// brought any change before that version, so the stream may resume from it.
 type mark struct {
 	version string
 	taken   time.Time
-	// advanced is when our place last moved.
+	// advanced is when the stream's resourceVersion last moved.
 	advanced time.Time
 }
 
 // markAge is far longer than a server's cache lags, and far shorter than it remembers.
 const markAge = 15 * time.Second
 
+// setMark asks the server for its resourceVersion, if the stream's own has not moved for markAge.
 func (s *stream) setMark(link context.Context, path string) {
 	if s.mark.advanced.IsZero() {
 		s.mark.advanced = time.Now()
@@ -162,10 +198,12 @@ func (s *stream) setMark(link context.Context, path string) {
 	}
 	s.mark.advanced = time.Now() // if this fails, the next try can wait
 	if meta, err := s.sample(link, path, 1, func(source.Object) {}); err == nil {
-		s.mark.version, s.mark.taken = meta.ResourceVersion, time.Now()
+		s.mark.version = meta.ResourceVersion
+		s.mark.taken = time.Now()
 	}
 }
 
+// passMark moves the stream to its mark, if the mark is old enough.
 func (s *stream) passMark(link context.Context) {
 	if s.mark.version != "" && time.Since(s.mark.taken) >= markAge {
 		s.send(link, s, watch.Observation{}, s.mark.version)

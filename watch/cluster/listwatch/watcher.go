@@ -1,6 +1,9 @@
 // Package listwatch lists and watches each source, and says when it cannot.
 //
-// It does not use client-go's informers. They hold a whole list in memory, hide
+// A watcher keeps one link to the server: a context that ends when the connection is found dead. On each link,
+// a stream for each source lists once and then watches, and turns what it reads into observations.
+//
+// The package does not use client-go's informers. They hold a whole list in memory, hide
 // a dead watch, and report a relist's differences as if they had been seen to happen.
 package listwatch
 
@@ -26,18 +29,18 @@ const asleep = 3 * time.Second
 
 var errAsleep = errors.New("this process was suspended")
 
-// A watcher runs the streams over a link, and makes a new link when one dies.
-// While there is none, only its own attempts reach the server.
+// A watcher runs the streams over a link, and makes a new link when the old one dies.
+// While there is no link, only the watcher's own attempts to connect reach the server.
 type watcher struct {
 	Options
 	client   *transport.Client
 	streams  []*stream
 	suspects suspects
-	ticked   atomic.Pointer[time.Time]
+	ticked   atomic.Pointer[time.Time] // when this process was last known to be running
 
 	mu     sync.Mutex // orders observations, and guards the streams' state
 	emit   func(watch.Observation)
-	sever  context.CancelCauseFunc
+	sever  context.CancelCauseFunc // ends the present link
 	server watch.Server
 	// previewed is set once the pods that matter most have been listed.
 	previewed bool
@@ -46,7 +49,7 @@ type watcher struct {
 // Options say what to follow.
 type Options struct {
 	Sources []*source.Source
-	// Home is the namespace to fall back on.
+	// Home is the namespace to fall back on if we may not list all namespaces.
 	Home string
 	// Grace, if not zero, overrides the node grace period.
 	Grace time.Duration
@@ -91,7 +94,7 @@ func Run(ctx context.Context, c *transport.Client, o Options, emit func(watch.Ob
 	}
 }
 
-// link connects, and runs the streams until something cuts it.
+// link connects, and runs the streams until something cuts the link. It returns the cause.
 func (w *watcher) link(ctx context.Context) error {
 	link, sever := context.WithCancelCause(ctx)
 	defer sever(nil)
@@ -143,21 +146,24 @@ func (w *watcher) tick() {
 	w.ticked.Store(&now)
 }
 
-// checkAwake must come before any observation: after a suspension, the first
-// heartbeat to be read would make all the unread ones look late. A stopped
-// process shows on the monotonic clock, a sleeping laptop only on the wall's.
+// checkAwake cuts the link if this process has been suspended. It must come before any observation: after
+// a suspension, the first heartbeat to be read would make all the unread ones look late. A stopped
+// process shows on the monotonic clock, and a sleeping laptop only on the wall clock.
 func (w *watcher) checkAwake() {
 	last := *w.ticked.Load()
-	if paused := max(time.Since(last), time.Now().Round(0).Sub(last.Round(0))); paused > asleep && w.server.ID != "" {
-		w.cutLocked(errAsleep)
-	} else if paused < time.Second/2 {
+	byWallClock := time.Now().Round(0).Sub(last.Round(0))
+	paused := max(time.Since(last), byWallClock)
+	if paused < time.Second/2 {
 		return
+	}
+	if paused > asleep && w.server.ID != "" {
+		w.cutLocked(errAsleep)
 	}
 	w.tick()
 }
 
-// send emits o, unless it is empty, and moves the stream to version, unless
-// that is. It reports whether the stream is waiting to be called live.
+// send emits o unless o is empty, and moves the stream to version unless version is empty.
+// It reports whether the stream is waiting to be called live.
 func (w *watcher) send(link context.Context, s *stream, o watch.Observation, version string) (waiting bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -167,15 +173,19 @@ func (w *watcher) send(link context.Context, s *stream, o watch.Observation, ver
 	}
 	now := w.client.Now()
 	if o != (watch.Observation{}) {
-		o.At, o.Lease, s.heard = now, w.server.Trusted(o.Lease), now // a stale stamp would also swell recordings
+		o.At = now
+		o.Lease = w.server.Trusted(o.Lease) // a stale stamp would also swell recordings
+		s.heard = now
 		w.emit(o)
 	}
 	if version != "" {
-		s.version, s.good = version, now
+		s.version = version
+		s.good = now
 	}
 	return s.status.State != watch.Live
 }
 
+// report sets the stream's status, unless the link has been cut.
 func (s *stream) report(link context.Context, state watch.State, reason string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -199,7 +209,8 @@ func (s *stream) setStatus(state watch.State, reason string) {
 	case state == watch.Forbidden:
 		s.loaded = false
 	case state == watch.Stale && s.loaded:
-		status.Since, status.Namespace = s.good, s.status.Namespace
+		status.Since = s.good
+		status.Namespace = s.status.Namespace
 	case state == watch.Stale:
 		status.State = watch.Failed
 	}
@@ -223,7 +234,7 @@ func delay(b *wait.Backoff, err error) time.Duration {
 	return b.Step()
 }
 
-// sleep reports whether ctx outlasted d.
+// sleep waits for d, and returns false if ctx ends first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

@@ -16,6 +16,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as in kubectl
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kubevitals/watch/words"
 )
@@ -23,11 +24,11 @@ import (
 // A Target is a cluster and the way to log in to it.
 type Target struct {
 	Context string
-	// Title is set if --cluster or --server has put another cluster in the place of Context's own, and names both.
+	// Title is set if --cluster or --server has replaced the context's own cluster. It names both cluster and context.
 	Title string
 	// Server is the address of the API server.
 	Server string
-	// Aliases name the contexts of the cluster that those flags have chosen.
+	// Aliases are the contexts whose cluster is the one that --cluster or --server has chosen.
 	Aliases []string
 	// Namespace is where to look when the user may not see the whole cluster.
 	Namespace string
@@ -53,7 +54,7 @@ var distributionFiles = []string{
 // A Kubeconfig finds targets by kubectl's rules. It never writes.
 type Kubeconfig struct {
 	flags *genericclioptions.ConfigFlags
-	found string // a distribution's file
+	found string // the distribution's kubeconfig, if the user has none
 	// Current is the context that the flags or the files select.
 	Current  string
 	Contexts []string
@@ -68,13 +69,14 @@ func ReadKubeconfig(flags *genericclioptions.ConfigFlags) (*Kubeconfig, error) {
 func readKubeconfig(flags *genericclioptions.ConfigFlags, fallbacks []string) (*Kubeconfig, error) {
 	k := &Kubeconfig{flags: flags}
 	raw, err := k.loader("").RawConfig()
-	asked := cmp.Or(*flags.KubeConfig, os.Getenv(clientcmd.RecommendedConfigPathEnvVar))
-	if err == nil && len(raw.Clusters) == 0 && *flags.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
-		if asked != "" {
+	inPod := os.Getenv("KUBERNETES_SERVICE_HOST") != ""
+	if err == nil && len(raw.Clusters) == 0 && *flags.APIServer == "" && !inPod {
+		if asked := cmp.Or(*flags.KubeConfig, os.Getenv(clientcmd.RecommendedConfigPathEnvVar)); asked != "" {
 			return nil,
 				fmt.Errorf("the kubeconfig %s is missing or names no cluster; check the path in --kubeconfig or KUBECONFIG", asked)
 		}
-		if k.found, err = firstReadable(fallbacks); err != nil {
+		k.found, err = firstReadable(fallbacks)
+		if err != nil {
 			return nil, err
 		}
 		raw, err = k.loader("").RawConfig()
@@ -110,60 +112,61 @@ func firstReadable(paths []string) (string, error) {
 
 // loader reads the files afresh, for the given context.
 func (k *Kubeconfig) loader(context string) clientcmd.ClientConfig {
-	f, g := k.flags, genericclioptions.NewConfigFlags(false)
-	path := cmp.Or(k.found, *f.KubeConfig)
-	g.KubeConfig, g.Context, g.Namespace = &path, &context, f.Namespace
-	g.Impersonate, g.ImpersonateUID, g.ImpersonateGroup, g.ImpersonateUserExtra = f.Impersonate, f.ImpersonateUID,
-		f.ImpersonateGroup, f.ImpersonateUserExtra
-	g.DisableCompression, g.Timeout = f.DisableCompression, f.Timeout
+	given := k.flags
+	flags := genericclioptions.NewConfigFlags(false)
+	flags.KubeConfig = new(cmp.Or(k.found, *given.KubeConfig))
+	flags.Context = &context
+	flags.Namespace = given.Namespace
+	flags.Impersonate = given.Impersonate
+	flags.ImpersonateUID = given.ImpersonateUID
+	flags.ImpersonateGroup = given.ImpersonateGroup
+	flags.ImpersonateUserExtra = given.ImpersonateUserExtra
+	flags.DisableCompression = given.DisableCompression
+	flags.Timeout = given.Timeout
 	// A server or a token given for one cluster must not follow the user to another.
 	if context == k.Current {
-		g.ClusterName, g.AuthInfoName, g.APIServer, g.TLSServerName, g.ProxyURL = f.ClusterName, f.AuthInfoName, f.APIServer,
-			f.TLSServerName, f.ProxyURL
-		g.Insecure, g.CertFile, g.KeyFile, g.CAFile, g.BearerToken = f.Insecure, f.CertFile, f.KeyFile, f.CAFile,
-			f.BearerToken
+		flags.ClusterName = given.ClusterName
+		flags.AuthInfoName = given.AuthInfoName
+		flags.APIServer = given.APIServer
+		flags.TLSServerName = given.TLSServerName
+		flags.ProxyURL = given.ProxyURL
+		flags.Insecure = given.Insecure
+		flags.CertFile = given.CertFile
+		flags.KeyFile = given.KeyFile
+		flags.CAFile = given.CAFile
+		flags.BearerToken = given.BearerToken
 	}
-	return g.ToRawKubeConfigLoader()
+	return flags.ToRawKubeConfigLoader()
 }
 
-// Target returns the named context.
+// flagsChooseCluster reports whether --server or --cluster was given.
+func (k *Kubeconfig) flagsChooseCluster() bool {
+	return *k.flags.APIServer != "" || *k.flags.ClusterName != ""
+}
+
+// Target returns the target of the named context.
 func (k *Kubeconfig) Target(context string) (Target, error) {
 	all := words.List(k.Contexts, 8)
 	switch {
-	case context == "" && len(k.Contexts) > 0 && *k.flags.APIServer == "" && *k.flags.ClusterName == "":
+	case context == "" && len(k.Contexts) > 0 && !k.flagsChooseCluster():
 		return Target{}, fmt.Errorf("the kubeconfig has no current context; pass --context with one of: %s", all)
 	case context != "" && !slices.Contains(k.Contexts, context):
 		return Target{}, fmt.Errorf("no context %q in the kubeconfig%s; it has: %s", context,
 			words.Suggest(context, k.Contexts), cmp.Or(all, "none"))
 	}
-	t := Target{Context: context, Kubeconfig: k.found}
-	t.Load = func() (*rest.Config, error) {
-		loader := k.loader(context)
-		// kubectl would go on to localhost:8080, which only hides the mistake.
-		if raw, err := loader.RawConfig(); err == nil && raw.Contexts[context] != nil && *k.flags.APIServer == "" &&
-			*k.flags.ClusterName == "" {
-			if name := raw.Contexts[context].Cluster; raw.Clusters[name] == nil || raw.Clusters[name].Server == "" {
-				return nil, fmt.Errorf("context %q uses cluster %q, for which the kubeconfig has no server; add it there",
-					context, name)
-			}
-		}
-		config, err := loader.ClientConfig()
-		if err != nil {
-			return nil, fmt.Errorf("the kubeconfig is unusable: %w; repair it, or pick another context", err)
-		}
-		return config, nil
-	}
-	config, err := t.Load()
+	config, err := k.load(context)
 	if err != nil {
 		return Target{}, err
 	}
-	t.Namespace, _, _ = k.loader(context).Namespace()
-	t.Kubectl = k.kubectl(context)
-	t.Server = address(config.Host)
-	if context == "" {
-		t.Context = address(config.Host)
+	t := Target{
+		Context:    cmp.Or(context, address(config.Host)),
+		Server:     address(config.Host),
+		Kubeconfig: k.found,
+		Kubectl:    k.kubectl(context),
+		Load:       func() (*rest.Config, error) { return k.load(context) },
 	}
-	if context == k.Current && *k.flags.APIServer+*k.flags.ClusterName != "" {
+	t.Namespace, _, _ = k.loader(context).Namespace()
+	if context == k.Current && k.flagsChooseCluster() {
 		t.Aliases = k.contextsOf(config.Host)
 		if context != "" && !slices.Contains(t.Aliases, context) {
 			// The cluster comes first, since a narrow screen cuts the end.
@@ -173,7 +176,32 @@ func (k *Kubeconfig) Target(context string) (Target, error) {
 	return t, nil
 }
 
-// kubectl repeats each flag that chose the cluster or the user, but no secret.
+// load reads the files afresh, and returns the client configuration of a context.
+func (k *Kubeconfig) load(context string) (*rest.Config, error) {
+	loader := k.loader(context)
+	// For a cluster with no server, kubectl would go on to localhost:8080, which only hides the mistake.
+	if raw, err := loader.RawConfig(); err == nil && raw.Contexts[context] != nil && !k.flagsChooseCluster() {
+		if cluster := clusterOf(&raw, context); cluster == nil || cluster.Server == "" {
+			return nil, fmt.Errorf("context %q uses cluster %q, for which the kubeconfig has no server; add it there",
+				context, raw.Contexts[context].Cluster)
+		}
+	}
+	config, err := loader.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("the kubeconfig is unusable: %w; repair it, or pick another context", err)
+	}
+	return config, nil
+}
+
+// clusterOf returns the cluster of a context, or nil if the kubeconfig lacks either.
+func clusterOf(raw *api.Config, context string) *api.Cluster {
+	if c := raw.Contexts[context]; c != nil {
+		return raw.Clusters[c.Cluster]
+	}
+	return nil
+}
+
+// kubectl returns the flags that chose the cluster and the user, without any secret, for printed kubectl commands.
 func (k *Kubeconfig) kubectl(context string) (args []string) {
 	add := func(flag string, values ...string) {
 		for _, value := range values {
@@ -204,6 +232,7 @@ func (k *Kubeconfig) kubectl(context string) (args []string) {
 	return args
 }
 
+// password matches the user and the password in a URL.
 var password = regexp.MustCompile(`//[^/]*@`)
 
 // address is a server's URL as it is shown.
@@ -211,12 +240,15 @@ func address(server string) string {
 	return strings.TrimPrefix(password.ReplaceAllString(server, "//"), "https://")
 }
 
-// contextsOf names the contexts whose cluster is at that address.
+// contextsOf names the contexts whose cluster has the given server.
 func (k *Kubeconfig) contextsOf(server string) []string {
 	raw, _ := k.loader("").RawConfig() // it has just been read
-	return slices.DeleteFunc(slices.Clone(k.Contexts), func(name string) bool {
-		context := raw.Contexts[name]
-		return context == nil || raw.Clusters[context.Cluster] == nil ||
-			strings.TrimRight(raw.Clusters[context.Cluster].Server, "/") != strings.TrimRight(server, "/")
-	})
+	var names []string
+	for _, name := range k.Contexts {
+		cluster := clusterOf(&raw, name)
+		if cluster != nil && strings.TrimRight(cluster.Server, "/") == strings.TrimRight(server, "/") {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -26,7 +26,8 @@ func TestKubeconfigs(t *testing.T) {
 		}
 		return path
 	}
-	good, absent := write("good", twoContexts), filepath.Join(dir, "absent")
+	good := write("good", twoContexts)
+	absent := filepath.Join(dir, "absent")
 	t.Setenv("KUBECONFIG", "")
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	defer func(was string) { clientcmd.RecommendedHomeFile = was }(clientcmd.RecommendedHomeFile)
@@ -48,7 +49,8 @@ func TestKubeconfigs(t *testing.T) {
 		{write("unset", strings.Replace(twoContexts, "current-context: east,", "", 1)), "", nil, "no current context"},
 	} {
 		flags := genericclioptions.NewConfigFlags(false)
-		*flags.KubeConfig, *flags.Context = c.path, c.context
+		*flags.KubeConfig = c.path
+		*flags.Context = c.context
 		var target Target
 		k, err := readKubeconfig(flags, c.fallbacks)
 		if err == nil {
@@ -60,14 +62,18 @@ func TestKubeconfigs(t *testing.T) {
 	}
 
 	flags := genericclioptions.NewConfigFlags(false)
-	*flags.KubeConfig, *flags.BearerToken = good, "for east only"
+	*flags.KubeConfig = good
+	*flags.BearerToken = "for east only"
 	k, _ := readKubeconfig(flags, nil)
 	west, _ := k.Target("west")
 	if config, err := west.Load(); err != nil || config.BearerToken != "" {
 		t.Errorf("a token followed the user to another cluster: %v", err)
 	}
 	if os.Geteuid() != 0 { // root reads anything
-		if _, err := firstReadable([]string{good}); os.Chmod(good, 0) != nil || err != nil {
+		if _, err := firstReadable([]string{good}); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Chmod(good, 0); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := firstReadable([]string{good}); err == nil || !strings.Contains(err.Error(), "sudo") {
@@ -95,7 +101,8 @@ func TestPrintedCommandsAimWhereWeLook(t *testing.T) {
 		},
 		{"--cluster a --as me --as-group x --as-group y", "west", "--context west --as me --as-group x --as-group y", "", ""},
 	} {
-		flags, set := genericclioptions.NewConfigFlags(false), pflag.NewFlagSet("", pflag.ContinueOnError)
+		flags := genericclioptions.NewConfigFlags(false)
+		set := pflag.NewFlagSet("", pflag.ContinueOnError)
 		flags.AddFlags(set)
 		if err := set.Parse(append(strings.Fields(c.given), "--kubeconfig", path)); err != nil {
 			t.Fatal(err)

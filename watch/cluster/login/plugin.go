@@ -28,7 +28,7 @@ import (
 const (
 	// pluginTimeout leaves time for a login in a browser.
 	pluginTimeout = 3 * time.Minute
-	// pluginRest is the least time between runs whose outcome was of no use. It doubles.
+	// pluginRest is the least time before a plugin runs again after a useless run. It doubles each time.
 	pluginRest = time.Minute
 )
 
@@ -36,7 +36,7 @@ const (
 type Options struct {
 	// Terminal, if set, lends the terminal while run runs.
 	Terminal func(run func())
-	// Turn, if set, has room for one, and keeps several plugins from running at once.
+	// Turn, if set, is a semaphore of capacity one, which keeps several plugins from running at once.
 	Turn chan struct{}
 }
 
@@ -50,8 +50,8 @@ type Plugin struct {
 	accepted bool // the server took status at least once
 	err      error
 	retry    *wait.Backoff // nil until a run has been of no use
-	next     time.Time     // the earliest that it may run
-	renew    time.Time
+	next     time.Time     // the earliest time at which the plugin may run
+	renew    time.Time     // when status should be renewed; zero if it does not expire
 }
 
 // Apply replaces config's exec stanza by the credentials that it yields.
@@ -61,7 +61,8 @@ func (p *Plugin) Apply(ctx context.Context, config *rest.Config, o Options, prog
 		return nil
 	}
 	defer func() { config.ExecProvider = nil }()
-	if config.BearerToken != "" || config.Username != "" || len(config.CertData) > 0 || config.CertFile != "" {
+	explicit := config.BearerToken != "" || config.Username != "" || len(config.CertData) > 0 || config.CertFile != ""
+	if explicit {
 		return nil // as in kubectl, explicit credentials win
 	}
 	program, err := permitted(e.Command)
@@ -69,39 +70,54 @@ func (p *Plugin) Apply(ctx context.Context, config *rest.Config, o Options, prog
 		return err
 	}
 	p.mu.Lock()
-	if command := fmt.Sprint(e.Command, e.Args, e.Env); command != p.command {
-		p.command, p.status, p.retry, p.next = command, nil, nil, time.Time{}
+	if command := fmt.Sprint(e.Command, e.Args, e.Env); command != p.command { // the kubeconfig was edited
+		p.command = command
+		p.status = nil
+		p.retry = nil
+		p.next = time.Time{}
 	}
-	status, err, mayPrompt := p.status, p.err, p.retry == nil
-	run := (status == nil || p.due()) && !time.Now().Before(p.next)
+	status := p.status
+	err = p.err
+	if p.retry != nil {
+		o.Terminal = nil // after a useless run, only the operator may ask for another prompt
+	}
+	needsCredentials := status == nil || p.due()
+	mayRun := !time.Now().Before(p.next)
 	p.mu.Unlock()
 
-	if run {
-		if !mayPrompt {
-			o.Terminal = nil // only the operator asks for a second prompt
-		}
+	if needsCredentials && mayRun {
 		release := await(ctx, o.Turn)
 		status, err = obtain(ctx, program, config, o.Terminal, progress)
 		release()
-		p.mu.Lock()
-		p.status, p.err, p.accepted = status, err, false
-		switch {
-		case err == nil:
-			p.next, p.renew = time.Now().Add(5*time.Second), renewal(status)
-		case ctx.Err() == nil:
-			p.rest()
-		}
-		p.mu.Unlock()
+		p.recordRun(ctx, status, err)
 	}
 	if status == nil {
 		return err
 	}
 	config.BearerToken = status.Token
-	config.CertData, config.KeyData = []byte(status.ClientCertificateData), []byte(status.ClientKeyData)
+	config.CertData = []byte(status.ClientCertificateData)
+	config.KeyData = []byte(status.ClientKeyData)
 	return nil
 }
 
-// await takes the turn. A plugin that hangs loses it after a while.
+// recordRun keeps the result of a run, and sets when the plugin may run next.
+func (p *Plugin) recordRun(ctx context.Context, status *v1.ExecCredentialStatus, err error) {
+	const minInterval = 5 * time.Second
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.status = status
+	p.err = err
+	p.accepted = false
+	switch {
+	case err == nil:
+		p.next = time.Now().Add(minInterval)
+		p.renew = renewal(status)
+	case ctx.Err() == nil:
+		p.rest()
+	}
+}
+
+// await waits for the turn to run a plugin. A plugin that hangs loses the turn after a while.
 func await(ctx context.Context, turn chan struct{}) (release func()) {
 	if turn == nil {
 		return func() {}
@@ -121,8 +137,8 @@ func (p *Plugin) due() bool {
 	return p.status != nil && !p.renew.IsZero() && time.Now().After(p.renew)
 }
 
-// renewal is a little before the credentials expire or, if the plugin has just
-// handed back nearly spent ones from its cache, when they do.
+// renewal returns when to renew credentials: a little before they expire or, if the plugin
+// has just handed back nearly spent credentials from its cache, when they expire.
 func renewal(status *v1.ExecCredentialStatus) time.Time {
 	const early = 30 * time.Second
 	if status.ExpirationTimestamp == nil {
@@ -141,23 +157,28 @@ func (p *Plugin) Expired() bool {
 	return p.due() && !time.Now().Before(p.next)
 }
 
+// rest keeps the plugin from running again until a backoff has passed.
 func (p *Plugin) rest() {
 	p.retry = cmp.Or(p.retry, &wait.Backoff{Duration: pluginRest, Factor: 2, Steps: 5})
 	p.next = time.Now().Add(p.retry.Step())
 }
 
-// Verdict takes the server's answer to the credentials.
+// Verdict takes the server's answer to the credentials. If the server rejects credentials that it took before, the
+// plugin may run again at once. If it rejects new ones, the plugin must wait.
 func (p *Plugin) Verdict(accepted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
 	case p.status == nil:
 	case accepted:
-		p.accepted, p.retry = true, nil
+		p.accepted = true
+		p.retry = nil
 	case p.accepted:
-		p.status, p.next = nil, time.Time{}
+		p.status = nil
+		p.next = time.Time{}
 	default:
-		p.status, p.err = nil, errors.New("the server rejects the login plugin's credentials (401); log in again")
+		p.status = nil
+		p.err = errors.New("the server rejects the login plugin's credentials (401); log in again")
 		p.rest()
 	}
 }
@@ -166,7 +187,8 @@ func (p *Plugin) Verdict(accepted bool) {
 func (p *Plugin) ClearFailure() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.retry, p.next = nil, time.Time{}
+	p.retry = nil
+	p.next = time.Time{}
 }
 
 // obtain first runs the plugin in the background, since most need no terminal,
@@ -177,11 +199,14 @@ func obtain(
 	e := config.ExecProvider
 	if e.InteractiveMode == api.AlwaysExecInteractiveMode {
 		err = fmt.Errorf("the login plugin %s needs a terminal; use :login in the dashboard, or run kubectl once", e.Command)
-	} else if status, err = runPlugin(ctx, program, config, false, progress); err == nil {
+	} else {
+		status, err = runPlugin(ctx, program, config, false, progress)
+	}
+	if err == nil {
 		return status, nil
 	}
-	if terminal != nil && e.InteractiveMode != api.NeverExecInteractiveMode && ctx.Err() == nil &&
-		!errors.Is(err, exec.ErrNotFound) {
+	mayPrompt := terminal != nil && e.InteractiveMode != api.NeverExecInteractiveMode
+	if mayPrompt && ctx.Err() == nil && !errors.Is(err, exec.ErrNotFound) {
 		terminal(func() { status, err = runPlugin(ctx, program, config, true, func(string) {}) })
 	}
 	return status, err
@@ -204,14 +229,18 @@ func runPlugin(
 	}
 	var stdout bytes.Buffer
 	said := &transcript{progress: func(text string) { progress("waiting for the login plugin " + e.Command + text) }}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, said, time.Second
+	cmd.Stdout = &stdout
+	cmd.Stderr = said
+	cmd.WaitDelay = time.Second
 	if interactive {
-		cmd.Stdin, cmd.Stderr = os.Stdin, io.MultiWriter(os.Stderr, said)
+		cmd.Stdin = os.Stdin
+		cmd.Stderr = io.MultiWriter(os.Stderr, said)
 	} else {
 		process.Detach(cmd)
 	}
 	said.progress("")
-	if err = cmd.Run(); err != nil && ctx.Err() != nil {
+	err = cmd.Run()
+	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	switch {
@@ -221,8 +250,8 @@ func runPlugin(
 		return nil, fmt.Errorf("the login plugin %s failed (%s)%s", e.Command, err.Error(), said)
 	}
 	var reply v1.ExecCredential
-	if json.Unmarshal(stdout.Bytes(), &reply) != nil || reply.Status == nil ||
-		reply.Status.Token+reply.Status.ClientCertificateData == "" {
+	err = json.Unmarshal(stdout.Bytes(), &reply)
+	if err != nil || reply.Status == nil || reply.Status.Token+reply.Status.ClientCertificateData == "" {
 		return nil, fmt.Errorf("the login plugin %s printed no ExecCredential%s", e.Command, said)
 	}
 	return reply.Status, nil
@@ -249,20 +278,22 @@ func execInfo(config *rest.Config, interactive bool) (string, error) {
 	return string(text), err
 }
 
-// A transcript keeps the end of what a plugin says, and passes it on as it
-// comes: it may be the address at which to log in.
+// A transcript keeps the end of what a plugin prints, and passes it on as it
+// comes, since it may be the address at which to log in.
 type transcript struct {
 	text     string
 	progress func(string)
 }
 
 func (t *transcript) Write(p []byte) (int, error) {
+	const maxLength = 600
 	t.text += string(p)
-	t.text = t.text[max(0, len(t.text)-600):]
+	t.text = t.text[max(0, len(t.text)-maxLength):]
 	t.progress(t.String())
 	return len(p), nil
 }
 
+// String returns the text on one line after a colon, to end a message with. It is empty if there is no text.
 func (t *transcript) String() string {
 	return strings.TrimSuffix(": "+strings.Join(strings.Fields(words.Clean(t.text)), " "), ": ")
 }

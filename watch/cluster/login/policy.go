@@ -40,6 +40,7 @@ func permitted(command string) (string, error) {
 		"kubectl; allow it there if you trust it", policy.PolicyType, command)
 }
 
+// resolved returns the path of a command, or the command itself if it is not found.
 func resolved(command string) string {
 	command = filepath.Clean(command)
 	if path, err := exec.LookPath(command); err == nil {

@@ -15,7 +15,9 @@ import (
 
 func TestAPluginRunsOnlyIfKubectlWouldRunIt(t *testing.T) {
 	dir := t.TempDir()
-	plugin, ran, kuberc := filepath.Join(dir, "login"), filepath.Join(dir, "ran"), filepath.Join(dir, "kuberc")
+	plugin := filepath.Join(dir, "login")
+	ran := filepath.Join(dir, "ran")
+	kuberc := filepath.Join(dir, "kuberc")
 	script := fmt.Sprintf("#!/bin/sh\n: > %s\necho '{\"status\":{\"token\":\"t\"}}'\n", ran)
 	if err := os.WriteFile(plugin, []byte(script), 0o700); err != nil {
 		t.Fatal(err)
@@ -37,9 +39,11 @@ func TestAPluginRunsOnlyIfKubectlWouldRunIt(t *testing.T) {
 		}
 		config := &rest.Config{ExecProvider: &api.ExecConfig{Command: "login"}}
 		err := new(Plugin).Apply(t.Context(), config, Options{}, func(string) {})
-		if _, absent := os.Stat(ran); (absent == nil) != (refusal == "") || (err == nil) != (refusal == "") ||
-			!strings.Contains(fmt.Sprint(err), refusal) {
-			t.Errorf("%q: it ran: %t; %v", policy, absent == nil, err)
+		_, statErr := os.Stat(ran)
+		didRun := statErr == nil
+		allowed := refusal == ""
+		if didRun != allowed || (err == nil) != allowed || !strings.Contains(fmt.Sprint(err), refusal) {
+			t.Errorf("%q: it ran: %t; %v", policy, didRun, err)
 		}
 	}
 }

@@ -20,49 +20,57 @@ var (
 	errLogGone   = errors.New("the node no longer has that run's log")
 )
 
-// A Container names one of a pod's.
+// A Container names one container of a pod.
 type Container struct {
 	Pod  watch.Ref
 	Name string
 }
 
-// ContainerLog returns the last lines of its present run, or of the one before. They are not masked yet.
+// ContainerLog returns the last lines of a container's present or previous run. They are not masked yet.
 func (c Poller) ContainerLog(ctx context.Context, of Container, previous bool, lines int) (string, error) {
-	query := url.Values{"container": {of.Name}, "tailLines": {strconv.Itoa(lines)},
-		"previous": {strconv.FormatBool(previous)}}
-	text, err := c.Fetch(ctx, "/api/v1/namespaces/"+of.Pod.Namespace+"/pods/"+of.Pod.Name+"/log", query, logBytes,
-		inspectLimit)
-	if r, ok := errors.AsType[*transport.Refusal](err); ok && r.Code == http.StatusForbidden &&
-		strings.Contains(r.Message, "pods/log") {
+	path := "/api/v1/namespaces/" + of.Pod.Namespace + "/pods/" + of.Pod.Name + "/log"
+	query := url.Values{
+		"container": {of.Name}, "tailLines": {strconv.Itoa(lines)}, "previous": {strconv.FormatBool(previous)},
+	}
+	text, err := c.Fetch(ctx, path, query, logBytes, inspectLimit)
+	refusal, refused := errors.AsType[*transport.Refusal](err)
+	if refused && refusal.Code == http.StatusForbidden && strings.Contains(refusal.Message, "pods/log") {
 		return "", errNoPodLogs
 	}
+	if err != nil {
+		return string(text), err
+	}
 	// The kubelet says this with 200 OK, once it has removed the container.
-	if err == nil && bytes.HasPrefix(text, []byte("unable to retrieve container logs")) {
+	if bytes.HasPrefix(text, []byte("unable to retrieve container logs")) {
 		return "", errLogGone
 	}
 	// Our limit cuts off the end, which matters most, so ask for as many lines as will fit.
-	if fewer := bytes.Count(text, []byte("\n")) / 2; err == nil && len(text) == logBytes && 0 < fewer && fewer < lines {
+	if fewer := bytes.Count(text, []byte("\n")) / 2; len(text) == logBytes && 0 < fewer && fewer < lines {
 		return c.ContainerLog(ctx, of, previous, fewer)
 	}
-	return string(text), err
+	return string(text), nil
 }
 
-// A crashed container is one whose last words are wanted.
+// A crashed is a container whose log is wanted, to learn why it exited.
 type crashed struct {
 	Container
-	uid      string
+	uid      string // of its pod
 	restarts int32
 }
 
+// crash reads why a container exited. It also returns the size of the log.
 func (c Poller) crash(ctx context.Context, of crashed) (*watch.Crash, int, error) {
 	text, err := c.ContainerLog(ctx, of.Container, true, words.TailLines)
-	if errors.Is(err, errLogGone) || transport.Code(err) == http.StatusBadRequest { // it may have only just ended again
-		if current, again := c.ContainerLog(ctx, of.Container, false, words.TailLines); again == nil {
-			text, err = current, nil
+	// If the container has only just exited again, that run is still the present one.
+	if errors.Is(err, errLogGone) || transport.Code(err) == http.StatusBadRequest {
+		if current, currentErr := c.ContainerLog(ctx, of.Container, false, words.TailLines); currentErr == nil {
+			text = current
+			err = nil
 		}
 	}
 	crash := &watch.Crash{Pod: of.uid, Container: of.Name, Restarts: of.restarts}
-	if crash.Line, crash.Sure = words.TellingLine(text); err != nil {
+	crash.Line, crash.Sure = words.TellingLine(text)
+	if err != nil {
 		crash.Err = err.Error()
 	}
 	return crash, len(text), err
@@ -72,7 +80,8 @@ func (c Poller) crash(ctx context.Context, of crashed) (*watch.Crash, int, error
 func (r *round) addCrashes() {
 	const perDaemonSet = 2
 	if r.layout != r.s.Layout {
-		r.layout, r.masters = r.s.Layout, r.s.ControlPlaneNodes()
+		r.layout = r.s.Layout
+		r.masters = r.s.ControlPlaneNodes()
 	}
 	for _, name := range r.masters {
 		for _, p := range r.s.Node(name).Pods {
@@ -83,7 +92,7 @@ func (r *round) addCrashes() {
 	}
 	for _, d := range r.s.DaemonSets {
 		if d.Ready >= d.Desired {
-			continue // which spares a look at each of its pods
+			continue // this spares a look at each of its pods
 		}
 		var failing []*watch.Pod
 		for _, p := range d.Pods {
@@ -104,6 +113,7 @@ func (r *round) addCrash(p *watch.Pod) {
 		return
 	}
 	if read := r.s.Crashes[p.UID]; read == nil || read.Restarts != c.Restarts || read.Err != "" {
-		r.add(task{question: askCrash, crashed: crashed{Container{p.Ref(), c.Name}, p.UID, c.Restarts}}, crashEvery, troubled)
+		of := crashed{Container: Container{p.Ref(), c.Name}, uid: p.UID, restarts: c.Restarts}
+		r.add(task{question: askCrash, crashed: of}, crashEvery, troubled)
 	}
 }

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
 func TestACrashIsReadOnceForEachRestartAndNotWithoutTheRight(t *testing.T) {
-	now, h, r := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC), watch.NewHistory(), newScheduler()
+	now := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
+	h := watch.NewHistory()
+	r := newScheduler()
 	h.Apply(watch.Observation{Status: &watch.Status{Stream: watch.Nodes, State: watch.Live}})
 	h.Apply(watch.Observation{DaemonSet: &watch.DaemonSet{Namespace: "ns", Name: "agent", Desired: 5}})
 	crash := func(restarts int32) {
@@ -29,12 +30,13 @@ func TestACrashIsReadOnceForEachRestartAndNotWithoutTheRight(t *testing.T) {
 			}})
 		}
 	}
-	// minute answers what is asked a minute later, and returns the pods whose logs that was.
+	// minute answers what is asked a minute later, and returns the pods whose logs were asked for.
 	minute := func(err error) (pods string) {
 		now = now.Add(time.Minute)
 		r.plan(h.Snapshot(now), "", now)
 		for _, t := range slices.Collect(r.start(now)) {
-			if r.finish(t, 0, err, now); t.question == askCrash {
+			r.finish(t, 0, err, now)
+			if t.question == askCrash {
 				pods += t.crashed.uid
 				h.Apply(watch.Observation{Crash: &watch.Crash{Pod: t.crashed.uid, Restarts: t.crashed.restarts}})
 			}
@@ -44,7 +46,11 @@ func TestACrashIsReadOnceForEachRestartAndNotWithoutTheRight(t *testing.T) {
 	var got []string
 	for i, restarts := range []int32{1, 2, 2, 3, 4} {
 		crash(restarts)
-		got = append(got, minute(words.Either(i == 3, errNoPodLogs, nil)))
+		var err error
+		if i == 3 {
+			err = errNoPodLogs
+		}
+		got = append(got, minute(err))
 	}
 	if want := []string{"", "01", "", "01", ""}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -15,7 +15,7 @@ const echoLevel = 3
 var errEcho = errors.New("its kubelet is so verbose that it copies whatever we read into its own log, " +
 	"so that is done only when you ask")
 
-// echoes reports whether the kubelet is configured to be that verbose. One that does not say is taken to be quiet.
+// echoes reports whether the kubelet's verbosity is at least echoLevel. A kubelet that does not say counts as quiet.
 func (f *logFetch) echoes() bool {
 	var reply struct {
 		KubeletConfig struct{ Logging struct{ Verbosity int } }
@@ -24,18 +24,22 @@ func (f *logFetch) echoes() bool {
 	return err == nil && json.Unmarshal(page, &reply) == nil && reply.KubeletConfig.Logging.Verbosity >= echoLevel
 }
 
-// mayReadRanges returns errEcho if that would harm the node, and nobody has asked for it.
+// mayReadRanges returns errEcho if Range requests would fill the kubelet's log, unless the operator asked for them.
 func (f *logFetch) mayReadRanges() error {
-	if j := f.journal; !f.asked && !j.checked {
-		j.checked, j.echoes = true, f.echoes()
+	if f.asked {
+		return nil
 	}
-	if !f.asked && f.journal.echoes {
+	if !f.journal.checked {
+		f.journal.checked = true
+		f.journal.echoes = f.echoes()
+	}
+	if f.journal.echoes {
 		return errEcho
 	}
 	return nil
 }
 
-// noteEcho catches a kubelet that is too old to state its verbosity, or was given another while it ran.
+// noteEcho detects, from its log, a verbose kubelet that is too old to state its verbosity, or changed it while it ran.
 func (f *logFetch) noteEcho(parts []nodelog.Part) {
 	for _, part := range parts {
 		f.journal.echoes = f.journal.echoes || bytes.Contains(part.Text, []byte(nodelog.Echo))

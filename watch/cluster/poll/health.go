@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"net/http"
 	"regexp"
 	"slices"
@@ -31,7 +30,8 @@ func (c Poller) health(ctx context.Context) (*watch.Health, error) {
 
 var failedCheck = regexp.MustCompile(`\[-\](\S+) failed`)
 
-// failedChecks leaves out those that fail while a server starts or stops, as one does in every upgrade.
+// failedChecks names the checks that fail on a /readyz page. It leaves out the checks that fail
+// while a server starts or stops, which happens in every upgrade.
 func failedChecks(page string) (names []string) {
 	for _, m := range failedCheck.FindAllStringSubmatch(page, -1) {
 		if m[1] != "shutdown" && m[1] != "informer-sync" && !strings.HasPrefix(m[1], "poststarthook/") {
@@ -54,12 +54,9 @@ func (c Poller) vitals(ctx context.Context, node string) (*watch.Vitals, int, er
 func readVitals(node string, at time.Time, page []byte) (*watch.Vitals, error) {
 	const certificates = "kubelet_certificate_manager_"
 	v := &watch.Vitals{Node: node, At: at}
+	// A kubelet with no certificate yet reports +Inf, which ReadSeries leaves out.
 	ends := func(c *watch.Certificate) func(float64) {
-		return func(seconds float64) {
-			if !math.IsInf(seconds, 0) { // it has none yet
-				c.Ends = at.Add(time.Duration(seconds) * time.Second)
-			}
-		}
+		return func(seconds float64) { c.Ends = at.Add(time.Duration(seconds) * time.Second) }
 	}
 	set := map[string]func(float64){
 		certificates + "client_ttl_seconds":             ends(&v.Client),

@@ -1,4 +1,8 @@
 // Package poll asks nodes, and the API server, what no watch tells: within a budget, and suspects first.
+//
+// Once a second, a round looks at the latest snapshot and queues the tasks that are worth doing, each a question
+// for a node. The scheduler starts the most urgent tasks for which the budget of bytes and their lane have room.
+// A [Poller] does them, and emits the answers as observations.
 package poll
 
 import (
@@ -19,12 +23,13 @@ import (
 	"kubevitals/watch/process"
 )
 
-// inspectLimit is how long a node has to answer. A starved one, whose answer matters most, is slow.
+// inspectLimit is how long a node has to answer. A starved node, whose answer matters most, is slow.
 const inspectLimit = 20 * time.Second
 
 var errNoProxy = errors.New("needs get on nodes/proxy, which would add nodes' logs and disk, " +
 	"memory and CPU statistics")
 
+// An outcome is a finished task, with its answer and the bytes that it cost.
 type outcome struct {
 	task
 	watch.Observation
@@ -41,10 +46,12 @@ type Poller struct{ *transport.Client }
 func (c Poller) Run(
 	ctx context.Context, latest func() (s *watch.Snapshot, focus string), emit func(watch.Observation),
 ) {
-	r, meters, writes := newScheduler(), map[string]*kubelet.Meter{}, &writeMeter{}
+	const keepMeter = 15 * time.Minute
+	r := newScheduler()
+	meters := map[string]*kubelet.Meter{}
+	writes := &writeMeter{}
 	tails := journals{}
-	done := make(chan outcome, laneWidth[readLane]+laneWidth[logLane]+laneWidth[probeLane]+laneWidth[witnessLane]+
-		laneWidth[healthLane])
+	done := make(chan outcome, maxRunning()) // so that no task blocks after Run has returned
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	var running sync.WaitGroup
@@ -57,7 +64,7 @@ func (c Poller) Run(
 			s, focus := latest()
 			r.plan(s, focus, now)
 			maps.DeleteFunc(meters, func(node string, _ *kubelet.Meter) bool {
-				return now.Sub(r.asked[askStats.of(node)]) > 15*time.Minute
+				return now.Sub(r.asked[askStats.of(node)]) > keepMeter
 			})
 		case out := <-done:
 			r.finish(out.task, out.bytes, out.err, time.Now())
@@ -87,6 +94,7 @@ type memory struct {
 	writes  *writeMeter
 }
 
+// ask does one task.
 func (c Poller) ask(ctx context.Context, t task, with memory) outcome {
 	out := outcome{task: t}
 	switch t.question {
@@ -124,6 +132,7 @@ func (c Poller) ask(ctx context.Context, t task, with memory) outcome {
 	return out
 }
 
+// sample reads a node's summary and, for askStats, cAdvisor's disk counters. It also returns the bytes that took.
 func (c Poller) sample(ctx context.Context, t task, meter *kubelet.Meter) (*watch.Sample, int, error) {
 	summary, sent, err := c.FetchCounting(ctx, proxyPath(t.node, "stats/summary"), nil, 8<<20, inspectLimit)
 	if err != nil {
@@ -139,7 +148,7 @@ func (c Poller) sample(ctx context.Context, t task, meter *kubelet.Meter) (*watc
 		}
 	}
 	if cadvisor == nil {
-		meter = &kubelet.Meter{} // the node's own may be in use
+		meter = &kubelet.Meter{} // another task may be using the node's own meter
 	}
 	sample, err := meter.Sample(t.node, at, bytes.NewReader(summary), cadvisor)
 	return sample, sent, err
@@ -147,8 +156,10 @@ func (c Poller) sample(ctx context.Context, t task, meter *kubelet.Meter) (*watc
 
 func proxyPath(node, path string) string { return "/api/v1/nodes/" + node + "/proxy/" + path }
 
+// proxyError says whether a request through the proxy was refused by the API server, by the kubelet, or not answered.
 func proxyError(err error) error {
-	switch r, _ := errors.AsType[*transport.Refusal](err); {
+	r, _ := errors.AsType[*transport.Refusal](err)
+	switch {
 	case r != nil && r.Code == http.StatusForbidden && !r.Plain:
 		return errNoProxy
 	case r != nil && r.Plain && r.Code <= http.StatusInternalServerError:

@@ -24,7 +24,9 @@ apiserver_request_total{verb="GET",resource="pods",code="200"} %[1]d
 		}
 		return metrics
 	}
-	first, second, restarted := ask(0, 100), ask(10*time.Second, 230), ask(20*time.Second, 5)
+	first := ask(0, 100)
+	second := ask(10*time.Second, 230)
+	restarted := ask(20*time.Second, 5)
 	if first != nil || !maps.Equal(second.Writes, map[string]float64{"POST pods": 13}) || restarted != nil {
 		t.Errorf("got %v, %v, %v", first, second, restarted)
 	}

@@ -24,16 +24,18 @@ import (
 const (
 	// journalSpan is as far back as rules look.
 	journalSpan = 15 * time.Minute
-	// One reading may fetch this much for the kernel and systemd, and this much for the other
-	// programs, so that a talkative kubelet hides nothing of the machine's.
+	// One reading may fetch machineBytes for the kernel and systemd, and daemonBytes for the other
+	// programs, so that a talkative kubelet hides none of the machine's lines.
 	machineBytes = 1 << 20
-	daemonBytes  = 5 << 19
+	daemonBytes  = 2560 << 10
 	// maxRanges keeps a request's header within what proxies allow.
 	maxRanges = 100
 	// abandoned is the age of a journal that is no longer written, as when journald was told to keep it in memory.
 	abandoned = 24 * time.Hour
-	// maxJournals bounds those whose ends are kept, so that the next reading fetches only what is new.
+	// maxJournals bounds the journals whose ends are kept, so that the next reading fetches only what is new.
 	maxJournals = 8
+	// keepJournal is how long the end of a journal is kept after its last use.
+	keepJournal = 5 * time.Minute
 )
 
 var errNoRanges = errors.New("something between us and the kubelet ignores Range requests, and would send whole files")
@@ -43,55 +45,40 @@ type nodeJournal struct {
 	folder           string
 	machine, daemons journald.Tail
 	used             time.Time
-	// Checked is set once we have asked whether its kubelet echoes what we read.
+	// checked is set once we have asked whether the kubelet echoes what we read into its own log.
 	checked, echoes bool
 }
 
-// journals holds those that were read last, by node.
+// journals holds the journals that were read last, by node.
 type journals map[string]*nodeJournal
 
+// of returns what is kept of a node's journal, or a new nodeJournal.
 func (all journals) of(node string, now time.Time) *nodeJournal {
-	maps.DeleteFunc(all, func(_ string, j *nodeJournal) bool { return now.Sub(j.used) > 5*time.Minute })
+	maps.DeleteFunc(all, func(_ string, j *nodeJournal) bool { return now.Sub(j.used) > keepJournal })
 	j := cmp.Or(all[node], &nodeJournal{})
-	if j.used = now; len(all) < maxJournals {
+	j.used = now
+	if len(all) < maxJournals {
 		all[node] = j
 	}
 	return j
 }
 
+// readJournal returns the end of the node's journal as text, or an empty part after noting why not.
 func (f *logFetch) readJournal() nodelog.Part {
-	j, err := f.journal, error(nil)
-	if j.folder == "" {
-		j.machine = journald.Tail{Matches: nodelog.Matches(true), Span: journalSpan, Budget: machineBytes}
-		j.daemons = journald.Tail{Matches: nodelog.Matches(false), Span: journalSpan, Budget: daemonBytes}
-		j.folder, err = f.journalFolder()
+	j := f.journal
+	if err := f.updateJournal(); err != nil {
+		// We return none of what was read before the error, since it might pass for all that there is.
+		j.folder = ""
+		f.whyNot = append(f.whyNot, "its journal: "+err.Error())
+		return nodelog.Part{}
 	}
-	if err == nil {
-		err = j.machine.Update(f.folder(j.folder))
-	}
-	if err == nil {
-		err = j.daemons.Update(f.folder(j.folder))
-	}
-	part := nodelog.Part{Name: "journal"}
 	entries := journald.Merge(j.machine.Entries, j.daemons.Entries)
-	switch age := f.Now().Sub(j.machine.Newest()); {
-	case err != nil:
-		// What was read before might pass for all that there is.
-		j.folder, f.whyNot = "", append(f.whyNot, "its journal: "+err.Error())
-		return nodelog.Part{}
-	case age > abandoned && len(entries) > 0:
-		j.folder, f.whyNot = "", append(f.whyNot, "its journal on disk ended "+words.Duration(age)+" ago")
+	if age := f.Now().Sub(j.machine.Newest()); age > abandoned && len(entries) > 0 {
+		j.folder = ""
+		f.whyNot = append(f.whyNot, "its journal on disk ended "+words.Duration(age)+" ago")
 		return nodelog.Part{}
 	}
-	var spans []string
-	for whose, tail := range map[string]*journald.Tail{"kubelet's": &j.daemons, "kernel's and systemd's": &j.machine} {
-		if tail.Cut && len(tail.Entries) > 0 {
-			spans = append(spans, words.Duration(tail.Newest().Sub(tail.Entries[0].Time))+" of the "+whose+" lines")
-		}
-	}
-	if slices.Sort(spans); len(spans) > 0 {
-		part.Limit = "it is so busy that only the last " + strings.Join(spans, " and ") + " were read"
-	}
+	part := nodelog.Part{Name: "journal", Limit: j.limit()}
 	var printer nodelog.Printer
 	for _, e := range entries {
 		part.Text = printer.Append(part.Text, e)
@@ -99,19 +86,61 @@ func (f *logFetch) readJournal() nodelog.Part {
 	return part
 }
 
+// updateJournal fetches what is new in the journal. The first time, it also finds the journal's folder.
+func (f *logFetch) updateJournal() error {
+	j := f.journal
+	if j.folder == "" {
+		j.machine = journald.Tail{Matches: nodelog.Matches(true), Span: journalSpan, Budget: machineBytes}
+		j.daemons = journald.Tail{Matches: nodelog.Matches(false), Span: journalSpan, Budget: daemonBytes}
+		folder, err := f.journalFolder()
+		if err != nil {
+			return err
+		}
+		j.folder = folder
+	}
+	if err := j.machine.Update(f.folder(j.folder)); err != nil {
+		return err
+	}
+	return j.daemons.Update(f.folder(j.folder))
+}
+
+// limit says how much was read if that is less than journalSpan, or returns "".
+func (j *nodeJournal) limit() string {
+	var spans []string
+	add := func(tail *journald.Tail, whose string) {
+		if tail.Cut && len(tail.Entries) > 0 {
+			spans = append(spans, words.Duration(tail.Newest().Sub(tail.Entries[0].Time))+" of the "+whose+" lines")
+		}
+	}
+	add(&j.daemons, "kubelet's")
+	add(&j.machine, "kernel's and systemd's")
+	if len(spans) == 0 {
+		return ""
+	}
+	slices.Sort(spans)
+	return "it is so busy that only the last " + strings.Join(spans, " and ") + " were read"
+}
+
 var machineID = regexp.MustCompile(`^[0-9a-f]{32}/$`)
 
-// journalFolder finds the one that is being written. A machine made from an image may have others.
+// journalFolder finds the journal that is being written. A machine made from an image may have older ones too.
 func (f *logFetch) journalFolder() (string, error) {
-	const root, most = "logs/journal/", 8
+	const root, maxFolders = "logs/journal/", 8
 	names, err := f.list(root)
-	if names = slices.DeleteFunc(names, func(name string) bool { return !machineID.MatchString(name) }); len(names) == 0 {
+	names = slices.DeleteFunc(names, func(name string) bool { return !machineID.MatchString(name) })
+	if len(names) == 0 {
 		return "", cmp.Or(err, errors.New("its folder is empty"))
 	}
-	best, newest := names[0], time.Time{}
-	for i := 0; len(names) > 1 && i < min(len(names), most); i++ {
-		if file, err := journald.Open(f.source(root + names[i] + journald.Current)); err == nil && file.Newest.After(newest) {
-			best, newest = names[i], file.Newest
+	best := names[0]
+	if len(names) == 1 {
+		return root + best, nil
+	}
+	var newest time.Time
+	for _, name := range names[:min(len(names), maxFolders)] {
+		file, err := journald.Open(f.source(root + name + journald.Current))
+		if err == nil && file.Newest.After(newest) {
+			best = name
+			newest = file.Newest
 		}
 	}
 	return root + best, nil
@@ -124,6 +153,7 @@ func (f *logFetch) folder(path string) journald.Folder {
 	}
 }
 
+// source reads a journal file through the kubelet, with Range requests.
 func (f *logFetch) source(path string) journald.Source {
 	return func(ranges []journald.Range) (parts [][]byte, err error) {
 		for some := range slices.Chunk(ranges, maxRanges) {
@@ -139,20 +169,27 @@ func (f *logFetch) source(path string) journald.Source {
 	}
 }
 
-// ranges returns them by their offsets. Those past the file's end are left out.
+// ranges fetches ranges of a file in one request, and returns them by offset. Any past the file's end is left out.
 func (f *logFetch) ranges(path string, ranges []journald.Range) (map[int64][]byte, error) {
-	const partHeader = 300
+	const partHeader = 300 // the most that a multipart reply adds for each range
 	var specs []string
 	var size int64
 	for _, r := range ranges {
-		specs, size = append(specs, fmt.Sprintf("%d-%d", r.Offset, r.Offset+r.Size-1)), size+r.Size+partHeader
+		specs = append(specs, fmt.Sprintf("%d-%d", r.Offset, r.Offset+r.Size-1))
+		size += r.Size + partHeader
 	}
 	body, header, err := f.get(path, nil, "bytes="+strings.Join(specs, ","), int(size))
 	if transport.Code(err) == http.StatusRequestedRangeNotSatisfiable {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
+	return splitRanges(header, body)
+}
+
+// splitRanges splits the reply to a Range request, which is multipart unless it has just one range.
+func splitRanges(header http.Header, body []byte) (map[int64][]byte, error) {
 	got := map[int64][]byte{}
 	add := func(contentRange string, part []byte) error {
 		var offset int64
@@ -166,15 +203,20 @@ func (f *logFetch) ranges(path string, ranges []journald.Range) (map[int64][]byt
 	if parameters["boundary"] == "" {
 		return got, add(header.Get("Content-Range"), body)
 	}
-	for parts := multipart.NewReader(bytes.NewReader(body), parameters["boundary"]); ; {
+	parts := multipart.NewReader(bytes.NewReader(body), parameters["boundary"])
+	for {
 		part, err := parts.NextRawPart()
 		if errors.Is(err, io.EOF) {
 			return got, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		content, err := io.ReadAll(part)
-		if err = cmp.Or(err, add(part.Header.Get("Content-Range"), content)); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := add(part.Header.Get("Content-Range"), content); err != nil {
 			return nil, err
 		}
 	}

@@ -37,6 +37,7 @@ func (c Poller) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	return log, fetch.explain(err)
 }
 
+// logFacts is Log for the rules, which need only the log's facts. It also returns the bytes that it read.
 func (c Poller) logFacts(ctx context.Context, node string, journal *nodeJournal) (*watch.Log, int, error) {
 	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: journal}
 	parts, err := fetch.parts()
@@ -53,13 +54,14 @@ type logFetch struct {
 	ctx     context.Context
 	node    string
 	journal *nodeJournal
-	asked   bool // by the operator
+	asked   bool // the operator asked for this reading
 
 	bytes int
 	// whyNot holds what was wrong with each place that had no log.
 	whyNot []string
 }
 
+// explain adds to an error about an empty log what was wrong with each place.
 func (f *logFetch) explain(err error) error {
 	if errors.Is(err, nodelog.ErrNoLines) {
 		return errors.New("it serves no log: " + cmp.Or(strings.Join(f.whyNot, "; "), err.Error()))
@@ -67,9 +69,11 @@ func (f *logFetch) explain(err error) error {
 	return err
 }
 
-func (f *logFetch) parts() (parts []nodelog.Part, err error) {
+// parts reads the system's log from the best place that has one, and the kubelet's own file if that adds anything.
+func (f *logFetch) parts() ([]nodelog.Part, error) {
 	files, err := f.list("logs/")
-	switch code := transport.Code(err); {
+	code := transport.Code(err)
+	switch {
 	case code == http.StatusNotFound && strings.Contains(err.Error(), `nodes "`):
 		return nil, fmt.Errorf("there is no node %q", f.node)
 	case code == http.StatusMethodNotAllowed:
@@ -84,6 +88,17 @@ func (f *logFetch) parts() (parts []nodelog.Part, err error) {
 			return []nodelog.Part{f.query()}, context.Cause(f.ctx)
 		}
 	}
+	system := f.systemLog(has)
+	parts := []nodelog.Part{system}
+	if has("kubelet.log") && !bytes.Contains(system.Text, []byte(" kubelet[")) {
+		parts = append(parts, f.readFile("kubelet.log", has("kubelet.log.1")))
+	}
+	f.noteEcho(parts)
+	return parts, context.Cause(f.ctx)
+}
+
+// systemLog tries the journal's files, then a log query, then syslog's files. has tells what /var/log holds.
+func (f *logFetch) systemLog(has func(name string) bool) nodelog.Part {
 	var system nodelog.Part
 	if has("journal/") {
 		system = f.readJournal()
@@ -98,14 +113,10 @@ func (f *logFetch) parts() (parts []nodelog.Part, err error) {
 			system = f.readFile(name, has(name+".1"))
 		}
 	}
-	if parts = append(parts, system); has("kubelet.log") && !bytes.Contains(system.Text, []byte(" kubelet[")) {
-		parts = append(parts, f.readFile("kubelet.log", has("kubelet.log.1")))
-	}
-	f.noteEcho(parts)
-	return parts, context.Cause(f.ctx)
+	return system
 }
 
-// query asks the kubelet to run journalctl, which it does only if told to, or on OpenShift.
+// query asks the kubelet to run journalctl. A kubelet does that only if it is configured to, or on OpenShift.
 func (f *logFetch) query() nodelog.Part {
 	for _, place := range []struct {
 		path  string
@@ -115,14 +126,15 @@ func (f *logFetch) query() nodelog.Part {
 		{"logs/journal", url.Values{"unit": {"kubelet"}, "tail": {logLines}}},
 	} {
 		text, _, err := f.get(place.path, place.query, "", 8*logBytes)
-		// A listing and a refusal both come as 200 OK.
+		// A folder's listing and a refusal both come as 200 OK.
+		isListing := bytes.Contains(text, []byte("<pre>"))
 		switch {
 		case err != nil:
-		case bytes.Contains(text, []byte(".go:")):
+		case bytes.Contains(text, []byte(".go:")): // a kubelet's lines name their source file
 			return nodelog.Part{Name: f.node, Text: text}
-		case bytes.Contains(text, []byte("<pre>")) && place.path == "logs/":
+		case isListing && place.path == "logs/":
 			f.whyNot = append(f.whyNot, "log queries are off (enableSystemLogQuery)")
-		case !bytes.Contains(text, []byte("<pre>")) && len(bytes.TrimSpace(text)) > 0:
+		case !isListing && len(bytes.TrimSpace(text)) > 0:
 			answer := words.Clip(words.Mask(string(bytes.TrimSpace(text))), 120)
 			f.whyNot = append(f.whyNot, fmt.Sprintf("a log query gets %q", answer))
 		}
@@ -130,7 +142,7 @@ func (f *logFetch) query() nodelog.Part {
 	return nodelog.Part{}
 }
 
-// readFile takes the end of a file and, if that is short, of the one that was rotated before it.
+// readFile reads the end of a file and, if that is short, the end of the file that was rotated before it.
 func (f *logFetch) readFile(name string, rotated bool) nodelog.Part {
 	text, header, err := f.end(name, logBytes)
 	if err != nil {
@@ -145,6 +157,7 @@ func (f *logFetch) readFile(name string, rotated bool) nodelog.Part {
 	return nodelog.Part{Name: name, Text: text, Written: written}
 }
 
+// end returns the whole lines in the last size bytes of a file.
 func (f *logFetch) end(name string, size int) ([]byte, http.Header, error) {
 	text, header, err := f.get("logs/"+name, nil, fmt.Sprintf("bytes=-%d", size), size+1)
 	switch {
@@ -158,9 +171,10 @@ func (f *logFetch) end(name string, size int) ([]byte, http.Header, error) {
 	return text, header, err
 }
 
+// link matches an entry of a folder's listing.
 var link = regexp.MustCompile(`<a href="[^"]*">([^<]+)</a>`)
 
-// list returns the names in a folder. Those of folders end in a slash.
+// list returns the names in a folder. The name of a subfolder ends in a slash.
 func (f *logFetch) list(path string) (names []string, err error) {
 	page, _, err := f.get(path, nil, "", logBytes)
 	for _, m := range link.FindAllSubmatch(page, -1) {

@@ -30,11 +30,8 @@ func serve(t *testing.T, files fstest.MapFS, wrap func(http.Handler) http.Handle
 		kubelet.ServeHTTP(counted{w, &sent}, r)
 	}))
 	t.Cleanup(server.Close)
-	client := transport.New(login.Target{Load: func() (*rest.Config, error) {
-		return &rest.Config{Host: server.URL},
-			nil
-	}},
-		login.Options{}, true)
+	load := func() (*rest.Config, error) { return &rest.Config{Host: server.URL}, nil }
+	client := transport.New(login.Target{Load: load}, login.Options{}, true)
 	if err := client.Login(t.Context(), func(string) {}); err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +62,8 @@ func oneLine(at time.Time, message string) *fstest.MapFile {
 
 func TestAFloodInALargeJournalHidesNothingOfTheKernels(t *testing.T) {
 	for _, flooder := range []string{"audit", "kubelet"} {
-		w, now := journaldtest.New(journald.FlagCompact|journald.FlagKeyed|journald.FlagZstd, 1, 1<<18), time.Now()
+		w := journaldtest.New(journald.FlagCompact|journald.FlagKeyed|journald.FlagZstd, 1, 1<<18)
+		now := time.Now()
 		w.Log(now.Add(-9*time.Minute), "n", "kernel", killed)
 		for i := 0; len(w.Bytes) < 128<<20; i++ {
 			w.Log(now.Add(-time.Minute), "n", flooder, strconv.Itoa(i)+strings.Repeat(" word", 95))
@@ -75,7 +73,9 @@ func TestAFloodInALargeJournalHidesNothingOfTheKernels(t *testing.T) {
 		if err != nil || !strings.Contains(log.Text, killed) || !log.Telling[1] || sent.Load() > 4<<20 {
 			t.Fatalf("%s: %v, after %d bytes", flooder, err, sent.Load())
 		}
-		if cut := len(log.Facts.Limits) > 0; cut != (flooder == "kubelet") || !cut && sent.Load() > 64<<10 {
+		cut := len(log.Facts.Limits) > 0
+		wasteful := !cut && sent.Load() > 64<<10
+		if cut != (flooder == "kubelet") || wasteful {
 			t.Errorf("%s: %v, after %d bytes", flooder, log.Facts.Limits, sent.Load())
 		}
 	}
@@ -136,7 +136,7 @@ func TestNoLogSaysWhy(t *testing.T) {
 func TestAKubeletThatWouldLogWhatWeReadIsReadOnlyWhenAsked(t *testing.T) {
 	for name, c := range map[string]struct {
 		config, line string
-		unasked      int // of two readings
+		unasked      int // how many of two readings that the operator did not ask for use Range requests
 	}{
 		"quiet":                   {`{"kubeletconfig":{"logging":{"verbosity":2}}}`, killed, 2},
 		"verbose":                 {`{"kubeletconfig":{"logging":{"verbosity":3}}}`, killed, 0},
@@ -146,14 +146,16 @@ func TestAKubeletThatWouldLogWhatWeReadIsReadOnlyWhenAsked(t *testing.T) {
 		files := fstest.MapFS{folder + journald.Current: oneLine(time.Now(), c.line)}
 		p, _ := serve(t, files, func(next http.Handler) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if ranges.Add(int64(len(r.Header["Range"]))); strings.HasSuffix(r.URL.Path, "/configz") {
+				ranges.Add(int64(len(r.Header["Range"])))
+				if strings.HasSuffix(r.URL.Path, "/configz") {
 					_, _ = w.Write([]byte(c.config))
 					return
 				}
 				next.ServeHTTP(w, r)
 			})
 		})
-		read, kept := 0, &nodeJournal{}
+		read := 0
+		kept := &nodeJournal{}
 		for range 2 {
 			_, _, err := p.logFacts(t.Context(), "n", kept)
 			if ranges.Swap(0) > 0 {

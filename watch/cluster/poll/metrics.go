@@ -22,7 +22,7 @@ type calls struct{ count, seconds float64 }
 
 const etcdCount, etcdSeconds = "etcd_request_duration_seconds_count", "etcd_request_duration_seconds_sum"
 
-// etcdCalls leaves out lists and counts, which are slow on any large cluster.
+// etcdCalls sums the calls for single objects. It leaves out lists and counts, which are slow on any large cluster.
 func etcdCalls(values []kubelet.SeriesValue) (sum calls) {
 	for _, v := range values {
 		switch {
@@ -36,6 +36,7 @@ func etcdCalls(values []kubelet.SeriesValue) (sum calls) {
 	return sum
 }
 
+// rates reads a page of the server's metrics. It returns nil unless the previous page can be compared with this one.
 func (m *writeMeter) rates(page io.Reader, now time.Time) (*watch.Metrics, error) {
 	const name, oldName = "apiserver_request_total", "apiserver_request_count"
 	values, err := kubelet.ReadSeries(page, name, oldName, etcdCount, etcdSeconds)
@@ -48,27 +49,31 @@ func (m *writeMeter) rates(page io.Reader, now time.Time) (*watch.Metrics, error
 	}
 	totals := map[string]float64{}
 	for _, v := range values {
-		if verb := v.Labels["verb"]; slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, verb) &&
-			v.Labels["resource"] != "" {
-			totals[verb+" "+v.Labels["resource"]] += v.Value
+		verb := v.Labels["verb"]
+		resource := v.Labels["resource"]
+		if resource != "" && slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, verb) {
+			totals[verb+" "+resource] += v.Value
 		}
 	}
-	was, etcdWas, elapsed := m.totals, m.etcd, now.Sub(m.at)
-	m.totals, m.etcd, m.at = totals, etcdCalls(values), now
-	if was == nil || elapsed > 5*time.Minute {
+	previous := *m
+	*m = writeMeter{at: now, totals: totals, etcd: etcdCalls(values)}
+	elapsed := now.Sub(previous.at)
+	if previous.totals == nil || elapsed > 5*time.Minute {
 		return nil, nil
 	}
 	rates := map[string]float64{}
 	for key, total := range totals {
-		if total < was[key] {
+		added := total - previous.totals[key]
+		if added < 0 {
 			return nil, nil // another replica answered, or the server restarted
-		} else if total > was[key] {
-			rates[key] = (total - was[key]) / elapsed.Seconds()
+		}
+		if added > 0 {
+			rates[key] = added / elapsed.Seconds()
 		}
 	}
 	metrics := &watch.Metrics{Writes: rates}
-	if count := m.etcd.count - etcdWas.count; count > 0 {
-		metrics.Etcd = (m.etcd.seconds - etcdWas.seconds) / count
+	if count := m.etcd.count - previous.etcd.count; count > 0 {
+		metrics.Etcd = (m.etcd.seconds - previous.etcd.seconds) / count
 	}
 	return metrics, nil
 }

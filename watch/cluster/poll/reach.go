@@ -15,12 +15,12 @@ import (
 	"kubevitals/watch/words"
 )
 
-// reachLimit outlasts the API server's own timeouts, whose errors tell how far
-// it got: 45 s for a dead connection, 30 s to dial, and 10 s for the handshake.
+// reachLimit outlasts the API server's own timeouts, whose errors tell how far the
+// server got: 45 s for a dead connection, 30 s to dial, and 10 s for the handshake.
 const reachLimit = time.Minute
 
-// reachPath is one that no kubelet serves. It answers 404 at once, whereas for any
-// real path it first asks the API server whether we may, and hangs if it is cut off.
+// reachPath is a path that no kubelet serves. A kubelet answers 404 to it at once. For any real path,
+// a kubelet first asks the API server whether we are authorized, and hangs if it is cut off.
 const reachPath = "kubevitals-probe"
 
 // reach finds out how far the API server gets towards a node's kubelet.
@@ -28,7 +28,7 @@ func (c Poller) reach(ctx context.Context, node string) (*watch.Probe, error) {
 	_, err := c.Fetch(ctx, proxyPath(node, reachPath), nil, 4<<10, reachLimit)
 	if err != nil && words.ContainsAny(err.Error(), "connection lost", "EOF", "connection reset", "broken pipe",
 		"closed network connection") {
-		// That was the end of an old connection. Only a new one tells why.
+		// That was the end of an old connection. Only a new connection tells why it ended.
 		_, err = c.Fetch(ctx, proxyPath(node, reachPath), nil, 4<<10, reachLimit)
 	}
 	p := &watch.Probe{Node: node, At: c.Now(), Outcome: watch.Answered}
@@ -36,7 +36,8 @@ func (c Poller) reach(ctx context.Context, node string) (*watch.Probe, error) {
 	_, unanswered := errors.AsType[transport.Silence](err)
 	switch {
 	case unanswered:
-		p.Outcome, p.Err = watch.NoWay, err.Error()
+		p.Outcome = watch.NoWay
+		p.Err = err.Error()
 	case err == nil:
 	case !refused, r.Code == http.StatusUnauthorized, r.Code == http.StatusTooManyRequests:
 		return nil, err // our own link or login, which says nothing of the node
@@ -49,8 +50,8 @@ func (c Poller) reach(ctx context.Context, node string) (*watch.Probe, error) {
 	return p, nil
 }
 
-// outcomeOf reads the API server's error, which is Go's own for a failed connection, in wrappers that vary with its
-// version.
+// outcomeOf classifies the API server's answer to a probe, and returns its innermost error. That error is Go's own
+// for a failed connection, inside wrappers that vary with the server's version.
 func outcomeOf(r *transport.Refusal) (watch.Outcome, string) {
 	said := r.Message
 	for _, wrapper := range []string{"trying to reach service: ", "Error: "} {
@@ -82,9 +83,10 @@ func (c Poller) calls(ctx context.Context, node string) (*watch.Calls, int, erro
 	began := time.Now()
 	page, sent, err := c.FetchCounting(ctx, proxyPath(node, "metrics"), nil, 16<<20, 2*reachLimit)
 	calls := &watch.Calls{Node: node, At: c.Now()}
-	if r, ok := errors.AsType[*transport.Refusal](err); ok && r.Plain &&
-		strings.HasPrefix(r.Message, "Authorization error") {
-		calls.Unchecked, calls.Waited = true, time.Since(began).Round(time.Second).Seconds()
+	refusal, refused := errors.AsType[*transport.Refusal](err)
+	if refused && refusal.Plain && strings.HasPrefix(refusal.Message, "Authorization error") {
+		calls.Unchecked = true
+		calls.Waited = time.Since(began).Round(time.Second).Seconds()
 		return calls, sent, nil
 	}
 	if err != nil {
@@ -102,14 +104,20 @@ func readCalls(calls *watch.Calls, page []byte) error {
 	values, err := kubelet.ReadSeries(bytes.NewReader(page), "rest_client_requests_total", "kubelet_node_name")
 	calls.Failed = map[string]int{}
 	for _, v := range values {
-		status := v.Labels["code"]
-		// A healthy kubelet meets 404 and 409 all the time.
-		switch number, _ := strconv.Atoi(status); {
-		case v.Name == "kubelet_node_name":
+		if v.Name == "kubelet_node_name" {
 			calls.Name = v.Labels["node"]
-		case status == watch.NoStatus, number >= 400 && number != http.StatusNotFound && number != http.StatusConflict:
+		} else if status := v.Labels["code"]; isFailure(status) {
 			calls.Failed[status] += int(v.Value)
 		}
 	}
 	return err
+}
+
+// isFailure reports whether a request with this status counts as failed. A healthy kubelet often gets 404 and 409.
+func isFailure(status string) bool {
+	if status == watch.NoStatus {
+		return true
+	}
+	code, _ := strconv.Atoi(status)
+	return code >= http.StatusBadRequest && code != http.StatusNotFound && code != http.StatusConflict
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
 // A round works out which questions are worth asking at one moment.
@@ -13,33 +12,51 @@ type round struct {
 	*scheduler
 	s   *watch.Snapshot
 	now time.Time
-	// often is the pace for a suspect: several times within the grace period.
-	often      time.Duration
+	// often is the interval for a suspect node: several times within the grace period.
+	often time.Duration
+	// patrolLeft is how many bytes are left for the patrol of nodes that show no trouble.
 	patrolLeft int
 }
 
+const (
+	// lately is how long a node stays suspect after its trouble.
+	lately = 15 * time.Minute
+	// newPodAge is how long a node is sampled after it got a new pod, which may starve it.
+	newPodAge = 2 * time.Minute
+	// slowEtcdSeconds is the mean time of a call to etcd above which we keep reading the server's metrics.
+	slowEtcdSeconds = 0.1
+)
+
+// due reports whether a task that is done at the given interval should be done again.
 func (r *round) due(t task, every time.Duration) bool {
 	return r.now.Sub(r.asked[t]) >= every-time.Second/2 && !r.busy[t] // ticks are a little early or late
 }
 
+// add queues a task if it is due.
 func (r *round) add(t task, every time.Duration, u urgency) {
 	if r.due(t, every) {
 		r.queue = append(r.queue, queuedPoll{t, u, r.asked[t]})
 	}
 }
 
+// addNodes queues every question for nodes. focus is the node that the operator is looking at, if any.
 func (r *round) addNodes(focus string) {
 	var patrol []queuedPoll
 	var anyUnheard, anyErrors bool
 	for n := range r.s.Registered() {
-		anyErrors = anyErrors || n.Log != nil && len(n.Log.Signals) > 0 && n.Readiness() != watch.Ready
+		if n.Log != nil && len(n.Log.Signals) > 0 && n.Readiness() != watch.Ready {
+			anyErrors = true
+		}
 		if r.s.Unheard(n) {
 			anyUnheard = true
-			if !r.addProbe(n) {
-				continue // the rest would only wait in vain
+			if answers := r.addProbe(n); !answers {
+				continue // other questions would only wait in vain
 			}
 		}
-		if t := askSummary.of(n.Name); !r.addSuspect(n, n.Name == focus) && r.patrolLeft > 0 && r.due(t, patrolEvery) {
+		if sampled := r.addSuspect(n, n.Name == focus); sampled {
+			continue
+		}
+		if t := askSummary.of(n.Name); r.patrolLeft > 0 && r.due(t, patrolEvery) {
 			patrol = r.longestWaiting(patrol, queuedPoll{t, routine, r.asked[t]})
 		}
 	}
@@ -55,16 +72,21 @@ func (r *round) addNodes(focus string) {
 	}
 }
 
-// addVitals asks the Ready node that has waited longest. One with a single reading goes first, since rates need two.
+// addVitals asks the Ready node that has waited longest. A node goes first if it has only a single reading, since
+// rates need two, or if its runtime is slow.
 func (r *round) addVitals() {
 	var next *queuedPoll
 	for n := range r.s.Registered() {
 		t := askVitals.of(n.Name)
-		every := words.Either(len(n.Vitals) == 1 || n.Relist() > time.Second, patrolEvery, vitalsEvery)
+		goesFirst := len(n.Vitals) == 1 || n.Relist() > time.Second
+		every := vitalsEvery
+		if goesFirst {
+			every = patrolEvery
+		}
 		if n.Readiness() != watch.Ready || !r.due(t, every) || r.s.Late(n) {
 			continue
 		}
-		if every == patrolEvery {
+		if goesFirst {
 			next = &queuedPoll{t, routine, r.asked[t]}
 			break
 		}
@@ -80,23 +102,38 @@ func (r *round) addVitals() {
 }
 
 func (r *round) addHealth() {
-	suspect := len(r.s.Health.Failed) > 0 || r.s.Frozen()
-	r.add(task{question: askHealth}, words.Either(suspect, healthEvery/3, healthEvery), urgent)
+	every := healthEvery
+	if len(r.s.Health.Failed) > 0 || r.s.Frozen() {
+		every = healthEvery / 3
+	}
+	r.add(task{question: askHealth}, every, urgent)
 }
 
-// suspectsEtcd reports whether the server's metrics are worth their size: a tenth of the heartbeats have just stopped.
+// addMetrics asks for the server's metrics, which are large, only in a storm of writes or if etcd may be slow.
+func (r *round) addMetrics() {
+	const stormWritesPerSecond = 10
+	t := task{question: askMetrics}
+	if r.s.Traffic.Per(r.s.Traffic.Top.Sum()) >= stormWritesPerSecond {
+		r.add(t, metricsEvery, urgent)
+	} else if r.due(t, healthEvery) && r.suspectsEtcd() {
+		r.add(t, healthEvery, troubled)
+	}
+}
+
+// suspectsEtcd reports whether etcd was slow at the last reading, or a tenth of the heartbeats have just stopped.
 func (r *round) suspectsEtcd() bool {
-	late, all := 0, 0
+	var late, all int
 	for n := range r.s.Registered() {
 		all++
 		if r.s.Unheard(n) && r.s.Silence(n) < lately {
 			late++
 		}
 	}
-	return late >= 2 && late*10 >= all || r.s.Metrics.Etcd > 0.1
+	manyStopped := late >= 2 && late*10 >= all
+	return manyStopped || r.s.Metrics.Etcd > slowEtcdSeconds
 }
 
-// addComparison reads one healthy node's log, since the errors that it has too explain nothing.
+// addComparison reads one healthy node's log, since errors that a healthy node has too explain nothing.
 func (r *round) addComparison() {
 	for n := range r.s.Registered() {
 		if n.Readiness() == watch.Ready && !r.s.Late(n) && r.s.Now.Sub(n.Since()) > lately {
@@ -106,10 +143,7 @@ func (r *round) addComparison() {
 	}
 }
 
-// lately is how long a node stays suspect after its trouble.
-const lately = 15 * time.Minute
-
-// shaken returns when the node last rebooted or lost a process to its kernel, either of which it may do while Ready.
+// shaken returns when the node last rebooted or had a process OOM-killed. Both can happen while it stays Ready.
 func shaken(n *watch.NodeRecord) (at time.Time) {
 	for _, e := range n.Events {
 		if (e.Reason == "SystemOOM" || e.Reason == "Rebooted") && e.Last.After(at) {
@@ -124,7 +158,7 @@ func shaken(n *watch.NodeRecord) (at time.Time) {
 	return at
 }
 
-// longestWaiting adds e to the patrol, and keeps only as many as it can afford now.
+// longestWaiting inserts e into the patrol, the longest waiting first, and keeps as many as the budget allows now.
 func (r *round) longestWaiting(patrol []queuedPoll, e queuedPoll) []queuedPoll {
 	i := len(patrol)
 	for i > 0 && patrol[i-1].asked.After(e.asked) {
@@ -141,10 +175,12 @@ func (r *round) longestWaiting(patrol []queuedPoll, e queuedPoll) []queuedPoll {
 // addProbe asks a node that sends no heartbeats which part has failed, and reports whether its kubelet answers.
 func (r *round) addProbe(n *watch.NodeRecord) bool {
 	verdict := r.s.Verdict(n)
-	every, u := r.often, urgent
+	every := r.often
+	u := urgent
 	if n.Readiness() == watch.Unknown && verdict != nil {
-		every, u = 2*r.often, troubled
-		if r.s.Now.Sub(n.Since()) > 15*time.Minute && len(n.Probes) > 1 {
+		u = troubled
+		every = 2 * r.often
+		if r.s.Now.Sub(n.Since()) > lately && len(n.Probes) > 1 {
 			every = oldEvery
 		}
 	}
@@ -156,8 +192,8 @@ func (r *round) addProbe(n *watch.NodeRecord) bool {
 	return true
 }
 
-// addWitness probes a healthy node, since a broken tunnel or a firewall makes
-// every node look dead. It keeps to one that answers, and else tries another.
+// addWitness probes a healthy node, since a broken tunnel or a firewall makes every node
+// look dead. It keeps to a node that answers, and otherwise tries another.
 func (r *round) addWitness() {
 	var witness *watch.NodeRecord
 	var lastAsked time.Time
@@ -182,25 +218,22 @@ func (r *round) addWitness() {
 	}
 }
 
-// addSuspect asks a node that shows some sign of trouble, and reports whether it does.
+// addSuspect queues the log and the statistics of a node that shows a sign of trouble, has a new pod, or has the
+// focus. It reports whether the node is being sampled, and so needs no patrol.
 func (r *round) addSuspect(n *watch.NodeRecord, focused bool) bool {
-	down, late := n.Readiness() != watch.Ready, r.s.Late(n)
-	suspect := down || late || len(n.Transitions) > 1 && r.s.Now.Sub(n.Since()) < lately
-	newPod, strained := r.s.Now.Sub(n.Landed) < 2*time.Minute, r.s.Strained(n)
+	down := n.Readiness() != watch.Ready
+	late := r.s.Late(n)
+	changedLately := len(n.Transitions) > 1 && r.s.Now.Sub(n.Since()) < lately
+	suspect := down || late || changedLately
+	newPod := r.s.Now.Sub(n.Landed) < newPodAge
 	u := routine
 	switch {
 	case focused, late && !down, suspect && !down && newPod:
 		u = urgent
-	case suspect, strained:
+	case suspect, r.s.Strained(n):
 		u = troubled
 	}
-	if log := askLog.of(n.Name); suspect && r.s.Now.Sub(n.Since()) < r.now.Sub(r.asked[log])-time.Second {
-		r.add(log, r.often, u) // a stall is logged only once it is over
-	} else if suspect {
-		r.add(log, logEvery, u)
-	} else if age := r.s.Now.Sub(shaken(n)); age < lately && age < r.now.Sub(r.asked[log])+logEvery {
-		r.add(log, logEvery, troubled) // once more, if the journal lagged behind the event
-	}
+	r.addLog(n, suspect, u)
 	if u == routine && !newPod {
 		return false
 	}
@@ -210,4 +243,21 @@ func (r *round) addSuspect(n *watch.NodeRecord, focused bool) bool {
 	}
 	r.add(askStats.of(n.Name), every, u)
 	return true
+}
+
+// addLog queues the log of a suspect node, or of one that has lately rebooted or had an OOM kill.
+func (r *round) addLog(n *watch.NodeRecord, suspect bool, u urgency) {
+	log := askLog.of(n.Name)
+	if !suspect {
+		// The log is read until logEvery after the event, in case the journal lagged behind.
+		if age := r.s.Now.Sub(shaken(n)); age < lately && age < r.now.Sub(r.asked[log])+logEvery {
+			r.add(log, logEvery, troubled)
+		}
+		return
+	}
+	every := logEvery
+	if changedSinceRead := r.s.Now.Sub(n.Since()) < r.now.Sub(r.asked[log])-time.Second; changedSinceRead {
+		every = r.often // a stall is logged only once it is over
+	}
+	r.add(log, every, u)
 }

@@ -22,10 +22,10 @@ const (
 	inspectBurst   = 4 << 20
 	inspectLeast   = 16 << 10 // what any request is counted as, but for a probe
 	probeBytes     = 2 << 10
-	// The patrol of nodes that show no trouble may take this much of it, and asks one node a second at most.
+	// The patrol of nodes that show no trouble may take this part of the budget, and asks one node a second at most.
 	patrolBytes = inspectBytes / 2
 	patrolBurst = inspectBurst / 2
-	// So may logs, or the journals of many troubled nodes would leave nothing for their statistics.
+	// Logs have a share too, or the journals of many troubled nodes would leave nothing for their statistics.
 	logShare = inspectBytes / 2
 	logBurst = inspectBurst / 2
 )
@@ -39,17 +39,18 @@ const (
 	metricsEvery = 10 * time.Second // the server's metrics, during a storm of writes
 	healthEvery  = 30 * time.Second // the server's own checks, and a third of that while they fail
 	vitalsEvery  = 5 * time.Minute  // a healthy kubelet's metrics
-	vitalsGap    = 5 * time.Second  // between those of any two nodes
+	vitalsGap    = 5 * time.Second  // between the metrics of any two kubelets
 	oldEvery     = time.Minute      // a probe of a node that has long been silent
 	deniedEvery  = 10 * time.Minute // anything, without the right
 )
 
+// A question is a kind of request that we poll with.
 type question int
 
 const (
-	askProbe   question = iota
-	askWitness          // the same of a healthy node
-	askCalls            // a kubelet's own metrics
+	askProbe   question = iota // how far the API server gets towards a silent node's kubelet
+	askWitness                 // the same of a healthy node
+	askCalls                   // a kubelet's own metrics
 	askLog
 	askCrash   // the log of a container that has crashed
 	askStats   // the summary, and cAdvisor's disk counters
@@ -59,7 +60,7 @@ const (
 	askVitals // the early warnings in a kubelet's metrics
 )
 
-// A lane is a number of questions that may be open at once.
+// A lane is a group of questions, of which only laneWidth may be open at once.
 type lane int
 
 // A dead node keeps a probe waiting for a minute, so probes hold up nothing else.
@@ -72,6 +73,15 @@ const (
 )
 
 var laneWidth = [...]int{readLane: inspectWorkers, logLane: 2, probeLane: 8, witnessLane: 1, healthLane: 1}
+
+// maxRunning is the most tasks that can run at once.
+func maxRunning() int {
+	total := 0
+	for _, width := range laneWidth {
+		total += width
+	}
+	return total
+}
 
 func (q question) lane() lane {
 	switch q {
@@ -87,6 +97,7 @@ func (q question) lane() lane {
 	return readLane
 }
 
+// A task is a question for one node or, for askCrash, about one container.
 type task struct {
 	question question
 	node     string
@@ -95,6 +106,7 @@ type task struct {
 
 func (q question) of(node string) task { return task{question: q, node: node} }
 
+// An urgency orders the queue.
 type urgency int
 
 const (
@@ -109,10 +121,10 @@ const (
 type queuedPoll struct {
 	task
 	urgency urgency
-	asked   time.Time
+	asked   time.Time // when the task was last started
 }
 
-// An allowance is of bytes. They are paid afterwards, since a reply's size is not known before, so it can be in debt.
+// An allowance is a budget of bytes. A reply is paid for once its size is known, so the allowance can be in debt.
 type allowance struct{ bytes *rate.Limiter }
 
 func (a allowance) left(now time.Time) int { return int(a.bytes.TokensAt(now)) }
@@ -128,14 +140,15 @@ type scheduler struct {
 	queue []queuedPoll // the most urgent first
 	asked map[task]time.Time
 	busy  map[task]bool
-	// Patrol is the part of the budget that nodes with no trouble may take, and logs the part for those.
+	// patrol is the part of the budget that nodes with no trouble may take, and logs is the part for logs.
 	budget, patrol, logs allowance
-	// When nodes/proxy, and pods/log, were last refused.
+	// denied and deniedLogs are when nodes/proxy and pods/log were last refused.
 	denied, deniedLogs time.Time
-	swept              time.Time
-	// When any node's vitals were last asked for.
+	// swept is when old tasks were last removed from asked.
+	swept time.Time
+	// vitals is when any node's vitals were last asked for.
 	vitals time.Time
-	// Masters names the control-plane nodes, as of that layout.
+	// masters names the control-plane nodes, as of the snapshot's Layout in layout.
 	masters []string
 	layout  uint64
 }
@@ -159,23 +172,19 @@ func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 	if !s.Has(watch.Nodes) {
 		return
 	}
-	if s.Loading(watch.Pods) || s.Backlog > 5*time.Second { // only suspects are worth the link's time
-		p.patrolLeft, r.vitals = 0, now
+	const longBacklog = 5 * time.Second
+	if s.Loading(watch.Pods) || s.Backlog > longBacklog { // only suspects are worth the link's time
+		p.patrolLeft = 0
+		r.vitals = now
 	}
-	if p.addHealth(); s.Frozen() { // the server's checks may tell why we see nothing
+	p.addHealth() // also while we are cut off, since the server's checks may tell why
+	if s.Frozen() {
 		return
 	}
 	if now.Sub(r.swept) > time.Minute {
-		r.swept = now
-		maps.DeleteFunc(r.asked, func(t task, at time.Time) bool {
-			return t.node != "" && s.Node(t.node) == nil || t.question == askCrash && now.Sub(at) > crashEvery
-		})
+		r.sweep(s, now)
 	}
-	if s.Traffic.Per(s.Traffic.Top.Sum()) >= 10 {
-		p.add(task{question: askMetrics}, metricsEvery, urgent)
-	} else if t := (task{question: askMetrics}); p.due(t, healthEvery) && p.suspectsEtcd() {
-		p.add(t, healthEvery, troubled)
-	}
+	p.addMetrics()
 	if now.Sub(r.denied) > deniedEvery {
 		p.addNodes(focus)
 	}
@@ -188,7 +197,31 @@ func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 	})
 }
 
-// start yields the tasks that there is room for. The second half of the budget is kept for nodes in trouble.
+// sweep forgets the tasks for nodes that are gone, and those for crashes that may be read again.
+func (r *scheduler) sweep(s *watch.Snapshot, now time.Time) {
+	r.swept = now
+	maps.DeleteFunc(r.asked, func(t task, at time.Time) bool {
+		if t.question == askCrash {
+			return now.Sub(at) > crashEvery
+		}
+		return t.node != "" && s.Node(t.node) == nil
+	})
+}
+
+// affordable reports whether the allowances cover a task. The second half of the budget is kept for nodes in trouble.
+func (r *scheduler) affordable(e queuedPoll, now time.Time) bool {
+	switch {
+	case e.urgency == routine && r.budget.left(now) < inspectBurst/2:
+		return false
+	case e.question == askSummary:
+		return r.patrol.left(now) > 0
+	case e.question.lane() == logLane:
+		return r.logs.left(now) > 0
+	}
+	return true
+}
+
+// start yields the queued tasks that there is room and budget for, and marks them as busy.
 func (r *scheduler) start(now time.Time) iter.Seq[task] {
 	return func(yield func(task) bool) {
 		for r.budget.left(now) > 0 {
@@ -197,16 +230,15 @@ func (r *scheduler) start(now time.Time) iter.Seq[task] {
 				room[t.question.lane()]--
 			}
 			i := slices.IndexFunc(r.queue, func(e queuedPoll) bool {
-				affordable := (e.urgency > routine || r.budget.left(now) >= inspectBurst/2) &&
-					(e.question != askSummary || r.patrol.left(now) > 0) &&
-					(e.question.lane() != logLane || r.logs.left(now) > 0)
-				return affordable && room[e.question.lane()] > 0
+				return room[e.question.lane()] > 0 && r.affordable(e, now)
 			})
 			if i < 0 {
 				return
 			}
 			t := r.queue[i].task
-			r.queue, r.busy[t], r.asked[t] = slices.Delete(r.queue, i, i+1), true, now
+			r.queue = slices.Delete(r.queue, i, i+1)
+			r.busy[t] = true
+			r.asked[t] = now
 			if t.question == askVitals {
 				r.vitals = now
 			}
@@ -217,9 +249,16 @@ func (r *scheduler) start(now time.Time) iter.Seq[task] {
 	}
 }
 
-// finish pays for a task, and leaves alone whoever did not answer.
+// finish pays for a task, and puts off its next try if it failed.
 func (r *scheduler) finish(t task, bytes int, err error, now time.Time) {
 	delete(r.busy, t)
+	r.pay(t, bytes, now)
+	if err != nil {
+		r.backOff(t, err, now)
+	}
+}
+
+func (r *scheduler) pay(t task, bytes int, now time.Time) {
 	switch t.question {
 	case askMetrics:
 		// The page is megabytes. It pays by waiting, or a storm would leave nothing for the nodes.
@@ -231,21 +270,27 @@ func (r *scheduler) finish(t task, bytes int, err error, now time.Time) {
 		r.budget.pay(max(bytes, inspectLeast), now)
 	case askSummary:
 		r.patrol.pay(max(bytes, patrolBytes), now)
-		fallthrough
+		r.budget.pay(max(bytes, inspectLeast), now)
 	default:
 		r.budget.pay(max(bytes, inspectLeast), now)
 	}
+}
+
+// backOff puts off the next try of a task that failed, or of all tasks that need a right which we lack.
+func (r *scheduler) backOff(t task, err error, now time.Time) {
+	status := transport.Code(err)
+	lane := t.question.lane()
 	switch {
 	case errors.Is(err, errNoProxy):
-		r.queue, r.denied = nil, now
+		r.queue = nil
+		r.denied = now
 	case errors.Is(err, errNoPodLogs):
 		r.deniedLogs = now
-	case transport.Code(err) == http.StatusForbidden,
-		transport.Code(err) == http.StatusNotFound && t.question == askHealth:
+	case status == http.StatusForbidden, status == http.StatusNotFound && t.question == askHealth:
 		r.asked[t] = now.Add(time.Hour)
-	case err != nil && t.question != askStats && t.question.lane() <= logLane:
+	case t.question != askStats && (lane == readLane || lane == logLane):
 		r.asked[t] = now.Add(logEvery / 2)
-	case err != nil:
+	default:
 		r.asked[t] = now
 	}
 }

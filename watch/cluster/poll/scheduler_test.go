@@ -10,10 +10,12 @@ import (
 )
 
 func TestTheSchedulerPutsTroubleFirstAndKeepsToItsBudget(t *testing.T) {
-	now, h := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC), watch.NewHistory()
+	now := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
+	h := watch.NewHistory()
 	h.Apply(watch.Observation{At: now, Status: &watch.Status{Stream: watch.Nodes, State: watch.Live}})
 	for i := range 500 {
-		name, ready := strconv.Itoa(i), watch.Condition{Type: "Ready", Status: "True"}
+		name := strconv.Itoa(i)
+		ready := watch.Condition{Type: "Ready", Status: "True"}
 		if name == "99" {
 			ready.Status = "False"
 		}
@@ -43,16 +45,18 @@ func TestTheSchedulerPutsTroubleFirstAndKeepsToItsBudget(t *testing.T) {
 	}
 	r := newScheduler()
 	asked := second(r, nil)
-	if want := []task{
+	want := []task{
 		{question: askMetrics}, {question: askHealth},
 		askStats.of("7"), askLog.of("98"), askStats.of("98"), askLog.of("99"), askStats.of("99"),
-	}; !slices.Equal(asked[:7], want) || len(asked) < 100 {
+	}
+	if !slices.Equal(asked[:7], want) || len(asked) < 100 {
 		t.Errorf("of %d tasks, the first are %v", len(asked), asked[:7])
 	}
 	if r.budget.left(now) < inspectBurst/2-inspectWorkers*inspectLeast {
 		t.Errorf("routine tasks left a budget of %d", r.budget.left(now))
 	}
-	r, metrics := newScheduler(), task{question: askMetrics}
+	r = newScheduler()
+	metrics := task{question: askMetrics}
 	r.asked[metrics] = now
 	r.finish(metrics, 100*inspectBytes+inspectBurst, nil, now)
 	now = now.Add(time.Minute)
@@ -140,7 +144,10 @@ func TestDeadNodesKeepNoOtherWaiting(t *testing.T) {
 		f.report(strconv.Itoa(i), "Unknown")
 	}
 	f.report("99", "False")
-	dead := func(t task) bool { i, err := strconv.Atoi(t.node); return err == nil && i < 30 }
+	dead := func(t task) bool {
+		i, err := strconv.Atoi(t.node)
+		return err == nil && i < 30
+	}
 	f.pass(20*time.Second, dead)
 	witnesses := 0
 	for asked := range f.asked {

@@ -11,7 +11,7 @@ import (
 func TestWhatCountsAsABrokenConnection(t *testing.T) {
 	for _, c := range []struct {
 		err           error
-		before, after bool // the server has been reached
+		before, after bool // whether it counts before, and after, the server has been reached
 	}{
 		{io.ErrUnexpectedEOF, true, true},
 		{errors.New("http2: client connection force closed via ClientConn.Close"), true, true},

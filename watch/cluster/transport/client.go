@@ -35,7 +35,7 @@ type Client struct {
 	options  login.Options
 	clock    clock
 	pacer    *pacer
-	// congested is when an answer was last held up, since the clock's start.
+	// congested is when an answer was last held up, in nanoseconds since the clock's start.
 	congested atomic.Int64
 
 	mu        sync.Mutex
@@ -95,20 +95,24 @@ const userAgent = "kubevitals"
 // RoundTrip sends a request with the present credentials.
 func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	// An upgraded GET is an exec or a port forward.
-	if c.readOnly && (req.Method != http.MethodGet || req.Header.Get("Upgrade") != "") {
+	writes := req.Method != http.MethodGet || req.Header.Get("Upgrade") != ""
+	if c.readOnly && writes {
 		return nil, ErrReadOnly
 	}
 	c.mu.Lock()
 	transport := c.transport
 	c.mu.Unlock()
 	resp, err := c.pacer.roundTrip(transport, req)
-	if err == nil && req.Method != http.MethodGet {
-		resp.Header.Del("Retry-After") // or client-go would send the write again, unknown to the journal
+	if err != nil {
+		return resp, err
 	}
-	if err == nil && !req.URL.Query().Has("watch") {
+	if req.Method != http.MethodGet {
+		resp.Header.Del("Retry-After") // or client-go would send the write again, and our log of changes would not know
+	}
+	if !req.URL.Query().Has("watch") {
 		resp.Body = download{resp.Body, c, time.Now()}
 	}
-	return resp, err
+	return resp, nil
 }
 
 // Login reads the kubeconfig again and builds a transport with its credentials.
@@ -143,7 +147,7 @@ func (c *Client) Login(ctx context.Context, progress func(string)) error {
 		}
 		c.dialer = connrotation.NewDialer(dial)
 	}
-	// A transport of our own, since client-go's cached ones cannot be hung up on.
+	// We build a transport of our own, since the connections of client-go's cached transports cannot be closed.
 	transport, err := rest.HTTPWrappersForConfig(config, utilnet.SetTransportDefaults(&http.Transport{
 		Proxy: config.Proxy, DialContext: c.dialer.DialContext, TLSClientConfig: tls, MaxIdleConnsPerHost: 16,
 		DisableCompression: config.DisableCompression,
@@ -156,11 +160,13 @@ func (c *Client) Login(ctx context.Context, progress func(string)) error {
 	if c.transport != nil {
 		utilnet.CloseIdleConnectionsFor(c.transport)
 	}
-	c.config, c.base, c.transport = config, base, transport
+	c.config = config
+	c.base = base
+	c.transport = transport
 	return nil
 }
 
-// HangUp closes every connection. A dead HTTP/2 one would otherwise be reused
+// HangUp closes every connection. A dead HTTP/2 connection would otherwise be reused
 // for 45 s, which is longer than a node's grace.
 func (c *Client) HangUp() {
 	c.mu.Lock()

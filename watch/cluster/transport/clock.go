@@ -21,8 +21,8 @@ func (c *clock) now() time.Time {
 	return c.start.Round(0).Add(time.Since(c.start) + c.offset).UTC().Truncate(time.Millisecond)
 }
 
-// adjust takes a Date header. After the first, it only ever steps forward, as
-// it must when the monotonic clock has slept with the laptop.
+// adjust sets the clock by a Date header. After the first header, the clock only ever steps
+// forward, as it must when the monotonic clock has slept with the laptop.
 func (c *clock) adjust(date string) {
 	server, err := http.ParseTime(date)
 	if err != nil {
@@ -31,7 +31,9 @@ func (c *clock) adjust(date string) {
 	ahead := server.Add(time.Second / 2).Sub(c.now()) // the header is cut to the second
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if ahead > 2*time.Second || !c.set && ahead < -2*time.Second {
+	const tolerance = 2 * time.Second
+	mayStepBack := !c.set && ahead < -tolerance
+	if ahead > tolerance || mayStepBack {
 		c.offset += ahead
 	}
 	c.set = true

@@ -25,9 +25,9 @@ type Refusal struct {
 	Code       int
 	Message    string
 	RetryAfter time.Duration
-	// Plain is set if the body was no Status: through the proxy, it is then the kubelet's.
+	// Plain is set if the body was not a Status object. Through the proxy, such an answer is the kubelet's own.
 	Plain bool
-	// Page is then the whole body.
+	// Page is the whole body, if Plain is set.
 	Page []byte
 }
 
@@ -54,23 +54,30 @@ func StatusOf(body []byte) (status metav1.Status) {
 	return status
 }
 
-// Silence is the error of a request that got no answer in that time.
+// Silence is the error of a request that got no answer for the given time.
 type Silence time.Duration
 
 func (s Silence) Error() string { return "no answer in " + words.Duration(time.Duration(s)) }
 
-// Broken reports whether a connection ended under a request, which the next one may well survive. That has many
-// wordings, so once the server has been reached, every failure counts that is neither its refusal nor its silence.
+// Broken reports whether a connection ended under a request, so that the next request may well succeed. Such errors
+// have many wordings. So once the server has been reached, every failure counts, except a Refusal and a Silence.
 func Broken(err error, reached bool) bool {
 	if _, silent := errors.AsType[Silence](err); silent || err == nil || Code(err) != 0 {
 		return false
 	}
-	return reached || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
-		utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || errors.Is(err, syscall.EPIPE) ||
-		strings.Contains(err.Error(), "http2: ") // these have no type, and come only after a handshake
+	if reached {
+		return true
+	}
+	for _, ended := range []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.EPIPE} {
+		if errors.Is(err, ended) {
+			return true
+		}
+	}
+	// HTTP/2's errors have no type, and come only after a handshake.
+	return utilnet.IsProbableEOF(err) || utilnet.IsConnectionReset(err) || strings.Contains(err.Error(), "http2: ")
 }
 
-// CauseOr prefers the reason for which we ourselves cancelled a request.
+// CauseOr returns the reason for which we ourselves cancelled a failed request, or else err.
 func CauseOr(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)

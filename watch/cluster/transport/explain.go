@@ -29,7 +29,8 @@ func (c *Client) Explain(err error) string {
 	_, unresolved := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, network := errors.AsType[*net.OpError](err)
-	switch status := Code(err); {
+	status := Code(err)
+	switch {
 	case status == http.StatusUnauthorized, strings.Contains(err.Error(), "tls: expired certificate"):
 		if what, at := c.expiry(); !at.IsZero() && at.Before(c.clock.now()) {
 			return fmt.Sprintf("your %s expired at %s; log in again or renew it in the kubeconfig", what,
@@ -64,12 +65,25 @@ func (c *Client) expiry() (what string, at time.Time) {
 	if certs, _ := cert.ParseCertsPEM(pem); len(certs) > 0 {
 		return "client certificate", certs[0].NotAfter
 	}
-	if parts := strings.Split(c.config.BearerToken, "."); len(parts) == 3 {
-		var claims struct{ Exp int64 }
-		if payload, err := base64.RawURLEncoding.DecodeString(parts[1]); err == nil &&
-			json.Unmarshal(payload, &claims) == nil && claims.Exp > 0 {
-			return "token", time.Unix(claims.Exp, 0)
-		}
+	if at := tokenExpiry(c.config.BearerToken); !at.IsZero() {
+		return "token", at
 	}
 	return "", time.Time{}
+}
+
+// tokenExpiry returns when a JSON Web Token expires, or the zero time for any other token.
+func tokenExpiry(token string) time.Time {
+	parts := strings.Split(token, ".")
+	if len(parts) != 3 {
+		return time.Time{}
+	}
+	payload, err := base64.RawURLEncoding.DecodeString(parts[1])
+	if err != nil {
+		return time.Time{}
+	}
+	var claims struct{ Exp int64 }
+	if err := json.Unmarshal(payload, &claims); err != nil || claims.Exp <= 0 {
+		return time.Time{}
+	}
+	return time.Unix(claims.Exp, 0)
 }

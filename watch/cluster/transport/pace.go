@@ -12,16 +12,15 @@ import (
 const (
 	// pace is the least time between two reads of a connection that only trickles.
 	pace = 80 * time.Millisecond
-	// trickle is what it brings at most in that time: three times the heartbeats of 5,000 nodes.
+	// trickle is the most bytes that such a connection brings in that time: three times the heartbeats of 5,000 nodes.
 	trickle = 64 << 10
 )
 
-// A pacer lets heartbeats gather in the kernel. Each comes in a packet of its
-// own, and waking three goroutines for it costs several times more than decoding
-// it. Nothing waits while a request is being answered.
+// A pacer lets heartbeats gather in the kernel. Each heartbeat comes in a packet of its own, and waking three
+// goroutines for it costs several times more than decoding it. No read waits while a request is being answered.
 type pacer struct {
 	mu     sync.Mutex
-	asking int
+	asking int           // the requests that await their answers
 	asked  chan struct{} // closed while asking is above zero
 }
 
@@ -54,14 +53,18 @@ func (p *pacer) roundTrip(transport http.RoundTripper, req *http.Request) (*http
 		return resp, err
 	}
 	body := resp.Body
-	resp.Body = readCloser{body, func() error { answered(); return body.Close() }}
+	resp.Body = readCloser{body, func() error {
+		answered()
+		return body.Close()
+	}}
 	return resp, nil
 }
 
-// rest waits for that long, or for a request.
+// rest waits for the given time, or until a request is made.
 func (p *pacer) rest(conn net.Conn, wait time.Duration) {
 	p.mu.Lock()
-	asking, asked := p.asking, p.asked
+	asking := p.asking
+	asked := p.asked
 	p.mu.Unlock()
 	if asking > 0 {
 		return
@@ -82,11 +85,12 @@ func (p *pacer) dial(ctx context.Context, network, address string) (net.Conn, er
 	return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}, nil
 }
 
+// A pacedConn is a connection that is read no more often than the pace, while it only trickles.
 type pacedConn struct {
 	net.Conn
 	pacer *pacer
 	in    *bufio.Reader
-	// It has brought got bytes in the period that ends at next.
+	// got counts the bytes that have come in the period that ends at next.
 	got  int
 	next time.Time
 }
@@ -100,7 +104,8 @@ func (c *pacedConn) Read(p []byte) (int, error) {
 	}
 	n, err := c.in.Read(p)
 	if now := time.Now(); !now.Before(c.next) {
-		c.got, c.next = 0, now.Add(pace)
+		c.got = 0
+		c.next = now.Add(pace)
 	}
 	c.got += n + c.in.Buffered()
 	return n, err

@@ -5,7 +5,7 @@ import (
 	"syscall"
 )
 
-// wakeAt keeps the kernel from waking Go's poller for fewer bytes than that.
+// wakeAt keeps the kernel from waking Go's poller until the given number of bytes has arrived.
 func wakeAt(conn net.Conn, bytes int) {
 	if socket, ok := conn.(syscall.Conn); ok {
 		if raw, err := socket.SyscallConn(); err == nil {

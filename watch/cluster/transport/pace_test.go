@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// packets always has another of that size.
+// packets is a connection that always has another packet of the given size.
 type packets struct {
 	net.Conn
 	size int
@@ -20,7 +20,8 @@ func TestOnlyATrickleThatNobodyAskedForIsPaced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPacer()
 		tenReads := func(size int) time.Duration {
-			conn, began := packets{size: size}, time.Now()
+			conn := packets{size: size}
+			began := time.Now()
 			c := &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}
 			for range 10 {
 				_, _ = c.Read(make([]byte, trickle))

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// A link that is slow is not dead. While one of our own downloads crawls along it, every other answer waits behind
-// that, for as long as the buffers on the way take to drain. Such time counts against no request.
+// A link that is slow is not dead. While one of our own downloads crawls along the link, every other answer waits
+// behind the download, until the buffers on the way have drained. Such time counts against no request's timeout.
 
 // crawl is how long a download must have lasted to hold up others. Small answers come at once, even on a slow link.
 const crawl = time.Second
@@ -25,7 +25,7 @@ func (c *Client) Clear() time.Duration {
 	return math.MaxInt64
 }
 
-// A download is the body of any reply but a watch's.
+// A download is the body of any reply but a watch's. While it crawls, it marks the link as congested.
 type download struct {
 	io.ReadCloser
 	client *Client
@@ -56,19 +56,22 @@ func (c *Client) AfterClear(limit time.Duration, f func()) *Timer {
 	t.timer = time.AfterFunc(limit, func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if left := limit - c.Clear(); left > 0 && !t.stopped {
-			t.timer.Reset(left)
-		} else if !t.stopped {
-			f()
+		if t.stopped {
+			return
 		}
+		if left := limit - c.Clear(); left > 0 {
+			t.timer.Reset(left)
+			return
+		}
+		f()
 	})
 	return t
 }
 
-// Reset begins the time again.
+// Reset restarts the timer.
 func (t *Timer) Reset() { t.timer.Reset(t.limit) }
 
-// Stop ends it.
+// Stop keeps the timer's function from being called.
 func (t *Timer) Stop() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -76,7 +79,7 @@ func (t *Timer) Stop() {
 	t.timer.Stop()
 }
 
-// Within is context.WithTimeout by such a timer. Its cause is a Silence.
+// Within is like context.WithTimeout, but counts only time on a clear link. The timeout's cause is a Silence.
 func (c *Client) Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := c.AfterClear(limit, func() { cancel(Silence(limit)) })

@@ -39,7 +39,8 @@ func (c *Client) GetWith(
 		return nil, errors.New("not connected yet")
 	}
 	u := *base
-	u.Path, u.RawQuery = u.Path+path, query.Encode()
+	u.Path += path
+	u.RawQuery = query.Encode()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return nil, err
@@ -55,7 +56,8 @@ func (c *Client) GetWith(
 	}
 	if resp.Header.Get("Content-Encoding") == "gzip" { // see AcceptGzip
 		body := &gzipBody{Closer: resp.Body}
-		if body.Reader, err = gzip.NewReader(Meter{resp.Body, func(n int) { body.packed += n }}); err != nil {
+		body.Reader, err = gzip.NewReader(Meter{resp.Body, func(n int) { body.packed += n }})
+		if err != nil {
 			return nil, errors.Join(CauseOr(ctx, err), resp.Body.Close())
 		}
 		resp.Body = body
@@ -64,6 +66,11 @@ func (c *Client) GetWith(
 		return resp, nil
 	}
 	defer resp.Body.Close()
+	return nil, readRefusal(resp)
+}
+
+// readRefusal turns an unsuccessful response into an error.
+func readRefusal(resp *http.Response) *Refusal {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
 	status := StatusOf(body)
 	r := &Refusal{
@@ -74,7 +81,7 @@ func (c *Client) GetWith(
 		r.Page = body
 	}
 	r.RetryAfter, _ = time.ParseDuration(resp.Header.Get("Retry-After") + "s")
-	return nil, r
+	return r
 }
 
 // A gzipBody inflates a reply, and counts its bytes as they were sent.
@@ -84,6 +91,7 @@ type gzipBody struct {
 	packed int
 }
 
+// A readCloser is a reader with a Close of our own.
 type readCloser struct {
 	io.Reader
 	close func() error
@@ -91,7 +99,8 @@ type readCloser struct {
 
 func (r readCloser) Close() error { return r.close() }
 
-// AcceptGzip asks for compression ourselves, since we inflate in half the transport's time.
+// AcceptGzip returns a header that asks for compression, or nil if that is disabled. We then inflate the reply
+// ourselves, in half the time that net/http takes.
 func (c *Client) AcceptGzip() http.Header {
 	c.mu.Lock()
 	defer c.mu.Unlock()
