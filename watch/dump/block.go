@@ -8,33 +8,41 @@ import (
 	"strings"
 
 	"kubevitals/watch/unpack"
-	"kubevitals/watch/words"
 )
 
-// A block is lines that may be a YAML document. It ends where the indentation says so, or a key comes again.
+// A block is a run of lines that may be a YAML document. It ends where the indentation says so, or where a
+// top-level key comes a second time.
 type block struct {
-	first, margin int
-	text          []byte
-	keys          []string
-	kind          string
+	// firstLine is the number of the block's first line, and margin is the indentation of its top-level keys.
+	firstLine, margin int
+	text              []byte
+	keys              []string // the top-level keys so far
+	kind              string
 	// levels are the indentations of the open mappings and lists.
 	levels []int
 
-	// items holds where each of a list's begins, itemsEnd where the last has ended, and dash their indentation.
-	items    []place
+	// items holds where each item of a List begins, and itemsEnd is the offset at which the last item has ended.
+	items    []itemStart
 	itemsEnd int
-	inItems  bool
-	dash     int
-	// parted is set once items have been taken out, to keep a long list out of memory.
-	parted bool
-	// before is the count of recognised objects at its start.
-	before int
+	// inItems is set while the last top-level key is "items".
+	inItems bool
+	// itemIndent is the indentation of the items' dashes, or -1 before the first item.
+	itemIndent int
+	// partial is set once items have been decoded and dropped from text, to keep a long list out of memory.
+	partial bool
+	// recognisedBefore is the picture's count of recognised objects when the block began.
+	recognisedBefore int
 }
 
-type place struct{ offset, line int }
+// An itemStart is where an item begins: as an offset into a block's text, and as a line of the file.
+type itemStart struct{ offset, line int }
 
-// wholeSize is the size up to which a list is decoded as one document.
-const wholeSize = 1 << 20
+const (
+	// wholeSize is the size up to which a list is decoded as one document.
+	wholeSize = 1 << 20
+	// maxTopLevelKeys ends a block, since no API object has that many.
+	maxTopLevelKeys = 100
+)
 
 var (
 	yamlKey   = regexp.MustCompile(`^["']?([a-z][\w.-]*)["']?:(?:\s+(.*))?$`)
@@ -43,11 +51,16 @@ var (
 	elision = regexp.MustCompile(`^[\[<(]?(?:[.…]+|\.*snip\.*)[\]>)]?$`)
 )
 
-// isEnvelope reports whether every API object, list or watch event has such a key, whatever its kind.
+// isEnvelope reports whether a key is one that API objects, lists or watch events have whatever their kind.
 func isEnvelope(key string) bool {
-	return key == "apiVersion" || key == "kind" || key == "metadata" || key == "items" || key == "object"
+	switch key {
+	case "apiVersion", "kind", "metadata", "items", "object":
+		return true
+	}
+	return false
 }
 
+// keyOfLine returns the key of a YAML line and the start of its value, or empty strings.
 func keyOfLine(text []byte) (key, value string) {
 	if i := bytes.IndexByte(text, ':'); i > 0 && i < 64 {
 		if m := yamlKey.FindSubmatch(text[:min(len(text), 128)]); m != nil {
@@ -57,13 +70,59 @@ func keyOfLine(text []byte) (key, value string) {
 	return "", ""
 }
 
+// typed reports whether the block has a key that marks it as an API document.
 func (b *block) typed() bool { return slices.ContainsFunc(b.keys, isEnvelope) }
 
+// isFiller reports whether a line adds nothing to the block: it is blank, a comment, or stands for lines left out.
+func (b *block) isFiller(indent int, text []byte) bool {
+	const maxElision = 20
+	if len(text) == 0 {
+		return true
+	}
+	if text[0] == '#' && indent <= b.margin {
+		return true
+	}
+	return len(text) < maxElision && text[0] != '-' && elision.Match(text)
+}
+
+// isOneUntypedLine reports whether the block so far is a single line, such as "output:", that may be prose.
+func (b *block) isOneUntypedLine() bool {
+	return len(b.keys) == 1 && !b.typed() && !bytes.Contains(bytes.TrimSpace(b.text), []byte("\n"))
+}
+
+// addKey takes a line at the margin. It returns false if the line cannot belong to the block.
+func (b *block) addKey(text []byte) bool {
+	key, value := keyOfLine(text)
+	if key == "" || slices.Contains(b.keys, key) || len(b.keys) == maxTopLevelKeys {
+		return false
+	}
+	if b.inItems {
+		b.itemsEnd = len(b.text)
+	}
+	b.keys = append(b.keys, key)
+	b.inItems = key == "items"
+	if key == "kind" {
+		b.kind = strings.Trim(value, `"'`)
+	}
+	return true
+}
+
+// enterLevel records a line's indentation, and returns how deeply the line is nested.
+func (b *block) enterLevel(indent int) int {
+	for len(b.levels) > 0 && b.levels[len(b.levels)-1] >= indent {
+		b.levels = b.levels[:len(b.levels)-1]
+	}
+	b.levels = append(b.levels, indent)
+	return len(b.levels)
+}
+
+// beginYAML starts a block if the present line is a key, or the first item of a list of objects.
 func (s *scanner) beginYAML() error {
 	indent, text := indentation(s.line)
-	b := &block{first: s.number, margin: indent, dash: -1, before: s.recognised}
+	b := &block{firstLine: s.number, margin: indent, itemIndent: -1, recognisedBefore: s.recognised}
 	if bytes.HasPrefix(text, []byte("- ")) && firstItem.Match(text) {
-		b.keys, b.inItems = []string{"items"}, true
+		b.keys = []string{"items"}
+		b.inItems = true
 	} else if key, _ := keyOfLine(text); key == "" {
 		return nil
 	}
@@ -72,128 +131,165 @@ func (s *scanner) beginYAML() error {
 	return err
 }
 
-// continueYAML adds the line to the block, or ends that. It reports whether the line is surely YAML.
+// continueYAML adds the present line to the block, or ends the block. It reports whether the line is surely YAML.
 func (s *scanner) continueYAML() (bool, error) {
 	b := s.block
 	indent, text := indentation(s.line)
 	isItem := string(text) == "-" || bytes.HasPrefix(text, []byte("- "))
+	atItemIndent := b.itemIndent < 0 || indent == b.itemIndent
 	switch {
-	case len(text) == 0, text[0] == '#' && indent <= b.margin, len(text) < 20 && text[0] != '-' && elision.Match(text):
+	case b.isFiller(indent, text):
 		b.text = append(b.text, '\n')
 		return false, nil
 	case indent == b.margin && !isItem:
-		key, value := keyOfLine(text)
-		if key == "" || slices.Contains(b.keys, key) || len(b.keys) == 100 {
+		if added := b.addKey(text); !added {
 			return false, s.endYAML()
-		}
-		if b.inItems {
-			b.itemsEnd = len(b.text)
-		}
-		if b.keys, b.inItems = append(b.keys, key), key == "items"; key == "kind" {
-			b.kind = strings.Trim(value, `"'`)
 		}
 	case indent < b.margin, len(b.text) > wholeSize && !b.typed():
 		return false, s.endYAML()
-	case len(b.keys) == 1 && !b.typed() && bytes.Count(bytes.TrimSpace(b.text), []byte("\n")) == 0:
+	case b.isOneUntypedLine():
 		if key, _ := keyOfLine(text); isEnvelope(key) { // a word of prose, and then an indented document
 			return false, s.endYAML()
 		}
-	case isItem && b.inItems && (b.dash < 0 || indent == b.dash):
-		if len(b.text) > wholeSize && len(b.items) > 0 {
-			if err := s.takeItems(); err != nil {
-				return true, err
-			}
-			b.text, b.items, b.parted = b.text[:0], nil, true
+	case isItem && b.inItems && atItemIndent:
+		if err := s.beginItem(indent); err != nil {
+			return true, err
 		}
-		b.dash, b.items = indent, append(b.items, place{len(b.text), s.number})
 	}
-	for len(b.levels) > 0 && b.levels[len(b.levels)-1] >= indent {
-		b.levels = b.levels[:len(b.levels)-1]
-	}
-	if b.levels = append(b.levels, indent); len(b.levels) > maxDepth && b.typed() {
+	if depth := b.enterLevel(indent); depth > maxDepth && b.typed() {
 		return true, errTooDeep
 	}
 	return b.typed(), s.growYAML()
 }
 
+// beginItem notes that an item begins on the present line. In a long list, it first decodes the items so far.
+func (s *scanner) beginItem(indent int) error {
+	b := s.block
+	if len(b.text) > wholeSize && len(b.items) > 0 {
+		if err := s.addItems(); err != nil {
+			return err
+		}
+		b.text = b.text[:0]
+		b.items = nil
+		b.partial = true
+	}
+	b.itemIndent = indent
+	b.items = append(b.items, itemStart{offset: len(b.text), line: s.number})
+	return nil
+}
+
+// growYAML appends the present line to the block. A block that gets too large is dropped, which is an error only if
+// the block may be an object that we read.
 func (s *scanner) growYAML() error {
 	b := s.block
-	if b.text = append(b.text, s.line...); len(b.text) <= maxObject {
+	b.text = append(b.text, s.line...)
+	if len(b.text) <= maxObject {
 		return nil
 	}
-	if s.block = nil; b.typed() && mayBeOurs(b.text) {
+	s.block = nil
+	if b.typed() && mayBeOurs(b.text) {
 		return errTooLarge
 	}
 	return nil
 }
 
-// endYAML gives the library the whole document. If that is refused, each item gets its own chance.
+// endYAML ends the block, if there is one, and adds its objects to the picture.
 func (s *scanner) endYAML() error {
 	b := s.block
-	defer func() { s.block = nil }()
 	if b == nil || !b.typed() {
+		s.block = nil
 		return nil
 	}
-	defer func() {
-		if s.document++; s.recognised > b.before {
-			s.markSpan(span{b.first, s.number - words.Bit(s.line != nil)})
+	err := s.addBlock()
+	s.block = nil
+	s.document++
+	if s.recognised > b.recognisedBefore {
+		lastLine := s.number
+		if s.line != nil { // the present line has ended the block, and is not in it
+			lastLine--
 		}
-	}()
-	// kubectl writes a list's kind after its items. Half an object may still parse, and mislead.
-	if last := len(b.items) - 1; b.inItems && last >= 0 && b.kind == "" && slices.Contains(b.keys, "apiVersion") {
+		s.markSpan(span{b.firstLine, lastLine})
+	}
+	return err
+}
+
+// addBlock decodes the block as one document. If that fails for a list, each item is decoded by itself.
+func (s *scanner) addBlock() error {
+	b := s.block
+	// kubectl writes a list's kind after its items, so a list with no kind is cut off.
+	// Its last item is dropped, since half an object may still parse, and mislead.
+	cutOff := b.inItems && b.kind == "" && slices.Contains(b.keys, "apiVersion")
+	if last := len(b.items) - 1; cutOff && last >= 0 {
 		if mayBeOurs(b.text) {
 			s.note("%s: the list is cut off in the object at line %d", s.name, b.items[last].line)
 		}
-		b.text, b.items = b.text[:b.items[last].offset], b.items[:last]
+		b.text = b.text[:b.items[last].offset]
+		b.items = b.items[:last]
 	}
 	if len(b.items) == 0 {
-		return s.takeYAML(b.text, b.first, "")
+		return s.addYAML(b.text, b.firstLine, "")
 	}
-	if !b.parted && mayBeOurs(b.text) {
-		if data, err := yamlToJSON(b.text); err == nil {
-			s.damaged(b.first, s.add(data, ""))
+	if !b.partial && mayBeOurs(b.text) {
+		data, err := yamlToJSON(b.text)
+		if err == nil {
+			s.damaged(b.firstLine, s.add(data, ""))
 			return nil
-		} else if errors.Is(err, unpack.ErrLimit) {
+		}
+		if errors.Is(err, unpack.ErrLimit) {
 			return err
 		}
 	}
-	return s.takeItems()
+	return s.addItems()
 }
 
-func (s *scanner) takeItems() error {
+// addItems decodes each item of the block by itself.
+func (s *scanner) addItems() error {
 	b := s.block
-	ends := append(b.items[1:len(b.items):len(b.items)], place{offset: words.Either(b.inItems, len(b.text), b.itemsEnd)})
 	for i, item := range b.items {
-		if err := s.takeYAML(b.text[item.offset:ends[i].offset], item.line, b.kind); err != nil {
+		end := b.itemsEnd
+		if i+1 < len(b.items) {
+			end = b.items[i+1].offset
+		} else if b.inItems {
+			end = len(b.text)
+		}
+		if err := s.addYAML(b.text[item.offset:end], item.line, b.kind); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// takeYAML returns only errors about a limit.
-func (s *scanner) takeYAML(text []byte, line int, kind string) error {
+// addYAML adds the objects of one document or item. It notes damage, and returns only errors about a limit.
+func (s *scanner) addYAML(text []byte, line int, listKind string) error {
 	if !mayBeOurs(text) {
 		return nil
 	}
-	data, err := yamlToJSON(text)
-	if err != nil && !errors.Is(err, unpack.ErrLimit) {
-		if mended, mendErr := yamlToJSON(quoteBadValues(text)); mendErr == nil || errors.Is(mendErr, unpack.ErrLimit) {
-			data, err = mended, mendErr
-		}
-	}
+	data, err := mendedYAMLToJSON(text)
 	switch {
 	case errors.Is(err, unpack.ErrLimit):
 		return err
 	case err == nil:
-		s.damaged(line, s.add(data, kind))
+		s.damaged(line, s.add(data, listKind))
 	case ours.Match(text):
 		s.damaged(line, err)
 	}
 	return nil
 }
 
-// damaged notes the error, if there is one.
+// mendedYAMLToJSON is yamlToJSON with a second try, in which bad values are quoted. It returns the first try's error.
+func mendedYAMLToJSON(text []byte) ([]byte, error) {
+	data, err := yamlToJSON(text)
+	if err == nil || errors.Is(err, unpack.ErrLimit) {
+		return data, err
+	}
+	mended, mendErr := yamlToJSON(quoteBadValues(text))
+	if mendErr == nil || errors.Is(mendErr, unpack.ErrLimit) {
+		return mended, mendErr
+	}
+	return nil, err
+}
+
+// damaged notes that the object at a line is damaged, unless err is nil.
 func (s *scanner) damaged(line int, err error) {
 	if err != nil {
 		s.note("%s: the object at line %d is damaged: %v", s.name, line, err)

@@ -21,42 +21,68 @@ func (p *picture) allCaveats(date dating, server watch.Server) []string {
 	case date.doubtful:
 		all[0] += "; on such a date, no fault is excused and no deletion is offered"
 	}
-	say := func(holds bool, format string, args ...any) {
-		if holds {
-			all = append(all, words.Clip(words.Mask(fmt.Sprintf(format, args...)), 400))
-		}
+	for _, caveat := range slices.Concat(p.assumptions(), p.gaps(server)) {
+		all = append(all, words.Clip(words.Mask(caveat), 400))
 	}
-	var lost []string
-	for _, field := range slices.Sorted(maps.Keys(p.lostFields)) {
-		lost = append(lost, fmt.Sprintf("%s (%d)", field, p.lostFields[field]))
-	}
-	say(len(lost) > 0, "unreadable fields were left out: %s", words.List(lost, 5))
-	say(p.twins > 0, "%s another's name, as after a redaction, and got a number such as #2",
-		words.Count(p.twins, "object")+words.Agree(p.twins, " has", " have"))
-	slices.Sort(p.recovered)
-	say(len(p.recovered) > 0, "not ready earlier in the text, and ready later, which is what counts: %s",
-		words.List(slices.Compact(p.recovered), 3))
-	say(len(p.guessed) > 0, "taken for DaemonSets by their pods' names alone: %s", words.List(p.guessed, 3))
-
-	var tabledNodes, partDaemons bool
-	for _, o := range p.seen {
-		tabledNodes = tabledNodes || o.Node != nil && o.Node.Form == watch.Tabled
-		partDaemons = partDaemons || o.DaemonSet != nil && o.DaemonSet.Form != watch.Whole
-	}
-	say(tabledNodes, "a table of nodes has no reasons, pressure or taints; kubectl describe nodes has")
-	var wanted []string
-	for _, stream := range watch.Streams() {
-		partly := stream == watch.Pods && len(p.tabled) > 0 || stream == watch.DaemonSets && partDaemons
-		if s := source.Named(stream); partly || p.status(s, server).State == watch.Missing {
-			wanted = append(wanted, strings.Replace(string(stream), string(watch.CSRs), "csr", 1))
-		}
-	}
-	say(len(p.tabled) > 0, "a table of pods has no owners, messages or exit codes; kubectl describe pod has")
-	say(len(wanted) > 0, "for all that it lacks, run: kubectl get %s --all-namespaces -o yaml", strings.Join(wanted, ","))
 	return all
 }
 
-// unread names what looked like an object in a paste, and gave none.
+// assumptions says what we left out of the dump, and what we guessed.
+func (p *picture) assumptions() []string {
+	var all []string
+	if len(p.lostFields) > 0 {
+		var lost []string
+		for _, field := range slices.Sorted(maps.Keys(p.lostFields)) {
+			lost = append(lost, fmt.Sprintf("%s (%d)", field, p.lostFields[field]))
+		}
+		all = append(all, "unreadable fields were left out: "+words.List(lost, 5))
+	}
+	if p.twins > 0 {
+		all = append(all, words.Count(p.twins, "object")+words.Agree(p.twins, " has", " have")+
+			" another's name, as after a redaction, and got a number such as #2")
+	}
+	if len(p.recovered) > 0 {
+		names := slices.Compact(slices.Sorted(slices.Values(p.recovered)))
+		all = append(all, "not ready earlier in the text, and ready later, which is what counts: "+words.List(names, 3))
+	}
+	if len(p.guessed) > 0 {
+		all = append(all, "taken for DaemonSets by their pods' names alone: "+words.List(p.guessed, 3))
+	}
+	return all
+}
+
+// gaps says what the dump cannot tell, and which commands would.
+func (p *picture) gaps(server watch.Server) []string {
+	partial := map[watch.Stream]bool{watch.Pods: len(p.tabled) > 0}
+	tabledNodes := false
+	for _, o := range p.seen {
+		if o.Node != nil && o.Node.Form == watch.Tabled {
+			tabledNodes = true
+		}
+		if o.DaemonSet != nil && o.DaemonSet.Form != watch.Whole {
+			partial[watch.DaemonSets] = true
+		}
+	}
+	var wanted []string
+	for _, stream := range watch.Streams() {
+		if partial[stream] || p.status(source.Named(stream), server).State == watch.Missing {
+			wanted = append(wanted, strings.Replace(string(stream), string(watch.CSRs), "csr", 1))
+		}
+	}
+	var all []string
+	if tabledNodes {
+		all = append(all, "a table of nodes has no reasons, pressure or taints; kubectl describe nodes has")
+	}
+	if partial[watch.Pods] {
+		all = append(all, "a table of pods has no owners, messages or exit codes; kubectl describe pod has")
+	}
+	if len(wanted) > 0 {
+		all = append(all, "for all that it lacks, run: kubectl get "+strings.Join(wanted, ",")+" --all-namespaces -o yaml")
+	}
+	return all
+}
+
+// unread returns a note about the parts of a paste that looked like objects and gave none, if there are any.
 func (p *picture) unread() []string {
 	if lines := p.paste.Unread; len(lines) > 0 {
 		return []string{fmt.Sprintf("%s cut off or not understood, such as %q",

@@ -13,7 +13,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A containerKey joins the namespace and the pod with a dash, as one collector does past all parting.
+// A containerKey names a container. Its pod is "namespace-name", because one collector joins
+// the two with a dash in its file names, after which they cannot be told apart.
 type containerKey struct{ pod, container string }
 
 func keyOf(namespace, pod, container string) containerKey {
@@ -23,13 +24,13 @@ func keyOf(namespace, pod, container string) containerKey {
 // logStart is how cluster-info dump begins a container's log.
 var logStart = regexp.MustCompile(`^==== START logs for (?:container (\S+) of pod )?([^/\s]+)/(\S+) ====`)
 
-// maxContainerLog is how much of one file is searched for the ends of its logs.
+// maxContainerLog is how much of one file is searched for the ends of its containers' logs.
 const maxContainerLog = 64 << 20
 
-// containerLogs keeps what the end of each says.
+// containerLogs keeps what the end of each container's log says.
 type containerLogs struct {
 	crashes map[containerKey]watch.Crash
-	// of is the container whose log is being read, if any, and tail its last lines.
+	// of is the container whose log is being read, or nil. tail holds that log's last lines.
 	of   *containerKey
 	tail []string
 }
@@ -51,12 +52,14 @@ func (c *containerLogs) containerLine(line []byte) bool {
 	if len(c.tail) == 2*words.TailLines {
 		c.tail = slices.Delete(c.tail, 0, words.TailLines)
 	}
-	if c.tail = append(c.tail, text); ends {
+	c.tail = append(c.tail, text)
+	if ends {
 		c.endContainer()
 	}
 	return true
 }
 
+// endContainer ends the log that is being read, if any, and keeps the line that tells why its container exited.
 func (c *containerLogs) endContainer() {
 	if c.of != nil {
 		line, sure := words.TellingLine(strings.Join(c.tail[max(0, len(c.tail)-words.TailLines):], "\n"))
@@ -65,9 +68,11 @@ func (c *containerLogs) endContainer() {
 			c.crashes[*c.of] = watch.Crash{Line: line, Sure: sure}
 		}
 	}
-	c.of, c.tail = nil, nil
+	c.of = nil
+	c.tail = nil
 }
 
+// containerLog reads a file that is one container's log, or holds marked logs of several.
 func (c *containerLogs) containerLog(of *containerKey, r io.Reader) {
 	c.of = of
 	limited := &io.LimitedReader{R: r, N: maxContainerLog}
@@ -76,7 +81,7 @@ func (c *containerLogs) containerLog(of *containerKey, r io.Reader) {
 	for lines.Scan() {
 		c.containerLine(lines.Bytes())
 	}
-	if limited.N == 0 || lines.Err() != nil { // its middle says nothing of its end
+	if limited.N == 0 || lines.Err() != nil { // the middle of a log says nothing of its end
 		c.of = nil
 	}
 	c.endContainer()
@@ -86,7 +91,7 @@ func (c *containerLogs) containerLog(of *containerKey, r io.Reader) {
 func (c *containerLogs) crashOf(p *watch.Pod) *watch.Crash {
 	i := slices.IndexFunc(p.Detail().Containers, func(c watch.Container) bool { return c.Waiting == "CrashLoopBackOff" })
 	failing := p.Failing()
-	if failing == nil && i >= 0 { // a table does not say how it ended
+	if failing == nil && i >= 0 { // a table does not say how the container ended
 		failing = &p.Rare.Containers[i]
 	}
 	if failing == nil {
@@ -96,6 +101,8 @@ func (c *containerLogs) crashOf(p *watch.Pod) *watch.Crash {
 	if crash.Line == "" {
 		return nil
 	}
-	crash.Pod, crash.Container, crash.Restarts = p.UID, failing.Name, failing.Restarts
+	crash.Pod = p.UID
+	crash.Container = failing.Name
+	crash.Restarts = failing.Restarts
 	return &crash
 }

@@ -13,7 +13,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// How old a live node's last word can be: its Lease, with time for kubectl to run, and its status.
+// How old a live node's last heartbeat can be: in its Lease, with time for kubectl to run, and in its status.
 const (
 	leaseAge  = 2 * time.Minute
 	statusAge = 6 * time.Minute
@@ -22,28 +22,36 @@ const (
 // collecting is how long a collector may take from its first file to its last.
 const collecting = 15 * time.Minute
 
-// A clock gathers what the objects say of the time.
+// A clock gathers what the objects say of the time at which the dump was made.
 //
-// Any timestamp says that the dump is no older than that. Only a live node's heartbeat also says that it is not much
-// newer. Any one clock may be wrong, so the two are weighed against each other.
+// Any timestamp says that the dump was made no earlier. Only a live node's heartbeat also says that the dump was
+// made not much later. Any one machine's clock may be wrong, so the two kinds are weighed against each other.
 type clock struct {
 	nodes  map[string]*watch.Node
-	leases map[string]time.Time
-	// stamps has the latest of each object that the control plane wrote.
+	leases map[string]time.Time // each node's last renewal
+	// stamps has, for each object, the latest time that the control plane wrote into it.
 	stamps []time.Time
-	// leader is the last renewal by the scheduler or the controller manager.
+	// leader is the last renewal of a Lease by the scheduler or the controller manager.
 	leader time.Time
-	// hearsay is the latest by any node's clock, for when there is nothing better.
+	// hearsay is the latest time by any node's clock, for when there is nothing better.
 	hearsay time.Time
 }
 
-func later(a, b time.Time) time.Time { return words.Either(b.After(a), b, a) }
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
 
+// hear takes a time that is on some node's clock.
 func (c *clock) hear(t time.Time) { c.hearsay = later(c.hearsay, t) }
 
+// read takes the times in one object. o is the object's observation.
 func (c *clock) read(object source.Object, o watch.Observation) {
 	if c.nodes == nil {
-		c.nodes, c.leases = map[string]*watch.Node{}, map[string]time.Time{}
+		c.nodes = map[string]*watch.Node{}
+		c.leases = map[string]time.Time{}
 	}
 	stamp := object.GetCreationTimestamp().Time
 	for _, entry := range object.GetManagedFields() {
@@ -51,7 +59,8 @@ func (c *clock) read(object source.Object, o watch.Observation) {
 			stamp = later(stamp, entry.Time.Time)
 		}
 	}
-	switch lease, _ := object.(*coordinationv1.Lease); {
+	lease, _ := object.(*coordinationv1.Lease)
+	switch {
 	case o.Node != nil:
 		if was := c.nodes[o.Node.Name]; was == nil || !lastWord(o.Node).Before(lastWord(was)) {
 			c.nodes[o.Node.Name] = o.Node
@@ -61,8 +70,9 @@ func (c *clock) read(object source.Object, o watch.Observation) {
 		}
 	case o.Lease != nil:
 		c.leases[o.Lease.Node] = later(c.leases[o.Lease.Node], o.Lease.Renewed)
-	case lease != nil && lease.Spec.RenewTime != nil:
-		stamp, c.leader = later(stamp, lease.Spec.RenewTime.Time), later(c.leader, lease.Spec.RenewTime.Time)
+	case lease != nil && lease.Spec.RenewTime != nil: // a Lease of no node is a leader's
+		stamp = later(stamp, lease.Spec.RenewTime.Time)
+		c.leader = later(c.leader, lease.Spec.RenewTime.Time)
 	case o.Event != nil && o.Event.Object.Kind == watch.KindDaemonSet:
 		stamp = later(stamp, o.Event.Last)
 	case o.Event != nil:
@@ -78,23 +88,26 @@ func (c *clock) read(object source.Object, o watch.Observation) {
 	}
 }
 
-// A beat is a live node's last word, and the time by which it would have given another.
+// A beat is a live node's last heartbeat, and the time by which the node would have sent another.
 type beat struct {
 	at, due time.Time
-	// sure is false for the status of a sick node, which may have stopped reporting for the same reason.
-	sure, lease bool
+	// sure is false for the status of a sick node, which may have stopped reporting because it is sick.
+	sure  bool
+	lease bool // the heartbeat is a Lease's renewal
 }
 
+// beats returns the heartbeats of the nodes that are not Unknown, the oldest first.
 func (c *clock) beats() (all []beat) {
 	for _, name := range slices.Sorted(maps.Keys(c.nodes)) {
-		n, renewed := c.nodes[name], c.leases[name]
+		n := c.nodes[name]
+		renewed := c.leases[name]
 		switch {
 		case n.Readiness() == watch.Unknown:
 		case renewed.After(n.Heartbeat.Add(-leaseAge)) && !renewed.IsZero():
 			at := later(renewed, n.Heartbeat)
-			all = append(all, beat{at, at.Add(leaseAge), true, true})
+			all = append(all, beat{at: at, due: at.Add(leaseAge), sure: true, lease: true})
 		case !n.Heartbeat.IsZero():
-			all = append(all, beat{n.Heartbeat, n.Heartbeat.Add(statusAge), n.Readiness() == watch.Ready, false})
+			all = append(all, beat{at: n.Heartbeat, due: n.Heartbeat.Add(statusAge), sure: n.Readiness() == watch.Ready})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b beat) int { return a.at.Compare(b.at) })
@@ -108,57 +121,89 @@ type dating struct {
 	doubtful, undated bool
 }
 
-// weigh returns the zero dating if nothing has a time.
+// weigh dates the dump by its median heartbeat, unless more timestamps contradict that heartbeat than other
+// heartbeats agree with it. The date is zero if nothing has a time.
 func (c *clock) weigh() dating {
-	beats := c.beats()
 	slices.SortFunc(c.stamps, time.Time.Compare)
+	beats := c.beats()
 	if len(beats) == 0 {
-		d := dating{at: slices.MaxFunc(append(c.stamps, c.hearsay), time.Time.Compare), doubtful: true,
-			how: "its latest timestamp; no live node confirms that, so it may be later"}
-		if !c.leader.IsZero() && d.at.Sub(c.leader) < leaseAge {
-			d.how, d.doubtful = "the control plane's Leases", false
-		}
-		return d
+		return c.dateWithoutHeartbeats()
 	}
-	middle := beats[(len(beats)-1)/2]
-	first, _ := slices.BinarySearchFunc(c.stamps, middle.due, time.Time.Compare)
-	ahead := slices.Clone(c.stamps[first:])
-	var agreeing, leases int
-	var sure bool
+	v := c.vote(beats)
+	if len(v.ahead) > v.agreeing {
+		return v.dateByTimestamps()
+	}
+	return v.dateByHeartbeats()
+}
+
+func (c *clock) dateWithoutHeartbeats() dating {
+	latest := slices.MaxFunc(append(c.stamps, c.hearsay), time.Time.Compare)
+	if !c.leader.IsZero() && latest.Sub(c.leader) < leaseAge {
+		return dating{at: latest, how: "the control plane's Leases"}
+	}
+	return dating{at: latest, how: "its latest timestamp; no live node confirms that, so it may be later", doubtful: true}
+}
+
+// A vote is how the dump's times stand to its median heartbeat.
+type vote struct {
+	median beat
+	// agreeing counts the heartbeats that fit the median. anyLease and anySure describe those heartbeats.
+	agreeing          int
+	anyLease, anySure bool
+	// latestFitting is the latest timestamp before the median node's next heartbeat was due, or zero.
+	latestFitting time.Time
+	// ahead holds, in order, the timestamps and heartbeats that are too late to fit the median.
+	ahead []time.Time
+}
+
+// vote compares the sorted timestamps and the sorted heartbeats with the median heartbeat.
+func (c *clock) vote(beats []beat) vote {
+	v := vote{median: beats[(len(beats)-1)/2]}
+	firstAhead, _ := slices.BinarySearchFunc(c.stamps, v.median.due, time.Time.Compare)
+	if firstAhead > 0 {
+		v.latestFitting = c.stamps[firstAhead-1]
+	}
+	v.ahead = slices.Clone(c.stamps[firstAhead:])
 	for _, b := range beats {
-		if b.at.After(middle.due) {
-			ahead = append(ahead, b.at)
-		} else if !b.due.Before(middle.at) {
-			agreeing, leases, sure = agreeing+1, leases+words.Bit(b.lease), sure || b.sure
+		if b.at.After(v.median.due) {
+			v.ahead = append(v.ahead, b.at)
+		} else if !b.due.Before(v.median.at) {
+			v.agreeing++
+			v.anyLease = v.anyLease || b.lease
+			v.anySure = v.anySure || b.sure
 		}
 	}
-	slices.SortFunc(ahead, time.Time.Compare)
-	if len(ahead) > agreeing {
-		at := confirmed(ahead)
-		return dating{at: at, doubtful: at.Sub(middle.due) > collecting, how: fmt.Sprintf(
-			"%s, which outweigh %s of %s earlier", words.Count(len(ahead), "timestamp"),
-			words.Count(agreeing, "heartbeat"), words.Duration(at.Sub(middle.at)))}
-	}
-	d := dating{at: middle.at, doubtful: !sure || len(ahead) == agreeing && ahead[0].Sub(middle.due) > collecting}
-	if first > 0 {
-		d.at = later(d.at, c.stamps[first-1])
-	}
-	switch nodes := words.Count(agreeing, "live node"); {
-	case leases > 0:
-		d.how = words.Agree(agreeing, "the Lease of ", "the Leases of ") + nodes
-	case sure:
+	slices.SortFunc(v.ahead, time.Time.Compare)
+	return v
+}
+
+func (v vote) dateByTimestamps() dating {
+	at := confirmed(v.ahead)
+	how := fmt.Sprintf("%s, which outweigh %s of %s earlier", words.Count(len(v.ahead), "timestamp"),
+		words.Count(v.agreeing, "heartbeat"), words.Duration(at.Sub(v.median.at)))
+	return dating{at: at, how: how, doubtful: at.Sub(v.median.due) > collecting}
+}
+
+func (v vote) dateByHeartbeats() dating {
+	tiedWithMuchLater := len(v.ahead) == v.agreeing && v.ahead[0].Sub(v.median.due) > collecting
+	d := dating{at: later(v.median.at, v.latestFitting), doubtful: !v.anySure || tiedWithMuchLater}
+	nodes := words.Count(v.agreeing, "live node")
+	switch {
+	case v.anyLease:
+		d.how = words.Agree(v.agreeing, "the Lease of ", "the Leases of ") + nodes
+	case v.anySure:
 		d.how = "the status of " + nodes + ", which may be 5m older than the dump"
 	default:
 		d.how = "the status of sick nodes alone, so it may be later"
 	}
-	if len(ahead) > 0 {
-		d.how += fmt.Sprintf("; %s up to %s later %s not believed", words.Count(len(ahead), "timestamp"),
-			words.Duration(ahead[len(ahead)-1].Sub(d.at)), words.Agree(len(ahead), "is", "are"))
+	if count := len(v.ahead); count > 0 {
+		d.how += fmt.Sprintf("; %s up to %s later %s not believed", words.Count(count, "timestamp"),
+			words.Duration(v.ahead[count-1].Sub(d.at)), words.Agree(count, "is", "are"))
 	}
 	return d
 }
 
-// confirmed returns the latest of the sorted times that another is close to, or else the earliest.
+// confirmed returns the latest of the sorted times that has another time close before it, or else the earliest.
 func confirmed(times []time.Time) time.Time {
 	i := len(times) - 1
 	for i > 0 && times[i].Sub(times[i-1]) > collecting {
@@ -167,6 +212,7 @@ func confirmed(times []time.Time) time.Time {
 	return times[i]
 }
 
+// date dates the dump by its objects, or else by its logs. A dump with neither gets the start of today.
 func (p *picture) date(logs []*watch.Log, now time.Time) dating {
 	for o := range p.paste.Objects(time.Time{}) {
 		if o.Form == watch.Described && (o.Stream == watch.Nodes || o.Stream == watch.Leases) {

@@ -29,12 +29,14 @@ type Dump struct {
 	Notes []string
 }
 
-// Open reads a file, a folder or an archive. Now gives logs their year, and a date to a text that has only ages.
+// Open reads a file, a folder or an archive. now gives logs their year, and a date to a text that has only ages.
 func Open(path string, now time.Time) (Dump, error) {
 	g := newGatherer(&nodelog.Reader{Now: now})
-	if err := g.walker().Path(path); errors.Is(err, fs.ErrNotExist) {
+	err := g.walker().Path(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return Dump{}, fmt.Errorf("%w; give a recording, kubectl's output or a support bundle", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return Dump{}, naming(path, err)
 	}
 	return g.finish(path, g.logs.Logs(), now)
@@ -49,10 +51,11 @@ func Read(name string, r io.Reader, now time.Time) (Dump, error) {
 	return g.finish(name, g.logs.Logs(), now)
 }
 
-// Logs gives the reader those in a file, a folder or an archive, or in stdin if the path is "-".
-// Its notes name any that are damaged.
+// Logs gives the reader the node logs in a file, a folder or an archive, or in stdin if the path is "-".
+// The notes name any files that are damaged.
 func Logs(reader *nodelog.Reader, path string, stdin io.Reader) (notes []string, err error) {
-	g, before := newGatherer(reader), reader.Files()
+	g := newGatherer(reader)
+	before := reader.Files()
 	g.onlyLogs = true
 	if path == "-" {
 		err = g.walker().Stream("stdin", stdin)
@@ -65,6 +68,7 @@ func Logs(reader *nodelog.Reader, path string, stdin io.Reader) (notes []string,
 	return g.notes, err
 }
 
+// naming puts the input's name before an error, unless the error names a file already.
 func naming(name string, err error) error {
 	if _, named := errors.AsType[*fs.PathError](err); named || errors.Is(err, unpack.ErrLimit) {
 		return err
@@ -85,25 +89,29 @@ func (g *gatherer) walker() *unpack.Walker {
 	return &unpack.Walker{Visit: g.file, Damaged: func(name string, err error) { g.note("%s: %v", name, err) }}
 }
 
+// file reads one file as whatever its path and its content say that it is.
 func (g *gatherer) file(f unpack.File) error {
 	role := roleOf(f.Inner, g.onlyLogs)
 	if role == (fileRole{}) {
 		return nil
 	}
-	if file, onDisk := f.Content.(*os.File); onDisk && role.log && (g.onlyLogs || isJournal(file)) {
-		return g.log(f, file) // of a journal, only a part is read
+	if file, onDisk := f.Content.(*os.File); onDisk && role.log {
+		if g.onlyLogs || isJournal(file) {
+			return g.log(f, file) // given the file itself, the reader can seek, and reads only a part of a journal
+		}
 	}
 	in, err := unpack.Text(f.Content)
 	if err != nil {
 		return err
 	}
-	switch head, _ := in.Peek(512); {
+	head, _ := in.Peek(512)
+	switch {
 	case role.container != nil:
 		g.containerLog(role.container, in)
 		return nil
 	case role.log && (g.onlyLogs || journald.Is(head)):
 		return g.log(f, in)
-	case !role.log && bytes.IndexByte(head, 0) >= 0:
+	case !role.log && bytes.IndexByte(head, 0) >= 0: // a binary file
 		return nil
 	}
 	return g.text(f, in, role.log)
@@ -115,6 +123,7 @@ func isJournal(file *os.File) bool {
 	return journald.Is(head)
 }
 
+// log reads a file as a node's log. A file that turns out to have no log lines is no error.
 func (g *gatherer) log(f unpack.File, r io.Reader) error {
 	if err := g.logs.Read(f.Name, r); !errors.Is(err, nodelog.ErrNoLines) {
 		return err
@@ -122,37 +131,46 @@ func (g *gatherer) log(f unpack.File, r io.Reader) error {
 	return nil
 }
 
-// pasteSize is the most that is searched both for objects and for a log. A larger file is what its start is.
+// pasteSize is the largest file that is searched both for objects and for a log.
+// A larger file is taken to be one or the other, going by its start.
 const pasteSize = 4 << 20
 
+// text reads the objects in a text, and then the rest of its lines as a log.
 func (g *gatherer) text(f unpack.File, in *bufio.Reader, mayBeLog bool) error {
-	start, cutOff := io.ReadAll(io.LimitReader(in, pasteSize+1))
+	start, readErr := io.ReadAll(io.LimitReader(in, pasteSize+1))
 	if len(start) > pasteSize {
-		whole := io.MultiReader(bytes.NewReader(start), in)
-		switch {
-		case !holdsObjects(f.Name, start):
-			if mayBeLog {
-				return g.log(f, whole)
-			}
-			return nil
-		case f.Size > maxFile:
-			return fileTooLarge(f.Name)
-		}
-		_, err := g.scan(f, whole)
-		return err
+		return g.largeText(f, start, in, mayBeLog)
 	}
-	if cutOff != nil && (len(start) == 0 || errors.Is(cutOff, unpack.ErrLimit)) {
-		return cutOff
-	} else if cutOff != nil {
-		g.note("%s: cut off after %d bytes: %v", f.Name, len(start), cutOff)
+	if readErr != nil {
+		if len(start) == 0 || errors.Is(readErr, unpack.ErrLimit) {
+			return readErr
+		}
+		g.note("%s: cut off after %d bytes: %v", f.Name, len(start), readErr)
 	}
 	taken, err := g.scan(f, bytes.NewReader(start))
-	if err == nil && mayBeLog {
-		err = g.log(f, without(start, taken))
+	if err != nil || !mayBeLog {
+		return err
 	}
+	return g.log(f, without(start, taken))
+}
+
+// largeText reads a text of more than pasteSize bytes, either as objects or as a log.
+func (g *gatherer) largeText(f unpack.File, start []byte, rest io.Reader, mayBeLog bool) error {
+	whole := io.MultiReader(bytes.NewReader(start), rest)
+	if !holdsObjects(f.Name, start) {
+		if mayBeLog {
+			return g.log(f, whole)
+		}
+		return nil
+	}
+	if f.Size > maxFile {
+		return fileTooLarge(f.Name)
+	}
+	_, err := g.scan(f, whole)
 	return err
 }
 
+// holdsObjects reports whether the start of a text has any object that we read.
 func holdsObjects(name string, start []byte) bool {
 	trial := newPicture()
 	taken, err := trial.scan(unpack.File{Name: name}, bytes.NewReader(start))

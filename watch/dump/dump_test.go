@@ -50,6 +50,7 @@ func toYAML(text string) string {
 	return string(out)
 }
 
+// each formats every item, and joins them.
 func each(format func(string) string, between string) string {
 	var parts []string
 	for _, item := range items {
@@ -85,6 +86,7 @@ func inZip(name, text string) string {
 	return out.String()
 }
 
+// tarred returns a tar archive. The arguments are each file's name and then its content.
 func tarred(files ...string) string {
 	var out bytes.Buffer
 	archive := tar.NewWriter(&out)
@@ -96,6 +98,7 @@ func tarred(files ...string) string {
 	return out.String()
 }
 
+// gist reads a text as a dump, and returns its date, objects and notes on one line, or the error.
 func gist(text string) string {
 	d, err := Read("dump", strings.NewReader(text), time.Date(2019, 6, 1, 0, 0, 0, 0, time.UTC))
 	if err != nil {
@@ -117,7 +120,7 @@ func gist(text string) string {
 	return d.At.Format(time.RFC3339) + ": " + strings.Join(append(parts, d.Notes...), ", ")
 }
 
-// savings are what happens to a text on its way to us.
+// savings are the things that happen to a text on its way to us.
 var savings = map[string]func(string) string{
 	"as it is": func(s string) string { return s },
 	"windows":  func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },

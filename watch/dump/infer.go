@@ -13,7 +13,6 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/source"
-	"kubevitals/watch/words"
 )
 
 // noteTemplate keeps the spec of a DaemonSet's first pod, which tells what a table or a description leaves out.
@@ -23,7 +22,8 @@ func (p *picture) noteTemplate(object source.Object, pod *watch.Pod) {
 	}
 	d := &appsv1.DaemonSet{}
 	d.Spec.Template.Spec = object.(*corev1.Pod).Spec
-	d.Spec.Template.Spec.NodeName, d.Spec.Template.Spec.Affinity = "", nil
+	d.Spec.Template.Spec.NodeName = ""
+	d.Spec.Template.Spec.Affinity = nil
 	p.templates[pod.Workload()] = source.Named(watch.DaemonSets).Observe(d).DaemonSet
 }
 
@@ -36,6 +36,7 @@ type inference struct {
 	nodes      []string
 }
 
+// infer adds the namespaces, owners and DaemonSets that the dump does not state, but that follow from it.
 func (p *picture) infer() {
 	in := inference{picture: p, daemonSets: map[watch.Ref]*watch.DaemonSet{}}
 	var daemonSets []*watch.DaemonSet
@@ -57,9 +58,10 @@ func (p *picture) infer() {
 	var desired, current int
 	for _, d := range daemonSets {
 		in.daemonSets[d.Ref()] = d
-		desired, current = desired+d.Desired, current+d.Current+d.Ready
+		desired += d.Desired
+		current += d.Current + d.Ready
 	}
-	if desired > 0 && current == 0 { // a list of no pods leaves no other trace
+	if desired > 0 && current == 0 { // no pod can exist, and an empty list of pods leaves no other trace
 		p.kinds.Insert(watch.Pods)
 	}
 	in.implyByEvents()
@@ -67,9 +69,10 @@ func (p *picture) infer() {
 	in.completeDaemonSets()
 }
 
-// generated matches a name that a controller made: its own, and five characters that can spell no word.
+// generated matches a name that a controller made: the controller's own, and five characters that can spell no word.
 var generated = regexp.MustCompile(`^(.+)-[0-9bcdfghjklmnpqrstvwxz]{5}$`)
 
+// stem returns the name of the controller that generated a pod's name, or "".
 func stem(pod string) string {
 	if m := generated.FindStringSubmatch(pod); m != nil {
 		return m[1]
@@ -80,7 +83,7 @@ func stem(pod string) string {
 // namespaced finds a namespace in the events of a DaemonSet.
 var namespaced = regexp.MustCompile(`(?:daemon pod|service account) ([a-z0-9-]+)/`)
 
-// shareNamespaces gives a workload's objects the namespace that one of them names, if they name only one.
+// shareNamespaces gives each object with no namespace that of its workload's other objects, if they all agree.
 func (in *inference) shareNamespaces(daemonSets []*watch.DaemonSet) {
 	type member struct {
 		workload  string
@@ -117,9 +120,11 @@ func (in *inference) shareNamespaces(daemonSets []*watch.DaemonSet) {
 	}
 }
 
-// imply adds a DaemonSet that the dump shows only by its traces. If it has them all, such traces are of a deleted one.
+// imply returns a DaemonSet, and adds it if the dump shows only its pods or events. If the dump has the whole list
+// of DaemonSets, such traces are of a deleted DaemonSet, and imply returns nil.
 func (in *inference) imply(ref watch.Ref) *watch.DaemonSet {
-	if in.daemonSets[ref] == nil && ref.Name != "" && (in.paste.Len() > 0 || !in.kinds.Has(watch.DaemonSets)) {
+	listMayBePartial := in.paste.Len() > 0 || !in.kinds.Has(watch.DaemonSets)
+	if in.daemonSets[ref] == nil && ref.Name != "" && listMayBePartial {
 		d := &watch.DaemonSet{Namespace: ref.Namespace, Name: ref.Name, Form: watch.Implied}
 		in.daemonSets[ref] = d
 		in.seen = append(in.seen, watch.Observation{Op: watch.Listed, DaemonSet: d})
@@ -136,7 +141,8 @@ func (in *inference) implyByEvents() {
 }
 
 var (
-	ofReplicaSet  = regexp.MustCompile(`-(?:[0-9bcdfghjklmnpqrstvwxz]{7,10}|\d+)$`) // or of a CronJob, or of OpenShift's
+	// ofReplicaSet matches the name of a ReplicaSet, of a CronJob's Job, or of OpenShift's ReplicationController.
+	ofReplicaSet  = regexp.MustCompile(`-(?:[0-9bcdfghjklmnpqrstvwxz]{7,10}|\d+)$`)
 	ofStatefulSet = regexp.MustCompile(`^(.+)-\d{1,3}$`)
 	static        = regexp.MustCompile(`^(?:etcd|kube-apiserver|kube-controller-manager|kube-scheduler)-(.+)$`)
 	ofSystem      = regexp.MustCompile(`^(?:kube|openshift)-|-system$|^(?:logging|monitoring)$`)
@@ -145,7 +151,7 @@ var (
 	daemonWord = regexp.MustCompile(`(?:^|-)(?:ds|daemon|daemonset|node|agent|proxy|cni|net)(?:-|$)`)
 )
 
-// guessOwners goes by the names of pods in a table, which does not show their owners.
+// guessOwners guesses the owners of the pods in a table, which does not show them, from the pods' names.
 func (in *inference) guessOwners() {
 	unexplained := map[watch.Ref][]*watch.Pod{}
 	for _, p := range in.pods {
@@ -153,41 +159,60 @@ func (in *inference) guessOwners() {
 			continue
 		}
 		ref := watch.Ref{Kind: watch.KindDaemonSet, Namespace: p.Namespace, Name: stem(p.Name)}
-		host := static.FindStringSubmatch(p.Name)
-		switch ordinal := ofStatefulSet.FindStringSubmatch(p.Name); {
-		case p.OwnerKind != "":
-		case in.daemonSets[ref] != nil:
-			p.OwnerKind, p.OwnerName = ref.Kind, ref.Name
-		case host != nil && slices.Contains(in.nodes, host[1]):
-			p.OwnerKind, p.OwnerName, p.Node = watch.KindNode, host[1], host[1]
-		case p.Node != "" && strings.HasSuffix(p.Name, "-"+p.Node):
-			p.OwnerKind, p.OwnerName = watch.KindNode, p.Node
-		case ofReplicaSet.MatchString(ref.Name):
-			p.OwnerKind, p.OwnerName = "ReplicaSet", ref.Name
-		case ref.Name != "":
+		if p.OwnerKind == "" {
+			in.guessOwner(p, ref)
+		}
+		if p.OwnerKind == "" && ref.Name != "" {
 			unexplained[ref] = append(unexplained[ref], p)
-		case ordinal != nil:
-			p.OwnerKind, p.OwnerName = "StatefulSet", ordinal[1]
 		}
 		// Only a pod that is Pending, and nothing more, may still wait for the scheduler.
 		p.Bound = p.Node != "" || p.Phase != corev1.PodPending || p.Rare != nil
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(unexplained), compareRefs) {
-		if pods := unexplained[ref]; daemonLike(ref, pods) && in.imply(ref) != nil {
+		pods := unexplained[ref]
+		if !daemonLike(ref, pods) {
+			continue
+		}
+		if d := in.imply(ref); d != nil {
 			in.guessed = append(in.guessed, ref.String())
 			for _, p := range pods {
-				p.OwnerKind, p.OwnerName = ref.Kind, ref.Name
+				p.OwnerKind = ref.Kind
+				p.OwnerName = ref.Name
 			}
 		}
+	}
+}
+
+// guessOwner sets a pod's owner if its name shows that. daemonSet is the DaemonSet that would have generated the name.
+func (in *inference) guessOwner(p *watch.Pod, daemonSet watch.Ref) {
+	setOwner := func(kind, name string) {
+		p.OwnerKind = kind
+		p.OwnerName = name
+	}
+	host := static.FindStringSubmatch(p.Name)
+	ordinal := ofStatefulSet.FindStringSubmatch(p.Name)
+	switch {
+	case in.daemonSets[daemonSet] != nil:
+		setOwner(watch.KindDaemonSet, daemonSet.Name)
+	case host != nil && slices.Contains(in.nodes, host[1]):
+		setOwner(watch.KindNode, host[1])
+		p.Node = host[1]
+	case p.Node != "" && strings.HasSuffix(p.Name, "-"+p.Node):
+		setOwner(watch.KindNode, p.Node)
+	case ofReplicaSet.MatchString(daemonSet.Name):
+		setOwner("ReplicaSet", daemonSet.Name)
+	case daemonSet.Name == "" && ordinal != nil:
+		setOwner("StatefulSet", ordinal[1])
 	}
 }
 
 func compareRefs(a, b watch.Ref) int { return strings.Compare(a.String(), b.String()) }
 
 // daemonLike tells a DaemonSet's pods from a Job's or a ReplicationController's, which are named alike.
-// A daemon never completes, has one pod on a node, and is the only one that is sent to a node that must refuse it.
+// A daemon never completes and has one pod on a node, and only its pods are sent to a node that must refuse them.
 func daemonLike(ref watch.Ref, pods []*watch.Pod) bool {
-	nodes, refused := sets.New[string](), 0
+	nodes := sets.New[string]()
+	refused := 0
 	for _, p := range pods {
 		switch {
 		case p.Ended() && p.Detail().Reason == "":
@@ -201,9 +226,13 @@ func daemonLike(ref watch.Ref, pods []*watch.Pod) bool {
 			nodes.Insert(p.Node)
 		}
 	}
-	namedSo := ofSystem.MatchString(ref.Namespace) || daemonWord.MatchString(ref.Name) ||
+	const convincing = 3
+	if refused >= convincing || nodes.Len() >= convincing {
+		return true
+	}
+	namedLikeDaemon := ofSystem.MatchString(ref.Namespace) || daemonWord.MatchString(ref.Name) ||
 		strings.HasPrefix(ref.Name, "kube-")
-	return refused >= 3 || nodes.Len() >= 3 || namedSo && !jobWord.MatchString(ref.Name)
+	return namedLikeDaemon && !jobWord.MatchString(ref.Name)
 }
 
 // completeDaemonSets takes from their pods what the dump does not say of the DaemonSets themselves.
@@ -220,7 +249,12 @@ func (in *inference) completeDaemonSets() {
 		}
 		d.Generation = max(d.Generation, p.Generation)
 		if d.Form == watch.Implied && !p.Ended() && !p.Deleting {
-			d.Desired, d.Current, d.Updated, d.Ready = d.Desired+1, d.Current+1, d.Updated+1, d.Ready+words.Bit(p.Ready)
+			d.Desired++
+			d.Current++
+			d.Updated++
+			if p.Ready {
+				d.Ready++
+			}
 		}
 	}
 	for _, p := range in.pods {
@@ -233,12 +267,16 @@ func (in *inference) completeDaemonSets() {
 		if from == nil || d.Form == watch.Whole {
 			continue
 		}
-		d.HostNetwork, d.InstallsCNI, d.KubeletPlugin = from.HostNetwork, from.InstallsCNI, from.KubeletPlugin
-		if d.RuntimeClass = from.RuntimeClass; len(d.Tolerations) == 0 {
+		d.HostNetwork = from.HostNetwork
+		d.InstallsCNI = from.InstallsCNI
+		d.KubeletPlugin = from.KubeletPlugin
+		d.RuntimeClass = from.RuntimeClass
+		if len(d.Tolerations) == 0 {
 			d.Tolerations = from.Tolerations
 		}
 		if d.Form == watch.Implied {
-			d.Selector, d.Images = from.Selector, from.Images
+			d.Selector = from.Selector
+			d.Images = from.Images
 		}
 	}
 }

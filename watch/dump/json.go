@@ -12,16 +12,24 @@ import (
 	"kubevitals/watch/unpack"
 )
 
-// beginsJSON leaves alone what stands on one line in a description, which is an annotation.
+// beginsJSON reports whether a line begins a JSON document. Within the output of describe,
+// JSON that goes on after its first bracket is an annotation, and is left alone.
 func (s *scanner) beginsJSON(text []byte) bool {
 	rest := bytes.TrimLeft(text, "[{ ")
-	return len(rest) < len(text) && (len(rest) == 0 || rest[0] == '"' && !s.paste.Describing())
+	switch {
+	case len(rest) == len(text):
+		return false
+	case len(rest) == 0:
+		return true
+	}
+	return rest[0] == '"' && !s.paste.Describing()
 }
 
-// readJSON takes the documents that begin on this line. The library decodes every value. We only walk from
+// readJSON takes the documents that begin on this line. encoding/json decodes every value. We only walk from
 // one field or item to the next, so that a list is never in memory whole, and a broken item spares the others.
 func (s *scanner) readJSON() error {
-	first, before := s.number, s.recognised
+	first := s.number
+	before := s.recognised
 	for {
 		s.document++
 		doc := jsonDocument{scanner: s}
@@ -31,10 +39,11 @@ func (s *scanner) readJSON() error {
 		}
 		if errors.Is(err, unpack.ErrLimit) {
 			return err
-		} else if err != nil && (doc.ours || s.recognised > before) {
-			s.note("%s: damaged or cut off at line %d: %v", s.name, s.number, err)
 		}
 		if err != nil {
+			if doc.ours || s.recognised > before {
+				s.note("%s: damaged or cut off at line %d: %v", s.name, s.number, err)
+			}
 			s.again = s.number > first && s.line != nil // the line may begin something else
 			return nil
 		}
@@ -44,15 +53,16 @@ func (s *scanner) readJSON() error {
 	}
 }
 
+// A jsonDocument reads one JSON object or array at the scanner's position.
 type jsonDocument struct {
 	*scanner
-	// ours is set once it is seen to be of a kind that we read, so that damage to it matters.
+	// ours is set once the document is seen to be of a kind that we read, so that damage to it matters.
 	ours bool
 	// valueEnd is how far the text may be read for the present value.
 	valueEnd int64
 }
 
-// peek skips spaces and commas, and returns the next byte, or 0 at the end.
+// peek skips spaces, commas and colons, and returns the next byte, or 0 at the end.
 func (d *jsonDocument) peek() byte {
 	for {
 		for ; d.at < len(d.line); d.at++ {
@@ -66,6 +76,7 @@ func (d *jsonDocument) peek() byte {
 	}
 }
 
+// read adds the document's objects to the picture. A list's items are added one by one, and then the rest of it.
 func (d *jsonDocument) read() error {
 	if d.peek() == '[' {
 		return d.items("")
@@ -91,7 +102,8 @@ func (d *jsonDocument) read() error {
 		if string(key) == `"kind"` {
 			kind = strings.Trim(string(value), `"`)
 		}
-		if fields = fmt.Appendf(fields, "%s:%s,", key, value); len(fields) > maxObject {
+		fields = fmt.Appendf(fields, "%s:%s,", key, value)
+		if len(fields) > maxObject {
 			return d.overLimit(errTooLarge)
 		}
 	}
@@ -103,14 +115,17 @@ func (d *jsonDocument) read() error {
 	return nil
 }
 
+// items reads an array of objects. kind is that of the list which holds the array, if it is known yet.
 func (d *jsonDocument) items(kind string) error {
-	for d.at++; d.peek() == '{' || d.peek() == '['; {
+	d.at++
+	for d.peek() == '{' || d.peek() == '[' {
 		line := d.number
 		item, err := d.value()
 		if broken, ok := errors.AsType[brokenValue](err); ok {
 			d.damaged(line, broken.error)
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		d.damaged(line, d.add(item, kind))
@@ -125,7 +140,7 @@ func (d *jsonDocument) items(kind string) error {
 	return nil
 }
 
-// Read gives a decoder no more than the present line, so that what it does not use can be taken back.
+// Read gives a decoder no more than the present line, so that what the decoder does not use can be taken back.
 func (d *jsonDocument) Read(p []byte) (int, error) {
 	if d.at == len(d.line) && !d.next() {
 		return 0, io.EOF
@@ -138,12 +153,14 @@ func (d *jsonDocument) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// A brokenValue is one that has been passed over, so that the next can be read.
+// A brokenValue is the error of a value that has been skipped, so that the next value can be read.
 type brokenValue struct{ error }
 
+// value reads the next JSON value. If the value is broken and spans lines, value tries to mend it or to skip it.
 func (d *jsonDocument) value() (value json.RawMessage, err error) {
 	margin, _ := indentation(d.line)
-	first, oneLine := d.number, d.continued
+	first := d.number
+	oneLine := d.continued // a line that comes in pieces is a whole document, with no indentation to go by
 	d.valueEnd = d.cursor.read + maxObject
 	decoder := json.NewDecoder(d)
 	err = decoder.Decode(&value)
@@ -166,14 +183,14 @@ func (d *jsonDocument) value() (value json.RawMessage, err error) {
 	if !whole {
 		return nil, err
 	}
-	// YAML takes much that an editor's hand leaves in JSON: a lost quote, a comma too many.
+	// A YAML parser accepts much that editing by hand leaves in JSON, such as a lost quote or a comma too many.
 	if value, yamlErr := yamlToJSON(bytes.TrimRight(text, ", \n")); yamlErr == nil {
 		return value, nil
 	}
 	return nil, brokenValue{err}
 }
 
-// overLimit spares a bundle's large files of other kinds.
+// overLimit returns err only for a document that we read, so that a bundle's large files of other kinds do no harm.
 func (d *jsonDocument) overLimit(err error) error {
 	if d.ours {
 		return err
@@ -181,35 +198,43 @@ func (d *jsonDocument) overLimit(err error) error {
 	return io.ErrUnexpectedEOF
 }
 
-// restOfValue completes a broken value by the indentation: it ends with the bracket that stands under its start.
+// restOfValue returns the whole text of a broken value, of which text has been read. It goes by the
+// indentation: the value ends with the bracket that stands under its start.
 func (d *jsonDocument) restOfValue(text []byte, margin int, onFirstLine bool) (_ []byte, whole bool) {
-	text, d.at = append(text, d.line[d.at:]...), len(d.line)
+	text = append(text, d.line[d.at:]...)
+	d.at = len(d.line)
 	if onFirstLine {
 		return text, len(text) > 0 && text[0] != '{' && text[0] != '['
 	}
 	for len(text) < maxObject {
 		if indent, rest := indentation(d.line); indent <= margin && len(rest) > 0 && !d.continued {
-			return text, indent == margin && (rest[0] == '}' || rest[0] == ']')
+			closes := rest[0] == '}' || rest[0] == ']'
+			return text, indent == margin && closes
 		}
 		if !d.next() {
 			break
 		}
-		text, d.at = append(text, d.line...), len(d.line)
+		text = append(text, d.line...)
+		d.at = len(d.line)
 	}
 	return nil, false
 }
 
+// checkDepth returns errTooDeep if JSON text is nested more deeply than maxDepth.
 func checkDepth(text []byte) error {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(text); i++ {
-		switch b := text[i]; {
+		b := text[i]
+		switch {
 		case b == '"':
 			quoted = !quoted
 		case quoted && b == '\\':
 			i++
 		case quoted:
 		case b == '[' || b == '{':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return errTooDeep
 			}
 		case b == ']' || b == '}':

@@ -9,14 +9,14 @@ import (
 )
 
 // A fileRole is what a file may hold, going by its path. Objects are known by their content, wherever they are.
-// But a node's log looks much like a pod's, and a container's has nothing to say whose it is.
+// But a node's log looks much like a pod's, and nothing in a container's log says whose it is.
 type fileRole struct {
 	objects, log bool
 	container    *containerKey
 }
 
 var (
-	// lastRuns are where collectors put the log of a container's last run. Each has the namespace, pod and container.
+	// lastRuns match where collectors put the log of a container's last run, and capture namespace, pod and container.
 	lastRuns = []*regexp.Regexp{
 		regexp.MustCompile(`namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/previous\.log$`), // must-gather
 		regexp.MustCompile(`config/pod/([^/]+)/logs/([^/]+)/([^/]+)_previous\.log$`),            // Insights
@@ -36,7 +36,7 @@ var (
 	structured = regexp.MustCompile(`\.(?:ya?ml|json)$`)
 )
 
-// roleOf takes a path within a folder or an archive, which is empty for a file by itself.
+// roleOf returns the role of a path within a folder or an archive. The path is empty for a file given by itself.
 func roleOf(name string, onlyLogs bool) fileRole {
 	base := strings.ToLower(path.Base(name))
 	switch {
@@ -44,7 +44,7 @@ func roleOf(name string, onlyLogs bool) fileRole {
 		return fileRole{objects: true, log: true}
 	case strings.HasPrefix(base, "._"): // macOS keeps a file's attributes there
 		return fileRole{}
-	case base == "logs.txt" && !onlyLogs: // cluster-info dump says inside whose they are
+	case base == "logs.txt" && !onlyLogs: // cluster-info dump says inside the file whose logs they are
 		return fileRole{container: &containerKey{}}
 	}
 	for _, pattern := range lastRuns {
@@ -58,7 +58,10 @@ func roleOf(name string, onlyLogs bool) fileRole {
 	// People put a node's log beside the objects under any name. Deeper down, a bundle has logs of all kinds.
 	plainText := path.Ext(base) == ".log" || path.Ext(base) == ".txt"
 	atTop := strings.Count(name, "/") <= 1
-	log := !structured.MatchString(base) &&
-		(nodelog.IsLogFile(name) || ofNodes.MatchString(name) || plainText && (atTop || onlyLogs))
-	return fileRole{log: log, objects: !onlyLogs && path.Ext(base) != ".log" && !ofTheHost.MatchString(name)}
+	namedAsLog := nodelog.IsLogFile(name) || ofNodes.MatchString(name)
+	mayBeAnyLog := plainText && (atTop || onlyLogs)
+	return fileRole{
+		log:     !structured.MatchString(base) && (namedAsLog || mayBeAnyLog),
+		objects: !onlyLogs && path.Ext(base) != ".log" && !ofTheHost.MatchString(name),
+	}
 }

@@ -14,7 +14,7 @@ const (
 	maxObjects = 500_000
 	maxNotes   = 20
 
-	// The rest are for one object, and far beyond any that etcd would store.
+	// These limits are for one object, and far beyond any object that etcd would store.
 	maxObject = 8 << 20
 	maxDepth  = 200
 	maxValues = 300_000

@@ -20,7 +20,8 @@ import (
 func bomb() string {
 	var out bytes.Buffer
 	z, _ := zstd.NewWriter(&out)
-	archive, piece := tar.NewWriter(z), bytes.Repeat([]byte("a\n"), 500_000)
+	archive := tar.NewWriter(z)
+	piece := bytes.Repeat([]byte("a\n"), 500_000)
 	_ = archive.WriteHeader(&tar.Header{Name: "nodes.yaml", Size: 200 * int64(len(piece))})
 	for range 200 {
 		_, _ = archive.Write(piece)
@@ -32,7 +33,9 @@ func bomb() string {
 // hostile holds each input with the words of the limit that it is over.
 func hostile() map[string][2]string {
 	const node = "kind: Node\nmetadata:\n  name: a\n"
-	indented, laughs, layered := node+"spec:\n", node+"a0: &a0 {}\n", nodeA
+	indented := node + "spec:\n"
+	laughs := node + "a0: &a0 {}\n"
+	layered := nodeA
 	for i := range 300 {
 		indented += strings.Repeat(" ", i+1) + "a:\n"
 	}

@@ -13,28 +13,31 @@ import (
 // A cursor moves through a text line by line, undoing what terminals, editors and mail have done to each.
 // A very long line comes in pieces.
 type cursor struct {
-	// line is the present one, with its line break, and at how much of it has been used.
+	// line is the present line, with its line break. at is how much of it has been used, and number counts from 1.
 	line   []byte
 	at     int
 	number int
-	// continued is set if it is not the first piece of its line.
+	// continued is set if line is a later piece of a very long line.
 	continued bool
 	// read counts the bytes so far.
 	read int64
 	err  error
 
 	in   *bufio.Reader
-	rest []byte
+	rest []byte // what has been read beyond line
 	// again makes next stay on the present line, once.
 	again bool
 }
 
 func newCursor(r io.Reader) *cursor { return &cursor{in: bufio.NewReaderSize(r, 64<<10)} }
 
+// noise normalises line breaks, and replaces or removes invisible characters.
 var noise = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "", "\u200b", "")
 
+// next moves to the next line, and returns false at the end of the text.
 func (c *cursor) next() bool {
-	if c.at = 0; c.again {
+	c.at = 0
+	if c.again {
 		c.again = false
 		return true
 	}
@@ -50,15 +53,19 @@ func (c *cursor) next() bool {
 	if end == 0 {
 		end = len(c.rest)
 	}
-	if c.line, c.rest = c.rest[:end], c.rest[end:]; !c.continued {
+	c.line = c.rest[:end]
+	c.rest = c.rest[end:]
+	if !c.continued {
 		c.number++
 		c.line = unquoted(c.line)
 	}
 	return true
 }
 
+// fill reads up to the next line feed into rest, and cleans that text if it is not plain ASCII.
 func (c *cursor) fill() {
-	if c.rest, c.err = c.in.ReadSlice('\n'); errors.Is(c.err, bufio.ErrBufferFull) {
+	c.rest, c.err = c.in.ReadSlice('\n')
+	if errors.Is(c.err, bufio.ErrBufferFull) {
 		c.err = nil
 	}
 	c.read += int64(len(c.rest))
@@ -81,16 +88,16 @@ func unquoted(line []byte) []byte {
 	return line
 }
 
-// indentation returns the line's, and what follows without the line break.
+// indentation returns a line's count of leading spaces, and its text without surrounding white space.
 func indentation(line []byte) (int, []byte) {
 	text := bytes.TrimLeft(line, " ")
 	return len(line) - len(text), bytes.TrimRight(text, " \t\n")
 }
 
-// A span is the numbers of some lines, of which the last is included.
+// A span is a range of line numbers, including the last.
 type span struct{ first, last int }
 
-// without blanks those lines, which are in order, and keeps the numbers of the others.
+// without blanks the lines of the spans, which are in order. The other lines keep their numbers.
 func without(text []byte, taken []span) io.Reader {
 	if len(taken) == 0 {
 		return bytes.NewReader(text)

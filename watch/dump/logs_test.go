@@ -52,9 +52,8 @@ func TestTheLogsInADumpTellWhyAContainerExits(t *testing.T) {
 	} {
 		d, err := Open(folderOf(t, files), time.Now())
 		want := watch.Crash{Pod: "u", Container: "c", Restarts: 5, Line: "FATAL no eth7", Sure: true}
-		if err != nil || !slices.ContainsFunc(d.Observations, func(o watch.Observation) bool {
-			return o.Crash != nil && *o.Crash == want
-		}) {
+		isWanted := func(o watch.Observation) bool { return o.Crash != nil && *o.Crash == want }
+		if err != nil || !slices.ContainsFunc(d.Observations, isWanted) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -67,14 +66,16 @@ func TestLogsOpensFoldersAndArchives(t *testing.T) {
 		"logs/pods/x/0.log": line("not-a-node"), "logs/nodes.json": nodeA, "empty/readme": "hello",
 	})
 	var packed, tarred bytes.Buffer
-	z, archive := zip.NewWriter(&packed), tar.NewWriter(&tarred)
+	z := zip.NewWriter(&packed)
+	archive := tar.NewWriter(&tarred)
 	if err := errors.Join(z.AddFS(os.DirFS(root)), z.Close(), archive.AddFS(os.DirFS(root)), archive.Close(),
 		os.WriteFile(root+"/a.zip", packed.Bytes(), 0o600), os.WriteFile(root+"/a.tar", tarred.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{"logs": "abc", "a.zip": "abc", "a.tar": "abc", "logs/b/messages": "b",
 		"empty": ""} {
-		reader, got := &nodelog.Reader{Now: time.Now()}, ""
+		reader := &nodelog.Reader{Now: time.Now()}
+		got := ""
 		_, err := Logs(reader, filepath.Join(root, name), nil)
 		for _, l := range reader.Logs() {
 			got += l.Node

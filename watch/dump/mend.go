@@ -37,7 +37,8 @@ type mender struct {
 	lost []string
 }
 
-// mend returns the value in a form that is taken, or nil. Place wraps a value in the path that leads to it.
+// mend returns the value in a form that the API's type accepts, or nil. place wraps a value in the fields that lead
+// to it, which makes a document with nothing else in it.
 func (m *mender) mend(value any, path string, place func(any) any) any {
 	taken := func(v any) bool {
 		data, err := json.Marshal(place(v))
@@ -72,7 +73,7 @@ func (m *mender) mend(value any, path string, place func(any) any) any {
 	return nil
 }
 
-// otherForms are for a value that has lost its quotes or gained some, or a time that a script has written its own way.
+// otherForms returns what a value may have been before it lost or gained quotes, or before a script rewrote a time.
 func otherForms(text string) []any {
 	forms := []any{text, json.RawMessage(strings.ToLower(text))}
 	for _, zone := range []string{"Z07:00", "Z0700", ""} {

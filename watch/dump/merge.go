@@ -10,15 +10,16 @@ import (
 	"kubevitals/watch/source"
 )
 
-// A merger lays rows and descriptions over each other, and under whole objects.
+// A merger merges the rows and descriptions of a paste with each other, and with whole objects, which win.
 type merger struct {
 	*picture
-	// named lists the places in seen of the objects with a name, in any namespace.
+	// named lists, by kind and name, the indexes in seen of the objects with that name, in any namespace.
 	named map[objectKey][]int
-	// whole is how many observations there were before the paste.
+	// whole is how many observations there were before the paste. Those are of whole objects.
 	whole int
 }
 
+// refOf names the node, pod or DaemonSet of an observation. The stream is empty for any other observation.
 func refOf(o watch.Observation) (watch.Stream, watch.Ref) {
 	switch {
 	case o.Node != nil:
@@ -31,6 +32,7 @@ func refOf(o watch.Observation) (watch.Stream, watch.Ref) {
 	return "", watch.Ref{}
 }
 
+// mergePaste adds the pasted objects to seen. now is the dump's date, from which their ages count back.
 func (p *picture) mergePaste(now time.Time) {
 	if p.paste.Len() == 0 {
 		return
@@ -57,17 +59,18 @@ func (p *picture) mergePaste(now time.Time) {
 			p.noteTemplate(from.Object, o.Pod)
 		case o.Lease != nil && o.Lease.Renewed.Before(p.clock.leases[o.Lease.Node]):
 			continue
-		case o.Event != nil && hasEvents: // the same again, with rounded times
+		case o.Event != nil && hasEvents: // these are the same events again, with rounded times
 			continue
 		}
-		if from.Stream != watch.Namespaces { // one says nothing of the others
+		if from.Stream != watch.Namespaces { // one described namespace says nothing of the others
 			p.kinds.Insert(from.Stream)
 		}
 		m.merge(o)
 	}
 }
 
-// demoteManifests is for a text about a cluster, in which an object that no server has stored is only an example.
+// demoteManifests handles the objects that no server has stored, which in a text about a cluster are only examples.
+// It drops such pods, and lets a table or a description override such DaemonSets.
 func (p *picture) demoteManifests() {
 	p.seen = slices.DeleteFunc(p.seen, func(o watch.Observation) bool {
 		if d := o.DaemonSet; d != nil && d.Created.IsZero() && d.Desired == 0 {
@@ -84,13 +87,18 @@ func (m *merger) index(o watch.Observation, i int) {
 	}
 }
 
-// find returns the place of the same object, or -1. A namespace that is not known matches any, if that leaves no doubt.
+// find returns the index in seen of the same object, or -1. An unknown namespace matches any, if that leaves no doubt.
 func (m *merger) find(o watch.Observation) int {
+	const maxSearched = 1000
 	stream, ref := refOf(o)
 	places := m.named[objectKey{stream: stream, name: ref.Name}]
-	for _, i := range slices.Backward(places[max(0, len(places)-1000):]) {
+	for _, i := range slices.Backward(places[max(0, len(places)-maxSearched):]) {
 		_, other := refOf(m.seen[i])
-		if other == ref || len(places) == 1 && (ref.Namespace == "" || other.Namespace == "") {
+		if other == ref {
+			return i
+		}
+		namespaceUnknown := ref.Namespace == "" || other.Namespace == ""
+		if namespaceUnknown && len(places) == 1 {
 			return i
 		}
 	}
@@ -108,41 +116,48 @@ func (m *merger) merge(o watch.Observation) {
 	case o.DaemonSet != nil && namesakes(m.seen[i].DaemonSet, o.DaemonSet):
 		m.keepTwin(o)
 	case o.DaemonSet != nil:
-		if was, now := m.seen[i].DaemonSet, o.DaemonSet; was.Ready < was.Desired && now.Ready >= now.Desired && i >= m.whole {
+		was := m.seen[i].DaemonSet
+		now := o.DaemonSet
+		recovered := was.Ready < was.Desired && now.Ready >= now.Desired
+		if recovered && i >= m.whole {
 			m.recovered = append(m.recovered, now.Ref().String())
 		}
-		m.seen[i].DaemonSet = mergeDaemonSet(m.seen[i].DaemonSet, o.DaemonSet)
+		m.seen[i].DaemonSet = mergeDaemonSet(was, now)
 	case i >= m.whole:
 		m.seen[i].Pod = m.mergePod(m.seen[i].Pod, o.Pod)
 	}
 }
 
-// mergeNode keeps the fuller account, unless the text goes on to show that it no longer holds.
+// mergeNode keeps the fuller account of a node, unless a later part of the text shows another readiness.
 func (m *merger) mergeNode(kept *watch.Observation, o watch.Observation) {
-	was, now := kept.Node, o.Node
+	was := kept.Node
+	now := o.Node
 	changed := (was.Readiness() == watch.Ready) != (now.Readiness() == watch.Ready)
+	bothTabled := now.Form == watch.Tabled && was.Form == watch.Tabled
 	switch {
-	case coexisted(was, now), now.Form == watch.Tabled && was.Form == watch.Tabled && redaction.MatchString(now.Name):
+	case coexisted(was, now), bothTabled && redaction.MatchString(now.Name):
 		m.keepTwin(o)
-	case was.Form == watch.Whole, now.Form == watch.Described && lastWord(now).Before(lastWord(was)):
+	case was.Form == watch.Whole: // a whole object always wins
+	case now.Form == watch.Described && lastWord(now).Before(lastWord(was)): // the description is the older account
 	case now.Form <= was.Form || changed:
 		if changed && now.Readiness() == watch.Ready {
 			m.recovered = append(m.recovered, now.Name)
 		}
-		if now.Form == was.Form && now.Form == watch.Tabled && len(now.Labels) < len(was.Labels) {
+		if bothTabled && len(now.Labels) < len(was.Labels) {
 			now.Labels = was.Labels
 		}
 		now.Created = cmp.Or(now.Created, was.Created)
 		kept.Node = now
 	default:
-		was.Created, was.Unschedulable = cmp.Or(was.Created, now.Created), now.Unschedulable
+		was.Created = cmp.Or(was.Created, now.Created)
+		was.Unschedulable = now.Unschedulable
 	}
 }
 
-// lastWord orders two accounts of one node by their own times.
+// lastWord is the latest time in a Node's Ready condition. It orders two accounts of one node.
 func lastWord(n *watch.Node) time.Time { return later(n.Heartbeat, n.Condition("Ready").Since) }
 
-// namesakes reports whether two descriptions are of different namespaces, although neither says which.
+// namesakes reports whether two described DaemonSets of one name are in different namespaces, which neither states.
 func namesakes(a, b *watch.DaemonSet) bool {
 	return a.Form == watch.Described && b.Form == watch.Described && a.Namespace+b.Namespace == "" &&
 		!maps.Equal(a.Selector, b.Selector)
@@ -157,24 +172,35 @@ func mergeDaemonSet(was, now *watch.DaemonSet) *watch.DaemonSet {
 	if now.Form <= was.Form {
 		merged = *now
 	}
-	merged.Namespace, merged.Created = cmp.Or(now.Namespace, was.Namespace), cmp.Or(now.Created, was.Created)
-	merged.Desired, merged.Current, merged.Ready, merged.Updated = now.Desired, now.Current, now.Ready, now.Updated
+	merged.Namespace = cmp.Or(now.Namespace, was.Namespace)
+	merged.Created = cmp.Or(now.Created, was.Created)
+	merged.Desired = now.Desired
+	merged.Current = now.Current
+	merged.Ready = now.Ready
+	merged.Updated = now.Updated
 	return &merged
 }
 
+// mergePod keeps the later account of a pod, unless the earlier one tells more, and fills it in from the other.
 func (m *merger) mergePod(was, now *watch.Pod) *watch.Pod {
-	kept, other := now, was
+	kept := now
+	other := was
 	sameState := was.Ready == now.Ready && was.Ended() == now.Ended() && was.Deleting == now.Deleting
 	switch {
 	case m.tabled.Has(now) && !m.tabled.Has(was) && sameState:
-		kept, other = was, now
+		kept = was
+		other = now
 	case was.Ended() && now.Deleting: // kubectl then says only Terminating, but why it failed still matters
-		kept, other = was, now
+		kept = was
+		other = now
 		was.Deleting = true
 	}
-	kept.Namespace, kept.Created = cmp.Or(kept.Namespace, other.Namespace), cmp.Or(kept.Created, other.Created)
-	kept.OwnerKind, kept.OwnerName = cmp.Or(kept.OwnerKind, other.OwnerKind), cmp.Or(kept.OwnerName, other.OwnerName)
-	kept.Node, kept.Bound = cmp.Or(kept.Node, other.Node), kept.Bound || other.Bound
+	kept.Namespace = cmp.Or(kept.Namespace, other.Namespace)
+	kept.Created = cmp.Or(kept.Created, other.Created)
+	kept.OwnerKind = cmp.Or(kept.OwnerKind, other.OwnerKind)
+	kept.OwnerName = cmp.Or(kept.OwnerName, other.OwnerName)
+	kept.Node = cmp.Or(kept.Node, other.Node)
+	kept.Bound = kept.Bound || other.Bound
 	m.tabled.Delete(other)
 	return kept
 }

@@ -14,7 +14,7 @@ import (
 	"kubevitals/watch/source"
 )
 
-// ours spares decoding the thousands of other kinds in a must-gather.
+// ours matches the "kind" field of any kind that we read. It spares decoding thousands of others in a must-gather.
 var ours = func() *regexp.Regexp {
 	var kinds []string
 	for _, s := range source.All() {
@@ -23,10 +23,11 @@ var ours = func() *regexp.Regexp {
 	return regexp.MustCompile(`kind"?: ?["']?(?:` + strings.Join(kinds, "|") + `)(?:List)?\b`)
 }()
 
-// wellFormed matches a kind. Of one that an edit has garbled, the fields still tell.
+// wellFormed matches the name of a kind. If an edit has garbled the name, the object's fields still tell its kind.
 var wellFormed = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 
-// mayBeOurs goes by the kind at the top of the YAML, if it has one, and not by those that it refers to further in.
+// mayBeOurs reports whether YAML may be of a kind that we read. It goes by the top-level kind, if there is one,
+// and not by the kinds that the object refers to.
 func mayBeOurs(text []byte) bool {
 	margin := len(text) - len(bytes.TrimLeft(text, " -"))
 	top := text[margin:]
@@ -42,15 +43,20 @@ func mayBeOurs(text []byte) bool {
 	return ours.Match(line) || string(kind) == "List" || !wellFormed.Match(kind)
 }
 
-// sourcesOf finds those of a kind or, failing that, a resource. The group tells ours from others of the same name.
+// sourcesOf finds the sources of a kind or of a resource. The API group tells our kinds from others of the same name.
 func sourcesOf(group, kind, resource string) []*source.Source {
-	return slices.DeleteFunc(slices.Clone(source.All()), func(s *source.Source) bool {
+	var found []*source.Source
+	for _, s := range source.All() {
 		inGroup := slices.Contains([]string{"", "v1", s.Group(), s.FormerGroup}, group)
-		return !inGroup || !strings.EqualFold(kind, s.Kind) && resource != s.Resource
-	})
+		named := strings.EqualFold(kind, s.Kind) || resource == s.Resource
+		if inGroup && named {
+			found = append(found, s)
+		}
+	}
+	return found
 }
 
-// An envelope is what tells what a document is.
+// An envelope holds the fields that tell what kind of document some JSON is.
 type envelope struct {
 	Kind, APIVersion string
 	Metadata         *struct{ SelfLink string }
@@ -75,7 +81,7 @@ func (u *unread) UnmarshalJSON([]byte) error {
 
 var selfLink = regexp.MustCompile(`^/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/[^/]+)?/([a-z]+)`)
 
-// sources tells the kind by its name, else by the object's own address, else by its fields.
+// sources finds a document's API group and sources: by its kind, else by its selfLink, else by its fields.
 func (e *envelope) sources(kind string, data []byte) (group string, _ []*source.Source) {
 	group, _, _ = strings.Cut(e.APIVersion, "/")
 	if wellFormed.MatchString(kind) {
@@ -100,45 +106,74 @@ func (e *envelope) sources(kind string, data []byte) (group string, _ []*source.
 	return group, nil
 }
 
-// add takes an object, a list, a watch event or statistics. Items of a typed list carry no kind of their own.
-func (p *picture) add(data []byte, listKind string) (err error) {
+// readEnvelope decodes an envelope. A bare array counts as a list, and a field of an unexpected type is left out.
+func readEnvelope(data []byte) (envelope, error) {
 	var e envelope
-	if data = bytes.TrimSpace(data); bytes.HasPrefix(data, []byte("[")) {
+	var err error
+	if bytes.HasPrefix(data, []byte("[")) {
 		err = json.Unmarshal(data, &e.Items)
 	} else {
 		err = json.Unmarshal(data, &e)
 	}
-	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !otherShape {
+	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); otherShape {
+		return e, nil
+	}
+	return e, err
+}
+
+// add takes an object, a list, a watch event or a kubelet's statistics, as JSON. listKind is the kind of the list
+// that holds it, since the items of a typed list, such as a NodeList, have no kind of their own.
+func (p *picture) add(data []byte, listKind string) error {
+	data = bytes.TrimSpace(data)
+	e, err := readEnvelope(data)
+	if err != nil {
 		return err
 	}
-	kind, list := strings.CutSuffix(cmp.Or(e.Kind, strings.TrimSuffix(listKind, "List")), "List")
+	kind, isList := strings.CutSuffix(cmp.Or(e.Kind, strings.TrimSuffix(listKind, "List")), "List")
 	group, sources := e.sources(kind, data)
-	switch err = nil; {
+	switch {
 	case e.Object != nil && e.Type != nil:
-		before := len(p.seen)
-		if err = p.add(e.Object, ""); e.Type == "DELETED" && len(p.seen) > before {
-			p.seen[before].Op = watch.Deleted
-		}
-	case list || e.Items != nil:
+		return p.addWatchEvent(e.Object, e.Type == "DELETED")
+	case isList || e.Items != nil:
 		p.holds(sources...)
-		for i, item := range e.Items {
-			if itemErr := p.add(item, kind); itemErr != nil {
-				err = cmp.Or(err, fmt.Errorf("item %d: %w", i+1, itemErr))
-			}
-		}
+		return p.addList(e.Items, kind)
 	case e.Node.NodeName != "":
 		return p.statistics(e.Node.NodeName, data)
-	case e.SelfLink != "" && e.Kind == "":
+	case e.SelfLink != "" && e.Kind == "": // the metadata is inline, so the object also serves as its own metadata
 		data = slices.Concat([]byte(`{"metadata":`), data, []byte(","), data[1:])
-		fallthrough
-	case e.Metadata != nil || bool(e.Status): // otherwise it is only a reference to an object
-		for _, s := range sources {
-			err = cmp.Or(err, p.object(s, group, data))
+	case e.Metadata == nil && !bool(e.Status): // this is only a reference to an object
+		return nil
+	}
+	var firstErr error
+	for _, s := range sources {
+		if err := p.object(s, group, data); firstErr == nil {
+			firstErr = err
 		}
+	}
+	return firstErr
+}
+
+func (p *picture) addWatchEvent(object []byte, deleted bool) error {
+	before := len(p.seen)
+	err := p.add(object, "")
+	if deleted && len(p.seen) > before {
+		p.seen[before].Op = watch.Deleted
 	}
 	return err
 }
 
+// addList adds every item that it can, and returns the first error.
+func (p *picture) addList(items []json.RawMessage, kind string) error {
+	var firstErr error
+	for i, item := range items {
+		if err := p.add(item, kind); err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("item %d: %w", i+1, err)
+		}
+	}
+	return firstErr
+}
+
+// object decodes one object of a source, and keeps its observation and its times.
 func (p *picture) object(from *source.Source, group string, data []byte) error {
 	p.holds(from)
 	object, lost, err := decode(from, data)
@@ -157,18 +192,18 @@ func (p *picture) object(from *source.Source, group string, data []byte) error {
 	}
 	capitalise(object)
 	o := observe(from, object)
-	// A kubelet reports both at once. With no conditions, the node would pass for NotReady.
+	// A kubelet reports its resources and its conditions at once. With no conditions, the node would pass for NotReady.
 	if n := o.Node; n != nil && n.Allocatable.CPU > 0 && n.Condition("Ready").Status == "" {
 		return fmt.Errorf("node %s is cut off before its Ready condition", n.Name)
 	}
-	if group == "extensions" && o.DaemonSet != nil { // it has this as a field
+	if group == "extensions" && o.DaemonSet != nil { // this old API has the template's generation as a field
 		var old struct {
 			Spec struct{ TemplateGeneration int64 }
 		}
 		_ = json.Unmarshal(data, &old) // without it, the pods tell
 		o.DaemonSet.Generation = old.Spec.TemplateGeneration
 	}
-	if p.keep(from.Name, object, o) {
+	if isNew := p.keep(from.Name, object, o); isNew {
 		p.clock.read(object, o)
 	}
 	return nil

@@ -23,33 +23,35 @@ import (
 type picture struct {
 	seen  []watch.Observation
 	held  map[objectKey]held
-	kinds sets.Set[watch.Stream]
+	kinds sets.Set[watch.Stream] // the streams of which the dump has a list or an object
 	paste pasted.Paste
 	clock clock
 	containerLogs
-	// templates holds, for each DaemonSet, what one of its pods shows of it.
+	// templates holds, for each DaemonSet, what one of its pods shows of its template.
 	templates map[watch.Ref]*watch.DaemonSet
-	// tabled holds the pods that we have only a row of.
+	// tabled holds the pods of which we have only a table's row.
 	tabled sets.Set[*watch.Pod]
 
-	// recognised counts the objects and lists of our kinds, document the documents, and bytes the text.
+	// recognised counts the objects and lists of our kinds, document counts the documents, and bytes the text.
 	recognised, document int
 	bytes                int64
 
-	notes []string
-	// The rest is for the caveats.
+	notes []string // about damage
+	// The rest is for the caveats. recovered names what turns ready within the text, guessed names the DaemonSets that
+	// were guessed from pods' names, lostFields counts unreadable fields by path, and twins counts renamed objects.
 	recovered, guessed []string
 	lostFields         map[string]int
 	twins              int
 }
 
-// An objectKey goes by the name, since redaction makes UIDs equal. Only a pod's name is often used again.
+// An objectKey identifies an object by name, since redaction makes UIDs equal. Only a pod's key has the UID too,
+// since a pod's name is often used again.
 type objectKey struct {
 	stream               watch.Stream
 	namespace, name, uid string
 }
 
-// held is the last that was kept of an object.
+// held describes the last version that was kept of an object: its index in seen, its document and its resourceVersion.
 type held struct {
 	index, document int
 	version         string
@@ -63,7 +65,7 @@ func newPicture() *picture {
 	}
 }
 
-// note tells of damage.
+// note records a message about damage.
 func (p *picture) note(format string, args ...any) {
 	if len(p.notes) < maxNotes {
 		p.notes = append(p.notes, words.Clip(words.Mask(fmt.Sprintf(format, args...)), 300))
@@ -72,6 +74,7 @@ func (p *picture) note(format string, args ...any) {
 	}
 }
 
+// holds records that the dump has an object or a list of each source.
 func (p *picture) holds(sources ...*source.Source) {
 	for _, s := range sources {
 		p.recognised++
@@ -79,7 +82,8 @@ func (p *picture) holds(sources ...*source.Source) {
 	}
 }
 
-// keep adds a whole object, unless it has that already. A must-gather holds some twice; a watch, each version.
+// keep adds a whole object, unless the picture has it already. A must-gather holds some objects twice, and a watch
+// holds each version.
 func (p *picture) keep(stream watch.Stream, object source.Object, o watch.Observation) (isNew bool) {
 	key := objectKey{stream: stream, namespace: object.GetNamespace(), name: object.GetName()}
 	if o.Pod != nil {
@@ -90,13 +94,14 @@ func (p *picture) keep(stream watch.Stream, object source.Object, o watch.Observ
 	if was, again := p.held[key]; again {
 		earlier := p.seen[was.index]
 		earlier.Op = o.Op
+		sameVersion := version != "" && version == was.version
 		switch {
 		case reflect.DeepEqual(earlier, o) && version == was.version:
 			return false
 		case was.document == p.document || coexisted(earlier.Node, o.Node):
 			p.keepTwin(o)
 			return true
-		case o.Pod != nil && (older(version, was.version) || version == was.version && version != ""):
+		case o.Pod != nil && (sameVersion || older(version, was.version)):
 			return false
 		case o.Pod != nil:
 			o.Op = watch.Changed
@@ -107,9 +112,11 @@ func (p *picture) keep(stream watch.Stream, object source.Object, o watch.Observ
 	return true
 }
 
+// older compares two resourceVersions as numbers.
 func older(a, b string) bool { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0 }
 
-// nodeCalled returns the name of the one Node that has that hostname, which a journal gives without its domain.
+// nodeCalled returns the name of the only Node with a hostname, which a journal gives without its domain. If there
+// is no such Node, or several, it returns the hostname.
 func (p *picture) nodeCalled(host string) string {
 	names := sets.New[string]()
 	for _, o := range p.seen {
@@ -141,8 +148,11 @@ func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, e
 	}
 	all := append([]watch.Observation{{Server: server}}, p.seen...)
 	for _, o := range p.seen {
-		if s := o.Sample; s != nil && (s.At.IsZero() || date.at.Sub(s.At) < collecting) {
-			s.At = date.at
+		if s := o.Sample; s != nil {
+			takenWithDump := s.At.IsZero() || date.at.Sub(s.At) < collecting
+			if takenWithDump {
+				s.At = date.at
+			}
 		}
 		if o.Pod == nil {
 			continue
@@ -167,6 +177,7 @@ func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, e
 	return Dump{At: date.at, Observations: all, Notes: append(p.notes, p.unread()...)}, nil
 }
 
+// server describes the cluster, as far as its nodes and namespaces show it.
 func (p *picture) server(name string) *watch.Server {
 	server := &watch.Server{Context: path.Base(filepath.ToSlash(name)), ID: "dump", Still: true}
 	for _, o := range p.seen {
@@ -182,6 +193,7 @@ func (p *picture) server(name string) *watch.Server {
 	return server
 }
 
+// status says whether the dump holds a source's objects.
 func (p *picture) status(s *source.Source, server watch.Server) *watch.Status {
 	switch {
 	case p.kinds.Has(s.Name):

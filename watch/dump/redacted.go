@@ -8,6 +8,7 @@ import (
 	"kubevitals/watch"
 )
 
+// redaction matches what people and tools put in place of a name or an ID.
 var redaction = regexp.MustCompile(`(?i)xx|\bx\b|[*<\[]|\.\.\.|redact|hidden|obfuscated|scrubbed|removed|masked|^null$`)
 
 var unpunctuated = strings.NewReplacer("-", "", ".", "")
@@ -15,66 +16,82 @@ var unpunctuated = strings.NewReplacer("-", "", ".", "")
 // placeholder reports whether an ID or an address has been blanked out, so that two equal ones prove nothing.
 func placeholder(id string) bool {
 	digits := unpunctuated.Replace(id)
-	return digits == "" || strings.Trim(digits, digits[:1]) == "" || redaction.MatchString(id)
+	if digits == "" {
+		return true
+	}
+	allTheSame := strings.Trim(digits, digits[:1]) == ""
+	return allTheSame || redaction.MatchString(id)
 }
 
 // coexisted reports whether two Nodes were there at one time, so that their equal names can only be a redaction.
 func coexisted(a, b *watch.Node) bool {
-	return a != nil && b != nil && !a.Created.IsZero() && !b.Created.IsZero() && !a.Created.Equal(b.Created) &&
-		a.Heartbeat.After(b.Created) && b.Heartbeat.After(a.Created)
+	if a == nil || b == nil || a.Created.IsZero() || b.Created.IsZero() {
+		return false
+	}
+	return !a.Created.Equal(b.Created) && a.Heartbeat.After(b.Created) && b.Heartbeat.After(a.Created)
 }
 
-// keepTwin adds an object whose name another has, under a number.
+// keepTwin adds an object that has another object's name, with a number after the name.
 func (p *picture) keepTwin(o watch.Observation) {
-	suffix := fmt.Sprint("#", p.twins+2)
+	number := func(name *string) {
+		p.twins++
+		*name += fmt.Sprint("#", p.twins+1)
+	}
 	switch {
 	case o.Node != nil:
-		o.Node.Name += suffix
+		number(&o.Node.Name)
 	case o.DaemonSet != nil:
-		o.DaemonSet.Name += suffix
+		number(&o.DaemonSet.Name)
 	case o.Pod != nil:
-		o.Pod.Name += suffix
+		number(&o.Pod.Name)
 	case o.Event != nil:
 		o.Event.UID += fmt.Sprint("#", len(p.seen))
-		fallthrough
-	default:
-		p.seen = append(p.seen, o)
-		return
 	}
-	p.twins++
 	p.seen = append(p.seen, o)
 }
 
-// unredact drops the IDs that are placeholders, and gives every pod a UID of its own, since history goes by that.
+// unredact drops the IDs that are placeholders, and gives every pod a UID of its own, since history goes by UIDs.
 func (p *picture) unredact() {
-	owners := map[string]watch.Ref{}
+	podByUID := map[string]watch.Ref{}
 	for _, o := range p.seen {
-		if n := o.Node; n != nil {
-			ids := &n.Identity
-			for _, id := range []*string{
-				&ids.ExternalID, &ids.ProviderID, &ids.MachineID, &ids.SystemUUID, &ids.BootID, &ids.Address,
-			} {
-				if placeholder(*id) {
-					*id = ""
-				}
-			}
+		if o.Node != nil {
+			dropPlaceholders(&o.Node.Identity)
 		}
 		if pod := o.Pod; pod != nil {
-			if owner, taken := owners[pod.UID]; taken && owner != pod.Ref() {
+			if other, taken := podByUID[pod.UID]; taken && other != pod.Ref() {
 				pod.UID += "/" + pod.Ref().String()
 			}
-			owners[pod.UID] = pod.Ref()
+			podByUID[pod.UID] = pod.Ref()
 		}
 	}
+	p.relinkEvents(podByUID)
+}
+
+func dropPlaceholders(ids *watch.Identity) {
+	for _, id := range []*string{
+		&ids.ExternalID, &ids.ProviderID, &ids.MachineID, &ids.SystemUUID, &ids.BootID, &ids.Address,
+	} {
+		if placeholder(*id) {
+			*id = ""
+		}
+	}
+}
+
+// relinkEvents finds by name the pod of each event that has no pod's UID, or has another pod's.
+func (p *picture) relinkEvents(podByUID map[string]watch.Ref) {
 	uids := map[watch.Ref]string{}
-	for uid, ref := range owners {
+	for uid, ref := range podByUID {
 		uids[ref] = max(uids[ref], uid)
 	}
 	for _, o := range p.seen {
-		if e := o.Event; e != nil && e.Object.Kind == watch.KindPod {
-			if owner, known := owners[e.About]; e.About == "" || known && owner != e.Object {
-				e.About = uids[e.Object]
-			}
+		e := o.Event
+		if e == nil || e.Object.Kind != watch.KindPod {
+			continue
+		}
+		pod, known := podByUID[e.About]
+		ofAnotherPod := known && pod != e.Object
+		if e.About == "" || ofAnotherPod {
+			e.About = uids[e.Object]
 		}
 	}
 }

@@ -20,7 +20,7 @@ type scanner struct {
 	taken []span
 }
 
-// scan adds the text's objects to the picture.
+// scan adds the text's objects to the picture, and returns the lines that they took.
 func (p *picture) scan(f unpack.File, r io.Reader) ([]span, error) {
 	s := &scanner{picture: p, cursor: newCursor(r), name: f.Name}
 	defer func() {
@@ -29,9 +29,10 @@ func (p *picture) scan(f unpack.File, r io.Reader) ([]span, error) {
 		p.paste.End()
 	}()
 	err := s.run()
+	objectOverLimit := errors.Is(err, errTooLarge) || errors.Is(err, errTooDeep) || errors.Is(err, errTooDense)
 	switch {
 	case !errors.Is(err, unpack.ErrLimit):
-	case f.Inner != "" && (errors.Is(err, errTooLarge) || errors.Is(err, errTooDeep) || errors.Is(err, errTooDense)):
+	case f.Inner != "" && objectOverLimit:
 		p.note("%s: by line %d, %v", f.Name, s.number, err) // one file does not cost the whole bundle
 	default:
 		return nil, fmt.Errorf("%s: by line %d, %w", f.Name, s.number, err)
@@ -69,6 +70,7 @@ func (s *scanner) withinLimits() error {
 	return nil
 }
 
+// take passes the present line to whichever reader it belongs to.
 func (s *scanner) take() error {
 	if s.continued {
 		if s.block != nil {
@@ -76,7 +78,7 @@ func (s *scanner) take() error {
 		}
 		return nil
 	}
-	if s.containerLine(s.line) {
+	if inLog := s.containerLine(s.line); inLog {
 		s.mark(s.number)
 		return s.endYAML()
 	}
@@ -89,9 +91,11 @@ func (s *scanner) take() error {
 	if bytes.HasPrefix(text, []byte("```")) || bytes.HasPrefix(text, []byte("~~~")) {
 		s.paste.Break()
 	}
-	// The marks of a code block may share a line with its first or its last.
-	switch line := bytes.TrimLeft(bytes.TrimRight(s.line, "`\n"), "`"); {
-	case s.paste.Line(string(line)):
+	// The backticks of a code block may share a line with the block's first or last line.
+	line := bytes.TrimLeft(bytes.TrimRight(s.line, "`\n"), "`")
+	isPasted := s.paste.Line(string(line))
+	switch {
+	case isPasted:
 		s.block = nil
 		s.mark(s.number)
 	case s.beginsJSON(text):
@@ -103,7 +107,7 @@ func (s *scanner) take() error {
 	return nil
 }
 
-// mark notes that the lines from there to the present one are taken.
+// mark notes that the lines from first to the present line are taken.
 func (s *scanner) mark(first int) { s.markSpan(span{first, s.number}) }
 
 func (s *scanner) markSpan(lines span) {

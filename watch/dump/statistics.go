@@ -14,7 +14,7 @@ func (p *picture) statistics(node string, data []byte) error {
 	var dated struct {
 		Node struct{ CPU, Memory, Fs *struct{ Time time.Time } }
 	}
-	_ = json.Unmarshal(data, &dated) // with no time, it gets the dump's
+	_ = json.Unmarshal(data, &dated) // a sample with no time gets the dump's
 	var at time.Time
 	for _, part := range []*struct{ Time time.Time }{dated.Node.CPU, dated.Node.Memory, dated.Node.Fs} {
 		if part != nil && part.Time.After(at) {

@@ -3,15 +3,16 @@ package dump
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// yamlToJSON goes through the library's syntax tree, in which aliases are not yet written out,
-// and scalars are still as they were typed: an ID of 32 zeros is no number.
+// yamlToJSON converts YAML through the parser's syntax tree. In that tree, aliases are not yet written out, so their
+// size can be limited, and scalars are still as they were typed, so an ID of 32 zeros does not become a number.
 func yamlToJSON(text []byte) ([]byte, error) {
 	if bytes.Count(text, []byte(","))+bytes.Count(text, []byte("\n")) > maxValues {
 		return nil, errTooDense
@@ -28,14 +29,16 @@ func yamlToJSON(text []byte) ([]byte, error) {
 	return w.out, w.err
 }
 
+// A jsonWriter writes a YAML syntax tree as JSON, and stops at the first limit.
 type jsonWriter struct {
 	out []byte
 	err error
 }
 
-// enter follows an alias, and reports whether there is room to go on.
+// enter follows an alias, and reports whether the limits allow going on.
 func (w *jsonWriter) enter(n *yaml.Node, depth int) (*yaml.Node, bool) {
-	switch w.out = append(w.out, ' '); { // so that an empty value counts too
+	w.out = append(w.out, ' ') // so that an empty value counts against the limit too
+	switch {
 	case w.err != nil:
 	case len(w.out) > maxObject:
 		w.err = errTooLarge
@@ -76,11 +79,12 @@ func (w *jsonWriter) value(n *yaml.Node, depth int) {
 	}
 }
 
-// fields writes those of a mapping, or of all that a merge key names.
+// fields writes the fields of a mapping, or of all the mappings that a merge key names.
 func (w *jsonWriter) fields(n *yaml.Node, depth int) {
 	n, ok := w.enter(n, depth)
 	for i := 0; ok && w.err == nil && i < len(n.Content); i++ {
-		switch key := n.Content[i]; {
+		key := n.Content[i]
+		switch {
 		case n.Kind == yaml.SequenceNode:
 			w.fields(key, depth+1)
 		case key.Tag == "!!merge":
@@ -96,6 +100,7 @@ func (w *jsonWriter) fields(n *yaml.Node, depth int) {
 	}
 }
 
+// close ends an object or an array, and blanks the comma after its last element.
 func (w *jsonWriter) close(bracket byte) {
 	if trimmed := bytes.TrimRight(w.out, " "); bytes.HasSuffix(trimmed, []byte(",")) {
 		w.out[len(trimmed)-1] = ' '
@@ -104,38 +109,58 @@ func (w *jsonWriter) close(bracket byte) {
 }
 
 func (w *jsonWriter) quote(text string) {
-	quoted, _ := json.Marshal(text) // any string can be
+	quoted, _ := json.Marshal(text) // a string never fails
 	w.out = append(w.out, quoted...)
 }
 
-// entry is a line with a value: what comes before its key, the key, and the value.
+// entry matches a line with a value. It captures the indentation with any dashes, the key if any, and the value.
 var entry = regexp.MustCompile(`^( *(?:- +)*)((?:[\w./]\S*|"[^"]*"|'[^']*'): +)?(\S.*)`)
 
-// quoteBadValues makes text of each value that the library refuses by itself, such as the *** of a redaction.
-func quoteBadValues(text []byte) (mended []byte) {
+// quoteBadValues quotes each value that the parser refuses by itself, such as the *** of a redaction.
+func quoteBadValues(text []byte) []byte {
+	var mended []byte
 	lines := bytes.SplitAfter(text, []byte("\n"))
-	for i := 0; i < len(lines); i++ {
-		m := entry.FindSubmatch(lines[i])
-		if m == nil || bytes.HasSuffix(m[3], []byte(":")) && m[2] == nil || m[3][0] == '&' || string(m[3]) == "-" {
-			mended = append(mended, lines[i]...)
+	for len(lines) > 0 {
+		m := entry.FindSubmatch(lines[0])
+		if m == nil || opensNesting(m[2], m[3]) {
+			mended = append(mended, lines[0]...)
+			lines = lines[1:]
 			continue
 		}
-		value := append(bytes.Clone(m[3]), '\n')
-		start := i
-		for ; i+1 < len(lines); i++ { // a value goes on in the lines that are indented further than its key
-			indent, rest := indentation(lines[i+1])
-			isKey := !bytes.ContainsAny(value[:1], `"'|>[{`) && bytes.Contains(rest, []byte(": "))
-			if len(rest) > 0 && (indent <= len(m[1]) || isKey) {
-				break
-			}
-			value = append(value, lines[i+1]...)
-		}
+		margin := m[1]
+		key := m[2]
+		start := m[3]
+		end := 1 + continuationLines(lines[1:], len(margin), start)
+		value := slices.Concat(start, []byte("\n"), bytes.Join(lines[1:end], nil))
 		if yaml.Unmarshal(append([]byte("k: "), value...), &yaml.Node{}) == nil {
-			mended = append(mended, bytes.Join(lines[start:i+1], nil)...)
+			mended = append(mended, bytes.Join(lines[:end], nil)...)
 		} else {
-			mended = append(append(mended, m[1]...), m[2]...)
-			mended = append(strconv.AppendQuote(mended, string(bytes.Join(bytes.Fields(value), []byte(" ")))), '\n')
+			oneLine := bytes.Join(bytes.Fields(value), []byte(" "))
+			mended = fmt.Appendf(mended, "%s%s%q\n", margin, key, oneLine)
 		}
+		lines = lines[end:]
 	}
 	return mended
+}
+
+// opensNesting reports whether a line's value is only the start of nested lines: a bare key, an anchor or a dash.
+func opensNesting(key, value []byte) bool {
+	bareKey := key == nil && bytes.HasSuffix(value, []byte(":"))
+	return bareKey || value[0] == '&' || string(value) == "-"
+}
+
+// continuationLines counts the lines in which a value goes on. They are blank, or indented further than its key.
+func continuationLines(lines [][]byte, keyIndent int, valueStart []byte) int {
+	plain := !bytes.ContainsAny(valueStart[:1], `"'|>[{`)
+	for i, line := range lines {
+		indent, text := indentation(line)
+		if len(text) == 0 {
+			continue
+		}
+		isKey := plain && bytes.Contains(text, []byte(": "))
+		if indent <= keyIndent || isKey {
+			return i
+		}
+	}
+	return len(lines)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Stamps returns, for each description, a time that had surely passed when it was printed. Where the text has both
-// the date of something and its age, their sum is such a time, and often much later than any date in it.
+// the date of something and its age, their sum is such a time, and often much later than any date in the text.
 func (p *Paste) Stamps() (stamps []time.Time) {
 	ages := map[string]time.Duration{}
 	for _, e := range p.entries {
@@ -29,6 +29,7 @@ func (p *Paste) Stamps() (stamps []time.Time) {
 	return stamps
 }
 
+// stamp returns the latest time that the description proves to have passed. tabledAge is the object's age in a table.
 func (e *described) stamp(tabledAge time.Duration) time.Time {
 	after := func(t time.Time, d time.Duration) time.Time {
 		if t.IsZero() {
@@ -39,7 +40,7 @@ func (e *described) stamp(tabledAge time.Duration) time.Time {
 	created := e.object.GetCreationTimestamp().Time
 	times := []time.Time{after(created, tabledAge)}
 	switch o := e.object.(type) {
-	case *corev1.Pod: // a kubelet tells nothing of a pod before it starts it
+	case *corev1.Pod: // a kubelet writes no event about a pod before the pod's start time
 		oldest, _ := e.oldestEvent(func(r row) bool { return r.event(e.subject, time.Time{}).Source.Component == "kubelet" })
 		times = append(times, lastChange(o).Time, after(created, oldest))
 	case *corev1.Node:
@@ -52,27 +53,32 @@ func (e *described) stamp(tabledAge time.Duration) time.Time {
 	return slices.MaxFunc(times, time.Time.Compare)
 }
 
-// oldestEvent is the age of the first sighting of any that counts.
+// oldestEvent returns how long ago the oldest event for which counts is true was first seen.
 func (e *described) oldestEvent(counts func(row) bool) (oldest time.Duration, found bool) {
 	for _, r := range e.events {
 		first, _, _ := r.span()
 		if d, ok := age(first); ok && wholeAge.MatchString(first) && counts(r) {
-			oldest, found = max(oldest, d), true
+			oldest = max(oldest, d)
+			found = true
 		}
 	}
 	return oldest, found
 }
 
-// sinceMarked is the age of the event that the controller wrote as it marked the node, or 0.
-// That is its last word on readiness, unless the node was NotReady before, and the event is the kubelet's.
+// sinceMarked returns the age of the event that the node controller wrote when it marked the node Unknown, or 0.
+// That is the newest event about readiness, unless the node was NotReady before and the event is the kubelet's.
 func (e *described) sinceMarked() time.Duration {
-	marked, least := false, time.Duration(math.MaxInt64)
+	marked := false
+	least := time.Duration(math.MaxInt64)
 	for _, r := range e.events {
 		event := r.event(e.subject, time.Time{})
+		if event.Reason != "NodeNotReady" && event.Reason != "NodeReady" {
+			continue
+		}
 		_, last, _ := r.span()
-		if d, ok := age(last); ok && wholeAge.MatchString(last) && d <= least &&
-			(event.Reason == "NodeNotReady" || event.Reason == "NodeReady") {
-			least, marked = d, event.Reason == "NodeNotReady" && event.Source.Component != "kubelet"
+		if d, ok := age(last); ok && wholeAge.MatchString(last) && d <= least {
+			least = d
+			marked = event.Reason == "NodeNotReady" && event.Source.Component != "kubelet"
 		}
 	}
 	if !marked {

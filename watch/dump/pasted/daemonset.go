@@ -12,9 +12,10 @@ import (
 	"kubevitals/watch/words"
 )
 
-// daemonSet takes a count that an old kubectl does not print to be as it should.
+// daemonSet builds a DaemonSet from a row. A count that an old kubectl does not print is taken to be healthy.
 func (r row) daemonSet() *appsv1.DaemonSet {
-	d, current := &appsv1.DaemonSet{}, r.cell("CURRENT")
+	d := &appsv1.DaemonSet{}
+	current := r.cell("CURRENT")
 	d.Spec.Template.Spec.NodeSelector = labels(r.cell("NODE-SELECTOR"))
 	d.Status = appsv1.DaemonSetStatus{
 		DesiredNumberScheduled: number(r.cell("DESIRED")), CurrentNumberScheduled: number(current),
@@ -24,6 +25,7 @@ func (r row) daemonSet() *appsv1.DaemonSet {
 	return d
 }
 
+// daemonSet builds the described DaemonSet into e, unless the text lacks its counts.
 func (d *description) daemonSet(e *described, meta metav1.ObjectMeta) {
 	desired := d.value("Desired Number of Nodes Scheduled")
 	if desired == "" {
@@ -37,13 +39,14 @@ func (d *description) daemonSet(e *described, meta metav1.ObjectMeta) {
 	}}
 	ds.Spec.Template.Spec, _ = d.podSpec()
 	ds.Spec.Template.Spec.NodeSelector = labels(d.parts["Node-Selector"]...)
-	e.stream, e.object = watch.DaemonSets, ds
+	e.stream = watch.DaemonSets
+	e.object = ds
 }
 
-// locateDaemonSets finds the namespace that describe leaves out of a DaemonSet: that of a pod which its events name,
-// or of the only row with its name and its selector.
+// locateDaemonSets finds the namespace that describe leaves out of a DaemonSet. It is the namespace of a pod that the
+// DaemonSet's events name, or of the only row with the same name and node selector.
 func (p *Paste) locateDaemonSets() {
-	namespaces := map[string]sets.Set[string]{}
+	namespaces := map[string]sets.Set[string]{} // by a pod's name, or by a DaemonSet's name and selector
 	note := func(key, namespace string) {
 		if namespace != "" {
 			namespaces[key] = namespaces[key].Union(sets.New(namespace))

@@ -13,7 +13,7 @@ import (
 	"kubevitals/watch"
 )
 
-// keys begin the parts of a description. Those that we do not read are here to end the part before them.
+// keys begin the parts of a description. The keys that we do not read are here to end the part before them.
 var keys = sets.New(
 	"Name", "Namespace", "Labels", "Annotations", "CreationTimestamp", "Conditions", "Events", "Status", "Phase",
 
@@ -38,18 +38,19 @@ const maxLines = 5000
 type description struct {
 	// parts holds each key's value, and the lines below it, with no indentation and single spaces.
 	parts  map[string][]string
-	last   string
-	margin int
+	last   string // the key of the part that is being read
+	margin int    // the indentation of the first line
 	lines  int
-	// command is the one that printed it. If people left out the name, it has that.
+	// command is the command that printed the description. It has the object's name, which people may leave out.
 	command command
 }
 
+// has reports whether the description has any of the keys.
 func (d *description) has(keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return d.parts[key] != nil })
 }
 
-// value is that of the first of the keys that has one.
+// value returns the value of the first of the keys that has one.
 func (d *description) value(keys ...string) string {
 	for _, key := range keys {
 		if lines := d.parts[key]; len(lines) > 0 && given(lines[0]) != "" {
@@ -59,7 +60,7 @@ func (d *description) value(keys ...string) string {
 	return ""
 }
 
-// nested reports whether the key belongs to a container or a volume here, though it may also be the object's own.
+// nested reports whether the key belongs to a container or a volume here, though the object may have that key too.
 func (d *description) nested(key string) bool {
 	lines := d.parts[d.last]
 	if key == "Name" {
@@ -68,28 +69,44 @@ func (d *description) nested(key string) bool {
 	return slices.Contains([]string{"Reason", "Message", "QoS Tier"}, key) && strings.HasSuffix(d.last, "Containers")
 }
 
-// describe takes a line, and reports whether it is surely a part of a description.
+// beginsDescription reports whether a key is the first of a new description.
+func (p *Paste) beginsDescription(key string) bool {
+	switch key {
+	case "Name":
+		return true
+	case "Conditions": // people often paste only this part, also of several objects in a row
+		return p.open == nil || p.open.has(key)
+	case "Events", "Containers", "Status": // or only one of these
+		return p.open == nil
+	}
+	return false
+}
+
+// describe takes a line, also as trimmed text, and reports whether it is surely a part of a description.
 func (p *Paste) describe(line, text string) bool {
-	key, value, _ := strings.Cut(text, ":")
+	key, value, hasColon := strings.Cut(text, ":")
 	indent := len(line) - len(strings.TrimLeft(line, " \t"))
-	isKey := len(key) < len(text) && keys.Has(key) && (p.open == nil || !p.open.nested(key))
-	// People often paste only these parts.
-	fragment := isKey && (key == "Conditions" || key == "Events" || key == "Containers" || key == "Status") &&
-		(p.open == nil || key == "Conditions" && p.open.has(key))
-	if isKey && key == "Name" || fragment {
+	isKey := hasColon && keys.Has(key)
+	if isKey && p.open != nil && p.open.nested(key) {
+		isKey = false
+	}
+	if isKey && p.beginsDescription(key) {
 		p.close()
-		p.open, p.table = &description{parts: map[string][]string{}, margin: indent, command: p.command}, nil
+		p.open = &description{parts: map[string][]string{}, margin: indent, command: p.command}
+		p.table = nil
 	}
 	d := p.open
 	if d == nil {
 		return false
 	}
-	if d.lines++; d.lines > maxLines {
+	d.lines++
+	if d.lines > maxLines {
 		p.close()
 		return false
 	}
 	if isKey && !d.has(key) {
-		d.last, d.parts[key] = key, []string{squeeze(value)}
+		d.last = key
+		d.parts[key] = []string{squeeze(value)}
 		return true
 	}
 	d.parts[d.last] = append(d.parts[d.last], squeeze(text))
@@ -107,16 +124,18 @@ type described struct {
 	lasts time.Duration
 }
 
+// kind tells the described object's kind by its keys, or else by the command. It is empty for a kind that we ignore.
 func (d *description) kind() string {
+	hasNodeKeys := d.has("System Info", "Roles") && d.has("Taints", "Capacity")
+	fitsCommand := !d.has("Name") || d.value("Name") == d.command.name
 	switch {
 	case d.has("Desired Number of Nodes Scheduled", "Node-Selector"):
 		return watch.KindDaemonSet
 	case d.has("Node") && d.has("Status", "Containers"):
 		return watch.KindPod
-	case d.has("System Info", "Roles") && d.has("Taints", "Capacity"), slices.ContainsFunc(d.parts["Conditions"],
-		nodeCondition.MatchString):
+	case hasNodeKeys, slices.ContainsFunc(d.parts["Conditions"], nodeCondition.MatchString):
 		return watch.KindNode
-	case d.command.verb == "describe" && d.command.kind != "" && (!d.has("Name") || d.value("Name") == d.command.name):
+	case d.command.verb == "describe" && d.command.kind != "" && fitsCommand:
 		return d.command.kind
 	case d.has("Annotations") && !d.has("Namespace") && d.value("Status") == "Active":
 		return watch.KindNamespace
@@ -124,12 +143,15 @@ func (d *description) kind() string {
 	return ""
 }
 
+// close ends the open description, if there is one, and adds it to the entries if it is understood.
 func (p *Paste) close() {
 	d := p.open
-	if p.open = nil; d == nil {
+	p.open = nil
+	if d == nil {
 		return
 	}
-	kind, name := d.kind(), d.value("Name")
+	kind := d.kind()
+	name := d.value("Name")
 	if d.command.verb == "describe" && d.command.kind == kind {
 		name = cmp.Or(name, d.command.name)
 	}
@@ -157,9 +179,11 @@ func (p *Paste) close() {
 	case watch.KindDaemonSet:
 		d.daemonSet(e, meta)
 	default:
-		e.stream, e.object = watch.Namespaces, &corev1.Namespace{ObjectMeta: meta}
+		e.stream = watch.Namespaces
+		e.object = &corev1.Namespace{ObjectMeta: meta}
 	}
-	if e.object == nil && d.has("Name") && (kind == watch.KindNode || len(e.events) == 0) {
+	eventsSuffice := kind != watch.KindNode && len(e.events) > 0
+	if e.object == nil && d.has("Name") && !eventsSuffice {
 		p.Unread = append(p.Unread, "Name: "+name)
 	}
 	if e.object != nil || len(e.events) > 0 {
@@ -167,12 +191,15 @@ func (p *Paste) close() {
 	}
 }
 
-// soleNode is the one that a description with no name must be about: the only one in the tables, or the only sick one.
+// soleNode names the node that a description with no name must be about: the only node in the tables, or the only
+// sick one. Otherwise it returns "".
 func (p *Paste) soleNode() string {
-	all, sick := sets.New[string](), sets.New[string]()
+	all := sets.New[string]()
+	sick := sets.New[string]()
 	for _, e := range p.entries[max(0, len(p.entries)-maxLines):] {
 		if r, ok := e.(row); ok && r.stream == watch.Nodes {
-			if all.Insert(r.name()); !strings.HasPrefix(r.cell("STATUS"), "Ready") {
+			all.Insert(r.name())
+			if !strings.HasPrefix(r.cell("STATUS"), "Ready") {
 				sick.Insert(r.name())
 			}
 		}

@@ -14,7 +14,8 @@ import (
 	"kubevitals/watch"
 )
 
-// describedEvents are the tables at the end of a description, newest first. Their headings add nothing.
+// describedEvents are the layouts of the table at the end of a description, from the newest kubectl to the oldest.
+// Their headings add nothing.
 var describedEvents = sync.OnceValue(func() []*layout {
 	return []*layout{
 		newLayout(watch.Events, "TYPE REASON LASTSEEN SOURCE MESSAGE", ""),
@@ -45,12 +46,13 @@ var (
 func (r row) subject() corev1.ObjectReference {
 	kind, name, joined := strings.Cut(r.cell("OBJECT"), "/")
 	if !joined {
-		kind, name = r.cell("KIND"), eventSuffix.ReplaceAllString(r.cell("NAME"), "")
+		kind = r.cell("KIND")
+		name = eventSuffix.ReplaceAllString(r.cell("NAME"), "")
 	}
 	return corev1.ObjectReference{Kind: cmp.Or(kindCalled(kind), kind), Namespace: r.inNamespace(), Name: name}
 }
 
-// span is when an event was first and last seen, each as a date or an age, and how often.
+// span returns when an event was first and last seen, each as a date or an age, and how often it was seen.
 func (r row) span() (first, last string, count int32) {
 	last = r.cell("LASTSEEN")
 	if m := repeats.FindStringSubmatch(last); m != nil {
@@ -59,10 +61,13 @@ func (r row) span() (first, last string, count int32) {
 	return cmp.Or(r.cell("FIRSTSEEN"), last), last, number(r.cell("COUNT"))
 }
 
+// event builds an Event from a row. now is the time from which ages count back.
 func (r row) event(about corev1.ObjectReference, now time.Time) *corev1.Event {
 	e := &corev1.Event{InvolvedObject: about, Type: r.cell("TYPE"), Reason: r.cell("REASON"), Message: r.cell("MESSAGE")}
 	first, last, count := r.span()
-	e.FirstTimestamp, e.LastTimestamp, e.Count = when(first, now), when(last, now), count
+	e.FirstTimestamp = when(first, now)
+	e.LastTimestamp = when(last, now)
+	e.Count = count
 	if e.LastTimestamp.IsZero() { // <unknown>: kubectl cannot read the newer field, and events last only an hour
 		e.LastTimestamp.Time = now
 	}
@@ -71,12 +76,13 @@ func (r row) event(about corev1.ObjectReference, now time.Time) *corev1.Event {
 	}
 	e.Source.Component, e.Source.Host, _ = strings.Cut(strings.Trim(r.cell("SOURCE"), "{ }"), " ")
 	e.Source.Component = strings.TrimSuffix(e.Source.Component, ",")
-	// One event may be in a description and in a table, and many times in a watch.
+	// One event may be in a description and in a table, and many times in a watch, so its name is a hash of its content.
 	sum := fnv.New64a()
 	fmt.Fprint(sum, about.Kind, e.Reason, e.Message)
-	if e.Count <= 1 && about.Kind == watch.KindNode { // each is a change of readiness
+	if e.Count <= 1 && about.Kind == watch.KindNode { // each such event is a change of readiness, so keep them apart
 		fmt.Fprint(sum, last)
 	}
-	e.Namespace, e.Name = about.Namespace, fmt.Sprintf("%s.%x", about.Name, sum.Sum64())
+	e.Namespace = about.Namespace
+	e.Name = fmt.Sprintf("%s.%x", about.Name, sum.Sum64())
 	return e
 }

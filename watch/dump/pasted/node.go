@@ -12,7 +12,7 @@ import (
 	"kubevitals/watch"
 )
 
-// node is never Unknown, since a table prints NotReady for that too.
+// node builds a Node from a row. The Node is never Unknown, since a table prints NotReady for that too.
 func (r row) node() *corev1.Node {
 	n := &corev1.Node{}
 	n.Labels = labels(r.cell("LABELS"))
@@ -32,9 +32,11 @@ func (r row) node() *corev1.Node {
 		n.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}}
 	}
 	if system := strings.Fields(r.cell("SYSTEM")); len(system) >= 3 {
-		info, last := &n.Status.NodeInfo, len(system)-1
+		info := &n.Status.NodeInfo
+		last := len(system) - 1
 		info.OSImage = given(strings.Join(system[:last-1], " "))
-		info.KernelVersion, info.ContainerRuntimeVersion = given(system[last-1]), given(system[last])
+		info.KernelVersion = given(system[last-1])
+		info.ContainerRuntimeVersion = given(system[last])
 	}
 	return n
 }
@@ -45,6 +47,7 @@ var (
 	taint = regexp.MustCompile(`^([\w./-]+)(?:=([^:]*))?:(No\w+|Prefer\w+)$`)
 )
 
+// node builds the described Node and its Lease into e, unless the text lacks the Ready condition.
 func (d *description) node(e *described, meta metav1.ObjectMeta) {
 	n := &corev1.Node{ObjectMeta: meta}
 	for _, line := range d.parts["Conditions"] {
@@ -55,7 +58,7 @@ func (d *description) node(e *described, meta metav1.ObjectMeta) {
 			})
 		}
 	}
-	// With no word on its readiness, it would pass for NotReady.
+	// With no Ready condition, the node would pass for NotReady.
 	if !slices.ContainsFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }) {
 		return
 	}
@@ -65,18 +68,21 @@ func (d *description) node(e *described, meta metav1.ObjectMeta) {
 		}
 	}
 	n.Spec.Unschedulable = d.value("Unschedulable") == "true"
-	n.Spec.PodCIDR, n.Spec.ProviderID = d.value("PodCIDR"), d.value("ProviderID")
+	n.Spec.PodCIDR = d.value("PodCIDR")
+	n.Spec.ProviderID = d.value("ProviderID")
 	n.Spec.DoNotUseExternalID = d.value("ExternalID")
 	if address := pairs(d.parts["Addresses"])["InternalIP"]; address != "" {
 		n.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}}
 	}
-	n.Status.Capacity, n.Status.Allocatable = quantities(d.parts["Capacity"]), quantities(d.parts["Allocatable"])
+	n.Status.Capacity = quantities(d.parts["Capacity"])
+	n.Status.Allocatable = quantities(d.parts["Allocatable"])
 	n.Status.NodeInfo = corev1.NodeSystemInfo{
 		MachineID: d.value("Machine ID"), SystemUUID: d.value("System UUID"), BootID: d.value("Boot ID"),
 		KernelVersion: d.value("Kernel Version"), OSImage: d.value("OS Image"),
 		ContainerRuntimeVersion: d.value("Container Runtime Version"), KubeletVersion: d.value("Kubelet Version"),
 	}
-	e.stream, e.object = watch.Nodes, n
+	e.stream = watch.Nodes
+	e.object = n
 	if renewed := date(d.value("RenewTime")); !renewed.IsZero() {
 		e.lease = &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Name: n.Name, Namespace: corev1.NamespaceNodeLease},

@@ -29,14 +29,14 @@ type Paste struct {
 	Unread []string
 
 	entries []entry
-	command command
-	table   *layout
-	// adjacent is set while no other line has come between the table's heading and this one.
+	command command // the last command line
+	table   *layout // the table that is being read, or nil
+	// adjacent is set while no blank line has come since the table's heading.
 	adjacent bool
-	open     *description
+	open     *description // the description that is being read, or nil
 }
 
-// An entry is a row or a description. Its objects wait for the date, from which their ages count back.
+// An entry is a row or a description. It becomes objects only once the date is known, from which its ages count back.
 type entry interface {
 	objects(now time.Time) []Object
 }
@@ -47,7 +47,7 @@ func (p *Paste) Len() int { return len(p.entries) }
 // Describing reports whether a description has begun, and not ended.
 func (p *Paste) Describing() bool { return p.open != nil }
 
-// Line takes the next one, and reports whether it is a part of a table or a description.
+// Line takes the next line, and reports whether it is a part of a table or a description.
 func (p *Paste) Line(line string) bool {
 	text := strings.TrimSpace(line)
 	if text == "" || len(text) > maxLine {
@@ -61,28 +61,32 @@ func (p *Paste) Line(line string) bool {
 	}
 	if l, ok := readHeading(text, p.command); ok {
 		p.close()
-		p.table, p.adjacent = l, true
+		p.table = l
+		p.adjacent = true
 		return true
 	}
-	return p.describe(line, text) || p.tabulate(text)
+	if described := p.describe(line, text); described {
+		return true
+	}
+	return p.tabulate(text)
 }
 
 // maxLine is well above the longest event, or row with labels.
 const maxLine = 16 << 10
 
-// Break is for the edge of a code block. A command in one block may have its output in the next.
+// Break marks the edge of a code block. It keeps the last command, whose output may be in the next block.
 func (p *Paste) Break() {
 	p.close()
 	p.table = nil
 }
 
-// End is for the end of a text.
+// End marks the end of a text.
 func (p *Paste) End() {
 	p.Break()
 	p.command = command{}
 }
 
-// Objects yields them in the order of the text, with any repeats.
+// Objects yields the objects in the order of the text, with any repeats. now is the time from which ages count back.
 func (p *Paste) Objects(now time.Time) iter.Seq[Object] {
 	p.locateDaemonSets()
 	return func(yield func(Object) bool) {
@@ -111,7 +115,7 @@ var (
 	}
 )
 
-// kindCalled reads any of the ways to write one, such as ds or daemonsets.apps. It is empty for others than ours.
+// kindCalled returns the kind for any way to write it, such as ds or daemonsets.apps. It is empty for other kinds.
 func kindCalled(word string) string {
 	word, _, _ = strings.Cut(strings.ToLower(word), ".")
 	if kind := kinds[word]; kind != "" {
@@ -120,6 +124,7 @@ func kindCalled(word string) string {
 	return kinds[strings.TrimSuffix(word, "s")]
 }
 
+// readCommand reads a kubectl or oc command, with or without a prompt before it.
 func readCommand(text string) (c command, ok bool) {
 	if !strings.Contains(text, "kubectl") && !strings.Contains(text, "get ") && !strings.Contains(text, "describe ") {
 		return c, false
@@ -129,11 +134,12 @@ func readCommand(text string) (c command, ok bool) {
 		return c, false
 	}
 	arguments, _, _ := strings.Cut(m[1], "|")
-	var plain []string
+	var plain []string // the arguments that are not flags
 	for words := strings.Fields(arguments); len(words) > 0; words = words[1:] {
 		flag, value, joined := strings.Cut(words[0], "=")
 		if !joined && len(words) > 1 && takesValue(flag) {
-			value, words = words[1], words[1:]
+			value = words[1]
+			words = words[1:]
 		}
 		switch {
 		case flag == "-n" || flag == "--namespace":
@@ -144,8 +150,10 @@ func readCommand(text string) (c command, ok bool) {
 			plain = append(plain, strings.Split(flag, "/")...)
 		}
 	}
-	plain = append(plain, "", "", "")
-	c.verb, c.kind, c.name = plain[0], kindCalled(plain[1]), named(plain[2])
+	plain = append(plain, "", "", "") // in place of any that are missing
+	c.verb = plain[0]
+	c.kind = kindCalled(plain[1])
+	c.name = named(plain[2])
 	c.namespace = named(c.namespace)
 	return c, true
 }

@@ -34,10 +34,15 @@ func read(text string) (all []watch.Observation, unread []string) {
 	return all, p.Unread
 }
 
+// gist reads a text, and returns its objects and its unread lines on one line.
 func gist(text string) string {
 	all, parts := read(text)
 	for _, o := range all {
-		switch n, p, d, e := o.Node, o.Pod, o.DaemonSet, o.Event; {
+		n := o.Node
+		p := o.Pod
+		d := o.DaemonSet
+		e := o.Event
+		switch {
 		case n != nil:
 			parts = append(parts, fmt.Sprintf("%s %s cordoned=%t %s %s %s %s", n.Name, n.Readiness(), n.Unschedulable,
 				words.Labels(n.Labels), n.Kubelet, n.OS, n.Runtime))
@@ -57,7 +62,7 @@ func gist(text string) string {
 	return squeeze(strings.Join(parts, "; "))
 }
 
-// pastings are what happens to the spaces in a text.
+// pastings are the things that happen to the spaces in a text.
 var pastings = map[string]func(string) string{
 	"as it is":  func(s string) string { return s },
 	"collapsed": func(s string) string { return regexp.MustCompile(`(?m)^ | $`).ReplaceAllString(spaces(s, " "), "") },
@@ -169,7 +174,8 @@ func someNode(r *rand.Rand) source.Object {
 			Message: oneOf(r, "Kubelet stopped posting node status.", "[a: b, PLEG is not healthy: 3m0s]"),
 		})
 	}
-	n.Status.Capacity, n.Status.Allocatable = someResources(r), someResources(r)
+	n.Status.Capacity = someResources(r)
+	n.Status.Allocatable = someResources(r)
 	n.Status.NodeInfo = corev1.NodeSystemInfo{MachineID: oneOf(r, "", "0a1b"), OSImage: "Some OS 1",
 		KubeletVersion: "v1.2.3"}
 	return n
@@ -217,9 +223,11 @@ func somePod(r *rand.Rand) source.Object {
 func TestADescriptionGivesWhatItsObjectDoes(t *testing.T) {
 	r := rand.New(rand.NewPCG(20, 1))
 	for i := range 200 {
-		stream, object := watch.Nodes, someNode(r)
+		stream := watch.Nodes
+		object := someNode(r)
 		if i%2 == 1 {
-			stream, object = watch.Pods, somePod(r)
+			stream = watch.Pods
+			object = somePod(r)
 		}
 		text, err := describe.DefaultObjectDescriber.DescribeObject(object)
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
 var (
@@ -24,8 +23,8 @@ var (
 	lastRestart = regexp.MustCompile(`\((\S+) ago\)`)
 )
 
-// pod undoes kubectl's STATUS, which is the pod's reason, or else one container's, or else the phase.
-// The container has no name, and no exit code.
+// pod builds a Pod from a row. It works back from kubectl's STATUS, which is the pod's reason, or else one
+// container's, or else the phase. The Pod's one container has no name, and no exit code.
 func (r row) pod(now time.Time) *corev1.Pod {
 	p := &corev1.Pod{Spec: corev1.PodSpec{NodeName: r.cell("NODE")}}
 	p.Labels = labels(r.cell("LABELS"))
@@ -54,25 +53,38 @@ func (r row) pod(now time.Time) *corev1.Pod {
 	case status == "Pending", status == "SchedulingGated":
 		p.Status.Phase = corev1.PodPending
 	case rejection.MatchString(status):
-		p.Status.Phase, p.Status.Reason = corev1.PodFailed, status
+		p.Status.Phase = corev1.PodFailed
+		p.Status.Reason = status
+	case status == "Completed":
+		p.Status.Phase = corev1.PodSucceeded
 	case exit.MatchString(status) || status == "ContainerStatusUnknown":
-		p.Status.Phase = words.Either(status == "Completed", corev1.PodSucceeded, corev1.PodFailed)
+		p.Status.Phase = corev1.PodFailed
 	default:
-		p.Status.Phase = words.Either(c.RestartCount > 0, corev1.PodRunning, corev1.PodPending)
-		c.State.Waiting = &corev1.ContainerStateWaiting{
-			Reason: words.Either(initialising && strings.Contains(status, "/"), "PodInitializing", status),
+		if c.RestartCount == 0 {
+			p.Status.Phase = corev1.PodPending
+		}
+		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: status}
+		if initialising && strings.Contains(status, "/") { // as in Init:0/2
+			c.State.Waiting.Reason = "PodInitializing"
 		}
 	}
 	p.Status.ContainerStatuses = []corev1.ContainerStatus{c}
 	p.Status.Conditions = []corev1.PodCondition{{
-		Type: corev1.PodReady, Status: words.Either(c.Ready, corev1.ConditionTrue, corev1.ConditionFalse),
+		Type: corev1.PodReady, Status: conditionStatus(c.Ready),
 		LastTransitionTime: restarted,
 	}}
 	return p
 }
 
-// seemsToLoop allows for a row that has caught its pod between two back-offs. A Job may complete at its third try,
-// and restarts add up over months.
+func conditionStatus(holds bool) corev1.ConditionStatus {
+	if holds {
+		return corev1.ConditionTrue
+	}
+	return corev1.ConditionFalse
+}
+
+// seemsToLoop reports whether a row shows a crash loop, even if it has caught the pod between two back-offs.
+// A few restarts prove nothing: a Job may complete at its third try, and restarts add up over months.
 func seemsToLoop(status string, restarts int32, restarted, created metav1.Time, now time.Time) bool {
 	const longestBackOff = 6 * time.Minute
 	lately := restarted.IsZero() || now.Sub(restarted.Time) <= longestBackOff
@@ -82,8 +94,10 @@ func seemsToLoop(status string, restarts int32, restarted, created metav1.Time, 
 		return often && now.Sub(restarted.Time) < time.Minute
 	case "Completed":
 		return lately && restarts >= 5
+	case "CrashLoopBackOff":
+		return true
 	}
-	return status == "CrashLoopBackOff" || exit.MatchString(status) && lately && restarts > 0
+	return exit.MatchString(status) && lately && restarts > 0
 }
 
 var (
@@ -92,6 +106,7 @@ var (
 	controller   = regexp.MustCompile(`^([A-Z]\w+)/([^,\s]+)`)
 )
 
+// pod builds the described Pod into e, unless the text has neither its status nor its containers.
 func (d *description) pod(e *described, meta metav1.ObjectMeta) {
 	status := d.value("Status")
 	if status == "" && !d.has("Containers") {
@@ -100,12 +115,15 @@ func (d *description) pod(e *described, meta metav1.ObjectMeta) {
 	p := &corev1.Pod{ObjectMeta: meta}
 	p.Spec, p.Status = d.podSpec()
 	node, nodeIP, _ := strings.Cut(d.value("Node"), "/")
-	p.Spec.NodeName, p.Spec.HostNetwork = given(node), nodeIP != "" && nodeIP == d.value("IP")
+	p.Spec.NodeName = given(node)
+	p.Spec.HostNetwork = nodeIP != "" && nodeIP == d.value("IP")
 	p.Spec.Priority = new(number(d.value("Priority")))
-	p.Status.Phase, p.Status.Reason = corev1.PodPhase(cmp.Or(status, "Running")), d.value("Reason")
+	p.Status.Phase = corev1.PodPhase(cmp.Or(status, "Running"))
+	p.Status.Reason = d.value("Reason")
 	p.Status.Message = strings.Join(d.parts["Message"], " ")
 	if m := terminating.FindStringSubmatch(status); m != nil {
-		p.Status.Phase, p.DeletionTimestamp = corev1.PodRunning, new(date(m[2]))
+		p.Status.Phase = corev1.PodRunning
+		p.DeletionTimestamp = new(date(m[2]))
 		e.lasts, _ = age(m[1])
 	}
 	if m := controller.FindStringSubmatch(d.value("Controlled By", "Controllers", "Created By")); m != nil {
@@ -121,19 +139,19 @@ func (d *description) pod(e *described, meta metav1.ObjectMeta) {
 		}
 	}
 	fillConditions(p, e.events)
-	e.stream, e.object = watch.Pods, p
+	e.stream = watch.Pods
+	e.object = p
 }
 
-// fillConditions adds what describe leaves out of them, from the containers and the events.
+// fillConditions adds what describe leaves out of a pod's conditions, from its containers and its events.
 func fillConditions(p *corev1.Pod, events []row) {
-	if len(p.Status.Conditions) == 0 && p.Status.Phase == corev1.PodRunning { // cut off before them
+	if len(p.Status.Conditions) == 0 && p.Status.Phase == corev1.PodRunning { // the text is cut off before them
 		unready := slices.ContainsFunc(p.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return !c.Ready })
-		p.Status.Conditions = []corev1.PodCondition{
-			{Type: corev1.PodReady, Status: words.Either(unready, corev1.ConditionFalse, corev1.ConditionTrue)},
-		}
+		p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: conditionStatus(!unready)}}
 	}
 	for i := range p.Status.Conditions {
-		switch c := &p.Status.Conditions[i]; {
+		c := &p.Status.Conditions[i]
+		switch {
 		case c.Type == corev1.PodReady:
 			c.LastTransitionTime = lastChange(p)
 		case c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse:
@@ -147,7 +165,7 @@ func fillConditions(p *corev1.Pod, events []row) {
 	}
 }
 
-// lastChange is the last time that one of its containers started or ended, or else its own start.
+// lastChange is the last time that one of a pod's containers started or ended, or else the pod's own start.
 func lastChange(p *corev1.Pod) metav1.Time {
 	times := []time.Time{p.CreationTimestamp.Time}
 	for _, c := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
@@ -161,7 +179,7 @@ func lastChange(p *corev1.Pod) metav1.Time {
 	return metav1.NewTime(slices.MaxFunc(times, time.Time.Compare))
 }
 
-// datedPod fills in the times that are given as ages. One that has not started is as old as its first event.
+// datedPod fills in the times that are given as ages. A pod that has not started is as old as its first event.
 func (e *described) datedPod(undated *corev1.Pod, now time.Time) *corev1.Pod {
 	p := *undated
 	if p.DeletionTimestamp != nil && p.DeletionTimestamp.IsZero() {

@@ -1,23 +1,27 @@
 package pasted
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"kubevitals/watch"
 )
 
-// A layout reads the rows under one heading. Its shape is nil for a table of some other kind.
+// A layout reads the rows under one heading. Its shape is nil for a table of a kind that we ignore.
 type layout struct {
 	stream  watch.Stream
 	columns []string
 	shape   *regexp.Regexp
 }
 
-// shapes are those of the cells that hold spaces, or that tell a row from other text. Any other cell is one word.
+// shapes holds patterns for the cells that may have spaces, or that tell a row from other text, by column or by
+// "stream column". Any other cell is one word.
 var shapes = map[string]string{
 	"nodes STATUS": `(?:Ready|NotReady|Unknown)(?:, ?SchedulingDisabled)?`,
 	"NAME":         `<[^>]*>\S*|\[[^\]]*\]\S*|\S+`, // a redaction may have spaces
@@ -42,21 +46,18 @@ var oneWord = strings.NewReplacer(
 	"REASON AGE FROM", "REASON LASTSEEN SOURCE", "FROM", "SOURCE", "SUBOBJECTPATH", "SUBOBJECT",
 )
 
-// newLayout makes the cells after the last needed one optional, since a narrow screen cuts them off.
+// newLayout returns the layout for a heading. Cells after the column lastNeeded are optional, since a narrow screen
+// cuts them off. If lastNeeded is empty, a row must have all its cells.
 func newLayout(stream watch.Stream, heading, lastNeeded string) *layout {
 	l := &layout{stream: stream, columns: strings.Fields(heading)}
 	var pattern, closing string
 	for i, column := range l.columns {
-		shape := shapes[string(stream)+" "+column]
-		if shape == "" {
-			shape = shapes[column]
-		}
-		if shape == "" {
-			shape = `\S+`
-		}
-		switch cell := " (" + shape + ")"; {
+		shape := cmp.Or(shapes[string(stream)+" "+column], shapes[column], `\S+`)
+		cell := " (" + shape + ")"
+		switch {
 		case lastNeeded != "" && i > slices.Index(l.columns, lastNeeded):
-			pattern, closing = pattern+"(?:"+cell, closing+")?"
+			pattern = pattern + "(?:" + cell
+			closing = closing + ")?"
 		case column == "SOURCE" || column == "SUBOBJECT": // often blank
 			pattern += "(?:" + cell + ")?"
 		default:
@@ -76,8 +77,10 @@ var (
 		`^(?:EVENT )?NAME (?:LABELS )?STATUS(?: ROLES|(?: AGE(?: VERSION| LABELS)?)?$| AGE VERSION)`)
 )
 
+// squeeze trims a text, and puts one space in place of each run of white space.
 func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+// readHeading returns the layout of the table that a line heads, or false if the line is no heading.
 func readHeading(text string, c command) (*layout, bool) {
 	if len(text) < 4 || !slices.Contains([]string{"NAME", "EVEN", "LAST", "FIRS"}, text[:4]) {
 		return nil, false
@@ -86,9 +89,10 @@ func readHeading(text string, c command) (*layout, bool) {
 	if !anyHeading.MatchString(heading) {
 		return nil, false
 	}
-	has := func(columns ...string) bool {
-		return !slices.ContainsFunc(columns, func(c string) bool { return !slices.Contains(strings.Fields(heading), c) })
-	}
+	columns := sets.New(strings.Fields(heading)...)
+	has := columns.HasAll
+	// Many kinds have the columns NAME, STATUS and AGE.
+	mayBeNodes := columns.HasAny("ROLES", "VERSION") || c.verb == "" || c.kind == watch.KindNode
 	switch {
 	case has("LASTSEEN", "REASON", "MESSAGE"):
 		return newLayout(watch.Events, heading, ""), true
@@ -96,13 +100,13 @@ func readHeading(text string, c command) (*layout, bool) {
 		return newLayout(watch.DaemonSets, heading, "NODE-SELECTOR"), true
 	case has("NAME", "READY", "STATUS", "RESTARTS"):
 		return newLayout(watch.Pods, heading, "STATUS"), true
-	case nodesHeading.MatchString(heading) && (has("ROLES") || has("VERSION") || c.verb == "" || c.kind == watch.KindNode):
+	case nodesHeading.MatchString(heading) && mayBeNodes:
 		return newLayout(watch.Nodes, heading, "STATUS"), true
 	}
 	return &layout{}, true
 }
 
-// headless are the usual tables, for rows that grep has parted from their heading. Each needs its age, to be sure.
+// headless are the usual layouts, for rows that grep has parted from their heading. Such a row must have its age.
 var headless = sync.OnceValue(func() (all []*layout) {
 	const (
 		pods       = "NAME READY STATUS RESTARTS AGE IP NODE"
@@ -121,10 +125,11 @@ var wholeAge = regexp.MustCompile(`^(?:` + ageShape + `)$`)
 type row struct {
 	*layout
 	cells []string
-	// namespace is the command's.
+	// namespace is the one that the command named, if any.
 	namespace string
 }
 
+// read cuts a line into cells, if it fits the layout. l may be nil.
 func (l *layout) read(text string) (row, bool) {
 	if l == nil || l.shape == nil {
 		return row{}, false
@@ -141,6 +146,7 @@ func (l *layout) read(text string) (row, bool) {
 	return r, true
 }
 
+// cell returns the row's value in a column. It is empty if there is no such column, or if the cell says <none>.
 func (r row) cell(column string) string {
 	if i := slices.Index(r.columns, column); i >= 0 {
 		return given(r.cells[i])
@@ -148,7 +154,7 @@ func (r row) cell(column string) string {
 	return ""
 }
 
-// name is without the kind that kubectl puts before it when it lists several.
+// name returns the object's name, without the kind that kubectl puts before it when it lists several kinds.
 func (r row) name() string { return r.cell("NAME")[strings.LastIndexByte(r.cell("NAME"), '/')+1:] }
 
 func (r row) inNamespace() string {
@@ -158,6 +164,7 @@ func (r row) inNamespace() string {
 	return r.namespace
 }
 
+// tabulate takes a line, and reports whether it is a row of the present table or of one of the usual tables.
 func (p *Paste) tabulate(text string) bool {
 	if p.table == nil && !strings.ContainsAny(text, "0123456789") {
 		return false
@@ -166,7 +173,8 @@ func (p *Paste) tabulate(text string) bool {
 	r, ok := p.table.read(text)
 	if ok && slices.Contains(r.columns, "AGE") { // prose may begin like a row, but has no age
 		age := r.cells[slices.Index(r.columns, "AGE")]
-		ok = wholeAge.MatchString(age) || age == "" && p.adjacent
+		ageCutOff := age == "" && p.adjacent
+		ok = wholeAge.MatchString(age) || ageCutOff
 	}
 	ofOtherKind := p.table != nil && p.table.shape == nil && p.adjacent
 	if !ok && !ofOtherKind {
@@ -196,12 +204,19 @@ func readHeadless(text string) (row, bool) {
 	return row{}, false
 }
 
-// resembles tells a row that we cannot read from prose. Events are not objects of their own, and may have many lines.
+// resembles tells a row that we cannot read from prose.
 func (l *layout) resembles(text string) bool {
+	switch {
+	case l.shape == nil:
+		return false
+	case l.stream == watch.Events: // events are not objects of their own, and one may have many lines
+		return false
+	case l.stream == watch.Nodes && len(l.columns) <= 3: // such a table may be of another kind
+		return false
+	}
 	words := strings.Fields(text)
-	return l.shape != nil && l.stream != watch.Events && len(words) >= min(len(l.columns), 5) &&
-		named(words[0]) != "" && slices.ContainsFunc(words, wholeAge.MatchString) &&
-		(l.stream != watch.Nodes || len(l.columns) > 3)
+	enoughCells := len(words) >= min(len(l.columns), 5)
+	return enoughCells && named(words[0]) != "" && slices.ContainsFunc(words, wholeAge.MatchString)
 }
 
 func (r row) objects(now time.Time) []Object {

@@ -27,16 +27,19 @@ var (
 	objectName = regexp.MustCompile(`^[a-z0-9][-a-z0-9.]*$`)
 )
 
-// age reads one such as 2d3h. Since kubectl rounds down, the true one is no less.
+// age reads an age such as 2d3h. Since kubectl rounds down, the true age is no less.
 func age(text string) (total time.Duration, ok bool) {
-	for _, part := range agePart.FindAllStringSubmatch(text, 3) {
+	const maxPart = 50 * 365 * 24 * time.Hour // so that the sum cannot overflow
+	parts := agePart.FindAllStringSubmatch(text, 3)
+	for _, part := range parts {
 		count, _ := strconv.Atoi(part[1]) // six digits at most
-		total, ok = total+min(time.Duration(count), 50*units["y"]/units[part[2]])*units[part[2]], true
+		unit := units[part[2]]
+		total += min(time.Duration(count), maxPart/unit) * unit
 	}
-	return total, ok
+	return total, len(parts) > 0
 }
 
-// date is zero if the text is none.
+// date reads a date, and returns the zero time for any other text.
 func date(text string) metav1.Time {
 	for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST", time.RFC3339} {
 		if t, err := time.Parse(layout, text); err == nil && t.Year() > 1 {
@@ -46,7 +49,7 @@ func date(text string) metav1.Time {
 	return metav1.Time{}
 }
 
-// when reads a date or an age. An age is <invalid> if it is less than nothing, by a wrong clock.
+// when reads a date or an age. kubectl prints <invalid> for an age that a wrong clock has made negative.
 func when(text string, now time.Time) metav1.Time {
 	if t := date(text); !t.IsZero() {
 		return t
@@ -57,7 +60,7 @@ func when(text string, now time.Time) metav1.Time {
 	return metav1.Time{}
 }
 
-// named is empty for a placeholder or a variable in place of a name.
+// named returns text if it is a valid name, and "" for a placeholder or a variable in place of a name.
 func named(text string) string {
 	if objectName.MatchString(text) {
 		return text
@@ -65,7 +68,7 @@ func named(text string) string {
 	return ""
 }
 
-// given is empty for <none> and its like.
+// given returns text, or "" if text is <none> or the like.
 func given(text string) string {
 	switch strings.Trim(html.UnescapeString(text), `<>\`) {
 	case "none", "unknown", "unset", "nil":
@@ -74,6 +77,7 @@ func given(text string) string {
 	return text
 }
 
+// number reads the count at the start of a text.
 func number(text string) int32 {
 	digits, _, _ := strings.Cut(text, " ")
 	n, _ := strconv.ParseInt(digits, 10, 32) // 0 if it is none, and the greatest if it is too large
@@ -112,6 +116,7 @@ func pairs(lines []string) map[string]string {
 	return all
 }
 
+// quantities reads lines of "resource: quantity".
 func quantities(lines []string) corev1.ResourceList {
 	all := corev1.ResourceList{}
 	for name, text := range pairs(lines) {
@@ -122,5 +127,5 @@ func quantities(lines []string) corev1.ResourceList {
 	return all
 }
 
-// amount leaves out exponents, which kubectl does not print, and which can take minutes to work out.
+// amount matches a quantity without an exponent. kubectl prints none, and parsing one can take minutes.
 var amount = regexp.MustCompile(`^\d{1,18}(?:\.\d{1,9})?(?:[mkMGT]|[KMGT]i)?$`)
