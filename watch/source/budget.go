@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -12,16 +11,16 @@ import (
 // A Budget is a PodDisruptionBudget.
 type Budget struct {
 	Selector *metav1.LabelSelector `json:"selector"`
-	// Of the Expected pods, Healthy are so and Needed must be. Allowed is how many may be evicted now.
+	// Of the Expected pods, Healthy are healthy and Needed must be. Allowed is how many may be evicted now.
 	Expected int32 `json:"expected,omitzero"`
 	Healthy  int32 `json:"healthy,omitzero"`
 	Needed   int32 `json:"needed,omitzero"`
 	Allowed  int32 `json:"allowed,omitzero"`
-	// RanOut is since when it has allowed no eviction, on servers that tell that.
+	// RanOut is since when the budget has allowed no eviction, on servers that tell that.
 	RanOut time.Time `json:"ranOut,omitzero"`
-	// EvictsUnready is set if a pod that is not ready may always go.
+	// EvictsUnready is set if a pod that is not ready may always be evicted.
 	EvictsUnready bool `json:"evictsUnready,omitzero"`
-	// Owner is the kind of its controller, which may lift it by itself.
+	// Owner is the kind of the budget's controller, which may lift the budget by itself.
 	Owner string `json:"owner,omitzero"`
 }
 
@@ -31,18 +30,24 @@ var Budgets = optional(Source{
 	Telltales: []string{"status.disruptionsAllowed"},
 	Versions:  []string{"policy/v1", "policy/v1beta1"},
 	Adds:      "which budget holds up a drain",
-}, func(b *policyv1.PodDisruptionBudget) (Budget, bool) {
+}, budget)
+
+func budget(b *policyv1.PodDisruptionBudget) (kept Budget, keep bool) {
 	policy := b.Spec.UnhealthyPodEvictionPolicy
-	var ranOut time.Time
-	if c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil &&
-		c.Status == metav1.ConditionFalse {
-		ranOut = c.LastTransitionTime.UTC()
-	}
-	return Budget{
-		RanOut:   ranOut,
-		Selector: b.Spec.Selector, Expected: b.Status.ExpectedPods, Healthy: b.Status.CurrentHealthy,
-		Needed: b.Status.DesiredHealthy, Allowed: b.Status.DisruptionsAllowed,
+	kept = Budget{
+		Selector:      b.Spec.Selector,
+		Expected:      b.Status.ExpectedPods,
+		Healthy:       b.Status.CurrentHealthy,
+		Needed:        b.Status.DesiredHealthy,
+		Allowed:       b.Status.DisruptionsAllowed,
 		EvictsUnready: policy != nil && *policy == policyv1.AlwaysAllow,
-		Owner:         cmp.Or(metav1.GetControllerOf(b), &metav1.OwnerReference{}).Kind,
-	}, b.Spec.Selector != nil
-})
+	}
+	allowed := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	if allowed != nil && allowed.Status == metav1.ConditionFalse {
+		kept.RanOut = allowed.LastTransitionTime.UTC()
+	}
+	if owner := metav1.GetControllerOf(b); owner != nil {
+		kept.Owner = owner.Kind
+	}
+	return kept, b.Spec.Selector != nil
+}

@@ -12,13 +12,13 @@ import (
 	"k8s.io/component-helpers/resource"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// lastConstraints are those of the last pod that had any. A list keeps a workload's pods together, so they share it.
+// lastConstraints are the constraints of the last pod that had any. A list keeps
+// a workload's pods together, so they can all share this one copy.
 var lastConstraints atomic.Pointer[watch.Constraints]
 
-// constraints returns nil for a pod that has none.
+// constraints returns a pod's constraints, or nil if it has none. moves says whether a drain would evict the pod.
 func constraints(p *corev1.Pod, moves bool) *watch.Constraints {
 	c := watch.Constraints{Devices: podDevices(p)}
 	affinity := cmp.Or(p.Spec.Affinity, &corev1.Affinity{})
@@ -50,6 +50,7 @@ func constraints(p *corev1.Pod, moves bool) *watch.Constraints {
 	return kept
 }
 
+// ownTolerations leaves out the timed tolerations of a node that is down, which admission gives every pod.
 func ownTolerations(all []corev1.Toleration) (own []corev1.Toleration) {
 	for _, t := range all {
 		ofDownNode := t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable
@@ -70,11 +71,17 @@ func requiredSpread(all []corev1.TopologySpreadConstraint) (required []corev1.To
 	return required
 }
 
+// podDevices sums a pod's requests for anything but CPU and memory. It is quick for the many pods that have none.
 func podDevices(p *corev1.Pod) map[string]int64 {
 	asks := func(c corev1.Container) bool {
-		_, cpu := c.Resources.Requests[corev1.ResourceCPU]
-		_, memory := c.Resources.Requests[corev1.ResourceMemory]
-		return len(c.Resources.Requests) > words.Bit(cpu)+words.Bit(memory)
+		others := len(c.Resources.Requests)
+		if _, ok := c.Resources.Requests[corev1.ResourceCPU]; ok {
+			others--
+		}
+		if _, ok := c.Resources.Requests[corev1.ResourceMemory]; ok {
+			others--
+		}
+		return others > 0
 	}
 	if !slices.ContainsFunc(p.Spec.Containers, asks) && !slices.ContainsFunc(p.Spec.InitContainers, asks) {
 		return nil
@@ -82,10 +89,11 @@ func podDevices(p *corev1.Pod) map[string]int64 {
 	return devices(resource.PodRequests(p, resource.PodResourcesOptions{}))
 }
 
-// devices picks all but CPU, memory and pod slots. It is nil if there is nothing else.
+// devices picks all resources but CPU, memory and pod slots. It returns nil if there are no others.
 func devices(list corev1.ResourceList) (all map[string]int64) {
 	for name, quantity := range list {
-		if name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourcePods || quantity.IsZero() {
+		ordinary := name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourcePods
+		if ordinary || quantity.IsZero() {
 			continue
 		}
 		if all == nil {
@@ -107,11 +115,20 @@ func noteLocalData(out *watch.Pod, spec *corev1.PodSpec) {
 		v := &spec.Volumes[i]
 		out.EmptyDir = out.EmptyDir || v.EmptyDir != nil
 		out.Ephemeral = out.Ephemeral || v.Ephemeral != nil
-		if v.HostPath != nil && !systemPath.MatchString(v.HostPath.Path) && !onlyRead(v.Name, spec) {
-			kind := cmp.Or(v.HostPath.Type, new(corev1.HostPathUnset))
-			out.HostData = out.HostData || *kind != corev1.HostPathSocket && *kind != corev1.HostPathCharDev
-		}
+		out.HostData = out.HostData || holdsHostData(v, spec)
 	}
+}
+
+// holdsHostData reports whether a volume is a hostPath in which the pod may keep data of its own.
+func holdsHostData(v *corev1.Volume, spec *corev1.PodSpec) bool {
+	if v.HostPath == nil || systemPath.MatchString(v.HostPath.Path) || onlyRead(v.Name, spec) {
+		return false
+	}
+	kind := v.HostPath.Type
+	if kind == nil {
+		return true
+	}
+	return *kind != corev1.HostPathSocket && *kind != corev1.HostPathCharDev
 }
 
 // onlyRead reports whether the volume is mounted, and always as read-only.
@@ -130,7 +147,8 @@ func onlyRead(volume string, spec *corev1.PodSpec) (mounted bool) {
 // doNotPrefix begins the annotations that keep Karpenter from evicting a pod.
 const doNotPrefix = "karpenter.sh/do-not-"
 
-// undisruptable returns such an annotation of the pod. Its value may be how long after the pod's start it holds.
+// undisruptable returns the pod's annotation against eviction by Karpenter, if it has one.
+// If the value is a duration, the annotation holds only until that long after the pod's start.
 func undisruptable(p *corev1.Pod) (annotation string, until time.Time) {
 	for _, key := range []string{doNotPrefix + "disrupt", doNotPrefix + "evict"} {
 		value, present := p.Annotations[key]

@@ -21,7 +21,8 @@ func TestAHostPathIsDataIfThePodCanWriteThereAndItIsNotTheSystems(t *testing.T) 
 			}
 			spec.Volumes[0].HostPath = &corev1.HostPathVolumeSource{Path: path}
 			var pod watch.Pod
-			if noteLocalData(&pod, spec); pod.HostData != (isData && !readOnly) {
+			noteLocalData(&pod, spec)
+			if pod.HostData != (isData && !readOnly) {
 				t.Errorf("%s, read-only %v: got %v", path, readOnly, pod.HostData)
 			}
 		}

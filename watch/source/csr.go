@@ -27,13 +27,23 @@ func csr(r *certificatesv1.CertificateSigningRequest) *watch.CSR {
 		Name: r.Name, Created: r.CreationTimestamp.UTC(), Pending: len(r.Status.Conditions) == 0,
 		Serving: slices.Contains(r.Spec.Usages, certificatesv1.UsageServerAuth),
 	}
-	// A node with no valid certificate asks as a bootstrap user: its name is only in the request.
-	if block, _ := pem.Decode(r.Spec.Request); block != nil {
-		if request, err := x509.ParseCertificateRequest(block.Bytes); err == nil {
-			if name, ok := strings.CutPrefix(request.Subject.CommonName, "system:node:"); ok {
-				out.Node = name
-			}
-		}
-	}
+	// A node with no valid certificate asks as a bootstrap user, so its name is only in the request itself.
+	out.Node = requestedNodeName(r.Spec.Request)
 	return out
+}
+
+// requestedNodeName returns the node that a PEM certificate request is for, or "".
+func requestedNodeName(pemRequest []byte) string {
+	block, _ := pem.Decode(pemRequest)
+	if block == nil {
+		return ""
+	}
+	request, err := x509.ParseCertificateRequest(block.Bytes)
+	if err != nil {
+		return ""
+	}
+	if name, isNode := strings.CutPrefix(request.Subject.CommonName, "system:node:"); isNode {
+		return name
+	}
+	return ""
 }

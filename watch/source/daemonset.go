@@ -27,29 +27,45 @@ func init() {
 	})
 }
 
-// PausedAnnotation tells a DaemonSet that we switched to OnDelete from one that is meant to be so. It holds the time.
+// PausedAnnotation marks a DaemonSet that we switched to OnDelete, unlike one that is meant to be so.
+// Its value is the time of the pause.
 const PausedAnnotation = "kubevitals.io/paused"
 
 func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 	spec := &d.Spec.Template.Spec
 	out := &watch.DaemonSet{
-		Namespace: d.Namespace, Name: d.Name, UID: string(d.UID), Created: d.CreationTimestamp.UTC(),
-		Deleting: d.DeletionTimestamp != nil, Fields: digests(&d.Spec.Template),
-		NodeName: spec.NodeName, Selector: spec.NodeSelector, Affinity: requiredAffinity(spec.Affinity),
-		Tolerations: spec.Tolerations, HostNetwork: spec.HostNetwork, HostPorts: hostPorts(spec),
-		Requests: requests(&corev1.Pod{Spec: withDefaultRequests(spec)}), PriorityClass: spec.PriorityClassName,
+		Namespace: d.Namespace,
+		Name:      d.Name,
+		UID:       string(d.UID),
+		Created:   d.CreationTimestamp.UTC(),
+		Deleting:  d.DeletionTimestamp != nil,
+		Fields:    digests(&d.Spec.Template),
+
+		NodeName:      spec.NodeName,
+		Selector:      spec.NodeSelector,
+		Affinity:      requiredAffinity(spec.Affinity),
+		Tolerations:   spec.Tolerations,
+		HostNetwork:   spec.HostNetwork,
+		HostPorts:     hostPorts(spec),
+		Requests:      requests(&corev1.Pod{Spec: withDefaultRequests(spec)}),
+		PriorityClass: spec.PriorityClassName,
+		InstallsCNI:   mounts(spec, "/cni/"),
+		KubeletPlugin: mounts(spec, "/plugins_registry/", "/device-plugins/"),
+
 		OnDelete: d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
-		Desired:  int(d.Status.DesiredNumberScheduled), Current: int(d.Status.CurrentNumberScheduled),
-		Ready: int(d.Status.NumberReady), Updated: int(d.Status.UpdatedNumberScheduled),
-		Unseen:      d.Status.ObservedGeneration < d.Generation,
-		InstallsCNI: mounts(spec, "/cni/"), KubeletPlugin: mounts(spec, "/plugins_registry/", "/device-plugins/"),
+		Desired:  int(d.Status.DesiredNumberScheduled),
+		Current:  int(d.Status.CurrentNumberScheduled),
+		Ready:    int(d.Status.NumberReady),
+		Updated:  int(d.Status.UpdatedNumberScheduled),
+		Unseen:   d.Status.ObservedGeneration < d.Generation,
 	}
 	if spec.RuntimeClassName != nil {
 		out.RuntimeClass = *spec.RuntimeClassName
 	}
 	out.Generation, _ = strconv.ParseInt(d.Annotations[appsv1.DeprecatedTemplateGeneration], 10, 64)
 	out.Writer, out.Written = writer(d.ManagedFields, `"f:template"`)
-	out.Writers, out.Images = writers(d.ManagedFields, `"f:template"`), images(spec)
+	out.Writers = writers(d.ManagedFields, `"f:template"`)
+	out.Images = images(spec)
 	if since := d.Annotations[PausedAnnotation]; out.OnDelete && since != "" {
 		out.Paused = true
 		out.PausedAt, _ = time.Parse(time.RFC3339, since) // zero if it was written by hand
@@ -65,6 +81,7 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 	return out
 }
 
+// mounts reports whether a pod has a hostPath volume in or under any of the folders.
 func mounts(spec *corev1.PodSpec, hostFolders ...string) bool {
 	return slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool {
 		return v.HostPath != nil && words.ContainsAny(v.HostPath.Path+"/", hostFolders...)
@@ -77,18 +94,22 @@ func withDefaultRequests(spec *corev1.PodSpec) corev1.PodSpec {
 	spec = spec.DeepCopy()
 	for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range list {
-			r := &list[i].Resources
-			for name, limit := range r.Limits {
-				if _, ok := r.Requests[name]; !ok {
-					if r.Requests == nil {
-						r.Requests = corev1.ResourceList{}
-					}
-					r.Requests[name] = limit
-				}
-			}
+			defaultRequestsToLimits(&list[i].Resources)
 		}
 	}
 	return *spec
+}
+
+func defaultRequestsToLimits(r *corev1.ResourceRequirements) {
+	for name, limit := range r.Limits {
+		if _, requested := r.Requests[name]; requested {
+			continue
+		}
+		if r.Requests == nil {
+			r.Requests = corev1.ResourceList{}
+		}
+		r.Requests[name] = limit
+	}
 }
 
 // digests fingerprints each part of a template that an edit may be blamed on.

@@ -12,7 +12,8 @@ import (
 
 func observeTemplate(c corev1.Container) *watch.DaemonSet {
 	d := &appsv1.DaemonSet{}
-	c.Name, d.Spec.Template.Spec.HostNetwork = "agent", true
+	c.Name = "agent"
+	d.Spec.Template.Spec.HostNetwork = true
 	d.Spec.Template.Spec.Containers = []corev1.Container{c}
 	return daemonSet(d)
 }
@@ -31,7 +32,9 @@ func TestADigestTellsANewOrderFromANewValue(t *testing.T) {
 	args := func(list ...string) watch.Digest {
 		return observeTemplate(corev1.Container{Args: list}).Fields["containers[agent].args"]
 	}
-	was, reordered, changed := args("a", "b"), args("b", "a"), args("a", "c")
+	was := args("a", "b")
+	reordered := args("b", "a")
+	changed := args("a", "c")
 	if was.Exact == reordered.Exact || was.Sorted != reordered.Sorted || was.Sorted == changed.Sorted {
 		t.Errorf("the digests are %v, %v and %v", was, reordered, changed)
 	}

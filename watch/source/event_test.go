@@ -13,7 +13,8 @@ import (
 )
 
 func TestAWarningAboutAnythingIsKeptAsASignal(t *testing.T) {
-	h, at := watch.NewHistory(), metav1.NewTime(time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC))
+	h := watch.NewHistory()
+	at := metav1.NewTime(time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC))
 	for i, kind := range []string{corev1.EventTypeWarning, corev1.EventTypeNormal, corev1.EventTypeWarning} {
 		h.Apply(Named(watch.Events).Observe(&corev1.Event{
 			ObjectMeta: metav1.ObjectMeta{Name: strconv.Itoa(i)}, Type: kind, Count: 2, FirstTimestamp: at, LastTimestamp: at,

@@ -10,18 +10,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A Machine is one that has been ordered and has no Node yet, or that is being removed.
+// A Machine is a machine that has been ordered and has no Node yet, or that is being removed.
 type Machine struct {
 	Created time.Time `json:"created"`
 	Deleted time.Time `json:"deleted,omitzero"`
 	Node    string    `json:"node,omitzero"`
-	// Host is its hostname without the domain, if its provider tells that.
+	// Host is the hostname without the domain, if the provider tells it.
 	Host string `json:"host,omitzero"`
-	// Launched is set once the provider has made it.
+	// Launched is set once the provider has made the machine.
 	Launched bool `json:"launched,omitzero"`
-	// Failed is set if its controller has given up.
+	// Failed is set if the machine's controller has given up.
 	Failed bool `json:"failed,omitzero"`
-	// Says is its controller's account of the earliest step that is not done.
+	// Says is the controller's account of the earliest step that is not done.
 	Says string `json:"says,omitzero"`
 }
 
@@ -44,7 +44,7 @@ var (
 	}, machine)
 )
 
-// machineObject has the fields of all three, which are much alike.
+// machineObject has the fields that we read of all three projects' objects, which are much alike.
 type machineObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -67,6 +67,7 @@ type machineObject struct {
 	} `json:"status"`
 }
 
+// A condition is one of a custom resource's conditions.
 type condition struct {
 	Type    string      `json:"type"`
 	Status  string      `json:"status"`
@@ -87,8 +88,10 @@ var (
 	}
 )
 
+// machine reduces a machine, and keeps it only while it has no Node or is being deleted.
 func machine(o *machineObject) (Machine, bool) {
-	status, steps := &o.Status, arrivalSteps
+	status := &o.Status
+	steps := arrivalSteps
 	m := Machine{
 		Created: o.CreationTimestamp.UTC(), Node: cmp.Or(status.NodeName, status.NodeRef.Name),
 		Launched: cmp.Or(o.Spec.ProviderID, status.ProviderID) != "", Failed: status.Phase == "Failed",
@@ -101,7 +104,8 @@ func machine(o *machineObject) (Machine, bool) {
 	}
 	conditions := slices.Concat(status.Conditions, status.ProviderStatus.Conditions)
 	if o.DeletionTimestamp != nil {
-		m.Deleted, steps = o.DeletionTimestamp.UTC(), removalSteps
+		m.Deleted = o.DeletionTimestamp.UTC()
+		steps = removalSteps
 		m.Says = find(conditions, "Deleting").Message // Cluster API's own summary
 	}
 	for _, step := range steps {

@@ -26,7 +26,10 @@ func TestAMachineTellsTheFirstStepThatIsNotDone(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), &o); err != nil {
 			t.Fatal(err)
 		}
-		if got := kept(Machines, &o); (got == nil) != (want == nil) || want != nil && got[0].Value != *want {
+		got := kept(Machines, &o)
+		if (got == nil) != (want == nil) {
+			t.Errorf("%s gives %v", text, got)
+		} else if want != nil && got[0].Value != *want {
 			t.Errorf("%s gives %v", text, got)
 		}
 	}

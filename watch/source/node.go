@@ -24,24 +24,45 @@ var ZoneLabels = []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBet
 func node(n *corev1.Node) *watch.Node {
 	info := n.Status.NodeInfo
 	out := &watch.Node{
-		Name: n.Name, UID: string(n.UID), Created: n.CreationTimestamp.UTC(), Deleting: n.DeletionTimestamp != nil,
-		Labels: n.Labels, Taints: n.Spec.Taints, Unschedulable: n.Spec.Unschedulable,
-		Kubelet: info.KubeletVersion, Runtime: info.ContainerRuntimeVersion, Manager: watch.MachineManager(n),
-		OS: info.OSImage, Kernel: info.KernelVersion, PodCIDR: n.Spec.PodCIDR, Attached: len(n.Status.VolumesAttached),
-		Deletion: deletion(n), Update: update(n.Annotations), Lacking: lacking(&n.Status), Claims: claims(n),
-		Allocatable: resources(n.Status.Allocatable), MaxPods: int(n.Status.Allocatable.Pods().Value()),
+		Name:          n.Name,
+		UID:           string(n.UID),
+		Created:       n.CreationTimestamp.UTC(),
+		Deleting:      n.DeletionTimestamp != nil,
+		Deletion:      deletion(n),
+		Labels:        n.Labels,
+		Taints:        n.Spec.Taints,
+		Unschedulable: n.Spec.Unschedulable,
+		PodCIDR:       n.Spec.PodCIDR,
+		Claims:        claims(n),
+		Conditions:    make([]watch.Condition, 0, len(n.Status.Conditions)),
+
+		Kubelet: info.KubeletVersion,
+		Runtime: info.ContainerRuntimeVersion,
+		OS:      info.OSImage,
+		Kernel:  info.KernelVersion,
 		Identity: watch.Identity{
 			ExternalID: n.Spec.DoNotUseExternalID,
-			ProviderID: n.Spec.ProviderID, MachineID: info.MachineID, SystemUUID: info.SystemUUID, BootID: info.BootID,
+			ProviderID: n.Spec.ProviderID,
+			MachineID:  info.MachineID,
+			SystemUUID: info.SystemUUID,
+			BootID:     info.BootID,
 		},
-		Devices: devices(n.Status.Allocatable), EtcdRemover: watch.EtcdRemover(n),
-		Conditions: make([]watch.Condition, 0, len(n.Status.Conditions)),
+		Manager:     watch.MachineManager(n),
+		EtcdRemover: watch.EtcdRemover(n),
+		Update:      update(n.Annotations),
+
+		Allocatable: resources(n.Status.Allocatable),
+		MaxPods:     int(n.Status.Allocatable.Pods().Value()),
+		Devices:     devices(n.Status.Allocatable),
+		Lacking:     lacking(&n.Status),
+		Attached:    len(n.Status.VolumesAttached),
 	}
 	out.Writer, _ = writer(n.ManagedFields, `"f:labels"`)
 	out.Tainter, _ = writer(n.ManagedFields, `"f:taints"`)
 	by, at := writer(n.ManagedFields, `"f:unschedulable"`)
+	out.Cordoner = by
 	// Other managers' times move with all else that they write.
-	if out.Cordoner = by; by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
+	if by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
 		out.Cordoned = at
 	}
 	for _, a := range n.Status.Addresses {
@@ -72,9 +93,11 @@ func deletion(n *corev1.Node) *watch.Deletion {
 	return d
 }
 
+// update reads OpenShift's machine config daemon's annotations. It returns nil unless an update is under way.
 func update(annotations map[string]string) *watch.Update {
 	const prefix = "machineconfiguration.openshift.io/"
-	state, drain := annotations[prefix+"state"], annotations[prefix+"desiredDrain"]
+	state := annotations[prefix+"state"]
+	drain := annotations[prefix+"desiredDrain"]
 	if state == "" || state == "Done" {
 		return nil
 	}
@@ -84,10 +107,12 @@ func update(annotations map[string]string) *watch.Update {
 	}
 }
 
-// lacking compares extended resources only, since the others have a part reserved.
+// lacking lists the devices of which fewer are allocatable than exist. It compares only
+// extended resources, since a part of each other resource is reserved for the system.
 func lacking(status *corev1.NodeStatus) (devices []watch.Device) {
 	for name, capacity := range status.Capacity {
-		if healthy, ok := status.Allocatable[name]; ok && strings.Contains(string(name), "/") && healthy.Cmp(capacity) < 0 {
+		healthy, listed := status.Allocatable[name]
+		if listed && strings.Contains(string(name), "/") && healthy.Cmp(capacity) < 0 {
 			devices = append(devices, watch.Device{Name: string(name), Capacity: capacity.Value(), Healthy: healthy.Value()})
 		}
 	}
@@ -95,6 +120,7 @@ func lacking(status *corev1.NodeStatus) (devices []watch.Device) {
 	return devices
 }
 
+// claims lists the node's annotations whose value is an IP address, with or without a prefix length.
 func claims(n *corev1.Node) (all []watch.AddressClaim) {
 	for key, value := range n.Annotations {
 		address, _, _ := strings.Cut(value, "/")

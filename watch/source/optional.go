@@ -15,8 +15,8 @@ import (
 // T goes into recordings as JSON: add fields to it, and never rename one.
 type Optional[T any] struct{ *Source }
 
-// optional registers one. Reduce reports whether to keep the object at all. It takes
-// an API type or, for a custom resource, any struct that embeds ObjectMeta as "metadata".
+// optional registers an optional source. reduce returns what to keep of an object, and whether to keep it at all.
+// Its argument is an API type or, for a custom resource, any struct that embeds ObjectMeta as "metadata".
 func optional[T, O any, P pointerTo[O]](s Source, reduce func(P) (kept T, keep bool)) Optional[T] {
 	s.Slow = true
 	s.New = func() Object { return P(new(O)) }
@@ -24,7 +24,7 @@ func optional[T, O any, P pointerTo[O]](s Source, reduce func(P) (kept T, keep b
 		ref := watch.Ref{Kind: s.Kind, Namespace: o.GetNamespace(), Name: o.GetName()}
 		item := &watch.Item{Source: s.Name, Object: ref}
 		if kept, keep := reduce(o.(P)); keep {
-			item.Data, _ = json.Marshal(kept) // a test marshals each source's
+			item.Data, _ = json.Marshal(kept) // a test checks that each source's type can be marshalled
 		}
 		return watch.Observation{Item: item}
 	}
@@ -35,12 +35,12 @@ func optional[T, O any, P pointerTo[O]](s Source, reduce func(P) (kept T, keep b
 type Item[T any] struct {
 	Object watch.Ref
 	Value  T
-	// Changed is when we saw that change, if we did.
+	// Changed is when we saw Value change, if we did.
 	Changed time.Time
 }
 
-// Items lists them by namespace and name. It is empty unless the source is current,
-// so a rule cannot be misled by one that is absent, forbidden or stale.
+// Items lists the source's items by namespace and name. The list is empty unless the source
+// is current, so a rule cannot be misled by a source that is absent, forbidden or stale.
 func (o Optional[T]) Items(s *watch.Snapshot) []Item[T] { return o.In(s, metav1.NamespaceAll) }
 
 // In is Items for one namespace.
@@ -64,12 +64,11 @@ func (o Optional[T]) In(s *watch.Snapshot, namespace string) (items []Item[T]) {
 
 // Status is the source's state. A recording from before the source existed has none.
 func (s *Source) Status(in *watch.Snapshot) watch.Status {
-	switch held := in.Optional[s.Name]; {
-	case !s.Optional():
+	if !s.Optional() {
 		return in.Streams[s.Name]
-	case held == nil:
-		return watch.Status{Stream: s.Name, State: watch.Missing}
-	default:
+	}
+	if held := in.Optional[s.Name]; held != nil {
 		return held.Status
 	}
+	return watch.Status{Stream: s.Name, State: watch.Missing}
 }

@@ -28,19 +28,24 @@ func init() {
 }
 
 func pod(p *corev1.Pod) *watch.Pod {
+	policy := p.Spec.RestartPolicy
 	out := &watch.Pod{
-		Namespace: p.Namespace, Name: p.Name, UID: string(p.UID), Created: p.CreationTimestamp.UTC(),
-		Node: p.Spec.NodeName, Bound: p.Spec.NodeName != "", Phase: p.Status.Phase,
-		Deleting: p.DeletionTimestamp != nil, Gated: len(p.Spec.ReadinessGates) > 0,
-		Requests: requests(p), HostNetwork: p.Spec.HostNetwork,
-		Batch: p.Spec.RestartPolicy == corev1.RestartPolicyNever || p.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
-		ContainersReady: len(p.Status.ContainerStatuses) > 0 &&
-			!slices.ContainsFunc(p.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
-				return !s.Ready
-			}),
-		MemoryLimited: limitedAsAWhole(&p.Spec) || !slices.ContainsFunc(p.Spec.Containers, func(c corev1.Container) bool {
-			return c.Resources.Limits.Memory().IsZero()
-		}),
+		Namespace:       p.Namespace,
+		Name:            p.Name,
+		UID:             string(p.UID),
+		Created:         p.CreationTimestamp.UTC(),
+		Labels:          podLabels(p.Labels),
+		Node:            p.Spec.NodeName,
+		Bound:           p.Spec.NodeName != "",
+		Phase:           p.Status.Phase,
+		Deleting:        p.DeletionTimestamp != nil,
+		Gated:           len(p.Spec.ReadinessGates) > 0,
+		Requests:        requests(p),
+		HostNetwork:     p.Spec.HostNetwork,
+		Batch:           policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure,
+		ContainersReady: allReady(p.Status.ContainerStatuses),
+		MemoryLimited:   limitedAsAWhole(&p.Spec) || !slices.ContainsFunc(p.Spec.Containers, lacksMemoryLimit),
+		Whole:           true,
 	}
 	if out.UID == "" { // a dump edited by hand
 		out.UID = p.Namespace + "/" + p.Name
@@ -48,59 +53,102 @@ func pod(p *corev1.Pod) *watch.Pod {
 	if p.Spec.Priority != nil {
 		out.Priority = *p.Spec.Priority
 	}
-	detail := watch.PodDetail{
-		Reason: p.Status.Reason, Message: message(p.Status.Message),
-		HostPorts: hostPorts(&p.Spec), Containers: containers(p), Grace: graceFlag(p),
-	}
-	if out.Deleting {
-		detail.DeleteBy, detail.Finalizers = p.DeletionTimestamp.UTC(), p.Finalizers
-	}
-	detail.Undisruptable, detail.UndisruptableUntil = undisruptable(p)
-	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
-		out.OwnerKind, out.OwnerName = owner.Kind, owner.Name
-		// Other projects have a kind of this name, with other rules.
-		if group, _, _ := strings.Cut(owner.APIVersion, "/"); owner.Kind == watch.KindDaemonSet && group != "apps" &&
-			group != "extensions" {
-			out.OwnerKind += "." + group
-		}
-	}
+	detail := podDetail(p)
+	out.OwnerKind, out.OwnerName = controllerOf(p)
 	if out.OwnerKind == watch.KindDaemonSet {
-		detail.Selector, out.Template = p.Spec.NodeSelector, p.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
-		out.Generation, _ = strconv.ParseInt(p.Labels["pod-template-generation"], 10, 64)
-		out.Node = cmp.Or(out.Node, pinnedTo(p.Spec.Affinity))
+		noteDaemonPod(out, &detail, p)
 	}
 	if out.Drainable() {
-		detail.Claims = claimNames(p)
-		detail.Tolerates = unusualToleration(p.Spec.Tolerations)
-		detail.Disk = mountsDisk(p.Spec.Volumes)
-		noteLocalData(out, &p.Spec)
-		if seconds := p.Spec.TerminationGracePeriodSeconds; seconds != nil && *seconds > usualStopSeconds {
-			out.StopSeconds = int32(min(*seconds, math.MaxInt32))
-		}
+		noteDrainablePod(out, &detail, p)
 	}
-	out.Whole = true
 	out.Constraints = constraints(p, out.Drainable())
-	out.Labels = podLabels(p.Labels)
-	for _, c := range p.Status.Conditions {
-		switch holds := c.Status == corev1.ConditionTrue; {
-		case c.Type == corev1.PodReady:
-			out.Ready, out.ReadySince = holds, c.LastTransitionTime.UTC()
-		case c.Type == corev1.ContainersReady: // unlike the statuses, it covers sidecars
-			out.ContainersReady = holds
-		case c.Type == corev1.PodScheduled && !holds && detail.Reason == "":
-			detail.Reason, detail.Message = c.Reason, message(c.Message)
-		}
-	}
-	if detail.Reason != "" || detail.Message != "" || out.Deleting || detail.Grace > 0 || detail.Undisruptable != "" ||
-		detail.Tolerates != nil || detail.Disk ||
-		len(detail.Selector)+len(detail.HostPorts)+len(detail.Containers)+len(detail.Claims) > 0 {
-		rare := detail
-		out.Rare = &rare
+	notePodConditions(out, &detail, p.Status.Conditions)
+	if out.Deleting || hasContent(&detail) {
+		out.Rare = new(detail) // a copy, so that detail itself is not allocated for every pod
 	}
 	return out
 }
 
-const usualStopSeconds = corev1.DefaultTerminationGracePeriodSeconds
+// podDetail reads the details that any kind of pod may have.
+func podDetail(p *corev1.Pod) watch.PodDetail {
+	detail := watch.PodDetail{
+		Reason:     p.Status.Reason,
+		Message:    message(p.Status.Message),
+		HostPorts:  hostPorts(&p.Spec),
+		Containers: containers(p),
+		Grace:      graceFlag(p),
+	}
+	if p.DeletionTimestamp != nil {
+		detail.DeleteBy = p.DeletionTimestamp.UTC()
+		detail.Finalizers = p.Finalizers
+	}
+	detail.Undisruptable, detail.UndisruptableUntil = undisruptable(p)
+	return detail
+}
+
+// hasContent reports whether the details of a pod that is not being deleted are worth keeping.
+func hasContent(d *watch.PodDetail) bool {
+	hasText := d.Reason != "" || d.Message != "" || d.Undisruptable != ""
+	hasSetting := d.Grace > 0 || d.Tolerates != nil || d.Disk
+	listed := len(d.Selector) + len(d.HostPorts) + len(d.Containers) + len(d.Claims)
+	return hasText || hasSetting || listed > 0
+}
+
+// controllerOf returns the kind and the name of a pod's controller, or empty strings.
+func controllerOf(p *corev1.Pod) (kind, name string) {
+	owner := metav1.GetControllerOfNoCopy(p)
+	if owner == nil {
+		return "", ""
+	}
+	// Other projects have a kind called DaemonSet too, with other rules. Such a kind gets its group after its name.
+	group, _, _ := strings.Cut(owner.APIVersion, "/")
+	if owner.Kind == watch.KindDaemonSet && group != "apps" && group != "extensions" {
+		return owner.Kind + "." + group, owner.Name
+	}
+	return owner.Kind, owner.Name
+}
+
+func noteDaemonPod(out *watch.Pod, detail *watch.PodDetail, p *corev1.Pod) {
+	detail.Selector = p.Spec.NodeSelector
+	out.Template = p.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
+	out.Generation, _ = strconv.ParseInt(p.Labels["pod-template-generation"], 10, 64)
+	out.Node = cmp.Or(out.Node, pinnedTo(p.Spec.Affinity))
+}
+
+// noteDrainablePod reads what matters when a pod has to leave its node.
+func noteDrainablePod(out *watch.Pod, detail *watch.PodDetail, p *corev1.Pod) {
+	detail.Claims = claimNames(p)
+	detail.Tolerates = unusualToleration(p.Spec.Tolerations)
+	detail.Disk = mountsDisk(p.Spec.Volumes)
+	noteLocalData(out, &p.Spec)
+	seconds := p.Spec.TerminationGracePeriodSeconds
+	if seconds != nil && *seconds > corev1.DefaultTerminationGracePeriodSeconds {
+		out.StopSeconds = int32(min(*seconds, math.MaxInt32))
+	}
+}
+
+func notePodConditions(out *watch.Pod, detail *watch.PodDetail, conditions []corev1.PodCondition) {
+	for _, c := range conditions {
+		holds := c.Status == corev1.ConditionTrue
+		switch {
+		case c.Type == corev1.PodReady:
+			out.Ready = holds
+			out.ReadySince = c.LastTransitionTime.UTC()
+		case c.Type == corev1.ContainersReady: // unlike the containers' statuses, this condition covers sidecars
+			out.ContainersReady = holds
+		case c.Type == corev1.PodScheduled && !holds && detail.Reason == "":
+			detail.Reason = c.Reason
+			detail.Message = message(c.Message)
+		}
+	}
+}
+
+// allReady reports whether there are containers, and all are ready.
+func allReady(statuses []corev1.ContainerStatus) bool {
+	return len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
+}
+
+func lacksMemoryLimit(c corev1.Container) bool { return c.Resources.Limits.Memory().IsZero() }
 
 // claimNames names the PersistentVolumeClaims that outlast the pod.
 func claimNames(p *corev1.Pod) (names []string) {
@@ -112,11 +160,14 @@ func claimNames(p *corev1.Pod) (names []string) {
 	return names
 }
 
+// mountsDisk reports whether any volume is network storage that is mounted without a claim.
 func mountsDisk(volumes []corev1.Volume) bool {
 	for i := range volumes {
-		if v := &volumes[i]; v.GCEPersistentDisk != nil || v.AWSElasticBlockStore != nil || v.NFS != nil || v.ISCSI != nil ||
-			v.Glusterfs != nil || v.RBD != nil || v.FlexVolume != nil || v.Cinder != nil || v.CephFS != nil || v.FC != nil ||
-			v.AzureFile != nil || v.VsphereVolume != nil || v.AzureDisk != nil {
+		v := &volumes[i]
+		switch {
+		case v.GCEPersistentDisk != nil, v.AWSElasticBlockStore != nil, v.AzureDisk != nil, v.AzureFile != nil,
+			v.Cinder != nil, v.VsphereVolume != nil, v.NFS != nil, v.ISCSI != nil, v.FC != nil,
+			v.Glusterfs != nil, v.RBD != nil, v.CephFS != nil, v.FlexVolume != nil:
 			return true
 		}
 	}
@@ -126,13 +177,14 @@ func mountsDisk(volumes []corev1.Volume) bool {
 // UsualToleration is the seconds for which admission lets a pod stay on an unreachable node.
 const UsualToleration = 300
 
-// unusualToleration takes the first that matches, as the controller does.
+// unusualToleration returns for how many seconds a pod tolerates an unreachable node: -1 for ever, and nil for the
+// usual time. It goes by the first toleration that matches, as the taint controller does.
 func unusualToleration(all []corev1.Toleration) *int64 {
 	for _, t := range all {
-		matches := (t.Key == "" || t.Key == corev1.TaintNodeUnreachable) &&
-			(t.Effect == "" || t.Effect == corev1.TaintEffectNoExecute)
+		keyMatches := t.Key == "" || t.Key == corev1.TaintNodeUnreachable
+		effectMatches := t.Effect == "" || t.Effect == corev1.TaintEffectNoExecute
 		switch {
-		case !matches:
+		case !keyMatches || !effectMatches:
 		case t.TolerationSeconds == nil:
 			return new(int64(-1))
 		case *t.TolerationSeconds == UsualToleration:
@@ -144,8 +196,9 @@ func unusualToleration(all []corev1.Toleration) *int64 {
 	return nil
 }
 
+// requests returns the CPU and memory that the scheduler counts for a pod.
 func requests(p *corev1.Pod) watch.Resources {
-	if resource.IsPodResizeInfeasible(p) { // it keeps what it had
+	if resource.IsPodResizeInfeasible(p) { // the pod keeps the resources that it had
 		return resources(resource.PodRequests(p, resource.PodResourcesOptions{UseStatusResources: true}))
 	}
 	if len(p.Spec.InitContainers) > 0 || p.Spec.Overhead != nil || p.Spec.Resources != nil {
@@ -182,7 +235,7 @@ func requiredAffinity(a *corev1.Affinity) *corev1.NodeSelector {
 	return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
-// hostPorts includes those of sidecars, which are init containers that keep running.
+// hostPorts lists a pod's ports on its node, including those of sidecars, which are init containers that keep running.
 func hostPorts(spec *corev1.PodSpec) (ports []watch.Port) {
 	add := func(c *corev1.Container) {
 		for _, p := range c.Ports {
@@ -210,38 +263,55 @@ func hostPorts(spec *corev1.PodSpec) (ports []watch.Port) {
 	return ports
 }
 
+// containers describes the pod's containers that wait or have exited, except for init containers that have succeeded.
 func containers(p *corev1.Pod) []watch.Container {
 	var out []watch.Container
-	add := func(s *corev1.ContainerStatus, init bool) {
+	add := func(s *corev1.ContainerStatus) {
 		exit := cmp.Or(s.State.Terminated, s.LastTerminationState.Terminated)
-		if exit == nil && s.State.Waiting == nil || init && s.State.Terminated != nil && exit.ExitCode == 0 {
+		if exit == nil && s.State.Waiting == nil {
 			return
 		}
 		c := watch.Container{Name: s.Name, Image: s.Image, Restarts: s.RestartCount}
 		if w := s.State.Waiting; w != nil {
-			c.Waiting, c.Message = w.Reason, message(w.Message)
+			c.Waiting = w.Reason
+			c.Message = message(w.Message)
 		}
 		if exit != nil {
-			c.Exit, c.ExitCode, c.ExitedAt = cmp.Or(exit.Reason, "Exited"), exit.ExitCode, exit.FinishedAt.UTC()
+			c.Exit = cmp.Or(exit.Reason, "Exited")
+			c.ExitCode = exit.ExitCode
+			c.ExitedAt = exit.FinishedAt.UTC()
 			c.ShortRun = !exit.StartedAt.IsZero() && exit.FinishedAt.Sub(exit.StartedAt.Time) < time.Minute
 			c.Unlimited = exit.Reason == "OOMKilled" && unlimited(&p.Spec, s.Name)
-			if exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun" { // the runtime's words, not its own
-				c.ExitMessage = words.Quote(exit.Message)
-			} else if exit.Message != "" && ofTheNode(p) {
-				// Several lines are usually the end of its log, whose last one need not be the reason.
-				line, sure := words.TellingLine(exit.Message)
-				c.ExitMessage = words.Either(sure || !strings.Contains(strings.TrimSpace(exit.Message), "\n"), line, "")
-			}
+			c.ExitMessage = exitMessage(p, exit)
 		}
 		out = append(out, c)
 	}
 	for i := range p.Status.InitContainerStatuses {
-		add(&p.Status.InitContainerStatuses[i], true)
+		s := &p.Status.InitContainerStatuses[i]
+		if succeeded := s.State.Terminated != nil && s.State.Terminated.ExitCode == 0; !succeeded {
+			add(s)
+		}
 	}
 	for i := range p.Status.ContainerStatuses {
-		add(&p.Status.ContainerStatuses[i], false)
+		add(&p.Status.ContainerStatuses[i])
 	}
 	return out
+}
+
+// exitMessage returns the line of a termination message that tells why the container exited, or "".
+func exitMessage(p *corev1.Pod, exit *corev1.ContainerStateTerminated) string {
+	if exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun" { // the runtime wrote the message
+		return words.Quote(exit.Message)
+	}
+	if exit.Message == "" || !ofTheNode(p) {
+		return ""
+	}
+	// A message of several lines is usually the end of the container's log, whose last line need not be the reason.
+	line, sure := words.TellingLine(exit.Message)
+	if !sure && strings.Contains(strings.TrimSpace(exit.Message), "\n") {
+		return ""
+	}
+	return line
 }
 
 // ofTheNode tells daemon and static pods from applications, whose own words we do not keep.
@@ -254,21 +324,23 @@ func ofTheNode(p *corev1.Pod) bool {
 func unlimited(spec *corev1.PodSpec, container string) bool {
 	return !limitedAsAWhole(spec) &&
 		slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool {
-			return c.Name == container && c.Resources.Limits.Memory().IsZero()
+			return c.Name == container && lacksMemoryLimit(c)
 		})
 }
 
+// limitedAsAWhole reports whether the pod itself has a memory limit, over all its containers.
 func limitedAsAWhole(spec *corev1.PodSpec) bool {
 	return spec.Resources != nil && !spec.Resources.Limits.Memory().IsZero()
 }
 
-// The flag may stand alone, apart from its value, or inside a shell script.
+// graceArgument matches the flag when it stands alone, apart from its value, or inside a shell script.
 var graceArgument = regexp.MustCompile(`--node-monitor-grace-period[= ]["']?([0-9hms.]+)`)
 
+// graceFlag returns the node grace period that a pod of this cluster's controller manager is started with, or 0.
 func graceFlag(p *corev1.Pod) time.Duration {
-	// Elsewhere it may be the controller manager of a cluster hosted in this one.
-	if p.Namespace != metav1.NamespaceSystem && p.Namespace != "openshift-kube-controller-manager" ||
-		!strings.Contains(p.Name, "controller") {
+	// In another namespace, the pod may be the controller manager of a cluster that is hosted in this one.
+	ofThisCluster := p.Namespace == metav1.NamespaceSystem || p.Namespace == "openshift-kube-controller-manager"
+	if !ofThisCluster || !strings.Contains(p.Name, "controller") {
 		return 0
 	}
 	for _, c := range p.Spec.Containers {

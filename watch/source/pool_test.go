@@ -6,7 +6,8 @@ import (
 
 func TestOnlyAPoolThatHoldsBackAnUpdateIsKept(t *testing.T) {
 	var o poolObject
-	o.Status.Machines, o.Status.Updated = 5, 3
+	o.Status.Machines = 5
+	o.Status.Updated = 3
 	if got := kept(Pools, &o); got != nil {
 		t.Errorf("one that is updating gives %v", got)
 	}

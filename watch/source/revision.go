@@ -18,7 +18,7 @@ type Revision struct {
 	Owner  string `json:"owner"`
 	Hash   string `json:"hash"`
 	Number int64  `json:"number"`
-	// Renumbered is when a rollback last made it the newest, on servers that keep such times.
+	// Renumbered is when a rollback last made this revision the newest, on servers that keep such times.
 	Created    time.Time `json:"created,omitzero"`
 	Renumbered time.Time `json:"renumbered,omitzero"`
 	Cause      string    `json:"cause,omitzero"`
@@ -38,7 +38,7 @@ var Revisions = optional(Source{
 		return Revision{}, false
 	}
 	var held appsv1.DaemonSet
-	_ = json.Unmarshal(r.Data.Raw, &held) // then it shows no images
+	_ = json.Unmarshal(r.Data.Raw, &held) // on an error, the revision shows no images
 	_, renumbered := writer(r.ManagedFields, `"f:revision"`)
 	return Revision{
 		Owner: string(owner.UID), Hash: r.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], Number: r.Revision,
@@ -48,6 +48,7 @@ var Revisions = optional(Source{
 	}, true
 })
 
+// images lists a pod's images, each once.
 func images(spec *corev1.PodSpec) (all []string) {
 	for _, c := range slices.Concat(spec.Containers, spec.InitContainers) {
 		if !slices.Contains(all, c.Image) {

@@ -23,8 +23,9 @@ func TestARevisionKeepsItsImagesAndNoSecret(t *testing.T) {
 		}
 	}
 	got := kept(Revisions, of("DaemonSet"), of("StatefulSet"))
-	if text := fmt.Sprint(got); len(got) != 1 || got[0].Value.Number != 3 || !strings.Contains(text, "[a:3]") ||
-		!strings.Contains(text, "kubectl set env") || strings.Contains(text, "hunter2") {
+	text := fmt.Sprint(got)
+	keepsEnough := strings.Contains(text, "[a:3]") && strings.Contains(text, "kubectl set env")
+	if len(got) != 1 || got[0].Value.Number != 3 || !keepsEnough || strings.Contains(text, "hunter2") {
 		t.Errorf("got %s", text)
 	}
 }

@@ -23,32 +23,32 @@ import (
 // maxMessage bounds the text kept from any one message.
 const maxMessage = 1024
 
-// message masks free text, and then keeps both ends of a long one, since the cause is at its end.
+// message masks free text, and then keeps both ends of a long text, since the cause is at its end.
 func message(text string) string { return words.Ends(words.Mask(text), maxMessage) }
 
-// A Source is one resource, or a part of one. It needs the rights to list and watch that.
+// A Source is one API resource, or a part of one. Reading it needs the rights to list and watch the resource.
 type Source struct {
 	Name           watch.Stream
 	Kind, Resource string
-	// Versions are the group versions that may serve it, newest first, such as "v1" or "apps/v1".
+	// Versions are the group versions that may serve the resource, newest first, such as "v1" or "apps/v1".
 	// All must have the same form for every field that is read.
 	Versions []string
-	// FormerGroup is one under which only old dumps hold it.
+	// FormerGroup is an API group in which only old dumps hold the resource.
 	FormerGroup string
-	// Telltales are fields, such as "status.nodeInfo", that no other kind has. They tell an object saved with no kind.
+	// Telltales are fields, such as "status.nodeInfo", that no other kind has. They identify an object with no kind.
 	Telltales []string
-	// Since is the first minor version of Kubernetes that has it.
+	// Since is the first minor version of Kubernetes that has the resource.
 	Since int
-	// Namespace and ObjectName, if set, are the only ones that it reads.
+	// Namespace and ObjectName, if set, restrict the source to that namespace and that object.
 	Namespace, ObjectName string
 	// LabelSelector, if set, spares a cluster the sending of objects that would not be kept.
 	LabelSelector string
 	// Adds says what an optional source tells, for the manual and the status page.
 	Adds string
 
-	// Confinable means that a user who may not read it everywhere gets their own namespace's.
+	// Confinable means that a user who may not read all namespaces gets the objects of their own namespace.
 	Confinable bool
-	// Slow means that it only adds detail, so that its watch is checked less often.
+	// Slow means that the source only adds detail, so that its watch is checked less often.
 	Slow bool
 	// ListSelectors, if set, are field selectors that take the place of one whole list.
 	// ListLimit, if set, bounds the objects that are taken from each.
@@ -61,20 +61,23 @@ type Source struct {
 // An Object is an API object, in the type of its source.
 type Object = metav1.Object
 
+// A reader is the part of a Source that depends on the Go type of its objects.
 type reader struct {
 	// New returns an empty object.
 	New func() Object
-	// Observe reduces one, and leaves At and Op to the caller.
+	// Observe reduces an object to an observation, and leaves At and Op to the caller.
 	Observe func(Object) watch.Observation
-	// Protobuf is set if a [Decoder] can read them. Otherwise they come as JSON.
+	// Protobuf is set if a [Decoder] can read the objects. Otherwise they come as JSON.
 	Protobuf bool
 }
 
+// pointerTo constrains a type parameter to *O, which lets generic code allocate an Object.
 type pointerTo[O any] interface {
 	*O
 	Object
 }
 
+// protobuf returns the reader of a built-in API type.
 func protobuf[O any, P pointerTo[O]](observe func(P) watch.Observation) reader {
 	return reader{
 		New:      func() Object { return P(new(O)) },
@@ -97,7 +100,7 @@ func register(s Source) *Source {
 // All returns every source, by name.
 func All() []*Source { return registered }
 
-// Named returns that source, or nil.
+// Named returns the source with a name, or nil.
 func Named(name watch.Stream) *Source {
 	if i := slices.IndexFunc(registered, func(s *Source) bool { return s.Name == name }); i >= 0 {
 		return registered[i]
@@ -108,18 +111,18 @@ func Named(name watch.Stream) *Source {
 // Optional reports whether the source only adds evidence, so that its absence makes nobody blind.
 func (s *Source) Optional() bool { return !slices.Contains(watch.Streams(), s.Name) }
 
-// Postdates reports whether the server is known to be too old to have it.
+// Postdates reports whether the server is known to be too old to have the resource.
 func (s *Source) Postdates(server watch.Server) bool {
 	return server.Minor > 0 && server.Minor < s.Since
 }
 
-// Group is its API group, which is empty for the core one.
+// Group is the resource's API group, which is empty for the core group.
 func (s *Source) Group() string {
 	version, _ := schema.ParseGroupVersion(s.Versions[0]) // a test parses them all
 	return version.Group
 }
 
-// Path is where one of its versions is listed. An empty namespace stands for all.
+// Path is where one version of the resource is listed. An empty namespace stands for all.
 func (s *Source) Path(version, namespace string) string {
 	root := words.Either(strings.Contains(version, "/"), "/apis/", "/api/") + version
 	if namespace != "" {
@@ -128,7 +131,7 @@ func (s *Source) Path(version, namespace string) string {
 	return root + "/" + s.Resource
 }
 
-// Selector is the field selector of its lists and watches.
+// Selector is the field selector of the source's lists and watches.
 func (s *Source) Selector() string {
 	if s.ObjectName == "" {
 		return ""
@@ -136,9 +139,11 @@ func (s *Source) Selector() string {
 	return fields.OneTermEqualSelector("metadata.name", s.ObjectName).String()
 }
 
-// Covers reports whether an object of its kind is in the part that it reads.
+// Covers reports whether an object of the source's kind is in the part that the source reads.
 func (s *Source) Covers(o Object) bool {
-	return (s.Namespace == "" || s.Namespace == o.GetNamespace()) && (s.ObjectName == "" || s.ObjectName == o.GetName())
+	inNamespace := s.Namespace == "" || s.Namespace == o.GetNamespace()
+	hasName := s.ObjectName == "" || s.ObjectName == o.GetName()
+	return inNamespace && hasName
 }
 
 // Fits reports whether a decoded object has one of the telltales.
@@ -149,11 +154,14 @@ func (s *Source) Fits(object map[string]any) bool {
 	})
 }
 
-// Rights says what a user needs to read it.
+// Rights says which rights a user needs to read the source.
 func (s *Source) Rights() string {
 	resource := s.Resource
 	if s.Optional() {
 		resource = schema.GroupResource{Group: s.Group(), Resource: s.Resource}.String()
 	}
-	return "list and watch on " + resource + words.Either(s.Namespace != "", " in "+s.Namespace, "")
+	if s.Namespace != "" {
+		resource += " in " + s.Namespace
+	}
+	return "list and watch on " + resource
 }

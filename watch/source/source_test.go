@@ -32,7 +32,8 @@ func TestEverySourceIsDescribedInFull(t *testing.T) {
 		}
 	}
 	for _, s := range All() {
-		if s.Kind == "" || s.Resource == "" || len(s.Versions) == 0 || s.Optional() && s.Adds == "" {
+		explained := !s.Optional() || s.Adds != ""
+		if s.Kind == "" || s.Resource == "" || len(s.Versions) == 0 || !explained {
 			t.Errorf("%s needs a Kind, a Resource, Versions and, if it is optional, Adds", s.Name)
 		}
 		for _, version := range s.Versions {

@@ -9,8 +9,8 @@ import (
 	"kubevitals/watch"
 )
 
-// A mask lists the protobuf fields to keep, by number. An empty mask keeps the
-// field whole.
+// A mask lists the protobuf fields to keep, by number. A field's entry is the mask for its own
+// fields, or whole. The numbers are in generated.proto of k8s.io/api/core/v1.
 type mask []mask
 
 var whole = mask{}
@@ -19,6 +19,7 @@ var whole = mask{}
 // that they lose nothing.
 var (
 	// Of the status: capacity, allocatable, conditions, addresses, nodeInfo, volumesAttached. Not the images.
+	// The top level of every object is 1: metadata, 2: spec, 3: status.
 	nodeFields = mask{1: whole, 2: whole, 3: {1: whole, 2: whole, 4: whole, 5: whole, 7: whole, 10: whole}}
 
 	// name, command, args, ports, resources, restartPolicy
@@ -43,7 +44,8 @@ var (
 
 	// name, state and lastState (waiting, terminated), ready, restartCount, image
 	containerStatus = mask{1: whole, 2: {1: whole, 3: whole}, 3: {3: whole}, 4: whole, 5: whole, 6: whole}
-	ownFields       = mask{
+	// ownFields are those that differ from pod to pod.
+	ownFields = mask{
 		// name, uid, resourceVersion, creation and deletion time, finalizers
 		1: {1: whole, 5: whole, 6: whole, 8: whole, 9: whole, 14: whole},
 		// nodeName, affinity (of nodes)
@@ -59,19 +61,20 @@ type Decoder struct {
 	Source *Source
 
 	buf []byte
-	// workload is what the last pod had in common with its kind, decoded from workloadBytes.
+	// workload is what the last pod has in common with its workload's other pods, decoded from workloadBytes.
 	workload      corev1.Pod
 	workloadBytes []byte
 	pod           corev1.Pod
 }
 
-// Decode returns an object that holds what its source observes. It is good until the next call.
+// Decode returns an object that holds what its source observes. The object is valid until the next call.
 func (d *Decoder) Decode(data []byte) (_ Object, err error) {
 	switch d.Source.Name {
 	case watch.Pods:
 		return &d.pod, d.decodePod(data)
 	case watch.Nodes:
-		if d.buf, err = nodeFields.prune(d.buf[:0], data); err != nil {
+		d.buf, err = nodeFields.prune(d.buf[:0], data)
+		if err != nil {
 			return nil, err
 		}
 		data = d.buf
@@ -80,16 +83,16 @@ func (d *Decoder) Decode(data []byte) (_ Object, err error) {
 	return obj, obj.(interface{ Unmarshal([]byte) error }).Unmarshal(data)
 }
 
-// decodePod decodes a workload's fields once for each run of its pods, which a
-// list keeps together, and merges each pod's own into them. The pods then share
-// those strings and maps, too.
+// decodePod decodes a workload's fields once for each run of its pods, which a list keeps together,
+// and merges each pod's own fields into them. The pods then share those strings and maps, too.
 func (d *Decoder) decodePod(data []byte) (err error) {
-	// Annotations and containers' allocations are costly, and matter in few pods.
+	// Annotations and containers' allocations are costly, and matter in so few pods that those are decoded whole.
 	if bytes.Contains(data, []byte(doNotPrefix)) || bytes.Contains(data, []byte(corev1.PodReasonInfeasible)) {
 		d.pod = corev1.Pod{}
 		return d.pod.Unmarshal(data)
 	}
-	if d.buf, err = workloadFields.prune(d.buf[:0], data); err != nil {
+	d.buf, err = workloadFields.prune(d.buf[:0], data)
+	if err != nil {
 		return err
 	}
 	if !bytes.Equal(d.buf, d.workloadBytes) {
@@ -97,20 +100,25 @@ func (d *Decoder) decodePod(data []byte) (err error) {
 		if err := workload.Unmarshal(d.buf); err != nil {
 			return err
 		}
-		d.workload, d.workloadBytes = workload, append(d.workloadBytes[:0], d.buf...)
+		d.workload = workload
+		d.workloadBytes = append(d.workloadBytes[:0], d.buf...)
 	}
-	if d.buf, err = ownFields.prune(d.buf[:0], data); err != nil {
+	d.buf, err = ownFields.prune(d.buf[:0], data)
+	if err != nil {
 		return err
 	}
 	last := d.pod.Status
 	d.pod = d.workload
-	if shared := d.workload.Spec.Affinity; shared != nil { // the pod's own part of it must not reach the others
+	if shared := d.workload.Spec.Affinity; shared != nil { // this pod's node affinity must not reach the other pods
 		d.pod.Spec.Affinity = new(*shared)
 	}
-	d.pod.Status.Conditions, d.pod.Status.ContainerStatuses = last.Conditions[:0], last.ContainerStatuses[:0]
+	// The previous pod's slices are reused.
+	d.pod.Status.Conditions = last.Conditions[:0]
+	d.pod.Status.ContainerStatuses = last.ContainerStatuses[:0]
 	return d.pod.Unmarshal(d.buf)
 }
 
+// prune appends to out the fields of the message in that the mask keeps.
 func (m mask) prune(out, in []byte) ([]byte, error) {
 	for len(in) > 0 {
 		number, kind, size := protowire.ConsumeField(in)
@@ -132,7 +140,8 @@ func (m mask) prune(out, in []byte) ([]byte, error) {
 		out = append(append(out, field[:tag]...), 0, 0, 0, 0)
 		start := len(out)
 		var err error
-		if out, err = m[number].prune(out, body); err != nil {
+		out, err = m[number].prune(out, body)
+		if err != nil {
 			return nil, err
 		}
 		n := len(out) - start

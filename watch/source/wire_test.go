@@ -39,25 +39,32 @@ func TestPruningLosesNothingThatIsObserved(t *testing.T) {
 		)
 		for _, decoder := range decoders {
 			// The second pod is of the first one's workload, and the first must not change under it.
-			first, second := decoder.Source.New(), decoder.Source.New()
+			first := decoder.Source.New()
+			second := decoder.Source.New()
 			fill.Fill(first)
 			fill.Fill(second)
 			if a, ok := first.(*corev1.Pod); ok {
 				b := second.(*corev1.Pod)
-				node, affinity := b.Spec.NodeName, b.Spec.Affinity
-				b.Namespace, b.Labels, b.OwnerReferences, b.Spec = a.Namespace, a.Labels, a.OwnerReferences, a.Spec
-				b.Spec.NodeName, b.Spec.Affinity = node, affinity
+				node := b.Spec.NodeName
+				affinity := b.Spec.Affinity
+				b.Namespace = a.Namespace
+				b.Labels = a.Labels
+				b.OwnerReferences = a.OwnerReferences
+				b.Spec = a.Spec
+				b.Spec.NodeName = node
+				b.Spec.Affinity = affinity
 			}
 			var got, want []any
 			for _, obj := range []Object{first, second} {
 				data, err := obj.(interface{ Marshal() ([]byte, error) }).Marshal()
 				whole := decoder.Source.New()
 				pruned, prunedErr := decoder.Decode(data)
-				if err = errors.Join(err, prunedErr, whole.(interface{ Unmarshal([]byte) error }).Unmarshal(data)); err != nil {
+				err = errors.Join(err, prunedErr, whole.(interface{ Unmarshal([]byte) error }).Unmarshal(data))
+				if err != nil {
 					t.Fatal(err)
 				}
-				got, want = append(got, decoder.Source.Observe(pruned), pruned.GetResourceVersion()),
-					append(want, decoder.Source.Observe(whole), whole.GetResourceVersion())
+				got = append(got, decoder.Source.Observe(pruned), pruned.GetResourceVersion())
+				want = append(want, decoder.Source.Observe(whole), whole.GetResourceVersion())
 				_, _ = decoder.Decode(data[:len(data)/2]) // must not panic, or harm the next
 			}
 			if !reflect.DeepEqual(got, want) {

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// wrote reports whether a manager's entry has a time, and holds the field, such as `"f:labels"`.
 func wrote(e metav1.ManagedFieldsEntry, field string) bool {
 	return e.Time != nil && e.FieldsV1 != nil && bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(field))
 }
@@ -15,13 +16,14 @@ func wrote(e metav1.ManagedFieldsEntry, field string) bool {
 func writer(entries []metav1.ManagedFieldsEntry, field string) (manager string, at time.Time) {
 	for _, e := range entries {
 		if wrote(e, field) && !e.Time.Time.Before(at) {
-			manager, at = e.Manager, e.Time.UTC()
+			manager = e.Manager
+			at = e.Time.UTC()
 		}
 	}
 	return manager, at
 }
 
-// writers returns all such managers, each with the time of its last write.
+// writers returns every manager that holds field, each with the time of its last write.
 func writers(entries []metav1.ManagedFieldsEntry, field string) map[string]time.Time {
 	all := map[string]time.Time{}
 	for _, e := range entries {
