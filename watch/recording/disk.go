@@ -20,7 +20,7 @@ func diskFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// limitOf is the size cap for the parts that are kept where p is.
+// limitOf is the size cap for the parts that are kept in the same place as p: in memory, or on disk.
 func (r *Recorder) limitOf(p *part) int64 {
 	if p.inMemory() && r.path != "" {
 		return min(r.limit, memoryWhileFailing)
@@ -32,7 +32,7 @@ func (r *Recorder) limitOf(p *part) int64 {
 func (r *Recorder) leaveDisk(cause error) {
 	if n := len(r.parts); n > 0 {
 		if f, isFile := r.parts[n-1].data.(*os.File); isFile {
-			_ = f.Truncate(r.parts[n-1].size) // or else readers pass over the torn chunk
+			_ = f.Truncate(r.parts[n-1].size) // if this fails, readers skip the torn chunk
 		}
 	}
 	r.out = nil
@@ -51,13 +51,14 @@ func (r *Recorder) returnToDisk() {
 		if !p.inMemory() {
 			continue
 		}
-		if r.failure = r.store(p); r.failure != nil {
+		r.failure = r.store(p)
+		if r.failure != nil {
 			return
 		}
 	}
 }
 
-// store moves a part from memory into the next file. If it is the newest, the recording goes on there.
+// store moves a part from memory into the next file. If the part is the newest, the recording goes on in that file.
 func (r *Recorder) store(p *part) error {
 	name := r.path
 	if r.next > 0 {

@@ -19,21 +19,24 @@ const (
 	signature = "kubevitals recording "
 	format    = 1
 
+	// A chunk's header is its marker (3 bytes), flags (1), time (8), payload size (4) and checksum (4).
 	headerSize = 20
 	maxChunk   = 256 << 20
 	maxLine    = 4 << 20
-	window     = 2 << 20
+	// window is the size of zstd's window.
+	window = 2 << 20
 )
 
 // A chunk's marker is "KVC" and a byte of flags.
 const (
 	marker      = "KVC"
-	flagKey     = 1 // it begins a stream
-	flagFinding = 2 // a finding began in it
+	flagKey     = 1 // the chunk begins a stream
+	flagFinding = 2 // a finding began in the chunk
 	flagFresh   = 4 // with flagKey: the state does not follow from what is before it
 	flagMasked  = 8 // with flagKey: every string of the stream was masked before it was written
 )
 
+// A header is the fixed start of a chunk.
 type header struct {
 	flags byte
 	// at is the time of a key chunk's state, or of another chunk's last observation.
@@ -41,24 +44,32 @@ type header struct {
 	size, sum uint32
 }
 
+// appendChunk appends a chunk's header and payload.
 func appendChunk(out []byte, flags byte, at time.Time, payload []byte) []byte {
 	start := len(out)
-	out = binary.BigEndian.AppendUint64(append(append(out, marker...), flags), uint64(at.UnixMilli()))
+	out = append(out, marker...)
+	out = append(out, flags)
+	out = binary.BigEndian.AppendUint64(out, uint64(at.UnixMilli()))
 	out = binary.BigEndian.AppendUint32(out, uint32(len(payload)))
-	return append(binary.BigEndian.AppendUint32(out, checksum(out[start:], payload)), payload...)
+	out = binary.BigEndian.AppendUint32(out, checksum(out[start:], payload))
+	return append(out, payload...)
 }
 
+// checksum covers the header, up to the checksum's own field, and the payload.
 func checksum(head, payload []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(head[:headerSize-4]), crc32.IEEETable, payload)
 }
 
+// parseHeader reads a chunk's header, and reports whether it is plausible. It does not verify the checksum.
 func parseHeader(b []byte) (h header, ok bool) {
 	if len(b) < headerSize || string(b[:3]) != marker {
 		return h, false
 	}
 	h = header{
-		b[3], time.UnixMilli(int64(binary.BigEndian.Uint64(b[4:]))).UTC(), binary.BigEndian.Uint32(b[12:]),
-		binary.BigEndian.Uint32(b[16:]),
+		flags: b[3],
+		at:    time.UnixMilli(int64(binary.BigEndian.Uint64(b[4:]))).UTC(),
+		size:  binary.BigEndian.Uint32(b[12:]),
+		sum:   binary.BigEndian.Uint32(b[16:]),
 	}
 	return h, h.size <= maxChunk && h.at.Year() > 2000 && h.at.Year() < 3000
 }

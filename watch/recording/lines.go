@@ -21,10 +21,12 @@ const (
 	lineRun    = 'R' // renewals that are like their node's last, four digits each
 )
 
-// A run's digits are the characters from '!' on.
+// In a run, each renewal is four digits: two for the node's number, one for the change in its delay plus base/2, and
+// one for the milliseconds since the observation before. The digits are the characters from '!' on.
 const (
-	zero   = '!'
-	base   = 94
+	zero = '!'
+	base = 94
+	// maxRun bounds the renewals on one line.
 	maxRun = 10_000
 )
 
@@ -37,8 +39,8 @@ var errLine = errors.New("a line is not an observation")
 // A codec writes or reads the lines of one segment. Heartbeats are nearly all
 // of a quiet cluster's observations, so they have short forms.
 type codec struct {
-	prior   time.Time
-	pulses  []pulse
+	prior   time.Time // the time of the last observation
+	pulses  []pulse   // by the node's number
 	numbers map[string]int
 	run     int // renewals on the line being written
 
@@ -52,9 +54,9 @@ type codec struct {
 type pulse struct {
 	node    string
 	seconds int
-	stamped bool  // by the server
+	stamped bool  // the server stamped the renewal with its own time
 	delay   int64 // arrival minus renewTime, in milliseconds
-	// The writer keeps renewTime as it was, and as it will be read.
+	// The writer keeps renewTime both as it was, and as it will be read.
 	exact, read int64
 }
 
@@ -64,27 +66,31 @@ func newCodec(start time.Time) *codec {
 	return c
 }
 
+// remember keeps a node's last renewal, and gives a new node the next number.
 func (c *codec) remember(p pulse) {
 	if i, ok := c.numbers[p.node]; ok {
 		c.pulses[i] = p
 		return
 	}
-	c.numbers[p.node], c.pulses = len(c.pulses), append(c.pulses, p)
+	c.numbers[p.node] = len(c.pulses)
+	c.pulses = append(c.pulses, p)
 }
 
-// end closes a run.
+// end ends the line of a run, if one is being written.
 func (c *codec) end(out []byte) []byte {
 	if c.run > 0 {
-		c.run, out = 0, append(out, '\n')
+		c.run = 0
+		out = append(out, '\n')
 	}
 	return out
 }
 
+// append appends an observation's line. state says whether the observation is part of a key chunk's state.
 func (c *codec) append(out []byte, o watch.Observation, state bool) ([]byte, error) {
 	step := o.At.UnixMilli() - c.prior.UnixMilli()
 	c.prior = o.At
-	if l := o.Lease; l != nil && o.Op == watch.Changed && !l.Renewed.IsZero() && !strings.ContainsAny(l.Node, " \n") {
-		return c.appendLease(out, l, step), nil
+	if isRenewal(&o) {
+		return c.appendLease(out, o.Lease, step), nil
 	}
 	c.written = o
 	c.text.Reset()
@@ -97,23 +103,40 @@ func (c *codec) append(out []byte, o watch.Observation, state bool) ([]byte, err
 	return append(out, c.text.Bytes()...), err
 }
 
+// isRenewal reports whether an observation is a heartbeat that the short forms can hold.
+func isRenewal(o *watch.Observation) bool {
+	if o.Lease == nil || o.Op != watch.Changed {
+		return false
+	}
+	return !o.Lease.Renewed.IsZero() && !strings.ContainsAny(o.Lease.Node, " \n")
+}
+
+// appendLease adds a renewal to the run if it is like its node's last, and otherwise writes it in full.
+// step is the milliseconds since the observation before.
 func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
-	at, renewed := c.prior.UnixMilli(), l.Renewed.UnixMilli()
-	now := pulse{l.Node, l.Seconds, !l.Stored.IsZero(), at - renewed, renewed, renewed}
+	at := c.prior.UnixMilli()
+	renewed := l.Renewed.UnixMilli()
+	now := pulse{
+		node: l.Node, seconds: l.Seconds, stamped: !l.Stored.IsZero(), delay: at - renewed, exact: renewed, read: renewed,
+	}
 	stored := l.Stored.Unix() - c.prior.Unix()
 	if i, known := c.numbers[l.Node]; known {
 		was := &c.pulses[i]
 		fits := i < base*base && c.run < maxRun && step >= 0 && step < base
-		alike := was.seconds == now.seconds && was.stamped == now.stamped && (!now.stamped || stored == 0 || stored == -1)
+		storedJustNow := !now.stamped || stored == 0 || stored == -1
+		sameDelay := max(now.delay-was.delay, was.delay-now.delay) <= slack.Milliseconds()
+		alike := was.seconds == now.seconds && was.stamped == now.stamped && storedJustNow && sameDelay
 		switch {
-		case was.exact == renewed: // an edit that is no renewal must not read as one
-			now.delay, now.read = at-was.read, was.read
-		case fits && alike && max(now.delay-was.delay, was.delay-now.delay) <= slack.Milliseconds():
+		case was.exact == renewed: // an edit that is no renewal must not be read as a renewal
+			now.delay = at - was.read
+			now.read = was.read
+		case fits && alike:
 			if c.run == 0 {
 				out = append(out, lineRun)
 			}
 			c.run++
-			was.exact, was.read = renewed, at-was.delay
+			was.exact = renewed
+			was.read = at - was.delay
 			return append(out, zero+byte(i/base), zero+byte(i%base), zero+base/2, zero+byte(step))
 		}
 	}
@@ -125,44 +148,22 @@ func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
 	return fmt.Appendf(c.end(out), "%c%s %d %s %d %d\n", lineLease, l.Node, l.Seconds, stamp, now.delay, step)
 }
 
-// read appends a line's observations, leaving out those that wanted refuses. For heartbeats it is given no JSON.
-func (c *codec) read(
-	out []watch.Observation, line []byte, wanted func(state bool, text []byte) bool,
-) ([]watch.Observation, error) {
+// A lineFilter reports whether to decode a line, given whether it is part of a key chunk's state and given its JSON.
+// A heartbeat has no JSON.
+type lineFilter func(state bool, text []byte) bool
+
+// read appends a line's observations, except for those that wanted refuses.
+func (c *codec) read(out []watch.Observation, line []byte, wanted lineFilter) ([]watch.Observation, error) {
 	if len(line) == 0 {
 		return out, errLine
 	}
-	kind, rest, beats := line[0], line[1:], wanted(false, nil)
+	kind := line[0]
+	rest := line[1:]
 	switch kind {
 	case lineRun:
-		for ; len(rest) >= 4; rest = rest[4:] {
-			i := int(rest[0]-zero)*base + int(rest[1]-zero)
-			if i >= len(c.pulses) {
-				return out, errLine
-			}
-			c.pulses[i].delay += int64(rest[2]-zero) - base/2
-			c.advance(int64(rest[3] - zero))
-			if beats {
-				out = append(out, c.renewal(c.pulses[i], 0))
-			}
-		}
-		return out, nil
+		return c.readRun(out, rest, wanted(false, nil))
 	case lineLease:
-		fields := strings.Split(string(rest), " ")
-		if len(fields) != 5 {
-			return out, errLine
-		}
-		var numbers [5]int64
-		for i := 1; i < len(fields); i++ {
-			numbers[i], _ = strconv.ParseInt(fields[i], 10, 64) // "-" is 0
-		}
-		p := pulse{node: fields[0], seconds: int(numbers[1]), stamped: fields[2] != "-", delay: numbers[3]}
-		c.remember(p)
-		c.advance(numbers[4])
-		if beats {
-			out = append(out, c.renewal(p, numbers[2]))
-		}
-		return out, nil
+		return c.readLease(out, rest, wanted(false, nil))
 	case lineChange:
 		i := bytes.IndexByte(rest, '{')
 		step, err := strconv.ParseInt(string(rest[:max(0, i)]), 10, 64)
@@ -185,8 +186,49 @@ func (c *codec) read(
 	return append(out, o.Safe()), nil // an earlier release masked less
 }
 
+// readRun reads the digits of a run. It follows the time even if the renewals are not wanted.
+func (c *codec) readRun(out []watch.Observation, digits []byte, wanted bool) ([]watch.Observation, error) {
+	for ; len(digits) >= 4; digits = digits[4:] {
+		node := int(digits[0]-zero)*base + int(digits[1]-zero)
+		if node >= len(c.pulses) {
+			return out, errLine
+		}
+		c.pulses[node].delay += int64(digits[2]-zero) - base/2
+		c.advance(int64(digits[3] - zero))
+		if wanted {
+			out = append(out, c.renewal(c.pulses[node], 0))
+		}
+	}
+	return out, nil
+}
+
+// readLease reads a renewal in full: "NODE SECONDS STORED DELAY STEP", in which STORED is "-" if there is no stamp.
+func (c *codec) readLease(out []watch.Observation, text []byte, wanted bool) ([]watch.Observation, error) {
+	fields := strings.Split(string(text), " ")
+	if len(fields) != 5 {
+		return out, errLine
+	}
+	number := func(field string) int64 {
+		n, _ := strconv.ParseInt(field, 10, 64) // "-" is 0
+		return n
+	}
+	node := fields[0]
+	seconds := fields[1]
+	stored := fields[2]
+	delay := fields[3]
+	step := fields[4]
+	p := pulse{node: node, seconds: int(number(seconds)), stamped: stored != "-", delay: number(delay)}
+	c.remember(p)
+	c.advance(number(step))
+	if wanted {
+		out = append(out, c.renewal(p, number(stored)))
+	}
+	return out, nil
+}
+
 func (c *codec) advance(ms int64) { c.prior = c.prior.Add(time.Duration(ms) * time.Millisecond) }
 
+// renewal returns a renewal that arrives now. stored is the server's stamp, in seconds from now.
 func (c *codec) renewal(p pulse, stored int64) watch.Observation {
 	l := &watch.Lease{Node: p.node, Seconds: p.seconds, Renewed: c.prior.Add(-time.Duration(p.delay) * time.Millisecond)}
 	if p.stamped {

@@ -25,7 +25,7 @@ type part struct {
 		io.Closer
 	}
 	size     int64
-	opening  int64 // the size of its first key chunk
+	opening  int64 // the size of the first key chunk
 	segments []segment
 	findings []time.Time
 	notes    []string
@@ -38,27 +38,30 @@ type segment struct {
 	name       string
 	start, end int64
 	from, to   time.Time
-	// cut is set if something is missing before it.
+	// cut is set if something is missing before the segment.
 	cut bool
-	// fresh is set if it begins a run of the program.
+	// fresh is set if the segment begins a run of the program.
 	fresh bool
-	// masked is set unless it is from a release that masked only logs.
+	// masked is set unless the segment is from a release that masked only logs.
 	masked bool
 }
 
+// index adds the chunk at an offset to the part's segments and findings.
 func (p *part) index(h header, offset int64) {
 	if h.flags&flagKey != 0 {
 		p.segments = append(p.segments, segment{
 			data: p.data, name: p.name, start: offset, from: h.at, cut: p.broken,
 			fresh: h.flags&flagFresh != 0, masked: h.flags&flagMasked != 0,
 		})
-		p.opening, p.broken = cmp.Or(p.opening, int64(h.size)), false
+		p.opening = cmp.Or(p.opening, int64(h.size))
+		p.broken = false
 	}
 	if len(p.segments) == 0 || p.broken {
 		return
 	}
 	s := &p.segments[len(p.segments)-1]
-	s.end, s.to = offset+headerSize+int64(h.size), h.at
+	s.end = offset + headerSize + int64(h.size)
+	s.to = h.at
 	if h.flags&flagFinding != 0 {
 		p.findings = append(p.findings, h.at)
 	}
@@ -66,7 +69,7 @@ func (p *part) index(h header, offset int64) {
 
 func (p *part) inMemory() bool { return p.name == "" }
 
-// moveTo has the part read from that file, which holds the same bytes.
+// moveTo makes the part read from a file that holds the same bytes.
 func (p *part) moveTo(f *os.File) {
 	_ = p.data.Close() // nothing is written through it any more
 	p.name = f.Name()
@@ -93,7 +96,8 @@ func openPart(name string) (*part, error) {
 		return nil, err
 	}
 	p := &part{name: name, data: f}
-	if p.size, err = f.Seek(0, io.SeekEnd); err == nil {
+	p.size, err = f.Seek(0, io.SeekEnd)
+	if err == nil {
 		err = p.scan()
 	}
 	if err != nil {
@@ -102,22 +106,35 @@ func openPart(name string) (*part, error) {
 	return p, nil
 }
 
-// scan reads the chunks' headers. After damage it looks for the next key chunk.
+// checkFirstLine checks the line that names the format. whole says whether the line's end was found.
+func checkFirstLine(line string, whole bool) error {
+	version, signed := strings.CutPrefix(line, signature)
+	cutInSignature := !whole && line != "" && strings.HasPrefix(signature, line)
+	number, _ := strconv.Atoi(version)
+	switch {
+	case !signed && !cutInSignature:
+		return ErrNotRecording
+	case !whole:
+		return nil
+	case strings.HasSuffix(version, "\r"):
+		return errors.New("its line ends were converted, which destroys a recording; copy it again as a binary file")
+	case number != format:
+		return fmt.Errorf("it has format %s, and this kubevitals reads format %d; use a later release",
+			words.Clip(version, 10), format)
+	}
+	return nil
+}
+
+// scan reads the chunks' headers. After damage it looks, byte by byte, for the next key chunk.
 func (p *part) scan() error {
 	in := bufio.NewReaderSize(io.NewSectionReader(p.data, 0, p.size), 256<<10)
 	first, _ := in.Peek(64)
 	line, _, whole := bytes.Cut(first, []byte("\n"))
-	version, ok := strings.CutPrefix(string(line), signature)
-	switch n, _ := strconv.Atoi(version); {
-	case !ok && (whole || len(line) == 0 || !strings.HasPrefix(signature, string(line))):
-		return ErrNotRecording
-	case !whole:
-		return nil // cut off in its first line
-	case strings.HasSuffix(version, "\r"):
-		return errors.New("its line ends were converted, which destroys a recording; copy it again as a binary file")
-	case n != format:
-		return fmt.Errorf("it has format %s, and this kubevitals reads format %d; use a later release",
-			words.Clip(version, 10), format)
+	if err := checkFirstLine(string(line), whole); err != nil {
+		return err
+	}
+	if !whole {
+		return nil // the recording is cut off in its first line
 	}
 	offset, _ := in.Discard(len(line) + 1)
 	for {
@@ -125,14 +142,15 @@ func (p *part) scan() error {
 		if len(b) == 0 {
 			return nil
 		}
-		h, ok := parseHeader(b)
+		h, plausible := parseHeader(b)
 		skip := headerSize + int(h.size)
-		if ok && int64(offset+skip) <= p.size && (!p.broken || h.flags&flagKey != 0) {
+		complete := plausible && int64(offset+skip) <= p.size
+		playable := !p.broken || h.flags&flagKey != 0
+		if complete && playable {
 			p.index(h, int64(offset))
-		} else if skip = 1; !p.broken {
-			p.broken = true
-			p.notes = append(p.notes,
-				fmt.Sprintf("%s is cut off or damaged at byte %d; the rest is used", cmp.Or(p.name, "the recording"), offset))
+		} else {
+			p.noteDamage(offset)
+			skip = 1
 		}
 		n, err := in.Discard(skip)
 		offset += n
@@ -140,6 +158,16 @@ func (p *part) scan() error {
 			return err
 		}
 	}
+}
+
+// noteDamage notes where a stretch of damage begins.
+func (p *part) noteDamage(offset int) {
+	if p.broken {
+		return
+	}
+	p.broken = true
+	p.notes = append(p.notes,
+		fmt.Sprintf("%s is cut off or damaged at byte %d; the rest is used", cmp.Or(p.name, "the recording"), offset))
 }
 
 // series lists the files of a recording that exist, oldest first.
@@ -157,10 +185,14 @@ func series(path string) (names []string) {
 // suffix is 0 for path itself, N for path.N, and -1 for any other name.
 func suffix(path, name string) int {
 	rest, ok := strings.CutPrefix(filepath.Base(name), filepath.Base(path))
-	if ok && rest == "" {
+	if !ok {
+		return -1
+	}
+	if rest == "" {
 		return 0
 	}
-	if n, err := strconv.Atoi(strings.TrimPrefix(rest, ".")); ok && err == nil && n > 0 && rest[0] == '.' {
+	digits, dotted := strings.CutPrefix(rest, ".")
+	if n, err := strconv.Atoi(digits); dotted && err == nil && n > 0 {
 		return n
 	}
 	return -1

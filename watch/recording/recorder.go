@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +17,7 @@ import (
 	"kubevitals/watch"
 )
 
-// keyEvery trades size, since each key chunk holds the whole state, for the time that a seek takes.
+// keyEvery is the interval of key chunks. Each holds the whole state, so it trades size for the time that a seek takes.
 const keyEvery = 45 * time.Minute
 
 // rollingName is the name of the recording in a folder that Continue keeps.
@@ -36,32 +35,33 @@ type Recorder struct {
 	limit int64
 	tape  atomic.Pointer[Tape] // as of the last flush
 
-	queue   sync.Mutex
+	queue   sync.Mutex // guards the next three fields
 	pending []*item
-	keyed   time.Time // of the last state queued
+	keyed   time.Time // the time of the last state that was queued
 	wanted  bool      // a state is needed before anything more can be kept
 
-	mu      sync.Mutex
-	path    string // empty for memory
-	next    int    // the suffix of the next file
+	mu      sync.Mutex // guards the rest
+	path    string     // empty for memory
+	next    int        // the suffix of the next file
 	parts   []*part
-	out     io.Writer
+	out     io.Writer // the end of the newest part
 	encoder *zstd.Encoder
-	packed  bytes.Buffer
+	packed  bytes.Buffer // what encoder has compressed for the next chunk
 	codec   *codec
-	dropped bool
+	dropped bool // the size cap has cost a part
 	lock    *flock.Flock
 	// failure is why the newest parts are in memory although they should be files. The disk was last tried at tried.
 	failure error
 	tried   time.Time
 }
 
+// An item is one entry of the queue: an observation, a state, or a place for the mark of a judgement.
 type item struct {
 	watch.Observation
-	// alike are further pods that were listed at that same moment.
+	// alike are further pods that were listed at the same moment as the observation's pod.
 	alike []*watch.Pod
 	state *watch.Snapshot
-	// judged, if set, will say whether this place holds a mark.
+	// judged, if set, will deliver the judgement to mark here.
 	judged chan watch.Judgement
 }
 
@@ -89,19 +89,22 @@ func Continue(dir string, limit int64) (*Recorder, error) {
 		return nil, err
 	}
 	r := InMemory(limit)
-	r.path, r.lock = filepath.Join(dir, rollingName), flock.New(filepath.Join(dir, "lock"))
-	if held, err := r.lock.TryLock(); err != nil {
+	r.path = filepath.Join(dir, rollingName)
+	r.lock = flock.New(filepath.Join(dir, "lock"))
+	held, err := r.lock.TryLock()
+	if err != nil {
 		return nil, err
-	} else if !held {
+	}
+	if !held {
 		return nil, errors.New("another kubevitals is writing there")
 	}
 	for _, name := range series(r.path) {
 		r.next = suffix(r.path, name) + 1
-		if p, err := openPart(name); err == nil { // one of a later format is left for that version
+		if p, err := openPart(name); err == nil { // a file in a later format is left for that later release
 			r.parts = append(r.parts, p)
 		}
 	}
-	if !r.resume() {
+	if resumed := r.resume(); !resumed {
 		if err := r.rotate(); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
@@ -111,13 +114,15 @@ func Continue(dir string, limit int64) (*Recorder, error) {
 }
 
 // resume goes on in the newest file, so that restarts do not multiply files. It
-// reports false if that is not whole: a torn chunk would swallow what followed it.
+// returns false if that file is not whole, since a torn chunk would swallow what followed it.
 func (r *Recorder) resume() bool {
 	if len(r.parts) == 0 {
 		return false
 	}
 	p := r.parts[len(r.parts)-1]
-	if whole := len(p.notes) == 0 && p.size > int64(len(signature))+1; !whole || suffix(r.path, p.name) != r.next-1 {
+	whole := len(p.notes) == 0 && p.size > int64(len(signature))+1
+	isNewest := suffix(r.path, p.name) == r.next-1
+	if !whole || !isNewest {
 		return false
 	}
 	f, err := os.OpenFile(p.name, os.O_RDWR|os.O_APPEND, 0)
@@ -135,8 +140,10 @@ func (r *Recorder) Add(o watch.Observation) {
 	defer r.queue.Unlock()
 	if n := len(r.pending); n > 0 && o.Op == watch.Listed && o.Pod != nil {
 		last := r.pending[n-1]
+		// A whole cluster's pods can wait in the queue, so those that differ only in the pod share one item.
 		like := last.Observation
-		if like.Pod = o.Pod; last.Pod != nil && like == o { // a whole cluster's can wait here, so they must be small
+		like.Pod = o.Pod
+		if last.Pod != nil && like == o {
 			last.alike = append(last.alike, o.Pod)
 			return
 		}
@@ -144,8 +151,8 @@ func (r *Recorder) Add(o watch.Observation) {
 	r.pending = append(r.pending, &item{Observation: o})
 }
 
-// Reserve keeps a place for the mark of a judgement that is under way. The
-// returned function must be called, with nothing if the findings are the same.
+// Reserve keeps a place for the mark of a judgement that is under way. The returned
+// function must be called, with an empty Judgement if the findings are the same.
 func (r *Recorder) Reserve(at time.Time) func(watch.Judgement) {
 	judged := make(chan watch.Judgement, 1)
 	r.queue.Lock()
@@ -154,12 +161,14 @@ func (r *Recorder) Reserve(at time.Time) func(watch.Judgement) {
 	return func(j watch.Judgement) { judged <- j }
 }
 
-// State offers the snapshot that results from all that has been added. It is kept when one is due.
+// State offers the snapshot that results from all that has been added. The snapshot is kept if a key chunk is due.
 func (r *Recorder) State(s *watch.Snapshot) {
 	r.queue.Lock()
 	defer r.queue.Unlock()
 	if r.wanted || s.Now.Sub(r.keyed) >= keyEvery {
-		r.pending, r.keyed, r.wanted = append(r.pending, &item{state: s}), s.Now, false
+		r.pending = append(r.pending, &item{state: s})
+		r.keyed = s.Now
+		r.wanted = false
 	}
 }
 
@@ -181,7 +190,8 @@ func (r *Recorder) Flush() error {
 		r.leaveDisk(err)
 	}
 	r.publish()
-	if err != nil || r.out != nil && r.full() {
+	needsNewPart := r.out != nil && r.full()
+	if err != nil || needsNewPart {
 		r.queue.Lock()
 		r.wanted = true
 		r.queue.Unlock()
@@ -189,142 +199,10 @@ func (r *Recorder) Flush() error {
 	return r.failure
 }
 
-// full leaves room in a part for more than its opening state, however large that is.
+// full reports whether the newest part should end. A part has room for more than its opening state, however large.
 func (r *Recorder) full() bool {
 	p := r.parts[len(r.parts)-1]
 	return p.size > max(r.limitOf(p)/parts, 2*p.opening)
-}
-
-func (r *Recorder) write(items []*item) (err error) {
-	var line []byte
-	var flags byte
-	lines := 0
-	add := func(o watch.Observation, state bool) {
-		if err == nil {
-			line, err = r.codec.append(line[:0], o, state)
-		}
-		if err == nil {
-			_, err = r.encoder.Write(line)
-		}
-		lines++
-	}
-	emit := func() {
-		if lines > 0 && err == nil {
-			err = r.chunk(flags)
-		}
-		flags, lines = 0, 0
-	}
-	for _, it := range items {
-		if it.judged != nil {
-			it.Judged = <-it.judged
-		}
-		switch {
-		case it.judged != nil && it.Judged == "" && r.codec != nil && it.At.Sub(r.codec.prior) < 10*time.Second:
-			// Otherwise the empty mark shows that we were still running.
-		case it.state != nil:
-			fresh := r.encoder == nil
-			emit()
-			if err == nil {
-				err = r.restart()
-			}
-			r.codec = newCodec(it.state.Now)
-			for _, o := range it.state.Restate() {
-				add(o, true)
-			}
-			flags = flagKey | flagMasked
-			if fresh {
-				flags |= flagFresh
-			}
-			emit()
-		case r.encoder != nil:
-			add(it.Observation, false)
-			for _, it.Pod = range it.alike {
-				add(it.Observation, false)
-			}
-			if it.Judged == watch.Began {
-				flags |= flagFinding
-			}
-			if flags != 0 || r.packed.Len() > usualChunk { // a finding's chunk must have its time
-				emit()
-			}
-		}
-	}
-	emit()
-	return err
-}
-
-// restart begins a zstd stream, in a new part if this one is full.
-func (r *Recorder) restart() (err error) {
-	if r.out == nil || r.full() {
-		if err := r.rotate(); err != nil {
-			return err
-		}
-	}
-	r.packed.Reset()
-	if r.encoder == nil {
-		r.encoder, err = zstd.NewWriter(&r.packed, zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1),
-			zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false))
-		return err
-	}
-	r.encoder.Reset(&r.packed)
-	return nil
-}
-
-func (r *Recorder) chunk(flags byte) error {
-	_, err := r.encoder.Write(r.codec.end(nil))
-	if err = errors.Join(err, r.encoder.Flush()); err != nil {
-		return err
-	}
-	data := appendChunk(nil, flags, r.codec.prior, r.packed.Bytes())
-	r.packed.Reset()
-	if r.packed.Cap() > 4*usualChunk {
-		r.packed = bytes.Buffer{}
-	}
-	if _, err := r.out.Write(data); err != nil {
-		return err
-	}
-	p := r.parts[len(r.parts)-1]
-	h, _ := parseHeader(data)
-	p.index(h, p.size)
-	p.size += int64(len(data))
-
-	r.dropOldest()
-	return nil
-}
-
-// dropOldest keeps to the size cap. What is only in memory never displaces a file.
-func (r *Recorder) dropOldest() {
-	newest := r.parts[len(r.parts)-1]
-	var total int64
-	for i, p := range slices.Backward(r.parts) {
-		if p.inMemory() != newest.inMemory() {
-			continue
-		}
-		total += p.size
-		if total > r.limitOf(p) && p != newest {
-			p.remove()
-			r.parts, r.dropped = slices.Delete(r.parts, i, i+1), true
-		}
-	}
-}
-
-// rotate begins a part: a file, unless there is no path or the disk has failed.
-func (r *Recorder) rotate() error {
-	m := &memory{}
-	size, _ := fmt.Fprintf(m, "%s%d\n", signature, format) // memory does not fail
-	p := &part{data: m, size: int64(size)}
-	r.parts = append(r.parts, p)
-	r.out = m
-	if r.path == "" || r.failure != nil {
-		return nil
-	}
-	err := r.store(p)
-	if diskFull(err) {
-		r.failure = err
-		r.tried = time.Now()
-		return nil
-	}
-	return err
 }
 
 // Tape returns what has been flushed so far, and never waits for the disk. Its
@@ -360,7 +238,7 @@ func (r *Recorder) Close() error {
 	return err
 }
 
-// Abandon reports whether the recorder was never given anything, and then removes the file that it began.
+// Abandon reports whether the recorder was never given anything, and in that case removes the file that it began.
 func (r *Recorder) Abandon() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

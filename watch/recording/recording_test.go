@@ -65,7 +65,7 @@ func (s *studio) hex(digits int) string {
 	return fmt.Sprintf("%016x%016x", s.random.Uint64(), s.random.Uint64())[:digits]
 }
 
-// improvise records that many seconds of random changes.
+// improvise records the given number of seconds of random changes.
 func (s *studio) improvise(seconds int) {
 	for range seconds {
 		for range 1 + s.random.IntN(4) {
@@ -107,8 +107,10 @@ func changes(t *Tape) (all []watch.Observation) {
 // alike is equality, but for the precision to which a Lease's stamps are kept.
 func alike(got, want []watch.Observation) bool {
 	return slices.EqualFunc(got, want, func(a, b watch.Observation) bool {
-		if a.Lease != nil && b.Lease != nil && a.Lease.Renewed.Sub(b.Lease.Renewed).Abs() <= slack &&
-			a.Lease.Stored.Sub(b.Lease.Stored).Abs() <= time.Second {
+		if a.Lease == nil || b.Lease == nil {
+			return reflect.DeepEqual(a, b)
+		}
+		if a.Lease.Renewed.Sub(b.Lease.Renewed).Abs() <= slack && a.Lease.Stored.Sub(b.Lease.Stored).Abs() <= time.Second {
 			a.Lease = &watch.Lease{
 				Node: a.Lease.Node, Seconds: a.Lease.Seconds, Renewed: b.Lease.Renewed, Stored: b.Lease.Stored,
 			}
@@ -138,13 +140,15 @@ func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 	for size, most := 1, 0; size < len(whole); size++ {
 		tape, err := Read("pipe", bufio.NewReader(bytes.NewReader(whole[:size])))
 		if err != nil {
-			if most > 0 || !strings.Contains(err.Error(), "cut off") && size >= len(signature) {
+			namesCause := strings.Contains(err.Error(), "cut off") || size < len(signature)
+			if most > 0 || !namesCause {
 				t.Fatalf("at byte %d: %v", size, err)
 			}
 			continue
 		}
 		got := changes(tape)
-		if len(got) < most || len(got) > 0 && !alike(got, s.seen[:len(got)]) {
+		isPrefix := len(got) == 0 || alike(got, s.seen[:len(got)])
+		if len(got) < most || !isPrefix {
 			t.Fatalf("at byte %d it plays %d changes, after %d", size, len(got), most)
 		}
 		most = len(got)
@@ -199,8 +203,8 @@ func TestDamageCostsOneSegmentAndIsNamed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := changes(tape); !alike(got[len(got)-20:], s.seen[len(s.seen)-20:]) ||
-			!strings.Contains(fmt.Sprint(tape.Notes()), "at byte") {
+		got := changes(tape)
+		if !alike(got[len(got)-20:], s.seen[len(s.seen)-20:]) || !strings.Contains(fmt.Sprint(tape.Notes()), "at byte") {
 			t.Fatalf("with byte %d damaged: %d of %d changes, notes %q", offset, len(got), len(s.seen), tape.Notes())
 		}
 	}
@@ -228,7 +232,7 @@ func TestRotationKeepsToTheCapAndNeverOverwrites(t *testing.T) {
 	}
 }
 
-// full takes half of a write, as a disk that fills up does.
+// full is a writer that takes half of a write, as a disk that fills up does.
 type full struct{ io.Writer }
 
 func (f full) Write(p []byte) (int, error) {
@@ -238,7 +242,8 @@ func (f full) Write(p []byte) (int, error) {
 
 // fillDisk fails the next write, and keeps the recorder from trying the disk again.
 func (s *studio) fillDisk() {
-	s.out, s.failing = full{s.out}, true
+	s.out = full{s.out}
+	s.failing = true
 	s.see(watch.Observation{Alive: true})
 	if err := s.Flush(); !errors.Is(err, syscall.ENOSPC) {
 		s.tb.Fatalf("got %v", err)
@@ -259,7 +264,8 @@ func TestAFullDiskLosesOnlyTheLastSecond(t *testing.T) {
 	if got := changes(s.Tape()); !alike(got, s.seen) {
 		t.Errorf("it did not go on in memory: %d of %d changes", len(got), len(s.seen))
 	}
-	s.tried, s.failing = time.Time{}, false
+	s.tried = time.Time{}
+	s.failing = false
 	s.improvise(3)
 	if got := changes(open(t, path)); !alike(got, s.seen) {
 		t.Errorf("with room again, the files hold %d of %d changes", len(got), len(s.seen))
@@ -293,7 +299,8 @@ func TestOnlyOneInstanceKeepsTheHistory(t *testing.T) {
 }
 
 func TestFormat1Opens(t *testing.T) {
-	tape, h := open(t, "testdata/format-1.kvr"), watch.NewHistory()
+	tape := open(t, "testdata/format-1.kvr")
+	h := watch.NewHistory()
 	for o := range tape.Play(time.Time{}) {
 		h.Apply(o)
 	}
@@ -304,8 +311,8 @@ func TestFormat1Opens(t *testing.T) {
 	if want := "v1.9.8 13 14 2 true 1 10s true []\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
-	if _, err := Read("pipe", bufio.NewReader(strings.NewReader(signature+"2\n"))); err == nil ||
-		!strings.Contains(err.Error(), "later release") {
+	_, err := Read("pipe", bufio.NewReader(strings.NewReader(signature+"2\n")))
+	if err == nil || !strings.Contains(err.Error(), "later release") {
 		t.Errorf("a later format gave %v", err)
 	}
 }
@@ -330,9 +337,8 @@ func FuzzTape(f *testing.F) {
 			for o := range tape.Play(tape.To) {
 				h.Apply(o)
 			}
-			if s := h.Snapshot(tape.To); !slices.IsSortedFunc(s.Nodes, func(a, b *watch.NodeRecord) int {
-				return cmp.Compare(a.Name, b.Name)
-			}) {
+			byName := func(a, b *watch.NodeRecord) int { return cmp.Compare(a.Name, b.Name) }
+			if !slices.IsSortedFunc(h.Snapshot(tape.To).Nodes, byName) {
 				t.Error("the nodes are out of order")
 			}
 		}
@@ -343,7 +349,8 @@ func FuzzTape(f *testing.F) {
 func BenchmarkQuietDay(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "day")
 	s := newStudio(b, path, 1<<30)
-	nodes, due := make([]watch.Node, 1000), make([]time.Time, 1000)
+	nodes := make([]watch.Node, 1000)
+	due := make([]time.Time, 1000)
 	for i := range nodes {
 		name := fmt.Sprintf("ip-10-%d-%d-%d.ec2.internal", i%4, s.random.IntN(256), i%256)
 		nodes[i] = watch.Node{
@@ -363,7 +370,8 @@ func BenchmarkQuietDay(b *testing.B) {
 		due[i] = epoch.Add(time.Duration(s.random.IntN(10_000)) * time.Millisecond)
 		s.see(watch.Observation{Op: watch.Listed, Node: new(nodes[i])})
 		for j := range 30 {
-			owner, made := fmt.Sprint("web-", (i+j)%300), epoch.Add(-time.Duration(s.random.IntN(1e6))*time.Second)
+			owner := fmt.Sprint("web-", (i+j)%300)
+			made := epoch.Add(-time.Duration(s.random.IntN(1e6)) * time.Second)
 			s.see(watch.Observation{Op: watch.Listed, Pod: &watch.Pod{
 				Namespace: "shop", Name: owner + "-" + s.hex(6), UID: s.hex(32), Created: made, OwnerKind: "ReplicaSet",
 				OwnerName: owner, Node: name,
@@ -384,8 +392,8 @@ func BenchmarkQuietDay(b *testing.B) {
 		slices.SortFunc(beating, func(i, j int) int { return due[i].Compare(due[j]) })
 		for _, i := range beating {
 			sent := due[i]
-			s.now, due[i] = sent.Add(90*time.Millisecond).Truncate(80*time.Millisecond),
-				sent.Add(time.Duration(10_000+s.random.IntN(400))*time.Millisecond)
+			s.now = sent.Add(90 * time.Millisecond).Truncate(80 * time.Millisecond)
+			due[i] = sent.Add(time.Duration(10_000+s.random.IntN(400)) * time.Millisecond)
 			s.see(watch.Observation{
 				Lease: &watch.Lease{Node: nodes[i].Name, Seconds: 40, Renewed: sent, Stored: sent.Truncate(time.Second)},
 			})
@@ -397,7 +405,7 @@ func BenchmarkQuietDay(b *testing.B) {
 		s.second()
 	}
 	info, _ := os.Stat(path)
-	// Its window reaches into the segment before.
+	// The window of this moment reaches back into the segment before.
 	moment := open(b, path).segments[20].from.Add(15*time.Minute - time.Second)
 	for b.Loop() {
 		h := watch.NewHistory()
@@ -421,7 +429,8 @@ func TestRestartsCostNoneOfTheRecording(t *testing.T) {
 			s := &studio{tb: t, history: watch.NewHistory(), now: epoch, random: rand.New(rand.NewPCG(1, 1))}
 			for range 80 {
 				var err error
-				if s.Recorder, err = Continue(dir, 1<<30); err != nil {
+				s.Recorder, err = Continue(dir, 1<<30)
+				if err != nil {
 					t.Fatal(err)
 				}
 				s.second()
@@ -434,7 +443,8 @@ func TestRestartsCostNoneOfTheRecording(t *testing.T) {
 				}
 			}
 			files := series(filepath.Join(dir, rollingName))
-			if got := changes(open(t, dir)); !alike(got, s.seen) || !torn && len(files) != 1 {
+			multiplied := !torn && len(files) != 1
+			if got := changes(open(t, dir)); !alike(got, s.seen) || multiplied {
 				t.Errorf("%d files hold %d of %d changes", len(files), len(got), len(s.seen))
 			}
 		})

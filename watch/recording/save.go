@@ -18,25 +18,30 @@ func (t *Tape) Save(path string) (err error) {
 		return errors.New("there is no recording to save")
 	}
 	if slices.ContainsFunc(t.segments, func(s segment) bool { return !s.masked }) {
-		if t, err = t.recordAgain(); err != nil {
+		t, err = t.recordAgain()
+		if err != nil {
 			return err
 		}
 	}
 	return newfile.Write(path, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "%s%d\n", signature, format)
+		if _, err := fmt.Fprintf(w, "%s%d\n", signature, format); err != nil {
+			return err
+		}
 		for _, s := range t.segments {
-			if err == nil {
-				_, err = io.Copy(w, io.NewSectionReader(s.data, s.start, s.end-s.start))
+			if _, err := io.Copy(w, io.NewSectionReader(s.data, s.start, s.end-s.start)); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 
-// recordAgain returns a copy in memory. Playing masks it, so that an older recording's secrets are not passed on.
+// recordAgain returns a copy of the tape in memory. Playing masks secrets, so an older recording's are not passed on.
 func (t *Tape) recordAgain() (*Tape, error) {
-	recorder, history := InMemory(math.MaxInt64), watch.NewHistory()
-	last, flushed := t.From, time.Time{}
+	recorder := InMemory(math.MaxInt64)
+	history := watch.NewHistory()
+	last := t.From
+	flushed := time.Time{}
 	flush := func() error {
 		recorder.State(history.Snapshot(last))
 		return recorder.Flush()

@@ -22,14 +22,14 @@ import (
 // A Tape is a stretch of observations that can be played from any moment.
 type Tape struct {
 	From, To time.Time
-	// Findings lists the moments at which one began.
+	// Findings lists the moments at which a finding began.
 	Findings []time.Time
 	// Dropped is set once the oldest part has gone, to stay within the size cap.
 	Dropped bool
 
 	segments []segment
-	still    []watch.Observation
-	files    []*part
+	still    []watch.Observation // a dump's, in place of segments
+	files    []*part             // the parts that Close releases
 
 	mu    sync.Mutex
 	notes []string
@@ -38,11 +38,13 @@ type Tape struct {
 func newTape(parts []*part) *Tape {
 	t := &Tape{}
 	for _, p := range parts {
-		t.segments, t.Findings, t.notes = append(t.segments, p.segments...), append(t.Findings, p.findings...),
-			append(t.notes, p.notes...)
+		t.segments = append(t.segments, p.segments...)
+		t.Findings = append(t.Findings, p.findings...)
+		t.notes = append(t.notes, p.notes...)
 	}
 	if len(t.segments) > 0 {
-		t.From, t.To = t.segments[0].from, t.segments[len(t.segments)-1].to
+		t.From = t.segments[0].from
+		t.To = t.segments[len(t.segments)-1].to
 	}
 	return t
 }
@@ -87,7 +89,8 @@ func Read(name string, in *bufio.Reader) (*Tape, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(in, maxPiped))
 	p := &part{data: &memory{data: data}, size: int64(len(data))}
-	if err = errors.Join(err, p.scan()); err != nil {
+	err = errors.Join(err, p.scan())
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return join(name, []*part{p})
@@ -136,17 +139,34 @@ func (t *Tape) Close() (err error) {
 // Play yields the state at or before from, and every observation after it.
 func (t *Tape) Play(from time.Time) iter.Seq[watch.Observation] { return t.play(from, nil) }
 
-// Timelines is Play for the nodes' readiness alone, which spares decoding the rest.
+// Timelines is like Play, but yields only what the nodes' timelines of readiness need, and spares decoding the rest.
 func (t *Tape) Timelines(from time.Time) iter.Seq[watch.Observation] {
-	return t.play(from, func(line []byte) bool {
-		line = bytes.TrimPrefix(bytes.TrimPrefix(bytes.TrimPrefix(line, []byte("{")), []byte(`"op":"listed",`)),
-			[]byte(`"op":"deleted",`))
-		return slices.ContainsFunc([]string{`"node"`, `"status"`, `"server"`, `"list`, `"fix"`}, func(key string) bool {
-			return bytes.HasPrefix(line, []byte(key))
-		})
+	return t.play(from, concernsTimelines)
+}
+
+// concernsTimelines tells from the first key of an observation's JSON, after its op, whether timelines need it.
+func concernsTimelines(text []byte) bool {
+	text = bytes.TrimPrefix(text, []byte("{"))
+	text = bytes.TrimPrefix(text, []byte(`"op":"listed",`))
+	text = bytes.TrimPrefix(text, []byte(`"op":"deleted",`))
+	return slices.ContainsFunc([]string{`"node"`, `"status"`, `"server"`, `"list`, `"fix"`}, func(key string) bool {
+		return bytes.HasPrefix(text, []byte(key))
 	})
 }
 
+// segmentsFrom returns the segments from the last one that starts at or before a time.
+func (t *Tape) segmentsFrom(from time.Time) []segment {
+	first := 0
+	for i, s := range t.segments {
+		if !s.from.After(from) {
+			first = i
+		}
+	}
+	return t.segments[first:]
+}
+
+// play yields the observations whose JSON wanted accepts, or all of them if wanted is nil. A segment's opening
+// state is played only at the start and after a gap. Elsewhere it follows from what has been played.
 func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Observation] {
 	return func(yield func(watch.Observation) bool) {
 		for _, o := range t.still {
@@ -154,16 +174,11 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 				return
 			}
 		}
-		first := 0
-		for i, s := range t.segments {
-			if !s.from.After(from) {
-				first = i
-			}
-		}
 		var last time.Time
 		restate := true
-		for _, s := range t.segments[first:] {
-			restate = restate || s.cut || s.fresh || s.from.Sub(last) > time.Minute
+		for _, s := range t.segmentsFrom(from) {
+			afterGap := s.cut || s.fresh || s.from.Sub(last) > time.Minute
+			restate = restate || afterGap
 			if restate && !last.IsZero() {
 				for _, o := range watch.Interruption(last, last.Add(time.Millisecond), "nothing was recorded") {
 					if !yield(o) {
@@ -173,7 +188,8 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 			}
 			stopped := false
 			err := s.play(restate, wanted, func(o watch.Observation) bool {
-				last, stopped = o.At, !yield(o)
+				last = o.At
+				stopped = !yield(o)
 				return !stopped
 			})
 			if stopped {
@@ -189,6 +205,7 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 	}
 }
 
+// play yields the segment's observations. It includes the opening state only if restate is set.
 func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.Observation) bool) error {
 	chunks := &payloads{
 		in: bufio.NewReaderSize(io.NewSectionReader(s.data, s.start, s.end-s.start), 64<<10), offset: s.start,
@@ -201,10 +218,16 @@ func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.O
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	c := newCodec(s.from)
-	keep := func(state bool, text []byte) bool { return (restate || !state) && (wanted == nil || wanted(text)) }
+	keep := func(state bool, text []byte) bool {
+		if state && !restate {
+			return false
+		}
+		return wanted == nil || wanted(text)
+	}
 	var batch []watch.Observation
 	for lines.Scan() {
-		if batch, err = c.read(batch[:0], lines.Bytes(), keep); err != nil {
+		batch, err = c.read(batch[:0], lines.Bytes(), keep)
+		if err != nil {
 			return cmp.Or(chunks.err, err)
 		}
 		for _, o := range batch {
@@ -220,13 +243,13 @@ func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.O
 	return chunks.err
 }
 
-// payloads joins a segment's chunks, as far as their checksums hold.
+// payloads is a reader that joins the payloads of a segment's chunks, as far as their checksums hold.
 type payloads struct {
 	in     *bufio.Reader
-	offset int64
-	buf    []byte
-	rest   []byte
-	err    error
+	offset int64  // of the next chunk in its file
+	buf    []byte // the present chunk's payload
+	rest   []byte // the part of buf that is still to be read
+	err    error  // the damage that ended the reading
 }
 
 func (p *payloads) Read(out []byte) (int, error) {
@@ -245,7 +268,8 @@ func (p *payloads) Read(out []byte) (int, error) {
 			p.err = fmt.Errorf("damaged at byte %d", p.offset)
 			return 0, io.EOF
 		}
-		p.rest, p.offset = p.buf, p.offset+headerSize+int64(h.size)
+		p.rest = p.buf
+		p.offset += headerSize + int64(h.size)
 	}
 	n := copy(out, p.rest)
 	p.rest = p.rest[n:]

@@ -1,0 +1,176 @@
+package recording
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"kubevitals/watch"
+)
+
+// aliveEvery is how often a judgement that changed nothing is marked all the same, to show that we were still running.
+const aliveEvery = 10 * time.Second
+
+// A chunkWriter turns the items of one flush into chunks. After its first error it does nothing.
+type chunkWriter struct {
+	*Recorder
+	line []byte // reused for each line
+	// lines and flags describe the chunk that is being collected.
+	lines int
+	flags byte
+	err   error
+}
+
+// write writes the queued items. The caller holds mu.
+func (r *Recorder) write(items []*item) error {
+	w := chunkWriter{Recorder: r}
+	for _, it := range items {
+		if it.judged != nil {
+			it.Judged = <-it.judged
+			if it.Judged == "" && r.codec != nil && it.At.Sub(r.codec.prior) < aliveEvery {
+				continue
+			}
+		}
+		switch {
+		case it.state != nil:
+			w.writeState(it.state)
+		case r.encoder != nil: // nothing can be kept before the first state
+			w.writeObservation(it)
+		}
+	}
+	w.endChunk()
+	return w.err
+}
+
+// writeState ends the present chunk, and writes a key chunk.
+func (w *chunkWriter) writeState(state *watch.Snapshot) {
+	fresh := w.encoder == nil
+	w.endChunk()
+	if w.err == nil {
+		w.err = w.restart()
+	}
+	w.codec = newCodec(state.Now)
+	for _, o := range state.Restate() {
+		w.writeLine(o, true)
+	}
+	w.flags = flagKey | flagMasked
+	if fresh {
+		w.flags |= flagFresh
+	}
+	w.endChunk()
+}
+
+func (w *chunkWriter) writeObservation(it *item) {
+	o := it.Observation
+	w.writeLine(o, false)
+	for _, pod := range it.alike {
+		o.Pod = pod
+		w.writeLine(o, false)
+	}
+	if o.Judged == watch.Began {
+		w.flags |= flagFinding
+	}
+	// A chunk ends at a new finding, because the chunk's time serves as the finding's.
+	if w.flags != 0 || w.packed.Len() > usualChunk {
+		w.endChunk()
+	}
+}
+
+func (w *chunkWriter) writeLine(o watch.Observation, state bool) {
+	if w.err == nil {
+		w.line, w.err = w.codec.append(w.line[:0], o, state)
+	}
+	if w.err == nil {
+		_, w.err = w.encoder.Write(w.line)
+	}
+	w.lines++
+}
+
+func (w *chunkWriter) endChunk() {
+	if w.lines > 0 && w.err == nil {
+		w.err = w.chunk(w.flags)
+	}
+	w.flags = 0
+	w.lines = 0
+}
+
+// restart begins a zstd stream, in a new part if the present part is full.
+func (r *Recorder) restart() (err error) {
+	if r.out == nil || r.full() {
+		if err := r.rotate(); err != nil {
+			return err
+		}
+	}
+	r.packed.Reset()
+	if r.encoder == nil {
+		r.encoder, err = zstd.NewWriter(&r.packed, zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1),
+			zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false))
+		return err
+	}
+	r.encoder.Reset(&r.packed)
+	return nil
+}
+
+// chunk writes all that has been encoded since the last chunk to the newest part.
+func (r *Recorder) chunk(flags byte) error {
+	_, err := r.encoder.Write(r.codec.end(nil))
+	err = errors.Join(err, r.encoder.Flush())
+	if err != nil {
+		return err
+	}
+	data := appendChunk(nil, flags, r.codec.prior, r.packed.Bytes())
+	r.packed.Reset()
+	if r.packed.Cap() > 4*usualChunk {
+		r.packed = bytes.Buffer{}
+	}
+	if _, err := r.out.Write(data); err != nil {
+		return err
+	}
+	p := r.parts[len(r.parts)-1]
+	h, _ := parseHeader(data)
+	p.index(h, p.size)
+	p.size += int64(len(data))
+
+	r.dropOldest()
+	return nil
+}
+
+// dropOldest keeps to the size cap. A part that is only in memory never displaces a file.
+func (r *Recorder) dropOldest() {
+	newest := r.parts[len(r.parts)-1]
+	var total int64
+	for i, p := range slices.Backward(r.parts) {
+		if p.inMemory() != newest.inMemory() {
+			continue
+		}
+		total += p.size
+		if total > r.limitOf(p) && p != newest {
+			p.remove()
+			r.parts = slices.Delete(r.parts, i, i+1)
+			r.dropped = true
+		}
+	}
+}
+
+// rotate begins a part: a file, unless there is no path or the disk has failed.
+func (r *Recorder) rotate() error {
+	m := &memory{}
+	size, _ := fmt.Fprintf(m, "%s%d\n", signature, format) // memory does not fail
+	p := &part{data: m, size: int64(size)}
+	r.parts = append(r.parts, p)
+	r.out = m
+	if r.path == "" || r.failure != nil {
+		return nil
+	}
+	err := r.store(p)
+	if diskFull(err) {
+		r.failure = err
+		r.tried = time.Now()
+		return nil
+	}
+	return err
+}
