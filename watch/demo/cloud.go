@@ -16,9 +16,9 @@ import (
 
 // A cloud is a managed cluster on an ordinary morning: an upgrade half done, a cordon, and a slow rollout.
 type cloud struct {
-	// Each node has that many daemon pods, and about that many of applications.
+	// Each node has the given number of daemon pods, and about the given number of application pods.
 	nodes, daemons, apps int
-	// outage has one zone go silent.
+	// outage makes one zone go silent.
 	outage bool
 }
 
@@ -31,6 +31,7 @@ var (
 		{"general", "v1.33.5-eks-ba24e9c", 8, 32}, {"memory", "v1.34.1-eks-113cf36", 8, 64},
 		{"batch", "v1.34.1-eks-113cf36", 16, 32},
 	}
+	// cloudDaemons holds each DaemonSet's namespace and name.
 	cloudDaemons = [][2]string{
 		{"kube-system", "kube-proxy"}, {"kube-system", "aws-node"}, {"kube-system", "ebs-csi-node"},
 		{"monitoring", "node-exporter"}, {"logging", "fluent-bit"},
@@ -38,7 +39,8 @@ var (
 	cloudApps = []string{"storefront", "checkout", "catalog", "search", "payments", "mailer"}
 )
 
-// scenarios stages a large one in the background, since that takes some seconds.
+// scenarios returns the one scenario that stages the cloud. It stages a large cloud in the background, since that
+// takes some seconds.
 func (c cloud) scenarios() []Scenario {
 	return []Scenario{{Script: func(s *fakenode.Stage, _ string) {
 		if c.nodes > 100 {
@@ -55,7 +57,10 @@ func (c cloud) stage(s *fakenode.Stage) {
 		s.Pool(namespace, 0)
 	}
 	var kubelets []*fakenode.Kubelet
-	for i := 0; i < c.nodes && s.Sleep(0); i++ {
+	for i := range c.nodes {
+		if open := s.Sleep(0); !open {
+			break
+		}
 		kubelets = append(kubelets, cloudNode(s, i, random))
 	}
 	for _, k := range kubelets {
@@ -72,6 +77,7 @@ func (c cloud) stage(s *fakenode.Stage) {
 	})
 }
 
+// unfold silences one zone, or else cordons a node and starts a rollout of the DaemonSet last.
 func (c cloud) unfold(s *fakenode.Stage, kubelets []*fakenode.Kubelet, last watch.Ref) {
 	if c.outage {
 		for i := 1; i < len(kubelets); i += 3 {
@@ -85,10 +91,13 @@ func (c cloud) unfold(s *fakenode.Stage, kubelets []*fakenode.Kubelet, last watc
 
 func cloudNode(s *fakenode.Stage, i int, random *rand.Rand) *fakenode.Kubelet {
 	pool := cloudPools[i%len(cloudPools)]
-	name := fmt.Sprintf("ip-10-0-%d-%d.eu-west-1.compute.internal", 32*(1+i%3)+i/90, 4+(i/3%30)*8+random.IntN(8))
+	subnet := 32*(1+i%3) + i/90 // each of the three zones has a range of its own
+	host := 4 + (i/3%30)*8 + random.IntN(8)
+	name := fmt.Sprintf("ip-10-0-%d-%d.eu-west-1.compute.internal", subnet, host)
 	k := s.Node(name, func(n *corev1.Node) {
 		n.CreationTimestamp = metav1.NewTime(time.Now().Add(-time.Duration(5+random.IntN(900)) * time.Hour)).Rfc3339Copy()
-		n.Labels["eks.amazonaws.com/nodegroup"], n.Status.NodeInfo.KubeletVersion = pool.name, pool.version
+		n.Labels["eks.amazonaws.com/nodegroup"] = pool.name
+		n.Status.NodeInfo.KubeletVersion = pool.version
 		n.Status.Allocatable["cpu"] = *resource.NewQuantity(pool.cpu, resource.DecimalSI)
 		n.Status.Allocatable["memory"] = *resource.NewQuantity(pool.memory<<30, resource.BinarySI)
 		delete(n.Labels, fakenode.PoolLabel)
@@ -99,15 +108,18 @@ func cloudNode(s *fakenode.Stage, i int, random *rand.Rand) *fakenode.Kubelet {
 	return k
 }
 
-// fill gives the node pods that request between a quarter and nearly all of it.
+// fill gives the node pods that request between a quarter and nearly all of its resources.
 func (c cloud) fill(s *fakenode.Stage, k *fakenode.Kubelet, random *rand.Rand) {
 	count := 1 + c.apps/2 + random.IntN(c.apps)
-	cpu, memory := (2000+random.Int64N(5400))/int64(count), (8<<30+random.Int64N(20<<30))/int64(count)
+	cpu := (2000 + random.Int64N(5400)) / int64(count)
+	memory := (8<<30 + random.Int64N(20<<30)) / int64(count)
 	for range count {
 		app := cloudApps[random.IntN(len(cloudApps))]
 		s.Pod("shop", app, k.Name, func(p *corev1.Pod) {
 			const hash = "7c9d6f8b5"
-			p.Name, p.GenerateName, p.Labels["pod-template-hash"] = "", app+"-"+hash+"-", hash
+			p.Name = ""
+			p.GenerateName = app + "-" + hash + "-"
+			p.Labels["pod-template-hash"] = hash
 			p.OwnerReferences = []metav1.OwnerReference{
 				{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: app + "-" + hash, Controller: new(true)},
 			}

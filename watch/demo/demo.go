@@ -1,8 +1,8 @@
 // Package demo stages incidents, on clusters in memory or on any other.
 //
-// A [Scenario] is a script for played kubelets, with the finding that it must
+// A [Scenario] is a script for simulated kubelets, with the finding that it must
 // lead to. The demo's clusters are reached through the same client code as real
-// ones, and the fixes really cure them.
+// clusters, and the fixes really cure them.
 package demo
 
 import (
@@ -27,11 +27,11 @@ import (
 // grace is short, so that a node turns Unknown while the viewer still watches.
 const grace = 10 * time.Second
 
-// usualGrace is that of a real cluster.
+// usualGrace is the grace period of a real cluster.
 const usualGrace = 50 * time.Second
 
-// Default is the context that the demo opens on: the age of the five incidents,
-// when a selector conflict still made a loop.
+// Default is the context that the demo opens on. Its Kubernetes version is that of the five
+// original incidents, in which a selector conflict still made a loop.
 const Default = "demo"
 
 var contexts = map[string]struct {
@@ -69,12 +69,12 @@ func Start(ctx context.Context, name string) (login.Target, error) {
 	return target, stage.Err()
 }
 
-// Empty runs a cluster of that minor version, with nothing staged on it yet.
+// Empty runs a cluster of the given minor version, with nothing staged on it yet.
 func Empty(ctx context.Context, name string, minor int) (*fakenode.Stage, login.Target, error) {
 	return serve(ctx, name, minor, grace)
 }
 
-// spread deals nodes into three zones in turn.
+// spread returns an edit that deals nodes into three zones in turn.
 func spread() func(*corev1.Node) {
 	var count atomic.Int64
 	return func(n *corev1.Node) {
@@ -82,6 +82,7 @@ func spread() func(*corev1.Node) {
 	}
 }
 
+// serve starts a cluster in memory, and a stage on it.
 func serve(ctx context.Context, name string, minor int, grace time.Duration) (*fakenode.Stage, login.Target, error) {
 	server := fakeapi.New(minor, grace)
 	var stage atomic.Pointer[fakenode.Stage]
@@ -114,11 +115,11 @@ type Scenario struct {
 	Cause string
 	// Says is something that the finding's summary must name.
 	Says string
-	// Symptoms are rules that must appear under it, on every version.
+	// Symptoms are the rules whose findings must appear under the first finding, on every version.
 	Symptoms []string
-	// Since is the first minor version on which it can happen.
+	// Since is the first minor version on which the scenario can happen.
 	Since int
-	// Lasting is how long it must go on before it counts as trouble.
+	// Lasting is how long the scenario must go on before it counts as trouble.
 	Lasting time.Duration
 
 	// Script makes the objects, and has the kubelets misbehave.

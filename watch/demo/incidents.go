@@ -56,11 +56,13 @@ var changedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 n
 					k.Name)
 			}
 			s.Go(func() {
-				for complain(); s.Sleep(2 * time.Second); complain() {
+				complain()
+				for s.Sleep(2 * time.Second) {
 					if k.Stored() == nil {
 						k.Register(func(n *corev1.Node) { setID(n, address) })
 						return
 					}
+					complain()
 				}
 			})
 		}
@@ -76,7 +78,8 @@ var RenamedMachine = Scenario{Pool: "app", Cause: "stale-node", Says: "app-new",
 		info := old.Stored().Status.NodeInfo
 		old.Die()
 		s.Node(pool+"-new", func(n *corev1.Node) {
-			n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = info.MachineID, info.SystemUUID
+			n.Status.NodeInfo.MachineID = info.MachineID
+			n.Status.NodeInfo.SystemUUID = info.SystemUUID
 		})
 	}}
 
@@ -121,8 +124,8 @@ var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Fai
 				return false
 			}
 			if p.Status.Phase == corev1.PodFailed { // the container is removed, and its state with it
-				p.Status.Phase, p.Status.ContainerStatuses[0].State.Terminated = corev1.PodSucceeded,
-					&corev1.ContainerStateTerminated{}
+				p.Status.Phase = corev1.PodSucceeded
+				p.Status.ContainerStatuses[0].State.Terminated = &corev1.ContainerStateTerminated{}
 				return true
 			}
 			fakenode.Run(p, corev1.ContainerStatus{
@@ -175,7 +178,8 @@ var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
 // a container that keeps exiting, and a pod that fails as it is deleted.
 var Healthy = Scenario{Pool: "worker", Script: func(s *fakenode.Stage, pool string) {
 	nodes := s.Pool(pool, 4, func(_ int, n *corev1.Node) {
-		n.Labels["type"], n.Status.NodeInfo.MachineID = "user", strings.Repeat("c", 32)
+		n.Labels["type"] = "user"
+		n.Status.NodeInfo.MachineID = strings.Repeat("c", 32)
 	})
 	RestrictNamespace(s, pool, "type=user")
 	s.DaemonSet(pool, "node-exporter")

@@ -27,6 +27,7 @@ func Main(body func(T)) {
 	c.exit()
 }
 
+// A command is the T of a program that is not a test.
 type command struct {
 	cleanups []func()
 	failed   bool

@@ -23,16 +23,17 @@ import (
 	"kubevitals/watch/demo/fakenode"
 )
 
-// Failures returns further stories. They need a real control plane, whose
+// Failures returns the scenarios beyond the demo's. They need a real control plane, whose
 // admission plugins, scheduler and controllers produce the symptoms.
 func Failures() []demo.Scenario {
-	return slices.Concat(daemonSetFailures(), nodeFailures(), reported())
+	return slices.Concat(admissionFailures(), daemonSetFailures(), nodeFailures(), heartbeatFailures(), reported())
 }
 
 const noNetwork = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +
 	"message:Network plugin returns error: cni plugin not initialized"
 
-func daemonSetFailures() []demo.Scenario {
+// admissionFailures are DaemonSets whose pods the API server refuses.
+func admissionFailures() []demo.Scenario {
 	return []demo.Scenario{
 		{Pool: "contradiction", Cause: "selector-conflict", Says: "type=user", Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 2, func(_ int, n *corev1.Node) { n.Labels["type"] = "infra" })
@@ -89,6 +90,12 @@ func daemonSetFailures() []demo.Scenario {
 				s.DaemonSet(pool, "exporter")
 				s.DaemonSet(pool, "cni", networkPlugin)
 			}},
+	}
+}
+
+// daemonSetFailures are DaemonSets whose pods are created, and then do not run.
+func daemonSetFailures() []demo.Scenario {
+	return []demo.Scenario{
 		{Pool: "full", Cause: "node-full", Says: "300m of CPU", Lasting: 15 * time.Second,
 			Script: func(s *fakenode.Stage, pool string) {
 				cpu := func(p *corev1.PodSpec, amount string) {
@@ -203,7 +210,9 @@ func nodeFailures() []demo.Scenario {
 			s.Go(func() {
 				s.Sleep(2 * time.Second)
 				k.Report(func(n *corev1.NodeStatus) {
-					n.NodeInfo.SystemUUID, n.NodeInfo.MachineID, n.NodeInfo.BootID = "new", "new", "new"
+					n.NodeInfo.SystemUUID = "new"
+					n.NodeInfo.MachineID = "new"
+					n.NodeInfo.BootID = "new"
 				})
 			})
 		}},
@@ -211,13 +220,23 @@ func nodeFailures() []demo.Scenario {
 			k := s.Pool(pool, 1)[0]
 			s.Go(func() {
 				for a, b := "127.0.0.1", "127.0.0.2"; s.Sleep(time.Second); a, b = b, a {
-					k.Report(func(n *corev1.NodeStatus) { n.Addresses[0].Address, n.NodeInfo.SystemUUID, n.NodeInfo.BootID = a, a, a })
+					k.Report(func(n *corev1.NodeStatus) {
+						n.Addresses[0].Address = a
+						n.NodeInfo.SystemUUID = a
+						n.NodeInfo.BootID = a
+					})
 				}
 			})
 		}},
 		{Pool: "orphan", Cause: "orphan-lease", Since: 14, Script: func(s *fakenode.Stage, pool string) {
 			s.Check(nil, s.Client.CoreV1().Nodes().Delete(s.Context(), s.Pool(pool, 1)[0].Name, metav1.DeleteOptions{}))
 		}},
+	}
+}
+
+// heartbeatFailures are nodes whose heartbeats stop or go wrong, while their machines may be well.
+func heartbeatFailures() []demo.Scenario {
+	return []demo.Scenario{
 		{Pool: "expired", Cause: "certificate-pending", Says: "cannot log in", Symptoms: []string{"node-silent"}, Since: 19,
 			Lasting: 2 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 				k := s.Pool(pool, 1)[0]
@@ -287,7 +306,7 @@ func nodeFailures() []demo.Scenario {
 	}
 }
 
-// silenced is a node whose heartbeats stop in that way.
+// silenced is a node whose heartbeats stop in the way that fail brings about.
 func silenced(pool, cause, says string, fail func(*fakenode.Kubelet)) demo.Scenario {
 	return demo.Scenario{Pool: pool, Cause: cause, Says: says, Symptoms: []string{"node-silent"},
 		Script: func(s *fakenode.Stage, pool string) {

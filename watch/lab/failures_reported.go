@@ -86,7 +86,7 @@ func reported() []demo.Scenario {
 				})
 				s.Go(func() {
 					s.Until(allReady(s, d, 3))
-					nodes[0].OnPod(func(p *corev1.Pod) bool { return true }) // it can stop nothing
+					nodes[0].OnPod(func(p *corev1.Pod) bool { return true }) // this kubelet can stop no pod
 					nodes[0].Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady",
 						"PLEG is not healthy: pleg was last seen active 4m ago")
 					s.Sleep(3 * time.Second)
@@ -105,6 +105,7 @@ func reported() []demo.Scenario {
 	}
 }
 
+// notReady is a node whose kubelet reports NotReady with the message.
 func notReady(pool, says, message string) demo.Scenario {
 	return demo.Scenario{Pool: pool, Cause: "node-not-ready", Says: says, Lasting: 6 * time.Minute,
 		Script: func(s *fakenode.Stage, pool string) {
@@ -112,6 +113,7 @@ func notReady(pool, says, message string) demo.Scenario {
 		}}
 }
 
+// networkPlugin makes a pod look like a CNI plugin's.
 func networkPlugin(p *corev1.PodSpec) {
 	p.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	p.Volumes = []corev1.Volume{
@@ -119,6 +121,7 @@ func networkPlugin(p *corev1.PodSpec) {
 	}
 }
 
+// allReady returns a test for whether the DaemonSet has the given number of ready pods.
 func allReady(s *fakenode.Stage, d watch.Ref, pods int32) func() bool {
 	return func() bool {
 		stored, err := s.Client.AppsV1().DaemonSets(d.Namespace).Get(s.Context(), d.Name, metav1.GetOptions{})

@@ -21,10 +21,10 @@ import (
 // A Front stands between a client and the API server, on loopback, to stage
 // faults in HTTP.
 //
-// It also plays one hop that cannot be real here. 1.34, unlike 1.23,
-// refuses to proxy to a node at a loopback address, and played nodes have no
-// other. When the server has authorized such a request and then refuses the
-// address, the front asks the played kubelet itself.
+// It also stands in for one hop that cannot be real here. Kubernetes 1.34, unlike 1.23,
+// refuses to proxy to a node at a loopback address, and simulated nodes have no
+// other address. When the server has authorized such a request and then refuses the
+// address, the front asks the simulated kubelet itself.
 type Front struct {
 	URL string
 	CA  []byte
@@ -39,7 +39,7 @@ type Interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
 var errLoopbackNode = errors.New("the server will not dial a loopback node")
 
-// Front starts one. Clients log in to it with tokens, which it passes on.
+// Front starts a Front. Clients log in to it with tokens, which it passes on.
 func (p *Plane) Front() *Front {
 	transport, err := rest.TransportFor(rest.AnonymousClientConfig(p.Config(Admin)))
 	p.must(err)
@@ -70,17 +70,19 @@ func (p *Plane) Front() *Front {
 		}
 		proxy.ServeHTTP(w, r)
 	}))
-	server.EnableHTTP2, server.Config.ErrorLog = true, proxy.ErrorLog
+	server.EnableHTTP2 = true
+	server.Config.ErrorLog = proxy.ErrorLog
 	server.StartTLS()
 	p.t.Cleanup(func() { _ = server.Config.Close() })
-	f.URL, f.CA = server.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	f.URL = server.URL
+	f.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	return f
 }
 
-// Intercept applies to requests from now on. Nil ends it.
+// Intercept passes all requests from now on to i. A nil Interceptor ends that.
 func (f *Front) Intercept(i Interceptor) { f.intercept.Store(&i) }
 
-// Requests counts those that have come.
+// Requests counts the requests so far.
 func (f *Front) Requests() int { return int(f.requests.Load()) }
 
 // Target returns the cluster as that user reaches it through the front.
@@ -88,7 +90,8 @@ func (f *Front) Target(user string) login.Target {
 	t := f.plane.Target(user)
 	t.Load = func() (*rest.Config, error) {
 		config := f.plane.Config(user)
-		config.Host, config.TLSClientConfig = f.URL, rest.TLSClientConfig{CAData: f.CA}
+		config.Host = f.URL
+		config.TLSClientConfig = rest.TLSClientConfig{CAData: f.CA}
 		return config, nil
 	}
 	return t

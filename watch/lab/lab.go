@@ -1,6 +1,6 @@
 // Package lab starts real control planes for tests: etcd, the API server, the
-// controller manager and the scheduler, all on loopback. Nodes are played;
-// package guest adds real ones.
+// controller manager and the scheduler, all on loopback. Nodes are simulated;
+// package vm adds real nodes.
 //
 // The programs come from install.sh in this directory. Without them a test is
 // skipped, unless KUBEVITALS_LAB is "required".
@@ -56,12 +56,12 @@ const (
 type Options struct {
 	// Bare leaves out the controller manager and the scheduler.
 	Bare bool
-	// Elect has them hold their Leases, as in a real cluster. They then take longer to come back.
+	// Elect makes the controller manager and the scheduler hold Leases, as in a real cluster. They then restart slowly.
 	Elect bool
 	// DefaultSelector is PodNodeSelector's cluster default, which no object shows.
 	DefaultSelector string
 	APIFlags        []string
-	// Large is for one that will hold gigabytes. The others spend memory to save processor time.
+	// Large is for a control plane that will hold gigabytes. Otherwise it spends memory to save processor time.
 	Large bool
 	// Host, if set, is an address that real kubelets can reach. The node
 	// controller then keeps its default timing, which suits their heartbeats.
@@ -132,67 +132,79 @@ func Start(t T, version string, o Options) *Plane {
 	t.Cleanup(p.stop)
 	p.writeCredentials(host)
 
-	store := "http://" + host + ":2379"
-	p.Store = store
-	p.start("etcd", etcd, "--data-dir=etcd", "--unsafe-no-fsync", "--backend-batch-interval=2s",
+	p.Store = "http://" + host + ":2379"
+	p.start(Etcd, etcd, "--data-dir=etcd", "--unsafe-no-fsync", "--backend-batch-interval=2s",
 		"--quota-backend-bytes=8000000000",
-		"--listen-client-urls="+store, "--advertise-client-urls="+store, "--listen-peer-urls=http://"+host+":2380")
-	plugins := "NamespaceLifecycle,PodNodeSelector,DefaultTolerationSeconds,ResourceQuota"
-	server := []string{
-		"--etcd-servers=" + store, "--bind-address=" + host, "--advertise-address=" + host, "--external-hostname=localhost",
-		"--secure-port=6443",
-		"--endpoint-reconciler-type=none", "--cert-dir=certs", "--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key",
-		"--client-ca-file=clients.crt",
+		"--listen-client-urls="+p.Store, "--advertise-client-urls="+p.Store, "--listen-peer-urls=http://"+host+":2380")
+	kubeconfig := p.Kubeconfig(Admin)
+	p.startAPIServer(host, o)
+
+	stage, err := fakenode.New(p.Config(Admin), Grace)
+	p.must(err)
+	p.Stage = stage
+	p.Listen = true
+	if o.Host == "" {
+		p.AnnounceGrace()
+	}
+	if !o.Bare {
+		p.startControllers(host, kubeconfig, o)
+	}
+	return p
+}
+
+// startAPIServer returns once the server answers.
+func (p *Plane) startAPIServer(host string, o Options) {
+	const plugins = "NamespaceLifecycle,PodNodeSelector,DefaultTolerationSeconds,ResourceQuota"
+	flags := []string{
+		"--etcd-servers=" + p.Store, "--bind-address=" + host, "--advertise-address=" + host,
+		"--external-hostname=localhost", "--secure-port=6443", "--endpoint-reconciler-type=none",
+		"--cert-dir=certs", "--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--client-ca-file=clients.crt",
 		"--token-auth-file=tokens.csv", "--authorization-mode=Node,RBAC", "--service-account-key-file=tls.key",
 		"--service-cluster-ip-range=10.96.0.0/24", "--allow-privileged", "--kubelet-preferred-address-types=InternalIP",
 	}
-	quiet := []string{
-		"--kubeconfig=" + p.Kubeconfig(Admin), fmt.Sprint("--leader-elect=", o.Elect),
-		"--kube-api-qps=200", "--kube-api-burst=300",
-	}
-	lifecycle := "nodelifecycle"
-	if version == Old {
-		lifecycle = "node"
-		server = append(server, "--insecure-port=0", "--admission-control="+plugins)
-		quiet = append(quiet, "--port=0", "--address="+host)
+	if p.Version == Old {
+		flags = append(flags, "--insecure-port=0", "--admission-control="+plugins)
 	} else {
-		server = append(server, "--enable-admission-plugins="+plugins, "--disable-admission-plugins=ServiceAccount",
+		flags = append(flags, "--enable-admission-plugins="+plugins, "--disable-admission-plugins=ServiceAccount",
 			"--service-account-signing-key-file=tls.key", "--service-account-issuer=https://localhost")
-		quiet = append(quiet, "--secure-port=0")
-	}
-	if version == New {
-		lifecycle += ",taint-eviction-controller"
-	}
-	if version == Middle {
-		quiet = append(quiet, "--bind-address="+host)
 	}
 	if o.DefaultSelector != "" {
 		p.write("selector.yaml", "podNodeSelectorPluginConfig:\n  clusterDefaultNodeSelector: "+o.DefaultSelector+"\n")
 		p.write("admission.yaml", "apiVersion: apiserver.k8s.io/v1alpha1\nkind: AdmissionConfiguration\nplugins:\n"+
 			"- {name: PodNodeSelector, path: selector.yaml}\n")
-		server = append(server, "--admission-control-config-file="+filepath.Join(p.Dir, "admission.yaml"))
+		flags = append(flags, "--admission-control-config-file="+filepath.Join(p.Dir, "admission.yaml"))
 	}
-	p.start(APIServer, Program(t, version, APIServer), append(server, o.APIFlags...)...)
+	p.start(APIServer, Program(p.t, p.Version, APIServer), append(flags, o.APIFlags...)...)
 	p.awaitServer()
+}
 
-	var err error
-	if p.Stage, err = fakenode.New(p.Config(Admin), Grace); err != nil {
-		t.Fatal(err)
+// startControllers starts the controller manager and the scheduler. Neither serves a port.
+func (p *Plane) startControllers(host, kubeconfig string, o Options) {
+	shared := []string{
+		"--kubeconfig=" + kubeconfig, fmt.Sprint("--leader-elect=", o.Elect), "--kube-api-qps=200", "--kube-api-burst=300",
 	}
-	p.Listen = true
+	lifecycle := "nodelifecycle"
+	switch p.Version {
+	case Old:
+		lifecycle = "node"
+		shared = append(shared, "--port=0", "--address="+host)
+	case Middle:
+		shared = append(shared, "--secure-port=0", "--bind-address="+host)
+	case New:
+		lifecycle += ",taint-eviction-controller"
+		shared = append(shared, "--secure-port=0")
+	default:
+		shared = append(shared, "--secure-port=0")
+	}
 	controllers := []string{
 		"--controllers=daemonset,deployment,replicaset,statefulset,garbagecollector,podgc,resourcequota,disruption," +
 			"namespace,persistentvolume-binder," + lifecycle,
 	}
 	if o.Host == "" {
-		p.AnnounceGrace()
 		controllers = append(controllers, "--node-monitor-grace-period="+Grace.String(), "--node-monitor-period=1s")
 	}
-	if !o.Bare {
-		p.start(Controllers, Program(t, version, Controllers), slices.Concat(quiet, controllers)...)
-		p.start(Scheduler, Program(t, version, Scheduler), quiet...)
-	}
-	return p
+	p.start(Controllers, Program(p.t, p.Version, Controllers), slices.Concat(shared, controllers)...)
+	p.start(Scheduler, Program(p.t, p.Version, Scheduler), shared...)
 }
 
 func (p *Plane) writeCredentials(host string) {
@@ -216,7 +228,7 @@ func (p *Plane) writeCredentials(host string) {
 	p.write("tokens.csv", tokens)
 }
 
-// ContextName is the name of its kubeconfigs' one context.
+// ContextName is the name of the only context in the plane's kubeconfigs.
 func (p *Plane) ContextName() string { return "lab-" + p.Version }
 
 // Config returns a user's client configuration.
@@ -237,9 +249,10 @@ func (p *Plane) Target(user string) login.Target {
 
 // Kubeconfig writes a user's kubeconfig and returns its path.
 func (p *Plane) Kubeconfig(user string, edits ...func(*api.Cluster, *api.AuthInfo)) string {
-	name, path := p.ContextName(), filepath.Join(p.Dir, user+".kubeconfig")
-	server, login := &api.Cluster{Server: "https://" + p.Address, CertificateAuthority: p.CA},
-		&api.AuthInfo{Token: p.tokens[user]}
+	name := p.ContextName()
+	path := filepath.Join(p.Dir, user+".kubeconfig")
+	server := &api.Cluster{Server: "https://" + p.Address, CertificateAuthority: p.CA}
+	login := &api.AuthInfo{Token: p.tokens[user]}
 	for _, edit := range edits {
 		edit(server, login)
 	}
@@ -257,7 +270,8 @@ func (p *Plane) Kubectl(args ...string) string {
 	cmd := exec.Command(Program(p.t, p.Version, "kubectl"),
 		append([]string{"--kubeconfig", filepath.Join(p.Dir, Admin+".kubeconfig")}, args...)...)
 	var stderr bytes.Buffer
-	cmd.Env, cmd.Stderr = append(os.Environ(), "HOME="+p.Dir), &stderr
+	cmd.Env = append(os.Environ(), "HOME="+p.Dir)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		p.t.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, &stderr)

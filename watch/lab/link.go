@@ -18,9 +18,9 @@ type Link struct {
 	Address string
 
 	plane   *Plane
-	era     atomic.Int64 // odd while it is down
-	carried atomic.Int64
-	breakAt atomic.Int64
+	era     atomic.Int64 // counts toggles, so it is odd while the link is down
+	carried atomic.Int64 // bytes so far, both ways
+	breakAt atomic.Int64 // the value of carried at which a connection breaks, or 0
 
 	mu    sync.Mutex
 	rate  float64 // bytes a second, or 0 for no limit
@@ -28,7 +28,7 @@ type Link struct {
 	free  [2]time.Time // when each direction has sent all that it has been given
 }
 
-// Link starts one, on loopback.
+// Link starts a Link on loopback.
 func (p *Plane) Link() *Link {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	p.must(err)
@@ -53,46 +53,48 @@ func (p *Plane) Link() *Link {
 	return l
 }
 
-// Config is the plane's for Admin, by way of the link.
+// Config is Admin's client configuration, by way of the link.
 func (l *Link) Config() *rest.Config {
 	config := l.plane.Config(Admin)
 	config.Host = "https://" + l.Address
 	return config
 }
 
-// Target is likewise.
+// Target is the cluster as Admin reaches it by way of the link.
 func (l *Link) Target() login.Target {
 	target := l.plane.Target(Admin)
 	target.Load = func() (*rest.Config, error) { return l.Config(), nil }
 	return target
 }
 
-// Kubeconfig is likewise.
+// Kubeconfig writes Admin's kubeconfig by way of the link, and returns its path.
 func (l *Link) Kubeconfig() string {
 	token := l.plane.Config(Admin).BearerToken
 	_, port, _ := net.SplitHostPort(l.Address) // the listener's own
 	return l.plane.Kubeconfig("link-"+port, func(c *api.Cluster, user *api.AuthInfo) {
-		c.Server, user.Token = "https://"+l.Address, token
+		c.Server = "https://" + l.Address
+		user.Token = token
 	})
 }
 
 // Toggle takes the link down, or brings it up. Connections from before stay dead.
 func (l *Link) Toggle() { l.era.Add(1) }
 
-// Shape limits it to that many bytes a second each way, which all its connections share, and adds a delay.
+// Shape limits the link to rate bytes a second each way, which all its connections share, and adds a delay.
 func (l *Link) Shape(rate float64, roundTrip time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.rate, l.delay = rate, roundTrip/2
+	l.rate = rate
+	l.delay = roundTrip / 2
 }
 
-// BreakAfter closes the connection that is in use once it has carried that many more bytes.
+// BreakAfter closes the connection that is in use once the link has carried the given number of bytes more.
 func (l *Link) BreakAfter(bytes int64) { l.breakAt.Store(l.carried.Load() + bytes) }
 
-// Bytes counts what it has carried, both ways.
+// Bytes counts what the link has carried, both ways.
 func (l *Link) Bytes() int64 { return l.carried.Load() }
 
-// send waits for the line to be free, and returns when that many bytes arrive.
+// send waits until the bytes have been sent in one direction, and returns the time at which they arrive.
 func (l *Link) send(direction, bytes int) time.Time {
 	l.mu.Lock()
 	free := &l.free[direction]
@@ -102,17 +104,20 @@ func (l *Link) send(direction, bytes int) time.Time {
 	if l.rate > 0 {
 		*free = free.Add(time.Duration(float64(bytes) / l.rate * float64(time.Second)))
 	}
-	sent, delay := *free, l.delay
+	sent := *free
+	delay := l.delay
 	l.mu.Unlock()
 	time.Sleep(time.Until(sent))
 	return time.Now().Add(delay)
 }
 
+// A packet is data that is under way.
 type packet struct {
 	data    []byte
 	arrives time.Time
 }
 
+// relay carries one direction of a connection. born is the era in which the connection was made.
 func (l *Link) relay(from, to net.Conn, born int64, direction int) {
 	up := func() bool { return l.era.Load() == born && born%2 == 0 }
 	underWay := make(chan packet, 1024)
@@ -120,13 +125,15 @@ func (l *Link) relay(from, to net.Conn, born int64, direction int) {
 	go func() {
 		defer from.Close()
 		for p := range underWay {
-			if time.Sleep(time.Until(p.arrives)); !up() {
+			time.Sleep(time.Until(p.arrives))
+			if !up() {
 				continue
 			}
 			_, err := to.Write(p.data)
-			carried, at := l.carried.Add(int64(len(p.data))), l.breakAt.Load()
-			if err != nil || at > 0 && carried >= at && l.breakAt.CompareAndSwap(at, 0) {
-				_, _ = from.Close(), to.Close()
+			carried := l.carried.Add(int64(len(p.data)))
+			if err != nil || l.takeBreak(carried) {
+				_ = from.Close()
+				_ = to.Close()
 			}
 		}
 		if up() {
@@ -143,4 +150,10 @@ func (l *Link) relay(from, to net.Conn, born int64, direction int) {
 			return
 		}
 	}
+}
+
+// takeBreak reports whether a break is due after so many bytes. It returns true for only one connection.
+func (l *Link) takeBreak(carried int64) bool {
+	at := l.breakAt.Load()
+	return at > 0 && carried >= at && l.breakAt.CompareAndSwap(at, 0)
 }

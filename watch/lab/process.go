@@ -20,6 +20,7 @@ const (
 	Scheduler   = "kube-scheduler"
 )
 
+// A process is a running component.
 type process struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
@@ -30,7 +31,10 @@ func (p *Plane) start(name, program string, args ...string) {
 	p.must(err)
 	defer output.Close()
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, append(os.Environ(), p.env...), output, output
+	cmd.Dir = p.Dir
+	cmd.Env = append(os.Environ(), p.env...)
+	cmd.Stdout = output
+	cmd.Stderr = output
 	dieWithUs(cmd)
 	p.must(cmd.Start())
 	running := &process{cmd, make(chan struct{})}
@@ -41,6 +45,7 @@ func (p *Plane) start(name, program string, args ...string) {
 	}()
 }
 
+// awaitServer waits until the API server is healthy, and has made the last of its own namespaces.
 func (p *Plane) awaitServer() {
 	config := p.Config(Admin)
 	config.Timeout = 5 * time.Second

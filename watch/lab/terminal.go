@@ -22,9 +22,7 @@ import (
 	"golang.org/x/term"
 )
 
-// This file runs a program in a real pseudo-terminal, and reads its screen.
-
-// A Terminal is a program with an emulated screen.
+// A Terminal is a program that runs in a real pseudo-terminal, with an emulated screen.
 type Terminal struct {
 	Process *os.Process
 
@@ -54,11 +52,16 @@ func StartTerminal(t T, cmd *exec.Cmd, width, height int) *Terminal {
 	// Only a file that does not block can be closed while it is being read, which is how a test hangs up.
 	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	err = errors.Join(err, syscall.SetNonblock(fd, true), master.Close())
-	m.pty, m.tty = os.NewFile(uintptr(fd), "pty"), tty
+	m.pty = os.NewFile(uintptr(fd), "pty")
+	m.tty = tty
 	m.Resize(width, height)
 	m.modes, _ = term.GetState(int(tty.Fd()))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = tty, tty, tty, &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	if err = errors.Join(err, cmd.Start()); err != nil {
+	cmd.Stdin = tty
+	cmd.Stdout = tty
+	cmd.Stderr = tty
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	err = errors.Join(err, cmd.Start())
+	if err != nil {
 		t.Fatal(err)
 	}
 	m.Process = cmd.Process
@@ -79,6 +82,7 @@ func (m *Terminal) Close() {
 	m.HangUp()
 }
 
+// read feeds the program's output to the emulated screen.
 func (m *Terminal) read() {
 	buf := make([]byte, 64<<10)
 	for fed := 0; ; {
@@ -94,9 +98,10 @@ func (m *Terminal) read() {
 				end -= back
 			}
 		}
-		// So does half a frame, where the program marks its frames.
-		if begun := bytes.LastIndex(m.output[fed:], []byte("\x1b[?2026h")); begun > bytes.LastIndex(m.output[fed:],
-			[]byte("\x1b[?2026l")) {
+		// Half a frame waits too, where the program marks its frames as synchronized output.
+		begun := bytes.LastIndex(m.output[fed:], []byte("\x1b[?2026h"))
+		ended := bytes.LastIndex(m.output[fed:], []byte("\x1b[?2026l"))
+		if begun > ended {
 			end = fed + begun
 		}
 		_, _ = m.screen.Write(m.output[fed:end])
@@ -109,7 +114,7 @@ func (m *Terminal) read() {
 	}
 }
 
-// Screen is the text on it now.
+// Screen is the text on the screen now.
 func (m *Terminal) Screen() string { return m.screen.String() }
 
 // Cells is the screen with its colours, line by line.
@@ -164,9 +169,9 @@ func (m *Terminal) Expect(patterns ...string) string {
 	}
 	for deadline := time.After(2 * time.Minute); ; {
 		screen := m.Screen()
-		on := func(re *regexp.Regexp) bool { return re.MatchString(screen) }
-		if !slices.ContainsFunc(unwanted, on) &&
-			!slices.ContainsFunc(wanted, func(re *regexp.Regexp) bool { return !on(re) }) {
+		shown := func(re *regexp.Regexp) bool { return re.MatchString(screen) }
+		missing := func(re *regexp.Regexp) bool { return !shown(re) }
+		if !slices.ContainsFunc(unwanted, shown) && !slices.ContainsFunc(wanted, missing) {
 			return screen
 		}
 		select {
@@ -178,7 +183,10 @@ func (m *Terminal) Expect(patterns ...string) string {
 }
 
 // HangUp drops the line, as a lost ssh connection does.
-func (m *Terminal) HangUp() { _, _ = m.pty.Close(), m.tty.Close() }
+func (m *Terminal) HangUp() {
+	_ = m.pty.Close()
+	_ = m.tty.Close()
+}
 
 // endMark changes nothing on a screen. It is written after the program's last byte.
 const endMark = "\x1b[0;0;0m"

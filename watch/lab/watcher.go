@@ -14,7 +14,7 @@ import (
 // A Watcher follows a cluster as the product does, and leaves the judging to the test.
 type Watcher struct {
 	*cluster.Conn
-	// Stop ends it before the test does.
+	// Stop ends the watching before the test ends.
 	Stop func()
 
 	t       T
@@ -22,7 +22,7 @@ type Watcher struct {
 	history *watch.History
 }
 
-// Watch starts one, and waits until no stream is loading.
+// Watch starts a Watcher, and waits until no stream is loading.
 func Watch(t T, target login.Target, options ...cluster.Options) *Watcher {
 	t.Helper()
 	w := Begin(t, target, options...)
@@ -33,9 +33,13 @@ func Watch(t T, target login.Target, options ...cluster.Options) *Watcher {
 	return w
 }
 
-// Begin starts one, and does not wait.
+// Begin starts a Watcher, and does not wait. It takes one Options at most.
 func Begin(t T, target login.Target, options ...cluster.Options) *Watcher {
-	w := &Watcher{Conn: cluster.Open(target, append(options, cluster.Options{})[0]), t: t, history: watch.NewHistory()}
+	var o cluster.Options
+	if len(options) > 0 {
+		o = options[0]
+	}
+	w := &Watcher{Conn: cluster.Open(target, o), t: t, history: watch.NewHistory()}
 	emit := func(o watch.Observation) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -43,14 +47,17 @@ func Begin(t T, target login.Target, options ...cluster.Options) *Watcher {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	w.Stop = func() { stop(); running.Wait() }
+	w.Stop = func() {
+		stop()
+		running.Wait()
+	}
 	t.Cleanup(w.Stop)
 	running.Go(func() { w.Watch(ctx, emit) })
 	running.Go(func() { w.Inspect(ctx, func() (*watch.Snapshot, string) { return w.Snapshot(0), "" }, emit) })
 	return w
 }
 
-// Snapshot is the present state, as it would be judged if it lasted that much longer.
+// Snapshot is the present state, as it would be judged if it lasted the given time longer.
 func (w *Watcher) Snapshot(lasting time.Duration) *watch.Snapshot {
 	w.mu.Lock()
 	defer w.mu.Unlock()

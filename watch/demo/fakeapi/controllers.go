@@ -21,32 +21,46 @@ import (
 	"kubevitals/watch"
 )
 
+// control runs the controllers and the scheduler, in passes, until ctx is done.
 func (s *Server) control(ctx context.Context) {
-	// A large cluster is looked over less often, so that it leaves the processor to the dashboard.
-	for took := time.Duration(0); ; {
+	const minPause, maxPause = 150 * time.Millisecond, time.Second
+	pause := minPause
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(max(150*time.Millisecond, 20*took)):
+		case <-time.After(pause):
 		}
-		s.mu.Lock()
-		began := time.Now()
-		for _, n := range all[*corev1.Node](s, "nodes") {
-			s.monitor(n)
-		}
-		for _, d := range all[*appsv1.DaemonSet](s, "daemonsets") {
-			s.reconcile(d)
-		}
-		for _, p := range all[*corev1.Pod](s, "pods") {
-			if node := target(p); node != "" && s.objects["nodes"]["/"+node] == nil {
-				s.remove("pods", p, true)
-			} else if node != "" && p.Spec.NodeName == "" {
-				s.schedule(p, s.objects["nodes"]["/"+node].(*corev1.Node))
-			}
-		}
-		took = min(time.Since(began), 50*time.Millisecond)
-		s.mu.Unlock()
+		// A large cluster is looked over less often, so that it leaves the processor to the dashboard.
+		took := s.controlOnce()
+		pause = min(max(minPause, 20*took), maxPause)
 	}
+}
+
+// controlOnce makes one pass, and returns how long it took.
+func (s *Server) controlOnce() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	began := time.Now()
+	for _, n := range all[*corev1.Node](s, "nodes") {
+		s.monitor(n)
+	}
+	for _, d := range all[*appsv1.DaemonSet](s, "daemonsets") {
+		s.reconcile(d)
+	}
+	for _, p := range all[*corev1.Pod](s, "pods") {
+		name := target(p)
+		if name == "" {
+			continue
+		}
+		node, exists := s.objects["nodes"]["/"+name].(*corev1.Node)
+		if !exists {
+			s.remove("pods", p, true)
+		} else if p.Spec.NodeName == "" {
+			s.schedule(p, node)
+		}
+	}
+	return time.Since(began)
 }
 
 // admit is the PodNodeSelector plugin.
@@ -64,6 +78,7 @@ func (s *Server) admit(p *corev1.Pod) error {
 	return nil
 }
 
+// A heartbeat is a node's last known stamps, in its status and its Lease, and when they last changed.
 type heartbeat struct {
 	stamps string
 	at     time.Time
@@ -88,8 +103,10 @@ func (s *Server) monitor(n *corev1.Node) {
 	n = n.DeepCopy()
 	for i := range n.Status.Conditions {
 		c := &n.Status.Conditions[i]
-		c.Status, c.Reason, c.Message, c.LastTransitionTime = corev1.ConditionUnknown, "NodeStatusUnknown",
-			"Kubelet stopped posting node status.", metav1.Now()
+		c.Status = corev1.ConditionUnknown
+		c.Reason = "NodeStatusUnknown"
+		c.Message = "Kubelet stopped posting node status."
+		c.LastTransitionTime = metav1.Now()
 	}
 	s.commit("nodes", "MODIFIED", n)
 	s.event(n, "NodeNotReady", "Node "+n.Name+" status is now: NodeNotReady")
@@ -188,7 +205,7 @@ func (s *Server) replace(p *corev1.Pod) {
 		Namespace: p.Namespace, GenerateName: p.GenerateName, Labels: p.Labels, OwnerReferences: p.OwnerReferences,
 	}}
 	next.Spec.NodeName = open[rand.IntN(len(open))].Name
-	_ = s.create("pods", next) // as in a real cluster, a refusal leaves it short
+	_ = s.create("pods", next) // as in a real cluster, a refusal leaves the ReplicaSet short
 }
 
 // schedule is the scheduler, for pods that are pinned to a node.
@@ -200,24 +217,25 @@ func (s *Server) schedule(p *corev1.Pod, n *corev1.Node) {
 		return
 	}
 	p = p.DeepCopy()
-	p.Spec.NodeName, p.Status.Conditions = n.Name, nil
+	p.Spec.NodeName = n.Name
+	p.Status.Conditions = nil
 	s.commit("pods", "MODIFIED", p)
 }
 
+// setCondition stores a pod's condition, unless the pod has it with that status already.
 func (s *Server) setCondition(p *corev1.Pod, c corev1.PodCondition) {
-	if slices.ContainsFunc(p.Status.Conditions, func(was corev1.PodCondition) bool {
-		return was.Type == c.Type && was.Status == c.Status
-	}) {
+	sameType := func(was corev1.PodCondition) bool { return was.Type == c.Type }
+	unchanged := func(was corev1.PodCondition) bool { return sameType(was) && was.Status == c.Status }
+	if slices.ContainsFunc(p.Status.Conditions, unchanged) {
 		return
 	}
-	p, c.LastTransitionTime = p.DeepCopy(), metav1.Now()
-	p.Status.Conditions = append(slices.DeleteFunc(p.Status.Conditions, func(was corev1.PodCondition) bool {
-		return was.Type == c.Type
-	}), c)
+	p = p.DeepCopy()
+	c.LastTransitionTime = metav1.Now()
+	p.Status.Conditions = append(slices.DeleteFunc(p.Status.Conditions, sameType), c)
 	s.commit("pods", "MODIFIED", p)
 }
 
-// event merges by reason and, like the real recorder, stops at 25.
+// event records a warning. It merges repeats by their reason and, like the real recorder, stops counting at 25.
 func (s *Server) event(about object, reason, message string) {
 	e := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
@@ -234,11 +252,13 @@ func (s *Server) event(about object, reason, message string) {
 	if was, ok := s.objects["events"][key(e)].(*corev1.Event); !ok {
 		s.commit("events", "ADDED", e)
 	} else if was.Count < 25 {
-		e.Count, e.FirstTimestamp = was.Count+1, was.FirstTimestamp
+		e.Count = was.Count + 1
+		e.FirstTimestamp = was.FirstTimestamp
 		s.commit("events", "MODIFIED", e)
 	}
 }
 
+// target names the node that a pod is bound to or, for a daemon pod, pinned to. It is empty if there is none.
 func target(p *corev1.Pod) string {
 	if p.Spec.NodeName == "" && p.Spec.Affinity != nil && len(p.OwnerReferences) > 0 {
 		required := p.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution

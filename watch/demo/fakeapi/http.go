@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,17 +22,38 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
+// route captures a path's namespace, resource, name, subresource, and the path below that subresource.
 var route = regexp.MustCompile(`^/(?:api|apis/[^/]+)/v1(?:beta1)?(?:/namespaces/([^/]+))?` +
 	`/([a-z]+)(?:/([^/]+)(?:/([a-z]+)(/.*)?)?)?$`)
 
+// A request is an HTTP request with its path taken apart.
 type request struct {
 	*http.Request
 	namespace, resource, name, sub string
+	// below is the rest of the path, for a node's proxy.
+	below string
 }
 
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
+// parseRequest leaves the resource empty if the path names none.
+func parseRequest(r *http.Request) request {
 	m := route.FindStringSubmatch(r.URL.Path)
+	if m == nil {
+		return request{Request: r}
+	}
+	return request{Request: r, namespace: m[1], resource: m[2], name: m[3], sub: m[4], below: m[5]}
+}
+
+// serves reports whether a server of this version has the resource.
+func (s *Server) serves(resource string) bool {
+	if resource == "leases" {
+		return s.Minor >= 14
+	}
+	return !kinds[resource].Empty()
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	r := parseRequest(httpRequest)
 	var answer any
 	var err error
 	switch {
@@ -44,19 +64,19 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			GroupVersion: "v1",
 			APIResources: []metav1.APIResource{{Name: "pods/eviction", Group: "policy", Version: "v1", Kind: "Eviction"}},
 		}
-	case m != nil && m[2] == "selfsubjectaccessreviews":
+	case r.resource == "selfsubjectaccessreviews":
 		answer = authorizationv1.SelfSubjectAccessReview{Status: authorizationv1.SubjectAccessReviewStatus{Allowed: true}}
-	case m == nil || kinds[m[2]].Empty() || m[2] == "leases" && s.Minor < 14:
+	case !s.serves(r.resource):
 		err = apierrors.NewNotFound(schema.GroupResource{}, r.URL.Path)
-	case m[4] == "proxy" && s.Kubelet(m[3]) != nil:
+	case r.sub == "proxy" && s.Kubelet(r.name) != nil:
 		w.Header().Del("Content-Type")
-		http.StripPrefix(strings.TrimSuffix(r.URL.Path, m[5]), s.Kubelet(m[3])).ServeHTTP(w, r)
+		http.StripPrefix(strings.TrimSuffix(r.URL.Path, r.below), s.Kubelet(r.name)).ServeHTTP(w, httpRequest)
 		return
 	case r.URL.Query().Get("watch") == "true":
-		s.watch(w, request{r, m[1], m[2], m[3], m[4]})
+		s.watch(w, r)
 		return
 	default:
-		answer, err = s.handle(request{r, m[1], m[2], m[3], m[4]})
+		answer, err = s.handle(r)
 	}
 	if err != nil {
 		status := statusOf(err)
@@ -72,10 +92,12 @@ func statusOf(err error) metav1.Status {
 		failure = apierrors.NewBadRequest(err.Error())
 	}
 	status := failure.Status()
-	status.Kind, status.APIVersion = "Status", "v1"
+	status.Kind = "Status"
+	status.APIVersion = "v1"
 	return status
 }
 
+// handle answers any request for objects but a watch.
 func (s *Server) handle(r request) (any, error) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
@@ -87,13 +109,15 @@ func (s *Server) handle(r request) (any, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	was, now := s.objects[r.resource][r.namespace+"/"+r.name], blank.(object)
-	dry := r.URL.Query().Has("dryRun") && s.Minor >= 13 // older servers do not know the word
+	was := s.objects[r.resource][r.namespace+"/"+r.name]
+	now := blank.(object)
+	dry := r.URL.Query().Has("dryRun") && s.Minor >= 13 // older servers ignore the parameter, and do the write
 	switch {
 	case r.name == "" && r.Method == http.MethodGet:
 		return s.list(r), nil
 	case r.name == "":
-		if err = json.Unmarshal(body, now); err == nil && !dry {
+		err = json.Unmarshal(body, now)
+		if err == nil && !dry {
 			now.SetNamespace(r.namespace)
 			err = s.create(r.resource, now)
 		}
@@ -105,16 +129,19 @@ func (s *Server) handle(r request) (any, error) {
 	case r.Method == http.MethodDelete, r.sub == "eviction":
 		return was, s.delete(r, was, body)
 	case r.Method == http.MethodPatch:
-		if body, err = patched(was, r.Header.Get("Content-Type"), body); err != nil {
+		body, err = patched(was, r.Header.Get("Content-Type"), body)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if err = json.Unmarshal(body, now); err == nil && !dry {
+	err = json.Unmarshal(body, now)
+	if err == nil && !dry {
 		err = s.update(r.resource, was, now)
 	}
 	return now, err
 }
 
+// patched applies a JSON patch or a merge patch to an object, and returns the result as JSON.
 func patched(o object, contentType string, patch []byte) ([]byte, error) {
 	stored, _ := json.Marshal(o) // it came from JSON
 	if contentType != string(types.JSONPatchType) {
@@ -134,8 +161,7 @@ func (s *Server) delete(r request, o object, body []byte) error {
 			return err
 		}
 	}
-	if p := options.Preconditions; p != nil &&
-		(p.UID != nil && *p.UID != o.GetUID() || p.ResourceVersion != nil && *p.ResourceVersion != o.GetResourceVersion()) {
+	if !meetsPreconditions(o, options.Preconditions) {
 		return apierrors.NewConflict(schema.GroupResource{Resource: r.resource}, r.name, errors.New("precondition failed"))
 	}
 	if len(options.DryRun) == 0 || s.Minor < 13 {
@@ -144,9 +170,22 @@ func (s *Server) delete(r request, o object, body []byte) error {
 	return nil
 }
 
+func meetsPreconditions(o object, p *metav1.Preconditions) bool {
+	if p == nil {
+		return true
+	}
+	sameUID := p.UID == nil || *p.UID == o.GetUID()
+	sameVersion := p.ResourceVersion == nil || *p.ResourceVersion == o.GetResourceVersion()
+	return sameUID && sameVersion
+}
+
 func (s *Server) list(r request) any {
-	items := slices.DeleteFunc(append([]object{}, all[object](s, r.resource)...),
-		func(o object) bool { return !r.wants(o) })
+	items := []object{} // an empty list is [], not null
+	for _, o := range all[object](s, r.resource) {
+		if r.wants(o) {
+			items = append(items, o)
+		}
+	}
 	kind := kinds[r.resource]
 	return map[string]any{
 		"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind + "List",
@@ -154,29 +193,39 @@ func (s *Server) list(r request) any {
 	}
 }
 
+// wants reports whether an object is in the request's namespace, and matches its selectors.
 func (r request) wants(o object) bool {
 	has := fields.Set{"metadata.name": o.GetName()}
 	switch o := o.(type) {
 	case *corev1.Pod:
-		has["spec.nodeName"], has["status.phase"] = o.Spec.NodeName, string(o.Status.Phase)
+		has["spec.nodeName"] = o.Spec.NodeName
+		has["status.phase"] = string(o.Status.Phase)
 	case *corev1.Event:
 		about := o.InvolvedObject
 		has["type"] = o.Type
-		has["involvedObject.kind"], has["involvedObject.name"] = about.Kind, about.Name
-		has["involvedObject.namespace"], has["involvedObject.uid"] = about.Namespace, string(about.UID)
+		has["involvedObject.kind"] = about.Kind
+		has["involvedObject.name"] = about.Name
+		has["involvedObject.namespace"] = about.Namespace
+		has["involvedObject.uid"] = string(about.UID)
 	}
 	byField, fieldErr := fields.ParseSelector(r.URL.Query().Get("fieldSelector"))
 	byLabel, labelErr := labels.Parse(r.URL.Query().Get("labelSelector"))
-	return fieldErr == nil && labelErr == nil && (r.namespace == "" || r.namespace == o.GetNamespace()) &&
-		byField.Matches(has) && byLabel.Matches(labels.Set(o.GetLabels()))
+	if fieldErr != nil || labelErr != nil {
+		return false
+	}
+	inNamespace := r.namespace == "" || r.namespace == o.GetNamespace()
+	return inNamespace && byField.Matches(has) && byLabel.Matches(labels.Set(o.GetLabels()))
 }
 
+// watch streams the changes after the request's resourceVersion, until the client leaves.
 func (s *Server) watch(w http.ResponseWriter, r request) {
 	from, _ := strconv.Atoi(r.URL.Query().Get("resourceVersion"))
 	out := json.NewEncoder(w)
 	for {
 		s.mu.Lock()
-		changes, behind, changed := s.changes, max(0, s.version-from), s.changed
+		changes := s.changes
+		behind := max(0, s.version-from)
+		changed := s.changed
 		from = s.version
 		s.mu.Unlock()
 		if behind > len(changes) {
@@ -190,7 +239,8 @@ func (s *Server) watch(w http.ResponseWriter, r request) {
 				_ = out.Encode(map[string]any{"type": c.kind, "object": c.object})
 			}
 		}
-		if behind > maxChanges/100 || from%(maxChanges/100) == 0 { // keeps a quiet watch's place
+		const bookmarkEvery = maxChanges / 100 // a bookmark keeps a quiet watch's place from expiring
+		if behind > bookmarkEvery || from%bookmarkEvery == 0 {
 			if mark, err := scheme.Scheme.New(kinds[r.resource]); err == nil && r.URL.Query().Has("allowWatchBookmarks") {
 				mark.(object).SetResourceVersion(strconv.Itoa(from))
 				mark.GetObjectKind().SetGroupVersionKind(kinds[r.resource])

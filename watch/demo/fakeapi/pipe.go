@@ -25,6 +25,7 @@ func (s *Server) Serve(ctx context.Context) *rest.Config {
 	}
 }
 
+// pipes is a listener whose connections are in memory.
 type pipes struct {
 	ctx   context.Context
 	conns chan net.Conn

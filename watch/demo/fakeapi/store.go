@@ -1,9 +1,9 @@
 // Package fakeapi is a small Kubernetes in memory: the API, and as much of
 // admission, the controllers and the scheduler as the demo's incidents need.
 //
-// It has two ages. Before 1.12 the DaemonSet controller binds its own pods and
-// replaces failed ones at once, and there are no Leases. Tests stage the same
-// scenarios here and on real control planes to keep it honest.
+// It behaves as an old or a new version. Before 1.12 the DaemonSet controller binds its own pods and
+// replaces failed ones at once, and before 1.14 there are no Leases. Tests stage the same
+// scenarios here and on real control planes, to keep the two alike.
 package fakeapi
 
 import (
@@ -49,12 +49,13 @@ type Server struct {
 	heard   map[types.UID]heartbeat
 }
 
-// Stored objects are never changed: a write stores a new one.
+// An object is a stored API object. It is never changed: a write stores a new object.
 type object interface {
 	metav1.Object
 	runtime.Object
 }
 
+// A change is a watch event. Its kind is ADDED, MODIFIED or DELETED.
 type change struct {
 	resource, kind string
 	object         object
@@ -71,7 +72,7 @@ var kinds = map[string]schema.GroupVersionKind{
 	"certificatesigningrequests": certificatesv1.SchemeGroupVersion.WithKind("CertificateSigningRequest"),
 }
 
-// New returns an empty cluster of that minor version.
+// New returns an empty cluster of the given minor version.
 func New(minor int, grace time.Duration) *Server {
 	s := &Server{
 		Minor: minor, Grace: grace, objects: map[string]map[string]object{}, changed: make(chan struct{}),
@@ -90,6 +91,7 @@ func key(o metav1.Object) string { return o.GetNamespace() + "/" + o.GetName() }
 
 // The callers of everything below hold mu.
 
+// commit stores a change under the next resourceVersion, and wakes the watches.
 func (s *Server) commit(resource, kind string, o object) {
 	s.version++
 	o.SetResourceVersion(strconv.Itoa(s.version))
@@ -104,9 +106,8 @@ func (s *Server) commit(resource, kind string, o object) {
 }
 
 func (s *Server) create(resource string, o object) error {
-	// Among thousands of pods, two may draw the same name.
-	for generated := o.GetName() == ""; generated; generated = s.objects[resource][key(o)] != nil {
-		o.SetName(o.GetGenerateName() + utilrand.String(5))
+	if o.GetName() == "" {
+		s.generateName(resource, o)
 	}
 	if s.objects[resource][key(o)] != nil {
 		return apierrors.NewAlreadyExists(schema.GroupResource{Resource: resource}, o.GetName())
@@ -127,9 +128,20 @@ func (s *Server) create(resource string, o object) error {
 	return nil
 }
 
+// generateName names an object after its generateName. Among thousands of pods, two may draw the same name.
+func (s *Server) generateName(resource string, o object) {
+	for {
+		o.SetName(o.GetGenerateName() + utilrand.String(5))
+		if s.objects[resource][key(o)] == nil {
+			return
+		}
+	}
+}
+
 func (s *Server) update(resource string, was, now object) error {
-	if v := now.GetResourceVersion(); v != "" && v != was.GetResourceVersion() ||
-		now.GetUID() != "" && now.GetUID() != was.GetUID() {
+	otherVersion := now.GetResourceVersion() != "" && now.GetResourceVersion() != was.GetResourceVersion()
+	otherUID := now.GetUID() != "" && now.GetUID() != was.GetUID()
+	if otherVersion || otherUID {
 		return apierrors.NewConflict(schema.GroupResource{Resource: resource}, was.GetName(),
 			errors.New("the object has been modified"))
 	}
@@ -145,11 +157,15 @@ func nextGeneration(d *appsv1.DaemonSet) {
 	metav1.SetMetaDataAnnotation(&d.ObjectMeta, appsv1.DeprecatedTemplateGeneration, strconv.FormatInt(d.Generation, 10))
 }
 
-// remove leaves a running pod for its kubelet to finish, unless told to be quick.
-func (s *Server) remove(resource string, o object, now bool) {
+// needsKubeletToStop reports whether a pod is on a node, and has not ended.
+func needsKubeletToStop(pod *corev1.Pod) bool {
+	return pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
+}
+
+// remove deletes an object. Unless force is set, a running pod is only marked, and left for its kubelet to finish.
+func (s *Server) remove(resource string, o object, force bool) {
 	o = o.DeepCopyObject().(object)
-	if pod, ok := o.(*corev1.Pod); ok && !now && pod.Spec.NodeName != "" && pod.Status.Phase != corev1.PodFailed &&
-		pod.Status.Phase != corev1.PodSucceeded {
+	if pod, ok := o.(*corev1.Pod); ok && !force && needsKubeletToStop(pod) {
 		if pod.DeletionTimestamp == nil {
 			pod.DeletionTimestamp = &metav1.Time{Time: time.Now().Add(30 * time.Second)}
 			s.commit(resource, "MODIFIED", pod)

@@ -22,7 +22,7 @@ type endpoints struct {
 	usage
 }
 
-// Logf adds a line to its log.
+// Logf adds a line to the kubelet's log, as if from the given source file.
 func (k *Kubelet) Logf(file, format string, args ...any) {
 	k.logAt(time.Now(), file, fmt.Sprintf(format, args...))
 }
@@ -33,14 +33,16 @@ func (k *Kubelet) logAt(at time.Time, file, message string) {
 	at = at.UTC()
 	line := fmt.Sprintf("%s %s kubelet[2101]: I%s    2101 %s:264] %s", at.Format(time.Stamp), k.Name,
 		at.Format("0102 15:04:05.000000"), file, message)
-	k.log = append(k.log[max(0, len(k.log)-999):], line)
+	const maxLines = 1000
+	k.log = append(k.log[max(0, len(k.log)-maxLines+1):], line)
 }
 
-// LogRound logs, as at --v=7, a read of its Node and the write that ends at
-// the given time. A write after a pause longer than the grace meets a 409.
+// LogRound logs, as at --v=7, a read of the Node and then a write of its status that ends at the given time.
+// The pause lies between the two. A write after a pause longer than the grace gets a 409.
 func (k *Kubelet) LogRound(end time.Time, pause time.Duration) {
 	const file, took = "round_trippers.go", 10 * time.Millisecond
-	url, status := "https://api.example:6443/api/v1/nodes/"+k.Name, "200 OK"
+	url := "https://api.example:6443/api/v1/nodes/" + k.Name
+	status := "200 OK"
 	if pause > k.stage.Grace {
 		status = "409 Conflict"
 	}
@@ -50,12 +52,13 @@ func (k *Kubelet) LogRound(end time.Time, pause time.Duration) {
 	k.logAt(end, file, "Response Status: "+status+" in 10 milliseconds")
 }
 
-// ContainersSay sets the log of all its containers.
+// ContainersSay sets the log of all the kubelet's containers.
 func (k *Kubelet) ContainersSay(log string) { k.set(func() { k.containerLog = log }) }
 
 // HideLog turns log queries off, as they are by default on real nodes.
 func (k *Kubelet) HideLog() { k.set(func() { k.noLog = true }) }
 
+// listen serves the kubelet's endpoints on loopback until the stage closes, and returns the port.
 func (k *Kubelet) listen() int32 {
 	server := httptest.NewUnstartedServer(k)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -68,11 +71,12 @@ func (k *Kubelet) listen() int32 {
 	return int32(netip.MustParseAddrPort(server.Listener.Addr().String()).Port())
 }
 
-// ServeHTTP answers as a kubelet does or, for one that cannot, as the API server does in its place.
+// ServeHTTP answers as a kubelet does or, if the kubelet is unreachable, as the API server does in its place.
 func (k *Kubelet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	switch path := strings.TrimSuffix(r.URL.Path, "/"); {
+	path := strings.TrimSuffix(r.URL.Path, "/")
+	switch {
 	case k.unreachable != "":
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusServiceUnavailable)

@@ -22,7 +22,7 @@ import (
 	"kubevitals/watch"
 )
 
-// A Kubelet plays one node.
+// A Kubelet simulates one node.
 type Kubelet struct {
 	Name  string
 	stage *Stage
@@ -30,12 +30,12 @@ type Kubelet struct {
 	beating sync.Mutex // held for the whole of a heartbeat
 
 	mu     sync.Mutex
-	node   *corev1.Node // as it reports itself
-	dirty  bool
-	silent bool // it writes nothing
-	// unreachable is the API server's error on calling it, or empty if it answers.
+	node   *corev1.Node // the Node as the kubelet reports it
+	dirty  bool         // node's status has not been written since it changed
+	silent bool         // the kubelet writes nothing
+	// unreachable is the API server's error on calling the kubelet, or empty if the kubelet answers.
 	unreachable string
-	// cutOff is when its own requests began to get no answer.
+	// cutOff is when the kubelet's own requests began to get no answer.
 	cutOff time.Time
 	skew   time.Duration
 	onPod  func(*corev1.Pod) bool
@@ -48,9 +48,10 @@ func (s *Stage) Node(name string, edits ...func(*corev1.Node)) *Kubelet {
 	room := corev1.ResourceList{
 		"cpu": resource.MustParse("4"), "memory": resource.MustParse("16Gi"), "pods": resource.MustParse("110"),
 	}
+	pool := name[:max(0, strings.LastIndex(name, "-"))]
 	n := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
-			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", PoolLabel: name[:max(0, strings.LastIndex(name, "-"))],
+			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", PoolLabel: pool,
 		}},
 		Status: corev1.NodeStatus{
 			Capacity: room, Allocatable: room,
@@ -84,7 +85,7 @@ func (s *Stage) Node(name string, edits ...func(*corev1.Node)) *Kubelet {
 	k.Register()
 	s.Go(func() {
 		for wait := rand.N(s.Grace / 5); s.Sleep(wait); wait = s.Grace / 5 {
-			_ = k.beat() // as a real one, it tries again next time
+			_ = k.beat() // like a real kubelet, it tries again next time
 		}
 	})
 	return k
@@ -106,38 +107,57 @@ func (k *Kubelet) Register(edits ...func(*corev1.Node)) {
 	k.Resume()
 }
 
-// Stall stops its heartbeats and its work on pods. It still serves its log.
+// Stall stops the kubelet's heartbeats and its work on pods. The kubelet still serves its log.
 func (k *Kubelet) Stall() { k.set(func() { k.silent = true }) }
 
-// Die switches its machine off.
+// Die switches the machine off.
 func (k *Kubelet) Die() { k.fail("dial tcp 127.0.0.1:10250: connect: no route to host") }
 
-// Stop ends its process, on a machine that stays up.
+// Stop ends the kubelet's process, on a machine that stays up.
 func (k *Kubelet) Stop() { k.fail("dial tcp 127.0.0.1:10250: connect: connection refused") }
 
-// Freeze leaves its port open, with nothing answering.
+// Freeze leaves the kubelet's port open, with nothing answering.
 func (k *Kubelet) Freeze() { k.fail("net/http: TLS handshake timeout") }
 
-// CutOff drops its packets to the API server. It still answers.
-func (k *Kubelet) CutOff() { k.set(func() { k.silent, k.cutOff = true, time.Now() }) }
+// CutOff drops the kubelet's packets to the API server. The kubelet still answers requests.
+func (k *Kubelet) CutOff() {
+	k.set(func() {
+		k.silent = true
+		k.cutOff = time.Now()
+	})
+}
 
-func (k *Kubelet) fail(why string) { k.set(func() { k.silent, k.unreachable = true, why }) }
+// fail silences the kubelet, and makes the API server fail to reach it with the given error.
+func (k *Kubelet) fail(why string) {
+	k.set(func() {
+		k.silent = true
+		k.unreachable = why
+	})
+}
 
-// Resume undoes any of those, with a heartbeat at once.
+// Resume undoes Stall, Die, Stop, Freeze and CutOff, with a heartbeat at once.
 func (k *Kubelet) Resume() {
-	k.set(func() { k.silent, k.unreachable, k.cutOff, k.dirty = false, "", time.Time{}, true })
+	k.set(func() {
+		k.silent = false
+		k.unreachable = ""
+		k.cutOff = time.Time{}
+		k.dirty = true
+	})
 	k.stage.Check(nil, k.beat())
 }
 
-// Skew sets its clock off by d.
+// Skew sets the node's clock off by d.
 func (k *Kubelet) Skew(d time.Duration) { k.set(func() { k.skew = d }) }
 
-// OnPod lets a script set pods' status. If it returns false, the pod runs as usual.
+// OnPod lets a script set pods' status. If handle returns false, the pod runs as usual.
 func (k *Kubelet) OnPod(handle func(*corev1.Pod) bool) { k.set(func() { k.onPod = handle }) }
 
-// Report changes what it says of itself, at once.
+// Report changes the node's status, and writes it at once.
 func (k *Kubelet) Report(edit func(*corev1.NodeStatus)) {
-	k.set(func() { edit(&k.node.Status); k.dirty = true })
+	k.set(func() {
+		edit(&k.node.Status)
+		k.dirty = true
+	})
 	k.stage.Check(nil, k.beat())
 }
 
@@ -150,7 +170,7 @@ func (k *Kubelet) Condition(kind corev1.NodeConditionType, status corev1.Conditi
 	})
 }
 
-// Stored reads its Node from the API. It is nil if there is none.
+// Stored reads the kubelet's Node from the API. It returns nil if there is none.
 func (k *Kubelet) Stored() *corev1.Node {
 	n, err := k.stage.Client.CoreV1().Nodes().Get(k.stage.ctx, k.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -159,7 +179,7 @@ func (k *Kubelet) Stored() *corev1.Node {
 	return n
 }
 
-// set waits for a heartbeat in flight, so that none follows Stall.
+// set changes the kubelet's state. It waits for a heartbeat in flight, so that no heartbeat follows Stall.
 func (k *Kubelet) set(change func()) {
 	k.beating.Lock()
 	defer k.beating.Unlock()
@@ -168,12 +188,15 @@ func (k *Kubelet) set(change func()) {
 	change()
 }
 
-// status stamps its conditions. The caller holds mu.
+// status returns the node's status with the times of its conditions set, given the conditions that the API has.
+// The caller holds mu.
 func (k *Kubelet) status(stored []corev1.NodeCondition) corev1.NodeStatus {
-	status, now := *k.node.Status.DeepCopy(), metav1.NewTime(time.Now().Add(k.skew))
+	status := *k.node.Status.DeepCopy()
+	now := metav1.NewTime(time.Now().Add(k.skew))
 	for i := range status.Conditions {
 		c := &status.Conditions[i]
-		c.LastHeartbeatTime, c.LastTransitionTime = now, now
+		c.LastHeartbeatTime = now
+		c.LastTransitionTime = now
 		for _, was := range stored {
 			if was.Type == c.Type && was.Status == c.Status {
 				c.LastTransitionTime = was.LastTransitionTime
@@ -183,11 +206,14 @@ func (k *Kubelet) status(stored []corev1.NodeCondition) corev1.NodeStatus {
 	return status
 }
 
+// beat sends one heartbeat. From 1.14 that is a Lease's renewal, and the status is written only if it has changed.
 func (k *Kubelet) beat() error {
 	k.beating.Lock()
 	defer k.beating.Unlock()
 	k.mu.Lock()
-	silent, dirty, now := k.silent, k.dirty, time.Now().Add(k.skew)
+	silent := k.silent
+	dirty := k.dirty
+	now := time.Now().Add(k.skew)
 	k.mu.Unlock()
 	if silent {
 		return nil
@@ -206,7 +232,8 @@ func (k *Kubelet) beat() error {
 		k.mu.Lock()
 		n.Status = k.status(n.Status.Conditions)
 		k.mu.Unlock()
-		if _, err = s.Client.CoreV1().Nodes().UpdateStatus(s.ctx, n, metav1.UpdateOptions{}); err == nil {
+		_, err = s.Client.CoreV1().Nodes().UpdateStatus(s.ctx, n, metav1.UpdateOptions{})
+		if err == nil {
 			k.mu.Lock()
 			k.dirty = false
 			k.mu.Unlock()
@@ -216,6 +243,7 @@ func (k *Kubelet) beat() error {
 	})
 }
 
+// renew renews the node's Lease, or creates it.
 func (k *Kubelet) renew(now time.Time) error {
 	s := k.stage
 	leases := s.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
@@ -227,8 +255,8 @@ func (k *Kubelet) renew(now time.Time) error {
 	if err != nil {
 		return err
 	}
-	if _, err = leases.Patch(s.ctx, k.Name, types.MergePatchType, patch,
-		metav1.PatchOptions{}); apierrors.IsNotFound(err) {
+	_, err = leases.Patch(s.ctx, k.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	if apierrors.IsNotFound(err) {
 		_, err = leases.Create(s.ctx, lease, metav1.CreateOptions{})
 	}
 	return err

@@ -49,15 +49,18 @@ func (plainLists) IsWatchListSemanticsUnSupported() bool { return true }
 // done again at the next resync.
 func (k *Kubelet) syncPod(stored *corev1.Pod) {
 	k.mu.Lock()
-	silent, onPod := k.silent, k.onPod
+	silent := k.silent
+	onPod := k.onPod
 	k.mu.Unlock()
 	if silent {
 		return
 	}
-	s, pod := k.stage, stored.DeepCopy()
+	s := k.stage
+	pod := stored.DeepCopy()
 	pods := s.Client.CoreV1().Pods(pod.Namespace)
+	scripted := onPod != nil && onPod(pod)
 	switch {
-	case onPod != nil && onPod(pod):
+	case scripted:
 	case pod.DeletionTimestamp != nil:
 		_ = pods.Delete(s.ctx, pod.Name,
 			metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
@@ -79,6 +82,7 @@ func (k *Kubelet) syncPod(stored *corev1.Pod) {
 	}
 }
 
+// admits reports whether the pod's node selector matches the Node, as a kubelet checks before it starts a pod.
 func (k *Kubelet) admits(pod *corev1.Pod) bool {
 	n := k.Stored()
 	return n == nil || n.Name == "" || labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(n.Labels))
@@ -86,13 +90,17 @@ func (k *Kubelet) admits(pod *corev1.Pod) bool {
 
 // Reject fails the pod as a kubelet's admission does.
 func Reject(pod *corev1.Pod, reason, message string) {
-	pod.Status.Phase, pod.Status.Reason, pod.Status.Message = corev1.PodFailed, reason, message
+	pod.Status.Phase = corev1.PodFailed
+	pod.Status.Reason = reason
+	pod.Status.Message = message
 }
 
 // Run makes the pod Running, with its container in the given state.
 func Run(pod *corev1.Pod, c corev1.ContainerStatus) {
-	c.Name, c.Image = pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image
-	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.ContainerStatus{c}
+	c.Name = pod.Spec.Containers[0].Name
+	c.Image = pod.Spec.Containers[0].Image
+	pod.Status.Phase = corev1.PodRunning
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{c}
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
 	if c.Ready {
 		ready.Status = corev1.ConditionTrue

@@ -24,10 +24,10 @@ import (
 	"kubevitals/watch/process"
 )
 
-// PoolLabel is on every played node, with the part of its name before the last dash.
+// PoolLabel is on every simulated node. Its value is the part of the node's name before the last dash.
 const PoolLabel = "pool"
 
-// A Stage plays nodes on one cluster. Its methods keep their first error for
+// A Stage simulates nodes on one cluster. Its methods keep their first error for
 // [Stage.Err], so that scripts read as stories.
 type Stage struct {
 	Client kubernetes.Interface
@@ -50,8 +50,10 @@ type Stage struct {
 // New starts a stage. Close ends it.
 func New(config *rest.Config, grace time.Duration) (*Stage, error) {
 	config = rest.CopyConfig(config)
-	config.QPS, config.ContentType, config.WarningHandler, config.UserAgent = -1,
-		"application/json", rest.NoWarnings{}, "kubelet"
+	config.QPS = -1
+	config.ContentType = "application/json"
+	config.WarningHandler = rest.NoWarnings{}
+	config.UserAgent = "kubelet"
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -80,10 +82,10 @@ func (s *Stage) Close() {
 // Context is done once the stage is closed.
 func (s *Stage) Context() context.Context { return s.ctx }
 
-// Go runs a script until it returns, which it must once Sleep says so.
+// Go runs a script in the background. The script must return once Sleep returns false.
 func (s *Stage) Go(script func()) { s.running.Go(process.Guard(script)) }
 
-// Sleep reports whether the stage is still open after d.
+// Sleep waits for d, and returns false if the stage closes first.
 func (s *Stage) Sleep(d time.Duration) bool {
 	select {
 	case <-s.ctx.Done():
@@ -103,7 +105,7 @@ func (s *Stage) Until(condition func() bool) bool {
 	return true
 }
 
-// Check keeps err, if it is the first.
+// Check keeps err if it is the stage's first. The unused argument lets a client's call be passed as it is.
 func (s *Stage) Check(_ any, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -119,7 +121,7 @@ func (s *Stage) Err() error {
 	return s.err
 }
 
-// Kubelet returns the one that plays that node, or nil.
+// Kubelet returns the kubelet of a node, or nil.
 func (s *Stage) Kubelet(node string) *Kubelet {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -152,7 +154,7 @@ func (s *Stage) Patch(manager string, ref watch.Ref, patch string) {
 		Name(ref.Name).Param("fieldManager", manager).Body([]byte(patch)).Do(s.ctx).Error())
 }
 
-// Pod creates one with no controller, bound to the node.
+// Pod creates a pod with no controller, bound to the node.
 func (s *Stage) Pod(namespace, name, node string, edits ...func(*corev1.Pod)) {
 	p := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}}, Spec: podSpec(name),

@@ -18,16 +18,16 @@ const (
 	throttledDisk = 0.35
 )
 
-// podLag is how much older than the node's the counters of a pod are: cAdvisor refreshes each cgroup on its own timer.
+// podLag is how much older a pod's counters are than the node's: cAdvisor refreshes each cgroup on its own timer.
 const podLag = 700 * time.Millisecond
 
-// usage is what runs on a played node.
+// usage is what runs on a simulated node.
 type usage struct {
 	load      map[string]watch.Load // by "namespace/name"; the system's own under ""
-	totals    map[string]watch.Load
-	took      float64 // seconds, by all disk operations together
-	counted   time.Time
-	diskLimit float64
+	totals    map[string]watch.Load // the disk counters, by the same keys
+	took      float64               // seconds, by all disk operations together
+	counted   time.Time             // when totals and took were last advanced
+	diskLimit float64               // operations a second, or 0
 }
 
 // Use sets a pod's load, which adds to the node's.
@@ -38,12 +38,15 @@ func (k *Kubelet) Use(pod string, load watch.Load) {
 	k.load[pod] = load
 }
 
-// LimitDisk makes its disk slow once the load reaches that many operations a second.
+// LimitDisk makes the node's disk slow once the load reaches the given operations a second.
 func (k *Kubelet) LimitDisk(ops float64) { k.set(func() { k.diskLimit = ops }) }
 
+// sum returns the load of the whole node, and whether that reaches the disk's limit.
 func (u *usage) sum() (all watch.Load, throttled bool) {
 	for _, l := range u.load {
-		all.Ops, all.CPU, all.Memory = all.Ops+l.Ops, all.CPU+l.CPU, all.Memory+l.Memory
+		all.Ops = all.Ops + l.Ops
+		all.CPU = all.CPU + l.CPU
+		all.Memory = all.Memory + l.Memory
 	}
 	return all, u.diskLimit > 0 && all.Ops >= u.diskLimit
 }
@@ -51,7 +54,8 @@ func (u *usage) sum() (all watch.Load, throttled bool) {
 // count advances the disk counters.
 func (u *usage) count() {
 	if u.totals == nil {
-		u.totals, u.counted = map[string]watch.Load{}, time.Now()
+		u.totals = map[string]watch.Load{}
+		u.counted = time.Now()
 	}
 	elapsed := time.Since(u.counted).Seconds()
 	u.counted = time.Now()
@@ -65,6 +69,7 @@ func (u *usage) count() {
 	}
 }
 
+// writeCounters writes the disk counters as /metrics/cadvisor does.
 func (u *usage) writeCounters(w io.Writer) {
 	u.count()
 	write := func(name, device, labels string, value float64, at time.Time) {
@@ -72,7 +77,8 @@ func (u *usage) writeCounters(w io.Writer) {
 	}
 	var node watch.Load
 	for pod, l := range u.totals {
-		node.Ops, node.Bytes = node.Ops+l.Ops, node.Bytes+l.Bytes
+		node.Ops = node.Ops + l.Ops
+		node.Bytes = node.Bytes + l.Bytes
 		if namespace, name, ok := strings.Cut(pod, "/"); ok {
 			labels := fmt.Sprintf(`container="",id="/kubepods.slice/%s.slice",namespace=%q,pod=%q`, name, namespace, name)
 			write("writes", "/dev/vda", labels, max(0, l.Ops-u.load[pod].Ops*podLag.Seconds()), u.counted.Add(-podLag))
@@ -83,7 +89,7 @@ func (u *usage) writeCounters(w io.Writer) {
 	write("writes", "/run", root, 0, u.counted)
 	write("writes", "/dev/vda", root, node.Ops, u.counted)
 	write("writes_bytes", "/dev/vda", root, node.Bytes, u.counted)
-	write("write_seconds", "/dev/vda", root, u.took/1e6, u.counted) // cAdvisor's own slip of the unit
+	write("write_seconds", "/dev/vda", root, u.took/1e6, u.counted) // cAdvisor has the same mistake in the unit
 }
 
 func (k *Kubelet) writeMetrics(w io.Writer) {

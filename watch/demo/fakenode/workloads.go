@@ -22,7 +22,7 @@ func template(pool, name string, edits []func(*corev1.PodSpec)) (*metav1.LabelSe
 	return &metav1.LabelSelector{MatchLabels: labels}, t
 }
 
-// DaemonSet creates one for the nodes of the pool that its namespace is named after.
+// DaemonSet creates a DaemonSet for the nodes of a pool, in the pool's namespace.
 func (s *Stage) DaemonSet(pool, name string, edits ...func(*corev1.PodSpec)) watch.Ref {
 	d := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	d.Spec.Selector, d.Spec.Template = template(pool, name, edits)
@@ -30,14 +30,14 @@ func (s *Stage) DaemonSet(pool, name string, edits ...func(*corev1.PodSpec)) wat
 	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: pool, Name: name}
 }
 
-// Deployment creates one likewise.
+// Deployment creates a Deployment on the nodes of a pool, in the pool's namespace.
 func (s *Stage) Deployment(pool, name string, replicas int32, edits ...func(*corev1.PodSpec)) {
 	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DeploymentSpec{Replicas: &replicas}}
 	d.Spec.Selector, d.Spec.Template = template(pool, name, edits)
 	s.Check(s.Client.AppsV1().Deployments(pool).Create(s.ctx, d, metav1.CreateOptions{}))
 }
 
-// StatefulSet creates one likewise.
+// StatefulSet creates a StatefulSet on the nodes of a pool, in the pool's namespace.
 func (s *Stage) StatefulSet(pool, name string, replicas int32, edits ...func(*corev1.PodSpec)) {
 	d := &appsv1.StatefulSet{
 		ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.StatefulSetSpec{Replicas: &replicas, ServiceName: name},
@@ -46,7 +46,7 @@ func (s *Stage) StatefulSet(pool, name string, replicas int32, edits ...func(*co
 	s.Check(s.Client.AppsV1().StatefulSets(pool).Create(s.ctx, d, metav1.CreateOptions{}))
 }
 
-// Budget keeps that many pods of a workload available.
+// Budget creates a PodDisruptionBudget that keeps the given number of a workload's pods available.
 func (s *Stage) Budget(pool, name string, available int) {
 	version := words.Either(s.Minor < 21, "v1beta1", "v1")
 	body := fmt.Sprintf(`{"apiVersion":"policy/%s","kind":"PodDisruptionBudget","metadata":{"name":%q},`+
@@ -55,13 +55,13 @@ func (s *Stage) Budget(pool, name string, available int) {
 		AbsPath("/apis/policy", version, "namespaces", pool, "poddisruptionbudgets").Body([]byte(body)).Do(s.ctx).Error())
 }
 
-// SetImage changes a DaemonSet's, as the named client.
+// SetImage changes a DaemonSet's image, as the named field manager. cause becomes its change-cause annotation.
 func (s *Stage) SetImage(manager string, d watch.Ref, image, cause string) {
 	s.Patch(manager, d, fmt.Sprintf(`{"metadata":{"annotations":{"kubernetes.io/change-cause":%q}},`+
 		`"spec":{"template":{"spec":{"containers":[{"name":"main","image":%q}]}}}}`, cause, image))
 }
 
-// CrashesOn makes the pods whose image ends so crash again and again. It is for [Kubelet.OnPod].
+// CrashesOn returns a handler for [Kubelet.OnPod] that puts each pod whose image ends in tag into a crash loop.
 func CrashesOn(tag string) func(*corev1.Pod) bool {
 	return func(p *corev1.Pod) bool {
 		if !strings.HasSuffix(p.Spec.Containers[0].Image, tag) || p.DeletionTimestamp != nil {

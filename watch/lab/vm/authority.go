@@ -16,7 +16,7 @@ import (
 	"kubevitals/watch/lab"
 )
 
-// An authority signs the client certificates of kubelets, and the API server's for calling them.
+// An authority signs the client certificates of kubelets, and the certificate with which the API server calls them.
 type authority struct {
 	t           lab.T
 	key         ed25519.PrivateKey

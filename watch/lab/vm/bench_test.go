@@ -72,7 +72,7 @@ func (b *bench) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// run returns what a command prints, and demands that exit status.
+// run returns what a command prints, and demands the exit status.
 func (b *bench) run(status int, args ...string) []byte {
 	b.Helper()
 	cmd := b.command(args...)
@@ -157,7 +157,8 @@ func (b *bench) write(name, content string, mode os.FileMode) string {
 	return path
 }
 
-// journalNames gives logs the machine's whole journal, as its files and as text. No cause means that it must be quiet.
+// journalNames gives the logs command the machine's whole journal, as files and as text, and demands the cause.
+// An empty cause demands that the command finds nothing.
 func (b *bench) journalNames(n *vm.Node, c cause) {
 	b.Helper()
 	n.Monitor("block_set_io_throttle disk 0 0 0 0 0 0")

@@ -27,7 +27,8 @@ func (n *Network) Start(t lab.T) *Cluster {
 	t.Helper()
 	c := &Cluster{t: t, authority: newAuthority(t)}
 	dir := t.TempDir()
-	clients, login := filepath.Join(dir, "clients.crt"), filepath.Join(dir, "apiserver.pem")
+	clients := filepath.Join(dir, "clients.crt")
+	login := filepath.Join(dir, "apiserver.pem")
 	must(t, os.WriteFile(clients, c.authority.pem(), 0o600))
 	must(t, os.WriteFile(login,
 		c.authority.issue("kube-apiserver-kubelet-client", "system:masters", certificateLifetime), 0o600))

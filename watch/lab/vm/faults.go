@@ -18,7 +18,7 @@ var Faults = map[string]func(*Node){
 	"firewall":           script("iptables -A OUTPUT -p tcp --dport 6443 -j DROP"),
 	"swap-on": script("fallocate -l 64M /swap; chmod 600 /swap; mkswap -q /swap; " +
 		"swapon /swap; systemctl restart kubelet"),
-	// No row knows this one, so only the contrast tells it.
+	// No row of the catalogue knows this fault, so only the contrast with a healthy node tells it.
 	"no-namespaces": func(n *Node) {
 		n.Run("sysctl -q user.max_net_namespaces=0")
 		n.Pod("web", "sleep inf")
@@ -36,7 +36,7 @@ var Faults = map[string]func(*Node){
 		n.Name += "-new"
 		n.Run(n.login(n.Name, certificateLifetime) + "hostname " + n.Name + "; systemctl restart kubelet")
 	},
-	// It keeps those of its old name, under which it may not register the new one.
+	// The machine keeps the credentials of its old name, with which it may not register the new name.
 	"hostname-changed": func(n *Node) { n.Run("hostname " + n.Name + "-new; systemctl restart kubelet") },
 
 	"certificate-expired": func(n *Node) { n.Run(n.login(n.Name, 35*time.Second) + "systemctl restart kubelet") },
@@ -69,7 +69,7 @@ var Chores = map[string]func(*Node){
 	"reboot":          script("systemctl --no-block reboot"),
 }
 
-// These leave 2% free, which is under the kubelet's thresholds.
+// These scripts leave 2% free, which is under the kubelet's thresholds.
 const (
 	fillDisk  = `fallocate -l $(($(stat -f -c '(%a - %b / 50) * %S' /data))) /data/big; sleep inf`
 	useInodes = `cd /data; seq $(($(stat -f -c '%d - %c / 50' .))) | xargs touch; sleep inf`
@@ -77,7 +77,7 @@ const (
 
 func script(text string) func(*Node) { return func(n *Node) { n.Run(text) } }
 
-// repeat returns a script that keeps that many copies of command running. $i is each one's number.
+// repeat returns a script that keeps the given number of copies of command running. $i is each copy's number.
 func repeat(copies int, command string) string {
 	return fmt.Sprintf("for i in $(seq %d); do while :; do %s 2>/dev/null; done & done; wait", copies, command)
 }

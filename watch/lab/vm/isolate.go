@@ -19,7 +19,7 @@ import (
 const isolatedVariable = "KUBEVITALS_LAB_ISOLATED"
 
 // errUnavailable is why guests cannot run, or nil once Isolate has done its work.
-var errUnavailable = errors.New("guest.Isolate was not called")
+var errUnavailable = errors.New("vm.Isolate was not called")
 
 // Isolate runs this program again in a new network namespace, and exits as that
 // copy does. It returns in the copy, or if guests cannot run on this machine.
@@ -31,15 +31,18 @@ func Isolate() {
 		errUnavailable = nil
 		return
 	}
-	if errUnavailable = prerequisites(); errUnavailable != nil {
+	errUnavailable = prerequisites()
+	if errUnavailable != nil {
 		return
 	}
 	runtime.LockOSThread() // Pdeathsig follows the thread
 	defer runtime.UnlockOSThread()
 	program, _ := os.Executable() // Start reports an empty path
 	cmd := exec.Command(program, os.Args[1:]...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), isolatedVariable+"=1"), os.Stdin,
-		os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGTERM}
 	if err := cmd.Start(); err != nil {
 		errUnavailable = fmt.Errorf("real nodes need a network namespace, and none can be made here: %w", err)

@@ -34,7 +34,8 @@ func runs(script string) func(*corev1.PodSpec) {
 func TestARolloutADrainAndADeadNode(t *testing.T) {
 	const esc, home = "\x1b", ":ns all\r"
 	lane := network(t)
-	first, second := lane.Boot("wk-1"), lane.Boot("wk-2")
+	first := lane.Boot("wk-1")
+	second := lane.Boot("wk-2")
 	b := newBench(t, lane)
 	one := b.cluster.Join(first, "")
 	b.cluster.Deployment("default", "web", 2, runs("sleep inf"), func(spec *corev1.PodSpec) {

@@ -27,7 +27,7 @@ type Machine struct {
 
 	t   lab.T
 	dir string
-	// saved is set once it has booted, and that state can be returned to.
+	// saved is set once the machine has booted, and that state can be returned to.
 	saved bool
 }
 
@@ -48,15 +48,18 @@ func (n *Network) Boot(name string) *Machine {
 	kernel := fmt.Sprintf("root=/dev/vda rw quiet console=ttyS0 mitigations=off nosoftlockup net.ifnames=0 "+
 		"systemd.hostname=%s ip=%s::%s:255.255.255.0::eth0:off",
 		name, m.Address, n.address(1))
-	cmd := exec.Command(qemu, "-nodefaults", "-display", "none", "-accel", "tcg", "-m", "1G", "-uuid",
-		string(uuid.NewUUID()),
+	nic := fmt.Sprintf("tap,id=nic,model=virtio-net-pci,script=no,downscript=no,ifname=%s,mac=52:54:00:00:00:%02x",
+		tap, host)
+	cmd := exec.Command(qemu, "-nodefaults", "-display", "none", "-accel", "tcg", "-m", "1G",
+		"-uuid", string(uuid.NewUUID()),
 		"-kernel", installed("kernel"), "-initrd", installed("initrd"), "-append", kernel,
 		"-drive", "id=disk,if=virtio,format=raw,snapshot=on,file="+installed("disk"),
-		"-nic",
-		fmt.Sprintf("tap,id=nic,model=virtio-net-pci,script=no,downscript=no,ifname=%s,mac=52:54:00:00:00:%02x", tap, host),
-		"-device", "virtio-rng-pci", "-serial", "file:"+m.path("console"), "-qmp",
-		"unix:"+m.path("qmp")+",server=on,wait=off")
-	cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+		"-nic", nic,
+		"-device", "virtio-rng-pci",
+		"-serial", "file:"+m.path("console"),
+		"-qmp", "unix:"+m.path("qmp")+",server=on,wait=off")
+	cmd.Stderr = os.Stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 	must(n.t, cmd.Start())
 	n.t.Cleanup(func() {
 		_ = cmd.Process.Kill() // it may have powered off
@@ -89,13 +92,19 @@ func (m *Machine) path(name string) string { return filepath.Join(m.dir, name) }
 
 // SSH is the command that reaches the machine from inside the namespace.
 func (m *Machine) SSH() []string {
-	return []string{"ssh", "-F", os.DevNull, "-i", installed("key"), "-o", "BatchMode=yes", "-o", "LogLevel=ERROR", "-o",
-		"ConnectTimeout=30",
-		"-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=" + os.DevNull, "-o",
-		"KexAlgorithms=curve25519-sha256", "root@" + m.Address}
+	return []string{
+		"ssh", "-F", os.DevNull, "-i", installed("key"),
+		"-o", "BatchMode=yes",
+		"-o", "LogLevel=ERROR",
+		"-o", "ConnectTimeout=30",
+		"-o", "StrictHostKeyChecking=no",
+		"-o", "UserKnownHostsFile=" + os.DevNull,
+		"-o", "KexAlgorithms=curve25519-sha256",
+		"root@" + m.Address,
+	}
 }
 
-// Run runs a shell script on it as root, and returns what that prints.
+// Run runs a shell script on the machine as root, and returns what the script prints.
 func (m *Machine) Run(script string) string {
 	m.t.Helper()
 	out, err := m.try(script)
@@ -107,7 +116,8 @@ func (m *Machine) try(script string) (string, error) {
 	command := append(m.SSH(), "sh", "-e")
 	cmd := exec.Command(command[0], command[1:]...)
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(script), &stderr
+	cmd.Stdin = strings.NewReader(script)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		console, _ := os.ReadFile(m.path("console")) // it only adds to the message
@@ -132,11 +142,13 @@ func (m *Machine) Monitor(command string) {
 			Return any
 		}
 		must(m.t, json.Unmarshal(lines.Bytes(), &reply))
-		if reply.ID == 1 && reply.Return == "" {
-			return
-		} else if reply.ID == 1 {
-			break
+		if reply.ID != 1 { // a greeting or an event
+			continue
 		}
+		if reply.Return == "" {
+			return
+		}
+		break
 	}
 	m.t.Fatalf("qemu refused %q: %s", command, lines.Text())
 }

@@ -15,7 +15,7 @@ import (
 	"kubevitals/watch/lab"
 )
 
-// networks counts those that were made, each of which has a subnet of its own.
+// networks counts the networks that were made, each of which has a subnet of its own.
 var networks atomic.Int32
 
 // A Network is a bridge, inside the namespace, for machines and a control plane.
@@ -25,7 +25,7 @@ type Network struct {
 	machines int
 }
 
-// NewNetwork makes one, or skips the test and says why this machine cannot run guests.
+// NewNetwork makes a network, or skips the test and says why this machine cannot run guests.
 func NewNetwork(t lab.T) *Network {
 	t.Helper()
 	if errUnavailable != nil {
@@ -40,7 +40,7 @@ func NewNetwork(t lab.T) *Network {
 
 func (n *Network) bridge() string { return fmt.Sprint("br", n.subnet) }
 
-// address is that of a host on the bridge. The control plane is the first.
+// address is the address of a host on the bridge. The control plane is host 1.
 func (n *Network) address(host int) string { return fmt.Sprintf("10.99.%d.%d", n.subnet, host) }
 
 func (n *Network) ip(format string, args ...any) {
@@ -56,11 +56,11 @@ func (n *Network) ip(format string, args ...any) {
 func Await(t lab.T, check func() error) {
 	t.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(context.Background(), time.Second, 6*time.Minute, true,
-		func(context.Context) (bool, error) {
-			last = check()
-			return last == nil, nil
-		}) != nil {
+	passes := func(context.Context) (bool, error) {
+		last = check()
+		return last == nil, nil
+	}
+	if err := wait.PollUntilContextTimeout(context.Background(), time.Second, 6*time.Minute, true, passes); err != nil {
 		t.Fatalf("waited in vain: %v", last)
 	}
 }

@@ -33,7 +33,7 @@ func (c *Cluster) Join(machine *Machine, setup string) *Node {
 	machine.saved = true
 	n.Run(writeFile("/etc/kubernetes/clients.crt", c.authority.pem()) + n.login(n.Name, certificateLifetime) +
 		setup + "\nsync")
-	// Logging in takes a second.
+	// The machine's clock is set a second ahead, since logging in takes that long.
 	n.Run(fmt.Sprintf("date --set @%.3f; systemctl start kubelet", float64(time.Now().UnixMilli())/1000+1))
 	n.AwaitReady(corev1.ConditionTrue)
 	return n
@@ -58,7 +58,7 @@ func writeFile(path string, lines []byte) string {
 	return fmt.Sprintf("cat >%s <<'END'\n%sEND\n", path, lines)
 }
 
-// AwaitNode returns its Node once that passes the test.
+// AwaitNode returns the machine's Node once it passes the test.
 func (n *Node) AwaitNode(what string, test func(*corev1.Node) bool) (node *corev1.Node) {
 	n.t.Helper()
 	Await(n.t, func() (err error) {
@@ -71,7 +71,7 @@ func (n *Node) AwaitNode(what string, test func(*corev1.Node) bool) (node *corev
 	return node
 }
 
-// AwaitReady returns its Node once the Ready condition has that status.
+// AwaitReady returns the machine's Node once its Ready condition has the status.
 func (n *Node) AwaitReady(status corev1.ConditionStatus) *corev1.Node {
 	n.t.Helper()
 	return n.AwaitNode("Ready="+string(status), func(node *corev1.Node) bool {
@@ -81,7 +81,7 @@ func (n *Node) AwaitReady(status corev1.ConditionStatus) *corev1.Node {
 	})
 }
 
-// Pod starts one on it, in the default namespace, that runs the shell script and has an emptyDir at /data.
+// Pod starts a pod on the node, in the default namespace, that runs the shell script and has an emptyDir at /data.
 func (n *Node) Pod(name, script string, edits ...func(*corev1.PodSpec)) {
 	n.t.Helper()
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: PodSpec(script)}
@@ -94,7 +94,7 @@ func (n *Node) Pod(name, script string, edits ...func(*corev1.PodSpec)) {
 	must(n.t, err)
 }
 
-// PodSpec is that of a pod which runs the shell script.
+// PodSpec returns the spec of a pod that runs the shell script.
 func PodSpec(script string) corev1.PodSpec {
 	return corev1.PodSpec{
 		DNSPolicy:                     corev1.DNSDefault,

@@ -22,7 +22,7 @@ const verbose = "echo KUBELET_EXTRA_ARGS=--v=6 >/etc/default/kubelet"
 var cases = []struct {
 	name, setup string
 	test        func(*bench, *vm.Node)
-	// Logged is what the journal then shows. It is nil where that holds no cause, and empty where it must be quiet.
+	// logged is what the journal then shows. It is nil if the journal holds no cause, and empty if it must be quiet.
 	logged *cause
 }{
 	{"healthy", "", healthy, &cause{}},
@@ -103,7 +103,8 @@ func TestOneNode(t *testing.T) {
 					b := newBench(t, lane)
 					n := b.cluster.Join(m, cases[i].setup)
 					b.screen.Expect("All is well: 1 of 1")
-					if cases[i].test(b, n); cases[i].logged != nil {
+					cases[i].test(b, n)
+					if cases[i].logged != nil {
 						b.journalNames(n, *cases[i].logged)
 					}
 				})
@@ -115,9 +116,11 @@ func TestOneNode(t *testing.T) {
 
 func TestANodeIsComparedWithAHealthyOne(t *testing.T) {
 	lane := network(t)
-	first, second := lane.Boot("wk-1"), lane.Boot("wk-2")
+	first := lane.Boot("wk-1")
+	second := lane.Boot("wk-2")
 	b := newBench(t, lane)
-	sick, well := b.cluster.Join(first, ""), b.cluster.Join(second, "")
+	sick := b.cluster.Join(first, "")
+	well := b.cluster.Join(second, "")
 	vm.Faults["link-down"](sick)
 	sick.AwaitReady(corev1.ConditionUnknown)
 	unreachable := cause{"machine-unreachable", "the machine does not answer"}

@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"kubevitals/watch/lab"
-	"kubevitals/watch/words"
 )
 
 // The slow link: 10 Mbit/s, with 150 ms round trips.
@@ -22,6 +21,7 @@ const (
 )
 
 // stageCauses makes the first pool's DaemonSet crash, and one machine come back under another name.
+// The returned function undoes both.
 func (f *farm) stageCauses() (undo func()) {
 	for _, healthy := range f.firstPool {
 		p := healthy.DeepCopy()
@@ -31,7 +31,8 @@ func (f *farm) stageCauses() (undo func()) {
 			}
 		}
 		c := &p.Status.ContainerStatuses[0]
-		c.Ready, c.RestartCount = false, 9
+		c.Ready = false
+		c.RestartCount = 9
 		c.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 		c.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: "Error", ExitCode: 1}
 		f.commit(f.putPod(p))
@@ -41,11 +42,19 @@ func (f *farm) stageCauses() (undo func()) {
 	f.commit(remove("leases/" + corev1.NamespaceNodeLease + "/" + old.Name))
 	f.setCondition(old, corev1.NodeReady, corev1.ConditionUnknown)
 	twin := f.nodes[2].DeepCopy()
-	twin.Name, twin.UID, twin.CreationTimestamp = "renamed", uuid.NewUUID(), metav1.Now()
+	twin.Name = "renamed"
+	twin.UID = uuid.NewUUID()
+	twin.CreationTimestamp = metav1.Now()
 	twin.Status.NodeInfo = old.Status.NodeInfo
 	f.commit(f.put("minions/"+twin.Name, "v1", "Node", twin))
 	f.countDaemons(func(daemon, desired int) int {
-		return words.Either(daemon == everywhere, 0, desired-words.Bit(daemon <= everywhere+1))
+		switch {
+		case daemon == everywhere: // the first pool's
+			return 0
+		case daemon <= everywhere+1: // these have a pod on the silent node
+			return desired - 1
+		}
+		return desired
 	})
 	return func() {
 		for _, p := range f.firstPool {
@@ -58,7 +67,7 @@ func (f *farm) stageCauses() (undo func()) {
 	}
 }
 
-// causes times how soon each is on screen, beside a download of all pods in the same way.
+// causes times how soon each of the staged causes is on screen, beside a download of all pods over the same link.
 func (b *bench) causes(where string, config *rest.Config, kubeconfig string) {
 	var downloads, ofDaemonSet, ofNode []time.Duration
 	for range 3 {
@@ -83,6 +92,7 @@ func (b *bench) causes(where string, config *rest.Config, kubeconfig string) {
 	show("a silent node's cause"+where, "%s", against(ofNode))
 }
 
+// firstAnswers stages two causes, and times how soon a new start shows them.
 func (b *bench) firstAnswers() {
 	defer b.stageCauses()()
 	b.causes("", b.Config(lab.Admin), b.Kubeconfig(lab.Admin))

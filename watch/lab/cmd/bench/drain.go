@@ -30,7 +30,7 @@ func (b *bench) forecasts() {
 	show("a drain's preview", "%v", time.Since(began).Round(time.Millisecond))
 }
 
-// timeCommand shows the median of three runs, each of which must print those words within a minute.
+// timeCommand shows the median time of three runs, each of which must print the text says within a minute.
 func (b *bench) timeCommand(name, says, program string, args ...string) {
 	var times []time.Duration
 	for range 3 {

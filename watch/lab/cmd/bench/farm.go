@@ -34,7 +34,7 @@ const (
 	pools       = 45 // and one more for each pool, by affinity
 )
 
-// Every few minutes these read all of etcd, which would fall on some measurements and not on others.
+// noAudits turns off two features that read all of etcd every few minutes, which would disturb only some measurements.
 const noAudits = "--feature-gates=DetectCacheInconsistency=false,SizeBasedListCostEstimate=false"
 
 // A farm writes objects straight into etcd, from where the API server serves
@@ -45,17 +45,17 @@ type farm struct {
 	t     lab.T
 	ctx   context.Context
 	store *http.Client
-	// These were made through the API, so they have its defaults and managed fields.
+	// These models were made through the API, so they have its defaults and managed fields.
 	node  *corev1.Node
 	lease *coordinationv1.Lease
 	pod   *corev1.Pod
 
-	size  atomic.Int64
+	size  atomic.Int64 // the number of nodes
 	nodes []*corev1.Node
-	// firstPool holds the pods of that pool's DaemonSet.
+	// firstPool holds the pods of the first pool's DaemonSet.
 	firstPool []*corev1.Pod
-	dark      atomic.Bool  // the first zone is
-	silent    atomic.Int64 // the node that is, or -1
+	dark      atomic.Bool  // the first zone sends no heartbeats
+	silent    atomic.Int64 // the index of a node that sends no heartbeats, or -1
 }
 
 func newFarm(t lab.T) *farm {
@@ -66,9 +66,19 @@ func newFarm(t lab.T) *farm {
 	ctx, stop := context.WithCancel(context.Background())
 	f.ctx = ctx
 	t.Cleanup(stop)
+	// Without the pod that announces the lab's grace period, the default grace applies.
+	f.must(f.Client.CoreV1().Pods(metav1.NamespaceSystem).Delete(ctx, "kube-controller-manager", metav1.DeleteOptions{}))
+	f.makeModels()
+	f.makeDaemonSets()
+	f.Close() // the stage would follow every pod, in the process that holds the stopwatch
+	go f.beat()
+	return f
+}
+
+// makeModels makes a node, its Lease and a pod through the API, keeps copies of them, and deletes them again.
+func (f *farm) makeModels() {
+	ctx := f.ctx
 	core := f.Client.CoreV1()
-	// So the grace is the default.
-	f.must(core.Pods(metav1.NamespaceSystem).Delete(ctx, "kube-controller-manager", metav1.DeleteOptions{}))
 	k := f.Pool("shop", 1, func(_ int, n *corev1.Node) {
 		for i := range 25 {
 			n.Status.Images = append(n.Status.Images,
@@ -76,10 +86,10 @@ func newFarm(t lab.T) *farm {
 		}
 	})[0]
 	f.Pod("shop", "model", k.Name, furnish)
-	lab.Await(t, func() (err error) {
-		if f.pod, err = core.Pods("shop").Get(ctx, "model", metav1.GetOptions{}); err == nil &&
-			f.pod.Status.Phase != corev1.PodRunning {
-			err = errors.New("the model pod does not run yet")
+	lab.Await(f.t, func() (err error) {
+		f.pod, err = core.Pods("shop").Get(ctx, "model", metav1.GetOptions{})
+		if err == nil && f.pod.Status.Phase != corev1.PodRunning {
+			return errors.New("the model pod does not run yet")
 		}
 		return err
 	})
@@ -92,6 +102,9 @@ func newFarm(t lab.T) *farm {
 	f.must(errors.Join(err, leases.Delete(ctx, k.Name, metav1.DeleteOptions{}),
 		core.Nodes().Delete(ctx, k.Name, metav1.DeleteOptions{}),
 		core.Pods("shop").Delete(ctx, "model", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})))
+}
+
+func (f *farm) makeDaemonSets() {
 	for i := range everywhere + pools {
 		f.DaemonSet("shop", fmt.Sprint("daemon-", i), func(spec *corev1.PodSpec) {
 			spec.NodeSelector = nil
@@ -110,12 +123,9 @@ func newFarm(t lab.T) *farm {
 			}
 		})
 	}
-	f.Close() // the stage would follow every pod, in the process that holds the stopwatch
-	go f.beat()
-	return f
 }
 
-// furnish gives a pod what real ones have, to about 4 kB.
+// furnish gives a pod the fields that real pods have, to a size of about 4 kB.
 func furnish(p *corev1.Pod) {
 	c := &p.Spec.Containers[0]
 	for i := range 12 {
@@ -132,9 +142,10 @@ func furnish(p *corev1.Pod) {
 	probe := &corev1.Probe{
 		ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(8080)}},
 	}
-	c.Ports, c.Resources = []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}},
-		corev1.ResourceRequirements{Requests: room, Limits: room}
-	c.ReadinessProbe, c.LivenessProbe = probe, probe
+	c.Ports = []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}}
+	c.Resources = corev1.ResourceRequirements{Requests: room, Limits: room}
+	c.ReadinessProbe = probe
+	c.LivenessProbe = probe
 	p.Labels = map[string]string{
 		"app.kubernetes.io/name": "shop", "app.kubernetes.io/version": "1.2.3", "pod-template-hash": "5d9c7b6f4",
 		"team": "retail",
@@ -154,11 +165,15 @@ func nodeName(i int) string { return fmt.Sprintf("node-%04d", i) }
 
 func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
 	p := f.pod.DeepCopy()
-	p.Name, p.UID, p.ResourceVersion, p.Spec.NodeName = owner+"-"+utilrand.String(8), uuid.NewUUID(), "", nodeName(node)
+	p.Name = owner + "-" + utilrand.String(8)
+	p.UID = uuid.NewUUID()
+	p.ResourceVersion = ""
+	p.Spec.NodeName = nodeName(node)
 	p.OwnerReferences = []metav1.OwnerReference{
 		{APIVersion: "apps/v1", Kind: ownerKind, Name: owner, UID: types.UID(owner), Controller: new(true)},
 	}
-	p.Labels["app"], p.Labels["pod-template-generation"] = owner, "1"
+	p.Labels["app"] = owner
+	p.Labels["pod-template-generation"] = "1"
 	p.Status.ContainerStatuses[0].ContainerID = "containerd://" + utilrand.String(64)
 	return p
 }
@@ -169,22 +184,30 @@ func (f *farm) putPod(p *corev1.Pod) etcdOp {
 
 func (f *farm) putLease(i int) etcdOp {
 	l := f.lease.DeepCopy()
-	l.Name, l.UID, l.ResourceVersion = nodeName(i), types.UID(nodeName(i)), ""
-	l.Spec.LeaseDurationSeconds, l.Spec.RenewTime, l.ManagedFields[0].Time = new(int32(40)), new(metav1.NowMicro()),
-		new(metav1.Now())
+	l.Name = nodeName(i)
+	l.UID = types.UID(nodeName(i))
+	l.ResourceVersion = ""
+	l.Spec.LeaseDurationSeconds = new(int32(40))
+	l.Spec.RenewTime = new(metav1.NowMicro())
+	l.ManagedFields[0].Time = new(metav1.Now())
 	return f.put("leases/"+corev1.NamespaceNodeLease+"/"+l.Name, "coordination.k8s.io/v1", "Lease", l)
 }
 
 // grow adds nodes with their pods, and waits until the server's cache has them.
 func (f *farm) grow(nodes int) {
 	old := metav1.NewTime(time.Now().Add(-time.Hour))
-	f.node.CreationTimestamp, f.pod.CreationTimestamp = old, old
+	f.node.CreationTimestamp = old
+	f.pod.CreationTimestamp = old
 	for i := int(f.size.Load()); i < nodes; i++ {
 		n := f.node.DeepCopy()
-		n.Name, n.UID, n.ResourceVersion = nodeName(i), uuid.NewUUID(), ""
-		n.Labels[corev1.LabelHostname], n.Labels[fakenode.PoolLabel], n.Labels[corev1.LabelTopologyZone] = n.Name,
-			fmt.Sprint(i%pools), fmt.Sprint("zone-", i%zones)
-		n.Status.NodeInfo.MachineID, n.Status.NodeInfo.SystemUUID = utilrand.String(32), string(uuid.NewUUID())
+		n.Name = nodeName(i)
+		n.UID = uuid.NewUUID()
+		n.ResourceVersion = ""
+		n.Labels[corev1.LabelHostname] = n.Name
+		n.Labels[fakenode.PoolLabel] = fmt.Sprint(i % pools)
+		n.Labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i%zones)
+		n.Status.NodeInfo.MachineID = utilrand.String(32)
+		n.Status.NodeInfo.SystemUUID = string(uuid.NewUUID())
 		f.nodes = append(f.nodes, n)
 		ofPool := f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools))
 		if i%pools == 0 {
@@ -246,7 +269,8 @@ func (f *farm) beat() {
 		if size > 0 {
 			i %= size
 		}
-		if size > 0 && (i%zones != 0 || !f.dark.Load()) && int64(i) != f.silent.Load() {
+		inDarkZone := i%zones == 0 && f.dark.Load()
+		if size > 0 && !inDarkZone && int64(i) != f.silent.Load() {
 			lease := f.putLease(i)
 			writes.Go(func() error {
 				f.commit(lease)
@@ -259,7 +283,8 @@ func (f *farm) beat() {
 
 func (f *farm) setCondition(n *corev1.Node, kind corev1.NodeConditionType, status corev1.ConditionStatus) {
 	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == kind })
-	n.Status.Conditions[i].Status, n.Status.Conditions[i].LastTransitionTime = status, metav1.Now()
+	n.Status.Conditions[i].Status = status
+	n.Status.Conditions[i].LastTransitionTime = metav1.Now()
 	f.commit(f.put("minions/"+n.Name, "v1", "Node", n))
 }
 
@@ -271,7 +296,7 @@ func (f *farm) setZone(ready corev1.ConditionStatus) {
 	}
 }
 
-// storm creates, fails and deletes that many daemon pods, at a little over 1,000
+// storm creates, fails and deletes the given number of daemon pods, at a little over 1,000
 // changes a second. Each is a write of its own, as through the API: a watch that
 // is resumed could not find its place among changes that share a resourceVersion.
 func (f *farm) storm(pods int) {
@@ -284,7 +309,8 @@ func (f *farm) storm(pods int) {
 			for i := int(made.Add(1)); i <= pods; i = int(made.Add(1)) {
 				time.Sleep(time.Until(began.Add(time.Duration(i) * 2700 * time.Microsecond)))
 				p := f.newPod(node, "DaemonSet", "daemon-0")
-				p.CreationTimestamp, p.Status = metav1.Now(), corev1.PodStatus{Phase: corev1.PodPending}
+				p.CreationTimestamp = metav1.Now()
+				p.Status = corev1.PodStatus{Phase: corev1.PodPending}
 				f.commit(f.putPod(p))
 				p.Status.Phase = corev1.PodFailed
 				f.commit(f.putPod(p))

@@ -26,17 +26,20 @@ func (b *bench) longList() {
 	pods := 0
 	for written := 0; written < size; pods++ {
 		p := b.newPod(pods/podsPerNode, "ReplicaSet", "web")
-		p.APIVersion, p.Kind, p.ManagedFields = "v1", "Pod", nil
+		p.APIVersion = "v1"
+		p.Kind = "Pod"
+		p.ManagedFields = nil
 		item, err := json.MarshalIndent(p, "        ", "    ")
 		b.must(err)
-		n, _ := fmt.Fprintf(out, "%s\n        %s", words.Either(pods > 0, ",", ""), item) // Flush tells
+		n, _ := fmt.Fprintf(out, "%s\n        %s", words.Either(pods > 0, ",", ""), item) // Flush reports any error
 		written += n
 	}
 	fmt.Fprint(out, "\n    ],\n    \"kind\": \"List\"\n}\n")
 	b.must(out.Flush())
 	b.must(file.Close())
 
-	cmd, began := exec.Command(b.binary, "--from", path), time.Now()
+	cmd := exec.Command(b.binary, "--from", path)
+	began := time.Now()
 	cmd.Env = []string{"TERM=xterm-256color", "HOME=" + b.t.TempDir()}
 	m := lab.StartTerminal(b.t, cmd, 120, 40)
 	m.Expect("DUMP")

@@ -24,7 +24,7 @@ import (
 	"kubevitals/watch/lab"
 )
 
-// usualSize is the one at which k9s, a slow link and a long file are tried too. At 5,000 nodes, k9s would not fit
+// usualSize is the size at which k9s, a slow link and a long file are tried too. At 5,000 nodes, k9s would not fit
 // beside the server.
 const usualSize = 1000
 
@@ -72,6 +72,7 @@ func install(t lab.T, program string) string {
 	return installed
 }
 
+// A bench measures one binary on a farm.
 type bench struct {
 	*farm
 	t      lab.T
@@ -82,7 +83,7 @@ func show(name, format string, args ...any) {
 	fmt.Printf("  %-34s %s\n", name, fmt.Sprintf(format, args...))
 }
 
-// rank returns the value at that fraction of the way from least to greatest.
+// rank returns the time at a fraction of the way from the least to the greatest: 0.5 gives the median.
 func rank(times []time.Duration, fraction float64) time.Duration {
 	slices.Sort(times)
 	return times[int(math.Ceil(fraction*float64(len(times))))-1].Round(time.Millisecond)
@@ -94,8 +95,8 @@ func (b *bench) start(program string, args ...string) *lab.Terminal {
 
 func (b *bench) startWith(kubeconfig, program string, args ...string) *lab.Terminal {
 	home := b.t.TempDir()
-	if err := os.WriteFile(filepath.Join(home, "config.yaml"), []byte("k9s:\n  skipLatestRevCheck: true\n"),
-		0o600); err != nil {
+	k9sConfig := []byte("k9s:\n  skipLatestRevCheck: true\n")
+	if err := os.WriteFile(filepath.Join(home, "config.yaml"), k9sConfig, 0o600); err != nil {
 		b.t.Fatal(err)
 	}
 	cmd := exec.Command(program, append(args, "--kubeconfig", kubeconfig)...)

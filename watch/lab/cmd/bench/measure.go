@@ -19,7 +19,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// load takes turns at downloading and at starting, so that both meet the same server.
+// load times a start. It takes turns at downloading and at starting, so that both meet the server in the same state.
 func (b *bench) load() {
 	var downloads, first, loaded, work []time.Duration
 	var size int64
@@ -33,7 +33,8 @@ func (b *bench) load() {
 		m.Expect(`node-\d+`)
 		first = append(first, time.Since(began))
 		m.Expect("All is well")
-		loaded, work = append(loaded, time.Since(began)), append(work, spent(m))
+		loaded = append(loaded, time.Since(began))
+		work = append(work, spent(m))
 		m.Close()
 	}
 	show("bare download of the pods", "%v for %s", rank(downloads, 0.5), words.Bytes(float64(size)))
@@ -73,7 +74,7 @@ func (b *bench) respond(m *lab.Terminal) {
 	show("peak memory", "%s", peak(m))
 }
 
-// weather types through a storm, and then demands its exact counts.
+// weather types through a storm of pod changes, and then demands the storm's exact counts.
 func (b *bench) weather(m *lab.Terminal) {
 	const pods = 3333
 	var took atomic.Int64
@@ -89,7 +90,7 @@ func (b *bench) weather(m *lab.Terminal) {
 	m.Type("4")
 }
 
-// outage is the night that matters: thousands of findings at once.
+// outage measures with a whole zone silent, which gives thousands of findings at once.
 func (b *bench) outage(m *lab.Terminal) {
 	b.setZone(corev1.ConditionUnknown)
 	m.Expect("went silent together")
@@ -101,7 +102,7 @@ func (b *bench) outage(m *lab.Terminal) {
 	time.Sleep(10 * time.Second) // a round of heartbeats
 }
 
-// views times keys that rebuild each of the other views, and counts what it sends when left alone.
+// views times keys that rebuild each of the other views, and counts what the program writes when left alone.
 func (b *bench) views(m *lab.Terminal, when string) {
 	for _, view := range []struct{ command, title string }{
 		{"nodes", `\[Nodes`}, {"ds", `\[DaemonSets`}, {"map", `\[Map`},
@@ -110,7 +111,8 @@ func (b *bench) views(m *lab.Terminal, when string) {
 		m.Expect(view.title)
 		var times []time.Duration
 		for range 200 {
-			before, began := title(m), time.Now()
+			before := title(m)
+			began := time.Now()
 			m.Type("o") // every grouping has another title
 			m.Expect("!" + regexp.QuoteMeta(before))
 			times = append(times, time.Since(began))
@@ -149,14 +151,19 @@ func typeUntil(m *lab.Terminal, done func(typed int) bool) (times []time.Duratio
 	return times
 }
 
+// changes returns the worst time from a change of a node to the screen.
 func (b *bench) changes(m *lab.Terminal) time.Duration {
 	var times []time.Duration
 	for i := range 10 {
 		time.Sleep(rand.N(time.Second))
 		began := time.Now()
-		b.setCondition(b.nodes[0], corev1.NodeMemoryPressure,
-			[]corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionFalse}[i%2])
-		m.Expect([]string{"1 problem", "All is well"}[i%2])
+		if i%2 == 0 {
+			b.setCondition(b.nodes[0], corev1.NodeMemoryPressure, corev1.ConditionTrue)
+			m.Expect("1 problem")
+		} else {
+			b.setCondition(b.nodes[0], corev1.NodeMemoryPressure, corev1.ConditionFalse)
+			m.Expect("All is well")
+		}
 		times = append(times, time.Since(began))
 	}
 	return rank(times, 1)
@@ -178,7 +185,8 @@ func (b *bench) download(config *rest.Config) int64 {
 
 // traffic counts what a start and a quiet minute cost the server and the link.
 func (b *bench) traffic() {
-	link, target := b.Link(), b.Target(lab.Admin)
+	link := b.Link()
+	target := b.Target(lab.Admin)
 	var requests atomic.Int64
 	target.Load = func() (*rest.Config, error) {
 		config := link.Config()
@@ -193,6 +201,7 @@ func (b *bench) traffic() {
 		words.Bytes(float64(carried)), words.Bytes(float64(link.Bytes()-carried)), requests.Load())
 }
 
+// counted is a transport that counts its requests.
 type counted struct {
 	http.RoundTripper
 	requests *atomic.Int64

@@ -14,6 +14,7 @@ import (
 	"kubevitals/watch/words"
 )
 
+// proc returns the words of one of the program's files in /proc.
 func proc(m *lab.Terminal, file string) []string {
 	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", m.Process.Pid, file))
 	return strings.Fields(string(text))
@@ -28,15 +29,16 @@ func peak(m *lab.Terminal) string {
 	return fmt.Sprintf("%s (%s of it the program's file)", size("VmHWM:"), size("RssFile:"))
 }
 
-// spent is the processor time that it has used. The kernel counts in hundredths of a second.
+// spent is the processor time that the program has used. The kernel counts in hundredths of a second.
 func spent(m *lab.Terminal) time.Duration {
 	stat := proc(m, "stat")
-	user, _ := strconv.Atoi(stat[13])
-	system, _ := strconv.Atoi(stat[14])
+	const utime, stime = 13, 14 // the fields' indexes
+	user, _ := strconv.Atoi(stat[utime])
+	system, _ := strconv.Atoi(stat[stime])
 	return time.Duration(user+system) * 10 * time.Millisecond
 }
 
-// cpu is the percentage of one core used over that time.
+// cpu waits for the given time, and returns the percentage of one core that the program used in it.
 func cpu(m *lab.Terminal, over time.Duration) float64 {
 	before := spent(m)
 	time.Sleep(over)

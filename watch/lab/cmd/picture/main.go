@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"kubevitals/watch/lab"
-	"kubevitals/watch/words"
 )
 
 func main() {
@@ -32,7 +31,8 @@ func main() {
 		if _, err := fmt.Sscanf(*size, "%dx%d", &width, &height); err != nil {
 			t.Fatalf("-size %s is not like 80x24", *size)
 		}
-		home, command := t.TempDir(), flag.Args()
+		home := t.TempDir()
+		command := flag.Args()
 		if len(command) == 0 {
 			command = []string{filepath.Join(home, "kubevitals"), "--demo", "--context", "demo-outage"}
 			if out, err := exec.Command("go", "build", "-o", command[0], ".").CombinedOutput(); err != nil {
@@ -49,6 +49,10 @@ func main() {
 			time.Sleep(time.Second / 2)
 		}
 		screen.Expect(*until)
-		fmt.Print(svg(screen.Cells(), words.Either(*light, lightTheme, darkTheme)))
+		colours := darkTheme
+		if *light {
+			colours = lightTheme
+		}
+		fmt.Print(svg(screen.Cells(), colours))
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"kubevitals/watch/words"
 )
 
+// A theme is a terminal's default colours.
 type theme struct{ text, background string }
 
 var (
@@ -28,7 +29,7 @@ const (
 	margin     = 12
 )
 
-// bold is the emulator's bit for it, which it does not export.
+// bold is the emulator's bit for bold text, which it does not export.
 const bold = 1 << 2
 
 func (t theme) colour(c vt10x.Color) string {
@@ -38,14 +39,14 @@ func (t theme) colour(c vt10x.Color) string {
 	case vt10x.DefaultBG:
 		return t.background
 	}
-	if c > 255 { // it is red, green and blue
+	if c > 255 { // beyond the palette, a colour is its red, green and blue
 		return fmt.Sprintf("#%06x", int(c))
 	}
 	r, g, b, _ := ansi.IndexedColor(c).RGBA()
 	return fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8)
 }
 
-// svg gives each run of like cells its own place and length, so that the grid holds in any font.
+// svg draws a screen. Each run of cells in one style gets its own place and length, so that the grid holds in any font.
 func svg(lines [][]vt10x.Glyph, t theme) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-size="15" xml:space="preserve" `+
@@ -54,8 +55,10 @@ func svg(lines [][]vt10x.Glyph, t theme) string {
 	for y, line := range lines {
 		out.WriteString("\n")
 		for x := 0; x < len(line); {
-			first, run := line[x], []rune(nil)
-			left, top := margin+x*cellWidth, margin+y*cellHeight
+			first := line[x]
+			run := []rune(nil)
+			left := margin + x*cellWidth
+			top := margin + y*cellHeight
 			for ; x < len(line) && alike(line[x], first); x++ {
 				run = append(run, line[x].Char)
 			}
