@@ -11,13 +11,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A NodeChange is something about a Node that was seen to change. Its labels and identity are followed apart.
+// A NodeChange is a change that we saw in a Node. Labels and identity have their own types, LabelChange and
+// IdentityChange.
 type NodeChange struct {
 	At   time.Time
 	Kind ChangeKind
 	// Subject is the program, the taint or the device. Old and New are a program's versions.
 	Subject, Old, New string
-	// By is the manager that wrote it, if that is known.
+	// By is the field manager that made the change, if that is known.
 	By string
 }
 
@@ -44,14 +45,17 @@ func (c NodeChange) String() string {
 	return "some of its " + c.Subject + " turned unhealthy"
 }
 
+// noteChanges records the upgrades, new taints, cordon and lost devices between two versions of the Node.
 func (n *NodeRecord) noteChanges(was, now *Node, at time.Time) {
 	note := func(c NodeChange) {
 		c.At = at
 		n.Changes = keep(n.Changes, c, maxChanges)
 	}
 	for _, c := range []NodeChange{
-		{Subject: "kubelet", Old: was.Kubelet, New: now.Kubelet}, {Subject: "runtime", Old: was.Runtime, New: now.Runtime},
-		{Subject: "kernel", Old: was.Kernel, New: now.Kernel}, {Subject: "OS", Old: was.OS, New: now.OS},
+		{Kind: Upgraded, Subject: "kubelet", Old: was.Kubelet, New: now.Kubelet},
+		{Kind: Upgraded, Subject: "runtime", Old: was.Runtime, New: now.Runtime},
+		{Kind: Upgraded, Subject: "kernel", Old: was.Kernel, New: now.Kernel},
+		{Kind: Upgraded, Subject: "OS", Old: was.OS, New: now.OS},
 	} {
 		// A kubelet that cannot ask its runtime reports "containerd://Unknown".
 		if c.Old != c.New && knownVersion(c.Old) && knownVersion(c.New) {
@@ -59,7 +63,7 @@ func (n *NodeRecord) noteChanges(was, now *Node, at time.Time) {
 		}
 	}
 	for _, t := range now.Taints {
-		if !slices.ContainsFunc(was.Taints, func(old corev1.Taint) bool { return old.Key == t.Key }) {
+		if !was.HasTaint(t.Key) {
 			note(NodeChange{Kind: Tainted, Subject: t.Key, By: now.Tainter})
 		}
 	}
@@ -77,7 +81,7 @@ func knownVersion(version string) bool {
 	return version != "" && !strings.HasSuffix(version, "Unknown")
 }
 
-// Changed returns when we last saw that change, or the zero time.
+// Changed returns when we last saw a change of the given kind and subject, or the zero time.
 func (n *NodeRecord) Changed(kind ChangeKind, subject string) time.Time {
 	for _, c := range slices.Backward(n.Changes) {
 		if c.Kind == kind && c.Subject == subject {
@@ -87,7 +91,7 @@ func (n *NodeRecord) Changed(kind ChangeKind, subject string) time.Time {
 	return time.Time{}
 }
 
-// CordonedAt is when the node was cordoned, or zero if nothing tells.
+// CordonedAt returns when the node was cordoned, from the best evidence that we have, or the zero time.
 func (n *NodeRecord) CordonedAt() time.Time {
 	at := cmp.Or(n.Changed(Cordoned, ""), n.Node.Cordoned)
 	for _, t := range n.Node.Taints {
@@ -103,13 +107,15 @@ func (n *NodeRecord) CordonedAt() time.Time {
 	return at
 }
 
-// TaintedAt is when the node got the taint, or zero if nothing tells.
+// TaintedAt returns when the node got the taint, or the zero time if that is not known.
 func (n *NodeRecord) TaintedAt(t corev1.Taint) time.Time {
 	if t.TimeAdded != nil {
 		return t.TimeAdded.UTC()
 	}
-	// The cluster autoscaler's value is the time.
-	if seconds, err := strconv.ParseInt(t.Value, 10, 64); err == nil && seconds >= n.Node.Created.Unix() && seconds > 1e9 {
+	// The cluster autoscaler sets its taint's value to the Unix time.
+	const earliestUnixTime = 1e9
+	seconds, err := strconv.ParseInt(t.Value, 10, 64)
+	if err == nil && seconds >= n.Node.Created.Unix() && seconds > earliestUnixTime {
 		return time.Unix(seconds, 0).UTC()
 	}
 	return n.Changed(Tainted, t.Key)

@@ -10,26 +10,26 @@ import (
 )
 
 // Constraints are what the scheduler demands of a pod's node, beyond room for its CPU, memory and ports.
-// Preferences are left out. Of a pod that never moves, only what can keep others from its node is kept.
+// Preferences are left out. For a pod that never moves, only the terms that can keep other pods off its node are kept.
 type Constraints struct {
 	Selector     map[string]string    `json:"selector,omitzero"`
 	NodeAffinity *corev1.NodeSelector `json:"nodeAffinity,omitzero"`
-	// Tolerations leaves out the two that admission gives every pod.
+	// Tolerations leaves out the not-ready and unreachable tolerations that admission gives every pod.
 	Tolerations  []corev1.Toleration               `json:"tolerations,omitzero"`
 	Affinity     []corev1.PodAffinityTerm          `json:"affinity,omitzero"`
 	AntiAffinity []corev1.PodAffinityTerm          `json:"antiAffinity,omitzero"`
 	Spread       []corev1.TopologySpreadConstraint `json:"spread,omitzero"`
-	// Devices are its requests for all else that a node counts, such as GPUs, huge pages and ephemeral storage.
+	// Devices are the pod's requests for other resources, such as GPUs, huge pages and ephemeral storage.
 	Devices map[string]int64 `json:"devices,omitzero"`
-	// ClaimsDevices is set if it gets devices through resource claims.
+	// ClaimsDevices is set if the pod gets devices through resource claims.
 	ClaimsDevices bool `json:"claimsDevices,omitzero"`
-	// Scheduler is set unless it is the default one.
+	// Scheduler is the scheduler's name, or empty for the default scheduler.
 	Scheduler string `json:"scheduler,omitzero"`
 }
 
 var unconstrained Constraints
 
-// Demands returns its constraints, which are never nil.
+// Demands returns the pod's constraints. The result is never nil.
 func (p *Pod) Demands() *Constraints { return cmp.Or(p.Constraints, &unconstrained) }
 
 // Tolerates reports whether a pod may be placed, and stay, on a node with that taint.
@@ -37,7 +37,7 @@ func (c *Constraints) Tolerates(taint corev1.Taint) bool {
 	return schedule.TolerationsTolerateTaint(klog.Logger{}, c.Tolerations, &taint, true)
 }
 
-// LocalData names what the pod keeps on its node, and so cannot take to another. It is empty for most.
+// LocalData names the kinds of data that the pod keeps on its node, and would lose by moving. Most pods have none.
 func (p *Pod) LocalData() (kinds []string) {
 	if p.EmptyDir {
 		kinds = append(kinds, "emptyDir")
@@ -51,7 +51,7 @@ func (p *Pod) LocalData() (kinds []string) {
 	return kinds
 }
 
-// AsksToStay returns the annotation with which the pod asks not to be evicted at that moment, if it does.
+// AsksToStay returns the annotation with which the pod asks not to be evicted now, or "" if there is none.
 func (p *Pod) AsksToStay(now time.Time) string {
 	if p.Rare == nil || p.Ended() || p.Deleting {
 		return ""

@@ -1,7 +1,7 @@
 package watch
 
-// Coverage says what a source of observations can tell. Rules and panes ask it
-// for the one thing that they need, and do not ask what kind of source it is.
+// Coverage says what a source of observations can tell. Rules and panes check
+// the field that they need, and do not ask what kind of source they have.
 type Coverage struct {
 	// Changes means that objects were watched as they changed, so heartbeats, churn and transitions were seen.
 	Changes bool

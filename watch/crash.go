@@ -9,19 +9,22 @@ import (
 
 // A Crash is what a container's log says of its last exit.
 type Crash struct {
-	// Pod is a UID.
+	// Pod is the pod's UID.
 	Pod       string `json:"pod"`
 	Container string `json:"container"`
-	// Restarts is the container's count when its log was read.
+	// Restarts is the container's restart count when its log was read.
 	Restarts int32 `json:"restarts,omitzero"`
-	// Line best tells why it ended. Unless Sure, it is only the last one.
+	// Line is the line that best tells why the container ended. Unless Sure is set, it is merely the last line.
 	Line string `json:"line,omitzero"`
 	Sure bool   `json:"sure,omitzero"`
 	Err  string `json:"err,omitzero"`
 }
 
-// longestBackOff is the kubelet's, with time for a short run.
+// longestBackOff is the kubelet's longest wait between restarts, plus time for a short run.
 const longestBackOff = 6 * time.Minute
+
+// minLoopRestarts is the fewest restarts that can count as a crash loop.
+const minLoopRestarts = 3
 
 // Static reports whether the pod mirrors a file on its node, as those of the control plane do.
 func (p *Pod) Static() bool { return p.OwnerKind == KindNode }
@@ -29,22 +32,27 @@ func (p *Pod) Static() bool { return p.OwnerKind == KindNode }
 // KeepsExiting reports whether a container of the pod is in a crash loop.
 // Restarts add up over months, so their count alone proves nothing, and a reboot ends containers with Unknown.
 func (p *Pod) KeepsExiting(c Container, now time.Time) bool {
-	if c.Restarts < 3 || c.Waiting == "CrashLoopBackOff" {
-		return c.Restarts >= 3
-	}
-	// Between two back-offs, a kubelet reports it as running, perhaps even as ready, and then as ended.
-	const moment = 10 * time.Second
-	switch since := now.Sub(c.ExitedAt); {
-	case c.Exit == "", c.Exit == "Unknown":
+	if c.Restarts < minLoopRestarts {
 		return false
-	case p.Ready:
-		return c.ShortRun && since < longestBackOff && now.Sub(p.ReadySince) < moment
-	default: // one exit after a long run, which made it unready, is no loop
-		return since < time.Minute && (c.ShortRun || c.ExitedAt.Sub(p.ReadySince) > moment)
 	}
+	if c.Waiting == "CrashLoopBackOff" {
+		return true
+	}
+	if c.Exit == "" || c.Exit == "Unknown" {
+		return false
+	}
+	// Between two back-offs, a kubelet reports the container as running, perhaps even as ready, and then as ended.
+	const briefly = 10 * time.Second
+	sinceExit := now.Sub(c.ExitedAt)
+	if p.Ready {
+		return c.ShortRun && sinceExit < longestBackOff && now.Sub(p.ReadySince) < briefly
+	}
+	// One exit after a long run, which itself made the pod unready, is no loop.
+	unreadyBeforeExit := c.ExitedAt.Sub(p.ReadySince) > briefly
+	return sinceExit < time.Minute && (c.ShortRun || unreadyBeforeExit)
 }
 
-// Called names the container within a sentence. A table of pods does not.
+// Called names the container within a sentence. The name is unknown if the pod was read from a pasted table.
 func (c Container) Called() string {
 	if c.Name == "" {
 		return "a container"
@@ -52,7 +60,7 @@ func (c Container) Called() string {
 	return "container " + c.Name
 }
 
-// Exits says how one in a crash loop ends, as far as that is known.
+// Exits describes how a container in a crash loop ends, as far as that is known.
 func (c Container) Exits() string {
 	if c.Exit == "" {
 		return fmt.Sprintf("%s keeps exiting (%d restarts)", c.Called(), c.Restarts)
@@ -60,7 +68,7 @@ func (c Container) Exits() string {
 	return fmt.Sprintf("%s exits with %d (%s)", c.Called(), c.ExitCode, c.Exit)
 }
 
-// AwaitsImage reports whether its image cannot be had.
+// AwaitsImage reports whether the container waits because its image cannot be pulled.
 func (c Container) AwaitsImage() bool { return strings.Contains(c.Waiting, "Image") }
 
 // Failing returns a container that has exited more than once, if the pod is not ready.
@@ -68,10 +76,13 @@ func (p *Pod) Failing() *Container {
 	if p.Ready || p.Deleting || p.Rare == nil {
 		return nil
 	}
-	// Of those that go on exiting, findings name the first.
+	// Findings name the first container that goes on exiting, so a later one wins only if the first has long stopped.
 	var worst *Container
 	for i, c := range p.Rare.Containers {
-		if c.Restarts >= 2 && c.Exit != "" && (worst == nil || c.ExitedAt.Sub(worst.ExitedAt) > longestBackOff) {
+		if c.Restarts < 2 || c.Exit == "" {
+			continue
+		}
+		if worst == nil || c.ExitedAt.Sub(worst.ExitedAt) > longestBackOff {
 			worst = &p.Rare.Containers[i]
 		}
 	}
@@ -79,8 +90,8 @@ func (p *Pod) Failing() *Container {
 }
 
 func (h *History) applyCrash(c *Crash) {
-	if was := h.next.Crashes[c.Pod]; c.Err != "" && was != nil && was.Line != "" {
-		return
+	if previous := h.next.Crashes[c.Pod]; c.Err != "" && previous != nil && previous.Line != "" {
+		return // a failed reading does not replace a line that we have
 	}
 	// Snapshots share the map, which seldom changes.
 	crashes := map[string]*Crash{}
@@ -88,14 +99,4 @@ func (h *History) applyCrash(c *Crash) {
 	maps.DeleteFunc(crashes, func(uid string, _ *Crash) bool { return h.pods[uid] == nil })
 	crashes[c.Pod] = c
 	h.next.Crashes = crashes
-}
-
-// ControlPlaneNodes names those that are labelled so. They change only with the Layout.
-func (s *Snapshot) ControlPlaneNodes() (names []string) {
-	for n := range s.Registered() {
-		if ControlPlane(n.Node.Labels) {
-			names = append(names, n.Name)
-		}
-	}
-	return names
 }

@@ -11,20 +11,20 @@ import (
 // BucketSpan is the resolution of churn history.
 const BucketSpan = 5 * time.Second
 
-// A DaemonSetRecord is a DaemonSet with its pods and their comings and goings.
+// A DaemonSetRecord is a DaemonSet with its pods and their churn.
 type DaemonSetRecord struct {
 	*DaemonSet
 	Pods []*Pod
 	// Revision differs whenever anything in the record does.
 	Revision uint64
 
-	// Total counts pod UIDs since we began to watch.
+	// Total counts pod UIDs since we began to watch. ByNode and Buckets split the count by node and by time.
 	Total   Churn
 	ByNode  map[string]NodeChurn
 	Buckets []Bucket
-	// LastCreate is when we last saw it create a pod.
+	// LastCreate is when we last saw the DaemonSet create a pod.
 	LastCreate time.Time
-	// Progress is when the number of updated pods last changed, if we saw it.
+	// Progress is when we last saw the template or the number of updated pods change.
 	Progress time.Time
 	Ended    []EndedPod
 	Edits    []Edit
@@ -32,10 +32,11 @@ type DaemonSetRecord struct {
 	// Retired holds the last few pods of each template, as they were just before their deletion began.
 	Retired []EndedPod
 
+	// active is when the record last got an event or churn, or lost its DaemonSet. It delays the record's removal.
 	active time.Time
 }
 
-// Churn counts pods.
+// Churn counts the pods that were created, that failed and that were deleted.
 type Churn struct{ Created, Failed, Deleted int }
 
 func (c *Churn) add(d Churn) {
@@ -47,8 +48,8 @@ func (c *Churn) add(d Churn) {
 // NodeChurn is a DaemonSet's churn on one node.
 type NodeChurn struct {
 	Churn
-	// Generation is that of the last pod made here. Replaced holds the latest
-	// times that one was made in place of another of the same generation.
+	// Generation is the template generation of the last pod created here. Replaced holds the latest
+	// times at which a pod was created in place of another of the same generation.
 	Generation int64
 	Replaced   []time.Time
 	// Last is the pod that most recently ended here, at LastAt.
@@ -75,11 +76,12 @@ type Edit struct {
 	Fields []string
 	// Reordered means that only the order of list items changed.
 	Reordered bool
-	// Result stands for the changed fields' new values.
+	// Result is a hash of the changed fields' new values.
 	Result uint64
 	// Reverts means that the template is again one that we saw before, as after a rollback.
 	Reverts bool
 
+	// before holds the digests of the template before the edit.
 	before map[string]Digest
 }
 
@@ -93,7 +95,9 @@ func (h *History) daemonSet(ref Ref) *DaemonSetRecord {
 		return d
 	default:
 		fresh := *d
-		fresh.Pods, fresh.ByNode, fresh.Buckets = slices.Clone(d.Pods), maps.Clone(d.ByNode), slices.Clone(d.Buckets)
+		fresh.Pods = slices.Clone(d.Pods)
+		fresh.ByNode = maps.Clone(d.ByNode)
+		fresh.Buckets = slices.Clone(d.Buckets)
 		d = &fresh
 	}
 	d.Revision = h.epoch
@@ -108,14 +112,14 @@ func (h *History) applyDaemonSet(o Observation) {
 	if o.Op != Listed {
 		h.writes.count(o.At, now.Ref(), Writes{Other: 1})
 	}
-	was := d.DaemonSet
-	if o.Op == Deleted || was != nil && was.UID != now.UID {
+	if o.Op == Deleted {
 		d.drop(o.At)
-		was = nil
-		if o.Op == Deleted {
-			return
-		}
+		return
 	}
+	if d.DaemonSet != nil && d.UID != now.UID {
+		d.drop(o.At)
+	}
+	was := d.DaemonSet
 	if was != nil && was.Generation != now.Generation {
 		e := edit(was, now, o.At)
 		e.Reverts = slices.ContainsFunc(d.Edits, func(earlier Edit) bool { return maps.Equal(earlier.before, now.Fields) })
@@ -132,14 +136,18 @@ func (d *DaemonSetRecord) drop(at time.Time) {
 	*d = DaemonSetRecord{Pods: d.Pods, Revision: d.Revision, ByNode: map[string]NodeChurn{}, active: at}
 }
 
+// edit compares the templates of two versions of a DaemonSet.
 func edit(was, now *DaemonSet, at time.Time) Edit {
+	const hashMultiplier = 65599
 	e := Edit{At: at, Writer: now.Writer, Reordered: true, before: was.Fields}
 	all := sets.KeySet(was.Fields).Union(sets.KeySet(now.Fields))
 	for _, field := range slices.Sorted(maps.Keys(all)) {
-		if a, b := was.Fields[field], now.Fields[field]; a != b {
+		oldDigest := was.Fields[field]
+		newDigest := now.Fields[field]
+		if oldDigest != newDigest {
 			e.Fields = append(e.Fields, field)
-			e.Result = e.Result*65599 + uint64(b.Exact)
-			e.Reordered = e.Reordered && a.Sorted == b.Sorted
+			e.Result = e.Result*hashMultiplier + uint64(newDigest.Exact)
+			e.Reordered = e.Reordered && oldDigest.Sorted == newDigest.Sorted
 		}
 	}
 	e.Reordered = e.Reordered && len(e.Fields) > 0
@@ -158,24 +166,22 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 			at = now.Created
 		}
 		d.LastCreate = later(d.LastCreate, at)
-		if node.Churn != (Churn{}) && node.Generation == now.Generation {
-			node.Replaced = keep(slices.Clip(node.Replaced), at, 6)
-		} else {
-			node.Replaced = nil
-		}
-		node.Generation = now.Generation
+		node.noteCreated(now, at)
 	}
-	if was != nil && !was.Deleting && (now.Deleting || o.Op == Deleted) {
+	deletionBegins := was != nil && !was.Deleting && (now.Deleting || o.Op == Deleted)
+	if deletionBegins {
 		d.retire(was, at)
 	}
 	if failedNow(was, now) {
 		delta.Failed = 1
-		node.Last, node.LastAt = now, at
+		node.Last = now
+		node.LastAt = at
 	}
 	if o.Op == Deleted {
 		delta.Deleted = 1
 		d.Ended = keep(d.Ended, EndedPod{at, now}, maxEnded)
-		node.Last, node.LastAt = now, at
+		node.Last = now
+		node.LastAt = at
 		if node.Created == 0 {
 			node.Generation = now.Generation
 		}
@@ -187,7 +193,21 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 	d.Total.add(delta)
 	node.add(delta)
 	d.ByNode[now.Node] = node
+	d.addToBucket(delta, at)
+}
 
+// noteCreated records whether a new pod replaces another of the same generation on this node.
+func (c *NodeChurn) noteCreated(p *Pod, at time.Time) {
+	const maxReplaced = 6
+	if c.Churn != (Churn{}) && c.Generation == p.Generation {
+		c.Replaced = keep(slices.Clip(c.Replaced), at, maxReplaced)
+	} else {
+		c.Replaced = nil
+	}
+	c.Generation = p.Generation
+}
+
+func (d *DaemonSetRecord) addToBucket(delta Churn, at time.Time) {
 	start := at.Truncate(BucketSpan)
 	i, found := slices.BinarySearchFunc(d.Buckets, start, func(b Bucket, t time.Time) int { return b.Start.Compare(t) })
 	if !found {
@@ -215,7 +235,8 @@ func (d *DaemonSetRecord) retire(p *Pod, at time.Time) {
 // Rate is how many pods the DaemonSet has lately created per second.
 func (s *Snapshot) Rate(d *DaemonSetRecord) float64 {
 	pods := s.Streams[Pods]
-	now, from := s.Now, s.Now.Add(-2*BucketSpan).Truncate(BucketSpan)
+	now := s.Now
+	from := now.Add(-2 * BucketSpan).Truncate(BucketSpan)
 	if pods.State != Live || now.Sub(d.LastCreate) > 2*BucketSpan {
 		return 0
 	}

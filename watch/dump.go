@@ -1,6 +1,6 @@
 package watch
 
-// A Form is how much we were told of an object. Only a dump has any but Whole.
+// A Form says how completely an object was given to us. Only a dump has any form but Whole.
 type Form int
 
 // Each tells less than the one before.
@@ -14,21 +14,21 @@ const (
 	Implied
 )
 
-// A Dump tells how far a still picture can be trusted.
+// A Dump tells how far a saved picture of a cluster can be trusted.
 type Dump struct {
-	// Doubtful means that its date may be well off, so that no trouble in it is known to be brief, or old.
+	// Doubtful means that the dump's date may be far off, so that no trouble in it is known to be brief, or old.
 	Doubtful bool
-	// Undated means that it holds only ages, so that its times are right only from one to another.
+	// Undated means that the dump holds only ages, so that its times are right only relative to each other.
 	Undated bool
-	// Caveats say how it was dated, what it cannot tell, and which command would.
+	// Caveats say how the dump was dated, what it cannot tell, and which command would tell that.
 	Caveats []string
 }
 
-// DateInDoubt reports whether it is a dump whose date is.
+// DateInDoubt reports whether the source is a dump whose date may be far off.
 func (s Server) DateInDoubt() bool { return s.Dump != nil && s.Dump.Doubtful }
 
-// Undated reports whether it is a dump with no date.
+// Undated reports whether the source is a dump with no date.
 func (s Server) Undated() bool { return s.Dump != nil && s.Dump.Undated }
 
-// Tabled reports whether all that we have of its Node is a row of a table.
+// Tabled reports whether all that we have of the Node is a row of a table.
 func (n *NodeRecord) Tabled() bool { return n.Node != nil && n.Node.Form == Tabled }

@@ -43,10 +43,13 @@ func (h *History) promisesAgain(e *Event, listed bool) bool {
 		return false
 	}
 	p := h.pods[e.About]
-	return p == nil && listed || p != nil && !p.Bound && e.Last.Sub(p.Created) > time.Minute
+	if p == nil {
+		return listed
+	}
+	return !p.Bound && e.Last.Sub(p.Created) > time.Minute
 }
 
-// withEvent keeps events oldest first, an update replacing its earlier form.
+// withEvent returns a copy of events with e in it, the oldest first. An update replaces the event's earlier version.
 func withEvent(events []*Event, e *Event) []*Event {
 	events = slices.DeleteFunc(slices.Clone(events), func(old *Event) bool { return old.UID == e.UID })
 	events = append(events, e)
@@ -55,13 +58,16 @@ func withEvent(events []*Event, e *Event) []*Event {
 }
 
 // noteWarning keeps the latest warning about a daemon pod. Until the pods are
-// listed, any may turn out to be one.
+// listed, any pod may turn out to be a daemon pod.
 func (h *History) noteWarning(e *Event, listed bool) {
-	p, was := h.pods[e.About], h.next.Warnings[e.About]
-	switch wanted := p == nil || p.OwnerKind == KindDaemonSet; {
+	p := h.pods[e.About]
+	was := h.next.Warnings[e.About]
+	switch {
 	case p == nil && !listed:
 		h.early = keep(h.early, e, maxEarly)
-	case !wanted || e.Reason == "" || was != nil && was.Last.After(e.Last):
+	case p != nil && p.OwnerKind != KindDaemonSet:
+	case e.Reason == "": // the event is no warning, and was kept only to be counted
+	case was != nil && was.Last.After(e.Last):
 	case was == nil && len(h.next.Warnings) == maxWarnings:
 		h.next.Overflow = fmt.Sprintf("warning events are kept for only %d pods", maxWarnings)
 	default:

@@ -7,22 +7,29 @@ import (
 
 // graceClues gathers what the cluster shows of its grace period.
 type graceClues struct {
-	flag     time.Duration // from the controller manager's pod
-	flagPod  string
-	shortest time.Duration // between a last heartbeat and Unknown
+	flag     time.Duration // the controller manager's --node-monitor-grace-period
+	flagPod  string        // the pod that has the flag
+	shortest time.Duration // the shortest time from a node's last heartbeat to its turning Unknown
 }
 
-// measureGrace learns from a node that turns Unknown, if we saw all of its
-// silence. One that is marked while it beats, as after a clock's step back, shows nothing.
+// measureGrace learns from a node that turns Unknown, if we saw all of its silence. A node that is marked
+// Unknown while its heartbeats go on, as after its clock stepped back, shows nothing.
 func (h *History) measureGrace(n *NodeRecord, now time.Time) {
-	wait := now.Sub(n.LastBeat)
+	const minGrace = 3 * time.Second
 	watched := !n.Guessed && n.LastBeat.After(h.next.Resumed) && h.next.SeesHeartbeats()
-	if watched && n.SteppedBack.IsZero() && wait > max(3*time.Second, h.next.Interval(n)*3/2) &&
-		(h.grace.shortest == 0 || wait < h.grace.shortest) {
-		h.grace.shortest = wait
+	if !watched || !n.SteppedBack.IsZero() {
+		return
+	}
+	silence := now.Sub(n.LastBeat)
+	if silence <= max(minGrace, h.next.Interval(n)*3/2) {
+		return
+	}
+	if h.grace.shortest == 0 || silence < h.grace.shortest {
+		h.grace.shortest = silence
 	}
 }
 
+// settle returns the grace period from the best source: a stated period, a flag, a measurement, or the default.
 func (g *graceClues) settle(server Server) Grace {
 	switch {
 	case server.Grace.Period > 0:
@@ -37,11 +44,11 @@ func (g *graceClues) settle(server Server) Grace {
 	if server.Minor > 0 {
 		usual.Source += fmt.Sprintf(" of 1.%d", server.Minor)
 	}
-	// The controller looks every 5 s, so it may be that much later than its grace.
-	switch over := g.shortest - usual.Period; {
-	case g.shortest == 0:
+	if g.shortest == 0 {
 		return usual
-	case over > -time.Second && over < 7*time.Second:
+	}
+	// The controller looks every 5 s, so it may be that much later than its grace.
+	if over := g.shortest - usual.Period; over > -time.Second && over < 7*time.Second {
 		return Grace{Period: usual.Period, Source: "the default, confirmed by a node turning Unknown"}
 	}
 	return Grace{Period: g.shortest.Truncate(time.Second), Source: "measured when a node turned Unknown"}

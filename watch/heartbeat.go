@@ -5,8 +5,12 @@ import (
 	"time"
 )
 
-// catchUp is how long after a gap arrivals may still be a replay of it.
-const catchUp = 2 * time.Second
+const (
+	// catchUp is how long after a gap in our view the arrivals may still be a replay of that gap.
+	catchUp = 2 * time.Second
+	// minStepBack is how far a Lease's renewal time must move backwards to show that the node's clock was stepped.
+	minStepBack = 10 * time.Second
+)
 
 func (h *History) applyLease(o Observation) {
 	l := h.next.Server.Trusted(o.Lease)
@@ -14,7 +18,8 @@ func (h *History) applyLease(o Observation) {
 	n := h.node(l.Node)
 	was := n.Lease
 	if o.Op == Deleted {
-		n.Lease, n.active = nil, o.At
+		n.Lease = nil
+		n.active = o.At
 		return
 	}
 	n.Lease = l
@@ -25,10 +30,15 @@ func (h *History) applyLease(o Observation) {
 	if was != nil && was.Renewed.Equal(l.Renewed) {
 		return
 	}
-	if was != nil && l.Renewed.Before(was.Renewed.Add(-10*time.Second)) {
-		n.SteppedBack, n.transit = o.At, Transit{}
+	if was != nil && l.Renewed.Before(was.Renewed.Add(-minStepBack)) {
+		n.SteppedBack = o.At
+		n.transit = Transit{}
 	}
-	h.beat(n, o, l.Renewed, l.Stored, o.Op == Changed)
+	if o.Op == Changed {
+		h.heartbeatArrived(n, o, l.Renewed)
+	} else {
+		n.estimateLastBeat(l.Renewed, l.Stored, o.At)
+	}
 }
 
 // heard notes traffic on the stream that carries heartbeats, which proves that
@@ -39,34 +49,43 @@ func (h *History) heard(s Stream, at time.Time) {
 	}
 }
 
-// beat records a heartbeat stamped by the node and perhaps stored by the server.
-func (h *History) beat(n *NodeRecord, o Observation, stamped, stored time.Time, arrived bool) {
+// heartbeatArrived records a heartbeat that we saw arrive. stamped is its time on the node's clock.
+func (h *History) heartbeatArrived(n *NodeRecord, o Observation, stamped time.Time) {
 	if stamped.IsZero() {
 		return
 	}
-	if arrived {
-		h.next.Backlog, _ = n.transit.Arrived(o.At.Sub(stamped), o.At.Sub(n.LastBeat), h.next.Backlog == 0)
-		replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < catchUp
-		resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
-		n.Beats = keep(n.Beats, Beat{o.At.UnixMilli(), o.Lease != nil, resumed}, maxBeats)
-		n.LastBeat, n.Guessed = o.At, false
-		n.cordonedSick = n.cordonedSick && n.Readiness() != Ready
-		if !replayed {
-			n.Skew = stamped.Sub(o.At) + h.next.Backlog
-		}
+	linkClear := h.next.Backlog == 0
+	h.next.Backlog, _ = n.transit.Arrived(o.At.Sub(stamped), o.At.Sub(n.LastBeat), linkClear)
+	replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < catchUp
+	resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
+	n.Beats = keep(n.Beats, Beat{ms: o.At.UnixMilli(), Lease: o.Lease != nil, Resumed: resumed}, maxBeats)
+	n.LastBeat = o.At
+	n.Guessed = false
+	n.cordonedSick = n.cordonedSick && n.Readiness() != Ready
+	if !replayed {
+		n.Skew = stamped.Sub(o.At) + h.next.Backlog
+	}
+}
+
+// estimateLastBeat dates a heartbeat that we did not see arrive. stamped is its time on the node's clock,
+// and stored is its time on the server's clock, or zero.
+func (n *NodeRecord) estimateLastBeat(stamped, stored, now time.Time) {
+	if stamped.IsZero() {
 		return
 	}
-	n.transit.Listed(o.At.Sub(stamped))
+	n.transit.Listed(now.Sub(stamped))
 	if stored.IsZero() {
-		// With a Lease at hand, a status stamp can only add the node's clock error.
-		if estimate := earlier(stamped, o.At); estimate.After(n.LastBeat) && (n.Lease == nil || n.Lease.Stored.IsZero()) {
-			n.LastBeat, n.Guessed = estimate, true
+		// If the server has dated the Lease, the node's own stamp could only add its clock's error.
+		datedByServer := n.Lease != nil && !n.Lease.Stored.IsZero()
+		if estimate := earlier(stamped, now); estimate.After(n.LastBeat) && !datedByServer {
+			n.LastBeat = estimate
+			n.Guessed = true
 		}
 		return
 	}
 	if n.Guessed || stored.After(n.LastBeat) {
-		// The server's stamp is cut to the second.
-		n.LastBeat, n.Guessed = earlier(stored.Add(time.Second), o.At), false
+		n.LastBeat = earlier(stored.Add(time.Second), now) // the server's stamp is cut to the second
+		n.Guessed = false
 		n.Skew = stamped.Sub(stored)
 	}
 }
@@ -103,10 +122,11 @@ func (s *Snapshot) Silence(n *NodeRecord) time.Duration {
 // Interval is how often the node usually beats, or 0 if that is not known yet.
 func (s *Snapshot) Interval(n *NodeRecord) time.Duration {
 	if n.Lease != nil && n.Lease.Seconds > 0 {
-		return time.Duration(n.Lease.Seconds) * time.Second / 4
+		return time.Duration(n.Lease.Seconds) * time.Second / 4 // a kubelet renews four times in a Lease's duration
 	}
+	const recentWaits = 9 // the result is their median
 	var waits []time.Duration
-	for i := max(1, len(n.Beats)-9); i < len(n.Beats); i++ {
+	for i := max(1, len(n.Beats)-recentWaits); i < len(n.Beats); i++ {
 		if !n.Beats[i].Resumed {
 			waits = append(waits, n.Beats[i].At().Sub(n.Beats[i-1].At()))
 		}
@@ -126,6 +146,7 @@ func (s *Snapshot) Late(n *NodeRecord) bool {
 	if s.Heard.Sub(n.LastBeat) <= s.Grace.Period/2 { // the quick answer, for nearly all
 		return false
 	}
-	silence, interval := s.Silence(n), s.Interval(n)
+	silence := s.Silence(n)
+	interval := s.Interval(n)
 	return silence > s.Grace.Period/2 && interval > 0 && silence > interval*3/2
 }

@@ -30,7 +30,7 @@ const (
 	keepGone = time.Hour
 )
 
-// Limits puts them in words.
+// Limits describes the limits on history for a person.
 func Limits() string {
 	return fmt.Sprintf("%d transitions, %d heartbeats, %d samples and %d events for each node; "+
 		"an hour of churn and %d ended pods for each DaemonSet",
@@ -40,21 +40,21 @@ func Limits() string {
 // A History folds observations into records. It is not safe for concurrent use;
 // its snapshots are.
 //
-// Snapshots share memory with it. That is safe because a record is copied
+// Snapshots share memory with the History. That is safe because a record is copied
 // before its first change after a snapshot, and its slices are only ever
 // appended to or replaced.
 type History struct {
-	next  Snapshot // everything but the sorted records
+	next  Snapshot // the next snapshot, without its sorted records
 	epoch uint64   // counts snapshots
 
 	nodes      map[string]*NodeRecord
 	daemonSets map[Ref]*DaemonSetRecord
 	pods       map[string]*Pod // by UID
 	nodeOrder  []string        // sorted names; nil when out of date
-	touched    []*NodeRecord   // since the last snapshot
-	swept      time.Time
+	touched    []*NodeRecord   // the records that changed since the last snapshot
+	swept      time.Time       // when old records were last removed
 	signals    map[signalKey]*Signal
-	early      []*Event // about pods that we do not know, or not yet
+	early      []*Event // warnings about pods that we do not know, or not yet
 
 	// unlisted holds, during a list, the keys that it has yet to confirm.
 	unlisted map[Stream]sets.Set[string]
@@ -112,7 +112,8 @@ func (h *History) Apply(o Observation) {
 	case o.Preview != nil:
 		h.applyPreview(o.Preview)
 	case o.Alive:
-		h.next.Heard, h.next.Backlog = o.At, 0
+		h.next.Heard = o.At
+		h.next.Backlog = 0
 	case o.Status != nil:
 		h.applyStatus(*o.Status, o.At)
 	case o.Server != nil:
@@ -183,7 +184,8 @@ func (h *History) sortedNodes() []*NodeRecord {
 		h.next.slots = make(map[string]int, len(h.nodeOrder))
 		sorted := make([]*NodeRecord, len(h.nodeOrder))
 		for i, name := range h.nodeOrder {
-			h.next.slots[name], sorted[i] = i, h.nodes[name]
+			h.next.slots[name] = i
+			sorted[i] = h.nodes[name]
 		}
 		return sorted
 	}
@@ -205,7 +207,8 @@ func (h *History) sweep(now time.Time) {
 		})
 	}
 	for name, n := range h.nodes {
-		if n.Node == nil && n.Lease == nil && len(n.Pods) == 0 && now.Sub(n.active) > keepGone && h.next.Covers().Changes {
+		empty := n.Node == nil && n.Lease == nil && len(n.Pods) == 0
+		if empty && now.Sub(n.active) > keepGone && h.next.Covers().Changes {
 			delete(h.nodes, name)
 			h.nodeOrder = nil
 		}

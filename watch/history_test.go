@@ -18,6 +18,7 @@ var epoch = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 
 func at(seconds int) time.Time { return epoch.Add(time.Duration(seconds) * time.Second) }
 
+// live returns a history of a server with that minor version, in which every stream is live.
 func live(minor int) *History {
 	h := NewHistory()
 	h.Apply(Observation{At: epoch, Server: &Server{Minor: minor}})
@@ -51,6 +52,7 @@ func daemonPod(i int, phase corev1.PodPhase) *Pod {
 	}
 }
 
+// describe returns a snapshot's content as text, so that a later change shows.
 func describe(t *testing.T, s *Snapshot) string {
 	t.Helper()
 	text, err := json.Marshal(s)
@@ -66,12 +68,16 @@ func describe(t *testing.T, s *Snapshot) string {
 func TestChurnIsExactAndSnapshotsNeverChange(t *testing.T) {
 	for seed := range uint64(20) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		h, pods, taken := live(34), map[int]corev1.PodPhase{}, map[*Snapshot]string{}
+		h := live(34)
+		pods := map[int]corev1.PodPhase{}
+		taken := map[*Snapshot]string{}
 		h.Apply(Observation{At: epoch, Op: Listed, DaemonSet: agent})
 		var want Churn
 		for step := range 600 {
-			now, i := at(step), step-r.IntN(8)
-			switch phase, exists := pods[i]; {
+			now := at(step)
+			i := step - r.IntN(8)
+			phase, exists := pods[i]
+			switch {
 			case r.IntN(50) == 0: // a gap, in which pods come and go unseen
 				delete(pods, i)
 				pods[-100-step] = corev1.PodFailed
@@ -81,7 +87,8 @@ func TestChurnIsExactAndSnapshotsNeverChange(t *testing.T) {
 				}
 				h.Apply(Observation{At: now, ListEnd: Pods})
 			case !exists:
-				pods[step], want.Created = corev1.PodPending, want.Created+1
+				pods[step] = corev1.PodPending
+				want.Created++
 				h.Apply(Observation{At: now, Pod: daemonPod(step, corev1.PodPending)})
 			case r.IntN(2) == 0:
 				delete(pods, i)
@@ -109,8 +116,8 @@ func TestChurnIsExactAndSnapshotsNeverChange(t *testing.T) {
 		for _, b := range d.Buckets {
 			byTime.add(b.Churn)
 		}
-		if d.Total != want || byNode != want || byTime != want || len(d.Pods) != len(pods) ||
-			len(slices.Collect(s.Pods())) != len(pods) {
+		churnIsRight := d.Total == want && byNode == want && byTime == want
+		if !churnIsRight || len(d.Pods) != len(pods) || len(slices.Collect(s.Pods())) != len(pods) {
 			t.Fatalf("seed %d: total %v, by node %v, by time %v, %d pods; want %v, %d pods", seed, d.Total, byNode, byTime,
 				len(d.Pods), want, len(pods))
 		}
@@ -126,7 +133,8 @@ func TestNoWrongClockAndNoGapMakesAHeartbeatLate(t *testing.T) {
 	for seed := range uint64(50) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		minor := []int{9, 34}[seed%2]
-		h, skews := live(minor), []time.Duration{-time.Hour, 0, time.Duration(r.IntN(7200)-3600) * time.Second}
+		h := live(minor)
+		skews := []time.Duration{-time.Hour, 0, time.Duration(r.IntN(7200)-3600) * time.Second}
 		beat := func(i int, now, sent time.Time, op Op) {
 			name := "n" + strconv.Itoa(i)
 			if op == Listed || minor < 14 {
@@ -175,7 +183,8 @@ func TestTimelinesAreSeededFromWhatTheClusterRemembers(t *testing.T) {
 	for range 2 { // the lists may come in either order
 		h := live(34)
 		for _, o := range observations {
-			o.At, o.Op = epoch, Listed
+			o.At = epoch
+			o.Op = Listed
 			h.Apply(o)
 		}
 		var got []string
@@ -183,9 +192,8 @@ func TestTimelinesAreSeededFromWhatTheClusterRemembers(t *testing.T) {
 		for _, tr := range record.Transitions {
 			got = append(got, fmt.Sprint(tr.At.Sub(epoch), " ", tr.To, " ", tr.Remembered))
 		}
-		if want := []string{
-			"-10m0s NotReady true", "-8m20s Ready true", "-2m0s NotReady true", "-1m0s Ready true",
-		}; !slices.Equal(got, want) || len(record.Departures(at(-900))) != 2 {
+		want := []string{"-10m0s NotReady true", "-8m20s Ready true", "-2m0s NotReady true", "-1m0s Ready true"}
+		if !slices.Equal(got, want) || len(record.Departures(at(-900))) != 2 {
 			t.Errorf("got %v, want %v and two departures", got, want)
 		}
 		slices.Reverse(observations)
@@ -250,7 +258,9 @@ func loop(h *History, from, to int) uint64 {
 func TestALoopLeavesMemoryLevel(t *testing.T) {
 	h := live(9)
 	h.Apply(Observation{At: epoch, DaemonSet: agent})
-	if early, late := loop(h, 0, 20_000), loop(h, 20_000, 100_000); late > early+256<<10 {
+	early := loop(h, 0, 20_000)
+	late := loop(h, 20_000, 100_000)
+	if late > early+256<<10 {
 		t.Errorf("the heap grew from %d to %d bytes", early, late)
 	}
 }

@@ -17,11 +17,11 @@ type Item struct {
 	Object Ref    `json:"object"`
 	// Data is empty for an object that the source does not keep.
 	Data json.RawMessage `json:"data,omitzero"`
-	// Changed is when we saw it change, if we did. History sets it.
+	// Changed is when we saw the object change, if we did. History sets it.
 	Changed time.Time `json:"-"`
 }
 
-// An Optional is a source that only adds evidence. Its absence never makes us blind.
+// An Optional is the state of a source that only adds evidence. Its absence never makes us blind.
 type Optional struct {
 	Status Status
 	// Items are keyed by namespace and name.
@@ -40,20 +40,22 @@ func (h *History) optional(source Stream) *Optional {
 	}
 	o := &Optional{Status: Status{Stream: source, State: Loading}, Items: map[string]*Item{}, epoch: h.epoch}
 	if was != nil {
-		o.Status, o.Items = was.Status, maps.Clone(was.Items)
+		o.Status = was.Status
+		o.Items = maps.Clone(was.Items)
 	}
 	h.next.Optional[source] = o
 	return o
 }
 
 func (h *History) applyItem(seen Observation) {
-	item, op := new(*seen.Item), seen.Op
-	if op == Changed {
+	item := new(*seen.Item)
+	if seen.Op == Changed {
 		item.Changed = seen.At
 	}
 	key := item.Object.String()
 	h.confirm(item.Source, key)
-	o, gone := h.optional(item.Source), op == Deleted || len(item.Data) == 0
+	o := h.optional(item.Source)
+	gone := seen.Op == Deleted || len(item.Data) == 0
 	if !gone && len(o.Items) >= maxItems && o.Items[key] == nil {
 		h.next.Overflow = fmt.Sprintf("only %d objects of %s are kept", maxItems, item.Source)
 		return

@@ -9,7 +9,7 @@ import (
 type Kill struct {
 	At  time.Time
 	Pod Ref
-	// Unlimited means that it had no memory limit of its own, so it was the node that ran out.
+	// Unlimited means that the container had no memory limit of its own, so it was the node that ran out.
 	Unlimited bool
 }
 
@@ -21,7 +21,8 @@ func (h *History) noteKills(p *Pod, at time.Time) {
 		if c.Exit != "OOMKilled" || c.ExitedAt.IsZero() || at.Sub(c.ExitedAt) > keepGone {
 			continue
 		}
-		n, kill := h.node(p.Node), Kill{c.ExitedAt, p.Ref(), c.Unlimited}
+		n := h.node(p.Node)
+		kill := Kill{At: c.ExitedAt, Pod: p.Ref(), Unlimited: c.Unlimited}
 		if !slices.Contains(n.Kills, kill) {
 			n.Kills = keep(n.Kills, kill, maxChanges)
 		}

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// removalTaint matches the taints with which autoscalers, clouds and operators announce
-// a node's end. lastingTaint matches those that use the same words for what a node is or must not suffer.
+// removalTaint matches the taints with which autoscalers, clouds and operators announce a node's removal.
+// lastingTaint matches permanent taints that use the same words, such as tls-termination or do-not-disrupt.
 var (
 	removalTaint = regexp.MustCompile(`(?i)ToBeDeleted|terminat|disrupt|interrupt|impending|drain|deleting|` +
 		`scale-?down$|out-of-service`)
@@ -27,13 +27,13 @@ func (n *Node) RemovalTaint() *corev1.Taint {
 	return nil
 }
 
-// Closed reports whether it is cordoned, or marked for removal.
+// Closed reports whether the node is cordoned, or marked for removal.
 func (n *Node) Closed() bool { return n.Unschedulable || n.Deleting || n.RemovalTaint() != nil }
 
 // scheduledStop matches Azure's scheduled events that stop a machine. A Freeze lasts only seconds.
 var scheduledStop = regexp.MustCompile(`Preempt|Terminate|Reboot|Redeploy`)
 
-// announcesDowntime says what a condition announces, or is empty.
+// announcesDowntime describes the downtime that a condition announces, or returns "".
 func (c Condition) announcesDowntime() string {
 	if c.Status != "True" {
 		return ""
@@ -51,6 +51,7 @@ func (c Condition) announcesDowntime() string {
 	return ""
 }
 
+// leaving says why the node is expected to go down, or returns "".
 func (n *Node) leaving(cordonCounts bool) string {
 	if t := n.RemovalTaint(); t != nil {
 		return "tainted " + t.Key

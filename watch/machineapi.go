@@ -6,14 +6,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// This file recognises the controllers that tie a machine's life to its Node.
-
 // MachineManager names the controller that may destroy the machine once this Node is deleted, or is empty.
 //
-// Karpenter's finalizer terminates the instance. The other two have health
+// Karpenter's finalizer terminates the instance. OpenShift and Cluster API have health
 // checks that replace a Machine whose Node is missing.
 func MachineManager(node metav1.Object) string {
-	labels, annotations := node.GetLabels(), node.GetAnnotations()
+	labels := node.GetLabels()
+	annotations := node.GetAnnotations()
 	claimed := slices.ContainsFunc(node.GetOwnerReferences(), func(o metav1.OwnerReference) bool {
 		return o.Kind == "NodeClaim"
 	})
@@ -31,7 +30,8 @@ func MachineManager(node metav1.Object) string {
 
 // EtcdRemover names the distribution that removes the machine's etcd member once this Node is deleted, or is empty.
 func EtcdRemover(node metav1.Object) string {
-	switch annotations := node.GetAnnotations(); {
+	annotations := node.GetAnnotations()
+	switch {
 	case annotations["etcd.k3s.cattle.io/node-name"] != "":
 		return "k3s"
 	case annotations["etcd.rke2.cattle.io/node-name"] != "":
@@ -40,7 +40,7 @@ func EtcdRemover(node metav1.Object) string {
 	return ""
 }
 
-// MachinePromises reports whether an event of that reason tells a pod that an autoscaler has ordered a machine for it.
+// MachinePromises reports whether an event with this reason tells a pod that an autoscaler ordered a machine for it.
 func MachinePromises(reason string) bool {
 	return reason == "Nominated" || reason == "TriggeredScaleUp"
 }

@@ -22,7 +22,7 @@ type NodeRecord struct {
 	Forgotten bool
 	// Beats are the heartbeats that we saw arrive.
 	Beats []Beat
-	// LastBeat is the last arrival or, until there is one, an estimate. Guessed
+	// LastBeat is when the last heartbeat arrived or, until one has, an estimate. Guessed
 	// means that the estimate rests on the node's clock alone.
 	LastBeat time.Time
 	Guessed  bool
@@ -33,14 +33,14 @@ type NodeRecord struct {
 
 	Identities   []IdentityChange
 	LabelChanges []LabelChange
-	// Changes are those of its versions, taints and devices, and cordons, that we saw.
+	// Changes are the upgrades, new taints, lost devices and cordons that we saw.
 	Changes []NodeChange
 	Events  []*Event
 	Samples []*Sample
 	// SampleErr is why the latest attempt at a sample failed.
 	SampleErr string
 	Log       *Log
-	// Probes holds the first and the last of each run of like outcomes.
+	// Probes holds the first and the last of each run of probes with the same outcome.
 	Probes []*Probe
 	Calls  []*Calls
 	Kills  []Kill
@@ -52,18 +52,19 @@ type NodeRecord struct {
 	Landed time.Time
 	// Marked counts pods that are not Ready although their containers are.
 	Marked int
-	// Unready counts the pods bound to it that neither run ready nor have succeeded.
+	// Unready counts the pods bound to the node that neither run ready nor have succeeded.
 	Unready int
-	// Vacated is when we last saw a pod leave it, daemons aside.
+	// Vacated is when we last saw a pod leave the node, daemons aside.
 	Vacated time.Time
-	// Departed lists the pods that have left since it was closed to new ones.
+	// Departed lists the pods that have left since the node was closed to new pods.
 	Departed []*Pod
 
-	readiness       Readiness // Node's, which every rule and pane asks for
-	cordonedSick    bool      // it was cordoned in its present trouble
-	last            *Node     // outlives deletion, to compare with a successor
-	active          time.Time
-	transit         Transit
+	readiness    Readiness // a cache of Node.Readiness, which every rule and pane asks for
+	cordonedSick bool      // the node was cordoned after its present trouble began
+	last         *Node     // outlives deletion, to compare with a successor
+	active       time.Time // of the last event or deletion; it delays the record's removal
+	transit      Transit
+	// epoch and podEpoch are the History's epochs in which the record and its Pods were last copied.
 	epoch, podEpoch uint64
 }
 
@@ -75,11 +76,11 @@ type Beat struct {
 	ms int64
 	// Lease tells a Lease renewal from a status update.
 	Lease bool
-	// Resumed marks the first after a gap: the wait before it says nothing.
+	// Resumed marks the first heartbeat after a gap in our view. The wait before it says nothing.
 	Resumed bool
 }
 
-// At is when it arrived.
+// At is when the heartbeat arrived.
 func (b Beat) At() time.Time { return time.UnixMilli(b.ms).UTC() }
 
 // An IdentityChange is a change in anything that identifies the machine,
@@ -129,8 +130,7 @@ func (h *History) applyNode(o Observation) {
 	}
 	n := h.node(now.Name)
 	was := n.Node
-	if was == nil || was.UID != now.UID || was.Readiness() != now.Readiness() || was.Unschedulable != now.Unschedulable ||
-		!maps.Equal(was.Labels, now.Labels) || !slices.EqualFunc(was.Taints, now.Taints, sameTaint) {
+	if placementChanged(was, now) {
 		h.next.Layout++
 		if o.Op == Changed {
 			n.Reshaped = o.At
@@ -153,11 +153,17 @@ func (h *History) applyNode(o Observation) {
 	}
 	if n.last != nil && n.last.UID != now.UID {
 		// The silence and the log of the old Node are not the new one's.
-		n.LastBeat, n.Guessed, n.Log = later(n.LastBeat, earlier(now.Created, o.At)), n.Guessed && o.Op == Listed, nil
+		n.LastBeat = later(n.LastBeat, earlier(now.Created, o.At))
+		n.Guessed = n.Guessed && o.Op == Listed
+		n.Log = nil
 	}
 	if was == nil || !was.Heartbeat.Equal(now.Heartbeat) {
 		// A Node made by hand, or a write by the controller, is no heartbeat.
-		h.beat(n, o, now.Heartbeat, time.Time{}, o.Op == Changed && was != nil && now.Readiness() != Unknown)
+		if o.Op == Changed && was != nil && now.Readiness() != Unknown {
+			h.heartbeatArrived(n, o, now.Heartbeat)
+		} else {
+			n.estimateLastBeat(now.Heartbeat, time.Time{}, o.At)
+		}
 	}
 	if was.Readiness() == Ready && now.Readiness() == Unknown && o.Op == Changed {
 		h.measureGrace(n, o.At)
@@ -171,9 +177,23 @@ func (h *History) applyNode(o Observation) {
 	n.last = now
 }
 
+// placementChanged reports whether a change of a Node can affect which pods may run there. was is nil for a new Node.
+func placementChanged(was, now *Node) bool {
+	if was == nil || was.UID != now.UID {
+		return true
+	}
+	if was.Readiness() != now.Readiness() || was.Unschedulable != now.Unschedulable {
+		return true
+	}
+	return !maps.Equal(was.Labels, now.Labels) || !slices.EqualFunc(was.Taints, now.Taints, sameTaint)
+}
+
+// noteCordon tracks whether the node was cordoned only after its present trouble began.
 func (h *History) noteCordon(n *NodeRecord, was, now *Node) {
 	switch {
-	case !now.Unschedulable, was.Readiness() != Ready && now.Readiness() == Ready:
+	case !now.Unschedulable:
+		n.cordonedSick = false
+	case was.Readiness() != Ready && now.Readiness() == Ready:
 		n.cordonedSick = false
 	case was == nil:
 		n.cordonedSick = now.Readiness() != Ready && now.Cordoned.After(now.Condition("Ready").Since)
@@ -189,13 +209,15 @@ func (n *NodeRecord) Leaving() string { return n.Node.leaving(!n.cordonedSick) }
 // OnlyCordoned reports whether a cordon is the one sign that the node is to go down.
 func (n *NodeRecord) OnlyCordoned() bool { return n.Node.Unschedulable && n.Node.leaving(false) == "" }
 
-// setNode keeps the counts of nodes in step. Now is nil for one that is gone.
+// setNode replaces the record's Node, and keeps the counts of nodes in step. now is nil if the Node is gone.
 func (h *History) setNode(n *NodeRecord, now *Node) {
 	h.next.census.add(n.Readiness(), -1)
-	n.Node, n.readiness = now, now.Readiness()
+	n.Node = now
+	n.readiness = now.Readiness()
 	h.next.census.add(n.Readiness(), 1)
 }
 
+// A census counts the registered nodes, and the Ready ones among them.
 type census struct{ ready, all int }
 
 func (c *census) add(r Readiness, count int) {
@@ -209,6 +231,7 @@ func (c *census) add(r Readiness, count int) {
 
 func sameTaint(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b.Value }
 
+// dropNode records a Node's deletion. unseen means that we only found the Node missing from a list.
 func (h *History) dropNode(name string, at time.Time, unseen bool) {
 	n := h.node(name)
 	h.setNode(n, nil)

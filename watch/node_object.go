@@ -18,7 +18,7 @@ type Node struct {
 	Labels        map[string]string `json:"labels,omitzero"`
 	Taints        []corev1.Taint    `json:"taints,omitzero"`
 	Unschedulable bool              `json:"unschedulable,omitzero"`
-	// Cordoned is when, if kubectl or we did it.
+	// Cordoned is when the node was cordoned, if kubectl or we did it.
 	Cordoned    time.Time   `json:"cordoned,omitzero"`
 	Conditions  []Condition `json:"conditions,omitzero"`
 	Identity    Identity    `json:"identity,omitzero"`
@@ -26,7 +26,7 @@ type Node struct {
 	Runtime     string      `json:"runtime,omitzero"`
 	Allocatable Resources   `json:"allocatable,omitzero"`
 	MaxPods     int         `json:"maxPods,omitzero"`
-	// Devices are all else that it has allocatable, such as GPUs, huge pages and ephemeral storage.
+	// Devices are the other allocatable resources, such as GPUs, huge pages and ephemeral storage.
 	Devices map[string]int64 `json:"devices,omitzero"`
 	// Heartbeat is Ready's lastHeartbeatTime, on the node's own clock.
 	Heartbeat time.Time `json:"heartbeat,omitzero"`
@@ -35,33 +35,33 @@ type Node struct {
 	// Manager is the controller that may destroy the machine if the Node is deleted.
 	Manager string `json:"manager,omitzero"`
 
-	// EtcdRemover is the distribution that takes its etcd member out of the cluster if the Node is deleted.
+	// EtcdRemover is the distribution that takes the node's etcd member out of the cluster if the Node is deleted.
 	EtcdRemover string `json:"etcdRemover,omitzero"`
-	// OS is the name of its image, such as "Talos (v1.8.0)".
+	// OS is the name of the OS image, such as "Talos (v1.8.0)".
 	OS      string `json:"os,omitzero"`
 	Kernel  string `json:"kernel,omitzero"`
 	PodCIDR string `json:"podCIDR,omitzero"`
-	// Cordoner and Tainter are the managers that last wrote those fields.
+	// Cordoner and Tainter are the field managers that last wrote spec.unschedulable and spec.taints.
 	Cordoner string `json:"cordoner,omitzero"`
 	Tainter  string `json:"tainter,omitzero"`
-	// Attached counts the volumes that are attached to it.
+	// Attached counts the volumes that are attached to the node.
 	Attached int `json:"attached,omitzero"`
-	// Deletion is set once it is being deleted.
+	// Deletion is set once the Node is being deleted.
 	Deletion *Deletion `json:"deletion,omitzero"`
-	// Update is set while OpenShift's machine config daemon is not done with it.
+	// Update is set while OpenShift's machine config daemon is not done with the node.
 	Update *Update `json:"update,omitzero"`
 	// Lacking lists the devices of which some are unhealthy.
 	Lacking []Device `json:"lacking,omitzero"`
-	// Claims are the addresses that its annotations give it, as network plugins write them.
+	// Claims are the node's addresses according to its annotations, which network plugins write.
 	Claims []AddressClaim `json:"claims,omitzero"`
 	Form   Form           `json:"-"`
 }
 
-// A Deletion is one that has been asked for, with what may hold it up.
+// A Deletion is a Node's pending deletion, with what may hold it up.
 type Deletion struct {
 	Since      time.Time `json:"since"`
 	Finalizers []string  `json:"finalizers,omitzero"`
-	// Volumes are those still attached.
+	// Volumes are the volumes that are still attached.
 	Volumes []string `json:"volumes,omitzero"`
 }
 
@@ -118,7 +118,7 @@ func (n *Node) Condition(kind string) Condition {
 	return Condition{}
 }
 
-// Readiness may be asked of a nil Node.
+// Readiness returns the status of the Ready condition. A nil Node is Absent.
 func (n *Node) Readiness() Readiness {
 	if n == nil {
 		return Absent
@@ -137,14 +137,14 @@ func (n *Node) HasTaint(key string) bool {
 	return slices.ContainsFunc(n.Taints, func(t corev1.Taint) bool { return t.Key == key })
 }
 
-// LacksNetwork reports whether it is NotReady for want of its network plugin.
+// LacksNetwork reports whether the node is NotReady because its network plugin is not ready.
 func (n *Node) LacksNetwork() bool {
 	return n.Readiness() == NotReady && noNetwork.MatchString(n.Condition("Ready").Message)
 }
 
 var noNetwork = regexp.MustCompile(`(?i)cni |network ?plugin|network not ready|NetworkReady=false`)
 
-// RuntimeFails reports whether its kubelet says that the runtime is down or hangs. It then starts and stops no pod.
+// RuntimeFails reports whether the kubelet says that the runtime is down or hangs. No pod then starts or stops.
 func (n *Node) RuntimeFails() bool {
 	return n.Readiness() == NotReady && noRuntime.MatchString(n.Condition("Ready").Message)
 }
@@ -153,10 +153,11 @@ var noRuntime = regexp.MustCompile(`container runtime is down|container runtime 
 
 // Virtual returns the label that marks a node with no machine of its own, on which no daemon pod runs.
 func (n *Node) Virtual() (key, value string, is bool) {
-	for key, value := range map[string]string{"eks.amazonaws.com/compute-type": "fargate", "type": "virtual-kubelet"} {
-		if n.Labels[key] == value {
-			return key, value, true
-		}
+	switch {
+	case n.Labels["eks.amazonaws.com/compute-type"] == "fargate":
+		return "eks.amazonaws.com/compute-type", "fargate", true
+	case n.Labels["type"] == "virtual-kubelet":
+		return "type", "virtual-kubelet", true
 	}
 	return "", "", false
 }
@@ -164,16 +165,21 @@ func (n *Node) Virtual() (key, value string, is bool) {
 // ControlPlane reports whether a node's labels give it a part in the control plane.
 func ControlPlane(labels map[string]string) bool {
 	for key, value := range labels {
-		role, named := strings.CutPrefix(key, "node-role.kubernetes.io/")
-		if key == "kubernetes.io/role" {
-			role, named = value, true
+		if key == "node.kubernetes.io/microk8s-controlplane" {
+			return true
 		}
-		if named && slices.Contains([]string{"master", "control-plane", "controlplane", "etcd"}, role) ||
-			key == "node.kubernetes.io/microk8s-controlplane" {
+		if key == "kubernetes.io/role" && isControlPlaneRole(value) {
+			return true
+		}
+		if role, isRole := strings.CutPrefix(key, "node-role.kubernetes.io/"); isRole && isControlPlaneRole(role) {
 			return true
 		}
 	}
 	return false
+}
+
+func isControlPlaneRole(role string) bool {
+	return slices.Contains([]string{"master", "control-plane", "controlplane", "etcd"}, role)
 }
 
 // Identity is what tells one machine from another.

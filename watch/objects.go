@@ -18,7 +18,7 @@ type Resources struct {
 type Lease struct {
 	Node    string `json:"node"`
 	Seconds int    `json:"seconds,omitzero"`
-	// Renewed is on the node's clock; Stored, where the server keeps it, on the server's.
+	// Renewed is on the node's clock. Stored is the time of the write on the server's clock, if the server keeps that.
 	Renewed time.Time `json:"renewed,omitzero"`
 	Stored  time.Time `json:"stored,omitzero"`
 }
@@ -37,7 +37,7 @@ type Pod struct {
 	ReadySince time.Time       `json:"readySince,omitzero"` // when Ready last changed
 	Requests   Resources       `json:"requests,omitzero"`
 	Priority   int32           `json:"priority,omitzero"`
-	// StopSeconds is how long it may take to stop, if that is longer than the usual 30.
+	// StopSeconds is the termination grace period, if that is longer than the usual 30.
 	StopSeconds int32 `json:"stopSeconds,omitzero"`
 
 	Bound           bool `json:"bound,omitzero"`
@@ -52,15 +52,15 @@ type Pod struct {
 	EmptyDir  bool `json:"emptyDir,omitzero"`
 	Ephemeral bool `json:"ephemeral,omitzero"`
 	HostData  bool `json:"hostData,omitzero"`
-	// Whole is set if its local data and its constraints are known. Pasted text and older recordings lack them.
+	// Whole is set if the pod's local data and constraints are known. Pasted text and older recordings lack them.
 	Whole bool `json:"whole,omitzero"`
-	// Constraints is nil if it has none. A workload's pods share one copy.
+	// Constraints is nil if the pod has none. A workload's pods share one copy.
 	Constraints *Constraints `json:"constraints,omitzero"`
 
 	// Labels, as a=b,c=d, tell which disruption budgets and which other pods' affinities select it.
 	Labels Verbatim `json:"labels,omitzero"`
 
-	// Generation and Template, a hash, are those of the DaemonSet template which it was made from.
+	// Generation and Template are the generation and the hash of the DaemonSet template that the pod was made from.
 	Generation int64  `json:"generation,omitzero"`
 	Template   string `json:"template,omitzero"`
 	// Rare is nil for most pods, which keeps 150,000 of them small.
@@ -77,21 +77,21 @@ type PodDetail struct {
 	// Selector is a daemon pod's node selector after admission.
 	Selector  map[string]string `json:"selector,omitzero"`
 	HostPorts []Port            `json:"hostPorts,omitzero"`
-	// Containers lists those that wait or have ended.
+	// Containers lists the containers that wait or have ended.
 	Containers []Container `json:"containers,omitzero"`
 	// DeleteBy is the deletionTimestamp.
 	DeleteBy time.Time `json:"deleteBy,omitzero"`
-	// Finalizers are kept once it is being deleted.
+	// Finalizers are kept once the pod is being deleted.
 	Finalizers []string `json:"finalizers,omitzero"`
-	// Undisruptable is the annotation with which it asks Karpenter not to evict it.
+	// Undisruptable is the annotation with which the pod asks Karpenter not to evict it.
 	Undisruptable string `json:"undisruptable,omitzero"`
 	// UndisruptableUntil is set if that annotation gives a duration.
 	UndisruptableUntil time.Time `json:"undisruptableUntil,omitzero"`
 	// Claims name its PersistentVolumeClaims.
 	Claims []string `json:"claims,omitzero"`
-	// Disk is set if it mounts storage of the network with no claim.
+	// Disk is set if the pod mounts network storage without a claim.
 	Disk bool `json:"disk,omitzero"`
-	// Tolerates is how many seconds it may stay on an unreachable node, unless that is the usual 300. -1 is for ever.
+	// Tolerates is how many seconds the pod may stay on an unreachable node, or nil for the usual 300. -1 is for ever.
 	Tolerates *int64 `json:"tolerates,omitzero"`
 	// Grace is a controller manager's --node-monitor-grace-period.
 	Grace time.Duration `json:"grace,omitzero"`
@@ -137,9 +137,10 @@ type Port struct {
 	IP       string `json:"ip,omitzero"` // empty for every address
 }
 
-// Clashes reports whether two pods of one node cannot have both.
+// Clashes reports whether two pods on one node cannot have both ports.
 func (p Port) Clashes(other Port) bool {
-	return p.Number == other.Number && p.Protocol == other.Protocol && (p.IP == other.IP || p.IP == "" || other.IP == "")
+	sharesAddress := p.IP == other.IP || p.IP == "" || other.IP == ""
+	return p.Number == other.Number && p.Protocol == other.Protocol && sharesAddress
 }
 
 // A Container is the state of a container that is not simply running.
@@ -152,11 +153,11 @@ type Container struct {
 	Exit     string    `json:"exit,omitzero"` // the reason for its last exit, if any
 	ExitCode int32     `json:"exitCode,omitzero"`
 	ExitedAt time.Time `json:"exitedAt,omitzero"`
-	// ShortRun is set if that run ended within a minute of its start.
+	// ShortRun is set if the container's last run ended within a minute of its start.
 	ShortRun bool `json:"shortRun,omitzero"`
 	// ExitMessage is the key line of a daemon's or a static pod's termination message.
 	ExitMessage string `json:"exitMessage,omitzero"`
-	// Unlimited is set if it was killed for lack of memory, and neither it nor its pod has a memory limit.
+	// Unlimited is set if the container was OOM-killed, and neither it nor its pod has a memory limit.
 	Unlimited bool `json:"unlimited,omitzero"`
 }
 
@@ -172,7 +173,7 @@ type DaemonSet struct {
 	// Writer is the manager that last wrote the template, at Written.
 	Writer  string    `json:"writer,omitzero"`
 	Written time.Time `json:"written,omitzero"`
-	// Writers are all the managers that own a part of it, each with its last write.
+	// Writers are all the field managers that own a part of the template, each with the time of its last write.
 	Writers map[string]time.Time `json:"writers,omitempty"`
 	Images  []string             `json:"images,omitzero"`
 	// Fields maps parts of the template to digests, to tell which one changed
@@ -187,16 +188,16 @@ type DaemonSet struct {
 	HostPorts     []Port               `json:"hostPorts,omitzero"`
 	Requests      Resources            `json:"requests,omitzero"`
 	PriorityClass string               `json:"priorityClass,omitzero"`
-	// InstallsCNI is set when it mounts the node's CNI directories.
+	// InstallsCNI is set when the pods mount the node's CNI directories.
 	InstallsCNI bool `json:"installsCNI,omitzero"`
-	// KubeletPlugin is set when it mounts the folders in which storage drivers and device plugins register.
+	// KubeletPlugin is set when the pods mount the folders in which storage drivers and device plugins register.
 	KubeletPlugin bool   `json:"kubeletPlugin,omitzero"`
 	RuntimeClass  string `json:"runtimeClass,omitzero"`
 
 	OnDelete       bool   `json:"onDelete,omitzero"`
 	MaxUnavailable string `json:"maxUnavailable,omitzero"`
 	MaxSurge       string `json:"maxSurge,omitzero"`
-	// Paused means that it updates OnDelete only because of pause-rollout.
+	// Paused means that the update strategy is OnDelete only because of our pause-rollout fix.
 	Paused   bool      `json:"paused,omitzero"`
 	PausedAt time.Time `json:"pausedAt,omitzero"`
 
@@ -204,7 +205,7 @@ type DaemonSet struct {
 	Current int `json:"current,omitzero"`
 	Ready   int `json:"ready,omitzero"`
 	Updated int `json:"updated,omitzero"`
-	// Unseen is set while those four describe an earlier spec.
+	// Unseen is set while the controller has not observed the latest spec, so the counts above describe an older one.
 	Unseen bool `json:"unseen,omitzero"`
 	Form   Form `json:"-"`
 }
@@ -230,12 +231,12 @@ const (
 type Namespace struct {
 	Name      string            `json:"name"`
 	Selectors map[string]string `json:"selectors,omitzero"`
-	// Labels tell which pods' affinities look into it.
+	// Labels tell which pods' affinity terms select this namespace.
 	Labels map[string]string `json:"labels,omitzero"`
 }
 
-// Event is a Kubernetes Event. Other than warnings, those about anything but
-// nodes and DaemonSets carry only Object and About, for counting.
+// Event is a Kubernetes Event. A normal event that is about neither a node nor
+// a DaemonSet carries only Object and About, so that it can be counted.
 type Event struct {
 	UID     string `json:"uid,omitzero"`
 	Object  Ref    `json:"object"`

@@ -4,7 +4,7 @@
 // kubelet log, produces the same [Observation] values. A [History] folds them,
 // in order, into bounded records per node and per DaemonSet, and hands out
 // immutable [Snapshot] values. Rules and panes read only snapshots, and know
-// no more of the source than whether it is a still picture.
+// no more of the source than its [Coverage].
 //
 // The package does no I/O and reads no clock. Times are on the API server's
 // clock, which the source carries forward on its own monotonic one.
@@ -15,7 +15,6 @@ package watch
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +62,7 @@ type Observation struct {
 // A Judgement says how the findings changed.
 type Judgement string
 
-// Began means that one above info is new.
+// Began means that there is a new finding above the severity info. Varied is any other change.
 const (
 	Began  Judgement = "began"
 	Varied Judgement = "varied"
@@ -105,10 +104,10 @@ type Server struct {
 // Name is what to call the cluster in front of a person.
 func (s Server) Name() string { return cmp.Or(s.Title, s.Context) }
 
-// PredatesLeases reports whether it is known to be older than nodes' Leases.
+// PredatesLeases reports whether the server is known to be older than nodes' Leases.
 func (s Server) PredatesLeases() bool { return s.Minor > 0 && s.Minor < 14 }
 
-// Trusted returns l without the server's stamp, if that is not of its last
+// Trusted returns l without its Stored time, if the server does not update that time at each
 // renewal. Before 1.25, a managed field keeps the time of its first write.
 func (s Server) Trusted(l *Lease) *Lease {
 	if l == nil || l.Stored.IsZero() || s.Minor >= 25 {
@@ -119,15 +118,21 @@ func (s Server) Trusted(l *Lease) *Lease {
 
 // Command returns a kubectl command line for this cluster, safe to paste.
 func (s Server) Command(args ...string) string {
-	return strings.Join(slices.DeleteFunc([]string{"kubectl", string(s.Kubectl), words.Command(args...)},
-		func(s string) bool { return s == "" }), " ")
+	parts := []string{"kubectl"}
+	if s.Kubectl != "" {
+		parts = append(parts, string(s.Kubectl))
+	}
+	if len(args) > 0 {
+		parts = append(parts, words.Command(args...))
+	}
+	return strings.Join(parts, " ")
 }
 
 // Grace is how long a node may be silent before it is marked Unknown.
 type Grace struct {
 	Period time.Duration `json:"period"`
 	Source string        `json:"source"`
-	// Assumed is set while nothing in the cluster has shown it.
+	// Assumed is set while nothing in the cluster has shown the period.
 	Assumed bool `json:"assumed,omitzero"`
 }
 
@@ -145,6 +150,6 @@ type Fix struct {
 	At      time.Time `json:"at"`
 	Title   string    `json:"title"`
 	Outcome string    `json:"outcome"`
-	// Objects are those that it changed, with the nodes that lost pods.
+	// Objects are the objects that the fix changed, and the nodes that lost pods.
 	Objects []Ref `json:"objects,omitzero"`
 }

@@ -39,36 +39,26 @@ type Reversal struct {
 }
 
 func (h *History) applyPod(o Observation) {
-	now, was := o.Pod, h.pods[o.Pod.UID]
+	now := o.Pod
+	was := h.pods[o.Pod.UID]
 	h.confirm(Pods, now.UID)
 	if was == nil && now.OwnerKind == KindDaemonSet {
 		h.claimEarly(now)
 	}
 	// A preview and the list that follows it may come from two servers' caches, in either order.
 	previewed := o.Op == Listed && h.next.Loading(Pods)
-	if was != nil && (was.Phase != now.Phase && !previewed || was.Trail != nil) {
+	phaseChanged := was != nil && was.Phase != now.Phase && !previewed
+	if was != nil && (was.Trail != nil || phaseChanged) {
 		now = withTrail(was, now, o.At)
 		h.noteReversal(was, now, o)
 	}
 	h.noteKills(now, o.At)
 	if grace := now.Detail().Grace; grace > 0 && o.Op != Deleted {
-		h.grace.flag, h.grace.flagPod = grace, now.Ref().String()
+		h.grace.flag = grace
+		h.grace.flagPod = now.Ref().String()
 	}
 	if o.Op != Listed {
-		w := Writes{Updates: 1}
-		switch {
-		case o.Op == Deleted:
-			w = Writes{Deletes: 1}
-		case was == nil:
-			w = Writes{Creates: 1}
-		}
-		if failedNow(was, now) {
-			w.Failures = 1
-		}
-		h.writes.count(o.At, now.Workload(), w)
-		if now.OwnerKind == KindDaemonSet {
-			h.daemonSet(now.Workload()).count(was, now, o)
-		}
+		h.countPodWrite(was, now, o)
 	}
 	if o.Op == Deleted {
 		if now.Bound && now.Drainable() {
@@ -79,6 +69,27 @@ func (h *History) applyPod(o Observation) {
 	h.index(was, now)
 }
 
+// countPodWrite adds a watched change of a pod to the traffic, and to the churn of its DaemonSet.
+func (h *History) countPodWrite(was, now *Pod, o Observation) {
+	var w Writes
+	switch {
+	case o.Op == Deleted:
+		w.Deletes = 1
+	case was == nil:
+		w.Creates = 1
+	default:
+		w.Updates = 1
+	}
+	if failedNow(was, now) {
+		w.Failures = 1
+	}
+	h.writes.count(o.At, now.Workload(), w)
+	if now.OwnerKind == KindDaemonSet {
+		h.daemonSet(now.Workload()).count(was, now, o)
+	}
+}
+
+// vacate records that a pod has left the node.
 func (n *NodeRecord) vacate(p *Pod, at time.Time) {
 	n.Vacated = at
 	if n.Node != nil && n.Node.Closed() {
@@ -86,10 +97,13 @@ func (n *NodeRecord) vacate(p *Pod, at time.Time) {
 	}
 }
 
+// failedNow reports whether this change is the one in which the pod failed, other than by being deleted.
 func failedNow(was, now *Pod) bool {
-	return now.Phase == corev1.PodFailed && (was == nil || was.Phase != corev1.PodFailed) && !now.Deleting
+	failedBefore := was != nil && was.Phase == corev1.PodFailed
+	return now.Phase == corev1.PodFailed && !failedBefore && !now.Deleting
 }
 
+// withTrail returns a copy of now whose Trail continues the Trail of was.
 func withTrail(was, now *Pod, at time.Time) *Pod {
 	p := *now
 	p.Trail = was.Trail
@@ -102,6 +116,7 @@ func withTrail(was, now *Pod, at time.Time) *Pod {
 	return &p
 }
 
+// noteReversal records a pod that leaves a final phase, and keeps that record up to date afterwards.
 func (h *History) noteReversal(was, now *Pod, o Observation) {
 	reversed := was.Ended() && was.Phase != now.Phase && now.Phase != ""
 	i := slices.IndexFunc(h.next.Reversals, func(r Reversal) bool { return r.Pod.UID == now.UID })
@@ -151,7 +166,8 @@ func (h *History) index(was, now *Pod) {
 // Marked reports whether the pod is out of service although its containers are
 // ready, as the node controller leaves the pods of a node that was not Ready.
 func (p *Pod) Marked() bool {
-	return p.Phase == corev1.PodRunning && p.ContainersReady && !p.Ready && !p.Gated && !p.Deleting
+	shouldBeReady := p.Phase == corev1.PodRunning && p.ContainersReady && !p.Gated && !p.Deleting
+	return shouldBeReady && !p.Ready
 }
 
 // Drainable reports whether a drain would evict the pod.
@@ -162,7 +178,8 @@ func (n *NodeRecord) tally(p *Pod, count int) {
 	if p.Marked() {
 		n.Marked += count
 	}
-	if p.Bound && (!p.Ready || p.Deleting) && p.Phase != corev1.PodSucceeded {
+	serving := p.Ready && !p.Deleting
+	if p.Bound && !serving && p.Phase != corev1.PodSucceeded {
 		n.Unready += count
 	}
 }
@@ -171,12 +188,13 @@ func (n *NodeRecord) tally(p *Pod, count int) {
 func (h *History) nodePods(name string) *NodeRecord {
 	n := h.node(name)
 	if n.podEpoch != h.epoch {
-		n.Pods, n.podEpoch = slices.Clone(n.Pods), h.epoch
+		n.Pods = slices.Clone(n.Pods)
+		n.podEpoch = h.epoch
 	}
 	return n
 }
 
-// without searches from the end, where the pods that change often are.
+// without removes p in place. It searches from the end, where the pods that change often are.
 func without(pods []*Pod, p *Pod) []*Pod {
 	for i, q := range slices.Backward(pods) {
 		if q == p {

@@ -20,7 +20,7 @@ func (h *History) applyPreview(p *Preview) {
 	h.next.Layout++
 }
 
-// PodsAsOf returns the time for which we have all the pods of a node or a DaemonSet, if there is one.
+// PodsAsOf returns the time as of which we have all the pods of a node or a DaemonSet, or false if we lack some.
 func (s *Snapshot) PodsAsOf(of Ref) (time.Time, bool) {
 	if s.Has(Pods) || !s.Covers().AllObjects {
 		return s.Now, true

@@ -18,7 +18,7 @@ type Probe struct {
 // An Outcome is how far a probe got.
 type Outcome string
 
-// The outcomes, from the farthest.
+// The outcomes, from the probe that got farthest.
 const (
 	Answered    Outcome = "answered"
 	NoHandshake Outcome = "no-handshake" // the machine accepted the connection, and the kubelet said nothing
@@ -36,26 +36,30 @@ type Calls struct {
 	Node string    `json:"node"`
 	At   time.Time `json:"at"`
 	Err  string    `json:"err,omitzero"`
-	// Unchecked means that the kubelet refused us its metrics because it could
-	// not ask the API server whether we may. Waited is how long it tried, in seconds.
+	// Unchecked means that the kubelet refused us its metrics because it could not ask
+	// the API server whether we are authorized. Waited is how long the kubelet tried, in seconds.
 	Unchecked bool    `json:"unchecked,omitzero"`
 	Waited    float64 `json:"waited,omitzero"`
 	// Name is what the kubelet takes its Node to be called.
 	Name string `json:"name,omitzero"`
-	// Failed counts requests since the kubelet started, by status. NoStatus is for those that got none.
+	// Failed counts failed requests since the kubelet started, by HTTP status or NoStatus.
 	Failed map[string]int `json:"failed,omitzero"`
 }
 
 // NoStatus stands for the status of a request that got no answer.
 const NoStatus = "<error>"
 
-// applyProbe keeps the first and the last of each run of like outcomes.
+// applyProbe keeps the first and the last of each run of probes with the same outcome. A heartbeat ends a run.
 func (h *History) applyProbe(p *Probe) {
 	h.next.ProxyDenied = p.Outcome == Denied
 	n := h.node(p.Node)
-	if i := len(n.Probes) - 2; i >= 0 && n.Probes[i].Outcome == p.Outcome && n.Probes[i+1].Outcome == p.Outcome &&
-		!n.LastBeat.After(n.Probes[i].At) {
-		n.Probes = slices.Clip(n.Probes[:i+1])
+	if count := len(n.Probes); count >= 2 {
+		first := n.Probes[count-2]
+		last := n.Probes[count-1]
+		continuesRun := first.Outcome == p.Outcome && last.Outcome == p.Outcome && !n.LastBeat.After(first.At)
+		if continuesRun {
+			n.Probes = slices.Clip(n.Probes[:count-1])
+		}
 	}
 	n.Probes = keep(n.Probes, p, maxChanges)
 }
@@ -65,7 +69,7 @@ func (h *History) applyCalls(c *Calls) {
 	n.Calls = keep(n.Calls, c, maxCalls)
 }
 
-// LastProbe is the newest, or nil.
+// LastProbe returns the newest probe, or nil.
 func (n *NodeRecord) LastProbe() *Probe {
 	if len(n.Probes) == 0 {
 		return nil
@@ -85,10 +89,13 @@ func (s *Snapshot) Unheard(n *NodeRecord) bool {
 	return interval > 0 && s.Silence(n) > interval*3/2
 }
 
-// Verdict is the outcome of the latest probe in the node's present silence, or nil.
+// Verdict returns the latest probe in the node's present silence, or nil.
 func (s *Snapshot) Verdict(n *NodeRecord) *Probe {
 	p := n.LastProbe()
-	if p == nil || !s.Unheard(n) || !n.Guessed && p.At.Before(n.LastBeat) {
+	if p == nil || !s.Unheard(n) {
+		return nil
+	}
+	if !n.Guessed && p.At.Before(n.LastBeat) {
 		return nil
 	}
 	return p

@@ -27,9 +27,15 @@ const (
 // NodeRef names a node.
 func NodeRef(name string) Ref { return Ref{Kind: KindNode, Name: name} }
 
-// Resource is where the API serves its kind.
+// Resource is where the API serves the object's kind.
 func (r Ref) Resource() schema.GroupVersionResource {
-	group := map[string]string{KindDaemonSet: "apps", KindLease: "coordination.k8s.io"}[r.Kind]
+	var group string
+	switch r.Kind {
+	case KindDaemonSet:
+		group = "apps"
+	case KindLease:
+		group = "coordination.k8s.io"
+	}
 	return schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(r.Kind) + "s"}
 }
 

@@ -7,13 +7,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// startList notes what we hold. Whatever the list does not confirm has gone.
+// startList notes the objects that we hold of a stream. Any that the list does not confirm has been deleted.
 func (h *History) startList(s Stream) {
 	held := sets.New[string]()
 	switch s {
-	case Nodes, Leases:
+	case Nodes:
 		for name, n := range h.nodes {
-			if s == Nodes && n.Node != nil || s == Leases && n.Lease != nil {
+			if n.Node != nil {
+				held.Insert(name)
+			}
+		}
+	case Leases:
+		for name, n := range h.nodes {
+			if n.Lease != nil {
 				held.Insert(name)
 			}
 		}
@@ -29,13 +35,14 @@ func (h *History) startList(s Stream) {
 		held = sets.KeySet(h.next.Namespaces)
 	case CSRs:
 		held = sets.KeySet(h.next.CSRs)
-	case Events:
+	case Events: // an event that expires still happened
 	default:
 		held = sets.KeySet(h.optional(s).Items)
 	}
 	h.unlisted[s] = held
 }
 
+// confirm notes that an object still exists, so that the end of a list in progress does not drop it.
 func (h *History) confirm(s Stream, key string) { delete(h.unlisted[s], key) }
 
 // endList drops what went away while nobody was looking, without counting it.

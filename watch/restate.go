@@ -8,40 +8,18 @@ import (
 // Restate returns observations that bring an empty History to this state,
 // though not to its past.
 func (s *Snapshot) Restate() []Observation {
-	// Growing it by steps would take several times the room.
-	all := append(make([]Observation, 0, s.PodCount+8*len(s.Nodes)+1000), Observation{Server: &s.Server})
+	// The capacity is a generous guess, since growing the slice by steps would take several times the memory.
+	all := make([]Observation, 0, s.PodCount+8*len(s.Nodes)+1000)
+	all = append(all, Observation{Server: &s.Server})
 	for _, stream := range Streams() {
 		all = append(all, Observation{ListStart: stream})
 	}
-	events := func(events []*Event) {
-		for _, e := range events {
-			all = append(all, Observation{Event: e})
-		}
-	}
 	for _, n := range s.Nodes {
-		if n.Node != nil {
-			all = append(all, Observation{Node: n.Node})
-		}
-		if n.Lease != nil {
-			all = append(all, Observation{Lease: n.Lease})
-		}
-		if n.Log != nil {
-			all = append(all, Observation{Log: n.Log})
-		}
-		for _, p := range n.Probes {
-			all = append(all, Observation{Probe: p})
-		}
-		for _, c := range n.Calls {
-			all = append(all, Observation{Calls: c})
-		}
-		for _, v := range n.Vitals {
-			all = append(all, Observation{Vitals: v})
-		}
-		events(n.Events)
+		all = n.appendObservations(all)
 	}
 	for _, d := range s.DaemonSets {
 		all = append(all, Observation{DaemonSet: d.DaemonSet})
-		events(d.Events)
+		all = appendEvents(all, d.Events...)
 	}
 	for p := range s.Pods() {
 		all = append(all, Observation{Pod: p})
@@ -52,9 +30,9 @@ func (s *Snapshot) Restate() []Observation {
 	for _, name := range slices.Sorted(maps.Keys(s.Namespaces)) {
 		all = append(all, Observation{Namespace: s.Namespaces[name]})
 	}
-	events(slices.Collect(maps.Values(s.Warnings)))
+	all = appendEvents(all, slices.Collect(maps.Values(s.Warnings))...)
 	for _, signal := range s.Signals {
-		events([]*Event{signal.event})
+		all = appendEvents(all, signal.event)
 	}
 	for name, source := range s.Optional {
 		all = append(all, Observation{ListStart: name})
@@ -71,7 +49,38 @@ func (s *Snapshot) Restate() []Observation {
 		all = append(all, Observation{ListEnd: stream}, Observation{Status: &status})
 	}
 	for i := range all {
-		all[i].At, all[i].Op = s.Now, Listed
+		all[i].At = s.Now
+		all[i].Op = Listed
+	}
+	return all
+}
+
+// appendObservations appends what restates the record, except for its pods.
+func (n *NodeRecord) appendObservations(all []Observation) []Observation {
+	if n.Node != nil {
+		all = append(all, Observation{Node: n.Node})
+	}
+	if n.Lease != nil {
+		all = append(all, Observation{Lease: n.Lease})
+	}
+	if n.Log != nil {
+		all = append(all, Observation{Log: n.Log})
+	}
+	for _, p := range n.Probes {
+		all = append(all, Observation{Probe: p})
+	}
+	for _, c := range n.Calls {
+		all = append(all, Observation{Calls: c})
+	}
+	for _, v := range n.Vitals {
+		all = append(all, Observation{Vitals: v})
+	}
+	return appendEvents(all, n.Events...)
+}
+
+func appendEvents(all []Observation, events ...*Event) []Observation {
+	for _, e := range events {
+		all = append(all, Observation{Event: e})
 	}
 	return all
 }

@@ -140,13 +140,14 @@ func cloneMap(v reflect.Value) reflect.Value {
 	return clone
 }
 
-// safeJSON is for what an optional source keeps.
+// safeJSON makes safe the JSON that an optional source keeps of an object.
 func safeJSON(data []byte) (safe reflect.Value, changed bool) {
 	var decoded any
 	if json.Unmarshal(data, &decoded) != nil {
 		return safe, false
 	}
-	if safe, changed = makeSafe(reflect.ValueOf(decoded), false); !changed {
+	safe, changed = makeSafe(reflect.ValueOf(decoded), false)
+	if !changed {
 		return safe, false
 	}
 	data, _ = json.Marshal(safe.Interface()) // it came from JSON

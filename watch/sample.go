@@ -16,8 +16,8 @@ type Sample struct {
 	Load
 	// HasDisk is false until two readings of the disk counters give a rate.
 	HasDisk bool `json:"hasDisk,omitzero"`
-	// Latency is the mean time of an operation on the kubelet's disk, in seconds, and
-	// Queue the mean number under way. Latency is 0 where the node does not report it.
+	// Latency is the mean time of an operation on the kubelet's disk, in seconds, or 0 where the node does not
+	// report it. Queue is the mean number of operations under way.
 	Latency float64 `json:"latency,omitzero"`
 	Queue   float64 `json:"queue,omitzero"`
 	// Usual is the disks' mean load since the machine booted.
@@ -29,7 +29,7 @@ type Sample struct {
 	IOWait     float64 `json:"ioWait,omitzero"`
 	CPUWait    float64 `json:"cpuWait,omitzero"`
 	MemoryWait float64 `json:"memoryWait,omitzero"`
-	// Minute is the same over the last minute.
+	// Minute holds such percentages for the last minute.
 	Minute Waits `json:"minute,omitzero"`
 	// Root is the kubelet's filesystem. Images is the runtime's, which is often the same one.
 	Root   Filesystem `json:"root,omitzero"`
@@ -63,11 +63,11 @@ type Filesystem struct {
 	BytesFree  float64 `json:"bytesFree,omitzero"`
 	Inodes     float64 `json:"inodes,omitzero"`
 	InodesFree float64 `json:"inodesFree,omitzero"`
-	// ImageBytes is what container images take of it.
+	// ImageBytes is the space that container images take.
 	ImageBytes float64 `json:"imageBytes,omitzero"`
 }
 
-// MemoryLow reports whether less than that share of the node's memory is available.
+// MemoryLow reports whether less than the given share of the node's memory is available.
 func (s *Sample) MemoryLow(share float64) bool {
 	return s.MemoryFree > 0 && s.MemoryFree < share*(s.Memory+s.MemoryFree)
 }
@@ -85,10 +85,11 @@ func (h *History) applySample(s *Sample) {
 		return
 	}
 	n.Samples = keep(n.Samples, s, maxSamples)
-	n.Samples = n.Samples[slices.IndexFunc(n.Samples, func(old *Sample) bool { return s.At.Sub(old.At) < keepSamples }):]
+	firstRecent := slices.IndexFunc(n.Samples, func(old *Sample) bool { return s.At.Sub(old.At) < keepSamples })
+	n.Samples = n.Samples[firstRecent:]
 }
 
-// LastSample is the newest, or nil.
+// LastSample returns the newest sample, or nil.
 func (n *NodeRecord) LastSample() *Sample {
 	if len(n.Samples) == 0 {
 		return nil
@@ -96,12 +97,25 @@ func (n *NodeRecord) LastSample() *Sample {
 	return n.Samples[len(n.Samples)-1]
 }
 
+// The figures at which a sample shows that its node may soon be starved.
+const (
+	strainedIOWait         = 40 // percent
+	strainedMemoryWait     = 10
+	strainedKubeletCPUWait = 60
+	strainedMemoryShare    = 0.05
+	// A sample says nothing about the present once it is strainSampleAge old.
+	strainSampleAge = 5 * time.Minute
+)
+
+func (s *Sample) showsStrain() bool {
+	return s.IOWait >= strainedIOWait || s.MemoryWait >= strainedMemoryWait ||
+		s.Minute.KubeletCPU >= strainedKubeletCPUWait || s.MemoryLow(strainedMemoryShare)
+}
+
 // Strained reports whether the node reports pressure, or its last sample shows that it may soon be starved.
 func (s *Snapshot) Strained(n *NodeRecord) bool {
-	if last := n.LastSample(); last != nil && s.Now.Sub(last.At) < 5*time.Minute {
-		if last.IOWait >= 40 || last.MemoryWait >= 10 || last.Minute.KubeletCPU >= 60 || last.MemoryLow(0.05) {
-			return true
-		}
+	if last := n.LastSample(); last != nil && s.Now.Sub(last.At) < strainSampleAge && last.showsStrain() {
+		return true
 	}
 	return slices.ContainsFunc(n.Node.Conditions, func(c Condition) bool {
 		return c.Status == "True" && strings.HasSuffix(c.Type, "Pressure")

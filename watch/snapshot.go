@@ -10,8 +10,8 @@ import (
 // A Snapshot is the state of a History at one moment. It never changes.
 type Snapshot struct {
 	Now time.Time
-	// Began is when the history starts, Resumed when our present unbroken view
-	// of the heartbeats did, and Heard when that view last proved to be alive.
+	// Began is when the history starts. Resumed is when our present unbroken view of the
+	// heartbeats began, and Heard is when that view last proved to be alive.
 	Began, Resumed, Heard time.Time
 	// Backlog is how long the last heartbeat had waited on our own link.
 	Backlog time.Duration
@@ -30,7 +30,7 @@ type Snapshot struct {
 	Crashes map[string]*Crash
 	// Signals are the warnings about any object, the latest last.
 	Signals []*Signal
-	// Optional holds the sources beyond Streams.
+	// Optional holds the sources that are not among the required [Streams].
 	Optional map[Stream]*Optional
 	PodCount int
 
@@ -46,14 +46,14 @@ type Snapshot struct {
 	Health    Health
 	Fixes     []Fix
 
-	// Layout differs whenever something changed that decides where pods may
+	// Layout is a counter that grows whenever something changes that decides where pods may
 	// run, so that placement need not be worked out after every heartbeat.
 	Layout uint64
 
 	census   census
 	previews map[Ref]time.Time
 	slots    map[string]int // index into Nodes
-	unplaced []*Pod         // with no node
+	unplaced []*Pod         // the pods that have no node
 }
 
 // A Gap is a time in which we could not see the nodes. To is zero while it lasts.
@@ -88,7 +88,7 @@ func (s *Snapshot) InState(state State) (Status, bool) {
 	return Status{}, false
 }
 
-// Blind lists the streams whose data is wanting.
+// Blind lists the required streams that the server has, and that are not live.
 func (s *Snapshot) Blind() []Status {
 	var blind []Status
 	for _, stream := range Streams() {
@@ -124,10 +124,22 @@ func (s *Snapshot) Registered() iter.Seq[*NodeRecord] {
 	}
 }
 
-// NodeNames lists those of the registered nodes.
-func (s *Snapshot) NodeNames() (names []string) {
+// NodeNames lists the names of the registered nodes.
+func (s *Snapshot) NodeNames() []string {
+	var names []string
 	for n := range s.Registered() {
 		names = append(names, n.Name)
+	}
+	return names
+}
+
+// ControlPlaneNodes lists the names of the control plane's nodes. The list changes only when Layout does.
+func (s *Snapshot) ControlPlaneNodes() []string {
+	var names []string
+	for n := range s.Registered() {
+		if ControlPlane(n.Node.Labels) {
+			names = append(names, n.Name)
+		}
 	}
 	return names
 }

@@ -19,13 +19,13 @@ const (
 	CSRs       Stream = "certificatesigningrequests"
 )
 
-// Streams lists the required ones, the most telling first.
+// Streams lists the required streams, the most important first.
 func Streams() []Stream { return []Stream{Nodes, Leases, Pods, DaemonSets, Namespaces, Events, CSRs} }
 
 // State is how far a stream can be trusted.
 type State string
 
-// Only Live data is current. Stale data was once.
+// Only Live data is current. Stale data was current once.
 const (
 	Loading   State = "loading"
 	Live      State = "live"
@@ -43,7 +43,7 @@ type Status struct {
 	Reason string `json:"reason,omitzero"`
 	// Since is when the state began; for Stale, when the data was last good.
 	Since time.Time `json:"since,omitzero"`
-	// Namespace is set when the stream covers only that one.
+	// Namespace is set when the stream covers only one namespace.
 	Namespace string `json:"namespace,omitzero"`
 }
 
@@ -79,19 +79,25 @@ func (h *History) applyStatus(s Status, at time.Time) {
 	if s.Stream == Pods && s.State != was.State {
 		h.next.previews = nil
 	}
-	if s.Stream != Nodes && s.Stream != Leases {
-		return
+	if s.Stream == Nodes || s.Stream == Leases {
+		if s.State == Live && was.State != Live {
+			h.next.Resumed = at
+			h.next.Heard = at
+		}
+		h.updateGaps(s.Since, at)
 	}
-	if s.State == Live && was.State != Live {
-		h.next.Resumed, h.next.Heard = at, at
-	}
+}
+
+// updateGaps opens a gap when we are cut off from the nodes, and closes it when we see them again.
+func (h *History) updateGaps(lastGood, now time.Time) {
 	open := len(h.next.Gaps) > 0 && h.next.Gaps[len(h.next.Gaps)-1].To.IsZero()
-	switch frozen := h.next.Frozen(); {
+	frozen := h.next.Frozen()
+	switch {
 	case frozen && !open:
-		h.next.Gaps = keep(h.next.Gaps, Gap{From: s.Since}, maxGaps)
+		h.next.Gaps = keep(h.next.Gaps, Gap{From: lastGood}, maxGaps)
 	case open && !frozen && h.next.Has(Nodes):
 		h.next.Gaps = slices.Clone(h.next.Gaps)
-		h.next.Gaps[len(h.next.Gaps)-1].To = at
+		h.next.Gaps[len(h.next.Gaps)-1].To = now
 	}
 }
 

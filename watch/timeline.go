@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A Transition is a change of readiness. Remembered ones come from the
+// A Transition is a change of readiness. A Remembered transition comes from the
 // cluster's timestamps and events, not from our own watching.
 type Transition struct {
 	At         time.Time
@@ -21,6 +21,7 @@ type Transition struct {
 	repeated bool
 }
 
+// noteReadiness records a transition if the Node's readiness differs from the record's. began is the history's start.
 func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
 	ready := now.Condition("Ready")
 	t := Transition{At: o.At, To: now.Readiness(), Reason: ready.Reason, Planned: now.leaving(!n.cordonedSick) != ""}
@@ -52,26 +53,22 @@ func (n *NodeRecord) transition(t Transition) {
 	n.Transitions = keep(n.Transitions, t, maxTransitions)
 }
 
-// recall extends the timeline backwards with what an event remembers. An
-// event keeps only its first and last occurrence, so those between are lost.
+// recall extends the timeline backwards with what an event remembers. An event
+// keeps only its first and last occurrence, so the occurrences between are lost.
 func (n *NodeRecord) recall(e *Event, began time.Time) {
-	to := map[string]Readiness{"NodeReady": Ready, "NodeNotReady": NotReady}[e.Reason]
+	var to Readiness
+	switch e.Reason {
+	case "NodeReady":
+		to = Ready
+	case "NodeNotReady":
+		to = NotReady
+	}
 	if to == "" || len(n.Transitions) == 0 {
 		return
 	}
-	// The condition's own transition is the last remembered one before we began.
-	horizon := n.Transitions[0].At
-	for _, t := range n.Transitions {
-		if t.Remembered && t.Reason != recalled && !t.At.After(began.Add(time.Minute)) {
-			horizon = t.At
-			break
-		}
-	}
+	horizon := n.conditionTransitionTime(began)
 	for i, at := range []time.Time{e.First, e.Last} {
-		known := slices.ContainsFunc(n.Transitions, func(t Transition) bool {
-			return (t.To == Ready) == (to == Ready) && t.At.Sub(at).Abs() <= 2*time.Second
-		})
-		if at.IsZero() || known || !at.Before(horizon) || len(n.Transitions) >= maxTransitions {
+		if at.IsZero() || !at.Before(horizon) || len(n.Transitions) >= maxTransitions || n.hasTransition(to, at) {
 			continue
 		}
 		n.Transitions = append(slices.Clone(n.Transitions),
@@ -80,9 +77,30 @@ func (n *NodeRecord) recall(e *Event, began time.Time) {
 	}
 }
 
+// conditionTransitionTime returns the time of the transition that the Ready condition itself showed when the history
+// began, or else the time of the oldest transition. Events may add only earlier transitions.
+func (n *NodeRecord) conditionTransitionTime(began time.Time) time.Time {
+	for _, t := range n.Transitions {
+		if t.Remembered && t.Reason != recalled && !t.At.After(began.Add(time.Minute)) {
+			return t.At
+		}
+	}
+	return n.Transitions[0].At
+}
+
+// hasTransition reports whether the timeline already has the node entering or leaving Ready at about that time.
+func (n *NodeRecord) hasTransition(to Readiness, at time.Time) bool {
+	const tolerance = 2 * time.Second
+	return slices.ContainsFunc(n.Transitions, func(t Transition) bool {
+		sameDirection := (t.To == Ready) == (to == Ready)
+		return sameDirection && t.At.Sub(at).Abs() <= tolerance
+	})
+}
+
+// recalled is the Reason of a transition that is known only from an event.
 const recalled = "from an event"
 
-// Since is when the present state began.
+// Since is when the node's present readiness began.
 func (n *NodeRecord) Since() time.Time {
 	if len(n.Transitions) == 0 {
 		return time.Time{}
@@ -99,8 +117,9 @@ func (n *NodeRecord) Departures(from time.Time) []Transition {
 		}
 		// A remembered outage was a departure. A second NodeNotReady need not be:
 		// a kubelet that boots emits one of its own.
-		first := i == 0 && t.Remembered && (t.To == Unknown || t.Reason == recalled)
-		if first || t.repeated || i > 0 && n.Transitions[i-1].To == Ready {
+		rememberedOutage := i == 0 && t.Remembered && (t.To == Unknown || t.Reason == recalled)
+		wasReady := i > 0 && n.Transitions[i-1].To == Ready
+		if rememberedOutage || t.repeated || wasReady {
 			left = append(left, t)
 		}
 	}

@@ -10,7 +10,7 @@ type Writes struct {
 	Failures                  int // pods that failed; these are among the updates
 }
 
-// Sum counts them all.
+// Sum is the number of all writes.
 func (w Writes) Sum() int { return w.Creates + w.Updates + w.Deletes + w.Events + w.Other }
 
 func (w Writes) plus(v Writes) Writes {
@@ -20,7 +20,7 @@ func (w Writes) plus(v Writes) Writes {
 	}
 }
 
-// Traffic is the writes of the last Span, in all and by the busiest workload.
+// Traffic holds the writes of the last Span: All of them, and the Top count, which is the Busiest workload's.
 type Traffic struct {
 	Span     time.Duration
 	All, Top Writes
@@ -44,11 +44,13 @@ func (c *writeCounter) count(at time.Time, by Ref, w Writes) {
 	start := at.Truncate(BucketSpan)
 	b := &c.buckets[uint64(start.Unix()/int64(BucketSpan.Seconds()))%trafficBuckets]
 	if b.by == nil || !b.start.Equal(start) {
-		b.start, b.by = start, map[Ref]Writes{}
+		b.start = start
+		b.by = map[Ref]Writes{}
 	}
 	b.by[by] = b.by[by].plus(w)
 }
 
+// traffic sums the recent buckets. watching is when we began to see the pods' changes.
 func (c *writeCounter) traffic(now, watching time.Time) Traffic {
 	from := now.Truncate(BucketSpan).Add(-(trafficBuckets - 1) * BucketSpan)
 	t := Traffic{Span: now.Sub(later(from, watching))}
@@ -63,9 +65,13 @@ func (c *writeCounter) traffic(now, watching time.Time) Traffic {
 		}
 	}
 	for by, w := range sums {
-		ahead := w.Sum() > t.Top.Sum() || w.Sum() == t.Top.Sum() && compareRefs(by, t.Busiest) < 0
-		if by != (Ref{}) && ahead {
-			t.Busiest, t.Top = by, w
+		if by == (Ref{}) { // writes that belong to no workload
+			continue
+		}
+		winsTie := w.Sum() == t.Top.Sum() && compareRefs(by, t.Busiest) < 0
+		if w.Sum() > t.Top.Sum() || winsTie {
+			t.Busiest = by
+			t.Top = w
 		}
 	}
 	return t

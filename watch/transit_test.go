@@ -10,7 +10,8 @@ import (
 // However our own link holds heartbeats up, and whatever the nodes' clocks say, only a node that has stopped is late.
 func TestABacklogMakesNoNodeLateAndHidesNone(t *testing.T) {
 	for seed := range uint64(30) {
-		r, h := rand.New(rand.NewPCG(seed, 21)), NewHistory()
+		r := rand.New(rand.NewPCG(seed, 21))
+		h := NewHistory()
 		start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 		const nodes = 10
 		var clocks [nodes]time.Duration
@@ -39,7 +40,9 @@ func TestABacklogMakesNoNodeLateAndHidesNone(t *testing.T) {
 			beat(second, arrived, Changed)
 			s := h.Snapshot(arrived)
 			for i, n := range s.Nodes {
-				if s.Late(n) && (i > 0 || second <= 900) || (n.Skew-clocks[i]).Abs() > 25*time.Second && len(n.Beats) > 0 {
+				stopped := i == 0 && second > 900
+				skewIsWrong := len(n.Beats) > 0 && (n.Skew-clocks[i]).Abs() > 25*time.Second
+				if wronglyLate := s.Late(n) && !stopped; wronglyLate || skewIsWrong {
 					t.Fatalf("seed %d, second %d: node %d is silent for %v, and %v off", seed, second, i, s.Silence(n), n.Skew)
 				}
 			}

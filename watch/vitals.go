@@ -9,12 +9,12 @@ type Vitals struct {
 	// Client and Serving are zero unless the kubelet rotates that certificate itself.
 	Client  Certificate `json:"client,omitzero"`
 	Serving Certificate `json:"serving,omitzero"`
-	// Relists counts how often the kubelet has listed its containers, and RelistSeconds is the time that all took.
+	// Relists counts how often the kubelet has listed its containers, and RelistSeconds is the total time that took.
 	Relists       float64 `json:"relists,omitzero"`
 	RelistSeconds float64 `json:"relistSeconds,omitzero"`
 }
 
-// A Certificate is when one ends, and how often renewing it has failed since the kubelet started.
+// A Certificate holds a certificate's expiry, and how often renewing it has failed since the kubelet started.
 type Certificate struct {
 	Ends     time.Time `json:"ends,omitzero"`
 	Failures int       `json:"failures,omitzero"`
@@ -30,7 +30,8 @@ func (n *NodeRecord) Relist() time.Duration {
 	if len(n.Vitals) < 2 {
 		return 0
 	}
-	was, now := n.Vitals[0], n.Vitals[1]
+	was := n.Vitals[0]
+	now := n.Vitals[1]
 	if now.Relists <= was.Relists || now.RelistSeconds < was.RelistSeconds {
 		return 0 // the kubelet has restarted
 	}
@@ -42,7 +43,7 @@ type Health struct {
 	At time.Time `json:"at"`
 	// Failed names the checks that fail.
 	Failed []string `json:"failed,omitzero"`
-	// Since is when they began to. History sets it.
+	// Since is when checks began to fail. History sets it.
 	Since time.Time `json:"-"`
 }
 
