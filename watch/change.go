@@ -49,7 +49,7 @@ func (c NodeChange) String() string {
 func (n *NodeRecord) noteChanges(was, now *Node, at time.Time) {
 	note := func(c NodeChange) {
 		c.At = at
-		n.Changes = keep(n.Changes, c, maxChanges)
+		n.Changes = appendBounded(n.Changes, c, maxChanges)
 	}
 	for _, c := range []NodeChange{
 		{Kind: Upgraded, Subject: "kubelet", Old: was.Kubelet, New: now.Kubelet},

@@ -24,15 +24,15 @@ func (h *History) applyEvent(o Observation) {
 	switch e.Object.Kind {
 	case KindNode:
 		n := h.node(e.Object.Name)
-		n.Events = withEvent(n.Events, e)
-		n.recall(e, h.next.Began)
-		n.active = o.At
+		n.Events = upsertEvent(n.Events, e)
+		n.addTransitionsFromEvent(e, h.next.Began)
+		n.lastActive = o.At
 	case KindPod:
 		h.noteWarning(e, o.Op == Listed)
 	case KindDaemonSet:
-		d := h.daemonSet(e.Object)
-		d.Events = withEvent(d.Events, e)
-		d.active = o.At
+		d := h.editDaemonSet(e.Object)
+		d.Events = upsertEvent(d.Events, e)
+		d.lastActive = o.At
 	}
 }
 
@@ -49,8 +49,8 @@ func (h *History) promisesAgain(e *Event, listed bool) bool {
 	return !p.Bound && e.Last.Sub(p.Created) > time.Minute
 }
 
-// withEvent returns a copy of events with e in it, the oldest first. An update replaces the event's earlier version.
-func withEvent(events []*Event, e *Event) []*Event {
+// upsertEvent returns a copy of events with e in it, the oldest first. An update replaces the event's earlier version.
+func upsertEvent(events []*Event, e *Event) []*Event {
 	events = slices.DeleteFunc(slices.Clone(events), func(old *Event) bool { return old.UID == e.UID })
 	events = append(events, e)
 	slices.SortStableFunc(events, func(a, b *Event) int { return a.Last.Compare(b.Last) })
@@ -64,7 +64,7 @@ func (h *History) noteWarning(e *Event, listed bool) {
 	was := h.next.Warnings[e.About]
 	switch {
 	case p == nil && !listed:
-		h.early = keep(h.early, e, maxEarly)
+		h.earlyWarnings = appendBounded(h.earlyWarnings, e, maxEarly)
 	case p != nil && p.OwnerKind != KindDaemonSet:
 	case e.Reason == "": // the event is no warning, and was kept only to be counted
 	case was != nil && was.Last.After(e.Last):
@@ -75,9 +75,10 @@ func (h *History) noteWarning(e *Event, listed bool) {
 	}
 }
 
-// claimEarly gives a new daemon pod the warnings that came before it: the two streams keep no order between them.
-func (h *History) claimEarly(p *Pod) {
-	for _, e := range h.early {
+// claimEarlyWarnings gives a new daemon pod the warnings that came before it: the two streams keep no order
+// between them.
+func (h *History) claimEarlyWarnings(p *Pod) {
+	for _, e := range h.earlyWarnings {
 		if e.About == p.UID {
 			h.noteWarning(e, true)
 		}

@@ -29,8 +29,8 @@ func (h *History) measureGrace(n *NodeRecord, now time.Time) {
 	}
 }
 
-// settle returns the grace period from the best source: a stated period, a flag, a measurement, or the default.
-func (g *graceClues) settle(server Server) Grace {
+// bestGrace returns the grace period from the best source: a stated period, a flag, a measurement, or the default.
+func (g *graceClues) bestGrace(server Server) Grace {
 	switch {
 	case server.Grace.Period > 0:
 		return server.Grace

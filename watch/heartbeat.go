@@ -6,26 +6,26 @@ import (
 )
 
 const (
-	// catchUp is how long after a gap in our view the arrivals may still be a replay of that gap.
-	catchUp = 2 * time.Second
+	// replayWindow is how long after a gap in our view the arrivals may still be a replay of that gap.
+	replayWindow = 2 * time.Second
 	// minStepBack is how far a Lease's renewal time must move backwards to show that the node's clock was stepped.
 	minStepBack = 10 * time.Second
 )
 
 func (h *History) applyLease(o Observation) {
-	l := h.next.Server.Trusted(o.Lease)
-	h.confirm(Leases, l.Node)
+	l := h.next.Server.DropStaleStamp(o.Lease)
+	h.confirmListed(Leases, l.Node)
 	n := h.node(l.Node)
 	was := n.Lease
 	if o.Op == Deleted {
 		n.Lease = nil
-		n.active = o.At
+		n.lastActive = o.At
 		return
 	}
 	n.Lease = l
 	if o.Op == Changed {
 		h.writes.count(o.At, Ref{}, Writes{Other: 1})
-		defer h.heard(Leases, o.At) // once the backlog is known
+		defer h.noteHeard(Leases, o.At) // once the backlog is known
 	}
 	if was != nil && was.Renewed.Equal(l.Renewed) {
 		return
@@ -41,9 +41,9 @@ func (h *History) applyLease(o Observation) {
 	}
 }
 
-// heard notes traffic on the stream that carries heartbeats, which proves that
+// noteHeard notes traffic on the stream that carries heartbeats, which proves that
 // another node's silence is its own and not our connection's.
-func (h *History) heard(s Stream, at time.Time) {
+func (h *History) noteHeard(s Stream, at time.Time) {
 	if s == Leases || h.next.Streams[Leases].State != Live {
 		h.next.Heard = later(h.next.Heard, at.Add(-h.next.Backlog))
 	}
@@ -56,12 +56,12 @@ func (h *History) heartbeatArrived(n *NodeRecord, o Observation, stamped time.Ti
 	}
 	linkClear := h.next.Backlog == 0
 	h.next.Backlog, _ = n.transit.Arrived(o.At.Sub(stamped), o.At.Sub(n.LastBeat), linkClear)
-	replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < catchUp
+	replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < replayWindow
 	resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
-	n.Beats = keep(n.Beats, Beat{ms: o.At.UnixMilli(), Lease: o.Lease != nil, Resumed: resumed}, maxBeats)
+	n.Beats = appendBounded(n.Beats, Beat{ms: o.At.UnixMilli(), Lease: o.Lease != nil, Resumed: resumed}, maxBeats)
 	n.LastBeat = o.At
 	n.Guessed = false
-	n.cordonedSick = n.cordonedSick && n.Readiness() != Ready
+	n.cordonedAfterTrouble = n.cordonedAfterTrouble && n.Readiness() != Ready
 	if !replayed {
 		n.Skew = stamped.Sub(o.At) + h.next.Backlog
 	}

@@ -47,14 +47,14 @@ type History struct {
 	next  Snapshot // the next snapshot, without its sorted records
 	epoch uint64   // counts snapshots
 
-	nodes      map[string]*NodeRecord
-	daemonSets map[Ref]*DaemonSetRecord
-	pods       map[string]*Pod // by UID
-	nodeOrder  []string        // sorted names; nil when out of date
-	touched    []*NodeRecord   // the records that changed since the last snapshot
-	swept      time.Time       // when old records were last removed
-	signals    map[signalKey]*Signal
-	early      []*Event // warnings about pods that we do not know, or not yet
+	nodes         map[string]*NodeRecord
+	daemonSets    map[Ref]*DaemonSetRecord
+	pods          map[string]*Pod // by UID
+	nodeOrder     []string        // sorted names; nil when out of date
+	touched       []*NodeRecord   // the records that changed since the last snapshot
+	swept         time.Time       // when old records were last removed
+	signals       map[signalKey]*Signal
+	earlyWarnings []*Event // warnings about pods that we do not know, or not yet
 
 	// unlisted holds, during a list, the keys that it has yet to confirm.
 	unlisted map[Stream]sets.Set[string]
@@ -97,12 +97,12 @@ func (h *History) Apply(o Observation) {
 	case o.Event != nil:
 		h.applyEvent(o)
 	case o.Namespace != nil:
-		h.confirm(Namespaces, o.Namespace.Name)
-		put(h.next.Namespaces, o.Namespace.Name, o.Namespace, o.Op == Deleted)
+		h.confirmListed(Namespaces, o.Namespace.Name)
+		setOrDelete(h.next.Namespaces, o.Namespace.Name, o.Namespace, o.Op == Deleted)
 		h.next.Layout++
 	case o.CSR != nil:
-		h.confirm(CSRs, o.CSR.Name)
-		put(h.next.CSRs, o.CSR.Name, o.CSR, o.Op == Deleted || o.CSR.Node == "")
+		h.confirmListed(CSRs, o.CSR.Name)
+		setOrDelete(h.next.CSRs, o.CSR.Name, o.CSR, o.Op == Deleted || o.CSR.Node == "")
 	case o.Item != nil:
 		h.applyItem(o)
 	case o.ListStart != "":
@@ -139,7 +139,7 @@ func (h *History) Apply(o Observation) {
 	case o.Metrics != nil:
 		h.next.Metrics = *o.Metrics
 	case o.Fix != nil:
-		h.next.Fixes = keep(h.next.Fixes, *o.Fix, maxFixes)
+		h.next.Fixes = appendBounded(h.next.Fixes, *o.Fix, maxFixes)
 	}
 }
 
@@ -147,10 +147,10 @@ func (h *History) Apply(o Observation) {
 // what changed, never the number of pods.
 func (h *History) Snapshot(now time.Time) *Snapshot {
 	if now.Sub(h.swept) > time.Minute {
-		h.sweep(now)
+		h.removeOldRecords(now)
 	}
 	h.next.Nodes = h.sortedNodes()
-	h.next.Grace = h.grace.settle(h.next.Server)
+	h.next.Grace = h.grace.bestGrace(h.next.Server)
 	if h.next.Signals == nil {
 		h.next.Signals = h.sortedSignals()
 	}
@@ -181,25 +181,25 @@ func (h *History) sortedNodes() []*NodeRecord {
 	h.touched = nil
 	if h.nodeOrder == nil {
 		h.nodeOrder = slices.DeleteFunc(slices.Sorted(maps.Keys(h.nodes)), func(name string) bool { return name == "" })
-		h.next.slots = make(map[string]int, len(h.nodeOrder))
+		h.next.nodeIndex = make(map[string]int, len(h.nodeOrder))
 		sorted := make([]*NodeRecord, len(h.nodeOrder))
 		for i, name := range h.nodeOrder {
-			h.next.slots[name] = i
+			h.next.nodeIndex[name] = i
 			sorted[i] = h.nodes[name]
 		}
 		return sorted
 	}
 	sorted := slices.Clone(h.next.Nodes)
 	for _, n := range touched {
-		if i, ok := h.next.slots[n.Name]; ok {
+		if i, ok := h.next.nodeIndex[n.Name]; ok {
 			sorted[i] = n
 		}
 	}
 	return sorted
 }
 
-// sweep forgets records whose object has long been gone.
-func (h *History) sweep(now time.Time) {
+// removeOldRecords forgets records whose object has long been gone.
+func (h *History) removeOldRecords(now time.Time) {
 	h.swept = now
 	if h.next.Has(Pods) {
 		maps.DeleteFunc(h.next.Warnings, func(uid string, _ *Event) bool {
@@ -208,27 +208,27 @@ func (h *History) sweep(now time.Time) {
 	}
 	for name, n := range h.nodes {
 		empty := n.Node == nil && n.Lease == nil && len(n.Pods) == 0
-		if empty && now.Sub(n.active) > keepGone && h.next.Covers().Changes {
+		if empty && now.Sub(n.lastActive) > keepGone && h.next.Covers().Changes {
 			delete(h.nodes, name)
 			h.nodeOrder = nil
 		}
 	}
 	for ref, d := range h.daemonSets {
-		if d.DaemonSet == nil && len(d.Pods) == 0 && now.Sub(d.active) > keepGone {
+		if d.DaemonSet == nil && len(d.Pods) == 0 && now.Sub(d.lastActive) > keepGone {
 			delete(h.daemonSets, ref)
 			continue
 		}
 		for name := range d.ByNode {
 			if h.nodes[name] == nil {
-				delete(h.daemonSet(ref).ByNode, name)
+				delete(h.editDaemonSet(ref).ByNode, name)
 			}
 		}
 	}
 }
 
-// keep appends v and forgets the oldest beyond limit. It never writes to an
+// appendBounded appends v and forgets the oldest beyond limit. It never writes to an
 // element that a snapshot can see.
-func keep[T any](s []T, v T, limit int) []T {
+func appendBounded[T any](s []T, v T, limit int) []T {
 	if len(s) >= limit {
 		s = s[len(s)-limit+1:]
 	}
@@ -239,7 +239,7 @@ func keep[T any](s []T, v T, limit int) []T {
 	return append(s, v)
 }
 
-func put[K comparable, V any](m map[K]V, key K, v V, remove bool) {
+func setOrDelete[K comparable, V any](m map[K]V, key K, v V, remove bool) {
 	if remove {
 		delete(m, key)
 	} else {

@@ -51,8 +51,8 @@ func (c Condition) announcesDowntime() string {
 	return ""
 }
 
-// leaving says why the node is expected to go down, or returns "".
-func (n *Node) leaving(cordonCounts bool) string {
+// whyLeaving says why the node is expected to go down, or returns "".
+func (n *Node) whyLeaving(cordonCounts bool) string {
 	if t := n.RemovalTaint(); t != nil {
 		return "tainted " + t.Key
 	}

@@ -107,9 +107,9 @@ func (s Server) Name() string { return cmp.Or(s.Title, s.Context) }
 // PredatesLeases reports whether the server is known to be older than nodes' Leases.
 func (s Server) PredatesLeases() bool { return s.Minor > 0 && s.Minor < 14 }
 
-// Trusted returns l without its Stored time, if the server does not update that time at each
+// DropStaleStamp returns l without its Stored time, if the server does not update that time at each
 // renewal. Before 1.25, a managed field keeps the time of its first write.
-func (s Server) Trusted(l *Lease) *Lease {
+func (s Server) DropStaleStamp(l *Lease) *Lease {
 	if l == nil || l.Stored.IsZero() || s.Minor >= 25 {
 		return l
 	}

@@ -61,12 +61,12 @@ func (h *History) applyProbe(p *Probe) {
 			n.Probes = slices.Clip(n.Probes[:count-1])
 		}
 	}
-	n.Probes = keep(n.Probes, p, maxChanges)
+	n.Probes = appendBounded(n.Probes, p, maxChanges)
 }
 
 func (h *History) applyCalls(c *Calls) {
 	n := h.node(c.Node)
-	n.Calls = keep(n.Calls, c, maxCalls)
+	n.Calls = appendBounded(n.Calls, c, maxCalls)
 }
 
 // LastProbe returns the newest probe, or nil.

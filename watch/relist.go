@@ -37,13 +37,13 @@ func (h *History) startList(s Stream) {
 		held = sets.KeySet(h.next.CSRs)
 	case Events: // an event that expires still happened
 	default:
-		held = sets.KeySet(h.optional(s).Items)
+		held = sets.KeySet(h.editOptional(s).Items)
 	}
 	h.unlisted[s] = held
 }
 
-// confirm notes that an object still exists, so that the end of a list in progress does not drop it.
-func (h *History) confirm(s Stream, key string) { delete(h.unlisted[s], key) }
+// confirmListed notes that an object still exists, so that the end of a list in progress does not drop it.
+func (h *History) confirmListed(s Stream, key string) { delete(h.unlisted[s], key) }
 
 // endList drops what went away while nobody was looking, without counting it.
 func (h *History) endList(s Stream, at time.Time) {
@@ -54,7 +54,7 @@ func (h *History) endList(s Stream, at time.Time) {
 		case Leases:
 			h.node(key).Lease = nil
 		case Pods:
-			h.index(h.pods[key], nil)
+			h.replacePod(h.pods[key], nil)
 		case Namespaces:
 			delete(h.next.Namespaces, key)
 		case CSRs:
@@ -64,12 +64,12 @@ func (h *History) endList(s Stream, at time.Time) {
 	if s == DaemonSets {
 		for ref := range h.daemonSets {
 			if h.unlisted[s].Has(ref.String()) {
-				h.daemonSet(ref).drop(at)
+				h.editDaemonSet(ref).reset(at)
 			}
 		}
 	}
-	if !required(s) {
-		maps.DeleteFunc(h.optional(s).Items, func(key string, _ *Item) bool { return h.unlisted[s].Has(key) })
+	if !isRequired(s) {
+		maps.DeleteFunc(h.editOptional(s).Items, func(key string, _ *Item) bool { return h.unlisted[s].Has(key) })
 	}
 	delete(h.unlisted, s)
 }

@@ -84,7 +84,7 @@ func (h *History) applySample(s *Sample) {
 	if s.Err != "" {
 		return
 	}
-	n.Samples = keep(n.Samples, s, maxSamples)
+	n.Samples = appendBounded(n.Samples, s, maxSamples)
 	firstRecent := slices.IndexFunc(n.Samples, func(old *Sample) bool { return s.At.Sub(old.At) < keepSamples })
 	n.Samples = n.Samples[firstRecent:]
 }

@@ -50,10 +50,10 @@ type Snapshot struct {
 	// run, so that placement need not be worked out after every heartbeat.
 	Layout uint64
 
-	census   census
-	previews map[Ref]time.Time
-	slots    map[string]int // index into Nodes
-	unplaced []*Pod         // the pods that have no node
+	nodeCounts nodeCounts
+	previews   map[Ref]time.Time
+	nodeIndex  map[string]int // index into Nodes
+	unplaced   []*Pod         // the pods that have no node
 }
 
 // A Gap is a time in which we could not see the nodes. To is zero while it lasts.
@@ -101,7 +101,7 @@ func (s *Snapshot) Blind() []Status {
 
 // Node returns the record under that name, or nil.
 func (s *Snapshot) Node(name string) *NodeRecord {
-	if i, ok := s.slots[name]; ok && i < len(s.Nodes) && s.Nodes[i].Name == name { // a caller may have set Nodes
+	if i, ok := s.nodeIndex[name]; ok && i < len(s.Nodes) && s.Nodes[i].Name == name { // a caller may have set Nodes
 		return s.Nodes[i]
 	}
 	i, found := slices.BinarySearchFunc(s.Nodes, name, func(n *NodeRecord, name string) int {
@@ -145,7 +145,7 @@ func (s *Snapshot) ControlPlaneNodes() []string {
 }
 
 // ReadyNodes counts the nodes that are Ready, and all of them.
-func (s *Snapshot) ReadyNodes() (ready, all int) { return s.census.ready, s.census.all }
+func (s *Snapshot) ReadyNodes() (ready, all int) { return s.nodeCounts.ready, s.nodeCounts.all }
 
 // DaemonSet returns that DaemonSet's record, or nil.
 func (s *Snapshot) DaemonSet(ref Ref) *DaemonSetRecord {

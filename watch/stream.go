@@ -64,8 +64,8 @@ func Interruption(since, now time.Time, reason string) (all []Observation) {
 }
 
 func (h *History) applyStatus(s Status, at time.Time) {
-	if !required(s.Stream) {
-		h.optional(s.Stream).Status = s
+	if !isRequired(s.Stream) {
+		h.editOptional(s.Stream).Status = s
 		return
 	}
 	was := h.next.Streams[s.Stream]
@@ -94,7 +94,7 @@ func (h *History) updateGaps(lastGood, now time.Time) {
 	frozen := h.next.Frozen()
 	switch {
 	case frozen && !open:
-		h.next.Gaps = keep(h.next.Gaps, Gap{From: lastGood}, maxGaps)
+		h.next.Gaps = appendBounded(h.next.Gaps, Gap{From: lastGood}, maxGaps)
 	case open && !frozen && h.next.Has(Nodes):
 		h.next.Gaps = slices.Clone(h.next.Gaps)
 		h.next.Gaps[len(h.next.Gaps)-1].To = now

@@ -24,7 +24,8 @@ type Transition struct {
 // noteReadiness records a transition if the Node's readiness differs from the record's. began is the history's start.
 func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
 	ready := now.Condition("Ready")
-	t := Transition{At: o.At, To: now.Readiness(), Reason: ready.Reason, Planned: now.leaving(!n.cordonedSick) != ""}
+	planned := now.whyLeaving(!n.cordonedAfterTrouble) != ""
+	t := Transition{At: o.At, To: now.Readiness(), Reason: ready.Reason, Planned: planned}
 	if t.To == n.Node.Readiness() {
 		return
 	}
@@ -40,22 +41,22 @@ func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
 		}
 		t.At = earlier(later(ready.Since, floor), o.At)
 	}
-	n.transition(t)
+	n.addTransition(t)
 	if n.last == nil {
 		for _, e := range n.Events {
-			n.recall(e, began)
+			n.addTransitionsFromEvent(e, began)
 		}
 	}
 }
 
-func (n *NodeRecord) transition(t Transition) {
+func (n *NodeRecord) addTransition(t Transition) {
 	n.Forgotten = n.Forgotten || len(n.Transitions) >= maxTransitions
-	n.Transitions = keep(n.Transitions, t, maxTransitions)
+	n.Transitions = appendBounded(n.Transitions, t, maxTransitions)
 }
 
-// recall extends the timeline backwards with what an event remembers. An event
+// addTransitionsFromEvent extends the timeline backwards with what an event remembers. An event
 // keeps only its first and last occurrence, so the occurrences between are lost.
-func (n *NodeRecord) recall(e *Event, began time.Time) {
+func (n *NodeRecord) addTransitionsFromEvent(e *Event, began time.Time) {
 	var to Readiness
 	switch e.Reason {
 	case "NodeReady":
@@ -72,7 +73,7 @@ func (n *NodeRecord) recall(e *Event, began time.Time) {
 			continue
 		}
 		n.Transitions = append(slices.Clone(n.Transitions),
-			Transition{At: at, To: to, Reason: recalled, Remembered: true, repeated: i == 1})
+			Transition{At: at, To: to, Reason: reasonFromEvent, Remembered: true, repeated: i == 1})
 		slices.SortStableFunc(n.Transitions, func(a, b Transition) int { return a.At.Compare(b.At) })
 	}
 }
@@ -81,7 +82,7 @@ func (n *NodeRecord) recall(e *Event, began time.Time) {
 // began, or else the time of the oldest transition. Events may add only earlier transitions.
 func (n *NodeRecord) conditionTransitionTime(began time.Time) time.Time {
 	for _, t := range n.Transitions {
-		if t.Remembered && t.Reason != recalled && !t.At.After(began.Add(time.Minute)) {
+		if t.Remembered && t.Reason != reasonFromEvent && !t.At.After(began.Add(time.Minute)) {
 			return t.At
 		}
 	}
@@ -97,8 +98,8 @@ func (n *NodeRecord) hasTransition(to Readiness, at time.Time) bool {
 	})
 }
 
-// recalled is the Reason of a transition that is known only from an event.
-const recalled = "from an event"
+// reasonFromEvent is the Reason of a transition that is known only from an event.
+const reasonFromEvent = "from an event"
 
 // Since is when the node's present readiness began.
 func (n *NodeRecord) Since() time.Time {
@@ -117,7 +118,7 @@ func (n *NodeRecord) Departures(from time.Time) []Transition {
 		}
 		// A remembered outage was a departure. A second NodeNotReady need not be:
 		// a kubelet that boots emits one of its own.
-		rememberedOutage := i == 0 && t.Remembered && (t.To == Unknown || t.Reason == recalled)
+		rememberedOutage := i == 0 && t.Remembered && (t.To == Unknown || t.Reason == reasonFromEvent)
 		wasReady := i > 0 && n.Transitions[i-1].To == Ready
 		if rememberedOutage || t.repeated || wasReady {
 			left = append(left, t)

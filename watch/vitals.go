@@ -22,7 +22,7 @@ type Certificate struct {
 
 func (h *History) applyVitals(v *Vitals) {
 	n := h.node(v.Node)
-	n.Vitals = keep(n.Vitals, v, 2)
+	n.Vitals = appendBounded(n.Vitals, v, 2)
 }
 
 // Relist is the mean time in which the runtime listed its containers, between the last two readings. It may be zero.

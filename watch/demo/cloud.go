@@ -72,13 +72,13 @@ func (c cloud) stage(s *fakenode.Stage) {
 	}
 	s.Go(func() {
 		if s.Sleep(4 * time.Second) {
-			c.unfold(s, kubelets, last)
+			c.startTrouble(s, kubelets, last)
 		}
 	})
 }
 
-// unfold silences one zone, or else cordons a node and starts a rollout of the DaemonSet last.
-func (c cloud) unfold(s *fakenode.Stage, kubelets []*fakenode.Kubelet, last watch.Ref) {
+// startTrouble silences one zone, or else cordons a node and starts a rollout of the DaemonSet last.
+func (c cloud) startTrouble(s *fakenode.Stage, kubelets []*fakenode.Kubelet, last watch.Ref) {
 	if c.outage {
 		for i := 1; i < len(kubelets); i += 3 {
 			kubelets[i].Die()

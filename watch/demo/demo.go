@@ -62,7 +62,7 @@ func Start(ctx context.Context, name string) (login.Target, error) {
 	if err != nil {
 		return target, err
 	}
-	stage.Dress = spread()
+	stage.Dress = spreadOverZones()
 	for _, s := range c.scenarios() {
 		s.Stage(stage)
 	}
@@ -74,8 +74,8 @@ func Empty(ctx context.Context, name string, minor int) (*fakenode.Stage, login.
 	return serve(ctx, name, minor, grace)
 }
 
-// spread returns an edit that deals nodes into three zones in turn.
-func spread() func(*corev1.Node) {
+// spreadOverZones returns an edit that deals nodes into three zones in turn.
+func spreadOverZones() func(*corev1.Node) {
 	var count atomic.Int64
 	return func(n *corev1.Node) {
 		n.Labels[corev1.LabelTopologyZone] = "eu-west-1" + string(rune('a'+(count.Add(1)-1)%3))

@@ -37,8 +37,8 @@ func (p *picture) assumptions() []string {
 		}
 		all = append(all, "unreadable fields were left out: "+words.List(lost, 5))
 	}
-	if p.twins > 0 {
-		all = append(all, words.Count(p.twins, "object")+words.Agree(p.twins, " has", " have")+
+	if p.renamed > 0 {
+		all = append(all, words.Count(p.renamed, "object")+words.Agree(p.renamed, " has", " have")+
 			" another's name, as after a redaction, and got a number such as #2")
 	}
 	if len(p.recovered) > 0 {
@@ -55,7 +55,7 @@ func (p *picture) assumptions() []string {
 func (p *picture) gaps(server watch.Server) []string {
 	partial := map[watch.Stream]bool{watch.Pods: len(p.tabled) > 0}
 	tabledNodes := false
-	for _, o := range p.seen {
+	for _, o := range p.observations {
 		if o.Node != nil && o.Node.Form == watch.Tabled {
 			tabledNodes = true
 		}
@@ -82,8 +82,8 @@ func (p *picture) gaps(server watch.Server) []string {
 	return all
 }
 
-// unread returns a note about the parts of a paste that looked like objects and gave none, if there are any.
-func (p *picture) unread() []string {
+// unreadNote returns a note about the parts of a paste that looked like objects and gave none, if there are any.
+func (p *picture) unreadNote() []string {
 	if lines := p.paste.Unread; len(lines) > 0 {
 		return []string{fmt.Sprintf("%s cut off or not understood, such as %q",
 			words.Count(len(lines), "object")+words.Agree(len(lines), " is", " are"),

@@ -30,22 +30,22 @@ const maxContainerLog = 64 << 20
 // containerLogs keeps what the end of each container's log says.
 type containerLogs struct {
 	crashes map[containerKey]watch.Crash
-	// of is the container whose log is being read, or nil. tail holds that log's last lines.
-	of   *containerKey
-	tail []string
+	// current is the container whose log is being read, or nil. tail holds that log's last lines.
+	current *containerKey
+	tail    []string
 }
 
-// containerLine takes a line of a dump, and reports whether it belongs to a container's log.
-func (c *containerLogs) containerLine(line []byte) bool {
+// takeContainerLine takes a line of a dump, and reports whether it belongs to a container's log.
+func (c *containerLogs) takeContainerLine(line []byte) bool {
 	if bytes.HasPrefix(line, []byte("==== START logs")) {
 		c.endContainer()
-		c.of = &containerKey{}
+		c.current = &containerKey{}
 		if m := logStart.FindStringSubmatch(string(line)); m != nil {
-			c.of = new(keyOf(m[2], m[3], m[1]))
+			c.current = new(keyOf(m[2], m[3], m[1]))
 		}
 		return true
 	}
-	if c.of == nil {
+	if c.current == nil {
 		return false
 	}
 	text, _, ends := strings.Cut(strings.TrimSuffix(string(line), "\n"), "==== END logs")
@@ -61,28 +61,28 @@ func (c *containerLogs) containerLine(line []byte) bool {
 
 // endContainer ends the log that is being read, if any, and keeps the line that tells why its container exited.
 func (c *containerLogs) endContainer() {
-	if c.of != nil {
+	if c.current != nil {
 		line, sure := words.TellingLine(strings.Join(c.tail[max(0, len(c.tail)-words.TailLines):], "\n"))
 		// kubectl puts its own error in place of a log that it cannot get.
 		if line != "" && !strings.HasPrefix(line, "Request log error") && !strings.HasPrefix(line, "Error from server") {
-			c.crashes[*c.of] = watch.Crash{Line: line, Sure: sure}
+			c.crashes[*c.current] = watch.Crash{Line: line, Sure: sure}
 		}
 	}
-	c.of = nil
+	c.current = nil
 	c.tail = nil
 }
 
-// containerLog reads a file that is one container's log, or holds marked logs of several.
-func (c *containerLogs) containerLog(of *containerKey, r io.Reader) {
-	c.of = of
+// readContainerLog reads a file that is one container's log, or holds marked logs of several.
+func (c *containerLogs) readContainerLog(of *containerKey, r io.Reader) {
+	c.current = of
 	limited := &io.LimitedReader{R: r, N: maxContainerLog}
 	lines := bufio.NewScanner(limited)
 	lines.Buffer(nil, 1<<20)
 	for lines.Scan() {
-		c.containerLine(lines.Bytes())
+		c.takeContainerLine(lines.Bytes())
 	}
 	if limited.N == 0 || lines.Err() != nil { // the middle of a log says nothing of its end
-		c.of = nil
+		c.current = nil
 	}
 	c.endContainer()
 }

@@ -19,8 +19,8 @@ const (
 	statusAge = 6 * time.Minute
 )
 
-// collecting is how long a collector may take from its first file to its last.
-const collecting = 15 * time.Minute
+// maxCollectionTime is how long a collector may take from its first file to its last.
+const maxCollectionTime = 15 * time.Minute
 
 // A clock gathers what the objects say of the time at which the dump was made.
 //
@@ -33,8 +33,8 @@ type clock struct {
 	stamps []time.Time
 	// leader is the last renewal of a Lease by the scheduler or the controller manager.
 	leader time.Time
-	// hearsay is the latest time by any node's clock, for when there is nothing better.
-	hearsay time.Time
+	// latestNodeTime is the latest time by any node's clock, for when there is nothing better.
+	latestNodeTime time.Time
 }
 
 func later(a, b time.Time) time.Time {
@@ -44,8 +44,8 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// hear takes a time that is on some node's clock.
-func (c *clock) hear(t time.Time) { c.hearsay = later(c.hearsay, t) }
+// noteNodeTime takes a time that is on some node's clock.
+func (c *clock) noteNodeTime(t time.Time) { c.latestNodeTime = later(c.latestNodeTime, t) }
 
 // read takes the times in one object. o is the object's observation.
 func (c *clock) read(object source.Object, o watch.Observation) {
@@ -62,7 +62,7 @@ func (c *clock) read(object source.Object, o watch.Observation) {
 	lease, _ := object.(*coordinationv1.Lease)
 	switch {
 	case o.Node != nil:
-		if was := c.nodes[o.Node.Name]; was == nil || !lastWord(o.Node).Before(lastWord(was)) {
+		if was := c.nodes[o.Node.Name]; was == nil || !lastReadyStamp(o.Node).Before(lastReadyStamp(was)) {
 			c.nodes[o.Node.Name] = o.Node
 		}
 		if o.Node.Readiness() == watch.Unknown {
@@ -76,11 +76,11 @@ func (c *clock) read(object source.Object, o watch.Observation) {
 	case o.Event != nil && o.Event.Object.Kind == watch.KindDaemonSet:
 		stamp = later(stamp, o.Event.Last)
 	case o.Event != nil:
-		c.hear(o.Event.Last)
+		c.noteNodeTime(o.Event.Last)
 	case o.Pod != nil:
-		c.hear(o.Pod.ReadySince)
+		c.noteNodeTime(o.Pod.ReadySince)
 		for _, container := range o.Pod.Detail().Containers {
-			c.hear(container.ExitedAt)
+			c.noteNodeTime(container.ExitedAt)
 		}
 	}
 	if !stamp.IsZero() {
@@ -121,9 +121,9 @@ type dating struct {
 	doubtful, undated bool
 }
 
-// weigh dates the dump by its median heartbeat, unless more timestamps contradict that heartbeat than other
+// date dates the dump by its median heartbeat, unless more timestamps contradict that heartbeat than other
 // heartbeats agree with it. The date is zero if nothing has a time.
-func (c *clock) weigh() dating {
+func (c *clock) date() dating {
 	slices.SortFunc(c.stamps, time.Time.Compare)
 	beats := c.beats()
 	if len(beats) == 0 {
@@ -137,7 +137,7 @@ func (c *clock) weigh() dating {
 }
 
 func (c *clock) dateWithoutHeartbeats() dating {
-	latest := slices.MaxFunc(append(c.stamps, c.hearsay), time.Time.Compare)
+	latest := slices.MaxFunc(append(c.stamps, c.latestNodeTime), time.Time.Compare)
 	if !c.leader.IsZero() && latest.Sub(c.leader) < leaseAge {
 		return dating{at: latest, how: "the control plane's Leases"}
 	}
@@ -178,14 +178,14 @@ func (c *clock) vote(beats []beat) vote {
 }
 
 func (v vote) dateByTimestamps() dating {
-	at := confirmed(v.ahead)
+	at := latestConfirmed(v.ahead)
 	how := fmt.Sprintf("%s, which outweigh %s of %s earlier", words.Count(len(v.ahead), "timestamp"),
 		words.Count(v.agreeing, "heartbeat"), words.Duration(at.Sub(v.median.at)))
-	return dating{at: at, how: how, doubtful: at.Sub(v.median.due) > collecting}
+	return dating{at: at, how: how, doubtful: at.Sub(v.median.due) > maxCollectionTime}
 }
 
 func (v vote) dateByHeartbeats() dating {
-	tiedWithMuchLater := len(v.ahead) == v.agreeing && v.ahead[0].Sub(v.median.due) > collecting
+	tiedWithMuchLater := len(v.ahead) == v.agreeing && v.ahead[0].Sub(v.median.due) > maxCollectionTime
 	d := dating{at: later(v.median.at, v.latestFitting), doubtful: !v.anySure || tiedWithMuchLater}
 	nodes := words.Count(v.agreeing, "live node")
 	switch {
@@ -203,10 +203,10 @@ func (v vote) dateByHeartbeats() dating {
 	return d
 }
 
-// confirmed returns the latest of the sorted times that has another time close before it, or else the earliest.
-func confirmed(times []time.Time) time.Time {
+// latestConfirmed returns the latest of the sorted times that has another time close before it, or else the earliest.
+func latestConfirmed(times []time.Time) time.Time {
 	i := len(times) - 1
-	for i > 0 && times[i].Sub(times[i-1]) > collecting {
+	for i > 0 && times[i].Sub(times[i-1]) > maxCollectionTime {
 		i--
 	}
 	return times[i]
@@ -220,7 +220,7 @@ func (p *picture) date(logs []*watch.Log, now time.Time) dating {
 		}
 	}
 	p.clock.stamps = append(p.clock.stamps, p.paste.Stamps()...)
-	if d := p.clock.weigh(); !d.at.IsZero() {
+	if d := p.clock.date(); !d.at.IsZero() {
 		return d
 	}
 	// A log does not say its time zone, so it dates only what has no date of its own.

@@ -37,7 +37,7 @@ func Open(path string, now time.Time) (Dump, error) {
 		return Dump{}, fmt.Errorf("%w; give a recording, kubectl's output or a support bundle", err)
 	}
 	if err != nil {
-		return Dump{}, naming(path, err)
+		return Dump{}, withName(path, err)
 	}
 	return g.finish(path, g.logs.Logs(), now)
 }
@@ -46,7 +46,7 @@ func Open(path string, now time.Time) (Dump, error) {
 func Read(name string, r io.Reader, now time.Time) (Dump, error) {
 	g := newGatherer(&nodelog.Reader{Now: now})
 	if err := g.walker().Stream(name, r); err != nil {
-		return Dump{}, naming(name, err)
+		return Dump{}, withName(name, err)
 	}
 	return g.finish(name, g.logs.Logs(), now)
 }
@@ -68,8 +68,8 @@ func Logs(reader *nodelog.Reader, path string, stdin io.Reader) (notes []string,
 	return g.notes, err
 }
 
-// naming puts the input's name before an error, unless the error names a file already.
-func naming(name string, err error) error {
+// withName puts the input's name before an error, unless the error names a file already.
+func withName(name string, err error) error {
 	if _, named := errors.AsType[*fs.PathError](err); named || errors.Is(err, unpack.ErrLimit) {
 		return err
 	}
@@ -86,18 +86,18 @@ type gatherer struct {
 func newGatherer(logs *nodelog.Reader) *gatherer { return &gatherer{picture: newPicture(), logs: logs} }
 
 func (g *gatherer) walker() *unpack.Walker {
-	return &unpack.Walker{Visit: g.file, Damaged: func(name string, err error) { g.note("%s: %v", name, err) }}
+	return &unpack.Walker{Visit: g.readFile, Damaged: func(name string, err error) { g.note("%s: %v", name, err) }}
 }
 
-// file reads one file as whatever its path and its content say that it is.
-func (g *gatherer) file(f unpack.File) error {
+// readFile reads one file as whatever its path and its content say that it is.
+func (g *gatherer) readFile(f unpack.File) error {
 	role := roleOf(f.Inner, g.onlyLogs)
 	if role == (fileRole{}) {
 		return nil
 	}
 	if file, onDisk := f.Content.(*os.File); onDisk && role.log {
 		if g.onlyLogs || isJournal(file) {
-			return g.log(f, file) // given the file itself, the reader can seek, and reads only a part of a journal
+			return g.readLog(f, file) // given the file itself, the reader can seek, and reads only a part of a journal
 		}
 	}
 	in, err := unpack.Text(f.Content)
@@ -107,14 +107,14 @@ func (g *gatherer) file(f unpack.File) error {
 	head, _ := in.Peek(512)
 	switch {
 	case role.container != nil:
-		g.containerLog(role.container, in)
+		g.readContainerLog(role.container, in)
 		return nil
 	case role.log && (g.onlyLogs || journald.Is(head)):
-		return g.log(f, in)
+		return g.readLog(f, in)
 	case !role.log && bytes.IndexByte(head, 0) >= 0: // a binary file
 		return nil
 	}
-	return g.text(f, in, role.log)
+	return g.readText(f, in, role.log)
 }
 
 func isJournal(file *os.File) bool {
@@ -123,8 +123,8 @@ func isJournal(file *os.File) bool {
 	return journald.Is(head)
 }
 
-// log reads a file as a node's log. A file that turns out to have no log lines is no error.
-func (g *gatherer) log(f unpack.File, r io.Reader) error {
+// readLog reads a file as a node's log. A file that turns out to have no log lines is no error.
+func (g *gatherer) readLog(f unpack.File, r io.Reader) error {
 	if err := g.logs.Read(f.Name, r); !errors.Is(err, nodelog.ErrNoLines) {
 		return err
 	}
@@ -135,11 +135,11 @@ func (g *gatherer) log(f unpack.File, r io.Reader) error {
 // A larger file is taken to be one or the other, going by its start.
 const pasteSize = 4 << 20
 
-// text reads the objects in a text, and then the rest of its lines as a log.
-func (g *gatherer) text(f unpack.File, in *bufio.Reader, mayBeLog bool) error {
+// readText reads the objects in a text, and then the rest of its lines as a log.
+func (g *gatherer) readText(f unpack.File, in *bufio.Reader, mayBeLog bool) error {
 	start, readErr := io.ReadAll(io.LimitReader(in, pasteSize+1))
 	if len(start) > pasteSize {
-		return g.largeText(f, start, in, mayBeLog)
+		return g.readLargeText(f, start, in, mayBeLog)
 	}
 	if readErr != nil {
 		if len(start) == 0 || errors.Is(readErr, unpack.ErrLimit) {
@@ -151,15 +151,15 @@ func (g *gatherer) text(f unpack.File, in *bufio.Reader, mayBeLog bool) error {
 	if err != nil || !mayBeLog {
 		return err
 	}
-	return g.log(f, without(start, taken))
+	return g.readLog(f, blankLines(start, taken))
 }
 
-// largeText reads a text of more than pasteSize bytes, either as objects or as a log.
-func (g *gatherer) largeText(f unpack.File, start []byte, rest io.Reader, mayBeLog bool) error {
+// readLargeText reads a text of more than pasteSize bytes, either as objects or as a log.
+func (g *gatherer) readLargeText(f unpack.File, start []byte, rest io.Reader, mayBeLog bool) error {
 	whole := io.MultiReader(bytes.NewReader(start), rest)
 	if !holdsObjects(f.Name, start) {
 		if mayBeLog {
-			return g.log(f, whole)
+			return g.readLog(f, whole)
 		}
 		return nil
 	}

@@ -40,7 +40,7 @@ type inference struct {
 func (p *picture) infer() {
 	in := inference{picture: p, daemonSets: map[watch.Ref]*watch.DaemonSet{}}
 	var daemonSets []*watch.DaemonSet
-	for _, o := range p.seen {
+	for _, o := range p.observations {
 		switch {
 		case o.Pod != nil:
 			in.pods = append(in.pods, o.Pod)
@@ -69,19 +69,20 @@ func (p *picture) infer() {
 	in.completeDaemonSets()
 }
 
-// generated matches a name that a controller made: the controller's own, and five characters that can spell no word.
-var generated = regexp.MustCompile(`^(.+)-[0-9bcdfghjklmnpqrstvwxz]{5}$`)
+// generatedName matches a name that a controller made: the controller's own, and five characters that can
+// spell no word.
+var generatedName = regexp.MustCompile(`^(.+)-[0-9bcdfghjklmnpqrstvwxz]{5}$`)
 
-// stem returns the name of the controller that generated a pod's name, or "".
-func stem(pod string) string {
-	if m := generated.FindStringSubmatch(pod); m != nil {
+// controllerName returns the name of the controller that generated a pod's name, or "".
+func controllerName(pod string) string {
+	if m := generatedName.FindStringSubmatch(pod); m != nil {
 		return m[1]
 	}
 	return ""
 }
 
-// namespaced finds a namespace in the events of a DaemonSet.
-var namespaced = regexp.MustCompile(`(?:daemon pod|service account) ([a-z0-9-]+)/`)
+// namespaceInEvent finds a namespace in the events of a DaemonSet.
+var namespaceInEvent = regexp.MustCompile(`(?:daemon pod|service account) ([a-z0-9-]+)/`)
 
 // shareNamespaces gives each object with no namespace that of its workload's other objects, if they all agree.
 func (in *inference) shareNamespaces(daemonSets []*watch.DaemonSet) {
@@ -94,14 +95,14 @@ func (in *inference) shareNamespaces(daemonSets []*watch.DaemonSet) {
 		members = append(members, member{d.Name, &d.Namespace})
 	}
 	for _, p := range in.pods {
-		members = append(members, member{cmp.Or(stem(p.Name), p.Name), &p.Namespace})
+		members = append(members, member{cmp.Or(controllerName(p.Name), p.Name), &p.Namespace})
 	}
 	for _, e := range in.events {
 		switch e.Object.Kind {
 		case watch.KindPod:
-			members = append(members, member{cmp.Or(stem(e.Object.Name), e.Object.Name), &e.Object.Namespace})
+			members = append(members, member{cmp.Or(controllerName(e.Object.Name), e.Object.Name), &e.Object.Namespace})
 		case watch.KindDaemonSet:
-			if m := namespaced.FindStringSubmatch(e.Message); m != nil && e.Object.Namespace == "" {
+			if m := namespaceInEvent.FindStringSubmatch(e.Message); m != nil && e.Object.Namespace == "" {
 				e.Object.Namespace = m[1]
 			}
 			members = append(members, member{e.Object.Name, &e.Object.Namespace})
@@ -127,7 +128,7 @@ func (in *inference) imply(ref watch.Ref) *watch.DaemonSet {
 	if in.daemonSets[ref] == nil && ref.Name != "" && listMayBePartial {
 		d := &watch.DaemonSet{Namespace: ref.Namespace, Name: ref.Name, Form: watch.Implied}
 		in.daemonSets[ref] = d
-		in.seen = append(in.seen, watch.Observation{Op: watch.Listed, DaemonSet: d})
+		in.observations = append(in.observations, watch.Observation{Op: watch.Listed, DaemonSet: d})
 	}
 	return in.daemonSets[ref]
 }
@@ -141,12 +142,12 @@ func (in *inference) implyByEvents() {
 }
 
 var (
-	// ofReplicaSet matches the name of a ReplicaSet, of a CronJob's Job, or of OpenShift's ReplicationController.
-	ofReplicaSet  = regexp.MustCompile(`-(?:[0-9bcdfghjklmnpqrstvwxz]{7,10}|\d+)$`)
-	ofStatefulSet = regexp.MustCompile(`^(.+)-\d{1,3}$`)
-	static        = regexp.MustCompile(`^(?:etcd|kube-apiserver|kube-controller-manager|kube-scheduler)-(.+)$`)
-	ofSystem      = regexp.MustCompile(`^(?:kube|openshift)-|-system$|^(?:logging|monitoring)$`)
-	jobWord       = regexp.MustCompile(
+	// replicaSetName matches the name of a ReplicaSet, of a CronJob's Job, or of OpenShift's ReplicationController.
+	replicaSetName     = regexp.MustCompile(`-(?:[0-9bcdfghjklmnpqrstvwxz]{7,10}|\d+)$`)
+	statefulSetPodName = regexp.MustCompile(`^(.+)-\d{1,3}$`)
+	staticPodName      = regexp.MustCompile(`^(?:etcd|kube-apiserver|kube-controller-manager|kube-scheduler)-(.+)$`)
+	systemNamespace    = regexp.MustCompile(`^(?:kube|openshift)-|-system$|^(?:logging|monitoring)$`)
+	jobWord            = regexp.MustCompile(
 		`(?:^|-)(?:install|job|hook|migrat\w+|patch|create|init|setup|backup|cleanup)(?:-|$)`)
 	daemonWord = regexp.MustCompile(`(?:^|-)(?:ds|daemon|daemonset|node|agent|proxy|cni|net)(?:-|$)`)
 )
@@ -158,7 +159,7 @@ func (in *inference) guessOwners() {
 		if !in.tabled.Has(p) {
 			continue
 		}
-		ref := watch.Ref{Kind: watch.KindDaemonSet, Namespace: p.Namespace, Name: stem(p.Name)}
+		ref := watch.Ref{Kind: watch.KindDaemonSet, Namespace: p.Namespace, Name: controllerName(p.Name)}
 		if p.OwnerKind == "" {
 			in.guessOwner(p, ref)
 		}
@@ -189,8 +190,8 @@ func (in *inference) guessOwner(p *watch.Pod, daemonSet watch.Ref) {
 		p.OwnerKind = kind
 		p.OwnerName = name
 	}
-	host := static.FindStringSubmatch(p.Name)
-	ordinal := ofStatefulSet.FindStringSubmatch(p.Name)
+	host := staticPodName.FindStringSubmatch(p.Name)
+	ordinal := statefulSetPodName.FindStringSubmatch(p.Name)
 	switch {
 	case in.daemonSets[daemonSet] != nil:
 		setOwner(watch.KindDaemonSet, daemonSet.Name)
@@ -199,7 +200,7 @@ func (in *inference) guessOwner(p *watch.Pod, daemonSet watch.Ref) {
 		p.Node = host[1]
 	case p.Node != "" && strings.HasSuffix(p.Name, "-"+p.Node):
 		setOwner(watch.KindNode, p.Node)
-	case ofReplicaSet.MatchString(daemonSet.Name):
+	case replicaSetName.MatchString(daemonSet.Name):
 		setOwner("ReplicaSet", daemonSet.Name)
 	case daemonSet.Name == "" && ordinal != nil:
 		setOwner("StatefulSet", ordinal[1])
@@ -230,7 +231,7 @@ func daemonLike(ref watch.Ref, pods []*watch.Pod) bool {
 	if refused >= convincing || nodes.Len() >= convincing {
 		return true
 	}
-	namedLikeDaemon := ofSystem.MatchString(ref.Namespace) || daemonWord.MatchString(ref.Name) ||
+	namedLikeDaemon := systemNamespace.MatchString(ref.Namespace) || daemonWord.MatchString(ref.Name) ||
 		strings.HasPrefix(ref.Name, "kube-")
 	return namedLikeDaemon && !jobWord.MatchString(ref.Name)
 }

@@ -95,7 +95,7 @@ func (d *jsonDocument) read() error {
 		} else {
 			value, err = d.value()
 		}
-		d.ours = d.ours || ours.Match(slices.Concat(key, []byte(":"), value[:min(len(value), 80)]))
+		d.ours = d.ours || ourKind.Match(slices.Concat(key, []byte(":"), value[:min(len(value), 80)]))
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (d *jsonDocument) read() error {
 		return io.ErrUnexpectedEOF
 	}
 	d.at++
-	d.damaged(d.number, d.add(append(bytes.TrimSuffix(fields, []byte(",")), '}'), ""))
+	d.noteDamage(d.number, d.add(append(bytes.TrimSuffix(fields, []byte(",")), '}'), ""))
 	return nil
 }
 
@@ -122,13 +122,13 @@ func (d *jsonDocument) items(kind string) error {
 		line := d.number
 		item, err := d.value()
 		if broken, ok := errors.AsType[brokenValue](err); ok {
-			d.damaged(line, broken.error)
+			d.noteDamage(line, broken.error)
 			continue
 		}
 		if err != nil {
 			return err
 		}
-		d.damaged(line, d.add(item, kind))
+		d.noteDamage(line, d.add(item, kind))
 		if err := d.withinLimits(); err != nil {
 			return err
 		}
@@ -169,7 +169,7 @@ func (d *jsonDocument) value() (value json.RawMessage, err error) {
 		d.at -= min(d.at, len(unused))
 		return value, checkDepth(value)
 	}
-	d.ours = d.ours || ours.Match(unused)
+	d.ours = d.ours || ourKind.Match(unused)
 	if deep := checkDepth(unused); deep != nil {
 		return nil, deep
 	}

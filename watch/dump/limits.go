@@ -21,18 +21,18 @@ const (
 )
 
 const (
-	keepLess = "keep only the nodes, pods, DaemonSets, Leases, namespaces and events"
-	notReal  = "no cluster stores such an object, so take it out"
+	keepLessAdvice = "keep only the nodes, pods, DaemonSets, Leases, namespaces and events"
+	notRealAdvice  = "no cluster stores such an object, so take it out"
 )
 
 func fileTooLarge(name string) error {
-	return unpack.LimitError(name, words.Bytes(maxFile)+" for one file", keepLess)
+	return unpack.LimitError(name, words.Bytes(maxFile)+" for one file", keepLessAdvice)
 }
 
 var (
-	errTooMuch  = unpack.LimitError("the dump", words.Bytes(MaxBytes), keepLess)
-	errTooMany  = unpack.LimitError("the dump", fmt.Sprint(maxObjects, " objects"), keepLess)
-	errTooLarge = unpack.LimitError("an object", words.Bytes(maxObject)+", with its aliases written out", notReal)
-	errTooDeep  = unpack.LimitError("the nesting", fmt.Sprint(maxDepth, " levels"), notReal)
-	errTooDense = unpack.LimitError("an object", fmt.Sprint(maxValues, " values"), notReal)
+	errTooMuch  = unpack.LimitError("the dump", words.Bytes(MaxBytes), keepLessAdvice)
+	errTooMany  = unpack.LimitError("the dump", fmt.Sprint(maxObjects, " objects"), keepLessAdvice)
+	errTooLarge = unpack.LimitError("an object", words.Bytes(maxObject)+", with its aliases written out", notRealAdvice)
+	errTooDeep  = unpack.LimitError("the nesting", fmt.Sprint(maxDepth, " levels"), notRealAdvice)
+	errTooDense = unpack.LimitError("an object", fmt.Sprint(maxValues, " values"), notRealAdvice)
 )

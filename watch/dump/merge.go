@@ -38,8 +38,8 @@ func (p *picture) mergePaste(now time.Time) {
 		return
 	}
 	p.demoteManifests()
-	m := merger{picture: p, named: map[objectKey][]int{}, whole: len(p.seen)}
-	for i, o := range p.seen {
+	m := merger{picture: p, named: map[objectKey][]int{}, whole: len(p.observations)}
+	for i, o := range p.observations {
 		m.index(o, i)
 	}
 	hasEvents := p.kinds.Has(watch.Events)
@@ -72,7 +72,7 @@ func (p *picture) mergePaste(now time.Time) {
 // demoteManifests handles the objects that no server has stored, which in a text about a cluster are only examples.
 // It drops such pods, and lets a table or a description override such DaemonSets.
 func (p *picture) demoteManifests() {
-	p.seen = slices.DeleteFunc(p.seen, func(o watch.Observation) bool {
+	p.observations = slices.DeleteFunc(p.observations, func(o watch.Observation) bool {
 		if d := o.DaemonSet; d != nil && d.Created.IsZero() && d.Desired == 0 {
 			d.Form = watch.Described
 		}
@@ -93,7 +93,7 @@ func (m *merger) find(o watch.Observation) int {
 	stream, ref := refOf(o)
 	places := m.named[objectKey{stream: stream, name: ref.Name}]
 	for _, i := range slices.Backward(places[max(0, len(places)-maxSearched):]) {
-		_, other := refOf(m.seen[i])
+		_, other := refOf(m.observations[i])
 		if other == ref {
 			return i
 		}
@@ -109,22 +109,22 @@ func (m *merger) merge(o watch.Observation) {
 	i := m.find(o)
 	switch {
 	case i < 0:
-		m.index(o, len(m.seen))
-		m.seen = append(m.seen, o)
+		m.index(o, len(m.observations))
+		m.observations = append(m.observations, o)
 	case o.Node != nil:
-		m.mergeNode(&m.seen[i], o)
-	case o.DaemonSet != nil && namesakes(m.seen[i].DaemonSet, o.DaemonSet):
-		m.keepTwin(o)
+		m.mergeNode(&m.observations[i], o)
+	case o.DaemonSet != nil && inDifferentNamespaces(m.observations[i].DaemonSet, o.DaemonSet):
+		m.keepRenamed(o)
 	case o.DaemonSet != nil:
-		was := m.seen[i].DaemonSet
+		was := m.observations[i].DaemonSet
 		now := o.DaemonSet
 		recovered := was.Ready < was.Desired && now.Ready >= now.Desired
 		if recovered && i >= m.whole {
 			m.recovered = append(m.recovered, now.Ref().String())
 		}
-		m.seen[i].DaemonSet = mergeDaemonSet(was, now)
+		m.observations[i].DaemonSet = mergeDaemonSet(was, now)
 	case i >= m.whole:
-		m.seen[i].Pod = m.mergePod(m.seen[i].Pod, o.Pod)
+		m.observations[i].Pod = m.mergePod(m.observations[i].Pod, o.Pod)
 	}
 }
 
@@ -136,9 +136,10 @@ func (m *merger) mergeNode(kept *watch.Observation, o watch.Observation) {
 	bothTabled := now.Form == watch.Tabled && was.Form == watch.Tabled
 	switch {
 	case coexisted(was, now), bothTabled && redaction.MatchString(now.Name):
-		m.keepTwin(o)
+		m.keepRenamed(o)
 	case was.Form == watch.Whole: // a whole object always wins
-	case now.Form == watch.Described && lastWord(now).Before(lastWord(was)): // the description is the older account
+	case now.Form == watch.Described && lastReadyStamp(now).Before(lastReadyStamp(was)):
+		// The description is the older account.
 	case now.Form <= was.Form || changed:
 		if changed && now.Readiness() == watch.Ready {
 			m.recovered = append(m.recovered, now.Name)
@@ -154,11 +155,12 @@ func (m *merger) mergeNode(kept *watch.Observation, o watch.Observation) {
 	}
 }
 
-// lastWord is the latest time in a Node's Ready condition. It orders two accounts of one node.
-func lastWord(n *watch.Node) time.Time { return later(n.Heartbeat, n.Condition("Ready").Since) }
+// lastReadyStamp is the latest time in a Node's Ready condition. It orders two accounts of one node.
+func lastReadyStamp(n *watch.Node) time.Time { return later(n.Heartbeat, n.Condition("Ready").Since) }
 
-// namesakes reports whether two described DaemonSets of one name are in different namespaces, which neither states.
-func namesakes(a, b *watch.DaemonSet) bool {
+// inDifferentNamespaces reports whether two described DaemonSets of one name are in different namespaces,
+// which neither states.
+func inDifferentNamespaces(a, b *watch.DaemonSet) bool {
 	return a.Form == watch.Described && b.Form == watch.Described && a.Namespace+b.Namespace == "" &&
 		!maps.Equal(a.Selector, b.Selector)
 }

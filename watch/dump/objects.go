@@ -14,8 +14,8 @@ import (
 	"kubevitals/watch/source"
 )
 
-// ours matches the "kind" field of any kind that we read. It spares decoding thousands of others in a must-gather.
-var ours = func() *regexp.Regexp {
+// ourKind matches the "kind" field of any kind that we read. It spares decoding thousands of others in a must-gather.
+var ourKind = func() *regexp.Regexp {
 	var kinds []string
 	for _, s := range source.All() {
 		kinds = append(kinds, s.Kind)
@@ -40,7 +40,7 @@ func mayBeOurs(text []byte) bool {
 	}
 	line, _, _ := bytes.Cut(top, []byte("\n"))
 	kind := bytes.Trim(bytes.TrimPrefix(bytes.TrimSpace(line), []byte("kind:")), `"' `)
-	return ours.Match(line) || string(kind) == "List" || !wellFormed.Match(kind)
+	return ourKind.Match(line) || string(kind) == "List" || !wellFormed.Match(kind)
 }
 
 // sourcesOf finds the sources of a kind or of a resource. The API group tells our kinds from others of the same name.
@@ -60,7 +60,7 @@ func sourcesOf(group, kind, resource string) []*source.Source {
 type envelope struct {
 	Kind, APIVersion string
 	Metadata         *struct{ SelfLink string }
-	Status           unread
+	Status           presence
 	Items            []json.RawMessage
 	// A watch event has these two.
 	Type   any
@@ -71,10 +71,10 @@ type envelope struct {
 	Node struct{ NodeName string }
 }
 
-// An unread is a field of which only the presence matters.
-type unread bool
+// An presence is a field of which only the presence matters.
+type presence bool
 
-func (u *unread) UnmarshalJSON([]byte) error {
+func (u *presence) UnmarshalJSON([]byte) error {
 	*u = true
 	return nil
 }
@@ -99,7 +99,7 @@ func (e *envelope) sources(kind string, data []byte) (group string, _ []*source.
 		return group, nil
 	}
 	for _, s := range source.All() {
-		if s.Fits(fields) {
+		if s.HasUniqueField(fields) {
 			return group, sourcesOf(cmp.Or(group, s.Group()), s.Kind, "")
 		}
 	}
@@ -135,10 +135,10 @@ func (p *picture) add(data []byte, listKind string) error {
 	case e.Object != nil && e.Type != nil:
 		return p.addWatchEvent(e.Object, e.Type == "DELETED")
 	case isList || e.Items != nil:
-		p.holds(sources...)
+		p.noteSources(sources...)
 		return p.addList(e.Items, kind)
 	case e.Node.NodeName != "":
-		return p.statistics(e.Node.NodeName, data)
+		return p.addStatistics(e.Node.NodeName, data)
 	case e.SelfLink != "" && e.Kind == "": // the metadata is inline, so the object also serves as its own metadata
 		data = slices.Concat([]byte(`{"metadata":`), data, []byte(","), data[1:])
 	case e.Metadata == nil && !bool(e.Status): // this is only a reference to an object
@@ -146,7 +146,7 @@ func (p *picture) add(data []byte, listKind string) error {
 	}
 	var firstErr error
 	for _, s := range sources {
-		if err := p.object(s, group, data); firstErr == nil {
+		if err := p.addObject(s, group, data); firstErr == nil {
 			firstErr = err
 		}
 	}
@@ -154,10 +154,10 @@ func (p *picture) add(data []byte, listKind string) error {
 }
 
 func (p *picture) addWatchEvent(object []byte, deleted bool) error {
-	before := len(p.seen)
+	before := len(p.observations)
 	err := p.add(object, "")
-	if deleted && len(p.seen) > before {
-		p.seen[before].Op = watch.Deleted
+	if deleted && len(p.observations) > before {
+		p.observations[before].Op = watch.Deleted
 	}
 	return err
 }
@@ -173,9 +173,9 @@ func (p *picture) addList(items []json.RawMessage, kind string) error {
 	return firstErr
 }
 
-// object decodes one object of a source, and keeps its observation and its times.
-func (p *picture) object(from *source.Source, group string, data []byte) error {
-	p.holds(from)
+// addObject decodes one object of a source, and keeps its observation and its times.
+func (p *picture) addObject(from *source.Source, group string, data []byte) error {
+	p.noteSources(from)
 	object, lost, err := decode(from, data)
 	switch {
 	case err != nil:
@@ -203,7 +203,7 @@ func (p *picture) object(from *source.Source, group string, data []byte) error {
 		_ = json.Unmarshal(data, &old) // without it, the pods tell
 		o.DaemonSet.Generation = old.Spec.TemplateGeneration
 	}
-	if isNew := p.keep(from.Name, object, o); isNew {
+	if isNew := p.keepObject(from.Name, object, o); isNew {
 		p.clock.read(object, o)
 	}
 	return nil

@@ -21,11 +21,11 @@ import (
 
 // A picture is all that a dump's files have given so far.
 type picture struct {
-	seen  []watch.Observation
-	held  map[objectKey]held
-	kinds sets.Set[watch.Stream] // the streams of which the dump has a list or an object
-	paste pasted.Paste
-	clock clock
+	observations []watch.Observation
+	latest       map[objectKey]keptVersion
+	kinds        sets.Set[watch.Stream] // the streams of which the dump has a list or an object
+	paste        pasted.Paste
+	clock        clock
 	containerLogs
 	// templates holds, for each DaemonSet, what one of its pods shows of its template.
 	templates map[watch.Ref]*watch.DaemonSet
@@ -41,7 +41,7 @@ type picture struct {
 	// were guessed from pods' names, lostFields counts unreadable fields by path, and twins counts renamed objects.
 	recovered, guessed []string
 	lostFields         map[string]int
-	twins              int
+	renamed            int
 }
 
 // An objectKey identifies an object by name, since redaction makes UIDs equal. Only a pod's key has the UID too,
@@ -51,15 +51,16 @@ type objectKey struct {
 	namespace, name, uid string
 }
 
-// held describes the last version that was kept of an object: its index in seen, its document and its resourceVersion.
-type held struct {
+// keptVersion describes the last version that was kept of an object: its index in seen, its document and
+// its resourceVersion.
+type keptVersion struct {
 	index, document int
 	version         string
 }
 
 func newPicture() *picture {
 	return &picture{
-		held: map[objectKey]held{}, kinds: sets.New[watch.Stream](), lostFields: map[string]int{},
+		latest: map[objectKey]keptVersion{}, kinds: sets.New[watch.Stream](), lostFields: map[string]int{},
 		templates: map[watch.Ref]*watch.DaemonSet{}, tabled: sets.New[*watch.Pod](),
 		containerLogs: containerLogs{crashes: map[containerKey]watch.Crash{}},
 	}
@@ -74,52 +75,54 @@ func (p *picture) note(format string, args ...any) {
 	}
 }
 
-// holds records that the dump has an object or a list of each source.
-func (p *picture) holds(sources ...*source.Source) {
+// noteSources records that the dump has an object or a list of each source.
+func (p *picture) noteSources(sources ...*source.Source) {
 	for _, s := range sources {
 		p.recognised++
 		p.kinds.Insert(s.Name)
 	}
 }
 
-// keep adds a whole object, unless the picture has it already. A must-gather holds some objects twice, and a watch
-// holds each version.
-func (p *picture) keep(stream watch.Stream, object source.Object, o watch.Observation) (isNew bool) {
+// keepObject adds a whole object, unless the picture has it already. A must-gather holds some objects
+// twice, and a watch holds each version.
+func (p *picture) keepObject(stream watch.Stream, object source.Object, o watch.Observation) (isNew bool) {
 	key := objectKey{stream: stream, namespace: object.GetNamespace(), name: object.GetName()}
 	if o.Pod != nil {
 		key.uid = o.Pod.UID
 		p.noteTemplate(object, o.Pod)
 	}
 	version := object.GetResourceVersion()
-	if was, again := p.held[key]; again {
-		earlier := p.seen[was.index]
+	if was, again := p.latest[key]; again {
+		earlier := p.observations[was.index]
 		earlier.Op = o.Op
 		sameVersion := version != "" && version == was.version
 		switch {
 		case reflect.DeepEqual(earlier, o) && version == was.version:
 			return false
 		case was.document == p.document || coexisted(earlier.Node, o.Node):
-			p.keepTwin(o)
+			p.keepRenamed(o)
 			return true
-		case o.Pod != nil && (sameVersion || older(version, was.version)):
+		case o.Pod != nil && (sameVersion || isOlderVersion(version, was.version)):
 			return false
 		case o.Pod != nil:
 			o.Op = watch.Changed
 		}
 	}
-	p.held[key] = held{len(p.seen), p.document, version}
-	p.seen = append(p.seen, o)
+	p.latest[key] = keptVersion{len(p.observations), p.document, version}
+	p.observations = append(p.observations, o)
 	return true
 }
 
-// older compares two resourceVersions as numbers.
-func older(a, b string) bool { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0 }
+// isOlderVersion compares two resourceVersions as numbers.
+func isOlderVersion(a, b string) bool {
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) < 0
+}
 
 // nodeCalled returns the name of the only Node with a hostname, which a journal gives without its domain. If there
 // is no such Node, or several, it returns the hostname.
 func (p *picture) nodeCalled(host string) string {
 	names := sets.New[string]()
-	for _, o := range p.seen {
+	for _, o := range p.observations {
 		if o.Node != nil && strings.HasPrefix(o.Node.Name+".", strings.ToLower(host)+".") {
 			names.Insert(o.Node.Name)
 		}
@@ -135,7 +138,7 @@ func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, e
 	if p.recognised+p.paste.Len()+len(logs) == 0 {
 		why := "found no Kubernetes object and no kubelet log in it; give what kubectl get or describe prints of nodes, " +
 			"pods, DaemonSets or events"
-		return Dump{}, fmt.Errorf("%s: %s", name, strings.Join(slices.Concat([]string{why}, p.notes, p.unread()), "; "))
+		return Dump{}, fmt.Errorf("%s: %s", name, strings.Join(slices.Concat([]string{why}, p.notes, p.unreadNote()), "; "))
 	}
 	date := p.date(logs, now)
 	p.mergePaste(date.at)
@@ -146,10 +149,10 @@ func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, e
 	if p.recognised+p.paste.Len() > 0 {
 		server.Dump = &watch.Dump{Doubtful: date.doubtful, Undated: date.undated, Caveats: p.allCaveats(date, *server)}
 	}
-	all := append([]watch.Observation{{Server: server}}, p.seen...)
-	for _, o := range p.seen {
+	all := append([]watch.Observation{{Server: server}}, p.observations...)
+	for _, o := range p.observations {
 		if s := o.Sample; s != nil {
-			takenWithDump := s.At.IsZero() || date.at.Sub(s.At) < collecting
+			takenWithDump := s.At.IsZero() || date.at.Sub(s.At) < maxCollectionTime
 			if takenWithDump {
 				s.At = date.at
 			}
@@ -174,13 +177,13 @@ func (p *picture) finish(name string, logs []*watch.Log, now time.Time) (Dump, e
 	for i := range all {
 		all[i].At = date.at
 	}
-	return Dump{At: date.at, Observations: all, Notes: append(p.notes, p.unread()...)}, nil
+	return Dump{At: date.at, Observations: all, Notes: append(p.notes, p.unreadNote()...)}, nil
 }
 
 // server describes the cluster, as far as its nodes and namespaces show it.
 func (p *picture) server(name string) *watch.Server {
 	server := &watch.Server{Context: path.Base(filepath.ToSlash(name)), ID: "dump", Still: true}
-	for _, o := range p.seen {
+	for _, o := range p.observations {
 		switch {
 		case o.Node != nil:
 			if v, err := version.ParseGeneric(o.Node.Kubelet); err == nil {
@@ -198,7 +201,7 @@ func (p *picture) status(s *source.Source, server watch.Server) *watch.Status {
 	switch {
 	case p.kinds.Has(s.Name):
 		return &watch.Status{Stream: s.Name, State: watch.Live}
-	case s.Postdates(server):
+	case s.IsNewerThan(server):
 		return &watch.Status{Stream: s.Name, State: watch.Unserved}
 	}
 	return &watch.Status{Stream: s.Name, State: watch.Missing, Reason: "the dump holds none"}

@@ -13,8 +13,8 @@ var redaction = regexp.MustCompile(`(?i)xx|\bx\b|[*<\[]|\.\.\.|redact|hidden|obf
 
 var unpunctuated = strings.NewReplacer("-", "", ".", "")
 
-// placeholder reports whether an ID or an address has been blanked out, so that two equal ones prove nothing.
-func placeholder(id string) bool {
+// isPlaceholder reports whether an ID or an address has been blanked out, so that two equal ones prove nothing.
+func isPlaceholder(id string) bool {
 	digits := unpunctuated.Replace(id)
 	if digits == "" {
 		return true
@@ -31,11 +31,11 @@ func coexisted(a, b *watch.Node) bool {
 	return !a.Created.Equal(b.Created) && a.Heartbeat.After(b.Created) && b.Heartbeat.After(a.Created)
 }
 
-// keepTwin adds an object that has another object's name, with a number after the name.
-func (p *picture) keepTwin(o watch.Observation) {
+// keepRenamed adds an object that has another object's name, with a number after the name.
+func (p *picture) keepRenamed(o watch.Observation) {
 	number := func(name *string) {
-		p.twins++
-		*name += fmt.Sprint("#", p.twins+1)
+		p.renamed++
+		*name += fmt.Sprint("#", p.renamed+1)
 	}
 	switch {
 	case o.Node != nil:
@@ -45,15 +45,15 @@ func (p *picture) keepTwin(o watch.Observation) {
 	case o.Pod != nil:
 		number(&o.Pod.Name)
 	case o.Event != nil:
-		o.Event.UID += fmt.Sprint("#", len(p.seen))
+		o.Event.UID += fmt.Sprint("#", len(p.observations))
 	}
-	p.seen = append(p.seen, o)
+	p.observations = append(p.observations, o)
 }
 
 // unredact drops the IDs that are placeholders, and gives every pod a UID of its own, since history goes by UIDs.
 func (p *picture) unredact() {
 	podByUID := map[string]watch.Ref{}
-	for _, o := range p.seen {
+	for _, o := range p.observations {
 		if o.Node != nil {
 			dropPlaceholders(&o.Node.Identity)
 		}
@@ -71,7 +71,7 @@ func dropPlaceholders(ids *watch.Identity) {
 	for _, id := range []*string{
 		&ids.ExternalID, &ids.ProviderID, &ids.MachineID, &ids.SystemUUID, &ids.BootID, &ids.Address,
 	} {
-		if placeholder(*id) {
+		if isPlaceholder(*id) {
 			*id = ""
 		}
 	}
@@ -83,7 +83,7 @@ func (p *picture) relinkEvents(podByUID map[string]watch.Ref) {
 	for uid, ref := range podByUID {
 		uids[ref] = max(uids[ref], uid)
 	}
-	for _, o := range p.seen {
+	for _, o := range p.observations {
 		e := o.Event
 		if e == nil || e.Object.Kind != watch.KindPod {
 			continue

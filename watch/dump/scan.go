@@ -48,7 +48,7 @@ func (p *picture) scan(f unpack.File, r io.Reader) ([]span, error) {
 
 func (s *scanner) run() error {
 	for s.next() {
-		if err := s.take(); err != nil {
+		if err := s.dispatchLine(); err != nil {
 			return err
 		}
 		if err := s.withinLimits(); err != nil {
@@ -64,21 +64,21 @@ func (s *scanner) withinLimits() error {
 		return fileTooLarge("it")
 	case s.bytes+s.read > MaxBytes:
 		return errTooMuch
-	case len(s.seen)+s.paste.Len() > maxObjects:
+	case len(s.observations)+s.paste.Len() > maxObjects:
 		return errTooMany
 	}
 	return nil
 }
 
-// take passes the present line to whichever reader it belongs to.
-func (s *scanner) take() error {
+// dispatchLine passes the present line to whichever reader it belongs to.
+func (s *scanner) dispatchLine() error {
 	if s.continued {
 		if s.block != nil {
 			return s.growYAML()
 		}
 		return nil
 	}
-	if inLog := s.containerLine(s.line); inLog {
+	if inLog := s.takeContainerLine(s.line); inLog {
 		s.mark(s.number)
 		return s.endYAML()
 	}

@@ -9,8 +9,8 @@ import (
 	"kubevitals/watch/kubelet"
 )
 
-// statistics takes a saved answer of a kubelet's /stats/summary.
-func (p *picture) statistics(node string, data []byte) error {
+// addStatistics takes a saved answer of a kubelet's /stats/summary.
+func (p *picture) addStatistics(node string, data []byte) error {
 	var dated struct {
 		Node struct{ CPU, Memory, Fs *struct{ Time time.Time } }
 	}
@@ -27,8 +27,8 @@ func (p *picture) statistics(node string, data []byte) error {
 	sample, err := new(kubelet.Meter).Sample(node, at, bytes.NewReader(data), nil)
 	if err == nil {
 		p.recognised++
-		p.seen = append(p.seen, watch.Observation{Sample: sample})
-		p.clock.hear(at)
+		p.observations = append(p.observations, watch.Observation{Sample: sample})
+		p.clock.noteNodeTime(at)
 	}
 	return err
 }

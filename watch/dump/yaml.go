@@ -113,15 +113,15 @@ func (w *jsonWriter) quote(text string) {
 	w.out = append(w.out, quoted...)
 }
 
-// entry matches a line with a value. It captures the indentation with any dashes, the key if any, and the value.
-var entry = regexp.MustCompile(`^( *(?:- +)*)((?:[\w./]\S*|"[^"]*"|'[^']*'): +)?(\S.*)`)
+// valueLine matches a line with a value. It captures the indentation with any dashes, the key if any, and the value.
+var valueLine = regexp.MustCompile(`^( *(?:- +)*)((?:[\w./]\S*|"[^"]*"|'[^']*'): +)?(\S.*)`)
 
 // quoteBadValues quotes each value that the parser refuses by itself, such as the *** of a redaction.
 func quoteBadValues(text []byte) []byte {
 	var mended []byte
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	for len(lines) > 0 {
-		m := entry.FindSubmatch(lines[0])
+		m := valueLine.FindSubmatch(lines[0])
 		if m == nil || opensNesting(m[2], m[3]) {
 			mended = append(mended, lines[0]...)
 			lines = lines[1:]

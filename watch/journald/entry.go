@@ -54,7 +54,7 @@ func (f *File) Read(offsets []int64) ([]Entry, error) {
 	}
 	unread := map[int64]bool{}
 	for _, object := range objects {
-		for _, offset := range f.items(object) {
+		for _, offset := range f.dataOffsets(object) {
 			if _, known := f.fields[offset]; !known {
 				unread[offset] = true
 			}
@@ -84,7 +84,7 @@ func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err e
 		return nil, err
 	}
 	for _, offset := range offsets {
-		if size := sizeOf(w.at(Range{offset, EntryItems}), TypeEntry, EntryItems); size > 0 {
+		if size := sizeOf(w.get(Range{offset, EntryItems}), TypeEntry, EntryItems); size > 0 {
 			whole = append(whole, Range{offset, min(size, EntryItems+maxItems*f.layout.EntryItem)})
 		}
 	}
@@ -92,15 +92,15 @@ func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err e
 		return nil, err
 	}
 	for _, r := range whole {
-		if object := w.at(r); int64(len(object)) == r.Size {
+		if object := w.get(r); int64(len(object)) == r.Size {
 			objects = append(objects, object)
 		}
 	}
 	return objects, nil
 }
 
-// items returns the offsets of an entry's data objects.
-func (f *File) items(entry []byte) []int64 {
+// dataOffsets returns the offsets of an entry's data objects.
+func (f *File) dataOffsets(entry []byte) []int64 {
 	return f.offsets(entry[EntryItems:], f.layout.EntryItem)
 }
 
@@ -114,7 +114,7 @@ func (f *File) readFields(w *window, offsets []int64) error {
 		return err
 	}
 	for _, r := range heads {
-		head := w.at(r)
+		head := w.get(r)
 		size := sizeOf(head, TypeData, f.layout.Payload)
 		switch {
 		case size == 0: // damaged
@@ -123,29 +123,29 @@ func (f *File) readFields(w *window, offsets []int64) error {
 		case parseField(head[f.layout.Payload:]).name != "":
 			wanted = append(wanted, Range{r.Offset, min(size, maxValue)})
 		default:
-			f.keep(r.Offset, field{})
+			f.cacheField(r.Offset, field{})
 		}
 	}
 	if err := w.fetch(slices.Clone(wanted)); err != nil {
 		return err
 	}
 	for _, r := range wanted {
-		object := w.at(r)
+		object := w.get(r)
 		if int64(len(object)) < r.Size {
 			continue
 		}
-		payload := unpack(object[ObjectCompression], object[f.layout.Payload:])
-		if err := w.hold(int64(len(payload))); err != nil {
+		payload := decompress(object[ObjectCompression], object[f.layout.Payload:])
+		if err := w.reserve(int64(len(payload))); err != nil {
 			return err
 		}
 		if payload != nil {
-			f.keep(r.Offset, parseField(payload))
+			f.cacheField(r.Offset, parseField(payload))
 		}
 	}
 	return nil
 }
 
-func (f *File) keep(offset int64, value field) {
+func (f *File) cacheField(offset int64, value field) {
 	const overhead = 64
 	f.fields[offset] = value
 	f.fieldBytes += overhead + len(value.value)
@@ -166,7 +166,7 @@ func (f *File) entry(object []byte) (e Entry, whole bool) {
 		Uptime: time.Duration(binary.LittleEndian.Uint64(object[EntryMonotonic:])) * time.Microsecond,
 	}
 	lost := false
-	for _, offset := range f.items(object) {
+	for _, offset := range f.dataOffsets(object) {
 		field, read := f.fields[offset]
 		lost = lost || !read
 		switch field.name {

@@ -23,7 +23,7 @@ type File struct {
 	Damaged int
 
 	source Source
-	lists  map[string]*list // by FIELD=value
+	lists  map[string]*entryList // by FIELD=value
 	// fields caches the data objects that were read, by offset, since entries share them.
 	fields     map[int64]field
 	fieldBytes int
@@ -59,8 +59,8 @@ func Open(source Source) (*File, error) {
 	}
 	h := header{
 		id: [16]byte(head[HeaderFileID:]), flags: binary.LittleEndian.Uint32(head[HeaderFlags:]),
-		table:   Range{number(head, HeaderTableOffset), number(head, HeaderTableSize)},
-		entries: number(head, HeaderEntryCount),
+		table:   Range{readNumber(head, HeaderTableOffset), readNumber(head, HeaderTableSize)},
+		entries: readNumber(head, HeaderEntryCount),
 	}
 	h.layout = LayoutOf(h.flags)
 	if h.entries > 0 {
@@ -72,11 +72,11 @@ func Open(source Source) (*File, error) {
 	if h.table.Offset < HeaderSize || h.table.Size < BucketSize {
 		return nil, errors.New("the journal's header is damaged; see what journalctl --file can still read")
 	}
-	return &File{header: h, source: source, lists: map[string]*list{}, fields: map[int64]field{}}, nil
+	return &File{header: h, source: source, lists: map[string]*entryList{}, fields: map[int64]field{}}, nil
 }
 
-// number reads an offset, a size or a count. It returns zero for a number that is absurd or cut off.
-func number(b []byte, at int64) int64 {
+// readNumber reads an offset, a size or a count. It returns zero for a number that is absurd or cut off.
+func readNumber(b []byte, at int64) int64 {
 	if int64(len(b)) < at+8 {
 		return 0
 	}
@@ -96,7 +96,7 @@ func (f *File) offsets(table []byte, step int64) (all []int64) {
 	for ; int64(len(table)) >= step; table = table[step:] {
 		offset := int64(binary.LittleEndian.Uint32(table))
 		if f.layout.Offset == 8 {
-			offset = number(table, 0)
+			offset = readNumber(table, 0)
 		}
 		if offset >= HeaderSize {
 			all = append(all, offset)
@@ -111,7 +111,7 @@ func sizeOf(object []byte, kind byte, fixed int64) int64 {
 	if int64(len(object)) < fixed || object[ObjectType] != kind {
 		return 0
 	}
-	if size := number(object, ObjectSize); size >= fixed {
+	if size := readNumber(object, ObjectSize); size >= fixed {
 		return size
 	}
 	return 0

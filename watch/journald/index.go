@@ -9,8 +9,8 @@ import (
 // maxChain bounds a walk along links. journald starts a new file when a bucket's chain has 100 objects.
 const maxChain = 200
 
-// A list is the index of the entries that have one FIELD=value.
-type list struct {
+// A entryList is the index of the entries that have one FIELD=value.
+type entryList struct {
 	data int64 // the offset of the data object for that FIELD=value
 	// These are read from the data object again for each search: the offset of the
 	// first entry, the number of entries, and the offset of the first array in the chain.
@@ -26,21 +26,21 @@ func (f *File) Find(matches []string, most int) (offsets []int64, older bool, er
 	if err := f.lookUp(w, matches); err != nil {
 		return nil, false, err
 	}
-	var lists []*list
+	var lists []*entryList
 	for _, match := range matches {
 		if l := f.lists[match]; l != nil {
 			lists = append(lists, l)
 		}
 	}
-	if err := f.count(w, lists); err != nil {
+	if err := f.readCounts(w, lists); err != nil {
 		return nil, false, err
 	}
-	if err := f.walk(w, lists); err != nil {
+	if err := f.walkArrays(w, lists); err != nil {
 		return nil, false, err
 	}
 	var ends []Range
 	for _, l := range lists {
-		ends = append(ends, f.end(l, int64(most))...)
+		ends = append(ends, f.lastRanges(l, int64(most))...)
 		if l.count > int64(most) {
 			older = true
 		} else if l.first >= HeaderSize {
@@ -51,10 +51,10 @@ func (f *File) Find(matches []string, most int) (offsets []int64, older bool, er
 		return nil, false, err
 	}
 	for _, r := range ends {
-		if int64(len(w.at(r))) < r.Size {
+		if int64(len(w.get(r))) < r.Size {
 			f.Damaged++
 		}
-		offsets = append(offsets, f.offsets(w.at(r), f.layout.Offset)...)
+		offsets = append(offsets, f.offsets(w.get(r), f.layout.Offset)...)
 	}
 	slices.Sort(offsets)
 	offsets = slices.Compact(offsets)
@@ -78,19 +78,19 @@ func (f *File) lookUp(w *window, matches []string) error {
 		}
 		for match, r := range next {
 			var link int64
-			object := w.at(r)
+			object := w.get(r)
 			inBucket := depth == 0
 			switch {
 			case int64(len(object)) < r.Size:
 				f.Damaged++
 			case inBucket:
-				link = number(object, 0)
+				link = readNumber(object, 0)
 			case sizeOf(object, TypeData, r.Size) == 0:
 				f.Damaged++
 			case binary.LittleEndian.Uint64(object[DataHash:]) == hash(match):
-				f.lists[match] = &list{data: r.Offset}
+				f.lists[match] = &entryList{data: r.Offset}
 			default:
-				link = number(object, DataNext)
+				link = readNumber(object, DataNext)
 			}
 			if link == 0 {
 				delete(next, match)
@@ -102,8 +102,8 @@ func (f *File) lookUp(w *window, matches []string) error {
 	return nil
 }
 
-// count reads how long each list is now.
-func (f *File) count(w *window, lists []*list) error {
+// readCounts reads how long each list is now.
+func (f *File) readCounts(w *window, lists []*entryList) error {
 	var heads []Range
 	for _, l := range lists {
 		heads = append(heads, Range{l.data, f.layout.Payload})
@@ -112,19 +112,19 @@ func (f *File) count(w *window, lists []*list) error {
 		return err
 	}
 	for _, l := range lists {
-		head := w.at(Range{l.data, f.layout.Payload})
-		l.first = number(head, DataFirstEntry)
-		l.count = number(head, DataCount)
-		l.chain = number(head, DataArray)
+		head := w.get(Range{l.data, f.layout.Payload})
+		l.first = readNumber(head, DataFirstEntry)
+		l.count = readNumber(head, DataCount)
+		l.chain = readNumber(head, DataArray)
 	}
 	return nil
 }
 
-// walk follows each list's chain of arrays until they have room for its count.
-func (f *File) walk(w *window, lists []*list) error {
-	next := map[*list]Range{}
+// walkArrays follows each list's chain of arrays until they have room for its count.
+func (f *File) walkArrays(w *window, lists []*entryList) error {
+	next := map[*entryList]Range{}
 	for _, l := range lists {
-		if f.room(l) >= l.count {
+		if f.capacity(l) >= l.count {
 			continue
 		}
 		if len(l.arrays) == 0 {
@@ -141,26 +141,26 @@ func (f *File) walk(w *window, lists []*list) error {
 			return err
 		}
 		fetched := next
-		next = map[*list]Range{}
+		next = map[*entryList]Range{}
 		for l, r := range fetched {
-			head := w.at(r)
+			head := w.get(r)
 			size := sizeOf(head, TypeArray, ArrayItems)
 			if size == 0 || len(l.arrays) == maxChain {
-				l.count = f.room(l)
+				l.count = f.capacity(l)
 				f.Damaged++
 				continue
 			}
 			l.arrays = append(l.arrays, Range{r.Offset + ArrayItems, size - ArrayItems})
-			if f.room(l) < l.count {
-				next[l] = Range{number(head, ArrayNext), ArrayItems}
+			if f.capacity(l) < l.count {
+				next[l] = Range{readNumber(head, ArrayNext), ArrayItems}
 			}
 		}
 	}
 	return nil
 }
 
-// room is how many entries fit into the list's data object and the arrays that we know.
-func (f *File) room(l *list) int64 {
+// capacity is how many entries fit into the list's data object and the arrays that we know.
+func (f *File) capacity(l *entryList) int64 {
 	room := int64(1)
 	for _, a := range l.arrays {
 		room += a.Size / f.layout.Offset
@@ -168,8 +168,8 @@ func (f *File) room(l *list) int64 {
 	return room
 }
 
-// end returns the ranges of the arrays that hold the list's last entries.
-func (f *File) end(l *list, most int64) (ranges []Range) {
+// lastRanges returns the ranges of the arrays that hold the list's last entries.
+func (f *File) lastRanges(l *entryList, most int64) (ranges []Range) {
 	start := int64(1) // the list's index of the array's first entry; the data object itself holds entry 0
 	for _, a := range l.arrays {
 		room := a.Size / f.layout.Offset

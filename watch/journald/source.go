@@ -55,7 +55,7 @@ type round struct {
 
 // fetch gets the wanted ranges that are not held yet, and merges close ranges. It reorders and overwrites wanted.
 func (w *window) fetch(wanted []Range) error {
-	wanted = slices.DeleteFunc(wanted, func(r Range) bool { return int64(len(w.at(r))) == r.Size })
+	wanted = slices.DeleteFunc(wanted, func(r Range) bool { return int64(len(w.get(r))) == r.Size })
 	slices.SortFunc(wanted, func(a, b Range) int { return cmp.Compare(a.Offset, b.Offset) })
 	var ranges []Range
 	for _, r := range wanted {
@@ -68,7 +68,7 @@ func (w *window) fetch(wanted []Range) error {
 	if len(ranges) == 0 {
 		return nil
 	}
-	if err := w.hold(cost(ranges)); err != nil {
+	if err := w.reserve(wireSize(ranges)); err != nil {
 		return err
 	}
 	parts, err := w.source(ranges)
@@ -78,8 +78,8 @@ func (w *window) fetch(wanted []Range) error {
 	return err
 }
 
-// hold counts bytes against the window's limit on memory.
-func (w *window) hold(bytes int64) error {
+// reserve counts bytes against the window's limit on memory.
+func (w *window) reserve(bytes int64) error {
 	w.held += bytes
 	if w.held > maxHeld {
 		return errors.New("the journal is damaged: its entries are impossibly large")
@@ -87,16 +87,16 @@ func (w *window) hold(bytes int64) error {
 	return nil
 }
 
-// cost estimates the bytes that fetching the ranges puts on the wire.
-func cost(ranges []Range) (bytes int64) {
+// wireSize estimates the bytes that fetching the ranges puts on the wire.
+func wireSize(ranges []Range) (bytes int64) {
 	for _, r := range ranges {
 		bytes += r.Size + rangeCost
 	}
 	return bytes
 }
 
-// at returns as much of the range as is held.
-func (w *window) at(r Range) (best []byte) {
+// get returns as much of the range as is held.
+func (w *window) get(r Range) (best []byte) {
 	for _, round := range w.rounds {
 		i := sort.Search(len(round.ranges), func(i int) bool { return round.ranges[i].Offset > r.Offset }) - 1
 		if i < 0 {

@@ -27,9 +27,9 @@ type Tail struct {
 	Span   time.Duration
 	Budget int64
 
-	// Entries is the end of the journal, in order. Cut says that it covers less than Span.
-	Entries []Entry
-	Cut     bool
+	// Entries is the end of the journal, in order. Truncated says that it covers less than Span.
+	Entries   []Entry
+	Truncated bool
 
 	file  *File // the current file, as last read
 	last  int64 // the offset of the last entry that was found in that file
@@ -58,7 +58,7 @@ func (t *Tail) Update(folder Folder) error {
 	} else {
 		err = t.restart(file, folder)
 	}
-	t.Cut = t.Cut || err != nil
+	t.Truncated = t.Truncated || err != nil
 	if errors.Is(err, errBudget) && len(t.Entries) > 0 {
 		return nil
 	}
@@ -83,7 +83,7 @@ func (t *Tail) Newest() time.Time {
 // metered returns a Source that fails once this Update has spent its Budget.
 func (t *Tail) metered(source Source) Source {
 	return func(ranges []Range) ([][]byte, error) {
-		t.spent += cost(ranges)
+		t.spent += wireSize(ranges)
 		if t.spent > t.Budget {
 			return nil, errBudget
 		}
@@ -110,23 +110,23 @@ func (t *Tail) extend(now *File) error {
 		return nil
 	}
 	t.last = offsets[len(offsets)-1]
-	back := &walk{span: t.Span, newest: now.Newest}
+	back := &backwardReader{span: t.Span, newest: now.Newest}
 	err = back.read(t.file, offsets)
 	if err == nil {
-		back.take(t.Entries)
+		back.add(t.Entries)
 	}
 	t.Entries = back.entries()
-	stillCut := t.Cut && !back.done
-	t.Cut = back.full || stillCut
+	stillCut := t.Truncated && !back.done
+	t.Truncated = back.full || stillCut
 	return err
 }
 
 // restart reads back from the end of the current file, and on through older files.
 func (t *Tail) restart(current *File, folder Folder) error {
-	back := &walk{span: t.Span, newest: current.Newest}
+	back := &backwardReader{span: t.Span, newest: current.Newest}
 	defer func() { // after an error too, Entries hold what could be read
 		t.Entries = back.entries()
-		t.Cut = back.full
+		t.Truncated = back.full
 	}()
 	t.file = nil
 	t.last = 0
@@ -187,13 +187,13 @@ func (t *Tail) archives(folder Folder) (files []*File, err error) {
 	return files, nil
 }
 
-// A walk gathers entries from the newest back. It takes a span of the present boot. If that boot
+// A backwardReader gathers entries from the newest back. It takes a span of the present boot. If that boot
 // began within the span, it also takes a third as much from the end of the boot before.
-type walk struct {
+type backwardReader struct {
 	span   time.Duration
 	newest time.Time // of the boot that is being gathered
 
-	taken    []Entry // the newest first
+	kept     []Entry // the newest first
 	inBoot   int     // how many of them are from the boot that is being gathered
 	rebooted bool    // the walk has reached the previous boot
 	done     bool
@@ -201,21 +201,21 @@ type walk struct {
 }
 
 // read takes the entries at the offsets, a batch at a time from the last, until the walk is done.
-func (w *walk) read(file *File, offsets []int64) error {
+func (w *backwardReader) read(file *File, offsets []int64) error {
 	for len(offsets) > 0 && !w.done {
 		from := max(0, len(offsets)-Batch)
 		entries, err := file.Read(offsets[from:])
 		if err != nil {
 			return err
 		}
-		w.take(entries)
+		w.add(entries)
 		offsets = offsets[:from]
 	}
 	return nil
 }
 
-// take adds entries, from the last one back, until the walk is done.
-func (w *walk) take(entries []Entry) {
+// add adds entries, from the last one back, until the walk is done.
+func (w *backwardReader) add(entries []Entry) {
 	for _, e := range slices.Backward(entries) {
 		if w.done {
 			return
@@ -223,7 +223,7 @@ func (w *walk) take(entries []Entry) {
 		if w.newest.IsZero() {
 			w.newest = e.Time
 		}
-		if n := len(w.taken); n > 0 && e.Boot != w.taken[n-1].Boot {
+		if n := len(w.kept); n > 0 && e.Boot != w.kept[n-1].Boot {
 			if w.rebooted {
 				w.done = true
 				return
@@ -237,18 +237,18 @@ func (w *walk) take(entries []Entry) {
 			w.done = true
 			return
 		}
-		if len(w.taken) == maxEntries {
+		if len(w.kept) == maxEntries {
 			w.done = true
 			w.full = true
 			return
 		}
-		w.taken = append(w.taken, e)
+		w.kept = append(w.kept, e)
 		w.inBoot++
 	}
 }
 
-func (w *walk) entries() []Entry {
-	entries := slices.Clone(w.taken)
+func (w *backwardReader) entries() []Entry {
+	entries := slices.Clone(w.kept)
 	slices.Reverse(entries)
 	return entries
 }

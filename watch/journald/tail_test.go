@@ -97,7 +97,7 @@ func TestTheEndOfALargeJournalCostsLittle(t *testing.T) {
 			}
 		}
 		tail := newTail()
-		if got := m.update(t, tail); tail.Cut || !slices.Equal(got, m.written[len(m.written)-2401:]) {
+		if got := m.update(t, tail); tail.Truncated || !slices.Equal(got, m.written[len(m.written)-2401:]) {
 			t.Errorf("%s: got %d entries", name, len(got))
 		}
 		t.Logf("%s: %d kB in %d round trips", name, m.fetched>>10, m.trips)
@@ -116,8 +116,9 @@ func TestPastItsBudgetItKeepsTheNewest(t *testing.T) {
 		for range 2000 {
 			m.log(time.Millisecond, "kubelet")
 		}
-		if got := m.update(t, tail); !tail.Cut || len(got) < 100 || !slices.Equal(got, m.written[len(m.written)-len(got):]) {
-			t.Errorf("got %d entries, and cut is %v", len(got), tail.Cut)
+		got := m.update(t, tail)
+		if !tail.Truncated || len(got) < 100 || !slices.Equal(got, m.written[len(m.written)-len(got):]) {
+			t.Errorf("got %d entries, and cut is %v", len(got), tail.Truncated)
 		}
 	}
 }
@@ -162,7 +163,9 @@ func TestMergeFollowsTheUptimeWithinABoot(t *testing.T) {
 	entry := func(message string, boot byte, uptime, clock time.Duration) journald.Entry {
 		return journald.Entry{Message: message, Boot: [16]byte{boot}, Uptime: uptime, Time: night.Add(clock)}
 	}
-	got := journald.Merge([]journald.Entry{entry("a", 1, 5, 50), entry("d", 2, 2, 90)}, []journald.Entry{entry("b", 1, 6, 10), entry("c", 2, 1, 95)})
+	got := journald.Merge(
+		[]journald.Entry{entry("a", 1, 5, 50), entry("d", 2, 2, 90)},
+		[]journald.Entry{entry("b", 1, 6, 10), entry("c", 2, 1, 95)})
 	if !slices.Equal(messagesOf(got), []string{"a", "b", "c", "d"}) {
 		t.Errorf("got %v", messagesOf(got))
 	}

@@ -92,8 +92,8 @@ func (m diskMeter) nodeDevices(sizes []float64) []string {
 	return timed
 }
 
-// waiting returns the latency and the queue of the node's device with the longest queue.
-func (m diskMeter) waiting(sizes ...float64) (latency, queue float64) {
+// latencyAndQueue returns the latency and the queue of the node's device with the longest queue.
+func (m diskMeter) latencyAndQueue(sizes ...float64) (latency, queue float64) {
 	for _, name := range m.nodeDevices(sizes) {
 		now := m.last.devices[name]
 		was := m.before.devices[name]
@@ -127,7 +127,7 @@ func (m *Meter) addDisks(s *watch.Sample, pods map[string]watch.Load) {
 		return
 	}
 	s.Ops, s.Bytes = node.rate()
-	s.Latency, s.Queue = node.waiting(s.Root.Bytes, s.Images.Bytes)
+	s.Latency, s.Queue = node.latencyAndQueue(s.Root.Bytes, s.Images.Bytes)
 	for name, disk := range m.disks {
 		if name != wholeNode {
 			l := pods[name]

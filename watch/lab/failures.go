@@ -26,7 +26,7 @@ import (
 // Failures returns the scenarios beyond the demo's. They need a real control plane, whose
 // admission plugins, scheduler and controllers produce the symptoms.
 func Failures() []demo.Scenario {
-	return slices.Concat(admissionFailures(), daemonSetFailures(), nodeFailures(), heartbeatFailures(), reported())
+	return slices.Concat(admissionFailures(), daemonSetFailures(), nodeFailures(), heartbeatFailures(), reportedFailures())
 }
 
 const noNetwork = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +
@@ -40,15 +40,16 @@ func admissionFailures() []demo.Scenario {
 			demo.RestrictNamespace(s, pool, "type=user")
 			s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { p.NodeSelector["type"] = "infra" })
 		}},
-		{Pool: "security", Cause: "create-refused", Says: "baseline", Since: 23, Script: func(s *fakenode.Stage, pool string) {
-			s.Pool(pool, 2)
-			s.Patch("kubectl", watch.Ref{Kind: watch.KindNamespace, Name: pool},
-				`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"baseline"}}}`)
-			s.Until(func() bool {
-				return s.Refuses(pool, "agent", func(p *corev1.PodSpec) { p.HostPID = true }, "PodSecurity")
-			})
-			s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { p.HostPID = true })
-		}},
+		{Pool: "security", Cause: "create-refused", Says: "baseline", Since: 23,
+			Script: func(s *fakenode.Stage, pool string) {
+				s.Pool(pool, 2)
+				s.Patch("kubectl", watch.Ref{Kind: watch.KindNamespace, Name: pool},
+					`{"metadata":{"labels":{"pod-security.kubernetes.io/enforce":"baseline"}}}`)
+				s.Until(func() bool {
+					return s.Refuses(pool, "agent", func(p *corev1.PodSpec) { p.HostPID = true }, "PodSecurity")
+				})
+				s.DaemonSet(pool, "agent", func(p *corev1.PodSpec) { p.HostPID = true })
+			}},
 		{Pool: "quota", Cause: "create-refused", Says: "two-pods", Script: func(s *fakenode.Stage, pool string) {
 			s.Pool(pool, 3)
 			quotas := s.Client.CoreV1().ResourceQuotas(pool)
@@ -288,13 +289,14 @@ func heartbeatFailures() []demo.Scenario {
 				k.Resume()
 			})
 		}},
-		{Pool: "stepback", Cause: "clock-skew", Says: "stepped back", Since: 14, Script: func(s *fakenode.Stage, pool string) {
-			k := s.Pool(pool, 1)[0]
-			s.Go(func() {
-				s.Sleep(3 * time.Second)
-				k.Skew(-time.Hour)
-			})
-		}},
+		{Pool: "stepback", Cause: "clock-skew", Says: "stepped back", Since: 14,
+			Script: func(s *fakenode.Stage, pool string) {
+				k := s.Pool(pool, 1)[0]
+				s.Go(func() {
+					s.Sleep(3 * time.Second)
+					k.Skew(-time.Hour)
+				})
+			}},
 		{Pool: "zone", Cause: "mass-silence", Says: "all of zone east-b", Symptoms: []string{"node-silent"},
 			Lasting: 11 * time.Minute, Script: func(s *fakenode.Stage, pool string) {
 				for _, k := range s.Pool(pool, 6, func(i int, n *corev1.Node) {

@@ -12,8 +12,8 @@ import (
 	"kubevitals/watch/demo/fakenode"
 )
 
-// reported holds failures retold from public issue trackers, each with its source.
-func reported() []demo.Scenario {
+// reportedFailures holds failures retold from public issue trackers, each with its source.
+func reportedFailures() []demo.Scenario {
 	return []demo.Scenario{
 		// kubernetes/kubernetes#92903
 		{Pool: "sandbox", Cause: "daemonset-short", Says: "FailedCreatePodSandBox", Lasting: 6 * time.Minute,
@@ -47,13 +47,14 @@ func reported() []demo.Scenario {
 				s.DaemonSet(pool, "calico", networkPlugin, func(p *corev1.PodSpec) { p.SchedulerName = "overlooks-it" })
 			}},
 		// kubernetes-sigs/kubespray#5689
-		{Pool: "noproxy", Cause: "api-connection-lost", Says: "connection refused", Script: func(s *fakenode.Stage, pool string) {
-			k := s.Pool(pool, 1)[0]
-			k.Stall()
-			k.Logf("kubelet_node_status.go",
-				"Unable to register node %q with API server: dial tcp 127.0.0.1:6443: connect: connection refused", k.Name)
-			k.Logf("kubelet.go", "node %q not found", k.Name)
-		}},
+		{Pool: "noproxy", Cause: "api-connection-lost", Says: "connection refused",
+			Script: func(s *fakenode.Stage, pool string) {
+				k := s.Pool(pool, 1)[0]
+				k.Stall()
+				k.Logf("kubelet_node_status.go",
+					"Unable to register node %q with API server: dial tcp 127.0.0.1:6443: connect: connection refused", k.Name)
+				k.Logf("kubelet.go", "node %q not found", k.Name)
+			}},
 		// siderolabs/talos#9984
 		notReady("runtime", "runtime is down", "container runtime is down"),
 		// snowdrop/k8s-infra#177

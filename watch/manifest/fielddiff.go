@@ -13,7 +13,7 @@ import (
 )
 
 // Equal compares values as JSON, in which a number has no Go type.
-func Equal(a, b any) bool { return text(a) == text(b) }
+func Equal(a, b any) bool { return toJSON(a) == toJSON(b) }
 
 // Diff compares two API objects field by field, and lists what differs as "- path: before" and "+ path: after".
 // Each line has the field's whole path, so it needs no lines of context and reads well on a narrow screen.
@@ -41,8 +41,8 @@ type side struct {
 }
 
 func newSide(sign string, object any) side {
-	plain := decoded(object)
-	return side{sign: sign, fields: flat(plain), masked: flat(Redact("", plain))}
+	plain := toPlainJSON(object)
+	return side{sign: sign, fields: fieldsByPath(plain), masked: fieldsByPath(Redact("", plain))}
 }
 
 // appendLine appends the line for a field, if this side has the field.
@@ -53,7 +53,7 @@ func (s side) appendLine(lines []string, path string) []string {
 	return append(lines, fmt.Sprintf("%s %s: %s", s.sign, words.Mask(path), cmp.Or(s.masked[path], words.Masked)))
 }
 
-func text(value any) string {
+func toJSON(value any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -61,12 +61,12 @@ func text(value any) string {
 	return strings.TrimSpace(out.String())
 }
 
-func decoded(value any) (plain any) {
-	_ = json.Unmarshal([]byte(text(value)), &plain) // it is JSON
+func toPlainJSON(value any) (plain any) {
+	_ = json.Unmarshal([]byte(toJSON(value)), &plain) // it is JSON
 	return plain
 }
 
-func flat(value any) map[string]string {
+func fieldsByPath(value any) map[string]string {
 	fields := map[string]string{}
 	flatten(fields, "", value)
 	return fields
@@ -83,7 +83,7 @@ func flatten(fields map[string]string, path string, value any) {
 		flatten(fields, path+"["+name+"]", item)
 	}
 	if value != nil && len(object)+len(items) == 0 {
-		fields[path] = text(value)
+		fields[path] = toJSON(value)
 	}
 }
 

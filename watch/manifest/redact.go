@@ -28,7 +28,7 @@ func Redact(field string, value any) any {
 }
 
 func maskText(field, text string) string {
-	if text != "" && words.SecretName(path.Base(field)) {
+	if text != "" && words.IsSecretName(path.Base(field)) {
 		return words.Masked
 	}
 	// An annotation may hold a whole object, as kubectl apply's does.
@@ -115,7 +115,7 @@ var plainSetting = regexp.MustCompile(`^(?:` + strings.Join([]string{
 
 // maskVariable shows a variable's value only if it is plainly a setting, since any variable may hold a secret.
 func maskVariable(name, value string) string {
-	if words.SecretName(name) || !plainSetting.MatchString(value) {
+	if words.IsSecretName(name) || !plainSetting.MatchString(value) {
 		return words.Masked
 	}
 	return words.Mask(value)

@@ -51,15 +51,16 @@ func (r *Recorder) returnToDisk() {
 		if !p.inMemory() {
 			continue
 		}
-		r.failure = r.store(p)
+		r.failure = r.moveToDisk(p)
 		if r.failure != nil {
 			return
 		}
 	}
 }
 
-// store moves a part from memory into the next file. If the part is the newest, the recording goes on in that file.
-func (r *Recorder) store(p *part) error {
+// moveToDisk moves a part from memory into the next file. If the part is the newest, the recording goes on
+// in that file.
+func (r *Recorder) moveToDisk(p *part) error {
 	name := r.path
 	if r.next > 0 {
 		name += "." + strconv.Itoa(r.next)

@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	signature = "kubevitals recording "
-	format    = 1
+	signature     = "kubevitals recording "
+	formatVersion = 1
 
 	// A chunk's header is its marker (3 bytes), flags (1), time (8), payload size (4) and checksum (4).
 	headerSize = 20
 	maxChunk   = 256 << 20
 	maxLine    = 4 << 20
-	// window is the size of zstd's window.
-	window = 2 << 20
+	// zstdWindow is the size of zstd's window.
+	zstdWindow = 2 << 20
 )
 
 // A chunk's marker is "KVC" and a byte of flags.

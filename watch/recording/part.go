@@ -118,9 +118,9 @@ func checkFirstLine(line string, whole bool) error {
 		return nil
 	case strings.HasSuffix(version, "\r"):
 		return errors.New("its line ends were converted, which destroys a recording; copy it again as a binary file")
-	case number != format:
+	case number != formatVersion:
 		return fmt.Errorf("it has format %s, and this kubevitals reads format %d; use a later release",
-			words.Clip(version, 10), format)
+			words.Clip(version, 10), formatVersion)
 	}
 	return nil
 }
@@ -170,20 +170,20 @@ func (p *part) noteDamage(offset int) {
 		fmt.Sprintf("%s is cut off or damaged at byte %d; the rest is used", cmp.Or(p.name, "the recording"), offset))
 }
 
-// series lists the files of a recording that exist, oldest first.
-func series(path string) (names []string) {
+// seriesFiles lists the files of a recording that exist, oldest first.
+func seriesFiles(path string) (names []string) {
 	entries, _ := os.ReadDir(filepath.Dir(path))
 	for _, e := range entries {
-		if name := filepath.Join(filepath.Dir(path), e.Name()); suffix(path, name) >= 0 {
+		if name := filepath.Join(filepath.Dir(path), e.Name()); fileNumber(path, name) >= 0 {
 			names = append(names, name)
 		}
 	}
-	slices.SortFunc(names, func(a, b string) int { return suffix(path, a) - suffix(path, b) })
+	slices.SortFunc(names, func(a, b string) int { return fileNumber(path, a) - fileNumber(path, b) })
 	return names
 }
 
-// suffix is 0 for path itself, N for path.N, and -1 for any other name.
-func suffix(path, name string) int {
+// fileNumber is 0 for path itself, N for path.N, and -1 for any other name.
+func fileNumber(path, name string) int {
 	rest, ok := strings.CutPrefix(filepath.Base(name), filepath.Base(path))
 	if !ok {
 		return -1

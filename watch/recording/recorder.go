@@ -26,8 +26,8 @@ const rollingName = "history"
 // usualChunk is the size at which a long list is cut, so that it is never held whole.
 const usualChunk = 128 << 10
 
-// parts is how many files the size cap is spread over.
-const parts = 8
+// partsPerCap is how many files the size cap is spread over.
+const partsPerCap = 8
 
 // A Recorder appends observations to a tape of bounded size. Add and State only
 // queue; Flush does the work. It is safe for concurrent use.
@@ -35,10 +35,10 @@ type Recorder struct {
 	limit int64
 	tape  atomic.Pointer[Tape] // as of the last flush
 
-	queue   sync.Mutex // guards the next three fields
-	pending []*item
-	keyed   time.Time // the time of the last state that was queued
-	wanted  bool      // a state is needed before anything more can be kept
+	queue      sync.Mutex // guards the next three fields
+	pending    []*queueItem
+	lastKey    time.Time // the time of the last state that was queued
+	needsState bool      // a state is needed before anything more can be kept
 
 	mu      sync.Mutex // guards the rest
 	path    string     // empty for memory
@@ -55,19 +55,19 @@ type Recorder struct {
 	tried   time.Time
 }
 
-// An item is one entry of the queue: an observation, a state, or a place for the mark of a judgement.
-type item struct {
+// An queueItem is one entry of the queue: an observation, a state, or a place for the mark of a judgement.
+type queueItem struct {
 	watch.Observation
-	// alike are further pods that were listed at the same moment as the observation's pod.
-	alike []*watch.Pod
-	state *watch.Snapshot
+	// morePods are further pods that were listed at the same moment as the observation's pod.
+	morePods []*watch.Pod
+	state    *watch.Snapshot
 	// judged, if set, will deliver the judgement to mark here.
 	judged chan watch.Judgement
 }
 
 // InMemory returns a recorder that keeps about limit bytes.
 func InMemory(limit int64) *Recorder {
-	r := &Recorder{limit: limit, wanted: true}
+	r := &Recorder{limit: limit, needsState: true}
 	r.publish()
 	return r
 }
@@ -75,7 +75,7 @@ func InMemory(limit int64) *Recorder {
 // Create records to path, then to path.1, path.2 and so on, and deletes the
 // oldest of its own files to stay near limit. It never overwrites a file.
 func Create(path string, limit int64) (*Recorder, error) {
-	if existing := series(path); len(existing) > 0 {
+	if existing := seriesFiles(path); len(existing) > 0 {
 		return nil, fmt.Errorf("%s already exists; choose another name", existing[0])
 	}
 	r := InMemory(limit)
@@ -98,8 +98,8 @@ func Continue(dir string, limit int64) (*Recorder, error) {
 	if !held {
 		return nil, errors.New("another kubevitals is writing there")
 	}
-	for _, name := range series(r.path) {
-		r.next = suffix(r.path, name) + 1
+	for _, name := range seriesFiles(r.path) {
+		r.next = fileNumber(r.path, name) + 1
 		if p, err := openPart(name); err == nil { // a file in a later format is left for that later release
 			r.parts = append(r.parts, p)
 		}
@@ -121,7 +121,7 @@ func (r *Recorder) resume() bool {
 	}
 	p := r.parts[len(r.parts)-1]
 	whole := len(p.notes) == 0 && p.size > int64(len(signature))+1
-	isNewest := suffix(r.path, p.name) == r.next-1
+	isNewest := fileNumber(r.path, p.name) == r.next-1
 	if !whole || !isNewest {
 		return false
 	}
@@ -144,11 +144,11 @@ func (r *Recorder) Add(o watch.Observation) {
 		like := last.Observation
 		like.Pod = o.Pod
 		if last.Pod != nil && like == o {
-			last.alike = append(last.alike, o.Pod)
+			last.morePods = append(last.morePods, o.Pod)
 			return
 		}
 	}
-	r.pending = append(r.pending, &item{Observation: o})
+	r.pending = append(r.pending, &queueItem{Observation: o})
 }
 
 // Reserve keeps a place for the mark of a judgement that is under way. The returned
@@ -157,7 +157,7 @@ func (r *Recorder) Reserve(at time.Time) func(watch.Judgement) {
 	judged := make(chan watch.Judgement, 1)
 	r.queue.Lock()
 	defer r.queue.Unlock()
-	r.pending = append(r.pending, &item{Observation: watch.Observation{At: at}, judged: judged})
+	r.pending = append(r.pending, &queueItem{Observation: watch.Observation{At: at}, judged: judged})
 	return func(j watch.Judgement) { judged <- j }
 }
 
@@ -165,10 +165,10 @@ func (r *Recorder) Reserve(at time.Time) func(watch.Judgement) {
 func (r *Recorder) State(s *watch.Snapshot) {
 	r.queue.Lock()
 	defer r.queue.Unlock()
-	if r.wanted || s.Now.Sub(r.keyed) >= keyEvery {
-		r.pending = append(r.pending, &item{state: s})
-		r.keyed = s.Now
-		r.wanted = false
+	if r.needsState || s.Now.Sub(r.lastKey) >= keyEvery {
+		r.pending = append(r.pending, &queueItem{state: s})
+		r.lastKey = s.Now
+		r.needsState = false
 	}
 }
 
@@ -193,7 +193,7 @@ func (r *Recorder) Flush() error {
 	needsNewPart := r.out != nil && r.full()
 	if err != nil || needsNewPart {
 		r.queue.Lock()
-		r.wanted = true
+		r.needsState = true
 		r.queue.Unlock()
 	}
 	return r.failure
@@ -202,7 +202,7 @@ func (r *Recorder) Flush() error {
 // full reports whether the newest part should end. A part has room for more than its opening state, however large.
 func (r *Recorder) full() bool {
 	p := r.parts[len(r.parts)-1]
-	return p.size > max(r.limitOf(p)/parts, 2*p.opening)
+	return p.size > max(r.limitOf(p)/partsPerCap, 2*p.opening)
 }
 
 // Tape returns what has been flushed so far, and never waits for the disk. Its
@@ -242,7 +242,7 @@ func (r *Recorder) Close() error {
 func (r *Recorder) Abandon() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.parts) == 0 || !r.keyed.IsZero() {
+	if len(r.parts) == 0 || !r.lastKey.IsZero() {
 		return false
 	}
 	if p := r.parts[len(r.parts)-1]; len(p.segments) == 0 {

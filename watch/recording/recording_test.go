@@ -25,8 +25,8 @@ import (
 
 var epoch = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 
-// A studio feeds a recorder as a session does.
-type studio struct {
+// A testRecorder feeds a recorder as a session does.
+type testRecorder struct {
 	*Recorder
 	tb      testing.TB
 	history *watch.History
@@ -37,36 +37,36 @@ type studio struct {
 	failing bool
 }
 
-func newStudio(tb testing.TB, path string, limit int64) *studio {
+func newTestRecorder(tb testing.TB, path string, limit int64) *testRecorder {
 	r, err := Create(path, limit)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	s := &studio{Recorder: r, tb: tb, history: watch.NewHistory(), now: epoch, random: rand.New(rand.NewPCG(1, 1))}
+	s := &testRecorder{Recorder: r, tb: tb, history: watch.NewHistory(), now: epoch, random: rand.New(rand.NewPCG(1, 1))}
 	s.history.Apply(watch.Observation{At: epoch, Server: &watch.Server{Context: "test"}})
 	s.second()
 	return s
 }
 
-func (s *studio) see(o watch.Observation) {
+func (s *testRecorder) see(o watch.Observation) {
 	o.At = s.now
 	s.history.Apply(o)
 	s.Add(o)
 }
 
-func (s *studio) second() {
+func (s *testRecorder) second() {
 	s.State(s.history.Snapshot(s.now))
 	if err := s.Flush(); (err != nil) != s.failing {
 		s.tb.Fatalf("got %v", err)
 	}
 }
 
-func (s *studio) hex(digits int) string {
+func (s *testRecorder) hex(digits int) string {
 	return fmt.Sprintf("%016x%016x", s.random.Uint64(), s.random.Uint64())[:digits]
 }
 
 // improvise records the given number of seconds of random changes.
-func (s *studio) improvise(seconds int) {
+func (s *testRecorder) improvise(seconds int) {
 	for range seconds {
 		for range 1 + s.random.IntN(4) {
 			s.now = s.now.Add(time.Duration(s.random.IntN(120)) * time.Millisecond)
@@ -110,7 +110,8 @@ func alike(got, want []watch.Observation) bool {
 		if a.Lease == nil || b.Lease == nil {
 			return reflect.DeepEqual(a, b)
 		}
-		if a.Lease.Renewed.Sub(b.Lease.Renewed).Abs() <= slack && a.Lease.Stored.Sub(b.Lease.Stored).Abs() <= time.Second {
+		renewedAlike := a.Lease.Renewed.Sub(b.Lease.Renewed).Abs() <= renewTimeTolerance
+		if renewedAlike && a.Lease.Stored.Sub(b.Lease.Stored).Abs() <= time.Second {
 			a.Lease = &watch.Lease{
 				Node: a.Lease.Node, Seconds: a.Lease.Seconds, Renewed: b.Lease.Renewed, Stored: b.Lease.Stored,
 			}
@@ -131,7 +132,7 @@ func open(tb testing.TB, path string) *Tape {
 
 func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "r")
-	s := newStudio(t, path, 1<<20)
+	s := newTestRecorder(t, path, 1<<20)
 	s.improvise(12)
 	whole, err := os.ReadFile(path) // without closing, as if killed
 	if err != nil || !alike(changes(open(t, path)), s.seen) {
@@ -157,7 +158,7 @@ func TestARecordingCutAtAnyByteOpensOrNamesTheCause(t *testing.T) {
 
 func TestListedPodsKeepTheirOrderAndTheirMoments(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tape")
-	s := newStudio(t, path, 1<<30)
+	s := newTestRecorder(t, path, 1<<30)
 	var got, want []watch.Observation
 	for range 500 {
 		s.now = s.now.Add(time.Duration(s.random.IntN(5)/4) * time.Millisecond)
@@ -177,7 +178,7 @@ func TestListedPodsKeepTheirOrderAndTheirMoments(t *testing.T) {
 }
 
 func TestAnEditOfALeaseIsNoHeartbeatInReplay(t *testing.T) {
-	s := newStudio(t, filepath.Join(t.TempDir(), "r"), 1<<20)
+	s := newTestRecorder(t, filepath.Join(t.TempDir(), "r"), 1<<20)
 	for _, renewed := range []time.Duration{0, 20, 20} {
 		s.now = s.now.Add(50 * time.Millisecond)
 		s.see(watch.Observation{Lease: &watch.Lease{Node: "n", Renewed: epoch.Add(renewed * time.Millisecond)}})
@@ -190,7 +191,7 @@ func TestAnEditOfALeaseIsNoHeartbeatInReplay(t *testing.T) {
 
 func TestDamageCostsOneSegmentAndIsNamed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "r")
-	s := newStudio(t, path, 1<<20)
+	s := newTestRecorder(t, path, 1<<20)
 	s.improvise(20)
 	s.now = s.now.Add(keyEvery)
 	s.second()
@@ -213,10 +214,10 @@ func TestDamageCostsOneSegmentAndIsNamed(t *testing.T) {
 func TestRotationKeepsToTheCapAndNeverOverwrites(t *testing.T) {
 	const limit = 40 << 10
 	path := filepath.Join(t.TempDir(), "r")
-	s := newStudio(t, path, limit)
+	s := newTestRecorder(t, path, limit)
 	s.improvise(1500)
 	var total int64
-	for _, name := range series(path) {
+	for _, name := range seriesFiles(path) {
 		info, _ := os.Stat(name)
 		total += info.Size()
 		if info.Mode().Perm() != 0o600 {
@@ -227,7 +228,7 @@ func TestRotationKeepsToTheCapAndNeverOverwrites(t *testing.T) {
 	if total > limit || len(got) < 100 || !alike(got, s.seen[len(s.seen)-len(got):]) || !s.Tape().Dropped {
 		t.Errorf("%d bytes hold %d changes", total, len(got))
 	}
-	if _, err := Create(path, limit); err == nil || s.Tape().Save(series(path)[0]) == nil {
+	if _, err := Create(path, limit); err == nil || s.Tape().Save(seriesFiles(path)[0]) == nil {
 		t.Error("a file was overwritten")
 	}
 }
@@ -241,7 +242,7 @@ func (f full) Write(p []byte) (int, error) {
 }
 
 // fillDisk fails the next write, and keeps the recorder from trying the disk again.
-func (s *studio) fillDisk() {
+func (s *testRecorder) fillDisk() {
 	s.out = full{s.out}
 	s.failing = true
 	s.see(watch.Observation{Alive: true})
@@ -254,7 +255,7 @@ func (s *studio) fillDisk() {
 
 func TestAFullDiskLosesOnlyTheLastSecond(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "r")
-	s := newStudio(t, path, 1<<20)
+	s := newTestRecorder(t, path, 1<<20)
 	s.improvise(10)
 	s.fillDisk()
 	if tape := open(t, path); !alike(changes(tape), s.seen) || len(tape.Notes()) > 0 {
@@ -274,7 +275,7 @@ func TestAFullDiskLosesOnlyTheLastSecond(t *testing.T) {
 
 func TestWhatIsKeptInMemoryDisplacesNoFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "r")
-	s := newStudio(t, path, 40<<10)
+	s := newTestRecorder(t, path, 40<<10)
 	s.improvise(100)
 	written := slices.Clone(s.seen)
 	s.fillDisk()
@@ -348,7 +349,7 @@ func FuzzTape(f *testing.F) {
 // BenchmarkQuietDay records a day of 1,000 nodes and 30,000 pods, then opens its slowest moment.
 func BenchmarkQuietDay(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "day")
-	s := newStudio(b, path, 1<<30)
+	s := newTestRecorder(b, path, 1<<30)
 	nodes := make([]watch.Node, 1000)
 	due := make([]time.Time, 1000)
 	for i := range nodes {
@@ -426,7 +427,7 @@ func TestRestartsCostNoneOfTheRecording(t *testing.T) {
 	for name, torn := range map[string]bool{"stopped": false, "killed in a write": true} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			s := &studio{tb: t, history: watch.NewHistory(), now: epoch, random: rand.New(rand.NewPCG(1, 1))}
+			s := &testRecorder{tb: t, history: watch.NewHistory(), now: epoch, random: rand.New(rand.NewPCG(1, 1))}
 			for range 80 {
 				var err error
 				s.Recorder, err = Continue(dir, 1<<30)
@@ -442,7 +443,7 @@ func TestRestartsCostNoneOfTheRecording(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			files := series(filepath.Join(dir, rollingName))
+			files := seriesFiles(filepath.Join(dir, rollingName))
 			multiplied := !torn && len(files) != 1
 			if got := changes(open(t, dir)); !alike(got, s.seen) || multiplied {
 				t.Errorf("%d files hold %d of %d changes", len(files), len(got), len(s.seen))

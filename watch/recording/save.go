@@ -24,7 +24,7 @@ func (t *Tape) Save(path string) (err error) {
 		}
 	}
 	return newfile.Write(path, func(w io.Writer) error {
-		if _, err := fmt.Fprintf(w, "%s%d\n", signature, format); err != nil {
+		if _, err := fmt.Fprintf(w, "%s%d\n", signature, formatVersion); err != nil {
 			return err
 		}
 		for _, s := range t.segments {

@@ -52,7 +52,7 @@ func newTape(parts []*part) *Tape {
 // Open reads a recording, with the files that rotation made of it. The path may be the folder of a rolling recording.
 // Any other file or folder gives ErrNotRecording.
 func Open(path string) (*Tape, error) {
-	if rolling := filepath.Join(path, rollingName); len(series(rolling)) > 0 {
+	if rolling := filepath.Join(path, rollingName); len(seriesFiles(rolling)) > 0 {
 		if t, err := Open(rolling); err == nil {
 			return t, nil
 		}
@@ -61,7 +61,7 @@ func Open(path string) (*Tape, error) {
 		return nil, ErrNotRecording
 	}
 	var parts []*part
-	for _, name := range series(path) {
+	for _, name := range seriesFiles(path) {
 		p, err := openPart(name)
 		switch {
 		case err == nil:
@@ -75,7 +75,7 @@ func Open(path string) (*Tape, error) {
 	if len(parts) == 0 {
 		return nil, ErrNotRecording
 	}
-	return join(path, parts)
+	return tapeOfFiles(path, parts)
 }
 
 // maxPiped bounds a recording that comes through a pipe, since it is held in memory.
@@ -88,16 +88,16 @@ func Read(name string, in *bufio.Reader) (*Tape, error) {
 		return nil, ErrNotRecording
 	}
 	data, err := io.ReadAll(io.LimitReader(in, maxPiped))
-	p := &part{data: &memory{data: data}, size: int64(len(data))}
+	p := &part{data: &memoryFile{data: data}, size: int64(len(data))}
 	err = errors.Join(err, p.scan())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return join(name, []*part{p})
+	return tapeOfFiles(name, []*part{p})
 }
 
-// join makes one tape of a recording's files. The tape closes them.
-func join(name string, parts []*part) (*Tape, error) {
+// tapeOfFiles makes one tape of a recording's files. The tape closes them.
+func tapeOfFiles(name string, parts []*part) (*Tape, error) {
 	t := newTape(parts)
 	t.files = parts
 	if len(t.segments) == 0 {
@@ -210,7 +210,7 @@ func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.O
 	chunks := &payloads{
 		in: bufio.NewReaderSize(io.NewSectionReader(s.data, s.start, s.end-s.start), 64<<10), offset: s.start,
 	}
-	text, err := zstd.NewReader(chunks, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(4*window))
+	text, err := zstd.NewReader(chunks, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(4*zstdWindow))
 	if err != nil {
 		return err
 	}

@@ -26,12 +26,12 @@ type chunkWriter struct {
 }
 
 // write writes the queued items. The caller holds mu.
-func (r *Recorder) write(items []*item) error {
+func (r *Recorder) write(items []*queueItem) error {
 	w := chunkWriter{Recorder: r}
 	for _, it := range items {
 		if it.judged != nil {
 			it.Judged = <-it.judged
-			if it.Judged == "" && r.codec != nil && it.At.Sub(r.codec.prior) < aliveEvery {
+			if it.Judged == "" && r.codec != nil && it.At.Sub(r.codec.now) < aliveEvery {
 				continue
 			}
 		}
@@ -51,7 +51,7 @@ func (w *chunkWriter) writeState(state *watch.Snapshot) {
 	fresh := w.encoder == nil
 	w.endChunk()
 	if w.err == nil {
-		w.err = w.restart()
+		w.err = w.restartStream()
 	}
 	w.codec = newCodec(state.Now)
 	for _, o := range state.Restate() {
@@ -64,10 +64,10 @@ func (w *chunkWriter) writeState(state *watch.Snapshot) {
 	w.endChunk()
 }
 
-func (w *chunkWriter) writeObservation(it *item) {
+func (w *chunkWriter) writeObservation(it *queueItem) {
 	o := it.Observation
 	w.writeLine(o, false)
-	for _, pod := range it.alike {
+	for _, pod := range it.morePods {
 		o.Pod = pod
 		w.writeLine(o, false)
 	}
@@ -92,14 +92,14 @@ func (w *chunkWriter) writeLine(o watch.Observation, state bool) {
 
 func (w *chunkWriter) endChunk() {
 	if w.lines > 0 && w.err == nil {
-		w.err = w.chunk(w.flags)
+		w.err = w.writeChunk(w.flags)
 	}
 	w.flags = 0
 	w.lines = 0
 }
 
-// restart begins a zstd stream, in a new part if the present part is full.
-func (r *Recorder) restart() (err error) {
+// restartStream begins a zstd stream, in a new part if the present part is full.
+func (r *Recorder) restartStream() (err error) {
 	if r.out == nil || r.full() {
 		if err := r.rotate(); err != nil {
 			return err
@@ -107,7 +107,7 @@ func (r *Recorder) restart() (err error) {
 	}
 	r.packed.Reset()
 	if r.encoder == nil {
-		r.encoder, err = zstd.NewWriter(&r.packed, zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1),
+		r.encoder, err = zstd.NewWriter(&r.packed, zstd.WithWindowSize(zstdWindow), zstd.WithEncoderConcurrency(1),
 			zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false))
 		return err
 	}
@@ -115,14 +115,14 @@ func (r *Recorder) restart() (err error) {
 	return nil
 }
 
-// chunk writes all that has been encoded since the last chunk to the newest part.
-func (r *Recorder) chunk(flags byte) error {
-	_, err := r.encoder.Write(r.codec.end(nil))
+// writeChunk writes all that has been encoded since the last chunk to the newest part.
+func (r *Recorder) writeChunk(flags byte) error {
+	_, err := r.encoder.Write(r.codec.endRun(nil))
 	err = errors.Join(err, r.encoder.Flush())
 	if err != nil {
 		return err
 	}
-	data := appendChunk(nil, flags, r.codec.prior, r.packed.Bytes())
+	data := appendChunk(nil, flags, r.codec.now, r.packed.Bytes())
 	r.packed.Reset()
 	if r.packed.Cap() > 4*usualChunk {
 		r.packed = bytes.Buffer{}
@@ -158,15 +158,15 @@ func (r *Recorder) dropOldest() {
 
 // rotate begins a part: a file, unless there is no path or the disk has failed.
 func (r *Recorder) rotate() error {
-	m := &memory{}
-	size, _ := fmt.Fprintf(m, "%s%d\n", signature, format) // memory does not fail
+	m := &memoryFile{}
+	size, _ := fmt.Fprintf(m, "%s%d\n", signature, formatVersion) // memory does not fail
 	p := &part{data: m, size: int64(size)}
 	r.parts = append(r.parts, p)
 	r.out = m
 	if r.path == "" || r.failure != nil {
 		return nil
 	}
-	err := r.store(p)
+	err := r.moveToDisk(p)
 	if diskFull(err) {
 		r.failure = err
 		r.tried = time.Now()

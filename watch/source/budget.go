@@ -27,9 +27,9 @@ type Budget struct {
 // Budgets are the disruption budgets that select anything.
 var Budgets = optional(Source{
 	Name: "budgets", Kind: "PodDisruptionBudget", Resource: "poddisruptionbudgets",
-	Telltales: []string{"status.disruptionsAllowed"},
-	Versions:  []string{"policy/v1", "policy/v1beta1"},
-	Adds:      "which budget holds up a drain",
+	UniqueFields: []string{"status.disruptionsAllowed"},
+	Versions:     []string{"policy/v1", "policy/v1beta1"},
+	Adds:         "which budget holds up a drain",
 }, budget)
 
 func budget(b *policyv1.PodDisruptionBudget) (kept Budget, keep bool) {

@@ -121,7 +121,7 @@ func noteLocalData(out *watch.Pod, spec *corev1.PodSpec) {
 
 // holdsHostData reports whether a volume is a hostPath in which the pod may keep data of its own.
 func holdsHostData(v *corev1.Volume, spec *corev1.PodSpec) bool {
-	if v.HostPath == nil || systemPath.MatchString(v.HostPath.Path) || onlyRead(v.Name, spec) {
+	if v.HostPath == nil || systemPath.MatchString(v.HostPath.Path) || mountedReadOnly(v.Name, spec) {
 		return false
 	}
 	kind := v.HostPath.Type
@@ -131,8 +131,8 @@ func holdsHostData(v *corev1.Volume, spec *corev1.PodSpec) bool {
 	return *kind != corev1.HostPathSocket && *kind != corev1.HostPathCharDev
 }
 
-// onlyRead reports whether the volume is mounted, and always as read-only.
-func onlyRead(volume string, spec *corev1.PodSpec) (mounted bool) {
+// mountedReadOnly reports whether the volume is mounted, and always as read-only.
+func mountedReadOnly(volume string, spec *corev1.PodSpec) (mounted bool) {
 	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
 		for _, mount := range c.VolumeMounts {
 			if mount.Name == volume && !mount.ReadOnly {

@@ -14,8 +14,8 @@ import (
 func init() {
 	register(Source{
 		Name: watch.CSRs, Kind: "CertificateSigningRequest", Resource: "certificatesigningrequests", Slow: true,
-		Versions:  []string{"certificates.k8s.io/v1", "certificates.k8s.io/v1beta1"},
-		Telltales: []string{"spec.usages"},
+		Versions:     []string{"certificates.k8s.io/v1", "certificates.k8s.io/v1beta1"},
+		UniqueFields: []string{"spec.usages"},
 		reader: protobuf(func(r *certificatesv1.CertificateSigningRequest) watch.Observation {
 			return watch.Observation{CSR: csr(r)}
 		}),

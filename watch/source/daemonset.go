@@ -20,7 +20,7 @@ func init() {
 	register(Source{
 		Name: watch.DaemonSets, Kind: watch.KindDaemonSet, Resource: "daemonsets", Versions: []string{"apps/v1"},
 		FormerGroup: "extensions", Confinable: true,
-		Telltales: []string{"status.desiredNumberScheduled"},
+		UniqueFields: []string{"status.desiredNumberScheduled"},
 		reader: protobuf(func(d *appsv1.DaemonSet) watch.Observation {
 			return watch.Observation{DaemonSet: daemonSet(d)}
 		}),
@@ -49,8 +49,8 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 		HostPorts:     hostPorts(spec),
 		Requests:      requests(&corev1.Pod{Spec: withDefaultRequests(spec)}),
 		PriorityClass: spec.PriorityClassName,
-		InstallsCNI:   mounts(spec, "/cni/"),
-		KubeletPlugin: mounts(spec, "/plugins_registry/", "/device-plugins/"),
+		InstallsCNI:   mountsHostPath(spec, "/cni/"),
+		KubeletPlugin: mountsHostPath(spec, "/plugins_registry/", "/device-plugins/"),
 
 		OnDelete: d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
 		Desired:  int(d.Status.DesiredNumberScheduled),
@@ -63,8 +63,8 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 		out.RuntimeClass = *spec.RuntimeClassName
 	}
 	out.Generation, _ = strconv.ParseInt(d.Annotations[appsv1.DeprecatedTemplateGeneration], 10, 64)
-	out.Writer, out.Written = writer(d.ManagedFields, `"f:template"`)
-	out.Writers = writers(d.ManagedFields, `"f:template"`)
+	out.Writer, out.Written = lastWriter(d.ManagedFields, `"f:template"`)
+	out.Writers = allWriters(d.ManagedFields, `"f:template"`)
 	out.Images = images(spec)
 	if since := d.Annotations[PausedAnnotation]; out.OnDelete && since != "" {
 		out.Paused = true
@@ -81,8 +81,8 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 	return out
 }
 
-// mounts reports whether a pod has a hostPath volume in or under any of the folders.
-func mounts(spec *corev1.PodSpec, hostFolders ...string) bool {
+// mountsHostPath reports whether a pod has a hostPath volume in or under any of the folders.
+func mountsHostPath(spec *corev1.PodSpec, hostFolders ...string) bool {
 	return slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool {
 		return v.HostPath != nil && words.ContainsAny(v.HostPath.Path+"/", hostFolders...)
 	})

@@ -14,8 +14,8 @@ func init() {
 		Name: watch.Events, Kind: "Event", Resource: "events", Versions: []string{"v1"}, Confinable: true, Slow: true,
 		// Pods' normal events are the bulk of all events. They tell nothing, and a loop can swell them to millions.
 		ListSelectors: []string{"involvedObject.kind!=Pod", "involvedObject.kind=Pod,type=Warning"}, ListLimit: 20_000,
-		Telltales: []string{"involvedObject"},
-		reader:    protobuf(func(e *corev1.Event) watch.Observation { return watch.Observation{Event: event(e)} }),
+		UniqueFields: []string{"involvedObject"},
+		reader:       protobuf(func(e *corev1.Event) watch.Observation { return watch.Observation{Event: event(e)} }),
 	})
 }
 
@@ -36,7 +36,7 @@ func event(e *corev1.Event) *watch.Event {
 	}
 	out.UID = e.Namespace + "/" + e.Name
 	out.Reason = e.Reason
-	out.Message = message(e.Message)
+	out.Message = maskMessage(e.Message)
 	out.Count = max(1, int(e.Count))
 	out.First = e.FirstTimestamp.UTC()
 	out.Last = e.LastTimestamp.UTC()

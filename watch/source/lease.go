@@ -12,9 +12,9 @@ import (
 func init() {
 	register(Source{
 		Name: watch.Leases, Kind: watch.KindLease, Resource: "leases", Versions: leaseVersions, Since: 14,
-		Namespace: corev1.NamespaceNodeLease,
-		Telltales: []string{"spec.renewTime"},
-		reader:    protobuf(func(l *coordinationv1.Lease) watch.Observation { return watch.Observation{Lease: lease(l)} }),
+		Namespace:    corev1.NamespaceNodeLease,
+		UniqueFields: []string{"spec.renewTime"},
+		reader:       protobuf(func(l *coordinationv1.Lease) watch.Observation { return watch.Observation{Lease: lease(l)} }),
 	})
 }
 
@@ -28,6 +28,6 @@ func lease(l *coordinationv1.Lease) *watch.Lease {
 	if l.Spec.LeaseDurationSeconds != nil {
 		out.Seconds = int(*l.Spec.LeaseDurationSeconds)
 	}
-	_, out.Stored = writer(l.ManagedFields, `"f:renewTime"`)
+	_, out.Stored = lastWriter(l.ManagedFields, `"f:renewTime"`)
 	return out
 }

@@ -106,19 +106,19 @@ func machine(o *machineObject) (Machine, bool) {
 	if o.DeletionTimestamp != nil {
 		m.Deleted = o.DeletionTimestamp.UTC()
 		steps = removalSteps
-		m.Says = find(conditions, "Deleting").Message // Cluster API's own summary
+		m.Says = findCondition(conditions, "Deleting").Message // Cluster API's own summary
 	}
 	for _, step := range steps {
-		if c := find(conditions, step); c.Type != "" && c.Status != "True" {
+		if c := findCondition(conditions, step); c.Type != "" && c.Status != "True" {
 			m.Says = cmp.Or(m.Says, c.Message, c.Reason)
 		}
 	}
-	m.Says = message(m.Says)
+	m.Says = maskMessage(m.Says)
 	return m, m.Node == "" || !m.Deleted.IsZero()
 }
 
-// find returns the condition of that type, or the zero value.
-func find(conditions []condition, kind string) condition {
+// findCondition returns the condition of that type, or the zero value.
+func findCondition(conditions []condition, kind string) condition {
 	if i := slices.IndexFunc(conditions, func(c condition) bool { return c.Type == kind }); i >= 0 {
 		return conditions[i]
 	}

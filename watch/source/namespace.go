@@ -9,7 +9,7 @@ import (
 func init() {
 	register(Source{
 		Name: watch.Namespaces, Kind: watch.KindNamespace, Resource: "namespaces", Versions: []string{"v1"},
-		Telltales: []string{"spec.finalizers"},
+		UniqueFields: []string{"spec.finalizers"},
 		reader: protobuf(func(n *corev1.Namespace) watch.Observation {
 			return watch.Observation{Namespace: namespace(n)}
 		}),

@@ -13,8 +13,8 @@ import (
 func init() {
 	register(Source{
 		Name: watch.Nodes, Kind: watch.KindNode, Resource: "nodes", Versions: []string{"v1"},
-		Telltales: []string{"status.nodeInfo", "status.daemonEndpoints"},
-		reader:    protobuf(func(n *corev1.Node) watch.Observation { return watch.Observation{Node: node(n)} }),
+		UniqueFields: []string{"status.nodeInfo", "status.daemonEndpoints"},
+		reader:       protobuf(func(n *corev1.Node) watch.Observation { return watch.Observation{Node: node(n)} }),
 	})
 }
 
@@ -33,7 +33,7 @@ func node(n *corev1.Node) *watch.Node {
 		Taints:        n.Spec.Taints,
 		Unschedulable: n.Spec.Unschedulable,
 		PodCIDR:       n.Spec.PodCIDR,
-		Claims:        claims(n),
+		Claims:        addressClaims(n),
 		Conditions:    make([]watch.Condition, 0, len(n.Status.Conditions)),
 
 		Kubelet: info.KubeletVersion,
@@ -49,17 +49,17 @@ func node(n *corev1.Node) *watch.Node {
 		},
 		Manager:     watch.MachineManager(n),
 		EtcdRemover: watch.EtcdRemover(n),
-		Update:      update(n.Annotations),
+		Update:      machineConfigUpdate(n.Annotations),
 
 		Allocatable: resources(n.Status.Allocatable),
 		MaxPods:     int(n.Status.Allocatable.Pods().Value()),
 		Devices:     devices(n.Status.Allocatable),
-		Lacking:     lacking(&n.Status),
+		Lacking:     unhealthyDevices(&n.Status),
 		Attached:    len(n.Status.VolumesAttached),
 	}
-	out.Writer, _ = writer(n.ManagedFields, `"f:labels"`)
-	out.Tainter, _ = writer(n.ManagedFields, `"f:taints"`)
-	by, at := writer(n.ManagedFields, `"f:unschedulable"`)
+	out.Writer, _ = lastWriter(n.ManagedFields, `"f:labels"`)
+	out.Tainter, _ = lastWriter(n.ManagedFields, `"f:taints"`)
+	by, at := lastWriter(n.ManagedFields, `"f:unschedulable"`)
 	out.Cordoner = by
 	// Other managers' times move with all else that they write.
 	if by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
@@ -73,7 +73,7 @@ func node(n *corev1.Node) *watch.Node {
 	for _, c := range n.Status.Conditions {
 		out.Conditions = append(out.Conditions, watch.Condition{
 			Type: string(c.Type), Status: string(c.Status), Reason: c.Reason,
-			Message: message(c.Message), Since: c.LastTransitionTime.UTC(),
+			Message: maskMessage(c.Message), Since: c.LastTransitionTime.UTC(),
 		})
 		if c.Type == corev1.NodeReady {
 			out.Heartbeat = c.LastHeartbeatTime.UTC()
@@ -93,8 +93,9 @@ func deletion(n *corev1.Node) *watch.Deletion {
 	return d
 }
 
-// update reads OpenShift's machine config daemon's annotations. It returns nil unless an update is under way.
-func update(annotations map[string]string) *watch.Update {
+// machineConfigUpdate reads OpenShift's machine config daemon's annotations. It returns nil unless an
+// update is under way.
+func machineConfigUpdate(annotations map[string]string) *watch.Update {
 	const prefix = "machineconfiguration.openshift.io/"
 	state := annotations[prefix+"state"]
 	drain := annotations[prefix+"desiredDrain"]
@@ -102,14 +103,14 @@ func update(annotations map[string]string) *watch.Update {
 		return nil
 	}
 	return &watch.Update{
-		State: state, Reason: message(annotations[prefix+"reason"]), Desired: annotations[prefix+"desiredConfig"],
+		State: state, Reason: maskMessage(annotations[prefix+"reason"]), Desired: annotations[prefix+"desiredConfig"],
 		Draining: strings.HasPrefix(drain, "drain-") && drain != annotations[prefix+"lastAppliedDrain"],
 	}
 }
 
-// lacking lists the devices of which fewer are allocatable than exist. It compares only
+// unhealthyDevices lists the devices of which fewer are allocatable than exist. It compares only
 // extended resources, since a part of each other resource is reserved for the system.
-func lacking(status *corev1.NodeStatus) (devices []watch.Device) {
+func unhealthyDevices(status *corev1.NodeStatus) (devices []watch.Device) {
 	for name, capacity := range status.Capacity {
 		healthy, listed := status.Allocatable[name]
 		if listed && strings.Contains(string(name), "/") && healthy.Cmp(capacity) < 0 {
@@ -120,8 +121,8 @@ func lacking(status *corev1.NodeStatus) (devices []watch.Device) {
 	return devices
 }
 
-// claims lists the node's annotations whose value is an IP address, with or without a prefix length.
-func claims(n *corev1.Node) (all []watch.AddressClaim) {
+// addressClaims lists the node's annotations whose value is an IP address, with or without a prefix length.
+func addressClaims(n *corev1.Node) (all []watch.AddressClaim) {
 	for key, value := range n.Annotations {
 		address, _, _ := strings.Cut(value, "/")
 		if _, err := netip.ParseAddr(address); err == nil {

@@ -22,8 +22,8 @@ import (
 func init() {
 	register(Source{
 		Name: watch.Pods, Kind: watch.KindPod, Resource: "pods", Versions: []string{"v1"}, Confinable: true,
-		Telltales: []string{"spec.containers"},
-		reader:    protobuf(func(p *corev1.Pod) watch.Observation { return watch.Observation{Pod: pod(p)} }),
+		UniqueFields: []string{"spec.containers"},
+		reader:       protobuf(func(p *corev1.Pod) watch.Observation { return watch.Observation{Pod: pod(p)} }),
 	})
 }
 
@@ -73,7 +73,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 func podDetail(p *corev1.Pod) watch.PodDetail {
 	detail := watch.PodDetail{
 		Reason:     p.Status.Reason,
-		Message:    message(p.Status.Message),
+		Message:    maskMessage(p.Status.Message),
 		HostPorts:  hostPorts(&p.Spec),
 		Containers: containers(p),
 		Grace:      graceFlag(p),
@@ -138,7 +138,7 @@ func notePodConditions(out *watch.Pod, detail *watch.PodDetail, conditions []cor
 			out.ContainersReady = holds
 		case c.Type == corev1.PodScheduled && !holds && detail.Reason == "":
 			detail.Reason = c.Reason
-			detail.Message = message(c.Message)
+			detail.Message = maskMessage(c.Message)
 		}
 	}
 }
@@ -274,14 +274,14 @@ func containers(p *corev1.Pod) []watch.Container {
 		c := watch.Container{Name: s.Name, Image: s.Image, Restarts: s.RestartCount}
 		if w := s.State.Waiting; w != nil {
 			c.Waiting = w.Reason
-			c.Message = message(w.Message)
+			c.Message = maskMessage(w.Message)
 		}
 		if exit != nil {
 			c.Exit = cmp.Or(exit.Reason, "Exited")
 			c.ExitCode = exit.ExitCode
 			c.ExitedAt = exit.FinishedAt.UTC()
 			c.ShortRun = !exit.StartedAt.IsZero() && exit.FinishedAt.Sub(exit.StartedAt.Time) < time.Minute
-			c.Unlimited = exit.Reason == "OOMKilled" && unlimited(&p.Spec, s.Name)
+			c.Unlimited = exit.Reason == "OOMKilled" && hasNoMemoryLimit(&p.Spec, s.Name)
 			c.ExitMessage = exitMessage(p, exit)
 		}
 		out = append(out, c)
@@ -303,7 +303,7 @@ func exitMessage(p *corev1.Pod, exit *corev1.ContainerStateTerminated) string {
 	if exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun" { // the runtime wrote the message
 		return words.Quote(exit.Message)
 	}
-	if exit.Message == "" || !ofTheNode(p) {
+	if exit.Message == "" || !isDaemonOrStatic(p) {
 		return ""
 	}
 	// A message of several lines is usually the end of the container's log, whose last line need not be the reason.
@@ -314,14 +314,14 @@ func exitMessage(p *corev1.Pod, exit *corev1.ContainerStateTerminated) string {
 	return line
 }
 
-// ofTheNode tells daemon and static pods from applications, whose own words we do not keep.
-func ofTheNode(p *corev1.Pod) bool {
+// isDaemonOrStatic tells daemon and static pods from applications, whose own words we do not keep.
+func isDaemonOrStatic(p *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(p)
 	return owner != nil && (owner.Kind == watch.KindDaemonSet || owner.Kind == watch.KindNode)
 }
 
-// unlimited reports whether the named container is in the spec, with no memory limit over it.
-func unlimited(spec *corev1.PodSpec, container string) bool {
+// hasNoMemoryLimit reports whether the named container is in the spec, with no memory limit over it.
+func hasNoMemoryLimit(spec *corev1.PodSpec, container string) bool {
 	return !limitedAsAWhole(spec) &&
 		slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool {
 			return c.Name == container && lacksMemoryLimit(c)

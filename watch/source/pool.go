@@ -35,8 +35,8 @@ var Pools = optional(Source{
 	Versions: []string{"machineconfiguration.openshift.io/v1"},
 	Adds:     "why an update of OpenShift's nodes does not begin",
 }, func(o *poolObject) (p Pool, keep bool) {
-	if c := find(o.Status.Conditions, "RenderDegraded"); c.Status == "True" {
-		p.Error = message(cmp.Or(c.Message, c.Reason, c.Type))
+	if c := findCondition(o.Status.Conditions, "RenderDegraded"); c.Status == "True" {
+		p.Error = maskMessage(cmp.Or(c.Message, c.Reason, c.Type))
 		p.Since = c.Since.UTC()
 	}
 	if o.Spec.Paused {

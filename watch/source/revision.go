@@ -39,12 +39,12 @@ var Revisions = optional(Source{
 	}
 	var held appsv1.DaemonSet
 	_ = json.Unmarshal(r.Data.Raw, &held) // on an error, the revision shows no images
-	_, renumbered := writer(r.ManagedFields, `"f:revision"`)
+	_, renumbered := lastWriter(r.ManagedFields, `"f:revision"`)
 	return Revision{
 		Owner: string(owner.UID), Hash: r.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], Number: r.Revision,
 		Created: r.CreationTimestamp.UTC(), Renumbered: renumbered, Images: images(&held.Spec.Template.Spec),
 		Requests: requests(&corev1.Pod{Spec: withDefaultRequests(&held.Spec.Template.Spec)}),
-		Cause:    message(r.Annotations["kubernetes.io/change-cause"]),
+		Cause:    maskMessage(r.Annotations["kubernetes.io/change-cause"]),
 	}, true
 })
 

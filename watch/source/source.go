@@ -23,8 +23,8 @@ import (
 // maxMessage bounds the text kept from any one message.
 const maxMessage = 1024
 
-// message masks free text, and then keeps both ends of a long text, since the cause is at its end.
-func message(text string) string { return words.Ends(words.Mask(text), maxMessage) }
+// maskMessage masks free text, and then keeps both ends of a long text, since the cause is at its end.
+func maskMessage(text string) string { return words.Ends(words.Mask(text), maxMessage) }
 
 // A Source is one API resource, or a part of one. Reading it needs the rights to list and watch the resource.
 type Source struct {
@@ -35,8 +35,8 @@ type Source struct {
 	Versions []string
 	// FormerGroup is an API group in which only old dumps hold the resource.
 	FormerGroup string
-	// Telltales are fields, such as "status.nodeInfo", that no other kind has. They identify an object with no kind.
-	Telltales []string
+	// UniqueFields are fields, such as "status.nodeInfo", that no other kind has. They identify an object with no kind.
+	UniqueFields []string
 	// Since is the first minor version of Kubernetes that has the resource.
 	Since int
 	// Namespace and ObjectName, if set, restrict the source to that namespace and that object.
@@ -111,8 +111,8 @@ func Named(name watch.Stream) *Source {
 // Optional reports whether the source only adds evidence, so that its absence makes nobody blind.
 func (s *Source) Optional() bool { return !slices.Contains(watch.Streams(), s.Name) }
 
-// Postdates reports whether the server is known to be too old to have the resource.
-func (s *Source) Postdates(server watch.Server) bool {
+// IsNewerThan reports whether the server is known to be too old to have the resource.
+func (s *Source) IsNewerThan(server watch.Server) bool {
 	return server.Minor > 0 && server.Minor < s.Since
 }
 
@@ -146,9 +146,9 @@ func (s *Source) Covers(o Object) bool {
 	return inNamespace && hasName
 }
 
-// Fits reports whether a decoded object has one of the telltales.
-func (s *Source) Fits(object map[string]any) bool {
-	return slices.ContainsFunc(s.Telltales, func(field string) bool {
+// HasUniqueField reports whether a decoded object has one of the telltales.
+func (s *Source) HasUniqueField(object map[string]any) bool {
+	return slices.ContainsFunc(s.UniqueFields, func(field string) bool {
 		_, found, _ := unstructured.NestedFieldNoCopy(object, strings.Split(field, ".")...)
 		return found
 	})

@@ -36,8 +36,8 @@ func Clean(s string) string {
 	}, StripEscapes(s))
 }
 
-// bare reports whether a shell reads the word as it is, without quotes. zsh expands a leading =.
-func bare(word string) bool {
+// needsNoQuotes reports whether a shell reads the word as it is, without quotes. zsh expands a leading =.
+func needsNoQuotes(word string) bool {
 	if word == "" || word[0] == '=' {
 		return false
 	}
@@ -62,7 +62,7 @@ func Command(args ...string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
 		quoted[i] = arg
-		if !bare(arg) {
+		if !needsNoQuotes(arg) {
 			quoted[i] = "'" + strings.ReplaceAll(Clean(arg), "'", `'\''`) + "'"
 		}
 	}

@@ -10,10 +10,10 @@ import (
 
 var (
 	contextWord = regexp.MustCompile(`([^a-zA-Z0-9]*)([a-zA-Z0-9]+)`)
-	// filler matches the words that tools put into every context's name.
-	filler = regexp.MustCompile(`^(arn|aws|eks|gke|cluster|kubernetes|k8s|admin|default|api|6443|443|com|io|net)$`)
-	// purpose matches the words that say what a cluster is for.
-	purpose = regexp.MustCompile(`(?i)prod|prd|live|stag|stg|test|dev|qa|uat|sandbox`)
+	// fillerWord matches the words that tools put into every context's name.
+	fillerWord = regexp.MustCompile(`^(arn|aws|eks|gke|cluster|kubernetes|k8s|admin|default|api|6443|443|com|io|net)$`)
+	// purposeWord matches the words that say what a cluster is for.
+	purposeWord = regexp.MustCompile(`(?i)prod|prd|live|stag|stg|test|dev|qa|uat|sandbox`)
 )
 
 // ShortContext shortens the name of a kubeconfig's context to the width. It keeps first the words that tell the name
@@ -23,13 +23,13 @@ func ShortContext(whole string, others []string, width int) string {
 		return whole
 	}
 	cluster, _, _ := strings.Cut(whole, " (via ")
-	n := &name{}
+	n := &splitName{}
 	for _, match := range contextWord.FindAllStringSubmatch(cluster, -1) {
-		n.words = append(n.words, part{separator: match[1], text: match[2]})
+		n.words = append(n.words, nameWord{separator: match[1], text: match[2]})
 	}
 	order := n.wordIndexes() // the order in which words are dropped
-	slices.SortStableFunc(order, func(a, b int) int { return worth(n.words[a].text) - worth(n.words[b].text) })
-	needed := telling(n, order, whole, others)
+	slices.SortStableFunc(order, func(a, b int) int { return keepRank(n.words[a].text) - keepRank(n.words[b].text) })
+	needed := distinguishingWords(n, order, whole, others)
 	slices.SortStableFunc(order, func(a, b int) int { return CompareBool(needed[a], needed[b]) })
 	for _, i := range order[:max(0, len(order)-1)] {
 		n.words[i].dropped = len(n.String()) > width
@@ -41,20 +41,20 @@ func ShortContext(whole string, others []string, width int) string {
 	return short
 }
 
-// worth ranks a word of a context's name: the higher, the longer the word is kept.
-func worth(word string) int {
+// keepRank ranks a word of a context's name: the higher, the longer the word is kept.
+func keepRank(word string) int {
 	switch {
-	case filler.MatchString(word):
+	case fillerWord.MatchString(word):
 		return 0
-	case purpose.MatchString(word):
+	case purposeWord.MatchString(word):
 		return 2
 	}
 	return 1
 }
 
-// telling marks, for each other context, the most valuable word of n that the other context lacks.
+// distinguishingWords marks, for each other context, the most valuable word of n that the other context lacks.
 // order lists the indexes of n's words, the least valuable first.
-func telling(n *name, order []int, whole string, others []string) map[int]bool {
+func distinguishingWords(n *splitName, order []int, whole string, others []string) map[int]bool {
 	needed := map[int]bool{}
 	for _, other := range others {
 		if other == whole {

@@ -24,8 +24,8 @@ var (
 		`provider|config|count|total|seconds|timeout|expiration|audiences?|enabled|endpoint|url|stdin|webhook)$`)
 )
 
-// SecretName reports whether a variable, a flag or a field of that name holds a secret.
-func SecretName(name string) bool {
+// IsSecretName reports whether a variable, a flag or a field of that name holds a secret.
+func IsSecretName(name string) bool {
 	if !ContainsAny(strings.ToLower(name), secretNameCues...) {
 		return false
 	}
@@ -59,7 +59,7 @@ func maskNamedValues(text string) string {
 		for end < len(text) && inName(text[end]) {
 			end++
 		}
-		if end > start && SecretName(text[start:end]) {
+		if end > start && IsSecretName(text[start:end]) {
 			if from, to, found := secretAfter(text, start, end); found {
 				out.WriteString(text[copied:from] + Masked)
 				copied = to

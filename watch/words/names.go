@@ -12,13 +12,13 @@ type NameSet struct {
 	all     []string
 	longest int
 
-	mu     sync.Mutex
-	fitted map[int]map[string]string // by width, each name's short form
+	mu                sync.Mutex
+	shortFormsByWidth map[int]map[string]string // by width, each name's short form
 }
 
 // NewNameSet makes a set. It does no work until a name must be shortened.
 func NewNameSet(all []string) *NameSet {
-	s := &NameSet{all: all, fitted: map[int]map[string]string{}}
+	s := &NameSet{all: all, shortFormsByWidth: map[int]map[string]string{}}
 	for _, name := range all {
 		s.longest = max(s.longest, len(name))
 	}
@@ -37,38 +37,38 @@ func (s *NameSet) Next(all []string) *NameSet {
 func (s *NameSet) Longest() int { return s.longest }
 
 // Fit shortens a name of the set to the width. No two names come out the same, however small the width.
-func (s *NameSet) Fit(name string, width int) string { return cmp.Or(s.at(width)[name], name) }
+func (s *NameSet) Fit(name string, width int) string { return cmp.Or(s.shortForms(width)[name], name) }
 
 // Width is the length of the longest name, once all names are shortened to the limit.
 func (s *NameSet) Width(limit int) (width int) {
 	if s.longest <= limit {
 		return s.longest
 	}
-	for _, short := range s.at(limit) {
+	for _, short := range s.shortForms(limit) {
 		width = max(width, len(short))
 	}
 	return width
 }
 
-var word = regexp.MustCompile(`[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?`)
+var namePattern = regexp.MustCompile(`[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?`)
 
 // Within shortens the set's names where they stand in a text.
 func (s *NameSet) Within(text string, width int) string {
 	if s.longest <= width {
 		return text
 	}
-	return word.ReplaceAllStringFunc(text, func(w string) string { return s.Fit(w, width) })
+	return namePattern.ReplaceAllStringFunc(text, func(w string) string { return s.Fit(w, width) })
 }
 
-// at returns each name's short form at the width, or nil if no name needs one.
-func (s *NameSet) at(width int) map[string]string {
+// shortForms returns each name's short form at the width, or nil if no name needs one.
+func (s *NameSet) shortForms(width int) map[string]string {
 	if s.longest <= width {
 		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.fitted[width] == nil {
-		s.fitted[width] = fit(s.all, width)
+	if s.shortFormsByWidth[width] == nil {
+		s.shortFormsByWidth[width] = shortenAll(s.all, width)
 	}
-	return s.fitted[width]
+	return s.shortFormsByWidth[width]
 }

@@ -10,27 +10,27 @@ import (
 // gap stands for what was dropped.
 const gap = ".."
 
-// A name is a name that is cut into words, each with the separator before it.
-type name struct {
+// A splitName is a name that is cut into words, each with the separator before it.
+type splitName struct {
 	whole string
-	words []part
+	words []nameWord
 }
 
-// A part is one word of a name.
-type part struct {
+// A nameWord is one word of a name.
+type nameWord struct {
 	separator, text string
 	dropped         bool
 }
 
-// A place is a word at its position, which is what names share.
-type place struct {
+// A wordAtPosition is a word at its position, which is what names share.
+type wordAtPosition struct {
 	position int
 	text     string
 }
 
-// split cuts text into words. text is the name whole, or what is left of it without its domain or namespace.
-func split(whole, text string) *name {
-	n := &name{whole: whole}
+// splitIntoWords cuts text into words. text is the name whole, or what is left of it without its domain or namespace.
+func splitIntoWords(whole, text string) *splitName {
+	n := &splitName{whole: whole}
 	separator := ""
 	for {
 		// A namespace is one word.
@@ -39,17 +39,17 @@ func split(whole, text string) *name {
 			end = strings.IndexAny(text, "-.")
 		}
 		if end < 0 {
-			n.words = append(n.words, part{separator: separator, text: text})
+			n.words = append(n.words, nameWord{separator: separator, text: text})
 			return n
 		}
-		n.words = append(n.words, part{separator: separator, text: text[:end]})
+		n.words = append(n.words, nameWord{separator: separator, text: text[:end]})
 		separator = text[end : end+1]
 		text = text[end+1:]
 	}
 }
 
 // wordIndexes returns the indexes of the words in order, for the caller to sort.
-func (n *name) wordIndexes() []int {
+func (n *splitName) wordIndexes() []int {
 	indexes := make([]int, len(n.words))
 	for i := range indexes {
 		indexes[i] = i
@@ -58,7 +58,7 @@ func (n *name) wordIndexes() []int {
 }
 
 // String joins the words, with one gap in place of each run of dropped words.
-func (n *name) String() string {
+func (n *splitName) String() string {
 	var out strings.Builder
 	for i, w := range n.words {
 		afterGap := i > 0 && n.words[i-1].dropped
@@ -74,27 +74,27 @@ func (n *name) String() string {
 	return out.String()
 }
 
-// fit returns each name's short form. It drops, as far as needed: the domain or the namespace, the start that all
-// names share, and each name's commonest words.
-func fit(all []string, width int) map[string]string {
+// shortenAll returns each name's short form. It drops, as far as needed: the domain or the namespace, the
+// start that all names share, and each name's commonest words.
+func shortenAll(all []string, width int) map[string]string {
 	hosts := withoutNamespaces(withoutDomains(all))
-	names := make([]*name, len(all))
+	names := make([]*splitName, len(all))
 	for i, whole := range all {
-		names[i] = split(whole, hosts[i])
+		names[i] = splitIntoWords(whole, hosts[i])
 	}
 	dropSharedStart(names, width)
 	dropCommonest(names, width, true)
 	// Names that now look alike differ in a word that is common in the whole set. So each such group starts again,
 	// and counts words only among itself.
-	for _, alike := range groups(names) {
+	for _, alike := range groupByShortForm(names) {
 		if len(alike) > 1 {
 			for _, n := range alike {
-				*n = *split(n.whole, n.whole)
+				*n = *splitIntoWords(n.whole, n.whole)
 			}
 			dropCommonest(alike, width, false)
 		}
 	}
-	return settle(names, width)
+	return makeUnique(names, width)
 }
 
 // withoutNamespaces drops the namespaces of all names or of none, so that the column stays even.
@@ -129,10 +129,10 @@ func withoutDomains(all []string) []string {
 }
 
 // dropSharedStart takes the same words from every name, so that the column stays even.
-func dropSharedStart(names []*name, width int) {
-	tooLong := func(n *name) bool { return len(n.String()) > width }
+func dropSharedStart(names []*splitName, width int) {
+	tooLong := func(n *splitName) bool { return len(n.String()) > width }
 	for i := 0; slices.ContainsFunc(names, tooLong); i++ {
-		needsWord := func(n *name) bool { return i >= len(n.words)-1 || n.words[i].text != names[0].words[i].text }
+		needsWord := func(n *splitName) bool { return i >= len(n.words)-1 || n.words[i].text != names[0].words[i].text }
 		if slices.ContainsFunc(names, needsWord) {
 			return
 		}
@@ -144,11 +144,11 @@ func dropSharedStart(names []*name, width int) {
 
 // dropCommonest drops words from each name that is too long, starting with the words that most names share.
 // With keepLast, a name's last word is dropped last, since that word numbers the machines of a pool.
-func dropCommonest(names []*name, width int, keepLast bool) {
-	shared := map[place]int{}
+func dropCommonest(names []*splitName, width int, keepLast bool) {
+	shared := map[wordAtPosition]int{}
 	for _, n := range names {
 		for i, w := range n.words {
-			shared[place{i, w.text}]++
+			shared[wordAtPosition{i, w.text}]++
 		}
 	}
 	for _, n := range names {
@@ -165,7 +165,7 @@ func dropCommonest(names []*name, width int, keepLast bool) {
 			y := n.words[b].text
 			return cmp.Or(
 				CompareBool(a == protected, b == protected),
-				shared[place{b, y}]-shared[place{a, x}],
+				shared[wordAtPosition{b, y}]-shared[wordAtPosition{a, x}],
 				CompareBool(looksLikeHash(y), looksLikeHash(x)), // of words equally common, a hash says least
 			)
 		})
@@ -181,21 +181,21 @@ func looksLikeHash(word string) bool {
 	return len(word) >= 6 && strings.ContainsAny(word, "0123456789")
 }
 
-// groups groups the names by how they look now.
-func groups(names []*name) map[string][]*name {
-	byLook := map[string][]*name{}
+// groupByShortForm groups the names by how they look now.
+func groupByShortForm(names []*splitName) map[string][]*splitName {
+	byLook := map[string][]*splitName{}
 	for _, n := range names {
 		byLook[n.String()] = append(byLook[n.String()], n)
 	}
 	return byLook
 }
 
-// settle gives each name a unique short form. It cuts into a word that is too long by itself, and as a last resort
+// makeUnique gives each name a unique short form. It cuts into a word that is too long by itself, and as a last resort
 // numbers the names.
-func settle(names []*name, width int) map[string]string {
+func makeUnique(names []*splitName, width int) map[string]string {
 	fitted := make(map[string]string, len(names))
 	taken := map[string]bool{}
-	var long []*name
+	var long []*splitName
 	for _, n := range names {
 		if short := n.String(); len(short) <= width && !taken[short] {
 			fitted[n.whole] = short

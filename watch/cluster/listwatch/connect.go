@@ -42,7 +42,7 @@ func (w *watcher) connect(link context.Context) error {
 	if server != w.server {
 		w.server = server
 		w.emit(watch.Observation{At: w.client.Now(), Server: &server})
-		w.tick()
+		w.noteRunning()
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func (w *watcher) identifyServer(link context.Context) (watch.Server, error) {
 	if err != nil {
 		return watch.Server{}, err
 	}
-	w.client.Plugin.Verdict(true)
+	w.client.Plugin.NoteAccepted(true)
 
 	target := w.client.Target
 	server := watch.Server{
@@ -114,7 +114,7 @@ func (w *watcher) readIfServed(link context.Context, path string, into any) erro
 }
 
 func ignoreForbiddenOrNotFound(err error) error {
-	if status := transport.Code(err); status == http.StatusForbidden || status == http.StatusNotFound {
+	if status := transport.StatusCode(err); status == http.StatusForbidden || status == http.StatusNotFound {
 		return nil
 	}
 	return err

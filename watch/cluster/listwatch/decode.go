@@ -29,16 +29,16 @@ const (
 	listItemField     = 2
 )
 
-// A reader decodes a reply one object at a time, so that no reply is held whole.
-type reader struct {
+// A replyReader decodes a reply one object at a time, so that no reply is held whole.
+type replyReader struct {
 	in       *bufio.Reader
 	json     *json.Decoder // nil for protobuf
 	protobuf source.Decoder
 	buf      []byte
 }
 
-func newReader(s *source.Source, contentType string, body io.Reader, size int) *reader {
-	r := &reader{in: bufio.NewReaderSize(body, size), protobuf: source.Decoder{Source: s}}
+func newReplyReader(s *source.Source, contentType string, body io.Reader, size int) *replyReader {
+	r := &replyReader{in: bufio.NewReaderSize(body, size), protobuf: source.Decoder{Source: s}}
 	if !s.Protobuf || !strings.HasPrefix(contentType, runtime.ContentTypeProtobuf) {
 		r.json = json.NewDecoder(r.in)
 	}
@@ -46,7 +46,7 @@ func newReader(s *source.Source, contentType string, body io.Reader, size int) *
 }
 
 // list passes each object of a list to each, and returns the list's metadata.
-func (r *reader) list(each func(source.Object) error) (meta metav1.ListMeta, err error) {
+func (r *replyReader) list(each func(source.Object) error) (meta metav1.ListMeta, err error) {
 	if r.json != nil {
 		err = r.jsonList(&meta, each)
 	} else {
@@ -58,7 +58,7 @@ func (r *reader) list(each func(source.Object) error) (meta metav1.ListMeta, err
 	return meta, err
 }
 
-func (r *reader) protobufList(meta *metav1.ListMeta, each func(source.Object) error) error {
+func (r *replyReader) protobufList(meta *metav1.ListMeta, each func(source.Object) error) error {
 	left, err := r.openEnvelope()
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (r *reader) protobufList(meta *metav1.ListMeta, each func(source.Object) er
 }
 
 // openEnvelope reads up to the start of the list inside a protobuf reply, and returns the list's size.
-func (r *reader) openEnvelope() (uint64, error) {
+func (r *replyReader) openEnvelope() (uint64, error) {
 	if head, err := r.read(uint64(len(transport.Magic))); err != nil || !bytes.Equal(head, transport.Magic) {
 		return 0, errors.Join(err, errors.New("the reply is not Kubernetes protobuf"))
 	}
@@ -108,7 +108,7 @@ func (r *reader) openEnvelope() (uint64, error) {
 }
 
 // field reads the tag and the length of a length-delimited field. headerSize is how many bytes the two took.
-func (r *reader) field() (number, size, headerSize uint64, err error) {
+func (r *replyReader) field() (number, size, headerSize uint64, err error) {
 	tag, err := binary.ReadUvarint(r.in)
 	if err != nil {
 		return 0, 0, 0, err
@@ -119,7 +119,7 @@ func (r *reader) field() (number, size, headerSize uint64, err error) {
 }
 
 // read returns the next size bytes, in a buffer that the next read overwrites.
-func (r *reader) read(size uint64) ([]byte, error) {
+func (r *replyReader) read(size uint64) ([]byte, error) {
 	if size > maxObject {
 		return nil, fmt.Errorf("an object of %d bytes is over the limit of %d", size, maxObject)
 	}
@@ -128,7 +128,7 @@ func (r *reader) read(size uint64) ([]byte, error) {
 	return r.buf, err
 }
 
-func (r *reader) jsonList(meta *metav1.ListMeta, each func(source.Object) error) error {
+func (r *replyReader) jsonList(meta *metav1.ListMeta, each func(source.Object) error) error {
 	if open, err := r.json.Token(); err != nil || open != json.Delim('{') {
 		return errors.Join(err, errors.New("the reply is not a Kubernetes list"))
 	}
@@ -153,7 +153,7 @@ func (r *reader) jsonList(meta *metav1.ListMeta, each func(source.Object) error)
 	return err
 }
 
-func (r *reader) jsonItems(each func(source.Object) error) error {
+func (r *replyReader) jsonItems(each func(source.Object) error) error {
 	if open, err := r.json.Token(); err != nil || open == nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (r *reader) jsonItems(each func(source.Object) error) error {
 }
 
 // event returns a watch's next event. An error sent in the stream comes back as a refusal.
-func (r *reader) event() (kind string, obj source.Object, err error) {
+func (r *replyReader) event() (kind string, obj source.Object, err error) {
 	var e metav1.WatchEvent
 	if err := r.decodeEvent(&e); err != nil {
 		return "", nil, err
@@ -191,7 +191,7 @@ func (r *reader) event() (kind string, obj source.Object, err error) {
 	return e.Type, obj, err
 }
 
-func (r *reader) decodeEvent(e *metav1.WatchEvent) error {
+func (r *replyReader) decodeEvent(e *metav1.WatchEvent) error {
 	if r.json != nil {
 		return r.json.Decode(e)
 	}
@@ -206,8 +206,8 @@ func (r *reader) decodeEvent(e *metav1.WatchEvent) error {
 	return e.Unmarshal(frame)
 }
 
-// accept returns the Accept header for a source's requests.
-func accept(s *source.Source) string {
+// acceptHeader returns the Accept header for a source's requests.
+func acceptHeader(s *source.Source) string {
 	if s.Protobuf {
 		return transport.AcceptProtobuf
 	}

@@ -28,7 +28,7 @@ func TestAListCutShortIsAnError(t *testing.T) {
 	} {
 		for size := range len(whole) + 1 {
 			count := 0
-			r := newReader(source.Named(watch.Nodes), contentType, bytes.NewReader(whole[:size]), 16)
+			r := newReplyReader(source.Named(watch.Nodes), contentType, bytes.NewReader(whole[:size]), 16)
 			_, err := r.list(func(source.Object) error {
 				count++
 				return nil

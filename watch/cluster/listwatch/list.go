@@ -66,7 +66,7 @@ func (s *stream) listSelected(
 		return nil
 	}
 	for {
-		meta, err := s.page(link, path, query, emit)
+		meta, err := s.listPage(link, path, query, emit)
 		if err != nil {
 			return "", false, err
 		}
@@ -80,36 +80,36 @@ func (s *stream) listSelected(
 	}
 }
 
-// page makes one list request, and passes each object to each as it arrives.
-func (s *stream) page(
+// listPage makes one list request, and passes each object to each as it arrives.
+func (s *stream) listPage(
 	link context.Context, path string, query url.Values, each func(source.Object) error,
 ) (metav1.ListMeta, error) {
 	ctx, cancel := context.WithCancelCause(link)
 	defer cancel(nil)
-	stalled := s.client.AfterClear(stallLimit, func() { cancel(transport.Silence(stallLimit)) })
+	stalled := s.client.AfterClearTime(stallLimit, func() { cancel(transport.Silence(stallLimit)) })
 	defer stalled.Stop()
-	resp, err := s.client.GetWith(ctx, path, query, accept(s.Source), s.client.AcceptGzip())
+	resp, err := s.client.GetWith(ctx, path, query, acceptHeader(s.Source), s.client.AcceptGzip())
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
 	defer resp.Body.Close()
-	body := transport.Meter{Body: resp.Body, Moved: func(int) { stalled.Reset() }}
-	meta, err := newReader(s.Source, resp.Header.Get("Content-Type"), body, 64<<10).list(each)
+	body := transport.ProgressReader{Body: resp.Body, OnRead: func(int) { stalled.Reset() }}
+	meta, err := newReplyReader(s.Source, resp.Header.Get("Content-Type"), body, 64<<10).list(each)
 	return meta, transport.CauseOr(ctx, err)
 }
 
-// sample reads a few objects past every cache.
-func (s *stream) sample(
+// listUncached reads a few objects past every cache.
+func (s *stream) listUncached(
 	link context.Context, path string, limit int, each func(source.Object),
 ) (metav1.ListMeta, error) {
-	ctx, cancel := s.client.Within(link, probeLimit)
+	ctx, cancel := s.client.WithClearTimeout(link, probeLimit)
 	defer cancel()
-	resp, err := s.client.Get(ctx, path, url.Values{"limit": {strconv.Itoa(limit)}}, accept(s.Source))
+	resp, err := s.client.Get(ctx, path, url.Values{"limit": {strconv.Itoa(limit)}}, acceptHeader(s.Source))
 	if err != nil {
 		return metav1.ListMeta{}, err
 	}
 	defer resp.Body.Close()
-	objects := newReader(s.Source, resp.Header.Get("Content-Type"), resp.Body, 4<<10)
+	objects := newReplyReader(s.Source, resp.Header.Get("Content-Type"), resp.Body, 4<<10)
 	meta, err := objects.list(func(obj source.Object) error {
 		each(obj)
 		return nil

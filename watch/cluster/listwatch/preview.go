@@ -61,7 +61,7 @@ func (p *previewer) start(request func()) {
 // list emits the pods that the selector matches, and reports whether it got them all.
 func (p *previewer) list(path, parameter, selector string, each func(*watch.Pod) error) bool {
 	query := url.Values{"resourceVersion": {"0"}, "limit": {"10000"}, parameter: {selector}}
-	meta, err := p.page(p.link, path, query, func(obj source.Object) error {
+	meta, err := p.listPage(p.link, path, query, func(obj source.Object) error {
 		o := p.Observe(obj)
 		o.Op = watch.Listed
 		p.send(p.link, p.stream, o, "")
@@ -119,7 +119,8 @@ func (p *previewer) node(name string) {
 		return
 	}
 	asOf := p.client.Now()
-	if complete := p.list(p.path, "fieldSelector", "spec.nodeName="+name, func(*watch.Pod) error { return nil }); complete {
+	complete := p.list(p.path, "fieldSelector", "spec.nodeName="+name, func(*watch.Pod) error { return nil })
+	if complete {
 		p.announce(watch.NodeRef(name), asOf)
 	}
 }

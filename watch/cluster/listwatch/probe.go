@@ -20,22 +20,22 @@ const (
 	catchUpLimit = 2 * time.Second
 )
 
-// guard returns when the link can no longer be trusted. While heartbeats flow
+// monitorLink returns when the link can no longer be trusted. While heartbeats flow
 // they are proof enough, and guard sends no requests.
-func (w *watcher) guard(link context.Context) error {
+func (w *watcher) monitorLink(link context.Context) error {
 	proved := w.client.Now()
 	for sleep(link, time.Second/2) {
 		if w.client.Plugin.Expired() {
-			if err := w.renew(link); err != nil {
+			if err := w.renewCredentials(link); err != nil {
 				return err
 			}
 		}
-		s, path, good := w.witness()
+		s, path, good := w.streamToProbe()
 		if good.After(proved) {
 			proved = good
 		}
 		// A download that is coming in is proof too, and would only hold up the answer.
-		if w.client.Now().Sub(proved) < probeAfter || w.client.Clear() < probeAfter {
+		if w.client.Now().Sub(proved) < probeAfter || w.client.ClearFor() < probeAfter {
 			continue
 		}
 		var err error
@@ -44,7 +44,7 @@ func (w *watcher) guard(link context.Context) error {
 		} else {
 			err = w.probe(link, s, path)
 		}
-		if err != nil && transport.Code(err) != http.StatusForbidden {
+		if err != nil && transport.StatusCode(err) != http.StatusForbidden {
 			return err
 		}
 		proved = w.client.Now()
@@ -52,14 +52,14 @@ func (w *watcher) guard(link context.Context) error {
 	return context.Cause(link)
 }
 
-// witness picks the stream to probe, which is the one that carries heartbeats if we have that.
-func (w *watcher) witness() (s *stream, path string, heard time.Time) {
+// streamToProbe picks the stream to probe, which is the one that carries heartbeats if we have that.
+func (w *watcher) streamToProbe() (s *stream, path string, heard time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, name := range []watch.Stream{watch.Leases, watch.Nodes, watch.DaemonSets, watch.Pods} {
 		for _, s := range w.streams {
 			if s.Name == name && s.loaded {
-				return s, s.endpoint, s.heard
+				return s, s.endpoint, s.lastChange
 			}
 		}
 	}
@@ -74,23 +74,23 @@ func (w *watcher) probe(link context.Context, s *stream, path string) error {
 		objects = 20
 	}
 	var newest uint64
-	_, err := s.sample(link, path, objects, func(obj source.Object) {
+	_, err := s.listUncached(link, path, objects, func(obj source.Object) {
 		v, _ := strconv.ParseUint(obj.GetResourceVersion(), 10, 64)
 		newest = max(newest, v)
 	})
 	if err != nil {
 		return err
 	}
-	if w.client.Clear() < probeAfter { // on a congested link, the answer may have overtaken the watch
+	if w.client.ClearFor() < probeAfter { // on a congested link, the answer may have overtaken the watch
 		return nil
 	}
 	w.mu.Lock()
-	s.wanted = newest
+	s.serverVersion = newest
 	abort := s.abort
 	w.mu.Unlock()
-	if s.behind() {
+	if s.isBehind() {
 		linkLasted := sleep(link, catchUpLimit)
-		if linkLasted && s.behind() && w.client.Clear() > probeAfter {
+		if linkLasted && s.isBehind() && w.client.ClearFor() > probeAfter {
 			abort(errBehind)
 			return nil
 		}
@@ -104,15 +104,15 @@ func (w *watcher) probe(link context.Context, s *stream, path string) error {
 	return nil
 }
 
-// renew takes new credentials before the old ones expire, and learns whether the server takes them.
-func (w *watcher) renew(link context.Context) error {
+// renewCredentials takes new credentials before the old ones expire, and learns whether the server takes them.
+func (w *watcher) renewCredentials(link context.Context) error {
 	if err := w.login(link); err != nil {
 		return err
 	}
 	if err := ping(link, w.client); err != nil {
 		return err
 	}
-	w.client.Plugin.Verdict(true)
+	w.client.Plugin.NoteAccepted(true)
 	return nil
 }
 

@@ -30,15 +30,15 @@ type stream struct {
 	sent map[watch.Ref]string
 
 	// Guarded by watcher.mu.
-	status   watch.Status
-	version  string // the resourceVersion to resume from; empty if the stream must list
-	loaded   bool
-	limited  bool                    // the list was cut at the source's ListLimit
-	good     time.Time               // when the stream was last known to be current
-	heard    time.Time               // when the stream last brought a change
-	wanted   uint64                  // a resourceVersion that the server is known to have reached
-	abort    context.CancelCauseFunc // ends the present watch
-	endpoint string                  // the path of the present watch
+	status        watch.Status
+	version       string // the resourceVersion to resume from; empty if the stream must list
+	loaded        bool
+	limited       bool                    // the list was cut at the source's ListLimit
+	lastCurrent   time.Time               // when the stream was last known to be current
+	lastChange    time.Time               // when the stream last brought a change
+	serverVersion uint64                  // a resourceVersion that the server is known to have reached
+	abort         context.CancelCauseFunc // ends the present watch
+	endpoint      string                  // the path of the present watch
 }
 
 // run follows the stream until the link is cut.
@@ -49,15 +49,15 @@ func (s *stream) run(link context.Context) {
 	served := 0 // the index of the API version that we try
 	for link.Err() == nil {
 		began := time.Now()
-		opened, err := s.follow(link, s.Path(s.Versions[served], s.namespace))
+		opened, err := s.listAndWatch(link, s.Path(s.Versions[served], s.namespace))
 		if link.Err() != nil {
 			return
 		}
-		lasted := time.Since(began) > brief*9/10
+		lasted := time.Since(began) > briefLifetime*9/10
 		if time.Since(began) > time.Minute || errors.Is(err, errQuiet) {
 			retry = newBackoff()
 		}
-		status := transport.Code(err)
+		status := transport.StatusCode(err)
 		timedOutInWatch := opened && status == http.StatusGatewayTimeout
 		versionExpired := status == http.StatusGone || timedOutInWatch
 		endedRoutinely := opened && lasted && status == 0 && !errors.Is(err, errBehind)
@@ -72,11 +72,11 @@ func (s *stream) run(link context.Context) {
 		case status == http.StatusForbidden:
 			s.handleForbidden(link)
 		case versionExpired:
-			s.forget()
+			s.forgetVersion()
 			if !s.Slow {
 				s.report(link, watch.Stale, "the server no longer has our place in the "+string(s.Name)+" stream; listing again")
 			}
-			sleep(link, delay(retry, err))
+			sleep(link, retryDelay(retry, err))
 		case endedRoutinely:
 			// Whether the next watch opens will show if anything is wrong.
 		default:
@@ -85,22 +85,22 @@ func (s *stream) run(link context.Context) {
 				s.fail(err)
 			}
 			s.mu.Unlock()
-			sleep(link, delay(retry, err))
+			sleep(link, retryDelay(retry, err))
 		}
 	}
 }
 
 // handleForbidden falls back on the user's own namespace, or else reports the missing right and waits.
 func (s *stream) handleForbidden(link context.Context) {
-	if s.confine() {
+	if s.confineToHome() {
 		return
 	}
 	// The right may yet be granted. Finding out is cheap, unless we may list but not watch.
 	pause := time.Minute
-	if listed := s.forget(); listed {
+	if listed := s.forgetVersion(); listed {
 		pause = 30 * time.Minute
 	}
-	s.report(link, watch.Forbidden, s.needs())
+	s.report(link, watch.Forbidden, s.missingRight())
 	sleep(link, pause)
 }
 
@@ -108,27 +108,27 @@ func (s *stream) handleForbidden(link context.Context) {
 // so the stream then stays loading. The caller holds mu.
 func (s *stream) fail(err error) {
 	const maxBreaks = 3
-	if s.status.State == watch.Loading && transport.Broken(err, s.server.ID != "") && s.breaks < maxBreaks {
+	if s.status.State == watch.Loading && transport.IsBrokenConnection(err, s.server.ID != "") && s.breaks < maxBreaks {
 		s.breaks++
 		return
 	}
 	s.setStatus(watch.Stale, s.client.Explain(err))
 }
 
-// confine falls back on the user's own namespace, and reports whether there was one to try.
-func (s *stream) confine() bool {
+// confineToHome falls back on the user's own namespace, and reports whether there was one to try.
+func (s *stream) confineToHome() bool {
 	if !s.Confinable || s.namespace != "" || s.Home == "" {
 		return false
 	}
-	s.forget()
+	s.forgetVersion()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.namespace = s.Home
 	return true
 }
 
-// needs names the missing right, and widens the stream again for the next try.
-func (s *stream) needs() string {
+// missingRight names the missing right, and widens the stream again for the next try.
+func (s *stream) missingRight() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	reason := "needs " + s.Rights()
@@ -142,19 +142,19 @@ func (s *stream) needs() string {
 	return reason
 }
 
-// forget drops the stream's resourceVersion, so that it lists again. It reports whether the stream had one.
-func (s *stream) forget() bool {
+// forgetVersion drops the stream's resourceVersion, so that it lists again. It reports whether the stream had one.
+func (s *stream) forgetVersion() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	had := s.version != ""
 	s.version = ""
-	s.wanted = 0
+	s.serverVersion = 0
 	s.mark = mark{}
 	return had
 }
 
-// follow lists if it must, then watches until that fails.
-func (s *stream) follow(link context.Context, path string) (opened bool, err error) {
+// listAndWatch lists if it must, then watches until that fails.
+func (s *stream) listAndWatch(link context.Context, path string) (opened bool, err error) {
 	s.mu.Lock()
 	version := s.version
 	relist := s.loaded
@@ -172,12 +172,12 @@ func (s *stream) follow(link context.Context, path string) (opened bool, err err
 	return s.watch(link, path, version, listed)
 }
 
-// behind reports whether the server is known to have a newer resourceVersion than the stream has.
-func (s *stream) behind() bool {
+// isBehind reports whether the server is known to have a newer resourceVersion than the stream has.
+func (s *stream) isBehind() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	have, err := strconv.ParseUint(s.version, 10, 64)
-	return err == nil && have < s.wanted
+	return err == nil && have < s.serverVersion
 }
 
 // observe reduces an object to an observation. The observation is empty if the change is only
@@ -187,7 +187,7 @@ func (s *stream) observe(obj source.Object, op watch.Op) watch.Observation {
 	o.Op = op
 	s.suspects.note(obj, o)
 	if o.Lease != nil && s.backlog.linkIsBehind(o, s.client.Now()) {
-		s.client.Congested()
+		s.client.NoteCongestion()
 	}
 	if o.Item == nil {
 		return o

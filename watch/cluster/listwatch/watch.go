@@ -19,9 +19,9 @@ import (
 // A busy watch that falls silent is given up after quietLimit, and the next watch is brief. A watch that dies
 // by itself is thus known within fifteen seconds. A dead link is found sooner, by the probe.
 const (
-	quietLimit  = 5 * time.Second
-	answerLimit = 4 * time.Second
-	brief       = time.Second
+	quietLimit    = 5 * time.Second
+	answerLimit   = 4 * time.Second
+	briefLifetime = time.Second
 )
 
 var (
@@ -35,9 +35,9 @@ func (s *stream) lifetime(listed bool) time.Duration {
 	defer s.mu.Unlock()
 	switch {
 	case s.silenced:
-		return brief
+		return briefLifetime
 	case !listed && s.status.State != watch.Live:
-		return brief
+		return briefLifetime
 	case s.Slow:
 		return 24 * quietLimit
 	case s.busy:
@@ -77,7 +77,7 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	ctx, cancel := context.WithCancelCause(link)
 	defer cancel(nil)
 	lifetime := s.lifetime(listed)
-	if lifetime > brief {
+	if lifetime > briefLifetime {
 		s.setMark(link, path)
 	}
 	s.mu.Lock()
@@ -85,7 +85,7 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	s.endpoint = path
 	s.mu.Unlock()
 	caughtUp := func() {
-		if !s.behind() {
+		if !s.isBehind() {
 			s.report(ctx, watch.Live, "")
 		}
 	}
@@ -97,7 +97,7 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 
 	limit := s.silenceLimit(lifetime)
 	var answered atomic.Bool
-	silent := s.client.AfterClear(limit, func() {
+	silent := s.client.AfterClearTime(limit, func() {
 		if answered.Load() || lifetime == 0 {
 			cancel(errQuiet)
 		} else {
@@ -110,27 +110,27 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 		s.silenced = errors.Is(err, errQuiet)
 		s.busy = changes > 1 && !s.silenced
 	}()
-	resp, err := s.client.Get(ctx, path, s.watchQuery(version, lifetime), accept(s.Source))
+	resp, err := s.client.Get(ctx, path, s.watchQuery(version, lifetime), acceptHeader(s.Source))
 	if err != nil {
 		return errors.Is(err, errQuiet), err
 	}
 	defer resp.Body.Close()
 	answered.Store(true)
-	s.current()
+	s.markCurrent()
 	if listed {
 		caughtUp()
 	}
 	defer time.AfterFunc(moment, caughtUp).Stop()
 
-	body := transport.Meter{Body: resp.Body, Moved: func(int) { silent.Reset() }}
-	events := newReader(s.Source, resp.Header.Get("Content-Type"), body, 16<<10)
+	body := transport.ProgressReader{Body: resp.Body, OnRead: func(int) { silent.Reset() }}
+	events := newReplyReader(s.Source, resp.Header.Get("Content-Type"), body, 16<<10)
 	changes, err = s.emitEvents(link, events, caughtUp)
-	return true, s.ended(link, transport.CauseOr(ctx, err), caughtUp)
+	return true, s.handleWatchEnd(link, transport.CauseOr(ctx, err), caughtUp)
 }
 
 // emitEvents emits a watch's events until it ends, and counts the changes among them. It calls caughtUp after each
 // event that comes while the stream is not live yet.
-func (s *stream) emitEvents(link context.Context, events *reader, caughtUp func()) (changes int, err error) {
+func (s *stream) emitEvents(link context.Context, events *replyReader, caughtUp func()) (changes int, err error) {
 	for {
 		kind, obj, err := events.event()
 		if err != nil {
@@ -152,24 +152,24 @@ func (s *stream) emitEvents(link context.Context, events *reader, caughtUp func(
 	}
 }
 
-// current notes that a live stream has missed nothing so far.
-func (s *stream) current() {
+// markCurrent notes that a live stream has missed nothing so far.
+func (s *stream) markCurrent() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.status.State == watch.Live {
-		s.good = s.client.Now()
+		s.lastCurrent = s.client.Now()
 	}
 }
 
-// ended handles the error that ended a watch which had opened, and returns the error to report.
-func (s *stream) ended(link context.Context, err error, caughtUp func()) error {
+// handleWatchEnd handles the error that ended a watch which had opened, and returns the error to report.
+func (s *stream) handleWatchEnd(link context.Context, err error, caughtUp func()) error {
 	switch {
-	case errors.Is(err, errQuiet) && s.behind():
-		s.forget()
+	case errors.Is(err, errQuiet) && s.isBehind():
+		s.forgetVersion()
 		return errBehind
 	case err == io.EOF: //nolint:errorlint // only a bare EOF is the server's own end, between two events
 		s.passMark(link)
-		s.current()
+		s.markCurrent()
 		caughtUp()
 	}
 	return err
@@ -197,7 +197,7 @@ func (s *stream) setMark(link context.Context, path string) {
 		return
 	}
 	s.mark.advanced = time.Now() // if this fails, the next try can wait
-	if meta, err := s.sample(link, path, 1, func(source.Object) {}); err == nil {
+	if meta, err := s.listUncached(link, path, 1, func(source.Object) {}); err == nil {
 		s.mark.version = meta.ResourceVersion
 		s.mark.taken = time.Now()
 	}

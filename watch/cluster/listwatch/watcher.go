@@ -24,8 +24,8 @@ import (
 	"kubevitals/watch/source"
 )
 
-// asleep is the pause after which we take ourselves to have been suspended.
-const asleep = 3 * time.Second
+// minSuspension is the pause after which we take ourselves to have been suspended.
+const minSuspension = 3 * time.Second
 
 var errAsleep = errors.New("this process was suspended")
 
@@ -33,15 +33,15 @@ var errAsleep = errors.New("this process was suspended")
 // While there is no link, only the watcher's own attempts to connect reach the server.
 type watcher struct {
 	Options
-	client   *transport.Client
-	streams  []*stream
-	suspects suspects
-	ticked   atomic.Pointer[time.Time] // when this process was last known to be running
+	client      *transport.Client
+	streams     []*stream
+	suspects    suspects
+	lastRunning atomic.Pointer[time.Time] // when this process was last known to be running
 
-	mu     sync.Mutex // orders observations, and guards the streams' state
-	emit   func(watch.Observation)
-	sever  context.CancelCauseFunc // ends the present link
-	server watch.Server
+	mu         sync.Mutex // orders observations, and guards the streams' state
+	emit       func(watch.Observation)
+	cancelLink context.CancelCauseFunc // ends the present link
+	server     watch.Server
 	// previewed is set once the pods that matter most have been listed.
 	previewed bool
 }
@@ -70,7 +70,7 @@ func Run(ctx context.Context, c *transport.Client, o Options, emit func(watch.Ob
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
-	w.tick()
+	w.noteRunning()
 	running.Go(process.Guard(func() {
 		for sleep(ctx, time.Second) {
 			w.mu.Lock()
@@ -81,7 +81,7 @@ func Run(ctx context.Context, c *transport.Client, o Options, emit func(watch.Ob
 
 	for retry := newBackoff(); ctx.Err() == nil; {
 		began := time.Now()
-		err := w.link(ctx)
+		err := w.runLink(ctx)
 		c.HangUp()
 		if time.Since(began) > time.Minute {
 			retry = newBackoff()
@@ -89,17 +89,17 @@ func Run(ctx context.Context, c *transport.Client, o Options, emit func(watch.Ob
 		select {
 		case <-ctx.Done():
 		case <-o.Wake:
-		case <-time.After(delay(retry, err)):
+		case <-time.After(retryDelay(retry, err)):
 		}
 	}
 }
 
-// link connects, and runs the streams until something cuts the link. It returns the cause.
-func (w *watcher) link(ctx context.Context) error {
+// runLink connects, and runs the streams until something cuts the link. It returns the cause.
+func (w *watcher) runLink(ctx context.Context) error {
 	link, sever := context.WithCancelCause(ctx)
 	defer sever(nil)
 	w.mu.Lock()
-	w.sever = sever
+	w.cancelLink = sever
 	w.mu.Unlock()
 
 	var running sync.WaitGroup
@@ -107,20 +107,20 @@ func (w *watcher) link(ctx context.Context) error {
 	if err == nil {
 		for _, s := range w.streams {
 			// Authorization comes before routing: without this, a server with no Leases would deny them.
-			if s.Postdates(w.server) {
+			if s.IsNewerThan(w.server) {
 				s.report(link, watch.Unserved, "")
 				continue
 			}
 			running.Go(process.Guard(func() { s.run(link) }))
 		}
-		err = w.guard(link)
+		err = w.monitorLink(link)
 	}
 	if ctx.Err() == nil {
 		w.cut(transport.CauseOr(link, err))
 	}
 	running.Wait()
-	if transport.Code(context.Cause(link)) == http.StatusUnauthorized {
-		w.client.Plugin.Verdict(false)
+	if transport.StatusCode(context.Cause(link)) == http.StatusUnauthorized {
+		w.client.Plugin.NoteAccepted(false)
 	}
 	return context.Cause(link)
 }
@@ -133,7 +133,7 @@ func (w *watcher) cut(err error) {
 }
 
 func (w *watcher) cutLocked(err error) {
-	w.sever(err)
+	w.cancelLink(err)
 	for _, s := range w.streams {
 		if s.status.State != watch.Unserved && s.status.State != watch.Forbidden {
 			s.fail(err)
@@ -141,25 +141,25 @@ func (w *watcher) cutLocked(err error) {
 	}
 }
 
-func (w *watcher) tick() {
+func (w *watcher) noteRunning() {
 	now := time.Now()
-	w.ticked.Store(&now)
+	w.lastRunning.Store(&now)
 }
 
 // checkAwake cuts the link if this process has been suspended. It must come before any observation: after
 // a suspension, the first heartbeat to be read would make all the unread ones look late. A stopped
 // process shows on the monotonic clock, and a sleeping laptop only on the wall clock.
 func (w *watcher) checkAwake() {
-	last := *w.ticked.Load()
+	last := *w.lastRunning.Load()
 	byWallClock := time.Now().Round(0).Sub(last.Round(0))
 	paused := max(time.Since(last), byWallClock)
 	if paused < time.Second/2 {
 		return
 	}
-	if paused > asleep && w.server.ID != "" {
+	if paused > minSuspension && w.server.ID != "" {
 		w.cutLocked(errAsleep)
 	}
-	w.tick()
+	w.noteRunning()
 }
 
 // send emits o unless o is empty, and moves the stream to version unless version is empty.
@@ -174,13 +174,13 @@ func (w *watcher) send(link context.Context, s *stream, o watch.Observation, ver
 	now := w.client.Now()
 	if o != (watch.Observation{}) {
 		o.At = now
-		o.Lease = w.server.Trusted(o.Lease) // a stale stamp would also swell recordings
-		s.heard = now
+		o.Lease = w.server.DropStaleStamp(o.Lease) // a stale stamp would also swell recordings
+		s.lastChange = now
 		w.emit(o)
 	}
 	if version != "" {
 		s.version = version
-		s.good = now
+		s.lastCurrent = now
 	}
 	return s.status.State != watch.Live
 }
@@ -209,7 +209,7 @@ func (s *stream) setStatus(state watch.State, reason string) {
 	case state == watch.Forbidden:
 		s.loaded = false
 	case state == watch.Stale && s.loaded:
-		status.Since = s.good
+		status.Since = s.lastCurrent
 		status.Namespace = s.status.Namespace
 	case state == watch.Stale:
 		status.State = watch.Failed
@@ -226,8 +226,8 @@ func newBackoff() *wait.Backoff {
 	return &wait.Backoff{Duration: time.Second / 4, Factor: 2, Steps: 5, Jitter: 0.25}
 }
 
-// delay is the backoff's next step, or longer if the server asks for that.
-func delay(b *wait.Backoff, err error) time.Duration {
+// retryDelay is the backoff's next step, or longer if the server asks for that.
+func retryDelay(b *wait.Backoff, err error) time.Duration {
 	if r, ok := errors.AsType[*transport.Refusal](err); ok {
 		return max(b.Step(), wait.Jitter(min(r.RetryAfter, time.Minute), b.Jitter))
 	}

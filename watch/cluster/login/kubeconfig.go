@@ -53,8 +53,8 @@ var distributionFiles = []string{
 
 // A Kubeconfig finds targets by kubectl's rules. It never writes.
 type Kubeconfig struct {
-	flags *genericclioptions.ConfigFlags
-	found string // the distribution's kubeconfig, if the user has none
+	flags            *genericclioptions.ConfigFlags
+	distributionFile string // the distribution's kubeconfig, if the user has none
 	// Current is the context that the flags or the files select.
 	Current  string
 	Contexts []string
@@ -75,7 +75,7 @@ func readKubeconfig(flags *genericclioptions.ConfigFlags, fallbacks []string) (*
 			return nil,
 				fmt.Errorf("the kubeconfig %s is missing or names no cluster; check the path in --kubeconfig or KUBECONFIG", asked)
 		}
-		k.found, err = firstReadable(fallbacks)
+		k.distributionFile, err = firstReadable(fallbacks)
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +114,7 @@ func firstReadable(paths []string) (string, error) {
 func (k *Kubeconfig) loader(context string) clientcmd.ClientConfig {
 	given := k.flags
 	flags := genericclioptions.NewConfigFlags(false)
-	flags.KubeConfig = new(cmp.Or(k.found, *given.KubeConfig))
+	flags.KubeConfig = new(cmp.Or(k.distributionFile, *given.KubeConfig))
 	flags.Context = &context
 	flags.Namespace = given.Namespace
 	flags.Impersonate = given.Impersonate
@@ -159,10 +159,10 @@ func (k *Kubeconfig) Target(context string) (Target, error) {
 		return Target{}, err
 	}
 	t := Target{
-		Context:    cmp.Or(context, address(config.Host)),
-		Server:     address(config.Host),
-		Kubeconfig: k.found,
-		Kubectl:    k.kubectl(context),
+		Context:    cmp.Or(context, displayAddress(config.Host)),
+		Server:     displayAddress(config.Host),
+		Kubeconfig: k.distributionFile,
+		Kubectl:    k.kubectlFlags(context),
 		Load:       func() (*rest.Config, error) { return k.load(context) },
 	}
 	t.Namespace, _, _ = k.loader(context).Namespace()
@@ -170,7 +170,7 @@ func (k *Kubeconfig) Target(context string) (Target, error) {
 		t.Aliases = k.contextsOf(config.Host)
 		if context != "" && !slices.Contains(t.Aliases, context) {
 			// The cluster comes first, since a narrow screen cuts the end.
-			t.Title = fmt.Sprintf("%s (via %s)", cmp.Or(address(*k.flags.APIServer), *k.flags.ClusterName), context)
+			t.Title = fmt.Sprintf("%s (via %s)", cmp.Or(displayAddress(*k.flags.APIServer), *k.flags.ClusterName), context)
 		}
 	}
 	return t, nil
@@ -201,8 +201,8 @@ func clusterOf(raw *api.Config, context string) *api.Cluster {
 	return nil
 }
 
-// kubectl returns the flags that chose the cluster and the user, without any secret, for printed kubectl commands.
-func (k *Kubeconfig) kubectl(context string) (args []string) {
+// kubectlFlags returns the flags that chose the cluster and the user, without any secret, for printed kubectl commands.
+func (k *Kubeconfig) kubectlFlags(context string) (args []string) {
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
@@ -211,12 +211,12 @@ func (k *Kubeconfig) kubectl(context string) (args []string) {
 		}
 	}
 	f := k.flags
-	add("--kubeconfig", cmp.Or(k.found, *f.KubeConfig))
+	add("--kubeconfig", cmp.Or(k.distributionFile, *f.KubeConfig))
 	add("--context", context)
 	if context == k.Current {
 		add("--cluster", *f.ClusterName)
-		add("--server", password.ReplaceAllString(*f.APIServer, "//"))
-		add("--proxy-url", password.ReplaceAllString(*f.ProxyURL, "//"))
+		add("--server", urlCredentials.ReplaceAllString(*f.APIServer, "//"))
+		add("--proxy-url", urlCredentials.ReplaceAllString(*f.ProxyURL, "//"))
 		add("--tls-server-name", *f.TLSServerName)
 		add("--certificate-authority", *f.CAFile)
 		add("--user", *f.AuthInfoName)
@@ -232,12 +232,12 @@ func (k *Kubeconfig) kubectl(context string) (args []string) {
 	return args
 }
 
-// password matches the user and the password in a URL.
-var password = regexp.MustCompile(`//[^/]*@`)
+// urlCredentials matches the user and the password in a URL.
+var urlCredentials = regexp.MustCompile(`//[^/]*@`)
 
-// address is a server's URL as it is shown.
-func address(server string) string {
-	return strings.TrimPrefix(password.ReplaceAllString(server, "//"), "https://")
+// displayAddress is a server's URL as it is shown.
+func displayAddress(server string) string {
+	return strings.TrimPrefix(urlCredentials.ReplaceAllString(server, "//"), "https://")
 }
 
 // contextsOf names the contexts whose cluster has the given server.

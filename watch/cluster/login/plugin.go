@@ -28,8 +28,8 @@ import (
 const (
 	// pluginTimeout leaves time for a login in a browser.
 	pluginTimeout = 3 * time.Minute
-	// pluginRest is the least time before a plugin runs again after a useless run. It doubles each time.
-	pluginRest = time.Minute
+	// pluginBackoff is the least time before a plugin runs again after a useless run. It doubles each time.
+	pluginBackoff = time.Minute
 )
 
 // Options say how a plugin may reach the user.
@@ -50,8 +50,8 @@ type Plugin struct {
 	accepted bool // the server took status at least once
 	err      error
 	retry    *wait.Backoff // nil until a run has been of no use
-	next     time.Time     // the earliest time at which the plugin may run
-	renew    time.Time     // when status should be renewed; zero if it does not expire
+	nextRun  time.Time     // the earliest time at which the plugin may run
+	renewAt  time.Time     // when status should be renewed; zero if it does not expire
 }
 
 // Apply replaces config's exec stanza by the credentials that it yields.
@@ -65,7 +65,7 @@ func (p *Plugin) Apply(ctx context.Context, config *rest.Config, o Options, prog
 	if explicit {
 		return nil // as in kubectl, explicit credentials win
 	}
-	program, err := permitted(e.Command)
+	program, err := permittedProgram(e.Command)
 	if err != nil {
 		return err
 	}
@@ -74,20 +74,20 @@ func (p *Plugin) Apply(ctx context.Context, config *rest.Config, o Options, prog
 		p.command = command
 		p.status = nil
 		p.retry = nil
-		p.next = time.Time{}
+		p.nextRun = time.Time{}
 	}
 	status := p.status
 	err = p.err
 	if p.retry != nil {
 		o.Terminal = nil // after a useless run, only the operator may ask for another prompt
 	}
-	needsCredentials := status == nil || p.due()
-	mayRun := !time.Now().Before(p.next)
+	needsCredentials := status == nil || p.renewalDue()
+	mayRun := !time.Now().Before(p.nextRun)
 	p.mu.Unlock()
 
 	if needsCredentials && mayRun {
-		release := await(ctx, o.Turn)
-		status, err = obtain(ctx, program, config, o.Terminal, progress)
+		release := awaitTurn(ctx, o.Turn)
+		status, err = obtainCredentials(ctx, program, config, o.Terminal, progress)
 		release()
 		p.recordRun(ctx, status, err)
 	}
@@ -110,15 +110,15 @@ func (p *Plugin) recordRun(ctx context.Context, status *v1.ExecCredentialStatus,
 	p.accepted = false
 	switch {
 	case err == nil:
-		p.next = time.Now().Add(minInterval)
-		p.renew = renewal(status)
+		p.nextRun = time.Now().Add(minInterval)
+		p.renewAt = renewalTime(status)
 	case ctx.Err() == nil:
-		p.rest()
+		p.backOff()
 	}
 }
 
-// await waits for the turn to run a plugin. A plugin that hangs loses the turn after a while.
-func await(ctx context.Context, turn chan struct{}) (release func()) {
+// awaitTurn waits for the turn to run a plugin. A plugin that hangs loses the turn after a while.
+func awaitTurn(ctx context.Context, turn chan struct{}) (release func()) {
 	if turn == nil {
 		return func() {}
 	}
@@ -132,14 +132,14 @@ func await(ctx context.Context, turn chan struct{}) (release func()) {
 	return release
 }
 
-// due reports whether the credentials are to be renewed. The caller holds mu.
-func (p *Plugin) due() bool {
-	return p.status != nil && !p.renew.IsZero() && time.Now().After(p.renew)
+// renewalDue reports whether the credentials are to be renewed. The caller holds mu.
+func (p *Plugin) renewalDue() bool {
+	return p.status != nil && !p.renewAt.IsZero() && time.Now().After(p.renewAt)
 }
 
-// renewal returns when to renew credentials: a little before they expire or, if the plugin
+// renewalTime returns when to renew credentials: a little before they expire or, if the plugin
 // has just handed back nearly spent credentials from its cache, when they expire.
-func renewal(status *v1.ExecCredentialStatus) time.Time {
+func renewalTime(status *v1.ExecCredentialStatus) time.Time {
 	const early = 30 * time.Second
 	if status.ExpirationTimestamp == nil {
 		return time.Time{}
@@ -154,18 +154,18 @@ func renewal(status *v1.ExecCredentialStatus) time.Time {
 func (p *Plugin) Expired() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.due() && !time.Now().Before(p.next)
+	return p.renewalDue() && !time.Now().Before(p.nextRun)
 }
 
-// rest keeps the plugin from running again until a backoff has passed.
-func (p *Plugin) rest() {
-	p.retry = cmp.Or(p.retry, &wait.Backoff{Duration: pluginRest, Factor: 2, Steps: 5})
-	p.next = time.Now().Add(p.retry.Step())
+// backOff keeps the plugin from running again until a backoff has passed.
+func (p *Plugin) backOff() {
+	p.retry = cmp.Or(p.retry, &wait.Backoff{Duration: pluginBackoff, Factor: 2, Steps: 5})
+	p.nextRun = time.Now().Add(p.retry.Step())
 }
 
-// Verdict takes the server's answer to the credentials. If the server rejects credentials that it took before, the
+// NoteAccepted takes the server's answer to the credentials. If the server rejects credentials that it took before, the
 // plugin may run again at once. If it rejects new ones, the plugin must wait.
-func (p *Plugin) Verdict(accepted bool) {
+func (p *Plugin) NoteAccepted(accepted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
@@ -175,11 +175,11 @@ func (p *Plugin) Verdict(accepted bool) {
 		p.retry = nil
 	case p.accepted:
 		p.status = nil
-		p.next = time.Time{}
+		p.nextRun = time.Time{}
 	default:
 		p.status = nil
 		p.err = errors.New("the server rejects the login plugin's credentials (401); log in again")
-		p.rest()
+		p.backOff()
 	}
 }
 
@@ -188,12 +188,12 @@ func (p *Plugin) ClearFailure() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.retry = nil
-	p.next = time.Time{}
+	p.nextRun = time.Time{}
 }
 
-// obtain first runs the plugin in the background, since most need no terminal,
+// obtainCredentials first runs the plugin in the background, since most need no terminal,
 // and gives it the terminal if that fails.
-func obtain(
+func obtainCredentials(
 	ctx context.Context, program string, config *rest.Config, terminal func(func()), progress func(string),
 ) (status *v1.ExecCredentialStatus, err error) {
 	e := config.ExecProvider

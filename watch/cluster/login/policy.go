@@ -13,8 +13,8 @@ import (
 	"k8s.io/kubectl/pkg/kuberc"
 )
 
-// permitted returns the program to run for a plugin's command, unless the user's kuberc forbids it to kubectl.
-func permitted(command string) (string, error) {
+// permittedProgram returns the program to run for a plugin's command, unless the user's kuberc forbids it to kubectl.
+func permittedProgram(command string) (string, error) {
 	preferences, err := kuberc.DefaultGetPreferences("", io.Discard)
 	if err != nil || preferences == nil {
 		return command, err
@@ -32,16 +32,17 @@ func permitted(command string) (string, error) {
 	if cmp.Or(policy.PolicyType, api.PluginPolicyAllowAll) == api.PluginPolicyAllowAll {
 		return command, nil
 	}
-	program := resolved(command) // what was checked is what runs
-	if slices.ContainsFunc(policy.Allowlist, func(e api.AllowlistEntry) bool { return resolved(e.Command) == program }) {
+	program := resolveCommand(command) // what was checked is what runs
+	allows := func(e api.AllowlistEntry) bool { return resolveCommand(e.Command) == program }
+	if slices.ContainsFunc(policy.Allowlist, allows) {
 		return program, nil
 	}
 	return "", fmt.Errorf("the credentialPluginPolicy of your kuberc (%s) forbids the login plugin %s, as it does for "+
 		"kubectl; allow it there if you trust it", policy.PolicyType, command)
 }
 
-// resolved returns the path of a command, or the command itself if it is not found.
-func resolved(command string) string {
+// resolveCommand returns the path of a command, or the command itself if it is not found.
+func resolveCommand(command string) string {
 	command = filepath.Clean(command)
 	if path, err := exec.LookPath(command); err == nil {
 		return path

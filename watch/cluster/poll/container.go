@@ -32,7 +32,7 @@ func (c Poller) ContainerLog(ctx context.Context, of Container, previous bool, l
 	query := url.Values{
 		"container": {of.Name}, "tailLines": {strconv.Itoa(lines)}, "previous": {strconv.FormatBool(previous)},
 	}
-	text, err := c.Fetch(ctx, path, query, logBytes, inspectLimit)
+	text, err := c.Fetch(ctx, path, query, logBytes, answerLimit)
 	refusal, refused := errors.AsType[*transport.Refusal](err)
 	if refused && refusal.Code == http.StatusForbidden && strings.Contains(refusal.Message, "pods/log") {
 		return "", errNoPodLogs
@@ -51,18 +51,18 @@ func (c Poller) ContainerLog(ctx context.Context, of Container, previous bool, l
 	return string(text), nil
 }
 
-// A crashed is a container whose log is wanted, to learn why it exited.
-type crashed struct {
+// A crashedContainer is a container whose log is wanted, to learn why it exited.
+type crashedContainer struct {
 	Container
 	uid      string // of its pod
 	restarts int32
 }
 
-// crash reads why a container exited. It also returns the size of the log.
-func (c Poller) crash(ctx context.Context, of crashed) (*watch.Crash, int, error) {
+// readCrash reads why a container exited. It also returns the size of the log.
+func (c Poller) readCrash(ctx context.Context, of crashedContainer) (*watch.Crash, int, error) {
 	text, err := c.ContainerLog(ctx, of.Container, true, words.TailLines)
 	// If the container has only just exited again, that run is still the present one.
-	if errors.Is(err, errLogGone) || transport.Code(err) == http.StatusBadRequest {
+	if errors.Is(err, errLogGone) || transport.StatusCode(err) == http.StatusBadRequest {
 		if current, currentErr := c.ContainerLog(ctx, of.Container, false, words.TailLines); currentErr == nil {
 			text = current
 			err = nil
@@ -79,24 +79,24 @@ func (c Poller) crash(ctx context.Context, of crashed) (*watch.Crash, int, error
 // addCrashes asks about each crashing control-plane pod, and two of each DaemonSet's, once for each restart.
 func (r *round) addCrashes() {
 	const perDaemonSet = 2
-	if r.layout != r.s.Layout {
-		r.layout = r.s.Layout
-		r.masters = r.s.ControlPlaneNodes()
+	if r.layout != r.snapshot.Layout {
+		r.layout = r.snapshot.Layout
+		r.controlPlaneNodes = r.snapshot.ControlPlaneNodes()
 	}
-	for _, name := range r.masters {
-		for _, p := range r.s.Node(name).Pods {
+	for _, name := range r.controlPlaneNodes {
+		for _, p := range r.snapshot.Node(name).Pods {
 			if p.Static() {
 				r.addCrash(p)
 			}
 		}
 	}
-	for _, d := range r.s.DaemonSets {
+	for _, d := range r.snapshot.DaemonSets {
 		if d.Ready >= d.Desired {
 			continue // this spares a look at each of its pods
 		}
 		var failing []*watch.Pod
 		for _, p := range d.Pods {
-			if p.Failing() != nil && r.s.Node(p.Node) != nil && r.s.Node(p.Node).Readiness() != watch.Unknown {
+			if p.Failing() != nil && r.snapshot.Node(p.Node) != nil && r.snapshot.Node(p.Node).Readiness() != watch.Unknown {
 				failing = append(failing, p)
 			}
 		}
@@ -112,8 +112,8 @@ func (r *round) addCrash(p *watch.Pod) {
 	if c == nil || c.ExitMessage != "" {
 		return
 	}
-	if read := r.s.Crashes[p.UID]; read == nil || read.Restarts != c.Restarts || read.Err != "" {
-		of := crashed{Container: Container{p.Ref(), c.Name}, uid: p.UID, restarts: c.Restarts}
+	if read := r.snapshot.Crashes[p.UID]; read == nil || read.Restarts != c.Restarts || read.Err != "" {
+		of := crashedContainer{Container: Container{p.Ref(), c.Name}, uid: p.UID, restarts: c.Restarts}
 		r.add(task{question: askCrash, crashed: of}, crashEvery, troubled)
 	}
 }

@@ -26,7 +26,7 @@ func (f *logFetch) echoes() bool {
 
 // mayReadRanges returns errEcho if Range requests would fill the kubelet's log, unless the operator asked for them.
 func (f *logFetch) mayReadRanges() error {
-	if f.asked {
+	if f.byOperator {
 		return nil
 	}
 	if !f.journal.checked {

@@ -18,7 +18,7 @@ import (
 
 // health asks the API server which of its own checks fail.
 func (c Poller) health(ctx context.Context) (*watch.Health, error) {
-	_, err := c.Fetch(ctx, "/readyz", nil, 64<<10, inspectLimit)
+	_, err := c.Fetch(ctx, "/readyz", nil, 64<<10, answerLimit)
 	health := &watch.Health{At: c.Now()}
 	if r, ok := errors.AsType[*transport.Refusal](err); ok && r.Code == http.StatusInternalServerError {
 		health.Failed = failedChecks(string(r.Page))
@@ -43,7 +43,7 @@ func failedChecks(page string) (names []string) {
 
 // vitals reads the early warnings in a kubelet's metrics.
 func (c Poller) vitals(ctx context.Context, node string) (*watch.Vitals, int, error) {
-	page, sent, err := c.FetchCounting(ctx, proxyPath(node, "metrics"), nil, 16<<20, inspectLimit)
+	page, sent, err := c.FetchCounting(ctx, proxyPath(node, "metrics"), nil, 16<<20, answerLimit)
 	if err != nil {
 		return nil, sent, proxyError(err)
 	}

@@ -30,8 +30,8 @@ const (
 	daemonBytes  = 2560 << 10
 	// maxRanges keeps a request's header within what proxies allow.
 	maxRanges = 100
-	// abandoned is the age of a journal that is no longer written, as when journald was told to keep it in memory.
-	abandoned = 24 * time.Hour
+	// abandonedAfter is the age of a journal that is no longer written, as when journald was told to keep it in memory.
+	abandonedAfter = 24 * time.Hour
 	// maxJournals bounds the journals whose ends are kept, so that the next reading fetches only what is new.
 	maxJournals = 8
 	// keepJournal is how long the end of a journal is kept after its last use.
@@ -73,7 +73,7 @@ func (f *logFetch) readJournal() nodelog.Part {
 		return nodelog.Part{}
 	}
 	entries := journald.Merge(j.machine.Entries, j.daemons.Entries)
-	if age := f.Now().Sub(j.machine.Newest()); age > abandoned && len(entries) > 0 {
+	if age := f.Now().Sub(j.machine.Newest()); age > abandonedAfter && len(entries) > 0 {
 		j.folder = ""
 		f.whyNot = append(f.whyNot, "its journal on disk ended "+words.Duration(age)+" ago")
 		return nodelog.Part{}
@@ -108,7 +108,7 @@ func (f *logFetch) updateJournal() error {
 func (j *nodeJournal) limit() string {
 	var spans []string
 	add := func(tail *journald.Tail, whose string) {
-		if tail.Cut && len(tail.Entries) > 0 {
+		if tail.Truncated && len(tail.Entries) > 0 {
 			spans = append(spans, words.Duration(tail.Newest().Sub(tail.Entries[0].Time))+" of the "+whose+" lines")
 		}
 	}
@@ -179,7 +179,7 @@ func (f *logFetch) ranges(path string, ranges []journald.Range) (map[int64][]byt
 		size += r.Size + partHeader
 	}
 	body, header, err := f.get(path, nil, "bytes="+strings.Join(specs, ","), int(size))
-	if transport.Code(err) == http.StatusRequestedRangeNotSatisfiable {
+	if transport.StatusCode(err) == http.StatusRequestedRangeNotSatisfiable {
 		return nil, nil
 	}
 	if err != nil {

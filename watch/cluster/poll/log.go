@@ -28,7 +28,7 @@ const (
 
 // Log reads a node's log through the API server, trying each way in which nodes serve one.
 func (c Poller) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
-	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: &nodeJournal{}, asked: true}
+	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: &nodeJournal{}, byOperator: true}
 	parts, err := fetch.parts()
 	if err != nil {
 		return nodelog.Excerpt{}, err
@@ -51,10 +51,10 @@ func (c Poller) logFacts(ctx context.Context, node string, journal *nodeJournal)
 // A logFetch is one reading of a node's /var/log, which its kubelet serves by default.
 type logFetch struct {
 	Poller
-	ctx     context.Context
-	node    string
-	journal *nodeJournal
-	asked   bool // the operator asked for this reading
+	ctx        context.Context
+	node       string
+	journal    *nodeJournal
+	byOperator bool // the operator asked for this reading
 
 	bytes int
 	// whyNot holds what was wrong with each place that had no log.
@@ -72,7 +72,7 @@ func (f *logFetch) explain(err error) error {
 // parts reads the system's log from the best place that has one, and the kubelet's own file if that adds anything.
 func (f *logFetch) parts() ([]nodelog.Part, error) {
 	files, err := f.list("logs/")
-	code := transport.Code(err)
+	code := transport.StatusCode(err)
 	switch {
 	case code == http.StatusNotFound && strings.Contains(err.Error(), `nodes "`):
 		return nil, fmt.Errorf("there is no node %q", f.node)
@@ -144,24 +144,24 @@ func (f *logFetch) query() nodelog.Part {
 
 // readFile reads the end of a file and, if that is short, the end of the file that was rotated before it.
 func (f *logFetch) readFile(name string, rotated bool) nodelog.Part {
-	text, header, err := f.end(name, logBytes)
+	text, header, err := f.readEnd(name, logBytes)
 	if err != nil {
 		f.whyNot = append(f.whyNot, fmt.Sprintf("%s: %v", name, err))
 		return nodelog.Part{}
 	}
 	if rotated && len(text) < logBytes/4 {
-		before, _, _ := f.end(name+".1", logBytes/4) // it only adds to what we have
+		before, _, _ := f.readEnd(name+".1", logBytes/4) // it only adds to what we have
 		text = append(before, text...)
 	}
 	written, _ := http.ParseTime(header.Get("Last-Modified")) // without it, the zone is taken as UTC
 	return nodelog.Part{Name: name, Text: text, Written: written}
 }
 
-// end returns the whole lines in the last size bytes of a file.
-func (f *logFetch) end(name string, size int) ([]byte, http.Header, error) {
+// readEnd returns the whole lines in the last size bytes of a file.
+func (f *logFetch) readEnd(name string, size int) ([]byte, http.Header, error) {
 	text, header, err := f.get("logs/"+name, nil, fmt.Sprintf("bytes=-%d", size), size+1)
 	switch {
-	case transport.Code(err) == http.StatusRequestedRangeNotSatisfiable: // it is empty
+	case transport.StatusCode(err) == http.StatusRequestedRangeNotSatisfiable: // it is empty
 		return nil, nil, nil
 	case len(text) > size:
 		return nil, nil, errNoRanges
@@ -171,13 +171,13 @@ func (f *logFetch) end(name string, size int) ([]byte, http.Header, error) {
 	return text, header, err
 }
 
-// link matches an entry of a folder's listing.
-var link = regexp.MustCompile(`<a href="[^"]*">([^<]+)</a>`)
+// listingEntry matches an entry of a folder's listing.
+var listingEntry = regexp.MustCompile(`<a href="[^"]*">([^<]+)</a>`)
 
 // list returns the names in a folder. The name of a subfolder ends in a slash.
 func (f *logFetch) list(path string) (names []string, err error) {
 	page, _, err := f.get(path, nil, "", logBytes)
-	for _, m := range link.FindAllSubmatch(page, -1) {
+	for _, m := range listingEntry.FindAllSubmatch(page, -1) {
 		names = append(names, html.UnescapeString(string(m[1])))
 	}
 	return names, err
@@ -185,7 +185,7 @@ func (f *logFetch) list(path string) (names []string, err error) {
 
 // get returns at most limit bytes of the reply.
 func (f *logFetch) get(path string, query url.Values, ranges string, limit int) ([]byte, http.Header, error) {
-	ctx, cancel := f.Within(f.ctx, inspectLimit)
+	ctx, cancel := f.WithClearTimeout(f.ctx, answerLimit)
 	defer cancel()
 	header := f.AcceptGzip()
 	if ranges != "" {

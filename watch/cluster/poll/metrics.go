@@ -14,16 +14,16 @@ import (
 type writeMeter struct {
 	at     time.Time
 	totals map[string]float64
-	etcd   calls
+	etcd   etcdTotals
 }
 
-// calls counts the server's calls to etcd, and the seconds that they took.
-type calls struct{ count, seconds float64 }
+// etcdTotals counts the server's calls to etcd, and the seconds that they took.
+type etcdTotals struct{ count, seconds float64 }
 
 const etcdCount, etcdSeconds = "etcd_request_duration_seconds_count", "etcd_request_duration_seconds_sum"
 
 // etcdCalls sums the calls for single objects. It leaves out lists and counts, which are slow on any large cluster.
-func etcdCalls(values []kubelet.SeriesValue) (sum calls) {
+func etcdCalls(values []kubelet.SeriesValue) (sum etcdTotals) {
 	for _, v := range values {
 		switch {
 		case strings.HasPrefix(v.Labels["operation"], "list"):

@@ -10,17 +10,17 @@ import (
 // A round works out which questions are worth asking at one moment.
 type round struct {
 	*scheduler
-	s   *watch.Snapshot
-	now time.Time
-	// often is the interval for a suspect node: several times within the grace period.
-	often time.Duration
+	snapshot *watch.Snapshot
+	now      time.Time
+	// suspectInterval is the interval for a suspect node: several times within the grace period.
+	suspectInterval time.Duration
 	// patrolLeft is how many bytes are left for the patrol of nodes that show no trouble.
 	patrolLeft int
 }
 
 const (
-	// lately is how long a node stays suspect after its trouble.
-	lately = 15 * time.Minute
+	// suspectFor is how long a node stays suspect after its trouble.
+	suspectFor = 15 * time.Minute
 	// newPodAge is how long a node is sampled after it got a new pod, which may starve it.
 	newPodAge = 2 * time.Minute
 	// slowEtcdSeconds is the mean time of a call to etcd above which we keep reading the server's metrics.
@@ -35,19 +35,19 @@ func (r *round) due(t task, every time.Duration) bool {
 // add queues a task if it is due.
 func (r *round) add(t task, every time.Duration, u urgency) {
 	if r.due(t, every) {
-		r.queue = append(r.queue, queuedPoll{t, u, r.asked[t]})
+		r.queue = append(r.queue, queuedTask{t, u, r.asked[t]})
 	}
 }
 
 // addNodes queues every question for nodes. focus is the node that the operator is looking at, if any.
 func (r *round) addNodes(focus string) {
-	var patrol []queuedPoll
+	var patrol []queuedTask
 	var anyUnheard, anyErrors bool
-	for n := range r.s.Registered() {
+	for n := range r.snapshot.Registered() {
 		if n.Log != nil && len(n.Log.Signals) > 0 && n.Readiness() != watch.Ready {
 			anyErrors = true
 		}
-		if r.s.Unheard(n) {
+		if r.snapshot.Unheard(n) {
 			anyUnheard = true
 			if answers := r.addProbe(n); !answers {
 				continue // other questions would only wait in vain
@@ -57,11 +57,11 @@ func (r *round) addNodes(focus string) {
 			continue
 		}
 		if t := askSummary.of(n.Name); r.patrolLeft > 0 && r.due(t, patrolEvery) {
-			patrol = r.longestWaiting(patrol, queuedPoll{t, routine, r.asked[t]})
+			patrol = r.addToPatrol(patrol, queuedTask{t, routine, r.asked[t]})
 		}
 	}
 	r.queue = append(r.queue, patrol...)
-	if r.now.Sub(r.vitals) >= vitalsGap {
+	if r.now.Sub(r.lastVitals) >= vitalsGap {
 		r.addVitals()
 	}
 	if anyUnheard {
@@ -75,35 +75,35 @@ func (r *round) addNodes(focus string) {
 // addVitals asks the Ready node that has waited longest. A node goes first if it has only a single reading, since
 // rates need two, or if its runtime is slow.
 func (r *round) addVitals() {
-	var next *queuedPoll
-	for n := range r.s.Registered() {
+	var next *queuedTask
+	for n := range r.snapshot.Registered() {
 		t := askVitals.of(n.Name)
 		goesFirst := len(n.Vitals) == 1 || n.Relist() > time.Second
 		every := vitalsEvery
 		if goesFirst {
 			every = patrolEvery
 		}
-		if n.Readiness() != watch.Ready || !r.due(t, every) || r.s.Late(n) {
+		if n.Readiness() != watch.Ready || !r.due(t, every) || r.snapshot.Late(n) {
 			continue
 		}
 		if goesFirst {
-			next = &queuedPoll{t, routine, r.asked[t]}
+			next = &queuedTask{t, routine, r.asked[t]}
 			break
 		}
 		if next == nil || r.asked[t].Before(next.asked) {
-			next = &queuedPoll{t, routine, r.asked[t]}
+			next = &queuedTask{t, routine, r.asked[t]}
 		}
 	}
 	if next != nil {
 		r.queue = append(r.queue, *next)
 	} else {
-		r.vitals = r.now
+		r.lastVitals = r.now
 	}
 }
 
 func (r *round) addHealth() {
 	every := healthEvery
-	if len(r.s.Health.Failed) > 0 || r.s.Frozen() {
+	if len(r.snapshot.Health.Failed) > 0 || r.snapshot.Frozen() {
 		every = healthEvery / 3
 	}
 	r.add(task{question: askHealth}, every, urgent)
@@ -113,7 +113,7 @@ func (r *round) addHealth() {
 func (r *round) addMetrics() {
 	const stormWritesPerSecond = 10
 	t := task{question: askMetrics}
-	if r.s.Traffic.Per(r.s.Traffic.Top.Sum()) >= stormWritesPerSecond {
+	if r.snapshot.Traffic.Per(r.snapshot.Traffic.Top.Sum()) >= stormWritesPerSecond {
 		r.add(t, metricsEvery, urgent)
 	} else if r.due(t, healthEvery) && r.suspectsEtcd() {
 		r.add(t, healthEvery, troubled)
@@ -123,28 +123,29 @@ func (r *round) addMetrics() {
 // suspectsEtcd reports whether etcd was slow at the last reading, or a tenth of the heartbeats have just stopped.
 func (r *round) suspectsEtcd() bool {
 	var late, all int
-	for n := range r.s.Registered() {
+	for n := range r.snapshot.Registered() {
 		all++
-		if r.s.Unheard(n) && r.s.Silence(n) < lately {
+		if r.snapshot.Unheard(n) && r.snapshot.Silence(n) < suspectFor {
 			late++
 		}
 	}
 	manyStopped := late >= 2 && late*10 >= all
-	return manyStopped || r.s.Metrics.Etcd > slowEtcdSeconds
+	return manyStopped || r.snapshot.Metrics.Etcd > slowEtcdSeconds
 }
 
 // addComparison reads one healthy node's log, since errors that a healthy node has too explain nothing.
 func (r *round) addComparison() {
-	for n := range r.s.Registered() {
-		if n.Readiness() == watch.Ready && !r.s.Late(n) && r.s.Now.Sub(n.Since()) > lately {
+	for n := range r.snapshot.Registered() {
+		if n.Readiness() == watch.Ready && !r.snapshot.Late(n) && r.snapshot.Now.Sub(n.Since()) > suspectFor {
 			r.add(askLog.of(n.Name), compareEvery, routine)
 			return
 		}
 	}
 }
 
-// shaken returns when the node last rebooted or had a process OOM-killed. Both can happen while it stays Ready.
-func shaken(n *watch.NodeRecord) (at time.Time) {
+// lastRebootOrOOM returns when the node last rebooted or had a process OOM-killed. Both can happen while it
+// stays Ready.
+func lastRebootOrOOM(n *watch.NodeRecord) (at time.Time) {
 	for _, e := range n.Events {
 		if (e.Reason == "SystemOOM" || e.Reason == "Rebooted") && e.Last.After(at) {
 			at = e.Last
@@ -158,8 +159,8 @@ func shaken(n *watch.NodeRecord) (at time.Time) {
 	return at
 }
 
-// longestWaiting inserts e into the patrol, the longest waiting first, and keeps as many as the budget allows now.
-func (r *round) longestWaiting(patrol []queuedPoll, e queuedPoll) []queuedPoll {
+// addToPatrol inserts e into the patrol, the longest waiting first, and keeps as many as the budget allows now.
+func (r *round) addToPatrol(patrol []queuedTask, e queuedTask) []queuedTask {
 	i := len(patrol)
 	for i > 0 && patrol[i-1].asked.After(e.asked) {
 		i--
@@ -174,14 +175,14 @@ func (r *round) longestWaiting(patrol []queuedPoll, e queuedPoll) []queuedPoll {
 
 // addProbe asks a node that sends no heartbeats which part has failed, and reports whether its kubelet answers.
 func (r *round) addProbe(n *watch.NodeRecord) bool {
-	verdict := r.s.Verdict(n)
-	every := r.often
+	verdict := r.snapshot.Verdict(n)
+	every := r.suspectInterval
 	u := urgent
 	if n.Readiness() == watch.Unknown && verdict != nil {
 		u = troubled
-		every = 2 * r.often
-		if r.s.Now.Sub(n.Since()) > lately && len(n.Probes) > 1 {
-			every = oldEvery
+		every = 2 * r.suspectInterval
+		if r.snapshot.Now.Sub(n.Since()) > suspectFor && len(n.Probes) > 1 {
+			every = longSilentEvery
 		}
 	}
 	r.add(askProbe.of(n.Name), every, u)
@@ -197,13 +198,13 @@ func (r *round) addProbe(n *watch.NodeRecord) bool {
 func (r *round) addWitness() {
 	var witness *watch.NodeRecord
 	var lastAsked time.Time
-	for n := range r.s.Registered() {
-		if n.Readiness() != watch.Ready || r.s.Unheard(n) {
+	for n := range r.snapshot.Registered() {
+		if n.Readiness() != watch.Ready || r.snapshot.Unheard(n) {
 			continue
 		}
 		t := askWitness.of(n.Name)
 		if p := n.LastProbe(); p != nil && p.Outcome == watch.Answered {
-			r.add(t, 4*r.often, urgent)
+			r.add(t, 4*r.suspectInterval, urgent)
 			return
 		}
 		if r.asked[t].After(lastAsked) {
@@ -213,8 +214,8 @@ func (r *round) addWitness() {
 			witness = n
 		}
 	}
-	if witness != nil && r.now.Sub(lastAsked) >= 2*r.often {
-		r.add(askWitness.of(witness.Name), 4*r.often, urgent)
+	if witness != nil && r.now.Sub(lastAsked) >= 2*r.suspectInterval {
+		r.add(askWitness.of(witness.Name), 4*r.suspectInterval, urgent)
 	}
 }
 
@@ -222,22 +223,22 @@ func (r *round) addWitness() {
 // focus. It reports whether the node is being sampled, and so needs no patrol.
 func (r *round) addSuspect(n *watch.NodeRecord, focused bool) bool {
 	down := n.Readiness() != watch.Ready
-	late := r.s.Late(n)
-	changedLately := len(n.Transitions) > 1 && r.s.Now.Sub(n.Since()) < lately
+	late := r.snapshot.Late(n)
+	changedLately := len(n.Transitions) > 1 && r.snapshot.Now.Sub(n.Since()) < suspectFor
 	suspect := down || late || changedLately
-	newPod := r.s.Now.Sub(n.Landed) < newPodAge
+	newPod := r.snapshot.Now.Sub(n.Landed) < newPodAge
 	u := routine
 	switch {
 	case focused, late && !down, suspect && !down && newPod:
 		u = urgent
-	case suspect, r.s.Strained(n):
+	case suspect, r.snapshot.Strained(n):
 		u = troubled
 	}
 	r.addLog(n, suspect, u)
 	if u == routine && !newPod {
 		return false
 	}
-	every := r.often
+	every := r.suspectInterval
 	if u == troubled && !newPod {
 		every *= 2 // trouble can last for hours, and the kubelet refreshes its figures no faster
 	}
@@ -250,14 +251,14 @@ func (r *round) addLog(n *watch.NodeRecord, suspect bool, u urgency) {
 	log := askLog.of(n.Name)
 	if !suspect {
 		// The log is read until logEvery after the event, in case the journal lagged behind.
-		if age := r.s.Now.Sub(shaken(n)); age < lately && age < r.now.Sub(r.asked[log])+logEvery {
+		if age := r.snapshot.Now.Sub(lastRebootOrOOM(n)); age < suspectFor && age < r.now.Sub(r.asked[log])+logEvery {
 			r.add(log, logEvery, troubled)
 		}
 		return
 	}
 	every := logEvery
-	if changedSinceRead := r.s.Now.Sub(n.Since()) < r.now.Sub(r.asked[log])-time.Second; changedSinceRead {
-		every = r.often // a stall is logged only once it is over
+	if changedSinceRead := r.snapshot.Now.Sub(n.Since()) < r.now.Sub(r.asked[log])-time.Second; changedSinceRead {
+		every = r.suspectInterval // a stall is logged only once it is over
 	}
 	r.add(log, every, u)
 }

@@ -17,31 +17,31 @@ import (
 
 // The budget for asking nodes and the server about themselves. Bytes are counted as they cross the link.
 const (
-	inspectWorkers = 3
-	inspectBytes   = 128 << 10 // per second, on average: for nodes, and again for the server's metrics
-	inspectBurst   = 4 << 20
-	inspectLeast   = 16 << 10 // what any request is counted as, but for a probe
-	probeBytes     = 2 << 10
+	readWorkers     = 3
+	budgetBytes     = 128 << 10 // per second, on average: for nodes, and again for the server's metrics
+	budgetBurst     = 4 << 20
+	minRequestBytes = 16 << 10 // what any request is counted as, but for a probe
+	probeBytes      = 2 << 10
 	// The patrol of nodes that show no trouble may take this part of the budget, and asks one node a second at most.
-	patrolBytes = inspectBytes / 2
-	patrolBurst = inspectBurst / 2
+	patrolBytes = budgetBytes / 2
+	patrolBurst = budgetBurst / 2
 	// Logs have a share too, or the journals of many troubled nodes would leave nothing for their statistics.
-	logShare = inspectBytes / 2
-	logBurst = inspectBurst / 2
+	logShare = budgetBytes / 2
+	logBurst = budgetBurst / 2
 )
 
 // How often a question is asked, if the budget allows.
 const (
-	patrolEvery  = 30 * time.Second // a healthy node's summary
-	logEvery     = 30 * time.Second // a troubled node's log
-	compareEvery = 5 * time.Minute  // a healthy node's log, to compare with
-	crashEvery   = time.Minute      // a crashed container's log, if it could not be read
-	metricsEvery = 10 * time.Second // the server's metrics, during a storm of writes
-	healthEvery  = 30 * time.Second // the server's own checks, and a third of that while they fail
-	vitalsEvery  = 5 * time.Minute  // a healthy kubelet's metrics
-	vitalsGap    = 5 * time.Second  // between the metrics of any two kubelets
-	oldEvery     = time.Minute      // a probe of a node that has long been silent
-	deniedEvery  = 10 * time.Minute // anything, without the right
+	patrolEvery     = 30 * time.Second // a healthy node's summary
+	logEvery        = 30 * time.Second // a troubled node's log
+	compareEvery    = 5 * time.Minute  // a healthy node's log, to compare with
+	crashEvery      = time.Minute      // a crashed container's log, if it could not be read
+	metricsEvery    = 10 * time.Second // the server's metrics, during a storm of writes
+	healthEvery     = 30 * time.Second // the server's own checks, and a third of that while they fail
+	vitalsEvery     = 5 * time.Minute  // a healthy kubelet's metrics
+	vitalsGap       = 5 * time.Second  // between the metrics of any two kubelets
+	longSilentEvery = time.Minute      // a probe of a node that has long been silent
+	deniedEvery     = 10 * time.Minute // anything, without the right
 )
 
 // A question is a kind of request that we poll with.
@@ -72,7 +72,7 @@ const (
 	healthLane
 )
 
-var laneWidth = [...]int{readLane: inspectWorkers, logLane: 2, probeLane: 8, witnessLane: 1, healthLane: 1}
+var laneWidth = [...]int{readLane: readWorkers, logLane: 2, probeLane: 8, witnessLane: 1, healthLane: 1}
 
 // maxRunning is the most tasks that can run at once.
 func maxRunning() int {
@@ -101,7 +101,7 @@ func (q question) lane() lane {
 type task struct {
 	question question
 	node     string
-	crashed  crashed
+	crashed  crashedContainer
 }
 
 func (q question) of(node string) task { return task{question: q, node: node} }
@@ -117,8 +117,8 @@ const (
 	urgent
 )
 
-// A queuedPoll is a task with its place in the queue.
-type queuedPoll struct {
+// A queuedTask is a task with its place in the queue.
+type queuedTask struct {
 	task
 	urgency urgency
 	asked   time.Time // when the task was last started
@@ -137,26 +137,26 @@ func (a allowance) pay(bytes int, now time.Time) {
 
 // A scheduler decides whom to ask next, within the budget.
 type scheduler struct {
-	queue []queuedPoll // the most urgent first
+	queue []queuedTask // the most urgent first
 	asked map[task]time.Time
 	busy  map[task]bool
 	// patrol is the part of the budget that nodes with no trouble may take, and logs is the part for logs.
 	budget, patrol, logs allowance
-	// denied and deniedLogs are when nodes/proxy and pods/log were last refused.
-	denied, deniedLogs time.Time
+	// proxyDeniedAt and podLogsDeniedAt are when nodes/proxy and pods/log were last refused.
+	proxyDeniedAt, podLogsDeniedAt time.Time
 	// swept is when old tasks were last removed from asked.
 	swept time.Time
-	// vitals is when any node's vitals were last asked for.
-	vitals time.Time
-	// masters names the control-plane nodes, as of the snapshot's Layout in layout.
-	masters []string
-	layout  uint64
+	// lastVitals is when any node's vitals were last asked for.
+	lastVitals time.Time
+	// controlPlaneNodes names the control-plane nodes, as of the snapshot's Layout in layout.
+	controlPlaneNodes []string
+	layout            uint64
 }
 
 func newScheduler() *scheduler {
 	return &scheduler{
 		asked: map[task]time.Time{}, busy: map[task]bool{},
-		budget: allowance{rate.NewLimiter(inspectBytes, inspectBurst)},
+		budget: allowance{rate.NewLimiter(budgetBytes, budgetBurst)},
 		patrol: allowance{rate.NewLimiter(patrolBytes, patrolBurst)},
 		logs:   allowance{rate.NewLimiter(logShare, logBurst)},
 	}
@@ -166,8 +166,8 @@ func newScheduler() *scheduler {
 func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 	r.queue = r.queue[:0]
 	p := &round{
-		scheduler: r, s: s, now: now, patrolLeft: r.patrol.left(now),
-		often: min(max(2*time.Second, s.Grace.Period/10), 5*time.Second),
+		scheduler: r, snapshot: s, now: now, patrolLeft: r.patrol.left(now),
+		suspectInterval: min(max(2*time.Second, s.Grace.Period/10), 5*time.Second),
 	}
 	if !s.Has(watch.Nodes) {
 		return
@@ -175,7 +175,7 @@ func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 	const longBacklog = 5 * time.Second
 	if s.Loading(watch.Pods) || s.Backlog > longBacklog { // only suspects are worth the link's time
 		p.patrolLeft = 0
-		r.vitals = now
+		r.lastVitals = now
 	}
 	p.addHealth() // also while we are cut off, since the server's checks may tell why
 	if s.Frozen() {
@@ -185,13 +185,13 @@ func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 		r.sweep(s, now)
 	}
 	p.addMetrics()
-	if now.Sub(r.denied) > deniedEvery {
+	if now.Sub(r.proxyDeniedAt) > deniedEvery {
 		p.addNodes(focus)
 	}
-	if now.Sub(r.deniedLogs) > deniedEvery {
+	if now.Sub(r.podLogsDeniedAt) > deniedEvery {
 		p.addCrashes()
 	}
-	slices.SortFunc(r.queue, func(a, b queuedPoll) int {
+	slices.SortFunc(r.queue, func(a, b queuedTask) int {
 		return cmp.Or(cmp.Compare(b.urgency, a.urgency), a.asked.Compare(b.asked), cmp.Compare(a.node, b.node),
 			cmp.Compare(a.question, b.question), cmp.Compare(a.crashed.uid, b.crashed.uid))
 	})
@@ -209,9 +209,9 @@ func (r *scheduler) sweep(s *watch.Snapshot, now time.Time) {
 }
 
 // affordable reports whether the allowances cover a task. The second half of the budget is kept for nodes in trouble.
-func (r *scheduler) affordable(e queuedPoll, now time.Time) bool {
+func (r *scheduler) affordable(e queuedTask, now time.Time) bool {
 	switch {
-	case e.urgency == routine && r.budget.left(now) < inspectBurst/2:
+	case e.urgency == routine && r.budget.left(now) < budgetBurst/2:
 		return false
 	case e.question == askSummary:
 		return r.patrol.left(now) > 0
@@ -229,7 +229,7 @@ func (r *scheduler) start(now time.Time) iter.Seq[task] {
 			for t := range r.busy {
 				room[t.question.lane()]--
 			}
-			i := slices.IndexFunc(r.queue, func(e queuedPoll) bool {
+			i := slices.IndexFunc(r.queue, func(e queuedTask) bool {
 				return room[e.question.lane()] > 0 && r.affordable(e, now)
 			})
 			if i < 0 {
@@ -240,7 +240,7 @@ func (r *scheduler) start(now time.Time) iter.Seq[task] {
 			r.busy[t] = true
 			r.asked[t] = now
 			if t.question == askVitals {
-				r.vitals = now
+				r.lastVitals = now
 			}
 			if !yield(t) {
 				return
@@ -262,30 +262,30 @@ func (r *scheduler) pay(t task, bytes int, now time.Time) {
 	switch t.question {
 	case askMetrics:
 		// The page is megabytes. It pays by waiting, or a storm would leave nothing for the nodes.
-		r.asked[t] = r.asked[t].Add(max(0, time.Duration(bytes/inspectBytes)*time.Second-metricsEvery))
+		r.asked[t] = r.asked[t].Add(max(0, time.Duration(bytes/budgetBytes)*time.Second-metricsEvery))
 	case askProbe, askWitness, askHealth:
 		r.budget.pay(probeBytes, now)
 	case askLog, askCrash:
-		r.logs.pay(max(bytes, inspectLeast), now)
-		r.budget.pay(max(bytes, inspectLeast), now)
+		r.logs.pay(max(bytes, minRequestBytes), now)
+		r.budget.pay(max(bytes, minRequestBytes), now)
 	case askSummary:
 		r.patrol.pay(max(bytes, patrolBytes), now)
-		r.budget.pay(max(bytes, inspectLeast), now)
+		r.budget.pay(max(bytes, minRequestBytes), now)
 	default:
-		r.budget.pay(max(bytes, inspectLeast), now)
+		r.budget.pay(max(bytes, minRequestBytes), now)
 	}
 }
 
 // backOff puts off the next try of a task that failed, or of all tasks that need a right which we lack.
 func (r *scheduler) backOff(t task, err error, now time.Time) {
-	status := transport.Code(err)
+	status := transport.StatusCode(err)
 	lane := t.question.lane()
 	switch {
 	case errors.Is(err, errNoProxy):
 		r.queue = nil
-		r.denied = now
+		r.proxyDeniedAt = now
 	case errors.Is(err, errNoPodLogs):
-		r.deniedLogs = now
+		r.podLogsDeniedAt = now
 	case status == http.StatusForbidden, status == http.StatusNotFound && t.question == askHealth:
 		r.asked[t] = now.Add(time.Hour)
 	case t.question != askStats && (lane == readLane || lane == logLane):

@@ -52,19 +52,19 @@ func TestTheSchedulerPutsTroubleFirstAndKeepsToItsBudget(t *testing.T) {
 	if !slices.Equal(asked[:7], want) || len(asked) < 100 {
 		t.Errorf("of %d tasks, the first are %v", len(asked), asked[:7])
 	}
-	if r.budget.left(now) < inspectBurst/2-inspectWorkers*inspectLeast {
+	if r.budget.left(now) < budgetBurst/2-readWorkers*minRequestBytes {
 		t.Errorf("routine tasks left a budget of %d", r.budget.left(now))
 	}
 	r = newScheduler()
 	metrics := task{question: askMetrics}
 	r.asked[metrics] = now
-	r.finish(metrics, 100*inspectBytes+inspectBurst, nil, now)
+	r.finish(metrics, 100*budgetBytes+budgetBurst, nil, now)
 	now = now.Add(time.Minute)
 	if asked := second(r, nil); slices.Contains(asked, metrics) || !slices.Contains(asked, askStats.of("98")) {
 		t.Errorf("a minute after a huge page of metrics, it asks %v", asked)
 	}
 	r = newScheduler()
-	if asked := append(second(r, errNoProxy), second(r, errNoProxy)...); len(asked) > 2*(inspectWorkers+1) {
+	if asked := append(second(r, errNoProxy), second(r, errNoProxy)...); len(asked) > 2*(readWorkers+1) {
 		t.Errorf("it asked %d times without the right", len(asked))
 	}
 }

@@ -20,7 +20,9 @@ func TestWhatCountsAsABrokenConnection(t *testing.T) {
 		{Silence(time.Second), false, false},
 		{&Refusal{Code: 503}, false, false},
 	} {
-		if before, after := Broken(c.err, false), Broken(c.err, true); before != c.before || after != c.after {
+		before := IsBrokenConnection(c.err, false)
+		after := IsBrokenConnection(c.err, true)
+		if before != c.before || after != c.after {
 			t.Errorf("%v: %t before, %t after", c.err, before, after)
 		}
 	}

@@ -35,8 +35,8 @@ func (r *Refusal) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%d %s: %s", r.Code, http.StatusText(r.Code), r.Message), ": ")
 }
 
-// Code is the status that err carries, or 0.
-func Code(err error) int {
+// StatusCode is the status that err carries, or 0.
+func StatusCode(err error) int {
 	if r, ok := errors.AsType[*Refusal](err); ok {
 		return r.Code
 	}
@@ -59,10 +59,11 @@ type Silence time.Duration
 
 func (s Silence) Error() string { return "no answer in " + words.Duration(time.Duration(s)) }
 
-// Broken reports whether a connection ended under a request, so that the next request may well succeed. Such errors
-// have many wordings. So once the server has been reached, every failure counts, except a Refusal and a Silence.
-func Broken(err error, reached bool) bool {
-	if _, silent := errors.AsType[Silence](err); silent || err == nil || Code(err) != 0 {
+// IsBrokenConnection reports whether a connection ended under a request, so that the next request may well
+// succeed. Such errors have many wordings. So once the server has been reached, every failure counts,
+// except a Refusal and a Silence.
+func IsBrokenConnection(err error, reached bool) bool {
+	if _, silent := errors.AsType[Silence](err); silent || err == nil || StatusCode(err) != 0 {
 		return false
 	}
 	if reached {

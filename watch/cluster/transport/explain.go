@@ -29,10 +29,10 @@ func (c *Client) Explain(err error) string {
 	_, unresolved := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, network := errors.AsType[*net.OpError](err)
-	status := Code(err)
+	status := StatusCode(err)
 	switch {
 	case status == http.StatusUnauthorized, strings.Contains(err.Error(), "tls: expired certificate"):
-		if what, at := c.expiry(); !at.IsZero() && at.Before(c.clock.now()) {
+		if what, at := c.credentialExpiry(); !at.IsZero() && at.Before(c.clock.now()) {
 			return fmt.Sprintf("your %s expired at %s; log in again or renew it in the kubeconfig", what,
 				at.UTC().Format(time.RFC3339))
 		}
@@ -56,8 +56,8 @@ func (c *Client) Explain(err error) string {
 	return err.Error()
 }
 
-// expiry reads the end date of the credentials in use. The caller holds mu.
-func (c *Client) expiry() (what string, at time.Time) {
+// credentialExpiry reads the end date of the credentials in use. The caller holds mu.
+func (c *Client) credentialExpiry() (what string, at time.Time) {
 	pem := c.config.CertData
 	if len(pem) == 0 && c.config.CertFile != "" {
 		pem, _ = os.ReadFile(c.config.CertFile)

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// pace is the least time between two reads of a connection that only trickles.
-	pace = 80 * time.Millisecond
-	// trickle is the most bytes that such a connection brings in that time: three times the heartbeats of 5,000 nodes.
-	trickle = 64 << 10
+	// readInterval is the least time between two reads of a connection that only trickles.
+	readInterval = 80 * time.Millisecond
+	// trickleBytes is the most bytes that such a connection brings in that time: three times the heartbeats of
+	// 5,000 nodes.
+	trickleBytes = 64 << 10
 )
 
 // A pacer lets heartbeats gather in the kernel. Each heartbeat comes in a packet of its own, and waking three
@@ -26,8 +27,8 @@ type pacer struct {
 
 func newPacer() *pacer { return &pacer{asked: make(chan struct{})} }
 
-// ask lifts the pace until answered is called.
-func (p *pacer) ask() (answered func()) {
+// beginRequest lifts the pace until answered is called.
+func (p *pacer) beginRequest() (answered func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.asking++
@@ -46,7 +47,7 @@ func (p *pacer) ask() (answered func()) {
 
 // roundTrip counts a watch as answered once it is open, and any other request once its body is closed.
 func (p *pacer) roundTrip(transport http.RoundTripper, req *http.Request) (*http.Response, error) {
-	answered := p.ask()
+	answered := p.beginRequest()
 	resp, err := transport.RoundTrip(req)
 	if err != nil || req.URL.Query().Has("watch") {
 		answered()
@@ -60,8 +61,8 @@ func (p *pacer) roundTrip(transport http.RoundTripper, req *http.Request) (*http
 	return resp, nil
 }
 
-// rest waits for the given time, or until a request is made.
-func (p *pacer) rest(conn net.Conn, wait time.Duration) {
+// pause waits for the given time, or until a request is made.
+func (p *pacer) pause(conn net.Conn, wait time.Duration) {
 	p.mu.Lock()
 	asking := p.asking
 	asked := p.asked
@@ -69,8 +70,8 @@ func (p *pacer) rest(conn net.Conn, wait time.Duration) {
 	if asking > 0 {
 		return
 	}
-	wakeAt(conn, trickle)
-	defer wakeAt(conn, 1)
+	setWakeThreshold(conn, trickleBytes)
+	defer setWakeThreshold(conn, 1)
 	select {
 	case <-asked:
 	case <-time.After(wait):
@@ -82,7 +83,7 @@ func (p *pacer) dial(ctx context.Context, network, address string) (net.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}, nil
+	return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickleBytes)}, nil
 }
 
 // A pacedConn is a connection that is read no more often than the pace, while it only trickles.
@@ -99,13 +100,13 @@ func (c *pacedConn) Read(p []byte) (int, error) {
 	if c.in.Buffered() > 0 {
 		return c.in.Read(p)
 	}
-	if wait := time.Until(c.next); wait > 0 && c.got < trickle {
-		c.pacer.rest(c.Conn, wait)
+	if wait := time.Until(c.next); wait > 0 && c.got < trickleBytes {
+		c.pacer.pause(c.Conn, wait)
 	}
 	n, err := c.in.Read(p)
 	if now := time.Now(); !now.Before(c.next) {
 		c.got = 0
-		c.next = now.Add(pace)
+		c.next = now.Add(readInterval)
 	}
 	c.got += n + c.in.Buffered()
 	return n, err

@@ -5,8 +5,8 @@ import (
 	"syscall"
 )
 
-// wakeAt keeps the kernel from waking Go's poller until the given number of bytes has arrived.
-func wakeAt(conn net.Conn, bytes int) {
+// setWakeThreshold keeps the kernel from waking Go's poller until the given number of bytes has arrived.
+func setWakeThreshold(conn net.Conn, bytes int) {
 	if socket, ok := conn.(syscall.Conn); ok {
 		if raw, err := socket.SyscallConn(); err == nil {
 			_ = raw.Control(func(fd uintptr) {

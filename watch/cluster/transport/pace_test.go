@@ -22,16 +22,16 @@ func TestOnlyATrickleThatNobodyAskedForIsPaced(t *testing.T) {
 		tenReads := func(size int) time.Duration {
 			conn := packets{size: size}
 			began := time.Now()
-			c := &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickle)}
+			c := &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickleBytes)}
 			for range 10 {
-				_, _ = c.Read(make([]byte, trickle))
+				_, _ = c.Read(make([]byte, trickleBytes))
 			}
 			return time.Since(began)
 		}
-		if small, large := tenReads(500), tenReads(trickle); small != 9*pace || large != 0 {
+		if small, large := tenReads(500), tenReads(trickleBytes); small != 9*readInterval || large != 0 {
 			t.Errorf("heartbeats took %v, and a flood %v", small, large)
 		}
-		time.AfterFunc(time.Millisecond, func() { p.ask() })
+		time.AfterFunc(time.Millisecond, func() { p.beginRequest() })
 		if took := tenReads(500); took != time.Millisecond {
 			t.Errorf("an answer took %v", took)
 		}

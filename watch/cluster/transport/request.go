@@ -56,7 +56,7 @@ func (c *Client) GetWith(
 	}
 	if resp.Header.Get("Content-Encoding") == "gzip" { // see AcceptGzip
 		body := &gzipBody{Closer: resp.Body}
-		body.Reader, err = gzip.NewReader(Meter{resp.Body, func(n int) { body.packed += n }})
+		body.Reader, err = gzip.NewReader(ProgressReader{resp.Body, func(n int) { body.packed += n }})
 		if err != nil {
 			return nil, errors.Join(CauseOr(ctx, err), resp.Body.Close())
 		}
@@ -133,7 +133,7 @@ func (c *Client) FetchCounting(
 func (c *Client) Stream(
 	ctx context.Context, path string, query url.Values, limit int64, within time.Duration, read func(io.Reader) error,
 ) (sent int, err error) {
-	ctx, cancel := c.Within(ctx, within)
+	ctx, cancel := c.WithClearTimeout(ctx, within)
 	defer cancel()
 	resp, err := c.GetWith(ctx, path, query, AcceptAnything, c.AcceptGzip())
 	if err != nil {
@@ -149,16 +149,16 @@ func (c *Client) Stream(
 	return sent, CauseOr(ctx, err)
 }
 
-// A Meter calls Moved whenever bytes arrive.
-type Meter struct {
-	Body  io.Reader
-	Moved func(bytes int)
+// A ProgressReader calls OnRead whenever bytes arrive.
+type ProgressReader struct {
+	Body   io.Reader
+	OnRead func(bytes int)
 }
 
-func (m Meter) Read(p []byte) (int, error) {
+func (m ProgressReader) Read(p []byte) (int, error) {
 	n, err := m.Body.Read(p)
 	if n > 0 {
-		m.Moved(n)
+		m.OnRead(n)
 	}
 	return n, err
 }

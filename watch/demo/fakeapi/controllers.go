@@ -21,8 +21,8 @@ import (
 	"kubevitals/watch"
 )
 
-// control runs the controllers and the scheduler, in passes, until ctx is done.
-func (s *Server) control(ctx context.Context) {
+// runControllers runs the controllers and the scheduler, in passes, until ctx is done.
+func (s *Server) runControllers(ctx context.Context) {
 	const minPause, maxPause = 150 * time.Millisecond, time.Second
 	pause := minPause
 	for {
@@ -32,24 +32,24 @@ func (s *Server) control(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		// A large cluster is looked over less often, so that it leaves the processor to the dashboard.
-		took := s.controlOnce()
+		took := s.runControllersOnce()
 		pause = min(max(minPause, 20*took), maxPause)
 	}
 }
 
-// controlOnce makes one pass, and returns how long it took.
-func (s *Server) controlOnce() time.Duration {
+// runControllersOnce makes one pass, and returns how long it took.
+func (s *Server) runControllersOnce() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	began := time.Now()
-	for _, n := range all[*corev1.Node](s, "nodes") {
-		s.monitor(n)
+	for _, n := range listAll[*corev1.Node](s, "nodes") {
+		s.monitorNode(n)
 	}
-	for _, d := range all[*appsv1.DaemonSet](s, "daemonsets") {
+	for _, d := range listAll[*appsv1.DaemonSet](s, "daemonsets") {
 		s.reconcile(d)
 	}
-	for _, p := range all[*corev1.Pod](s, "pods") {
-		name := target(p)
+	for _, p := range listAll[*corev1.Pod](s, "pods") {
+		name := targetNode(p)
 		if name == "" {
 			continue
 		}
@@ -84,8 +84,8 @@ type heartbeat struct {
 	at     time.Time
 }
 
-// monitor is the node lifecycle controller.
-func (s *Server) monitor(n *corev1.Node) {
+// monitorNode is the node lifecycle controller.
+func (s *Server) monitorNode(n *corev1.Node) {
 	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	if i < 0 {
 		return
@@ -109,8 +109,8 @@ func (s *Server) monitor(n *corev1.Node) {
 		c.LastTransitionTime = metav1.Now()
 	}
 	s.commit("nodes", "MODIFIED", n)
-	s.event(n, "NodeNotReady", "Node "+n.Name+" status is now: NodeNotReady")
-	for _, p := range all[*corev1.Pod](s, "pods") {
+	s.recordEvent(n, "NodeNotReady", "Node "+n.Name+" status is now: NodeNotReady")
+	for _, p := range listAll[*corev1.Pod](s, "pods") {
 		if p.Spec.NodeName == n.Name {
 			s.setCondition(p, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse})
 		}
@@ -121,14 +121,14 @@ func (s *Server) monitor(n *corev1.Node) {
 func (s *Server) reconcile(d *appsv1.DaemonSet) {
 	generation := strconv.FormatInt(d.Generation, 10)
 	pods := map[string]*corev1.Pod{}
-	for _, p := range all[*corev1.Pod](s, "pods") {
+	for _, p := range listAll[*corev1.Pod](s, "pods") {
 		if metav1.IsControlledBy(p, d) {
-			pods[target(p)] = p
+			pods[targetNode(p)] = p
 		}
 	}
 	status := appsv1.DaemonSetStatus{ObservedGeneration: d.Generation}
 	var outdated *corev1.Pod
-	for _, n := range all[*corev1.Node](s, "nodes") {
+	for _, n := range listAll[*corev1.Node](s, "nodes") {
 		p := pods[n.Name]
 		if wanted, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: d.Spec.Template.Spec}).Match(n); !wanted {
 			if p != nil {
@@ -140,11 +140,11 @@ func (s *Server) reconcile(d *appsv1.DaemonSet) {
 		switch {
 		case p == nil:
 			if err := s.create("pods", s.daemonPod(d, n.Name, generation)); err != nil {
-				s.event(d, "FailedCreate", "Error creating: "+err.Error())
+				s.recordEvent(d, "FailedCreate", "Error creating: "+err.Error())
 			}
 			continue
 		case p.Status.Phase == corev1.PodFailed:
-			s.event(d, "FailedDaemonPod", "Found failed daemon pod "+key(p)+" on node "+n.Name+", will try to kill it")
+			s.recordEvent(d, "FailedDaemonPod", "Found failed daemon pod "+key(p)+" on node "+n.Name+", will try to kill it")
 			s.remove("pods", p, false)
 			continue
 		case p.Labels["pod-template-generation"] == generation:
@@ -193,9 +193,9 @@ func (s *Server) daemonPod(d *appsv1.DaemonSet, node, generation string) *corev1
 	return p
 }
 
-// replace is the ReplicaSet controller, and a scheduler that takes any open node.
-func (s *Server) replace(p *corev1.Pod) {
-	open := slices.DeleteFunc(all[*corev1.Node](s, "nodes"), func(n *corev1.Node) bool {
+// replacePod is the ReplicaSet controller, and a scheduler that takes any open node.
+func (s *Server) replacePod(p *corev1.Pod) {
+	open := slices.DeleteFunc(listAll[*corev1.Node](s, "nodes"), func(n *corev1.Node) bool {
 		return n.Spec.Unschedulable || time.Since(s.heard[n.UID].at) > s.Grace/2
 	})
 	if owner := metav1.GetControllerOf(p); owner == nil || owner.Kind != "ReplicaSet" || len(open) == 0 {
@@ -235,8 +235,8 @@ func (s *Server) setCondition(p *corev1.Pod, c corev1.PodCondition) {
 	s.commit("pods", "MODIFIED", p)
 }
 
-// event records a warning. It merges repeats by their reason and, like the real recorder, stops counting at 25.
-func (s *Server) event(about object, reason, message string) {
+// recordEvent records a warning. It merges repeats by their reason and, like the real recorder, stops counting at 25.
+func (s *Server) recordEvent(about object, reason, message string) {
 	e := &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cmp.Or(about.GetNamespace(), metav1.NamespaceDefault),
@@ -258,8 +258,8 @@ func (s *Server) event(about object, reason, message string) {
 	}
 }
 
-// target names the node that a pod is bound to or, for a daemon pod, pinned to. It is empty if there is none.
-func target(p *corev1.Pod) string {
+// targetNode names the node that a pod is bound to or, for a daemon pod, pinned to. It is empty if there is none.
+func targetNode(p *corev1.Pod) string {
 	if p.Spec.NodeName == "" && p.Spec.Affinity != nil && len(p.OwnerReferences) > 0 {
 		required := p.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		return required.NodeSelectorTerms[0].MatchFields[0].Values[0]

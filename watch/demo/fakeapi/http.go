@@ -181,7 +181,7 @@ func meetsPreconditions(o object, p *metav1.Preconditions) bool {
 
 func (s *Server) list(r request) any {
 	items := []object{} // an empty list is [], not null
-	for _, o := range all[object](s, r.resource) {
+	for _, o := range listAll[object](s, r.resource) {
 		if r.wants(o) {
 			items = append(items, o)
 		}

@@ -19,7 +19,7 @@ func (s *Server) Serve(ctx context.Context) *rest.Config {
 	server := &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	go process.Guard(func() { _ = server.Serve(l) })()
-	go process.Guard(func() { s.control(ctx) })()
+	go process.Guard(func() { s.runControllers(ctx) })()
 	return &rest.Config{
 		Host: "http://demo.invalid", Dial: l.dial, Proxy: func(*http.Request) (*url.URL, error) { return nil, nil },
 	}

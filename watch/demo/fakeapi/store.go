@@ -169,15 +169,15 @@ func (s *Server) remove(resource string, o object, force bool) {
 		if pod.DeletionTimestamp == nil {
 			pod.DeletionTimestamp = &metav1.Time{Time: time.Now().Add(30 * time.Second)}
 			s.commit(resource, "MODIFIED", pod)
-			s.replace(pod)
+			s.replacePod(pod)
 		}
 		return
 	}
 	s.commit(resource, "DELETED", o)
 }
 
-// all returns a resource's objects in the order of their keys.
-func all[T object](s *Server, resource string) []T {
+// listAll returns a resource's objects in the order of their keys.
+func listAll[T object](s *Server, resource string) []T {
 	var list []T
 	for _, k := range slices.Sorted(maps.Keys(s.objects[resource])) {
 		list = append(list, s.objects[resource][k].(T))

@@ -16,11 +16,11 @@ func (p *Paste) Stamps() (stamps []time.Time) {
 	ages := map[string]time.Duration{}
 	for _, e := range p.entries {
 		if r, ok := e.(row); ok && r.stream == watch.Nodes {
-			ages[watch.KindNode+r.name()], _ = age(r.cell("AGE"))
+			ages[watch.KindNode+r.name()], _ = parseAge(r.cell("AGE"))
 		}
 	}
 	for _, e := range p.entries {
-		if d, ok := e.(*described); ok && d.object != nil {
+		if d, ok := e.(*describedObject); ok && d.object != nil {
 			if stamp := d.stamp(ages[d.subject.Kind+d.subject.Name]); !stamp.IsZero() {
 				stamps = append(stamps, stamp)
 			}
@@ -30,7 +30,7 @@ func (p *Paste) Stamps() (stamps []time.Time) {
 }
 
 // stamp returns the latest time that the description proves to have passed. tabledAge is the object's age in a table.
-func (e *described) stamp(tabledAge time.Duration) time.Time {
+func (e *describedObject) stamp(tabledAge time.Duration) time.Time {
 	after := func(t time.Time, d time.Duration) time.Time {
 		if t.IsZero() {
 			return t
@@ -54,10 +54,10 @@ func (e *described) stamp(tabledAge time.Duration) time.Time {
 }
 
 // oldestEvent returns how long ago the oldest event for which counts is true was first seen.
-func (e *described) oldestEvent(counts func(row) bool) (oldest time.Duration, found bool) {
+func (e *describedObject) oldestEvent(counts func(row) bool) (oldest time.Duration, found bool) {
 	for _, r := range e.events {
-		first, _, _ := r.span()
-		if d, ok := age(first); ok && wholeAge.MatchString(first) && counts(r) {
+		first, _, _ := r.seen()
+		if d, ok := parseAge(first); ok && wholeAge.MatchString(first) && counts(r) {
 			oldest = max(oldest, d)
 			found = true
 		}
@@ -67,7 +67,7 @@ func (e *described) oldestEvent(counts func(row) bool) (oldest time.Duration, fo
 
 // sinceMarked returns the age of the event that the node controller wrote when it marked the node Unknown, or 0.
 // That is the newest event about readiness, unless the node was NotReady before and the event is the kubelet's.
-func (e *described) sinceMarked() time.Duration {
+func (e *describedObject) sinceMarked() time.Duration {
 	marked := false
 	least := time.Duration(math.MaxInt64)
 	for _, r := range e.events {
@@ -75,8 +75,8 @@ func (e *described) sinceMarked() time.Duration {
 		if event.Reason != "NodeNotReady" && event.Reason != "NodeReady" {
 			continue
 		}
-		_, last, _ := r.span()
-		if d, ok := age(last); ok && wholeAge.MatchString(last) && d <= least {
+		_, last, _ := r.seen()
+		if d, ok := parseAge(last); ok && wholeAge.MatchString(last) && d <= least {
 			least = d
 			marked = event.Reason == "NodeNotReady" && event.Source.Component != "kubelet"
 		}

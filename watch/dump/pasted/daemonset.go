@@ -16,17 +16,17 @@ import (
 func (r row) daemonSet() *appsv1.DaemonSet {
 	d := &appsv1.DaemonSet{}
 	current := r.cell("CURRENT")
-	d.Spec.Template.Spec.NodeSelector = labels(r.cell("NODE-SELECTOR"))
+	d.Spec.Template.Spec.NodeSelector = parseLabels(r.cell("NODE-SELECTOR"))
 	d.Status = appsv1.DaemonSetStatus{
-		DesiredNumberScheduled: number(r.cell("DESIRED")), CurrentNumberScheduled: number(current),
-		NumberReady:            number(cmp.Or(r.cell("READY"), current)),
-		UpdatedNumberScheduled: number(cmp.Or(r.cell("UP-TO-DATE"), r.cell("DESIRED"))),
+		DesiredNumberScheduled: parseCount(r.cell("DESIRED")), CurrentNumberScheduled: parseCount(current),
+		NumberReady:            parseCount(cmp.Or(r.cell("READY"), current)),
+		UpdatedNumberScheduled: parseCount(cmp.Or(r.cell("UP-TO-DATE"), r.cell("DESIRED"))),
 	}
 	return d
 }
 
 // daemonSet builds the described DaemonSet into e, unless the text lacks its counts.
-func (d *description) daemonSet(e *described, meta metav1.ObjectMeta) {
+func (d *description) daemonSet(e *describedObject, meta metav1.ObjectMeta) {
 	desired := d.value("Desired Number of Nodes Scheduled")
 	if desired == "" {
 		return
@@ -34,11 +34,13 @@ func (d *description) daemonSet(e *described, meta metav1.ObjectMeta) {
 	current := cmp.Or(d.value("Current Number of Nodes Scheduled"), desired)
 	ready := cmp.Or(d.value("Number of Nodes Scheduled with Available Pods", "Pods Status"), current)
 	ds := &appsv1.DaemonSet{ObjectMeta: meta, Status: appsv1.DaemonSetStatus{
-		DesiredNumberScheduled: number(desired), CurrentNumberScheduled: number(current), NumberReady: number(ready),
-		UpdatedNumberScheduled: number(cmp.Or(d.value("Number of Nodes Scheduled with Up-to-date Pods"), desired)),
+		DesiredNumberScheduled: parseCount(desired),
+		CurrentNumberScheduled: parseCount(current),
+		NumberReady:            parseCount(ready),
+		UpdatedNumberScheduled: parseCount(cmp.Or(d.value("Number of Nodes Scheduled with Up-to-date Pods"), desired)),
 	}}
 	ds.Spec.Template.Spec, _ = d.podSpec()
-	ds.Spec.Template.Spec.NodeSelector = labels(d.parts["Node-Selector"]...)
+	ds.Spec.Template.Spec.NodeSelector = parseLabels(d.parts["Node-Selector"]...)
 	e.stream = watch.DaemonSets
 	e.object = ds
 }
@@ -52,7 +54,7 @@ func (p *Paste) locateDaemonSets() {
 			namespaces[key] = namespaces[key].Union(sets.New(namespace))
 		}
 	}
-	var lost []*described
+	var lost []*describedObject
 	for _, e := range p.entries {
 		switch e := e.(type) {
 		case row:
@@ -62,7 +64,7 @@ func (p *Paste) locateDaemonSets() {
 			case watch.DaemonSets:
 				note(e.name()+" "+e.cell("NODE-SELECTOR"), e.inNamespace())
 			}
-		case *described:
+		case *describedObject:
 			if e.stream == watch.Pods {
 				note(e.subject.Name, e.subject.Namespace)
 			} else if e.stream == watch.DaemonSets && e.subject.Namespace == "" {

@@ -13,8 +13,8 @@ import (
 	"kubevitals/watch"
 )
 
-// keys begin the parts of a description. The keys that we do not read are here to end the part before them.
-var keys = sets.New(
+// descriptionKeys begin the parts of a description. The keys that we do not read are here to end the part before them.
+var descriptionKeys = sets.New(
 	"Name", "Namespace", "Labels", "Annotations", "CreationTimestamp", "Conditions", "Events", "Status", "Phase",
 
 	"Role", "Roles", "Taints", "Unschedulable", "Lease", "RenewTime", "Addresses", "Capacity", "Allocatable",
@@ -53,7 +53,7 @@ func (d *description) has(keys ...string) bool {
 // value returns the value of the first of the keys that has one.
 func (d *description) value(keys ...string) string {
 	for _, key := range keys {
-		if lines := d.parts[key]; len(lines) > 0 && given(lines[0]) != "" {
+		if lines := d.parts[key]; len(lines) > 0 && valueOrEmpty(lines[0]) != "" {
 			return lines[0]
 		}
 	}
@@ -82,16 +82,16 @@ func (p *Paste) beginsDescription(key string) bool {
 	return false
 }
 
-// describe takes a line, also as trimmed text, and reports whether it is surely a part of a description.
-func (p *Paste) describe(line, text string) bool {
+// readDescriptionLine takes a line, also as trimmed text, and reports whether it is surely a part of a description.
+func (p *Paste) readDescriptionLine(line, text string) bool {
 	key, value, hasColon := strings.Cut(text, ":")
 	indent := len(line) - len(strings.TrimLeft(line, " \t"))
-	isKey := hasColon && keys.Has(key)
+	isKey := hasColon && descriptionKeys.Has(key)
 	if isKey && p.open != nil && p.open.nested(key) {
 		isKey = false
 	}
 	if isKey && p.beginsDescription(key) {
-		p.close()
+		p.closeDescription()
 		p.open = &description{parts: map[string][]string{}, margin: indent, command: p.command}
 		p.table = nil
 	}
@@ -101,7 +101,7 @@ func (p *Paste) describe(line, text string) bool {
 	}
 	d.lines++
 	if d.lines > maxLines {
-		p.close()
+		p.closeDescription()
 		return false
 	}
 	if isKey && !d.has(key) {
@@ -113,15 +113,15 @@ func (p *Paste) describe(line, text string) bool {
 	return indent > d.margin
 }
 
-// A described is a description that has been understood. Its object is nil if only its events were pasted.
-type described struct {
+// A describedObject is a description that has been understood. Its object is nil if only its events were pasted.
+type describedObject struct {
 	subject corev1.ObjectReference
 	stream  watch.Stream
 	object  metav1.Object
 	lease   metav1.Object
 	events  []row
-	// lasts is how long a pod has been terminating.
-	lasts time.Duration
+	// terminatingFor is how long a pod has been terminating.
+	terminatingFor time.Duration
 }
 
 // kind tells the described object's kind by its keys, or else by the command. It is empty for a kind that we ignore.
@@ -143,8 +143,8 @@ func (d *description) kind() string {
 	return ""
 }
 
-// close ends the open description, if there is one, and adds it to the entries if it is understood.
-func (p *Paste) close() {
+// closeDescription ends the open description, if there is one, and adds it to the entries if it is understood.
+func (p *Paste) closeDescription() {
 	d := p.open
 	p.open = nil
 	if d == nil {
@@ -156,19 +156,19 @@ func (p *Paste) close() {
 		name = cmp.Or(name, d.command.name)
 	}
 	if kind == watch.KindNode && name == "" {
-		name = cmp.Or(pairs(d.parts["Addresses"])["Hostname"], p.soleNode(), "unnamed-node")
+		name = cmp.Or(parsePairs(d.parts["Addresses"])["Hostname"], p.soleNode(), "unnamed-node")
 	}
 	if kind == "" || name == "" {
 		return
 	}
 	meta := metav1.ObjectMeta{
-		Name: name, Labels: labels(d.parts["Labels"]...), Annotations: pairs(d.parts["Annotations"]),
-		CreationTimestamp: date(d.value("CreationTimestamp", "Start Time")),
+		Name: name, Labels: parseLabels(d.parts["Labels"]...), Annotations: parsePairs(d.parts["Annotations"]),
+		CreationTimestamp: parseDate(d.value("CreationTimestamp", "Start Time")),
 	}
 	if kind == watch.KindPod || kind == watch.KindDaemonSet {
 		meta.Namespace = cmp.Or(d.value("Namespace"), d.command.namespace)
 	}
-	e := &described{
+	e := &describedObject{
 		subject: corev1.ObjectReference{Kind: kind, Namespace: meta.Namespace, Name: name}, events: d.events(),
 	}
 	switch kind {
@@ -212,7 +212,7 @@ func (p *Paste) soleNode() string {
 	return ""
 }
 
-func (e *described) objects(now time.Time) (all []Object) {
+func (e *describedObject) objects(now time.Time) (all []Object) {
 	for _, r := range e.events {
 		all = append(all, Object{r.event(e.subject, now), watch.Events, watch.Described})
 	}

@@ -52,21 +52,21 @@ func (r row) subject() corev1.ObjectReference {
 	return corev1.ObjectReference{Kind: cmp.Or(kindCalled(kind), kind), Namespace: r.inNamespace(), Name: name}
 }
 
-// span returns when an event was first and last seen, each as a date or an age, and how often it was seen.
-func (r row) span() (first, last string, count int32) {
+// seen returns when an event was first and last seen, each as a date or an age, and how often it was seen.
+func (r row) seen() (first, last string, count int32) {
 	last = r.cell("LASTSEEN")
 	if m := repeats.FindStringSubmatch(last); m != nil {
-		return m[3], m[1], number(m[2])
+		return m[3], m[1], parseCount(m[2])
 	}
-	return cmp.Or(r.cell("FIRSTSEEN"), last), last, number(r.cell("COUNT"))
+	return cmp.Or(r.cell("FIRSTSEEN"), last), last, parseCount(r.cell("COUNT"))
 }
 
 // event builds an Event from a row. now is the time from which ages count back.
 func (r row) event(about corev1.ObjectReference, now time.Time) *corev1.Event {
 	e := &corev1.Event{InvolvedObject: about, Type: r.cell("TYPE"), Reason: r.cell("REASON"), Message: r.cell("MESSAGE")}
-	first, last, count := r.span()
-	e.FirstTimestamp = when(first, now)
-	e.LastTimestamp = when(last, now)
+	first, last, count := r.seen()
+	e.FirstTimestamp = parseDateOrAge(first, now)
+	e.LastTimestamp = parseDateOrAge(last, now)
 	e.Count = count
 	if e.LastTimestamp.IsZero() { // <unknown>: kubectl cannot read the newer field, and events last only an hour
 		e.LastTimestamp.Time = now

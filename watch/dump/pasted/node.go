@@ -15,7 +15,7 @@ import (
 // node builds a Node from a row. The Node is never Unknown, since a table prints NotReady for that too.
 func (r row) node() *corev1.Node {
 	n := &corev1.Node{}
-	n.Labels = labels(r.cell("LABELS"))
+	n.Labels = parseLabels(r.cell("LABELS"))
 	for role := range strings.SplitSeq(r.cell("ROLES"), ",") {
 		if role != "" && r.cell("LABELS") == "" {
 			n.Labels["node-role.kubernetes.io/"+role] = ""
@@ -34,9 +34,9 @@ func (r row) node() *corev1.Node {
 	if system := strings.Fields(r.cell("SYSTEM")); len(system) >= 3 {
 		info := &n.Status.NodeInfo
 		last := len(system) - 1
-		info.OSImage = given(strings.Join(system[:last-1], " "))
-		info.KernelVersion = given(system[last-1])
-		info.ContainerRuntimeVersion = given(system[last])
+		info.OSImage = valueOrEmpty(strings.Join(system[:last-1], " "))
+		info.KernelVersion = valueOrEmpty(system[last-1])
+		info.ContainerRuntimeVersion = valueOrEmpty(system[last])
 	}
 	return n
 }
@@ -48,13 +48,13 @@ var (
 )
 
 // node builds the described Node and its Lease into e, unless the text lacks the Ready condition.
-func (d *description) node(e *described, meta metav1.ObjectMeta) {
+func (d *description) node(e *describedObject, meta metav1.ObjectMeta) {
 	n := &corev1.Node{ObjectMeta: meta}
 	for _, line := range d.parts["Conditions"] {
 		if m := nodeCondition.FindStringSubmatch(line); m != nil {
 			n.Status.Conditions = append(n.Status.Conditions, corev1.NodeCondition{
 				Type: corev1.NodeConditionType(m[1]), Status: corev1.ConditionStatus(m[2]),
-				LastHeartbeatTime: date(m[3]), LastTransitionTime: date(m[4]), Reason: m[5], Message: m[6],
+				LastHeartbeatTime: parseDate(m[3]), LastTransitionTime: parseDate(m[4]), Reason: m[5], Message: m[6],
 			})
 		}
 	}
@@ -71,11 +71,11 @@ func (d *description) node(e *described, meta metav1.ObjectMeta) {
 	n.Spec.PodCIDR = d.value("PodCIDR")
 	n.Spec.ProviderID = d.value("ProviderID")
 	n.Spec.DoNotUseExternalID = d.value("ExternalID")
-	if address := pairs(d.parts["Addresses"])["InternalIP"]; address != "" {
+	if address := parsePairs(d.parts["Addresses"])["InternalIP"]; address != "" {
 		n.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}}
 	}
-	n.Status.Capacity = quantities(d.parts["Capacity"])
-	n.Status.Allocatable = quantities(d.parts["Allocatable"])
+	n.Status.Capacity = parseQuantities(d.parts["Capacity"])
+	n.Status.Allocatable = parseQuantities(d.parts["Allocatable"])
 	n.Status.NodeInfo = corev1.NodeSystemInfo{
 		MachineID: d.value("Machine ID"), SystemUUID: d.value("System UUID"), BootID: d.value("Boot ID"),
 		KernelVersion: d.value("Kernel Version"), OSImage: d.value("OS Image"),
@@ -83,7 +83,7 @@ func (d *description) node(e *described, meta metav1.ObjectMeta) {
 	}
 	e.stream = watch.Nodes
 	e.object = n
-	if renewed := date(d.value("RenewTime")); !renewed.IsZero() {
+	if renewed := parseDate(d.value("RenewTime")); !renewed.IsZero() {
 		e.lease = &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Name: n.Name, Namespace: corev1.NamespaceNodeLease},
 			Spec:       coordinationv1.LeaseSpec{RenewTime: new(metav1.NewMicroTime(renewed.Time))},

@@ -60,15 +60,15 @@ func (p *Paste) Line(line string) bool {
 		return false
 	}
 	if l, ok := readHeading(text, p.command); ok {
-		p.close()
+		p.closeDescription()
 		p.table = l
 		p.adjacent = true
 		return true
 	}
-	if described := p.describe(line, text); described {
+	if described := p.readDescriptionLine(line, text); described {
 		return true
 	}
-	return p.tabulate(text)
+	return p.readTableLine(text)
 }
 
 // maxLine is well above the longest event, or row with labels.
@@ -76,7 +76,7 @@ const maxLine = 16 << 10
 
 // Break marks the edge of a code block. It keeps the last command, whose output may be in the next block.
 func (p *Paste) Break() {
-	p.close()
+	p.closeDescription()
 	p.table = nil
 }
 
@@ -153,8 +153,8 @@ func readCommand(text string) (c command, ok bool) {
 	plain = append(plain, "", "", "") // in place of any that are missing
 	c.verb = plain[0]
 	c.kind = kindCalled(plain[1])
-	c.name = named(plain[2])
-	c.namespace = named(c.namespace)
+	c.name = nameOrEmpty(plain[2])
+	c.namespace = nameOrEmpty(c.namespace)
 	return c, true
 }
 

@@ -14,12 +14,12 @@ import (
 )
 
 var (
-	// rejection matches the reasons for which a kubelet ends a pod as a whole.
-	rejection = regexp.MustCompile(`^(?:MatchNodeSelector|NodeAffinity|Evicted|OutOf\S+|UnexpectedAdmissionError|` +
+	// rejectionReason matches the reasons for which a kubelet ends a pod as a whole.
+	rejectionReason = regexp.MustCompile(`^(?:MatchNodeSelector|NodeAffinity|Evicted|OutOf\S+|UnexpectedAdmissionError|` +
 		`NodeShutdown|Shutdown|Terminated|DeadlineExceeded|Preempting|PodFitsHostPorts|NodePorts|HostPortConflict|` +
 		`SysctlForbidden|TopologyAffinityError|PodToleratesNodeTaints|TaintToleration|Failed)$`)
-	// exit matches the reasons of a container that has ended.
-	exit        = regexp.MustCompile(`^(?:Error|OOMKilled|Completed|StartError|ContainerCannotRun|ExitCode:.*|Signal:.*)$`)
+	// exitReason matches the reasons of a container that has ended.
+	exitReason  = regexp.MustCompile(`^(?:Error|OOMKilled|Completed|StartError|ContainerCannotRun|ExitCode:.*|Signal:.*)$`)
 	lastRestart = regexp.MustCompile(`\((\S+) ago\)`)
 )
 
@@ -27,14 +27,14 @@ var (
 // container's, or else the phase. The Pod's one container has no name, and no exit code.
 func (r row) pod(now time.Time) *corev1.Pod {
 	p := &corev1.Pod{Spec: corev1.PodSpec{NodeName: r.cell("NODE")}}
-	p.Labels = labels(r.cell("LABELS"))
+	p.Labels = parseLabels(r.cell("LABELS"))
 	status, initialising := strings.CutPrefix(r.cell("STATUS"), "Init:")
-	c := corev1.ContainerStatus{RestartCount: number(r.cell("RESTARTS"))}
+	c := corev1.ContainerStatus{RestartCount: parseCount(r.cell("RESTARTS"))}
 	var restarted metav1.Time
 	if m := lastRestart.FindStringSubmatch(r.cell("RESTARTS")); m != nil {
-		restarted = when(m[1], now)
+		restarted = parseDateOrAge(m[1], now)
 	}
-	looping := seemsToLoop(status, c.RestartCount, restarted, when(r.cell("AGE"), now), now)
+	looping := seemsToLoop(status, c.RestartCount, restarted, parseDateOrAge(r.cell("AGE"), now), now)
 	have, want, _ := strings.Cut(r.cell("READY"), "/")
 
 	p.Status.Phase = corev1.PodRunning
@@ -52,12 +52,12 @@ func (r row) pod(now time.Time) *corev1.Pod {
 		p.DeletionTimestamp = &metav1.Time{Time: now}
 	case status == "Pending", status == "SchedulingGated":
 		p.Status.Phase = corev1.PodPending
-	case rejection.MatchString(status):
+	case rejectionReason.MatchString(status):
 		p.Status.Phase = corev1.PodFailed
 		p.Status.Reason = status
 	case status == "Completed":
 		p.Status.Phase = corev1.PodSucceeded
-	case exit.MatchString(status) || status == "ContainerStatusUnknown":
+	case exitReason.MatchString(status) || status == "ContainerStatusUnknown":
 		p.Status.Phase = corev1.PodFailed
 	default:
 		if c.RestartCount == 0 {
@@ -97,7 +97,7 @@ func seemsToLoop(status string, restarts int32, restarted, created metav1.Time, 
 	case "CrashLoopBackOff":
 		return true
 	}
-	return exit.MatchString(status) && lately && restarts > 0
+	return exitReason.MatchString(status) && lately && restarts > 0
 }
 
 var (
@@ -107,7 +107,7 @@ var (
 )
 
 // pod builds the described Pod into e, unless the text has neither its status nor its containers.
-func (d *description) pod(e *described, meta metav1.ObjectMeta) {
+func (d *description) pod(e *describedObject, meta metav1.ObjectMeta) {
 	status := d.value("Status")
 	if status == "" && !d.has("Containers") {
 		return
@@ -115,16 +115,16 @@ func (d *description) pod(e *described, meta metav1.ObjectMeta) {
 	p := &corev1.Pod{ObjectMeta: meta}
 	p.Spec, p.Status = d.podSpec()
 	node, nodeIP, _ := strings.Cut(d.value("Node"), "/")
-	p.Spec.NodeName = given(node)
+	p.Spec.NodeName = valueOrEmpty(node)
 	p.Spec.HostNetwork = nodeIP != "" && nodeIP == d.value("IP")
-	p.Spec.Priority = new(number(d.value("Priority")))
+	p.Spec.Priority = new(parseCount(d.value("Priority")))
 	p.Status.Phase = corev1.PodPhase(cmp.Or(status, "Running"))
 	p.Status.Reason = d.value("Reason")
 	p.Status.Message = strings.Join(d.parts["Message"], " ")
 	if m := terminating.FindStringSubmatch(status); m != nil {
 		p.Status.Phase = corev1.PodRunning
-		p.DeletionTimestamp = new(date(m[2]))
-		e.lasts, _ = age(m[1])
+		p.DeletionTimestamp = new(parseDate(m[2]))
+		e.terminatingFor, _ = parseAge(m[1])
 	}
 	if m := controller.FindStringSubmatch(d.value("Controlled By", "Controllers", "Created By")); m != nil {
 		p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: m[1], Name: m[2], Controller: new(true)}}
@@ -180,10 +180,10 @@ func lastChange(p *corev1.Pod) metav1.Time {
 }
 
 // datedPod fills in the times that are given as ages. A pod that has not started is as old as its first event.
-func (e *described) datedPod(undated *corev1.Pod, now time.Time) *corev1.Pod {
+func (e *describedObject) datedPod(undated *corev1.Pod, now time.Time) *corev1.Pod {
 	p := *undated
 	if p.DeletionTimestamp != nil && p.DeletionTimestamp.IsZero() {
-		p.DeletionTimestamp = &metav1.Time{Time: now.Add(-e.lasts)}
+		p.DeletionTimestamp = &metav1.Time{Time: now.Add(-e.terminatingFor)}
 	}
 	if oldest, ok := e.oldestEvent(func(row) bool { return true }); ok && p.CreationTimestamp.IsZero() {
 		p.CreationTimestamp.Time = now.Add(-oldest)

@@ -13,9 +13,9 @@ var toleration = regexp.MustCompile(`^([\w./-]*)(?:=([^: ]*))?(?::(\w+))?(?: ?fo
 
 // podSpec reads what a pod and a DaemonSet's template have in common. The status holds only the containers' statuses.
 func (d *description) podSpec() (spec corev1.PodSpec, status corev1.PodStatus) {
-	spec.InitContainers, status.InitContainerStatuses = containers(d.parts["Init Containers"])
-	spec.Containers, status.ContainerStatuses = containers(d.parts["Containers"])
-	spec.NodeSelector = labels(d.parts["Node-Selectors"]...)
+	spec.InitContainers, status.InitContainerStatuses = parseContainers(d.parts["Init Containers"])
+	spec.Containers, status.ContainerStatuses = parseContainers(d.parts["Containers"])
+	spec.NodeSelector = parseLabels(d.parts["Node-Selectors"]...)
 	spec.PriorityClassName = d.value("Priority Class Name", "PriorityClassName")
 	if class := d.value("Runtime Class Name"); class != "" {
 		spec.RuntimeClassName = &class
@@ -30,7 +30,7 @@ func (d *description) podSpec() (spec corev1.PodSpec, status corev1.PodStatus) {
 			t.Operator = corev1.TolerationOpExists
 		}
 		if m[4] != "" {
-			t.TolerationSeconds = new(int64(number(m[4])))
+			t.TolerationSeconds = new(int64(parseCount(m[4])))
 		}
 		spec.Tolerations = append(spec.Tolerations, t)
 	}
@@ -50,29 +50,29 @@ func (d *description) podSpec() (spec corev1.PodSpec, status corev1.PodStatus) {
 	return spec, status
 }
 
-// containers reads a list of containers. Each begins at its name, on the line before its ID or, in a template, before
-// its image.
-func containers(lines []string) (specs []corev1.Container, statuses []corev1.ContainerStatus) {
+// parseContainers reads a list of containers. Each begins at its name, on the line before its ID or, in a
+// template, before its image.
+func parseContainers(lines []string) (specs []corev1.Container, statuses []corev1.ContainerStatus) {
 	var starts []int
 	for i := 1; i < len(lines); i++ {
 		name, alone := strings.CutSuffix(lines[i-1], ":")
 		key, _, _ := strings.Cut(lines[i], ":")
 		isFirstKey := key == "Container ID" || key == "Image"
-		if alone && named(name) != "" && isFirstKey {
+		if alone && nameOrEmpty(name) != "" && isFirstKey {
 			starts = append(starts, i-1)
 		}
 	}
 	starts = append(starts, len(lines))
 	for i, start := range starts[:len(starts)-1] {
-		spec, status := container(lines[start:starts[i+1]])
+		spec, status := parseContainer(lines[start:starts[i+1]])
 		specs = append(specs, spec)
 		statuses = append(statuses, status)
 	}
 	return specs, statuses
 }
 
-// container reads the lines of one container, of which the first is its name.
-func container(lines []string) (c corev1.Container, s corev1.ContainerStatus) {
+// parseContainer reads the lines of one container, of which the first is its name.
+func parseContainer(lines []string) (c corev1.Container, s corev1.ContainerStatus) {
 	c.Name = strings.TrimSuffix(lines[0], ":")
 	parts := map[string][]string{}
 	last := ""
@@ -97,12 +97,12 @@ func container(lines []string) (c corev1.Container, s corev1.ContainerStatus) {
 	c.Image = first("Image")
 	c.Command = parts["Command"]
 	c.Args = parts["Args"]
-	c.Resources.Limits = quantities(parts["Limits"])
-	c.Resources.Requests = quantities(parts["Requests"])
+	c.Resources.Limits = parseQuantities(parts["Limits"])
+	c.Resources.Requests = parseQuantities(parts["Requests"])
 	for port := range strings.SplitSeq(cmp.Or(first("Host Port"), first("Host Ports")), ", ") {
-		if digits, protocol, _ := strings.Cut(port, "/"); number(digits) > 0 {
+		if digits, protocol, _ := strings.Cut(port, "/"); parseCount(digits) > 0 {
 			protocol, _, _ = strings.Cut(protocol, " ") // its name may follow
-			c.Ports = append(c.Ports, corev1.ContainerPort{HostPort: number(digits), Protocol: corev1.Protocol(protocol)})
+			c.Ports = append(c.Ports, corev1.ContainerPort{HostPort: parseCount(digits), Protocol: corev1.Protocol(protocol)})
 		}
 	}
 	ready := first("Ready") == "True"
@@ -110,13 +110,13 @@ func container(lines []string) (c corev1.Container, s corev1.ContainerStatus) {
 		ready = first("State") == "Running"
 	}
 	return c, corev1.ContainerStatus{
-		Name: c.Name, Image: c.Image, RestartCount: number(first("Restart Count")), Ready: ready,
-		State: state(parts["State"]), LastTerminationState: state(parts["Last State"]),
+		Name: c.Name, Image: c.Image, RestartCount: parseCount(first("Restart Count")), Ready: ready,
+		State: parseState(parts["State"]), LastTerminationState: parseState(parts["Last State"]),
 	}
 }
 
-// state reads a container's State or Last State, with the fields below it.
-func state(lines []string) (s corev1.ContainerState) {
+// parseState reads a container's State or Last State, with the fields below it.
+func parseState(lines []string) (s corev1.ContainerState) {
 	if len(lines) == 0 {
 		return s
 	}
@@ -136,14 +136,14 @@ func state(lines []string) (s corev1.ContainerState) {
 	}
 	switch lines[0] {
 	case "Running":
-		s.Running = &corev1.ContainerStateRunning{StartedAt: date(fields["Started"])}
+		s.Running = &corev1.ContainerStateRunning{StartedAt: parseDate(fields["Started"])}
 	case "Waiting":
 		s.Waiting = &corev1.ContainerStateWaiting{Reason: fields["Reason"], Message: fields["Message"]}
 	case "Terminated":
 		code, _ := strconv.ParseInt(fields["Exit Code"], 10, 32) // Windows has negative exit codes
 		s.Terminated = &corev1.ContainerStateTerminated{
 			Reason: fields["Reason"], Message: fields["Message"], ExitCode: int32(code),
-			StartedAt: date(fields["Started"]), FinishedAt: date(fields["Finished"]),
+			StartedAt: parseDate(fields["Started"]), FinishedAt: parseDate(fields["Finished"]),
 		}
 	}
 	return s

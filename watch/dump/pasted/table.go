@@ -106,8 +106,9 @@ func readHeading(text string, c command) (*layout, bool) {
 	return &layout{}, true
 }
 
-// headless are the usual layouts, for rows that grep has parted from their heading. Such a row must have its age.
-var headless = sync.OnceValue(func() (all []*layout) {
+// headlessLayouts are the usual layouts, for rows that grep has parted from their heading. Such a row must
+// have its age.
+var headlessLayouts = sync.OnceValue(func() (all []*layout) {
 	const (
 		pods       = "NAME READY STATUS RESTARTS AGE IP NODE"
 		daemonSets = "NAME DESIRED CURRENT READY UP-TO-DATE AVAILABLE NODE-SELECTOR AGE"
@@ -149,7 +150,7 @@ func (l *layout) read(text string) (row, bool) {
 // cell returns the row's value in a column. It is empty if there is no such column, or if the cell says <none>.
 func (r row) cell(column string) string {
 	if i := slices.Index(r.columns, column); i >= 0 {
-		return given(r.cells[i])
+		return valueOrEmpty(r.cells[i])
 	}
 	return ""
 }
@@ -164,8 +165,8 @@ func (r row) inNamespace() string {
 	return r.namespace
 }
 
-// tabulate takes a line, and reports whether it is a row of the present table or of one of the usual tables.
-func (p *Paste) tabulate(text string) bool {
+// readTableLine takes a line, and reports whether it is a row of the present table or of one of the usual tables.
+func (p *Paste) readTableLine(text string) bool {
 	if p.table == nil && !strings.ContainsAny(text, "0123456789") {
 		return false
 	}
@@ -181,7 +182,7 @@ func (p *Paste) tabulate(text string) bool {
 		r, ok = readHeadless(text)
 	}
 	if !ok {
-		if p.table != nil && p.adjacent && p.table.resembles(text) {
+		if p.table != nil && p.adjacent && p.table.resemblesRow(text) {
 			p.Unread = append(p.Unread, text)
 		}
 		return false
@@ -193,10 +194,10 @@ func (p *Paste) tabulate(text string) bool {
 
 func readHeadless(text string) (row, bool) {
 	first, _, _ := strings.Cut(text, " ")
-	if named(first[strings.LastIndexByte(first, '/')+1:]) == "" {
+	if nameOrEmpty(first[strings.LastIndexByte(first, '/')+1:]) == "" {
 		return row{}, false
 	}
-	for _, l := range headless() {
+	for _, l := range headlessLayouts() {
 		if r, ok := l.read(text); ok && wholeAge.MatchString(r.cell("AGE")) {
 			return r, true
 		}
@@ -204,8 +205,8 @@ func readHeadless(text string) (row, bool) {
 	return row{}, false
 }
 
-// resembles tells a row that we cannot read from prose.
-func (l *layout) resembles(text string) bool {
+// resemblesRow tells a row that we cannot read from prose.
+func (l *layout) resemblesRow(text string) bool {
 	switch {
 	case l.shape == nil:
 		return false
@@ -216,7 +217,7 @@ func (l *layout) resembles(text string) bool {
 	}
 	words := strings.Fields(text)
 	enoughCells := len(words) >= min(len(l.columns), 5)
-	return enoughCells && named(words[0]) != "" && slices.ContainsFunc(words, wholeAge.MatchString)
+	return enoughCells && nameOrEmpty(words[0]) != "" && slices.ContainsFunc(words, wholeAge.MatchString)
 }
 
 func (r row) objects(now time.Time) []Object {
@@ -233,7 +234,7 @@ func (r row) objects(now time.Time) []Object {
 		return []Object{o}
 	}
 	o.SetName(r.name())
-	o.SetCreationTimestamp(when(r.cell("AGE"), now))
+	o.SetCreationTimestamp(parseDateOrAge(r.cell("AGE"), now))
 	if r.stream != watch.Nodes {
 		o.SetNamespace(r.inNamespace())
 	}

@@ -27,8 +27,8 @@ var (
 	objectName = regexp.MustCompile(`^[a-z0-9][-a-z0-9.]*$`)
 )
 
-// age reads an age such as 2d3h. Since kubectl rounds down, the true age is no less.
-func age(text string) (total time.Duration, ok bool) {
+// parseAge reads an age such as 2d3h. Since kubectl rounds down, the true age is no less.
+func parseAge(text string) (total time.Duration, ok bool) {
 	const maxPart = 50 * 365 * 24 * time.Hour // so that the sum cannot overflow
 	parts := agePart.FindAllStringSubmatch(text, 3)
 	for _, part := range parts {
@@ -39,8 +39,8 @@ func age(text string) (total time.Duration, ok bool) {
 	return total, len(parts) > 0
 }
 
-// date reads a date, and returns the zero time for any other text.
-func date(text string) metav1.Time {
+// parseDate reads a date, and returns the zero time for any other text.
+func parseDate(text string) metav1.Time {
 	for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST", time.RFC3339} {
 		if t, err := time.Parse(layout, text); err == nil && t.Year() > 1 {
 			return metav1.NewTime(t.UTC())
@@ -49,27 +49,27 @@ func date(text string) metav1.Time {
 	return metav1.Time{}
 }
 
-// when reads a date or an age. kubectl prints <invalid> for an age that a wrong clock has made negative.
-func when(text string, now time.Time) metav1.Time {
-	if t := date(text); !t.IsZero() {
+// parseDateOrAge reads a date or an age. kubectl prints <invalid> for an age that a wrong clock has made negative.
+func parseDateOrAge(text string, now time.Time) metav1.Time {
+	if t := parseDate(text); !t.IsZero() {
 		return t
 	}
-	if d, ok := age(text); ok || text == "<invalid>" {
+	if d, ok := parseAge(text); ok || text == "<invalid>" {
 		return metav1.NewTime(now.Add(-d))
 	}
 	return metav1.Time{}
 }
 
-// named returns text if it is a valid name, and "" for a placeholder or a variable in place of a name.
-func named(text string) string {
+// nameOrEmpty returns text if it is a valid name, and "" for a placeholder or a variable in place of a name.
+func nameOrEmpty(text string) string {
 	if objectName.MatchString(text) {
 		return text
 	}
 	return ""
 }
 
-// given returns text, or "" if text is <none> or the like.
-func given(text string) string {
+// valueOrEmpty returns text, or "" if text is <none> or the like.
+func valueOrEmpty(text string) string {
 	switch strings.Trim(html.UnescapeString(text), `<>\`) {
 	case "none", "unknown", "unset", "nil":
 		return ""
@@ -77,8 +77,8 @@ func given(text string) string {
 	return text
 }
 
-// number reads the count at the start of a text.
-func number(text string) int32 {
+// parseCount reads the count at the start of a text.
+func parseCount(text string) int32 {
 	digits, _, _ := strings.Cut(text, " ")
 	n, _ := strconv.ParseInt(digits, 10, 32) // 0 if it is none, and the greatest if it is too large
 	return int32(max(0, n))
@@ -86,8 +86,8 @@ func number(text string) int32 {
 
 var pair = regexp.MustCompile(`^([\w./-]+)(?:=|: ?)(.*)$`)
 
-// labels reads lines of key=value, with one on each line or with commas between.
-func labels(lines ...string) map[string]string {
+// parseLabels reads lines of key=value, with one on each line or with commas between.
+func parseLabels(lines ...string) map[string]string {
 	all := map[string]string{}
 	for _, line := range lines {
 		for item := range strings.SplitSeq(line, ",") {
@@ -99,8 +99,8 @@ func labels(lines ...string) map[string]string {
 	return all
 }
 
-// pairs reads lines of "key: value" or key=value. A long value stands on the line below its key.
-func pairs(lines []string) map[string]string {
+// parsePairs reads lines of "key: value" or key=value. A long value stands on the line below its key.
+func parsePairs(lines []string) map[string]string {
 	all := map[string]string{}
 	for i := 0; i < len(lines); i++ {
 		m := pair.FindStringSubmatch(lines[i])
@@ -116,16 +116,16 @@ func pairs(lines []string) map[string]string {
 	return all
 }
 
-// quantities reads lines of "resource: quantity".
-func quantities(lines []string) corev1.ResourceList {
+// parseQuantities reads lines of "resource: quantity".
+func parseQuantities(lines []string) corev1.ResourceList {
 	all := corev1.ResourceList{}
-	for name, text := range pairs(lines) {
-		if amount.MatchString(text) {
+	for name, text := range parsePairs(lines) {
+		if quantityPattern.MatchString(text) {
 			all[corev1.ResourceName(name)] = resource.MustParse(text)
 		}
 	}
 	return all
 }
 
-// amount matches a quantity without an exponent. kubectl prints none, and parsing one can take minutes.
-var amount = regexp.MustCompile(`^\d{1,18}(?:\.\d{1,9})?(?:[mkMGT]|[KMGT]i)?$`)
+// quantityPattern matches a quantity without an exponent. kubectl prints none, and parsing one can take minutes.
+var quantityPattern = regexp.MustCompile(`^\d{1,18}(?:\.\d{1,9})?(?:[mkMGT]|[KMGT]i)?$`)

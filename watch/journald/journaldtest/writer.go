@@ -98,8 +98,9 @@ func (w *Writer) Add(at time.Time, fields ...string) {
 	for _, at := range []int64{entry + entrySequence, entry + entryHash, tailSequence, journald.HeaderEntryCount} {
 		w.set(at, number)
 	}
-	for _, place := range []int64{entry + journald.EntryRealtime, entry + journald.EntryMonotonic, journald.HeaderTailRealtime,
-		tailMonotonic} {
+	for _, place := range []int64{
+		entry + journald.EntryRealtime, entry + journald.EntryMonotonic, journald.HeaderTailRealtime, tailMonotonic,
+	} {
 		w.set(place, at.UnixMicro())
 	}
 	if number == 1 {

@@ -49,9 +49,9 @@ func (f *farm) stageCauses() (undo func()) {
 	f.commit(f.put("minions/"+twin.Name, "v1", "Node", twin))
 	f.countDaemons(func(daemon, desired int) int {
 		switch {
-		case daemon == everywhere: // the first pool's
+		case daemon == globalDaemonSets: // the first pool's
 			return 0
-		case daemon <= everywhere+1: // these have a pod on the silent node
+		case daemon <= globalDaemonSets+1: // these have a pod on the silent node
 			return desired - 1
 		}
 		return desired
@@ -67,8 +67,8 @@ func (f *farm) stageCauses() (undo func()) {
 	}
 }
 
-// causes times how soon each of the staged causes is on screen, beside a download of all pods over the same link.
-func (b *bench) causes(where string, config *rest.Config, kubeconfig string) {
+// timeCauses times how soon each of the staged causes is on screen, beside a download of all pods over the same link.
+func (b *bench) timeCauses(where string, config *rest.Config, kubeconfig string) {
 	var downloads, ofDaemonSet, ofNode []time.Duration
 	for range 3 {
 		began := time.Now()
@@ -80,13 +80,13 @@ func (b *bench) causes(where string, config *rest.Config, kubeconfig string) {
 			m.Expect(cause)
 			*times = append(*times, time.Since(began))
 			m.Close()
-			time.Sleep(rank(downloads, 1) / 4) // for the server to give up the list
+			time.Sleep(percentile(downloads, 1) / 4) // for the server to give up the list
 		}
 	}
-	download := rank(downloads, 0.5)
+	download := percentile(downloads, 0.5)
 	against := func(times []time.Duration) string {
-		return fmt.Sprintf("%v, %.2fx the download of %v", rank(times, 0.5), rank(times, 0.5).Seconds()/download.Seconds(),
-			download)
+		median := percentile(times, 0.5)
+		return fmt.Sprintf("%v, %.2fx the download of %v", median, median.Seconds()/download.Seconds(), download)
 	}
 	show("a DaemonSet's cause"+where, "%s", against(ofDaemonSet))
 	show("a silent node's cause"+where, "%s", against(ofNode))
@@ -95,10 +95,10 @@ func (b *bench) causes(where string, config *rest.Config, kubeconfig string) {
 // firstAnswers stages two causes, and times how soon a new start shows them.
 func (b *bench) firstAnswers() {
 	defer b.stageCauses()()
-	b.causes("", b.Config(lab.Admin), b.Kubeconfig(lab.Admin))
+	b.timeCauses("", b.Config(lab.Admin), b.Kubeconfig(lab.Admin))
 	if len(b.nodes) == usualSize {
 		link := b.Link()
 		link.Shape(slowRate, slowRoundTrip)
-		b.causes(", slow link", link.Config(), link.Kubeconfig())
+		b.timeCauses(", slow link", link.Config(), link.Kubeconfig())
 	}
 }

@@ -46,5 +46,5 @@ func (b *bench) timeCommand(name, says, program string, args ...string) {
 		}
 		times = append(times, time.Since(began))
 	}
-	show(name, "%v", rank(times, 0.5))
+	show(name, "%v", percentile(times, 0.5))
 }

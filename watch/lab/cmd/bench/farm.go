@@ -28,10 +28,10 @@ import (
 )
 
 const (
-	podsPerNode = 30
-	zones       = 3
-	everywhere  = 5  // DaemonSets on every node
-	pools       = 45 // and one more for each pool, by affinity
+	podsPerNode      = 30
+	zones            = 3
+	globalDaemonSets = 5  // DaemonSets on every node
+	pools            = 45 // and one more for each pool, by affinity
 )
 
 // noAudits turns off two features that read all of etcd every few minutes, which would disturb only some measurements.
@@ -53,9 +53,9 @@ type farm struct {
 	size  atomic.Int64 // the number of nodes
 	nodes []*corev1.Node
 	// firstPool holds the pods of the first pool's DaemonSet.
-	firstPool []*corev1.Pod
-	dark      atomic.Bool  // the first zone sends no heartbeats
-	silent    atomic.Int64 // the index of a node that sends no heartbeats, or -1
+	firstPool  []*corev1.Pod
+	zoneSilent atomic.Bool  // the first zone sends no heartbeats
+	silent     atomic.Int64 // the index of a node that sends no heartbeats, or -1
 }
 
 func newFarm(t lab.T) *farm {
@@ -85,7 +85,7 @@ func (f *farm) makeModels() {
 				corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example/image-%d@sha256:%064d", i, i)}, SizeBytes: 1e8})
 		}
 	})[0]
-	f.Pod("shop", "model", k.Name, furnish)
+	f.Pod("shop", "model", k.Name, addRealisticFields)
 	lab.Await(f.t, func() (err error) {
 		f.pod, err = core.Pods("shop").Get(ctx, "model", metav1.GetOptions{})
 		if err == nil && f.pod.Status.Phase != corev1.PodRunning {
@@ -105,16 +105,16 @@ func (f *farm) makeModels() {
 }
 
 func (f *farm) makeDaemonSets() {
-	for i := range everywhere + pools {
+	for i := range globalDaemonSets + pools {
 		f.DaemonSet("shop", fmt.Sprint("daemon-", i), func(spec *corev1.PodSpec) {
 			spec.NodeSelector = nil
-			if i >= everywhere {
+			if i >= globalDaemonSets {
 				spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 					RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 						NodeSelectorTerms: []corev1.NodeSelectorTerm{
 							{
 								MatchExpressions: []corev1.NodeSelectorRequirement{
-									{Key: fakenode.PoolLabel, Operator: "In", Values: []string{fmt.Sprint(i - everywhere)}},
+									{Key: fakenode.PoolLabel, Operator: "In", Values: []string{fmt.Sprint(i - globalDaemonSets)}},
 								},
 							},
 						},
@@ -125,8 +125,8 @@ func (f *farm) makeDaemonSets() {
 	}
 }
 
-// furnish gives a pod the fields that real pods have, to a size of about 4 kB.
-func furnish(p *corev1.Pod) {
+// addRealisticFields gives a pod the fields that real pods have, to a size of about 4 kB.
+func addRealisticFields(p *corev1.Pod) {
 	c := &p.Spec.Containers[0]
 	for i := range 12 {
 		c.Env = append(c.Env, corev1.EnvVar{
@@ -209,13 +209,13 @@ func (f *farm) grow(nodes int) {
 		n.Status.NodeInfo.MachineID = utilrand.String(32)
 		n.Status.NodeInfo.SystemUUID = string(uuid.NewUUID())
 		f.nodes = append(f.nodes, n)
-		ofPool := f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", everywhere+i%pools))
+		ofPool := f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", globalDaemonSets+i%pools))
 		if i%pools == 0 {
 			f.firstPool = append(f.firstPool, ofPool)
 		}
 		batch := []etcdOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(ofPool)}
 		for j := range podsPerNode - 1 {
-			if j < everywhere {
+			if j < globalDaemonSets {
 				batch = append(batch, f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", j))))
 			} else {
 				batch = append(batch, f.putPod(f.newPod(i, "ReplicaSet", fmt.Sprint("web-", (i+j)%300))))
@@ -241,10 +241,10 @@ func allReady(_, desired int) int { return desired }
 // countDaemons writes the DaemonSets' status, as their controller would.
 func (f *farm) countDaemons(ready func(daemon, desired int) int) {
 	daemonSets := f.Client.AppsV1().DaemonSets("shop")
-	for i := range everywhere + pools {
+	for i := range globalDaemonSets + pools {
 		desired := len(f.nodes)
-		if i >= everywhere {
-			desired = (len(f.nodes) - (i - everywhere) + pools - 1) / pools
+		if i >= globalDaemonSets {
+			desired = (len(f.nodes) - (i - globalDaemonSets) + pools - 1) / pools
 		}
 		status := fmt.Appendf(nil, `{"status":{"observedGeneration":1,"desiredNumberScheduled":%d,`+
 			`"currentNumberScheduled":%[1]d,"updatedNumberScheduled":%[1]d,"numberReady":%d}}`, desired, ready(i, desired))
@@ -269,7 +269,7 @@ func (f *farm) beat() {
 		if size > 0 {
 			i %= size
 		}
-		inDarkZone := i%zones == 0 && f.dark.Load()
+		inDarkZone := i%zones == 0 && f.zoneSilent.Load()
 		if size > 0 && !inDarkZone && int64(i) != f.silent.Load() {
 			lease := f.putLease(i)
 			writes.Go(func() error {
@@ -290,7 +290,7 @@ func (f *farm) setCondition(n *corev1.Node, kind corev1.NodeConditionType, statu
 
 // setZone silences a third of the nodes and marks them Unknown, or brings them back.
 func (f *farm) setZone(ready corev1.ConditionStatus) {
-	f.dark.Store(ready == corev1.ConditionUnknown)
+	f.zoneSilent.Store(ready == corev1.ConditionUnknown)
 	for i := 0; i < len(f.nodes); i += zones {
 		f.setCondition(f.nodes[i], corev1.NodeReady, ready)
 	}

@@ -43,6 +43,6 @@ func (b *bench) longList() {
 	cmd.Env = []string{"TERM=xterm-256color", "HOME=" + b.t.TempDir()}
 	m := lab.StartTerminal(b.t, cmd, 120, 40)
 	m.Expect("DUMP")
-	show("a JSON list of 139 MB", "%d pods in %v, and %s", pods, time.Since(began).Round(time.Millisecond), peak(m))
+	show("a JSON list of 139 MB", "%d pods in %v, and %s", pods, time.Since(began).Round(time.Millisecond), peakMemory(m))
 	m.Close()
 }

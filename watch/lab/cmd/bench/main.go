@@ -50,7 +50,7 @@ func main() {
 			}
 			b.grow(nodes)
 			fmt.Printf("\n%d nodes, %d pods, %d DaemonSets, %d heartbeats a second\n", nodes, nodes*podsPerNode,
-				everywhere+pools, nodes/10)
+				globalDaemonSets+pools, nodes/10)
 			b.traffic()
 			b.measure(install(t, binary))
 			if *against != "" {
@@ -83,8 +83,8 @@ func show(name, format string, args ...any) {
 	fmt.Printf("  %-34s %s\n", name, fmt.Sprintf(format, args...))
 }
 
-// rank returns the time at a fraction of the way from the least to the greatest: 0.5 gives the median.
-func rank(times []time.Duration, fraction float64) time.Duration {
+// percentile returns the time at a fraction of the way from the least to the greatest: 0.5 gives the median.
+func percentile(times []time.Duration, fraction float64) time.Duration {
 	slices.Sort(times)
 	return times[int(math.Ceil(fraction*float64(len(times))))-1].Round(time.Millisecond)
 }
@@ -115,7 +115,7 @@ func (b *bench) measure(binary string) {
 	m := b.searchWhileLoading()
 	b.idle(m)
 	b.respond(m)
-	b.weather(m)
+	b.measureStorm(m)
 	b.outage(m)
 	m.Close()
 }

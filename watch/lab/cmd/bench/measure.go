@@ -34,14 +34,14 @@ func (b *bench) load() {
 		first = append(first, time.Since(began))
 		m.Expect("All is well")
 		loaded = append(loaded, time.Since(began))
-		work = append(work, spent(m))
+		work = append(work, cpuTime(m))
 		m.Close()
 	}
-	show("bare download of the pods", "%v for %s", rank(downloads, 0.5), words.Bytes(float64(size)))
-	show("nodes on screen", "%v", rank(first, 0.5))
-	show("all loaded and diagnosed",
-		"%v, %.2fx the download", rank(loaded, 0.5), rank(loaded, 0.5).Seconds()/rank(downloads, 0.5).Seconds())
-	show("its own processor time", "%v", rank(work, 0.5))
+	show("bare download of the pods", "%v for %s", percentile(downloads, 0.5), words.Bytes(float64(size)))
+	show("nodes on screen", "%v", percentile(first, 0.5))
+	ratio := percentile(loaded, 0.5).Seconds() / percentile(downloads, 0.5).Seconds()
+	show("all loaded and diagnosed", "%v, %.2fx the download", percentile(loaded, 0.5), ratio)
+	show("its own processor time", "%v", percentile(work, 0.5))
 }
 
 // searchWhileLoading starts as often as it takes to time enough keys for a 99th percentile.
@@ -55,7 +55,7 @@ func (b *bench) searchWhileLoading() (m *lab.Terminal) {
 		m.Expect(`node-\d+`)
 		keys = append(keys, typeUntil(m, func(int) bool { return !strings.Contains(m.Screen(), "loading") })...)
 	}
-	show("key to screen, loading", "%s", spread(keys))
+	show("key to screen, loading", "%s", describeLatency(keys))
 	m.Expect("All is well")
 	return m
 }
@@ -68,14 +68,14 @@ func (b *bench) idle(m *lab.Terminal) {
 }
 
 func (b *bench) respond(m *lab.Terminal) {
-	show("key to screen", "%s", spread(typeUntil(m, func(typed int) bool { return typed >= 200 })))
+	show("key to screen", "%s", describeLatency(typeUntil(m, func(typed int) bool { return typed >= 200 })))
 	b.views(m, "")
 	show("change to screen (worst of 10)", "%v", b.changes(m))
-	show("peak memory", "%s", peak(m))
+	show("peak memory", "%s", peakMemory(m))
 }
 
-// weather types through a storm of pod changes, and then demands the storm's exact counts.
-func (b *bench) weather(m *lab.Terminal) {
+// measureStorm types through a storm of pod changes, and then demands the storm's exact counts.
+func (b *bench) measureStorm(m *lab.Terminal) {
 	const pods = 3333
 	var took atomic.Int64
 	go func(began time.Time) {
@@ -86,7 +86,7 @@ func (b *bench) weather(m *lab.Terminal) {
 	m.Type("4")
 	m.Expect(fmt.Sprintf("%d created %[1]d failed %[1]d deleted", pods))
 	show("storm", "%.0f changes/s, counted exactly", 3*pods/time.Duration(took.Load()).Seconds())
-	show("key to screen, in the storm", "%s", spread(keys))
+	show("key to screen, in the storm", "%s", describeLatency(keys))
 	m.Type("4")
 }
 
@@ -95,9 +95,10 @@ func (b *bench) outage(m *lab.Terminal) {
 	b.setZone(corev1.ConditionUnknown)
 	m.Expect("went silent together")
 	show("CPU, with a zone silent", "%.0f%% of a core", cpu(m, 10*time.Second))
-	show("key to screen, with a zone silent", "%s", spread(typeUntil(m, func(typed int) bool { return typed >= 200 })))
+	keys := typeUntil(m, func(typed int) bool { return typed >= 200 })
+	show("key to screen, with a zone silent", "%s", describeLatency(keys))
 	b.views(m, ", with a zone silent")
-	show("peak memory, after all that", "%s", peak(m))
+	show("peak memory, after all that", "%s", peakMemory(m))
 	b.setZone(corev1.ConditionTrue)
 	time.Sleep(10 * time.Second) // a round of heartbeats
 }
@@ -120,7 +121,7 @@ func (b *bench) views(m *lab.Terminal, when string) {
 		}
 		written := len(m.Output())
 		time.Sleep(10 * time.Second)
-		show("key to screen, :"+view.command+when, "%s; idle, %d B/s", spread(times), (len(m.Output())-written)/10)
+		show("key to screen, :"+view.command+when, "%s; idle, %d B/s", describeLatency(times), (len(m.Output())-written)/10)
 		m.Type("\x1b")
 		m.Expect("!" + view.title)
 	}
@@ -128,8 +129,8 @@ func (b *bench) views(m *lab.Terminal, when string) {
 
 func title(m *lab.Terminal) string { return regexp.MustCompile(`\[.*\]`).FindString(m.Screen()) }
 
-func spread(times []time.Duration) string {
-	return fmt.Sprintf("%v at p99, %v at the median, of %d", rank(times, 0.99), rank(times, 0.5), len(times))
+func describeLatency(times []time.Duration) string {
+	return fmt.Sprintf("%v at p99, %v at the median, of %d", percentile(times, 0.99), percentile(times, 0.5), len(times))
 }
 
 // typeUntil searches for one node after another, and times each key until its result is on screen.
@@ -166,7 +167,7 @@ func (b *bench) changes(m *lab.Terminal) time.Duration {
 		}
 		times = append(times, time.Since(began))
 	}
-	return rank(times, 1)
+	return percentile(times, 1)
 }
 
 func (b *bench) download(config *rest.Config) int64 {
@@ -225,6 +226,6 @@ func (b *bench) k9s() {
 	m.Expect("Running")
 	show("k9s: pods on screen", "%v", time.Since(began).Round(time.Millisecond))
 	show("k9s: CPU, beating", "%.0f%% of a core", cpu(m, 10*time.Second))
-	show("k9s: peak memory", "%s", peak(m))
+	show("k9s: peak memory", "%s", peakMemory(m))
 	m.Close()
 }

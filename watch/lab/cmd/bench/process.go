@@ -20,7 +20,7 @@ func proc(m *lab.Terminal, file string) []string {
 	return strings.Fields(string(text))
 }
 
-func peak(m *lab.Terminal) string {
+func peakMemory(m *lab.Terminal) string {
 	status := proc(m, "status")
 	size := func(field string) string {
 		kib, _ := strconv.ParseFloat(status[slices.Index(status, field)+1], 64)
@@ -29,8 +29,8 @@ func peak(m *lab.Terminal) string {
 	return fmt.Sprintf("%s (%s of it the program's file)", size("VmHWM:"), size("RssFile:"))
 }
 
-// spent is the processor time that the program has used. The kernel counts in hundredths of a second.
-func spent(m *lab.Terminal) time.Duration {
+// cpuTime is the processor time that the program has used. The kernel counts in hundredths of a second.
+func cpuTime(m *lab.Terminal) time.Duration {
 	stat := proc(m, "stat")
 	const utime, stime = 13, 14 // the fields' indexes
 	user, _ := strconv.Atoi(stat[utime])
@@ -40,7 +40,7 @@ func spent(m *lab.Terminal) time.Duration {
 
 // cpu waits for the given time, and returns the percentage of one core that the program used in it.
 func cpu(m *lab.Terminal, over time.Duration) float64 {
-	before := spent(m)
+	before := cpuTime(m)
 	time.Sleep(over)
-	return 100 * (spent(m) - before).Seconds() / over.Seconds()
+	return 100 * (cpuTime(m) - before).Seconds() / over.Seconds()
 }

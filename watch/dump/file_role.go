@@ -16,8 +16,9 @@ type fileRole struct {
 }
 
 var (
-	// lastRuns match where collectors put the log of a container's last run, and capture namespace, pod and container.
-	lastRuns = []*regexp.Regexp{
+	// previousLogPaths match where collectors put the log of a container's last run, and capture namespace,
+	// pod and container.
+	previousLogPaths = []*regexp.Regexp{
 		regexp.MustCompile(`namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/previous\.log$`), // must-gather
 		regexp.MustCompile(`config/pod/([^/]+)/logs/([^/]+)/([^/]+)_previous\.log$`),            // Insights
 		regexp.MustCompile(`pods/logs/([^/]+)/([^/]+)/([^/]+)-previous\.log$`),                  // troubleshoot.sh
@@ -25,15 +26,15 @@ var (
 		regexp.MustCompile(`podlogs/([^/-]+)-([^/]+)()-previous$`),                              // Rancher's collector
 		regexp.MustCompile(`^(?:[^/]+/)?logs/([^/]+)/([^/]+)/([^/]+)\.log\.1$`),                 // Rancher's kit
 	}
-	// ofPods matches the other logs of containers, also under the names that a kubelet gives them.
-	ofPods = regexp.MustCompile(`(?:^|/)(?:podlogs|containers|config/pod/[^/]+/logs)/|(?:^|/)pods/.*\.log|` +
+	// podLogPath matches the other logs of containers, also under the names that a kubelet gives them.
+	podLogPath = regexp.MustCompile(`(?:^|/)(?:podlogs|containers|config/pod/[^/]+/logs)/|(?:^|/)pods/.*\.log|` +
 		`ctl_.*_logs_|crictl_logs|_[0-9a-f-]{32,36}/|-[0-9a-f]{64}\.log`)
-	// ofNodes matches the logs of nodes whose file names do not tell.
-	ofNodes = regexp.MustCompile(`(?:^|/)(?:journald|systemd.logs/results|nodes?/logs|systemlogs)/|` +
+	// nodeLogPath matches the logs of nodes whose file names do not tell.
+	nodeLogPath = regexp.MustCompile(`(?:^|/)(?:journald|systemd.logs/results|nodes?/logs|systemlogs)/|` +
 		`(?:^|/)(?:kernel\.log|(?:containerd|crio|docker|k3s|rke2)-[\w-]+\.(?:txt|log))$`)
-	// ofTheHost matches copies of a machine's own files. Manifests among them are no objects of the cluster.
-	ofTheHost  = regexp.MustCompile(`(?:^|/)(?:etc|proc|sys|usr|lib|manifests)/`)
-	structured = regexp.MustCompile(`\.(?:ya?ml|json)$`)
+	// hostFilePath matches copies of a machine's own files. Manifests among them are no objects of the cluster.
+	hostFilePath   = regexp.MustCompile(`(?:^|/)(?:etc|proc|sys|usr|lib|manifests)/`)
+	structuredFile = regexp.MustCompile(`\.(?:ya?ml|json)$`)
 )
 
 // roleOf returns the role of a path within a folder or an archive. The path is empty for a file given by itself.
@@ -47,21 +48,21 @@ func roleOf(name string, onlyLogs bool) fileRole {
 	case base == "logs.txt" && !onlyLogs: // cluster-info dump says inside the file whose logs they are
 		return fileRole{container: &containerKey{}}
 	}
-	for _, pattern := range lastRuns {
+	for _, pattern := range previousLogPaths {
 		if m := pattern.FindStringSubmatch(name); m != nil && !onlyLogs {
 			return fileRole{container: new(keyOf(m[1], m[2], m[3]))}
 		}
 	}
-	if ofPods.MatchString(name) || base == "logs.txt" {
+	if podLogPath.MatchString(name) || base == "logs.txt" {
 		return fileRole{}
 	}
 	// People put a node's log beside the objects under any name. Deeper down, a bundle has logs of all kinds.
 	plainText := path.Ext(base) == ".log" || path.Ext(base) == ".txt"
 	atTop := strings.Count(name, "/") <= 1
-	namedAsLog := nodelog.IsLogFile(name) || ofNodes.MatchString(name)
+	namedAsLog := nodelog.IsLogFile(name) || nodeLogPath.MatchString(name)
 	mayBeAnyLog := plainText && (atTop || onlyLogs)
 	return fileRole{
-		log:     !structured.MatchString(base) && (namedAsLog || mayBeAnyLog),
-		objects: !onlyLogs && path.Ext(base) != ".log" && !ofTheHost.MatchString(name),
+		log:     !structuredFile.MatchString(base) && (namedAsLog || mayBeAnyLog),
+		objects: !onlyLogs && path.Ext(base) != ".log" && !hostFilePath.MatchString(name),
 	}
 }

@@ -12,13 +12,13 @@ import (
 // maxUnpacked bounds what a payload may make us allocate. It is the largest dictionary that journald has used.
 const maxUnpacked = 8 << 20
 
-// unpack returns the start of a data object's payload, or nil if it is damaged.
-func unpack(compression byte, packed []byte) []byte {
+// decompress returns the start of a data object's payload, or nil if it is damaged.
+func decompress(compression byte, packed []byte) []byte {
 	switch compression {
 	case 0:
 		return packed
 	case CompressedLZ4: // one block, after its size
-		size := number(packed, 0)
+		size := readNumber(packed, 0)
 		if size == 0 || size > maxUnpacked {
 			return nil
 		}
@@ -28,21 +28,21 @@ func unpack(compression byte, packed []byte) []byte {
 		}
 	case CompressedXZ:
 		if r, err := xz.NewReader(bytes.NewReader(packed), maxUnpacked); err == nil {
-			return start(r)
+			return readStart(r)
 		}
 	case CompressedZstd:
 		r, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1),
 			zstd.WithDecoderMaxMemory(maxUnpacked))
 		if err == nil {
 			defer r.Close()
-			return start(r)
+			return readStart(r)
 		}
 	}
 	return nil
 }
 
-// start reads the first maxValue bytes, or returns nil if they are damaged.
-func start(r io.Reader) []byte {
+// readStart reads the first maxValue bytes, or returns nil if they are damaged.
+func readStart(r io.Reader) []byte {
 	payload, err := io.ReadAll(io.LimitReader(r, maxValue))
 	if err != nil {
 		return nil

@@ -15,21 +15,21 @@ import (
 	"kubevitals/watch/words"
 )
 
-// reachLimit outlasts the API server's own timeouts, whose errors tell how far the
+// probeLimit outlasts the API server's own timeouts, whose errors tell how far the
 // server got: 45 s for a dead connection, 30 s to dial, and 10 s for the handshake.
-const reachLimit = time.Minute
+const probeLimit = time.Minute
 
-// reachPath is a path that no kubelet serves. A kubelet answers 404 to it at once. For any real path,
+// probePath is a path that no kubelet serves. A kubelet answers 404 to it at once. For any real path,
 // a kubelet first asks the API server whether we are authorized, and hangs if it is cut off.
-const reachPath = "kubevitals-probe"
+const probePath = "kubevitals-probe"
 
-// reach finds out how far the API server gets towards a node's kubelet.
-func (c Poller) reach(ctx context.Context, node string) (*watch.Probe, error) {
-	_, err := c.Fetch(ctx, proxyPath(node, reachPath), nil, 4<<10, reachLimit)
+// probe finds out how far the API server gets towards a node's kubelet.
+func (c Poller) probe(ctx context.Context, node string) (*watch.Probe, error) {
+	_, err := c.Fetch(ctx, proxyPath(node, probePath), nil, 4<<10, probeLimit)
 	if err != nil && words.ContainsAny(err.Error(), "connection lost", "EOF", "connection reset", "broken pipe",
 		"closed network connection") {
 		// That was the end of an old connection. Only a new connection tells why it ended.
-		_, err = c.Fetch(ctx, proxyPath(node, reachPath), nil, 4<<10, reachLimit)
+		_, err = c.Fetch(ctx, proxyPath(node, probePath), nil, 4<<10, probeLimit)
 	}
 	p := &watch.Probe{Node: node, At: c.Now(), Outcome: watch.Answered}
 	r, refused := errors.AsType[*transport.Refusal](err)
@@ -81,7 +81,7 @@ func outcomeOf(r *transport.Refusal) (watch.Outcome, string) {
 // calls reads what a kubelet's metrics say of its own requests.
 func (c Poller) calls(ctx context.Context, node string) (*watch.Calls, int, error) {
 	began := time.Now()
-	page, sent, err := c.FetchCounting(ctx, proxyPath(node, "metrics"), nil, 16<<20, 2*reachLimit)
+	page, sent, err := c.FetchCounting(ctx, proxyPath(node, "metrics"), nil, 16<<20, 2*probeLimit)
 	calls := &watch.Calls{Node: node, At: c.Now()}
 	refusal, refused := errors.AsType[*transport.Refusal](err)
 	if refused && refusal.Plain && strings.HasPrefix(refusal.Message, "Authorization error") {

@@ -24,7 +24,7 @@ func (h *History) noteKills(p *Pod, at time.Time) {
 		n := h.node(p.Node)
 		kill := Kill{At: c.ExitedAt, Pod: p.Ref(), Unlimited: c.Unlimited}
 		if !slices.Contains(n.Kills, kill) {
-			n.Kills = keep(n.Kills, kill, maxChanges)
+			n.Kills = appendBounded(n.Kills, kill, maxChanges)
 		}
 	}
 }

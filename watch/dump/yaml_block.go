@@ -232,7 +232,7 @@ func (s *scanner) addBlock() error {
 	if !b.partial && mayBeOurs(b.text) {
 		data, err := yamlToJSON(b.text)
 		if err == nil {
-			s.damaged(b.firstLine, s.add(data, ""))
+			s.noteDamage(b.firstLine, s.add(data, ""))
 			return nil
 		}
 		if errors.Is(err, unpack.ErrLimit) {
@@ -269,9 +269,9 @@ func (s *scanner) addYAML(text []byte, line int, listKind string) error {
 	case errors.Is(err, unpack.ErrLimit):
 		return err
 	case err == nil:
-		s.damaged(line, s.add(data, listKind))
-	case ours.Match(text):
-		s.damaged(line, err)
+		s.noteDamage(line, s.add(data, listKind))
+	case ourKind.Match(text):
+		s.noteDamage(line, err)
 	}
 	return nil
 }
@@ -289,8 +289,8 @@ func mendedYAMLToJSON(text []byte) ([]byte, error) {
 	return nil, err
 }
 
-// damaged notes that the object at a line is damaged, unless err is nil.
-func (s *scanner) damaged(line int, err error) {
+// noteDamage notes that the object at a line is damaged, unless err is nil.
+func (s *scanner) noteDamage(line int, err error) {
 	if err != nil {
 		s.note("%s: the object at line %d is damaged: %v", s.name, line, err)
 	}

@@ -26,8 +26,8 @@ var (
 	messageValue = regexp.MustCompile(`(?:^|(?:^|[ ,{"])(?:msg|message)(?:=|": ?))"((?:[^"\\]|\\.)*)`)
 	// cutError is the end of an error whose key went with the middle of a long line.
 	cutError = regexp.MustCompile(`" .*\.\.\..*?: ((?:[^"\\]|\\.)*)"`)
-	// header matches the time, the container runtime's stream tag and klog's prefix.
-	header = regexp.MustCompile(`^(?:\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+\S* +)?(?:std(?:out|err) [FP] )?` +
+	// logHeader matches the time, the container runtime's stream tag and klog's prefix.
+	logHeader = regexp.MustCompile(`^(?:\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+\S* +)?(?:std(?:out|err) [FP] )?` +
 		`(?:[IWEF]\d{4} [\d:.]+ +\d+ \S+\] )?`)
 	// wrappers matches what gRPC, Docker and the kubelet put around an error.
 	wrappers = regexp.MustCompile(`rpc error: code = \w+ desc = |connection error: desc = |transport: |` +
@@ -39,7 +39,7 @@ var (
 // Gist returns the words of any program's message without their header, keys and wrappers. Of a long chain of
 // errors it keeps the first clause and the innermost.
 func Gist(message string) string {
-	message = header.ReplaceAllString(strings.TrimSpace(message), "")
+	message = logHeader.ReplaceAllString(strings.TrimSpace(message), "")
 	message = cmp.Or(messageAndError(message), message)
 	message = wrappers.ReplaceAllString(message, "")
 	message = longID.ReplaceAllString(message, "$1")

@@ -17,7 +17,7 @@ func TestOnlyARemovalTaintMeansThatANodeIsLeaving(t *testing.T) {
 		"termination-protected": false, "no-scale-down": false, "kubernetes.azure.com/scalesetpriority": false,
 	} {
 		n := Node{Taints: []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoSchedule}}}
-		if got := n.leaving(true) != ""; got != want {
+		if got := n.whyLeaving(true) != ""; got != want {
 			t.Errorf("%s: leaving is %v", key, got)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // The first load goes in three steps, so that on a slow link nothing waits behind what matters less: first these
 // streams; then the pods that they cast suspicion on, with the warnings and the CSRs; then all else.
-var first = []watch.Stream{watch.Nodes, watch.Leases, watch.DaemonSets, watch.Namespaces}
+var firstStreams = []watch.Stream{watch.Nodes, watch.Leases, watch.DaemonSets, watch.Namespaces}
 
 const (
 	// turnLimit is how long a step that is not coming in holds up the next.
@@ -31,10 +31,10 @@ const (
 
 // awaitTurn holds a stream back while the streams of earlier steps are loading for the first time.
 func (s *stream) awaitTurn(link context.Context) {
-	if slices.Contains(first, s.Name) {
+	if slices.Contains(firstStreams, s.Name) {
 		return
 	}
-	s.awaitStep(link, func(other *stream) bool { return slices.Contains(first, other.Name) })
+	s.awaitStep(link, func(other *stream) bool { return slices.Contains(firstStreams, other.Name) })
 	if s.Optional() {
 		s.awaitStep(link, func(other *stream) bool { return other.Name == watch.Pods && !s.previewed })
 	}
@@ -42,7 +42,7 @@ func (s *stream) awaitTurn(link context.Context) {
 
 // awaitStep waits, for no longer than turnLimit, until no stream for which before is true is still listing.
 func (s *stream) awaitStep(link context.Context, before func(*stream) bool) {
-	ctx, cancel := s.client.Within(link, turnLimit)
+	ctx, cancel := s.client.WithClearTimeout(link, turnLimit)
 	defer cancel()
 	waiting := func() bool {
 		s.mu.Lock()
@@ -61,8 +61,8 @@ type suspects struct {
 	// nodes holds each suspect node's rank. The lowest rank is listed first.
 	nodes      map[string]int
 	daemonSets map[watch.Ref]suspectDaemonSet
-	// count is the number of all nodes.
-	count int
+	// nodeCount is the number of all nodes.
+	nodeCount int
 	// silent holds the labels of each silent node.
 	silent []labels.Set
 	// chosen ends the collecting, which serves only the first load.
@@ -121,7 +121,7 @@ func (u *suspects) noteDaemonSet(d *watch.DaemonSet, podSelector *metav1.LabelSe
 }
 
 func (u *suspects) noteNode(n *watch.Node) {
-	u.count++
+	u.nodeCount++
 	switch {
 	case watch.ControlPlane(n.Labels):
 		u.nodes[n.Name] = controlPlaneRank
@@ -140,7 +140,7 @@ func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.chosen = true
-	room := max(minRoom, 2*u.count)
+	room := max(minRoom, 2*u.nodeCount)
 	smallestFirst := slices.SortedFunc(maps.Values(u.daemonSets), func(a, b suspectDaemonSet) int {
 		return cmp.Or(a.desired-b.desired, cmp.Compare(a.ref.String(), b.ref.String()))
 	})

@@ -11,14 +11,15 @@ import (
 // A link that is slow is not dead. While one of our own downloads crawls along the link, every other answer waits
 // behind the download, until the buffers on the way have drained. Such time counts against no request's timeout.
 
-// crawl is how long a download must have lasted to hold up others. Small answers come at once, even on a slow link.
-const crawl = time.Second
+// slowDownload is how long a download must have lasted to hold up others. Small answers come at once, even
+// on a slow link.
+const slowDownload = time.Second
 
-// Congested notes that answers are being held up now.
-func (c *Client) Congested() { c.congested.Store(int64(time.Since(c.clock.start))) }
+// NoteCongestion notes that answers are being held up now.
+func (c *Client) NoteCongestion() { c.congested.Store(int64(time.Since(c.clock.start))) }
 
-// Clear returns for how long no answer has been held up.
-func (c *Client) Clear() time.Duration {
+// ClearFor returns for how long no answer has been held up.
+func (c *Client) ClearFor() time.Duration {
 	if at := c.congested.Load(); at > 0 {
 		return time.Since(c.clock.start) - time.Duration(at)
 	}
@@ -34,8 +35,8 @@ type download struct {
 
 func (d download) Read(p []byte) (int, error) {
 	n, err := d.ReadCloser.Read(p)
-	if n > 0 && time.Since(d.began) > crawl {
-		d.client.Congested()
+	if n > 0 && time.Since(d.began) > slowDownload {
+		d.client.NoteCongestion()
 	}
 	return n, err
 }
@@ -48,8 +49,8 @@ type Timer struct {
 	stopped bool
 }
 
-// AfterClear is time.AfterFunc, with a limit that begins again whenever the link is congested.
-func (c *Client) AfterClear(limit time.Duration, f func()) *Timer {
+// AfterClearTime is time.AfterFunc, with a limit that begins again whenever the link is congested.
+func (c *Client) AfterClearTime(limit time.Duration, f func()) *Timer {
 	t := &Timer{limit: limit}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -59,7 +60,7 @@ func (c *Client) AfterClear(limit time.Duration, f func()) *Timer {
 		if t.stopped {
 			return
 		}
-		if left := limit - c.Clear(); left > 0 {
+		if left := limit - c.ClearFor(); left > 0 {
 			t.timer.Reset(left)
 			return
 		}
@@ -79,10 +80,10 @@ func (t *Timer) Stop() {
 	t.timer.Stop()
 }
 
-// Within is like context.WithTimeout, but counts only time on a clear link. The timeout's cause is a Silence.
-func (c *Client) Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+// WithClearTimeout is like context.WithTimeout, but counts only time on a clear link. The timeout's cause is a Silence.
+func (c *Client) WithClearTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := c.AfterClear(limit, func() { cancel(Silence(limit)) })
+	timer := c.AfterClearTime(limit, func() { cancel(Silence(limit)) })
 	return ctx, func() {
 		timer.Stop()
 		cancel(nil)

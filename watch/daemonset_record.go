@@ -32,8 +32,8 @@ type DaemonSetRecord struct {
 	// Retired holds the last few pods of each template, as they were just before their deletion began.
 	Retired []EndedPod
 
-	// active is when the record last got an event or churn, or lost its DaemonSet. It delays the record's removal.
-	active time.Time
+	// lastActive is when the record last got an event or churn, or lost its DaemonSet. It delays the record's removal.
+	lastActive time.Time
 }
 
 // Churn counts the pods that were created, that failed and that were deleted.
@@ -85,8 +85,8 @@ type Edit struct {
 	before map[string]Digest
 }
 
-// daemonSet returns the record for ref, safe to change.
-func (h *History) daemonSet(ref Ref) *DaemonSetRecord {
+// editDaemonSet returns the record for ref, safe to change.
+func (h *History) editDaemonSet(ref Ref) *DaemonSetRecord {
 	d := h.daemonSets[ref]
 	switch {
 	case d == nil:
@@ -107,23 +107,23 @@ func (h *History) daemonSet(ref Ref) *DaemonSetRecord {
 
 func (h *History) applyDaemonSet(o Observation) {
 	now := o.DaemonSet
-	h.confirm(DaemonSets, now.Ref().String())
-	d := h.daemonSet(now.Ref())
+	h.confirmListed(DaemonSets, now.Ref().String())
+	d := h.editDaemonSet(now.Ref())
 	if o.Op != Listed {
 		h.writes.count(o.At, now.Ref(), Writes{Other: 1})
 	}
 	if o.Op == Deleted {
-		d.drop(o.At)
+		d.reset(o.At)
 		return
 	}
 	if d.DaemonSet != nil && d.UID != now.UID {
-		d.drop(o.At)
+		d.reset(o.At)
 	}
 	was := d.DaemonSet
 	if was != nil && was.Generation != now.Generation {
-		e := edit(was, now, o.At)
+		e := compareTemplates(was, now, o.At)
 		e.Reverts = slices.ContainsFunc(d.Edits, func(earlier Edit) bool { return maps.Equal(earlier.before, now.Fields) })
-		d.Edits = keep(d.Edits, e, maxChanges)
+		d.Edits = appendBounded(d.Edits, e, maxChanges)
 	}
 	if was != nil && (was.Updated != now.Updated || was.Generation != now.Generation) {
 		d.Progress = o.At
@@ -131,13 +131,13 @@ func (h *History) applyDaemonSet(o Observation) {
 	d.DaemonSet = now
 }
 
-// drop ends the record: a DaemonSet of the same name starts from nothing.
-func (d *DaemonSetRecord) drop(at time.Time) {
-	*d = DaemonSetRecord{Pods: d.Pods, Revision: d.Revision, ByNode: map[string]NodeChurn{}, active: at}
+// reset ends the record: a DaemonSet of the same name starts from nothing.
+func (d *DaemonSetRecord) reset(at time.Time) {
+	*d = DaemonSetRecord{Pods: d.Pods, Revision: d.Revision, ByNode: map[string]NodeChurn{}, lastActive: at}
 }
 
-// edit compares the templates of two versions of a DaemonSet.
-func edit(was, now *DaemonSet, at time.Time) Edit {
+// compareTemplates compares the templates of two versions of a DaemonSet.
+func compareTemplates(was, now *DaemonSet, at time.Time) Edit {
 	const hashMultiplier = 65599
 	e := Edit{At: at, Writer: now.Writer, Reordered: true, before: was.Fields}
 	all := sets.KeySet(was.Fields).Union(sets.KeySet(now.Fields))
@@ -154,8 +154,8 @@ func edit(was, now *DaemonSet, at time.Time) Edit {
 	return e
 }
 
-// count adds one watched change of one pod to the churn.
-func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
+// countChurn adds one watched change of one pod to the churn.
+func (d *DaemonSetRecord) countChurn(was, now *Pod, o Observation) {
 	var delta Churn
 	at := o.At
 	node := d.ByNode[now.Node]
@@ -170,7 +170,7 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 	}
 	deletionBegins := was != nil && !was.Deleting && (now.Deleting || o.Op == Deleted)
 	if deletionBegins {
-		d.retire(was, at)
+		d.keepRetired(was, at)
 	}
 	if failedNow(was, now) {
 		delta.Failed = 1
@@ -179,7 +179,7 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 	}
 	if o.Op == Deleted {
 		delta.Deleted = 1
-		d.Ended = keep(d.Ended, EndedPod{at, now}, maxEnded)
+		d.Ended = appendBounded(d.Ended, EndedPod{at, now}, maxEnded)
 		node.Last = now
 		node.LastAt = at
 		if node.Created == 0 {
@@ -189,7 +189,7 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 	if delta == (Churn{}) {
 		return
 	}
-	d.active = o.At
+	d.lastActive = o.At
 	d.Total.add(delta)
 	node.add(delta)
 	d.ByNode[now.Node] = node
@@ -200,7 +200,7 @@ func (d *DaemonSetRecord) count(was, now *Pod, o Observation) {
 func (c *NodeChurn) noteCreated(p *Pod, at time.Time) {
 	const maxReplaced = 6
 	if c.Churn != (Churn{}) && c.Generation == p.Generation {
-		c.Replaced = keep(slices.Clip(c.Replaced), at, maxReplaced)
+		c.Replaced = appendBounded(slices.Clip(c.Replaced), at, maxReplaced)
 	} else {
 		c.Replaced = nil
 	}
@@ -217,8 +217,8 @@ func (d *DaemonSetRecord) addToBucket(delta Churn, at time.Time) {
 	d.Buckets = d.Buckets[max(0, len(d.Buckets)-maxBuckets):]
 }
 
-// retire keeps a pod that is about to stop. A loop of one template does not push out the pods of another.
-func (d *DaemonSetRecord) retire(p *Pod, at time.Time) {
+// keepRetired keeps a pod that is about to stop. A loop of one template does not push out the pods of another.
+func (d *DaemonSetRecord) keepRetired(p *Pod, at time.Time) {
 	const perTemplate = 5
 	var same []int
 	for i, e := range d.Retired {
@@ -229,7 +229,7 @@ func (d *DaemonSetRecord) retire(p *Pod, at time.Time) {
 	if len(same) == perTemplate {
 		d.Retired = slices.Delete(slices.Clone(d.Retired), same[0], same[0]+1)
 	}
-	d.Retired = keep(d.Retired, EndedPod{at, p}, maxEnded)
+	d.Retired = appendBounded(d.Retired, EndedPod{at, p}, maxEnded)
 }
 
 // Rate is how many pods the DaemonSet has lately created per second.

@@ -57,7 +57,7 @@ func (c *cursor) next() bool {
 	c.rest = c.rest[end:]
 	if !c.continued {
 		c.number++
-		c.line = unquoted(c.line)
+		c.line = stripQuoting(c.line)
 	}
 	return true
 }
@@ -77,8 +77,8 @@ func (c *cursor) fill() {
 	}
 }
 
-// unquoted takes off the marks of a quoted mail, and undoes an editor's tabs: kubectl indents by two spaces.
-func unquoted(line []byte) []byte {
+// stripQuoting takes off the marks of a quoted mail, and undoes an editor's tabs: kubectl indents by two spaces.
+func stripQuoting(line []byte) []byte {
 	for len(line) > 1 && line[0] == '>' {
 		line = bytes.TrimPrefix(line[1:], []byte(" "))
 	}
@@ -97,8 +97,8 @@ func indentation(line []byte) (int, []byte) {
 // A span is a range of line numbers, including the last.
 type span struct{ first, last int }
 
-// without blanks the lines of the spans, which are in order. The other lines keep their numbers.
-func without(text []byte, taken []span) io.Reader {
+// blankLines blanks the lines of the spans, which are in order. The other lines keep their numbers.
+func blankLines(text []byte, taken []span) io.Reader {
 	if len(taken) == 0 {
 		return bytes.NewReader(text)
 	}

@@ -41,9 +41,9 @@ type Reversal struct {
 func (h *History) applyPod(o Observation) {
 	now := o.Pod
 	was := h.pods[o.Pod.UID]
-	h.confirm(Pods, now.UID)
+	h.confirmListed(Pods, now.UID)
 	if was == nil && now.OwnerKind == KindDaemonSet {
-		h.claimEarly(now)
+		h.claimEarlyWarnings(now)
 	}
 	// A preview and the list that follows it may come from two servers' caches, in either order.
 	previewed := o.Op == Listed && h.next.Loading(Pods)
@@ -62,11 +62,11 @@ func (h *History) applyPod(o Observation) {
 	}
 	if o.Op == Deleted {
 		if now.Bound && now.Drainable() {
-			h.node(now.Node).vacate(now, o.At)
+			h.node(now.Node).notePodLeft(now, o.At)
 		}
 		now = nil
 	}
-	h.index(was, now)
+	h.replacePod(was, now)
 }
 
 // countPodWrite adds a watched change of a pod to the traffic, and to the churn of its DaemonSet.
@@ -85,15 +85,15 @@ func (h *History) countPodWrite(was, now *Pod, o Observation) {
 	}
 	h.writes.count(o.At, now.Workload(), w)
 	if now.OwnerKind == KindDaemonSet {
-		h.daemonSet(now.Workload()).count(was, now, o)
+		h.editDaemonSet(now.Workload()).countChurn(was, now, o)
 	}
 }
 
-// vacate records that a pod has left the node.
-func (n *NodeRecord) vacate(p *Pod, at time.Time) {
+// notePodLeft records that a pod has left the node.
+func (n *NodeRecord) notePodLeft(p *Pod, at time.Time) {
 	n.Vacated = at
 	if n.Node != nil && n.Node.Closed() {
-		n.Departed = keep(n.Departed, p, maxDeparted)
+		n.Departed = appendBounded(n.Departed, p, maxDeparted)
 	}
 }
 
@@ -111,7 +111,8 @@ func withTrail(was, now *Pod, at time.Time) *Pod {
 		p.Trail = []PhaseStep{{Phase: was.Phase, Containers: was.Detail().Containers}}
 	}
 	if was.Phase != now.Phase {
-		p.Trail = keep(slices.Clip(p.Trail), PhaseStep{at, now.Phase, now.Deleting, now.Detail().Containers}, maxChanges)
+		step := PhaseStep{At: at, Phase: now.Phase, Deleting: now.Deleting, Containers: now.Detail().Containers}
+		p.Trail = appendBounded(slices.Clip(p.Trail), step, maxChanges)
 	}
 	return &p
 }
@@ -127,7 +128,7 @@ func (h *History) noteReversal(was, now *Pod, o Observation) {
 		if len(h.next.Reversals) == maxReversals {
 			h.next.Overflow = fmt.Sprintf("only the last %d impossible phases are kept", maxReversals)
 		}
-		h.next.Reversals = keep(h.next.Reversals, Reversal{At: o.At, From: was.Phase, To: now.Phase}, maxReversals)
+		h.next.Reversals = appendBounded(h.next.Reversals, Reversal{At: o.At, From: was.Phase, To: now.Phase}, maxReversals)
 		i = len(h.next.Reversals) - 1
 	}
 	h.next.Reversals = slices.Clone(h.next.Reversals)
@@ -137,25 +138,25 @@ func (h *History) noteReversal(was, now *Pod, o Observation) {
 	}
 }
 
-// index replaces was by now in every place that lists pods. Either may be nil.
-func (h *History) index(was, now *Pod) {
+// replacePod replaces was by now in every place that lists pods. Either may be nil.
+func (h *History) replacePod(was, now *Pod) {
 	if was != nil {
 		delete(h.pods, was.UID)
-		n := h.nodePods(was.Node)
-		n.Pods = without(n.Pods, was)
-		n.tally(was, -1)
+		n := h.nodeForPodChange(was.Node)
+		n.Pods = removePod(n.Pods, was)
+		n.countPod(was, -1)
 		if was.OwnerKind == KindDaemonSet {
-			d := h.daemonSet(was.Workload())
-			d.Pods = without(d.Pods, was)
+			d := h.editDaemonSet(was.Workload())
+			d.Pods = removePod(d.Pods, was)
 		}
 	}
 	if now != nil {
 		h.pods[now.UID] = now
-		n := h.nodePods(now.Node)
+		n := h.nodeForPodChange(now.Node)
 		n.Pods = append(n.Pods, now)
-		n.tally(now, 1)
+		n.countPod(now, 1)
 		if now.OwnerKind == KindDaemonSet {
-			d := h.daemonSet(now.Workload())
+			d := h.editDaemonSet(now.Workload())
 			d.Pods = append(d.Pods, now)
 		} else {
 			n.Landed = later(n.Landed, now.Created)
@@ -173,8 +174,8 @@ func (p *Pod) Marked() bool {
 // Drainable reports whether a drain would evict the pod.
 func (p *Pod) Drainable() bool { return p.OwnerKind != KindDaemonSet && !p.Static() }
 
-// tally keeps the counts that spare rules a walk through every pod.
-func (n *NodeRecord) tally(p *Pod, count int) {
+// countPod keeps the counts that spare rules a walk through every pod.
+func (n *NodeRecord) countPod(p *Pod, count int) {
 	if p.Marked() {
 		n.Marked += count
 	}
@@ -184,8 +185,8 @@ func (n *NodeRecord) tally(p *Pod, count int) {
 	}
 }
 
-// nodePods returns the node's record with a pod list that is safe to change.
-func (h *History) nodePods(name string) *NodeRecord {
+// nodeForPodChange returns the node's record with a pod list that is safe to change.
+func (h *History) nodeForPodChange(name string) *NodeRecord {
 	n := h.node(name)
 	if n.podEpoch != h.epoch {
 		n.Pods = slices.Clone(n.Pods)
@@ -194,8 +195,8 @@ func (h *History) nodePods(name string) *NodeRecord {
 	return n
 }
 
-// without removes p in place. It searches from the end, where the pods that change often are.
-func without(pods []*Pod, p *Pod) []*Pod {
+// removePod removes p in place. It searches from the end, where the pods that change often are.
+func removePod(pods []*Pod, p *Pod) []*Pod {
 	for i, q := range slices.Backward(pods) {
 		if q == p {
 			return slices.Delete(pods, i, i+1)

@@ -30,10 +30,10 @@ type Optional struct {
 	epoch uint64
 }
 
-func required(s Stream) bool { return slices.Contains(Streams(), s) }
+func isRequired(s Stream) bool { return slices.Contains(Streams(), s) }
 
-// optional returns the source's record, safe to change.
-func (h *History) optional(source Stream) *Optional {
+// editOptional returns the source's record, safe to change.
+func (h *History) editOptional(source Stream) *Optional {
 	was := h.next.Optional[source]
 	if was != nil && was.epoch == h.epoch {
 		return was
@@ -53,12 +53,12 @@ func (h *History) applyItem(seen Observation) {
 		item.Changed = seen.At
 	}
 	key := item.Object.String()
-	h.confirm(item.Source, key)
-	o := h.optional(item.Source)
+	h.confirmListed(item.Source, key)
+	o := h.editOptional(item.Source)
 	gone := seen.Op == Deleted || len(item.Data) == 0
 	if !gone && len(o.Items) >= maxItems && o.Items[key] == nil {
 		h.next.Overflow = fmt.Sprintf("only %d objects of %s are kept", maxItems, item.Source)
 		return
 	}
-	put(o.Items, key, item, gone)
+	setOrDelete(o.Items, key, item, gone)
 }

@@ -21,28 +21,29 @@ const (
 	lineRun    = 'R' // renewals that are like their node's last, four digits each
 )
 
-// In a run, each renewal is four digits: two for the node's number, one for the change in its delay plus base/2, and
-// one for the milliseconds since the observation before. The digits are the characters from '!' on.
+// In a run, each renewal is four digits: two for the node's number, one for the change in its delay plus
+// digitBase/2, and one for the milliseconds since the observation before. The digits are the characters
+// from '!' on.
 const (
-	zero = '!'
-	base = 94
+	firstDigit = '!'
+	digitBase  = 94
 	// maxRun bounds the renewals on one line.
 	maxRun = 10_000
 )
 
-// slack is how far a replayed renewTime may be from the real one. The jitter of
+// renewTimeTolerance is how far a replayed renewTime may be from the real one. The jitter of
 // each arrival does not compress, and only seconds of skew matter.
-const slack = 250 * time.Millisecond
+const renewTimeTolerance = 250 * time.Millisecond
 
 var errLine = errors.New("a line is not an observation")
 
 // A codec writes or reads the lines of one segment. Heartbeats are nearly all
 // of a quiet cluster's observations, so they have short forms.
 type codec struct {
-	prior   time.Time // the time of the last observation
-	pulses  []pulse   // by the node's number
-	numbers map[string]int
-	run     int // renewals on the line being written
+	now      time.Time     // the time of the last observation
+	renewals []lastRenewal // by the node's number
+	numbers  map[string]int
+	run      int // renewals on the line being written
 
 	// These are reused, since a whole cluster's garbage would raise the peak of memory.
 	written watch.Observation
@@ -50,8 +51,8 @@ type codec struct {
 	encoder *json.Encoder
 }
 
-// A pulse is a node's last renewal.
-type pulse struct {
+// A lastRenewal is a node's last renewal.
+type lastRenewal struct {
 	node    string
 	seconds int
 	stamped bool  // the server stamped the renewal with its own time
@@ -61,23 +62,23 @@ type pulse struct {
 }
 
 func newCodec(start time.Time) *codec {
-	c := &codec{prior: start, numbers: map[string]int{}}
+	c := &codec{now: start, numbers: map[string]int{}}
 	c.encoder = json.NewEncoder(&c.text)
 	return c
 }
 
 // remember keeps a node's last renewal, and gives a new node the next number.
-func (c *codec) remember(p pulse) {
+func (c *codec) remember(p lastRenewal) {
 	if i, ok := c.numbers[p.node]; ok {
-		c.pulses[i] = p
+		c.renewals[i] = p
 		return
 	}
-	c.numbers[p.node] = len(c.pulses)
-	c.pulses = append(c.pulses, p)
+	c.numbers[p.node] = len(c.renewals)
+	c.renewals = append(c.renewals, p)
 }
 
-// end ends the line of a run, if one is being written.
-func (c *codec) end(out []byte) []byte {
+// endRun ends the line of a run, if one is being written.
+func (c *codec) endRun(out []byte) []byte {
 	if c.run > 0 {
 		c.run = 0
 		out = append(out, '\n')
@@ -87,8 +88,8 @@ func (c *codec) end(out []byte) []byte {
 
 // append appends an observation's line. state says whether the observation is part of a key chunk's state.
 func (c *codec) append(out []byte, o watch.Observation, state bool) ([]byte, error) {
-	step := o.At.UnixMilli() - c.prior.UnixMilli()
-	c.prior = o.At
+	step := o.At.UnixMilli() - c.now.UnixMilli()
+	c.now = o.At
 	if isRenewal(&o) {
 		return c.appendLease(out, o.Lease, step), nil
 	}
@@ -96,9 +97,9 @@ func (c *codec) append(out []byte, o watch.Observation, state bool) ([]byte, err
 	c.text.Reset()
 	err := c.encoder.Encode(&c.written)
 	if state {
-		out = append(c.end(out), lineState)
+		out = append(c.endRun(out), lineState)
 	} else {
-		out = strconv.AppendInt(append(c.end(out), lineChange), step, 10)
+		out = strconv.AppendInt(append(c.endRun(out), lineChange), step, 10)
 	}
 	return append(out, c.text.Bytes()...), err
 }
@@ -114,17 +115,17 @@ func isRenewal(o *watch.Observation) bool {
 // appendLease adds a renewal to the run if it is like its node's last, and otherwise writes it in full.
 // step is the milliseconds since the observation before.
 func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
-	at := c.prior.UnixMilli()
+	at := c.now.UnixMilli()
 	renewed := l.Renewed.UnixMilli()
-	now := pulse{
+	now := lastRenewal{
 		node: l.Node, seconds: l.Seconds, stamped: !l.Stored.IsZero(), delay: at - renewed, exact: renewed, read: renewed,
 	}
-	stored := l.Stored.Unix() - c.prior.Unix()
+	stored := l.Stored.Unix() - c.now.Unix()
 	if i, known := c.numbers[l.Node]; known {
-		was := &c.pulses[i]
-		fits := i < base*base && c.run < maxRun && step >= 0 && step < base
+		was := &c.renewals[i]
+		fits := i < digitBase*digitBase && c.run < maxRun && step >= 0 && step < digitBase
 		storedJustNow := !now.stamped || stored == 0 || stored == -1
-		sameDelay := max(now.delay-was.delay, was.delay-now.delay) <= slack.Milliseconds()
+		sameDelay := max(now.delay-was.delay, was.delay-now.delay) <= renewTimeTolerance.Milliseconds()
 		alike := was.seconds == now.seconds && was.stamped == now.stamped && storedJustNow && sameDelay
 		switch {
 		case was.exact == renewed: // an edit that is no renewal must not be read as a renewal
@@ -137,7 +138,8 @@ func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
 			c.run++
 			was.exact = renewed
 			was.read = at - was.delay
-			return append(out, zero+byte(i/base), zero+byte(i%base), zero+base/2, zero+byte(step))
+			out = append(out, firstDigit+byte(i/digitBase), firstDigit+byte(i%digitBase))
+			return append(out, firstDigit+digitBase/2, firstDigit+byte(step))
 		}
 	}
 	c.remember(now)
@@ -145,7 +147,7 @@ func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
 	if now.stamped {
 		stamp = strconv.FormatInt(stored, 10)
 	}
-	return fmt.Appendf(c.end(out), "%c%s %d %s %d %d\n", lineLease, l.Node, l.Seconds, stamp, now.delay, step)
+	return fmt.Appendf(c.endRun(out), "%c%s %d %s %d %d\n", lineLease, l.Node, l.Seconds, stamp, now.delay, step)
 }
 
 // A lineFilter reports whether to decode a line, given whether it is part of a key chunk's state and given its JSON.
@@ -179,7 +181,7 @@ func (c *codec) read(out []watch.Observation, line []byte, wanted lineFilter) ([
 	if !wanted(kind == lineState, rest) {
 		return out, nil
 	}
-	o := watch.Observation{At: c.prior}
+	o := watch.Observation{At: c.now}
 	if json.Unmarshal(rest, &o) != nil {
 		return out, errLine
 	}
@@ -189,14 +191,14 @@ func (c *codec) read(out []watch.Observation, line []byte, wanted lineFilter) ([
 // readRun reads the digits of a run. It follows the time even if the renewals are not wanted.
 func (c *codec) readRun(out []watch.Observation, digits []byte, wanted bool) ([]watch.Observation, error) {
 	for ; len(digits) >= 4; digits = digits[4:] {
-		node := int(digits[0]-zero)*base + int(digits[1]-zero)
-		if node >= len(c.pulses) {
+		node := int(digits[0]-firstDigit)*digitBase + int(digits[1]-firstDigit)
+		if node >= len(c.renewals) {
 			return out, errLine
 		}
-		c.pulses[node].delay += int64(digits[2]-zero) - base/2
-		c.advance(int64(digits[3] - zero))
+		c.renewals[node].delay += int64(digits[2]-firstDigit) - digitBase/2
+		c.advance(int64(digits[3] - firstDigit))
 		if wanted {
-			out = append(out, c.renewal(c.pulses[node], 0))
+			out = append(out, c.renewal(c.renewals[node], 0))
 		}
 	}
 	return out, nil
@@ -217,7 +219,7 @@ func (c *codec) readLease(out []watch.Observation, text []byte, wanted bool) ([]
 	stored := fields[2]
 	delay := fields[3]
 	step := fields[4]
-	p := pulse{node: node, seconds: int(number(seconds)), stamped: stored != "-", delay: number(delay)}
+	p := lastRenewal{node: node, seconds: int(number(seconds)), stamped: stored != "-", delay: number(delay)}
 	c.remember(p)
 	c.advance(number(step))
 	if wanted {
@@ -226,13 +228,13 @@ func (c *codec) readLease(out []watch.Observation, text []byte, wanted bool) ([]
 	return out, nil
 }
 
-func (c *codec) advance(ms int64) { c.prior = c.prior.Add(time.Duration(ms) * time.Millisecond) }
+func (c *codec) advance(ms int64) { c.now = c.now.Add(time.Duration(ms) * time.Millisecond) }
 
 // renewal returns a renewal that arrives now. stored is the server's stamp, in seconds from now.
-func (c *codec) renewal(p pulse, stored int64) watch.Observation {
-	l := &watch.Lease{Node: p.node, Seconds: p.seconds, Renewed: c.prior.Add(-time.Duration(p.delay) * time.Millisecond)}
+func (c *codec) renewal(p lastRenewal, stored int64) watch.Observation {
+	l := &watch.Lease{Node: p.node, Seconds: p.seconds, Renewed: c.now.Add(-time.Duration(p.delay) * time.Millisecond)}
 	if p.stamped {
-		l.Stored = time.Unix(c.prior.Unix()+stored, 0).UTC()
+		l.Stored = time.Unix(c.now.Unix()+stored, 0).UTC()
 	}
-	return watch.Observation{At: c.prior, Lease: l}
+	return watch.Observation{At: c.now, Lease: l}
 }

@@ -59,11 +59,11 @@ type NodeRecord struct {
 	// Departed lists the pods that have left since the node was closed to new pods.
 	Departed []*Pod
 
-	readiness    Readiness // a cache of Node.Readiness, which every rule and pane asks for
-	cordonedSick bool      // the node was cordoned after its present trouble began
-	last         *Node     // outlives deletion, to compare with a successor
-	active       time.Time // of the last event or deletion; it delays the record's removal
-	transit      Transit
+	readiness            Readiness // a cache of Node.Readiness, which every rule and pane asks for
+	cordonedAfterTrouble bool      // the node was cordoned after its present trouble began
+	last                 *Node     // outlives deletion, to compare with a successor
+	lastActive           time.Time // of the last event or deletion; it delays the record's removal
+	transit              Transit
 	// epoch and podEpoch are the History's epochs in which the record and its Pods were last copied.
 	epoch, podEpoch uint64
 }
@@ -123,7 +123,7 @@ func (h *History) node(name string) *NodeRecord {
 
 func (h *History) applyNode(o Observation) {
 	now := o.Node
-	h.confirm(Nodes, now.Name)
+	h.confirmListed(Nodes, now.Name)
 	if o.Op == Deleted {
 		h.dropNode(now.Name, o.At, false)
 		return
@@ -139,13 +139,13 @@ func (h *History) applyNode(o Observation) {
 	if last := n.last; last != nil && last.Identity != now.Identity {
 		change := IdentityChange{
 			At: o.At, Old: last.Identity, New: now.Identity, Recreated: last.UID != now.UID,
-			Planned: last.leaving(!n.cordonedSick) != "",
+			Planned: last.whyLeaving(!n.cordonedAfterTrouble) != "",
 		}
-		n.Identities = keep(n.Identities, change, maxChanges)
+		n.Identities = appendBounded(n.Identities, change, maxChanges)
 	}
 	if o.Op == Changed {
 		h.writes.count(o.At, Ref{}, Writes{Other: 1})
-		defer h.heard(Nodes, o.At) // once the backlog is known
+		defer h.noteHeard(Nodes, o.At) // once the backlog is known
 		if was != nil {
 			n.noteLabels(was, now, o.At)
 			n.noteChanges(was, now, o.At)
@@ -192,35 +192,37 @@ func placementChanged(was, now *Node) bool {
 func (h *History) noteCordon(n *NodeRecord, was, now *Node) {
 	switch {
 	case !now.Unschedulable:
-		n.cordonedSick = false
+		n.cordonedAfterTrouble = false
 	case was.Readiness() != Ready && now.Readiness() == Ready:
-		n.cordonedSick = false
+		n.cordonedAfterTrouble = false
 	case was == nil:
-		n.cordonedSick = now.Readiness() != Ready && now.Cordoned.After(now.Condition("Ready").Since)
+		n.cordonedAfterTrouble = now.Readiness() != Ready && now.Cordoned.After(now.Condition("Ready").Since)
 	case !was.Unschedulable:
-		n.cordonedSick = now.Readiness() != Ready || h.next.Late(n)
+		n.cordonedAfterTrouble = now.Readiness() != Ready || h.next.Late(n)
 	}
 }
 
 // Leaving says why the node is expected to go down, or is empty. A cordon
 // that came after the trouble is the operator's answer to it, not its cause.
-func (n *NodeRecord) Leaving() string { return n.Node.leaving(!n.cordonedSick) }
+func (n *NodeRecord) Leaving() string { return n.Node.whyLeaving(!n.cordonedAfterTrouble) }
 
 // OnlyCordoned reports whether a cordon is the one sign that the node is to go down.
-func (n *NodeRecord) OnlyCordoned() bool { return n.Node.Unschedulable && n.Node.leaving(false) == "" }
+func (n *NodeRecord) OnlyCordoned() bool {
+	return n.Node.Unschedulable && n.Node.whyLeaving(false) == ""
+}
 
 // setNode replaces the record's Node, and keeps the counts of nodes in step. now is nil if the Node is gone.
 func (h *History) setNode(n *NodeRecord, now *Node) {
-	h.next.census.add(n.Readiness(), -1)
+	h.next.nodeCounts.add(n.Readiness(), -1)
 	n.Node = now
 	n.readiness = now.Readiness()
-	h.next.census.add(n.Readiness(), 1)
+	h.next.nodeCounts.add(n.Readiness(), 1)
 }
 
-// A census counts the registered nodes, and the Ready ones among them.
-type census struct{ ready, all int }
+// A nodeCounts counts the registered nodes, and the Ready ones among them.
+type nodeCounts struct{ ready, all int }
 
-func (c *census) add(r Readiness, count int) {
+func (c *nodeCounts) add(r Readiness, count int) {
 	if r != Absent {
 		c.all += count
 	}
@@ -235,8 +237,8 @@ func sameTaint(a, b corev1.Taint) bool { return a.MatchTaint(&b) && a.Value == b
 func (h *History) dropNode(name string, at time.Time, unseen bool) {
 	n := h.node(name)
 	h.setNode(n, nil)
-	n.active = at
-	n.transition(Transition{At: at, To: Absent, Reason: "deleted", Remembered: unseen})
+	n.lastActive = at
+	n.addTransition(Transition{At: at, To: Absent, Reason: "deleted", Remembered: unseen})
 	h.next.Layout++
 }
 
@@ -246,12 +248,13 @@ func (n *NodeRecord) noteLabels(was, now *Node, at time.Time) {
 	}
 	for _, k := range slices.Sorted(maps.Keys(was.Labels)) {
 		if _, ok := now.Labels[k]; !ok {
-			n.LabelChanges = keep(n.LabelChanges, LabelChange{At: at, Key: k, Value: was.Labels[k], Removed: true}, maxChanges)
+			removal := LabelChange{At: at, Key: k, Value: was.Labels[k], Removed: true}
+			n.LabelChanges = appendBounded(n.LabelChanges, removal, maxChanges)
 		}
 	}
 	for _, k := range slices.Sorted(maps.Keys(now.Labels)) {
 		if old, ok := was.Labels[k]; !ok || old != now.Labels[k] {
-			n.LabelChanges = keep(n.LabelChanges,
+			n.LabelChanges = appendBounded(n.LabelChanges,
 				LabelChange{At: at, Key: k, Value: now.Labels[k], Writer: now.Writer}, maxChanges)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 // TailLines is how many of the last lines of a container's log are looked at. A stack trace can take most of them.
 const TailLines = 200
 
-// signs match a line that tells why a program ended, the surest pattern first.
-var signs = []*regexp.Regexp{
+// reasonPatterns match a line that tells why a program ended, the surest pattern first.
+var reasonPatterns = []*regexp.Regexp{
 	regexp.MustCompile(`^(?:panic|fatal error): |^Exception in thread|panicked at`),
 	regexp.MustCompile(`\bF\d{4} \d\d:|\b(?:FATAL|PANIC|CRITICAL|FATA)\b|` +
 		`(?i:(?:level|severity)\W{1,3}(?:fatal|panic|crit)|\[(?:fatal|emerg|crit)\]|^fatal\b)`),
@@ -21,14 +21,15 @@ var signs = []*regexp.Regexp{
 
 var (
 	// Lines of a stack trace or of usage are indented, but for Go's functions.
-	trace  = regexp.MustCompile(`^(?:\s|goroutine \d+|created by |[\w./*()\[\]{}%-]+\(.*\)$|exit status \d+$|Usage)`)
-	prefix = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\S+ (?:std(?:out|err) [FP] )?`)
+	traceLine = regexp.MustCompile(
+		`^(?:\s|goroutine \d+|created by |[\w./*()\[\]{}%-]+\(.*\)$|exit status \d+$|Usage)`)
+	runtimePrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\S+ (?:std(?:out|err) [FP] )?`)
 )
 
-// The first fatalSigns of signs count anywhere in the log. The others count only in its last nearEnd lines.
+// The first fatalPatterns of signs count anywhere in the log. The others count only in its last nearEnd lines.
 const (
-	fatalSigns = 2
-	nearEnd    = 10
+	fatalPatterns = 2
+	nearEnd       = 10
 )
 
 // TellingLine picks the line that best says why a container ended, and quotes it.
@@ -36,20 +37,20 @@ const (
 func TellingLine(log string) (line string, sure bool) {
 	var lines []string
 	for line := range strings.Lines(MaskLines(StripEscapes(log))) {
-		line = prefix.ReplaceAllString(strings.TrimRight(line, " \t\r\n"), "")
+		line = runtimePrefix.ReplaceAllString(strings.TrimRight(line, " \t\r\n"), "")
 		if line != "" {
 			lines = append(lines, line)
 		}
 	}
-	if withoutTraces := slices.DeleteFunc(slices.Clone(lines), trace.MatchString); len(withoutTraces) > 0 {
+	if withoutTraces := slices.DeleteFunc(slices.Clone(lines), traceLine.MatchString); len(withoutTraces) > 0 {
 		lines = withoutTraces
 	}
 	if len(lines) == 0 {
 		return "", false
 	}
-	for rank, sign := range signs {
+	for rank, sign := range reasonPatterns {
 		among := lines
-		if rank >= fatalSigns {
+		if rank >= fatalPatterns {
 			among = lines[max(0, len(lines)-nearEnd):]
 		}
 		for _, line := range slices.Backward(among) {

@@ -23,14 +23,14 @@ import (
 	"kubevitals/watch/process"
 )
 
-// inspectLimit is how long a node has to answer. A starved node, whose answer matters most, is slow.
-const inspectLimit = 20 * time.Second
+// answerLimit is how long a node has to answer. A starved node, whose answer matters most, is slow.
+const answerLimit = 20 * time.Second
 
 var errNoProxy = errors.New("needs get on nodes/proxy, which would add nodes' logs and disk, " +
 	"memory and CPU statistics")
 
-// An outcome is a finished task, with its answer and the bytes that it cost.
-type outcome struct {
+// An taskResult is a finished task, with its answer and the bytes that it cost.
+type taskResult struct {
 	task
 	watch.Observation
 	bytes int
@@ -51,7 +51,7 @@ func (c Poller) Run(
 	meters := map[string]*kubelet.Meter{}
 	writes := &writeMeter{}
 	tails := journals{}
-	done := make(chan outcome, maxRunning()) // so that no task blocks after Run has returned
+	done := make(chan taskResult, maxRunning()) // so that no task blocks after Run has returned
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
 	var running sync.WaitGroup
@@ -74,7 +74,7 @@ func (c Poller) Run(
 			}
 		}
 		for t := range r.start(time.Now()) {
-			with := memory{writes: writes}
+			with := taskState{writes: writes}
 			switch t.question {
 			case askStats:
 				meters[t.node] = cmp.Or(meters[t.node], &kubelet.Meter{})
@@ -87,19 +87,19 @@ func (c Poller) Run(
 	}
 }
 
-// memory is what a task needs of the earlier answers to the same question.
-type memory struct {
+// taskState is what a task needs of the earlier answers to the same question.
+type taskState struct {
 	meter   *kubelet.Meter
 	journal *nodeJournal
 	writes  *writeMeter
 }
 
 // ask does one task.
-func (c Poller) ask(ctx context.Context, t task, with memory) outcome {
-	out := outcome{task: t}
+func (c Poller) ask(ctx context.Context, t task, with taskState) taskResult {
+	out := taskResult{task: t}
 	switch t.question {
 	case askProbe, askWitness:
-		out.Probe, out.err = c.reach(ctx, t.node)
+		out.Probe, out.err = c.probe(ctx, t.node)
 	case askCalls:
 		out.Calls, out.bytes, out.err = c.calls(ctx, t.node)
 	case askLog:
@@ -108,7 +108,7 @@ func (c Poller) ask(ctx context.Context, t task, with memory) outcome {
 			out.Log = &watch.Log{Node: t.node, Err: out.err.Error()}
 		}
 	case askCrash:
-		out.Crash, out.bytes, out.err = c.crash(ctx, t.crashed)
+		out.Crash, out.bytes, out.err = c.readCrash(ctx, t.crashed)
 	case askStats, askSummary:
 		out.Sample, out.bytes, out.err = c.sample(ctx, t, with.meter)
 		if out.err != nil {
@@ -119,13 +119,13 @@ func (c Poller) ask(ctx context.Context, t task, with memory) outcome {
 	case askHealth:
 		out.Health, out.err = c.health(ctx)
 	case askMetrics:
-		out.bytes, out.err = c.Stream(ctx, "/metrics", nil, 32<<20, inspectLimit, func(page io.Reader) (err error) {
+		out.bytes, out.err = c.Stream(ctx, "/metrics", nil, 32<<20, answerLimit, func(page io.Reader) (err error) {
 			out.Metrics, err = with.writes.rates(page, time.Now())
 			return err
 		})
 		if out.Metrics != nil {
 			out.Metrics.At = c.Now()
-		} else if transport.Code(out.err) == http.StatusForbidden {
+		} else if transport.StatusCode(out.err) == http.StatusForbidden {
 			out.Metrics = &watch.Metrics{Err: "needs get on the URL /metrics"}
 		}
 	}
@@ -134,14 +134,14 @@ func (c Poller) ask(ctx context.Context, t task, with memory) outcome {
 
 // sample reads a node's summary and, for askStats, cAdvisor's disk counters. It also returns the bytes that took.
 func (c Poller) sample(ctx context.Context, t task, meter *kubelet.Meter) (*watch.Sample, int, error) {
-	summary, sent, err := c.FetchCounting(ctx, proxyPath(t.node, "stats/summary"), nil, 8<<20, inspectLimit)
+	summary, sent, err := c.FetchCounting(ctx, proxyPath(t.node, "stats/summary"), nil, 8<<20, answerLimit)
 	if err != nil {
 		return nil, sent, proxyError(err)
 	}
 	at := c.Now()
 	var cadvisor io.Reader
 	if t.question == askStats {
-		counters, more, err := c.FetchCounting(ctx, proxyPath(t.node, "metrics/cadvisor"), nil, 32<<20, inspectLimit)
+		counters, more, err := c.FetchCounting(ctx, proxyPath(t.node, "metrics/cadvisor"), nil, 32<<20, answerLimit)
 		sent += more
 		if err == nil {
 			cadvisor = bytes.NewReader(counters)

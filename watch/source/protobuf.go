@@ -9,49 +9,50 @@ import (
 	"kubevitals/watch"
 )
 
-// A mask lists the protobuf fields to keep, by number. A field's entry is the mask for its own
+// A fieldMask lists the protobuf fields to keep, by number. A field's entry is the mask for its own
 // fields, or whole. The numbers are in generated.proto of k8s.io/api/core/v1.
-type mask []mask
+type fieldMask []fieldMask
 
-var whole = mask{}
+var whole = fieldMask{}
 
 // The masks hold the fields that Observe reads. A test checks on random objects
 // that they lose nothing.
 var (
 	// Of the status: capacity, allocatable, conditions, addresses, nodeInfo, volumesAttached. Not the images.
 	// The top level of every object is 1: metadata, 2: spec, 3: status.
-	nodeFields = mask{1: whole, 2: whole, 3: {1: whole, 2: whole, 4: whole, 5: whole, 7: whole, 10: whole}}
+	nodeFields = fieldMask{1: whole, 2: whole, 3: {1: whole, 2: whole, 4: whole, 5: whole, 7: whole, 10: whole}}
 
 	// name, command, args, ports, resources, restartPolicy
-	container = mask{1: whole, 3: whole, 4: whole, 6: whole, 8: whole, 24: whole}
+	containerFields = fieldMask{1: whole, 3: whole, 4: whole, 6: whole, 8: whole, 24: whole}
 	// Of a volume's sources: local data, claims, and storage of the network.
-	storage = mask{
+	volumeSourceFields = fieldMask{
 		1: whole, 2: whole, 3: whole, 4: whole, 7: whole, 8: whole, 9: whole, 10: whole, 11: whole, 12: whole, 13: whole,
 		14: whole, 17: whole, 18: whole, 20: whole, 22: whole, 29: whole,
 	}
 	// workloadFields are those that a workload's pods usually have in common.
-	workloadFields = mask{
+	workloadFields = fieldMask{
 		// namespace, labels, owners
 		1: {3: whole, 11: whole, 13: whole},
 		// volumes, containers, restartPolicy, terminationGracePeriodSeconds, nodeSelector, hostNetwork, required affinity
 		// to and from pods, schedulerName, initContainers, tolerations, priority, readinessGates, overhead,
 		// topologySpreadConstraints, resourceClaims, resources
 		2: {
-			1: {2: storage}, 2: container, 3: whole, 4: whole, 7: whole, 11: whole, 18: {2: {1: whole}, 3: {1: whole}},
-			19: whole, 20: container, 22: whole, 25: whole, 28: whole, 32: whole, 33: whole, 39: whole, 40: whole,
+			1: {2: volumeSourceFields}, 2: containerFields, 3: whole, 4: whole, 7: whole, 11: whole,
+			18: {2: {1: whole}, 3: {1: whole}},
+			19: whole, 20: containerFields, 22: whole, 25: whole, 28: whole, 32: whole, 33: whole, 39: whole, 40: whole,
 		},
 	}
 
 	// name, state and lastState (waiting, terminated), ready, restartCount, image
-	containerStatus = mask{1: whole, 2: {1: whole, 3: whole}, 3: {3: whole}, 4: whole, 5: whole, 6: whole}
+	containerStatusFields = fieldMask{1: whole, 2: {1: whole, 3: whole}, 3: {3: whole}, 4: whole, 5: whole, 6: whole}
 	// ownFields are those that differ from pod to pod.
-	ownFields = mask{
+	ownFields = fieldMask{
 		// name, uid, resourceVersion, creation and deletion time, finalizers
 		1: {1: whole, 5: whole, 6: whole, 8: whole, 9: whole, 14: whole},
 		// nodeName, affinity (of nodes)
 		2: {10: whole, 18: {1: whole}},
 		// phase, conditions, message, reason, containerStatuses, initContainerStatuses
-		3: {1: whole, 2: whole, 3: whole, 4: whole, 8: containerStatus, 10: containerStatus},
+		3: {1: whole, 2: whole, 3: whole, 4: whole, 8: containerStatusFields, 10: containerStatusFields},
 	}
 )
 
@@ -119,7 +120,7 @@ func (d *Decoder) decodePod(data []byte) (err error) {
 }
 
 // prune appends to out the fields of the message in that the mask keeps.
-func (m mask) prune(out, in []byte) ([]byte, error) {
+func (m fieldMask) prune(out, in []byte) ([]byte, error) {
 	for len(in) > 0 {
 		number, kind, size := protowire.ConsumeField(in)
 		if size < 0 {
