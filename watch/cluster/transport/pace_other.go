@@ -6,4 +6,4 @@ import (
 	"net"
 )
 
-func wakeAt(net.Conn, int) {}
+func setWakeThreshold(net.Conn, int) {}
