@@ -17,8 +17,8 @@ import (
 
 // target is what a key acts on: the selected row or, on a page about something, that.
 func (d *dashboard) target() widget.Row {
-	if p := d.Top(); p != nil && !p.OfRows {
-		return widget.Row{Object: p.Object, Finding: d.frame.Finding(p.Finding)}
+	if p := d.Top(); p != nil && !p.ActsOnRows {
+		return widget.Row{Object: p.Object, Finding: d.frame.Finding(p.FindingID)}
 	}
 	return d.current().Selected()
 }
@@ -79,7 +79,7 @@ func (d *dashboard) noCluster() string {
 }
 
 func (d *dashboard) noDrain() string {
-	return unless(len(d.frame.Drains)+len(d.frame.Ours) > 0, "no node is being drained; r on one previews a drain")
+	return unless(len(d.frame.Drains)+len(d.frame.OwnDrains) > 0, "no node is being drained; r on one previews a drain")
 }
 
 func (d *dashboard) nothingSelected() string {
@@ -115,9 +115,9 @@ func (d *dashboard) drill(object watch.Ref) {
 
 func (d *dashboard) back() {
 	switch p := d.Top(); {
-	case p != nil && p.Search != "" && !p.Picker:
+	case p != nil && p.Search != "" && !p.IsPicker:
 		p.Search, p.Stale = "", true
-	case p != nil && p.OfRows && len(d.marks) > 0: // or they would be acted on where they cannot be seen
+	case p != nil && p.ActsOnRows && len(d.marks) > 0: // or they would be acted on where they cannot be seen
 		d.marks = nil
 		d.Say("The marks are cleared.")
 	case p != nil:
@@ -134,7 +134,7 @@ func (d *dashboard) back() {
 func (d *dashboard) nextPane(key string) {
 	for range d.panes {
 		d.focus = (d.focus + words.Either(key == "tab", 1, len(d.panes)-1)) % len(d.panes)
-		if d.focus < 2 || d.Zoomed || !d.panes[d.focus].Rows.Idle {
+		if d.focus < 2 || d.Zoomed || !d.panes[d.focus].Rows.Empty {
 			return
 		}
 	}
@@ -184,10 +184,10 @@ func (d *dashboard) mark() {
 func (d *dashboard) markMatching() {
 	var all []watch.Ref
 	switch p, rows := d.Top(), d.current().Rows; {
-	case p != nil && p.Matching != nil:
-		all = p.Matching()
+	case p != nil && p.MatchingObjects != nil:
+		all = p.MatchingObjects()
 	case p == nil && d.focus == 0: // a finding's object is no row of its own
-		for _, n := range d.frame.Shown {
+		for _, n := range d.frame.MatchedNodes {
 			all = append(all, watch.NodeRef(n.Name))
 		}
 	default:
@@ -200,7 +200,7 @@ func (d *dashboard) markMatching() {
 	if p := d.Top(); p != nil {
 		search = p.Search
 	}
-	if len(all) > 0 && roster.Guesses(search, all[0].Kind, d.frame.AllNodes, d.frame.Daemons) {
+	if len(all) > 0 && roster.IsGuess(search, all[0].Kind, d.frame.AllNodes, d.frame.DaemonSetRows) {
 		d.Say("/%s may be mistyped, so * marks none. Space marks one.", search)
 		return
 	}

@@ -32,18 +32,18 @@ const quietAfterBell = 10 * time.Second
 
 // ring tells the terminal of trouble that has just begun, or grown worse.
 func (d *dashboard) ring(e alert.Event) {
-	if d.hub.Settings.Silent() || time.Since(d.attention.rung) < quietAfterBell || d.loans.Load() > 0 {
+	if d.hub.Settings.BellOff() || time.Since(d.attention.rung) < quietAfterBell || d.loans.Load() > 0 {
 		return
 	}
 	d.attention.rung = time.Now()
-	d.screen.Notify(fmt.Sprintf("%s: %s %s: %s", e.Context, report.Label(e.Finding.Severity), e.Finding.Object,
+	d.screen.Notify(fmt.Sprintf("%s: %s %s: %s", e.Context, report.SeverityLabel(e.Finding.Severity), e.Finding.Object,
 		e.Finding.Summary))
 }
 
 // attend follows a new frame with the window's title, and sees that a new critical finding comes into view.
 func (d *dashboard) attend() {
 	f, a := d.frame, &d.attention
-	if title := frame.HeaderTitle(f); title != a.title && d.screen != nil {
+	if title := frame.TerminalTitle(f); title != a.title && d.screen != nil {
 		a.title = title
 		d.screen.SetTitle(title)
 	}
@@ -83,14 +83,14 @@ func (d *dashboard) drawUnseen(screen tcell.Screen, y, width int) {
 	findings := &d.panes[0]
 	for _, g := range d.unseen() {
 		onPage := d.Top() != nil && d.Top().Object == g.Object
-		d.attention.seen[g.Object] = onPage || findings.Width > 0 && slices.ContainsFunc(findings.Shown, func(i int) bool {
+		d.attention.seen[g.Object] = onPage || findings.Width > 0 && slices.ContainsFunc(findings.RowOnLine, func(i int) bool {
 			return i < findings.Rows.Count && findings.Rows.At(i).ID == g.ID
 		})
 	}
 	if all := d.unseen(); len(all) > 0 {
 		l := term.Alarm.Text(" NEW CRIT%s: press ! ", words.Either(len(all) > 1, fmt.Sprint(", 1 of ", len(all)), "")).
 			And(term.Bad, " %s  %s", all[0].Object, all[0].Summary)
-		l = d.frame.Brief(l, width).Clip(width)
+		l = d.frame.ShortenNames(l, width).Clip(width)
 		l.And(term.Normal, "%*s", max(0, width-l.Width()), "").Draw(screen, 0, y, width, false)
 	}
 }

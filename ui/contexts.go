@@ -41,7 +41,7 @@ func (d *dashboard) pickNamespace(name string) error {
 		confined := status.State == watch.Forbidden || status.Namespace != "" ||
 			!d.frame.Has(watch.DaemonSets) && !slices.Contains(names, name)
 		if confined && name != "all" && d.Session.Conn != nil {
-			d.hub.Confine(d.Session, name)
+			d.hub.ConfineToNamespace(d.Session, name)
 		} else if !slices.Contains(names, name) {
 			return fmt.Errorf("no namespace %q%s; :ns lists them", name, words.Suggest(name, names))
 		}
@@ -74,7 +74,7 @@ func (d *dashboard) showFleet(pattern string) error {
 	}
 	d.popAll() // an earlier fleet among them
 	p := page.Fleet(d.hub, names, d.orComplain(d.switchTo))
-	p.Closed = func() { d.hub.Keep(d.Session.Name) }
+	p.OnClose = func() { d.hub.KeepOnly(d.Session.Name) }
 	d.Push(p)
 	return nil
 }

@@ -68,7 +68,7 @@ type dashboard struct {
 	prompt  *tview.InputField
 	marks   []watch.Ref
 	notice  term.Line
-	fix     *page.Fix // being applied
+	fix     *page.Plan // being applied
 	lastKey term.Key
 	played  time.Time
 	// pageHeight is the lines that a page had when it was last drawn.
@@ -124,11 +124,11 @@ func newDashboard(ctx context.Context, o Options) *dashboard {
 }
 
 func (d *dashboard) open(o Options) (_ *session.Hub, err error) {
-	o.Rewind, o.Alert, o.Terminal = true, true, d.lendTerminal
+	o.Rewind, o.Alert, o.LendTerminal = true, true, d.lendTerminal
 	if d.hub, err = session.NewHub(o.Options); err != nil {
 		return nil, err
 	}
-	if err := d.switchTo(d.hub.First); err != nil {
+	if err := d.switchTo(d.hub.FirstContext); err != nil {
 		return nil, errors.Join(err, d.hub.Close())
 	}
 	if o.Object != (watch.Ref{}) {
@@ -221,7 +221,7 @@ func paneRows(f *frame.Frame) (all []widget.Rows) {
 func (d *dashboard) prepared(content []widget.Rows) []widget.Rows {
 	if widths := d.widths.Load(); widths != nil {
 		for i, width := range *widths {
-			content[i] = content[i].Prepared(width)
+			content[i] = content[i].Prerender(width)
 		}
 	}
 	return content
@@ -234,9 +234,9 @@ func (d *dashboard) show(f *frame.Frame, content []widget.Rows) {
 	d.frame = f
 	d.attend()
 	for i := range d.panes {
-		d.panes[i].Set(content[i])
+		d.panes[i].SetRows(content[i])
 	}
-	if p := d.Top(); p != nil && !p.Fixed {
+	if p := d.Top(); p != nil && !p.Static {
 		p.Stale = true
 	}
 	d.play()
@@ -244,7 +244,7 @@ func (d *dashboard) show(f *frame.Frame, content []widget.Rows) {
 
 // switchTo never waits for the cluster.
 func (d *dashboard) switchTo(name string) error {
-	s, err := d.hub.Front(name)
+	s, err := d.hub.OpenInFront(name)
 	if err != nil {
 		return err
 	}
@@ -253,7 +253,7 @@ func (d *dashboard) switchTo(name string) error {
 		d.Namespace = ""
 	}
 	d.visit, d.leave = context.WithCancel(d.ctx)
-	d.hub.Keep(s.Name)
+	d.hub.KeepOnly(s.Name)
 	d.Session, d.At, d.Playing, d.Search = s, time.Time{}, false, ""
 	d.popAll()
 	d.marks, d.notice, d.fix, d.panes, d.focus, d.Zoomed = nil, nil, nil, make([]widget.List, len(pane.All())), 0, false
@@ -262,7 +262,7 @@ func (d *dashboard) switchTo(name string) error {
 	return nil
 }
 
-func (d *dashboard) Notify(l term.Line) { d.notice = l }
+func (d *dashboard) ShowNotice(l term.Line) { d.notice = l }
 
 func (d *dashboard) Say(format string, args ...any) { d.notice = term.Bold.Text(format, args...) }
 

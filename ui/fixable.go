@@ -44,7 +44,7 @@ func (d *dashboard) cannotFixTarget() string {
 
 func (d *dashboard) previewBest() {
 	fix := d.fixable()
-	d.Preview(fix.Subjects, fix.Remedy)
+	d.OpenPlan(fix.Subjects, fix.Remedy)
 }
 
 func (d *dashboard) previewRemedy(id string) {
@@ -60,7 +60,7 @@ func (d *dashboard) previewRemedy(id string) {
 	if subjects[0].Kind == watch.KindDaemonSet {
 		id = counterparts[id]
 	}
-	d.Preview(subjects, id)
+	d.OpenPlan(subjects, id)
 }
 
 // counterparts says what the key of a node's remedy does on a DaemonSet.
@@ -72,14 +72,14 @@ var counterparts = map[string]string{
 // previewDeletion puts a pod before the page that lists it, and before marked rows.
 func (d *dashboard) previewDeletion() {
 	if pod, ok := d.selectedPod(); ok {
-		d.Preview([]watch.Ref{pod}, fixes.DeletePods)
+		d.OpenPlan([]watch.Ref{pod}, fixes.DeletePods)
 		return
 	}
 	d.previewRemedy(fixes.DeleteNode)
 }
 
-// Preview opens the remedies that all the subjects have in common, at the one named.
-func (d *dashboard) Preview(subjects []watch.Ref, id string) {
+// OpenPlan opens the remedies that all the subjects have in common, at the one named.
+func (d *dashboard) OpenPlan(subjects []watch.Ref, id string) {
 	if why := d.frame.CannotChange(); why != "" {
 		d.Say("No fix: %s.", why)
 		return
@@ -106,24 +106,24 @@ func (d *dashboard) Preview(subjects []watch.Ref, id string) {
 	chosen := slices.IndexFunc(choices, func(c []finding.Offer) bool { return c[0].ID == id || id == "" })
 	if chosen < 0 {
 		d.Say("%s does not apply to %s as it is now%s.", cmp.Or(id, "A common fix"),
-			words.Either(len(subjects) > 1, "every marked row", subjects[0].String()), report.Needs(id))
+			words.Either(len(subjects) > 1, "every marked row", subjects[0].String()), report.RemedyPrecondition(id))
 		return
 	}
 	if x := d.openFix(); x != nil {
-		x.Offer(choices, chosen)
+		x.ShowOffers(choices, chosen)
 	}
 }
 
-func (d *dashboard) PreviewOffer(o finding.Offer) {
+func (d *dashboard) OpenPlanForOffer(o finding.Offer) {
 	if x := d.openFix(); x != nil {
-		x.Offer([][]finding.Offer{{o}}, 0)
+		x.ShowOffers([][]finding.Offer{{o}}, 0)
 	}
 }
 
 func (d *dashboard) previewUndo() {
 	id, fixer := "", d.Session.Fixer
-	if p := d.Top(); p != nil && p.Change != nil {
-		id = p.Change()
+	if p := d.Top(); p != nil && p.UndoTarget != nil {
+		id = p.UndoTarget()
 		if id == "" {
 			d.Say("There is nothing to undo here.")
 			return
@@ -139,23 +139,23 @@ func (d *dashboard) previewUndo() {
 	}
 }
 
-func (d *dashboard) openFix() *page.Fix {
-	if d.fix != nil && d.fix.Writing() {
+func (d *dashboard) openFix() *page.Plan {
+	if d.fix != nil && d.fix.HasWritesLeft() {
 		d.Say("Another change is still being made.")
 		return nil
 	}
-	x := page.NewFix(d, d.Session)
+	x := page.NewPlan(d, d.Session)
 	d.Push(&x.Page)
 	return x
 }
 
-// IsNewest reports whether no key has been read since that one.
-func (d *dashboard) IsNewest(key term.Key) bool { return d.screen.Newest.Load() == key.Event }
+// IsNewestKey reports whether no key has been read since that one.
+func (d *dashboard) IsNewestKey(key term.Key) bool { return d.screen.NewestKey.Load() == key.Event }
 
 // StartWrite applies a fix in the background. The program does not end before it has, and prints the result of one
 // that it cuts short. One that outlasts a switch of context also lets other fixes be made meanwhile.
 func (d *dashboard) StartWrite(
-	x *page.Fix, outlastsContext bool, apply func(context.Context) (result string),
+	x *page.Plan, outlastsContext bool, apply func(context.Context) (result string),
 ) context.CancelFunc {
 	ctx, cancel := context.WithCancel(words.Either(outlastsContext, d.ctx, d.visit))
 	d.fix, d.marks = words.Either(outlastsContext, nil, x), nil

@@ -10,21 +10,21 @@ import (
 )
 
 func (d *dashboard) showHelp() {
-	d.Push(&page.Page{Title: "Help", Fixed: true, Build: func(f *frame.Frame, s *page.Sheet) {
+	d.Push(&page.Page{Title: "Help", Static: true, Build: func(f *frame.Frame, s *page.Sheet) {
 		for _, b := range bindings() {
-			s.Pair(14, b.label(), term.Normal.Text("%s", b.help))
+			s.Field(14, b.label(), term.Normal.Text("%s", b.help))
 		}
 		s.Heading("Commands")
 		for _, c := range commands() {
-			s.Pair(18, ":"+c.usage, term.Normal.Text("%s", c.help))
+			s.Field(18, ":"+c.usage, term.Normal.Text("%s", c.help))
 		}
 		s.Heading("Searching")
-		s.Para(term.Normal.Text("Each word must match: part of a name; a state, such as cordoned or NotReady; " +
+		s.Paragraph(term.Normal.Text("Each word must match: part of a name; a state, such as cordoned or NotReady; " +
 			"a role, zone, pool or version, such as v1.33; or key=value, such as zone=eu-west-1a or any label."))
 		s.Heading("Timelines")
-		s.Para(term.Normal.Text("%s", f.Glyphs.Legend()))
-		s.Para(term.Normal.Text("A lag marked ~ is estimated from a timestamp."))
-		s.Para(term.Normal.Text("RESOLVED is a finding that has ended. BACK is a node that follows one that you deleted."))
+		s.Paragraph(term.Normal.Text("%s", f.Glyphs.Legend()))
+		s.Paragraph(term.Normal.Text("A lag marked ~ is estimated from a timestamp."))
+		s.Paragraph(term.Normal.Text("RESOLVED is a finding that has ended. BACK is a node that follows one that you deleted."))
 	}})
 }
 

@@ -121,7 +121,7 @@ func bindings() []binding {
 			do((*dashboard).previewUndo),
 		},
 		{keys("J"), "", "the journal of changes", (*dashboard).noCluster, func(d *dashboard, _ string) {
-			d.Push(page.Journal(d, d.Session.Fixer.Journal))
+			d.Push(page.UndoLog(d, d.Session.Fixer.Journal))
 		}},
 		{keys("+ -"), "", "a longer or shorter time window", nil, (*dashboard).resizeWindow},
 		{keys("[ ]"), "", "step back or forward in time", nil, (*dashboard).step},
@@ -159,7 +159,7 @@ func (d *dashboard) key(e *tcell.EventKey) *tcell.EventKey {
 	if !slices.Contains(append(paneKeys(), keys("+ - ? : tab shift-tab esc ctrl-z ctrl-s R J D t v / * !")...), name) {
 		d.current().Pinned = true
 	}
-	if p := d.Top(); p == nil || p.Key == nil || !p.Key(d.lastKey, before) {
+	if p := d.Top(); p == nil || p.HandleKey == nil || !p.HandleKey(d.lastKey, before) {
 		d.dispatch(name)
 	}
 	// These only move about in a frame, or open a prompt, so they need no new one.

@@ -61,8 +61,8 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 		findings = room / 2
 		d.drawGrid(screen, y, width, room, findings)
 	}
-	if findings != d.Room {
-		d.Room = findings
+	if findings != d.FindingLines {
+		d.FindingLines = findings
 		d.refresh()
 	}
 }
@@ -77,7 +77,7 @@ func (d *dashboard) publishWidths() {
 
 // drawGrid gives the findings what they need, up to a limit. The nodes and the band of other panes share the rest.
 func (d *dashboard) drawGrid(screen tcell.Screen, y, width, room, findings int) {
-	upper := 1 + max(1, d.panes[0].Needs(width, findings))
+	upper := 1 + max(1, d.panes[0].LinesNeeded(width, findings))
 	d.drawPane(screen, 0, 0, y, width, upper)
 	y, room = y+upper, room-upper
 
@@ -105,7 +105,7 @@ func (d *dashboard) drawGrid(screen tcell.Screen, y, width, room, findings int) 
 func (d *dashboard) band(width int) (columns [][]int) {
 	most, dealt := max(2, width/55), 0
 	for i := 2; i < len(d.panes); i++ {
-		if d.panes[i].Rows.Idle && i != d.focus {
+		if d.panes[i].Rows.Empty && i != d.focus {
 			continue
 		}
 		if len(columns) < most {
@@ -120,7 +120,7 @@ func (d *dashboard) band(width int) (columns [][]int) {
 // needs counts the lines of those panes, with their titles.
 func (d *dashboard) needs(panes []int, width, most int) (lines int) {
 	for _, i := range panes {
-		lines += 1 + d.panes[i].Needs(width, most)
+		lines += 1 + d.panes[i].LinesNeeded(width, most)
 	}
 	return lines
 }
@@ -144,7 +144,7 @@ func (d *dashboard) drawPane(screen tcell.Screen, i, x, y, width, height int) {
 	if !l.Pinned {
 		l.Top = 0
 	} else if l.Selected().ID != "" {
-		l.Reveal()
+		l.ScrollToCursor()
 	}
 	d.drawList(screen, l, fmt.Sprintf("%d %s", i+1, pane.All()[i].Title(d.frame)), x, y, width, height, i == d.focus)
 }
@@ -184,10 +184,10 @@ func (d *dashboard) MouseHandler() mouseHandler {
 		l.Pinned = true
 		if i := y - l.Y; steps != 0 {
 			l.Move(steps)
-		} else if l.Contains(x, y) && i >= 0 && i < len(l.Shown) && l.Shown[i] < l.Rows.Count &&
-			l.Rows.At(l.Shown[i]).ID != "" {
-			again := l.Cursor == l.Shown[i]
-			l.Cursor = l.Shown[i]
+		} else if l.Contains(x, y) && i >= 0 && i < len(l.RowOnLine) && l.RowOnLine[i] < l.Rows.Count &&
+			l.Rows.At(l.RowOnLine[i]).ID != "" {
+			again := l.Cursor == l.RowOnLine[i]
+			l.Cursor = l.RowOnLine[i]
 			if again && action == tview.MouseLeftDoubleClick {
 				d.enter()
 				d.refresh()

@@ -11,7 +11,7 @@ func (d *dashboard) Top() *page.Page {
 
 func (d *dashboard) Push(p *page.Page) {
 	d.pages, p.Stale = append(d.pages, p), true
-	if p.Picker {
+	if p.IsPicker {
 		d.askSearch()
 	}
 }
@@ -19,8 +19,8 @@ func (d *dashboard) Push(p *page.Page) {
 func (d *dashboard) Pop() {
 	p := d.Top()
 	d.pages = d.pages[:len(d.pages)-1]
-	if p.Closed != nil {
-		p.Closed()
+	if p.OnClose != nil {
+		p.OnClose()
 	}
 	if p := d.Top(); p != nil {
 		p.Stale = true

@@ -78,7 +78,7 @@ func commands() []command {
 func (d *dashboard) showMap(name string) error {
 	var daemonSet watch.Ref
 	if name != "" {
-		found := roster.SearchDaemonSets(name, d.frame.Daemons)
+		found := roster.SearchDaemonSets(name, d.frame.DaemonSetRows)
 		exact := func(ds *roster.DaemonSet) bool { return ds.Name == name || ds.Label == name }
 		if i := slices.IndexFunc(found, exact); i >= 0 {
 			found = found[i : i+1]
@@ -149,10 +149,10 @@ func (d *dashboard) askSearch() {
 	}
 	d.ask("/", *pattern, set, func(_ string, accepted bool) {
 		switch {
-		case p != nil && p.Picker && accepted:
+		case p != nil && p.IsPicker && accepted:
 			d.enter()
 			d.refresh()
-		case p != nil && p.Picker:
+		case p != nil && p.IsPicker:
 			d.Pop()
 		case !accepted:
 			set("")

@@ -53,7 +53,7 @@ func (d *dashboard) saveReport() {
 	namespace := d.Namespace
 	d.save("md", "", func(s *session.Session, path string) error {
 		whole := s.Replay()
-		findings, muted := s.Visible(whole.All(), namespace)
+		findings, muted := s.VisibleFindings(whole.All(), namespace)
 		return newfile.Write(path, func(w io.Writer) error { return report.New(whole, findings, muted).Write(w, "markdown") })
 	})
 }

@@ -26,8 +26,8 @@ func (d *dashboard) takeTerminal() error {
 
 func (d *dashboard) useScreen(c *term.Canvas) error {
 	d.app.SetScreen(c)
-	if c.Err != nil {
-		return c.Err
+	if c.InitErr != nil {
+		return c.InitErr
 	}
 	d.screen = c
 	// The Linux console claims UTF-8, but its fonts lack most of the blocks.
@@ -43,7 +43,9 @@ func (d *dashboard) lendTerminal(run func()) {
 	d.lend(func() string { return d.Session.Title + " asks you to log in" }, run)
 }
 
-func (d *dashboard) Lend(purpose string, run func()) { d.lend(func() string { return purpose }, run) }
+func (d *dashboard) LendTerminal(purpose string, run func()) {
+	d.lend(func() string { return purpose }, run)
+}
 
 // lend asks for the purpose on the event goroutine.
 func (d *dashboard) lend(purpose func() string, run func()) {

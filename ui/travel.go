@@ -54,7 +54,7 @@ func (d *dashboard) moment() time.Time { return cmp.Or(d.At, d.Session.Latest().
 
 // travel goes to that moment, within what has been recorded. Zero is now.
 func (d *dashboard) travel(to time.Time) {
-	tape := d.Session.Flushed()
+	tape := d.Session.FlushedTape()
 	switch {
 	case to.IsZero() || !to.Before(d.Session.Latest().Now):
 		to, d.Playing = time.Time{}, false
@@ -84,7 +84,7 @@ func (d *dashboard) play() {
 
 func (d *dashboard) jump(key string) {
 	var moments []time.Time
-	if tape := d.Session.Flushed(); tape != nil {
+	if tape := d.Session.FlushedTape(); tape != nil {
 		moments = tape.Findings
 	}
 	i, exact := slices.BinarySearchFunc(moments, d.moment(), time.Time.Compare)
@@ -102,7 +102,7 @@ func (d *dashboard) jump(key string) {
 }
 
 func (d *dashboard) goTo(argument string) error {
-	t, ok := report.Moment(argument, d.Session.Latest().Now.Local())
+	t, ok := report.ParseTime(argument, d.Session.Latest().Now.Local())
 	if !ok {
 		return errors.New("give a time, as in :at 03:12 or :at 2026-01-02 03:12")
 	}

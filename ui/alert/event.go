@@ -46,10 +46,10 @@ type Event struct {
 
 // Event words what has happened to the alert.
 func (a Alert) Event(kind Kind, context string, now time.Time) Event {
-	f, lead := a.Finding, report.Label(a.Finding.Severity)
+	f, lead := a.Finding, report.SeverityLabel(a.Finding.Severity)
 	if kind == End {
 		ended := *f
-		ended.Until = cmp.Or(a.Seen, now)
+		ended.Until = cmp.Or(a.LastSeen, now)
 		f = &ended
 		lead = "RESOLVED"
 	}

@@ -72,7 +72,7 @@ func (l *ledger) see(v View) {
 		}
 	}
 	l.now = v.Now
-	l.tracker.Follow(v)
+	l.tracker.Update(v)
 	waiting, open := map[string]bool{}, map[string]bool{}
 	for _, a := range l.tracker.open {
 		open[a.ID] = true
@@ -95,7 +95,7 @@ func (l *ledger) see(v View) {
 // were told of, or a restart would take their next trouble for the old one.
 func (l *ledger) refresh(d delivery, open *Alert) {
 	d.Finding = open.Finding
-	d.Seen = open.Seen
+	d.LastSeen = open.LastSeen
 	for subject := range d.Subjects {
 		if _, troubled := open.Subjects[subject]; !troubled {
 			delete(d.Subjects, subject)

@@ -48,8 +48,8 @@ func NewPager(context string, command []string, stateFile string) *Pager {
 	}
 }
 
-// See takes the next view, and never waits for the command.
-func (p *Pager) See(v View) {
+// Update takes the next view, and never waits for the command.
+func (p *Pager) Update(v View) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ledger != nil {

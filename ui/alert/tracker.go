@@ -32,7 +32,7 @@ type Alert struct {
 	Grown time.Time `json:"grown"`
 	// Subjects holds what it is about, each with the time at which that was last in trouble.
 	Subjects map[Subject]time.Time `json:"subjects"`
-	Seen     time.Time             `json:"-"`
+	LastSeen time.Time             `json:"-"`
 	Existing bool                  `json:"-"`
 }
 
@@ -106,8 +106,8 @@ func (t *Tracker) resume(a Alert, now time.Time) {
 	t.open = append(t.open, &a)
 }
 
-// Follow takes the next view. It returns the alerts that have begun or worsened since the first, for the bell.
-func (t *Tracker) Follow(v View) (news []Alert) {
+// Update takes the next view. It returns the alerts that have begun or worsened since the first, for the bell.
+func (t *Tracker) Update(v View) (news []Alert) {
 	holders := map[Subject][]*Alert{}
 	for _, a := range t.open {
 		for subject, seen := range a.Subjects {
@@ -140,7 +140,7 @@ func (t *Tracker) follow(
 	for _, subject := range subjects {
 		for _, holder := range holders[subject] {
 			holder.Subjects[subject] = v.Now
-			holder.Seen = v.Now
+			holder.LastSeen = v.Now
 		}
 	}
 	if v.Muted(cause) {
@@ -151,7 +151,7 @@ func (t *Tracker) follow(
 		return nil, false
 	}
 	if a == nil {
-		a = &Alert{ID: t.unusedID(cause.ID), Finding: cause, Subjects: map[Subject]time.Time{}, Seen: v.Now}
+		a = &Alert{ID: t.unusedID(cause.ID), Finding: cause, Subjects: map[Subject]time.Time{}, LastSeen: v.Now}
 		a.Existing = !t.sawCluster
 		t.open = append(t.open, a)
 	}

@@ -53,7 +53,7 @@ func (a *app) rules() *cobra.Command {
 			if len(rules) == 0 {
 				return fmt.Errorf("no rule %q%s; kubevitals rules lists them", args[0], words.Suggest(args[0], names))
 			}
-			return report.Rules(a.stdout, rules, format)
+			return report.WriteRules(a.stdout, rules, format)
 		},
 	}
 	choice(cmd, &format, "output", "o", "the format", report.Formats()...)

@@ -48,7 +48,7 @@ func (a *app) canDrain() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if err := report.Forecast(a.stdout, s.Latest().Server, forecast, together, format); err != nil {
+				if err := report.WriteForecast(a.stdout, s.Latest().Server, forecast, together, format); err != nil {
 					return err
 				}
 				switch {

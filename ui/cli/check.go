@@ -101,7 +101,7 @@ func (a *app) judge(
 ) (*report.Report, error) {
 	interrupted := false
 	follow := func(d *diagnose.Diagnosis) bool {
-		interrupted = interrupted || slices.ContainsFunc(session.Essential, func(stream watch.Stream) bool {
+		interrupted = interrupted || slices.ContainsFunc(session.EssentialStreams, func(stream watch.Stream) bool {
 			return d.Streams[stream].State == watch.Stale
 		})
 		return false
@@ -116,15 +116,15 @@ func (a *app) judge(
 		lost = s.Conn.Ping(ctx) // a server that froze in the last seconds is not yet known as stale
 	}
 	d := s.Replay()
-	findings, muted := s.Visible(d.All(), *a.Flags.Namespace)
+	findings, muted := s.VisibleFindings(d.All(), *a.Flags.Namespace)
 	r := report.New(d, findings, muted)
-	if tape := s.Flushed(); tape != nil {
+	if tape := s.FlushedTape(); tape != nil {
 		r.Notes = append(r.Notes, tape.Notes()...)
 	}
 	if err := v.scope.limit(r); err != nil {
 		return nil, err
 	}
-	for _, stream := range session.Essential {
+	for _, stream := range session.EssentialStreams {
 		if status := d.Streams[stream]; status.State == watch.Stale && s.Conn != nil || !d.Has(stream) && !v.found(r) {
 			return r, fmt.Errorf("could not tell: %s %s", stream, status.Why())
 		}
@@ -136,7 +136,7 @@ func (a *app) judge(
 		return r, nil
 	case interrupted || ctx.Err() != nil:
 		return r, errors.New("could not tell: the watch was interrupted; run it again")
-	case s.Conn == nil && len(s.Flushed().Notes()) > 0:
+	case s.Conn == nil && len(s.FlushedTape().Notes()) > 0:
 		return r, errors.New("could not tell: nothing is wrong in what is left, but part of the input is damaged")
 	}
 	return r, nil

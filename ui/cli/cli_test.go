@@ -322,7 +322,7 @@ func TestHiddenDefaultAbsentControllerAndFrozenServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer hub.Close()
-	s, _ := hub.Front(hub.First)
+	s, _ := hub.OpenInFront(hub.FirstContext)
 	for path, want := range map[string]string{
 		"/metrics": `kubevitals_findings{rule="stale-node",severity="critical"} 1`, "/healthz": "ok",
 	} {

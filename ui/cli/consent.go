@@ -40,7 +40,7 @@ func (a *app) carryOut(
 	if err != nil {
 		return result("Refused: "+words.Mask(err.Error()), false)
 	}
-	report.Plan(a.stdout, plan, others)
+	report.WritePlan(a.stdout, plan, others)
 	confirmed := c.force
 	switch guarded := len(plan.Guards) > 0 && !c.force; {
 	case plan.Blocked != "":
@@ -62,7 +62,7 @@ func (a *app) carryOut(
 	signal.Ignore(syscall.SIGPIPE)
 	out := s.Apply(ctx, plan, confirmed, func(p apply.Progress) { a.progress(p.Text) })
 	if out.Undoable {
-		defer a.progress(report.ToUndo(s.Latest().Server, out.ID))
+		defer a.progress(report.UndoHint(s.Latest().Server, out.ID))
 	}
 	return result(out.Text, out.Verified)
 }

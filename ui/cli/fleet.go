@@ -54,7 +54,7 @@ func (a *app) checkAll(v verdict, duration time.Duration) error {
 	if status == nil && a.quiet {
 		return nil
 	}
-	return cmp.Or(report.Fleet(a.stdout, reports, v.format), status)
+	return cmp.Or(report.WriteFleet(a.stdout, reports, v.format), status)
 }
 
 func (a *app) checkOne(
@@ -67,7 +67,7 @@ func (a *app) checkOne(
 		defer hub.Drop(s)
 		loading, cancel := context.WithTimeout(ctx, 2*time.Minute)
 		defer cancel()
-		if err = s.Loaded(loading, a.progress); err == nil {
+		if err = s.WaitUntilLoaded(loading, a.progress); err == nil {
 			var judged *report.Report
 			judged, err = a.judge(ctx, s, v, duration)
 			r = cmp.Or(judged, r)

@@ -29,10 +29,10 @@ func (l *listFlags) add(cmd *cobra.Command, columns, groups []string) {
 // arranged sorts the rows, and groups them if that is asked for.
 func arranged[T any](l listFlags, columns roster.Columns[T], rows []T) (groups []roster.Group[T]) {
 	for _, key := range []string{"name", l.sort} {
-		by, _ := columns.Named(key)
+		by, _ := columns.ByKey(key)
 		by.Sort(rows, false)
 	}
-	if by, grouped := columns.Named(l.group); grouped {
+	if by, grouped := columns.ByKey(l.group); grouped {
 		groups = by.Group(rows)
 	}
 	return groups
@@ -56,13 +56,13 @@ func (a *app) nodes() *cobra.Command {
 				rows, columns := roster.SearchNodes(strings.Join(args, " "), all), roster.NodeColumns(d.Snapshot, facts.Window)
 				groups := arranged(l, columns, rows)
 				if l.format == "json" {
-					return report.WriteJSON(a.stdout, roster.NodeList(d.Snapshot, rows, groups))
+					return report.WriteJSON(a.stdout, roster.NodesJSON(d.Snapshot, rows, groups))
 				}
-				return columns.Write(a.stdout, rows, groups, roster.Total)
+				return columns.Write(a.stdout, rows, groups, roster.NodeTotal)
 			})
 		},
 	}
-	l.add(cmd, roster.NodeColumns(nil, 0).Keys(), roster.NodeGroups)
+	l.add(cmd, roster.NodeColumns(nil, 0).Keys(), roster.NodeGroupKeys)
 	return cmd
 }
 
@@ -78,13 +78,13 @@ func (a *app) daemonSets() *cobra.Command {
 				columns := roster.DaemonSetColumns(d.Snapshot)
 				groups := arranged(l, columns, rows)
 				if l.format == "json" {
-					return report.WriteJSON(a.stdout, roster.DaemonSetList(d.Snapshot, rows, groups))
+					return report.WriteJSON(a.stdout, roster.DaemonSetsJSON(d.Snapshot, rows, groups))
 				}
-				return columns.Write(a.stdout, rows, groups, roster.TotalOf)
+				return columns.Write(a.stdout, rows, groups, roster.DaemonSetTotal)
 			})
 		},
 	}
-	l.add(cmd, roster.DaemonSetColumns(nil).Keys(), roster.DaemonSetGroups)
+	l.add(cmd, roster.DaemonSetColumns(nil).Keys(), roster.DaemonSetGroupKeys)
 	return cmd
 }
 
@@ -94,7 +94,7 @@ func (a *app) listing(stream watch.Stream, write func(*diagnose.Diagnosis, map[w
 		if !d.Has(stream) {
 			return fmt.Errorf("cannot see %s: %s", stream, d.Streams[stream].Why())
 		}
-		findings, _ := s.Visible(d.Findings, "")
-		return write(d, roster.Worst(findings))
+		findings, _ := s.VisibleFindings(d.Findings, "")
+		return write(d, roster.WorstFindingsOf(findings))
 	})
 }

@@ -89,7 +89,7 @@ func (a *app) readLog(reader *nodelog.Reader, name string) error {
 
 func (a *app) fetchLog(ctx context.Context, s *session.Session, name string, ssh bool) (nodelog.Excerpt, error) {
 	if !ssh {
-		log, err := s.Log(ctx, name)
+		log, err := s.NodeLog(ctx, name)
 		if err != nil {
 			err = fmt.Errorf("%w\nadd --ssh to read it on the node, or run: %s", err, s.Latest().LogCommand(name))
 		}

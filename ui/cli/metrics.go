@@ -35,7 +35,7 @@ func metrics(s *session.Session) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		for _, stream := range session.Essential {
+		for _, stream := range session.EssentialStreams {
 			if status := s.Latest().Streams[stream]; status.State != watch.Live {
 				http.Error(w, string(stream)+" "+status.Why(), http.StatusServiceUnavailable)
 				return
@@ -90,7 +90,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			send(churn, prometheus.CounterValue, float64(count), ds.Namespace, ds.Name, event)
 		}
 	}
-	findings, _ := c.session.Visible(d.Findings, "")
+	findings, _ := c.session.VisibleFindings(d.Findings, "")
 	tally := map[[2]string]float64{}
 	for _, f := range findings {
 		tally[[2]string{f.Rule, string(f.Severity)}]++

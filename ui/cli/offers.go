@@ -66,8 +66,8 @@ func (a *app) pickOffers(
 	if pick(d) {
 		return offers, others, nil
 	}
-	if findings, _ := s.Visible(d.About(lacking), ""); id == "" && len(findings) == 0 {
-		for _, stream := range session.Essential {
+	if findings, _ := s.VisibleFindings(d.About(lacking), ""); id == "" && len(findings) == 0 {
+		for _, stream := range session.EssentialStreams {
 			if status := d.Streams[stream]; status.State != watch.Live {
 				return nil, nil, fmt.Errorf("could not tell: %s %s", stream, status.Why())
 			}
@@ -101,12 +101,12 @@ func (a *app) noOffer(
 	for _, o := range others {
 		ids = append(ids, o.ID)
 	}
-	id += report.Needs(id)
+	id += report.RemedyPrecondition(id)
 	if id == fixes.Rollback && object.Kind == watch.KindDaemonSet {
 		id += " (" + revisionsOf(d, object) + ")"
 	}
 	available := "--remedy can name: " + cmp.Or(strings.Join(ids, ", "), "nothing")
-	findings, _ := s.Visible(d.About(object), "")
+	findings, _ := s.VisibleFindings(d.About(object), "")
 	elsewhere := bestFix(s, d, object)
 	switch {
 	case id != "":
@@ -120,7 +120,7 @@ func (a *app) noOffer(
 		fmt.Fprintln(a.stdout,
 			words.Clean(fmt.Sprintf("Nothing was changed: the trouble of %s comes from %s %s; for this one, %s",
 				object, cause.Subject.Kind, cause.Subject, available)))
-		report.Say(a.stdout, "Fix the cause with: %s", report.FixCommand(cause, string(d.Server.Kubectl)))
+		report.PrintLine(a.stdout, "Fix the cause with: %s", report.FixCommand(cause, string(d.Server.Kubectl)))
 	default:
 		if err := report.New(d, findings, 0).Write(a.stdout, "text"); err != nil {
 			return err

@@ -78,7 +78,7 @@ func (a *app) recordTo(path string, limit int64, duration time.Duration, address
 			err = cmp.Or(err, errors.New("nothing was recorded, since the cluster was never reached"))
 		}
 	}()
-	s, err := hub.Front(hub.First)
+	s, err := hub.OpenInFront(hub.FirstContext)
 	if err != nil {
 		return err
 	}
@@ -113,12 +113,12 @@ func (a *app) narrate(ctx context.Context, s *session.Session, duration time.Dur
 			}
 			active[f.ID] = f.Severity.Rank() // info is 0
 			if active[f.ID] > said[f.ID] {
-				a.progress(fmt.Sprintf("%s %s %s: %s", d.Now.Format(time.RFC3339), report.Label(f.Severity), f.Object, f.Summary))
+				a.progress(fmt.Sprintf("%s %s %s: %s", d.Now.Format(time.RFC3339), report.SeverityLabel(f.Severity), f.Object, f.Summary))
 			}
 		}
 		said = active
 		// A recorder that also pages must go on, so that it can tell of its disk, and of the cluster.
-		return s.WriteErr() != nil && !s.Pages()
+		return s.WriteErr() != nil && !s.HasPager()
 	})
 }
 

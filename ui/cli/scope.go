@@ -45,7 +45,7 @@ func (m moment) before(end time.Time) (time.Time, bool) {
 	if ago, err := time.ParseDuration(string(m)); err == nil && ago >= 0 {
 		return end.Add(-ago), true
 	}
-	return report.Moment(string(m), end.UTC())
+	return report.ParseTime(string(m), end.UTC())
 }
 
 func (m *moment) String() string { return string(*m) }

@@ -23,21 +23,21 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 	ctx, stop := a.interruptible()
 	defer stop()
 	if isTerminal(a.Stdin) {
-		a.Terminal = func(run func()) { run() }
+		a.LendTerminal = func(run func()) { run() }
 	}
 	hub, err := session.NewHub(a.Options)
 	if err != nil {
 		return err
 	}
 	defer hub.Close()
-	s, err := hub.Front(hub.First)
+	s, err := hub.OpenInFront(hub.FirstContext)
 	if err != nil {
 		return err
 	}
 	if s.Kubeconfig != "" {
 		a.progress("using this machine's " + s.Kubeconfig)
 	}
-	if err := s.Loaded(ctx, a.progress); err != nil {
+	if err := s.WaitUntilLoaded(ctx, a.progress); err != nil {
 		return err
 	}
 	if s.Fixer != nil {

@@ -21,7 +21,7 @@ func (a *app) undo() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			if list {
 				entries, err := (&apply.Journal{Dir: settings.StateDir("journal")}).Entries()
-				report.Journal(a.stdout, entries)
+				report.WriteUndoLog(a.stdout, entries)
 				return err
 			}
 			return a.withCluster(func(ctx context.Context, s *session.Session) error {

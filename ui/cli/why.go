@@ -66,7 +66,7 @@ func (a *app) explain(d *diagnose.Diagnosis, object watch.Ref, node []string, fo
 		}
 		rows = slices.DeleteFunc(rows, func(r placement.Row) bool { return r.Node != node[0] })
 	}
-	err = report.Why(a.stdout, d.Server.Context, t, rows, format)
+	err = report.WritePlacement(a.stdout, d.Server.Context, t, rows, format)
 	if err == nil && len(rows) > 0 && rows[0].State.Trouble() {
 		return exitFound
 	}

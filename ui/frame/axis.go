@@ -68,7 +68,7 @@ func (f *Frame) Axis(count int) term.Line {
 	}
 	blank := term.Span{Style: term.Heading, Text: " "}
 	cells := slices.Repeat([]term.Span{blank}, count)
-	start, step := f.Cells(count-1, f.Window)
+	start, step := f.TimeCells(count-1, f.Window)
 	for _, name := range slices.Backward(markNames) {
 		for _, m := range f.marks {
 			if c := cellOf(m.at, start, step); m.letter == name[0] && c >= 0 {
@@ -88,7 +88,7 @@ func (f *Frame) Axis(count int) term.Line {
 	}
 	label(count-len("now"), "now")
 	for third := range 3 {
-		label(third*(count-1)/3, "-"+WindowWords(f.Window*time.Duration(3-third)/3))
+		label(third*(count-1)/3, "-"+WindowText(f.Window*time.Duration(3-third)/3))
 	}
 	return joined(cells)
 }

@@ -11,11 +11,11 @@ func (f *Frame) findDrains() {
 	var nodes []string
 	if f.At.IsZero() {
 		// One whose nodes are all open again has nothing more to show.
-		f.Ours = slices.DeleteFunc(f.Session.Drains(), func(d session.Drain) bool {
+		f.OwnDrains = slices.DeleteFunc(f.Session.Drains(), func(d session.Drain) bool {
 			return d.Outcome != nil && d.Outcome.Verified && !slices.ContainsFunc(d.Drains, f.closed)
 		})
 	}
-	for _, d := range f.Ours {
+	for _, d := range f.OwnDrains {
 		nodes = append(nodes, d.Drains...)
 	}
 	if f.Covers().Changes {
@@ -28,8 +28,8 @@ func (f *Frame) closed(node string) bool {
 	return n != nil && n.Node != nil && n.Node.Closed()
 }
 
-// Drain is the progress on that node, if it has any.
-func (f *Frame) Drain(node string) (drain.Progress, bool) {
+// DrainProgress is the progress on that node, if it has any.
+func (f *Frame) DrainProgress(node string) (drain.Progress, bool) {
 	i := slices.IndexFunc(f.Drains, func(p drain.Progress) bool { return p.Node == node })
 	if i < 0 {
 		return drain.Progress{}, false
@@ -40,6 +40,6 @@ func (f *Frame) Drain(node string) (drain.Progress, bool) {
 // OthersDrains lists those that were not begun here.
 func (f *Frame) OthersDrains() []drain.Progress {
 	return slices.DeleteFunc(slices.Clone(f.Drains), func(p drain.Progress) bool {
-		return slices.ContainsFunc(f.Ours, func(d session.Drain) bool { return slices.Contains(d.Drains, p.Node) })
+		return slices.ContainsFunc(f.OwnDrains, func(d session.Drain) bool { return slices.Contains(d.Drains, p.Node) })
 	})
 }

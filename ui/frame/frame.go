@@ -21,26 +21,26 @@ import (
 type Frame struct {
 	View
 	*diagnose.Diagnosis
-	Visible    []*finding.Finding // those that are not muted or in another namespace
-	Muted      int
-	Returned   []apply.Return
-	Leftovers  []string // of fixes that were cut off
-	HistoryErr error
-	Problems   int
-	Stories    []report.Story
-	Effects    map[*finding.Finding][]report.Effect // of each story, by its root
+	VisibleFindings []*finding.Finding // those that are not muted or in another namespace
+	Muted           int
+	Returned        []apply.Return
+	Leftovers       []string // of fixes that were cut off
+	HistoryErr      error
+	Problems        int
+	Stories         []report.Story
+	Effects         map[*finding.Finding][]report.Effect // of each story, by its root
 	// Drains is the progress on every node that is being drained, and Ours the drains that were begun here.
-	Drains []drain.Progress
-	Ours   []session.Drain
-	// AllNodes is by name, and Ranked has the worst first. Of those, Shown are the ones that the view admits.
-	AllNodes, Ranked, Shown []*roster.Node
-	// Places are the totals of the zones, or else of the pools.
-	Places []*roster.Node
-	// Daemons are the DaemonSets of the namespace, the worst first.
-	Daemons []*roster.DaemonSet
-	// Names shortens those of nodes, and DaemonNames those of DaemonSets.
-	Names, DaemonNames *words.NameSet
-	Worst              map[watch.Ref]int // 1 + the rank of an object's worst finding
+	Drains    []drain.Progress
+	OwnDrains []session.Drain
+	// AllNodes is by name, and RankedNodes has the worst first. Of those, MatchedNodes are the ones that the view admits.
+	AllNodes, RankedNodes, MatchedNodes []*roster.Node
+	// PlaceTotals are the totals of the zones, or else of the pools.
+	PlaceTotals []*roster.Node
+	// DaemonSetRows are the DaemonSets of the namespace, the worst first.
+	DaemonSetRows []*roster.DaemonSet
+	// NodeNameSet shortens those of nodes, and DaemonSetNameSet those of DaemonSets.
+	NodeNameSet, DaemonSetNameSet *words.NameSet
+	Worst                         map[watch.Ref]int // 1 + the rank of an object's worst finding
 
 	// rows has the snapshot's order of nodes, and order the places in it of AllNodes.
 	rows  []*roster.Node
@@ -52,18 +52,18 @@ func New(v View, d *diagnose.Diagnosis) *Frame { return new(Frame).successor(v, 
 
 // successor takes over from the last frame what has not changed.
 func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
-	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.Trouble()}
-	f.Visible, f.Muted = v.Session.Visible(d.Findings, v.Namespace)
+	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.HistoryErr()}
+	f.VisibleFindings, f.Muted = v.Session.VisibleFindings(d.Findings, v.Namespace)
 	if f.CannotFix() == "" {
 		f.Returned = v.Session.Fixer.Returned(d)
 		f.Leftovers = v.Session.Fixer.Leftovers(d)
 	}
-	f.Worst, f.Stories = roster.Worst(f.Visible), report.Stories(f.Visible)
-	f.Problems, f.Effects = report.Problems(f.Stories), map[*finding.Finding][]report.Effect{}
+	f.Worst, f.Stories = roster.WorstFindingsOf(f.VisibleFindings), report.Stories(f.VisibleFindings)
+	f.Problems, f.Effects = report.CountProblems(f.Stories), map[*finding.Finding][]report.Effect{}
 	for _, story := range f.Stories {
-		f.Effects[story[0]] = report.ImpactFirst(story)
+		f.Effects[story[0]] = report.EffectsWithImpactFirst(story)
 	}
-	f.rows, f.Daemons = roster.Nodes(d.Snapshot, v.Window, f.Worst, last.rows), roster.DaemonSets(d, v.Namespace, f.Worst)
+	f.rows, f.DaemonSetRows = roster.Nodes(d.Snapshot, v.Window, f.Worst, last.rows), roster.DaemonSets(d, v.Namespace, f.Worst)
 	nodes, daemons := make([]string, len(f.rows)), make([]string, len(d.DaemonSets))
 	for i, n := range f.rows {
 		nodes[i] = n.Name
@@ -71,15 +71,15 @@ func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
 	for i, ds := range d.DaemonSets {
 		daemons[i] = ds.Ref().String()
 	}
-	f.Names, f.DaemonNames = last.Names.Next(nodes), last.DaemonNames.Next(daemons)
-	if f.order = last.order; f.Names != last.Names {
+	f.NodeNameSet, f.DaemonSetNameSet = last.NodeNameSet.Next(nodes), last.DaemonSetNameSet.Next(daemons)
+	if f.order = last.order; f.NodeNameSet != last.NodeNameSet {
 		f.order = roster.NaturalOrder(nodes)
 	}
 	f.AllNodes = make([]*roster.Node, len(f.rows))
 	for i, at := range f.order {
 		f.AllNodes[i] = f.rows[at]
 	}
-	f.Ranked, f.Places = roster.WorstFirst(f.AllNodes), roster.Places(f.AllNodes)
+	f.RankedNodes, f.PlaceTotals = roster.WorstFirst(f.AllNodes), roster.PlaceTotals(f.AllNodes)
 	f.marks = f.findMarks()
 	f.findDrains()
 	return f.searched(v.Search)
@@ -87,7 +87,7 @@ func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
 
 // searched returns the frame under another search, without ranking anything again.
 func (f Frame) searched(pattern string) *Frame {
-	f.Search, f.Shown = pattern, f.MatchingNodes(pattern, f.Ranked)
+	f.Search, f.MatchedNodes = pattern, f.MatchingNodes(pattern, f.RankedNodes)
 	return &f
 }
 
@@ -99,22 +99,22 @@ func (f *Frame) MatchingNodes(pattern string, nodes []*roster.Node) []*roster.No
 	return roster.SearchNodes(pattern, nodes)
 }
 
-// MatchingDaemons is the same for the DaemonSets.
-func (f *Frame) MatchingDaemons(pattern string) []*roster.DaemonSet {
-	return roster.SearchDaemonSets(pattern, slices.DeleteFunc(slices.Clone(f.Daemons), func(d *roster.DaemonSet) bool {
+// MatchingDaemonSets is the same for the DaemonSets.
+func (f *Frame) MatchingDaemonSets(pattern string) []*roster.DaemonSet {
+	return roster.SearchDaemonSets(pattern, slices.DeleteFunc(slices.Clone(f.DaemonSetRows), func(d *roster.DaemonSet) bool {
 		return f.FaultsOnly && f.Worst[d.Ref()] <= 1
 	}))
 }
 
-// BriefWidth is how long a name may be in a sentence. It moves in steps, since each is worked out anew.
-func BriefWidth(width int) int { return 20 * max(1, width/70) }
+// NameWidth is how long a name may be in a sentence. It moves in steps, since each is worked out anew.
+func NameWidth(width int) int { return 20 * max(1, width/70) }
 
-// Brief shortens the names of nodes in a sentence, the more so the narrower it is shown. Commands stay as they are.
-func (f *Frame) Brief(l term.Line, width int) term.Line {
+// ShortenNames shortens the names of nodes in a sentence, the more so the narrower it is shown. Commands stay as they are.
+func (f *Frame) ShortenNames(l term.Line, width int) term.Line {
 	l = slices.Clone(l)
 	for i, span := range l {
 		if span.Style != term.Accent {
-			l[i].Text = f.Names.Within(span.Text, BriefWidth(width))
+			l[i].Text = f.NodeNameSet.Within(span.Text, NameWidth(width))
 		}
 	}
 	return l
@@ -184,8 +184,8 @@ func (f *Frame) FindPod(ref watch.Ref) (p *watch.Pod, exists bool) {
 	return nil, false
 }
 
-// Episode follows a finding into this frame, where a later episode may have taken its ID. It is nil if there is none.
-func (f *Frame) Episode(g *finding.Finding) *finding.Finding {
+// SameEpisode follows a finding into this frame, where a later episode may have taken its ID. It is nil if there is none.
+func (f *Frame) SameEpisode(g *finding.Finding) *finding.Finding {
 	now := f.Finding(g.ID)
 	if now != nil && !g.Active() && now.Since.After(g.Since) {
 		return g

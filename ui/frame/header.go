@@ -58,11 +58,11 @@ func condition(f *Frame) (state term.Line, banners []term.Line) {
 		state = term.Alarm.Text(" STALE %s ", words.Duration(f.Now.Sub(stale.Since)))
 		banners = append(banners,
 			term.Bad.Text(" The %s are as of %s: %s", stale.Stream, term.Clock(stale.Since), stale.Reason))
-	case never && slices.Contains(session.Essential, failed.Stream):
+	case never && slices.Contains(session.EssentialStreams, failed.Stream):
 		state = term.Alarm.Text(" NOT CONNECTED ")
 		banners = append(banners, term.Bad.Text(" %s", failed.Reason))
 	case waiting:
-		state = term.Warn.Text("%s", session.Progress(f.Snapshot, loading.Stream))
+		state = term.Warn.Text("%s", session.LoadProgress(f.Snapshot, loading.Stream))
 		if loading.Reason != "" {
 			banners = append(banners, term.Warn.Text(" %s", loading.Reason))
 		}
@@ -112,7 +112,7 @@ func caveats(f *Frame) (banners []term.Line) {
 	if err := f.Session.PagerErr(); err != nil {
 		banners = append(banners, term.Warn.Text(" %v", err))
 	}
-	if notes := f.Session.Notes(); len(notes) > 0 {
+	if notes := f.Session.DamageNotes(); len(notes) > 0 {
 		banners = append(banners, term.Warn.Text(" %s damaged; :status says where", words.Count(len(notes), "part")))
 	}
 	return banners
@@ -152,16 +152,16 @@ func figures(f *Frame) (all []term.Line) {
 	return all
 }
 
-// HeaderTitle is for the terminal's window, or its tab.
-func HeaderTitle(f *Frame) string {
+// TerminalTitle is for the terminal's window, or its tab.
+func TerminalTitle(f *Frame) string {
 	state := "all is well"
 	_, stale := f.InState(watch.Stale)
 	switch {
 	case stale:
 		state = "STALE"
 	case f.Problems > 0:
-		state = report.Label(f.Stories[0][0].Severity) + " " + words.Count(f.Problems, "problem")
-	case slices.ContainsFunc(session.Essential, func(s watch.Stream) bool { return !f.Has(s) }):
+		state = report.SeverityLabel(f.Stories[0][0].Severity) + " " + words.Count(f.Problems, "problem")
+	case slices.ContainsFunc(session.EssentialStreams, func(s watch.Stream) bool { return !f.Has(s) }):
 		state = "cannot tell"
 	}
 	return words.Clean(fmt.Sprintf("%s: %s - kubevitals", f.Session.ShortTitle(40), state))

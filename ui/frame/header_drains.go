@@ -11,11 +11,11 @@ import (
 
 // drains gives a line to each drain of ours that runs, and one to all of others'.
 func drains(f *Frame) (lines []term.Line) {
-	for _, d := range f.Ours {
+	for _, d := range f.OwnDrains {
 		if d.Outcome != nil {
 			continue
 		}
-		p, _ := f.Drain(d.Drains[d.Turn])
+		p, _ := f.DrainProgress(d.Drains[d.Turn])
 		switch {
 		case !d.InTurns() && len(d.Drains) > 1:
 			lines = append(lines, term.Accent.Text(" Draining %d nodes at once: ", len(d.Drains)).

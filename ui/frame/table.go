@@ -16,14 +16,14 @@ import (
 // plain draws a column's text as it is, in a fixed width.
 func plain[T any](c roster.Column[T], width int, look func(T) term.Style) widget.Column[T] {
 	width = max(width, len(c.Title))
-	return widget.Column[T]{Title: c.Title, Min: width, Want: width, Cell: func(row T, _ int) term.Line {
+	return widget.Column[T]{Title: c.Title, MinWidth: width, WantWidth: width, Cell: func(row T, _ int) term.Line {
 		return look(row).Text("%s", c.Text(row))
 	}}
 }
 
 func figure[T any](c roster.Column[T], width int, look func(T) term.Style) widget.Column[T] {
 	column := plain(c, width, look)
-	column.Right = true
+	column.AlignRight = true
 	return column
 }
 
@@ -48,7 +48,7 @@ func prose[T any](c roster.Column[T], rows []T, least int, look func(T) term.Sty
 		return widget.Column[T]{}
 	}
 	column := plain(c, min(least, longest), look)
-	column.Want = min(longest, 60)
+	column.WantWidth = min(longest, 60)
 	return column
 }
 
@@ -58,14 +58,14 @@ func named[T any](c roster.Column[T], set *words.NameSet, least int, look func(T
 		return widget.Column[T]{}
 	}
 	return widget.Column[T]{
-		Title: c.Title, Min: max(len(c.Title), set.Width(least)), Want: set.Longest(), Snug: set.Width,
+		Title: c.Title, MinWidth: max(len(c.Title), set.Width(least)), WantWidth: set.Longest(), UsedWidth: set.Width,
 		Cell: func(row T, width int) term.Line { return look(row).Text("%s", set.Fit(c.Text(row), width)) },
 	}
 }
 
 // gauge draws a share, and warns as it nears the whole.
 func gauge[T any](g term.Glyphs, c roster.Column[T]) widget.Column[T] {
-	return widget.Column[T]{Title: c.Title, Min: 9, Want: 15, Cell: func(row T, width int) term.Line {
+	return widget.Column[T]{Title: c.Title, MinWidth: 9, WantWidth: 15, Cell: func(row T, width int) term.Line {
 		share := c.Value(row)
 		if share < 0 {
 			return nil
@@ -83,7 +83,7 @@ func of[T any](columns []widget.Column[T]) *widget.Table[T] {
 
 // TableRows makes a list of a table. A row whose object has no name, such as a total, cannot be selected.
 func TableRows[T any](t *widget.Table[T], rows []T, object func(T) watch.Ref) widget.Rows {
-	return widget.Rows{Count: len(rows), Head: t.Head, Flat: true, At: func(i int) widget.Row {
+	return widget.Rows{Count: len(rows), Header: t.Header, SingleLine: true, At: func(i int) widget.Row {
 		ref := object(rows[i])
 		return widget.Row{ID: ref.String(), Object: ref, Lines: func(width int, _ bool) []term.Line {
 			return []term.Line{t.Line(rows[i], width)}

@@ -13,27 +13,27 @@ import (
 
 type daemonColumnOf = widget.Column[*roster.DaemonSet]
 
-// DaemonRef is empty for a total.
-func DaemonRef(d *roster.DaemonSet) watch.Ref {
+// DaemonSetRef is empty for a total.
+func DaemonSetRef(d *roster.DaemonSet) watch.Ref {
 	if d.DaemonSetRecord == nil {
 		return watch.Ref{}
 	}
 	return d.Ref()
 }
 
-// DaemonSetColumns has the columns with those keys, sized for the rows. Beyond the roster's, there is "churn".
-func DaemonSetColumns(f *Frame, rows []*roster.DaemonSet, keys ...string) *widget.Table[*roster.DaemonSet] {
+// DaemonSetTable has the columns with those keys, sized for the rows. Beyond the roster's, there is "churn".
+func DaemonSetTable(f *Frame, rows []*roster.DaemonSet, keys ...string) *widget.Table[*roster.DaemonSet] {
 	var columns []daemonColumnOf
 	all := roster.DaemonSetColumns(f.Snapshot)
 	for _, key := range keys {
-		c, _ := all.Named(key)
+		c, _ := all.ByKey(key)
 		columns = append(columns, daemonColumn(f, key, c, rows))
 	}
 	return of(columns)
 }
 
-// DaemonLook colours a DaemonSet by its worst finding.
-func DaemonLook(d *roster.DaemonSet) term.Style {
+// daemonSetStyle colours a DaemonSet by its worst finding.
+func daemonSetStyle(d *roster.DaemonSet) term.Style {
 	return []term.Style{term.Good, term.Warn, term.Bad}[d.Weight/2]
 }
 
@@ -43,13 +43,13 @@ func daemonColumn(
 	faint := always[*roster.DaemonSet](term.Faint)
 	switch key {
 	case "name":
-		return named(c, f.DaemonNames, 18, func(d *roster.DaemonSet) term.Style {
+		return named(c, f.DaemonSetNameSet, 18, func(d *roster.DaemonSet) term.Style {
 			return words.Either(d.DaemonSetRecord == nil, term.Bold, term.Normal)
 		})
 	case "state":
-		return prose(c, rows, 12, DaemonLook)
+		return prose(c, rows, 12, daemonSetStyle)
 	case "ready":
-		return figure(c, words.NewNameSet(values(c, rows)).Longest(), DaemonLook)
+		return figure(c, words.NewNameSet(values(c, rows)).Longest(), daemonSetStyle)
 	case "rollout":
 		return rollout(f, c, rows)
 	case "rate":
@@ -57,9 +57,9 @@ func daemonColumn(
 			return words.Either(d.Rate > 0, term.Normal, term.Faint)
 		})
 	case "churn":
-		return daemonColumnOf{Title: "CHURN", Min: 5, Want: 5, Stretches: true,
+		return daemonColumnOf{Title: "CHURN", MinWidth: 5, WantWidth: 5, Stretches: true,
 			Cell: func(d *roster.DaemonSet, width int) term.Line {
-				return words.Either(d.Weight > 1, DaemonLook(d), term.Faint).Text("%s", churn(f, d, width))
+				return words.Either(d.Weight > 1, daemonSetStyle(d), term.Faint).Text("%s", churn(f, d, width))
 			}}
 	case "age":
 		return figure(c, 6, faint)
@@ -72,7 +72,7 @@ func rollout(f *Frame, c roster.Column[*roster.DaemonSet], rows []*roster.Daemon
 	if text == 0 {
 		return daemonColumnOf{}
 	}
-	return daemonColumnOf{Title: c.Title, Min: text + 5, Want: text + 13,
+	return daemonColumnOf{Title: c.Title, MinWidth: text + 5, WantWidth: text + 13,
 		Cell: func(d *roster.DaemonSet, width int) term.Line {
 			if d.Rollout == "" {
 				return nil
@@ -88,7 +88,7 @@ func churn(f *Frame, d *roster.DaemonSet, count int) string {
 		return ""
 	}
 	buckets := max(1, int(min(f.Window, time.Hour)/watch.BucketSpan)/count)
-	start, step := f.Cells(count, time.Duration(count*buckets)*watch.BucketSpan)
+	start, step := f.TimeCells(count, time.Duration(count*buckets)*watch.BucketSpan)
 	values := make([]float64, count)
 	for i := range values {
 		values[i] = words.Either(start.Add(step*time.Duration(i+1)).Before(f.Began), -1.0, 0)
@@ -98,5 +98,5 @@ func churn(f *Frame, d *roster.DaemonSet, count int) string {
 			values[i] = max(0, values[i]) + float64(b.Created)
 		}
 	}
-	return f.Glyphs.Spark(values, max(slices.Max(values), 5))
+	return f.Glyphs.Sparkline(values, max(slices.Max(values), 5))
 }

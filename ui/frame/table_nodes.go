@@ -20,13 +20,13 @@ func NodeRef(n *roster.Node) watch.Ref {
 	return watch.NodeRef(n.Name)
 }
 
-// NodeColumns has the columns with those keys, sized for the rows. Beyond the roster's, there are those of lag.go.
+// NodeTable has the columns with those keys, sized for the rows. Beyond the roster's, there are those of lag.go.
 // Outages are drawn as the timeline.
-func NodeColumns(f *Frame, rows []*roster.Node, keys ...string) *widget.Table[*roster.Node] {
+func NodeTable(f *Frame, rows []*roster.Node, keys ...string) *widget.Table[*roster.Node] {
 	var columns []widget.Column[*roster.Node]
 	all, lag := roster.NodeColumns(f.Snapshot, f.Window), lags{f, map[*roster.Node]*watch.NodeRecord{}}
 	for _, key := range keys {
-		c, _ := all.Named(key)
+		c, _ := all.ByKey(key)
 		columns = append(columns, nodeColumn(f, lag, key, c, rows))
 	}
 	return of(columns)
@@ -40,7 +40,7 @@ func nodeColumn(f *Frame, lag lags, key string, c roster.Column[*roster.Node], r
 	case "name":
 		return nodeName(f, rows)
 	case "state":
-		return prose(c, rows, 20, StateLook)
+		return prose(c, rows, 20, StateStyle)
 	case "zone", "pool", "role":
 		return named(c, words.NewNameSet(values(c, rows)), 10, normal)
 	case "version":
@@ -80,21 +80,21 @@ func nodeName(f *Frame, rows []*roster.Node) nodeColumnOf {
 		}
 	}
 	totals := words.NewNameSet(labels)
-	snug := func(width int) int { return max(totals.Width(width), f.Names.Width(width)*words.Bit(nodes)) }
+	snug := func(width int) int { return max(totals.Width(width), f.NodeNameSet.Width(width)*words.Bit(nodes)) }
 	return nodeColumnOf{
-		Title: "NAME", Min: max(4, snug(16)), Want: max(f.Names.Longest(), totals.Longest()), Snug: snug,
+		Title: "NAME", MinWidth: max(4, snug(16)), WantWidth: max(f.NodeNameSet.Longest(), totals.Longest()), UsedWidth: snug,
 		Cell: func(n *roster.Node, width int) term.Line {
 			if n.NodeRecord == nil {
 				return term.Bold.Text("%s", totals.Fit(n.Label, width))
 			}
-			return term.Normal.Text("%s", f.Names.Fit(n.Name, width))
+			return term.Normal.Text("%s", f.NodeNameSet.Fit(n.Name, width))
 		},
 	}
 }
 
-// StateLook colours a node's state, or a total's.
-func StateLook(n *roster.Node) term.Style {
-	switch ready, all := n.Ready(); {
+// StateStyle colours a node's state, or a total's.
+func StateStyle(n *roster.Node) term.Style {
+	switch ready, all := n.CountReady(); {
 	case n.NodeRecord == nil:
 		return words.Either(ready < all, term.Bad, term.Good)
 	case n.State == roster.Deleted:
@@ -108,7 +108,7 @@ func StateLook(n *roster.Node) term.Style {
 }
 
 func timeline(f *Frame) nodeColumnOf {
-	return nodeColumnOf{Title: "OUTAGES", Min: 22, Want: 22, Stretches: true, Head: f.Axis,
+	return nodeColumnOf{Title: "OUTAGES", MinWidth: 22, WantWidth: 22, Stretches: true, Header: f.Axis,
 		Cell: func(n *roster.Node, width int) term.Line {
 			return f.Timeline(width, n.Records()...)
 		}}

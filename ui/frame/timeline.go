@@ -10,7 +10,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-func WindowWords(d time.Duration) string { return strings.Replace(words.Duration(d), "60s", "1m", 1) }
+func WindowText(d time.Duration) string { return strings.Replace(words.Duration(d), "60s", "1m", 1) }
 
 func ReadinessStyle(r watch.Readiness) term.Style {
 	return map[watch.Readiness]term.Style{
@@ -18,9 +18,9 @@ func ReadinessStyle(r watch.Readiness) term.Style {
 	}[r]
 }
 
-// Cells cuts the window into that many steps. Their edges stay put as time
+// TimeCells cuts the window into that many steps. Their edges stay put as time
 // passes, so the picture is redrawn only when it really shifts.
-func (f *Frame) Cells(count int, window time.Duration) (start time.Time, step time.Duration) {
+func (f *Frame) TimeCells(count int, window time.Duration) (start time.Time, step time.Duration) {
 	step = max(time.Millisecond, window/time.Duration(max(1, count)))
 	return f.Now.Truncate(step).Add(-step * time.Duration(count-1)), step
 }
@@ -33,7 +33,7 @@ func (f *Frame) Timeline(count int, nodes ...*watch.NodeRecord) term.Line {
 		return nil
 	}
 	past := count - 1 // the last cell is the present
-	start, step := f.Cells(past, f.Window)
+	start, step := f.TimeCells(past, f.Window)
 	worst := make([]int, count)
 	for _, n := range nodes {
 		worst[past] = max(worst[past], badness(n.Readiness()))
@@ -95,7 +95,7 @@ func (f *Frame) cell(state watch.Readiness, from, to time.Time) term.Span {
 	case gap:
 		return term.Span{Style: term.Faint, Text: f.Glyphs.Gap}
 	case state == watch.Ready:
-		return term.Span{Style: term.Good, Text: words.Either(remembered, f.Glyphs.WasReady, f.Glyphs.Ready)}
+		return term.Span{Style: term.Good, Text: words.Either(remembered, f.Glyphs.RememberedReady, f.Glyphs.Ready)}
 	case state == watch.NotReady:
 		return term.Span{Style: term.Bad, Text: words.Either(remembered, "x", "X")}
 	case state == watch.Unknown:

@@ -16,8 +16,8 @@ type View struct {
 	Window     time.Duration
 	FaultsOnly bool
 	// Zoomed is set while one pane has the whole screen.
-	Zoomed bool
-	Room   int // lines for findings
+	Zoomed       bool
+	FindingLines int // lines for findings
 	// At is the moment shown, or zero for the present.
 	At      time.Time
 	Playing bool

@@ -26,10 +26,10 @@ func (s *Sheet) affected(f *frame.Frame, nodes []string, most int) {
 	s.Heading("Affected: %s%s", words.Count(len(losses), "workload"),
 		words.Either(attached > 0, "; "+words.Count(attached, "volume")+" still attached", ""))
 	for _, l := range losses[:min(len(losses), most)] {
-		s.Hang(2, term.Normal.Text("%s: ", workload.Name(l.Workload)).
+		s.hanging(2, term.Normal.Text("%s: ", workload.Name(l.Workload)).
 			And(words.Either(l.Down(), term.Bad, term.Normal), "%s", l.Account(f.Snapshot)))
 	}
 	if more := len(losses) - most; more > 0 {
-		s.Para(term.Faint.Text("and %d more, which the node's page lists", more))
+		s.Paragraph(term.Faint.Text("and %d more, which the node's page lists", more))
 	}
 }

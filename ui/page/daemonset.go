@@ -15,10 +15,10 @@ import (
 
 // DaemonSet shows its revisions, where it runs, and why not elsewhere.
 func DaemonSet(h Host, ref watch.Ref) *Page {
-	r := &revisions{host: h, ref: ref}
+	r := &revisionList{host: h, ref: ref}
 	p := &Page{Title: "DaemonSet " + ref.String(), Object: ref, Build: func(f *frame.Frame, s *Sheet) {
 		if r.read(f); r.daemonSet == nil {
-			s.Para(term.Faint.Text("%s", words.Either(f.Has(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
+			s.Paragraph(term.Faint.Text("%s", words.Either(f.Has(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
 			return
 		}
 		daemonSetSheet(f, s, r)
@@ -26,7 +26,7 @@ func DaemonSet(h Host, ref watch.Ref) *Page {
 	return r.serve(p)
 }
 
-func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisions) {
+func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisionList) {
 	const label = 10
 	ds := revisions.daemonSet
 	t := f.Table(ds.Ref())
@@ -35,32 +35,32 @@ func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisions) {
 	if ds.Form == watch.Implied {
 		status = term.Normal.Text("not in the dump, which has %s of it", words.Count(len(ds.Pods), "pod"))
 	}
-	s.Pair(label, "Status", status)
+	s.Field(label, "Status", status)
 	if len(ds.Images) > 0 {
-		s.Pair(label, "Images", term.Normal.Text("%s", strings.Join(ds.Images, ", ")))
+		s.Field(label, "Images", term.Normal.Text("%s", strings.Join(ds.Images, ", ")))
 	}
-	s.Pair(label, "Selects",
+	s.Field(label, "Selects",
 		term.Normal.Text("%s%s", cmp.Or(words.Labels(ds.Selector), "every node"),
 			words.Either(ds.Affinity != nil, ", and by affinity", "")).
 			And(term.Faint, "%s", words.Either(ds.Form == watch.Whole, "", ", as far as the dump shows")))
 	if t != nil && len(t.Added.Selector) > 0 {
-		s.Pair(label, "Added", term.Normal.Text("%s, from %s", words.Labels(t.Added.Selector), frame.SourceOf(t.Added)))
+		s.Field(label, "Added", term.Normal.Text("%s, from %s", words.Labels(t.Added.Selector), frame.SelectorSource(t.Added)))
 	}
 	if f.Covers().Changes {
-		s.Pair(label, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnWords(ds.Total)))
+		s.Field(label, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnText(ds.Total)))
 	}
 	s.findings("Findings", f.About(ds.Ref()), ds.Ref())
 	revisions.list(s, fewRevisions)
 
 	if t == nil {
 		s.Heading("Nodes")
-		s.Para(term.Warn.Text("Where it runs cannot be worked out without the nodes and its pods."))
+		s.Paragraph(term.Warn.Text("Where it runs cannot be worked out without the nodes and its pods."))
 	} else {
 		s.Heading("Nodes: runs on %d of %s", t.Running(), words.Count(t.Targets, "target"))
-		rows, longest := placement.WorstFirst(t.Rows()), f.Names.Width(frame.BriefWidth(s.width))
+		rows, longest := placement.WorstFirst(t.Rows()), f.NodeNameSet.Width(frame.NameWidth(s.width))
 		links(s, rows, func(r placement.Row) string { return r.Node }, func(r placement.Row) (widget.Row, func() term.Line) {
 			return widget.Row{ID: r.Node, Object: watch.NodeRef(r.Node)}, func() term.Line {
-				l := term.Normal.Text("%s ", term.Column(f.Names.Fit(r.Node, frame.BriefWidth(s.width)), longest))
+				l := term.Normal.Text("%s ", term.Pad(f.NodeNameSet.Fit(r.Node, frame.NameWidth(s.width)), longest))
 				switch {
 				case r.State.Trouble():
 					l = l.And(term.Bad, "%s: ", r.State).And(term.Normal, "%s", r.Reason)
@@ -70,7 +70,7 @@ func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisions) {
 					l = l.And(term.Faint, "%s", r.Reason)
 				}
 				if c := ds.ByNode[r.Node].Churn; c != (watch.Churn{}) {
-					l = l.And(term.Faint, " (%s)", frame.ChurnWords(c))
+					l = l.And(term.Faint, " (%s)", frame.ChurnText(c))
 				}
 				return l
 			}

@@ -20,8 +20,8 @@ func Drains(h Host) *Page {
 	var ours []session.Drain
 	var held []watch.Ref
 	running := func(d session.Drain) bool { return d.Outcome == nil }
-	p := &Page{Title: "Drains", OfRows: true, Build: func(f *frame.Frame, s *Sheet) {
-		ours, held = f.Ours, nil
+	p := &Page{Title: "Drains", ActsOnRows: true, Build: func(f *frame.Frame, s *Sheet) {
+		ours, held = f.OwnDrains, nil
 		drainsSheet(f, s)
 		for _, row := range s.rows {
 			if row.Object.Kind == watch.KindPod && strings.HasPrefix(row.ID, heldMark) {
@@ -29,7 +29,7 @@ func Drains(h Host) *Page {
 			}
 		}
 	}}
-	p.Key = func(key, _ term.Key) bool {
+	p.HandleKey = func(key, _ term.Key) bool {
 		switch i := slices.IndexFunc(ours, running); {
 		case key.Name == "s" && i < 0:
 			h.Say("No drain of ours is running. To end another's, uncordon its node with u, and stop whatever began it.")
@@ -39,13 +39,13 @@ func Drains(h Host) *Page {
 		case key.Name != "ctrl-d" || p.Selected().Object.Kind == watch.KindPod:
 			return false
 		case len(held) > 0: // here it is never for a node
-			h.Preview(held[:1], fixes.DeletePods)
+			h.OpenPlan(held[:1], fixes.DeletePods)
 		default:
 			h.Say("No pod is held.")
 		}
 		return true
 	}
-	p.Change = func() string {
+	p.UndoTarget = func() string {
 		if len(ours) == 0 || running(ours[0]) {
 			return ""
 		}
@@ -68,14 +68,14 @@ func Drains(h Host) *Page {
 
 func drainsSheet(f *frame.Frame, s *Sheet) {
 	told := map[string]bool{}
-	for _, d := range f.Ours {
+	for _, d := range f.OwnDrains {
 		s.Heading("Drain of %s%s", words.Count(len(d.Drains), "node"),
 			drainOrder(d.Plan))
 		if d.Outcome != nil {
-			s.Para(words.Either(d.Outcome.Verified, term.Good, term.Bad).Text("%s", d.Outcome.Text))
+			s.Paragraph(words.Either(d.Outcome.Verified, term.Good, term.Bad).Text("%s", d.Outcome.Text))
 		}
 		for i, node := range d.Drains {
-			if p, exists := f.Drain(node); exists && !told[node] {
+			if p, exists := f.DrainProgress(node); exists && !told[node] {
 				told[node] = true
 				s.drain(f, p, d.Queued(i), d.Outcome != nil)
 			}
@@ -88,8 +88,8 @@ func drainsSheet(f *frame.Frame, s *Sheet) {
 	for _, p := range others {
 		s.drain(f, p, false, false)
 	}
-	if len(others)+len(f.Ours) == 0 {
-		s.Para(term.Faint.Text("No node is being drained. r on a node, or on several marked with space, previews a drain."))
+	if len(others)+len(f.OwnDrains) == 0 {
+		s.Paragraph(term.Faint.Text("No node is being drained. r on a node, or on several marked with space, previews a drain."))
 	}
 }
 
@@ -131,10 +131,10 @@ func (s *Sheet) waits(p drain.Progress) {
 				"%s", pod.State))
 	}
 	if more := len(p.Left) - maxLeft; more > 0 {
-		s.Para(term.Faint.Text("  and %d more", more))
+		s.Paragraph(term.Faint.Text("  and %d more", more))
 	}
 	for _, clause := range p.Starting[:min(len(p.Starting), maxLeft)] {
-		s.Hang(4, term.Faint.Text("  new pod ").And(term.Normal, "%s", clause))
+		s.hanging(4, term.Faint.Text("  new pod ").And(term.Normal, "%s", clause))
 	}
 }
 

@@ -16,11 +16,11 @@ import (
 
 // Finding shows its evidence, its other possible causes, and its fixes.
 func Finding(h Host, g *finding.Finding) *Page {
-	return &Page{Title: g.Rule + " on " + g.Object.String(), Object: g.Object, Finding: g.ID,
+	return &Page{Title: g.Rule + " on " + g.Object.String(), Object: g.Object, FindingID: g.ID,
 		Build: func(f *frame.Frame, s *Sheet) {
-			now := f.Episode(g)
+			now := f.SameEpisode(g)
 			if now == nil {
-				s.Para(term.Faint.Text("This is not happening at this moment."))
+				s.Paragraph(term.Faint.Text("This is not happening at this moment."))
 				return
 			}
 			findingSheet(h, f, s, now)
@@ -28,13 +28,13 @@ func Finding(h Host, g *finding.Finding) *Page {
 }
 
 func findingSheet(h Host, f *frame.Frame, s *Sheet, g *finding.Finding) {
-	label := term.OfSeverity(g.Severity).Text("%s ", report.Label(g.Severity))
-	s.Hang(5, words.Either(g.Active(), label, term.Good.Text("RESOLVED ")).And(term.Bold, "%s", g.Summary))
+	label := term.SeverityStyle(g.Severity).Text("%s ", report.SeverityLabel(g.Severity))
+	s.hanging(5, words.Either(g.Active(), label, term.Good.Text("RESOLVED ")).And(term.Bold, "%s", g.Summary))
 	when := fmt.Sprintf("%s, since %s", g.Confidence, term.Clock(g.Since))
 	if !g.Active() {
 		when += "; it ended at " + term.Clock(g.Until)
 	}
-	s.Para(term.Faint.Text("     %s", when))
+	s.Paragraph(term.Faint.Text("     %s", when))
 	if object := g.Object; object.Kind != watch.KindCluster {
 		s.link(widget.Row{ID: "object", Object: object}, 0, term.Accent.Text("%s %s", object.Kind, object))
 	}
@@ -48,7 +48,7 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *finding.Finding) {
 		s.Heading("Evidence")
 	}
 	for _, e := range g.Evidence {
-		s.timed(e.Time, f.Now, term.Normal.Text("%s", e.Text))
+		s.timedField(e.Time, f.Now, term.Normal.Text("%s", e.Text))
 	}
 	s.checks(g)
 	alternatives(h, f, s, g)
@@ -57,14 +57,14 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *finding.Finding) {
 		s.Heading("Fixes, the best first")
 		for _, o := range g.Remedies {
 			s.link(widget.Row{ID: o.ID, Command: o.Command, Open: func() {
-				h.Preview([]watch.Ref{o.Subject}, o.ID)
+				h.OpenPlan([]watch.Ref{o.Subject}, o.ID)
 			}}, 2, term.Normal.Text("%s", o.Title).And(term.Faint, ": %s", o.Cost))
 		}
 	}
 	if fix := apply.BestForFinding(f.Diagnosis, g); len(g.Remedies) == 0 && fix.Remedy != "" {
 		s.Heading("Fixes")
 		s.link(widget.Row{ID: fix.Remedy, Open: func() {
-			h.Preview(fix.Subjects, fix.Remedy)
+			h.OpenPlan(fix.Subjects, fix.Remedy)
 		}}, 2, term.Normal.Text("%s, on %s", fix.Remedy,
 			words.Either(len(fix.Subjects) > 1, "all of them", fix.Subjects[0].String())))
 	}
@@ -72,13 +72,13 @@ func findingSheet(h Host, f *frame.Frame, s *Sheet, g *finding.Finding) {
 		s.Heading("Changed just before")
 	}
 	for _, c := range g.Changes {
-		s.timed(c.Time, f.Now, term.Normal.Text("%s", c))
+		s.timedField(c.Time, f.Now, term.Normal.Text("%s", c))
 	}
 	if len(g.Advice) > 0 {
 		s.Heading("Advice")
 	}
 	for _, a := range g.Advice {
-		s.Para(term.Normal.Text("%s", a.Text))
+		s.Paragraph(term.Normal.Text("%s", a.Text))
 		if a.Command != "" {
 			s.link(widget.Row{ID: a.Text, Command: a.Command, Open: func() { h.Copy(a.Command) }}, 4,
 				term.Accent.Text("  $ %s", a.Command))
@@ -119,7 +119,7 @@ func alternatives(h Host, f *frame.Frame, s *Sheet, g *finding.Finding) {
 		if other := f.Finding(a.Finding); other != nil {
 			s.link(widget.Row{ID: a.Finding, Object: other.Object, Finding: other}, 2, l)
 		} else {
-			s.Hang(2, l)
+			s.hanging(2, l)
 		}
 		if a.Command != "" {
 			s.link(widget.Row{ID: a.Cause, Command: a.Command, Open: func() { h.Copy(a.Command) }}, 4,

@@ -27,7 +27,7 @@ func Fleet(hub *session.Hub, contexts []string, choose func(string)) *Page {
 		width := short.Width(s.width * 2 / 5)
 		for _, name := range contexts {
 			s.link(widget.Row{ID: name, Open: func() { choose(name) }}, width+1,
-				append(term.Bold.Text("%s ", term.Column(short.Fit(titles[name], s.width*2/5), width)),
+				append(term.Bold.Text("%s ", term.Pad(short.Fit(titles[name], s.width*2/5), width)),
 					summarize(sessions[name], errs[name])...))
 		}
 	}}
@@ -38,7 +38,7 @@ func summarize(s *session.Session, err error) term.Line {
 		return term.Bad.Text("unusable: %v", err)
 	}
 	d := s.Latest()
-	for _, stream := range session.Essential {
+	for _, stream := range session.EssentialStreams {
 		switch status := d.Streams[stream]; status.State {
 		case watch.Failed, watch.Stale:
 			return term.Bad.Text("unreachable: %s", status.Reason)
@@ -48,15 +48,15 @@ func summarize(s *session.Session, err error) term.Line {
 	}
 	ready, all := d.ReadyNodes()
 	l := term.Normal.Text("nodes %d/%d  ", ready, all)
-	findings, _ := s.Visible(d.Findings, "")
-	if problems := report.Problems(report.Stories(findings)); problems > 0 {
+	findings, _ := s.VisibleFindings(d.Findings, "")
+	if problems := report.CountProblems(report.Stories(findings)); problems > 0 {
 		worst := findings[0]
-		return l.And(term.OfSeverity(worst.Severity), "%s ", report.Label(worst.Severity)).
+		return l.And(term.SeverityStyle(worst.Severity), "%s ", report.SeverityLabel(worst.Severity)).
 			And(term.Normal, "%s: %s", worst.Object, worst.Summary).
 			And(term.Faint, " (%s)", words.Count(problems, "problem"))
 	}
-	if i := slices.IndexFunc(session.Essential, func(stream watch.Stream) bool { return !d.Has(stream) }); i >= 0 {
-		return l.And(term.Warn, "blind to %s", session.Essential[i])
+	if i := slices.IndexFunc(session.EssentialStreams, func(stream watch.Stream) bool { return !d.Has(stream) }); i >= 0 {
+		return l.And(term.Warn, "blind to %s", session.EssentialStreams[i])
 	}
 	return l.And(term.Good, "all is well")
 }

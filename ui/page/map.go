@@ -44,9 +44,9 @@ type nodeMap struct {
 // Map shows every node by its state or, if a DaemonSet is named, by how that runs on it.
 func Map(daemonSet watch.Ref) *Page {
 	m := &nodeMap{daemonSet: daemonSet}
-	p := &Page{Title: "Map", OfRows: true, Matching: func() []watch.Ref { return m.matching }}
+	p := &Page{Title: "Map", ActsOnRows: true, MatchingObjects: func() []watch.Ref { return m.matching }}
 	p.Build = func(f *frame.Frame, s *Sheet) { p.Title = m.build(f, s) }
-	p.Key = func(key, _ term.Key) bool {
+	p.HandleKey = func(key, _ term.Key) bool {
 		taken := m.press(key.Name)
 		p.Stale = p.Stale || taken
 		return taken
@@ -62,7 +62,7 @@ func (m *nodeMap) build(f *frame.Frame, s *Sheet) (title string) {
 		return "Map"
 	}
 	groups, found := m.groups(f), map[*roster.Node]bool{}
-	matching := f.MatchingNodes(s.search, f.Ranked)
+	matching := f.MatchingNodes(s.search, f.RankedNodes)
 	m.matching = nil
 	for _, n := range matching {
 		found[n], m.matching = true, append(m.matching, watch.NodeRef(n.Name))
@@ -82,9 +82,9 @@ func (m *nodeMap) build(f *frame.Frame, s *Sheet) (title string) {
 	const around = 2 // the line of the chosen node, and the legend
 	lines := m.draw(groups, cell, colours.count, f, s.width, s.height-around)
 
-	detail := f.Brief(term.Bold.Text("%s  ", chosen.Name), s.width)
+	detail := f.ShortenNames(term.Bold.Text("%s  ", chosen.Name), s.width)
 	s.rows = []widget.Row{{ID: "chosen", Object: watch.NodeRef(chosen.Name), Lines: func(width int, _ bool) []term.Line {
-		return []term.Line{append(slices.Clip(detail), f.Brief(colours.detail(chosen), width)...).Clip(width)}
+		return []term.Line{append(slices.Clip(detail), f.ShortenNames(colours.detail(chosen), width)...).Clip(width)}
 	}}}
 	s.lines(m.window(lines, s.height-around)...)
 	var legend term.Line
@@ -102,15 +102,15 @@ func (m *nodeMap) groups(f *frame.Frame) []roster.Group[*roster.Node] {
 	columns, nodes := roster.NodeColumns(f.Snapshot, f.Window), f.AllNodes
 	if m.grouped == "" {
 		zoned := slices.ContainsFunc(nodes, func(n *roster.Node) bool { return n.Zone != nodes[0].Zone })
-		m.grouped = words.Either(zoned || len(f.Places) == 0, "zone", "pool")
+		m.grouped = words.Either(zoned || len(f.PlaceTotals) == 0, "zone", "pool")
 	}
-	by, _ := columns.Named(m.grouped)
+	by, _ := columns.ByKey(m.grouped)
 	return by.Group(nodes)
 }
 
 // choose begins with the worst node. A search takes the choice to one that matches.
 func (m *nodeMap) choose(f *frame.Frame, search string, matching []*roster.Node) *roster.Node {
-	among := words.Either(len(matching) > 0 && search != m.searched, matching, f.Ranked)
+	among := words.Either(len(matching) > 0 && search != m.searched, matching, f.RankedNodes)
 	i := max(0, slices.IndexFunc(among, func(n *roster.Node) bool { return n.Name == m.chosen }))
 	m.chosen, m.searched = among[i].Name, search
 	return among[i]
@@ -118,7 +118,7 @@ func (m *nodeMap) choose(f *frame.Frame, search string, matching []*roster.Node)
 
 func (m *nodeMap) press(key string) bool {
 	if key == "o" {
-		m.grouped = roster.NodeGroups[(slices.Index(roster.NodeGroups, m.grouped)+1)%len(roster.NodeGroups)]
+		m.grouped = roster.NodeGroupKeys[(slices.Index(roster.NodeGroupKeys, m.grouped)+1)%len(roster.NodeGroupKeys)]
 		return true
 	}
 	step, moves := map[string][2]int{

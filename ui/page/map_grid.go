@@ -57,7 +57,7 @@ func (m *nodeMap) draw(
 	})
 	for i, sp := range usable {
 		if sp.name > 0 {
-			usable[i].name = f.Names.Width(sp.name)
+			usable[i].name = f.NodeNameSet.Width(sp.name)
 		}
 	}
 	sp := slices.MinFunc(usable, func(a, b spacing) int {
@@ -81,13 +81,13 @@ func (m *nodeMap) draw(
 		for nodes := range slices.Chunk(g.Rows, sp.perLine(width)) {
 			var l term.Line
 			if sp.beside {
-				l, label = term.Bold.Text("%s ", term.Column(label, labelWidth)), ""
+				l, label = term.Bold.Text("%s ", term.Pad(label, labelWidth)), ""
 			}
 			for _, n := range nodes {
 				c := cell(n)
 				if l = append(l, c); sp.name > 0 {
 					look := cmp.Or(map[term.Style]term.Style{term.Good: term.Faint, term.Alarm: term.Bad}[c.Style], c.Style)
-					l = l.And(look, " %s", term.Column(f.Names.Fit(n.Name, sp.name), sp.name))
+					l = l.And(look, " %s", term.Pad(f.NodeNameSet.Fit(n.Name, sp.name), sp.name))
 				}
 				if sp.timeline > 0 {
 					l = append(l.And(term.Normal, " "), f.Timeline(sp.timeline, n.NodeRecord)...)

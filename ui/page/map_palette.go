@@ -53,10 +53,10 @@ func byState(f *frame.Frame) palette {
 		return words.Either(n.State == string(watch.Ready) && n.Troubled(), finding.cell, states[n.State])
 	}
 	p.count = func(nodes []*roster.Node) term.Line {
-		total := roster.Total("", nodes)
-		l := frame.StateLook(total).Text("%s", total.State)
+		total := roster.NodeTotal("", nodes)
+		l := frame.StateStyle(total).Text("%s", total.State)
 		if workload.SeesAll(f.Snapshot) && total.Allocatable.CPU > 0 {
-			l = l.And(term.Faint, "; %s; requested: CPU %.0f%%, memory %.0f%%", words.Count(total.Count, "pod"),
+			l = l.And(term.Faint, "; %s; requested: CPU %.0f%%, memory %.0f%%", words.Count(total.PodCount, "pod"),
 				100*roster.Share(total.Requested.CPU, total.Allocatable.CPU),
 				100*max(0, roster.Share(total.Requested.Memory, total.Allocatable.Memory)))
 		}
@@ -64,9 +64,9 @@ func byState(f *frame.Frame) palette {
 	}
 	p.detail = func(n *roster.Node) term.Line {
 		if about := f.About(watch.NodeRef(n.Name)); len(about) > 0 {
-			return term.OfSeverity(about[0].Severity).Text("%s", about[0].Summary)
+			return term.SeverityStyle(about[0].Severity).Text("%s", about[0].Summary)
 		}
-		return frame.StateLook(n).Text("%s", n.State).
+		return frame.StateStyle(n).Text("%s", n.State).
 			And(term.Faint, "  %s", strings.Join(strings.Fields(n.Zone+" "+n.Pool+" "+n.Version), "  "))
 	}
 	return p

@@ -18,11 +18,11 @@ import (
 // Node shows a node, whose statistics are sampled more often while it is open.
 func Node(s *session.Session, ref watch.Ref) *Page {
 	s.Focus(ref.Name)
-	return &Page{Title: "Node " + ref.Name, Object: ref, Closed: func() { s.Focus("") },
+	return &Page{Title: "Node " + ref.Name, Object: ref, OnClose: func() { s.Focus("") },
 		Build: func(f *frame.Frame, s *Sheet) {
 			n := f.Node(ref.Name)
 			if n == nil {
-				s.Para(term.Faint.Text("%s", words.Either(f.Has(watch.Nodes), "There is no such node.", "Loading.")))
+				s.Paragraph(term.Faint.Text("%s", words.Either(f.Has(watch.Nodes), "There is no such node.", "Loading.")))
 				return
 			}
 			nodeSheet(f, s, n)
@@ -39,21 +39,21 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 		state = state.And(term.Warn, ", %s", n.Leaving())
 	} else if n.Node != nil && n.Node.Unschedulable {
 		state = state.And(term.Warn, ", cordoned").
-			And(term.Faint, " %s", (&roster.Node{NodeRecord: n}).CordonWords(f.Now))
+			And(term.Faint, " %s", (&roster.Node{NodeRecord: n}).CordonText(f.Now))
 	}
 	const label = 11
-	s.Pair(label, "State", state)
-	s.Pair(label, "", f.Axis(s.width-label))
-	s.Pair(label, "Readiness", f.Timeline(s.width-label, n))
+	s.Field(label, "State", state)
+	s.Field(label, "", f.Axis(s.width-label))
+	s.Field(label, "Readiness", f.Timeline(s.width-label, n))
 	if f.SeesHeartbeats() {
-		s.Pair(label, "Heartbeat", f.LagOf(n).And(term.Faint, "  %s", f.BeatAges(n)))
+		s.Field(label, "Heartbeat", f.LagText(n).And(term.Faint, "  %s", f.HeartbeatAges(n)))
 	} else {
-		s.Pair(label, "Heartbeat", term.Warn.Text("leases %s", f.Streams[watch.Leases].Why()))
+		s.Field(label, "Heartbeat", term.Warn.Text("leases %s", f.Streams[watch.Leases].Why()))
 	}
-	s.Pair(label, "Grace",
+	s.Field(label, "Grace",
 		term.Normal.Text("%s", words.Duration(f.Grace.Period)).And(term.Faint, " (%s)", f.Grace.Source))
 	s.affected(f, []string{n.Name}, len(n.Pods))
-	if p, draining := f.Drain(n.Name); draining && n.Node.Closed() {
+	if p, draining := f.DrainProgress(n.Name); draining && n.Node.Closed() {
 		s.Heading("Drain: %s", p.Count())
 		s.waits(p)
 	}
@@ -74,7 +74,7 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	}
 	s.Heading("Pods: %d", len(n.Pods))
 	if !f.Has(watch.Pods) {
-		s.Para(term.Warn.Text("pods %s", f.Streams[watch.Pods].Why()))
+		s.Paragraph(term.Warn.Text("pods %s", f.Streams[watch.Pods].Why()))
 	}
 	pods := slices.SortedFunc(slices.Values(n.Pods), func(a, b *watch.Pod) int {
 		return cmp.Or(words.Bit(a.Ready)-words.Bit(b.Ready), cmp.Compare(a.Namespace, b.Namespace),
@@ -94,18 +94,18 @@ func nodeSheet(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 func transitions(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	s.Heading("Transitions")
 	for _, t := range slices.Backward(n.Transitions) {
-		s.timed(t.At, f.Now, frame.ReadinessStyle(t.To).Text("%s", t.To).
+		s.timedField(t.At, f.Now, frame.ReadinessStyle(t.To).Text("%s", t.To).
 			And(term.Faint, " %s%s", t.Reason, words.Either(t.Remembered, " (remembered)", "")))
 	}
 	if n.Forgotten {
-		s.Para(term.Faint.Text("Earlier ones are beyond the limit of the history."))
+		s.Paragraph(term.Faint.Text("Earlier ones are beyond the limit of the history."))
 	}
 }
 
 func nodeFacts(f *frame.Frame, s *Sheet, n *watch.Node) {
 	s.Heading("Conditions")
 	for _, c := range n.Conditions {
-		s.Pair(20, c.Type, term.Normal.Text("%s since %s", c.Status, term.Clock(c.Since)).
+		s.Field(20, c.Type, term.Normal.Text("%s since %s", c.Status, term.Clock(c.Since)).
 			And(term.Faint, "  %s", c.Message))
 	}
 	s.Heading("Identity")
@@ -121,7 +121,7 @@ func nodeFacts(f *frame.Frame, s *Sheet, n *watch.Node) {
 		{"Taints", cmp.Or(strings.Join(taints, " "), "none")}, {"Labels", strings.Join(words.Pairs(n.Labels), " ")},
 	} {
 		if p[1] != "" {
-			s.Pair(13, p[0], term.Normal.Text("%s", p[1]))
+			s.Field(13, p[0], term.Normal.Text("%s", p[1]))
 		}
 	}
 }
@@ -140,7 +140,7 @@ func signals(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 	slices.SortStableFunc(all, func(a, b *watch.Signal) int { return b.Last.Compare(a.Last) })
 	for _, signal := range all {
 		l := term.Normal.Text("%s: %s: %s", signal.Object, signal.Reason, signal.Example)
-		s.timed(signal.Last, f.Now,
+		s.timedField(signal.Last, f.Now,
 			l.And(term.Faint, "%s", words.Either(signal.Count > 1, fmt.Sprintf(" (%d times)", signal.Count), "")))
 	}
 }

@@ -17,14 +17,14 @@ type Host interface {
 	Push(*Page)
 	Say(format string, args ...any)
 	Copy(lines ...string)
-	// Preview opens the remedies that all the subjects have, at the one named.
-	Preview(subjects []watch.Ref, remedy string)
-	// PreviewOffer opens that one alone.
-	PreviewOffer(finding.Offer)
+	// OpenPlan opens the remedies that all the subjects have, at the one named.
+	OpenPlan(subjects []watch.Ref, remedy string)
+	// OpenPlanForOffer opens that one alone.
+	OpenPlanForOffer(finding.Offer)
 	// Async runs work elsewhere, and then what it returns on the event goroutine.
 	Async(work func(context.Context) func())
-	// Lend gives run the terminal, for that purpose. It waits, so it is for the work of Async.
-	Lend(purpose string, run func())
+	// LendTerminal gives run the terminal, for that purpose. It waits, so it is for the work of Async.
+	LendTerminal(purpose string, run func())
 }
 
 // A Page covers the panes, until esc.
@@ -33,27 +33,27 @@ type Page struct {
 	Title string
 	Build func(*frame.Frame, *Sheet)
 	// Object and finding are what keys act on here.
-	Object  watch.Ref
-	Finding string
-	// OfRows is for a page about nothing in particular, on which keys act on the selected row.
-	OfRows bool
-	// Fixed pages are not built again for every frame.
-	Fixed bool
-	// Picker pages open with a search, whose enter takes the choice.
-	Picker bool
-	// Key, if set, gets keys first and reports whether it took one.
-	Key    func(this, before term.Key) bool
-	Footer func() term.Line
+	Object    watch.Ref
+	FindingID string
+	// ActsOnRows is for a page about nothing in particular, on which keys act on the selected row.
+	ActsOnRows bool
+	// Static pages are not built again for every frame.
+	Static bool
+	// IsPicker pages open with a search, whose enter takes the choice.
+	IsPicker bool
+	// HandleKey, if set, gets keys first and reports whether it took one.
+	HandleKey func(this, before term.Key) bool
+	Footer    func() term.Line
 	// Hints, if set, adds the page's own to the usual footer.
 	Hints func() []term.Line
-	// Matching, if set, lists what the search admits, where that is not simply its rows' objects.
-	Matching func() []watch.Ref
-	// Change, if set, names the journal entry that U undoes here.
-	Change func() string
-	Closed func()
+	// MatchingObjects, if set, lists what the search admits, where that is not simply its rows' objects.
+	MatchingObjects func() []watch.Ref
+	// UndoTarget, if set, names the journal entry that U undoes here.
+	UndoTarget func() string
+	OnClose    func()
 
-	// laidOut, if set, is called once, after the next layout.
-	laidOut func()
+	// afterLayout, if set, is called once, after the next layout.
+	afterLayout func()
 
 	Search string
 	Stale  bool
@@ -66,17 +66,17 @@ func (p *Page) Layout(f *frame.Frame, width, height int) {
 		return
 	}
 	s := &Sheet{width: max(1, width-widget.Gutter), height: height, search: p.Search}
-	if !p.Fixed { // those show a plan or a document, word for word
-		s.brief = f.Brief
+	if !p.Static { // those show a plan or a document, word for word
+		s.brief = f.ShortenNames
 	}
 	p.Build(f, s)
 	if len(s.rows)+s.table.Count == 0 && p.Search != "" {
-		s.rows = []widget.Row{widget.Message(term.Faint.Text("nothing matches /%s", p.Search))}
+		s.rows = []widget.Row{widget.MessageRow(term.Faint.Text("nothing matches /%s", p.Search))}
 	}
 	p.Stale, p.built, p.Width = false, [2]int{width, height}, width
-	p.Set(words.Either(s.table.Count > 0, s.table, widget.Listed(s.rows)))
-	if then := p.laidOut; then != nil {
-		p.laidOut = nil
+	p.SetRows(words.Either(s.table.Count > 0, s.table, widget.RowsOf(s.rows)))
+	if then := p.afterLayout; then != nil {
+		p.afterLayout = nil
 		then()
 	}
 }

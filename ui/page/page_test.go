@@ -30,7 +30,7 @@ func golden(t *testing.T, name string, p *Page, f *frame.Frame, width int, keys 
 	const height = 21 // A terminal of 24 lines leaves a page this many.
 	p.Layout(f, width, height)
 	for _, key := range keys {
-		if !p.Key(term.Key{Name: key}, term.Key{}) {
+		if !p.HandleKey(term.Key{Name: key}, term.Key{}) {
 			t.Errorf("%s: the page did not take the key %s", name, key)
 		}
 		p.Layout(f, width, height)
@@ -94,12 +94,12 @@ func TestTheStatusPageListsEverySource(t *testing.T) {
 
 func TestTheUndoLogListsEachChange(t *testing.T) {
 	undoLog := &apply.Journal{Dir: "../../diagnose/apply/testdata/format-1-ac4eab6"}
-	golden(t, "undo-log", Journal(nil, undoLog), frametest.Frame(t, frametest.BadNight), narrow)
+	golden(t, "undo-log", UndoLog(nil, undoLog), frametest.Frame(t, frametest.BadNight), narrow)
 }
 
 func TestTheFleetPageGivesEachContextALine(t *testing.T) {
 	hub := frametest.Open(t, frametest.StaleNode)
-	fleet := Fleet(hub, []string{hub.First, "other"}, nil)
+	fleet := Fleet(hub, []string{hub.FirstContext, "other"}, nil)
 	golden(t, "fleet", fleet, frametest.Frame(t, frametest.StaleNode), narrow)
 }
 

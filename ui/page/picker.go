@@ -9,7 +9,7 @@ import (
 
 // Picker lets the operator search for one of the names, and choose it.
 func Picker(title string, names []string, current string, choose func(string)) *Page {
-	return &Page{Title: title + ": type to search, enter to choose", Picker: true, Fixed: true,
+	return &Page{Title: title + ": type to search, enter to choose", IsPicker: true, Static: true,
 		Build: func(_ *frame.Frame, s *Sheet) {
 			links(s, names, func(name string) string { return name }, func(name string) (widget.Row, func() term.Line) {
 				return widget.Row{ID: name, Open: func() { choose(name) }}, func() term.Line {

@@ -20,19 +20,19 @@ func Pod(ref watch.Ref) *Page {
 		now, exists := f.FindPod(ref)
 		p = cmp.Or(now, p)
 		if p == nil {
-			s.Para(term.Faint.Text("Nothing is known of this pod."))
+			s.Paragraph(term.Faint.Text("Nothing is known of this pod."))
 			return
 		}
-		s.Pair(10, "State", podState(p).And(term.Faint, "%s", words.Either(exists, "", ", when last seen; it is gone")))
+		s.Field(10, "State", podState(p).And(term.Faint, "%s", words.Either(exists, "", ", when last seen; it is gone")))
 		if message := p.Detail().Message; message != "" {
-			s.Pair(10, "Message", term.Normal.Text("%s", message))
+			s.Field(10, "Message", term.Normal.Text("%s", message))
 		}
 		if c := p.Failing(); c != nil {
 			if said := cmp.Or(c.ExitMessage, cmp.Or(f.Crashes[p.UID], &watch.Crash{}).Line); said != "" {
-				s.Pair(10, "It said", term.Normal.Text("%s", said))
+				s.Field(10, "It said", term.Normal.Text("%s", said))
 			}
 		}
-		s.Pair(10, "UID", term.Normal.Text("%s", p.UID))
+		s.Field(10, "UID", term.Normal.Text("%s", p.UID))
 		if p.Node != "" {
 			s.link(widget.Row{ID: "node", Object: watch.NodeRef(p.Node)}, 0, term.Accent.Text("Node %s", p.Node))
 		}
@@ -41,16 +41,16 @@ func Pod(ref watch.Ref) *Page {
 		}
 		s.findings("Findings", f.About(ref), ref)
 		s.Heading("Phases")
-		s.timed(p.Created, f.Now, term.Normal.Text("created"))
+		s.timedField(p.Created, f.Now, term.Normal.Text("created"))
 		trail := p.Trail
 		if trail == nil {
 			trail = []watch.PhaseStep{{Phase: p.Phase, Containers: p.Detail().Containers}}
 		}
 		for _, step := range trail {
 			if step.At.IsZero() {
-				s.Pair(9, "then", term.Normal.Text("%s", step))
+				s.Field(9, "then", term.Normal.Text("%s", step))
 			} else {
-				s.timed(step.At, f.Now, term.Normal.Text("%s", step))
+				s.timedField(step.At, f.Now, term.Normal.Text("%s", step))
 			}
 		}
 	}}

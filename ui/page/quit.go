@@ -17,7 +17,7 @@ func Quit(draining func() []*session.Session, quit func()) *Page {
 	p := &Page{Title: "Quit?", Build: func(_ *frame.Frame, s *Sheet) {
 		sessions := draining()
 		if len(sessions) == 0 {
-			s.Para(term.Good.Text("No drain has pods left to evict."))
+			s.Paragraph(term.Good.Text("No drain has pods left to evict."))
 		}
 		for _, in := range sessions {
 			for _, d := range slices.DeleteFunc(in.Drains(), func(d session.Drain) bool { return !d.Evicting() }) {
@@ -25,13 +25,13 @@ func Quit(draining func() []*session.Session, quit func()) *Page {
 				leftBehind(s, in.Latest().Snapshot, d)
 			}
 		}
-		s.Para(nil)
-		s.Para(term.Normal.Text("Every node stays cordoned. Drain the rest again later, or uncordon them all " +
+		s.Paragraph(nil)
+		s.Paragraph(term.Normal.Text("Every node stays cordoned. Drain the rest again later, or uncordon them all " +
 			"with the undo command that is printed on quitting."))
 	}, Footer: func() term.Line {
 		return slices.Concat(term.Hint("y", "stop it and quit "), term.Hint("esc", "stay"))
 	}}
-	p.Key = func(key, _ term.Key) bool {
+	p.HandleKey = func(key, _ term.Key) bool {
 		if key.Name == "y" || key.Name == "ctrl-c" {
 			quit()
 		}
@@ -50,6 +50,6 @@ func leftBehind(s *Sheet, now *watch.Snapshot, d session.Drain) {
 		if staying > 0 {
 			state = words.Either(d.Queued(i), "not begun", "half drained") + ", with " + words.Count(staying, "pod")
 		}
-		s.Hang(4, term.Bold.Text("  %s  ", node).And(term.Normal, "%s", state))
+		s.hanging(4, term.Bold.Text("  %s  ", node).And(term.Normal, "%s", state))
 	}
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // revisionDiff shows what changed between two revisions. Tab moves the other through the rest.
-func revisionDiff(r revisions, chosen, other workload.Revision) *Page {
+func revisionDiff(r revisionList, chosen, other workload.Revision) *Page {
 	t := newText(r.host, "Diff of "+r.ref.String(), r.ref)
 	pair := func() (older, newer workload.Revision) {
 		if chosen.Number < other.Number {
@@ -32,12 +32,12 @@ func revisionDiff(r revisions, chosen, other workload.Revision) *Page {
 	show := func(templates map[int64]runtime.Object) {
 		t.Stale, t.Build = true, func(_ *frame.Frame, s *Sheet) {
 			older, newer := pair()
-			s.Hang(6, append(term.Bad.Text("- "), r.line(older, false)...))
-			s.Hang(6, append(term.Good.Text("+ "), r.line(newer, newer.Name == r.history[0].Name)...))
-			s.Para(nil)
+			s.hanging(6, append(term.Bad.Text("- "), r.line(older, false)...))
+			s.hanging(6, append(term.Good.Text("+ "), r.line(newer, newer.Name == r.history[0].Name)...))
+			s.Paragraph(nil)
 			diffLines(s, templates[older.Number], templates[newer.Number])
 		}
-		t.Key = func(key, _ term.Key) bool {
+		t.HandleKey = func(key, _ term.Key) bool {
 			switch older, _ := pair(); key.Name {
 			case "f":
 				r.rollBack(older)
@@ -85,10 +85,10 @@ func diffLines(s *Sheet, older, newer runtime.Object) {
 	before, _ := older.(*appsv1.DaemonSet)
 	after, _ := newer.(*appsv1.DaemonSet)
 	if before == nil || after == nil {
-		s.Para(term.Warn.Text("Its revisions have changed meanwhile. Esc goes back to them."))
+		s.Paragraph(term.Warn.Text("Its revisions have changed meanwhile. Esc goes back to them."))
 		return
 	}
 	for _, line := range manifest.Diff(before.Spec.Template, after.Spec.Template) {
-		s.Hang(4, diffLook(line).Text("%s", line))
+		s.hanging(4, diffStyle(line).Text("%s", line))
 	}
 }

@@ -17,8 +17,8 @@ import (
 // fewRevisions is how many the DaemonSet's own page lists, beside any that still have pods.
 const fewRevisions = 3
 
-// revisions lists a DaemonSet's on a page, and serves the keys that act on them.
-type revisions struct {
+// revisionList lists a DaemonSet's on a page, and serves the keys that act on them.
+type revisionList struct {
 	host Host
 	ref  watch.Ref
 
@@ -27,16 +27,16 @@ type revisions struct {
 	history   workload.Rollout
 }
 
-func (r *revisions) read(f *frame.Frame) {
+func (r *revisionList) read(f *frame.Frame) {
 	if r.frame, r.daemonSet, r.history = f, f.DaemonSet(r.ref), nil; r.daemonSet != nil {
 		r.history = workload.RolloutOf(f.Snapshot, r.daemonSet)
 	}
 }
 
-func (r *revisions) list(s *Sheet, most int) {
+func (r *revisionList) list(s *Sheet, most int) {
 	if status := source.Revisions.Status(r.frame.Snapshot); status.State == watch.Forbidden {
 		s.Heading("Revisions")
-		s.Para(term.Faint.Text("%s", status.Why()))
+		s.Paragraph(term.Faint.Text("%s", status.Why()))
 	}
 	if len(r.history) == 0 {
 		return
@@ -56,7 +56,7 @@ func (r *revisions) list(s *Sheet, most int) {
 	}
 }
 
-func (r *revisions) line(revision workload.Revision, current bool) term.Line {
+func (r *revisionList) line(revision workload.Revision, current bool) term.Line {
 	look := words.Either(revision.Present.Failing > 0 || revision.Fails(), term.Bad, term.Normal)
 	l := term.Bold.Text("%-3d ", revision.Number).And(term.Bold, "%s", words.Either(current, "current: ", "")).
 		And(look, "%s", revision.Record()).And(term.Faint, "; %s ago", words.Duration(r.frame.Now.Sub(revision.At)))
@@ -70,8 +70,8 @@ func (r *revisions) line(revision workload.Revision, current bool) term.Line {
 	return l
 }
 
-func (r *revisions) openAll() {
-	all := &revisions{host: r.host, ref: r.ref}
+func (r *revisionList) openAll() {
+	all := &revisionList{host: r.host, ref: r.ref}
 	p := &Page{Title: "DaemonSet " + r.ref.String(), Object: r.ref, Build: func(f *frame.Frame, s *Sheet) {
 		all.read(f)
 		all.list(s, len(all.history))
@@ -80,7 +80,7 @@ func (r *revisions) openAll() {
 }
 
 // serve lets f on an earlier revision roll back to that one, and shows the keys for the rollout.
-func (r *revisions) serve(p *Page) *Page {
+func (r *revisionList) serve(p *Page) *Page {
 	earlier := func() (workload.Revision, bool) {
 		i := slices.IndexFunc(r.history, func(revision workload.Revision) bool { return revision.Name == p.Selected().ID })
 		if i < 1 {
@@ -88,7 +88,7 @@ func (r *revisions) serve(p *Page) *Page {
 		}
 		return r.history[i], true
 	}
-	p.Key = func(key, _ term.Key) bool {
+	p.HandleKey = func(key, _ term.Key) bool {
 		revision, selected := earlier()
 		if selected = selected && key.Name == "f"; selected {
 			r.rollBack(revision)
@@ -117,18 +117,18 @@ func (r *revisions) serve(p *Page) *Page {
 	return p
 }
 
-func (r *revisions) rollBack(to workload.Revision) {
+func (r *revisionList) rollBack(to workload.Revision) {
 	if why := r.frame.CannotFix(); why != "" {
 		r.host.Say("No rollback: %s.", why)
 	} else if o, ok := r.frame.RollbackTo(r.ref, to.Number); ok {
-		r.host.PreviewOffer(o)
+		r.host.OpenPlanForOffer(o)
 	} else {
 		r.host.Say("No rollback to revision %d, as the DaemonSet is now.", to.Number)
 	}
 }
 
 // compare sets the current revision against the last good one, and any other against the current.
-func (r *revisions) compare(chosen workload.Revision) {
+func (r *revisionList) compare(chosen workload.Revision) {
 	if why := r.frame.CannotChange(); why != "" || len(r.history) < 2 {
 		r.host.Say("No diff: %s.", cmp.Or(why, "it has only one revision"))
 		return

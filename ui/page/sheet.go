@@ -36,8 +36,8 @@ func (s *Sheet) matches(l term.Line) bool {
 	return s.search == "" || strings.Contains(strings.ToLower(l.String()), strings.ToLower(s.search))
 }
 
-// Hang adds text that cannot be selected, a row for each line, so that it scrolls evenly.
-func (s *Sheet) Hang(indent int, l term.Line) {
+// hanging adds text that cannot be selected, a row for each line, so that it scrolls evenly.
+func (s *Sheet) hanging(indent int, l term.Line) {
 	if s.matches(l) {
 		s.lines(s.shorten(l).Wrap(s.width, indent)...)
 	}
@@ -49,29 +49,29 @@ func (s *Sheet) lines(all ...term.Line) {
 	}
 }
 
-func (s *Sheet) Para(l term.Line) { s.Hang(0, l) }
+func (s *Sheet) Paragraph(l term.Line) { s.hanging(0, l) }
 
-// Pair adds a label and a value, which is never shortened.
-func (s *Sheet) Pair(width int, label string, value term.Line) {
+// Field adds a label and a value, which is never shortened.
+func (s *Sheet) Field(width int, label string, value term.Line) {
 	if l := append(term.Faint.Text("%-*s", width, label+" "), value...); s.matches(l) {
 		s.lines(l.Wrap(s.width, width)...)
 	}
 }
 
-func (s *Sheet) timed(at time.Time, now time.Time, value term.Line) {
+func (s *Sheet) timedField(at time.Time, now time.Time, value term.Line) {
 	value = s.shorten(value)
 	if now.Sub(at).Abs() > 20*time.Hour {
-		s.Pair(16, at.Local().Format("Jan _2 15:04:05"), value)
+		s.Field(16, at.Local().Format("Jan _2 15:04:05"), value)
 	} else {
-		s.Pair(9, term.Clock(at), value)
+		s.Field(9, term.Clock(at), value)
 	}
 }
 
 func (s *Sheet) Heading(format string, args ...any) {
 	if s.search == "" && len(s.rows) > 0 {
-		s.Para(nil)
+		s.Paragraph(nil)
 	}
-	s.Para(term.Bold.Text(format, args...))
+	s.Paragraph(term.Bold.Text(format, args...))
 }
 
 // link adds a row that can be selected.
@@ -97,7 +97,7 @@ func (s *Sheet) findings(heading string, all []*finding.Finding, about watch.Ref
 		s.Heading("%s", heading)
 	}
 	for _, f := range all {
-		l := term.OfSeverity(f.Severity).Text("%s ", report.Label(f.Severity))
+		l := term.SeverityStyle(f.Severity).Text("%s ", report.SeverityLabel(f.Severity))
 		if f.Object != about {
 			l = l.And(term.Bold, "%s  ", f.Object)
 		}
@@ -114,7 +114,7 @@ func (s *Sheet) events(f *frame.Frame, events []*watch.Event) {
 		if e.Count > 1 {
 			l = l.And(term.Faint, " (%d times)", e.Count)
 		}
-		s.timed(e.Last, f.Now, l)
+		s.timedField(e.Last, f.Now, l)
 	}
 }
 
@@ -123,26 +123,26 @@ func (s *Sheet) checks(g *finding.Finding) {
 		s.Heading("What was checked")
 	}
 	for _, c := range g.Checks {
-		s.Pair(13, c.Name, term.Normal.Text("%s", c.Result))
+		s.Field(13, c.Name, term.Normal.Text("%s", c.Result))
 	}
 }
 
-// Sections adds the parts of a plan or a change.
-func (s *Sheet) Sections(sections []report.PlanSection) {
-	looks := map[report.Kind]term.Style{
+// sections adds the parts of a plan or a change.
+func (s *Sheet) sections(sections []report.Section) {
+	looks := map[report.SectionKind]term.Style{
 		report.Place: term.Bold, report.Danger: term.Bad, report.Caution: term.Warn, report.Commands: term.Accent,
 	}
 	for _, section := range sections {
 		look := looks[section.Kind]
 		for i, content := range section.Lines {
 			if section.Kind == report.Diff {
-				look = diffLook(content)
+				look = diffStyle(content)
 			}
-			s.Pair(9, words.Either(i == 0, section.Title, ""), look.Text("%s", content))
+			s.Field(9, words.Either(i == 0, section.Title, ""), look.Text("%s", content))
 		}
 	}
 }
 
-func diffLook(line string) term.Style {
+func diffStyle(line string) term.Style {
 	return map[byte]term.Style{'+': term.Good, '-': term.Bad}[line[0]]
 }

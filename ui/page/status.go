@@ -15,8 +15,8 @@ import (
 // Status shows the state of each source, and the limits of the history.
 func Status() *Page {
 	return &Page{Title: "Status", Build: func(f *frame.Frame, s *Sheet) {
-		s.Pair(12, "Context", term.Normal.Text("%s %s", f.Session.Title, f.Server.Version))
-		s.Pair(12, "Grace", term.Normal.Text("%s (%s)", words.Duration(f.Grace.Period), f.Grace.Source))
+		s.Field(12, "Context", term.Normal.Text("%s %s", f.Session.Title, f.Server.Version))
+		s.Field(12, "Grace", term.Normal.Text("%s (%s)", words.Duration(f.Grace.Period), f.Grace.Source))
 		s.Heading("Streams")
 		for _, stream := range watch.Streams() {
 			status := f.Streams[stream]
@@ -25,31 +25,31 @@ func Status() *Page {
 			if status.Namespace != "" {
 				l = l.And(term.Warn, ", in %s only: you may not read all namespaces", status.Namespace)
 			}
-			s.Pair(12, strings.Replace(string(stream), string(watch.CSRs), "CSRs", 1), l)
+			s.Field(12, strings.Replace(string(stream), string(watch.CSRs), "CSRs", 1), l)
 		}
 		if dump := f.Server.Dump; dump != nil {
 			s.Heading("This dump")
 			for _, caveat := range dump.Caveats {
-				s.Hang(4, term.Normal.Text("  %s", caveat))
+				s.hanging(4, term.Normal.Text("  %s", caveat))
 			}
 		}
 		s.Heading("History")
-		s.Para(term.Normal.Text("Since %s. Limits: %s.", f.Began.Local().Format(time.DateTime), watch.Limits()))
+		s.Paragraph(term.Normal.Text("Since %s. Limits: %s.", f.Began.Local().Format(time.DateTime), watch.Limits()))
 		if f.HistoryErr != nil {
-			s.Para(term.Warn.Text("It is kept only in memory: %v", f.HistoryErr))
+			s.Paragraph(term.Warn.Text("It is kept only in memory: %v", f.HistoryErr))
 		}
 		for _, gap := range f.Gaps {
-			s.timed(gap.From, f.Now,
+			s.timedField(gap.From, f.Now,
 				term.Normal.Text("nothing seen for %s", words.Duration(cmp.Or(gap.To, f.Now).Sub(gap.From))))
 		}
-		for _, note := range f.Session.Notes() {
-			s.Para(term.Warn.Text("%s", note))
+		for _, note := range f.Session.DamageNotes() {
+			s.Paragraph(term.Warn.Text("%s", note))
 		}
 		s.Heading("Optional sources: each only adds evidence")
 		for _, from := range source.All() {
 			if status := from.Status(f.Snapshot); from.Optional() {
 				look := words.Either(status.State == watch.Live, term.Good, term.Faint)
-				s.Pair(20, string(from.Name), look.Text("%s", status.Why()).And(term.Faint, "; it tells %s", from.Adds))
+				s.Field(20, string(from.Name), look.Text("%s", status.Why()).And(term.Faint, "; it tells %s", from.Adds))
 			}
 		}
 	}}

@@ -29,7 +29,7 @@ type listing[T any] struct {
 // Nodes is the table of nodes.
 func Nodes(search string) *Page {
 	return tablePage(search, listing[*roster.Node]{
-		noun: "Nodes", stream: watch.Nodes, groups: roster.NodeGroups, total: roster.Total, table: frame.NodeColumns,
+		noun: "Nodes", stream: watch.Nodes, groups: roster.NodeGroupKeys, total: roster.NodeTotal, table: frame.NodeTable,
 		object:  frame.NodeRef,
 		columns: func(f *frame.Frame) roster.Columns[*roster.Node] { return roster.NodeColumns(f.Snapshot, f.Window) },
 		rows:    func(f *frame.Frame, search string) []*roster.Node { return f.MatchingNodes(search, f.AllNodes) },
@@ -40,8 +40,8 @@ func Nodes(search string) *Page {
 // DaemonSets is the table of DaemonSets.
 func DaemonSets(search string) *Page {
 	return tablePage(search, listing[*roster.DaemonSet]{
-		noun: "DaemonSets", stream: watch.DaemonSets, groups: roster.DaemonSetGroups, total: roster.TotalOf,
-		table: frame.DaemonSetColumns, object: frame.DaemonRef, rows: (*frame.Frame).MatchingDaemons,
+		noun: "DaemonSets", stream: watch.DaemonSets, groups: roster.DaemonSetGroupKeys, total: roster.DaemonSetTotal,
+		table: frame.DaemonSetTable, object: frame.DaemonSetRef, rows: (*frame.Frame).MatchingDaemonSets,
 		columns: func(f *frame.Frame) roster.Columns[*roster.DaemonSet] { return roster.DaemonSetColumns(f.Snapshot) },
 		summary: func(total *roster.DaemonSet) string { return total.State },
 	})
@@ -61,7 +61,7 @@ type arrangement struct {
 
 func tablePage[T any](search string, l listing[T]) *Page {
 	a := &arrangement{sorted: "state"}
-	p := &Page{Title: l.noun, OfRows: true, Search: search}
+	p := &Page{Title: l.noun, ActsOnRows: true, Search: search}
 	p.Build = func(f *frame.Frame, s *Sheet) {
 		rows, columns := slices.Clone(l.rows(f, s.search)), l.columns(f)
 		if !f.Has(l.stream) {
@@ -69,12 +69,12 @@ func tablePage[T any](search string, l listing[T]) *Page {
 			return
 		}
 		p.Title = fmt.Sprintf("%s: %s", l.noun, l.summary(l.total("", rows)))
-		byName, _ := columns.Named("name")
-		by, _ := columns.Named(a.sorted)
+		byName, _ := columns.ByKey("name")
+		by, _ := columns.ByKey(a.sorted)
 		byName.Sort(rows, false)
 		by.Sort(rows, a.reversed)
-		if c, grouped := columns.Named(a.grouped); grouped {
-			rows, p.Title = roster.Headed(c.Group(rows), l.total), p.Title+", by "+a.grouped
+		if c, grouped := columns.ByKey(a.grouped); grouped {
+			rows, p.Title = roster.WithTotals(c.Group(rows), l.total), p.Title+", by "+a.grouped
 		}
 		if s.search != "" {
 			p.Title += "; /" + s.search
@@ -86,10 +86,10 @@ func tablePage[T any](search string, l listing[T]) *Page {
 		}
 		s.table = frame.TableRows(t, rows, l.object)
 		if len(rows) == 0 && s.search == "" {
-			s.Para(term.Faint.Text("%s", words.Either(f.FaultsOnly, "No faults; ctrl-z shows everything.", "There are none.")))
+			s.Paragraph(term.Faint.Text("%s", words.Either(f.FaultsOnly, "No faults; ctrl-z shows everything.", "There are none.")))
 		}
 	}
-	p.Key = func(key, _ term.Key) bool {
+	p.HandleKey = func(key, _ term.Key) bool {
 		taken := a.press(key.Name, l.groups)
 		if taken && key.Name != "left" && key.Name != "right" {
 			p.Pinned, p.Top = false, 0
@@ -109,8 +109,8 @@ func arrange[T any](a *arrangement, t *widget.Table[T], glyphs term.Glyphs, widt
 	for i, c := range t.Columns {
 		if a.keys = append(a.keys, keyOf(c.Title)); keyOf(c.Title) == a.sorted {
 			title := c.Title + words.Either(a.reversed, glyphs.Up, glyphs.Down)
-			t.Columns[i].Head = func(int) term.Line { return term.Bold.Text("%s", title) }
-			t.Columns[i].Min, t.Columns[i].Title = max(c.Min, len(c.Title)+1), c.Title+" "
+			t.Columns[i].Header = func(int) term.Line { return term.Bold.Text("%s", title) }
+			t.Columns[i].MinWidth, t.Columns[i].Title = max(c.MinWidth, len(c.Title)+1), c.Title+" "
 		}
 	}
 	if len(t.Columns) == 0 {
@@ -119,7 +119,7 @@ func arrange[T any](a *arrangement, t *widget.Table[T], glyphs term.Glyphs, widt
 	all, sorted := t.Columns, slices.Index(a.keys, a.sorted)
 	scroll := func() {
 		*t = widget.Table[T]{Columns: slices.Delete(slices.Clone(all), 1, 1+a.skipped)}
-		a.beyond = len(t.Columns) - t.Shown(width)
+		a.beyond = len(t.Columns) - t.ColumnsThatFit(width)
 	}
 	a.skipped = max(0, min(a.skipped, len(all)-2, words.Either(a.follow, sorted-1, a.skipped)))
 	for scroll(); a.follow && sorted >= len(all)-a.beyond && a.skipped < sorted-1; scroll() {

@@ -30,23 +30,23 @@ type text struct {
 }
 
 func newText(h Host, title string, object watch.Ref) *text {
-	t := &text{Page: &Page{Title: title, Object: object, Fixed: true}, host: h}
-	t.Closed = func() { t.closed = true }
+	t := &text{Page: &Page{Title: title, Object: object, Static: true}, host: h}
+	t.OnClose = func() { t.closed = true }
 	t.wait()
 	return t
 }
 
 func (t *text) wait() {
-	t.Stale, t.Key, t.Footer = true, nil, nil
-	t.Build = func(_ *frame.Frame, s *Sheet) { s.Para(term.Faint.Text("Reading. Esc goes back.")) }
+	t.Stale, t.HandleKey, t.Footer = true, nil, nil
+	t.Build = func(_ *frame.Frame, s *Sheet) { s.Paragraph(term.Faint.Text("Reading. Esc goes back.")) }
 }
 
 func (t *text) fail(err error) {
 	t.Stale, t.Build = true, func(_ *frame.Frame, s *Sheet) {
 		if apierrors.IsNotFound(err) {
-			s.Para(term.Normal.Text("%s %s has been deleted. Esc goes back to what was seen of it.", t.Object.Kind, t.Object))
+			s.Paragraph(term.Normal.Text("%s %s has been deleted. Esc goes back to what was seen of it.", t.Object.Kind, t.Object))
 		} else {
-			s.Para(term.Bad.Text("Cannot read it: %v", err))
+			s.Paragraph(term.Bad.Text("Cannot read it: %v", err))
 		}
 	}
 }
@@ -56,7 +56,7 @@ func (t *text) show(content string, marked map[int]bool) {
 	shift, lines := 0, strings.Split(strings.TrimRight(content, "\n"), "\n")
 	t.Stale, t.Build = true, func(_ *frame.Frame, s *Sheet) { s.source(lines, marked, shift) }
 	// Tables and YAML are unreadable when wrapped, so they scroll sideways.
-	t.Key = func(key, _ term.Key) bool {
+	t.HandleKey = func(key, _ term.Key) bool {
 		step := map[string]int{"left": -20, "right": 20}[key.Name]
 		shift, t.Stale = max(0, shift+step), t.Stale || step != 0
 		return step != 0
@@ -64,11 +64,11 @@ func (t *text) show(content string, marked map[int]bool) {
 	switch {
 	case marked == nil || t.closed:
 	case len(marked) == 0:
-		t.laidOut = t.End
+		t.afterLayout = t.End
 		t.host.Say("No line here points to a cause.")
 	default:
 		// The last of them goes at the bottom, so that what led to it shows.
-		t.laidOut = func() { t.End(); t.Top = t.TopFor(t.Cursor) }
+		t.afterLayout = func() { t.End(); t.Top = t.TopWhenLast(t.Cursor) }
 		t.host.Say("%s marked with !; j and k move, / searches.", words.Count(len(marked), "key line"))
 	}
 }
@@ -97,7 +97,7 @@ func (s *Sheet) source(lines []string, marked map[int]bool, shift int) {
 		r.Lines = func(width int, _ bool) []term.Line { return l().Wrap(width, 4) }
 		if marked == nil {
 			r.Lines = func(width int, _ bool) []term.Line {
-				hidden, _ := term.Fitting(l().String(), shift)
+				hidden, _ := term.FitPrefix(l().String(), shift)
 				_, rest := l().Cut(hidden)
 				return []term.Line{rest.Clip(width)}
 			}

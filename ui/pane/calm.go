@@ -13,7 +13,7 @@ import (
 
 // calm says that all is well only if we can see that it is.
 func calm(f *frame.Frame) term.Line {
-	for _, stream := range session.Essential {
+	for _, stream := range session.EssentialStreams {
 		switch status := f.Streams[stream]; status.State {
 		case watch.Live:
 		case watch.Loading:
@@ -29,7 +29,7 @@ func calm(f *frame.Frame) term.Line {
 	}
 	ready, all := f.ReadyNodes()
 	verdict := term.Good.Text("All is well: %d of %s Ready, %s.", ready, words.Count(all, "node"),
-		words.Count(len(f.Daemons), "DaemonSet"))
+		words.Count(len(f.DaemonSetRows), "DaemonSet"))
 	if ready < all {
 		verdict = term.Normal.Text("Nothing unexpected: %d of %s Ready, and the rest are listed here with their reasons.",
 			ready, words.Count(all, "node"))

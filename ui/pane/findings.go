@@ -25,7 +25,7 @@ func init() {
 			}
 			return "Findings"
 		},
-		Rows: func(f *frame.Frame) widget.Rows { return orNone(f, widget.Listed(findingRows(f)), "") },
+		Rows: func(f *frame.Frame) widget.Rows { return orNone(f, widget.RowsOf(findingRows(f)), "") },
 	})
 }
 
@@ -33,7 +33,7 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 	stories := f.Stories
 	if f.Search != "" { // a story is found by any of its parts
 		matching := map[watch.Ref]bool{}
-		for _, n := range f.Shown {
+		for _, n := range f.MatchedNodes {
 			if ref := watch.NodeRef(n.Label); f.Worst[ref] > 0 {
 				matching[ref] = true
 			}
@@ -41,7 +41,7 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 		stories = slices.DeleteFunc(slices.Clone(stories), func(story report.Story) bool {
 			return !slices.ContainsFunc(story, func(g *finding.Finding) bool {
 				resembles := g.Object.Kind != watch.KindNode &&
-					widget.Resembles(strings.ToLower(g.Object.String()), strings.ToLower(f.Search))
+					widget.ContainsInOrder(strings.ToLower(g.Object.String()), strings.ToLower(f.Search))
 				return matching[g.Object] || resembles || strings.Contains(g.Rule, f.Search) ||
 					strings.Contains(g.Summary, f.Search)
 			})
@@ -49,13 +49,13 @@ func findingRows(f *frame.Frame) (rows []widget.Row) {
 	}
 	count := f.Problems
 	if count == 0 && f.Search == "" {
-		rows = append(rows, widget.Message(calm(f)))
+		rows = append(rows, widget.MessageRow(calm(f)))
 		if f.Has(watch.Nodes) && f.Streams[watch.Pods].State != watch.Loading {
-			rows = append(rows, widget.Message(coverage(f)))
+			rows = append(rows, widget.MessageRow(coverage(f)))
 		}
 	}
 	// Every cause gets on screen before any story's symptoms do.
-	spare := f.Room - 2*count
+	spare := f.FindingLines - 2*count
 	for i, story := range stories {
 		if f.FaultsOnly && story[0].Severity == finding.Info {
 			continue
@@ -102,7 +102,7 @@ func superseded(f *frame.Frame, g *finding.Finding) bool {
 
 // resolvedRows gives trouble that has ended a row, and counts its earlier episodes in that row.
 func resolvedRows(f *frame.Frame) (all []widget.Row) {
-	ended, _ := f.Session.Visible(slices.DeleteFunc(slices.Clone(f.Ended), func(g *finding.Finding) bool {
+	ended, _ := f.Session.VisibleFindings(slices.DeleteFunc(slices.Clone(f.Ended), func(g *finding.Finding) bool {
 		minor := g.Severity == finding.Info || g.Cause != ""
 		return f.FaultsOnly || minor || f.Now.Sub(g.Until) > f.Window || superseded(f, g)
 	}), f.Namespace)
@@ -122,7 +122,7 @@ func resolvedRows(f *frame.Frame) (all []widget.Row) {
 			Lines: func(width int, selected bool) []term.Line {
 				again := words.Either(times[same] > 1, fmt.Sprintf(" (%d times)", times[same]), "")
 				l := term.Faint.Text("RESOLVED %s  at %s%s: %s", g.Object, term.Clock(g.Until), again, g.Summary)
-				return fit(f, f.Brief(l, width).Wrap(width, 5), width, 1, selected)
+				return fit(f, f.ShortenNames(l, width).Wrap(width, 5), width, 1, selected)
 			}})
 	}
 	return all
@@ -132,7 +132,7 @@ func resolvedRows(f *frame.Frame) (all []widget.Row) {
 func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
 	g, depth := e.Parts[0], e.Depth
 	return widget.Row{ID: g.ID, Object: g.Object, Finding: g, Lines: func(width int, selected bool) []term.Line {
-		l, most := term.OfSeverity(g.Severity).Text("%s ", report.Label(g.Severity)).And(term.Bold, "%s", g.Object).
+		l, most := term.SeverityStyle(g.Severity).Text("%s ", report.SeverityLabel(g.Severity)).And(term.Bold, "%s", g.Object).
 			And(term.Normal, "  %s", g.Summary), 2
 		switch {
 		case depth > 0:
@@ -155,13 +155,13 @@ func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
 			g.Severity != finding.Info {
 			l = l.And(term.Accent, "  f:%s", fix.Remedy)
 		}
-		return fit(f, f.Brief(l, width).Wrap(width, 5+2*depth+2*words.Bit(depth > 0)), width, most, selected)
+		return fit(f, f.ShortenNames(l, width).Wrap(width, 5+2*depth+2*words.Bit(depth > 0)), width, most, selected)
 	}}
 }
 
 // fit cuts a row to that many lines while the pane is crowded, unless it is selected.
 func fit(f *frame.Frame, lines []term.Line, width, most int, selected bool) []term.Line {
-	if crowded := 3*(len(f.Visible)+len(f.Ended)) > f.Room; !crowded || selected || len(lines) <= most {
+	if crowded := 3*(len(f.VisibleFindings)+len(f.Ended)) > f.FindingLines; !crowded || selected || len(lines) <= most {
 		return lines
 	}
 	last := lines[most-1].And(term.Normal, "%s%*s", strings.TrimSpace(lines[most].String()), width, "")

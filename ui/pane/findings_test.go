@@ -18,7 +18,7 @@ func TestASearchForASymptomFindsItsWholeStory(t *testing.T) {
 }
 
 func TestEveryCauseIsShownBeforeAnySymptom(t *testing.T) {
-	f := frametest.Frame(t, frametest.BadNight, func(v *frame.View) { v.Room = 14 })
+	f := frametest.Frame(t, frametest.BadNight, func(v *frame.View) { v.FindingLines = 14 })
 	golden(t, "findings-crowded", 1, f, narrow)
 	golden(t, "findings-crowded-wide", 1, f, wide)
 }

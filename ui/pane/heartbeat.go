@@ -21,12 +21,12 @@ func init() {
 
 func heartbeatRows(f *frame.Frame) widget.Rows {
 	if why := blind(f, watch.Nodes, watch.Leases); why != nil {
-		return widget.Listed(why)
+		return widget.RowsOf(why)
 	}
 	// Those that can still be saved come first. Nodes that are on time are in their totals, unless they are asked for.
 	var late, silent, others []*roster.Node
 	sums := totals(f)
-	for _, n := range f.Shown {
+	for _, n := range f.MatchedNodes {
 		switch {
 		case n.Readiness() == watch.Absent:
 		case n.Readiness() == watch.Unknown:
@@ -39,6 +39,6 @@ func heartbeatRows(f *frame.Frame) widget.Rows {
 	}
 	slices.SortStableFunc(late, func(a, b *roster.Node) int { return a.LastBeat.Compare(b.LastBeat) })
 	nodes := withTotals(f, slices.Concat(late, silent, others), sums, len(late)+len(silent))
-	columns := frame.NodeColumns(f, nodes, "name", "lag-gauge", "lag-words", "waits")
+	columns := frame.NodeTable(f, nodes, "name", "lag-gauge", "lag-words", "waits")
 	return orNone(f, frame.TableRows(columns, nodes, frame.NodeRef), "no nodes")
 }

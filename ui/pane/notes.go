@@ -28,13 +28,13 @@ func noteRows(f *frame.Frame) (rows []widget.Row) {
 	note := func(text string) {
 		if text != "" {
 			rows = append(rows, widget.Row{Lines: func(width int, _ bool) []term.Line {
-				l := f.Brief(term.Accent.Text("NOTE ").And(term.Normal, "%s", text), width)
+				l := f.ShortenNames(term.Accent.Text("NOTE ").And(term.Normal, "%s", text), width)
 				return fit(f, l.Wrap(width, 5), width, 1, false)
 			}})
 		}
 	}
 	note(cordons(f))
-	rolling := slices.DeleteFunc(slices.Clone(f.Daemons), func(d *roster.DaemonSet) bool {
+	rolling := slices.DeleteFunc(slices.Clone(f.DaemonSetRows), func(d *roster.DaemonSet) bool {
 		return d.Rollout != roster.Rolling || f.Worst[d.Ref()] > 1
 	})
 	for _, d := range rolling[:min(len(rolling), maxRollouts)] {
@@ -51,7 +51,7 @@ func noteRows(f *frame.Frame) (rows []widget.Row) {
 func cordons(f *frame.Frame) string {
 	var nodes []*roster.Node
 	var all []string
-	for _, n := range f.Ranked {
+	for _, n := range f.RankedNodes {
 		if _, _, cordoned := n.Cordon(); cordoned && !slices.ContainsFunc(f.About(watch.NodeRef(n.Name)), saysCordoned) {
 			nodes, all = append(nodes, n), append(all, n.Name)
 		}
@@ -60,7 +60,7 @@ func cordons(f *frame.Frame) string {
 	case 0:
 		return ""
 	case 1:
-		return strings.TrimSpace(all[0] + " was cordoned " + nodes[0].CordonWords(f.Now))
+		return strings.TrimSpace(all[0] + " was cordoned " + nodes[0].CordonText(f.Now))
 	}
 	return fmt.Sprintf("%d nodes are cordoned: %s", len(all), words.List(all, 3))
 }

@@ -38,11 +38,11 @@ func blind(f *frame.Frame, streams ...watch.Stream) []widget.Row {
 		switch status := f.Streams[s]; {
 		case f.Has(s) || status.State == watch.Unserved:
 		case status.State == watch.Loading:
-			return []widget.Row{widget.Message(term.Faint.Text("loading %s", s))}
+			return []widget.Row{widget.MessageRow(term.Faint.Text("loading %s", s))}
 		case status.State == watch.Failed:
-			return []widget.Row{widget.Message(term.Warn.Text("%s not read yet", s))}
+			return []widget.Row{widget.MessageRow(term.Warn.Text("%s not read yet", s))}
 		default:
-			return []widget.Row{widget.Message(term.Warn.Text("%s %s", s, status.Why()))}
+			return []widget.Row{widget.MessageRow(term.Warn.Text("%s %s", s, status.Why()))}
 		}
 	}
 	return nil
@@ -58,8 +58,8 @@ func orNone(f *frame.Frame, all widget.Rows, verdict string) widget.Rows {
 	case f.FaultsOnly:
 		verdict = "no faults; ctrl-z shows everything"
 	}
-	rows := widget.Listed([]widget.Row{widget.Message(term.Faint.Text("%s", verdict))})
-	rows.Idle = true
+	rows := widget.RowsOf([]widget.Row{widget.MessageRow(term.Faint.Text("%s", verdict))})
+	rows.Empty = true
 	return rows
 }
 
@@ -80,11 +80,11 @@ const maxTotals = 8
 
 // totals gives one for each zone or pool or, if there are none or too many, one for all nodes.
 func totals(f *frame.Frame) []*roster.Node {
-	if places := f.Places; len(places) > 0 && len(places) <= maxTotals {
+	if places := f.PlaceTotals; len(places) > 0 && len(places) <= maxTotals {
 		return roster.WorstFirst(places)
 	}
 	if len(f.AllNodes) < 2 {
 		return nil
 	}
-	return []*roster.Node{roster.Total("all nodes", f.AllNodes)}
+	return []*roster.Node{roster.NodeTotal("all nodes", f.AllNodes)}
 }

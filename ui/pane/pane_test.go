@@ -24,12 +24,12 @@ func draw(t *testing.T, number int, f *frame.Frame, width int) string {
 	p := registered[slices.IndexFunc(registered, func(p pane) bool { return p.Number == number })]
 	rows := p.Rows(f)
 	for i := range rows.Count {
-		if lines := len(rows.At(i).Lines(width, false)); rows.Flat && lines != 1 {
+		if lines := len(rows.At(i).Lines(width, false)); rows.SingleLine && lines != 1 {
 			t.Errorf("row %d of a flat list has %d lines", i, lines)
 		}
 	}
 	var list widget.List
-	list.Set(rows)
+	list.SetRows(rows)
 	return frametest.DrawList(t, &list, fmt.Sprint(p.Number, " ", p.Title(f)), f.Glyphs, width)
 }
 

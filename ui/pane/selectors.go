@@ -26,10 +26,10 @@ func init() {
 
 func selectorRows(f *frame.Frame) widget.Rows {
 	if why := blind(f, watch.DaemonSets, watch.Nodes, watch.Pods); why != nil {
-		return widget.Listed(why)
+		return widget.RowsOf(why)
 	}
 	var found []widget.Row
-	for _, d := range f.MatchingDaemons(f.Search) {
+	for _, d := range f.MatchingDaemonSets(f.Search) {
 		for _, g := range f.About(d.Ref()) {
 			if t := f.Table(d.Ref()); t != nil && slices.Contains(mismatches, g.Rule) &&
 				(!f.FaultsOnly || g.Severity != finding.Info) {
@@ -41,11 +41,11 @@ func selectorRows(f *frame.Frame) widget.Rows {
 			}
 		}
 	}
-	return orNone(f, widget.Listed(found), "none: every selector is met")
+	return orNone(f, widget.RowsOf(found), "none: every selector is met")
 }
 
 func mismatchLines(f *frame.Frame, t *placement.Table, g *finding.Finding, width int) []term.Line {
-	selector, source, lacking := words.Labels(t.Added.Selector), frame.SourceOf(t.Added),
+	selector, source, lacking := words.Labels(t.Added.Selector), frame.SelectorSource(t.Added),
 		"not on "+words.List(g.Nodes, 3+width/25)
 	switch {
 	case t.Selected == 0:
@@ -56,7 +56,7 @@ func mismatchLines(f *frame.Frame, t *placement.Table, g *finding.Finding, width
 	case len(t.Added.Contradicts) > 0 || selector == "":
 		selector, lacking = cmp.Or(selector, "a selector"), "contradicts the template"
 	}
-	head := term.Normal.Text("%s ", t.Ref()).And(term.OfSeverity(g.Severity), "%s", selector)
+	head := term.Normal.Text("%s ", t.Ref()).And(term.SeverityStyle(g.Severity), "%s", selector)
 	return slices.Concat(head.Wrap(width, 1),
-		f.Brief(term.Normal.Text(" from %s; %s", source, lacking), width).Wrap(width, 1))
+		f.ShortenNames(term.Normal.Text(" from %s; %s", source, lacking), width).Wrap(width, 1))
 }

@@ -14,8 +14,8 @@ import (
 // ImpactRule finds the workloads that a silent node has taken with it.
 const ImpactRule = "workloads-stranded"
 
-// Impact is the symptom that says which workloads suffer most, or nil.
-func Impact(story []*finding.Finding) (worst *finding.Finding) {
+// worstImpact is the symptom that says which workloads suffer most, or nil.
+func worstImpact(story []*finding.Finding) (worst *finding.Finding) {
 	for _, f := range story[1:] {
 		if f.Rule == ImpactRule && (worst == nil || f.Severity.Rank() > worst.Severity.Rank()) {
 			worst = f
@@ -30,8 +30,8 @@ type Effect struct {
 	Parts []*finding.Finding
 }
 
-// Effects lists a story's symptoms, but for those that the cause stands for. More than two of a rule make one.
-func Effects(story []*finding.Finding) (all []Effect) {
+// effectsOf lists a story's symptoms, but for those that the cause stands for. More than two of a rule make one.
+func effectsOf(story []*finding.Finding) (all []Effect) {
 	cause, byRule := story[0], map[string][]*finding.Finding{}
 	for _, f := range story[1:] {
 		byRule[f.Rule] = append(byRule[f.Rule], f)
@@ -51,9 +51,9 @@ func Effects(story []*finding.Finding) (all []Effect) {
 	return all
 }
 
-// ImpactFirst lists a story's effects, with what is affected before how.
-func ImpactFirst(story []*finding.Finding) []Effect {
-	effects, impact := Effects(story), Impact(story)
+// EffectsWithImpactFirst lists a story's effects, with what is affected before how.
+func EffectsWithImpactFirst(story []*finding.Finding) []Effect {
+	effects, impact := effectsOf(story), worstImpact(story)
 	i := slices.IndexFunc(effects, func(e Effect) bool { return slices.Contains(e.Parts, impact) })
 	if i < 0 {
 		return effects
@@ -66,7 +66,7 @@ func ImpactFirst(story []*finding.Finding) []Effect {
 func (e Effect) String() string {
 	first := e.Parts[0]
 	if len(e.Parts) == 1 {
-		return fmt.Sprintf("%s: %s%s", first.Object, first.Summary, Ending(first))
+		return fmt.Sprintf("%s: %s%s", first.Object, first.Summary, untilClause(first))
 	}
 	objects := sets.New[string]()
 	for _, f := range e.Parts {
@@ -75,10 +75,10 @@ func (e Effect) String() string {
 	return fmt.Sprintf("%s on %s; on %s: %s", first.Rule, words.List(sets.List(objects), 5), first.Object, first.Summary)
 }
 
-// Ending is a clause about a finding that is over, and otherwise empty.
-func Ending(f *finding.Finding) string {
+// untilClause is a clause about a finding that is over, and otherwise empty.
+func untilClause(f *finding.Finding) string {
 	if f.Active() {
 		return ""
 	}
-	return ", until " + Stamp(f.Until)
+	return ", until " + FormatTime(f.Until)
 }

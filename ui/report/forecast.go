@@ -9,8 +9,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Forecast writes how draining some nodes would go, as text or JSON.
-func Forecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool, format string) error {
+// WriteForecast writes how draining some nodes would go, as text or JSON.
+func WriteForecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool, format string) error {
 	if format == "json" {
 		return WriteJSON(w, struct {
 			Schema   int    `json:"schema"`
@@ -21,22 +21,22 @@ func Forecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool
 		}{Schema, server.Context, together, f.Clear(), f})
 	}
 	out := bufio.NewWriter(w)
-	Say(out, "%s, a drain of %s: %s", server.Name(), words.Count(len(f.Nodes), "node"), f.Verdict())
+	PrintLine(out, "%s, a drain of %s: %s", server.Name(), words.Count(len(f.Nodes), "node"), f.Verdict())
 	for _, what := range f.Unchecked {
-		Say(out, "not checked: %s", what)
+		PrintLine(out, "not checked: %s", what)
 	}
 	for _, danger := range f.Dangers {
-		Say(out, "needs --force: %s", danger.Text)
+		PrintLine(out, "needs --force: %s", danger.Text)
 	}
-	Say(out, "")
+	PrintLine(out, "")
 	for _, n := range f.Nodes {
-		Say(out, "%-8s  %s, with %s", n.Outcome, n.Name, words.Count(n.Pods, "pod"))
+		PrintLine(out, "%-8s  %s, with %s", n.Outcome, n.Name, words.Count(n.Pods, "pod"))
 		if n.Paced && n.Clear() {
-			Say(out, "    %-8s  %s", "order", pacedOrder)
+			PrintLine(out, "    %-8s  %s", "order", pacedOrder)
 		}
 		for i, notes := range [][]drain.Note{n.Held, n.Stranded, n.Lost, n.Costs} {
 			for _, line := range drain.Lines(notes) {
-				Say(out, "    %-8s  %s", []string{"held", "stranded", "lost", "cost"}[i], line)
+				PrintLine(out, "    %-8s  %s", []string{"held", "stranded", "lost", "cost"}[i], line)
 			}
 		}
 	}

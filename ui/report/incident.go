@@ -123,7 +123,7 @@ func brief(t, other time.Time) string {
 	if t.UTC().Format(time.DateOnly) == other.UTC().Format(time.DateOnly) {
 		return t.UTC().Format(time.TimeOnly)
 	}
-	return Stamp(t)
+	return FormatTime(t)
 }
 
 // OnlyIncident limits the report to the incident with that number.
@@ -141,8 +141,8 @@ func (r *Report) OnlyIncident(number int) error {
 // OnlyDuring limits the report to what held at some time between two moments. A zero one sets no limit.
 func (r *Report) OnlyDuring(from, to time.Time) error {
 	if from.After(r.To) || !to.IsZero() && (to.Before(r.From) || to.Before(from)) {
-		return fmt.Errorf("nothing was seen in that span; choose one between %s and %s", Stamp(r.From),
-			Stamp(r.To))
+		return fmt.Errorf("nothing was seen in that span; choose one between %s and %s", FormatTime(r.From),
+			FormatTime(r.To))
 	}
 	to = cmp.Or(to, r.To)
 	r.keep(func(s Story) bool {

@@ -8,7 +8,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Say writes one line, in which nothing from a cluster can act on the terminal.
-func Say(w io.Writer, format string, args ...any) {
+// PrintLine writes one line, in which nothing from a cluster can act on the terminal.
+func PrintLine(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, strings.TrimRight(words.Clean(fmt.Sprintf(format, args...)), " "))
 }

@@ -40,7 +40,7 @@ const (
 
 func (r *Report) markdown(w io.Writer) {
 	fmt.Fprintf(w, "# Incident report: %s\n\n", escape(cmp.Or(r.title, r.Context)))
-	fmt.Fprintf(w, "From %s to %s: %s.\n", Stamp(r.From), Stamp(r.To), escape(r.verdict()))
+	fmt.Fprintf(w, "From %s to %s: %s.\n", FormatTime(r.From), FormatTime(r.To), escape(r.verdict()))
 	accounts := r.accounts()
 	if len(accounts) > 0 {
 		fmt.Fprintf(w, "\n| %s |\n|%s\n", strings.Join(tableHeadings, " | "), strings.Repeat("---|", len(tableHeadings)))
@@ -69,12 +69,12 @@ func (r *Report) markdown(w io.Writer) {
 	}
 	for _, story := range Stories(r.Findings) {
 		if f := story[0]; f.Severity == finding.Info {
-			noted = append(noted, fmt.Sprintf("%s: %s%s", f.Object, f.Summary, Ending(f)))
+			noted = append(noted, fmt.Sprintf("%s: %s%s", f.Object, f.Summary, untilClause(f)))
 		}
 	}
 	bullets(w, "## Expected, or harmless", truncateList(noted, maxSymptoms))
 	for _, c := range r.Changes {
-		changes = append(changes, fmt.Sprintf("%s: %s. %s", Stamp(c.At), c.Title, c.Outcome))
+		changes = append(changes, fmt.Sprintf("%s: %s. %s", FormatTime(c.At), c.Title, c.Outcome))
 	}
 	bullets(w, "## What was changed", words.Either(changes == nil, []string{"Nothing, through this kubevitals"}, changes))
 }
@@ -116,7 +116,7 @@ func (r *Report) page(w io.Writer, a account, earlier []account) {
 		checks = append(checks, c.Name+": "+c.Result)
 	}
 	bullets(w, "### What was checked", checks)
-	for _, e := range Effects(a.story) {
+	for _, e := range effectsOf(a.story) {
 		effects = append(effects, e.String())
 	}
 	bullets(w, "### Effects", truncateList(effects, maxSymptoms))

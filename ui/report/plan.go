@@ -8,24 +8,10 @@ import (
 	"kubevitals/diagnose/finding"
 )
 
-// A Section is a titled part of a preview.
-type Section struct {
-	Title string
-	Lines []string
-}
-
-// Preview lays a plan out, what matters most first.
-func Preview(p *apply.Plan) (sections []Section) {
-	for _, s := range PlanSections(p) {
-		sections = append(sections, Section{s.Title, s.Lines})
-	}
-	return sections
-}
-
-// Plan writes a preview, and the other remedies that would apply.
-func Plan(w io.Writer, p *apply.Plan, others []finding.Offer) {
-	Say(w, "%s (%s)", p.Title, p.Remedy)
-	sections := Preview(p)
+// WritePlan writes a preview, and the other remedies that would apply.
+func WritePlan(w io.Writer, p *apply.Plan, others []finding.Offer) {
+	PrintLine(w, "%s (%s)", p.Title, p.Remedy)
+	sections := PlanSections(p)
 	for i, o := range others {
 		if i == 0 {
 			sections = append(sections, Section{Title: "Others"})
@@ -35,21 +21,21 @@ func Plan(w io.Writer, p *apply.Plan, others []finding.Offer) {
 	}
 	for _, s := range sections {
 		for _, line := range s.Lines {
-			Say(w, "  %-8s %s", s.Title, line)
+			PrintLine(w, "  %-8s %s", s.Title, line)
 			s.Title = ""
 		}
 	}
 }
 
-// Journal lists the changes that have been made.
-func Journal(w io.Writer, entries []*apply.Entry) {
+// WriteUndoLog lists the changes that have been made.
+func WriteUndoLog(w io.Writer, entries []*apply.Entry) {
 	if len(entries) == 0 {
-		Say(w, "The journal is empty: nothing has been changed.")
+		PrintLine(w, "The journal is empty: nothing has been changed.")
 	}
 	for _, e := range entries {
-		Say(w, "%s  %s  %s on %s", e.ID, Stamp(e.At), e.User, e.Cluster.Context)
-		Say(w, "    %s", e.Title)
-		Say(w, "    %s", e.Status())
-		Say(w, "    %s", Changed(e))
+		PrintLine(w, "%s  %s  %s on %s", e.ID, FormatTime(e.At), e.User, e.Cluster.Context)
+		PrintLine(w, "    %s", e.Title)
+		PrintLine(w, "    %s", e.Status())
+		PrintLine(w, "    %s", ChangedObjects(e))
 	}
 }

@@ -12,19 +12,19 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A PlanSection is a titled part of a preview.
-type PlanSection struct {
+// A Section is a titled part of a preview.
+type Section struct {
 	Title string
-	Kind  Kind
+	Kind  SectionKind
 	Lines []string
 }
 
-// A Kind is what a section holds.
-type Kind int
+// A SectionKind is what a section holds.
+type SectionKind int
 
 // The kinds of section.
 const (
-	Prose Kind = iota
+	Prose SectionKind = iota
 	Place
 	Danger
 	Caution
@@ -33,27 +33,27 @@ const (
 )
 
 // PlanSections lays a plan out, what matters most first.
-func PlanSections(p *apply.Plan) []PlanSection {
+func PlanSections(p *apply.Plan) []Section {
 	var warnings []string
 	for _, w := range p.Warnings {
 		warnings = append(warnings, strings.Split(w, "\n")...)
 	}
-	sections := slices.Concat([]PlanSection{
+	sections := slices.Concat([]Section{
 		{"Context", Place, []string{p.Context}},
 		{"Blocked", Danger, []string{p.Blocked}},
 		{"Careful", Danger, p.Guards},
 		{"Effect", Prose, p.Effects},
-	}, outlook(p), []PlanSection{
+	}, outlook(p), []Section{
 		{"Warning", Caution, warnings},
 		{"Undo", Prose, []string{p.Reversal}},
 		{"Change", Diff, p.Diff},
 		{"kubectl", Commands, p.Commands},
 	})
-	return slices.DeleteFunc(sections, func(s PlanSection) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
+	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
 }
 
 // outlook says what becomes of the pods that a plan removes and, of a drain, whether it will finish.
-func outlook(p *apply.Plan) []PlanSection {
+func outlook(p *apply.Plan) []Section {
 	if p.Forecast == nil {
 		return nil
 	}
@@ -69,7 +69,7 @@ func outlook(p *apply.Plan) []PlanSection {
 	if len(p.Forecast.Unchecked) > 0 {
 		lines = append(lines, "not checked: "+strings.Join(p.Forecast.Unchecked, "; "))
 	}
-	return []PlanSection{
+	return []Section{
 		{"Order", Prose, order(p, obstacles)},
 		{"Outlook", words.Either(p.Forecast.Clear(), Prose, Caution), lines},
 		{"Cost", Prose, first(drain.Lines(costs))},
@@ -102,13 +102,13 @@ func first(lines []string) []string {
 	return append(lines[:most], fmt.Sprintf("and %d more; kubevitals can-drain lists them", len(lines)-most))
 }
 
-// Change lays out a change that has been made.
-func Change(e *apply.Entry) []PlanSection {
-	return []PlanSection{{"Steps", Prose, e.Fates()}, {"Change", Diff, e.Diff()}, {"kubectl", Commands, e.Commands}}
+// ChangeSections lays out a change that has been made.
+func ChangeSections(e *apply.Entry) []Section {
+	return []Section{{"Steps", Prose, e.Fates()}, {"Change", Diff, e.Diff()}, {"kubectl", Commands, e.Commands}}
 }
 
-// Changed names every object of a change, by kind.
-func Changed(e *apply.Entry) string {
+// ChangedObjects names every object of a change, by kind.
+func ChangedObjects(e *apply.Entry) string {
 	var kinds []string
 	names := map[string][]string{}
 	for _, object := range e.Objects() {
@@ -123,7 +123,7 @@ func Changed(e *apply.Entry) string {
 	return cmp.Or(strings.Join(kinds, "; "), "no object was changed")
 }
 
-// ToUndo gives the command that reverses a change.
-func ToUndo(server watch.Server, id string) string {
+// UndoHint gives the command that reverses a change.
+func UndoHint(server watch.Server, id string) string {
 	return strings.TrimSpace("To undo it: kubevitals undo " + id + " " + string(server.Kubectl))
 }

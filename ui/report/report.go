@@ -66,7 +66,7 @@ func New(d *diagnose.Diagnosis, findings []*finding.Finding, muted int) *Report 
 	}
 	for _, gap := range d.Gaps {
 		r.Notes = append(r.Notes,
-			fmt.Sprintf("nothing was seen from %s to %s", Stamp(gap.From), Stamp(cmp.Or(gap.To, d.Now))))
+			fmt.Sprintf("nothing was seen from %s to %s", FormatTime(gap.From), FormatTime(cmp.Or(gap.To, d.Now))))
 	}
 	r.Notes = append(r.Notes, d.Limits()...)
 	if dump := d.Server.Dump; dump != nil {
@@ -115,7 +115,7 @@ func (r *Report) Write(w io.Writer, format string) error {
 
 // verdict is the one sentence to read first.
 func (r *Report) verdict() string {
-	problems := Problems(Stories(r.Findings))
+	problems := CountProblems(Stories(r.Findings))
 	text := words.Count(problems, "problem")
 	switch {
 	case r.Error != "":
@@ -136,8 +136,8 @@ func (r *Report) verdict() string {
 	return text
 }
 
-// Fleet writes the reports on several contexts, in one of Formats.
-func Fleet(w io.Writer, reports []*Report, format string) error {
+// WriteFleet writes the reports on several contexts, in one of Formats.
+func WriteFleet(w io.Writer, reports []*Report, format string) error {
 	if format == "json" {
 		return WriteJSON(w, map[string]any{"schema": Schema, "contexts": reports})
 	}

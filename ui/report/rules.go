@@ -15,8 +15,8 @@ type ruleEntry struct {
 	Do     string `json:"do"`
 }
 
-// Rules writes the rule reference in one of Formats.
-func Rules(w io.Writer, rules []*rule.Rule, format string) error {
+// WriteRules writes the rule reference in one of Formats.
+func WriteRules(w io.Writer, rules []*rule.Rule, format string) error {
 	switch format {
 	case "json":
 		entries := make([]ruleEntry, len(rules))
@@ -27,7 +27,7 @@ func Rules(w io.Writer, rules []*rule.Rule, format string) error {
 	case "markdown":
 		fmt.Fprint(w, "| Rule | About | Holds when | What to do |\n|---|---|---|---|\n")
 		for _, r := range rules {
-			Say(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
+			PrintLine(w, "| `%s` | %s | %s | %s |", r.Name, r.Object, r.Holds, r.Do)
 		}
 	default:
 		for _, r := range rules {

@@ -31,8 +31,8 @@ func (s Story) Depth(f *finding.Finding) int {
 	return 0
 }
 
-// Problems counts the stories that are more than information.
-func Problems(stories []Story) (n int) {
+// CountProblems counts the stories that are more than information.
+func CountProblems(stories []Story) (n int) {
 	for _, story := range stories {
 		if story[0].Severity != finding.Info {
 			n++

@@ -16,12 +16,12 @@ import (
 const maxSymptoms = 12
 
 func (r *Report) text(w io.Writer) {
-	Say(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
+	PrintLine(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
 	for _, b := range r.Blind {
-		Say(w, "blind: %s %s", b.Stream, b.Reason)
+		PrintLine(w, "blind: %s %s", b.Stream, b.Reason)
 	}
 	for _, note := range r.Notes {
-		Say(w, "note: %s", note)
+		PrintLine(w, "note: %s", note)
 	}
 	accounts, numbers := r.accounts(), map[string]string{}
 	if len(accounts) > 1 && !r.undated {
@@ -57,49 +57,49 @@ func (r *Report) timeOf(e finding.Evidence) string {
 
 func (r *Report) textStory(w io.Writer, story Story, number string) {
 	f := story[0]
-	Say(w, "")
-	Say(w, "%s %s: %s", Label(f.Severity), f.Object, f.Summary)
-	Say(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "",
-		", since "+Stamp(f.Since)),
-		Ending(f))
-	if impact := Impact(story); impact != nil && impact.Object == f.Object {
+	PrintLine(w, "")
+	PrintLine(w, "%s %s: %s", SeverityLabel(f.Severity), f.Object, f.Summary)
+	PrintLine(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "",
+		", since "+FormatTime(f.Since)),
+		untilClause(f))
+	if impact := worstImpact(story); impact != nil && impact.Object == f.Object {
 		for _, e := range impact.Evidence {
-			Say(w, "     affected  %s", e.Text)
+			PrintLine(w, "     affected  %s", e.Text)
 		}
 	}
 	for _, e := range f.Evidence {
-		Say(w, "     %s  %s", r.timeOf(e), e.Text)
+		PrintLine(w, "     %s  %s", r.timeOf(e), e.Text)
 	}
 	for _, c := range f.Changes {
-		Say(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)
+		PrintLine(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)
 	}
 	for _, c := range f.Checks {
-		Say(w, "     checked   %s: %s", c.Name, c.Result)
+		PrintLine(w, "     checked   %s: %s", c.Name, c.Result)
 	}
-	effects := Effects(story)
+	effects := effectsOf(story)
 	for _, e := range effects[:min(len(effects), maxSymptoms)] {
-		Say(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
+		PrintLine(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
 	}
 	if more := len(effects) - maxSymptoms; more > 0 {
-		Say(w, "     and %d more; -o json lists them", more)
+		PrintLine(w, "     and %d more; -o json lists them", more)
 	}
 	command := func(text string) {
 		if text != "" {
-			Say(w, "               $ %s", text)
+			PrintLine(w, "               $ %s", text)
 		}
 	}
 	for _, a := range f.Alternatives {
-		Say(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
+		PrintLine(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
 		command(a.Command)
 	}
 	for i, o := range remediesOf(f) {
-		Say(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
+		PrintLine(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
 		if i == 0 {
 			command(FixCommand(o, r.flags))
 		}
 	}
 	for _, a := range f.Advice {
-		Say(w, "     advice    %s", a.Text)
+		PrintLine(w, "     advice    %s", a.Text)
 		command(a.Command)
 	}
 }
@@ -109,5 +109,5 @@ func remediesOf(f *finding.Finding) []finding.Offer {
 	return words.Either(f.Active(), f.Remedies, nil)
 }
 
-// Label is a severity in four letters.
-func Label(s finding.Severity) string { return strings.ToUpper(string(s)[:4]) }
+// SeverityLabel is a severity in four letters.
+func SeverityLabel(s finding.Severity) string { return strings.ToUpper(string(s)[:4]) }

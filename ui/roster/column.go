@@ -81,8 +81,8 @@ func (c Column[T]) Group(rows []T) (groups []Group[T]) {
 	return groups
 }
 
-// Headed lists the groups' rows, with each group's total before them.
-func Headed[T any](groups []Group[T], total func(label string, members []T) T) (rows []T) {
+// WithTotals lists the groups' rows, with each group's total before them.
+func WithTotals[T any](groups []Group[T], total func(label string, members []T) T) (rows []T) {
 	for _, g := range groups {
 		rows = append(append(rows, total(g.Label, g.Rows)), g.Rows...)
 	}
@@ -95,8 +95,8 @@ type Columns[T any] []Column[T]
 // Key is the column's name in a flag or a search.
 func (c Column[T]) Key() string { return strings.ToLower(strings.ReplaceAll(c.Title, " ", "-")) }
 
-// Named returns the column with that key.
-func (all Columns[T]) Named(key string) (Column[T], bool) {
+// ByKey returns the column with that key.
+func (all Columns[T]) ByKey(key string) (Column[T], bool) {
 	i := slices.IndexFunc(all, func(c Column[T]) bool { return c.Key() == key })
 	if i < 0 {
 		return Column[T]{}, false

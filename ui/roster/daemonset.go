@@ -59,8 +59,8 @@ func DaemonSets(d *diagnose.Diagnosis, namespace string, worst map[watch.Ref]int
 	return rows
 }
 
-// TotalOf sums some DaemonSets under a label.
-func TotalOf(label string, members []*DaemonSet) *DaemonSet {
+// DaemonSetTotal sums some DaemonSets under a label.
+func DaemonSetTotal(label string, members []*DaemonSet) *DaemonSet {
 	total, well := &DaemonSet{Label: label}, 0
 	for _, d := range members {
 		total.Running, total.Targets, total.Rate = total.Running+d.Running, total.Targets+d.Targets, total.Rate+d.Rate
@@ -75,8 +75,8 @@ func (d *DaemonSet) Progress() float64 {
 	return words.Either(d.Rollout == "", -1, Share(int64(d.Updated), int64(d.Wanted)))
 }
 
-// DaemonSetGroups are the keys of the columns that they can be grouped by.
-var DaemonSetGroups = []string{"namespace", "state"}
+// DaemonSetGroupKeys are the keys of the columns that they can be grouped by.
+var DaemonSetGroupKeys = []string{"namespace", "state"}
 
 // DaemonSetColumns lists them with the most wanted first.
 func DaemonSetColumns(s *watch.Snapshot) Columns[*DaemonSet] {

@@ -22,7 +22,7 @@ type Node struct {
 	*watch.NodeRecord
 	Label                     string
 	Role, Pool, Zone, Version string
-	Count, MaxPods            int // of pods
+	PodCount, MaxPods         int // of pods
 	Requested, Allocatable    watch.Resources
 
 	// State is its readiness or, if it is Ready, anything else that is worth a word.
@@ -86,7 +86,7 @@ func describe(n *watch.NodeRecord) *Node {
 	}
 	for _, p := range n.Pods {
 		if p.Bound && !p.Ended() {
-			row.Count, row.Requested = row.Count+1, add(row.Requested, p.Requests)
+			row.PodCount, row.Requested = row.PodCount+1, add(row.Requested, p.Requests)
 		}
 	}
 	return row
@@ -116,8 +116,8 @@ func stateOf(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) strin
 	return string(watch.Ready)
 }
 
-// Worst gives 1 plus the rank of each object's worst finding.
-func Worst(findings []*finding.Finding) map[watch.Ref]int {
+// WorstFindingsOf gives 1 plus the rank of each object's worst finding.
+func WorstFindingsOf(findings []*finding.Finding) map[watch.Ref]int {
 	worst := map[watch.Ref]int{}
 	for _, f := range findings {
 		worst[f.Object] = max(worst[f.Object], 1+f.Severity.Rank())
@@ -184,21 +184,21 @@ func WorstFirst(nodes []*Node) []*Node {
 // Troubled reports whether it is, or lately was, anything worse than cordoned.
 func (n *Node) Troubled() bool { return n.Weight > 1 }
 
-// Total sums some nodes under a label.
-func Total(label string, members []*Node) *Node {
+// NodeTotal sums some nodes under a label.
+func NodeTotal(label string, members []*Node) *Node {
 	total := &Node{Label: label, Members: members, records: make([]*watch.NodeRecord, len(members))}
 	for i, n := range members {
 		total.records[i] = n.NodeRecord
-		total.Count, total.MaxPods, total.Weight = total.Count+n.Count, total.MaxPods+n.MaxPods, max(total.Weight, n.Weight)
+		total.PodCount, total.MaxPods, total.Weight = total.PodCount+n.PodCount, total.MaxPods+n.MaxPods, max(total.Weight, n.Weight)
 		total.Requested, total.Allocatable = add(total.Requested, n.Requested), add(total.Allocatable, n.Allocatable)
 	}
-	ready, all := total.Ready()
+	ready, all := total.CountReady()
 	total.State = fmt.Sprintf("%d/%d Ready", ready, all)
 	return total
 }
 
-// Ready counts a total's members that are so, and all that exist.
-func (n *Node) Ready() (ready, all int) {
+// CountReady counts a total's members that are so, and all that exist.
+func (n *Node) CountReady() (ready, all int) {
 	for _, m := range n.Members {
 		ready, all = ready+words.Bit(m.Readiness() == watch.Ready), all+words.Bit(m.Readiness() != watch.Absent)
 	}

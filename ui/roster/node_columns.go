@@ -11,8 +11,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// NodeGroups are the keys of the columns that nodes can be grouped by.
-var NodeGroups = []string{"zone", "pool", "version"}
+// NodeGroupKeys are the keys of the columns that nodes can be grouped by.
+var NodeGroupKeys = []string{"zone", "pool", "version"}
 
 // NodeColumns lists them with the most wanted first. Outages are counted within the window.
 func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
@@ -55,8 +55,8 @@ func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
 		text("VERSION", func(n *Node) string { return n.Version }),
 		shareColumn("CPU REQ", requested(cpu)),
 		shareColumn("MEM REQ", requested(memory)),
-		{"PODS", func(n *Node) string { return words.Either(workload.SeesAll(s), strconv.Itoa(n.Count), "") },
-			func(n *Node) float64 { return float64(n.Count) }},
+		{"PODS", func(n *Node) string { return words.Either(workload.SeesAll(s), strconv.Itoa(n.PodCount), "") },
+			func(n *Node) float64 { return float64(n.PodCount) }},
 		span("AGE", func(n *Node) time.Duration {
 			return words.Either(n.Node.Created.IsZero(), -1, s.Now.Sub(n.Node.Created))
 		}),
@@ -69,7 +69,7 @@ func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
 		text("ROLE", func(n *Node) string { return n.Role }),
 		{"CORDONED", func(n *Node) string {
 			_, _, cordoned := n.Cordon()
-			return words.Either(cordoned, cmp.Or(n.CordonWords(s.Now), "yes"), "")
+			return words.Either(cordoned, cmp.Or(n.CordonText(s.Now), "yes"), "")
 		}, func(n *Node) float64 {
 			_, at, cordoned := n.Cordon()
 			return words.Either(cordoned, 1+s.Now.Sub(at).Seconds(), 0)
@@ -89,8 +89,8 @@ func (n *Node) Outages(since time.Time) (count int) {
 	return count
 }
 
-// CordonWords is "3h ago by kubectl", or as much of that as is known.
-func (n *Node) CordonWords(now time.Time) string {
+// CordonText is "3h ago by kubectl", or as much of that as is known.
+func (n *Node) CordonText(now time.Time) string {
 	by, at, _ := n.Cordon()
 	var parts []string
 	if !at.IsZero() {
@@ -102,15 +102,15 @@ func (n *Node) CordonWords(now time.Time) string {
 	return strings.Join(parts, " ")
 }
 
-// Places parts the nodes by zone or else by pool, whichever tells some apart. It is empty if neither does.
-func Places(nodes []*Node) (totals []*Node) {
+// PlaceTotals parts the nodes by zone or else by pool, whichever tells some apart. It is empty if neither does.
+func PlaceTotals(nodes []*Node) (totals []*Node) {
 	for _, c := range []Column[*Node]{
 		{Title: "zone", Text: func(n *Node) string { return n.Zone }},
 		{Title: "pool", Text: func(n *Node) string { return n.Pool }},
 	} {
 		if groups := c.Group(nodes); len(groups) > 1 {
 			for _, g := range groups {
-				totals = append(totals, Total(g.Label, g.Rows))
+				totals = append(totals, NodeTotal(g.Label, g.Rows))
 			}
 			return totals
 		}

@@ -49,7 +49,7 @@ func TestEveryWordOfASearchMustMatch(t *testing.T) {
 func TestNumbersSortAsNumbers(t *testing.T) {
 	for key, want := range map[string]string{"name": "cp-1 web-9 web-10", "version": "web-10 web-9 cp-1"} {
 		nodes := sample()
-		by, _ := NodeColumns(&watch.Snapshot{}, time.Hour).Named(key)
+		by, _ := NodeColumns(&watch.Snapshot{}, time.Hour).ByKey(key)
 		if by.Sort(nodes, false); labels(nodes) != want {
 			t.Errorf("by %s: got %s", key, labels(nodes))
 		}
@@ -100,11 +100,11 @@ func TestAWordOfAZoneOrAPoolFindsJustThat(t *testing.T) {
 		"1a": nodes[:1], "1b": nodes[1:2], "west-1C": nodes[2:], "gpu": nodes[1:2],
 		"gp": nodes[1:2], "1d": nil, "a2": nodes[1:2],
 	} {
-		if got := SearchNodes(pattern, nodes); labels(got) != labels(want) || Guesses(pattern, watch.KindNode, nodes, nil) {
+		if got := SearchNodes(pattern, nodes); labels(got) != labels(want) || IsGuess(pattern, watch.KindNode, nodes, nil) {
 			t.Errorf("/%s: got %q, want %q", pattern, labels(got), labels(want))
 		}
 	}
-	if !Guesses("west1c", watch.KindNode, nodes, nil) {
+	if !IsGuess("west1c", watch.KindNode, nodes, nil) {
 		t.Error("a fuzzy match is taken for an exact one")
 	}
 }
@@ -118,7 +118,7 @@ func TestExcludingWhatNoNodeHasIsTakenForATypo(t *testing.T) {
 		"pool!=genral": true, "evn!=prod": true, "state!=cordonned": true,
 		"pool!=general": false, "state!=cordoned": false, "pool==gpu,pool!=general": false,
 	} {
-		if Guesses(pattern, watch.KindNode, nodes, nil) != typo || len(SearchNodes(pattern, nodes)) == 0 {
+		if IsGuess(pattern, watch.KindNode, nodes, nil) != typo || len(SearchNodes(pattern, nodes)) == 0 {
 			t.Errorf("/%s: want typo %v, and found %q", pattern, typo, labels(SearchNodes(pattern, nodes)))
 		}
 	}

@@ -101,8 +101,8 @@ func SearchNodes(pattern string, nodes []*Node) []*Node {
 	return found
 }
 
-// Guesses reports whether the pattern finds rows of that kind only by a fuzzy match, or by a likely typo.
-func Guesses(pattern, kind string, nodes []*Node, daemonSets []*DaemonSet) (guessed bool) {
+// IsGuess reports whether the pattern finds rows of that kind only by a fuzzy match, or by a likely typo.
+func IsGuess(pattern, kind string, nodes []*Node, daemonSets []*DaemonSet) (guessed bool) {
 	if kind == watch.KindNode {
 		_, guessed = searchableNodes.search(pattern, nodes)
 	} else {

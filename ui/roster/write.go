@@ -19,7 +19,7 @@ import (
 // Write prints a table for a terminal or a pipe, without the columns that are empty. Each group's total leads it.
 func (all Columns[T]) Write(w io.Writer, rows []T, groups []Group[T], total func(string, []T) T) error {
 	if groups != nil {
-		rows = Headed(groups, total)
+		rows = WithTotals(groups, total)
 	}
 	lines := make([][]string, 1+len(rows))
 	for i, c := range all {
@@ -56,12 +56,12 @@ func list[T any](
 	return object{"schema": report.Schema, "context": s.Server.Context, "time": s.Now, noun: items, "groups": totals}
 }
 
-// NodeList is the JSON form of the nodes. What is not known is left out.
-func NodeList(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
+// NodesJSON is the JSON form of the nodes. What is not known is left out.
+func NodesJSON(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
 	resources := func(r watch.Resources) object { return object{"cpuMillicores": r.CPU, "memoryBytes": r.Memory} }
 	room := func(n *Node, o object) object {
 		if o["maxPods"], o["allocatable"] = n.MaxPods, resources(n.Allocatable); workload.SeesAll(s) {
-			o["pods"], o["requested"] = n.Count, resources(n.Requested)
+			o["pods"], o["requested"] = n.PodCount, resources(n.Requested)
 		}
 		return o
 	}
@@ -87,21 +87,21 @@ func NodeList(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
 		}
 		return o
 	}, func(members []*Node) object {
-		total := Total("", members)
-		ready, _ := total.Ready()
+		total := NodeTotal("", members)
+		ready, _ := total.CountReady()
 		return room(total, object{"ready": ready})
 	})
 }
 
-// DaemonSetList is the JSON form of the DaemonSets.
-func DaemonSetList(s *watch.Snapshot, rows []*DaemonSet, groups []Group[*DaemonSet]) any {
+// DaemonSetsJSON is the JSON form of the DaemonSets.
+func DaemonSetsJSON(s *watch.Snapshot, rows []*DaemonSet, groups []Group[*DaemonSet]) any {
 	return list(s, "daemonSets", rows, groups, func(d *DaemonSet) object {
 		return object{
 			"namespace": d.Namespace, "name": d.Name, "state": d.State, "ready": d.Running, "targets": d.Targets,
 			"updated": d.Updated, "rollout": d.Rollout, "created": d.Created, "images": append([]string{}, d.Images...),
 		}
 	}, func(members []*DaemonSet) object {
-		total := TotalOf("", members)
+		total := DaemonSetTotal("", members)
 		return object{"ready": total.Running, "targets": total.Targets}
 	})
 }

@@ -25,7 +25,7 @@ func (s *Session) alert(d *diagnose.Diagnosis) {
 	} else {
 		s.lostSince = time.Time{}
 	}
-	loading := slices.ContainsFunc(Essential, d.Loading)
+	loading := slices.ContainsFunc(EssentialStreams, d.Loading)
 	v.NodesHidden = d.Streams[watch.Nodes].State == watch.Forbidden
 	v.Blind = loading || slices.ContainsFunc(lost, func(status watch.Status) bool {
 		return status.Stream != watch.Nodes || !v.NodesHidden
@@ -38,9 +38,9 @@ func (s *Session) alert(d *diagnose.Diagnosis) {
 		v.Stories = append(v.Stories, alert.RecordingFails(err, d.Now)...)
 	}
 	if s.pager != nil {
-		s.pager.See(v)
+		s.pager.Update(v)
 	}
-	for _, a := range s.tracker.Follow(v) {
+	for _, a := range s.tracker.Update(v) {
 		select {
 		case s.alerts <- a.Event(alert.Begin, s.Title, d.Now):
 		default:
@@ -49,19 +49,19 @@ func (s *Session) alert(d *diagnose.Diagnosis) {
 }
 
 func (s *Session) muted(f *finding.Finding) bool {
-	shown, _ := s.Visible([]*finding.Finding{f}, "")
+	shown, _ := s.VisibleFindings([]*finding.Finding{f}, "")
 	return len(shown) == 0
 }
 
 // lostStreams lists the streams that alerts rest on, and that have failed or are forbidden. The caller holds judging.
 func (s *Session) lostStreams(d *diagnose.Diagnosis) (lost []watch.Status) {
-	for _, stream := range Essential {
+	for _, stream := range EssentialStreams {
 		status := d.Streams[stream]
 		if status.State == watch.Live {
 			s.everLive[stream] = true
 		}
 		// The screen shows a right that was never there. Whoever relies on a pager does not see that.
-		forbidden := status.State == watch.Forbidden && (s.everLive[stream] || s.Pages())
+		forbidden := status.State == watch.Forbidden && (s.everLive[stream] || s.HasPager())
 		awaitsLogin := status.State == watch.Loading && status.Reason != ""
 		if status.State == watch.Stale || status.State == watch.Failed || forbidden || awaitsLogin {
 			lost = append(lost, status)
@@ -73,8 +73,8 @@ func (s *Session) lostStreams(d *diagnose.Diagnosis) (lost []watch.Status) {
 	return lost
 }
 
-// Pages reports whether the settings have a command for alerts.
-func (s *Session) Pages() bool { return s.pager != nil }
+// HasPager reports whether the settings have a command for alerts.
+func (s *Session) HasPager() bool { return s.pager != nil }
 
 // PagerErr is what is wrong with that command, if anything is.
 func (s *Session) PagerErr() error {

@@ -47,16 +47,16 @@ type Options struct {
 	HistoryDir string
 	// Recorder, if set, takes the observations instead.
 	Recorder *recording.Recorder
-	// Terminal lends the terminal to the login plugin of the context in front.
-	Terminal func(run func())
+	// LendTerminal lends the terminal to the login plugin of the context in front.
+	LendTerminal func(run func())
 }
 
 // A Hub opens sessions by context name. It is safe for concurrent use.
 type Hub struct {
 	Options
-	// First is the context to begin with.
-	First    string
-	Contexts []string
+	// FirstContext is the context to begin with.
+	FirstContext string
+	Contexts     []string
 	// Changed is signalled when any session has a newer diagnosis.
 	Changed chan struct{}
 	// Alerts has trouble that has just begun or worsened. What nobody is ready for is dropped.
@@ -96,18 +96,18 @@ func NewHub(o Options) (*Hub, error) {
 		s.latest.Store(player.At(tape.To))
 		server := s.Latest().Server
 		s.Name, s.Title, s.notes = server.Context, server.Name(), tape.Notes()
-		h.First, h.Contexts, h.sessions = s.Name, []string{s.Name}, []*Session{s}
+		h.FirstContext, h.Contexts, h.sessions = s.Name, []string{s.Name}, []*Session{s}
 	case o.Demo:
 		// What is done to the demo stays out of the real journal and history.
 		h.journal.Dir, _ = os.MkdirTemp("", "kubevitals-demo-") // without one, fixes say so
-		h.First, h.Contexts, h.HistoryDir = cmp.Or(*o.Flags.Context, demo.Default), demo.Contexts(), ""
+		h.FirstContext, h.Contexts, h.HistoryDir = cmp.Or(*o.Flags.Context, demo.Default), demo.Contexts(), ""
 		h.target = func(name string) (login.Target, error) { return demo.Start(h.ctx, name) }
 	default:
 		kubeconfig, err := login.ReadKubeconfig(o.Flags)
 		if err != nil {
 			return nil, err
 		}
-		h.First, h.Contexts, h.target = kubeconfig.Current, kubeconfig.Contexts, kubeconfig.Target
+		h.FirstContext, h.Contexts, h.target = kubeconfig.Current, kubeconfig.Contexts, kubeconfig.Target
 	}
 	return h, nil
 }
@@ -121,7 +121,7 @@ func (h *Hub) Open(name string) (*Session, error) {
 		s = h.sessions[i]
 		h.sessions = slices.Delete(h.sessions, i, i+1)
 	} else if h.target == nil {
-		return nil, fmt.Errorf("%s holds only the context %s", h.From, h.First)
+		return nil, fmt.Errorf("%s holds only the context %s", h.From, h.FirstContext)
 	} else {
 		target, err := h.target(name)
 		if err != nil {
@@ -134,8 +134,8 @@ func (h *Hub) Open(name string) (*Session, error) {
 	return s, nil
 }
 
-// Front is Open for the context that the user is looking at: the only one that may prompt.
-func (h *Hub) Front(name string) (*Session, error) {
+// OpenInFront is Open for the context that the user is looking at: the only one that may prompt.
+func (h *Hub) OpenInFront(name string) (*Session, error) {
 	was := h.front.Swap(&name)
 	s, err := h.Open(name)
 	if err != nil {
@@ -150,12 +150,12 @@ func (h *Hub) Front(name string) (*Session, error) {
 }
 
 func (h *Hub) newSession(target login.Target) *Session {
-	readOnly, production := h.Settings.Marks(append([]string{target.Context}, target.Aliases...)...)
+	readOnly, production := h.Settings.Safeguards(append([]string{target.Context}, target.Aliases...)...)
 	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, Turn: h.turn}
-	if h.Terminal != nil {
+	if h.LendTerminal != nil {
 		options.Terminal = func(run func()) {
 			if front := h.front.Load(); front != nil && (*front == target.Context || *front == "") {
-				h.Terminal(run)
+				h.LendTerminal(run)
 			}
 		}
 	}
@@ -187,8 +187,8 @@ func (h *Hub) Draining() []*Session {
 	})
 }
 
-// Keep stops watching every context but these, without waiting. One in which a drain runs is kept too.
-func (h *Hub) Keep(names ...string) {
+// KeepOnly stops watching every context but these, without waiting. One in which a drain runs is kept too.
+func (h *Hub) KeepOnly(names ...string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	kept := 0
@@ -205,8 +205,8 @@ func (h *Hub) Keep(names ...string) {
 	}
 }
 
-// Confine starts the session again for a user whose rights end at a namespace.
-func (h *Hub) Confine(s *Session, namespace string) {
+// ConfineToNamespace starts the session again for a user whose rights end at a namespace.
+func (h *Hub) ConfineToNamespace(s *Session, namespace string) {
 	s.pause("you chose another namespace")
 	s.Conn.Prefer(namespace)
 	s.resume(h.ctx)

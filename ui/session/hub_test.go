@@ -36,13 +36,13 @@ func TestTwoHundredSwitchesLeaveGoroutinesAndMemoryLevel(t *testing.T) {
 	}
 	defer hub.Close()
 	visit := func(name string, stay bool) *Session {
-		s, err := hub.Front(name)
-		hub.Keep(name)
+		s, err := hub.OpenInFront(name)
+		hub.KeepOnly(name)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if stay {
-			lab.Await(t, func() error { return s.Loaded(t.Context(), func(string) {}) })
+			lab.Await(t, func() error { return s.WaitUntilLoaded(t.Context(), func(string) {}) })
 		}
 		return s
 	}

@@ -12,14 +12,14 @@ import (
 // optionalPatience is how long optional sources may hold up a command, once the others have loaded.
 const optionalPatience = 2 * time.Second
 
-// Essential are the streams without which "no finding" means nothing.
-var Essential = []watch.Stream{watch.Nodes, watch.Pods, watch.DaemonSets}
+// EssentialStreams are the streams without which "no finding" means nothing.
+var EssentialStreams = []watch.Stream{watch.Nodes, watch.Pods, watch.DaemonSets}
 
 // cutPatience is how long a stream that had loaded may be cut off while others load. Its next try often works.
 const cutPatience = 10 * time.Second
 
-// Loaded waits until no stream is loading, however slowly. It fails if the cluster cannot be read.
-func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
+// WaitUntilLoaded waits until no stream is loading, however slowly. It fails if the cluster cannot be read.
+func (s *Session) WaitUntilLoaded(ctx context.Context, progress func(string)) error {
 	if s.Conn == nil {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 	for said := ""; ; {
 		d := s.Latest()
 		var cut bool
-		for _, stream := range Essential {
+		for _, stream := range EssentialStreams {
 			switch status := d.Streams[stream]; {
 			case status.State == watch.Failed, status.State == watch.Stale && d.Now.Sub(status.Since) > cutPatience:
 				return fmt.Errorf("cannot read %s: %s", s.Title, status.Reason)
@@ -47,7 +47,7 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 		}
 		if loading && said == "" && time.Since(told) > 5*time.Second {
 			told = time.Now()
-			progress(Progress(d.Snapshot, status.Stream))
+			progress(LoadProgress(d.Snapshot, status.Stream))
 		}
 		select {
 		case <-ctx.Done():
@@ -60,8 +60,8 @@ func (s *Session) Loaded(ctx context.Context, progress func(string)) error {
 	}
 }
 
-// Progress says how far a stream has loaded.
-func Progress(s *watch.Snapshot, stream watch.Stream) string {
+// LoadProgress says how far a stream has loaded.
+func LoadProgress(s *watch.Snapshot, stream watch.Stream) string {
 	_, nodes := s.ReadyNodes()
 	if count := map[watch.Stream]int{watch.Nodes: nodes, watch.Pods: s.PodCount}[stream]; count > 0 {
 		return fmt.Sprintf("loading %s %d", stream, count)

@@ -11,8 +11,8 @@ import (
 	"kubevitals/watch/nodelog"
 )
 
-// Log reads a node's log through the API server, and adds what it shows to the diagnosis.
-func (s *Session) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
+// NodeLog reads a node's log through the API server, and adds what it shows to the diagnosis.
+func (s *Session) NodeLog(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	log, err := s.Conn.Log(ctx, node)
 	s.learn(log.Facts)
 	return log, err

@@ -40,8 +40,8 @@ func (s *Session) Unmute() {
 	s.mutes = nil
 }
 
-// Visible drops the findings that are muted, or about another namespace, and counts the muted.
-func (s *Session) Visible(findings []*finding.Finding, namespace string) (shown []*finding.Finding, muted int) {
+// VisibleFindings drops the findings that are muted, or about another namespace, and counts the muted.
+func (s *Session) VisibleFindings(findings []*finding.Finding, namespace string) (shown []*finding.Finding, muted int) {
 	s.mu.Lock()
 	mutes := slices.DeleteFunc(slices.Clone(s.mutes), func(m mute) bool { return time.Now().After(m.until) })
 	s.mu.Unlock()

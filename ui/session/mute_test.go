@@ -38,7 +38,7 @@ func TestAMuteHidesNothingWorseOrElsewhere(t *testing.T) {
 	} {
 		s := &Session{options: Options{Settings: &settings.Settings{}}}
 		s.Mute(c.muted, nil, time.Hour)
-		visible, muted := s.Visible(c.later, "")
+		visible, muted := s.VisibleFindings(c.later, "")
 		var shown []string
 		for _, f := range visible {
 			shown = append(shown, f.Rule)

@@ -91,8 +91,8 @@ func (s *Session) flushNow() *recording.Recorder {
 	return recorder
 }
 
-// Trouble is why the history is not being kept on disk, if it should be.
-func (s *Session) Trouble() error {
+// HistoryErr is why the history is not being kept on disk, if it should be.
+func (s *Session) HistoryErr() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return cmp.Or(s.writeErr, s.trouble)
@@ -113,8 +113,8 @@ func (s *Session) Tape() *recording.Tape {
 	return s.tape
 }
 
-// Flushed is Tape without its last second, and without waiting for the disk.
-func (s *Session) Flushed() *recording.Tape {
+// FlushedTape is Tape without its last second, and without waiting for the disk.
+func (s *Session) FlushedTape() *recording.Tape {
 	s.mu.Lock()
 	recorder := s.recorder
 	s.mu.Unlock()
@@ -124,5 +124,5 @@ func (s *Session) Flushed() *recording.Tape {
 	return s.tape
 }
 
-// Notes names what was found damaged when the source was opened.
-func (s *Session) Notes() []string { return s.notes }
+// DamageNotes names what was found damaged when the source was opened.
+func (s *Session) DamageNotes() []string { return s.notes }

@@ -210,8 +210,8 @@ func plainly(err error) string {
 		"[]settings.mute", "a list", "settings.", "").Replace(text)
 }
 
-// Marks says how the settings mark a context, which may go by several names.
-func (s *Settings) Marks(names ...string) (readOnly, production bool) {
+// Safeguards says how the settings mark a context, which may go by several names.
+func (s *Settings) Safeguards(names ...string) (readOnly, production bool) {
 	for _, c := range s.Contexts {
 		if slices.ContainsFunc(names, c.Match.matches) {
 			readOnly, production = readOnly || c.ReadOnly, production || c.Production
@@ -240,8 +240,8 @@ func (s *Settings) NotifyCommand(context string) []string {
 	return nil
 }
 
-// Silent reports whether the bell and the terminal's notification are turned off.
-func (s *Settings) Silent() bool { return s.Bell != nil && !*s.Bell }
+// BellOff reports whether the bell and the terminal's notification are turned off.
+func (s *Settings) BellOff() bool { return s.Bell != nil && !*s.Bell }
 
 // Mutes reports whether the settings mute the finding in that context.
 func (s *Settings) Mutes(context string, f *finding.Finding) bool {

@@ -34,8 +34,8 @@ func TestVersion1OpensHoweverItWasSaved(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, production := s.Marks("prod-east")
-		readOnly, other := s.Marks("arn:aws:eks:1:cluster/audit")
+		_, production := s.Safeguards("prod-east")
+		readOnly, other := s.Safeguards("arn:aws:eks:1:cluster/audit")
 		silent := &finding.Finding{Rule: "node-silent", Object: watch.NodeRef("spot-1")}
 		if !production || !readOnly || other || !s.Mutes("staging", silent) || s.Mutes("prod-east", silent) {
 			t.Errorf("misread %q", content)
@@ -49,8 +49,8 @@ func TestVersion1OpensWithEverySettingOfAc4eab6(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	readOnly, production := s.Marks("audit", "prod-east")
-	got := fmt.Sprintln(readOnly, production, s.Silent(), len(s.Mute), s.NotifyCommand("prod-east"), s.LogCommand("audit"))
+	readOnly, production := s.Safeguards("audit", "prod-east")
+	got := fmt.Sprintln(readOnly, production, s.BellOff(), len(s.Mute), s.NotifyCommand("prod-east"), s.LogCommand("audit"))
 	if want := "true true true 1 [/usr/local/bin/page oncall] [ssh core@{node} {command}]\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
@@ -89,7 +89,7 @@ func TestEachContextHasItsLogCommand(t *testing.T) {
 
 func TestOnlyTheContextsThatAskAreNotified(t *testing.T) {
 	s, err := load(t, `{bell: false, contexts: [{match: "prod-*", notifyCommand: [page, "{node}"]}]}`)
-	if err != nil || !s.Silent() || len(s.NotifyCommand("prod-1")) != 2 || s.NotifyCommand("staging") != nil {
+	if err != nil || !s.BellOff() || len(s.NotifyCommand("prod-1")) != 2 || s.NotifyCommand("staging") != nil {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

@@ -12,15 +12,15 @@ import (
 // every character again: several kilobytes a second over the operator's slow link.
 type Canvas struct {
 	tcell.Screen
-	Err          error // of Init, which tview discards
+	InitErr      error // of Init, which tview discards
 	width        int
 	cells, shown []cell
 	// styles holds the few that are in use. Each is several times the size of a cell.
 	styles []tcell.Style
 	// lost is set when tcell may have dropped what was shown.
 	lost atomic.Bool
-	// Newest is the last key to be read, which may still be waiting behind a frame.
-	Newest atomic.Pointer[tcell.EventKey]
+	// NewestKey is the last key to be read, which may still be waiting behind a frame.
+	NewestKey atomic.Pointer[tcell.EventKey]
 }
 
 type cell struct {
@@ -29,8 +29,8 @@ type cell struct {
 }
 
 func (c *Canvas) Init() error {
-	c.styles, c.Err = []tcell.Style{tcell.StyleDefault}, c.Screen.Init()
-	return c.Err
+	c.styles, c.InitErr = []tcell.Style{tcell.StyleDefault}, c.Screen.Init()
+	return c.InitErr
 }
 
 func (c *Canvas) PollEvent() tcell.Event {
@@ -39,7 +39,7 @@ func (c *Canvas) PollEvent() tcell.Event {
 	case *tcell.EventResize:
 		c.lost.Store(true)
 	case *tcell.EventKey:
-		c.Newest.Store(event)
+		c.NewestKey.Store(event)
 	}
 	return event
 }

@@ -11,7 +11,7 @@ import (
 // Glyphs are the characters that depend on the locale.
 type Glyphs struct {
 	Cursor, Branch, Rule, Divider string
-	Ready, WasReady, Gap          string
+	Ready, RememberedReady, Gap   string
 	// Full and Empty make a gauge. Down and Up mark the column that is sorted by.
 	Full, Empty, Down, Up string
 	bars                  string
@@ -28,8 +28,8 @@ func (g Glyphs) Gauge(look Style, share float64, width int) Line {
 	return Line{{look, strings.Repeat(g.Full, full)}, {Track, strings.Repeat(g.Empty, max(0, width-full))}}
 }
 
-// Spark draws values against top. A negative one is unknown.
-func (g Glyphs) Spark(values []float64, top float64) string {
+// Sparkline draws values against top. A negative one is unknown.
+func (g Glyphs) Sparkline(values []float64, top float64) string {
 	bars, out := []rune(g.bars), make([]rune, len(values))
 	for i, v := range values {
 		out[i] = ' '
@@ -44,5 +44,5 @@ func (g Glyphs) Spark(values []float64, top float64) string {
 func (g Glyphs) Legend() string {
 	return fmt.Sprintf("Seen by us: %s Ready, X NotReady, ? Unknown. Remembered by the cluster: %s, x, u. Not seen: %s. "+
 		"Changes: R rollout, B reboot, C cordon, F fix",
-		g.Ready, g.WasReady, g.Gap)
+		g.Ready, g.RememberedReady, g.Gap)
 }

@@ -69,7 +69,7 @@ func (s Style) on(screen tcell.Screen) tcell.Style {
 	return out.Dim(s == Faint || s == Track)
 }
 
-func OfSeverity(s finding.Severity) Style { return []Style{Faint, Warn, Bad}[s.Rank()] }
+func SeverityStyle(s finding.Severity) Style { return []Style{Faint, Warn, Bad}[s.Rank()] }
 
 // Text starts a line.
 func (s Style) Text(format string, args ...any) Line { return Line(nil).And(s, format, args...) }
@@ -81,7 +81,7 @@ func (l Line) And(s Style, format string, args ...any) Line {
 
 func (l Line) Width() (w int) {
 	for _, s := range l {
-		_, cells := Fitting(s.Text, math.MaxInt)
+		_, cells := FitPrefix(s.Text, math.MaxInt)
 		w += cells
 	}
 	return w
@@ -105,8 +105,8 @@ func (l Line) Cut(n int) (head, tail Line) {
 	return l, nil
 }
 
-// Fitting measures the longest start of s that fits in width cells.
-func Fitting(s string, width int) (bytes, cells int) {
+// FitPrefix measures the longest start of s that fits in width cells.
+func FitPrefix(s string, width int) (bytes, cells int) {
 	for bytes < len(s) {
 		first, _, w := FirstCharacter(s[bytes:])
 		if cells+w > width {
@@ -122,7 +122,7 @@ func (l Line) Clip(width int) Line {
 	if l.Width() <= width {
 		return l
 	}
-	n, _ := Fitting(l.String(), width-2)
+	n, _ := FitPrefix(l.String(), width-2)
 	head, _ := l.Cut(n)
 	return head.And(Faint, "..")
 }
@@ -132,7 +132,7 @@ func (l Line) Wrap(width, indent int) (lines []Line) {
 	indent = min(indent, width/2)
 	for width > 3 {
 		all := l.String()
-		n, _ := Fitting(all, width)
+		n, _ := FitPrefix(all, width)
 		if n == len(all) || n <= indent && len(lines) > 0 {
 			break
 		}
@@ -145,8 +145,8 @@ func (l Line) Wrap(width, indent int) (lines []Line) {
 	return append(lines, l)
 }
 
-// Column pads a name to width.
-func Column(name string, width int) string {
+// Pad pads a name to width.
+func Pad(name string, width int) string {
 	name = words.Clean(name)
 	return name + strings.Repeat(" ", max(0, width-uniseg.StringWidth(name)))
 }
@@ -159,7 +159,7 @@ func (l Line) Draw(screen tcell.Screen, x, y, width int, selected bool) {
 		if selected {
 			look = tcell.StyleDefault.Reverse(true)
 		}
-		n, cells := Fitting(s.Text, end-x)
+		n, cells := FitPrefix(s.Text, end-x)
 		screen.PutStrStyled(x, y, s.Text[:n], look)
 		x += cells
 	}

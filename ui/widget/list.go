@@ -22,7 +22,7 @@ type List struct {
 
 	// As last drawn.
 	X, Y, Width, Height int
-	Shown               []int // the row on each line
+	RowOnLine           []int // the row on each line
 	headed              bool
 	// worded keeps rows' lines, which laying out and drawing ask for many times.
 	worded map[lineKey][]term.Line
@@ -55,9 +55,9 @@ func (l *List) Selected() Row {
 	return Row{}
 }
 
-// Set replaces the rows, and finds the selected one among the new.
-func (l *List) Set(all Rows) {
-	id, visible, i := l.Selected().ID, slices.Contains(l.Shown, l.Cursor), -1
+// SetRows replaces the rows, and finds the selected one among the new.
+func (l *List) SetRows(all Rows) {
+	id, visible, i := l.Selected().ID, slices.Contains(l.RowOnLine, l.Cursor), -1
 	if l.Pinned && id != "" {
 		i = all.find(id, l.Cursor)
 	}
@@ -76,7 +76,7 @@ func (l *List) Set(all Rows) {
 		visible = visible && l.Pinned
 	}
 	if visible {
-		l.Reveal()
+		l.ScrollToCursor()
 	}
 }
 
@@ -98,7 +98,7 @@ func (l *List) Move(steps int) {
 		switch next := l.next(direction); {
 		case next >= 0 && (direction > 0 && next <= last+1 || direction < 0 && next >= l.Top-1):
 			l.Cursor = next
-			l.Reveal()
+			l.ScrollToCursor()
 		case direction < 0 || last < l.Rows.Count-1:
 			l.Top = max(0, l.Top+direction)
 		}
@@ -112,11 +112,11 @@ func (l *List) Home() {
 
 func (l *List) End() {
 	l.Cursor = l.Rows.Count
-	l.Cursor, l.Top = max(0, l.next(-1)), l.TopFor(l.Rows.Count-1)
+	l.Cursor, l.Top = max(0, l.next(-1)), l.TopWhenLast(l.Rows.Count-1)
 }
 
 func (l *List) heightOf(i, width int) int {
-	if l.Rows.Flat {
+	if l.Rows.SingleLine {
 		return 1
 	}
 	return len(l.linesOf(i, width))
@@ -134,8 +134,8 @@ func (l *List) last() int {
 	return max(l.Top, i-1)
 }
 
-// TopFor is the first row to show if row i is to be the last.
-func (l *List) TopFor(i int) int {
+// TopWhenLast is the first row to show if row i is to be the last.
+func (l *List) TopWhenLast(i int) int {
 	top := i
 	for used := 0; top >= 0; top-- {
 		used += l.heightOf(top, l.Width)
@@ -146,15 +146,15 @@ func (l *List) TopFor(i int) int {
 	return max(0, min(i, top+1))
 }
 
-func (l *List) Reveal() {
+func (l *List) ScrollToCursor() {
 	if l.Cursor < l.Rows.Count {
-		l.Top = min(l.Cursor, max(l.Top, l.TopFor(l.Cursor)))
+		l.Top = min(l.Cursor, max(l.Top, l.TopWhenLast(l.Cursor)))
 	}
 }
 
-// Needs counts its lines at that width, with its headings, up to most.
-func (l *List) Needs(width, most int) int {
-	n := words.Bit(l.Rows.Head != nil)
+// LinesNeeded counts its lines at that width, with its headings, up to most.
+func (l *List) LinesNeeded(width, most int) int {
+	n := words.Bit(l.Rows.Header != nil)
 	for i := 0; i < l.Rows.Count && n < most; i++ {
 		n += l.heightOf(i, width)
 	}
@@ -163,20 +163,20 @@ func (l *List) Needs(width, most int) int {
 
 // Place gives it the lines from y on. The headings take the first, unless that would leave too few rows.
 func (l *List) Place(x, y, width, height int) {
-	l.headed = l.Rows.Head != nil && height > min(2, l.Rows.Count)
+	l.headed = l.Rows.Header != nil && height > min(2, l.Rows.Count)
 	l.X, l.Y, l.Width, l.Height = x, y+words.Bit(l.headed), width, height-words.Bit(l.headed)
 }
 
 // Draw returns how many rows are below the last one shown.
 func (l *List) Draw(screen tcell.Screen, g term.Glyphs, focused bool, marks []watch.Ref) (below int) {
 	if l.Rows.Count-l.Top < l.Height { // there may be room for rows above
-		l.Top = min(l.Top, l.TopFor(l.Rows.Count-1))
+		l.Top = min(l.Top, l.TopWhenLast(l.Rows.Count-1))
 	}
 	if l.headed {
-		l.Rows.Head(max(1, l.Width-Gutter)).Draw(screen, l.X+Gutter, l.Y-1, l.Width-Gutter, false)
+		l.Rows.Header(max(1, l.Width-Gutter)).Draw(screen, l.X+Gutter, l.Y-1, l.Width-Gutter, false)
 	}
-	l.Shown = l.Shown[:0]
-	for i := l.Top; i < l.Rows.Count && len(l.Shown) < l.Height; i++ {
+	l.RowOnLine = l.RowOnLine[:0]
+	for i := l.Top; i < l.Rows.Count && len(l.RowOnLine) < l.Height; i++ {
 		r := l.Rows.At(i)
 		selected := focused && i == l.Cursor && r.ID != ""
 		signs := term.Bold.Text(" ").And(term.Bold, " ")
@@ -187,10 +187,10 @@ func (l *List) Draw(screen tcell.Screen, g term.Glyphs, focused bool, marks []wa
 			signs[1].Text = "*"
 		}
 		for _, text := range l.linesOf(i, l.Width) {
-			if y := l.Y + len(l.Shown); len(l.Shown) < l.Height {
+			if y := l.Y + len(l.RowOnLine); len(l.RowOnLine) < l.Height {
 				signs.Draw(screen, l.X, y, min(Gutter, l.Width), false)
 				text.Draw(screen, l.X+Gutter, y, l.Width-Gutter, selected)
-				l.Shown, signs = append(l.Shown, i), nil
+				l.RowOnLine, signs = append(l.RowOnLine, i), nil
 			}
 		}
 	}

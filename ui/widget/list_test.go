@@ -12,7 +12,7 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 		for _, id := range ids {
 			all = append(all, Row{ID: id, Lines: func(int, bool) []term.Line { return []term.Line{nil} }})
 		}
-		return Listed(all)
+		return RowsOf(all)
 	}
 	l := List{Height: 2}
 	for _, step := range []struct {
@@ -20,12 +20,12 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 		want string
 	}{
 		{func() { l.Move(1); l.End(); l.Home() }, ""},
-		{func() { l.Set(rows("", "b", "c")) }, "b"},
-		{func() { l.Set(rows("a", "b", "c")) }, "a"}, // untouched, it follows the worst
+		{func() { l.SetRows(rows("", "b", "c")) }, "b"},
+		{func() { l.SetRows(rows("a", "b", "c")) }, "a"}, // untouched, it follows the worst
 		{func() { l.Pinned = true; l.Move(1) }, "b"},
-		{func() { l.Set(rows("c", "d", "a", "b")) }, "b"},
-		{func() { l.Set(rows("c", "d")) }, "d"},
-		{func() { l.Set(rows()); l.Move(-1) }, ""},
+		{func() { l.SetRows(rows("c", "d", "a", "b")) }, "b"},
+		{func() { l.SetRows(rows("c", "d")) }, "d"},
+		{func() { l.SetRows(rows()); l.Move(-1) }, ""},
 	} {
 		step.do()
 		if got := l.Selected().ID; got != step.want {
@@ -36,14 +36,14 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 
 func TestPreparedTotalsAreWordedOnceAndStillFitAnotherWidth(t *testing.T) {
 	worded := 0
-	rows := Listed([]Row{{Lines: func(width int, _ bool) []term.Line {
+	rows := RowsOf([]Row{{Lines: func(width int, _ bool) []term.Line {
 		worded++
 		return []term.Line{term.Normal.Text("%d", width)}
 	}}})
-	rows.Flat = true
+	rows.SingleLine = true
 	var l List
-	l.Set(rows.Prepared(80))
-	if got := l.linesOf(0, 80)[0].String(); got != "78" || worded != 1 || l.Needs(60, 5) != 1 {
+	l.SetRows(rows.Prerender(80))
+	if got := l.linesOf(0, 80)[0].String(); got != "78" || worded != 1 || l.LinesNeeded(60, 5) != 1 {
 		t.Errorf("got %q, worded %d times", got, worded)
 	}
 	if got := l.linesOf(0, 60)[0].String(); got != "58" {

@@ -24,19 +24,19 @@ type Row struct {
 type Rows struct {
 	Count int
 	At    func(int) Row
-	// Head, if set, stays above them.
-	Head func(width int) term.Line
-	// Idle means that there is nothing to say, so that a pane can give up its room.
-	Idle bool
-	// Flat means that each has one line, so that none need be worded to lay them out.
-	Flat bool
+	// Header, if set, stays above them.
+	Header func(width int) term.Line
+	// Empty means that there is nothing to say, so that a pane can give up its room.
+	Empty bool
+	// SingleLine means that each has one line, so that none need be worded to lay them out.
+	SingleLine bool
 }
 
-// Prepared words the first of a table's rows that cannot be selected, for a list of that width. Those are totals of
+// Prerender words the first of a table's rows that cannot be selected, for a list of that width. Those are totals of
 // thousands, which would hold up keys if they were worded while drawing.
-func (r Rows) Prepared(width int) Rows {
+func (r Rows) Prerender(width int) Rows {
 	const most = 12
-	if !r.Flat || width <= Gutter {
+	if !r.SingleLine || width <= Gutter {
 		return r
 	}
 	first, rest := make([]Row, min(r.Count, most)), r.At
@@ -61,7 +61,7 @@ func (r Rows) Prepared(width int) Rows {
 	return r
 }
 
-func Listed(all []Row) Rows {
+func RowsOf(all []Row) Rows {
 	return Rows{Count: len(all), At: func(i int) Row { return all[i] }}
 }
 
@@ -75,7 +75,7 @@ func (r Rows) find(id string, was int) int {
 	return -1
 }
 
-// Message is a row that says why a pane is empty.
-func Message(l term.Line) Row {
+// MessageRow is a row that says why a pane is empty.
+func MessageRow(l term.Line) Row {
 	return Row{Lines: func(width int, _ bool) []term.Line { return l.Wrap(width, 0) }}
 }

@@ -23,7 +23,7 @@ func Search[T any](pattern string, items []T, name func(T) string) []T {
 		switch folded := strings.ToLower(text); {
 		case strings.Contains(folded, lower):
 			hits = append(hits, hit{i, math.MaxInt})
-		case Resembles(folded, lower): // scoring costs many times more
+		case ContainsInOrder(folded, lower): // scoring costs many times more
 			names, places = append(names, text), append(places, i)
 		}
 	}
@@ -39,8 +39,8 @@ func Search[T any](pattern string, items []T, name func(T) string) []T {
 	return found
 }
 
-// Resembles reports whether text has the letters of pattern, in their order.
-func Resembles(text, pattern string) bool {
+// ContainsInOrder reports whether text has the letters of pattern, in their order.
+func ContainsInOrder(text, pattern string) bool {
 	for _, letter := range pattern {
 		i := strings.IndexRune(text, letter)
 		if i < 0 {

@@ -10,15 +10,15 @@ import (
 // A Column draws one fact of each row.
 type Column[T any] struct {
 	Title string
-	// It is left out if it cannot have Min cells, and takes up to Want. One that Stretches shares what is left.
-	Min, Want int
-	Stretches bool
-	// Snug, if set, is how much of a width it would really fill.
-	Snug func(width int) int
-	Cell func(row T, width int) term.Line
-	// Head, if set, is drawn in place of the title.
-	Head  func(width int) term.Line
-	Right bool
+	// It is left out if it cannot have MinWidth cells, and takes up to WantWidth. One that Stretches shares what is left.
+	MinWidth, WantWidth int
+	Stretches           bool
+	// UsedWidth, if set, is how much of a width it would really fill.
+	UsedWidth func(width int) int
+	Cell      func(row T, width int) term.Line
+	// Header, if set, is drawn in place of the title.
+	Header     func(width int) term.Line
+	AlignRight bool
 }
 
 // A Table lays out as many of its columns as fit, in their order. The first is always there.
@@ -29,8 +29,8 @@ type Table[T any] struct {
 	widths []int
 }
 
-// Shown counts the columns that fit.
-func (t *Table[T]) Shown(width int) int { return len(t.layout(width)) }
+// ColumnsThatFit counts the columns that fit.
+func (t *Table[T]) ColumnsThatFit(width int) int { return len(t.layout(width)) }
 
 func (t *Table[T]) layout(width int) []int {
 	if t.width == width && t.widths != nil {
@@ -39,16 +39,16 @@ func (t *Table[T]) layout(width int) []int {
 	gap := gapAt(width)
 	widths, spare, stretching := []int(nil), width+gap, 0
 	for i, c := range t.Columns {
-		if i > 0 && c.Min+gap > spare {
+		if i > 0 && c.MinWidth+gap > spare {
 			break
 		}
-		widths, spare, stretching = append(widths, c.Min), spare-c.Min-gap, stretching+words.Bit(c.Stretches)
+		widths, spare, stretching = append(widths, c.MinWidth), spare-c.MinWidth-gap, stretching+words.Bit(c.Stretches)
 	}
 	for i := range widths {
 		c := t.Columns[i]
-		grown := max(c.Min, min(c.Want, c.Min+spare))
-		if c.Snug != nil {
-			grown = min(grown, max(c.Snug(grown), len(c.Title)))
+		grown := max(c.MinWidth, min(c.WantWidth, c.MinWidth+spare))
+		if c.UsedWidth != nil {
+			grown = min(grown, max(c.UsedWidth(grown), len(c.Title)))
 		}
 		spare, widths[i] = spare+widths[i]-grown, grown
 	}
@@ -71,7 +71,7 @@ func (t *Table[T]) join(width int, cell func(c Column[T], width int) term.Line) 
 		if i > 0 {
 			l = append(l, term.Span{Text: strings.Repeat(" ", gapAt(width))})
 		}
-		if t.Columns[i].Right {
+		if t.Columns[i].AlignRight {
 			l = append(append(l, pad), content...)
 		} else {
 			l = append(append(l, content...), pad)
@@ -80,11 +80,11 @@ func (t *Table[T]) join(width int, cell func(c Column[T], width int) term.Line) 
 	return l
 }
 
-// Head is the line of headings.
-func (t *Table[T]) Head(width int) term.Line {
+// Header is the line of headings.
+func (t *Table[T]) Header(width int) term.Line {
 	return t.join(width, func(c Column[T], width int) term.Line {
-		if c.Head != nil {
-			return c.Head(width)
+		if c.Header != nil {
+			return c.Header(width)
 		}
 		return term.Heading.Text("%s", c.Title)
 	})

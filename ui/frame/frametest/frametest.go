@@ -42,11 +42,11 @@ func Open(t *testing.T, recording string) *session.Hub {
 func Frame(t *testing.T, recording string, edits ...func(*frame.View)) *frame.Frame {
 	t.Helper()
 	hub := Open(t, recording)
-	s, err := hub.Front(hub.First)
+	s, err := hub.OpenInFront(hub.FirstContext)
 	if err != nil {
 		t.Fatal(err)
 	}
-	v := frame.View{Session: s, Glyphs: term.Unicode, Window: 15 * time.Minute, Room: 30}
+	v := frame.View{Session: s, Glyphs: term.Unicode, Window: 15 * time.Minute, FindingLines: 30}
 	for _, edit := range edits {
 		edit(&v)
 	}
@@ -82,7 +82,7 @@ func ASCII(v *frame.View) { v.Glyphs = term.ASCII }
 func DrawList(t *testing.T, list *widget.List, title string, glyphs term.Glyphs, width int) string {
 	t.Helper()
 	const maxLines = 500
-	height := 1 + list.Needs(width, maxLines)
+	height := 1 + list.LinesNeeded(width, maxLines)
 	return termtest.Draw(t, width, height, func(screen *term.Canvas) {
 		list.Place(0, 1, width, height-1)
 		list.DrawTitled(screen, title, glyphs, true, nil)

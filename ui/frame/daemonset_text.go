@@ -7,11 +7,11 @@ import (
 	"kubevitals/watch"
 )
 
-func ChurnWords(c watch.Churn) string {
+func ChurnText(c watch.Churn) string {
 	return fmt.Sprintf("%d created %d failed %d deleted", c.Created, c.Failed, c.Deleted)
 }
 
-func SourceOf(a placement.Addition) string {
+func SelectorSource(a placement.Addition) string {
 	switch {
 	case a.Source != placement.Annotation:
 		return a.From()

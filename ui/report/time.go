@@ -9,9 +9,9 @@ var momentLayouts = []string{
 	"15:04", time.TimeOnly, "2006-01-02 15:04", time.DateTime, "2006-01-02 15:04:05Z07:00", time.RFC3339,
 }
 
-// Moment reads a time as people type or paste it, in the zone of end unless it names its own.
+// ParseTime reads a time as people type or paste it, in the zone of end unless it names its own.
 // A time of day is the last at which the clock said so, up to end.
-func Moment(text string, end time.Time) (time.Time, bool) {
+func ParseTime(text string, end time.Time) (time.Time, bool) {
 	for _, layout := range momentLayouts {
 		t, err := time.ParseInLocation(layout, strings.TrimSpace(text), end.Location())
 		if err != nil {
@@ -28,5 +28,5 @@ func Moment(text string, end time.Time) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Stamp is a time as reports write it.
-func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }
+// FormatTime is a time as reports write it.
+func FormatTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05Z") }

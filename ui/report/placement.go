@@ -9,8 +9,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Why writes each node's verdict, as text or json.
-func Why(w io.Writer, context string, t *placement.Table, rows []placement.Row, format string) error {
+// WritePlacement writes each node's verdict, as text or json.
+func WritePlacement(w io.Writer, context string, t *placement.Table, rows []placement.Row, format string) error {
 	if format == "json" {
 		nodes := make([]map[string]string, len(rows))
 		for i, r := range rows {
@@ -19,9 +19,9 @@ func Why(w io.Writer, context string, t *placement.Table, rows []placement.Row, 
 		return WriteJSON(w, map[string]any{"schema": Schema, "context": context, "object": t.Ref(),
 			"nodes": nodes})
 	}
-	Say(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
+	PrintLine(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
 	if a := t.Added; len(a.Selector) > 0 {
-		Say(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
+		PrintLine(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nNODE\tSTATE\tREASON")

@@ -36,7 +36,7 @@ func NodeLog(h Host, f *frame.Frame, node watch.Ref) *Page {
 		t.wait()
 		h.Async(func(ctx context.Context) func() {
 			log, err := nodelog.Excerpt{}, context.Canceled
-			h.Lend("reading the log of "+node.Name+" with "+command[0], func() {
+			h.LendTerminal("reading the log of "+node.Name+" with "+command[0], func() {
 				log, err = session.RunLogCommand(ctx, node.Name, command, os.Stdin, os.Stderr)
 			})
 			return words.Either(err == nil, func() { show(log) }, func() { offer(err) })
@@ -53,7 +53,7 @@ func NodeLog(h Host, f *frame.Frame, node watch.Ref) *Page {
 		return t.Page
 	}
 	h.Async(func(ctx context.Context) func() {
-		log, err := session.Log(ctx, node.Name)
+		log, err := session.NodeLog(ctx, node.Name)
 		return words.Either(err == nil, func() { show(log) }, func() { offer(err) })
 	})
 	return t.Page
@@ -62,18 +62,18 @@ func NodeLog(h Host, f *frame.Frame, node watch.Ref) *Page {
 // offer says why there is no log, and asks whether to run the command.
 func (t *text) offer(why error, command []string, unusable error, run func()) {
 	t.Stale, t.Build = true, func(f *frame.Frame, s *Sheet) {
-		s.Para(term.Bad.Text("Cannot read it: %v", why))
-		s.Para(nil)
+		s.Paragraph(term.Bad.Text("Cannot read it: %v", why))
+		s.Paragraph(nil)
 		if unusable != nil {
-			s.Para(term.Normal.Text("No command can read it either: %v.", unusable))
+			s.Paragraph(term.Normal.Text("No command can read it either: %v.", unusable))
 			return
 		}
-		s.Para(term.Normal.Text("Run this here, to read it on the machine? It gets the terminal for any prompt."))
-		s.Para(nil)
+		s.Paragraph(term.Normal.Text("Run this here, to read it on the machine? It gets the terminal for any prompt."))
+		s.Paragraph(nil)
 		s.link(widget.Row{ID: "command", Command: words.Command(command...)}, 2,
 			term.Accent.Text("%s", words.Command(command...)))
-		s.Para(nil)
-		s.Para(term.Faint.Text("For a jump host, another user or another tool, set logCommand in the settings."))
+		s.Paragraph(nil)
+		s.Paragraph(term.Faint.Text("For a jump host, another user or another tool, set logCommand in the settings."))
 	}
 	if unusable != nil {
 		return
@@ -81,7 +81,7 @@ func (t *text) offer(why error, command []string, unusable error, run func()) {
 	t.Footer = func() term.Line {
 		return slices.Concat(term.Hint("y", "run it "), term.Hint("C", "copy it "), term.Hint("esc", "back"))
 	}
-	t.Key = func(key, _ term.Key) bool {
+	t.HandleKey = func(key, _ term.Key) bool {
 		if key.Name == "y" {
 			run()
 		}
@@ -145,7 +145,7 @@ func ContainerLog(h Host, f *frame.Frame, object watch.Ref) *Page {
 				} else {
 					t.show(cmp.Or(content, "It is empty."), tellingLines(content, earlier))
 				}
-				t.Key = func(key, _ term.Key) bool { return keys(key.Name) }
+				t.HandleKey = func(key, _ term.Key) bool { return keys(key.Name) }
 				t.Footer = func() term.Line {
 					return slices.Concat(term.Hint("p", words.Either(earlier, "current run ", "previous run ")),
 						words.Either(len(all) > 1, term.Hint("tab", "next container "), nil), term.Hint("/", "search "),

@@ -45,8 +45,8 @@ func (f lags) look(n *roster.Node) term.Style {
 func (f lags) gauge() nodeColumnOf {
 	grace := words.Duration(f.Grace.Period)
 	return nodeColumnOf{
-		Title: "LAG", Min: 7, Want: 14,
-		Head: func(width int) term.Line { return term.Heading.Text("0s%*s", width-2, grace) },
+		Title: "LAG", MinWidth: 7, WantWidth: 14,
+		Header: func(width int) term.Line { return term.Heading.Text("0s%*s", width-2, grace) },
 		Cell: func(n *roster.Node, width int) term.Line {
 			look, share := f.look(n), 0.0
 			if worst := f.slowest(n); worst != nil {
@@ -60,7 +60,7 @@ func (f lags) gauge() nodeColumnOf {
 func (f lags) inWords(rows []*roster.Node) nodeColumnOf {
 	cell := func(n *roster.Node, _ int) term.Line {
 		if n.NodeRecord != nil {
-			return f.LagOf(n.NodeRecord)
+			return f.LagText(n.NodeRecord)
 		}
 		var silent, late int
 		for _, m := range n.Members {
@@ -81,14 +81,14 @@ func (f lags) inWords(rows []*roster.Node) nodeColumnOf {
 	for _, n := range rows[:min(len(rows), 20)] {
 		width = max(width, cell(n, 0).Width())
 	}
-	return nodeColumnOf{Title: "OLDEST", Min: width, Want: width, Cell: cell}
+	return nodeColumnOf{Title: "OLDEST", MinWidth: width, WantWidth: width, Cell: cell}
 }
 
 // waits draws the longest time between heartbeats in each step of the window, against the grace.
 func (f lags) waits() nodeColumnOf {
-	return nodeColumnOf{Title: "LONGEST WAIT", Min: 12, Want: 12, Stretches: true,
+	return nodeColumnOf{Title: "LONGEST WAIT", MinWidth: 12, WantWidth: 12, Stretches: true,
 		Cell: func(n *roster.Node, width int) term.Line {
-			start, step := f.Cells(width, f.Window)
+			start, step := f.TimeCells(width, f.Window)
 			values := slices.Repeat([]float64{-1}, width)
 			// In milliseconds, since a total has hundreds of thousands of beats, and sums of times are slow.
 			origin, span := start.UnixMilli(), step.Milliseconds()
@@ -107,6 +107,6 @@ func (f lags) waits() nodeColumnOf {
 					note(f.Now.Add(-f.Silence(m)).UnixMilli(), f.Now.UnixMilli())
 				}
 			}
-			return f.look(n).Text("%s", f.Glyphs.Spark(values, f.Grace.Period.Seconds()))
+			return f.look(n).Text("%s", f.Glyphs.Sparkline(values, f.Grace.Period.Seconds()))
 		}}
 }

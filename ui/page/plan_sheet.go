@@ -9,39 +9,39 @@ import (
 	"kubevitals/watch/words"
 )
 
-func (x *Fix) write(s *Sheet) {
+func (x *Plan) write(s *Sheet) {
 	switch {
 	case x.outcome != nil:
-		s.Para(words.Either(x.outcome.Verified, term.Good, term.Bad).Text("%s", x.outcome.Text))
+		s.Paragraph(words.Either(x.outcome.Verified, term.Good, term.Bad).Text("%s", x.outcome.Text))
 		if x.outcome.Undoable && x.plan.Remedy == fixes.DeleteNode {
-			s.Para(term.Normal.Text("Next: if the machine registers again without its labels or taints, " +
+			s.Paragraph(term.Normal.Text("Next: if the machine registers again without its labels or taints, " +
 				"Findings shows a BACK row, and f there restores them."))
 		}
-		s.Para(nil)
+		s.Paragraph(nil)
 	case x.cancel != nil:
-		s.Para(term.Warn.Text("%s", x.progress.Text))
-		s.Para(nil)
+		s.Paragraph(term.Warn.Text("%s", x.progress.Text))
+		s.Paragraph(nil)
 	}
 	switch {
 	case x.err != nil:
-		s.Para(term.Bad.Text("No plan: %s", words.Mask(x.err.Error())))
+		s.Paragraph(term.Bad.Text("No plan: %s", words.Mask(x.err.Error())))
 	case x.plan == nil:
-		s.Para(term.Faint.Text("Reading the objects."))
+		s.Paragraph(term.Faint.Text("Reading the objects."))
 	default:
-		s.Para(term.Bold.Text("%s", x.plan.Title).And(term.Faint, " (%s)", x.plan.Remedy))
-		s.Sections(report.PlanSections(x.plan))
+		s.Paragraph(term.Bold.Text("%s", x.plan.Title).And(term.Faint, " (%s)", x.plan.Remedy))
+		s.sections(report.PlanSections(x.plan))
 	}
 	if len(x.choices) < 2 || x.cancel != nil {
 		return
 	}
 	s.Heading("The fixes, best first; tab moves through them")
 	for i, c := range x.choices {
-		s.Hang(4, words.Either(i == x.chosen, term.Bold, term.Normal).
+		s.hanging(4, words.Either(i == x.chosen, term.Bold, term.Normal).
 			Text("%s %s", words.Either(i == x.chosen, "*", " "), c[0].ID).And(term.Faint, ": %s", c[0].Cost))
 	}
 }
 
-func (x *Fix) hints() term.Line {
+func (x *Plan) hints() term.Line {
 	var next term.Line
 	if len(x.choices) > 1 {
 		next = term.Hint("tab", "next fix ")

@@ -19,8 +19,8 @@ func FixCommand(o finding.Offer, flags string) string {
 	return "kubevitals " + words.Command(append(args, "--remedy", o.ID)...) + " " + flags
 }
 
-// Needs is an aside on what a remedy needs, where that is not plain from its name. It may be empty.
-func Needs(id string) string {
+// RemedyPrecondition is an aside on what a remedy needs, where that is not plain from its name. It may be empty.
+func RemedyPrecondition(id string) string {
 	return map[string]string{
 		fixes.OutOfService:  " (it needs Kubernetes 1.26, and a node that is not Ready)",
 		fixes.Restart:       " (it needs pods, and a rolling update that is not paused)",

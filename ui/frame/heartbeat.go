@@ -10,7 +10,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-func (f *Frame) LagOf(n *watch.NodeRecord) term.Line {
+func (f *Frame) LagText(n *watch.NodeRecord) term.Line {
 	lag := f.Lag(n)
 	age := words.Duration(lag)
 	if len(n.Beats) == 0 {
@@ -35,8 +35,8 @@ func (f *Frame) LagOf(n *watch.NodeRecord) term.Line {
 	return term.Faint.Text("%s", age)
 }
 
-// BeatAges gives the age of the last heartbeat of each kind.
-func (f *Frame) BeatAges(n *watch.NodeRecord) string {
+// HeartbeatAges gives the age of the last heartbeat of each kind.
+func (f *Frame) HeartbeatAges(n *watch.NodeRecord) string {
 	var parts []string
 	for _, lease := range []bool{true, false} {
 		kind := words.Either(lease, "Lease", "status")

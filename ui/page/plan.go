@@ -29,10 +29,10 @@ const (
 	repeatDelay = time.Second // from a held key's first stroke to its second
 )
 
-// A Fix is the page that previews a plan, and then follows it.
-type Fix struct {
+// A Plan is the page that previews a plan, and then follows it.
+type Plan struct {
 	Page
-	host    FixHost
+	host    PlanHost
 	session *session.Session
 	// choices holds, for each remedy, its offer for every subject.
 	choices [][]finding.Offer
@@ -48,44 +48,46 @@ type Fix struct {
 	outcome  *apply.Outcome
 }
 
-// A FixHost is what a preview may ask of the dashboard.
-type FixHost interface {
+// A PlanHost is what a preview may ask of the dashboard.
+type PlanHost interface {
 	Host
 	Top() *Page
 	Pop()
-	Notify(term.Line)
+	ShowNotice(term.Line)
 	Post(func())
-	IsNewest(term.Key) bool
-	StartWrite(x *Fix, outlastsContext bool, apply func(context.Context) (result string)) context.CancelFunc
+	IsNewestKey(term.Key) bool
+	StartWrite(x *Plan, outlastsContext bool, apply func(context.Context) (result string)) context.CancelFunc
 }
 
-// NewFix returns a preview that has no plan yet.
-func NewFix(h FixHost, s *session.Session) *Fix {
-	x := &Fix{host: h, session: s}
+// NewPlan returns a preview that has no plan yet.
+func NewPlan(h PlanHost, s *session.Session) *Plan {
+	x := &Plan{host: h, session: s}
 	x.Page = Page{
-		Title: "Preview: nothing has been changed yet", Fixed: true,
-		Build: func(_ *frame.Frame, s *Sheet) { x.write(s) }, Footer: x.hints, Key: x.press,
+		Title: "Preview: nothing has been changed yet", Static: true,
+		Build: func(_ *frame.Frame, s *Sheet) { x.write(s) }, Footer: x.hints, HandleKey: x.press,
 	}
 	return x
 }
 
-// Writing reports whether it has begun to apply its plan, and has writes left.
-func (x *Fix) Writing() bool { return x.cancel != nil && x.outcome == nil && !x.progress.Written }
+// HasWritesLeft reports whether it has begun to apply its plan, and has writes left.
+func (x *Plan) HasWritesLeft() bool {
+	return x.cancel != nil && x.outcome == nil && !x.progress.Written
+}
 
-// Offer shows one of the remedies, and lets tab move through the others.
-func (x *Fix) Offer(choices [][]finding.Offer, chosen int) {
+// ShowOffers shows one of the remedies, and lets tab move through the others.
+func (x *Plan) ShowOffers(choices [][]finding.Offer, chosen int) {
 	x.choices = choices
 	x.choose(chosen)
 }
 
-func (x *Fix) choose(i int) {
+func (x *Plan) choose(i int) {
 	x.chosen = (i + len(x.choices)) % len(x.choices)
 	fixer, offers := x.session.Fixer, x.choices[x.chosen]
 	x.MakePlan(func(ctx context.Context) (*apply.Plan, error) { return fixer.Plan(ctx, offers...) })
 }
 
 // MakePlan shows a plan once it has been worked out.
-func (x *Fix) MakePlan(plan func(context.Context) (*apply.Plan, error)) {
+func (x *Plan) MakePlan(plan func(context.Context) (*apply.Plan, error)) {
 	chosen := x.chosen
 	x.plan, x.err, x.typed, x.Stale, x.Top = nil, nil, "", true, 0
 	x.host.Async(func(ctx context.Context) func() {
@@ -99,12 +101,12 @@ func (x *Fix) MakePlan(plan func(context.Context) (*apply.Plan, error)) {
 }
 
 // locked reports whether the name has yet to be typed.
-func (x *Fix) locked() bool {
+func (x *Plan) locked() bool {
 	return x.plan != nil && x.plan.Blocked == "" && len(x.plan.Guards) > 0 && !x.plan.Accepts(x.typed)
 }
 
 // press takes every key but those that scroll, go back or quit.
-func (x *Fix) press(this, before term.Key) bool {
+func (x *Plan) press(this, before term.Key) bool {
 	key := this.Name
 	switch {
 	case slices.Contains(strings.Fields("up down pgup pgdn home end ctrl-c !"), key):
@@ -135,7 +137,7 @@ func (x *Fix) press(this, before term.Key) bool {
 	return true
 }
 
-func (x *Fix) take(key string) {
+func (x *Plan) take(key string) {
 	switch {
 	case key == "backspace":
 		_, size := utf8.DecodeLastRuneInString(x.typed)
@@ -147,7 +149,7 @@ func (x *Fix) take(key string) {
 	}
 }
 
-func (x *Fix) confirm(this, before term.Key) {
+func (x *Plan) confirm(this, before term.Key) {
 	plan := x.plan
 	if since := this.At.Sub(before.At); this.At.Sub(x.shown) < readFirst || since < aloneBefore ||
 		before.Name == "y" && since < repeatDelay {
@@ -157,14 +159,14 @@ func (x *Fix) confirm(this, before term.Key) {
 	x.host.Async(func(context.Context) func() {
 		time.Sleep(aloneAfter)
 		return func() {
-			if x.host.IsNewest(this) && x.host.Top() == &x.Page && x.plan == plan && x.cancel == nil {
+			if x.host.IsNewestKey(this) && x.host.Top() == &x.Page && x.plan == plan && x.cancel == nil {
 				x.apply()
 			}
 		}
 	})
 }
 
-func (x *Fix) apply() {
+func (x *Plan) apply() {
 	plan, confirmed, isDrain := x.plan, x.plan.Accepts(x.typed), len(x.plan.Drains) > 0
 	x.Title, x.progress, x.Stale, x.Top = "Applying", apply.Progress{Text: "Reading the objects again"}, true, 0
 	following := &x.Page
@@ -181,13 +183,13 @@ func (x *Fix) apply() {
 		notice := words.Either(out.Verified, term.Good, term.Bad).Text("%s", result)
 		x.host.Post(func() {
 			x.Title, x.outcome, x.Stale = "Result", &out, true
-			x.Change = func() string { return out.ID }
+			x.UndoTarget = func() string { return out.ID }
 			if top := x.host.Top(); top == nil || top != following && (!isDrain || top.Title != following.Title) {
-				x.host.Notify(notice)
+				x.host.ShowNotice(notice)
 			}
 		})
 		if out.Undoable {
-			result += ". " + report.ToUndo(x.session.Latest().Server, out.ID)
+			result += ". " + report.UndoHint(x.session.Latest().Server, out.ID)
 		}
 		return result
 	})

@@ -21,8 +21,8 @@ func plot(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 		return
 	}
 	window := min(f.Window, max(time.Minute, f.Now.Sub(f.Began).Truncate(time.Minute)+time.Minute))
-	start, step := f.Cells(count, window)
-	s.Heading("Load against lag, last %s", frame.WindowWords(window))
+	start, step := f.TimeCells(count, window)
+	s.Heading("Load against lag, last %s", frame.WindowText(window))
 	draw := func(name string, floor float64, unit func(float64) string, at func(time.Time) float64) {
 		values := make([]float64, count)
 		for i := range values {
@@ -30,7 +30,7 @@ func plot(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 		}
 		peak := slices.Max(values)
 		if peak >= 0 {
-			s.Pair(label, name, term.Accent.Text("%s", f.Glyphs.Spark(values, max(peak, floor))).
+			s.Field(label, name, term.Accent.Text("%s", f.Glyphs.Sparkline(values, max(peak, floor))).
 				And(term.Faint, " max %s", unit(peak)))
 		}
 	}
@@ -69,8 +69,8 @@ func plot(f *frame.Frame, s *Sheet, n *watch.NodeRecord) {
 			arrivals[i] = '^'
 		}
 	}
-	s.Pair(label, "New pods", term.Warn.Text("%s", arrivals))
+	s.Field(label, "New pods", term.Warn.Text("%s", arrivals))
 	if n.SampleErr != "" {
-		s.Hang(2, term.Faint.Text("No statistics now: %s", n.SampleErr))
+		s.hanging(2, term.Faint.Text("No statistics now: %s", n.SampleErr))
 	}
 }
