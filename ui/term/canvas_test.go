@@ -30,7 +30,8 @@ func TestPassingOnOnlyDifferencesShowsTheWholeFrame(t *testing.T) {
 		got := ""
 		for x := 0; x < width; {
 			text, _, cells := screen.Get(x, height-1)
-			got, x = got+text, x+cells
+			got += text
+			x += cells
 		}
 		if strings.TrimRight(got, " ") != strings.TrimRight(want.String(), " ") {
 			t.Fatalf("frame %d shows %q, not %q", frame, got, want)

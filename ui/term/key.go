@@ -7,13 +7,16 @@ import (
 	"github.com/gdamore/tcell/v2"
 )
 
-// A Key is a key by its name, and when it was read.
+// A Key is one key press.
 type Key struct {
-	Name  string
+	// Name is the result of KeyName.
+	Name string
+	// At is when the key was read from the terminal.
 	At    time.Time
 	Event *tcell.EventKey
 }
 
+// KeyName spells a key as the key table and the help do, such as "j", "enter" or "ctrl-d".
 func KeyName(e *tcell.EventKey) string {
 	switch {
 	case e.Key() == tcell.KeyRune && e.Rune() == ' ':
@@ -23,5 +26,9 @@ func KeyName(e *tcell.EventKey) string {
 	case e.Key() == tcell.KeyBacktab:
 		return "shift-tab"
 	}
+	// Terminals send one of two codes for backspace, and tcell calls the second Backspace2.
 	return strings.TrimSuffix(strings.ToLower(tcell.KeyNames[e.Key()]), "2")
 }
+
+// Hint is a key and what it does, as the footer shows them.
+func Hint(key, does string) Line { return Bold.Text(" %s", key).And(Normal, " %s", does) }

@@ -7,47 +7,52 @@ import (
 	"github.com/gdamore/tcell/v2"
 )
 
-// A slow link bunches keys, and tcell takes an esc with a key close behind it for that key with alt.
-// We bind no key with alt, so a keyboard reads those as the two that were pressed.
-type keyboard struct {
+// An altSplitter is a screen that reports alt with a key as two presses: esc, and then the key. A slow link bunches
+// keys, and tcell takes an esc with a key close behind it for that key with alt. We bind no key with alt.
+type altSplitter struct {
 	tcell.Screen
-	next *tcell.EventKey
+	// pending is the key that followed the esc which was just reported.
+	pending *tcell.EventKey
 }
 
-func (k *keyboard) PollEvent() tcell.Event {
-	if next := k.next; next != nil {
-		k.next = nil
-		return next
+func (s *altSplitter) PollEvent() tcell.Event {
+	if key := s.pending; key != nil {
+		s.pending = nil
+		return key
 	}
-	event := k.Screen.PollEvent()
-	key, ok := event.(*tcell.EventKey)
-	if !ok || key.Key() != tcell.KeyRune || key.Modifiers()&tcell.ModAlt == 0 {
+	event := s.Screen.PollEvent()
+	key, isKey := event.(*tcell.EventKey)
+	if !isKey || key.Key() != tcell.KeyRune || key.Modifiers()&tcell.ModAlt == 0 {
 		return event
 	}
-	k.next = tcell.NewEventKey(tcell.KeyRune, key.Rune(), key.Modifiers()&tcell.ModCtrl)
-	if k.next.Key() == tcell.KeyCtrlM { // the same byte as enter
-		k.next = tcell.NewEventKey(tcell.KeyEnter, 0, tcell.ModNone)
+	s.pending = tcell.NewEventKey(tcell.KeyRune, key.Rune(), key.Modifiers()&tcell.ModCtrl)
+	if s.pending.Key() == tcell.KeyCtrlM { // Ctrl-M is the same byte as enter.
+		s.pending = tcell.NewEventKey(tcell.KeyEnter, 0, tcell.ModNone)
 	}
 	return tcell.NewEventKey(tcell.KeyEscape, 0, tcell.ModNone)
 }
 
-// escapes respells each esc that has another behind it, since after two tcell would wait for ever.
-type escapes struct {
+// An escapeRewriter is a terminal that respells each esc which has another esc behind it. After two esc bytes in a
+// row, tcell would wait for ever.
+type escapeRewriter struct {
 	tcell.Tty
+	// pending is rewritten input that did not fit into the last Read.
 	pending []byte
 }
 
+// completeEscape is the esc key in the one spelling that tcell takes without waiting for more bytes.
+const completeEscape = "\x1b[27u"
+
 var runOfEscapes = regexp.MustCompile(`\x1b{2,}`)
 
-func (e *escapes) Read(p []byte) (n int, err error) {
-	if len(e.pending) == 0 {
-		n, err = e.Tty.Read(p)
-		e.pending = runOfEscapes.ReplaceAllFunc(p[:n], func(run []byte) []byte {
-			// This is the esc key in the one form that needs no wait.
-			return append(bytes.Repeat([]byte("\x1b[27u"), len(run)-1), '\x1b')
+func (r *escapeRewriter) Read(p []byte) (n int, err error) {
+	if len(r.pending) == 0 {
+		n, err = r.Tty.Read(p)
+		r.pending = runOfEscapes.ReplaceAllFunc(p[:n], func(run []byte) []byte {
+			return append(bytes.Repeat([]byte(completeEscape), len(run)-1), '\x1b')
 		})
 	}
-	n = copy(p, e.pending)
-	e.pending = e.pending[n:]
+	n = copy(p, r.pending)
+	r.pending = r.pending[n:]
 	return n, err
 }

@@ -8,22 +8,23 @@ import (
 	"github.com/gdamore/tcell/v2"
 )
 
-// A line is a terminal whose keys arrive in the packets that a test sends.
-type line struct {
+// A fakeTty is a terminal whose keys arrive in the packets that a test sends.
+type fakeTty struct {
 	*io.PipeReader
 	io.Writer
 }
 
-func (line) Start() error        { return nil }
-func (line) Stop() error         { return nil }
-func (l line) Drain() error      { return l.Close() }
-func (line) NotifyResize(func()) {}
-func (line) WindowSize() (tcell.WindowSize, error) {
+func (fakeTty) Start() error        { return nil }
+func (fakeTty) Stop() error         { return nil }
+func (t fakeTty) Drain() error      { return t.Close() }
+func (fakeTty) NotifyResize(func()) {}
+func (fakeTty) WindowSize() (tcell.WindowSize, error) {
 	return tcell.WindowSize{Width: 80, Height: 24}, nil
 }
 
 func TestKeysThatALinkBunchesAreReadAsPressed(t *testing.T) {
 	t.Setenv("TERM", "xterm")
+	// A | separates two packets.
 	for packets, want := range map[string]string{
 		"\x1b\r":        "esc enter",
 		"\x1b|\r":       "esc enter",
@@ -36,7 +37,7 @@ func TestKeysThatALinkBunchesAreReadAsPressed(t *testing.T) {
 		"m\r\x1b[B":     "m enter down",
 	} {
 		keys, link := io.Pipe()
-		screen, err := screenOn(line{keys, io.Discard})
+		screen, err := screenOn(fakeTty{keys, io.Discard})
 		if err == nil {
 			err = screen.Init()
 		}

@@ -6,181 +6,118 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gdamore/tcell/v2"
-	"github.com/rivo/uniseg"
 
-	"kubevitals/diagnose/finding"
 	"kubevitals/watch/words"
 )
 
-// This file is text with a look, measured and drawn cell by cell.
-
 // A Line is styled text. It holds no control characters, and no tags are read in it.
+// Lines are built in a chain: term.Bold.Text("%s", name).And(term.Faint, " (deleted)").
 type Line []Span
 
+// A Span is a part of a line that has one style.
 type Span struct {
 	Style Style
 	Text  string
 }
 
-type Style int
-
-// Colour only ever repeats what the words or glyphs say.
-const (
-	Normal Style = iota
-	Bold
-	Faint
-	Good
-	Warn
-	Bad
-	Accent
-	Alarm
-	Heading
-	// Cursor marks one cell as the chosen one.
-	Cursor
-	// Track is the empty part of a gauge, and rules.
-	Track
-)
-
-// The background is always the terminal's own, which may be light or dark. Where there are 256 colours, these are
-// middle tones that read on both; the terminal's own yellow and cyan often do not.
-var (
-	basic = map[Style]tcell.Color{
-		Good: tcell.ColorGreen, Warn: tcell.ColorOlive, Bad: tcell.ColorMaroon, Alarm: tcell.ColorMaroon,
-		Accent: tcell.ColorTeal,
-	}
-	middle = map[Style]tcell.Color{
-		Good: tcell.Color71, Warn: tcell.Color172, Bad: tcell.Color167, Alarm: tcell.Color167, Accent: tcell.Color32,
-		Faint: tcell.Color244, Heading: tcell.Color67, Track: tcell.Color243,
-	}
-)
-
-func (s Style) on(screen tcell.Screen) tcell.Style {
-	out := tcell.StyleDefault.Bold(s == Bold || s == Bad || s == Warn || s == Alarm || s == Heading).
-		Reverse(s == Alarm || s == Cursor)
-	switch colors := screen.Colors(); {
-	case colors >= 256:
-		return out.Foreground(middle[s])
-	case colors > 0:
-		out = out.Foreground(basic[s])
-	}
-	return out.Dim(s == Faint || s == Track)
-}
-
-func SeverityStyle(s finding.Severity) Style { return []Style{Faint, Warn, Bad}[s.Rank()] }
-
-// Text starts a line.
+// Text starts a line in this style.
 func (s Style) Text(format string, args ...any) Line { return Line(nil).And(s, format, args...) }
 
-// And continues a line.
+// And returns the line with one more span. It leaves l as it is.
 func (l Line) And(s Style, format string, args ...any) Line {
 	return append(slices.Clip(l), Span{Style: s, Text: words.Clean(fmt.Sprintf(format, args...))})
 }
 
-func (l Line) Width() (w int) {
-	for _, s := range l {
-		_, cells := FitPrefix(s.Text, math.MaxInt)
-		w += cells
+// Width is the number of cells that the line takes.
+func (l Line) Width() int {
+	width := 0
+	for _, span := range l {
+		_, cells := FitPrefix(span.Text, math.MaxInt)
+		width += cells
 	}
-	return w
+	return width
 }
 
-func (l Line) String() (all string) {
-	for _, s := range l {
-		all += s.Text
+// String is the line's text without its styles.
+func (l Line) String() string {
+	text := ""
+	for _, span := range l {
+		text += span.Text
 	}
-	return all
+	return text
 }
 
-// Cut splits the line after that many bytes of its text.
+// Cut splits the line after n bytes of its text.
 func (l Line) Cut(n int) (head, tail Line) {
-	for i, s := range l {
-		if n < len(s.Text) {
-			return append(l[:i:i], Span{Style: s.Style, Text: s.Text[:n]}), append(Line{{s.Style, s.Text[n:]}}, l[i+1:]...)
+	for i, span := range l {
+		if n < len(span.Text) {
+			head = append(l[:i:i], Span{span.Style, span.Text[:n]})
+			tail = append(Line{{span.Style, span.Text[n:]}}, l[i+1:]...)
+			return head, tail
 		}
-		n -= len(s.Text)
+		n -= len(span.Text)
 	}
 	return l, nil
 }
 
-// FitPrefix measures the longest start of s that fits in width cells.
-func FitPrefix(s string, width int) (bytes, cells int) {
-	for bytes < len(s) {
-		first, _, w := FirstCharacter(s[bytes:])
-		if cells+w > width {
-			break
-		}
-		bytes, cells = bytes+len(first), cells+w
-	}
-	return bytes, cells
-}
-
-// Clip shows that the line has been shortened, if it has.
+// Clip shortens a line that is wider than width, and ends it with two dots.
 func (l Line) Clip(width int) Line {
+	const dots = ".."
 	if l.Width() <= width {
 		return l
 	}
-	n, _ := FitPrefix(l.String(), width-2)
+	n, _ := FitPrefix(l.String(), width-len(dots))
 	head, _ := l.Cut(n)
-	return head.And(Faint, "..")
+	return head.And(Faint, dots)
 }
 
-// Wrap breaks at spaces where it can, and indents the lines after the first.
-func (l Line) Wrap(width, indent int) (lines []Line) {
-	indent = min(indent, width/2)
-	for width > 3 {
-		all := l.String()
-		n, _ := FitPrefix(all, width)
-		if n == len(all) || n <= indent && len(lines) > 0 {
-			break
-		}
-		if space := strings.LastIndexByte(all[:n+1], ' '); space > max(indent, n/3) {
-			n = space + 1
-		}
-		head, tail := l.Cut(n)
-		lines, l = append(lines, head), append(Line{{Normal, strings.Repeat(" ", indent)}}, tail...)
+// minWrapWidth is the least width at which lines are wrapped at all.
+const minWrapWidth = 4
+
+// Wrap breaks the line at spaces where it can, and indents the lines after the first.
+func (l Line) Wrap(width, indent int) []Line {
+	if width < minWrapWidth {
+		return []Line{l}
 	}
-	return append(lines, l)
+	indent = min(indent, width/2)
+	var lines []Line
+	rest := l
+	for {
+		text := rest.String()
+		end, _ := FitPrefix(text, width)
+		onlyIndentFits := len(lines) > 0 && end <= indent
+		if end == len(text) || onlyIndentFits {
+			return append(lines, rest)
+		}
+		// A break in the first third would waste most of the line, so a long word is cut instead.
+		if space := strings.LastIndexByte(text[:end+1], ' '); space > max(indent, end/3) {
+			end = space + 1
+		}
+		head, tail := rest.Cut(end)
+		lines = append(lines, head)
+		rest = append(Line{{Normal, strings.Repeat(" ", indent)}}, tail...)
+	}
 }
 
-// Pad pads a name to width.
-func Pad(name string, width int) string {
-	name = words.Clean(name)
-	return name + strings.Repeat(" ", max(0, width-uniseg.StringWidth(name)))
-}
-
-// Draw fills width cells with the line.
+// Draw draws as much of the line as fits in width cells. A selected line fills them all, in reverse video.
 func (l Line) Draw(screen tcell.Screen, x, y, width int, selected bool) {
 	end := x + width
-	for _, s := range l {
-		look := s.Style.on(screen)
-		if selected {
-			look = tcell.StyleDefault.Reverse(true)
+	reverse := tcell.StyleDefault.Reverse(true)
+	for _, span := range l {
+		style := reverse
+		if !selected {
+			style = span.Style.forScreen(screen)
 		}
-		n, cells := FitPrefix(s.Text, end-x)
-		screen.PutStrStyled(x, y, s.Text[:n], look)
+		n, cells := FitPrefix(span.Text, end-x)
+		screen.PutStrStyled(x, y, span.Text[:n], style)
 		x += cells
 	}
 	if selected {
-		screen.PutStrStyled(x, y, strings.Repeat(" ", max(0, end-x)), tcell.StyleDefault.Reverse(true))
+		screen.PutStrStyled(x, y, strings.Repeat(" ", max(0, end-x)), reverse)
 	}
 }
 
 // Clock is a time of day, in the local zone.
 func Clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
-
-// FirstCharacter spares ASCII and our own glyphs, which are nearly all that is drawn, the rules of segmentation.
-func FirstCharacter(s string) (first, rest string, width int) {
-	simple := func(r rune) bool { return r >= ' ' && r < 0x7f || r >= '─' && r <= '■' || r == '·' }
-	r, size := utf8.DecodeRuneInString(s)
-	if next, _ := utf8.DecodeRuneInString(s[size:]); simple(r) && (size == len(s) || simple(next)) {
-		return s[:size], s[size:], 1
-	}
-	first, rest, width, _ = uniseg.FirstGraphemeClusterInString(s, -1)
-	return first, rest, width
-}
-
-// Hint is a key and what it does.
-func Hint(key, does string) Line { return Bold.Text(" %s", key).And(Normal, " %s", does) }

@@ -16,7 +16,8 @@ func TestWrappingKeepsEveryLetterWithinTheWidth(t *testing.T) {
 		for range r.IntN(12) {
 			l = l.And(Style(r.IntN(3)), "%s", parts[r.IntN(len(parts))])
 		}
-		width, joined := 6+r.IntN(60), ""
+		width := 6 + r.IntN(60)
+		joined := ""
 		for _, part := range l.Wrap(width, r.IntN(10)) {
 			joined += part.String()
 			if uniseg.StringWidth(strings.TrimRight(part.String(), " ")) > width {

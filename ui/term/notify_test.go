@@ -10,7 +10,7 @@ func TestANotificationSuitsTheTerminalAndStaysText(t *testing.T) {
 		"linux":          "",
 	} {
 		env := func(name string) string { return map[string]string{"TERM": term}[name] }
-		if got := notification(env, "a;b\a\x1b[2Jc"); got != want {
+		if got := notificationSequence(env, "a;b\a\x1b[2Jc"); got != want {
 			t.Errorf("on %s: got %q, want %q", term, got, want)
 		}
 	}

@@ -1,4 +1,10 @@
-// Package term stands between tview and the terminal, so that a slow link carries few bytes and loses no key.
+// Package term is the terminal, and the styled text that is drawn on it.
+//
+// All that the dashboard shows is made of [Line] values: spans of cleaned text, each with a [Style]. A Line is measured
+// and drawn cell by cell, and is never parsed for tags, so text from a cluster cannot act on the terminal.
+// [Glyphs] holds the characters that depend on the locale.
+//
+// A [Canvas] stands between tview and the terminal, so that a slow link carries few bytes and loses no key.
 package term
 
 import (
@@ -12,7 +18,7 @@ func Open() (*Canvas, error) {
 	tcell.SetEncodingFallback(tcell.EncodingFallbackASCII)
 	screen, err := newScreen()
 	if err != nil {
-		// A terminal that this machine has never heard of is a recent one, and those all speak xterm.
+		// A terminal that this machine has never heard of is a recent one, and recent terminals all speak xterm.
 		_ = os.Setenv("TERM", "xterm")
 		screen, err = newScreen()
 	}
@@ -27,7 +33,8 @@ func newScreen() (tcell.Screen, error) {
 	return screenOn(tty)
 }
 
+// screenOn returns a screen that reads keys as they were pressed, even if a slow link bunches them.
 func screenOn(tty tcell.Tty) (tcell.Screen, error) {
-	screen, err := tcell.NewTerminfoScreenFromTty(&escapes{Tty: tty})
-	return &keyboard{Screen: screen}, err
+	screen, err := tcell.NewTerminfoScreenFromTty(&escapeRewriter{Tty: tty})
+	return &altSplitter{Screen: screen}, err
 }
