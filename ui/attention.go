@@ -2,7 +2,6 @@ package ui
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
@@ -83,9 +82,7 @@ func (d *dashboard) drawUnseen(screen tcell.Screen, y, width int) {
 	findings := &d.panes[0]
 	for _, g := range d.unseen() {
 		onPage := d.Top() != nil && d.Top().Object == g.Object
-		d.attention.seen[g.Object] = onPage || findings.Width > 0 && slices.ContainsFunc(findings.RowOnLine, func(i int) bool {
-			return i < findings.Rows.Count && findings.Rows.At(i).ID == g.ID
-		})
+		d.attention.seen[g.Object] = onPage || findings.IsOnScreen(g.ID)
 	}
 	if all := d.unseen(); len(all) > 0 {
 		l := term.Alarm.Text(" NEW CRIT%s: press ! ", words.Either(len(all) > 1, fmt.Sprint(", 1 of ", len(all)), "")).

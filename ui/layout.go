@@ -154,7 +154,7 @@ func (d *dashboard) drawList(screen tcell.Screen, l *widget.List, title string, 
 		return
 	}
 	l.Place(x, y+1, width, height-1)
-	l.DrawTitled(screen, title, d.Glyphs, focused, d.marks)
+	l.Draw(screen, title, d.Glyphs, focused, d.marks)
 }
 
 // current is the list that keys act on.
@@ -182,12 +182,11 @@ func (d *dashboard) MouseHandler() mouseHandler {
 		}
 		l := d.current()
 		l.Pinned = true
-		if i := y - l.Y; steps != 0 {
+		if steps != 0 {
 			l.Move(steps)
-		} else if l.Contains(x, y) && i >= 0 && i < len(l.RowOnLine) && l.RowOnLine[i] < l.Rows.Count &&
-			l.Rows.At(l.RowOnLine[i]).ID != "" {
-			again := l.Cursor == l.RowOnLine[i]
-			l.Cursor = l.RowOnLine[i]
+		} else if i, found := l.SelectableAt(x, y); found {
+			again := l.Cursor == i
+			l.Cursor = i
 			if again && action == tview.MouseLeftDoubleClick {
 				d.enter()
 				d.refresh()

@@ -21,7 +21,7 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 	}{
 		{func() { l.Move(1); l.End(); l.Home() }, ""},
 		{func() { l.SetRows(rows("", "b", "c")) }, "b"},
-		{func() { l.SetRows(rows("a", "b", "c")) }, "a"}, // untouched, it follows the worst
+		{func() { l.SetRows(rows("a", "b", "c")) }, "a"}, // Until the list is pinned, the first row is selected.
 		{func() { l.Pinned = true; l.Move(1) }, "b"},
 		{func() { l.SetRows(rows("c", "d", "a", "b")) }, "b"},
 		{func() { l.SetRows(rows("c", "d")) }, "d"},
@@ -34,17 +34,17 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 	}
 }
 
-func TestPreparedTotalsAreWordedOnceAndStillFitAnotherWidth(t *testing.T) {
-	worded := 0
+func TestPrerenderedTotalsAreRenderedOnceAndStillFitAnotherWidth(t *testing.T) {
+	renders := 0
 	rows := RowsOf([]Row{{Lines: func(width int, _ bool) []term.Line {
-		worded++
+		renders++
 		return []term.Line{term.Normal.Text("%d", width)}
 	}}})
 	rows.SingleLine = true
 	var l List
 	l.SetRows(rows.Prerender(80))
-	if got := l.linesOf(0, 80)[0].String(); got != "78" || worded != 1 || l.LinesNeeded(60, 5) != 1 {
-		t.Errorf("got %q, worded %d times", got, worded)
+	if got := l.linesOf(0, 80)[0].String(); got != "78" || renders != 1 || l.LinesNeeded(60, 5) != 1 {
+		t.Errorf("got %q, after %d renders", got, renders)
 	}
 	if got := l.linesOf(0, 60)[0].String(); got != "58" {
 		t.Errorf("in a narrower list, got %q", got)

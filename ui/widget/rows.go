@@ -1,3 +1,8 @@
+// Package widget holds the parts that every pane and page is made of.
+//
+// A pane or a page supplies [Rows], which turn into text only when they are on screen. A [List] scrolls those rows and
+// keeps the selection on the same object as they change. A [Table] lays a row out in as many columns as fit, and
+// [Search] finds items by a part of their name.
 package widget
 
 import (
@@ -6,76 +11,91 @@ import (
 	"kubevitals/watch"
 )
 
-// A Row is one item of a pane or a page.
+// A Row is one item of a pane or a page. It may take several lines.
 type Row struct {
-	// ID is what the selection holds on to. A row without one cannot be selected.
-	ID      string
+	// ID identifies the row from one frame to the next. A row without an ID cannot be selected.
+	ID string
+	// Object and Finding are what the row is about, if anything.
 	Object  watch.Ref
 	Finding *finding.Finding
-	// Command is what the copy key takes.
+	// Command is what the copy key copies.
 	Command string
 	// Open, if set, is what enter does.
 	Open func()
-	// Lines is called only for rows on screen.
+	// Lines renders the row. It is called only for rows on screen.
 	Lines func(width int, selected bool) []term.Line
 }
 
-// Rows are made on demand, since a pane may have thousands and shows a few.
+func (r Row) selectable() bool { return r.ID != "" }
+
+// MessageRow is a row of text that cannot be selected, such as the reason why a pane is empty.
+func MessageRow(l term.Line) Row {
+	return Row{Lines: func(width int, _ bool) []term.Line { return l.Wrap(width, 0) }}
+}
+
+// Rows is a sequence of rows that are made on demand, since a pane may have thousands and shows a few.
 type Rows struct {
 	Count int
 	At    func(int) Row
-	// Header, if set, stays above them.
+	// Header, if set, renders a line that stays above the rows.
 	Header func(width int) term.Line
-	// Empty means that there is nothing to say, so that a pane can give up its room.
+	// Empty means that the rows only say that there is nothing to show, so that their pane can give up its room.
 	Empty bool
-	// SingleLine means that each has one line, so that none need be worded to lay them out.
+	// SingleLine means that each row has one line, so that the layout need not render any row.
 	SingleLine bool
 }
 
-// Prerender words the first of a table's rows that cannot be selected, for a list of that width. Those are totals of
-// thousands, which would hold up keys if they were worded while drawing.
-func (r Rows) Prerender(width int) Rows {
-	const most = 12
-	if !r.SingleLine || width <= Gutter {
+// RowsOf wraps rows that have been made already.
+func RowsOf(rows []Row) Rows {
+	return Rows{Count: len(rows), At: func(i int) Row { return rows[i] }}
+}
+
+// maxPrerendered is how many rows at the top of a table Prerender looks at.
+const maxPrerendered = 12
+
+// Prerender renders, for a list of that width, the rows at the top of a table that cannot be selected. Such rows are
+// totals of thousands of nodes, and would hold up keys if they were rendered while drawing.
+func (r Rows) Prerender(listWidth int) Rows {
+	if !r.SingleLine || listWidth <= Gutter {
 		return r
 	}
-	first, rest := make([]Row, min(r.Count, most)), r.At
-	for i := range first {
-		if first[i] = rest(i); first[i].ID == "" {
-			word := first[i].Lines
-			ready := word(width-Gutter, false)
-			first[i].Lines = func(asked int, _ bool) []term.Line {
-				if asked == width-Gutter {
-					return ready
-				}
-				return word(asked, false)
-			}
+	makeRow := r.At
+	top := make([]Row, min(r.Count, maxPrerendered))
+	for i := range top {
+		top[i] = makeRow(i)
+		if !top[i].selectable() {
+			top[i] = prerendered(top[i], listWidth-Gutter)
 		}
 	}
 	r.At = func(i int) Row {
-		if i < len(first) {
-			return first[i]
+		if i < len(top) {
+			return top[i]
 		}
-		return rest(i)
+		return makeRow(i)
 	}
 	return r
 }
 
-func RowsOf(all []Row) Rows {
-	return Rows{Count: len(all), At: func(i int) Row { return all[i] }}
+// prerendered returns the row with its lines ready for one width. Any other width is rendered on demand.
+func prerendered(row Row, readyWidth int) Row {
+	render := row.Lines
+	ready := render(readyWidth, false)
+	row.Lines = func(width int, _ bool) []term.Line {
+		if width == readyWidth {
+			return ready
+		}
+		return render(width, false)
+	}
+	return row
 }
 
-// find returns the place of the row with that id, or -1. It looks first where the row was.
-func (r Rows) find(id string, was int) int {
+// indexOf returns the index of the row with that ID, or -1. The search begins at hint, where the row last was.
+func (r Rows) indexOf(id string, hint int) int {
 	for step := range r.Count {
-		if i := (max(0, was) + step) % r.Count; r.At(i).ID == id {
+		i := (max(0, hint) + step) % r.Count
+		if r.At(i).ID == id {
 			return i
 		}
 	}
 	return -1
-}
-
-// MessageRow is a row that says why a pane is empty.
-func MessageRow(l term.Line) Row {
-	return Row{Lines: func(width int, _ bool) []term.Line { return l.Wrap(width, 0) }}
 }

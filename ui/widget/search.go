@@ -9,27 +9,31 @@ import (
 	"github.com/sahilm/fuzzy"
 )
 
-// Search keeps exact substrings first, in their order, then fuzzy matches, the best first.
-func Search[T any](pattern string, items []T, name func(T) string) []T {
+// Search returns the items whose name matches the pattern. First come the names that contain it, in their own order,
+// and then the fuzzy matches, the best first.
+func Search[T any](pattern string, items []T, nameOf func(T) string) []T {
 	if pattern == "" {
 		return items
 	}
 	type hit struct{ index, score int }
-	hits, lower := make([]hit, 0, len(items)), strings.ToLower(pattern)
-	var names []string
-	var places []int
+	hits := make([]hit, 0, len(items))
+	var fuzzyNames []string
+	var fuzzyIndexes []int
+	lowerPattern := strings.ToLower(pattern)
 	for i, item := range items {
-		text := name(item)
-		switch folded := strings.ToLower(text); {
-		case strings.Contains(folded, lower):
+		name := nameOf(item)
+		lowerName := strings.ToLower(name)
+		switch {
+		case strings.Contains(lowerName, lowerPattern):
 			hits = append(hits, hit{i, math.MaxInt})
-		case ContainsInOrder(folded, lower): // scoring costs many times more
-			names, places = append(names, text), append(places, i)
+		case ContainsInOrder(lowerName, lowerPattern): // Scoring costs many times more than this test.
+			fuzzyNames = append(fuzzyNames, name)
+			fuzzyIndexes = append(fuzzyIndexes, i)
 		}
 	}
 	// The library's own sort is quadratic on equal scores, which a pool of nodes has.
-	for _, m := range fuzzy.FindNoSort(pattern, names) {
-		hits = append(hits, hit{places[m.Index], m.Score})
+	for _, match := range fuzzy.FindNoSort(pattern, fuzzyNames) {
+		hits = append(hits, hit{fuzzyIndexes[match.Index], match.Score})
 	}
 	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), a.index-b.index) })
 	found := make([]T, len(hits))
@@ -39,7 +43,7 @@ func Search[T any](pattern string, items []T, name func(T) string) []T {
 	return found
 }
 
-// ContainsInOrder reports whether text has the letters of pattern, in their order.
+// ContainsInOrder reports whether text has all the letters of pattern, in their order.
 func ContainsInOrder(text, pattern string) bool {
 	for _, letter := range pattern {
 		i := strings.IndexRune(text, letter)

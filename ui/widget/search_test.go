@@ -6,8 +6,8 @@ import (
 )
 
 func TestSearchPutsExactMatchesFirst(t *testing.T) {
-	if got := Search("db1", []string{"web-1", "db-1", "old-db1"}, func(s string) string { return s }); !slices.Equal(got,
-		[]string{"old-db1", "db-1"}) {
+	got := Search("db1", []string{"web-1", "db-1", "old-db1"}, func(name string) string { return name })
+	if !slices.Equal(got, []string{"old-db1", "db-1"}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -4,85 +4,86 @@ import (
 	"strings"
 
 	"kubevitals/ui/term"
-	"kubevitals/watch/words"
 )
 
 // A Column draws one fact of each row.
 type Column[T any] struct {
 	Title string
-	// It is left out if it cannot have MinWidth cells, and takes up to WantWidth. One that Stretches shares what is left.
+	// The column is left out if it cannot have MinWidth cells. It grows to WantWidth if there is room.
 	MinWidth, WantWidth int
-	Stretches           bool
-	// UsedWidth, if set, is how much of a width it would really fill.
-	UsedWidth func(width int) int
+	// Stretches gives the column a share of the room that is left after that.
+	Stretches bool
+	// UsedWidth, if set, says how many of the cells on offer the column would really fill.
+	UsedWidth func(offered int) int
 	Cell      func(row T, width int) term.Line
 	// Header, if set, is drawn in place of the title.
 	Header     func(width int) term.Line
 	AlignRight bool
 }
 
-// A Table lays out as many of its columns as fit, in their order. The first is always there.
+// A Table lays out as many of its columns as fit, in their order. The first column is always there.
 type Table[T any] struct {
 	Columns []Column[T]
 
-	width  int
-	widths []int
+	// columnWidths caches the layout for a table of layoutWidth cells.
+	layoutWidth  int
+	columnWidths []int
 }
 
-// ColumnsThatFit counts the columns that fit.
+// ColumnsThatFit counts the columns that a table of that width shows.
 func (t *Table[T]) ColumnsThatFit(width int) int { return len(t.layout(width)) }
 
+// layout returns the width of each column that fits.
 func (t *Table[T]) layout(width int) []int {
-	if t.width == width && t.widths != nil {
-		return t.widths
+	if t.layoutWidth == width && t.columnWidths != nil {
+		return t.columnWidths
 	}
-	gap := gapAt(width)
-	widths, spare, stretching := []int(nil), width+gap, 0
+	gap := columnGap(width)
+	spare := width + gap // The last column has no gap after it.
+	stretching := 0
+	var widths []int
 	for i, c := range t.Columns {
 		if i > 0 && c.MinWidth+gap > spare {
 			break
 		}
-		widths, spare, stretching = append(widths, c.MinWidth), spare-c.MinWidth-gap, stretching+words.Bit(c.Stretches)
+		widths = append(widths, c.MinWidth)
+		spare -= c.MinWidth + gap
+		if c.Stretches {
+			stretching++
+		}
 	}
-	for i := range widths {
-		c := t.Columns[i]
+	// The columns grow from left to right, for as long as there is room.
+	for i, c := range t.Columns[:len(widths)] {
 		grown := max(c.MinWidth, min(c.WantWidth, c.MinWidth+spare))
 		if c.UsedWidth != nil {
 			grown = min(grown, max(c.UsedWidth(grown), len(c.Title)))
 		}
-		spare, widths[i] = spare+widths[i]-grown, grown
+		spare -= grown - widths[i]
+		widths[i] = grown
 	}
-	for i := range widths {
-		if t.Columns[i].Stretches {
+	for i, c := range t.Columns[:len(widths)] {
+		if c.Stretches {
 			widths[i] += max(0, spare) / stretching
 		}
 	}
-	t.width, t.widths = width, widths
+	t.layoutWidth = width
+	t.columnWidths = widths
 	return widths
 }
 
-// gapAt is wider where there is room for that.
-func gapAt(width int) int { return 1 + words.Bit(width >= 150) }
+// wideTable is the width from which columns stand further apart.
+const wideTable = 150
 
-func (t *Table[T]) join(width int, cell func(c Column[T], width int) term.Line) (l term.Line) {
-	for i, w := range t.layout(width) {
-		content := cell(t.Columns[i], w).Clip(w)
-		pad := term.Span{Text: strings.Repeat(" ", max(0, w-content.Width()))}
-		if i > 0 {
-			l = append(l, term.Span{Text: strings.Repeat(" ", gapAt(width))})
-		}
-		if t.Columns[i].AlignRight {
-			l = append(append(l, pad), content...)
-		} else {
-			l = append(append(l, content...), pad)
-		}
+func columnGap(tableWidth int) int {
+	if tableWidth >= wideTable {
+		return 2
 	}
-	return l
+	return 1
 }
 
-// Header is the line of headings.
+// Header renders the line of column titles.
 func (t *Table[T]) Header(width int) term.Line {
-	return t.join(width, func(c Column[T], width int) term.Line {
+	return t.joinCells(width, func(c Column[T], width int) term.Line {
 		if c.Header != nil {
 			return c.Header(width)
 		}
@@ -90,7 +91,29 @@ func (t *Table[T]) Header(width int) term.Line {
 	})
 }
 
-// Line is one row's.
+// Line renders one row.
 func (t *Table[T]) Line(row T, width int) term.Line {
-	return t.join(width, func(c Column[T], width int) term.Line { return c.Cell(row, width) })
+	return t.joinCells(width, func(c Column[T], width int) term.Line { return c.Cell(row, width) })
 }
+
+// joinCells makes a line of one cell for each column that fits, clipped or padded to the column's width.
+func (t *Table[T]) joinCells(tableWidth int, cell func(c Column[T], width int) term.Line) term.Line {
+	var line term.Line
+	for i, width := range t.layout(tableWidth) {
+		if i > 0 {
+			line = append(line, spaces(columnGap(tableWidth)))
+		}
+		content := cell(t.Columns[i], width).Clip(width)
+		padding := spaces(width - content.Width())
+		if t.Columns[i].AlignRight {
+			line = append(line, padding)
+			line = append(line, content...)
+		} else {
+			line = append(line, content...)
+			line = append(line, padding)
+		}
+	}
+	return line
+}
+
+func spaces(count int) term.Span { return term.Span{Text: strings.Repeat(" ", max(0, count))} }
