@@ -130,7 +130,7 @@ func (s *Sheet) checks(g *finding.Finding) {
 // sections adds the parts of a plan or a change.
 func (s *Sheet) sections(sections []report.Section) {
 	looks := map[report.SectionKind]term.Style{
-		report.Place: term.Bold, report.Danger: term.Bad, report.Caution: term.Warn, report.Commands: term.Accent,
+		report.ContextName: term.Bold, report.Danger: term.Bad, report.Caution: term.Warn, report.Commands: term.Accent,
 	}
 	for _, section := range sections {
 		look := looks[section.Kind]

@@ -11,62 +11,80 @@ import (
 	"kubevitals/watch/words"
 )
 
-// ImpactRule finds the workloads that a silent node has taken with it.
+// ImpactRule is the rule that finds the workloads which lost their pods to a silent node.
 const ImpactRule = "workloads-stranded"
 
-// worstImpact is the symptom that says which workloads suffer most, or nil.
-func worstImpact(story []*finding.Finding) (worst *finding.Finding) {
-	for _, f := range story[1:] {
-		if f.Rule == ImpactRule && (worst == nil || f.Severity.Rank() > worst.Severity.Rank()) {
+// An Effect is one line about a story's symptoms: a single symptom, or several of one rule that are told together.
+type Effect struct {
+	// Depth is 1 for a symptom of the story's root, 2 for a symptom of that symptom, and so on.
+	Depth int
+	Parts []*finding.Finding
+}
+
+// maxToldApart is how many symptoms of one rule get an effect each. More are told as one effect.
+const maxToldApart = 2
+
+// effectsOf lists a story's symptoms as effects.
+func effectsOf(story Story) []Effect {
+	root := story.Root()
+	byRule := map[string][]*finding.Finding{}
+	for _, f := range story.Symptoms() {
+		byRule[f.Rule] = append(byRule[f.Rule], f)
+	}
+	var effects []Effect
+	depths := map[string]int{}
+	for _, f := range story.Symptoms() {
+		// A finding about the cluster stands for its own rule's findings on single objects, which its evidence lists.
+		if root.Object.Kind == watch.KindCluster && f.Rule == root.Rule {
+			continue
+		}
+		depths[f.ID] = depths[f.Cause] + 1
+		sameRule := byRule[f.Rule]
+		if len(sameRule) <= maxToldApart {
+			effects = append(effects, Effect{depths[f.ID], []*finding.Finding{f}})
+		} else if f == sameRule[0] {
+			effects = append(effects, Effect{depths[f.ID], sameRule})
+		}
+	}
+	return effects
+}
+
+// worstImpact returns the story's most severe symptom of ImpactRule, or nil.
+func worstImpact(story Story) *finding.Finding {
+	var worst *finding.Finding
+	for _, f := range story.Symptoms() {
+		if f.Rule != ImpactRule {
+			continue
+		}
+		if worst == nil || f.Severity.Rank() > worst.Severity.Rank() {
 			worst = f
 		}
 	}
 	return worst
 }
 
-// An Effect is one symptom, or several of one rule that are told together.
-type Effect struct {
-	Depth int
-	Parts []*finding.Finding
-}
-
-// effectsOf lists a story's symptoms, but for those that the cause stands for. More than two of a rule make one.
-func effectsOf(story []*finding.Finding) (all []Effect) {
-	cause, byRule := story[0], map[string][]*finding.Finding{}
-	for _, f := range story[1:] {
-		byRule[f.Rule] = append(byRule[f.Rule], f)
-	}
-	depths := map[string]int{}
-	for _, f := range story[1:] {
-		depths[f.ID] = depths[f.Cause] + 1
-		switch alike := byRule[f.Rule]; {
-		case cause.Object.Kind == watch.KindCluster && f.Rule == cause.Rule:
-			depths[f.ID] = 0 // its evidence lists them
-		case len(alike) <= 2:
-			all = append(all, Effect{depths[f.ID], []*finding.Finding{f}})
-		case alike[0] == f:
-			all = append(all, Effect{depths[f.ID], alike})
-		}
-	}
-	return all
-}
-
-// EffectsWithImpactFirst lists a story's effects, with what is affected before how.
-func EffectsWithImpactFirst(story []*finding.Finding) []Effect {
-	effects, impact := effectsOf(story), worstImpact(story)
+// EffectsWithImpactFirst lists a story's effects. The workloads that suffer most come first, directly below the root.
+func EffectsWithImpactFirst(story Story) []Effect {
+	effects := effectsOf(story)
+	impact := worstImpact(story)
 	i := slices.IndexFunc(effects, func(e Effect) bool { return slices.Contains(e.Parts, impact) })
 	if i < 0 {
 		return effects
 	}
-	others := slices.DeleteFunc(slices.Clone(effects[i].Parts), func(g *finding.Finding) bool { return g == impact })
-	first := Effect{Depth: 1, Parts: slices.Insert(others, 0, impact)}
-	return slices.Insert(slices.Delete(effects, i, i+1), 0, first)
+	first := Effect{Depth: 1, Parts: []*finding.Finding{impact}}
+	for _, part := range effects[i].Parts {
+		if part != impact {
+			first.Parts = append(first.Parts, part)
+		}
+	}
+	return slices.Concat([]Effect{first}, effects[:i], effects[i+1:])
 }
 
+// String is the effect as a report prints it.
 func (e Effect) String() string {
 	first := e.Parts[0]
 	if len(e.Parts) == 1 {
-		return fmt.Sprintf("%s: %s%s", first.Object, first.Summary, untilClause(first))
+		return oneLine(first)
 	}
 	objects := sets.New[string]()
 	for _, f := range e.Parts {
@@ -75,7 +93,12 @@ func (e Effect) String() string {
 	return fmt.Sprintf("%s on %s; on %s: %s", first.Rule, words.List(sets.List(objects), 5), first.Object, first.Summary)
 }
 
-// untilClause is a clause about a finding that is over, and otherwise empty.
+// oneLine gives a finding's object, its summary and, if it is over, its end.
+func oneLine(f *finding.Finding) string {
+	return fmt.Sprintf("%s: %s%s", f.Object, f.Summary, untilClause(f))
+}
+
+// untilClause says when a finding ended. It is empty for an active finding.
 func untilClause(f *finding.Finding) string {
 	if f.Active() {
 		return ""

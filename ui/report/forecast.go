@@ -29,16 +29,20 @@ func WriteForecast(w io.Writer, server watch.Server, f *drain.Forecast, together
 		PrintLine(out, "needs --force: %s", danger.Text)
 	}
 	PrintLine(out, "")
+	details := func(label string, lines ...string) {
+		for _, line := range lines {
+			PrintLine(out, "    %-8s  %s", label, line)
+		}
+	}
 	for _, n := range f.Nodes {
 		PrintLine(out, "%-8s  %s, with %s", n.Outcome, n.Name, words.Count(n.Pods, "pod"))
 		if n.Paced && n.Clear() {
-			PrintLine(out, "    %-8s  %s", "order", pacedOrder)
+			details("order", pacedOrder)
 		}
-		for i, notes := range [][]drain.Note{n.Held, n.Stranded, n.Lost, n.Costs} {
-			for _, line := range drain.Lines(notes) {
-				PrintLine(out, "    %-8s  %s", []string{"held", "stranded", "lost", "cost"}[i], line)
-			}
-		}
+		details("held", drain.Lines(n.Held)...)
+		details("stranded", drain.Lines(n.Stranded)...)
+		details("lost", drain.Lines(n.Lost)...)
+		details("cost", drain.Lines(n.Costs)...)
 	}
 	return out.Flush()
 }

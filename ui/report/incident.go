@@ -2,9 +2,7 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,46 +13,48 @@ import (
 	"kubevitals/watch/words"
 )
 
-// An Incident is one story above info: a cause, with all that followed from it. Its JSON form is a contract.
+// An Incident sums up a story that is more than information. Its JSON form is a contract.
 type Incident struct {
-	// Number counts from 1, in the order of their starts. Limiting a report does not change it.
+	// Number counts from 1, in the order in which the incidents started. Limiting a report does not change it.
 	Number int `json:"number"`
-	// Finding is the ID of its cause.
-	Finding  string           `json:"finding"`
+	// Finding is the ID of the story's root.
+	Finding string `json:"finding"`
+	// Severity is the highest in the story.
 	Severity finding.Severity `json:"severity"`
 	Start    time.Time        `json:"start"`
-	// End is zero while it lasts.
+	// End is zero while the incident lasts.
 	End time.Time `json:"end,omitzero"`
-	// Nodes are those that it was on, and DaemonSets those that it harmed.
+	// Nodes and DaemonSets name what the incident affected.
 	Nodes      []string `json:"nodes"`
 	DaemonSets []string `json:"daemonSets"`
 }
 
+// incidentsOf returns the numbered incidents of the stories. It is never nil, so that JSON shows an empty list.
 func incidentsOf(stories []Story) []Incident {
-	all := []Incident{}
+	incidents := []Incident{}
 	for _, story := range stories {
-		if story[0].Severity != finding.Info {
-			all = append(all, story.incident())
+		if story.IsProblem() {
+			incidents = append(incidents, story.incident())
 		}
 	}
-	slices.SortFunc(all, func(a, b Incident) int {
+	slices.SortFunc(incidents, func(a, b Incident) int {
 		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Finding, b.Finding))
 	})
-	for i := range all {
-		all[i].Number = i + 1
+	for i := range incidents {
+		incidents[i].Number = i + 1
 	}
-	return all
+	return incidents
 }
 
+// incident sums up the story. The result has no number.
 func (s Story) incident() Incident {
-	cause := s[0]
-	in := Incident{
-		Finding: cause.ID, Severity: cause.Severity, Start: cause.Since, End: cmp.Or(cause.Recovered, cause.Until),
-	}
-	nodes, daemonSets := sets.New(cause.Nodes...), sets.New[string]()
+	root := s.Root()
+	severity := root.Severity
+	nodes := sets.New(root.Nodes...)
+	daemonSets := sets.New[string]()
 	for _, f := range s {
-		if f.Severity.Rank() > in.Severity.Rank() {
-			in.Severity = f.Severity
+		if f.Severity.Rank() > severity.Rank() {
+			severity = f.Severity
 		}
 		switch f.Object.Kind {
 		case watch.KindNode:
@@ -63,110 +63,58 @@ func (s Story) incident() Incident {
 			daemonSets.Insert(f.Object.String())
 		}
 	}
-	in.Nodes, in.DaemonSets = sets.List(nodes), sets.List(daemonSets)
-	return in
+	return Incident{
+		Finding: root.ID, Severity: severity, Start: root.Since, End: cmp.Or(root.Recovered, root.Until),
+		Nodes: sets.List(nodes), DaemonSets: sets.List(daemonSets),
+	}
 }
 
-// extent names one node or DaemonSet, and counts more.
+// overlaps reports whether the incident lasted at some time from one moment to another.
+func (in Incident) overlaps(from, to time.Time) bool {
+	endedBefore := !in.End.IsZero() && in.End.Before(from)
+	return !in.Start.After(to) && !endedBefore
+}
+
+// extent says what the incident affected. It names a single node or DaemonSet, and counts several.
 func (in Incident) extent() string {
 	var parts []string
-	for i, names := range [][]string{in.Nodes, in.DaemonSets} {
+	add := func(names []string, noun string) {
 		if len(names) == 1 {
 			parts = append(parts, names[0])
 		} else if len(names) > 1 {
-			parts = append(parts, words.Count(len(names), []string{"node", "DaemonSet"}[i]))
+			parts = append(parts, words.Count(len(names), noun))
 		}
 	}
+	add(in.Nodes, "node")
+	add(in.DaemonSets, "DaemonSet")
 	return cmp.Or(strings.Join(parts, ", "), "the cluster")
 }
 
-// An account is an incident with its story.
-type account struct {
+// endText is the incident's end in a table of incidents.
+func (in Incident) endText() string {
+	if in.End.IsZero() {
+		return "ongoing"
+	}
+	return shortTime(in.End, in.Start)
+}
+
+// An incidentStory is an incident together with its findings.
+type incidentStory struct {
 	Incident
 	story Story
 }
 
-// accounts lists the incidents whose findings the report still holds.
-func (r *Report) accounts() (all []account) {
-	stories := map[string]Story{}
+// incidentStories lists the incidents whose findings the report still holds.
+func (r *Report) incidentStories() []incidentStory {
+	byRoot := map[string]Story{}
 	for _, story := range Stories(r.Findings) {
-		stories[story[0].ID] = story
+		byRoot[story.Root().ID] = story
 	}
-	incidents := r.Incidents
-	if incidents == nil { // it was not made by New
-		incidents = incidentsOf(Stories(r.Findings))
-	}
-	for _, in := range incidents {
-		if story := stories[in.Finding]; story != nil {
-			all = append(all, account{in, story})
+	var all []incidentStory
+	for _, in := range r.Incidents {
+		if story := byRoot[in.Finding]; story != nil {
+			all = append(all, incidentStory{in, story})
 		}
 	}
 	return all
-}
-
-// tableHeadings go with row.
-var tableHeadings = []string{"Incident", "Start", "End", "Lasted", "Severity", "Extent", "Cause"}
-
-func (r *Report) row(a account) []string {
-	end := "ongoing"
-	if !a.End.IsZero() {
-		end = brief(a.End, a.Start)
-	}
-	return []string{
-		strconv.Itoa(a.Number), brief(a.Start, r.To), end, words.Duration(cmp.Or(a.End, r.end, r.To).Sub(a.Start)),
-		string(a.Severity), a.extent(), a.story[0].Rule + ": " + words.Clip(a.story[0].Summary, 120),
-	}
-}
-
-// brief leaves out the date if it is that of the other moment.
-func brief(t, other time.Time) string {
-	if t.UTC().Format(time.DateOnly) == other.UTC().Format(time.DateOnly) {
-		return t.UTC().Format(time.TimeOnly)
-	}
-	return FormatTime(t)
-}
-
-// OnlyIncident limits the report to the incident with that number.
-func (r *Report) OnlyIncident(number int) error {
-	i := slices.IndexFunc(r.Incidents, func(in Incident) bool { return in.Number == number })
-	if i < 0 {
-		return fmt.Errorf("there is no incident %d among these %d; the whole report lists them", number, len(r.Incidents))
-	}
-	in := r.Incidents[i]
-	r.Notes = append(r.Notes, fmt.Sprintf("this is only incident %d of %d", number, len(r.Incidents)))
-	r.keep(func(s Story) bool { return s[0].ID == in.Finding }, in.Start, cmp.Or(in.End, r.To))
-	return nil
-}
-
-// OnlyDuring limits the report to what held at some time between two moments. A zero one sets no limit.
-func (r *Report) OnlyDuring(from, to time.Time) error {
-	if from.After(r.To) || !to.IsZero() && (to.Before(r.From) || to.Before(from)) {
-		return fmt.Errorf("nothing was seen in that span; choose one between %s and %s", FormatTime(r.From),
-			FormatTime(r.To))
-	}
-	to = cmp.Or(to, r.To)
-	r.keep(func(s Story) bool {
-		in := s.incident()
-		return !in.Start.After(to) && (in.End.IsZero() || !in.End.Before(from))
-	}, from, to)
-	if from.After(r.From) {
-		r.From = from.UTC()
-	}
-	if to.Before(r.To) {
-		r.end, r.To = r.To, to.UTC()
-	}
-	return nil
-}
-
-// keep drops the other stories, and the changes from outside that time.
-func (r *Report) keep(wanted func(Story) bool, from, to time.Time) {
-	kept, causes := []*finding.Finding{}, map[string]bool{}
-	for _, story := range Stories(r.Findings) {
-		if wanted(story) {
-			kept, causes[story[0].ID] = append(kept, story...), true
-		}
-	}
-	r.Findings = kept
-	r.Incidents = slices.DeleteFunc(r.Incidents, func(in Incident) bool { return !causes[in.Finding] })
-	r.Changes = slices.DeleteFunc(r.Changes, func(c watch.Fix) bool { return c.At.Before(from) || c.At.After(to) })
 }

@@ -9,19 +9,18 @@ import (
 	"kubevitals/watch/words"
 )
 
-// WritePlacement writes each node's verdict, as text or json.
+// WritePlacement writes for each node whether the DaemonSet runs there, or why not, as text or JSON.
 func WritePlacement(w io.Writer, context string, t *placement.Table, rows []placement.Row, format string) error {
 	if format == "json" {
 		nodes := make([]map[string]string, len(rows))
 		for i, r := range rows {
 			nodes[i] = map[string]string{"node": r.Node, "state": string(r.State), "reason": r.Reason}
 		}
-		return WriteJSON(w, map[string]any{"schema": Schema, "context": context, "object": t.Ref(),
-			"nodes": nodes})
+		return WriteJSON(w, map[string]any{"schema": Schema, "context": context, "object": t.Ref(), "nodes": nodes})
 	}
 	PrintLine(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.Targets, "target node"))
-	if a := t.Added; len(a.Selector) > 0 {
-		PrintLine(w, "%s adds the selector %s", a.From(), words.Labels(a.Selector))
+	if added := t.Added; len(added.Selector) > 0 {
+		PrintLine(w, "%s adds the selector %s", added.From(), words.Labels(added.Selector))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nNODE\tSTATE\tREASON")

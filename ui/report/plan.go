@@ -3,39 +3,104 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/finding"
 )
 
-// WritePlan writes a preview, and the other remedies that would apply.
+// WritePlan writes a plan, and the other remedies that would apply.
 func WritePlan(w io.Writer, p *apply.Plan, others []finding.Offer) {
 	PrintLine(w, "%s (%s)", p.Title, p.Remedy)
-	sections := PlanSections(p)
-	for i, o := range others {
-		if i == 0 {
-			sections = append(sections, Section{Title: "Others"})
-		}
-		last := &sections[len(sections)-1]
-		last.Lines = append(last.Lines, fmt.Sprintf("--remedy %s: %s", o.ID, o.Cost))
+	otherRemedies := Section{Title: "Others"}
+	for _, o := range others {
+		otherRemedies.Lines = append(otherRemedies.Lines, fmt.Sprintf("--remedy %s: %s", o.ID, o.Cost))
 	}
-	for _, s := range sections {
-		for _, line := range s.Lines {
-			PrintLine(w, "  %-8s %s", s.Title, line)
-			s.Title = ""
+	for _, section := range append(PlanSections(p), otherRemedies) {
+		title := section.Title
+		for _, line := range section.Lines {
+			PrintLine(w, "  %-8s %s", title, line)
+			title = "" // Only a section's first line has the title.
 		}
 	}
 }
 
-// WriteUndoLog lists the changes that have been made.
-func WriteUndoLog(w io.Writer, entries []*apply.Entry) {
-	if len(entries) == 0 {
-		PrintLine(w, "The journal is empty: nothing has been changed.")
+// PlanSections lays a plan out, with what matters most first. It leaves out the sections that are empty.
+func PlanSections(p *apply.Plan) []Section {
+	var warnings []string
+	for _, w := range p.Warnings {
+		warnings = append(warnings, strings.Split(w, "\n")...)
 	}
-	for _, e := range entries {
-		PrintLine(w, "%s  %s  %s on %s", e.ID, FormatTime(e.At), e.User, e.Cluster.Context)
-		PrintLine(w, "    %s", e.Title)
-		PrintLine(w, "    %s", e.Status())
-		PrintLine(w, "    %s", ChangedObjects(e))
+	sections := []Section{
+		{"Context", ContextName, []string{p.Context}},
+		{"Blocked", Danger, []string{p.Blocked}},
+		{"Careful", Danger, p.Guards},
+		{"Effect", Prose, p.Effects},
 	}
+	sections = append(sections, forecastSections(p)...)
+	sections = append(sections,
+		Section{"Warning", Caution, warnings},
+		Section{"Undo", Prose, []string{p.Reversal}},
+		Section{"Change", Diff, p.Diff},
+		Section{"kubectl", Commands, p.Commands},
+	)
+	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Lines) == 0 || s.Lines[0] == "" })
+}
+
+// forecastSections say what becomes of the pods that a plan removes and, for a drain, whether it will finish.
+func forecastSections(p *apply.Plan) []Section {
+	if p.Forecast == nil {
+		return nil
+	}
+	var obstacles, costs []drain.Note
+	for _, n := range p.Forecast.Nodes {
+		obstacles = slices.Concat(obstacles, n.Held, n.Stranded, n.Lost)
+		costs = append(costs, n.Costs...)
+	}
+	outlook := Section{Title: "Outlook", Kind: Prose}
+	if !p.Forecast.Clear() {
+		outlook.Kind = Caution
+	}
+	if len(p.Drains) > 0 {
+		outlook.Lines = []string{p.Forecast.Verdict()}
+	}
+	outlook.Lines = append(outlook.Lines, firstNotes(obstacles)...)
+	if len(p.Forecast.Unchecked) > 0 {
+		outlook.Lines = append(outlook.Lines, "not checked: "+strings.Join(p.Forecast.Unchecked, "; "))
+	}
+	return []Section{{"Order", Prose, drainOrder(p, obstacles)}, outlook, {"Cost", Prose, firstNotes(costs)}}
+}
+
+const pacedOrder = "room is short, so it evicts one pod at a time, the largest first; kubectl's drain could strand one"
+
+// drainOrder says in which order a drain takes its nodes and its pods, where there is a choice.
+func drainOrder(p *apply.Plan, obstacles []drain.Note) []string {
+	var lines []string
+	if len(p.Drains) > 1 {
+		order := "cordons them all, then drains them all at once"
+		if p.InTurns() {
+			order = "cordons them all, then drains one at a time; each waits until the pods of the one before are ready " +
+				"elsewhere"
+		}
+		lines = append(lines, order)
+	}
+	if p.Forecast.Paced() && len(obstacles) == 0 {
+		lines = append(lines, pacedOrder)
+	}
+	return lines
+}
+
+// maxNoteLines keeps a long list of notes from pushing the rest of a plan out of sight.
+const maxNoteLines = 8
+
+// firstNotes puts the notes into lines, and counts the lines beyond maxNoteLines.
+func firstNotes(notes []drain.Note) []string {
+	lines := drain.Lines(notes)
+	if len(lines) <= maxNoteLines {
+		return lines
+	}
+	more := fmt.Sprintf("and %d more; kubevitals can-drain lists them", len(lines)-maxNoteLines)
+	return append(lines[:maxNoteLines], more)
 }

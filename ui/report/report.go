@@ -1,7 +1,11 @@
-// Package report writes findings for scripts, terminals and tickets.
+// Package report puts findings, plans and forecasts into words, for scripts, terminals and tickets.
 //
-// Whatever came from a cluster or a file is cleaned on its way out, so that it
-// stays text in each of them.
+// Findings are told as stories. A [Story] is a cause with its symptoms, and an [Incident] sums up a story that is more
+// than information. A [Report] holds all the stories of one cluster, and writes them as text, JSON or Markdown.
+// A plan, and a change in the undo log, are laid out as a list of [Section] values. The dashboard draws the same stories
+// and sections, so that it says what the commands say.
+//
+// Whatever came from a cluster or a file is cleaned on its way out, so that it stays plain text in every format.
 package report
 
 import (
@@ -31,16 +35,21 @@ type Report struct {
 	// Notes says what limits the findings: damage, gaps, a quiet log.
 	Notes   []string    `json:"notes"`
 	Changes []watch.Fix `json:"changes"`
-	// Error is why the context could not be judged, in a report on several.
+	// Error is why the context could not be diagnosed, in a report on several contexts.
 	Error string `json:"error,omitzero"`
 
-	end    time.Time // of what was seen, if To is earlier
-	title  string    // if Context would mislead
-	scope  string
-	ofLogs bool
-	// undated is set if its times are right only from one to another.
+	// seenUntil is the end of what was seen, if OnlyDuring has moved To before it.
+	seenUntil time.Time
+	// title replaces Context in the text, where the context's name would mislead.
+	title string
+	// scope counts what was looked at.
+	scope string
+	// onlyLogs is set if the report rests on logs, with no cluster.
+	onlyLogs bool
+	// undated is set if the report's times are right only relative to one another.
 	undated bool
-	flags   string // that select this cluster
+	// clusterFlags select this cluster in a command.
+	clusterFlags string
 }
 
 // Blind is a stream that could not be read.
@@ -52,51 +61,70 @@ type Blind struct {
 // Formats lists the values that Write takes.
 func Formats() []string { return []string{"text", "json", "markdown"} }
 
-// New reports these findings of a diagnosis.
+// New makes a report of some findings of a diagnosis. Its lists are never nil, so that JSON shows them as empty.
 func New(d *diagnose.Diagnosis, findings []*finding.Finding, muted int) *Report {
 	r := &Report{
 		Schema: Schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
-		title: d.Server.Title, flags: string(d.Server.Kubectl),
-		Blind: []Blind{}, Notes: []string{}, Findings: append([]*finding.Finding{}, findings...),
-		Changes: append([]watch.Fix{}, d.Fixes...),
+		Blind:     []Blind{},
+		Findings:  append([]*finding.Finding{}, findings...),
+		Incidents: incidentsOf(Stories(findings)),
+		Notes:     notesOn(d),
+		Changes:   append([]watch.Fix{}, d.Fixes...),
+
+		title:        d.Server.Title,
+		onlyLogs:     d.Server.ID == "" && !d.Covers().Changes,
+		undated:      d.Server.Dump != nil && d.Server.Dump.Undated,
+		clusterFlags: string(d.Server.Kubectl),
 	}
-	r.Incidents = incidentsOf(Stories(r.Findings))
 	for _, status := range d.Blind() {
 		r.Blind = append(r.Blind, Blind{status.Stream, status.Why()})
 	}
-	for _, gap := range d.Gaps {
-		r.Notes = append(r.Notes,
-			fmt.Sprintf("nothing was seen from %s to %s", FormatTime(gap.From), FormatTime(cmp.Or(gap.To, d.Now))))
-	}
-	r.Notes = append(r.Notes, d.Limits()...)
-	if dump := d.Server.Dump; dump != nil {
-		r.Notes, r.undated = append(r.Notes, dump.Caveats...), dump.Undated
-	} else if slices.ContainsFunc(d.Nodes, func(n *watch.NodeRecord) bool {
-		return n.Readiness() == watch.Unknown && n.Log == nil
-	}) && d.Covers().Changes {
-		r.Notes = append(r.Notes, "the logs of some silent nodes have not been read; a longer --for may find their cause")
-	}
-	if only := d.Streams[watch.DaemonSets].Namespace; only != "" {
-		r.Notes = append(r.Notes, "your rights cover only the namespace "+only)
-	}
-	if ready, all := d.ReadyNodes(); d.Has(watch.Nodes) {
-		r.scope = fmt.Sprintf("%d of %s Ready, %s", ready, words.Count(all, "node"),
-			words.Count(len(d.DaemonSets), "DaemonSet"))
-	}
-	if d.Server.ID == "" && !d.Covers().Changes {
-		r.scope, r.ofLogs = logScope(d.Snapshot), true
+	if r.onlyLogs {
+		r.scope = logScope(d.Snapshot)
+	} else if d.Has(watch.Nodes) {
+		r.scope = clusterScope(d.Snapshot)
 	}
 	return r
 }
 
+// notesOn lists what limits a diagnosis.
+func notesOn(d *diagnose.Diagnosis) []string {
+	notes := []string{}
+	for _, gap := range d.Gaps {
+		end := cmp.Or(gap.To, d.Now)
+		notes = append(notes, fmt.Sprintf("nothing was seen from %s to %s", FormatTime(gap.From), FormatTime(end)))
+	}
+	notes = append(notes, d.Limits()...)
+	if dump := d.Server.Dump; dump != nil {
+		notes = append(notes, dump.Caveats...)
+	} else if d.Covers().Changes && slices.ContainsFunc(d.Nodes, isSilentWithUnreadLog) {
+		notes = append(notes, "the logs of some silent nodes have not been read; a longer --for may find their cause")
+	}
+	if namespace := d.Streams[watch.DaemonSets].Namespace; namespace != "" {
+		notes = append(notes, "your rights cover only the namespace "+namespace)
+	}
+	return notes
+}
+
+func isSilentWithUnreadLog(n *watch.NodeRecord) bool {
+	return n.Readiness() == watch.Unknown && n.Log == nil
+}
+
+func clusterScope(s *watch.Snapshot) string {
+	ready, total := s.ReadyNodes()
+	return fmt.Sprintf("%d of %s Ready, %s",
+		ready, words.Count(total, "node"), words.Count(len(s.DaemonSets), "DaemonSet"))
+}
+
 func logScope(s *watch.Snapshot) string {
 	var names []string
-	var lines int
+	lines := 0
 	for _, n := range s.Nodes {
-		names, lines = append(names, n.Name), lines+n.Log.Lines
+		names = append(names, n.Name)
+		lines += n.Log.Lines
 	}
-	return fmt.Sprintf("%s from %s, over %s", words.Count(lines, "line"), words.List(names, 3),
-		words.Duration(s.Now.Sub(s.Began)))
+	return fmt.Sprintf("%s from %s, over %s",
+		words.Count(lines, "line"), words.List(names, 3), words.Duration(s.Now.Sub(s.Began)))
 }
 
 // Write writes the report in one of Formats.
@@ -106,25 +134,29 @@ func (r *Report) Write(w io.Writer, format string) error {
 	}
 	out := bufio.NewWriter(w)
 	if format == "markdown" {
-		r.markdown(out)
+		r.writeMarkdown(out)
 	} else {
-		r.text(out)
+		r.writeText(out)
 	}
 	return out.Flush()
 }
 
 // verdict is the one sentence to read first.
 func (r *Report) verdict() string {
-	problems := CountProblems(Stories(r.Findings))
-	text := words.Count(problems, "problem")
-	switch {
-	case r.Error != "":
+	if r.Error != "" {
 		return "could not tell: " + r.Error
-	case problems == 0 && len(r.Blind) > 0:
+	}
+	stories := Stories(r.Findings)
+	problems := CountProblems(stories)
+	var text string
+	switch {
+	case problems > 0:
+		text = words.Count(problems, "problem")
+	case len(r.Blind) > 0:
 		text = "no problem in what could be seen"
-	case problems == 0 && r.ofLogs && len(r.Findings) > 0:
-		text = "no problem at the end of the log, and " + words.Count(len(Stories(r.Findings)), "remark")
-	case problems == 0:
+	case r.onlyLogs && len(stories) > 0:
+		text = "no problem at the end of the log, and " + words.Count(len(stories), "remark")
+	default:
 		text = "no problem found"
 	}
 	if r.Muted > 0 {

@@ -24,19 +24,20 @@ func TestClusterTextStaysText(t *testing.T) {
 	r := New(&diagnose.Diagnosis{Snapshot: &watch.Snapshot{Server: watch.Server{Context: hostile}}},
 		[]*finding.Finding{f}, 0)
 	for _, format := range Formats() {
-		var out strings.Builder
-		if err := r.Write(&out, format); err != nil || strings.ContainsAny(out.String(), "\x1b\x07\u009b") ||
-			strings.Contains(out.String(), "\n# heading") {
-			t.Errorf("%s: %v\n%q", format, err, &out)
+		got := written(t, r, format)
+		if strings.ContainsAny(got, "\x1b\x07\u009b") || strings.Contains(got, "\n# heading") {
+			t.Errorf("%s:\n%q", format, got)
 		}
-		prose := regexp.MustCompile("(?m)^      .*$|`[^`]*`|\\\\.").ReplaceAllString(out.String(), "")
-		if format == "markdown" && regexp.MustCompile("[<\\[@`]|://|\\*\\*bold").MatchString(prose) {
-			t.Errorf("markup survives in:\n%s", prose)
-		}
-		var back Report
-		if format == "json" && (json.Unmarshal([]byte(out.String()), &back) != nil || back.Findings[0].Summary != hostile) {
-			t.Error("JSON does not give the text back")
-		}
+	}
+	codeAndEscapes := regexp.MustCompile("(?m)^      .*$|`[^`]*`|\\\\.")
+	prose := codeAndEscapes.ReplaceAllString(written(t, r, "markdown"), "")
+	if regexp.MustCompile("[<\\[@`]|://|\\*\\*bold").MatchString(prose) {
+		t.Errorf("markup survives in:\n%s", prose)
+	}
+	var back Report
+	err := json.Unmarshal([]byte(written(t, r, "json")), &back)
+	if err != nil || back.Findings[0].Summary != hostile {
+		t.Error("JSON does not give the text back")
 	}
 }
 
@@ -53,8 +54,11 @@ func outage(id string, nodes, from, to int) []*finding.Finding {
 	story := []*finding.Finding{cause}
 	for i := range nodes {
 		silent := *cause
-		silent.ID, silent.Rule, silent.Cause = fmt.Sprint(id, "/", i), "node-silent", id
-		silent.Object, silent.Summary = watch.NodeRef(fmt.Sprint("n", i)), "silent"
+		silent.ID = fmt.Sprint(id, "/", i)
+		silent.Rule = "node-silent"
+		silent.Cause = id
+		silent.Object = watch.NodeRef(fmt.Sprint("n", i))
+		silent.Summary = "silent"
 		story = append(story, &silent)
 	}
 	return story
@@ -79,24 +83,31 @@ func written(t *testing.T, r *Report, format string) string {
 	return out.String()
 }
 
-func TestAReportOpensWithItsIncidentsAndItsLengthIsNotTheirSize(t *testing.T) {
+func TestAReportOpensWithItsIncidentsAndStaysShortHoweverLargeTheyAre(t *testing.T) {
 	got := written(t, nightReport(outage("b", 400, 20, 25), outage("a", 3, 1, 3)), "markdown")
 	const table = `| Incident | Start | End | Lasted | Severity | Extent | Cause |
 |---|---|---|---|---|---|---|
 | 1 | 03:01:00 | 03:03:00 | 2m | critical | 3 nodes | mass-silence: they went silent |
 | 2 | 03:20:00 | 03:25:00 | 5m | critical | 400 nodes | mass-silence: they went silent |
 `
-	if opening, _, _ := strings.Cut(got, "\n## "); !strings.HasSuffix(opening, table) || strings.Count(got, "\n") > 70 ||
-		strings.Count(got, "- Look") != 1 || !strings.Contains(got, "03:21:00: changed: Cordon n1") {
-		t.Error(got)
+	if opening, _, _ := strings.Cut(got, "\n## "); !strings.HasSuffix(opening, table) {
+		t.Errorf("it does not open with the table:\n%s", got)
+	}
+	if strings.Count(got, "\n") > 70 || strings.Count(got, "- Look") != 1 {
+		t.Errorf("it is too long, or does not give the advice exactly once:\n%s", got)
+	}
+	if !strings.Contains(got, "03:21:00: changed: Cordon n1") {
+		t.Errorf("the timeline lacks the change:\n%s", got)
 	}
 }
 
 func TestALastingCauseGivesTheTimesOfEachOutage(t *testing.T) {
 	story := outage("a", 2, 1, 50)
-	story[0].Rule, story[0].Object = "node-problem", watch.NodeRef("n0")
+	story[0].Rule = "node-problem"
+	story[0].Object = watch.NodeRef("n0")
 	story[1].Until = night.Add(3 * time.Minute)
-	story[2].Object, story[2].Since = story[0].Object, night.Add(40*time.Minute)
+	story[2].Object = story[0].Object
+	story[2].Since = night.Add(40 * time.Minute)
 	got := written(t, nightReport(story), "markdown")
 	if !strings.Contains(got, "03:01:00: node-silent, until 03:03:00") ||
 		!strings.Contains(got, "03:40:00: node-silent, until 03:50:00") {
@@ -120,10 +131,12 @@ func TestAReportIsLimitedToAnIncidentOrASpan(t *testing.T) {
 		"backwards":        {func(r *Report) error { return r.OnlyDuring(at(10), at(5)) }, nil, 0},
 	} {
 		r := nightReport(outage("c", 3, 40, 45), outage("a", 3, 1, 3), outage("b", 3, 20, 25))
-		if err := c.limit(r); err != nil || c.numbers == nil {
-			if (err != nil) != (c.numbers == nil) {
-				t.Errorf("%s: %v", name, err)
-			}
+		err := c.limit(r)
+		wantErr := c.numbers == nil
+		if (err != nil) != wantErr {
+			t.Errorf("%s: %v", name, err)
+		}
+		if err != nil || wantErr {
 			continue
 		}
 		var numbers []int
@@ -138,7 +151,7 @@ func TestAReportIsLimitedToAnIncidentOrASpan(t *testing.T) {
 
 func TestTextSaysEachSymptomOnce(t *testing.T) {
 	story := outage("a", 3, 1, 3)
-	story[1].Rule = story[0].Rule // one of those that the cause stands for
+	story[1].Rule = story[0].Rule // The cause stands for a symptom of its own rule.
 	got := written(t, nightReport(story), "text")
 	if strings.Contains(got, "n0") || strings.Count(got, "effect    n") != 2 {
 		t.Error(got)

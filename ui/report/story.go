@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"kubevitals/diagnose/finding"
 )
@@ -9,34 +10,42 @@ import (
 // A Story is a root finding and then its symptoms, each after its cause.
 type Story []*finding.Finding
 
-// Stories cuts findings, which are in story order, at each root.
-func Stories(findings []*finding.Finding) (all []Story) {
-	var chain []string // from the story's root down to the last finding
+// Root is the finding that explains all the others.
+func (s Story) Root() *finding.Finding { return s[0] }
+
+// Symptoms are the findings after the root.
+func (s Story) Symptoms() []*finding.Finding { return s[1:] }
+
+// IsProblem reports whether the story is more than information.
+func (s Story) IsProblem() bool { return s.Root().Severity != finding.Info }
+
+// Stories splits findings, which must be in the order of finding.Order, at each root.
+func Stories(findings []*finding.Finding) []Story {
+	var stories []Story
+	var path []string // The IDs from the present story's root down to the last finding.
 	start := 0
 	for i, f := range findings {
-		depth := slices.Index(chain, f.Cause) + 1
-		if depth == 0 {
-			all, start = append(all, nil), i
+		depth := slices.Index(path, f.Cause) + 1
+		if depth == 0 { // Its cause is not in the present story, so it begins the next.
+			stories = append(stories, nil)
+			start = i
 		}
-		chain, all[len(all)-1] = append(chain[:depth], f.ID), findings[start:i+1:i+1]
+		path = append(path[:depth], f.ID)
+		stories[len(stories)-1] = slices.Clip(findings[start : i+1])
 	}
-	return all
-}
-
-// Depth is the distance of f, which is in the story, from its root.
-func (s Story) Depth(f *finding.Finding) int {
-	if i := slices.IndexFunc(s, func(cause *finding.Finding) bool { return cause.ID == f.Cause }); i >= 0 && f != s[0] {
-		return 1 + s.Depth(s[i])
-	}
-	return 0
+	return stories
 }
 
 // CountProblems counts the stories that are more than information.
-func CountProblems(stories []Story) (n int) {
+func CountProblems(stories []Story) int {
+	count := 0
 	for _, story := range stories {
-		if story[0].Severity != finding.Info {
-			n++
+		if story.IsProblem() {
+			count++
 		}
 	}
-	return n
+	return count
 }
+
+// SeverityLabel is a severity in four letters: INFO, WARN or CRIT.
+func SeverityLabel(s finding.Severity) string { return strings.ToUpper(string(s)[:4]) }

@@ -12,10 +12,11 @@ import (
 	"kubevitals/watch/words"
 )
 
-// maxSymptoms bounds those printed for one story. JSON has them all.
+// maxSymptoms bounds the effects that are printed for one story. JSON has them all.
 const maxSymptoms = 12
 
-func (r *Report) text(w io.Writer) {
+// writeText writes the report for a terminal: the verdict, a table if there are several incidents, and every story.
+func (r *Report) writeText(w io.Writer) {
 	PrintLine(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
 	for _, b := range r.Blind {
 		PrintLine(w, "blind: %s %s", b.Stream, b.Reason)
@@ -23,59 +24,75 @@ func (r *Report) text(w io.Writer) {
 	for _, note := range r.Notes {
 		PrintLine(w, "note: %s", note)
 	}
-	accounts, numbers := r.accounts(), map[string]string{}
-	if len(accounts) > 1 && !r.undated {
-		r.textTable(w, accounts)
-		for _, a := range accounts {
-			numbers[a.Finding] = fmt.Sprintf("incident %d, ", a.Number)
+	numberInTable := map[string]int{}
+	if incidents := r.incidentStories(); len(incidents) > 1 && !r.undated {
+		r.writeTextTable(w, incidents)
+		for _, in := range incidents {
+			numberInTable[in.Finding] = in.Number
 		}
 	}
 	for _, story := range Stories(r.Findings) {
-		r.textStory(w, story, numbers[story[0].ID])
+		r.writeHeadline(w, story.Root(), numberInTable[story.Root().ID])
+		r.writeEvidence(w, story)
+		writeEffects(w, story)
+		r.writeNextSteps(w, story.Root())
 	}
 }
 
-func (r *Report) textTable(w io.Writer, accounts []account) {
+func (r *Report) writeTextTable(w io.Writer, incidents []incidentStory) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\n#\tSTART (UTC)\tEND\tEXTENT\tCAUSE")
-	for _, a := range accounts {
-		row := r.row(a)
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", a.Number, row[1], row[2], words.Clean(a.extent()), a.story[0].Rule)
+	for _, in := range incidents {
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n",
+			in.Number, shortTime(in.Start, r.To), in.endText(), words.Clean(in.extent()), in.story.Root().Rule)
 	}
-	_ = table.Flush() // the caller's writer keeps the error
+	_ = table.Flush() // The caller's buffered writer keeps the error.
 }
 
-func (r *Report) timeOf(e finding.Evidence) string {
-	switch age := r.To.Sub(e.Time); {
-	case !r.undated:
-		return e.Time.UTC().Format(time.TimeOnly)
-	case age > 0:
-		return fmt.Sprintf("%-8s", words.Duration(age)+" ago")
+// writeHeadline opens a story. The incident's number is 0 if the report has no table.
+func (r *Report) writeHeadline(w io.Writer, f *finding.Finding, incidentNumber int) {
+	details := fmt.Sprintf("%s, %s", f.Rule, f.Confidence)
+	if incidentNumber > 0 {
+		details = fmt.Sprintf("incident %d, %s", incidentNumber, details)
 	}
-	return "now     "
-}
-
-func (r *Report) textStory(w io.Writer, story Story, number string) {
-	f := story[0]
+	if !r.undated {
+		details += ", since " + FormatTime(f.Since)
+	}
 	PrintLine(w, "")
 	PrintLine(w, "%s %s: %s", SeverityLabel(f.Severity), f.Object, f.Summary)
-	PrintLine(w, "     %s%s, %s%s%s", number, f.Rule, f.Confidence, words.Either(r.undated, "",
-		", since "+FormatTime(f.Since)),
-		untilClause(f))
-	if impact := worstImpact(story); impact != nil && impact.Object == f.Object {
+	PrintLine(w, "     %s%s", details, untilClause(f))
+}
+
+func (r *Report) writeEvidence(w io.Writer, story Story) {
+	root := story.Root()
+	if impact := worstImpact(story); impact != nil && impact.Object == root.Object {
 		for _, e := range impact.Evidence {
 			PrintLine(w, "     affected  %s", e.Text)
 		}
 	}
-	for _, e := range f.Evidence {
-		PrintLine(w, "     %s  %s", r.timeOf(e), e.Text)
+	for _, e := range root.Evidence {
+		PrintLine(w, "     %-8s  %s", r.evidenceTime(e), e.Text)
 	}
-	for _, c := range f.Changes {
+	for _, c := range root.Changes {
 		PrintLine(w, "     changed   %s %s", c.Time.UTC().Format(time.TimeOnly), c)
 	}
-	for _, c := range f.Checks {
+	for _, c := range root.Checks {
 		PrintLine(w, "     checked   %s: %s", c.Name, c.Result)
 	}
+}
+
+// evidenceTime is a time of day or, in an undated report, an age.
+func (r *Report) evidenceTime(e finding.Evidence) string {
+	if !r.undated {
+		return e.Time.UTC().Format(time.TimeOnly)
+	}
+	if age := r.To.Sub(e.Time); age > 0 {
+		return words.Duration(age) + " ago"
+	}
+	return "now"
+}
+
+func writeEffects(w io.Writer, story Story) {
 	effects := effectsOf(story)
 	for _, e := range effects[:min(len(effects), maxSymptoms)] {
 		PrintLine(w, "     effect    %s%s", strings.Repeat("  ", e.Depth-1), e)
@@ -83,31 +100,27 @@ func (r *Report) textStory(w io.Writer, story Story, number string) {
 	if more := len(effects) - maxSymptoms; more > 0 {
 		PrintLine(w, "     and %d more; -o json lists them", more)
 	}
-	command := func(text string) {
-		if text != "" {
-			PrintLine(w, "               $ %s", text)
+}
+
+// writeNextSteps lists the other causes that fit, the fixes and the advice. Only the best fix gets its command.
+func (r *Report) writeNextSteps(w io.Writer, f *finding.Finding) {
+	writeCommand := func(command string) {
+		if command != "" {
+			PrintLine(w, "               $ %s", command)
 		}
 	}
 	for _, a := range f.Alternatives {
 		PrintLine(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
-		command(a.Command)
+		writeCommand(a.Command)
 	}
 	for i, o := range remediesOf(f) {
 		PrintLine(w, "     fix       %s: %s (%s)", o.ID, o.Title, o.Cost)
 		if i == 0 {
-			command(FixCommand(o, r.flags))
+			writeCommand(FixCommand(o, r.clusterFlags))
 		}
 	}
 	for _, a := range f.Advice {
 		PrintLine(w, "     advice    %s", a.Text)
-		command(a.Command)
+		writeCommand(a.Command)
 	}
 }
-
-// remediesOf offers no fix for trouble that is over.
-func remediesOf(f *finding.Finding) []finding.Offer {
-	return words.Either(f.Active(), f.Remedies, nil)
-}
-
-// SeverityLabel is a severity in four letters.
-func SeverityLabel(s finding.Severity) string { return strings.ToUpper(string(s)[:4]) }

@@ -9,7 +9,7 @@ import (
 	"kubevitals/diagnose/drain"
 )
 
-func TestThePreviewOfAPacedDrainSaysSo(t *testing.T) {
+func TestThePlanOfAPacedDrainSaysSo(t *testing.T) {
 	for _, paced := range []bool{true, false} {
 		forecast := &drain.Forecast{Nodes: []drain.Node{{Name: "n1", Outcome: drain.Finishes, Paced: paced}}}
 		shown := fmt.Sprint(PlanSections(&apply.Plan{Drains: []string{"n1"}, Forecast: forecast}))
