@@ -12,24 +12,43 @@ import (
 	"kubevitals/watch"
 )
 
-// alert tells of trouble that has begun or ended. The caller holds judging.
-func (s *Session) alert(d *diagnose.Diagnosis) {
+// updateAlerts gives a new diagnosis to the pager and to the bell. The caller holds diagnosing.
+func (s *Session) updateAlerts(d *diagnose.Diagnosis) {
 	if !s.options.Alert {
 		return
 	}
-	v := alert.View{Now: d.Now, Muted: s.muted}
+	v := s.alertView(d)
+	if s.pager != nil {
+		s.pager.Update(v)
+	}
+	for _, a := range s.tracker.Update(v) {
+		select {
+		case s.alerts <- a.Event(alert.Begin, s.Title, d.Now):
+		default: // Nobody is ready to ring the bell.
+		}
+	}
+}
+
+// alertView adds our own troubles to the diagnosis, and says what cannot be seen. The caller holds diagnosing.
+func (s *Session) alertView(d *diagnose.Diagnosis) alert.View {
+	loading := slices.ContainsFunc(EssentialStreams, d.Loading)
+	v := alert.View{
+		Now: d.Now, Muted: s.isMuted, Blind: loading, NodesHidden: d.Streams[watch.Nodes].State == watch.Forbidden,
+	}
 	lost := s.lostStreams(d)
+	for _, status := range lost {
+		// Without the right to see nodes, the troubles of DaemonSets can still be seen to end.
+		onlyHidesNodes := status.Stream == watch.Nodes && v.NodesHidden
+		if !onlyHidesNodes {
+			v.Blind = true
+		}
+	}
 	if len(lost) > 0 {
 		s.lostSince = cmp.Or(s.lostSince, lost[0].Since, d.Now)
 		v.Stories = alert.ClusterLost(lost[0], s.lostSince, d.Now)
 	} else {
 		s.lostSince = time.Time{}
 	}
-	loading := slices.ContainsFunc(EssentialStreams, d.Loading)
-	v.NodesHidden = d.Streams[watch.Nodes].State == watch.Forbidden
-	v.Blind = loading || slices.ContainsFunc(lost, func(status watch.Status) bool {
-		return status.Stream != watch.Nodes || !v.NodesHidden
-	})
 	// The streams that still work can show new trouble.
 	if !loading && !d.Frozen() {
 		v.Stories = append(v.Stories, report.Stories(d.Findings)...)
@@ -37,34 +56,33 @@ func (s *Session) alert(d *diagnose.Diagnosis) {
 	if err := s.WriteErr(); err != nil && s.options.Recorder != nil {
 		v.Stories = append(v.Stories, alert.RecordingFails(err, d.Now)...)
 	}
-	if s.pager != nil {
-		s.pager.Update(v)
-	}
-	for _, a := range s.tracker.Update(v) {
-		select {
-		case s.alerts <- a.Event(alert.Begin, s.Title, d.Now):
-		default:
-		}
-	}
+	return v
 }
 
-func (s *Session) muted(f *finding.Finding) bool {
-	shown, _ := s.VisibleFindings([]*finding.Finding{f}, "")
-	return len(shown) == 0
+func (s *Session) isMuted(f *finding.Finding) bool {
+	visible, _ := s.VisibleFindings([]*finding.Finding{f}, "")
+	return len(visible) == 0
 }
 
-// lostStreams lists the streams that alerts rest on, and that have failed or are forbidden. The caller holds judging.
-func (s *Session) lostStreams(d *diagnose.Diagnosis) (lost []watch.Status) {
+// lostStreams lists the streams that alerts rest on, and that cannot be read. The caller holds diagnosing.
+func (s *Session) lostStreams(d *diagnose.Diagnosis) []watch.Status {
+	var lost []watch.Status
 	for _, stream := range EssentialStreams {
 		status := d.Streams[stream]
-		if status.State == watch.Live {
+		switch status.State {
+		case watch.Live:
 			s.everLive[stream] = true
-		}
-		// The screen shows a right that was never there. Whoever relies on a pager does not see that.
-		forbidden := status.State == watch.Forbidden && (s.everLive[stream] || s.HasPager())
-		awaitsLogin := status.State == watch.Loading && status.Reason != ""
-		if status.State == watch.Stale || status.State == watch.Failed || forbidden || awaitsLogin {
+		case watch.Stale, watch.Failed:
 			lost = append(lost, status)
+		case watch.Forbidden:
+			// The screen shows a right that was missing from the start, but whoever relies on a pager does not see it.
+			if s.everLive[stream] || s.HasPager() {
+				lost = append(lost, status)
+			}
+		case watch.Loading:
+			if status.Reason != "" { // The stream waits for a login.
+				lost = append(lost, status)
+			}
 		}
 	}
 	if leases := d.Streams[watch.Leases]; leases.State == watch.Stale {
@@ -73,10 +91,10 @@ func (s *Session) lostStreams(d *diagnose.Diagnosis) (lost []watch.Status) {
 	return lost
 }
 
-// HasPager reports whether the settings have a command for alerts.
+// HasPager reports whether the settings have a notifyCommand for this context.
 func (s *Session) HasPager() bool { return s.pager != nil }
 
-// PagerErr is what is wrong with that command, if anything is.
+// PagerErr is what is wrong with the notifyCommand or its state file, or nil.
 func (s *Session) PagerErr() error {
 	if s.pager == nil {
 		return nil

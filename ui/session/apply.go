@@ -9,77 +9,80 @@ import (
 	"kubevitals/watch"
 )
 
-// A Drain is one that was begun here.
+// A Drain is the state of a drain that was begun in this session.
 type Drain struct {
-	// Plan is read only.
+	// Plan must not be changed. Its Drains field names the nodes.
 	*apply.Plan
 	Progress apply.Progress
-	// Turn counts the nodes that it is done with.
+	// Turn is the index of the node that is being drained.
 	Turn int
-	// Outcome is nil until it has ended, at Ended.
+	// Outcome is nil until the drain has ended, and Ended is when that happened.
 	Outcome *apply.Outcome
 	Ended   time.Time
-	Stop    func()
+	// Stop cancels the drain.
+	Stop func()
 }
 
-// Evicting reports whether stopping it now would leave pods where they are.
-func (d Drain) Evicting() bool { return d.Outcome == nil && !d.Progress.Written }
+// Running reports whether the drain has yet to end.
+func (d Drain) Running() bool { return d.Outcome == nil }
 
-// Queued reports whether the node at that place has yet to get its turn.
-func (d Drain) Queued(place int) bool { return d.InTurns() && place > d.Turn }
+// Evicting reports whether stopping the drain now would leave pods where they are.
+func (d Drain) Evicting() bool { return d.Running() && !d.Progress.Written }
 
-// drainMemory is how long a drain that has ended stays in view.
-const drainMemory = 15 * time.Minute
+// Queued reports whether the node with that index has yet to get its turn.
+func (d Drain) Queued(index int) bool { return d.InTurns() && index > d.Turn }
 
-// Drains lists those that run or have just ended, the latest first.
-func (s *Session) Drains() (all []Drain) {
+// endedDrainKept is how long a drain that has ended stays in view.
+const endedDrainKept = 15 * time.Minute
+
+// Drains lists the drains that are running or have just ended, the latest first.
+func (s *Session) Drains() []Drain {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var drains []Drain
 	for _, d := range slices.Backward(s.drains) {
-		if d.Outcome == nil || time.Since(d.Ended) < drainMemory {
-			all = append(all, *d)
+		if d.Running() || time.Since(d.Ended) < endedDrainKept {
+			drains = append(drains, *d)
 		}
 	}
-	return all
+	return drains
 }
 
-func (s *Session) draining() bool {
-	return slices.ContainsFunc(s.Drains(), func(d Drain) bool { return d.Outcome == nil })
-}
-
-// Apply applies a plan, and notes it in the history for reports.
+// Apply applies a plan, and notes it in the history for reports. A drain also shows in Drains.
 func (s *Session) Apply(
-	ctx context.Context, p *apply.Plan, confirmed bool, progress func(apply.Progress),
+	ctx context.Context, p *apply.Plan, confirmed bool, onProgress func(apply.Progress),
 ) apply.Outcome {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	began, drain := s.Conn.Now(), &Drain{Plan: p, Stop: stop}
-	s.note(func() {
+	began := s.Conn.Now()
+	drain := &Drain{Plan: p, Stop: stop}
+	s.updateAndRedraw(func() {
 		if len(p.Drains) > 0 {
 			s.drains = append(s.drains, drain)
 		}
 	})
-	out := s.Fixer.Apply(ctx, p, confirmed, func(now apply.Progress) {
-		s.note(func() { drain.Progress, drain.Turn = now, max(drain.Turn, slices.Index(p.Drains, now.Node)) })
-		progress(now)
+	outcome := s.Fixer.Apply(ctx, p, confirmed, func(progress apply.Progress) {
+		s.updateAndRedraw(func() {
+			drain.Progress = progress
+			drain.Turn = max(drain.Turn, slices.Index(p.Drains, progress.Node))
+		})
+		onProgress(progress)
 	})
-	s.note(func() {
-		drain.Outcome, drain.Ended = &out, time.Now()
-		if out.Changed {
-			fix := &watch.Fix{At: began, Title: p.Title, Outcome: out.Text, Objects: p.Concerns()}
+	s.updateAndRedraw(func() {
+		drain.Outcome = &outcome
+		drain.Ended = time.Now()
+		if outcome.Changed {
+			fix := &watch.Fix{At: began, Title: p.Title, Outcome: outcome.Text, Objects: p.Concerns()}
 			s.observe(watch.Observation{At: s.Conn.Now(), Fix: fix})
 		}
 	})
-	return out
+	return outcome
 }
 
-// note makes a change that the screen should show.
-func (s *Session) note(change func()) {
+// updateAndRedraw runs update while holding mu, and then tells the screen.
+func (s *Session) updateAndRedraw(update func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	change()
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+	update()
+	signal(s.changed)
 }

@@ -24,12 +24,12 @@ import (
 	"kubevitals/watch/recording"
 )
 
-// maxKept is how many contexts that are not being watched keep their history in memory.
-const maxKept = 4
+// maxPaused is how many contexts that are not being watched keep their history in memory.
+const maxPaused = 4
 
 // Options say where the sessions' observations come from, and what is done with them.
 type Options struct {
-	// The source is Demo, or From, or else the kubeconfig that Flags select.
+	// The source is the file From, or the Demo, or else the kubeconfig that Flags select.
 	Flags *genericclioptions.ConfigFlags
 	Demo  bool
 	From  string
@@ -38,36 +38,41 @@ type Options struct {
 	Tape *recording.Tape
 
 	ReadOnly bool
+	// Grace, if set, is the node grace period to assume.
 	Grace    time.Duration
 	Settings *settings.Settings
-	// Alert follows the findings for the bell, and for the command in the settings.
+	// Alert turns the findings into alerts, for the bell and for the notifyCommand in the settings.
 	Alert bool
-	// Rewind records, so that the dashboard can move through time: in HistoryDir, or else in memory.
+	// Rewind records the observations, so that the dashboard can move through time: in HistoryDir, or else in memory.
 	Rewind     bool
 	HistoryDir string
-	// Recorder, if set, takes the observations instead.
+	// Recorder, if set, records the observations in place of Rewind.
 	Recorder *recording.Recorder
-	// LendTerminal lends the terminal to the login plugin of the context in front.
+	// LendTerminal gives the terminal to the login plugin of the context in front, while run lasts.
 	LendTerminal func(run func())
 }
 
 // A Hub opens sessions by context name. It is safe for concurrent use.
 type Hub struct {
 	Options
-	// FirstContext is the context to begin with.
+	// FirstContext is the context to begin with, and Contexts are all that can be opened.
 	FirstContext string
 	Contexts     []string
 	// Changed is signalled when any session has a newer diagnosis.
 	Changed chan struct{}
-	// Alerts has trouble that has just begun or worsened. What nobody is ready for is dropped.
+	// Alerts carries trouble that has just begun or worsened. An event that nobody is ready for is dropped.
 	Alerts chan alert.Event
 
-	ctx     context.Context
-	cancel  context.CancelFunc
-	target  func(name string) (login.Target, error)
-	journal *apply.Journal
-	turn    chan struct{}
-	front   atomic.Pointer[string]
+	ctx    context.Context
+	cancel context.CancelFunc
+	// findTarget says how to reach a context. It is nil if the source is a file.
+	findTarget func(name string) (login.Target, error)
+	undoLog    *apply.Journal
+	// loginTurn lets only one login plugin run at a time.
+	loginTurn chan struct{}
+	// inFront names the context that the user is looking at.
+	inFront atomic.Pointer[string]
+	// closing counts the sessions that are being closed in the background.
 	closing sync.WaitGroup
 
 	mu       sync.Mutex
@@ -77,103 +82,113 @@ type Hub struct {
 // NewHub reads the kubeconfig or the file. It does not touch the network.
 func NewHub(o Options) (*Hub, error) {
 	h := &Hub{
-		Options: o, Changed: make(chan struct{}, 1), Alerts: make(chan alert.Event, 1), turn: make(chan struct{}, 1),
-		journal: &apply.Journal{Dir: settings.StateDir("journal")},
+		Options: o, Changed: make(chan struct{}, 1), Alerts: make(chan alert.Event, 1),
+		loginTurn: make(chan struct{}, 1), undoLog: UndoLog(),
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	switch {
 	case o.From != "":
-		tape := o.Tape
-		if tape == nil {
-			var err error
-			if tape, err = OpenFile(o.From, o.Stdin); err != nil {
-				return nil, err
-			}
+		s, err := newFileSession(o)
+		if err != nil {
+			return nil, err
 		}
-		s := &Session{tape: tape, options: o}
-		player := s.Player()
-		defer player.Close()
-		s.latest.Store(player.At(tape.To))
-		server := s.Latest().Server
-		s.Name, s.Title, s.notes = server.Context, server.Name(), tape.Notes()
-		h.FirstContext, h.Contexts, h.sessions = s.Name, []string{s.Name}, []*Session{s}
+		h.FirstContext = s.Name
+		h.Contexts = []string{s.Name}
+		h.sessions = []*Session{s}
 	case o.Demo:
-		// What is done to the demo stays out of the real journal and history.
-		h.journal.Dir, _ = os.MkdirTemp("", "kubevitals-demo-") // without one, fixes say so
-		h.FirstContext, h.Contexts, h.HistoryDir = cmp.Or(*o.Flags.Context, demo.Default), demo.Contexts(), ""
-		h.target = func(name string) (login.Target, error) { return demo.Start(h.ctx, name) }
+		// What is done to the demo stays out of the real undo log and history.
+		h.undoLog.Dir, _ = os.MkdirTemp("", "kubevitals-demo-") // If there is no folder, each fix says so.
+		h.HistoryDir = ""
+		h.FirstContext = cmp.Or(*o.Flags.Context, demo.Default)
+		h.Contexts = demo.Contexts()
+		h.findTarget = func(name string) (login.Target, error) { return demo.Start(h.ctx, name) }
 	default:
 		kubeconfig, err := login.ReadKubeconfig(o.Flags)
 		if err != nil {
 			return nil, err
 		}
-		h.FirstContext, h.Contexts, h.target = kubeconfig.Current, kubeconfig.Contexts, kubeconfig.Target
+		h.FirstContext = kubeconfig.Current
+		h.Contexts = kubeconfig.Contexts
+		h.findTarget = kubeconfig.Target
 	}
 	return h, nil
 }
 
-// Open returns the context's session, watching. It does not wait for the cluster.
+// UndoLog returns the log of the changes that this user has made to any cluster.
+func UndoLog() *apply.Journal { return &apply.Journal{Dir: settings.StateDir("journal")} }
+
+// Open returns the context's session, and has it watch. It does not wait for the cluster.
 func (h *Hub) Open(name string) (*Session, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var s *Session
-	if i := slices.IndexFunc(h.sessions, func(s *Session) bool { return s.Name == name }); i >= 0 {
+	i := slices.IndexFunc(h.sessions, func(s *Session) bool { return s.Name == name })
+	switch {
+	case i >= 0:
 		s = h.sessions[i]
 		h.sessions = slices.Delete(h.sessions, i, i+1)
-	} else if h.target == nil {
+	case h.findTarget == nil:
 		return nil, fmt.Errorf("%s holds only the context %s", h.From, h.FirstContext)
-	} else {
-		target, err := h.target(name)
+	default:
+		target, err := h.findTarget(name)
 		if err != nil {
 			return nil, err
 		}
-		s = h.newSession(target)
+		s = h.newLiveSession(target)
 	}
 	h.sessions = append(h.sessions, s)
 	s.resume(h.ctx)
 	return s, nil
 }
 
-// OpenInFront is Open for the context that the user is looking at: the only one that may prompt.
+// OpenInFront is Open for the context that the user is looking at. Only that context's login plugin may prompt.
 func (h *Hub) OpenInFront(name string) (*Session, error) {
-	was := h.front.Swap(&name)
+	previous := h.inFront.Swap(&name)
 	s, err := h.Open(name)
 	if err != nil {
-		h.front.Store(was)
+		h.inFront.Store(previous)
 		return nil, err
 	}
-	h.front.Store(&s.Name)
-	if was != nil && s.Conn != nil {
-		s.Conn.Retry() // its plugin may have been waiting for the terminal
+	h.inFront.Store(&s.Name)
+	if previous != nil && s.IsLive() {
+		s.Reconnect() // Its login plugin may have been waiting for the terminal.
 	}
 	return s, nil
 }
 
-func (h *Hub) newSession(target login.Target) *Session {
+// isInFront reports whether the user is looking at the context. An empty name in front is the kubeconfig's default.
+func (h *Hub) isInFront(context string) bool {
+	name := h.inFront.Load()
+	if name == nil {
+		return false
+	}
+	return *name == context || *name == ""
+}
+
+func (h *Hub) newLiveSession(target login.Target) *Session {
 	readOnly, production := h.Settings.Safeguards(append([]string{target.Context}, target.Aliases...)...)
-	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, Turn: h.turn}
+	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, Turn: h.loginTurn}
 	if h.LendTerminal != nil {
 		options.Terminal = func(run func()) {
-			if front := h.front.Load(); front != nil && (*front == target.Context || *front == "") {
+			if h.isInFront(target.Context) {
 				h.LendTerminal(run)
 			}
 		}
 	}
 	s := &Session{
 		Name: target.Context, Title: cmp.Or(target.Title, target.Context), Kubeconfig: target.Kubeconfig,
-		Conn:    cluster.Open(target, options),
-		options: h.Options, changed: h.Changed, wake: make(chan struct{}, 1), history: watch.NewHistory(),
-		everLive: map[watch.Stream]bool{}, contexts: h.Contexts,
+		Conn: cluster.Open(target, options), allContexts: h.Contexts, options: h.Options,
+		changed: h.Changed, urgent: make(chan struct{}, 1), history: watch.NewHistory(),
+		alerts: h.Alerts, everLive: map[watch.Stream]bool{},
 	}
-	// The demo must wake nobody.
-	if command := h.Settings.NotifyCommand(target.Context); h.Alert && !h.Demo && command != nil {
-		stateFile := alert.StateFile(settings.StateDir("alerts"), target.Context, target.Server, command,
-			h.Recorder != nil)
-		s.pager = alert.NewPager(s.Title, command, stateFile)
-	}
-	s.alerts = h.Alerts
 	s.Fixer = &apply.Fixer{
-		Config: s.Conn.Config, Latest: s.Latest, Journal: h.journal, ReadOnly: options.ReadOnly, Production: production,
+		Config: s.Conn.Config, Latest: s.Latest, Journal: h.undoLog, ReadOnly: options.ReadOnly, Production: production,
+	}
+	command := h.Settings.NotifyCommand(target.Context)
+	if command != nil && h.Alert && !h.Demo { // The demo must wake nobody.
+		isRecorder := h.Recorder != nil
+		stateFile := alert.StateFile(settings.StateDir("alerts"), target.Context, target.Server, command, isRecorder)
+		s.pager = alert.NewPager(s.Title, command, stateFile)
 	}
 	return s
 }
@@ -182,56 +197,62 @@ func (h *Hub) newSession(target login.Target) *Session {
 func (h *Hub) Draining() []*Session {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(h.sessions), func(s *Session) bool {
-		return !slices.ContainsFunc(s.Drains(), Drain.Evicting)
-	})
+	var draining []*Session
+	for _, s := range h.sessions {
+		if slices.ContainsFunc(s.Drains(), Drain.Evicting) {
+			draining = append(draining, s)
+		}
+	}
+	return draining
 }
 
-// KeepOnly stops watching every context but these, without waiting. One in which a drain runs is kept too.
-func (h *Hub) KeepOnly(names ...string) {
+// KeepOnly pauses every session but the named one and those in which a drain is running. It does not wait.
+// Beyond maxPaused, it closes the paused sessions that were opened longest ago.
+func (h *Hub) KeepOnly(name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	kept := 0
+	paused := 0
 	for i, s := range slices.Backward(h.sessions) {
-		if slices.Contains(names, s.Name) || s.draining() {
+		if s.Name == name || slices.ContainsFunc(s.Drains(), Drain.Running) {
 			continue
 		}
 		s.pause("you were looking at another context")
-		kept++
-		if kept > maxKept && !h.Demo {
+		paused++
+		if paused > maxPaused && !h.Demo {
 			h.sessions = slices.Delete(h.sessions, i, i+1)
-			h.closing.Go(func() { _ = s.close() }) // only its history is at stake
+			h.closing.Go(func() { _ = s.close() }) // An error costs only that session's history.
 		}
 	}
 }
 
-// ConfineToNamespace starts the session again for a user whose rights end at a namespace.
+// ConfineToNamespace starts the session again, for a user whose rights end at a namespace.
 func (h *Hub) ConfineToNamespace(s *Session, namespace string) {
 	s.pause("you chose another namespace")
 	s.Conn.Prefer(namespace)
 	s.resume(h.ctx)
 }
 
-// Drop ends a session, and waits for that.
+// Drop ends a session, and waits until it has ended.
 func (h *Hub) Drop(s *Session) {
 	h.mu.Lock()
 	h.sessions = slices.DeleteFunc(h.sessions, func(other *Session) bool { return other == s })
 	h.mu.Unlock()
-	_ = s.close() // only its history is at stake
+	_ = s.close() // An error costs only that session's history.
 }
 
 // Close ends every session.
-func (h *Hub) Close() (err error) {
+func (h *Hub) Close() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.cancel()
+	var errs []error
 	for _, s := range h.sessions {
-		err = errors.Join(err, s.close())
+		errs = append(errs, s.close())
 	}
 	h.sessions = nil
 	h.closing.Wait()
-	if h.Demo && h.journal.Dir != "" {
-		err = errors.Join(err, os.RemoveAll(h.journal.Dir))
+	if h.Demo && h.undoLog.Dir != "" {
+		errs = append(errs, os.RemoveAll(h.undoLog.Dir))
 	}
-	return err
+	return errors.Join(errs...)
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -17,37 +16,40 @@ import (
 
 func TestTwoHundredSwitchesLeaveGoroutinesAndMemoryLevel(t *testing.T) {
 	p := lab.Start(t, lab.Middle, lab.Options{Bare: true})
-	p.Listen = false // or the played kubelets' connections would be counted as ours
+	p.Listen = false // Otherwise the fake kubelets' connections would be counted as ours.
 	p.Pool("n", 5)
 	config, err := clientcmd.LoadFromFile(p.Kubeconfig(lab.Admin))
 	if err != nil {
 		t.Fatal(err)
 	}
-	const contexts = maxKept + 3
+	const contexts = maxPaused + 3
 	for i := range contexts {
 		config.Contexts[strconv.Itoa(i)] = config.Contexts[p.ContextName()]
 	}
 	flags := genericclioptions.NewConfigFlags(false)
 	*flags.KubeConfig = filepath.Join(t.TempDir(), "config")
-	err = clientcmd.WriteToFile(*config, *flags.KubeConfig)
-	hub, hubErr := NewHub(Options{Flags: flags, Settings: &settings.Settings{}, Rewind: true})
-	if err = errors.Join(err, hubErr); err != nil {
+	if err := clientcmd.WriteToFile(*config, *flags.KubeConfig); err != nil {
+		t.Fatal(err)
+	}
+	hub, err := NewHub(Options{Flags: flags, Settings: &settings.Settings{}, Rewind: true})
+	if err != nil {
 		t.Fatal(err)
 	}
 	defer hub.Close()
-	visit := func(name string, stay bool) *Session {
+	visit := func(name string, waitForLoad bool) *Session {
 		s, err := hub.OpenInFront(name)
 		hub.KeepOnly(name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if stay {
+		if waitForLoad {
 			lab.Await(t, func() error { return s.WaitUntilLoaded(t.Context(), func(string) {}) })
 		}
 		return s
 	}
-	level := func(switches int) (goroutines int, heap uint64) {
+	switchAndMeasure := func(switches int) (goroutines int, heap uint64) {
 		for i := range switches {
+			// Every third switch leaves before the cluster has loaded, except in the last round.
 			visit(strconv.Itoa(i%contexts), i%3 != 1 || i > switches-contexts)
 		}
 		var m runtime.MemStats
@@ -56,10 +58,10 @@ func TestTwoHundredSwitchesLeaveGoroutinesAndMemoryLevel(t *testing.T) {
 		runtime.ReadMemStats(&m)
 		return runtime.NumGoroutine(), m.HeapAlloc
 	}
-	goroutines, heap := level(3 * contexts)
-	level(200)
+	goroutines, heap := switchAndMeasure(3 * contexts)
+	switchAndMeasure(200)
 	lab.Await(t, func() error {
-		if now, nowHeap := level(0); now > goroutines+5 || nowHeap > heap+heap/2+8<<20 {
+		if now, nowHeap := switchAndMeasure(0); now > goroutines+5 || nowHeap > heap+heap/2+8<<20 {
 			return fmt.Errorf("from %d goroutines and %d bytes to %d and %d", goroutines, heap, now, nowHeap)
 		}
 		return nil

@@ -8,29 +8,40 @@ import (
 	"kubevitals/watch"
 )
 
-// A mute hides what the operator has seen, and nothing that is worse or elsewhere.
+// A mute hides a finding that the operator has seen, with its symptoms. It hides nothing that is worse or elsewhere.
 type mute struct {
 	finding *finding.Finding
-	// worst is the highest severity in its story when it was muted.
-	worst int
-	until time.Time
+	// worstRank is the rank of the highest severity in the story when it was muted.
+	worstRank int
+	until     time.Time
 }
 
+// covers reports whether f is the muted trouble. A finding about the cluster is not, once it is on other nodes.
 func (m mute) covers(f *finding.Finding) bool {
-	elsewhere := func(node string) bool { return !slices.Contains(m.finding.Nodes, node) }
-	return f.Rule == m.finding.Rule && f.Object == m.finding.Object &&
-		(f.Object.Kind != watch.KindCluster || !slices.ContainsFunc(f.Nodes, elsewhere))
+	if f.Rule != m.finding.Rule || f.Object != m.finding.Object {
+		return false
+	}
+	if f.Object.Kind != watch.KindCluster {
+		return true
+	}
+	for _, node := range f.Nodes {
+		if !slices.Contains(m.finding.Nodes, node) {
+			return false
+		}
+	}
+	return true
 }
 
 // Mute hides a finding and its symptoms for a while, unless they become more severe.
-func (s *Session) Mute(f *finding.Finding, symptoms []*finding.Finding, d time.Duration) {
-	m := mute{f, f.Severity.Rank(), time.Now().Add(d)}
+func (s *Session) Mute(f *finding.Finding, symptoms []*finding.Finding, duration time.Duration) {
+	m := mute{finding: f, worstRank: f.Severity.Rank(), until: time.Now().Add(duration)}
 	for _, symptom := range symptoms {
-		m.worst = max(m.worst, symptom.Severity.Rank())
+		m.worstRank = max(m.worstRank, symptom.Severity.Rank())
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.mutes = append(slices.DeleteFunc(slices.Clone(s.mutes), func(old mute) bool { return m.covers(old.finding) }), m)
+	s.mutes = slices.DeleteFunc(s.mutes, func(old mute) bool { return m.covers(old.finding) })
+	s.mutes = append(s.mutes, m)
 }
 
 // Unmute shows everything that Mute hid.
@@ -40,33 +51,55 @@ func (s *Session) Unmute() {
 	s.mutes = nil
 }
 
-// VisibleFindings drops the findings that are muted, or about another namespace, and counts the muted.
-func (s *Session) VisibleFindings(findings []*finding.Finding, namespace string) (shown []*finding.Finding, muted int) {
+// activeMutes returns a copy of the mutes that have not expired.
+func (s *Session) activeMutes() []mute {
 	s.mu.Lock()
-	mutes := slices.DeleteFunc(slices.Clone(s.mutes), func(m mute) bool { return time.Now().After(m.until) })
-	s.mu.Unlock()
+	defer s.mu.Unlock()
+	var active []mute
+	for _, m := range s.mutes {
+		if !time.Now().After(m.until) {
+			active = append(active, m)
+		}
+	}
+	return active
+}
+
+// VisibleFindings drops the findings that are muted or about another namespace, and counts the muted ones.
+// A symptom whose cause is dropped becomes the root of its own story.
+func (s *Session) VisibleFindings(
+	findings []*finding.Finding, namespace string,
+) (visible []*finding.Finding, muted int) {
+	mutes := s.activeMutes()
 	if len(mutes) == 0 && len(s.options.Settings.Mute) == 0 && namespace == "" {
 		return findings, 0
 	}
-	under, kept := map[string]*mute{}, map[string]bool{}
-	for _, f := range findings { // causes come before their symptoms
-		m := under[f.Cause]
+	hiddenBy := map[string]*mute{}
+	isVisible := map[string]bool{}
+	for _, f := range findings { // Causes come before their symptoms.
+		m := hiddenBy[f.Cause]
 		if i := slices.IndexFunc(mutes, func(m mute) bool { return m.covers(f) }); i >= 0 {
 			m = &mutes[i]
 		}
-		switch {
-		case m != nil && f.Severity.Rank() <= m.worst:
-			under[f.ID], muted = m, muted+1
-		case s.options.Settings.Mutes(s.Name, f):
+		if m != nil && f.Severity.Rank() <= m.worstRank {
+			hiddenBy[f.ID] = m
 			muted++
-		case namespace != "" && f.Object.Namespace != "" && f.Object.Namespace != namespace:
-		case f.Cause != "" && !kept[f.Cause]:
-			orphan := *f
-			orphan.Cause, kept[f.ID] = "", true
-			shown = append(shown, &orphan)
-		default:
-			shown, kept[f.ID] = append(shown, f), true
+			continue
 		}
+		if s.options.Settings.Mutes(s.Name, f) {
+			muted++
+			continue
+		}
+		inOtherNamespace := namespace != "" && f.Object.Namespace != "" && f.Object.Namespace != namespace
+		if inOtherNamespace {
+			continue
+		}
+		if f.Cause != "" && !isVisible[f.Cause] {
+			orphan := *f
+			orphan.Cause = ""
+			f = &orphan
+		}
+		isVisible[f.ID] = true
+		visible = append(visible, f)
 	}
-	return finding.Order(shown), muted
+	return finding.Order(visible), muted
 }

@@ -8,19 +8,21 @@ import (
 	"kubevitals/diagnose/finding"
 	"kubevitals/ui/settings"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
 func TestAMuteHidesNothingWorseOrElsewhere(t *testing.T) {
-	found := func(rule string, severity finding.Severity, cause string, nodes ...string) *finding.Finding {
+	newFinding := func(rule string, severity finding.Severity, cause string, nodes ...string) *finding.Finding {
 		f := &finding.Finding{ID: rule, Rule: rule, Severity: severity, Cause: cause, Nodes: nodes}
-		f.Object = words.Either(len(nodes) == 1, watch.NodeRef(nodes[0]), watch.Ref{Kind: watch.KindCluster})
+		f.Object = watch.Ref{Kind: watch.KindCluster}
+		if len(nodes) == 1 {
+			f.Object = watch.NodeRef(nodes[0])
+		}
 		return f
 	}
-	flapping := found("node-flapping", finding.Warning, "", "n1")
-	problem := found("node-problem", finding.Warning, "", "n1")
-	zone := found("mass-silence", finding.Critical, "", "n1", "n2", "n3")
-	silent := func(cause string) *finding.Finding { return found("node-silent", finding.Critical, cause, "n1") }
+	flapping := newFinding("node-flapping", finding.Warning, "", "n1")
+	problem := newFinding("node-problem", finding.Warning, "", "n1")
+	zone := newFinding("mass-silence", finding.Critical, "", "n1", "n2", "n3")
+	silent := func(cause string) *finding.Finding { return newFinding("node-silent", finding.Critical, cause, "n1") }
 	type findings = []*finding.Finding
 	for name, c := range map[string]struct {
 		muted *finding.Finding
@@ -33,7 +35,7 @@ func TestAMuteHidesNothingWorseOrElsewhere(t *testing.T) {
 		},
 		"a zone and its nodes": {zone, findings{zone, silent(zone.ID)}, nil},
 		"a zone, then another": {
-			zone, findings{found("mass-silence", finding.Critical, "", "n4", "n5", "n6")}, []string{"mass-silence"},
+			zone, findings{newFinding("mass-silence", finding.Critical, "", "n4", "n5", "n6")}, []string{"mass-silence"},
 		},
 	} {
 		s := &Session{options: Options{Settings: &settings.Settings{}}}

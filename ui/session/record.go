@@ -14,88 +14,109 @@ import (
 
 // The limits on what is recorded without being asked for.
 const (
-	historyOnDisk   = 128 << 20 // per cluster
-	historyInMemory = 16 << 20
-	// remembered is how much of an earlier run's timelines is brought back.
-	remembered = time.Hour
+	maxHistoryOnDisk   = 128 << 20 // bytes per cluster
+	maxHistoryInMemory = 16 << 20
+
+	// restoredSpan is how much of an earlier run's timelines is brought back, if that run ended within maxRestoredAge.
+	restoredSpan   = time.Hour
+	maxRestoredAge = 24 * time.Hour
 )
 
-// startRecording waits for the cluster's identity, under which its history is kept.
+// startRecording is called with the first observation that identifies the cluster, since the history on disk is kept
+// under that identity. The caller holds mu.
 func (s *Session) startRecording(first watch.Observation) {
-	switch o := s.options; {
-	case o.Recorder != nil:
-		s.recorder = o.Recorder
-	case !o.Rewind:
+	switch {
+	case s.options.Recorder != nil:
+		s.recorder = s.options.Recorder
+	case !s.options.Rewind:
 		return
-	case o.HistoryDir != "":
-		id := sha256.Sum256([]byte(first.Server.ID))
-		s.recorder, s.trouble = recording.Continue(filepath.Join(o.HistoryDir, hex.EncodeToString(id[:8])), historyOnDisk)
-		if s.trouble == nil {
-			s.recall(first.At)
-			break
-		}
-		fallthrough
+	case s.options.HistoryDir != "":
+		s.continueOnDisk(first)
 	default:
-		s.recorder = recording.InMemory(historyInMemory)
+		s.recorder = recording.InMemory(maxHistoryInMemory)
 	}
 	s.history.Apply(first)
 	s.recorder.State(s.history.Snapshot(first.At))
 }
 
-// recall brings back the timelines of an earlier run, up to a gap.
-func (s *Session) recall(now time.Time) {
-	tape := s.recorder.Tape()
-	if tape.To.IsZero() || now.Sub(tape.To) > 24*time.Hour || tape.To.After(now) {
+// continueOnDisk records into the cluster's folder of history or, if that fails, into memory.
+func (s *Session) continueOnDisk(first watch.Observation) {
+	id := sha256.Sum256([]byte(first.Server.ID))
+	dir := filepath.Join(s.options.HistoryDir, hex.EncodeToString(id[:8]))
+	s.recorder, s.historyDirErr = recording.Continue(dir, maxHistoryOnDisk)
+	if s.historyDirErr != nil {
+		s.recorder = recording.InMemory(maxHistoryInMemory)
 		return
 	}
-	for o := range tape.Timelines(tape.To.Add(-remembered)) {
+	s.restoreTimelines(first.At)
+}
+
+// restoreTimelines brings back the timelines of an earlier run, and notes the gap since that run.
+func (s *Session) restoreTimelines(now time.Time) {
+	tape := s.recorder.Tape()
+	if tape.To.IsZero() || now.Sub(tape.To) > maxRestoredAge || tape.To.After(now) {
+		return
+	}
+	for o := range tape.Timelines(tape.To.Add(-restoredSpan)) {
 		s.history.Apply(o)
 	}
-	s.interrupt(tape.To, "kubevitals was not running")
+	s.openGap(tape.To, "kubevitals was not running")
 	for _, stream := range watch.Streams() {
 		s.history.Apply(watch.Observation{At: now, Status: &watch.Status{Stream: stream, State: watch.Loading}})
 	}
 }
 
-// flush writes once a second. While the pods load, it leaves the processor to that for a while.
-func (s *Session) flush(ctx context.Context) {
-	const patience = 30 * time.Second
-	tick := time.NewTicker(time.Second)
+const (
+	flushInterval = time.Second
+	// flushIntervalWhileLoading is longer, to leave the processor to the list of pods.
+	flushIntervalWhileLoading = 30 * time.Second
+)
+
+// flushLoop writes the recording out at intervals, and once more when ctx is done.
+func (s *Session) flushLoop(ctx context.Context) {
+	tick := time.NewTicker(flushInterval)
 	defer tick.Stop()
-	for last := time.Now(); ; {
+	lastFlush := time.Now()
+	for {
 		select {
 		case <-ctx.Done():
-			s.flushNow()
+			s.flush()
 			return
 		case <-tick.C:
 		}
-		if pods := s.Latest().Streams[watch.Pods]; pods.State != watch.Loading || pods.Reason != "" ||
-			time.Since(last) > patience {
-			s.flushNow()
-			last = time.Now()
+		pods := s.Latest().Streams[watch.Pods]
+		podsArriving := pods.State == watch.Loading && pods.Reason == ""
+		if !podsArriving || time.Since(lastFlush) > flushIntervalWhileLoading {
+			s.flush()
+			lastFlush = time.Now()
 		}
 	}
 }
 
-func (s *Session) flushNow() *recording.Recorder {
-	s.mu.Lock()
-	recorder := s.recorder
-	s.mu.Unlock()
+// flush writes the recording out, and keeps the error for WriteErr.
+func (s *Session) flush() {
+	recorder := s.currentRecorder()
 	if recorder == nil {
-		return nil
+		return
 	}
 	err := recorder.Flush()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.writeErr = err
-	return recorder
+}
+
+// currentRecorder is nil until recording has started.
+func (s *Session) currentRecorder() *recording.Recorder {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.recorder
 }
 
 // HistoryErr is why the history is not being kept on disk, if it should be.
 func (s *Session) HistoryErr() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return cmp.Or(s.writeErr, s.trouble)
+	return cmp.Or(s.writeErr, s.historyDirErr)
 }
 
 // WriteErr is why the recorder cannot write at present, if it could at first.
@@ -107,22 +128,14 @@ func (s *Session) WriteErr() error {
 
 // Tape returns all that has been recorded, or nil.
 func (s *Session) Tape() *recording.Tape {
-	if recorder := s.flushNow(); recorder != nil {
-		return recorder.Tape()
-	}
-	return s.tape
+	s.flush()
+	return s.FlushedTape()
 }
 
-// FlushedTape is Tape without its last second, and without waiting for the disk.
+// FlushedTape is like Tape, but does not wait for the disk. So it may lack the last second.
 func (s *Session) FlushedTape() *recording.Tape {
-	s.mu.Lock()
-	recorder := s.recorder
-	s.mu.Unlock()
-	if recorder != nil {
+	if recorder := s.currentRecorder(); recorder != nil {
 		return recorder.Tape()
 	}
 	return s.tape
 }
-
-// DamageNotes names what was found damaged when the source was opened.
-func (s *Session) DamageNotes() []string { return s.notes }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"iter"
 	"time"
 
@@ -11,33 +10,8 @@ import (
 	"kubevitals/watch/recording"
 )
 
-// idle is how often a replay judges when the recording does not say to.
-const idle = 15 * time.Second
-
-// replay judges a whole tape, at the moments at which the live run's findings changed.
-func replay(tape *recording.Tape, grace time.Duration) *diagnose.Diagnosis {
-	history, engine := watch.NewHistory(), diagnose.Engine{}
-	var judged time.Time
-	for o := range tape.Play(time.Time{}) {
-		history.Apply(withGrace(o, grace))
-		judged = cmp.Or(judged, o.At)
-		if o.Judged != "" || o.Op != watch.Listed && o.At.Sub(judged) > idle {
-			judged = o.At
-			engine.Diagnose(history.Snapshot(o.At))
-		}
-	}
-	return engine.Diagnose(history.Snapshot(tape.To))
-}
-
-func withGrace(o watch.Observation, grace time.Duration) watch.Observation {
-	if o.Server != nil && grace > 0 {
-		server := *o.Server
-		server.Grace, o.Server = watch.Grace{Period: grace, Source: "--grace"}, &server
-	}
-	return o
-}
-
-// Replay returns a recording's last moment with all the findings before it. For a cluster it is Diagnose.
+// Replay returns the diagnosis of a recording's last moment, with all the findings before it.
+// For a cluster, it is the same as Diagnose.
 func (s *Session) Replay() *diagnose.Diagnosis {
 	if s.tape == nil {
 		return s.Diagnose()
@@ -45,7 +19,40 @@ func (s *Session) Replay() *diagnose.Diagnosis {
 	return replay(s.tape, s.options.Grace)
 }
 
-// A Player shows moments of a tape. Going forward continues from where it is.
+// maxReplayStep is the most time that a replay lets pass without a diagnosis.
+const maxReplayStep = 15 * time.Second
+
+// replay diagnoses a whole tape, at the moments at which the live run's findings changed.
+func replay(tape *recording.Tape, grace time.Duration) *diagnose.Diagnosis {
+	history := watch.NewHistory()
+	var engine diagnose.Engine
+	var lastDiagnosed time.Time
+	for o := range tape.Play(time.Time{}) {
+		history.Apply(withGrace(o, grace))
+		if lastDiagnosed.IsZero() {
+			lastDiagnosed = o.At
+		}
+		// The middle of a list is no moment to diagnose.
+		overdue := o.Op != watch.Listed && o.At.Sub(lastDiagnosed) > maxReplayStep
+		if o.Judged != "" || overdue {
+			lastDiagnosed = o.At
+			engine.Diagnose(history.Snapshot(o.At))
+		}
+	}
+	return engine.Diagnose(history.Snapshot(tape.To))
+}
+
+// withGrace replaces the recorded grace period with the one from --grace, if that was given.
+func withGrace(o watch.Observation, grace time.Duration) watch.Observation {
+	if o.Server != nil && grace > 0 {
+		server := *o.Server
+		server.Grace = watch.Grace{Period: grace, Source: "--grace"}
+		o.Server = &server
+	}
+	return o
+}
+
+// A Player diagnoses any moment of a tape. Going forward continues from the last moment, and going back starts over.
 // It is not safe for concurrent use.
 type Player struct {
 	Tape  *recording.Tape
@@ -53,52 +60,73 @@ type Player struct {
 
 	history *watch.History
 	engine  diagnose.Engine
-	at      time.Time
-	ahead   *watch.Observation
-	next    func() (watch.Observation, bool)
+	// position is the moment that was last asked for.
+	position time.Time
+	// upcoming is the first observation after position, once that is known.
+	upcoming *watch.Observation
+	// advance and stop drive the sequence that play returns.
+	advance func() (watch.Observation, bool)
 	stop    func()
 }
 
-// Player returns one for what has been recorded so far, or nil if nothing has.
+// Player returns a player for what has been recorded so far, or nil if nothing has.
 func (s *Session) Player() *Player {
 	tape := s.Tape()
-	if tape == nil || tape.To.IsZero() && s.tape == nil {
+	if tape == nil {
+		return nil
+	}
+	if s.IsLive() && tape.To.IsZero() {
 		return nil
 	}
 	return &Player{Tape: tape, grace: s.options.Grace}
 }
 
-// At returns the dashboard's state at that moment, with the rules' window of history behind it.
+// maxPlayAhead is the longest jump forward that is played through. After a longer jump, the player starts over.
+const maxPlayAhead = time.Hour
+
+// At returns the diagnosis of that moment, with the rules' window of history behind it.
 func (p *Player) At(t time.Time) *diagnose.Diagnosis {
-	if p.history == nil || t.Before(p.at) || t.Sub(p.at) > time.Hour {
-		p.Close()
-		p.history, p.engine, p.ahead = watch.NewHistory(), diagnose.Engine{}, nil
-		p.next, p.stop = iter.Pull(p.batches(t.Add(-facts.Window)))
+	if p.history == nil || t.Before(p.position) || t.Sub(p.position) > maxPlayAhead {
+		p.restart(t.Add(-facts.Window))
 	}
-	p.at = t
-	if p.ahead == nil || !p.ahead.At.After(t) {
-		if o, ok := p.next(); ok {
-			p.ahead = &o
+	p.position = t
+	if p.upcoming == nil || !p.upcoming.At.After(t) {
+		if o, ok := p.advance(); ok {
+			p.upcoming = &o
 		}
 	}
 	return p.engine.Diagnose(p.history.Snapshot(t))
 }
 
-// batches applies observations up to p.at, and yields the first that is later. It applies that one when it is resumed.
-// On the way it judges where the findings changed, so that a moment shows what was resolved before it.
-func (p *Player) batches(from time.Time) iter.Seq[watch.Observation] {
+func (p *Player) restart(from time.Time) {
+	p.Close()
+	p.history = watch.NewHistory()
+	p.engine = diagnose.Engine{}
+	p.upcoming = nil
+	p.advance, p.stop = iter.Pull(p.play(from))
+}
+
+// replayPausePerNode spaces out the diagnoses on the way to a moment, in recorded time. A storm in a large cluster
+// changes the findings more often than they can be diagnosed again.
+const replayPausePerNode = 2 * time.Millisecond
+
+// play applies observations up to p.position, and then yields the first later one. When the sequence is resumed, it
+// applies that observation and goes on to the new position. On the way it diagnoses where the live run's findings
+// changed, so that a moment also shows what was resolved before it.
+func (p *Player) play(from time.Time) iter.Seq[watch.Observation] {
 	return func(yield func(watch.Observation) bool) {
-		changed, next := false, from
+		findingsChanged := false
+		notBefore := from
 		for o := range p.Tape.Play(from) {
-			if o.At.After(p.at) && !yield(o) {
+			if o.At.After(p.position) && !yield(o) {
 				return
 			}
 			p.history.Apply(withGrace(o, p.grace))
-			changed = changed || o.Judged != ""
-			if changed && o.Op != watch.Listed && !o.At.Before(next) {
+			findingsChanged = findingsChanged || o.Judged != ""
+			if findingsChanged && o.Op != watch.Listed && !o.At.Before(notBefore) {
 				d := p.engine.Diagnose(p.history.Snapshot(o.At))
-				// A storm in a large cluster changes the findings more often than we can judge it again.
-				changed, next = false, o.At.Add(time.Duration(len(d.Nodes))*2*time.Millisecond)
+				findingsChanged = false
+				notBefore = o.At.Add(time.Duration(len(d.Nodes)) * replayPausePerNode)
 			}
 		}
 	}

@@ -1,9 +1,9 @@
-// Package session joins a source to a history, the rules and a recorder, for
-// the dashboard and the commands alike.
+// Package session joins a source to a history, the rules and a recorder, for the dashboard and the commands alike.
 //
-// A [Session] always has a latest diagnosis, and signals when there is a newer
-// one. Readers take only the latest, so nothing can queue up behind a slow
-// screen. A [Hub] holds one session for each context that has been visited.
+// A [Session] always has a latest diagnosis, and signals when there is a newer one. Readers take only the latest, so
+// nothing can queue up behind a slow screen. A [Hub] holds one session for each context that has been visited.
+//
+// Whatever else a page needs from the cluster, such as a log or an object's YAML, it fetches through the session too.
 package session
 
 import (
@@ -24,63 +24,92 @@ import (
 
 // A Session is one cluster, recording or dump.
 type Session struct {
-	// Name is the context's. Title is what to call the cluster, which a flag may have replaced.
+	// Name is the context's name. Title is what to call the cluster, which differs if a flag has replaced the server.
 	Name, Title string
-	// Conn and Fixer are nil unless the source is a cluster.
-	Conn  *cluster.Conn
+	// Fixer is nil unless the source is a cluster.
 	Fixer *apply.Fixer
-	// Kubeconfig names a distribution's file that is in use.
+	// Kubeconfig is the path of a distribution's own kubeconfig, if that is in use.
 	Kubeconfig string
 
-	// contexts are all those of the kubeconfig.
-	contexts []string
+	// The source is either conn or tape.
+	Conn *cluster.Conn
+	tape *recording.Tape
+	// damageNotes says which parts of the tape could not be read.
+	damageNotes []string
+	// allContexts names every context of the kubeconfig.
+	allContexts []string
+	options     Options
 
-	options Options
+	latest atomic.Pointer[diagnose.Diagnosis]
+	// changed tells the screen of a newer diagnosis, and urgent asks for a diagnosis before the next is due.
 	changed chan<- struct{}
-	latest  atomic.Pointer[diagnose.Diagnosis]
-	wake    chan struct{}
-	tape    *recording.Tape // the source, if it is one
-	notes   []string
+	urgent  chan struct{}
 
-	mu       sync.Mutex
+	mu       sync.Mutex // guards the fields of this group
 	history  *watch.History
 	recorder *recording.Recorder
-	stop     context.CancelFunc // nil while paused
-	stopped  chan struct{}
-	focus    string
-	trouble  error // why the recorder has no folder
-	writeErr error // why it cannot write at present
-	mutes    []mute
-	drains   []*Drain
+	// stopWatching is nil while the session is paused. stopped is closed once the last watch has ended.
+	stopWatching context.CancelFunc
+	stopped      chan struct{}
+	focusedNode  string
+	// historyDirErr is why the recorder has no folder, and writeErr is why it cannot write at present.
+	historyDirErr, writeErr error
+	mutes                   []mute
+	drains                  []*Drain
 
-	judging sync.Mutex
-	engine  diagnose.Engine
-	tracker alert.Tracker
-	alerts  chan<- alert.Event
-	pager   *alert.Pager // nil if the settings have no command
+	diagnosing sync.Mutex // guards the fields of this group
+	engine     diagnose.Engine
+	tracker    alert.Tracker
+	alerts     chan<- alert.Event
+	pager      *alert.Pager // nil if the settings have no notifyCommand
 	// everLive holds the streams that have been read, and lostSince is when one of them was lost.
 	everLive  map[watch.Stream]bool
 	lostSince time.Time
 }
 
-// ShortTitle is the title within that width, with what tells it from the kubeconfig's other contexts.
-func (s *Session) ShortTitle(width int) string { return words.ShortContext(s.Title, s.contexts, width) }
+// IsLive reports whether the source is a cluster, and not a file.
+func (s *Session) IsLive() bool { return s.Conn != nil }
 
-// Latest never blocks.
+// ShortTitle shortens the title to the width. It keeps what tells the title from the kubeconfig's other contexts.
+func (s *Session) ShortTitle(width int) string {
+	return words.ShortContext(s.Title, s.allContexts, width)
+}
+
+// Latest returns the latest diagnosis. It never blocks.
 func (s *Session) Latest() *diagnose.Diagnosis { return s.latest.Load() }
 
-// resume starts watching, unless it already is.
+// Reconnect ends any backoff, and lets a login plugin that failed run again. The session must be live.
+func (s *Session) Reconnect() { s.Conn.Retry() }
+
+// Ping checks that the API server answers. The session must be live.
+func (s *Session) Ping(ctx context.Context) error { return s.Conn.Ping(ctx) }
+
+// resume starts watching, unless the session is watching already or is a file.
 func (s *Session) resume(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.Conn == nil || s.stop != nil {
+	if !s.IsLive() || s.stopWatching != nil {
 		return
 	}
 	for _, stream := range watch.Streams() {
-		s.apply(watch.Observation{At: s.Conn.Now(), Status: &watch.Status{Stream: stream, State: watch.Loading}})
+		s.store(watch.Observation{At: s.Conn.Now(), Status: &watch.Status{Stream: stream, State: watch.Loading}})
 	}
-	s.latest.Store(&diagnose.Diagnosis{Snapshot: s.history.Snapshot(s.Conn.Now())})
-	ctx, s.stop = context.WithCancel(ctx)
+	s.publishWithoutFindings()
+	ctx, s.stopWatching = context.WithCancel(ctx)
+	previousStopped := s.stopped
+	stopped := make(chan struct{})
+	s.stopped = stopped
+	go process.Guard(func() {
+		defer close(stopped)
+		if previousStopped != nil {
+			<-previousStopped
+		}
+		s.run(ctx)
+	})()
+}
+
+// run watches, records, diagnoses and pages until ctx is done.
+func (s *Session) run(ctx context.Context) {
 	emit := func(o watch.Observation) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -88,50 +117,50 @@ func (s *Session) resume(ctx context.Context) {
 			s.observe(o)
 		}
 	}
-	before, stopped := s.stopped, make(chan struct{})
-	s.stopped = stopped
-	go process.Guard(func() {
-		defer close(stopped)
-		if before != nil {
-			<-before
-		}
-		var running sync.WaitGroup
-		running.Go(process.Guard(func() { s.Conn.Watch(ctx, emit) }))
-		running.Go(process.Guard(func() { s.Conn.Inspect(ctx, s.suspects, emit) }))
-		running.Go(process.Guard(func() { s.flush(ctx) }))
-		if s.pager != nil {
-			running.Go(process.Guard(func() { s.pager.Run(ctx) }))
-		}
-		s.judge(ctx)
-		running.Wait()
-	})()
+	var running sync.WaitGroup
+	running.Go(process.Guard(func() { s.Conn.Watch(ctx, emit) }))
+	running.Go(process.Guard(func() { s.Conn.Inspect(ctx, s.snapshotAndFocus, emit) }))
+	running.Go(process.Guard(func() { s.flushLoop(ctx) }))
+	if s.pager != nil {
+		running.Go(process.Guard(func() { s.pager.Run(ctx) }))
+	}
+	s.diagnoseLoop(ctx)
+	running.Wait()
 }
 
 // pause stops watching without waiting, and leaves a gap in the history.
 func (s *Session) pause(reason string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stop != nil {
-		s.stop()
-		s.stop = nil
-		s.interrupt(s.Conn.Now(), reason)
-		s.latest.Store(&diagnose.Diagnosis{Snapshot: s.history.Snapshot(s.Conn.Now())})
+	if s.stopWatching == nil {
+		return
+	}
+	s.stopWatching()
+	s.stopWatching = nil
+	s.openGap(s.Conn.Now(), reason)
+	s.publishWithoutFindings()
+}
+
+// publishWithoutFindings makes the history's present state the latest diagnosis. The caller holds mu.
+func (s *Session) publishWithoutFindings() {
+	s.latest.Store(&diagnose.Diagnosis{Snapshot: s.history.Snapshot(s.Conn.Now())})
+}
+
+// openGap notes that nothing has been seen since a time, if the nodes were being seen before. The caller holds mu.
+func (s *Session) openGap(since time.Time, reason string) {
+	if s.history.Status(watch.Nodes).State != watch.Live {
+		return
+	}
+	for _, o := range watch.Interruption(since, s.Conn.Now(), reason) {
+		s.store(o)
 	}
 }
 
-// interrupt opens a gap, if there was anything to lose sight of. The caller holds mu.
-func (s *Session) interrupt(since time.Time, reason string) {
-	if s.history.Status(watch.Nodes).State == watch.Live {
-		for _, o := range watch.Interruption(since, s.Conn.Now(), reason) {
-			s.apply(o)
-		}
-	}
-}
-
+// close stops watching, waits for that, and closes the session's files.
 func (s *Session) close() error {
 	s.mu.Lock()
-	if s.stop != nil {
-		s.stop()
+	if s.stopWatching != nil {
+		s.stopWatching()
 	}
 	stopped := s.stopped
 	s.mu.Unlock()
@@ -153,38 +182,52 @@ func (s *Session) observe(o watch.Observation) {
 	if o.Server != nil && s.recorder == nil {
 		s.startRecording(o)
 	}
-	s.apply(o)
-	if !routine(o) {
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+	s.store(o)
+	if !isRoutine(o) {
+		signal(s.urgent)
 	}
 }
 
-// routine reports whether it can wait for the next judgement that is due: lists, heartbeats and periodic readings can.
-func routine(o watch.Observation) bool {
-	reading := o.Sample != nil || o.Probe != nil || o.Calls != nil || o.Vitals != nil ||
-		o.Health != nil || o.Metrics != nil
-	return o.Status == nil && (o.Op == watch.Listed || o.Lease != nil || o.Alive || reading)
+// isRoutine reports whether an observation can wait for the next diagnosis that is due.
+// Lists, heartbeats and periodic readings can.
+func isRoutine(o watch.Observation) bool {
+	if o.Status != nil {
+		return false
+	}
+	heartbeat := o.Lease != nil || o.Alive
+	nodeReading := o.Sample != nil || o.Probe != nil || o.Vitals != nil
+	otherReading := o.Calls != nil || o.Health != nil || o.Metrics != nil
+	reading := nodeReading || otherReading
+	return o.Op == watch.Listed || heartbeat || reading
 }
 
-func (s *Session) apply(o watch.Observation) {
+// store adds an observation to the history and the recording. The caller holds mu.
+func (s *Session) store(o watch.Observation) {
 	s.history.Apply(o)
 	if s.recorder != nil {
 		s.recorder.Add(o)
 	}
 }
 
-// Focus names the node whose statistics the operator is looking at.
+// signal wakes the reader of a channel of capacity one. It never blocks: a signal that is waiting already is enough.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// Focus names the node whose statistics the operator is looking at, so that they are sampled more often.
+// An empty name ends the focus.
 func (s *Session) Focus(node string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.focus = node
+	s.focusedNode = node
 }
 
-func (s *Session) suspects() (*watch.Snapshot, string) {
+// snapshotAndFocus gives the connection what it needs to choose the nodes to inspect.
+func (s *Session) snapshotAndFocus() (*watch.Snapshot, string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.Latest().Snapshot, s.focus
+	return s.Latest().Snapshot, s.focusedNode
 }

@@ -14,11 +14,11 @@ import (
 // NodeLog reads a node's log through the API server, and adds what it shows to the diagnosis.
 func (s *Session) NodeLog(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	log, err := s.Conn.Log(ctx, node)
-	s.learn(log.Facts)
+	s.observeLog(log.Facts)
 	return log, err
 }
 
-// LogCommand is the one that reads the node's log without its kubelet.
+// LogCommand returns the command that reads the node's log without its kubelet.
 func (s *Session) LogCommand(node string) ([]string, error) {
 	if s.options.Demo {
 		return nil, errors.New("the demo's nodes are not machines")
@@ -26,30 +26,32 @@ func (s *Session) LogCommand(node string) ([]string, error) {
 	d := s.Latest()
 	target := nodelog.RemoteTarget{Node: node, Command: d.FetchCommand(node)}
 	if n := d.Node(node); n != nil && n.Node != nil {
-		target.Address, target.ProviderID = n.Node.Identity.Address, n.Node.Identity.ProviderID
+		target.Address = n.Node.Identity.Address
+		target.ProviderID = n.Node.Identity.ProviderID
 	}
 	return s.options.Settings.LogCommand(s.Name).Fill(target)
 }
 
-// RunLogCommand runs it, and adds what its answer shows to the diagnosis.
+// RunLogCommand runs the command from LogCommand, and adds what the log shows to the diagnosis.
 func (s *Session) RunLogCommand(
 	ctx context.Context, node string, command []string, stdin io.Reader, stderr io.Writer,
 ) (nodelog.Excerpt, error) {
-	text, failure := nodelog.RunRemote(ctx, command, stdin, stderr)
+	text, runErr := nodelog.RunRemote(ctx, command, stdin, stderr)
 	part := nodelog.Part{Name: node, Text: text}
-	if failure != nil {
-		part.Limit = "it may be incomplete, since " + failure.Error()
+	if runErr != nil {
+		part.Limit = "it may be incomplete, since " + runErr.Error()
 	}
 	log, err := nodelog.Show(node, []nodelog.Part{part}, s.Conn.Now())
 	if errors.Is(err, nodelog.ErrNoLines) {
-		return log, cmp.Or(failure, fmt.Errorf("%s printed no line of the node's programs; "+
+		return log, cmp.Or(runErr, fmt.Errorf("%s printed no line of the node's programs; "+
 			"its user needs sudo without a password, or the group systemd-journal", command[0]))
 	}
-	s.learn(log.Facts)
+	s.observeLog(log.Facts)
 	return log, err
 }
 
-func (s *Session) learn(log *watch.Log) {
+// observeLog adds the facts of a log to the history. The log may be nil.
+func (s *Session) observeLog(log *watch.Log) {
 	if log == nil {
 		return
 	}
