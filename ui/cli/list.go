@@ -49,7 +49,7 @@ func (a *app) nodes() *cobra.Command {
   kubevitals nodes zone=eu-west-1a --sort cpu-req
   kubevitals nodes --group-by pool -o json`,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.listing(watch.Nodes, func(d *diagnose.Diagnosis, worst map[watch.Ref]int) error {
+			return a.listing(watch.Nodes, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
 				all := slices.DeleteFunc(roster.Nodes(d.Snapshot, facts.Window, worst, nil), func(n *roster.Node) bool {
 					return n.Node == nil
 				})
@@ -73,7 +73,7 @@ func (a *app) daemonSets() *cobra.Command {
 		Short:   "List the DaemonSets, with their pods and each rollout's progress",
 		Example: "  kubevitals daemonsets\n  kubevitals daemonsets rolling -o json",
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.listing(watch.DaemonSets, func(d *diagnose.Diagnosis, worst map[watch.Ref]int) error {
+			return a.listing(watch.DaemonSets, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
 				rows := roster.SearchDaemonSets(strings.Join(args, " "), roster.DaemonSets(d, *a.Flags.Namespace, worst))
 				columns := roster.DaemonSetColumns(d.Snapshot)
 				groups := arranged(l, columns, rows)
@@ -88,7 +88,7 @@ func (a *app) daemonSets() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listing(stream watch.Stream, write func(*diagnose.Diagnosis, map[watch.Ref]int) error) error {
+func (a *app) listing(stream watch.Stream, write func(*diagnose.Diagnosis, roster.WorstFindings) error) error {
 	return a.withSession(func(_ context.Context, s *session.Session) error {
 		d := s.Diagnose()
 		if !d.Has(stream) {

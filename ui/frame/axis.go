@@ -9,86 +9,112 @@ import (
 	"kubevitals/watch"
 )
 
-// A mark is a change that may explain what a timeline shows.
-type mark struct {
-	at     time.Time
+// A change is something that was done to the cluster, and may explain what a timeline shows.
+type change struct {
+	at time.Time
+	// letter marks the change on a timeline and on the axis.
 	letter string
 }
 
-// markNames is in the order in which marks win a cell.
-var markNames = [][2]string{{"F", "fix"}, {"R", "rollout"}, {"B", "reboot"}, {"C", "cordon"}}
+const (
+	fixLetter     = "F"
+	rolloutLetter = "R"
+	rebootLetter  = "B"
+	cordonLetter  = "C"
+)
 
-func nodeMarks(n *watch.NodeRecord) (marks []mark) {
+// changeKinds names the letters. If several changes fall into one cell, the kind that is listed first wins.
+var changeKinds = []struct{ letter, name string }{
+	{fixLetter, "fix"}, {rolloutLetter, "rollout"}, {rebootLetter, "reboot"}, {cordonLetter, "cordon"},
+}
+
+// nodeChanges lists the node's last cordon and last reboot, as far as they are known.
+func nodeChanges(n *watch.NodeRecord) []change {
+	var changes []change
 	cordoned := n.Changed(watch.Cordoned, "")
 	if n.Node != nil && n.Node.Unschedulable {
 		cordoned = n.CordonedAt()
 	}
-	for _, m := range []mark{{cordoned, "C"}, {n.Booted(), "B"}} {
-		if !m.at.IsZero() {
-			marks = append(marks, m)
-		}
+	if !cordoned.IsZero() {
+		changes = append(changes, change{cordoned, cordonLetter})
 	}
-	return marks
+	if booted := n.Booted(); !booted.IsZero() {
+		changes = append(changes, change{booted, rebootLetter})
+	}
+	return changes
 }
 
-// findMarks lists the cluster's changes within the window.
-func (f *Frame) findMarks() (marks []mark) {
+// changesInWindow lists the whole cluster's changes within the view's window.
+func (f *Frame) changesInWindow() []change {
+	var changes []change
 	for _, n := range f.Nodes {
-		marks = append(marks, nodeMarks(n)...)
+		changes = append(changes, nodeChanges(n)...)
 	}
-	for _, d := range f.DaemonSets {
-		for _, e := range d.Edits {
-			marks = append(marks, mark{e.At, "R"})
+	for _, ds := range f.DaemonSets {
+		for _, edit := range ds.Edits {
+			changes = append(changes, change{edit.At, rolloutLetter})
 		}
-		if len(d.Edits) == 0 && d.Generation > 1 {
-			marks = append(marks, mark{d.Written, "R"})
+		editedBeforeWeWatched := len(ds.Edits) == 0 && ds.Generation > 1
+		if editedBeforeWeWatched {
+			changes = append(changes, change{ds.Written, rolloutLetter})
 		}
 	}
 	for _, fix := range f.Fixes {
-		marks = append(marks, mark{fix.At, "F"})
+		changes = append(changes, change{fix.At, fixLetter})
 	}
-	return slices.DeleteFunc(marks, func(m mark) bool { return f.Now.Sub(m.at) > f.Window })
+	return slices.DeleteFunc(changes, func(c change) bool { return f.Now.Sub(c.at) > f.Window })
 }
 
-// MarkLegend explains the letters that are on the axis now, or is empty.
-func (f *Frame) MarkLegend() string {
+// ChangeLegend explains the letters that are on the axis now, or is empty.
+func (f *Frame) ChangeLegend() string {
 	var used []string
-	for _, name := range markNames {
-		if slices.ContainsFunc(f.marks, func(m mark) bool { return m.letter == name[0] }) {
-			used = append(used, name[0]+" "+name[1])
+	for _, kind := range changeKinds {
+		if slices.ContainsFunc(f.changes, func(c change) bool { return c.letter == kind.letter }) {
+			used = append(used, kind.letter+" "+kind.name)
 		}
 	}
 	return strings.Join(used, ", ")
 }
 
-// Axis is the heading of timelines of that many cells: how long ago each part was, and what changed when.
-func (f *Frame) Axis(count int) term.Line {
-	if count < 2 {
+// blankAxisCell is a cell of the axis with neither a change nor a label.
+var blankAxisCell = term.Span{Style: term.Heading, Text: " "}
+
+// Axis is the header of timelines of that width. It shows how long ago each part was, and what changed when.
+func (f *Frame) Axis(width int) term.Line {
+	if width < minTimelineWidth {
 		return nil
 	}
-	blank := term.Span{Style: term.Heading, Text: " "}
-	cells := slices.Repeat([]term.Span{blank}, count)
-	start, step := f.TimeCells(count-1, f.Window)
-	for _, name := range slices.Backward(markNames) {
-		for _, m := range f.marks {
-			if c := cellOf(m.at, start, step); m.letter == name[0] && c >= 0 {
-				cells[min(c, count-1)] = term.Span{Style: term.Accent, Text: m.letter}
+	cells := slices.Repeat([]term.Span{blankAxisCell}, width)
+	start, step := f.TimeCells(width-1, f.Window)
+	for _, kind := range slices.Backward(changeKinds) {
+		for _, c := range f.changes {
+			i := CellIndex(c.at, start, step)
+			if c.letter == kind.letter && i >= 0 {
+				cells[min(i, width-1)] = term.Span{Style: term.Accent, Text: c.letter}
 			}
 		}
 	}
-	// A label gives way to a mark.
-	label := func(at int, text string) {
-		if at < 0 || at+len(text) > count ||
-			slices.ContainsFunc(cells[max(0, at-1):min(count, at+len(text)+1)], func(c term.Span) bool { return c != blank }) {
+	labelAxis(cells, width-len("now"), "now")
+	const parts = 3
+	for part := range parts {
+		ago := f.Window * time.Duration(parts-part) / parts
+		labelAxis(cells, part*(width-1)/parts, "-"+WindowText(ago))
+	}
+	return mergeCells(cells)
+}
+
+// labelAxis writes the text into the cells from start on, unless it would touch a change or another label.
+func labelAxis(cells []term.Span, start int, text string) {
+	end := start + len(text)
+	if start < 0 || end > len(cells) {
+		return
+	}
+	for _, cell := range cells[max(0, start-1):min(len(cells), end+1)] {
+		if cell != blankAxisCell {
 			return
 		}
-		for i := range text {
-			cells[at+i].Text = text[i : i+1]
-		}
 	}
-	label(count-len("now"), "now")
-	for third := range 3 {
-		label(third*(count-1)/3, "-"+WindowText(f.Window*time.Duration(3-third)/3))
+	for i := range text {
+		cells[start+i].Text = text[i : i+1]
 	}
-	return joined(cells)
 }

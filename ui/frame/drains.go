@@ -7,39 +7,49 @@ import (
 	"kubevitals/ui/session"
 )
 
-func (f *Frame) findDrains() {
-	var nodes []string
-	if f.At.IsZero() {
-		// One whose nodes are all open again has nothing more to show.
-		f.OwnDrains = slices.DeleteFunc(f.Session.Drains(), func(d session.Drain) bool {
-			return d.Outcome != nil && d.Outcome.Verified && !slices.ContainsFunc(d.Drains, f.closed)
-		})
+func (f *Frame) buildDrains() {
+	if !f.InPast() {
+		f.OwnDrains = slices.DeleteFunc(f.Session.Drains(), f.isOverAndUncordoned)
 	}
+	var ownNodes []string
 	for _, d := range f.OwnDrains {
-		nodes = append(nodes, d.Drains...)
+		ownNodes = append(ownNodes, d.Drains...)
 	}
 	if f.Covers().Changes {
-		f.Drains = drain.Observe(f.Snapshot, nodes...)
+		f.Drains = drain.Observe(f.Snapshot, ownNodes...)
 	}
 }
 
-func (f *Frame) closed(node string) bool {
+// isOverAndUncordoned reports whether a drain has succeeded and all its nodes take pods again.
+// Such a drain has nothing more to show.
+func (f *Frame) isOverAndUncordoned(d session.Drain) bool {
+	succeeded := !d.Running() && d.Outcome.Verified
+	return succeeded && !slices.ContainsFunc(d.Drains, f.isClosedToPods)
+}
+
+func (f *Frame) isClosedToPods(node string) bool {
 	n := f.Node(node)
 	return n != nil && n.Node != nil && n.Node.Closed()
 }
 
-// DrainProgress is the progress on that node, if it has any.
+// DrainProgress returns the progress of the node's drain, if it is being drained.
 func (f *Frame) DrainProgress(node string) (drain.Progress, bool) {
-	i := slices.IndexFunc(f.Drains, func(p drain.Progress) bool { return p.Node == node })
-	if i < 0 {
-		return drain.Progress{}, false
+	for _, p := range f.Drains {
+		if p.Node == node {
+			return p, true
+		}
 	}
-	return f.Drains[i], true
+	return drain.Progress{}, false
 }
 
-// OthersDrains lists those that were not begun here.
+// OthersDrains lists the progress of the drains that were not begun here.
 func (f *Frame) OthersDrains() []drain.Progress {
-	return slices.DeleteFunc(slices.Clone(f.Drains), func(p drain.Progress) bool {
-		return slices.ContainsFunc(f.OwnDrains, func(d session.Drain) bool { return slices.Contains(d.Drains, p.Node) })
-	})
+	var others []drain.Progress
+	for _, p := range f.Drains {
+		own := slices.ContainsFunc(f.OwnDrains, func(d session.Drain) bool { return slices.Contains(d.Drains, p.Node) })
+		if !own {
+			others = append(others, p)
+		}
+	}
+	return others
 }

@@ -1,8 +1,14 @@
-// Package frame is a diagnosis as the screen wants it, and the pictures that panes and pages share.
+// Package frame prepares a diagnosis for the screen, and draws the parts that panes and pages share.
+//
+// A [View] is what the user has asked to see: a cluster, a moment, a search. A [Frame] is one diagnosis under one view,
+// with its findings filtered and its nodes ranked. Frames are built off the event goroutine and never change, so panes
+// and pages only read them.
+//
+// The shared parts are the screen's [Header], the timeline of a node's readiness, and the tables that [NodeTable] and
+// [DaemonSetTable] make from the columns of package roster.
 package frame
 
 import (
-	"cmp"
 	"slices"
 
 	"kubevitals/diagnose"
@@ -17,99 +23,156 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Frame is a diagnosis, as the view wants it. It never changes.
+// A Frame is a diagnosis, prepared for one view. It never changes.
 type Frame struct {
 	View
 	*diagnose.Diagnosis
-	VisibleFindings []*finding.Finding // those that are not muted or in another namespace
+
+	// VisibleFindings leaves out the findings about other namespaces, and the findings that Muted counts.
+	VisibleFindings []*finding.Finding
 	Muted           int
-	Returned        []apply.Return
-	Leftovers       []string // of fixes that were cut off
-	HistoryErr      error
-	Problems        int
-	Stories         []report.Story
-	Effects         map[*finding.Finding][]report.Effect // of each story, by its root
-	// Drains is the progress on every node that is being drained, and Ours the drains that were begun here.
+	// Stories groups the visible findings by cause, and Problems counts the stories that are more than information.
+	Stories  []report.Story
+	Problems int
+	// Effects holds the symptoms of each story, by the story's root.
+	Effects map[*finding.Finding][]report.Effect
+	Worst   roster.WorstFindings
+
+	// Returned lists the machines that registered again after a fix deleted their Node.
+	Returned []apply.Return
+	// Leftovers says what was left behind by fixes that were cut off.
+	Leftovers []string
+	// HistoryErr is why the history is not being kept on disk.
+	HistoryErr error
+
+	// Drains is the progress on every node that is being drained, and OwnDrains are the drains that were begun here.
 	Drains    []drain.Progress
 	OwnDrains []session.Drain
-	// AllNodes is by name, and RankedNodes has the worst first. Of those, MatchedNodes are the ones that the view admits.
-	AllNodes, RankedNodes, MatchedNodes []*roster.Node
+
+	// AllNodes is sorted by name, and RankedNodes has the same nodes with the worst first.
+	AllNodes, RankedNodes []*roster.Node
+	// MatchedNodes are the ranked nodes that the view's search and its FaultsOnly admit.
+	MatchedNodes []*roster.Node
 	// PlaceTotals are the totals of the zones, or else of the pools.
 	PlaceTotals []*roster.Node
-	// DaemonSetRows are the DaemonSets of the namespace, the worst first.
+	// DaemonSetRows are the DaemonSets of the view's namespace, the worst first.
 	DaemonSetRows []*roster.DaemonSet
-	// NodeNameSet shortens those of nodes, and DaemonSetNameSet those of DaemonSets.
+	// The name sets shorten names to a width, and keep them apart.
 	NodeNameSet, DaemonSetNameSet *words.NameSet
-	Worst                         map[watch.Ref]int // 1 + the rank of an object's worst finding
 
-	// rows has the snapshot's order of nodes, and order the places in it of AllNodes.
-	rows  []*roster.Node
-	order []int
-	marks []mark
+	// nodeRows has the nodes in the snapshot's order, and nameOrder has the index in nodeRows of each of AllNodes.
+	// The next frame reuses both.
+	nodeRows  []*roster.Node
+	nameOrder []int
+	changes   []change
 }
 
-func New(v View, d *diagnose.Diagnosis) *Frame { return new(Frame).successor(v, d) }
+// New builds a frame from scratch.
+func New(v View, d *diagnose.Diagnosis) *Frame { return build(v, d, &Frame{}) }
 
-// successor takes over from the last frame what has not changed.
-func (last *Frame) successor(v View, d *diagnose.Diagnosis) *Frame {
+// Next builds the frame for a later view or diagnosis, and reuses what has not changed since f. f may be nil.
+func (f *Frame) Next(v View, d *diagnose.Diagnosis) *Frame {
+	if f == nil {
+		return New(v, d)
+	}
+	if d == f.Diagnosis && v.differsOnlyInSearch(f.View) {
+		next := *f
+		next.Search = v.Search
+		next.MatchedNodes = next.MatchingNodes(v.Search, next.RankedNodes)
+		return &next
+	}
+	return build(v, d, f)
+}
+
+func build(v View, d *diagnose.Diagnosis, previous *Frame) *Frame {
 	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.HistoryErr()}
-	f.VisibleFindings, f.Muted = v.Session.VisibleFindings(d.Findings, v.Namespace)
 	if f.CannotFix() == "" {
 		f.Returned = v.Session.Fixer.Returned(d)
 		f.Leftovers = v.Session.Fixer.Leftovers(d)
 	}
-	f.Worst, f.Stories = roster.WorstFindingsOf(f.VisibleFindings), report.Stories(f.VisibleFindings)
-	f.Problems, f.Effects = report.CountProblems(f.Stories), map[*finding.Finding][]report.Effect{}
+	f.buildFindings()
+	f.buildNodes(previous)
+	f.buildDaemonSets(previous)
+	f.buildDrains()
+	f.changes = f.changesInWindow()
+	return f
+}
+
+func (f *Frame) buildFindings() {
+	f.VisibleFindings, f.Muted = f.Session.VisibleFindings(f.Findings, f.Namespace)
+	f.Worst = roster.WorstFindingsOf(f.VisibleFindings)
+	f.Stories = report.Stories(f.VisibleFindings)
+	f.Problems = report.CountProblems(f.Stories)
+	f.Effects = map[*finding.Finding][]report.Effect{}
 	for _, story := range f.Stories {
-		f.Effects[story[0]] = report.EffectsWithImpactFirst(story)
+		f.Effects[story.Root()] = report.EffectsWithImpactFirst(story)
 	}
-	f.rows, f.DaemonSetRows = roster.Nodes(d.Snapshot, v.Window, f.Worst, last.rows), roster.DaemonSets(d, v.Namespace, f.Worst)
-	nodes, daemons := make([]string, len(f.rows)), make([]string, len(d.DaemonSets))
-	for i, n := range f.rows {
-		nodes[i] = n.Name
-	}
-	for i, ds := range d.DaemonSets {
-		daemons[i] = ds.Ref().String()
-	}
-	f.NodeNameSet, f.DaemonSetNameSet = last.NodeNameSet.Next(nodes), last.DaemonSetNameSet.Next(daemons)
-	if f.order = last.order; f.NodeNameSet != last.NodeNameSet {
-		f.order = roster.NaturalOrder(nodes)
-	}
-	f.AllNodes = make([]*roster.Node, len(f.rows))
-	for i, at := range f.order {
-		f.AllNodes[i] = f.rows[at]
-	}
-	f.RankedNodes, f.PlaceTotals = roster.WorstFirst(f.AllNodes), roster.PlaceTotals(f.AllNodes)
-	f.marks = f.findMarks()
-	f.findDrains()
-	return f.searched(v.Search)
 }
 
-// searched returns the frame under another search, without ranking anything again.
-func (f Frame) searched(pattern string) *Frame {
-	f.Search, f.MatchedNodes = pattern, f.MatchingNodes(pattern, f.RankedNodes)
-	return &f
+func (f *Frame) buildNodes(previous *Frame) {
+	f.nodeRows = roster.Nodes(f.Snapshot, f.Window, f.Worst, previous.nodeRows)
+	names := make([]string, len(f.nodeRows))
+	for i, n := range f.nodeRows {
+		names[i] = n.Name
+	}
+	f.NodeNameSet = previous.NodeNameSet.Next(names)
+	if f.NodeNameSet == previous.NodeNameSet { // No node has come or gone.
+		f.nameOrder = previous.nameOrder
+	} else {
+		f.nameOrder = roster.NaturalOrder(names)
+	}
+	f.AllNodes = make([]*roster.Node, len(f.nodeRows))
+	for i, index := range f.nameOrder {
+		f.AllNodes[i] = f.nodeRows[index]
+	}
+	f.RankedNodes = roster.WorstFirst(f.AllNodes)
+	f.MatchedNodes = f.MatchingNodes(f.Search, f.RankedNodes)
+	f.PlaceTotals = roster.PlaceTotals(f.AllNodes)
 }
 
-// MatchingNodes keeps those that the pattern admits, and only faults if the view asks for that.
+func (f *Frame) buildDaemonSets(previous *Frame) {
+	f.DaemonSetRows = roster.DaemonSets(f.Diagnosis, f.Namespace, f.Worst)
+	names := make([]string, len(f.DaemonSets))
+	for i, ds := range f.DaemonSets {
+		names[i] = ds.Ref().String()
+	}
+	f.DaemonSetNameSet = previous.DaemonSetNameSet.Next(names)
+}
+
+// MatchingNodes returns the nodes that match the pattern. Under FaultsOnly, it leaves out the nodes that are well.
 func (f *Frame) MatchingNodes(pattern string, nodes []*roster.Node) []*roster.Node {
-	if f.FaultsOnly {
-		nodes = slices.DeleteFunc(slices.Clone(nodes), func(n *roster.Node) bool { return !n.Troubled() })
+	if !f.FaultsOnly {
+		return roster.SearchNodes(pattern, nodes)
 	}
-	return roster.SearchNodes(pattern, nodes)
+	var troubled []*roster.Node
+	for _, n := range nodes {
+		if n.Troubled() {
+			troubled = append(troubled, n)
+		}
+	}
+	return roster.SearchNodes(pattern, troubled)
 }
 
-// MatchingDaemonSets is the same for the DaemonSets.
+// MatchingDaemonSets returns the DaemonSets that match the pattern. Under FaultsOnly, it leaves out the healthy ones.
 func (f *Frame) MatchingDaemonSets(pattern string) []*roster.DaemonSet {
-	return roster.SearchDaemonSets(pattern, slices.DeleteFunc(slices.Clone(f.DaemonSetRows), func(d *roster.DaemonSet) bool {
-		return f.FaultsOnly && f.Worst[d.Ref()] <= 1
-	}))
+	rows := make([]*roster.DaemonSet, 0, len(f.DaemonSetRows))
+	for _, d := range f.DaemonSetRows {
+		if !f.FaultsOnly || d.Troubled() {
+			rows = append(rows, d)
+		}
+	}
+	return roster.SearchDaemonSets(pattern, rows)
 }
 
-// NameWidth is how long a name may be in a sentence. It moves in steps, since each is worked out anew.
-func NameWidth(width int) int { return 20 * max(1, width/70) }
+// NameWidth is how long a node's name may be in a sentence of that width. It grows in steps, since the short names are
+// worked out anew for each result.
+func NameWidth(lineWidth int) int {
+	const nameStep, lineStep = 20, 70
+	return nameStep * max(1, lineWidth/lineStep)
+}
 
-// ShortenNames shortens the names of nodes in a sentence, the more so the narrower it is shown. Commands stay as they are.
+// ShortenNames shortens the names of nodes in a line, the more so the narrower the line is shown.
+// Spans in the Accent style are commands, and stay as they are.
 func (f *Frame) ShortenNames(l term.Line, width int) term.Line {
 	l = slices.Clone(l)
 	for i, span := range l {
@@ -120,75 +183,69 @@ func (f *Frame) ShortenNames(l term.Line, width int) term.Line {
 	return l
 }
 
-// Next is the frame for a later view or diagnosis.
-func (f *Frame) Next(v View, d *diagnose.Diagnosis) *Frame {
-	if f != nil && d == f.Diagnosis && v.Search != f.Search {
-		was := f.View
-		was.Search = v.Search
-		if was == v {
-			return f.searched(v.Search)
-		}
-	}
-	return cmp.Or(f, &Frame{}).successor(v, d)
-}
-
 // CannotChange says why nothing can be changed from this frame, or is empty.
 func (f *Frame) CannotChange() string {
 	switch {
 	case f.Session.Fixer == nil:
 		return "this is a file, not a cluster"
-	case !f.At.IsZero():
+	case f.InPast():
 		return "this is the past; n returns to now"
 	}
 	return ""
 }
 
-// CannotFix also refuses while the diagnosis may be out of date.
+// CannotFix is like CannotChange, and also gives a reason while the diagnosis may be out of date.
 func (f *Frame) CannotFix() string {
-	if _, stale := f.InState(watch.Stale); stale && f.CannotChange() == "" {
+	if why := f.CannotChange(); why != "" {
+		return why
+	}
+	if _, stale := f.InState(watch.Stale); stale {
 		return "no fix is offered while the data is stale"
 	}
-	return f.CannotChange()
+	return ""
 }
 
-// Symptoms lists all that follows from g.
-func (f *Frame) Symptoms(g *finding.Finding) (all []*finding.Finding) {
-	under := map[string]bool{g.ID: true}
-	for _, other := range f.Findings {
-		if under[other.Cause] {
-			under[other.ID], all = true, append(all, other)
+// Symptoms lists all the findings that follow from a cause, directly or not.
+func (f *Frame) Symptoms(cause *finding.Finding) []*finding.Finding {
+	var symptoms []*finding.Finding
+	inStory := map[string]bool{cause.ID: true}
+	for _, other := range f.Findings { // Causes come before their symptoms.
+		if inStory[other.Cause] {
+			inStory[other.ID] = true
+			symptoms = append(symptoms, other)
 		}
 	}
-	return all
+	return symptoms
 }
 
-// FindPod looks among the living, then among those that history still holds.
-func (f *Frame) FindPod(ref watch.Ref) (p *watch.Pod, exists bool) {
+// FindPod looks among the pods that exist, and then among the deleted pods that the history still holds.
+func (f *Frame) FindPod(ref watch.Ref) (pod *watch.Pod, exists bool) {
 	for p := range f.Pods() {
 		if p.Name == ref.Name && p.Namespace == ref.Namespace {
 			return p, true
 		}
 	}
-	for _, r := range slices.Backward(f.Reversals) {
-		if r.Pod.Ref() == ref {
-			return r.Pod, false
+	for _, reversal := range slices.Backward(f.Reversals) {
+		if reversal.Pod.Ref() == ref {
+			return reversal.Pod, false
 		}
 	}
-	for _, d := range f.DaemonSets {
-		for _, e := range d.Ended {
-			if e.Pod.Ref() == ref {
-				return e.Pod, false
+	for _, ds := range f.DaemonSets {
+		for _, ended := range ds.Ended {
+			if ended.Pod.Ref() == ref {
+				return ended.Pod, false
 			}
 		}
 	}
 	return nil, false
 }
 
-// SameEpisode follows a finding into this frame, where a later episode may have taken its ID. It is nil if there is none.
-func (f *Frame) SameEpisode(g *finding.Finding) *finding.Finding {
-	now := f.Finding(g.ID)
-	if now != nil && !g.Active() && now.Since.After(g.Since) {
-		return g
+// SameEpisode returns this frame's version of a finding from an earlier frame, or nil if this frame has none.
+// If the finding had ended and a later episode has taken its ID, it returns the ended finding itself.
+func (f *Frame) SameEpisode(earlier *finding.Finding) *finding.Finding {
+	current := f.Finding(earlier.ID)
+	if current != nil && !earlier.Active() && current.Since.After(earlier.Since) {
+		return earlier
 	}
-	return now
+	return current
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
@@ -14,155 +13,167 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file says which cluster this is, and how far what is shown of it can be trusted.
-
-// Header is the line about the cluster, then anything that limits what is shown.
+// Header is the top of the screen. Its first line says which cluster this is and how far its data can be trusted.
+// Below come banners about whatever limits the data, and a line for each drain.
 func Header(f *Frame, demo bool, width int) []term.Line {
-	left, mode := term.Bold.Text(" %s", f.Session.ShortTitle(max(12, width/3))), term.Faint.Text("read-write ")
-	if fixer := f.Session.Fixer; fixer == nil {
-		mode = nil
-	} else if fixer.ReadOnly {
-		mode = term.Accent.Text("read-only ")
+	badge, banners := connectionState(f)
+	if timeBadge := momentBadge(f); timeBadge != nil {
+		badge = timeBadge
 	}
-	if fixer := f.Session.Fixer; fixer != nil && fixer.Production {
-		left = term.Alarm.Text(" PRODUCTION %s ", strings.TrimSpace(left.String()))
+	if f.InPast() {
+		banners = slices.Insert(banners, 0, timeTravelBanner(f))
 	}
-	if demo {
-		left = append(term.Alarm.Text(" DEMO "), left...)
-	}
-	state, banners := condition(f)
-	left = slices.Concat(left, term.Normal.Text("  "), state)
-	for _, figure := range figures(f) {
-		if left.Width()+2+figure.Width()+1+mode.Width() <= width {
-			left = slices.Concat(left, term.Normal.Text("  "), figure)
-		}
-	}
-	lines := []term.Line{slices.Concat(left.And(term.Normal, "%*s", max(1, width-left.Width()-mode.Width()), ""), mode)}
+	banners = append(banners, limitBanners(f)...)
+
+	lines := []term.Line{firstLine(f, demo, badge, width)}
 	for _, banner := range banners {
 		lines = append(lines, banner.Wrap(width, 1)...)
 	}
-	for _, l := range drains(f) {
-		lines = append(lines, l.Clip(width))
+	for _, line := range drainLines(f) {
+		lines = append(lines, line.Clip(width))
 	}
 	return lines
 }
 
-// condition is one word for how far the data can be trusted, and the reasons.
-func condition(f *Frame) (state term.Line, banners []term.Line) {
-	state = term.Good.Text("live")
-	stale, cut := f.InState(watch.Stale)
-	failed, never := f.InState(watch.Failed)
-	loading, waiting := f.InState(watch.Loading)
+// firstLine has the cluster's name, the badge and the figures that fit on its left, and the write mode on its right.
+func firstLine(f *Frame, demo bool, badge term.Line, width int) term.Line {
+	gap := term.Normal.Text("  ")
+	left := slices.Concat(clusterName(f, demo, width), gap, badge)
+	right := writeMode(f.Session)
+	for _, figure := range headerFigures(f) {
+		needed := left.Width() + gap.Width() + figure.Width() + 1 + right.Width()
+		if needed <= width {
+			left = slices.Concat(left, gap, figure)
+		}
+	}
+	padding := max(1, width-left.Width()-right.Width())
+	return slices.Concat(left.And(term.Normal, "%*s", padding, ""), right)
+}
+
+func clusterName(f *Frame, demo bool, width int) term.Line {
+	const minNameWidth = 12
+	name := term.Bold.Text(" %s", f.Session.ShortTitle(max(minNameWidth, width/3)))
+	if fixer := f.Session.Fixer; fixer != nil && fixer.Production {
+		name = term.Alarm.Text(" PRODUCTION %s ", strings.TrimSpace(name.String()))
+	}
+	if demo {
+		return append(term.Alarm.Text(" DEMO "), name...)
+	}
+	return name
+}
+
+func writeMode(s *session.Session) term.Line {
 	switch {
-	case cut:
-		state = term.Alarm.Text(" STALE %s ", words.Duration(f.Now.Sub(stale.Since)))
-		banners = append(banners,
-			term.Bad.Text(" The %s are as of %s: %s", stale.Stream, term.Clock(stale.Since), stale.Reason))
-	case never && slices.Contains(session.EssentialStreams, failed.Stream):
-		state = term.Alarm.Text(" NOT CONNECTED ")
-		banners = append(banners, term.Bad.Text(" %s", failed.Reason))
-	case waiting:
-		state = term.Warn.Text("%s", session.LoadProgress(f.Snapshot, loading.Stream))
-		if loading.Reason != "" {
-			banners = append(banners, term.Warn.Text(" %s", loading.Reason))
-		}
+	case s.Fixer == nil:
+		return nil
+	case s.Fixer.ReadOnly:
+		return term.Accent.Text("read-only ")
 	}
-	switch moment := f.Now.Local().Format("Mon 2 Jan 15:04:05 MST"); {
-	case !f.At.IsZero():
-		state = term.Alarm.Text(" PAST %s ", moment)
-		banners = append([]term.Line{
-			term.Warn.Text(" %s [ ] step, { } findings, p %s, n now", words.Either(f.Playing, "Playing.", "Paused."),
-				words.Either(f.Playing, "pause", "play")),
-		}, banners...)
+	return term.Faint.Text("read-write ")
+}
+
+// connectionState returns a word or two for the state of the streams, and banners with the reason.
+func connectionState(f *Frame) (badge term.Line, banners []term.Line) {
+	if stale, found := f.InState(watch.Stale); found {
+		badge = term.Alarm.Text(" STALE %s ", words.Duration(f.Now.Sub(stale.Since)))
+		reason := term.Bad.Text(" The %s are as of %s: %s", stale.Stream, term.Clock(stale.Since), stale.Reason)
+		return badge, []term.Line{reason}
+	}
+	if failed, found := f.InState(watch.Failed); found && slices.Contains(session.EssentialStreams, failed.Stream) {
+		return term.Alarm.Text(" NOT CONNECTED "), []term.Line{term.Bad.Text(" %s", failed.Reason)}
+	}
+	if loading, found := f.InState(watch.Loading); found {
+		badge = term.Warn.Text("%s", session.LoadProgress(f.Snapshot, loading.Stream))
+		if loading.Reason == "" {
+			return badge, nil
+		}
+		return badge, []term.Line{term.Warn.Text(" %s", loading.Reason)}
+	}
+	return term.Good.Text("live"), nil
+}
+
+// momentBadge says which moment is on screen. It is nil for the present of a live cluster.
+func momentBadge(f *Frame) term.Line {
+	moment := f.Now.Local().Format("Mon 2 Jan 15:04:05 MST")
+	switch {
+	case f.InPast():
+		return term.Alarm.Text(" PAST %s ", moment)
 	case f.Server.Undated():
-		state = term.Alarm.Text(" DUMP, with no date ")
+		return term.Alarm.Text(" DUMP, with no date ")
 	case !f.Covers().Changes:
-		state = term.Alarm.Text(" DUMP, %s %s ", words.Either(f.Server.DateInDoubt(), "perhaps of", "of"), moment)
-	case f.Session.Conn == nil:
-		state = term.Alarm.Text(" RECORDING, ends %s ", moment)
+		return term.Alarm.Text(" DUMP, %s %s ", words.Either(f.Server.DateInDoubt(), "perhaps of", "of"), moment)
+	case !f.Session.IsLive():
+		return term.Alarm.Text(" RECORDING, ends %s ", moment)
 	}
-	return state, append(banners, caveats(f)...)
+	return nil
 }
 
-func caveats(f *Frame) (banners []term.Line) {
-	var blind []string
-	for _, s := range f.Blind() {
-		if s.State == watch.Forbidden || s.State == watch.Missing || s.State == watch.Failed && f.Has(watch.Nodes) {
-			blind = append(blind, strings.Replace(string(s.Stream), string(watch.CSRs), "CSRs", 1))
-		}
+func timeTravelBanner(f *Frame) term.Line {
+	if f.Playing {
+		return term.Warn.Text(" Playing. [ ] step, { } findings, p pause, n now")
 	}
-	if len(blind) > 0 {
-		banners = append(banners, term.Warn.Text(" Cannot see %s; :status says why", strings.Join(blind, ", ")))
-	}
-	if f.Backlog > 5*time.Second && !f.Frozen() {
-		banners = append(banners, term.Warn.Text(" Slow link: what you see is %s old", words.Duration(f.Backlog)))
-	}
-	for _, leftover := range f.Leftovers {
-		banners = append(banners, term.Warn.Text(" %s", leftover))
-	}
-	if reached := f.Limits(); len(reached) > 0 {
-		banners = append(banners, term.Faint.Text(" At a limit: %s", strings.Join(reached, "; ")))
-	}
-	if path := f.Session.Kubeconfig; path != "" {
-		banners = append(banners, term.Faint.Text(" Using this machine's %s", path))
-	}
-	if f.HistoryErr != nil && (f.Now.Sub(f.Resumed) < time.Minute || f.Session.WriteErr() != nil) {
-		banners = append(banners, term.Faint.Text(" History is kept only in memory: %v", f.HistoryErr))
-	}
-	if err := f.Session.PagerErr(); err != nil {
-		banners = append(banners, term.Warn.Text(" %v", err))
-	}
-	if notes := f.Session.DamageNotes(); len(notes) > 0 {
-		banners = append(banners, term.Warn.Text(" %s damaged; :status says where", words.Count(len(notes), "part")))
-	}
-	return banners
+	return term.Warn.Text(" Paused. [ ] step, { } findings, p play, n now")
 }
 
-// figures are in order of importance: those that do not fit are left out.
-func figures(f *Frame) (all []term.Line) {
-	count := func(format string, have, want int) {
-		all = append(all, words.Either(have < want, term.Warn, term.Normal).Text(format, have, want))
-	}
+// headerFigures lists the filters in force and the cluster's main counts, the most important first.
+func headerFigures(f *Frame) []term.Line {
+	var figures []term.Line
 	if f.Muted > 0 {
-		all = append(all, term.Warn.Text("%d muted", f.Muted))
+		figures = append(figures, term.Warn.Text("%d muted", f.Muted))
 	}
-	if ns := cmp.Or(f.Namespace, f.Streams[watch.DaemonSets].Namespace); ns != "" {
-		all = append(all, term.Accent.Text("ns:%s", ns))
+	if namespace := cmp.Or(f.Namespace, f.Streams[watch.DaemonSets].Namespace); namespace != "" {
+		figures = append(figures, term.Accent.Text("ns:%s", namespace))
 	}
 	if f.Search != "" {
-		all = append(all, term.Accent.Text("/%s", f.Search))
+		figures = append(figures, term.Accent.Text("/%s", f.Search))
 	}
 	if f.FaultsOnly {
-		all = append(all, term.Accent.Text("faults only"))
+		figures = append(figures, term.Accent.Text("faults only"))
 	}
-	if ready, total := f.ReadyNodes(); f.Has(watch.Nodes) {
-		count("nodes %d/%d", ready, total)
+	if f.Has(watch.Nodes) {
+		ready, total := f.ReadyNodes()
+		figures = append(figures, countFigure("nodes %d/%d", ready, total))
 	}
 	if f.Has(watch.DaemonSets) && f.Has(watch.Pods) {
-		well := 0
-		for _, d := range f.DaemonSets {
-			well += words.Bit(f.Worst[d.Ref()] <= 1)
+		healthy := 0
+		for _, ds := range f.DaemonSets {
+			if !f.Worst.HasProblem(ds.Ref()) {
+				healthy++
+			}
 		}
-		count("daemonsets %d/%d ok", well, len(f.DaemonSets))
+		figures = append(figures, countFigure("daemonsets %d/%d ok", healthy, len(f.DaemonSets)))
 	}
-	all = append(all, term.Faint.Text("%s", words.Clip(f.Server.Version, 12)))
-	if w := f.Traffic.All; f.Streams[watch.Pods].State == watch.Live && f.Covers().Changes {
-		all = append(all, term.Faint.Text("pod writes %.0f/s", f.Traffic.Per(w.Creates+w.Updates+w.Deletes)))
+	const maxVersionLength = 12
+	figures = append(figures, term.Faint.Text("%s", words.Clip(f.Server.Version, maxVersionLength)))
+	if f.Streams[watch.Pods].State == watch.Live && f.Covers().Changes {
+		writes := f.Traffic.All
+		perSecond := f.Traffic.Per(writes.Creates + writes.Updates + writes.Deletes)
+		figures = append(figures, term.Faint.Text("pod writes %.0f/s", perSecond))
 	}
-	return all
+	return figures
 }
 
-// TerminalTitle is for the terminal's window, or its tab.
+// countFigure formats two counts, as a warning if the first falls short of the second.
+func countFigure(format string, have, want int) term.Line {
+	if have < want {
+		return term.Warn.Text(format, have, want)
+	}
+	return term.Normal.Text(format, have, want)
+}
+
+// TerminalTitle is the title for the terminal's window or tab.
 func TerminalTitle(f *Frame) string {
+	const maxNameWidth = 40
 	state := "all is well"
 	_, stale := f.InState(watch.Stale)
+	_, blind := session.MissingEssential(f.Snapshot)
 	switch {
 	case stale:
 		state = "STALE"
 	case f.Problems > 0:
-		state = report.SeverityLabel(f.Stories[0][0].Severity) + " " + words.Count(f.Problems, "problem")
-	case slices.ContainsFunc(session.EssentialStreams, func(s watch.Stream) bool { return !f.Has(s) }):
+		state = report.SeverityLabel(f.Stories[0].Root().Severity) + " " + words.Count(f.Problems, "problem")
+	case blind:
 		state = "cannot tell"
 	}
-	return words.Clean(fmt.Sprintf("%s: %s - kubevitals", f.Session.ShortTitle(40), state))
+	return words.Clean(fmt.Sprintf("%s: %s - kubevitals", f.Session.ShortTitle(maxNameWidth), state))
 }

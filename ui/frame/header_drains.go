@@ -2,45 +2,53 @@ package frame
 
 import (
 	"fmt"
-	"slices"
 
 	"kubevitals/diagnose/drain"
+	"kubevitals/ui/session"
 	"kubevitals/ui/term"
 	"kubevitals/watch/words"
 )
 
-// drains gives a line to each drain of ours that runs, and one to all of others'.
-func drains(f *Frame) (lines []term.Line) {
+// drainLines gives a line to each running drain that was begun here, and one line to all the drains of others.
+func drainLines(f *Frame) []term.Line {
+	var lines []term.Line
 	for _, d := range f.OwnDrains {
-		if d.Outcome != nil {
-			continue
-		}
-		p, _ := f.DrainProgress(d.Drains[d.Turn])
-		switch {
-		case !d.InTurns() && len(d.Drains) > 1:
-			lines = append(lines, term.Accent.Text(" Draining %d nodes at once: ", len(d.Drains)).
-				And(term.Normal, "%s", d.Progress.Text))
-		case len(d.Drains) > 1:
-			lines = append(lines, progress(f, fmt.Sprintf("Draining %d of %d,", d.Turn+1, len(d.Drains)), p))
-		default:
-			lines = append(lines, progress(f, "Draining", p))
+		if d.Running() {
+			lines = append(lines, ownDrainLine(f, d))
 		}
 	}
-	others := slices.DeleteFunc(f.OthersDrains(), func(p drain.Progress) bool { return p.Done() || !p.Moving() })
-	switch len(others) {
-	case 0:
-	case 1:
-		lines = append(lines, progress(f, "Drain begun elsewhere,", others[0]))
-	default:
-		lines = append(lines, progress(f, fmt.Sprintf("%d drains begun elsewhere;", len(others)), others[0]))
+	var others []drain.Progress
+	for _, p := range f.OthersDrains() {
+		if !p.Done() && p.Moving() {
+			others = append(others, p)
+		}
+	}
+	switch {
+	case len(others) == 1:
+		lines = append(lines, progressLine(f, "Drain begun elsewhere,", others[0]))
+	case len(others) > 1:
+		lines = append(lines, progressLine(f, fmt.Sprintf("%d drains begun elsewhere;", len(others)), others[0]))
 	}
 	return lines
 }
 
-func progress(f *Frame, lead string, p drain.Progress) term.Line {
-	l := term.Accent.Text(" %s %s: ", lead, words.Telling(p.Node, f.NodeNames())).And(term.Normal, "%s", p.Count())
-	if waits := p.Waits(); waits != "" {
-		l = l.And(term.Normal, "; %s", waits)
+func ownDrainLine(f *Frame, d session.Drain) term.Line {
+	nodes := d.Drains
+	current, _ := f.DrainProgress(nodes[d.Turn])
+	switch {
+	case len(nodes) == 1:
+		return progressLine(f, "Draining", current)
+	case d.InTurns():
+		return progressLine(f, fmt.Sprintf("Draining %d of %d,", d.Turn+1, len(nodes)), current)
 	}
-	return l
+	return term.Accent.Text(" Draining %d nodes at once: ", len(nodes)).And(term.Normal, "%s", d.Progress.Text)
+}
+
+// progressLine says, after the opening words, how far a node's drain has come and what it waits for.
+func progressLine(f *Frame, opening string, p drain.Progress) term.Line {
+	line := term.Accent.Text(" %s %s: ", opening, words.Telling(p.Node, f.NodeNames())).And(term.Normal, "%s", p.Count())
+	if waits := p.Waits(); waits != "" {
+		line = line.And(term.Normal, "; %s", waits)
+	}
+	return line
 }

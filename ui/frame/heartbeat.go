@@ -10,11 +10,12 @@ import (
 	"kubevitals/watch/words"
 )
 
+// LagText gives the age of the node's last heartbeat and, if the node is late, the time until it turns Unknown.
 func (f *Frame) LagText(n *watch.NodeRecord) term.Line {
 	lag := f.Lag(n)
 	age := words.Duration(lag)
 	if len(n.Beats) == 0 {
-		age = "~" + age // from a timestamp, not from an arrival
+		age = "~" + age // We saw no heartbeat arrive, so the age comes from a timestamp.
 	}
 	switch {
 	case n.LastBeat.IsZero():
@@ -30,19 +31,19 @@ func (f *Frame) LagText(n *watch.NodeRecord) term.Line {
 		}
 		return term.Bad.Text("%s, overdue", words.Duration(lag))
 	case n.Guessed && lag > f.Grace.Period && f.Covers().Changes:
-		return term.Faint.Text("awaiting one") // its clock may be wrong
+		return term.Faint.Text("awaiting one") // The timestamp is old, but the node's clock may be wrong.
 	}
 	return term.Faint.Text("%s", age)
 }
 
-// HeartbeatAges gives the age of the last heartbeat of each kind.
+// HeartbeatAges gives the ages of the node's last Lease renewal and last status update.
 func (f *Frame) HeartbeatAges(n *watch.NodeRecord) string {
 	var parts []string
 	for _, lease := range []bool{true, false} {
 		kind := words.Either(lease, "Lease", "status")
-		for _, b := range slices.Backward(n.Beats) {
-			if b.Lease == lease {
-				parts = append(parts, kind+" "+words.Duration(f.AsOf().Sub(b.At())))
+		for _, beat := range slices.Backward(n.Beats) {
+			if beat.Lease == lease {
+				parts = append(parts, kind+" "+words.Duration(f.AsOf().Sub(beat.At())))
 				break
 			}
 		}

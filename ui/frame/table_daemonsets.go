@@ -8,95 +8,139 @@ import (
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-type daemonColumnOf = widget.Column[*roster.DaemonSet]
+type daemonSetColumn = widget.Column[*roster.DaemonSet]
 
-// DaemonSetRef is empty for a total.
+// DaemonSetRef returns the object of a row. It is empty for a total.
 func DaemonSetRef(d *roster.DaemonSet) watch.Ref {
-	if d.DaemonSetRecord == nil {
+	if d.IsTotal() {
 		return watch.Ref{}
 	}
 	return d.Ref()
 }
 
-// DaemonSetTable has the columns with those keys, sized for the rows. Beyond the roster's, there is "churn".
+// DaemonSetTable has the columns with those keys, sized for the rows. Besides the keys of roster.DaemonSetColumns,
+// it knows "churn".
 func DaemonSetTable(f *Frame, rows []*roster.DaemonSet, keys ...string) *widget.Table[*roster.DaemonSet] {
-	var columns []daemonColumnOf
-	all := roster.DaemonSetColumns(f.Snapshot)
+	sources := roster.DaemonSetColumns(f.Snapshot)
+	var columns []daemonSetColumn
 	for _, key := range keys {
-		c, _ := all.ByKey(key)
-		columns = append(columns, daemonColumn(f, key, c, rows))
+		source, _ := sources.ByKey(key)
+		columns = append(columns, newDaemonSetColumn(f, key, source, rows))
 	}
-	return of(columns)
+	return newTable(columns)
+}
+
+// newDaemonSetColumn chooses how the column with that key is drawn. The numbers are widths in cells.
+func newDaemonSetColumn(
+	f *Frame, key string, source roster.Column[*roster.DaemonSet], rows []*roster.DaemonSet,
+) daemonSetColumn {
+	switch key {
+	case "name":
+		return nameColumn(source, f.DaemonSetNameSet, 18, boldIfTotal)
+	case "state":
+		return textColumn(source, rows, 12, daemonSetStyle)
+	case "ready":
+		return numberColumn(source, longestText(source, rows), daemonSetStyle)
+	case "rollout":
+		return rolloutColumn(f, source, rows)
+	case "rate":
+		return numberColumn(source, 6, faintIfNoChurn)
+	case "churn":
+		return churnColumn(f)
+	case "age":
+		return numberColumn(source, 6, fixedStyle[*roster.DaemonSet](term.Faint))
+	}
+	return textColumn(source, rows, 14, fixedStyle[*roster.DaemonSet](term.Normal))
 }
 
 // daemonSetStyle colours a DaemonSet by its worst finding.
 func daemonSetStyle(d *roster.DaemonSet) term.Style {
-	return []term.Style{term.Good, term.Warn, term.Bad}[d.Weight/2]
+	switch {
+	case d.Critical():
+		return term.Bad
+	case d.Troubled():
+		return term.Warn
+	}
+	return term.Good
 }
 
-func daemonColumn(
-	f *Frame, key string, c roster.Column[*roster.DaemonSet], rows []*roster.DaemonSet,
-) daemonColumnOf {
-	faint := always[*roster.DaemonSet](term.Faint)
-	switch key {
-	case "name":
-		return named(c, f.DaemonSetNameSet, 18, func(d *roster.DaemonSet) term.Style {
-			return words.Either(d.DaemonSetRecord == nil, term.Bold, term.Normal)
-		})
-	case "state":
-		return prose(c, rows, 12, daemonSetStyle)
-	case "ready":
-		return figure(c, words.NewNameSet(values(c, rows)).Longest(), daemonSetStyle)
-	case "rollout":
-		return rollout(f, c, rows)
-	case "rate":
-		return figure(c, 6, func(d *roster.DaemonSet) term.Style {
-			return words.Either(d.Rate > 0, term.Normal, term.Faint)
-		})
-	case "churn":
-		return daemonColumnOf{Title: "CHURN", MinWidth: 5, WantWidth: 5, Stretches: true,
-			Cell: func(d *roster.DaemonSet, width int) term.Line {
-				return words.Either(d.Weight > 1, daemonSetStyle(d), term.Faint).Text("%s", churn(f, d, width))
-			}}
-	case "age":
-		return figure(c, 6, faint)
+func boldIfTotal(d *roster.DaemonSet) term.Style {
+	if d.IsTotal() {
+		return term.Bold
 	}
-	return prose(c, rows, 14, always[*roster.DaemonSet](term.Normal))
+	return term.Normal
 }
 
-func rollout(f *Frame, c roster.Column[*roster.DaemonSet], rows []*roster.DaemonSet) daemonColumnOf {
-	text := words.NewNameSet(values(c, rows)).Longest()
-	if text == 0 {
-		return daemonColumnOf{}
+func faintIfNoChurn(d *roster.DaemonSet) term.Style {
+	if d.Rate > 0 {
+		return term.Normal
 	}
-	return daemonColumnOf{Title: c.Title, MinWidth: text + 5, WantWidth: text + 13,
+	return term.Faint
+}
+
+// rolloutColumn draws a bar of a rollout's progress before its text.
+func rolloutColumn(f *Frame, source roster.Column[*roster.DaemonSet], rows []*roster.DaemonSet) daemonSetColumn {
+	const minBar, maxBar = 4, 12
+	longest := longestText(source, rows)
+	if longest == 0 {
+		return daemonSetColumn{}
+	}
+	textWidth := 1 + longest // A space follows the bar.
+	return daemonSetColumn{
+		Title: source.Title, MinWidth: minBar + textWidth, WantWidth: maxBar + textWidth,
 		Cell: func(d *roster.DaemonSet, width int) term.Line {
 			if d.Rollout == "" {
 				return nil
 			}
-			look := words.Either(d.Rollout == roster.Rolling, term.Accent, term.Warn)
-			return f.Glyphs.Gauge(look, d.Progress(), width-text-1).And(term.Normal, " %s", c.Text(d))
-		}}
+			style := term.Warn
+			if d.Rollout == roster.Rolling {
+				style = term.Accent
+			}
+			return f.Glyphs.Gauge(style, d.Progress(), width-textWidth).And(term.Normal, " %s", source.Text(d))
+		},
+	}
 }
 
-// churn draws the pods that it has made in each step of the window.
-func churn(f *Frame, d *roster.DaemonSet, count int) string {
-	if d.DaemonSetRecord == nil {
+func churnColumn(f *Frame) daemonSetColumn {
+	return daemonSetColumn{
+		Title: "CHURN", MinWidth: 5, WantWidth: 5, Stretches: true,
+		Cell: func(d *roster.DaemonSet, width int) term.Line {
+			style := term.Faint
+			if d.Troubled() {
+				style = daemonSetStyle(d)
+			}
+			return style.Text("%s", churnSparkline(f, d, width))
+		},
+	}
+}
+
+const (
+	// churnKept is how far back the history counts created pods.
+	churnKept = time.Hour
+	// minChurnScale is the least number of pods that fills a bar, so that a single pod does not look like a storm.
+	minChurnScale = 5
+)
+
+// churnSparkline draws how many pods the DaemonSet created in each step of the window.
+func churnSparkline(f *Frame, d *roster.DaemonSet, width int) string {
+	if d.IsTotal() {
 		return ""
 	}
-	buckets := max(1, int(min(f.Window, time.Hour)/watch.BucketSpan)/count)
-	start, step := f.TimeCells(count, time.Duration(count*buckets)*watch.BucketSpan)
-	values := make([]float64, count)
-	for i := range values {
-		values[i] = words.Either(start.Add(step*time.Duration(i+1)).Before(f.Began), -1.0, 0)
-	}
-	for _, b := range d.Buckets {
-		if i := int(b.Start.Sub(start) / step); !b.Start.Before(start) && i < count {
-			values[i] = max(0, values[i]) + float64(b.Created)
+	bucketsPerCell := max(1, int(min(f.Window, churnKept)/watch.BucketSpan)/width)
+	start, step := f.TimeCells(width, time.Duration(width*bucketsPerCell)*watch.BucketSpan)
+	created := make([]float64, width)
+	for i := range created {
+		cellEnd := start.Add(step * time.Duration(i+1))
+		if cellEnd.Before(f.Began) {
+			created[i] = term.NoValue
 		}
 	}
-	return f.Glyphs.Sparkline(values, max(slices.Max(values), 5))
+	for _, bucket := range d.Buckets {
+		if i := CellIndex(bucket.Start, start, step); i >= 0 && i < width {
+			created[i] = max(0, created[i]) + float64(bucket.Created)
+		}
+	}
+	return f.Glyphs.Sparkline(created, max(slices.Max(created), minChurnScale))
 }

@@ -9,104 +9,156 @@ import (
 	"kubevitals/watch/words"
 )
 
-// lags draws the columns about heartbeats. Each asks for a total's slowest node, which takes a walk through thousands.
-type lags struct {
-	*Frame
-	found map[*roster.Node]*watch.NodeRecord
+// heartbeatColumns makes the columns of one table that are about heartbeats.
+type heartbeatColumns struct {
+	frame *Frame
+	// slowestOf caches the result of slowest. Each column asks for it, and a total may have thousands of nodes.
+	slowestOf map[*roster.Node]*watch.NodeRecord
 }
 
-// slowest is the node whose heartbeat is oldest, or nil. A lag that rests on a node's own clock alone does not count.
-func (f lags) slowest(n *roster.Node) *watch.NodeRecord {
-	worst, found := f.found[n]
-	if found {
-		return worst
+// slowest returns the row's node whose last heartbeat is the oldest, or nil if no node's lag is known.
+func (h heartbeatColumns) slowest(row *roster.Node) *watch.NodeRecord {
+	slowest, cached := h.slowestOf[row]
+	if cached {
+		return slowest
 	}
-	for _, m := range n.Records() {
-		known := m.Node != nil && !m.LastBeat.IsZero() && (!m.Guessed || f.Late(m) || m.Readiness() == watch.Unknown)
-		if known && (worst == nil || m.LastBeat.Before(worst.LastBeat)) {
-			worst = m
+	for _, n := range row.Records() {
+		if !h.lagIsKnown(n) {
+			continue
+		}
+		if slowest == nil || n.LastBeat.Before(slowest.LastBeat) {
+			slowest = n
 		}
 	}
-	f.found[n] = worst
-	return worst
+	h.slowestOf[row] = slowest
+	return slowest
 }
 
-func (f lags) look(n *roster.Node) term.Style {
-	switch worst := f.slowest(n); {
-	case worst != nil && worst.Readiness() == watch.Unknown:
+// lagIsKnown is false for a lag that rests on the node's own clock alone.
+func (h heartbeatColumns) lagIsKnown(n *watch.NodeRecord) bool {
+	if n.Node == nil || n.LastBeat.IsZero() {
+		return false
+	}
+	return !n.Guessed || h.isLateOrSilent(n)
+}
+
+func (h heartbeatColumns) isLateOrSilent(n *watch.NodeRecord) bool {
+	return h.frame.Late(n) || n.Readiness() == watch.Unknown
+}
+
+// style colours a row by its slowest node.
+func (h heartbeatColumns) style(row *roster.Node) term.Style {
+	slowest := h.slowest(row)
+	switch {
+	case slowest == nil:
+		return term.Faint
+	case slowest.Readiness() == watch.Unknown:
 		return term.Bad
-	case worst != nil && f.Late(worst):
+	case h.frame.Late(slowest):
 		return term.Warn
 	}
 	return term.Faint
 }
 
-// gauge is full when the grace has run out.
-func (f lags) gauge() nodeColumnOf {
-	grace := words.Duration(f.Grace.Period)
-	return nodeColumnOf{
+// gaugeColumn draws the lag as a bar, which is full when the grace period has run out.
+func (h heartbeatColumns) gaugeColumn() nodeColumn {
+	f := h.frame
+	return nodeColumn{
 		Title: "LAG", MinWidth: 7, WantWidth: 14,
-		Header: func(width int) term.Line { return term.Heading.Text("0s%*s", width-2, grace) },
-		Cell: func(n *roster.Node, width int) term.Line {
-			look, share := f.look(n), 0.0
-			if worst := f.slowest(n); worst != nil {
-				share = f.Lag(worst).Seconds() / f.Grace.Period.Seconds()
+		Header: func(width int) term.Line {
+			return term.Heading.Text("0s%*s", width-len("0s"), words.Duration(f.Grace.Period))
+		},
+		Cell: func(row *roster.Node, width int) term.Line {
+			share := 0.0
+			if slowest := h.slowest(row); slowest != nil {
+				share = f.Lag(slowest).Seconds() / f.Grace.Period.Seconds()
 			}
-			return f.Glyphs.Gauge(words.Either(look == term.Faint, term.Good, look), share, width)
+			style := h.style(row)
+			if style == term.Faint {
+				style = term.Good
+			}
+			return f.Glyphs.Gauge(style, share, width)
 		},
 	}
 }
 
-func (f lags) inWords(rows []*roster.Node) nodeColumnOf {
-	cell := func(n *roster.Node, _ int) term.Line {
-		if n.NodeRecord != nil {
-			return f.LagText(n.NodeRecord)
-		}
-		var silent, late int
-		for _, m := range n.Members {
-			silent, late = silent+words.Bit(m.Readiness() == watch.Unknown), late+words.Bit(m.State == roster.Late)
-		}
-		switch worst := f.slowest(n); {
-		case silent > 0:
-			return term.Bad.Text("%d silent", silent)
-		case late > 0:
-			return term.Warn.Text("%d late", late)
-		case worst != nil:
-			return term.Faint.Text("%s", words.Duration(f.Lag(worst)))
-		}
-		return nil
-	}
-	// Those in trouble come first, and have the longest words.
+// textColumn gives the lag in words.
+func (h heartbeatColumns) textColumn(rows []*roster.Node) nodeColumn {
+	// Only the first rows are measured. The nodes in trouble come first, and they have the longest texts.
+	const measuredRows = 20
 	width := len("OLDEST")
-	for _, n := range rows[:min(len(rows), 20)] {
-		width = max(width, cell(n, 0).Width())
+	for _, row := range rows[:min(len(rows), measuredRows)] {
+		width = max(width, h.text(row).Width())
 	}
-	return nodeColumnOf{Title: "OLDEST", MinWidth: width, WantWidth: width, Cell: cell}
+	return nodeColumn{
+		Title: "OLDEST", MinWidth: width, WantWidth: width,
+		Cell: func(row *roster.Node, _ int) term.Line { return h.text(row) },
+	}
 }
 
-// waits draws the longest time between heartbeats in each step of the window, against the grace.
-func (f lags) waits() nodeColumnOf {
-	return nodeColumnOf{Title: "LONGEST WAIT", MinWidth: 12, WantWidth: 12, Stretches: true,
-		Cell: func(n *roster.Node, width int) term.Line {
-			start, step := f.TimeCells(width, f.Window)
-			values := slices.Repeat([]float64{-1}, width)
-			// In milliseconds, since a total has hundreds of thousands of beats, and sums of times are slow.
-			origin, span := start.UnixMilli(), step.Milliseconds()
-			note := func(from, to int64) {
-				for c := max(0, (from-origin)/span); to > origin && c <= min(int64(width-1), (to-origin)/span); c++ {
-					values[c] = max(values[c], float64(to-from)/1000)
-				}
+// text is a node's lag. For a total, it counts the silent or late nodes, or else gives the longest lag.
+func (h heartbeatColumns) text(row *roster.Node) term.Line {
+	if !row.IsTotal() {
+		return h.frame.LagText(row.NodeRecord)
+	}
+	var silent, late int
+	for _, n := range row.Members {
+		if n.Readiness() == watch.Unknown {
+			silent++
+		}
+		if n.State == roster.Late {
+			late++
+		}
+	}
+	slowest := h.slowest(row)
+	switch {
+	case silent > 0:
+		return term.Bad.Text("%d silent", silent)
+	case late > 0:
+		return term.Warn.Text("%d late", late)
+	case slowest != nil:
+		return term.Faint.Text("%s", words.Duration(h.frame.Lag(slowest)))
+	}
+	return nil
+}
+
+// waitsColumn draws the longest wait for a heartbeat in each step of the window. A full bar is the grace period.
+func (h heartbeatColumns) waitsColumn() nodeColumn {
+	f := h.frame
+	return nodeColumn{
+		Title: "LONGEST WAIT", MinWidth: 12, WantWidth: 12, Stretches: true,
+		Cell: func(row *roster.Node, width int) term.Line {
+			return h.style(row).Text("%s", f.Glyphs.Sparkline(h.longestWaits(row, width), f.Grace.Period.Seconds()))
+		},
+	}
+}
+
+// longestWaits returns, for each of that many cells, the seconds of the longest wait that overlaps the cell.
+func (h heartbeatColumns) longestWaits(row *roster.Node, cells int) []float64 {
+	f := h.frame
+	longest := slices.Repeat([]float64{term.NoValue}, cells)
+	// Times are in milliseconds here, since a total has hundreds of thousands of beats and time.Time is slow to subtract.
+	start, step := f.TimeCells(cells, f.Window)
+	startMilli, stepMilli := start.UnixMilli(), step.Milliseconds()
+	addWait := func(from, to int64) {
+		if to <= startMilli {
+			return
+		}
+		first := max(0, (from-startMilli)/stepMilli)
+		last := min(int64(cells-1), (to-startMilli)/stepMilli)
+		for i := first; i <= last; i++ {
+			longest[i] = max(longest[i], float64(to-from)/1000)
+		}
+	}
+	for _, n := range row.Records() {
+		for i := 1; i < len(n.Beats); i++ {
+			if !n.Beats[i].Resumed {
+				addWait(n.Beats[i-1].At().UnixMilli(), n.Beats[i].At().UnixMilli())
 			}
-			for _, m := range n.Records() {
-				for i := 1; i < len(m.Beats); i++ {
-					if !m.Beats[i].Resumed {
-						note(m.Beats[i-1].At().UnixMilli(), m.Beats[i].At().UnixMilli())
-					}
-				}
-				if m.Node != nil && (f.Late(m) || m.Readiness() == watch.Unknown) {
-					note(f.Now.Add(-f.Silence(m)).UnixMilli(), f.Now.UnixMilli())
-				}
-			}
-			return f.look(n).Text("%s", f.Glyphs.Sparkline(values, f.Grace.Period.Seconds()))
-		}}
+		}
+		if n.Node != nil && h.isLateOrSilent(n) { // The present wait has not ended yet.
+			addWait(f.Now.Add(-f.Silence(n)).UnixMilli(), f.Now.UnixMilli())
+		}
+	}
+	return longest
 }

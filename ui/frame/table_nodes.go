@@ -12,91 +12,115 @@ import (
 	"kubevitals/watch/words"
 )
 
-// NodeRef is empty for a total.
+type nodeColumn = widget.Column[*roster.Node]
+
+// NodeRef returns the object of a row. It is empty for a total.
 func NodeRef(n *roster.Node) watch.Ref {
-	if n.NodeRecord == nil {
+	if n.IsTotal() {
 		return watch.Ref{}
 	}
 	return watch.NodeRef(n.Name)
 }
 
-// NodeTable has the columns with those keys, sized for the rows. Beyond the roster's, there are those of lag.go.
-// Outages are drawn as the timeline.
+// NodeTable has the columns with those keys, sized for the rows. Besides the keys of roster.NodeColumns, it knows
+// "lag-gauge", "lag-words" and "waits". It draws "outages" as a timeline.
 func NodeTable(f *Frame, rows []*roster.Node, keys ...string) *widget.Table[*roster.Node] {
-	var columns []widget.Column[*roster.Node]
-	all, lag := roster.NodeColumns(f.Snapshot, f.Window), lags{f, map[*roster.Node]*watch.NodeRecord{}}
+	sources := roster.NodeColumns(f.Snapshot, f.Window)
+	heartbeats := heartbeatColumns{frame: f, slowestOf: map[*roster.Node]*watch.NodeRecord{}}
+	var columns []nodeColumn
 	for _, key := range keys {
-		c, _ := all.ByKey(key)
-		columns = append(columns, nodeColumn(f, lag, key, c, rows))
+		source, _ := sources.ByKey(key)
+		columns = append(columns, newNodeColumn(f, heartbeats, key, source, rows))
 	}
-	return of(columns)
+	return newTable(columns)
 }
 
-type nodeColumnOf = widget.Column[*roster.Node]
-
-func nodeColumn(f *Frame, lag lags, key string, c roster.Column[*roster.Node], rows []*roster.Node) nodeColumnOf {
-	normal, faint := always[*roster.Node](term.Normal), always[*roster.Node](term.Faint)
+// newNodeColumn chooses how the column with that key is drawn. The numbers are widths in cells.
+func newNodeColumn(
+	f *Frame, heartbeats heartbeatColumns, key string, source roster.Column[*roster.Node], rows []*roster.Node,
+) nodeColumn {
+	normal := fixedStyle[*roster.Node](term.Normal)
+	faint := fixedStyle[*roster.Node](term.Faint)
 	switch key {
 	case "name":
-		return nodeName(f, rows)
+		return nodeNameColumn(f, rows)
 	case "state":
-		return prose(c, rows, 20, StateStyle)
+		return textColumn(source, rows, 20, StateStyle)
 	case "zone", "pool", "role":
-		return named(c, words.NewNameSet(values(c, rows)), 10, normal)
+		return nameColumn(source, words.NewNameSet(distinctTexts(source, rows)), 10, normal)
 	case "version":
-		return prose(c, rows, 10, normal)
+		return textColumn(source, rows, 10, normal)
 	case "cpu-req", "mem-req":
-		return words.Either(workload.SeesAll(f.Snapshot), gauge(f.Glyphs, c), nodeColumnOf{})
+		if !workload.SeesAll(f.Snapshot) {
+			return nodeColumn{}
+		}
+		return gaugeColumn(f.Glyphs, source)
 	case "cpu-use", "mem-use":
-		known := slices.ContainsFunc(rows, func(n *roster.Node) bool { return c.Value(n) >= 0 })
-		return words.Either(known, figure(c, 4, normal), nodeColumnOf{})
+		anyKnown := slices.ContainsFunc(rows, func(n *roster.Node) bool { return source.Value(n) >= 0 })
+		if !anyKnown {
+			return nodeColumn{}
+		}
+		return numberColumn(source, 4, normal)
 	case "pods":
-		return figure(c, len(strconv.Itoa(f.PodCount)), normal)
+		return numberColumn(source, len(strconv.Itoa(f.PodCount)), normal)
 	case "age":
-		return figure(c, 6, faint)
+		return numberColumn(source, 6, faint)
 	case "lag":
-		return figure(c, 5, lag.look)
+		return numberColumn(source, 5, heartbeats.style)
 	case "outages":
-		return timeline(f)
+		return timelineColumn(f)
 	case "cordoned":
-		return prose(c, rows, 12, always[*roster.Node](term.Warn))
+		return textColumn(source, rows, 12, fixedStyle[*roster.Node](term.Warn))
 	case "lag-gauge":
-		return lag.gauge()
+		return heartbeats.gaugeColumn()
 	case "lag-words":
-		return lag.inWords(rows)
+		return heartbeats.textColumn(rows)
 	case "waits":
-		return lag.waits()
+		return heartbeats.waitsColumn()
 	}
-	return prose(c, rows, 12, faint)
+	return textColumn(source, rows, 12, faint)
 }
 
-// nodeName also holds the labels of totals.
-func nodeName(f *Frame, rows []*roster.Node) nodeColumnOf {
+// nodeNameColumn holds the names of nodes and the labels of totals. The two are shortened as separate sets.
+func nodeNameColumn(f *Frame, rows []*roster.Node) nodeColumn {
+	const shortestName = 16
 	var labels []string
-	var nodes bool
-	for _, n := range rows {
-		if nodes = nodes || n.NodeRecord != nil; n.NodeRecord == nil {
-			labels = append(labels, n.Label)
+	for _, row := range rows {
+		if row.IsTotal() {
+			labels = append(labels, row.Label)
 		}
 	}
-	totals := words.NewNameSet(labels)
-	snug := func(width int) int { return max(totals.Width(width), f.NodeNameSet.Width(width)*words.Bit(nodes)) }
-	return nodeColumnOf{
-		Title: "NAME", MinWidth: max(4, snug(16)), WantWidth: max(f.NodeNameSet.Longest(), totals.Longest()), UsedWidth: snug,
-		Cell: func(n *roster.Node, width int) term.Line {
-			if n.NodeRecord == nil {
-				return term.Bold.Text("%s", totals.Fit(n.Label, width))
+	onlyTotals := len(labels) == len(rows)
+	labelSet := words.NewNameSet(labels)
+	usedWidth := func(offered int) int {
+		if onlyTotals {
+			return labelSet.Width(offered)
+		}
+		return max(labelSet.Width(offered), f.NodeNameSet.Width(offered))
+	}
+	return nodeColumn{
+		Title:     "NAME",
+		MinWidth:  max(len("NAME"), usedWidth(shortestName)),
+		WantWidth: max(f.NodeNameSet.Longest(), labelSet.Longest()),
+		UsedWidth: usedWidth,
+		Cell: func(row *roster.Node, width int) term.Line {
+			if row.IsTotal() {
+				return term.Bold.Text("%s", labelSet.Fit(row.Label, width))
 			}
-			return term.Normal.Text("%s", f.NodeNameSet.Fit(n.Name, width))
+			return term.Normal.Text("%s", f.NodeNameSet.Fit(row.Name, width))
 		},
 	}
 }
 
-// StateStyle colours a node's state, or a total's.
+// StateStyle colours the state of a node or a total.
 func StateStyle(n *roster.Node) term.Style {
-	switch ready, all := n.CountReady(); {
-	case n.NodeRecord == nil:
-		return words.Either(ready < all, term.Bad, term.Good)
+	if n.IsTotal() {
+		if ready, existing := n.CountReady(); ready < existing {
+			return term.Bad
+		}
+		return term.Good
+	}
+	switch {
 	case n.State == roster.Deleted:
 		return term.Faint
 	case n.Readiness() != watch.Ready:
@@ -107,9 +131,9 @@ func StateStyle(n *roster.Node) term.Style {
 	return term.Good
 }
 
-func timeline(f *Frame) nodeColumnOf {
-	return nodeColumnOf{Title: "OUTAGES", MinWidth: 22, WantWidth: 22, Stretches: true, Header: f.Axis,
-		Cell: func(n *roster.Node, width int) term.Line {
-			return f.Timeline(width, n.Records()...)
-		}}
+func timelineColumn(f *Frame) nodeColumn {
+	return nodeColumn{
+		Title: "OUTAGES", MinWidth: 22, WantWidth: 22, Stretches: true, Header: f.Axis,
+		Cell: func(row *roster.Node, width int) term.Line { return f.Timeline(width, row.Records()...) },
+	}
 }

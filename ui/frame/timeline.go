@@ -10,96 +10,142 @@ import (
 	"kubevitals/watch/words"
 )
 
+// WindowText is the length of a time window, such as 1m or 6h.
 func WindowText(d time.Duration) string { return strings.Replace(words.Duration(d), "60s", "1m", 1) }
 
+// ReadinessStyle colours a node's readiness.
 func ReadinessStyle(r watch.Readiness) term.Style {
-	return map[watch.Readiness]term.Style{
-		watch.Ready: term.Good, watch.NotReady: term.Bad, watch.Unknown: term.Bad, watch.Absent: term.Faint,
-	}[r]
+	switch r {
+	case watch.Ready:
+		return term.Good
+	case watch.NotReady, watch.Unknown:
+		return term.Bad
+	case watch.Absent:
+		return term.Faint
+	}
+	return term.Normal
 }
 
-// TimeCells cuts the window into that many steps. Their edges stay put as time
-// passes, so the picture is redrawn only when it really shifts.
+// TimeCells cuts the window before now into that many cells, and returns the start of the first and the length of each.
+// The cells' edges stay put as time passes, so a picture is redrawn only when it really shifts.
 func (f *Frame) TimeCells(count int, window time.Duration) (start time.Time, step time.Duration) {
 	step = max(time.Millisecond, window/time.Duration(max(1, count)))
 	return f.Now.Truncate(step).Add(-step * time.Duration(count-1)), step
 }
 
-var byBadness = []watch.Readiness{watch.Absent, watch.Ready, watch.NotReady, watch.Unknown}
-
-// Timeline shows in each cell the worst that happened in it, to any of the nodes. That of one node has its changes too.
-func (f *Frame) Timeline(count int, nodes ...*watch.NodeRecord) term.Line {
-	if count < 2 {
-		return nil
+// CellIndex returns which of the cells from TimeCells holds a time. It is -1 for a time before the first cell.
+func CellIndex(t, start time.Time, step time.Duration) int {
+	if t.Before(start) {
+		return -1
 	}
-	past := count - 1 // the last cell is the present
-	start, step := f.TimeCells(past, f.Window)
-	worst := make([]int, count)
-	for _, n := range nodes {
-		worst[past] = max(worst[past], badness(n.Readiness()))
-		if n.Tabled() { // a row of a table has no past
-			continue
-		}
-		for i, t := range n.Transitions {
-			until := past - 1
-			if i+1 < len(n.Transitions) {
-				until = min(until, cellOf(n.Transitions[i+1].At.Add(-time.Nanosecond), start, step))
-			}
-			for c, bad := max(0, cellOf(t.At, start, step)), badness(t.To); c <= until; c++ {
-				worst[c] = max(worst[c], bad)
-			}
-		}
-	}
-	cells := make([]term.Span, count)
-	for i := range past {
-		from := start.Add(step * time.Duration(i))
-		cells[i] = f.cell(byBadness[worst[i]], from, from.Add(step))
-	}
-	cells[past] = f.cell(byBadness[worst[past]], f.Now, f.Now.Add(time.Millisecond))
-	if len(nodes) == 1 {
-		for _, m := range nodeMarks(nodes[0]) {
-			if c := cellOf(m.at, start, step); c >= 0 && c < past && worst[c] <= badness(watch.Ready) {
-				cells[c] = term.Span{Style: term.Accent, Text: m.letter}
-			}
-		}
-	}
-	return joined(cells)
+	return int(t.Sub(start) / step)
 }
+
+// byBadness lists the kinds of readiness in the order in which they win a cell, the winner last.
+var byBadness = []watch.Readiness{watch.Absent, watch.Ready, watch.NotReady, watch.Unknown}
 
 func badness(r watch.Readiness) int { return slices.Index(byBadness, r) }
 
-// cellOf is negative for a time before the first.
-func cellOf(t, start time.Time, step time.Duration) int {
-	return words.Either(t.Before(start), -1, int(t.Sub(start)/step))
-}
+// minTimelineWidth is one cell for the past and one for the present.
+const minTimelineWidth = 2
 
-// joined makes one span of each run of cells that have the same style.
-func joined(cells []term.Span) (l term.Line) {
-	var run strings.Builder
-	for i, c := range cells {
-		if run.WriteString(c.Text); i+1 == len(cells) || cells[i+1].Style != c.Style {
-			l = append(l, term.Span{Style: c.Style, Text: run.String()})
-			run.Reset()
+// Timeline shows in each cell the worst readiness that any of the nodes had at that time. The last cell is the present.
+// The timeline of a single node also shows the node's changes, in cells that have no outage.
+func (f *Frame) Timeline(width int, nodes ...*watch.NodeRecord) term.Line {
+	if width < minTimelineWidth {
+		return nil
+	}
+	present := width - 1
+	start, step := f.TimeCells(present, f.Window)
+	worst := make([]int, width)
+	for _, n := range nodes {
+		worst[present] = max(worst[present], badness(n.Readiness()))
+		if !n.Tabled() { // A node that is known only from a row of kubectl's table has no past.
+			addTransitions(worst[:present], n, start, step)
 		}
 	}
-	return l
+	cells := make([]term.Span, width)
+	for i := range present {
+		from := start.Add(step * time.Duration(i))
+		cells[i] = f.timelineCell(byBadness[worst[i]], from, from.Add(step))
+	}
+	cells[present] = f.timelineCell(byBadness[worst[present]], f.Now, f.Now.Add(time.Millisecond))
+	if len(nodes) == 1 {
+		for _, c := range nodeChanges(nodes[0]) {
+			i := CellIndex(c.at, start, step)
+			if i >= 0 && i < present && worst[i] <= badness(watch.Ready) {
+				cells[i] = term.Span{Style: term.Accent, Text: c.letter}
+			}
+		}
+	}
+	return mergeCells(cells)
 }
 
-func (f *Frame) cell(state watch.Readiness, from, to time.Time) term.Span {
-	gap := slices.ContainsFunc(f.Gaps, func(g watch.Gap) bool {
-		inside := !g.From.After(from) && (g.To.IsZero() || !g.To.Before(to))
-		return inside || state == watch.Ready && g.From.Before(to) && (g.To.IsZero() || g.To.After(from))
-	})
-	remembered := !to.After(f.Began) || !f.Covers().Changes
-	switch {
-	case gap:
+// addTransitions raises each cell of worst to the badness that the node had during that cell.
+func addTransitions(worst []int, n *watch.NodeRecord, start time.Time, step time.Duration) {
+	for i, t := range n.Transitions {
+		first := max(0, CellIndex(t.At, start, step))
+		last := len(worst) - 1
+		if i+1 < len(n.Transitions) {
+			justBeforeNext := n.Transitions[i+1].At.Add(-time.Nanosecond)
+			last = min(last, CellIndex(justBeforeNext, start, step))
+		}
+		bad := badness(t.To)
+		for cell := first; cell <= last; cell++ {
+			worst[cell] = max(worst[cell], bad)
+		}
+	}
+}
+
+// timelineCell draws the readiness between two times. What the cluster remembers from before we watched has other
+// glyphs than what we saw ourselves.
+func (f *Frame) timelineCell(readiness watch.Readiness, from, to time.Time) term.Span {
+	if f.hiddenByGap(readiness, from, to) {
 		return term.Span{Style: term.Faint, Text: f.Glyphs.Gap}
-	case state == watch.Ready:
-		return term.Span{Style: term.Good, Text: words.Either(remembered, f.Glyphs.RememberedReady, f.Glyphs.Ready)}
-	case state == watch.NotReady:
+	}
+	remembered := !to.After(f.Began) || !f.Covers().Changes
+	switch readiness {
+	case watch.Ready:
+		if remembered {
+			return term.Span{Style: term.Good, Text: f.Glyphs.RememberedReady}
+		}
+		return term.Span{Style: term.Good, Text: f.Glyphs.Ready}
+	case watch.NotReady:
 		return term.Span{Style: term.Bad, Text: words.Either(remembered, "x", "X")}
-	case state == watch.Unknown:
+	case watch.Unknown:
 		return term.Span{Style: term.Bad, Text: words.Either(remembered, "u", "?")}
 	}
 	return term.Span{Style: term.Normal, Text: " "}
+}
+
+// hiddenByGap reports whether a gap in the history covers the whole cell. For a Ready cell, a gap in any part of the
+// cell is enough, since an outage could hide there.
+func (f *Frame) hiddenByGap(readiness watch.Readiness, from, to time.Time) bool {
+	for _, gap := range f.Gaps {
+		stillOpen := gap.To.IsZero()
+		reachesEnd := stillOpen || !gap.To.Before(to)
+		if !gap.From.After(from) && reachesEnd {
+			return true
+		}
+		reachesCell := stillOpen || gap.To.After(from)
+		if readiness == watch.Ready && gap.From.Before(to) && reachesCell {
+			return true
+		}
+	}
+	return false
+}
+
+// mergeCells makes one span of each run of cells that have the same style.
+func mergeCells(cells []term.Span) term.Line {
+	var line term.Line
+	var run strings.Builder
+	for i, cell := range cells {
+		run.WriteString(cell.Text)
+		runEnds := i+1 == len(cells) || cells[i+1].Style != cell.Style
+		if runEnds {
+			line = append(line, term.Span{Style: cell.Style, Text: run.String()})
+			run.Reset()
+		}
+	}
+	return line
 }

@@ -2,6 +2,7 @@ package pane
 
 import (
 	"kubevitals/ui/frame"
+	"kubevitals/ui/roster"
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
 	"kubevitals/watch"
@@ -15,24 +16,38 @@ func init() {
 	})
 }
 
+// churnRows shows how fast each DaemonSet creates pods.
 func churnRows(f *frame.Frame) widget.Rows {
-	if why := blind(f, watch.DaemonSets, watch.Pods); why != nil {
-		return widget.RowsOf(why)
+	if why := missingStream(f, watch.DaemonSets, watch.Pods); why != nil {
+		return onlyMessage(why)
 	}
-	all := f.MatchingDaemonSets(f.Search)
-	columns := frame.DaemonSetTable(f, all, "name", "ready", "churn", "rate", "rollout")
-	rows := frame.TableRows(columns, all, frame.DaemonSetRef)
-	plain := rows.At
-	rows.SingleLine = false
-	rows.At = func(i int) widget.Row {
-		row, d := plain(i), all[i]
-		// Counts are worth a second line where they may explain something.
-		if line := row.Lines; d.Total != (watch.Churn{}) && (f.Zoomed || d.Weight > 1 && d.Rate > 0) {
-			row.Lines = func(width int, selected bool) []term.Line {
-				return append(line(width, selected), term.Faint.Text(" %s", frame.ChurnText(d.Total)).Clip(width))
-			}
+	daemonSets := f.MatchingDaemonSets(f.Search)
+	table := frame.DaemonSetTable(f, daemonSets, "name", "ready", "churn", "rate", "rollout")
+	tableRows := frame.TableRows(table, daemonSets, frame.DaemonSetRef)
+	rows := widget.Rows{Count: tableRows.Count, Header: tableRows.Header, At: func(i int) widget.Row {
+		if showsCounts(f, daemonSets[i]) {
+			return withCounts(tableRows.At(i), daemonSets[i].Total)
 		}
-		return row
+		return tableRows.At(i)
+	}}
+	return explainIfEmpty(f, rows, "no DaemonSets")
+}
+
+// showsCounts reports whether the counts of pods are worth a second line: if there is room, or they may explain trouble.
+func showsCounts(f *frame.Frame, d *roster.DaemonSet) bool {
+	if d.Total == (watch.Churn{}) {
+		return false
 	}
-	return orNone(f, rows, "no DaemonSets")
+	churnsInTrouble := d.Troubled() && d.Rate > 0
+	return f.Zoomed || churnsInTrouble
+}
+
+// withCounts adds a line to the row, with the counts of created, failed and deleted pods.
+func withCounts(row widget.Row, churn watch.Churn) widget.Row {
+	tableLine := row.Lines
+	row.Lines = func(width int, selected bool) []term.Line {
+		counts := term.Faint.Text(" %s", frame.ChurnText(churn))
+		return append(tableLine(width, selected), counts.Clip(width))
+	}
+	return row
 }

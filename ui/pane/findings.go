@@ -1,10 +1,8 @@
 package pane
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/finding"
@@ -17,153 +15,182 @@ import (
 )
 
 func init() {
-	register(pane{
-		Number: 1,
-		Title: func(f *frame.Frame) string {
-			if f.Problems > 0 {
-				return "Findings: " + words.Count(f.Problems, "problem")
-			}
-			return "Findings"
-		},
-		Rows: func(f *frame.Frame) widget.Rows { return orNone(f, widget.RowsOf(findingRows(f)), "") },
-	})
+	register(pane{Number: 1, Title: findingsTitle, Rows: findingRows})
 }
 
-func findingRows(f *frame.Frame) (rows []widget.Row) {
-	stories := f.Stories
-	if f.Search != "" { // a story is found by any of its parts
-		matching := map[watch.Ref]bool{}
-		for _, n := range f.MatchedNodes {
-			if ref := watch.NodeRef(n.Label); f.Worst[ref] > 0 {
-				matching[ref] = true
-			}
-		}
-		stories = slices.DeleteFunc(slices.Clone(stories), func(story report.Story) bool {
-			return !slices.ContainsFunc(story, func(g *finding.Finding) bool {
-				resembles := g.Object.Kind != watch.KindNode &&
-					widget.ContainsInOrder(strings.ToLower(g.Object.String()), strings.ToLower(f.Search))
-				return matching[g.Object] || resembles || strings.Contains(g.Rule, f.Search) ||
-					strings.Contains(g.Summary, f.Search)
-			})
-		})
+const (
+	// labelWidth is the width of a label such as "CRIT ". The later lines of a row are indented by that much.
+	labelWidth = 5
+	// causeLines is how many lines a cause may take in a crowded pane.
+	causeLines = 2
+	// roomyLinesPerFinding is how many lines the pane needs for each finding, not to count as crowded.
+	roomyLinesPerFinding = 3
+)
+
+func findingsTitle(f *frame.Frame) string {
+	if f.Problems > 0 {
+		return "Findings: " + words.Count(f.Problems, "problem")
 	}
-	count := f.Problems
-	if count == 0 && f.Search == "" {
-		rows = append(rows, widget.MessageRow(calm(f)))
-		if f.Has(watch.Nodes) && f.Streams[watch.Pods].State != watch.Loading {
-			rows = append(rows, widget.MessageRow(coverage(f)))
-		}
+	return "Findings"
+}
+
+// findingRows lists the problems or else a calm verdict, then the nodes that have returned, the findings that are only
+// information, the notes, and last the problems that are resolved.
+func findingRows(f *frame.Frame) widget.Rows {
+	var rows []widget.Row
+	if f.Problems == 0 && f.Search == "" {
+		rows = calmRows(f)
 	}
-	// Every cause gets on screen before any story's symptoms do.
-	spare := f.FindingLines - 2*count
-	for i, story := range stories {
-		if f.FaultsOnly && story[0].Severity == finding.Info {
-			continue
-		}
-		effects := f.Effects[story[0]]
-		shown := min(len(effects), max(spare/max(1, count-i), words.Bit(spare > 0)))
-		spare -= shown
-		rows = append(rows, findingRow(f, report.Effect{Parts: story[:1]}, len(effects)-shown))
-		for _, e := range effects[:shown] {
-			rows = append(rows, findingRow(f, e, 0))
-		}
-	}
-	// After the problems, and before what is only for information.
-	at := slices.IndexFunc(rows, func(r widget.Row) bool {
+	rows = append(rows, storyRows(f)...)
+	firstInfo := slices.IndexFunc(rows, func(r widget.Row) bool {
 		return r.Finding != nil && r.Finding.Cause == "" && r.Finding.Severity == finding.Info
 	})
-	rows = slices.Insert(rows, words.Either(at < 0, len(rows), at), returnedRows(f)...)
-	return slices.Concat(rows, noteRows(f), resolvedRows(f))
+	if firstInfo < 0 {
+		firstInfo = len(rows)
+	}
+	rows = slices.Concat(rows[:firstInfo], returnedRows(f), rows[firstInfo:], noteRows(f), resolvedRows(f))
+	return explainIfEmpty(f, widget.RowsOf(rows), "")
 }
 
-func returnedRows(f *frame.Frame) (rows []widget.Row) {
-	for _, o := range widget.Search(f.Search, f.Returned, func(o apply.Return) string { return o.Subject.Name }) {
-		rows = append(rows, widget.Row{ID: "returned/" + o.UID, Object: o.Subject,
-			Lines: func(width int, _ bool) []term.Line {
-				return term.Good.Text("BACK ").And(term.Bold, "%s", o.Subject).
-					And(term.Normal, "  lacks what the deleted Node had: %s", words.List(o.Lacks, 3)).
-					And(term.Accent, "  f:%s", o.ID).
-					And(term.Faint, "%s", words.Either(len(f.Returned) > 1, "  space marks several", "")).Wrap(width, 5)
-			}})
+// storyRows gives each cause a row, with its effects below. Every cause gets on screen before any effect does, so the
+// problems share only the spare lines for their effects.
+func storyRows(f *frame.Frame) []widget.Row {
+	var rows []widget.Row
+	spareLines := f.FindingLines - causeLines*f.Problems
+	for i, story := range matchingStories(f) {
+		cause := story.Root()
+		if f.FaultsOnly && cause.Severity == finding.Info {
+			continue
+		}
+		effects := f.Effects[cause]
+		shown := 0
+		if spareLines > 0 {
+			problemsLeft := max(1, f.Problems-i)
+			shown = min(len(effects), max(1, spareLines/problemsLeft))
+		}
+		spareLines -= shown
+		rows = append(rows, causeRow(f, cause, len(effects)-shown))
+		for _, effect := range effects[:shown] {
+			rows = append(rows, effectRow(f, effect))
+		}
 	}
 	return rows
 }
 
-// superseded reports whether an ended finding only gave way to a better account of the same trouble.
-func superseded(f *frame.Frame, g *finding.Finding) bool {
-	object := g.Object
-	if object.Kind == watch.KindCluster && len(g.Nodes) > 0 {
-		object = watch.NodeRef(g.Nodes[0])
+// matchingStories returns the stories in which any finding matches the search.
+func matchingStories(f *frame.Frame) []report.Story {
+	if f.Search == "" {
+		return f.Stories
 	}
-	return slices.ContainsFunc(f.About(object), func(now *finding.Finding) bool {
-		return now.Severity != finding.Info && now.Since.Sub(g.Until) < 5*time.Second
-	})
-}
-
-// resolvedRows gives trouble that has ended a row, and counts its earlier episodes in that row.
-func resolvedRows(f *frame.Frame) (all []widget.Row) {
-	ended, _ := f.Session.VisibleFindings(slices.DeleteFunc(slices.Clone(f.Ended), func(g *finding.Finding) bool {
-		minor := g.Severity == finding.Info || g.Cause != ""
-		return f.FaultsOnly || minor || f.Now.Sub(g.Until) > f.Window || superseded(f, g)
-	}), f.Namespace)
-	slices.SortStableFunc(ended, func(a, b *finding.Finding) int { return b.Until.Compare(a.Until) })
-	type trouble struct {
-		rule   string
-		object watch.Ref
-		nodes  string
-	}
-	times := map[trouble]int{}
-	for _, g := range widget.Search(f.Search, ended, func(g *finding.Finding) string { return g.Object.String() }) {
-		same := trouble{g.Rule, g.Object, strings.Join(g.Nodes, " ")}
-		if times[same]++; times[same] > 1 {
-			continue
+	matchedNodes := map[watch.Ref]bool{}
+	for _, n := range f.MatchedNodes {
+		if node := watch.NodeRef(n.Label); f.Worst.HasFinding(node) {
+			matchedNodes[node] = true
 		}
-		all = append(all, widget.Row{ID: g.ID, Object: g.Object, Finding: g,
-			Lines: func(width int, selected bool) []term.Line {
-				again := words.Either(times[same] > 1, fmt.Sprintf(" (%d times)", times[same]), "")
-				l := term.Faint.Text("RESOLVED %s  at %s%s: %s", g.Object, term.Clock(g.Until), again, g.Summary)
-				return fit(f, f.ShortenNames(l, width).Wrap(width, 5), width, 1, selected)
-			}})
 	}
-	return all
+	matches := func(g *finding.Finding) bool {
+		if strings.Contains(g.Rule, f.Search) || strings.Contains(g.Summary, f.Search) {
+			return true
+		}
+		if g.Object.Kind == watch.KindNode {
+			return matchedNodes[g.Object]
+		}
+		return widget.ContainsInOrder(strings.ToLower(g.Object.String()), strings.ToLower(f.Search))
+	}
+	var stories []report.Story
+	for _, story := range f.Stories {
+		if slices.ContainsFunc(story, matches) {
+			stories = append(stories, story)
+		}
+	}
+	return stories
 }
 
-// findingRow shows a cause, or one of its effects. The first of several that are alike stands for them.
-func findingRow(f *frame.Frame, e report.Effect, hidden int) widget.Row {
-	g, depth := e.Parts[0], e.Depth
+// causeRow shows the root of a story, and names its best fix.
+func causeRow(f *frame.Frame, g *finding.Finding, hiddenEffects int) widget.Row {
 	return widget.Row{ID: g.ID, Object: g.Object, Finding: g, Lines: func(width int, selected bool) []term.Line {
-		l, most := term.SeverityStyle(g.Severity).Text("%s ", report.SeverityLabel(g.Severity)).And(term.Bold, "%s", g.Object).
-			And(term.Normal, "  %s", g.Summary), 2
-		switch {
-		case depth > 0:
-			l = term.Faint.Text("%*s%s ", 3+2*depth, "", f.Glyphs.Branch)
-			if cause := f.Finding(g.Cause); len(e.Parts) > 1 {
-				which := words.Either(g.Rule == report.ImpactRule, "worst", "one")
-				l = l.And(term.Normal, "%s of %d: ", which, len(e.Parts)).And(term.Bold, "%s  ", g.Object)
-			} else if cause != nil && g.Object.Kind != watch.KindCluster &&
-				(cause.Object != g.Object || depth == 1 && cause.Cause != "") {
-				l = l.And(term.Bold, "%s  ", g.Object)
+		line := term.SeverityStyle(g.Severity).Text("%s ", report.SeverityLabel(g.Severity)).
+			And(term.Bold, "%s", g.Object).And(term.Normal, "  %s", g.Summary)
+		if g.Confidence == finding.Possible {
+			line = line.And(term.Faint, " (possible)")
+		}
+		if hiddenEffects > 0 {
+			line = line.And(term.Faint, " (%s hidden)", words.Count(hiddenEffects, "effect"))
+		}
+		if g.Severity != finding.Info && f.CannotFix() == "" {
+			if fix := apply.BestForFinding(f.Diagnosis, g); fix.Remedy != "" {
+				line = line.And(term.Accent, "  f:%s", fix.Remedy)
 			}
-			l, most = l.And(term.Normal, "%s", g.Summary), 1+words.Bit(g.Rule == report.ImpactRule)
-		case g.Confidence == finding.Possible:
-			l = l.And(term.Faint, " (possible)")
 		}
-		if hidden > 0 {
-			l = l.And(term.Faint, " (%s hidden)", words.Count(hidden, "effect"))
-		}
-		if fix := apply.BestForFinding(f.Diagnosis, g); depth == 0 && fix.Remedy != "" && f.CannotFix() == "" &&
-			g.Severity != finding.Info {
-			l = l.And(term.Accent, "  f:%s", fix.Remedy)
-		}
-		return fit(f, f.ShortenNames(l, width).Wrap(width, 5+2*depth+2*words.Bit(depth > 0)), width, most, selected)
+		lines := f.ShortenNames(line, width).Wrap(width, labelWidth)
+		return clipIfCrowded(f, lines, width, causeLines, selected)
 	}}
 }
 
-// fit cuts a row to that many lines while the pane is crowded, unless it is selected.
-func fit(f *frame.Frame, lines []term.Line, width, most int, selected bool) []term.Line {
-	if crowded := 3*(len(f.VisibleFindings)+len(f.Ended)) > f.FindingLines; !crowded || selected || len(lines) <= most {
+// effectRow shows an effect on a branch below its cause. Of several symptoms that are alike, the first stands for all.
+func effectRow(f *frame.Frame, effect report.Effect) widget.Row {
+	g := effect.Parts[0]
+	return widget.Row{ID: g.ID, Object: g.Object, Finding: g, Lines: func(width int, selected bool) []term.Line {
+		const branchWidth = 2
+		indent := labelWidth + branchWidth*(effect.Depth-1)
+		isImpact := g.Rule == report.ImpactRule
+		line := term.Faint.Text("%*s%s ", indent, "", f.Glyphs.Branch)
+		if len(effect.Parts) > 1 {
+			line = line.And(term.Normal, "%s of %d: ", words.Either(isImpact, "worst", "one"), len(effect.Parts))
+		}
+		if namesItsObject(f, effect) {
+			line = line.And(term.Bold, "%s  ", g.Object)
+		}
+		line = line.And(term.Normal, "%s", g.Summary)
+		maxLines := 1
+		if isImpact {
+			maxLines = 2
+		}
+		lines := f.ShortenNames(line, width).Wrap(width, indent+2*branchWidth)
+		return clipIfCrowded(f, lines, width, maxLines, selected)
+	}}
+}
+
+// namesItsObject reports whether an effect's row must name the object, because the rows above do not make it plain.
+func namesItsObject(f *frame.Frame, effect report.Effect) bool {
+	if len(effect.Parts) > 1 {
+		return true
+	}
+	g := effect.Parts[0]
+	cause := f.Finding(g.Cause)
+	if cause == nil || g.Object.Kind == watch.KindCluster {
+		return false
+	}
+	shownAwayFromCause := effect.Depth == 1 && cause.Cause != ""
+	return cause.Object != g.Object || shownAwayFromCause
+}
+
+// returnedRows gives a row to each machine that registered again without what its deleted Node had.
+func returnedRows(f *frame.Frame) []widget.Row {
+	var rows []widget.Row
+	for _, r := range widget.Search(f.Search, f.Returned, func(r apply.Return) string { return r.Subject.Name }) {
+		lines := func(width int, _ bool) []term.Line {
+			line := term.Good.Text("BACK ").And(term.Bold, "%s", r.Subject).
+				And(term.Normal, "  lacks what the deleted Node had: %s", words.List(r.Lacks, 3)).
+				And(term.Accent, "  f:%s", r.ID)
+			if len(f.Returned) > 1 {
+				line = line.And(term.Faint, "  space marks several")
+			}
+			return line.Wrap(width, labelWidth)
+		}
+		rows = append(rows, widget.Row{ID: "returned/" + r.UID, Object: r.Subject, Lines: lines})
+	}
+	return rows
+}
+
+// clipIfCrowded cuts a row to maxLines while the pane is crowded, unless the row is selected.
+func clipIfCrowded(f *frame.Frame, lines []term.Line, width, maxLines int, selected bool) []term.Line {
+	crowded := roomyLinesPerFinding*(len(f.VisibleFindings)+len(f.Ended)) > f.FindingLines
+	if !crowded || selected || len(lines) <= maxLines {
 		return lines
 	}
-	last := lines[most-1].And(term.Normal, "%s%*s", strings.TrimSpace(lines[most].String()), width, "")
-	return append(lines[:most-1], last.Clip(width))
+	// The last line is filled up from the next. The padding makes it too wide, so that it always ends with dots.
+	next := strings.TrimSpace(lines[maxLines].String())
+	last := lines[maxLines-1].And(term.Normal, "%s%*s", next, width, "")
+	return append(lines[:maxLines-1], last.Clip(width))
 }

@@ -19,26 +19,29 @@ func init() {
 	})
 }
 
+// heartbeatRows lists the late nodes first, since they can still be saved, and then the silent nodes.
+// Nodes that are on time show only in their totals, unless the user has zoomed or filtered.
 func heartbeatRows(f *frame.Frame) widget.Rows {
-	if why := blind(f, watch.Nodes, watch.Leases); why != nil {
-		return widget.RowsOf(why)
+	if why := missingStream(f, watch.Nodes, watch.Leases); why != nil {
+		return onlyMessage(why)
 	}
-	// Those that can still be saved come first. Nodes that are on time are in their totals, unless they are asked for.
-	var late, silent, others []*roster.Node
-	sums := totals(f)
+	totals := nodeTotals(f)
+	listOnTime := f.Zoomed || isFiltered(f) || totals == nil
+	var late, silent, onTime []*roster.Node
 	for _, n := range f.MatchedNodes {
 		switch {
 		case n.Readiness() == watch.Absent:
+			continue
 		case n.Readiness() == watch.Unknown:
 			silent = append(silent, n)
 		case n.State == roster.Late, n.Readiness() == watch.NotReady && f.Late(n.NodeRecord):
 			late = append(late, n)
-		case f.Zoomed || f.Search != "" || f.FaultsOnly || sums == nil:
-			others = append(others, n)
+		case listOnTime:
+			onTime = append(onTime, n)
 		}
 	}
 	slices.SortStableFunc(late, func(a, b *roster.Node) int { return a.LastBeat.Compare(b.LastBeat) })
-	nodes := withTotals(f, slices.Concat(late, silent, others), sums, len(late)+len(silent))
-	columns := frame.NodeTable(f, nodes, "name", "lag-gauge", "lag-words", "waits")
-	return orNone(f, frame.TableRows(columns, nodes, frame.NodeRef), "no nodes")
+	nodes := insertTotals(f, slices.Concat(late, silent, onTime), totals, len(late)+len(silent))
+	table := frame.NodeTable(f, nodes, "name", "lag-gauge", "lag-words", "waits")
+	return explainIfEmpty(f, frame.TableRows(table, nodes, frame.NodeRef), "no nodes")
 }

@@ -2,7 +2,6 @@ package pane
 
 import (
 	"slices"
-	"strings"
 
 	"kubevitals/ui/frame"
 	"kubevitals/ui/roster"
@@ -13,21 +12,29 @@ import (
 func init() {
 	register(pane{
 		Number: 2,
-		Title: func(f *frame.Frame) string {
-			return strings.TrimSuffix("Readiness, last "+frame.WindowText(f.Window)+"; "+f.MarkLegend(), "; ")
-		},
-		Rows: readinessRows,
-		Note: func(f *frame.Frame) string { return f.Glyphs.Legend() },
+		Title:  readinessTitle,
+		Rows:   readinessRows,
+		Note:   func(f *frame.Frame) string { return f.Glyphs.Legend() },
 	})
 }
 
-func readinessRows(f *frame.Frame) widget.Rows {
-	if why := blind(f, watch.Nodes); why != nil {
-		return widget.RowsOf(why)
+func readinessTitle(f *frame.Frame) string {
+	title := "Readiness, last " + frame.WindowText(f.Window)
+	if legend := f.ChangeLegend(); legend != "" {
+		title += "; " + legend
 	}
-	troubled := max(0, slices.IndexFunc(f.MatchedNodes, func(n *roster.Node) bool { return !n.Troubled() }))
-	nodes := withTotals(f, f.MatchedNodes, totals(f), troubled)
-	columns := frame.NodeTable(f, nodes, "name", "outages", "state", "cpu-req", "mem-req", "pods", "zone", "pool", "version",
-		"age")
-	return orNone(f, frame.TableRows(columns, nodes, frame.NodeRef), "this cluster has no nodes")
+	return title
+}
+
+// readinessRows shows each node's timeline, the worst node first.
+func readinessRows(f *frame.Frame) widget.Rows {
+	if why := missingStream(f, watch.Nodes); why != nil {
+		return onlyMessage(why)
+	}
+	// If no node is well, the index is -1 and the totals come first.
+	firstWell := slices.IndexFunc(f.MatchedNodes, func(n *roster.Node) bool { return !n.Troubled() })
+	nodes := insertTotals(f, f.MatchedNodes, nodeTotals(f), max(0, firstWell))
+	table := frame.NodeTable(f, nodes,
+		"name", "outages", "state", "cpu-req", "mem-req", "pods", "zone", "pool", "version", "age")
+	return explainIfEmpty(f, frame.TableRows(table, nodes, frame.NodeRef), "this cluster has no nodes")
 }

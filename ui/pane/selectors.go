@@ -13,8 +13,11 @@ import (
 	"kubevitals/watch/words"
 )
 
-// mismatches are the rules that mismatchLines can word.
-var mismatches = []string{"selector-conflict", "selector-matches-nothing"}
+// The rules whose findings this pane shows.
+const (
+	selectorConflict       = "selector-conflict"
+	selectorMatchesNothing = "selector-matches-nothing"
+)
 
 func init() {
 	register(pane{
@@ -24,39 +27,51 @@ func init() {
 	})
 }
 
+// selectorRows gives a row to each finding about a node selector that nodes do not meet.
 func selectorRows(f *frame.Frame) widget.Rows {
-	if why := blind(f, watch.DaemonSets, watch.Nodes, watch.Pods); why != nil {
-		return widget.RowsOf(why)
+	if why := missingStream(f, watch.DaemonSets, watch.Nodes, watch.Pods); why != nil {
+		return onlyMessage(why)
 	}
-	var found []widget.Row
+	var rows []widget.Row
 	for _, d := range f.MatchingDaemonSets(f.Search) {
+		table := f.Table(d.Ref())
+		if table == nil {
+			continue
+		}
 		for _, g := range f.About(d.Ref()) {
-			if t := f.Table(d.Ref()); t != nil && slices.Contains(mismatches, g.Rule) &&
-				(!f.FaultsOnly || g.Severity != finding.Info) {
-				found = append(found, widget.Row{
-					ID: g.ID, Object: d.Ref(), Finding: g, Lines: func(width int, _ bool) []term.Line {
-						return mismatchLines(f, t, g, width)
-					},
-				})
+			isMismatch := g.Rule == selectorConflict || g.Rule == selectorMatchesNothing
+			filteredOut := f.FaultsOnly && g.Severity == finding.Info
+			if isMismatch && !filteredOut {
+				rows = append(rows, mismatchRow(f, table, g))
 			}
 		}
 	}
-	return orNone(f, widget.RowsOf(found), "none: every selector is met")
+	return explainIfEmpty(f, widget.RowsOf(rows), "none: every selector is met")
 }
 
-func mismatchLines(f *frame.Frame, t *placement.Table, g *finding.Finding, width int) []term.Line {
-	selector, source, lacking := words.Labels(t.Added.Selector), frame.SelectorSource(t.Added),
-		"not on "+words.List(g.Nodes, 3+width/25)
-	switch {
-	case t.Selected == 0:
-		selector, source, lacking = cmp.Or(words.Labels(t.Selector), "its affinity"), "the template", "no node has it"
-	case g.Rule != "selector-conflict":
-		selector, source, lacking = cmp.Or(words.Labels(t.Selector), "every node"), "the template",
-			"taints keep it off all of them"
-	case len(t.Added.Contradicts) > 0 || selector == "":
-		selector, lacking = cmp.Or(selector, "a selector"), "contradicts the template"
+func mismatchRow(f *frame.Frame, table *placement.Table, g *finding.Finding) widget.Row {
+	return widget.Row{ID: g.ID, Object: table.Ref(), Finding: g, Lines: func(width int, _ bool) []term.Line {
+		selector, source, trouble := describeMismatch(table, g, width)
+		first := term.Normal.Text("%s ", table.Ref()).And(term.SeverityStyle(g.Severity), "%s", selector)
+		second := f.ShortenNames(term.Normal.Text(" from %s; %s", source, trouble), width)
+		return slices.Concat(first.Wrap(width, 1), second.Wrap(width, 1))
+	}}
+}
+
+// describeMismatch says which selector is at fault, where it comes from, and what is wrong with it.
+func describeMismatch(table *placement.Table, g *finding.Finding, width int) (selector, source, trouble string) {
+	own := words.Labels(table.Selector)
+	if table.Selected == 0 {
+		return cmp.Or(own, "its affinity"), "the template", "no node has it"
 	}
-	head := term.Normal.Text("%s ", t.Ref()).And(term.SeverityStyle(g.Severity), "%s", selector)
-	return slices.Concat(head.Wrap(width, 1),
-		f.ShortenNames(term.Normal.Text(" from %s; %s", source, lacking), width).Wrap(width, 1))
+	if g.Rule == selectorMatchesNothing {
+		return cmp.Or(own, "every node"), "the template", "taints keep it off all of them"
+	}
+	added := words.Labels(table.Added.Selector)
+	source = frame.SelectorSource(table.Added)
+	if len(table.Added.Contradicts) > 0 || added == "" {
+		return cmp.Or(added, "a selector"), source, "contradicts the template"
+	}
+	nodesToName := 3 + width/25 // A wider pane names more of them.
+	return added, source, "not on " + words.List(g.Nodes, nodesToName)
 }

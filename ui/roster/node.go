@@ -1,8 +1,6 @@
-// Package roster lists nodes and DaemonSets as tables have them: with their facts, and searched, sorted and grouped.
 package roster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,37 +8,36 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
-	"kubevitals/watch/source"
 	"kubevitals/watch/words"
 )
 
-// A Node is a row about one node, or the total of some.
+// A Node is a row about one node, or the total of several.
 type Node struct {
 	// NodeRecord is nil in a total.
 	*watch.NodeRecord
+	// Label is the node's name, or the name of a total's group.
 	Label                     string
 	Role, Pool, Zone, Version string
-	PodCount, MaxPods         int // of pods
+	PodCount, MaxPods         int
 	Requested, Allocatable    watch.Resources
 
-	// State is its readiness or, if it is Ready, anything else that is worth a word.
+	// State is the node's readiness or, for a Ready node, one of the states below if any applies.
+	// In a total, it counts the members that are Ready.
 	State string
-	// Weight puts the worst first. It is 0 for a node that is well.
-	Weight  int
-	Members []*Node
-	records []*watch.NodeRecord // the members'
+	// Weight sorts the worst first. It is 0 for a node that is well.
+	Weight int
+	// Members are the nodes of a total, and memberRecords are their records.
+	Members       []*Node
+	memberRecords []*watch.NodeRecord
 
-	// These repeat the record, since a frame asks them of thousands of rows, and each visit to a record misses the cache.
+	// These fields repeat the record. A frame reads them for thousands of rows, and each visit to a record would miss
+	// the processor's cache.
 	readiness         watch.Readiness
 	cordoned, tainted bool
 }
 
-// Readiness is its record's. A total has none.
-func (n *Node) Readiness() watch.Readiness { return n.readiness }
-
-// The states beyond readiness.
+// The states of a node, besides its readiness.
 const (
 	Late      = "late"
 	Pressure  = "pressure"
@@ -49,197 +46,152 @@ const (
 	Deleted   = "deleted"
 )
 
-// poolLabels are those of the clouds, autoscalers and installers, and then the usual ones of one's own.
-var poolLabels = []string{
-	"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
-	"cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup",
-	"doks.digitalocean.com/node-pool", "lke.linode.com/pool-id", "k8s.scaleway.com/pool-name",
-	"worker.gardener.cloud/pool", "hypershift.openshift.io/nodePool", "cluster.x-k8s.io/deployment-name",
-	"nodepool", "node-pool", "pool",
-}
+// IsTotal reports whether the row sums several nodes.
+func (n *Node) IsTotal() bool { return n.NodeRecord == nil }
 
-func firstLabel(labels map[string]string, keys ...string) string {
-	for _, key := range keys {
-		if value := labels[key]; value != "" {
-			return value
-		}
-	}
-	return ""
-}
+// Readiness is the readiness of the node's record. A total has none.
+func (n *Node) Readiness() watch.Readiness { return n.readiness }
 
-func describe(n *watch.NodeRecord) *Node {
-	row, node := &Node{NodeRecord: n, Label: n.Name, readiness: n.Readiness()}, cmp.Or(n.LastKnown(), &watch.Node{})
-	row.Pool = firstLabel(node.Labels, poolLabels...)
-	row.Zone = firstLabel(node.Labels, source.ZoneLabels...)
-	row.Version, _, _ = strings.Cut(strings.Replace(node.Kubelet, "+", "-", 1), "-") // without the vendor's build
-	roles := strings.Fields(node.Labels["kubernetes.io/role"])
-	for key := range node.Labels {
-		if role, ok := strings.CutPrefix(key, "node-role.kubernetes.io/"); ok {
-			roles = append(roles, role)
-		}
-	}
-	slices.Sort(roles)
-	row.Role = strings.Join(slices.Compact(roles), ",")
-	if n.Node != nil {
-		row.MaxPods, row.Allocatable = node.MaxPods, node.Allocatable
-		row.cordoned, row.tainted = node.Unschedulable, len(node.Taints) > 0
-	}
-	for _, p := range n.Pods {
-		if p.Bound && !p.Ended() {
-			row.PodCount, row.Requested = row.PodCount+1, add(row.Requested, p.Requests)
-		}
-	}
-	return row
-}
+// Troubled reports whether the node is, or lately was, anything worse than cordoned.
+func (n *Node) Troubled() bool { return n.Weight > cordonedWeight }
 
-func add(a, b watch.Resources) watch.Resources {
-	return watch.Resources{CPU: a.CPU + b.CPU, Memory: a.Memory + b.Memory}
-}
-
-func stateOf(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) string {
-	switch readiness := n.Readiness(); {
-	case readiness == watch.Absent:
-		return Deleted
-	case readiness != watch.Ready:
-		return string(readiness)
-	case s.Late(n):
-		return Late
-	case slices.ContainsFunc(n.Node.Conditions, func(c watch.Condition) bool {
-		return c.Status == "True" && strings.HasSuffix(c.Type, "Pressure")
-	}):
-		return Pressure
-	case n.Node.Unschedulable:
-		return Cordoned
-	case len(n.Transitions) > 1 && len(n.Departures(s.Now.Add(-window))) > 0:
-		return Recovered
-	}
-	return string(watch.Ready)
-}
-
-// WorstFindingsOf gives 1 plus the rank of each object's worst finding.
-func WorstFindingsOf(findings []*finding.Finding) map[watch.Ref]int {
-	worst := map[watch.Ref]int{}
-	for _, f := range findings {
-		worst[f.Object] = max(worst[f.Object], 1+f.Severity.Rank())
-	}
-	return worst
-}
-
-// Nodes lists, by name, those that exist or were deleted within the window.
-// Rows of the last list are reused where nothing has changed, since most pods never do.
-func Nodes(s *watch.Snapshot, window time.Duration, worst map[watch.Ref]int, last []*Node) []*Node {
-	rows := make([]*Node, 0, len(s.Nodes))
-	for _, n := range s.Nodes {
-		if n.Node == nil && (len(n.Transitions) == 0 || s.Now.Sub(n.Since()) > window) {
-			continue
-		}
-		for len(last) > 0 && last[0].Name < n.Name {
-			last = last[1:]
-		}
-		var row *Node
-		if len(last) > 0 && describedAlike(last[0].NodeRecord, n) {
-			row = last[0]
-		} else {
-			row = describe(n)
-		}
-		state, weight := stateOf(s, n, window), weigh(s, n, window, worst[watch.NodeRef(n.Name)])
-		if row.NodeRecord != n || state != row.State || weight != row.Weight {
-			row = new(*row)
-			row.NodeRecord, row.State, row.Weight = n, state, weight
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-// describedAlike is true when b follows from a by a heartbeat or the like.
-func describedAlike(a, b *watch.NodeRecord) bool {
-	return a == b || a.Node != nil && a.Node == b.Node && slices.Equal(a.Pods, b.Pods)
-}
-
-func weigh(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration, worst int) (weight int) {
-	switch state := n.Readiness(); {
-	case state == watch.NotReady, state == watch.Unknown:
-		weight = 4
-	case state == watch.Absent, len(n.Transitions) > 1 && len(n.Departures(s.Now.Add(-window))) > 0:
-		weight = 2
-	case n.Node.Unschedulable:
-		weight = 1
-	}
-	return weight + words.Either(worst > 1, 2*worst, 0)
-}
-
-// WorstFirst returns them in that order, and otherwise as they were.
-func WorstFirst(nodes []*Node) []*Node {
-	notable := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return n.Weight == 0 })
-	slices.SortStableFunc(notable, func(a, b *Node) int { return b.Weight - a.Weight })
-	for _, n := range nodes {
-		if n.Weight == 0 {
-			notable = append(notable, n)
-		}
-	}
-	return notable
-}
-
-// Troubled reports whether it is, or lately was, anything worse than cordoned.
-func (n *Node) Troubled() bool { return n.Weight > 1 }
-
-// NodeTotal sums some nodes under a label.
-func NodeTotal(label string, members []*Node) *Node {
-	total := &Node{Label: label, Members: members, records: make([]*watch.NodeRecord, len(members))}
-	for i, n := range members {
-		total.records[i] = n.NodeRecord
-		total.PodCount, total.MaxPods, total.Weight = total.PodCount+n.PodCount, total.MaxPods+n.MaxPods, max(total.Weight, n.Weight)
-		total.Requested, total.Allocatable = add(total.Requested, n.Requested), add(total.Allocatable, n.Allocatable)
-	}
-	ready, all := total.CountReady()
-	total.State = fmt.Sprintf("%d/%d Ready", ready, all)
-	return total
-}
-
-// CountReady counts a total's members that are so, and all that exist.
-func (n *Node) CountReady() (ready, all int) {
-	for _, m := range n.Members {
-		ready, all = ready+words.Bit(m.Readiness() == watch.Ready), all+words.Bit(m.Readiness() != watch.Absent)
-	}
-	return ready, all
-}
-
-// Records are those of a total's members, or the node's own.
+// Records returns the records of a total's members, or else the node's own record.
 func (n *Node) Records() []*watch.NodeRecord {
-	if n.NodeRecord != nil {
-		return []*watch.NodeRecord{n.NodeRecord}
+	if n.IsTotal() {
+		return n.memberRecords
 	}
-	return n.records
+	return []*watch.NodeRecord{n.NodeRecord}
 }
 
-// Used is what the node last reported, if that is recent.
+// maxSampleAge is how long a node's statistics count as its present use.
+const maxSampleAge = 10 * time.Minute
+
+// Used returns the CPU and memory in use as the node last reported them, if that was recently.
 func (n *Node) Used(now time.Time) (used watch.Resources, known bool) {
-	if n.NodeRecord == nil || n.LastSample() == nil || now.Sub(n.LastSample().At) > 10*time.Minute {
-		return used, false
+	if n.IsTotal() {
+		return watch.Resources{}, false
 	}
 	sample := n.LastSample()
+	if sample == nil || now.Sub(sample.At) > maxSampleAge {
+		return watch.Resources{}, false
+	}
 	return watch.Resources{CPU: int64(sample.CPU * 1000), Memory: int64(sample.Memory)}, sample.Memory > 0
 }
 
-// Taints leaves out those that only repeat its state.
-func (n *Node) Taints() (all []string) {
+// stateTaints are the taints that only repeat a node's state.
+var stateTaints = []string{corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable}
+
+// Taints lists the node's taints, except for stateTaints.
+func (n *Node) Taints() []string {
 	if !n.tainted {
 		return nil
 	}
+	var taints []string
 	for _, t := range n.Node.Taints {
-		if !slices.Contains([]string{corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable},
-			t.Key) {
-			all = append(all, t.ToString())
+		if !slices.Contains(stateTaints, t.Key) {
+			taints = append(taints, t.ToString())
 		}
 	}
-	return all
+	return taints
 }
 
-// Cordon says who cordoned it and when, as far as that is known.
+// Cordon says who cordoned the node and when, as far as that is known.
 func (n *Node) Cordon() (by string, at time.Time, cordoned bool) {
 	if !n.cordoned {
-		return "", at, false
+		return "", time.Time{}, false
 	}
 	return n.Node.Cordoner, n.CordonedAt(), true
+}
+
+// CordonText is "3h ago by kubectl", or as much of that as is known.
+func (n *Node) CordonText(now time.Time) string {
+	by, at, _ := n.Cordon()
+	var parts []string
+	if !at.IsZero() {
+		parts = append(parts, words.Duration(now.Sub(at))+" ago")
+	}
+	if by != "" {
+		parts = append(parts, "by "+by)
+	}
+	return strings.Join(parts, " ")
+}
+
+// Outages counts the unplanned departures from Ready since a time, of the node or of a total's members.
+func (n *Node) Outages(since time.Time) int {
+	if !n.IsTotal() && n.Troubled() {
+		return len(n.Departures(since))
+	}
+	count := 0
+	for _, member := range n.Members {
+		count += member.Outages(since)
+	}
+	return count
+}
+
+// NodeTotal sums some nodes under a label.
+func NodeTotal(label string, members []*Node) *Node {
+	total := &Node{Label: label, Members: members, memberRecords: make([]*watch.NodeRecord, len(members))}
+	for i, n := range members {
+		total.memberRecords[i] = n.NodeRecord
+		total.PodCount += n.PodCount
+		total.MaxPods += n.MaxPods
+		total.Weight = max(total.Weight, n.Weight)
+		total.Requested = addResources(total.Requested, n.Requested)
+		total.Allocatable = addResources(total.Allocatable, n.Allocatable)
+	}
+	ready, existing := total.CountReady()
+	total.State = fmt.Sprintf("%d/%d Ready", ready, existing)
+	return total
+}
+
+func addResources(a, b watch.Resources) watch.Resources {
+	return watch.Resources{CPU: a.CPU + b.CPU, Memory: a.Memory + b.Memory}
+}
+
+// CountReady counts the members of a total that are Ready, and the members that have not been deleted.
+func (n *Node) CountReady() (ready, existing int) {
+	for _, member := range n.Members {
+		if member.Readiness() == watch.Ready {
+			ready++
+		}
+		if member.Readiness() != watch.Absent {
+			existing++
+		}
+	}
+	return ready, existing
+}
+
+// PlaceTotals returns a total for each zone or, if all nodes are in one zone, for each pool.
+// It returns nil if all nodes are in one pool too.
+func PlaceTotals(nodes []*Node) []*Node {
+	groups := zoneColumn.Group(nodes)
+	if len(groups) < 2 {
+		groups = poolColumn.Group(nodes)
+	}
+	if len(groups) < 2 {
+		return nil
+	}
+	var totals []*Node
+	for _, g := range groups {
+		totals = append(totals, NodeTotal(g.Label, g.Rows))
+	}
+	return totals
+}
+
+// WorstFirst returns a copy of the nodes, sorted by weight. Nodes of equal weight keep their order.
+func WorstFirst(nodes []*Node) []*Node {
+	// Nearly all nodes weigh nothing, so only the others go through the sort.
+	sorted := make([]*Node, 0, len(nodes))
+	for _, n := range nodes {
+		if n.Weight > 0 {
+			sorted = append(sorted, n)
+		}
+	}
+	slices.SortStableFunc(sorted, func(a, b *Node) int { return b.Weight - a.Weight })
+	for _, n := range nodes {
+		if n.Weight == 0 {
+			sorted = append(sorted, n)
+		}
+	}
+	return sorted
 }

@@ -14,106 +14,132 @@ import (
 // NodeGroupKeys are the keys of the columns that nodes can be grouped by.
 var NodeGroupKeys = []string{"zone", "pool", "version"}
 
-// NodeColumns lists them with the most wanted first. Outages are counted within the window.
+var (
+	zoneColumn = Column[*Node]{Title: "ZONE", Text: func(n *Node) string { return n.Zone }}
+	poolColumn = Column[*Node]{Title: "POOL", Text: func(n *Node) string { return n.Pool }}
+)
+
+// NodeColumns lists the columns of the table of nodes, the most useful first. Outages are counted within the window.
 func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
-	text := func(title string, text func(*Node) string) Column[*Node] {
-		return Column[*Node]{Title: title, Text: text}
+	return Columns[*Node]{
+		{Title: "NAME", Text: func(n *Node) string { return n.Label }},
+		{
+			Title: "STATE",
+			Text:  func(n *Node) string { return n.State },
+			Value: func(n *Node) float64 { return float64(n.Weight) },
+		},
+		zoneColumn,
+		poolColumn,
+		{Title: "VERSION", Text: func(n *Node) string { return n.Version }},
+		requestedColumn("CPU REQ", s, cpuOf),
+		requestedColumn("MEM REQ", s, memoryOf),
+		podsColumn(s),
+		ageColumn(s),
+		lagColumn(s),
+		outagesColumn(s, window),
+		usedColumn("CPU USE", s, cpuOf),
+		usedColumn("MEM USE", s, memoryOf),
+		{Title: "ROLE", Text: func(n *Node) string { return n.Role }},
+		cordonedColumn(s),
+		{Title: "TAINTS", Text: func(n *Node) string { return strings.Join(n.Taints(), " ") }},
 	}
-	// span is for a length of time, which a total or a deleted node does not have.
-	span := func(title string, of func(*Node) time.Duration) Column[*Node] {
-		seconds := func(n *Node) float64 {
-			if n.NodeRecord == nil || n.Node == nil {
-				return -1
-			}
-			return of(n).Seconds()
+}
+
+func cpuOf(r watch.Resources) int64    { return r.CPU }
+func memoryOf(r watch.Resources) int64 { return r.Memory }
+
+// requestedColumn shows the share of a resource that pods request. It is blank unless all pods can be seen.
+func requestedColumn(title string, s *watch.Snapshot, resource func(watch.Resources) int64) Column[*Node] {
+	return shareColumn(title, func(n *Node) float64 {
+		if !workload.SeesAll(s) {
+			return unknown
 		}
-		return Column[*Node]{title, func(n *Node) string {
-			if seconds(n) < 0 {
+		return Share(resource(n.Requested), resource(n.Allocatable))
+	})
+}
+
+// usedColumn shows the share of a resource that is in use.
+func usedColumn(title string, s *watch.Snapshot, resource func(watch.Resources) int64) Column[*Node] {
+	return shareColumn(title, func(n *Node) float64 {
+		used, known := n.Used(s.Now)
+		if !known || !s.Has(watch.Nodes) {
+			return unknown
+		}
+		return Share(resource(used), resource(n.Allocatable))
+	})
+}
+
+func podsColumn(s *watch.Snapshot) Column[*Node] {
+	return Column[*Node]{
+		Title: "PODS",
+		Text: func(n *Node) string {
+			if !workload.SeesAll(s) {
 				return ""
 			}
-			return words.Duration(of(n))
-		}, seconds}
+			return strconv.Itoa(n.PodCount)
+		},
+		Value: func(n *Node) float64 { return float64(n.PodCount) },
 	}
-	used := func(of func(watch.Resources) int64) func(*Node) float64 {
-		return func(n *Node) float64 {
-			used, known := n.Used(s.Now)
-			return words.Either(known && s.Has(watch.Nodes), Share(of(used), of(n.Allocatable)), -1)
+}
+
+func ageColumn(s *watch.Snapshot) Column[*Node] {
+	return durationColumn("AGE", func(n *Node) time.Duration {
+		if n.Node.Created.IsZero() {
+			return unknown
 		}
-	}
-	requested := func(of func(watch.Resources) int64) func(*Node) float64 {
-		return func(n *Node) float64 {
-			return words.Either(workload.SeesAll(s), Share(of(n.Requested), of(n.Allocatable)), -1)
+		return s.Now.Sub(n.Node.Created)
+	})
+}
+
+func lagColumn(s *watch.Snapshot) Column[*Node] {
+	return durationColumn("LAG", func(n *Node) time.Duration {
+		if n.LastBeat.IsZero() || !s.SeesHeartbeats() {
+			return unknown
 		}
+		return max(0, s.Lag(n.NodeRecord))
+	})
+}
+
+// durationColumn shows a length of time. It is blank for a total, a deleted node and a negative duration.
+func durationColumn(title string, durationOf func(*Node) time.Duration) Column[*Node] {
+	seconds := func(n *Node) float64 {
+		if n.IsTotal() || n.Node == nil {
+			return unknown
+		}
+		return durationOf(n).Seconds()
 	}
-	cpu, memory := func(r watch.Resources) int64 { return r.CPU }, func(r watch.Resources) int64 { return r.Memory }
-	outages := func(n *Node) float64 { return float64(n.Outages(s.Now.Add(-window))) }
-	return Columns[*Node]{
-		text("NAME", func(n *Node) string { return n.Label }),
-		{"STATE", func(n *Node) string { return n.State }, func(n *Node) float64 { return float64(n.Weight) }},
-		text("ZONE", func(n *Node) string { return n.Zone }),
-		text("POOL", func(n *Node) string { return n.Pool }),
-		text("VERSION", func(n *Node) string { return n.Version }),
-		shareColumn("CPU REQ", requested(cpu)),
-		shareColumn("MEM REQ", requested(memory)),
-		{"PODS", func(n *Node) string { return words.Either(workload.SeesAll(s), strconv.Itoa(n.PodCount), "") },
-			func(n *Node) float64 { return float64(n.PodCount) }},
-		span("AGE", func(n *Node) time.Duration {
-			return words.Either(n.Node.Created.IsZero(), -1, s.Now.Sub(n.Node.Created))
-		}),
-		span("LAG", func(n *Node) time.Duration {
-			return words.Either(n.LastBeat.IsZero() || !s.SeesHeartbeats(), -1, max(0, s.Lag(n.NodeRecord)))
-		}),
-		{"OUTAGES", func(n *Node) string { return strconv.Itoa(int(outages(n))) }, outages},
-		shareColumn("CPU USE", used(cpu)),
-		shareColumn("MEM USE", used(memory)),
-		text("ROLE", func(n *Node) string { return n.Role }),
-		{"CORDONED", func(n *Node) string {
-			_, _, cordoned := n.Cordon()
-			return words.Either(cordoned, cmp.Or(n.CordonText(s.Now), "yes"), "")
-		}, func(n *Node) float64 {
-			_, at, cordoned := n.Cordon()
-			return words.Either(cordoned, 1+s.Now.Sub(at).Seconds(), 0)
-		}},
-		text("TAINTS", func(n *Node) string { return strings.Join(n.Taints(), " ") }),
+	return Column[*Node]{Title: title, Value: seconds, Text: func(n *Node) string {
+		if seconds(n) < 0 {
+			return ""
+		}
+		return words.Duration(durationOf(n))
+	}}
+}
+
+func outagesColumn(s *watch.Snapshot, window time.Duration) Column[*Node] {
+	outages := func(n *Node) int { return n.Outages(s.Now.Add(-window)) }
+	return Column[*Node]{
+		Title: "OUTAGES",
+		Text:  func(n *Node) string { return strconv.Itoa(outages(n)) },
+		Value: func(n *Node) float64 { return float64(outages(n)) },
 	}
 }
 
-// Outages counts the times that it left Ready unplanned since then.
-func (n *Node) Outages(since time.Time) (count int) {
-	for _, m := range n.Members {
-		count += m.Outages(since)
-	}
-	if n.NodeRecord != nil && n.Troubled() {
-		count = len(n.Departures(since))
-	}
-	return count
-}
-
-// CordonText is "3h ago by kubectl", or as much of that as is known.
-func (n *Node) CordonText(now time.Time) string {
-	by, at, _ := n.Cordon()
-	var parts []string
-	if !at.IsZero() {
-		parts = append(parts, words.Duration(now.Sub(at))+" ago")
-	}
-	if by != "" {
-		parts = append(parts, "by "+by)
-	}
-	return strings.Join(parts, " ")
-}
-
-// PlaceTotals parts the nodes by zone or else by pool, whichever tells some apart. It is empty if neither does.
-func PlaceTotals(nodes []*Node) (totals []*Node) {
-	for _, c := range []Column[*Node]{
-		{Title: "zone", Text: func(n *Node) string { return n.Zone }},
-		{Title: "pool", Text: func(n *Node) string { return n.Pool }},
-	} {
-		if groups := c.Group(nodes); len(groups) > 1 {
-			for _, g := range groups {
-				totals = append(totals, NodeTotal(g.Label, g.Rows))
+// cordonedColumn sorts the oldest cordon first.
+func cordonedColumn(s *watch.Snapshot) Column[*Node] {
+	return Column[*Node]{
+		Title: "CORDONED",
+		Text: func(n *Node) string {
+			if !n.cordoned {
+				return ""
 			}
-			return totals
-		}
+			return cmp.Or(n.CordonText(s.Now), "yes")
+		},
+		Value: func(n *Node) float64 {
+			if !n.cordoned {
+				return 0
+			}
+			return 1 + s.Now.Sub(n.CordonedAt()).Seconds()
+		},
 	}
-	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"kubevitals/watch"
 )
 
-func sample() []*Node {
+func sampleNodes() []*Node {
 	s := &watch.Snapshot{}
 	for _, n := range []struct{ name, zone, version, role string }{
 		{"cp-1", "eu-west-1a", "v1.33.5", "control-plane"}, {"web-10", "eu-west-1a", "v1.3.0", "worker"},
@@ -40,7 +40,7 @@ func TestEveryWordOfASearchMustMatch(t *testing.T) {
 		"zone=eu-west-1a": "cp-1 web-10", "zone!=eu-west-1a": "web-9", "eu-west-1a worker": "web-10",
 		"topology.kubernetes.io/zone=eu-west-1b": "web-9", "wb9": "web-9", "web-1": "web-10", "late": "", "v1.34": "",
 	} {
-		if got := labels(SearchNodes(pattern, sample())); got != want {
+		if got := labels(SearchNodes(pattern, sampleNodes())); got != want {
 			t.Errorf("/%s: got %q, want %q", pattern, got, want)
 		}
 	}
@@ -48,9 +48,10 @@ func TestEveryWordOfASearchMustMatch(t *testing.T) {
 
 func TestNumbersSortAsNumbers(t *testing.T) {
 	for key, want := range map[string]string{"name": "cp-1 web-9 web-10", "version": "web-10 web-9 cp-1"} {
-		nodes := sample()
+		nodes := sampleNodes()
 		by, _ := NodeColumns(&watch.Snapshot{}, time.Hour).ByKey(key)
-		if by.Sort(nodes, false); labels(nodes) != want {
+		by.Sort(nodes, false)
+		if labels(nodes) != want {
 			t.Errorf("by %s: got %s", key, labels(nodes))
 		}
 	}
@@ -59,9 +60,11 @@ func TestNumbersSortAsNumbers(t *testing.T) {
 	}
 }
 
-func TestRowsThatAreTakenOverAreThoseThatWouldBeMade(t *testing.T) {
+func TestReusedRowsEqualFreshRows(t *testing.T) {
 	for seed := range uint64(20) {
-		r, h, now := rand.New(rand.NewPCG(seed, 1)), watch.NewHistory(), time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+		r := rand.New(rand.NewPCG(seed, 1))
+		h := watch.NewHistory()
+		now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 		var last []*Node
 		for range 200 {
 			now = now.Add(time.Second)
@@ -80,7 +83,8 @@ func TestRowsThatAreTakenOverAreThoseThatWouldBeMade(t *testing.T) {
 			}
 			h.Apply(o)
 			s := h.Snapshot(now)
-			if last = Nodes(s, time.Minute, nil, last); !reflect.DeepEqual(last, Nodes(s, time.Minute, nil, nil)) {
+			last = Nodes(s, time.Minute, nil, last)
+			if !reflect.DeepEqual(last, Nodes(s, time.Minute, nil, nil)) {
 				t.Fatalf("seed %d: they differ after %+v", seed, o)
 			}
 		}

@@ -10,28 +10,50 @@ import (
 	"kubevitals/watch"
 )
 
-// A searchable is a kind of row.
-type searchable[T any] struct {
-	name func(T) string
-	// groups are the row's zone and pool, or its like.
-	groups func(T) [2]string
-	// is reports whether the row has that value under the key or, with no key, is known by that word.
-	is func(row T, key, value string) bool
+// SearchNodes returns the nodes that match every word of the pattern. A word is a part of a name, a state such as
+// cordoned or tainted, a role, a zone, a pool, a version, or key=value for one of these or for any label.
+func SearchNodes(pattern string, nodes []*Node) []*Node {
+	found, _ := search(pattern, nodes)
+	return found
 }
 
-// search keeps the rows that match every word of the pattern.
-// Guessed is set if a word matched only as a fuzzy name, or may be mistyped since it excludes what no row has.
-func (s searchable[T]) search(pattern string, rows []T) (_ []T, guessed bool) {
-	all := rows
-	// A selector as kubectl takes it is a search too.
-	pattern = strings.NewReplacer(",", " ", "==", "=").Replace(pattern)
-	for word := range strings.FieldsSeq(pattern) {
-		found := s.matching(word, rows)
-		if _, value, negated := strings.Cut(word, "!="); negated && !slices.Contains(states, strings.ToLower(value)) {
-			guessed = guessed || len(s.matching(word, all)) == len(all)
-		}
+// SearchDaemonSets returns the DaemonSets that match every word of the pattern. A word is a part of a name, a state, or
+// key=value for the state, the namespace or an image.
+func SearchDaemonSets(pattern string, daemonSets []*DaemonSet) []*DaemonSet {
+	found, _ := search(pattern, daemonSets)
+	return found
+}
+
+// IsGuess reports whether the pattern finds rows of that kind only by a fuzzy match, or has a likely typo.
+func IsGuess(pattern, kind string, nodes []*Node, daemonSets []*DaemonSet) bool {
+	if kind == watch.KindNode {
+		_, guessed := search(pattern, nodes)
+		return guessed
+	}
+	_, guessed := search(pattern, daemonSets)
+	return guessed
+}
+
+// A searchable is a row that can be searched for.
+type searchable interface {
+	searchName() string
+	zoneAndPool() (zone, pool string)
+	// hasValue reports whether the row has the value under the key. An empty key stands for any of the usual keys.
+	hasValue(key, value string) bool
+}
+
+// selectorSyntax turns a label selector, as kubectl takes it, into a search.
+var selectorSyntax = strings.NewReplacer(",", " ", "==", "=")
+
+// search returns the rows that match every word of the pattern. The result is guessed if a word matched names only
+// fuzzily, or may be mistyped.
+func search[T searchable](pattern string, all []T) (rows []T, guessed bool) {
+	rows = all
+	for word := range strings.FieldsSeq(selectorSyntax.Replace(pattern)) {
+		guessed = guessed || isLikelyTypo(word, all)
+		found := matchWord(word, rows)
 		if len(found) == 0 && mayBeFuzzy(word) {
-			found = widget.Search(word, rows, s.name)
+			found = widget.Search(word, rows, T.searchName)
 			guessed = true
 		}
 		rows = found
@@ -39,49 +61,63 @@ func (s searchable[T]) search(pattern string, rows []T) (_ []T, guessed bool) {
 	return rows, guessed
 }
 
-func (s searchable[T]) matching(word string, rows []T) []T {
-	keep := func(test func(T) bool) []T {
-		return slices.DeleteFunc(slices.Clone(rows), func(row T) bool { return !test(row) })
-	}
-	if key, value, paired := strings.Cut(word, "="); paired {
+// isLikelyTypo reports whether the word is a key!=value that excludes no row, and whose value is not a known state.
+func isLikelyTypo[T searchable](word string, all []T) bool {
+	_, value, negated := strings.Cut(word, "!=")
+	return negated && !isState(value) && len(matchWord(word, all)) == len(all)
+}
+
+// matchWord returns the rows that match one word of a search, without any fuzziness.
+func matchWord[T searchable](word string, rows []T) []T {
+	if key, value, isPair := strings.Cut(word, "="); isPair {
 		key, negated := strings.CutSuffix(key, "!")
-		return keep(func(row T) bool { return s.is(row, key, value) != negated })
+		return filter(rows, func(row T) bool { return row.hasValue(key, value) != negated })
 	}
 	lower := strings.ToLower(word)
-	inGroup := func(row T, has func(text, part string) bool) bool {
-		groups := s.groups(row)
-		return has(groups[0], lower) || has(groups[1], lower)
+	inZoneOrPool := func(row T, contains func(text, part string) bool) bool {
+		zone, pool := row.zoneAndPool()
+		return contains(zone, lower) || contains(pool, lower)
 	}
-	// A word of a zone or a pool means that zone or pool, and not the hashes in other nodes' names that happen to hold it.
-	has := hasPart
-	if slices.ContainsFunc(rows, func(row T) bool { return inGroup(row, hasWord) }) {
-		has = hasWord
+	// If "1a" is a whole word of some zone or pool, it means that zone or pool. It must not also find the nodes whose
+	// names happen to have those letters in a hash.
+	contains := containsPart
+	if slices.ContainsFunc(rows, func(row T) bool { return inZoneOrPool(row, containsWord) }) {
+		contains = containsWord
 	}
-	return keep(func(row T) bool { return has(s.name(row), lower) || inGroup(row, has) || s.is(row, "", word) })
+	return filter(rows, func(row T) bool {
+		return contains(row.searchName(), lower) || inZoneOrPool(row, contains) || row.hasValue("", word)
+	})
 }
 
-func hasPart(text, part string) bool { return strings.Contains(strings.ToLower(text), part) }
+func filter[T any](rows []T, keep func(T) bool) []T {
+	kept := make([]T, 0, len(rows))
+	for _, row := range rows {
+		if keep(row) {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
 
-// hasWord reports whether the text has the part between dashes, dots or its own ends.
-func hasWord(text, part string) bool {
+// containsPart reports whether the text, in lower case, contains the part anywhere.
+func containsPart(text, part string) bool { return strings.Contains(strings.ToLower(text), part) }
+
+// containsWord reports whether the text, in lower case, has the word between dashes, dots, underscores or its own ends.
+func containsWord(text, word string) bool {
 	text = strings.ToLower(text)
-	separates := func(i int) bool { return i < 0 || i == len(text) || strings.IndexByte("-._", text[i]) >= 0 }
-	for from := 0; ; {
-		at := strings.Index(text[from:], part)
-		if at < 0 {
+	isBoundary := func(i int) bool { return i < 0 || i == len(text) || strings.IndexByte("-._", text[i]) >= 0 }
+	from := 0
+	for {
+		offset := strings.Index(text[from:], word)
+		if offset < 0 {
 			return false
 		}
-		from += at + 1
-		if separates(from-2) && separates(from-1+len(part)) {
+		start := from + offset
+		if isBoundary(start-1) && isBoundary(start+len(word)) {
 			return true
 		}
+		from = start + 1
 	}
-}
-
-// mayBeFuzzy is false for a word whose finding nothing means just that, or whose few letters are in every name.
-func mayBeFuzzy(word string) bool {
-	known := slices.Contains(states, strings.ToLower(word)) || versionLike.MatchString(word)
-	return len(word) >= 3 && !known && !strings.Contains(word, "=")
 }
 
 var (
@@ -89,69 +125,70 @@ var (
 	versionLike = regexp.MustCompile(`^v\d+\.`)
 )
 
-var searchableNodes = searchable[*Node]{
-	name:   func(n *Node) string { return n.Label },
-	groups: func(n *Node) [2]string { return [2]string{n.Zone, n.Pool} },
-	is:     (*Node).is,
+func isState(word string) bool { return slices.Contains(states, strings.ToLower(word)) }
+
+// minFuzzyLength keeps short words from matching fuzzily, since their few letters are in every name.
+const minFuzzyLength = 3
+
+// mayBeFuzzy reports whether a word that finds nothing may be tried as a fuzzy name. For a state, a version or
+// key=value, finding nothing is the right answer.
+func mayBeFuzzy(word string) bool {
+	exact := isState(word) || versionLike.MatchString(word) || strings.Contains(word, "=")
+	return len(word) >= minFuzzyLength && !exact
 }
 
-// SearchNodes knows a node by its state, cordoned, tainted, its roles, zone, pool and version, and any label.
-func SearchNodes(pattern string, nodes []*Node) []*Node {
-	found, _ := searchableNodes.search(pattern, nodes)
-	return found
-}
+func (n *Node) searchName() string { return n.Label }
 
-// IsGuess reports whether the pattern finds rows of that kind only by a fuzzy match, or by a likely typo.
-func IsGuess(pattern, kind string, nodes []*Node, daemonSets []*DaemonSet) (guessed bool) {
-	if kind == watch.KindNode {
-		_, guessed = searchableNodes.search(pattern, nodes)
-	} else {
-		_, guessed = searchableDaemonSets.search(pattern, daemonSets)
-	}
-	return guessed
-}
+func (n *Node) zoneAndPool() (zone, pool string) { return n.Zone, n.Pool }
 
-func (n *Node) is(key, value string) bool {
-	equal := func(have string) bool { return have != "" && strings.EqualFold(have, value) }
+// usualNodeKeys are the keys under which a word with no key is looked for.
+var usualNodeKeys = []string{"state", "zone", "pool", "role", "version"}
+
+func (n *Node) hasValue(key, value string) bool {
+	isValue := func(have string) bool { return have != "" && strings.EqualFold(have, value) }
 	switch key {
 	case "":
-		return n.is("state", value) || n.is("zone", value) || n.is("pool", value) || n.is("role", value) ||
-			n.is("version", value)
+		return slices.ContainsFunc(usualNodeKeys, func(key string) bool { return n.hasValue(key, value) })
 	case "state":
-		return equal(n.State) || equal(string(n.Readiness())) || n.cordoned && equal(Cordoned) ||
-			equal("tainted") && len(n.Taints()) > 0
+		cordoned := n.cordoned && isValue(Cordoned)
+		tainted := isValue("tainted") && len(n.Taints()) > 0
+		inState := isValue(n.State) || isValue(string(n.Readiness()))
+		return inState || cordoned || tainted
 	case "zone":
-		return equal(n.Zone)
+		return isValue(n.Zone)
 	case "pool":
-		return equal(n.Pool)
+		return isValue(n.Pool)
 	case "role":
-		return n.Role != "" && slices.ContainsFunc(strings.Split(n.Role, ","), equal)
+		return n.Role != "" && slices.ContainsFunc(strings.Split(n.Role, ","), isValue)
 	case "version":
-		have, want := strings.TrimPrefix(n.Version, "v"), strings.TrimSuffix(strings.TrimPrefix(value, "v"), ".")
-		return strings.Contains(want, ".") && (have == want || strings.HasPrefix(have, want+"."))
+		return versionMatches(n.Version, value)
 	}
 	have, labelled := cmp.Or(n.Node, &watch.Node{}).Labels[key]
 	return labelled && have == value
 }
 
-var searchableDaemonSets = searchable[*DaemonSet]{
-	name:   func(d *DaemonSet) string { return d.Label },
-	groups: func(*DaemonSet) [2]string { return [2]string{} },
-	is:     (*DaemonSet).is,
+// versionMatches reports whether a version such as v1.33.5 begins with the wanted numbers, such as 1.33 or v1.33.5.
+func versionMatches(have, want string) bool {
+	have = strings.TrimPrefix(have, "v")
+	want = strings.TrimSuffix(strings.TrimPrefix(want, "v"), ".")
+	if !strings.Contains(want, ".") {
+		return false
+	}
+	return have == want || strings.HasPrefix(have, want+".")
 }
 
-// SearchDaemonSets knows one by its state and its namespace.
-func SearchDaemonSets(pattern string, all []*DaemonSet) []*DaemonSet {
-	found, _ := searchableDaemonSets.search(pattern, all)
-	return found
-}
+func (d *DaemonSet) searchName() string { return d.Label }
 
-func (d *DaemonSet) is(key, value string) bool {
+func (d *DaemonSet) zoneAndPool() (zone, pool string) { return "", "" }
+
+func (d *DaemonSet) hasValue(key, value string) bool {
 	switch key {
 	case "", "state":
 		return strings.EqualFold(d.State, value) || strings.EqualFold(d.Rollout, value)
 	case "namespace", "ns":
 		return d.Namespace == value
+	case "image":
+		return slices.ContainsFunc(d.Images, func(image string) bool { return strings.Contains(image, value) })
 	}
-	return key == "image" && slices.ContainsFunc(d.Images, func(i string) bool { return strings.Contains(i, value) })
+	return false
 }

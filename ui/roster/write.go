@@ -16,92 +16,121 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Write prints a table for a terminal or a pipe, without the columns that are empty. Each group's total leads it.
+// Write prints a table for a terminal or a pipe, without the columns that are empty.
+// If there are groups, it prints the rows of each group below that group's total.
 func (all Columns[T]) Write(w io.Writer, rows []T, groups []Group[T], total func(string, []T) T) error {
 	if groups != nil {
 		rows = WithTotals(groups, total)
 	}
-	lines := make([][]string, 1+len(rows))
+	var shown Columns[T]
+	var titles []string
 	for i, c := range all {
-		if i > 0 && !slices.ContainsFunc(rows, func(row T) bool { return c.Text(row) != "" }) {
-			continue
-		}
-		lines[0] = append(lines[0], strings.ReplaceAll(c.Title, " ", "-"))
-		for j, row := range rows {
-			lines[1+j] = append(lines[1+j], cmp.Or(words.Clean(c.Text(row)), "-"))
+		hasText := slices.ContainsFunc(rows, func(row T) bool { return c.Text(row) != "" })
+		if i == 0 || hasText {
+			shown = append(shown, c)
+			titles = append(titles, strings.ReplaceAll(c.Title, " ", "-"))
 		}
 	}
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, line := range lines {
-		fmt.Fprintln(out, strings.Join(line, "\t"))
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, strings.Join(titles, "\t"))
+	for _, row := range rows {
+		var cells []string
+		for _, c := range shown {
+			cells = append(cells, cmp.Or(words.Clean(c.Text(row)), "-"))
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return out.Flush()
+	return table.Flush()
 }
 
-// object is JSON whose fields are a contract.
-type object = map[string]any
+// A jsonObject is a part of the JSON output. Its keys are a contract.
+type jsonObject = map[string]any
 
-func list[T any](
-	s *watch.Snapshot, noun string, rows []T, groups []Group[T], one func(T) object, sum func([]T) object,
-) any {
-	items, totals := []object{}, []object{}
+// tableJSON is the JSON document for a table. The noun is the key of the rows, and of each group's count.
+func tableJSON[T any](
+	s *watch.Snapshot, noun string, rows []T, groups []Group[T],
+	rowJSON func(T) jsonObject, totalJSON func(members []T) jsonObject,
+) jsonObject {
+	items := []jsonObject{}
 	for _, row := range rows {
-		items = append(items, one(row))
+		items = append(items, rowJSON(row))
 	}
+	totals := []jsonObject{}
 	for _, g := range groups {
-		total := sum(g.Rows)
-		total["name"], total[noun] = g.Label, len(g.Rows)
+		total := totalJSON(g.Rows)
+		total["name"] = g.Label
+		total[noun] = len(g.Rows)
 		totals = append(totals, total)
 	}
-	return object{"schema": report.Schema, "context": s.Server.Context, "time": s.Now, noun: items, "groups": totals}
+	return jsonObject{"schema": report.Schema, "context": s.Server.Context, "time": s.Now, noun: items, "groups": totals}
 }
 
 // NodesJSON is the JSON form of the nodes. What is not known is left out.
 func NodesJSON(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
-	resources := func(r watch.Resources) object { return object{"cpuMillicores": r.CPU, "memoryBytes": r.Memory} }
-	room := func(n *Node, o object) object {
-		if o["maxPods"], o["allocatable"] = n.MaxPods, resources(n.Allocatable); workload.SeesAll(s) {
-			o["pods"], o["requested"] = n.PodCount, resources(n.Requested)
-		}
-		return o
-	}
-	return list(s, "nodes", rows, groups, func(n *Node) object {
-		o := room(n, object{
-			"name": n.Name, "state": n.State, "readiness": n.Readiness(), "since": n.Since(), "zone": n.Zone, "pool": n.Pool,
-			"roles":   append([]string{}, strings.FieldsFunc(n.Role, func(r rune) bool { return r == ',' })...),
-			"version": n.Node.Kubelet, "created": n.Node.Created, "taints": append([]string{}, n.Taints()...),
-			"outages": n.Outages(s.Now.Add(-facts.Window)), "cordoned": n.Node.Unschedulable,
-		})
-		by, at, _ := n.Cordon()
-		if by != "" {
-			o["cordonedBy"] = by
-		}
-		if !at.IsZero() {
-			o["cordonedAt"] = at
-		}
-		if used, known := n.Used(s.Now); known {
-			o["used"] = resources(used)
-		}
-		if !n.LastBeat.IsZero() && s.SeesHeartbeats() {
-			o["lagSeconds"] = max(0, s.Lag(n.NodeRecord)).Round(100 * time.Millisecond).Seconds()
-		}
-		return o
-	}, func(members []*Node) object {
+	rowJSON := func(n *Node) jsonObject { return nodeJSON(s, n) }
+	totalJSON := func(members []*Node) jsonObject {
 		total := NodeTotal("", members)
 		ready, _ := total.CountReady()
-		return room(total, object{"ready": ready})
-	})
+		o := jsonObject{"ready": ready}
+		addCapacity(o, s, total)
+		return o
+	}
+	return tableJSON(s, "nodes", rows, groups, rowJSON, totalJSON)
 }
+
+func nodeJSON(s *watch.Snapshot, n *Node) jsonObject {
+	o := jsonObject{
+		"name": n.Name, "state": n.State, "readiness": n.Readiness(), "since": n.Since(), "zone": n.Zone, "pool": n.Pool,
+		"version": n.Node.Kubelet, "created": n.Node.Created, "cordoned": n.Node.Unschedulable,
+		"roles":   notNull(strings.FieldsFunc(n.Role, func(r rune) bool { return r == ',' })),
+		"taints":  notNull(n.Taints()),
+		"outages": n.Outages(s.Now.Add(-facts.Window)),
+	}
+	addCapacity(o, s, n)
+	by, at, _ := n.Cordon()
+	if by != "" {
+		o["cordonedBy"] = by
+	}
+	if !at.IsZero() {
+		o["cordonedAt"] = at
+	}
+	if used, known := n.Used(s.Now); known {
+		o["used"] = resourcesJSON(used)
+	}
+	if !n.LastBeat.IsZero() && s.SeesHeartbeats() {
+		o["lagSeconds"] = max(0, s.Lag(n.NodeRecord)).Round(100 * time.Millisecond).Seconds()
+	}
+	return o
+}
+
+// addCapacity adds what a node or a total can hold and, if all pods can be seen, what it does hold.
+func addCapacity(o jsonObject, s *watch.Snapshot, n *Node) {
+	o["maxPods"] = n.MaxPods
+	o["allocatable"] = resourcesJSON(n.Allocatable)
+	if workload.SeesAll(s) {
+		o["pods"] = n.PodCount
+		o["requested"] = resourcesJSON(n.Requested)
+	}
+}
+
+func resourcesJSON(r watch.Resources) jsonObject {
+	return jsonObject{"cpuMillicores": r.CPU, "memoryBytes": r.Memory}
+}
+
+// notNull makes an empty list print as [] rather than null.
+func notNull(list []string) []string { return append([]string{}, list...) }
 
 // DaemonSetsJSON is the JSON form of the DaemonSets.
 func DaemonSetsJSON(s *watch.Snapshot, rows []*DaemonSet, groups []Group[*DaemonSet]) any {
-	return list(s, "daemonSets", rows, groups, func(d *DaemonSet) object {
-		return object{
+	rowJSON := func(d *DaemonSet) jsonObject {
+		return jsonObject{
 			"namespace": d.Namespace, "name": d.Name, "state": d.State, "ready": d.Running, "targets": d.Targets,
-			"updated": d.Updated, "rollout": d.Rollout, "created": d.Created, "images": append([]string{}, d.Images...),
+			"updated": d.Updated, "rollout": d.Rollout, "created": d.Created, "images": notNull(d.Images),
 		}
-	}, func(members []*DaemonSet) object {
+	}
+	totalJSON := func(members []*DaemonSet) jsonObject {
 		total := DaemonSetTotal("", members)
-		return object{"ready": total.Running, "targets": total.Targets}
-	})
+		return jsonObject{"ready": total.Running, "targets": total.Targets}
+	}
+	return tableJSON(s, "daemonSets", rows, groups, rowJSON, totalJSON)
 }

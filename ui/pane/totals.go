@@ -1,0 +1,38 @@
+package pane
+
+import (
+	"slices"
+
+	"kubevitals/ui/frame"
+	"kubevitals/ui/roster"
+)
+
+const (
+	// maxTotals is the most zones or pools that get a row each. More would leave no room for a node.
+	maxTotals = 8
+	// maxTroubledBeforeTotals is how many nodes in trouble may come before the totals. In a larger outage, the totals
+	// say more than any node does.
+	maxTroubledBeforeTotals = 3
+)
+
+// nodeTotals returns a total for each zone or pool or, if there are none or too many, one total for all nodes.
+func nodeTotals(f *frame.Frame) []*roster.Node {
+	if len(f.PlaceTotals) > 0 && len(f.PlaceTotals) <= maxTotals {
+		return roster.WorstFirst(f.PlaceTotals)
+	}
+	if len(f.AllNodes) < 2 {
+		return nil
+	}
+	return []*roster.Node{roster.NodeTotal("all nodes", f.AllNodes)}
+}
+
+// insertTotals puts the totals among the nodes, of which the first are troubled. A filtered view gets no totals.
+func insertTotals(f *frame.Frame, nodes, totals []*roster.Node, troubled int) []*roster.Node {
+	if isFiltered(f) {
+		return nodes
+	}
+	if troubled > maxTroubledBeforeTotals {
+		return slices.Concat(totals, nodes)
+	}
+	return slices.Concat(nodes[:troubled], totals, nodes[troubled:])
+}

@@ -1,0 +1,183 @@
+package roster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/diagnose/finding"
+	"kubevitals/watch"
+	"kubevitals/watch/source"
+)
+
+// Nodes lists, by name, the nodes that exist or were deleted within the window.
+// It reuses the rows of the previous list where nothing has changed, since most pods never do.
+func Nodes(s *watch.Snapshot, window time.Duration, worst WorstFindings, previous []*Node) []*Node {
+	rows := make([]*Node, 0, len(s.Nodes))
+	for _, n := range s.Nodes {
+		if !existedWithin(s, n, window) {
+			continue
+		}
+		for len(previous) > 0 && previous[0].Name < n.Name { // Both lists are sorted by name.
+			previous = previous[1:]
+		}
+		var row *Node
+		if len(previous) > 0 && sameNodeAndPods(previous[0].NodeRecord, n) {
+			row = previous[0]
+		} else {
+			row = newNode(n)
+		}
+		state := stateOf(s, n, window)
+		weight := stateWeight(s, n, window) + findingWeight(worst[watch.NodeRef(n.Name)])
+		if row.NodeRecord != n || row.State != state || row.Weight != weight {
+			row = new(*row) // An earlier frame may still show the old row.
+			row.NodeRecord = n
+			row.State = state
+			row.Weight = weight
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func existedWithin(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) bool {
+	if n.Node != nil {
+		return true
+	}
+	return len(n.Transitions) > 0 && s.Now.Sub(n.Since()) <= window
+}
+
+// sameNodeAndPods reports whether two records differ at most by a heartbeat or the like.
+func sameNodeAndPods(a, b *watch.NodeRecord) bool {
+	if a == b {
+		return true
+	}
+	return a.Node != nil && a.Node == b.Node && slices.Equal(a.Pods, b.Pods)
+}
+
+// poolLabels name a node's pool. The labels of clouds, autoscalers and installers come before the usual home-made ones.
+var poolLabels = []string{
+	"karpenter.sh/nodepool", "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name",
+	"cloud.google.com/gke-nodepool", "kubernetes.azure.com/agentpool", "agentpool", "kops.k8s.io/instancegroup",
+	"doks.digitalocean.com/node-pool", "lke.linode.com/pool-id", "k8s.scaleway.com/pool-name",
+	"worker.gardener.cloud/pool", "hypershift.openshift.io/nodePool", "cluster.x-k8s.io/deployment-name",
+	"nodepool", "node-pool", "pool",
+}
+
+// newNode fills in all of a row that depends only on the Node object and its pods. That leaves State and Weight.
+func newNode(n *watch.NodeRecord) *Node {
+	node := cmp.Or(n.LastKnown(), &watch.Node{})
+	row := &Node{
+		NodeRecord: n,
+		Label:      n.Name,
+		Role:       rolesOf(node.Labels),
+		Pool:       firstLabel(node.Labels, poolLabels),
+		Zone:       firstLabel(node.Labels, source.ZoneLabels),
+		Version:    withoutVendorBuild(node.Kubelet),
+		readiness:  n.Readiness(),
+	}
+	if n.Node != nil {
+		row.MaxPods = node.MaxPods
+		row.Allocatable = node.Allocatable
+		row.cordoned = node.Unschedulable
+		row.tainted = len(node.Taints) > 0
+	}
+	for _, p := range n.Pods {
+		if p.Bound && !p.Ended() {
+			row.PodCount++
+			row.Requested = addResources(row.Requested, p.Requests)
+		}
+	}
+	return row
+}
+
+// firstLabel returns the value of the first of the keys that has one.
+func firstLabel(labels map[string]string, keys []string) string {
+	for _, key := range keys {
+		if value := labels[key]; value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// rolesOf lists a node's roles, with commas between them.
+func rolesOf(labels map[string]string) string {
+	roles := strings.Fields(labels["kubernetes.io/role"])
+	for key := range labels {
+		if role, ok := strings.CutPrefix(key, "node-role.kubernetes.io/"); ok {
+			roles = append(roles, role)
+		}
+	}
+	slices.Sort(roles)
+	return strings.Join(slices.Compact(roles), ",")
+}
+
+// withoutVendorBuild turns v1.33.1-eks-1 or v1.33.1+k3s1 into v1.33.1.
+func withoutVendorBuild(version string) string {
+	if i := strings.IndexAny(version, "-+"); i >= 0 {
+		return version[:i]
+	}
+	return version
+}
+
+func stateOf(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) string {
+	readiness := n.Readiness()
+	switch {
+	case readiness == watch.Absent:
+		return Deleted
+	case readiness != watch.Ready:
+		return string(readiness)
+	case s.Late(n):
+		return Late
+	case slices.ContainsFunc(n.Node.Conditions, isPressure):
+		return Pressure
+	case n.Node.Unschedulable:
+		return Cordoned
+	case hadOutage(s, n, window):
+		return Recovered
+	}
+	return string(watch.Ready)
+}
+
+func isPressure(c watch.Condition) bool {
+	return c.Status == "True" && strings.HasSuffix(c.Type, "Pressure")
+}
+
+func hadOutage(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) bool {
+	return len(n.Transitions) > 1 && len(n.Departures(s.Now.Add(-window))) > 0
+}
+
+// A node's Weight is the weight of its state plus the weight of its worst finding.
+const (
+	cordonedWeight      = 1
+	recentTroubleWeight = 2
+	downWeight          = 4
+
+	nodeWarningWeight  = 4
+	nodeCriticalWeight = 6
+)
+
+func stateWeight(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) int {
+	readiness := n.Readiness()
+	switch {
+	case readiness == watch.NotReady, readiness == watch.Unknown:
+		return downWeight
+	case readiness == watch.Absent, hadOutage(s, n, window):
+		return recentTroubleWeight
+	case n.Node.Unschedulable:
+		return cordonedWeight
+	}
+	return 0
+}
+
+func findingWeight(worst finding.Severity) int {
+	switch worst {
+	case finding.Critical:
+		return nodeCriticalWeight
+	case finding.Warning:
+		return nodeWarningWeight
+	}
+	return 0
+}
