@@ -8,28 +8,35 @@ import (
 	"kubevitals/watch/words"
 )
 
-// maxAffected leaves room on a small screen for the cause.
-const maxAffected = 8
-
-// affected adds the workloads that have pods on those of the nodes that are silent, the worst first.
-func (s *Sheet) affected(f *frame.Frame, nodes []string, most int) {
+// addAffectedWorkloads lists up to limit workloads that have pods on the silent ones among the nodes, the worst first.
+func addAffectedWorkloads(s *Sheet, f *frame.Frame, nodes []string, limit int) {
 	losses := workload.LossesOn(f.Snapshot, nodes...)
 	if len(losses) == 0 {
 		return
 	}
+	heading := "Affected: " + words.Count(len(losses), "workload")
+	if attached := volumesOnSilentNodes(f, nodes); attached > 0 {
+		heading += "; " + words.Count(attached, "volume") + " still attached"
+	}
+	s.Heading("%s", heading)
+	for _, loss := range losses[:min(len(losses), limit)] {
+		style := term.Normal
+		if loss.Down() {
+			style = term.Bad
+		}
+		s.hanging(2, term.Normal.Text("%s: ", workload.Name(loss.Workload)).And(style, "%s", loss.Account(f.Snapshot)))
+	}
+	if more := len(losses) - limit; more > 0 {
+		s.Paragraph(term.Faint.Text("and %d more, which the node's page lists", more))
+	}
+}
+
+func volumesOnSilentNodes(f *frame.Frame, nodes []string) int {
 	attached := 0
 	for _, name := range nodes {
 		if n := f.Node(name); n != nil && n.Readiness() == watch.Unknown {
 			attached += n.Node.Attached
 		}
 	}
-	s.Heading("Affected: %s%s", words.Count(len(losses), "workload"),
-		words.Either(attached > 0, "; "+words.Count(attached, "volume")+" still attached", ""))
-	for _, l := range losses[:min(len(losses), most)] {
-		s.hanging(2, term.Normal.Text("%s: ", workload.Name(l.Workload)).
-			And(words.Either(l.Down(), term.Bad, term.Normal), "%s", l.Account(f.Snapshot)))
-	}
-	if more := len(losses) - most; more > 0 {
-		s.Paragraph(term.Faint.Text("and %d more, which the node's page lists", more))
-	}
+	return attached
 }

@@ -13,76 +13,102 @@ import (
 	"kubevitals/watch/words"
 )
 
-// DaemonSet shows its revisions, where it runs, and why not elsewhere.
+// DaemonSet shows a DaemonSet's revisions, where it runs, and why it does not run elsewhere.
 func DaemonSet(h Host, ref watch.Ref) *Page {
-	r := &revisionList{host: h, ref: ref}
-	p := &Page{Title: "DaemonSet " + ref.String(), Object: ref, Build: func(f *frame.Frame, s *Sheet) {
-		if r.read(f); r.daemonSet == nil {
+	revisions := newRevisionList(h, ref)
+	revisions.page.Build = func(f *frame.Frame, s *Sheet) {
+		revisions.update(f)
+		ds := f.DaemonSet(ref)
+		if ds == nil {
 			s.Paragraph(term.Faint.Text("%s", words.Either(f.Has(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
 			return
 		}
-		daemonSetSheet(f, s, r)
-	}}
-	return r.serve(p)
+		addDaemonSetSummary(s, f, ds)
+		s.findings("Findings", f.About(ref), ref)
+		revisions.addTo(s, revisionsOnDaemonSetPage)
+		addPlacement(s, f, ds)
+		addEndedPods(s, ds)
+		s.events(f, ds.Events)
+	}
+	return revisions.page
 }
 
-func daemonSetSheet(f *frame.Frame, s *Sheet, revisions *revisionList) {
-	const label = 10
-	ds := revisions.daemonSet
-	t := f.Table(ds.Ref())
-	status := term.Normal.Text("desired %d, current %d, ready %d, updated %d", ds.Desired, ds.Current, ds.Ready,
-		ds.Updated).And(term.Warn, "%s", words.Either(ds.Paused, "; paused", ""))
-	if ds.Form == watch.Implied {
-		status = term.Normal.Text("not in the dump, which has %s of it", words.Count(len(ds.Pods), "pod"))
-	}
-	s.Field(label, "Status", status)
+func addDaemonSetSummary(s *Sheet, f *frame.Frame, ds *watch.DaemonSetRecord) {
+	const labelWidth = 10
+	s.Field(labelWidth, "Status", daemonSetStatus(ds))
 	if len(ds.Images) > 0 {
-		s.Field(label, "Images", term.Normal.Text("%s", strings.Join(ds.Images, ", ")))
+		s.Field(labelWidth, "Images", term.Normal.Text("%s", strings.Join(ds.Images, ", ")))
 	}
-	s.Field(label, "Selects",
-		term.Normal.Text("%s%s", cmp.Or(words.Labels(ds.Selector), "every node"),
-			words.Either(ds.Affinity != nil, ", and by affinity", "")).
-			And(term.Faint, "%s", words.Either(ds.Form == watch.Whole, "", ", as far as the dump shows")))
-	if t != nil && len(t.Added.Selector) > 0 {
-		s.Field(label, "Added", term.Normal.Text("%s, from %s", words.Labels(t.Added.Selector), frame.SelectorSource(t.Added)))
+	selects := term.Normal.Text("%s", cmp.Or(words.Labels(ds.Selector), "every node"))
+	if ds.Affinity != nil {
+		selects = selects.And(term.Normal, ", and by affinity")
+	}
+	if ds.Form != watch.Whole {
+		selects = selects.And(term.Faint, ", as far as the dump shows")
+	}
+	s.Field(labelWidth, "Selects", selects)
+	if table := f.Table(ds.Ref()); table != nil && len(table.Added.Selector) > 0 {
+		added := term.Normal.Text("%s, from %s", words.Labels(table.Added.Selector), frame.SelectorSource(table.Added))
+		s.Field(labelWidth, "Added", added)
 	}
 	if f.Covers().Changes {
-		s.Field(label, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnText(ds.Total)))
+		s.Field(labelWidth, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnText(ds.Total)))
 	}
-	s.findings("Findings", f.About(ds.Ref()), ds.Ref())
-	revisions.list(s, fewRevisions)
+}
 
-	if t == nil {
+func daemonSetStatus(ds *watch.DaemonSetRecord) term.Line {
+	if ds.Form == watch.Implied {
+		return term.Normal.Text("not in the dump, which has %s of it", words.Count(len(ds.Pods), "pod"))
+	}
+	status := term.Normal.Text("desired %d, current %d, ready %d, updated %d",
+		ds.Desired, ds.Current, ds.Ready, ds.Updated)
+	if ds.Paused {
+		status = status.And(term.Warn, "; paused")
+	}
+	return status
+}
+
+// addPlacement says for each node that the DaemonSet runs there, or why it does not. The worst come first.
+func addPlacement(s *Sheet, f *frame.Frame, ds *watch.DaemonSetRecord) {
+	table := f.Table(ds.Ref())
+	if table == nil {
 		s.Heading("Nodes")
 		s.Paragraph(term.Warn.Text("Where it runs cannot be worked out without the nodes and its pods."))
-	} else {
-		s.Heading("Nodes: runs on %d of %s", t.Running(), words.Count(t.Targets, "target"))
-		rows, longest := placement.WorstFirst(t.Rows()), f.NodeNameSet.Width(frame.NameWidth(s.width))
-		links(s, rows, func(r placement.Row) string { return r.Node }, func(r placement.Row) (widget.Row, func() term.Line) {
-			return widget.Row{ID: r.Node, Object: watch.NodeRef(r.Node)}, func() term.Line {
-				l := term.Normal.Text("%s ", term.Pad(f.NodeNameSet.Fit(r.Node, frame.NameWidth(s.width)), longest))
-				switch {
-				case r.State.Trouble():
-					l = l.And(term.Bad, "%s: ", r.State).And(term.Normal, "%s", r.Reason)
-				case r.State == placement.Runs:
-					l = l.And(term.Good, "runs")
-				default:
-					l = l.And(term.Faint, "%s", r.Reason)
-				}
-				if c := ds.ByNode[r.Node].Churn; c != (watch.Churn{}) {
-					l = l.And(term.Faint, " (%s)", frame.ChurnText(c))
-				}
-				return l
-			}
-		}, longest+1)
+		return
 	}
+	s.Heading("Nodes: runs on %d of %s", table.Running(), words.Count(table.Targets, "target"))
+	maxNameWidth := frame.NameWidth(s.width)
+	nameWidth := f.NodeNameSet.Width(maxNameWidth)
+	nodeOf := func(row placement.Row) string { return row.Node }
+	for _, row := range widget.Search(s.search, placement.WorstFirst(table.Rows()), nodeOf) {
+		s.lazyLink(widget.Row{ID: row.Node, Object: watch.NodeRef(row.Node)}, nameWidth+1, func() term.Line {
+			name := term.Pad(f.NodeNameSet.Fit(row.Node, maxNameWidth), nameWidth)
+			line := append(term.Normal.Text("%s ", name), placementText(row)...)
+			if churn := ds.ByNode[row.Node].Churn; churn != (watch.Churn{}) {
+				line = line.And(term.Faint, " (%s)", frame.ChurnText(churn))
+			}
+			return line
+		})
+	}
+}
+
+func placementText(row placement.Row) term.Line {
+	switch {
+	case row.State.Trouble():
+		return term.Bad.Text("%s: ", row.State).And(term.Normal, "%s", row.Reason)
+	case row.State == placement.Runs:
+		return term.Good.Text("runs")
+	}
+	return term.Faint.Text("%s", row.Reason)
+}
+
+func addEndedPods(s *Sheet, ds *watch.DaemonSetRecord) {
 	if len(ds.Ended) > 0 {
 		s.Heading("The last %s to end", words.Count(len(ds.Ended), "pod"))
 	}
-	for _, e := range slices.Backward(ds.Ended) {
-		s.link(widget.Row{ID: e.Pod.UID, Object: e.Pod.Ref()}, 9,
-			append(term.Faint.Text("%s ", term.Clock(e.At)).And(term.Normal, "%s on %s  ", e.Pod.Name, e.Pod.Node),
-				podState(e.Pod)...))
+	for _, ended := range slices.Backward(ds.Ended) {
+		pod := ended.Pod
+		line := term.Faint.Text("%s ", term.Clock(ended.At)).And(term.Normal, "%s on %s  ", pod.Name, pod.Node)
+		s.link(widget.Row{ID: pod.UID, Object: pod.Ref()}, clockWidth, append(line, podState(pod)...))
 	}
-	s.events(f, ds.Events)
 }

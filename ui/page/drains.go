@@ -15,130 +15,122 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Drains shows every node that is being drained, by us or by anyone, and what each waits for.
-func Drains(h Host) *Page {
-	var ours []session.Drain
-	var held []watch.Ref
-	running := func(d session.Drain) bool { return d.Outcome == nil }
-	p := &Page{Title: "Drains", ActsOnRows: true, Build: func(f *frame.Frame, s *Sheet) {
-		ours, held = f.OwnDrains, nil
-		drainsSheet(f, s)
-		for _, row := range s.rows {
-			if row.Object.Kind == watch.KindPod && strings.HasPrefix(row.ID, heldMark) {
-				held = append(held, row.Object)
-			}
-		}
-	}}
-	p.HandleKey = func(key, _ term.Key) bool {
-		switch i := slices.IndexFunc(ours, running); {
-		case key.Name == "s" && i < 0:
-			h.Say("No drain of ours is running. To end another's, uncordon its node with u, and stop whatever began it.")
-		case key.Name == "s":
-			ours[i].Stop()
-			h.Say("Stopping. Pods that are already evicted still leave.")
-		case key.Name != "ctrl-d" || p.Selected().Object.Kind == watch.KindPod:
-			return false
-		case len(held) > 0: // here it is never for a node
-			h.OpenPlan(held[:1], fixes.DeletePods)
-		default:
-			h.Say("No pod is held.")
-		}
-		return true
-	}
-	p.UndoTarget = func() string {
-		if len(ours) == 0 || running(ours[0]) {
-			return ""
-		}
-		return ours[0].Outcome.ID
-	}
-	p.Footer = func() term.Line {
-		hints := term.Hint("esc", "back ")
-		if slices.ContainsFunc(ours, running) {
-			hints = slices.Concat(term.Hint("esc", "back; it goes on "), term.Hint("s", "stop it "))
-		} else if len(ours) > 0 && ours[0].Outcome.Undoable {
-			hints = slices.Concat(hints, term.Hint("U", "undo "))
-		}
-		if selected := p.Selected().Object.Kind == watch.KindPod; selected || len(held) > 0 {
-			hints = slices.Concat(hints, term.Hint("ctrl-d", words.Either(selected, "delete the pod ", "delete a held pod ")))
-		}
-		return slices.Concat(hints, term.Hint("enter", "drill in"))
-	}
-	return p
+// A drainsPage is the state of the page that Drains returns.
+type drainsPage struct {
+	Page
+	host Host
+	// ownDrains are the drains that were begun here, the latest first.
+	ownDrains []session.Drain
+	// heldPods are the pods on the page whose eviction a disruption budget refuses.
+	heldPods []watch.Ref
 }
 
-func drainsSheet(f *frame.Frame, s *Sheet) {
-	told := map[string]bool{}
-	for _, d := range f.OwnDrains {
-		s.Heading("Drain of %s%s", words.Count(len(d.Drains), "node"),
-			drainOrder(d.Plan))
-		if d.Outcome != nil {
-			s.Paragraph(words.Either(d.Outcome.Verified, term.Good, term.Bad).Text("%s", d.Outcome.Text))
-		}
-		for i, node := range d.Drains {
-			if p, exists := f.DrainProgress(node); exists && !told[node] {
-				told[node] = true
-				s.drain(f, p, d.Queued(i), d.Outcome != nil)
-			}
-		}
+// Drains shows every node that is being drained, by us or by anyone, and what each drain waits for.
+func Drains(h Host) *Page {
+	p := &drainsPage{host: h}
+	p.Page = Page{
+		Title: "Drains", ActsOnRows: true,
+		Build: p.build, HandleKey: p.handleKey, Footer: p.footer, UndoTarget: p.undoTarget,
 	}
+	return &p.Page
+}
+
+func (p *drainsPage) build(f *frame.Frame, s *Sheet) {
+	addOwnDrains(s, f)
 	others := f.OthersDrains()
 	if len(others) > 0 {
 		s.Heading("Begun elsewhere, or only cordoned")
 	}
-	for _, p := range others {
-		s.drain(f, p, false, false)
+	for _, progress := range others {
+		addNodeDrain(s, f, progress, drainStage{})
 	}
-	if len(others)+len(f.OwnDrains) == 0 {
-		s.Paragraph(term.Faint.Text("No node is being drained. r on a node, or on several marked with space, previews a drain."))
+	if len(others) == 0 && len(f.OwnDrains) == 0 {
+		s.Paragraph(term.Faint.Text(
+			"No node is being drained. r on a node, or on several marked with space, previews a drain."))
+	}
+	p.ownDrains = f.OwnDrains
+	p.heldPods = nil
+	for _, row := range s.rows {
+		if row.Object.Kind == watch.KindPod && strings.HasPrefix(row.ID, heldRowPrefix) {
+			p.heldPods = append(p.heldPods, row.Object)
+		}
 	}
 }
 
-// drain adds a node's progress.
-func (s *Sheet) drain(f *frame.Frame, p drain.Progress, queued, ended bool) {
-	l := term.Bold.Text("%s  ", p.Node)
-	closed := f.Node(p.Node).Node.Closed()
+func (p *drainsPage) podSelected() bool { return p.Selected().Object.Kind == watch.KindPod }
+
+func (p *drainsPage) handleKey(key, _ term.Key) bool {
 	switch {
-	case !closed && ended:
-		l = l.And(term.Faint, "open to pods again")
-	case queued:
-		l = l.And(term.Faint, "%s, with %s", words.Either(ended, "not begun", "waits its turn"),
-			words.Count(len(p.Left), "pod"))
-	case p.Done():
-		l = l.And(term.Good, "drained").And(term.Faint, "; %s gone", words.Count(p.Gone, "pod"))
+	case key.Name == "s":
+		p.stopDrain()
+	case key.Name == "ctrl-d" && !p.podSelected(): // On this page, ctrl-d never deletes a node.
+		p.deleteFirstHeldPod()
 	default:
-		l = l.And(term.Warn, "%s", p.Count())
+		return false
 	}
-	if p.By != "" && p.By != "kubevitals" {
-		l = l.And(term.Faint, "; cordoned by %s", p.By)
+	return true
+}
+
+// stopDrain stops the latest of our drains that is running.
+func (p *drainsPage) stopDrain() {
+	i := slices.IndexFunc(p.ownDrains, session.Drain.Running)
+	if i < 0 {
+		p.host.Say("No drain of ours is running. To end another's, uncordon its node with u, and stop whatever began it.")
+		return
 	}
-	s.link(widget.Row{ID: p.Node, Object: watch.NodeRef(p.Node)}, 2, l)
-	if closed && !queued {
-		s.waits(p)
+	p.ownDrains[i].Stop()
+	p.host.Say("Stopping. Pods that are already evicted still leave.")
+}
+
+func (p *drainsPage) deleteFirstHeldPod() {
+	if len(p.heldPods) == 0 {
+		p.host.Say("No pod is held.")
+		return
+	}
+	p.host.OpenPlan(p.heldPods[:1], fixes.DeletePods)
+}
+
+// undoTarget is our latest drain, once that has ended.
+func (p *drainsPage) undoTarget() string {
+	if len(p.ownDrains) == 0 || p.ownDrains[0].Running() {
+		return ""
+	}
+	return p.ownDrains[0].Outcome.ID
+}
+
+func (p *drainsPage) footer() term.Line {
+	hints := term.Hint("esc", "back ")
+	if slices.ContainsFunc(p.ownDrains, session.Drain.Running) {
+		hints = slices.Concat(term.Hint("esc", "back; it goes on "), term.Hint("s", "stop it "))
+	} else if len(p.ownDrains) > 0 && p.ownDrains[0].Outcome.Undoable {
+		hints = slices.Concat(hints, term.Hint("U", "undo "))
+	}
+	if p.podSelected() {
+		hints = slices.Concat(hints, term.Hint("ctrl-d", "delete the pod "))
+	} else if len(p.heldPods) > 0 {
+		hints = slices.Concat(hints, term.Hint("ctrl-d", "delete a held pod "))
+	}
+	return slices.Concat(hints, term.Hint("enter", "drill in"))
+}
+
+// addOwnDrains adds the drains that were begun here. A node that is in several shows only in the latest.
+func addOwnDrains(s *Sheet, f *frame.Frame) {
+	shown := map[string]bool{}
+	for _, d := range f.OwnDrains {
+		s.Heading("Drain of %s%s", words.Count(len(d.Drains), "node"), drainOrder(d.Plan))
+		if !d.Running() {
+			s.Paragraph(outcomeStyle(d.Outcome).Text("%s", d.Outcome.Text))
+		}
+		for i, node := range d.Drains {
+			if progress, exists := f.DrainProgress(node); exists && !shown[node] {
+				shown[node] = true
+				addNodeDrain(s, f, progress, drainStage{queued: d.Queued(i), ended: !d.Running()})
+			}
+		}
 	}
 }
 
-// heldMark begins the row ID of a pod that a budget holds.
-const heldMark = "held/"
-
-// maxLeft bounds the pods that are listed for one node.
-const maxLeft = 8
-
-// waits adds what a drain waits for.
-func (s *Sheet) waits(p drain.Progress) {
-	for _, pod := range p.Left[:min(len(p.Left), maxLeft)] {
-		s.link(widget.Row{ID: words.Either(pod.Holder != "" && !pod.Deleting, heldMark, "") + pod.UID, Object: pod.Ref()}, 4,
-			term.Normal.Text("  %s ", pod.Ref()).And(words.Either(pod.Holder != "", term.Warn, term.Faint),
-				"%s", pod.State))
-	}
-	if more := len(p.Left) - maxLeft; more > 0 {
-		s.Paragraph(term.Faint.Text("  and %d more", more))
-	}
-	for _, clause := range p.Starting[:min(len(p.Starting), maxLeft)] {
-		s.hanging(4, term.Faint.Text("  new pod ").And(term.Normal, "%s", clause))
-	}
-}
-
-// drainOrder is an aside on how the nodes of a drain take their turns.
+// drainOrder is a clause on how the nodes of a drain take their turns.
 func drainOrder(p *apply.Plan) string {
 	switch {
 	case len(p.Drains) == 1:
@@ -147,4 +139,62 @@ func drainOrder(p *apply.Plan) string {
 		return ", one at a time"
 	}
 	return ", all at once"
+}
+
+// A drainStage is what we know of a node's drain only if we began the drain.
+type drainStage struct {
+	// queued means that the node has not had its turn, and ended means that the whole drain is over.
+	queued, ended bool
+}
+
+// addNodeDrain adds the progress on one node.
+func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) {
+	line := term.Bold.Text("%s  ", p.Node)
+	closed := f.Node(p.Node).Node.Closed()
+	switch {
+	case stage.ended && !closed:
+		line = line.And(term.Faint, "open to pods again")
+	case stage.queued:
+		state := words.Either(stage.ended, "not begun", "waits its turn")
+		line = line.And(term.Faint, "%s, with %s", state, words.Count(len(p.Left), "pod"))
+	case p.Done():
+		line = line.And(term.Good, "drained").And(term.Faint, "; %s gone", words.Count(p.Gone, "pod"))
+	default:
+		line = line.And(term.Warn, "%s", p.Count())
+	}
+	if p.By != "" && p.By != "kubevitals" {
+		line = line.And(term.Faint, "; cordoned by %s", p.By)
+	}
+	s.link(widget.Row{ID: p.Node, Object: watch.NodeRef(p.Node)}, 2, line)
+	if closed && !stage.queued {
+		addAwaitedPods(s, p)
+	}
+}
+
+const (
+	// heldRowPrefix begins the row ID of a pod that a disruption budget holds.
+	heldRowPrefix = "held/"
+	// maxAwaitedPods bounds the pods that are listed for one node.
+	maxAwaitedPods = 8
+)
+
+// addAwaitedPods adds the pods that have yet to leave a node, and their replacements that have yet to start.
+func addAwaitedPods(s *Sheet, p drain.Progress) {
+	for _, pod := range p.Left[:min(len(p.Left), maxAwaitedPods)] {
+		row := widget.Row{ID: pod.UID, Object: pod.Ref()}
+		style := term.Faint
+		if pod.Holder != "" {
+			style = term.Warn
+			if !pod.Deleting {
+				row.ID = heldRowPrefix + pod.UID
+			}
+		}
+		s.link(row, 4, term.Normal.Text("  %s ", pod.Ref()).And(style, "%s", pod.State))
+	}
+	if more := len(p.Left) - maxAwaitedPods; more > 0 {
+		s.Paragraph(term.Faint.Text("  and %d more", more))
+	}
+	for _, starting := range p.Starting[:min(len(p.Starting), maxAwaitedPods)] {
+		s.hanging(4, term.Faint.Text("  new pod ").And(term.Normal, "%s", starting))
+	}
 }

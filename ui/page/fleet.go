@@ -1,9 +1,6 @@
 package page
 
 import (
-	"maps"
-	"slices"
-
 	"kubevitals/ui/frame"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
@@ -13,50 +10,64 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Fleet starts watching the contexts, and gives each a line.
-func Fleet(hub *session.Hub, contexts []string, choose func(string)) *Page {
-	sessions, titles, errs := map[string]*session.Session{}, map[string]string{}, map[string]error{}
-	for _, name := range contexts {
-		titles[name] = name
-		if sessions[name], errs[name] = hub.Open(name); errs[name] == nil {
-			titles[name] = sessions[name].Title
+// A fleetMember is one context on the fleet's page. It has either a session or an error.
+type fleetMember struct {
+	context, title string
+	session        *session.Session
+	err            error
+}
+
+// Fleet starts watching the contexts, and gives each a line. Enter calls choose with the selected context.
+func Fleet(hub *session.Hub, contexts []string, choose func(context string)) *Page {
+	var members []fleetMember
+	var titles []string
+	for _, context := range contexts {
+		member := fleetMember{context: context, title: context}
+		member.session, member.err = hub.Open(context)
+		if member.err == nil {
+			member.title = member.session.Title
 		}
+		members = append(members, member)
+		titles = append(titles, member.title)
 	}
-	short := words.NewNameSet(slices.Collect(maps.Values(titles)))
+	titleSet := words.NewNameSet(titles)
 	return &Page{Title: "Fleet", Build: func(_ *frame.Frame, s *Sheet) {
-		width := short.Width(s.width * 2 / 5)
-		for _, name := range contexts {
-			s.link(widget.Row{ID: name, Open: func() { choose(name) }}, width+1,
-				append(term.Bold.Text("%s ", term.Pad(short.Fit(titles[name], s.width*2/5), width)),
-					summarize(sessions[name], errs[name])...))
+		maxTitleWidth := s.width * 2 / 5
+		titleWidth := titleSet.Width(maxTitleWidth)
+		for _, member := range members {
+			title := term.Bold.Text("%s ", term.Pad(titleSet.Fit(member.title, maxTitleWidth), titleWidth))
+			row := widget.Row{ID: member.context, Open: func() { choose(member.context) }}
+			s.link(row, titleWidth+1, append(title, member.summary()...))
 		}
 	}}
 }
 
-func summarize(s *session.Session, err error) term.Line {
-	if err != nil {
-		return term.Bad.Text("unusable: %v", err)
+// summary says why the cluster cannot be seen, or else counts its nodes and gives its worst problem.
+func (m fleetMember) summary() term.Line {
+	if m.err != nil {
+		return term.Bad.Text("unusable: %v", m.err)
 	}
-	d := s.Latest()
+	d := m.session.Latest()
 	for _, stream := range session.EssentialStreams {
-		switch status := d.Streams[stream]; status.State {
+		status := d.Streams[stream]
+		switch status.State {
 		case watch.Failed, watch.Stale:
 			return term.Bad.Text("unreachable: %s", status.Reason)
 		case watch.Loading:
 			return term.Faint.Text("%s", status.Why())
 		}
 	}
-	ready, all := d.ReadyNodes()
-	l := term.Normal.Text("nodes %d/%d  ", ready, all)
-	findings, _ := s.VisibleFindings(d.Findings, "")
+	ready, total := d.ReadyNodes()
+	line := term.Normal.Text("nodes %d/%d  ", ready, total)
+	findings, _ := m.session.VisibleFindings(d.Findings, "")
 	if problems := report.CountProblems(report.Stories(findings)); problems > 0 {
 		worst := findings[0]
-		return l.And(term.SeverityStyle(worst.Severity), "%s ", report.SeverityLabel(worst.Severity)).
-			And(term.Normal, "%s: %s", worst.Object, worst.Summary).
+		line = append(line, severityLabel(worst.Severity)...)
+		return line.And(term.Normal, "%s: %s", worst.Object, worst.Summary).
 			And(term.Faint, " (%s)", words.Count(problems, "problem"))
 	}
-	if i := slices.IndexFunc(session.EssentialStreams, func(stream watch.Stream) bool { return !d.Has(stream) }); i >= 0 {
-		return l.And(term.Warn, "blind to %s", session.EssentialStreams[i])
+	if stream, missing := session.MissingEssential(d.Snapshot); missing {
+		return line.And(term.Warn, "blind to %s", stream)
 	}
-	return l.And(term.Good, "all is well")
+	return line.And(term.Good, "all is well")
 }

@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"kubevitals/ui/frame"
@@ -10,141 +9,194 @@ import (
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// A palette gives each node its cell.
-type palette struct {
-	title string
-	cell  func(*roster.Node) term.Span
-	// count is what a group's heading says of its nodes, and detail what is said of the one selected.
-	count  func([]*roster.Node) term.Line
-	detail func(*roster.Node) term.Line
-	// legend explains the cells, of which only those in use are shown.
-	legend []legendEntry
-}
-
-type legendEntry struct {
-	cell  term.Span
-	means string
-}
-
-// A nodeMap is one cell for each node, in groups.
+// A nodeMap is the state of the page that Map returns: one cell for each node, in groups.
 type nodeMap struct {
+	Page
+	// daemonSet is empty if the map shows the nodes' own states.
 	daemonSet watch.Ref
-	grouped   string
-	// chosen is the node that keys act on, as of the search in searched.
-	chosen, searched string
-	// grid is the nodes of each line, as last laid out.
-	grid     [][]*roster.Node
-	matching []watch.Ref
-	top      int
+	// groupKey is the key of the column that the nodes are grouped by.
+	groupKey string
+	// selected names the node that keys act on, and selectedInSearch is the search under which it was selected.
+	selected, selectedInSearch string
+
+	// grid holds the nodes on each line, as last laid out. A heading or a blank line has none.
+	grid [][]*roster.Node
+	// firstLine is the index of the first line of the grid that is on screen.
+	firstLine int
+	matching  []watch.Ref
 }
 
-// Map shows every node by its state or, if a DaemonSet is named, by how that runs on it.
+// linesAroundGrid counts the line about the selected node, above the grid, and the legend below.
+const linesAroundGrid = 2
+
+// Map shows every node by its state or, if a DaemonSet is named, by how the DaemonSet runs on it.
 func Map(daemonSet watch.Ref) *Page {
 	m := &nodeMap{daemonSet: daemonSet}
-	p := &Page{Title: "Map", ActsOnRows: true, MatchingObjects: func() []watch.Ref { return m.matching }}
-	p.Build = func(f *frame.Frame, s *Sheet) { p.Title = m.build(f, s) }
-	p.HandleKey = func(key, _ term.Key) bool {
-		taken := m.press(key.Name)
-		p.Stale = p.Stale || taken
-		return taken
+	m.Page = Page{
+		Title: "Map", ActsOnRows: true, Build: m.build, HandleKey: m.handleKey,
+		MatchingObjects: func() []watch.Ref { return m.matching },
+		Hints:           func() []term.Line { return []term.Line{term.Hint("arrows", "move"), term.Hint("o", "group")} },
 	}
-	p.Hints = func() []term.Line { return []term.Line{term.Hint("arrows", "move"), term.Hint("o", "group")} }
-	return p
+	return &m.Page
 }
 
-func (m *nodeMap) build(f *frame.Frame, s *Sheet) (title string) {
-	colours, why := m.palette(f)
-	if why != "" {
-		s.lines(term.Warn.Text("%s", why))
-		return "Map"
+func (m *nodeMap) build(f *frame.Frame, s *Sheet) {
+	colours, whyNone := choosePalette(f, m.daemonSet)
+	if colours == nil {
+		m.Title = "Map"
+		s.lines(term.Warn.Text("%s", whyNone))
+		return
 	}
-	groups, found := m.groups(f), map[*roster.Node]bool{}
+	groups := m.groups(f)
 	matching := f.MatchingNodes(s.search, f.RankedNodes)
+	matches := map[*roster.Node]bool{}
 	m.matching = nil
 	for _, n := range matching {
-		found[n], m.matching = true, append(m.matching, watch.NodeRef(n.Name))
+		matches[n] = true
+		m.matching = append(m.matching, watch.NodeRef(n.Name))
 	}
-	chosen := m.choose(f, s.search, matching)
-	used := map[term.Span]bool{}
-	cell := func(n *roster.Node) term.Span {
-		c := colours.cell(n)
-		switch used[c] = true; {
-		case n == chosen:
-			return term.Span{Style: term.Cursor, Text: c.Text}
-		case !found[n]:
+	selected := m.updateSelection(f, s.search, matching)
+
+	inUse := map[term.Span]bool{}
+	cellOf := func(n *roster.Node) term.Span {
+		cell := colours.cell(n)
+		inUse[cell] = true
+		switch {
+		case n == selected:
+			return term.Span{Style: term.Cursor, Text: cell.Text}
+		case !matches[n]:
 			return term.Span{Style: term.Track, Text: f.Glyphs.Gap}
 		}
-		return c
+		return cell
 	}
-	const around = 2 // the line of the chosen node, and the legend
-	lines := m.draw(groups, cell, colours.count, f, s.width, s.height-around)
+	height := s.height - linesAroundGrid
+	grid := mapGrid{frame: f, cellOf: cellOf, summary: colours.summary, width: s.width}
+	grid.layOut(groups, height)
+	m.grid = grid.nodes
 
-	detail := f.ShortenNames(term.Bold.Text("%s  ", chosen.Name), s.width)
-	s.rows = []widget.Row{{ID: "chosen", Object: watch.NodeRef(chosen.Name), Lines: func(width int, _ bool) []term.Line {
-		return []term.Line{append(slices.Clip(detail), f.ShortenNames(colours.detail(chosen), width)...).Clip(width)}
-	}}}
-	s.lines(m.window(lines, s.height-around)...)
-	var legend term.Line
-	for _, k := range colours.legend {
-		if used[k.cell] {
-			legend = append(legend, k.cell).And(term.Faint, " %s   ", k.means)
-		}
+	s.rows = []widget.Row{selectedNodeRow(f, selected, colours, s.width)}
+	s.lines(m.scrollToSelected(grid.lines, height)...)
+	s.lines(legendLine(colours.legend(), inUse).Clip(s.width))
+	m.Title = fmt.Sprintf("%s, by %s", colours.title(), m.groupKey)
+	if s.search != "" {
+		m.Title += "; /" + s.search
 	}
-	s.lines(legend.Clip(s.width))
-	return fmt.Sprintf("%s, by %s%s", colours.title, m.grouped, words.Either(s.search == "", "", "; /"+s.search))
 }
 
-// groups begins with the zones or, if those tell no nodes apart, the pools.
+// selectedNodeRow is the only row that can be selected, so that keys such as enter act on the selected node.
+func selectedNodeRow(f *frame.Frame, n *roster.Node, colours palette, sheetWidth int) widget.Row {
+	name := f.ShortenNames(term.Bold.Text("%s  ", n.Name), sheetWidth)
+	return widget.Row{ID: "chosen", Object: watch.NodeRef(n.Name), Lines: func(width int, _ bool) []term.Line {
+		return []term.Line{slices.Concat(name, f.ShortenNames(colours.detail(n), width)).Clip(width)}
+	}}
+}
+
+// legendLine explains only the cells that are in use.
+func legendLine(entries []legendEntry, inUse map[term.Span]bool) term.Line {
+	var line term.Line
+	for _, entry := range entries {
+		if inUse[entry.cell] {
+			line = append(line, entry.cell).And(term.Faint, " %s   ", entry.meaning)
+		}
+	}
+	return line
+}
+
+// groups splits the nodes. At first it does so by zone or, if only their pools tell the nodes apart, by pool.
 func (m *nodeMap) groups(f *frame.Frame) []roster.Group[*roster.Node] {
-	columns, nodes := roster.NodeColumns(f.Snapshot, f.Window), f.AllNodes
-	if m.grouped == "" {
-		zoned := slices.ContainsFunc(nodes, func(n *roster.Node) bool { return n.Zone != nodes[0].Zone })
-		m.grouped = words.Either(zoned || len(f.PlaceTotals) == 0, "zone", "pool")
-	}
-	by, _ := columns.ByKey(m.grouped)
-	return by.Group(nodes)
-}
-
-// choose begins with the worst node. A search takes the choice to one that matches.
-func (m *nodeMap) choose(f *frame.Frame, search string, matching []*roster.Node) *roster.Node {
-	among := words.Either(len(matching) > 0 && search != m.searched, matching, f.RankedNodes)
-	i := max(0, slices.IndexFunc(among, func(n *roster.Node) bool { return n.Name == m.chosen }))
-	m.chosen, m.searched = among[i].Name, search
-	return among[i]
-}
-
-func (m *nodeMap) press(key string) bool {
-	if key == "o" {
-		m.grouped = roster.NodeGroupKeys[(slices.Index(roster.NodeGroupKeys, m.grouped)+1)%len(roster.NodeGroupKeys)]
-		return true
-	}
-	step, moves := map[string][2]int{
-		"left": {0, -1}, "right": {0, 1}, "up": {-1, 0}, "k": {-1, 0}, "down": {1, 0}, "j": {1, 0},
-	}[key]
-	lines := slices.DeleteFunc(slices.Clone(m.grid), func(line []*roster.Node) bool { return len(line) == 0 })
-	if y, x := find(lines, m.chosen); moves && y >= 0 {
-		y, x = y+step[0], x+step[1]
-		switch {
-		case step[1] < 0 && x < 0:
-			y, x = y-1, math.MaxInt
-		case step[1] > 0 && x == len(lines[y]):
-			y, x = y+1, 0
-		}
-		if y >= 0 && y < len(lines) {
-			m.chosen = lines[y][min(x, len(lines[y])-1)].Name
+	nodes := f.AllNodes
+	if m.groupKey == "" {
+		m.groupKey = "zone"
+		severalZones := slices.ContainsFunc(nodes, func(n *roster.Node) bool { return n.Zone != nodes[0].Zone })
+		if !severalZones && len(f.PlaceTotals) > 0 {
+			m.groupKey = "pool"
 		}
 	}
-	return moves
+	column, _ := roster.NodeColumns(f.Snapshot, f.Window).ByKey(m.groupKey)
+	return column.Group(nodes)
 }
 
-func find(lines [][]*roster.Node, name string) (y, x int) {
+// updateSelection returns the selected node, which at first is the worst. A new search moves the selection to a match.
+func (m *nodeMap) updateSelection(f *frame.Frame, search string, matching []*roster.Node) *roster.Node {
+	candidates := f.RankedNodes
+	if search != m.selectedInSearch && len(matching) > 0 {
+		candidates = matching
+	}
+	i := max(0, slices.IndexFunc(candidates, m.isSelected))
+	m.selected = candidates[i].Name
+	m.selectedInSearch = search
+	return candidates[i]
+}
+
+func (m *nodeMap) isSelected(n *roster.Node) bool { return n.Name == m.selected }
+
+// findSelected returns the position of the selected node among the lines. y is -1 if the node is not there.
+func (m *nodeMap) findSelected(lines [][]*roster.Node) (x, y int) {
 	for y, line := range lines {
-		if x := slices.IndexFunc(line, func(n *roster.Node) bool { return n.Name == name }); x >= 0 {
-			return y, x
+		if x := slices.IndexFunc(line, m.isSelected); x >= 0 {
+			return x, y
 		}
 	}
 	return -1, -1
+}
+
+// scrollToSelected returns the lines that fit in the height. They include the selected node and the line above it.
+func (m *nodeMap) scrollToSelected(lines []term.Line, height int) []term.Line {
+	height = max(1, height)
+	_, y := m.findSelected(m.grid)
+	m.firstLine = max(m.firstLine, y-height+1)
+	m.firstLine = max(0, min(m.firstLine, y-1, len(lines)-height))
+	return lines[m.firstLine:min(len(lines), m.firstLine+height)]
+}
+
+func (m *nodeMap) handleKey(key, _ term.Key) bool {
+	switch key.Name {
+	case "o":
+		keys := roster.NodeGroupKeys
+		m.groupKey = keys[cycle(slices.Index(keys, m.groupKey), 1, len(keys))]
+	case "left":
+		m.moveSelection(-1, 0)
+	case "right":
+		m.moveSelection(1, 0)
+	case "up", "k":
+		m.moveSelection(0, -1)
+	case "down", "j":
+		m.moveSelection(0, 1)
+	default:
+		return false
+	}
+	m.Stale = true
+	return true
+}
+
+// moveSelection moves by one cell or one line. Past the end of a line, it goes on in the next or the previous line.
+func (m *nodeMap) moveSelection(dx, dy int) {
+	var lines [][]*roster.Node
+	for _, line := range m.grid {
+		if len(line) > 0 {
+			lines = append(lines, line)
+		}
+	}
+	x, y := m.findSelected(lines)
+	if y < 0 {
+		return
+	}
+	x += dx
+	y += dy
+	pastLeftEnd := x < 0
+	if pastLeftEnd {
+		y--
+	} else if dx > 0 && x == len(lines[y]) {
+		x = 0
+		y++
+	}
+	if y < 0 || y >= len(lines) {
+		return
+	}
+	if pastLeftEnd || x >= len(lines[y]) {
+		x = len(lines[y]) - 1
+	}
+	m.selected = lines[y][x].Name
 }

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,25 +15,52 @@ import (
 	"kubevitals/watch/words"
 )
 
-// palette says why there is no map, if there is none.
-func (m *nodeMap) palette(f *frame.Frame) (_ palette, why string) {
-	switch t := f.Table(m.daemonSet); {
-	case !f.Has(watch.Nodes):
-		return palette{}, "nodes " + f.Streams[watch.Nodes].Why()
-	case len(f.AllNodes) == 0:
-		return palette{}, "This cluster has no nodes."
-	case m.daemonSet.Name == "":
-		return byState(f), ""
-	case t == nil:
-		return palette{}, "Where " + m.daemonSet.String() + " runs is not known."
-	default:
-		return byPlacement(f, t), ""
-	}
+// A palette decides what a map shows of each node.
+type palette interface {
+	title() string
+	cell(*roster.Node) term.Span
+	// summary is what a group's heading says of its nodes, and detail is what is said of the selected node.
+	summary([]*roster.Node) term.Line
+	detail(*roster.Node) term.Line
+	// legend explains every cell that the palette may use.
+	legend() []legendEntry
 }
 
-func byState(f *frame.Frame) palette {
-	finding := legendEntry{term.Span{Style: term.Warn, Text: "!"}, "has a finding"}
-	states := map[string]term.Span{
+// A legendEntry is a kind of cell and what it means.
+type legendEntry struct {
+	cell    term.Span
+	meaning string
+}
+
+// choosePalette returns the palette for a DaemonSet's map or, if daemonSet is empty, for the nodes' states.
+// If there can be no map, it returns nil and the reason.
+func choosePalette(f *frame.Frame, daemonSet watch.Ref) (p palette, whyNone string) {
+	switch {
+	case !f.Has(watch.Nodes):
+		return nil, "nodes " + f.Streams[watch.Nodes].Why()
+	case len(f.AllNodes) == 0:
+		return nil, "This cluster has no nodes."
+	case daemonSet.Name == "":
+		return newStatePalette(f), ""
+	}
+	table := f.Table(daemonSet)
+	if table == nil {
+		return nil, "Where " + daemonSet.String() + " runs is not known."
+	}
+	return newPlacementPalette(f, table), ""
+}
+
+// A statePalette shows each node's own state.
+type statePalette struct {
+	frame   *frame.Frame
+	byState map[string]term.Span
+}
+
+// hasFindingEntry is for a node that is Ready, and in trouble all the same.
+var hasFindingEntry = legendEntry{term.Span{Style: term.Warn, Text: "!"}, "has a finding"}
+
+func newStatePalette(f *frame.Frame) statePalette {
+	return statePalette{frame: f, byState: map[string]term.Span{
 		string(watch.Ready):    {Style: term.Good, Text: f.Glyphs.Ready},
 		string(watch.NotReady): {Style: term.Alarm, Text: "X"},
 		string(watch.Unknown):  {Style: term.Alarm, Text: "?"},
@@ -43,84 +69,137 @@ func byState(f *frame.Frame) palette {
 		roster.Cordoned:        {Style: term.Accent, Text: "c"},
 		roster.Recovered:       {Style: term.Warn, Text: "r"},
 		roster.Deleted:         {Style: term.Faint, Text: "-"},
+	}}
+}
+
+func (p statePalette) title() string { return "Map of " + words.Count(len(p.frame.AllNodes), "node") }
+
+func (p statePalette) cell(n *roster.Node) term.Span {
+	if n.State == string(watch.Ready) && n.Troubled() {
+		return hasFindingEntry.cell
 	}
-	p := palette{title: "Map of " + words.Count(len(f.AllNodes), "node")}
-	for _, state := range slices.Sorted(maps.Keys(states)) {
-		p.legend = append(p.legend, legendEntry{states[state], state})
+	return p.byState[n.State]
+}
+
+func (p statePalette) summary(nodes []*roster.Node) term.Line {
+	total := roster.NodeTotal("", nodes)
+	line := frame.StateStyle(total).Text("%s", total.State)
+	if !workload.SeesAll(p.frame.Snapshot) || total.Allocatable.CPU <= 0 {
+		return line
 	}
-	p.legend = append(p.legend, finding)
-	p.cell = func(n *roster.Node) term.Span {
-		return words.Either(n.State == string(watch.Ready) && n.Troubled(), finding.cell, states[n.State])
+	cpu := roster.Share(total.Requested.CPU, total.Allocatable.CPU)
+	memory := max(0, roster.Share(total.Requested.Memory, total.Allocatable.Memory))
+	return line.And(term.Faint, "; %s; requested: CPU %.0f%%, memory %.0f%%",
+		words.Count(total.PodCount, "pod"), 100*cpu, 100*memory)
+}
+
+func (p statePalette) detail(n *roster.Node) term.Line {
+	if findings := p.frame.About(watch.NodeRef(n.Name)); len(findings) > 0 {
+		return term.SeverityStyle(findings[0].Severity).Text("%s", findings[0].Summary)
 	}
-	p.count = func(nodes []*roster.Node) term.Line {
-		total := roster.NodeTotal("", nodes)
-		l := frame.StateStyle(total).Text("%s", total.State)
-		if workload.SeesAll(f.Snapshot) && total.Allocatable.CPU > 0 {
-			l = l.And(term.Faint, "; %s; requested: CPU %.0f%%, memory %.0f%%", words.Count(total.PodCount, "pod"),
-				100*roster.Share(total.Requested.CPU, total.Allocatable.CPU),
-				100*max(0, roster.Share(total.Requested.Memory, total.Allocatable.Memory)))
+	known := strings.Fields(n.Zone + " " + n.Pool + " " + n.Version)
+	return frame.StateStyle(n).Text("%s", n.State).And(term.Faint, "  %s", strings.Join(known, "  "))
+}
+
+func (p statePalette) legend() []legendEntry {
+	var entries []legendEntry
+	for _, state := range slices.Sorted(maps.Keys(p.byState)) {
+		entries = append(entries, legendEntry{p.byState[state], state})
+	}
+	return append(entries, hasFindingEntry)
+}
+
+// A placementPalette shows how a DaemonSet runs on each node.
+type placementPalette struct {
+	table  *placement.Table
+	byNode map[string]placement.Row
+	// current is for a pod of the current revision.
+	current legendEntry
+	// earlier has an entry for each earlier revision that still has pods. Its cell is the last digit of its number.
+	earlier       []legendEntry
+	earlierByHash map[string]legendEntry
+}
+
+var (
+	unknownRevisionEntry = legendEntry{term.Span{Style: term.Accent, Text: "o"}, "an older revision"}
+	startingEntry        = legendEntry{term.Span{Style: term.Warn, Text: "s"}, "starting"}
+	notRunningEntry      = legendEntry{term.Span{Style: term.Alarm, Text: "X"}, "not running"}
+	nodeDownEntry        = legendEntry{term.Span{Style: term.Bad, Text: "?"}, "node down"}
+	notTargetEntry       = legendEntry{term.Span{Style: term.Faint, Text: "-"}, "not meant to run"}
+)
+
+func newPlacementPalette(f *frame.Frame, table *placement.Table) *placementPalette {
+	p := &placementPalette{
+		table: table, byNode: map[string]placement.Row{}, earlierByHash: map[string]legendEntry{},
+		current: legendEntry{term.Span{Style: term.Good, Text: f.Glyphs.Ready}, "up to date"},
+	}
+	for _, row := range table.Rows() {
+		p.byNode[row.Node] = row
+	}
+	for i, revision := range workload.RolloutOf(f.Snapshot, table.DaemonSetRecord) {
+		if i == 0 {
+			p.current.meaning = fmt.Sprintf("revision %d, the current", revision.Number)
+		} else if revision.Pods > 0 {
+			cell := term.Span{Style: term.Accent, Text: fmt.Sprint(revision.Number % 10)}
+			entry := legendEntry{cell, fmt.Sprint("revision ", revision.Number)}
+			p.earlier = append(p.earlier, entry)
+			p.earlierByHash[revision.Hash] = entry
 		}
-		return l
-	}
-	p.detail = func(n *roster.Node) term.Line {
-		if about := f.About(watch.NodeRef(n.Name)); len(about) > 0 {
-			return term.SeverityStyle(about[0].Severity).Text("%s", about[0].Summary)
-		}
-		return frame.StateStyle(n).Text("%s", n.State).
-			And(term.Faint, "  %s", strings.Join(strings.Fields(n.Zone+" "+n.Pool+" "+n.Version), "  "))
 	}
 	return p
 }
 
-// byPlacement marks a pod of an earlier revision with the last digit of its number.
-func byPlacement(f *frame.Frame, t *placement.Table) palette {
-	history, rows := workload.RolloutOf(f.Snapshot, t.DaemonSetRecord), map[string]placement.Row{}
-	for _, row := range t.Rows() {
-		rows[row.Node] = row
+func (p *placementPalette) entryFor(n *roster.Node) legendEntry {
+	row := p.byNode[n.Name]
+	switch row.State {
+	case placement.Runs:
+		if !p.table.Outdated(row.Pod) {
+			return p.current
+		}
+		if entry, known := p.earlierByHash[row.Pod.Template]; known {
+			return entry
+		}
+		return unknownRevisionEntry
+	case "", placement.NotSelected, placement.Tainted, placement.NotInDump:
+		return notTargetEntry
+	case placement.NodeDown:
+		return nodeDownEntry
+	case placement.Starting, placement.Missing, placement.Terminating:
+		return startingEntry
 	}
-	current := legendEntry{term.Span{Style: term.Good, Text: f.Glyphs.Ready}, "up to date"}
-	old := legendEntry{term.Span{Style: term.Accent, Text: "o"}, "an older revision"}
-	starting := legendEntry{term.Span{Style: term.Warn, Text: "s"}, "starting"}
-	failing := legendEntry{term.Span{Style: term.Alarm, Text: "X"}, "not running"}
-	down := legendEntry{term.Span{Style: term.Bad, Text: "?"}, "node down"}
-	elsewhere := legendEntry{term.Span{Style: term.Faint, Text: "-"}, "not meant to run"}
-	p, numbered := palette{title: "Map of " + t.Ref().String()}, map[string]legendEntry{}
-	for i, r := range history {
-		if i == 0 {
-			current.means = fmt.Sprintf("revision %d, the current", r.Number)
-		} else if r.Pods > 0 {
-			numbered[r.Hash] = legendEntry{
-				term.Span{Style: term.Accent, Text: fmt.Sprint(r.Number % 10)}, fmt.Sprint("revision ", r.Number),
-			}
-			p.legend = append(p.legend, numbered[r.Hash])
+	return notRunningEntry
+}
+
+func (p *placementPalette) title() string { return "Map of " + p.table.Ref().String() }
+
+func (p *placementPalette) cell(n *roster.Node) term.Span { return p.entryFor(n).cell }
+
+func (p *placementPalette) summary(nodes []*roster.Node) term.Line {
+	var targets, running, updated int
+	for _, n := range nodes {
+		entry := p.entryFor(n)
+		if entry != notTargetEntry {
+			targets++
+		}
+		if p.byNode[n.Name].State == placement.Runs {
+			running++
+		}
+		if entry == p.current {
+			updated++
 		}
 	}
-	p.legend = slices.Concat([]legendEntry{current}, p.legend, []legendEntry{old, starting, failing, down, elsewhere})
-	entry := func(n *roster.Node) legendEntry {
-		switch row := rows[n.Name]; row.State {
-		case placement.Runs:
-			return words.Either(t.Outdated(row.Pod), cmp.Or(numbered[row.Pod.Template], old), current)
-		case "", placement.NotSelected, placement.Tainted, placement.NotInDump:
-			return elsewhere
-		case placement.NodeDown:
-			return down
-		case placement.Starting, placement.Missing, placement.Terminating:
-			return starting
-		}
-		return failing
+	style := term.Good
+	if running < targets {
+		style = term.Warn
 	}
-	p.cell = func(n *roster.Node) term.Span { return entry(n).cell }
-	p.count = func(nodes []*roster.Node) term.Line {
-		var targets, running, updated int
-		for _, n := range nodes {
-			targets += words.Bit(entry(n) != elsewhere)
-			running, updated = running+words.Bit(rows[n.Name].State == placement.Runs), updated+words.Bit(entry(n) == current)
-		}
-		return words.Either(running < targets, term.Warn, term.Good).Text("runs on %d of %d", running, targets).
-			And(term.Faint, "; %d up to date", updated)
-	}
-	p.detail = func(n *roster.Node) term.Line {
-		return term.Normal.Text("%s: %s", entry(n).means, rows[n.Name].Reason)
-	}
-	return p
+	return style.Text("runs on %d of %d", running, targets).And(term.Faint, "; %d up to date", updated)
+}
+
+func (p *placementPalette) detail(n *roster.Node) term.Line {
+	return term.Normal.Text("%s: %s", p.entryFor(n).meaning, p.byNode[n.Name].Reason)
+}
+
+func (p *placementPalette) legend() []legendEntry {
+	return slices.Concat([]legendEntry{p.current}, p.earlier,
+		[]legendEntry{unknownRevisionEntry, startingEntry, notRunningEntry, nodeDownEntry, notTargetEntry})
 }

@@ -3,10 +3,7 @@ package page
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/finding"
@@ -14,183 +11,165 @@ import (
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
 	"kubevitals/ui/term"
-	"kubevitals/watch/words"
 )
 
-// This file is the page that shows a plan, takes the operator's consent, and follows the change.
-
-// A y confirms only if it stands alone: the preview has been up for readFirst,
-// no key came just before it, and none follows. Held keys, and pastes on a
-// terminal that does not bracket them, never look like that.
-const (
-	readFirst   = 250 * time.Millisecond
-	aloneBefore = 150 * time.Millisecond
-	aloneAfter  = 120 * time.Millisecond
-	repeatDelay = time.Second // from a held key's first stroke to its second
-)
-
-// A Plan is the page that previews a plan, and then follows it.
+// A Plan is the page that shows a fix's plan, takes the operator's consent, and then follows the change to its outcome.
 type Plan struct {
 	Page
 	host    PlanHost
 	session *session.Session
-	// choices holds, for each remedy, its offer for every subject.
-	choices [][]finding.Offer
-	chosen  int
+	// remedies holds, for each remedy that tab moves through, that remedy's offer for every subject.
+	remedies [][]finding.Offer
+	chosen   int
 
-	plan  *apply.Plan
-	err   error
-	shown time.Time
+	// plan and planErr are both nil while the plan is being worked out.
+	plan    *apply.Plan
+	planErr error
+	shownAt time.Time
+	// typed is what the operator has typed to unlock a guarded plan.
 	typed string
 
-	cancel   context.CancelFunc // set once it is being applied
+	// cancel is nil until the plan is being applied, and outcome is nil until that has ended.
+	cancel   context.CancelFunc
 	progress apply.Progress
 	outcome  *apply.Outcome
 }
 
-// A PlanHost is what a preview may ask of the dashboard.
+// A PlanHost is what the page of a plan may ask of the dashboard.
 type PlanHost interface {
 	Host
+	// Top returns the page that is on screen, or nil. Pop closes it.
 	Top() *Page
 	Pop()
+	// ShowNotice is Say with styles.
 	ShowNotice(term.Line)
+	// Post runs a function on the event goroutine. It must be called from another goroutine.
 	Post(func())
+	// IsNewestKey reports whether no key has been read since the given one.
 	IsNewestKey(term.Key) bool
-	StartWrite(x *Plan, outlastsContext bool, apply func(context.Context) (result string)) context.CancelFunc
+	// StartWrite runs write in the background, and returns the function that cancels it. The program waits for write
+	// before it ends, and then prints the result. A switch of context cancels any write but a drain.
+	StartWrite(p *Plan, isDrain bool, write func(context.Context) (result string)) context.CancelFunc
 }
 
-// NewPlan returns a preview that has no plan yet.
+// NewPlan returns a page that has no plan yet. Follow it with ShowOffers or MakePlan.
 func NewPlan(h PlanHost, s *session.Session) *Plan {
-	x := &Plan{host: h, session: s}
-	x.Page = Page{
+	p := &Plan{host: h, session: s}
+	p.Page = Page{
 		Title: "Preview: nothing has been changed yet", Static: true,
-		Build: func(_ *frame.Frame, s *Sheet) { x.write(s) }, Footer: x.hints, HandleKey: x.press,
+		Build: func(_ *frame.Frame, s *Sheet) { p.build(s) }, Footer: p.footer, HandleKey: p.handleKey,
 	}
-	return x
+	return p
 }
 
-// HasWritesLeft reports whether it has begun to apply its plan, and has writes left.
-func (x *Plan) HasWritesLeft() bool {
-	return x.cancel != nil && x.outcome == nil && !x.progress.Written
+// ShowOffers shows the plan of the chosen remedy, and lets tab move through the others.
+func (p *Plan) ShowOffers(remedies [][]finding.Offer, chosen int) {
+	p.remedies = remedies
+	p.choose(chosen)
 }
 
-// ShowOffers shows one of the remedies, and lets tab move through the others.
-func (x *Plan) ShowOffers(choices [][]finding.Offer, chosen int) {
-	x.choices = choices
-	x.choose(chosen)
+func (p *Plan) choose(index int) {
+	p.chosen = index
+	offers := p.remedies[index]
+	p.MakePlan(func(ctx context.Context) (*apply.Plan, error) { return p.session.Fixer.Plan(ctx, offers...) })
 }
 
-func (x *Plan) choose(i int) {
-	x.chosen = (i + len(x.choices)) % len(x.choices)
-	fixer, offers := x.session.Fixer, x.choices[x.chosen]
-	x.MakePlan(func(ctx context.Context) (*apply.Plan, error) { return fixer.Plan(ctx, offers...) })
-}
-
-// MakePlan shows a plan once it has been worked out.
-func (x *Plan) MakePlan(plan func(context.Context) (*apply.Plan, error)) {
-	chosen := x.chosen
-	x.plan, x.err, x.typed, x.Stale, x.Top = nil, nil, "", true, 0
-	x.host.Async(func(ctx context.Context) func() {
-		p, err := plan(ctx)
+// MakePlan calls makePlan in the background, and shows its result.
+func (p *Plan) MakePlan(makePlan func(context.Context) (*apply.Plan, error)) {
+	p.plan = nil
+	p.planErr = nil
+	p.typed = ""
+	p.Top = 0
+	p.Stale = true
+	chosen := p.chosen
+	p.host.Async(func(ctx context.Context) func() {
+		plan, err := makePlan(ctx)
 		return func() {
-			if x.chosen == chosen && x.plan == nil { // a plan on screen is never swapped for another
-				x.plan, x.err, x.shown, x.Stale = p, err, time.Now(), true
+			// Tab may have moved on meanwhile, and a plan on screen is never swapped for another.
+			if p.chosen != chosen || p.plan != nil {
+				return
 			}
+			p.plan = plan
+			p.planErr = err
+			p.shownAt = time.Now()
+			p.Stale = true
 		}
 	})
 }
 
-// locked reports whether the name has yet to be typed.
-func (x *Plan) locked() bool {
-	return x.plan != nil && x.plan.Blocked == "" && len(x.plan.Guards) > 0 && !x.plan.Accepts(x.typed)
+// started reports whether the operator has confirmed the plan.
+func (p *Plan) started() bool { return p.cancel != nil }
+
+// HasWritesLeft reports whether the plan is being applied, and has not made its last write.
+func (p *Plan) HasWritesLeft() bool { return p.started() && p.outcome == nil && !p.progress.Written }
+
+// applicable reports whether there is a plan, and nothing blocks it.
+func (p *Plan) applicable() bool { return p.plan != nil && p.plan.Blocked == "" }
+
+// locked reports whether the plan is guarded, and the operator has yet to type the name that unlocks it.
+func (p *Plan) locked() bool {
+	return p.applicable() && len(p.plan.Guards) > 0 && !p.plan.Accepts(p.typed)
 }
 
-// press takes every key but those that scroll, go back or quit.
-func (x *Plan) press(this, before term.Key) bool {
-	key := this.Name
-	switch {
-	case slices.Contains(strings.Fields("up down pgup pgdn home end ctrl-c !"), key):
-		return false
-	case x.outcome != nil:
-		return !slices.Contains(strings.Fields("esc q U J j k ? :"), key)
-	case x.cancel != nil && key == "esc" && !x.progress.Written:
-		x.cancel()
-	case x.cancel != nil:
-		return key != "esc" && key != "j" && key != "k"
-	case key == "esc":
-		return false
-	case (key == "tab" || key == "shift-tab") && len(x.choices) > 1:
-		x.choose(x.chosen + words.Either(key == "tab", 1, -1))
-	case x.locked(), x.typed != "" && strings.HasPrefix(x.plan.Phrase, x.typed+key): // past the short form
-		x.take(key)
-	case key == "a" && x.plan != nil && len(x.plan.Drains) > 1 && !x.plan.Forecast.Paced():
-		x.plan.AtOnce, x.Stale = !x.plan.AtOnce, true
-	case key == "y" && x.plan != nil && x.plan.Blocked == "":
-		x.confirm(this, before)
-	case key == "C" && x.plan != nil:
-		x.host.Copy(slices.Clone(x.plan.Commands)...)
-	case key == "n":
-		x.host.Pop()
-	default:
-		return !slices.Contains(strings.Fields("j k g G q : ?"), key)
-	}
-	return true
+// canDrainAtOnce reports whether the operator may choose between draining the nodes in turns and all at once.
+func (p *Plan) canDrainAtOnce() bool {
+	return p.plan != nil && len(p.plan.Drains) > 1 && !p.plan.Forecast.Paced()
 }
 
-func (x *Plan) take(key string) {
-	switch {
-	case key == "backspace":
-		_, size := utf8.DecodeLastRuneInString(x.typed)
-		x.typed = x.typed[:len(x.typed)-size]
-	case key == "space":
-		x.typed += " "
-	case utf8.RuneCountInString(key) == 1:
-		x.typed += key
+// apply starts to apply the plan.
+func (p *Plan) apply() {
+	plan := p.plan
+	confirmed := plan.Accepts(p.typed)
+	isDrain := len(plan.Drains) > 0
+	p.Title = "Applying"
+	p.progress = apply.Progress{Text: "Reading the objects again"}
+	p.Top = 0
+	p.Stale = true
+	progressPage := &p.Page
+	if isDrain { // A drain may take an hour, so it is followed on a page that can be left.
+		progressPage = Drains(p.host)
+		p.host.Pop()
+		p.host.Push(progressPage)
 	}
-}
-
-func (x *Plan) confirm(this, before term.Key) {
-	plan := x.plan
-	if since := this.At.Sub(before.At); this.At.Sub(x.shown) < readFirst || since < aloneBefore ||
-		before.Name == "y" && since < repeatDelay {
-		x.host.Say("That y came too quickly to be accepted. Wait a second, then press it once.")
-		return
-	}
-	x.host.Async(func(context.Context) func() {
-		time.Sleep(aloneAfter)
-		return func() {
-			if x.host.IsNewestKey(this) && x.host.Top() == &x.Page && x.plan == plan && x.cancel == nil {
-				x.apply()
-			}
-		}
-	})
-}
-
-func (x *Plan) apply() {
-	plan, confirmed, isDrain := x.plan, x.plan.Accepts(x.typed), len(x.plan.Drains) > 0
-	x.Title, x.progress, x.Stale, x.Top = "Applying", apply.Progress{Text: "Reading the objects again"}, true, 0
-	following := &x.Page
-	if isDrain { // it may take an hour, so it has a page that can be left
-		following = Drains(x.host)
-		x.host.Pop()
-		x.host.Push(following)
-	}
-	x.cancel = x.host.StartWrite(x, isDrain, func(ctx context.Context) string {
-		out := x.session.Apply(ctx, plan, confirmed, func(progress apply.Progress) {
-			x.host.Post(func() { x.progress, x.Stale = progress, true })
-		})
-		result := fmt.Sprintf("%s, on %s. %s", plan.Title, plan.Context, out.Text)
-		notice := words.Either(out.Verified, term.Good, term.Bad).Text("%s", result)
-		x.host.Post(func() {
-			x.Title, x.outcome, x.Stale = "Result", &out, true
-			x.UndoTarget = func() string { return out.ID }
-			if top := x.host.Top(); top == nil || top != following && (!isDrain || top.Title != following.Title) {
-				x.host.ShowNotice(notice)
+	p.cancel = p.host.StartWrite(p, isDrain, func(ctx context.Context) string {
+		outcome := p.session.Apply(ctx, plan, confirmed, p.postProgress)
+		result := fmt.Sprintf("%s, on %s. %s", plan.Title, plan.Context, outcome.Text)
+		p.host.Post(func() {
+			p.showOutcome(&outcome)
+			if !p.isOnScreen(progressPage, isDrain) {
+				p.host.ShowNotice(outcomeStyle(&outcome).Text("%s", result))
 			}
 		})
-		if out.Undoable {
-			result += ". " + report.UndoHint(x.session.Latest().Server, out.ID)
+		if outcome.Undoable {
+			return result + ". " + report.UndoHint(p.session.Latest().Server, outcome.ID)
 		}
 		return result
 	})
+}
+
+// postProgress is called on the goroutine that applies the plan.
+func (p *Plan) postProgress(progress apply.Progress) {
+	p.host.Post(func() {
+		p.progress = progress
+		p.Stale = true
+	})
+}
+
+func (p *Plan) showOutcome(outcome *apply.Outcome) {
+	p.Title = "Result"
+	p.outcome = outcome
+	p.UndoTarget = func() string { return outcome.ID }
+	p.Stale = true
+}
+
+// isOnScreen reports whether the operator is looking at the progress. Any page of drains shows a drain's progress.
+func (p *Plan) isOnScreen(progressPage *Page, isDrain bool) bool {
+	top := p.host.Top()
+	if top == nil {
+		return false
+	}
+	if isDrain {
+		return top.Title == progressPage.Title
+	}
+	return top == progressPage
 }

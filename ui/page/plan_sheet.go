@@ -3,66 +3,83 @@ package page
 import (
 	"slices"
 
+	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/report"
 	"kubevitals/ui/term"
 	"kubevitals/watch/words"
 )
 
-func (x *Plan) write(s *Sheet) {
+// build writes the outcome or the progress if there is any, then the plan, and then the other remedies.
+func (p *Plan) build(s *Sheet) {
 	switch {
-	case x.outcome != nil:
-		s.Paragraph(words.Either(x.outcome.Verified, term.Good, term.Bad).Text("%s", x.outcome.Text))
-		if x.outcome.Undoable && x.plan.Remedy == fixes.DeleteNode {
+	case p.outcome != nil:
+		s.Paragraph(outcomeStyle(p.outcome).Text("%s", p.outcome.Text))
+		if p.outcome.Undoable && p.plan.Remedy == fixes.DeleteNode {
 			s.Paragraph(term.Normal.Text("Next: if the machine registers again without its labels or taints, " +
 				"Findings shows a BACK row, and f there restores them."))
 		}
-		s.Paragraph(nil)
-	case x.cancel != nil:
-		s.Paragraph(term.Warn.Text("%s", x.progress.Text))
-		s.Paragraph(nil)
+		s.blankLine()
+	case p.started():
+		s.Paragraph(term.Warn.Text("%s", p.progress.Text))
+		s.blankLine()
 	}
 	switch {
-	case x.err != nil:
-		s.Paragraph(term.Bad.Text("No plan: %s", words.Mask(x.err.Error())))
-	case x.plan == nil:
+	case p.planErr != nil:
+		s.Paragraph(term.Bad.Text("No plan: %s", words.Mask(p.planErr.Error())))
+	case p.plan == nil:
 		s.Paragraph(term.Faint.Text("Reading the objects."))
 	default:
-		s.Paragraph(term.Bold.Text("%s", x.plan.Title).And(term.Faint, " (%s)", x.plan.Remedy))
-		s.sections(report.PlanSections(x.plan))
+		s.Paragraph(term.Bold.Text("%s", p.plan.Title).And(term.Faint, " (%s)", p.plan.Remedy))
+		s.sections(report.PlanSections(p.plan))
 	}
-	if len(x.choices) < 2 || x.cancel != nil {
-		return
-	}
-	s.Heading("The fixes, best first; tab moves through them")
-	for i, c := range x.choices {
-		s.hanging(4, words.Either(i == x.chosen, term.Bold, term.Normal).
-			Text("%s %s", words.Either(i == x.chosen, "*", " "), c[0].ID).And(term.Faint, ": %s", c[0].Cost))
+	if len(p.remedies) > 1 && !p.started() {
+		p.addRemedies(s)
 	}
 }
 
-func (x *Plan) hints() term.Line {
-	var next term.Line
-	if len(x.choices) > 1 {
-		next = term.Hint("tab", "next fix ")
+func (p *Plan) addRemedies(s *Sheet) {
+	s.Heading("The fixes, best first; tab moves through them")
+	for i, offers := range p.remedies {
+		offer := offers[0]
+		line := term.Normal.Text("  %s", offer.ID)
+		if i == p.chosen {
+			line = term.Bold.Text("* %s", offer.ID)
+		}
+		s.hanging(4, line.And(term.Faint, ": %s", offer.Cost))
+	}
+}
+
+func outcomeStyle(outcome *apply.Outcome) term.Style {
+	if outcome.Verified {
+		return term.Good
+	}
+	return term.Bad
+}
+
+func (p *Plan) footer() term.Line {
+	var tab term.Line
+	if len(p.remedies) > 1 {
+		tab = term.Hint("tab", "next fix ")
 	}
 	switch {
-	case x.outcome != nil && x.outcome.Undoable:
+	case p.outcome != nil && p.outcome.Undoable:
 		return slices.Concat(term.Hint("esc", "back "), term.Hint("U", "undo "), term.Hint("J", "journal"))
-	case x.outcome != nil:
+	case p.outcome != nil:
 		return slices.Concat(term.Hint("esc", "back "), term.Hint("J", "journal"))
-	case x.progress.Written:
+	case p.progress.Written:
 		return term.Hint("esc", "back; the result will show on this line")
-	case x.cancel != nil:
+	case p.started():
 		return term.Hint("esc", "stop")
-	case x.locked():
-		return slices.Concat(term.Bad.Text(" Type %q to unlock y: ", x.plan.Short).And(term.Bold, "%s_ ", x.typed), next,
-			term.Hint("esc", "cancel"))
-	case x.plan == nil || x.plan.Blocked != "":
-		return append(next, term.Hint("esc", "back")...)
+	case p.locked():
+		prompt := term.Bad.Text(" Type %q to unlock y: ", p.plan.Short).And(term.Bold, "%s_ ", p.typed)
+		return slices.Concat(prompt, tab, term.Hint("esc", "cancel"))
+	case !p.applicable():
+		return slices.Concat(tab, term.Hint("esc", "back"))
 	}
-	if len(x.plan.Drains) > 1 && !x.plan.Forecast.Paced() {
-		next = slices.Concat(term.Hint("a", words.Either(x.plan.AtOnce, "one at a time ", "all at once ")), next)
+	var order term.Line
+	if p.canDrainAtOnce() {
+		order = term.Hint("a", words.Either(p.plan.AtOnce, "one at a time ", "all at once "))
 	}
-	return slices.Concat(term.Hint("y", "apply "), next, term.Hint("C", "copy kubectl "), term.Hint("esc", "cancel"))
+	return slices.Concat(term.Hint("y", "apply "), order, tab, term.Hint("C", "copy kubectl "), term.Hint("esc", "cancel"))
 }

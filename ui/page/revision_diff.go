@@ -32,8 +32,8 @@ func revisionDiff(r revisionList, chosen, other workload.Revision) *Page {
 	show := func(templates map[int64]runtime.Object) {
 		t.Stale, t.Build = true, func(_ *frame.Frame, s *Sheet) {
 			older, newer := pair()
-			s.hanging(6, append(term.Bad.Text("- "), r.line(older, false)...))
-			s.hanging(6, append(term.Good.Text("+ "), r.line(newer, newer.Name == r.history[0].Name)...))
+			s.hanging(6, append(term.Bad.Text("- "), r.describe(older, false)...))
+			s.hanging(6, append(term.Good.Text("+ "), r.describe(newer, newer.Name == r.history[0].Name)...))
 			s.Paragraph(nil)
 			diffLines(s, templates[older.Number], templates[newer.Number])
 		}

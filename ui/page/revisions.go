@@ -1,9 +1,7 @@
 package page
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"kubevitals/diagnose/workload"
 	"kubevitals/ui/frame"
@@ -14,26 +12,44 @@ import (
 	"kubevitals/watch/words"
 )
 
-// fewRevisions is how many the DaemonSet's own page lists, beside any that still have pods.
-const fewRevisions = 3
+// revisionsOnDaemonSetPage is how many of the latest revisions a DaemonSet's own page lists.
+const revisionsOnDaemonSetPage = 3
 
-// revisionList lists a DaemonSet's on a page, and serves the keys that act on them.
+// A revisionList lists a DaemonSet's revisions on a page, and handles the keys that act on them.
 type revisionList struct {
 	host Host
 	ref  watch.Ref
+	page *Page
 
+	// These fields are as of the last call of update. daemonSet is nil if the DaemonSet does not exist.
 	frame     *frame.Frame
 	daemonSet *watch.DaemonSetRecord
-	history   workload.Rollout
+	history   workload.Rollout // the current revision first
 }
 
-func (r *revisionList) read(f *frame.Frame) {
-	if r.frame, r.daemonSet, r.history = f, f.DaemonSet(r.ref), nil; r.daemonSet != nil {
+// newRevisionList returns a list with a page about the DaemonSet. The caller sets the page's Build.
+func newRevisionList(h Host, ref watch.Ref) *revisionList {
+	r := &revisionList{host: h, ref: ref}
+	r.page = &Page{Title: "DaemonSet " + ref.String(), Object: ref, HandleKey: r.handleKey, Hints: r.hints}
+	return r
+}
+
+// update reads the revisions from a new frame.
+func (r *revisionList) update(f *frame.Frame) {
+	r.frame = f
+	r.daemonSet = f.DaemonSet(r.ref)
+	r.history = nil
+	if r.daemonSet != nil {
 		r.history = workload.RolloutOf(f.Snapshot, r.daemonSet)
 	}
 }
 
-func (r *revisionList) list(s *Sheet, most int) {
+func (r *revisionList) isCurrent(revision workload.Revision) bool {
+	return revision.Name == r.history[0].Name
+}
+
+// addTo lists that many of the latest revisions, and also the last good revision and any that still have pods.
+func (r *revisionList) addTo(s *Sheet, latest int) {
 	if status := source.Revisions.Status(r.frame.Snapshot); status.State == watch.Forbidden {
 		s.Heading("Revisions")
 		s.Paragraph(term.Faint.Text("%s", status.Why()))
@@ -42,100 +58,126 @@ func (r *revisionList) list(s *Sheet, most int) {
 		return
 	}
 	s.Heading("Revisions%s", words.Either(len(r.history) > 1, "; enter on one shows its diff", ""))
-	good, _ := r.history.LastGood()
+	lastGood, _ := r.history.LastGood()
 	hidden := 0
 	for i, revision := range r.history {
-		if i >= most && revision.Pods == 0 && revision.Name != good.Name {
+		if i >= latest && revision.Pods == 0 && revision.Name != lastGood.Name {
 			hidden++
 			continue
 		}
-		s.link(widget.Row{ID: revision.Name, Open: func() { r.compare(revision) }}, 4, r.line(revision, i == 0))
+		s.link(widget.Row{ID: revision.Name, Open: func() { r.openDiff(revision) }}, 4, r.describe(revision, i == 0))
 	}
 	if hidden > 0 {
 		s.link(widget.Row{ID: "older", Open: r.openAll}, 0, term.Accent.Text("%d older", hidden))
 	}
 }
 
-func (r *revisionList) line(revision workload.Revision, current bool) term.Line {
-	look := words.Either(revision.Present.Failing > 0 || revision.Fails(), term.Bad, term.Normal)
-	l := term.Bold.Text("%-3d ", revision.Number).And(term.Bold, "%s", words.Either(current, "current: ", "")).
-		And(look, "%s", revision.Record()).And(term.Faint, "; %s ago", words.Duration(r.frame.Now.Sub(revision.At)))
+// describe gives a revision's number, how its pods fared, its age, its author, its images and its change cause.
+func (r *revisionList) describe(revision workload.Revision, current bool) term.Line {
+	const maxCauseBytes = 200
+	line := term.Bold.Text("%-3d %s", revision.Number, words.Either(current, "current: ", ""))
+	recordStyle := term.Normal
+	if revision.Present.Failing > 0 || revision.Fails() {
+		recordStyle = term.Bad
+	}
+	line = line.And(recordStyle, "%s", revision.Record())
+	line = line.And(term.Faint, "; %s ago", words.Duration(r.frame.Now.Sub(revision.At)))
 	if revision.By != "" {
-		l = l.And(term.Faint, " by %s", revision.By)
+		line = line.And(term.Faint, " by %s", revision.By)
 	}
-	l = l.And(term.Normal, "; %s", words.List(revision.Images, 2))
+	line = line.And(term.Normal, "; %s", words.List(revision.Images, 2))
 	if revision.Cause != "" {
-		l = l.And(term.Faint, "; %q", words.Clip(revision.Cause, 200))
+		line = line.And(term.Faint, "; %q", words.Clip(revision.Cause, maxCauseBytes))
 	}
-	return l
+	return line
 }
 
+// openAll opens a page that lists every revision.
 func (r *revisionList) openAll() {
-	all := &revisionList{host: r.host, ref: r.ref}
-	p := &Page{Title: "DaemonSet " + r.ref.String(), Object: r.ref, Build: func(f *frame.Frame, s *Sheet) {
-		all.read(f)
-		all.list(s, len(all.history))
-	}}
-	r.host.Push(all.serve(p))
+	all := newRevisionList(r.host, r.ref)
+	all.page.Build = func(f *frame.Frame, s *Sheet) {
+		all.update(f)
+		all.addTo(s, len(all.history))
+	}
+	r.host.Push(all.page)
 }
 
-// serve lets f on an earlier revision roll back to that one, and shows the keys for the rollout.
-func (r *revisionList) serve(p *Page) *Page {
-	earlier := func() (workload.Revision, bool) {
-		i := slices.IndexFunc(r.history, func(revision workload.Revision) bool { return revision.Name == p.Selected().ID })
-		if i < 1 {
-			return workload.Revision{}, false
+// selectedEarlier returns the selected revision, unless that is the current revision.
+func (r *revisionList) selectedEarlier() (workload.Revision, bool) {
+	selectedID := r.page.Selected().ID
+	for i, revision := range r.history {
+		if revision.Name == selectedID {
+			return revision, i > 0
 		}
-		return r.history[i], true
 	}
-	p.HandleKey = func(key, _ term.Key) bool {
-		revision, selected := earlier()
-		if selected = selected && key.Name == "f"; selected {
-			r.rollBack(revision)
-		}
-		return selected
-	}
-	p.Hints = func() (hints []term.Line) {
-		ds := r.daemonSet
-		if ds == nil || r.frame.CannotChange() != "" {
-			return nil
-		}
-		if revision, selected := earlier(); selected {
-			hints = append(hints, term.Hint("f", fmt.Sprint("back to ", revision.Number)))
-		}
-		switch {
-		case ds.Paused:
-			hints = append(hints, term.Hint("u", "resume"))
-		case ds.OnDelete:
-		case ds.Updated < ds.Desired:
-			hints = append(hints, term.Hint("c", "pause"))
-		default:
-			hints = append(hints, term.Hint("r", "restart"))
-		}
-		return append(hints, term.Hint("v", "map"))
-	}
-	return p
+	return workload.Revision{}, false
 }
 
+// handleKey lets f on an earlier revision roll back to that revision.
+func (r *revisionList) handleKey(key, _ term.Key) bool {
+	revision, selected := r.selectedEarlier()
+	if key.Name != "f" || !selected {
+		return false
+	}
+	r.rollBack(revision)
+	return true
+}
+
+// hints shows the keys that act on the rollout.
+func (r *revisionList) hints() []term.Line {
+	ds := r.daemonSet
+	if ds == nil || r.frame.CannotChange() != "" {
+		return nil
+	}
+	var hints []term.Line
+	if revision, selected := r.selectedEarlier(); selected {
+		hints = append(hints, term.Hint("f", fmt.Sprint("back to ", revision.Number)))
+	}
+	switch {
+	case ds.Paused:
+		hints = append(hints, term.Hint("u", "resume"))
+	case ds.OnDelete: // It has no rolling update to pause or restart.
+	case ds.Updated < ds.Desired:
+		hints = append(hints, term.Hint("c", "pause"))
+	default:
+		hints = append(hints, term.Hint("r", "restart"))
+	}
+	return append(hints, term.Hint("v", "map"))
+}
+
+// rollBack opens the plan for a rollback, or says why there is none.
 func (r *revisionList) rollBack(to workload.Revision) {
 	if why := r.frame.CannotFix(); why != "" {
 		r.host.Say("No rollback: %s.", why)
-	} else if o, ok := r.frame.RollbackTo(r.ref, to.Number); ok {
-		r.host.OpenPlanForOffer(o)
-	} else {
-		r.host.Say("No rollback to revision %d, as the DaemonSet is now.", to.Number)
-	}
-}
-
-// compare sets the current revision against the last good one, and any other against the current.
-func (r *revisionList) compare(chosen workload.Revision) {
-	if why := r.frame.CannotChange(); why != "" || len(r.history) < 2 {
-		r.host.Say("No diff: %s.", cmp.Or(why, "it has only one revision"))
 		return
 	}
-	other := r.history[0]
-	if good, ok := r.history.LastGood(); chosen.Name == other.Name {
-		other = words.Either(ok, good, r.history[1])
+	offer, ok := r.frame.RollbackTo(r.ref, to.Number)
+	if !ok {
+		r.host.Say("No rollback to revision %d, as the DaemonSet is now.", to.Number)
+		return
 	}
-	r.host.Push(revisionDiff(*r, chosen, other))
+	r.host.OpenPlanForOffer(offer)
+}
+
+func (r *revisionList) openDiff(chosen workload.Revision) {
+	if why := r.frame.CannotChange(); why != "" {
+		r.host.Say("No diff: %s.", why)
+		return
+	}
+	if len(r.history) < 2 {
+		r.host.Say("No diff: it has only one revision.")
+		return
+	}
+	r.host.Push(revisionDiff(*r, chosen, r.counterpart(chosen)))
+}
+
+// counterpart is the revision to compare with at first: the current one or, for the current one, the last good one.
+func (r *revisionList) counterpart(chosen workload.Revision) workload.Revision {
+	if !r.isCurrent(chosen) {
+		return r.history[0]
+	}
+	if lastGood, found := r.history.LastGood(); found {
+		return lastGood
+	}
+	return r.history[1]
 }

@@ -11,100 +11,131 @@ import (
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// A Sheet collects a page's rows. While there is a search, it keeps only those that match.
+// A Sheet collects a page's rows. Each method adds some. While there is a search, only text that matches is added.
 type Sheet struct {
 	width, height int
 	search        string
 	rows          []widget.Row
-	// table, if it has rows, is the whole page.
+	// table, if it has any rows, is the whole page.
 	table widget.Rows
-	brief func(term.Line, int) term.Line
+	// shortenNames is nil on a page that shows names in full.
+	shortenNames func(l term.Line, width int) term.Line
 }
 
-// shorten gives nodes their short names, on a page that does.
+// content returns all that has been added.
+func (s *Sheet) content() widget.Rows {
+	if s.table.Count > 0 {
+		return s.table
+	}
+	if len(s.rows) == 0 && s.search != "" {
+		return widget.RowsOf([]widget.Row{widget.MessageRow(term.Faint.Text("nothing matches /%s", s.search))})
+	}
+	return widget.RowsOf(s.rows)
+}
+
+// shorten gives nodes their short names, unless the page shows names in full.
 func (s *Sheet) shorten(l term.Line) term.Line {
-	if s.brief == nil {
+	if s.shortenNames == nil {
 		return l
 	}
-	return s.brief(l, s.width)
+	return s.shortenNames(l, s.width)
 }
 
-func (s *Sheet) matches(l term.Line) bool {
-	return s.search == "" || strings.Contains(strings.ToLower(l.String()), strings.ToLower(s.search))
+func (s *Sheet) matches(l term.Line) bool { return s.search == "" || s.matchesText(l.String()) }
+
+func (s *Sheet) matchesText(text string) bool {
+	return s.search == "" || strings.Contains(strings.ToLower(text), strings.ToLower(s.search))
 }
 
-// hanging adds text that cannot be selected, a row for each line, so that it scrolls evenly.
-func (s *Sheet) hanging(indent int, l term.Line) {
-	if s.matches(l) {
-		s.lines(s.shorten(l).Wrap(s.width, indent)...)
-	}
-}
-
+// lines adds lines as they are, whatever the search. Each is a row of its own, so that text scrolls evenly.
 func (s *Sheet) lines(all ...term.Line) {
 	for _, l := range all {
 		s.rows = append(s.rows, widget.Row{Lines: func(int, bool) []term.Line { return []term.Line{l} }})
 	}
 }
 
+// Paragraph adds wrapped text that cannot be selected.
 func (s *Sheet) Paragraph(l term.Line) { s.hanging(0, l) }
 
-// Field adds a label and a value, which is never shortened.
-func (s *Sheet) Field(width int, label string, value term.Line) {
-	if l := append(term.Faint.Text("%-*s", width, label+" "), value...); s.matches(l) {
-		s.lines(l.Wrap(s.width, width)...)
+// hanging is Paragraph with an indent for the lines after the first.
+func (s *Sheet) hanging(indent int, l term.Line) {
+	if s.matches(l) {
+		s.lines(s.shorten(l).Wrap(s.width, indent)...)
 	}
 }
 
-func (s *Sheet) timedField(at time.Time, now time.Time, value term.Line) {
-	value = s.shorten(value)
-	if now.Sub(at).Abs() > 20*time.Hour {
-		s.Field(16, at.Local().Format("Jan _2 15:04:05"), value)
-	} else {
-		s.Field(9, term.Clock(at), value)
-	}
-}
+func (s *Sheet) blankLine() { s.Paragraph(nil) }
 
+// Heading adds a heading, with a blank line above it.
 func (s *Sheet) Heading(format string, args ...any) {
-	if s.search == "" && len(s.rows) > 0 {
-		s.Paragraph(nil)
+	if len(s.rows) > 0 {
+		s.blankLine()
 	}
 	s.Paragraph(term.Bold.Text(format, args...))
 }
 
-// link adds a row that can be selected.
-func (s *Sheet) link(r widget.Row, indent int, l term.Line) {
+// Field adds a label in a column of that width, and a value beside it. Names in the value are not shortened.
+func (s *Sheet) Field(labelWidth int, label string, value term.Line) {
+	l := append(term.Faint.Text("%-*s", labelWidth, label+" "), value...)
 	if s.matches(l) {
-		r.Lines = func(width int, _ bool) []term.Line { return s.shorten(l).Wrap(width, indent) }
-		s.rows = append(s.rows, r)
+		s.lines(l.Wrap(s.width, labelWidth)...)
 	}
 }
 
-// links adds a row for each item that the fuzzy search finds. Their text is made only when shown.
-func links[T any](s *Sheet, items []T, name func(T) string, each func(T) (widget.Row, func() term.Line), indent int) {
-	for _, item := range widget.Search(s.search, items, name) {
-		r, content := each(item)
-		r.Lines = func(width int, _ bool) []term.Line { return s.shorten(content()).Wrap(width, indent) }
-		s.rows = append(s.rows, r)
+const (
+	// clockWidth is the width of a time of day and the space after it.
+	clockWidth = len(time.TimeOnly) + 1
+	// maxUndatedAge is how far from now a time may be, and still be shown without its date.
+	maxUndatedAge = 20 * time.Hour
+)
+
+// timedField adds a field whose label is a time.
+func (s *Sheet) timedField(at, now time.Time, value term.Line) {
+	value = s.shorten(value)
+	if now.Sub(at).Abs() > maxUndatedAge {
+		s.Field(len(time.Stamp)+1, at.Local().Format(time.Stamp), value)
+	} else {
+		s.Field(clockWidth, term.Clock(at), value)
 	}
 }
 
-// findings links to findings, under a heading if there are any.
-func (s *Sheet) findings(heading string, all []*finding.Finding, about watch.Ref) {
+// link adds a row that can be selected. The indent is for the lines after the first.
+func (s *Sheet) link(row widget.Row, indent int, l term.Line) {
+	if s.matches(l) {
+		s.lazyLink(row, indent, func() term.Line { return l })
+	}
+}
+
+// lazyLink is link for long lists. The row's text is made only when it is shown, so the caller does the searching.
+func (s *Sheet) lazyLink(row widget.Row, indent int, text func() term.Line) {
+	row.Lines = func(width int, _ bool) []term.Line { return s.shorten(text()).Wrap(width, indent) }
+	s.rows = append(s.rows, row)
+}
+
+// severityWidth is the width of a label such as "CRIT ".
+const severityWidth = 5
+
+func severityLabel(s finding.Severity) term.Line {
+	return term.SeverityStyle(s).Text("%s ", report.SeverityLabel(s))
+}
+
+// findings adds a heading and a link for each finding. It does not name the object that the page is about.
+func (s *Sheet) findings(heading string, all []*finding.Finding, pageObject watch.Ref) {
 	if len(all) > 0 {
 		s.Heading("%s", heading)
 	}
-	for _, f := range all {
-		l := term.SeverityStyle(f.Severity).Text("%s ", report.SeverityLabel(f.Severity))
-		if f.Object != about {
-			l = l.And(term.Bold, "%s  ", f.Object)
+	for _, g := range all {
+		l := severityLabel(g.Severity)
+		if g.Object != pageObject {
+			l = l.And(term.Bold, "%s  ", g.Object)
 		}
-		s.link(widget.Row{ID: f.ID, Object: f.Object, Finding: f}, 5, l.And(term.Normal, "%s", f.Summary))
+		s.link(widget.Row{ID: g.ID, Object: g.Object, Finding: g}, severityWidth, l.And(term.Normal, "%s", g.Summary))
 	}
 }
 
+// events adds an object's events, the latest first.
 func (s *Sheet) events(f *frame.Frame, events []*watch.Event) {
 	if len(events) > 0 {
 		s.Heading("Events")
@@ -118,31 +149,51 @@ func (s *Sheet) events(f *frame.Frame, events []*watch.Event) {
 	}
 }
 
+// checks adds what was checked on the way to a finding.
 func (s *Sheet) checks(g *finding.Finding) {
+	const labelWidth = 13
 	if len(g.Checks) > 0 {
 		s.Heading("What was checked")
 	}
 	for _, c := range g.Checks {
-		s.Field(13, c.Name, term.Normal.Text("%s", c.Result))
+		s.Field(labelWidth, c.Name, term.Normal.Text("%s", c.Result))
 	}
 }
 
-// sections adds the parts of a plan or a change.
+// sections adds the parts of a plan, or of a change in the undo log.
 func (s *Sheet) sections(sections []report.Section) {
-	looks := map[report.SectionKind]term.Style{
-		report.ContextName: term.Bold, report.Danger: term.Bad, report.Caution: term.Warn, report.Commands: term.Accent,
-	}
+	const labelWidth = 9
 	for _, section := range sections {
-		look := looks[section.Kind]
-		for i, content := range section.Lines {
-			if section.Kind == report.Diff {
-				look = diffStyle(content)
-			}
-			s.Field(9, words.Either(i == 0, section.Title, ""), look.Text("%s", content))
+		title := section.Title
+		for _, line := range section.Lines {
+			s.Field(labelWidth, title, sectionStyle(section.Kind, line).Text("%s", line))
+			title = "" // Only a section's first line has the title.
 		}
 	}
 }
 
+func sectionStyle(kind report.SectionKind, line string) term.Style {
+	switch kind {
+	case report.ContextName:
+		return term.Bold
+	case report.Danger:
+		return term.Bad
+	case report.Caution:
+		return term.Warn
+	case report.Commands:
+		return term.Accent
+	case report.Diff:
+		return diffStyle(line)
+	}
+	return term.Normal
+}
+
 func diffStyle(line string) term.Style {
-	return map[byte]term.Style{'+': term.Good, '-': term.Bad}[line[0]]
+	switch {
+	case strings.HasPrefix(line, "+"):
+		return term.Good
+	case strings.HasPrefix(line, "-"):
+		return term.Bad
+	}
+	return term.Normal
 }

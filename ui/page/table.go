@@ -12,139 +12,199 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A listing is what a table page needs to know of its kind of row.
-type listing[T any] struct {
-	noun    string
-	stream  watch.Stream
-	groups  []string
-	columns func(*frame.Frame) roster.Columns[T]
-	rows    func(f *frame.Frame, search string) []T
-	total   func(label string, members []T) T
-	// summary words the total of all the rows.
-	summary func(T) string
-	table   func(f *frame.Frame, rows []T, keys ...string) *widget.Table[T]
-	object  func(T) watch.Ref
+// A rowKind is what a table page needs to know of its kind of row.
+type rowKind[T any] struct {
+	// noun is the page's title, and stream is where the rows come from.
+	noun   string
+	stream watch.Stream
+	// groupKeys are the keys of the columns that o steps through.
+	groupKeys []string
+	columns   func(*frame.Frame) roster.Columns[T]
+	rows      func(f *frame.Frame, search string) []T
+	total     func(label string, members []T) T
+	// state is a row's state. For a total, it counts the healthy members.
+	state  func(T) string
+	table  func(f *frame.Frame, rows []T, keys ...string) *widget.Table[T]
+	object func(T) watch.Ref
 }
 
 // Nodes is the table of nodes.
 func Nodes(search string) *Page {
-	return tablePage(search, listing[*roster.Node]{
-		noun: "Nodes", stream: watch.Nodes, groups: roster.NodeGroupKeys, total: roster.NodeTotal, table: frame.NodeTable,
-		object:  frame.NodeRef,
-		columns: func(f *frame.Frame) roster.Columns[*roster.Node] { return roster.NodeColumns(f.Snapshot, f.Window) },
-		rows:    func(f *frame.Frame, search string) []*roster.Node { return f.MatchingNodes(search, f.AllNodes) },
-		summary: func(total *roster.Node) string { return total.State },
+	return newTablePage(search, rowKind[*roster.Node]{
+		noun:      "Nodes",
+		stream:    watch.Nodes,
+		groupKeys: roster.NodeGroupKeys,
+		columns:   func(f *frame.Frame) roster.Columns[*roster.Node] { return roster.NodeColumns(f.Snapshot, f.Window) },
+		rows:      func(f *frame.Frame, search string) []*roster.Node { return f.MatchingNodes(search, f.AllNodes) },
+		total:     roster.NodeTotal,
+		state:     func(n *roster.Node) string { return n.State },
+		table:     frame.NodeTable,
+		object:    frame.NodeRef,
 	})
 }
 
 // DaemonSets is the table of DaemonSets.
 func DaemonSets(search string) *Page {
-	return tablePage(search, listing[*roster.DaemonSet]{
-		noun: "DaemonSets", stream: watch.DaemonSets, groups: roster.DaemonSetGroupKeys, total: roster.DaemonSetTotal,
-		table: frame.DaemonSetTable, object: frame.DaemonSetRef, rows: (*frame.Frame).MatchingDaemonSets,
-		columns: func(f *frame.Frame) roster.Columns[*roster.DaemonSet] { return roster.DaemonSetColumns(f.Snapshot) },
-		summary: func(total *roster.DaemonSet) string { return total.State },
+	return newTablePage(search, rowKind[*roster.DaemonSet]{
+		noun:      "DaemonSets",
+		stream:    watch.DaemonSets,
+		groupKeys: roster.DaemonSetGroupKeys,
+		columns:   func(f *frame.Frame) roster.Columns[*roster.DaemonSet] { return roster.DaemonSetColumns(f.Snapshot) },
+		rows:      (*frame.Frame).MatchingDaemonSets,
+		total:     roster.DaemonSetTotal,
+		state:     func(d *roster.DaemonSet) string { return d.State },
+		table:     frame.DaemonSetTable,
+		object:    frame.DaemonSetRef,
 	})
 }
 
-// An arrangement is how the operator wants a table.
-type arrangement struct {
-	sorted, grouped string
-	reversed        bool
-	// skipped counts the columns after the name that are scrolled out of view. Follow brings the sorted one into it.
-	skipped int
-	follow  bool
-	// keys are those of the columns that have anything to show, and beyond counts those that did not fit.
-	keys   []string
-	beyond int
+// A tablePage is a table that the operator can sort, group and scroll sideways.
+type tablePage[T any] struct {
+	Page
+	kind rowKind[T]
+	// sortKey and groupKey are keys of columns. groupKey is empty while the rows are not grouped.
+	sortKey, groupKey string
+	reversed          bool
+	// columnKeys are the keys of the columns that have anything to show, as last built.
+	columnKeys []string
+	// hiddenLeft counts the columns after the name that are scrolled out of view, and hiddenRight those that did not fit.
+	hiddenLeft, hiddenRight int
+	// revealSorted asks the next build to scroll the column of sortKey into view.
+	revealSorted bool
 }
 
-func tablePage[T any](search string, l listing[T]) *Page {
-	a := &arrangement{sorted: "state"}
-	p := &Page{Title: l.noun, ActsOnRows: true, Search: search}
-	p.Build = func(f *frame.Frame, s *Sheet) {
-		rows, columns := slices.Clone(l.rows(f, s.search)), l.columns(f)
-		if !f.Has(l.stream) {
-			s.lines(term.Warn.Text("%s %s", l.stream, f.Streams[l.stream].Why()))
-			return
-		}
-		p.Title = fmt.Sprintf("%s: %s", l.noun, l.summary(l.total("", rows)))
-		byName, _ := columns.ByKey("name")
-		by, _ := columns.ByKey(a.sorted)
-		byName.Sort(rows, false)
-		by.Sort(rows, a.reversed)
-		if c, grouped := columns.ByKey(a.grouped); grouped {
-			rows, p.Title = roster.WithTotals(c.Group(rows), l.total), p.Title+", by "+a.grouped
-		}
-		if s.search != "" {
-			p.Title += "; /" + s.search
-		}
-		t := l.table(f, rows, columns.Keys()...)
-		arrange(a, t, f.Glyphs, s.width)
-		if a.beyond > 0 {
-			p.Title += fmt.Sprintf("; right arrow: %s", words.Count(a.beyond, "more column"))
-		}
-		s.table = frame.TableRows(t, rows, l.object)
-		if len(rows) == 0 && s.search == "" {
-			s.Paragraph(term.Faint.Text("%s", words.Either(f.FaultsOnly, "No faults; ctrl-z shows everything.", "There are none.")))
-		}
+// columnsPerScroll is how many columns the left and right keys scroll.
+const columnsPerScroll = 3
+
+func newTablePage[T any](search string, kind rowKind[T]) *Page {
+	p := &tablePage[T]{kind: kind, sortKey: "state"}
+	p.Page = Page{
+		Title: kind.noun, ActsOnRows: true, Search: search, Build: p.build, HandleKey: p.handleKey,
+		Hints: func() []term.Line { return []term.Line{term.Hint("<>", "sort"), term.Hint("o", "group")} },
 	}
-	p.HandleKey = func(key, _ term.Key) bool {
-		taken := a.press(key.Name, l.groups)
-		if taken && key.Name != "left" && key.Name != "right" {
-			p.Pinned, p.Top = false, 0
-		}
-		p.Stale = p.Stale || taken
-		return taken
-	}
-	p.Hints = func() []term.Line { return []term.Line{term.Hint("<>", "sort"), term.Hint("o", "group")} }
-	return p
+	return &p.Page
 }
 
-func keyOf(title string) string { return roster.Column[any]{Title: title}.Key() }
-
-// arrange marks the column that is sorted by, and scrolls the table sideways.
-func arrange[T any](a *arrangement, t *widget.Table[T], glyphs term.Glyphs, width int) {
-	a.keys = nil
-	for i, c := range t.Columns {
-		if a.keys = append(a.keys, keyOf(c.Title)); keyOf(c.Title) == a.sorted {
-			title := c.Title + words.Either(a.reversed, glyphs.Up, glyphs.Down)
-			t.Columns[i].Header = func(int) term.Line { return term.Bold.Text("%s", title) }
-			t.Columns[i].MinWidth, t.Columns[i].Title = max(c.MinWidth, len(c.Title)+1), c.Title+" "
-		}
-	}
-	if len(t.Columns) == 0 {
+func (p *tablePage[T]) build(f *frame.Frame, s *Sheet) {
+	kind := p.kind
+	if !f.Has(kind.stream) {
+		s.lines(term.Warn.Text("%s %s", kind.stream, f.Streams[kind.stream].Why()))
 		return
 	}
-	all, sorted := t.Columns, slices.Index(a.keys, a.sorted)
-	scroll := func() {
-		*t = widget.Table[T]{Columns: slices.Delete(slices.Clone(all), 1, 1+a.skipped)}
-		a.beyond = len(t.Columns) - t.ColumnsThatFit(width)
+	rows := slices.Clone(kind.rows(f, s.search)) // The frame's own slice must not be sorted.
+	p.Title = fmt.Sprintf("%s: %s", kind.noun, kind.state(kind.total("", rows)))
+	columns := kind.columns(f)
+	columns.Sort(rows, p.sortKey, p.reversed)
+	if column, grouped := columns.ByKey(p.groupKey); grouped {
+		rows = roster.WithTotals(column.Group(rows), kind.total)
+		p.Title += ", by " + p.groupKey
 	}
-	a.skipped = max(0, min(a.skipped, len(all)-2, words.Either(a.follow, sorted-1, a.skipped)))
-	for scroll(); a.follow && sorted >= len(all)-a.beyond && a.skipped < sorted-1; scroll() {
-		a.skipped++
+	if s.search != "" {
+		p.Title += "; /" + s.search
 	}
-	a.follow = false
+
+	table := kind.table(f, rows, columns.Keys()...)
+	p.markSortedColumn(table.Columns, f.Glyphs)
+	if len(table.Columns) > 0 {
+		table = p.scrollSideways(table.Columns, s.width)
+	}
+	if p.hiddenRight > 0 {
+		p.Title += "; right arrow: " + words.Count(p.hiddenRight, "more column")
+	}
+	s.table = frame.TableRows(table, rows, kind.object)
+	if len(rows) == 0 && s.search == "" {
+		message := words.Either(f.FaultsOnly, "No faults; ctrl-z shows everything.", "There are none.")
+		s.Paragraph(term.Faint.Text("%s", message))
+	}
 }
 
-func (a *arrangement) press(key string, groups []string) bool {
-	switch key {
-	case "<", ">":
-		if len(a.keys) > 0 {
-			next := slices.Index(a.keys, a.sorted) + words.Either(key == ">", 1, len(a.keys)-1)
-			a.sorted, a.reversed, a.follow = a.keys[next%len(a.keys)], false, true
+// markSortedColumn puts an arrow after the title of the column that is sorted by. It also notes every column's key.
+func (p *tablePage[T]) markSortedColumn(columns []widget.Column[T], glyphs term.Glyphs) {
+	arrow := glyphs.Down
+	if p.reversed {
+		arrow = glyphs.Up
+	}
+	p.columnKeys = nil
+	for i := range columns {
+		column := &columns[i]
+		key := roster.KeyOf(column.Title)
+		p.columnKeys = append(p.columnKeys, key)
+		if key != p.sortKey {
+			continue
 		}
+		header := term.Bold.Text("%s%s", column.Title, arrow)
+		column.Header = func(int) term.Line { return header }
+		column.Title += " " // The layout goes by the title, and must leave a cell for the arrow.
+		column.MinWidth = max(column.MinWidth, len(column.Title))
+	}
+}
+
+// scrollSideways returns the table without the columns that are scrolled out of view. The name always stays.
+func (p *tablePage[T]) scrollSideways(columns []widget.Column[T], width int) *widget.Table[T] {
+	sorted := slices.Index(p.columnKeys, p.sortKey)
+	reveal := p.revealSorted
+	p.revealSorted = false
+	maxHidden := len(columns) - 2
+	if reveal {
+		maxHidden = min(maxHidden, sorted-1)
+	}
+	p.hiddenLeft = max(0, min(p.hiddenLeft, maxHidden))
+	for {
+		table := &widget.Table[T]{Columns: slices.Concat(columns[:1], columns[1+p.hiddenLeft:])}
+		p.hiddenRight = len(table.Columns) - table.ColumnsThatFit(width)
+		sortedIsHidden := sorted >= len(columns)-p.hiddenRight
+		if !reveal || !sortedIsHidden || p.hiddenLeft >= maxHidden {
+			return table
+		}
+		p.hiddenLeft++
+	}
+}
+
+func (p *tablePage[T]) handleKey(key, _ term.Key) bool {
+	switch key.Name {
+	case "<":
+		p.sortByNeighbour(-1)
+	case ">":
+		p.sortByNeighbour(1)
 	case "i":
-		a.reversed = !a.reversed
+		p.reversed = !p.reversed
+		p.returnToTop()
 	case "o":
-		a.grouped = append(slices.Clip(groups), "")[slices.Index(groups, a.grouped)+1]
+		p.groupByNext()
 	case "left":
-		a.skipped = max(0, a.skipped-3)
+		p.hiddenLeft = max(0, p.hiddenLeft-columnsPerScroll)
 	case "right":
-		a.skipped += min(3, a.beyond)
+		p.hiddenLeft += min(columnsPerScroll, p.hiddenRight)
 	default:
 		return false
 	}
+	p.Stale = true
 	return true
+}
+
+// sortByNeighbour sorts by the column that is one step left or right of the present one.
+func (p *tablePage[T]) sortByNeighbour(step int) {
+	if len(p.columnKeys) > 0 {
+		p.sortKey = p.columnKeys[cycle(slices.Index(p.columnKeys, p.sortKey), step, len(p.columnKeys))]
+		p.reversed = false
+		p.revealSorted = true
+	}
+	p.returnToTop()
+}
+
+// groupByNext steps through the group keys, and then back to no grouping.
+func (p *tablePage[T]) groupByNext() {
+	keys := p.kind.groupKeys
+	next := slices.Index(keys, p.groupKey) + 1
+	p.groupKey = ""
+	if next < len(keys) {
+		p.groupKey = keys[next]
+	}
+	p.returnToTop()
+}
+
+// returnToTop shows and selects the first row of a new order.
+func (p *tablePage[T]) returnToTop() {
+	p.Pinned = false
+	p.Top = 0
 }

@@ -12,10 +12,14 @@ import (
 	"kubevitals/watch/words"
 )
 
-// UndoLog lists the changes that have been made.
-func UndoLog(h Host, journal *apply.Journal) *Page {
-	entries, err := journal.Entries()
-	p := &Page{Title: "Journal of changes", Static: true, Build: func(f *frame.Frame, s *Sheet) {
+// maxChangedObjectsText bounds the bytes that name a change's objects in the list. The change's own page has them all.
+const maxChangedObjectsText = 400
+
+// UndoLog lists the changes that have been made. The user knows it as the journal.
+func UndoLog(h Host, undoLog *apply.Journal) *Page {
+	entries, err := undoLog.Entries()
+	p := &Page{Title: "Journal of changes", Static: true}
+	p.Build = func(f *frame.Frame, s *Sheet) {
 		if err != nil {
 			s.Paragraph(term.Bad.Text("%v", err))
 		}
@@ -23,25 +27,39 @@ func UndoLog(h Host, journal *apply.Journal) *Page {
 			s.Paragraph(term.Faint.Text("Nothing has been changed."))
 		}
 		for _, e := range entries {
-			where := e.Cluster.Context + words.Either(e.Cluster.ID != f.Server.ID, " (another cluster)", "")
-			s.link(widget.Row{ID: e.ID, Command: strings.Join(e.Commands, "\n"), Open: func() { h.Push(entryPage(e)) }}, 2,
-				term.Faint.Text("%s ", e.At.Local().Format("Jan _2 15:04")).And(term.Bold, "%s", e.Title).
-					And(term.Normal, "  by %s on %s", e.User, where))
-			s.hanging(2, term.Normal.Text("  %s", e.Status()))
-			s.hanging(2, term.Faint.Text("  %s", words.Clip(report.ChangedObjects(e), 400)))
+			addUndoLogEntry(s, h, f, e)
 		}
-	}, Footer: func() term.Line {
+	}
+	p.Footer = func() term.Line {
 		return slices.Concat(term.Hint("enter", "the change "), term.Hint("U", "undo it "),
 			term.Hint("C", "copy its commands "), term.Hint("esc", "back"))
-	}}
+	}
 	p.UndoTarget = func() string { return p.Selected().ID }
 	return p
 }
 
-func entryPage(e *apply.Entry) *Page {
-	return &Page{Title: e.ID, Static: true, UndoTarget: func() string { return e.ID }, Build: func(_ *frame.Frame, s *Sheet) {
-		s.Paragraph(term.Bold.Text("%s", e.Title))
-		s.Paragraph(term.Normal.Text("%s", e.Status()))
-		s.sections(report.ChangeSections(e))
-	}}
+func addUndoLogEntry(s *Sheet, h Host, f *frame.Frame, e *apply.Entry) {
+	cluster := e.Cluster.Context
+	if e.Cluster.ID != f.Server.ID {
+		cluster += " (another cluster)"
+	}
+	row := widget.Row{ID: e.ID, Command: strings.Join(e.Commands, "\n"), Open: func() { h.Push(changePage(e)) }}
+	line := term.Faint.Text("%s ", e.At.Local().Format("Jan _2 15:04")).
+		And(term.Bold, "%s", e.Title).And(term.Normal, "  by %s on %s", e.User, cluster)
+	s.link(row, 2, line)
+	s.hanging(2, term.Normal.Text("  %s", e.Status()))
+	s.hanging(2, term.Faint.Text("  %s", words.Clip(report.ChangedObjects(e), maxChangedObjectsText)))
+}
+
+// changePage shows one change of the undo log.
+func changePage(e *apply.Entry) *Page {
+	return &Page{
+		Title: e.ID, Static: true,
+		UndoTarget: func() string { return e.ID },
+		Build: func(_ *frame.Frame, s *Sheet) {
+			s.Paragraph(term.Bold.Text("%s", e.Title))
+			s.Paragraph(term.Normal.Text("%s", e.Status()))
+			s.sections(report.ChangeSections(e))
+		},
+	}
 }
