@@ -46,7 +46,7 @@ func (d *dashboard) attend() {
 		a.title = title
 		d.screen.SetTitle(title)
 	}
-	if _, loading := f.InState(watch.Loading); loading || !f.At.IsZero() || f.Session.Conn == nil {
+	if _, loading := f.InState(watch.Loading); loading || !f.At.IsZero() || !f.Session.IsLive() {
 		return
 	}
 	// What was there from the start is not new.

@@ -40,7 +40,7 @@ func (d *dashboard) pickNamespace(name string) error {
 		// While they load, a name that we do not know may be all that this user has.
 		confined := status.State == watch.Forbidden || status.Namespace != "" ||
 			!d.frame.Has(watch.DaemonSets) && !slices.Contains(names, name)
-		if confined && name != "all" && d.Session.Conn != nil {
+		if confined && name != "all" && d.Session.IsLive() {
 			d.hub.ConfineToNamespace(d.Session, name)
 		} else if !slices.Contains(names, name) {
 			return fmt.Errorf("no namespace %q%s; :ns lists them", name, words.Suggest(name, names))

@@ -68,7 +68,7 @@ func commands() []command {
 			if why := d.noCluster(); why != "" {
 				return errors.New(why)
 			}
-			d.Session.Conn.Retry()
+			d.Session.Reconnect()
 			return nil
 		}},
 		{"q", "quit", []string{"quit", "q!"}, just((*dashboard).quit)},

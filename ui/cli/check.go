@@ -80,7 +80,7 @@ func (a *app) checkSource(v verdict, duration time.Duration) error {
 			return fmt.Errorf("%s has no namespace %q%s", s.Title, ns,
 				words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
 		}
-		if s.Conn != nil && duration > 0 {
+		if s.IsLive() && duration > 0 {
 			a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(duration)))
 		}
 		r, doubt := a.judge(ctx, s, v, duration)
@@ -107,13 +107,13 @@ func (a *app) judge(
 		return false
 	}
 	wait(ctx, s, duration, follow)
-	if v.patient && s.Conn != nil && s.Latest().Unsettled() {
+	if v.patient && s.IsLive() && s.Latest().Unsettled() {
 		a.progress(fmt.Sprintf("waiting up to %s for nodes in trouble to answer", words.Duration(settleLimit)))
 		wait(ctx, s, settleLimit, func(d *diagnose.Diagnosis) bool { return follow(d) || d.Frozen() || !d.Unsettled() })
 	}
 	var lost error
-	if s.Conn != nil && duration > 0 && ctx.Err() == nil {
-		lost = s.Conn.Ping(ctx) // a server that froze in the last seconds is not yet known as stale
+	if s.IsLive() && duration > 0 && ctx.Err() == nil {
+		lost = s.Ping(ctx) // a server that froze in the last seconds is not yet known as stale
 	}
 	d := s.Replay()
 	findings, muted := s.VisibleFindings(d.All(), *a.Flags.Namespace)
@@ -125,7 +125,7 @@ func (a *app) judge(
 		return nil, err
 	}
 	for _, stream := range session.EssentialStreams {
-		if status := d.Streams[stream]; status.State == watch.Stale && s.Conn != nil || !d.Has(stream) && !v.found(r) {
+		if status := d.Streams[stream]; status.State == watch.Stale && s.IsLive() || !d.Has(stream) && !v.found(r) {
 			return r, fmt.Errorf("could not tell: %s %s", stream, status.Why())
 		}
 	}
@@ -136,7 +136,7 @@ func (a *app) judge(
 		return r, nil
 	case interrupted || ctx.Err() != nil:
 		return r, errors.New("could not tell: the watch was interrupted; run it again")
-	case s.Conn == nil && len(s.FlushedTape().Notes()) > 0:
+	case !s.IsLive() && len(s.FlushedTape().Notes()) > 0:
 		return r, errors.New("could not tell: nothing is wrong in what is left, but part of the input is damaged")
 	}
 	return r, nil

@@ -50,7 +50,7 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 
 // wait watches for that long, or until done says that it has seen enough.
 func wait(ctx context.Context, s *session.Session, duration time.Duration, done func(*diagnose.Diagnosis) bool) {
-	for deadline := time.Now().Add(duration); s.Conn != nil && time.Now().Before(deadline) && !done(s.Latest()); {
+	for deadline := time.Now().Add(duration); s.IsLive() && time.Now().Before(deadline) && !done(s.Latest()); {
 		select {
 		case <-ctx.Done():
 			return

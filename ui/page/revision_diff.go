@@ -5,90 +5,94 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/kubectl/pkg/polymorphichelpers"
-
 	"kubevitals/diagnose/workload"
-	"kubevitals/ui/frame"
+	"kubevitals/ui/session"
 	"kubevitals/ui/term"
-	"kubevitals/watch"
-	"kubevitals/watch/cluster"
-	"kubevitals/watch/manifest"
-	"kubevitals/watch/words"
 )
 
-// revisionDiff shows what changed between two revisions. Tab moves the other through the rest.
-func revisionDiff(r revisionList, chosen, other workload.Revision) *Page {
-	t := newText(r.host, "Diff of "+r.ref.String(), r.ref)
-	pair := func() (older, newer workload.Revision) {
-		if chosen.Number < other.Number {
-			return chosen, other
-		}
-		return other, chosen
+// A diffPage is the state of the page that revisionDiff returns.
+type diffPage struct {
+	*textPage
+	// list is a copy of the list of revisions as it was when the page opened.
+	list revisionList
+	// chosen is the revision on which enter was pressed, and other is the revision that it is compared with.
+	chosen, other workload.Revision
+	templates     session.RevisionHistory
+}
+
+// revisionDiff shows what changed between two revisions. Tab compares the chosen revision with each of the rest.
+func revisionDiff(list revisionList, chosen, other workload.Revision) *Page {
+	p := &diffPage{
+		textPage: newTextPage(list.host, "Diff of "+list.ref.String(), list.ref),
+		list:     list, chosen: chosen, other: other,
 	}
-	show := func(templates map[int64]runtime.Object) {
-		t.Stale, t.Build = true, func(_ *frame.Frame, s *Sheet) {
-			older, newer := pair()
-			s.hanging(6, append(term.Bad.Text("- "), r.describe(older, false)...))
-			s.hanging(6, append(term.Good.Text("+ "), r.describe(newer, newer.Name == r.history[0].Name)...))
-			s.Paragraph(nil)
-			diffLines(s, templates[older.Number], templates[newer.Number])
+	list.host.Async(func(context.Context) func() {
+		templates, err := list.frame.Session.RevisionHistory(list.ref)
+		if err != nil {
+			return func() { p.showError(err) }
 		}
-		t.HandleKey = func(key, _ term.Key) bool {
-			switch older, _ := pair(); key.Name {
-			case "f":
-				r.rollBack(older)
-			case "tab", "shift-tab":
-				rest := slices.DeleteFunc(slices.Clone(r.history), func(v workload.Revision) bool { return v.Name == chosen.Name })
-				at := slices.IndexFunc(rest, func(v workload.Revision) bool { return v.Name == other.Name })
-				other, t.Stale = rest[(at+words.Either(key.Name == "tab", 1, len(rest)-1))%len(rest)], true
-			default:
-				return false
-			}
-			return true
+		return func() {
+			p.templates = templates
+			p.setContent(p.build)
+			p.HandleKey = p.handleKey
+			p.Footer = p.footer
 		}
-		t.Footer = func() term.Line {
-			older, _ := pair()
-			return slices.Concat(term.Hint("f", fmt.Sprintf("roll back to %d ", older.Number)),
-				words.Either(len(r.history) > 2, term.Hint("tab", fmt.Sprintf("set %d against another ", chosen.Number)), nil),
-				term.Hint("l", "log "), term.Hint("esc", "back"))
-		}
-	}
-	r.host.Async(func(context.Context) func() {
-		templates, err := readHistory(r.frame.Session.Conn, r.ref)
-		return words.Either(err == nil, func() { show(templates) }, func() { t.fail(err) })
 	})
-	return t.Page
+	return p.Page
 }
 
-// readHistory gives the DaemonSet as it was at each revision.
-func readHistory(conn *cluster.Conn, ref watch.Ref) (map[int64]runtime.Object, error) {
-	config, err := conn.Config()
-	if err != nil {
-		return nil, err
+func (p *diffPage) inOrder() (older, newer workload.Revision) {
+	if p.chosen.Number < p.other.Number {
+		return p.chosen, p.other
 	}
-	client, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	viewer, err := polymorphichelpers.HistoryViewerFor(schema.GroupKind{Group: appsv1.GroupName, Kind: ref.Kind}, client)
-	if err != nil {
-		return nil, err
-	}
-	return viewer.GetHistory(ref.Namespace, ref.Name)
+	return p.other, p.chosen
 }
 
-func diffLines(s *Sheet, older, newer runtime.Object) {
-	before, _ := older.(*appsv1.DaemonSet)
-	after, _ := newer.(*appsv1.DaemonSet)
-	if before == nil || after == nil {
+func (p *diffPage) build(s *Sheet) {
+	older, newer := p.inOrder()
+	s.hanging(6, append(term.Bad.Text("- "), p.list.describe(older, false)...))
+	s.hanging(6, append(term.Good.Text("+ "), p.list.describe(newer, p.list.isCurrent(newer))...))
+	s.blankLine()
+	lines, found := p.templates.Diff(older.Number, newer.Number)
+	if !found {
 		s.Paragraph(term.Warn.Text("Its revisions have changed meanwhile. Esc goes back to them."))
-		return
 	}
-	for _, line := range manifest.Diff(before.Spec.Template, after.Spec.Template) {
+	for _, line := range lines {
 		s.hanging(4, diffStyle(line).Text("%s", line))
 	}
+}
+
+func (p *diffPage) handleKey(key, _ term.Key) bool {
+	switch key.Name {
+	case "f":
+		older, _ := p.inOrder()
+		p.list.rollBack(older)
+	case "tab", "shift-tab":
+		p.compareWithNext(tabStep(key.Name))
+	default:
+		return false
+	}
+	return true
+}
+
+// compareWithNext moves the other revision by one step through all but the chosen revision.
+func (p *diffPage) compareWithNext(step int) {
+	var candidates []workload.Revision
+	for _, revision := range p.list.history {
+		if revision.Name != p.chosen.Name {
+			candidates = append(candidates, revision)
+		}
+	}
+	i := slices.IndexFunc(candidates, func(r workload.Revision) bool { return r.Name == p.other.Name })
+	p.other = candidates[cycle(i, step, len(candidates))]
+	p.Stale = true
+}
+
+func (p *diffPage) footer() term.Line {
+	older, _ := p.inOrder()
+	hints := term.Hint("f", fmt.Sprintf("roll back to %d ", older.Number))
+	if len(p.list.history) > 2 {
+		hints = append(hints, term.Hint("tab", fmt.Sprintf("set %d against another ", p.chosen.Number))...)
+	}
+	return slices.Concat(hints, term.Hint("l", "log "), term.Hint("esc", "back"))
 }

@@ -54,7 +54,7 @@ func (s *Session) Apply(
 ) apply.Outcome {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	began := s.Conn.Now()
+	began := s.conn.Now()
 	drain := &Drain{Plan: p, Stop: stop}
 	s.updateAndRedraw(func() {
 		if len(p.Drains) > 0 {
@@ -73,7 +73,7 @@ func (s *Session) Apply(
 		drain.Ended = time.Now()
 		if outcome.Changed {
 			fix := &watch.Fix{At: began, Title: p.Title, Outcome: outcome.Text, Objects: p.Concerns()}
-			s.observe(watch.Observation{At: s.Conn.Now(), Fix: fix})
+			s.observe(watch.Observation{At: s.conn.Now(), Fix: fix})
 		}
 	})
 	return outcome

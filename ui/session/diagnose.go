@@ -73,7 +73,7 @@ func (s *Session) Diagnose() *diagnose.Diagnosis {
 
 	s.mu.Lock()
 	previous := s.Latest()
-	snapshot := s.history.Snapshot(s.Conn.Now())
+	snapshot := s.history.Snapshot(s.conn.Now())
 	// In the recording, the judgement must follow exactly the observations that were diagnosed. So its place is
 	// reserved now, before any more are added.
 	var recordJudgement func(watch.Judgement)

@@ -177,12 +177,12 @@ func (h *Hub) newLiveSession(target login.Target) *Session {
 	}
 	s := &Session{
 		Name: target.Context, Title: cmp.Or(target.Title, target.Context), Kubeconfig: target.Kubeconfig,
-		Conn: cluster.Open(target, options), allContexts: h.Contexts, options: h.Options,
+		conn: cluster.Open(target, options), allContexts: h.Contexts, options: h.Options,
 		changed: h.Changed, urgent: make(chan struct{}, 1), history: watch.NewHistory(),
 		alerts: h.Alerts, everLive: map[watch.Stream]bool{},
 	}
 	s.Fixer = &apply.Fixer{
-		Config: s.Conn.Config, Latest: s.Latest, Journal: h.undoLog, ReadOnly: options.ReadOnly, Production: production,
+		Config: s.conn.Config, Latest: s.Latest, Journal: h.undoLog, ReadOnly: options.ReadOnly, Production: production,
 	}
 	command := h.Settings.NotifyCommand(target.Context)
 	if command != nil && h.Alert && !h.Demo { // The demo must wake nobody.
@@ -228,7 +228,7 @@ func (h *Hub) KeepOnly(name string) {
 // ConfineToNamespace starts the session again, for a user whose rights end at a namespace.
 func (h *Hub) ConfineToNamespace(s *Session, namespace string) {
 	s.pause("you chose another namespace")
-	s.Conn.Prefer(namespace)
+	s.conn.Prefer(namespace)
 	s.resume(h.ctx)
 }
 

@@ -13,7 +13,7 @@ import (
 
 // NodeLog reads a node's log through the API server, and adds what it shows to the diagnosis.
 func (s *Session) NodeLog(ctx context.Context, node string) (nodelog.Excerpt, error) {
-	log, err := s.Conn.Log(ctx, node)
+	log, err := s.conn.Log(ctx, node)
 	s.observeLog(log.Facts)
 	return log, err
 }
@@ -41,7 +41,7 @@ func (s *Session) RunLogCommand(
 	if runErr != nil {
 		part.Limit = "it may be incomplete, since " + runErr.Error()
 	}
-	log, err := nodelog.Show(node, []nodelog.Part{part}, s.Conn.Now())
+	log, err := nodelog.Show(node, []nodelog.Part{part}, s.conn.Now())
 	if errors.Is(err, nodelog.ErrNoLines) {
 		return log, cmp.Or(runErr, fmt.Errorf("%s printed no line of the node's programs; "+
 			"its user needs sudo without a password, or the group systemd-journal", command[0]))
@@ -57,5 +57,5 @@ func (s *Session) observeLog(log *watch.Log) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.observe(watch.Observation{At: s.Conn.Now(), Log: log})
+	s.observe(watch.Observation{At: s.conn.Now(), Log: log})
 }

@@ -32,7 +32,7 @@ type Session struct {
 	Kubeconfig string
 
 	// The source is either conn or tape.
-	Conn *cluster.Conn
+	conn *cluster.Conn
 	tape *recording.Tape
 	// damageNotes says which parts of the tape could not be read.
 	damageNotes []string
@@ -68,7 +68,7 @@ type Session struct {
 }
 
 // IsLive reports whether the source is a cluster, and not a file.
-func (s *Session) IsLive() bool { return s.Conn != nil }
+func (s *Session) IsLive() bool { return s.conn != nil }
 
 // ShortTitle shortens the title to the width. It keeps what tells the title from the kubeconfig's other contexts.
 func (s *Session) ShortTitle(width int) string {
@@ -79,10 +79,10 @@ func (s *Session) ShortTitle(width int) string {
 func (s *Session) Latest() *diagnose.Diagnosis { return s.latest.Load() }
 
 // Reconnect ends any backoff, and lets a login plugin that failed run again. The session must be live.
-func (s *Session) Reconnect() { s.Conn.Retry() }
+func (s *Session) Reconnect() { s.conn.Retry() }
 
 // Ping checks that the API server answers. The session must be live.
-func (s *Session) Ping(ctx context.Context) error { return s.Conn.Ping(ctx) }
+func (s *Session) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
 
 // resume starts watching, unless the session is watching already or is a file.
 func (s *Session) resume(ctx context.Context) {
@@ -92,7 +92,7 @@ func (s *Session) resume(ctx context.Context) {
 		return
 	}
 	for _, stream := range watch.Streams() {
-		s.store(watch.Observation{At: s.Conn.Now(), Status: &watch.Status{Stream: stream, State: watch.Loading}})
+		s.store(watch.Observation{At: s.conn.Now(), Status: &watch.Status{Stream: stream, State: watch.Loading}})
 	}
 	s.publishWithoutFindings()
 	ctx, s.stopWatching = context.WithCancel(ctx)
@@ -118,8 +118,8 @@ func (s *Session) run(ctx context.Context) {
 		}
 	}
 	var running sync.WaitGroup
-	running.Go(process.Guard(func() { s.Conn.Watch(ctx, emit) }))
-	running.Go(process.Guard(func() { s.Conn.Inspect(ctx, s.snapshotAndFocus, emit) }))
+	running.Go(process.Guard(func() { s.conn.Watch(ctx, emit) }))
+	running.Go(process.Guard(func() { s.conn.Inspect(ctx, s.snapshotAndFocus, emit) }))
 	running.Go(process.Guard(func() { s.flushLoop(ctx) }))
 	if s.pager != nil {
 		running.Go(process.Guard(func() { s.pager.Run(ctx) }))
@@ -137,13 +137,13 @@ func (s *Session) pause(reason string) {
 	}
 	s.stopWatching()
 	s.stopWatching = nil
-	s.openGap(s.Conn.Now(), reason)
+	s.openGap(s.conn.Now(), reason)
 	s.publishWithoutFindings()
 }
 
 // publishWithoutFindings makes the history's present state the latest diagnosis. The caller holds mu.
 func (s *Session) publishWithoutFindings() {
-	s.latest.Store(&diagnose.Diagnosis{Snapshot: s.history.Snapshot(s.Conn.Now())})
+	s.latest.Store(&diagnose.Diagnosis{Snapshot: s.history.Snapshot(s.conn.Now())})
 }
 
 // openGap notes that nothing has been seen since a time, if the nodes were being seen before. The caller holds mu.
@@ -151,7 +151,7 @@ func (s *Session) openGap(since time.Time, reason string) {
 	if s.history.Status(watch.Nodes).State != watch.Live {
 		return
 	}
-	for _, o := range watch.Interruption(since, s.Conn.Now(), reason) {
+	for _, o := range watch.Interruption(since, s.conn.Now(), reason) {
 		s.store(o)
 	}
 }
