@@ -3,244 +3,242 @@ package ui
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"kubevitals/ui/page"
 	"kubevitals/ui/pane"
-	"kubevitals/ui/roster"
 	"kubevitals/ui/term"
-	"kubevitals/ui/widget"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-// target is what a key acts on: the selected row or, on a page about something, that.
-func (d *dashboard) target() widget.Row {
-	if p := d.Top(); p != nil && !p.ActsOnRows {
-		return widget.Row{Object: p.Object, Finding: d.frame.Finding(p.FindingID)}
+// This file holds the actions of the key table that move about and open pages. Each function named why... says why an
+// action is unavailable, or returns an empty string.
+
+func whyNothingToOpen(d *dashboard) string {
+	row := d.activeList().Selected()
+	if row.Open == nil && row.Finding == nil && row.Object.Name == "" {
+		return "there is nothing to open here"
 	}
-	return d.current().Selected()
+	return ""
 }
 
-// selectedPod is the pod whose row is selected, or whose page is open.
-func (d *dashboard) selectedPod() (watch.Ref, bool) {
-	for _, object := range []watch.Ref{d.current().Selected().Object, d.target().Object} {
-		if object.Kind == watch.KindPod {
-			return object, true
-		}
-	}
-	return watch.Ref{}, false
-}
-
-// subject is the node, DaemonSet or pod behind the target.
-func (d *dashboard) subject(kinds ...string) (watch.Ref, bool) {
-	r := d.target()
-	if len(kinds) == 0 {
-		kinds = []string{watch.KindNode, watch.KindDaemonSet, watch.KindPod}
-	}
-	if pod, ok := d.selectedPod(); ok && slices.Contains(kinds, watch.KindPod) {
-		return pod, true
-	}
-	if slices.Contains(kinds, r.Object.Kind) {
-		return r.Object, true
-	}
-	if r.Finding != nil && len(r.Finding.Nodes) > 0 && slices.Contains(kinds, watch.KindNode) &&
-		r.Object.Kind != watch.KindDaemonSet {
-		return watch.NodeRef(r.Finding.Nodes[0]), true
-	}
-	return watch.Ref{}, false
-}
-
-func needs(kinds ...string) func(*dashboard) string {
-	return func(d *dashboard) string {
-		if _, ok := d.subject(kinds...); !ok {
-			return "select a node, a DaemonSet or a pod first"
-		}
-		if why := d.frame.CannotChange(); why != "" {
-			return "it is read from the cluster, and " + why
-		}
-		return ""
+func openSelection(d *dashboard) {
+	row := d.activeList().Selected()
+	switch {
+	case row.Open != nil:
+		row.Open()
+	case row.Finding != nil:
+		d.openPage(page.Finding(host{d}, row.Finding))
+	case row.Object.Name != "":
+		openObject(d, row.Object)
 	}
 }
 
-func unless(ok bool, why string) string {
-	if ok {
-		return ""
-	}
-	return why
-}
-
-func (d *dashboard) cannotChange() string { return d.frame.CannotChange() }
-func (d *dashboard) onPage() string       { return unless(d.Top() == nil, "esc returns to the panes") }
-func (d *dashboard) inPresent() string    { return unless(!d.At.IsZero(), "this is now; [ steps back") }
-func (d *dashboard) noCluster() string {
-	return unless(d.Session.Fixer != nil, "this is a file, not a cluster")
-}
-
-func (d *dashboard) noDrain() string {
-	return unless(len(d.frame.Drains)+len(d.frame.OwnDrains) > 0, "no node is being drained; r on one previews a drain")
-}
-
-func (d *dashboard) nothingSelected() string {
-	r := d.current().Selected()
-	return unless(r.Open != nil || r.Finding != nil || r.Object.Name != "", "there is nothing to open here")
-}
-
-func (d *dashboard) nowhereBack() string {
-	return unless(d.Top() != nil || d.Search != "" || d.Zoomed || len(d.marks) > 0, "this is the top; q quits")
-}
-
-func (d *dashboard) enter() {
-	switch r := d.current().Selected(); {
-	case r.Open != nil:
-		r.Open()
-	case r.Finding != nil:
-		d.Push(page.Finding(d, r.Finding))
-	case r.Object.Name != "":
-		d.drill(r.Object)
-	}
-}
-
-func (d *dashboard) drill(object watch.Ref) {
+// openObject opens the page of a node, a DaemonSet or a pod. For any other object, it does nothing.
+func openObject(d *dashboard, object watch.Ref) {
 	switch object.Kind {
 	case watch.KindNode:
-		d.Push(page.Node(d.Session, object))
+		d.openPage(page.Node(d.view.Session, object))
 	case watch.KindDaemonSet:
-		d.Push(page.DaemonSet(d, object))
+		d.openPage(page.DaemonSet(host{d}, object))
 	case watch.KindPod:
-		d.Push(page.Pod(object))
+		d.openPage(page.Pod(object))
 	}
 }
 
-func (d *dashboard) back() {
-	switch p := d.Top(); {
-	case p != nil && p.Search != "" && !p.IsPicker:
-		p.Search, p.Stale = "", true
-	case p != nil && p.ActsOnRows && len(d.marks) > 0: // or they would be acted on where they cannot be seen
-		d.marks = nil
-		d.Say("The marks are cleared.")
-	case p != nil:
-		d.Pop()
-	case d.Search != "":
-		d.Search = ""
-	case len(d.marks) > 0:
-		d.marks = nil
+func whyNoWayBack(d *dashboard) string {
+	narrowed := d.view.Search != "" || d.view.Zoomed
+	if d.pages.isEmpty() && d.marks.isEmpty() && !narrowed {
+		return "this is the top; q quits"
+	}
+	return ""
+}
+
+// goBack undoes one thing: a page, the search, the marks or the zoom.
+func goBack(d *dashboard) {
+	switch {
+	case !d.pages.isEmpty():
+		goBackOnPage(d, d.pages.top())
+	case d.view.Search != "":
+		d.view.Search = ""
+	case !d.marks.isEmpty():
+		d.marks.clear()
 	default:
-		d.Zoomed = false
+		d.view.Zoomed = false
 	}
 }
 
-func (d *dashboard) nextPane(key string) {
-	for range d.panes {
-		d.focus = (d.focus + words.Either(key == "tab", 1, len(d.panes)-1)) % len(d.panes)
-		if d.focus < 2 || d.Zoomed || !d.panes[d.focus].Rows.Empty {
-			return
-		}
+func goBackOnPage(d *dashboard, p *page.Page) {
+	switch {
+	case p.Search != "" && !p.IsPicker:
+		p.Search = ""
+		p.Stale = true
+	case p.ActsOnRows && !d.marks.isEmpty(): // Marks that outlived their page would be acted on unseen.
+		d.marks.clear()
+		d.notice.say("The marks are cleared.")
+	default:
+		d.pages.pop()
 	}
 }
 
-func (d *dashboard) zoom(key string) {
-	i := int(key[0] - '1')
-	d.focus, d.Zoomed = i, !d.Zoomed || d.focus != i
-	if note := pane.All()[i].Note; d.Zoomed && note != nil {
-		d.notice = term.Faint.Text("%s", note(d.frame))
+func moveCursor(d *dashboard, key string) {
+	list := d.activeList()
+	screenful := max(1, list.Height-1)
+	switch key {
+	case "j", "down":
+		list.Move(1)
+	case "k", "up":
+		list.Move(-1)
+	case "pgdn":
+		list.Move(screenful)
+	case "pgup":
+		list.Move(-screenful)
 	}
 }
 
-func (d *dashboard) resizeWindow(key string) {
-	i := slices.Index(windows, d.Window) + words.Either(key == "+", 1, -1)
-	d.Window = windows[max(0, min(i, len(windows)-1))]
-	if d.Window > time.Hour {
-		d.Say("Timelines show %s; churn is kept for an hour.", words.Duration(d.Window))
+func whyNoPanes(d *dashboard) string {
+	if !d.pages.isEmpty() {
+		return "esc returns to the panes"
+	}
+	return ""
+}
+
+func focusNextPane(d *dashboard, key string) {
+	step := 1
+	if key == "shift-tab" {
+		step = -1
+	}
+	d.panes.moveFocus(step, d.view.Zoomed)
+}
+
+// toggleZoom gives the pane with that number the whole screen, or takes the screen back if the pane has it.
+func toggleZoom(d *dashboard, key string) {
+	number, _ := strconv.Atoi(key) // The key is one of paneKeys.
+	index := number - 1
+	hasScreen := d.view.Zoomed && d.panes.focus == index
+	d.view.Zoomed = !hasScreen
+	d.panes.focus = index
+	if note := pane.All()[index].Note; note != nil && d.view.Zoomed {
+		d.notice.show(term.Faint.Text("%s", note(d.frame)))
 	}
 }
 
-// markable is false for a node that has been deleted, and is still listed.
-func (d *dashboard) markable(object watch.Ref) bool {
+// windows are the lengths of timeline that + and - step through.
+var windows = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour, 24 * time.Hour}
+
+func resizeWindow(d *dashboard, key string) {
+	i := slices.Index(windows, d.view.Window)
+	if key == "+" {
+		i = min(i+1, len(windows)-1)
+	} else {
+		i = max(i-1, 0)
+	}
+	d.view.Window = windows[i]
+	if d.view.Window > time.Hour {
+		d.notice.say("Timelines show %s; churn is kept for an hour.", words.Duration(d.view.Window))
+	}
+}
+
+// openMap shows the nodes or, if a DaemonSet is selected, where the DaemonSet runs.
+func openMap(d *dashboard) {
+	var daemonSet watch.Ref
+	if object := d.selection().object; object.Kind == watch.KindDaemonSet {
+		daemonSet = object
+	}
+	d.openPage(page.Map(daemonSet))
+}
+
+func whyNoDrains(d *dashboard) string {
+	if len(d.frame.Drains) == 0 && len(d.frame.OwnDrains) == 0 {
+		return "no node is being drained; r on one previews a drain"
+	}
+	return ""
+}
+
+func whyCannotFetch(d *dashboard) string {
+	if _, found := d.selection().fetchable(); !found {
+		return "select a node, a DaemonSet or a pod first"
+	}
+	if why := d.frame.CannotChange(); why != "" {
+		return "it is read from the cluster, and " + why
+	}
+	return ""
+}
+
+func openLog(d *dashboard) {
+	object, _ := d.selection().fetchable()
 	if object.Kind == watch.KindNode {
-		n := d.frame.Node(object.Name)
-		return n != nil && n.Node != nil
+		d.openPage(page.NodeLog(host{d}, d.frame, object))
+	} else {
+		d.openPage(page.ContainerLog(host{d}, d.frame, object))
 	}
-	return d.frame.DaemonSet(object) != nil
 }
 
-func (d *dashboard) mark() {
-	object := d.current().Selected().Object
-	switch i := slices.Index(d.marks, object); {
-	case i < 0 && !d.markable(object):
-		d.Say("Only nodes and DaemonSets that exist can be marked.")
+func openDescription(d *dashboard) {
+	object, _ := d.selection().fetchable()
+	d.openPage(page.Describe(host{d}, d.frame, object))
+}
+
+func openYAML(d *dashboard) {
+	object, _ := d.selection().fetchable()
+	d.openPage(page.YAML(host{d}, d.frame, object))
+}
+
+func whyNoCluster(d *dashboard) string {
+	if !d.view.Session.IsLive() {
+		return "this is a file, not a cluster"
+	}
+	return ""
+}
+
+func openUndoLog(d *dashboard) { d.openPage(page.UndoLog(host{d}, d.view.Session.Fixer.Journal)) }
+
+func muteSelection(d *dashboard, duration time.Duration) {
+	g := d.selection().finding
+	if g == nil {
+		d.notice.say("Select a finding to mute.")
 		return
-	case i >= 0:
-		d.marks = slices.Delete(d.marks, i, i+1)
+	}
+	d.view.Session.Mute(g, d.frame.Symptoms(g), duration)
+	d.notice.say("Muted %s on %s for %s. M unmutes.", g.Rule, g.Object, words.Duration(duration))
+}
+
+// copySelection copies the selected command, or else the finding's summary, or else the object's name.
+func copySelection(d *dashboard) {
+	s := d.selection()
+	switch {
+	case s.row.Command != "":
+		copyLines(d, strings.Split(s.row.Command, "\n")...)
+	case s.finding != nil:
+		copyLines(d, fmt.Sprintf("%s: %s", s.finding.Object, s.finding.Summary))
+	case s.object.Name != "":
+		copyLines(d, s.object.Name)
 	default:
-		d.marks = append(d.marks, object)
+		d.notice.say("Select something to copy.")
 	}
-	d.current().Move(1)
-	d.sayMarks()
 }
 
-// markMatching marks all that the search admits in the list in view, or clears the marks if they are just those.
-func (d *dashboard) markMatching() {
-	var all []watch.Ref
-	switch p, rows := d.Top(), d.current().Rows; {
-	case p != nil && p.MatchingObjects != nil:
-		all = p.MatchingObjects()
-	case p == nil && d.focus == 0: // a finding's object is no row of its own
-		for _, n := range d.frame.MatchedNodes {
-			all = append(all, watch.NodeRef(n.Name))
-		}
-	default:
-		for i := range rows.Count {
-			all = append(all, rows.At(i).Object)
-		}
+// copyLines sends cleaned lines to the clipboard, and shows the start of the first.
+func copyLines(d *dashboard, lines ...string) {
+	const maxShown = 100
+	var cleaned []string
+	for _, line := range lines {
+		cleaned = append(cleaned, words.Clean(line))
 	}
-	all = slices.DeleteFunc(slices.Clone(all), func(object watch.Ref) bool { return !d.markable(object) })
-	search := d.Search
-	if p := d.Top(); p != nil {
-		search = p.Search
-	}
-	if len(all) > 0 && roster.IsGuess(search, all[0].Kind, d.frame.AllNodes, d.frame.DaemonSetRows) {
-		d.Say("/%s may be mistyped, so * marks none. Space marks one.", search)
+	d.terminal.screen.Copy(strings.Join(cleaned, "\n"))
+	d.notice.say("Sent to the clipboard: %s", words.Clip(cleaned[0], maxShown))
+}
+
+// quit asks first if quitting would stop a drain.
+func quit(d *dashboard) {
+	hub := d.contexts.hub
+	if len(hub.Draining()) == 0 {
+		d.loop.app.Stop()
 		return
 	}
-	if d.marks = words.Either(slices.Equal(all, d.marks), nil, all); d.marks == nil {
-		d.Say("Nothing is marked.")
-		return
-	}
-	d.sayMarks()
-}
-
-func (d *dashboard) sayMarks() {
-	d.Say("%d marked. f, c, u, r and ctrl-d act on them all; esc clears the marks.", len(d.marks))
-}
-
-// openMap shows the nodes or, if a DaemonSet is selected, where that runs.
-func (d *dashboard) openMap() {
-	daemonSet, _ := d.subject(watch.KindDaemonSet)
-	d.Push(page.Map(daemonSet))
-}
-
-func (d *dashboard) mute(duration time.Duration) {
-	f := d.target().Finding
-	if f == nil {
-		d.Say("Select a finding to mute.")
-		return
-	}
-	d.Session.Mute(f, d.frame.Symptoms(f), duration)
-	d.Say("Muted %s on %s for %s. M unmutes.", f.Rule, f.Object, words.Duration(duration))
-}
-
-func (d *dashboard) copySelection() {
-	r := d.target()
-	switch command := d.current().Selected().Command; {
-	case command != "":
-		d.Copy(strings.Split(command, "\n")...)
-	case r.Finding != nil:
-		d.Copy(fmt.Sprintf("%s: %s", r.Finding.Object, r.Finding.Summary))
-	case r.Object.Name != "":
-		d.Copy(r.Object.Name)
-	default:
-		d.Say("Select something to copy.")
-	}
+	d.prompt.close()
+	d.openPage(page.Quit(hub.Draining, d.loop.app.Stop))
 }

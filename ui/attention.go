@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gdamore/tcell/v2"
-
 	"kubevitals/diagnose/finding"
 	"kubevitals/ui/alert"
 	"kubevitals/ui/frame"
@@ -13,91 +11,108 @@ import (
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
 	"kubevitals/ui/term"
+	"kubevitals/ui/widget"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// attention is what the dashboard has done to get the operator's.
+// attention makes sure that the operator learns of new trouble. It rings the bell, and it shows a banner for each new
+// critical finding until that finding has been on screen.
 type attention struct {
-	title string
-	rung  time.Time
-	// seen holds the objects of the critical findings, and whether each has been on screen.
+	lastBell time.Time
+	// seen has an entry for the object of each critical finding in session, which says whether it has been on screen.
 	seen    map[watch.Ref]bool
 	session *session.Session
 }
 
-// quietAfterBell keeps an outage of many parts from ringing for each.
+// quietAfterBell keeps an outage of many parts from ringing for each part.
 const quietAfterBell = 10 * time.Second
 
 // ring tells the terminal of trouble that has just begun, or grown worse.
-func (d *dashboard) ring(e alert.Event) {
-	if d.hub.Settings.BellOff() || time.Since(d.attention.rung) < quietAfterBell || d.loans.Load() > 0 {
+func (a *attention) ring(t *terminal, e alert.Event) {
+	if time.Since(a.lastBell) < quietAfterBell || t.isLent() {
 		return
 	}
-	d.attention.rung = time.Now()
-	d.screen.Notify(fmt.Sprintf("%s: %s %s: %s", e.Context, report.SeverityLabel(e.Finding.Severity), e.Finding.Object,
-		e.Finding.Summary))
+	a.lastBell = time.Now()
+	g := e.Finding
+	t.screen.Notify(fmt.Sprintf("%s: %s %s: %s", e.Context, report.SeverityLabel(g.Severity), g.Object, g.Summary))
 }
 
-// attend follows a new frame with the window's title, and sees that a new critical finding comes into view.
-func (d *dashboard) attend() {
-	f, a := d.frame, &d.attention
-	if title := frame.TerminalTitle(f); title != a.title && d.screen != nil {
-		a.title = title
-		d.screen.SetTitle(title)
-	}
-	if _, loading := f.InState(watch.Loading); loading || !f.At.IsZero() || !f.Session.IsLive() {
+// update notes the critical findings of a new frame. For a new one, it lets the pane of findings scroll back to the top,
+// unless the cursor there is on a present problem.
+func (a *attention) update(f *frame.Frame, findings *widget.List) {
+	_, loading := f.InState(watch.Loading)
+	if loading || f.InPast() || !f.Session.IsLive() {
 		return
 	}
-	// What was there from the start is not new.
-	opening, seen := a.session != f.Session, map[watch.Ref]bool{}
+	justOpened := a.session != f.Session // What was there from the start is not new.
+	seen := map[watch.Ref]bool{}
 	for _, story := range f.Stories {
-		if g := story[0]; g.Severity == finding.Critical {
-			was, known := a.seen[g.Object]
-			seen[g.Object] = was || opening
-			// A cursor that rests on no trouble of the present has no claim to hold the pane.
-			if on := d.panes[0].Selected().Finding; !known && (on == nil || !on.Active() || on.Severity == finding.Info) {
-				d.panes[0].Pinned = false
-			}
+		g := story.Root()
+		if g.Severity != finding.Critical {
+			continue
+		}
+		wasSeen, known := a.seen[g.Object]
+		seen[g.Object] = wasSeen || justOpened
+		if !known && !isActiveProblem(findings.Selected().Finding) {
+			findings.Pinned = false
 		}
 	}
-	a.seen, a.session = seen, f.Session
+	a.seen = seen
+	a.session = f.Session
+}
+
+func isActiveProblem(g *finding.Finding) bool {
+	return g != nil && g.Active() && g.Severity != finding.Info
 }
 
 // unseen lists the critical findings that have yet to be on screen.
-func (d *dashboard) unseen() (all []*finding.Finding) {
-	if d.attention.session != d.frame.Session || !d.frame.At.IsZero() {
+func (a *attention) unseen(f *frame.Frame) []*finding.Finding {
+	if a.session != f.Session || f.InPast() {
 		return nil
 	}
-	for _, story := range d.frame.Stories {
-		if seen, known := d.attention.seen[story[0].Object]; known && !seen && story[0].Severity == finding.Critical {
-			all = append(all, story[0])
+	var unseen []*finding.Finding
+	for _, story := range f.Stories {
+		g := story.Root()
+		seen, known := a.seen[g.Object]
+		if known && !seen && g.Severity == finding.Critical {
+			unseen = append(unseen, g)
 		}
 	}
-	return all
+	return unseen
 }
 
-// drawUnseen comes last. It covers the last line above the footer, if a new critical finding has not been drawn.
-func (d *dashboard) drawUnseen(screen tcell.Screen, y, width int) {
-	findings := &d.panes[0]
-	for _, g := range d.unseen() {
-		onPage := d.Top() != nil && d.Top().Object == g.Object
-		d.attention.seen[g.Object] = onPage || findings.IsOnScreen(g.ID)
-	}
-	if all := d.unseen(); len(all) > 0 {
-		l := term.Alarm.Text(" NEW CRIT%s: press ! ", words.Either(len(all) > 1, fmt.Sprint(", 1 of ", len(all)), "")).
-			And(term.Bad, " %s  %s", all[0].Object, all[0].Summary)
-		l = d.frame.ShortenNames(l, width).Clip(width)
-		l.And(term.Normal, "%*s", max(0, width-l.Width()), "").Draw(screen, 0, y, width, false)
+// noteDrawn counts a finding as seen if its row has just been drawn, or its object's page is on top. top may be nil.
+func (a *attention) noteDrawn(f *frame.Frame, top *page.Page, findings *widget.List) {
+	for _, g := range a.unseen(f) {
+		onPage := top != nil && top.Object == g.Object
+		a.seen[g.Object] = onPage || findings.IsOnScreen(g.ID)
 	}
 }
 
-func (d *dashboard) noneUnseen() string {
-	return unless(len(d.unseen()) > 0, "no new critical finding is out of view")
+// banner is a line of the full width about the first unseen finding. It is nil if all have been seen.
+func (a *attention) banner(f *frame.Frame, width int) term.Line {
+	unseen := a.unseen(f)
+	if len(unseen) == 0 {
+		return nil
+	}
+	count := ""
+	if len(unseen) > 1 {
+		count = fmt.Sprint(", 1 of ", len(unseen))
+	}
+	line := term.Alarm.Text(" NEW CRIT%s: press ! ", count).And(term.Bad, " %s  %s", unseen[0].Object, unseen[0].Summary)
+	line = f.ShortenNames(line, width).Clip(width)
+	return line.And(term.Normal, "%*s", max(0, width-line.Width()), "")
 }
 
-func (d *dashboard) openUnseen() {
-	g := d.unseen()[0]
+func whyNoUnseen(d *dashboard) string {
+	if len(d.attention.unseen(d.frame)) == 0 {
+		return "no new critical finding is out of view"
+	}
+	return ""
+}
+
+func openUnseen(d *dashboard) {
+	g := d.attention.unseen(d.frame)[0]
 	d.attention.seen[g.Object] = true
-	d.Push(page.Finding(d, g))
+	d.openPage(page.Finding(host{d}, g))
 }

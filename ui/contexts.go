@@ -2,87 +2,134 @@ package ui
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"kubevitals/ui/frame"
 	"kubevitals/ui/page"
+	"kubevitals/ui/session"
 	"kubevitals/ui/settings"
 	"kubevitals/ui/widget"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-func (d *dashboard) pickContext(name string) error {
-	if name != "" {
-		if found := widget.Search(name, d.hub.Contexts, func(s string) string { return s }); len(found) == 1 &&
-			strings.Contains(found[0], name) {
-			name = found[0]
-		}
-		return d.switchTo(name)
-	}
-	d.Push(page.Picker("Contexts", d.hub.Contexts, d.Session.Name, d.orComplain(d.switchTo)))
-	return nil
+// contexts holds the kubeconfig's contexts, and the visit to the context on screen.
+type contexts struct {
+	hub *session.Hub
+	// program is done when the program ends. visit is done then too, or once another context is entered.
+	program, visit context.Context
+	endVisit       context.CancelFunc
 }
 
-func (d *dashboard) pickNamespace(name string) error {
-	known := map[string]bool{}
-	for name := range d.frame.Namespaces {
-		known[name] = true
+// enter brings a context to the front, pauses the others, and cancels the work of the last visit.
+func (c *contexts) enter(name string) (*session.Session, error) {
+	s, err := c.hub.OpenInFront(name)
+	if err != nil {
+		return nil, err
 	}
-	for _, ds := range d.frame.DaemonSets {
-		known[ds.Namespace] = true
+	if c.endVisit != nil {
+		c.endVisit()
 	}
-	names := append([]string{"all"}, slices.Sorted(maps.Keys(known))...)
-	set := func(name string) error {
-		status := d.frame.Streams[watch.DaemonSets]
-		// While they load, a name that we do not know may be all that this user has.
-		confined := status.State == watch.Forbidden || status.Namespace != "" ||
-			!d.frame.Has(watch.DaemonSets) && !slices.Contains(names, name)
-		if confined && name != "all" && d.Session.IsLive() {
-			d.hub.ConfineToNamespace(d.Session, name)
-		} else if !slices.Contains(names, name) {
-			return fmt.Errorf("no namespace %q%s; :ns lists them", name, words.Suggest(name, names))
+	c.visit, c.endVisit = context.WithCancel(c.program)
+	c.hub.KeepOnly(s.Name)
+	return s, nil
+}
+
+// complete returns the full name of the only context that a part of a name can mean, or else the part as it is.
+func (c *contexts) complete(part string) string {
+	found := widget.Search(part, c.hub.Contexts, func(name string) string { return name })
+	if len(found) == 1 && strings.Contains(found[0], part) {
+		return found[0]
+	}
+	return part
+}
+
+// matching lists the contexts that match any of the glob patterns. With no pattern, it lists them all.
+func (c *contexts) matching(patterns []string) []string {
+	if len(patterns) == 0 {
+		return c.hub.Contexts
+	}
+	var names []string
+	for _, name := range c.hub.Contexts {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return settings.Glob(pattern).MatchString(name) }) {
+			names = append(names, name)
 		}
-		d.popAll()
-		d.Namespace = name
-		if name == "all" {
-			d.Namespace = ""
-		}
-		return nil
 	}
+	return names
+}
+
+// pickContext is :ctx. Without a name, it opens a picker.
+func pickContext(d *dashboard, name string) error {
 	if name != "" {
-		return set(name)
+		return d.switchContext(d.contexts.complete(name))
 	}
-	d.Push(page.Picker("Namespaces", names, cmp.Or(d.Namespace, "all"), d.orComplain(set)))
+	choose := func(name string) { d.notice.showError(d.switchContext(name)) }
+	d.openPage(page.Picker("Contexts", d.contexts.hub.Contexts, d.view.Session.Name, choose))
 	return nil
 }
 
 // maxFleet bounds the clusters that are watched at once.
 const maxFleet = 20
 
-// showFleet watches the matching contexts while its page is open. None of them may prompt.
-func (d *dashboard) showFleet(pattern string) error {
-	names := slices.DeleteFunc(slices.Clone(d.hub.Contexts), func(name string) bool {
-		return pattern != "" && !slices.ContainsFunc(strings.Fields(pattern), func(p string) bool {
-			return settings.Glob(p).MatchString(name)
-		})
-	})
+// showFleet is :fleet. It watches the matching contexts while its page is open. None of their login plugins may prompt.
+func showFleet(d *dashboard, patterns string) error {
+	names := d.contexts.matching(strings.Fields(patterns))
 	if len(names) == 0 || len(names) > maxFleet {
 		return fmt.Errorf("%d contexts match; choose 1 to %d, as in :fleet prod-* staging", len(names), maxFleet)
 	}
-	d.popAll() // an earlier fleet among them
-	p := page.Fleet(d.hub, names, d.orComplain(d.switchTo))
-	p.OnClose = func() { d.hub.KeepOnly(d.Session.Name) }
-	d.Push(p)
+	d.pages.popAll() // This comes first, since closing an earlier fleet pauses the other contexts.
+	p := page.Fleet(d.contexts.hub, names, func(name string) { d.notice.showError(d.switchContext(name)) })
+	p.OnClose = func() { d.contexts.hub.KeepOnly(d.view.Session.Name) }
+	d.openPage(p)
 	return nil
 }
 
-func (d *dashboard) orComplain(choose func(string) error) func(string) {
-	return func(name string) {
-		if err := choose(name); err != nil {
-			d.complain(err)
-		}
+// allNamespaces is the word for no filter by namespace.
+const allNamespaces = "all"
+
+// pickNamespace is :ns. Without a name, it opens a picker.
+func pickNamespace(d *dashboard, name string) error {
+	known := knownNamespaces(d.frame)
+	if name != "" {
+		return setNamespace(d, name, known)
 	}
+	choose := func(name string) { d.notice.showError(setNamespace(d, name, known)) }
+	d.openPage(page.Picker("Namespaces", known, cmp.Or(d.view.Namespace, allNamespaces), choose))
+	return nil
+}
+
+// knownNamespaces lists allNamespaces, and then the namespaces that the frame shows.
+func knownNamespaces(f *frame.Frame) []string {
+	known := map[string]bool{}
+	for name := range f.Namespaces {
+		known[name] = true
+	}
+	for _, ds := range f.DaemonSets {
+		known[ds.Namespace] = true
+	}
+	return append([]string{allNamespaces}, slices.Sorted(maps.Keys(known))...)
+}
+
+// setNamespace filters the view. For a user who may not read all namespaces, it also watches the named one instead.
+func setNamespace(d *dashboard, name string, known []string) error {
+	status := d.frame.Streams[watch.DaemonSets]
+	isKnown := slices.Contains(known, name)
+	// While the DaemonSets load, a namespace that we do not know may be the only one that this user has.
+	mayBeOnlyOne := !isKnown && !d.frame.Has(watch.DaemonSets)
+	confined := status.State == watch.Forbidden || status.Namespace != "" || mayBeOnlyOne
+	if confined && name != allNamespaces && d.view.Session.IsLive() {
+		d.contexts.hub.ConfineToNamespace(d.view.Session, name)
+	} else if !isKnown {
+		return fmt.Errorf("no namespace %q%s; :ns lists them", name, words.Suggest(name, known))
+	}
+	d.pages.popAll()
+	d.view.Namespace = name
+	if name == allNamespaces {
+		d.view.Namespace = ""
+	}
+	return nil
 }

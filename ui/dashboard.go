@@ -1,269 +1,215 @@
-// Package ui is the dashboard.
+// Package ui is the dashboard: its event loop, its keys and its layout.
 //
-// One goroutine, tview's, owns all state and handles keys. Whatever may take
-// time happens elsewhere and posts its result back: a builder sorts and searches
-// the latest diagnosis into a frame of rows, which are turned into text only
-// when they are on screen. Text is drawn cell by cell, never parsed for tags.
+// One goroutine, tview's, owns all state and handles keys. It is called the event goroutine. Whatever may take time
+// happens elsewhere, and posts its result back. So a builder turns the latest diagnosis into a frame and its rows, and
+// rows become text only when they are on screen. Text is drawn cell by cell, and is never parsed for tags.
 //
-// This package is the event loop, the keys and the layout. What is shown comes
-// from the packages below this one: panes share the screen, and pages stack on top of them.
-// One table of key bindings drives dispatch, the footer, the help and the manual.
+// What is shown comes from the packages below this one: panes share the screen, and pages stack on top of them.
+// The dashboard type joins a few parts, each with its own state and its own file. The table in keys.go binds each key
+// to an action on those parts, and also drives the footer, the help and the manual.
 package ui
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/rivo/tview"
 
 	"kubevitals/diagnose/facts"
+	"kubevitals/ui/alert"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/page"
-	"kubevitals/ui/pane"
 	"kubevitals/ui/session"
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
 	"kubevitals/watch"
 	"kubevitals/watch/process"
-	"kubevitals/watch/words"
 )
 
 // Options say what the dashboard opens on.
 type Options struct {
 	session.Options
 	Namespace string
-	// Object, if set, is drilled into at once.
+	// Object, if set, has its page opened at once.
 	Object watch.Ref
 }
 
-// windows are the spans that + and - step through.
-var windows = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour, 24 * time.Hour}
-
+// A dashboard is the whole screen, and tview's only widget.
 type dashboard struct {
 	*tview.Box
-	app    *tview.Application
-	screen *term.Canvas
-	hub    *session.Hub
-	ctx    context.Context
-	posts  chan func()
-	views  chan frame.View // the latest that the builder has yet to see
-	writes sync.WaitGroup
-	// cutShort holds, as its keys, the results of fixes that ended with the program.
-	cutShort sync.Map
-	loans    atomic.Int32          // of the terminal to another program, now or a moment ago
-	widths   atomic.Pointer[[]int] // of the panes, as last drawn
+	// view is what the user has asked to see. frame is what is on screen, which may still be of an earlier view.
+	view  frame.View
+	frame *frame.Frame
 
-	frame.View
-	frame   *frame.Frame
-	panes   []widget.List
-	focus   int
-	pages   []*page.Page
-	prompt  *tview.InputField
-	marks   []watch.Ref
-	notice  term.Line
-	fix     *page.Plan // being applied
-	lastKey term.Key
-	played  time.Time
-	// pageHeight is the lines that a page had when it was last drawn.
-	pageHeight int
-	attention  attention
-	// leave stops work that belongs to the present context.
-	visit context.Context
-	leave context.CancelFunc
+	loop      *eventLoop
+	terminal  *terminal
+	builder   *builder
+	contexts  contexts
+	panes     paneGrid
+	pages     pageStack
+	prompt    prompt
+	notice    notice
+	marks     marks
+	travel    timeTravel
+	attention attention
+	writes    writes
+	lastKey   term.Key
 }
 
 // Run shows the dashboard until the user quits or the terminal goes.
 func Run(o Options) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	d := newDashboard(ctx, o)
-	hub, err := d.open(o)
+	d, err := newDashboard(ctx, o)
 	if err != nil {
 		return err
 	}
-	// Caught before the terminal is taken, so that none can leave it raw.
+	// Signals are caught before the terminal is taken, so that none can leave it raw.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
-	if err = d.takeTerminal(); err == nil {
-		process.BeforeCrash(d.screen.Fini)
-		go process.Guard(func() {
-			for sig := range signals {
-				if sig != os.Interrupt || d.loans.Load() == 0 { // then ctrl-c is for that program
-					cancel()
-					d.app.QueueUpdate(d.app.Stop)
-				}
-			}
-		})()
+	err = d.terminal.open()
+	if err == nil {
+		go process.Guard(func() { d.stopOnSignal(signals, cancel) })()
 		err = d.run()
 	}
 	cancel()
-	d.writes.Wait() // a write in flight still has its line to add to the journal
-	for result := range d.cutShort.Range {
-		fmt.Println(words.Clean(result.(string)))
-	}
-	return errors.Join(err, hub.Close())
+	d.writes.waitAndReport()
+	return errors.Join(err, d.contexts.hub.Close())
 }
 
-func newDashboard(ctx context.Context, o Options) *dashboard {
+// newDashboard opens the first context. It does not touch the terminal.
+func newDashboard(ctx context.Context, o Options) (*dashboard, error) {
+	loop := newEventLoop(ctx)
 	d := &dashboard{
-		Box: tview.NewBox(), app: tview.NewApplication(), ctx: ctx, posts: make(chan func()), views: make(chan frame.View, 1),
+		Box: tview.NewBox(), loop: loop, terminal: &terminal{loop: loop}, builder: newBuilder(),
+		view: frame.View{Namespace: o.Namespace, Window: facts.Window, Glyphs: term.Unicode},
 	}
-	d.Namespace, d.Window, d.Glyphs = o.Namespace, facts.Window, term.Unicode
+	d.travel = timeTravel{view: &d.view, notice: &d.notice}
 	if o.Demo {
-		d.Window = windows[0]
+		d.view.Window = windows[0]
 	}
-	return d
-}
-
-func (d *dashboard) open(o Options) (_ *session.Hub, err error) {
-	o.Rewind, o.Alert, o.LendTerminal = true, true, d.lendTerminal
-	if d.hub, err = session.NewHub(o.Options); err != nil {
+	o.Rewind = true
+	o.Alert = true
+	o.LendTerminal = func(run func()) {
+		d.terminal.lend(func() string { return d.view.Session.Title + " asks you to log in" }, run)
+	}
+	hub, err := session.NewHub(o.Options)
+	if err != nil {
 		return nil, err
 	}
-	if err := d.switchTo(d.hub.FirstContext); err != nil {
-		return nil, errors.Join(err, d.hub.Close())
+	d.contexts = contexts{hub: hub, program: ctx}
+	if err := d.switchContext(hub.FirstContext); err != nil {
+		return nil, errors.Join(err, hub.Close())
 	}
-	if o.Object != (watch.Ref{}) {
-		d.drill(o.Object)
-	}
-	return d.hub, nil
+	openObject(d, o.Object)
+	return d, nil
 }
 
+// stopOnSignal ends the program. While another program has the terminal, ctrl-c is meant for that program.
+func (d *dashboard) stopOnSignal(signals <-chan os.Signal, cancel context.CancelFunc) {
+	for sig := range signals {
+		if sig == os.Interrupt && d.terminal.isLent() {
+			continue
+		}
+		cancel()
+		d.loop.app.QueueUpdate(d.loop.app.Stop)
+	}
+}
+
+// run handles events until the dashboard is stopped. The terminal must be open.
 func (d *dashboard) run() error {
-	go process.Guard(func() {
-		for {
-			select {
-			case <-d.ctx.Done():
-				return
-			case f := <-d.posts:
-				d.app.QueueUpdateDraw(f)
-			case event := <-d.hub.Alerts:
-				d.app.QueueUpdate(func() { d.ring(event) })
-			}
-		}
-	})()
-	d.refresh()
-	go process.Guard(d.build)()
-	return d.app.SetInputCapture(d.key).SetRoot(d, true).EnableMouse(true).EnablePaste(true).Run()
-}
-
-// Post runs f on the event goroutine, and redraws. It must not be called from there.
-func (d *dashboard) Post(f func()) {
-	select {
-	case d.posts <- f:
-	case <-d.ctx.Done():
-	}
-}
-
-// Async runs work elsewhere, then what it returns here, unless the context was switched meanwhile.
-func (d *dashboard) Async(work func(context.Context) func()) {
-	visit := d.visit
-	go process.Guard(func() {
-		then := work(visit)
-		d.Post(func() {
-			if visit.Err() == nil {
-				then()
-			}
-		})
-	})()
-}
-
-// refresh hands the builder the present view.
-func (d *dashboard) refresh() {
-	select {
-	case <-d.views:
-	default:
-	}
-	d.views <- d.View
-}
-
-// build makes a frame whenever the view or the diagnosis changes.
-func (d *dashboard) build() {
-	var past traveller
-	defer past.close()
-	v := <-d.views
-	var last *frame.Frame
-	for {
-		f := last.Next(v, past.diagnosis(v))
-		last = f
-		content := d.prepared(paneRows(f))
-		d.Post(func() { d.show(f, content) })
-		var tick <-chan time.Time
-		if v.Playing {
-			tick = time.After(playTick)
-		}
-		select {
-		case <-d.ctx.Done():
-			return
-		case v = <-d.views:
-		case <-d.hub.Changed:
-		case <-tick:
+	d.view.Glyphs = d.terminal.screen.Glyphs()
+	d.frame = frame.New(d.view, d.frame.Diagnosis)
+	hub := d.contexts.hub
+	onAlert := func(e alert.Event) {
+		if !hub.Settings.BellOff() {
+			d.attention.ring(d.terminal, e)
 		}
 	}
+	go process.Guard(func() { d.loop.deliver(hub.Alerts, onAlert) })()
+	d.requestFrame()
+	go process.Guard(func() { d.builder.run(d.loop, hub.Changed, d.show) })()
+	return d.loop.app.SetInputCapture(d.handleKey).SetRoot(d, true).EnableMouse(true).EnablePaste(true).Run()
 }
 
-func paneRows(f *frame.Frame) (all []widget.Rows) {
-	for _, p := range pane.All() {
-		all = append(all, p.Rows(f))
-	}
-	return all
-}
+// requestFrame asks the builder for a frame of the present view.
+func (d *dashboard) requestFrame() { d.builder.request(d.view) }
 
-// prepared does the costly part of drawing ahead, for the widths that the panes last had.
-func (d *dashboard) prepared(content []widget.Rows) []widget.Rows {
-	if widths := d.widths.Load(); widths != nil {
-		for i, width := range *widths {
-			content[i] = content[i].Prerender(width)
-		}
-	}
-	return content
-}
-
-func (d *dashboard) show(f *frame.Frame, content []widget.Rows) {
-	if f.Session != d.Session { // nothing of one cluster may show under another's name
+// show puts a new frame, and the rows of each pane, on screen.
+func (d *dashboard) show(f *frame.Frame, paneRows []widget.Rows) {
+	if f.Session != d.view.Session { // Nothing of one cluster may show under another's name.
 		return
 	}
 	d.frame = f
-	d.attend()
-	for i := range d.panes {
-		d.panes[i].SetRows(content[i])
-	}
-	if p := d.Top(); p != nil && !p.Static {
+	d.terminal.setTitle(frame.TerminalTitle(f))
+	d.attention.update(f, d.panes.findings())
+	d.panes.setRows(paneRows)
+	if p := d.pages.top(); p != nil && !p.Static {
 		p.Stale = true
 	}
-	d.play()
+	if d.travel.advance(f) {
+		d.requestFrame()
+	}
 }
 
-// switchTo never waits for the cluster.
-func (d *dashboard) switchTo(name string) error {
-	s, err := d.hub.OpenInFront(name)
+// switchContext shows another cluster, and forgets what was open or marked in the last. It never waits for the cluster.
+func (d *dashboard) switchContext(name string) error {
+	s, err := d.contexts.enter(name)
 	if err != nil {
 		return err
 	}
-	if d.leave != nil {
-		d.leave()
-		d.Namespace = ""
+	if d.view.Session != nil { // Only the first context takes the namespace from the command line.
+		d.view.Namespace = ""
 	}
-	d.visit, d.leave = context.WithCancel(d.ctx)
-	d.hub.KeepOnly(s.Name)
-	d.Session, d.At, d.Playing, d.Search = s, time.Time{}, false, ""
-	d.popAll()
-	d.marks, d.notice, d.fix, d.panes, d.focus, d.Zoomed = nil, nil, nil, make([]widget.List, len(pane.All())), 0, false
-	f := frame.New(d.View, s.Latest())
-	d.show(f, paneRows(f))
+	d.view.Session = s
+	d.view.At = time.Time{}
+	d.view.Playing = false
+	d.view.Search = ""
+	d.view.Zoomed = false
+	d.pages.popAll()
+	d.panes = newPaneGrid()
+	d.marks.clear()
+	d.notice.clear()
+	d.writes.forgetExclusive()
+	f := frame.New(d.view, s.Latest())
+	d.show(f, rowsOfPanes(f))
 	return nil
 }
 
-func (d *dashboard) ShowNotice(l term.Line) { d.notice = l }
+// openPage puts a page on top. A picker opens with its search.
+func (d *dashboard) openPage(p *page.Page) {
+	d.pages.push(p)
+	if p.IsPicker {
+		askSearch(d)
+	}
+}
 
-func (d *dashboard) Say(format string, args ...any) { d.notice = term.Bold.Text(format, args...) }
+// replacePages closes every page, and then opens p.
+func (d *dashboard) replacePages(p *page.Page) {
+	d.pages.popAll()
+	d.openPage(p)
+}
 
-func (d *dashboard) complain(err error) { d.notice = term.Bad.Text("%v", err) }
+// activeList is the list that keys act on: the top page, or else the pane with the focus.
+func (d *dashboard) activeList() *widget.List {
+	p := d.pages.top()
+	if p == nil {
+		return d.panes.focused()
+	}
+	_, _, width, _ := d.GetRect()
+	d.pages.layOutTop(d.frame, width)
+	return &p.List
+}
+
+// activeSearch is the search of the top page, or else the search of the panes.
+func (d *dashboard) activeSearch() string {
+	if p := d.pages.top(); p != nil {
+		return p.Search
+	}
+	return d.view.Search
+}

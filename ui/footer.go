@@ -7,43 +7,79 @@ import (
 	"kubevitals/ui/term"
 )
 
-// footer is the latest notice, then the keys that do something here.
-func (d *dashboard) footer(width int) (lines []term.Line) {
-	if d.notice != nil {
-		lines = slices.Concat(term.Normal.Text(" "), d.notice).Wrap(width, 1)
-	}
-	if d.prompt != nil {
-		return append(lines, nil)
-	}
-	if p := d.Top(); p != nil && p.Footer != nil {
-		return append(lines, p.Footer().Wrap(width, 1)...)
-	}
-	var hints term.Line
-	last := term.Hint("?", "help").And(term.Bold, "  q").And(term.Normal, " quit")
-	for _, next := range d.hints() {
-		if hints.Width()+next.Width()+last.Width()+2 <= width {
-			hints = slices.Concat(hints, next, term.Normal.Text(" "))
-		}
-	}
-	return append(lines, append(hints, last...))
+// A notice is the message above the footer. It stays until the next key.
+type notice struct {
+	line term.Line
 }
 
-// hints puts a page's own keys before those that work everywhere, in place of any that they take over.
-func (d *dashboard) hints() (all []term.Line) {
-	var own []term.Line
-	if p := d.Top(); p != nil && p.Hints != nil {
-		own = p.Hints()
+func (n *notice) show(line term.Line) { n.line = line }
+
+func (n *notice) say(format string, args ...any) { n.show(term.Bold.Text(format, args...)) }
+
+// showError does nothing if err is nil.
+func (n *notice) showError(err error) {
+	if err != nil {
+		n.show(term.Bad.Text("%v", err))
 	}
+}
+
+func (n *notice) clear() { n.line = nil }
+
+func (n *notice) wrap(width int) []term.Line {
+	if n.line == nil {
+		return nil
+	}
+	return slices.Concat(term.Normal.Text(" "), n.line).Wrap(width, 1)
+}
+
+// footerLines is the notice, and then the keys that do something here.
+func footerLines(d *dashboard, width int) []term.Line {
+	lines := d.notice.wrap(width)
+	if d.prompt.isOpen() {
+		return append(lines, nil) // The prompt is drawn on this blank line.
+	}
+	if p := d.pages.top(); p != nil && p.Footer != nil {
+		return append(lines, p.Footer().Wrap(width, 1)...)
+	}
+	return append(lines, fitHints(availableHints(d), width))
+}
+
+// fitHints makes a line of the hints that fit. The line always ends with the keys for help and quit.
+func fitHints(hints []term.Line, width int) term.Line {
+	const margin = 2
+	ending := term.Hint("?", "help").And(term.Bold, "  q").And(term.Normal, " quit")
+	var line term.Line
+	for _, hint := range hints {
+		if line.Width()+hint.Width()+ending.Width()+margin <= width {
+			line = slices.Concat(line, hint, term.Normal.Text(" "))
+		}
+	}
+	return append(line, ending...)
+}
+
+// availableHints lists the hints of the keys that work just now. A page's own hints go before the hint for search, and
+// replace the usual hints for the same keys.
+func availableHints(d *dashboard) []term.Line {
+	var pageHints []term.Line
+	var leftOut []string
+	if p := d.pages.top(); p != nil {
+		leftOut = []string{"t", "v"} // A page has no room for the ways to other pages.
+		if p.Hints != nil {
+			pageHints = p.Hints()
+		}
+	}
+	for _, hint := range pageHints {
+		key := strings.Fields(hint.String())[0]
+		leftOut = append(leftOut, key)
+	}
+	var hints []term.Line
 	for _, b := range bindings() {
-		if b.label() == "/" {
-			all = append(all, own...)
+		if b.keys == "/" {
+			hints = append(hints, pageHints...)
 		}
-		taken := slices.ContainsFunc(own, func(l term.Line) bool { return strings.Fields(l.String())[0] == b.label() })
-		// A page has no room for the ways to other pages.
-		taken = taken || d.Top() != nil && (b.label() == "t" || b.label() == "v")
-		if b.hint != "" && !taken && (b.unavailable == nil || b.unavailable(d) == "") {
-			all = append(all, term.Hint(b.label(), b.hint))
+		if b.hint != "" && !slices.Contains(leftOut, b.label()) && b.unavailable(d) == "" {
+			hints = append(hints, term.Hint(b.label(), b.hint))
 		}
 	}
-	return all
+	return hints
 }

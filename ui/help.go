@@ -9,14 +9,16 @@ import (
 	"kubevitals/ui/term"
 )
 
-func (d *dashboard) showHelp() {
-	d.Push(&page.Page{Title: "Help", Static: true, Build: func(f *frame.Frame, s *page.Sheet) {
+// openHelp shows the tables of keys and commands, and explains searches and timelines.
+func openHelp(d *dashboard) {
+	const keyWidth, usageWidth = 14, 18
+	d.openPage(&page.Page{Title: "Help", Static: true, Build: func(f *frame.Frame, s *page.Sheet) {
 		for _, b := range bindings() {
-			s.Field(14, b.label(), term.Normal.Text("%s", b.help))
+			s.Field(keyWidth, b.label(), term.Normal.Text("%s", b.help))
 		}
 		s.Heading("Commands")
 		for _, c := range commands() {
-			s.Field(18, ":"+c.usage, term.Normal.Text("%s", c.help))
+			s.Field(usageWidth, ":"+c.usage, term.Normal.Text("%s", c.help))
 		}
 		s.Heading("Searching")
 		s.Paragraph(term.Normal.Text("Each word must match: part of a name; a state, such as cordoned or NotReady; " +
@@ -33,7 +35,7 @@ func Manual() string {
 	var out strings.Builder
 	out.WriteString("| Key | Does |\n|---|---|\n")
 	for _, b := range bindings() {
-		fmt.Fprintf(&out, "| `%s` | %s |\n", strings.Join(b.keys, "` `"), b.help)
+		fmt.Fprintf(&out, "| `%s` | %s |\n", strings.Join(b.keyNames(), "` `"), b.help)
 	}
 	out.WriteString("\n| Command | Does |\n|---|---|\n")
 	for _, c := range commands() {

@@ -19,12 +19,11 @@ func openRecording(t *testing.T) *dashboard {
 		Flags: &genericclioptions.ConfigFlags{}, Settings: &settings.Settings{},
 		From: "../watch/recording/testdata/format-1-ac4eab6.kvr",
 	}}
-	d := newDashboard(t.Context(), o)
-	hub, err := d.open(o)
+	d, err := newDashboard(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = hub.Close() })
+	t.Cleanup(func() { _ = d.contexts.hub.Close() })
 	return d
 }
 
@@ -35,8 +34,8 @@ func drawDashboard(t *testing.T, d *dashboard, width, height int) string {
 	d.SetRect(0, 0, width, height)
 	draw := func(screen *term.Canvas) { d.Draw(screen) }
 	termtest.Draw(t, width, height, draw)
-	f := d.frame.Next(d.View, d.Session.Latest())
-	d.show(f, paneRows(f))
+	f := d.frame.Next(d.view, d.view.Session.Latest())
+	d.show(f, rowsOfPanes(f))
 	return termtest.Draw(t, width, height, draw)
 }
 
@@ -57,7 +56,7 @@ func TestThePanesShareTheScreenAndAPageCoversThem(t *testing.T) {
 		d := openRecording(t)
 		screen := drawDashboard(t, d, c.width, c.height)
 		for _, key := range c.typed {
-			d.key(tcell.NewEventKey(tcell.KeyRune, key, tcell.ModNone))
+			d.handleKey(tcell.NewEventKey(tcell.KeyRune, key, tcell.ModNone))
 			screen = drawDashboard(t, d, c.width, c.height)
 		}
 		termtest.Golden(t, c.name, screen)

@@ -13,47 +13,51 @@ import (
 	"time"
 
 	"kubevitals/ui/report"
-	"kubevitals/ui/session"
 	"kubevitals/watch/newfile"
 )
 
-var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
+func saveRecording(d *dashboard) {
+	s := d.view.Session
+	saveFile(d, "kvr", "; open it with --from", func(path string) error {
+		tape := s.Tape()
+		if tape == nil {
+			return errors.New("nothing has been seen yet")
+		}
+		return tape.Save(path)
+	})
+}
 
-// save writes a new file in the working directory or, failing that, the temporary one.
-func (d *dashboard) save(extension, then string, write func(s *session.Session, path string) error) {
-	s := d.Session
-	name := fmt.Sprintf("kubevitals-%s-%s.%s", unsafeInName.ReplaceAllString(s.ShortTitle(60), "_"),
-		time.Now().Format("20060102-150405"), extension)
-	d.Say("Saving.")
-	d.Async(func(context.Context) func() {
-		err := write(s, name)
+func saveReport(d *dashboard) {
+	s, namespace := d.view.Session, d.view.Namespace
+	saveFile(d, "md", "", func(path string) error {
+		diagnosis := s.Replay()
+		findings, muted := s.VisibleFindings(diagnosis.All(), namespace)
+		return newfile.Write(path, func(w io.Writer) error {
+			return report.New(diagnosis, findings, muted).Write(w, "markdown")
+		})
+	})
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^\w.-]+`)
+
+// maxClusterInFileName bounds the part of a file's name that names the cluster.
+const maxClusterInFileName = 60
+
+// saveFile calls write in the background, with a new path in the working directory or, if that is read-only, in the
+// temporary directory. The notice of success ends with the advice.
+func saveFile(d *dashboard, extension, advice string, write func(path string) error) {
+	cluster := unsafeInFileName.ReplaceAllString(d.view.Session.ShortTitle(maxClusterInFileName), "_")
+	path := fmt.Sprintf("kubevitals-%s-%s.%s", cluster, time.Now().Format("20060102-150405"), extension)
+	d.notice.say("Saving.")
+	d.loop.async(d.contexts.visit, func(context.Context) func() {
+		err := write(path)
 		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-			name = filepath.Join(os.TempDir(), name)
-			err = write(s, name)
+			path = filepath.Join(os.TempDir(), path)
+			err = write(path)
 		}
-		return func() {
-			d.Say("Saved %s%s", name, then)
-			if err != nil {
-				d.complain(fmt.Errorf("not saved: %w", err))
-			}
+		if err != nil {
+			return func() { d.notice.showError(fmt.Errorf("not saved: %w", err)) }
 		}
-	})
-}
-
-func (d *dashboard) saveRecording() {
-	d.save("kvr", "; open it with --from", func(s *session.Session, path string) error {
-		if tape := s.Tape(); tape != nil {
-			return tape.Save(path)
-		}
-		return errors.New("nothing has been seen yet")
-	})
-}
-
-func (d *dashboard) saveReport() {
-	namespace := d.Namespace
-	d.save("md", "", func(s *session.Session, path string) error {
-		whole := s.Replay()
-		findings, muted := s.VisibleFindings(whole.All(), namespace)
-		return newfile.Write(path, func(w io.Writer) error { return report.New(whole, findings, muted).Write(w, "markdown") })
+		return func() { d.notice.say("Saved %s%s", path, advice) }
 	})
 }

@@ -1,83 +1,73 @@
 package ui
 
 import (
-	"encoding/base64"
 	"fmt"
-	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"kubevitals/ui/frame"
 	"kubevitals/ui/term"
+	"kubevitals/watch/process"
 	"kubevitals/watch/words"
 )
 
-func (d *dashboard) takeTerminal() error {
-	c, err := term.Open()
+// A terminal is the user's terminal, which the dashboard holds and sometimes lends to another program.
+type terminal struct {
+	loop *eventLoop
+	// screen is nil until open has succeeded.
+	screen *term.Canvas
+	title  string
+	// loans counts the programs that have the terminal, or had it within loanAftermath.
+	loans atomic.Int32
+}
+
+// loanAftermath is how long the interrupt that ended another program may still be on its way to us.
+const loanAftermath = time.Second
+
+// open takes over the terminal.
+func (t *terminal) open() error {
+	screen, err := term.Open()
 	if err == nil {
-		err = d.useScreen(c)
+		t.loop.app.SetScreen(screen)
+		err = screen.InitErr
 	}
 	if err != nil {
 		return fmt.Errorf("cannot use this terminal: %w; over ssh pass -t, or use kubevitals check", err)
 	}
+	t.screen = screen
+	process.BeforeCrash(screen.Fini)
 	return nil
 }
 
-func (d *dashboard) useScreen(c *term.Canvas) error {
-	d.app.SetScreen(c)
-	if c.InitErr != nil {
-		return c.InitErr
+// setTitle names the terminal's window or tab.
+func (t *terminal) setTitle(title string) {
+	if t.screen != nil && title != t.title {
+		t.title = title
+		t.screen.SetTitle(title)
 	}
-	d.screen = c
-	// The Linux console claims UTF-8, but its fonts lack most of the blocks.
-	if c.CharacterSet() != "UTF-8" || os.Getenv("TERM") == "linux" || strings.HasPrefix(os.Getenv("TERM"), "vt") {
-		d.Glyphs = term.ASCII
-	}
-	d.frame = frame.New(d.View, d.frame.Diagnosis)
-	return nil
 }
 
-// lendTerminal suspends the dashboard while a login plugin prompts.
-func (d *dashboard) lendTerminal(run func()) {
-	d.lend(func() string { return d.Session.Title + " asks you to log in" }, run)
-}
+func (t *terminal) isLent() bool { return t.loans.Load() > 0 }
 
-func (d *dashboard) LendTerminal(purpose string, run func()) {
-	d.lend(func() string { return purpose }, run)
-}
-
-// lend asks for the purpose on the event goroutine.
-func (d *dashboard) lend(purpose func() string, run func()) {
-	var lent atomic.Bool
+// lend suspends the dashboard while run has the terminal, and waits for that. It must not be called from the event
+// goroutine. purpose is called there, so it may read the dashboard's state.
+func (t *terminal) lend(purpose func() string, run func()) {
+	var began atomic.Bool
 	done := make(chan struct{})
-	d.Post(func() {
+	t.loop.post(func() {
 		defer close(done)
-		lent.Store(true)
-		d.loans.Add(1)
-		d.app.Suspend(func() {
+		began.Store(true)
+		t.loans.Add(1)
+		t.loop.app.Suspend(func() {
 			fmt.Printf("kubevitals: %s. Ctrl-C cancels it and returns.\n", words.Clean(purpose()))
 			run()
 		})
-		// The interrupt that ended the program may still be on its way to us.
-		time.AfterFunc(time.Second, func() { d.loans.Add(-1) })
+		time.AfterFunc(loanAftermath, func() { t.loans.Add(-1) })
 	})
 	select {
 	case <-done:
-	case <-d.ctx.Done():
-		if lent.Load() {
+	case <-t.loop.ctx.Done():
+		if began.Load() {
 			<-done
 		}
 	}
-}
-
-// Copy asks the terminal itself to set the clipboard (OSC 52), which works over ssh.
-func (d *dashboard) Copy(lines ...string) {
-	for i, l := range lines {
-		lines[i] = words.Clean(l)
-	}
-	if tty, ok := d.screen.Tty(); ok {
-		fmt.Fprintf(tty, "\x1b]52;c;%s\a", base64.StdEncoding.EncodeToString([]byte(strings.Join(lines, "\n"))))
-	}
-	d.Say("Sent to the clipboard: %s", words.Clip(lines[0], 100))
 }

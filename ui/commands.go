@@ -1,0 +1,148 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/ui/page"
+	"kubevitals/ui/report"
+	"kubevitals/ui/roster"
+	"kubevitals/ui/term"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// A command is typed after a colon.
+type command struct {
+	// usage begins with the command's name.
+	usage, help string
+	aliases     []string
+	run         func(d *dashboard, argument string) error
+}
+
+func (c command) name() string { return strings.Fields(c.usage)[0] }
+
+// commands is the table of commands, in the order of the help.
+func commands() []command {
+	return []command{
+		{
+			usage: "ctx [NAME]", help: "pick a context, or switch to one; the kubeconfig is left as it is",
+			aliases: []string{"context", "contexts"}, run: pickContext,
+		},
+		{usage: "nodes [SEARCH]", help: "the table of nodes", aliases: []string{"node", "no"}, run: showNodes},
+		{
+			usage: "ds [SEARCH]", help: "the table of DaemonSets",
+			aliases: []string{"daemonset", "daemonsets"}, run: showDaemonSets,
+		},
+		{usage: "map [DAEMONSET]", help: "the map of nodes, or of where a DaemonSet runs", run: showMap},
+		{usage: "fleet [PATTERN]", help: "watch contexts side by side", run: showFleet},
+		{
+			usage: "ns [NAME]", help: "pick a namespace, or show only one; all shows every one",
+			aliases: []string{"namespace", "namespaces"}, run: pickNamespace,
+		},
+		{usage: "at TIME", help: "go to a moment, as 03:12 or 2026-01-02 03:12", run: goToMoment},
+		{usage: "mute DURATION", help: "mute the selected finding for that long, as 30m", run: muteFor},
+		{usage: "status", help: "each stream's state, the grace period, and the limits of the history", run: showStatus},
+		{usage: "login", help: "reconnect now, and let a login plugin try again", run: reconnect},
+		{usage: "q", help: "quit", aliases: []string{"quit", "q!"}, run: quitCommand},
+	}
+}
+
+func commandNames() []string {
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name())
+	}
+	return names
+}
+
+// askCommand opens the prompt for a command, with the commands' names above it.
+func askCommand(d *dashboard) {
+	d.notice.show(term.Faint.Text("%s", strings.Join(commandNames(), "  ")))
+	d.prompt.open(":", "", nil, func(typed string, accepted bool) {
+		d.notice.clear()
+		if accepted && typed != "" {
+			d.notice.showError(runCommand(d, typed))
+		}
+		d.requestFrame()
+	})
+}
+
+func runCommand(d *dashboard, typed string) error {
+	name, argument, _ := strings.Cut(typed, " ")
+	for _, c := range commands() {
+		if c.name() == name || slices.Contains(c.aliases, name) {
+			return c.run(d, strings.TrimSpace(argument))
+		}
+	}
+	names := commandNames()
+	return fmt.Errorf("no command %q%s; there are: %s", name, words.Suggest(name, names), strings.Join(names, ", "))
+}
+
+func showNodes(d *dashboard, search string) error {
+	d.replacePages(page.Nodes(search))
+	return nil
+}
+
+func showDaemonSets(d *dashboard, search string) error {
+	d.replacePages(page.DaemonSets(search))
+	return nil
+}
+
+// showMap takes the DaemonSet with exactly that name, or else the only one that the name finds as a search.
+func showMap(d *dashboard, name string) error {
+	if name == "" {
+		d.replacePages(page.Map(watch.Ref{}))
+		return nil
+	}
+	found := roster.SearchDaemonSets(name, d.frame.DaemonSetRows)
+	exact := slices.IndexFunc(found, func(ds *roster.DaemonSet) bool { return ds.Name == name || ds.Label == name })
+	if exact >= 0 {
+		found = found[exact : exact+1]
+	}
+	if len(found) != 1 {
+		return fmt.Errorf("%s match %q; :ds lists them, and v there opens the map",
+			words.Count(len(found), "DaemonSet"), name)
+	}
+	d.replacePages(page.Map(found[0].Ref()))
+	return nil
+}
+
+func goToMoment(d *dashboard, argument string) error {
+	moment, ok := report.ParseTime(argument, d.view.Session.Latest().Now.Local())
+	if !ok {
+		return errors.New("give a time, as in :at 03:12 or :at 2026-01-02 03:12")
+	}
+	d.travel.goTo(moment)
+	return nil
+}
+
+func muteFor(d *dashboard, argument string) error {
+	duration, err := time.ParseDuration(argument)
+	if err != nil || duration <= 0 {
+		return errors.New("give a duration, as in :mute 30m")
+	}
+	muteSelection(d, duration)
+	return nil
+}
+
+func showStatus(d *dashboard, _ string) error {
+	d.openPage(page.Status())
+	return nil
+}
+
+func reconnect(d *dashboard, _ string) error {
+	if why := whyNoCluster(d); why != "" {
+		return errors.New(why)
+	}
+	d.view.Session.Reconnect()
+	return nil
+}
+
+func quitCommand(d *dashboard, _ string) error {
+	quit(d)
+	return nil
+}

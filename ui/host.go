@@ -1,0 +1,48 @@
+package ui
+
+import (
+	"context"
+
+	"kubevitals/diagnose/finding"
+	"kubevitals/ui/page"
+	"kubevitals/ui/term"
+	"kubevitals/watch"
+)
+
+// A host is the dashboard as pages see it. Its methods are documented at page.Host and page.PlanHost.
+type host struct{ d *dashboard }
+
+func (h host) Push(p *page.Page) { h.d.openPage(p) }
+func (h host) Top() *page.Page   { return h.d.pages.top() }
+func (h host) Pop()              { h.d.pages.pop() }
+
+func (h host) Say(format string, args ...any) { h.d.notice.say(format, args...) }
+func (h host) ShowNotice(l term.Line)         { h.d.notice.show(l) }
+func (h host) Copy(lines ...string)           { copyLines(h.d, lines...) }
+
+func (h host) Post(f func()) { h.d.loop.post(f) }
+
+// Async drops the work's result if the context was switched meanwhile.
+func (h host) Async(work func(context.Context) func()) { h.d.loop.async(h.d.contexts.visit, work) }
+
+func (h host) LendTerminal(purpose string, run func()) {
+	h.d.terminal.lend(func() string { return purpose }, run)
+}
+
+func (h host) IsNewestKey(key term.Key) bool {
+	return h.d.terminal.screen.NewestKey.Load() == key.Event
+}
+
+func (h host) OpenPlan(subjects []watch.Ref, remedy string) { openPlan(h.d, subjects, remedy) }
+
+func (h host) OpenPlanForOffer(offer finding.Offer) {
+	if p := openEmptyPlan(h.d); p != nil {
+		p.ShowOffers([][]finding.Offer{{offer}}, 0)
+	}
+}
+
+// StartWrite also clears the marks, which have served their purpose.
+func (h host) StartWrite(p *page.Plan, isDrain bool, write func(context.Context) string) context.CancelFunc {
+	h.d.marks.clear()
+	return h.d.writes.start(&h.d.contexts, p, isDrain, write)
+}

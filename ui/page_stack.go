@@ -1,0 +1,57 @@
+package ui
+
+import (
+	"github.com/gdamore/tcell/v2"
+
+	"kubevitals/ui/frame"
+	"kubevitals/ui/page"
+)
+
+// A pageStack holds the open pages. Only the top page is on screen.
+type pageStack struct {
+	pages []*page.Page
+	// height is the number of lines that a page has below its title.
+	height int
+}
+
+// top returns the page on screen, or nil if the panes are showing.
+func (s *pageStack) top() *page.Page {
+	if len(s.pages) == 0 {
+		return nil
+	}
+	return s.pages[len(s.pages)-1]
+}
+
+func (s *pageStack) isEmpty() bool { return len(s.pages) == 0 }
+
+func (s *pageStack) push(p *page.Page) {
+	p.Stale = true
+	s.pages = append(s.pages, p)
+}
+
+// pop closes the top page.
+func (s *pageStack) pop() {
+	closed := s.top()
+	s.pages = s.pages[:len(s.pages)-1]
+	if closed.OnClose != nil {
+		closed.OnClose()
+	}
+	if uncovered := s.top(); uncovered != nil {
+		uncovered.Stale = true
+	}
+}
+
+func (s *pageStack) popAll() {
+	for !s.isEmpty() {
+		s.pop()
+	}
+}
+
+// layOutTop brings the top page's rows up to date.
+func (s *pageStack) layOutTop(f *frame.Frame, width int) { s.top().Layout(f, width, s.height) }
+
+func (s *pageStack) drawTop(screen tcell.Screen, c drawContext, a area) {
+	s.layOutTop(c.frame, a.width)
+	p := s.top()
+	drawList(screen, c, &p.List, p.Title, a, true)
+}
