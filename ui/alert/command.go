@@ -17,8 +17,11 @@ import (
 // errStopped marks a command that did not end by itself.
 var errStopped = errors.New("it was stopped")
 
+// maxStderr bounds how much of a failed command's output goes into the error.
+const maxStderr = 200
+
 // runCommand gives the event to the command as its standard input, and never as a part of its arguments.
-// If it takes too long, it is ended together with its children.
+// If the command takes too long, it is ended together with its children.
 func runCommand(ctx context.Context, command []string, timeout time.Duration, e Event) error {
 	input, err := json.Marshal(e)
 	if err != nil {
@@ -31,16 +34,16 @@ func runCommand(ctx context.Context, command []string, timeout time.Duration, e 
 	cmd.WaitDelay = time.Second
 	process.Detach(cmd)
 	_, err = cmd.Output()
-	exit, exited := errors.AsType[*exec.ExitError](err)
+	exitErr, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay): // it succeeded, though it may have left a child behind
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // It succeeded, though it may have left a child behind.
 		return nil
 	case exited && errors.Is(ctx.Err(), context.Canceled):
 		err = fmt.Errorf("%w as kubevitals ended", errStopped)
 	case exited && ctx.Err() != nil:
 		err = fmt.Errorf("%w after %s", errStopped, words.Duration(timeout))
-	case exited && len(exit.Stderr) > 0:
-		err = fmt.Errorf("%w: %s", err, words.Ends(words.Mask(strings.TrimSpace(string(exit.Stderr))), 200))
+	case exited && len(exitErr.Stderr) > 0:
+		err = fmt.Errorf("%w: %s", err, words.Ends(words.Mask(strings.TrimSpace(string(exitErr.Stderr))), maxStderr))
 	}
 	return fmt.Errorf("notifyCommand %s failed, and will be run again: %w", command[0], err)
 }

@@ -17,12 +17,15 @@ import (
 
 func TestTheEventIsInputAndNeverACommand(t *testing.T) {
 	dir := t.TempDir()
-	command, text := []string{"sh", "-c", `cat >>"$0"`, filepath.Join(dir, "got")}, "$(touch "+dir+"/owned)\n'"
+	command := []string{"sh", "-c", `cat >>"$0"`, filepath.Join(dir, "got")}
+	text := "$(touch " + dir + "/owned)\n'"
 	err := runCommand(t.Context(), command, time.Minute, Event{Text: text})
 	var got Event
 	line, _ := os.ReadFile(filepath.Join(dir, "got"))
-	if files, _ := os.ReadDir(dir); json.Unmarshal(line, &got) != nil || got.Text != text || len(files) != 1 ||
-		strings.Count(string(line), "\n") != 1 || err != nil {
+	files, _ := os.ReadDir(dir)
+	err = errors.Join(err, json.Unmarshal(line, &got))
+	arrivedAsOneLine := got.Text == text && strings.Count(string(line), "\n") == 1
+	if err != nil || !arrivedAsOneLine || len(files) != 1 {
 		t.Errorf("got %q in one of %v; %v", line, files, err)
 	}
 }
@@ -44,7 +47,7 @@ func TestACommandThatIsStoppedLeavesNoChild(t *testing.T) {
 	go func() {
 		result <- runCommand(ctx, []string{"sh", "-c", `sleep 600 >"$0" & wait`, pipe}, time.Hour, Event{})
 	}()
-	held, err := os.Open(pipe) // it opens once the child has, and ends once the child has
+	held, err := os.Open(pipe) // Open returns once the child has started, and reading ends once the child has ended.
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ const (
 type Event struct {
 	Schema int  `json:"schema"`
 	Kind   Kind `json:"event"`
-	// Alert is the same in all the events of one: the ID of the finding that it began with.
+	// Alert is the ID of the finding that the alert began with. It is the same in all the events of one alert.
 	Alert   string    `json:"alert"`
 	Context string    `json:"context"`
 	Time    time.Time `json:"time"`
@@ -44,17 +44,18 @@ type Event struct {
 	Dropped int `json:"dropped,omitzero"`
 }
 
-// Event words what has happened to the alert.
+// Event says what has happened to the alert.
 func (a Alert) Event(kind Kind, context string, now time.Time) Event {
-	f, lead := a.Finding, report.SeverityLabel(a.Finding.Severity)
+	f := a.Finding
+	label := report.SeverityLabel(a.Finding.Severity)
 	if kind == End {
 		ended := *f
 		ended.Until = cmp.Or(a.LastSeen, now)
 		f = &ended
-		lead = "RESOLVED"
+		label = "RESOLVED"
 	}
 	return Event{
 		Schema: 1, Kind: kind, Alert: a.ID, Context: context, Time: now, Finding: f, Existing: a.Existing && kind == Begin,
-		Text: words.Clean(fmt.Sprintf("%s %s %s: %s", lead, context, f.Object, f.Summary)),
+		Text: words.Clean(fmt.Sprintf("%s %s %s: %s", label, context, f.Object, f.Summary)),
 	}
 }

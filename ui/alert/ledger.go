@@ -1,34 +1,37 @@
 package alert
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 const (
-	// An event whose command has failed is tried again after a second, and then ever later up to this.
-	longestRetry = 30 * time.Second
-	// regrow is the least time between two events that only say that an alert has spread.
-	regrow = 30 * time.Second
+	// An event whose command has failed is tried again after minRetryWait. The wait doubles up to maxRetryWait.
+	minRetryWait = time.Second
+	maxRetryWait = 30 * time.Second
+	// minSpreadInterval is the least time between two events that only say that an alert has spread.
+	minSpreadInterval = 30 * time.Second
 )
 
-// A ledger holds the alerts that are open and those that have been delivered. It reads no clock and runs nothing.
+// A ledger holds the alerts that are open and the alerts that have been delivered. It reads no clock and runs nothing.
+// Its maps are keyed by alert ID.
 type ledger struct {
 	context string
 	tracker Tracker
-	// now is that of the last view.
-	now  time.Time
-	told map[string]delivery
-	// waiting holds the open alerts that were never delivered, and dropped counts those that ended so.
+	// now is the time of the last view. It is zero until the first view.
+	now       time.Time
+	delivered map[string]delivery
+	// waiting holds the open alerts that were never delivered, and dropped counts the alerts that ended undelivered.
 	waiting map[string]bool
 	dropped int
 	retries map[string]retry
-	// unsaved is set once told has changed in a way that a restart must know.
+	// unsaved is set once delivered has changed in a way that a restart must know.
 	unsaved bool
 }
 
@@ -40,6 +43,7 @@ type delivery struct {
 	Unsure bool `json:"unsure,omitzero"`
 }
 
+// A retry is when a failed event is tried again, and how long the wait for that is.
 type retry struct {
 	at   time.Time
 	wait time.Duration
@@ -52,38 +56,40 @@ type change struct {
 }
 
 // newLedger continues from an earlier run's deliveries.
-func newLedger(context string, told []delivery) *ledger {
-	l := &ledger{context: context, told: map[string]delivery{}, retries: map[string]retry{}}
-	for _, d := range told {
-		l.told[d.ID] = d
+func newLedger(context string, earlier []delivery) *ledger {
+	l := &ledger{context: context, delivered: map[string]delivery{}, retries: map[string]retry{}}
+	for _, d := range earlier {
+		l.delivered[d.ID] = d
 	}
 	return l
 }
 
+// deliveries lists the delivered alerts, sorted by ID.
 func (l *ledger) deliveries() []delivery {
 	byID := func(a, b delivery) int { return strings.Compare(a.ID, b.ID) }
-	return slices.SortedFunc(maps.Values(l.told), byID)
+	return slices.SortedFunc(maps.Values(l.delivered), byID)
 }
 
-func (l *ledger) see(v View) {
-	if l.now.IsZero() {
+// update takes the next view.
+func (l *ledger) update(v View) {
+	isFirstView := l.now.IsZero()
+	if isFirstView {
 		for _, d := range l.deliveries() {
 			l.tracker.resume(d.Alert, v.Now)
 		}
 	}
 	l.now = v.Now
 	l.tracker.Update(v)
-	waiting, open := map[string]bool{}, map[string]bool{}
+	waiting := map[string]bool{}
 	for _, a := range l.tracker.open {
-		open[a.ID] = true
-		if d, told := l.told[a.ID]; told {
+		if d, wasDelivered := l.delivered[a.ID]; wasDelivered {
 			l.refresh(d, a)
 		} else {
 			waiting[a.ID] = true
 		}
 	}
 	for id := range l.waiting {
-		if _, told := l.told[id]; !told && !open[id] {
+		if _, wasDelivered := l.delivered[id]; !wasDelivered && !waiting[id] {
 			l.dropped++
 			delete(l.retries, id)
 		}
@@ -91,8 +97,8 @@ func (l *ledger) see(v View) {
 	l.waiting = waiting
 }
 
-// refresh keeps the open alert's last state for its end. It also forgets that the subjects which are well again
-// were told of, or a restart would take their next trouble for the old one.
+// refresh copies an open alert's latest finding into its delivery, for the event that will end the alert.
+// It also drops the subjects that are well again, or a restart would take their next trouble for the old trouble.
 func (l *ledger) refresh(d delivery, open *Alert) {
 	d.Finding = open.Finding
 	d.LastSeen = open.LastSeen
@@ -102,89 +108,91 @@ func (l *ledger) refresh(d delivery, open *Alert) {
 			l.unsaved = true
 		}
 	}
-	l.told[d.ID] = d
+	l.delivered[d.ID] = d
 }
 
-// save returns the state file's content, or nil if that has not changed.
-func (l *ledger) save() []byte {
+// unsavedState returns the state file's content, or nil if the content has not changed since the last call.
+func (l *ledger) unsavedState() []byte {
 	if !l.unsaved {
 		return nil
 	}
 	l.unsaved = false
-	data, _ := json.Marshal(state{Format: stateFormat, Delivered: l.deliveries()}) // findings always marshal
+	content := stateFileContent{Format: stateFormat, Delivered: l.deliveries()}
+	data, _ := json.Marshal(content) // A finding always marshals.
 	return data
 }
 
-// changes lists all that is yet to be delivered.
-func (l *ledger) changes() (all []change) {
-	if l.now.IsZero() { // nothing is known to have ended
+// pendingChanges lists all that is yet to be delivered.
+func (l *ledger) pendingChanges() []change {
+	if l.now.IsZero() { // Before the first view, no alert is known to have ended.
 		return nil
 	}
+	var changes []change
 	open := map[string]bool{}
 	for _, a := range l.tracker.open {
 		open[a.ID] = true
-		switch d, told := l.told[a.ID]; {
-		case !told, d.Unsure:
-			all = append(all, change{Begin, *a})
-		case a.Rank > d.Rank, a.Grown.After(d.Grown) && l.now.Sub(d.At) >= regrow:
-			all = append(all, change{Worsen, *a})
+		d, wasDelivered := l.delivered[a.ID]
+		hasSpread := a.Grown.After(d.Grown) && l.now.Sub(d.At) >= minSpreadInterval
+		switch {
+		case !wasDelivered || d.Unsure:
+			changes = append(changes, change{Begin, *a})
+		case a.Rank > d.Rank || hasSpread:
+			changes = append(changes, change{Worsen, *a})
 		}
 	}
 	for _, d := range l.deliveries() {
 		if !open[d.ID] {
-			all = append(all, change{End, d.Alert})
+			changes = append(changes, change{End, d.Alert})
 		}
 	}
-	return all
+	return changes
 }
 
-// urgency puts trouble before its end, then the more severe first, and then nodes before what runs on them.
-func (c change) urgency() int {
-	urgency := 2 * c.alert.Rank
-	if kind := c.alert.Finding.Object.Kind; kind == watch.KindNode || kind == watch.KindCluster {
-		urgency++
-	}
-	if c.kind == End {
-		urgency -= 100
-	}
-	return urgency
+// compareUrgency ranks trouble above any alert's end, then the more severe higher, and then nodes above what runs on them.
+func compareUrgency(a, b change) int {
+	return cmp.Or(
+		words.CompareBool(a.kind != End, b.kind != End),
+		cmp.Compare(a.alert.Rank, b.alert.Rank),
+		words.CompareBool(isAboutNodes(a.alert.Finding), isAboutNodes(b.alert.Finding)),
+	)
 }
 
-// next returns the most urgent change that is not waiting to be tried again.
-func (l *ledger) next() (c change, found bool) {
-	due := slices.DeleteFunc(l.changes(), func(c change) bool { return l.now.Before(l.retries[c.alert.ID].at) })
+// nextDue returns the most urgent change that is not waiting to be tried again.
+func (l *ledger) nextDue() (c change, found bool) {
+	due := slices.DeleteFunc(l.pendingChanges(), func(c change) bool { return l.now.Before(l.retries[c.alert.ID].at) })
 	if len(due) == 0 {
-		return c, false
+		return change{}, false
 	}
-	c = slices.MaxFunc(due, func(a, b change) int { return a.urgency() - b.urgency() })
-	c.alert.Subjects = maps.Clone(c.alert.Subjects) // the tracker goes on changing its own
+	c = slices.MaxFunc(due, compareUrgency)
+	c.alert.Subjects = maps.Clone(c.alert.Subjects) // The tracker goes on changing its own map.
 	return c, true
 }
 
+// event is what the command gets for a change.
 func (l *ledger) event(c change) Event {
 	e := c.alert.Event(c.kind, l.context, l.now)
 	e.Dropped = l.dropped
 	return e
 }
 
-// delivered notes that the command has taken the change, in that event.
-func (l *ledger) delivered(c change, e Event) {
+// markDelivered notes that the command has taken the change, in that event.
+func (l *ledger) markDelivered(c change, e Event) {
 	delete(l.retries, c.alert.ID)
 	l.dropped -= e.Dropped
 	l.unsaved = true
 	if c.kind == End {
-		delete(l.told, c.alert.ID)
+		delete(l.delivered, c.alert.ID)
 	} else {
-		l.told[c.alert.ID] = delivery{Alert: c.alert, At: l.now}
+		l.delivered[c.alert.ID] = delivery{Alert: c.alert, At: l.now}
 	}
 }
 
-// failed puts off the next try. Stopped means that the command did not get to say whether it had worked.
-func (l *ledger) failed(c change, stopped bool) {
-	wait := min(max(2*l.retries[c.alert.ID].wait, time.Second), longestRetry)
+// markFailed puts off the next try. Stopped means that the command did not get to say whether it had worked.
+func (l *ledger) markFailed(c change, stopped bool) {
+	wait := min(max(2*l.retries[c.alert.ID].wait, minRetryWait), maxRetryWait)
 	l.retries[c.alert.ID] = retry{at: l.now.Add(wait), wait: wait}
 	if stopped && c.kind == Begin {
-		l.told[c.alert.ID] = delivery{Alert: c.alert, At: l.now, Unsure: true}
+		l.delivered[c.alert.ID] = delivery{Alert: c.alert, At: l.now, Unsure: true}
 		l.unsaved = true
 	}
 }

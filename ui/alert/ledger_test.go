@@ -13,7 +13,6 @@ import (
 
 	"kubevitals/ui/report"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
 func TestADeadNodeGoesBeforeAFloodOfDaemonSets(t *testing.T) {
@@ -22,12 +21,12 @@ func TestADeadNodeGoesBeforeAFloodOfDaemonSets(t *testing.T) {
 	for i := range 125 {
 		stories = append(stories, report.Story{daemonSet(strconv.Itoa(i), "n2")})
 	}
-	l.see(View{Now: start, Stories: stories, Muted: never})
-	l.see(View{Now: start.Add(time.Second), Stories: append(stories, report.Story{dead("n1")}), Muted: never})
-	if c, _ := l.next(); c.alert.ID != "node-silent/n1" {
+	l.update(View{Now: start, Stories: stories, Muted: never})
+	l.update(View{Now: start.Add(time.Second), Stories: append(stories, report.Story{dead("n1")}), Muted: never})
+	if c, _ := l.nextDue(); c.alert.ID != "node-silent/n1" {
 		t.Errorf("the first to go is %s", c.alert.ID)
 	}
-	l.see(View{Now: start.Add(time.Minute), Stories: []report.Story{{dead("n1")}}, Muted: never})
+	l.update(View{Now: start.Add(time.Minute), Stories: []report.Story{{dead("n1")}}, Muted: never})
 	if events := deliverAll(l); len(events) != 1 || events[0].Dropped != 125 {
 		t.Errorf("got %+v", events)
 	}
@@ -35,20 +34,20 @@ func TestADeadNodeGoesBeforeAFloodOfDaemonSets(t *testing.T) {
 
 func TestAnEventThatAlwaysFailsHoldsUpNoOther(t *testing.T) {
 	l := newLedger("prod", nil)
-	l.see(View{Now: start, Stories: []report.Story{{dead("n1")}, {daemonSet("a", "n2")}}, Muted: never})
-	first, _ := l.next()
-	l.failed(first, false)
-	if second, due := l.next(); !due || second.alert.ID != "a" {
+	l.update(View{Now: start, Stories: []report.Story{{dead("n1")}, {daemonSet("a", "n2")}}, Muted: never})
+	first, _ := l.nextDue()
+	l.markFailed(first, false)
+	if second, due := l.nextDue(); !due || second.alert.ID != "a" {
 		t.Errorf("got %+v", second)
 	}
 }
 
 func TestABeginningThatMayHaveArrivedGetsItsEnd(t *testing.T) {
 	l := newLedger("prod", nil)
-	l.see(View{Now: start, Stories: []report.Story{{dead("n1")}}, Muted: never})
-	c, _ := l.next()
-	l.failed(c, true)
-	l.see(View{Now: start.Add(time.Minute), Muted: never})
+	l.update(View{Now: start, Stories: []report.Story{{dead("n1")}}, Muted: never})
+	c, _ := l.nextDue()
+	l.markFailed(c, true)
+	l.update(View{Now: start.Add(time.Minute), Muted: never})
 	if events := deliverAll(l); len(events) != 1 || events[0].Kind != End {
 		t.Errorf("got %+v", events)
 	}
@@ -89,19 +88,20 @@ func (n *night) view() View {
 
 // pass lets that much time go by, in which the command fails at that rate.
 func (n *night) pass(d time.Duration, failureRate float64) {
-	for end := n.now.Add(d); n.now.Before(end); n.now = n.now.Add(pace) {
-		n.ledger.see(n.view())
-		c, due := n.ledger.next()
+	for end := n.now.Add(d); n.now.Before(end); n.now = n.now.Add(commandInterval) {
+		n.ledger.update(n.view())
+		c, due := n.ledger.nextDue()
 		switch {
 		case !due:
 		case n.random.Float64() < failureRate:
-			n.ledger.failed(c, false)
+			n.ledger.markFailed(c, false)
 		default:
 			n.receive(c)
 		}
 	}
 }
 
+// receive plays a command that works, and checks that each alert begins once before anything else.
 func (n *night) receive(c change) {
 	e := n.ledger.event(c)
 	if n.open[e.Alert] == (e.Kind == Begin) {
@@ -116,20 +116,30 @@ func (n *night) receive(c change) {
 	if e.Kind == End {
 		delete(n.open, e.Alert)
 	}
-	n.ledger.delivered(c, e)
+	n.ledger.markDelivered(c, e)
 }
 
+// toggleLost loses the cluster, or finds it again.
+func (n *night) toggleLost() {
+	if n.lostSince.IsZero() {
+		n.lostSince = n.now
+	} else {
+		n.lostSince = time.Time{}
+	}
+}
+
+// restart replaces the ledger with one that is read from the state file.
 func (n *night) restart() {
-	if data := n.ledger.save(); data != nil {
+	if data := n.ledger.unsavedState(); data != nil {
 		if err := writeState(n.file, data); err != nil {
 			n.Fatal(err)
 		}
 	}
-	told, err := readState(n.file)
+	deliveries, err := readState(n.file)
 	if err != nil {
 		n.Fatal(err)
 	}
-	n.ledger = newLedger("prod", told)
+	n.ledger = newLedger("prod", deliveries)
 }
 
 // check lets the pager catch up, and demands that the receiver knows what is true.
@@ -161,7 +171,8 @@ func TestTheReceiverComesToKnowWhatIsTrue(t *testing.T) {
 			down: map[string]bool{}, open: map[string]bool{}, heard: map[string]bool{},
 		}
 		for range 40 {
-			switch node := fmt.Sprint("n", n.random.IntN(9)); n.random.IntN(8) {
+			node := fmt.Sprint("n", n.random.IntN(9))
+			switch n.random.IntN(8) {
 			case 0, 1, 2:
 				n.down[node] = true
 			case 3, 4:
@@ -169,7 +180,7 @@ func TestTheReceiverComesToKnowWhatIsTrue(t *testing.T) {
 			case 5:
 				n.restart()
 			case 6:
-				n.lostSince = words.Either(n.lostSince.IsZero(), n.now, time.Time{})
+				n.toggleLost()
 			case 7:
 				n.check()
 			}
@@ -183,12 +194,12 @@ func TestTheReceiverComesToKnowWhatIsTrue(t *testing.T) {
 }
 
 func TestStateFormat1Opens(t *testing.T) {
-	told, err := readState("testdata/state-1.json")
-	if err != nil || len(told) != 1 {
-		t.Fatal(told, err)
+	deliveries, err := readState("testdata/state-1.json")
+	if err != nil || len(deliveries) != 1 {
+		t.Fatal(deliveries, err)
 	}
-	l := newLedger("prod", told)
-	l.see(View{Now: start, Stories: []report.Story{{dead("n1")}}, Muted: never})
+	l := newLedger("prod", deliveries)
+	l.update(View{Now: start, Stories: []report.Story{{dead("n1")}}, Muted: never})
 	if events := deliverAll(l); len(events) > 0 {
 		t.Errorf("it is told again: %+v", events)
 	}

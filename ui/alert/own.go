@@ -15,7 +15,7 @@ const (
 	recordingFails = "recording-fails"
 )
 
-// lostAfter rides out the restart of an API server.
+// lostAfter is how long a stream must be lost before that is an alert. It outlasts the restart of an API server.
 const lostAfter = 20 * time.Second
 
 // ClusterLost is the story of a stream that cannot be read. There is none while that may be only a moment's trouble.
@@ -32,6 +32,7 @@ func RecordingFails(err error, now time.Time) []report.Story {
 	return ownStory(recordingFails, finding.Warning, now, fmt.Sprintf("kubevitals cannot write its recording: %v", err))
 }
 
+// ownStory makes a story of one finding about the cluster. Its lists are empty, so that JSON has no null.
 func ownStory(rule string, severity finding.Severity, since time.Time, summary string) []report.Story {
 	object := watch.Ref{Kind: watch.KindCluster, Name: "cluster"}
 	return []report.Story{{{

@@ -16,13 +16,14 @@ import (
 	"kubevitals/watch/process"
 )
 
-// The limits on a command. An outage's first events go at once.
+// The command may run commandBurst times at once, so that an outage's first events are not held back.
+// After that, it runs once in each commandInterval.
 const (
-	burst          = 10
-	pace           = 6 * time.Second
-	commandTimeout = 10 * time.Second
-	// lastWait is how long the end of the program waits for changes that are yet to be delivered.
-	lastWait = 3 * time.Second
+	commandBurst    = 10
+	commandInterval = 6 * time.Second
+	commandTimeout  = 10 * time.Second
+	// shutdownWait is how long the end of the program waits for changes that are yet to be delivered.
+	shutdownWait = 3 * time.Second
 )
 
 // A Pager runs a command for each change of one cluster's alerts, one at a time. It is safe for concurrent use.
@@ -34,17 +35,17 @@ type Pager struct {
 	wake      chan struct{}
 
 	mu sync.Mutex
-	// ledger is nil unless it is this pager's turn.
+	// ledger is nil unless this pager is running and holds the state file's lock.
 	ledger *ledger
 	// These say why the command last failed, and why the state file is not being kept.
 	commandErr, stateErr error
 }
 
-// NewPager returns one that remembers its deliveries in the state file.
+// NewPager returns a pager that remembers its deliveries in the state file.
 func NewPager(context string, command []string, stateFile string) *Pager {
 	return &Pager{
 		context: context, command: command, stateFile: stateFile,
-		limiter: rate.NewLimiter(rate.Every(pace), burst), wake: make(chan struct{}, 1),
+		limiter: rate.NewLimiter(rate.Every(commandInterval), commandBurst), wake: make(chan struct{}, 1),
 	}
 }
 
@@ -53,7 +54,7 @@ func (p *Pager) Update(v View) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ledger != nil {
-		p.ledger.see(v)
+		p.ledger.update(v)
 	}
 	select {
 	case p.wake <- struct{}{}:
@@ -71,42 +72,44 @@ func (p *Pager) Err() error {
 // Run delivers until ctx is done, and for a moment more. While another kubevitals on this machine tells
 // the same command of the same cluster, it stands by.
 func (p *Pager) Run(ctx context.Context) {
-	release, err := p.awaitTurn(ctx)
+	release, err := p.lockStateFile(ctx)
 	defer release()
 	if ctx.Err() != nil {
 		return
 	}
-	var told []delivery
+	var deliveries []delivery
 	if err == nil {
-		told, err = readState(p.stateFile)
+		deliveries, err = readState(p.stateFile)
 	}
 	p.mu.Lock()
-	p.ledger = newLedger(p.context, told)
-	p.noteState(err)
+	p.ledger = newLedger(p.context, deliveries)
+	p.setStateErr(err)
 	p.mu.Unlock()
 
-	lingering, cancel := process.Outlast(ctx, lastWait)
+	deliveryCtx, cancel := process.Outlast(ctx, shutdownWait)
 	defer cancel()
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
 		case <-p.wake:
 		}
-		p.deliverDue(lingering)
+		p.deliverDue(deliveryCtx)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.ledger = nil
 }
 
-// awaitTurn takes the state file's lock. If it cannot be had at all, paging goes on without it.
-func (p *Pager) awaitTurn(ctx context.Context) (release func(), err error) {
+// lockStateFile waits until no other pager holds the lock. If locking fails, paging goes on without a lock.
+func (p *Pager) lockStateFile(ctx context.Context) (release func(), err error) {
 	if p.stateFile == "" {
 		return func() {}, errors.New("there is no folder for it")
 	}
 	lock := flock.New(p.stateFile + ".lock")
-	if err = os.MkdirAll(filepath.Dir(p.stateFile), 0o700); err == nil {
-		_, err = lock.TryLockContext(ctx, time.Second)
+	err = os.MkdirAll(filepath.Dir(p.stateFile), 0o700)
+	if err == nil {
+		const retryDelay = time.Second
+		_, err = lock.TryLockContext(ctx, retryDelay)
 	}
 	return func() { _ = lock.Close() }, err
 }
@@ -115,39 +118,47 @@ func (p *Pager) awaitTurn(ctx context.Context) (release func(), err error) {
 func (p *Pager) deliverDue(ctx context.Context) {
 	for {
 		p.save()
-		if _, _, due := p.next(); !due || p.limiter.Wait(ctx) != nil {
+		if _, _, due := p.next(); !due {
+			return
+		}
+		if err := p.limiter.Wait(ctx); err != nil {
 			return
 		}
 		if c, e, due := p.next(); due {
-			p.noteRun(c, e, runCommand(ctx, p.command, commandTimeout, e))
+			err := runCommand(ctx, p.command, commandTimeout, e)
+			p.recordRun(c, e, err)
 		}
 	}
 }
 
+// next returns the most urgent change that is due, and its event.
 func (p *Pager) next() (c change, e Event, due bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if c, due = p.ledger.next(); due {
+	c, due = p.ledger.nextDue()
+	if due {
 		e = p.ledger.event(c)
 	}
 	return c, e, due
 }
 
-func (p *Pager) noteRun(c change, e Event, err error) {
+// recordRun tells the ledger how the command fared.
+func (p *Pager) recordRun(c change, e Event, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err == nil {
-		p.ledger.delivered(c, e)
+		p.ledger.markDelivered(c, e)
 	} else {
-		p.ledger.failed(c, errors.Is(err, errStopped))
+		p.ledger.markFailed(c, errors.Is(err, errStopped))
 	}
 	p.commandErr = err
 }
 
-// save writes the state file if it is out of date. The disk holds up no view.
+// save writes the state file if it is out of date. It does not hold mu while it writes, so that a slow
+// disk cannot hold up Update.
 func (p *Pager) save() {
 	p.mu.Lock()
-	data := p.ledger.save()
+	data := p.ledger.unsavedState()
 	p.mu.Unlock()
 	if data == nil || p.stateFile == "" {
 		return
@@ -155,12 +166,14 @@ func (p *Pager) save() {
 	err := writeState(p.stateFile, data)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.ledger.unsaved = p.ledger.unsaved || err != nil
-	p.noteState(err)
+	if err != nil {
+		p.ledger.unsaved = true
+	}
+	p.setStateErr(err)
 }
 
-// noteState keeps the state file's error. The caller holds mu.
-func (p *Pager) noteState(err error) {
+// setStateErr keeps the state file's error. The caller holds mu.
+func (p *Pager) setStateErr(err error) {
 	p.stateErr = nil
 	if err != nil {
 		p.stateErr = fmt.Errorf("a restart may repeat alerts, since what was sent is not remembered (%w); "+

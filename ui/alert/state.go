@@ -18,13 +18,14 @@ import (
 // stateFormat is the version of the file in which a pager remembers what it has delivered.
 const stateFormat = 1
 
-type state struct {
+// stateFileContent is the JSON in that file.
+type stateFileContent struct {
 	Format    int        `json:"format"`
 	Delivered []delivery `json:"delivered"`
 }
 
-// StateFile names the file, in that folder, of the pager that tells this command of this cluster.
-// A recorder has its own, so that no dashboard, with its mutes, can page in its place.
+// StateFile names the file, in dir, of the pager for this cluster and this command.
+// A recorder has a file of its own, so that no dashboard, with its mutes, can page in its place.
 func StateFile(dir, context, server string, command []string, recorder bool) string {
 	if dir == "" {
 		return ""
@@ -33,6 +34,7 @@ func StateFile(dir, context, server string, command []string, recorder bool) str
 	return filepath.Join(dir, hex.EncodeToString(sum[:8])+".json")
 }
 
+// readState returns the deliveries of an earlier run. A file that does not exist has none.
 func readState(path string) ([]delivery, error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -41,7 +43,7 @@ func readState(path string) ([]delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	var s state
+	var s stateFileContent
 	if err := json.Unmarshal(data, &s); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
@@ -51,10 +53,10 @@ func readState(path string) ([]delivery, error) {
 	return slices.DeleteFunc(s.Delivered, func(d delivery) bool { return d.Finding == nil }), nil
 }
 
-// writeState replaces the file in one step, so that a kill or a full disk leaves the one before.
+// writeState replaces the file in one step, so that a kill or a full disk leaves the old file whole.
 func writeState(path string, data []byte) error {
 	next := path + ".new"
-	_ = os.Remove(next) // a kill may have left one
+	_ = os.Remove(next) // A process that was killed may have left this file.
 	err := newfile.Write(next, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err

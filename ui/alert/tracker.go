@@ -1,7 +1,6 @@
 package alert
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,34 +13,37 @@ import (
 )
 
 const (
-	// settle is how long trouble must be gone before its alert ends, so that a flicker is no second alert.
-	settle = 15 * time.Second
-	// rediscover is how much longer an alert of an earlier run stays open, since some findings take time to show.
-	rediscover = 15 * time.Second
-	// aftermath is how long a DaemonSet's trouble on a node that was down counts as part of that outage.
-	aftermath = 2 * time.Minute
+	// quietBeforeEnd is how long trouble must be gone before its alert ends, so that a flicker is no second alert.
+	quietBeforeEnd = 15 * time.Second
+	// rediscoverTime is how much longer an alert of an earlier run stays open, since some findings are slow to show.
+	rediscoverTime = 15 * time.Second
+	// aftermathTime is how long a DaemonSet's trouble on a node that was down counts as part of that outage.
+	aftermathTime = 2 * time.Minute
 )
 
 // An Alert is one trouble, however its diagnosis changes. Its JSON form is part of the pager's state file.
 type Alert struct {
-	// ID is that of the finding that it began with, and Finding is its cause as last seen.
+	// ID is the ID of the finding that the alert began with, and Finding is the cause as last seen.
 	ID      string           `json:"id"`
 	Finding *finding.Finding `json:"finding"`
-	// Rank is the highest severity that it has had, and Grown is when it last took in another node or outage.
+	// Rank is the rank of its highest severity so far, and Grown is when it last took in another node or outage.
 	Rank  int       `json:"rank"`
 	Grown time.Time `json:"grown"`
-	// Subjects holds what it is about, each with the time at which that was last in trouble.
+	// Subjects holds what the alert is about, and when each subject was last in trouble.
 	Subjects map[Subject]time.Time `json:"subjects"`
-	LastSeen time.Time             `json:"-"`
-	Existing bool                  `json:"-"`
+	// LastSeen is when any subject was last in trouble. Existing marks trouble that was there when the watch began.
+	LastSeen time.Time `json:"-"`
+	Existing bool      `json:"-"`
 }
 
 // A Subject is something that whoever is on call must hear of once: that a node is in trouble, that it is down,
 // or that a DaemonSet, a pod or the cluster has a trouble of its own.
 type Subject string
 
+const downPrefix = "down/"
+
 func troubledNode(name string) Subject { return Subject("node/" + name) }
-func downNode(name string) Subject     { return Subject("down/" + name) }
+func downNode(name string) Subject     { return Subject(downPrefix + name) }
 
 // rootSubject is what a story's cause is about.
 func rootSubject(cause *finding.Finding) Subject {
@@ -54,18 +56,32 @@ func rootSubject(cause *finding.Finding) Subject {
 	return Subject(cause.Object.Kind + "/" + cause.Object.String())
 }
 
-// nodeSubjects lists the story's nodes that are in trouble, and those that are down.
-func nodeSubjects(story report.Story) (subjects []Subject) {
+// nodeProblems lists the story's findings about a node that are more than information.
+func nodeProblems(story report.Story) []*finding.Finding {
+	var problems []*finding.Finding
 	for _, f := range story {
-		if f.Object.Kind != watch.KindNode || f.Severity == finding.Info {
-			continue
+		if f.Object.Kind == watch.KindNode && f.Severity != finding.Info {
+			problems = append(problems, f)
 		}
+	}
+	return problems
+}
+
+// nodeSubjects lists the story's nodes that are in trouble, and the nodes that are down.
+func nodeSubjects(story report.Story) []Subject {
+	var subjects []Subject
+	for _, f := range nodeProblems(story) {
 		subjects = append(subjects, troubledNode(f.Object.Name))
 		if f.Rule == "node-silent" || f.Rule == "node-not-ready" {
 			subjects = append(subjects, downNode(f.Object.Name))
 		}
 	}
 	return subjects
+}
+
+// isAboutNodes reports whether the finding is about a node or the whole cluster, and not about what runs there.
+func isAboutNodes(f *finding.Finding) bool {
+	return f.Object.Kind == watch.KindNode || f.Object.Kind == watch.KindCluster
 }
 
 // A View is what is known at one moment.
@@ -85,123 +101,162 @@ func (v View) hides(f *finding.Finding) bool {
 	if f.Rule == recordingFails {
 		return false
 	}
-	return v.Blind || v.NodesHidden && (f.Object.Kind == watch.KindNode || f.Object.Kind == watch.KindCluster)
+	if v.Blind {
+		return true
+	}
+	return v.NodesHidden && isAboutNodes(f)
 }
 
 // A Tracker follows one cluster's alerts. The zero value is ready.
 type Tracker struct {
 	open []*Alert
-	// wasDown holds when each node was last down, for as long as the aftermath lasts.
-	wasDown    map[Subject]time.Time
+	// wasDown holds when each node was last down, for as long as aftermathTime.
+	wasDown map[Subject]time.Time
+	// sawCluster is set after the first view that was not blind.
 	sawCluster bool
 }
 
-// resume opens an alert that an earlier run had told of.
+// resume opens an alert that an earlier run had delivered.
 func (t *Tracker) resume(a Alert, now time.Time) {
 	subjects := map[Subject]time.Time{}
 	for subject := range a.Subjects {
-		subjects[subject] = now.Add(rediscover)
+		subjects[subject] = now.Add(rediscoverTime)
 	}
 	a.Subjects = subjects
 	t.open = append(t.open, &a)
 }
 
-// Update takes the next view. It returns the alerts that have begun or worsened since the first, for the bell.
-func (t *Tracker) Update(v View) (news []Alert) {
-	holders := map[Subject][]*Alert{}
+// A round is the state of one call of Update.
+type round struct {
+	View
+	// holders lists the open alerts that have each subject, the oldest first.
+	holders map[Subject][]*Alert
+	// updated holds the alerts that have taken a finding from a story. The worst stories come first.
+	updated map[*Alert]bool
+}
+
+// Update takes the next view. For the bell, it returns the alerts that have just begun or worsened.
+// Trouble that was there in the first view of the cluster is not returned.
+func (t *Tracker) Update(v View) []Alert {
+	r := round{View: v, holders: map[Subject][]*Alert{}, updated: map[*Alert]bool{}}
 	for _, a := range t.open {
-		for subject, seen := range a.Subjects {
-			holders[subject] = append(holders[subject], a)
-			if v.hides(a.Finding) && seen.Before(v.Now) {
+		for subject, lastSeen := range a.Subjects {
+			r.holders[subject] = append(r.holders[subject], a)
+			if v.hides(a.Finding) && lastSeen.Before(v.Now) { // Trouble that cannot be seen has not ended.
 				a.Subjects[subject] = v.Now
 			}
 		}
 	}
-	updated := map[*Alert]bool{}
+	var news []Alert
 	for _, story := range v.Stories {
-		if story[0].Severity == finding.Info {
+		if !story.IsProblem() {
 			continue
 		}
-		if a, isNews := t.follow(v, story, holders, updated); isNews && t.sawCluster {
+		a, isNews := t.follow(r, story)
+		if isNews && t.sawCluster {
 			news = append(news, *a)
 		}
 	}
 	t.expire(v.Now)
-	t.sawCluster = t.sawCluster || !v.Blind
+	if !v.Blind {
+		t.sawCluster = true
+	}
 	return news
 }
 
-// follow continues the story's alert, or begins one. Updated holds the alerts that a worse story has continued.
-func (t *Tracker) follow(
-	v View, story report.Story, holders map[Subject][]*Alert, updated map[*Alert]bool,
-) (a *Alert, isNews bool) {
-	cause, nodes := story[0], nodeSubjects(story)
+// follow continues the story's alert, or begins an alert. The alert is news if it has begun, spread or grown more severe.
+func (t *Tracker) follow(r round, story report.Story) (a *Alert, isNews bool) {
+	cause := story.Root()
+	nodes := nodeSubjects(story)
 	subjects := append([]Subject{rootSubject(cause)}, nodes...)
-	for _, subject := range subjects {
-		for _, holder := range holders[subject] {
-			holder.Subjects[subject] = v.Now
-			holder.LastSeen = v.Now
-		}
-	}
-	if v.Muted(cause) {
+	r.keepOpen(subjects)
+	if r.Muted(cause) {
 		return nil, false
 	}
-	a = ownerOf(story, holders)
-	if a == nil && t.inAftermath(cause) {
-		return nil, false
-	}
+	a = r.alertOf(story)
 	if a == nil {
-		a = &Alert{ID: t.unusedID(cause.ID), Finding: cause, Subjects: map[Subject]time.Time{}, LastSeen: v.Now}
-		a.Existing = !t.sawCluster
-		t.open = append(t.open, a)
+		if t.inAftermath(cause) {
+			return nil, false
+		}
+		a = t.begin(cause, r.Now)
 	}
-	spread := slices.ContainsFunc(nodes, func(node Subject) bool { return len(holders[node]) == 0 })
-	isNews = spread || cause.Severity.Rank() > a.Rank
-	// What is left of an outage of many is still told as that outage.
-	remnant := a.Finding.Object.Kind == watch.KindCluster && cause.Object.Kind != watch.KindCluster
-	if isNews || !remnant && !updated[a] {
+	hasSpread := slices.ContainsFunc(nodes, func(node Subject) bool { return len(r.holders[node]) == 0 })
+	isNews = hasSpread || cause.Severity.Rank() > a.Rank
+	// What is left of an outage of many nodes is still told as that outage.
+	isRemnant := a.Finding.Object.Kind == watch.KindCluster && cause.Object.Kind != watch.KindCluster
+	keepsFinding := isRemnant || r.updated[a]
+	if isNews || !keepsFinding {
 		a.Finding = cause
-		updated[a] = true
+		r.updated[a] = true
 	}
-	if spread {
-		a.Grown = v.Now
+	if hasSpread {
+		a.Grown = r.Now
 	}
 	a.Rank = max(a.Rank, cause.Severity.Rank())
-	for _, subject := range subjects {
-		if _, held := a.Subjects[subject]; !held {
-			holders[subject] = append(holders[subject], a)
-		}
-		a.Subjects[subject] = v.Now
-	}
+	r.addSubjects(a, subjects)
 	return a, isNews
 }
 
-// ownerOf returns the alert that a story continues: the one about its cause or, if every node of it has
-// been told of already, that of its first node. It is nil for a story that is new.
-func ownerOf(story report.Story, holders map[Subject][]*Alert) *Alert {
-	if own := holders[rootSubject(story[0])]; len(own) > 0 {
+func (t *Tracker) begin(cause *finding.Finding, now time.Time) *Alert {
+	a := &Alert{
+		ID: t.unusedID(cause.ID), Finding: cause, Subjects: map[Subject]time.Time{}, LastSeen: now, Existing: !t.sawCluster,
+	}
+	t.open = append(t.open, a)
+	return a
+}
+
+// keepOpen notes in every alert that has one of the subjects that the subject is still in trouble.
+func (r round) keepOpen(subjects []Subject) {
+	for _, subject := range subjects {
+		for _, a := range r.holders[subject] {
+			a.Subjects[subject] = r.Now
+			a.LastSeen = r.Now
+		}
+	}
+}
+
+func (r round) addSubjects(a *Alert, subjects []Subject) {
+	for _, subject := range subjects {
+		if _, held := a.Subjects[subject]; !held {
+			r.holders[subject] = append(r.holders[subject], a)
+		}
+		a.Subjects[subject] = r.Now
+	}
+}
+
+// alertOf returns the alert that a story continues. That is the latest alert about its cause or, if each of its nodes
+// has an alert already, the oldest alert of its first node. The result is nil for a story that is new.
+func (r round) alertOf(story report.Story) *Alert {
+	if own := r.holders[rootSubject(story.Root())]; len(own) > 0 {
 		return own[len(own)-1]
 	}
-	var owner *Alert
-	for _, f := range story {
-		if f.Object.Kind != watch.KindNode || f.Severity == finding.Info {
-			continue
-		}
-		told := holders[troubledNode(f.Object.Name)]
-		if len(told) == 0 {
+	var first *Alert
+	for _, f := range nodeProblems(story) {
+		alerts := r.holders[troubledNode(f.Object.Name)]
+		if len(alerts) == 0 {
 			return nil
 		}
-		owner = cmp.Or(owner, told[0])
+		if first == nil {
+			first = alerts[0]
+		}
 	}
-	return owner
+	return first
 }
 
-// inAftermath reports whether it is a DaemonSet's trouble on nodes that were all just down.
+// inAftermath reports whether the cause is a DaemonSet's trouble on nodes that were all just down.
 func (t *Tracker) inAftermath(cause *finding.Finding) bool {
-	elsewhere := slices.ContainsFunc(cause.Nodes, func(node string) bool { return t.wasDown[downNode(node)].IsZero() })
-	return cause.Object.Kind == watch.KindDaemonSet && len(cause.Nodes) > 0 && !elsewhere
+	if cause.Object.Kind != watch.KindDaemonSet || len(cause.Nodes) == 0 {
+		return false
+	}
+	for _, node := range cause.Nodes {
+		if t.wasDown[downNode(node)].IsZero() {
+			return false
+		}
+	}
+	return true
 }
 
+// unusedID returns the ID itself or, if an open alert has that ID, the ID with +2, +3 and so on.
 func (t *Tracker) unusedID(id string) string {
 	unused := id
 	for n := 2; slices.ContainsFunc(t.open, func(a *Alert) bool { return a.ID == unused }); n++ {
@@ -217,14 +272,14 @@ func (t *Tracker) expire(now time.Time) {
 	}
 	for _, a := range t.open {
 		for subject, seen := range a.Subjects {
-			if strings.HasPrefix(string(subject), string(downNode(""))) {
+			if strings.HasPrefix(string(subject), downPrefix) {
 				t.wasDown[subject] = seen
 			}
-			if now.Sub(seen) >= settle {
+			if now.Sub(seen) >= quietBeforeEnd {
 				delete(a.Subjects, subject)
 			}
 		}
 	}
-	maps.DeleteFunc(t.wasDown, func(_ Subject, seen time.Time) bool { return now.Sub(seen) > aftermath })
+	maps.DeleteFunc(t.wasDown, func(_ Subject, seen time.Time) bool { return now.Sub(seen) > aftermathTime })
 	t.open = slices.DeleteFunc(t.open, func(a *Alert) bool { return len(a.Subjects) == 0 })
 }

@@ -36,16 +36,18 @@ func never(*finding.Finding) bool { return false }
 
 // deliverAll gives every change that is due to a command that works.
 func deliverAll(l *ledger) (events []Event) {
-	for c, due := l.next(); due; c, due = l.next() {
+	for c, due := l.nextDue(); due; c, due = l.nextDue() {
 		e := l.event(c)
-		l.delivered(c, e)
+		l.markDelivered(c, e)
 		events = append(events, e)
 	}
 	return events
 }
 
 func TestWhatIsOneAlert(t *testing.T) {
-	late, n1, n2 := about("n1", "late", finding.Warning), dead("n1"), dead("n2")
+	late := about("n1", "late", finding.Warning)
+	n1 := dead("n1")
+	n2 := dead("n2")
 	type moments = [][]report.Story // ten seconds apart
 	for name, c := range map[string]struct {
 		moments moments
@@ -90,9 +92,10 @@ func TestWhatIsOneAlert(t *testing.T) {
 		var got []string
 		for i, stories := range c.moments {
 			now := start.Add(time.Duration(i) * 10 * time.Second)
-			l.see(View{Now: now, Stories: stories, Muted: func(*finding.Finding) bool { return c.muted }})
+			l.update(View{Now: now, Stories: stories, Muted: func(*finding.Finding) bool { return c.muted }})
 			for _, e := range deliverAll(l) {
-				if got = append(got, fmt.Sprint(e.Kind, " ", e.Alert)); e.Existing != (i == 0) {
+				got = append(got, fmt.Sprint(e.Kind, " ", e.Alert))
+				if e.Existing != (i == 0) {
 					t.Errorf("%s: at moment %d, existing is %v", name, i, e.Existing)
 				}
 			}
@@ -105,10 +108,10 @@ func TestWhatIsOneAlert(t *testing.T) {
 
 func TestADaemonSetThatStaysBrokenAfterAnOutageIsTold(t *testing.T) {
 	l := newLedger("prod", nil)
-	l.see(View{Now: start, Stories: []report.Story{{dead("n1")}}, Muted: never})
+	l.update(View{Now: start, Stories: []report.Story{{dead("n1")}}, Muted: never})
 	var last Event
-	for now := start; now.Sub(start) < aftermath+time.Minute; now = now.Add(time.Second) {
-		l.see(View{Now: now, Stories: []report.Story{{daemonSet("a", "n1")}}, Muted: never})
+	for now := start; now.Sub(start) < aftermathTime+time.Minute; now = now.Add(time.Second) {
+		l.update(View{Now: now, Stories: []report.Story{{daemonSet("a", "n1")}}, Muted: never})
 		if events := deliverAll(l); len(events) > 0 {
 			last = events[len(events)-1]
 		}
@@ -119,13 +122,14 @@ func TestADaemonSetThatStaysBrokenAfterAnOutageIsTold(t *testing.T) {
 }
 
 func TestOnlyTheAlertsThatCanBeSeenEnd(t *testing.T) {
-	l, now := newLedger("prod", nil), time.Unix(1e9, 0)
-	l.see(View{Now: now, Muted: never, Stories: []report.Story{{dead("n1")}, {daemonSet("agent")}}})
+	l := newLedger("prod", nil)
+	now := time.Unix(1e9, 0)
+	l.update(View{Now: now, Muted: never, Stories: []report.Story{{dead("n1")}, {daemonSet("agent")}}})
 	deliverAll(l)
 	l = newLedger("prod", l.deliveries())
 	for range 3 {
 		now = now.Add(time.Minute)
-		l.see(View{Now: now, Muted: never, NodesHidden: true})
+		l.update(View{Now: now, Muted: never, NodesHidden: true})
 	}
 	if got := deliverAll(l); len(got) != 1 || got[0].Alert != "agent" {
 		t.Errorf("after a restart without the right to see nodes: %+v", got)
