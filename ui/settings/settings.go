@@ -1,33 +1,14 @@
-// Package settings reads the user's settings file, and finds the directories
-// in which kubevitals keeps things.
+// Package settings reads the user's settings file, and finds the directories in which kubevitals keeps things.
+//
+// The file has entries that match contexts by a pattern, and entries that mute findings. [Load] refuses a file with any
+// mistake in it, and names the line.
 package settings
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"syscall"
-	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
-
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch/nodelog"
-	"kubevitals/watch/words"
-)
-
-const (
-	version = 1
-	maxSize = 1 << 20
 )
 
 // Settings is the content of the file. The zero value is the default.
@@ -38,6 +19,8 @@ type Settings struct {
 	Bell     *bool     `yaml:"bell"`
 }
 
+// A context is an entry for the kubeconfig contexts that Match matches. The names of this type and of mute show in the
+// errors that users read.
 type context struct {
 	Match         pattern `yaml:"match"`
 	ReadOnly      bool    `yaml:"readonly"`
@@ -46,181 +29,25 @@ type context struct {
 	NotifyCommand program `yaml:"notifyCommand"`
 }
 
-// A program is one with its arguments, which are passed as they are.
-type program []string
-
-func (p *program) UnmarshalYAML(n *yaml.Node) error {
-	if n.Decode((*[]string)(p)) != nil || len(*p) == 0 || (*p)[0] == "" {
-		return fmt.Errorf("line %d: want a list of a program and its arguments, such as [/usr/local/bin/page, oncall]",
-			n.Line)
-	}
-	return nil
-}
-
+// A mute is an entry that hides the findings which match all its patterns.
 type mute struct {
 	Rule    pattern `yaml:"rule"`
 	Object  pattern `yaml:"object"`
 	Context pattern `yaml:"context"`
 }
 
-type command nodelog.RemoteCommand
-
-func (c *command) UnmarshalYAML(n *yaml.Node) error {
-	var template nodelog.RemoteCommand
-	if n.Decode(&template) != nil {
-		return fmt.Errorf(`line %d: want a list with each placeholder in quotes, such as [ssh, "core@{node}", "{command}"]`,
-			n.Line)
-	}
-	if err := template.Check(); err != nil {
-		return fmt.Errorf("line %d: logCommand: %w", n.Line, err)
-	}
-	*c = command(template)
-	return nil
-}
-
-// A pattern is text in which * stands for anything, slashes too. An absent one matches all.
-type pattern struct {
-	re   *regexp.Regexp
-	text string
-	line int
-}
-
-func (p *pattern) UnmarshalYAML(n *yaml.Node) error {
-	if n.Kind != yaml.ScalarNode || n.Value == "" {
-		return fmt.Errorf(`line %d: want a pattern such as "prod-*"`, n.Line)
-	}
-	*p = pattern{Glob(n.Value), n.Value, n.Line}
-	return nil
-}
-
-func (p pattern) matches(s string) bool { return p.re == nil || p.re.MatchString(s) }
-
-// Glob compiles a pattern.
-func Glob(text string) *regexp.Regexp {
-	return regexp.MustCompile("^" +
-		strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(text, "?"))) + "$")
-}
-
-// Path is where the file is looked for. It is empty without a home.
-func Path() string {
-	return cmp.Or(os.Getenv("KUBEVITALS_SETTINGS"), under("XDG_CONFIG_HOME", ".config", "settings.yaml"))
-}
-
-// StateDir is the directory for the journal or the history. It is empty without a home.
-func StateDir(name string) string { return under("XDG_STATE_HOME", ".local/state", name) }
-
-func under(variable, inHome, name string) string {
-	dir := os.Getenv(variable)
-	if home, err := os.UserHomeDir(); dir == "" && err == nil {
-		dir = filepath.Join(home, inHome)
-	}
-	if dir == "" {
-		return ""
-	}
-	return filepath.Join(dir, "kubevitals", name)
-}
-
-// Load reads the file. A mistake is an error, since it may be what marks production.
-func Load() (*Settings, error) {
-	path := Path()
-	f, err := os.Open(path)
-	if absent := errors.Is(err, fs.ErrNotExist) ||
-		errors.Is(err, syscall.ENOTDIR); absent && os.Getenv("KUBEVITALS_SETTINGS") == "" {
-		return &Settings{}, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the settings: %w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
-	if err == nil && len(data) > maxSize {
-		err = fmt.Errorf("it is over the limit of %s", words.Bytes(maxSize))
-	}
-	s := &Settings{}
-	if err == nil {
-		err = s.parse(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %s; correct the file", path, plainly(err))
-	}
-	return s, nil
-}
-
-var fence = regexp.MustCompile("(?m)^```.*")
-
-func (s *Settings) parse(data []byte) error {
-	if utf8.Valid(data) { // as a web page leaves them
-		data = []byte(words.Straighten(fence.ReplaceAllString(string(data), "")))
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(s); s.Version > version {
-		return fmt.Errorf("version %d is from a later kubevitals", s.Version)
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	var second yaml.Node
-	if decoder.Decode(&second) == nil && second.Content[0].Tag != "!!null" {
-		return fmt.Errorf("line %d: a second document would be ignored", second.Line)
-	}
-	for i, c := range s.Contexts {
-		if c.Match.re == nil {
-			return fmt.Errorf("line %d: this context entry has no match", entryLine(data, "contexts", i))
-		}
-	}
-	var rules []string
-	for _, r := range diagnose.Rules() {
-		rules = append(rules, r.Name)
-	}
-	for i, m := range s.Mute {
-		if m.Rule.re == nil {
-			return fmt.Errorf("line %d: this mute entry has no rule", entryLine(data, "mute", i))
-		}
-		if !slices.ContainsFunc(rules, m.Rule.matches) {
-			return fmt.Errorf("line %d: no rule matches %q%s", m.Rule.line, m.Rule.text, words.Suggest(m.Rule.text, rules))
-		}
-	}
-	return nil
-}
-
-func entryLine(data []byte, list string, i int) int {
-	var top map[string]yaml.Node
-	if yaml.Unmarshal(data, &top) != nil || i >= len(top[list].Content) {
-		return top[list].Line
-	}
-	return top[list].Content[i].Line
-}
-
-var unknownField = regexp.MustCompile(`field (\S+) not found in type \S+`)
-
-// plainly takes Go's names out of the YAML library's messages.
-func plainly(err error) string {
-	text := unknownField.ReplaceAllStringFunc(err.Error(), func(m string) string {
-		key := unknownField.FindStringSubmatch(m)[1]
-		return "unknown setting " + key +
-			words.Suggest(key, []string{
-				"version", "contexts", "mute", "match", "readonly", "production", "logCommand", "rule", "object", "context",
-				"notifyCommand", "bell",
-			})
-	})
-	if strings.HasPrefix(text, "yaml: ") && !strings.Contains(text, "line ") { // the library leaves the first line unnamed
-		text = "line 1: " + text
-	}
-	return strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "yaml: ", "", "\n ", ";", "[]settings.context", "a list",
-		"[]settings.mute", "a list", "settings.", "").Replace(text)
-}
-
-// Safeguards says how the settings mark a context, which may go by several names.
+// Safeguards says whether any entry marks a context as read-only, or as production. A context may have several names.
 func (s *Settings) Safeguards(names ...string) (readOnly, production bool) {
 	for _, c := range s.Contexts {
 		if slices.ContainsFunc(names, c.Match.matches) {
-			readOnly, production = readOnly || c.ReadOnly, production || c.Production
+			readOnly = readOnly || c.ReadOnly
+			production = production || c.Production
 		}
 	}
 	return readOnly, production
 }
 
-// LogCommand is that of the first entry for the context that has one, or else ssh.
+// LogCommand returns the first logCommand among the entries that match the context, or else ssh.
 func (s *Settings) LogCommand(context string) nodelog.RemoteCommand {
 	for _, c := range s.Contexts {
 		if c.LogCommand != nil && c.Match.matches(context) {
@@ -230,7 +57,7 @@ func (s *Settings) LogCommand(context string) nodelog.RemoteCommand {
 	return nodelog.SSH
 }
 
-// NotifyCommand is that of the first entry for the context that has one, or nil.
+// NotifyCommand returns the first notifyCommand among the entries that match the context, or nil.
 func (s *Settings) NotifyCommand(context string) []string {
 	for _, c := range s.Contexts {
 		if c.NotifyCommand != nil && c.Match.matches(context) {

@@ -37,7 +37,9 @@ func TestVersion1OpensHoweverItWasSaved(t *testing.T) {
 		_, production := s.Safeguards("prod-east")
 		readOnly, other := s.Safeguards("arn:aws:eks:1:cluster/audit")
 		silent := &finding.Finding{Rule: "node-silent", Object: watch.NodeRef("spot-1")}
-		if !production || !readOnly || other || !s.Mutes("staging", silent) || s.Mutes("prod-east", silent) {
+		safeguardsRight := production && readOnly && !other
+		mutesRight := s.Mutes("staging", silent) && !s.Mutes("prod-east", silent)
+		if !safeguardsRight || !mutesRight {
 			t.Errorf("misread %q", content)
 		}
 	}
