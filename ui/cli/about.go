@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra/doc"
 
 	"kubevitals/diagnose"
-	"kubevitals/diagnose/rule"
 	"kubevitals/ui/report"
 	"kubevitals/watch/words"
 )
@@ -18,53 +17,59 @@ import (
 // release is set by the linker in a release.
 var release string
 
+// version is the release, or else the module's version, or else "devel".
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" && info.Main.Version != "(devel)" {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		return cmp.Or(info.Main.Version, "devel")
 	}
-	return cmp.Or(release, "devel")
+	return "devel"
 }
 
-// needsNothing keeps a mistake in the settings from getting in the way.
-func needsNothing(*cobra.Command, []string) error { return nil }
+// skipSettings replaces the root's PersistentPreRunE, so that a mistake in the settings does not stop a command
+// that needs none.
+func skipSettings(*cobra.Command, []string) error { return nil }
 
-func (a *app) version() *cobra.Command {
+func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  kubevitals version", Args: takes(0, 0),
-		PersistentPreRunE: needsNothing,
+		Use: "version", Short: "Print the version", Example: "  kubevitals version", Args: argCount(0, 0),
+		PersistentPreRunE: skipSettings,
 		Run:               func(*cobra.Command, []string) { fmt.Fprintln(a.stdout, "kubevitals", version()) },
 	}
 }
 
-func (a *app) rules() *cobra.Command {
+func (a *app) rulesCommand() *cobra.Command {
 	format := "text"
 	var names []string
 	for _, r := range diagnose.Rules() {
 		names = append(names, r.Name)
 	}
 	cmd := &cobra.Command{
-		Use: "rules [RULE]", Short: "What each rule means, and what to do", Args: takes(0, 1), ValidArgs: names,
-		PersistentPreRunE: needsNothing,
+		Use: "rules [RULE]", Short: "What each rule means, and what to do", Args: argCount(0, 1), ValidArgs: names,
+		PersistentPreRunE: skipSettings,
 		Example:           "  kubevitals rules\n  kubevitals rules selector-conflict",
 		RunE: func(_ *cobra.Command, args []string) error {
-			rules := slices.DeleteFunc(slices.Clone(diagnose.Rules()), func(r *rule.Rule) bool {
-				return len(args) == 1 && r.Name != args[0]
-			})
-			if len(rules) == 0 {
+			if len(args) == 0 {
+				return report.WriteRules(a.stdout, diagnose.Rules(), format)
+			}
+			i := slices.Index(names, args[0])
+			if i < 0 {
 				return fmt.Errorf("no rule %q%s; kubevitals rules lists them", args[0], words.Suggest(args[0], names))
 			}
-			return report.WriteRules(a.stdout, rules, format)
+			return report.WriteRules(a.stdout, diagnose.Rules()[i:i+1], format)
 		},
 	}
-	choice(cmd, &format, "output", "o", "the format", report.Formats()...)
+	addChoiceFlag(cmd, &format, "output", "o", "the format", report.Formats()...)
 	return cmd
 }
 
-// manual serves the release build.
-func (a *app) manual() *cobra.Command {
+// manCommand writes the man pages, for the release build.
+func (a *app) manCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "man DIRECTORY", Short: "Write the man pages", Example: "  kubevitals man /usr/local/share/man/man1",
-		Hidden: true, Args: takes(1, 1), PersistentPreRunE: needsNothing,
+		Hidden: true, Args: argCount(1, 1), PersistentPreRunE: skipSettings,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cmd.Root().DisableAutoGenTag = true
 			return doc.GenManTree(cmd.Root(),

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,36 +18,65 @@ import (
 	"kubevitals/watch/words"
 )
 
-// verdict holds the flags of commands that report findings.
-type verdict struct {
-	format, failOn string
-	// patient lets the watch go on while a node in trouble has yet to answer.
-	patient bool
-	scope   scope
+// reportFlags holds the flags of the commands that report findings.
+type reportFlags struct {
+	format string
+	// failOn is the least severity that makes the exit status 1.
+	failOn string
 }
 
-// settleLimit bounds that wait. A dead machine takes the API server 30 s to give up on.
-const settleLimit = 45 * time.Second
-
-func (v *verdict) addFlags(cmd *cobra.Command) {
-	*v = verdict{format: "text", failOn: string(finding.Warning)}
-	choice(cmd, &v.format, "output", "o", "the format", report.Formats()...)
-	choice(cmd, &v.failOn, "fail-on", "", "the least severity that makes the exit status 1", string(finding.Info),
-		string(finding.Warning), string(finding.Critical))
+func defaultReportFlags() reportFlags {
+	return reportFlags{format: "text", failOn: string(finding.Warning)}
 }
 
-func (v *verdict) found(r *report.Report) bool {
-	return slices.ContainsFunc(r.Findings, func(f *finding.Finding) bool {
-		return f.Severity.Rank() >= finding.Severity(v.failOn).Rank()
-	})
+func (f *reportFlags) addTo(cmd *cobra.Command) {
+	*f = defaultReportFlags()
+	addChoiceFlag(cmd, &f.format, "output", "o", "the format", report.Formats()...)
+	addChoiceFlag(cmd, &f.failOn, "fail-on", "", "the least severity that makes the exit status 1",
+		string(finding.Info), string(finding.Warning), string(finding.Critical))
 }
 
-func (a *app) check() *cobra.Command {
-	var v verdict
-	var duration time.Duration
-	var all bool
+// fails reports whether any finding reaches --fail-on.
+func (f *reportFlags) fails(r *report.Report) bool {
+	threshold := finding.Severity(f.failOn).Rank()
+	return slices.ContainsFunc(r.Findings, func(g *finding.Finding) bool { return g.Severity.Rank() >= threshold })
+}
+
+// writeReport prints a report, and returns its exit status. doubt is why the report may be incomplete, or nil.
+func (a *app) writeReport(r *report.Report, flags reportFlags, doubt error) error {
+	if err := r.Write(a.stdout, flags.format); err != nil {
+		return err
+	}
+	if doubt != nil {
+		return doubt
+	}
+	if flags.fails(r) {
+		return exitFindings
+	}
+	return nil
+}
+
+// checkOptions holds the flags of check.
+type checkOptions struct {
+	reportFlags
+	limits   limitFlags
+	watchFor time.Duration
+	// waitForNodes lets the watch go on, up to maxWaitForNodes, while a node in trouble has yet to answer.
+	waitForNodes bool
+}
+
+const (
+	// defaultWatch is how long a command watches for findings, unless --for is given.
+	defaultWatch = 15 * time.Second
+	// maxWaitForNodes allows for the 30 s that the API server takes to give up on a dead machine.
+	maxWaitForNodes = 45 * time.Second
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var o checkOptions
+	var allContexts bool
 	cmd := &cobra.Command{
-		Use: "check", Short: "Watch for a while, and report all that was wrong", Args: takes(0, 0),
+		Use: "check", Short: "Watch for a while, and report all that was wrong", Args: argCount(0, 0),
 		Long: "Watch for a while, and report everything found at any time.\n" +
 			"The exit status is 0 if nothing reached --fail-on, 1 if something did, and 2 if it could not tell.",
 		Example: `  kubevitals check
@@ -57,87 +85,116 @@ func (a *app) check() *cobra.Command {
   kubevitals check --from night.kvr --incident 3 -o markdown
   kubevitals check --all-contexts`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			v.patient = !cmd.Flags().Changed("for")
-			if all {
-				return a.checkAll(v, duration)
+			o.waitForNodes = !cmd.Flags().Changed("for")
+			if allContexts {
+				return a.checkAllContexts(o)
 			}
-			return a.checkSource(v, duration)
+			return a.check(o)
 		},
 	}
-	v.addFlags(cmd)
-	forFlag(cmd, &duration, 15*time.Second, "how long to watch once everything is loaded; "+
+	o.reportFlags.addTo(cmd)
+	addForFlag(cmd, &o.watchFor, defaultWatch, "how long to watch once everything is loaded; "+
 		"unless this is given, up to 45s more while nodes in trouble are being asked")
-	cmd.Flags().BoolVar(&all, "all-contexts", false, "check every context of the kubeconfig")
+	cmd.Flags().BoolVar(&allContexts, "all-contexts", false, "check every context of the kubeconfig")
 	cmd.Flags().BoolVarP(&a.quiet, "quiet", "q", false, "print nothing if the exit status is 0, as for cron")
-	v.scope.addFlags(cmd)
+	o.limits.addTo(cmd)
 	return cmd
 }
 
-func (a *app) checkSource(v verdict, duration time.Duration) error {
+// check reports on the one cluster or file that the flags select.
+func (a *app) check(o checkOptions) error {
 	return a.withSession(func(ctx context.Context, s *session.Session) error {
-		ns, d := *a.Flags.Namespace, s.Latest()
-		if ns != "" && d.Has(watch.Namespaces) && d.Namespaces[ns] == nil && d.Covers().AllObjects {
-			return fmt.Errorf("%s has no namespace %q%s", s.Title, ns,
-				words.Suggest(ns, slices.Sorted(maps.Keys(d.Namespaces))))
-		}
-		if s.IsLive() && duration > 0 {
-			a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(duration)))
-		}
-		r, doubt := a.judge(ctx, s, v, duration)
-		if r == nil || a.quiet && doubt == nil && !v.found(r) {
-			return doubt
-		}
-		if err := cmp.Or(r.Write(a.stdout, v.format), doubt); err != nil || !v.found(r) {
+		if err := checkNamespaceExists(s, *a.Flags.Namespace); err != nil {
 			return err
 		}
-		return exitFound
+		if s.IsLive() && o.watchFor > 0 {
+			a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(o.watchFor)))
+		}
+		r, doubt := a.watchAndReport(ctx, s, o)
+		if r == nil {
+			return doubt
+		}
+		if a.quiet && doubt == nil && !o.fails(r) {
+			return nil
+		}
+		return a.writeReport(r, o.reportFlags, doubt)
 	})
 }
 
-// judge returns the report, and the reason if it is no basis for an exit status.
-// There is no report if the flags ask for a part that it lacks.
-func (a *app) judge(
-	ctx context.Context, s *session.Session, v verdict, duration time.Duration,
-) (*report.Report, error) {
-	interrupted := false
-	follow := func(d *diagnose.Diagnosis) bool {
-		interrupted = interrupted || slices.ContainsFunc(session.EssentialStreams, func(stream watch.Stream) bool {
-			return d.Streams[stream].State == watch.Stale
-		})
-		return false
+// checkNamespaceExists fails only if all namespaces can be seen, and this is not one of them.
+func checkNamespaceExists(s *session.Session, namespace string) error {
+	d := s.Latest()
+	seesAll := d.Has(watch.Namespaces) && d.Covers().AllObjects
+	if namespace == "" || !seesAll || d.Namespaces[namespace] != nil {
+		return nil
 	}
-	wait(ctx, s, duration, follow)
-	if v.patient && s.IsLive() && s.Latest().Unsettled() {
-		a.progress(fmt.Sprintf("waiting up to %s for nodes in trouble to answer", words.Duration(settleLimit)))
-		wait(ctx, s, settleLimit, func(d *diagnose.Diagnosis) bool { return follow(d) || d.Frozen() || !d.Unsettled() })
-	}
-	var lost error
-	if s.IsLive() && duration > 0 && ctx.Err() == nil {
-		lost = s.Ping(ctx) // a server that froze in the last seconds is not yet known as stale
+	suggestion := words.Suggest(namespace, slices.Sorted(maps.Keys(d.Namespaces)))
+	return fmt.Errorf("%s has no namespace %q%s", s.Title, namespace, suggestion)
+}
+
+// couldNotTell begins the error for a report that is no basis for an exit status.
+const couldNotTell = "could not tell: "
+
+// watchAndReport returns the report and, if the report is no basis for an exit status, the reason as doubt.
+// There is no report if the flags ask for an incident or a span that was not seen.
+func (a *app) watchAndReport(ctx context.Context, s *session.Session, o checkOptions) (r *report.Report, doubt error) {
+	interrupted := a.watchForFindings(ctx, s, o)
+	var pingErr error
+	if s.IsLive() && o.watchFor > 0 && ctx.Err() == nil {
+		pingErr = s.Ping(ctx) // A server that froze in the last seconds is not yet known to be stale.
 	}
 	d := s.Replay()
 	findings, muted := s.VisibleFindings(d.All(), *a.Flags.Namespace)
-	r := report.New(d, findings, muted)
+	r = report.New(d, findings, muted)
 	if tape := s.FlushedTape(); tape != nil {
 		r.Notes = append(r.Notes, tape.Notes()...)
 	}
-	if err := v.scope.limit(r); err != nil {
+	if err := o.limits.apply(r); err != nil {
 		return nil, err
 	}
+
+	fails := o.fails(r)
 	for _, stream := range session.EssentialStreams {
-		if status := d.Streams[stream]; status.State == watch.Stale && s.IsLive() || !d.Has(stream) && !v.found(r) {
-			return r, fmt.Errorf("could not tell: %s %s", stream, status.Why())
+		status := d.Streams[stream]
+		staleNow := status.State == watch.Stale && s.IsLive()
+		mayHideFindings := !d.Has(stream) && !fails
+		if staleNow || mayHideFindings {
+			return r, fmt.Errorf(couldNotTell+"%s %s", stream, status.Why())
 		}
 	}
 	switch {
-	case lost != nil:
-		return r, fmt.Errorf("could not tell: %w", lost)
-	case v.found(r):
+	case pingErr != nil:
+		return r, fmt.Errorf(couldNotTell+"%w", pingErr)
+	case fails:
 		return r, nil
 	case interrupted || ctx.Err() != nil:
-		return r, errors.New("could not tell: the watch was interrupted; run it again")
+		return r, errors.New(couldNotTell + "the watch was interrupted; run it again")
 	case !s.IsLive() && len(s.FlushedTape().Notes()) > 0:
-		return r, errors.New("could not tell: nothing is wrong in what is left, but part of the input is damaged")
+		return r, errors.New(couldNotTell + "nothing is wrong in what is left, but part of the input is damaged")
 	}
 	return r, nil
+}
+
+// watchForFindings lets the session watch, and reports whether an essential stream was stale at any time.
+func (a *app) watchForFindings(ctx context.Context, s *session.Session, o checkOptions) bool {
+	interrupted := false
+	noteInterruption := func(d *diagnose.Diagnosis) {
+		for _, stream := range session.EssentialStreams {
+			if d.Streams[stream].State == watch.Stale {
+				interrupted = true
+			}
+		}
+	}
+	watchUntil(ctx, s, o.watchFor, func(d *diagnose.Diagnosis) bool {
+		noteInterruption(d)
+		return false
+	})
+	if o.waitForNodes && s.IsLive() && s.Latest().Unsettled() {
+		a.progress(fmt.Sprintf("waiting up to %s for nodes in trouble to answer", words.Duration(maxWaitForNodes)))
+		watchUntil(ctx, s, maxWaitForNodes, func(d *diagnose.Diagnosis) bool {
+			noteInterruption(d)
+			return d.Frozen() || !d.Unsettled()
+		})
+	}
+	return interrupted
 }

@@ -1,4 +1,4 @@
-// Package cli is the commands and their flags.
+// Package cli is the commands and their flags. Run is the whole program, and each command is a method of app.
 //
 // Results go to standard output, progress and errors to standard error. The
 // exit status is 0 for all well or done, 1 for findings or a fix that was
@@ -29,14 +29,15 @@ import (
 	"kubevitals/watch/words"
 )
 
-// An exit is a status whose reason has already been printed.
-type exit int
+// An exitStatus is an error that only sets the exit status. Its reason has already been printed.
+type exitStatus int
 
-func (e exit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
+func (e exitStatus) Error() string { return "exit status " + strconv.Itoa(int(e)) }
 
 const (
-	exitFound      exit = 1
-	exitCannotTell exit = 2
+	// exitFindings is also for a fix that was refused or not verified.
+	exitFindings   exitStatus = 1
+	exitCannotTell exitStatus = 2
 )
 
 // An app is one run of the program.
@@ -48,25 +49,29 @@ type app struct {
 	quiet bool
 }
 
-var setUp = sync.OnceFunc(func() {
-	klog.SetLogger(logr.Discard()) // client-go would write over the screen
+// gcPercent is lower than Go's default. On a master, memory is dearer than a little processor time.
+const gcPercent = 40
+
+// setUpProcess changes the settings of the whole process, once.
+var setUpProcess = sync.OnceFunc(func() {
+	klog.SetLogger(logr.Discard()) // client-go would write over the screen.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40) // on a master, memory is dearer than a little processor time
+		debug.SetGCPercent(gcPercent)
 	}
 })
 
 // Run runs the program, given its arguments with its own name first, and returns the exit status.
 // The end of ctx is like an interrupt to a command.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	setUp()
+	setUpProcess()
 	a := &app{
 		ctx: ctx, stdout: stdout, stderr: stderr,
 		Options: session.Options{Flags: genericclioptions.NewConfigFlags(false), Stdin: stdin},
 	}
-	root := a.root(args[0])
+	root := a.rootCommand(args[0])
 	root.SetArgs(args[1:])
 	err := root.Execute()
-	if status, ok := errors.AsType[exit](err); ok {
+	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
 	if err == nil {
@@ -79,6 +84,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return int(exitCannotTell)
 }
 
+// progress writes a line to standard error, unless the text is empty or --quiet was given.
 func (a *app) progress(text string) {
 	text = strings.TrimSpace(words.Clean(text))
 	if text != "" && !a.quiet {
@@ -86,7 +92,8 @@ func (a *app) progress(text string) {
 	}
 }
 
-func (a *app) root(program string) *cobra.Command {
+// rootCommand is the dashboard, with the flags and the commands below it. program is the name that we were run by.
+func (a *app) rootCommand(program string) *cobra.Command {
 	var noHistory bool
 	root := &cobra.Command{
 		Use:   "kubevitals [node/NAME | daemonset/NAME | FILE]",
@@ -99,21 +106,13 @@ func (a *app) root(program string) *cobra.Command {
   kubevitals must-gather.tar.gz       # or a recording, a log, or pasted output of kubectl`,
 		Args: cobra.MaximumNArgs(1), SilenceUsage: true, SilenceErrors: true, Version: version(),
 		ValidArgsFunction: a.completeObjects,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			switch {
-			case a.Demo && a.From != "":
-				return errors.New("--demo and --from are two sources; give one")
-			case a.Grace < 0:
-				return errors.New("--grace must be positive, as in --grace 40s")
-			}
-			a.Settings, err = settings.Load()
-			return err
-		},
+		PersistentPreRunE: a.checkFlagsAndLoadSettings,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 1 && a.From == "" && !a.Demo && namesFile(args[0]) {
+			hasSource := a.From != "" || a.Demo
+			if len(args) == 1 && !hasSource && namesFile(args[0]) {
 				return a.openFile(cmd, args[0])
 			}
-			return a.dashboard(cmd, args, noHistory)
+			return a.runDashboard(cmd, args, noHistory)
 		},
 	}
 	root.SetOut(a.stdout)
@@ -127,8 +126,10 @@ func (a *app) root(program string) *cobra.Command {
 	flags.DurationVar(&a.Grace, "grace", 0, "the node grace period, if the cluster does not show it")
 	a.addKubectlFlags(root)
 	root.SetFlagErrorFunc(suggestFlag)
-	root.AddCommand(a.check(), a.nodes(), a.daemonSets(), a.why(), a.canDrain(), a.fix(), a.undo(), a.logs(), a.record(),
-		a.rules(), a.version(), a.manual())
+	root.AddCommand(
+		a.checkCommand(), a.nodesCommand(), a.daemonSetsCommand(), a.whyCommand(), a.canDrainCommand(), a.fixCommand(),
+		a.undoCommand(), a.logsCommand(), a.recordCommand(), a.rulesCommand(), a.versionCommand(), a.manCommand(),
+	)
 	a.addCompletions(root)
 
 	if strings.HasPrefix(filepath.Base(program), "kubectl-vitals") {
@@ -140,28 +141,54 @@ func (a *app) root(program string) *cobra.Command {
 	return root
 }
 
-func (a *app) dashboard(cmd *cobra.Command, args []string, noHistory bool) (err error) {
+func (a *app) checkFlagsAndLoadSettings(*cobra.Command, []string) error {
+	if a.Demo && a.From != "" {
+		return errors.New("--demo and --from are two sources; give one")
+	}
+	if a.Grace < 0 {
+		return errors.New("--grace must be positive, as in --grace 40s")
+	}
+	var err error
+	a.Settings, err = settings.Load()
+	return err
+}
+
+// unknownCommand is the error for an argument that is no command, no file and no object.
+func unknownCommand(root *cobra.Command, arg string) error {
+	var names []string
+	for _, cmd := range root.Commands() {
+		names = append(names, cmd.Name())
+	}
+	return fmt.Errorf("no command %q%s, and no such file; see %s --help",
+		arg, words.Suggest(arg, names), root.CommandPath())
+}
+
+// runDashboard runs the dashboard. args may name an object whose page is opened at once.
+func (a *app) runDashboard(cmd *cobra.Command, args []string, noHistory bool) error {
 	o := ui.Options{Options: a.Options, Namespace: *a.Flags.Namespace}
 	if len(args) == 1 {
 		if !strings.Contains(args[0], "/") {
-			var names []string
-			for _, c := range cmd.Commands() {
-				names = append(names, c.Name())
-			}
-			return fmt.Errorf("no command %q%s, and no such file; see %s --help", args[0], words.Suggest(args[0], names),
-				cmd.CommandPath())
+			return unknownCommand(cmd, args[0])
 		}
-		if o.Object, err = a.object(args[0]); err != nil {
+		object, err := a.parseObject(args[0])
+		if err != nil {
 			return err
 		}
+		o.Object = object
 	}
-	if !isTerminal(a.stdout) || a.From != "-" && !isTerminal(a.Stdin) {
+	if !a.hasTerminal() {
 		return errors.New("the dashboard needs a terminal; over ssh pass -t, and in scripts use kubevitals check")
 	}
 	if !noHistory {
 		o.HistoryDir = settings.StateDir("history")
 	}
 	return ui.Run(o)
+}
+
+// hasTerminal reports whether the dashboard can run. If standard input is the source, keys come from /dev/tty.
+func (a *app) hasTerminal() bool {
+	hasKeyboard := a.From == "-" || isTerminal(a.Stdin)
+	return isTerminal(a.stdout) && hasKeyboard
 }
 
 func isTerminal(stream any) bool {

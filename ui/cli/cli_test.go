@@ -327,7 +327,7 @@ func TestHiddenDefaultAbsentControllerAndFrozenServer(t *testing.T) {
 		"/metrics": `kubevitals_findings{rule="stale-node",severity="critical"} 1`, "/healthz": "ok",
 	} {
 		w := httptest.NewRecorder()
-		metrics(s).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
+		metricsHandler(s).ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, path, nil))
 		if !strings.Contains(w.Body.String(), want) {
 			t.Errorf("%s gives %s", path, w.Body)
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -19,62 +18,77 @@ import (
 	"kubevitals/watch/words"
 )
 
-// consent holds the flags of commands that write.
-type consent struct{ yes, force bool }
+// consentFlags holds the flags of the commands that write.
+type consentFlags struct{ yes, force bool }
 
-func (c *consent) addFlags(cmd *cobra.Command) {
+func (c *consentFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&c.yes, "yes", false, "apply the plan without asking")
 	cmd.Flags().BoolVar(&c.force, "force", false, "skip typing the name, where the plan demands that")
 }
 
-func (a *app) carryOut(
-	ctx context.Context, s *session.Session, plan *apply.Plan, err error, others []finding.Offer, c consent,
+// fail prints why a command has not done what was asked, and returns exit status 1.
+func (a *app) fail(text string) error {
+	fmt.Fprintln(a.stdout, words.Clean(text))
+	return exitFindings
+}
+
+// refuse is fail for an error from making a plan.
+func (a *app) refuse(err error) error { return a.fail("Refused: " + words.Mask(err.Error())) }
+
+// confirmAndApply prints a plan with the other remedies that would apply, gets the user's consent, and applies the plan.
+func (a *app) confirmAndApply(
+	ctx context.Context, s *session.Session, plan *apply.Plan, others []finding.Offer, flags consentFlags,
 ) error {
-	result := func(text string, ok bool) error {
-		fmt.Fprintln(a.stdout, words.Clean(text))
-		if !ok {
-			return exitFound
-		}
-		return nil
-	}
-	if err != nil {
-		return result("Refused: "+words.Mask(err.Error()), false)
-	}
 	report.WritePlan(a.stdout, plan, others)
-	confirmed := c.force
-	switch guarded := len(plan.Guards) > 0 && !c.force; {
-	case plan.Blocked != "":
-		return result("Refused, and nothing was changed: "+plan.Blocked, false)
-	case c.yes:
-	case !isTerminal(a.Stdin) && guarded:
-		return result("Nothing was changed; pass --yes --force to apply this.", false)
-	case !isTerminal(a.Stdin):
-		return result("Nothing was changed; pass --yes to apply this.", false)
-	case guarded:
-		confirmed = plan.Accepts(a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.Short)))
-		if !confirmed {
-			return result("Nothing was changed.", false)
+	if plan.Blocked != "" {
+		return a.fail("Refused, and nothing was changed: " + plan.Blocked)
+	}
+	guardsAccepted := flags.force
+	if !flags.yes {
+		needsName := len(plan.Guards) > 0 && !flags.force
+		if !isTerminal(a.Stdin) {
+			return a.fail("Nothing was changed; pass " + words.Either(needsName, "--yes --force", "--yes") + " to apply this.")
 		}
-	case !slices.Contains([]string{"y", "yes"}, strings.ToLower(a.ask(ctx, "Apply this? [y/N] "))):
-		return result("Nothing was changed.", false)
+		if !a.askConsent(ctx, plan, needsName) {
+			return a.fail("Nothing was changed.")
+		}
+		guardsAccepted = flags.force || needsName
 	}
 	// A reader of our output that has gone must not kill a fix halfway.
 	signal.Ignore(syscall.SIGPIPE)
-	out := s.Apply(ctx, plan, confirmed, func(p apply.Progress) { a.progress(p.Text) })
-	if out.Undoable {
-		defer a.progress(report.UndoHint(s.Latest().Server, out.ID))
+	outcome := s.Apply(ctx, plan, guardsAccepted, func(p apply.Progress) { a.progress(p.Text) })
+	fmt.Fprintln(a.stdout, words.Clean(outcome.Text))
+	if outcome.Undoable {
+		a.progress(report.UndoHint(s.Latest().Server, outcome.ID))
 	}
-	return result(out.Text, out.Verified)
+	if !outcome.Verified {
+		return exitFindings
+	}
+	return nil
 }
 
-// ask ignores lines that were waiting before the question could have been read: the rest of a paste.
+// askConsent asks for the name that unlocks a guarded plan, or else for a yes.
+func (a *app) askConsent(ctx context.Context, plan *apply.Plan, needsName bool) bool {
+	if needsName {
+		return plan.Accepts(a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.Short)))
+	}
+	answer := strings.ToLower(a.ask(ctx, "Apply this? [y/N] "))
+	return answer == "y" || answer == "yes"
+}
+
+// minAnswerTime is the least time in which a person can read a question. A line that comes sooner is the rest of a paste.
+const minAnswerTime = 200 * time.Millisecond
+
+// ask returns the user's answer, or an empty string if the input or ctx ends first.
 func (a *app) ask(ctx context.Context, question string) string {
 	fmt.Fprint(a.stderr, words.Clean(question))
-	answers, asked := make(chan string, 1), time.Now()
+	asked := time.Now()
+	answers := make(chan string, 1)
 	go func() {
 		defer close(answers)
-		for lines := bufio.NewScanner(a.Stdin); lines.Scan(); {
-			if time.Since(asked) > 200*time.Millisecond {
+		lines := bufio.NewScanner(a.Stdin)
+		for lines.Scan() {
+			if time.Since(asked) > minAnswerTime {
 				answers <- strings.TrimSpace(lines.Text())
 				return
 			}

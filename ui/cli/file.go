@@ -6,48 +6,54 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kubevitals/diagnose/finding"
 	"kubevitals/ui/session"
 	"kubevitals/watch"
 	"kubevitals/watch/recording"
 )
 
-// namesFile reports whether the argument is to be opened. People keep manifests in folders such as logging/fluentd,
-// so one of those stays the name of a DaemonSet, unless it is written as a path.
+// namesFile reports whether the argument is a file to open, and not an object. People keep manifests in folders such
+// as logging/fluentd, so such an argument stays the name of a DaemonSet, unless it is written as a path.
 func namesFile(arg string) bool {
+	beginsAsPath := strings.HasPrefix(arg, ".") || strings.HasPrefix(arg, "/")
 	info, err := os.Stat(arg)
 	if err != nil {
-		return arg == "-" || strings.HasPrefix(arg, ".") || strings.HasPrefix(arg, "/")
+		return arg == "-" || beginsAsPath
 	}
-	first, rest, _ := strings.Cut(arg, "/")
-	likeObject := first != "" && !strings.HasPrefix(first, ".") && rest != "" && !strings.HasSuffix(arg, "/")
-	return !info.IsDir() || !likeObject
+	writtenAsPath := beginsAsPath || strings.HasSuffix(arg, "/")
+	couldBeObject := strings.Contains(arg, "/") && !writtenAsPath
+	return !info.IsDir() || !couldBeObject
 }
 
-// openFile reports on logs. Anything else gets the dashboard or, with no terminal, the report of check.
-func (a *app) openFile(cmd *cobra.Command, path string) (err error) {
-	if a.Tape, err = session.OpenFile(path, a.Stdin); err != nil {
+// openFile does the obvious thing with a file. Logs get the report of logs. Anything else gets the dashboard or, with
+// no terminal, the report of check.
+func (a *app) openFile(cmd *cobra.Command, path string) error {
+	tape, err := session.OpenFile(path, a.Stdin)
+	if err != nil {
 		return err
 	}
+	a.Tape = tape
 	a.From = path
-	v := verdict{format: "text", failOn: string(finding.Warning)}
-	switch logs := onlyLogs(a.Tape); {
-	case logs != nil:
-		for _, note := range a.Tape.Notes() {
+	if logs := onlyLogs(tape); logs != nil {
+		for _, note := range tape.Notes() {
 			a.progress("unread: " + note)
 		}
-		return a.reportLogs(a.logServer(path), nil, logs, v, nil)
-	case isTerminal(a.stdout) && (path == "-" || isTerminal(a.Stdin)):
-		return a.dashboard(cmd, nil, true)
+		return a.writeReport(logReport(a.logServer(path), nil, logs), defaultReportFlags(), nil)
 	}
-	return a.checkSource(v, 0)
+	if a.hasTerminal() {
+		return a.runDashboard(cmd, nil, true)
+	}
+	return a.check(checkOptions{reportFlags: defaultReportFlags()})
 }
 
-// onlyLogs returns those of a dump that holds nothing else.
-func onlyLogs(tape *recording.Tape) (logs []*watch.Log) {
+// onlyLogs returns the logs of a file that holds nothing else. For a recording or a dump of objects, it returns nil.
+func onlyLogs(tape *recording.Tape) []*watch.Log {
+	var logs []*watch.Log
 	for o := range tape.Play(tape.To) {
-		if o.Server != nil && (!o.Server.Still || o.Server.Dump != nil) {
-			return nil
+		if o.Server != nil {
+			isRecording := !o.Server.Still
+			if isRecording || o.Server.Dump != nil {
+				return nil
+			}
 		}
 		if o.Log != nil {
 			logs = append(logs, o.Log)

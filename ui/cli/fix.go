@@ -15,18 +15,23 @@ import (
 	"kubevitals/ui/session"
 	"kubevitals/watch"
 	"kubevitals/watch/source"
-	"kubevitals/watch/words"
 )
 
-func (a *app) fix() *cobra.Command {
-	var c consent
-	var id string
-	var duration time.Duration
-	var revision int64
-	var atOnce bool
+// fixOptions holds the flags of fix.
+type fixOptions struct {
+	consent consentFlags
+	// remedy is empty for the best fix.
+	remedy     string
+	watchFor   time.Duration
+	toRevision int64
+	atOnce     bool
+}
+
+func (a *app) fixCommand() *cobra.Command {
+	var o fixOptions
 	cmd := &cobra.Command{
 		Use: "fix node/NAME... | daemonset/NAME -n NAMESPACE", Short: "Preview a fix, apply it, and verify the result",
-		Args: takes(1, 5000),
+		Args: argCount(1, maxNamedObjects),
 		Long: "Print the plan for the best fix, and ask. With no terminal and no --yes, only print it.\n" +
 			"The exit status is 0 once the result is verified, and 1 if the fix was refused, not verified or not needed.",
 		Example: `  kubevitals fix daemonset/fluentd -n logging
@@ -34,76 +39,90 @@ func (a *app) fix() *cobra.Command {
   kubevitals fix node/node-4 node/node-5 --remedy drain
   kubevitals fix daemonset/fluentd -n logging --to-revision 7`,
 		ValidArgsFunction: a.completeObjects,
-		RunE: func(_ *cobra.Command, args []string) (err error) {
-			if revision != 0 && (len(args) > 1 || id != "" && id != fixes.Rollback) {
-				return errors.New("--to-revision is for the rollback of one DaemonSet")
-			}
-			if atOnce && id != fixes.Drain {
-				return errors.New("--at-once is for --remedy drain")
-			}
-			objects := make([]watch.Ref, len(args))
-			for i, arg := range args {
-				if objects[i], err = a.object(arg); err != nil {
-					return err
-				}
-			}
-			return a.withCluster(func(ctx context.Context, s *session.Session) error {
-				if revision != 0 {
-					return a.rollBack(ctx, s, objects[0], revision, c)
-				}
-				offers, others, err := a.pickOffers(ctx, s, objects, id, duration)
-				if err != nil {
-					return err
-				}
-				plan, err := s.Fixer.Plan(ctx, offers...)
-				if err == nil {
-					plan.AtOnce = atOnce
-				}
-				return a.carryOut(ctx, s, plan, err, others, c)
-			})
-		},
+		RunE:              func(_ *cobra.Command, args []string) error { return a.fix(args, o) },
 	}
-	choice(cmd, &id, "remedy", "", "the fix, in place of the best one", fixes.IDs()...)
-	forFlag(cmd, &duration, 15*time.Second, "the longest to watch for a finding to fix")
-	cmd.Flags().Int64Var(&revision, "to-revision", 0, "roll back to this revision, in place of the last healthy one")
-	cmd.Flags().BoolVar(&atOnce, "at-once", false, "drain the nodes all at once, in place of one at a time")
-	c.addFlags(cmd)
+	addChoiceFlag(cmd, &o.remedy, "remedy", "", "the fix, in place of the best one", fixes.IDs()...)
+	addForFlag(cmd, &o.watchFor, defaultWatch, "the longest to watch for a finding to fix")
+	cmd.Flags().Int64Var(&o.toRevision, "to-revision", 0, "roll back to this revision, in place of the last healthy one")
+	cmd.Flags().BoolVar(&o.atOnce, "at-once", false, "drain the nodes all at once, in place of one at a time")
+	o.consent.addTo(cmd)
 	return cmd
 }
 
-func (a *app) rollBack(ctx context.Context, s *session.Session, object watch.Ref, revision int64, c consent) error {
-	object, err := find(s.Latest(), object)
+func (a *app) fix(args []string, o fixOptions) error {
+	mayRollBack := o.remedy == "" || o.remedy == fixes.Rollback
+	isOneRollback := mayRollBack && len(args) == 1
+	if o.toRevision != 0 && !isOneRollback {
+		return errors.New("--to-revision is for the rollback of one DaemonSet")
+	}
+	if o.atOnce && o.remedy != fixes.Drain {
+		return errors.New("--at-once is for --remedy drain")
+	}
+	var objects []watch.Ref
+	for _, arg := range args {
+		object, err := a.parseObject(arg)
+		if err != nil {
+			return err
+		}
+		objects = append(objects, object)
+	}
+	return a.withCluster(func(ctx context.Context, s *session.Session) error {
+		if o.toRevision != 0 {
+			return a.rollBack(ctx, s, objects[0], o)
+		}
+		picked, err := a.pickOffers(ctx, s, objects, o)
+		if err != nil {
+			return err
+		}
+		plan, err := s.Fixer.Plan(ctx, picked.offers...)
+		if err != nil {
+			return a.refuse(err)
+		}
+		plan.AtOnce = o.atOnce
+		return a.confirmAndApply(ctx, s, plan, picked.others, o.consent)
+	})
+}
+
+// maxWaitForRevisions is how long a rollback waits for the list of revisions to load.
+const maxWaitForRevisions = 15 * time.Second
+
+// rollBack is fix --to-revision.
+func (a *app) rollBack(ctx context.Context, s *session.Session, named watch.Ref, o fixOptions) error {
+	object, err := findObject(s.Latest(), named)
 	if err != nil {
 		return err
 	}
 	if object.Kind != watch.KindDaemonSet {
 		return errors.New("--to-revision is for a DaemonSet, and a node has no revisions")
 	}
-	wait(ctx, s, 15*time.Second, func(d *diagnose.Diagnosis) bool {
+	watchUntil(ctx, s, maxWaitForRevisions, func(d *diagnose.Diagnosis) bool {
 		return source.Revisions.Status(d.Snapshot).State != watch.Loading
 	})
 	d := s.Diagnose()
-	offer, ok := d.RollbackTo(object, revision)
+	offer, ok := d.RollbackTo(object, o.toRevision)
 	if !ok {
-		return a.carryOut(ctx, s, nil,
-			fmt.Errorf("%d is no earlier revision of %s; %s", revision, object, revisionsOf(d, object)), nil, c)
+		return a.refuse(fmt.Errorf("%d is no earlier revision of %s; %s", o.toRevision, object, earlierRevisions(d, object)))
 	}
 	plan, err := s.Fixer.Plan(ctx, offer)
-	return a.carryOut(ctx, s, plan, err, nil, c)
+	if err != nil {
+		return a.refuse(err)
+	}
+	return a.confirmAndApply(ctx, s, plan, nil, o.consent)
 }
 
-// revisionsOf lists what a rollback could go to, or says why we cannot tell.
-func revisionsOf(d *diagnose.Diagnosis, object watch.Ref) string {
-	ds := d.DaemonSet(object)
+// earlierRevisions says which revisions a rollback could go to, or why we cannot tell.
+func earlierRevisions(d *diagnose.Diagnosis, daemonSet watch.Ref) string {
+	ds := d.DaemonSet(daemonSet)
 	if status := source.Revisions.Status(d.Snapshot); status.State != watch.Live || ds == nil {
 		return "its revisions cannot be read: " + status.Why()
 	}
-	var earlier []string
-	for i, r := range workload.RolloutOf(d.Snapshot, ds) {
-		if i > 0 {
-			earlier = append(earlier, fmt.Sprintf("%d (%s)", r.Number, r.Record()))
-		}
+	history := workload.RolloutOf(d.Snapshot, ds)
+	if len(history) < 2 {
+		return "it has no earlier revision"
 	}
-	return words.Either(len(earlier) == 0, "it has no earlier revision",
-		"--to-revision can name "+strings.Join(earlier, ", "))
+	var earlier []string
+	for _, revision := range history[1:] {
+		earlier = append(earlier, fmt.Sprintf("%d (%s)", revision.Number, revision.Record()))
+	}
+	return "--to-revision can name " + strings.Join(earlier, ", ")
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +13,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// addKubectlFlags adds them all, and keeps the rare ones out of the help.
+// addKubectlFlags adds all of kubectl's connection flags, and keeps the rare ones out of the help.
 func (a *app) addKubectlFlags(root *cobra.Command) {
 	kubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
 	a.Flags.AddFlags(kubectl)
@@ -22,7 +21,13 @@ func (a *app) addKubectlFlags(root *cobra.Command) {
 		"kubeconfig": "the kubeconfig file", "context": "the kubeconfig context", "as": "the user to impersonate",
 		"namespace": "only this namespace's DaemonSets and pods (default all)",
 	}
-	kubectl.VisitAll(func(f *pflag.Flag) { f.Hidden, f.Usage = common[f.Name] == "", cmp.Or(common[f.Name], f.Usage) })
+	kubectl.VisitAll(func(f *pflag.Flag) {
+		if usage, isCommon := common[f.Name]; isCommon {
+			f.Usage = usage
+		} else {
+			f.Hidden = true
+		}
+	})
 	kubectl.BoolP("all-namespaces", "A", true, "the default")
 	kubectl.Lookup("all-namespaces").Hidden = true
 	root.PersistentFlags().AddFlagSet(kubectl)
@@ -30,6 +35,7 @@ func (a *app) addKubectlFlags(root *cobra.Command) {
 		"kubectl's other connection flags (--server, --token, --user, ...) work too.\n")
 }
 
+// suggestFlag adds the likeliest flag to the error for an unknown one.
 func suggestFlag(cmd *cobra.Command, err error) error {
 	var names []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
@@ -37,32 +43,36 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w%s; see %s --help", err, words.Suggest(typed, names), cmd.CommandPath())
 }
 
-// choice adds a flag that takes one of a few words.
-func choice(cmd *cobra.Command, value *string, name, short, usage string, allowed ...string) {
-	cmd.Flags().VarP(&oneOf{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
-	// The flag exists.
+// addChoiceFlag adds a flag that takes one of a few words.
+func addChoiceFlag(cmd *cobra.Command, value *string, name, short, usage string, allowed ...string) {
+	cmd.Flags().VarP(&choiceValue{value, allowed}, name, short, usage+": "+strings.Join(allowed, ", "))
+	// Registering fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
 }
 
-type oneOf struct {
+// A choiceValue is the value of a flag that takes one of a few words.
+type choiceValue struct {
 	value   *string
 	allowed []string
 }
 
-func (o *oneOf) String() string { return *o.value }
+func (c *choiceValue) String() string { return *c.value }
 
-func (o *oneOf) Type() string { return "word" }
+func (c *choiceValue) Type() string { return "word" }
 
-func (o *oneOf) Set(word string) error {
-	if !slices.Contains(o.allowed, word) {
-		return fmt.Errorf("use %s%s", strings.Join(o.allowed, ", "), words.Suggest(word, o.allowed))
+func (c *choiceValue) Set(word string) error {
+	if !slices.Contains(c.allowed, word) {
+		return fmt.Errorf("use %s%s", strings.Join(c.allowed, ", "), words.Suggest(word, c.allowed))
 	}
-	*o.value = word
+	*c.value = word
 	return nil
 }
 
-// takes checks the number of arguments, and says what was wanted.
-func takes(least, most int) cobra.PositionalArgs {
+// maxNamedObjects bounds the objects on one command line. It is the most nodes that Kubernetes supports.
+const maxNamedObjects = 5000
+
+// argCount checks the number of arguments, and says what was wanted.
+func argCount(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
 			return fmt.Errorf("usage: %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
@@ -71,8 +81,8 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// forFlag adds --for, which cannot be negative.
-func forFlag(cmd *cobra.Command, value *time.Duration, fallback time.Duration, usage string) {
+// addForFlag adds --for, which cannot be negative.
+func addForFlag(cmd *cobra.Command, value *time.Duration, fallback time.Duration, usage string) {
 	cmd.Flags().DurationVar(value, "for", fallback, usage)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *value < 0 {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,32 +15,33 @@ import (
 	"kubevitals/watch"
 )
 
-// listFlags are those of the commands that print a table.
-type listFlags struct{ format, sort, group string }
+// maxSearchWords bounds the arguments of a command that prints a table.
+const maxSearchWords = 20
 
-func (l *listFlags) add(cmd *cobra.Command, columns, groups []string) {
-	*l = listFlags{format: "text", sort: "name"}
-	choice(cmd, &l.format, "output", "o", "the format", "text", "json")
-	choice(cmd, &l.sort, "sort", "", "the column to sort by", columns...)
-	choice(cmd, &l.group, "group-by", "", "group the rows, each group under its total, by", groups...)
+// listFlags holds the flags of the commands that print a table.
+type listFlags struct{ format, sortKey, groupKey string }
+
+func (l *listFlags) addTo(cmd *cobra.Command, columnKeys, groupKeys []string) {
+	*l = listFlags{format: "text", sortKey: "name"}
+	addChoiceFlag(cmd, &l.format, "output", "o", "the format", "text", "json")
+	addChoiceFlag(cmd, &l.sortKey, "sort", "", "the column to sort by", columnKeys...)
+	addChoiceFlag(cmd, &l.groupKey, "group-by", "", "group the rows, each group under its total, by", groupKeys...)
 }
 
-// arranged sorts the rows, and groups them if that is asked for.
-func arranged[T any](l listFlags, columns roster.Columns[T], rows []T) (groups []roster.Group[T]) {
-	for _, key := range []string{"name", l.sort} {
-		by, _ := columns.ByKey(key)
-		by.Sort(rows, false)
+// sortAndGroup sorts the rows in place. It returns their groups, or nil if --group-by was not given.
+func sortAndGroup[T any](l listFlags, columns roster.Columns[T], rows []T) []roster.Group[T] {
+	columns.Sort(rows, l.sortKey, false)
+	if column, grouped := columns.ByKey(l.groupKey); grouped {
+		return column.Group(rows)
 	}
-	if by, grouped := columns.ByKey(l.group); grouped {
-		groups = by.Group(rows)
-	}
-	return groups
+	return nil
 }
 
-func (a *app) nodes() *cobra.Command {
+func (a *app) nodesCommand() *cobra.Command {
 	var l listFlags
 	cmd := &cobra.Command{
-		Use: "nodes [SEARCH...]", Short: "List the nodes, with their state, place, version and room", Args: takes(0, 20),
+		Use: "nodes [SEARCH...]", Short: "List the nodes, with their state, place, version and room",
+		Args: argCount(0, maxSearchWords),
 		Long: "List the nodes. Each word of the search must match: part of a name, a state, a role, a zone, a pool,\n" +
 			"a version, or key=value for one of those or any label.",
 		Example: `  kubevitals nodes
@@ -49,12 +49,12 @@ func (a *app) nodes() *cobra.Command {
   kubevitals nodes zone=eu-west-1a --sort cpu-req
   kubevitals nodes --group-by pool -o json`,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.listing(watch.Nodes, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
-				all := slices.DeleteFunc(roster.Nodes(d.Snapshot, facts.Window, worst, nil), func(n *roster.Node) bool {
-					return n.Node == nil
-				})
-				rows, columns := roster.SearchNodes(strings.Join(args, " "), all), roster.NodeColumns(d.Snapshot, facts.Window)
-				groups := arranged(l, columns, rows)
+			return a.withStream(watch.Nodes, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
+				all := roster.Nodes(d.Snapshot, facts.Window, worst, nil)
+				existing := slices.DeleteFunc(all, func(n *roster.Node) bool { return n.Node == nil })
+				rows := roster.SearchNodes(strings.Join(args, " "), existing)
+				columns := roster.NodeColumns(d.Snapshot, facts.Window)
+				groups := sortAndGroup(l, columns, rows)
 				if l.format == "json" {
 					return report.WriteJSON(a.stdout, roster.NodesJSON(d.Snapshot, rows, groups))
 				}
@@ -62,21 +62,21 @@ func (a *app) nodes() *cobra.Command {
 			})
 		},
 	}
-	l.add(cmd, roster.NodeColumns(nil, 0).Keys(), roster.NodeGroupKeys)
+	l.addTo(cmd, roster.NodeColumns(nil, 0).Keys(), roster.NodeGroupKeys)
 	return cmd
 }
 
-func (a *app) daemonSets() *cobra.Command {
+func (a *app) daemonSetsCommand() *cobra.Command {
 	var l listFlags
 	cmd := &cobra.Command{
-		Use: "daemonsets [SEARCH...]", Aliases: []string{"ds"}, Args: takes(0, 20),
+		Use: "daemonsets [SEARCH...]", Aliases: []string{"ds"}, Args: argCount(0, maxSearchWords),
 		Short:   "List the DaemonSets, with their pods and each rollout's progress",
 		Example: "  kubevitals daemonsets\n  kubevitals daemonsets rolling -o json",
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.listing(watch.DaemonSets, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
+			return a.withStream(watch.DaemonSets, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
 				rows := roster.SearchDaemonSets(strings.Join(args, " "), roster.DaemonSets(d, *a.Flags.Namespace, worst))
 				columns := roster.DaemonSetColumns(d.Snapshot)
-				groups := arranged(l, columns, rows)
+				groups := sortAndGroup(l, columns, rows)
 				if l.format == "json" {
 					return report.WriteJSON(a.stdout, roster.DaemonSetsJSON(d.Snapshot, rows, groups))
 				}
@@ -84,15 +84,16 @@ func (a *app) daemonSets() *cobra.Command {
 			})
 		},
 	}
-	l.add(cmd, roster.DaemonSetColumns(nil).Keys(), roster.DaemonSetGroupKeys)
+	l.addTo(cmd, roster.DaemonSetColumns(nil).Keys(), roster.DaemonSetGroupKeys)
 	return cmd
 }
 
-func (a *app) listing(stream watch.Stream, write func(*diagnose.Diagnosis, roster.WorstFindings) error) error {
+// withStream calls write with the present diagnosis, if that has the stream.
+func (a *app) withStream(stream watch.Stream, write func(*diagnose.Diagnosis, roster.WorstFindings) error) error {
 	return a.withSession(func(_ context.Context, s *session.Session) error {
 		d := s.Diagnose()
 		if !d.Has(stream) {
-			return fmt.Errorf("cannot see %s: %s", stream, d.Streams[stream].Why())
+			return cannotSee(d, stream)
 		}
 		findings, _ := s.VisibleFindings(d.Findings, "")
 		return write(d, roster.WorstFindingsOf(findings))

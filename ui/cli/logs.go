@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,8 +20,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-func (a *app) logs() *cobra.Command {
-	var v verdict
+func (a *app) logsCommand() *cobra.Command {
+	var flags reportFlags
 	var node string
 	var ssh bool
 	cmd := &cobra.Command{
@@ -34,31 +33,44 @@ func (a *app) logs() *cobra.Command {
   kubevitals logs /var/log/journal
   kubevitals logs --node node-17 --ssh`,
 		RunE: func(cmd *cobra.Command, files []string) error {
-			if (node == "") == (len(files) == 0) {
+			hasNode := node != ""
+			hasFiles := len(files) > 0
+			switch {
+			case hasNode == hasFiles:
 				return fmt.Errorf("give files, - for standard input, or --node; see %s --help", cmd.CommandPath())
-			}
-			if node != "" {
+			case hasNode:
 				return a.withCluster(func(ctx context.Context, s *session.Session) error {
-					return a.nodeLog(ctx, s, node, ssh, v)
+					return a.reportNodeLog(ctx, s, node, ssh, flags)
 				})
-			}
-			if ssh {
+			case ssh:
 				return errors.New("--ssh needs --node")
 			}
-			reader := nodelog.Reader{Now: time.Now()}
-			var errs []error
-			for _, name := range files {
-				errs = append(errs, a.readLog(&reader, name))
-			}
-			return a.reportLogs(a.logServer(files...), nil, reader.Logs(), v, errors.Join(errs...))
+			return a.reportLogFiles(files, flags)
 		},
 	}
 	cmd.Flags().StringVar(&node, "node", "", "read this node's log through the API server")
+	_ = cmd.RegisterFlagCompletionFunc("node", a.completeNames(watch.Nodes, watch.Ref.String)) // The flag exists.
 	cmd.Flags().BoolVar(&ssh, "ssh", false, "read it with ssh, or the logCommand of the settings, for a dead kubelet")
-	v.addFlags(cmd)
+	flags.addTo(cmd)
 	return cmd
 }
 
+// reportLogFiles reports on the files that can be read, and then fails if any could not.
+func (a *app) reportLogFiles(files []string, flags reportFlags) error {
+	reader := nodelog.Reader{Now: time.Now()}
+	var errs []error
+	for _, name := range files {
+		errs = append(errs, a.readLogFile(&reader, name))
+	}
+	readErr := errors.Join(errs...)
+	logs := reader.Logs()
+	if len(logs) == 0 {
+		return readErr
+	}
+	return a.writeReport(logReport(a.logServer(files...), nil, logs), flags, readErr)
+}
+
+// logServer stands in for the cluster in a report on files.
 func (a *app) logServer(files ...string) watch.Server {
 	server := watch.Server{Context: words.List(files, 3)}
 	if a.Grace > 0 {
@@ -67,9 +79,12 @@ func (a *app) logServer(files ...string) watch.Server {
 	return server
 }
 
-func (a *app) readLog(reader *nodelog.Reader, name string) error {
+// readLogFile adds a file, a folder or an archive to the reader. Its error says what to try next.
+func (a *app) readLogFile(reader *nodelog.Reader, name string) error {
 	damage, err := dump.Logs(reader, name, a.Stdin)
-	name = words.Either(name == "-", "stdin", name)
+	if name == "-" {
+		name = "stdin"
+	}
 	for _, note := range damage {
 		a.progress("unread: " + note)
 	}
@@ -87,7 +102,30 @@ func (a *app) readLog(reader *nodelog.Reader, name string) error {
 	return nil
 }
 
-func (a *app) fetchLog(ctx context.Context, s *session.Session, name string, ssh bool) (nodelog.Excerpt, error) {
+// reportNodeLog is logs --node.
+func (a *app) reportNodeLog(ctx context.Context, s *session.Session, name string, ssh bool, flags reportFlags) error {
+	d := s.Latest()
+	// A machine that never registered has no Node, and ssh may still reach it.
+	if _, err := findObject(d, watch.NodeRef(name)); err != nil && d.Has(watch.Nodes) && !ssh {
+		return err
+	}
+	log, err := a.fetchNodeLog(ctx, s, name, ssh)
+	if err != nil {
+		return fmt.Errorf("cannot read the log of %s: %w", name, err)
+	}
+	server := d.Server
+	server.Grace = d.Grace
+	server.ID = "" // The report is about the log, and not about the cluster.
+	// If the log shows two externalIDs, only the Node object can say which is the old one.
+	changedID := slices.ContainsFunc(log.Facts.Facts, func(f watch.Fact) bool { return f.Kind == watch.NewExternalID })
+	var node *watch.Node
+	if n := d.Node(name); changedID && n != nil && n.Readiness() != watch.Ready {
+		node = n.Node
+	}
+	return a.writeReport(logReport(server, node, []*watch.Log{log.Facts}), flags, nil)
+}
+
+func (a *app) fetchNodeLog(ctx context.Context, s *session.Session, name string, ssh bool) (nodelog.Excerpt, error) {
 	if !ssh {
 		log, err := s.NodeLog(ctx, name)
 		if err != nil {
@@ -103,67 +141,57 @@ func (a *app) fetchLog(ctx context.Context, s *session.Session, name string, ssh
 	return s.RunLogCommand(ctx, name, command, a.Stdin, a.stderr)
 }
 
-func (a *app) nodeLog(ctx context.Context, s *session.Session, name string, ssh bool, v verdict) error {
-	d := s.Latest()
-	// A machine that never registered has no Node, and ssh may still reach it.
-	if _, err := find(d, watch.NodeRef(name)); err != nil && d.Has(watch.Nodes) && !ssh {
-		return err
-	}
-	log, err := a.fetchLog(ctx, s, name, ssh)
-	if err != nil {
-		return fmt.Errorf("cannot read the log of %s: %w", name, err)
-	}
-	server := d.Server
-	server.Grace, server.ID = d.Grace, ""
-	// Only the Node can say which of two externalIDs is the old one.
-	var stored *watch.Node
-	if n := d.Node(name); n != nil && slices.ContainsFunc(log.Facts.Facts, func(f watch.Fact) bool {
-		return f.Kind == watch.NewExternalID
-	}) && n.Readiness() != watch.Ready {
-		stored = n.Node
-	}
-	return a.reportLogs(server, stored, []*watch.Log{log.Facts}, v, nil)
-}
-
-// reportLogs judges logs by their own time. Unread is what could not be read besides.
-func (a *app) reportLogs(server watch.Server, node *watch.Node, logs []*watch.Log, v verdict, unread error) error {
-	if len(logs) == 0 {
-		return unread
-	}
-	var from, to time.Time
-	var notes []string
-	for _, l := range logs {
-		if !l.From.IsZero() && (from.IsZero() || l.From.Before(from)) {
-			from = l.From
-		}
-		if l.To.After(to) {
-			to = l.To
-		}
-		notes = append(notes, l.Limits...)
-		if l.Requests == 0 && len(notes) < 5 && slices.Contains(l.Programs, "kubelet") {
-			notes = append(notes,
-				fmt.Sprintf("the log of %s (%s) shows no API requests, so a stalled heartbeat could not show; "+
-					"--v=6 or more logs them", l.Node, words.Count(l.Lines, "line")))
-		}
-	}
-	if to.IsZero() { // no line has a time
-		from = time.Now()
-		to = from
-	}
+// logReport diagnoses logs as of their own last line. node, if set, is the Node object that goes with them.
+func logReport(server watch.Server, node *watch.Node, logs []*watch.Log) *report.Report {
+	from, to := timeSpan(logs)
 	server.Still = true
 	history := watch.NewHistory()
 	history.Apply(watch.Observation{At: from, Server: &server})
 	if node != nil {
 		history.Apply(watch.Observation{At: to, Op: watch.Listed, Node: node})
 	}
-	for _, l := range logs {
-		history.Apply(watch.Observation{At: to, Log: l}.Safe())
+	for _, log := range logs {
+		history.Apply(watch.Observation{At: to, Log: log}.Safe())
 	}
 	d := new(diagnose.Engine).Diagnose(history.Snapshot(to))
 	r := report.New(d, d.Findings, 0)
-	r.Blind, r.Notes = r.Blind[:0], append(r.Notes, notes...)
-	if err := cmp.Or(r.Write(a.stdout, v.format), unread); err != nil || !v.found(r) {
-		return err
+	r.Blind = r.Blind[:0] // Nobody expects the cluster's streams in a log.
+	r.Notes = append(r.Notes, logNotes(logs)...)
+	return r
+}
+
+// timeSpan returns the times of the first and the last line of all the logs. If no line has a time, both are now.
+func timeSpan(logs []*watch.Log) (from, to time.Time) {
+	for _, log := range logs {
+		isEarlier := from.IsZero() || log.From.Before(from)
+		if isEarlier && !log.From.IsZero() {
+			from = log.From
+		}
+		if log.To.After(to) {
+			to = log.To
+		}
 	}
-	return exitFound
+	if to.IsZero() {
+		now := time.Now()
+		return now, now
+	}
+	return from, to
+}
+
+// enoughLogNotes is the number of notes from which no more are added about a kubelet's verbosity.
+const enoughLogNotes = 5
+
+// logNotes says what the logs could not show.
+func logNotes(logs []*watch.Log) []string {
+	var notes []string
+	for _, log := range logs {
+		notes = append(notes, log.Limits...)
+		tooQuiet := log.Requests == 0 && slices.Contains(log.Programs, "kubelet")
+		if tooQuiet && len(notes) < enoughLogNotes {
+			notes = append(notes,
+				fmt.Sprintf("the log of %s (%s) shows no API requests, so a stalled heartbeat could not show; "+
+					"--v=6 or more logs them", log.Node, words.Count(log.Lines, "line")))
+		}
+	}
+	return notes
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/session"
 	"kubevitals/watch"
 )
@@ -17,19 +18,21 @@ import (
 const maxSeries = 100
 
 var (
-	streamUp = prometheus.NewDesc("kubevitals_stream_up",
+	streamUpMetric = prometheus.NewDesc("kubevitals_stream_up",
 		"Whether the stream's data is current.", []string{"stream"}, nil)
-	nodeCount = prometheus.NewDesc("kubevitals_nodes", "Nodes, by readiness.", []string{"readiness"}, nil)
-	worstLag  = prometheus.NewDesc("kubevitals_heartbeat_lag_max_seconds",
+	nodeCountMetric = prometheus.NewDesc("kubevitals_nodes", "Nodes, by readiness.", []string{"readiness"}, nil)
+	worstLagMetric  = prometheus.NewDesc("kubevitals_heartbeat_lag_max_seconds",
 		"The longest that any node has been silent.", nil, nil)
-	nodeLag = prometheus.NewDesc("kubevitals_heartbeat_lag_seconds",
+	nodeLagMetric = prometheus.NewDesc("kubevitals_heartbeat_lag_seconds",
 		"The silence of up to 100 late nodes.", []string{"node"}, nil)
-	churn = prometheus.NewDesc("kubevitals_daemonset_pods_total",
-		"Pods created, failed and deleted, for the 100 busiest DaemonSets.", []string{"namespace", "daemonset", "event"}, nil)
-	findingCount = prometheus.NewDesc("kubevitals_findings", "Active findings.", []string{"rule", "severity"}, nil)
+	churnMetric = prometheus.NewDesc("kubevitals_daemonset_pods_total",
+		"Pods created, failed and deleted, for the 100 busiest DaemonSets.",
+		[]string{"namespace", "daemonset", "event"}, nil)
+	findingCountMetric = prometheus.NewDesc("kubevitals_findings", "Active findings.", []string{"rule", "severity"}, nil)
 )
 
-func metrics(s *session.Session) http.Handler {
+// metricsHandler serves /metrics, and /healthz, which fails while an essential stream is not live.
+func metricsHandler(s *session.Session) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector{s})
 	mux := http.NewServeMux()
@@ -46,56 +49,81 @@ func metrics(s *session.Session) http.Handler {
 	return mux
 }
 
+// A collector gives Prometheus the metrics of a session's latest diagnosis.
 type collector struct{ session *session.Session }
 
+// Describe sends nothing, which makes this an unchecked collector.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
 	d := c.session.Latest()
-	send := func(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
-		if m, err := prometheus.NewConstMetric(desc, kind, value, labels...); err == nil {
-			out <- m
-		}
+	findings, _ := c.session.VisibleFindings(d.Findings, "")
+	sink := metricSink(out)
+	sink.streams(d.Snapshot)
+	sink.nodes(d.Snapshot)
+	sink.churn(d.Snapshot)
+	sink.findings(findings)
+}
+
+// A metricSink sends each group of metrics to Prometheus.
+type metricSink chan<- prometheus.Metric
+
+// send drops a metric whose labels Prometheus would refuse.
+func (out metricSink) send(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
+	if metric, err := prometheus.NewConstMetric(desc, kind, value, labels...); err == nil {
+		out <- metric
 	}
-	for stream, status := range d.Streams {
-		if status.State != watch.Unserved {
-			up := 0.0
-			if status.State == watch.Live {
-				up = 1
-			}
-			send(streamUp, prometheus.GaugeValue, up, string(stream))
+}
+
+func (out metricSink) streams(s *watch.Snapshot) {
+	for stream, status := range s.Streams {
+		if status.State == watch.Unserved {
+			continue
 		}
+		up := 0.0
+		if status.State == watch.Live {
+			up = 1
+		}
+		out.send(streamUpMetric, prometheus.GaugeValue, up, string(stream))
 	}
-	counts, late, worst := map[watch.Readiness]float64{watch.Ready: 0, watch.NotReady: 0, watch.Unknown: 0}, 0,
-		time.Duration(0)
-	for n := range d.Registered() {
+}
+
+func (out metricSink) nodes(s *watch.Snapshot) {
+	counts := map[watch.Readiness]float64{watch.Ready: 0, watch.NotReady: 0, watch.Unknown: 0}
+	var longestSilence time.Duration
+	lateSeries := 0
+	for n := range s.Registered() {
 		counts[n.Readiness()]++
-		worst = max(worst, d.Silence(n))
-		if d.Late(n) && late < maxSeries {
-			late++
-			send(nodeLag, prometheus.GaugeValue, d.Silence(n).Seconds(), n.Name)
+		longestSilence = max(longestSilence, s.Silence(n))
+		if s.Late(n) && lateSeries < maxSeries {
+			lateSeries++
+			out.send(nodeLagMetric, prometheus.GaugeValue, s.Silence(n).Seconds(), n.Name)
 		}
 	}
-	send(worstLag, prometheus.GaugeValue, worst.Seconds())
+	out.send(worstLagMetric, prometheus.GaugeValue, longestSilence.Seconds())
 	for readiness, count := range counts {
-		send(nodeCount, prometheus.GaugeValue, count, string(readiness))
+		out.send(nodeCountMetric, prometheus.GaugeValue, count, string(readiness))
 	}
-	busiest := slices.SortedStableFunc(slices.Values(d.DaemonSets), func(a, b *watch.DaemonSetRecord) int {
+}
+
+func (out metricSink) churn(s *watch.Snapshot) {
+	busiest := slices.SortedStableFunc(slices.Values(s.DaemonSets), func(a, b *watch.DaemonSetRecord) int {
 		return b.Total.Created - a.Total.Created
 	})
 	for _, ds := range busiest[:min(len(busiest), maxSeries)] {
-		for event, count := range map[string]int{
-			"created": ds.Total.Created, "failed": ds.Total.Failed, "deleted": ds.Total.Deleted,
-		} {
-			send(churn, prometheus.CounterValue, float64(count), ds.Namespace, ds.Name, event)
-		}
+		out.send(churnMetric, prometheus.CounterValue, float64(ds.Total.Created), ds.Namespace, ds.Name, "created")
+		out.send(churnMetric, prometheus.CounterValue, float64(ds.Total.Failed), ds.Namespace, ds.Name, "failed")
+		out.send(churnMetric, prometheus.CounterValue, float64(ds.Total.Deleted), ds.Namespace, ds.Name, "deleted")
 	}
-	findings, _ := c.session.VisibleFindings(d.Findings, "")
-	tally := map[[2]string]float64{}
+}
+
+func (out metricSink) findings(findings []*finding.Finding) {
+	type labels struct{ rule, severity string }
+	counts := map[labels]float64{}
 	for _, f := range findings {
-		tally[[2]string{f.Rule, string(f.Severity)}]++
+		counts[labels{f.Rule, string(f.Severity)}]++
 	}
-	for labels, count := range tally {
-		send(findingCount, prometheus.GaugeValue, count, labels[:]...)
+	for l, count := range counts {
+		out.send(findingCountMetric, prometheus.GaugeValue, count, l.rule, l.severity)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// object reads node/NAME, daemonset/NAME with -n, or a DaemonSet's NAMESPACE/NAME, with or without its kind.
-func (a *app) object(arg string) (watch.Ref, error) {
+// parseObject reads node/NAME, daemonset/NAME with -n, or a DaemonSet's NAMESPACE/NAME, with or without its kind.
+func (a *app) parseObject(arg string) (watch.Ref, error) {
 	kind, name, _ := strings.Cut(arg, "/")
 	if name == "" {
 		if slices.Contains([]string{"node", "nodes", "daemonset", "daemonsets", "ds"}, kind) {
@@ -23,54 +23,85 @@ func (a *app) object(arg string) (watch.Ref, error) {
 	case "node", "nodes", "no":
 		return watch.NodeRef(name), nil
 	case "daemonset", "daemonsets", "ds":
-		return a.daemonSet(name), nil
+		return a.parseDaemonSet(name), nil
 	case "pod", "pods", "po", "deployment", "deployments", "deploy", "statefulset", "statefulsets", "sts":
 		return watch.Ref{},
 			fmt.Errorf("%q is neither node/NAME nor daemonset/NAME; if %s is a DaemonSet's namespace, say daemonset/%[1]s",
 				arg, kind)
 	}
-	return a.daemonSet(arg), nil
+	return a.parseDaemonSet(arg), nil
 }
 
-func (a *app) daemonSet(name string) watch.Ref {
+// parseDaemonSet reads NAMESPACE/NAME, or NAME with -n.
+func (a *app) parseDaemonSet(name string) watch.Ref {
 	if namespace, rest, ok := strings.Cut(name, "/"); ok {
 		return watch.Ref{Kind: watch.KindDaemonSet, Namespace: namespace, Name: rest}
 	}
 	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: *a.Flags.Namespace, Name: name}
 }
 
-// find checks that the object exists, and fills in a namespace that leaves no doubt.
-func find(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
-	stream, names := watch.Nodes, []string(nil)
+// findObjects is findObject for several objects. It drops repeats.
+func findObjects(d *diagnose.Diagnosis, named []watch.Ref) ([]watch.Ref, error) {
+	var objects []watch.Ref
+	for _, name := range named {
+		object, err := findObject(d, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(objects, object) {
+			objects = append(objects, object)
+		}
+	}
+	return objects, nil
+}
+
+// findObject checks that a node or a DaemonSet exists. It fills in a DaemonSet's namespace, if only one is possible.
+func findObject(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
+	if object.Kind != watch.KindNode {
+		return findDaemonSet(d, object)
+	}
+	var names []string
+	for n := range d.Registered() {
+		if n.Name == object.Name {
+			return object, nil
+		}
+		names = append(names, n.Name)
+	}
+	return object, notFound(d, watch.Nodes, object, names)
+}
+
+func findDaemonSet(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
+	anyNamespace := object.Namespace == ""
 	var matches []watch.Ref
-	if object.Kind == watch.KindNode {
-		for n := range d.Registered() {
-			names = append(names, n.Name)
-			if n.Name == object.Name {
-				return object, nil
-			}
+	var names []string
+	for _, ds := range d.DaemonSets {
+		inNamespace := anyNamespace || ds.Namespace == object.Namespace
+		if inNamespace && ds.Name == object.Name {
+			matches = append(matches, ds.Ref())
 		}
-	} else {
-		stream = watch.DaemonSets
-		for _, ds := range d.DaemonSets {
-			if ds.Name == object.Name && (object.Namespace == "" || ds.Namespace == object.Namespace) {
-				matches = append(matches, ds.Ref())
-			}
-			names = append(names, ds.Ref().String())
-			if object.Namespace == "" {
-				names = append(names, ds.Name)
-			}
+		names = append(names, ds.Ref().String())
+		if anyNamespace {
+			names = append(names, ds.Name)
 		}
 	}
-	switch {
-	case len(matches) == 1:
+	switch len(matches) {
+	case 0:
+		return object, notFound(d, watch.DaemonSets, object, names)
+	case 1:
 		return matches[0], nil
-	case len(matches) > 1:
-		return object, fmt.Errorf("%d namespaces have a DaemonSet %s; name one, as in -n %s", len(matches), object.Name,
-			matches[0].Namespace)
-	case !d.Has(stream):
-		return object, fmt.Errorf("cannot see %s: %s", stream, d.Streams[stream].Why())
 	}
-	return object, fmt.Errorf("%s has no %s %s%s", d.Server.Name(), object.Kind, object,
-		words.Suggest(object.String(), names))
+	return object, fmt.Errorf("%d namespaces have a DaemonSet %s; name one, as in -n %s",
+		len(matches), object.Name, matches[0].Namespace)
+}
+
+// notFound is the error for an object that is not among the names of its stream. It suggests the likeliest name.
+func notFound(d *diagnose.Diagnosis, stream watch.Stream, object watch.Ref, names []string) error {
+	if !d.Has(stream) {
+		return cannotSee(d, stream)
+	}
+	return fmt.Errorf("%s has no %s %s%s", d.Server.Name(), object.Kind, object, words.Suggest(object.String(), names))
+}
+
+func cannotSee(d *diagnose.Diagnosis, stream watch.Stream) error {
+	return fmt.Errorf("cannot see %s: %s", stream, d.Streams[stream].Why())
 }

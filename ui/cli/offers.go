@@ -18,108 +18,153 @@ import (
 	"kubevitals/watch/words"
 )
 
-// pickOffers watches until every object has the remedy named, or else the same best one.
-func (a *app) pickOffers(
-	ctx context.Context, s *session.Session, named []watch.Ref, id string, duration time.Duration,
-) (offers, others []finding.Offer, err error) {
-	var objects []watch.Ref
-	for _, object := range named {
-		if object, err = find(s.Latest(), object); err != nil {
-			return nil, nil, err
-		} else if !slices.Contains(objects, object) {
-			objects = append(objects, object)
+// pickedOffers is the result of looking for one remedy on several objects.
+type pickedOffers struct {
+	// offers holds the remedy's offer for each object, up to the object that lacks it.
+	offers []finding.Offer
+	// lacking is the first object that does not have the remedy. It is empty if all have it.
+	lacking watch.Ref
+	// others are the remaining offers of the last object that was looked at.
+	others []finding.Offer
+}
+
+func (p pickedOffers) complete() bool { return p.lacking == (watch.Ref{}) }
+
+// pickFrom looks for the named remedy on every object. With no name, every object must have the same best remedy.
+func pickFrom(s *session.Session, d *diagnose.Diagnosis, objects []watch.Ref, remedy string) pickedOffers {
+	var picked pickedOffers
+	for _, object := range objects {
+		picked.others = s.Fixer.Offers(d, object)
+		wanted := cmp.Or(remedy, bestFix(s, d, object).On(object))
+		i := slices.IndexFunc(picked.others, func(o finding.Offer) bool { return o.ID == wanted })
+		differs := len(picked.offers) > 0 && picked.offers[0].ID != wanted
+		if i < 0 || differs {
+			picked.lacking = object
+			break
 		}
+		picked.offers = append(picked.offers, picked.others[i])
+		picked.others = slices.Delete(picked.others, i, i+1)
 	}
-	var lacking watch.Ref
-	pick := func(d *diagnose.Diagnosis) bool {
-		offers = nil
-		for _, lacking = range objects {
-			others = s.Fixer.Offers(d, lacking)
-			wanted := cmp.Or(id, bestFix(s, d, lacking).On(lacking))
-			i := slices.IndexFunc(others, func(o finding.Offer) bool { return o.ID == wanted })
-			if i < 0 || len(offers) > 0 && offers[0].ID != wanted {
-				return false
-			}
-			offers = append(offers, others[i])
-			others = slices.Delete(others, i, i+1)
-		}
-		return true
-	}
-	// A node's cause may be in its log, which takes a moment to read.
-	sure := func(d *diagnose.Diagnosis) bool {
-		n := d.Node(objects[0].Name)
-		if id != "" && objects[0].Kind == watch.KindNode {
-			return true // what applies to a node does not depend on any finding
-		}
-		return pick(d) && (objects[0].Kind != watch.KindNode || n == nil || n.Log != nil ||
-			d.Verdict(n) != nil && d.Verdict(n).Outcome != watch.Answered || offers[0].ID != fixes.Cordon)
-	}
-	if !sure(s.Latest()) && duration > 0 {
-		a.progress(fmt.Sprintf("watching for up to %s", words.Duration(duration)))
-		wait(ctx, s, duration, sure)
-	}
-	// A loop's rate is part of the result, and takes a moment to measure.
-	if t := s.Latest().Table(objects[0]); t != nil && len(t.Troubles) > 0 {
-		wait(ctx, s, min(duration, 2*time.Second), never)
-	}
-	d := s.Diagnose()
-	if pick(d) {
-		return offers, others, nil
-	}
-	if findings, _ := s.VisibleFindings(d.About(lacking), ""); id == "" && len(findings) == 0 {
-		for _, stream := range session.EssentialStreams {
-			if status := d.Streams[stream]; status.State != watch.Live {
-				return nil, nil, fmt.Errorf("could not tell: %s %s", stream, status.Why())
-			}
-		}
-	}
-	if id == "" && len(objects) > 1 {
-		return nil, nil, a.refuseMixed(offers, lacking, bestFix(s, d, lacking).On(lacking))
-	}
-	return nil, nil, a.noOffer(s, d, lacking, id, others)
+	return picked
 }
 
 func bestFix(s *session.Session, d *diagnose.Diagnosis, object watch.Ref) apply.BestFix {
 	return apply.BestForObject(d, s.Fixer.Returned(d), object)
 }
 
-// refuseMixed explains that an object does not call for the remedy of those before it.
-func (a *app) refuseMixed(before []finding.Offer, object watch.Ref, own string) error {
-	needs := fmt.Sprintf("%s calls for %s", object, cmp.Or(own, "no fix"))
-	if len(before) > 0 {
-		needs = fmt.Sprintf("%s calls for %s, but %s", before[0].Subject, before[0].ID, needs)
+// loopMeasuringTime is how long it takes to measure how fast a DaemonSet recreates its pods.
+const loopMeasuringTime = 2 * time.Second
+
+// pickOffers watches until every object has the remedy. If time runs out first, it tells the user why not.
+func (a *app) pickOffers(
+	ctx context.Context, s *session.Session, named []watch.Ref, o fixOptions,
+) (pickedOffers, error) {
+	objects, err := findObjects(s.Latest(), named)
+	if err != nil {
+		return pickedOffers{}, err
 	}
-	fmt.Fprintln(a.stdout,
-		words.Clean("Refused, and nothing was changed: "+needs+"; fix them one at a time, or name one --remedy for all"))
-	return exitFound
+	settled := func(d *diagnose.Diagnosis) bool { return remedyIsSettled(s, d, objects, o.remedy) }
+	if !settled(s.Latest()) && o.watchFor > 0 {
+		a.progress(fmt.Sprintf("watching for up to %s", words.Duration(o.watchFor)))
+		watchUntil(ctx, s, o.watchFor, settled)
+	}
+	// The rate of a loop is part of the fix's result.
+	if table := s.Latest().Table(objects[0]); table != nil && len(table.Troubles) > 0 {
+		watchUntil(ctx, s, min(o.watchFor, loopMeasuringTime), func(*diagnose.Diagnosis) bool { return false })
+	}
+	d := s.Diagnose()
+	picked := pickFrom(s, d, objects, o.remedy)
+	switch {
+	case picked.complete():
+		return picked, nil
+	case o.remedy != "":
+		return picked, a.explainRemedyDoesNotApply(d, picked, o.remedy)
+	}
+	findings, _ := s.VisibleFindings(d.About(picked.lacking), "")
+	if len(findings) == 0 {
+		for _, stream := range session.EssentialStreams {
+			if status := d.Streams[stream]; status.State != watch.Live {
+				return picked, fmt.Errorf(couldNotTell+"%s %s", stream, status.Why())
+			}
+		}
+	}
+	best := bestFix(s, d, picked.lacking)
+	if len(objects) > 1 {
+		return picked, a.explainMixedRemedies(picked, best.On(picked.lacking))
+	}
+	return picked, a.explainNoBestFix(d, picked, findings, best)
 }
 
-func (a *app) noOffer(
-	s *session.Session, d *diagnose.Diagnosis, object watch.Ref, id string, others []finding.Offer,
-) error {
+// remedyIsSettled reports whether more watching would be unlikely to change the remedy.
+func remedyIsSettled(s *session.Session, d *diagnose.Diagnosis, objects []watch.Ref, remedy string) bool {
+	isNode := objects[0].Kind == watch.KindNode
+	if isNode && remedy != "" {
+		return true // What applies to a node does not depend on any finding.
+	}
+	picked := pickFrom(s, d, objects, remedy)
+	if !picked.complete() {
+		return false
+	}
+	// A cordon may give way to a better fix once the node's log has been read, which takes a moment.
+	if isNode && picked.offers[0].ID == fixes.Cordon {
+		return !mayYetReadLog(d, objects[0].Name)
+	}
+	return true
+}
+
+// mayYetReadLog reports whether a node's log has not been read, and its kubelet has not been found unable to serve it.
+func mayYetReadLog(d *diagnose.Diagnosis, node string) bool {
+	n := d.Node(node)
+	if n == nil || n.Log != nil {
+		return false
+	}
+	probe := d.Verdict(n)
+	return probe == nil || probe.Outcome == watch.Answered
+}
+
+// remedyChoices tells the user which remedies the lacking object does have.
+func (p pickedOffers) remedyChoices() string {
 	var ids []string
-	for _, o := range others {
+	for _, o := range p.others {
 		ids = append(ids, o.ID)
 	}
-	id += report.RemedyPrecondition(id)
-	if id == fixes.Rollback && object.Kind == watch.KindDaemonSet {
-		id += " (" + revisionsOf(d, object) + ")"
+	return "--remedy can name: " + cmp.Or(strings.Join(ids, ", "), "nothing")
+}
+
+func (a *app) explainRemedyDoesNotApply(d *diagnose.Diagnosis, picked pickedOffers, remedy string) error {
+	object := picked.lacking
+	aside := report.RemedyPrecondition(remedy)
+	if remedy == fixes.Rollback && object.Kind == watch.KindDaemonSet {
+		aside = " (" + earlierRevisions(d, object) + ")"
 	}
-	available := "--remedy can name: " + cmp.Or(strings.Join(ids, ", "), "nothing")
-	findings, _ := s.VisibleFindings(d.About(object), "")
-	elsewhere := bestFix(s, d, object)
+	return a.fail(fmt.Sprintf("Refused: %s%s does not apply to %s as it is now; %s",
+		remedy, aside, object, picked.remedyChoices()))
+}
+
+// explainMixedRemedies says that the lacking object calls for its own remedy, and not that of the objects before it.
+func (a *app) explainMixedRemedies(picked pickedOffers, ownRemedy string) error {
+	needs := fmt.Sprintf("%s calls for %s", picked.lacking, cmp.Or(ownRemedy, "no fix"))
+	if len(picked.offers) > 0 {
+		first := picked.offers[0]
+		needs = fmt.Sprintf("%s calls for %s, but %s", first.Subject, first.ID, needs)
+	}
+	return a.fail("Refused, and nothing was changed: " + needs + "; fix them one at a time, or name one --remedy for all")
+}
+
+// explainNoBestFix says that the only object is well, or that its fix is on another object, or else gives advice.
+func (a *app) explainNoBestFix(
+	d *diagnose.Diagnosis, picked pickedOffers, findings []*finding.Finding, best apply.BestFix,
+) error {
+	object := picked.lacking
+	hasProblem := slices.ContainsFunc(findings, func(f *finding.Finding) bool { return f.Severity != finding.Info })
 	switch {
-	case id != "":
-		fmt.Fprintln(a.stdout,
-			words.Clean(fmt.Sprintf("Refused: %s does not apply to %s as it is now; %s", id, object, available)))
-	case !slices.ContainsFunc(findings, func(f *finding.Finding) bool { return f.Severity != finding.Info }):
-		fmt.Fprintln(a.stdout, words.Clean(fmt.Sprintf("Nothing to fix on %s; %s", object, available)))
-	case elsewhere.Remedy != "":
+	case !hasProblem:
+		report.PrintLine(a.stdout, "Nothing to fix on %s; %s", object, picked.remedyChoices())
+	case best.Remedy != "":
 		// The operator named this object, so no other is changed.
-		cause := finding.Offer{ID: elsewhere.Remedy, Subject: elsewhere.Subjects[0]}
-		fmt.Fprintln(a.stdout,
-			words.Clean(fmt.Sprintf("Nothing was changed: the trouble of %s comes from %s %s; for this one, %s",
-				object, cause.Subject.Kind, cause.Subject, available)))
+		cause := finding.Offer{ID: best.Remedy, Subject: best.Subjects[0]}
+		report.PrintLine(a.stdout, "Nothing was changed: the trouble of %s comes from %s %s; for this one, %s",
+			object, cause.Subject.Kind, cause.Subject, picked.remedyChoices())
 		report.PrintLine(a.stdout, "Fix the cause with: %s", report.FixCommand(cause, string(d.Server.Kubectl)))
 	default:
 		if err := report.New(d, findings, 0).Write(a.stdout, "text"); err != nil {
@@ -127,5 +172,5 @@ func (a *app) noOffer(
 		}
 		fmt.Fprintf(a.stdout, "\nkubevitals has no fix for this; follow the advice above.\n")
 	}
-	return exitFound
+	return exitFindings
 }

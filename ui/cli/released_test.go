@@ -108,7 +108,7 @@ func (s surface) addOutput(t *testing.T, args ...string) {
 func currentSurface(t *testing.T) surface {
 	s, a := surface{sets.New[string]()}, &app{}
 	a.Flags = genericclioptions.NewConfigFlags(false)
-	s.addCommand(a.root("kubevitals"))
+	s.addCommand(a.rootCommand("kubevitals"))
 	for _, rule := range diagnose.Rules() {
 		s.add("rule %s", rule.Name)
 	}
@@ -121,7 +121,7 @@ func currentSurface(t *testing.T) surface {
 		}
 	}
 	described := regexp.MustCompile(`.*fqName: "(\w+)".*variableLabels: (\{.*?\}).*`)
-	for _, metric := range []*prometheus.Desc{streamUp, nodeCount, worstLag, nodeLag, churn, findingCount} {
+	for _, metric := range []*prometheus.Desc{streamUpMetric, nodeCountMetric, worstLagMetric, nodeLagMetric, churnMetric, findingCountMetric} {
 		s.add("metric %s", described.ReplaceAllString(metric.String(), "$1$2"))
 	}
 	s.addFields("report", reflect.TypeFor[report.Report]())

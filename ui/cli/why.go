@@ -16,62 +16,76 @@ import (
 	"kubevitals/watch"
 )
 
-func (a *app) why() *cobra.Command {
+func (a *app) whyCommand() *cobra.Command {
 	format := "text"
 	cmd := &cobra.Command{
 		Use: "why NAMESPACE/DAEMONSET [NODE]", Short: "For each node: the DaemonSet runs there, or the reason it does not",
-		Args: takes(1, 2),
+		Args: argCount(1, 2),
 		Long: "For each node: the DaemonSet runs there, or the first true reason that it does not.\n" +
 			"The exit status is 1 if it ought to run on one of the nodes listed, and does not.",
 		Example:           "  kubevitals why logging/fluentd\n  kubevitals why logging/fluentd node-17",
 		ValidArgsFunction: a.completeWhy,
 		RunE: func(_ *cobra.Command, args []string) error {
-			object := a.daemonSet(args[0])
-			if named, err := a.object(args[0]); err == nil && named.Kind == watch.KindDaemonSet { // as fix takes it
+			object := a.parseDaemonSet(args[0])
+			// The argument may also be daemonset/NAME, as fix takes it.
+			if named, err := a.parseObject(args[0]); err == nil && named.Kind == watch.KindDaemonSet {
 				object = named
 			}
-			if *a.Flags.Namespace == "" { // where to look, for a user who may not look everywhere
+			if *a.Flags.Namespace == "" { // A user who may not look everywhere may still look in this namespace.
 				*a.Flags.Namespace = object.Namespace
 			}
 			return a.withSession(func(ctx context.Context, s *session.Session) error {
-				// A looping pod lives for a moment, and the cluster default shows in nothing else.
-				wait(ctx, s, 3*time.Second, func(d *diagnose.Diagnosis) bool {
-					t := d.Table(object)
-					return t == nil || !slices.ContainsFunc(t.Troubles, func(r placement.Row) bool {
-						return r.State == placement.Missing || r.State == placement.Starting
-					})
-				})
-				return a.explain(s.Diagnose(), object, args[1:], format)
+				watchUntil(ctx, s, maxWaitForPods, func(d *diagnose.Diagnosis) bool { return !awaitsPods(d, object) })
+				return a.explainPlacement(s.Diagnose(), object, args[1:], format)
 			})
 		},
 	}
-	choice(cmd, &format, "output", "o", "the format", "text", "json")
+	addChoiceFlag(cmd, &format, "output", "o", "the format", "text", "json")
 	return cmd
 }
 
-func (a *app) explain(d *diagnose.Diagnosis, object watch.Ref, node []string, format string) error {
-	object, err := find(d, object)
+// maxWaitForPods is how long why waits to see a missing pod. A pod in a loop lives for only a moment, and nothing else
+// shows the cluster's default node selector.
+const maxWaitForPods = 3 * time.Second
+
+// awaitsPods reports whether the DaemonSet has a pod that is missing or still starting.
+func awaitsPods(d *diagnose.Diagnosis, daemonSet watch.Ref) bool {
+	table := d.Table(daemonSet)
+	return table != nil && slices.ContainsFunc(table.Troubles, func(row placement.Row) bool {
+		return row.State == placement.Missing || row.State == placement.Starting
+	})
+}
+
+// explainPlacement prints a row for every node or, if onlyNode has an element, for that node.
+func (a *app) explainPlacement(d *diagnose.Diagnosis, named watch.Ref, onlyNode []string, format string) error {
+	daemonSet, err := findObject(d, named)
 	if err != nil {
 		return err
 	}
-	t := d.Table(object)
-	if t == nil || !d.Has(watch.Nodes) {
-		return fmt.Errorf("cannot tell without the nodes and its pods (nodes %s; pods %s)", d.Streams[watch.Nodes].Why(),
-			d.Streams[watch.Pods].Why())
+	table := d.Table(daemonSet)
+	if table == nil || !d.Has(watch.Nodes) {
+		return fmt.Errorf("cannot tell without the nodes and its pods (nodes %s; pods %s)",
+			d.Streams[watch.Nodes].Why(), d.Streams[watch.Pods].Why())
 	}
-	rows := placement.WorstFirst(t.Rows())
-	if len(node) == 1 {
-		if _, err := find(d, watch.NodeRef(node[0])); err != nil {
+	rows := placement.WorstFirst(table.Rows())
+	if len(onlyNode) == 1 {
+		if _, err := findObject(d, watch.NodeRef(onlyNode[0])); err != nil {
 			return err
 		}
-		rows = slices.DeleteFunc(rows, func(r placement.Row) bool { return r.Node != node[0] })
+		rows = slices.DeleteFunc(rows, func(row placement.Row) bool { return row.Node != onlyNode[0] })
 	}
-	err = report.WritePlacement(a.stdout, d.Server.Context, t, rows, format)
-	if err == nil && len(rows) > 0 && rows[0].State.Trouble() {
-		return exitFound
+	if err := report.WritePlacement(a.stdout, d.Server.Context, table, rows, format); err != nil {
+		return err
 	}
-	if err == nil && len(rows) > 0 && rows[0].State == placement.NotInDump {
-		return errors.New("could not tell: the dump lacks some of its pods; add kubectl get pods -o yaml")
+	if len(rows) == 0 {
+		return nil
 	}
-	return err
+	worst := rows[0].State
+	switch {
+	case worst.Trouble():
+		return exitFindings
+	case worst == placement.NotInDump:
+		return errors.New(couldNotTell + "the dump lacks some of its pods; add kubectl get pods -o yaml")
+	}
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"kubevitals/watch/process"
 )
 
-// interruptible is done at the first signal. A second one ends the process.
+// interruptible returns a context that is done at the first signal. A second signal ends the process.
 func (a *app) interruptible() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(a.ctx, process.Interrupts()...)
 	context.AfterFunc(ctx, stop)
@@ -40,7 +40,7 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 	if err := s.WaitUntilLoaded(ctx, a.progress); err != nil {
 		return err
 	}
-	if s.Fixer != nil {
+	if s.IsLive() {
 		for _, leftover := range s.Fixer.Leftovers(s.Latest()) {
 			a.progress(leftover + " " + string(s.Latest().Server.Kubectl))
 		}
@@ -48,19 +48,23 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 	return use(ctx, s)
 }
 
-// wait watches for that long, or until done says that it has seen enough.
-func wait(ctx context.Context, s *session.Session, duration time.Duration, done func(*diagnose.Diagnosis) bool) {
-	for deadline := time.Now().Add(duration); s.IsLive() && time.Now().Before(deadline) && !done(s.Latest()); {
+// pollInterval is how often watchUntil looks at the latest diagnosis.
+const pollInterval = 100 * time.Millisecond
+
+// watchUntil lets a live session watch for up to limit, or until done says that it has seen enough.
+// For a file, it returns at once.
+func watchUntil(ctx context.Context, s *session.Session, limit time.Duration, done func(*diagnose.Diagnosis) bool) {
+	deadline := time.Now().Add(limit)
+	for s.IsLive() && time.Now().Before(deadline) && !done(s.Latest()) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(min(100*time.Millisecond, time.Until(deadline))):
+		case <-time.After(min(pollInterval, time.Until(deadline))):
 		}
 	}
 }
 
-func never(*diagnose.Diagnosis) bool { return false }
-
+// withCluster is withSession for a command that cannot work on a file.
 func (a *app) withCluster(use func(context.Context, *session.Session) error) error {
 	if a.From != "" {
 		return errors.New("this needs a live cluster: a recording or a dump cannot be changed or asked; leave out --from")
