@@ -28,7 +28,8 @@ func saveRecording(d *dashboard) {
 }
 
 func saveReport(d *dashboard) {
-	s, namespace := d.view.Session, d.view.Namespace
+	s := d.view.Session
+	namespace := d.view.Namespace
 	saveFile(d, "md", "", func(path string) error {
 		diagnosis := s.Replay()
 		findings, muted := s.VisibleFindings(diagnosis.All(), namespace)

@@ -85,7 +85,8 @@ func gaugeColumn[T any](g term.Glyphs, c roster.Column[T]) widget.Column[T] {
 		if share < 0 {
 			return nil
 		}
-		textStyle, barStyle := term.Normal, term.Accent
+		textStyle := term.Normal
+		barStyle := term.Accent
 		if share >= nearlyFull {
 			textStyle = term.Warn
 			barStyle = term.Warn

@@ -139,7 +139,8 @@ func (h heartbeatColumns) longestWaits(row *roster.Node, cells int) []float64 {
 	longest := slices.Repeat([]float64{term.NoValue}, cells)
 	// Times are in milliseconds here, since a total has hundreds of thousands of beats and time.Time is slow to subtract.
 	start, step := f.TimeCells(cells, f.Window)
-	startMilli, stepMilli := start.UnixMilli(), step.Milliseconds()
+	startMilli := start.UnixMilli()
+	stepMilli := step.Milliseconds()
 	addWait := func(from, to int64) {
 		if to <= startMilli {
 			return

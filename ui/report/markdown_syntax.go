@@ -27,7 +27,8 @@ func escapeMarkdown(text string) string {
 		if match == nil {
 			return out.String() + escapeMarkup(rest)
 		}
-		start, end := match[0], match[1]
+		start := match[0]
+		end := match[1]
 		out.WriteString(escapeMarkup(rest[:start]))
 		out.WriteString("`" + strings.ReplaceAll(rest[start:end], "`", "'") + "`")
 		rest = rest[end:]

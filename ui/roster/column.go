@@ -65,7 +65,8 @@ func compareNaturally(a, b string) int {
 		same++
 	}
 	// If the texts first differ within a number, the number with fewer digits is the smaller.
-	digitsA, digitsB := leadingDigits(a[same:]), leadingDigits(b[same:])
+	digitsA := leadingDigits(a[same:])
+	digitsB := leadingDigits(b[same:])
 	numberContinues := same > 0 && isDigit(a[same-1])
 	numbersBegin := digitsA > 0 && digitsB > 0
 	if numberContinues || numbersBegin {
