@@ -37,8 +37,8 @@ func (a *attention) ring(t *terminal, e alert.Event) {
 	t.screen.Notify(fmt.Sprintf("%s: %s %s: %s", e.Context, report.SeverityLabel(g.Severity), g.Object, g.Summary))
 }
 
-// update notes the critical findings of a new frame. For a new one, it lets the pane of findings scroll back to the top,
-// unless the cursor there is on a present problem.
+// update notes the critical findings of a new frame. For a new one, it lets the pane of findings scroll back to the
+// top, unless the cursor there is on a present problem.
 func (a *attention) update(f *frame.Frame, findings *widget.List) {
 	_, loading := f.InState(watch.Loading)
 	if loading || f.InPast() || !f.Session.IsLive() {

@@ -26,7 +26,8 @@ func openHelp(d *dashboard) {
 		s.Heading("Timelines")
 		s.Paragraph(term.Normal.Text("%s", f.Glyphs.Legend()))
 		s.Paragraph(term.Normal.Text("A lag marked ~ is estimated from a timestamp."))
-		s.Paragraph(term.Normal.Text("RESOLVED is a finding that has ended. BACK is a node that follows one that you deleted."))
+		s.Paragraph(term.Normal.Text("RESOLVED is a finding that has ended. " +
+			"BACK is a node that follows one that you deleted."))
 	}})
 }
 

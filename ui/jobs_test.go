@@ -17,14 +17,15 @@ import (
 // TestThreeJobsWithNoOtherTool is an operator with the documented roles, on a screen of 80x24.
 func TestThreeJobsWithNoOtherTool(t *testing.T) {
 	t.Parallel()
-	p := lab.Start(t, lab.Middle, lab.Options{}) // it serves the logs of played nodes
+	p := lab.Start(t, lab.Middle, lab.Options{}) // This version serves the logs of fake nodes.
 	p.Kubectl("create", "-f", "../docs/rights.yaml")
 	p.Kubectl("create", "clusterrole", "logs", "--verb=get", "--resource=pods/log")
 	for _, role := range []string{"logs", "kubevitals-fix", "kubevitals-read"} {
 		p.Kubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+lab.Alice)
 	}
 	p.AwaitRight(lab.Alice, "watch", "nodes", "")
-	home, env := t.TempDir(), []string{"KUBECONFIG=" + p.Kubeconfig(lab.Alice)}
+	home := t.TempDir()
+	env := []string{"KUBECONFIG=" + p.Kubeconfig(lab.Alice)}
 	s := launch(t, home, env)
 	rollBack(s, p)
 	rescue(s, p)
@@ -36,11 +37,13 @@ func TestThreeJobsWithNoOtherTool(t *testing.T) {
 	p.Until(func() bool { return p.Kubelet("old-1").Stored().Spec.Unschedulable })
 	s.press("q", `Quit\?`, "old-1 half drained, with 1 pod")
 	s.Type("y")
-	if s.Wait(); !strings.Contains(s.Screen(), "Stopped: cancelled. Cordoned") {
+	s.Wait()
+	if !strings.Contains(s.Screen(), "Stopped: cancelled. Cordoned") {
 		t.Errorf("after quitting:\n%s", s.Screen())
 	}
 }
 
+// rollBack pauses a rollout whose pods crash, reads the log and the diff, and goes back one revision.
 func rollBack(s screen, p *lab.Plane) {
 	for _, k := range p.Pool("logging", 3) {
 		k.OnPod(fakenode.CrashesOn("bad"))
@@ -65,6 +68,7 @@ func rollBack(s screen, p *lab.Plane) {
 	s.press(":ns all"+enter, "1 Findings", "!WARN")
 }
 
+// rescue frees a StatefulSet's pod from a dead node.
 func rescue(s screen, p *lab.Plane) {
 	const name = "gke-production-default-pool-1a2b3c4d-x7k2"
 	p.Pool("data", 0)
@@ -82,7 +86,8 @@ func rescue(s screen, p *lab.Plane) {
 	s.press(":ns all"+enter, "1 Findings", "!CRIT")
 }
 
-// drainInTurn ends with the first node selected, and a pod on it that no drain can move.
+// drainInTurn drains five nodes past a disruption budget, and undoes that.
+// It ends with the first node selected, and a pod on it that no drain can move.
 func drainInTurn(s screen, p *lab.Plane) {
 	onFirst := func(spec *corev1.PodSpec) { spec.NodeSelector[corev1.LabelHostname] = "old-1" }
 	p.Pool("old", 5)
@@ -106,12 +111,12 @@ func drainInTurn(s screen, p *lab.Plane) {
 	p.Until(func() bool { return len(p.Kubelet("spare").Stored().Spec.Taints) == 0 })
 	p.Kubectl("label", "node", "spare", "open=yes")
 	s.press("2/open=yes"+enter, "▶ spare")
-	s.press("/\x15old-"+enter, "▶ old-1", "!spare")
+	s.press("/"+ctrlU+"old-"+enter, "▶ old-1", "!spare")
 	s.press("     r", "Order cordons them all, then drains one at a time", "can never allow it")
 	s.confirm(`\[Drains\]`, "held by budget ledger")
 	s.press(esc, "2 Readiness", "Draining . of 5")
 	s.press("D/ledger"+enter, "▶ old/ledger")
-	s.press("\x04", "Delete the pod old/ledger")
+	s.press(ctrlD, "Delete the pod old/ledger")
 	s.confirm("Verified: old/ledger.* is gone")
 	s.press(esc, `\[Drains\]`)
 	s.press(esc, "Verified: 5 nodes are cordoned, and their pods have left")

@@ -45,12 +45,12 @@ func events(file string) (all []string) {
 	return all
 }
 
-// awaitEvent waits until the file has an event that begins so.
-func awaitEvent(t *testing.T, file, start string) {
+// awaitEvent waits until the file has an event with that prefix.
+func awaitEvent(t *testing.T, file, prefix string) {
 	t.Helper()
 	lab.Await(t, func() error {
-		if !slices.ContainsFunc(events(file), func(e string) bool { return strings.HasPrefix(e, start) }) {
-			return fmt.Errorf("no %q among %q", start, events(file))
+		if !slices.ContainsFunc(events(file), func(e string) bool { return strings.HasPrefix(e, prefix) }) {
+			return fmt.Errorf("no %q among %q", prefix, events(file))
 		}
 		return nil
 	})
@@ -74,7 +74,8 @@ func (s screen) signal(sig os.Signal) {
 // TestADeadNodeIsToldOnce has a command that fails at first, a restart, and the node's fix.
 func TestADeadNodeIsToldOnce(t *testing.T) {
 	t.Parallel()
-	p, home := lab.Start(t, lab.New, lab.Options{}), t.TempDir()
+	p := lab.Start(t, lab.New, lab.Options{})
+	home := t.TempDir()
 	dead := p.Pool("data", 1)[0]
 	p.StatefulSet("data", "postgres", 1)
 	p.Until(func() bool { return p.Runs("data", "postgres-0") })
@@ -117,9 +118,11 @@ func TestADeadNodeIsToldOnce(t *testing.T) {
 
 func TestTheRecorderTellsOfItsOwnTroubles(t *testing.T) {
 	t.Parallel()
-	p, home := lab.Start(t, lab.New, lab.Options{Bare: true}), t.TempDir()
+	p := lab.Start(t, lab.New, lab.Options{Bare: true})
+	home := t.TempDir()
 	p.Pool("shop", 1)
-	alerts, recording := filepath.Join(home, "alerts"), filepath.Join(home, "night.kvr")
+	alerts := filepath.Join(home, "alerts")
+	recording := filepath.Join(home, "night.kvr")
 	env := pagedTo(t, p, alerts)
 	// The command must not inherit the limit that stands for a full disk.
 	write(t, alerts+".yaml", fmt.Sprintf(

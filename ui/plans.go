@@ -91,7 +91,9 @@ func openPlan(d *dashboard, subjects []watch.Ref, remedy string) {
 		return
 	}
 	remedies := commonRemedies(d.frame, subjects)
-	chosen := slices.IndexFunc(remedies, func(offers []finding.Offer) bool { return remedy == "" || offers[0].ID == remedy })
+	chosen := slices.IndexFunc(remedies, func(offers []finding.Offer) bool {
+		return remedy == "" || offers[0].ID == remedy
+	})
 	if chosen < 0 {
 		target := "every marked row"
 		if len(subjects) == 1 {

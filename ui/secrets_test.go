@@ -22,7 +22,8 @@ const password = "hunter2xyzzy"
 // TestNoOutputHoldsASecret has passwords in a condition, an event, a pod's status and a template.
 func TestNoOutputHoldsASecret(t *testing.T) {
 	t.Parallel()
-	p, home := lab.Start(t, lab.New, lab.Options{}), t.TempDir()
+	p := lab.Start(t, lab.New, lab.Options{})
+	home := t.TempDir()
 	kubelets := p.Pool("shop", 2)
 	kubelets[0].OnPod(func(pod *corev1.Pod) bool {
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "main", RestartCount: 9}}
@@ -43,7 +44,7 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 	s.press(esc+":ds"+enter, "▶ shop/agent")
 	s.press("y", "kind: DaemonSet")
 	s.press("/masked"+enter, `\[masked\]`)
-	s.press("\x13", `Saved .*\.kvr`)
+	s.press(ctrlS, `Saved .*\.kvr`)
 	s.press("R", `Saved .*\.md`)
 	awaitEvent(t, filepath.Join(home, "alerts"), "begin node-not-ready")
 	s.quit()
@@ -84,15 +85,16 @@ func TestAnOlderRecordingIsMaskedWhenItIsReadAndSaved(t *testing.T) {
 	home := t.TempDir()
 	s := launch(t, home, nil, "--from", sample)
 	s.Expect(`\[masked\]`)
-	s.press("\x13", `Saved .*\.kvr`)
+	s.press(ctrlS, `Saved .*\.kvr`)
 	s.quit()
 	saved, _ := filepath.Glob(filepath.Join(home, "*.kvr"))
-	if content, err = os.ReadFile(saved[0]); err != nil {
+	content, err = os.ReadFile(saved[0])
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, text := range [][]byte{unpacked(t, content), output(home, nil, "check", "--from", sample, "-o", "markdown")} {
-		if bytes.Contains(text, []byte(password)) || !bytes.Contains(text, []byte("SECRET_KEY_BASE=")) &&
-			!bytes.Contains(text, []byte(`SECRET\_KEY\_BASE=`)) {
+		keepsName := bytes.Contains(text, []byte("SECRET_KEY_BASE=")) || bytes.Contains(text, []byte(`SECRET\_KEY\_BASE=`))
+		if bytes.Contains(text, []byte(password)) || !keepsName {
 			t.Errorf("got %s", text)
 		}
 	}

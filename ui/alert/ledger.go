@@ -148,7 +148,8 @@ func (l *ledger) pendingChanges() []change {
 	return changes
 }
 
-// compareUrgency ranks trouble above any alert's end, then the more severe higher, and then nodes above what runs on them.
+// compareUrgency ranks trouble above any alert's end, then the more severe higher, and then nodes above what runs on
+// them.
 func compareUrgency(a, b change) int {
 	return cmp.Or(
 		words.CompareBool(a.kind != End, b.kind != End),

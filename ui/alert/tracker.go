@@ -164,7 +164,8 @@ func (t *Tracker) Update(v View) []Alert {
 	return news
 }
 
-// follow continues the story's alert, or begins an alert. The alert is news if it has begun, spread or grown more severe.
+// follow continues the story's alert, or begins an alert. The alert is news if it has begun, spread or grown more
+// severe.
 func (t *Tracker) follow(r round, story report.Story) (a *Alert, isNews bool) {
 	cause := story.Root()
 	nodes := nodeSubjects(story)

@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// savedCluster writes a dump in which the first of these nodes has a pod that needs a GPU. Each has that many GPUs.
-func savedCluster(t *testing.T, gpus map[string]int, first string) string {
+// savedCluster writes a dump of nodes with that many GPUs each, and a pod on podNode that needs one.
+func savedCluster(t *testing.T, gpus map[string]int, podNode string) string {
 	var objects []string
 	for name, count := range gpus {
 		objects = append(objects, fmt.Sprintf(`{"kind": "Node", "apiVersion": "v1", "metadata": {"name": %q}, "status": {
@@ -22,7 +22,7 @@ func savedCluster(t *testing.T, gpus map[string]int, first string) string {
 		"namespace": "ml", "labels": {"app": "train"},
 		"ownerReferences": [{"kind": "StatefulSet", "name": "train", "controller": true}]},
 		"spec": {"nodeName": %q, "containers": [{"name": "c", "resources": {"requests": {"example.org/gpu": "1"}}}]},
-		"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`, first),
+		"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`, podNode),
 		`{"kind": "PodDisruptionBudget", "apiVersion": "policy/v1", "metadata": {"name": "other", "namespace": "shop"}}`)
 	path := filepath.Join(t.TempDir(), "dump.json")
 	if err := os.WriteFile(path, []byte("["+strings.Join(objects, ",")+"]"), 0o600); err != nil {

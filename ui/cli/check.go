@@ -92,7 +92,7 @@ func (a *app) checkCommand() *cobra.Command {
 			return a.check(o)
 		},
 	}
-	o.reportFlags.addTo(cmd)
+	o.addTo(cmd)
 	addForFlag(cmd, &o.watchFor, defaultWatch, "how long to watch once everything is loaded; "+
 		"unless this is given, up to 45s more while nodes in trouble are being asked")
 	cmd.Flags().BoolVar(&allContexts, "all-contexts", false, "check every context of the kubeconfig")

@@ -35,7 +35,8 @@ func (a *app) fail(text string) error {
 // refuse is fail for an error from making a plan.
 func (a *app) refuse(err error) error { return a.fail("Refused: " + words.Mask(err.Error())) }
 
-// confirmAndApply prints a plan with the other remedies that would apply, gets the user's consent, and applies the plan.
+// confirmAndApply prints a plan with the other remedies that would apply, gets the user's consent, and applies the
+// plan.
 func (a *app) confirmAndApply(
 	ctx context.Context, s *session.Session, plan *apply.Plan, others []finding.Offer, flags consentFlags,
 ) error {
@@ -76,7 +77,8 @@ func (a *app) askConsent(ctx context.Context, plan *apply.Plan, needsName bool) 
 	return answer == "y" || answer == "yes"
 }
 
-// minAnswerTime is the least time in which a person can read a question. A line that comes sooner is the rest of a paste.
+// minAnswerTime is the least time in which a person can read a question. A line that comes sooner is the rest of a
+// paste.
 const minAnswerTime = 200 * time.Millisecond
 
 // ask returns the user's answer, or an empty string if the input or ctx ends first.

@@ -19,7 +19,7 @@ func TestAFileByItselfGetsTheObviousThing(t *testing.T) {
 	}
 	expect(t, 1, `CRIT wk: NotReady, cause unknown[^\n]*\n +node-not-ready, certain\n`, paste)
 	expect(t, 1, `stall.log: 1 problem \(\d+ lines from`, filepath.Join("testdata", "stall.log"))
-	expect(t, 1, `CRIT logging/fluentd`, twoIncidents)
+	expect(t, 1, `CRIT logging/fluentd`, sampleRecording)
 	expect(t, 2, `no such file`, "./nothing.yaml")
 	expect(t, 2, `needs a terminal`, "testdata/released") // a folder that reads like a DaemonSet's name
 	expect(t, 2, `use: kubevitals check --from`, "logs", paste)
@@ -28,9 +28,13 @@ func TestAFileByItselfGetsTheObviousThing(t *testing.T) {
 func TestAnOutageIsDatedByItsLastHeartbeatsAndNotByAnAssumedGrace(t *testing.T) {
 	var objects []string
 	for i := range 8 {
-		status, changed, renewed := "True", "08:00:00", "10:02:00"
+		status := "True"
+		changed := "08:00:00"
+		renewed := "10:02:00"
 		if i < 3 {
-			status, changed, renewed = "Unknown", "10:00:20", "10:00:00"
+			status = "Unknown"
+			changed = "10:00:20"
+			renewed = "10:00:00"
 		}
 		objects = append(objects, fmt.Sprintf(`{"kind": "Node", "apiVersion": "v1",
 			"metadata": {"name": "n%[1]d", "creationTimestamp": "2025-01-01T00:00:00Z"},

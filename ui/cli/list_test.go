@@ -7,12 +7,10 @@ import (
 	"testing"
 )
 
-const twoIncidents = "../../watch/recording/testdata/format-1.kvr"
-
 func TestTablesForScripts(t *testing.T) {
-	expect(t, 0, `^NAME +STATE .*\napp-1 +Unknown [^\n]*\n$`, "nodes", "unknown", "--from", twoIncidents)
-	expect(t, 0, `logging/fluentd .*3/6`, "daemonsets", "--from", twoIncidents)
-	expect(t, 2, `cpu-req`, "nodes", "--sort", "cpu-rq", "--from", twoIncidents)
+	expect(t, 0, `^NAME +STATE .*\napp-1 +Unknown [^\n]*\n$`, "nodes", "unknown", "--from", sampleRecording)
+	expect(t, 0, `logging/fluentd .*3/6`, "daemonsets", "--from", sampleRecording)
+	expect(t, 2, `cpu-req`, "nodes", "--sort", "cpu-rq", "--from", sampleRecording)
 
 	var list struct {
 		Nodes  []struct{ Name, Pool string }
@@ -21,17 +19,19 @@ func TestTablesForScripts(t *testing.T) {
 			Nodes, Ready int
 		}
 	}
-	_, stdout, _ := run("", "nodes", "pool=app", "--group-by", "pool", "-o", "json", "--from", twoIncidents)
-	if err := json.Unmarshal([]byte(stdout), &list); err != nil || len(list.Nodes) != 3 || len(list.Groups) != 1 ||
-		list.Groups[0].Nodes != 3 || list.Groups[0].Ready != 2 {
-		t.Errorf("%v in %s", err, stdout)
+	_, stdout, _ := run("", "nodes", "pool=app", "--group-by", "pool", "-o", "json", "--from", sampleRecording)
+	if err := json.Unmarshal([]byte(stdout), &list); err != nil || len(list.Nodes) != 3 || len(list.Groups) != 1 {
+		t.Fatalf("%v in %s", err, stdout)
+	}
+	if group := list.Groups[0]; group.Nodes != 3 || group.Ready != 2 {
+		t.Errorf("the pool's total is %+v", group)
 	}
 }
 
 func TestAQuietCheckSpeaksOnlyOfTrouble(t *testing.T) {
-	expect(t, 1, `CRIT logging/fluentd`, "check", "--quiet", "--from", twoIncidents)
-	if status, stdout, stderr := run("", "check", "--quiet", "--demo", "--context", "demo-healthy"); status != 0 ||
-		stdout+stderr != "" {
+	expect(t, 1, `CRIT logging/fluentd`, "check", "--quiet", "--from", sampleRecording)
+	status, stdout, stderr := run("", "check", "--quiet", "--demo", "--context", "demo-healthy")
+	if status != 0 || stdout+stderr != "" {
 		t.Errorf("status %d: %s%s", status, stdout, stderr)
 	}
 }

@@ -47,7 +47,8 @@ func TestTheManualIsCurrent(t *testing.T) {
 		page, err := os.ReadFile("../../docs/" + name)
 		head, got, _ := strings.Cut(string(page), mark)
 		if *update && err == nil {
-			err, got = os.WriteFile("../../docs/"+name, []byte(head+mark+want), 0o600), want
+			err = os.WriteFile("../../docs/"+name, []byte(head+mark+want), 0o600)
+			got = want
 		}
 		if err != nil || got != want {
 			t.Errorf("docs/%s is out of date (%v); run %s", name, err, command)

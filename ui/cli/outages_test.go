@@ -39,7 +39,8 @@ func TestFourOutagesAreFourLiveInCheckAndInAReplay(t *testing.T) {
 	awaitReadyPods(w, "n", "agent", 9)
 	p.Kubectl("cordon", "n-2")
 
-	recorded, kubeconfig := filepath.Join(t.TempDir(), "night.kvr"), p.Kubeconfig(lab.Admin)
+	recorded := filepath.Join(t.TempDir(), "night.kvr")
+	kubeconfig := p.Kubeconfig(lab.Admin)
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -52,14 +53,14 @@ func TestFourOutagesAreFourLiveInCheckAndInAReplay(t *testing.T) {
 	start(&told, &told, "record", recorded)
 	start(&checked, &progress, "check", "--for", "1h", "-o", "json")
 	// Between outages, every node beats for a grace period.
-	settle := func() {
-		w.Await("settled", func(s *watch.Snapshot) bool {
+	awaitRecovery := func() {
+		w.Await("recovered", func(s *watch.Snapshot) bool {
 			return !slices.ContainsFunc(s.Nodes, func(n *watch.NodeRecord) bool {
 				return n.Readiness() != watch.Ready || n.LastBeat.Sub(n.Since()) < lab.Grace
 			})
 		})
 	}
-	settle()
+	awaitRecovery()
 
 	const zone = "3 of 9 nodes went silent together; this is all of zone "
 	outages := []outage{
@@ -89,13 +90,13 @@ func TestFourOutagesAreFourLiveInCheckAndInAReplay(t *testing.T) {
 		for _, k := range o.kubelets {
 			k.Resume()
 		}
-		settle()
+		awaitRecovery()
 	}
 	stop()
 	running.Wait()
 
-	toldAsTheyWere(t, "check", checked.String(), outages)
-	toldAsTheyWere(t, "the replay", expect(t, 1, "", "check", "--from", recorded, "-o", "json"), outages)
+	checkIncidents(t, "check", checked.String(), outages)
+	checkIncidents(t, "the replay", expect(t, 1, "", "check", "--from", recorded, "-o", "json"), outages)
 	table := ""
 	for i, o := range outages {
 		table += fmt.Sprintf(`\| %d \| [^\n]* \| critical \| %d nodes[^\n]*%s[^\n]*\n`, i+1, len(o.kubelets), o.says)
@@ -107,7 +108,8 @@ func TestFourOutagesAreFourLiveInCheckAndInAReplay(t *testing.T) {
 	}
 }
 
-func toldAsTheyWere(t *testing.T, by, document string, outages []outage) {
+// checkIncidents compares the incidents of a JSON report with the outages that the test made.
+func checkIncidents(t *testing.T, by, document string, outages []outage) {
 	t.Helper()
 	var r report.Report
 	if err := json.Unmarshal([]byte(document), &r); err != nil || len(r.Incidents) != len(outages) {
@@ -118,8 +120,9 @@ func toldAsTheyWere(t *testing.T, by, document string, outages []outage) {
 		cause := r.Findings[slices.IndexFunc(r.Findings, func(f *finding.Finding) bool { return f.ID == in.Finding })]
 		// Each time can be off by one heartbeat, which is a quarter of the grace, and by a busy machine.
 		timely := in.Start.Sub(o.start).Abs() < lab.Grace/2 && in.End.Sub(o.end).Abs() < lab.Grace
-		if !timely || in.Severity != finding.Critical || len(in.Nodes) != len(o.kubelets) ||
-			!strings.HasPrefix(cause.Summary, o.says) || len(cause.Remedies) > 0 {
+		rightExtent := in.Severity == finding.Critical && len(in.Nodes) == len(o.kubelets)
+		rightCause := strings.HasPrefix(cause.Summary, o.says) && len(cause.Remedies) == 0
+		if !timely || !rightExtent || !rightCause {
 			t.Errorf("%s tells of %q, from %v to %v, as %+v: %s", by, o.says, o.start, o.end, in, cause.Summary)
 		}
 	}

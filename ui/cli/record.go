@@ -131,7 +131,8 @@ func (a *app) logWhileRecording(ctx context.Context, s *session.Session, duratio
 	})
 }
 
-// logWorseCauses prints the causes whose severity ranks higher than before, and returns the present ranks by finding ID.
+// logWorseCauses prints the causes whose severity ranks higher than before, and returns the present ranks by finding
+// ID.
 // Info has rank 0, so it is never printed.
 func (a *app) logWorseCauses(d *diagnose.Diagnosis, before map[string]int) map[string]int {
 	ranks := map[string]int{}
@@ -148,7 +149,8 @@ func (a *app) logWorseCauses(d *diagnose.Diagnosis, before map[string]int) map[s
 	return ranks
 }
 
-// troubleLogger returns a function that prints a trouble whenever it changes, and prints recovered when it becomes empty.
+// troubleLogger returns a function that prints a trouble whenever it changes, and prints recovered when it becomes
+// empty.
 func (a *app) troubleLogger(recovered string) func(trouble string) {
 	var last string
 	return func(trouble string) {

@@ -27,8 +27,6 @@ import (
 	"kubevitals/watch"
 )
 
-const releasedRecording = "../../watch/recording/testdata/format-1.kvr"
-
 // A surface is all that a script can rely on, a line for each.
 type surface struct{ sets.Set[string] }
 
@@ -65,7 +63,8 @@ func (s surface) addFields(path string, t reflect.Type) {
 			return
 		}
 		for f := range t.Fields() {
-			switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
+			name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+			switch {
 			case f.Anonymous && name == "":
 				s.addFields(path, f.Type)
 			case f.IsExported() && name == "":
@@ -106,7 +105,8 @@ func (s surface) addOutput(t *testing.T, args ...string) {
 }
 
 func currentSurface(t *testing.T) surface {
-	s, a := surface{sets.New[string]()}, &app{}
+	s := surface{sets.New[string]()}
+	a := &app{}
 	a.Flags = genericclioptions.NewConfigFlags(false)
 	s.addCommand(a.rootCommand("kubevitals"))
 	for _, rule := range diagnose.Rules() {
@@ -121,17 +121,20 @@ func currentSurface(t *testing.T) surface {
 		}
 	}
 	described := regexp.MustCompile(`.*fqName: "(\w+)".*variableLabels: (\{.*?\}).*`)
-	for _, metric := range []*prometheus.Desc{streamUpMetric, nodeCountMetric, worstLagMetric, nodeLagMetric, churnMetric, findingCountMetric} {
+	metrics := []*prometheus.Desc{
+		streamUpMetric, nodeCountMetric, worstLagMetric, nodeLagMetric, churnMetric, findingCountMetric,
+	}
+	for _, metric := range metrics {
 		s.add("metric %s", described.ReplaceAllString(metric.String(), "$1$2"))
 	}
 	s.addFields("report", reflect.TypeFor[report.Report]())
 	s.addFields("observation", reflect.TypeFor[watch.Observation]())
 	s.addFields("journal", reflect.TypeFor[apply.Entry]())
 	s.addOutput(t, "rules")
-	s.addOutput(t, "check", "--from", releasedRecording)
-	s.addOutput(t, "why", "logging/fluentd", "--from", releasedRecording)
+	s.addOutput(t, "check", "--from", sampleRecording)
+	s.addOutput(t, "why", "logging/fluentd", "--from", sampleRecording)
 	s.addOutput(t, "logs", "testdata/stall.log")
-	for _, id := range findings(t, "--from", releasedRecording) {
+	for _, id := range findings(t, "--from", sampleRecording) {
 		s.add("replayed %s", id)
 	}
 	return s
@@ -164,7 +167,7 @@ func TestAllThatWasReleasedIsStillThere(t *testing.T) {
 }
 
 func TestAReleasedRecordingIsBlindToNothingNew(t *testing.T) {
-	expect(t, 1, `"blind": \[\]`, "check", "--from", releasedRecording, "-o", "json")
+	expect(t, 1, `"blind": \[\]`, "check", "--from", sampleRecording, "-o", "json")
 }
 
 // The release ac4eab6 recorded seven staged faults on a real control plane, and listed the findings in its recording.

@@ -10,7 +10,8 @@ import (
 	"kubevitals/ui/term"
 )
 
-// The keys that a plan's page leaves to the dashboard. It swallows all others, so that no stray key acts on the cluster.
+// The keys that a plan's page leaves to the dashboard. It swallows all others, so that no stray key acts on the
+// cluster.
 var (
 	passedAlways        = strings.Fields("up down pgup pgdn home end ctrl-c !")
 	passedWhileReading  = strings.Fields("j k g G q : ?")

@@ -33,7 +33,8 @@ func churnRows(f *frame.Frame) widget.Rows {
 	return explainIfEmpty(f, rows, "no DaemonSets")
 }
 
-// showsCounts reports whether the counts of pods are worth a second line: if there is room, or they may explain trouble.
+// showsCounts reports whether the counts of pods are worth a second line: if there is room, or they may explain
+// trouble.
 func showsCounts(f *frame.Frame, d *roster.DaemonSet) bool {
 	if d.Total == (watch.Churn{}) {
 		return false

@@ -2,8 +2,8 @@
 //
 // Findings are told as stories. A [Story] is a cause with its symptoms, and an [Incident] sums up a story that is more
 // than information. A [Report] holds all the stories of one cluster, and writes them as text, JSON or Markdown.
-// A plan, and a change in the undo log, are laid out as a list of [Section] values. The dashboard draws the same stories
-// and sections, so that it says what the commands say.
+// A plan, and a change in the undo log, are laid out as a list of [Section] values. The dashboard draws the same
+// stories and sections, so that it says what the commands say.
 //
 // Whatever came from a cluster or a file is cleaned on its way out, so that it stays plain text in every format.
 package report

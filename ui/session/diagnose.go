@@ -114,7 +114,8 @@ func compareFindings(before, after []*finding.Finding) watch.Judgement {
 	return ""
 }
 
-// isNewProblem reports whether f is a problem that its earlier version was not. old is nil if there was no such version.
+// isNewProblem reports whether f is a problem that its earlier version was not. old is nil if there was no such
+// version.
 func isNewProblem(old, f *finding.Finding) bool {
 	if f.Severity == finding.Info {
 		return false

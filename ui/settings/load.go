@@ -111,7 +111,8 @@ func decode(data []byte) (*Settings, error) {
 	return s, nil
 }
 
-// validate checks that each entry has its pattern, and that each mute matches a rule. data gives the errors their lines.
+// validate checks that each entry has its pattern, and that each mute matches a rule. data gives the errors their
+// lines.
 func (s *Settings) validate(data []byte) error {
 	for i, c := range s.Contexts {
 		if c.Match.re == nil {

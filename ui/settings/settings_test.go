@@ -52,7 +52,8 @@ func TestVersion1OpensWithEverySettingOfAc4eab6(t *testing.T) {
 		t.Fatal(err)
 	}
 	readOnly, production := s.Safeguards("audit", "prod-east")
-	got := fmt.Sprintln(readOnly, production, s.BellOff(), len(s.Mute), s.NotifyCommand("prod-east"), s.LogCommand("audit"))
+	got := fmt.Sprintln(readOnly, production, s.BellOff(), len(s.Mute),
+		s.NotifyCommand("prod-east"), s.LogCommand("audit"))
 	if want := "true true true 1 [/usr/local/bin/page oncall] [ssh core@{node} {command}]\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}

@@ -29,7 +29,8 @@ const (
 )
 
 // The background is always the terminal's own, which may be light or dark. Where there are 256 colours, we use middle
-// tones that read on both; the terminal's own yellow and cyan often do not. A style with no entry has the default colour.
+// tones that read on both; the terminal's own yellow and cyan often do not. A style with no entry has the default
+// colour.
 var (
 	colors8 = map[Style]tcell.Color{
 		Good: tcell.ColorGreen, Warn: tcell.ColorOlive, Bad: tcell.ColorMaroon, Alarm: tcell.ColorMaroon,

@@ -16,11 +16,13 @@ import (
 
 func TestAMorningCheckAndAZoneThatFails(t *testing.T) {
 	t.Parallel()
-	p, home := lab.Start(t, lab.New, lab.Options{}), t.TempDir()
+	p := lab.Start(t, lab.New, lab.Options{})
+	home := t.TempDir()
 	var kubelets []*fakenode.Kubelet
 	for i := range 12 {
 		kubelets = append(kubelets, p.Node(fmt.Sprintf("ip-10-0-1-%d.eu-west-1.compute.internal", 5+i), func(n *corev1.Node) {
-			n.Labels[fakenode.PoolLabel], n.Labels[corev1.LabelTopologyZone] = "shop", "eu-west-1"+"abc"[i%3:][:1]
+			n.Labels[fakenode.PoolLabel] = "shop"
+			n.Labels[corev1.LabelTopologyZone] = "eu-west-1" + "abc"[i%3:][:1]
 		}))
 	}
 	p.Pool("shop", 0)
