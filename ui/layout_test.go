@@ -62,3 +62,14 @@ func TestThePanesShareTheScreenAndAPageCoversThem(t *testing.T) {
 		termtest.Golden(t, c.name, screen)
 	}
 }
+
+func TestMarkingAllOfNothingClearsTheMarksAndSaysSo(t *testing.T) {
+	d := openRecording(t)
+	for _, key := range "2 ?*" { // No row of the help can be marked.
+		drawDashboard(t, d, 80, 24)
+		d.handleKey(tcell.NewEventKey(tcell.KeyRune, key, tcell.ModNone))
+	}
+	if got := d.notice.line.String(); got != "Nothing is marked." || !d.marks.isEmpty() {
+		t.Errorf("it says %q, and has marked %v", got, d.marks.objects)
+	}
+}
