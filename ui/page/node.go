@@ -87,7 +87,7 @@ func nodeState(f *frame.Frame, n *watch.NodeRecord) term.Line {
 	case n.Leaving() != "":
 		return state.And(term.Warn, ", %s", n.Leaving())
 	case n.Node.Unschedulable:
-		return state.And(term.Warn, ", cordoned").And(term.Faint, " %s", (&roster.Node{NodeRecord: n}).CordonText(f.Now))
+		return state.And(term.Warn, ", cordoned").And(term.Faint, " %s", roster.CordonText(n, f.Now))
 	}
 	return state
 }

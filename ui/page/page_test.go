@@ -1,6 +1,7 @@
 package page
 
 import (
+	"strings"
 	"testing"
 
 	"kubevitals/diagnose/apply"
@@ -55,6 +56,13 @@ func TestANodesPageHasItsTimelineLoadAndPods(t *testing.T) {
 	golden(t, "node-flapping", Node(f.Session, watch.NodeRef("web-1")), f, narrow)
 	golden(t, "node-silent", Node(f.Session, watch.NodeRef("oom-1")), f, narrow)
 	golden(t, "node-missing", Node(f.Session, watch.NodeRef("nowhere")), f, narrow)
+}
+
+func TestANodesPageSaysWhoCordonedItAfterItsTroubleBegan(t *testing.T) {
+	f := frametest.Frame(t, "testdata/cordoned-node.yaml")
+	if got := nodeState(f, f.Node("web-1")).String(); !strings.HasSuffix(got, ", cordoned 3h ago by kubectl") {
+		t.Errorf("the state is %q", got)
+	}
 }
 
 func TestADaemonSetsPageSaysWhyItDoesNotRunOnEachNode(t *testing.T) {

@@ -47,7 +47,7 @@ func cordonNotes(f *frame.Frame) []string {
 	case 0:
 		return nil
 	case 1:
-		return []string{strings.TrimSpace(names[0] + " was cordoned " + nodes[0].CordonText(f.Now))}
+		return []string{strings.TrimSpace(names[0] + " was cordoned " + roster.CordonText(nodes[0].NodeRecord, f.Now))}
 	}
 	return []string{fmt.Sprintf("%d nodes are cordoned: %s", len(names), words.List(names, 3))}
 }

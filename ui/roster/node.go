@@ -103,14 +103,13 @@ func (n *Node) Cordon() (by string, at time.Time, cordoned bool) {
 	return n.Node.Cordoner, n.CordonedAt(), true
 }
 
-// CordonText is "3h ago by kubectl", or as much of that as is known.
-func (n *Node) CordonText(now time.Time) string {
-	by, at, _ := n.Cordon()
+// CordonText is "3h ago by kubectl", or as much of that as is known. The node must be cordoned.
+func CordonText(n *watch.NodeRecord, now time.Time) string {
 	var parts []string
-	if !at.IsZero() {
+	if at := n.CordonedAt(); !at.IsZero() {
 		parts = append(parts, words.Duration(now.Sub(at))+" ago")
 	}
-	if by != "" {
+	if by := n.Node.Cordoner; by != "" {
 		parts = append(parts, "by "+by)
 	}
 	return strings.Join(parts, " ")

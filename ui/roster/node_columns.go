@@ -133,7 +133,7 @@ func cordonedColumn(s *watch.Snapshot) Column[*Node] {
 			if !n.cordoned {
 				return ""
 			}
-			return cmp.Or(n.CordonText(s.Now), "yes")
+			return cmp.Or(CordonText(n.NodeRecord, s.Now), "yes")
 		},
 		Value: func(n *Node) float64 {
 			if !n.cordoned {
