@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"kubevitals/ui/page"
-	"kubevitals/ui/pane"
 	"kubevitals/ui/term"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -121,7 +120,7 @@ func toggleZoom(d *dashboard, key string) {
 	hasScreen := d.view.Zoomed && d.panes.focus == index
 	d.view.Zoomed = !hasScreen
 	d.panes.focus = index
-	if note := pane.All()[index].Note; note != nil && d.view.Zoomed {
+	if note := allPanes[index].Note; note != nil && d.view.Zoomed {
 		d.notice.show(term.Faint.Text("%s", note(d.frame)))
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"kubevitals/ui/frame"
-	"kubevitals/ui/pane"
 	"kubevitals/ui/widget"
 )
 
@@ -56,7 +55,7 @@ func (b *builder) run(loop *eventLoop, diagnosisChanged <-chan struct{}, show fu
 
 func rowsOfPanes(f *frame.Frame) []widget.Rows {
 	var rows []widget.Rows
-	for _, p := range pane.All() {
+	for _, p := range allPanes {
 		rows = append(rows, p.Rows(f))
 	}
 	return rows

@@ -8,7 +8,6 @@ import (
 
 	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/page"
-	"kubevitals/ui/pane"
 )
 
 // A binding is one entry of the key table. Dispatch, the footer, the help and the manual all read that table.
@@ -127,7 +126,7 @@ func bindings() []binding {
 
 func paneKeys() []string {
 	var keys []string
-	for _, p := range pane.All() {
+	for _, p := range allPanes {
 		keys = append(keys, strconv.Itoa(p.Number))
 	}
 	return keys

@@ -13,8 +13,12 @@ import (
 )
 
 // openRecording returns a dashboard on a recording of a bad night. It has no terminal and starts no goroutine.
+// It has only the first five panes, so that a new pane changes no golden screen here.
 func openRecording(t *testing.T) *dashboard {
 	t.Helper()
+	registered := allPanes
+	allPanes = registered[:5]
+	t.Cleanup(func() { allPanes = registered })
 	o := Options{Options: session.Options{
 		Flags: &genericclioptions.ConfigFlags{}, Settings: &settings.Settings{},
 		From: "../watch/recording/testdata/format-1-ac4eab6.kvr",

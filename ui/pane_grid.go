@@ -11,10 +11,13 @@ import (
 	"kubevitals/ui/widget"
 )
 
+// allPanes are the panes of the home screen, sorted by number.
+var allPanes = pane.All()
+
 // A paneGrid holds the list of each pane, and shares the home screen among them. The findings come first and the nodes
 // second, both at full width. The other panes share a band of columns below.
 type paneGrid struct {
-	// lists is in the order of pane.All, and focus is an index into it.
+	// lists is in the order of allPanes, and focus is an index into it.
 	lists []widget.List
 	focus int
 }
@@ -38,7 +41,7 @@ const (
 	minNodesHeight  = 4
 )
 
-func newPaneGrid() paneGrid { return paneGrid{lists: make([]widget.List, len(pane.All()))} }
+func newPaneGrid() paneGrid { return paneGrid{lists: make([]widget.List, len(allPanes))} }
 
 func (g *paneGrid) findings() *widget.List { return &g.lists[findingsPane] }
 
@@ -185,5 +188,5 @@ func (g *paneGrid) drawPane(screen tcell.Screen, c drawContext, i int, a area) {
 	} else if list.Selected().ID != "" {
 		list.ScrollToCursor()
 	}
-	drawList(screen, c, list, fmt.Sprintf("%d %s", i+1, pane.All()[i].Title(c.frame)), a, i == g.focus)
+	drawList(screen, c, list, fmt.Sprintf("%d %s", i+1, allPanes[i].Title(c.frame)), a, i == g.focus)
 }
