@@ -14,8 +14,6 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file asks of a pod what the eviction API asks: do its disruption budgets let it go?
-
 // A Budget is a PodDisruptionBudget.
 type Budget struct {
 	Object watch.Ref
@@ -23,21 +21,24 @@ type Budget struct {
 	selector labels.Selector
 }
 
-// Covers reports whether the pod is under it.
+// Covers reports whether the budget selects the pod.
 func (b Budget) Covers(p *watch.Pod) bool {
 	return p.Namespace == b.Object.Namespace && b.selector.Matches(p.LabelSet())
 }
 
-// An Budgets holds budgets by namespace.
+// Budgets holds PodDisruptionBudgets by namespace.
 type Budgets map[string][]Budget
 
-// BudgetsOf indexes those that we watch.
+// BudgetsOf indexes the snapshot's PodDisruptionBudgets. It skips a budget whose selector is malformed.
 func BudgetsOf(s *watch.Snapshot) Budgets {
 	all := Budgets{}
 	beta := s.Server.Minor > 0 && s.Server.Minor < 21
 	for _, b := range source.Budgets.Items(s) {
 		selector, err := metav1.LabelSelectorAsSelector(b.Value.Selector)
-		if err != nil || beta && selector.Empty() { // in the beta, an empty selector matched no pod
+		if err != nil {
+			continue
+		}
+		if beta && selector.Empty() { // in policy/v1beta1, an empty selector matched no pod
 			continue
 		}
 		all[b.Object.Namespace] = append(all[b.Object.Namespace], Budget{b.Object, b.Value, selector})
@@ -45,19 +46,22 @@ func BudgetsOf(s *watch.Snapshot) Budgets {
 	return all
 }
 
-// An BudgetAnswer is what an eviction would meet.
+// A BudgetAnswer is how the eviction API would answer for a pod, given the pod's budgets.
 type BudgetAnswer int
 
-// The first two let the pod go.
+// Uncovered and Allows let the pod go. The other answers hold it, and are ordered from the mildest.
 const (
+	// Uncovered means that no budget applies to the pod.
 	Uncovered BudgetAnswer = iota
+	// Allows means that the pod's budget permits the eviction.
 	Allows
-	// Waits is for a budget whose other pods are not all healthy.
+	// Waits means that the budget needs more of its pods to become healthy first.
 	Waits
-	// Operator is for one that allows nothing until its operator changes it.
+	// Operator means that the budget allows no eviction until the operator that manages it changes it.
 	Operator
+	// Never means that the budget needs all of its pods, and no operator manages it.
 	Never
-	// Twice is for a pod under two budgets, which the server refuses to evict.
+	// Twice means that two budgets select the pod. The API server refuses to evict such a pod.
 	Twice
 )
 
@@ -65,14 +69,14 @@ const (
 type BudgetVerdict struct {
 	Answer BudgetAnswer
 	Budget Budget
-	// Why completes a sentence that begins with a pod that is held.
+	// Why says what holds the pod, if anything does. It completes a sentence that begins with the pod's name.
 	Why string
 }
 
 // Holds reports whether the pod cannot be evicted now.
 func (v BudgetVerdict) Holds() bool { return v.Answer > Allows }
 
-// Judge gives the verdict on evicting the pod now.
+// Judge works out, as the eviction API would, whether the pod's budgets allow its eviction now.
 func (x Budgets) Judge(p *watch.Pod) BudgetVerdict {
 	if len(x[p.Namespace]) == 0 || p.Phase != corev1.PodRunning {
 		return BudgetVerdict{}
@@ -88,17 +92,21 @@ func (x Budgets) Judge(p *watch.Pod) BudgetVerdict {
 		return BudgetVerdict{}
 	}
 	b := covering[0]
-	name, operator := b.Object.Name, b.Owner
+	name := b.Object.Name
+	operator := b.Owner
 	if !slices.Contains([]string{"ReplicaSet", "StatefulSet", "Job", "ReplicationController"}, p.OwnerKind) {
 		operator = cmp.Or(operator, p.OwnerKind)
 	}
 	held := func(answer BudgetAnswer, format string, args ...any) BudgetVerdict {
 		return BudgetVerdict{answer, b, "is under " + fmt.Sprintf(format, args...)}
 	}
-	switch pods := words.Count(int(b.Expected), "pod"); {
+	pods := words.Count(int(b.Expected), "pod")
+	hasEnoughHealthy := b.Needed > 0 && b.Healthy >= b.Needed
+	allowsUnready := b.EvictsUnready || hasEnoughHealthy
+	switch {
 	case len(covering) > 1:
 		return held(Twice, "two disruption budgets, %s and %s, so it can never be evicted", name, covering[1].Object.Name)
-	case b.Allowed > 0, !p.Ready && (b.EvictsUnready || b.Healthy >= b.Needed && b.Needed > 0):
+	case b.Allowed > 0, !p.Ready && allowsUnready:
 		return BudgetVerdict{Answer: Allows, Budget: b}
 	case b.Needed >= b.Expected && operator != "":
 		return held(Operator, "the disruption budget %s, which needs %d of %s until its %s changes that", name, b.Needed,

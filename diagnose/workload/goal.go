@@ -13,29 +13,31 @@ import (
 // A Goal is how many ready pods some workloads must have, once their pods have left a node.
 type Goal struct {
 	Ready map[watch.Ref]int
-	// leaving are those pods, which never count.
+	// leaving are the pods that leave. They never count toward the goal.
 	leaving []*watch.Pod
 }
 
-// Recovery is the goal after the pods of those losses are deleted.
+// Recovery returns the goal to reach after the pods of the given losses are deleted.
 func Recovery(losses []Loss) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}}
 	for _, l := range losses {
-		// One that was not working before the node went has nothing to come back to.
+		// A workload that did not work before its node went silent is not expected to recover.
 		worked := slices.ContainsFunc(l.Pods, func(p *watch.Pod) bool { return p.Ready || p.ContainersReady })
 		if Serves(l.Pods[0]) && worked {
-			g.Ready[l.Workload], g.leaving = l.Ready+l.missing(), append(g.leaving, l.Pods...)
+			g.Ready[l.Workload] = l.Ready + l.missing()
+			g.leaving = append(g.leaving, l.Pods...)
 		}
 	}
 	return g
 }
 
-// Move is the goal of being as ready after these pods have left as before. A pod that is unready only because
-// its node is, or because it is still starting, must be ready too.
+// Move returns the goal that each workload has as many ready pods after the given pods have left as before. A pod that
+// is unready only because its node is, or because it is still starting, must get a ready replacement too.
 func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}}
 	for _, p := range pods {
-		if (p.Ready || p.Marked() || Starting(s, p)) && !p.Deleting && Serves(p) {
+		expectedReady := p.Ready || p.Marked() || Starting(s, p)
+		if expectedReady && !p.Deleting && Serves(p) {
 			g.leaving = append(g.leaving, p)
 		}
 	}
@@ -43,7 +45,9 @@ func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 		g.Ready[owner] = r.Ready
 	}
 	for _, p := range g.leaving {
-		if n := s.Node(p.Node); !p.Ready || n != nil && n.Readiness() == watch.Unknown {
+		n := s.Node(p.Node)
+		onSilentNode := n != nil && n.Readiness() == watch.Unknown
+		if !p.Ready || onSilentNode { // the census did not count the pod as ready
 			g.Ready[Of(p)]++
 		}
 	}
@@ -63,7 +67,7 @@ type Shortfall struct {
 	Text string
 }
 
-// Short lists those that have not reached it, by name.
+// Short lists the workloads that have not reached the goal, by name.
 func (g Goal) Short(s *watch.Snapshot) (short []Shortfall) {
 	census := Count(s, g.leaving)
 	for _, old := range g.leaving {
@@ -71,9 +75,11 @@ func (g Goal) Short(s *watch.Snapshot) (short []Shortfall) {
 		counted := n != nil && n.Readiness() != watch.Unknown && slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool {
 			return p.UID == old.UID && p.Ready && !p.Deleting
 		})
-		r := census[Of(old)]
-		r.Ready -= words.Bit(counted)
-		census[Of(old)] = r
+		if counted {
+			r := census[Of(old)]
+			r.Ready--
+			census[Of(old)] = r
+		}
 	}
 	for owner, r := range census {
 		if r.Ready >= g.Ready[owner] {
@@ -105,7 +111,7 @@ func (g Goal) whyNotCreated(s *watch.Snapshot, owner watch.Ref) string {
 	return ""
 }
 
-// Reached also says how far it has come.
+// Reached reports whether every workload has reached the goal, with a clause that describes the progress.
 func (g Goal) Reached(s *watch.Snapshot) (bool, string) {
 	var texts []string
 	for _, short := range g.Short(s) {

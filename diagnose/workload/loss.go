@@ -14,33 +14,32 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Loss is one workload's part of the silent nodes.
+// A Loss is the pods that one workload has on silent nodes.
 type Loss struct {
 	Workload watch.Ref
-	// Pods are those on them, and Replicas counts the others.
+	// Pods are the workload's pods on the silent nodes. Replicas counts its other pods.
 	Pods []*watch.Pod
 	Replicas
 }
 
-// Losses groups the pods of silent nodes, the worst first. A workload that has made up for its own is left out.
+// Losses groups the pods of silent nodes by workload, the worst loss first. It leaves out a workload whose lost pods
+// all have ready replacements.
 func (c Census) Losses(pods []*watch.Pod) (losses []Loss) {
 	at := map[watch.Ref]int{}
 	for _, p := range pods {
 		owner := Of(p)
 		if _, seen := at[owner]; !seen {
-			at[owner], losses = len(losses), append(losses, Loss{Workload: owner, Replicas: c[owner]})
+			at[owner] = len(losses)
+			losses = append(losses, Loss{Workload: owner, Replicas: c[owner]})
 		}
 		losses[at[owner]].Pods = append(losses[at[owner]].Pods, p)
 	}
 	losses = slices.DeleteFunc(losses, func(l Loss) bool { return l.missing() == 0 })
-	slices.SortFunc(losses, func(a, b Loss) int {
-		return cmp.Or(b.weight()-a.weight(), a.Ready-b.Ready, strings.Compare(a.Workload.Namespace, b.Workload.Namespace),
-			strings.Compare(a.Workload.Name, b.Workload.Name))
-	})
+	slices.SortFunc(losses, worstLossFirst)
 	return losses
 }
 
-// LossesOn is Losses for those of the nodes that are silent.
+// LossesOn returns the losses on the named nodes. It ignores a node that is not silent.
 func LossesOn(s *watch.Snapshot, nodes ...string) []Loss {
 	var pods []*watch.Pod
 	for _, name := range nodes {
@@ -51,31 +50,43 @@ func LossesOn(s *watch.Snapshot, nodes ...string) []Loss {
 	return Count(s, pods).Losses(pods)
 }
 
-func (l Loss) weight() int {
-	return 4*words.Bit(l.Down()) + 2*words.Bit(l.Stateful()) + words.Bit(Serves(l.Pods[0]))
+func worstLossFirst(a, b Loss) int {
+	return cmp.Or(
+		words.CompareBool(b.Down(), a.Down()),
+		words.CompareBool(b.Stateful(), a.Stateful()),
+		words.CompareBool(Serves(b.Pods[0]), Serves(a.Pods[0])),
+		cmp.Compare(a.Ready, b.Ready),
+		strings.Compare(a.Workload.Namespace, b.Workload.Namespace),
+		strings.Compare(a.Workload.Name, b.Workload.Name),
+	)
 }
 
-// Down reports whether it has no ready pod left.
+// Down reports whether the workload should have ready pods, and has none left.
 func (l Loss) Down() bool { return l.Ready == 0 && Serves(l.Pods[0]) }
 
-// Stateful reports whether its pods cannot start elsewhere until those here are known to have stopped.
+// Stateful reports whether a replacement cannot start until a lost pod is known to have stopped.
 func (l Loss) Stateful() bool { return slices.ContainsFunc(l.Pods, Stateful) }
 
 // Stateful reports whether the pod has a name or a volume that only one pod may hold.
 func Stateful(p *watch.Pod) bool {
-	return p.OwnerKind == StatefulSet || p.Rare != nil && (len(p.Rare.Claims) > 0 || p.Rare.Disk)
+	if p.OwnerKind == StatefulSet {
+		return true
+	}
+	return p.Rare != nil && (len(p.Rare.Claims) > 0 || p.Rare.Disk)
 }
 
-// missing counts the pods here that have no ready successor.
+// missing counts the lost pods that have no ready replacement.
 func (l Loss) missing() int {
 	var evicted int
 	for _, p := range l.Pods {
-		evicted += words.Bit(replaced(p))
+		if replaced(p) {
+			evicted++
+		}
 	}
 	return len(l.Pods) - evicted + min(evicted, l.Unready)
 }
 
-// Standing says how the workload is without all the silent nodes.
+// Standing describes the workload's state without its pods on any silent node, as in "2 of 3 ready".
 func (l Loss) Standing() string {
 	switch {
 	case l.Workload.Kind == watch.KindPod:
@@ -88,10 +99,12 @@ func (l Loss) Standing() string {
 	return fmt.Sprintf("%d of %d ready", l.Ready, l.Ready+l.stranded+min(l.replaced, l.Unready))
 }
 
-// Account adds to Standing what becomes of its pods if nobody acts.
+// Account returns the text of Standing, followed by what becomes of the lost pods if nobody acts.
 func (l Loss) Account(s *watch.Snapshot) string {
-	first, parts := l.Pods[0], []string{l.Standing()}
-	switch at, due := eviction(s, first); {
+	first := l.Pods[0]
+	parts := []string{l.Standing()}
+	at, due := eviction(s, first)
+	switch {
 	case first.OwnerKind == StatefulSet:
 		parts = append(parts, first.Name+" is not replaced by itself")
 	case first.Deleting && l.Newest != nil:
@@ -111,11 +124,13 @@ func (l Loss) Account(s *watch.Snapshot) string {
 	return strings.Join(parts, "; ")
 }
 
+// tolerated returns how long the pod tolerates an unreachable node. A negative duration means for ever.
 func tolerated(p *watch.Pod) time.Duration {
 	return time.Duration(*cmp.Or(p.Detail().Tolerates, new(int64(source.UsualToleration)))) * time.Second
 }
 
-// eviction is when the controller manager deletes a pod of a silent node, if that is in sight.
+// eviction returns when the controller manager will delete a pod of a silent node. If no such deletion is scheduled,
+// due is false.
 func eviction(s *watch.Snapshot, p *watch.Pod) (at time.Time, due bool) {
 	n := s.Node(p.Node)
 	if p.Deleting || tolerated(p) < 0 {
@@ -130,8 +145,10 @@ func eviction(s *watch.Snapshot, p *watch.Pod) (at time.Time, due bool) {
 	return n.Since().Add(source.UsualToleration * time.Second), s.Server.Minor > 0 && s.Server.Minor < 13
 }
 
+// countdown says how long it is until an eviction at the given time.
 func countdown(s *watch.Snapshot, at time.Time) string {
-	switch left := at.Sub(s.AsOf()).Round(time.Second); {
+	left := at.Sub(s.AsOf()).Round(time.Second)
+	switch {
 	case left > 10*time.Minute:
 		return "eviction in " + words.Duration(left)
 	case left > 0:
@@ -140,7 +157,7 @@ func countdown(s *watch.Snapshot, at time.Time) string {
 	return "eviction is due"
 }
 
-// Summary is the losses in one line, with the countdown to the first eviction.
+// Summary describes the losses in one line, with the countdown to the first eviction.
 func Summary(s *watch.Snapshot, losses []Loss) string {
 	var down []string
 	var next time.Time
@@ -153,7 +170,8 @@ func Summary(s *watch.Snapshot, losses []Loss) string {
 		}
 	}
 	text := "no ready pod is left of " + words.List(down, 2)
-	switch rest := len(losses) - len(down); {
+	rest := len(losses) - len(down)
+	switch {
 	case len(down) == 0:
 		text = fmt.Sprintf("%s lost pods, and none is down", words.Count(rest, "workload"))
 	case rest > 0:

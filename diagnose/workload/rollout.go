@@ -12,35 +12,34 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file tells which templates a DaemonSet has had, and how the pods of each have fared.
-
-// A Revision is one template, with what its pods show of it.
+// A Revision is one pod template that a DaemonSet has had, with the health of the pods made from it.
 type Revision struct {
 	source.Revision
-	// Name is the ControllerRevision's.
+	// Name is the name of the ControllerRevision.
 	Name string
-	// At is when it last became the current one, and By is the manager that made it so, if that is on record.
+	// At is when the revision last became current. By is the field manager that made it current, if known.
 	At time.Time
 	By string
-	// Stood is how long it was the current one.
+	// Stood is how long the revision was current.
 	Stood time.Duration
 	// Abandoned means that the next change went back to an earlier template.
 	Abandoned bool
 
-	// Pods run it now.
+	// Pods counts the pods that run the revision now, and Present tallies their health.
 	Pods    int
 	Present Tally
-	// Past counts the last of its pods that we saw replaced.
+	// Past tallies the revision's most recently replaced pods.
 	Past Tally
 }
 
-// A Tally counts pods that show something of their template. One that is starting, or whose node is down, does not.
+// A Tally counts working and failing pods. A pod that is starting, or whose node is silent, says nothing about its
+// template and counts as neither.
 type Tally struct{ Working, Failing int }
 
 // A Rollout is a DaemonSet's revisions, the current one first.
 type Rollout []Revision
 
-// RolloutOf is empty while the revisions cannot be read.
+// RolloutOf returns the DaemonSet's revisions. The result is empty while ControllerRevisions cannot be read.
 func RolloutOf(s *watch.Snapshot, d *watch.DaemonSetRecord) (h Rollout) {
 	for _, item := range source.Revisions.In(s, d.Namespace) {
 		if item.Value.Owner != d.UID {
@@ -54,17 +53,24 @@ func RolloutOf(s *watch.Snapshot, d *watch.DaemonSetRecord) (h Rollout) {
 	}
 	slices.SortFunc(h, func(a, b Revision) int { return cmp.Compare(b.Number, a.Number) })
 	for i := 1; i < len(h); i++ {
-		h[i].Stood, h[i].Abandoned = max(0, h[i-1].At.Sub(h[i].At)), h[i-1].Created.Before(h[i].Created)
+		revision := &h[i]
+		next := h[i-1]
+		revision.Stood = max(0, next.At.Sub(revision.At))
+		revision.Abandoned = next.Created.Before(revision.Created)
 	}
 	return h
 }
 
-// manager goes by the time, since a ControllerRevision names only the controller.
+// manager names the field manager that wrote to the DaemonSet nearest to the given time, within 3 seconds. Only the
+// time can tell who made a revision, since a ControllerRevision names only the controller.
 func manager(d *watch.DaemonSetRecord, at time.Time) (name string) {
 	nearest := 3 * time.Second
 	consider := func(writer string, written time.Time) {
-		if gap := at.Sub(written).Abs(); gap < nearest || gap == nearest && writer < name {
-			name, nearest = writer, gap
+		gap := at.Sub(written).Abs()
+		winsTie := gap == nearest && writer < name
+		if gap < nearest || winsTie {
+			name = writer
+			nearest = gap
 		}
 	}
 	for _, e := range d.Edits {
@@ -94,14 +100,19 @@ func (r *Revision) countPods(s *watch.Snapshot, d *watch.DaemonSetRecord) {
 }
 
 func (t *Tally) add(p *watch.Pod, now time.Time) {
-	t.Working += words.Bit(Works(p, now))
-	t.Failing += words.Bit(Fails(p, now))
+	if Works(p, now) {
+		t.Working++
+	}
+	if Fails(p, now) {
+		t.Failing++
+	}
 }
 
-// steadyAfter is how long a container must have run since its last exit for its pod to count as working.
-// One without a readiness probe is ready between its crashes.
+// steadyAfter is how long a container must have run since its last exit for its pod to count as working. Readiness is
+// not enough: a container without a readiness probe is ready between its crashes.
 const steadyAfter = 10 * time.Minute
 
+// exitedLately reports whether the container exited within steadyAfter, other than by a reboot of its node.
 func exitedLately(c watch.Container, now time.Time) bool {
 	return c.Restarts > 0 && c.Exit != "Unknown" && now.Sub(c.ExitedAt) < steadyAfter // Unknown is a reboot's
 }
@@ -125,15 +136,15 @@ func Fails(p *watch.Pod, now time.Time) bool {
 	})
 }
 
-// Healthy reports whether most of its pods are known to work, or to have worked.
+// Healthy reports whether most of the revision's pods are known to work, or to have worked.
 func (r Revision) Healthy() bool {
 	return r.Present.Working+r.Past.Working > r.Present.Failing+r.Past.Failing
 }
 
-// Fails reports whether its pods speak against it.
+// Fails reports whether the revision has failing pods, and no more working pods than failing pods.
 func (r Revision) Fails() bool { return r.Present.Failing+r.Past.Failing > 0 && !r.Healthy() }
 
-// Record says what is known of how it fared.
+// Record describes how the revision's pods have fared, as in "6 pods, 2 failing".
 func (r Revision) Record() string {
 	switch {
 	case r.Present.Failing > 0:
@@ -152,7 +163,7 @@ func (r Revision) Record() string {
 	return "no pods"
 }
 
-// Numbered returns that revision.
+// Numbered returns the revision with the given number, and whether there is one.
 func (h Rollout) Numbered(number int64) (Revision, bool) {
 	i := slices.IndexFunc(h, func(r Revision) bool { return r.Number == number })
 	if i < 0 {
@@ -164,14 +175,18 @@ func (h Rollout) Numbered(number int64) (Revision, bool) {
 // lasted is long enough that someone would have replaced a template that did not work.
 const lasted = 24 * time.Hour
 
-// LastGood is the latest earlier revision whose pods were healthy. If we saw none of them, the best
-// sign is how long each was left in place: an attempt to mend a bad template is soon replaced too.
+// LastGood returns the latest earlier revision whose pods were healthy. If no healthy pod was seen, it picks the
+// revision that was current for longest, since a failed attempt to mend a bad template is soon replaced too.
 func (h Rollout) LastGood() (Revision, bool) {
-	earlier := slices.DeleteFunc(slices.Clone(h[min(1, len(h)):]), func(r Revision) bool {
-		// A return to an older template can be the mistake, too.
-		vindicated := r.Present.Working > 0 && h[0].Fails()
-		return r.Fails() || r.Abandoned && !vindicated
-	})
+	var earlier []Revision
+	for _, r := range h[min(1, len(h)):] {
+		// The rollback can be the mistake: an abandoned revision counts if its pods work while the current revision fails.
+		wronglyAbandoned := r.Present.Working > 0 && h[0].Fails()
+		rightlyAbandoned := r.Abandoned && !wronglyAbandoned
+		if !r.Fails() && !rightlyAbandoned {
+			earlier = append(earlier, r)
+		}
+	}
 	if len(earlier) == 0 {
 		return Revision{}, false
 	}

@@ -1,4 +1,12 @@
-// Package workload sees pods as their owners do: how many replicas are ready, and what the loss of a node costs.
+// Package workload looks at pods from the side of their controllers, such as a Deployment or a DaemonSet.
+//
+// It answers four questions, each from a snapshot alone:
+//
+//   - How many replicas of a workload are ready ([Census]), and what does a silent node cost it ([Loss])?
+//     A node is silent while its Ready condition is Unknown.
+//   - Have the workloads recovered since their pods left a node ([Goal])?
+//   - Would the PodDisruptionBudgets allow a pod's eviction ([Budgets])?
+//   - Which templates has a DaemonSet had, and how did the pods of each fare ([Rollout])?
 package workload
 
 import (
@@ -32,42 +40,46 @@ func Of(p *watch.Pod) watch.Ref {
 	return owner
 }
 
-// Name is a workload within a sentence.
+// Name formats a workload for use in a sentence, as in "Deployment shop/web".
 func Name(w watch.Ref) string { return w.Kind + " " + w.String() }
 
-// Serves reports whether the pod's owner keeps a number of them ready.
-// A batch pod ends, and a bare one has no successor.
+// Serves reports whether the pod's controller keeps a number of pods ready. That is false for a batch pod, which ends,
+// and for a pod with no controller, which gets no replacement.
 func Serves(p *watch.Pod) bool { return p.OwnerKind != "" && p.OwnerKind != Job && !p.Batch }
 
-// Replica reports whether the pod is one of several alike, with no state, whose successor can run beside it.
+// Replica reports whether the pod is a stateless replica, whose replacement can run at the same time.
 func Replica(p *watch.Pod) bool {
 	return (p.OwnerKind == "ReplicaSet" || p.OwnerKind == "ReplicationController") && !Stateful(p) && !p.HostData
 }
 
-// Replicas counts a workload's pods that are not on a silent node, nor on their way out.
+// Replicas counts a workload's pods. Ready and Unready leave out terminating pods and pods on silent nodes.
 type Replicas struct {
 	Ready, Unready int
-	// Newest is the youngest of the unready.
+	// Newest is the youngest unready pod.
 	Newest *watch.Pod
-	// stranded counts its pods on every silent node, but for those in replaced, whose successors have been made.
+	// The workload's pods on silent nodes count as replaced once a replacement exists, and as stranded until then.
 	stranded, replaced int
 }
 
 // A Census holds the replicas of some workloads.
 type Census map[watch.Ref]Replicas
 
-// Count takes the census of those pods' workloads. It walks every pod of the cluster, so ask for many at once.
+// Count counts the replicas of the workloads that own the given pods. It walks every pod of the cluster, so ask for
+// many workloads at once.
 func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
-	census, wanted, namespaces := Census{}, map[watch.Ref]*Replicas{}, map[string]bool{}
+	census := Census{}
+	wanted := map[watch.Ref]*Replicas{}
+	namespaces := map[string]bool{}
 	for _, p := range pods {
 		if owner := Of(p); wanted[owner] == nil {
-			wanted[owner], namespaces[p.Namespace] = &Replicas{}, true
+			wanted[owner] = &Replicas{}
+			namespaces[p.Namespace] = true
 		}
 	}
 	if len(wanted) == 0 {
 		return census
 	}
-	each := func(pods []*watch.Pod, count func(*Replicas, *watch.Pod)) {
+	countPods := func(pods []*watch.Pod, count func(*Replicas, *watch.Pod)) {
 		for _, p := range pods {
 			if !namespaces[p.Namespace] || p.Ended() {
 				continue
@@ -77,9 +89,13 @@ func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
 			}
 		}
 	}
-	each(s.Unplaced(), (*Replicas).add)
+	countPods(s.Unplaced(), (*Replicas).add)
 	for _, n := range s.Nodes {
-		each(n.Pods, words.Either(n.Readiness() == watch.Unknown, (*Replicas).lose, (*Replicas).add))
+		if n.Readiness() == watch.Unknown {
+			countPods(n.Pods, (*Replicas).addFromSilentNode)
+		} else {
+			countPods(n.Pods, (*Replicas).add)
+		}
 	}
 	for owner, r := range wanted {
 		census[owner] = *r
@@ -87,8 +103,12 @@ func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
 	return census
 }
 
-func (r *Replicas) lose(p *watch.Pod) {
-	r.stranded, r.replaced = r.stranded+words.Bit(!replaced(p)), r.replaced+words.Bit(replaced(p))
+func (r *Replicas) addFromSilentNode(p *watch.Pod) {
+	if replaced(p) {
+		r.replaced++
+	} else {
+		r.stranded++
+	}
 }
 
 // replaced reports whether the pod's successor has been made. A StatefulSet waits until the pod is gone.
@@ -100,7 +120,8 @@ func (r *Replicas) add(p *watch.Pod) {
 	case p.Ready:
 		r.Ready++
 	default:
-		if r.Unready++; r.Newest == nil || p.Created.After(r.Newest.Created) {
+		r.Unready++
+		if r.Newest == nil || p.Created.After(r.Newest.Created) {
 			r.Newest = p
 		}
 	}
@@ -111,7 +132,7 @@ func On(n *watch.NodeRecord) []*watch.Pod {
 	return slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return !p.Drainable() || p.Ended() })
 }
 
-// WhyUnready is a clause about a pod that is not ready.
+// WhyUnready returns a clause that names the pod and says why it is not ready.
 func WhyUnready(s *watch.Snapshot, p *watch.Pod) string {
 	detail := p.Detail()
 	if !p.Bound {
@@ -126,7 +147,7 @@ func WhyUnready(s *watch.Snapshot, p *watch.Pod) string {
 	return p.Name + " is starting on " + p.Node
 }
 
-// SeesAll reports whether we have every namespace's pods, so that a count of those on a node is whole.
+// SeesAll reports whether the snapshot has the pods of every namespace, so that a node's list of pods is complete.
 func SeesAll(s *watch.Snapshot) bool {
 	return s.Has(watch.Pods) && s.Streams[watch.Pods].Namespace == ""
 }
