@@ -18,7 +18,8 @@ import (
 	"kubevitals/watch/source"
 )
 
-// App puts a ready pod of that application on the node, or replaces the one that is there.
+// App puts a ready pod of the named ReplicaSet, in the namespace apps, on the node. It replaces the application's
+// earlier pod there.
 func (w *World) App(name, node string, edits ...func(*watch.Pod)) *watch.Pod {
 	p := &watch.Pod{
 		Namespace: "apps", Name: name + "-" + node, UID: name + "-" + node, Created: w.Now,
@@ -36,20 +37,20 @@ func (w *World) App(name, node string, edits ...func(*watch.Pod)) *watch.Pod {
 // Evict removes a pod that App made.
 func (w *World) Evict(p *watch.Pod) { w.See(watch.Observation{Op: watch.Deleted, Pod: p}) }
 
-// Creating is a pod whose containers are yet to be made.
+// Creating is an edit that leaves a pod's container in ContainerCreating.
 var Creating = Container(watch.Container{Name: "main", Waiting: "ContainerCreating"})
 
-// Crashing is a pod in a crash loop.
+// Crashing is an edit that puts a pod's container in CrashLoopBackOff.
 var Crashing = Container(watch.Container{
 	Name: "main", Waiting: "CrashLoopBackOff", Restarts: 5, Exit: "Error", ExitCode: 1,
 })
 
-// Pending is a pod that the scheduler refuses with those words.
+// Pending returns an edit that makes a pod unschedulable, with the given message from the scheduler.
 func Pending(message string) func(*watch.Pod) {
 	return func(p *watch.Pod) { Unschedulable(p); p.Rare.Message = message }
 }
 
-// Warn is a warning event about a pod, that has come so often that its kubelet is slow to repeat it.
+// Warn adds a warning event about a pod. The event's count is so high that a kubelet would be slow to repeat it.
 func (w *World) Warn(p *watch.Pod, reason, message string) {
 	w.See(watch.Observation{Event: &watch.Event{
 		UID: p.UID + reason, Object: p.Ref(), About: p.UID, Reason: reason, Message: message, Warning: true, Count: 25,
@@ -57,7 +58,7 @@ func (w *World) Warn(p *watch.Pod, reason, message string) {
 	}})
 }
 
-// Report is a warning event about a node, that has come that often in the last five minutes.
+// Report adds a warning event about a node, which the component "by" sent count times in the last five minutes.
 func (w *World) Report(node, by, reason, message string, count int) {
 	w.See(watch.Observation{Event: &watch.Event{
 		UID: node + reason, Object: watch.NodeRef(node), By: by, Reason: reason, Message: message, Warning: true,
@@ -65,17 +66,20 @@ func (w *World) Report(node, by, reason, message string, count int) {
 	}})
 }
 
-// Become changes what the agent is, with no rollout.
+// Become changes the agent with the edit, and starts no rollout.
 func (w *World) Become(edit func(*watch.DaemonSet)) {
 	w.Agent = new(*w.Agent)
 	edit(w.Agent)
 	w.See(watch.Observation{DaemonSet: w.Agent})
 }
 
-// NetworkPlugin makes the agent one.
-func NetworkPlugin(d *watch.DaemonSet) { d.InstallsCNI, d.HostNetwork = true, true }
+// NetworkPlugin is an edit that makes a DaemonSet a CNI plugin on the host's network.
+func NetworkPlugin(d *watch.DaemonSet) {
+	d.InstallsCNI = true
+	d.HostNetwork = true
+}
 
-// HoldJSON is Hold for an object as the API server writes it.
+// HoldJSON is like Hold, but takes the object as the API server's JSON.
 func (w *World) HoldJSON(from *source.Source, text string) {
 	object := from.New()
 	if err := json.Unmarshal([]byte(text), object); err != nil {
@@ -84,7 +88,7 @@ func (w *World) HoldJSON(from *source.Source, text string) {
 	w.Hold(from, object)
 }
 
-// Budget puts one over an application, with the status that its controller would give it.
+// Budget adds a PodDisruptionBudget for an application's pods, with the status that its controller would give it.
 func (w *World) Budget(name, app string, needed, healthy, expected int32) {
 	w.Hold(source.Budgets.Source, &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "apps", Name: name},
@@ -103,7 +107,7 @@ func (w *World) Lead(from *source.Source) {
 	})
 }
 
-// Quiet demands that nothing has ever been above info.
+// Quiet fails the test if any finding has ever been more severe than info.
 func (w *World) Quiet(t *testing.T) {
 	t.Helper()
 	if alarms := w.Alarms(); len(alarms) > 0 {
@@ -144,13 +148,20 @@ func (w *World) ReplaceAll(edits ...func(*watch.Pod)) {
 	}
 }
 
-// Paused is the agent after pause-rollout.
+// Paused returns an edit that leaves a DaemonSet as pause-rollout would have at the given time.
 func Paused(at time.Time) func(*watch.DaemonSet) {
-	return func(d *watch.DaemonSet) { d.OnDelete, d.Paused, d.PausedAt = true, true, at }
+	return func(d *watch.DaemonSet) {
+		d.OnDelete = true
+		d.Paused = true
+		d.PausedAt = at
+	}
 }
 
-// Stateful makes an application's pod one of a StatefulSet, with a volume.
-func Stateful(p *watch.Pod) { p.OwnerKind, p.Rare.Claims = "StatefulSet", []string{"data-" + p.Name} }
+// Stateful is an edit that gives a pod a StatefulSet as its owner, and a volume claim.
+func Stateful(p *watch.Pod) {
+	p.OwnerKind = "StatefulSet"
+	p.Rare.Claims = []string{"data-" + p.Name}
+}
 
-// Terminating is a pod that has been deleted, and has yet to stop.
+// Terminating is an edit that marks a pod as deleted, but not yet stopped.
 func Terminating(p *watch.Pod) { p.Deleting = true }

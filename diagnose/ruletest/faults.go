@@ -8,12 +8,18 @@ import (
 	"kubevitals/watch"
 )
 
+// Crowd is a story in which the agent's pod does not fit on n1, because another pod requests most of the CPU. In the
+// healthy variant the other pod is terminating.
 func Crowd(w *World, sick bool) {
-	w.Neighbour("n1", func(p *watch.Pod) { p.Requests.CPU, p.Deleting = 3800, !sick })
+	w.Neighbour("n1", func(p *watch.Pod) {
+		p.Requests.CPU = 3800
+		p.Deleting = !sick
+	})
 	w.Replace("n1", Unschedulable, func(p *watch.Pod) { p.Requests.CPU = 500 })
 	w.Pass(30 * time.Second)
 }
 
+// Event adds an event about the node that happened the given time ago.
 func (w *World) Event(node, reason, message string, ago time.Duration) {
 	at := w.Now.Add(-ago)
 	w.See(watch.Observation{
@@ -22,11 +28,12 @@ func (w *World) Event(node, reason, message string, ago time.Duration) {
 	})
 }
 
+// Probe records the outcome of a probe of the node.
 func (w *World) Probe(name string, outcome watch.Outcome) {
 	w.See(watch.Observation{Probe: &watch.Probe{Node: name, At: w.Now, Outcome: outcome, Err: string(outcome)}})
 }
 
-// Fail silences n1, whose probe has that outcome, while a healthy node's has the other.
+// Fail silences n1, and then records a probe of n1 with the first outcome and of the healthy n2 with the second.
 func (w *World) Fail(outcome, healthy watch.Outcome) {
 	w.Silence("n1")
 	w.Probe("n1", outcome)
@@ -34,7 +41,7 @@ func (w *World) Fail(outcome, healthy watch.Outcome) {
 	w.Pass(time.Second)
 }
 
-// Calls reads the metrics of n1's kubelet twice.
+// Calls records two readings, 5 s apart, of how many of the named calls by n1's kubelet failed with the status.
 func (w *World) Calls(name, status string, before, after int) {
 	for _, count := range []int{before, after} {
 		w.See(watch.Observation{
@@ -44,8 +51,11 @@ func (w *World) Calls(name, status string, before, after int) {
 	}
 }
 
+// NoCNI is the message of a node that is NotReady because it has no network plugin.
 const NoCNI = "network plugin is not ready: cni config uninitialized"
 
+// Churn is a story in which the agent's pods on the nodes fail and are replaced eight times. In the healthy variant
+// only their containers restart.
 func Churn(w *World, sick bool, nodes ...string) {
 	for range 8 {
 		for _, node := range nodes {
@@ -61,11 +71,13 @@ func Churn(w *World, sick bool, nodes ...string) {
 	}
 }
 
-// Alternate has two machines report under one name, or else one reboot onto alternating addresses.
+// Alternate is a story in which two machines report under the name n1. In the healthy variant one machine reboots onto
+// alternating addresses.
 func Alternate(w *World, sick bool) {
 	for i := range 5 {
 		w.Edit("n1", func(n *watch.Node) {
-			n.Identity.Address, n.Identity.BootID = fmt.Sprint("192.0.2.", 1+i%2), strconv.Itoa(Pick(sick, i%2, i))
+			n.Identity.Address = fmt.Sprint("192.0.2.", 1+i%2)
+			n.Identity.BootID = strconv.Itoa(Pick(sick, i%2, i))
 		})
 	}
 }

@@ -1,4 +1,11 @@
-// Package ruletest gives the tests of rules a small cluster to tell stories about.
+// Package ruletest simulates a small cluster for the tests of rules.
+//
+// A test creates a [World] with [New], changes nodes and pods through the World's methods, lets time go by with
+// [World.Pass], and checks the findings with [Compare], [World.Leads] or [World.Quiet]. Many methods take edits:
+// functions such as [Tainted] or [Crashing] that change one node or pod.
+//
+// A story is a function that makes such changes. [TellTwice] runs a story once with the fault ("sick") and once
+// as a healthy look-alike, and requires that the rule fires only for the fault. A [Journal] builds a node's log.
 package ruletest
 
 import (
@@ -16,26 +23,28 @@ import (
 	"kubevitals/watch/source"
 )
 
-// A World is a cluster on a simulated clock: nodes n1 to n6, which beat every
-// 10 s, a controller that marks silent ones, and the DaemonSet ns/agent.
+// A World is a cluster on a simulated clock. It has nodes n1 to n6, which renew their Leases every 10 s, a node
+// controller that marks silent nodes Unknown, and the DaemonSet ns/agent ("the agent") with a pod on each node.
 type World struct {
 	History *watch.History
 	Engine  diagnose.Engine
 	Now     time.Time
 	Nodes   map[string]*watch.Node
-	Beat    map[string]time.Time
-	Silent  map[string]bool
-	Skew    map[string]time.Duration
+	Beat    map[string]time.Time     // when each node last renewed its Lease
+	Silent  map[string]bool          // the nodes that have stopped renewing their Leases
+	Skew    map[string]time.Duration // how far each node's clock is ahead
 	Agent   *watch.DaemonSet
-	Pods    map[string]*watch.Pod // the agent's, by node
-	made    int
+	Pods    map[string]*watch.Pod // the agent's pods, by node
+	made    int                   // counts the agent's pods so far, to name the next
 	// revisions holds when each template was first used.
 	revisions map[uint16]time.Time
 	// NoController leaves silent nodes Ready.
 	NoController bool
-	Latest       *diagnose.Diagnosis
+	// Latest is the result of the last call to Judge.
+	Latest *diagnose.Diagnosis
 }
 
+// New returns a healthy World that is a day old, and has been watched for 15 s.
 func New() *World {
 	w := &World{
 		History: watch.NewHistory(), Now: time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC), Nodes: map[string]*watch.Node{},
@@ -63,21 +72,24 @@ func New() *World {
 	return w
 }
 
+// See applies an observation to the history, at the present time.
 func (w *World) See(o watch.Observation) {
 	o.At = w.Now
 	w.History.Apply(o)
 }
 
+// Status sets the state of a watch stream.
 func (w *World) Status(s watch.Stream, state watch.State) {
 	w.See(watch.Observation{Status: &watch.Status{Stream: s, State: state}})
 }
 
-// Pass lets time go by, judging every five seconds.
+// Pass advances the clock, while nodes renew their Leases. It diagnoses every five seconds, and at the end.
 func (w *World) Pass(d time.Duration) {
 	for end := w.Now.Add(d); w.Now.Before(end); {
 		w.Now = w.Now.Add(time.Second)
 		for _, name := range slices.Sorted(maps.Keys(w.Beat)) {
-			switch age := w.Now.Sub(w.Beat[name]); {
+			age := w.Now.Sub(w.Beat[name])
+			switch {
 			case !w.Silent[name] && age >= 10*time.Second:
 				w.Renew(name)
 			case age > 40*time.Second && !w.NoController && w.Nodes[name] != nil && w.Nodes[name].Readiness() != watch.Unknown:
@@ -91,34 +103,39 @@ func (w *World) Pass(d time.Duration) {
 	}
 }
 
-// Hold shows the world an object of an optional source, in that source's type.
+// Hold adds or updates an object of an optional source, and marks the source live. The object must have the source's
+// API type.
 func (w *World) Hold(from *source.Source, object source.Object) {
 	w.See(from.Observe(object))
 	w.Status(from.Name, watch.Live)
 }
 
-// Judge diagnoses this moment.
+// Judge diagnoses the cluster as it is now, and stores the result in Latest.
 func (w *World) Judge() { w.Latest = w.Engine.Diagnose(w.History.Snapshot(w.Now)) }
 
-// Renew is one heartbeat.
+// Renew renews the node's Lease once.
 func (w *World) Renew(name string) {
 	w.Beat[name] = w.Now
 	w.See(watch.Observation{Lease: &watch.Lease{Node: name, Seconds: 40, Renewed: w.Now.Add(w.Skew[name])}})
 }
 
+// Join registers a Ready node with 4 CPUs, 16 GiB of memory and the label role=ingress, changed by the edits.
 func (w *World) Join(name string, edits ...func(*watch.Node)) {
-	w.Nodes[name], w.Beat[name] = &watch.Node{
+	w.Beat[name] = w.Now.Add(-time.Minute)
+	w.Nodes[name] = &watch.Node{
 		Name: name, UID: name, Created: w.Now, Labels: map[string]string{corev1.LabelHostname: name, "role": "ingress"},
 		Conditions:  []watch.Condition{{Type: "Ready", Status: "True", Since: w.Now}},
 		Identity:    watch.Identity{MachineID: "machine-" + name, SystemUUID: "uuid-" + name, BootID: "boot-" + name},
 		Allocatable: watch.Resources{CPU: 4000, Memory: 16 << 30},
-	}, w.Now.Add(-time.Minute)
+	}
 	w.Edit(name, edits...)
 }
 
+// Edit updates a node with the edits.
 func (w *World) Edit(name string, edits ...func(*watch.Node)) {
 	n := *w.Nodes[name]
-	n.Labels, n.Conditions = maps.Clone(n.Labels), slices.Clone(n.Conditions)
+	n.Labels = maps.Clone(n.Labels)
+	n.Conditions = slices.Clone(n.Conditions)
 	for _, edit := range edits {
 		edit(&n)
 	}
@@ -126,16 +143,19 @@ func (w *World) Edit(name string, edits ...func(*watch.Node)) {
 	w.See(watch.Observation{Node: &n})
 }
 
+// Remove deletes a node, and the agent's pod on it.
 func (w *World) Remove(name string) {
 	w.See(watch.Observation{Op: watch.Deleted, Node: w.Nodes[name]})
 	delete(w.Nodes, name)
 	w.DeletePod(name)
 }
 
+// Condition sets one condition of a node.
 func (w *World) Condition(name, kind, status, message string) {
 	w.Edit(name, w.Having(kind, status, message))
 }
 
+// Having returns an edit that sets a node's condition, with the present as its transition time.
 func (w *World) Having(kind, status, message string) func(*watch.Node) {
 	return func(n *watch.Node) {
 		n.Conditions = append(slices.DeleteFunc(n.Conditions, func(c watch.Condition) bool { return c.Type == kind }),
@@ -143,17 +163,20 @@ func (w *World) Having(kind, status, message string) func(*watch.Node) {
 	}
 }
 
+// Tainted returns an edit that replaces a node's taints with one NoSchedule taint.
 func Tainted(key string) func(*watch.Node) {
 	return func(n *watch.Node) { n.Taints = []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoSchedule}} }
 }
 
+// Labelled returns an edit that sets a node's label.
 func Labelled(key, value string) func(*watch.Node) {
 	return func(n *watch.Node) { n.Labels[key] = value }
 }
 
+// Cordoned returns an edit that cordons or uncordons a node.
 func Cordoned(is bool) func(*watch.Node) { return func(n *watch.Node) { n.Unschedulable = is } }
 
-// Silence stops the nodes, and waits until they are Unknown.
+// Silence stops the nodes' heartbeats, and lets 50 s pass so that the nodes become Unknown.
 func (w *World) Silence(names ...string) {
 	for _, name := range names {
 		w.Silent[name] = true
@@ -161,6 +184,7 @@ func (w *World) Silence(names ...string) {
 	w.Pass(50 * time.Second)
 }
 
+// Revive resumes a silent node's heartbeats and makes the node Ready. It lets 11 s pass.
 func (w *World) Revive(name string) {
 	w.Silent[name] = false
 	w.Pass(time.Second)
@@ -168,12 +192,16 @@ func (w *World) Revive(name string) {
 	w.Pass(10 * time.Second)
 }
 
+// Logs adds a one-line log of the node that holds the fact. The line's time is f.First, or else the present.
 func (w *World) Logs(name string, f watch.Fact) {
-	f.Count, f.First, f.Last, f.Lines = 1, cmp.Or(f.First, w.Now), cmp.Or(f.First, w.Now),
-		[]watch.LogLine{{Number: 1, Text: "a line"}}
+	f.Count = 1
+	f.First = cmp.Or(f.First, w.Now)
+	f.Last = f.First
+	f.Lines = []watch.LogLine{{Number: 1, Text: "a line"}}
 	w.See(watch.Observation{Log: &watch.Log{Node: name, Lines: 1, Facts: []watch.Fact{f}}})
 }
 
+// Sample adds a sample of the node's disk load, all of it caused by the pod ci/build.
 func (w *World) Sample(name string, ops float64) {
 	load := watch.Load{Ops: ops, Bytes: 4 << 20}
 	w.See(watch.Observation{
@@ -195,6 +223,7 @@ func (w *World) newPod(node string) *watch.Pod {
 	}
 }
 
+// DeletePod deletes the agent's pod on the node, if there is one.
 func (w *World) DeletePod(node string) {
 	if p := w.Pods[node]; p != nil {
 		w.See(watch.Observation{Op: watch.Deleted, Pod: p})
@@ -202,13 +231,14 @@ func (w *World) DeletePod(node string) {
 	}
 }
 
-// Replace gives the node a new pod of the agent.
+// Replace gives the node a new pod of the agent, which is ready unless the edits change that.
 func (w *World) Replace(node string, edits ...func(*watch.Pod)) {
 	w.DeletePod(node)
 	w.Pods[node] = w.newPod(node)
 	w.Update(node, edits...)
 }
 
+// Update changes the agent's pod on the node with the edits.
 func (w *World) Update(node string, edits ...func(*watch.Pod)) {
 	p := *w.Pods[node]
 	p.Rare = new(*p.Rare)
@@ -219,27 +249,47 @@ func (w *World) Update(node string, edits ...func(*watch.Pod)) {
 	w.See(watch.Observation{Pod: &p})
 }
 
-func Starting(p *watch.Pod) { p.Phase, p.Ready, p.ContainersReady = corev1.PodPending, false, false }
+// Starting is an edit that makes a pod Pending and not ready.
+func Starting(p *watch.Pod) {
+	p.Phase = corev1.PodPending
+	p.Ready = false
+	p.ContainersReady = false
+}
 
-func Running(p *watch.Pod) { p.Phase, p.Ready, p.ContainersReady = corev1.PodRunning, true, true }
+// Running is an edit that makes a pod Running and ready.
+func Running(p *watch.Pod) {
+	p.Phase = corev1.PodRunning
+	p.Ready = true
+	p.ContainersReady = true
+}
 
+// Unschedulable is an edit that makes a pod Pending, because the scheduler has refused it.
 func Unschedulable(p *watch.Pod) {
 	Starting(p)
-	p.Bound, p.Rare.Reason = false, "Unschedulable"
+	p.Bound = false
+	p.Rare.Reason = "Unschedulable"
 }
 
+// Failed returns an edit that puts a pod in the Failed phase, with the given reason.
 func Failed(reason string) func(*watch.Pod) {
-	return func(p *watch.Pod) { Starting(p); p.Phase, p.Rare.Reason = corev1.PodFailed, reason }
+	return func(p *watch.Pod) {
+		Starting(p)
+		p.Phase = corev1.PodFailed
+		p.Rare.Reason = reason
+	}
 }
 
+// Selecting returns an edit that replaces a pod's node selector with one label.
 func Selecting(key, value string) func(*watch.Pod) {
 	return func(p *watch.Pod) { p.Rare.Selector = map[string]string{key: value} }
 }
 
+// Container returns an edit that makes a pod Pending, with c as its only container.
 func Container(c watch.Container) func(*watch.Pod) {
 	return func(p *watch.Pod) { Starting(p); p.Rare.Containers = []watch.Container{c} }
 }
 
+// Neighbour puts the ready pod other/big, which is not the agent's, on the node.
 func (w *World) Neighbour(node string, edit func(*watch.Pod)) {
 	p := &watch.Pod{
 		Namespace: "other", Name: "big", UID: "big", Node: node, Bound: true, Phase: corev1.PodRunning, Ready: true,
@@ -251,7 +301,10 @@ func (w *World) Neighbour(node string, edit func(*watch.Pod)) {
 // Roll changes the agent's template. The digest stands for the new value of its image.
 func (w *World) Roll(digest uint16, edits ...func(*watch.DaemonSet)) {
 	d := *w.Agent
-	d.Generation, d.Updated, d.Writer, d.Written = d.Generation+1, 0, "operator", w.Now
+	d.Generation++
+	d.Updated = 0
+	d.Writer = "operator"
+	d.Written = w.Now
 	d.Fields = map[string]watch.Digest{"image": {Exact: digest, Sorted: digest}}
 	for _, edit := range edits {
 		edit(&d)
@@ -260,10 +313,12 @@ func (w *World) Roll(digest uint16, edits ...func(*watch.DaemonSet)) {
 	w.See(watch.Observation{DaemonSet: &d})
 }
 
+// Annotate sets the node selector annotations of the agent's namespace.
 func (w *World) Annotate(annotations map[string]string) {
 	w.See(watch.Observation{Namespace: &watch.Namespace{Name: "ns", Selectors: annotations}})
 }
 
+// Refuse adds a FailedCreate event to the agent, as when admission refuses its pods.
 func (w *World) Refuse(message string) {
 	w.See(watch.Observation{
 		Event: &watch.Event{

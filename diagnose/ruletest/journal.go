@@ -12,7 +12,7 @@ import (
 	"kubevitals/watch/nodelog"
 )
 
-// A Journal is a node's, as it is written.
+// A Journal builds the text of a node's systemd journal. It has its own clock, and its methods can be chained.
 type Journal struct {
 	Node string
 	Now  time.Time
@@ -20,24 +20,28 @@ type Journal struct {
 	pid  int
 }
 
-// Journal starts one for the node, some time ago.
+// Journal starts an empty journal for the node, with its clock set back by ago.
 func (w *World) Journal(node string, ago time.Duration) *Journal {
 	return &Journal{Node: node, Now: w.Now.Add(-ago)}
 }
 
-// NewJournal starts one that is to be judged with no cluster.
+// NewJournal starts an empty journal for n1, for a test that judges a log with no cluster. See [Shows].
 func NewJournal() *Journal { return New().Journal("n1", 0) }
 
-// Say adds a line of a program.
+// Say adds a line that the program logged.
 func (j *Journal) Say(program, message string) *Journal {
 	if program != "kernel" {
-		program += fmt.Sprintf("[%d]", Pick(strings.HasPrefix(program, "systemd"), 1, 100+j.pid))
+		pid := 100 + j.pid
+		if strings.HasPrefix(program, "systemd") {
+			pid = 1
+		}
+		program += fmt.Sprintf("[%d]", pid)
 	}
 	j.Text += fmt.Sprintf("%s %s %s: %s\n", j.Now.Format(time.RFC3339), j.Node, program, message)
 	return j
 }
 
-// Kubelet adds a line of klog's, at the level I, W, E or F.
+// Kubelet adds a kubelet line in klog's format, at the level I, W, E or F.
 func (j *Journal) Kubelet(level, message string) *Journal {
 	return j.Say("kubelet", fmt.Sprintf("%s%s %d kubelet.go:1] %s", level, j.Now.Format("0102 15:04:05.000000"), 100+j.pid,
 		message))
@@ -49,18 +53,18 @@ func (j *Journal) Start(unit string) *Journal {
 	return j.Say("systemd", "Started "+unit+".service - "+unit+".")
 }
 
-// Stop has systemd stop it.
+// Stop has systemd stop a unit.
 func (j *Journal) Stop(unit string) *Journal {
 	return j.Say("systemd", "Stopping "+unit+".service - "+unit+"...").Say("systemd",
 		"Stopped "+unit+".service - "+unit+".")
 }
 
-// Fail has systemd report that it failed.
+// Fail has systemd report that a unit's main process failed.
 func (j *Journal) Fail(unit string) *Journal {
 	return j.Say("systemd", unit+".service: Main process exited, code=exited, status=1/FAILURE")
 }
 
-// Repeat has the kubelet log an error every 10 s, for that long.
+// Repeat has the kubelet log the error every 10 s, for the duration d.
 func (j *Journal) Repeat(d time.Duration, message string) *Journal {
 	for end := j.Now.Add(d); j.Now.Before(end); j.Now = j.Now.Add(10 * time.Second) {
 		j.Kubelet("E", message)
@@ -68,7 +72,7 @@ func (j *Journal) Repeat(d time.Duration, message string) *Journal {
 	return j
 }
 
-// Run has the kubelet work for that long.
+// Run has the kubelet log a routine line every 10 s, for the duration d.
 func (j *Journal) Run(d time.Duration) *Journal {
 	for end := j.Now.Add(d); j.Now.Before(end); {
 		j.Now = j.Now.Add(min(10*time.Second, d))
@@ -83,7 +87,7 @@ func (j *Journal) Wait(d time.Duration) *Journal {
 	return j
 }
 
-// Read shows the world a journal, as if it had just been fetched.
+// Read gives the journal to the World as if it had just been fetched, and diagnoses.
 func (w *World) Read(j *Journal) {
 	log, err := nodelog.Facts(j.Node, []nodelog.Part{{Name: "journal", Text: []byte(j.Text)}}, w.Now)
 	if err != nil {
@@ -93,17 +97,21 @@ func (w *World) Read(j *Journal) {
 	w.Judge()
 }
 
-// Shows judges journals as saved files. It demands exactly these findings, of which the first must say this.
+// Shows diagnoses the text of journals as a saved file, with no cluster. It fails the test unless the findings are
+// exactly want, in the form of [Outline], and the first summary contains says.
 func Shows(t *testing.T, journals string, says string, want ...string) []*finding.Finding {
 	t.Helper()
 	reader := nodelog.Reader{Now: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}
 	if err := reader.Read("log", strings.NewReader(journals)); err != nil {
 		t.Fatal(err)
 	}
-	history, end := watch.NewHistory(), time.Time{}
+	var end time.Time
+	history := watch.NewHistory()
 	history.Apply(watch.Observation{Server: &watch.Server{Still: true}})
 	for _, log := range reader.Logs() {
-		end = Pick(log.To.After(end), log.To, end)
+		if log.To.After(end) {
+			end = log.To
+		}
 		history.Apply(watch.Observation{At: end, Log: log})
 	}
 	findings := new(diagnose.Engine).Diagnose(history.Snapshot(end)).Findings

@@ -10,7 +10,8 @@ import (
 	"kubevitals/diagnose/finding"
 )
 
-// Leads demands that the first finding is of that rule and says this, and that no other story is above info.
+// Leads fails the test unless exactly one root cause is more severe than info, and the first finding is of the given
+// rule and has says in its summary.
 func (w *World) Leads(t *testing.T, rule, says string) {
 	t.Helper()
 	if len(w.Roots()) != 1 || w.Latest.Findings[0].Rule != rule || !strings.Contains(w.Latest.Findings[0].Summary, says) {
@@ -18,7 +19,7 @@ func (w *World) Leads(t *testing.T, rule, says string) {
 	}
 }
 
-// Pick chooses between what a case does when it is sick, and its healthy look-alike.
+// Pick returns then in a story's sick variant, and otherwise in its healthy look-alike.
 func Pick[T any](sick bool, then, otherwise T) T {
 	if sick {
 		return then
@@ -26,7 +27,7 @@ func Pick[T any](sick bool, then, otherwise T) T {
 	return otherwise
 }
 
-// Want is all that a story may lead to, in the form of [Outline].
+// Want lists every finding that a story must lead to, in the form of [Outline].
 type Want struct {
 	// Sick is every finding at the end of the sick story.
 	Sick []string
@@ -34,8 +35,9 @@ type Want struct {
 	Lookalike []string
 }
 
-// TellTwice tells a rule's story sick, when the rule must say this, and as a healthy
-// look-alike. A missing finding or cause fails the test, and so does an unexpected one.
+// TellTwice runs the story twice, each time in a new World. In the sick run the rule must fire, with evidence and with
+// says in its summary. In the healthy run the rule must never fire. A missing or unexpected finding or cause fails the
+// test too.
 func TellTwice(t *testing.T, rule, says string, story func(w *World, sick bool), want Want) {
 	t.Helper()
 	for _, sick := range []bool{true, false} {
@@ -54,7 +56,7 @@ func TellTwice(t *testing.T, rule, says string, story func(w *World, sick bool),
 	}
 }
 
-// Compare demands exactly these findings, in the form of [Outline].
+// Compare fails the test unless the findings are exactly want, in the form of [Outline].
 func Compare(t *testing.T, findings []*finding.Finding, want ...string) {
 	t.Helper()
 	if got := Outline(findings); !slices.Equal(got, want) {
@@ -73,12 +75,12 @@ func Outline(findings []*finding.Finding) (lines []string) {
 	return lines
 }
 
-// Alarms lists all that has ever been above info.
+// Alarms lists the findings, present and past, that are more severe than info.
 func (w *World) Alarms() []*finding.Finding {
 	return slices.DeleteFunc(w.Latest.All(), func(f *finding.Finding) bool { return f.Severity == finding.Info })
 }
 
-// Roots lists the stories that are above info now.
+// Roots lists the IDs of the present findings that have no cause and are more severe than info.
 func (w *World) Roots() (ids []string) {
 	for _, f := range w.Latest.Findings {
 		if f.Cause == "" && f.Severity != finding.Info {
@@ -88,7 +90,7 @@ func (w *World) Roots() (ids []string) {
 	return ids
 }
 
-// List is for a test's failure message.
+// List formats findings, one to a line, for a test's failure message.
 func List(findings []*finding.Finding) (text string) {
 	for _, f := range findings {
 		text += fmt.Sprintf("\n  %s to %s: %s %s: %s (under %s)",
