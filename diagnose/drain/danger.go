@@ -19,7 +19,7 @@ type Danger struct {
 	Count   int      `json:"-"`
 }
 
-// A DangerKind is a kind of danger.
+// A DangerKind classifies a Danger. The values appear in JSON output.
 type DangerKind string
 
 // The kinds, from the worst.
@@ -31,22 +31,23 @@ const (
 	LosesData     DangerKind = "local-data"
 )
 
-// Covers reports whether whoever has accepted d has accepted the other too.
+// Covers reports whether a user who has accepted d has thereby accepted the other danger too.
 func (d Danger) Covers(other Danger) bool {
 	return d.Kind == other.Kind && d.Count >= other.Count && sets.New(d.Victims...).HasAll(other.Victims...)
 }
 
 // harm gathers the dangers of one forecast.
 type harm struct {
-	quorum                 string
-	down                   sets.Set[string]
-	stranded               int
+	quorum   string           // describes the loss of quorum, if any
+	down     sets.Set[string] // the workloads left with no ready pod
+	stranded int              // counts the replacements that would stay Pending
+	// These name the pods whose controller makes no replacement, that have no controller, and that lose local data.
 	unreplaced, lost, data []string
 }
 
 func newHarm() *harm { return &harm{down: sets.New[string]()} }
 
-// add counts what the pods that leave one node suffer.
+// add records the harm to the pods that leave one node.
 func (h *harm) add(n Node, leaving []*watch.Pod) {
 	h.stranded += len(n.Stranded) - len(n.unreplaced())
 	h.unreplaced = append(h.unreplaced, n.unreplaced()...)
@@ -90,7 +91,8 @@ func stranding(count int) Danger {
 	return Danger{Kind: StrandsPods, Text: words.Count(count, "pod") + " would stay Pending", Count: count}
 }
 
-// AddStranded adds the pods that a drain has stranded already to those that the rest of it would, if any.
+// AddStranded adds the count of pods that a drain has already stranded to the forecast's danger of Pending pods. It
+// does nothing if the forecast has no such danger.
 func (f *Forecast) AddStranded(count int) {
 	for i, d := range f.Dangers {
 		if d.Kind == StrandsPods && d.Count > 0 {
@@ -99,14 +101,14 @@ func (f *Forecast) AddStranded(count int) {
 	}
 }
 
-// Down is the danger to workloads that would be left with no ready pod.
+// Down returns the danger that the named workloads would be left with no ready pod.
 func Down(workloads []string) Danger {
 	text := words.List(workloads, 2) + " would be left with no ready pod"
 	return Danger{Kind: StopsWorkload, Text: text, Victims: workloads}
 }
 
-// quorumLoss says so if, without those nodes, half of the control plane or more is out of service.
-// A drain stops no static pod, but it is done in order to stop the machine. A single member has no quorum to keep.
+// quorumLoss returns a warning if, without the named nodes, half of the control plane or more is out of service. A
+// drain stops no static pod, but it is done in order to stop the machine. A single member has no quorum to keep.
 func quorumLoss(s *watch.Snapshot, nodes []string) string {
 	concerned := slices.ContainsFunc(nodes, func(name string) bool {
 		n := s.Node(name)
@@ -115,7 +117,8 @@ func quorumLoss(s *watch.Snapshot, nodes []string) string {
 	if !concerned {
 		return ""
 	}
-	members, serving, leaving := quorumMembers(s), 0, 0
+	members := quorumMembers(s)
+	var serving, leaving int
 	for _, n := range members {
 		switch {
 		case slices.Contains(nodes, n.Name):

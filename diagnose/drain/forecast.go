@@ -1,6 +1,10 @@
-// Package drain tells what taking pods off their nodes would leave, and how far a drain has come, whoever began it.
+// Package drain forecasts what would happen if pods were taken off their nodes, and follows drains that are under way.
 //
-// It writes nothing and reads nothing but a snapshot: package remedy does both.
+// [Predict] turns a [Removal] into a [Forecast]: which pods would hold up the drain, find no new node, or be lost.
+// [Observe] reports the [Progress] of every drain, whoever began it. A pod's "successor" is the pod that its
+// controller creates to replace it.
+//
+// The package reads only a snapshot. Package remedy makes the requests to the cluster.
 package drain
 
 import (
@@ -25,19 +29,19 @@ const (
 	Blocked Outcome = "blocked"
 )
 
-// A Forecast is for some nodes. Its JSON form is a contract.
+// A Forecast says how a removal of pods from some nodes would end. Its JSON form is a contract.
 type Forecast struct {
 	Nodes []Node `json:"nodes"`
-	// Dangers are the reasons why one key is not enough for it.
+	// Dangers are the harms for which a single key press is not enough confirmation.
 	Dangers []Danger `json:"dangers"`
-	// Unchecked names what may still make it wrong, and Blind is set if there is any such thing.
+	// Unchecked names what the forecast could not take into account. Blind is set if Unchecked is not empty.
 	Unchecked []string `json:"unchecked"`
 	Blind     bool     `json:"blind"`
-	// Doubts are those of the unchecked things that could well keep a pod's successor from running.
+	// Doubts are the entries of Unchecked that could well keep a pod's successor from running.
 	Doubts []string `json:"-"`
 }
 
-// A Node is the forecast for one.
+// A Node is the forecast for one node.
 type Node struct {
 	Name    string  `json:"node"`
 	Outcome Outcome `json:"outcome"`
@@ -45,7 +49,7 @@ type Node struct {
 	// Held pods keep the drain from finishing. Stranded ones leave, and get no successor that runs.
 	Held     []Note `json:"held"`
 	Stranded []Note `json:"stranded"`
-	// Lost pods do not come back. The others in Costs lose data, work or their only ready replica for a while.
+	// Lost pods do not come back. Costs notes the pods that lose data or work, or are briefly without a ready replica.
 	Lost  []Note `json:"lost"`
 	Costs []Note `json:"costs"`
 	// Paced means that room is so short that each pod must have its new node before the next leaves, the largest first.
@@ -56,7 +60,7 @@ type Node struct {
 type Note struct {
 	Pod    watch.Ref `json:"pod"`
 	Reason string    `json:"reason"`
-	// Budget is the one that holds it. Never means that waiting would not help.
+	// Budget names the disruption budget that holds the pod. Never means that waiting would not help.
 	Budget string `json:"budget,omitzero"`
 	Never  bool   `json:"never,omitzero"`
 }
@@ -74,7 +78,8 @@ func (n Node) unreplaced() (pods []string) {
 	return pods
 }
 
-// Clear reports whether every node is, whichever tool drains it, and the control plane keeps its quorum.
+// Clear reports whether every node is clear, in whatever order its pods are evicted, and the control plane keeps its
+// quorum.
 func (f *Forecast) Clear() bool {
 	return !f.losesQuorum() && !slices.ContainsFunc(f.Nodes, func(n Node) bool { return !n.Clear() || n.Paced })
 }
@@ -83,7 +88,7 @@ func (f *Forecast) losesQuorum() bool {
 	return slices.ContainsFunc(f.Dangers, func(d Danger) bool { return d.Kind == LosesQuorum })
 }
 
-// Paced reports whether any node is.
+// Paced reports whether the pods of any node must leave one at a time.
 func (f *Forecast) Paced() bool {
 	return slices.ContainsFunc(f.Nodes, func(n Node) bool { return n.Paced })
 }
@@ -100,9 +105,9 @@ func (f *Forecast) Stranded() sets.Set[watch.Ref] {
 }
 
 // Blocked names the nodes whose drain cannot finish.
-func (f *Forecast) Blocked() []string { return f.ending(Blocked) }
+func (f *Forecast) Blocked() []string { return f.nodesWithOutcome(Blocked) }
 
-func (f *Forecast) ending(outcome Outcome) (nodes []string) {
+func (f *Forecast) nodesWithOutcome(outcome Outcome) (nodes []string) {
 	for _, n := range f.Nodes {
 		if n.Outcome == outcome {
 			nodes = append(nodes, n.Name)
@@ -117,7 +122,7 @@ func (f *Forecast) Verdict() string {
 	if blocked := f.Blocked(); len(blocked) > 0 {
 		parts = append(parts, "it cannot finish on "+words.List(blocked, 3))
 	}
-	if waiting := f.ending(Waits); len(waiting) > 0 {
+	if waiting := f.nodesWithOutcome(Waits); len(waiting) > 0 {
 		parts = append(parts, "it would have to wait on "+words.List(waiting, 3))
 	}
 	var pending, unreplaced int
@@ -153,15 +158,16 @@ func (f *Forecast) Verdict() string {
 	return strings.Join(parts, "; ")
 }
 
-// Lines words notes, with one line for the pods that share a reason.
+// Lines formats the notes as text. Pods that share a reason share a line.
 func Lines(notes []Note) (lines []string) {
 	pods := map[string][]string{}
 	for _, note := range notes {
 		pods[note.Reason] = append(pods[note.Reason], note.Pod.String())
 	}
 	for _, note := range notes {
-		switch alike := pods[note.Reason]; {
-		case alike[0] != note.Pod.String():
+		alike := pods[note.Reason]
+		switch {
+		case alike[0] != note.Pod.String(): // the line of the first pod covers this pod
 		case len(alike) == 1:
 			lines = append(lines, alike[0]+" "+note.Reason)
 		default:

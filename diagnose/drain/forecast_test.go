@@ -111,20 +111,20 @@ func bare(p *corev1.Pod) { p.OwnerReferences = nil }
 var obstacles = map[string]func(c *cluster, sick bool){
 	"blocked.*can never allow it: it needs 1 of 1": func(c *cluster, sick bool) {
 		c.pod("db", "n1")
-		c.budget("db", int32(words.Bit(sick)), 1, 1)
+		c.budget("db", pick[int32](sick, 1, 0), 1, 1)
 	},
 	"waits.*needs 2 healthy pods and has 2 of 3": func(c *cluster, sick bool) {
 		c.pod("web", "n1")
 		c.pod("web", "n1") // two on one node only take turns
-		c.budget("web", 2, 3-int32(words.Bit(sick)), 3)
+		c.budget("web", 2, pick[int32](sick, 2, 3), 3)
 	},
 	"blocked.*under two disruption budgets": func(c *cluster, sick bool) {
 		c.pod("web", "n1")
 		c.budget("web", 0, 1, 1)
-		c.budget(words.Either(sick, "web", "other"), 0, 1, 1)
+		c.budget(pick(sick, "web", "other"), 0, 1, 1)
 	},
 	"blocked.*used up by 1 pod that will not come back": func(c *cluster, sick bool) {
-		pinned := func(p *corev1.Pod) { p.Spec.NodeSelector = words.Either(sick, labels.Set{"host": "n1"}, nil) }
+		pinned := func(p *corev1.Pod) { p.Spec.NodeSelector = pick(sick, labels.Set{"host": "n1"}, nil) }
 		c.pod("web", "n1", pinned)
 		c.pod("web", "n1", pinned)
 		c.budget("web", 1, 2, 2)
@@ -132,13 +132,13 @@ var obstacles = map[string]func(c *cluster, sick bool){
 	"finishes.*nowhere to go: 2 nodes without 1500m of CPU free": func(c *cluster, sick bool) {
 		c.pod("big", "n1", cpu(1500))
 		c.pod("other", "n2", cpu(1000))
-		c.pod("other", "n3", cpu(words.Either[int64](sick, 501, 500)))
+		c.pod("other", "n3", cpu(pick[int64](sick, 501, 500)))
 	},
 	"1 node with the taint gpu, 1 node without zone=a": func(c *cluster, sick bool) {
 		c.node("n2", func(n *watch.Node) { n.Taints = []corev1.Taint{{Key: "gpu", Effect: "NoSchedule"}} })
 		c.pod("web", "n1", func(p *corev1.Pod) {
 			p.Spec.NodeSelector = labels.Set{"zone": "a"}
-			p.Spec.Tolerations = words.Either(sick, nil, []corev1.Toleration{{Key: "gpu", Operator: "Exists"}})
+			p.Spec.Tolerations = pick(sick, nil, []corev1.Toleration{{Key: "gpu", Operator: "Exists"}})
 		})
 	},
 	"2 nodes out of reach of its volume disk": func(c *cluster, sick bool) {
@@ -146,7 +146,7 @@ var obstacles = map[string]func(c *cluster, sick bool){
 			p.Spec.Volumes = make([]corev1.Volume, 1)
 			p.Spec.Volumes[0].PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}
 		})
-		near := corev1.NodeSelectorRequirement{Key: words.Either(sick, "host", "zone"), Operator: "In"}
+		near := corev1.NodeSelectorRequirement{Key: pick(sick, "host", "zone"), Operator: "In"}
 		near.Values = []string{"n1", "a"}
 		disk := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "disk"}}
 		disk.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
@@ -162,53 +162,57 @@ var obstacles = map[string]func(c *cluster, sick bool){
 			}
 		})
 		c.pod("db", "n3")
-		c.pod(words.Either(sick, "db", "web"), "n2")
+		c.pod(pick(sick, "db", "web"), "n2")
 	},
 	"2 nodes ruled out by its spread over host": func(c *cluster, sick bool) {
 		c.pod("web", "n1", func(p *corev1.Pod) {
 			p.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
 				MaxSkew: 1, TopologyKey: "host", WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: of("web"),
-				NodeTaintsPolicy: words.Either(sick, nil, new(corev1.NodeInclusionPolicyHonor)),
+				NodeTaintsPolicy: pick(sick, nil, new(corev1.NodeInclusionPolicyHonor)),
 			}}
 		})
 		c.pod("web", "n2")
 		c.pod("web", "n3")
 	},
 	"2 nodes with port 80 taken": func(c *cluster, sick bool) {
-		for _, node := range []string{"n1", "n2", words.Either(sick, "n3", "n2")} {
+		for _, node := range []string{"n1", "n2", pick(sick, "n3", "n2")} {
 			c.pod("proxy", node, func(p *corev1.Pod) { p.Spec.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}} })
 		}
 	},
 	"no other node is Ready and open": func(c *cluster, sick bool) {
 		c.pod("web", "n1")
 		c.node("n2", func(n *watch.Node) { n.Unschedulable = true })
-		c.node("n3", func(n *watch.Node) { n.Conditions[0].Status = words.Either(sick, "False", "True") })
+		c.node("n3", func(n *watch.Node) { n.Conditions[0].Status = pick(sick, "False", "True") })
 	},
 	"waits.*until its silent kubelet returns": func(c *cluster, sick bool) {
 		c.pod("web", "n1")
-		c.node("n1", func(n *watch.Node) { n.Conditions[0].Status = words.Either(sick, "Unknown", "False") })
+		c.node("n1", func(n *watch.Node) { n.Conditions[0].Status = pick(sick, "Unknown", "False") })
 	},
 	"blocked.*whose runtime is down": func(c *cluster, sick bool) {
 		c.pod("web", "n1")
-		message := words.Either(sick, "container runtime is down", "cni plugin not initialized")
-		c.node("n1", func(n *watch.Node) { n.Conditions[0].Status, n.Conditions[0].Message = "False", message })
+		message := pick(sick, "container runtime is down", "cni plugin not initialized")
+		c.node("n1", func(n *watch.Node) {
+			n.Conditions[0].Status = "False"
+			n.Conditions[0].Message = message
+		})
 	},
 	"blocked.*held by the finalizer backup": func(c *cluster, sick bool) {
 		c.pod("web", "n1", func(p *corev1.Pod) {
-			p.Finalizers, p.DeletionTimestamp = []string{"backup"}, new(metav1.Unix(words.Either[int64](sick, -3600, 20), 0))
+			p.Finalizers = []string{"backup"}
+			p.DeletionTimestamp = new(metav1.Unix(pick[int64](sick, -3600, 20), 0))
 		})
 	},
 	"waits.*asks not to be disrupted": func(c *cluster, sick bool) {
 		c.pod("job", "n1", func(p *corev1.Pod) {
 			p.Annotations = map[string]string{"karpenter.sh/do-not-disrupt": "1h"}
-			p.CreationTimestamp = metav1.Unix(words.Either[int64](sick, -60, -7200), 0)
+			p.CreationTimestamp = metav1.Unix(pick[int64](sick, -60, -7200), 0)
 		})
 	},
 	"2 nodes with port 443 taken": func(c *cluster, sick bool) {
 		for _, node := range []string{"n1", "n2", "n3"} {
 			c.pod("proxy", node, func(p *corev1.Pod) {
 				p.Spec.InitContainers = []corev1.Container{{Ports: []corev1.ContainerPort{{HostPort: 443}}}}
-				p.Spec.InitContainers[0].RestartPolicy = words.Either(sick, new(corev1.ContainerRestartPolicyAlways), nil)
+				p.Spec.InitContainers[0].RestartPolicy = pick(sick, new(corev1.ContainerRestartPolicyAlways), nil)
 			})
 		}
 	},
@@ -216,12 +220,12 @@ var obstacles = map[string]func(c *cluster, sick bool){
 		gpu := func(p *corev1.Pod) {
 			p.Spec.Containers[0].Resources.Requests = corev1.ResourceList{"example.org/gpu": resource.MustParse("1")}
 		}
-		c.node("n2", func(n *watch.Node) { n.Devices = map[string]int64{"example.org/gpu": words.Either[int64](sick, 1, 2)} })
+		c.node("n2", func(n *watch.Node) { n.Devices = map[string]int64{"example.org/gpu": pick[int64](sick, 1, 2)} })
 		c.pod("train", "n1", gpu)
 		c.pod("serve", "n2", gpu)
 	},
 	"web-1.*2 nodes ruled out by its pod anti-affinity": func(c *cluster, sick bool) {
-		everywhere := words.Either(sick, &metav1.LabelSelector{}, nil)
+		everywhere := pick(sick, &metav1.LabelSelector{}, nil)
 		c.pod("web", "n1", avoiding(corev1.PodAffinityTerm{TopologyKey: "host", NamespaceSelector: everywhere}, "web"))
 		for _, node := range []string{"n2", "n3"} {
 			c.pod("web", node, func(p *corev1.Pod) { p.Namespace = "other" })
@@ -230,7 +234,7 @@ var obstacles = map[string]func(c *cluster, sick bool){
 	"2 nodes ruled out by the anti-affinity of ReplicaSet ns/db": func(c *cluster, sick bool) {
 		c.pod("web", "n1")
 		for _, node := range []string{"n2", "n3"} {
-			c.pod("db", node, avoiding(corev1.PodAffinityTerm{TopologyKey: "host"}, words.Either(sick, "web", "batch")))
+			c.pod("db", node, avoiding(corev1.PodAffinityTerm{TopologyKey: "host"}, pick(sick, "web", "batch")))
 		}
 	},
 	"2 nodes ruled out by its pod affinity": func(c *cluster, sick bool) {
@@ -241,18 +245,18 @@ var obstacles = map[string]func(c *cluster, sick bool){
 			}
 		})
 		// A companion that moves too is followed.
-		c.pod("cache", "n1", func(p *corev1.Pod) { p.OwnerReferences[0].Kind = words.Either(sick, "Node", "ReplicaSet") })
+		c.pod("cache", "n1", func(p *corev1.Pod) { p.OwnerReferences[0].Kind = pick(sick, "Node", "ReplicaSet") })
 	},
 	// Only if the large pod takes n3 do the two small ones fit, and the scheduler prefers the emptier n2.
 	"may have nowhere to go": func(c *cluster, sick bool) {
-		c.pod("other", "n2", cpu(words.Either[int64](sick, 800, 0)))
+		c.pod("other", "n2", cpu(pick[int64](sick, 800, 0)))
 		c.pod("other", "n3", cpu(1200))
 		c.pod("large", "n1", cpu(800))
 		c.pod("small", "n1", cpu(600))
 		c.pod("small", "n1", cpu(600))
 	},
 	"has no controller": func(c *cluster, sick bool) {
-		c.pod("debug", "n1", bare, func(p *corev1.Pod) { p.Status.Phase = words.Either(sick, p.Status.Phase, "Succeeded") })
+		c.pod("debug", "n1", bare, func(p *corev1.Pod) { p.Status.Phase = pick(sick, p.Status.Phase, "Succeeded") })
 	},
 }
 
@@ -262,7 +266,8 @@ func TestEachObstacleIsNamedAndItsLookAlikeIsClear(t *testing.T) {
 			c := newCluster()
 			story(c, sick)
 			f := c.predict(false, "n1")
-			if f.Clear() == sick || sick && !regexp.MustCompile(says).MatchString(fmt.Sprint(f.Nodes)) {
+			wrongText := sick && !regexp.MustCompile(says).MatchString(fmt.Sprint(f.Nodes))
+			if f.Clear() == sick || wrongText {
 				t.Errorf("%q, sick %v: got %+v", says, sick, f.Nodes)
 			}
 		}
@@ -273,7 +278,8 @@ func TestNodesThatStayCordonedShareTheRoomThatIsLeft(t *testing.T) {
 	c := newCluster()
 	c.pod("a", "n1", cpu(1500))
 	c.pod("b", "n2", cpu(1500))
-	inTurn, together := c.predict(false, "n1", "n2"), c.predict(true, "n1", "n2")
+	inTurn := c.predict(false, "n1", "n2")
+	together := c.predict(true, "n1", "n2")
 	if !inTurn.Clear() || !together.Nodes[0].Clear() || len(together.Nodes[1].Stranded) != 1 {
 		t.Errorf("in turn: %+v\ntogether: %+v", inTurn, together)
 	}
@@ -284,10 +290,12 @@ func TestNodesThatStayCordonedShareTheRoomThatIsLeft(t *testing.T) {
 
 func TestAClearForecastNeverNeedsMoreRoomThanThereIs(t *testing.T) {
 	for seed := range uint64(300) {
-		random, c := rand.New(rand.NewPCG(seed, 0)), newCluster()
+		random := rand.New(rand.NewPCG(seed, 0))
+		c := newCluster()
 		used := map[string]int64{}
 		for range random.IntN(12) {
-			node, size := fmt.Sprint("n", 1+random.IntN(3)), 100*random.Int64N(10)
+			node := fmt.Sprint("n", 1+random.IntN(3))
+			size := 100 * random.Int64N(10)
 			if used[node]+size <= 2000 {
 				used[node] += size
 				c.pod("web", node, cpu(size))
@@ -304,7 +312,7 @@ func TestADrainIsPacedOnlyIfTheOrderMatters(t *testing.T) {
 	for _, tight := range []bool{true, false} {
 		c := newCluster()
 		c.pod("other", "n2", cpu(800))
-		c.pod("other", "n3", cpu(words.Either[int64](tight, 1300, 0)))
+		c.pod("other", "n3", cpu(pick[int64](tight, 1300, 0)))
 		c.pod("a-small", "n1", cpu(700))
 		c.pod("b-large", "n1", cpu(1200))
 		if f := c.predict(true, "n1"); !f.Nodes[0].Clear() || f.Paced() != tight || f.Clear() == tight {
@@ -334,25 +342,26 @@ func mounting(source corev1.VolumeSource) func(*corev1.Pod) {
 func TestEachDangerIsNamedAndItsLookAlikeIsNone(t *testing.T) {
 	for want, story := range map[string]func(c *cluster, sick bool){
 		"workload-down stranded": func(c *cluster, sick bool) {
-			c.pod("db", "n1", func(p *corev1.Pod) { p.Spec.NodeSelector = words.Either(sick, labels.Set{"host": "n1"}, nil) })
+			c.pod("db", "n1", func(p *corev1.Pod) { p.Spec.NodeSelector = pick(sick, labels.Set{"host": "n1"}, nil) })
 		},
 		"stranded": func(c *cluster, sick bool) {
 			c.pod("web", "n1", cpu(1500))
 			c.pod("web", "n2", cpu(1500))
-			c.pod("web", "n3", cpu(words.Either[int64](sick, 1500, 100)))
+			c.pod("web", "n3", cpu(pick[int64](sick, 1500, 100)))
 		},
 		"local-data": func(c *cluster, sick bool) {
-			path := words.Either(sick, "/srv/data", "/var/run/agent")
+			path := pick(sick, "/srv/data", "/var/run/agent")
 			c.pod("edge", "n1", mounting(corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}}))
 		},
 		"local-data ": func(c *cluster, sick bool) {
 			ephemeral := corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}
-			c.pod("cache", words.Either(sick, "n1", "n2"), mounting(ephemeral))
+			c.pod("cache", pick(sick, "n1", "n2"), mounting(ephemeral))
 		},
 		"quorum": func(c *cluster, sick bool) {
 			for _, name := range []string{"n1", "n2", "n3"} {
 				c.node(name, func(n *watch.Node) {
-					n.Labels["node-role.kubernetes.io/control-plane"], n.Unschedulable = "", sick && name == "n2"
+					n.Labels["node-role.kubernetes.io/control-plane"] = ""
+					n.Unschedulable = sick && name == "n2"
 				})
 			}
 		},
@@ -364,7 +373,7 @@ func TestEachDangerIsNamedAndItsLookAlikeIsNone(t *testing.T) {
 			for _, danger := range c.predict(true, "n1").Dangers {
 				kinds = append(kinds, string(danger.Kind))
 			}
-			if !slices.Equal(kinds, strings.Fields(words.Either(sick, want, ""))) {
+			if !slices.Equal(kinds, strings.Fields(pick(sick, want, ""))) {
 				t.Errorf("%s, sick %v: got %q", want, sick, kinds)
 			}
 		}
@@ -381,7 +390,8 @@ func BenchmarkEveryNode(b *testing.B) {
 			c.node(nodes[i], func(*watch.Node) {})
 		}
 		for i := range 30_000 {
-			app, edits := fmt.Sprint("app", i/10), []func(*corev1.Pod){cpu(size)}
+			app := fmt.Sprint("app", i/10)
+			edits := []func(*corev1.Pod){cpu(size)}
 			if i/10%3 == 0 {
 				edits = append(edits, avoiding(corev1.PodAffinityTerm{TopologyKey: "host"}, app))
 			}
@@ -393,4 +403,12 @@ func BenchmarkEveryNode(b *testing.B) {
 			}
 		})
 	}
+}
+
+// pick returns then in the sick variant of a case, and otherwise in its healthy look-alike.
+func pick[T any](sick bool, then, otherwise T) T {
+	if sick {
+		return then
+	}
+	return otherwise
 }

@@ -13,9 +13,9 @@ import (
 
 // An Owner is what a pod's controller, and admission, say about its next pod. The zero value is a controller's default.
 type Owner struct {
-	// Refused is why no pod of it can be created now, if that is so.
+	// Refused says why the controller cannot create any pod now. It is empty if the controller can.
 	Refused string
-	// Node is the one that its template names, if any.
+	// Node is the nodeName in the controller's pod template, if any.
 	Node string
 	// Parallel is set for a StatefulSet that creates a pod without waiting for those before it.
 	Parallel bool
@@ -24,12 +24,13 @@ type Owner struct {
 	Partition int
 }
 
+// ordinal returns the number at the end of a StatefulSet pod's name.
 func ordinal(p *watch.Pod) int {
 	number, _ := strconv.Atoi(p.Name[strings.LastIndexByte(p.Name, '-')+1:]) // any other name counts as the first
 	return number
 }
 
-// members lists the pods of the StatefulSet that has that pod.
+// members lists all pods of the StatefulSet that owns p.
 func (f *forecaster) members(p *watch.Pod) []*watch.Pod {
 	if f.statefulSets == nil {
 		f.statefulSets = map[watch.Ref][]*watch.Pod{}
@@ -56,6 +57,7 @@ func (f *forecaster) whyNoSuccessor(p *watch.Pod) string {
 	return ""
 }
 
+// staysUnready reports whether the pod, or its successor, is not expected to become ready.
 func (f *forecaster) staysUnready(p *watch.Pod) bool {
 	if _, stranded := f.placed.Stranded[p]; stranded {
 		return true
@@ -64,7 +66,10 @@ func (f *forecaster) staysUnready(p *watch.Pod) bool {
 	if !p.Bound || n == nil {
 		return p.Detail().Reason != "" // the scheduler has refused it
 	}
-	return n.Readiness() == watch.Unknown || !p.Ready && !p.Deleting && !workload.Starting(f.Snapshot, p)
+	if n.Readiness() == watch.Unknown {
+		return true
+	}
+	return !p.Ready && !p.Deleting && !workload.Starting(f.Snapshot, p)
 }
 
 // getsUntriedTemplate reports whether the pod's successor would have a newer template, which no ready pod runs.

@@ -3,7 +3,6 @@ package drain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -30,10 +29,10 @@ func Predict(s *watch.Snapshot, r Removal) *Forecast {
 	}
 	if r.Apart {
 		for _, node := range r.Nodes {
-			f.together([]string{node})
+			f.forecastTogether([]string{node})
 		}
 	} else {
-		f.together(r.Nodes)
+		f.forecastTogether(r.Nodes)
 	}
 	f.forecast.Dangers = f.harm.dangers()
 	f.forecast.Doubts = f.doubts(pods)
@@ -42,6 +41,7 @@ func Predict(s *watch.Snapshot, r Removal) *Forecast {
 	return f.forecast
 }
 
+// A forecaster holds the state of one call to Predict.
 type forecaster struct {
 	*watch.Snapshot
 	removal Removal
@@ -49,7 +49,7 @@ type forecaster struct {
 	budgets workload.Budgets
 	cluster *scheduler.Cluster
 	plays   int
-	// statefulSets holds the pods of each, once one is asked for.
+	// statefulSets holds the pods of each StatefulSet. It is built on first use.
 	statefulSets map[watch.Ref][]*watch.Pod
 
 	forecast *Forecast
@@ -59,12 +59,12 @@ type forecaster struct {
 	placed scheduler.Result
 	// spent counts, for each budget, the healthy pods that have left and will not be back.
 	spent map[watch.Ref]int
-	// gone counts the same for each workload, and returning its pods whose successors start.
+	// gone counts, for each workload, the ready pods that will not be back. returning counts the pods that will.
 	gone, returning map[watch.Ref]int
 }
 
-// together forecasts nodes that are out of service at the same time.
-func (f *forecaster) together(nodes []string) {
+// forecastTogether forecasts nodes that are out of service at the same time.
+func (f *forecaster) forecastTogether(nodes []string) {
 	move := scheduler.Move{Plays: f.plays, Paceable: f.removal.Drains}
 	if !f.removal.StayOpen {
 		move.Closed = nodes
@@ -72,9 +72,13 @@ func (f *forecaster) together(nodes []string) {
 	leaving := make([][]*watch.Pod, len(nodes))
 	for i, node := range nodes {
 		leaving[i] = f.removal.On(f.Snapshot, node)
-		move.Batches = append(move.Batches, slices.DeleteFunc(slices.Clone(leaving[i]), func(p *watch.Pod) bool {
-			return !HasSuccessor(p)
-		}))
+		var replaced []*watch.Pod
+		for _, p := range leaving[i] {
+			if HasSuccessor(p) {
+				replaced = append(replaced, p)
+			}
+		}
+		move.Batches = append(move.Batches, replaced)
 	}
 	f.placed = f.cluster.Try(move)
 	f.spent = map[watch.Ref]int{}
@@ -97,6 +101,7 @@ func (f *forecaster) together(nodes []string) {
 	}
 }
 
+// node forecasts the removal of the given pods from one node.
 func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 	n := Node{
 		Name: name, Outcome: Finishes, Pods: len(pods), Paced: f.placed.Paced,
@@ -107,7 +112,8 @@ func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 		var stuck bool
 		if f.removal.Evicts {
 			var note Note
-			if note, stuck = f.neverStops(record, p); stuck {
+			note, stuck = f.neverStops(record, p)
+			if stuck {
 				n.hold(note)
 			}
 		}
@@ -119,8 +125,9 @@ func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 		if f.removal.Evicts {
 			f.askToEvict(&n, p, returns)
 		}
-		f.count(&n, p, pods, returns)
-		switch owner := workload.Of(p); {
+		f.noteCosts(&n, p, pods, returns)
+		owner := workload.Of(p)
+		switch {
 		case returns:
 			f.returning[owner]++
 		case p.Ready && workload.Serves(p) && record.Readiness() != watch.Unknown:
@@ -130,6 +137,7 @@ func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 	return n
 }
 
+// hold records a pod that keeps the drain from finishing, and worsens the outcome to match.
 func (n *Node) hold(note Note) {
 	n.Held = append(n.Held, note)
 	if note.Never {
@@ -139,7 +147,7 @@ func (n *Node) hold(note Note) {
 	}
 }
 
-// neverStops tells of a pod that would stay Terminating.
+// neverStops reports whether the pod would stay Terminating, with a note that says why.
 func (f *forecaster) neverStops(n *watch.NodeRecord, p *watch.Pod) (note Note, stuck bool) {
 	note.Pod = p.Ref()
 	switch {
@@ -150,13 +158,14 @@ func (f *forecaster) neverStops(n *watch.NodeRecord, p *watch.Pod) (note Note, s
 		note.Reason = "would stay Terminating: a kubelet whose runtime is down stops no pod"
 		note.Never = true
 	case p.Deleting && f.Now.Sub(p.Detail().DeleteBy) > overdue:
-		note.Reason, _ = ending(f.Snapshot, n, p)
+		note.Reason, _ = describeTermination(f.Snapshot, n, p)
 		note.Never = true
 	}
 	return note, note.Reason != ""
 }
 
-// place reports whether the pod's successor would get a node.
+// place reports whether the pod's successor would get a node. It adds a note to n if the pod would be lost or
+// stranded, or would come back to the drained node.
 func (f *forecaster) place(n *Node, p *watch.Pod) bool {
 	if p.OwnerKind == "" {
 		n.Lost = append(n.Lost, Note{Pod: p.Ref(), Reason: "has no controller, and will not come back"})
@@ -185,14 +194,15 @@ func (f *forecaster) place(n *Node, p *watch.Pod) bool {
 	return false
 }
 
-// comesBack reports whether the pod's successor would run on the same node, which no cordon keeps it from.
+// comesBack reports whether the pod's successor would run on the same node, in spite of a cordon.
 func (f *forecaster) comesBack(node string, p *watch.Pod, fitsNowhereElse bool) bool {
 	pinned := f.removal.Owners[p.Workload()].Node == node
-	returns := pinned || fitsNowhereElse && p.Demands().Tolerates(scheduler.Cordon)
-	return returns && f.Node(node).Readiness() == watch.Ready
+	ignoresCordon := fitsNowhereElse && p.Demands().Tolerates(scheduler.Cordon)
+	return (pinned || ignoresCordon) && f.Node(node).Readiness() == watch.Ready
 }
 
-// askToEvict follows the budget through the drain: each pod that returns gives back what its eviction took.
+// askToEvict notes on n whether an annotation or a budget would hold the pod. It tracks each budget through the drain:
+// an eviction uses up an allowed disruption only if the pod does not return.
 func (f *forecaster) askToEvict(n *Node, p *watch.Pod, returns bool) {
 	if annotation := p.AsksToStay(f.Now); annotation != "" {
 		n.hold(Note{Pod: p.Ref(), Reason: asksToStay(annotation)})
@@ -200,7 +210,8 @@ func (f *forecaster) askToEvict(n *Node, p *watch.Pod, returns bool) {
 	verdict := f.budgets.Judge(p)
 	b := verdict.Budget
 	note := Note{Pod: p.Ref(), Reason: verdict.Why, Budget: b.Object.Name}
-	switch spent := f.spent[b.Object]; {
+	spent := f.spent[b.Object]
+	switch {
 	case verdict.Holds():
 		note.Never = verdict.Answer >= workload.Never
 		n.hold(note)
@@ -219,20 +230,23 @@ func asksToStay(annotation string) string {
 	return "asks not to be disrupted, with the annotation " + annotation
 }
 
-// count notes what removing the pod costs, even if it comes back. Beside are those that leave its node with it.
-func (f *forecaster) count(n *Node, p *watch.Pod, beside []*watch.Pod, returns bool) {
+// noteCosts notes on n what removing the pod costs, even if the pod comes back. The pods in beside leave the same
+// node.
+func (f *forecaster) noteCosts(n *Node, p *watch.Pod, beside []*watch.Pod, returns bool) {
 	note := func(reason string) { n.Costs = append(n.Costs, Note{Pod: p.Ref(), Reason: reason}) }
-	owner, here := workload.Of(p), 0
+	owner := workload.Of(p)
+	readyHere := 0
 	for _, other := range beside {
 		if other.Ready && !other.Deleting && other.OwnerKind == p.OwnerKind && workload.Of(other) == owner {
-			here++
+			readyHere++
 		}
 	}
-	allAtOnce := func() bool { return here == 1 || f.budgets.Judge(p).Answer == workload.Uncovered }
+	holdsAllReady := p.Ready && f.census[owner].Ready == readyHere
+	allAtOnce := func() bool { return readyHere == 1 || f.budgets.Judge(p).Answer == workload.Uncovered }
 	switch {
 	case p.OwnerKind != "" && !workload.Serves(p):
 		note("loses its work so far")
-	case returns && workload.Serves(p) && p.Ready && f.census[owner].Ready == here && allAtOnce():
+	case returns && workload.Serves(p) && holdsAllReady && allAtOnce():
 		note("leaves " + workload.Name(owner) + " with no ready pod until a new one starts")
 	}
 	if kinds := p.LocalData(); len(kinds) > 0 {
@@ -260,12 +274,14 @@ func (f *forecaster) doubts(pods []*watch.Pod) []string {
 // unchecked names what the forecast could not take into account.
 func (f *forecaster) unchecked(pods []*watch.Pod) []string {
 	all := f.cluster.Unchecked.Insert(f.forecast.Doubts...)
-	if status := source.Budgets.Status(f.Snapshot); f.removal.Evicts && len(pods) > 0 &&
-		status.State != watch.Live && status.State != watch.Unserved {
+	status := source.Budgets.Status(f.Snapshot)
+	budgetsUnknown := status.State != watch.Live && status.State != watch.Unserved
+	if f.removal.Evicts && len(pods) > 0 && budgetsUnknown {
 		all.Insert("disruption budgets (" + status.Why() + ")")
 	}
 	for _, p := range pods {
-		switch demands := p.Demands(); {
+		demands := p.Demands()
+		switch {
 		case !HasSuccessor(p):
 		case !p.Whole:
 			all.Insert("pods' requests, constraints and local data (they are only in YAML, JSON and newer recordings)")

@@ -12,45 +12,46 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Progress is how far the drain of one node has come. It is read from the cluster, so it is the same for anyone's.
+// Progress is how far the drain of one node has come. It is read from the cluster, so it does not depend on which tool
+// drains the node.
 type Progress struct {
 	Node string
-	// By is the manager that cordoned it, if that is on record.
+	// By is the field manager that cordoned the node, if known.
 	By string
-	// Gone counts the pods that we saw leave, and Left lists the others, those that are held first.
+	// Gone counts the pods that were seen to leave. Left lists the remaining pods, the held pods first.
 	Gone int
 	Left []Pod
 	// Starting has a clause for each workload whose pods have left, and are not ready elsewhere yet.
 	Starting []string
 }
 
-// A Pod is one that has yet to leave. State completes a sentence that begins with it.
+// A Pod is a pod that has yet to leave its node. State completes a sentence that begins with the pod's name.
 type Pod struct {
 	*watch.Pod
 	State string
-	// Holder names what keeps it there, if anything does.
+	// Holder names what keeps the pod on the node, if anything does.
 	Holder string
 }
 
 // lately is how long a finished drain stays in view.
 const lately = 5 * time.Minute
 
-// Observe lists the nodes that are being drained, or just were. Those named are listed whatever their state.
+// Observe lists the nodes that are being drained, or just were. The named nodes are listed whatever their state.
 func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
 	var budgets workload.Budgets
 	var departed []*watch.Pod
 	for n := range s.Registered() {
-		ours := slices.Contains(named, n.Name)
-		stirs := n.Node.Unschedulable || n.Node.Deleting || n.Unready+len(n.Departed) > 0
-		// A silent node's pods are evicted with no drain.
-		if !ours && (!stirs || n.Readiness() == watch.Unknown || !n.Node.Closed()) {
+		isNamed := slices.Contains(named, n.Name)
+		if !isNamed && !mayBeDraining(n) {
 			continue
 		}
 		if budgets == nil {
 			budgets = workload.BudgetsOf(s)
 		}
-		if p, underWay := progress(s, budgets, n); ours || underWay {
-			all, departed = append(all, p), append(departed, n.Departed...)
+		p, underWay := progress(s, budgets, n)
+		if isNamed || underWay {
+			all = append(all, p)
+			departed = append(departed, n.Departed...)
 		}
 	}
 	census := workload.Count(s, departed)
@@ -60,42 +61,56 @@ func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
 	return all
 }
 
-// progress also tells a drain from a mere cordon: a drain evicts at once every pod that no budget covers.
+// mayBeDraining is a cheap test that rules out most nodes. A silent node's pods are evicted with no drain.
+func mayBeDraining(n *watch.NodeRecord) bool {
+	showsActivity := n.Node.Unschedulable || n.Node.Deleting || n.Unready+len(n.Departed) > 0
+	return showsActivity && n.Readiness() != watch.Unknown && n.Node.Closed()
+}
+
+// progress reads a node's Progress, and reports whether the node is being drained or is merely cordoned.
+// A drain evicts at once every pod that no budget covers, so such a pod that is still there speaks against a drain.
 func progress(s *watch.Snapshot, budgets workload.Budgets, n *watch.NodeRecord) (p Progress, underWay bool) {
 	p = Progress{Node: n.Name, By: n.Node.Cordoner, Gone: len(n.Departed)}
-	var moving, free bool
+	var evicting, hasUncovered bool
 	for _, pod := range workload.On(n) {
 		left := Pod{Pod: pod, State: "has not been evicted yet"}
-		switch verdict := budgets.Judge(pod); {
+		verdict := budgets.Judge(pod)
+		switch {
 		case pod.Deleting:
-			left.State, left.Holder = ending(s, n, pod)
-			moving = true
+			left.State, left.Holder = describeTermination(s, n, pod)
+			evicting = true
 		case pod.AsksToStay(s.Now) != "":
 			left.State = asksToStay(pod.AsksToStay(s.Now))
 			left.Holder = "a pod's annotation"
 		case verdict.Holds():
-			left.State, left.Holder, moving = verdict.Why, "budget "+verdict.Budget.Object.Name, true
+			left.State = verdict.Why
+			left.Holder = "budget " + verdict.Budget.Object.Name
+			evicting = true
 		case verdict.Answer == workload.Uncovered:
-			free = true
+			hasUncovered = true
 		}
 		p.Left = append(p.Left, left)
 	}
 	slices.SortFunc(p.Left, func(a, b Pod) int {
-		return cmp.Or(words.Bit(b.Holder != "")-words.Bit(a.Holder != ""),
-			words.Bit(b.Deleting)-words.Bit(a.Deleting),
+		return cmp.Or(words.CompareBool(b.Holder != "", a.Holder != ""),
+			words.CompareBool(b.Deleting, a.Deleting),
 			strings.Compare(a.Ref().String(), b.Ref().String()))
 	})
 	// Autoscalers and operators take their pods in several rounds.
 	announced := n.Node.Deleting || n.Node.RemovalTaint() != nil
-	return p, (moving || p.Gone > 0 && s.Now.Sub(n.Vacated) < lately) && (announced || !free)
+	leftLately := p.Gone > 0 && s.Now.Sub(n.Vacated) < lately
+	active := evicting || leftLately
+	return p, active && (announced || !hasUncovered)
 }
 
 // overdue is how long past its deadline a pod may still be stopping.
 const overdue = time.Minute
 
-func ending(s *watch.Snapshot, n *watch.NodeRecord, p *watch.Pod) (state, holder string) {
+// describeTermination describes a terminating pod, and names what keeps it from ending, if anything does.
+func describeTermination(s *watch.Snapshot, n *watch.NodeRecord, p *watch.Pod) (state, holder string) {
 	detail := p.Detail()
-	switch left := detail.DeleteBy.Sub(s.Now); {
+	left := detail.DeleteBy.Sub(s.Now)
+	switch {
 	case n.Readiness() == watch.Unknown:
 		return "is Terminating, and waits for its silent kubelet", "its silent kubelet"
 	case n.Node.RuntimeFails():
@@ -110,15 +125,19 @@ func ending(s *watch.Snapshot, n *watch.NodeRecord, p *watch.Pod) (state, holder
 	return "is Terminating", ""
 }
 
+// starting returns a clause for each workload whose pods have left the node, and whose successor is not ready.
 func starting(s *watch.Snapshot, census workload.Census, n *watch.NodeRecord) (clauses []string) {
 	told := map[watch.Ref]bool{}
 	for _, p := range n.Departed {
 		owner := workload.Of(p)
-		// A pod that was made later stands in for one of another node.
 		next := census[owner].Newest
-		if next != nil && next.Created.After(p.Created) && next.Created.Sub(n.Vacated) < 2*time.Second &&
-			workload.Serves(p) && !told[owner] {
-			told[owner], clauses = true, append(clauses, next.Namespace+"/"+workload.WhyUnready(s, next))
+		if next == nil || told[owner] || !workload.Serves(p) {
+			continue
+		}
+		// A pod that was created well after the node's last pod left replaces a pod of another node.
+		if next.Created.After(p.Created) && next.Created.Sub(n.Vacated) < 2*time.Second {
+			told[owner] = true
+			clauses = append(clauses, next.Namespace+"/"+workload.WhyUnready(s, next))
 		}
 	}
 	return clauses
@@ -132,12 +151,12 @@ func (p Progress) Moving() bool {
 	return p.Gone > 0 || slices.ContainsFunc(p.Left, func(pod Pod) bool { return pod.Deleting })
 }
 
-// Count is the pods that have left, out of all.
+// Count says how many of the node's pods have left, as in "3 of 8 pods gone".
 func (p Progress) Count() string {
 	return fmt.Sprintf("%d of %s gone", p.Gone, words.Count(p.Gone+len(p.Left), "pod"))
 }
 
-// Waits says in a few words what it waits for most, or is empty.
+// Waits says in a few words what the drain mainly waits for. It returns "" if the drain waits for nothing.
 func (p Progress) Waits() string {
 	switch {
 	case len(p.Left) > 0 && p.Left[0].Holder != "":

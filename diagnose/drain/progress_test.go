@@ -24,9 +24,14 @@ func TestSomeoneElsesDrainIsFollowedAndAMereCordonIsNot(t *testing.T) {
 	leave := func(p *watch.Pod) {
 		c.history.Apply(watch.Observation{At: c.snapshot().Now, Op: watch.Deleted, Pod: p})
 	}
-	rolled, web, db := c.pod("web", "n1"), c.pod("web", "n1"), c.pod("db", "n1")
+	rolled := c.pod("web", "n1")
+	web := c.pod("web", "n1")
+	db := c.pod("db", "n1")
 	c.budget("db", 1, 1, 1)
-	c.node("n1", func(n *watch.Node) { n.Unschedulable, n.Cordoner = true, "kubectl" })
+	c.node("n1", func(n *watch.Node) {
+		n.Unschedulable = true
+		n.Cordoner = "kubectl"
+	})
 	expect("")
 	leave(rolled) // a rollout takes one pod off a cordoned node, and leaves the others
 	expect("")

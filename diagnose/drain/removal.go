@@ -13,9 +13,9 @@ import (
 
 // A Removal takes pods off their nodes: a drain, or any other fix that evicts or deletes them.
 type Removal struct {
-	// Nodes are those that lose pods, in their order.
+	// Nodes are the nodes that lose pods, in order.
 	Nodes []string
-	// Pods holds the UIDs of those that go. If it is nil, all go that a drain takes.
+	// Pods holds the UIDs of the pods to remove. If it is nil, every pod that a drain evicts is removed.
 	Pods sets.Set[string]
 	// Evicts is set if budgets are asked, and the pods are waited for. Otherwise they are deleted.
 	Evicts bool
@@ -25,24 +25,28 @@ type Removal struct {
 	Drains bool
 	// Dead holds the nodes whose machines are known to be gone, so that nothing on them can come to harm.
 	Dead sets.Set[string]
-	// Volumes are those of the pods' claims, and Unread names what could not be read.
+	// Volumes are the volumes of the pods' claims. Unread names the objects that could not be read.
 	Volumes scheduler.Volumes
 	Unread  []string
-	// Owners are those of the pods' controllers that were read.
+	// Owners holds the pods' controllers, as far as they were read.
 	Owners map[watch.Ref]Owner
-	// Quick settles for the scheduler's likeliest choices.
+	// Quick simulates the scheduler only once, with its likeliest choices.
 	Quick bool
 }
 
-// Of is the drain of those nodes. If they stay cordoned together, none takes another's pods.
+// Of returns the Removal that drains the nodes. If they stay cordoned together, none takes another's pods.
 func Of(nodes []string, together bool) Removal {
 	return Removal{Nodes: nodes, Evicts: true, Drains: true, Apart: !together}
 }
 
-// On lists its pods on that node in the order of their eviction: the largest first,
-// since small pods fit into what those leave.
+// On lists the pods to remove from the node, in the order of their eviction. The largest go first, since small pods
+// fit into the room that is left over.
 func (r Removal) On(s *watch.Snapshot, node string) (pods []*watch.Pod) {
-	for _, p := range cmp.Or(s.Node(node), &watch.NodeRecord{}).Pods {
+	n := s.Node(node)
+	if n == nil {
+		return nil
+	}
+	for _, p := range n.Pods {
 		if p.Drainable() && (r.Pods == nil || r.Pods.Has(p.UID)) {
 			pods = append(pods, p)
 		}
@@ -54,7 +58,7 @@ func (r Removal) On(s *watch.Snapshot, node string) (pods []*watch.Pod) {
 	return pods
 }
 
-// All lists its pods on every node.
+// All lists the pods to remove from every node.
 func (r Removal) All(s *watch.Snapshot) (pods []*watch.Pod) {
 	for _, node := range r.Nodes {
 		pods = append(pods, r.On(s, node)...)
@@ -65,7 +69,8 @@ func (r Removal) All(s *watch.Snapshot) (pods []*watch.Pod) {
 // HasSuccessor reports whether removing the pod makes its controller create another.
 func HasSuccessor(p *watch.Pod) bool { return p.OwnerKind != "" && !p.Deleting && !p.Ended() }
 
-// EmptyDirFlag lets kubectl drain evict a pod that has one. A dump may not say its version.
+// EmptyDirFlag returns the flag that lets kubectl drain evict a pod with an emptyDir volume. A dump that does not give
+// its version gets the newer flag.
 func EmptyDirFlag(server watch.Server) string {
 	if server.Minor == 0 || server.Minor >= 20 {
 		return "--delete-emptydir-data"

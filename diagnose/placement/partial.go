@@ -4,61 +4,53 @@ import (
 	"slices"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// gaps says how far a dump's objects bear out a DaemonSet's placement. A live cluster has none.
+// gaps describes what a dump lacks of a DaemonSet's nodes and pods. It is zero for a live cluster.
 type gaps struct {
-	// loosely is set if the template or a node is not whole, so that a pod outweighs what they say.
-	loosely bool
-	// Of a target that has no pod in the dump: mayRun means that it may have a ready one, and mayExist any.
+	// incomplete is set if the template or a node is not whole. A pod on a node then proves that the node is a target.
+	incomplete bool
+	// A target node with no pod in the dump may still have a ready pod (mayRun), or a pod in any state (mayExist).
 	mayRun, mayExist bool
-	// ready counts its ready pods. An old controller does not, while it fails to create one.
+	// ready counts the DaemonSet's ready pods. An old controller stops counting them while it fails to create a pod.
 	ready int
-	// paired holds the pending pods whose nodes follow from there being no other.
+	// paired holds, by node, the Pending pods that name no node and were matched to a node by elimination.
 	paired map[string]*watch.Pod
 }
 
-// survey compares what a dump holds with the DaemonSet's own counts. It completes pods, which is by node.
+// survey fills in the gaps, by comparing what a dump holds with the DaemonSet's own counts.
+// It adds the paired pods to pods, which holds each node's pod.
 func (t *Table) survey(pods map[string]*watch.Pod) {
 	s := t.snapshot
-	var bare []string
-	placed, whole := 0, s.Has(watch.Nodes) && t.Form == watch.Whole
-	for n := range s.Registered() {
-		whole = whole && !n.Tabled()
-		if _, barred := t.untolerated(n.Node, nil); pods[n.Name] != nil {
-			placed++
-		} else if t.selects(n.Node) && !barred {
-			bare = append(bare, n.Name)
-		}
+	complete := t.hasCompleteObjects()
+	withPod, podless := t.surveyNodes(pods)
+	pending, elsewhere := t.podsWithoutNode(pods)
+
+	targets := withPod + len(podless)
+	agrees := t.agreesWithDesired(targets)
+	if complete && targets >= t.Desired {
+		agrees = true
+		elsewhere = nil // these pods belong to deleted nodes
 	}
-	var pending, elsewhere []*watch.Pod
-	for _, p := range t.Pods {
-		switch n := s.Node(p.Node); {
-		case p.Node == "" && !p.Bound:
-			pending = append(pending, p)
-		case p.Node == "" || n.Node == nil && pods[p.Node] == p:
-			elsewhere = append(elsewhere, p)
-		}
-	}
-	targets, ready := placed+len(bare), t.readyPods()
-	agrees := t.Form != watch.Implied && s.Has(watch.Nodes) && targets == t.Desired &&
-		(t.Desired > 0 || !slices.ContainsFunc(s.Nodes, (*watch.NodeRecord).Tabled))
-	if whole && targets >= t.Desired {
-		agrees, elsewhere = true, nil // those are of deleted nodes
-	}
-	if agrees && len(pending) == len(bare) && len(elsewhere) == 0 {
+	if agrees && len(pending) == len(podless) && len(elsewhere) == 0 {
 		t.paired = map[string]*watch.Pod{}
-		for i, node := range bare {
-			t.paired[node], pods[node] = pending[i], pending[i]
+		for i, node := range podless {
+			t.paired[node] = pending[i]
+			pods[node] = pending[i]
 		}
 		pending = nil
 	}
-	t.loosely, t.ready = !whole, max(ready, t.Ready)
-	lacksReadyPods := ready < t.Ready && (len(t.Pods) < t.Current || !s.Has(watch.Pods))
+
+	ready := t.readyPods()
+	lacksPods := len(t.Pods) < t.Current
+	lacksReadyPods := ready < t.Ready && (lacksPods || !s.Has(watch.Pods))
+	podsUnknown := !s.Has(watch.Pods) && t.Refusal == nil
+	t.incomplete = !complete
+	t.ready = max(ready, t.Ready)
 	t.mayRun = !agrees || lacksReadyPods || len(elsewhere) > 0
-	t.mayExist = len(t.Pods) < t.Current || len(pending) > 0 || !s.Has(watch.Pods) && t.Refusal == nil
-	t.Partial = !agrees || t.mayRun || t.mayExist && len(bare) > 0
+	t.mayExist = lacksPods || len(pending) > 0 || podsUnknown
+	t.Partial = t.mayRun || (t.mayExist && len(podless) > 0)
+
 	for _, p := range slices.Concat(elsewhere, pending) {
 		if !p.Ready || p.Ended() {
 			row := Row{Node: p.Node, Pod: p}
@@ -68,9 +60,60 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 	}
 }
 
+// hasCompleteObjects reports whether the dump has the DaemonSet in full, and no node only as a row of a table.
+func (t *Table) hasCompleteObjects() bool {
+	for n := range t.snapshot.Registered() {
+		if n.Tabled() {
+			return false
+		}
+	}
+	return t.snapshot.Has(watch.Nodes) && t.Form == watch.Whole
+}
+
+// surveyNodes counts the nodes that have a pod of the DaemonSet, and names the target nodes that have none.
+func (t *Table) surveyNodes(pods map[string]*watch.Pod) (withPod int, podless []string) {
+	for n := range t.snapshot.Registered() {
+		if pods[n.Name] != nil {
+			withPod++
+			continue
+		}
+		_, barred := t.untolerated(n.Node, nil)
+		if t.selects(n.Node) && !barred {
+			podless = append(podless, n.Name)
+		}
+	}
+	return withPod, podless
+}
+
+// podsWithoutNode returns the Pending pods that name no node, and the pods whose node the dump does not show.
+func (t *Table) podsWithoutNode(pods map[string]*watch.Pod) (pending, elsewhere []*watch.Pod) {
+	for _, p := range t.Pods {
+		switch {
+		case p.Node == "" && !p.Bound:
+			pending = append(pending, p)
+		case p.Node == "":
+			elsewhere = append(elsewhere, p)
+		case t.snapshot.Node(p.Node).Node == nil && pods[p.Node] == p:
+			elsewhere = append(elsewhere, p)
+		}
+	}
+	return pending, elsewhere
+}
+
+// agreesWithDesired reports whether the DaemonSet's status confirms the number of target nodes found in the dump.
+func (t *Table) agreesWithDesired(targets int) bool {
+	s := t.snapshot
+	if t.Form == watch.Implied || !s.Has(watch.Nodes) || targets != t.Desired {
+		return false
+	}
+	return t.Desired > 0 || !slices.ContainsFunc(s.Nodes, (*watch.NodeRecord).Tabled)
+}
+
 func (t *Table) readyPods() (count int) {
 	for _, p := range t.Pods {
-		count += words.Bit(p.Ready)
+		if p.Ready {
+			count++
+		}
 	}
 	return count
 }
@@ -81,7 +124,7 @@ func known(n *watch.NodeRecord) bool { return n.Node != nil && !n.Tabled() }
 // Whole reports whether the verdicts would stand with every pod and warning loaded.
 func (t *Table) Whole() bool {
 	s := t.snapshot
-	if t.readyPods() < t.Ready && len(t.Pods) < t.Current { // they have changed since they were listed
+	if t.readyPods() < t.Ready && len(t.Pods) < t.Current { // the pods have changed since they were listed
 		return false
 	}
 	return !slices.ContainsFunc(t.Troubles, func(row Row) bool {

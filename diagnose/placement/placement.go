@@ -1,8 +1,8 @@
 // Package placement works out where a DaemonSet's pod runs, and why not elsewhere.
 //
-// It asks what the controller, admission, the scheduler and the kubelet ask, in
-// their order, of one node at a time. It reasons from the objects rather than
-// from messages: the scheduler's tallies all nodes, though a daemon pod has only one.
+// A [Table] gives one [Row] for each node. For each node it makes the checks of the DaemonSet controller,
+// admission, the scheduler and the kubelet, in that order. It reasons from the objects rather than from messages,
+// because the scheduler's message counts all nodes, while a daemon pod can run on only one.
 package placement
 
 import (
@@ -13,10 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	schedule "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -25,7 +22,8 @@ import (
 // State is the first thing that keeps the pod from running on a node, if any.
 type State string
 
-// The first three are as intended, and the fourth is only for a dump. The names appear in the output of "why".
+// Runs, NotSelected and Tainted are as intended, NotInDump occurs only in a dump, and the other states are trouble.
+// The names appear in the output of "why".
 const (
 	Runs        State = "runs"
 	NotSelected State = "not-selected"
@@ -47,7 +45,7 @@ const (
 	Missing       State = "missing"
 )
 
-// Trouble reports whether the pod ought to run there and does not.
+// Trouble reports whether the pod ought to run on the node and does not.
 func (s State) Trouble() bool { return s != Runs && s != NotSelected && s != Tainted && s != NotInDump }
 
 // A Row is the verdict on one node.
@@ -55,9 +53,9 @@ type Row struct {
 	Node   string
 	State  State
 	Reason string
-	// Pod is the node's newest, or the last that failed there, or nil.
+	// Pod is the DaemonSet's newest pod on the node, or else the last pod that failed there, or nil.
 	Pod *watch.Pod
-	// Container names the one that keeps exiting, if that is the trouble.
+	// Container names the container that keeps exiting, if the state is Crashing.
 	Container string
 	// Since is when the trouble began, as far as is known.
 	Since time.Time
@@ -74,20 +72,20 @@ type Table struct {
 	Troubles          []Row
 	// Exposed lists nodes that lack the added selector but whose pod predates it.
 	Exposed []string
-	// Partial means that a dump lacks some of its nodes or pods. The counts are then the DaemonSet's own.
+	// Partial means that a dump lacks some nodes or pods. The counts then come from the DaemonSet's status.
 	Partial bool
-	// Loose are the verdicts on its pods that are not ready, and whose nodes such a dump lacks.
+	// Loose are the verdicts on the unready pods whose nodes the dump lacks.
 	Loose []Row
 
 	gaps
 	snapshot    *watch.Snapshot
 	affinity    nodeaffinity.RequiredNodeAffinity
-	template    string // the present one's hash, if a pod shows it
+	template    string // the hash of the present template, if a pod shows it
 	byName      bool   // the affinity has matchFields
 	tolerations []corev1.Toleration
 }
 
-// New works out the table.
+// New works out the DaemonSet's placement on every node.
 func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 	t := &Table{
 		DaemonSetRecord: d, snapshot: s, Added: added(s, d), Refusal: refusal(d), tolerations: tolerations(d.DaemonSet),
@@ -132,7 +130,8 @@ func (t *Table) At(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 		return New(s, d)
 	}
 	next := *t
-	next.snapshot, next.Troubles = s, slices.Grow([]Row(nil), len(t.Troubles))
+	next.snapshot = s
+	next.Troubles = slices.Grow([]Row(nil), len(t.Troubles))
 	for _, row := range t.Troubles {
 		if row.Pod != nil && row.Pod == d.ByNode[row.Node].Last && !slices.Contains(d.Pods, row.Pod) {
 			row.Pod = nil
@@ -167,7 +166,7 @@ func (t *Table) Row(node string) Row {
 	return t.explain(n, pod)
 }
 
-// explain is judge, with a reason for the states that are no trouble too.
+// explain is like judge, but also gives a reason for a state that is not trouble.
 func (t *Table) explain(n *watch.NodeRecord, pod *watch.Pod) Row {
 	row := t.judge(n, pod)
 	switch row.State {
@@ -211,7 +210,7 @@ func (t *Table) Outdated(p *watch.Pod) bool {
 	return t.Unseen || t.Updated < t.Desired
 }
 
-// Restarts says what an edit of the template does to that many pods.
+// Restarts says what an edit of the template does to the given number of pods.
 func (t *Table) Restarts(pods int) string {
 	pace := cmp.Or(t.MaxUnavailable, "1")
 	switch {
@@ -227,6 +226,7 @@ func (t *Table) Restarts(pods int) string {
 	return fmt.Sprintf("restarts %s, %s at a time", words.Count(pods, "pod"), pace)
 }
 
+// podsByNode returns the DaemonSet's current pod on each node.
 func (t *Table) podsByNode() map[string]*watch.Pod {
 	pods := make(map[string]*watch.Pod, len(t.Pods))
 	for _, p := range t.Pods {
@@ -238,17 +238,27 @@ func (t *Table) podsByNode() map[string]*watch.Pod {
 	return pods
 }
 
-// supersedes reports whether p, rather than q, is its node's pod. The latter may be nil.
+// supersedes reports whether p rather than q, which may be nil, counts as the DaemonSet's pod on their node.
+// A pod that is not terminating wins, and then the newer pod.
 func supersedes(p, q *watch.Pod) bool {
-	return q == nil || q.Deleting && !p.Deleting || q.Deleting == p.Deleting && p.Created.After(q.Created)
+	if q == nil {
+		return true
+	}
+	if p.Deleting != q.Deleting {
+		return q.Deleting
+	}
+	return p.Created.After(q.Created)
 }
 
+// judge gives the verdict on one node, whose pod may be nil. It gives a reason only for trouble.
 func (t *Table) judge(n *watch.NodeRecord, pod *watch.Pod) Row {
 	row := Row{Node: n.Name, Pod: pod}
-	taint, barred := corev1.Taint{}, false
+	mayHaveUnseenPod := pod == nil && t.mayRun
+	var taint corev1.Taint
+	var barred bool
 	switch {
-	case t.loosely && pod != nil:
-	case pod == nil && t.mayRun && (!known(n) || t.selects(n.Node)):
+	case t.incomplete && pod != nil: // the pod proves that the node is a target
+	case mayHaveUnseenPod && (!known(n) || t.selects(n.Node)):
 		row.State = NotInDump
 		return row
 	case !t.selects(n.Node):
@@ -257,98 +267,53 @@ func (t *Table) judge(n *watch.NodeRecord, pod *watch.Pod) Row {
 	default:
 		taint, barred = t.untolerated(n.Node, pod)
 	}
-	if barred && taint.Key != corev1.TaintNodeNotReady && taint.Key != corev1.TaintNodeUnreachable {
+	if barred && !marksNodeDown(taint.Key) {
 		row.State = Tainted
 		return row
 	}
-	readiness := n.Readiness()
-	serves := readiness == watch.Ready || t.HostNetwork && !t.InstallsCNI && n.Node.LacksNetwork()
-	if pod != nil && pod.Ready && !pod.Deleting && serves && !pod.Ended() {
+	if pod != nil && t.runs(n, pod) {
 		row.State = Runs
 		return row
 	}
-	if t.examine(n, &row); row.State == Missing && t.mayExist {
+	t.examine(n, &row)
+	if row.State == Missing && t.mayExist {
 		return Row{Node: n.Name, State: NotInDump}
 	}
-	// On a node that is merely NotReady, a pod's own trouble may be the cause.
-	vague := row.State == Starting || row.State == Missing || row.State == Unschedulable || row.State == Terminating
-	vague = vague && (!t.InstallsCNI || !n.Node.LacksNetwork())
-	if readiness != watch.Ready && (barred || vague || readiness == watch.Unknown && row.State != Conflict) {
-		row.State, row.Reason, row.Since = NodeDown, "the node is "+string(readiness), n.Since()
+	readiness := n.Readiness()
+	if readiness != watch.Ready && (barred || t.nodeIsToBlame(n, row.State)) {
+		row.State = NodeDown
+		row.Reason = "the node is " + string(readiness)
+		row.Since = n.Since()
 	} else if barred {
-		row.State, row.Reason = Starting, "the node still has the taint "+taint.Key
+		row.State = Starting
+		row.Reason = "the node still has the taint " + taint.Key
 	}
 	return row
 }
 
-func (t *Table) selects(n *watch.Node) bool {
-	if t.NodeName != "" && t.NodeName != n.Name || !matches(t.Selector, n.Labels) {
+// runs reports whether the pod is ready, on a node where it can do its work.
+func (t *Table) runs(n *watch.NodeRecord, pod *watch.Pod) bool {
+	if !pod.Ready || pod.Deleting || pod.Ended() {
 		return false
 	}
-	if t.Affinity == nil {
+	if n.Readiness() == watch.Ready {
 		return true
 	}
-	node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Labels}}
-	if t.byName { // otherwise the helper builds a map of fields for nothing
-		node.Name = n.Name
-	}
-	ok, _ := t.affinity.Match(&node) // a malformed term matches nothing
-	return ok
+	// A pod on the host's network needs no network plugin, unless its job is to install the plugin.
+	return t.HostNetwork && !t.InstallsCNI && n.Node.LacksNetwork()
 }
 
-// untolerated finds a taint that bars the pod, preferring one that is not the
-// mark of a node being down. NoSchedule does not affect a pod already there.
-func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, barred bool) {
-	for _, taint := range n.Taints {
-		bars := taint.Effect == corev1.TaintEffectNoExecute ||
-			taint.Effect == corev1.TaintEffectNoSchedule && (pod == nil || !pod.Bound)
-		if bars && !schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, &taint, true) {
-			found, barred = taint, true
-			if taint.Key != corev1.TaintNodeNotReady && taint.Key != corev1.TaintNodeUnreachable {
-				break
-			}
-		}
+// nodeIsToBlame reports whether a node that is not Ready explains the state of the DaemonSet's pod.
+// On a node that is merely NotReady, the pod's own trouble may be the cause instead.
+func (t *Table) nodeIsToBlame(n *watch.NodeRecord, state State) bool {
+	if n.Readiness() == watch.Unknown {
+		return state != Conflict
 	}
-	return found, barred
+	nodeWaitsForPod := t.InstallsCNI && n.Node.LacksNetwork()
+	return hasNoClearCause(state) && !nodeWaitsForPod
 }
 
-// Keeps reports whether the controller would leave that pod on a node that is like this.
-func (t *Table) Keeps(n *watch.Node, pod *watch.Pod) bool {
-	taint, barred := t.untolerated(n, pod)
-	ofDownNode := taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable
-	return t.selects(n) && (!barred || ofDownNode)
-}
-
-// Untolerated lists the node's taints that keep a new pod away.
-func (t *Table) Untolerated(n *watch.Node) []corev1.Taint {
-	return slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool {
-		return taint.Effect == corev1.TaintEffectPreferNoSchedule ||
-			schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, &taint, true)
-	})
-}
-
-// tolerations adds those that the controller gives every daemon pod.
-func tolerations(d *watch.DaemonSet) []corev1.Toleration {
-	all := slices.Clone(d.Tolerations)
-	add := func(effect corev1.TaintEffect, keys ...string) {
-		for _, key := range keys {
-			all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
-		}
-	}
-	add(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	add(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure,
-		corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
-	if d.HostNetwork {
-		add(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
-	}
-	return all
-}
-
-func matches(selector, labels map[string]string) bool {
-	for k, v := range selector {
-		if have, ok := labels[k]; !ok || have != v {
-			return false
-		}
-	}
-	return true
+// hasNoClearCause reports whether the state shows no fault of the pod itself.
+func hasNoClearCause(state State) bool {
+	return state == Starting || state == Missing || state == Unschedulable || state == Terminating
 }

@@ -72,7 +72,8 @@ func TestPlacementAgreesWithTheRealControllerAndScheduler(t *testing.T) {
 		}
 		w := lab.Watch(t, p.Target(lab.Admin))
 		lab.Await(t, func() error {
-			s, running := w.Snapshot(0), 0
+			s := w.Snapshot(0)
+			running := 0
 			for _, d := range s.DaemonSets {
 				table := placement.New(s, d)
 				for _, row := range table.Rows() {

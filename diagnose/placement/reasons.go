@@ -21,9 +21,12 @@ const maxBackoff = 16 * time.Minute
 // examine fills in the row of a target node that has no ready pod.
 func (t *Table) examine(n *watch.NodeRecord, row *Row) {
 	churn := t.ByNode[n.Name]
-	if last := churn.Last; row.Pod == nil && last != nil && rejected(last) && last.Generation == t.Generation &&
-		t.snapshot.Now.Sub(churn.LastAt) < maxBackoff {
-		row.Pod = last
+	if last := churn.Last; row.Pod == nil && last != nil {
+		// The controller is slow to replace a rejected pod, so the last pod still explains the node.
+		backsOff := rejected(last) && t.snapshot.Now.Sub(churn.LastAt) < maxBackoff
+		if backsOff && last.Generation == t.Generation {
+			row.Pod = last
+		}
 	}
 	if row.Pod == nil {
 		row.Since = slices.MaxFunc([]time.Time{
@@ -35,7 +38,7 @@ func (t *Table) examine(n *watch.NodeRecord, row *Row) {
 	t.examinePod(n, row)
 }
 
-// examinePod also takes a record with no Node.
+// examinePod fills in the row from the state of row.Pod. The record's Node may be nil.
 func (t *Table) examinePod(n *watch.NodeRecord, row *Row) {
 	row.Since = row.Pod.Created
 	row.State, row.Reason = t.withPod(n, row.Pod)
@@ -53,15 +56,17 @@ func (t *Table) examinePod(n *watch.NodeRecord, row *Row) {
 	}
 }
 
-// rejected tells a pod that the kubelet refused or evicted from one that failed as it was stopped.
+// rejected reports whether the kubelet refused or evicted the pod. A pod that failed as it was stopped does not count.
 func rejected(p *watch.Pod) bool {
 	reason := p.Detail().Reason
 	return p.Phase == corev1.PodFailed && reason != "" && reason != "Terminated" && !strings.Contains(reason, "Shutdown")
 }
 
+// withoutPod says why a target node has no pod.
 func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 	a := t.Added
-	switch lacks := lacking(a.Selector, n.Node.Labels); {
+	lacks := lacking(a.Selector, n.Node.Labels)
+	switch {
 	case len(a.Contradicts) > 0:
 		return Conflict, fmt.Sprintf("%s adds %s, but the template says %s", t.adder(),
 			words.Labels(pick(a.Selector, a.Contradicts)), words.Labels(pick(t.Selector, a.Contradicts)))
@@ -81,6 +86,7 @@ func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 	return Missing, "no pod has been created for it"
 }
 
+// withPod says why the pod on a target node is not ready.
 func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 	detail := p.Detail()
 	if known(n) && !matches(detail.Selector, n.Node.Labels) && p.Phase != corev1.PodRunning && !t.Outdated(p) {
@@ -108,7 +114,7 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 			return Failed, "the kubelet rejected its pod: " + said
 		}
 		return Unschedulable, "the scheduler says " + said
-	case !p.Bound && t.loosely:
+	case !p.Bound && t.incomplete:
 		return Starting, "its pod " + p.Name + " is Pending"
 	case !p.Bound:
 		return Starting, "its pod " + p.Name + " has not been looked at by the scheduler"
@@ -144,7 +150,8 @@ func (t *Table) Leftover(p *watch.Pod) bool {
 	return p != nil && (t.Added.Source == Leftover || !matches(lacking(p.Detail().Selector, t.Selector), t.Added.Selector))
 }
 
-// fit names what the node is short of, or the pod that holds a port.
+// fit checks whether a pod with the given needs fits on the node. If not, it names what the node is short of, or the
+// pod that holds a port. Otherwise the state is "". The pod is self, or nil if it has not been created.
 func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, ports []watch.Port) (State, string) {
 	if !known(n) {
 		return "", ""
@@ -152,17 +159,20 @@ func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, 
 	if key, value, virtual := n.Node.Virtual(); virtual {
 		return Full, fmt.Sprintf("it is a virtual node (%s=%s), which runs no daemon pods", key, value)
 	}
-	// Where the scheduler names what is short, our own sums may add figures to that, but nothing else.
+	// If the scheduler's message names the resources that are short, we add figures for those and blame no others.
 	agreed := func(resource string) bool {
 		return self == nil || !strings.Contains(self.Detail().Message, "Insufficient ") ||
 			strings.Contains(self.Detail().Message, "Insufficient "+resource)
 	}
-	free, count := n.Node.Allocatable, 0
-	if t.loosely && free == (watch.Resources{}) { // its description was cut short
+	free := n.Node.Allocatable
+	count := 0
+	if t.incomplete && free == (watch.Resources{}) { // the node's description was cut short
 		need = free
 	}
 	for _, p := range n.Pods {
-		if p == self || !p.Bound || p.Ended() || p.Deleting || self == nil && p.Workload() == t.Ref() {
+		takesRoom := p.Bound && !p.Ended() && !p.Deleting
+		isOwn := p == self || (self == nil && p.Workload() == t.Ref())
+		if !takesRoom || isOwn {
 			continue
 		}
 		for _, held := range p.Detail().HostPorts {
@@ -170,7 +180,9 @@ func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, 
 				return PortTaken, fmt.Sprintf("port %d/%s is held by pod %s", held.Number, held.Protocol, p.Ref())
 			}
 		}
-		free.CPU, free.Memory, count = free.CPU-p.Requests.CPU, free.Memory-p.Requests.Memory, count+1
+		free.CPU -= p.Requests.CPU
+		free.Memory -= p.Requests.Memory
+		count++
 	}
 	var short []string
 	if need.CPU > 0 && need.CPU > free.CPU && agreed("cpu") {
@@ -190,6 +202,7 @@ func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, 
 	return Full, strings.Join(short, "; ")
 }
 
+// whyNotSelected names the part of the template that rules the node out.
 func (t *Table) whyNotSelected(n *watch.Node) string {
 	if t.NodeName != "" && t.NodeName != n.Name {
 		return "the template's nodeName is " + t.NodeName
@@ -199,27 +212,41 @@ func (t *Table) whyNotSelected(n *watch.Node) string {
 	}
 	var unmet []string
 	for _, term := range t.Affinity.NodeSelectorTerms {
-		for i, r := range slices.Concat(term.MatchExpressions, term.MatchFields) {
-			alone := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{r}}
-			if i >= len(term.MatchExpressions) {
-				alone = corev1.NodeSelectorTerm{MatchFields: alone.MatchExpressions}
-			}
-			if ok, _ := nodeaffinity.NewLazyErrorNodeSelector(&corev1.NodeSelector{
-				NodeSelectorTerms: []corev1.NodeSelectorTerm{alone},
-			}).Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}); !ok {
-				unmet = append(unmet, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Key, r.Operator, words.List(r.Values, 4))))
-				break
-			}
+		if requirement, found := firstUnmet(term, n); found {
+			text := fmt.Sprintf("%s %s %s", requirement.Key, requirement.Operator, words.List(requirement.Values, 4))
+			unmet = append(unmet, strings.TrimSpace(text))
 		}
 	}
 	return "the template's affinity requires " +
 		cmp.Or(strings.Join(unmet, ", or "), "an empty term, which no node matches")
 }
 
+// firstUnmet returns the first requirement of the term that the node does not meet.
+func firstUnmet(term corev1.NodeSelectorTerm, n *watch.Node) (corev1.NodeSelectorRequirement, bool) {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}
+	meets := func(part corev1.NodeSelectorTerm) bool {
+		selector := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{part}}
+		ok, _ := nodeaffinity.NewLazyErrorNodeSelector(selector).Match(node) // a malformed term matches nothing
+		return ok
+	}
+	for i, requirement := range term.MatchExpressions {
+		if !meets(corev1.NodeSelectorTerm{MatchExpressions: term.MatchExpressions[i : i+1]}) {
+			return requirement, true
+		}
+	}
+	for i, requirement := range term.MatchFields {
+		if !meets(corev1.NodeSelectorTerm{MatchFields: term.MatchFields[i : i+1]}) {
+			return requirement, true
+		}
+	}
+	return corev1.NodeSelectorRequirement{}, false
+}
+
 // refusal returns the latest FailedCreate, unless a pod or an edit has come since.
 func refusal(d *watch.DaemonSetRecord) *watch.Event {
 	for _, e := range slices.Backward(d.Events) {
-		if e.Reason != "FailedCreate" || e.About != "" && e.About != d.UID {
+		aboutNamesake := e.About != "" && e.About != d.UID
+		if e.Reason != "FailedCreate" || aboutNamesake {
 			continue
 		}
 		// A quota admits some pods of a batch and refuses the rest in the same moment.
@@ -243,7 +270,7 @@ func Refusal(e *watch.Event) string {
 	return text
 }
 
-// RefusedForSelector reports whether admission refuses its pods because they contradict the selector that it adds.
+// RefusedForSelector reports whether admission refuses the DaemonSet's pods for contradicting the added selector.
 func (t *Table) RefusedForSelector() bool {
 	return t.Refusal != nil && strings.Contains(t.Refusal.Message, "node label selector")
 }

@@ -27,7 +27,7 @@ type group struct {
 	groupKey
 	set  labels.Set
 	pods []*resident
-	// repelledBy is worked out when one of them first moves.
+	// repelledBy lists the anti-affinity terms that select the group. It is worked out when a member first moves.
 	repelledBy []*repeller
 	repelKnown bool
 }
@@ -45,6 +45,7 @@ type repeller struct {
 
 type repellerKey struct{ namespace, shape string }
 
+// enrol adds the pod to its group, and to the repellers of its anti-affinity terms.
 func (c *Cluster) enrol(r *resident) {
 	if c.byLabel == nil {
 		c.byLabel = map[groupKey]*group{}
@@ -82,7 +83,7 @@ func (g *group) labelSet() labels.Set {
 	return g.set
 }
 
-// A selection is the groups that one rule of a pod is about.
+// A selection is the groups that one affinity term or spread constraint selects.
 type selection struct {
 	selects func(*group) bool
 	// groups is worked out when it is first needed.
@@ -90,7 +91,7 @@ type selection struct {
 	listed bool
 }
 
-// A selectionKey is a term or a spread, by its address, as a pod of that namespace or group has it.
+// A selectionKey is the address of a term or spread constraint, with the namespace or group of the pod that has it.
 type selectionKey struct {
 	rule any
 	of   groupKey
@@ -108,17 +109,20 @@ func (c *Cluster) groupsOf(s *selection) []*group {
 	return s.groups
 }
 
-// selectedBy returns the pods that a term is about, for a pod of that namespace.
+// selectedBy returns the pods that a term selects, when the term belongs to a pod of the namespace home.
 func (c *Cluster) selectedBy(term *corev1.PodAffinityTerm, home string) *selection {
 	key := selectionKey{term, groupKey{namespace: home}}
 	if c.selections[key] == nil {
-		pods, namespaces := c.parse(term.LabelSelector), c.parse(term.NamespaceSelector)
+		pods := c.parse(term.LabelSelector)
+		namespaces := c.parse(term.NamespaceSelector)
 		looksInto := func(namespace string) bool {
 			if term.NamespaceSelector == nil && len(term.Namespaces) == 0 {
 				return namespace == home
 			}
-			return slices.Contains(term.Namespaces, namespace) ||
-				term.NamespaceSelector != nil && c.namespaceMatches(namespace, namespaces)
+			if slices.Contains(term.Namespaces, namespace) {
+				return true
+			}
+			return term.NamespaceSelector != nil && c.namespaceMatches(namespace, namespaces)
 		}
 		c.selections[key] = &selection{
 			selects: func(g *group) bool { return looksInto(g.namespace) && pods.Matches(g.labelSet()) },
@@ -127,7 +131,7 @@ func (c *Cluster) selectedBy(term *corev1.PodAffinityTerm, home string) *selecti
 	return c.selections[key]
 }
 
-// parse gives a selector that matches nothing for one that is absent or malformed.
+// parse converts a label selector. An absent or malformed selector matches nothing.
 func (c *Cluster) parse(selector *metav1.LabelSelector) labels.Selector {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
@@ -148,7 +152,7 @@ func (c *Cluster) namespaceMatches(name string, selector labels.Selector) bool {
 	return selector.Matches(labels.Set{corev1.LabelMetadataName: name})
 }
 
-// occupy marks the values of the node label at which those pods are.
+// occupy adds to domains the value of the label key on each node that has one of the pods.
 func occupy(domains map[string]bool, key string, pods []*resident) {
 	for _, r := range pods {
 		if r.host == nil {
@@ -160,6 +164,7 @@ func occupy(domains map[string]bool, key string, pods []*resident) {
 	}
 }
 
+// avoid returns a filter that refuses every host whose label key has a value in domains.
 func avoid(domains map[string]bool, key string, why refusal) func(*host) refusal {
 	return func(h *host) refusal {
 		if domain, labelled := h.Labels[key]; labelled && domains[domain] {
@@ -188,6 +193,7 @@ func (c *Cluster) affinityFilters(r *resident) (filters []func(*host) refusal) {
 	return append(filters, c.companionFilters(r)...)
 }
 
+// repellersOf returns the anti-affinity terms, of any pod, that select the group.
 func (c *Cluster) repellersOf(g *group) []*repeller {
 	if !g.repelKnown {
 		g.repelKnown = true
@@ -200,8 +206,8 @@ func (c *Cluster) repellersOf(g *group) []*repeller {
 	return g.repelledBy
 }
 
-// companionFilters test the pod's affinity. A companion must match all its terms. If there is none anywhere,
-// a pod that would be its own companion may go first.
+// companionFilters test the pod's affinity. A companion is a pod that matches all of the affinity's terms. If no
+// companion is placed anywhere, a pod that matches its own terms may go first.
 func (c *Cluster) companionFilters(r *resident) (filters []func(*host) refusal) {
 	terms := r.rules.Affinity
 	if len(terms) == 0 {

@@ -12,7 +12,7 @@ import (
 type host struct {
 	*watch.Node
 	index int
-	// open is false for a node that is down, cordoned or on its way out. Closed is set while a scenario cordons it.
+	// open is false for a node that is down, cordoned or being removed. closed is set while a Move cordons the node.
 	open, closed bool
 
 	free    watch.Resources
@@ -31,7 +31,7 @@ func newHost(n *watch.NodeRecord, index int) *host {
 	}
 }
 
-func (h *host) take(p *resident) {
+func (h *host) admit(p *resident) {
 	h.count(p, 1)
 	h.ports = append(h.ports, hostPorts(p)...)
 }
@@ -44,6 +44,7 @@ func (h *host) release(p *resident) {
 	}
 }
 
+// count books the pod's resources on the host if sign is 1, and frees them if sign is -1.
 func (h *host) count(p *resident, sign int64) {
 	h.free.CPU -= sign * p.Requests.CPU
 	h.free.Memory -= sign * p.Requests.Memory
@@ -63,9 +64,10 @@ func hostPorts(p *resident) []watch.Port {
 	return p.Rare.HostPorts
 }
 
-// lack says what the host is short of for the pod. It is the zero refusal if the pod fits.
-func (h *host) lack(p *resident) refusal {
-	switch need := p.Requests; {
+// shortage says what the host is short of for the pod. It is the zero refusal if the pod fits.
+func (h *host) shortage(p *resident) refusal {
+	need := p.Requests
+	switch {
 	case need.CPU > max(0, h.free.CPU):
 		return refusal{reason: noCPU, amount: need.CPU}
 	case need.Memory > max(0, h.free.Memory):
@@ -92,7 +94,8 @@ func (h *host) lack(p *resident) refusal {
 	return short
 }
 
-// emptiness is the share of its CPU and memory that would be free with the pod, by which the default profile chooses.
+// emptiness adds the shares of the host's CPU and memory that would be free with the pod on it. The scheduler's
+// default profile prefers the emptiest node.
 func (h *host) emptiness(p *watch.Pod) float64 {
 	share := func(free, all int64) float64 { return float64(free) / float64(max(all, 1)) }
 	cpu := share(h.free.CPU-p.Requests.CPU, h.Allocatable.CPU)

@@ -14,7 +14,7 @@ type Move struct {
 	Batches [][]*watch.Pod
 	// Closed names the nodes that take no pod meanwhile.
 	Closed []string
-	// Plays is how often to try it.
+	// Plays is how many times to simulate the move.
 	Plays int
 	// Paceable means that the pods can be made to leave one by one.
 	Paceable bool
@@ -26,12 +26,17 @@ type Result struct {
 	Stranded map[*watch.Pod]string
 	// ByChance is set if other choices of the scheduler would strand fewer.
 	ByChance bool
-	// Paced is set if it counts on each pod's having its node before the next leaves.
+	// Paced is set if the result requires that each pod has its new node before the next pod leaves.
 	Paced bool
 }
 
-// PlaysFor is how often to try moves that have that many pods in all, so that small ones get nearly every choice.
-func PlaysFor(pods int) int { return min(max(150_000/max(pods, 1), len(scorers)), 300) }
+// PlaysFor returns how many times to simulate moves with the given total of pods. Small moves get enough plays to
+// cover nearly every choice of the scheduler.
+func PlaysFor(pods int) int {
+	const maxPlacements, maxPlays = 150_000, 300
+	affordable := maxPlacements / max(pods, 1)
+	return min(max(affordable, len(scorers)), maxPlays)
+}
 
 // Try plays the move, and leaves the model as it was. The same snapshot always gives the same result.
 func (c *Cluster) Try(m Move) Result {
@@ -47,15 +52,19 @@ func (c *Cluster) Try(m Move) Result {
 		batches = append(batches, batch)
 	}
 	anyOrder := c.worst(batches, m.Plays, false, m.Paceable)
-	if stranded := len(anyOrder.Stranded); stranded == 0 || stranded == len(slices.Concat(batches...)) || !m.Paceable {
+	stranded := len(anyOrder.Stranded)
+	orderMayHelp := stranded > 0 && stranded < len(slices.Concat(batches...))
+	if !orderMayHelp || !m.Paceable {
 		return anyOrder
 	}
 	return c.worst(batches, m.Plays, true, false)
 }
 
-// worst returns the play that strands most, or with firstIsEnough the first that strands any.
+// worst returns the result of the play that strands the most pods. If paced is set, the pods leave in the given order.
+// If firstIsEnough is set, it stops at the first play that strands a pod.
 func (c *Cluster) worst(batches [][]*resident, plays int, paced, firstIsEnough bool) Result {
-	result, fewest := Result{Paced: paced}, math.MaxInt
+	result := Result{Paced: paced}
+	fewest := math.MaxInt
 	for i := range plays {
 		p := play{Cluster: c, random: rand.New(rand.NewPCG(uint64(i), 0)), scorer: scorers[i%len(scorers)]}
 		order := batches
@@ -75,7 +84,8 @@ func (c *Cluster) worst(batches [][]*resident, plays int, paced, firstIsEnough b
 		}
 		// If no pod has found a node, there was no choice to make differently.
 		noChoice := len(stranded) == len(slices.Concat(batches...)) && len(c.waiting) == 0
-		if noChoice || firstIsEnough && len(stranded) > 0 {
+		foundEnough := firstIsEnough && len(stranded) > 0
+		if noChoice || foundEnough {
 			break
 		}
 	}
@@ -104,7 +114,8 @@ type play struct {
 	scorer scorer
 }
 
-// shuffled mixes the pods of each node or, as when all nodes are drained at once, of them all.
+// shuffled shuffles the pods within each node's batch. Half of the time it shuffles all pods as one batch instead, as
+// when all nodes are drained at once.
 func (p *play) shuffled(batches [][]*resident) (mixed [][]*resident) {
 	if p.random.IntN(2) == 0 {
 		batches = [][]*resident{slices.Concat(batches...)}
@@ -126,9 +137,13 @@ func (p *play) run(batches [][]*resident) (stranded []*resident) {
 		for _, r := range batch {
 			r.moveTo(nil)
 		}
-		stranded = append(stranded, slices.DeleteFunc(slices.Clone(batch), p.place)...)
+		for _, r := range batch {
+			if !p.place(r) {
+				stranded = append(stranded, r)
+			}
+		}
 	}
-	// A pod that is bound to others may have waited only for their moves.
+	// A pod whose rules concern other pods may fit once those pods have moved. Retry until no more pods are placed.
 	placedNow := func(r *resident) bool { return r.dependsOnOthers() && p.place(r) }
 	for before := math.MaxInt; len(stranded) < before; {
 		before = len(stranded)
@@ -145,7 +160,9 @@ func (r *resident) dependsOnOthers() bool {
 func (p *play) place(r *resident) bool {
 	refuses := p.filter(r)
 	var best *host
-	bestScore, found, start := math.Inf(-1), 0, p.random.IntN(len(p.hosts)+1)
+	bestScore := math.Inf(-1)
+	found := 0
+	start := p.random.IntN(len(p.hosts) + 1)
 	for i := 0; i < len(p.hosts) && found < candidates; i++ {
 		h := p.hosts[(start+i)%len(p.hosts)]
 		if !h.open || h.closed || refuses(h).reason != accepted {

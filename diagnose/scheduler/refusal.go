@@ -9,13 +9,15 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A refusal is why one node does not take one pod. The zero value is none. It is put into words only if it is shown.
+// A refusal is why one node does not take one pod. The zero value means that the node takes the pod. A refusal is
+// formatted only when it is shown, since most never are.
 type refusal struct {
 	reason reason
 	name   string
 	amount int64
 }
 
+// A reason is the check that a node failed. The values are in the order in which the checks are made.
 type reason int
 
 const (

@@ -15,8 +15,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// rules are the demands that pods with the same constraints and volumes make of a node itself.
-// No move changes their answer, so each node is asked once.
+// rules holds the demands that depend on the node alone: selector, node affinity, tolerations and volumes. Pods with
+// the same constraints and volumes share their rules. No move changes the answers, so each host is checked once.
 type rules struct {
 	*watch.Constraints
 	volumes  []*corev1.PersistentVolume
@@ -30,6 +30,7 @@ type rules struct {
 
 type rulesKey struct{ shape, volumes string }
 
+// rulesOf returns the pod's rules, and creates them on first use.
 func (c *Cluster) rulesOf(r *resident) *rules {
 	if r.rules != nil {
 		return r.rules
@@ -51,6 +52,7 @@ func (c *Cluster) rulesOf(r *resident) *rules {
 	return r.rules
 }
 
+// refuse returns why the host fails the rules, or the zero refusal. It caches the answer.
 func (r *rules) refuse(h *host) refusal {
 	if r.answers[h.index] == 0 {
 		answer := cmp.Or(r.selection(h), r.taints(h), r.reach(h))
@@ -64,15 +66,17 @@ func (r *rules) refuse(h *host) refusal {
 	return r.refusals[r.answers[h.index]-1]
 }
 
-func (h *host) typed() *corev1.Node {
+func (h *host) apiNode() *corev1.Node {
 	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.Name, Labels: h.Labels}}
 }
 
+// selection checks the host against the node selector and the required node affinity.
 func (r *rules) selection(h *host) refusal {
 	if len(r.Selector) == 0 && r.NodeAffinity == nil {
 		return refusal{}
 	}
-	switch matches, _ := r.required.Match(h.typed()); { // a malformed term matches nothing
+	matches, _ := r.required.Match(h.apiNode()) // a malformed term matches nothing
+	switch {
 	case matches:
 		return refusal{}
 	case r.NodeAffinity != nil:
@@ -90,7 +94,8 @@ func (r *rules) taints(h *host) refusal {
 	return refusal{}
 }
 
-// reach also reads a volume's labels, which tied it to its zones before it could have a node affinity.
+// reach checks that the host can reach every volume. Besides a volume's node affinity it reads the zone labels, which
+// older volumes have instead.
 func (r *rules) reach(h *host) refusal {
 	for _, v := range r.volumes {
 		reaches := !slices.ContainsFunc(source.ZoneLabels, func(key string) bool {
@@ -98,7 +103,7 @@ func (r *rules) reach(h *host) refusal {
 			return v.Labels[key] != "" && zone != "" && !slices.Contains(strings.Split(v.Labels[key], "__"), zone)
 		})
 		if affinity := v.Spec.NodeAffinity; reaches && affinity != nil && affinity.Required != nil {
-			reaches, _ = schedule.MatchNodeSelectorTerms(h.typed(), affinity.Required) // as for a pod's
+			reaches, _ = schedule.MatchNodeSelectorTerms(h.apiNode(), affinity.Required) // a malformed term matches nothing
 		}
 		if !reaches {
 			return refusal{reason: volumeElsewhere, name: v.Name}
@@ -114,7 +119,7 @@ func (c *Cluster) filter(r *resident) func(*host) refusal {
 	return func(h *host) refusal {
 		why := rules.refuse(h)
 		if why.reason == accepted {
-			why = h.lack(r)
+			why = h.shortage(r)
 		}
 		for i := 0; why.reason == accepted && i < len(nearby); i++ {
 			why = nearby[i](h)

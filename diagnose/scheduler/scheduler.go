@@ -1,8 +1,9 @@
 // Package scheduler tells whether pods that leave their nodes would find others.
 //
-// It asks the hard questions that Kubernetes' scheduler asks, and counts on no preemption and no autoscaler.
-// Which of the fitting nodes the real one picks depends on its profile and on chance, and that choice decides
-// what is left for the next pod. So a [Cluster] plays the same move many times, with other choices and orders.
+// It applies the filters of Kubernetes' scheduler, and counts on no preemption and no autoscaler. Which of the
+// fitting nodes the real scheduler picks depends on its profile and on chance, and that choice decides what is left
+// for the next pod. So a [Cluster] simulates the same [Move] many times, with different choices and orders, and
+// reports the worst result. One simulation is called a play. In the model, a node is a host and a pod is a resident.
 package scheduler
 
 import (
@@ -34,12 +35,12 @@ type Cluster struct {
 // A resident is a pod, and where the model has it.
 type resident struct {
 	*watch.Pod
-	// host is nil while it has none, and home is where it really is.
+	// host is the pod's node in the model, or nil. home is the node where the pod really is.
 	host, home *host
 	group      *group
-	// attachments counts its volumes by their CSI driver.
+	// attachments counts the pod's volumes by their CSI driver.
 	attachments map[string]int64
-	// rules is set once it has been moved.
+	// rules is set when the pod is first placed.
 	rules *rules
 }
 
@@ -59,8 +60,9 @@ func New(s *watch.Snapshot, volumes Volumes) *Cluster {
 		c.byName[n.Name] = h
 		stopsPods := n.Readiness() != watch.Unknown && !n.Node.RuntimeFails()
 		for _, p := range n.Pods {
-			// The scheduler tries a pod again when one that is on its way out has gone.
-			if leaving := p.Deleting && stopsPods && len(p.Detail().Finalizers) == 0; p.Bound && !p.Ended() && !leaving {
+			// A pod that is about to go takes no room: the scheduler tries again once the pod has gone.
+			leaving := p.Deleting && stopsPods && len(p.Detail().Finalizers) == 0
+			if p.Bound && !p.Ended() && !leaving {
 				c.add(p, h)
 			}
 		}
@@ -82,16 +84,18 @@ func (c *Cluster) add(p *watch.Pod, home *host) *resident {
 	return r
 }
 
+// moveTo takes the pod off its host and puts it on h, which may be nil.
 func (r *resident) moveTo(h *host) {
 	if r.host != nil {
 		r.host.release(r)
 	}
-	if r.host = h; h != nil {
-		h.take(r)
+	r.host = h
+	if h != nil {
+		h.admit(r)
 	}
 }
 
-// close begins a scenario in which those nodes take no pods.
+// close cordons the named nodes in the model, and reopens the nodes that the last call cordoned.
 func (c *Cluster) close(nodes []string) {
 	for _, h := range c.closed {
 		h.closed = false
@@ -105,7 +109,7 @@ func (c *Cluster) close(nodes []string) {
 	}
 }
 
-// shape is the same for constraints that are equal, whether or not they share memory.
+// shape returns a key that is the same for equal constraints, whether or not they share memory.
 func (c *Cluster) shape(constraints *watch.Constraints) string {
 	if _, known := c.shapes[constraints]; !known {
 		text, _ := json.Marshal(constraints) // they are API types

@@ -8,13 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"kubevitals/watch/words"
 )
 
 // Cordon is the taint that a cordoned node has.
 var Cordon = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
+// spreadFilters returns a filter for each of the pod's topology spread constraints.
 func (c *Cluster) spreadFilters(r *resident) (filters []func(*host) refusal) {
 	rules := r.rules
 	for len(rules.domains) < len(rules.Spread) {
@@ -68,12 +67,14 @@ func (c *Cluster) peers(r *resident, spread *corev1.TopologySpreadConstraint) *s
 	return c.selections[key]
 }
 
+// spreadFilter returns a filter that refuses a host if the pod would exceed the constraint's maxSkew there.
 func (c *Cluster) spreadFilter(
 	r *resident, spread *corev1.TopologySpreadConstraint, domains map[string][]*host,
 ) func(*host) refusal {
 	skipsClosed := policyIs(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor) && !r.rules.Tolerates(Cordon)
 	counts := func(h *host) bool { return !skipsClosed || !h.closed }
-	peers, pods := c.peers(r, spread), map[string]int{}
+	peers := c.peers(r, spread)
+	pods := map[string]int{} // the number of peers in each domain
 	for _, g := range c.groupsOf(peers) {
 		for _, peer := range g.pods {
 			if peer.host == nil || peer.Deleting || !counts(peer.host) {
@@ -91,11 +92,17 @@ func (c *Cluster) spreadFilter(
 			emptied[h.Labels[spread.TopologyKey]] = true
 		}
 	}
+	// The smallest count is 0 if a domain has no peer, or if there are fewer domains than minDomains.
 	fewest := 0
-	if all := len(domains) - len(emptied); len(pods) == all && all >= int(*cmp.Or(spread.MinDomains, new(int32(1)))) {
+	eligible := len(domains) - len(emptied)
+	minDomains := int(*cmp.Or(spread.MinDomains, new(int32(1))))
+	if len(pods) == eligible && eligible >= minDomains {
 		fewest = slices.Min(append(slices.Collect(maps.Values(pods)), math.MaxInt32))
 	}
-	self := words.Bit(peers.selects(r.group))
+	self := 0 // what the pod itself adds to its domain's count
+	if peers.selects(r.group) {
+		self = 1
+	}
 	return func(h *host) refusal {
 		if domain, labelled := h.Labels[spread.TopologyKey]; !labelled || pods[domain]+self-fewest > int(spread.MaxSkew) {
 			return refusal{reason: skewed, name: spread.TopologyKey}

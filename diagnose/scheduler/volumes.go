@@ -40,9 +40,10 @@ func (v Volumes) Attachments(p *watch.Pod) (counts map[string]int64) {
 	return counts
 }
 
-// driverOf also names the drivers that have taken over the clouds' built-in volume types.
+// driverOf names the volume's CSI driver. For a cloud's built-in volume type it names the driver that took over.
 func driverOf(volume *corev1.PersistentVolume) string {
-	switch source := volume.Spec; {
+	source := volume.Spec
+	switch {
 	case source.CSI != nil:
 		return source.CSI.Driver
 	case source.AWSElasticBlockStore != nil:

@@ -12,7 +12,7 @@ import (
 // Source is where an added selector comes from.
 type Source string
 
-// No object shows a default that is set in the API server's own files; only the pods do.
+// The sources. No object shows a default that is set in the API server's own files; only the pods do.
 const (
 	Annotation     Source = "namespace"
 	ClusterDefault Source = "cluster default"
@@ -25,9 +25,9 @@ const (
 type Addition struct {
 	Selector map[string]string
 	Source   Source
-	// Key is the annotation that sets it or, set empty, would turn it off.
+	// Key is the namespace annotation that sets the selector, or that would turn the selector off if set to "".
 	Key string
-	// Witness is a pod that carries it. Without one, the admission plugin may be off.
+	// Witness is a pod that carries the selector. If there is no such pod, the admission plugin may be off.
 	Witness *watch.Pod
 	// Contradicts lists keys that the template sets to another value.
 	Contradicts []string
@@ -48,21 +48,28 @@ func (a Addition) From() string {
 	return "admission"
 }
 
+// added works out which node selector admission adds to the DaemonSet's pods. It goes by the namespace's annotation,
+// then by the cluster default, and then by what the pods carry beyond their template.
 func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 	a := Addition{Key: watch.SelectorAnnotation}
 	if s.Server.OpenShift {
 		a.Key = watch.OpenShiftSelectorAnnotation
 	}
-	text, annotated := "", false
+	var text string
+	var annotated bool
 	if ns := s.Namespaces[d.Namespace]; ns != nil {
 		for _, key := range []string{watch.OpenShiftSelectorAnnotation, watch.SelectorAnnotation} { // the last wins
 			if value, ok := ns.Selectors[key]; ok {
-				text, annotated, a.Key, a.Source = value, true, key, Annotation
+				text = value
+				annotated = true
+				a.Key = key
+				a.Source = Annotation
 			}
 		}
 	}
 	if !annotated && s.Server.DefaultSelector != "" && s.Has(watch.Namespaces) {
-		text, a.Source = s.Server.DefaultSelector, ClusterDefault
+		text = s.Server.DefaultSelector
+		a.Source = ClusterDefault
 	}
 	a.Selector, _ = labels.ConvertSelectorToLabelsMap(text) // admission refuses every pod over a malformed one
 
@@ -75,7 +82,8 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 	case carrier == nil:
 		a.Source = ""
 	default:
-		a.Selector, a.Witness = lacking(carrier.Detail().Selector, d.Selector), carrier
+		a.Selector = lacking(carrier.Detail().Selector, d.Selector)
+		a.Witness = carrier
 		a.Source = ClusterDefault
 		switch {
 		case newest.Created.After(carrier.Created), annotated && d.RuntimeClass == "":
@@ -94,8 +102,8 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 	return a
 }
 
-// witnesses returns, among pods of the present template, the newest and the
-// newest whose selector holds more than the template's.
+// witnesses looks at the pods of the present template. It returns the newest pod, and as carrier the newest pod whose
+// node selector has more labels than the template's.
 func witnesses(d *watch.DaemonSetRecord) (newest, carrier *watch.Pod) {
 	consider := func(p *watch.Pod) {
 		if p.Generation != d.Generation {
@@ -124,6 +132,7 @@ func lacking(selector, labels map[string]string) map[string]string {
 	return lacks
 }
 
+// pick returns the entries of m that have the given keys.
 func pick(m map[string]string, keys []string) map[string]string {
 	picked := map[string]string{}
 	for _, k := range keys {

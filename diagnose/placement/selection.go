@@ -1,0 +1,92 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	schedule "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
+
+	"kubevitals/watch"
+)
+
+// marksNodeDown reports whether a taint with this key is put on a node because the node is not Ready.
+func marksNodeDown(key string) bool {
+	return key == corev1.TaintNodeNotReady || key == corev1.TaintNodeUnreachable
+}
+
+// selects reports whether the template's nodeName, node selector and node affinity all accept the node.
+func (t *Table) selects(n *watch.Node) bool {
+	pinnedElsewhere := t.NodeName != "" && t.NodeName != n.Name
+	if pinnedElsewhere || !matches(t.Selector, n.Labels) {
+		return false
+	}
+	if t.Affinity == nil {
+		return true
+	}
+	node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Labels}}
+	if t.byName { // otherwise the helper builds a map of fields for nothing
+		node.Name = n.Name
+	}
+	ok, _ := t.affinity.Match(&node) // a malformed term matches nothing
+	return ok
+}
+
+// untolerated finds a taint that bars the pod, which may be nil. It prefers a taint that does not just mark the node
+// as down. NoSchedule does not affect a pod that is already bound.
+func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, barred bool) {
+	unbound := pod == nil || !pod.Bound
+	for _, taint := range n.Taints {
+		barsScheduling := unbound && taint.Effect == corev1.TaintEffectNoSchedule
+		bars := barsScheduling || taint.Effect == corev1.TaintEffectNoExecute
+		if bars && !schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, &taint, true) {
+			found = taint
+			barred = true
+			if !marksNodeDown(taint.Key) {
+				break
+			}
+		}
+	}
+	return found, barred
+}
+
+// Keeps reports whether the controller would leave the pod on a node with n's labels and taints.
+func (t *Table) Keeps(n *watch.Node, pod *watch.Pod) bool {
+	taint, barred := t.untolerated(n, pod)
+	return t.selects(n) && (!barred || marksNodeDown(taint.Key))
+}
+
+// Untolerated lists the node's taints that keep a new pod away.
+func (t *Table) Untolerated(n *watch.Node) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool {
+		return taint.Effect == corev1.TaintEffectPreferNoSchedule ||
+			schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, &taint, true)
+	})
+}
+
+// tolerations returns the template's tolerations, and those that the controller gives every daemon pod.
+func tolerations(d *watch.DaemonSet) []corev1.Toleration {
+	all := slices.Clone(d.Tolerations)
+	add := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			all = append(all, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	add(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	add(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if d.HostNetwork {
+		add(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	return all
+}
+
+func matches(selector, labels map[string]string) bool {
+	for k, v := range selector {
+		if have, ok := labels[k]; !ok || have != v {
+			return false
+		}
+	}
+	return true
+}
