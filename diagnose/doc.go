@@ -2,8 +2,7 @@
 //
 // An [Engine] takes one cluster's snapshots in order, and gives a [Diagnosis] of each:
 //
-//	snapshot - rules - candidates - episodes - linker - findings - offers
+//	snapshot - facts - rules - candidates - story - findings - offers
 //
-// Each step is a package below internal, and this one is their front door.
-// Nothing here does I/O or reads a clock. Package remedy turns an [Offer] into a change.
+// Nothing here does I/O or reads a clock. Only package apply, which turns an offer into a change, talks to a cluster.
 package diagnose

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
@@ -12,130 +11,199 @@ import (
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/story"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
-// linger bridges the moment between one daemon pod and the next, so findings do not flicker.
-const linger = 3 * time.Second
+// betweenPods bridges the moment between one daemon pod and the next, so that findings do not flicker.
+const betweenPods = 3 * time.Second
 
 // An Engine diagnoses one cluster's snapshots, in order. The zero value is ready.
 type Engine struct {
 	view     *facts.View
 	tables   map[watch.Ref]*placement.Table
 	episodes story.Episodes
-
-	// past is what has ended, linked as of that revision of the episodes.
-	past     []*finding.Finding
-	revision int
+	// ended holds the findings that are over, as linked at the episodes' revision endedAsOf.
+	ended     []*finding.Finding
+	endedAsOf int
 }
 
 // Diagnose runs the rules on s.
 func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 	e.view = e.view.Next(s)
-	e.place(e.view)
-	candidates := e.judge(e.view)
-	e.episodes.Update(s.Now, len(s.Nodes), candidates)
-	for _, c := range candidates { // only now is their start settled
-		if !c.Carried && c.Severity != finding.Info {
-			c.Changes = facts.ChangesBefore(e.view, &c.Finding)
+	e.placeDaemonSets(e.view)
+	accounts := e.judge(e.view)
+	e.episodes.Update(s.Now, len(s.Nodes), accounts)
+	// Only the episodes settle when each finding began.
+	for _, a := range accounts {
+		if !a.Carried && a.Severity != finding.Info {
+			a.Changes = facts.ChangesBefore(e.view, &a.Finding)
 		}
 	}
-
 	d := &Diagnosis{
-		Snapshot: s, Findings: story.Link(e.view, candidates),
-		tables: e.view.Tables, episodes: e.episodes.Copy(), forgot: e.episodes.Forgot,
+		Snapshot: s,
+		Findings: story.Link(e.view, accounts),
+		tables:   e.view.Tables,
+		episodes: e.episodes.Copy(),
+		forgot:   e.episodes.Forgot,
 	}
-	if e.revision != e.episodes.Revision {
-		e.past, e.revision = nil, e.episodes.Revision
+	if e.endedAsOf != e.episodes.Revision {
+		e.endedAsOf = e.episodes.Revision
+		e.ended = nil
 		if e.episodes.Ended > 0 {
-			e.past = slices.DeleteFunc(d.history(e.view), (*finding.Finding).Active)
+			e.ended = slices.DeleteFunc(d.linkEpisodes(e.view), (*finding.Finding).Active)
 		}
 	}
-	d.index(e.past)
+	d.index(e.ended)
 	return d
 }
 
-// place works out where each DaemonSet runs, starting from its last table.
-func (e *Engine) place(v *facts.View) {
-	early := v.Loading(watch.Pods) && v.Has(watch.Nodes) && v.Has(watch.DaemonSets) && !v.Loading(watch.Namespaces)
-	if !usable(v.Snapshot, rule.NeedsPlacement) && v.Covers().AllObjects && !early {
+// placeDaemonSets works out where each DaemonSet runs, starting from its last table.
+func (e *Engine) placeDaemonSets(v *facts.View) {
+	onlyPodsLoad := v.Loading(watch.Pods) && v.Has(watch.Nodes) && v.Has(watch.DaemonSets) && !v.Loading(watch.Namespaces)
+	// A source that need not have all objects is judged on those that it has.
+	if v.Covers().AllObjects && !onlyPodsLoad && !hasAll(v, rule.NeedsPlacement.Streams) {
 		return
 	}
+	scope := v.Streams[watch.Pods].Namespace
 	tables := make(map[watch.Ref]*placement.Table, len(v.DaemonSets))
 	for _, d := range v.DaemonSets {
-		_, listed := v.PodsAsOf(d.Ref())
-		if scope := v.Streams[watch.Pods].Namespace; !listed || scope != "" && scope != d.Namespace {
+		_, podsListed := v.PodsAsOf(d.Ref())
+		inScope := scope == "" || scope == d.Namespace
+		if !podsListed || !inScope {
 			continue
 		}
-		if last := e.tables[d.Ref()]; last != nil {
-			tables[d.Ref()] = last.At(v.Snapshot, d)
+		table := e.tables[d.Ref()]
+		if table == nil {
+			table = placement.New(v.Snapshot, d)
 		} else {
-			tables[d.Ref()] = placement.New(v.Snapshot, d)
+			table = table.At(v.Snapshot, d)
 		}
-		if !early || tables[d.Ref()].Whole() {
-			v.Tables = append(v.Tables, tables[d.Ref()])
+		tables[d.Ref()] = table
+		if !onlyPodsLoad || table.Whole() {
+			v.Tables = append(v.Tables, table)
 		}
 	}
 	e.tables = tables
 }
 
 // judge runs each rule that has its data. A rule whose data is stale keeps its last findings.
-func (e *Engine) judge(v *facts.View) (candidates []*rule.Candidate) {
-	cutOff, found := map[*rule.Rule]bool{}, map[string]bool{}
+func (e *Engine) judge(v *facts.View) []*story.Account {
+	stale := map[*rule.Rule]bool{}
+	var specific, general []*rule.Rule
 	for _, r := range rule.All() {
-		cutOff[r] = stale(v.Snapshot, r)
-		if !cutOff[r] && mayJudge(v, r) {
-			candidates = append(candidates, r.Run(v)...)
+		switch {
+		case isStale(v, r):
+			stale[r] = true
+		case !mayJudge(v, r):
+			continue
+		case r.Is(rule.General):
+			general = append(general, r)
+		default:
+			specific = append(specific, r)
 		}
 	}
-	for _, c := range candidates {
-		fixes.Complete(v, c)
-		if c.Object.Kind == watch.KindDaemonSet || c.By.Unseen != nil {
-			found[c.ID] = true
+	kept := e.episodes.Carry(func(c *rule.Candidate, _ time.Time) bool { return stale[c.By] })
+	accounts := runRules(v, specific)
+	markFound(v, kept)
+	markFound(v, accounts)
+	accounts = append(accounts, runRules(v, general)...)
+
+	found := map[string]bool{}
+	for _, a := range accounts {
+		if mayBeCarried(a.Candidate) {
+			found[a.ID] = true
 		}
 	}
-	return append(candidates, e.episodes.Carry(func(c *rule.Candidate, seen time.Time) bool {
-		return cutOff[c.By] || !found[c.ID] && (v.Age(seen) < linger && betweenPods(v, c) || unseen(v, c))
-	})...)
+	paused := e.episodes.Carry(func(c *rule.Candidate, lastFound time.Time) bool {
+		if stale[c.By] || !mayBeCarried(c) || found[c.ID] {
+			return false
+		}
+		return isUnseen(v, c) || (v.Age(lastFound) < betweenPods && mayBeBetweenPods(v, c))
+	})
+	return slices.Concat(accounts, kept, paused)
 }
 
-// unseen reports whether a node's trouble may well go on, though its rule can no longer see it.
-func unseen(v *facts.View, c *rule.Candidate) bool {
-	n := v.Node(c.Object.Name)
-	return c.By.Unseen != nil && c.Severity != finding.Info && n != nil && n.Node != nil && c.By.Unseen(v, n)
+// runRules returns the accounts of all that the rules find, but for faults that others have found before them.
+func runRules(v *facts.View, rules []*rule.Rule) []*story.Account {
+	var accounts []*story.Account
+	for _, r := range rules {
+		for _, c := range r.Run(v) {
+			if v.AlreadyFound(c.Object, c.Key.Fault) {
+				continue
+			}
+			fixes.Complete(v, c)
+			accounts = append(accounts, story.NewAccount(v, c))
+		}
+	}
+	return accounts
 }
 
-// betweenPods reports whether a DaemonSet's trouble may only have paused.
-// It has ended if a node of it has just recovered.
-func betweenPods(v *facts.View, c *rule.Candidate) bool {
-	recovered := func(name string) bool {
+// markFound tells the general rules of the faults that the others have found. A finding of mere information is none.
+func markFound(v *facts.View, accounts []*story.Account) {
+	for _, a := range accounts {
+		if a.Key.Fault != "" && a.Severity != finding.Info && !a.By.Is(rule.General) {
+			v.MarkFound(a.Object, a.Key.Fault)
+		}
+	}
+}
+
+// mayBeCarried reports whether the finding can outlast a judgement at which its rule does not find it.
+func mayBeCarried(c *rule.Candidate) bool {
+	return c.Object.Kind == watch.KindDaemonSet || c.By.Unseen != nil
+}
+
+// isUnseen reports whether a node's trouble may well go on, though its rule can no longer see it.
+func isUnseen(v *facts.View, c *rule.Candidate) bool {
+	if c.By.Unseen == nil || c.Severity == finding.Info {
+		return false
+	}
+	n := v.RegisteredNode(c.Object.Name)
+	return n != nil && c.By.Unseen(v, n)
+}
+
+// mayBeBetweenPods reports whether a DaemonSet's trouble may only have paused.
+// It has truly ended if one of the nodes to blame has just recovered.
+func mayBeBetweenPods(v *facts.View, c *rule.Candidate) bool {
+	if c.Object.Kind != watch.KindDaemonSet || v.DaemonSet(c.Object) == nil {
+		return false
+	}
+	justRecovered := func(name string) bool {
 		n := v.Node(name)
-		return n != nil && n.Readiness() == watch.Ready && v.Age(n.Since()) < linger
+		return n != nil && n.Readiness() == watch.Ready && v.Age(n.Since()) < betweenPods
 	}
-	return c.Object.Kind == watch.KindDaemonSet && v.DaemonSet(c.Object) != nil &&
-		!slices.ContainsFunc(c.Blames, recovered)
+	return !slices.ContainsFunc(c.SuspectNodes, justRecovered)
 }
 
 // mayJudge reports whether the rule has all that it needs, or can tell for itself which objects it has all of.
 func mayJudge(v *facts.View, r *rule.Rule) bool {
-	switch ofDaemonSets := r.Object == watch.KindDaemonSet; {
-	case slices.ContainsFunc(r.Awaits, v.Loading):
+	if slices.ContainsFunc(r.Needs.Awaits, v.Loading) {
 		return false
-	case ofDaemonSets && !v.Covers().AllObjects:
-		return true
-	case v.Loading(watch.Pods) && (r.Early || ofDaemonSets && len(v.Tables) > 0):
-		return !slices.ContainsFunc(r.Needs, func(s watch.Stream) bool { return s != watch.Pods && !v.Has(s) })
 	}
-	return usable(v.Snapshot, r.Needs)
+	ofDaemonSets := r.Object == watch.KindDaemonSet
+	if ofDaemonSets && !v.Covers().AllObjects {
+		return true
+	}
+	judgesEarly := r.Needs.Early || (ofDaemonSets && len(v.Tables) > 0)
+	if judgesEarly && v.Loading(watch.Pods) {
+		return hasAll(v, facts.Filter(r.Needs.Streams, func(s watch.Stream) bool { return s != watch.Pods }))
+	}
+	return hasAll(v, r.Needs.Streams)
 }
 
-func usable(s *watch.Snapshot, needs []watch.Stream) bool {
-	return !slices.ContainsFunc(needs, func(stream watch.Stream) bool { return !s.Has(stream) })
+func hasAll(v *facts.View, streams []watch.Stream) bool {
+	for _, stream := range streams {
+		if !v.Has(stream) {
+			return false
+		}
+	}
+	return true
 }
 
-// stale reports whether the rule's data is old.
-func stale(s *watch.Snapshot, r *rule.Rule) bool {
+// isStale reports whether the rule's data is old.
+func isStale(v *facts.View, r *rule.Rule) bool {
 	readsHeartbeats := r.Object == watch.KindNode || r.Causes.Any(effect.Silence)
-	return readsHeartbeats && s.Frozen() || slices.ContainsFunc(r.Needs, func(stream watch.Stream) bool {
-		return s.Streams[stream].State == watch.Stale
-	})
+	if readsHeartbeats && v.Frozen() {
+		return true
+	}
+	return slices.ContainsFunc(r.Needs.Streams, func(s watch.Stream) bool { return v.Streams[s].State == watch.Stale })
 }

@@ -40,7 +40,7 @@ func (d *Diagnosis) Recheck(o finding.Offer) error {
 		if id, _, _ := strings.Cut(f.ID, "#"); id != cause {
 			continue
 		}
-		if now = f; f.Variety == was.Variety {
+		if now = f; f.Key == was.Key {
 			return nil
 		}
 	}

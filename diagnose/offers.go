@@ -11,7 +11,7 @@ import (
 // RollbackTo offers to give a DaemonSet the template of that revision, if it is an earlier one of its own.
 func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (o finding.Offer, ok bool) {
 	if t := d.Table(daemonSet); t != nil {
-		o = fixes.OfferRollbackTo(d.view(), t, revision)
+		o = fixes.OfferRollbackTo(d.View(), t, revision)
 	}
 	return o, o.ID != ""
 }
@@ -23,7 +23,7 @@ func (d *Diagnosis) Offers(object watch.Ref) []finding.Offer {
 	for _, f := range d.About(object) {
 		offers = append(offers, f.Remedies...)
 	}
-	v, trouble := d.view(), d.trouble(object)
+	v, trouble := d.View(), d.trouble(object)
 	for _, r := range fixes.All() {
 		if r.For == nil {
 			continue

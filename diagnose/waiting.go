@@ -6,43 +6,46 @@ import (
 )
 
 // MachineRuns reports whether a silent node's machine is known to be up, under the same name.
-func (d *Diagnosis) MachineRuns(node string) bool {
-	v, n := d.view(), d.Node(node)
-	if n == nil || n.Node == nil || !facts.MachineUp(v, n) {
-		return false
-	}
-	// A kubelet that answers may be that of a Node that has taken over the address.
-	// Only its failing calls show that it is this one's.
-	twin, _ := facts.SuccessorNode(v, n)
-	return twin == nil && (v.Verdict(n).Outcome != watch.Answered || facts.CallsFail(v, n))
-}
+func (d *Diagnosis) MachineRuns(node string) bool { return facts.MachineRuns(d.View(), node) }
 
 // Unsettled reports whether a node is in trouble whose cause an answer on its way may yet show.
 func (d *Diagnosis) Unsettled() bool {
 	if d.ProxyDenied || !d.Covers().Probes {
 		return false
 	}
-	v := d.view()
+	v := d.View()
 	for n := range v.Registered() {
-		if v.Unheard(n) && !facts.DowntimeExpected(v, n) && awaitsAnswer(v, n) ||
-			v.Strained(n) && !facts.IsDown(v, n) && awaitsRates(n) {
+		if v.Unheard(n) && !facts.DowntimeExpected(v, n) && awaitsProbe(v, n) {
+			return true
+		}
+		if v.Strained(n) && !facts.IsDown(v, n) && awaitsDiskRates(n) {
 			return true
 		}
 	}
 	return false
 }
 
-func awaitsAnswer(v *facts.View, n *watch.NodeRecord) bool {
-	p := v.Verdict(n)
-	if p == nil || p.Outcome != watch.Answered {
-		return p == nil || facts.HealthyNodeProbes(v).AnyHealthy && facts.HealthyNodeProbes(v).Probe == nil
+// awaitsProbe reports whether a silent node, or a healthy one to compare it with, has yet to tell all that it can.
+func awaitsProbe(v *facts.View, n *watch.NodeRecord) bool {
+	probe := v.Verdict(n)
+	if probe == nil {
+		return true
 	}
-	// Failing requests show in the difference between readings.
-	return len(n.Calls) == 0 || len(n.Calls) < 3 && n.Calls[0].Err == "" && !n.Calls[0].Unchecked && !facts.CallsFail(v, n)
+	if probe.Outcome != watch.Answered {
+		healthy := facts.HealthyNodeProbes(v)
+		return healthy.AnyHealthy && healthy.Probe == nil
+	}
+	if len(n.Calls) == 0 {
+		return true
+	}
+	// Failing requests show only in the difference between readings of the kubelet's counters.
+	const enoughReadings = 3
+	countersReadable := n.Calls[0].Err == "" && !n.Calls[0].Unchecked
+	return countersReadable && len(n.Calls) < enoughReadings && !facts.CallsFail(v, n)
 }
 
-// awaitsRates reports whether a node waits for its disk, and the counters have yet to show who uses it.
-func awaitsRates(n *watch.NodeRecord) bool {
+// awaitsDiskRates reports whether a node waits for its disk, and the counters have yet to show who uses that.
+func awaitsDiskRates(n *watch.NodeRecord) bool {
 	s := n.LastSample()
 	if s == nil {
 		return n.SampleErr == ""

@@ -95,6 +95,8 @@ type Server struct {
 	DefaultSelector string `json:"defaultSelector,omitzero"`
 	// Kubectl holds the flags, quoted, that point kubectl at this cluster.
 	Kubectl Verbatim `json:"kubectl,omitzero"`
+	// Messages holds the user's own rows of the catalogue, so that a recording replays alike on any machine.
+	Messages Verbatim `json:"messages,omitzero"`
 	// Still marks a dump or a log: one picture, with nothing seen to arrive. Read it through [Snapshot.Covers].
 	Still bool `json:"still,omitzero"`
 	// Dump is set for a dump, which is never recorded.

@@ -7,38 +7,42 @@ import (
 	"kubevitals/watch"
 )
 
-// CommonestFailure returns the status whose count rose most between the first and the last counts of one run of the
-// kubelet.
+// CommonestFailure returns the HTTP status whose count rose most between the first and the last of the readings.
+// They are of the request counters of one run of a kubelet.
 func CommonestFailure(readings []*watch.Calls) (status string, count int) {
-	counted := slices.DeleteFunc(slices.Clone(readings), func(c *watch.Calls) bool { return c.Unchecked })
+	counted := Filter(readings, func(c *watch.Calls) bool { return !c.Unchecked })
 	if len(counted) < 2 {
 		return "", 0
 	}
-	first, last := counted[0], counted[len(counted)-1]
+	first := counted[0]
+	last := counted[len(counted)-1]
 	for _, s := range slices.Sorted(maps.Keys(last.Failed)) {
 		if rise := last.Failed[s] - first.Failed[s]; rise > count {
-			status, count = s, rise
+			status = s
+			count = rise
 		}
 	}
 	return status, count
 }
 
-// CallsWhileSilent returns the readings of a silent node's metrics, if its kubelet answers.
+// CallsWhileSilent returns the readings of a silent node's request counters, if its kubelet answers.
 func CallsWhileSilent(v *View, n *watch.NodeRecord) []*watch.Calls {
 	if p := v.Verdict(n); p == nil || p.Outcome != watch.Answered || !IsDown(v, n) || DowntimeExpected(v, n) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(n.Calls), func(c *watch.Calls) bool {
-		return c.Err != "" || !n.Guessed && c.At.Before(n.LastBeat)
+	return Filter(n.Calls, func(c *watch.Calls) bool {
+		beforeSilence := !n.Guessed && c.At.Before(n.LastBeat)
+		return c.Err == "" && !beforeSilence
 	})
 }
 
-// KubeletOfOtherName is the node name that the kubelet at a silent node's address goes by, if it is not this one's.
+// KubeletOfOtherName returns the reading in which the kubelet at a silent node's address goes by another name, or nil.
 func KubeletOfOtherName(v *View, n *watch.NodeRecord) *watch.Calls {
 	for _, c := range slices.Backward(CallsWhileSilent(v, n)) {
 		if c.Name == n.Name {
-			break
-		} else if c.Name != "" {
+			return nil
+		}
+		if c.Name != "" {
 			return c
 		}
 	}

@@ -10,42 +10,49 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Crash is why a pod's container ended, in its own words.
+// A Crash is why a pod's container ended, in the container's own words.
 type Crash struct {
-	// Cure is set if it met a limit of its node.
+	At time.Time
+	// Summary is to be added to a finding's summary. It is empty unless the quoted line is surely the reason.
+	Summary  string
+	Evidence string
+	// Cure is set if the container met a limit of its node.
 	Cure string
-	At   time.Time
-	// Summary is to be added to one. It is empty unless the line is surely the reason.
-	Summary, Evidence string
 }
 
-// CrashOf returns nil if neither its log nor its termination message has told anything.
+// CrashOf returns nil if neither the container's log nor its termination message has told anything.
 func CrashOf(v *View, p *watch.Pod, container string) *Crash {
 	i := slices.IndexFunc(p.Detail().Containers, func(c watch.Container) bool { return c.Name == container })
 	if i < 0 {
 		return nil
 	}
 	c := p.Detail().Containers[i]
-	quote := func(where, line string, sure bool) *Crash {
-		crash := &Crash{At: c.ExitedAt, Evidence: fmt.Sprintf("the %s of %s in pod %s: %s", where, c.Name, p.Name, line)}
-		if sure {
-			crash.Summary = ": " + words.Gist(line)
-		}
-		if row, details := catalog.Match(line, false); sure && row != nil && row.Shared {
-			crash.Summary, crash.Cure = crash.Summary+"; "+row.SayOfNode(details), row.Cure
-		}
-		return crash
+	quote := func(where, line string) *Crash {
+		return &Crash{At: c.ExitedAt, Evidence: fmt.Sprintf("the %s of %s in pod %s: %s", where, c.Name, p.Name, line)}
 	}
-	switch logged := v.Crashes[p.UID]; {
-	case c.ExitMessage != "":
-		return quote("termination message", c.ExitMessage, true)
+	if c.ExitMessage != "" {
+		return quote("termination message", c.ExitMessage).withReason(v, c.ExitMessage)
+	}
+	logged := v.Crashes[p.UID]
+	switch {
 	case logged == nil || logged.Container != c.Name:
+		return nil
 	case logged.Sure:
-		return quote("previous log", logged.Line, true)
+		return quote("previous log", logged.Line).withReason(v, logged.Line)
 	case logged.Line != "":
-		return quote("last line in the previous log", logged.Line, false)
+		return quote("last line in the previous log", logged.Line)
 	case logged.Err != "":
 		return &Crash{At: c.ExitedAt, Evidence: "its previous log was not read: " + logged.Err}
 	}
 	return nil
+}
+
+// withReason puts the line into the summary, with what it means if it tells of a limit of the node.
+func (c *Crash) withReason(v *View, line string) *Crash {
+	c.Summary = ": " + words.Gist(line)
+	if match := v.Catalog().Find(catalog.InLog, line); match != nil && match.Shared {
+		c.Summary += "; " + match.SayOfNode()
+		c.Cure = match.Cure
+	}
+	return c
 }

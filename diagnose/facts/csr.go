@@ -9,28 +9,33 @@ import (
 	"kubevitals/watch"
 )
 
-// SigningRequests lists a node's pending signing requests, oldest first.
+// csrRetryPatience is how old a kubelet's last request may be while it still waits.
+// It asks again every 15 minutes, and abandoned requests stay for a day.
+const csrRetryPatience = 35 * time.Minute
+
+// SigningRequests lists the pending signing requests that a node still waits for, the oldest first.
 func SigningRequests(v *View, node string) []*watch.CSR {
-	// A kubelet that still waits asks again every 15 minutes; abandoned requests stay for a day.
-	requests := Once(v, indexRequests)[node]
-	if len(requests) == 0 || v.Age(requests[len(requests)-1].Created) > 35*time.Minute {
+	requests := Once(v, findPendingRequests)[node]
+	if len(requests) == 0 || v.Age(requests[len(requests)-1].Created) > csrRetryPatience {
 		return nil
 	}
 	return requests
 }
 
-type pendingRequests map[string][]*watch.CSR
+type pendingRequestsByNode map[string][]*watch.CSR
 
-func indexRequests(v *View) pendingRequests {
-	pending := pendingRequests{}
-	for _, r := range slices.SortedFunc(maps.Values(v.CSRs), func(a, b *watch.CSR) int {
+func findPendingRequests(v *View) pendingRequestsByNode {
+	oldestFirst := slices.SortedFunc(maps.Values(v.CSRs), func(a, b *watch.CSR) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name))
-	}) {
+	})
+	pending := pendingRequestsByNode{}
+	for _, r := range oldestFirst {
 		if r.Pending {
 			pending[r.Node] = append(pending[r.Node], r)
-		} else { // an answer makes the earlier requests moot
-			pending[r.Node] = slices.DeleteFunc(pending[r.Node], func(old *watch.CSR) bool { return old.Serving == r.Serving })
+			continue
 		}
+		// An answer makes the earlier requests of the same kind moot.
+		pending[r.Node] = slices.DeleteFunc(pending[r.Node], func(old *watch.CSR) bool { return old.Serving == r.Serving })
 	}
 	return pending
 }

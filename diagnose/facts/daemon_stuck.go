@@ -10,7 +10,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// NameNodes names the rows' nodes within a sentence.
+// NameNodes names the rows' nodes within a sentence: one by its name, and more by their number.
 func NameNodes(rows []placement.Row) string {
 	if len(rows) == 1 {
 		return rows[0].Node
@@ -18,44 +18,75 @@ func NameNodes(rows []placement.Row) string {
 	return words.Count(len(rows), "node")
 }
 
-// PodPatience is how long a daemon pod may be in each state before it is a finding.
+// PodPatience is how long a daemon pod may be in each state before it is a finding. Other states have none.
 var PodPatience = map[placement.State]time.Duration{
-	placement.Starting: 5 * time.Minute, placement.Terminating: 2 * time.Minute, placement.Missing: time.Minute,
-	placement.Unschedulable: time.Minute, placement.NoImage: 30 * time.Second,
-	placement.Full: 10 * time.Second, placement.PortTaken: 10 * time.Second, placement.Evicted: time.Minute,
-	placement.Failed: time.Minute,
+	placement.Starting:      5 * time.Minute,
+	placement.Terminating:   2 * time.Minute,
+	placement.Missing:       time.Minute,
+	placement.Unschedulable: time.Minute,
+	placement.Evicted:       time.Minute,
+	placement.Failed:        time.Minute,
+	placement.NoImage:       30 * time.Second,
+	placement.Full:          10 * time.Second,
+	placement.PortTaken:     10 * time.Second,
 }
+
+// These replace PodPatience in particular cases.
+const (
+	// LabellingPatience is for a new node, whose role labels are added after it registers.
+	LabellingPatience = time.Minute
+	// AnnotationPatience is for a conflict that only an annotation shows. No admission plugin may be reading it.
+	AnnotationPatience = 30 * time.Second
+	// PreemptionPatience is for a pod with a priority, since preemption takes a while.
+	PreemptionPatience = 2 * time.Minute
+	// RecoveryPatience is for a node that has just come back. Pods often crash while its network comes up.
+	RecoveryPatience = 2 * time.Minute
+)
 
 // StuckRows returns the rows in these states, or in any if none is given, that
 // have outlasted their patience and are not on a node that may be down.
-func StuckRows(v *View, t *placement.Table, states ...placement.State) (rows []placement.Row) {
-	asOf, _ := v.PodsAsOf(t.Ref()) // a pod may have started since
+func StuckRows(v *View, t *placement.Table, states ...placement.State) []placement.Row {
+	asOf, _ := v.PodsAsOf(t.Ref()) // A pod may have started since.
+	var rows []placement.Row
 	for _, row := range t.Troubles {
 		if len(states) > 0 && !slices.Contains(states, row.State) {
 			continue
 		}
-		n, patience := v.Node(row.Node), PodPatience[row.State]
-		switch {
-		case row.State == placement.Conflict && n.Node.Created.After(t.Created) && v.Age(n.Node.Created) < time.Minute:
-			continue // role labels are added after a node registers
-		case row.State == placement.Conflict && row.Pod == nil && t.Added.Witness == nil && t.Refusal == nil:
-			patience = 30 * time.Second // the annotation may be one that no plugin reads
-		case row.State == placement.Full && row.Pod != nil && row.Pod.Priority > 0:
-			patience = 2 * time.Minute // preemption takes a while
-		case row.State == placement.Crashing && len(n.Transitions) > 1 && n.Readiness() == watch.Ready &&
-			v.Age(n.Since()) < 2*time.Minute:
-			continue // pods often crash while their node's network comes up
-		case len(t.ByNode[row.Node].Replaced) >= 2 && row.Pod != nil && row.Pod.Ended():
-			patience = 0 // each pod is new, but the trouble is not
+		n := v.Node(row.Node)
+		if nodeIsSettling(v, t, n, row) || asOf.Sub(row.Since) < patienceInDump(v, row, rowPatience(t, row)) {
+			continue
 		}
-		patience = patienceInDump(v, row, patience)
+		daemonsOwnFault := row.State == placement.Conflict || row.State == placement.Refused || row.State == placement.NoImage
 		nodeLeaving := DowntimeExpected(v, n) && (IsDown(v, n) || !n.OnlyCordoned())
-		ownFault := row.State == placement.Conflict || row.State == placement.Refused || row.State == placement.NoImage
-		if asOf.Sub(row.Since) >= patience && (ownFault || !nodeLeaving) {
+		if daemonsOwnFault || !nodeLeaving {
 			rows = append(rows, row)
 		}
 	}
 	return rows
+}
+
+// nodeIsSettling reports whether the node is so new, or so newly back, that the row's trouble may pass by itself.
+func nodeIsSettling(v *View, t *placement.Table, n *watch.NodeRecord, row placement.Row) bool {
+	switch row.State {
+	case placement.Conflict:
+		return n.Node.Created.After(t.Created) && v.Age(n.Node.Created) < LabellingPatience
+	case placement.Crashing:
+		return len(n.Transitions) > 1 && n.Readiness() == watch.Ready && v.Age(n.Since()) < RecoveryPatience
+	}
+	return false
+}
+
+func rowPatience(t *placement.Table, row placement.Row) time.Duration {
+	unconfirmed := row.Pod == nil && t.Added.Witness == nil && t.Refusal == nil
+	switch {
+	case row.State == placement.Conflict && unconfirmed:
+		return AnnotationPatience
+	case row.State == placement.Full && row.Pod != nil && row.Pod.Priority > 0:
+		return PreemptionPatience
+	case len(t.ByNode[row.Node].Replaced) >= 2 && row.Pod != nil && row.Pod.Ended():
+		return 0 // Each pod is new, but the trouble is not.
+	}
+	return PodPatience[row.State]
 }
 
 // patienceInDump allows no time to a state that is a fault in itself, if a dump's date cannot show that it is brief.
@@ -67,33 +98,36 @@ func patienceInDump(v *View, row placement.Row, patience time.Duration) time.Dur
 	return patience
 }
 
-// StuckRowsWithoutNode is Stuck for the pods whose nodes a dump lacks.
+// StuckRowsWithoutNode is StuckRows for the pods whose nodes a dump lacks.
 func StuckRowsWithoutNode(v *View, t *placement.Table, states ...placement.State) []placement.Row {
-	return slices.DeleteFunc(slices.Clone(t.Loose), func(row placement.Row) bool {
-		return len(states) > 0 && !slices.Contains(states, row.State) ||
-			v.Age(row.Since) < patienceInDump(v, row, PodPatience[row.State])
+	return Filter(t.Loose, func(row placement.Row) bool {
+		wanted := len(states) == 0 || slices.Contains(states, row.State)
+		return wanted && v.Age(row.Since) >= patienceInDump(v, row, PodPatience[row.State])
 	})
 }
 
-type pluginTroubles map[string]pluginTrouble
+// FailingNetworkPlugin returns a network plugin whose own pod is stuck on the node, with its row there, or nil.
+func FailingNetworkPlugin(v *View, node string) (*placement.Table, placement.Row) {
+	plugin := Once(v, findStuckPlugins)[node]
+	return plugin.table, plugin.row
+}
 
-type pluginTrouble struct {
+type stuckPluginsByNode map[string]stuckPlugin
+
+type stuckPlugin struct {
 	table *placement.Table
 	row   placement.Row
 }
 
-// FailingNetworkPlugin returns a network plugin whose own pod is stuck on the node, or nil.
-func FailingNetworkPlugin(v *View, node string) (*placement.Table, placement.Row) {
-	found := Once(v, func(v *View) pluginTroubles {
-		all := pluginTroubles{}
-		for _, t := range v.Tables {
-			if t.InstallsCNI {
-				for _, row := range StuckRows(v, t, placement.Starting, placement.Crashing) {
-					all[row.Node] = pluginTrouble{t, row}
-				}
-			}
+func findStuckPlugins(v *View) stuckPluginsByNode {
+	plugins := stuckPluginsByNode{}
+	for _, t := range v.Tables {
+		if !t.InstallsCNI {
+			continue
 		}
-		return all
-	})[node]
-	return found.table, found.row
+		for _, row := range StuckRows(v, t, placement.Starting, placement.Crashing) {
+			plugins[row.Node] = stuckPlugin{t, row}
+		}
+	}
+	return plugins
 }

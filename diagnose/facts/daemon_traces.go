@@ -6,17 +6,20 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"kubevitals/watch"
 )
 
-// LoopTraces are what a loop leaves in a dump, where no pod can be seen to come and go.
+// LoopTraces are what a DaemonSet's loop leaves in a dump, where no pod can be seen to come and go.
 type LoopTraces struct {
-	// Event has counted the pods, if any has.
+	// Event has counted the pods, if any event has.
 	Event *watch.Event
-	// Rejected are pods that their kubelet refused for Reason, one after another. Events may give the reason too.
+	// Rejected are pods that their kubelet refused, one after another.
 	Rejected []*watch.Pod
-	Reason   string
-	Nodes    []string
+	// Reason is why pods were refused, by their status or by events.
+	Reason string
+	Nodes  []string
 }
 
 // FindLoopTraces returns nil unless the view is of a dump that shows the DaemonSet to loop.
@@ -28,64 +31,78 @@ func FindLoopTraces(v *View, d *watch.DaemonSetRecord) *LoopTraces {
 	if t.Event == nil && t.Rejected == nil {
 		return nil
 	}
-	for _, p := range t.Rejected {
-		t.Nodes = append(t.Nodes, p.Node)
-	}
-	for _, p := range allPods(d) {
+	nodes := sets.New[string]()
+	for _, p := range presentAndEndedPods(d) {
 		if refusedByKubelet(p) {
-			t.Reason, t.Nodes = p.Detail().Reason, append(t.Nodes, p.Node)
+			t.Reason = p.Detail().Reason
+			nodes.Insert(p.Node)
 		}
 	}
 	for _, s := range v.Signals {
-		ofDaemon := s.Object.Kind == watch.KindPod && s.Object.Namespace == d.Namespace && namedAfter(s.Object.Name, d)
-		if ofDaemon && (s.Reason == "Evicted" || RejectedForLabel(s.Reason)) {
-			t.Reason, t.Nodes = cmp.Or(t.Reason, s.Reason), append(t.Nodes, s.Node)
+		ofItsPod := s.Object.Kind == watch.KindPod && s.Object.Namespace == d.Namespace && namedAfter(s.Object.Name, d)
+		if ofItsPod && (s.Reason == "Evicted" || RejectedForLabel(s.Reason)) {
+			t.Reason = cmp.Or(t.Reason, s.Reason)
+			nodes.Insert(s.Node)
 		}
 	}
 	for _, e := range d.Events {
-		if m := failedPodEvent.FindStringSubmatch(e.Message); m != nil && v.Age(e.Last) < Window {
-			t.Nodes = append(t.Nodes, nodeAmong(d, m[1], m[2]))
+		if v.Age(e.Last) < Window {
+			nodes.Insert(nodeOfFailedPod(d, e))
 		}
 	}
-	slices.Sort(t.Nodes)
-	t.Nodes = slices.DeleteFunc(slices.Compact(t.Nodes), func(name string) bool { return name == "" })
+	t.Nodes = sets.List(nodes.Delete(""))
 	return t
 }
 
-// RejectedForLabel reports whether a kubelet's reason for refusing a pod is that its node does not match the pod's selector.
+// RejectedForLabel reports whether a kubelet's reason for refusing a pod is that its node does not match the selector.
 func RejectedForLabel(reason string) bool {
 	return reason == "MatchNodeSelector" || reason == "NodeAffinity"
 }
 
 var failedPodEvent = regexp.MustCompile(`Found failed daemon pod \S+/(\S+) on node ([^\s,]+)`)
 
-// nodeAmong allows for an old controller, which swaps the names of the pod and the node.
-func nodeAmong(d *watch.DaemonSetRecord, pod, node string) string {
-	if namedAfter(node, d) {
-		return pod
+// nodeOfFailedPod returns the node that the controller's event about a failed pod names. It is empty for other events.
+func nodeOfFailedPod(d *watch.DaemonSetRecord, e *watch.Event) string {
+	names := failedPodEvent.FindStringSubmatch(e.Message)
+	if names == nil {
+		return ""
 	}
-	return node
+	if namedAfter(names[2], d) { // An old controller swaps the names of the pod and the node.
+		return names[1]
+	}
+	return names[2]
 }
 
-// namedAfter reports whether that could be the name of one of its pods.
-func namedAfter(pod string, d *watch.DaemonSetRecord) bool {
-	return pod[:max(0, len(pod)-len("-abcde"))] == d.Name
+// namedAfter reports whether the name could be that of one of the DaemonSet's pods.
+func namedAfter(name string, d *watch.DaemonSetRecord) bool {
+	return name[:max(0, len(name)-len("-abcde"))] == d.Name
 }
 
-// countingEvent finds one that still goes on, and has counted far more pods than nodes that come and go would need.
-func countingEvent(v *View, d *watch.DaemonSetRecord) (most *watch.Event) {
+// loopingEventCounts gives, by an event's reason, the count from which it shows a loop.
+var loopingEventCounts = map[string]int{"FailedDaemonPod": 100, "SuccessfulCreate": 1000, "SuccessfulDelete": 1000}
+
+// countingEvent finds an event that still goes on, and has counted far more pods than nodes that come and go would need.
+func countingEvent(v *View, d *watch.DaemonSetRecord) *watch.Event {
+	const (
+		podsPerNode  = 50
+		slowestCycle = 30 * time.Second
+		maxCount     = 1e8 // A higher count would overflow a duration.
+	)
+	var highest *watch.Event
 	for _, e := range d.Events {
-		least := map[string]int{"FailedDaemonPod": 100, "SuccessfulCreate": 1000, "SuccessfulDelete": 1000}[e.Reason]
-		many := least > 0 && e.Count >= max(least, 50*d.Desired)
-		quick := e.Last.Sub(e.First) <= time.Duration(min(e.Count, 1e8))*30*time.Second
-		if many && quick && v.Age(e.Last) < Window && (most == nil || e.Count > most.Count) {
-			most = e
+		least, counts := loopingEventCounts[e.Reason]
+		if !counts || e.Count < max(least, podsPerNode*d.Desired) || v.Age(e.Last) >= Window {
+			continue
+		}
+		quick := e.Last.Sub(e.First) <= time.Duration(min(e.Count, maxCount))*slowestCycle
+		if quick && (highest == nil || e.Count > highest.Count) {
+			highest = e
 		}
 	}
-	return most
+	return highest
 }
 
-func allPods(d *watch.DaemonSetRecord) []*watch.Pod {
+func presentAndEndedPods(d *watch.DaemonSetRecord) []*watch.Pod {
 	pods := slices.Clone(d.Pods)
 	for _, ended := range d.Ended {
 		pods = append(pods, ended.Pod)
@@ -93,27 +110,32 @@ func allPods(d *watch.DaemonSetRecord) []*watch.Pod {
 	return pods
 }
 
+// refusedByKubelet reports whether the kubelet rejected or evicted the pod, other than for a shutdown.
 func refusedByKubelet(p *watch.Pod) bool {
-	return neverAdmitted(p) && p.Detail().Reason != "NodeShutdown" && p.Detail().Reason != "Terminated" &&
-		p.Detail().Reason != "Shutdown" || p.Ended() && p.Detail().Reason == "Evicted"
+	switch p.Detail().Reason {
+	case "Evicted":
+		return p.Ended()
+	case "NodeShutdown", "Terminated", "Shutdown":
+		return false
+	}
+	return neverAdmitted(p)
 }
 
-// rejectedInTurn finds three or more new pods that were refused on one node. Where a table does not name the nodes,
-// they must be seen to go as well, since a node's one failed pod may stay for minutes.
-func rejectedInTurn(v *View, d *watch.DaemonSetRecord) (pods []*watch.Pod) {
+// rejectedInTurn finds several new pods that were refused on one node. Where a table does not name the nodes,
+// the pods must be seen to go as well, since a node's one failed pod may stay for minutes.
+func rejectedInTurn(v *View, d *watch.DaemonSetRecord) []*watch.Pod {
 	byNode := map[string][]*watch.Pod{}
-	for _, p := range allPods(d) {
-		if refusedByKubelet(p) && v.Age(p.Created) < 2*time.Minute {
+	for _, p := range presentAndEndedPods(d) {
+		if refusedByKubelet(p) && v.Age(p.Created) < LoopSpan {
 			byNode[p.Node] = append(byNode[p.Node], p)
 		}
 	}
-	for node, there := range byNode {
-		going := slices.ContainsFunc(there, func(p *watch.Pod) bool {
-			return p.Deleting || v.Age(p.Created) < 10*time.Second
-		})
-		if len(there) >= 3 && (node != "" || going) {
-			pods = append(pods, there...)
+	comesOrGoes := func(p *watch.Pod) bool { return p.Deleting || v.Age(p.Created) < 10*time.Second }
+	var rejected []*watch.Pod
+	for node, pods := range byNode {
+		if len(pods) >= LoopReplacements && (node != "" || slices.ContainsFunc(pods, comesOrGoes)) {
+			rejected = append(rejected, pods...)
 		}
 	}
-	return SortedPods(pods)
+	return SortedPods(rejected)
 }

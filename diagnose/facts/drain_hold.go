@@ -6,126 +6,160 @@ import (
 	"strings"
 	"time"
 
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-// A DrainHold is what keeps one pod on its node.
+// A DrainHold is what keeps one pod on a node that is being drained.
 type DrainHold struct {
-	Pod *watch.Pod
-	// Why completes a sentence that begins with the pod, and Kind is the same without any names.
-	Why, Kind string
+	Pod  *watch.Pod
+	Kind HoldKind
+	// Why completes a sentence that begins with the pod.
+	Why string
+	// Advice is what to do about the hold, and Command goes with it.
+	Advice, Command string
+	// Since is set if the hold tells its own start.
+	Since time.Time
+	// AwaitedPodCreated is when the pod was made whose readiness a budget waits for, if there is one.
+	AwaitedPodCreated time.Time
+	// BudgetRanOut is since when the pod's budget has allowed no eviction, if that is known.
+	BudgetRanOut time.Time
+}
+
+// A HoldKind is what holds of one sort have in common.
+type HoldKind struct {
+	Fault finding.Fault
+	// Text describes such holds on many nodes.
+	Text string
 	// Patience is how long the wait may be normal.
 	Patience time.Duration
-	// Since is set if the hold tells its own start.
-	// Moved is when the pod that it waits for was made.
-	Since, Moved    time.Time
-	Advice, Command string
-	// RanOut is since when its budget has allowed no eviction, if that is known.
-	RanOut time.Time
 }
 
-// How long a drain may wait for each kind of hold.
+// These say how long a drain may wait.
 const (
-	hopelessHoldPatience = 2 * time.Minute
+	// HopelessHoldPatience is for a hold that waiting will not end.
+	HopelessHoldPatience = 2 * time.Minute
 	// DrainPatience is for a budget that waits for pods to start elsewhere, and for whatever we cannot name.
 	DrainPatience = 10 * time.Minute
-	// doNotDisruptPatience is for a pod that has asked to finish its work.
-	doNotDisruptPatience = time.Hour
+	// DoNotDisruptPatience is for a pod that has asked to finish its work.
+	DoNotDisruptPatience = time.Hour
 )
 
-// DrainHolds lists those on the node, the least hopeful first, and counts the pods that a drain still has to remove.
-func DrainHolds(v *View, n *watch.NodeRecord) (holds []DrainHold, left int) {
+var (
+	heldByAnnotation  = HoldKind{"do-not-disrupt", "pods ask not to be disrupted", DoNotDisruptPatience}
+	heldByTermination = HoldKind{"pod-does-not-end", "pods do not end", HopelessHoldPatience}
+	heldByTwoBudgets  = HoldKind{"two-budgets", "pods are under two budgets", HopelessHoldPatience}
+	heldByOperator    = HoldKind{"operator-budget", "operators hold their pods", DrainPatience}
+	heldForEver       = HoldKind{"budget-never-allows", "budgets can never allow it", HopelessHoldPatience}
+	heldUntilHealthy  = HoldKind{"budget-waits", "budgets wait for healthy pods", DrainPatience}
+)
+
+// DrainHolds lists the holds on the node, the least hopeful first, and counts the pods that a drain still has to remove.
+func DrainHolds(v *View, n *watch.NodeRecord) (holds []*DrainHold, podsLeft int) {
 	for _, p := range n.Pods {
-		if !p.Drainable() || p.Ended() && !p.Deleting {
+		if !p.Drainable() || (p.Ended() && !p.Deleting) {
 			continue
 		}
-		left++
-		if h := holdOn(v, n, p); h.Why != "" {
-			h.Pod = p
-			holds = append(holds, h)
+		podsLeft++
+		if hold := holdOn(v, n, p); hold != nil {
+			hold.Pod = p
+			holds = append(holds, hold)
 		}
 	}
-	slices.SortFunc(holds, func(a, b DrainHold) int {
-		return cmp.Or(cmp.Compare(a.Patience, b.Patience), strings.Compare(a.Pod.Name, b.Pod.Name))
+	slices.SortFunc(holds, func(a, b *DrainHold) int {
+		return cmp.Or(cmp.Compare(a.Kind.Patience, b.Kind.Patience), strings.Compare(a.Pod.Name, b.Pod.Name))
 	})
-	return holds, left
+	return holds, podsLeft
 }
 
-func holdOn(v *View, n *watch.NodeRecord, p *watch.Pod) DrainHold {
-	switch key := p.AsksToStay(v.Now); {
-	case p.Deleting:
+// holdOn returns what keeps the pod on its node, or nil.
+func holdOn(v *View, n *watch.NodeRecord, p *watch.Pod) *DrainHold {
+	if p.Deleting {
 		return terminationHold(v, n, p)
-	case key != "" && n.Node.Deleting:
-		return DrainHold{
-			Why: "has the annotation " + key, Kind: "pods ask not to be disrupted", Patience: doNotDisruptPatience,
+	}
+	if annotation := p.AsksToStay(v.Now); annotation != "" && n.Node.Deleting {
+		return &DrainHold{
+			Kind:    heldByAnnotation,
+			Why:     "has the annotation " + annotation,
 			Advice:  "If it may be stopped, remove the annotation",
-			Command: v.Server.Command("annotate", "pod", p.Name, "-n", p.Namespace, key+"-"),
+			Command: v.Server.Command("annotate", "pod", p.Name, "-n", p.Namespace, annotation+"-"),
 		}
 	}
 	return budgetHold(v, p)
 }
 
-func terminationHold(v *View, n *watch.NodeRecord, p *watch.Pod) DrainHold {
+func terminationHold(v *View, n *watch.NodeRecord, p *watch.Pod) *DrainHold {
 	detail := p.Detail()
-	if v.Age(detail.DeleteBy) < hopelessHoldPatience {
-		return DrainHold{}
+	if v.Age(detail.DeleteBy) < HopelessHoldPatience {
+		return nil
 	}
-	h := DrainHold{
-		Kind: "pods do not end", Patience: hopelessHoldPatience, Since: detail.DeleteBy, Advice: "See why it does not end",
+	hold := &DrainHold{
+		Kind:    heldByTermination,
+		Since:   detail.DeleteBy,
+		Advice:  "See why it does not end",
 		Command: v.Server.Command("describe", "pod", p.Name, "-n", p.Namespace),
 	}
-	switch failure, _ := PodFailureOf(v, p); {
+	failure, _ := PodFailureOf(v, p)
+	switch {
 	case failure.Said != "":
-		h.Why = "cannot be stopped: " + words.Gist(failure.Said)
+		hold.Why = "cannot be stopped: " + words.Gist(failure.Said)
 	case len(detail.Finalizers) > 0:
-		h.Why, h.Advice = "is held by the finalizer "+words.List(detail.Finalizers, 2), "Look at that finalizer's controller"
+		hold.Why = "is held by the finalizer " + words.List(detail.Finalizers, 2)
+		hold.Advice = "Look at that finalizer's controller"
 	case n.Readiness() == watch.Unknown:
-		h.Why = "waits for its silent kubelet to confirm that it has stopped"
+		hold.Why = "waits for its silent kubelet to confirm that it has stopped"
 	default:
-		h.Why = "should have ended " + v.Ago(detail.DeleteBy) + " ago, and its kubelet has not stopped it"
+		hold.Why = "should have ended " + v.Ago(detail.DeleteBy) + " ago, and its kubelet has not stopped it"
 	}
-	return h
+	return hold
 }
 
-// Budgets are those that we watch.
+// Budgets returns the disruption budgets that we watch.
 func Budgets(v *View) workload.Budgets {
 	return Once(v, func(v *View) workload.Budgets { return workload.BudgetsOf(v.Snapshot) })
 }
 
-func budgetHold(v *View, p *watch.Pod) DrainHold {
+func budgetHold(v *View, p *watch.Pod) *DrainHold {
 	verdict := Budgets(v).Judge(p)
 	if !verdict.Holds() {
-		return DrainHold{}
+		return nil
 	}
-	h := DrainHold{
-		Why: verdict.Why, Patience: hopelessHoldPatience, Command: v.Server.Command("get", "poddisruptionbudgets", "-n", p.Namespace),
+	hold := &DrainHold{
+		Why:          verdict.Why,
+		Command:      v.Server.Command("get", "poddisruptionbudgets", "-n", p.Namespace),
+		BudgetRanOut: verdict.Budget.RanOut,
 	}
-	h.RanOut = verdict.Budget.RanOut
 	switch verdict.Answer {
 	case workload.Twice:
-		h.Kind, h.Advice = "pods are under two budgets", "Make only one of them select it"
+		hold.Kind = heldByTwoBudgets
+		hold.Advice = "Make only one of them select it"
 	case workload.Operator:
-		h.Kind, h.Advice, h.Patience = "operators hold their pods", "See why that operator does not let it go", DrainPatience
+		hold.Kind = heldByOperator
+		hold.Advice = "See why that operator does not let it go"
 	case workload.Never:
-		h.Kind, h.Advice = "budgets can never allow it", "Add a replica, or loosen the budget"
+		hold.Kind = heldForEver
+		hold.Advice = "Add a replica, or loosen the budget"
 	default:
-		h.Why += budgetWaitsFor(v, verdict.Budget)
-		h.Kind, h.Advice, h.Patience = "budgets wait for healthy pods", "Make its other pods ready", DrainPatience
-		h.Moved = Once(v, indexStarting)[p.Workload()]
-		if h.RanOut.IsZero() {
-			h.RanOut = lastFailure(v, verdict.Budget)
+		hold.Kind = heldUntilHealthy
+		hold.Advice = "Make its other pods ready"
+		if pending := unschedulablePodUnder(v, verdict.Budget); pending != nil {
+			hold.Why += "; " + workload.WhyUnready(v.Snapshot, pending)
+		}
+		hold.AwaitedPodCreated = Once(v, findNewestStarting)[p.Workload()]
+		if hold.BudgetRanOut.IsZero() {
+			hold.BudgetRanOut = lastFailureUnder(v, verdict.Budget)
 		}
 	}
-	return h
+	return hold
 }
 
-type newestByWorkload map[watch.Ref]time.Time
+type creationByWorkload map[watch.Ref]time.Time
 
-// indexStarting gives the creation of each workload's newest pod that has a node and is not ready yet.
-func indexStarting(v *View) newestByWorkload {
-	newest := newestByWorkload{}
+// findNewestStarting gives the creation of each workload's newest pod that has a node and is not ready yet.
+func findNewestStarting(v *View) creationByWorkload {
+	newest := creationByWorkload{}
 	for n := range v.Registered() {
 		for _, p := range n.Pods {
 			if !p.Ready && p.Created.After(newest[p.Workload()]) {
@@ -138,18 +172,20 @@ func indexStarting(v *View) newestByWorkload {
 
 type unreadyByNamespace map[string][]*watch.Pod
 
-// lastFailure is when a pod under the budget last became unready, for servers whose budgets keep no time.
-func lastFailure(v *View, b workload.Budget) (last time.Time) {
-	unready := Once(v, func(v *View) unreadyByNamespace {
-		all := unreadyByNamespace{}
-		for p := range v.Pods() {
-			if !p.Ready && !p.Ended() {
-				all[p.Namespace] = append(all[p.Namespace], p)
-			}
+func findUnreadyPods(v *View) unreadyByNamespace {
+	unready := unreadyByNamespace{}
+	for p := range v.Pods() {
+		if !p.Ready && !p.Ended() {
+			unready[p.Namespace] = append(unready[p.Namespace], p)
 		}
-		return all
-	})
-	for _, p := range unready[b.Object.Namespace] {
+	}
+	return unready
+}
+
+// lastFailureUnder is when a pod under the budget last became unready. It serves where budgets keep no time.
+func lastFailureUnder(v *View, b workload.Budget) time.Time {
+	var last time.Time
+	for _, p := range Once(v, findUnreadyPods)[b.Object.Namespace] {
 		if since := cmp.Or(p.ReadySince, p.Created); since.After(last) && b.Covers(p) {
 			last = since
 		}
@@ -157,12 +193,12 @@ func lastFailure(v *View, b workload.Budget) (last time.Time) {
 	return last
 }
 
-// budgetWaitsFor tells of a pod under the budget that has nowhere to go.
-func budgetWaitsFor(v *View, b workload.Budget) string {
+// unschedulablePodUnder returns a pod under the budget that has nowhere to go, or nil.
+func unschedulablePodUnder(v *View, b workload.Budget) *watch.Pod {
 	for _, p := range v.Unplaced() {
 		if p.Detail().Message != "" && b.Covers(p) {
-			return "; " + workload.WhyUnready(v.Snapshot, p)
+			return p
 		}
 	}
-	return ""
+	return nil
 }

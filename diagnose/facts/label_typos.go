@@ -9,49 +9,63 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// NearestLabel finds a label on some node that want, which none has, was probably meant to be.
+// NearestLabel finds the label on some node that want, which no node has, was probably meant to be.
 func NearestLabel(v *View, want Label) (Label, bool) {
-	index := CountLabels(v)
-	near, known := index.near[want]
-	if !known && index.Nodes[want] == 0 {
-		for have := range index.Nodes {
-			if want.meant(have) && (near == Label{} || have.String() < near.String()) {
-				near = have
+	counts := CountLabels(v)
+	nearest, known := counts.nearest[want]
+	if !known && counts.Nodes[want] == 0 {
+		for have := range counts.Nodes {
+			// Of several, the first in the alphabet is taken, so that the answer is always the same.
+			if mayBeMeant(want, have) && (nearest == Label{} || have.String() < nearest.String()) {
+				nearest = have
 			}
 		}
-		index.near[want] = near
+		counts.nearest[want] = nearest
 	}
-	return near, near != Label{}
+	return nearest, nearest != Label{}
 }
 
-// meant reports whether l is probably a slip, or an old name, for have.
-func (l Label) meant(have Label) bool {
-	switch {
-	case have.Key == l.Key:
-		return l.Key != corev1.LabelHostname && IsTypo(l.Value, have.Value)
-	case have.Value == l.Value:
-		return currentName(have.Key) == currentName(l.Key) || IsTypo(l.Key, have.Key)
+// mayBeMeant reports whether want is probably a typo, or an old name, for have.
+func mayBeMeant(want, have Label) bool {
+	if have.Key == want.Key {
+		return want.Key != corev1.LabelHostname && IsTypo(want.Value, have.Value)
 	}
-	return l.Value == "true" && have.Value == "" && currentName(have.Key) == currentName(l.Key)
+	renamed := currentKeys.Replace(have.Key) == currentKeys.Replace(want.Key)
+	if have.Value == want.Value {
+		return renamed || IsTypo(want.Key, have.Key)
+	}
+	return renamed && want.Value == "true" && have.Value == "" // Role labels have had both values.
 }
 
-var currentName = strings.NewReplacer("failure-domain.beta.", "topology.", "beta.kubernetes.io/instance",
-	"node.kubernetes.io/instance", "beta.kubernetes.io", "kubernetes.io",
-	"node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane").Replace
+// currentKeys replaces deprecated label keys with today's.
+var currentKeys = strings.NewReplacer(
+	"failure-domain.beta.", "topology.",
+	"beta.kubernetes.io/instance", "node.kubernetes.io/instance",
+	"beta.kubernetes.io", "kubernetes.io",
+	"node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane",
+)
 
-// Siblings such as zone-a and zone-b, or pool1 and pool2, are not slips.
-var sibling = regexp.MustCompile(`\d+[a-z]?|[-_.][a-z]$`)
+// siblingMark matches what tells siblings apart, such as zone-a and zone-b, or pool1 and pool2. Those are no typos.
+var siblingMark = regexp.MustCompile(`\d+[a-z]?|[-_.][a-z]$`)
 
-// IsTypo reports whether a could be b mistyped: one letter, two swapped, or the case.
+// IsTypo reports whether a could be b mistyped: by one letter, by two that are swapped, or by its case.
 func IsTypo(a, b string) bool {
-	if a == b || min(len(a), len(b)) < 3 || sibling.ReplaceAllString(a, "") == sibling.ReplaceAllString(b, "") {
+	siblings := siblingMark.ReplaceAllString(a, "") == siblingMark.ReplaceAllString(b, "")
+	if siblings || min(len(a), len(b)) < 3 {
 		return false
 	}
-	a, b = strings.ToLower(a), strings.ToLower(b)
-	distance := levenshtein.ComputeDistance(a, b)
-	if distance == 1 && len(a) == len(b) {
-		return len(a) > 4 // ssd and hdd, gpu and cpu
+	a = strings.ToLower(a)
+	b = strings.ToLower(b)
+	switch levenshtein.ComputeDistance(a, b) {
+	case 0:
+		return true
+	case 1:
+		// Short words that differ in one letter are often two words, such as gpu and cpu.
+		return len(a) != len(b) || len(a) > 4
+	case 2:
+		return slices.Equal(sortedLetters(a), sortedLetters(b))
 	}
-	return distance <= 1 ||
-		distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+	return false
 }
+
+func sortedLetters(s string) []byte { return slices.Sorted(slices.Values([]byte(s))) }

@@ -12,14 +12,6 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file compares nodes by their labels and versions.
-
-// LabelCounts holds how many nodes have each label.
-type LabelCounts struct {
-	Nodes map[Label]int
-	near  map[Label]Label
-}
-
 // A Label is a node's label, or another trait in that form.
 type Label struct{ Key, Value string }
 
@@ -27,53 +19,88 @@ func (l Label) String() string { return l.Key + "=" + l.Value }
 
 // traitsOf lists a node's labels, and what else sets nodes apart.
 func traitsOf(n *watch.Node) []Label {
-	all := []Label{{"kubelet version", n.Kubelet}, {"runtime", n.Runtime}}
-	for k, value := range n.Labels {
-		all = append(all, Label{k, value})
+	traits := []Label{{"kubelet version", n.Kubelet}, {"runtime", n.Runtime}}
+	for key, value := range n.Labels {
+		traits = append(traits, Label{key, value})
 	}
-	return all
+	return traits
 }
 
-// LabelsInCommon names what these nodes have that hardly any other has, or is empty.
-func LabelsInCommon(v *View, nodes []string) string {
+// countTraits returns how many of the nodes have each trait.
+func countTraits(nodes []*watch.Node) map[Label]int {
 	counts := map[Label]int{}
-	for _, name := range nodes {
-		if n := v.Node(name); n != nil && n.Node != nil {
-			for _, l := range traitsOf(n.Node) {
-				counts[l]++
-			}
+	for _, n := range nodes {
+		for _, l := range traitsOf(n) {
+			counts[l]++
 		}
 	}
-	_, total := v.ReadyNodes()
-	if len(nodes) < 2 || len(nodes) == total {
-		return ""
-	}
-	maps.DeleteFunc(counts, func(l Label, count int) bool {
-		everywhere := CountLabels(v).Nodes[l]
-		return count < len(nodes) || everywhere == total || everywhere > count+count/10
-	})
-	var names []string
-	for _, l := range slices.SortedFunc(maps.Keys(counts), func(a, b Label) int {
-		return cmp.Or(displayRank(a.Key)-displayRank(b.Key), cmp.Compare(a.Key, b.Key))
-	}) {
-		names = append(names, l.String())
-	}
-	return strings.Join(names[:min(2, len(names))], " and ")
+	return counts
 }
 
-// WantedLabels lists the labels that a template asks for.
-func WantedLabels(d *watch.DaemonSet) (labels []Label) {
-	for _, k := range slices.Sorted(maps.Keys(d.Selector)) {
-		labels = append(labels, Label{k, d.Selector[k]})
+// LabelCounts holds how many nodes have each label.
+type LabelCounts struct {
+	Nodes map[Label]int
+	// nearest remembers the answers of NearestLabel.
+	nearest map[Label]Label
+}
+
+// CountLabels counts the labels of all nodes.
+func CountLabels(v *View) *LabelCounts {
+	return PerLayout(v, func(v *View) *LabelCounts {
+		var nodes []*watch.Node
+		for n := range v.Registered() {
+			nodes = append(nodes, n.Node)
+		}
+		return &LabelCounts{Nodes: countTraits(nodes), nearest: map[Label]Label{}}
+	})
+}
+
+// LabelsInCommon names up to two labels that all these nodes have and hardly any other has. It may be empty.
+func LabelsInCommon(v *View, names []string) string {
+	_, total := v.ReadyNodes()
+	if len(names) < 2 || len(names) == total {
+		return ""
 	}
-	for _, term := range cmp.Or(d.Affinity, &corev1.NodeSelector{}).NodeSelectorTerms {
-		for _, r := range term.MatchExpressions {
-			if r.Operator == corev1.NodeSelectorOpExists {
-				labels = append(labels, Label{Key: r.Key})
-			}
-			for _, value := range r.Values {
-				if r.Operator == corev1.NodeSelectorOpIn {
-					labels = append(labels, Label{r.Key, value})
+	var nodes []*watch.Node
+	for _, name := range names {
+		if n := v.RegisteredNode(name); n != nil {
+			nodes = append(nodes, n.Node)
+		}
+	}
+	var common []Label
+	for l, count := range countTraits(nodes) {
+		if count < len(names) {
+			continue
+		}
+		if inCluster := CountLabels(v).Nodes[l]; inCluster != total && inCluster <= count+count/10 {
+			common = append(common, l)
+		}
+	}
+	slices.SortFunc(common, func(a, b Label) int { return compareLabelKeys(a.Key, b.Key) })
+	var texts []string
+	for _, l := range First(common, 2) {
+		texts = append(texts, l.String())
+	}
+	return strings.Join(texts, " and ")
+}
+
+// WantedLabels lists the labels that a DaemonSet's template asks for, by its selector and its affinity.
+func WantedLabels(d *watch.DaemonSet) []Label {
+	var labels []Label
+	for _, key := range slices.Sorted(maps.Keys(d.Selector)) {
+		labels = append(labels, Label{key, d.Selector[key]})
+	}
+	if d.Affinity == nil {
+		return labels
+	}
+	for _, term := range d.Affinity.NodeSelectorTerms {
+		for _, requirement := range term.MatchExpressions {
+			switch requirement.Operator {
+			case corev1.NodeSelectorOpExists:
+				labels = append(labels, Label{Key: requirement.Key})
+			case corev1.NodeSelectorOpIn:
+				for _, value := range requirement.Values {
+					labels = append(labels, Label{requirement.Key, value})
 				}
 			}
 		}
@@ -81,26 +108,17 @@ func WantedLabels(d *watch.DaemonSet) (labels []Label) {
 	return labels
 }
 
-// CountLabels counts the labels of all nodes.
-func CountLabels(v *View) *LabelCounts {
-	return PerLayout(v, func(v *View) *LabelCounts {
-		counts := &LabelCounts{Nodes: map[Label]int{}, near: map[Label]Label{}}
-		for n := range v.Registered() {
-			for _, l := range traitsOf(n.Node) {
-				counts.Nodes[l]++
-			}
+// compareLabelKeys puts labels that name a zone or a rack first, and their deprecated twins after them.
+func compareLabelKeys(a, b string) int {
+	rank := func(key string) int {
+		rank := 0
+		if !words.ContainsAny(key, "zone", "rack") {
+			rank++
 		}
-		return counts
-	})
-}
-
-// displayRank puts labels that name a place first, and their deprecated twins after them.
-func displayRank(key string) (rank int) {
-	if !words.ContainsAny(key, "zone", "rack") {
-		rank++
+		if strings.Contains(key, "beta") {
+			rank++
+		}
+		return rank
 	}
-	if strings.Contains(key, "beta") {
-		rank++
-	}
-	return rank
+	return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b))
 }

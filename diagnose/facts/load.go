@@ -10,82 +10,102 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file reads a node's samples.
-
-// DescribeSample puts a sample in words.
+// DescribeSample puts a sample of a node's load in words.
 func DescribeSample(s *watch.Sample) string {
 	text := fmt.Sprintf("%.1f cores, %s of memory free", s.CPU, words.Bytes(s.MemoryFree))
 	if s.HasDisk {
 		text += fmt.Sprintf(", %.0f disk operations/s, %s/s", s.Ops, words.Bytes(s.Bytes))
 	}
 	if s.IOWait+s.MemoryWait+s.CPUWait > 0 {
-		text += fmt.Sprintf("; tasks waited %.0f%% of the time for disk, %.0f%% for memory, %.0f%% for CPU", s.IOWait,
-			s.MemoryWait, s.CPUWait)
+		text += fmt.Sprintf("; tasks waited %.0f%% of the time for disk, %.0f%% for memory, %.0f%% for CPU",
+			s.IOWait, s.MemoryWait, s.CPUWait)
 	}
 	return text
 }
 
-// HeaviestPod names the pod with the greatest share of that use.
-func HeaviestPod(s *watch.Sample, use func(watch.Load) float64) (name string, share float64) {
+// A Use picks the use of one resource from a load.
+type Use func(watch.Load) float64
+
+// DiskOperations is a Use.
+func DiskOperations(l watch.Load) float64 { return l.Ops }
+
+// MemoryUse is a Use.
+func MemoryUse(l watch.Load) float64 { return l.Memory }
+
+// HeaviestPod names the pod with the greatest share of that use, as "namespace/name".
+func HeaviestPod(s *watch.Sample, use Use) (name string, share float64) {
+	total := use(s.Load)
+	if total <= 0 {
+		return "", 0
+	}
 	for _, pod := range slices.Sorted(maps.Keys(s.Pods)) {
-		if part := use(s.Pods[pod]) / use(s.Load); use(s.Load) > 0 && part > share {
-			name, share = pod, part
+		if part := use(s.Pods[pod]) / total; part > share {
+			name = pod
+			share = part
 		}
 	}
 	return name, share
 }
 
-// CulpritPod names the pod that has a large share of that use, if any. A kubelet refreshes each pod's counters
-// in its own time, so one sample may miss it. Then one of the minute before will do, if its load was much the same.
-func CulpritPod(n *watch.NodeRecord, s *watch.Sample, use func(watch.Load) float64) (name string, share float64) {
-	const large = 0.3
-	if name, share = HeaviestPod(s, use); share >= large {
+// CulpritPod names the pod that has a large share of that use, if any has. A kubelet refreshes each pod's counters
+// in its own time, so one sample may miss the pod. Then one of the minute before will do, if its load was much the same.
+func CulpritPod(n *watch.NodeRecord, s *watch.Sample, use Use) (name string, share float64) {
+	const largeShare = 0.3
+	name, share = HeaviestPod(s, use)
+	if share >= largeShare {
 		return name, share
 	}
 	for _, before := range slices.Backward(n.Samples) {
+		age := s.At.Sub(before.At)
+		if age <= 0 || age > time.Minute || use(before.Load) < use(s.Load)/2 {
+			continue
+		}
 		name, share = HeaviestPod(before, use)
-		if age := s.At.Sub(before.At); age > 0 && age <= time.Minute && use(before.Load) >= use(s.Load)/2 &&
-			share >= large && RunningPod(n, name) != nil {
+		if share >= largeShare && RunningPod(n, name) != nil {
 			return name, share
 		}
 	}
 	return "", 0
 }
 
-// RunningPod returns the node's pod of that "namespace/name", unless it has ended.
+// RunningPod returns the node's pod of that "namespace/name". It is nil if there is none, or it has ended.
 func RunningPod(n *watch.NodeRecord, name string) *watch.Pod {
-	if i := slices.IndexFunc(n.Pods, func(p *watch.Pod) bool { return p.Ref().String() == name && !p.Ended() }); i >= 0 {
-		return n.Pods[i]
+	for _, p := range n.Pods {
+		if p.Ref().String() == name && !p.Ended() {
+			return p
+		}
 	}
 	return nil
 }
 
-// PodLandedBefore returns the last pod, daemons aside, to arrive in the minutes before onset.
-func PodLandedBefore(n *watch.NodeRecord, onset time.Time) (last *watch.Pod) {
-	for _, p := range n.Pods {
+// PodLandedBefore returns the last of the pods, daemons aside, to be made in the minutes before onset, or nil.
+func PodLandedBefore(pods []*watch.Pod, onset time.Time) *watch.Pod {
+	const clockError = 5 * time.Second
+	var last *watch.Pod
+	for _, p := range pods {
 		lead := onset.Sub(p.Created)
-		if p.OwnerKind != watch.KindDaemonSet && lead > -5*time.Second && lead < JoinPatience &&
-			(last == nil || p.Created.After(last.Created)) {
+		if p.OwnerKind == watch.KindDaemonSet || lead <= -clockError || lead >= JoinPatience {
+			continue
+		}
+		if last == nil || p.Created.After(last.Created) {
 			last = p
 		}
 	}
 	return last
 }
 
-// DiskOperations is a use for Heaviest.
-func DiskOperations(l watch.Load) float64 { return l.Ops }
-
-// MemoryUse is a use for Heaviest.
-func MemoryUse(l watch.Load) float64 { return l.Memory }
-
-// MemoryHog names the pod that held most of the node's whole memory in a sample just before then.
-func MemoryHog(n *watch.NodeRecord, at time.Time) (pod string, used float64) {
+// MemoryHog names the pod that held over half of the node's memory in a sample just before that time, if any did.
+func MemoryHog(n *watch.NodeRecord, at time.Time) (pod string, bytes float64) {
 	for _, s := range n.Samples {
+		if s.At.After(at) || at.Sub(s.At) >= JoinPatience {
+			continue
+		}
 		name, _ := HeaviestPod(s, MemoryUse)
-		if held := s.Pods[name].Memory; !s.At.After(at) && at.Sub(s.At) < JoinPatience &&
-			held > max(used, (s.Memory+s.MemoryFree)/2) {
-			pod, used = name, held
+		half := (s.Memory + s.MemoryFree) / 2
+		if held := s.Pods[name].Memory; held > max(bytes, half) {
+			pod = name
+			bytes = held
 		}
 	}
-	return pod, used
+	return pod, bytes
 }

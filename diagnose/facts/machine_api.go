@@ -11,11 +11,14 @@ import (
 
 type machinesInTransit []source.Item[source.Machine]
 
-// MachinesInTransit lists the machines that are on their way in or out, whichever project manages them.
+// MachinesInTransit lists the Machines and NodeClaims that are on their way in or out, whichever project manages them.
 func MachinesInTransit(v *View) []source.Item[source.Machine] {
 	return Once(v, func(v *View) machinesInTransit {
-		return slices.Concat(source.NodeClaims.Items(v.Snapshot), source.Machines.Items(v.Snapshot),
-			source.OpenShiftMachines.Items(v.Snapshot))
+		return slices.Concat(
+			source.NodeClaims.Items(v.Snapshot),
+			source.Machines.Items(v.Snapshot),
+			source.OpenShiftMachines.Items(v.Snapshot),
+		)
 	})
 }
 
@@ -27,7 +30,8 @@ func TellsOfRemoval(e *watch.Event) bool { return removalReason.MatchString(e.Re
 // RemovalEvent returns the event that tells why a Node of that machine has come and gone, or nil.
 func RemovalEvent(v *View, m source.Machine) *watch.Event {
 	for _, n := range v.Nodes {
-		if host, _, _ := strings.Cut(n.Name, "."); n.Node != nil || host != m.Host {
+		host, _, _ := strings.Cut(n.Name, ".")
+		if n.Node != nil || host != m.Host {
 			continue
 		}
 		if i := slices.IndexFunc(n.Events, TellsOfRemoval); i >= 0 && n.Events[i].Last.After(m.Created) {

@@ -16,9 +16,9 @@ type OutageID int64
 // firstOutageID is the ID of an outage whose node we did not see become Ready.
 const firstOutageID OutageID = 1
 
-// outageIDAt is that of the outage in, or next after, the node's transition i.
-func outageIDAt(n *watch.NodeRecord, i int) OutageID {
-	for _, t := range slices.Backward(n.Transitions[:i+1]) {
+// outageIDAt returns the ID of the outage that is in, or comes next after, the node's transition with that index.
+func outageIDAt(n *watch.NodeRecord, transition int) OutageID {
+	for _, t := range slices.Backward(n.Transitions[:transition+1]) {
 		if t.To == watch.Ready && !t.Remembered {
 			return OutageID(t.At.UnixNano())
 		}
@@ -29,10 +29,10 @@ func outageIDAt(n *watch.NodeRecord, i int) OutageID {
 // LatestOutage is the outage that the node is in, or else the one that it has just left, if any.
 func LatestOutage(v *View, n *watch.NodeRecord) OutageID {
 	last := len(n.Transitions) - 1
-	switch {
-	case IsDown(v, n):
+	if IsDown(v, n) {
 		return outageIDAt(n, last)
-	case last > 0 && len(n.Departures(time.Time{})) > 0 && v.Age(n.Since()) < Window:
+	}
+	if last > 0 && len(n.Departures(time.Time{})) > 0 && v.Age(n.Since()) < Window {
 		return outageIDAt(n, last-1)
 	}
 	return 0

@@ -10,14 +10,14 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Place is the nodes that have one of some values of a label: a zone, two racks, a kubelet version.
+// A Place is the nodes that have one of some values of a label: a zone, two racks, or a kubelet version.
 type Place struct {
-	Key    string
+	Key string
+	// Values are sorted.
 	Values []string
-	// Nodes counts the sick nodes in it.
-	Nodes int
-
-	counts []int // for each value
+	// Nodes counts the sick nodes in the place, and nodesByValue those with each of its values.
+	Nodes        int
+	nodesByValue []int
 }
 
 func (p Place) String() string {
@@ -31,76 +31,81 @@ func (p Place) String() string {
 	return strings.Join(labels, " or ")
 }
 
+// add widens the place by a value that so many sick nodes have.
+func (p *Place) add(value string, nodes int) {
+	p.Values = append(p.Values, value)
+	p.Nodes += nodes
+	p.nodesByValue = append(p.nodesByValue, nodes)
+}
+
 // Has reports whether the node, which may be nil, is in the place.
 func (p Place) Has(n *watch.Node) bool {
-	_, has := p.find(n)
+	_, has := p.valueIndex(n)
 	return has
 }
 
-// find returns the index of the node's value. The values are sorted.
-func (p Place) find(n *watch.Node) (int, bool) {
-	if n != nil {
-		for _, l := range traitsOf(n) {
-			if l.Key == p.Key {
-				return slices.BinarySearch(p.Values, l.Value)
-			}
+// valueIndex returns the index of the node's value among the place's.
+func (p Place) valueIndex(n *watch.Node) (int, bool) {
+	if n == nil {
+		return 0, false
+	}
+	for _, l := range traitsOf(n) {
+		if l.Key == p.Key {
+			return slices.BinarySearch(p.Values, l.Value)
 		}
 	}
 	return 0, false
 }
 
-// Whole narrows the place to the values whose sick nodes are all among these, and are enough.
-func (p Place) Whole(among []*watch.Node, enough func(nodes int) bool) Place {
+// whollyAmong narrows the place to the values whose sick nodes are all among the given nodes, and are enough.
+func (p Place) whollyAmong(nodes []*watch.Node, enough func(nodes int) bool) Place {
 	found := make([]int, len(p.Values))
-	for _, n := range among {
-		if i, has := p.find(n); has {
+	for _, n := range nodes {
+		if i, has := p.valueIndex(n); has {
 			found[i]++
 		}
 	}
-	whole := Place{Key: p.Key}
-	for i, count := range p.counts {
+	narrowed := Place{Key: p.Key}
+	for i, count := range p.nodesByValue {
 		if found[i] == count && enough(count) {
-			whole = Place{p.Key, append(whole.Values, p.Values[i]), whole.Nodes + count, append(whole.counts, count)}
+			narrowed.add(p.Values[i], count)
 		}
 	}
-	return whole
+	return narrowed
 }
 
-// Places lists, for each label, the values that several sick nodes have and hardly any
+// placesOf lists, for each label, the values that several sick nodes have and hardly any
 // well one has. The place with the most sick nodes comes first, and then the simplest.
-func Places(v *View, sick, well []*watch.Node) []Place {
-	counts := map[Label]int{}
-	for _, n := range sick {
-		for _, l := range traitsOf(n) {
-			counts[l]++
-		}
-	}
-	// The index rules out most labels without a look at each well node.
+func placesOf(v *View, sick, well []*watch.Node) []Place {
+	onSick := countTraits(sick)
+	// The counts of all nodes rule out most labels without a look at each well node.
 	_, all := v.ReadyNodes()
 	neither := all - len(sick) - len(well)
-	maps.DeleteFunc(counts, func(l Label, count int) bool {
-		return count < 2 || CountLabels(v).Nodes[l]-count-neither > count/10
+	maps.DeleteFunc(onSick, func(l Label, count int) bool {
+		leastOnWell := CountLabels(v).Nodes[l] - count - neither
+		return count < 2 || leastOnWell > count/10
 	})
-	elsewhere := map[Label]int{}
-	if len(counts) == 0 {
+	if len(onSick) == 0 {
 		return nil
 	}
+	onWell := map[Label]int{}
 	for _, n := range well {
 		for _, l := range traitsOf(n) {
-			if counts[l] > 0 {
-				elsewhere[l]++
+			if onSick[l] > 0 {
+				onWell[l]++
 			}
 		}
 	}
 	byKey := map[string]Place{}
-	for _, l := range slices.SortedFunc(maps.Keys(counts), func(a, b Label) int { return cmp.Compare(a.Value, b.Value) }) {
-		if count := counts[l]; elsewhere[l] <= count/10 && elsewhere[l] < len(well) {
-			p := byKey[l.Key]
-			byKey[l.Key] = Place{l.Key, append(p.Values, l.Value), p.Nodes + count, append(p.counts, count)}
+	for _, l := range slices.SortedFunc(maps.Keys(onSick), func(a, b Label) int { return cmp.Compare(a.Value, b.Value) }) {
+		if onWell[l] <= onSick[l]/10 && onWell[l] < len(well) {
+			place := byKey[l.Key]
+			place.Key = l.Key
+			place.add(l.Value, onSick[l])
+			byKey[l.Key] = place
 		}
 	}
 	return slices.SortedFunc(maps.Values(byKey), func(a, b Place) int {
-		return cmp.Or(b.Nodes-a.Nodes, len(a.Values)-len(b.Values), displayRank(a.Key)-displayRank(b.Key),
-			cmp.Compare(a.Key, b.Key))
+		return cmp.Or(b.Nodes-a.Nodes, len(a.Values)-len(b.Values), compareLabelKeys(a.Key, b.Key))
 	})
 }

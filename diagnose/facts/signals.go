@@ -12,30 +12,31 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file finds what a node and its pods complained of, whether or not any rule understands it.
+// SignalsNear lists the warnings about the node's pods, and the errors in its log, that came in the minutes around
+// the onset of its trouble. It does not matter whether any rule understands them. Those that tell most come first.
+func SignalsNear(v *View, n *watch.NodeRecord, onset time.Time) []*watch.Signal {
+	signals := slices.Clone(Once(v, indexSignalsByNode)[n.Name])
+	for _, t := range LogTroubles(v, n) {
+		onePodsAffair := t.Known != nil && t.Known.Layer == catalog.Workload
+		if !t.StartUp && !onePodsAffair {
+			signals = append(signals, t.Signal)
+		}
+	}
+	signals = slices.DeleteFunc(signals, func(s *watch.Signal) bool {
+		return onset.Sub(s.Last) > JoinPatience || SignalStart(s).Sub(onset) > JoinPatience
+	})
+	slices.SortStableFunc(signals, SignalOrder(v, n, onset.Add(-JoinPatience)))
+	return signals
+}
 
 type signalsByNode map[string][]*watch.Signal
 
-// SignalsNear lists the warnings about the node's pods and the errors in its log that came in
-// the minutes around the onset of its trouble, those that tell most first.
-func SignalsNear(v *View, n *watch.NodeRecord, onset time.Time) []*watch.Signal {
-	all := slices.Clone(Once(v, func(v *View) signalsByNode {
-		index := signalsByNode{}
-		for _, s := range v.Signals {
-			index[s.Node] = append(index[s.Node], s)
-		}
-		return index
-	})[n.Name])
-	for _, t := range LogTroubles(n.Log) {
-		if !t.StartUp && (t.Row == nil || t.Row.Part != catalog.Workload) {
-			all = append(all, t.Signal)
-		}
+func indexSignalsByNode(v *View) signalsByNode {
+	index := signalsByNode{}
+	for _, s := range v.Signals {
+		index[s.Node] = append(index[s.Node], s)
 	}
-	all = slices.DeleteFunc(all, func(s *watch.Signal) bool {
-		return onset.Sub(s.Last) > JoinPatience || SignalStart(s).Sub(onset) > JoinPatience
-	})
-	RankSignals(v, n, all, onset.Add(-JoinPatience))
-	return all
+	return index
 }
 
 // SignalStart is the start of a signal's latest run.
@@ -46,36 +47,43 @@ func SignalStart(s *watch.Signal) time.Time {
 	return s.First
 }
 
-// RankSignals puts first the errors that healthy nodes lack, then those that began after the quiet time, then the earliest.
-func RankSignals(v *View, n *watch.NodeRecord, all []*watch.Signal, quiet time.Time) {
-	common := Once(v, commonErrors)
-	dull := func(s *watch.Signal) int {
-		elsewhere := slices.ContainsFunc(common[signalTemplate(s)], func(node string) bool { return node != n.Name })
-		return 2*words.Bit(elsewhere) + words.Bit(SignalStart(s).Before(quiet))
+// SignalOrder returns a comparison that sorts a node's signals by how much they tell. First come those that healthy
+// nodes lack, then those that began after the node was last quiet, and then the earliest.
+func SignalOrder(v *View, n *watch.NodeRecord, lastQuiet time.Time) func(a, b *watch.Signal) int {
+	healthyNodes := Once(v, findErrorsOfHealthyNodes)
+	onHealthyNode := func(s *watch.Signal) bool {
+		return slices.ContainsFunc(healthyNodes[namelessTemplate(s)], func(node string) bool { return node != n.Name })
 	}
-	slices.SortStableFunc(all, func(a, b *watch.Signal) int { return cmp.Or(dull(a)-dull(b), SignalStart(a).Compare(SignalStart(b))) })
+	return func(a, b *watch.Signal) int {
+		return cmp.Or(
+			words.CompareBool(onHealthyNode(a), onHealthyNode(b)),
+			words.CompareBool(SignalStart(a).Before(lastQuiet), SignalStart(b).Before(lastQuiet)),
+			SignalStart(a).Compare(SignalStart(b)),
+		)
+	}
 }
 
-// nodesByError lists up to two nodes for each template.
+// nodesByError lists up to two nodes for each template, which is enough to find one other than any given node.
 type nodesByError map[string][]string
 
-// commonErrors gathers those of the Ready nodes whose logs we have. Of logs alone, any other node's count.
-func commonErrors(v *View) nodesByError {
-	common := nodesByError{}
+// findErrorsOfHealthyNodes reads the logs that we have of Ready nodes, and of nodes that we know only by a log.
+func findErrorsOfHealthyNodes(v *View) nodesByError {
+	nodes := nodesByError{}
 	for _, n := range v.Nodes {
-		if n.Log == nil || n.Node != nil && (n.Readiness() != watch.Ready || v.Late(n)) {
+		if n.Log == nil || (n.Node != nil && IsDown(v, n)) {
 			continue
 		}
 		for _, s := range n.Log.Signals {
-			if key := signalTemplate(s); len(common[key]) < 2 {
-				common[key] = append(common[key], n.Name)
+			if template := namelessTemplate(s); len(nodes[template]) < 2 {
+				nodes[template] = append(nodes[template], n.Name)
 			}
 		}
 	}
-	return common
+	return nodes
 }
 
-func signalTemplate(s *watch.Signal) string { return strings.ReplaceAll(s.Template, s.Node, "#") }
+// namelessTemplate is a signal's template without the name of its node.
+func namelessTemplate(s *watch.Signal) string { return strings.ReplaceAll(s.Template, s.Node, "#") }
 
 // QuoteSignal gives a signal in its own words.
 func QuoteSignal(s *watch.Signal) string {

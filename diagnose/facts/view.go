@@ -1,13 +1,17 @@
-// Package facts is the cluster as rules see it. The packages below it answer
-// the questions that more than one rule asks, each on one subject.
+// Package facts is the cluster as rules see it, and answers the questions that more than one rule asks.
+//
+// A [View] is one snapshot. Each file has the questions on one subject, such as a node's outage, its probes, its log
+// or a DaemonSet's stuck pods. An answer that is costly is worked out once for each view, with [Once].
 package facts
 
 import (
 	"reflect"
 	"time"
 
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/watch"
+	"kubevitals/watch/catalog"
 	"kubevitals/watch/words"
 )
 
@@ -17,20 +21,32 @@ const Window = 15 * time.Minute
 // Recent is how long before an outage something may have begun, and still be taken for its cause.
 const Recent = time.Hour
 
-// How long an expected state may last before it is a finding.
+// These say how long an expected state may last before it is a finding.
 const (
-	JoinPatience    = 5 * time.Minute
-	LeavePatience   = 15 * time.Minute
+	// JoinPatience is for a new node to become Ready.
+	JoinPatience = 5 * time.Minute
+	// LeavePatience is for a node that is down after a cordon, or on its way out.
+	LeavePatience = 15 * time.Minute
+	// RestartPatience is for a kubelet that has just started.
 	RestartPatience = 20 * time.Second
 )
+
+// LeadTime is how long before a node's trouble its load, or an error in its log, may still be the cause.
+const LeadTime = 2 * time.Minute
 
 // A View is a snapshot, with room for what rules work out from it. It is not safe for concurrent use.
 type View struct {
 	*watch.Snapshot
-	// Tables holds those DaemonSets whose pods are known.
+	// Tables holds the placement of each DaemonSet whose pods are known.
 	Tables []*placement.Table
 
 	once, perLayout map[reflect.Type]any
+	found           map[objectFault]bool
+}
+
+type objectFault struct {
+	object watch.Ref
+	fault  finding.Fault
 }
 
 // Next returns the view of a later snapshot. The receiver may be nil.
@@ -47,7 +63,10 @@ func (v *View) Age(t time.Time) time.Duration { return v.Now.Sub(t) }
 
 // Ago is Age in words. A dump may lack any time, or have it wrong by centuries.
 func (v *View) Ago(t time.Time) string {
-	return words.Either(v.Now.Year()-t.Year() > 50, "an unknown time", words.Duration(v.Age(t)))
+	if v.Now.Year()-t.Year() > 50 {
+		return "an unknown time"
+	}
+	return words.Duration(v.Age(t))
 }
 
 // Table returns that DaemonSet's placement, or nil.
@@ -58,6 +77,33 @@ func (v *View) Table(ref watch.Ref) *placement.Table {
 		}
 	}
 	return nil
+}
+
+// RegisteredNode returns the record of that name if it has a Node object now, and else nil.
+func (v *View) RegisteredNode(name string) *watch.NodeRecord {
+	if n := v.Node(name); n != nil && n.Node != nil {
+		return n
+	}
+	return nil
+}
+
+// Catalog returns the known messages, with any of a user's that the snapshot's recording carries.
+func (v *View) Catalog() *catalog.Catalog {
+	return catalog.Current().WithRecorded(string(v.Server.Messages))
+}
+
+// MarkFound notes that a rule has found the fault on the object. Only the engine calls it.
+func (v *View) MarkFound(object watch.Ref, fault finding.Fault) {
+	if v.found == nil {
+		v.found = map[objectFault]bool{}
+	}
+	v.found[objectFault{object, fault}] = true
+}
+
+// AlreadyFound reports whether a more specific rule has found the fault on the object. Only general rules may ask,
+// since those run last.
+func (v *View) AlreadyFound(object watch.Ref, fault finding.Fault) bool {
+	return v.found[objectFault{object, fault}]
 }
 
 // Once works something out once for each view. T must be a type of the caller's own, since it is the key.

@@ -1,4 +1,4 @@
-// Package finding holds what the engine hands out.
+// Package finding holds what the engine hands out: a [Finding], with its evidence, advice and offers.
 package finding
 
 import (
@@ -11,10 +11,12 @@ import (
 // Severity is how much a finding matters.
 type Severity string
 
-// Info is for what is expected, or harmless for now.
 const (
-	Info     Severity = "info"
-	Warning  Severity = "warning"
+	// Info is for what is expected, or harmless for now.
+	Info Severity = "info"
+	// Warning is for trouble that does not yet take a node or a workload out of service.
+	Warning Severity = "warning"
+	// Critical is for trouble that does.
 	Critical Severity = "critical"
 )
 
@@ -24,52 +26,21 @@ func (s Severity) Rank() int { return slices.Index([]Severity{Info, Warning, Cri
 // Confidence is how far the evidence goes.
 type Confidence string
 
-// Certain is for when the data admit nothing else.
 const (
+	// Possible is for a cause that fits, among others that do.
 	Possible Confidence = "possible"
-	Likely   Confidence = "likely"
-	Certain  Confidence = "certain"
+	// Likely is for the cause that fits best.
+	Likely Confidence = "likely"
+	// Certain is for when the data admit nothing else.
+	Certain Confidence = "certain"
 )
 
-// Certainty orders confidences, from 0 for Possible.
-func Certainty(c Confidence) int { return slices.Index([]Confidence{Possible, Likely, Certain}, c) }
-
-// Evidence is one fact behind a finding.
-type Evidence struct {
-	Time time.Time `json:"time"`
-	Text string    `json:"text"`
-}
-
-// A Check is a possible cause that was looked into, and what that showed.
-type Check struct {
-	Name   string `json:"name"`
-	Result string `json:"result"`
-}
-
-// A Change is one that came just before a finding began. It need not be its cause.
-type Change struct {
-	Time time.Time `json:"time"`
-	What string    `json:"what"`
-	// By is the manager that the API server has on record, if any.
-	By string `json:"by,omitzero"`
-}
-
-func (c Change) String() string {
-	if c.By == "" {
-		return c.What
-	}
-	return c.What + ", by " + c.By
-}
-
-// Advice is a step that the API cannot take, or that must not be one key.
-type Advice struct {
-	Text    string `json:"text"`
-	Command string `json:"command,omitzero"`
-}
+// Rank orders confidences, from 0 for Possible.
+func (c Confidence) Rank() int { return slices.Index([]Confidence{Possible, Likely, Certain}, c) }
 
 // A Finding is one thing that is wrong, for one stretch of time. Its JSON form is a contract.
 type Finding struct {
-	// ID is the rule and the object. Earlier episodes of the same have #1, #2 and so on after it.
+	// ID is the rule and the object. Earlier episodes of the same have #1, #2 and so on after that.
 	ID         string     `json:"id"`
 	Rule       string     `json:"rule"`
 	Severity   Severity   `json:"severity"`
@@ -91,8 +62,8 @@ type Finding struct {
 	Advice       []Advice           `json:"advice"`
 	Figures      map[string]float64 `json:"figures,omitzero"`
 
-	// Variety tells apart findings of one rule that call for different steps.
-	Variety string `json:"-"`
+	// Key says which fault this is, whatever its figures and its wording.
+	Key Key `json:"-"`
 	// Vague marks a finding that says less than others on the same trouble.
 	Vague bool `json:"-"`
 }
@@ -100,15 +71,48 @@ type Finding struct {
 // Active reports whether the finding still holds.
 func (f *Finding) Active() bool { return f.Until.IsZero() }
 
-// An Alternative is another cause that fits the same evidence.
-type Alternative struct {
-	Cause string `json:"cause"`
-	// Finding is its ID, if it is a finding of its own.
-	Finding string `json:"finding,omitzero"`
-	// Settle completes "Confirmed if", and Command shows whether that is so, if one does.
-	Settle  string `json:"settle"`
+// Cluster is the object of findings about many nodes, or about the API server.
+var Cluster = watch.Ref{Kind: watch.KindCluster, Name: "cluster"}
+
+// Evidence is one fact behind a finding.
+type Evidence struct {
+	Time time.Time `json:"time"`
+	Text string    `json:"text"`
+}
+
+// A Check is a possible cause that was looked into, and what that showed.
+type Check struct {
+	Name   string `json:"name"`
+	Result string `json:"result"`
+}
+
+// A Change is one that came just before a finding began. It need not be the finding's cause.
+type Change struct {
+	Time time.Time `json:"time"`
+	What string    `json:"what"`
+	// By is the field manager that the API server has on record, if any.
+	By string `json:"by,omitzero"`
+}
+
+func (c Change) String() string {
+	if c.By == "" {
+		return c.What
+	}
+	return c.What + ", by " + c.By
+}
+
+// Advice is a step that the API cannot take, or that must not be one key.
+type Advice struct {
+	Text    string `json:"text"`
 	Command string `json:"command,omitzero"`
 }
 
-// Cluster is the object of findings about many nodes or about the API.
-var Cluster = watch.Ref{Kind: watch.KindCluster, Name: "cluster"}
+// An Alternative is another cause that fits the same evidence.
+type Alternative struct {
+	Cause string `json:"cause"`
+	// Finding is the ID of that cause, if it is a finding of its own.
+	Finding string `json:"finding,omitzero"`
+	// Settle completes "Confirmed if". Command, if set, shows whether that is so.
+	Settle  string `json:"settle"`
+	Command string `json:"command,omitzero"`
+}

@@ -10,7 +10,8 @@ import (
 // Grounds are the facts that an offer rests on.
 type Grounds struct {
 	// Cause is the ID of the finding that called for it, or empty if only the operator did.
-	Cause, Variety, Summary string
+	Cause, Summary string
+	Key            Key
 	// Placement is set if it was worked out from where a DaemonSet runs.
 	Placement *PlacementGrounds
 	// Revision is the number of the one that a rollback goes to.
@@ -54,5 +55,7 @@ type Offer struct {
 
 // RestOn makes the offer hold only while the finding does.
 func RestOn(o *Offer, f *Finding) {
-	o.Grounds.Cause, o.Grounds.Variety, o.Grounds.Summary = f.ID, f.Variety, f.Summary
+	o.Grounds.Cause = f.ID
+	o.Grounds.Key = f.Key
+	o.Grounds.Summary = f.Summary
 }

@@ -6,56 +6,65 @@ import (
 	"strings"
 
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
-// Order puts the worst story first, and each finding before its symptoms. A
-// finding whose cause is not among them starts a story of its own.
+// Order puts the worst story first, and each finding before its symptoms.
+// A finding whose cause is not in the list starts a story of its own.
 func Order(findings []*Finding) []*Finding {
-	ids, symptoms, weight := ByID(findings), map[string][]*Finding{}, map[*Finding]int{}
+	byID := ByID(findings)
+	symptoms := map[string][]*Finding{} // The findings with no cause are under the empty ID.
+	severity := map[*Finding]int{}      // The first finding of a story has the rank of its worst.
 	for _, f := range findings {
 		cause := f.Cause
-		if top := root(ids, f); ids[cause] == nil {
+		if byID[cause] == nil {
 			cause = ""
-		} else {
-			weight[top] = max(weight[top], f.Severity.Rank())
 		}
 		symptoms[cause] = append(symptoms[cause], f)
-		weight[f] = max(weight[f], f.Severity.Rank())
+		severity[f] = max(severity[f], f.Severity.Rank())
+		first := firstCause(byID, f)
+		severity[first] = max(severity[first], f.Severity.Rank())
+	}
+	worstFirst := func(a, b *Finding) int {
+		return cmp.Or(
+			severity[b]-severity[a],
+			words.CompareBool(b.Active(), a.Active()),
+			extent(b)-extent(a),
+			strings.Compare(a.ID, b.ID),
+		)
 	}
 	ordered := make([]*Finding, 0, len(findings))
-	var walk func(cause string)
-	walk = func(cause string) {
-		slices.SortFunc(symptoms[cause], func(a, b *Finding) int {
-			return cmp.Or(weight[b]-weight[a], compareEnds(a, b), reach(b)-reach(a), strings.Compare(a.ID, b.ID))
-		})
+	var addSymptomsOf func(cause string)
+	addSymptomsOf = func(cause string) {
+		slices.SortFunc(symptoms[cause], worstFirst)
 		for _, f := range symptoms[cause] {
 			ordered = append(ordered, f)
-			walk(f.ID)
+			addSymptomsOf(f.ID)
 		}
 	}
-	walk("")
+	addSymptomsOf("")
 	return ordered
 }
 
 // ByID indexes findings.
 func ByID(findings []*Finding) map[string]*Finding {
-	ids := make(map[string]*Finding, len(findings))
+	byID := make(map[string]*Finding, len(findings))
 	for _, f := range findings {
-		ids[f.ID] = f
+		byID[f.ID] = f
 	}
-	return ids
+	return byID
 }
 
-// root follows a finding's causes to the first of them.
-func root(ids map[string]*Finding, f *Finding) *Finding {
-	for ids[f.Cause] != nil {
-		f = ids[f.Cause]
+// firstCause follows a finding's causes to the start of its story.
+func firstCause(byID map[string]*Finding, f *Finding) *Finding {
+	for byID[f.Cause] != nil {
+		f = byID[f.Cause]
 	}
 	return f
 }
 
-// reach ranks more nodes above fewer, those above a DaemonSet, and that above one node or pod.
-func reach(f *Finding) int {
+// extent ranks more nodes above fewer, those above a DaemonSet, and that above one node or pod.
+func extent(f *Finding) int {
 	switch {
 	case f.Object.Kind == watch.KindCluster && len(f.Nodes) > 0:
 		return 3 + len(f.Nodes)
@@ -63,17 +72,6 @@ func reach(f *Finding) int {
 		return 0
 	case f.Object.Kind == watch.KindDaemonSet:
 		return 2
-	}
-	return 1
-}
-
-// compareEnds puts what still holds before what has ended.
-func compareEnds(a, b *Finding) int {
-	switch {
-	case a.Active() == b.Active():
-		return 0
-	case a.Active():
-		return -1
 	}
 	return 1
 }

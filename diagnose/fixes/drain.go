@@ -1,10 +1,10 @@
 package fixes
 
 import (
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
 // Drain cordons a node and evicts its pods.

@@ -39,7 +39,7 @@ func init() {
 func controlled(p *watch.Pod) bool { return p.OwnerKind != "" }
 
 func offerForceDelete(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	needsForce := func(p *watch.Pod) bool { return waitsForFence(p) && (!shell.Since(v, 26) || outlastsFence(p)) }
+	needsForce := func(p *watch.Pod) bool { return waitsForFence(p) && (!shell.AtLeast(v, 26) || outlastsFence(p)) }
 	if !silent(n) || !slices.ContainsFunc(n.Pods, needsForce) {
 		return finding.Offer{}
 	}

@@ -41,7 +41,7 @@ func init() {
 
 // OfferOutOfService needs 1.26, and a node that is not Ready.
 func OfferOutOfService(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	if !shell.Since(v, 26) || n.Readiness() == watch.Ready || n.Node.HasTaint(corev1.TaintNodeOutOfService) {
+	if !shell.AtLeast(v, 26) || n.Readiness() == watch.Ready || n.Node.HasTaint(corev1.TaintNodeOutOfService) {
 		return finding.Offer{}
 	}
 	if pods := workload.On(n); len(pods) > 0 && len(podsOf(n, outlastsFence)) == len(pods) {

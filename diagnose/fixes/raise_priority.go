@@ -32,7 +32,7 @@ func init() {
 // The scheduler would displace much the same pods as the offer to make room takes.
 func OfferRaisePriority(v *facts.View, t *placement.Table, rows []placement.Row, makeRoom finding.Offer) finding.Offer {
 	// Daemon pods go through the scheduler from 1.12, and the class was for kube-system alone until 1.17.
-	if t.PriorityClass != "" || !shell.Since(v, 12) || !shell.Since(v, 17) && t.Namespace != metav1.NamespaceSystem {
+	if t.PriorityClass != "" || !shell.AtLeast(v, 12) || !shell.AtLeast(v, 17) && t.Namespace != metav1.NamespaceSystem {
 		return finding.Offer{}
 	}
 	o := editTemplate(v, placementOffer(t, rows, RaisePriority, "Give "+t.Ref().String()+" the class "+CriticalClass,
@@ -41,7 +41,7 @@ func OfferRaisePriority(v *facts.View, t *placement.Table, rows []placement.Row,
 	grounds.Pods = evicted.Pods
 	grounds.Harms = evicted.Harms
 	// The patch itself is always accepted, even where a quota then refuses every pod, as on GKE.
-	if shell.Since(v, 18) {
+	if shell.AtLeast(v, 18) {
 		o.Command = v.Server.Command("run", "priority-trial", "-n", t.Namespace, "--image=none", "--dry-run=server",
 			"--overrides", `{"spec":{"priorityClassName":"`+CriticalClass+`"}}`) + " && " + o.Command
 	}

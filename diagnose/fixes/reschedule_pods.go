@@ -46,7 +46,7 @@ func offerReschedule(v *facts.View, n *watch.NodeRecord) finding.Offer {
 		fmt.Sprintf("Start %s of %s elsewhere now", words.Count(len(pods), "pod"), n.Name),
 		"its stateless pods are replaced without the wait for eviction")
 	var flags []string
-	if shell.Since(v, 11) { // from then on, kubectl waits for the kubelet
+	if shell.AtLeast(v, 11) { // from then on, kubectl waits for the kubelet
 		flags = []string{"--wait=false"}
 	}
 	o.Command, o.Grounds.Pods = deletions(v, pods, flags...), pods

@@ -34,7 +34,7 @@ func offerRestart(v *facts.View, t *placement.Table) finding.Offer {
 	o := editDaemonSet(v,
 		daemonSetOffer(t.DaemonSetRecord, nil, Restart, "Restart the pods of "+t.Ref().String(), t.Restarts(t.Targets)),
 		nest(v.Now.Format(time.RFC3339), "spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"))
-	if shell.Since(v, 15) {
+	if shell.AtLeast(v, 15) {
 		o.Command = shell.Rollout(v, "restart", t)
 	}
 	return o

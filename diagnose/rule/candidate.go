@@ -7,60 +7,59 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
+
+// MaxListed bounds the nodes or pods that one finding's evidence names.
+const MaxListed = 10
 
 // A Candidate is a finding as a rule makes it, with what the linker needs to know.
 type Candidate struct {
 	finding.Finding
+	// By is the rule that found it.
+	By *Rule
 
 	// Shows and Causes are effects beyond those that its rule declares.
 	Shows, Causes effect.Set
-	// Incidental marks one that explains nothing, though its rule can.
+	// Incidental marks a candidate that explains nothing, though its rule can.
 	Incidental bool
-	// Acted is the last time that the cause was seen at work, if that is after Since.
-	Acted time.Time
-	// Lingers is as in a Rule, for this one alone.
+	// Lingers is the trait of that name, for this candidate alone.
 	Lingers bool
-	// Fault tells apart troubles of one rule and object. Each has episodes of its own.
-	Fault string
-	// Waning marks an account of trouble that is passing. The report keeps the one from before.
-	Waning bool
+	// LastActed is the last time that the cause was seen at work, if that is after Since.
+	LastActed time.Time
+	// Instance tells apart troubles that one rule finds on one object, such as two conditions.
+	// Each instance has episodes of its own.
+	Instance string
 
-	// Past is its summary for when the log that it cites shows that the trouble is over, if that differs.
-	Past  string
-	cited *watch.Fact
+	// GroupText says what the fault is, in the summary of a finding that stands for many nodes.
+	GroupText string
+	// PastSummary replaces the summary if the cited log shows that the trouble is over.
+	PastSummary string
+	citedFact   *watch.Fact
 
 	// Covers lists other objects whose findings this one may explain.
 	Covers []watch.Ref
-	// Blames lists those of its nodes whose own trouble, if they have any, explains it there.
-	Blames []string
-	// About, if set, stands in for Object when looking for a cause.
+	// SuspectNodes are the nodes whose failure would explain this DaemonSet's trouble there.
+	SuspectNodes []string
+	// About, if set, stands in for Object when the linker looks for this finding's cause.
 	About watch.Ref
-	// Members is set for a common cause: its nodes, and which outage of each it is about.
-	// Bare is then its summary without any guess at the cause.
-	Members map[string]facts.OutageID
-	Bare    string
-
-	// The engine sets the rest.
-
-	By *Rule
-	// Outage is the one of its node that it is about, or the last of those since FirstOutage.
-	FirstOutage, Outage facts.OutageID
-	// Number counts the episodes of its rule and object, from 1.
-	Number int
-	// Spans holds every node that a DaemonSet's trouble has been on, and when.
-	Spans map[string]Span
-	// Carried means that it was not judged afresh.
-	Carried bool
+	// Common is set if the finding is about nodes that failed together.
+	Common *CommonOutage
 }
 
-// A Span is a stretch of time. To is zero until it ends.
-type Span struct{ From, To time.Time }
+// A CommonOutage is nodes that failed together.
+type CommonOutage struct {
+	// Outages says, for each node, which of its outages this is.
+	Outages map[string]facts.OutageID
+	// PlainSummary is the finding's summary without any guess at the cause.
+	PlainSummary string
+	// Recovering is set once some nodes are back. The report then keeps the account from before.
+	Recovering bool
+}
 
 // Found starts a candidate. The format gives its summary.
 func Found(
@@ -70,79 +69,79 @@ func Found(
 	return &Candidate{Finding: finding.Finding{Severity: severity, Confidence: confidence, Since: since, Summary: summary}}
 }
 
-// Or adds another cause that fits. Settle completes "Confirmed if".
-func (f *Candidate) Or(cause, settle, command string) *Candidate {
-	f.Alternatives = append(f.Alternatives, finding.Alternative{Cause: cause, Settle: settle, Command: command})
-	return f
+// SetKey says which of its rule's faults the candidate is. The text is for a summary of many nodes with that key.
+func (c *Candidate) SetKey(fault finding.Fault, subject, groupText string) {
+	c.Key = finding.Key{Fault: fault, Subject: subject}
+	c.GroupText = groupText
 }
 
-// Saw adds evidence.
-func (f *Candidate) Saw(at time.Time, format string, args ...any) *Candidate {
-	f.Evidence = append(f.Evidence, finding.Evidence{Time: at, Text: fmt.Sprintf(format, args...)})
-	return f
+// SetNode makes the candidate one about that node.
+func (c *Candidate) SetNode(name string) {
+	c.Object = watch.NodeRef(name)
+	c.Nodes = []string{name}
 }
 
-// Cites adds a fact's log lines to the evidence.
-func (f *Candidate) Cites(fact *watch.Fact) *Candidate {
-	f.Acted, f.cited = fact.Last, cmp.Or(f.cited, fact)
-	return f.Quotes(fact.Lines...)
+// CoverNode adds a node to those that the finding is on, and whose own findings it may explain.
+func (c *Candidate) CoverNode(name string) {
+	c.Nodes = append(c.Nodes, name)
+	c.Covers = append(c.Covers, watch.NodeRef(name))
 }
 
-// Quotes adds lines of a log to the evidence, but for any that are empty or there already.
-func (f *Candidate) Quotes(lines ...watch.LogLine) *Candidate {
+// AddEvidence adds something that was seen at that time.
+func (c *Candidate) AddEvidence(at time.Time, format string, args ...any) {
+	c.Evidence = append(c.Evidence, finding.Evidence{Time: at, Text: fmt.Sprintf(format, args...)})
+}
+
+// CiteFact adds the lines of a log's fact to the evidence. The first cited fact tells whether the trouble is over.
+func (c *Candidate) CiteFact(fact *watch.Fact) {
+	c.LastActed = fact.Last
+	c.citedFact = cmp.Or(c.citedFact, fact)
+	c.QuoteLines(fact.Lines...)
+}
+
+// QuoteLines adds lines of a log to the evidence, but for any that are empty or there already.
+func (c *Candidate) QuoteLines(lines ...watch.LogLine) {
 	for _, l := range lines {
 		e := finding.Evidence{Time: l.At, Text: fmt.Sprintf("%s:%d: %s", l.Source, l.Number, l.Text)}
-		if l.Text != "" && !slices.Contains(f.Evidence, e) {
-			f.Evidence = append(f.Evidence, e)
+		if l.Text != "" && !slices.Contains(c.Evidence, e) {
+			c.Evidence = append(c.Evidence, e)
 		}
 	}
-	return f
 }
 
-// Was sets Past.
-func (f *Candidate) Was(format string, args ...any) *Candidate {
-	f.Past = fmt.Sprintf(format, args...)
-	return f
-}
-
-// Ended turns it into an account of trouble that was over that long before its log ends. Nothing is to be done about
-// it.
-func (f *Candidate) Ended(before time.Duration, severity finding.Severity) *Candidate {
-	f.Summary = fmt.Sprintf("%s; that was %s before the log ends", cmp.Or(f.Past, f.Summary), words.Duration(before))
-	f.Severity, f.Incidental, f.Advice, f.Remedies = severity, true, nil, nil
-	return f
+// AddAlternative adds another cause that fits. The command, which may be empty, shows whether it is confirmed.
+func (c *Candidate) AddAlternative(cause, confirmedIf, command string) {
+	c.Alternatives = append(c.Alternatives, finding.Alternative{Cause: cause, Settle: confirmedIf, Command: command})
 }
 
 // Advise adds a step for the operator. The command may be empty.
-func (f *Candidate) Advise(text, command string) *Candidate {
-	f.Advice = append(f.Advice, finding.Advice{Text: text, Command: command})
-	return f
+func (c *Candidate) Advise(text, command string) {
+	c.Advice = append(c.Advice, finding.Advice{Text: text, Command: command})
 }
 
-// Figure adds a number for scripts.
-func (f *Candidate) Figure(name string, value float64) *Candidate {
-	if f.Figures == nil {
-		f.Figures = map[string]float64{}
-	}
-	f.Figures[name] = math.Round(value*10) / 10
-	return f
-}
-
-// Like sets the variety.
-func (f *Candidate) Like(variety string) *Candidate {
-	f.Variety = variety
-	return f
-}
-
-// Offer adds those of the offers that apply, best first.
-func (f *Candidate) Offer(offers ...finding.Offer) *Candidate {
+// Offer adds the offers, the best first. It leaves out any that is zero, which is a fix that does not apply.
+func (c *Candidate) Offer(offers ...finding.Offer) {
 	for _, o := range offers {
 		if o.ID != "" {
-			f.Remedies = append(f.Remedies, o)
+			c.Remedies = append(c.Remedies, o)
 		}
 	}
-	return f
 }
 
-// MaxListed bounds the nodes or pods that one finding's evidence names.
-const MaxListed = 10
+// AddFigure adds a number for scripts, rounded to a tenth.
+func (c *Candidate) AddFigure(name string, value float64) {
+	if c.Figures == nil {
+		c.Figures = map[string]float64{}
+	}
+	c.Figures[name] = math.Round(value*10) / 10
+}
+
+// MarkEnded turns the candidate into an account of trouble that was over that long before its log ends.
+// Nothing is to be done about such trouble, and it explains nothing.
+func (c *Candidate) MarkEnded(before time.Duration, severity finding.Severity) {
+	c.Summary = cmp.Or(c.PastSummary, c.Summary) + "; that was " + words.Duration(before) + " before the log ends"
+	c.Severity = severity
+	c.Incidental = true
+	c.Advice = nil
+	c.Remedies = nil
+}

@@ -2,12 +2,17 @@ package rule
 
 import (
 	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/watch"
 )
 
-// EachNode runs judge on every Node.
-func EachNode(judge func(*facts.View, *watch.NodeRecord) *Candidate) func(*facts.View) []*Candidate {
+// A Judge returns a rule's candidates, each with its Object set. The functions below make one from a function
+// that judges one object, and returns nil if all is well with it.
+type Judge func(*facts.View) []*Candidate
+
+// EachNode judges every Node.
+func EachNode(judge func(*facts.View, *watch.NodeRecord) *Candidate) Judge {
 	return EachName(func(v *facts.View, n *watch.NodeRecord) *Candidate {
 		if n.Node == nil {
 			return nil
@@ -16,61 +21,77 @@ func EachNode(judge func(*facts.View, *watch.NodeRecord) *Candidate) func(*facts
 	})
 }
 
-// EachName also visits names that have no Node, such as those known from a log.
-func EachName(judge func(*facts.View, *watch.NodeRecord) *Candidate) func(*facts.View) []*Candidate {
-	return func(v *facts.View) (findings []*Candidate) {
+// EachName is EachNode for names that have no Node too, such as those known from a log.
+func EachName(judge func(*facts.View, *watch.NodeRecord) *Candidate) Judge {
+	return func(v *facts.View) []*Candidate {
+		var found []*Candidate
 		for _, n := range v.Nodes {
-			if f := judge(v, n); f != nil {
-				f.Object, f.Nodes = watch.NodeRef(n.Name), []string{n.Name}
-				findings = append(findings, f)
+			if c := judge(v, n); c != nil {
+				c.SetNode(n.Name)
+				found = append(found, c)
 			}
 		}
-		return findings
+		return found
 	}
 }
 
-// EachCondition runs judge on every condition of every Node. Each condition's trouble is followed apart.
-func EachCondition(
-	judge func(*facts.View, *watch.NodeRecord, watch.Condition) *Candidate,
-) func(*facts.View) []*Candidate {
-	return func(v *facts.View) (findings []*Candidate) {
+// EachCondition judges every condition of every Node. Each condition's trouble is an instance of its own.
+func EachCondition(judge func(*facts.View, *watch.NodeRecord, watch.Condition) *Candidate) Judge {
+	return func(v *facts.View) []*Candidate {
+		var found []*Candidate
 		for n := range v.Registered() {
-			for _, c := range n.Node.Conditions {
-				if f := judge(v, n, c); f != nil {
-					f.Object, f.Nodes, f.Fault, f.Variety = watch.NodeRef(n.Name), []string{n.Name}, c.Type, c.Type
-					findings = append(findings, f)
+			for _, condition := range n.Node.Conditions {
+				if c := judge(v, n, condition); c != nil {
+					c.SetNode(n.Name)
+					c.SetKey(c.Key.Fault, condition.Type, condition.Type)
+					c.Instance = condition.Type
+					found = append(found, c)
 				}
 			}
 		}
-		return findings
+		return found
 	}
 }
 
-// EachRecord runs judge on every DaemonSet. It needs no nodes, so it also serves a user confined to a namespace.
-func EachRecord(judge func(*facts.View, *watch.DaemonSetRecord) *Candidate) func(*facts.View) []*Candidate {
-	return func(v *facts.View) (findings []*Candidate) {
+// EachRecord judges every DaemonSet. It needs no nodes, so it also serves a user who is confined to a namespace.
+func EachRecord(judge func(*facts.View, *watch.DaemonSetRecord) *Candidate) Judge {
+	return func(v *facts.View) []*Candidate {
+		var found []*Candidate
 		for _, d := range v.DaemonSets {
-			if f := judge(v, d); f != nil {
-				f.Object = d.Ref()
-				findings = append(findings, f)
+			if c := judge(v, d); c != nil {
+				c.Object = d.Ref()
+				found = append(found, c)
 			}
 		}
-		return findings
+		return found
 	}
 }
 
-// EachDaemonSet runs judge on the placement of every DaemonSet that is not being deleted.
-func EachDaemonSet(judge func(*facts.View, *placement.Table) *Candidate) func(*facts.View) []*Candidate {
-	return func(v *facts.View) (findings []*Candidate) {
+// EachDaemonSet judges the placement of every DaemonSet that is not being deleted.
+func EachDaemonSet(judge func(*facts.View, *placement.Table) *Candidate) Judge {
+	return func(v *facts.View) []*Candidate {
+		var found []*Candidate
 		for _, t := range v.Tables {
 			if t.Deleting {
 				continue
 			}
-			if f := judge(v, t); f != nil {
-				f.Object = t.Ref()
-				findings = append(findings, f)
+			if c := judge(v, t); c != nil {
+				c.Object = t.Ref()
+				found = append(found, c)
 			}
 		}
-		return findings
+		return found
+	}
+}
+
+// WholeCluster judges the cluster as one object.
+func WholeCluster(judge func(*facts.View) *Candidate) Judge {
+	return func(v *facts.View) []*Candidate {
+		c := judge(v)
+		if c == nil {
+			return nil
+		}
+		c.Object = finding.Cluster
+		return []*Candidate{c}
 	}
 }

@@ -6,15 +6,9 @@ import (
 	"time"
 
 	"kubevitals/diagnose/facts"
-	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
 )
-
-// This file follows candidates through time.
-//
-// Trouble that ends and returns is two episodes, each with its own start, end
-// and greatest extent. A [Log] decides, at each judgement, which episode a candidate continues.
 
 const (
 	// flicker is a pause too short to count as an end.
@@ -27,112 +21,135 @@ const (
 
 // An Episode is one stretch of one trouble. It is a value, and what it points to never changes.
 type Episode struct {
-	latest, worst *rule.Candidate
-	number        int
-	since, until  time.Time
-	// recovered is as in a finding.
-	recovered time.Time
-	// seen is when a rule last found it. Until then it may have been carried.
-	seen time.Time
-	// firstOutage and lastOutage bound those of its node that it spans.
+	latest, worst *Account
+	// lastFound is when a rule last found the trouble. Since then it may have been carried.
+	lastFound time.Time
+
+	// The rest are as in a finding and an account, over the whole episode.
+	since, until, recovered time.Time
+	number                  int
 	firstOutage, lastOutage facts.OutageID
-	// spans is as in a candidate.
-	spans map[string]rule.Span
+	spans                   map[string]span
 }
 
 func (e *Episode) active() bool { return e.until.IsZero() }
 
 // Account is the episode as it was at its worst, over its whole time.
-func (e *Episode) Account() *rule.Candidate {
-	c := *e.worst
-	c.Number, c.Since, c.Until, c.Recovered = e.number, e.since, e.until, e.recovered
-	c.FirstOutage, c.Outage, c.Spans = e.firstOutage, e.lastOutage, e.spans
-	return &c
+func (e *Episode) Account() *Account {
+	a := e.worst.clone()
+	a.Since = e.since
+	a.Until = e.until
+	a.Recovered = e.recovered
+	a.number = e.number
+	a.firstOutage = e.firstOutage
+	a.lastOutage = e.lastOutage
+	a.spans = e.spans
+	return a
 }
 
-// continues reports whether c, of the same rule and object, is the same trouble.
-func (e *Episode) continues(c *rule.Candidate, now time.Time) bool {
-	was := e.latest
-	switch {
-	case c.Fault != was.Fault:
+// isContinuedBy reports whether an account of the same rule and object is of the same trouble.
+func (e *Episode) isContinuedBy(a *Account, now time.Time) bool {
+	before := e.latest
+	if a.Instance != before.Instance {
 		return false
-	case !e.active() && !c.Since.Before(e.until) && now.Sub(e.until) > flicker:
+	}
+	beganAfterEnd := !e.active() && !a.Since.Before(e.until)
+	if beganAfterEnd && now.Sub(e.until) > flicker {
 		return false
-	case c.Members != nil:
-		return shareOutage(c.Members, was.Members)
-	case was.Outage != 0 && c.Outage > was.Outage:
-		return e.active() && !was.Recovered.IsZero() && now.Sub(was.Recovered) < relapse
+	}
+	if a.Common != nil {
+		return before.Common != nil && countSharedOutages(a.Common, before.Common) > 0
+	}
+	if isLaterOutage := before.lastOutage != 0 && a.lastOutage > before.lastOutage; isLaterOutage {
+		return e.active() && !before.Recovered.IsZero() && now.Sub(before.Recovered) < relapse
 	}
 	return true
 }
 
-func shareOutage(a, b map[string]facts.OutageID) bool {
-	for node, id := range a {
-		if b[node] == id {
-			return true
+// countSharedOutages counts the nodes of which both have the same outage.
+func countSharedOutages(a, b *rule.CommonOutage) int {
+	count := 0
+	for node, id := range a.Outages {
+		if b.Outages[node] == id {
+			count++
 		}
 	}
-	return false
+	return count
 }
 
-// take continues the episode with c, and gives c the episode's number and start.
+// extend continues the episode with the account, and gives the account the episode's number and start.
 // It reports whether that changed more than the wording.
-func (e *Episode) take(c *rule.Candidate, now time.Time) (changed bool) {
-	was, worst := e.latest, e.worst
-	if c.Since.Before(e.since) && e.number == 1 {
-		e.since = c.Since // a later episode keeps its start, since its evidence may reach into the one before
+func (e *Episode) extend(a *Account, now time.Time) (changed bool) {
+	// A later episode keeps its start, since its evidence may reach into the one before.
+	if e.number == 1 && a.Since.Before(e.since) {
+		e.since = a.Since
 	}
-	if c.Outage != 0 {
-		e.firstOutage, e.lastOutage = cmp.Or(e.firstOutage, c.Outage), max(e.lastOutage, c.Outage)
+	if a.lastOutage != 0 {
+		e.firstOutage = cmp.Or(e.firstOutage, a.lastOutage)
+		e.lastOutage = max(e.lastOutage, a.lastOutage)
 	}
-	if c.Object.Kind == watch.KindDaemonSet {
-		e.noteNodes(c, now)
+	if a.Object.Kind == watch.KindDaemonSet {
+		e.noteNodes(a.Nodes, now)
+		a.spans = e.spans
 	}
-	if !c.Incidental || e.recovered.IsZero() { // an incidental one is not about its node's present outage
-		e.recovered = c.Recovered
+	// An incidental account is not about its node's present outage.
+	if !a.Incidental || e.recovered.IsZero() {
+		e.recovered = a.Recovered
 	}
-	c.Number, c.Since = e.number, e.since
-	if !c.Carried {
-		e.seen = now
+	if !a.Carried {
+		e.lastFound = now
 	}
-	changed = !e.active() || was == c
-	e.latest, e.worst, e.until = c, worse(e.worst, c), time.Time{}
-	return changed || e.worst.Severity != worst.Severity || e.worst.Confidence != worst.Confidence ||
-		e.worst.Causes != worst.Causes || len(e.worst.Nodes) != len(worst.Nodes)
+	a.number = e.number
+	a.Since = e.since
+
+	beginsOrResumes := e.latest == a || !e.active()
+	worstBefore := e.worst
+	e.latest = a
+	e.worst = worseAccount(e.worst, a)
+	e.until = time.Time{}
+	return beginsOrResumes || !sameWeight(worstBefore, e.worst)
 }
 
-func (e *Episode) noteNodes(c *rule.Candidate, now time.Time) {
-	if e.spans == nil || !slices.Equal(c.Nodes, e.latest.Nodes) {
-		from := now
-		if e.spans == nil {
-			from = e.since
-		}
-		spans := make(map[string]rule.Span, len(e.spans))
-		for node, span := range e.spans {
-			if span.To = cmp.Or(span.To, now); len(e.spans) < maxSpans || now.Sub(span.To) < time.Hour {
-				spans[node] = span
-			}
-		}
-		for _, node := range c.Nodes {
-			spans[node] = rule.Span{From: cmp.Or(spans[node].From, from)}
-		}
-		e.spans = spans
-	}
-	c.Spans = e.spans
+func sameWeight(a, b *Account) bool {
+	sameGrade := a.Severity == b.Severity && a.Confidence == b.Confidence
+	return sameGrade && a.Causes == b.Causes && len(a.Nodes) == len(b.Nodes)
 }
 
-// worse picks the account to remember: the most severe, then the widest, then the later.
-func worse(was, now *rule.Candidate) *rule.Candidate {
-	order := cmp.Or(now.Severity.Rank()-was.Severity.Rank(), len(now.Nodes)-len(was.Nodes))
-	switch {
-	case now.Incidental && !was.Incidental:
-		return was
-	case order > 0, order == 0 && !now.Waning:
+// noteNodes ends the spans of the nodes that a DaemonSet's trouble has left, and begins those of new ones.
+func (e *Episode) noteNodes(nodes []string, now time.Time) {
+	start := now
+	if e.spans == nil {
+		start = e.since
+	} else if slices.Equal(nodes, e.latest.Nodes) {
+		return
+	}
+	spans := make(map[string]span, len(e.spans))
+	for node, s := range e.spans {
+		s.to = cmp.Or(s.to, now)
+		if len(e.spans) < maxSpans || now.Sub(s.to) < time.Hour {
+			spans[node] = s
+		}
+	}
+	for _, node := range nodes {
+		spans[node] = span{from: cmp.Or(spans[node].from, start)}
+	}
+	e.spans = spans
+}
+
+// worseAccount picks the account to remember: the most severe, then the widest, then the later.
+func worseAccount(before, now *Account) *Account {
+	if now.Incidental && !before.Incidental {
+		return before
+	}
+	order := cmp.Or(now.Severity.Rank()-before.Severity.Rank(), len(now.Nodes)-len(before.Nodes))
+	recovering := now.Common != nil && now.Common.Recovering
+	if order > 0 || (order == 0 && !recovering) {
 		return now
-	case now.By.Revises && finding.Certainty(now.Confidence) >= finding.Certainty(was.Confidence):
-		revised := *now
-		revised.Severity = was.Severity
-		return &revised
 	}
-	return was
+	if now.By.Is(rule.Revises) && now.Confidence.Rank() >= before.Confidence.Rank() {
+		revised := now.clone()
+		revised.Severity = before.Severity
+		return revised
+	}
+	return before
 }

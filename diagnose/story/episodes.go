@@ -7,90 +7,91 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
 // MaxEnded bounds the episodes that are remembered after they end. There is room for one more for each node,
 // so that a trouble of all nodes keeps its true size.
 const MaxEnded = 2000
 
-// A Episodes holds one cluster's episodes. The zero value is ready.
+// Episodes holds all those of one cluster. The zero value is ready.
 type Episodes struct {
 	// Revision differs whenever an episode has begun, ended or become worse.
 	Revision int
-	// Ended counts the episodes that are over, and Forgot is set once some have been dropped.
+	// Ended counts the episodes that are over, and Forgot is set once some of those have been dropped.
 	Ended  int
 	Forgot bool
-
-	byID map[string][]*Episode // oldest first
+	// byID holds the episodes of each finding's ID, the oldest first.
+	byID map[string][]*Episode
 }
 
-// Update takes all the candidates of one moment, on a cluster of that many nodes.
-// Whatever they do not continue has ended.
-func (l *Episodes) Update(now time.Time, nodes int, candidates []*rule.Candidate) {
-	if l.byID == nil {
-		l.byID = map[string][]*Episode{}
+// Update takes all the accounts of one moment, on a cluster of that many nodes.
+// Every episode that they do not continue has ended.
+func (es *Episodes) Update(now time.Time, nodes int, accounts []*Account) {
+	if es.byID == nil {
+		es.byID = map[string][]*Episode{}
 	}
-	continued := make(map[*Episode]bool, len(candidates))
-	take := func(e *Episode, c *rule.Candidate) {
+	continued := make(map[*Episode]bool, len(accounts))
+	extend := func(e *Episode, a *Account) {
 		continued[e] = true
-		if e.take(c, now) {
-			l.Revision++
+		if e.extend(a, now) {
+			es.Revision++
 		}
 	}
-	var fresh []*rule.Candidate
-	for _, c := range candidates {
-		if e := l.find(c, now, continued); e != nil {
-			take(e, c)
+	var unmatched []*Account
+	for _, a := range accounts {
+		if e := es.find(a, now, continued); e != nil {
+			extend(e, a)
 		} else {
-			fresh = append(fresh, c)
+			unmatched = append(unmatched, a)
 		}
 	}
-	for _, c := range fresh {
-		take(l.begin(c, now, continued), c)
+	for _, a := range unmatched {
+		extend(es.begin(a, now, continued), a)
 	}
-	l.Ended = 0
-	for e := range l.all() {
+	es.Ended = 0
+	for e := range es.all() {
 		if e.active() && !continued[e] {
 			e.until = now
-			l.Revision++
+			es.Revision++
 		}
 		if !e.active() {
-			l.Ended++
+			es.Ended++
 		}
 	}
-	if l.Ended > MaxEnded+nodes {
-		l.forget(MaxEnded + nodes)
+	if es.Ended > MaxEnded+nodes {
+		es.forgetAllBut(MaxEnded + nodes)
 	}
 }
 
-// find returns the episode that c continues, or nil.
-func (l *Episodes) find(c *rule.Candidate, now time.Time, continued map[*Episode]bool) *Episode {
-	earlier := l.byID[c.ID]
+// find returns the episode that the account continues, or nil.
+func (es *Episodes) find(a *Account, now time.Time, continued map[*Episode]bool) *Episode {
+	earlier := es.byID[a.ID]
 	for i, e := range slices.Backward(earlier) {
-		// Different faults, and the outages of different nodes, can go on side by side.
-		open := i == len(earlier)-1 || e.active() || c.Members != nil
-		if open && !continued[e] && e.continues(c, now) {
+		// Not only the last can go on: different instances, and the outages of different nodes, run side by side.
+		canGoOn := i == len(earlier)-1 || e.active() || a.Common != nil
+		if canGoOn && !continued[e] && e.isContinuedBy(a, now) {
 			return e
 		}
 	}
 	return nil
 }
 
-// begin starts an episode for c.
-func (l *Episodes) begin(c *rule.Candidate, now time.Time, continued map[*Episode]bool) *Episode {
-	earlier, e := l.byID[c.ID], &Episode{latest: c, worst: c, number: 1, since: c.Since}
+// begin starts an episode for the account.
+func (es *Episodes) begin(a *Account, now time.Time, continued map[*Episode]bool) *Episode {
+	e := &Episode{latest: a, worst: a, number: 1, since: a.Since}
+	earlier := es.byID[a.ID]
 	if len(earlier) > 0 {
 		last := earlier[len(earlier)-1]
 		e.number = last.number + 1
-		if c.Members == nil && !continued[last] {
+		if a.Common == nil && !continued[last] {
 			handOver(last, e, now)
 		}
 	}
-	l.byID[c.ID] = append(earlier, e)
+	es.byID[a.ID] = append(earlier, e)
 	return e
 }
 
@@ -107,48 +108,60 @@ func handOver(last, next *Episode, now time.Time) {
 	}
 }
 
-// forget drops the oldest, but keeps what mattered more for longer. What is told elsewhere goes first:
-// mere symptoms, and each node's share of an outage that it had in common with others.
-func (l *Episodes) forget(keep int) {
-	type share struct {
-		node   string
-		outage facts.OutageID
-	}
-	common := map[share]bool{}
-	for e := range l.all() {
-		for node, id := range e.worst.Members {
-			common[share{node, id}] = true
+// A nodeOutage is one outage of one node.
+type nodeOutage struct {
+	node string
+	id   facts.OutageID
+}
+
+// forgetAllBut drops ended episodes until so many are left. The oldest go first, but what mattered stays for longer.
+func (es *Episodes) forgetAllBut(keep int) {
+	inCommon := map[nodeOutage]bool{}
+	var ended []*Episode
+	for e := range es.all() {
+		if !e.active() {
+			ended = append(ended, e)
+		}
+		if e.worst.Common == nil {
+			continue
+		}
+		for node, id := range e.worst.Common.Outages {
+			inCommon[nodeOutage{node, id}] = true
 		}
 	}
-	const day = 24 * time.Hour
-	worth := func(e *Episode) time.Time {
-		c := e.worst
-		switch {
-		case c.Members != nil:
-			return e.until.Add(day)
-		case c.Object.Kind == watch.KindNode && c.Shows != 0 && c.Causes == 0 && c.Outage != 0,
-			c.Shows.Any(effect.LostHeartbeats) && common[share{c.Object.Name, e.lastOutage}]:
-			return e.until.Add(-day)
-		}
-		return e.until.Add(time.Duration(c.Severity.Rank()) * time.Hour)
-	}
-	ended := slices.DeleteFunc(slices.Collect(l.all()), (*Episode).active)
 	slices.SortFunc(ended, func(a, b *Episode) int {
-		return cmp.Or(worth(b).Compare(worth(a)), strings.Compare(a.latest.ID, b.latest.ID))
+		return cmp.Or(b.weightedEnd(inCommon).Compare(a.weightedEnd(inCommon)), strings.Compare(a.latest.ID, b.latest.ID))
 	})
 	for _, e := range ended[keep:] {
 		id := e.latest.ID
-		l.byID[id] = slices.DeleteFunc(l.byID[id], func(other *Episode) bool { return other == e })
-		if len(l.byID[id]) == 0 {
-			delete(l.byID, id)
+		es.byID[id] = slices.DeleteFunc(es.byID[id], func(other *Episode) bool { return other == e })
+		if len(es.byID[id]) == 0 {
+			delete(es.byID, id)
 		}
 	}
-	l.Ended, l.Forgot = keep, true
+	es.Ended = keep
+	es.Forgot = true
 }
 
-func (l *Episodes) all() iter.Seq[*Episode] {
+// weightedEnd is the episode's end, moved later for one that is worth keeping. It is moved earlier for what is told
+// elsewhere too: a mere symptom, or one node's share of an outage that it had in common with others.
+func (e *Episode) weightedEnd(inCommon map[nodeOutage]bool) time.Time {
+	const day = 24 * time.Hour
+	a := e.worst
+	if a.Common != nil {
+		return e.until.Add(day)
+	}
+	mereSymptom := a.Object.Kind == watch.KindNode && a.Shows != 0 && a.Causes == 0 && a.lastOutage != 0
+	shareOfCommon := a.Shows.Any(effect.LostHeartbeats) && inCommon[nodeOutage{a.Object.Name, e.lastOutage}]
+	if mereSymptom || shareOfCommon {
+		return e.until.Add(-day)
+	}
+	return e.until.Add(time.Duration(a.Severity.Rank()) * time.Hour)
+}
+
+func (es *Episodes) all() iter.Seq[*Episode] {
 	return func(yield func(*Episode) bool) {
-		for _, episodes := range l.byID {
+		for _, episodes := range es.byID {
 			for _, e := range episodes {
 				if !yield(e) {
 					return
@@ -159,22 +172,23 @@ func (l *Episodes) all() iter.Seq[*Episode] {
 }
 
 // Copy returns every episode as it is now.
-func (l *Episodes) Copy() []Episode {
-	all := make([]Episode, 0, len(l.byID))
-	for e := range l.all() {
+func (es *Episodes) Copy() []Episode {
+	all := make([]Episode, 0, len(es.byID))
+	for e := range es.all() {
 		all = append(all, *e)
 	}
 	return all
 }
 
-// Carry returns copies of the active candidates that pass the test, for a moment at which no rule has found them.
-// The test is given the time at which a rule last found each.
-func (l *Episodes) Carry(test func(c *rule.Candidate, seen time.Time) bool) (carried []*rule.Candidate) {
-	for e := range l.all() {
-		if e.active() && test(e.latest, e.seen) {
-			c := *e.latest
-			c.Carried = true
-			carried = append(carried, &c)
+// Carry returns copies of the active accounts that pass the test, for a moment at which no rule has found them.
+// The test is also given the time at which a rule last found each.
+func (es *Episodes) Carry(test func(c *rule.Candidate, lastFound time.Time) bool) []*Account {
+	var carried []*Account
+	for e := range es.all() {
+		if e.active() && test(e.latest.Candidate, e.lastFound) {
+			a := e.latest.clone()
+			a.Carried = true
+			carried = append(carried, a)
 		}
 	}
 	return carried

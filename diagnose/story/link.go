@@ -1,8 +1,3 @@
-// Package story hangs symptoms under their causes.
-//
-// A cause explains a symptom only if it can have that effect, in that place,
-// at that time. The same linker serves the present, where every candidate is
-// active, and the report, where each is an episode with its own start and end.
 package story
 
 import (
@@ -12,34 +7,39 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
-	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
-// An item is a candidate while it is being linked. Only its own copy of the finding is changed.
+// An item is an account while it is being linked.
 type item struct {
-	*rule.Candidate
-	out    *finding.Finding // apart from the item, so that a diagnosis keeps nothing else alive
+	*Account
+	// out is the finding that is handed out, and the only part that the linker changes.
+	// It is apart from the item, so that a diagnosis keeps nothing else alive.
+	out *finding.Finding
+	// parent is the item's cause.
 	parent *item
-	// rivals are causes that fit it too, or would but for their time.
+	// rivals are all the causes that fit the item, or would but for their time.
 	rivals  []*item
 	dropped bool
-	// summary marks one that the linker made, to stand for many.
-	summary bool
+	// standsForMany marks an item that the linker made, to sum up like findings on many nodes.
+	standsForMany bool
 }
 
 // end is when the trouble itself was over, or zero. A finding may stay on after that.
 func (it *item) end() time.Time { return cmp.Or(it.Recovered, it.Until) }
 
+// root returns the first finding of the item's story.
 func (it *item) root() *item {
 	for it.parent != nil {
 		it = it.parent
 	}
 	return it
 }
+
+func (it *item) isOnNode() bool { return it.Object.Kind == watch.KindNode }
 
 type linker struct {
 	view  *facts.View
@@ -48,34 +48,24 @@ type linker struct {
 	on map[watch.Ref][]*item
 }
 
-// Link links the candidates, and returns them in story order, with findings added that stand for many.
-func Link(v *facts.View, candidates []*rule.Candidate) []*finding.Finding {
-	l := &linker{view: v, on: make(map[watch.Ref][]*item, len(candidates))}
-	for _, c := range candidates {
-		l.add(c)
-	}
-	slices.SortFunc(l.items, func(a, b *item) int { return cmp.Or(strings.Compare(a.ID, b.ID), a.Number-b.Number) })
-	for _, it := range l.items {
-		l.on[it.Object] = append(l.on[it.Object], it)
-		for _, object := range it.Covers {
-			l.on[object] = append(l.on[object], it)
-		}
-	}
+// Link returns the accounts' findings in story order, with findings added that stand for many.
+func Link(v *facts.View, accounts []*Account) []*finding.Finding {
+	l := newLinker(v, accounts)
 
 	// Each step needs the links of those before it.
 	l.linkNodes()
-	outranked := l.linkCommon()
+	outranked := l.linkCommonOutages()
 	l.linkSequels()
 	l.summarize()
-	for common, own := range outranked {
-		common.becomeSymptomOf(own.root())
+	for common, ownCause := range outranked {
+		common.becomeSymptomOf(ownCause.root())
 	}
 	l.linkDaemonSets()
-
 	l.items = slices.DeleteFunc(l.items, func(it *item) bool { return it.dropped })
-	l.stretch()
-	l.name()
+	l.stretchCauses()
+	l.numberEarlierEpisodes()
 	l.listAlternatives()
+
 	findings := make([]*finding.Finding, len(l.items))
 	for i, it := range l.items {
 		if it.parent != nil {
@@ -86,26 +76,41 @@ func Link(v *facts.View, candidates []*rule.Candidate) []*finding.Finding {
 	return finding.Order(findings)
 }
 
-func (l *linker) add(c *rule.Candidate) *item {
-	it := &item{Candidate: c, out: new(c.Finding)}
+func newLinker(v *facts.View, accounts []*Account) *linker {
+	l := &linker{view: v, on: make(map[watch.Ref][]*item, len(accounts))}
+	for _, a := range accounts {
+		l.add(a)
+	}
+	slices.SortFunc(l.items, func(a, b *item) int { return cmp.Or(strings.Compare(a.ID, b.ID), a.number-b.number) })
+	for _, it := range l.items {
+		l.on[it.Object] = append(l.on[it.Object], it)
+		for _, object := range it.Covers {
+			l.on[object] = append(l.on[object], it)
+		}
+	}
+	return l
+}
+
+func (l *linker) add(a *Account) *item {
+	it := &item{Account: a, out: new(a.Finding)}
 	l.items = append(l.items, it)
 	return it
 }
 
-// linkNodes gives each finding on a node the best cause on that node, and keeps the others as rivals.
+// linkNodes gives each finding on a node the best cause on that node, and keeps all that fit as rivals.
 func (l *linker) linkNodes() {
 	for _, symptom := range l.items {
-		if symptom.Object.Kind != watch.KindNode || symptom.Shows == 0 {
+		if !symptom.isOnNode() || symptom.Shows == 0 {
 			continue
 		}
 		var best *item
-		for _, c := range l.on[symptom.Object] {
-			if !explains(c, symptom) {
+		for _, cause := range l.on[symptom.Object] {
+			if !canExplain(cause, symptom) {
 				continue
 			}
-			symptom.rivals = append(symptom.rivals, c)
-			if timely(c, symptom) && (best == nil || nearer(c, best)) {
-				best = c
+			symptom.rivals = append(symptom.rivals, cause)
+			if l.isTimely(cause, symptom) && (best == nil || isBetterCause(cause, best)) {
+				best = cause
 			}
 		}
 		symptom.parent = best
@@ -115,39 +120,40 @@ func (l *linker) linkNodes() {
 // linkSequels joins a silence that has no cause to the NotReady that it grew out of, since they are one outage.
 func (l *linker) linkSequels() {
 	for _, silence := range l.items {
-		if silence.parent != nil || silence.Object.Kind != watch.KindNode || !silence.Shows.Any(effect.Silence) {
+		if silence.parent != nil || !silence.isOnNode() || !silence.Shows.Any(effect.Silence) {
 			continue
 		}
-		for _, c := range l.on[silence.Object] {
-			before := c.Shows.Any(effect.NotReady) && c.Outage == silence.Outage && c.Since.Before(silence.Since)
-			if before && c.Severity != finding.Info && overlap(c, silence, slack) && !descends(c, silence) {
-				silence.parent = c
+		for _, other := range l.on[silence.Object] {
+			isNotReady := other.Shows.Any(effect.NotReady) && other.Severity != finding.Info
+			cameFirst := other.lastOutage == silence.lastOutage && other.Since.Before(silence.Since)
+			if isNotReady && cameFirst && overlap(other, silence, slack) && !descends(other, silence) {
+				silence.parent = other
 			}
 		}
 	}
 }
 
-// stretch makes a cause last as long as the outages that it explains.
-func (l *linker) stretch() {
-	for _, it := range l.items {
-		if !it.Shows.Any(effect.Down) {
+// stretchCauses makes a cause last as long as the outages that it explains.
+func (l *linker) stretchCauses() {
+	for _, outage := range l.items {
+		if !outage.Shows.Any(effect.Down) {
 			continue
 		}
-		for cause := it.parent; cause != nil; cause = cause.parent {
+		for cause := outage.parent; cause != nil; cause = cause.parent {
 			f := cause.out
-			if it.Since.Before(f.Since) {
-				f.Since = it.Since
+			if outage.Since.Before(f.Since) {
+				f.Since = outage.Since
 			}
-			f.Until = laterEnd(f.Until, it.Until)
-			if it.Active() {
+			f.Until = laterEnd(f.Until, outage.Until)
+			if outage.Active() {
 				f.Recovered = time.Time{}
 			}
 		}
 	}
 }
 
-// name gives the latest episode of a rule and an object their ID, and numbers the others.
-func (l *linker) name() {
+// numberEarlierEpisodes leaves the plain ID to the latest episode of a rule and an object, and numbers the others.
+func (l *linker) numberEarlierEpisodes() {
 	latest := make(map[string]*item, len(l.items))
 	for _, it := range l.items {
 		if other := latest[it.ID]; other == nil || it.Active() || !other.Active() {
@@ -156,7 +162,7 @@ func (l *linker) name() {
 	}
 	for _, it := range l.items {
 		if latest[it.ID] != it {
-			it.out.ID += "#" + strconv.Itoa(it.Number)
+			it.out.ID += "#" + strconv.Itoa(it.number)
 		}
 	}
 }
@@ -164,23 +170,29 @@ func (l *linker) name() {
 // maxAlternatives bounds those of one finding.
 const maxAlternatives = 5
 
-// listAlternatives tells each story of the other findings that could have begun it.
+// listAlternatives tells the story of each outage of the other findings that could have begun it.
 func (l *linker) listAlternatives() {
 	for _, symptom := range l.items {
+		if !symptom.Shows.Any(effect.Down | effect.LateHeartbeat) {
+			continue
+		}
 		story := symptom.root()
 		for _, rival := range symptom.rivals {
-			listed := slices.ContainsFunc(story.out.Alternatives, func(a finding.Alternative) bool {
-				return a.Finding == rival.out.ID
-			})
-			if rival.root() == story || rival.By.Settle == "" || !symptom.Shows.Any(effect.Down|effect.LateHeartbeat) || listed {
-				continue
+			if rival.root() != story && rival.By.ConfirmedIf != "" {
+				story.addRival(rival)
 			}
-			a := finding.Alternative{Cause: rival.Summary, Finding: rival.out.ID, Settle: rival.By.Settle}
-			if rival.Object != story.Object {
-				a.Cause = rival.Object.String() + ": " + a.Cause
-			}
-			all := append([]finding.Alternative{a}, story.out.Alternatives...)
-			story.out.Alternatives = all[:min(len(all), maxAlternatives)]
 		}
 	}
+}
+
+// addRival puts the rival first among the item's alternatives, unless it is there already.
+func (it *item) addRival(rival *item) {
+	if slices.ContainsFunc(it.out.Alternatives, func(a finding.Alternative) bool { return a.Finding == rival.out.ID }) {
+		return
+	}
+	a := finding.Alternative{Cause: rival.Summary, Finding: rival.out.ID, Settle: rival.By.ConfirmedIf}
+	if rival.Object != it.Object {
+		a.Cause = rival.Object.String() + ": " + a.Cause
+	}
+	it.out.Alternatives = facts.First(append([]finding.Alternative{a}, it.out.Alternatives...), maxAlternatives)
 }

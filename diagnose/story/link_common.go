@@ -4,59 +4,56 @@ import (
 	"cmp"
 	"slices"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
-// linkCommon weighs each finding of nodes that failed together against what each of
-// those nodes has of its own. It returns the ones that most nodes' own cause
-// outranks, each with one finding of that cause.
-func (l *linker) linkCommon() (outranked map[*item]*item) {
-	commons := slices.DeleteFunc(slices.Clone(l.items), func(it *item) bool { return it.Members == nil })
-	slices.SortStableFunc(commons, func(a, b *item) int { return len(b.Members) - len(a.Members) })
+// linkCommonOutages weighs each finding of nodes that failed together against the causes that those nodes have of
+// their own. It returns the common findings that most nodes' own cause outranks, each with one finding of that cause.
+func (l *linker) linkCommonOutages() (outranked map[*item]*item) {
+	commons := facts.Filter(l.items, func(it *item) bool { return it.Common != nil })
+	slices.SortStableFunc(commons, func(a, b *item) int { return len(b.Common.Outages) - len(a.Common.Outages) })
 	outranked = map[*item]*item{}
 	for i, common := range commons {
 		// While an outage was being noticed, its parts may have looked like outages of their own.
 		common.dropped = slices.ContainsFunc(commons[:i], func(larger *item) bool {
-			return !larger.dropped && partOf(common, larger)
+			return !larger.dropped && isPartOf(common, larger)
 		})
 		if common.dropped {
 			continue
 		}
-		parts := l.partsOf(common)
-		own, alike := ownCauses(parts)
-		size := len(common.Members)
+		size := len(common.Common.Outages)
+		parts := l.findingsDuring(common)
+		explained, alike := ownCauses(parts)
+		mostHaveOneCause := len(alike) >= facts.MinTogether && len(alike)*2 >= size
+		fewUnexplained := explained*2 > size || size-explained < 2
 		switch {
-		case len(alike) >= facts.MinTogether && len(alike)*2 >= size && alike[0].By.Many != "":
+		case mostHaveOneCause && alike[0].By.Many != "":
 			outranked[common] = alike[0]
-		case common.Confidence == finding.Possible && (own*2 > size || size-own < 2):
-			common.dropped = true // a coincidence
+		case common.Confidence == finding.Possible && fewUnexplained:
+			common.dropped = true // The nodes failed together by coincidence.
 		default:
-			common.dropped = common.adopt(parts) == 0 && own > 0
+			adopted := common.adopt(parts)
+			common.dropped = adopted == 0 && explained > 0
 		}
 	}
 	return outranked
 }
 
-func partOf(small, large *item) bool {
-	shared := 0
-	for node, id := range small.Members {
-		if large.Members[node] == id {
-			shared++
-		}
-	}
-	return shared*2 > len(small.Members) && overlap(small, large, 0)
+func isPartOf(small, large *item) bool {
+	return countSharedOutages(small.Common, large.Common)*2 > len(small.Common.Outages) && overlap(small, large, 0)
 }
 
-// partsOf lists the findings on the member nodes that are about this very outage.
-func (l *linker) partsOf(common *item) (parts []*item) {
+// findingsDuring lists the findings on the common outage's nodes that are about this very outage.
+func (l *linker) findingsDuring(common *item) []*item {
+	var parts []*item
 	for _, node := range common.Nodes {
+		outage := common.Common.Outages[node]
 		for _, it := range l.on[watch.NodeRef(node)] {
-			id := common.Members[node]
-			during := cmp.Or(it.FirstOutage, it.Outage) <= id && id <= it.Outage
-			if it.Object.Kind == watch.KindNode && during && overlap(it, common, slack) {
+			during := cmp.Or(it.firstOutage, it.lastOutage) <= outage && outage <= it.lastOutage
+			if it.isOnNode() && during && overlap(it, common, slack) {
 				parts = append(parts, it)
 			}
 		}
@@ -64,51 +61,58 @@ func (l *linker) partsOf(common *item) (parts []*item) {
 	return parts
 }
 
-// ownCauses counts the nodes whose silence has a likely cause on the node
-// itself, and returns the largest set of those causes that are alike.
-func ownCauses(parts []*item) (nodes int, alike []*item) {
-	const unexplained = effect.LateHeartbeat | effect.Silence | effect.MachineUnreachable
-	counted, kinds := map[watch.Ref]bool{}, map[kind][]*item{}
+// ownCauses counts the nodes whose silence has a likely cause on the node itself,
+// and returns the largest set of those causes that are alike.
+func ownCauses(parts []*item) (explained int, alike []*item) {
+	const silence = effect.LateHeartbeat | effect.Silence
+	counted := map[watch.Ref]bool{}
+	byKind := map[kind][]*item{}
 	for _, it := range parts {
+		if !it.Shows.Any(silence) || counted[it.Object] {
+			continue
+		}
 		cause := it.root()
-		explained := !cause.Shows.Any(unexplained) && cause.Confidence != finding.Possible && cause.Severity != finding.Info
-		if !it.Shows.Any(effect.LateHeartbeat|effect.Silence) || !explained || counted[it.Object] {
+		onlyDescribes := cause.Shows.Any(silence | effect.MachineUnreachable)
+		if onlyDescribes || cause.Confidence == finding.Possible || cause.Severity == finding.Info {
 			continue
 		}
 		counted[it.Object] = true
 		k := kindOf(cause)
-		kinds[k] = append(kinds[k], cause)
-		if len(kinds[k]) > len(alike) {
-			alike = kinds[k]
+		byKind[k] = append(byKind[k], cause)
+		if len(byKind[k]) > len(alike) {
+			alike = byKind[k]
 		}
 	}
 	return len(counted), alike
 }
 
-// adopt takes the parts that it can explain, and counts them. A node's own cause becomes a rival, unless it is certain.
-func (common *item) adopt(parts []*item) (adopted int) {
-	for _, it := range parts {
-		own := it.parent
-		switch {
-		case !common.Causes.Any(it.Shows):
+// adopt makes a common outage the cause of the parts that it can explain, and counts them.
+// A node's own cause, unless it is certain, then becomes a mere possibility.
+func (it *item) adopt(parts []*item) (adopted int) {
+	for _, part := range parts {
+		if !it.Causes.Any(part.Shows) {
 			continue
-		case own == nil:
-		case common.Causes.Any(own.Shows), own.Confidence == finding.Certain, own.Members != nil:
-			continue
-		default:
+		}
+		if own := part.parent; own != nil {
+			adoptedWithItsCause := it.Causes.Any(own.Shows)
+			if adoptedWithItsCause || own.Confidence == finding.Certain || own.Common != nil {
+				continue
+			}
 			own.out.Confidence = finding.Possible
 			if own.Severity == finding.Critical {
 				own.out.Severity = finding.Warning
 			}
 		}
-		it.parent = common
+		part.parent = it
 		adopted++
 	}
 	return adopted
 }
 
-// becomeSymptomOf puts a common finding under a known cause, and takes back its guesses at one.
-func (common *item) becomeSymptomOf(cause *item) {
-	common.parent = cause
-	common.out.Summary, common.out.Advice, common.out.Alternatives = common.Bare, []finding.Advice{}, nil
+// becomeSymptomOf puts a common outage under a known cause, and takes back its guesses at one.
+func (it *item) becomeSymptomOf(cause *item) {
+	it.parent = cause
+	it.out.Summary = it.Common.PlainSummary
+	it.out.Advice = []finding.Advice{}
+	it.out.Alternatives = nil
 }

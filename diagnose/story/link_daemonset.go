@@ -2,88 +2,100 @@ package story
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/diagnose/effect"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
-	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
-
-// linkDaemonSets explains a DaemonSet's trouble only if each node that has it has a cause.
-// It goes under the cause that accounts for the most of them.
-func (l *linker) linkDaemonSets() {
-	for _, symptom := range l.items {
-		object := cmp.Or(symptom.About, symptom.Object)
-		aboutNodes := symptom.Object.Kind == watch.KindNode || symptom.Members != nil || symptom.summary
-		if aboutNodes || symptom.Shows == 0 && symptom.Blames == nil {
-			continue
-		}
-		unexplained := sets.New(symptom.Nodes...)
-		var best *item
-		most := -1
-		for _, c := range l.on[object] {
-			if !explains(c, symptom) || !overlap(c, symptom, 0) {
-				continue
-			}
-			shared := l.sharedNodes(c, symptom)
-			if len(shared) == 0 && len(symptom.Nodes) > 0 {
-				continue
-			}
-			unexplained.Delete(shared...)
-			if len(shared) > most || len(shared) == most && nearer(c, best) {
-				best, most = c, len(shared)
-			}
-		}
-		counts := map[*item]int{}
-		for _, node := range symptom.Blames {
-			if c := l.troubleOn(node, symptom); c != nil && unexplained.Has(node) {
-				unexplained.Delete(node)
-				counts[c]++
-				if counts[c] > most {
-					best, most = c, counts[c]
-				}
-			}
-		}
-		if len(symptom.Nodes) > 1 && best != nil && best.parent != nil && best.parent.summary {
-			best = best.parent
-		}
-		if unexplained.Len() == 0 {
-			symptom.parent = best
-		}
-	}
-}
-
-// sharedNodes lists the symptom's nodes that the cause was on at the time. One that names no nodes is on them all.
-func (l *linker) sharedNodes(c, symptom *item) []string {
-	if len(c.Nodes) == 0 {
-		return symptom.Nodes
-	}
-	causeOn, symptomOn := c.spans(), symptom.spans()
-	return slices.DeleteFunc(slices.Clone(symptom.Nodes), func(node string) bool {
-		cause, was := causeOn[node]
-		from, to := symptomOn[node].From, cmp.Or(symptomOn[node].To, symptom.Until, l.view.Now)
-		if c.Active() && symptom.Active() {
-			from = to // what goes on now needs a cause that is there now
-		}
-		return !was || cause.From.Sub(to) > betweenPods || from.Sub(cmp.Or(cause.To, c.Until, from)) > betweenPods
-	})
-}
 
 // betweenPods is how long a DaemonSet's trouble still counts on a node that it has left.
 const betweenPods = 30 * time.Second
 
-// spans gives the time for which it was on each node.
-func (it *item) spans() map[string]rule.Span {
-	if it.Spans != nil {
-		return it.Spans
+// linkDaemonSets finds the causes of all findings that are not about nodes, which are mostly those of DaemonSets.
+func (l *linker) linkDaemonSets() {
+	for _, symptom := range l.items {
+		aboutNodes := symptom.isOnNode() || symptom.Common != nil || symptom.standsForMany
+		canHaveCause := symptom.Shows != 0 || symptom.SuspectNodes != nil
+		if canHaveCause && !aboutNodes {
+			symptom.parent = l.causeOnEveryNode(symptom)
+		}
 	}
-	spans := make(map[string]rule.Span, len(it.Nodes))
+}
+
+// causeOnEveryNode returns nil unless the symptom has some cause on each of its nodes.
+// It then returns the cause that accounts for the most of them.
+func (l *linker) causeOnEveryNode(symptom *item) *item {
+	unexplained := sets.New(symptom.Nodes...)
+	var best *item
+	most := -1
+	for _, cause := range l.on[cmp.Or(symptom.About, symptom.Object)] {
+		if !canExplain(cause, symptom) || !overlap(cause, symptom, 0) {
+			continue
+		}
+		shared := l.sharedNodes(cause, symptom)
+		if len(shared) == 0 && len(symptom.Nodes) > 0 {
+			continue
+		}
+		unexplained.Delete(shared...)
+		if len(shared) > most || (len(shared) == most && isBetterCause(cause, best)) {
+			best = cause
+			most = len(shared)
+		}
+	}
+	nodesByCause := map[*item]int{}
+	for _, node := range symptom.SuspectNodes {
+		cause := l.troubleOn(node, symptom)
+		if cause == nil || !unexplained.Has(node) {
+			continue
+		}
+		unexplained.Delete(node)
+		nodesByCause[cause]++
+		if nodesByCause[cause] > most {
+			best = cause
+			most = nodesByCause[cause]
+		}
+	}
+	if best == nil || unexplained.Len() > 0 {
+		return nil
+	}
+	if len(symptom.Nodes) > 1 && best.parent != nil && best.parent.standsForMany {
+		return best.parent
+	}
+	return best
+}
+
+// sharedNodes lists the symptom's nodes that the cause was on at the time. A cause that names no nodes is on them all.
+func (l *linker) sharedNodes(cause, symptom *item) []string {
+	if len(cause.Nodes) == 0 {
+		return symptom.Nodes
+	}
+	causeSpans := cause.nodeSpans()
+	symptomSpans := symptom.nodeSpans()
+	return facts.Filter(symptom.Nodes, func(node string) bool {
+		causeSpan, wasThere := causeSpans[node]
+		from := symptomSpans[node].from
+		to := cmp.Or(symptomSpans[node].to, symptom.Until, l.view.Now)
+		if cause.Active() && symptom.Active() {
+			from = to // What goes on now needs a cause that is there now.
+		}
+		cameLater := causeSpan.from.Sub(to) > betweenPods
+		leftEarlier := from.Sub(cmp.Or(causeSpan.to, cause.Until, from)) > betweenPods
+		return wasThere && !cameLater && !leftEarlier
+	})
+}
+
+// nodeSpans gives the time for which the item was on each node.
+func (it *item) nodeSpans() map[string]span {
+	if it.spans != nil {
+		return it.spans
+	}
+	spans := make(map[string]span, len(it.Nodes))
 	for _, node := range it.Nodes {
-		spans[node] = rule.Span{From: it.Since}
+		spans[node] = span{from: it.Since}
 	}
 	return spans
 }
@@ -93,9 +105,11 @@ func (l *linker) troubleOn(node string, symptom *item) *item {
 	const harmsPods = effect.Down | effect.LateHeartbeat | effect.MemoryPressure | effect.DiskPressure | effect.PIDPressure
 	var worst *item
 	for _, it := range l.on[watch.NodeRef(node)] {
-		fits := it.Object.Kind == watch.KindNode && it.Shows.Any(harmsPods) && it.Severity != finding.Info &&
-			overlap(it, symptom, 0)
-		if fits && !descends(it, symptom) && (worst == nil || it.Severity.Rank() >= worst.Severity.Rank()) {
+		harmful := it.isOnNode() && it.Shows.Any(harmsPods) && it.Severity != finding.Info
+		if !harmful || !overlap(it, symptom, 0) || descends(it, symptom) {
+			continue
+		}
+		if worst == nil || it.Severity.Rank() >= worst.Severity.Rank() {
 			worst = it
 		}
 	}
@@ -104,7 +118,7 @@ func (l *linker) troubleOn(node string, symptom *item) *item {
 	}
 	// The history may have dropped the node's own share of a common outage.
 	for _, it := range l.on[finding.Cluster] {
-		if it.Members[node] != 0 && !it.dropped && overlap(it, symptom, 0) {
+		if it.Common != nil && it.Common.Outages[node] != 0 && !it.dropped && overlap(it, symptom, 0) {
 			return it.root()
 		}
 	}

@@ -2,27 +2,34 @@ package story
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
-	"kubevitals/watch"
+	"kubevitals/diagnose/rule"
+	"kubevitals/watch/effect"
 )
 
-// slack is how far apart two episodes may be and still count as at the same time.
-// Evidence such as an OOM kill arrives only once the node is back.
-const slack = 2 * time.Minute
+const (
+	// slack is how far apart two episodes may be and still count as at the same time.
+	// Evidence such as an OOM kill arrives only once the node is back.
+	slack = 2 * time.Minute
+	// loggingDelay is how long after a fault the kernel may log it. It reports a hung task after up to 4 minutes.
+	loggingDelay = 5 * time.Minute
+)
 
-// explains reports whether c can have the symptom's effect, and was there at the time.
-func explains(c, symptom *item) bool {
-	harmlessForHarmful := c.Severity == finding.Info && symptom.Severity != finding.Info
-	return c.Causes.Any(symptom.Shows) && c.By != symptom.By && !harmlessForHarmful &&
-		overlap(c, symptom, slack) && sameOutage(c, symptom) && !descends(c, symptom)
+// canExplain reports whether the cause can have the symptom's effect, and was there at the time.
+func canExplain(cause, symptom *item) bool {
+	if !cause.Causes.Any(symptom.Shows) || cause.By == symptom.By {
+		return false
+	}
+	if cause.Severity == finding.Info && symptom.Severity != finding.Info {
+		return false // What is harmless does not explain what is not.
+	}
+	return overlap(cause, symptom, slack) && ofSameOutage(cause, symptom) && !descends(cause, symptom)
 }
 
-// descends reports whether it is the ancestor, or a symptom of it.
+// descends reports whether the item is the ancestor, or a symptom of it at any remove.
 func descends(it, ancestor *item) bool {
 	for ; it != nil; it = it.parent {
 		if it == ancestor {
@@ -32,51 +39,62 @@ func descends(it, ancestor *item) bool {
 	return false
 }
 
-func overlap(a, b *item, slack time.Duration) bool {
-	endsBefore := func(a, b *item) bool { return !a.Active() && b.Since.Sub(a.Until) > slack }
+// overlap reports whether neither item ended more than gap before the other began.
+func overlap(a, b *item, gap time.Duration) bool {
+	endsBefore := func(a, b *item) bool { return !a.Active() && b.Since.Sub(a.Until) > gap }
 	return !endsBefore(a, b) && !endsBefore(b, a)
 }
 
-func sameOutage(c, symptom *item) bool {
-	switch {
-	case c.Outage == 0 || symptom.Outage == 0:
-		// With nothing else to go by, a cause that was over before the symptom began is none.
-		return c.Active() || c.Outage != 0 || !c.Until.Before(symptom.Since) ||
-			c.Object.Kind != watch.KindNode || c.By.Revises
-	case c.FirstOutage == 0:
-		return symptom.Outage == c.Outage
+// ofSameOutage reports whether the cause covers the symptom's outage, as far as either is tied to one.
+func ofSameOutage(cause, symptom *item) bool {
+	if cause.lastOutage != 0 && symptom.lastOutage != 0 {
+		first := cmp.Or(cause.firstOutage, cause.lastOutage)
+		return first <= symptom.lastOutage && symptom.lastOutage <= cause.lastOutage
 	}
-	return c.FirstOutage <= symptom.Outage && symptom.Outage <= c.Outage
+	// With nothing else to go by, a state of the node that was over before the symptom began is not its cause.
+	// A finding whose evidence may come late is excused.
+	wasOver := !cause.Active() && cause.Until.Before(symptom.Since)
+	isState := cause.isOnNode() && cause.lastOutage == 0 && !cause.By.Is(rule.Revises)
+	return !wasOver || !isState
 }
 
-// timely reports whether the cause acted near the start of an outage. A node
-// that lived with it for a week has probably failed for another reason.
-func timely(c, symptom *item) bool {
+// isTimely reports whether a standing state of a node acted near the start of the symptom.
+// A node that lived with the state for a week has probably failed for another reason.
+func (l *linker) isTimely(cause, symptom *item) bool {
 	const aftermath = effect.PodsCutOff | effect.PodsStuck | effect.PodsLinger
-	if c.Object.Kind != watch.KindNode || !c.By.Standing || symptom.Shows.Any(aftermath) {
+	if !cause.isOnNode() || !cause.By.Is(rule.Standing) || symptom.Shows.Any(aftermath) {
 		return true
 	}
-	acted := slices.MaxFunc([]time.Time{c.Since, c.Acted}, time.Time.Compare)
-	// A cause comes first. But news of it can be late, and much later from a node that is silent.
-	delay := slack
-	if !symptom.Shows.Any(effect.NotReady) {
-		delay = facts.Window
-	}
-	return symptom.Since.Sub(acted) <= facts.Recent && c.Since.Sub(symptom.Since) <= delay
+	actedLately := symptom.Since.Sub(facts.Latest(cause.Since, cause.LastActed)) <= facts.Recent
+	return actedLately && cause.Since.Sub(symptom.Since) <= l.newsDelay(symptom)
 }
 
-// nearer prefers the next link of a chain to its start, then the surer cause, then the later.
-func nearer(a, b *item) bool {
-	if aFollows, bFollows := b.Causes.Any(a.Shows), a.Causes.Any(b.Shows); aFollows != bFollows {
-		return aFollows
+// newsDelay is how much later than the symptom we may learn of its cause.
+func (l *linker) newsDelay(symptom *item) time.Duration {
+	if symptom.Shows.Any(effect.NotReady) {
+		return slack // The kubelet is still reporting.
 	}
-	return cmp.Or(finding.Certainty(a.Confidence)-finding.Certainty(b.Confidence), a.Since.Compare(b.Since)) > 0
+	// One log has both on one clock. But the kernel's kill is the end of a shortage of memory, and not its start.
+	if facts.OnlyLogKnown(l.view, l.view.Node(symptom.Object.Name)) && !symptom.Shows.Any(effect.MemoryPressure) {
+		return loggingDelay
+	}
+	return facts.Window // A silent node tells us only once it is back.
+}
+
+// isBetterCause prefers the next link of a chain to its start, then the surer cause, then the later.
+func isBetterCause(a, b *item) bool {
+	aFollowsFromB := b.Causes.Any(a.Shows)
+	bFollowsFromA := a.Causes.Any(b.Shows)
+	if aFollowsFromB != bFollowsFromA {
+		return aFollowsFromB
+	}
+	return cmp.Or(a.Confidence.Rank()-b.Confidence.Rank(), a.Since.Compare(b.Since)) > 0
 }
 
 // laterEnd is the later of two ends, of which zero is one that has yet to come.
 func laterEnd(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && a.After(b) {
-		return a
+	if a.IsZero() || b.IsZero() {
+		return time.Time{}
 	}
-	return b
+	return facts.Latest(a, b)
 }

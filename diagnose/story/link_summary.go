@@ -11,68 +11,76 @@ import (
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
-	"kubevitals/watch"
 )
 
 // A kind is findings that can be told as one story.
 type kind struct {
-	rule    *rule.Rule
-	variety string
+	rule *rule.Rule
+	key  finding.Key
 }
 
-func kindOf(it *item) kind { return kind{it.By, it.Variety} }
+func kindOf(it *item) kind { return kind{it.By, it.Key} }
 
 // summarize makes one story of like findings that three or more nodes had at the same time.
 func (l *linker) summarize() {
-	roots := slices.DeleteFunc(slices.Clone(l.items), func(it *item) bool {
-		return it.parent != nil || it.By.Many == "" || it.Severity == finding.Info || it.Object.Kind != watch.KindNode
-	})
-	slices.SortStableFunc(roots, func(a, b *item) int { return a.Since.Compare(b.Since) })
-	var batches []*batch
-	open := map[kind]*batch{}
-	for _, it := range roots {
-		b := open[kindOf(it)]
-		if b == nil || !b.admit(it) {
-			b = &batch{parts: []*item{it}, nodes: sets.New(it.Object.Name)}
-			open[kindOf(it)], batches = b, append(batches, b)
-		}
-	}
 	numbers := map[*rule.Rule]int{}
-	for _, b := range batches {
+	for _, b := range l.batches() {
 		if len(b.parts) < facts.MinTogether {
 			continue
 		}
 		c := b.summary(l.view)
 		numbers[c.By]++
-		c.Number = numbers[c.By]
-		whole := l.add(c)
-		whole.summary = true
-		for _, it := range b.parts {
-			it.parent = whole
+		whole := l.add(&Account{Candidate: c, number: numbers[c.By]})
+		whole.standsForMany = true
+		for _, part := range b.parts {
+			part.parent = whole
 		}
 	}
 }
 
+// batches groups the nodes' stories by their kind and their time.
+func (l *linker) batches() []*batch {
+	stories := facts.Filter(l.items, func(it *item) bool {
+		return it.parent == nil && it.isOnNode() && it.By.Many != "" && it.Severity != finding.Info
+	})
+	slices.SortStableFunc(stories, func(a, b *item) int { return a.Since.Compare(b.Since) })
+	var batches []*batch
+	latest := map[kind]*batch{}
+	for _, it := range stories {
+		if b := latest[kindOf(it)]; b != nil && b.admit(it) {
+			continue
+		}
+		b := newBatch([]*item{it})
+		latest[kindOf(it)] = b
+		batches = append(batches, b)
+	}
+	return batches
+}
+
 // A batch is findings of one kind, on different nodes, that came in a wave or held at the same time.
 type batch struct {
-	parts []*item // the earliest first
+	parts []*item // The earliest is first.
 	nodes sets.Set[string]
+}
+
+func newBatch(parts []*item) *batch {
+	b := &batch{parts: parts, nodes: sets.New[string]()}
+	for _, part := range parts {
+		b.nodes.Insert(part.Object.Name)
+	}
+	return b
 }
 
 // wave is the longest pause between two nodes of a trouble that moves from one to the next.
 const wave = 5 * time.Minute
 
-// admit adds a later finding, if it belongs. One long trouble does not join up others that came and went beside it.
+// admit adds a later finding, and reports whether it belongs.
+// One long trouble does not join up others that came and went beside it.
 func (b *batch) admit(it *item) bool {
 	if it.Since.Sub(b.parts[len(b.parts)-1].Since) > wave {
-		lasting := slices.DeleteFunc(slices.Clone(b.parts), func(part *item) bool {
-			return !part.end().IsZero() && part.end().Before(it.Since)
-		})
+		lasting := facts.Filter(b.parts, func(part *item) bool { return part.end().IsZero() || !part.end().Before(it.Since) })
 		if len(b.parts) < facts.MinTogether {
-			b.parts, b.nodes = lasting, sets.New[string]()
-			for _, part := range lasting {
-				b.nodes.Insert(part.Object.Name)
-			}
+			*b = *newBatch(lasting)
 		} else if len(lasting)+1 < facts.MinTogether {
 			return false
 		}
@@ -85,40 +93,56 @@ func (b *batch) admit(it *item) bool {
 	return true
 }
 
+// summary returns the finding that stands for the whole batch. Its advice is that for the first node by name.
 func (b *batch) summary(v *facts.View) *rule.Candidate {
 	c := rule.Found(finding.Warning, finding.Certain, b.parts[0].Since, b.parts[0].By.Many, len(b.parts))
 	slices.SortFunc(b.parts, func(a, b *item) int { return strings.Compare(a.Object.Name, b.Object.Name) })
 	first := b.parts[0]
-	c.Object, c.Until, c.Recovered = finding.Cluster, first.Until, first.end()
-	c.Advice, c.Alternatives = slices.Clone(first.Advice), first.Alternatives
+	c.Object = finding.Cluster
+	c.Until = first.Until
+	c.Recovered = first.end()
+	c.Alternatives = first.Alternatives
+	c.Advice = slices.Clone(first.Advice)
 	if len(c.Advice) > 0 {
 		c.Advise("That is for "+first.Object.Name+"; the same goes for each of the others", "")
 	}
-	for _, it := range b.parts {
-		c.Nodes = append(c.Nodes, it.Object.Name)
-		c.Until, c.Recovered = laterEnd(c.Until, it.Until), laterEnd(c.Recovered, it.end())
-		if it.out.Severity == finding.Critical {
+	for _, part := range b.parts {
+		c.Nodes = append(c.Nodes, part.Object.Name)
+		c.Until = laterEnd(c.Until, part.Until)
+		c.Recovered = laterEnd(c.Recovered, part.end())
+		if part.out.Severity == finding.Critical {
 			c.Severity = finding.Critical
 		}
-		if finding.Certainty(it.out.Confidence) < finding.Certainty(c.Confidence) {
-			c.Confidence = it.out.Confidence
-		}
-		if len(c.Evidence) < rule.MaxListed {
-			c.Saw(it.Since, "%s: %s", it.Object.Name, it.Summary)
+		if part.out.Confidence.Rank() < c.Confidence.Rank() {
+			c.Confidence = part.out.Confidence
 		}
 	}
 	if c.Recovered.Equal(c.Until) {
 		c.Recovered = time.Time{}
 	}
-	if first.Variety != "" {
-		c.Summary += ": " + first.Variety
+	c.Summary += b.faultText()
+	if labels := facts.LabelsInCommon(v, c.Nodes); labels != "" {
+		c.Summary += "; only these have " + labels
 	}
-	if shared := facts.LabelsInCommon(v, c.Nodes); shared != "" {
-		c.Summary += "; only these have " + shared
+	for _, part := range facts.First(b.parts, rule.MaxListed) {
+		c.AddEvidence(part.Since, "%s: %s", part.Object.Name, part.Summary)
 	}
 	if more := len(b.parts) - rule.MaxListed; more > 0 {
-		c.Saw(cmp.Or(c.Until, v.Now), "and %d more", more)
+		c.AddEvidence(cmp.Or(c.Until, v.Now), "and %d more", more)
 	}
-	first.By.Adopt(c.Figure("nodes", float64(len(b.parts))), v.Now)
+	c.AddFigure("nodes", float64(len(b.parts)))
+	first.By.Adopt(c, v.Now)
 	return c
+}
+
+// faultText continues the summary with what the fault is. If the nodes' figures differ, it says whose it gives.
+func (b *batch) faultText() string {
+	first := b.parts[0]
+	if first.GroupText == "" {
+		return ""
+	}
+	if slices.ContainsFunc(b.parts, func(part *item) bool { return part.GroupText != first.GroupText }) {
+		return ": on " + first.Object.Name + ", " + first.GroupText
+	}
+	return ": " + first.GroupText
 }

@@ -26,6 +26,7 @@ import (
 	"kubevitals/ui"
 	"kubevitals/ui/session"
 	"kubevitals/ui/settings"
+	"kubevitals/watch/catalog"
 	"kubevitals/watch/words"
 )
 
@@ -150,7 +151,15 @@ func (a *app) checkFlagsAndLoadSettings(*cobra.Command, []string) error {
 	}
 	var err error
 	a.Settings, err = settings.Load()
-	return err
+	if err != nil {
+		return err
+	}
+	messages, err := catalog.Load(settings.MessagesDir())
+	if err != nil {
+		return err
+	}
+	catalog.Use(messages)
+	return nil
 }
 
 // unknownCommand is the error for an argument that is no command, no file and no object.

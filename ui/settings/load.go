@@ -1,30 +1,23 @@
 package settings
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"syscall"
-	"unicode/utf8"
-
-	"go.yaml.in/yaml/v3"
 
 	"kubevitals/diagnose"
+	"kubevitals/watch/userfile"
 	"kubevitals/watch/words"
 )
 
 const (
 	// latestVersion is the newest format of the file that this program reads.
 	latestVersion = 1
-	maxFileSize   = 1 << 20
 	// pathVariable names a settings file in place of the usual one.
 	pathVariable = "KUBEVITALS_SETTINGS"
 )
@@ -33,6 +26,9 @@ const (
 func filePath() string {
 	return cmp.Or(os.Getenv(pathVariable), xdgPath("XDG_CONFIG_HOME", ".config", "settings.yaml"))
 }
+
+// MessagesDir is the directory for the user's own files of known messages. It is empty if the user has no home.
+func MessagesDir() string { return xdgPath("XDG_CONFIG_HOME", ".config", "messages") }
 
 // StateDir is the directory with that name for the undo log, the history or the alerts.
 // It is empty if the user has no home.
@@ -55,7 +51,7 @@ func xdgPath(variable, defaultInHome, name string) string {
 // Any mistake in the file is an error, since the mistaken line may be the line that marks production.
 func Load() (*Settings, error) {
 	path := filePath()
-	f, err := os.Open(path)
+	text, err := userfile.ReadYAML(path)
 	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	if absent && os.Getenv(pathVariable) == "" {
 		return &Settings{}, nil
@@ -63,60 +59,26 @@ func Load() (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
-	defer f.Close()
-	s, err := read(f)
+	s, err := decode(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s; correct the file", path, plainYAMLError(err))
+		return nil, fmt.Errorf("%s: %w; correct the file", path, err)
 	}
 	return s, nil
 }
 
-var markdownFence = regexp.MustCompile("(?m)^```.*")
-
-func read(file io.Reader) (*Settings, error) {
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("it is over the limit of %s", words.Bytes(maxFileSize))
-	}
-	if utf8.Valid(data) { // Text that was copied from a web page may have fences and curly quotes.
-		data = []byte(words.Straighten(markdownFence.ReplaceAllString(string(data), "")))
-	}
-	s, err := decode(data)
-	if err != nil {
-		return nil, err
-	}
-	return s, s.validate(data)
-}
-
-// decode reads exactly one YAML document, with no unknown setting in it.
-func decode(data []byte) (*Settings, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
+func decode(text userfile.YAML) (*Settings, error) {
 	s := &Settings{}
-	err := decoder.Decode(s)
-	if s.Version > latestVersion { // A later version would explain any unknown setting, so it is checked first.
-		return nil, fmt.Errorf("version %d is from a later kubevitals", s.Version)
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err := text.Decode(s, latestVersion); err != nil {
 		return nil, err
 	}
-	var second yaml.Node
-	err = decoder.Decode(&second)
-	if err == nil && second.Content[0].Tag != "!!null" {
-		return nil, fmt.Errorf("line %d: a second document would be ignored", second.Line)
-	}
-	return s, nil
+	return s, s.validate(text)
 }
 
-// validate checks that each entry has its pattern, and that each mute matches a rule. data gives the errors their
-// lines.
-func (s *Settings) validate(data []byte) error {
+// validate checks that each entry has its pattern, and that each mute matches a rule. The text gives errors their lines.
+func (s *Settings) validate(text userfile.YAML) error {
 	for i, c := range s.Contexts {
 		if c.Match.re == nil {
-			return fmt.Errorf("line %d: this context entry has no match", entryLine(data, "contexts", i))
+			return fmt.Errorf("line %d: this context entry has no match", text.Line("contexts", i, "match"))
 		}
 	}
 	var rules []string
@@ -125,51 +87,11 @@ func (s *Settings) validate(data []byte) error {
 	}
 	for i, m := range s.Mute {
 		if m.Rule.re == nil {
-			return fmt.Errorf("line %d: this mute entry has no rule", entryLine(data, "mute", i))
+			return fmt.Errorf("line %d: this mute entry has no rule", text.Line("mute", i, "rule"))
 		}
 		if !slices.ContainsFunc(rules, m.Rule.matches) {
 			return fmt.Errorf("line %d: no rule matches %q%s", m.Rule.line, m.Rule.text, words.Suggest(m.Rule.text, rules))
 		}
 	}
 	return nil
-}
-
-// entryLine returns the line of entry i in the top-level list with that key, or else the line of the list.
-func entryLine(data []byte, key string, i int) int {
-	var top map[string]yaml.Node
-	err := yaml.Unmarshal(data, &top)
-	list := top[key]
-	if err != nil || i >= len(list.Content) {
-		return list.Line
-	}
-	return list.Content[i].Line
-}
-
-var (
-	unknownField = regexp.MustCompile(`field (\S+) not found in type \S+`)
-	knownKeys    = []string{
-		"version", "contexts", "mute", "match", "readonly", "production", "logCommand", "rule", "object", "context",
-		"notifyCommand", "bell",
-	}
-	withoutGoNames = strings.NewReplacer(
-		"yaml: unmarshal errors:\n  ", "",
-		"yaml: ", "",
-		"\n ", ";",
-		"[]settings.context", "a list",
-		"[]settings.mute", "a list",
-		"settings.", "",
-	)
-)
-
-// plainYAMLError rewords the YAML library's message as one line, without Go's names.
-func plainYAMLError(err error) string {
-	text := unknownField.ReplaceAllStringFunc(err.Error(), func(match string) string {
-		key := unknownField.FindStringSubmatch(match)[1]
-		return "unknown setting " + key + words.Suggest(key, knownKeys)
-	})
-	// The library gives no line for an error on the first line.
-	if strings.HasPrefix(text, "yaml: ") && !strings.Contains(text, "line ") {
-		text = "line 1: " + text
-	}
-	return withoutGoNames.Replace(text)
 }

@@ -2,6 +2,9 @@ package nodelog
 
 import "bytes"
 
+// These helpers see every line of a log, so they work on bytes and allocate nothing.
+
+// lastWord splits text before its last word. Blanks at the end are dropped.
 func lastWord(text []byte) (rest, word []byte) {
 	text = trimBlanks(text)
 	i := len(text)
@@ -11,6 +14,7 @@ func lastWord(text []byte) (rest, word []byte) {
 	return text[:i], text[i:]
 }
 
+// trimBlanks drops the spaces and control characters at the end of text.
 func trimBlanks(text []byte) []byte {
 	for len(text) > 0 && text[len(text)-1] <= ' ' {
 		text = text[:len(text)-1]
@@ -18,7 +22,7 @@ func trimBlanks(text []byte) []byte {
 	return text
 }
 
-// shaped reports whether text begins like shape, in which 0 is any digit.
+// shaped reports whether text begins like shape, in which 0 stands for any digit.
 func shaped(text []byte, shape string) bool {
 	if len(text) < len(shape) {
 		return false
@@ -33,8 +37,14 @@ func shaped(text []byte, shape string) bool {
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-// number reads the digits that text begins with.
-func number(text []byte) (n int) {
+func isLetter(b byte) bool {
+	const lowerCase = 0x20
+	return b|lowerCase-'a' < 26
+}
+
+// number reads the digits that text begins with, up to 12 of them.
+func number(text []byte) int {
+	n := 0
 	for i := 0; i < min(len(text), 12) && isDigit(text[i]); i++ {
 		n = n*10 + int(text[i]-'0')
 	}
@@ -43,20 +53,40 @@ func number(text []byte) (n int) {
 
 // begins reports whether text has one of the prefixes.
 func begins(text []byte, prefixes ...string) bool {
-	for _, p := range prefixes {
-		if len(text) >= len(p) && string(text[:len(p)]) == p {
+	for _, prefix := range prefixes {
+		if len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix {
 			return true
 		}
 	}
 	return false
 }
 
-// holds reports whether text has one of the parts.
-func holds(text []byte, parts ...string) bool {
+// ends reports whether text has one of the suffixes.
+func ends(text []byte, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if len(text) >= len(suffix) && string(text[len(text)-len(suffix):]) == suffix {
+			return true
+		}
+	}
+	return false
+}
+
+// contains reports whether text has one of the parts.
+func contains(text []byte, parts ...string) bool {
 	for _, part := range parts {
 		if bytes.Contains(text, []byte(part)) {
 			return true
 		}
 	}
 	return false
+}
+
+// quotedValue returns what stands between key, which ends in a quote, and the next quote. It is nil without the key.
+func quotedValue(text []byte, key string) []byte {
+	_, rest, found := bytes.Cut(text, []byte(key))
+	if !found {
+		return nil
+	}
+	value, _, _ := bytes.Cut(rest, []byte(`"`))
+	return value
 }

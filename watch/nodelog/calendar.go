@@ -6,8 +6,6 @@ import (
 	"math"
 	"regexp"
 	"time"
-
-	"kubevitals/watch/words"
 )
 
 const (
@@ -17,133 +15,147 @@ const (
 	zoneStep = 15 * time.Minute
 )
 
-// bootTime stands for the moment of the boot, until we know what to count a time since then from.
+// bootTime stands for the moment of the boot, until we know the date of the lines that count from it.
 var bootTime = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// A calendar supplies what one file's stamps leave out.
+// A calendar supplies what one file's stamps leave out: the year, the time zone, and sometimes the month.
 type calendar struct {
-	// Zone is the offset of local times, where that is known.
+	// zone is the offset of local times, where that is known.
 	zone time.Duration
-	// The first stamp without a year is no later than ceiling, and each other one is near the last.
-	ceiling, last time.Time
-	// Stated is set once the file has named a year.
-	stated bool
+	// ceiling is the latest date that the first stamp without a year can have.
+	ceiling time.Time
+	// yearStated is set once the file has named a year.
+	yearStated bool
+	// correctYears, if set, is told by how many years the times before that were guessed wrong.
+	correctYears func(years int)
 
-	date     [3]int // of the last stamp, as written
-	midnight time.Time
+	// lastDate is the year, month and day of the last stamp as written, and lastMidnight is the start of that day.
+	lastDate     [3]int
+	lastMidnight time.Time
 }
 
 // timeOf dates an entry. The prefix's clock counts, since all programs share it, and klog's adds its microseconds.
-func (r *Reader) timeOf(e *entry) time.Time {
-	s := e.stamp
-	if s.kind == noStamp {
-		return r.resolve(e.own)
+func (c *calendar) timeOf(e *entry) time.Time {
+	outer := e.stamp
+	if outer.kind == noStamp {
+		return c.resolve(e.own)
 	}
-	if e.own.kind == noStamp || s.kind == uptime {
-		return r.resolve(s)
+	if e.own.kind == noStamp || outer.kind == uptime {
+		return c.resolve(outer)
 	}
-	if e.own.year != 0 && !r.calendar.stated {
-		r.resolve(e.own)
+	if e.own.year != 0 && !c.yearStated {
+		c.resolve(e.own) // This teaches the calendar the year.
 	}
-	s.month = cmp.Or(s.month, e.own.month)
-	ahead := e.own.clock - s.clock
-	if at := r.resolve(s); !at.IsZero() {
-		return at.Add(ahead - ahead.Round(zoneStep))
+	outer.month = cmp.Or(outer.month, e.own.month)
+	at := c.resolve(outer)
+	if at.IsZero() {
+		return at
 	}
-	return time.Time{}
+	// The two clocks may be in different time zones.
+	ahead := e.own.clock - outer.clock
+	return at.Add(ahead - ahead.Round(zoneStep))
 }
 
-func (r *Reader) resolve(s stamp) time.Time {
-	c := &r.calendar
-	if s.month == 0 && !c.last.IsZero() {
-		s.month = int(c.last.Month())
-	}
-	switch {
-	case s.kind == uptime:
+// resolve returns the time of a stamp, or zero if the stamp makes no sense.
+func (c *calendar) resolve(s stamp) time.Time {
+	if s.kind == uptime {
 		return bootTime.Add(s.clock)
-	case s.kind == noStamp, s.month < 1, s.month > 12, s.year != 0 && s.year < 2000:
+	}
+	if s.month == 0 && !c.lastMidnight.IsZero() {
+		s.month = int(c.lastMidnight.Month())
+	}
+	clockWasUnset := s.year != 0 && s.year < 2000
+	if s.kind == noStamp || s.month < 1 || s.month > 12 || clockWasUnset {
 		return time.Time{}
 	}
-	if date := [3]int{s.year, s.month, s.day}; date != c.date {
-		if s.year == 0 {
-			c.midnight = c.guess(time.Month(s.month), s.day)
-		} else {
-			c.midnight = time.Date(s.year, time.Month(s.month), s.day, 0, 0, 0, 0, time.UTC)
-			r.learn(c.midnight)
-		}
-		c.date, c.last = date, c.midnight
+	if date := [3]int{s.year, s.month, s.day}; date != c.lastDate {
+		c.lastDate = date
+		c.lastMidnight = c.midnightOf(s)
 	}
-	return c.midnight.Add(s.clock - words.Either(s.kind == zonedTime, s.offset, c.zone))
+	if s.kind == zonedTime {
+		return c.lastMidnight.Add(s.clock - s.offset)
+	}
+	return c.lastMidnight.Add(s.clock - c.zone)
 }
 
-func (c *calendar) guess(month time.Month, date int) time.Time {
+// midnightOf returns the start of a stamp's day. The first stamp that has a year corrects what was guessed before it.
+func (c *calendar) midnightOf(s stamp) time.Time {
+	if s.year == 0 {
+		return c.guessYear(time.Month(s.month), s.day)
+	}
+	midnight := time.Date(s.year, time.Month(s.month), s.day, 0, 0, 0, 0, time.UTC)
+	guessedBefore := !c.yearStated && !c.lastMidnight.IsZero()
+	if guessedBefore && c.correctYears != nil {
+		c.correctYears(yearsBetween(c.lastMidnight, midnight))
+	}
+	c.yearStated = true
+	return midnight
+}
+
+// guessYear puts the file's first date below the ceiling, and each other date near the one before.
+func (c *calendar) guessYear(month time.Month, dayOfMonth int) time.Time {
+	isFirst := c.lastMidnight.IsZero()
 	ceiling := c.ceiling.Add(day)
-	if !c.last.IsZero() {
-		ceiling = c.last.Add(year - 60*day) // excerpts may be out of order
+	if !isFirst {
+		ceiling = c.lastMidnight.Add(year - 60*day) // Excerpts may be out of order.
 	}
-	t := time.Date(ceiling.Year(), month, date, 0, 0, 0, 0, time.UTC)
-	if t.After(ceiling) {
-		t = time.Date(ceiling.Year()-1, month, date, 0, 0, 0, 0, time.UTC)
+	date := time.Date(ceiling.Year(), month, dayOfMonth, 0, 0, 0, 0, time.UTC)
+	if date.After(ceiling) {
+		date = time.Date(ceiling.Year()-1, month, dayOfMonth, 0, 0, 0, 0, time.UTC)
 	}
-	if leap := t.Year() - t.Year()%4; c.last.IsZero() && month == time.February && date == 29 {
-		t = time.Date(leap, month, date, 0, 0, 0, 0, time.UTC)
+	if isFirst && month == time.February && dayOfMonth == 29 {
+		leapYear := date.Year() - date.Year()%4
+		date = time.Date(leapYear, month, dayOfMonth, 0, 0, 0, 0, time.UTC)
 	}
-	return t
-}
-
-// learn takes the first date in a file that has a year, and corrects what was guessed before it.
-func (r *Reader) learn(date time.Time) {
-	c := &r.calendar
-	if !c.stated && !c.last.IsZero() {
-		for _, m := range r.current {
-			m.moveYears(yearsBetween(c.last, date))
-		}
-	}
-	c.stated = true
+	return date
 }
 
 func yearsBetween(from, to time.Time) int {
 	return int(math.Round(float64(to.Sub(from)) / float64(year)))
 }
 
+// journalHeader finds the first date of the journal, and perhaps the last.
 var journalHeader = regexp.MustCompile(`-- (?:Logs|Journal) begins? at \S+ (\d{4}-\d\d-\d\d)(?:.*ends? at \S+ (\S+))?`)
 
-// readHeader takes the year from the line with which older journalctls begin.
-func (r *Reader) readHeader(text []byte) {
-	m := journalHeader.FindSubmatch(text)
-	if m == nil {
+// readHeader starts the calendar again, if the text is the line with which older journalctls begin.
+func (c *calendar) readHeader(text []byte, now time.Time) {
+	found := journalHeader.FindSubmatch(text)
+	if found == nil {
 		return
 	}
-	c := calendar{zone: r.calendar.zone, stated: true}
-	if end, err := time.Parse(time.DateOnly, string(m[2])); err == nil {
-		c.ceiling = end
-		r.calendar = c
-	} else if begin, err := time.Parse(time.DateOnly, string(m[1])); err == nil {
-		c.ceiling = earliest(begin.Add(year-2*day), r.Now)
-		r.calendar = c
+	ceiling, err := time.Parse(time.DateOnly, string(found[2]))
+	if err != nil {
+		first, err := time.Parse(time.DateOnly, string(found[1]))
+		if err != nil {
+			return
+		}
+		ceiling = earliest(first.Add(year-2*day), now)
 	}
+	*c = calendar{zone: c.zone, ceiling: ceiling, yearStated: true}
 }
 
-// stamps returns the times of those lines that have one.
-func stamps(text []byte, now time.Time) (times []time.Time, zoned bool) {
-	r := Reader{Now: now, file: file{calendar: calendar{ceiling: now}}}
+// lineTimes returns the times of those lines that have one, and whether the last of them states its zone.
+func lineTimes(text []byte, now time.Time) (times []time.Time, zoned bool) {
+	c := calendar{ceiling: now}
 	for line := range bytes.Lines(text) {
 		var e entry
 		if h, ok := findHeader(line); ok {
-			e.prefix, e.own = readPrefix(line[:h.start]), klogStamp(h.stamp)
+			e.prefix = readPrefix(line[:h.start])
+			e.own = klogStamp(h.stamp)
 		} else {
 			e.prefix, _ = nextPrefix(line, true)
 		}
-		if at := r.timeOf(&e); !at.IsZero() {
-			times, zoned = append(times, at), e.stamp.kind == zonedTime
+		if at := c.timeOf(&e); !at.IsZero() {
+			times = append(times, at)
+			zoned = e.stamp.kind == zonedTime
 		}
 	}
 	return times, zoned
 }
 
-// zoneOf works out a log's time zone from when its last line was written. How old that line is tells nothing.
+// zoneOf works out a log's time zone from the moment at which its last line was written. It is 0 if that fails.
 func zoneOf(text []byte, written time.Time) time.Duration {
-	times, zoned := stamps(text[max(0, len(text)-64<<10):], written)
+	times, zoned := lineTimes(text[max(0, len(text)-64<<10):], written)
 	if len(times) == 0 || zoned || written.IsZero() {
 		return 0
 	}
@@ -156,19 +168,27 @@ func zoneOf(text []byte, written time.Time) time.Duration {
 
 // newestFirst reports whether a log that begins so runs backwards, as from journalctl -r.
 func newestFirst(head []byte, now time.Time) bool {
-	times, _ := stamps(head, now)
+	times, _ := lineTimes(head, now)
 	var forward, back int
 	for i := 1; i < len(times); i++ {
-		forward, back = forward+words.Bit(times[i].After(times[i-1])), back+words.Bit(times[i].Before(times[i-1]))
+		if times[i].After(times[i-1]) {
+			forward++
+		} else if times[i].Before(times[i-1]) {
+			back++
+		}
 	}
 	return back >= 2 && back > 4*forward
 }
 
+// earliest returns the earlier of two times, of which a zero one does not count.
 func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
+	if a.IsZero() {
 		return b
 	}
-	return a
+	if b.IsZero() || a.Before(b) {
+		return a
+	}
+	return b
 }
 
 func latest(a, b time.Time) time.Time {

@@ -14,9 +14,9 @@ import (
 type Part struct {
 	Name string
 	Text []byte
-	// Written is when its last line was, if the node said so. That gives its time zone.
+	// Written is when its last line was written, if the node said so. That gives the text's time zone.
 	Written time.Time
-	// Limit says what it lacks, if anything.
+	// Limit says what the text lacks, if anything.
 	Limit string
 }
 
@@ -30,59 +30,75 @@ type Excerpt struct {
 
 // Facts sums up what was fetched from one node.
 func Facts(node string, parts []Part, now time.Time) (*watch.Log, error) {
-	return readParts(&Reader{Node: node, Now: now}, parts, func(p Part) []byte { return p.Text })
+	r := &Reader{Node: node, Now: now, fetched: true}
+	for _, part := range parts {
+		if err := r.readPart(part, part.Text); err != nil {
+			return nil, err
+		}
+	}
+	return r.fetchedLog(parts)
 }
 
 // Show is Facts with the text, of which it keeps only our programs' lines, with their secrets masked.
 func Show(node string, parts []Part, now time.Time) (Excerpt, error) {
-	out := Excerpt{Telling: map[int]bool{}}
-	before := 0
-	r := &Reader{Node: node, Now: now, Telling: func(line int) { out.Telling[before+line] = true }}
-	var err error
-	out.Facts, err = readParts(r, parts, func(p Part) []byte {
-		before = strings.Count(out.Text, "\n")
-		text := private(p.Text)
-		out.Text += text
-		return []byte(text)
-	})
-	return out, err
-}
-
-func readParts(r *Reader, parts []Part, text func(Part) []byte) (*watch.Log, error) {
-	r.fetched = true
-	var limits []string
-	for _, p := range parts {
-		err := r.read(p.Name, bytes.NewReader(text(p)), zoneOf(p.Text, p.Written))
-		if err != nil && !errors.Is(err, ErrNoLines) {
-			return nil, err
-		}
-		if p.Limit != "" {
-			limits = append(limits, p.Name+": "+p.Limit)
+	excerpt := Excerpt{Telling: map[int]bool{}}
+	r := &Reader{Node: node, Now: now, fetched: true}
+	for _, part := range parts {
+		linesBefore := strings.Count(excerpt.Text, "\n")
+		r.Telling = func(line int) { excerpt.Telling[linesBefore+line] = true }
+		text := maskedNodeLines(part.Text)
+		excerpt.Text += text
+		if err := r.readPart(part, []byte(text)); err != nil {
+			return excerpt, err
 		}
 	}
+	var err error
+	excerpt.Facts, err = r.fetchedLog(parts)
+	return excerpt, err
+}
+
+// readPart reads text in the name and the time zone of the part. A part need not have any line of ours.
+func (r *Reader) readPart(part Part, text []byte) error {
+	err := r.read(part.Name, bytes.NewReader(text), zoneOf(part.Text, part.Written))
+	if errors.Is(err, ErrNoLines) {
+		return nil
+	}
+	return err
+}
+
+// fetchedLog returns the one log that the parts make.
+func (r *Reader) fetchedLog(parts []Part) (*watch.Log, error) {
 	logs := r.Logs()
 	if len(logs) == 0 {
 		return nil, ErrNoLines
 	}
-	logs[0].Read, logs[0].Limits = r.Now, append(logs[0].Limits, limits...)
-	return logs[0], nil
+	log := logs[0]
+	log.Read = r.Now
+	for _, part := range parts {
+		if part.Limit != "" {
+			log.Limits = append(log.Limits, part.Name+": "+part.Limit)
+		}
+	}
+	return log, nil
 }
 
-// private drops the lines of other programs, and masks the rest.
-func private(text []byte) string {
-	var out strings.Builder
-	keep, kubelets := true, map[string]bool{}
+// maskedNodeLines drops the lines of other programs, and masks the secrets in the rest.
+// A line with no prefix goes with the line before it.
+func maskedNodeLines(text []byte) string {
+	var kept strings.Builder
+	keep := true
+	kubelets := map[string]bool{} // These are kubelets that log under a name which we do not know.
 	for line := range bytes.Lines(bytes.ToValidUTF8(text, []byte("?"))) {
 		if p, _ := nextPrefix(line, true); p.unit != nil {
 			process := string(p.unit) + string(p.pid)
-			if h, ok := findHeader(line); ok && kubeletFile(h.file) {
+			if h, ok := findHeader(line); ok && isKubeletFile(h.file) {
 				kubelets[process] = true
 			}
 			keep = programOf(p.unit) != "" || kubelets[process]
 		}
 		if keep || begins(line, "-- ") {
-			out.Write(line)
+			kept.Write(line)
 		}
 	}
-	return words.MaskLines(out.String())
+	return words.MaskLines(kept.String())
 }

@@ -22,10 +22,11 @@ const (
 )
 
 // Matches returns the FIELD=value pairs that select our programs' entries in a
-// journal: those of the kernel and systemd, or else those of all the others.
+// journal. With ofMachine those are the kernel and systemd, and without it all the others.
 func Matches(ofMachine bool) (matches []string) {
 	for _, p := range programs {
-		if (p.name == kernel || p.name == systemd) != ofMachine {
+		isMachine := p.name == kernel || p.name == systemd
+		if isMachine != ofMachine {
 			continue
 		}
 		for _, name := range p.identifiers {
@@ -48,56 +49,62 @@ func (p *Printer) Append(text []byte, e journald.Entry) []byte {
 	}
 	p.boot = e.Boot
 	name := e.Program
-	if programOf([]byte(name)) == "" && e.Container == "" { // a script in the unit of one of ours
-		name = cmp.Or(byUnit[strings.TrimSuffix(e.Unit, ".service")], name)
+	// A script in the unit of one of our programs logs under a name of its own.
+	if programOf([]byte(name)) == "" && e.Container == "" {
+		name = cmp.Or(programByUnit[strings.TrimSuffix(e.Unit, ".service")], name)
 	}
-	word := func(s string) string { return cmp.Or(strings.Join(strings.Fields(s), "_"), "-") }
+	asWord := func(s string) string { return cmp.Or(strings.Join(strings.Fields(s), "_"), "-") }
 	for line := range strings.Lines(strings.ReplaceAll(e.Message, "\r", "")) {
-		text = fmt.Appendf(e.Time.AppendFormat(text, "2006-01-02T15:04:05.000000Z"), " %s %s", word(e.Host), word(name))
+		text = e.Time.AppendFormat(text, "2006-01-02T15:04:05.000000Z")
+		text = fmt.Appendf(text, " %s %s", asWord(e.Host), asWord(name))
 		if e.PID != "" {
-			text = fmt.Appendf(text, "[%s]", word(e.PID))
+			text = fmt.Appendf(text, "[%s]", asWord(e.PID))
 		}
 		text = fmt.Appendf(text, ": %s\n", strings.TrimSuffix(line, "\n"))
 	}
 	return text
 }
 
-// readJournal needs to seek. It uses the file itself if it can, and else a copy of the stream.
-func (r *Reader) readJournal(original, stream io.Reader) error {
-	head := make([]byte, 8)
-	file, seeks := original.(io.ReaderAt)
-	if seeks {
-		_, _ = file.ReadAt(head, 0) // a pipe fails, and so is no journal
-	}
-	if !journald.Is(head) {
-		spool, err := os.CreateTemp("", "kubevitals-journal-")
-		if err != nil {
-			return fmt.Errorf("a journal in a pipe or an archive needs a temporary file: %w", err)
+// readJournal reads a file of systemd's journal, in which it must seek.
+// It uses the original if that is such a file as it is, and else a copy of the unpacked stream.
+func (f *logFile) readJournal(original, stream io.Reader) error {
+	f.oneMachine = true
+	f.splitter.lineBreaksIntact = true
+	if file, seeks := original.(io.ReaderAt); seeks {
+		head := make([]byte, 8)
+		_, _ = file.ReadAt(head, 0) // On a pipe this fails, and leaves the head empty.
+		if journald.Is(head) {
+			return f.readEntries(file)
 		}
-		defer os.Remove(spool.Name())
-		defer spool.Close()
-		switch n, err := io.Copy(spool, io.LimitReader(stream, maxSpooled+1)); {
-		case n > maxSpooled:
-			return fmt.Errorf("the journal is over the limit of %s; unpack it, and name the file", words.Bytes(maxSpooled))
-		case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
-			return err
-		}
-		file = spool
 	}
-	return r.readEntries(file)
+	spool, err := os.CreateTemp("", "kubevitals-journal-")
+	if err != nil {
+		return fmt.Errorf("a journal in a pipe or an archive needs a temporary file: %w", err)
+	}
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	size, err := io.Copy(spool, io.LimitReader(stream, maxSpooled+1))
+	if size > maxSpooled {
+		return fmt.Errorf("the journal is over the limit of %s; unpack it, and name the file", words.Bytes(maxSpooled))
+	}
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return err
+	}
+	return f.readEntries(spool)
 }
 
-func (r *Reader) readEntries(from io.ReaderAt) error {
+// readEntries prints the entries of our programs as journalctl would, and reads that text.
+func (f *logFile) readEntries(from io.ReaderAt) error {
 	file, err := journald.Open(journald.Local(from))
 	if err != nil {
 		return err
 	}
-	offsets, older, err := file.Find(append(Matches(true), Matches(false)...), maxEntries)
+	offsets, hasOlder, err := file.Find(append(Matches(true), Matches(false)...), maxEntries)
 	if err != nil {
 		return err
 	}
-	if older {
-		r.limit("only its last %d entries were read", maxEntries)
+	if hasOlder {
+		f.noteLimit("only its last %d entries were read", maxEntries)
 	}
 	var printer Printer
 	var text []byte
@@ -109,16 +116,16 @@ func (r *Reader) readEntries(from io.ReaderAt) error {
 		for _, e := range entries {
 			text = printer.Append(text[:0], e)
 			for line := range bytes.Lines(text) {
-				r.line(line)
-				r.number++
+				f.splitter.split(line)
+				f.cursor.line++
 			}
 		}
 	}
 	if file.Damaged > 0 {
-		if len(r.current) == 0 {
+		if len(f.machines) == 0 {
 			return errors.New("the journal is damaged or cut off; copy it again, or see what journalctl --file can read")
 		}
-		r.limit("it is damaged or cut off, and %s could not be read", words.Count(file.Damaged, "part"))
+		f.noteLimit("it is damaged or cut off, and %s could not be read", words.Count(file.Damaged, "part"))
 	}
 	return nil
 }

@@ -15,113 +15,139 @@ import (
 	"kubevitals/watch/words"
 )
 
-// jsonEntries takes the JSON entries that a line begins with, and returns the rest.
+// splitJSON takes the JSON entries that a line begins with, and returns the rest of the line.
 // There are several if the line breaks were lost.
-func (r *Reader) jsonEntries(line []byte) []byte {
+func (s *splitter) splitJSON(line []byte) []byte {
 	for {
-		i := bytes.Index(line, []byte(`{"`))
-		if i < 0 || !holds(line[i:], `"MESSAGE"`, `"__CURSOR"`, `"caller"`, `"level"`) {
+		start := bytes.Index(line, []byte(`{"`))
+		if start < 0 || !contains(line[start:], `"MESSAGE"`, `"__CURSOR"`, `"caller"`, `"level"`) {
 			return line
 		}
-		if _, inMessage := findHeader(line[:i]); inMessage {
+		if _, insideMessage := findHeader(line[:start]); insideMessage {
 			return line
 		}
 		var fields map[string]any
-		decoder := json.NewDecoder(bytes.NewReader(line[i:]))
-		if decoder.Decode(&fields) != nil || !r.jsonEntry(fields, jsonPrefix(line[:i])) {
+		decoder := json.NewDecoder(bytes.NewReader(line[start:]))
+		if decoder.Decode(&fields) != nil {
 			return line
 		}
-		line = line[i+int(decoder.InputOffset()):]
+		if _, ofJournal := fields["MESSAGE"]; ofJournal {
+			s.addJournalJSON(fields)
+		} else if _, hasMessage := fields["msg"].(string); hasMessage {
+			s.addStructured(fields, prefixBeforeJSON(line[:start]))
+		} else {
+			return line
+		}
+		line = line[start+int(decoder.InputOffset()):]
 	}
 }
 
-// jsonPrefix also knows talosctl's, which is the node alone.
-func jsonPrefix(text []byte) prefix {
+// prefixBeforeJSON also knows the prefix of talosctl, which is the node alone.
+func prefixBeforeJSON(text []byte) prefix {
 	if rest, word := lastWord(text); len(rest) == 0 && bytes.HasSuffix(word, []byte(":")) {
 		return prefix{host: word[:len(word)-1]}
 	}
 	return readPrefix(text)
 }
 
-func (r *Reader) jsonEntry(fields map[string]any, outer prefix) bool {
-	if _, ok := fields["MESSAGE"]; ok {
-		r.journalJSON(fields)
-		return true
+// addJournalJSON takes an entry from journalctl -o json.
+func (s *splitter) addJournalJSON(fields map[string]any) {
+	p := prefix{
+		host: journalField(fields, "_HOSTNAME"),
+		unit: journalField(fields, "SYSLOG_IDENTIFIER"),
+		pid:  journalField(fields, "_PID"),
 	}
-	if _, ok := fields["msg"].(string); !ok {
-		return false
+	if micros, err := strconv.ParseInt(string(journalField(fields, "__REALTIME_TIMESTAMP")), 10, 64); err == nil {
+		p.stamp = stampOf(time.UnixMicro(micros))
 	}
-	r.structured(fields, outer)
-	return true
-}
-
-// journalJSON reads journalctl's.
-func (r *Reader) journalJSON(fields map[string]any) {
-	text := func(key string) []byte {
-		value, _ := fields[key].(string)
-		out := []byte(value)
-		codes, _ := fields[key].([]any) // the journal's form for text with control characters
-		for _, code := range codes {
-			number, _ := code.(float64)
-			out = append(out, byte(number))
-		}
-		return out
-	}
-	outer := prefix{host: text("_HOSTNAME"), unit: text("SYSLOG_IDENTIFIER"), pid: text("_PID")}
-	if micros, err := strconv.ParseInt(string(text("__REALTIME_TIMESTAMP")), 10, 64); err == nil {
-		outer.stamp = stampOf(time.UnixMicro(micros))
-	}
-	message := []byte(words.StripEscapes(string(text("MESSAGE"))))
+	message := []byte(words.StripEscapes(string(journalField(fields, "MESSAGE"))))
 	var inner map[string]any
 	if begins(message, "{") && json.Unmarshal(message, &inner) == nil && inner["msg"] != nil {
-		r.structured(inner, outer)
+		s.addStructured(inner, p)
 	} else {
-		r.single(message, outer)
+		s.addMessage(message, p)
 	}
 }
 
-// structured rewrites an entry of klog, zap or logrus in klog's structured text, so one set of patterns serves.
-func (r *Reader) structured(fields map[string]any, outer prefix) {
-	e := entry{prefix: outer}
-	caller, _ := fields["caller"].(string)
-	if name, levelled := fields["level"].(string); levelled {
-		e.level = levelOf([]byte(name))
-		e.program = words.Either(etcdFile.MatchString(caller), "etcd", "")
-	} else {
-		file, _, _ := strings.Cut(path.Base(caller), ".go")
-		_, informs := fields["v"] // only errors have no verbosity
-		e.file, e.level = []byte(file), words.Either(informs, info, failure)
+// journalField returns a field's text. The journal writes text that has control characters as a list of bytes.
+func journalField(fields map[string]any, key string) []byte {
+	value, _ := fields[key].(string)
+	text := []byte(value)
+	codes, _ := fields[key].([]any)
+	for _, code := range codes {
+		number, _ := code.(float64)
+		text = append(text, byte(number))
 	}
-	switch at := words.Either(fields["time"] != nil, fields["time"], fields["ts"]).(type) {
-	case string:
-		e.own, _ = isoStamp([]byte(at))
-	case float64:
-		if at < 1e11 { // early releases of klog wrote seconds
-			at *= 1000
-		}
-		e.own = stampOf(time.UnixMicro(int64(at*1000 + 0.5)))
-	}
-	var keys []byte
-	for _, k := range slices.Sorted(maps.Keys(fields)) {
-		if slices.Contains([]string{"caller", "msg", "level", "time", "ts", "v", "stacktrace"}, k) {
-			continue
-		}
-		switch v := fields[k].(type) {
-		case string:
-			keys = fmt.Appendf(keys, " %s=%q", k, v)
-		case map[string]any: // an object reference
-			keys = fmt.Appendf(keys, ` %s="%v/%v"`, k, v["namespace"], v["name"])
-		case float64:
-			keys = fmt.Appendf(keys, " %s=%s", k, strconv.FormatFloat(v, 'f', -1, 64))
-		}
-	}
-	message, _ := fields["msg"].(string)
-	if message = strings.TrimSpace(message); keys != nil {
-		message = strconv.Quote(message)
-	}
-	if e.message = append([]byte(message), keys...); len(e.message) > 0 {
-		r.entry(&e)
-	}
+	return text
 }
 
 var etcdFile = regexp.MustCompile(`^(?:etcd\w*|wal|raft\w*|embed|mvcc|txn|v3rpc|backend|membership|traceutil)/`)
+
+// addStructured takes a JSON entry of klog, zap or logrus.
+func (s *splitter) addStructured(fields map[string]any, p prefix) {
+	e := entry{prefix: p, own: structuredStamp(fields), message: structuredMessage(fields)}
+	caller, _ := fields["caller"].(string)
+	if name, hasLevel := fields["level"].(string); hasLevel {
+		e.level = levelOf([]byte(name))
+		if etcdFile.MatchString(caller) {
+			e.program = etcd
+		}
+	} else {
+		// klog names no level. Only its errors have no verbosity.
+		file, _, _ := strings.Cut(path.Base(caller), ".go")
+		e.file = []byte(file)
+		e.level = failure
+		if _, hasVerbosity := fields["v"]; hasVerbosity {
+			e.level = info
+		}
+	}
+	if len(e.message) > 0 {
+		s.file.add(&e)
+	}
+}
+
+func structuredStamp(fields map[string]any) stamp {
+	value := fields["time"]
+	if value == nil {
+		value = fields["ts"]
+	}
+	switch value := value.(type) {
+	case string:
+		s, _ := isoStamp([]byte(value))
+		return s
+	case float64:
+		milliseconds := value
+		if value < 1e11 { // Early releases of klog wrote seconds.
+			milliseconds *= 1000
+		}
+		return stampOf(time.UnixMicro(int64(milliseconds*1000 + 0.5)))
+	}
+	return stamp{}
+}
+
+// headerKeys are the fields of a JSON entry that are no part of its message.
+var headerKeys = []string{"caller", "msg", "level", "time", "ts", "v", "stacktrace"}
+
+// structuredMessage writes the fields as klog's structured text has them, so that one set of patterns serves both.
+func structuredMessage(fields map[string]any) []byte {
+	var pairs []byte
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if slices.Contains(headerKeys, key) {
+			continue
+		}
+		switch value := fields[key].(type) {
+		case string:
+			pairs = fmt.Appendf(pairs, " %s=%q", key, value)
+		case map[string]any: // This is a reference to an object.
+			pairs = fmt.Appendf(pairs, ` %s="%v/%v"`, key, value["namespace"], value["name"])
+		case float64:
+			pairs = fmt.Appendf(pairs, " %s=%s", key, strconv.FormatFloat(value, 'f', -1, 64))
+		}
+	}
+	message, _ := fields["msg"].(string)
+	message = strings.TrimSpace(message)
+	if pairs != nil {
+		message = strconv.Quote(message)
+	}
+	return append([]byte(message), pairs...)
+}

@@ -2,11 +2,12 @@ package nodelog
 
 import "bytes"
 
-// A prefix is what the journal or syslog puts before a message.
+// A prefix is what the journal or syslog puts before a message. Its unit is nil if there is none.
 type prefix struct {
 	host, unit, pid []byte
 	stamp           stamp
-	start           int // where it begins in the text that it ends
+	// start is where the prefix begins in the text that it was read from. With no prefix, it is that text's end.
+	start int
 }
 
 // readPrefix reads "TIME host unit[pid]: " backwards from the end of text.
@@ -21,31 +22,41 @@ func readPrefix(text []byte) prefix {
 	p.pid = bytes.TrimSuffix(p.pid, []byte("]"))
 	rest, p.host = lastWord(rest)
 	rest, p.stamp = lastStamp(rest)
-	// After dmesg's stamp, the kernel's own words may look like a host and a unit.
-	inDmesg := holds(p.host, "]") ||
-		p.stamp.kind == uptime && (len(p.pid) == 0 && string(p.unit) != kernel || holds(p.host, ":"))
-	if p.stamp.kind == noStamp || inDmesg {
+	if p.stamp.kind == noStamp || p.isKernelText() {
 		return none
 	}
 	p.start = len(rest)
 	return p
 }
 
+// isKernelText reports whether the host and the unit are only the kernel's own words, after a stamp of dmesg.
+func (p prefix) isKernelText() bool {
+	if contains(p.host, "]") {
+		return true
+	}
+	if p.stamp.kind != uptime {
+		return false
+	}
+	lacksPID := len(p.pid) == 0 && string(p.unit) != kernel
+	return lacksPID || contains(p.host, ":")
+}
+
 // nextPrefix finds the next prefix, and returns the text after it. Inside a message, where
-// prose could look like one, it must have a PID or be of the kernel or systemd.
-func nextPrefix(text []byte, atStart bool) (prefix, []byte) {
-	for from := 0; ; atStart = false {
-		i := bytes.Index(text[from:], []byte(": "))
-		if i < 0 {
+// prose could look like one, a prefix must have a PID or be of the kernel or systemd.
+func nextPrefix(text []byte, atLineStart bool) (prefix, []byte) {
+	const separator = ": "
+	for from := 0; ; atLineStart = false {
+		found := bytes.Index(text[from:], []byte(separator))
+		if found < 0 {
 			return prefix{start: len(text)}, nil
 		}
-		from += i + 2
-		before := text[:from-2]
-		if atStart || bytes.HasSuffix(before, []byte("]")) || bytes.HasSuffix(before, []byte(" kernel")) ||
-			bytes.HasSuffix(before, []byte(" systemd")) {
-			if p := readPrefix(text[:from]); p.unit != nil {
-				return p, text[from:]
-			}
+		before := text[:from+found]
+		from += found + len(separator)
+		if !atLineStart && !ends(before, "]", " kernel", " systemd") {
+			continue
+		}
+		if p := readPrefix(text[:from]); p.unit != nil {
+			return p, text[from:]
 		}
 	}
 }

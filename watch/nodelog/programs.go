@@ -1,7 +1,6 @@
 package nodelog
 
 import (
-	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -16,14 +15,15 @@ const (
 	kernel  = "kernel"
 	systemd = "systemd"
 	talos   = "talos"
+	etcd    = "etcd"
 )
 
 // A program is one whose lines we keep. Those of any other are dropped unread.
 type program struct {
 	name string
-	// Identifiers are its names in syslog, and units and descriptions its names in systemd's messages.
+	// identifiers are its names in syslog. units and descriptions are its names in systemd's messages.
 	identifiers, units, descriptions []string
-	// Cues tell its lines in a file that names no program.
+	// cues are words by which we know its lines in a file that names no program.
 	cues []string
 }
 
@@ -77,67 +77,81 @@ var programs = []program{
 		descriptions: []string{"k0s - zero friction kubernetes"},
 	},
 	{
-		name: "etcd", identifiers: []string{"etcd"}, units: []string{"etcd", "etcd-member", "snap.etcd.etcd"},
+		name: etcd, identifiers: []string{"etcd"}, units: []string{"etcd", "etcd-member", "snap.etcd.etcd"},
 		descriptions: []string{"etcd", "etcd server", "etcd - highly-available key value store"},
 	},
 }
 
-// The programs' names, by each of their other names.
-var byIdentifier, byUnit, byDescription = func() (identifiers, units, descriptions map[string]string) {
-	index := func(names func(program) []string) map[string]string {
-		all := map[string]string{}
-		for _, p := range programs {
-			for _, name := range names(p) {
-				all[name] = p.name
-			}
-		}
-		return all
-	}
-	return index(func(p program) []string { return p.identifiers }), index(func(p program) []string { return p.units }),
-		index(func(p program) []string { return p.descriptions })
-}()
+// These give a program's name by each of its other names.
+var (
+	programByIdentifier  = indexPrograms(func(p program) []string { return p.identifiers })
+	programByUnit        = indexPrograms(func(p program) []string { return p.units })
+	programByDescription = indexPrograms(func(p program) []string { return p.descriptions })
+)
 
-// programOf is empty for a syslog identifier that we do not know.
+func indexPrograms(otherNames func(program) []string) map[string]string {
+	index := map[string]string{}
+	for _, p := range programs {
+		for _, name := range otherNames(p) {
+			index[name] = p.name
+		}
+	}
+	return index
+}
+
+// programOf returns the program that has a syslog identifier. It is empty for one that we do not know.
 func programOf(identifier []byte) string {
-	switch name := byIdentifier[string(identifier)]; {
-	case name != "":
+	if name := programByIdentifier[string(identifier)]; name != "" {
 		return name
-	case begins(identifier, "("): // systemd's child, before it has become the program
+	}
+	if begins(identifier, "(") { // This is systemd's child, before it has become the program.
 		return systemd
-	case holds(identifier, "kubelet"):
+	}
+	if contains(identifier, kubelet) {
 		return kubelet
 	}
 	return ""
 }
 
-// programByCue guesses whose message it is, or the file's if that is its name.
+// programByCue guesses which program wrote a message.
 func programByCue(text []byte) string {
-	for _, p := range slices.Backward(programs) { // k3s speaks of containerd, and not the other way round
-		if holds(text, p.cues...) {
+	// The later programs come first, since k3s speaks of containerd, and not the other way round.
+	for _, p := range slices.Backward(programs) {
+		if contains(text, p.cues...) {
 			return p.name
 		}
 	}
 	return ""
 }
 
-// programOfFile reads a name such as containerd.log.1.
+// programOfFile returns the program that a file such as containerd.log.1 is named after, if any.
 func programOfFile(name string) string {
 	base, _, _ := strings.Cut(strings.ToLower(filepath.Base(name)), ".")
 	base = strings.TrimSuffix(base, "_service")
-	return cmp.Or(byUnit[base], words.Either(strings.Contains(base, kubelet), kubelet, ""))
+	if program := programByUnit[base]; program != "" {
+		return program
+	}
+	if strings.Contains(base, kubelet) {
+		return kubelet
+	}
+	return ""
 }
 
 // IsLogFile reports whether a file of that name, in a folder or an archive, may be a node's log.
 func IsLogFile(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	return programOfFile(base) != "" && !strings.Contains(name, "pods/") ||
-		words.ContainsAny(base, kubelet, "journal", "syslog", "dmesg", "kern.log") || strings.HasPrefix(base, "messages")
+	if programOfFile(base) != "" && !strings.Contains(name, "pods/") {
+		return true
+	}
+	return words.ContainsAny(base, kubelet, "journal", "syslog", "dmesg", "kern.log") || strings.HasPrefix(base, "messages")
 }
 
-func otherComponent(unit []byte) bool { return begins(unit, "kube-") || holds(unit, "-master") }
+// isOtherComponent reports whether a unit that writes klog's lines is a part of Kubernetes other than the kubelet.
+func isOtherComponent(unit []byte) bool { return begins(unit, "kube-") || contains(unit, "-master") }
 
-// kubeletFile tells the kubelet's lines in a unit that it shares, or in bare klog.
-func kubeletFile(file []byte) bool {
+// isKubeletFile reports whether only the kubelet has a source file of that name.
+// That tells its lines in a unit that it shares, or in bare klog.
+func isKubeletFile(file []byte) bool {
 	switch string(file) {
 	case "pod_workers", "status_manager", "eviction_manager", "generic", "prober", "fsHandler", "setters",
 		"volume_manager", "container_manager_linux", "cpu_manager", "image_gc_manager", "remote_runtime",

@@ -4,60 +4,63 @@ import (
 	"time"
 
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// thaw is how long after a freeze a kubelet still reports timeouts that ran out during it.
-const thaw = 15 * time.Second
+// wakingTime is how long after a freeze a kubelet still reports timeouts that ran out during it.
+const wakingTime = 15 * time.Second
 
 // A pulse follows the rhythm of a kubelet's Lease renewals, which show at --v=6.
-// One that is only cut off or slowed keeps logging its tries; one that is frozen logs nothing.
+// A kubelet that is only cut off or slowed keeps logging its tries, and one that is frozen logs nothing.
 type pulse struct {
-	renewal  time.Time
+	lastRenewal time.Time
+	// interval is the usual time between two renewals, or zero until we have seen that.
 	interval time.Duration
-	// The last line is kept in parts, since nearly none is ever cited.
-	at      time.Time
-	number  int
-	message []byte
-	cuts    int
-	thawed  time.Time
+	// lastLine is the kubelet's last entry, and cutsAtLastLine the cursor's count of cuts then.
+	lastLine       keptLine
+	cutsAtLastLine int
+	// wokeAt is when the last freeze ended.
+	wokeAt time.Time
 }
 
-func (p *pulse) renewed(at time.Time) {
-	// Retries come sooner, and a renewal after a freeze later.
-	if wait := at.Sub(p.renewal); wait >= slow && wait <= time.Minute && at.Sub(p.thawed) > thaw {
+func (p *pulse) addRenewal(at time.Time) {
+	// Retries come sooner than the interval, and a renewal after a freeze comes later.
+	if wait := at.Sub(p.lastRenewal); wait >= slow && wait <= time.Minute && at.Sub(p.wokeAt) > wakingTime {
 		p.interval = wait
 	}
-	p.renewal = at
+	p.lastRenewal = at
 }
 
-// follow takes each line of a process, and notes a silence that swallowed at least one renewal.
-func (r *Reader) follow(s *process, e *entry) {
-	p := &s.pulse
-	if p.interval == 0 || e.at.Before(p.at) {
+// checkPulse takes each entry of a process, and notes a silence that swallowed at least one renewal.
+func (p *process) checkPulse(e *entry) {
+	pulse := &p.pulse
+	last := pulse.lastLine.place.At
+	if pulse.interval == 0 || e.at.Before(last) {
 		return
 	}
-	gap := e.at.Sub(p.at)
-	unbroken := !p.at.IsZero() && p.cuts == r.cuts && p.at.Sub(p.renewal) < 2*p.interval
-	clockChange := (gap - time.Hour).Abs() < 2*p.interval
-	if unbroken && gap > 5*p.interval/2 && !clockChange {
-		before := watch.LogLine{
-			Source: r.source, Number: p.number, At: p.at, Text: words.Quote(string(p.message)),
-		}
-		r.note(s, watch.Fact{Kind: watch.KubeletSilent, Seconds: gap.Seconds(), Lines: []watch.LogLine{before, r.cite(e)}})
-		p.thawed, s.kubelet = e.at, true
+	cursor := p.machine.cursor
+	gap := e.at.Sub(last)
+	noLinesMissing := !last.IsZero() && pulse.cutsAtLastLine == cursor.cuts
+	wasRenewing := last.Sub(pulse.lastRenewal) < 2*pulse.interval
+	daylightSaving := (gap - time.Hour).Abs() < 2*pulse.interval
+	if gap > 5*pulse.interval/2 && noLinesMissing && wasRenewing && !daylightSaving {
+		lines := []watch.LogLine{pulse.lastLine.cite(), cursor.cite(e)}
+		p.addFact(watch.Fact{Kind: watch.KubeletSilent, Seconds: gap.Seconds(), Lines: lines})
+		p.isKubelet = true
+		pulse.wokeAt = e.at
 	}
-	p.at, p.number, p.cuts = e.at, r.number, r.cuts
-	p.message = append(p.message[:0], e.message[:min(len(e.message), maxKept)]...)
+	pulse.lastLine.keep(cursor, e)
+	pulse.cutsAtLastLine = cursor.cuts
 }
 
 // explains reports whether the fact is only what a kubelet finds when it wakes from a freeze.
 func (p *pulse) explains(f watch.Fact) bool {
 	switch f.Kind {
 	case watch.LostConnection, watch.SlowServer, watch.KubeletPause, watch.SickPLEG, watch.SlowDisk:
-		return p.waking(f.Last)
+		return p.isWaking(f.Last)
 	}
 	return false
 }
 
-func (p *pulse) waking(at time.Time) bool { return !p.thawed.IsZero() && at.Sub(p.thawed).Abs() < thaw }
+func (p *pulse) isWaking(at time.Time) bool {
+	return !p.wokeAt.IsZero() && at.Sub(p.wokeAt).Abs() < wakingTime
+}

@@ -16,18 +16,17 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file runs the command that reads a node's log when its kubelet cannot serve it.
-
 const (
 	// RemoteTimeout leaves time to type a passphrase.
 	RemoteTimeout = 2 * time.Minute
 	maxOutput     = 32 << 20
 )
 
-// A RemoteCommand is a program and its arguments, in which {node}, {address}, {instance} and {command} are filled in.
+// A RemoteCommand reads a node's log when its kubelet cannot serve that.
+// It is a program and its arguments, in which {node}, {address}, {instance} and {command} are filled in.
 type RemoteCommand []string
 
-// SSH is the default.
+// SSH is the default command.
 var SSH = RemoteCommand{"ssh", "-C", "-o", "ConnectTimeout=20", "--", "{node}", "{command}"}
 
 // A RemoteTarget says which machine, and what to run on it.
@@ -46,12 +45,12 @@ var (
 
 var placeholders = []string{"{node}", "{address}", "{instance}", "{command}"}
 
-// Check reports a mistake in a template.
-func (t RemoteCommand) Check() error {
-	if len(t) == 0 || t[0] == "" || placeholder.MatchString(t[0]) {
+// Check reports a mistake in the command.
+func (c RemoteCommand) Check() error {
+	if len(c) == 0 || c[0] == "" || placeholder.MatchString(c[0]) {
 		return errors.New("it must begin with a program")
 	}
-	used := placeholder.FindAllString(strings.Join(t, " "), -1)
+	used := placeholder.FindAllString(strings.Join(c, " "), -1)
 	for _, name := range used {
 		if !slices.Contains(placeholders, name) {
 			return fmt.Errorf("%s is not one of %s", name, strings.Join(placeholders, ", "))
@@ -63,54 +62,63 @@ func (t RemoteCommand) Check() error {
 	return nil
 }
 
-// Fill returns the arguments for that target.
-func (t RemoteCommand) Fill(to RemoteTarget) (args []string, err error) {
+// Fill returns the program and its arguments for that target.
+func (c RemoteCommand) Fill(to RemoteTarget) ([]string, error) {
 	values := map[string]string{
-		"{node}": to.Node, "{address}": to.Address, "{instance}": to.ProviderID[strings.LastIndexByte(to.ProviderID, '/')+1:],
-		"{command}": to.Command,
+		"{node}":     to.Node,
+		"{address}":  to.Address,
+		"{instance}": to.ProviderID[strings.LastIndexByte(to.ProviderID, '/')+1:],
+		"{command}":  to.Command,
 	}
-	for _, arg := range t {
-		args = append(args, placeholder.ReplaceAllStringFunc(arg, func(name string) string {
+	var args []string
+	for _, arg := range c {
+		for _, name := range placeholder.FindAllString(arg, -1) {
 			if value := values[name]; name != "{command}" && !plainName.MatchString(value) {
-				err = fmt.Errorf("the node's %s is %q, which is no name of a machine", strings.Trim(name, "{}"), value)
+				return nil, fmt.Errorf("the node's %s is %q, which is no name of a machine", strings.Trim(name, "{}"), value)
 			}
-			return values[name]
-		}))
+		}
+		args = append(args, placeholder.ReplaceAllStringFunc(arg, func(name string) string { return values[name] }))
 	}
-	return args, err
+	return args, nil
 }
 
 // RunRemote returns what the command prints, even if it then fails. It may prompt on the terminal.
 func RunRemote(ctx context.Context, args []string, stdin io.Reader, stderr io.Writer) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, RemoteTimeout, errors.New("no answer in "+words.Duration(RemoteTimeout)))
 	defer cancel()
-	out, said := &limited{room: maxOutput}, &limited{room: 64 << 10}
+	out := &limitedBuffer{room: maxOutput}
+	complaints := &limitedBuffer{room: 64 << 10}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, out, io.MultiWriter(stderr, said), time.Second
+	cmd.Stdin = stdin
+	cmd.Stdout = out
+	cmd.Stderr = io.MultiWriter(stderr, complaints)
+	cmd.WaitDelay = time.Second
 	err := cmd.Run()
 	switch {
 	case out.room == 0:
 		return nil, fmt.Errorf("%s printed more than %s; have it print only the end of the log", args[0],
 			words.Bytes(maxOutput))
-	case err == nil, errors.Is(err, exec.ErrWaitDelay): // as when ssh leaves a master connection behind
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // ssh may leave a master connection behind.
 		return out.text, nil
 	case ctx.Err() != nil:
 		return out.text, fmt.Errorf("%s: %w", args[0], context.Cause(ctx))
 	}
-	last := bytes.TrimSpace(said.text)
+	last := bytes.TrimSpace(complaints.text)
 	last = last[bytes.LastIndexByte(last, '\n')+1:]
 	return out.text, fmt.Errorf("%s failed: %s", args[0], cmp.Or(words.Clip(words.Mask(string(last)), 300), err.Error()))
 }
 
-// limited keeps what fits, and then fails, which ends the command.
-type limited struct {
+// A limitedBuffer keeps what fits, and then fails, which ends the command.
+type limitedBuffer struct {
 	text []byte
 	room int
 }
 
-func (l *limited) Write(p []byte) (int, error) {
+func (l *limitedBuffer) Write(p []byte) (int, error) {
 	n := min(len(p), l.room)
-	if l.text, l.room = append(l.text, p[:n]...), l.room-n; n < len(p) {
+	l.text = append(l.text, p[:n]...)
+	l.room -= n
+	if n < len(p) {
 		return n, io.ErrShortWrite
 	}
 	return n, nil

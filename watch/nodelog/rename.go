@@ -5,70 +5,96 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"kubevitals/watch"
 )
 
-// renames reports whether a new hostname is that of the machine that wrote the line before: in
-// a file that is one machine's, after journalctl's mark of a boot, or once it has asked DHCP.
-func (r *Reader) renames(a, b string) bool {
-	if len(a) > len(b) {
-		a, b = b, a
-	}
-	return a != "" && (r.oneMachine || r.booted || nameless(a) || nameless(b) || strings.HasPrefix(b, a+"."))
+// names holds what a machine is called, and the signs by which we know it again under another name.
+type names struct {
+	// host is its present hostname, and hosts lists all that it has had.
+	host  string
+	hosts []string
+	// node is what its kubelet last called itself, and registeredAs the name under which it last registered.
+	node, registeredAs string
+	// firstRegistration holds at most one fact. It is a new name if an earlier file has another.
+	firstRegistration []watch.Fact
+
+	// pids holds the first and the last PID of each program.
+	pids map[string]*pidRange
+	// stoppedInFirstLine is the program that systemd stops in the machine's first line, if any.
+	stoppedInFirstLine string
+	// These are the cursor's count of cuts at the machine's first line and at its last.
+	cutsAtFirstLine, cutsAtLastLine int
 }
 
-func nameless(host string) bool { return strings.HasPrefix(host, "localhost") }
+type pidRange struct{ first, last string }
 
-type pids struct{ first, last string }
+// isNameless reports whether the hostname is that of a machine which has not been told its own yet.
+func isNameless(host string) bool { return strings.HasPrefix(host, "localhost") }
 
-func (m *machine) notePID(e *entry) {
+func (n *names) addHostname(host string) {
+	if n.host == "" || !isNameless(host) {
+		n.host = host
+	}
+	n.hosts = append(n.hosts, host)
+}
+
+func (n *names) notePID(e *entry) {
 	if len(e.pid) == 0 || string(e.pid) == "1" || e.program == systemd {
 		return
 	}
-	if p := m.pids[e.program]; p == nil {
-		m.pids[e.program] = &pids{string(e.pid), string(e.pid)}
-	} else if p.last != string(e.pid) {
-		p.last = string(e.pid)
+	if pids := n.pids[e.program]; pids == nil {
+		n.pids[e.program] = &pidRange{first: string(e.pid), last: string(e.pid)}
+	} else if pids.last != string(e.pid) {
+		pids.last = string(e.pid)
 	}
 }
 
-// succeeds reports whether m is the earlier machine under a new name: it begins
-// where that ends, and a process carries on or is stopped. Clones share PIDs too, but overlap in time.
-func (m *machine) succeeds(earlier *machine) bool {
-	lasted, gap := earlier.log.To.Sub(earlier.log.From), m.log.From.Sub(earlier.log.To)
-	if m.host == "" || earlier.host == "" || lasted == 0 || gap < 0 || gap > time.Hour || !m.opened.IsZero() {
+// joinRenamed finds the machines of one file that were renamed while they ran, and gives each its earlier hostnames.
+func joinRenamed(machines []*machine) {
+	machines = slices.SortedFunc(slices.Values(machines), byFirstLine)
+	for i := 1; i < len(machines); i++ {
+		if isRenamed(machines[i-1], machines[i]) {
+			machines[i].hosts = append(machines[i].hosts, machines[i-1].hosts...)
+		}
+	}
+}
+
+func byFirstLine(a, b *machine) int { return a.log.From.Compare(b.log.From) }
+
+// isRenamed reports whether the later machine is the earlier one under a new name: it begins where that one ends,
+// and a process carries on or is stopped. Clones share PIDs too, but they overlap in time.
+func isRenamed(earlier, later *machine) bool {
+	if earlier.host == "" || later.host == "" || earlier.log.To.Equal(earlier.log.From) {
 		return false
 	}
-	for program, p := range m.pids {
-		if was := earlier.pids[program]; was != nil && was.last == p.first {
+	gap := later.log.From.Sub(earlier.log.To)
+	if gap < 0 || gap > time.Hour || !later.bootedAtStart.IsZero() {
+		return false
+	}
+	for program, pids := range later.pids {
+		if before := earlier.pids[program]; before != nil && before.last == pids.first {
 			return true
 		}
 	}
-	// Excerpts of restarts on several nodes all begin with a stop, or have something between them.
-	s := earlier.services[m.stopsFirst]
-	return s != nil && !s.down && earlier.stopsFirst == "" && m.firstCut == earlier.lastCut
-}
-
-// joinRenamed finds the machines of one file that were renamed while they ran.
-func joinRenamed(machines []*machine) {
-	machines = slices.SortedFunc(slices.Values(machines), func(a, b *machine) int {
-		return a.log.From.Compare(b.log.From)
-	})
-	for i := 1; i < len(machines); i++ {
-		if earlier, m := machines[i-1], machines[i]; m.succeeds(earlier) {
-			m.hosts = append(m.hosts, earlier.hosts...)
-		}
+	stopped := earlier.services[later.stoppedInFirstLine]
+	if stopped == nil || stopped.down {
+		return false
 	}
+	// Excerpts of restarts on several nodes all begin with a stop, or have something between them.
+	return earlier.stoppedInFirstLine == "" && later.cutsAtFirstLine == earlier.cutsAtLastLine
 }
 
-// followName notes if the kubelet has another name in the next part of its machine's log.
-func (m *machine) followName(next *machine) {
+// noteNewName notes if the kubelet registers under another name in the next part of its machine's log.
+func (m *machine) noteNewName(next *machine) {
 	if next.host == "" {
 		return
 	}
-	for _, f := range next.introduced {
-		if f.Old = m.registered; f.Old != "" && f.Old != f.New {
-			m.log.Facts = merge(m.log.Facts, f)
+	for _, f := range next.firstRegistration {
+		f.Old = m.registeredAs
+		if f.Old != "" && f.Old != f.New {
+			m.log.Facts = mergeFact(m.log.Facts, f)
 		}
 	}
-	m.registered = cmp.Or(next.registered, m.registered)
+	m.registeredAs = cmp.Or(next.registeredAs, m.registeredAs)
 }

@@ -3,211 +3,207 @@ package nodelog
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"time"
 
 	"kubevitals/watch"
 )
 
-// slow is the shortest wait worth noting: half of the usual heartbeat period.
-const slow = 5 * time.Second
+const (
+	// slow is the shortest wait worth noting: half of the usual heartbeat period.
+	slow = 5 * time.Second
+	// maxPending bounds the requests that await their response.
+	maxPending = 64
+)
 
-// requests follows a kubelet's round of reading its Node and writing the status.
+// requests follows a kubelet's status round, in which it reads its Node and then writes the status.
 type requests struct {
-	// pending holds requests whose response, which at --v=7 names no URL, is yet to come.
-	pending     []call
-	read, write *call
-	throttled   time.Duration // since the read
-	prompt      int           // rounds in a row in which the write followed the read at once
+	// pending holds the requests whose response is yet to come. At --v=7 a response names no URL.
+	pending []request
+	// read and write are those of the present round.
+	read, write *request
+	// throttled is how long the kubelet's own rate limiter has held requests since the read.
+	throttled time.Duration
+	// promptRounds counts the rounds in a row in which the write followed the read at once.
+	promptRounds int
+}
+
+// A request is one to the API server.
+type request struct {
+	start time.Time
+	// heartbeat is nil for a request that is no part of a heartbeat, of which only the start matters.
+	*heartbeat
+}
+
+// A heartbeat is a request with which a kubelet reads its Node, writes its status or renews its Lease.
+type heartbeat struct {
+	purpose purpose
+	node    string
+	// ofStatusLoop marks a form of the request that only the status loop uses.
+	ofStatusLoop bool
+	// end and status are those of the response.
+	end    time.Time
+	status string
+	lines  []watch.LogLine
 }
 
 type purpose int
 
 const (
-	unrelated purpose = iota
-	nodeRead
+	nodeRead purpose = iota
 	statusWrite
 	leaseWrite
 )
 
-type call struct {
-	start     time.Time
-	*exchange // nil for unrelated calls, of which only the start matters
-}
-
-type exchange struct {
-	purpose purpose
-	node    string
-	// routine marks a form that only the status loop uses.
-	routine bool
-	end     time.Time
-	status  string
-	lines   []watch.LogLine
-}
-
-// request takes one round_trippers line, in the old wording or the structured one.
-func (r *Reader) request(s *process, e *entry) {
-	verb, url, status, took, answered := parseRequest(e.message)
-	if url == nil && !answered {
-		return // headers and bodies
+// addRequestEntry takes one entry of client-go's round_trippers: a request, a response, or both in one.
+func (p *process) addRequestEntry(e *entry) {
+	line := parseRequestLine(e.message)
+	if line.url == nil && !line.answered {
+		return // It is a header or a body.
 	}
-	var c call
-	if url != nil {
-		s.log.Requests++
-		c = call{e.at.Add(-max(took, 0)), classify(verb, url, e)}
-		if answered { // --v=9 logs the request as a curl line, and this as its answer
-			s.pending = s.pending[:0]
+	var r request
+	if line.url != nil {
+		p.requestCount++
+		r = request{start: e.at.Add(-max(line.took, 0)), heartbeat: heartbeatOf(line, e.host)}
+		if line.answered { // At --v=9 the request is logged as a curl line, and this is its response.
+			p.requests.pending = p.requests.pending[:0]
 		}
-		r.begin(s, c)
-	} else if len(s.pending) > 0 {
-		c = s.claim(e.at, took)
+		p.beginRequest(r)
+	} else {
+		r = p.requests.takePending(e.at, line.took)
 	}
-	if c.exchange != nil {
-		c.lines = append(c.lines, r.cite(e))
+	if r.heartbeat != nil {
+		r.lines = append(r.lines, p.machine.cursor.cite(e))
 	}
-	switch {
-	case !answered:
-		if len(s.pending) >= 64 {
-			i := max(0, slices.IndexFunc(s.pending, func(c call) bool { return c.exchange == nil }))
-			s.pending = slices.Delete(s.pending, i, i+1)
-		}
-		s.pending = append(s.pending, c)
-	case c.exchange != nil:
-		c.end, c.status = e.at, string(status)
-		if wait := c.end.Sub(c.start); wait >= slow {
-			r.note(s, watch.Fact{Kind: watch.SlowServer, Subject: c.status, Seconds: wait.Seconds(), Lines: c.lines})
-		}
-		if s.write != nil && s.write.exchange == c.exchange {
-			r.settle(s)
-		}
+	if !line.answered {
+		p.requests.addPending(r)
+	} else if r.heartbeat != nil {
+		p.endRequest(r, e.at, string(line.status))
 	}
 }
 
-// claim finds the request that a response belongs to: the one that started
-// as long ago as the response says it took.
-func (s *process) claim(at time.Time, took time.Duration) call {
-	best := len(s.pending) - 1
+// addPending makes room, if need be, by dropping the oldest request that is no heartbeat.
+func (q *requests) addPending(r request) {
+	if len(q.pending) >= maxPending {
+		oldest := max(0, slices.IndexFunc(q.pending, func(r request) bool { return r.heartbeat == nil }))
+		q.pending = slices.Delete(q.pending, oldest, oldest+1)
+	}
+	q.pending = append(q.pending, r)
+}
+
+// takePending finds the request that a response belongs to: the one that started as long ago as the response
+// says that it took. Without that figure, it is the latest. The result is zero if the request is not in this excerpt.
+func (q *requests) takePending(answered time.Time, took time.Duration) request {
+	if len(q.pending) == 0 {
+		return request{}
+	}
+	best := len(q.pending) - 1
 	if took >= 0 {
-		off := func(i int) time.Duration { return at.Add(-took).Sub(s.pending[i].start).Abs() }
-		for i := range s.pending {
-			if off(i) < off(best) {
+		start := answered.Add(-took)
+		distance := func(i int) time.Duration { return start.Sub(q.pending[i].start).Abs() }
+		for i := range q.pending {
+			if distance(i) < distance(best) {
 				best = i
 			}
 		}
-		if off(best) > 500*time.Millisecond {
-			return call{} // its request is not in this excerpt
+		if distance(best) > 500*time.Millisecond {
+			return request{}
 		}
 	}
-	c := s.pending[best]
-	s.pending = slices.Delete(s.pending, best, best+1)
-	return c
+	r := q.pending[best]
+	q.pending = slices.Delete(q.pending, best, best+1)
+	return r
 }
 
-func (r *Reader) begin(s *process, c call) {
-	if c.exchange == nil {
+func (p *process) beginRequest(r request) {
+	if r.heartbeat == nil {
 		return
 	}
-	if c.purpose == leaseWrite {
-		s.pulse.renewed(c.start)
+	if r.purpose == leaseWrite {
+		p.pulse.addRenewal(r.start)
 		return
 	}
-	if s.write != nil {
-		r.settle(s) // its answer never came
-	}
-	// In a shared process, a controller's calls about other nodes are not the kubelet's.
-	if s.node != "" && c.node != s.node && c.node != r.last.host {
+	p.finishStatusRound() // If a write is still open, its response never came.
+	// In a process that controllers share, their requests about other nodes are not the kubelet's.
+	if p.node != "" && r.node != p.node && r.node != p.machine.host {
 		return
 	}
-	if c.purpose == nodeRead {
-		s.read, s.throttled = &c, 0
+	if r.purpose == nodeRead {
+		p.requests.read = new(r)
+		p.requests.throttled = 0
 		return
 	}
-	s.write, s.node, s.kubelet = &c, c.node, true
+	p.requests.write = new(r)
+	p.node = r.node
+	p.isKubelet = true
 }
 
-// settle judges the round that the pending write ends.
-func (r *Reader) settle(s *process) {
-	read, write := s.read, s.write
+func (p *process) endRequest(r request, at time.Time, status string) {
+	r.end = at
+	r.status = status
+	if wait := r.end.Sub(r.start); wait >= slow {
+		p.addFact(watch.Fact{Kind: watch.SlowServer, Subject: r.status, Seconds: wait.Seconds(), Lines: r.lines})
+	}
+	if write := p.requests.write; write != nil && write.heartbeat == r.heartbeat {
+		p.finishStatusRound()
+	}
+}
+
+// finishStatusRound notes if the kubelet paused between the round's read and its write. Without a write it does nothing.
+func (p *process) finishStatusRound() {
+	q := &p.requests
+	read := q.read
+	write := q.write
 	if write == nil {
 		return
 	}
-	s.read, s.write = nil, nil
-	// With no answer to the read, the wait may have been the server's.
+	q.read = nil
+	q.write = nil
+	// With no response to the read, the wait may have been the server's.
 	if read == nil || read.end.IsZero() || read.node != write.node {
-		s.prompt = 0
+		q.promptRounds = 0
 		return
 	}
-	pause := write.start.Sub(read.end) - s.throttled
+	pause := write.start.Sub(read.end) - q.throttled
 	if pause < slow {
-		s.prompt++
+		q.promptRounds++
 		return
 	}
-	// Recent kubelets write without reading first, so an old read proves nothing
-	// by itself; and klog's local time jumps an hour twice a year.
-	sameRound := read.routine || write.routine || s.prompt >= 2
-	clockChange := (pause - time.Hour).Abs() < slow
-	if conflict := len(write.status) >= 3 && write.status[:3] == "409"; conflict || sameRound && !clockChange {
-		r.note(s, watch.Fact{
+	// Recent kubelets write without reading first, so an old read proves nothing by itself.
+	sameRound := read.ofStatusLoop || write.ofStatusLoop || q.promptRounds >= 2
+	daylightSaving := (pause - time.Hour).Abs() < slow
+	conflict := strings.HasPrefix(write.status, "409")
+	if conflict || (sameRound && !daylightSaving) {
+		p.addFact(watch.Fact{
 			Kind: watch.KubeletPause, Subject: write.status, Seconds: pause.Seconds(),
 			Lines: slices.Concat(read.lines, write.lines),
 		})
 	}
 }
 
-func classify(verb, url []byte, e *entry) *exchange {
-	if bytes.Contains(url, []byte("/kube-node-lease/leases/")) && string(verb) == "PUT" {
-		return &exchange{purpose: leaseWrite}
+// heartbeatOf returns nil unless the request is part of a heartbeat. The host stands in for a name that was cut off.
+func heartbeatOf(line requestLine, host []byte) *heartbeat {
+	isGet := string(line.verb) == "GET"
+	isPut := string(line.verb) == "PUT"
+	isPatch := string(line.verb) == "PATCH"
+	if isPut && contains(line.url, "/kube-node-lease/leases/") {
+		return &heartbeat{purpose: leaseWrite}
 	}
-	_, rest, ok := bytes.Cut(url, []byte("/api/v1/nodes/"))
-	if !ok {
+	_, path, aboutNode := bytes.Cut(line.url, []byte("/api/v1/nodes/"))
+	if !aboutNode {
 		return nil
 	}
-	rest, query, _ := bytes.Cut(rest, []byte("?"))
-	name, sub, _ := bytes.Cut(rest, []byte("/"))
-	cut := bytes.HasSuffix(url, []byte(">")) // by a pager
-	if cut && sub == nil && query == nil {
-		name = e.host
+	path, query, _ := bytes.Cut(path, []byte("?"))
+	name, subresource, _ := bytes.Cut(path, []byte("/"))
+	cutByPager := ends(line.url, ">")
+	if cutByPager && subresource == nil && query == nil {
+		name = host
 	}
 	switch {
-	case string(verb) == "GET" && sub == nil && !bytes.Contains(query, []byte("watch=")):
-		return &exchange{purpose: nodeRead, node: string(name), routine: bytes.Contains(query, []byte("resourceVersion=0"))}
-	case (string(verb) == "PUT" || string(verb) == "PATCH") && (string(sub) == "status" || cut):
-		return &exchange{purpose: statusWrite, node: string(name), routine: string(verb) == "PUT"}
+	case isGet && subresource == nil && !contains(query, "watch="):
+		return &heartbeat{purpose: nodeRead, node: string(name), ofStatusLoop: contains(query, "resourceVersion=0")}
+	case (isPut || isPatch) && (string(subresource) == "status" || cutByPager):
+		return &heartbeat{purpose: statusWrite, node: string(name), ofStatusLoop: isPut}
 	}
 	return nil
-}
-
-// parseRequest returns a negative duration where the line gives none.
-func parseRequest(m []byte) (verb, url, status []byte, took time.Duration, answered bool) {
-	took = -1
-	if m[0] == '"' {
-		if _, ms, ok := bytes.Cut(m, []byte(" milliseconds=")); ok {
-			took = time.Duration(number(ms)) * time.Millisecond
-		}
-		return value(m, ` verb="`), value(m, ` url="`), value(m, ` status="`), took, bytes.HasPrefix(m, []byte(`"Response"`))
-	}
-	rest, answered := bytes.CutPrefix(m, []byte("Response Status:"))
-	if !answered {
-		verb, rest, _ = bytes.Cut(m, []byte(" "))
-		if !bytes.HasPrefix(rest, []byte("http")) {
-			return nil, nil, nil, took, false
-		}
-		url, rest, _ = bytes.Cut(rest, []byte(" "))
-	}
-	status, ms, timed := bytes.Cut(rest, []byte(" in "))
-	if timed && bytes.Contains(ms, []byte(" m")) {
-		took, answered = time.Duration(number(ms))*time.Millisecond, true
-	}
-	if !answered && shaped(status, "000") {
-		answered = true
-	}
-	return verb, url, bytes.Trim(status, " >"), took, answered
-}
-
-func value(m []byte, key string) []byte {
-	_, rest, ok := bytes.Cut(m, []byte(key))
-	if !ok {
-		return nil
-	}
-	v, _, _ := bytes.Cut(rest, []byte(`"`))
-	return v
 }

@@ -5,103 +5,134 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
-
-	"kubevitals/watch/words"
 )
 
 var (
+	// unitChange finds the verb, and then the unit's name or its description.
 	unitChange = regexp.MustCompile(`^(Starting|Started|Stopping|Stopped) (?:(\S+)\.service\b.*|(.+?)\.*)$`)
-	unitExit   = regexp.MustCompile(`^(?:[Mm]ain|[Cc]ontrol) process exited, code=(\w+),? status=(\d+)(?:/(\w+))?`)
-	restarts   = regexp.MustCompile(`restart counter is at (\d+)`)
+	// unitExit finds how the process ended, its status or signal as a number, and the name of that.
+	unitExit       = regexp.MustCompile(`^(?:[Mm]ain|[Cc]ontrol) process exited, code=(\w+),? status=(\d+)(?:/(\w+))?`)
+	restartCounter = regexp.MustCompile(`restart counter is at (\d+)`)
 )
 
-// systemd takes what it says of our programs, and of the machine's shutdown.
-func (r *Reader) systemd(m *machine, e *entry) {
+// addSystemdEntry takes what systemd says of our programs, and of the machine's shutdown.
+func (m *machine) addSystemdEntry(e *entry) {
 	if begins(e.message, "Suppressed ") {
-		r.cuts++ // the journal's rate limit: lines are missing
+		m.cursor.cuts++ // The journal's rate limit has dropped lines.
 	}
-	ofUser := len(e.pid) > 0 && string(e.pid) != "1" && string(e.unit) == systemd
-	m.hasSystemd = m.hasSystemd || !ofUser
-	if !ofUser && (string(e.unit) == "systemd-shutdown" || begins(e.message, "System is rebooting", "System is powering",
-		"System is halting", "Shutting down.", "Reached target Shutdown", "Reached target System Shutdown",
-		"Reached target shutdown.target", "Stopped target Multi-User", "Stopped target multi-user.target")) {
-		m.shuttingDown = true
+	ofUserSession := len(e.pid) > 0 && string(e.pid) != "1" && string(e.unit) == systemd
+	if !ofUserSession {
+		m.hasSystemd = true
+		m.shuttingDown = m.shuttingDown || announcesShutdown(e)
 	}
-	if unit, said, ok := bytes.Cut(e.message, []byte(".service: ")); ok {
-		if program := byUnit[string(unit)]; program != "" {
-			r.unitResult(m.service(program), e, said)
+	if unit, result, found := bytes.Cut(e.message, []byte(".service: ")); found {
+		if program := programByUnit[string(unit)]; program != "" {
+			m.serviceOf(program).addUnitResult(e, result)
 		}
 		return
 	}
-	if !begins(e.message, "Start", "Stopp") || ofUser {
+	if ofUserSession || !begins(e.message, "Start", "Stopp") {
 		return
 	}
 	change := unitChange.FindSubmatch(e.message)
 	if change == nil {
 		return
 	}
-	if program := cmp.Or(byUnit[string(change[2])], byDescription[strings.ToLower(string(change[3]))]); program != "" {
-		r.unitChange(m, m.service(program), e, string(change[1]))
+	program := cmp.Or(programByUnit[string(change[2])], programByDescription[strings.ToLower(string(change[3]))])
+	if program != "" {
+		m.addUnitChange(m.serviceOf(program), e, string(change[1]))
 	}
 }
 
-func (r *Reader) unitChange(m *machine, s *service, e *entry, change string) {
-	switch justFailed := s.down && !s.supervised && e.at.Sub(s.Last) <= moment; {
-	case change == "Stopping":
+func announcesShutdown(e *entry) bool {
+	return string(e.unit) == "systemd-shutdown" || begins(e.message,
+		"System is rebooting", "System is powering", "System is halting", "Shutting down.",
+		"Reached target Shutdown", "Reached target System Shutdown", "Reached target shutdown.target",
+		"Stopped target Multi-User", "Stopped target multi-user.target")
+}
+
+// addUnitChange takes the verb Starting, Started, Stopping or Stopped.
+func (m *machine) addUnitChange(s *service, e *entry, verb string) {
+	switch verb {
+	case "Stopping":
 		s.stopping = true
 		if m.log.Lines == 0 {
-			m.stopsFirst = s.Program
+			m.stoppedInFirstLine = s.Program
 		}
-	case change == "Stopped": // which it also says between a failure and the next try
-		s.stopped(r.cite(e))
-	case !justFailed && (s.down || s.started.IsZero()):
-		s.start(e.at)
-		m.shuttingDown = false
+	case "Stopped":
+		s.addStop(m.cursor.cite(e))
+	default:
+		// A program that fails at once may log that before systemd says that it has started.
+		justFailed := s.down && !s.endSupervised && e.at.Sub(s.Last) <= journalDisorder
+		if !justFailed && (s.down || s.started.IsZero()) {
+			s.start(e.at)
+			m.shuttingDown = false
+		}
 	}
 }
 
-func (r *Reader) unitResult(s *service, e *entry, said []byte) {
-	if m := unitExit.FindSubmatch(said); m != nil && string(m[2]) != "0" {
-		status := "status " + string(m[2])
-		if string(m[1]) != "exited" {
-			status = "signal " + cmp.Or(string(m[3]), string(m[2]))
-		}
-		s.exited(r.cite(e), status)
+// addUnitResult takes what systemd says after "kubelet.service: ".
+func (s *service) addUnitResult(e *entry, result []byte) {
+	if status := failedStatus(result); status != "" {
+		s.addSupervisedExit(s.cursor.cite(e), status)
 		if !s.stopping {
-			r.tell(r.number)
+			s.cursor.markKeyLine(s.cursor.line)
 		}
 		return
 	}
-	switch m := restarts.FindSubmatch(said); {
-	case m != nil && s.Count > 0 && s.First.Equal(s.Last) && s.started.IsZero():
-		s.Count = max(s.Count, number(m[1])) // the log begins in the middle of them
-	case begins(said, "Scheduled restart job") && !s.down:
-		s.exited(r.cite(e), "status 0") // which systemd calls a success
-	case begins(said, "Failed with result") && (!s.down || !s.supervised):
-		s.exited(r.cite(e), cmp.Or(s.Status, string(bytes.Trim(said[len("Failed with result"):], " '."))))
-	case begins(said, "Failed at step", "Failed to load environment", "Failed to locate executable"):
+	counter := restartCounter.FindSubmatch(result)
+	beginsAmidFailures := s.Count > 0 && s.First.Equal(s.Last) && s.started.IsZero()
+	switch {
+	case counter != nil && beginsAmidFailures:
+		s.Count = max(s.Count, number(counter[1]))
+	case begins(result, "Scheduled restart job") && !s.down:
+		s.addSupervisedExit(s.cursor.cite(e), "status 0") // systemd calls that a success, and logs no exit.
+	case begins(result, "Failed with result") && (!s.down || !s.endSupervised):
+		outcome := bytes.Trim(result[len("Failed with result"):], " '.")
+		s.addSupervisedExit(s.cursor.cite(e), cmp.Or(s.Status, string(outcome)))
+	case begins(result, "Failed at step", "Failed to load environment", "Failed to locate executable"):
 		e.level = failure
-		s.remember(r, e)
+		s.keepIfError(e)
 	}
 }
 
+// failedStatus returns "status 1" or "signal KILL" if the result is that of a process which failed. Else it is empty.
+func failedStatus(result []byte) string {
+	found := unitExit.FindSubmatch(result)
+	switch {
+	case found == nil || string(found[2]) == "0":
+		return ""
+	case string(found[1]) == "exited":
+		return "status " + string(found[2])
+	}
+	return "signal " + cmp.Or(string(found[3]), string(found[2]))
+}
+
+// talosService finds the service, its state and the message.
 var talosService = regexp.MustCompile(`^service\[(kubelet|cri|containerd|etcd)\]\((\w+)\): (.*)`)
 
-// talosService takes what Talos says of our programs, and reports whether the entry is of that kind.
-func (r *Reader) talosService(m *machine, e *entry) bool {
+// addTalosServiceEntry takes what Talos says of a start or a failure of our programs.
+// It reports whether the entry is of that kind.
+func (m *machine) addTalosServiceEntry(e *entry) bool {
 	found := talosService.FindSubmatch(e.message)
 	if found == nil {
 		return false
 	}
-	s, said := m.service(words.Either(string(found[1]) == "cri", "containerd", string(found[1]))), found[3]
+	program := string(found[1])
+	if program == "cri" {
+		program = "containerd"
+	}
+	s := m.serviceOf(program)
+	state := string(found[2])
+	message := found[3]
 	switch {
-	case begins(said, "Started task", "Process Process") && string(found[2]) == "Running":
+	case state == "Running" && begins(message, "Started task", "Process Process"):
 		s.start(e.at)
-	case begins(said, "Error running"), string(found[2]) == "Failed":
-		line := r.cite(e)
-		s.exited(line, "")
+	case state == "Failed" || begins(message, "Error running"):
+		line := m.cursor.cite(e)
+		s.addSupervisedExit(line, "")
 		s.Error = line
-		r.tell(r.number)
+		m.cursor.markKeyLine(line.Number)
 	default:
 		return false
 	}

@@ -20,69 +20,84 @@ import (
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "machine-not-joined", Object: watch.KindCluster, Needs: rule.NeedsNodes,
+		Name:   "machine-not-joined",
+		Object: watch.KindCluster,
 		Holds: "a NodeClaim or a Machine has not become a node in time, or pods wait while an autoscaler " +
 			"reports that it gets none; says whether it was launched, and quotes its controller",
-		Do:    "If it was not launched, look at the cloud's capacity, quota and rights. If it was, read its console.",
-		Judge: machineNotJoined,
+		Do:       "If it was not launched, look at the cloud's capacity, quota and rights. If it was, read its console.",
+		Patience: rule.Patience{"a NodeClaim or a waiting pod": claimPatience, "a Machine": machinePatience},
+		Needs:    rule.NeedsNodes,
+		Judge:    rule.WholeCluster(machineNotJoined),
 	})
 }
 
-// How long a machine may take. Karpenter gives one up after 15 minutes, and others may install a whole system.
 const (
-	claimPatience   = 8 * time.Minute
+	// claimPatience is well within the 15 minutes after which Karpenter gives a machine up.
+	claimPatience = 8 * time.Minute
+	// machinePatience allows for installing a whole system.
 	machinePatience = 20 * time.Minute
 )
 
-func machineNotJoined(v *facts.View) []*rule.Candidate {
-	late := slices.DeleteFunc(slices.Clone(facts.MachinesInTransit(v)), func(m source.Item[source.Machine]) bool {
-		patience := words.Either(m.Object.Kind == "NodeClaim", claimPatience, machinePatience)
-		return !m.Value.Deleted.IsZero() || !m.Value.Failed && v.Age(m.Value.Created) < patience
-	})
+type machineItem = source.Item[source.Machine]
+
+func machineNotJoined(v *facts.View) *rule.Candidate {
+	late := facts.Filter(facts.MachinesInTransit(v), func(m machineItem) bool { return isLate(v, m) })
 	if len(late) == 0 {
-		if f := cmp.Or(scaleUpFails(v), promisedInVain(v)); f != nil {
-			f.Object = finding.Cluster
-			return []*rule.Candidate{f}
-		}
-		return nil
+		return cmp.Or(scaleUpFails(v), promisedInVain(v))
 	}
-	slices.SortStableFunc(late, func(a, b source.Item[source.Machine]) int {
-		return a.Value.Created.Compare(b.Value.Created)
-	})
+	slices.SortStableFunc(late, func(a, b machineItem) int { return a.Value.Created.Compare(b.Value.Created) })
 	first := late[0]
-	f := rule.Found(finding.Warning, finding.Likely, first.Value.Created, "%s %s %s", first.Object.Kind, first.Object,
-		fate(v, first.Value))
+	f := rule.Found(finding.Warning, finding.Likely, first.Value.Created,
+		"%s %s %s", first.Object.Kind, first.Object, machineFate(v, first.Value))
 	if len(late) > 1 {
 		f.Summary = fmt.Sprintf("%d machines have not joined; %s", len(late), f.Summary)
 	}
-	for _, m := range late[:min(len(late), rule.MaxListed)] {
-		f.Saw(m.Value.Created, "%s %s was ordered: %s", m.Object.Kind, m.Object, cmp.Or(m.Value.Says, "no word since"))
+	for _, m := range facts.First(late, rule.MaxListed) {
+		says := cmp.Or(m.Value.Says, "no word since")
+		f.AddEvidence(m.Value.Created, "%s %s was ordered: %s", m.Object.Kind, m.Object, says)
 	}
 	if first.Value.Launched && facts.RemovalEvent(v, first.Value) == nil {
-		f.Or("its kubelet is refused: its role, token or certificate", "its log shows Unauthorized or Forbidden", "").
-			Or("it cannot reach the API server", "its log shows timeouts", "").
-			Or("its boot script failed", "its console shows that, and no kubelet runs", "")
+		f.AddAlternative("its kubelet is refused: its role, token or certificate",
+			"its log shows Unauthorized or Forbidden", "")
+		f.AddAlternative("it cannot reach the API server", "its log shows timeouts", "")
+		f.AddAlternative("its boot script failed", "its console shows that, and no kubelet runs", "")
 	}
 	describe := []string{"describe", strings.ToLower(first.Object.Kind), first.Object.Name}
 	if first.Object.Namespace != "" {
 		describe = append(describe, "-n", first.Object.Namespace)
 	}
-	f.Object = finding.Cluster
-	return []*rule.Candidate{f.Figure("machines", float64(len(late))).
-		Advise("Read its conditions and events", v.Server.Command(describe...))}
+	f.Advise("Read its conditions and events", v.Server.Command(describe...))
+	f.AddFigure("machines", float64(len(late)))
+	return f
 }
 
-func fate(v *facts.View, m source.Machine) string {
-	text := "has not been launched in " + v.Ago(m.Created)
-	switch removal := facts.RemovalEvent(v, m); {
-	case removal != nil:
-		return "registered as " + removal.Object.Name + ", and that Node was deleted: " + words.Gist(removal.Message)
-	case m.Failed:
-		text = "has failed"
-	case m.Launched:
-		text = "was launched " + v.Ago(m.Created) + " ago, and no kubelet has registered"
+func isLate(v *facts.View, m machineItem) bool {
+	if !m.Value.Deleted.IsZero() {
+		return false
 	}
-	return strings.TrimSuffix(text+": "+words.Gist(m.Says), ": ")
+	patience := machinePatience
+	if m.Object.Kind == "NodeClaim" {
+		patience = claimPatience
+	}
+	return m.Value.Failed || v.Age(m.Value.Created) >= patience
+}
+
+// machineFate says how far a late machine has come.
+func machineFate(v *facts.View, m source.Machine) string {
+	if removal := facts.RemovalEvent(v, m); removal != nil {
+		return "registered as " + removal.Object.Name + ", and that Node was deleted: " + words.Gist(removal.Message)
+	}
+	fate := "has not been launched in " + v.Ago(m.Created)
+	switch {
+	case m.Failed:
+		fate = "has failed"
+	case m.Launched:
+		fate = "was launched " + v.Ago(m.Created) + " ago, and no kubelet has registered"
+	}
+	if says := words.Gist(m.Says); says != "" {
+		return fate + ": " + says
+	}
+	return fate
 }
 
 // noMachine matches the events in which an autoscaler says that it got none. It may keep no object of the attempt.
@@ -90,58 +105,74 @@ var noMachine = regexp.MustCompile(`ScaleUp(Group|TimedOut|Failed)$|^FailedScale
 	`InsufficientCapacity|FailedLaunch|LaunchFailed`)
 
 func scaleUpFails(v *facts.View) *rule.Candidate {
-	waiting := slices.IndexFunc(v.Unplaced(), func(p *watch.Pod) bool {
+	i := slices.IndexFunc(v.Unplaced(), func(p *watch.Pod) bool {
 		return p.Detail().Reason == corev1.PodReasonUnschedulable && v.Age(p.Created) > claimPatience
 	})
-	if waiting < 0 {
+	if i < 0 {
 		return nil
 	}
+	waiting := v.Unplaced()[i]
 	for _, s := range slices.Backward(v.Signals) {
 		if v.Age(s.Last) > facts.Window {
 			break
 		}
-		if p := v.Unplaced()[waiting]; noMachine.MatchString(s.Reason) && s.Last.After(p.Created) {
-			return rule.Found(finding.Warning, finding.Likely, s.First, "pods wait, and the autoscaler gets no machine: %s",
-				words.Gist(s.Example)).Saw(s.Last, "%s", facts.QuoteSignal(s)).
-				Saw(p.Created, "%s is Pending: %s", p.Ref(), p.Detail().Message).
-				Advise("Look at the cloud's capacity and quota, or allow other machine types", "")
+		if !noMachine.MatchString(s.Reason) || !s.Last.After(waiting.Created) {
+			continue
 		}
+		f := rule.Found(finding.Warning, finding.Likely, s.First,
+			"pods wait, and the autoscaler gets no machine: %s", words.Gist(s.Example))
+		f.AddEvidence(s.Last, "%s", facts.QuoteSignal(s))
+		f.AddEvidence(waiting.Created, "%s is Pending: %s", waiting.Ref(), waiting.Detail().Message)
+		f.Advise("Look at the cloud's capacity and quota, or allow other machine types", "")
+		return f
 	}
 	return nil
 }
 
 // promisedInVain finds machines that are given up too soon for any one of them to be late.
 func promisedInVain(v *facts.View) *rule.Candidate {
-	promises := map[watch.Ref][]*watch.Signal{}
+	byPod := map[watch.Ref][]*watch.Signal{}
 	for _, s := range v.Signals {
 		if watch.MachinePromises(s.Reason) {
-			promises[s.Object] = append(promises[s.Object], s)
+			byPod[s.Object] = append(byPod[s.Object], s)
 		}
 	}
 	for _, p := range v.Unplaced() {
-		all := promises[p.Ref()]
-		if len(all) == 0 {
-			continue
+		if f := brokenPromises(v, p, byPod[p.Ref()]); f != nil {
+			return f
 		}
-		since, last, count := v.Now, all[len(all)-1], 0
-		for _, s := range all {
-			since, count = slices.MinFunc([]time.Time{since, s.First}, time.Time.Compare), count+s.Count
-		}
-		if count < 3 || last.Last.Sub(since) < claimPatience || v.Age(last.Last) > facts.Window ||
-			since.Before(p.Created) || joinedSince(v, since) {
-			continue
-		}
-		return rule.Found(finding.Warning, finding.Likely, since,
-			"machines are ordered again and again, and none becomes a node: pod %s was nominated for one %d times in %s",
-			p.Ref(), count, v.Ago(since)).Saw(last.Last, "%s", facts.QuoteSignal(last)).
-			Or("the cloud stops each at launch, as when it may not use its disk's key", "the cloud gives that reason", "").
-			Or("their kubelets cannot register", "a machine's console or journal shows that", "").
-			Advise("Ask the cloud why the last of them was terminated", "")
 	}
 	return nil
 }
 
-func joinedSince(v *facts.View, since time.Time) bool {
+func brokenPromises(v *facts.View, p *watch.Pod, promises []*watch.Signal) *rule.Candidate {
+	const minPromises = 3
+	since := v.Now
+	count := 0
+	for _, s := range promises {
+		since = facts.Earliest(since, s.First)
+		count += s.Count
+	}
+	if count < minPromises || since.Before(p.Created) {
+		return nil
+	}
+	last := promises[len(promises)-1]
+	lasts := last.Last.Sub(since) >= claimPatience && v.Age(last.Last) <= facts.Window
+	if !lasts || nodeJoinedSince(v, since) {
+		return nil
+	}
+	f := rule.Found(finding.Warning, finding.Likely, since,
+		"machines are ordered again and again, and none becomes a node: pod %s was nominated for one %d times in %s",
+		p.Ref(), count, v.Ago(since))
+	f.AddEvidence(last.Last, "%s", facts.QuoteSignal(last))
+	f.AddAlternative("the cloud stops each at launch, as when it may not use its disk's key",
+		"the cloud gives that reason", "")
+	f.AddAlternative("their kubelets cannot register", "a machine's console or journal shows that", "")
+	f.Advise("Ask the cloud why the last of them was terminated", "")
+	return f
+}
+
+func nodeJoinedSince(v *facts.View, since time.Time) bool {
 	for n := range v.Registered() {
 		if n.Node.Created.After(since) {
 			return true

@@ -5,100 +5,123 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/source"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "mass-silence", Object: watch.KindCluster, Needs: rule.NeedsNodes,
+		Name:   "mass-silence",
+		Object: watch.KindCluster,
 		Holds: "three or more nodes went silent together; names what only they have, " +
 			"and leads unless most have the same cause of their own",
-		Do: "Look at what they share, not at each node. Do not delete them: they are probably running.",
+		Do:    "Look at what they share, not at each node. Do not delete them: they are probably running.",
+		Needs: rule.NeedsNodes,
 		Causes: effect.LostHeartbeats | effect.KubeletDown | effect.KubeletFrozen | effect.MachineUnreachable |
 			effect.CallsFail | effect.Stall | effect.Reboot,
-		Judge: func(v *facts.View) (found []*rule.Candidate) {
-			for _, g := range facts.SilentGroups(v) {
-				if f := massSilence(v, g); f != nil {
-					found = append(found, f)
-				}
-			}
-			return found
-		},
+		Judge: massSilences,
 	})
 }
 
 // stragglerPatience is how long after the others a node may come back, before its silence is its own.
 const stragglerPatience = 5 * time.Minute
 
-func massSilence(v *facts.View, g facts.SilentGroup) *rule.Candidate {
-	first, last := g.Stops[0], g.Stops[len(g.Stops)-1]
-	_, all := v.ReadyNodes()
-	size, down, members, severity := len(g.Stops), 0, map[string]facts.OutageID{}, finding.Warning
-	var lastBack time.Time
-	for _, s := range g.Stops {
-		members[s.Node.Name] = s.Outage
-		if s.Back.IsZero() {
-			down++
-		} else if s.Back.After(lastBack) {
-			lastBack = s.Back
-		}
-		if s.Node.Node == nil {
-			all++
-		}
-		if !s.Marked.IsZero() || facts.LongUnmarked(v, s.Node) {
-			severity = finding.Critical
+func massSilences(v *facts.View) []*rule.Candidate {
+	var found []*rule.Candidate
+	for _, g := range facts.SilentGroups(v) {
+		if f := massSilence(v, g); f != nil {
+			found = append(found, f)
 		}
 	}
+	return found
+}
+
+func massSilence(v *facts.View, g facts.SilentGroup) *rule.Candidate {
+	size := len(g.Stops)
+	clusterSize := sizeWithRemoved(v, g)
+	down, lastBack := recovery(g)
 	onlyStragglers := down < facts.MinTogether && v.Age(lastBack) > stragglerPatience
-	coincidence := !g.Located() && size < 5 && size*10 < all
+	// A few unrelated nodes of a large cluster can fail together by chance.
+	coincidence := !g.Located() && size < 5 && size*10 < clusterSize
 	if down == 0 || onlyStragglers || coincidence {
 		return nil
 	}
-
-	f := rule.Found(severity, finding.Likely, first.Began(), "%d of %d nodes went silent together", size, all)
-	f.Object, f.Nodes, f.Members, f.Bare = finding.Cluster, g.Names(), members, f.Summary
-	if down < size {
-		f.Summary, f.Waning = fmt.Sprintf("%s, and %d %s still down", f.Summary, down, words.Agree(down, "is", "are")), true
+	first := g.Stops[0]
+	last := g.Stops[size-1]
+	f := rule.Found(finding.Warning, finding.Likely, first.Began(),
+		"%d of %d nodes went silent together", size, clusterSize)
+	f.Object = finding.Cluster
+	f.Nodes = g.Names()
+	f.Common = &rule.CommonOutage{Outages: map[string]facts.OutageID{}, PlainSummary: f.Summary, Recovering: down < size}
+	for _, s := range g.Stops {
+		f.Common.Outages[s.Node.Name] = s.Outage
+		if !s.Marked.IsZero() || facts.LongUnmarked(v, s.Node) {
+			f.Severity = finding.Critical
+		}
 	}
-	if g.Total && size*10 < all*9 {
+	if down < size {
+		f.Summary += fmt.Sprintf(", and %d %s still down", down, words.Agree(down, "is", "are"))
+	}
+	if g.Total && size*10 < clusterSize*9 {
 		f.Summary += ", when the others were already down"
 	}
-	suspect(v, f, g)
-	return f.Saw(first.Began(), "%s stopped first", first.Node.Name).
-		Saw(last.Began(), "all had stopped: %s", words.List(f.Nodes, rule.MaxListed)).
-		Figure("nodes", float64(size)).
-		Advise("Read one of their logs", shell.ReadLog(v, f.Nodes[0]))
+	nameSuspects(v, f, g)
+	f.AddEvidence(first.Began(), "%s stopped first", first.Node.Name)
+	f.AddEvidence(last.Began(), "all had stopped: %s", words.List(f.Nodes, rule.MaxListed))
+	f.AddFigure("nodes", float64(size))
+	f.Advise("Read one of their logs", shell.ReadLog(v, f.Nodes[0]))
+	return f
 }
 
-// suspect says where to look.
-func suspect(v *facts.View, f *rule.Candidate, g facts.SilentGroup) {
-	uptime, health := shell.On(v, f.Nodes[0], "uptime"), shell.Health(v)
+// sizeWithRemoved counts the cluster's nodes, with those of the group that have been deleted since.
+func sizeWithRemoved(v *facts.View, g facts.SilentGroup) int {
+	_, size := v.ReadyNodes()
+	for _, s := range g.Stops {
+		if s.Node.Node == nil {
+			size++
+		}
+	}
+	return size
+}
+
+// recovery returns how many of the group are still down, and when the latest of the others came back.
+func recovery(g facts.SilentGroup) (down int, lastBack time.Time) {
+	for _, s := range g.Stops {
+		if s.Back.IsZero() {
+			down++
+		}
+		lastBack = facts.Latest(lastBack, s.Back)
+	}
+	return down, lastBack
+}
+
+// nameSuspects says where to look.
+func nameSuspects(v *facts.View, f *rule.Candidate, g facts.SilentGroup) {
+	uptime := shell.On(v, f.Nodes[0], "uptime")
 	switch {
 	case g.Total:
 		f.Summary += "; suspect the control plane, or the network path to it"
-		f.Or("the API server or etcd is too slow for them", "its own checks fail", health).
-			Or("the load balancer, DNS or firewall on the way",
-				"the machines answer, and their kubelets log failed connections", uptime)
+		f.AddAlternative("the API server or etcd is too slow for them", "its own checks fail", shell.Health(v))
+		f.AddAlternative("the load balancer, DNS or firewall on the way",
+			"the machines answer, and their kubelets log failed connections", uptime)
 	case g.Located():
-		zone := slices.Contains(source.ZoneLabels, g.Place.Key)
-		if zone && len(g.Place.Values) == 1 {
+		if slices.Contains(source.ZoneLabels, g.Place.Key) && len(g.Place.Values) == 1 {
 			f.Summary += "; this is all of zone " + g.Place.Values[0]
 		} else {
 			f.Summary += "; only these have " + g.Place.String()
 		}
-		f.Advise("Check the network, power and recent changes where "+g.Place.String(), "").
-			Or("their network is cut off", "the machines answer from inside it, and have not rebooted", uptime).
-			Or("their power failed", "they come back with new boot IDs", "")
+		f.Advise("Check the network, power and recent changes where "+g.Place.String(), "")
+		f.AddAlternative("their network is cut off", "the machines answer from inside it, and have not rebooted", uptime)
+		f.AddAlternative("their power failed", "they come back with new boot IDs", "")
 	default:
 		f.Summary += "; no label is unique to them, so suspect one API server or its load balancer"
 		f.Confidence = finding.Possible
-		f.Or("a switch, rack or hypervisor that no label names", "the machines do not answer ssh either", uptime)
+		f.AddAlternative("a switch, rack or hypervisor that no label names", "the machines do not answer ssh either", uptime)
 	}
 }

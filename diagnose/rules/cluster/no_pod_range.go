@@ -4,93 +4,129 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "no-pod-range", Object: watch.KindCluster, Needs: rule.NeedsNodes,
-		Awaits: []watch.Stream{watch.Pods, watch.DaemonSets},
-		Holds:  "nodes lack a network, and have no podCIDR although the other nodes have, or their plugin asks for one",
-		Do:     "Widen the cluster's pod range, or remove nodes that hold one. Deleting pods cannot help.",
-		Causes: effect.HarmToDaemon | effect.NotReady | effect.PodsFailing | effect.Errors,
-		Judge:  noPodRange,
+		Name:     "no-pod-range",
+		Object:   watch.KindCluster,
+		Holds:    "nodes lack a network, and have no podCIDR although the other nodes have, or their plugin asks for one",
+		Do:       "Widen the cluster's pod range, or remove nodes that hold one. Deleting pods cannot help.",
+		Patience: rule.Patience{"a new node that was not refused a range": facts.JoinPatience},
+		Needs:    rule.Needs{Streams: []watch.Stream{watch.Nodes}, Awaits: []watch.Stream{watch.Pods, watch.DaemonSets}},
+		Causes:   effect.HarmToDaemon | effect.NotReady | effect.PodsFailing | effect.Errors,
+		Judge:    rule.WholeCluster(noPodRange),
 	})
 }
 
 var asksForRange = regexp.MustCompile(`(?i)pod ?cidr`)
 
-func noPodRange(v *facts.View) []*rule.Candidate {
+func noPodRange(v *facts.View) *rule.Candidate {
+	withRange := 0
+	for n := range v.Registered() {
+		if n.Node.PodCIDR != "" {
+			withRange++
+		}
+	}
 	f := rule.Found(finding.Critical, finding.Likely, v.Now, "")
-	var have int
 	var refusal *watch.Event
 	for n := range v.Registered() {
-		have += words.Bit(n.Node.PodCIDR != "")
-	}
-	for n := range v.Registered() {
-		mayHave := n.Node.PodCIDR != "" || n.Tabled()
-		if mayHave || !n.Node.LacksNetwork() && (n.Unready == 0 || !failsForNetwork(v, n)) {
+		// A table of nodes does not show their ranges.
+		if n.Node.PodCIDR != "" || n.Tabled() || !networkFails(v, n) {
 			continue
 		}
-		refused, asked := rangeRefusal(n), asksForRange.MatchString(n.Node.Condition("Ready").Message)
+		refused := rangeRefusal(n)
+		settled := v.Age(n.Node.Created) >= facts.JoinPatience
+		missed := settled && missesRange(v, n, withRange > 0)
+		if refused == nil && !missed {
+			continue
+		}
+		refusal = cmp.Or(refused, refusal)
+		f.CoverNode(n.Name)
+		f.Since = facts.Earliest(f.Since, n.Since())
 		plugin, row := facts.FailingNetworkPlugin(v, n.Name)
-		ran := plugin != nil && (row.State == placement.Crashing || row.Pod != nil && row.Pod.Phase == corev1.PodRunning)
-		if ran {
-			said := facts.CrashOf(v, row.Pod, row.Container)
-			asked = asked || said != nil && asksForRange.MatchString(said.Evidence)
-		}
-		// Many plugins need no range, and one that has never run has not missed it.
-		missed := asked || have > 0 && (plugin == nil || ran)
-		if refused == nil && (!missed || v.Age(n.Node.Created) < facts.JoinPatience) {
-			continue
-		}
-		refusal, f.Nodes = cmp.Or(refused, refusal), append(f.Nodes, n.Name)
-		f.Since = slices.MinFunc([]time.Time{f.Since, n.Since()}, time.Time.Compare)
-		f.Covers = append(f.Covers, watch.NodeRef(n.Name))
-		if ran && !slices.Contains(f.Covers, plugin.Ref()) {
+		if plugin != nil && hasRun(row) && !slices.Contains(f.Covers, plugin.Ref()) {
 			f.Covers = append(f.Covers, plugin.Ref())
 		}
 	}
+	if len(f.Nodes) == 0 {
+		return nil
+	}
+	explainNoRange(v, f, refusal, withRange)
+	return f
+}
+
+func explainNoRange(v *facts.View, f *rule.Candidate, refusal *watch.Event, withRange int) {
 	lack := words.List(f.Nodes, 3) + words.Agree(len(f.Nodes), " has", " have") + " no podCIDR"
 	switch {
-	case len(f.Nodes) == 0:
-		return nil
 	case refusal != nil:
-		f.Summary, f.Confidence = "the cluster's pod range is used up: "+lack, finding.Certain
-		f.Saw(refusal.Last, "%s: %s: %s", refusal.Object, refusal.Reason, refusal.Message).
-			Advise("Widen --cluster-cidr or raise --node-cidr-mask-size, or remove Nodes that are not needed", "")
-	case have > 0:
+		f.Summary = "the cluster's pod range is used up: " + lack
+		f.Confidence = finding.Certain
+		f.AddEvidence(refusal.Last, "%s: %s: %s", refusal.Object, refusal.Reason, refusal.Message)
+		f.Advise("Widen --cluster-cidr or raise --node-cidr-mask-size, or remove Nodes that are not needed", "")
+	case withRange > 0:
 		f.Summary = lack + ", unlike the others: the cluster's pod range may be used up"
-		f.Or("the controller manager, which hands them out, is not running", "its Lease is not renewed", "")
+		f.AddAlternative("the controller manager, which hands them out, is not running", "its Lease is not renewed", "")
 	default:
 		f.Summary = lack + ", which the network plugin needs: the controller manager hands out none"
 		f.Advise("Give the controller manager --allocate-node-cidrs=true and --cluster-cidr", "")
 	}
-	f.Object = finding.Cluster
-	return []*rule.Candidate{f.Saw(v.Now, "%s one", words.Count(have, "other node")+words.Agree(have, " has", " have")).
-		Advise("See which ranges are taken",
-			v.Server.Command("get", "nodes", "-o", "custom-columns=NAME:.metadata.name,RANGE:.spec.podCIDR"))}
+	f.AddEvidence(v.Now, "%s %s one", words.Count(withRange, "other node"), words.Agree(withRange, "has", "have"))
+	f.Advise("See which ranges are taken",
+		v.Server.Command("get", "nodes", "-o", "custom-columns=NAME:.metadata.name,RANGE:.spec.podCIDR"))
 }
 
-func failsForNetwork(v *facts.View, n *watch.NodeRecord) bool {
-	plugin, _ := facts.FailingNetworkPlugin(v, n.Name)
-	g := facts.PodsFailingOn(v, n.Name)
-	return plugin != nil || g != nil && g.Step == facts.StepNetwork
+// networkFails reports whether the node, its network plugin or its pods say that it has no pod network.
+func networkFails(v *facts.View, n *watch.NodeRecord) bool {
+	if n.Node.LacksNetwork() {
+		return true
+	}
+	if n.Unready == 0 {
+		return false
+	}
+	if plugin, _ := facts.FailingNetworkPlugin(v, n.Name); plugin != nil {
+		return true
+	}
+	failing := facts.PodsFailingOn(v, n.Name)
+	return failing != nil && failing.Step == facts.StepNetwork
+}
+
+// missesRange reports whether the node's plugin wants a range. Many plugins need none.
+func missesRange(v *facts.View, n *watch.NodeRecord, othersHaveOne bool) bool {
+	if asksForRange.MatchString(n.Node.Condition("Ready").Message) {
+		return true
+	}
+	plugin, row := facts.FailingNetworkPlugin(v, n.Name)
+	if plugin == nil {
+		return othersHaveOne
+	}
+	// A plugin that has never run has not missed it.
+	if !hasRun(row) {
+		return false
+	}
+	crash := facts.CrashOf(v, row.Pod, row.Container)
+	return othersHaveOne || crash != nil && asksForRange.MatchString(crash.Evidence)
+}
+
+func hasRun(row placement.Row) bool {
+	return row.State == placement.Crashing || row.Pod != nil && row.Pod.Phase == corev1.PodRunning
 }
 
 func rangeRefusal(n *watch.NodeRecord) *watch.Event {
-	if i := slices.IndexFunc(n.Events, func(e *watch.Event) bool { return e.Reason == "CIDRNotAvailable" }); i >= 0 {
-		return n.Events[i]
+	for _, e := range n.Events {
+		if e.Reason == "CIDRNotAvailable" {
+			return e
+		}
 	}
 	return nil
 }

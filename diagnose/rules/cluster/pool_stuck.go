@@ -11,22 +11,34 @@ import (
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "pool-stuck", Object: watch.KindCluster,
-		Holds: "a MachineConfigPool cannot render its config; info if it is paused while an update waits",
-		Do:    "Correct the MachineConfig that the finding quotes, or resume the pool.",
-		Judge: func(v *facts.View) (found []*rule.Candidate) {
-			for _, item := range source.Pools.Items(v.Snapshot) {
-				name, pool := item.Object.Name, item.Value
-				f := rule.Found(finding.Info, finding.Certain, v.Now, "pool %s is paused, which holds back the update of %s",
-					name, words.Count(pool.Held, "node")).Saw(v.Now, "its spec.paused is true")
-				if pool.Error != "" {
-					f = rule.Found(finding.Warning, finding.Certain, pool.Since, "pool %s cannot update: %s", name,
-						words.Gist(pool.Error)).Saw(pool.Since, "RenderDegraded: %s", pool.Error)
-				}
-				f.Object, f.Fault = finding.Cluster, name
-				found = append(found, f.Advise("Read its conditions", v.Server.Command("describe", "machineconfigpool", name)))
-			}
-			return found
-		},
+		Name:   "pool-stuck",
+		Object: watch.KindCluster,
+		Holds:  "a MachineConfigPool cannot render its config; info if it is paused while an update waits",
+		Do:     "Correct the MachineConfig that the finding quotes, or resume the pool.",
+		Judge:  poolsStuck,
 	})
+}
+
+// poolsStuck reports every pool of its source, which keeps only those that are stuck.
+func poolsStuck(v *facts.View) []*rule.Candidate {
+	var found []*rule.Candidate
+	for _, item := range source.Pools.Items(v.Snapshot) {
+		name := item.Object.Name
+		pool := item.Value
+		var f *rule.Candidate
+		if pool.Error != "" {
+			f = rule.Found(finding.Warning, finding.Certain, pool.Since,
+				"pool %s cannot update: %s", name, words.Gist(pool.Error))
+			f.AddEvidence(pool.Since, "RenderDegraded: %s", pool.Error)
+		} else {
+			f = rule.Found(finding.Info, finding.Certain, v.Now,
+				"pool %s is paused, which holds back the update of %s", name, words.Count(pool.Held, "node"))
+			f.AddEvidence(v.Now, "its spec.paused is true")
+		}
+		f.Object = finding.Cluster
+		f.Instance = name
+		f.Advise("Read its conditions", v.Server.Command("describe", "machineconfigpool", name))
+		found = append(found, f)
+	}
+	return found
 }

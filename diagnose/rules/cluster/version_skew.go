@@ -1,62 +1,75 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "version-skew", Object: watch.KindCluster, Needs: rule.NeedsNodes,
-		Holds: "kubelets are newer than the API server, or more than three minor versions older (two before 1.25)",
-		Do:    "Upgrade the control plane first, and old nodes before the next upgrade.",
-		Judge: versionSkew,
+		Name:   "version-skew",
+		Object: watch.KindCluster,
+		Holds:  "kubelets are newer than the API server, or more than three minor versions older (two before 1.25)",
+		Do:     "Upgrade the control plane first, and old nodes before the next upgrade.",
+		Needs:  rule.NeedsNodes,
+		Judge:  rule.WholeCluster(versionSkew),
 	})
 }
 
-func versionSkew(v *facts.View) []*rule.Candidate {
+func versionSkew(v *facts.View) *rule.Candidate {
+	// A dump need not give the server's version.
 	server, err := version.ParseGeneric(v.Server.Version)
 	if err != nil {
-		return nil // a dump need not tell
-	}
-	f, unsupported, working := rule.Found(finding.Warning, finding.Certain, v.Now, ""), map[string]string{}, false
-	for n := range v.Registered() {
-		how, judged := unsupported[n.Node.Kubelet]
-		if !judged {
-			how = skew(n.Node.Kubelet, server)
-			unsupported[n.Node.Kubelet] = how
-		}
-		if how == "" {
-			continue
-		}
-		if _, _, virtual := n.Node.Virtual(); virtual {
-			continue
-		}
-		f.Nodes, f.Covers = append(f.Nodes, n.Name), append(f.Covers, watch.NodeRef(n.Name))
-		f.Summary, working = cmp.Or(f.Summary, how), working || n.Readiness() != watch.NotReady
-		if len(f.Evidence) < rule.MaxListed {
-			f.Saw(v.Now, "%s runs %s", n.Name, n.Node.Kubelet)
-		}
-	}
-	if len(f.Nodes) == 0 {
 		return nil
 	}
-	if !working && len(f.Nodes) > 1 {
-		f.Causes, f.Confidence = effect.NotReady, finding.Likely
+	skewed := skewedNodes(v, server)
+	if len(skewed) == 0 {
+		return nil
 	}
-	f.Object = finding.Cluster
+	f := rule.Found(finding.Warning, finding.Certain, v.Now, "")
+	for _, n := range skewed {
+		f.CoverNode(n.Name)
+	}
+	for _, n := range facts.First(skewed, rule.MaxListed) {
+		f.AddEvidence(v.Now, "%s runs %s", n.Name, n.Node.Kubelet)
+	}
 	f.Summary = fmt.Sprintf("the kubelet on %s is %s than the API server (%s), which Kubernetes does not support",
-		words.List(f.Nodes, 3), f.Summary, v.Server.Version)
-	return []*rule.Candidate{f.Advise("See every node's version", v.Server.Command("get", "nodes"))}
+		words.List(f.Nodes, 3), skew(skewed[0].Node.Kubelet, server), v.Server.Version)
+	someWork := slices.ContainsFunc(skewed, func(n *watch.NodeRecord) bool { return n.Readiness() != watch.NotReady })
+	if !someWork && len(skewed) > 1 {
+		f.Causes = effect.NotReady
+		f.Confidence = finding.Likely
+	}
+	f.Advise("See every node's version", v.Server.Command("get", "nodes"))
+	return f
+}
+
+func skewedNodes(v *facts.View, server *version.Version) []*watch.NodeRecord {
+	// Parsing is slow, and a cluster has few versions.
+	unsupported := map[string]bool{}
+	var skewed []*watch.NodeRecord
+	for n := range v.Registered() {
+		kubelet := n.Node.Kubelet
+		if _, judged := unsupported[kubelet]; !judged {
+			unsupported[kubelet] = skew(kubelet, server) != ""
+		}
+		if !unsupported[kubelet] {
+			continue
+		}
+		if _, _, virtual := n.Node.Virtual(); !virtual {
+			skewed = append(skewed, n)
+		}
+	}
+	return skewed
 }
 
 // skew says how a kubelet's version is out of bounds, or is empty.
@@ -65,7 +78,11 @@ func skew(text string, server *version.Version) string {
 	if err != nil || kubelet.Major() != server.Major() {
 		return ""
 	}
-	switch allowed := words.Either[uint](kubelet.Minor() >= 25, 3, 2); {
+	allowed := uint(3)
+	if kubelet.Minor() < 25 {
+		allowed = 2
+	}
+	switch {
 	case kubelet.Minor() > server.Minor():
 		return "newer"
 	case kubelet.Minor()+allowed < server.Minor():

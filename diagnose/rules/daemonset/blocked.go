@@ -1,44 +1,56 @@
 package daemonset
 
 import (
-	"slices"
+	"time"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// blocked starts a finding about rows: the nodes, their reasons, and any nodes
-// that suffer for want of this very pod.
+// blocked starts a finding about rows. It lists their nodes and reasons, and covers any node
+// that suffers for want of this very pod.
 func blocked(
 	v *facts.View, t *placement.Table, rows []placement.Row, confidence finding.Confidence, format string, args ...any,
 ) *rule.Candidate {
-	f := rule.Found(severity(t), confidence, v.Now, format, args...)
+	f := rule.Found(severityOf(t), confidence, earliestSince(v, rows), format, args...)
 	for _, row := range rows {
 		f.Nodes = append(f.Nodes, row.Node)
-		if row.Since.Before(f.Since) && !row.Since.IsZero() {
-			f.Since = row.Since
-		}
-		if len(f.Evidence) < rule.MaxListed {
-			f.Saw(row.Since, "%s: %s", row.Node, row.Reason)
-		}
 		if facts.NodeNeedsDaemon(v, t, v.Node(row.Node)) {
-			f.Covers, f.Severity = append(f.Covers, watch.NodeRef(row.Node)), finding.Critical
+			f.Covers = append(f.Covers, watch.NodeRef(row.Node))
+			f.Severity = finding.Critical
 		}
+	}
+	for _, row := range facts.First(rows, rule.MaxListed) {
+		f.AddEvidence(row.Since, "%s: %s", row.Node, row.Reason)
 	}
 	return f
 }
 
-// severity is critical for one that runs nowhere. A few of its pods cannot show that.
-func severity(t *placement.Table) finding.Severity {
-	return words.Either(t.Running() == 0 && t.Form != watch.Implied, finding.Critical, finding.Warning)
+// earliestSince returns when the first of the rows got into its state, or now if none says.
+func earliestSince(v *facts.View, rows []placement.Row) time.Time {
+	since := v.Now
+	for _, row := range rows {
+		if !row.Since.IsZero() {
+			since = facts.Earliest(since, row.Since)
+		}
+	}
+	return since
+}
+
+// severityOf is critical for a DaemonSet that runs nowhere. A few of its pods in a dump cannot show that.
+func severityOf(t *placement.Table) finding.Severity {
+	if t.Running() == 0 && t.Form != watch.Implied {
+		return finding.Critical
+	}
+	return finding.Warning
 }
 
 // downNodes names the rows' nodes on which the node is the trouble.
-func downNodes(rows []placement.Row) (nodes []string) {
+func downNodes(rows []placement.Row) []string {
+	var nodes []string
 	for _, row := range rows {
 		if row.State == placement.NodeDown || row.State == placement.Evicted {
 			nodes = append(nodes, row.Node)
@@ -47,10 +59,10 @@ func downNodes(rows []placement.Row) (nodes []string) {
 	return nodes
 }
 
-// curable keeps the rows for which a new pod may fare better: theirs has ended, or is of an earlier template.
+// curableRows keeps the rows for which a new pod may fare better: theirs has ended, or is of an earlier template.
 // Any other would meet the same image, node and configuration again.
-func curable(t *placement.Table, rows []placement.Row) []placement.Row {
-	return slices.DeleteFunc(slices.Clone(rows), func(r placement.Row) bool {
-		return r.Pod == nil || !r.Pod.Ended() && !t.Outdated(r.Pod)
+func curableRows(t *placement.Table, rows []placement.Row) []placement.Row {
+	return facts.Filter(rows, func(r placement.Row) bool {
+		return r.Pod != nil && (r.Pod.Ended() || t.Outdated(r.Pod))
 	})
 }

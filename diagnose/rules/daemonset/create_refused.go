@@ -1,24 +1,27 @@
 package daemonset
 
 import (
+	"cmp"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
-	"kubevitals/diagnose/known"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "create-refused", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
+		Name:   "create-refused",
+		Object: watch.KindDaemonSet,
 		Holds:  "the API server refuses a DaemonSet's pods; names the policy, quota, account or webhook",
 		Do:     "Change what the finding names. The controller retries with a backoff of up to 16 minutes.",
+		Needs:  rule.NeedsPlacement,
 		Causes: effect.BlockedDaemon,
 		Judge:  rule.EachDaemonSet(createRefused),
 	})
@@ -26,23 +29,33 @@ func init() {
 
 func createRefused(v *facts.View, t *placement.Table) *rule.Candidate {
 	rows := facts.StuckRows(v, t, placement.Refused)
-	if len(rows) == 0 && (!stillRefused(v, t) || t.RefusedForSelector()) {
+	refusedInDump := stillRefused(v, t) && !t.RefusedForSelector()
+	if len(rows) == 0 && !refusedInDump {
 		return nil
 	}
 	said := placement.Refusal(t.Refusal)
 	f := blocked(v, t, rows, finding.Certain, "its pods are refused: %s", words.Gist(said))
-	f.Evidence, f.Since = nil, t.Refusal.First
-	f.Saw(t.Refusal.Last, "FailedCreate: %s", said)
+	f.Since = t.Refusal.First
+	// Every row has the same reason, so it is quoted once.
+	f.Evidence = nil
+	f.AddEvidence(t.Refusal.Last, "FailedCreate: %s", said)
 	if len(rows) > 0 {
-		f.Saw(v.Now, "no pod on %s", words.List(f.Nodes, rule.MaxListed))
+		f.AddEvidence(v.Now, "no pod on %s", words.List(f.Nodes, rule.MaxListed))
 		offerRollbackIfNew(v, f, t, rows)
 	}
+	// An older refusal may have been put right, with the retry yet to come.
 	if v.Age(t.Refusal.Last) > time.Minute {
-		f.Confidence = finding.Likely // it may have been put right, with the retry yet to come
+		f.Confidence = finding.Likely
 	}
-	if r, ok := known.Refused(said, t.Namespace); ok {
-		f.Summary = "its pods are refused: " + r.Means
-		return f.Advise(r.Advice, v.Server.Command(r.Kubectl...))
+	advice := "Read the whole refusal"
+	look := shell.OnDaemonSet(v, "describe", t)
+	if known := v.Catalog().Find(catalog.InRefusal, said); known != nil {
+		f.Summary = "its pods are refused: " + known.Say(false)
+		advice = cmp.Or(known.Cure, advice)
+		if args := known.KubectlArgs(t.Namespace); len(args) > 0 {
+			look = v.Server.Command(args...)
+		}
 	}
-	return f.Advise("Read the whole refusal", shell.Kubectl(v, "describe", t))
+	f.Advise(advice, look)
+	return f
 }

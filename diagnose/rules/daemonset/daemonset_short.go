@@ -4,56 +4,82 @@ import (
 	"fmt"
 	"slices"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "daemonset-short", Object: watch.KindDaemonSet, Needs: []watch.Stream{watch.Pods, watch.DaemonSets},
-		Holds: "target nodes have had no ready pod for longer than a start takes; gives the reason for each",
-		Do:    "See each node's reason with: kubevitals why NAMESPACE/NAME",
-		Shows: effect.PodsMissing, Causes: effect.LackOfDaemon, Vague: true,
-		Judge: func(v *facts.View) []*rule.Candidate {
-			if !v.Has(watch.Nodes) && v.Covers().AllObjects {
-				return rule.EachRecord(shortByStatus)(v)
-			}
-			return rule.EachDaemonSet(daemonSetShort)(v)
+		Name:   "daemonset-short",
+		Object: watch.KindDaemonSet,
+		Holds:  "target nodes have had no ready pod for longer than a start takes; gives the reason for each",
+		Do:     "See each node's reason with: kubevitals why NAMESPACE/NAME",
+		Patience: rule.Patience{
+			"a missing pod":     facts.PodPatience[placement.Missing],
+			"a terminating pod": facts.PodPatience[placement.Terminating],
+			"a starting pod":    facts.PodPatience[placement.Starting],
 		},
+		Needs:  rule.NeedsDaemonPods,
+		Shows:  effect.PodsMissing,
+		Causes: effect.LackOfDaemon,
+		Traits: rule.Vague,
+		Judge:  daemonSetsShort,
 	})
+}
+
+func daemonSetsShort(v *facts.View) []*rule.Candidate {
+	if !v.Has(watch.Nodes) && v.Covers().AllObjects {
+		return rule.EachRecord(shortByStatus)(v)
+	}
+	return rule.EachDaemonSet(daemonSetShort)(v)
 }
 
 func daemonSetShort(v *facts.View, t *placement.Table) *rule.Candidate {
 	rows := facts.StuckRows(v, t)
 	if len(rows) == 0 && t.Partial {
-		return shortInPart(v, t)
-	} else if len(rows) == 0 {
+		return shortInPartialDump(v, t)
+	}
+	if len(rows) == 0 {
 		return nil
 	}
-	runs := fmt.Sprintf("runs on %d of %d nodes%s", t.Running(), t.Targets,
-		words.Either(t.Form == watch.Implied, " that the dump shows", ""))
-	f := blocked(v, t, rows, finding.Certain, "%s; %s: %s", runs, rows[0].Node, words.Gist(rows[0].Reason))
-	if len(rows) > 1 {
-		f.Summary = runs + ", not on " + words.List(f.Nodes, 3)
+	f := blocked(v, t, rows, finding.Certain, "")
+	f.Summary = shortSummary(t, rows, f.Nodes)
+	// On those, the node is why the pod is missing, and not the other way round.
+	f.SuspectNodes = downNodes(rows)
+	f.Covers = slices.DeleteFunc(f.Covers, func(node watch.Ref) bool { return slices.Contains(f.SuspectNodes, node.Name) })
+	f.AddFigure("desired", float64(t.Targets))
+	f.AddFigure("ready", float64(t.Running()))
+	offerRollbackIfNew(v, f, t, rows)
+	f.Offer(fixes.OfferDeletePods(v, t, curableRows(t, rows)))
+	return f
+}
+
+func shortSummary(t *placement.Table, rows []placement.Row, nodes []string) string {
+	summary := fmt.Sprintf("runs on %d of %d nodes", t.Running(), t.Targets)
+	if t.Form == watch.Implied {
+		summary += " that the dump shows"
 	}
-	if len(rows) > 1 && rows[0].State == placement.Starting {
-		f.Summary += ": " + words.Gist(rows[0].Reason) // no other rule says why
+	first := rows[0]
+	switch {
+	case len(rows) == 1:
+		summary += "; " + first.Node + ": " + words.Gist(first.Reason)
+	case first.State == placement.Starting:
+		// No other rule says why a pod is still starting.
+		summary += ", not on " + words.List(nodes, 3) + ": " + words.Gist(first.Reason)
+	default:
+		summary += ", not on " + words.List(nodes, 3)
 	}
 	if rest := t.Targets - t.Running() - len(rows); rest > 0 {
-		f.Summary += fmt.Sprintf("; on %d more, %s", rest,
-			words.Either(t.Partial, "the dump does not show why", "the pod or the node is still changing"))
+		why := words.Either(t.Partial, "the dump does not show why", "the pod or the node is still changing")
+		summary += fmt.Sprintf("; on %d more, %s", rest, why)
 	}
-	f.Blames = downNodes(rows)
-	// On those, the node is why the pod is missing, not the other way round.
-	f.Covers = slices.DeleteFunc(f.Covers, func(node watch.Ref) bool { return slices.Contains(f.Blames, node.Name) })
-	return offerRollbackIfNew(v, f, t, rows).Figure("desired", float64(t.Targets)).Figure("ready", float64(t.Running())).
-		Offer(fixes.OfferDeletePods(v, t, curable(t, rows)))
+	return summary
 }
 
 // shortByStatus serves a user who may not see nodes.
@@ -61,19 +87,24 @@ func shortByStatus(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 	if v.Streams[watch.Nodes].State == watch.Loading || d.Ready >= d.Desired {
 		return nil
 	}
-	f := rule.Found(finding.Warning, finding.Likely, v.Now,
-		"%d of %d pods are ready; as we cannot see the nodes, the reasons are the pods' own", d.Ready, d.Desired)
-	for _, p := range facts.SortedPods(d.Pods) {
-		detail := p.Detail()
-		overdue := v.Age(p.Created) > facts.PodPatience[placement.Starting] ||
-			detail.Reason != "" && v.Age(p.Created) > facts.PodPatience[placement.Full]
-		if !p.Ready && overdue && len(f.Evidence) < rule.MaxListed {
-			f.Nodes = append(f.Nodes, p.Node)
-			f.Saw(p.Created, "%s on %s is %s %s %s", p.Name, p.Node, p.Phase, detail.Reason, detail.Message)
-		}
-	}
-	if len(f.Evidence) == 0 {
+	overdue := facts.Filter(facts.SortedPods(d.Pods), func(p *watch.Pod) bool { return isOverdue(v, p) })
+	if len(overdue) == 0 {
 		return nil
 	}
+	f := rule.Found(finding.Warning, finding.Likely, v.Now,
+		"%d of %d pods are ready; as we cannot see the nodes, the reasons are the pods' own", d.Ready, d.Desired)
+	for _, p := range facts.First(overdue, rule.MaxListed) {
+		f.Nodes = append(f.Nodes, p.Node)
+		f.AddEvidence(p.Created, "%s on %s is %s %s %s", p.Name, p.Node, p.Phase, p.Detail().Reason, p.Detail().Message)
+	}
 	return f
+}
+
+// isOverdue gives less time to a pod that says why it is not ready.
+func isOverdue(v *facts.View, p *watch.Pod) bool {
+	patience := facts.PodPatience[placement.Starting]
+	if p.Detail().Reason != "" {
+		patience = facts.PodPatience[placement.Full]
+	}
+	return !p.Ready && v.Age(p.Created) > patience
 }

@@ -2,68 +2,98 @@ package daemonset
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "label-flapping", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
+		Name:   "label-flapping",
+		Object: watch.KindDaemonSet,
 		Holds:  "a node label that a DaemonSet selects keeps vanishing and returning; names the label and its manager",
 		Do:     "Find what removes the label. Often two agents disagree, or one clears its labels when it restarts.",
+		Needs:  rule.NeedsPlacement,
 		Causes: effect.BlockedDaemon,
-		Judge: func(v *facts.View) []*rule.Candidate {
-			var restless []*watch.NodeRecord
-			for _, n := range v.Nodes {
-				if len(n.LabelChanges) >= 4 {
-					restless = append(restless, n)
-				}
-			}
-			return rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
-				return labelFlapping(v, t, restless)
-			})(v)
-		},
+		Judge:  labelsFlapping,
 	})
 }
 
+// minFlapChanges is the number of changes in going and coming back twice.
+const minFlapChanges = 4
+
+// stillFlaps reports whether something that changed at that pace has changed lately enough to be going on.
+func stillFlaps(v *facts.View, last time.Time, pace time.Duration) bool {
+	return v.Age(last) <= max(20*time.Second, 3*pace)
+}
+
+func labelsFlapping(v *facts.View) []*rule.Candidate {
+	restless := facts.Filter(v.Nodes, func(n *watch.NodeRecord) bool { return len(n.LabelChanges) >= minFlapChanges })
+	judge := rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
+		return labelFlapping(v, t, restless)
+	})
+	return judge(v)
+}
+
 func labelFlapping(v *facts.View, t *placement.Table, nodes []*watch.NodeRecord) *rule.Candidate {
-	var f *rule.Candidate
+	var flaps []*labelFlap
 	for _, n := range nodes {
-		for _, want := range facts.WantedLabels(t.DaemonSet) {
-			changes := slices.DeleteFunc(slices.Clone(n.LabelChanges), func(c watch.LabelChange) bool {
-				return c.Key != want.Key || v.Age(c.At) > facts.Window
-			})
-			returns := slices.DeleteFunc(slices.Clone(changes), func(c watch.LabelChange) bool {
-				return c.Removed || want.Value != "" && c.Value != want.Value
-			})
-			if len(changes) < 4 || len(returns) < 2 || t.ByNode[n.Name].Deleted == 0 {
-				continue
-			}
-			last := returns[len(returns)-1]
-			if v.Age(last.At) > max(20*time.Second, 3*last.At.Sub(returns[len(returns)-2].At)) {
-				continue
-			}
-			if f == nil {
-				f = rule.Found(finding.Warning, finding.Certain, changes[0].At,
-					"the label %s keeps vanishing and being set again by %s, and its pods follow", want,
-					cmp.Or(last.Writer, "an unnamed client")).
-					Advise("See who manages the node's labels",
-						shell.Managers(v, "node", n.Name))
-			}
-			f.Nodes = append(f.Nodes, n.Name)
-			if len(f.Nodes) <= rule.MaxListed {
-				f.Saw(last.At, "%s: %d changes in %s", n.Name, len(changes), v.Ago(changes[0].At))
-			}
-			break
+		if flap := flapOn(v, t, n); flap != nil {
+			flaps = append(flaps, flap)
 		}
 	}
+	if len(flaps) == 0 {
+		return nil
+	}
+	first := flaps[0]
+	writer := cmp.Or(first.lastReturn.Writer, "an unnamed client")
+	f := rule.Found(finding.Warning, finding.Certain, first.since,
+		"the label %s keeps vanishing and being set again by %s, and its pods follow", first.label, writer)
+	for _, flap := range flaps {
+		f.Nodes = append(f.Nodes, flap.node)
+	}
+	for _, flap := range facts.First(flaps, rule.MaxListed) {
+		f.AddEvidence(flap.lastReturn.At, "%s: %d changes in %s", flap.node, flap.changes, v.Ago(flap.since))
+	}
+	f.Advise("See who manages the node's labels", shell.Managers(v, "node", first.node))
 	return f
+}
+
+// A labelFlap is one label going and coming on one node.
+type labelFlap struct {
+	node       string
+	label      facts.Label
+	since      time.Time
+	changes    int
+	lastReturn watch.LabelChange
+}
+
+// flapOn returns the first of the DaemonSet's labels that flaps on the node and has cost it a pod there, or nil.
+func flapOn(v *facts.View, t *placement.Table, n *watch.NodeRecord) *labelFlap {
+	if t.ByNode[n.Name].Deleted == 0 {
+		return nil
+	}
+	for _, want := range facts.WantedLabels(t.DaemonSet) {
+		changes := facts.Filter(n.LabelChanges, func(c watch.LabelChange) bool {
+			return c.Key == want.Key && v.Age(c.At) <= facts.Window
+		})
+		returns := facts.Filter(changes, func(c watch.LabelChange) bool {
+			return !c.Removed && (want.Value == "" || c.Value == want.Value)
+		})
+		if len(changes) < minFlapChanges || len(returns) < 2 {
+			continue
+		}
+		last := returns[len(returns)-1]
+		previous := returns[len(returns)-2]
+		if stillFlaps(v, last.At, last.At.Sub(previous.At)) {
+			return &labelFlap{node: n.Name, label: want, since: changes[0].At, changes: len(changes), lastReturn: last}
+		}
+	}
+	return nil
 }

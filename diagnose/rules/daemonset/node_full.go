@@ -3,7 +3,6 @@ package daemonset
 import (
 	"slices"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
@@ -12,51 +11,72 @@ import (
 	"kubevitals/diagnose/shell"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
+	"kubevitals/watch/effect"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "node-full", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
+		Name:   "node-full",
+		Object: watch.KindDaemonSet,
 		Holds:  "a daemon pod does not fit on its own node; says how much CPU, memory or room for pods is missing there",
 		Do:     "Evict a less important pod, give it a priority class, or lower its requests.",
+		Patience: rule.Patience{
+			"a pod":                  facts.PodPatience[placement.Full],
+			"a pod that can preempt": facts.PreemptionPatience,
+		},
+		Needs:  rule.NeedsPlacement,
 		Causes: effect.BlockedDaemon,
-		Judge: rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
-			rows := facts.StuckRows(v, t, placement.Full)
-			if len(rows) == 0 {
-				return nil
-			}
-			f := blocked(v, t, rows, finding.Certain, "does not fit on %s: %s%s", facts.NameNodes(rows),
-				words.Either(len(rows) > 1, "on "+rows[0].Node+", ", ""), rows[0].Reason)
-			if _, _, virtual := v.Node(rows[0].Node).Node.Virtual(); virtual {
-				return f.Offer(fixes.OfferExcludeNodes(v, t, rows))
-			}
-			offerRollbackIfNew(v, f, t, rows)
-			makeRoom := fixes.OfferMakeRoom(v, t, rows)
-			priority := fixes.OfferRaisePriority(v, t, rows, makeRoom)
-			if priority.ID == "" && t.PriorityClass == "" && shell.Since(v, 11) {
-				f.Advise("A priority class lets it displace other pods; give it one of your own",
-					v.Server.Command("get", "priorityclasses"))
-			}
-			f.Advise("See what fills the node", v.Server.Command("describe", "node", rows[0].Node)).Offer(makeRoom)
-			offerRollbackIfGrown(v, f, t)
-			return f.Offer(priority, fixes.OfferExcludeNodes(v, t, rows))
-		}),
+		Judge:  rule.EachDaemonSet(nodeFull),
 	})
+}
+
+// priorityMinor is the first version of Kubernetes that has pod priorities by default.
+const priorityMinor = 11
+
+func nodeFull(v *facts.View, t *placement.Table) *rule.Candidate {
+	rows := facts.StuckRows(v, t, placement.Full)
+	if len(rows) == 0 {
+		return nil
+	}
+	first := rows[0]
+	why := first.Reason
+	if len(rows) > 1 {
+		why = "on " + first.Node + ", " + why
+	}
+	f := blocked(v, t, rows, finding.Certain, "does not fit on %s: %s", facts.NameNodes(rows), why)
+	// No room can be made on a virtual node.
+	if _, _, virtual := v.Node(first.Node).Node.Virtual(); virtual {
+		f.Offer(fixes.OfferExcludeNodes(v, t, rows))
+		return f
+	}
+	makeRoom := fixes.OfferMakeRoom(v, t, rows)
+	raisePriority := fixes.OfferRaisePriority(v, t, rows, makeRoom)
+	if raisePriority.ID == "" && t.PriorityClass == "" && shell.AtLeast(v, priorityMinor) {
+		f.Advise("A priority class lets it displace other pods; give it one of your own",
+			v.Server.Command("get", "priorityclasses"))
+	}
+	f.Advise("See what fills the node", shell.DescribeNode(v, first.Node))
+	offerRollbackIfNew(v, f, t, rows)
+	f.Offer(makeRoom)
+	offerRollbackIfGrown(v, f, t)
+	f.Offer(raisePriority, fixes.OfferExcludeNodes(v, t, rows))
+	return f
 }
 
 // offerRollbackIfGrown is for a template that asks for more than the one before it, even if it fits on some nodes.
 func offerRollbackIfGrown(v *facts.View, f *rule.Candidate, t *placement.Table) {
 	history := workload.RolloutOf(v.Snapshot, t.DaemonSetRecord)
 	good, exists := history.LastGood()
-	if !exists || slices.ContainsFunc(f.Remedies, func(o finding.Offer) bool { return o.ID == fixes.Rollback }) {
+	offered := slices.ContainsFunc(f.Remedies, func(o finding.Offer) bool { return o.ID == fixes.Rollback })
+	if !exists || offered {
 		return
 	}
-	now, before := history[0].Requests, good.Requests
-	grown := now.CPU > before.CPU || now.Memory > before.Memory
+	current := history[0]
+	grown := current.Requests.CPU > good.Requests.CPU || current.Requests.Memory > good.Requests.Memory
 	// A template that fitted for a long time is not what has changed.
-	if grown && (good.Pods > 0 || f.Since.Sub(history[0].At) < facts.Recent) {
-		f.Saw(history[0].At, "revision %d asks for more than revision %d did", history[0].Number, good.Number)
+	isNew := good.Pods > 0 || f.Since.Sub(current.At) < facts.Recent
+	if grown && isNew {
+		f.AddEvidence(current.At, "revision %d asks for more than revision %d did", current.Number, good.Number)
 		f.Offer(fixes.OfferRollback(v, t))
 	}
 }

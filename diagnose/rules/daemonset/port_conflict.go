@@ -1,7 +1,6 @@
 package daemonset
 
 import (
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
@@ -9,23 +8,30 @@ import (
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "port-conflict", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
-		Holds:  "another pod holds a host port that a daemon pod needs; names the port and the holder",
-		Do:     "Remove that pod, or move one of the two to another port.",
-		Causes: effect.BlockedDaemon,
-		Judge: rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
-			rows := facts.StuckRows(v, t, placement.PortTaken)
-			if len(rows) == 0 {
-				return nil
-			}
-			f := blocked(v, t, rows, finding.Certain, "cannot start on %s: %s", facts.NameNodes(rows), rows[0].Reason)
-			return offerRollbackIfNew(v, f, t, rows).
-				Advise("Remove that pod, or change this DaemonSet's port", shell.Kubectl(v, "edit", t)).
-				Offer(fixes.OfferExcludeNodes(v, t, rows), fixes.OfferDisable(v, t.DaemonSetRecord, t.Troubles))
-		}),
+		Name:     "port-conflict",
+		Object:   watch.KindDaemonSet,
+		Holds:    "another pod holds a host port that a daemon pod needs; names the port and the holder",
+		Do:       "Remove that pod, or move one of the two to another port.",
+		Patience: rule.Patience{"a pod": facts.PodPatience[placement.PortTaken]},
+		Needs:    rule.NeedsPlacement,
+		Causes:   effect.BlockedDaemon,
+		Judge:    rule.EachDaemonSet(portConflict),
 	})
+}
+
+func portConflict(v *facts.View, t *placement.Table) *rule.Candidate {
+	rows := facts.StuckRows(v, t, placement.PortTaken)
+	if len(rows) == 0 {
+		return nil
+	}
+	f := blocked(v, t, rows, finding.Certain, "cannot start on %s: %s", facts.NameNodes(rows), rows[0].Reason)
+	f.Advise("Remove that pod, or change this DaemonSet's port", shell.OnDaemonSet(v, "edit", t))
+	offerRollbackIfNew(v, f, t, rows)
+	f.Offer(fixes.OfferExcludeNodes(v, t, rows), fixes.OfferDisable(v, t.DaemonSetRecord, t.Troubles))
+	return f
 }

@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -15,16 +16,9 @@ import (
 	"kubevitals/watch/source"
 )
 
-// contrast says what sets the failing pods apart: their template, or their nodes.
-func contrast(v *facts.View, f *rule.Candidate, t *placement.Table, rows []placement.Row) *rule.Candidate {
-	var old, current []*watch.Pod // those that work
-	for _, p := range t.Pods {
-		if workload.Works(p, v.Now) && t.Outdated(p) {
-			old = append(old, p)
-		} else if workload.Works(p, v.Now) && !tooYoungToTell(p, rows[0], v.Now) {
-			current = append(current, p)
-		}
-	}
+// contrastWithWorking says what sets the failing pods apart, their template or their nodes, and offers what fits.
+func contrastWithWorking(v *facts.View, f *rule.Candidate, t *placement.Table, rows []placement.Row) {
+	old, current := workingPods(v, t, rows[0])
 	currentFails := slices.ContainsFunc(rows, func(r placement.Row) bool { return !t.Outdated(r.Pod) })
 	switch {
 	case !currentFails:
@@ -35,22 +29,47 @@ func contrast(v *facts.View, f *rule.Candidate, t *placement.Table, rows []place
 		}
 	case rolledBack(t):
 		offerRollbackIfNew(v, f, t, rows)
-		f.Saw(t.Written,
+		f.AddEvidence(t.Written,
 			"its template went back to an earlier one, so another rollback would bring back the one that was replaced")
 	case len(old) > 0:
-		f.Summary += "; only the new template fails" + revision(v, t, rows)
-		return offerRollback(v, f, t, slices.MaxFunc(old, func(a, b *watch.Pod) int {
-			return int(a.Generation - b.Generation)
-		}))
+		f.Summary += "; only the new template fails" + revisionAside(v, t, rows)
+		newest := slices.MaxFunc(old, func(a, b *watch.Pod) int { return cmp.Compare(a.Generation, b.Generation) })
+		offerRollback(v, f, t, newest)
+		return
 	case failsSinceEdit(v, t, rows):
 		f.Summary += "; no pod has worked since its template was changed"
-		return offerRollback(v, f, t, nil)
+		offerRollback(v, f, t, nil)
+		return
 	}
-	return f.Offer(fixes.OfferDeletePods(v, t, curable(t, rows)), fixes.OfferExcludeNodes(v, t, rows))
+	f.Offer(fixes.OfferDeletePods(v, t, curableRows(t, rows)), fixes.OfferExcludeNodes(v, t, rows))
 }
 
-// revision names that of the failing pods, as an aside: by its number, if we can read that.
-func revision(v *facts.View, t *placement.Table, rows []placement.Row) string {
+// workingPods returns the pods that work, of earlier templates and of the current one.
+func workingPods(v *facts.View, t *placement.Table, failing placement.Row) (old, current []*watch.Pod) {
+	for _, p := range t.Pods {
+		if !workload.Works(p, v.Now) {
+			continue
+		}
+		if t.Outdated(p) {
+			old = append(old, p)
+		} else if !mayYetCrash(v, p, failing) {
+			current = append(current, p)
+		}
+	}
+	return old, current
+}
+
+// mayYetCrash reports whether p is too young to show that it does not crash as the failing pod does.
+func mayYetCrash(v *facts.View, p *watch.Pod, failing placement.Row) bool {
+	if failing.State != placement.Crashing {
+		return false
+	}
+	madeLater := p.Created.Sub(failing.Pod.Created) > 5*time.Second
+	return madeLater && v.Age(p.Created) < facts.PodFailurePatience
+}
+
+// revisionAside names the revision of the failing pods, by its number if we can read that.
+func revisionAside(v *facts.View, t *placement.Table, rows []placement.Row) string {
 	if history := workload.RolloutOf(v.Snapshot, t.DaemonSetRecord); len(history) > 0 {
 		return fmt.Sprintf(" (revision %d)", history[0].Number)
 	}
@@ -60,12 +79,6 @@ func revision(v *facts.View, t *placement.Table, rows []placement.Row) string {
 		}
 	}
 	return ""
-}
-
-// tooYoungToTell reports whether p may only not have crashed yet.
-func tooYoungToTell(p *watch.Pod, failing placement.Row, now time.Time) bool {
-	return failing.State == placement.Crashing && p.Created.Sub(failing.Pod.Created) > 5*time.Second &&
-		now.Sub(p.Created) < 2*time.Minute
 }
 
 // rolledBack reports whether the present template is one that the DaemonSet had before.
@@ -79,46 +92,52 @@ func rolledBack(t *placement.Table) bool {
 }
 
 // failsSinceEdit is for a rollout that has replaced every pod.
-// After hours, the edit is no likelier a cause than any other.
 func failsSinceEdit(v *facts.View, t *placement.Table, rows []placement.Row) bool {
-	return t.Generation > 1 && !slices.ContainsFunc(rows, func(r placement.Row) bool {
-		return v.Age(r.Pod.Created) > 6*time.Hour
-	}) &&
-		(t.Written.IsZero() || v.Age(t.Written) < 6*time.Hour)
+	// After this long, the edit is no likelier a cause than any other.
+	const suspectFor = 6 * time.Hour
+	editedLately := t.Generation > 1 && (t.Written.IsZero() || v.Age(t.Written) < suspectFor)
+	someAreOld := slices.ContainsFunc(rows, func(r placement.Row) bool { return v.Age(r.Pod.Created) > suspectFor })
+	return editedLately && !someAreOld
 }
 
 // offerRollback falls back on advice where the revisions cannot be read.
 // Working is a pod of an earlier template, or nil.
-func offerRollback(v *facts.View, f *rule.Candidate, t *placement.Table, working *watch.Pod) *rule.Candidate {
-	back := fixes.OfferRollback(v, t)
-	f.Offer(back, fixes.OfferPause(v, t))
-	switch {
-	case back.ID != "":
-		return f
-	case source.Revisions.Status(v.Snapshot).State == watch.Live && !t.Unseen:
-		return f.Advise("No earlier revision is left that may work, so correct the template", shell.Kubectl(v, "edit", t))
-	case working == nil:
-		return f.Advise("See what changed", shell.Rollout(v, "history", t)).
-			Advise("Roll back, if the revision before this one worked", shell.Rollout(v, "undo", t))
-	case working.Generation == t.Generation-1 || working.Template == "":
-		return f.Advise("Roll back, unless this change was itself a rollback", shell.Rollout(v, "undo", t))
+func offerRollback(v *facts.View, f *rule.Candidate, t *placement.Table, working *watch.Pod) {
+	rollback := fixes.OfferRollback(v, t)
+	f.Offer(rollback, fixes.OfferPause(v, t))
+	if rollback.ID != "" {
+		return
 	}
-	// A plain undo goes back one revision only.
-	return f.Advise("The template was changed more than once since that of "+working.Name+
-		", which works. Find that one's revision, and roll back to it with --to-revision",
-		v.Server.Command("get", "controllerrevision", t.Name+"-"+working.Template, "-n", t.Namespace))
+	revisionsKnown := source.Revisions.Status(v.Snapshot).State == watch.Live && !t.Unseen
+	switch {
+	case revisionsKnown:
+		f.Advise("No earlier revision is left that may work, so correct the template", shell.OnDaemonSet(v, "edit", t))
+	case working == nil:
+		f.Advise("See what changed", shell.Rollout(v, "history", t))
+		f.Advise("Roll back, if the revision before this one worked", shell.Rollout(v, "undo", t))
+	case working.Generation == t.Generation-1 || working.Template == "":
+		f.Advise("Roll back, unless this change was itself a rollback", shell.Rollout(v, "undo", t))
+	default:
+		// A plain undo goes back one revision only.
+		advice := "The template was changed more than once since that of " + working.Name +
+			", which works. Find that one's revision, and roll back to it with --to-revision"
+		f.Advise(advice, v.Server.Command("get", "controllerrevision", t.Name+"-"+working.Template, "-n", t.Namespace))
+	}
 }
 
 // offerRollbackIfNew is for troubles that a template can bring about, such as a larger request or another port.
 // The template is to blame if the pods in trouble are of it, and none of its pods works where earlier ones do.
-func offerRollbackIfNew(v *facts.View, f *rule.Candidate, t *placement.Table, rows []placement.Row) *rule.Candidate {
+func offerRollbackIfNew(v *facts.View, f *rule.Candidate, t *placement.Table, rows []placement.Row) {
 	history := workload.RolloutOf(v.Snapshot, t.DaemonSetRecord)
 	good, _ := history.LastGood()
-	ofNewTemplate := slices.ContainsFunc(rows, func(r placement.Row) bool {
-		return r.State != placement.NodeDown && (r.Pod == nil || !t.Outdated(r.Pod))
-	})
-	if ofNewTemplate && good.Healthy() && history[0].Present.Working == 0 {
+	if newTemplateFails(t, rows) && good.Healthy() && history[0].Present.Working == 0 {
 		f.Offer(fixes.OfferRollback(v, t), fixes.OfferPause(v, t))
 	}
-	return f
+}
+
+// newTemplateFails reports whether some row is of the current template, on a node that is up.
+func newTemplateFails(t *placement.Table, rows []placement.Row) bool {
+	return slices.ContainsFunc(rows, func(r placement.Row) bool {
+		return r.State != placement.NodeDown && (r.Pod == nil || !t.Outdated(r.Pod))
+	})
 }

@@ -5,122 +5,167 @@ import (
 	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "rollout-breaks-nodes", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
+		Name:   "rollout-breaks-nodes",
+		Object: watch.KindDaemonSet,
 		Holds: "nodes fail soon after they get a DaemonSet's new pod, in the order in which they get it, " +
 			"while those that do not have it yet stay healthy",
 		Do:     "Roll back or pause at once, before it reaches more nodes.",
-		Causes: effect.MachineFailure | effect.CallsFail | effect.RuntimeFails | effect.PodsFailing | effect.Reboot,
 		Many:   "a rollout breaks %d nodes",
-		Judge: func(v *facts.View) []*rule.Candidate {
-			onsets := onsets(v)
-			if len(onsets) < 2 {
-				return nil
-			}
-			return rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
-				return rolloutBreaksNodes(v, t, onsets)
-			})(v)
-		},
+		Needs:  rule.NeedsPlacement,
+		Causes: effect.MachineFailure | effect.CallsFail | effect.RuntimeFails | effect.PodsFailing | effect.Reboot,
+		Judge:  rolloutsBreakNodes,
 	})
 }
 
-// onsets gives the start of each sick node's trouble.
-func onsets(v *facts.View) map[string]time.Time {
-	all := map[string]time.Time{}
+const (
+	minVictims = 2
+	// A node's failure is put down to its new pod if it comes between these delays after it.
+	// The shortest allows for an onset that is the last heartbeat before the failure.
+	shortestDelay = -20 * time.Second
+	longestDelay  = 10 * time.Minute
+)
+
+func rolloutsBreakNodes(v *facts.View) []*rule.Candidate {
+	onsets := troubleOnsets(v)
+	if len(onsets) < minVictims {
+		return nil
+	}
+	judge := rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
+		return rolloutBreaksNodes(v, t, onsets)
+	})
+	return judge(v)
+}
+
+// troubleOnsets gives the start of each sick node's trouble.
+func troubleOnsets(v *facts.View) map[string]time.Time {
+	onsets := map[string]time.Time{}
 	for n := range v.Registered() {
-		if g := facts.PodsFailingOn(v, n.Name); g != nil {
-			all[n.Name] = g.Since()
-		} else if facts.IsDown(v, n) {
-			if onset, unplanned := facts.OutageOnset(v, n); unplanned {
-				all[n.Name] = onset
-			}
+		if failing := facts.PodsFailingOn(v, n.Name); failing != nil {
+			onsets[n.Name] = failing.Since()
+			continue
+		}
+		if !facts.IsDown(v, n) {
+			continue
+		}
+		if onset, unplanned := facts.OutageOnset(v, n); unplanned {
+			onsets[n.Name] = onset
 		}
 	}
-	return all
+	return onsets
 }
 
-// A blow is a node that failed after it got the new pod.
-type blow struct {
-	pod    *watch.Pod
-	failed time.Time
+// A victim is a node that failed after it got the new pod.
+type victim struct {
+	pod *watch.Pod
+	// delay is the time from the pod's creation to the failure.
+	delay time.Duration
 }
 
-func (b blow) delay() time.Duration { return b.failed.Sub(b.pod.Created) }
+func byDelay(a, b victim) int { return cmp.Compare(a.delay, b.delay) }
 
-func rolloutBreaksNodes(v *facts.View, t *placement.Table, onsets map[string]time.Time) *rule.Candidate {
-	const (
-		soon = 10 * time.Minute
-		// early allows for an onset that is the last heartbeat before the failure.
-		early = -20 * time.Second
-	)
-	var blows []blow
-	var young []*watch.Pod // on nodes that are well
-	var survivors, spared, sickWithout int
+// A rolloutToll sorts a DaemonSet's nodes by whether they have the new pod, and how they fare.
+type rolloutToll struct {
+	// The victims are in the order in which they got the pod.
+	victims []victim
+	// The survivors have had the new pod for long enough, and did not fail soon after it came.
+	survivors int
+	// These count the nodes that still have the old pod.
+	wellWithOld, sickWithOld int
+}
+
+func tollOf(v *facts.View, t *placement.Table, onsets map[string]time.Time) rolloutToll {
+	var toll rolloutToll
+	var young []*watch.Pod
 	for _, p := range t.Pods {
-		n := v.Node(p.Node)
-		if n == nil || n.Node == nil || !p.Bound {
+		n := v.RegisteredNode(p.Node)
+		if n == nil || !p.Bound {
 			continue
 		}
 		onset, sick := onsets[p.Node]
-		b := blow{p, onset}
+		delay := onset.Sub(p.Created)
+		mayHaveRun := p.Ready || p.ContainersReady || n.Readiness() == watch.Unknown
 		switch {
+		case t.Outdated(p) && sick:
+			toll.sickWithOld++
 		case t.Outdated(p):
-			spared, sickWithout = spared+words.Bit(!sick), sickWithout+words.Bit(sick)
-		case p.Created.Sub(n.Node.Created) < facts.JoinPatience: // it came with its node, not with a rollout
-		case sick && b.delay() > early && b.delay() < soon &&
-			(p.Ready || p.ContainersReady || n.Readiness() == watch.Unknown):
-			blows = append(blows, b)
-		case sick || v.Age(p.Created) > 2*time.Minute:
-			survivors++
+			toll.wellWithOld++
+		case p.Created.Sub(n.Node.Created) < facts.JoinPatience:
+			// The pod came with its node, and not with a rollout.
+		case sick && mayHaveRun && delay > shortestDelay && delay < longestDelay:
+			toll.victims = append(toll.victims, victim{pod: p, delay: delay})
+		case sick || v.Age(p.Created) > facts.PodFailurePatience:
+			toll.survivors++
 		default:
 			young = append(young, p)
 		}
 	}
-	slices.SortFunc(blows, func(a, b blow) int { return a.pod.Created.Compare(b.pod.Created) })
+	slices.SortFunc(toll.victims, func(a, b victim) int { return a.pod.Created.Compare(b.pod.Created) })
 	// A node that got the pod no later than those that failed has had its time too.
 	for _, p := range young {
-		survivors += words.Bit(len(blows) > 0 && !p.Created.After(blows[len(blows)-1].pod.Created))
-	}
-	if len(blows) < 2 || survivors*2 > len(blows) || sickWithout*2 > len(blows) || !inStep(blows) {
-		return nil
-	}
-	f := rule.Found(finding.Critical, finding.Likely, blows[0].pod.Created,
-		"its rollout breaks nodes: %d failed within %s of getting its new pod, in that order", len(blows),
-		words.Duration(max(time.Second, slices.MaxFunc(blows, byDelay).delay())))
-	if spared > 0 {
-		f.Saw(v.Now, "%s with the old pod %s well", words.Count(spared, "node"), words.Agree(spared, "is", "are"))
-	} else if blows[len(blows)-1].pod.Created.Sub(f.Since) < v.Grace.Period ||
-		!t.HostNetwork && !t.InstallsCNI && !t.KubeletPlugin {
-		f.Confidence = finding.Possible // no contrast, and either no order or no plain way to do harm
-	}
-	for i, b := range blows {
-		f.Nodes, f.Covers = append(f.Nodes, b.pod.Node), append(f.Covers, watch.NodeRef(b.pod.Node))
-		if i < rule.MaxListed {
-			f.Saw(b.pod.Created, "%s got pod %s, and failed %s later", b.pod.Node, b.pod.Name, words.Duration(b.delay()))
+		if len(toll.victims) > 0 && !p.Created.After(toll.lastCreated()) {
+			toll.survivors++
 		}
 	}
-	slices.Sort(f.Nodes)
-	if t.Generation <= 1 {
-		return f.Offer(fixes.OfferDisable(v, t.DaemonSetRecord, t.Troubles))
-	}
-	return offerRollback(v, f, t, nil).Advise("A node that is cut off keeps the new pod until you stop it there", "")
+	return toll
 }
 
-func byDelay(a, b blow) int { return cmp.Compare(a.delay(), b.delay()) }
+func (t rolloutToll) lastCreated() time.Time { return t.victims[len(t.victims)-1].pod.Created }
 
-// inStep tells failures that follow the pods from one blow that hit all those nodes after the rollout.
-func inStep(blows []blow) bool {
-	spread := slices.MaxFunc(blows, byDelay).delay() - slices.MinFunc(blows, byDelay).delay()
-	return spread <= max(45*time.Second, blows[len(blows)-1].pod.Created.Sub(blows[0].pod.Created)/2)
+// span is how long the rollout took to reach the victims.
+func (t rolloutToll) span() time.Duration { return t.lastCreated().Sub(t.victims[0].pod.Created) }
+
+// blamesRollout reports whether failure goes with the new pod, and follows it from node to node.
+func (t rolloutToll) blamesRollout() bool {
+	count := len(t.victims)
+	if count < minVictims || t.survivors*2 > count || t.sickWithOld*2 > count {
+		return false
+	}
+	// One blow that hit all those nodes after the rollout would give delays as spread out as the rollout itself.
+	spread := slices.MaxFunc(t.victims, byDelay).delay - slices.MinFunc(t.victims, byDelay).delay
+	return spread <= max(45*time.Second, t.span()/2)
+}
+
+func rolloutBreaksNodes(v *facts.View, t *placement.Table, onsets map[string]time.Time) *rule.Candidate {
+	toll := tollOf(v, t, onsets)
+	if !toll.blamesRollout() {
+		return nil
+	}
+	within := max(time.Second, slices.MaxFunc(toll.victims, byDelay).delay)
+	f := rule.Found(finding.Critical, finding.Likely, toll.victims[0].pod.Created,
+		"its rollout breaks nodes: %d failed within %s of getting its new pod, in that order",
+		len(toll.victims), words.Duration(within))
+	showsOrder := toll.span() >= v.Grace.Period
+	canHarmNodes := t.HostNetwork || t.InstallsCNI || t.KubeletPlugin
+	if well := toll.wellWithOld; well > 0 {
+		f.AddEvidence(v.Now, "%s with the old pod %s well", words.Count(well, "node"), words.Agree(well, "is", "are"))
+	} else if !showsOrder || !canHarmNodes {
+		f.Confidence = finding.Possible
+	}
+	for _, victim := range toll.victims {
+		f.CoverNode(victim.pod.Node)
+	}
+	slices.Sort(f.Nodes)
+	for _, victim := range facts.First(toll.victims, rule.MaxListed) {
+		p := victim.pod
+		f.AddEvidence(p.Created, "%s got pod %s, and failed %s later", p.Node, p.Name, words.Duration(victim.delay))
+	}
+	if t.Generation <= 1 {
+		f.Offer(fixes.OfferDisable(v, t.DaemonSetRecord, t.Troubles))
+		return f
+	}
+	offerRollback(v, f, t, nil)
+	f.Advise("A node that is cut off keeps the new pod until you stop it there", "")
+	return f
 }

@@ -9,24 +9,26 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "rollout-stalled", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
-		Holds: "a rolling update has been stuck for 3 minutes because unavailable pods have used up maxUnavailable " +
-			"or maxSurge",
-		Do:    "Repair or delete the nodes or pods that hold it up, or, if only dead nodes do, raise that limit.",
-		Shows: effect.RolloutStalled,
-		Judge: rule.EachDaemonSet(rolloutStalled),
+		Name:     "rollout-stalled",
+		Object:   watch.KindDaemonSet,
+		Holds:    "a rolling update is stuck because unavailable pods have used up maxUnavailable or maxSurge",
+		Do:       "Repair or delete the nodes or pods that hold it up, or, if only dead nodes do, raise that limit.",
+		Patience: rule.Patience{"a rollout without progress": stallPatience},
+		Needs:    rule.NeedsPlacement,
+		Shows:    effect.RolloutStalled,
+		Judge:    rule.EachDaemonSet(rolloutStalled),
 	})
 }
 
@@ -36,57 +38,74 @@ func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
 	if t.OnDelete || t.Form != watch.Whole || t.Updated >= t.Desired {
 		return nil
 	}
-	moved, old := slices.MaxFunc([]time.Time{t.Progress, t.Written}, time.Time.Compare), 0
-	for _, p := range t.Pods {
-		if t.Outdated(p) {
-			old++
-		} else if p.Created.After(moved) && len(t.ByNode[p.Node].Replaced) == 0 {
-			moved = p.Created
-		}
-	}
-	allowed := max(1, scaled(t.MaxUnavailable, t.Desired), scaled(t.MaxSurge, t.Desired))
-	rows := unavailable(v, t)
-	if old == 0 || len(rows) < allowed || v.Age(moved) < stallPatience {
+	if !slices.ContainsFunc(t.Pods, t.Outdated) || v.Age(lastProgress(t)) < stallPatience {
 		return nil
 	}
-	f := blocked(v, t, rows, finding.Likely, "its rollout is stuck at %d of %d: %s unavailable, and only %d may be",
-		t.Updated, t.Desired, facts.NameNodes(rows)+words.Agree(len(rows), " is", " are"), allowed)
-	f.Blames, f.Covers = downNodes(rows), nil
-	// A higher limit would take more working pods down for a template that fails.
-	if slices.ContainsFunc(rows, func(r placement.Row) bool {
-		return r.State != placement.NodeDown && (r.Pod == nil || !t.Outdated(r.Pod))
-	}) {
-		return offerRollbackIfNew(v, f, t, rows).
-			Advise("See why the new pods do not run",
-				strings.TrimSpace(words.Command("kubevitals", "why", t.Ref().String())+" "+string(v.Server.Kubectl)))
+	allowed := max(1, podCount(t.MaxUnavailable, t.Desired), podCount(t.MaxSurge, t.Desired))
+	rows := unavailableRows(v, t)
+	if len(rows) < allowed {
+		return nil
 	}
-	return f.Offer(fixes.OfferRaiseBudget(v, t, len(rows)))
+	f := blocked(v, t, rows, finding.Likely, "its rollout is stuck at %d of %d: %s %s unavailable, and only %d may be",
+		t.Updated, t.Desired, facts.NameNodes(rows), words.Agree(len(rows), "is", "are"), allowed)
+	f.SuspectNodes = downNodes(rows)
+	f.Covers = nil
+	if !newTemplateFails(t, rows) {
+		f.Offer(fixes.OfferRaiseBudget(v, t, len(rows)))
+		return f
+	}
+	// A higher limit would take more working pods down for a template that fails.
+	offerRollbackIfNew(v, f, t, rows)
+	why := words.Command("kubevitals", "why", t.Ref().String()) + " " + string(v.Server.Kubectl)
+	f.Advise("See why the new pods do not run", strings.TrimSpace(why))
+	return f
 }
 
-// unavailable adds to the stuck pods those that keep restarting, which are ready now and then, and so never stuck.
-func unavailable(v *facts.View, t *placement.Table) []placement.Row {
-	rows, stuck := facts.StuckRows(v, t), sets.New[string]()
+// lastProgress is when the rollout last reached another node. A pod that replaces one of its own kind does not count.
+func lastProgress(t *placement.Table) time.Time {
+	last := facts.Latest(t.Progress, t.Written)
+	for _, p := range t.Pods {
+		if !t.Outdated(p) && len(t.ByNode[p.Node].Replaced) == 0 {
+			last = facts.Latest(last, p.Created)
+		}
+	}
+	return last
+}
+
+// unavailableRows adds to the stuck pods those that keep restarting, which are ready now and then, and so never stuck.
+func unavailableRows(v *facts.View, t *placement.Table) []placement.Row {
+	rows := facts.StuckRows(v, t)
+	stuck := sets.New[string]()
 	for _, r := range rows {
 		stuck.Insert(r.Node)
 	}
 	for _, p := range t.Pods {
-		i := slices.IndexFunc(p.Detail().Containers, func(c watch.Container) bool {
-			return c.Restarts >= 2 && c.Exit != "Unknown" && v.Age(c.ExitedAt) < stallPatience
-		})
-		if n := v.Node(p.Node); i >= 0 && !stuck.Has(p.Node) && !p.Deleting && n != nil && n.Node != nil {
-			c := p.Detail().Containers[i]
-			rows = append(rows, placement.Row{
-				Node: p.Node, State: placement.Crashing, Pod: p, Since: p.Created,
-				Reason: fmt.Sprintf("container %s has restarted %d times (%s)", c.Name, c.Restarts, c.Exit),
-			})
+		reason := keepsRestarting(v, p)
+		if reason == "" || stuck.Has(p.Node) || p.Deleting || v.RegisteredNode(p.Node) == nil {
+			continue
 		}
+		rows = append(rows, placement.Row{Node: p.Node, State: placement.Crashing, Pod: p, Since: p.Created, Reason: reason})
 	}
 	return rows
 }
 
-// scaled resolves a count or a percentage as the controller does.
-func scaled(amount string, total int) int {
+// keepsRestarting says which of the pod's containers does, or is empty.
+func keepsRestarting(v *facts.View, p *watch.Pod) string {
+	for _, c := range p.Detail().Containers {
+		// An exit for an unknown reason is what a reboot leaves.
+		if c.Restarts >= 2 && c.Exit != "Unknown" && v.Age(c.ExitedAt) < stallPatience {
+			return fmt.Sprintf("container %s has restarted %d times (%s)", c.Name, c.Restarts, c.Exit)
+		}
+	}
+	return ""
+}
+
+// podCount resolves a count or a percentage as the controller does. It is 0 for an amount that is not set.
+func podCount(amount string, total int) int {
 	value := intstr.Parse(amount)
-	n, _ := intstr.GetScaledValueFromIntOrPercent(&value, total, true) // 0 when unset
-	return n
+	count, err := intstr.GetScaledValueFromIntOrPercent(&value, total, true)
+	if err != nil {
+		return 0
+	}
+	return count
 }

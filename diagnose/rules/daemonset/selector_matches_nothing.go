@@ -18,10 +18,12 @@ import (
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "selector-matches-nothing", Object: watch.KindDaemonSet, Needs: rule.NeedsPlacement,
+		Name:   "selector-matches-nothing",
+		Object: watch.KindDaemonSet,
 		Holds: "a DaemonSet has no node to run on; a warning if nodes have a nearly equal label, " +
 			"or taints block all nodes it selects",
 		Do:    "Correct the selector, if it is a typo or the label was renamed; or tolerate the taint.",
+		Needs: rule.NeedsPlacement,
 		Judge: rule.EachDaemonSet(selectorMatchesNothing),
 	})
 }
@@ -34,49 +36,70 @@ func selectorMatchesNothing(v *facts.View, t *placement.Table) *rule.Candidate {
 		return barredEverywhere(v, t)
 	}
 	if t.Selector[fixes.DisabledLabel] != "" {
-		return rule.Found(finding.Info, finding.Certain, t.Written,
-			"disabled: it selects %s, which no node has", fixes.DisabledLabel).
-			Offer(fixes.OfferEnable(v, t))
+		f := rule.Found(finding.Info, finding.Certain, t.Written,
+			"disabled: it selects %s, which no node has", fixes.DisabledLabel)
+		f.Offer(fixes.OfferEnable(v, t))
+		return f
 	}
-	for _, want := range facts.WantedLabels(t.DaemonSet) {
+	if f := misspeltSelector(v, t); f != nil {
+		return f
+	}
+	selector := cmp.Or(words.Labels(t.Selector), "by its affinity")
+	return rule.Found(finding.Info, finding.Certain, t.Written, "selects no node (%s)", selector)
+}
+
+func misspeltSelector(v *facts.View, t *placement.Table) *rule.Candidate {
+	wanted := facts.WantedLabels(t.DaemonSet)
+	for _, want := range wanted {
+		near, found := facts.NearestLabel(v, want)
+		if !found {
+			continue
+		}
 		// A list of alternatives, or of machine types, is full of near neighbours.
-		near, ok := facts.NearestLabel(v, want)
-		alternatives := len(slices.DeleteFunc(facts.WantedLabels(t.DaemonSet), func(l facts.Label) bool {
-			return l.Key != want.Key
-		}))
-		if !ok || near.Key == want.Key && (alternatives > 1 || strings.Contains(want.Key, "instance")) {
+		alternatives := facts.Filter(wanted, func(l facts.Label) bool { return l.Key == want.Key })
+		manyValues := len(alternatives) > 1 || strings.Contains(want.Key, "instance")
+		if near.Key == want.Key && manyValues {
 			continue
 		}
 		f := rule.Found(finding.Warning, finding.Likely, t.Written,
-			"selects %s, which no node has; did you mean %s?", want, near).
-			Saw(v.Now, "%s is on %s", near, words.Count(facts.CountLabels(v).Nodes[near], "node"))
-		return offerOrEdit(v, f, t, fixes.OfferCorrectSelector(v, t, want, near), "Correct what it selects")
+			"selects %s, which no node has; did you mean %s?", want, near)
+		f.AddEvidence(v.Now, "%s is on %s", near, words.Count(facts.CountLabels(v).Nodes[near], "node"))
+		offerOrEdit(v, f, t, fixes.OfferCorrectSelector(v, t, want, near), "Correct what it selects")
+		return f
 	}
-	return rule.Found(finding.Info, finding.Certain, t.Written,
-		"selects no node (%s)", cmp.Or(words.Labels(t.Selector), "by its affinity"))
+	return nil
 }
 
-// barredEverywhere is a warning if the template picks its nodes out: they are meant to run it.
+// barredEverywhere is a warning if the template picks its nodes out, since they are then meant to run it.
 func barredEverywhere(v *facts.View, t *placement.Table) *rule.Candidate {
 	row := placement.WorstFirst(t.Rows())[0]
-	f := rule.Found(finding.Info, finding.Certain, t.Written, "runs nowhere: on %s, as on every node that it selects, %s",
-		row.Node, row.Reason).Saw(v.Now, "%s: %s", row.Node, row.Reason)
-	n := v.Node(row.Node)
-	picky := slices.ContainsFunc(facts.WantedLabels(t.DaemonSet), func(l facts.Label) bool {
+	f := rule.Found(finding.Info, finding.Certain, t.Written,
+		"runs nowhere: on %s, as on every node that it selects, %s", row.Node, row.Reason)
+	f.AddEvidence(v.Now, "%s: %s", row.Node, row.Reason)
+	picksNodes := slices.ContainsFunc(facts.WantedLabels(t.DaemonSet), func(l facts.Label) bool {
 		return !strings.HasSuffix(l.Key, "/os") && !strings.HasSuffix(l.Key, "/arch")
 	})
-	// Startup taints go by themselves.
-	if picky && n.Leaving() == "" &&
-		(v.Age(n.Node.Created) > facts.JoinPatience || t.Created.After(n.Node.Created) && v.Age(t.Created) > time.Minute) {
-		f.Severity, f.Confidence = finding.Warning, finding.Likely
+	if picksNodes && taintsWillStay(v, t, v.Node(row.Node)) {
+		f.Severity = finding.Warning
+		f.Confidence = finding.Likely
 	}
-	return offerOrEdit(v, f, t, fixes.OfferToleration(v, t, row.Node), "Add a toleration to its template")
+	offerOrEdit(v, f, t, fixes.OfferToleration(v, t, row.Node), "Add a toleration to its template")
+	return f
 }
 
-// offerOrEdit falls back on advice where one change would not bring it onto any node.
-func offerOrEdit(v *facts.View, f *rule.Candidate, t *placement.Table, o finding.Offer, advice string) *rule.Candidate {
-	if o.ID == "" {
-		return f.Advise(advice, shell.Kubectl(v, "edit", t))
+// taintsWillStay is false of a node that is leaving, and of one so new that its start-up taints may go by themselves.
+func taintsWillStay(v *facts.View, t *placement.Table, n *watch.NodeRecord) bool {
+	if n.Leaving() != "" {
+		return false
 	}
-	return f.Offer(o)
+	madeForNode := t.Created.After(n.Node.Created) && v.Age(t.Created) > time.Minute
+	return madeForNode || v.Age(n.Node.Created) > facts.JoinPatience
+}
+
+// offerOrEdit falls back on advice where one change would not bring the DaemonSet onto any node.
+func offerOrEdit(v *facts.View, f *rule.Candidate, t *placement.Table, o finding.Offer, advice string) {
+	f.Offer(o)
+	if o.ID == "" {
+		f.Advise(advice, shell.OnDaemonSet(v, "edit", t))
+	}
 }

@@ -2,55 +2,67 @@ package daemonset
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "template-flapping", Object: watch.KindDaemonSet, Needs: []watch.Stream{watch.DaemonSets},
+		Name:   "template-flapping",
+		Object: watch.KindDaemonSet,
 		Holds: "something keeps rewriting a DaemonSet's template, so its pods roll without end; " +
 			"names the manager and the field",
 		Do:     "Stop the manager, or make both set the same value.",
+		Needs:  rule.Needs{Streams: []watch.Stream{watch.DaemonSets}},
 		Causes: effect.BlockedDaemon,
 		Judge:  rule.EachRecord(templateFlapping),
 	})
 }
 
+// maxEditsByHand is the most edits in the window that a person at work is taken to make.
+const maxEditsByHand = 7
+
 func templateFlapping(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 	// A rollback and its undo return to old values too, but each of ours was confirmed by a person.
-	edits := slices.DeleteFunc(slices.Clone(d.Edits), func(e watch.Edit) bool {
-		return v.Age(e.At) > facts.Window || e.Writer == "kubevitals"
+	edits := facts.Filter(d.Edits, func(e watch.Edit) bool {
+		return v.Age(e.At) <= facts.Window && e.Writer != "kubevitals"
 	})
-	if len(edits) < 4 {
+	if len(edits) < minFlapChanges {
 		return nil
 	}
-	last := edits[len(edits)-1]
-	pace := last.At.Sub(edits[0].At) / time.Duration(len(edits)-1)
-	results, writers := map[uint64]bool{}, map[string]bool{}
+	results := sets.New[uint64]()
+	writers := sets.New[string]()
 	for _, e := range edits {
-		results[e.Result], writers[cmp.Or(e.Writer, "an unnamed client")] = true, true
+		results.Insert(e.Result)
+		writers.Insert(cmp.Or(e.Writer, "an unnamed client"))
 	}
-	// A person at work makes new values; a machine returns to old ones, or never rests.
-	if v.Age(last.At) > max(20*time.Second, 3*pace) || len(results) > len(edits)-2 && len(edits) < 8 {
+	first := edits[0]
+	last := edits[len(edits)-1]
+	pace := last.At.Sub(first.At) / time.Duration(len(edits)-1)
+	// A person at work makes new values. A machine returns to old ones, or never rests.
+	returns := len(edits) - results.Len()
+	byMachine := returns >= 2 || len(edits) > maxEditsByHand
+	if !byMachine || !stillFlaps(v, last.At, pace) {
 		return nil
 	}
-	f := rule.Found(finding.Warning, finding.Likely, edits[0].At,
-		"%s rewrote %s %d times in %s%s", words.List(slices.Sorted(maps.Keys(writers)), 2), words.List(last.Fields, 2),
-		len(edits), v.Ago(edits[0].At), words.Either(last.Reordered, ", only changing the order", ""))
-	for _, e := range edits[max(0, len(edits)-rule.MaxListed):] {
-		f.Saw(e.At, "%s changed %s", cmp.Or(e.Writer, "a client"), words.List(e.Fields, 4))
+	f := rule.Found(finding.Warning, finding.Likely, first.At, "%s rewrote %s %d times in %s",
+		words.List(sets.List(writers), 2), words.List(last.Fields, 2), len(edits), v.Ago(first.At))
+	if last.Reordered {
+		f.Summary += ", only changing the order"
 	}
-	return f.Figure("edits", float64(len(edits))).
-		Advise("See who owns which field",
-			shell.Managers(v, "daemonset", d.Name, "-n", d.Namespace))
+	for _, e := range facts.Last(edits, rule.MaxListed) {
+		f.AddEvidence(e.At, "%s changed %s", cmp.Or(e.Writer, "a client"), words.List(e.Fields, 4))
+	}
+	f.AddFigure("edits", float64(len(edits)))
+	f.Advise("See who owns which field", shell.Managers(v, "daemonset", d.Name, "-n", d.Namespace))
+	return f
 }

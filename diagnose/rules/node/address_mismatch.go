@@ -1,16 +1,14 @@
 package node
 
 import (
-	"cmp"
 	"regexp"
-	"slices"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
@@ -26,29 +24,6 @@ func init() {
 	})
 }
 
-// namesHost tells the annotations for a node's own address from those for a gateway or a range.
-var namesHost = regexp.MustCompile(`(?i)/(public-ip|node-ip|IPv[46]Address)`)
-
-// addressUse is how the nodes use one annotation.
-type addressUse struct {
-	own, other int
-	nodes      map[string][]string // by address
-}
-
-type addressUses map[string]*addressUse
-
-func indexAddresses(v *facts.View) addressUses {
-	uses := addressUses{}
-	for n := range v.Registered() {
-		for _, c := range n.Node.Claims {
-			use := cmp.Or(uses[c.Key], &addressUse{nodes: map[string][]string{}})
-			use.own, use.other = use.own+words.Bit(c.Own), use.other+words.Bit(!c.Own)
-			use.nodes[c.Address], uses[c.Key] = append(use.nodes[c.Address], n.Name), use
-		}
-	}
-	return uses
-}
-
 func addressMismatch(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Unready == 0 || len(n.Node.Claims) == 0 || n.Readiness() == watch.Unknown {
 		return nil
@@ -57,24 +32,61 @@ func addressMismatch(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if plugin == nil {
 		return nil
 	}
-	for _, c := range n.Node.Claims {
-		use := facts.Once(v, indexAddresses)[c.Key]
-		sharers := slices.DeleteFunc(slices.Clone(use.nodes[c.Address]), func(name string) bool { return name == n.Name })
-		if c.Own || use.own < use.other && len(sharers) == 0 || use.own == 0 && !namesHost.MatchString(c.Key) {
+	for _, claim := range n.Node.Claims {
+		use := facts.Once(v, indexAddressAnnotations)[claim.Key]
+		sharers := facts.Filter(use.nodesByAddress[claim.Address], func(name string) bool { return name != n.Name })
+		likeTheOthers := use.foreign > use.own && len(sharers) == 0
+		isNoHostAddress := use.own == 0 && !hostAddressKey.MatchString(claim.Key)
+		if claim.Own || likeTheOthers || isNoHostAddress {
 			continue
 		}
 		f := rule.Found(finding.Critical, finding.Likely, row.Since,
 			"its network plugin took the wrong interface: %s is %s, and its InternalIP is %s",
-			c.Key, c.Address, n.Node.Identity.Address).Like(c.Key).Saw(row.Since, "%s: %s", plugin.Ref(), row.Reason)
+			claim.Key, claim.Address, n.Node.Identity.Address)
+		f.SetKey("wrong-interface", claim.Key, claim.Key)
+		f.Covers = []watch.Ref{plugin.Ref()}
+		f.AddEvidence(row.Since, "%s: %s", plugin.Ref(), row.Reason)
 		if use.own > 0 {
-			f.Saw(v.Now, "on %s, that annotation is the node's own address", words.Count(use.own, "other node"))
+			f.AddEvidence(v.Now, "on %s, that annotation is the node's own address", words.Count(use.own, "other node"))
 		}
 		if len(sharers) > 0 {
-			f.Saw(v.Now, "the same address is noted for %s", words.List(sharers, 3))
+			f.AddEvidence(v.Now, "the same address is noted for %s", words.List(sharers, 3))
 		}
-		f.Covers = []watch.Ref{plugin.Ref()}
-		return f.Advise("See which interface has that address", shell.On(v, n.Name, "ip", "-brief", "address")).
-			Advise("Make the plugin take the node's InternalIP, or name the interface", shell.Kubectl(v, "edit", plugin))
+		f.Advise("See which interface has that address", shell.On(v, n.Name, "ip", "-brief", "address"))
+		f.Advise("Make the plugin take the node's InternalIP, or name the interface", shell.OnDaemonSet(v, "edit", plugin))
+		return f
 	}
 	return nil
+}
+
+// hostAddressKey tells the annotations for a node's own address from those for a gateway or a range.
+var hostAddressKey = regexp.MustCompile(`(?i)/(public-ip|node-ip|IPv[46]Address)`)
+
+// An annotationUse is how the nodes use one annotation in which a network plugin notes an address.
+type annotationUse struct {
+	// own counts the nodes on which the address is one of the node's, and foreign the others.
+	own, foreign   int
+	nodesByAddress map[string][]string
+}
+
+type usesByAnnotation map[string]*annotationUse
+
+func indexAddressAnnotations(v *facts.View) usesByAnnotation {
+	uses := usesByAnnotation{}
+	for n := range v.Registered() {
+		for _, claim := range n.Node.Claims {
+			use := uses[claim.Key]
+			if use == nil {
+				use = &annotationUse{nodesByAddress: map[string][]string{}}
+				uses[claim.Key] = use
+			}
+			if claim.Own {
+				use.own++
+			} else {
+				use.foreign++
+			}
+			use.nodesByAddress[claim.Address] = append(use.nodesByAddress[claim.Address], n.Name)
+		}
+	}
+	return uses
 }

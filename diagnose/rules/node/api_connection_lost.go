@@ -1,15 +1,16 @@
 package node
 
 import (
+	"fmt"
 	"strings"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
@@ -20,49 +21,70 @@ func init() {
 			"or is refused by it",
 		Do: "Fix the route, the firewall or the credentials. Restart a kubelet that still uses a dead connection. " +
 			"Exempt kube-node-lease from webhooks.",
-		Shows: effect.CallsFail, Causes: effect.Outage | effect.Stall, Lingers: true,
-		Settle: "its kubelet logs failed requests from the moment that it went silent",
-		Many:   "the heartbeats of %d nodes do not get through to the API server",
-		Judge:  rule.EachName(apiConnectionLost),
+		Shows: effect.CallsFail, Causes: effect.Outage | effect.Stall, Traits: rule.Lingers,
+		ConfirmedIf: "its kubelet logs failed requests from the moment that it went silent",
+		Many:        "the heartbeats of %d nodes do not get through to the API server",
+		Judge:       rule.EachName(apiConnectionLost),
 	})
 }
 
 func apiConnectionLost(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if denied := facts.LogFact(v, n, watch.LeaseDenied); denied != nil {
-		return rule.Found(facts.OutageSeverity(v, n), finding.Certain, denied.First,
-			"the webhook %s blocks its Lease", denied.Subject).Cites(denied).Like("the webhook "+denied.Subject).
-			Was("the webhook %s blocked its Lease", denied.Subject).
-			Advise("Exempt the namespace kube-node-lease from that webhook",
-				v.Server.Command("get", "validatingwebhookconfigurations,mutatingwebhookconfigurations"))
+	if fact := facts.LogFact(v, n, watch.LeaseDenied); fact != nil {
+		return leaseDenied(v, n, fact)
 	}
-	fact := facts.LogFact(v, n, watch.LostConnection)
-	if fact == nil {
-		return callsFailing(v, n)
+	if fact := facts.LogFact(v, n, watch.LostConnection); fact != nil {
+		return connectionLostInLog(v, n, fact)
 	}
-	// With these words the finding may have begun, before the log was read.
-	says := words.Either(n.Node != nil && facts.IsDown(v, n) && facts.KubeletAnswers(v, n), cannotReach,
-		"its heartbeats do not reach the API server")
+	return callsFailInMetrics(v, n)
+}
+
+func leaseDenied(v *facts.View, n *watch.NodeRecord, fact *watch.Fact) *rule.Candidate {
+	webhook := "the webhook " + fact.Subject
+	f := rule.Found(facts.OutageSeverity(v, n), finding.Certain, fact.First, "%s blocks its Lease", webhook)
+	f.PastSummary = webhook + " blocked its Lease"
+	f.SetKey("lease-denied", fact.Subject, webhook)
+	f.CiteFact(fact)
+	f.Advise("Exempt the namespace kube-node-lease from that webhook", shell.Webhooks(v))
+	return f
+}
+
+func connectionLostInLog(v *facts.View, n *watch.NodeRecord, fact *watch.Fact) *rule.Candidate {
+	says := "its heartbeats do not reach the API server"
+	if n.Node != nil && facts.IsDown(v, n) && facts.KubeletAnswers(v, n) {
+		says = cannotReachServer // The finding may have begun with these words, before the log was read.
+	}
 	why := fact.Subject
-	name, unresolved := strings.CutPrefix(why, "lookup ")
+	host, unresolved := strings.CutPrefix(fact.Subject, "lookup ")
 	if unresolved {
-		why = "its DNS does not resolve " + name
+		why = "its DNS does not resolve " + host
 	}
-	f := rule.Found(facts.OutageSeverity(v, n), finding.Likely, fact.First, "%s: %s (%s)", says, why,
-		words.Count(fact.Count, "time")).Cites(fact).Like(why).
-		Was("for %s, its heartbeats did not reach the API server: %s",
-			words.Either(fact.Count > 1, words.Duration(fact.Last.Sub(fact.First)), "a moment"), why)
-	// Every kubelet loses a few when an API server restarts.
-	brief := fact.Last.Sub(fact.First) < v.Grace.Period/2 && !facts.FillsLog(n.Log, fact.First, fact.Last)
-	if n.Node == nil && brief && !strings.Contains(fact.Subject, "closed") {
+	f := rule.Found(facts.OutageSeverity(v, n), finding.Likely, fact.First,
+		"%s: %s (%s)", says, why, words.Count(fact.Count, "time"))
+	f.SetKey("connection-lost", fact.Subject, why)
+	f.CiteFact(fact)
+
+	lasted := fact.Last.Sub(fact.First)
+	howLong := "a moment"
+	if fact.Count > 1 {
+		howLong = words.Duration(lasted)
+	}
+	f.PastSummary = fmt.Sprintf("for %s, its heartbeats did not reach the API server: %s", howLong, why)
+
+	// Every kubelet loses a few heartbeats when an API server restarts.
+	brief := lasted < v.Grace.Period/2 && !facts.FillsLog(n.Log, fact.First, fact.Last)
+	deadConnection := strings.Contains(fact.Subject, "closed")
+	if n.Node == nil && brief && !deadConnection {
 		f.Severity = finding.Info
 	}
 	f.Offer(fixes.ForSilent(v, n, false)...)
-	if unresolved {
-		return f.Advise("Check its name servers", shell.Script(v, n.Name, "cat /etc/resolv.conf; resolvectl status"))
+	switch {
+	case unresolved:
+		f.Advise("Check its name servers", shell.Script(v, n.Name, "cat /etc/resolv.conf; resolvectl status"))
+	case deadConnection:
+		f.Advise("The kubelet keeps using a dead connection. Restart it", shell.RestartKubelet(v, n.Name))
+	default:
+		f.Advise("Check the route, firewall and load balancer between it and the API server, then restart the kubelet",
+			shell.RestartKubelet(v, n.Name))
 	}
-	if strings.Contains(fact.Subject, "closed") {
-		return f.Advise("The kubelet keeps using a dead connection. Restart it", shell.RestartKubelet(v, n.Name))
-	}
-	return f.Advise("Check the route, firewall and load balancer between it and the API server, then restart the kubelet",
-		shell.RestartKubelet(v, n.Name))
+	return f
 }

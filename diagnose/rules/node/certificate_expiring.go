@@ -10,10 +10,18 @@ import (
 	"kubevitals/watch/words"
 )
 
+const (
+	// expiryNotice is how long before a certificate's end new failures to renew it matter.
+	expiryNotice = 30 * 24 * time.Hour
+	// lastExpiryNotice is the same for failures that we did not see happen. The kubelet's count outlives a later success.
+	lastExpiryNotice = 2 * time.Hour
+)
+
 func init() {
 	rule.Register(rule.Rule{
 		Name: "certificate-expiring", Object: watch.KindNode, Needs: rule.NeedsNodes,
-		Holds:  "a kubelet's metrics show that it fails to renew a certificate which ends within a month",
+		Holds: "a kubelet's metrics show that it fails to renew a certificate which ends within " +
+			words.Duration(expiryNotice),
 		Do:     "Find why its signing requests are not approved or signed, before the node drops out.",
 		Many:   "the certificates of %d kubelets are running out",
 		Unseen: facts.IsDown,
@@ -25,23 +33,37 @@ func certificateExpiring(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if len(n.Vitals) == 0 || facts.IsDown(v, n) {
 		return nil
 	}
-	was, now := n.Vitals[0], n.Vitals[len(n.Vitals)-1]
-	for _, c := range []struct {
-		name, then string
-		was, now   watch.Certificate
-	}{
-		{"client", "the node drops out", was.Client, now.Client}, {"serving", "logs and exec fail", was.Serving, now.Serving},
-	} {
-		// Short-lived ones are always near their end, and the count of failures outlives a later success.
-		left := c.now.Ends.Sub(v.Now)
-		failing := c.now.Failures > c.was.Failures && left < 30*24*time.Hour || c.now.Failures > 0 && left < 2*time.Hour
-		if !c.now.Ends.IsZero() && left > 0 && failing {
-			return rule.Found(finding.Warning, finding.Likely, now.At,
-				"its %s certificate ends in %s, and renewing it fails; then %s", c.name, words.Duration(left), c.then).
-				Saw(now.At, "its kubelet has failed %s to renew it", words.Count(c.now.Failures, "time")).
-				Like("they fail to renew their "+c.name+" certificates").Figure("secondsLeft", left.Seconds()).
-				Advise("Look for its signing requests", v.Server.Command("get", "csr"))
-		}
+	before := n.Vitals[0]
+	now := n.Vitals[len(n.Vitals)-1]
+	switch {
+	case renewalFails(v, before.Client, now.Client):
+		return describeExpiry(v, now.At, now.Client, "client", "the node drops out")
+	case renewalFails(v, before.Serving, now.Serving):
+		return describeExpiry(v, now.At, now.Serving, "serving", "logs and exec fail")
 	}
 	return nil
+}
+
+// renewalFails compares two readings of a certificate.
+// Its end alone tells nothing, since a short-lived one is always near that.
+func renewalFails(v *facts.View, before, now watch.Certificate) bool {
+	left := now.Ends.Sub(v.Now)
+	if now.Ends.IsZero() || left <= 0 {
+		return false
+	}
+	if now.Failures > before.Failures {
+		return left < expiryNotice
+	}
+	return now.Failures > 0 && left < lastExpiryNotice
+}
+
+func describeExpiry(v *facts.View, read time.Time, c watch.Certificate, kind, consequence string) *rule.Candidate {
+	left := c.Ends.Sub(v.Now)
+	f := rule.Found(finding.Warning, finding.Likely, read,
+		"its %s certificate ends in %s, and renewing it fails; then %s", kind, words.Duration(left), consequence)
+	f.SetKey("renewal-fails", kind, "they fail to renew their "+kind+" certificates")
+	f.AddEvidence(read, "its kubelet has failed %s to renew it", words.Count(c.Failures, "time"))
+	f.AddFigure("secondsLeft", left.Seconds())
+	f.Advise("Look for its signing requests", v.Server.Command("get", "csr"))
+	return f
 }

@@ -4,28 +4,31 @@ import (
 	"cmp"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
+	"kubevitals/watch/effect"
 )
+
+const approvalPatience = time.Minute
 
 func init() {
 	rule.Register(rule.Rule{
 		Name: "certificate-pending", Object: watch.KindNode,
-		Holds: "a kubelet's signing request has waited a minute for approval, or it logs that its certificate has expired",
+		Holds:    "a kubelet's signing request waits for approval, or it logs that its certificate has expired",
+		Patience: rule.Patience{"a request": approvalPatience},
 		Do: "Check that the request really comes from that machine, then approve it yourself. " +
 			"kubevitals never approves one.",
-		Causes: effect.MachineFailure | effect.CallsFail, Standing: true,
-		Settle: "the node comes back once the request is approved",
-		Many:   "%d kubelets are waiting for a certificate",
-		Judge:  certificatePending,
+		Causes: effect.MachineFailure | effect.CallsFail, Traits: rule.Standing,
+		ConfirmedIf: "the node comes back once the request is approved",
+		Many:        "%d kubelets are waiting for a certificate",
+		Judge:       certificatePending,
 	})
 }
 
-func certificatePending(v *facts.View) (findings []*rule.Candidate) {
+// certificatePending also judges the names that only a request has, since a new machine has no Node yet.
+func certificatePending(v *facts.View) []*rule.Candidate {
 	names := map[string]bool{}
 	for _, csr := range v.CSRs {
 		names[csr.Node] = true
@@ -35,49 +38,66 @@ func certificatePending(v *facts.View) (findings []*rule.Candidate) {
 			names[n.Name] = true
 		}
 	}
+	var found []*rule.Candidate
 	for name := range names {
-		if f := awaitsCertificate(v, cmp.Or(v.Node(name), &watch.NodeRecord{Name: name})); f != nil {
-			f.Object, f.Nodes = watch.NodeRef(name), []string{name}
-			findings = append(findings, f)
+		n := cmp.Or(v.Node(name), &watch.NodeRecord{Name: name})
+		if f := lacksCertificate(v, n); f != nil {
+			f.SetNode(name)
+			found = append(found, f)
 		}
 	}
-	return findings
+	return found
 }
 
-func awaitsCertificate(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	requests, expired := facts.SigningRequests(v, n.Name), facts.LogFact(v, n, watch.BadCertificate)
-	if len(requests) == 0 || v.Age(requests[0].Created) < time.Minute {
-		if expired == nil {
-			return nil
-		}
-		return rule.Found(finding.Critical, finding.Likely, expired.First,
-			"a certificate that its kubelet needs has expired").Cites(expired).
-			Was("a certificate that its kubelet needs had expired").
-			Advise("Look for its signing request, and check the machine's clock", v.Server.Command("get", "csr"))
+func lacksCertificate(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	requests := facts.SigningRequests(v, n.Name)
+	expired := facts.LogFact(v, n, watch.BadCertificate)
+	if len(requests) > 0 && v.Age(requests[0].Created) >= approvalPatience {
+		return awaitsApproval(v, n, requests, expired)
 	}
+	if expired == nil {
+		return nil
+	}
+	f := rule.Found(finding.Critical, finding.Likely, expired.First, "a certificate that its kubelet needs has expired")
+	f.PastSummary = "a certificate that its kubelet needs had expired"
+	f.CiteFact(expired)
+	f.Advise("Look for its signing request, and check the machine's clock", v.Server.Command("get", "csr"))
+	return f
+}
+
+// awaitsApproval takes the node's pending requests, the oldest first. The fact of an expired certificate may be nil.
+func awaitsApproval(v *facts.View, n *watch.NodeRecord, requests []*watch.CSR, expired *watch.Fact) *rule.Candidate {
 	// Only the newest request is of use, and the client certificate matters more.
-	r := requests[len(requests)-1]
+	request := requests[len(requests)-1]
 	for _, other := range requests {
 		if !other.Serving {
-			r = other
+			request = other
 		}
 	}
-	f := rule.Found(finding.Warning, finding.Certain, requests[0].Created,
-		"its client certificate has awaited approval for %s", v.Ago(requests[0].Created))
-	f.Acted, f.Shows = r.Created, words.Either(r.Serving, 0, effect.Unapproved)
-	switch {
-	case r.Serving && n.Node == nil:
-		return nil // left behind by a node that is gone
-	case r.Serving:
-		f.Summary, f.Incidental = "its serving certificate is not approved, so logs and exec fail", true
-		f.Like("logs and exec fail")
-	case facts.IsDown(v, n):
-		f.Summary, f.Severity, f.Confidence = f.Summary+", so its kubelet cannot log in", finding.Critical, finding.Likely
+	if request.Serving && n.Node == nil {
+		return nil // A node that is gone has left it behind.
+	}
+	since := requests[0].Created
+	f := rule.Found(finding.Warning, finding.Certain, since,
+		"its client certificate has awaited approval for %s", v.Ago(since))
+	if request.Serving {
+		f.Summary = "its serving certificate is not approved, so logs and exec fail"
+		f.SetKey("serving-unapproved", "", "logs and exec fail")
+		f.Incidental = true
+	} else {
+		f.Shows = effect.Unapproved
+	}
+	if !request.Serving && facts.IsDown(v, n) {
+		f.Summary += ", so its kubelet cannot log in"
+		f.Severity = finding.Critical
+		f.Confidence = finding.Likely
 	}
 	if expired != nil {
-		f.Cites(expired).Acted = r.Created
+		f.CiteFact(expired)
 	}
-	return f.Saw(r.Created, "request %s, for system:node:%s, is Pending", r.Name, n.Name).
-		Advise("Check who sent it", v.Server.Command("describe", "csr", r.Name)).
-		Advise("Approve it only if that machine did", v.Server.Command("certificate", "approve", r.Name))
+	f.LastActed = request.Created
+	f.AddEvidence(request.Created, "request %s, for system:node:%s, is Pending", request.Name, n.Name)
+	f.Advise("Check who sent it", v.Server.Command("describe", "csr", request.Name))
+	f.Advise("Approve it only if that machine did", v.Server.Command("certificate", "approve", request.Name))
+	return f
 }

@@ -3,12 +3,12 @@ package node
 import (
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
@@ -30,16 +30,24 @@ func heartbeatLate(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if !n.Guessed {
 		silence = v.Lag(n)
 	}
-	outlook := "Unknown in about " + words.Duration(v.Grace.Period-silence)
-	if v.Grace.Period-silence < time.Second {
-		outlook = "Unknown at any moment"
+	outlook := "Unknown at any moment"
+	if graceLeft := v.Grace.Period - silence; graceLeft >= time.Second {
+		outlook = "Unknown in about " + words.Duration(graceLeft)
 	}
 	f := rule.Found(finding.Warning, finding.Certain, v.Now, "heartbeat %s old: %s", words.Duration(silence), outlook)
 	if why := facts.DowntimeReason(v, n); why != "" {
-		f.Severity, f.Summary = finding.Info, f.Summary+" ("+why+")"
+		f.Severity = finding.Info
+		f.Summary += " (" + why + ")"
 	}
-	return f.Saw(v.Now.Add(-silence), "no heartbeat since; they usually come every %s", words.Duration(v.Interval(n))).
-		Saw(v.Now, "the grace period is %s (%s)", words.Duration(v.Grace.Period), v.Grace.Source).
-		Figure("lagSeconds", silence.Seconds()).Figure("graceSeconds", v.Grace.Period.Seconds()).
-		Advise("Read its kubelet's log", shell.ReadLog(v, n.Name))
+	f.AddEvidence(v.Now.Add(-silence), "no heartbeat since; they usually come every %s", words.Duration(v.Interval(n)))
+	citeGrace(v, f, v.Now)
+	f.AddFigure("lagSeconds", silence.Seconds())
+	f.AddFigure("graceSeconds", v.Grace.Period.Seconds())
+	f.Advise("Read its kubelet's log", shell.ReadLog(v, n.Name))
+	return f
+}
+
+// citeGrace adds the grace period, and how we know it, to the evidence.
+func citeGrace(v *facts.View, f *rule.Candidate, at time.Time) {
+	f.AddEvidence(at, "the grace period is %s (%s)", words.Duration(v.Grace.Period), v.Grace.Source)
 }

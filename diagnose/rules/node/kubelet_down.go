@@ -1,12 +1,12 @@
 package node
 
 import (
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
 func init() {
@@ -16,17 +16,20 @@ func init() {
 		Do: "See why the kubelet's unit stopped, and start it. Its pods are probably still running, " +
 			"so do not delete the Node.",
 		Shows: effect.KubeletDown, Causes: effect.LostHeartbeats,
-		Many: "the kubelets of %d nodes are not running",
-		Judge: rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-			f := located(v, n, watch.PortClosed, "the machine is up, and its kubelet is not running")
-			if f == nil {
-				return nil
-			}
-			return f.Offer(fixes.ForSilent(v, n, false)...).
-				Or("a firewall rejects connections to and from it", "its unit is active", shell.UnitStatus(v, n.Name)).
-				Advise("See why it stopped", shell.UnitStatus(v, n.Name)).
-				Advise("Start it", shell.RestartKubelet(v, n.Name)).
-				Advise("Its log says why; in the dashboard, l fetches it", shell.ReadLog(v, n.Name))
-		}),
+		Many:  "the kubelets of %d nodes are not running",
+		Judge: rule.EachNode(kubeletDown),
 	})
+}
+
+func kubeletDown(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	f := foundByProbe(v, n, watch.PortClosed, "the machine is up, and its kubelet is not running")
+	if f == nil {
+		return nil
+	}
+	f.Offer(fixes.ForSilent(v, n, false)...)
+	f.AddAlternative("a firewall rejects connections to and from it", "its unit is active", shell.KubeletStatus(v, n.Name))
+	f.Advise("See why it stopped", shell.KubeletStatus(v, n.Name))
+	f.Advise("Start it", shell.RestartKubelet(v, n.Name))
+	f.Advise("Its log says why; in the dashboard, l fetches it", shell.ReadLog(v, n.Name))
+	return f
 }

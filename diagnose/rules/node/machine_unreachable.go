@@ -3,12 +3,12 @@ package node
 import (
 	"cmp"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 )
 
 func init() {
@@ -18,15 +18,19 @@ func init() {
 		Do: "Look at the machine's console, power and network. If it is permanently off, " +
 			"delete the Node or mark it out of service.",
 		Shows: effect.MachineUnreachable, Causes: effect.LostHeartbeats,
-		Judge: rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-			f := located(v, n, watch.NoMachine, "the machine does not answer: it is off, hung, or cut off from the network")
-			if f == nil {
-				return nil
-			}
-			return f.Offer(fixes.ForSilent(v, n, true)...).
-				Advise("Look at the console and power state of "+cmp.Or(n.Node.Identity.ProviderID, "the machine")+
-					", then at its link, routes and firewall", "").
-				Or("it runs, and only its route to the control plane is cut", "it answers you", shell.On(v, n.Name, "uptime"))
-		}),
+		Judge: rule.EachNode(machineUnreachable),
 	})
+}
+
+func machineUnreachable(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	f := foundByProbe(v, n, watch.NoMachine, "the machine does not answer: it is off, hung, or cut off from the network")
+	if f == nil {
+		return nil
+	}
+	f.Offer(fixes.ForSilent(v, n, true)...)
+	machine := cmp.Or(n.Node.Identity.ProviderID, "the machine")
+	f.Advise("Look at the console and power state of "+machine+", then at its link, routes and firewall", "")
+	f.AddAlternative("it runs, and only its route to the control plane is cut", "it answers you",
+		shell.On(v, n.Name, "uptime"))
+	return f
 }

@@ -8,20 +8,34 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
+)
+
+// These say how long a Ready node may stay closed.
+const (
+	shutdownMarkPatience = time.Minute
+	taintPatience        = 10 * time.Minute
+	cordonPatience       = 30 * time.Minute
+	removalPatience      = time.Hour
 )
 
 func init() {
 	rule.Register(rule.Rule{
 		Name: "node-closed", Object: watch.KindNode, Needs: rule.NeedsNodes,
 		Holds: "a Ready node keeps a taint or a cordon that is no longer needed; info for a cordon that is merely old",
+		Patience: rule.Patience{
+			"the taint of a shutdown":                shutdownMarkPatience,
+			"the taint of a start-up or a condition": taintPatience,
+			"a cordon":                               cordonPatience,
+			"the taint of a removal":                 removalPatience,
+		},
 		Do:    "Repair what should have removed it, or remove it yourself.",
 		Shows: effect.Closed,
 		Many:  "%d Ready nodes are closed to pods",
@@ -29,136 +43,164 @@ func init() {
 	})
 }
 
-// How long a Ready node may keep each.
-const (
-	startUpPatience = 10 * time.Minute
-	removalPatience = time.Hour
-	cordonPatience  = 30 * time.Minute
-)
-
 func nodeClosed(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if len(n.Node.Taints) == 0 && !n.Node.Unschedulable || facts.IsDown(v, n) || n.Node.Deleting {
+	isOpen := len(n.Node.Taints) == 0 && !n.Node.Unschedulable
+	if isOpen || n.Node.Deleting || facts.IsDown(v, n) {
 		return nil
 	}
-	for _, t := range n.Node.Taints {
-		why, since := outlived(v, n, t)
-		if why == "" {
-			continue
+	for _, taint := range n.Node.Taints {
+		if stale := judgeTaint(v, n, taint); stale != nil && v.Age(stale.since) >= stale.patience {
+			return describeStaleTaint(v, n, taint, stale)
 		}
-		f := rule.Found(finding.Warning, finding.Likely, since, "Ready, but tainted %s for %s: %s", t.Key, v.Ago(since),
-			why).Like(t.Key+": "+why).Saw(since, "it has the taint %s", t.ToString())
-		f.Fault = t.Key
-		if p := keptOut(v, t.Key); p != nil {
-			f.Severity = finding.Critical
-			f.Saw(p.Created, "%s is Pending: %s", p.Ref(), p.Detail().Message)
-		}
-		if _, mirrors := conditionTaints[t.Key]; mirrors {
-			f.Advise("Check the controller manager, which should have removed it", "")
-		}
-		return f.Offer(letInLifter(v, n, t), fixes.OfferRemoveTaint(v, n, t))
 	}
 	return oldCordon(v, n)
 }
 
-// conditionTaints are those that the node controller sets while a condition is true.
-var conditionTaints = map[string]string{
-	corev1.TaintNodeDiskPressure: "DiskPressure", corev1.TaintNodeMemoryPressure: "MemoryPressure",
-	corev1.TaintNodePIDPressure: "PIDPressure", corev1.TaintNodeNetworkUnavailable: "NetworkUnavailable",
-	corev1.TaintNodeNotReady: "Ready", corev1.TaintNodeUnreachable: "Ready",
+// A staleTaint says why a Ready node should no longer have a taint.
+type staleTaint struct {
+	fault    finding.Fault
+	why      string
+	since    time.Time
+	patience time.Duration
 }
 
-// outlived says why a Ready node should no longer have the taint, or is empty.
-func outlived(v *facts.View, n *watch.NodeRecord, t corev1.Taint) (why string, since time.Time) {
-	added := n.TaintedAt(t)
-	since, patience := latest(added, n.Since()), startUpPatience
-	switch kind, mirrors := conditionTaints[t.Key]; {
-	case mirrors:
-		if c := n.Node.Condition(kind); kind == "Ready" || c.Status == "False" {
-			why, since = "its condition has passed, and the controller manager has not removed it", latest(since, c.Since)
+// conditionOfTaint holds the taints that the node controller sets while a condition is bad.
+var conditionOfTaint = map[string]string{
+	corev1.TaintNodeDiskPressure:       "DiskPressure",
+	corev1.TaintNodeMemoryPressure:     "MemoryPressure",
+	corev1.TaintNodePIDPressure:        "PIDPressure",
+	corev1.TaintNodeNetworkUnavailable: "NetworkUnavailable",
+	corev1.TaintNodeNotReady:           "Ready",
+	corev1.TaintNodeUnreachable:        "Ready",
+}
+
+// judgeTaint returns nil for a taint that a Ready node may keep for good.
+func judgeTaint(v *facts.View, n *watch.NodeRecord, taint corev1.Taint) *staleTaint {
+	added := n.TaintedAt(taint)
+	stale := &staleTaint{since: facts.Latest(added, n.Since()), patience: taintPatience}
+	conditionType, followsCondition := conditionOfTaint[taint.Key]
+	addedLater := !added.IsZero() && added.Sub(n.Node.Created) > time.Minute
+	switch {
+	case followsCondition:
+		condition := n.Node.Condition(conditionType)
+		if conditionType != "Ready" && condition.Status != "False" {
+			return nil
 		}
-	case t.Key == corev1.TaintNodeOutOfService, t.Key == facts.ShutdownTaint:
-		why, patience = "its machine is back, and nobody has removed the mark", time.Minute
-		if t.Key == corev1.TaintNodeOutOfService && added.Before(n.Since()) && !added.IsZero() {
-			patience = 0 // no controller lifts this one
+		stale.fault = "condition-passed"
+		stale.why = "its condition has passed, and the controller manager has not removed it"
+		stale.since = facts.Latest(stale.since, condition.Since)
+	case taint.Key == corev1.TaintNodeOutOfService, taint.Key == facts.ShutdownTaint:
+		stale.fault = "machine-back"
+		stale.why = "its machine is back, and nobody has removed the mark"
+		stale.patience = shutdownMarkPatience
+		if taint.Key == corev1.TaintNodeOutOfService && !added.IsZero() && added.Before(n.Since()) {
+			stale.patience = 0 // No controller removes this one.
 		}
-	case facts.IsStartupTaint(t):
-		why = liftedBy(v, n, t)
-	case !added.IsZero() && added.Sub(n.Node.Created) > time.Minute && isRemoval(n, t):
-		why, patience = "whatever meant to remove the node has not done so", removalPatience
+	case facts.IsStartupTaint(taint):
+		stale.fault, stale.why = whyStartupTaintStays(v, n, taint)
+	case addedLater && isRemovalTaint(n, taint):
+		stale.fault = "not-removed"
+		stale.why = "whatever meant to remove the node has not done so"
+		stale.patience = removalPatience
+	default:
+		return nil
 	}
-	return words.Either(v.Age(since) >= patience, why, ""), since
+	return stale
 }
 
-func isRemoval(n *watch.NodeRecord, t corev1.Taint) bool {
+func isRemovalTaint(n *watch.NodeRecord, taint corev1.Taint) bool {
 	removal := n.Node.RemovalTaint()
-	return removal != nil && removal.Key == t.Key
+	return removal != nil && removal.Key == taint.Key
 }
 
-// letInLifter is for a DaemonSet that cannot remove its start-up taint, because taints keep it off the node.
-func letInLifter(v *facts.View, n *watch.NodeRecord, t corev1.Taint) finding.Offer {
-	for _, table := range v.Tables {
-		if facts.RemovesTaint(table, t) && table.Row(n.Name).State == placement.Tainted {
-			return fixes.OfferToleration(v, table, n.Name)
-		}
-	}
-	return finding.Offer{}
-}
-
-// liftedBy tells of whatever should remove a start-up taint.
-func liftedBy(v *facts.View, n *watch.NodeRecord, t corev1.Taint) string {
-	for _, table := range v.Tables {
-		if !facts.RemovesTaint(table, t) {
+// whyStartupTaintStays tells of whatever should remove a start-up taint.
+func whyStartupTaintStays(v *facts.View, n *watch.NodeRecord, taint corev1.Taint) (finding.Fault, string) {
+	for _, t := range v.Tables {
+		if !facts.RemovesTaint(t, taint) {
 			continue
 		}
-		if !slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool { return p.Workload() == table.Ref() }) {
-			return fmt.Sprintf("DaemonSet %s has no pod there to remove it", table.Ref())
+		if slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool { return p.Workload() == t.Ref() }) {
+			return "remover-fails", fmt.Sprintf("DaemonSet %s has not removed it", t.Ref())
 		}
-		return fmt.Sprintf("DaemonSet %s has not removed it", table.Ref())
+		return "remover-absent", fmt.Sprintf("DaemonSet %s has no pod there to remove it", t.Ref())
 	}
-	unseen := !v.Has(watch.DaemonSets) || len(v.Tables) < len(v.DaemonSets)
-	switch {
-	case strings.Contains(t.Key, "cloudprovider"):
-		return "no cloud controller manager has initialised the node"
-	case unseen, words.ContainsAny(t.Key, "karpenter", "x-k8s.io"):
-		return "what should remove it has not"
+	if strings.Contains(taint.Key, "cloudprovider") {
+		return "no-cloud-controller", "no cloud controller manager has initialised the node"
 	}
-	return "no DaemonSet of that name is left to remove it"
+	seesAllDaemonSets := v.Has(watch.DaemonSets) && len(v.Tables) >= len(v.DaemonSets)
+	removedByController := words.ContainsAny(taint.Key, "karpenter", "x-k8s.io")
+	if !seesAllDaemonSets || removedByController {
+		return "remover-unknown", "what should remove it has not"
+	}
+	return "remover-gone", "no DaemonSet of that name is left to remove it"
 }
 
-type keptOutByTaint map[string]*watch.Pod
-
-// keptOut returns a pod that the scheduler has long refused for that taint, or nil.
-func keptOut(v *facts.View, key string) *watch.Pod {
-	known := facts.Once(v, func(*facts.View) keptOutByTaint { return keptOutByTaint{} })
-	if _, looked := known[key]; !looked {
-		known[key] = nil
-		for _, p := range v.Unplaced() {
-			// Newer schedulers no longer name the taint.
-			said := p.Detail().Message
-			if v.Age(p.Created) > time.Minute && words.ContainsAny(said, key, "untolerated taint(s)") {
-				known[key] = p
-				break
-			}
+func describeStaleTaint(v *facts.View, n *watch.NodeRecord, taint corev1.Taint, stale *staleTaint) *rule.Candidate {
+	f := rule.Found(finding.Warning, finding.Likely, stale.since,
+		"Ready, but tainted %s for %s: %s", taint.Key, v.Ago(stale.since), stale.why)
+	f.SetKey(stale.fault, taint.Key, taint.Key+": "+stale.why)
+	f.Instance = taint.Key
+	f.AddEvidence(stale.since, "it has the taint %s", taint.ToString())
+	if p := podKeptOutBy(v, taint.Key); p != nil {
+		f.Severity = finding.Critical
+		f.AddEvidence(p.Created, "%s is Pending: %s", p.Ref(), p.Detail().Message)
+	}
+	if _, followsCondition := conditionOfTaint[taint.Key]; followsCondition {
+		f.Advise("Check the controller manager, which should have removed it", "")
+	}
+	// A DaemonSet cannot remove its start-up taint while taints keep it off the node.
+	for _, t := range v.Tables {
+		if facts.RemovesTaint(t, taint) && t.Row(n.Name).State == placement.Tainted {
+			f.Offer(fixes.OfferToleration(v, t, n.Name))
+			break
 		}
 	}
-	return known[key]
+	f.Offer(fixes.OfferRemoveTaint(v, n, taint))
+	return f
+}
+
+// keptOutByTaint remembers the answers of podKeptOutBy, since many nodes may have one taint.
+type keptOutByTaint map[string]*watch.Pod
+
+// podKeptOutBy returns a pod that the scheduler has long refused for the taint with that key, or nil.
+func podKeptOutBy(v *facts.View, key string) *watch.Pod {
+	answers := facts.Once(v, func(*facts.View) keptOutByTaint { return keptOutByTaint{} })
+	if p, known := answers[key]; known {
+		return p
+	}
+	answers[key] = nil
+	for _, p := range v.Unplaced() {
+		// Newer schedulers no longer name the taint.
+		if v.Age(p.Created) > time.Minute && words.ContainsAny(p.Detail().Message, key, "untolerated taint(s)") {
+			answers[key] = p
+			break
+		}
+	}
+	return answers[key]
 }
 
 // oldCordon is a warning only if the node has come back since, as after a repair or a reboot.
 func oldCordon(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	cordoned := n.CordonedAt()
-	back := latest(n.Since(), n.Booted())
-	if !n.OnlyCordoned() || cordoned.IsZero() || v.Age(latest(cordoned, back)) < cordonPatience {
+	cameBack := facts.Latest(n.Since(), n.Booted())
+	if !n.OnlyCordoned() || cordoned.IsZero() || v.Age(facts.Latest(cordoned, cameBack)) < cordonPatience {
 		return nil
 	}
-	by := words.Either(n.Node.Cordoner == "", "", " by "+n.Node.Cordoner)
-	f := rule.Found(finding.Info, finding.Certain, cordoned, "cordoned%s %s ago", by, v.Ago(cordoned)).
-		Saw(cordoned, "it was cordoned%s", by).Like("they are still cordoned")
-	// One that registered so is meant to take no pods.
-	if back.After(cordoned) && cordoned.Sub(n.Node.Created) > facts.JoinPatience {
-		f.Severity, f.Confidence, f.Since = finding.Warning, finding.Likely, back
-		f.Summary = fmt.Sprintf("back for %s, and still %s", v.Ago(back), f.Summary)
-		f.Saw(back, "it came back")
+	var byWhom string
+	if n.Node.Cordoner != "" {
+		byWhom = " by " + n.Node.Cordoner
 	}
-	return f.Offer(fixes.OfferUncordon(v, n))
+	f := rule.Found(finding.Info, finding.Certain, cordoned, "cordoned%s %s ago", byWhom, v.Ago(cordoned))
+	f.SetKey("cordoned", "", "they are still cordoned")
+	f.AddEvidence(cordoned, "it was cordoned%s", byWhom)
+	// A node that registered with a cordon is meant to take no pods.
+	if cameBack.After(cordoned) && cordoned.Sub(n.Node.Created) > facts.JoinPatience {
+		f.Severity = finding.Warning
+		f.Confidence = finding.Likely
+		f.Since = cameBack
+		f.Summary = fmt.Sprintf("back for %s, and still %s", v.Ago(cameBack), f.Summary)
+		f.AddEvidence(cameBack, "it came back")
+	}
+	f.Offer(fixes.OfferUncordon(v, n))
+	return f
 }

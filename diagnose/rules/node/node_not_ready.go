@@ -5,14 +5,14 @@ import (
 	"fmt"
 	"strings"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
-	"kubevitals/diagnose/known"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
@@ -20,6 +20,11 @@ func init() {
 	rule.Register(rule.Rule{
 		Name: "node-not-ready", Object: watch.KindNode,
 		Holds: "Ready is False, or the kubelet logs that its PLEG is not healthy; says what the kubelet's reason means",
+		Patience: rule.Patience{
+			"a kubelet that starts": facts.RestartPatience,
+			"a new node":            facts.JoinPatience,
+			"a node that is cordoned or being removed": facts.LeavePatience,
+		},
 		Do: "Restart a hung runtime, or repair the network plugin's DaemonSet. " +
 			"A drain cannot finish while the runtime is down.",
 		Shows: effect.NotReady, Causes: effect.PodsCutOff | effect.Flapping | effect.Errors,
@@ -29,74 +34,95 @@ func init() {
 }
 
 func nodeNotReady(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	const runtimeAdvice = "See whether the runtime answers, and restart it if not"
-	pods := func() string { return shell.On(v, n.Name, "sudo", "timeout", "10", "crictl", "pods") }
-	if n.Node == nil {
-		fact := facts.LogFact(v, n, watch.SickPLEG)
-		if fact == nil {
-			return nil
-		}
-		return rule.Found(finding.Critical, finding.Likely, fact.First,
-			"the container runtime hung: the kubelet could not list pods for %s", words.Seconds(fact.Seconds)).
-			Cites(fact).Advise(runtimeAdvice, pods())
-	}
-	if n.Readiness() != watch.NotReady {
+	switch {
+	case n.Node == nil:
+		return sickPLEGInLog(v, n)
+	case n.Readiness() != watch.NotReady:
 		return nil
-	}
-	if n.Tabled() {
+	case n.Tabled():
 		return notReadyInTable(v, n)
 	}
 	ready := n.Node.Condition("Ready")
-	f := rule.Found(finding.Critical, finding.Certain, n.Since(), "").
-		Saw(n.Since(), "the kubelet says: %s", cmp.Or(ready.Message, ready.Reason, "nothing yet"))
-	switch message := known.NotReady(ready.Message); {
-	case message != nil:
-		f.Summary, f.Confidence, f.Fault, f.Variety = message.Means, message.Confidence, message.Part, message.Means
-		f.Advise(runtimeAdvice, pods())
-	case n.Node.LacksNetwork():
-		f.Fault, f.Summary = "network", "the network plugin is not running"
-		f.Variety = f.Summary
-		// The kubelet's last clause is the specific one, unless it only says the same.
-		clause := ready.Message[strings.LastIndexByte(ready.Message, ':')+1:]
-		if !words.ContainsAny(clause, "initialized", "NetworkReady") {
-			f.Summary = "its network is not ready: " + words.Gist(clause)
-			f.Variety = "its network is not ready: " + gist(n, clause)
-		}
-		f.Advise("Look at the network plugin's pod on it", podsOn(v, n))
-	default:
-		f.Summary += cmp.Or(words.Gist(ready.Message), ready.Reason, "it has not reported yet")
-		f.Variety = gist(n, cmp.Or(ready.Message, ready.Reason))
-		f.Fault = f.Variety
-		f.Advise("Read its kubelet's log", shell.ReadLog(v, n.Name))
+	f := rule.Found(finding.Critical, finding.Certain, n.Since(), "")
+	f.AddEvidence(n.Since(), "the kubelet says: %s", cmp.Or(ready.Message, ready.Reason, "nothing yet"))
+	for _, s := range facts.First(facts.SignalsNear(v, n, n.Since()), 3) {
+		f.AddEvidence(facts.SignalStart(s), "%s", facts.QuoteSignal(s))
 	}
-	if facts.KubeletBooting(n.Node) {
+	reason := explainNotReady(v, f, n, ready)
+	f.Summary = fmt.Sprintf("NotReady %s: %s", facts.StateDuration(v, n), reason)
+	if facts.KubeletBooting(v, n.Node) {
 		f.Shows = effect.Starting
 	}
-	near := facts.SignalsNear(v, n, n.Since())
-	for _, s := range near[:min(len(near), 3)] {
-		f.Saw(facts.SignalStart(s), "%s", facts.QuoteSignal(s))
-	}
-	f.Summary = fmt.Sprintf("NotReady %s: %s", facts.StateDuration(v, n), f.Summary)
 	if why := facts.DowntimeReason(v, n); why != "" {
-		f.Severity, f.Summary = finding.Info, fmt.Sprintf("NotReady for %s, as expected (%s)", v.Ago(n.Since()), why)
+		f.Severity = finding.Info
+		f.Summary = fmt.Sprintf("NotReady for %s, as expected (%s)", v.Ago(n.Since()), why)
 	}
-	return f.Offer(fixes.OfferCordon(v, n))
+	f.Offer(fixes.OfferCordon(v, n))
+	return f
 }
 
-// notReadyInTable has only that word, which kubectl also prints for a silent node.
+// explainNotReady returns what the Ready condition means, and gives the finding the key and the advice for that.
+func explainNotReady(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, ready watch.Condition) string {
+	if known := v.Catalog().Find(catalog.InReady, ready.Message); known != nil {
+		f.Confidence = finding.Confidence(known.Confidence)
+		f.Key = keyOfMatch(known)
+		f.GroupText = known.Say(false)
+		// Messages of one layer are one fault as it develops.
+		f.Instance = cmp.Or(string(known.Layer), known.ID)
+		adviseCure(v, f, n, known)
+		return f.GroupText
+	}
+	if n.Node.LacksNetwork() {
+		f.Instance = "network"
+		f.Advise("Look at the network plugin's pod on it", shell.PodsOn(v, n.Name))
+		// The kubelet's last clause is the specific one, unless it only says the same.
+		clause := ready.Message[strings.LastIndexByte(ready.Message, ':')+1:]
+		if words.ContainsAny(clause, "initialized", "NetworkReady") {
+			f.SetKey("no-network-plugin", "", "the network plugin is not running")
+			return f.GroupText
+		}
+		template := messageTemplate(n, clause)
+		f.SetKey("network-not-ready", template, "its network is not ready: "+template)
+		return "its network is not ready: " + words.Gist(clause)
+	}
+	template := messageTemplate(n, cmp.Or(ready.Message, ready.Reason))
+	f.SetKey("not-ready", template, template)
+	f.Instance = template
+	f.Advise("Read its kubelet's log", shell.ReadLog(v, n.Name))
+	return cmp.Or(words.Gist(ready.Message), ready.Reason, "it has not reported yet")
+}
+
+// messageTemplate is a kubelet's message without the parts that differ between nodes, and between reports.
+func messageTemplate(n *watch.NodeRecord, message string) string {
+	nameless := strings.ReplaceAll(message, `"`+n.Name+`"`, "*")
+	return words.Clip(words.Template(strings.TrimSpace(nameless)), 160)
+}
+
+// sickPLEGInLog is for a node that we know only from its log.
+func sickPLEGInLog(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	fact := facts.LogFact(v, n, watch.SickPLEG)
+	if fact == nil {
+		return nil
+	}
+	f := rule.Found(finding.Critical, finding.Likely, fact.First,
+		"the container runtime hung: the kubelet could not list pods for %s", words.Seconds(fact.Seconds))
+	f.CiteFact(fact)
+	f.Advise("See whether the runtime answers, and restart it if not",
+		shell.On(v, n.Name, "sudo", "timeout", "10", "crictl", "pods"))
+	return f
+}
+
+// notReadyInTable has only the word NotReady, which kubectl also prints for a silent node.
 func notReadyInTable(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	f := rule.Found(finding.Critical, finding.Certain, v.Now, "NotReady, cause unknown: a table does not say why")
-	switch why := facts.DowntimeReason(v, n); {
-	case why != "":
-		f.Severity, f.Summary = finding.Info, "NotReady, as expected ("+why+")"
-	case n.Node.Unschedulable:
-		f.Severity, f.Summary = finding.Warning, "cordoned and "+f.Summary+", or for how long"
+	f.SetKey("only-a-table", "", "a table does not say why")
+	if why := facts.DowntimeReason(v, n); why != "" {
+		f.Severity = finding.Info
+		f.Summary = "NotReady, as expected (" + why + ")"
+	} else if n.Node.Unschedulable {
+		f.Severity = finding.Warning
+		f.Summary = "cordoned and " + f.Summary + ", or for how long"
 	}
-	return f.Like("a table does not say why").
-		Advise("Read its conditions", v.Server.Command("describe", "node", n.Name))
-}
-
-// gist is a kubelet's message without the parts that differ from node to node, and from one report to the next.
-func gist(n *watch.NodeRecord, message string) string {
-	return words.Clip(words.Template(strings.TrimSpace(strings.ReplaceAll(message, `"`+n.Name+`"`, "*"))), 160)
+	f.Advise("Read its conditions", shell.DescribeNode(v, n.Name))
+	return f
 }

@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
@@ -15,47 +14,52 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "node-removed", Object: watch.KindNode, Needs: rule.NeedsNodes,
-		Holds: "a Node has gone within the last 15 minutes; says why, as far as its taints, conditions and events told; " +
-			"info unless it had failed, and a controller removed it",
+		Holds: "a Node has gone within the last " + words.Duration(facts.Window) + "; says why, as far as its taints, " +
+			"conditions and events told; info unless it had failed, and a controller removed it",
 		Do:    "Nothing, if that was meant. Otherwise look at whatever removed it.",
 		Judge: rule.EachName(nodeRemoved),
 	})
 }
 
 func nodeRemoved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if n.Node != nil || n.LastBeat.Sub(n.Since()) > 5*time.Second && !n.Guessed { // then its kubelet is still there
+	if n.Node != nil {
 		return nil
 	}
-	last, gone := n.LastKnown(), n.Since()
-	f := rule.Found(finding.Info, finding.Certain, gone, "")
-	var said string
+	if kubeletStillBeats := !n.Guessed && n.LastBeat.Sub(n.Since()) > renewalInFlight; kubeletStillBeats {
+		return nil
+	}
+	// The Node is unknown to us if it went before we came.
+	last := n.LastKnown()
+	f := rule.Found(finding.Info, finding.Certain, n.Since(), "")
+	if last == nil && len(n.Events) > 0 {
+		f.Since = n.Events[len(n.Events)-1].Last
+	}
+	var why string
 	for _, e := range n.Events {
 		if facts.TellsOfRemoval(e) {
-			said = cmp.Or(said, words.Gist(e.Message))
-			f.Saw(e.Last, "%s: %s", e.Reason, e.Message)
-		}
-		if last == nil { // it went before we came
-			f.Since = e.Last
+			why = cmp.Or(why, words.Gist(e.Message))
+			f.AddEvidence(e.Last, "%s: %s", e.Reason, e.Message)
 		}
 	}
-	if v.Age(f.Since) > facts.Window || last == nil && said == "" {
+	if v.Age(f.Since) > facts.Window || (last == nil && why == "") {
 		return nil
 	}
 	f.Summary = "removed " + v.Ago(f.Since) + " ago"
 	if last != nil {
 		ready := last.Condition("Ready")
-		f.Saw(gone, "it was last %s: %s", last.Readiness(), ready.Message)
+		f.AddEvidence(f.Since, "it was last %s: %s", last.Readiness(), ready.Message)
 		if last.Readiness() != watch.Ready {
-			f.Summary += fmt.Sprintf(", after %s %s", words.Duration(gone.Sub(ready.Since)), last.Readiness())
+			f.Summary += fmt.Sprintf(", after %s %s", words.Duration(f.Since.Sub(ready.Since)), last.Readiness())
 		}
-		// That is a repair, or a lost machine, and either takes the evidence with it.
-		if i := len(n.Transitions) - 2; said != "" && i >= 0 && len(n.Departures(n.Transitions[i].At)) > 0 {
+		// A controller that removes a failed node repairs it, or has lost its machine. Either takes the evidence with it.
+		previous, known := facts.PreviousTransition(n)
+		if why != "" && known && len(n.Departures(previous.At)) > 0 {
 			f.Severity = finding.Warning
 		}
-		if t := last.RemovalTaint(); t != nil {
-			said = cmp.Or(said, "it was tainted "+t.Key)
+		if taint := last.RemovalTaint(); taint != nil {
+			why = cmp.Or(why, "it was tainted "+taint.Key)
 		}
 	}
-	f.Summary += ": " + cmp.Or(said, "nothing said why")
+	f.Summary += ": " + cmp.Or(why, "nothing said why")
 	return f
 }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
@@ -25,77 +26,89 @@ func init() {
 			"or a volume of its own.",
 		Causes: effect.Outage | effect.KubeletFrozen | effect.MachineUnreachable | effect.CallsFail | effect.Stall |
 			effect.TasksHang,
-		Settle:  "the node comes back once that load is gone, and no sooner",
-		Many:    "%d nodes are starved",
-		Revises: true,
-		Judge:   rule.EachName(nodeStarved),
+		Traits:      rule.Revises,
+		ConfirmedIf: "the node comes back once that load is gone, and no sooner",
+		Many:        "%d nodes are starved",
+		Judge:       rule.EachName(nodeStarved),
 	})
 }
 
-// leadTime is how long before a node's trouble its load may still be the cause.
-const leadTime = 2 * time.Minute
-
 func nodeStarved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	onset, troubled := facts.OutageOnset(v, n)
-	if i := len(n.Transitions) - 2; troubled && i >= 0 && !facts.IsDown(v, n) && facts.IsStartupBlip(n, n.Transitions[i]) {
+	if troubled && wasOnlyStarting(v, n) {
 		troubled = false
 	}
-	if !troubled && len(n.Samples)+len(n.Events)+len(n.Kills) == 0 && n.Log == nil {
+	hasEvidence := len(n.Samples) > 0 || len(n.Events) > 0 || len(n.Kills) > 0 || n.Log != nil
+	if !troubled && !hasEvidence {
 		return nil
 	}
-	// The best evidence first. That of a kill comes only once the outage is over.
 	kill := killedForMemory(v, n)
 	var f *rule.Candidate
-	switch {
-	case !troubled:
-	case kill != nil && duringOutage(v, n, kill.Since, onset):
-		f = kill
-	default:
-		f = starvedAtOnset(v, n, onset)
-		if f == nil || !f.Causes.Any(effect.MemoryPressure) {
-			f = cmp.Or(thrashed(v, n, onset), f, starvedByEvents(v, n, onset))
-		}
+	if troubled {
+		f = starvedInOutage(v, n, onset, kill)
 	}
-	if slow := facts.LogFact(v, n, watch.SlowDisk); slow != nil && slow.Seconds >= 5 {
-		if f == nil && kill == nil && !failedOtherwise(v, n, onset) { // a lack of memory slows the disk too
-			f = rule.Found(finding.Warning, finding.Possible, slow.First,
-				"its disk may be saturated: a routine scan took %s", words.Seconds(slow.Seconds)).
-				Was("a routine scan of its disk took %s", words.Seconds(slow.Seconds))
-			f.Shows = effect.Errors
-			adviseDisk(v, blameNewcomer(f, facts.PodLandedBefore(n, onset), onset), n)
+	if slowScan := facts.LogFact(v, n, watch.SlowDisk); slowScan != nil && slowScan.Seconds >= slowScanSeconds {
+		// A lack of memory slows the disk too.
+		if f == nil && kill == nil && !loadRuledOut(v, n, onset) {
+			f = describeSlowScan(v, n, slowScan, onset)
 		}
 		if f != nil {
-			f.Cites(slow)
+			f.CiteFact(slowScan)
 		}
 	}
-	switch verdict := v.Verdict(n); {
+	probe := v.Verdict(n)
+	switch {
 	case f == nil:
-		if f = cmp.Or(starvedNow(v, n), kill); f == nil {
+		f = cmp.Or(starvedNow(v, n), kill)
+		if f == nil {
 			return nil
 		}
 		f.Lingers = f == kill
-		f.Incidental = facts.IsDown(v, n) // what came neither before nor during an outage does not explain it
-	case verdict != nil && verdict.Outcome == watch.PortClosed:
-		f.Incidental = true // starvation slows a kubelet, and does not close its port
+		f.Incidental = facts.IsDown(v, n) // What came neither before nor during an outage does not explain it.
+	case probe != nil && probe.Outcome == watch.PortClosed:
+		f.Incidental = true // Starvation slows a kubelet, and does not close its port.
 	case troubled:
-		f.Severity, f.Lingers = facts.OutageSeverity(v, n), facts.IsDown(v, n) || starvedNow(v, n) == nil
-		f.Saw(onset, "its trouble began")
+		f.Severity = facts.OutageSeverity(v, n)
+		f.Lingers = facts.IsDown(v, n) || starvedNow(v, n) == nil
+		f.AddEvidence(onset, "its trouble began")
 	}
-	return f.Offer(fixes.OfferCordon(v, n), fixes.OfferDrain(v, n))
+	f.Offer(fixes.OfferCordon(v, n), fixes.OfferDrain(v, n))
+	return f
 }
 
+// wasOnlyStarting reports whether the node is well, and its last departure from Ready was only its kubelet's start.
+func wasOnlyStarting(v *facts.View, n *watch.NodeRecord) bool {
+	previous, known := facts.PreviousTransition(n)
+	return known && !facts.IsDown(v, n) && facts.IsStartupBlip(n, previous)
+}
+
+// starvedInOutage looks for the starvation that began an outage, by the best evidence first. The kill may be nil.
+func starvedInOutage(v *facts.View, n *watch.NodeRecord, onset time.Time, kill *rule.Candidate) *rule.Candidate {
+	if kill != nil && duringOutage(v, n, kill.Since, onset) {
+		return kill
+	}
+	bySamples := starvedAtOnset(v, n, onset)
+	if bySamples != nil && bySamples.Key.Fault == finding.OutOfMemory {
+		return bySamples
+	}
+	return cmp.Or(thrashed(v, n, onset), bySamples, starvedByEvents(v, n, onset))
+}
+
+// duringOutage reports whether that time is within the node's latest outage, or just before or after it.
 func duringOutage(v *facts.View, n *watch.NodeRecord, at, onset time.Time) bool {
-	return at.After(onset.Add(-leadTime)) && (facts.IsDown(v, n) || at.Before(n.Since().Add(leadTime)))
+	return at.After(onset.Add(-facts.LeadTime)) && (facts.IsDown(v, n) || at.Before(n.Since().Add(facts.LeadTime)))
 }
 
-// failedOtherwise reports whether the outage has a cause that mere load does not outweigh.
-func failedOtherwise(v *facts.View, n *watch.NodeRecord, onset time.Time) bool {
+// loadRuledOut reports whether the outage has signs that mere load does not give: a reboot, a closed port,
+// a machine that does not answer, or a kubelet that answers while its own requests fail.
+func loadRuledOut(v *facts.View, n *watch.NodeRecord, onset time.Time) bool {
 	if n.Node == nil {
 		return false
 	}
-	reboot := unplannedReboot(v, n)
-	return reboot != nil && reboot.Since.After(onset) || facts.ProbedSince(n, onset, watch.PortClosed, watch.NoMachine) ||
-		facts.CallsFail(v, n)
+	if reboot := facts.UnplannedReboot(v, n); reboot != nil && reboot.Reported.After(onset) {
+		return true
+	}
+	return facts.ProbedSince(n, onset, watch.PortClosed, watch.NoMachine) || facts.CallsFail(v, n)
 }
 
 // starvedNow looks for pressure that has lasted. A node that only works hard has tasks
@@ -105,118 +118,111 @@ func starvedNow(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		switch {
 		case v.Age(s.At) > time.Minute:
 			return nil
-		case s.Minute.Memory >= 20 && s.MemoryWait >= 20 && s.MemoryLow(0.1):
+		case memoryStarved(s):
 			return describeMemory(v, n, s)
-		case kubeletStarved(s):
+		case kubeletStarvedOfCPU(s):
 			return describeCPU(v, n, s)
 		case diskStarved(n, s):
 			return describeDisk(v, n, s)
-		case s.HasDisk || s.IOWait < 50: // otherwise an earlier one may have the rates
+		}
+		// If this sample has the waits and lacks the disk's rates, an earlier one may have both.
+		if s.HasDisk || s.IOWait < starvedDiskWait {
 			return nil
 		}
 	}
 	return nil
 }
 
-// starvedAtOnset reads the samples from around the start of an outage. Memory
-// comes first: a node that is out of it thrashes its disk too.
+// starvedAtOnset reads the samples from around the start of an outage.
+// Memory comes first, since a node that is out of it thrashes its disk too.
 func starvedAtOnset(v *facts.View, n *watch.NodeRecord, onset time.Time) *rule.Candidate {
-	around := slices.DeleteFunc(slices.Clone(n.Samples), func(s *watch.Sample) bool {
-		return s.At.After(onset.Add(v.Grace.Period)) || s.At.Before(onset.Add(-leadTime))
+	samples := facts.Filter(n.Samples, func(s *watch.Sample) bool {
+		return !s.At.Before(onset.Add(-facts.LeadTime)) && !s.At.After(onset.Add(v.Grace.Period))
 	})
-	last := func(test func(*watch.Sample) bool) *watch.Sample {
-		for _, s := range slices.Backward(around) {
-			if test(s) {
-				return s
-			}
-		}
-		return nil
-	}
-	if s := last(outOfMemory); s != nil {
+	if s := lastSample(samples, outOfMemory); s != nil {
 		return describeMemory(v, n, s)
 	}
-	if s := last(func(s *watch.Sample) bool { return diskStarved(n, s) }); s != nil {
+	if s := lastSample(samples, func(s *watch.Sample) bool { return diskStarved(n, s) }); s != nil {
 		return describeDisk(v, n, s)
 	}
-	if failedOtherwise(v, n, onset) {
+	// The remaining signs are weaker, and count only where nothing speaks against them.
+	if loadRuledOut(v, n, onset) {
 		return nil
 	}
-	if f := memoryFalling(v, n, around, onset); f != nil {
+	if f := memoryFalling(v, n, samples, onset); f != nil {
 		return f
 	}
-	// Without rates, a moment of waiting may be any image pull.
-	waiting := func(s *watch.Sample) bool { return s.IOWait >= 30 && (s.HasDisk || s.IOWait >= 80) && slowDisk(s) }
-	if s := last(func(s *watch.Sample) bool { return waiting(s) || surged(n, s, onset) }); s != nil {
+	diskStrained := func(s *watch.Sample) bool { return waitsForDisk(s) || diskSurged(n, s, onset) }
+	if s := lastSample(samples, diskStrained); s != nil {
 		return describeDisk(v, n, s)
 	}
 	// A busy CPU seldom stops a kubelet, and never silences it altogether.
 	slowButAlive := facts.ProbedSince(n, onset, watch.Answered) && !facts.ProbedSince(n, onset, watch.NoHandshake)
-	if s := last(func(s *watch.Sample) bool { return kubeletStarved(s) || slowButAlive && cpuFull(n, s) }); s != nil {
+	lacksCPU := func(s *watch.Sample) bool { return kubeletStarvedOfCPU(s) || (slowButAlive && cpuFull(n, s)) }
+	if s := lastSample(samples, lacksCPU); s != nil {
 		return describeCPU(v, n, s)
 	}
 	return nil
 }
 
-func kubeletStarved(s *watch.Sample) bool { return s.Minute.KubeletCPU >= 75 }
-
-func cpuFull(n *watch.NodeRecord, s *watch.Sample) bool {
-	cores := float64(n.Node.Allocatable.CPU) / 1000
-	return s.CPUWait >= 70 || cores > 0 && s.CPU >= 0.98*cores && s.CPUWait == 0
-}
-
-func describeCPU(v *facts.View, n *watch.NodeRecord, s *watch.Sample) *rule.Candidate {
-	f := rule.Found(finding.Warning, finding.Possible, s.At, "out of CPU, using %.1f cores", s.CPU)
-	if kubeletStarved(s) {
-		f.Confidence, f.Summary = finding.Likely,
-			fmt.Sprintf("its kubelet is starved of CPU: it waits for one %.0f%% of the time", s.Minute.KubeletCPU)
-	}
-	f.Variety = "CPU"
-	f.Advise("Reserve CPU for the kubelet (kubeReserved), and give the pod a limit", "")
-	return withLoad(v, f, n, s, func(l watch.Load) float64 { return l.CPU })
-}
-
-// withLoad adds the sample to the evidence, and names the pod that takes much of the resource.
-func withLoad(
-	v *facts.View, f *rule.Candidate, n *watch.NodeRecord, s *watch.Sample, use func(watch.Load) float64,
-) *rule.Candidate {
-	f.Saw(s.At, "%s", facts.DescribeSample(s))
-	if name, share := facts.CulpritPod(n, s, use); name != "" {
-		f.Summary += fmt.Sprintf("; pod %s takes %.0f%%", name, min(1, share)*100)
-		if pod := facts.RunningPod(n, name); pod != nil {
-			f.Saw(pod.Created, "pod %s landed", name)
-			stop := finding.Advice{
-				Text:    "To relieve the node now, stop that pod. It ends only once the kubelet answers",
-				Command: v.Server.Command("delete", "pod", pod.Name, "-n", pod.Namespace),
-			}
-			f.Advice = slices.Insert(f.Advice, 0, stop)
-		}
-	}
-	return f
-}
-
-func starvedByEvents(v *facts.View, n *watch.NodeRecord, onset time.Time) *rule.Candidate {
-	for _, e := range slices.Backward(n.Events) {
-		if e.Last.Before(onset.Add(-facts.JoinPatience)) || e.First.After(onset.Add(v.Grace.Period)) {
-			continue
-		}
-		f := rule.Found(finding.Warning, finding.Possible, e.First, "").Saw(e.Last, "%s: %s", e.Reason, e.Message)
-		switch {
-		case e.Reason == "NodeHasInsufficientMemory",
-			e.Reason == "EvictionThresholdMet" && words.ContainsAny(e.Message, "memory"):
-			f.Summary = "it ran short of memory (" + e.Reason + ")"
-			return blameUnlimited(adviseMemory(f), n, onset)
-		case e.Reason == "TaskHung":
-			f.Summary = "its disk may be saturated: tasks hung waiting"
-			return blameNewcomer(adviseDisk(v, f, n), facts.PodLandedBefore(n, onset), onset)
+// lastSample returns the latest that passes the test, or nil.
+func lastSample(samples []*watch.Sample, test func(*watch.Sample) bool) *watch.Sample {
+	for _, s := range slices.Backward(samples) {
+		if test(s) {
+			return s
 		}
 	}
 	return nil
 }
 
-func blameNewcomer(f *rule.Candidate, p *watch.Pod, onset time.Time) *rule.Candidate {
-	if p == nil {
+// starvedByEvents is the last resort, for an outage of which the samples tell nothing.
+func starvedByEvents(v *facts.View, n *watch.NodeRecord, onset time.Time) *rule.Candidate {
+	for _, e := range slices.Backward(n.Events) {
+		if e.Last.Before(onset.Add(-facts.JoinPatience)) || e.First.After(onset.Add(v.Grace.Period)) {
+			continue
+		}
+		evictsForMemory := e.Reason == "EvictionThresholdMet" && strings.Contains(e.Message, "memory")
+		lacksMemory := evictsForMemory || e.Reason == "NodeHasInsufficientMemory"
+		if !lacksMemory && e.Reason != "TaskHung" {
+			continue
+		}
+		f := rule.Found(finding.Warning, finding.Possible, e.First, "")
+		f.AddEvidence(e.Last, "%s: %s", e.Reason, e.Message)
+		if lacksMemory {
+			f.Summary = "it ran short of memory (" + e.Reason + ")"
+			markMemory(f)
+			blameUnlimitedPod(f, n, onset)
+		} else {
+			f.Summary = "its disk may be saturated: tasks hung waiting"
+			markDisk(v, f, n)
+			blameNewPod(f, facts.PodLandedBefore(n.Pods, onset), onset)
+		}
 		return f
 	}
-	f.Summary += fmt.Sprintf("; pod %s landed %s before", p.Ref(), words.Duration(onset.Sub(p.Created)))
-	return f.Saw(p.Created, "pod %s landed", p.Ref())
+	return nil
+}
+
+// citeLoad adds the sample to the evidence, and names the pod that takes much of the resource.
+func citeLoad(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, s *watch.Sample, use facts.Use) {
+	f.AddEvidence(s.At, "%s", facts.DescribeSample(s))
+	name, share := facts.CulpritPod(n, s, use)
+	if name == "" {
+		return
+	}
+	f.Summary += fmt.Sprintf("; pod %s takes %.0f%%", name, min(1, share)*100)
+	if pod := facts.RunningPod(n, name); pod != nil {
+		f.AddEvidence(pod.Created, "pod %s landed", name)
+		f.Advice = slices.Insert(f.Advice, 0, finding.Advice{
+			Text:    "To relieve the node now, stop that pod. It ends only once the kubelet answers",
+			Command: v.Server.Command("delete", "pod", pod.Name, "-n", pod.Namespace),
+		})
+	}
+}
+
+// blameNewPod names a pod that landed just before the onset. The pod may be nil.
+func blameNewPod(f *rule.Candidate, p *watch.Pod, onset time.Time) {
+	if p != nil {
+		f.Summary += fmt.Sprintf("; pod %s landed %s before", p.Ref(), words.Duration(onset.Sub(p.Created)))
+		f.AddEvidence(p.Created, "pod %s landed", p.Ref())
+	}
 }

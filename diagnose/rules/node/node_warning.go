@@ -1,90 +1,114 @@
 package node
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
+)
+
+// An event is a warning once it has come minWarnings times, over warningPatience.
+const (
+	minWarnings     = 3
+	warningPatience = time.Minute
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "node-warning", Object: watch.KindNode, Needs: []watch.Stream{watch.Nodes, watch.Events},
+		Name: "node-warning", Object: watch.KindNode,
+		Needs: rule.Needs{Streams: []watch.Stream{watch.Nodes, watch.Events}},
 		Holds: "a detector's events keep reporting a fault, or the kubelet's that it cannot free its disk; " +
 			"info while they are few, or if most nodes have them and work",
-		Do:     "Read the event. Most of what detectors find never becomes a condition.",
-		Causes: effect.MachineFailure | effect.PodsFailing, Standing: true, Vague: true,
-		Settle: "the nodes that stayed healthy lack that event",
-		Many:   "%d nodes get the same warning",
-		Judge:  nodeWarnings,
+		Patience: rule.Patience{words.Count(minWarnings, "event"): warningPatience},
+		Do:       "Read the event. Most of what detectors find never becomes a condition.",
+		Causes:   effect.MachineFailure | effect.PodsFailing, Traits: rule.Standing | rule.Vague | rule.General,
+		ConfirmedIf: "the nodes that stayed healthy lack that event",
+		Many:        "%d nodes get the same warning",
+		Judge:       nodeWarnings,
 	})
 }
 
 var (
-	detector = regexp.MustCompile(`(?i)monitor|detector|problem|health|check`)
-	// routine matches what detectors report of healthy nodes: a start, a change, maintenance, a container at its limit.
-	routine = regexp.MustCompile(`^\w+(Start|Scheduled|Changed?): |(?i)memory cgroup|CONSTRAINT_MEMCG|^OOMKilling`)
-	cleanUp = []string{"ImageGCFailed", "FreeDiskSpaceFailed", "ContainerGCFailed"}
+	detectorName = regexp.MustCompile(`(?i)monitor|detector|problem|health|check`)
+	// routineReport matches what detectors report of healthy nodes: a start, a change, maintenance,
+	// or a container at its limit.
+	routineReport = regexp.MustCompile(`^\w+(Start|Scheduled|Changed?): |(?i)memory cgroup|CONSTRAINT_MEMCG|^OOMKilling`)
+	// cleanUpFailures are the reasons with which a kubelet says that it cannot free its disk.
+	cleanUpFailures = []string{"ImageGCFailed", "FreeDiskSpaceFailed", "ContainerGCFailed"}
 )
 
+// nodeWarnings judges each node, and then plays down what a detector says of most working nodes.
 func nodeWarnings(v *facts.View) []*rule.Candidate {
-	nodes := map[string]int{}
-	found := rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-		f := nodeWarning(v, n)
-		if f != nil && !facts.IsDown(v, n) {
-			nodes[f.Fault]++
+	found := rule.EachNode(nodeWarning)(v)
+	workingNodes := map[finding.Key]int{}
+	for _, f := range found {
+		if !facts.IsDown(v, v.Node(f.Object.Name)) {
+			workingNodes[f.Key]++
 		}
-		return f
-	})(v)
+	}
 	ready, _ := v.ReadyNodes()
 	for _, f := range found {
-		if count := nodes[f.Fault]; count >= facts.MinTogether && count*2 > ready && !slices.Contains(cleanUp, f.Fault) {
-			f.Severity, f.Summary = finding.Info, f.Summary+"; most nodes have that, and are Ready"
+		count := workingNodes[f.Key]
+		if f.Key.Fault == finding.MachineFault && count >= facts.MinTogether && count*2 > ready {
+			f.Severity = finding.Info
+			f.Summary += "; most nodes have that, and are Ready"
 		}
 	}
 	return found
 }
 
 func nodeWarning(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	var last *watch.Event
-	count, first := 0, v.Now
-	for _, e := range slices.Backward(n.Events) {
-		if !e.Warning || last == nil && (v.Age(e.Last) > facts.Window || !reportsFault(e)) {
-			continue
-		}
-		if last = cmp.Or(last, e); e.Reason == last.Reason {
-			count, first = count+e.Count, slices.MinFunc([]time.Time{first, e.First}, time.Time.Compare)
-		}
-	}
-	if last == nil {
+	last, first, count := latestFaultEvents(v, n)
+	if last == nil || (facts.IsDown(v, n) && facts.DowntimeExpected(v, n)) {
 		return nil
 	}
-	toldByCondition := slices.ContainsFunc(n.Node.Conditions, func(c watch.Condition) bool {
-		return faulty(c) || c.Type == "DiskPressure" && c.Status == "True"
-	})
-	if toldByCondition || facts.DowntimeExpected(v, n) && facts.IsDown(v, n) {
-		return nil
-	}
-	f := rule.Found(finding.Info, finding.Likely, first, "%s: %s", last.Reason, words.Gist(last.Message)).
-		Like(last.Reason).Saw(last.Last, "%s says, %s: %s", last.By, words.Count(count, "time"), last.Message)
-	f.Fault, f.Acted, f.Incidental = last.Reason, last.Last, slices.Contains(cleanUp, last.Reason)
-	if f.Incidental {
+	f := rule.Found(finding.Info, finding.Likely, first, "%s: %s", last.Reason, words.Gist(last.Message))
+	f.SetKey(finding.MachineFault, last.Reason, last.Reason)
+	if slices.Contains(cleanUpFailures, last.Reason) {
+		f.Key.Fault = finding.DiskFull
 		f.Shows = effect.Errors
+		f.Incidental = true
 	}
-	if count >= 3 && last.Last.Sub(first) >= time.Minute && contradicted(v, n, last.Reason) == "" {
+	f.Instance = last.Reason
+	f.LastActed = last.Last
+	lasts := count >= minWarnings && last.Last.Sub(first) >= warningPatience
+	if lasts && evidenceAgainstReport(v, n, last.Reason) == "" {
 		f.Severity = finding.Warning
 	}
-	return f.Advise("Read its events", v.Server.Command("describe", "node", n.Name))
+	f.AddEvidence(last.Last, "%s says, %s: %s", last.By, words.Count(count, "time"), last.Message)
+	f.Advise("Read its events", shell.DescribeNode(v, n.Name))
+	return f
 }
 
-func reportsFault(e *watch.Event) bool {
-	return slices.Contains(cleanUp, e.Reason) ||
-		detector.MatchString(e.By) && !routine.MatchString(e.Reason+": "+e.Message)
+// latestFaultEvents returns the node's last recent event that reports a fault, or nil.
+// It also returns when warnings with that reason began, and how many there have been.
+func latestFaultEvents(v *facts.View, n *watch.NodeRecord) (last *watch.Event, first time.Time, count int) {
+	first = v.Now
+	for _, e := range slices.Backward(n.Events) {
+		if !e.Warning {
+			continue
+		}
+		if last == nil && v.Age(e.Last) <= facts.Window && eventReportsFault(e) {
+			last = e
+		}
+		if last != nil && e.Reason == last.Reason {
+			count += e.Count
+			first = facts.Earliest(first, e.First)
+		}
+	}
+	return last, first, count
+}
+
+func eventReportsFault(e *watch.Event) bool {
+	if slices.Contains(cleanUpFailures, e.Reason) {
+		return true
+	}
+	return detectorName.MatchString(e.By) && !routineReport.MatchString(e.Reason+": "+e.Message)
 }

@@ -5,26 +5,27 @@ import (
 	"fmt"
 	"slices"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "pods-failing", Object: watch.KindNode, Needs: []watch.Stream{watch.Nodes, watch.Pods},
+		Name: "pods-failing", Object: watch.KindNode, Needs: rule.NeedsNodesAndPods,
 		Holds: "a node is Ready, but pods fail there in one way, and not for reasons of their own; " +
 			"names the step, quotes the cause, and compares with the same workloads elsewhere",
-		Do:     "Cordon the node, so that it takes no more pods, then fix what the finding quotes.",
-		Causes: effect.HarmToDaemon | effect.Errors,
-		Many:   "pods fail on %d Ready nodes",
-		Unseen: facts.IsDown,
-		Judge:  rule.EachNode(podsFailing),
+		Patience: rule.Patience{"failing pods": facts.PodFailurePatience, "a new node": facts.JoinPatience},
+		Do:       "Cordon the node, so that it takes no more pods, then fix what the finding quotes.",
+		Causes:   effect.HarmToDaemon | effect.Errors,
+		Many:     "pods fail on %d Ready nodes",
+		Unseen:   facts.IsDown,
+		Judge:    rule.EachNode(podsFailing),
 	})
 }
 
@@ -33,48 +34,39 @@ func podsFailing(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if g == nil {
 		return nil
 	}
-	first := g.Failures[0]
-	f := rule.Found(finding.Warning, finding.Likely, g.Since(), "Ready, but pods %s%s",
-		g.Step.Verb(), whyPodsFail(g))
-	f.Shows = words.Either(g.Step == facts.StepAdmit, effect.PodsRejected, effect.PodsFailing)
-	f.Fault, f.Variety = g.Step.Verb(), "they "+g.Step.Verb()
-	switch {
-	case g.Stopped():
-		f.Variety = "they keep being stopped, as when cgroup drivers differ"
-		f.Summary = fmt.Sprintf("Ready, but pods of %d workloads keep being stopped, and no probe fails: "+
-			"the kubelet and the runtime probably use different cgroup drivers", g.Workloads)
-		f.Advise("Give both the same driver; under systemd, that is SystemdCgroup = true for containerd",
-			shell.Script(v, n.Name, "sudo crictl info | grep -i systemdcgroup; sudo grep cgroupDriver /var/lib/kubelet/*.yaml")).
-			Or("a second kubelet or a clean-up job stops them", "the pods have no SandboxChanged events", "")
-	case g.Known != nil:
-		f.Variety = g.Known.Say(g.Details, false)
-	case g.Cause != "":
-		f.Variety += ": " + g.Cause
+	f := rule.Found(finding.Warning, finding.Likely, g.Since(), "Ready, but pods %s%s", g.Step.Verb(), whyPodsFail(g))
+	step := fmt.Sprint("step-", int(g.Step))
+	f.Instance = step
+	f.Shows = effect.PodsFailing
+	if g.Step == facts.StepAdmit {
+		f.Shows = effect.PodsRejected
 	}
 	if g.Step <= facts.StepNetwork && (g.Workloads > 1 || g.Known != nil) {
-		f.Severity = finding.Critical
+		f.Severity = finding.Critical // No pod at all can start there.
+	}
+	switch {
+	case g.Stopped():
+		blameCgroupDrivers(v, f, n, g)
+	case g.Known != nil:
+		f.SetKey("pods-meet-known-error", g.Known.ID+" "+g.Known.Subject(), g.Known.Say(false))
+		adviseCure(v, f, n, g.Known)
+	case g.Cause != "":
+		f.SetKey(finding.Fault(step), g.Cause, "they "+g.Step.Verb()+": "+g.Cause)
+	default:
+		f.SetKey(finding.Fault(step), "", "they "+g.Step.Verb())
 	}
 	if boot := n.Booted(); g.Since().Sub(boot) < facts.Window && v.Age(boot) < facts.Recent {
 		f.Summary += "; it rebooted " + v.Ago(boot) + " ago"
 	}
-	for i, failure := range g.Failures {
+	for _, failure := range g.Failures {
 		if owner := failure.Pod.Workload(); owner.Kind == watch.KindDaemonSet && !slices.Contains(f.Covers, owner) {
 			f.Covers = append(f.Covers, owner)
 		}
-		if i < 3 {
-			f.Saw(failure.Since, "%s: %s", failure.Pod.Ref(), cmp.Or(words.Quote(failure.Said), "nothing says why"))
-		}
 	}
-	f.Saw(v.Now, "this hits %s of %s", words.Count(len(g.Failures), "pod"), words.Count(g.Workloads, "workload"))
-	for _, p := range g.Witnesses[:min(len(g.Witnesses), 2)] {
-		f.Saw(v.Now, "%s, of the same workload, is ready on %s", p.Ref(), p.Node)
-	}
-	if g.Known != nil {
-		adviseCure(v, f, n, g.Known)
-	}
-	return f.Figure("pods", float64(len(g.Failures))).Figure("workloads", float64(g.Workloads)).
-		Advise("Read one pod's events", v.Server.Command("describe", "pod", first.Pod.Name, "-n", first.Pod.Namespace)).
-		Offer(fixes.OfferCordon(v, n))
+	citeFailingPods(v, f, g)
+	f.Advise("Read one pod's events", shell.DescribePod(v, g.Failures[0].Pod))
+	f.Offer(fixes.OfferCordon(v, n))
+	return f
 }
 
 // whyPodsFail continues the summary with what the message means if we know, and else with its own words.
@@ -82,11 +74,33 @@ func whyPodsFail(g *facts.FailingPods) string {
 	said := g.Failures[0].Said
 	switch {
 	case g.Known != nil:
-		return fmt.Sprintf(": %s (%s)", g.Known.Say(g.Details, false), words.Innermost(said))
+		return fmt.Sprintf(": %s (%s)", g.Known.Say(false), words.Innermost(said))
 	case g.Step >= facts.StepRun:
 		return fmt.Sprintf(", in %s that run elsewhere: %s", words.Count(len(g.Witnesses), "workload"), words.Gist(said))
 	case said == "":
 		return ", and nothing says why"
 	}
 	return ": " + words.Gist(said)
+}
+
+// blameCgroupDrivers is for pods that something keeps stopping.
+func blameCgroupDrivers(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, g *facts.FailingPods) {
+	f.SetKey("pods-stopped", "", "they keep being stopped, as when cgroup drivers differ")
+	f.Summary = fmt.Sprintf("Ready, but pods of %d workloads keep being stopped, and no probe fails: "+
+		"the kubelet and the runtime probably use different cgroup drivers", g.Workloads)
+	f.Advise("Give both the same driver; under systemd, that is SystemdCgroup = true for containerd",
+		shell.Script(v, n.Name, "sudo crictl info | grep -i systemdcgroup; sudo grep cgroupDriver /var/lib/kubelet/*.yaml"))
+	f.AddAlternative("a second kubelet or a clean-up job stops them", "the pods have no SandboxChanged events", "")
+}
+
+func citeFailingPods(v *facts.View, f *rule.Candidate, g *facts.FailingPods) {
+	for _, failure := range facts.First(g.Failures, 3) {
+		f.AddEvidence(failure.Since, "%s: %s", failure.Pod.Ref(), cmp.Or(words.Quote(failure.Said), "nothing says why"))
+	}
+	f.AddEvidence(v.Now, "this hits %s of %s", words.Count(len(g.Failures), "pod"), words.Count(g.Workloads, "workload"))
+	for _, p := range facts.First(g.Witnesses, 2) {
+		f.AddEvidence(v.Now, "%s, of the same workload, is ready on %s", p.Ref(), p.Node)
+	}
+	f.AddFigure("pods", float64(len(g.Failures)))
+	f.AddFigure("workloads", float64(g.Workloads))
 }

@@ -5,77 +5,100 @@ import (
 	"strings"
 	"time"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
+)
+
+const (
+	stoppedMachinePatience = 10 * time.Minute
+	silentMachinePatience  = time.Hour
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "stale-node", Object: watch.KindNode, Needs: rule.NeedsNodes,
-		Awaits: []watch.Stream{watch.Leases, watch.CSRs},
-		Holds:  "a node is silent and its machine is back under another name, stopped for 10 minutes, or silent for an hour",
-		Do:     "Delete the Node, which frees its pods. restore-node then puts its labels and taints on its successor.",
-		Causes: effect.MachineFailure,
-		Settle: "the cloud or the hypervisor no longer lists the machine under that name",
-		Many:   "%d Nodes remain without their machines",
-		Judge: func(v *facts.View) []*rule.Candidate {
-			stops := stopTimes(v)
-			return rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate { return staleNode(v, n, stops) })(v)
-		},
+		Name: "stale-node", Object: watch.KindNode,
+		Needs:       rule.Needs{Streams: []watch.Stream{watch.Nodes}, Awaits: []watch.Stream{watch.Leases, watch.CSRs}},
+		Holds:       "a node is silent, and its machine is back under another name, is stopped, or stays silent",
+		Patience:    rule.Patience{"a stopped machine": stoppedMachinePatience, "a silent one": silentMachinePatience},
+		Do:          "Delete the Node, which frees its pods. restore-node then puts its labels and taints on its successor.",
+		Causes:      effect.MachineFailure,
+		ConfirmedIf: "the cloud or the hypervisor no longer lists the machine under that name",
+		Many:        "%d Nodes remain without their machines",
+		Judge:       rule.EachNode(staleNode),
 	})
 }
 
-func staleNode(v *facts.View, n *watch.NodeRecord, stops []time.Time) *rule.Candidate {
-	if n.Readiness() == watch.Ready || n.LastBeat.After(n.Since()) && !n.Guessed && v.Age(n.LastBeat) < v.Grace.Period {
+func staleNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	if n.Readiness() == watch.Ready {
 		return nil
 	}
-	down, silent := v.Ago(n.Since()), n.Readiness() == watch.Unknown
+	if stillBeats := !n.Guessed && n.LastBeat.After(n.Since()) && v.Age(n.LastBeat) < v.Grace.Period; stillBeats {
+		return nil
+	}
+	silent := n.Readiness() == watch.Unknown
+	successor, sharedIDs := facts.SuccessorNode(v, n)
 	var f *rule.Candidate
-	switch twin, same := facts.SuccessorNode(v, n); {
-	case twin != nil && silent:
-		f = rule.Found(finding.Critical, finding.Likely, n.Since(), "silent %s; the same machine is now %s", down, twin.Name).
-			Saw(twin.Node.Created, "%s registered, with the same %s", twin.Name, strings.Join(same, " and "))
-		if len(same) > 1 {
+	switch {
+	case silent && successor != nil:
+		f = rule.Found(finding.Critical, finding.Likely, n.Since(),
+			"silent %s; the same machine is now %s", v.Ago(n.Since()), successor.Name)
+		f.AddEvidence(successor.Node.Created,
+			"%s registered, with the same %s", successor.Name, strings.Join(sharedIDs, " and "))
+		if len(sharedIDs) > 1 {
 			f.Confidence = finding.Certain
 		}
 	case facts.DowntimeExpected(v, n), v.Server.DateInDoubt():
 		return nil
-	case n.Node.HasTaint(facts.ShutdownTaint) && v.Age(n.Since()) > 10*time.Minute:
+	case n.Node.HasTaint(facts.ShutdownTaint) && v.Age(n.Since()) > stoppedMachinePatience:
 		f = rule.Found(finding.Critical, finding.Likely, n.Since(),
-			"down %s, and the cloud says that its machine is stopped", down).
-			Saw(n.Since(), "it has the taint %s", facts.ShutdownTaint).
-			Advise("If it was stopped on purpose, start it again when you need it; its Node will be Ready as it was", "").
-			Offer(fixes.OfferOutOfService(v, n))
-	case silent && v.Age(n.Since()) > time.Hour && len(facts.SigningRequests(v, n.Name)) == 0 &&
-		!facts.MachineUp(v, n) && (n.Log == nil || v.Age(n.Log.To) > time.Hour) && !stoppedWithOthers(v, n, stops):
-		f = rule.Found(finding.Critical, finding.Possible, n.Since(), "silent %s; its machine may be gone", down)
+			"down %s, and the cloud says that its machine is stopped", v.Ago(n.Since()))
+		f.AddEvidence(n.Since(), "it has the taint %s", facts.ShutdownTaint)
+		f.Advise("If it was stopped on purpose, start it again when you need it; its Node will be Ready as it was", "")
+		f.Offer(fixes.OfferOutOfService(v, n))
+	case silent && v.Age(n.Since()) > silentMachinePatience && !machineMayRun(v, n):
+		f = rule.Found(finding.Critical, finding.Possible, n.Since(), "silent %s; its machine may be gone", v.Ago(n.Since()))
 	default:
 		return nil
 	}
-	pods := words.Either(v.Has(watch.Pods), ", with "+words.Count(len(n.Pods), "pod")+" on it", "")
-	return f.Saw(n.Since(), "it turned %s%s", n.Readiness(), pods).
-		Offer(fixes.OfferDeleteNode(v, n))
+	var pods string
+	if v.Has(watch.Pods) {
+		pods = ", with " + words.Count(len(n.Pods), "pod") + " on it"
+	}
+	f.AddEvidence(n.Since(), "it turned %s%s", n.Readiness(), pods)
+	f.Offer(fixes.OfferDeleteNode(v, n))
+	return f
 }
 
-// stopTimes lists when the Unknown nodes turned so, in order.
-func stopTimes(v *facts.View) (stops []time.Time) {
-	for n := range v.Registered() {
-		if n.Readiness() == watch.Unknown {
-			stops = append(stops, n.Since())
-		}
-	}
-	slices.SortFunc(stops, time.Time.Compare)
-	return stops
+// machineMayRun looks for any sign of life from a node that has long been silent.
+func machineMayRun(v *facts.View, n *watch.NodeRecord) bool {
+	asksForCertificate := len(facts.SigningRequests(v, n.Name)) > 0
+	stillLogs := n.Log != nil && v.Age(n.Log.To) <= silentMachinePatience
+	return asksForCertificate || stillLogs || facts.MachineUp(v, n) || stoppedWithOthers(v, n)
 }
 
 // stoppedWithOthers tells a partition, whose machines are probably running, from one lost machine.
-func stoppedWithOthers(v *facts.View, n *watch.NodeRecord, stops []time.Time) bool {
-	first, _ := slices.BinarySearchFunc(stops, n.Since().Add(-v.Grace.Period), time.Time.Compare)
-	last, _ := slices.BinarySearchFunc(stops, n.Since().Add(v.Grace.Period), time.Time.Compare)
-	return last-first >= 3
+func stoppedWithOthers(v *facts.View, n *watch.NodeRecord) bool {
+	marks := facts.Once(v, sortUnknownSince)
+	first, _ := slices.BinarySearchFunc(marks, n.Since().Add(-v.Grace.Period), time.Time.Compare)
+	last, _ := slices.BinarySearchFunc(marks, n.Since().Add(v.Grace.Period), time.Time.Compare)
+	return last-first >= facts.MinTogether
+}
+
+// unknownSince lists when the Unknown nodes turned so, in order.
+type unknownSince []time.Time
+
+func sortUnknownSince(v *facts.View) unknownSince {
+	var marks unknownSince
+	for n := range v.Registered() {
+		if n.Readiness() == watch.Unknown {
+			marks = append(marks, n.Since())
+		}
+	}
+	slices.SortFunc(marks, time.Time.Compare)
+	return marks
 }

@@ -10,30 +10,44 @@ import (
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
-// slowLatency is the time for one operation, in seconds, from which a disk's queue is long.
-// A healthy one takes a few milliseconds.
-const slowLatency = 0.02
+const (
+	// slowLatency is the time for one operation, in seconds, from which a disk's queue is long.
+	// A healthy disk takes a few milliseconds.
+	slowLatency = 0.02
+	// starvedDiskWait is the percentage of the time that tasks wait for a starved disk.
+	starvedDiskWait = 50
+	// slowScanSeconds is how long the kubelet's routine scan of a disk may take.
+	slowScanSeconds = 5
+	// A disk is busy from so many operations, or bytes, in a second.
+	busyOps   = 100
+	busyBytes = 100 << 20
+)
 
-// slowDisk tells a disk at its limit from a quick one that is used all the time.
-func slowDisk(s *watch.Sample) bool {
-	if s.Latency == 0 { // then the waiting, shared among the operations, is a lower bound
-		return !s.HasDisk || s.IOWait/100 >= s.Ops*slowLatency/4
+// diskIsSlow tells a disk at its limit from a quick one that is used all the time.
+func diskIsSlow(s *watch.Sample) bool {
+	if s.Latency > 0 {
+		return s.Latency >= slowLatency && s.Queue >= 1
 	}
-	return s.Latency >= slowLatency && s.Queue >= 1
+	// The waiting, shared among the operations, is a lower bound for their latency.
+	return !s.HasDisk || s.IOWait/100 >= s.Ops*slowLatency/4
 }
 
-// diskStarved reports whether tasks have waited for a slow disk for most of the minute up to s.
+// diskStarved reports whether tasks have waited for a slow disk for most of the minute up to the sample.
 func diskStarved(n *watch.NodeRecord, s *watch.Sample) bool {
-	if reportsPressure := s.IOWait+s.Minute.IO+s.CPUWait > 0; reportsPressure || !s.HasDisk {
-		return s.HasDisk && s.IOWait >= 50 && s.Minute.IO >= 50 && slowDisk(s)
+	if !s.HasDisk {
+		return false
 	}
-	// Kubelets before 1.34 report no pressure. Flushing a cache makes any disk slow for a moment, so it must be far worse,
-	// and last.
+	if reportsWaits := s.IOWait+s.Minute.IO+s.CPUWait > 0; reportsWaits {
+		return s.IOWait >= starvedDiskWait && s.Minute.IO >= starvedDiskWait && diskIsSlow(s)
+	}
+	// Kubelets before 1.34 report no waits. Flushing a cache makes any disk slow for a moment,
+	// so the latency must be far worse, and last.
 	for _, before := range slices.Backward(n.Samples) {
-		if before.Latency < 10*slowLatency || !slowDisk(before) {
+		if before.Latency < 10*slowLatency || !diskIsSlow(before) {
 			break
 		}
 		if s.At.Sub(before.At) >= time.Minute {
@@ -43,50 +57,85 @@ func diskStarved(n *watch.NodeRecord, s *watch.Sample) bool {
 	return false
 }
 
-// surged tells a disk that became busy from one that always is, or that kept up.
-func surged(n *watch.NodeRecord, s *watch.Sample, onset time.Time) bool {
-	if !s.HasDisk || s.Ops < 100 && s.Bytes < 100<<20 || s.Latency > 0 && !slowDisk(s) {
+// waitsForDisk reports whether tasks wait for a slow disk in this one sample.
+// Without the disk's rates it takes more, since a moment of waiting may be any image pull.
+func waitsForDisk(s *watch.Sample) bool {
+	if !s.HasDisk && s.IOWait < 80 {
 		return false
 	}
-	above := func(calm watch.Load) bool {
-		return s.Ops >= 100 && s.Ops > 4*calm.Ops || s.Bytes >= 100<<20 && s.Bytes > 4*calm.Bytes
+	return s.IOWait >= 30 && diskIsSlow(s)
+}
+
+// diskSurged tells a disk that became busy from one that always is, or that kept up.
+func diskSurged(n *watch.NodeRecord, s *watch.Sample, onset time.Time) bool {
+	busy := s.Ops >= busyOps || s.Bytes >= busyBytes
+	keptUp := s.Latency > 0 && !diskIsSlow(s)
+	if !s.HasDisk || !busy || keptUp {
+		return false
 	}
-	if s.Usual.Ops > 0 && above(s.Usual) || slices.ContainsFunc(n.Samples, func(b *watch.Sample) bool {
-		return b.HasDisk && b.At.Before(s.At) && above(b.Load)
-	}) {
+	if s.Usual.Ops > 0 && isFarAbove(s, s.Usual) {
 		return true
 	}
-	// We may have come too late for a calm sample. A newcomer making most of the load will do.
-	name, share := facts.HeaviestPod(s, facts.DiskOperations)
-	p := facts.PodLandedBefore(n, onset)
-	return p != nil && p.Ref().String() == name && share >= 0.6
+	for _, before := range n.Samples {
+		if before.HasDisk && before.At.Before(s.At) && isFarAbove(s, before.Load) {
+			return true
+		}
+	}
+	// We may have come too late for a calm sample. A new pod that makes most of the load will do.
+	heaviest, share := facts.HeaviestPod(s, facts.DiskOperations)
+	newPod := facts.PodLandedBefore(n.Pods, onset)
+	return newPod != nil && newPod.Ref().String() == heaviest && share >= 0.6
+}
+
+// isFarAbove reports whether the sample's disk is busy, at over four times the calm load.
+func isFarAbove(s *watch.Sample, calm watch.Load) bool {
+	inOps := s.Ops >= busyOps && s.Ops > 4*calm.Ops
+	inBytes := s.Bytes >= busyBytes && s.Bytes > 4*calm.Bytes
+	return inOps || inBytes
 }
 
 func describeDisk(v *facts.View, n *watch.NodeRecord, s *watch.Sample) *rule.Candidate {
-	f, use := rule.Found(finding.Warning, finding.Likely, s.At, "").Figure("operationsPerSecond", s.Ops).
-		Figure("bytesPerSecond", s.Bytes), facts.DiskOperations
+	const largeOperation = 64 << 10
+	f := rule.Found(finding.Warning, finding.Likely, s.At, "")
+	f.AddFigure("operationsPerSecond", s.Ops)
+	f.AddFigure("bytesPerSecond", s.Bytes)
+	use := facts.DiskOperations
 	switch {
 	case !s.HasDisk:
 		f.Summary = fmt.Sprintf("its disk is saturated: tasks wait for it %.0f%% of the time", s.IOWait)
-	case s.Bytes < s.Ops*(64<<10):
+	case s.Bytes < s.Ops*largeOperation:
 		f.Summary = fmt.Sprintf("its disk hit an IOPS limit: %.0f operations/s at only %s/s", s.Ops, words.Bytes(s.Bytes))
 	default:
-		f.Summary, use = fmt.Sprintf("its disk hit a throughput limit: %s/s", words.Bytes(s.Bytes)),
-			func(l watch.Load) float64 { return l.Bytes }
+		f.Summary = fmt.Sprintf("its disk hit a throughput limit: %s/s", words.Bytes(s.Bytes))
+		use = func(l watch.Load) float64 { return l.Bytes }
 	}
 	if s.Latency > 0 {
-		f.Saw(s.At, "a disk operation took %.0f ms on average", s.Latency*1000).Figure("latencyMilliseconds", s.Latency*1000)
+		f.AddEvidence(s.At, "a disk operation took %.0f ms on average", s.Latency*1000)
+		f.AddFigure("latencyMilliseconds", s.Latency*1000)
 	}
-	return withLoad(v, adviseDisk(v, f, n), n, s, use)
+	markDisk(v, f, n)
+	citeLoad(v, f, n, s, use)
+	return f
 }
 
-func adviseDisk(v *facts.View, f *rule.Candidate, n *watch.NodeRecord) *rule.Candidate {
-	f.Variety = "disk I/O"
-	return f.Advise("No pod field limits IOPS. Define a block I/O class in containerd or CRI-O, "+
-		"and name it in the pod's annotation "+
-		"blockio.resources.beta.kubernetes.io/pod; or set io.max with an NRI plugin; or give the pod a volume of its own",
-		"").
-		Advise("On AWS gp2 a volume gets 3 IOPS per GiB once its burst credits are spent; gp3 gives a steady 3,000. "+
-			"Watch the disk with",
-			shell.On(v, n.Name, "iostat", "-x", "5"))
+// describeSlowScan is for a node whose only sign of a slow disk is in its log.
+func describeSlowScan(v *facts.View, n *watch.NodeRecord, scan *watch.Fact, onset time.Time) *rule.Candidate {
+	took := words.Seconds(scan.Seconds)
+	f := rule.Found(finding.Warning, finding.Possible, scan.First,
+		"its disk may be saturated: a routine scan took %s", took)
+	f.PastSummary = "a routine scan of its disk took " + took
+	f.Shows = effect.Errors
+	blameNewPod(f, facts.PodLandedBefore(n.Pods, onset), onset)
+	markDisk(v, f, n)
+	return f
+}
+
+// markDisk gives the finding the key and the advice for a starved disk.
+func markDisk(v *facts.View, f *rule.Candidate, n *watch.NodeRecord) {
+	f.SetKey("disk-io", "", "disk I/O")
+	f.Advise("No pod field limits IOPS. Define a block I/O class in containerd or CRI-O, "+
+		"and name it in the pod's annotation blockio.resources.beta.kubernetes.io/pod; "+
+		"or set io.max with an NRI plugin; or give the pod a volume of its own", "")
+	f.Advise("On AWS gp2 a volume gets 3 IOPS per GiB once its burst credits are spent; gp3 gives a steady 3,000. "+
+		"Watch the disk with", shell.On(v, n.Name, "iostat", "-x", "5"))
 }

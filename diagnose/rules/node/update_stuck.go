@@ -1,11 +1,11 @@
 package node
 
 import (
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
@@ -21,14 +21,17 @@ func init() {
 }
 
 func updateStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	u := n.Node.Update
-	if u == nil || u.State != "Degraded" && u.State != "Unreconcilable" {
+	update := n.Node.Update
+	if update == nil || (update.State != "Degraded" && update.State != "Unreconcilable") {
 		return nil
 	}
-	f := rule.Found(finding.Warning, finding.Certain, n.CordonedAt(), "its update is stuck, %s: %s", u.State,
-		words.Gist(u.Reason)).Like(words.Innermost(u.Reason))
-	return f.Saw(v.Now, "the machine config daemon says: %s", u.Reason).
-		Saw(v.Now, "it is to have the config %s", u.Desired).
-		Advise("Read the log of the machine config daemon on it", v.Server.Command("get", "pods", "-n",
-			"openshift-machine-config-operator", "--field-selector", "spec.nodeName="+n.Name))
+	f := rule.Found(finding.Warning, finding.Certain, n.CordonedAt(),
+		"its update is stuck, %s: %s", update.State, words.Gist(update.Reason))
+	cause := words.Innermost(update.Reason)
+	f.SetKey("update-stuck", words.Template(cause), cause)
+	f.AddEvidence(v.Now, "the machine config daemon says: %s", update.Reason)
+	f.AddEvidence(v.Now, "it is to have the config %s", update.Desired)
+	f.Advise("Read the log of the machine config daemon on it", v.Server.Command(
+		"get", "pods", "-n", "openshift-machine-config-operator", "--field-selector", "spec.nodeName="+n.Name))
+	return f
 }

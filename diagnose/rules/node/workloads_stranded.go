@@ -1,18 +1,17 @@
 package node
 
 import (
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
+	"kubevitals/watch/effect"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "workloads-stranded", Object: watch.KindNode, Needs: []watch.Stream{watch.Nodes, watch.Pods},
+		Name: "workloads-stranded", Object: watch.KindNode, Needs: rule.NeedsNodesAndPods,
 		Holds: "applications have pods on a silent node; names those with no ready pod left first, " +
 			"with their volumes and the time to eviction",
 		Do:    "Start stateless pods elsewhere now. A StatefulSet's pod waits until the machine is known to be off.",
@@ -21,42 +20,51 @@ func init() {
 	})
 }
 
+// workloadsStranded judges all silent nodes together, so that their workloads' pods are counted once.
 func workloadsStranded(v *facts.View) []*rule.Candidate {
-	lost := func(n *watch.NodeRecord) bool { return n.Readiness() == watch.Unknown && !facts.DowntimeExpected(v, n) }
+	var silent []*watch.NodeRecord
 	var pods []*watch.Pod
-	var nodes int
 	for n := range v.Registered() {
-		if lost(n) {
-			pods, nodes = append(pods, workload.On(n)...), nodes+1
+		if n.Readiness() == watch.Unknown && !facts.DowntimeExpected(v, n) {
+			silent = append(silent, n)
+			pods = append(pods, workload.On(n)...)
 		}
 	}
 	if len(pods) == 0 {
 		return nil
 	}
+	listed := rule.MaxListed
+	if len(silent) > rule.MaxListed {
+		listed = 1 // In a large outage nobody reads each node's list, and the node's page still has it.
+	}
 	census := workload.Count(v.Snapshot, pods)
-	return rule.EachNode(func(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-		if !lost(n) {
-			return nil
+	var found []*rule.Candidate
+	for _, n := range silent {
+		if losses := census.Losses(workload.On(n)); len(losses) > 0 {
+			found = append(found, describeLosses(v, n, losses, listed))
 		}
-		// In a large outage, nobody reads each node's list, and the node's page still has it.
-		return stranded(v, n, census.Losses(workload.On(n)), words.Either(nodes > rule.MaxListed, 1, rule.MaxListed))
-	})(v)
+	}
+	return found
 }
 
-func stranded(v *facts.View, n *watch.NodeRecord, losses []workload.Loss, listed int) *rule.Candidate {
-	if len(losses) == 0 {
-		return nil
+// describeLosses tells what a silent node costs its workloads, and lists that many of them.
+func describeLosses(v *facts.View, n *watch.NodeRecord, losses []workload.Loss, listed int) *rule.Candidate {
+	f := rule.Found(finding.Warning, finding.Certain, n.Since(), "%s", workload.Summary(v.Snapshot, losses))
+	f.SetNode(n.Name)
+	for _, loss := range facts.First(losses, listed) {
+		f.AddEvidence(n.Since(), "%s: %s", workload.Name(loss.Workload), loss.Account(v.Snapshot))
 	}
-	f, down := rule.Found(finding.Warning, finding.Certain, n.Since(), "%s", workload.Summary(v.Snapshot, losses)), 0
-	for i, l := range losses {
-		down += words.Bit(l.Down())
-		if i < listed {
-			f.Saw(n.Since(), "%s: %s", workload.Name(l.Workload), l.Account(v.Snapshot))
+	down := 0
+	for _, loss := range losses {
+		if loss.Down() {
+			down++
 		}
 	}
 	if down > 0 {
 		f.Severity = finding.Critical
 	}
-	return f.Figure("workloads", float64(len(losses))).Figure("workloadsDown", float64(down)).
-		Figure("volumes", float64(n.Node.Attached))
+	f.AddFigure("workloads", float64(len(losses)))
+	f.AddFigure("workloadsDown", float64(down))
+	f.AddFigure("volumes", float64(n.Node.Attached))
+	return f
 }

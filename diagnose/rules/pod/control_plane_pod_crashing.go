@@ -6,54 +6,76 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubevitals/diagnose/effect"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
 	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
+	"kubevitals/watch/effect"
 	"kubevitals/watch/words"
 )
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "control-plane-pod-crashing", Object: watch.KindPod, Needs: []watch.Stream{watch.Nodes, watch.Pods},
+		Name:   "control-plane-pod-crashing",
+		Object: watch.KindPod,
 		Holds:  "a container of a static pod on a control-plane node keeps exiting; gives the key line of its log",
 		Do:     "Fix what that line names, usually in the pod's file in /etc/kubernetes/manifests.",
-		Causes: effect.PartDown, Early: true,
-		Judge: func(v *facts.View) (findings []*rule.Candidate) {
-			for _, name := range facts.PerLayout(v, func(v *facts.View) masters { return v.ControlPlaneNodes() }) {
-				for _, p := range v.Node(name).Pods {
-					if f := controlPlanePodCrashing(v, p); f != nil {
-						f.Object, f.Nodes = p.Ref(), []string{p.Node}
-						findings = append(findings, f)
-					}
-				}
-			}
-			return findings
-		},
+		Needs:  rule.Needs{Streams: []watch.Stream{watch.Nodes, watch.Pods}, Early: true},
+		Causes: effect.PartDown,
+		Judge:  controlPlanePodsCrashing,
 	})
 }
 
-type masters []string
+// masterNames has a type of its own, as the view remembers results by their type.
+type masterNames []string
 
-func controlPlanePodCrashing(v *facts.View, p *watch.Pod) *rule.Candidate {
+func findMasters(v *facts.View) masterNames { return v.ControlPlaneNodes() }
+
+func controlPlanePodsCrashing(v *facts.View) []*rule.Candidate {
+	var found []*rule.Candidate
+	for _, name := range facts.PerLayout(v, findMasters) {
+		n := v.Node(name)
+		if n.Readiness() != watch.Ready {
+			continue
+		}
+		for _, p := range n.Pods {
+			if f := staticPodCrashing(v, p); f != nil {
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
+func staticPodCrashing(v *facts.View, p *watch.Pod) *rule.Candidate {
 	containers := p.Detail().Containers
 	i := slices.IndexFunc(containers, func(c watch.Container) bool { return p.KeepsExiting(c, v.Now) })
-	if i < 0 || !p.Static() || p.Deleting || v.Node(p.Node).Readiness() != watch.Ready {
+	if i < 0 || !p.Static() || p.Deleting {
 		return nil
 	}
 	c := containers[i]
-	f := rule.Found(finding.Critical, finding.Certain, p.ReadySince, "crashing: %s", c.Exits()).
-		Saw(c.ExitedAt, "it has been restarted %s", words.Count(int(c.Restarts), "time"))
+	f := rule.Found(finding.Critical, finding.Certain, p.ReadySince, "crashing: %s", c.Exits())
+	f.Object = p.Ref()
+	f.Nodes = []string{p.Node}
+	f.Covers = []watch.Ref{dependentOf(p)}
+	f.AddEvidence(c.ExitedAt, "it has been restarted %s", words.Count(int(c.Restarts), "time"))
+	if crash := facts.CrashOf(v, p, c.Name); crash != nil {
+		// The last words of a program that was killed for memory do not say why it died.
+		if c.Exit != "OOMKilled" {
+			f.Summary += crash.Summary
+		}
+		f.AddEvidence(crash.At, "%s", crash.Evidence)
+	}
+	f.Advise("Read the previous container log", shell.PreviousLog(v, p, c.Name))
+	return f
+}
+
+// dependentOf returns what suffers without the pod: the whole cluster for etcd, and otherwise the program's Lease.
+func dependentOf(p *watch.Pod) watch.Ref {
 	program := strings.TrimSuffix(p.Name, "-"+p.Node)
-	f.Covers = []watch.Ref{{Kind: watch.KindLease, Namespace: metav1.NamespaceSystem, Name: program}}
 	if program == "etcd" {
-		f.Covers = []watch.Ref{finding.Cluster}
+		return finding.Cluster
 	}
-	if said := facts.CrashOf(v, p, c.Name); said != nil {
-		f.Summary += words.Either(c.Exit == "OOMKilled", "", said.Summary)
-		f.Saw(said.At, "%s", said.Evidence)
-	}
-	return f.Advise("Read the previous container log", shell.PreviousLog(v, p, c.Name))
+	return watch.Ref{Kind: watch.KindLease, Namespace: metav1.NamespaceSystem, Name: program}
 }

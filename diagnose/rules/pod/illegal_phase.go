@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -17,67 +16,94 @@ import (
 
 func init() {
 	rule.Register(rule.Rule{
-		Name: "illegal-phase", Object: watch.KindPod,
+		Name:   "illegal-phase",
+		Object: watch.KindPod,
 		Holds: "one pod UID left Succeeded or Failed, or a kubelet logs that it blocked such a change; " +
 			"outlives the pod by an hour",
 		Do:    "Trust the first final phase and the exit code. Whatever waited on the pod may believe the wrong one.",
-		Judge: func(v *facts.View) []*rule.Candidate { return append(reversedPods(v), blockedReversals(v)...) },
+		Judge: illegalPhases,
 	})
 }
 
-func reversedPods(v *facts.View) (findings []*rule.Candidate) {
-	seen := map[watch.Ref]bool{}
+func illegalPhases(v *facts.View) []*rule.Candidate {
+	return slices.Concat(reversedPods(v), blockedReversals(v))
+}
+
+// reversedPods reports the latest reversal of each pod.
+func reversedPods(v *facts.View) []*rule.Candidate {
+	var found []*rule.Candidate
+	reported := map[watch.Ref]bool{}
 	for _, r := range slices.Backward(v.Reversals) {
-		if v.Age(r.At) > time.Hour || seen[r.Pod.Ref()] {
+		if v.Age(r.At) > facts.Recent || reported[r.Pod.Ref()] {
 			continue
 		}
-		seen[r.Pod.Ref()] = true
-		f := rule.Found(finding.Warning, finding.Certain, r.At, "went from %s to %s, although %[1]s is final", r.From, r.To)
-		if r.To == corev1.PodSucceeded {
-			f.Severity, f.Summary = finding.Critical, f.Summary+": whatever waited on it believes that it worked"
-		}
-		for _, step := range r.Pod.Trail {
-			f.Saw(cmp.Or(step.At, r.Pod.Created), "%s", step)
-		}
-		if !r.Gone.IsZero() {
-			f.Saw(r.Gone, "the pod (UID %s) was deleted", r.Pod.UID)
-		}
-		f.Object = r.Pod.Ref()
-		if r.Pod.Node != "" {
-			f.Nodes = []string{r.Pod.Node}
-		}
-		findings = append(findings, f.Advise(fmt.Sprintf("Treat it as %s, and check what acted on its result. "+
-			"Kubelets since 1.10 prevent this, so look at the version of its node", r.From),
-			v.Server.Command(append([]string{"get", "nodes"}, f.Nodes...)...)))
+		reported[r.Pod.Ref()] = true
+		found = append(found, reversedPod(v, r))
 	}
-	return findings
+	return found
+}
+
+func reversedPod(v *facts.View, r watch.Reversal) *rule.Candidate {
+	f := rule.Found(finding.Warning, finding.Certain, r.At, "went from %s to %s, although %[1]s is final", r.From, r.To)
+	f.Object = r.Pod.Ref()
+	if r.Pod.Node != "" {
+		f.Nodes = []string{r.Pod.Node}
+	}
+	if r.To == corev1.PodSucceeded {
+		f.Severity = finding.Critical
+		f.Summary += ": whatever waited on it believes that it worked"
+	}
+	for _, step := range r.Pod.Trail {
+		f.AddEvidence(cmp.Or(step.At, r.Pod.Created), "%s", step)
+	}
+	if !r.Gone.IsZero() {
+		f.AddEvidence(r.Gone, "the pod (UID %s) was deleted", r.Pod.UID)
+	}
+	advice := fmt.Sprintf("Treat it as %s, and check what acted on its result. "+
+		"Kubelets since 1.10 prevent this, so look at the version of its node", r.From)
+	getNode := append([]string{"get", "nodes"}, f.Nodes...)
+	f.Advise(advice, v.Server.Command(getNode...))
+	return f
 }
 
 // blockedReversals never reached the API, so only a log shows them.
-func blockedReversals(v *facts.View) (findings []*rule.Candidate) {
-	seen := map[watch.Ref]bool{}
+func blockedReversals(v *facts.View) []*rule.Candidate {
+	reported := map[watch.Ref]bool{}
 	for _, r := range v.Reversals {
-		seen[r.Pod.Ref()] = true
+		reported[r.Pod.Ref()] = true
 	}
+	var found []*rule.Candidate
 	for _, n := range v.Nodes {
 		if n.Log == nil {
 			continue
 		}
-		for i, fact := range n.Log.Facts {
-			namespace, name, named := strings.Cut(fact.Subject, "/")
-			pod := watch.Ref{Kind: watch.KindPod, Namespace: namespace, Name: name}
-			if !named {
-				pod = watch.Ref{Kind: watch.KindPod, Name: "unnamed-on-" + n.Name}
-			}
-			if fact.Kind != watch.BlockedPhase || seen[pod] || v.Covers().LogZones && v.Age(fact.Last) > time.Hour {
+		for i := range n.Log.Facts {
+			fact := &n.Log.Facts[i]
+			stale := v.Covers().LogZones && v.Age(fact.Last) > facts.Recent
+			if fact.Kind != watch.BlockedPhase || stale {
 				continue
 			}
-			seen[pod] = true
+			pod := podOfFact(fact, n.Name)
+			if reported[pod] {
+				continue
+			}
+			reported[pod] = true
 			f := rule.Found(finding.Warning, finding.Certain, fact.First,
-				"the kubelet on %s blocked its move from %s to %s", n.Name, fact.Old, fact.New).Cites(&n.Log.Facts[i])
-			f.Object, f.Nodes = pod, []string{n.Name}
-			findings = append(findings, f)
+				"the kubelet on %s blocked its move from %s to %s", n.Name, fact.Old, fact.New)
+			f.Object = pod
+			f.Nodes = []string{n.Name}
+			f.CiteFact(fact)
+			found = append(found, f)
 		}
 	}
-	return findings
+	return found
+}
+
+// podOfFact makes up a name for the pod if the kubelet logged none.
+func podOfFact(fact *watch.Fact, node string) watch.Ref {
+	namespace, name, named := strings.Cut(fact.Subject, "/")
+	if !named {
+		return watch.Ref{Kind: watch.KindPod, Name: "unnamed-on-" + node}
+	}
+	return watch.Ref{Kind: watch.KindPod, Namespace: namespace, Name: name}
 }

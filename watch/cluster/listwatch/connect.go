@@ -13,6 +13,7 @@ import (
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"kubevitals/watch"
+	"kubevitals/watch/catalog"
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/words"
 )
@@ -73,6 +74,7 @@ func (w *watcher) identifyServer(link context.Context) (watch.Server, error) {
 		Version:   info.GitVersion,
 		OpenShift: projects.Name != "",
 		Kubectl:   watch.Verbatim(words.Command(target.Kubectl...)),
+		Messages:  watch.Verbatim(catalog.Current().Recordable()),
 	}
 	if v, err := utilversion.ParseGeneric(info.GitVersion); err == nil {
 		server.Minor = int(v.Minor())

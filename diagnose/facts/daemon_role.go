@@ -1,0 +1,58 @@
+package facts
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/diagnose/placement"
+	"kubevitals/watch"
+)
+
+// NodeNeedsDaemon reports whether the node has a trouble that the lack of this DaemonSet's pod would explain.
+func NodeNeedsDaemon(v *View, t *placement.Table, n *watch.NodeRecord) bool {
+	failing := PodsFailingOn(v, n.Name)
+	// A daemon that fails among the other pods is a victim like them.
+	// But one that crashes in the host's network does not do so for want of the pod network.
+	if failing.Has(t.Ref()) && (failing.Step < StepRun || !t.HostNetwork || failing.Stopped()) {
+		return false
+	}
+	failAt := func(steps ...PodStep) bool { return failing != nil && slices.Contains(steps, failing.Step) }
+	if t.InstallsCNI && (n.Node.LacksNetwork() || failAt(StepNetwork, StepStop, StepRun, StepProbe)) {
+		return true
+	}
+	if t.KubeletPlugin && (len(n.Node.Lacking) > 0 || failAt(StepMount, StepAdmit)) {
+		return true
+	}
+	return slices.ContainsFunc(n.Node.Taints, func(taint corev1.Taint) bool { return RemovesTaint(t, taint) })
+}
+
+var startupTaintKey = regexp.MustCompile(`(?i)not-?(yet-)?(ready|initiali[sz]ed)|uninitiali[sz]ed|unregistered|` +
+	`start-?up|^readiness\.k8s\.io/|initiali[sz]ing|unready`)
+
+// IsStartupTaint reports whether a node is given the taint until something has made it ready for pods.
+// The node controller's own taints do not count.
+func IsStartupTaint(t corev1.Taint) bool {
+	if t.Effect == corev1.TaintEffectPreferNoSchedule || strings.HasPrefix(t.Key, "node.kubernetes.io/") {
+		return false
+	}
+	return startupTaintKey.MatchString(t.Key)
+}
+
+// commonNameParts begin the names of too many DaemonSets to tell anything.
+var commonNameParts = []string{"node", "agent", "kube", "k8s", "aws", "csi"}
+
+// RemovesTaint reports whether a start-up taint is named after the DaemonSet, which is then the one to remove it.
+func RemovesTaint(t *placement.Table, taint corev1.Taint) bool {
+	if !IsStartupTaint(taint) {
+		return false
+	}
+	keyParts := strings.FieldsFunc(taint.Key, func(r rune) bool { return strings.ContainsRune("./-", r) })
+	if slices.Contains(keyParts, "cloudprovider") && strings.Contains(t.Name, "cloud") {
+		return true
+	}
+	product, _, _ := strings.Cut(t.Name, "-")
+	return slices.Contains(keyParts, product) && !slices.Contains(commonNameParts, product)
+}

@@ -1,0 +1,96 @@
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+)
+
+// DowntimeExpected reports whether the node may be down for now.
+func DowntimeExpected(v *View, n *watch.NodeRecord) bool { return DowntimeReason(v, n) != "" }
+
+// DowntimeReason says why a node may be down for now. It is empty if nothing excuses that.
+func DowntimeReason(v *View, n *watch.NodeRecord) string {
+	ready := n.Readiness() == watch.Ready
+	if n.Tabled() && !ready && v.Age(n.Node.Created) < JoinPatience {
+		return "joining"
+	}
+	// Every excuse is for a while only, so none holds if we cannot tell for how long the node has been down.
+	if !ready && (v.Server.DateInDoubt() || stampedAhead(v, n)) {
+		return ""
+	}
+	downFor := v.Age(n.Since())
+	planStillHolds := ready || (downFor < LeavePatience && !tookWorkloadDown(v, n))
+	if why := n.Leaving(); why != "" && planStillHolds {
+		return why
+	}
+	// The controller overwrites the last message of a kubelet that shuts down when it marks the node Unknown.
+	previous, _ := PreviousTransition(n)
+	wasShuttingDown := previous.Planned && previous.To == watch.NotReady
+	if n.Readiness() == watch.Unknown && wasShuttingDown && planStillHolds {
+		return "shut down"
+	}
+	if kubeletJustStarted(v, n) || KubeletRestarting(v, n) {
+		return "its kubelet may be restarting"
+	}
+	if n.Readiness() != watch.NotReady || !KubeletBooting(v, n.Node) {
+		return ""
+	}
+	if isJoining(v, n) {
+		return "joining"
+	}
+	// A node may be uncordoned as soon as its kubelet is back, before its network is.
+	if previous.Planned && downFor < JoinPatience && planStillHolds {
+		return "starting again"
+	}
+	return ""
+}
+
+// kubeletJustStarted reports whether the node has only just turned NotReady, in a way that a starting kubelet does.
+func kubeletJustStarted(v *View, n *watch.NodeRecord) bool {
+	if n.Readiness() != watch.NotReady || v.Age(n.Since()) >= RestartPatience {
+		return false
+	}
+	// A kubelet blames its runtime until it has asked that once.
+	if known := v.Catalog().Find(catalog.InReady, n.Node.Condition("Ready").Message); known != nil && known.AtStart {
+		return true
+	}
+	return KubeletBooting(v, n.Node) && !n.Node.LacksNetwork()
+}
+
+// isJoining reports whether a booting node is new, and has not worked yet.
+func isJoining(v *View, n *watch.NodeRecord) bool {
+	// A new kubelet may be Ready for a moment before it finds that it is not.
+	// But a network that worked, and is gone, is a fault.
+	var settled time.Time
+	if !n.Node.LacksNetwork() {
+		settled = n.Node.Created.Add(time.Minute)
+	}
+	return v.Age(n.Node.Created) < JoinPatience && len(n.Departures(settled)) == 0
+}
+
+// KubeletBooting reports whether the node is NotReady in a way that every kubelet starts with.
+func KubeletBooting(v *View, n *watch.Node) bool {
+	ready := n.Condition("Ready")
+	return ready.Status == "" || n.LacksNetwork() || v.Catalog().Find(catalog.InStarting, ready.Message) != nil
+}
+
+// KubeletRestarting reports whether a Ready node's heartbeat may be late only because its kubelet is starting again.
+func KubeletRestarting(v *View, n *watch.NodeRecord) bool {
+	if n.Readiness() != watch.Ready || !v.Late(n) || v.Silence(n) >= v.Grace.Period {
+		return false
+	}
+	saysStarting := func(e *watch.Event) bool { return e.Reason == "Starting" && e.Last.After(n.LastBeat) }
+	return ProbedSince(n, n.LastBeat, watch.PortClosed) || slices.ContainsFunc(n.Events, saysStarting)
+}
+
+// ExpectedOnlyLater reports whether the node is Unknown, and that became expected only
+// afterwards, as when the operator marks it out of service.
+func ExpectedOnlyLater(v *View, n *watch.NodeRecord) bool {
+	if n.Readiness() != watch.Unknown || n.Leaving() == "" {
+		return false
+	}
+	return !n.Transitions[len(n.Transitions)-1].Planned && DowntimeExpected(v, n)
+}

@@ -1,0 +1,149 @@
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"kubevitals/watch"
+)
+
+// A workloadStep is one workload at one step of its pods' lives.
+type workloadStep struct {
+	workload watch.Ref
+	step     PodStep
+}
+
+// findWitnesses gives each suspect group its witnesses.
+// It looks at every pod, which is why it is done once, and only if there are suspects.
+func findWitnesses(v *View, suspects map[string][]*FailingPods) {
+	newest := newestHealthyPods(v, suspects)
+	for _, groups := range suspects {
+		for _, g := range groups {
+			for _, f := range g.Failures {
+				witness := newest[workloadStep{f.Pod.Workload(), g.Step}]
+				if witness != nil && witness.Template == f.Pod.Template && !slices.Contains(g.Witnesses, witness) {
+					g.Witnesses = append(g.Witnesses, witness)
+				}
+			}
+		}
+	}
+}
+
+// newestHealthyPods finds, for each workload and step that fails somewhere, the newest pod that got past that step
+// on a node where none fails at it.
+func newestHealthyPods(v *View, suspects map[string][]*FailingPods) map[workloadStep]*watch.Pod {
+	stepsByOwner := map[string][]PodStep{}
+	for _, groups := range suspects {
+		for _, g := range groups {
+			for _, f := range g.Failures {
+				if owner := f.Pod.OwnerName; owner != "" && !slices.Contains(stepsByOwner[owner], g.Step) {
+					stepsByOwner[owner] = append(stepsByOwner[owner], g.Step)
+				}
+			}
+		}
+	}
+	newest := map[workloadStep]*watch.Pod{}
+	for n := range v.Registered() {
+		for _, p := range n.Pods {
+			for _, step := range stepsByOwner[p.OwnerName] {
+				nodeFailsToo := slices.ContainsFunc(suspects[n.Name], func(g *FailingPods) bool { return g.Step == step })
+				if nodeFailsToo || !steadilyReady(v, p) {
+					continue
+				}
+				key := workloadStep{p.Workload(), step}
+				if newest[key] == nil || p.Created.After(newest[key].Created) {
+					newest[key] = p
+				}
+			}
+		}
+	}
+	return newest
+}
+
+// steadilyReady reports whether the pod is ready, and not merely between two crashes.
+func steadilyReady(v *View, p *watch.Pod) bool {
+	exitedLately := func(c watch.Container) bool { return v.Age(c.ExitedAt) < eventFreshness }
+	return p.Ready && !slices.ContainsFunc(p.Detail().Containers, exitedLately)
+}
+
+// nodeIsToBlame reports whether the failures are the node's. The later the step,
+// the likelier it is that they are the applications' own, and the more evidence it takes.
+func (g *FailingPods) nodeIsToBlame(v *View, n *watch.NodeRecord) bool {
+	several := g.Workloads > 1
+	worksElsewhere := len(g.Witnesses) > 0
+	known := g.Known != nil && (!g.Known.Mild || several || worksElsewhere || g.Step == StepMount)
+	if !several && g.Failures[0].Pod.OwnerKind == watch.KindDaemonSet {
+		return known && g.Step <= StepNetwork // Any other failure of one DaemonSet is that DaemonSet's finding.
+	}
+	switch g.Step {
+	case StepAdmit, StepSandbox:
+		return known || several || worksElsewhere
+	case StepNetwork:
+		if known || several || worksElsewhere {
+			return true
+		}
+		return !podStartedSince(n, g.Since()) && !g.failsElsewhere(v)
+	case StepCreate:
+		nothingStarts := g.Workloads > 2 && !podStartedSince(n, g.Since())
+		if known || worksElsewhere || nothingStarts {
+			return true
+		}
+		// Two applications can make the same mistake, but then they make it on every node.
+		return several && !g.failsElsewhere(v)
+	case StepMount:
+		return known || (several && (worksElsewhere || !g.failsElsewhere(v)))
+	case StepPull, StepStart:
+		return known || (several && worksElsewhere)
+	case StepStop:
+		return several || (g.Failures[0].Said != "" && v.Age(g.Since()) > LeavePatience)
+	}
+	return g.nodeCausesCrashes(n)
+}
+
+// nodeCausesCrashes is nodeIsToBlame for pods that start, and then crash or fail their probes.
+func (g *FailingPods) nodeCausesCrashes(n *watch.NodeRecord) bool {
+	witnesses := len(g.Witnesses)
+	if g.Stopped() {
+		// Daemons and static pods do not end by a mistake in their command.
+		stopsSystemPod := slices.ContainsFunc(g.Failures, func(f PodFailure) bool { return f.Stopped && !f.Pod.Drainable() })
+		if witnesses >= 2 || (g.Workloads >= 3 && stopsSystemPod) {
+			return true
+		}
+	}
+	if witnesses == 2 {
+		return g.Workloads*2 > podNetworkWorkloads(n)
+	}
+	return witnesses >= 3
+}
+
+// podStartedSince reports whether a pod that is newer than that has got its network on the node.
+func podStartedSince(n *watch.NodeRecord, since time.Time) bool {
+	return slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool {
+		return p.Ready && !p.HostNetwork && p.Created.After(since)
+	})
+}
+
+// failsElsewhere reports whether the group's first workload has an unready pod on another node too.
+func (g *FailingPods) failsElsewhere(v *View) bool {
+	first := g.Failures[0].Pod
+	isUnreadySibling := func(p *watch.Pod) bool { return !p.Ready && p.Workload() == first.Workload() }
+	for n := range v.Registered() {
+		if n.Unready > 0 && n.Name != first.Node && slices.ContainsFunc(n.Pods, isUnreadySibling) {
+			return true
+		}
+	}
+	return false
+}
+
+// podNetworkWorkloads counts the workloads that run in the node's pod network.
+func podNetworkWorkloads(n *watch.NodeRecord) int {
+	families := sets.New[watch.Ref]()
+	for _, p := range n.Pods {
+		if !p.HostNetwork && !p.Ended() {
+			families.Insert(workloadFamily(p))
+		}
+	}
+	return families.Len()
+}

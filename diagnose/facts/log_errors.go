@@ -1,0 +1,114 @@
+package facts
+
+import (
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+)
+
+// A LogTrouble is the latest run of one kind of error in a node's log.
+type LogTrouble struct {
+	*watch.Signal
+	// Known is nil if the catalogue has no row for the error.
+	Known *catalog.Match
+	// Over is set if the error would have been logged again by now.
+	Over bool
+	// StartUp is set if the error came only just after its program started.
+	StartUp bool
+	// Brief is set if the error has not gone on for long enough to matter.
+	Brief bool
+}
+
+// Lasted is the length of the run.
+func (t LogTrouble) Lasted() time.Duration { return t.Last.Sub(t.Run.Since) }
+
+// An error that the catalogue lacks matters once it has come five times over UnknownErrorPatience,
+// or three times over RareErrorPatience.
+const (
+	UnknownErrorPatience = 2 * time.Minute
+	RareErrorPatience    = 9 * time.Minute
+)
+
+// minHold is the least time for which an error still counts after its last line.
+const minHold = 2 * time.Minute
+
+// LogTroubles judges the errors in the node's log, if it has one. The latest is last.
+func LogTroubles(v *View, n *watch.NodeRecord) []LogTrouble {
+	if n.Log == nil {
+		return nil
+	}
+	var troubles []LogTrouble
+	for _, s := range n.Log.Signals {
+		if s.Run == nil { // An old recording has no runs.
+			continue
+		}
+		t := LogTrouble{Signal: s, Known: v.Catalog().Recall(s.Run.Known, s.Run.Details)}
+		t.Brief = t.isBrief(n.Log)
+		t.Over = t.isOver(n.Log)
+		nearStart := !s.Run.Started.IsZero() && s.Last.Sub(s.Run.Started) < watch.StartUp
+		t.StartUp = nearStart && (t.Known == nil || t.Brief)
+		troubles = append(troubles, t)
+	}
+	return troubles
+}
+
+func (t LogTrouble) isBrief(l *watch.Log) bool {
+	if t.Known != nil {
+		return t.isBriefForItsRow(l)
+	}
+	count := t.Run.Count
+	if count >= 5 && t.Lasted() >= UnknownErrorPatience {
+		return false
+	}
+	if count >= 3 && t.Lasted() >= RareErrorPatience {
+		return false
+	}
+	cutOutToShowIt := count >= 3 && t.Run.Started.IsZero() && FillsLog(l, t.Run.Since, t.Last)
+	return !cutOutToShowIt
+}
+
+func (t LogTrouble) isBriefForItsRow(l *watch.Log) bool {
+	if t.Known.Layer == catalog.Setup && t.Run.Count < 3 {
+		return true // Had the error mattered, its program would have exited.
+	}
+	beganAtStart := t.Run.Since.Sub(t.Run.Started) < watch.StartUp
+	if !beganAtStart && FillsLog(l, t.Run.Since, t.Last) {
+		return false
+	}
+	needs := t.Known.Needs.Duration
+	if t.Known.Layer == catalog.Network && !beganAtStart {
+		needs = 30 * time.Second // Only a new node has to wait for its network plugin.
+	}
+	if t.Lasted() < needs {
+		return true
+	}
+	// A state is logged again and again. Two lines that are minutes apart are two events.
+	sparse := t.Run.Count < 3 || t.Lasted()/time.Duration(t.Run.Count) > max(t.Known.Holds.Duration, minHold)
+	return needs > 0 && sparse
+}
+
+func (t LogTrouble) isOver(l *watch.Log) bool {
+	if t.Last.IsZero() {
+		return false
+	}
+	end := LogEnd(l)
+	holds := max(minHold, 2*time.Duration(t.Run.Pause)*time.Second)
+	if t.Known != nil {
+		holds = max(holds, t.Known.Holds.Duration)
+	}
+	if end.Sub(t.Last) > holds {
+		return true
+	}
+	boot := BootAfter(l, t.Last)
+	switch {
+	case boot == nil:
+		return false
+	case t.Known != nil && t.Known.Holds == catalog.UntilReboot:
+		return end.After(boot.At)
+	case t.Known != nil && t.Known.Layer.InKernel():
+		return false // It may be why the machine rebooted.
+	}
+	// What a program has not said again in the first minute of a new boot ended with the old one.
+	return end.Sub(boot.At) > watch.StartUp
+}

@@ -1,0 +1,56 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// widestTimeZone is how far a saved log's local times may be from the cluster's.
+const widestTimeZone = 14 * time.Hour
+
+// LogFact returns the worst of a node's log facts of these kinds, or nil.
+// A node that we can see must be in trouble, and the fact must be from about that time.
+func LogFact(v *View, n *watch.NodeRecord, kinds ...watch.FactKind) *watch.Fact {
+	if n.Log == nil {
+		return nil
+	}
+	onset, troubled := OutageOnset(v, n)
+	from := onset.Add(-JoinPatience)
+	if !v.Covers().LogZones {
+		from = from.Add(-widestTimeZone)
+	}
+	var worst *watch.Fact
+	for i := range n.Log.Facts {
+		f := &n.Log.Facts[i]
+		ofThisOutage := troubled && (f.Last.IsZero() || f.Last.After(from))
+		if !slices.Contains(kinds, f.Kind) || (!ofThisOutage && !OnlyLogKnown(v, n)) {
+			continue
+		}
+		if worst == nil || compareFacts(v, n, f, worst) > 0 {
+			worst = f
+		}
+	}
+	if worst == nil || !troubled || !v.Covers().LogZones || !worst.First.Before(from) {
+		return worst
+	}
+	// The fact's first occasions were of an earlier outage.
+	recent := *worst
+	recent.First = Earliest(onset, worst.Last)
+	return &recent
+}
+
+// compareFacts is positive if a is worse: by whether it still holds, then by how long it took, then by how long it lasted.
+func compareFacts(v *View, n *watch.NodeRecord, a, b *watch.Fact) int {
+	holds := func(f *watch.Fact) bool { return !OnlyLogKnown(v, n) || !FactIsOver(n.Log, f) }
+	lasted := func(f *watch.Fact) time.Duration { return f.Last.Sub(f.First).Round(v.Grace.Period) }
+	return cmp.Or(
+		words.CompareBool(holds(a), holds(b)),
+		cmp.Compare(a.Seconds, b.Seconds),
+		cmp.Compare(lasted(a), lasted(b)),
+		a.Last.Compare(b.Last),
+	)
+}

@@ -1,0 +1,116 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/watch"
+)
+
+// AllRebooted reports whether each of the nodes has rebooted lately, and returns the first of those reboots.
+func AllRebooted(v *View, nodes []string) (first time.Time, all bool) {
+	for _, name := range nodes {
+		boot := v.Node(name).Booted()
+		if v.Age(boot) > Recent {
+			return time.Time{}, false
+		}
+		if first.IsZero() || boot.Before(first) {
+			first = boot
+		}
+	}
+	return first, len(nodes) > 0
+}
+
+// A Reboot is one that no cordon or shutdown came before.
+type Reboot struct {
+	// Reported is when the kubelet told of the new boot.
+	Reported time.Time
+	BootID   string
+	// Watched is set if we saw the boot ID change. Otherwise only an event tells of the reboot.
+	Watched  bool
+	Evidence string
+}
+
+// UnplannedReboot returns the node's latest reboot, if that was recent and unplanned. Otherwise it returns nil.
+func UnplannedReboot(v *View, n *watch.NodeRecord) *Reboot {
+	for _, c := range slices.Backward(n.Identities) {
+		if c.Old.BootID == c.New.BootID || c.Old.BootID == "" || c.New.BootID == "" {
+			continue
+		}
+		changedID, _, _ := ChangedMachineID(c)
+		otherMachine := c.Recreated || changedID != ""
+		if v.Age(c.At) > Window || otherMachine || c.Planned || leftAsPlanned(n, c.At) {
+			return nil
+		}
+		if v.Resumed.After(c.At.Add(-time.Minute)) {
+			break // We were not watching, so we may have missed a cordon, and do not know when the reboot was.
+		}
+		evidence := fmt.Sprintf("its boot ID changed from %s to %s", c.Old.BootID, c.New.BootID)
+		return &Reboot{Reported: c.At, BootID: c.New.BootID, Watched: true, Evidence: evidence}
+	}
+	return rebootInEvents(v, n)
+}
+
+func rebootInEvents(v *View, n *watch.NodeRecord) *Reboot {
+	for _, e := range slices.Backward(n.Events) {
+		if e.Reason != "Rebooted" {
+			continue
+		}
+		tooOld := v.Age(e.Last) > Window || e.Last.Before(n.Node.Created)
+		if tooOld || leftAsPlanned(n, e.Last) || wasAnnounced(n, e.Last) {
+			return nil
+		}
+		// The event comes before the Node has the new boot ID, and both must count as one reboot.
+		_, bootID, _ := strings.Cut(e.Message, "boot id: ")
+		return &Reboot{
+			Reported: e.Last, BootID: cmp.Or(bootID, n.Node.Identity.BootID), Evidence: e.Reason + ": " + e.Message,
+		}
+	}
+	return nil
+}
+
+// OutageAt returns the transition that began the outage which the node was in at that moment, if it was in one.
+func OutageAt(n *watch.NodeRecord, at time.Time) (left watch.Transition, down bool) {
+	for _, t := range n.Transitions {
+		if !t.At.Before(at) {
+			break
+		}
+		if t.To == watch.Ready {
+			down = false
+		} else if !down {
+			left = t
+			down = true
+		}
+	}
+	return left, down
+}
+
+func leftAsPlanned(n *watch.NodeRecord, rebooted time.Time) bool {
+	left, down := OutageAt(n, rebooted)
+	return down && left.Planned
+}
+
+// wasAnnounced reports whether the Node or its events remember a cordon or a shutdown from before the reboot.
+func wasAnnounced(n *watch.NodeRecord, rebooted time.Time) bool {
+	// A cordon that came during the outage, or after it, is the operator's answer to the reboot.
+	left, down := OutageAt(n, rebooted)
+	if (down && n.Node.Cordoned.After(left.At)) || n.Node.Cordoned.After(rebooted) {
+		return false
+	}
+	planned := n.Leaving() != ""
+	for _, e := range n.Events {
+		switch {
+		// A kubelet reports a cordon again when it starts.
+		case e.Reason == "NodeNotSchedulable" && e.First.Before(rebooted.Add(time.Minute)):
+			planned = true
+		case e.Reason == "NodeSchedulable" && e.Last.Before(rebooted):
+			planned = n.Leaving() != ""
+		case e.Reason == "Shutdown" && rebooted.Sub(e.Last) < LeavePatience:
+			return true
+		}
+	}
+	return planned
+}

@@ -1,0 +1,122 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/shell"
+	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+	"kubevitals/watch/effect"
+	"kubevitals/watch/words"
+)
+
+// describeExit starts the finding of a program's exits.
+func describeExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) *rule.Candidate {
+	still := stillExits(n.Log, e)
+	f := rule.Found(finding.Critical, finding.Certain, e.First, "%s %s", programName(e.Program), howItEnds(e, still))
+	f.Instance = e.Program
+	f.LastActed = e.Last
+	f.Causes = effect.KubeletDown | effect.KubeletFrozen
+	if isRuntime(e.Program) {
+		f.Causes = effect.RuntimeFails
+	}
+	f.QuoteLines(e.Reason.Line, e.Error, e.Ending)
+	reason := v.Catalog().Recall(e.Reason.Known, e.Reason.Details)
+	explainExit(v, f, n, e, reason)
+
+	if !e.Stopped {
+		f.AddFigure("exits", float64(e.Count))
+		// A mistake in its set-up is the whole story. Any other exit may follow from some other trouble.
+		if reason == nil || reason.Layer != catalog.Setup {
+			f.Shows = effect.Exits
+		}
+	} else if n.Node == nil && !slices.Contains(n.Log.Programs, "kernel") {
+		f.Confidence = finding.Likely
+		f.AddAlternative("the machine was shutting down", "its whole journal ends there", shell.On(v, n.Name, "uptime"))
+	}
+	unit := unitOf(v, n, e.Program)
+	if still && e.Stopped {
+		f.Advise("If nobody meant to stop it, start it", shell.On(v, n.Name, "sudo", "systemctl", "start", "--all", unit))
+	} else if still {
+		f.Advise("Then see that it stays up", shell.On(v, n.Name, "systemctl", "status", unit))
+	}
+	return f
+}
+
+// explainExit adds why the program ends, and makes that the finding's key. The known reason may be nil.
+func explainExit(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, e *watch.Exit, reason *catalog.Match) {
+	over := !stillExits(n.Log, e)
+	switch {
+	case reason != nil:
+		key := keyOfMatch(reason)
+		f.SetKey(key.Fault, e.Program+" "+key.Subject, e.Program+": "+reason.Say(over))
+		f.Summary += ": " + reason.Say(over)
+		if sequel := v.Catalog().Recall(e.Sequel.Known, e.Sequel.Details); sequel != nil {
+			f.Summary += ", so " + sequel.Say(over)
+		}
+		adviseCure(v, f, n, reason)
+	case e.Error.Text != "":
+		programAndError := e.Program + ": " + words.LineTemplate(e.Error.Text)
+		f.SetKey("exits", programAndError, programAndError)
+		f.Summary += ": " + words.Gist(e.Error.Text)
+		f.Advise("Fix what that error names", "")
+	default:
+		f.SetKey("exits", e.Program, e.Program)
+		if e.Status != "" {
+			f.Summary += ", with " + e.Status + " and no error of its own"
+		}
+	}
+}
+
+// unitOf returns the systemd unit of a program on the node, or a pattern for it.
+func unitOf(v *facts.View, n *watch.NodeRecord, program string) string {
+	switch {
+	case program == "dockerd", program == "cri-dockerd":
+		return strings.TrimSuffix(program, "d")
+	case !isAgent(program):
+		return program
+	case program == "kubelet", n.Node != nil:
+		return shell.KubeletUnit(v, n.Name)
+	}
+	return program + "*" // Without the Node, we cannot tell a server's unit from an agent's.
+}
+
+// programName names a program in a sentence about its node.
+func programName(program string) string {
+	switch {
+	case program == "kubelet", program == "kernel":
+		return "its " + program
+	case isRuntime(program):
+		return "its container runtime (" + program + ")"
+	}
+	return program
+}
+
+// howItEnds completes a sentence about the program, given whether it still exits.
+func howItEnds(e *watch.Exit, still bool) string {
+	times := fmt.Sprintf("%d times", e.Count)
+	if lasted := e.Last.Sub(e.First); lasted >= time.Minute {
+		times += " in " + words.Duration(lasted)
+	}
+	switch {
+	case e.Stopped && still:
+		return "was stopped, and has not been started again"
+	case e.Stopped:
+		return "was stopped for " + words.Duration(e.Restarted.Sub(e.Last))
+	case !still && e.Count == 1:
+		return "exited once, and has run since"
+	case !still:
+		return "exited " + times + ", and has run since"
+	case e.Count == 1:
+		return "exited"
+	case e.Lived < time.Minute.Seconds():
+		return "exits at every start (" + times + ")"
+	}
+	return "keeps exiting (" + times + ")"
+}

@@ -1,0 +1,107 @@
+package node
+
+import (
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
+	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/shell"
+	"kubevitals/watch"
+	"kubevitals/watch/effect"
+	"kubevitals/watch/words"
+)
+
+// externalIDRefused explains a kubelet that logs a new externalID, and so wants to recreate its Node.
+func externalIDRefused(v *facts.View, n *watch.NodeRecord, fact *watch.Fact) *rule.Candidate {
+	// Kubelets' source prints the new ID first, against its own words. Only the Node can settle which is which.
+	was := fact.New
+	now := fact.Old
+	if n.Node != nil && n.Node.Identity.ExternalID == now {
+		was, now = now, was
+	}
+	f := rule.Found(finding.Critical, finding.Certain, fact.First, "")
+	f.Causes = effect.CallsFail
+	f.CiteFact(fact)
+	if n.Node != nil && n.Node.Identity.ExternalID == was {
+		f.Summary = fmt.Sprintf("its externalID changed from %s to %s: ", was, now)
+		setExternalIDChange(f, was, now)
+		f.AddEvidence(fact.First, "the Node's spec.externalID is %s, so that is the old one", was)
+	} else {
+		f.Confidence = finding.Likely
+		f.Summary = fmt.Sprintf("its externalID changed between %s and %s: ", now, was)
+		setUndirectedChange(f, was, now)
+		f.AddEvidence(fact.First,
+			"kubelets print the two swapped, so %s is probably the old one; the Node's spec.externalID would confirm it", was)
+	}
+	if refused := facts.LogFact(v, n, watch.DeleteRefused); refused != nil {
+		f.Summary += "; the kubelet may not replace its Node, so it never starts"
+		f.CiteFact(refused)
+	} else if n.Node == nil {
+		f.Severity = finding.Warning
+	}
+	if n.Node == nil {
+		f.Advise("Delete the Node, saving its labels and taints",
+			words.Command("kubevitals", "fix", "node/"+n.Name, "--remedy", fixes.DeleteNode))
+	}
+	f.Offer(fixes.OfferDeleteNode(v, n))
+	f.Advise("Once the Node is deleted, or the setting is reverted, restart the kubelet", shell.RestartKubelet(v, n.Name))
+	return f
+}
+
+// An externalID is one of these.
+const (
+	addressID  = "address"
+	cloudID    = "cloud ID"
+	hostnameID = "hostname"
+)
+
+var cloudIDForm = regexp.MustCompile(`^(i-[0-9a-f]{8,}|[0-9a-fA-F-]{32,36}|\d{8,}|\w+://.*|/subscriptions/.*)$`)
+
+func kindOfExternalID(id string) string {
+	if _, err := netip.ParseAddr(id); err == nil {
+		return addressID
+	}
+	if cloudIDForm.MatchString(id) {
+		return cloudID
+	}
+	return hostnameID
+}
+
+// setExternalIDChange ends the summary with what kind of change this is, and makes that the finding's key.
+func setExternalIDChange(f *rule.Candidate, was, now string) {
+	from := kindOfExternalID(was)
+	to := kindOfExternalID(now)
+	text := from + " to " + to
+	switch {
+	case from == to:
+		text = "its " + from + " changed"
+	case to == cloudID:
+		text += ", as when a cloud provider is switched on"
+	case from == cloudID:
+		text += ", as when a cloud provider is switched off"
+	default:
+		text += ", as when nodeIP is " + words.Either(to == addressID, "set", "removed")
+	}
+	f.Summary += text
+	f.SetKey("external-id", from+">"+to, text)
+}
+
+// setUndirectedChange is setExternalIDChange for a change whose direction is not known.
+func setUndirectedChange(f *rule.Candidate, a, b string) {
+	kinds := []string{kindOfExternalID(a), kindOfExternalID(b)}
+	switch {
+	case kinds[0] == kinds[1]:
+		setExternalIDChange(f, a, b)
+		return
+	case slices.Contains(kinds, cloudID):
+		f.SetKey("external-id", cloudID, "to or from a cloud ID, as when a cloud provider is switched on or off")
+	default:
+		f.SetKey("external-id", addressID, "hostname and address, as when nodeIP is set or removed")
+	}
+	f.Summary += f.GroupText
+}

@@ -1,0 +1,190 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/shell"
+	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+	"kubevitals/watch/effect"
+	"kubevitals/watch/words"
+)
+
+// keyOfMatch returns the key of the fault that a row of the catalogue names.
+func keyOfMatch(m *catalog.Match) finding.Key {
+	switch {
+	case m.Layer == catalog.Memory:
+		return finding.Key{Fault: finding.OutOfMemory, Subject: m.ID + " " + m.Subject()}
+	case m.Layer.InKernel():
+		return finding.Key{Fault: finding.MachineFault, Subject: m.ID + " " + m.Subject()}
+	}
+	return finding.Key{Fault: finding.Fault(m.ID), Subject: m.Subject()}
+}
+
+// deepestKnownError tells of the deepest known error from that place in the node's log, and names a few others.
+func deepestKnownError(v *facts.View, n *watch.NodeRecord, place catalog.Place) *rule.Candidate {
+	if !facts.HasLogToJudge(v, n) {
+		return nil
+	}
+	all := facts.Filter(facts.LogTroubles(v, n), func(t facts.LogTrouble) bool {
+		return t.Known != nil && t.Known.Place() == place && addsToWhatIsKnown(v, n, t.Known)
+	})
+	present := presentErrors(v, n, all)
+	if len(present) == 0 {
+		return passedError(v, n, all)
+	}
+	deepest := present[0]
+	f := describeKnownError(v, n, deepest)
+	for _, t := range facts.First(present[1:], 2) {
+		// One refusal at the API server shows in many ways.
+		sameRefusal := t.Known.Layer == catalog.Login && deepest.Known.Layer == catalog.Login
+		if t.Known.Layer.IsCause() && !sameRefusal {
+			f.Summary += "; " + t.Known.Say(t.Over)
+		}
+	}
+	quoteTroubles(f, present)
+	if n.Node == nil {
+		return f
+	}
+	failing := facts.PodsFailingOn(v, n.Name)
+	if failing != nil && failing.Known != nil && failing.Known.Layer == deepest.Known.Layer {
+		f.Shows |= effect.Errors // The pods' own events tell the same, and whom it hits, so this is their symptom.
+	}
+	placeInOutage(v, n, f, bearingOfError(v, n, deepest))
+	return f
+}
+
+// addsToWhatIsKnown is false for a fault that has been found from better evidence, or that the cluster itself shows.
+func addsToWhatIsKnown(v *facts.View, n *watch.NodeRecord, m *catalog.Match) bool {
+	if n.Node != nil && (m.AlsoInCluster || !m.Layer.IsCause()) {
+		return false
+	}
+	return !v.AlreadyFound(watch.NodeRef(n.Name), keyOfMatch(m).Fault)
+}
+
+func bearingOfError(v *facts.View, n *watch.NodeRecord, t facts.LogTrouble) bearing {
+	switch {
+	case t.Brief:
+		return unrelated
+	case n.Node != nil:
+		return bearingOf(v, n, t.Run.Since, t.Last, t.Over)
+	case t.Over:
+		return unrelated
+	}
+	return ongoing
+}
+
+// presentErrors returns those of the known errors that bear on the node now, one for each row. First come those
+// of its outage, then those that stop it from working, and then the deepest.
+func presentErrors(v *facts.View, n *watch.NodeRecord, all []facts.LogTrouble) []facts.LogTrouble {
+	present := facts.Filter(all, func(t facts.LogTrouble) bool { return bearingOfError(v, n, t) != unrelated })
+	if len(present) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(present, func(a, b facts.LogTrouble) int {
+		return cmp.Or(
+			cmp.Compare(bearingOfError(v, n, b), bearingOfError(v, n, a)),
+			words.CompareBool(a.Known.Mild, b.Known.Mild),
+			cmp.Compare(a.Known.Rank, b.Known.Rank),
+		)
+	})
+	// An error that is too brief to count alone still adds to one of its layer.
+	for _, t := range all {
+		if t.Brief && !t.Over && !t.StartUp && t.Known.Layer == present[0].Known.Layer {
+			present = append(present, t)
+		}
+	}
+	return slices.CompactFunc(present, func(a, b facts.LogTrouble) bool { return a.Known.Row == b.Known.Row })
+}
+
+// describeKnownError starts a finding from the error's row.
+func describeKnownError(v *facts.View, n *watch.NodeRecord, t facts.LogTrouble) *rule.Candidate {
+	known := t.Known
+	means := known.Say(t.Over)
+	f := rule.Found(finding.Severity(known.Severity), finding.Confidence(known.Confidence), t.Run.Since, "%s", means)
+	f.Key = keyOfMatch(known)
+	f.GroupText = means
+	f.Instance = known.ID
+	f.LastActed = t.Last
+	f.Shows = known.Shows.Set()
+	f.Causes = known.Causes.Set()
+	f.Incidental = known.Mild && n.Node != nil
+	if !known.Layer.InKernel() {
+		f.Summary += howLongItLasted(v, n, t)
+	} else if !known.Mild && endedBoot(n.Log, t) {
+		f.Causes |= effect.Reboot
+	}
+	adviseCure(v, f, n, known)
+	return f
+}
+
+// endedBoot reports whether the error was among the last lines before a reboot.
+func endedBoot(l *watch.Log, t facts.LogTrouble) bool {
+	boot := facts.BootAfter(l, t.Last)
+	return boot != nil && boot.Before.At.Sub(t.Last) < facts.LeadTime
+}
+
+// passedError is for a saved log with no present trouble. It tells of the last error that is over,
+// or that may only be part of a start.
+func passedError(v *facts.View, n *watch.NodeRecord, all []facts.LogTrouble) *rule.Candidate {
+	if n.Node != nil {
+		return nil
+	}
+	for _, t := range slices.Backward(all) {
+		sinceLast := facts.LogEnd(n.Log).Sub(t.Last)
+		goesOn := t.Run.Count >= 3 && sinceLast < 15*time.Second
+		if !t.Known.Layer.IsCause() || (t.Brief && !goesOn) {
+			continue
+		}
+		f := describeKnownError(v, n, t)
+		quoteTroubles(f, []facts.LogTrouble{t})
+		beganAfterStart := t.Run.Since.Sub(t.Run.Started) > watch.StartUp
+		switch {
+		case !t.Over:
+			f.Severity = finding.Info
+			f.Summary += "; so far that is too short to be a fault"
+		case !t.Known.Mild && beganAfterStart && facts.StillMatters(n.Log, t.Run.Since, t.Last):
+			f.MarkEnded(sinceLast, finding.Warning)
+		default:
+			f.MarkEnded(sinceLast, finding.Info)
+		}
+		return f
+	}
+	return nil
+}
+
+// howLongItLasted words the length of an error's run, to be added to a summary. It is empty for a moment's.
+func howLongItLasted(v *facts.View, n *watch.NodeRecord, t facts.LogTrouble) string {
+	if t.Lasted() < 5*time.Second {
+		return ""
+	}
+	text := ", for " + words.Duration(t.Lasted())
+	if !t.Over && facts.OnlyLogKnown(v, n) {
+		text += " and still at the end of the log"
+	}
+	return text
+}
+
+// quoteTroubles adds a line of each of the first few errors to the evidence.
+func quoteTroubles(f *rule.Candidate, troubles []facts.LogTrouble) {
+	for _, t := range facts.First(troubles, 5) {
+		line := t.Run.Line
+		if t.Run.Count > 1 {
+			line.Text += fmt.Sprintf(" (%d times in %s)", t.Run.Count, words.Duration(t.Lasted()))
+		}
+		f.QuoteLines(line)
+	}
+}
+
+// adviseCure adds the row's cure, with its command. A user's row may have none.
+func adviseCure(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, known *catalog.Match) {
+	if known.Cure != "" || known.Look != "" {
+		f.Advise(cmp.Or(known.Cure, "See more"), shell.Script(v, n.Name, known.Look))
+	}
+}

@@ -1,0 +1,61 @@
+package node
+
+import (
+	"strings"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/rule"
+	"kubevitals/watch"
+)
+
+// foundByProbe starts a finding if the probe of a silent node had that outcome, and the fault is the node's own.
+func foundByProbe(v *facts.View, n *watch.NodeRecord, outcome watch.Outcome, summary string) *rule.Candidate {
+	probe := v.Verdict(n)
+	if probe == nil || probe.Outcome != outcome || !facts.IsDown(v, n) {
+		return nil
+	}
+	restarting := facts.KubeletRestarting(v, n)
+	excuse := facts.DowntimeReason(v, n)
+	plannedBeforehand := excuse != "" && !restarting && !facts.ExpectedOnlyLater(v, n)
+	healthy := facts.HealthyNodeProbes(v)
+	if plannedBeforehand || !probeReachedNode(n, probe, healthy) {
+		return nil
+	}
+	since := n.Since()
+	if facts.SawHeartbeat(n) {
+		since = n.LastBeat
+	}
+	f := rule.Found(finding.Critical, finding.Likely, since, "%s; silent for %s", summary, v.Ago(since))
+	f.AddEvidence(probe.At, "the API server, asked to call its kubelet, says: %s", probe.Err)
+	switch {
+	case healthy.Answers():
+		f.AddEvidence(healthy.Probe.At, "the healthy node %s answers the same call", healthy.Probe.Node)
+	case n.LastSample() != nil:
+		f.AddEvidence(n.LastSample().At, "it still answered then; there is no healthy node to compare with")
+	default:
+		f.Confidence = finding.Possible
+		f.AddEvidence(probe.At,
+			"there is no healthy node to compare with, so the fault may be in the API server's route to all nodes")
+	}
+	switch {
+	case restarting:
+		f.Severity = finding.Info
+		f.Summary += ", and may be restarting"
+	case excuse != "":
+		f.Severity = finding.Info
+		f.Summary += " (" + excuse + ")"
+	case n.Readiness() == watch.Ready:
+		f.Severity = finding.Warning
+	}
+	return f
+}
+
+// probeReachedNode is false if the probe's failure may be that of the API server's way to all nodes.
+func probeReachedNode(n *watch.NodeRecord, probe *watch.Probe, healthy facts.ProbeComparison) bool {
+	if healthy.AnyHealthy {
+		return healthy.Answers()
+	}
+	// An address that is not the node's is a tunnel's, for all that we know.
+	return !strings.Contains(probe.Err, "dial tcp") || strings.Contains(probe.Err, n.Node.Identity.Address)
+}

@@ -1,0 +1,34 @@
+package node
+
+import (
+	"fmt"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/rule"
+	"kubevitals/watch"
+)
+
+// kubeletStarvedOfCPU reports whether the kubelet itself has waited for a CPU for most of the last minute.
+func kubeletStarvedOfCPU(s *watch.Sample) bool { return s.Minute.KubeletCPU >= 75 }
+
+// cpuFull goes by the tasks' waits or, where the kubelet reports none, by the cores in use.
+func cpuFull(n *watch.NodeRecord, s *watch.Sample) bool {
+	if s.CPUWait > 0 {
+		return s.CPUWait >= 70
+	}
+	cores := float64(n.Node.Allocatable.CPU) / 1000
+	return cores > 0 && s.CPU >= 0.98*cores
+}
+
+func describeCPU(v *facts.View, n *watch.NodeRecord, s *watch.Sample) *rule.Candidate {
+	f := rule.Found(finding.Warning, finding.Possible, s.At, "out of CPU, using %.1f cores", s.CPU)
+	if kubeletStarvedOfCPU(s) {
+		f.Confidence = finding.Likely
+		f.Summary = fmt.Sprintf("its kubelet is starved of CPU: it waits for one %.0f%% of the time", s.Minute.KubeletCPU)
+	}
+	f.SetKey("cpu", "", "CPU")
+	f.Advise("Reserve CPU for the kubelet (kubeReserved), and give the pod a limit", "")
+	citeLoad(v, f, n, s, func(l watch.Load) float64 { return l.CPU })
+	return f
+}

@@ -1,0 +1,97 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/rule"
+	"kubevitals/diagnose/shell"
+	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+	"kubevitals/watch/words"
+)
+
+// killedForMemory tells of the kernel's last kill for the node's lack of memory, or is nil.
+// A kill at a container's own limit is not that.
+func killedForMemory(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	event := systemOOMEvent(v, n)
+	kill := unlimitedKill(v, n, event)
+	logged := loggedKill(v, n)
+	if event == nil && kill == nil && logged == nil {
+		return nil
+	}
+	f := rule.Found(finding.Warning, finding.Likely, v.Now, "it ran out of memory")
+	markMemory(f)
+	if kill != nil {
+		f.Since = kill.At
+		f.AddEvidence(kill.At, "a container of pod %s was OOMKilled, and has no memory limit of its own", kill.Pod)
+	}
+	if event != nil {
+		f.Since = event.Last
+		f.AddEvidence(event.Last, "%s: %s", event.Reason, event.Message)
+	}
+	if logged != nil {
+		f.AddEvidence(logged.Last, "the kernel says: %s", logged.Run.Line.Text)
+	}
+	if event == nil && kill == nil {
+		f.Since = logged.Last
+	}
+	if logged != nil || (event != nil && kill != nil) {
+		f.Confidence = finding.Certain
+	}
+	hog, used := facts.MemoryHog(n, f.Since)
+	switch {
+	case kill != nil && (hog == "" || hog == kill.Pod.String()):
+		f.Summary += fmt.Sprintf(": the kernel killed pod %s, which has no memory limit", kill.Pod)
+	case hog != "":
+		f.Summary += fmt.Sprintf(", and the kernel killed a process; pod %s had %s", hog, words.Bytes(used))
+	default:
+		f.Summary += ", and the kernel killed a process"
+		blameUnlimitedPod(f, n, f.Since)
+	}
+	return f
+}
+
+// systemOOMEvent returns the kubelet's latest event about such a kill, or nil.
+func systemOOMEvent(v *facts.View, n *watch.NodeRecord) *watch.Event {
+	for _, e := range slices.Backward(n.Events) {
+		if e.Reason == "SystemOOM" && v.Age(e.Last) < facts.Window && !mayBeOwnLimit(v, n, e.Last) {
+			return e
+		}
+	}
+	return nil
+}
+
+// mayBeOwnLimit reports whether a SystemOOM event of that time may be about a container's own limit.
+// Kubelets before 1.21 got that wrong on newer kernels.
+func mayBeOwnLimit(v *facts.View, n *watch.NodeRecord, at time.Time) bool {
+	atOwnLimit := func(k watch.Kill) bool { return !k.Unlimited && k.At.Sub(at).Abs() < 30*time.Second }
+	return !shell.AtLeast(v, 21) && slices.ContainsFunc(n.Kills, atOwnLimit)
+}
+
+// unlimitedKill returns the latest kill of a container with no limit, unless that is far older than the event.
+func unlimitedKill(v *facts.View, n *watch.NodeRecord, event *watch.Event) *watch.Kill {
+	for i, k := range slices.Backward(n.Kills) {
+		fitsEvent := event == nil || event.Last.Sub(k.At) < facts.LeadTime
+		if k.Unlimited && v.Age(k.At) < facts.Window && fitsEvent {
+			return &n.Kills[i]
+		}
+	}
+	return nil
+}
+
+// loggedKill returns the kernel's own line, for a node that the cluster has too.
+func loggedKill(v *facts.View, n *watch.NodeRecord) *watch.Signal {
+	if n.Node == nil {
+		return nil
+	}
+	for _, t := range slices.Backward(facts.LogTroubles(v, n)) {
+		if t.Known != nil && t.Known.Layer == catalog.Memory && v.Age(t.Last) < facts.Window {
+			return t.Signal
+		}
+	}
+	return nil
+}

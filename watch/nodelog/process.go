@@ -1,0 +1,102 @@
+package nodelog
+
+import (
+	"regexp"
+
+	"kubevitals/watch"
+)
+
+// A process is one that writes klog's lines. It may turn out to be a kubelet, and only then do its facts count.
+type process struct {
+	machine   *machine
+	pid       string
+	isKubelet bool
+	// node is the Node whose status it writes.
+	node  string
+	facts []watch.Fact
+	// unclaimedLines counts its lines from before it was known to be a kubelet.
+	unclaimedLines int
+	requestCount   int
+
+	requests requests
+	pulse    pulse
+}
+
+// addKlogEntry takes an entry of the process. If that shows the process to be a kubelet, it sets the entry's program.
+// An entry that needs no further look is lowered to the level info.
+func (p *process) addKlogEntry(e *entry) {
+	if e.program == kubelet || isKubeletFile(e.file) {
+		p.isKubelet = true
+	}
+	p.checkPulse(e)
+	switch {
+	case begins(e.file, "round_trippers"):
+		p.addRequestEntry(e)
+		e.level = info
+	case p.measure(e):
+		// A measurement is not counted as an error too.
+		if isFatal(e) {
+			e.level = fatal
+		} else {
+			e.level = info
+		}
+	case begins(e.file, "kubelet_node_status"):
+		p.addRegistration(e)
+	case p.pulse.isWaking(e.at) && !isFatal(e):
+		e.level = info // A kubelet that wakes from a freeze blames its runtime, say, for the time that it slept.
+	case !p.isKubelet && e.level >= failure:
+		p.isKubelet = contains(e.message, "ubelet", "update lease", "ensure lease", "bootstrap client certificate")
+	}
+	if e.program != "" {
+		return
+	}
+	if p.isKubelet {
+		e.program = kubelet
+	} else {
+		p.unclaimedLines++
+	}
+}
+
+// addFact records one occasion of a fact, which spans its lines.
+func (p *process) addFact(f watch.Fact) {
+	f.Count = 1
+	f.First = f.Lines[0].At
+	f.Last = f.Lines[len(f.Lines)-1].At
+	if p.pulse.explains(f) {
+		return
+	}
+	for _, line := range f.Lines {
+		p.machine.cursor.markKeyLine(line.Number)
+	}
+	p.facts = mergeFact(p.facts, f)
+}
+
+// registration finds the verb and the Node's name.
+var registration = regexp.MustCompile(`(Attempting to register|Successfully registered|Unable to register) node` +
+	`(?:.* node=)? ?\\?"?([a-z0-9][a-z0-9.-]*)\\?"?(?:$|[ :])`)
+
+// addRegistration learns the Node's name from the entry, and notes when a machine comes back under another.
+func (p *process) addRegistration(e *entry) {
+	if !contains(e.message, " register") {
+		return
+	}
+	found := registration.FindSubmatch(e.message)
+	if found == nil || string(found[2]) == "with" { // "Unable to register node with API server" names no Node.
+		return
+	}
+	p.node = string(found[2])
+	if !begins(found[1], "Successfully") {
+		return
+	}
+	m := p.machine
+	rename := watch.Fact{
+		Kind: watch.NewName, Old: m.registeredAs, New: p.node,
+		Count: 1, First: e.at, Last: e.at, Lines: []watch.LogLine{m.cursor.cite(e)},
+	}
+	if m.registeredAs == "" {
+		m.firstRegistration = []watch.Fact{rename}
+	} else if m.host != "" && m.registeredAs != p.node {
+		p.addFact(rename)
+	}
+	m.registeredAs = p.node
+}

@@ -1,0 +1,51 @@
+package nodelog
+
+import (
+	"bytes"
+	"time"
+)
+
+// A requestLine is what one entry of round_trippers says. Any part may be missing.
+type requestLine struct {
+	verb, url, status []byte
+	// took is negative if the line gives no duration.
+	took     time.Duration
+	answered bool
+}
+
+// parseRequestLine reads the structured wording, or the old one: "GET https://host/path 200 OK in 3 milliseconds".
+func parseRequestLine(message []byte) requestLine {
+	if message[0] == '"' {
+		return parseStructuredRequest(message)
+	}
+	line := requestLine{took: -1}
+	rest, isResponse := bytes.CutPrefix(message, []byte("Response Status:"))
+	if !isResponse {
+		line.verb, rest, _ = bytes.Cut(message, []byte(" "))
+		if !begins(rest, "http") {
+			return requestLine{took: -1}
+		}
+		line.url, rest, _ = bytes.Cut(rest, []byte(" "))
+	}
+	status, duration, hasDuration := bytes.Cut(rest, []byte(" in "))
+	if hasDuration && contains(duration, " m") {
+		line.took = time.Duration(number(duration)) * time.Millisecond
+	}
+	line.status = bytes.Trim(status, " >")
+	line.answered = isResponse || line.took >= 0 || shaped(status, "000")
+	return line
+}
+
+func parseStructuredRequest(message []byte) requestLine {
+	line := requestLine{
+		verb:     quotedValue(message, ` verb="`),
+		url:      quotedValue(message, ` url="`),
+		status:   quotedValue(message, ` status="`),
+		took:     -1,
+		answered: begins(message, `"Response"`),
+	}
+	if _, milliseconds, found := bytes.Cut(message, []byte(" milliseconds=")); found {
+		line.took = time.Duration(number(milliseconds)) * time.Millisecond
+	}
+	return line
+}

@@ -1,0 +1,236 @@
+package nodelog
+
+import (
+	"strings"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+)
+
+const (
+	// newSeries is how long a program must run for its next failure to count as a first one.
+	newSeries = 15 * time.Minute
+	// lastWords is how long before its end a program's error may still be the reason.
+	lastWords = 30 * time.Second
+	// journalDisorder is how far out of order the journal may have a program's lines and systemd's.
+	journalDisorder = 2 * time.Second
+)
+
+// A service follows the starts and ends of one program on one machine.
+type service struct {
+	// Exit is the latest series of its ends.
+	watch.Exit
+	cursor     *cursor
+	classifier *classifier
+
+	pid  string
+	down bool
+	// endSupervised is set if systemd or Talos reported its last end. Otherwise only its own last line did.
+	endSupervised bool
+	// stopping is set once systemd has begun to stop it.
+	stopping bool
+
+	// firstSeen is the first sign of the program in the file.
+	firstSeen time.Time
+	// runSeen is the first sign of its present run. started is the same if that sign was its start, and else zero.
+	runSeen, started time.Time
+
+	// lastError is the last error of the present run.
+	lastError keptLine
+	// suspected is the deepest known error of the present run for which it may exit, and suspectedAt its last time.
+	suspected   watch.Meaning
+	suspectedAt time.Time
+}
+
+// goCrashPrefixes holds the ways in which Go's runtime begins its last message.
+var goCrashPrefixes = []string{"panic: ", "fatal error: "}
+
+// isFatal reports whether the entry is the one with which a program gives up. Many log that as a mere error.
+func isFatal(e *entry) bool {
+	return e.level == fatal || begins(e.message,
+		`"command failed"`, `"Failed to run kubelet"`, `"leaderelection lost"`,
+		`"Failed to start ContainerManager"`, `"Failed to start cAdvisor"`, `"Failed to load kubelet config file"`,
+		`"Failed to listen and serve"`, `"Failed to parse kubelet flag"`, `"Failed to validate kubelet`,
+		"failed to run Kubelet", "Error: failed to run Kubelet", "error: failed to run Kubelet")
+}
+
+// isGreeting reports whether the entry is one that a program logs as it starts.
+func isGreeting(e *entry) bool {
+	return contains(e.message[:min(len(e.message), 40)],
+		`"Kubelet version"`, "Version: v1", `"starting containerd"`, `"Starting k3s`, `"Starting rke2`)
+}
+
+// times lists every time that the service holds.
+func (s *service) times() []*time.Time {
+	return []*time.Time{
+		&s.First, &s.Last, &s.Restarted, &s.Error.At, &s.Ending.At, &s.Reason.Line.At, &s.Sequel.Line.At,
+		&s.runSeen, &s.started, &s.firstSeen, &s.lastError.place.At, &s.suspected.Line.At, &s.suspectedAt,
+	}
+}
+
+// noteRunning takes any entry of the program as a sign that it runs.
+func (s *service) noteRunning(e *entry) {
+	newPID := len(e.pid) > 0 && s.pid != "" && s.pid != string(e.pid)
+	// containerd's shims outlive it, and log under its PID. So after an end that systemd saw, only a new PID counts.
+	logsAfterEnd := s.down && e.at.Sub(s.Last) > journalDisorder && (!s.endSupervised || s.pid == "")
+	if newPID || logsAfterEnd {
+		s.start(e.at)
+	} else if s.runSeen.IsZero() {
+		s.runSeen = e.at
+		s.firstSeen = earliest(s.firstSeen, e.at)
+	}
+	if s.started.IsZero() && e.at.Sub(s.runSeen) < lastWords && isGreeting(e) {
+		s.started = s.runSeen
+	}
+	if newPID || s.pid == "" {
+		s.pid = string(e.pid)
+	}
+}
+
+// start begins a new run.
+func (s *service) start(at time.Time) {
+	if s.down {
+		s.Restarted = at
+	}
+	s.down = false
+	s.stopping = false
+	s.runSeen = at
+	s.started = at
+	s.firstSeen = earliest(s.firstSeen, at)
+	s.lastError.place = watch.LogLine{}
+	s.suspected = watch.Meaning{}
+}
+
+// forgetRun is for a reboot, which ends the run without a line.
+func (s *service) forgetRun() {
+	s.stopping = false
+	s.runSeen = time.Time{}
+	s.started = time.Time{}
+}
+
+// keepIfError keeps an error, or a line with no level that reads like one, in case it is the program's last.
+func (s *service) keepIfError(e *entry) {
+	saysError := e.level == failure || contains(e.message, "rror", "ail", "annot", "ould", "nable", "nvalid", "not ")
+	isUsageOrTrace := begins(e.message, "--", "Flag --", "+ ")
+	if saysError && !isUsageOrTrace {
+		s.lastError.keep(s.cursor, e)
+	}
+}
+
+// suspect takes a known error for which the program may exit. Of those that come together, it keeps the deepest.
+func (s *service) suspect(m watch.Meaning, at time.Time) {
+	before := s.classifier.catalog.Row(s.suspected.Known)
+	if before == nil || at.Sub(s.suspectedAt) > lastWords || s.classifier.catalog.Row(m.Known).Rank <= before.Rank {
+		s.suspected = m
+		s.suspectedAt = at
+	}
+}
+
+// addFatalEntry takes the entry with which a program gives up.
+func (s *service) addFatalEntry(e *entry) {
+	s.cursor.markKeyLine(s.cursor.line)
+	// Of several such lines in a row, the first has the reason.
+	justFailed := s.down && !s.endSupervised && e.at.Sub(s.Last).Abs() <= journalDisorder
+	if s.stopping || (justFailed && s.Error.Text != "") {
+		return
+	}
+	line := s.cursor.cite(e)
+	if !s.down {
+		s.countFailure(line, "")
+	}
+	s.explainEnd(meaningOf(line, s.classifier.match(e.message)))
+}
+
+// countFailure counts an end that nobody asked for.
+func (s *service) countFailure(line watch.LogLine, status string) {
+	if s.Count == 0 || line.At.Sub(s.Last) > newSeries {
+		s.Exit = watch.Exit{Program: s.Program, First: line.At}
+	} else if !s.runSeen.IsZero() && !s.down {
+		s.Lived = max(s.Lived, line.At.Sub(s.runSeen).Seconds())
+	}
+	s.Count++
+	s.Last = line.At
+	s.Restarted = time.Time{}
+	s.Ending = line
+	s.Status = status
+	s.down = true
+	s.endSupervised = false
+}
+
+// explainEnd takes the program's last error. That is the reason for its end, unless it only follows from an earlier one.
+func (s *service) explainEnd(last watch.Meaning) {
+	s.Error = last.Line
+	s.Reason = watch.Meaning{}
+	s.Sequel = watch.Meaning{}
+
+	row := s.classifier.catalog.Row(last.Known)
+	lastIsKnown := row != nil && row.Layer != catalog.Workload
+	earlier := s.classifier.catalog.Row(s.suspected.Known)
+	earlierIsRecent := earlier != nil && s.Last.Sub(s.suspectedAt) < 4*lastWords
+	switch {
+	case lastIsKnown && row.Layer == catalog.Consequence && earlierIsRecent:
+		s.Reason = s.suspected
+		s.Sequel = last
+	case lastIsKnown:
+		s.Reason = last
+	case earlierIsRecent && earlier.Layer == catalog.Setup:
+		s.Reason = s.suspected
+	}
+}
+
+// addSupervisedExit takes the word of systemd or Talos that the program failed.
+func (s *service) addSupervisedExit(line watch.LogLine, status string) {
+	if s.stopping {
+		return
+	}
+	saidSoItself := s.down && !s.endSupervised
+	if !saidSoItself {
+		s.countFailure(line, status)
+		// A program that is killed did not choose to end, so its last error is no reason.
+		killed := strings.HasPrefix(status, "signal")
+		hasLastWords := s.lastError.place.Number > 0 && line.At.Sub(s.lastError.place.At) < lastWords
+		if hasLastWords && !killed {
+			s.explainEnd(meaningOf(s.lastError.cite(), s.classifier.match(s.lastError.message)))
+		}
+	}
+	s.endSupervised = true
+	s.Ending = line
+	s.Status = status
+}
+
+// addStop takes systemd's word that the unit has stopped. That counts only if systemd had been stopping it,
+// since it says the same between a failure and the next try.
+func (s *service) addStop(line watch.LogLine) {
+	if !s.stopping {
+		return
+	}
+	s.Exit = watch.Exit{Program: s.Program, Stopped: true, First: line.At, Last: line.At, Ending: line}
+	s.down = true
+	s.endSupervised = true
+	s.stopping = false
+}
+
+// joinServices returns a new service that stands for the same program in two files. The earlier may be nil.
+func joinServices(earlier, later *service) *service {
+	if earlier == nil {
+		return new(*later)
+	}
+	neverEnded := later.Count == 0 && !later.Stopped
+	if neverEnded || later.Last.Before(earlier.Last) {
+		joined := *earlier
+		if joined.down && later.firstSeen.After(earlier.Last.Add(journalDisorder)) {
+			joined.down = false
+			joined.Restarted = later.firstSeen
+		}
+		return &joined
+	}
+	joined := *later
+	gap := later.First.Sub(earlier.Last)
+	if earlier.Count > 0 && later.Count > 0 && gap > 0 && gap < newSeries {
+		joined.Count += earlier.Count
+		joined.First = earlier.First
+		joined.Lived = max(earlier.Lived, later.Lived)
+	}
+	return &joined
+}

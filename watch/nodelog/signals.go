@@ -1,0 +1,103 @@
+package nodelog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"kubevitals/watch"
+	"kubevitals/watch/catalog"
+	"kubevitals/watch/words"
+)
+
+const (
+	// maxSignals bounds the kinds of unknown error that are kept of one log.
+	maxSignals = 20
+	// maxOpenSignals bounds the kinds of unknown error that are counted while it is read.
+	maxOpenSignals = 200
+	// maxPause ends a run of errors. A kubelet waits up to 5 minutes before it tries again.
+	maxPause = 11 * time.Minute
+)
+
+// signals holds one machine's errors, counted by kind.
+type signals map[signalKey]*watch.Signal
+
+// A signalKey is a kind of error. The template of a known error is its row's ID.
+type signalKey struct{ program, template string }
+
+// makeRoom drops some unknown errors if there are too many. The time end is that of the log's last line.
+func (all signals) makeRoom(known *catalog.Catalog, end time.Time) {
+	if len(all) < maxOpenSignals+len(known.Rows()) {
+		return
+	}
+	for _, key := range all.unknownKeys(known, end)[:maxOpenSignals/4] {
+		delete(all, key)
+	}
+}
+
+// unknownKeys lists the errors that have no row. Those that are least worth keeping come first:
+// the ones that do not go on at the log's end, and then the oldest.
+func (all signals) unknownKeys(known *catalog.Catalog, end time.Time) []signalKey {
+	var keys []signalKey
+	for key := range all {
+		if known.Row(key.template) == nil {
+			keys = append(keys, key)
+		}
+	}
+	goesOn := func(s *watch.Signal) bool { return s.Run.Count >= 3 && end.Sub(s.Last) < maxPause }
+	slices.SortFunc(keys, func(a, b signalKey) int {
+		return cmp.Or(
+			words.CompareBool(goesOn(all[a]), goesOn(all[b])),
+			all[a].Last.Compare(all[b].Last),
+			cmp.Compare(a.template, b.template),
+			cmp.Compare(a.program, b.program),
+		)
+	})
+	return keys
+}
+
+// worthKeeping returns the signals for the node's finished log, the latest last.
+func (all signals) worthKeeping(known *catalog.Catalog, log *watch.Log) []*watch.Signal {
+	// Every kernel complains once or twice of something that it lacks.
+	maps.DeleteFunc(all, func(key signalKey, s *watch.Signal) bool {
+		return key.program == kernel && s.Run.Known == "" && s.Run.Count < 3
+	})
+	unknown := all.unknownKeys(known, log.To)
+	for _, key := range unknown[:max(0, len(unknown)-maxSignals)] {
+		delete(all, key)
+	}
+	var kept []*watch.Signal
+	for _, s := range all {
+		s.Object = watch.NodeRef(log.Node)
+		s.Node = log.Node
+		kept = append(kept, s)
+	}
+	slices.SortFunc(kept, func(a, b *watch.Signal) int {
+		return cmp.Or(a.Last.Compare(b.Last), cmp.Compare(a.Template, b.Template), cmp.Compare(a.Reason, b.Reason))
+	})
+	return kept
+}
+
+// joinSignals returns a new signal that stands for the same error in two files. The first may be nil.
+func joinSignals(earlier, later *watch.Signal) *watch.Signal {
+	if earlier != nil && earlier.Last.After(later.Last) {
+		earlier, later = later, earlier
+	}
+	joined := *later
+	joined.Run = new(*later.Run)
+	if earlier == nil {
+		return &joined
+	}
+	joined.Count += earlier.Count
+	joined.First = earliest(earlier.First, later.First)
+	pause := later.Run.Since.Sub(earlier.Last)
+	restarted := later.Run.Started.Sub(earlier.Last) > watch.StartUp/2
+	if pause <= maxPause && earlier.Run.Since.Before(later.Run.Since) && !restarted {
+		joined.Run.Since = earlier.Run.Since
+		joined.Run.Started = earlier.Run.Started
+		joined.Run.Count += earlier.Run.Count
+		joined.Run.Pause = max(earlier.Run.Pause, later.Run.Pause, pause.Seconds())
+	}
+	return &joined
+}
