@@ -44,7 +44,8 @@ func TestThePriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 	p := lab.Start(t, lab.New, lab.Options{APIFlags: []string{"--admission-control-config-file=" + admission}})
 	failures := lab.Failures()
 	failures[slices.IndexFunc(failures, func(sc demo.Scenario) bool { return sc.Cause == "node-full" })].Stage(p.Stage)
-	w, agent := lab.Watch(t, p.Target(lab.Admin)), watch.Ref{Kind: watch.KindDaemonSet, Namespace: "full", Name: "agent"}
+	w := lab.Watch(t, p.Target(lab.Admin))
+	agent := watch.Ref{Kind: watch.KindDaemonSet, Namespace: "full", Name: "agent"}
 	var offer finding.Offer
 	lab.Await(t, func() error {
 		about := new(diagnose.Engine).Diagnose(w.Snapshot(15 * time.Second)).About(agent)

@@ -104,7 +104,9 @@ func TestATicketSaysTheSameHoweverItWasSaved(t *testing.T) {
 			"windows": strings.NewReplacer("\n", "\r\n"), "quoted": strings.NewReplacer("\n", "\n> "),
 			"indented": strings.NewReplacer("\n", "\n    "), "web page": strings.NewReplacer("  ", "\u00a0 "),
 		} {
-			if got, want := account(r.Replace("\n"+c.text)), account("\n"+c.text); got != want {
+			got := account(r.Replace("\n" + c.text))
+			want := account("\n" + c.text)
+			if got != want {
 				t.Errorf("%s, %s: got\n%s\nwant\n%s", c.name, saving, got, want)
 			}
 		}
@@ -138,7 +140,8 @@ func survives(t *testing.T, text string) {
 }
 
 func TestTicketsThatAreCutAndMixedStillMakeSense(t *testing.T) {
-	all, r := tickets(t), rand.New(rand.NewPCG(20, 2))
+	all := tickets(t)
+	r := rand.New(rand.NewPCG(20, 2))
 	for range 1500 {
 		var lines []string
 		for range 1 + r.IntN(3) {

@@ -34,14 +34,16 @@ func (h heldBody) Write(p []byte) (int, error) {
 // judgeEarly starts on a plane whose scenarios are all under way, and holds back the list of all pods. The causes
 // must show without it, and nothing that shows at any step of the load may be gone once all is there.
 func judgeEarly(t *testing.T, p *lab.Plane) {
-	front, release := p.Front(), make(chan struct{})
+	front := p.Front()
+	release := make(chan struct{})
 	front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if r.URL.Path == "/api/v1/pods" && r.URL.Query().Get("fieldSelector") == "" {
 			w = heldBody{w, r.Context(), release}
 		}
 		next.ServeHTTP(w, r)
 	})
-	w, shown := lab.Begin(t, front.Target(lab.Admin)), map[string]bool{}
+	w := lab.Begin(t, front.Target(lab.Admin))
+	shown := map[string]bool{}
 	defer w.Stop()
 	still := []string{"contradiction", "quota", "full", "ports", "typo", "rollout", "crash", "pleg", "kernel", "zone",
 		"sandbox", "barred", "stopped", "app", "nocidr", "worker"}

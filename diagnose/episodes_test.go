@@ -17,9 +17,11 @@ import (
 
 // zoned returns a world of nine nodes: n1 to n3 in zone a, n4 to n6 in b, and n7 to n9 in c.
 func zoned() (*ruletest.World, map[string][]string) {
-	w, zones := ruletest.New(), map[string][]string{}
+	w := ruletest.New()
+	zones := map[string][]string{}
 	for i := range 9 {
-		name, zone := fmt.Sprint("n", i+1), string(rune('a'+i/3))
+		name := fmt.Sprint("n", i+1)
+		zone := string(rune('a' + i/3))
 		if w.Nodes[name] == nil {
 			w.Join(name)
 			w.Replace(name)
@@ -114,7 +116,8 @@ func TestTenNodesThatRecoverOneByOneAreTen(t *testing.T) {
 	w.Pass(time.Minute)
 	w.Silence(rack...)
 	for _, name := range rack {
-		w.Now, w.Silent[name] = w.Now.Add(time.Second/2), false
+		w.Now = w.Now.Add(time.Second / 2)
+		w.Silent[name] = false
 		w.Renew(name)
 		w.Condition(name, "Ready", "True", "")
 		w.Judge()
@@ -163,7 +166,10 @@ func TestAnOutageLastsUntilTheNodeIsBack(t *testing.T) {
 		restore(w, "n1")
 		end := w.Now
 		w.Pass(10 * time.Second)
-		w.Edit("n1", func(n *watch.Node) { n.Taints, n.Unschedulable = nil, false })
+		w.Edit("n1", func(n *watch.Node) {
+			n.Taints = nil
+			n.Unschedulable = false
+		})
 		w.Pass(time.Minute)
 		got := incidents(w)
 		if name == "out of service" { // the taint that is left over is trouble of its own

@@ -168,7 +168,11 @@ func TestALoopIsNotExplainedOrDatedByWhatWasOnItsNodeHoursAgo(t *testing.T) {
 	ports := []watch.Port{{Number: 9100, Protocol: "TCP"}}
 	var holder *watch.Pod
 	for _, node := range []string{"n1", "n2"} {
-		w.Neighbour(node, func(p *watch.Pod) { p.UID, p.Rare, holder = "on-"+node, &watch.PodDetail{HostPorts: ports}, p })
+		w.Neighbour(node, func(p *watch.Pod) {
+			p.UID = "on-" + node
+			p.Rare = &watch.PodDetail{HostPorts: ports}
+			holder = p
+		})
 		w.Replace(node, ruletest.Unschedulable, func(p *watch.Pod) { p.Rare.HostPorts = ports })
 	}
 	w.Pass(5 * time.Minute)

@@ -15,7 +15,8 @@ import (
 
 // printed is what a ticket would hold of these commands: each after a prompt, with its errors.
 func printed(t *testing.T, p *lab.Plane, commands ...string) (ticket string) {
-	dir, script := t.TempDir(), ""
+	dir := t.TempDir()
+	script := ""
 	for i, command := range commands {
 		script += fmt.Sprintf("(%s) > %s/%d 2>&1 &\n", command, dir, i)
 	}

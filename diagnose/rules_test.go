@@ -36,7 +36,8 @@ func TestEveryRuleHasItsStoryTold(t *testing.T) {
 
 func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 	for seed := range uint64(40) {
-		r, w := rand.New(rand.NewPCG(seed, 0)), ruletest.New()
+		r := rand.New(rand.NewPCG(seed, 0))
+		w := ruletest.New()
 		some := func(most int) time.Duration { return time.Duration(1+r.IntN(most)) * time.Second }
 		start := func(node string) {
 			w.Replace(node, ruletest.Starting)
@@ -51,7 +52,10 @@ func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 				w.Roll(uint16(step + 1))
 				for _, name := range names {
 					if w.Pods[name] != nil {
-						w.Update(name, func(p *watch.Pod) { p.Deleting, p.Rare.DeleteBy = true, w.Now.Add(30*time.Second) })
+						w.Update(name, func(p *watch.Pod) {
+							p.Deleting = true
+							p.Rare.DeleteBy = w.Now.Add(30 * time.Second)
+						})
 						w.Pass(some(30))
 						w.Update(name, ruletest.Failed(""))
 					}
@@ -100,7 +104,10 @@ func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 			case 7: // an upgrade, which OpenShift's daemon drains for
 				w.Edit(name, func(n *watch.Node) { n.Update = &watch.Update{State: "Working", Draining: true} })
 				drainSlowly(w, name, some)
-				w.Edit(name, func(n *watch.Node) { n.Update, n.Kubelet = nil, fmt.Sprint("v1.31.", step) })
+				w.Edit(name, func(n *watch.Node) {
+					n.Update = nil
+					n.Kubelet = fmt.Sprint("v1.31.", step)
+				})
 			case 8:
 				deployBadly(w, names, fmt.Sprint("bad", step), r.IntN(5))
 			}
@@ -135,7 +142,10 @@ func deployBadly(w *ruletest.World, nodes []string, app string, how int) {
 		case 2:
 			w.Warn(w.App(app, node, ruletest.Creating), "FailedMount", `configmap "settings" not found`)
 		case 3:
-			w.Warn(w.App(app, node, func(p *watch.Pod) { p.Ready, p.ContainersReady = false, false }), "Unhealthy", "500")
+			w.Warn(w.App(app, node, func(p *watch.Pod) {
+				p.Ready = false
+				p.ContainersReady = false
+			}), "Unhealthy", "500")
 		case 4:
 			w.App(app, node, ruletest.Container(watch.Container{
 				Waiting: "CreateContainerError", Message: "no command specified",
@@ -220,7 +230,10 @@ func TestAdviceFitsTheCluster(t *testing.T) {
 		}, "kubevitals why ns/agent", "maxUnavailable"},
 		"a rollout that surges": {func(w *ruletest.World) {
 			w.Silence("n1")
-			w.Roll(1, func(d *watch.DaemonSet) { d.MaxSurge, d.MaxUnavailable = "10%", "0" })
+			w.Roll(1, func(d *watch.DaemonSet) {
+				d.MaxSurge = "10%"
+				d.MaxUnavailable = "0"
+			})
 			w.Pass(4 * time.Minute)
 		}, `"maxSurge":2`, `"maxUnavailable"`},
 		"a disabled DaemonSet": {func(w *ruletest.World) {

@@ -23,8 +23,9 @@ import (
 func story(sc demo.Scenario, findings []*finding.Finding) []*finding.Finding {
 	foreign := func(node string) bool { return !strings.HasPrefix(node, sc.Pool+"-") }
 	return slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool {
-		return f.Severity == finding.Info ||
-			f.Object.Namespace != sc.Pool && (len(f.Nodes) == 0 || slices.ContainsFunc(f.Nodes, foreign))
+		outsidePoolNodes := len(f.Nodes) == 0 || slices.ContainsFunc(f.Nodes, foreign)
+		ofOtherPool := f.Object.Namespace != sc.Pool && outsidePoolNodes
+		return f.Severity == finding.Info || ofOtherPool
 	})
 }
 
@@ -76,9 +77,11 @@ func stageAll(t *testing.T, stage *fakenode.Stage, target login.Target, scenario
 	scenarios = slices.DeleteFunc(scenarios, func(sc demo.Scenario) bool { return sc.Since > stage.Minor })
 	// What only counts once it has lasted for minutes is also followed by an engine whose clock is that far ahead.
 	engines := map[time.Duration]*diagnose.Engine{0: {}}
-	led, final := map[string]map[string]*finding.Finding{}, map[string][]*finding.Finding{}
+	led := map[string]map[string]*finding.Finding{}
+	final := map[string][]*finding.Finding{}
 	for _, sc := range scenarios {
-		engines[sc.Lasting], led[sc.Pool] = &diagnose.Engine{}, map[string]*finding.Finding{}
+		engines[sc.Lasting] = &diagnose.Engine{}
+		led[sc.Pool] = map[string]*finding.Finding{}
 		sc.Stage(stage)
 	}
 	lab.Await(t, func() error {
@@ -95,7 +98,8 @@ func stageAll(t *testing.T, stage *fakenode.Stage, target login.Target, scenario
 				}
 			}
 			told := story(sc, judged[sc.Lasting])
-			switch err := judge(sc, told); {
+			err := judge(sc, told)
+			switch {
 			case err == nil:
 				final[sc.Pool] = told
 			case sc.Cause == "":
@@ -120,7 +124,8 @@ func stageAll(t *testing.T, stage *fakenode.Stage, target login.Target, scenario
 
 // pasteAdvice runs one of each kind of command that only reads.
 func pasteAdvice(t *testing.T, p *lab.Plane, findings []*finding.Finding) {
-	reads, tried := regexp.MustCompile(`^kubectl (--context \S+ )?(get|describe|rollout history) `), map[string]bool{}
+	reads := regexp.MustCompile(`^kubectl (--context \S+ )?(get|describe|rollout history) `)
+	tried := map[string]bool{}
 	for _, f := range findings {
 		for _, a := range f.Advice {
 			// A played kubelet serves no profile.

@@ -119,7 +119,10 @@ func TestStories(t *testing.T) {
 			w.Silence("n1")
 			w.Remove("n1")
 			w.Silent["n1"] = false
-			w.Join("n1", func(n *watch.Node) { n.UID, n.Identity.ExternalID = "again", "192.0.2.7" })
+			w.Join("n1", func(n *watch.Node) {
+				n.UID = "again"
+				n.Identity.ExternalID = "192.0.2.7"
+			})
 			w.Replace("n1")
 			w.Pass(10 * time.Second)
 		}, nil},

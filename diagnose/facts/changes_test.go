@@ -12,7 +12,8 @@ import (
 
 func TestOnlyPodsOfARecentRolloutAreChanges(t *testing.T) {
 	now := time.Date(2026, 1, 1, 3, 0, 0, 0, time.UTC)
-	joined, lately := now.Add(-16*time.Minute), now.Add(-time.Minute)
+	joined := now.Add(-16 * time.Minute)
+	lately := now.Add(-time.Minute)
 	n := &watch.NodeRecord{Name: "n1", Node: &watch.Node{Name: "n1", Created: joined}}
 	s := &watch.Snapshot{Now: now, Nodes: []*watch.NodeRecord{n}}
 	s.Fixes = []watch.Fix{

@@ -76,7 +76,8 @@ func TestAWholeJournalReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestRotatedFilesReadAsOneInEitherOrder(t *testing.T) {
 	lines := night()
 	for _, cut := range []int{31, 121, 130, 142} {
-		older, newer := strings.Join(lines[:cut], "\n"), strings.Join(lines[cut:], "\n")
+		older := strings.Join(lines[:cut], "\n")
+		newer := strings.Join(lines[cut:], "\n")
 		for _, files := range [][]string{{older, newer}, {newer, older}} {
 			if got := outline(readAll(t, files...)); got != nightOutline {
 				t.Errorf("cut at line %d: got %s", cut, got)

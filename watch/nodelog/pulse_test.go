@@ -15,7 +15,8 @@ func kinds(t *testing.T, text string) (all []watch.FactKind, seconds float64) {
 		t.Fatal(err)
 	}
 	for _, f := range r.Logs()[0].Facts {
-		all, seconds = append(all, f.Kind), f.Seconds
+		all = append(all, f.Kind)
+		seconds = f.Seconds
 	}
 	return all, seconds
 }

@@ -138,7 +138,8 @@ func TestALogReadsTheSameHoweverItWasSaved(t *testing.T) {
 		slices.SortStableFunc(records, func(a, b record) int { return cmp.Compare(a.seconds, b.seconds) })
 		for form, line := range forms {
 			for saving, save := range savings {
-				if got, want := facts(t, save(render(records, line))), "node-a kubelet-pause 409 Conflict 42.6"; got != want {
+				const want = "node-a kubelet-pause 409 Conflict 42.6"
+				if got := facts(t, save(render(records, line))); got != want {
 					t.Fatalf("seed %d, %s, %s: got %q, want %q", seed, form, saving, got, want)
 				}
 			}
@@ -148,8 +149,8 @@ func TestALogReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestWhatTheLinesTell(t *testing.T) {
 	one := func(message string) []record { return []record{{0, "kubelet", message}} }
-	get, patch := "GET "+nodeURL+"?resourceVersion=0&timeout=10s 200 OK in 3 milliseconds",
-		"PATCH "+nodeURL+"/status?timeout=10s 200 OK in 5 milliseconds"
+	get := "GET " + nodeURL + "?resourceVersion=0&timeout=10s 200 OK in 3 milliseconds"
+	patch := "PATCH " + nodeURL + "/status?timeout=10s 200 OK in 5 milliseconds"
 	for _, c := range []struct {
 		records []record
 		want    string

@@ -51,7 +51,8 @@ func TestRunLetsItPrompt(t *testing.T) {
 func TestRunEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithTimeoutCause(t.Context(), 10*time.Millisecond, errors.New("too late"))
 	defer cancel()
-	if _, err := RunRemote(ctx, []string{"sleep", "1000"}, nil, io.Discard); err == nil || err.Error() != "sleep: too late" {
+	_, err := RunRemote(ctx, []string{"sleep", "1000"}, nil, io.Discard)
+	if err == nil || err.Error() != "sleep: too late" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -106,7 +106,8 @@ func TestEachProgramsLinesAreItsOwn(t *testing.T) {
 			"a kernel conntrack-full 2026-06-01T00:00:00Z",
 		},
 	} {
-		line, want := c[0], c[1]
+		line := c[0]
+		want := c[1]
 		var got []string
 		for _, s := range readAll(t, line+"\nMar  4 10:00:00 a sshd[2]: error: not ours\n")[0].Signals {
 			got = append(got, s.Node, s.Run.Program, s.Template, s.Last.Format(time.RFC3339))

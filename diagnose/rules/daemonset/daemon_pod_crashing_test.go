@@ -47,7 +47,8 @@ func TestACrashIsQuotedInTheSummaryOnlyIfTheLineIsTheReason(t *testing.T) {
 		w.Update("n1", ruletest.Container(watch.Container{
 			Name: "main", Waiting: "CrashLoopBackOff", Restarts: 5, Exit: "Error", ExitCode: 1, ExitMessage: c.message,
 		}))
-		c.logged.Pod, c.logged.Container = w.Pods["n1"].UID, "main"
+		c.logged.Pod = w.Pods["n1"].UID
+		c.logged.Container = "main"
 		w.See(watch.Observation{Crash: &c.logged})
 		w.Pass(time.Minute)
 		if f := w.Latest.Findings[0]; !strings.HasSuffix(f.Summary, c.summary) ||

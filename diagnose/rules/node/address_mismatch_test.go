@@ -20,7 +20,11 @@ func TestAddressMismatch(t *testing.T) {
 				}
 				w.Edit(fmt.Sprint("n", i+1), func(n *watch.Node) { n.Claims = []watch.AddressClaim{claim} })
 			}
-			w.Update("n1", func(p *watch.Pod) { p.Ready, p.ContainersReady, p.ReadySince = false, false, w.Now })
+			w.Update("n1", func(p *watch.Pod) {
+				p.Ready = false
+				p.ContainersReady = false
+				p.ReadySince = w.Now
+			})
 			w.Warn(w.Pods["n1"], "Unhealthy", "Readiness probe failed: BGP not established")
 			w.Pass(6 * time.Minute)
 		}, ruletest.Want{

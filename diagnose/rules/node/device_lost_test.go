@@ -18,7 +18,8 @@ func TestDeviceLost(t *testing.T) {
 		w.App("train", "n2")
 		for i := range ruletest.Pick(sick, 10, 1) {
 			w.App("train", "n1", ruletest.Failed("UnexpectedAdmissionError"), func(p *watch.Pod) {
-				p.UID, p.Rare.Message = strconv.Itoa(-i), "Allocate failed: error getting the device's links: GPU is lost"
+				p.UID = strconv.Itoa(-i)
+				p.Rare.Message = "Allocate failed: error getting the device's links: GPU is lost"
 			})
 			w.Pass(2 * time.Second)
 		}

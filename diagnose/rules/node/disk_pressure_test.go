@@ -17,8 +17,9 @@ func TestDiskPressureSaysWhatRanOutAndWhoUsesIt(t *testing.T) {
 	}
 	evict := func(w *ruletest.World, resource string) {
 		w.Neighbour("n1", func(p *watch.Pod) {
-			p.Phase, p.ReadySince, p.Rare = corev1.PodFailed, w.Now,
-				&watch.PodDetail{Reason: "Evicted", Message: "The node was low on resource: " + resource + ". "}
+			p.Phase = corev1.PodFailed
+			p.ReadySince = w.Now
+			p.Rare = &watch.PodDetail{Reason: "Evicted", Message: "The node was low on resource: " + resource + ". "}
 		})
 	}
 	for says, story := range map[string]func(*ruletest.World){

@@ -26,7 +26,9 @@ func TestDrainStuck(t *testing.T) {
 func TestWhatHoldsADeletionIsNamed(t *testing.T) {
 	ending := func(w *ruletest.World, in time.Duration, finalizers ...string) {
 		w.App("db", "n1", func(p *watch.Pod) {
-			p.Deleting, p.Rare.DeleteBy, p.Rare.Finalizers = true, w.Now.Add(in), finalizers
+			p.Deleting = true
+			p.Rare.DeleteBy = w.Now.Add(in)
+			p.Rare.Finalizers = finalizers
 		})
 	}
 	for says, story := range map[string]func(*ruletest.World, *watch.Deletion){
@@ -55,7 +57,10 @@ func TestWhatHoldsADeletionIsNamed(t *testing.T) {
 		w := ruletest.New()
 		deletion := &watch.Deletion{Since: w.Now, Finalizers: []string{"karpenter.sh/termination"}}
 		story(w, deletion)
-		w.Edit("n1", func(n *watch.Node) { n.Deleting, n.Deletion = true, deletion })
+		w.Edit("n1", func(n *watch.Node) {
+			n.Deleting = true
+			n.Deletion = deletion
+		})
 		if w.Pass(61 * time.Minute); says == "" {
 			w.Quiet(t)
 		} else {
@@ -67,9 +72,14 @@ func TestWhatHoldsADeletionIsNamed(t *testing.T) {
 func TestADeletionThatWaitsForADeadKubeletHangsBeneathItsDeath(t *testing.T) {
 	w := ruletest.New()
 	w.Silence("n1")
-	w.App("db", "n1", func(p *watch.Pod) { p.Deleting, p.Ready, p.Rare.DeleteBy = true, false, w.Now })
+	w.App("db", "n1", func(p *watch.Pod) {
+		p.Deleting = true
+		p.Ready = false
+		p.Rare.DeleteBy = w.Now
+	})
 	w.Edit("n1", func(n *watch.Node) {
-		n.Deleting, n.Deletion = true, &watch.Deletion{Since: w.Now, Volumes: []string{"vol-1"}}
+		n.Deleting = true
+		n.Deletion = &watch.Deletion{Since: w.Now, Volumes: []string{"vol-1"}}
 	})
 	w.Edit("n1", ruletest.Tainted("node.cloudprovider.kubernetes.io/shutdown"))
 	w.Pass(20 * time.Minute)

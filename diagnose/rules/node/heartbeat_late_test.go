@@ -9,7 +9,8 @@ import (
 
 func TestHeartbeatLate(t *testing.T) {
 	ruletest.TellTwice(t, "heartbeat-late", "Unknown in about", func(w *ruletest.World, sick bool) {
-		w.Silent["n1"], w.Skew["n1"] = sick, -time.Hour
+		w.Silent["n1"] = sick
+		w.Skew["n1"] = -time.Hour
 		w.Pass(25 * time.Second)
 	}, ruletest.Want{Sick: []string{"warning heartbeat-late n1"}})
 }

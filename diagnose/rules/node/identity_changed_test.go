@@ -15,7 +15,8 @@ import (
 func TestIdentityChanged(t *testing.T) {
 	ruletest.TellTwice(t, "identity-changed", "adopted", func(w *ruletest.World, sick bool) {
 		w.Edit("n1", func(n *watch.Node) {
-			n.Identity.BootID, n.Identity.SystemUUID = "new", ruletest.Pick(sick, "new", "UUID-N1")
+			n.Identity.BootID = "new"
+			n.Identity.SystemUUID = ruletest.Pick(sick, "new", "UUID-N1")
 		})
 		w.Pass(30 * time.Second)
 	}, ruletest.Want{Sick: []string{"warning identity-changed n1"}})
@@ -32,12 +33,15 @@ func TestANodeThatRegistersAgainStartsAfresh(t *testing.T) {
 	}
 	w.Pass(2 * time.Minute)
 	w.Remove("n1")
-	w.Join("n1", func(n *watch.Node) { n.UID, n.Identity.ExternalID = "again", "192.0.2.7" })
+	w.Join("n1", func(n *watch.Node) {
+		n.UID = "again"
+		n.Identity.ExternalID = "192.0.2.7"
+	})
 	w.Beat["n1"] = w.Now
 	w.Pass(time.Second)
 	for _, f := range w.Latest.All() {
-		if f.Rule == "unmarked-dead-node" || f.Rule == "mass-silence" && f.Cause == "" ||
-			strings.Contains(f.Summary, "address to hostname") {
+		blamesMassSilence := f.Rule == "mass-silence" && f.Cause == ""
+		if f.Rule == "unmarked-dead-node" || blamesMassSilence || strings.Contains(f.Summary, "address to hostname") {
 			t.Errorf("got%s", ruletest.List([]*finding.Finding{f}))
 		}
 	}
@@ -71,7 +75,10 @@ func TestAChangeOfMachineExplainsOnlyTheOutageThatFollowsIt(t *testing.T) {
 		time.Minute: "identity-changed/Node/n1", 20 * time.Minute: "node-silent/Node/n1",
 	} {
 		w := ruletest.New()
-		w.Edit("n1", func(n *watch.Node) { n.Identity.BootID, n.Identity.SystemUUID = "new", "new" })
+		w.Edit("n1", func(n *watch.Node) {
+			n.Identity.BootID = "new"
+			n.Identity.SystemUUID = "new"
+		})
 		w.Pass(well)
 		w.Silence("n1")
 		w.Pass(20 * time.Minute)

@@ -23,7 +23,10 @@ func TestNodeClosed(t *testing.T) {
 func TestATaintWaitsForTheDaemonSetThatItIsNamedAfter(t *testing.T) {
 	w := ruletest.New()
 	w.See(watch.Observation{Op: watch.Deleted, DaemonSet: w.Agent})
-	w.Become(func(d *watch.DaemonSet) { d.Name, d.Tolerations = "mesh", []corev1.Toleration{{Operator: "Exists"}} })
+	w.Become(func(d *watch.DaemonSet) {
+		d.Name = "mesh"
+		d.Tolerations = []corev1.Toleration{{Operator: "Exists"}}
+	})
 	for node := range w.Nodes {
 		w.Replace(node, func(p *watch.Pod) { p.OwnerName = "mesh" })
 	}
@@ -36,8 +39,11 @@ func TestATaintWaitsForTheDaemonSetThatItIsNamedAfter(t *testing.T) {
 
 func TestOurOwnMarksAreNotForgotten(t *testing.T) {
 	for says, mark := range map[string]func(*watch.Node){
-		"its machine is back":          ruletest.Tainted(corev1.TaintNodeOutOfService),
-		"still cordoned by kubevitals": func(n *watch.Node) { n.Unschedulable, n.Cordoner = true, "kubevitals" },
+		"its machine is back": ruletest.Tainted(corev1.TaintNodeOutOfService),
+		"still cordoned by kubevitals": func(n *watch.Node) {
+			n.Unschedulable = true
+			n.Cordoner = "kubevitals"
+		},
 	} {
 		w := ruletest.New()
 		w.Silence("n1")
@@ -51,7 +57,8 @@ func TestOurOwnMarksAreNotForgotten(t *testing.T) {
 func TestANodeThatRegisteredCordonedIsMeantToBe(t *testing.T) {
 	w := ruletest.New()
 	w.Join("master", w.Having("Ready", "False", ruletest.NoCNI), func(n *watch.Node) {
-		n.Unschedulable, n.Cordoned = true, w.Now
+		n.Unschedulable = true
+		n.Cordoned = w.Now
 	})
 	w.Replace("master")
 	w.Pass(30 * time.Second)

@@ -36,7 +36,9 @@ func TestNodeStarved(t *testing.T) {
 
 // measure takes a sample of n1, with 16 GiB of memory, on which the pod ci/build makes all the load.
 func measure(w *ruletest.World, s watch.Sample) {
-	s.Node, s.At, s.Uptime = "n1", w.Now, float64(w.Now.Unix())
+	s.Node = "n1"
+	s.At = w.Now
+	s.Uptime = float64(w.Now.Unix())
 	if s.MemoryFree > 0 {
 		s.Memory = 16<<30 - s.MemoryFree
 	}

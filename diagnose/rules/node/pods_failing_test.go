@@ -51,7 +51,10 @@ func TestFailuresThatWeHaveNeverSeenAreToldByContrast(t *testing.T) {
 			w.App(app, node, ruletest.Crashing)
 		},
 		"fail their probes": func(w *ruletest.World, app, node string) {
-			w.Warn(w.App(app, node, func(p *watch.Pod) { p.Ready, p.ContainersReady = false, false }), "Unhealthy", "no route")
+			w.Warn(w.App(app, node, func(p *watch.Pod) {
+				p.Ready = false
+				p.ContainersReady = false
+			}), "Unhealthy", "no route")
 		},
 	} {
 		for _, everywhere := range []bool{false, true} {
@@ -93,7 +96,8 @@ func TestADaemonSetsTroubleHangsBeneathItsNodes(t *testing.T) {
 }
 
 func TestAPluginThatCrashesSinceARebootIsOneStory(t *testing.T) {
-	w, nodes := ruletest.New(), []string{"n1", "n2", "n3"}
+	w := ruletest.New()
+	nodes := []string{"n1", "n2", "n3"}
 	w.Become(ruletest.NetworkPlugin)
 	for _, node := range nodes {
 		w.Edit(node, func(n *watch.Node) { n.Identity.BootID = "again" })
@@ -175,7 +179,8 @@ func TestOldPodsCrashSinceTheirLoopBegan(t *testing.T) {
 	for _, app := range []string{"web", "api", "db"} {
 		w.App(app, "n2")
 		w.App(app, "n1", ruletest.Crashing, func(p *watch.Pod) {
-			p.Created, p.Rare.Containers[0].ExitedAt = w.Now.Add(-8*time.Hour), w.Now
+			p.Created = w.Now.Add(-8 * time.Hour)
+			p.Rare.Containers[0].ExitedAt = w.Now
 		})
 	}
 	w.Pass(time.Second)

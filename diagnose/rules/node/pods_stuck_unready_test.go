@@ -10,7 +10,11 @@ import (
 
 func TestPodsStuckUnready(t *testing.T) {
 	ruletest.TellTwice(t, "pods-stuck-unready", "1 pod", func(w *ruletest.World, sick bool) {
-		w.Update("n1", func(p *watch.Pod) { p.Ready, p.Gated, p.ReadySince = false, !sick, w.Now })
+		w.Update("n1", func(p *watch.Pod) {
+			p.Ready = false
+			p.Gated = !sick
+			p.ReadySince = w.Now
+		})
 		w.Pass(2 * time.Minute)
 	}, ruletest.Want{Sick: []string{"critical pods-stuck-unready n1"}})
 }

@@ -16,7 +16,10 @@ func TestSharedNodeName(t *testing.T) {
 func TestTheFirstReportOfATwinIsNoAdoption(t *testing.T) {
 	w := ruletest.New()
 	for _, machine := range []string{"twin", "n1", "twin"} {
-		w.Edit("n1", func(n *watch.Node) { n.Identity.BootID, n.Identity.SystemUUID = "boot-"+machine, "uuid-"+machine })
+		w.Edit("n1", func(n *watch.Node) {
+			n.Identity.BootID = "boot-" + machine
+			n.Identity.SystemUUID = "uuid-" + machine
+		})
 		w.Pass(10 * time.Second)
 	}
 	ruletest.Compare(t, w.Alarms(), "critical shared-node-name n1")

@@ -11,7 +11,8 @@ import (
 
 func TestUnmarkedDeadNode(t *testing.T) {
 	ruletest.TellTwice(t, "unmarked-dead-node", "still Ready", func(w *ruletest.World, sick bool) {
-		w.NoController, w.Silent["n1"] = true, true
+		w.NoController = true
+		w.Silent["n1"] = true
 		w.Status(watch.Leases, ruletest.Pick(sick, watch.Live, watch.Forbidden))
 		w.Pass(3 * time.Minute)
 	}, ruletest.Want{Sick: []string{"critical unmarked-dead-node n1"}})
@@ -37,7 +38,8 @@ func TestAnOldServersStampIsNoHeartbeat(t *testing.T) {
 func TestTheControllerManagersLeaseSettlesTheDoubt(t *testing.T) {
 	for _, running := range []bool{true, false} {
 		w := ruletest.New()
-		w.NoController, w.Silent["n1"] = true, true
+		w.NoController = true
+		w.Silent["n1"] = true
 		w.Lead(source.ControllerManager.Source)
 		for range 6 {
 			if w.Pass(30 * time.Second); running {

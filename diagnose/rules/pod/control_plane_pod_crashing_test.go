@@ -18,7 +18,9 @@ func TestControlPlanePodCrashing(t *testing.T) {
 				w.Edit("n1", ruletest.Labelled("node-role.kubernetes.io/control-plane", ""))
 				w.Neighbour("n1", func(p *watch.Pod) {
 					// With no probe, it is Ready for the moment that it runs.
-					p.OwnerKind, p.ReadySince, p.Rare = watch.KindNode, w.Now, &watch.PodDetail{Containers: []watch.Container{
+					p.OwnerKind = watch.KindNode
+					p.ReadySince = w.Now
+					p.Rare = &watch.PodDetail{Containers: []watch.Container{
 						{Name: "etcd", Restarts: 9, Exit: "Error", ExitCode: 2, ExitedAt: w.Now, ShortRun: true},
 					}}
 					if !sick {

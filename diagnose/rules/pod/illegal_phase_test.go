@@ -12,7 +12,10 @@ import (
 
 func TestIllegalPhase(t *testing.T) {
 	ruletest.TellTwice(t, "illegal-phase", "from Failed to Succeeded", func(w *ruletest.World, sick bool) {
-		w.Update("n1", func(p *watch.Pod) { p.Deleting, p.Phase = true, corev1.PodFailed })
+		w.Update("n1", func(p *watch.Pod) {
+			p.Deleting = true
+			p.Phase = corev1.PodFailed
+		})
 		w.Pods["n1"] = new(*w.Pods["n1"])
 		w.Pods["n1"].Phase = ruletest.Pick(sick, corev1.PodSucceeded, corev1.PodFailed) // seen only in its last state
 		name := w.Pods["n1"].Name
