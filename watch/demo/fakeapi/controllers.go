@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -119,7 +118,7 @@ func (s *Server) monitorNode(n *corev1.Node) {
 
 // reconcile is the DaemonSet controller, without taints.
 func (s *Server) reconcile(d *appsv1.DaemonSet) {
-	generation := strconv.FormatInt(d.Generation, 10)
+	generation := d.Annotations[appsv1.DeprecatedTemplateGeneration]
 	pods := map[string]*corev1.Pod{}
 	for _, p := range listAll[*corev1.Pod](s, "pods") {
 		if metav1.IsControlledBy(p, d) {
@@ -193,10 +192,13 @@ func (s *Server) daemonPod(d *appsv1.DaemonSet, node, generation string) *corev1
 	return p
 }
 
-// replacePod is the ReplicaSet controller, and a scheduler that takes any open node.
+// replacePod is the ReplicaSet controller, and a scheduler that takes any open node which the pod selects.
 func (s *Server) replacePod(p *corev1.Pod) {
 	open := slices.DeleteFunc(listAll[*corev1.Node](s, "nodes"), func(n *corev1.Node) bool {
-		return n.Spec.Unschedulable || time.Since(s.heard[n.UID].at) > s.Grace/2
+		last, heard := s.heard[n.UID] // A node that has only just registered has not been looked at yet.
+		late := heard && time.Since(last.at) > s.Grace/2
+		selected := labels.SelectorFromSet(p.Spec.NodeSelector).Matches(labels.Set(n.Labels))
+		return n.Spec.Unschedulable || late || !selected
 	})
 	if owner := metav1.GetControllerOf(p); owner == nil || owner.Kind != "ReplicaSet" || len(open) == 0 {
 		return

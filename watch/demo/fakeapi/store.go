@@ -122,7 +122,8 @@ func (s *Server) create(resource string, o object) error {
 		}
 	case *appsv1.DaemonSet:
 		o.Spec.UpdateStrategy.Type = cmp.Or(o.Spec.UpdateStrategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
-		nextGeneration(o)
+		o.Generation++
+		nextTemplateGeneration(o)
 	}
 	s.commit(resource, "ADDED", o)
 	return nil
@@ -145,16 +146,26 @@ func (s *Server) update(resource string, was, now object) error {
 		return apierrors.NewConflict(schema.GroupResource{Resource: resource}, was.GetName(),
 			errors.New("the object has been modified"))
 	}
-	if d, ok := now.(*appsv1.DaemonSet); ok && !reflect.DeepEqual(d.Spec.Template, was.(*appsv1.DaemonSet).Spec.Template) {
-		nextGeneration(d)
+	if d, ok := now.(*appsv1.DaemonSet); ok {
+		countGenerations(was.(*appsv1.DaemonSet), d)
 	}
 	s.commit(resource, "MODIFIED", now)
 	return nil
 }
 
-func nextGeneration(d *appsv1.DaemonSet) {
-	d.Generation++
-	metav1.SetMetaDataAnnotation(&d.ObjectMeta, appsv1.DeprecatedTemplateGeneration, strconv.FormatInt(d.Generation, 10))
+// countGenerations counts any change of a DaemonSet's spec in its generation, and one of its template in an annotation.
+func countGenerations(was, now *appsv1.DaemonSet) {
+	if !reflect.DeepEqual(now.Spec, was.Spec) {
+		now.Generation++
+	}
+	if !reflect.DeepEqual(now.Spec.Template, was.Spec.Template) {
+		nextTemplateGeneration(now)
+	}
+}
+
+func nextTemplateGeneration(d *appsv1.DaemonSet) {
+	last, _ := strconv.Atoi(d.Annotations[appsv1.DeprecatedTemplateGeneration]) // A new DaemonSet has none.
+	metav1.SetMetaDataAnnotation(&d.ObjectMeta, appsv1.DeprecatedTemplateGeneration, strconv.Itoa(last+1))
 }
 
 // needsKubeletToStop reports whether a pod is on a node, and has not ended.
