@@ -10,57 +10,56 @@ import (
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
-	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-// Recheck returns an error if the offer, made from an earlier diagnosis, has lost its grounds.
+// Recheck returns an error if an offer, which was made from an earlier diagnosis, no longer holds in this one.
 func (d *Diagnosis) Recheck(o finding.Offer) error {
-	was := &o.Grounds
-	if was.Placement != nil {
-		if err := d.recheckPlacement(o, was.Placement); err != nil {
+	if o.Placement != nil {
+		if err := d.recheckPlacement(o); err != nil {
 			return err
 		}
 	}
-	if was.Cause == "" {
+	if o.Cause.ID == "" {
 		return nil
 	}
-	if ds := d.DaemonSet(o.Subject); was.Failing && ds != nil {
-		if history := workload.RolloutOf(d.Snapshot, ds); len(history) > 0 && history[0].Present.Failing > 0 {
-			return nil
-		}
+	if o.NewPodsFail && d.newPodsFail(o.Subject) {
+		return nil
 	}
-	// A later fault of the same rule and object may have taken the plain ID.
-	cause, _, _ := strings.Cut(was.Cause, "#")
-	now := d.trouble(o.Subject)
+	// A later fault of the same rule and object may have taken the plain ID, so episode numbers are ignored.
+	cause, _, _ := strings.Cut(o.Cause.ID, "#")
+	troubleNow := d.Trouble(o.Subject)
 	for _, f := range d.Findings {
 		if id, _, _ := strings.Cut(f.ID, "#"); id != cause {
 			continue
 		}
-		if now = f; f.Key == was.Key {
+		if f.Key == o.Cause.Key {
 			return nil
 		}
+		troubleNow = f
 	}
-	if now == nil {
-		return fmt.Errorf("the trouble that called for it is over (%s: %s)", o.Subject, was.Summary)
+	if troubleNow == nil {
+		return fmt.Errorf("the trouble that called for it is over (%s: %s)", o.Subject, o.Cause.Summary)
 	}
-	return fmt.Errorf("the trouble that called for it has changed (%s: %s)", o.Subject, now.Summary)
+	return fmt.Errorf("the trouble that called for it has changed (%s: %s)", o.Subject, troubleNow.Summary)
 }
 
-// trouble is the object's first finding above info, or nil.
-func (d *Diagnosis) trouble(object watch.Ref) *finding.Finding {
-	for _, f := range d.About(object) {
-		if f.Severity != finding.Info {
-			return f
-		}
+// newPodsFail reports whether pods of the DaemonSet's current revision are failing now.
+func (d *Diagnosis) newPodsFail(daemonSet watch.Ref) bool {
+	ds := d.DaemonSet(daemonSet)
+	if ds == nil {
+		return false
 	}
-	return nil
+	history := workload.RolloutOf(d.Snapshot, ds)
+	return len(history) > 0 && history[0].Present.Failing > 0
 }
 
-func (d *Diagnosis) recheckPlacement(o finding.Offer, was *finding.PlacementGrounds) error {
+// recheckPlacement returns an error if admission's selector, or the nodes in trouble, are not as the offer found them.
+func (d *Diagnosis) recheckPlacement(o finding.Offer) error {
+	was := o.Placement
 	now := d.Table(o.Subject)
 	if now == nil {
 		return fmt.Errorf("we no longer see where %s runs", o.Subject)
@@ -69,19 +68,20 @@ func (d *Diagnosis) recheckPlacement(o finding.Offer, was *finding.PlacementGrou
 		return fmt.Errorf("the selector that admission adds to the pods of %s has changed", o.Subject)
 	}
 	affected := affectedNodes(d.Snapshot, now)
-	gone := func(node string) bool { return d.Node(node) == nil || d.Node(node).Node == nil }
-	if cured := slices.DeleteFunc(slices.Clone(o.Nodes), func(node string) bool {
-		return affected[node] || gone(node)
-	}); len(cured) > 0 {
+	v := d.View()
+	cured := facts.Filter(o.Nodes, func(node string) bool { return !affected[node] && v.RegisteredNode(node) != nil })
+	if len(cured) > 0 {
 		return fmt.Errorf("%s is no longer in trouble on %s", o.Subject, words.List(cured, 3))
 	}
-	if o.ID != fixes.NarrowSelector {
+	if !was.Narrows {
 		return nil
 	}
 	// A narrower selector also leaves out nodes that the preview did not name.
-	named, selector := slices.Concat(o.Nodes, was.Exposed), labels.SelectorFromValidatedSet(now.Added.Selector)
+	named := slices.Concat(o.Nodes, was.Exposed)
+	selector := labels.SelectorFromValidatedSet(now.Added.Selector)
 	for _, node := range slices.Sorted(maps.Keys(affected)) {
-		if !gone(node) && !selector.Matches(labels.Set(d.Node(node).Node.Labels)) && !slices.Contains(named, node) {
+		n := v.RegisteredNode(node)
+		if n != nil && !selector.Matches(labels.Set(n.Node.Labels)) && !slices.Contains(named, node) {
 			return fmt.Errorf("the selector would now leave out %s too", node)
 		}
 	}

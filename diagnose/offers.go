@@ -9,36 +9,50 @@ import (
 )
 
 // RollbackTo offers to give a DaemonSet the template of that revision, if it is an earlier one of its own.
-func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (o finding.Offer, ok bool) {
-	if t := d.Table(daemonSet); t != nil {
-		o = fixes.OfferRollbackTo(d.View(), t, revision)
+func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (finding.Offer, bool) {
+	t := d.Table(daemonSet)
+	if t == nil {
+		return finding.Offer{}, false
 	}
+	o := fixes.OfferRollbackTo(d.View(), t, revision)
 	return o, o.ID != ""
 }
 
-// Offers returns every remedy that can be applied to the object, those that
-// its findings call for first.
+// Offers returns one offer of every fix that applies to the object. Those that its findings call for come first.
 func (d *Diagnosis) Offers(object watch.Ref) []finding.Offer {
 	var offers []finding.Offer
-	for _, f := range d.About(object) {
-		offers = append(offers, f.Remedies...)
+	add := func(o finding.Offer) {
+		if o.ID != "" && !slices.ContainsFunc(offers, func(earlier finding.Offer) bool { return earlier.ID == o.ID }) {
+			offers = append(offers, o)
+		}
 	}
-	v, trouble := d.View(), d.trouble(object)
-	for _, r := range fixes.All() {
-		if r.For == nil {
+	for _, f := range d.About(object) {
+		for _, o := range f.Remedies {
+			add(o)
+		}
+	}
+	v := d.View()
+	trouble := d.Trouble(object)
+	for _, fix := range fixes.All() {
+		if fix.For == nil {
 			continue
 		}
-		o := r.For(v, object)
-		// Whoever picks a remedy for an object in trouble does so because of that trouble.
-		if trouble != nil && !r.Deliberate {
-			finding.RestOn(&o, trouble)
+		o := fix.For(v, object)
+		// Whoever picks a fix for an object in trouble does so because of that trouble.
+		if trouble != nil && !fix.Deliberate {
+			o.SetCause(trouble)
 		}
-		offers = append(offers, o)
+		add(o)
 	}
-	seen := map[string]bool{"": true}
-	return slices.DeleteFunc(offers, func(o finding.Offer) bool {
-		again := seen[o.ID]
-		seen[o.ID] = true
-		return again
-	})
+	return offers
+}
+
+// Trouble returns the object's first finding above info, or nil.
+func (d *Diagnosis) Trouble(object watch.Ref) *finding.Finding {
+	for _, f := range d.About(object) {
+		if f.Severity != finding.Info {
+			return f
+		}
+	}
+	return nil
 }

@@ -193,7 +193,7 @@ func whyNoCluster(d *dashboard) string {
 	return ""
 }
 
-func openUndoLog(d *dashboard) { d.openPage(page.UndoLog(host{d}, d.view.Session.Fixer.Journal)) }
+func openUndoLog(d *dashboard) { d.openPage(page.UndoLog(host{d}, d.view.Session.Fixer.UndoLog)) }
 
 func muteSelection(d *dashboard, duration time.Duration) {
 	g := d.selection().finding

@@ -25,7 +25,7 @@ func bestFix(d *dashboard) apply.BestFix {
 	if !d.marks.isEmpty() {
 		first := d.marks.objects[0]
 		remedy := apply.BestForObject(f.Diagnosis, f.Returned, first).On(first)
-		return apply.BestFix{Remedy: remedy, Subjects: d.marks.objects}
+		return apply.BestFix{ID: remedy, Subjects: d.marks.objects}
 	}
 	s := d.selection()
 	if s.finding != nil {
@@ -49,7 +49,7 @@ func whyNoFix(d *dashboard) string {
 
 func planBestFix(d *dashboard) {
 	fix := bestFix(d)
-	openPlan(d, fix.Subjects, fix.Remedy)
+	openPlan(d, fix.Subjects, fix.ID)
 }
 
 // planRemedy opens the plan of one remedy for nodes, or of another for DaemonSets.

@@ -16,32 +16,31 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/kubectl/pkg/drain"
 
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
-// api is the cluster as remedies reach it.
+// api is the cluster as fixes reach it.
 type api struct {
 	typed   kubernetes.Interface
 	dynamic dynamic.Interface
 }
 
-func (f *Fixer) connect() (a api, err error) {
+func (f *Fixer) connect() (api, error) {
 	config, err := f.Config()
 	if err != nil {
-		return a, err
+		return api{}, err
 	}
-	if a.typed, err = kubernetes.NewForConfig(config); err == nil {
-		a.dynamic, err = dynamic.NewForConfig(config)
+	typed, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return api{}, err
 	}
-	return a, err
+	untyped, err := dynamic.NewForConfig(config)
+	return api{typed: typed, dynamic: untyped}, err
 }
 
+// fieldManager is the name under which the server records our writes.
 const fieldManager = "kubevitals"
-
-func refOf(obj *unstructured.Unstructured) watch.Ref {
-	return watch.Ref{Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
-}
 
 func (a api) client(ref watch.Ref) dynamic.ResourceInterface {
 	return a.dynamic.Resource(ref.Resource()).Namespace(ref.Namespace)
@@ -63,22 +62,12 @@ func (a api) find(ctx context.Context, ref watch.Ref) (*unstructured.Unstructure
 func (a api) read(ctx context.Context, ref watch.Ref, uid string) (*unstructured.Unstructured, error) {
 	obj, err := a.find(ctx, ref)
 	if err == nil {
-		err = same(ref, uid, obj)
+		err = fixes.CheckUID(ref, uid, obj)
 	}
 	return obj, err
 }
 
-func same(ref watch.Ref, uid string, obj *unstructured.Unstructured) error {
-	if obj == nil {
-		return fmt.Errorf("%s %s no longer exists", ref.Kind, ref)
-	}
-	if uid != "" && string(obj.GetUID()) != uid {
-		return fmt.Errorf("%s %s was replaced by another of the same name", ref.Kind, ref)
-	}
-	return nil
-}
-
-// evictionVersion is the one that the server takes.
+// evictionVersion is the version of the eviction API that the server takes.
 func (a api) evictionVersion() (schema.GroupVersion, error) {
 	version, err := drain.CheckEvictionSupport(a.typed)
 	if err != nil || version.Empty() {
@@ -105,9 +94,11 @@ func (a api) write(
 	case remove:
 		// Servers before 1.14 ignore the version, and hold to the UID.
 		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}
-		return nil, a.client(s.Object).Delete(ctx, s.Object.Name, metav1.DeleteOptions{
-			DryRun: dryRun, Preconditions: bound, GracePeriodSeconds: words.Either(s.Force, new(int64(0)), nil),
-		})
+		options := metav1.DeleteOptions{DryRun: dryRun, Preconditions: bound}
+		if s.Force {
+			options.GracePeriodSeconds = new(int64(0))
+		}
+		return nil, a.client(s.Object).Delete(ctx, s.Object.Name, options)
 	}
 	// The drain package's own eviction has no precondition, and a StatefulSet reuses names.
 	body, err := json.Marshal(policyv1.Eviction{

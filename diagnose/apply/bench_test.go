@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,42 +15,44 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/finding"
-	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
 )
 
-// A bench is a fixer on a real control plane, with only the rights that the manual lists.
+// A bench is a fixer for one test's pool, with the steps and assertions that the tests share.
 type bench struct {
 	*Fixer
 	*testing.T
-	plane *lab.Plane
-	front *lab.Front
-	pool  string
+	cluster *testPool
+	front   front
+	pool    string
 	// ahead has the cluster judged as if its state had lasted that much longer.
 	ahead time.Duration
 }
 
-// judging is held by one case at a time. Dozens that all judge the whole cluster at once
+// judging is held by one test at a time. Dozens that all judge the whole cluster at once
 // would starve the played kubelets, which share this process, and pods would stay Pending.
 var judging sync.Mutex
 
-func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
-	b := &bench{T: t, plane: p, front: p.Front(), pool: path.Base(t.Name())}
-	w := lab.Watch(t, b.front.Target(lab.Alice))
+func newBench(t *testing.T, p *testPool, sc demo.Scenario) *bench {
+	front, target := p.startFront()
+	b := &bench{T: t, cluster: p, front: front, pool: p.name}
+	w := lab.Watch(t, target)
 	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.Blind()) == 0 })
-	b.Fixer = &Fixer{Config: w.Config, Journal: &Journal{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
+	b.Fixer = &Fixer{Config: w.Config, UndoLog: &UndoLog{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
 		judging.Lock()
 		defer judging.Unlock()
 		return new(diagnose.Engine).Diagnose(w.Snapshot(b.ahead))
 	}}
-	t.Cleanup(func() { // or its loop would go on beside the other cases
+	t.Cleanup(func() { // or its loop would go on beside the other tests
 		_ = p.Client.AppsV1().DaemonSets(b.pool).Delete(p.Context(), "fluentd", metav1.DeleteOptions{})
 	})
 	if sc.Pool != "" {
@@ -63,16 +64,18 @@ func newBench(t *testing.T, p *lab.Plane, sc demo.Scenario) *bench {
 
 func (b *bench) node(suffix string) watch.Ref { return watch.NodeRef(b.pool + "-" + suffix) }
 
-// await returns the remedy's offer once the object has a finding of that rule, if any is named.
-func (b *bench) await(object watch.Ref, rule, id string) (offer finding.Offer) {
+// awaitOffer returns the fix's offer once the object has a finding of that rule, if any is named.
+func (b *bench) awaitOffer(object watch.Ref, rule, id string) (offer finding.Offer) {
 	b.Helper()
 	lab.Await(b, func() error {
 		d := b.Latest()
 		offers := b.Offers(d, object)
 		i := slices.IndexFunc(offers, func(o finding.Offer) bool { return o.ID == id })
-		if i < 0 || rule != "" && !slices.ContainsFunc(d.About(object), func(f *finding.Finding) bool {
-			return f.Rule == rule && (object.Kind == watch.KindNode || len(f.Nodes) == 3)
-		}) {
+		found := rule == "" || slices.ContainsFunc(d.About(object), func(f *finding.Finding) bool {
+			complete := object.Kind == watch.KindNode || len(f.Nodes) == 3
+			return f.Rule == rule && complete
+		})
+		if i < 0 || !found {
 			return fmt.Errorf("%s has no %s with %s", object, rule, id)
 		}
 		offer = offers[i]
@@ -97,7 +100,7 @@ func (b *bench) plan(offers ...finding.Offer) *Plan {
 	b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		dry := b.plane.Minor >= 13 && strings.Contains(r.URL.RawQuery+string(body), "dryRun")
+		dry := b.cluster.Minor >= 13 && strings.Contains(r.URL.RawQuery+string(body), "dryRun")
 		if r.Method != http.MethodGet && !dry && !strings.HasSuffix(r.URL.Path, "accessreviews") {
 			b.Errorf("the preview sent %s %s", r.Method, r.URL)
 		}
@@ -111,21 +114,19 @@ func (b *bench) plan(offers ...finding.Offer) *Plan {
 	return p
 }
 
-// try applies the plan, again if a busy machine has left our view stale for a moment.
-func (b *bench) try(ctx context.Context, p *Plan, confirmed bool, progress func(Progress)) (out Outcome) {
+// applyOnce applies the plan. It first waits until our view is fresh, since a busy machine can leave it stale.
+func (b *bench) applyOnce(ctx context.Context, p *Plan, confirmed bool, progress func(Progress)) Outcome {
 	b.Helper()
-	lab.Await(b, func() error {
-		if out = b.Apply(ctx, p, confirmed, progress); strings.HasSuffix(out.Text, "our view of the cluster is stale") {
-			return errors.New(out.Text)
-		}
-		return nil
+	b.until("our view is fresh", func(d *diagnose.Diagnosis) bool {
+		_, stale := d.InState(watch.Stale)
+		return !stale
 	})
-	return out
+	return b.Apply(ctx, p, confirmed, progress)
 }
 
 func (b *bench) apply(p *Plan, want string) Outcome {
 	b.Helper()
-	out := b.try(b.Context(), p, true, func(Progress) {})
+	out := b.applyOnce(b.Context(), p, true, func(Progress) {})
 	if !regexp.MustCompile(want).MatchString(out.Text) || out.Verified != strings.HasPrefix(want, "Verified") {
 		b.Fatalf("%s: got %+v, want %q", p.Title, out, want)
 	}
@@ -142,12 +143,13 @@ func (b *bench) undo() *Plan {
 	return p
 }
 
-// state is all that remedies may change in the pool, other than pods.
+// state is all that fixes may change in the pool, other than pods.
 func (b *bench) state() string {
-	ctx, core := b.Context(), b.plane.Client.CoreV1()
+	ctx := b.Context()
+	core := b.cluster.Client.CoreV1()
 	ns, err1 := core.Namespaces().Get(ctx, b.pool, metav1.GetOptions{})
 	nodes, err2 := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: fakenode.PoolLabel + "=" + b.pool})
-	sets, err3 := b.plane.Client.AppsV1().DaemonSets(b.pool).List(ctx, metav1.ListOptions{})
+	sets, err3 := b.cluster.Client.AppsV1().DaemonSets(b.pool).List(ctx, metav1.ListOptions{})
 	if err := errors.Join(err1, err2, err3); err != nil {
 		b.Fatal(err)
 	}
@@ -167,18 +169,11 @@ func (b *bench) fluentd() watch.Ref {
 	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: b.pool, Name: "fluentd"}
 }
 
-// quietNode starts one node and silences it.
-func (b *bench) quietNode() (*fakenode.Kubelet, finding.Offer) {
-	k := b.plane.Pool(b.pool, 1)[0]
-	k.Stall()
-	return k, b.await(b.node("1"), "node-silent", fixes.DeleteNode)
-}
-
 // pastes demands that the plan's own commands, run by the cluster's kubectl, make its change.
 func (b *bench) pastes(p *Plan) {
 	b.Helper()
 	for _, command := range p.Commands {
-		if err := b.plane.Paste(command); err != nil {
+		if err := b.cluster.Paste(command); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -201,8 +196,8 @@ func (b *bench) undoByPasting() {
 	b.pastes(p)
 }
 
-// ready waits until the workload has that many ready pods, and no others. It returns them.
-func (b *bench) ready(name string, count int) (pods []*watch.Pod) {
+// awaitReady waits until the workload has that many ready pods, and no others. It returns them.
+func (b *bench) awaitReady(name string, count int) (pods []*watch.Pod) {
 	b.Helper()
 	b.until(fmt.Sprint(count, " ready pods of ", name), func(d *diagnose.Diagnosis) bool {
 		pods = nil
@@ -222,4 +217,79 @@ func (b *bench) says(part any, pattern string) {
 	if text := fmt.Sprint(part); !regexp.MustCompile(pattern).MatchString(text) {
 		b.Errorf("want %q in %s", pattern, text)
 	}
+}
+
+// when applies the plan, and calls then at the first progress that matches.
+func (b *bench) when(plan *Plan, pattern string, then func(stop func())) Outcome {
+	ctx, stop := context.WithCancel(b.Context())
+	defer stop()
+	var called bool
+	out := b.applyOnce(ctx, plan, true, func(p Progress) {
+		if !called && regexp.MustCompile(pattern).MatchString(p.Text) {
+			called = true
+			then(stop)
+		}
+	})
+	if !called {
+		b.Errorf("no progress said %q: %s", pattern, out.Text)
+	}
+	return out
+}
+
+// staying counts the pods on a node that have not been evicted, as the server has them.
+func (b *bench) staying(suffix string) (count int) {
+	pods, err := b.cluster.Client.CoreV1().Pods(b.pool).List(b.Context(), metav1.ListOptions{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, p := range pods.Items {
+		if p.Spec.NodeName == b.node(suffix).Name && p.DeletionTimestamp == nil {
+			count++
+		}
+	}
+	return count
+}
+
+func (b *bench) cordoned(suffix string) bool {
+	return b.cluster.Kubelet(b.node(suffix).Name).Stored().Spec.Unschedulable
+}
+
+func requesting(cpu string) func(*corev1.PodSpec) {
+	return func(s *corev1.PodSpec) {
+		s.Containers[0].Resources.Requests = corev1.ResourceList{"cpu": resource.MustParse(cpu)}
+	}
+}
+
+// refuses demands that one key is not enough for the plan, for that reason, and that nothing is written.
+func (b *bench) refuses(p *Plan, reason string) {
+	b.Helper()
+	before := b.state()
+	b.says(p.Guards, reason)
+	out := b.applyOnce(b.Context(), p, false, func(Progress) {})
+	b.says(out.Text, "^Refused, and nothing was changed: .*pass --force")
+	if b.state() != before {
+		b.Error("a refused plan wrote")
+	}
+}
+
+// cordon is a colleague's, and returns once our watch shows it.
+func (b *bench) cordon(suffixes ...string) {
+	for _, suffix := range suffixes {
+		name := b.node(suffix).Name
+		b.cluster.colleagueRuns("cordon", name)
+		b.until("the cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(name).Node.Unschedulable })
+	}
+}
+
+// addNode adds a node, and waits until it takes pods.
+func (b *bench) addNode(suffix string, edits ...func(*corev1.Node)) {
+	name := b.cluster.Node(b.node(suffix).Name, edits...).Name
+	b.until(name+" takes pods", func(d *diagnose.Diagnosis) bool {
+		n := d.Node(name)
+		return n != nil && n.Readiness() == watch.Ready && len(n.Node.Taints) == 0
+	})
+}
+
+func withCPU(cpu string) func(*corev1.Node) {
+	return func(n *corev1.Node) { n.Status.Allocatable[corev1.ResourceCPU] = resource.MustParse(cpu) }
 }

@@ -10,19 +10,19 @@ import (
 
 // This file chooses the fix that comes first, for the dashboard and the command alike.
 
-// A BestFix is a remedy and the objects to apply it to. The zero value is none.
+// A BestFix is a fix and the objects to apply it to. The zero value is none.
 type BestFix struct {
-	Remedy   string
+	ID       string
 	Subjects []watch.Ref
 }
 
-// BestForFinding leads from a symptom to its cause's remedy, and from a story of many nodes to all of theirs.
-func BestForFinding(d *diagnose.Diagnosis, f *finding.Finding) (fix BestFix) {
+// BestForFinding leads from a symptom to its cause's fix, and from a story of many nodes to all of theirs.
+func BestForFinding(d *diagnose.Diagnosis, f *finding.Finding) BestFix {
 	if !f.Active() {
 		return BestFix{}
 	}
 	if cause := d.Finding(f.Cause); cause != nil && cause.Object.Kind != watch.KindCluster {
-		if fix = BestForFinding(d, cause); fix.Remedy != "" {
+		if fix := BestForFinding(d, cause); fix.ID != "" {
 			return fix
 		}
 	}
@@ -32,9 +32,10 @@ func BestForFinding(d *diagnose.Diagnosis, f *finding.Finding) (fix BestFix) {
 	if f.Object.Kind != watch.KindCluster {
 		return BestFix{}
 	}
+	var fix BestFix
 	for _, part := range d.Findings {
 		alike := part.Cause == f.ID && part.Rule == f.Rule && len(part.Remedies) > 0
-		if alike && (fix.Remedy == "" || fix.Remedy == part.Remedies[0].ID) {
+		if alike && (fix.ID == "" || fix.ID == part.Remedies[0].ID) {
 			fix = BestFix{part.Remedies[0].ID, append(fix.Subjects, part.Object)}
 		}
 	}
@@ -47,17 +48,17 @@ func BestForObject(d *diagnose.Diagnosis, returned []Return, object watch.Ref) B
 		return BestFix{returned[i].ID, []watch.Ref{object}}
 	}
 	for _, f := range d.About(object) {
-		if fix := BestForFinding(d, f); f.Severity != finding.Info && fix.Remedy != "" {
+		if fix := BestForFinding(d, f); f.Severity != finding.Info && fix.ID != "" {
 			return fix
 		}
 	}
 	return BestFix{}
 }
 
-// On is the remedy if the fix is applied to that object, and otherwise empty.
+// On returns the fix's ID if the fix is applied to that object, and otherwise empty.
 func (f BestFix) On(object watch.Ref) string {
 	if slices.Contains(f.Subjects, object) {
-		return f.Remedy
+		return f.ID
 	}
 	return ""
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func TestASymptomLeadsToItsCausesFix(t *testing.T) {
-	now, h := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC), watch.NewHistory()
+	now := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
+	h := watch.NewHistory()
 	agent := &watch.DaemonSet{Namespace: "ns", Name: "agent", Created: now.Add(-time.Hour)}
 	h.Apply(watch.Observation{At: now, Op: watch.Listed, DaemonSet: agent})
 	ready := watch.Condition{Type: "Ready", Status: "Unknown", Since: now.Add(-time.Minute)}
@@ -27,14 +28,15 @@ func TestASymptomLeadsToItsCausesFix(t *testing.T) {
 	for _, stream := range watch.Streams() {
 		h.Apply(watch.Observation{At: now, Status: &watch.Status{Stream: stream, State: watch.Live}})
 	}
-	d, node := new(diagnose.Engine).Diagnose(h.Snapshot(now)), watch.NodeRef("n1")
+	d := new(diagnose.Engine).Diagnose(h.Snapshot(now))
+	node := watch.NodeRef("n1")
 	for _, object := range []watch.Ref{node, agent.Ref()} {
 		if fix := BestForObject(d, nil, object); fix.On(node) != fixes.Cordon || fix.On(agent.Ref()) != "" {
 			t.Errorf("%s leads to %v", object, fix)
 		}
 	}
 	returned := []Return{{Offer: finding.Offer{ID: fixes.RestoreNode, Subject: node}}}
-	if fix := BestForObject(d, returned, node); fix.Remedy != fixes.RestoreNode {
+	if fix := BestForObject(d, returned, node); fix.ID != fixes.RestoreNode {
 		t.Errorf("a returned node leads to %v", fix)
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // CanDrain tells whether draining the nodes would finish. It goes by the pods and budgets that we watch,
-// and reads only their volumes and controllers. Together is for nodes that all stay cordoned.
+// and reads only their volumes and controllers. together means that all the nodes stay cordoned.
 func (f *Fixer) CanDrain(ctx context.Context, nodes []string, together bool) (*drain.Forecast, error) {
 	a, err := f.connect()
 	if err != nil {
@@ -45,8 +45,10 @@ func CanDrainAsSaved(d *diagnose.Diagnosis, nodes []string, together bool) (*dra
 	return drain.Predict(d.Snapshot, removal), nil
 }
 
+// needAllPods returns an error unless we see the pods of every namespace.
 func needAllPods(d *diagnose.Diagnosis) error {
-	switch status := d.Streams[watch.Pods]; {
+	status := d.Streams[watch.Pods]
+	switch {
 	case workload.SeesAll(d.Snapshot):
 		return nil
 	case d.Has(watch.Pods):

@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,13 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-// drain plans the evictions of all the nodes at once, since the room for one's pods depends on the others.
-// They follow every cordon, or pods would move to the next node and be evicted again.
-func (p *planner) drain() error {
+// addDrains plans the evictions of all the nodes at once, since the room for one node's pods depends on the others.
+// The evictions come after every cordon, or pods would move to the next node and be evicted again.
+func (p *planner) addDrains() error {
 	if err := needAllPods(p.d); err != nil {
 		return err
 	}
@@ -29,21 +30,23 @@ func (p *planner) drain() error {
 	p.Drains = p.subjects
 	var all []*watch.Pod
 	for _, node := range p.draining {
-		name, planned := node.GetName(), sets.New[string]()
+		name := node.GetName()
+		planned := sets.New[string]()
 		for _, pod := range drain.Of(p.Drains, true).On(p.d.Snapshot, name) {
 			all = append(all, pod)
 			planned = planned.Insert(pod.UID)
 			p.allowGrace(pod)
 			p.steps = append(p.steps, &step{
-				Verb: evict, Object: pod.Ref(), UID: pod.UID, Node: name, eviction: version, check: stillCordoned(node),
+				Verb: evict, Object: pod.Ref(), UID: pod.UID, Node: name, eviction: version,
+				checks: []check{stillCordoned(node)},
 			})
 		}
-		p.promises = append(p.promises, emptied(name, planned))
+		p.results = append(p.results, nodeEmptied(name, planned))
 	}
-	bare := slices.DeleteFunc(slices.Clone(all), func(pod *watch.Pod) bool {
-		return pod.OwnerKind != "" || pod.Deleting || pod.Ended()
+	bare := facts.Filter(all, func(pod *watch.Pod) bool {
+		return pod.OwnerKind == "" && !pod.Deleting && !pod.Ended()
 	})
-	p.effect("%s will be evicted%s; daemon pods stay", words.Count(len(all), "pod"), uncontrolled(len(bare)))
+	p.effect("%s will be evicted%s; daemon pods stay", words.Count(len(all), "pod"), fixes.BarePodsClause(len(bare)))
 	p.Reversal = "no: evicted pods do not move back"
 	if cordons := len(p.steps) - len(all); cordons > 0 {
 		p.Reversal = "uncordons " + words.Count(cordons, "node") + ". Evicted pods do not move back"
@@ -52,7 +55,7 @@ func (p *planner) drain() error {
 	return nil
 }
 
-// drainCommand cordons them all first, stops at a failure, and allows only the losses that these pods call for.
+// drainCommand cordons all the nodes first, stops at a failure, and allows only the losses that these pods call for.
 func drainCommand(server watch.Server, nodes []string, pods []*watch.Pod) string {
 	flags := sets.New("--ignore-daemonsets")
 	for _, pod := range pods {
@@ -71,9 +74,9 @@ func drainCommand(server watch.Server, nodes []string, pods []*watch.Pod) string
 	return strings.Join(append(cordons[1:], drains...), " && ")
 }
 
-// emptied promises that the node is cordoned, and that those pods have left it.
-func emptied(name string, planned sets.Set[string]) promise {
-	return ofPods(name, func(n *watch.NodeRecord) (bool, string) {
+// nodeEmptied is the result that the node is cordoned, and that those pods have left it.
+func nodeEmptied(name string, planned sets.Set[string]) fixes.Result {
+	return fixes.NodePodsResult(name, func(n *watch.NodeRecord) (bool, string) {
 		var left, stayed int
 		for _, pod := range n.Pods {
 			if planned.Has(pod.UID) {
@@ -91,22 +94,22 @@ func emptied(name string, planned sets.Set[string]) promise {
 	})
 }
 
-// stillCordoned ends a drain when someone uncordons the node: they want it in service, and evicted pods could return to
-// it.
-func stillCordoned(node *unstructured.Unstructured) func(context.Context, api, *unstructured.Unstructured) error {
+// stillCordoned ends a drain when someone uncordons the node.
+// They want the node in service, and evicted pods could return there.
+func stillCordoned(node *unstructured.Unstructured) check {
 	return func(ctx context.Context, a api, _ *unstructured.Unstructured) error {
-		now, err := a.read(ctx, refOf(node), string(node.GetUID()))
+		now, err := a.read(ctx, fixes.RefOf(node), string(node.GetUID()))
 		if err != nil {
 			return fmt.Errorf("was not evicted: %w", err)
 		}
-		if !typedNode(now.Object).Spec.Unschedulable {
+		if !fixes.TypedNode(now.Object).Spec.Unschedulable {
 			return fmt.Errorf("was not evicted, since someone has uncordoned %s", node.GetName())
 		}
 		return nil
 	}
 }
 
-// allowGrace gives the result the time that the pod may take to stop.
+// allowGrace makes the wait for the result longer by the time that the pod may take to stop.
 func (p *planner) allowGrace(pod *watch.Pod) {
 	seconds := max(pod.StopSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	p.slack = max(p.slack, time.Duration(seconds)*time.Second)

@@ -6,11 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"kubevitals/diagnose/facts"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-// An Entry is one fix.
+// An Entry is the undo log's record of one fix or undo. Its JSON form is part of the undo log's format.
 type Entry struct {
 	Format  int       `json:"format"`
 	ID      string    `json:"id"`
@@ -20,10 +21,11 @@ type Entry struct {
 		ID      string `json:"id"`
 		Context string `json:"context"`
 	} `json:"cluster"`
-	Remedy   string   `json:"remedy"`
+	Fix      string   `json:"remedy"`
 	Title    string   `json:"title"`
 	Commands []string `json:"commands"`
-	Undoes   string   `json:"undoes,omitzero"`
+	// Undoes is the ID of the entry that this one reverses.
+	Undoes string `json:"undoes,omitzero"`
 	// Restores lists the UIDs of deleted Nodes whose labels it puts back.
 	Restores []string `json:"restores,omitzero"`
 	Steps    []*step  `json:"steps"`
@@ -32,6 +34,7 @@ type Entry struct {
 	undone  bool
 }
 
+// A state is what became of a step.
 type state string
 
 // A step with no state was never sent. One left as sent is uncertain.
@@ -42,30 +45,38 @@ const (
 	stateNeedless state = "needless"
 )
 
-func (e *Entry) any(test func(*step) bool) bool { return slices.ContainsFunc(e.Steps, test) }
+func (e *Entry) anyStep(test func(*step) bool) bool { return slices.ContainsFunc(e.Steps, test) }
 
 // uncertain reports whether a write was sent and its fate is not known.
-func (e *Entry) uncertain() bool { return e.any(func(s *step) bool { return s.state == stateSent }) }
+func (e *Entry) uncertain() bool {
+	return e.anyStep(func(s *step) bool { return s.state == stateSent })
+}
 
 // Undoable reports whether an undo would have something to reverse.
 func (e *Entry) Undoable() bool {
-	return !e.undone && e.any(func(s *step) bool {
-		return s.written() && s.Object.Kind != watch.KindPod && s.Verb != create && !s.Final && s.finality() == "" &&
-			!e.tidied(s)
+	return !e.undone && e.anyStep(func(s *step) bool {
+		return s.written() && s.reversible() && !e.cordonReleased(s)
 	})
 }
 
-func (e *Entry) changed() bool { return e.any((*step).written) }
-
-func (e *Entry) complete() bool {
-	return !e.any(func(s *step) bool { return s.state != stateDone && s.state != stateNeedless })
+func (e *Entry) doneSteps() []*step {
+	return facts.Filter(e.Steps, func(s *step) bool { return s.state == stateDone })
 }
 
+// changed reports whether anything was, or may have been, written.
+func (e *Entry) changed() bool { return e.anyStep((*step).written) }
+
+// complete reports whether no step is left to do.
+func (e *Entry) complete() bool {
+	return !e.anyStep(func(s *step) bool { return !s.finished() })
+}
+
+// stands reports whether the entry is a fix, not an undo, that has changed something and has not been undone.
 func (e *Entry) stands() bool { return e.changed() && !e.undone && e.Undoes == "" }
 
-// Status says what became of it.
+// Status says what became of the entry.
 func (e *Entry) Status() string {
-	done := len(slices.DeleteFunc(slices.Clone(e.Steps), func(s *step) bool { return s.state != stateDone }))
+	done := len(e.doneSteps())
 	switch {
 	case e.undone:
 		return "Undone"
@@ -108,29 +119,33 @@ func (e *Entry) Fates() (lines []string) {
 	return lines
 }
 
-// drained says in what state a drain that stopped has left its nodes.
-func (e *Entry) drained(nodes []string) string {
-	byState, order := map[string][]string{}, []string(nil)
+// describeStoppedDrain says in what state a drain that stopped has left its nodes.
+func (e *Entry) describeStoppedDrain(nodes []string) string {
+	var states []string
+	nodesByState := map[string][]string{}
 	for _, node := range nodes {
-		cordoned, pods, gone := true, 0, 0
-		for _, s := range e.Steps {
-			over := s.state == stateDone || s.state == stateNeedless
-			cordoned = cordoned && (over || s.Object != watch.NodeRef(node))
-			pods, gone = pods+words.Bit(s.Node == node), gone+words.Bit(s.Node == node && over)
-		}
-		state := fmt.Sprintf("Cordoned, with %d of %s evicted", gone, words.Count(pods, "pod"))
-		switch {
-		case !cordoned:
-			state = "Not touched"
-		case gone == pods:
-			state = "Cordoned, with all pods evicted"
-		case gone == 0:
-			state = "Cordoned, with no pod evicted"
-		}
-		byState[state], order = append(byState[state], node), once(order, state)
+		state := e.drainState(node)
+		states = appendOnce(states, state)
+		nodesByState[state] = append(nodesByState[state], node)
 	}
-	for i, state := range order {
-		order[i] += ": " + strings.Join(byState[state], ", ")
+	var sentences []string
+	for _, state := range states {
+		sentences = append(sentences, state+": "+strings.Join(nodesByState[state], ", "))
 	}
-	return strings.Join(order, ". ")
+	return strings.Join(sentences, ". ")
+}
+
+func (e *Entry) drainState(node string) string {
+	if e.anyStep(func(s *step) bool { return s.Object == watch.NodeRef(node) && !s.finished() }) {
+		return "Not touched"
+	}
+	evictions := facts.Filter(e.Steps, func(s *step) bool { return s.Node == node })
+	evicted := len(facts.Filter(evictions, (*step).finished))
+	switch evicted {
+	case len(evictions):
+		return "Cordoned, with all pods evicted"
+	case 0:
+		return "Cordoned, with no pod evicted"
+	}
+	return fmt.Sprintf("Cordoned, with %d of %s evicted", evicted, words.Count(len(evictions), "pod"))
 }

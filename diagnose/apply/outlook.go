@@ -19,19 +19,20 @@ import (
 	"kubevitals/watch/source"
 )
 
-// An outlook is what a plan's steps take away. It is worked out from the steps alone, so that no remedy
+// An outlook is what a plan's steps take away, and is the forecast's input.
+// It is worked out from the steps alone, so that no fix
 // and no undo can leave it out.
 type outlook struct {
 	removal drain.Removal
-	// displaced holds the pods that the scheduler may remove because of the plan. Which it picks is its own affair.
+	// displaced holds the pods that the scheduler may remove because of the plan. It may well pick others.
 	displaced sets.Set[string]
 	// daemonSets and nodes are those that the plan edits, as they will be afterwards.
 	daemonSets map[watch.Ref]*watch.DaemonSet
 	nodes      map[string]*watch.Node
 }
 
-// lookAhead finds all that the steps remove.
-func (p *planner) lookAhead(ctx context.Context) {
+// findRemovals fills in the outlook from the steps, and reads the volumes and controllers of the pods that they remove.
+func (p *planner) findRemovals(ctx context.Context) {
 	o := &p.outlook
 	o.daemonSets = map[watch.Ref]*watch.DaemonSet{}
 	o.nodes = map[string]*watch.Node{}
@@ -71,7 +72,7 @@ func (p *planner) lookAhead(ctx context.Context) {
 	p.readOwners(ctx, p.d.Snapshot, &o.removal, p.dryRuns() && !p.ReadOnly)
 }
 
-// observe reduces an object as our watch would.
+// observe turns an API object into the record that our watch would keep of it.
 func observe(stream watch.Stream, object map[string]any) watch.Observation {
 	from := source.Named(stream)
 	typed := from.New()
@@ -80,9 +81,13 @@ func observe(stream watch.Stream, object map[string]any) watch.Observation {
 	return from.Observe(typed)
 }
 
-// vacate takes those pods off a node that is then closed. Those with no controller have a guard of their own.
+// vacate removes the matching pods from a node that takes no pods afterwards.
+// Pods with no controller have a guard of their own.
 func (o *outlook) vacate(n *watch.NodeRecord, goes func(*watch.Pod) bool) {
-	for _, p := range cmp.Or(n, &watch.NodeRecord{}).Pods {
+	if n == nil {
+		return
+	}
+	for _, p := range n.Pods {
 		if p.OwnerKind != "" && goes(p) {
 			o.removal.Pods.Insert(p.UID)
 			o.removal.StayOpen = false
@@ -90,15 +95,19 @@ func (o *outlook) vacate(n *watch.NodeRecord, goes func(*watch.Pod) bool) {
 	}
 }
 
+// vacateByTaints takes off a node the pods that its new NoExecute taints will evict.
 func (o *outlook) vacateByTaints(n *watch.NodeRecord, edited *watch.Node) {
+	if n == nil || n.Node == nil {
+		return
+	}
 	for _, taint := range edited.Taints {
-		if taint.Effect == corev1.TaintEffectNoExecute && n != nil && n.Node != nil && !n.Node.HasTaint(taint.Key) {
+		if taint.Effect == corev1.TaintEffectNoExecute && !n.Node.HasTaint(taint.Key) {
 			o.vacate(n, func(p *watch.Pod) bool { return !p.Demands().Tolerates(taint) })
 		}
 	}
 }
 
-// forecast tells what the plan leaves, if it goes on from the node at that place with the cluster as it is in d.
+// forecast tells what the plan leaves, with the cluster as it is in d, once its first from nodes are behind it.
 func (o *outlook) forecast(d *diagnose.Diagnosis, from int) *drain.Forecast {
 	forecast := &drain.Forecast{}
 	if rest := o.removal; from < len(rest.Nodes) {
@@ -148,7 +157,8 @@ func (o *outlook) daemonLosses(d *diagnose.Diagnosis) (losses []daemonLoss) {
 	return losses
 }
 
-// lossOf leaves out the pods that the controller is about to delete anyway, after someone else's change.
+// lossOf compares a DaemonSet's placement before and after the plan.
+// It leaves out the pods that the controller is about to delete anyway, after someone else's change.
 func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) (loss daemonLoss) {
 	loss.daemonSet = before.Ref()
 	pods := map[string]*watch.Pod{}
@@ -158,7 +168,8 @@ func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) 
 		}
 	}
 	for n := range d.Registered() {
-		switch pod := pods[n.Name]; {
+		pod := pods[n.Name]
+		switch {
 		case after.Keeps(cmp.Or(o.nodes[n.Name], n.Node), pod):
 			loss.left++
 		case pod != nil && n.Readiness() != watch.Unknown && before.Keeps(n.Node, pod):
@@ -168,7 +179,7 @@ func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) 
 	return loss
 }
 
-// goal is how ready the workloads must be again. Those of a silent node are the promise of the fix that rescues them.
+// goal is how ready the workloads must be again. Those of a silent node are left to the fix's own Recovery.
 func (o *outlook) goal(d *diagnose.Diagnosis) workload.Goal {
 	moving := slices.DeleteFunc(o.removal.All(d.Snapshot), func(p *watch.Pod) bool {
 		return o.displaced.Has(p.UID) || d.Node(p.Node).Readiness() == watch.Unknown
@@ -181,9 +192,9 @@ func (o *outlook) displacesServingPods(d *diagnose.Diagnosis) bool {
 	return !o.removal.StayOpen && len(o.goal(d).Ready) > 0
 }
 
-// worsening returns an error if the forecast now has a danger that the preview did not show or the operator did not
-// accept, or a drain that cannot finish any more.
-func (p *Plan) worsening(now *drain.Forecast, confirmed bool) error {
+// checkForecast returns an error if the new forecast has a danger that the preview did not show, or that the operator
+// did not accept, or if a drain can no longer finish.
+func (p *Plan) checkForecast(now *drain.Forecast, confirmed bool) error {
 	for _, danger := range now.Dangers {
 		shown := slices.ContainsFunc(p.Forecast.Dangers, func(d drain.Danger) bool { return d.Covers(danger) })
 		switch {
@@ -202,7 +213,7 @@ func (p *Plan) worsening(now *drain.Forecast, confirmed bool) error {
 	return nil
 }
 
-// firstStranded is an aside on why pods have nowhere to go, or is empty.
+// firstStranded says in brackets why the first stranded pod has nowhere to go. It is empty if none is stranded.
 func firstStranded(f *drain.Forecast) string {
 	for _, n := range f.Nodes {
 		if len(n.Stranded) > 0 {

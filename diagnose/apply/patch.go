@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 )
 
@@ -27,7 +28,7 @@ func (s *step) boundPatch(now *unstructured.Unstructured) (types.PatchType, []by
 	if s.Object.Kind == watch.KindDaemonSet {
 		bounds := []operation{{"test", "/metadata/uid", s.UID}, {"test", "/metadata/generation", now.GetGeneration()}}
 		for _, c := range s.Changes {
-			if isTemplate(c.Path) {
+			if c.IsTemplate() {
 				bounds = append(bounds, operation{"replace", templatePointer, c.After})
 			}
 		}
@@ -44,19 +45,21 @@ func (s *step) boundPatch(now *unstructured.Unstructured) (types.PatchType, []by
 // mergePatch makes the step's changes to the object as just read.
 func (s *step) mergePatch(now *unstructured.Unstructured) (map[string]any, error) {
 	patch := map[string]any{}
-	list := taints(now.Object)
+	taints := fixes.Taints(now.Object)
 	for _, c := range s.Changes {
-		value, path := c.After, c.Path
-		if isTemplate(path) { // a merge would keep what the new one has added
+		if c.IsTemplate() { // boundPatch replaces a template, since a merge would keep what the newer one has added.
 			continue
 		}
-		if isTaint(path) {
-			list = withTaint(list, c)
-			value, path = list, path[:2]
+		value := c.After
+		path := c.Path
+		if c.IsTaint() {
+			taints = c.EditTaints(taints)
+			value = taints
+			path = path[:2]
 		}
 		// Removing a field removes the parents that hold nothing else, as they were before.
 		for value == nil && len(path) > 2 {
-			if parent, _ := get(now.Object, path[:len(path)-1]).(map[string]any); len(parent) != 1 {
+			if parent, _ := fixes.Field(now.Object, path[:len(path)-1]).(map[string]any); len(parent) != 1 {
 				break
 			}
 			path = path[:len(path)-1]
@@ -68,6 +71,9 @@ func (s *step) mergePatch(now *unstructured.Unstructured) (map[string]any, error
 	return patch, nil
 }
 
+// templatePointer addresses a DaemonSet's pod template in a JSON patch.
+const templatePointer = "/spec/template"
+
 // An operation is part of a JSON patch.
 type operation struct {
 	Op    string `json:"op"`
@@ -75,12 +81,13 @@ type operation struct {
 	Value any    `json:"value,omitzero"`
 }
 
-// operations does to obj what the merge patch would.
+// operations makes the JSON patch that does to obj what the merge patch would.
 func operations(obj, patch map[string]any, pointer string) (all []operation) {
 	for _, key := range slices.Sorted(maps.Keys(patch)) {
 		path := pointer + "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key)
 		inner, nested := patch[key].(map[string]any)
-		switch have, there := obj[key].(map[string]any); {
+		have, there := obj[key].(map[string]any)
+		switch {
 		case nested && there:
 			all = append(all, operations(have, inner, path)...)
 		case patch[key] != nil:
@@ -95,8 +102,11 @@ func operations(obj, patch map[string]any, pointer string) (all []operation) {
 // objectChanged reports whether a write was refused because the object is no longer as we read it.
 // Servers have no reason for a JSON patch's failed test, only these words.
 func objectChanged(err error) bool {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return true
+	}
 	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || answered && failedTest.MatchString(err.Error())
+	return answered && failedTest.MatchString(err.Error())
 }
 
 var failedTest = regexp.MustCompile(`(?i)testing value /metadata/|rejected our request due to an error in our request`)

@@ -19,44 +19,71 @@ const maxProbed = 10
 // dryRuns is false for a server before 1.13, which does not know dryRun, and would really write.
 func (p *planner) dryRuns() bool { return p.server.Minor >= 13 }
 
-// preflight asks the server whether this user may, and whether it would accept
-// the change. It returns the reason if not.
+// preflight asks the server whether this user may make the writes, and whether it would accept them.
+// It returns the reason if not.
 func (p *planner) preflight(ctx context.Context) string {
-	asked, tried := map[authorizationv1.ResourceAttributes]bool{}, 0
+	asked := map[authorizationv1.ResourceAttributes]bool{}
+	var tried int
 	for _, s := range p.steps {
-		r := s.Object.Resource()
-		need := authorizationv1.ResourceAttributes{
-			Verb: string(s.Verb), Group: r.Group, Resource: r.Resource, Namespace: s.Object.Namespace,
-		}
-		if s.Verb == evict {
-			need.Verb, need.Subresource = "create", "eviction"
-		}
-		if !asked[need] {
-			asked[need] = true
-			need.Name = s.Object.Name
-			if s.Object.Kind == watch.KindNamespace {
-				need.Namespace = s.Object.Name
-			}
-			review, err := p.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
-				&authorizationv1.SelfSubjectAccessReview{
-					Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &need},
-				}, metav1.CreateOptions{})
-			if err == nil && !review.Status.Allowed {
-				return fmt.Sprintf("you may not %s: it needs %s on %s", s, need.Verb, path.Join(need.Resource, need.Subresource))
+		if right := s.right(); !asked[right] {
+			asked[right] = true
+			if p.isDenied(ctx, right, s.Object) {
+				return fmt.Sprintf("you may not %s: it needs %s on %s", s, right.Verb, path.Join(right.Resource, right.Subresource))
 			}
 		}
 		if !p.dryRuns() || s.Verb == evict || tried == maxProbed {
 			continue
 		}
 		tried++
-		now, err := p.find(ctx, s.Object)
-		if err == nil && (now != nil || s.Verb == create) {
-			_, err = p.write(ctx, s, now, []string{metav1.DryRunAll})
-		}
-		if apierrors.IsInvalid(err) && !objectChanged(err) || apierrors.IsForbidden(err) ||
-			apierrors.IsBadRequest(err) && !strings.Contains(err.Error(), "dry run") {
+		if err := p.dryRun(ctx, s); predictsRefusal(err) {
 			return fmt.Sprintf("the server would refuse to %s: %v", s, err)
 		}
 	}
 	return ""
+}
+
+// right is what the step needs the user to be allowed.
+func (s *step) right() authorizationv1.ResourceAttributes {
+	r := s.Object.Resource()
+	right := authorizationv1.ResourceAttributes{
+		Verb: string(s.Verb), Group: r.Group, Resource: r.Resource, Namespace: s.Object.Namespace,
+	}
+	if s.Verb == evict {
+		right.Verb = "create"
+		right.Subresource = "eviction"
+	}
+	return right
+}
+
+// isDenied reports whether the server says that the user lacks the right on that object. No answer is no denial.
+func (a api) isDenied(ctx context.Context, right authorizationv1.ResourceAttributes, object watch.Ref) bool {
+	right.Name = object.Name
+	if object.Kind == watch.KindNamespace {
+		right.Namespace = object.Name
+	}
+	review, err := a.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx,
+		&authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right},
+		}, metav1.CreateOptions{})
+	return err == nil && !review.Status.Allowed
+}
+
+// dryRun tries the step. It must be called only if the server has dry runs.
+func (p *planner) dryRun(ctx context.Context, s *step) error {
+	now, err := p.find(ctx, s.Object)
+	if err != nil {
+		return err
+	}
+	if now == nil && s.Verb != create {
+		return nil
+	}
+	_, err = p.write(ctx, s, now, []string{metav1.DryRunAll})
+	return err
+}
+
+// predictsRefusal reports whether a dry run's error means that the real write would be refused too.
+func predictsRefusal(err error) bool {
+	invalid := apierrors.IsInvalid(err) && !objectChanged(err)
+	badRequest := apierrors.IsBadRequest(err) && !strings.Contains(err.Error(), "dry run")
+	return invalid || badRequest || apierrors.IsForbidden(err)
 }

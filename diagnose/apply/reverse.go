@@ -10,10 +10,11 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/workload"
@@ -23,44 +24,66 @@ import (
 )
 
 // reverse plans the reversal of one step of the entry, given its object as it is now, or nil.
-func (p *planner) reverse(ctx context.Context, e *Entry, s *step, now *unstructured.Unstructured) {
-	switch {
-	case s.finality() != "" && now == nil:
-		p.warn("%s is not recreated: %s", s.Object, s.finality())
-	case s.Verb == remove && now == nil:
-		p.recreate(s)
-	case s.Verb == remove:
-		p.restore(s, now)
-	case s.Verb != patch:
-	case same(s.Object, s.UID, now) != nil:
-		p.warn("%v, and is left alone", same(s.Object, s.UID, now))
-	case s.cordons() && s.holds(now):
+func (p *planner) reverse(ctx context.Context, e *Entry, s *step, now *unstructured.Unstructured) error {
+	if s.Verb == remove {
+		return p.reverseDelete(ctx, s, now)
+	}
+	if s.Verb != patch {
+		return nil
+	}
+	if err := fixes.CheckUID(s.Object, s.UID, now); err != nil {
+		p.warn("%v, and is left alone", err)
+	} else if s.cordons() && s.inEffect(now) {
 		p.reverseCordon(ctx, e, s, now)
-	default:
+	} else {
 		p.reversePatch(ctx, s, now)
 	}
+	return nil
 }
 
+// reverseDelete creates the object again. A Node that has registered again gets its labels and taints back.
+func (p *planner) reverseDelete(ctx context.Context, s *step, now *unstructured.Unstructured) error {
+	switch {
+	case now == nil && s.whyIrreversible() != "":
+		p.warn("%s is not recreated: %s", s.Object, s.whyIrreversible())
+	case now == nil:
+		p.recreate(s)
+	case s.Object.Kind == watch.KindNode:
+		wanted := &fixes.Plan{Subject: now}
+		wanted.RestoreMetadata(&unstructured.Unstructured{Object: s.Saved})
+		return p.addWanted(ctx, wanted)
+	default:
+		p.warn("%s %s exists again, and is left alone", s.Object.Kind, s.Object)
+	}
+	return nil
+}
+
+// recreate plans the creation of the object that a delete saved.
 func (p *planner) recreate(s *step) {
-	node := (&unstructured.Unstructured{Object: s.Saved}).DeepCopy()
+	obj := (&unstructured.Unstructured{Object: s.Saved}).DeepCopy()
 	for _, field := range []string{
 		"uid", "resourceVersion", "creationTimestamp", "selfLink", "deletionTimestamp", "deletionGracePeriodSeconds",
 		"ownerReferences", "finalizers",
 	} {
-		unstructured.RemoveNestedField(node.Object, "metadata", field)
+		unstructured.RemoveNestedField(obj.Object, "metadata", field)
 	}
-	// Its pod addresses may have gone to another node, and only its kubelet can say that it is Ready.
-	unstructured.RemoveNestedField(node.Object, "spec", "podCIDR")
-	unstructured.RemoveNestedField(node.Object, "spec", "podCIDRs")
-	if readyCondition(node).Status != corev1.ConditionUnknown {
-		unstructured.RemoveNestedField(node.Object, "status", "conditions")
+	if s.Object.Kind == watch.KindNode {
+		// Its pod addresses may have gone to another node, and only its kubelet can say that it is Ready.
+		unstructured.RemoveNestedField(obj.Object, "spec", "podCIDR")
+		unstructured.RemoveNestedField(obj.Object, "spec", "podCIDRs")
+		if fixes.ReadyCondition(obj).Status != corev1.ConditionUnknown {
+			unstructured.RemoveNestedField(obj.Object, "status", "conditions")
+		}
+		p.effect("%s is recreated with its labels, annotations and taints, with a new UID and without its pods", s.Object)
+		p.Reversal = "no; delete-node removes it again"
+	} else {
+		p.effect("%s %s is recreated with a new UID, and without its owners and finalizers", s.Object.Kind, s.Object)
+		p.Reversal = "no"
 	}
-	p.steps = append(p.steps, &step{Verb: create, Object: s.Object, Saved: node.Object})
-	manifest, _ := json.Marshal(node.Object) // it came from JSON
+	p.steps = append(p.steps, &step{Verb: create, Object: s.Object, Saved: obj.Object})
+	text, _ := json.Marshal(obj.Object) // It came from JSON.
 	p.Commands = append(p.Commands,
-		words.Command("printf", "%s", string(manifest))+" | "+p.server.Command("create", "--validate=false", "-f", "-"))
-	p.effect("%s is recreated with its labels, annotations and taints, with a new UID and without its pods", s.Object)
-	p.Reversal = "no; delete-node removes it again"
+		words.Command("printf", "%s", string(text))+" | "+p.server.Command("create", "--validate=false", "-f", "-"))
 }
 
 // reverseCordon lifts only a cordon that is still the entry's own.
@@ -76,36 +99,40 @@ func (p *planner) reverseCordon(ctx context.Context, e *Entry, cordon *step, nod
 	if e.drainedByOthers(p.d, name, e.leavingBy(p.d, e.At.After)) {
 		p.guard("other pods are leaving " + name + ", so someone may be draining it")
 	}
-	lift := p.patch(node, []change{{Path: cordonPath, Before: true}})
-	lift.check = func(ctx context.Context, a api, now *unstructured.Unstructured) error {
+	lift := p.patch(node, []fixes.Change{{Path: cordonPath, Before: true}})
+	stillOurs := func(ctx context.Context, a api, now *unstructured.Unstructured) error {
 		if a.whoseCordon(ctx, &step{receipt: receiptOf(node)}, e.At, now) == theirs {
 			return errors.New("has been cordoned by someone else since the preview")
 		}
 		return nil
 	}
+	lift.checks = append(lift.checks, stillOurs)
 	p.Commands = append(p.Commands, lift.commands(p.server)...)
 	p.effect("uncordons, so that pods may land again")
 }
 
 // reversePatch puts back the fields that are still as the step left them.
 func (p *planner) reversePatch(ctx context.Context, s *step, now *unstructured.Unstructured) {
-	var changes []change
+	var changes []fixes.Change
 	for _, c := range s.Changes {
-		switch value := get(now.Object, c.Path); {
+		value := fixes.Field(now.Object, c.Path)
+		switch {
 		case manifest.Equal(value, c.After):
-			changes = append(changes, change{c.Path, c.After, c.Before})
+			changes = append(changes, fixes.Change{Path: c.Path, Before: c.After, After: c.Before})
 		case manifest.Equal(value, c.Before):
 			p.warn("%s of %s is already as it was", strings.Join(c.Path, "."), s.Object)
 		default:
 			p.warn("%s of %s has been changed since, and is kept as it is now", strings.Join(c.Path, "."), s.Object)
 		}
 	}
-	wholeTemplate := isTemplate(s.Changes[0].Path)
-	if len(changes) == 0 || wholeTemplate && len(changes) < len(s.Changes) {
-		return // half of a rollback would roll out what was paused, or pause what was not
+	wholeTemplate := s.replacesTemplate()
+	// Half of a rollback would roll out what was paused, or pause what was not.
+	halfOfRollback := wholeTemplate && len(changes) < len(s.Changes)
+	if len(changes) == 0 || halfOfRollback {
+		return
 	}
 	reversal := p.patch(now, changes)
-	commands, revision := p.byRevision(ctx, now, reversal)
+	commands, revision := p.reversalCommands(ctx, now, reversal)
 	p.Commands = append(p.Commands, commands...)
 	if reversal.cordons() {
 		p.effect("cordons again")
@@ -115,7 +142,7 @@ func (p *planner) reversePatch(ctx context.Context, s *step, now *unstructured.U
 	if wholeTemplate {
 		p.guardTemplate(s.Object, revision)
 	}
-	if slices.ContainsFunc(changes, change.evicts) {
+	if slices.ContainsFunc(changes, fixes.Change.Evicts) {
 		p.guard("a NoExecute taint evicts the pods on " + s.Object.Name + " that do not tolerate it")
 	}
 }
@@ -134,7 +161,7 @@ func (p *planner) guardTemplate(daemonSet watch.Ref, number int64) {
 	}
 }
 
-// planDaemonPods adds the effects, guards and promises of an undo for the pods of DaemonSets.
+// planDaemonPods adds the effects, guards and results of an undo for the pods of DaemonSets.
 func (p *planner) planDaemonPods() {
 	dropped := map[watch.Ref][]*watch.Pod{}
 	for _, loss := range p.outlook.daemonLosses(p.d) {
@@ -143,11 +170,13 @@ func (p *planner) planDaemonPods() {
 			words.Count(len(loss.dropped), "pod"))
 	}
 	for _, s := range p.steps {
-		t, edited := p.d.Table(s.Object), p.outlook.daemonSets[s.Object]
+		t := p.d.Table(s.Object)
+		edited := p.outlook.daemonSets[s.Object]
 		if t == nil || edited == nil {
 			continue
 		}
-		newTemplate, staying := !maps.Equal(t.Fields, edited.Fields), max(0, t.Running()-len(dropped[s.Object]))
+		newTemplate := !maps.Equal(t.Fields, edited.Fields)
+		staying := max(0, t.Running()-len(dropped[s.Object]))
 		switch {
 		case edited.OnDelete && !t.OnDelete:
 			p.effect("%s: is paused again, and restarts nothing", s.Object)
@@ -162,26 +191,27 @@ func (p *planner) planDaemonPods() {
 			p.effect("%s: %s", s.Object, t.Restarts(staying))
 		}
 		if !edited.OnDelete && (newTemplate || t.OnDelete) {
-			p.promises = append(p.promises, stillServes(t, newTemplate))
+			p.results = append(p.results, stillServes(t, newTemplate))
 		}
 	}
 }
 
-// stillServes promises that the rollout has come to rest, with a ready pod wherever one was and is still wanted.
+// stillServes is the result that the rollout has come to rest, with a ready pod wherever one was and is still wanted.
 // Trouble on other nodes may be what the undone fix had cured.
-func stillServes(before *placement.Table, newTemplate bool) promise {
+func stillServes(before *placement.Table, newTemplate bool) fixes.Result {
 	served := sets.New[string]()
 	for _, pod := range before.Pods {
 		if pod.Ready && !pod.Deleting {
 			served.Insert(pod.Node)
 		}
 	}
-	return func(d *diagnose.Diagnosis) (bool, string) {
-		t := d.Table(before.Ref())
+	return func(v *facts.View) (bool, string) {
+		t := v.Table(before.Ref())
 		if t == nil {
 			return false, before.Ref().String() + " is gone"
 		}
-		landed := !t.Unseen && !t.OnDelete && (!newTemplate || t.Generation != before.Generation)
+		templateShows := !newTemplate || t.Generation != before.Generation
+		landed := templateShows && !t.Unseen && !t.OnDelete
 		hurt := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool {
 			return served.Has(row.Node) && row.State != placement.NodeDown
 		})
@@ -189,4 +219,26 @@ func stillServes(before *placement.Table, newTemplate bool) promise {
 		rolling := len(t.Troubles) == 0 && slices.ContainsFunc(t.Pods, t.Outdated)
 		return landed && !hurt && !rolling, fmt.Sprintf("the change is reversed; %d of %d ready", t.Running(), t.Targets)
 	}
+}
+
+// reversalCommands gives the kubectl equivalent of an undo's patch. A change of the whole template is worded as
+// kubectl's rollback if a revision still holds that template. It also returns that revision's number, or 0.
+func (p *planner) reversalCommands(ctx context.Context, ds *unstructured.Unstructured, s *step) ([]string, int64) {
+	at := slices.IndexFunc(s.Changes, fixes.Change.IsTemplate)
+	if at < 0 {
+		return s.commands(p.server), 0
+	}
+	selected, _, _ := unstructured.NestedStringMap(ds.Object, "spec", "selector", "matchLabels")
+	// If the revisions cannot be read, the command is a patch.
+	stored, _ := fixes.ReadRevisions(p.live(ctx), ds, metav1.ListOptions{LabelSelector: words.Labels(selected)})
+	for _, r := range stored {
+		if manifest.Equal(r.Template, s.Changes[at].After) {
+			// The other changes may be a pause, which must be in place first.
+			others := &step{Object: s.Object, Changes: slices.Delete(slices.Clone(s.Changes), at, at+1)}
+			rollBack := p.server.Command("rollout", "undo", "daemonset/"+ds.GetName(), "-n", ds.GetNamespace(),
+				fmt.Sprint("--to-revision=", r.Number))
+			return append(others.commands(p.server), rollBack), r.Number
+		}
+	}
+	return s.commands(p.server), 0
 }

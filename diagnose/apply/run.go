@@ -1,25 +1,20 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
-	"kubevitals/watch/cluster/transport"
-	"kubevitals/watch/manifest"
-	"kubevitals/watch/process"
-	"kubevitals/watch/words"
 )
 
 // A run makes the writes of one plan.
@@ -35,10 +30,11 @@ type run struct {
 	// wereLeaving has the pods that were being deleted before the first step.
 	wereLeaving sets.Set[string]
 
+	// done counts the steps that are done, and turn names the node that is being drained.
 	done int
 	turn string
-	// awaySince is when the server stopped answering.
-	awaySince time.Time
+	// serverDownSince is when the server stopped answering.
+	serverDownSince time.Time
 }
 
 var errCancelled = errors.New("cancelled")
@@ -54,15 +50,17 @@ func isDelay(err error) bool {
 }
 
 const (
-	awayPatience = 5 * time.Minute
-	retryAfter   = 2 * time.Second
+	// serverDownTimeout is how long an eviction is retried while the API server does not answer.
+	serverDownTimeout = 5 * time.Minute
+	// retryAfter is the wait between rounds of delayed evictions.
+	retryAfter = 2 * time.Second
 	// pollEvery is how often a wait looks at our own view, which costs the server nothing.
 	pollEvery = 200 * time.Millisecond
-	// lastWord is how long a write on its way is given to be answered, once the fix is cancelled.
-	lastWord = 2 * time.Second
+	// cancelGrace is how long a write on its way is given to be answered, once the fix is cancelled.
+	cancelGrace = 2 * time.Second
 )
 
-// sleep reports whether ctx outlasted d.
+// sleep waits for d. It returns false, at once, if ctx is cancelled.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
@@ -75,9 +73,10 @@ func (r *run) report(format string, args ...any) {
 	r.progress(Progress{Text: fmt.Sprintf(format, args...), Node: r.turn})
 }
 
-func (r *run) all(ctx context.Context) error {
-	steps := slices.DeleteFunc(slices.Clone(r.entry.Steps), func(s *step) bool { return s.after != nil }) // for tidy
-	// The whole plan is looked over first, so that one which no longer fits is not begun.
+// writePlan makes every write but the lifting of temporary cordons.
+func (r *run) writePlan(ctx context.Context) error {
+	steps := facts.Filter(r.entry.Steps, func(s *step) bool { return s.waitFor == nil })
+	// Every patch is checked first, so that a plan which no longer fits is not begun.
 	for _, s := range steps {
 		if s.Object.Kind != watch.KindPod && len(steps) > 1 && s.Verb == patch {
 			if _, err := s.reread(ctx, r.api); err != nil {
@@ -87,9 +86,9 @@ func (r *run) all(ctx context.Context) error {
 	}
 	first := slices.IndexFunc(steps, func(s *step) bool { return s.Verb == evict })
 	if first < 0 || len(r.plan.Drains) == 0 {
-		return r.takeAll(ctx, steps)
+		return r.writeAll(ctx, steps)
 	}
-	if err := r.takeAll(ctx, steps[:first]); err != nil {
+	if err := r.writeAll(ctx, steps[:first]); err != nil {
 		return err
 	}
 	if err := r.awaitCordons(ctx, steps[:first]); err != nil {
@@ -98,25 +97,29 @@ func (r *run) all(ctx context.Context) error {
 	return r.drainNodes(ctx, steps[first:])
 }
 
+// cancelledOr returns errCancelled if ctx is done, since err then only follows from that.
 func cancelledOr(ctx context.Context, err error) error {
-	return words.Either(ctx.Err() != nil, errCancelled, err)
+	if ctx.Err() != nil {
+		return errCancelled
+	}
+	return err
 }
 
-// takeAll makes the writes in order, but goes on past an eviction that is delayed, to come round to it again.
-func (r *run) takeAll(ctx context.Context, steps []*step) error {
+// writeAll makes the writes in order, but goes on past an eviction that is delayed, to come round to it again.
+func (r *run) writeAll(ctx context.Context, steps []*step) error {
 	var delayed []*step
 	for i, s := range steps {
 		r.report("%d of %d: %s", r.done+len(delayed)+1, len(r.entry.Steps), s)
-		if err := r.await(ctx, s); err != nil {
+		if err := r.waitBefore(ctx, s); err != nil {
 			return err
 		}
-		if err := r.try(ctx, s); isDelay(err) {
+		if err := r.attempt(ctx, s); isDelay(err) {
 			delayed = append(delayed, s)
 		} else if err != nil {
 			return err
 		}
 		if i+1 == len(steps) || steps[i+1].Verb != evict {
-			if err := r.retry(ctx, delayed); err != nil {
+			if err := r.retryDelayed(ctx, delayed); err != nil {
 				return err
 			}
 			delayed = nil
@@ -125,39 +128,63 @@ func (r *run) takeAll(ctx context.Context, steps []*step) error {
 	return nil
 }
 
-// await is the wait that a step asks for.
-func (r *run) await(ctx context.Context, s *step) error {
-	for limit := time.Now().Add(time.Minute + r.plan.slack); s.after != nil && !s.after(r.Latest()); {
-		if time.Now().After(limit) || !sleep(ctx, pollEvery) {
+// waitBefore makes the waits that a step asks for. It gives up quietly on a condition that does not come true.
+func (r *run) waitBefore(ctx context.Context, s *step) error {
+	deadline := time.Now().Add(time.Minute + r.plan.slack)
+	for s.waitFor != nil && !s.waitFor(r.Latest().View()) {
+		if time.Now().After(deadline) || !sleep(ctx, pollEvery) {
 			break
 		}
 	}
-	return words.Either(sleep(ctx, s.pause), nil, errCancelled)
+	if !sleep(ctx, s.pause) {
+		return errCancelled
+	}
+	return nil
 }
 
-// try is take, for which an eviction outlasts a server that is away for a while, as in an upgrade.
-func (r *run) try(ctx context.Context, s *step) error {
-	if pods := remaining(r.Latest(), s.Node, sets.New(s.UID)); len(pods) == 1 {
+// attempt tries a step once. It returns a delay for an eviction that should be tried again: the pod asks to stay,
+// its budget allows none, or the API server is down for a while, as in an upgrade.
+func (r *run) attempt(ctx context.Context, s *step) error {
+	if pods := podsStillOn(r.Latest(), s.Node, sets.New(s.UID)); len(pods) == 1 {
 		if annotation := pods[0].AsksToStay(r.Latest().Now); annotation != "" {
 			s.delay = delay("it has the annotation " + annotation)
 			return s.delay
 		}
 	}
-	err := r.take(ctx, s)
+	err := r.writeStep(ctx, s)
 	s.tried = time.Now()
-	_, answered := errors.AsType[*apierrors.StatusError](err)
-	_, unanswered := errors.AsType[*url.Error](err)
-	if away := unanswered || answered && !refused(err); !away || s.Verb != evict || ctx.Err() != nil {
-		r.done, r.awaySince, s.delay = r.done+words.Bit(err == nil), time.Time{}, err
+	if s.Verb == evict && serverDown(err) && ctx.Err() == nil {
+		if r.serverDownSince.IsZero() {
+			r.serverDownSince = time.Now()
+		}
+		s.delay = delay("the server does not answer")
+		if time.Since(r.serverDownSince) < serverDownTimeout {
+			return s.delay
+		}
 		return err
 	}
-	r.awaySince, s.delay = cmp.Or(r.awaySince, time.Now()), delay("the server does not answer")
-	return words.Either(time.Since(r.awaySince) < awayPatience, s.delay, err)
+	if err == nil {
+		r.done++
+	}
+	r.serverDownSince = time.Time{}
+	s.delay = err
+	return err
 }
 
-// retry goes round delayed evictions until none is left. Only a drain waits for ever.
-func (r *run) retry(ctx context.Context, steps []*step) error {
-	for began, said := time.Now(), ""; len(steps) > 0; {
+// serverDown reports whether err shows that the server did not answer, or failed.
+func serverDown(err error) bool {
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
+		return true
+	}
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && !refused(err)
+}
+
+// retryDelayed goes round delayed evictions until none is left. Only a drain waits for ever.
+func (r *run) retryDelayed(ctx context.Context, steps []*step) error {
+	began := time.Now()
+	var said string
+	for len(steps) > 0 {
 		waiting := fmt.Sprintf("waiting to %s: %v", steps[0], steps[0].delay)
 		if text := fmt.Sprintf("%d of %d done; %s", r.done, len(r.entry.Steps), waiting); text != said {
 			said = text
@@ -171,9 +198,9 @@ func (r *run) retry(ctx context.Context, steps []*step) error {
 		}
 		var delayed []*step
 		for _, s := range steps {
-			if r.stillHeld(s) {
+			if r.blockedByBudget(s) {
 				delayed = append(delayed, s)
-			} else if err := r.try(ctx, s); isDelay(err) {
+			} else if err := r.attempt(ctx, s); isDelay(err) {
 				delayed = append(delayed, s)
 			} else if err != nil {
 				return err
@@ -184,115 +211,19 @@ func (r *run) retry(ctx context.Context, steps []*step) error {
 	return nil
 }
 
-// stillHeld spares the server, and the journal, most attempts that our own view of the budgets shows to be in vain.
-func (r *run) stillHeld(s *step) bool {
+// blockedByBudget reports whether our own view shows that a budget would still refuse a drain's eviction.
+// That spares the server, and the undo log, most attempts. In case our view is wrong, some are made all the same.
+func (r *run) blockedByBudget(s *step) bool {
+	const tryAnywayAfter = 30 * time.Second
 	d := r.Latest()
-	if n := d.Node(s.Node); time.Since(s.tried) < 30*time.Second && n != nil && n.Node != nil && n.Node.Unschedulable {
-		pods := remaining(d, s.Node, sets.New(s.UID))
-		return len(pods) == 1 && !pods[0].Deleting && workload.BudgetsOf(d.Snapshot).Judge(pods[0]).Holds()
+	if time.Since(s.tried) >= tryAnywayAfter || !isCordoned(d, s.Node) {
+		return false
 	}
-	return false
+	pods := podsStillOn(d, s.Node, sets.New(s.UID))
+	return len(pods) == 1 && !pods[0].Deleting && workload.BudgetsOf(d.Snapshot).Judge(pods[0]).Holds()
 }
 
-// reread returns the object if the step still fits it. A pod that has already
-// gone comes back as nil: that was the aim.
-func (s *step) reread(ctx context.Context, a api) (*unstructured.Unstructured, error) {
-	now, err := a.find(ctx, s.Object)
-	switch {
-	case err != nil:
-		return nil, err
-	case s.Verb == create && now != nil:
-		return nil, fmt.Errorf("%s %s exists again", s.Object.Kind, s.Object)
-	case s.Verb == create, s.Object.Kind == watch.KindPod && s.holds(now):
-		return nil, nil
-	}
-	if err := same(s.Object, s.UID, now); err != nil {
-		return nil, err
-	}
-	for _, c := range s.Changes {
-		if !manifest.Equal(get(now.Object, c.Path), c.Before) {
-			return nil, fmt.Errorf("%s of %s %s was changed after the preview", strings.Join(c.Path, "."),
-				s.Object.Kind, s.Object)
-		}
-	}
-	if s.check != nil {
-		if err := s.check(ctx, a, now); err != nil {
-			return nil, fmt.Errorf("%s %s %w", s.Object.Kind, s.Object, err)
-		}
-	}
-	return now, nil
-}
-
-// take makes one write, with the journal told before and after.
-func (r *run) take(ctx context.Context, s *step) error {
-	for attempt := 1; ; attempt++ {
-		now, err := s.reread(ctx, r.api)
-		if err != nil {
-			return cancelledOr(ctx, err)
-		}
-		if now == nil && s.Verb != create {
-			return r.Journal.mark(r.entry, s, stateNeedless)
-		}
-		if err := r.Journal.mark(r.entry, s, stateSent); err != nil {
-			return err
-		}
-		err = r.send(ctx, s, now)
-		if err == nil {
-			return r.Journal.mark(r.entry, s, stateDone)
-		}
-		if !refused(err) {
-			return r.settleLost(ctx, s, err)
-		}
-		if markErr := r.Journal.mark(r.entry, s, stateNotDone); markErr != nil {
-			return markErr
-		}
-		switch {
-		case s.Verb == evict && apierrors.IsTooManyRequests(err):
-			return delay("its disruption budget does not allow it yet")
-		case s.Verb == evict && apierrors.IsForbidden(err) && strings.Contains(err.Error(), "being terminated"):
-			return delay("its namespace is being deleted, which will remove it") // old servers give no cause but those words
-		case !objectChanged(err) || attempt == 8: // a status update moves the version without mattering: reread decides
-			return fmt.Errorf("the server refused to %s: %w", s, err)
-		}
-	}
-}
-
-// send outlasts ctx by a moment, so that a cancelled fix seldom leaves a write in doubt.
-func (r *run) send(ctx context.Context, s *step, now *unstructured.Unstructured) error {
-	patient, cancel := process.Outlast(ctx, lastWord)
-	defer cancel()
-	written, err := r.write(patient, s, now, nil)
-	if err == nil && s.cordons() {
-		s.receipt = receiptOf(written)
-	}
-	return err
-}
-
-// refused reports whether err proves that nothing was written. Of the server's
-// answers a 4xx does, and the 500 for evicting a pod that is under two budgets.
-func refused(err error) bool {
-	status, answered := errors.AsType[*apierrors.StatusError](err)
-	return errors.Is(err, transport.ErrReadOnly) || objectChanged(err) ||
-		answered && (status.Status().Code < 500 || strings.Contains(err.Error(), "more than one PodDisruptionBudget"))
-}
-
-// settleLost gives a write that may still be on its way a few seconds to show.
-// Otherwise it stays "sent" in the journal: a slow etcd can still commit it.
-func (r *run) settleLost(ctx context.Context, s *step, cause error) error {
-	var err error
-	if ctx.Err() == nil {
-		r.report("Uncertain: no clear answer to %s (%v); reading it back", s, cause)
-	}
-	for tries := 0; tries < 5 && sleep(ctx, time.Duration(min(tries, 1))*time.Second); tries++ {
-		var now *unstructured.Unstructured
-		if now, err = r.find(ctx, s.Object); err == nil && s.holds(now) {
-			return r.Journal.mark(r.entry, s, stateDone)
-		}
-	}
-	if err != nil || ctx.Err() != nil {
-		return fmt.Errorf("it is uncertain whether the server did %s (%w); undo checks what happened", s,
-			cancelledOr(ctx, cause))
-	}
-	return fmt.Errorf("the request to %s failed (%w), and reading it back shows no change so far; undo reads again", s,
-		cause)
+func isCordoned(d *diagnose.Diagnosis, node string) bool {
+	n := d.Node(node)
+	return n != nil && n.Node != nil && n.Node.Unschedulable
 }

@@ -23,7 +23,6 @@ import (
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
-	"kubevitals/watch/words"
 )
 
 // A randomCluster is a pool of its own: a few unlike nodes, and workloads with all kinds of constraint.
@@ -81,7 +80,7 @@ func (c *randomCluster) constrain(app string) func(*corev1.PodSpec) {
 
 // build returns once the scheduler has placed or refused every pod. Workloads with a refused pod are removed.
 func (c *randomCluster) build() {
-	nodes := c.plane.Pool(c.pool, 3+c.random.IntN(3), c.dressNode)
+	nodes := c.cluster.Pool(c.pool, 3+c.random.IntN(3), c.dressNode)
 	c.until("the nodes take pods", func(d *diagnose.Diagnosis) bool {
 		return !slices.ContainsFunc(nodes, func(k *fakenode.Kubelet) bool {
 			n := d.Node(k.Name)
@@ -93,20 +92,21 @@ func (c *randomCluster) build() {
 	for i := range c.apps {
 		app := fmt.Sprint("app", i)
 		replicas[app] = 1 + c.random.IntN(3)
-		c.plane.Deployment(c.pool, app, int32(replicas[app]), c.constrain(app))
+		c.cluster.Deployment(c.pool, app, int32(replicas[app]), c.constrain(app))
 		if replicas[app] > 1 && c.random.IntN(3) == 0 {
-			c.plane.Budget(c.pool, app, replicas[app]-1)
+			c.cluster.Budget(c.pool, app, replicas[app]-1)
 		}
 	}
 	c.until("every pod is ready", func(d *diagnose.Diagnosis) bool {
-		ready, want, unready := 0, 0, false
+		var ready, want int
+		var unready bool
 		for p := range d.Pods() {
 			app := workload.Of(p).Name
 			switch {
 			case p.Namespace != c.pool:
 			case !p.Bound && p.Detail().Reason != "" && replicas[app] > 0:
 				delete(replicas, app)
-				c.plane.Check(nil, c.plane.Client.AppsV1().Deployments(c.pool).Delete(c.Context(), app, metav1.DeleteOptions{}))
+				c.cluster.Check(nil, c.cluster.Client.AppsV1().Deployments(c.pool).Delete(c.Context(), app, metav1.DeleteOptions{}))
 				return false
 			case p.Ready && !p.Deleting && replicas[app] > 0:
 				ready++
@@ -128,6 +128,9 @@ func (c *randomCluster) build() {
 // With KUBEVITALS_SEEDS=FIRST, it takes other seeds from that one on.
 func TestItWouldFinishIsNeverWrong(t *testing.T) {
 	const clusters, atOnce = 48, 12
+	if current.version != lab.New {
+		t.Skip("it needs the real scheduler of " + lab.New)
+	}
 	first, _ := strconv.Atoi(os.Getenv("KUBEVITALS_SEEDS"))
 	p := lab.Start(t, lab.New, lab.Options{})
 	p.Kubectl("create", "clusterrolebinding", "alice", "--clusterrole=cluster-admin", "--user="+lab.Alice)
@@ -138,18 +141,24 @@ func TestItWouldFinishIsNeverWrong(t *testing.T) {
 	for seed := first; seed < first+clusters; seed++ {
 		all.Go(func() error {
 			t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-				c := &randomCluster{bench: newBench(t, p, demo.Scenario{}), random: rand.New(rand.NewPCG(uint64(seed), 0))}
+				pool := &testPool{Stage: p.Stage, name: fmt.Sprint("seed", seed), t: t, plane: p.For(t)}
+				c := &randomCluster{bench: newBench(t, pool, demo.Scenario{}), random: rand.New(rand.NewPCG(uint64(seed), 0))}
 				c.build()
 				plan := c.drainOf([]string{"1", "2"}[:1+c.random.IntN(2)]...)
-				plan.AtOnce, c.patience = c.random.IntN(2) == 0, time.Minute
+				plan.AtOnce = c.random.IntN(2) == 0
+				c.patience = time.Minute
 				if strings.HasPrefix(plan.Forecast.Verdict(), "it would finish") {
 					finished.Add(1)
-					paced.Add(int64(words.Bit(plan.Forecast.Paced())))
-					c.says(c.try(t.Context(), plan, false, func(Progress) {}).Text, "^Verified")
+					if plan.Forecast.Paced() {
+						paced.Add(1)
+					}
+					c.says(c.applyOnce(t.Context(), plan, false, func(Progress) {}).Text, "^Verified")
 					return
 				}
 				warned.Add(1)
-				warnedInVain.Add(int64(words.Bit(c.finishesAnyway(plan))))
+				if c.finishesAnyway(plan) {
+					warnedInVain.Add(1)
+				}
 			})
 			return nil
 		})
@@ -166,5 +175,5 @@ func TestItWouldFinishIsNeverWrong(t *testing.T) {
 func (c *randomCluster) finishesAnyway(plan *Plan) bool {
 	ctx, stop := context.WithTimeout(c.Context(), 6*time.Second)
 	defer stop()
-	return c.try(ctx, plan, true, func(Progress) {}).Verified
+	return c.applyOnce(ctx, plan, true, func(Progress) {}).Verified
 }

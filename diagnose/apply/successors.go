@@ -25,19 +25,19 @@ import (
 const (
 	// maxOwners bounds the controllers that one forecast reads.
 	maxOwners = 128
-	// ownerPatience outlasts a webhook's default timeout.
-	ownerPatience = 15 * time.Second
+	// ownerTimeout outlasts a webhook's default timeout.
+	ownerTimeout = 15 * time.Second
 )
 
 // readOwners tells the removal what its pods' controllers would create next. With dryRun, it also asks admission.
 // A controller that cannot be read is taken to have the defaults.
 func (a api) readOwners(ctx context.Context, s *watch.Snapshot, removal *drain.Removal, dryRun bool) {
-	ctx, cancel := context.WithTimeout(ctx, ownerPatience)
+	ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
 	defer cancel()
 	refs := ownersAtRisk(s, removal.All(s))
 	owners := make([]drain.Owner, len(refs))
 	var group errgroup.Group
-	group.SetLimit(readers)
+	group.SetLimit(maxParallelReads)
 	for i, ref := range refs {
 		group.Go(func() error {
 			var next *corev1.Pod
@@ -147,7 +147,7 @@ func lastingRefusal(message string) string {
 	return "admission refuses its successor: " + words.Clip(words.Mask(message), 200)
 }
 
-// overdrawn compares two lists such as pods=2,requests.cpu=500m.
+// overdrawn reports whether a quota's use exceeds its limits. Both are lists such as pods=2,requests.cpu=500m.
 func overdrawn(used, limited string) bool {
 	uses, _ := labels.ConvertSelectorToLabelsMap(used) // what does not parse is left out
 	limits, _ := labels.ConvertSelectorToLabelsMap(limited)

@@ -14,12 +14,12 @@ import (
 
 // mayCreatePods grants the right that a dry run needs, or skips a server that has none.
 func (b *bench) mayCreatePods() {
-	if b.plane.Version == lab.Old {
+	if b.cluster.Minor < 13 {
 		b.Skip("it has no dry run")
 	}
-	b.plane.Kubectl("-n", b.pool, "create", "role", "try", "--verb=create", "--resource=pods")
-	b.plane.Kubectl("-n", b.pool, "create", "rolebinding", "try", "--role=try", "--user="+lab.Alice)
-	b.plane.AwaitRight(lab.Alice, "create", "pods", b.pool)
+	b.cluster.Kubectl("-n", b.pool, "create", "role", "try", "--verb=create", "--resource=pods")
+	b.cluster.Kubectl("-n", b.pool, "create", "rolebinding", "try", "--role=try", "--user="+lab.Alice)
+	b.cluster.needs("RBAC").AwaitRight(lab.Alice, "create", "pods", b.pool)
 }
 
 // awaitGuard waits until admission's caches have caught up, and returns the plan that shows it.
@@ -31,65 +31,68 @@ func (b *bench) awaitGuard(suffix string) (plan *Plan) {
 	return plan
 }
 
-var successorCases = cases{
-	"in-order": func(t *testing.T, p *lab.Plane) {
-		b := withSpare(t, p, 1, func(pool string) { p.StatefulSet(pool, "db", 1) })
-		b.cordon("1")
-		p.Kubectl("-n", b.pool, "patch", "statefulset", "db", "-p", `{"spec":{"replicas":2}}`)
-		b.ready("db", 2)
-		b.open("3")
-		b.says(b.drainOf("2").Forecast.Verdict(), "^it would finish$")
-		p.Kubelet(b.node("1").Name).Die()
-		b.until("the first pod's node is silent", func(d *diagnose.Diagnosis) bool {
-			return d.Node(b.node("1").Name).Readiness() == watch.Unknown
-		})
-		plan := b.drainOf("2")
-		b.says(plan.Forecast, "waits for db-0 to be ready")
-		b.refuses(plan, "no ready pod.*in-order/db-1 would not be replaced")
-	},
+func TestDrainForecastsAnOrderedStatefulSet(t *testing.T) {
+	p := newPool(t, "in-order")
+	b := withSpare(t, p, 1, func(pool string) { p.StatefulSet(pool, "db", 1) })
+	b.cordon("1")
+	p.Kubectl("-n", b.pool, "patch", "statefulset", "db", "-p", `{"spec":{"replicas":2}}`)
+	b.awaitReady("db", 2)
+	b.addNode("3")
+	b.says(b.drainOf("2").Forecast.Verdict(), "^it would finish$")
+	p.Kubelet(b.node("1").Name).Die()
+	b.until("the first pod's node is silent", func(d *diagnose.Diagnosis) bool {
+		return d.Node(b.node("1").Name).Readiness() == watch.Unknown
+	})
+	plan := b.drainOf("2")
+	b.says(plan.Forecast, "waits for db-0 to be ready")
+	b.refuses(plan, "no ready pod.*in-order/db-1 would not be replaced")
+}
 
-	"pod-security": func(t *testing.T, p *lab.Plane) {
-		b := twoReplicas(t, p)
-		b.mayCreatePods()
-		b.says(b.drainOf("1").Forecast.Verdict(), "^it would finish$")
-		p.Kubectl("label", "namespace", b.pool, "pod-security.kubernetes.io/enforce=restricted")
-		plan := b.awaitGuard("1")
-		b.says(plan.Forecast, "admission refuses its successor: violates PodSecurity")
-		b.patience = 3 * time.Second
-		b.apply(plan, "Applied, but not verified.*0 of 2 ready.*PodSecurity")
-	},
+func TestDrainForecastsPodSecurity(t *testing.T) {
+	p := newPool(t, "pod-security")
+	b := twoReplicas(t, p)
+	b.mayCreatePods()
+	b.says(b.drainOf("1").Forecast.Verdict(), "^it would finish$")
+	p.Kubectl("label", "namespace", b.pool, "pod-security.kubernetes.io/enforce=restricted")
+	plan := b.awaitGuard("1")
+	b.says(plan.Forecast, "admission refuses its successor: violates PodSecurity")
+	b.patience = 3 * time.Second
+	b.apply(plan, "Applied, but not verified.*0 of 2 ready.*PodSecurity")
+}
 
-	"quota": func(t *testing.T, p *lab.Plane) {
-		b := twoReplicas(t, p)
-		b.mayCreatePods()
-		p.Kubectl("-n", b.pool, "create", "quota", "pods", "--hard=pods=2")
-		p.Kubectl("-n", b.pool, "wait", "quota/pods", "--for=jsonpath={.status.used.pods}=2")
-		// A quota that is just full has room again when the old pods have gone.
-		b.says(b.drainOf("1").Forecast.Verdict(), "^it would finish$")
-		p.Kubectl("-n", b.pool, "patch", "quota", "pods", "-p", `{"spec":{"hard":{"pods":"0"}}}`)
-		b.refuses(b.awaitGuard("1"), "would not be replaced")
-	},
+func TestDrainForecastsAQuota(t *testing.T) {
+	p := newPool(t, "quota")
+	b := twoReplicas(t, p)
+	b.mayCreatePods()
+	p.Kubectl("-n", b.pool, "create", "quota", "pods", "--hard=pods=2")
+	p.Kubectl("-n", b.pool, "wait", "quota/pods", "--for=jsonpath={.status.used.pods}=2")
+	// A quota that is just full has room again when the old pods have gone.
+	b.says(b.drainOf("1").Forecast.Verdict(), "^it would finish$")
+	p.Kubectl("-n", b.pool, "patch", "quota", "pods", "-p", `{"spec":{"hard":{"pods":"0"}}}`)
+	b.refuses(b.awaitGuard("1"), "would not be replaced")
+}
 
-	"new-template": func(t *testing.T, p *lab.Plane) {
-		b := withSpare(t, p, 1, func(pool string) { p.StatefulSet(pool, "db", 1) })
-		p.Kubectl("-n", b.pool, "patch", "statefulset", "db", "-p", `{"spec":{"template":{"spec":{"nodeSelector":`+
-			`{"disk":"none"}}},"updateStrategy":{"type":"OnDelete","rollingUpdate":null}}}`)
-		b.refuses(b.awaitGuard("1"), "the newer template of StatefulSet new-template/db")
-	},
+func TestDrainNeedsTheNameForANewerTemplate(t *testing.T) {
+	p := newPool(t, "new-template")
+	b := withSpare(t, p, 1, func(pool string) { p.StatefulSet(pool, "db", 1) })
+	p.Kubectl("-n", b.pool, "patch", "statefulset", "db", "-p", `{"spec":{"template":{"spec":{"nodeSelector":`+
+		`{"disk":"none"}}},"updateStrategy":{"type":"OnDelete","rollingUpdate":null}}}`)
+	b.refuses(b.awaitGuard("1"), "the newer template of StatefulSet new-template/db")
+}
 
-	"comes-back": func(t *testing.T, p *lab.Plane) {
-		b := newBench(t, p, demo.Scenario{})
-		name := p.Pool(b.pool, 2)[0].Name
-		p.Deployment(b.pool, "named", 1, func(s *corev1.PodSpec) { s.NodeName = name })
-		p.Deployment(b.pool, "tolerant", 1, func(s *corev1.PodSpec) {
-			s.NodeSelector[corev1.LabelHostname] = name
-			s.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-		})
-		b.ready("", 2)
-		plan := b.drainOf("1")
-		b.says(plan.Forecast.Verdict(), "^it cannot finish on comes-back-1$")
-		if held := plan.Forecast.Nodes[0].Held; len(held) != 2 || len(plan.Guards) > 0 {
-			t.Errorf("got %+v", plan.Forecast)
-		}
-	},
+func TestDrainForecastsPodsThatComeBack(t *testing.T) {
+	p := newPool(t, "comes-back")
+	b := newBench(t, p, demo.Scenario{})
+	name := p.Pool(b.pool, 2)[0].Name
+	p.Deployment(b.pool, "named", 1, func(s *corev1.PodSpec) { s.NodeName = name })
+	p.Deployment(b.pool, "tolerant", 1, func(s *corev1.PodSpec) {
+		s.NodeSelector[corev1.LabelHostname] = name
+		s.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	})
+	b.awaitReady("", 2)
+	plan := b.drainOf("1")
+	b.says(plan.Forecast.Verdict(), "^it cannot finish on comes-back-1$")
+	if held := plan.Forecast.Nodes[0].Held; len(held) != 2 || len(plan.Guards) > 0 {
+		t.Errorf("got %+v", plan.Forecast)
+	}
 }

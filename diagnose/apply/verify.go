@@ -9,21 +9,22 @@ import (
 	"time"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-// verify waits for the plan's promises, and for the workloads that it has moved, for as long as their figures change.
-func (r *run) verify(ctx context.Context, goal workload.Goal) (bool, string) {
+// verify waits for the plan's results, and for the workloads that it has moved, for as long as their figures change.
+func (r *run) verify(ctx context.Context, goal workload.Goal) (verified bool, outcome string) {
 	seen := map[string]bool{}
-	moved := time.Now()
+	lastProgress := time.Now()
 	shortfalls := r.followGoal(ctx, goal)
 	for {
 		d := r.Latest()
 		patience := cmp.Or(r.patience, r.plan.patienceFor(shortfalls(d)))
 		kept, text := r.plan.result(d, goal)
-		if kept || time.Since(moved) > patience {
+		if kept || time.Since(lastProgress) > patience {
 			if err := r.plan.readBack(ctx, r.api); err != nil {
 				return false, "Not verified: " + err.Error()
 			}
@@ -34,7 +35,7 @@ func (r *run) verify(ctx context.Context, goal workload.Goal) (bool, string) {
 		}
 		if !seen[text] {
 			seen[text] = true
-			moved = time.Now()
+			lastProgress = time.Now()
 			r.progress(Progress{Text: "Applied, and not yet verified. So far: " + text, Written: true})
 		}
 		if !sleep(ctx, pollEvery) {
@@ -43,41 +44,42 @@ func (r *run) verify(ctx context.Context, goal workload.Goal) (bool, string) {
 	}
 }
 
-// patienceFor gives moved pods the time to start, unless some were not expected to.
+// patienceFor is how long the result may show no progress. Moved pods get time to start, unless some were forecast
+// to stay Pending.
 func (p *Plan) patienceFor(short []workload.Shortfall) time.Duration {
 	if len(short) > 0 && len(p.Forecast.Stranded()) == 0 {
-		return turnPatience + p.slack
+		return moveTimeout + p.slack
 	}
 	return time.Minute + p.slack
 }
 
 // result reports whether all that the plan promised has come, and the figures so far.
 func (p *Plan) result(d *diagnose.Diagnosis, goal workload.Goal) (kept bool, text string) {
-	var wanting, come []string
-	for _, promise := range p.promises {
-		if ok, figure := promise(d); ok {
-			come = append(come, figure)
+	var pending, reached []string
+	for _, result := range p.results {
+		if ok, figure := result(d.View()); ok {
+			reached = append(reached, figure)
 		} else {
-			wanting = append(wanting, figure)
+			pending = append(pending, figure)
 		}
 	}
-	if len(wanting) == 0 && len(p.Drains) > 1 {
-		come = []string{fmt.Sprintf("%d nodes are cordoned, and their pods have left", len(p.Drains))}
+	if len(pending) == 0 && len(p.Drains) > 1 {
+		reached = []string{fmt.Sprintf("%d nodes are cordoned, and their pods have left", len(p.Drains))}
 	}
 	if len(goal.Ready) > 0 {
 		if ok, figure := goal.Reached(d.Snapshot); ok {
-			come = append(come, figure)
+			reached = append(reached, figure)
 		} else {
-			wanting = append(wanting, figure)
+			pending = append(pending, figure)
 		}
 	}
-	plainly := "the change is in place"
+	noFigures := "the change is in place"
 	if p.undoes != "" {
-		plainly = "the change is reversed"
+		noFigures = "the change is reversed"
 	}
 	_, stale := d.InState(watch.Stale)
-	// What is still wanting comes first, since only the first few are shown.
-	return len(wanting) == 0 && !stale, cmp.Or(summary(append(wanting, come...)), plainly)
+	// What is still pending comes first, since only the first few are shown.
+	return len(pending) == 0 && !stale, cmp.Or(summary(append(pending, reached...)), noFigures)
 }
 
 // summary joins the first few figures.
@@ -89,9 +91,9 @@ func summary(figures []string) string {
 	return strings.Join(figures, "; ")
 }
 
-// readBack catches an operator that has already put things as they were.
+// readBack reads the first few objects from the server, and returns an error if a change has already been reverted.
 func (p *Plan) readBack(ctx context.Context, a api) error {
-	for i, s := range p.steps[:min(len(p.steps), maxProbed)] {
+	for i, s := range facts.First(p.steps, maxProbed) {
 		if slices.ContainsFunc(p.steps[i+1:], func(later *step) bool { return later.Final && later.Object == s.Object }) {
 			continue // we took it back ourselves
 		}
@@ -102,7 +104,7 @@ func (p *Plan) readBack(ctx context.Context, a api) error {
 		if err != nil {
 			return err
 		}
-		if !s.holds(now) {
+		if !s.inEffect(now) {
 			return fmt.Errorf("something has reverted the change to %s %s", s.Object.Kind, s.Object)
 		}
 	}

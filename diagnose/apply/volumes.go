@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// readers bounds the requests that are on their way at once.
-	readers = 16
+	// maxParallelReads bounds the requests that are on their way at once.
+	maxParallelReads = 16
 	// manyClaims is where one list costs less than two requests for each claim.
 	manyClaims = 50
 	// fromCache is the resourceVersion that lets a server answer without asking etcd.
@@ -34,7 +34,7 @@ func claimsOf(pods []*watch.Pod) (claims []types.NamespacedName) {
 	return claims
 }
 
-// readVolumes gives the removal those of its pods. What it may not read, it notes there.
+// readVolumes tells the removal about its pods' volumes, and about what could not be read.
 func (a api) readVolumes(ctx context.Context, s *watch.Snapshot, removal *drain.Removal) {
 	pods := removal.All(s)
 	claims := claimsOf(pods)
@@ -122,7 +122,7 @@ func (a api) listVolumes(ctx context.Context) (boundVolumes, error) {
 
 func (a api) getVolumes(ctx context.Context, claims []types.NamespacedName) (boundVolumes, error) {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readers)
+	group.SetLimit(maxParallelReads)
 	bound := make([]*corev1.PersistentVolume, len(claims))
 	for i, name := range claims {
 		group.Go(func() (err error) {

@@ -7,55 +7,59 @@ import (
 	"kubevitals/watch"
 )
 
-// Grounds are the facts that an offer rests on.
-type Grounds struct {
-	// Cause is the ID of the finding that called for it, or empty if only the operator did.
-	Cause, Summary string
-	Key            Key
-	// Placement is set if it was worked out from where a DaemonSet runs.
-	Placement *PlacementGrounds
-	// Revision is the number of the one that a rollback goes to.
-	Revision int64
-	// Pods are those that it has picked to remove, and Taint the one to lift.
-	Pods  []*watch.Pod
-	Taint *corev1.Taint
-	// Harms is set if it is forecast to strand pods or lose data. Such an offer comes after the others.
-	Harms bool
-	// Failing is set if pods of a DaemonSet's current revision were. A crash loop has quiet moments, in which
-	// its finding may lapse, so such an offer stands for as long as those pods fail.
-	Failing bool
-}
-
-// PlacementGrounds are the selector that admission added, and the nodes that lacked it.
-type PlacementGrounds struct {
-	Added   placement.Addition
-	Exposed []string
-}
-
-// An Offer is a remedy that would apply.
+// An Offer is a fix that would apply to one object, with the facts that it was worked out from.
+// An offer with an empty ID does not apply.
 type Offer struct {
 	ID      string `json:"id"`
 	Title   string `json:"title"`
 	Command string `json:"command"`
 	Cost    string `json:"cost"`
 
-	// Subject is the node, DaemonSet or pod that it is for, and UID that object's.
+	// Subject is the object that the offer is for, and UID is that object's.
 	Subject watch.Ref `json:"-"`
 	UID     string    `json:"-"`
 	// Patch, if set, is a JSON merge patch for each of Targets.
 	Patch   map[string]any `json:"-"`
 	Targets []watch.Ref    `json:"-"`
-	// Assumes, if set, is a merge patch that must change nothing, since Patch was built on those values.
+	// Assumes, if set, is a merge patch that must change nothing in the subject, since Patch was built on its values.
 	Assumes map[string]any `json:"-"`
+	// Harms is set if the fix is forecast to strand pods or lose data. Such an offer comes after the others.
+	Harms bool `json:"-"`
+
 	// Nodes are those on which the DaemonSet is in trouble.
 	Nodes []string `json:"-"`
+	// Pods are those that the fix has picked to remove.
+	Pods []*watch.Pod `json:"-"`
+	// Taint is the taint that the fix removes.
+	Taint *corev1.Taint `json:"-"`
+	// Revision is the number of the revision that a rollback goes to.
+	Revision int64 `json:"-"`
 
-	Grounds Grounds `json:"-"`
+	// Cause is the finding that called for the offer. Its ID is empty if only the operator did.
+	Cause OfferCause `json:"-"`
+	// NewPodsFail is set if pods of a DaemonSet's current revision were failing. A crash loop has quiet moments, in
+	// which its finding may lapse, so such an offer stands for as long as those pods fail.
+	NewPodsFail bool `json:"-"`
+	// Placement is set if the offer was worked out from where a DaemonSet runs.
+	Placement *OfferPlacement `json:"-"`
 }
 
-// RestOn makes the offer hold only while the finding does.
-func RestOn(o *Offer, f *Finding) {
-	o.Grounds.Cause = f.ID
-	o.Grounds.Key = f.Key
-	o.Grounds.Summary = f.Summary
+// An OfferCause is what an offer remembers of its finding, to tell later whether the finding still holds.
+type OfferCause struct {
+	ID, Summary string
+	Key         Key
+}
+
+// An OfferPlacement is what an offer remembers of a DaemonSet's placement.
+type OfferPlacement struct {
+	// Added is the selector that admission added, and Exposed lists the nodes that lacked it and still ran a pod.
+	Added   placement.Addition
+	Exposed []string
+	// Narrows is set if the fix makes the DaemonSet itself select Added, and so leave every node that lacks it.
+	Narrows bool
+}
+
+// SetCause makes the offer hold only while the finding does.
+func (o *Offer) SetCause(f *Finding) {
+	o.Cause = OfferCause{ID: f.ID, Summary: f.Summary, Key: f.Key}
 }

@@ -22,10 +22,10 @@ func TestAddTolerationKeepsTheOthersAndToleratesNoMoreThanItMust(t *testing.T) {
 		w.Edit(node, func(n *watch.Node) { n.Taints = []corev1.Taint{taint} })
 		w.DeletePod(node)
 	}
-	d := offered(t, w, fixes.AddToleration, agent, `{"spec":{"template":{"spec":{"tolerations":[`+
+	plan := offered(t, w, fixes.AddToleration, agent, `{"spec":{"template":{"spec":{"tolerations":[`+
 		`{"key":"own","operator":"Exists"},{"key":"dedicated","operator":"Equal","value":"db","effect":"NoSchedule"}]}}}}`,
 		"starts its pod on 1 node (n1)\nrestarts 3 pods")
-	guarded(t, d, "")
+	guarded(t, plan, "")
 	w.Edit("n1", ruletest.Labelled("node-role.kubernetes.io/control-plane", ""))
-	guarded(t, draft(w, fixes.AddToleration, agent), "control plane")
+	guarded(t, planFor(w, fixes.AddToleration, agent), "control plane")
 }

@@ -1,6 +1,7 @@
 package fixes_test
 
 import (
+	"slices"
 	"testing"
 
 	"kubevitals/diagnose/fixes"
@@ -11,11 +12,11 @@ func TestClearingTheSelectorAlsoReplacesThePodThatCarriesIt(t *testing.T) {
 	w := conflicted()
 	w.Neighbour("n2", func(p *watch.Pod) { p.Namespace = "ns" })
 	const patch = `{"metadata":{"annotations":{"` + watch.SelectorAnnotation + `":""}}}`
-	d := offered(t, w, fixes.ClearNamespaceSelector, w.Agent.Ref(), patch, "also affects 1 other workload")
-	if len(d.Delete) != 1 || d.Delete[0].Node != "n1" {
-		t.Errorf("it deletes %v", d.Delete)
+	plan := offered(t, w, fixes.ClearNamespaceSelector, w.Agent.Ref(), patch, "also affects 1 other workload")
+	if !slices.Equal(deleted(plan), []string{w.Pods["n1"].UID}) {
+		t.Errorf("it deletes %v", deleted(plan))
 	}
-	verifies(t, w, d, func() {
+	verifies(t, w, plan.Result, func() {
 		w.Annotate(map[string]string{watch.SelectorAnnotation: ""})
 		w.Replace("n1")
 	})

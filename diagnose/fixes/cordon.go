@@ -10,23 +10,24 @@ import (
 const Cordon = "cordon"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: Cordon, Rank: 10, For: forNode(OfferCordon), Rights: []Right{patchNodes},
-		Plan: func(d *Draft) {
-			planSchedulable(d, true)
-			if d.Troubled {
-				d.effect("this limits the harm but fixes nothing; the finding's advice is for the cause")
+		Plan: func(p *Plan) error {
+			planSchedulable(p, true)
+			if p.Troubled {
+				p.effect("this limits the harm but fixes nothing; the finding's advice is for the cause")
 			}
+			return nil
 		},
 	})
 }
 
-// OfferCordon returns the zero Offer if the remedy does not apply.
+// OfferCordon returns the zero Offer if the fix does not apply.
 func OfferCordon(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	if n.Node == nil || n.Node.Unschedulable {
 		return finding.Offer{}
 	}
 	o := nodeOffer(v, n, Cordon, "Cordon "+n.Name, "no new pods land there; running ones stay", "cordon", n.Name)
-	o.Patch = nest(true, "spec", "unschedulable")
+	o.Patch = setField(true, "spec", "unschedulable")
 	return o
 }

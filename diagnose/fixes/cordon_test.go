@@ -11,7 +11,7 @@ func TestCordonCountsTheNodesThatStayOpen(t *testing.T) {
 	w := ruletest.New()
 	w.Edit("n2", ruletest.Cordoned(true))
 	w.Silence("n3")
-	d := offered(t, w, fixes.Cordon, n1, `{"spec":{"unschedulable":true}}`, "3 other nodes are Ready and open")
-	verifies(t, w, d, func() { w.Edit("n1", ruletest.Cordoned(true)) })
+	plan := offered(t, w, fixes.Cordon, n1, `{"spec":{"unschedulable":true}}`, "3 other nodes are Ready and open")
+	verifies(t, w, plan.Result, func() { w.Edit("n1", ruletest.Cordoned(true)) })
 	withheld(t, w, fixes.Cordon, n1, "for a cordoned node")
 }

@@ -16,35 +16,43 @@ import (
 const CorrectSelector = "correct-selector"
 
 func init() {
-	register(Remedy{ID: CorrectSelector, Rank: 72, Rights: []Right{patchDaemonSets}, Plan: planDaemonSet(planSpread)})
+	register(Fix{ID: CorrectSelector, Rank: 72, Rights: []Right{patchDaemonSets}, Plan: planDaemonSet(planGainedNodes)})
 }
 
-// OfferCorrectSelector corrects the node selector, or else the affinity.
+// OfferCorrectSelector corrects the node selector if it has the wrong label, and otherwise the node affinity.
 func OfferCorrectSelector(v *facts.View, t *placement.Table, wrong, meant facts.Label) finding.Offer {
 	o := daemonSetOffer(t.DaemonSetRecord, nil, CorrectSelector,
 		fmt.Sprintf("Have %s select %s in place of %s", t.Ref(), meant, wrong), "")
-	fixed := *t.DaemonSet
-	if value, plain := t.Selector[wrong.Key]; plain && value == wrong.Value {
+	edited := *t.DaemonSet
+	if value, inSelector := t.Selector[wrong.Key]; inSelector && value == wrong.Value {
 		change := map[string]any{wrong.Key: nil}
-		change[meant.Key] = meant.Value
-		fixed.Selector = maps.Clone(t.Selector)
-		delete(fixed.Selector, wrong.Key)
-		fixed.Selector[meant.Key] = meant.Value
+		change[meant.Key] = meant.Value // The two keys may be the same.
+		edited.Selector = maps.Clone(t.Selector)
+		delete(edited.Selector, wrong.Key)
+		edited.Selector[meant.Key] = meant.Value
 		o.Assumes = inTemplate(t.Selector, "nodeSelector")
-		return spreading(v, editTemplate(v, o, change, "nodeSelector"), t, &fixed)
+		return withGainedNodes(v, editTemplate(v, o, change, "nodeSelector"), t, &edited)
 	}
-	fixed.Affinity = t.Affinity.DeepCopy()
-	for _, term := range fixed.Affinity.NodeSelectorTerms {
+	edited.Affinity = t.Affinity.DeepCopy()
+	for _, term := range edited.Affinity.NodeSelectorTerms {
 		for i := range term.MatchExpressions {
-			r := &term.MatchExpressions[i]
-			if at := slices.Index(r.Values, wrong.Value); r.Key != wrong.Key {
-				continue
-			} else if r.Operator == corev1.NodeSelectorOpIn && at >= 0 {
-				r.Key, r.Values[at] = meant.Key, meant.Value
-			} else if r.Operator == corev1.NodeSelectorOpExists {
-				r.Key = meant.Key
-			}
+			correctRequirement(&term.MatchExpressions[i], wrong, meant)
 		}
 	}
-	return spreading(v, editAffinity(v, o, t, fixed.Affinity), t, &fixed)
+	return withGainedNodes(v, editAffinity(v, o, t, edited.Affinity), t, &edited)
+}
+
+// correctRequirement makes a requirement that asks for the wrong label ask for the meant one.
+func correctRequirement(r *corev1.NodeSelectorRequirement, wrong, meant facts.Label) {
+	if r.Key != wrong.Key {
+		return
+	}
+	at := slices.Index(r.Values, wrong.Value)
+	switch {
+	case r.Operator == corev1.NodeSelectorOpIn && at >= 0:
+		r.Key = meant.Key
+		r.Values[at] = meant.Value
+	case r.Operator == corev1.NodeSelectorOpExists:
+		r.Key = meant.Key
+	}
 }

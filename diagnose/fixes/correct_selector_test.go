@@ -24,9 +24,9 @@ func selecting(edit func(*watch.DaemonSet)) *ruletest.World {
 
 func TestCorrectSelectorMendsTheSelectorOrTheAffinity(t *testing.T) {
 	w := selecting(func(d *watch.DaemonSet) { d.Selector = map[string]string{"rolle": "ingress"} })
-	d := offered(t, w, fixes.CorrectSelector, agent,
+	plan := offered(t, w, fixes.CorrectSelector, agent,
 		`{"spec":{"template":{"spec":{"nodeSelector":{"role":"ingress","rolle":null}}}}}`, "on 6 nodes")
-	verifies(t, w, d, func() {
+	verifies(t, w, plan.Result, func() {
 		w.Roll(2, func(d *watch.DaemonSet) { d.Selector = map[string]string{"role": "ingress"} })
 		w.ReplaceAll()
 	})
@@ -36,8 +36,9 @@ func TestCorrectSelectorMendsTheSelectorOrTheAffinity(t *testing.T) {
 			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "role", Operator: "In", Values: []string{"ingres"}}},
 		}}}
 	})
-	if d := draft(w, fixes.CorrectSelector, agent); d == nil || !strings.Contains(d.Offer.Command, `["ingress"]`) {
-		t.Errorf("got %+v", d)
+	plan = planFor(w, fixes.CorrectSelector, agent)
+	if plan == nil || !strings.Contains(plan.Offer.Command, `["ingress"]`) {
+		t.Errorf("got %+v", plan)
 	}
 
 	w = selecting(func(d *watch.DaemonSet) { d.Selector = map[string]string{"role": "ingres", "gpu": "yes"} })

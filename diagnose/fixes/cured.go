@@ -5,48 +5,72 @@ import (
 	"slices"
 	"time"
 
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/watch/words"
 )
 
-// quiet is how long no pod may have been made before a loop counts as ended.
-const quiet = 2 * time.Second
+const (
+	// loopEndedAfter is how long no pod may have been made before a loop counts as ended.
+	loopEndedAfter = 2 * time.Second
+	// stuckAfter is how long a daemon pod may be on its way before it counts as stuck.
+	stuckAfter = 5 * time.Minute
+)
 
-// cured promises that the nodes in question are no longer in trouble, that no
-// other has fallen into any, and that the pods have come to rest.
-func cured(before *placement.Table, o finding.Offer, rate float64, now time.Time) Result {
-	edited := slices.Contains(o.Targets, o.Subject)
-	elsewhere, looped := map[string]bool{}, false
+// cured is the usual result of a fix for a DaemonSet: the offer's nodes are no longer in trouble, no other node has
+// fallen into any, and the controller has stopped making pods. churn is the rate at which it made them before.
+func cured(before *placement.Table, o finding.Offer, churn float64, now time.Time) Result {
+	editsDaemonSet := slices.Contains(o.Targets, o.Subject)
+	excused := map[string]bool{}
+	var looped bool
 	for _, row := range before.Troubles {
-		// Trouble elsewhere is not this fix's to cure, but a pod that was merely on its way must arrive.
-		passing := row.State == placement.Starting || row.State == placement.Missing || row.State == placement.Terminating
-		elsewhere[row.Node] = !slices.Contains(o.Nodes, row.Node) && (!passing || now.Sub(row.Since) > 5*time.Minute)
-		looped = looped || len(before.ByNode[row.Node].Replaced) > 0
+		// Trouble on other nodes is not this fix's to cure, but a pod that was merely on its way must arrive.
+		transient := row.State == placement.Starting || row.State == placement.Missing || row.State == placement.Terminating
+		onItsWay := transient && now.Sub(row.Since) <= stuckAfter
+		excused[row.Node] = !slices.Contains(o.Nodes, row.Node) && !onItsWay
+		if len(before.ByNode[row.Node].Replaced) > 0 {
+			looped = true
+		}
 	}
-	return func(d Cluster) (bool, string) {
-		t := d.Table(o.Subject)
+	return func(v *facts.View) (bool, string) {
+		t := v.Table(o.Subject)
 		if t == nil || t.UID != o.UID {
 			return false, o.Subject.String() + " is gone"
 		}
-		old := 0
-		for _, pod := range t.Pods {
-			unwanted := pod.Generation != t.Generation && (slices.Contains(o.Nodes, pod.Node) || t.Targets == 0)
-			if edited && !elsewhere[pod.Node] && (unwanted || t.Outdated(pod) && !t.OnDelete) {
-				old++
-			}
+		var oldPods int
+		if editsDaemonSet {
+			oldPods = countPodsToGo(t, o.Nodes, excused)
 		}
-		settled := d.Now.Sub(t.LastCreate) > quiet
+		atRest := v.Now.Sub(t.LastCreate) > loopEndedAfter
 		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
-		if old > 0 {
-			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
+		if oldPods > 0 {
+			text += fmt.Sprintf(", %s to go", words.Count(oldPods, "old pod"))
 		} else if t.Targets == 0 {
 			text = "its pods are gone"
 		}
-		if looped && settled {
-			text = fmt.Sprintf("churn %.1f/s -> 0, %s", rate, text)
+		if looped && atRest {
+			text = fmt.Sprintf("churn %.1f/s -> 0, %s", churn, text)
 		}
-		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !elsewhere[row.Node] })
-		return settled && !troubled && old == 0 && (!edited || t.Generation != before.Generation), text
+		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !excused[row.Node] })
+		editShows := !editsDaemonSet || t.Generation != before.Generation
+		return editShows && atRest && !troubled && oldPods == 0, text
 	}
+}
+
+// countPodsToGo counts the pods that the controller has yet to delete or replace after an edit for those nodes.
+func countPodsToGo(t *placement.Table, nodes []string, excused map[string]bool) int {
+	var count int
+	for _, pod := range t.Pods {
+		if excused[pod.Node] {
+			continue
+		}
+		concerned := slices.Contains(nodes, pod.Node) || t.Targets == 0
+		unwanted := concerned && pod.Generation != t.Generation
+		awaitsRollout := t.Outdated(pod) && !t.OnDelete
+		if unwanted || awaitsRollout {
+			count++
+		}
+	}
+	return count
 }

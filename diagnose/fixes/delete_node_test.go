@@ -1,6 +1,7 @@
 package fixes_test
 
 import (
+	"slices"
 	"testing"
 
 	"kubevitals/diagnose/fixes"
@@ -10,9 +11,9 @@ import (
 
 func TestDeleteNodePromisesNoUndoForAManagedMachine(t *testing.T) {
 	w := ruletest.New()
-	d := offered(t, w, fixes.DeleteNode, n1, noPatch, "its labels and taints are saved")
-	if d.Operation != fixes.RemoveNode {
-		t.Errorf("its operation is %v", d.Operation)
+	plan := offered(t, w, fixes.DeleteNode, n1, noPatch, "its labels and taints are saved")
+	if !slices.Equal(deleted(plan), []string{w.Nodes["n1"].UID}) {
+		t.Errorf("it writes %v", plan.Writes)
 	}
 	w.Edit("n1", func(n *watch.Node) { n.Manager = "Karpenter" })
 	offered(t, w, fixes.DeleteNode, n1, noPatch, "Karpenter may then destroy the machine; there is no undo")

@@ -1,11 +1,16 @@
 package fixes
 
 import (
+	"errors"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
@@ -14,30 +19,27 @@ import (
 const DeletePods = "delete-pods"
 
 func init() {
-	register(Remedy{
-		ID: DeletePods, Rank: 100, Rights: []Right{deletePods},
+	register(Fix{
+		ID: DeletePods, Rank: 100, Rights: []Right{deletePods}, OverwritesNoList: true,
 		For: func(v *facts.View, object watch.Ref) finding.Offer {
 			if t := v.Table(object); t != nil {
 				return OfferDeletePods(v, t, t.Troubles)
 			}
 			return offerDeletePod(v, object)
 		},
-		Plan: func(d *Draft) {
-			if d.Offer.Subject.Kind == watch.KindPod {
-				d.Operation = RemovePod
-				return
+		Plan: func(p *Plan) error {
+			if p.Offer.Subject.Kind == watch.KindPod {
+				return planDeletePod(p)
 			}
-			planDaemonSet(func(d *Draft, t *placement.Table) {
-				d.Delete, d.Reversal = d.stuckPods(t), "no: the controller makes new pods"
-			})(d)
+			return planDaemonSet(planDeleteStuckPods)(p)
 		},
 	})
 }
 
-// OfferDeletePods returns the zero Offer if the remedy does not apply.
+// OfferDeletePods returns the zero Offer if the fix does not apply.
 func OfferDeletePods(v *facts.View, t *placement.Table, rows []placement.Row) finding.Offer {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r placement.Row) bool {
-		return r.Pod == nil || r.Pod.Deleting || r.State == placement.NodeDown
+	rows = facts.Filter(rows, func(r placement.Row) bool {
+		return r.Pod != nil && !r.Pod.Deleting && r.State != placement.NodeDown
 	})
 	if len(rows) == 0 {
 		return finding.Offer{}
@@ -65,4 +67,77 @@ func offerDeletePod(v *facts.View, ref watch.Ref) finding.Offer {
 		}
 	}
 	return finding.Offer{}
+}
+
+func planDeleteStuckPods(p *Plan, t *placement.Table) error {
+	p.Commands = nil // The offer's command names the pods that were stuck then, and some may have been replaced.
+	p.deleteStuckPods(p.stuckPods(t))
+	p.Reversal = "no: the controller makes new pods"
+	return nil
+}
+
+// planDeletePod deletes the one pod that the operator has picked.
+func planDeletePod(p *Plan) error {
+	deletion := Delete{Object: p.Offer.Subject, UID: string(p.Subject.GetUID())}
+	if podReady(p.Subject) {
+		p.warn("it is ready, so it may be serving; a deletion does not wait for disruption budgets")
+	} else {
+		deletion.Check = checkStillUnready
+	}
+	p.write(deletion)
+	if pod := podWithUID(p.View, deletion.UID); pod != nil && pod.Ready && !pod.Deleting {
+		if verdict := workload.BudgetsOf(p.Snapshot).Judge(pod); verdict.Holds() {
+			p.warn("it %s", verdict.Why)
+		}
+	}
+
+	node, _, _ := unstructured.NestedString(p.Subject.Object, "spec", "nodeName")
+	owner := metav1.GetControllerOf(p.Subject)
+	switch {
+	case owner == nil:
+		p.effect("its containers are stopped; it has no controller, and will not come back")
+		if node == "" { // For a pod on a node, the forecast has this guard.
+			p.guard("it has no controller, and will not come back")
+		}
+	case owner.Kind == watch.KindNode:
+		p.effect("it only mirrors a static pod: the containers keep running, and the kubelet shows it again")
+	default:
+		p.effect("its containers are stopped, and its emptyDir data is lost; %s %s decides whether a new pod is made",
+			owner.Kind, owner.Name)
+	}
+	if p.RegisteredNode(node) != nil && !KubeletAlive(p.Snapshot, node) {
+		p.warn("%s is silent, so the pod will stay Terminating until its kubelet returns", node)
+	}
+	p.Reversal = "no"
+	p.Result = func(v *facts.View) (bool, string) {
+		if podWithUID(v, deletion.UID) != nil {
+			return false, deletion.Object.String() + " is terminating"
+		}
+		return v.Has(watch.Pods), deletion.Object.String() + " is gone"
+	}
+	return nil
+}
+
+func podWithUID(v *facts.View, uid string) *watch.Pod {
+	for pod := range v.Pods() {
+		if pod.UID == uid {
+			return pod
+		}
+	}
+	return nil
+}
+
+func checkStillUnready(_ Live, pod *unstructured.Unstructured) error {
+	if podReady(pod) {
+		return errors.New("has become ready since the preview")
+	}
+	return nil
+}
+
+func podReady(pod *unstructured.Unstructured) bool {
+	conditions, _, _ := unstructured.NestedSlice(pod.Object, "status", "conditions")
+	return slices.ContainsFunc(conditions, func(c any) bool {
+		fields, _ := c.(map[string]any)
+		return fields["type"] == "Ready" && fields["status"] == "True"
+	})
 }

@@ -16,12 +16,13 @@ import (
 const DisableDaemonSet = "disable-daemonset"
 
 func init() {
-	register(Remedy{
-		ID: DisableDaemonSet, Rank: 120, Rights: []Right{patchDaemonSets}, Plan: planDisable,
+	register(Fix{
+		ID: DisableDaemonSet, Rank: 120, Rights: []Right{patchDaemonSets}, Plan: planDisable, OverwritesNoList: true,
 		For: func(v *facts.View, object watch.Ref) finding.Offer {
 			if t := v.Table(object); t != nil {
 				return OfferDisable(v, t.DaemonSetRecord, t.Troubles)
-			} else if ds := v.DaemonSet(object); ds != nil {
+			}
+			if ds := v.DaemonSet(object); ds != nil {
 				return OfferDisable(v, ds, nil)
 			}
 			return finding.Offer{}
@@ -32,7 +33,7 @@ func init() {
 // DisabledLabel is selected by a disabled DaemonSet, and on no node.
 const DisabledLabel = "kubevitals.io/disabled"
 
-// OfferDisable returns the zero Offer if the remedy does not apply.
+// OfferDisable returns the zero Offer if the fix does not apply.
 func OfferDisable(v *facts.View, d *watch.DaemonSetRecord, troubles []placement.Row) finding.Offer {
 	if d.Selector[DisabledLabel] != "" {
 		return finding.Offer{}
@@ -42,26 +43,32 @@ func OfferDisable(v *facts.View, d *watch.DaemonSetRecord, troubles []placement.
 		"true", "nodeSelector", DisabledLabel)
 }
 
-func planDisable(d *Draft) {
-	ref := d.Offer.Subject
-	ds := d.DaemonSet(ref)
-	if ds == nil || ds.InstallsCNI || ds.Namespace == metav1.NamespaceSystem ||
-		strings.HasPrefix(ds.Namespace, "openshift-") {
-		d.guard("the cluster itself may depend on %s", ref)
+func planDisable(p *Plan) error {
+	const reversal = "yes; that starts its pods again"
+	ref := p.Offer.Subject
+	if ds := p.DaemonSet(ref); ds == nil || isSystemDaemonSet(ds) {
+		p.guard("the cluster itself may depend on %s", ref)
 	}
-	if d.Table(ref) != nil {
-		planDaemonSet(func(d *Draft, t *placement.Table) {
-			d.effect("deletes all %s at once, and makes no more", words.Count(len(t.Pods), "pod"))
-		})(d)
-	} else { // we cannot see the nodes
-		d.effect("%s", d.Offer.Cost)
-		d.Result = func(c Cluster) (bool, string) {
-			ds := c.DaemonSet(ref)
-			if ds == nil {
-				return false, ref.String() + " is gone"
-			}
-			return ds.Desired == 0 && len(ds.Pods) == 0 && c.Has(watch.Pods), words.Count(len(ds.Pods), "pod") + " left"
+	if p.Table(ref) != nil {
+		return planDaemonSet(func(p *Plan, t *placement.Table) error {
+			p.effect("deletes all %s at once, and makes no more", words.Count(len(t.Pods), "pod"))
+			p.Reversal = reversal
+			return nil
+		})(p)
+	}
+	// We cannot see the nodes, so the result goes by the DaemonSet and its pods alone.
+	p.effect("%s", p.Offer.Cost)
+	p.Reversal = reversal
+	p.Result = func(v *facts.View) (bool, string) {
+		ds := v.DaemonSet(ref)
+		if ds == nil {
+			return false, ref.String() + " is gone"
 		}
+		return ds.Desired == 0 && len(ds.Pods) == 0 && v.Has(watch.Pods), words.Count(len(ds.Pods), "pod") + " left"
 	}
-	d.Reversal = "yes; that starts its pods again"
+	return nil
+}
+
+func isSystemDaemonSet(ds *watch.DaemonSetRecord) bool {
+	return ds.InstallsCNI || ds.Namespace == metav1.NamespaceSystem || strings.HasPrefix(ds.Namespace, "openshift-")
 }

@@ -11,15 +11,18 @@ import (
 const Drain = "drain"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: Drain, Rank: 30, For: forNode(OfferDrain),
 		Helps:  effect.NotReady | effect.Flapping | effect.MemoryPressure | effect.DiskPressure | effect.PIDPressure,
-		Rights: append([]Right{patchNodes}, evicting...),
-		Plan:   operation(EvictPods),
+		Rights: []Right{patchNodes, evictPods}, AwaitsPods: true,
+		Plan: func(p *Plan) error {
+			p.write(DrainNode{Node: p.Subject}) // The offer's patch is the cordon.
+			return nil
+		},
 	})
 }
 
-// OfferDrain returns the zero Offer if the remedy does not apply.
+// OfferDrain returns the zero Offer if the fix does not apply.
 func OfferDrain(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	cost := "its pods are evicted, within their disruption budgets"
 	stuck := n.Node.RuntimeFails()
@@ -28,7 +31,7 @@ func OfferDrain(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	}
 	// Without the flags that allow them, kubectl refuses to lose data or pods, and names the flag.
 	o := nodeOffer(v, n, Drain, "Drain "+n.Name, cost, "drain", n.Name, "--ignore-daemonsets")
-	o.Grounds.Harms = stuck
-	o.Patch = nest(true, "spec", "unschedulable")
+	o.Harms = stuck
+	o.Patch = setField(true, "spec", "unschedulable")
 	return o
 }

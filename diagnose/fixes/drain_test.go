@@ -9,9 +9,9 @@ import (
 
 func TestDrainCordonsAndEvicts(t *testing.T) {
 	w := ruletest.New()
-	d := offered(t, w, fixes.Drain, n1, `{"spec":{"unschedulable":true}}`, "within their disruption budgets")
-	if d.Operation != fixes.EvictPods {
-		t.Errorf("its operation is %v", d.Operation)
+	plan := offered(t, w, fixes.Drain, n1, `{"spec":{"unschedulable":true}}`, "within their disruption budgets")
+	if len(plan.Writes) != 1 || plan.Writes[0] != (fixes.DrainNode{Node: plan.Subject}) {
+		t.Errorf("it writes %v", plan.Writes)
 	}
 	w.Remove("n1")
 	withheld(t, w, fixes.Drain, n1, "for a deleted node")

@@ -12,47 +12,54 @@ import (
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
-	"kubevitals/watch/words"
 )
 
 // ExcludeNodes keeps a DaemonSet off the nodes on which it is in trouble.
 const ExcludeNodes = "exclude-nodes"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: ExcludeNodes, Rank: 110, Rights: []Right{patchDaemonSets},
-		For:  forTable(func(v *facts.View, t *placement.Table) finding.Offer { return OfferExcludeNodes(v, t, t.Troubles) }),
-		Plan: planDaemonSet(func(d *Draft, t *placement.Table) { d.dropTargets(t, 0) }),
+		For: forTable(func(v *facts.View, t *placement.Table) finding.Offer { return OfferExcludeNodes(v, t, t.Troubles) }),
+		Plan: planDaemonSet(func(p *Plan, t *placement.Table) error {
+			p.describeLostNodes(t, 0)
+			return nil
+		}),
 	})
 }
 
-// OfferExcludeNodes goes by the hostname label, since 1.9 cannot match on names.
+// OfferExcludeNodes adds a NotIn to the node affinity. It goes by a label, since 1.9 cannot match on nodes' names.
 func OfferExcludeNodes(v *facts.View, t *placement.Table, rows []placement.Row) finding.Offer {
-	if len(rows) > 0 && t.Added.Witness != nil { // the edit replaces every pod
+	if len(rows) > 0 && t.Added.Witness != nil { // The edit replaces every pod, also on the exposed nodes.
 		rows = WithExposed(t, rows)
 	}
-	key, hosts := commonKey(v, rows), map[string]bool{}
+	key := exclusionLabel(v, rows)
+	values := map[string]bool{}
 	for _, row := range rows {
-		hosts[v.Node(row.Node).Node.Labels[key]] = true
+		values[v.Node(row.Node).Node.Labels[key]] = true
 	}
-	if len(rows) == 0 || len(rows) == t.Targets || hosts[""] {
+	if len(rows) == 0 || len(rows) == t.Targets || values[""] {
 		return finding.Offer{}
 	}
 	required := cmp.Or(t.Affinity.DeepCopy(), &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)})
-	for i := range required.NodeSelectorTerms { // terms are alternatives, so each needs it
+	for i := range required.NodeSelectorTerms { // Terms are alternatives, so each needs the requirement.
 		term := &required.NodeSelectorTerms[i]
 		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{
-			Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: slices.Sorted(maps.Keys(hosts)),
+			Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: slices.Sorted(maps.Keys(values)),
 		})
 	}
-	o := placementOffer(t, rows, ExcludeNodes,
-		"Keep it off "+words.Either(key == corev1.LabelHostname, facts.NameNodes(rows), "such nodes, by their label "+key),
+	title := "Keep it off " + facts.NameNodes(rows)
+	if key != corev1.LabelHostname {
+		title = "Keep it off such nodes, by their label " + key
+	}
+	o := placementOffer(t, rows, ExcludeNodes, title,
 		fmt.Sprintf("%s; no longer runs on %s", t.Restarts(t.Targets-len(rows)), facts.NameNodes(rows)))
 	return editAffinity(v, o, t, required)
 }
 
-// commonKey is the label to exclude by. Virtual nodes come and go with their pods, so their names are of no use.
-func commonKey(v *facts.View, rows []placement.Row) string {
+// exclusionLabel is the label to exclude the nodes by.
+// Virtual nodes come and go with their pods, so their hostnames are of no use.
+func exclusionLabel(v *facts.View, rows []placement.Row) string {
 	keys := sets.New[string]()
 	for _, row := range rows {
 		key, _, _ := v.Node(row.Node).Node.Virtual()

@@ -17,35 +17,49 @@ import (
 const ForceDeletePods = "force-delete-pods"
 
 func init() {
-	register(Remedy{
-		ID: ForceDeletePods, Rank: 52, For: forNode(offerForceDelete), Rights: []Right{deletePods},
-		Plan: func(d *Draft) {
-			d.Operation, d.Stranded, d.Force = DeleteFromSilentNode, d.Offer.Grounds.Pods, true
-			d.rescue(controlled)
-			d.effect("deletes %s without waiting for their kubelet", words.Count(len(d.Stranded), "pod"))
-			if slices.ContainsFunc(d.Stranded, func(p *watch.Pod) bool { return len(p.Detail().Claims) > 0 }) {
-				d.effect("a volume that is attached there is detached only 6 minutes later")
-			}
-			if back := podsOf(d.Node(d.Offer.Subject.Name), returnsToDeadNode); len(back) > 0 {
-				d.Warnings = append(d.Warnings, "the scheduler may put "+words.List(back, 3)+
-					" back on this node, whose taints are tolerated; delete-node prevents that")
-			}
-			d.guardPods()
-			d.Reversal = "no: the pods do not move back"
-		},
+	register(Fix{
+		ID: ForceDeletePods, Rank: 52, For: forNode(offerForceDelete), Rights: []Right{deletePods}, Plan: planForceDelete,
 	})
 }
 
-func controlled(p *watch.Pod) bool { return p.OwnerKind != "" }
-
 func offerForceDelete(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	needsForce := func(p *watch.Pod) bool { return waitsForFence(p) && (!shell.AtLeast(v, 26) || outlastsFence(p)) }
-	if !silent(n) || !slices.ContainsFunc(n.Pods, needsForce) {
+	needsForce := func(p *watch.Pod) bool {
+		if !needsFencing(p) {
+			return false
+		}
+		return !shell.AtLeast(v, outOfServiceSince) || toleratesOutOfService(p)
+	}
+	if !isSilent(n) || !slices.ContainsFunc(n.Pods, needsForce) {
 		return finding.Offer{}
 	}
-	pods := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !controlled(p) })
+	pods := facts.Filter(workload.On(n), hasController)
 	o := nodeOffer(v, n, ForceDeletePods, fmt.Sprintf("Force %s off %s", words.Count(len(pods), "pod"), n.Name),
 		"frees its StatefulSet pods; corrupts data unless the machine is off")
-	o.Command, o.Grounds.Pods = deletions(v, pods, "--force", "--grace-period=0"), pods
+	o.Command = deleteCommands(v, pods, "--force", "--grace-period=0")
+	o.Pods = pods
 	return o
+}
+
+func planForceDelete(p *Plan) error {
+	stillSilent, err := p.checkPodsNodeUnchanged()
+	if err != nil {
+		return err
+	}
+	pods := p.Offer.Pods
+	for _, pod := range pods {
+		p.write(Delete{Object: pod.Ref(), UID: pod.UID, Force: true, Check: stillSilent})
+	}
+	p.expectRecovery(hasController)
+	p.effect("deletes %s without waiting for their kubelet", words.Count(len(pods), "pod"))
+	if slices.ContainsFunc(pods, func(pod *watch.Pod) bool { return len(pod.Detail().Claims) > 0 }) {
+		p.effect("a volume that is attached there is detached only 6 minutes later")
+	}
+	if returning := podNames(p.Node(p.Offer.Subject.Name), returnsToDeadNode); len(returning) > 0 {
+		p.warn("the scheduler may put %s back on this node, whose taints are tolerated; delete-node prevents that",
+			words.List(returning, 3))
+	}
+	p.guardAgainstLiveNode()
+	p.guardAgainstRunningPods()
+	p.Reversal = "no: the pods do not move back"
+	return nil
 }

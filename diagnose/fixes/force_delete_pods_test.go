@@ -19,10 +19,10 @@ func TestForceDeleteStandsInForOutOfServiceOnOldServers(t *testing.T) {
 	withheld(t, w, fixes.ForceDeletePods, n1, "where the taint works")
 	onServer(w, 23)
 	first(t, w, fixes.ForceDeletePods)
-	d := offered(t, w, fixes.ForceDeletePods, n1, noPatch, "StatefulSet apps/db (no ready pod left)")
-	guarded(t, d, "powered off")
+	plan := offered(t, w, fixes.ForceDeletePods, n1, noPatch, "StatefulSet apps/db (no ready pod left)")
+	guarded(t, plan, "powered off")
 	w.Evict(old)
-	verifies(t, w, d, func() { w.App("db", "n2", ruletest.Stateful) })
+	verifies(t, w, plan.Recovery, func() { w.App("db", "n2", ruletest.Stateful) })
 }
 
 func TestASaferFixIsNeverHarderToConfirmThanDeletingTheNode(t *testing.T) {
@@ -31,7 +31,8 @@ func TestASaferFixIsNeverHarderToConfirmThanDeletingTheNode(t *testing.T) {
 		func(p *watch.Pod) { p.Rare.Claims = []string{"shared"} },
 	}
 	for seed := range uint64(60) {
-		random, w := rand.New(rand.NewPCG(seed, 0)), ruletest.New()
+		random := rand.New(rand.NewPCG(seed, 0))
+		w := ruletest.New()
 		onServer(w, 20+random.IntN(12))
 		for i := range random.IntN(3) {
 			w.App(fmt.Sprint("app", i), "n1", kinds[random.IntN(len(kinds))])
@@ -40,10 +41,10 @@ func TestASaferFixIsNeverHarderToConfirmThanDeletingTheNode(t *testing.T) {
 		if random.IntN(3) == 0 {
 			w.Edit("n1", ruletest.Tainted("node.cloudprovider.kubernetes.io/shutdown"))
 		}
-		worst := draft(w, fixes.DeleteNode, n1).Guards
+		worst := planFor(w, fixes.DeleteNode, n1).Guards
 		for _, id := range []string{fixes.ReschedulePods, fixes.OutOfService, fixes.ForceDeletePods} {
-			if d := draft(w, id, n1); d != nil && len(d.Guards) > len(worst) {
-				t.Errorf("seed %d: %s asks %q, and delete-node only %q", seed, id, d.Guards, worst)
+			if plan := planFor(w, id, n1); plan != nil && len(plan.Guards) > len(worst) {
+				t.Errorf("seed %d: %s asks %q, and delete-node only %q", seed, id, plan.Guards, worst)
 			}
 		}
 	}

@@ -15,12 +15,12 @@ import (
 const LabelNodes = "label-nodes"
 
 func init() {
-	register(Remedy{
-		ID: LabelNodes, Rank: 90, Rights: []Right{patchNodes}, Plan: planDaemonSet(planLabelNodes),
+	register(Fix{
+		ID: LabelNodes, Rank: 90, Rights: []Right{patchNodes}, Plan: planDaemonSet(planLabelNodes), OverwritesNoList: true,
 	})
 }
 
-// OfferLabelNodes returns the zero Offer if the remedy does not apply.
+// OfferLabelNodes returns the zero Offer if the fix does not apply.
 func OfferLabelNodes(v *facts.View, t *placement.Table, rows []placement.Row) finding.Offer {
 	// A RuntimeClass's label says that the node has that runtime, which labelling it would not make so.
 	if len(t.Added.Selector) == 0 || len(t.Added.Contradicts) > 0 || t.Added.Source == placement.RuntimeClass {
@@ -30,7 +30,7 @@ func OfferLabelNodes(v *facts.View, t *placement.Table, rows []placement.Row) fi
 	o := placementOffer(t, rows, LabelNodes,
 		fmt.Sprintf("Label %s with %s", facts.NameNodes(rows), words.Labels(t.Added.Selector)),
 		"restarts nothing; all else that selects the label may run there too")
-	o.Patch = nest(t.Added.Selector, "metadata", "labels")
+	o.Patch = setField(t.Added.Selector, "metadata", "labels")
 	for _, name := range o.Nodes {
 		o.Targets = append(o.Targets, watch.NodeRef(name))
 	}
@@ -39,8 +39,9 @@ func OfferLabelNodes(v *facts.View, t *placement.Table, rows []placement.Row) fi
 	return o
 }
 
-func planLabelNodes(d *Draft, t *placement.Table) {
-	d.effect("restarts nothing; its pod can start on %s", d.nodes())
-	d.effect("everything else that selects %s may then run there too", words.Labels(t.Added.Selector))
-	d.Reversal = "puts the labels back as they were"
+func planLabelNodes(p *Plan, t *placement.Table) error {
+	p.effect("restarts nothing; its pod can start on %s", p.nodesPhrase())
+	p.effect("everything else that selects %s may then run there too", words.Labels(t.Added.Selector))
+	p.Reversal = "puts the labels back as they were"
+	return nil
 }

@@ -12,11 +12,11 @@ import (
 func TestLabelNodesLabelsOnlyThoseThatLackIt(t *testing.T) {
 	w := conflicted()
 	const patch = `{"metadata":{"labels":{"type":"user"}}}`
-	d := offered(t, w, fixes.LabelNodes, w.Agent.Ref(), patch, "everything else that selects type=user")
-	if !slices.Equal(d.Offer.Targets, []watch.Ref{n1}) {
-		t.Errorf("it labels %v", d.Offer.Targets)
+	plan := offered(t, w, fixes.LabelNodes, w.Agent.Ref(), patch, "everything else that selects type=user")
+	if !slices.Equal(plan.Offer.Targets, []watch.Ref{n1}) {
+		t.Errorf("it labels %v", plan.Offer.Targets)
 	}
-	verifies(t, w, d, func() {
+	verifies(t, w, plan.Result, func() {
 		w.Edit("n1", ruletest.Labelled("type", "user"))
 		w.Replace("n1", ruletest.Selecting("type", "user"))
 	})

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	forecast "kubevitals/diagnose/drain"
+	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
@@ -22,124 +22,173 @@ import (
 const MakeRoom = "make-room"
 
 func init() {
-	register(Remedy{
-		ID: MakeRoom, Rank: 74, Rights: append([]Right{patchNodes}, evicting...),
+	register(Fix{
+		ID: MakeRoom, Rank: 74, Rights: []Right{patchNodes, evictPods},
 		Plan: planDaemonSet(planMakeRoom),
 	})
 }
 
 // One plan covers this many nodes at most, and takes this many pods from each.
 const (
-	maxRooms   = 10
-	maxVictims = 3
+	maxFullNodes = 10
+	maxVictims   = 3
 )
 
-// OfferMakeRoom returns the zero Offer if no pod that may go would make room.
+// OfferMakeRoom returns the zero Offer if no pod that can be spared would make room.
 func OfferMakeRoom(v *facts.View, t *placement.Table, rows []placement.Row) finding.Offer {
-	rows = rows[:min(len(rows), maxRooms)]
+	rows = facts.First(rows, maxFullNodes)
 	var pods []*watch.Pod
 	for _, row := range rows {
 		pods = append(pods, workload.On(v.Node(row.Node))...)
 	}
 	census := workload.Count(v.Snapshot, pods)
+	var helped []placement.Row
 	var victims []*watch.Pod
-	var names, commands []string
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row placement.Row) bool {
+	var names []string
+	for _, row := range rows {
 		picked := pickVictims(v, census, v.Node(row.Node), t.Requests)
-		for _, p := range picked {
-			replicas := census[workload.Of(p)]
-			replicas.Ready -= words.Bit(p.Ready)
-			census[workload.Of(p)] = replicas
-			names, commands = append(names, p.Ref().String()), append(commands, shell.Evict(v, p))
+		if len(picked) > 0 {
+			helped = append(helped, row)
 		}
-		victims = append(victims, picked...)
-		return len(picked) == 0
-	})
+		for _, pod := range picked {
+			victims = append(victims, pod)
+			names = append(names, pod.Ref().String())
+			if pod.Ready { // The next node must not count on this replica.
+				replicas := census[workload.Of(pod)]
+				replicas.Ready--
+				census[workload.Of(pod)] = replicas
+			}
+		}
+	}
 	if len(victims) == 0 {
 		return finding.Offer{}
 	}
-	o := placementOffer(t, rows, MakeRoom, "Make room on "+facts.NameNodes(rows),
+	o := placementOffer(t, helped, MakeRoom, "Make room on "+facts.NameNodes(helped),
 		"evicts "+words.List(names, 2)+", to start again elsewhere")
-	var cordons, uncordons []string
-	for _, row := range rows {
-		if !v.Node(row.Node).Node.Unschedulable {
-			cordons = append(cordons, v.Server.Command("cordon", row.Node))
-			uncordons = append(uncordons, v.Server.Command("uncordon", row.Node))
-		}
-	}
-	commands = slices.Concat(cordons, commands, []string{"sleep 5"}, uncordons)
-	o.Command, o.Grounds.Pods = strings.Join(commands, " && "), victims
-	o.Grounds.Harms = harms(v, victims)
+	o.Command = makeRoomCommand(v, o.Nodes, victims)
+	o.Pods = victims
+	o.Harms = evictionHarms(v, victims)
 	return o
 }
 
-// harms reports whether those pods would have nowhere else to go, or lose data.
-func harms(v *facts.View, pods []*watch.Pod) bool {
-	removal := forecast.Removal{Pods: sets.New[string](), Quick: true}
+func makeRoomCommand(v *facts.View, nodes []string, victims []*watch.Pod) string {
+	var cordons, evictions, uncordons []string
+	for _, node := range nodes {
+		if !v.Node(node).Node.Unschedulable {
+			cordons = append(cordons, v.Server.Command("cordon", node))
+			uncordons = append(uncordons, v.Server.Command("uncordon", node))
+		}
+	}
+	for _, pod := range victims {
+		evictions = append(evictions, shell.Evict(v, pod))
+	}
+	return strings.Join(slices.Concat(cordons, evictions, []string{"sleep 5"}, uncordons), " && ")
+}
+
+// evictionHarms reports whether those pods would have nowhere else to go, or would lose data.
+func evictionHarms(v *facts.View, pods []*watch.Pod) bool {
+	removal := drain.Removal{Pods: sets.New[string](), Quick: true}
 	for _, p := range pods {
 		removal.Pods.Insert(p.UID)
 		if !slices.Contains(removal.Nodes, p.Node) {
 			removal.Nodes = append(removal.Nodes, p.Node)
 		}
 	}
-	return len(forecast.Predict(v.Snapshot, removal).Dangers) > 0
+	return len(drain.Predict(v.Snapshot, removal).Dangers) > 0
 }
 
-// pickVictims takes one pod if that is enough, and else the fewest of the least costly.
+// pickVictims takes one pod if that is enough, and else the fewest of the least costly, each of another workload.
+// It returns none if they would not free enough.
 func pickVictims(v *facts.View, census workload.Census, n *watch.NodeRecord, need watch.Resources) []*watch.Pod {
-	free, slots := n.Node.Allocatable, cmp.Or(n.Node.MaxPods, math.MaxInt32)
-	for _, p := range n.Pods {
-		if p.Bound && !p.Ended() && !p.Deleting {
-			free.CPU, free.Memory, slots = free.CPU-p.Requests.CPU, free.Memory-p.Requests.Memory, slots-1
+	free := n.Node.Allocatable
+	freeSlots := cmp.Or(n.Node.MaxPods, math.MaxInt32)
+	for _, pod := range n.Pods {
+		if holdsRoom(pod) {
+			free.CPU -= pod.Requests.CPU
+			free.Memory -= pod.Requests.Memory
+			freeSlots--
 		}
 	}
-	// lack is the share of the need that is missing without those pods.
-	lack := func(gone ...*watch.Pod) float64 {
+	// shortage is 0 if the daemon pod fits once those pods are gone.
+	shortage := func(gone []*watch.Pod) float64 {
 		room := free
-		for _, p := range gone {
-			room.CPU, room.Memory = room.CPU+p.Requests.CPU, room.Memory+p.Requests.Memory
+		for _, pod := range gone {
+			room.CPU += pod.Requests.CPU
+			room.Memory += pod.Requests.Memory
 		}
-		return missing(need.CPU, room.CPU) + missing(need.Memory, room.Memory) + missing(1, int64(slots+len(gone)))
+		slots := int64(freeSlots + len(gone))
+		return missingShare(need.CPU, room.CPU) + missingShare(need.Memory, room.Memory) + missingShare(1, slots)
 	}
-	candidates := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !expendable(v, census, p) })
-	slices.SortFunc(candidates, func(a, b *watch.Pod) int {
-		return cmp.Or(words.Bit(a.Ready)-words.Bit(b.Ready), len(a.LocalData())-len(b.LocalData()),
-			cmp.Compare(a.Priority, b.Priority),
-			cmp.Compare(a.Requests.CPU, b.Requests.CPU), cmp.Compare(a.Requests.Memory, b.Requests.Memory),
-			strings.Compare(a.Name, b.Name))
-	})
+	candidates := facts.Filter(workload.On(n), func(pod *watch.Pod) bool { return expendable(v, census, pod) })
+	slices.SortFunc(candidates, cheapestFirst)
 	var picked []*watch.Pod
-	for len(picked) < maxVictims && len(candidates) > 0 && lack(picked...) > 0 {
+	for len(picked) < maxVictims && len(candidates) > 0 && shortage(picked) > 0 {
 		next := slices.MinFunc(candidates, func(a, b *watch.Pod) int {
-			return cmp.Compare(lack(append(picked, a)...), lack(append(picked, b)...))
+			return cmp.Compare(shortage(append(picked, a)), shortage(append(picked, b)))
 		})
 		picked = append(picked, next)
-		candidates = slices.DeleteFunc(candidates, func(p *watch.Pod) bool { return workload.Of(p) == workload.Of(next) })
+		candidates = slices.DeleteFunc(candidates, func(pod *watch.Pod) bool { return workload.Of(pod) == workload.Of(next) })
 	}
-	return words.Either(lack(picked...) == 0, picked, nil)
+	if shortage(picked) > 0 {
+		return nil
+	}
+	return picked
 }
 
-func missing(need, free int64) float64 {
+// holdsRoom reports whether the pod is on its node, and is not leaving.
+func holdsRoom(pod *watch.Pod) bool { return pod.Bound && !pod.Ended() && !pod.Deleting }
+
+// cheapestFirst orders pods by what evicting them costs.
+func cheapestFirst(a, b *watch.Pod) int {
+	return cmp.Or(
+		words.CompareBool(a.Ready, b.Ready),
+		len(a.LocalData())-len(b.LocalData()),
+		cmp.Compare(a.Priority, b.Priority),
+		cmp.Compare(a.Requests.CPU, b.Requests.CPU),
+		cmp.Compare(a.Requests.Memory, b.Requests.Memory),
+		strings.Compare(a.Name, b.Name),
+	)
+}
+
+// missingShare is the part of a need, from 0 to 1, that the free amount does not cover.
+func missingShare(need, free int64) float64 {
 	if need == 0 {
 		return 0
 	}
 	return float64(max(0, need-free)) / float64(need)
 }
 
-// expendable is true of a replica with no state of its own, that its workload and its budget can spare.
-func expendable(v *facts.View, census workload.Census, p *watch.Pod) bool {
+// expendable reports whether the pod is a replica with no state of its own, that its workload and its budget can spare.
+func expendable(v *facts.View, census workload.Census, pod *watch.Pod) bool {
 	const systemPriority = 2_000_000_000
-	spared := !p.Ready || census[workload.Of(p)].Ready > 1
-	return spared && p.Bound && !p.Deleting && workload.Replica(p) &&
-		p.Priority < systemPriority && p.AsksToStay(v.Now) == "" && !facts.Budgets(v).Judge(p).Holds()
+	if !pod.Bound || pod.Deleting || !workload.Replica(pod) {
+		return false
+	}
+	lastReady := pod.Ready && census[workload.Of(pod)].Ready <= 1
+	if lastReady || pod.Priority >= systemPriority {
+		return false
+	}
+	return pod.AsksToStay(v.Now) == "" && !facts.Budgets(v).Judge(pod).Holds()
 }
 
-func planMakeRoom(d *Draft, _ *placement.Table) {
-	d.Evict, d.Reversal = d.Offer.Grounds.Pods, "no: evicted pods do not move back"
-	census := workload.Count(d.Snapshot, d.Evict)
-	for _, p := range d.Evict {
-		d.effect("%s: evicts %s, one of %s of %s", p.Node, p.Ref(), words.Count(census[workload.Of(p)].Ready, "ready pod"),
-			workload.Name(workload.Of(p)))
+func planMakeRoom(p *Plan, _ *placement.Table) error {
+	daemonSet := p.Offer.Subject
+	victims := p.Offer.Pods
+	// A daemon pod may land on a cordoned node. The scheduler tries it again only after a backoff, and without the
+	// cordon the evicted pods' successors would take the room first.
+	p.write(Evict{Pods: victims, CordonUntil: func(v *facts.View, node string) bool {
+		n := v.Node(node)
+		return n != nil && slices.ContainsFunc(n.Pods, func(pod *watch.Pod) bool {
+			return pod.Workload() == daemonSet && holdsRoom(pod)
+		})
+	}})
+	census := workload.Count(p.Snapshot, victims)
+	for _, pod := range victims {
+		owner := workload.Of(pod)
+		p.effect("%s: evicts %s, one of %s of %s", pod.Node, pod.Ref(), words.Count(census[owner].Ready, "ready pod"),
+			workload.Name(owner))
 	}
-	d.effect("each node is cordoned until its daemon pod is placed, or the evicted pods could take the room back")
+	p.effect("each node is cordoned until its daemon pod is placed, or the evicted pods could take the room back")
+	p.Reversal = "no: evicted pods do not move back"
+	return nil
 }

@@ -11,9 +11,9 @@ import (
 func TestNarrowSelectorDropsTheNodesThatLackTheLabel(t *testing.T) {
 	w := conflicted()
 	const patch = `{"spec":{"template":{"spec":{"nodeSelector":{"type":"user"}}}}}`
-	d := offered(t, w, fixes.NarrowSelector, w.Agent.Ref(), patch, "1 node (n1) stops being a target")
-	if !slices.ContainsFunc(d.Facts, func(f fixes.Fact) bool { return f.Value == "type=user" }) {
-		t.Errorf("it does not rest on the namespace's selector: %v", d.Facts)
+	plan := offered(t, w, fixes.NarrowSelector, w.Agent.Ref(), patch, "1 node (n1) stops being a target")
+	if !slices.ContainsFunc(plan.Facts, func(f fixes.Fact) bool { return f.Value == "type=user" }) {
+		t.Errorf("it does not rest on the namespace's selector: %v", plan.Facts)
 	}
 	w.Annotate(nil)
 	w.Replace("n1")

@@ -1,14 +1,21 @@
 package fixes
 
 import (
+	"fmt"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
+// nodeOffer starts an offer for a node, with kubectl's arguments. It is the zero Offer if the node has no Node.
 func nodeOffer(v *facts.View, n *watch.NodeRecord, id, title, cost string, command ...string) finding.Offer {
 	if n.Node == nil {
 		return finding.Offer{}
@@ -20,34 +27,96 @@ func nodeOffer(v *facts.View, n *watch.NodeRecord, id, title, cost string, comma
 	}
 }
 
-// forNode adapts an offer on a node to Remedy.For.
+// forNode adapts an offer on a node to Fix.For.
 func forNode(offer func(*facts.View, *watch.NodeRecord) finding.Offer) func(*facts.View, watch.Ref) finding.Offer {
 	return func(v *facts.View, object watch.Ref) finding.Offer {
-		if n := v.Node(object.Name); object.Kind == watch.KindNode && n != nil && n.Node != nil {
+		if n := v.RegisteredNode(object.Name); object.Kind == watch.KindNode && n != nil {
 			return offer(v, n)
 		}
 		return finding.Offer{}
 	}
 }
 
-// planSchedulable words a cordon or an uncordon, and promises that it holds.
-func planSchedulable(d *Draft, cordoned bool) {
-	name, open := d.Offer.Subject.Name, 0
-	for n := range d.Registered() {
-		if n.Readiness() == watch.Ready && !n.Node.Unschedulable && !slices.Contains(d.Subjects, n.Name) {
+// planSchedulable describes a cordon or an uncordon, and waits until our view shows it.
+func planSchedulable(p *Plan, cordoned bool) {
+	name := p.Offer.Subject.Name
+	var open int
+	for n := range p.Registered() {
+		if n.Readiness() == watch.Ready && !n.Node.Unschedulable && !slices.Contains(p.Subjects, n.Name) {
 			open++
 		}
 	}
-	d.effect("%s; %s Ready and open to pods", d.Offer.Cost,
+	p.effect("%s; %s Ready and open to pods", p.Offer.Cost,
 		words.Count(open, "other node")+words.Agree(open, " is", " are"))
-	d.Reversal = "yes"
-	d.Result = func(c Cluster) (bool, string) {
-		switch n := c.Node(name); {
-		case n == nil || n.Node == nil:
-			return false, name + " is gone"
-		case n.Node.Unschedulable:
+	p.Reversal = "yes"
+	p.Result = nodeResult(name, func(n *watch.NodeRecord) (bool, string) {
+		if n.Node.Unschedulable {
 			return cordoned, name + " is cordoned"
 		}
 		return !cordoned, name + " takes pods"
+	})
+}
+
+// nodeResult makes a result that can be reached only while the Node exists.
+func nodeResult(name string, judge func(*watch.NodeRecord) (reached bool, figures string)) Result {
+	return func(v *facts.View) (bool, string) {
+		if n := v.RegisteredNode(name); n != nil {
+			return judge(n)
+		}
+		return false, name + " is gone"
 	}
+}
+
+// NodePodsResult makes a result about a node's pods, which can be reached only while we see all pods.
+func NodePodsResult(name string, judge func(*watch.NodeRecord) (reached bool, figures string)) Result {
+	return func(v *facts.View) (bool, string) {
+		if !SeesAllPodsNow(v.Snapshot) {
+			return false, "we cannot see the pods on " + name
+		}
+		return nodeResult(name, judge)(v)
+	}
+}
+
+// SeesAllPodsNow reports whether a node that looks empty really is empty now.
+func SeesAllPodsNow(s *watch.Snapshot) bool {
+	return workload.SeesAll(s) && s.Streams[watch.Pods].State == watch.Live
+}
+
+// describePodsFate says how many pods of the subject, a Node, will meet that fate.
+func (p *Plan) describePodsFate(fate string) {
+	name := p.Offer.Subject.Name
+	n := p.Node(name)
+	if n == nil || !SeesAllPodsNow(p.Snapshot) {
+		p.effect("%s: its pods will be %s; we cannot see how many", name, fate)
+		return
+	}
+	bare := facts.Filter(n.Pods, func(pod *watch.Pod) bool { return !hasController(pod) })
+	p.effect("%s: %s will be %s%s", name, words.Count(len(n.Pods), "pod"), fate, BarePodsClause(len(bare)))
+}
+
+func hasController(pod *watch.Pod) bool { return pod.OwnerKind != "" }
+
+// BarePodsClause ends a sentence about pods, of which that many have no controller.
+func BarePodsClause(bare int) string {
+	if bare == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d %s no controller and will not come back", bare, words.Agree(bare, "has", "have"))
+}
+
+// TypedNode converts a Node that was read from the server or from the undo log.
+func TypedNode(obj map[string]any) *corev1.Node {
+	var n corev1.Node
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj, &n) // A field that does not convert stays empty.
+	return &n
+}
+
+// ReadyCondition returns a Node's Ready condition, or the zero condition.
+func ReadyCondition(node *unstructured.Unstructured) corev1.NodeCondition {
+	for _, c := range TypedNode(node.Object).Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			return c
+		}
+	}
+	return corev1.NodeCondition{}
 }

@@ -16,38 +16,67 @@ import (
 // OutOfService frees the pods and volumes of a machine that is off.
 const OutOfService = "out-of-service"
 
-// OutOfServiceTaint is the one that it adds.
-var OutOfServiceTaint = corev1.Taint{
+// outOfServiceSince is the first minor version whose controllers act on the taint by default.
+const outOfServiceSince = 26
+
+// outOfServiceTaint has the controllers delete a node's pods by force, and detach their volumes.
+var outOfServiceTaint = corev1.Taint{
 	Key: corev1.TaintNodeOutOfService, Value: "nodeshutdown", Effect: corev1.TaintEffectNoExecute,
 }
 
-// outlastsFence reports whether the pod stays on a node that is out of service.
-func outlastsFence(p *watch.Pod) bool { return !p.Deleting && p.Demands().Tolerates(OutOfServiceTaint) }
+// toleratesOutOfService reports whether the pod stays on a node that is out of service.
+func toleratesOutOfService(p *watch.Pod) bool {
+	return !p.Deleting && p.Demands().Tolerates(outOfServiceTaint)
+}
 
 func init() {
-	register(Remedy{
-		ID: OutOfService, Rank: 50, For: forNode(OfferOutOfService), Rights: []Right{patchNodes},
-		Plan: func(d *Draft) {
-			d.Operation = TaintOutOfService
-			d.rescue(func(p *watch.Pod) bool { return controlled(p) && !outlastsFence(p) })
-			if stay := podsOf(d.Node(d.Offer.Subject.Name), outlastsFence); len(stay) > 0 {
-				d.Warnings = append(d.Warnings, fmt.Sprintf("it does not free %s, which %s the taint; delete-node does",
-					words.List(stay, 3), words.Agree(len(stay), "tolerates", "tolerate")))
-			}
-			d.guardPods()
-		},
+	register(Fix{
+		ID: OutOfService, Rank: 50, For: forNode(OfferOutOfService), Rights: []Right{patchNodes}, Plan: planOutOfService,
+		CausesDeletes: true,
 	})
 }
 
 // OfferOutOfService needs 1.26, and a node that is not Ready.
 func OfferOutOfService(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	if !shell.AtLeast(v, 26) || n.Readiness() == watch.Ready || n.Node.HasTaint(corev1.TaintNodeOutOfService) {
+	if !shell.AtLeast(v, outOfServiceSince) || n.Readiness() == watch.Ready {
 		return finding.Offer{}
 	}
-	if pods := workload.On(n); len(pods) > 0 && len(podsOf(n, outlastsFence)) == len(pods) {
+	if n.Node.HasTaint(corev1.TaintNodeOutOfService) {
+		return finding.Offer{}
+	}
+	if pods := workload.On(n); len(pods) > 0 && len(podNames(n, toleratesOutOfService)) == len(pods) {
 		return finding.Offer{}
 	}
 	return nodeOffer(v, n, OutOfService, "Mark "+n.Name+" out of service",
 		"frees its pods and volumes; corrupts data unless the machine is off",
-		"taint", "node", n.Name, OutOfServiceTaint.ToString())
+		"taint", "node", n.Name, outOfServiceTaint.ToString())
+}
+
+func planOutOfService(p *Plan) error {
+	name := p.Offer.Subject.Name
+	unchanged, err := p.checkNodeUnchanged()
+	if err != nil {
+		return err
+	}
+	addTaint := Change{Path: taintPath(outOfServiceTaint), After: map[string]any{
+		"key": outOfServiceTaint.Key, "value": outOfServiceTaint.Value, "effect": string(outOfServiceTaint.Effect),
+	}}
+	p.write(Patch{Object: p.Subject, Changes: []Change{addTaint}, Check: unchanged})
+
+	p.expectRecovery(func(pod *watch.Pod) bool { return hasController(pod) && !toleratesOutOfService(pod) })
+	p.describePodsFate("deleted by force and their volumes detached")
+	if staying := podNames(p.Node(name), toleratesOutOfService); len(staying) > 0 {
+		p.warn("it does not free %s, which %s the taint; delete-node does",
+			words.List(staying, 3), words.Agree(len(staying), "tolerates", "tolerate"))
+	}
+	p.guardAgainstLiveNode()
+	p.guardAgainstRunningPods()
+	p.Reversal = "removes the taint, which we also offer once the machine is back. The pods do not move back"
+	p.Result = NodePodsResult(name, func(n *watch.NodeRecord) (bool, string) {
+		// Daemon and static pods do not count, since they commonly tolerate every taint.
+		left := len(facts.Filter(n.Pods, (*watch.Pod).Drainable))
+		return n.Node.HasTaint(corev1.TaintNodeOutOfService) && left == 0,
+			fmt.Sprintf("%s is out of service, with %s left on it", name, words.Count(left, "pod"))
+	})
+	return nil
 }

@@ -17,45 +17,51 @@ import (
 const PauseRollout = "pause-rollout"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: PauseRollout, Rank: 102, For: forTable(OfferPause), Deliberate: true, Rights: []Right{patchDaemonSets},
-		Plan: func(d *Draft) {
-			ref := d.Offer.Subject
-			d.effect("switches its update strategy to OnDelete: %s", d.Offer.Cost)
-			d.effect("a pod that is deleted meanwhile, or made for a new node, still gets the new template")
-			d.Reversal = "yes; the rollout then goes on, as with resume-rollout"
-			d.Result = func(c Cluster) (bool, string) {
-				ds := c.DaemonSet(ref)
+		Plan: func(p *Plan) error {
+			ref := p.Offer.Subject
+			p.effect("switches its update strategy to OnDelete: %s", p.Offer.Cost)
+			p.effect("a pod that is deleted meanwhile, or made for a new node, still gets the new template")
+			p.Reversal = "yes; the rollout then goes on, as with resume-rollout"
+			p.Result = func(v *facts.View) (bool, string) {
+				ds := v.DaemonSet(ref)
 				if ds == nil {
 					return false, ref.String() + " is gone"
 				}
 				return ds.Paused && !ds.Unseen, fmt.Sprintf("its rollout is paused at %d of %d", ds.Updated, ds.Desired)
 			}
+			return nil
 		},
 	})
 }
 
 // OfferPause returns the zero Offer unless a rolling update has pods left to replace.
 func OfferPause(v *facts.View, t *placement.Table) finding.Offer {
-	old := outdated(t)
+	old := countOutdated(t)
 	if t.OnDelete || old == 0 {
 		return finding.Offer{}
 	}
 	o := daemonSetOffer(t.DaemonSetRecord, nil, PauseRollout, "Pause the rollout of "+t.Ref().String(),
 		"keeps the "+words.Count(old, "pod")+" that it has not replaced yet")
-	return editDaemonSet(v, o, strategy(appsv1.OnDeleteDaemonSetStrategyType, v.Now.Format(time.RFC3339)))
+	return editDaemonSet(v, o, strategyPatch(appsv1.OnDeleteDaemonSetStrategyType, v.Now.Format(time.RFC3339)))
 }
 
-// strategy leaves the rolling update's settings where they are, for when it resumes.
-func strategy(kind appsv1.DaemonSetUpdateStrategyType, paused any) map[string]any {
-	patch := nest(kind, "spec", "updateStrategy", "type")
-	patch["metadata"] = nest(paused, "annotations", source.PausedAnnotation)
+// strategyPatch sets the update strategy's type, and the annotation that marks our pause; a nil pausedAt removes it.
+// The rolling update's settings stay where they are, for when the rollout resumes.
+func strategyPatch(kind appsv1.DaemonSetUpdateStrategyType, pausedAt any) map[string]any {
+	patch := setField(kind, "spec", "updateStrategy", "type")
+	patch["metadata"] = setField(pausedAt, "annotations", source.PausedAnnotation)
 	return patch
 }
 
-func outdated(t *placement.Table) (count int) {
-	for _, p := range t.Pods {
-		count += words.Bit(t.Outdated(p) && !p.Deleting)
+// countOutdated counts the pods that a rollout has yet to replace.
+func countOutdated(t *placement.Table) int {
+	var count int
+	for _, pod := range t.Pods {
+		if t.Outdated(pod) && !pod.Deleting {
+			count++
+		}
 	}
 	return count
 }

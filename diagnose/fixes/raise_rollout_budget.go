@@ -14,18 +14,20 @@ import (
 const RaiseRolloutBudget = "raise-rollout-budget"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: RaiseRolloutBudget, Rank: 107, Rights: []Right{patchDaemonSets},
-		Plan: planDaemonSet(func(d *Draft, t *placement.Table) {
-			d.effect("%s, and %s left to replace", d.Offer.Cost,
-				words.Count(outdated(t), "pod")+words.Agree(outdated(t), " is", " are"))
-			d.effect("once those nodes are back or gone, it replaces that many more at a time: undo this afterwards")
-			d.Reversal, d.Result = "puts the limit back; replaced pods stay", rolledOut(t, d.Offer, d.Now, "")
+		Plan: planDaemonSet(func(p *Plan, t *placement.Table) error {
+			left := countOutdated(t)
+			p.effect("%s, and %s left to replace", p.Offer.Cost, words.Count(left, "pod")+words.Agree(left, " is", " are"))
+			p.effect("once those nodes are back or gone, it replaces that many more at a time: undo this afterwards")
+			p.Reversal = "puts the limit back; replaced pods stay"
+			p.Result = p.rolledOut(t, rolloutGoal{})
+			return nil
 		}),
 	})
 }
 
-// OfferRaiseBudget allows one pod more than are unavailable.
+// OfferRaiseBudget sets the rollout's limit to one pod more than are unavailable.
 func OfferRaiseBudget(v *facts.View, t *placement.Table, unavailable int) finding.Offer {
 	limit := "maxSurge" // only one of the two may be above zero
 	if surge := strings.TrimSuffix(t.MaxSurge, "%"); surge == "" || surge == "0" {
@@ -34,5 +36,5 @@ func OfferRaiseBudget(v *facts.View, t *placement.Table, unavailable int) findin
 	o := daemonSetOffer(t.DaemonSetRecord, nil, RaiseRolloutBudget,
 		fmt.Sprintf("Raise %s of %s to %d", limit, t.Ref(), unavailable+1),
 		fmt.Sprintf("the rollout passes %s, one working pod at a time", words.Count(unavailable, "unavailable node")))
-	return editDaemonSet(v, o, nest(unavailable+1, "spec", "updateStrategy", "rollingUpdate", limit))
+	return editDaemonSet(v, o, setField(unavailable+1, "spec", "updateStrategy", "rollingUpdate", limit))
 }

@@ -15,9 +15,9 @@ func TestTheBudgetIsRaisedForDeadNodesAndNeverForFailingPods(t *testing.T) {
 		w.Silence("n1")
 		w.Roll(2, func(d *watch.DaemonSet) { d.MaxSurge = surge })
 		w.Pass(4 * time.Minute)
-		d := offered(t, w, fixes.RaiseRolloutBudget, agent,
+		plan := offered(t, w, fixes.RaiseRolloutBudget, agent,
 			`{"spec":{"updateStrategy":{"rollingUpdate":{"`+limit+`":2}}}}`, "passes 1 unavailable node")
-		verifies(t, w, d, func() {
+		verifies(t, w, plan.Result, func() {
 			for _, node := range []string{"n2", "n3", "n4", "n5", "n6"} {
 				w.Replace(node)
 			}

@@ -16,7 +16,7 @@ import (
 const RemoveTaint = "remove-taint"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: RemoveTaint, Rank: 22, Rights: []Right{patchNodes}, Plan: planRemoveTaint,
 		// The mark of a machine that was off must go once it is back, before any finding says so.
 		For: forNode(func(v *facts.View, n *watch.NodeRecord) finding.Offer {
@@ -30,30 +30,31 @@ func init() {
 	})
 }
 
-// OfferRemoveTaint lifts that one alone.
+// OfferRemoveTaint removes that taint, and leaves the node's others.
 func OfferRemoveTaint(v *facts.View, n *watch.NodeRecord, taint corev1.Taint) finding.Offer {
 	o := nodeOffer(v, n, RemoveTaint, fmt.Sprintf("Remove the taint %s from %s", taint.Key, n.Name),
 		"pods may land there again", "taint", "node", n.Name, taint.Key+":"+string(taint.Effect)+"-")
-	o.Grounds.Taint = &taint
+	o.Taint = &taint
 	return o
 }
 
-func planRemoveTaint(d *Draft) {
-	name, taint := d.Offer.Subject.Name, *d.Offer.Grounds.Taint
-	d.Operation, d.Reversal = LiftTaint, "puts the taint back"
-	d.effect("%s", d.Offer.Cost)
+func planRemoveTaint(p *Plan) error {
+	name := p.Offer.Subject.Name
+	taint := *p.Offer.Taint
+	if stored := Field(p.Subject.Object, taintPath(taint)); stored != nil {
+		p.write(Patch{Object: p.Subject, Changes: []Change{{Path: taintPath(taint), Before: stored}}})
+	}
+	p.effect("%s", p.Offer.Cost)
 	if facts.IsStartupTaint(taint) {
-		d.guard("whatever %s waits for has not reported, so pods that land there may fail", taint.Key)
+		p.guard("whatever %s waits for has not reported, so pods that land there may fail", taint.Key)
 	}
+	p.Reversal = "puts the taint back"
 	if taint.Effect == corev1.TaintEffectNoExecute {
-		d.Reversal += ", which evicts the pods that have landed there"
+		p.Reversal += ", which evicts the pods that have landed there"
 	}
-	d.Result = func(c Cluster) (bool, string) {
-		n := c.Node(name)
-		if n == nil || n.Node == nil {
-			return false, name + " is gone"
-		}
+	p.Result = nodeResult(name, func(n *watch.NodeRecord) (bool, string) {
 		has := slices.ContainsFunc(n.Node.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) })
 		return !has, name + words.Either(has, " still has", " no longer has") + " the taint " + taint.Key
-	}
+	})
+	return nil
 }

@@ -18,9 +18,9 @@ func TestOutOfServiceIsLiftedAsSoonAsTheNodeIsBackAndNotBefore(t *testing.T) {
 	withheld(t, w, fixes.RemoveTaint, n1, "while the node is silent")
 	w.Revive("n1")
 	first(t, w, fixes.RemoveTaint)
-	d := offered(t, w, fixes.RemoveTaint, n1, noPatch, "pods may land")
-	guarded(t, d, "")
-	verifies(t, w, d, func() { w.Edit("n1", func(n *watch.Node) { n.Taints = nil }) })
+	plan := offered(t, w, fixes.RemoveTaint, n1, noPatch, "pods may land")
+	guarded(t, plan, "")
+	verifies(t, w, plan.Result, func() { w.Edit("n1", func(n *watch.Node) { n.Taints = nil }) })
 }
 
 func TestAStartUpTaintIsLiftedOnlyWithTheName(t *testing.T) {

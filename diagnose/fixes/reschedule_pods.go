@@ -2,7 +2,6 @@ package fixes
 
 import (
 	"fmt"
-	"slices"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
@@ -17,29 +16,24 @@ import (
 const ReschedulePods = "reschedule-pods"
 
 func init() {
-	register(Remedy{
-		ID: ReschedulePods, Rank: 8, For: forNode(offerReschedule), Rights: []Right{deletePods},
-		Plan: func(d *Draft) {
-			d.Operation, d.Stranded = DeleteFromSilentNode, d.Offer.Grounds.Pods
-			d.rescue(replaceable)
-			d.effect("deletes %s, which %s Terminating until the node returns or is deleted; "+
-				"StatefulSet pods, and those with volumes, a long toleration or no controller, are left alone",
-				words.Count(len(d.Stranded), "pod"), words.Agree(len(d.Stranded), "stays", "stay"))
-			d.Reversal = "no: the pods do not move back"
-		},
+	register(Fix{
+		ID: ReschedulePods, Rank: 8, For: forNode(offerReschedule), Rights: []Right{deletePods}, Plan: planReschedule,
 	})
 }
 
-// replaceable leaves a pod that has asked to stay on an unreachable node for longer than is usual.
+// replaceable reports whether the pod is a stateless replica, and has not asked to stay on an unreachable node for
+// longer than is usual.
 func replaceable(p *watch.Pod) bool {
 	seconds := p.Detail().Tolerates
-	stays := seconds != nil && (*seconds < 0 || *seconds > source.UsualToleration)
-	return workload.Replica(p) && !p.Deleting && !stays
+	if seconds != nil && (*seconds < 0 || *seconds > source.UsualToleration) {
+		return false
+	}
+	return workload.Replica(p) && !p.Deleting
 }
 
 func offerReschedule(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	pods := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !replaceable(p) })
-	if !silent(n) || len(pods) == 0 {
+	pods := facts.Filter(workload.On(n), replaceable)
+	if !isSilent(n) || len(pods) == 0 {
 		return finding.Offer{}
 	}
 	o := nodeOffer(v, n, ReschedulePods,
@@ -49,6 +43,25 @@ func offerReschedule(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	if shell.AtLeast(v, 11) { // from then on, kubectl waits for the kubelet
 		flags = []string{"--wait=false"}
 	}
-	o.Command, o.Grounds.Pods = deletions(v, pods, flags...), pods
+	o.Command = deleteCommands(v, pods, flags...)
+	o.Pods = pods
 	return o
+}
+
+func planReschedule(p *Plan) error {
+	stillSilent, err := p.checkPodsNodeUnchanged()
+	if err != nil {
+		return err
+	}
+	pods := p.Offer.Pods
+	for _, pod := range pods {
+		p.write(Delete{Object: pod.Ref(), UID: pod.UID, Check: stillSilent})
+	}
+	p.expectRecovery(replaceable)
+	p.effect("deletes %s, which %s Terminating until the node returns or is deleted; "+
+		"StatefulSet pods, and those with volumes, a long toleration or no controller, are left alone",
+		words.Count(len(pods), "pod"), words.Agree(len(pods), "stays", "stay"))
+	p.guardAgainstPartition()
+	p.Reversal = "no: the pods do not move back"
+	return nil
 }

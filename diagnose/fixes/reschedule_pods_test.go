@@ -14,10 +14,10 @@ func TestTheFirstFixOfASilentNodeGetsItsWorkloadsRunning(t *testing.T) {
 	withheld(t, w, fixes.ReschedulePods, n1, "on a Ready node")
 	w.Silence("n1")
 	first(t, w, fixes.ReschedulePods)
-	d := offered(t, w, fixes.ReschedulePods, n1, noPatch, "ReplicaSet apps/web (no ready pod left)")
+	plan := offered(t, w, fixes.ReschedulePods, n1, noPatch, "ReplicaSet apps/web (no ready pod left)")
 	w.App("web", "n1", ruletest.Terminating)
 	w.App("web", "n2", ruletest.Starting)
-	verifies(t, w, d, func() { w.App("web", "n2") })
+	verifies(t, w, plan.Recovery, func() { w.App("web", "n2") })
 	first(t, w, fixes.Cordon)
 
 	w.App("db", "n1", ruletest.Stateful)
@@ -29,7 +29,10 @@ func TestPodsThatMayHaveOneWriterAreNotRescheduled(t *testing.T) {
 	w := ruletest.New()
 	w.App("nfs", "n1", func(p *watch.Pod) { p.Rare.Disk = true })
 	w.App("singleton", "n1", func(p *watch.Pod) { p.Rare.Tolerates = new(int64(-1)) })
-	w.App("step", "n1", func(p *watch.Pod) { p.OwnerKind, p.Batch = "Workflow", true })
+	w.App("step", "n1", func(p *watch.Pod) {
+		p.OwnerKind = "Workflow"
+		p.Batch = true
+	})
 	w.Silence("n1")
 	withheld(t, w, fixes.ReschedulePods, n1, "for any of those")
 }

@@ -13,16 +13,18 @@ import (
 const Restart = "restart"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: Restart, Rank: 106, For: forTable(offerRestart), Rights: []Right{patchDaemonSets},
-		Plan: planDaemonSet(func(d *Draft, t *placement.Table) {
-			d.effect("%s, with the same images and settings", d.Offer.Cost)
-			d.effect("pause-rollout stops it on the way")
-			if outdated(t) > 0 && NewPodsFail(d.Snapshot, t) {
-				d.guard("it would replace working pods with a template whose pods have failed")
+		Plan: planDaemonSet(func(p *Plan, t *placement.Table) error {
+			p.effect("%s, with the same images and settings", p.Offer.Cost)
+			p.effect("pause-rollout stops it on the way")
+			if countOutdated(t) > 0 && NewPodsFail(p.Snapshot, t) {
+				p.guard("it would replace working pods with a template whose pods have failed")
 			}
-			d.Reversal, d.Final = "no: that would only restart them again", true
-			d.Result = rolledOut(t, d.Offer, d.Now, "")
+			p.Reversal = "no: that would only restart them again"
+			p.Final = true
+			p.Result = p.rolledOut(t, rolloutGoal{newTemplate: true})
+			return nil
 		}),
 	})
 }
@@ -31,9 +33,9 @@ func offerRestart(v *facts.View, t *placement.Table) finding.Offer {
 	if t.OnDelete || len(t.Pods) == 0 {
 		return finding.Offer{}
 	}
-	o := editDaemonSet(v,
-		daemonSetOffer(t.DaemonSetRecord, nil, Restart, "Restart the pods of "+t.Ref().String(), t.Restarts(t.Targets)),
-		nest(v.Now.Format(time.RFC3339), "spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"))
+	stamp := map[string]any{"kubectl.kubernetes.io/restartedAt": v.Now.Format(time.RFC3339)}
+	o := daemonSetOffer(t.DaemonSetRecord, nil, Restart, "Restart the pods of "+t.Ref().String(), t.Restarts(t.Targets))
+	o = editDaemonSet(v, o, setField(stamp, "spec", "template", "metadata", "annotations"))
 	if shell.AtLeast(v, 15) {
 		o.Command = shell.Rollout(v, "restart", t)
 	}

@@ -16,13 +16,13 @@ func TestRestartIsWordedForTheClustersKubectlAndWaitsForEveryPod(t *testing.T) {
 	for minor, verb := range map[int]string{14: "kubectl patch", 15: "kubectl rollout restart"} {
 		w := ruletest.New()
 		onServer(w, minor)
-		d := offered(t, w, fixes.Restart, agent, patch, "restarts 6 pods")
-		if !strings.HasPrefix(d.Offer.Command, verb) || !d.Final {
-			t.Errorf("on 1.%d: %s, final %v", minor, d.Offer.Command, d.Final)
+		plan := offered(t, w, fixes.Restart, agent, patch, "restarts 6 pods")
+		if !strings.HasPrefix(plan.Offer.Command, verb) || !plan.Final {
+			t.Errorf("on 1.%d: %s, final %v", minor, plan.Offer.Command, plan.Final)
 		}
 		w.Roll(2)
 		w.Replace("n1")
-		verifies(t, w, d, func() { w.ReplaceAll() })
+		verifies(t, w, plan.Result, func() { w.ReplaceAll() })
 		w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
 		withheld(t, w, fixes.Restart, agent, "where it would restart nothing")
 	}
@@ -31,9 +31,9 @@ func TestRestartIsWordedForTheClustersKubectlAndWaitsForEveryPod(t *testing.T) {
 func TestARestartIsNotVerifiedWhileThePodsStillCrash(t *testing.T) {
 	w := crashing("n1", "n2")
 	w.Pass(10 * time.Minute)
-	d := draft(w, fixes.Restart, agent)
+	plan := planFor(w, fixes.Restart, agent)
 	w.Roll(2)
 	w.ReplaceAll()
 	w.Replace("n1", ruletest.Crashing)
-	verifies(t, w, d, func() { w.Replace("n1") })
+	verifies(t, w, plan.Result, func() { w.Replace("n1") })
 }

@@ -17,29 +17,31 @@ import (
 const ResumeRollout = "resume-rollout"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: ResumeRollout, Rank: 103, For: forTable(OfferResume), Deliberate: true, Rights: []Right{patchDaemonSets},
-		Plan: planDaemonSet(func(d *Draft, t *placement.Table) {
-			d.effect("%s, with %s", d.Offer.Cost, words.List(t.Images, 3))
-			works := func(p *watch.Pod) bool { return !t.Outdated(p) && workload.Works(p, d.Now) }
-			if NewPodsFail(d.Snapshot, t) {
-				d.guard("pods of the template that it would roll out have failed")
-			} else if !slices.ContainsFunc(t.Pods, works) && outdated(t) > 0 {
-				d.guard("no pod of the template that it would roll out is known to work")
+		Plan: planDaemonSet(func(p *Plan, t *placement.Table) error {
+			p.effect("%s, with %s", p.Offer.Cost, words.List(t.Images, 3))
+			works := func(pod *watch.Pod) bool { return !t.Outdated(pod) && workload.Works(pod, p.Now) }
+			if NewPodsFail(p.Snapshot, t) {
+				p.guard("pods of the template that it would roll out have failed")
+			} else if !slices.ContainsFunc(t.Pods, works) && countOutdated(t) > 0 {
+				p.guard("no pod of the template that it would roll out is known to work")
 			}
-			d.Reversal, d.Result = "pauses it again; replaced pods stay", rolledOut(t, d.Offer, d.Now, "")
+			p.Reversal = "pauses it again; replaced pods stay"
+			p.Result = p.rolledOut(t, rolloutGoal{})
+			return nil
 		}),
 	})
 }
 
-// OfferResume is only for a pause of ours: a DaemonSet that updates OnDelete by design must stay so.
+// OfferResume ends only a pause of ours: a DaemonSet that updates OnDelete by design must stay so.
 func OfferResume(v *facts.View, t *placement.Table) finding.Offer {
 	if !t.Paused {
 		return finding.Offer{}
 	}
 	o := daemonSetOffer(t.DaemonSetRecord, nil, ResumeRollout, "Resume the rollout of "+t.Ref().String(),
-		resumed(t).Restarts(outdated(t)))
-	return editDaemonSet(v, o, strategy(appsv1.RollingUpdateDaemonSetStrategyType, nil))
+		withoutPause(t).Restarts(countOutdated(t)))
+	return editDaemonSet(v, o, strategyPatch(appsv1.RollingUpdateDaemonSetStrategyType, nil))
 }
 
 // NewPodsFail reports whether pods of the present template fail, or did until they were replaced.

@@ -17,17 +17,20 @@ func TestResumeIsOnlyForOurPauseAndAsksAboutAFailingTemplate(t *testing.T) {
 	w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
 	withheld(t, w, fixes.ResumeRollout, agent, "for one that is OnDelete by design")
 	w.Become(ruletest.Paused(w.Now))
-	guarded(t, draft(w, fixes.ResumeRollout, agent), "is known to work")
+	guarded(t, planFor(w, fixes.ResumeRollout, agent), "is known to work")
 	w.Replace("n1")
-	d := offered(t, w, fixes.ResumeRollout, agent, resumePatch, "restarts 5 pods, one at a time")
-	guarded(t, d, "")
-	verifies(t, w, d, func() {
-		w.Become(func(d *watch.DaemonSet) { d.OnDelete, d.Paused = false, false })
+	plan := offered(t, w, fixes.ResumeRollout, agent, resumePatch, "restarts 5 pods, one at a time")
+	guarded(t, plan, "")
+	verifies(t, w, plan.Result, func() {
+		w.Become(func(d *watch.DaemonSet) {
+			d.OnDelete = false
+			d.Paused = false
+		})
 		w.ReplaceAll()
 	})
 
 	w = badRollout()
 	w.Become(ruletest.Paused(w.Now))
 	w.DeletePod("n1")
-	guarded(t, draft(w, fixes.ResumeRollout, agent), "have failed")
+	guarded(t, planFor(w, fixes.ResumeRollout, agent), "have failed")
 }

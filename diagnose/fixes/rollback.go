@@ -1,22 +1,27 @@
 package fixes
 
 import (
+	"errors"
 	"fmt"
-	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
+	"kubevitals/watch/manifest"
 )
 
 // Rollback gives a DaemonSet the template of an earlier revision.
 const Rollback = "rollback"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: Rollback, Rank: 104, For: forTable(OfferRollback), Plan: planDaemonSet(planRollback),
 		Rights: []Right{patchDaemonSets, deletePods},
 	})
@@ -26,57 +31,115 @@ func init() {
 func OfferRollback(v *facts.View, t *placement.Table) finding.Offer {
 	history := workload.RolloutOf(v.Snapshot, t.DaemonSetRecord)
 	good, _ := history.LastGood()
-	return rollBack(v, t, history, good.Number)
+	return offerRevision(v, t, history, good.Number)
 }
 
 // OfferRollbackTo returns the zero Offer unless that is an earlier revision.
 func OfferRollbackTo(v *facts.View, t *placement.Table, number int64) finding.Offer {
-	return rollBack(v, t, workload.RolloutOf(v.Snapshot, t.DaemonSetRecord), number)
+	return offerRevision(v, t, workload.RolloutOf(v.Snapshot, t.DaemonSetRecord), number)
 }
 
-func rollBack(v *facts.View, t *placement.Table, history workload.Rollout, number int64) finding.Offer {
+func offerRevision(v *facts.View, t *placement.Table, history workload.Rollout, number int64) finding.Offer {
 	to, exists := history.Numbered(number)
 	if !exists || number == history[0].Number || t.Unseen {
 		return finding.Offer{}
 	}
 	o := daemonSetOffer(t.DaemonSetRecord, onUpNodes(t.Troubles), Rollback,
-		fmt.Sprintf("Roll %s back to revision %d", t.Ref(), number), resumed(t).Restarts(t.Targets-to.Pods))
-	grounds := &o.Grounds
-	grounds.Revision, grounds.Failing = number, history[0].Present.Failing > 0
+		fmt.Sprintf("Roll %s back to revision %d", t.Ref(), number), withoutPause(t).Restarts(t.Targets-to.Pods))
+	o.Revision = number
+	o.NewPodsFail = history[0].Present.Failing > 0
 	o.Command = v.Server.Command("rollout", "undo", "daemonset/"+t.Name, "-n", t.Namespace,
 		fmt.Sprint("--to-revision=", number))
-	if t.Paused { // or the controller would leave the failing pods as they are
+	if t.Paused { // The pause must end too, or the controller would leave the failing pods as they are
 		resume := OfferResume(v, t)
-		o.Patch, o.Targets, o.Command = resume.Patch, resume.Targets, o.Command+" && "+resume.Command
+		o.Patch = resume.Patch
+		o.Targets = resume.Targets
+		o.Command += " && " + resume.Command
 	}
 	return o
 }
 
-func planRollback(d *Draft, t *placement.Table) {
-	history := workload.RolloutOf(d.Snapshot, t.DaemonSetRecord)
-	to, exists := history.Numbered(d.Offer.Grounds.Revision)
+func planRollback(p *Plan, t *placement.Table) error {
+	history := workload.RolloutOf(p.Snapshot, t.DaemonSetRecord)
+	to, exists := history.Numbered(p.Offer.Revision)
 	if !exists {
-		d.Refusal = "its revisions have changed since this fix was worked out; ask for the fix again"
-		return
+		return errors.New("its revisions have changed since this fix was worked out; ask for the fix again")
 	}
-	d.Operation, d.Revision = RestoreTemplate, to
-	d.effect("leaves revision %d (%s) for revision %d (%s)", history[0].Number, history[0].Record(), to.Number,
+	if err := restoreTemplate(p, to); err != nil {
+		return err
+	}
+	p.effect("leaves revision %d (%s) for revision %d (%s)", history[0].Number, history[0].Record(), to.Number,
 		to.Record())
-	d.effect("%s", d.Offer.Cost)
-	switch {
-	case to.Fails(), to.Abandoned:
-		d.guard("revision %d %s", to.Number, words.Either(to.Fails(), "has had failing pods", "was itself rolled back"))
-	case !to.Healthy():
-		d.guard("we saw no pod of revision %d, so we cannot tell that it worked", to.Number)
+	p.effect("%s", p.Offer.Cost)
+	if owner := Owner(p.Subject); owner != "" {
+		p.warn("%s manages DaemonSet %s and may revert this. Roll back there too", owner, t.Ref())
 	}
-	d.Reversal = "yes; that rolls out the present template again"
+	switch {
+	case to.Fails():
+		p.guard("revision %d has had failing pods", to.Number)
+	case to.Abandoned:
+		p.guard("revision %d was itself rolled back", to.Number)
+	case !to.Healthy():
+		p.guard("we saw no pod of revision %d, so we cannot tell that it worked", to.Number)
+	}
 	switch {
 	case t.Paused:
-		d.effect("ends the pause")
-		d.Reversal = "puts the present template back, paused, so that no pod restarts"
+		p.effect("ends the pause")
+		p.Reversal = "puts the present template back, paused, so that no pod restarts"
 	case t.OnDelete:
-		d.Delete = slices.DeleteFunc(d.stuckPods(t), func(p *watch.Pod) bool { return p.Template == to.Hash })
-		d.Reversal = "puts the present template back, and restarts nothing"
+		p.deleteStuckPods(facts.Filter(p.stuckPods(t), func(pod *watch.Pod) bool { return pod.Template != to.Hash }))
+		p.Reversal = "puts the present template back, and restarts nothing"
+	default:
+		p.Reversal = "yes; that rolls out the present template again"
 	}
-	d.Result = rolledOut(t, d.Offer, d.Now, to.Hash)
+	p.Result = p.rolledOut(t, rolloutGoal{newTemplate: true, hash: to.Hash})
+	return nil
+}
+
+// restoreTemplate makes one write of the revision's template and of the offer's patch, which ends a pause.
+func restoreTemplate(p *Plan, to workload.Revision) error {
+	ref := p.Offer.Subject
+	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", to.Name).String()}
+	stored, err := ReadRevisions(p.Live, p.Subject, byName)
+	if err != nil {
+		return err
+	}
+	if len(stored) != 1 || stored[0].Number != to.Number {
+		return fmt.Errorf("%s no longer has a revision %d; ask for the fix again", ref, to.Number)
+	}
+	template := Change{
+		Path:   TemplatePath,
+		Before: Field(p.Subject.Object, TemplatePath),
+		After:  p.Live.DryRunTemplate(ref, stored[0].Template), // The server may have gained defaults since.
+	}
+	if manifest.Equal(template.Before, template.After) {
+		return fmt.Errorf("%s already has the template of revision %d", ref, to.Number)
+	}
+	p.write(Patch{Object: p.Subject, Changes: append([]Change{template}, ChangesFor(p.Subject.Object, p.OfferPatch)...)})
+	p.OfferPatch = nil
+	return nil
+}
+
+// A StoredRevision is a ControllerRevision as the server has it, so that no field is lost which our Go types lack.
+type StoredRevision struct {
+	Number   int64
+	Template map[string]any
+}
+
+// ReadRevisions reads those of a DaemonSet's revisions that the options select.
+func ReadRevisions(live Live, ds *unstructured.Unstructured, options metav1.ListOptions) ([]StoredRevision, error) {
+	items, err := live.List(appsv1.SchemeGroupVersion.WithResource("controllerrevisions"), ds.GetNamespace(), options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the revisions of %s: %w", RefOf(ds), err)
+	}
+	var revisions []StoredRevision
+	for _, item := range items {
+		number, _, _ := unstructured.NestedInt64(item.Object, "revision")
+		template, _, _ := unstructured.NestedMap(item.Object, "data", "spec", "template")
+		delete(template, "$patch")
+		if metav1.IsControlledBy(&item, ds) && len(template) > 0 {
+			revisions = append(revisions, StoredRevision{number, template})
+		}
+	}
+	return revisions, nil
 }

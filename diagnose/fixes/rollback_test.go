@@ -13,11 +13,11 @@ import (
 func TestRollbackComesFirstAndIsVerifiedByThePods(t *testing.T) {
 	w := badRollout()
 	first(t, w, fixes.Rollback)
-	d := offered(t, w, fixes.Rollback, agent, noPatch, "for revision 1 (5 pods, 5 healthy)")
-	if guarded(t, d, ""); !strings.HasSuffix(d.Offer.Command, "--to-revision=1") {
-		t.Errorf("the command is %s", d.Offer.Command)
+	plan := offered(t, w, fixes.Rollback, agent, noPatch, "for revision 1 (5 pods, 5 healthy)")
+	if guarded(t, plan, ""); !strings.HasSuffix(plan.Offer.Command, "--to-revision=1") {
+		t.Errorf("the command is %s", plan.Offer.Command)
 	}
-	verifies(t, w, d, func() { w.Revise(0); w.Replace("n1") })
+	verifies(t, w, plan.Result, func() { w.Revise(0); w.Replace("n1") })
 	withheld(t, w, fixes.Rollback, agent, "to the template that was just given up")
 }
 
@@ -70,8 +70,8 @@ func TestRollbackAfterALateStartGoesByHowLongEachStoodAndAsksForTheName(t *testi
 func TestRollbackEndsAPauseAndReplacesWhatOnDeleteWouldLeave(t *testing.T) {
 	w := badRollout()
 	w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
-	if d := offered(t, w, fixes.Rollback, agent, noPatch, "OnDelete"); len(d.Delete) != 1 {
-		t.Errorf("it deletes %v", d.Delete)
+	if plan := offered(t, w, fixes.Rollback, agent, noPatch, "OnDelete"); len(deleted(plan)) != 1 {
+		t.Errorf("it deletes %v", deleted(plan))
 	}
 	w.Become(ruletest.Paused(w.Now))
 	offered(t, w, fixes.Rollback, agent, resumePatch, "ends the pause")
@@ -88,7 +88,7 @@ func TestRollbackComesFirstWhenTheNewTemplateDoesNotFit(t *testing.T) {
 
 func TestRollbackOutlastsAQuietMomentOfACrashLoop(t *testing.T) {
 	w := badRollout()
-	offer := draft(w, fixes.Rollback, agent).Offer
+	offer := planFor(w, fixes.Rollback, agent).Offer
 	w.Update("n1", ruletest.Container(watch.Container{Restarts: 5, Exit: "Error", ExitedAt: w.Now}), ruletest.Running)
 	if w.Pass(20 * time.Second); len(w.Roots()) > 0 || w.Latest.Recheck(offer) != nil {
 		t.Errorf("between two crashes: %v, with%s", w.Latest.Recheck(offer), ruletest.List(w.Latest.Findings))

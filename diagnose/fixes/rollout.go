@@ -3,9 +3,8 @@ package fixes
 import (
 	"fmt"
 	"slices"
-	"time"
 
-	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/placement"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -13,49 +12,73 @@ import (
 
 // onUpNodes keeps the rows that a change of the DaemonSet can cure.
 func onUpNodes(rows []placement.Row) []placement.Row {
-	return slices.DeleteFunc(slices.Clone(rows), func(r placement.Row) bool { return r.State == placement.NodeDown })
+	return facts.Filter(rows, func(r placement.Row) bool { return r.State != placement.NodeDown })
 }
 
-// resumed is the table as it would be without our pause.
-func resumed(t *placement.Table) *placement.Table {
-	table, record, ds := *t, *t.DaemonSetRecord, *t.DaemonSet
+// withoutPause returns a copy of the table as it would be without our pause.
+func withoutPause(t *placement.Table) *placement.Table {
+	ds := *t.DaemonSet
 	ds.OnDelete = ds.OnDelete && !ds.Paused
-	record.DaemonSet, table.DaemonSetRecord = &ds, &record
+	record := *t.DaemonSetRecord
+	record.DaemonSet = &ds
+	table := *t
+	table.DaemonSetRecord = &record
 	return &table
 }
 
-// rolledOut promises that every node that is up runs a ready pod of the template with that hash.
-// An empty hash stands for whichever is the latest.
-func rolledOut(before *placement.Table, o finding.Offer, began time.Time, hash string) Result {
-	// What was already stuck on the template that it ends at is not this change's to cure.
-	excused, newTemplate := map[string]bool{}, o.ID == Rollback || o.ID == Restart
-	for _, row := range before.Troubles {
-		there := row.Pod != nil &&
-			words.Either(newTemplate, hash != "" && row.Pod.Template == hash, !before.Outdated(row.Pod))
-		excused[row.Node] = there && began.Sub(row.Since) > 5*time.Minute
+// A rolloutGoal is the template at which a rollout should end. The zero value is the DaemonSet's present template.
+type rolloutGoal struct {
+	// newTemplate is set if the fix changes the template.
+	newTemplate bool
+	// hash is the new template's, if pods have had that template before.
+	hash string
+}
+
+// metBy reports whether a pod, as it was before the fix, already has the goal's template.
+func (g rolloutGoal) metBy(before *placement.Table, pod *watch.Pod) bool {
+	if g.newTemplate {
+		return g.hasHash(pod)
 	}
-	return func(c Cluster) (bool, string) {
-		t := c.Table(o.Subject)
+	return !before.Outdated(pod)
+}
+
+func (g rolloutGoal) hasHash(pod *watch.Pod) bool { return g.hash != "" && pod.Template == g.hash }
+
+// rolledOut is the result that every node that is up runs a ready pod of the goal's template.
+func (p *Plan) rolledOut(before *placement.Table, goal rolloutGoal) Result {
+	o := p.Offer
+	// A pod that was already stuck on the goal's template is not this fix's to cure.
+	excused := map[string]bool{}
+	for _, row := range before.Troubles {
+		excused[row.Node] = row.Pod != nil && goal.metBy(before, row.Pod) && p.Now.Sub(row.Since) > stuckAfter
+	}
+	return func(v *facts.View) (bool, string) {
+		t := v.Table(o.Subject)
 		if t == nil || t.UID != o.UID {
 			return false, o.Subject.String() + " is gone"
 		}
-		var old, unreached int
-		for _, p := range t.Pods {
-			// A server that has gained defaults since gives the same template a new hash.
-			outdated := t.Outdated(p) && (hash == "" || p.Template != hash) && !t.OnDelete
-			n := c.Node(p.Node)
-			up := n != nil && n.Readiness() != watch.Unknown
-			old, unreached = old+words.Bit(outdated && up), unreached+words.Bit(outdated && !up)
+		var oldPods, onSilentNodes int
+		for _, pod := range t.Pods {
+			// A server that has gained defaults since gives the same template a new hash, so the old hash counts too.
+			if !t.Outdated(pod) || goal.hasHash(pod) || t.OnDelete {
+				continue
+			}
+			if n := v.Node(pod.Node); n != nil && !isSilent(n) {
+				oldPods++
+			} else {
+				onSilentNodes++
+			}
 		}
-		troubled := slices.ContainsFunc(onUpNodes(t.Troubles), func(r placement.Row) bool { return !excused[r.Node] })
 		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
-		if old > 0 {
-			text += fmt.Sprintf(", %s to go", words.Count(old, "old pod"))
+		if oldPods > 0 {
+			text += fmt.Sprintf(", %s to go", words.Count(oldPods, "old pod"))
 		}
-		if unreached > 0 {
-			text += fmt.Sprintf("; on %s, the pod that it had may still run", words.Count(unreached, "silent node"))
+		if onSilentNodes > 0 {
+			text += fmt.Sprintf("; on %s, the pod that it had may still run", words.Count(onSilentNodes, "silent node"))
 		}
-		landed := !t.Unseen && !t.Paused && (t.Generation != before.Generation || !newTemplate)
-		return landed && old == 0 && !troubled, text
+		templateShows := !goal.newTemplate || t.Generation != before.Generation
+		controllerActs := templateShows && !t.Unseen && !t.Paused
+		troubled := slices.ContainsFunc(onUpNodes(t.Troubles), func(r placement.Row) bool { return !excused[r.Node] })
+		return controllerActs && oldPods == 0 && !troubled, text
 	}
 }

@@ -10,18 +10,21 @@ import (
 const Uncordon = "uncordon"
 
 func init() {
-	register(Remedy{
+	register(Fix{
 		ID: Uncordon, Rank: 20, For: forNode(OfferUncordon), Deliberate: true, Rights: []Right{patchNodes},
-		Plan: func(d *Draft) { planSchedulable(d, false) },
+		Plan: func(p *Plan) error {
+			planSchedulable(p, false)
+			return nil
+		},
 	})
 }
 
-// OfferUncordon returns the zero Offer if the remedy does not apply.
+// OfferUncordon returns the zero Offer if the fix does not apply.
 func OfferUncordon(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	if !n.Node.Unschedulable {
 		return finding.Offer{}
 	}
 	o := nodeOffer(v, n, Uncordon, "Uncordon "+n.Name, "new pods may land there again", "uncordon", n.Name)
-	o.Patch = nest(nil, "spec", "unschedulable")
+	o.Patch = setField(nil, "spec", "unschedulable")
 	return o
 }

@@ -11,6 +11,6 @@ func TestUncordonIsForACordonedNode(t *testing.T) {
 	w := ruletest.New()
 	withheld(t, w, fixes.Uncordon, n1, "for an open node")
 	w.Edit("n1", ruletest.Cordoned(true))
-	d := offered(t, w, fixes.Uncordon, n1, `{"spec":{"unschedulable":null}}`, "new pods may land there again")
-	verifies(t, w, d, func() { w.Edit("n1", ruletest.Cordoned(false)) })
+	plan := offered(t, w, fixes.Uncordon, n1, `{"spec":{"unschedulable":null}}`, "new pods may land there again")
+	verifies(t, w, plan.Result, func() { w.Edit("n1", ruletest.Cordoned(false)) })
 }

@@ -160,9 +160,9 @@ func (a *app) explainNoBestFix(
 	switch {
 	case !hasProblem:
 		report.PrintLine(a.stdout, "Nothing to fix on %s; %s", object, picked.remedyChoices())
-	case best.Remedy != "":
+	case best.ID != "":
 		// The operator named this object, so no other is changed.
-		cause := finding.Offer{ID: best.Remedy, Subject: best.Subjects[0]}
+		cause := finding.Offer{ID: best.ID, Subject: best.Subjects[0]}
 		report.PrintLine(a.stdout, "Nothing was changed: the trouble of %s comes from %s %s; for this one, %s",
 			object, cause.Subject.Kind, cause.Subject, picked.remedyChoices())
 		report.PrintLine(a.stdout, "Fix the cause with: %s", report.FixCommand(cause, string(d.Server.Kubectl)))

@@ -99,7 +99,7 @@ func addFixes(s *Sheet, h Host, f *frame.Frame, g *finding.Finding) {
 }
 
 func addBestFix(s *Sheet, h Host, fix apply.BestFix) {
-	if fix.Remedy == "" {
+	if fix.ID == "" {
 		return
 	}
 	subjects := "all of them"
@@ -107,8 +107,8 @@ func addBestFix(s *Sheet, h Host, fix apply.BestFix) {
 		subjects = fix.Subjects[0].String()
 	}
 	s.Heading("Fixes")
-	row := widget.Row{ID: fix.Remedy, Open: func() { h.OpenPlan(fix.Subjects, fix.Remedy) }}
-	s.link(row, 2, term.Normal.Text("%s, on %s", fix.Remedy, subjects))
+	row := widget.Row{ID: fix.ID, Open: func() { h.OpenPlan(fix.Subjects, fix.ID) }}
+	s.link(row, 2, term.Normal.Text("%s, on %s", fix.ID, subjects))
 }
 
 func addChangesBefore(s *Sheet, f *frame.Frame, g *finding.Finding) {

@@ -101,7 +101,7 @@ func TestTheStatusPageListsEverySource(t *testing.T) {
 }
 
 func TestTheUndoLogListsEachChange(t *testing.T) {
-	undoLog := &apply.Journal{Dir: "../../diagnose/apply/testdata/format-1-ac4eab6"}
+	undoLog := &apply.UndoLog{Dir: "../../diagnose/apply/testdata/format-1-ac4eab6"}
 	golden(t, "undo-log", UndoLog(nil, undoLog), frametest.Frame(t, frametest.BadNight), narrow)
 }
 

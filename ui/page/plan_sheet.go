@@ -15,7 +15,7 @@ func (p *Plan) build(s *Sheet) {
 	switch {
 	case p.outcome != nil:
 		s.Paragraph(outcomeStyle(p.outcome).Text("%s", p.outcome.Text))
-		if p.outcome.Undoable && p.plan.Remedy == fixes.DeleteNode {
+		if p.outcome.Undoable && p.plan.Fix == fixes.DeleteNode {
 			s.Paragraph(term.Normal.Text("Next: if the machine registers again without its labels or taints, " +
 				"Findings shows a BACK row, and f there restores them."))
 		}
@@ -30,7 +30,7 @@ func (p *Plan) build(s *Sheet) {
 	case p.plan == nil:
 		s.Paragraph(term.Faint.Text("Reading the objects."))
 	default:
-		s.Paragraph(term.Bold.Text("%s", p.plan.Title).And(term.Faint, " (%s)", p.plan.Remedy))
+		s.Paragraph(term.Bold.Text("%s", p.plan.Title).And(term.Faint, " (%s)", p.plan.Fix))
 		s.sections(report.PlanSections(p.plan))
 	}
 	if len(p.remedies) > 1 && !p.started() {

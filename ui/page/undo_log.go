@@ -16,7 +16,7 @@ import (
 const maxChangedObjectsText = 400
 
 // UndoLog lists the changes that have been made. The user knows it as the journal.
-func UndoLog(h Host, undoLog *apply.Journal) *Page {
+func UndoLog(h Host, undoLog *apply.UndoLog) *Page {
 	entries, err := undoLog.Entries()
 	p := &Page{Title: "Journal of changes", Static: true}
 	p.Build = func(f *frame.Frame, s *Sheet) {

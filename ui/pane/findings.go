@@ -118,8 +118,8 @@ func causeRow(f *frame.Frame, g *finding.Finding, hiddenEffects int) widget.Row 
 			line = line.And(term.Faint, " (%s hidden)", words.Count(hiddenEffects, "effect"))
 		}
 		if g.Severity != finding.Info && f.CannotFix() == "" {
-			if fix := apply.BestForFinding(f.Diagnosis, g); fix.Remedy != "" {
-				line = line.And(term.Accent, "  f:%s", fix.Remedy)
+			if fix := apply.BestForFinding(f.Diagnosis, g); fix.ID != "" {
+				line = line.And(term.Accent, "  f:%s", fix.ID)
 			}
 		}
 		lines := f.ShortenNames(line, width).Wrap(width, labelWidth)

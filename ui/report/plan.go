@@ -13,7 +13,7 @@ import (
 
 // WritePlan writes a plan, and the other remedies that would apply.
 func WritePlan(w io.Writer, p *apply.Plan, others []finding.Offer) {
-	PrintLine(w, "%s (%s)", p.Title, p.Remedy)
+	PrintLine(w, "%s (%s)", p.Title, p.Fix)
 	otherRemedies := Section{Title: "Others"}
 	for _, o := range others {
 		otherRemedies.Lines = append(otherRemedies.Lines, fmt.Sprintf("--remedy %s: %s", o.ID, o.Cost))

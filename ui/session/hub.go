@@ -67,7 +67,7 @@ type Hub struct {
 	cancel context.CancelFunc
 	// findTarget says how to reach a context. It is nil if the source is a file.
 	findTarget func(name string) (login.Target, error)
-	undoLog    *apply.Journal
+	undoLog    *apply.UndoLog
 	// loginTurn lets only one login plugin run at a time.
 	loginTurn chan struct{}
 	// inFront names the context that the user is looking at.
@@ -115,7 +115,7 @@ func NewHub(o Options) (*Hub, error) {
 }
 
 // UndoLog returns the log of the changes that this user has made to any cluster.
-func UndoLog() *apply.Journal { return &apply.Journal{Dir: settings.StateDir("journal")} }
+func UndoLog() *apply.UndoLog { return &apply.UndoLog{Dir: settings.StateDir("journal")} }
 
 // Open returns the context's session, and has it watch. It does not wait for the cluster.
 func (h *Hub) Open(name string) (*Session, error) {
@@ -182,7 +182,7 @@ func (h *Hub) newLiveSession(target login.Target) *Session {
 		alerts: h.Alerts, everLive: map[watch.Stream]bool{},
 	}
 	s.Fixer = &apply.Fixer{
-		Config: s.conn.Config, Latest: s.Latest, Journal: h.undoLog, ReadOnly: options.ReadOnly, Production: production,
+		Config: s.conn.Config, Latest: s.Latest, UndoLog: h.undoLog, ReadOnly: options.ReadOnly, Production: production,
 	}
 	command := h.Settings.NotifyCommand(target.Context)
 	if command != nil && h.Alert && !h.Demo { // The demo must wake nobody.

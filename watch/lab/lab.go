@@ -334,3 +334,10 @@ func (p *Plane) AwaitRight(user, verb, resource, namespace string) {
 		return err
 	})
 }
+
+// For returns the same control plane for another test, which then gets the failures and cleanups of its own calls.
+func (p *Plane) For(t T) *Plane {
+	shared := *p
+	shared.t = t
+	return &shared
+}

@@ -13,10 +13,10 @@ import (
 	"kubevitals/watch/words"
 )
 
-// tidyPatience is how long lifting our cordons may outlast the end of a fix that is cancelled.
-const tidyPatience = 10 * time.Second
+// uncordonTimeout is how long lifting our cordons may outlast the end of a fix that is cancelled.
+const uncordonTimeout = 10 * time.Second
 
-// liftOf returns the later step that takes back the cordon of this one, if it is only for the time of the fix.
+// liftOf returns the step that lifts a temporary cordon, or nil if the given step is no such cordon.
 func (e *Entry) liftOf(cordon *step) *step {
 	if !cordon.cordons() {
 		return nil
@@ -28,16 +28,16 @@ func (e *Entry) liftOf(cordon *step) *step {
 	return e.Steps[i]
 }
 
-// tidied reports whether the step is a cordon that has been lifted, or has been handed over to someone else.
-func (e *Entry) tidied(cordon *step) bool {
+// cordonReleased reports whether the step is a cordon that has been lifted, or has been handed over to someone else.
+func (e *Entry) cordonReleased(cordon *step) bool {
 	lift := e.liftOf(cordon)
-	return lift != nil && (lift.state == stateDone || lift.state == stateNeedless)
+	return lift != nil && lift.finished()
 }
 
-// tidy lifts the cordons that were only for the time of the fix, however the fix has ended.
-// If it has ended well, each waits for its daemon pod first. It returns a sentence on those that stay, if any do.
-func (r *run) tidy(ctx context.Context, endedWell bool) string {
-	patient, cancel := process.Outlast(ctx, tidyPatience)
+// liftTemporaryCordons lifts the cordons that were only for the time of the fix, however the fix has ended.
+// If it has ended well, each waits for its condition first. It returns a sentence on the cordons that stay, if any do.
+func (r *run) liftTemporaryCordons(ctx context.Context, endedWell bool) string {
+	patient, cancel := process.Outlast(ctx, uncordonTimeout)
 	defer cancel()
 	var left []string
 	for _, cordon := range r.entry.Steps {
@@ -47,7 +47,7 @@ func (r *run) tidy(ctx context.Context, endedWell bool) string {
 		}
 		r.report("lifting the cordon of %s", cordon.Object)
 		if endedWell {
-			_ = r.await(ctx, lift) // a cancelled wait is no reason to leave the cordon
+			_ = r.waitBefore(ctx, lift) // a cancelled wait is no reason to leave the cordon
 		}
 		if why := r.lift(patient, cordon, lift); why != "" {
 			left = append(left, fmt.Sprintf("%s (%s)", cordon.Object, why))
@@ -65,26 +65,26 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 	switch {
 	case err != nil:
 		return fmt.Sprintf("%v; undo lifts it", err)
-	case !cordon.holds(node):
+	case !cordon.inEffect(node): // Someone has lifted it already.
 	case r.whoseCordon(ctx, cordon, r.entry.At, node) == theirs:
 		whyNot = "someone else has cordoned it since"
 	case r.entry.drainedByOthers(r.Latest(), cordon.Object.Name, r.wereLeaving):
 		whyNot = "other pods are leaving it, so someone seems to be draining it; if not: " +
 			r.plan.server.Command("uncordon", cordon.Object.Name)
 	default:
-		if err := r.take(ctx, lift); err != nil {
+		if err := r.writeStep(ctx, lift); err != nil {
 			return fmt.Sprintf("%v; undo lifts it", err)
 		}
 		return ""
 	}
-	_ = r.Journal.mark(r.entry, lift, stateNeedless) // the outcome's own line reports a journal that fails
+	_ = r.UndoLog.mark(r.entry, lift, stateNeedless) // the outcome's own line reports a journal that fails
 	return whyNot
 }
 
-// Leftovers has a sentence for each fix that was killed, or could not tidy up, and whose cordons are still there.
+// Leftovers returns a sentence for each fix that was killed, or could not uncordon, and whose cordons are still there.
 func (f *Fixer) Leftovers(d *diagnose.Diagnosis) (all []string) {
-	for _, e := range f.Journal.cached() {
-		if e.Cluster.ID != d.Server.ID || e.undone || d.Now.Sub(e.At) > returnWithin {
+	for _, e := range f.UndoLog.cached() {
+		if e.Cluster.ID != d.Server.ID || e.undone || d.Now.Sub(e.At) > lookBack {
 			continue
 		}
 		var nodes []string
@@ -92,13 +92,15 @@ func (f *Fixer) Leftovers(d *diagnose.Diagnosis) (all []string) {
 			if !s.written() || !s.cordons() || !mayBeOurs(d.Node(s.Object.Name), s) {
 				continue
 			}
-			if unmeant := e.outcome == "" || e.liftOf(s) != nil; unmeant && !e.tidied(s) {
+			cutOff := e.outcome == ""
+			temporary := e.liftOf(s) != nil
+			if (cutOff || temporary) && !e.cordonReleased(s) {
 				nodes = append(nodes, s.Object.Name)
 			}
 		}
-		if len(nodes) > 0 && !f.Journal.running(e) {
+		if len(nodes) > 0 && !f.UndoLog.running(e) {
 			all = append(all, fmt.Sprintf("%s was cut off, and left %s cordoned; to uncordon: kubevitals undo %s",
-				e.Remedy, words.List(nodes, 3), e.ID))
+				e.Fix, words.List(nodes, 3), e.ID))
 		}
 	}
 	return all
@@ -109,6 +111,9 @@ func mayBeOurs(n *watch.NodeRecord, cordon *step) bool {
 	if n == nil || n.Node == nil || n.Node.UID != cordon.UID || !n.Node.Unschedulable {
 		return false
 	}
+	if n.Node.Cordoner == "" {
+		return true
+	}
 	sameWrite := cordon.receipt.Stamp.IsZero() || n.Node.Cordoned.Equal(cordon.receipt.Stamp)
-	return n.Node.Cordoner == "" || n.Node.Cordoner == fieldManager && sameWrite
+	return n.Node.Cordoner == fieldManager && sameWrite
 }

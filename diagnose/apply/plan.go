@@ -1,11 +1,11 @@
 // Package apply is the only code that writes to a cluster.
 //
-// Every fix takes the same road. [Fixer.Plan] reads the objects and turns offers
-// into a [Plan]: steps bound to UIDs, with what they will do in words.
+// Every fix takes the same road. [Fixer.Plan] reads the objects, asks each offer's fix which writes it wants, and
+// turns those into a [Plan]: steps bound to UIDs, with what they will do in words.
 // From the steps it forecasts what the plan leaves. [Fixer.Apply] refuses if the
 // trouble behind the plan has gone or changed, or that forecast has worsened. It
 // carries out exactly those steps, reading each object again first, and noting
-// each write in the [Journal] before it is sent. It then waits for the result
+// each write in the [UndoLog] before it is sent. It then waits for the result
 // that the plan promised. An undo is one more plan.
 package apply
 
@@ -24,6 +24,7 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
@@ -35,8 +36,8 @@ import (
 type Fixer struct {
 	Config  func() (*rest.Config, error)
 	Latest  func() *diagnose.Diagnosis
-	Journal *Journal
-	// ReadOnly only words the refusal: it is the transport that enforces it.
+	UndoLog *UndoLog
+	// ReadOnly only gives the preview its reason for refusing. The HTTP transport is what enforces it.
 	ReadOnly bool
 	// Production makes every plan ask for the name.
 	Production bool
@@ -47,10 +48,12 @@ type Fixer struct {
 
 // A Plan is a change that has been worked out and not yet made.
 type Plan struct {
-	Remedy, Title, Context string
-	Diff                   []string
-	Commands               []string
-	// Effects is the blast radius.
+	// Fix is the fix's ID, or "undo". Context names the cluster.
+	Fix, Title, Context string
+	Diff                []string
+	// Commands are the kubectl equivalent.
+	Commands []string
+	// Effects say in sentences what the plan will do to the cluster.
 	Effects  []string
 	Warnings []string
 	// Reversal says what an undo would restore, or that nothing can be.
@@ -58,40 +61,42 @@ type Plan struct {
 	// Guards are reasons why a key is not enough: Phrase must be typed.
 	Guards []string
 	Phrase string
-	// Short is the least of Phrase that is enough: a part that no other node's name has.
+	// Short is the shortest text that the user may type to confirm: a part of Phrase that no other node's name has.
 	Short string
-	// Blocked says why it cannot be applied at all.
+	// Blocked says why the plan cannot be applied at all.
 	Blocked string
 
-	// Forecast says what it would leave. It is made again when the plan is applied, and before each node of a drain.
+	// Forecast says what the plan would leave. It is made again on Apply, and before each node of a drain.
 	Forecast *drain.Forecast
 	// Drains lists the nodes of a drain in their order. Each waits until the pods of the one before are
 	// ready elsewhere, unless the caller sets AtOnce.
 	Drains []string
 	AtOnce bool
 
-	server   watch.Server
+	server watch.Server
+	// undoes and restores become the Entry's Undoes and Restores.
 	undoes   string
 	restores []string
 	offers   []finding.Offer
 	facts    []fixes.Fact
 	steps    []*step
 	outlook  outlook
-	promises []promise
+	results  []fixes.Result
 	// slack is how long pods may take to stop, which shows no progress meanwhile.
 	slack time.Duration
-	// guards give, for the cluster as it is now, the reasons why a key is not enough. The preview has shown some.
-	guards []func(*diagnose.Diagnosis) []risk
-	shown  []risk
+	// guards give, for the cluster as it is now, the reasons why a key is not enough.
+	guards []func(*facts.View) []fixes.Risk
+	// shown are the risks that the preview showed.
+	shown []fixes.Risk
 }
 
-// Accepts reports whether typing that confirms the plan.
+// Accepts reports whether the typed text confirms the plan.
 func (p *Plan) Accepts(typed string) bool { return typed == p.Phrase || typed == p.Short }
 
 // InTurns reports whether a drain takes one node after another. Where room is short, it must.
 func (p *Plan) InTurns() bool { return !p.AtOnce || p.Forecast.Paced() }
 
-// Concerns names the objects that it writes to, and the nodes that lose pods.
+// Concerns names the objects that the plan writes to, and the nodes that lose pods.
 func (p *Plan) Concerns() []watch.Ref {
 	all := sets.New[watch.Ref]()
 	for _, o := range p.offers {
@@ -108,9 +113,6 @@ func (p *Plan) Concerns() []watch.Ref {
 	return slices.SortedFunc(maps.Keys(all), func(a, b watch.Ref) int { return strings.Compare(a.String(), b.String()) })
 }
 
-// A promise reports whether a result has come, and the figures so far.
-type promise func(*diagnose.Diagnosis) (kept bool, figures string)
-
 // A planner builds one plan.
 type planner struct {
 	*Fixer
@@ -119,6 +121,7 @@ type planner struct {
 	d *diagnose.Diagnosis
 	// subjects names all that the plan is for.
 	subjects []string
+	// draining lists the Nodes to drain.
 	draining []*unstructured.Unstructured
 }
 
@@ -132,19 +135,21 @@ func (f *Fixer) planner() (*planner, error) {
 func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []finding.Offer {
 	offers := d.Offers(object)
 	for _, r := range f.replacements(d) {
-		if watch.NodeRef(r.newNode.Name) == object && len(r.lacks()) > 0 {
-			return append([]finding.Offer{r.offer()}, offers...)
-		} else if watch.NodeRef(r.newNode.Name) == object {
-			return append(offers, r.offer()) // for its annotations, which we do not watch
+		if watch.NodeRef(r.newNode.Name) != object {
+			continue
 		}
+		if len(r.lacks()) > 0 {
+			return append([]finding.Offer{r.offer()}, offers...)
+		}
+		return append(offers, r.offer()) // The Node may still lack annotations, which we do not watch.
 	}
 	return offers
 }
 
-// Plan works out one plan for offers of one remedy. It writes nothing.
+// Plan works out one plan for offers of one fix. It writes nothing.
 func (f *Fixer) Plan(ctx context.Context, offers ...finding.Offer) (*Plan, error) {
-	// A drain is planned from the pods that we watch.
-	for offers[0].ID == fixes.Drain && f.Latest().Loading(watch.Pods) {
+	fix, _ := fixes.Find(offers[0].ID) // addOffer reports an unknown fix.
+	for fix.AwaitsPods && f.Latest().Loading(watch.Pods) {
 		if !sleep(ctx, pollEvery) {
 			return nil, errCancelled
 		}
@@ -157,12 +162,12 @@ func (f *Fixer) Plan(ctx context.Context, offers ...finding.Offer) (*Plan, error
 		p.subjects = append(p.subjects, o.Subject.Name)
 	}
 	for _, o := range offers {
-		if err := p.add(ctx, o); err != nil {
+		if err := p.addOffer(ctx, o); err != nil {
 			return nil, err
 		}
 	}
 	if len(p.draining) > 0 {
-		if err := p.drain(); err != nil {
+		if err := p.addDrains(); err != nil {
 			return nil, err
 		}
 	}
@@ -170,36 +175,48 @@ func (f *Fixer) Plan(ctx context.Context, offers ...finding.Offer) (*Plan, error
 	if err := p.recheck(ctx, p.api, p.d); err != nil {
 		return nil, fmt.Errorf("since this fix was offered, %w; look at the findings again", err)
 	}
-	p.Remedy, p.Title, p.Phrase = offers[0].ID, offers[0].Title, p.subjects[0]
+	p.Fix = offers[0].ID
+	p.Title = offers[0].Title
+	p.Phrase = p.subjects[0]
 	if len(offers) > 1 {
+		p.Title = p.titleForMany()
 		p.Phrase = words.Count(len(offers), strings.ToLower(offers[0].Subject.Kind))
-		const named = 6
-		short, all := slices.Clone(p.subjects), p.d.NodeNames()
-		for i := 0; i < min(len(short), named) && offers[i].Subject.Kind == watch.KindNode; i++ {
-			short[i] = words.Telling(short[i], all)
-		}
-		p.Title = fmt.Sprintf("%s, and the same for %s", strings.Replace(p.Title, p.subjects[0], short[0], 1),
-			words.List(short[1:], named-1))
 	}
 	return p.finish(ctx)
 }
 
+// titleForMany extends the first offer's title to the other subjects, with nodes' names shortened.
+func (p *planner) titleForMany() string {
+	const maxNamed = 6
+	names := slices.Clone(p.subjects)
+	allNodes := p.d.NodeNames()
+	for i, o := range facts.First(p.offers, maxNamed) {
+		if o.Subject.Kind != watch.KindNode {
+			break
+		}
+		names[i] = words.Telling(names[i], allNodes)
+	}
+	first := strings.Replace(p.offers[0].Title, p.subjects[0], names[0], 1)
+	return fmt.Sprintf("%s, and the same for %s", first, words.List(names[1:], maxNamed-1))
+}
+
 func (p *planner) effect(format string, args ...any) {
-	p.Effects = once(p.Effects, fmt.Sprintf(format, args...))
+	p.Effects = appendOnce(p.Effects, fmt.Sprintf(format, args...))
 }
 
 func (p *planner) warn(format string, args ...any) {
-	p.Warnings = once(p.Warnings, fmt.Sprintf(format, args...))
+	p.Warnings = appendOnce(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-// once appends text unless it is there, since a plan for many objects would repeat itself.
-func once(list []string, text string) []string {
+// appendOnce appends text unless it is there, since a plan for many objects would repeat itself.
+func appendOnce(list []string, text string) []string {
 	if slices.Contains(list, text) {
 		return list
 	}
 	return append(list, text)
 }
 
+// finish adds what every plan gets from its steps: the diff, the forecast, the guards and the preflight.
 func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	if len(p.steps) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there is nothing to change"}, p.Warnings...), "; "))
@@ -209,7 +226,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 		p.Diff = append(p.Diff, s.diff()...)
 	}
 	p.Commands = withoutSecrets(p.Commands)
-	p.lookAhead(ctx)
+	p.findRemovals(ctx)
 	p.Forecast = p.outlook.forecast(p.d, 0)
 	for _, danger := range p.Forecast.Dangers {
 		p.Guards = append(p.Guards, danger.Text)
@@ -225,7 +242,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	}
 	p.shown = p.risks(p.d)
 	for _, r := range p.shown {
-		p.Guards = once(p.Guards, r.text)
+		p.Guards = appendOnce(p.Guards, r.Text)
 	}
 	if p.ReadOnly {
 		p.Blocked = transport.ErrReadOnly.Error()

@@ -16,28 +16,30 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
-// turnPatience is how long a node's pods may show no progress in getting ready elsewhere, beyond their grace period.
-const turnPatience = 10 * time.Minute
+// moveTimeout is how long a node's pods may show no progress in getting ready elsewhere, beyond their grace period.
+const moveTimeout = 10 * time.Minute
 
-// awaitCordons waits until our own watch shows the last of our cordons. It then also shows whatever
+// awaitCordons waits until our own watch shows the last of our cordons. The watch then also shows whatever
 // a colleague did to another node before that, however slow the link is.
 func (r *run) awaitCordons(ctx context.Context, cordons []*step) error {
-	for began := time.Now(); ; {
-		d := r.Latest()
-		shown := len(cordons) == 0
-		if !shown {
-			n := d.Node(cordons[len(cordons)-1].Object.Name)
-			shown = n == nil || n.Node == nil || n.Node.Unschedulable || n.Changed(watch.Cordoned, "").After(r.entry.At)
-		}
+	if len(cordons) == 0 {
+		return nil
+	}
+	last := cordons[len(cordons)-1].Object.Name
+	began := time.Now()
+	for {
+		n := r.Latest().View().RegisteredNode(last)
 		switch {
-		case shown:
+		case n == nil, n.Node.Unschedulable, n.Changed(watch.Cordoned, "").After(r.entry.At):
 			return nil
-		case time.Since(began) > awayPatience:
+		case time.Since(began) > serverDownTimeout:
 			return errors.New("our view of the cluster is too far behind to tell where the pods would go")
 		case !sleep(ctx, pollEvery/10):
 			return errCancelled
@@ -45,7 +47,8 @@ func (r *run) awaitCordons(ctx context.Context, cordons []*step) error {
 	}
 }
 
-// drainNodes makes the forecast again before each node, and stops if it has worsened.
+// drainNodes evicts the nodes' pods, a node at a time. It makes the forecast again before each, and stops if that
+// has worsened.
 // The last node needs no wait, since the result is waited for.
 func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 	owners := sets.New[watch.Ref]()
@@ -57,20 +60,20 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 		d := r.Latest()
 		forecast := r.plan.outlook.forecast(d, i)
 		forecast.AddStranded(max(0, countPending(d, owners)-pendingAtStart))
-		if err := r.plan.worsening(forecast, r.confirmed); err != nil {
+		if err := r.plan.checkForecast(forecast, r.confirmed); err != nil {
 			return err
 		}
 		if i == 0 && !r.plan.InTurns() && !forecast.Paced() {
-			return r.takeAll(ctx, evictions)
+			return r.writeAll(ctx, evictions)
 		}
-		steps := slices.DeleteFunc(slices.Clone(evictions), func(s *step) bool { return s.Node != node })
+		steps := facts.Filter(evictions, func(s *step) bool { return s.Node == node })
 		uids := sets.New[string]()
 		for _, s := range steps {
 			uids.Insert(s.UID)
 		}
-		goal := goalWithout(d, remaining(d, node, uids), forecast.Stranded())
+		goal := goalWithout(d, podsStillOn(d, node, uids), forecast.Stranded())
 		r.turn = node
-		if err := r.evict(ctx, steps, forecast); err != nil {
+		if err := r.evictNode(ctx, steps, forecast); err != nil {
 			return err
 		}
 		if i == len(r.plan.Drains)-1 {
@@ -93,7 +96,8 @@ func countPending(d *diagnose.Diagnosis, owners sets.Set[watch.Ref]) (count int)
 	return count
 }
 
-// goalWithout expects no successor of a pod that the operator has agreed to strand.
+// goalWithout is how ready the pods' workloads must be again. It expects no successor of a pod
+// that the operator has agreed to strand.
 func goalWithout(d *diagnose.Diagnosis, pods []*watch.Pod, stranded sets.Set[watch.Ref]) workload.Goal {
 	goal := workload.Move(d.Snapshot, pods)
 	for _, p := range pods {
@@ -104,17 +108,17 @@ func goalWithout(d *diagnose.Diagnosis, pods []*watch.Pod, stranded sets.Set[wat
 	return goal
 }
 
-// evict takes one node's pods. Where the forecast counts on their order, each successor gets its node
+// evictNode evicts one node's pods. Where the forecast counts on their order, each successor gets its node
 // before the next pod leaves, or a small pod could take the only room that a large one has.
-func (r *run) evict(ctx context.Context, steps []*step, forecast *drain.Forecast) error {
+func (r *run) evictNode(ctx context.Context, steps []*step, forecast *drain.Forecast) error {
 	if !forecast.Paced() {
-		return r.takeAll(ctx, steps)
+		return r.writeAll(ctx, steps)
 	}
 	stranded := forecast.Stranded()
 	for i, s := range steps {
 		d := r.Latest()
-		pods := remaining(d, s.Node, sets.New(s.UID))
-		if err := r.takeAll(ctx, steps[i:i+1]); err != nil {
+		pods := podsStillOn(d, s.Node, sets.New(s.UID))
+		if err := r.writeAll(ctx, steps[i:i+1]); err != nil {
 			return err
 		}
 		if len(pods) == 0 || !drain.HasSuccessor(pods[0]) || stranded.Has(s.Object) {
@@ -127,9 +131,10 @@ func (r *run) evict(ctx context.Context, steps []*step, forecast *drain.Forecast
 	return nil
 }
 
-// placedSiblings holds the UIDs of the pods of its workload that have a node.
+// placedSiblings holds the UIDs of the pod's workload's pods that have a node.
 func placedSiblings(d *diagnose.Diagnosis, pod *watch.Pod) sets.Set[string] {
-	uids, owner := sets.New[string](), workload.Of(pod)
+	uids := sets.New[string]()
+	owner := workload.Of(pod)
 	for p := range d.Pods() {
 		if p.Bound && p.Namespace == pod.Namespace && workload.Of(p) == owner {
 			uids.Insert(p.UID)
@@ -138,7 +143,7 @@ func placedSiblings(d *diagnose.Diagnosis, pod *watch.Pod) sets.Set[string] {
 	return uids
 }
 
-// awaitSuccessor waits until a pod that is not among those has a node. It gives up quietly, since a workload
+// awaitSuccessor waits until a sibling that is not in before has a node. It gives up quietly, since a workload
 // that was scaled down makes none, and the drain's result is verified anyway.
 func (r *run) awaitSuccessor(ctx context.Context, pod *watch.Pod, before sets.Set[string]) error {
 	r.report("room is short, so the next pod waits until the successor of %s has a node", pod.Ref())
@@ -153,34 +158,40 @@ func (r *run) awaitSuccessor(ctx context.Context, pod *watch.Pod, before sets.Se
 	return nil
 }
 
-// remaining lists those of the pods that are still on the node.
-func remaining(d *diagnose.Diagnosis, node string, uids sets.Set[string]) []*watch.Pod {
-	n := cmp.Or(d.Node(node), &watch.NodeRecord{})
-	return slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return !uids.Has(p.UID) })
+// podsStillOn lists those of the pods that are still on the node.
+func podsStillOn(d *diagnose.Diagnosis, node string, uids sets.Set[string]) []*watch.Pod {
+	n := d.Node(node)
+	if n == nil {
+		return nil
+	}
+	return facts.Filter(n.Pods, func(p *watch.Pod) bool { return uids.Has(p.UID) })
 }
 
 // awaitMove waits until the pods have left the node whose turn it is, and their workloads are as ready as before.
 func (r *run) awaitMove(ctx context.Context, uids sets.Set[string], goal workload.Goal, next string) error {
-	patience, seen, moved := cmp.Or(r.patience, turnPatience+r.plan.slack), sets.New[string](), time.Now()
+	patience := cmp.Or(r.patience, moveTimeout+r.plan.slack)
+	seen := sets.New[string]()
+	lastProgress := time.Now()
 	shortfalls := r.followGoal(ctx, goal)
 	var cordoned bool
 	for {
 		d := r.Latest()
-		waits := awaited(d, r.turn, uids, shortfalls(d))
+		waits := whyWaiting(d, r.turn, uids, shortfalls(d))
 		if waits == "" {
 			return nil
 		}
 		// Our watch may not show our own cordon yet.
-		closed := d.Node(next) != nil && d.Node(next).Node != nil && d.Node(next).Node.Unschedulable
+		closed := isCordoned(d, next)
 		if cordoned && !closed {
 			return fmt.Errorf("someone has uncordoned %s", next)
 		}
 		cordoned = closed
 		if !seen.Has(waits) {
-			seen, moved = seen.Insert(waits), time.Now()
+			seen.Insert(waits)
+			lastProgress = time.Now()
 			r.report("%s waits for the pods of %s: %s", next, r.turn, waits)
 		}
-		if time.Since(moved) > patience {
+		if time.Since(lastProgress) > patience {
 			return fmt.Errorf("after %s without progress, %s", words.Duration(patience), waits)
 		}
 		if !sleep(ctx, pollEvery) {
@@ -189,14 +200,15 @@ func (r *run) awaitMove(ctx context.Context, uids sets.Set[string], goal workloa
 	}
 }
 
-// awaited says what keeps the next node waiting, or is empty.
-func awaited(d *diagnose.Diagnosis, node string, uids sets.Set[string], short []workload.Shortfall) string {
-	switch left := len(remaining(d, node, uids)); {
-	case !seesAllPods(d):
+// whyWaiting says what keeps the next node waiting, or is empty.
+func whyWaiting(d *diagnose.Diagnosis, node string, uids sets.Set[string], short []workload.Shortfall) string {
+	left := len(podsStillOn(d, node, uids))
+	switch {
+	case !fixes.SeesAllPodsNow(d.Snapshot):
 		return "we cannot see them"
 	case len(short) > 0:
 		return short[0].Text
-	case left > 0 && beating(d, node): // those of a silent node never end
+	case left > 0 && fixes.KubeletAlive(d.Snapshot, node): // The pods of a silent node never end.
 		return words.Count(left, "pod") + " still Terminating"
 	}
 	return ""
@@ -217,7 +229,7 @@ func (a api) followGoal(ctx context.Context, goal workload.Goal) func(*diagnose.
 }
 
 // followScale lowers the goal of a workload that was scaled down or deleted meanwhile, and so makes no new pod.
-// Only its owner can tell that from a controller that is stopped or refused, for which the drain must wait.
+// Only its scale can tell that from a controller that is stopped or refused, for which the drain must wait.
 func (a api) followScale(ctx context.Context, goal workload.Goal, short []workload.Shortfall) {
 	for _, s := range short {
 		w := s.Workload

@@ -13,20 +13,24 @@ import (
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 )
 
+// cordonPath addresses the field that a cordon sets.
 var cordonPath = []string{"spec", "unschedulable"}
 
 // cordons reports whether the step cordons a node.
 func (s *step) cordons() bool {
-	return slices.ContainsFunc(s.Changes, func(c change) bool {
+	return slices.ContainsFunc(s.Changes, func(c fixes.Change) bool {
 		return slices.Equal(c.Path, cordonPath) && c.After == true
 	})
 }
 
-// A receipt tells our cordon from a later one. Its JSON form is part of the journal's format.
+// A receipt is what the server said of our cordon, by which we tell it from a later cordon.
+// Its JSON form is part of the undo log's format.
 type receipt struct {
 	// Version is the Node's after our write, and Stamp the server's time for that write, if it keeps one.
 	Version string    `json:"version,omitzero"`
@@ -47,7 +51,7 @@ const (
 )
 
 // whoseCordon tells whether the node still has the cordon of that step, which was planned at that time,
-// or one that somebody set after ours was gone.
+// or a cordon that somebody set after ours was gone.
 func (a api) whoseCordon(ctx context.Context, s *step, at time.Time, node *unstructured.Unstructured) ownership {
 	seen := observe(watch.Nodes, node.Object).Node
 	if seen.Cordoner != "" && seen.Cordoner != fieldManager {
@@ -57,14 +61,16 @@ func (a api) whoseCordon(ctx context.Context, s *step, at time.Time, node *unstr
 		return owner
 	}
 	// The server does not tell one kubevitals from another, except by the time of its last write.
-	stampedThen := seen.Cordoned.Equal(s.receipt.Stamp) || s.receipt.Stamp.IsZero() && seen.Cordoned.Sub(at) < inFlight
+	soonAfterPlan := s.receipt.Stamp.IsZero() && seen.Cordoned.Sub(at) < maxInFlight
+	stampedThen := seen.Cordoned.Equal(s.receipt.Stamp) || soonAfterPlan
 	if seen.Cordoner == fieldManager && stampedThen {
 		return ours
 	}
 	return unknownOwner
 }
 
-// replayCordon goes through the Node's changes since that version, for as far back as the server remembers them.
+// replayCordon goes through the Node's changes since that version, to see whether our cordon was ever lifted.
+// The owner is unknown if the server no longer remembers that far back.
 func (a api) replayCordon(ctx context.Context, version string, node *unstructured.Unstructured) ownership {
 	switch version {
 	case "":
@@ -72,7 +78,8 @@ func (a api) replayCordon(ctx context.Context, version string, node *unstructure
 	case node.GetResourceVersion():
 		return ours
 	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	const replayTimeout = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, replayTimeout)
 	defer cancel()
 	changes, err := a.typed.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{
 		ResourceVersion: version, FieldSelector: fields.OneTermEqualSelector("metadata.name", node.GetName()).String(),
@@ -82,7 +89,8 @@ func (a api) replayCordon(ctx context.Context, version string, node *unstructure
 	}
 	defer changes.Stop()
 	for event := range changes.ResultChan() {
-		switch then, isNode := event.Object.(*corev1.Node); {
+		then, isNode := event.Object.(*corev1.Node)
+		switch {
 		case !isNode || event.Type != apiwatch.Modified:
 			return unknownOwner
 		case !then.Spec.Unschedulable:
@@ -102,17 +110,18 @@ func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, earlier sets
 	if n == nil || n.Node == nil {
 		return false
 	}
-	if n.Node.Deleting || n.Node.RemovalTaint() != nil || n.Node.Update != nil && n.Node.Update.Draining {
+	drainsForUpdate := n.Node.Update != nil && n.Node.Update.Draining
+	if n.Node.Deleting || n.Node.RemovalTaint() != nil || drainsForUpdate {
 		return true
 	}
-	leaving := slices.DeleteFunc(workload.On(n), func(p *watch.Pod) bool { return !p.Deleting })
+	leaving := facts.Filter(workload.On(n), func(p *watch.Pod) bool { return p.Deleting })
 	return slices.ContainsFunc(append(leaving, n.Departed...), func(p *watch.Pod) bool {
-		return !p.Batch && !earlier.Has(p.UID) && !e.any(func(s *step) bool { return s.UID == p.UID })
+		return !p.Batch && !earlier.Has(p.UID) && !e.anyStep(func(s *step) bool { return s.UID == p.UID })
 	})
 }
 
-// leavingBy finds the pods, on the nodes that the entry cordons, that are being deleted with a deadline that passes.
-func (e *Entry) leavingBy(d *diagnose.Diagnosis, passes func(deadline time.Time) bool) sets.Set[string] {
+// leavingBy finds the pods, on the nodes that the entry cordons, that are being deleted by a matching deadline.
+func (e *Entry) leavingBy(d *diagnose.Diagnosis, matches func(deadline time.Time) bool) sets.Set[string] {
 	leaving := sets.New[string]()
 	for _, s := range e.Steps {
 		n := d.Node(s.Object.Name)
@@ -120,7 +129,7 @@ func (e *Entry) leavingBy(d *diagnose.Diagnosis, passes func(deadline time.Time)
 			continue
 		}
 		for _, p := range n.Pods {
-			if p.Deleting && passes(p.Detail().DeleteBy) {
+			if p.Deleting && matches(p.Detail().DeleteBy) {
 				leaving.Insert(p.UID)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
 )
 
@@ -26,7 +27,7 @@ func (p *Plan) recheck(ctx context.Context, a api, d *diagnose.Diagnosis) error 
 			}
 			read[f.Object] = now.Object
 		}
-		if !reflect.DeepEqual(get(read[f.Object], f.Path), f.Value) {
+		if !reflect.DeepEqual(fixes.Field(read[f.Object], f.Path), f.Value) {
 			return fmt.Errorf("%s of %s %s has changed", f.Path[len(f.Path)-1], f.Object.Kind, f.Object)
 		}
 	}

@@ -21,14 +21,14 @@ import (
 	"kubevitals/watch/words"
 )
 
-// journalFormat is the version of the journal's files.
-const journalFormat = 1
+// undoLogFormat is the version of the undo log's files.
+const undoLogFormat = 1
 
-// A Journal is a directory with one file for each fix. A file's first line is
+// An UndoLog is a directory with one file for each fix. A file's first line is
 // the plan; each later line says what became of a step. Files are only appended
 // to, a line in one write, so instances need no lock, and a process killed at
 // any point leaves at worst a torn line that is ignored.
-type Journal struct {
+type UndoLog struct {
 	// Dir is empty if there is nowhere to keep one. Then nothing is changed.
 	Dir string
 
@@ -37,6 +37,7 @@ type Journal struct {
 	read    stamp    // zero if we have written since
 }
 
+// A record is any line of a file but the first. It gives a step's new state, or the fix's outcome.
 type record struct {
 	Step    int    `json:"step,omitzero"` // counted from 1
 	State   state  `json:"state,omitzero"`
@@ -44,79 +45,83 @@ type record struct {
 	receipt
 }
 
-func (j *Journal) path(id string) string { return filepath.Join(j.Dir, id+".jsonl") }
+func (l *UndoLog) path(id string) string { return filepath.Join(l.Dir, id+".jsonl") }
 
-func (j *Journal) begin(p *Plan, now time.Time) (*Entry, error) {
+// begin makes the plan's file, and returns its entry.
+func (l *UndoLog) begin(p *Plan, now time.Time) (*Entry, error) {
 	e := &Entry{
-		Format: journalFormat, At: now, Remedy: p.Remedy, Title: p.Title, Commands: p.Commands, Undoes: p.undoes,
+		Format: undoLogFormat, At: now, Fix: p.Fix, Title: p.Title, Commands: p.Commands, Undoes: p.undoes,
 		Restores: p.restores, Steps: p.steps,
 	}
 	// IDs sort by our own clock, since clusters' clocks may disagree.
 	e.ID = fmt.Sprintf("%s-%04x", strings.Replace(time.Now().UTC().Format("20060102-150405.000"), ".", "", 1),
 		rand.N(1<<16))
-	e.Cluster.ID, e.Cluster.Context = p.server.ID, p.server.Name()
+	e.Cluster.ID = p.server.ID
+	e.Cluster.Context = p.server.Name()
 	if u, err := user.Current(); err == nil {
 		e.User = cmp.Or(os.Getenv("SUDO_USER"), u.Username)
 	}
-	if j.Dir == "" {
+	if l.Dir == "" {
 		return nil, errors.New("there is nowhere to keep the journal; set XDG_STATE_HOME to a directory that you can write")
 	}
-	err := os.MkdirAll(j.Dir, 0o700)
+	err := os.MkdirAll(l.Dir, 0o700)
 	if err == nil {
-		err = j.append(e.ID, os.O_CREATE|os.O_EXCL, e)
+		err = l.append(e.ID, os.O_CREATE|os.O_EXCL, e)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the journal (%w); set XDG_STATE_HOME to a directory that you can write", err)
 	}
-	if dir, err := os.Open(j.Dir); err == nil { // the file's name must outlast a power cut too
+	if dir, err := os.Open(l.Dir); err == nil { // the file's name must outlast a power cut too
 		_ = dir.Sync()
 		_ = dir.Close()
 	}
 	return e, nil
 }
 
-func (j *Journal) lockPath(id string) string { return filepath.Join(j.Dir, id+".lock") }
+func (l *UndoLog) lockPath(id string) string { return filepath.Join(l.Dir, id+".lock") }
 
 // hold shows other instances that the fix is running, until release is called or the process dies.
-// Where a lock cannot be had, they take it for one that was cut off.
-func (j *Journal) hold(e *Entry) (release func()) {
-	lock := flock.New(j.lockPath(e.ID))
+// Where a lock cannot be had, they think that the fix was cut off.
+func (l *UndoLog) hold(e *Entry) (release func()) {
+	lock := flock.New(l.lockPath(e.ID))
 	_, _ = lock.TryLock()
 	return func() {
 		_ = lock.Close()
-		_ = os.Remove(j.lockPath(e.ID))
+		_ = os.Remove(l.lockPath(e.ID))
 	}
 }
 
 // running reports whether some instance holds the entry.
-func (j *Journal) running(e *Entry) bool {
-	lock := flock.New(j.lockPath(e.ID), flock.SetFlag(os.O_RDONLY))
+func (l *UndoLog) running(e *Entry) bool {
+	lock := flock.New(l.lockPath(e.ID), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
 }
 
-func (j *Journal) mark(e *Entry, s *step, to state) error {
-	err := j.note(e, record{Step: slices.Index(e.Steps, s) + 1, State: to, receipt: s.receipt})
+// mark notes a step's new state. A step counts as sent only once that is on disk, since otherwise it is not sent.
+func (l *UndoLog) mark(e *Entry, s *step, to state) error {
+	err := l.note(e, record{Step: slices.Index(e.Steps, s) + 1, State: to, receipt: s.receipt})
 	if err == nil || to != stateSent {
 		s.state = to
 	}
 	return err
 }
 
-func (j *Journal) note(e *Entry, r record) error {
-	if err := j.append(e.ID, os.O_APPEND, r); err != nil {
+func (l *UndoLog) note(e *Entry, r record) error {
+	if err := l.append(e.ID, os.O_APPEND, r); err != nil {
 		return fmt.Errorf("cannot write the journal: %w", err)
 	}
 	return nil
 }
 
-func (j *Journal) append(id string, flag int, value any) error {
+// append writes one line to an entry's file, and syncs it.
+func (l *UndoLog) append(id string, flag int, value any) error {
 	line, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(j.path(id), os.O_WRONLY|flag, 0o600)
+	f, err := os.OpenFile(l.path(id), os.O_WRONLY|flag, 0o600)
 	if err != nil {
 		return err
 	}
@@ -125,16 +130,16 @@ func (j *Journal) append(id string, flag int, value any) error {
 	}
 	_, err = f.Write(line)
 	err = errors.Join(err, f.Sync(), f.Close())
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.read = stamp{}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.read = stamp{}
 	return err
 }
 
-// Entries reads the journal, the latest first. A file that cannot be read is
+// Entries reads the undo log, the latest first. A file that cannot be read is
 // named in the error, and the others are returned all the same.
-func (j *Journal) Entries() ([]*Entry, error) {
-	files, err := os.ReadDir(j.Dir)
+func (l *UndoLog) Entries() ([]*Entry, error) {
+	files, err := os.ReadDir(l.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
@@ -145,14 +150,20 @@ func (j *Journal) Entries() ([]*Entry, error) {
 		if !ok {
 			continue
 		}
-		e, readErr := readEntry(j.path(id))
+		e, readErr := readEntry(l.path(id))
 		if readErr != nil {
-			err = errors.Join(err, fmt.Errorf("journal file %s: %w", j.path(id), readErr))
-		} else if e != nil {
-			e.ID, e.undone = id, undone[id]
-			undone[e.Undoes] = undone[e.Undoes] || e.complete() && !e.undone
-			entries = append(entries, e)
+			err = errors.Join(err, fmt.Errorf("journal file %s: %w", l.path(id), readErr))
+			continue
 		}
+		if e == nil {
+			continue
+		}
+		e.ID = id
+		e.undone = undone[id] // An undo is later than its fix, and so has been read already.
+		if e.complete() && !e.undone {
+			undone[e.Undoes] = true
+		}
+		entries = append(entries, e)
 	}
 	return entries, err
 }
@@ -160,30 +171,30 @@ func (j *Journal) Entries() ([]*Entry, error) {
 // A stamp changes when any instance begins a fix, or adds to the latest.
 type stamp struct{ folder, latest int64 }
 
-func (j *Journal) stamp() (s stamp) {
-	if info, err := os.Stat(j.Dir); err == nil {
+func (l *UndoLog) stamp() (s stamp) {
+	if info, err := os.Stat(l.Dir); err == nil {
 		s.folder = info.ModTime().UnixNano()
 	}
-	if len(j.entries) > 0 {
-		if info, err := os.Stat(j.path(j.entries[0].ID)); err == nil {
+	if len(l.entries) > 0 {
+		if info, err := os.Stat(l.path(l.entries[0].ID)); err == nil {
 			s.latest = info.Size()
 		}
 	}
 	return s
 }
 
-// cached serves the dashboard, which asks at every redraw.
-func (j *Journal) cached() []*Entry {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if now := j.stamp(); now != j.read {
-		j.entries, _ = j.Entries() // the journal's own page shows the error
-		j.read = now
+// cached returns the entries, and reads them again only if they have changed. The dashboard asks at every redraw.
+func (l *UndoLog) cached() []*Entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now := l.stamp(); now != l.read {
+		l.entries, _ = l.Entries() // the journal's own page shows the error
+		l.read = now
 	}
-	return j.entries
+	return l.entries
 }
 
-// readEntry returns nil for a plan that was cut off, of which nothing was sent.
+// readEntry reads one file. It returns nil if the first line was cut off, in which case nothing was sent.
 func readEntry(path string) (*Entry, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -191,11 +202,13 @@ func readEntry(path string) (*Entry, error) {
 	}
 	lines := bytes.Split(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), []byte("\n"))
 	var e Entry
-	if err := json.Unmarshal(lines[0], &e); e.Format > journalFormat {
+	err = json.Unmarshal(lines[0], &e)
+	switch {
+	case e.Format > undoLogFormat:
 		return nil, fmt.Errorf("it has format %d, from a later kubevitals; use that one", e.Format)
-	} else if err != nil && len(lines) == 1 {
+	case err != nil && len(lines) == 1:
 		return nil, nil
-	} else if err != nil || len(e.Steps) == 0 || slices.Contains(e.Steps, nil) {
+	case err != nil || len(e.Steps) == 0 || slices.Contains(e.Steps, nil):
 		return nil, errors.New("its first line is not a plan; move the file away")
 	}
 	e.Commands = withoutSecrets(e.Commands)
@@ -206,15 +219,16 @@ func readEntry(path string) (*Entry, error) {
 		}
 		e.outcome = cmp.Or(words.Mask(r.Outcome), e.outcome)
 		if r.Step >= 1 && r.Step <= len(e.Steps) {
-			e.Steps[r.Step-1].state, e.Steps[r.Step-1].receipt = r.State, r.receipt
+			e.Steps[r.Step-1].state = r.State
+			e.Steps[r.Step-1].receipt = r.receipt
 		}
 	}
 	return &e, nil
 }
 
 // Last is the ID of the last change to that cluster that still stands, or empty.
-func (j *Journal) Last(cluster string) string {
-	entries, _ := j.Entries() // Undo reports what is unreadable
+func (l *UndoLog) Last(cluster string) string {
+	entries, _ := l.Entries() // Undo reports what is unreadable
 	for _, e := range entries {
 		if e.Cluster.ID == cluster && e.stands() {
 			return e.ID
@@ -223,17 +237,19 @@ func (j *Journal) Last(cluster string) string {
 	return ""
 }
 
-func (j *Journal) find(id string) (*Entry, error) {
-	entries, err := j.Entries()
+// find returns the entry with that ID or, for an empty ID, the last that still stands on any cluster.
+func (l *UndoLog) find(id string) (*Entry, error) {
+	entries, err := l.Entries()
 	var ids []string
 	for _, e := range entries {
-		if e.ID == id || id == "" && e.stands() && err == nil {
+		isLastChange := id == "" && err == nil && e.stands()
+		if e.ID == id || isLastChange {
 			return e, nil
 		}
 		ids = append(ids, e.ID)
 	}
 	switch {
-	case err != nil: // the unreadable one may be the last change
+	case err != nil: // The unreadable file may be the last change.
 		return nil, err
 	case id == "":
 		return nil, errors.New("the journal holds no change to undo")
