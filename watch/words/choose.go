@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Either chooses between two words, or styles, in the middle of a line.
-func Either[T any](condition bool, yes, no T) T {
+// Either chooses between two words in the middle of a line.
+func Either(condition bool, yes, no string) string {
 	if condition {
 		return yes
 	}
@@ -27,9 +27,6 @@ func Seconds(s float64) string {
 func ContainsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
-
-// Bit is 1 for true and 0 for false.
-func Bit(b bool) int { return Either(b, 1, 0) }
 
 // CompareBool orders false before true, for use in a sort.
 func CompareBool(a, b bool) int {
