@@ -48,16 +48,16 @@ func TestThePriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 	agent := watch.Ref{Kind: watch.KindDaemonSet, Namespace: "full", Name: "agent"}
 	var offer finding.Offer
 	lab.Await(t, func() error {
-		about := new(diagnose.Engine).Diagnose(w.Snapshot(15 * time.Second)).About(agent)
+		about := new(diagnose.Engine).Diagnose(w.Snapshot(15 * time.Second)).FindingsAbout(agent)
 		if len(about) == 0 || about[0].Rule != "node-full" {
 			return errors.New("the node is not full yet")
 		}
-		i := slices.IndexFunc(about[0].Remedies, func(o finding.Offer) bool { return o.ID == fixes.RaisePriority })
-		offer = about[0].Remedies[i]
+		i := slices.IndexFunc(about[0].Fixes, func(o finding.Offer) bool { return o.ID == fixes.RaisePriority })
+		offer = about[0].Fixes[i]
 		return nil
 	})
 	classAfterPasting := func() string {
-		t.Log(p.Paste(offer.Command)) // the DaemonSet shows the result
+		t.Log(p.RunShell(offer.Command)) // the DaemonSet shows the result
 		return p.Kubectl("get", "daemonset", "agent", "-n", "full", "-o", "jsonpath={.spec.template.spec.priorityClassName}")
 	}
 	if class := classAfterPasting(); class != "" {
@@ -87,7 +87,7 @@ func TestThePriorityPatchIsNotAppliedWhereAQuotaForbidsIt(t *testing.T) {
 		}
 		return nil
 	})
-	if plan, err := fixer.Plan(t.Context(), offer); err != nil || len(plan.Guards) > 0 {
+	if plan, err := fixer.Plan(t.Context(), offer); err != nil || len(plan.ReasonsToTypeName) > 0 {
 		t.Errorf("with a quota, the plan is %+v: %v", plan, err)
 	}
 	if class := classAfterPasting(); class != scope.Values[0] {

@@ -47,11 +47,11 @@ func (d *Diagnosis) Limits() []string {
 // Finding returns the finding with that ID, active or ended, or nil.
 func (d *Diagnosis) Finding(id string) *finding.Finding { return d.byID[id] }
 
-// About returns the active findings on an object, the worst story first.
-func (d *Diagnosis) About(object watch.Ref) []*finding.Finding { return d.byObject[object] }
+// FindingsAbout returns the active findings on an object, the worst story first.
+func (d *Diagnosis) FindingsAbout(object watch.Ref) []*finding.Finding { return d.byObject[object] }
 
-// Table returns that DaemonSet's placement, or nil.
-func (d *Diagnosis) Table(ref watch.Ref) *placement.Table { return d.View().Table(ref) }
+// PlacementTable returns that DaemonSet's placement, or nil.
+func (d *Diagnosis) PlacementTable(ref watch.Ref) *placement.Table { return d.View().Table(ref) }
 
 // LogCommand returns the command that reads the kubelet's log of a node which does not serve it.
 func (d *Diagnosis) LogCommand(node string) string { return shell.ReadLog(d.View(), node) }

@@ -43,7 +43,7 @@ func account(text string) string {
 			line = "  " + line
 		}
 		lines = append(lines, line)
-		for _, o := range f.Remedies {
+		for _, o := range f.Fixes {
 			fixes = append(fixes, "fix: "+o.ID)
 		}
 	}
@@ -126,12 +126,12 @@ func survives(t *testing.T, text string) {
 			t.Errorf("%s\nsays: %s", text, f.Summary)
 		}
 		deletes := func(o finding.Offer) bool { return strings.Contains(o.ID, "delete") }
-		if d.Server.DateInDoubt() && slices.ContainsFunc(f.Remedies, deletes) {
-			t.Errorf("%s\noffers: %v", text, f.Remedies)
+		if d.Server.DateInDoubt() && slices.ContainsFunc(f.Fixes, deletes) {
+			t.Errorf("%s\noffers: %v", text, f.Fixes)
 		}
 	}
 	for _, ds := range d.DaemonSets {
-		if table := d.Table(ds.Ref()); table.Running() < 0 || table.Running() > table.Targets {
+		if table := d.PlacementTable(ds.Ref()); table.Running() < 0 || table.Running() > table.Targets {
 			t.Errorf("%s\nruns on %d of %d", text, table.Running(), table.Targets)
 		} else {
 			table.Rows()

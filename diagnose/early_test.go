@@ -42,7 +42,7 @@ func judgeEarly(t *testing.T, p *lab.Plane) {
 		}
 		next.ServeHTTP(w, r)
 	})
-	w := lab.Begin(t, front.Target(lab.Admin))
+	w := lab.StartWatching(t, front.Target(lab.Admin))
 	shown := map[string]bool{}
 	defer w.Stop()
 	still := []string{"contradiction", "quota", "full", "ports", "typo", "rollout", "crash", "pleg", "kernel", "zone",
@@ -69,12 +69,12 @@ func judgeEarly(t *testing.T, p *lab.Plane) {
 		}
 		return nil
 	})
-	if judge().Has(watch.Pods) {
+	if judge().HasData(watch.Pods) {
 		t.Error("the pods were not held back")
 	}
 	close(release)
 	var whole *diagnose.Diagnosis
-	w.Await("loaded", func(*watch.Snapshot) bool { whole = judge(); return len(whole.Blind()) == 0 })
+	w.Await("loaded", func(*watch.Snapshot) bool { whole = judge(); return len(whole.BlindStreams()) == 0 })
 	for id := range shown {
 		if whole.Finding(id) == nil {
 			t.Errorf("%s was withdrawn", id)

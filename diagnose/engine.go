@@ -59,7 +59,7 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 
 // placeDaemonSets works out where each DaemonSet runs, starting from its last table.
 func (e *Engine) placeDaemonSets(v *facts.View) {
-	onlyPodsLoad := v.Loading(watch.Pods) && v.Has(watch.Nodes) && v.Has(watch.DaemonSets) && !v.Loading(watch.Namespaces)
+	onlyPodsLoad := v.Loading(watch.Pods) && v.HasData(watch.Nodes) && v.HasData(watch.DaemonSets) && !v.Loading(watch.Namespaces)
 	// A source that need not have all objects is judged on those that it has.
 	if v.Covers().AllObjects && !onlyPodsLoad && !hasAll(v, rule.NeedsPlacement.Streams) {
 		return
@@ -131,7 +131,7 @@ func runRules(v *facts.View, rules []*rule.Rule) []*story.Account {
 			if v.AlreadyFound(c.Object, c.Key.Fault) {
 				continue
 			}
-			fixes.Complete(v, c)
+			fixes.CompleteOffers(v, c)
 			accounts = append(accounts, story.NewAccount(v, c))
 		}
 	}
@@ -192,7 +192,7 @@ func mayJudge(v *facts.View, r *rule.Rule) bool {
 
 func hasAll(v *facts.View, streams []watch.Stream) bool {
 	for _, stream := range streams {
-		if !v.Has(stream) {
+		if !v.HasData(stream) {
 			return false
 		}
 	}
@@ -202,7 +202,7 @@ func hasAll(v *facts.View, streams []watch.Stream) bool {
 // isStale reports whether the rule's data is old.
 func isStale(v *facts.View, r *rule.Rule) bool {
 	readsHeartbeats := r.Object == watch.KindNode || r.Causes.Any(effect.Silence)
-	if readsHeartbeats && v.Frozen() {
+	if readsHeartbeats && v.CutOff() {
 		return true
 	}
 	return slices.ContainsFunc(r.Needs.Streams, func(s watch.Stream) bool { return v.Streams[s].State == watch.Stale })

@@ -26,7 +26,7 @@ func BenchmarkDiagnose(b *testing.B) {
 		pool := corev1.NodeSelectorRequirement{
 			Key: "pool", Operator: corev1.NodeSelectorOpIn, Values: []string{strconv.Itoa(i)},
 		}
-		w.See(watch.Observation{
+		w.Observe(watch.Observation{
 			DaemonSet: &watch.DaemonSet{
 				Name: strconv.Itoa(i), Affinity: &corev1.NodeSelector{
 					NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{pool}}},

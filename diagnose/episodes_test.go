@@ -72,9 +72,9 @@ func TestFourOutagesOfZonesAreFour(t *testing.T) {
 			o := &outages[i]
 			o.start = w.Now
 			w.Silence(o.nodes...)
-			w.Leads(t, "mass-silence", o.says)
-			if f := w.Latest.Findings[0]; f.Severity != finding.Critical || len(f.Remedies) > 0 || strings.Contains(f.ID, "#") {
-				t.Errorf("outage %d is %s, as %s, and offers %v", i+1, f.Severity, f.ID, f.Remedies)
+			w.CheckOnlyRoot(t, "mass-silence", o.says)
+			if f := w.Latest.Findings[0]; f.Severity != finding.Critical || len(f.Fixes) > 0 || strings.Contains(f.ID, "#") {
+				t.Errorf("outage %d is %s, as %s, and offers %v", i+1, f.Severity, f.ID, f.Fixes)
 			}
 			restore(w, o.nodes...)
 			o.end = w.Now
@@ -102,7 +102,7 @@ func TestACordonedNodeDoesNotHideItsZone(t *testing.T) {
 	w.Edit("n2", ruletest.Cordoned(true))
 	w.Pass(time.Minute)
 	w.Silence(zones["a"]...)
-	w.Leads(t, "mass-silence", "3 of 9 nodes went silent together; this is all of zone a")
+	w.CheckOnlyRoot(t, "mass-silence", "3 of 9 nodes went silent together; this is all of zone a")
 }
 
 func TestTenNodesThatRecoverOneByOneAreTen(t *testing.T) {
@@ -203,7 +203,7 @@ func TestAnOldConditionIsOnlyARunnerUp(t *testing.T) {
 		w.Silence("n1")
 		first := w.Latest.Findings[0]
 		runnerUp := slices.ContainsFunc(first.Alternatives, func(a finding.Alternative) bool {
-			return a.Finding == "node-problem/Node/n1" && a.Settle != ""
+			return a.Finding == "node-problem/Node/n1" && a.ConfirmedIf != ""
 		})
 		if first.Rule != want || runnerUp != (want == "node-silent") {
 			t.Errorf("after %v, got%s\nor %v", age, ruletest.List(w.Latest.Findings), first.Alternatives)
@@ -214,8 +214,8 @@ func TestAnOldConditionIsOnlyARunnerUp(t *testing.T) {
 func TestAPortConflictExplainsALoopOnlyOnItsOwnNode(t *testing.T) {
 	w := ruletest.New()
 	ports := []watch.Port{{Number: 9100, Protocol: "TCP"}}
-	w.Neighbour("n1", func(p *watch.Pod) { p.Rare = &watch.PodDetail{HostPorts: ports} })
-	w.Replace("n1", ruletest.Unschedulable, func(p *watch.Pod) { p.Rare.HostPorts = ports })
+	w.Neighbour("n1", func(p *watch.Pod) { p.Details = &watch.PodDetail{HostPorts: ports} })
+	w.Replace("n1", ruletest.Unschedulable, func(p *watch.Pod) { p.Details.HostPorts = ports })
 	w.Pass(time.Minute)
 	ruletest.Churn(w, true, "n2")
 	want := []string{"daemonset-hot-loop/DaemonSet/ns/agent", "port-conflict/DaemonSet/ns/agent"}
@@ -233,7 +233,7 @@ func TestACommonCauseLeadsOverOneNodesBusyDisk(t *testing.T) {
 		w.Silence(together...)
 		first := w.Latest.Findings[0]
 		if len(together) == 1 {
-			w.Leads(t, "node-starved", "IOPS")
+			w.CheckOnlyRoot(t, "node-starved", "IOPS")
 			continue
 		}
 		runnerUp := slices.ContainsFunc(first.Alternatives, func(a finding.Alternative) bool {
@@ -251,7 +251,7 @@ func TestEachAnswerRulesOutACause(t *testing.T) {
 	before := w.Latest.Findings[0].Alternatives
 	w.Fail(watch.Answered, watch.Answered)
 	after := w.Latest.Findings[0].Alternatives
-	unsettled := func(a finding.Alternative) bool { return a.Settle == "" || a.Command == "" }
+	unsettled := func(a finding.Alternative) bool { return a.ConfirmedIf == "" || a.Command == "" }
 	if len(before) != 3 || len(after) != 1 || slices.ContainsFunc(before, unsettled) {
 		t.Errorf("before its kubelet answered: %v\nafter: %v", before, after)
 	}

@@ -60,7 +60,7 @@ func (d *Diagnosis) newPodsFail(daemonSet watch.Ref) bool {
 // recheckPlacement returns an error if admission's selector, or the nodes in trouble, are not as the offer found them.
 func (d *Diagnosis) recheckPlacement(o finding.Offer) error {
 	was := o.Placement
-	now := d.Table(o.Subject)
+	now := d.PlacementTable(o.Subject)
 	if now == nil {
 		return fmt.Errorf("we no longer see where %s runs", o.Subject)
 	}

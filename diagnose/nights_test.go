@@ -104,14 +104,14 @@ func TestAZoneIsNamedWhateverIsDoneToItsNodes(t *testing.T) {
 	w.Edit("n2", ruletest.Cordoned(true))
 	w.Pass(time.Hour)
 	w.Silence(zones["a"]...)
-	w.Leads(t, "mass-silence", says)
+	w.CheckOnlyRoot(t, "mass-silence", says)
 
 	w, _ = zoned()
 	w.Silence(zones["a"]...)
 	w.Remove("n1")
 	w.Remove("n2")
 	w.Pass(time.Minute)
-	w.Leads(t, "mass-silence", "all of zone a")
+	w.CheckOnlyRoot(t, "mass-silence", "all of zone a")
 
 	w, _ = zoned()
 	for _, node := range zones["a"] {
@@ -137,7 +137,7 @@ func TestAnOldConditionHidesNoNewOne(t *testing.T) {
 	w := ruletest.New()
 	w.Condition("n1", "FrequentKubeletRestart", "True", "")
 	w.Pass(2 * time.Hour)
-	older := w.Latest.Findings[0].Remedies[0]
+	older := w.Latest.Findings[0].Fixes[0]
 	w.Condition("n1", "KernelDeadlock", "True", "task blocked")
 	w.Pass(30 * time.Second)
 	w.Silence("n1")
@@ -155,7 +155,7 @@ func TestAChangingNumberIsTheSameTrouble(t *testing.T) {
 	w := ruletest.New()
 	w.Condition("n1", "Ready", "False", "storage check failed 3 times")
 	w.Pass(time.Minute)
-	offer := w.Latest.Findings[0].Remedies[0]
+	offer := w.Latest.Findings[0].Fixes[0]
 	w.Edit("n1", func(n *watch.Node) { n.Conditions[len(n.Conditions)-1].Message = "storage check failed 4 times" })
 	w.Pass(time.Second)
 	if err := w.Latest.Recheck(offer); err != nil {
@@ -170,13 +170,13 @@ func TestALoopIsNotExplainedOrDatedByWhatWasOnItsNodeHoursAgo(t *testing.T) {
 	for _, node := range []string{"n1", "n2"} {
 		w.Neighbour(node, func(p *watch.Pod) {
 			p.UID = "on-" + node
-			p.Rare = &watch.PodDetail{HostPorts: ports}
+			p.Details = &watch.PodDetail{HostPorts: ports}
 			holder = p
 		})
-		w.Replace(node, ruletest.Unschedulable, func(p *watch.Pod) { p.Rare.HostPorts = ports })
+		w.Replace(node, ruletest.Unschedulable, func(p *watch.Pod) { p.Details.HostPorts = ports })
 	}
 	w.Pass(5 * time.Minute)
-	w.See(watch.Observation{Op: watch.Deleted, Pod: holder})
+	w.Observe(watch.Observation{Op: watch.Deleted, Pod: holder})
 	w.Replace("n2")
 	w.Pass(3 * time.Hour)
 	start := w.Now
@@ -249,7 +249,7 @@ func BenchmarkJudgeWithHalfOfTheRacksDown(b *testing.B) {
 
 func TestARebootsEventAndItsBootIDAreOneIncident(t *testing.T) {
 	w := ruletest.New()
-	w.See(watch.Observation{Event: &watch.Event{
+	w.Observe(watch.Observation{Event: &watch.Event{
 		UID: "e", Object: watch.NodeRef("n1"), Reason: "Rebooted", Message: "Node n1 has been rebooted, boot id: boot-n1+",
 		First: w.Now, Last: w.Now,
 	}})

@@ -10,7 +10,7 @@ import (
 
 // RollbackTo offers to give a DaemonSet the template of that revision, if it is an earlier one of its own.
 func (d *Diagnosis) RollbackTo(daemonSet watch.Ref, revision int64) (finding.Offer, bool) {
-	t := d.Table(daemonSet)
+	t := d.PlacementTable(daemonSet)
 	if t == nil {
 		return finding.Offer{}, false
 	}
@@ -26,8 +26,8 @@ func (d *Diagnosis) Offers(object watch.Ref) []finding.Offer {
 			offers = append(offers, o)
 		}
 	}
-	for _, f := range d.About(object) {
-		for _, o := range f.Remedies {
+	for _, f := range d.FindingsAbout(object) {
+		for _, o := range f.Fixes {
 			add(o)
 		}
 	}
@@ -49,7 +49,7 @@ func (d *Diagnosis) Offers(object watch.Ref) []finding.Offer {
 
 // Trouble returns the object's first finding above info, or nil.
 func (d *Diagnosis) Trouble(object watch.Ref) *finding.Finding {
-	for _, f := range d.About(object) {
+	for _, f := range d.FindingsAbout(object) {
 		if f.Severity != finding.Info {
 			return f
 		}

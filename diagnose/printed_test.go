@@ -20,7 +20,7 @@ func printed(t *testing.T, p *lab.Plane, commands ...string) (ticket string) {
 	for i, command := range commands {
 		script += fmt.Sprintf("(%s) > %s/%d 2>&1 &\n", command, dir, i)
 	}
-	if err := p.Paste(script + "wait"); err != nil {
+	if err := p.RunShell(script + "wait"); err != nil {
 		t.Fatal(err)
 	}
 	for i, command := range commands {

@@ -54,7 +54,7 @@ func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 					if w.Pods[name] != nil {
 						w.Update(name, func(p *watch.Pod) {
 							p.Deleting = true
-							p.Rare.DeleteBy = w.Now.Add(30 * time.Second)
+							p.Details.DeleteBy = w.Now.Add(30 * time.Second)
 						})
 						w.Pass(some(30))
 						w.Update(name, ruletest.Failed(""))
@@ -63,9 +63,9 @@ func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 				}
 			case 1: // a scale-up
 				name = fmt.Sprint("new", step)
-				w.Join(name, w.Having("Ready", "False", ruletest.NoCNI), ruletest.Tainted(corev1.TaintNodeNotReady))
+				w.Join(name, w.WithCondition("Ready", "False", ruletest.NoCNI), ruletest.Tainted(corev1.TaintNodeNotReady))
 				w.Pass(some(200))
-				w.Edit(name, w.Having("Ready", "True", ""), func(n *watch.Node) { n.Taints = nil })
+				w.Edit(name, w.WithCondition("Ready", "True", ""), func(n *watch.Node) { n.Taints = nil })
 				w.Pass(some(5))
 				start(name)
 			case 2: // a scale-down
@@ -83,13 +83,13 @@ func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 				w.Pass(some(400))
 				w.Silent[name] = false
 				w.Pass(time.Second)
-				w.Edit(name, w.Having("Ready", "False", ruletest.NoCNI), func(n *watch.Node) {
+				w.Edit(name, w.WithCondition("Ready", "False", ruletest.NoCNI), func(n *watch.Node) {
 					n.Identity.BootID = strconv.Itoa(step)
 				})
 				w.Update(name, ruletest.Container(watch.Container{Restarts: 7, Exit: "Unknown", ExitCode: 255, ExitedAt: w.Now}))
 				w.Edit(name, ruletest.Cordoned(r.IntN(2) == 0))
 				w.Pass(some(60))
-				w.Edit(name, w.Having("Ready", "True", ""), ruletest.Cordoned(false))
+				w.Edit(name, w.WithCondition("Ready", "True", ""), ruletest.Cordoned(false))
 				w.Pass(some(30))
 				w.Update(name, ruletest.Running)
 			case 4: // a clock that jumps ahead, and a taint added after the pods
@@ -102,10 +102,10 @@ func TestAHealthyClusterLivesWithoutAlarm(t *testing.T) {
 			case 6:
 				drainSlowly(w, name, some)
 			case 7: // an upgrade, which OpenShift's daemon drains for
-				w.Edit(name, func(n *watch.Node) { n.Update = &watch.Update{State: "Working", Draining: true} })
+				w.Edit(name, func(n *watch.Node) { n.MachineConfigUpdate = &watch.Update{State: "Working", Draining: true} })
 				drainSlowly(w, name, some)
 				w.Edit(name, func(n *watch.Node) {
-					n.Update = nil
+					n.MachineConfigUpdate = nil
 					n.Kubelet = fmt.Sprint("v1.31.", step)
 				})
 			case 8:
@@ -169,7 +169,7 @@ func TestAdviceFitsTheCluster(t *testing.T) {
 	}
 	fullOn := func(minor int) func(*ruletest.World) {
 		return func(w *ruletest.World) {
-			w.See(watch.Observation{Server: &watch.Server{Minor: minor}})
+			w.Observe(watch.Observation{Server: &watch.Server{Minor: minor}})
 			ruletest.Crowd(w, true)
 		}
 	}
@@ -186,7 +186,7 @@ func TestAdviceFitsTheCluster(t *testing.T) {
 			w.Roll(0, func(d *watch.DaemonSet) { d.Updated = d.Desired - 1 })
 			w.DeletePod("n2")
 			w.Replace("n1", crashing, func(p *watch.Pod) {
-				p.Rare.Containers = append(p.Rare.Containers, watch.Container{Name: "sidecar", Restarts: 40})
+				p.Details.Containers = append(p.Details.Containers, watch.Container{Name: "sidecar", Restarts: 40})
 			})
 		}, "-c main --previous", "rollout undo"},
 		"a bad pod outlasts the rollback": {func(w *ruletest.World) {
@@ -263,7 +263,7 @@ func TestAdviceFitsTheCluster(t *testing.T) {
 		var advice string
 		for _, f := range w.Latest.Findings {
 			advice += fmt.Sprintln(f.Advice)
-			for _, o := range f.Remedies {
+			for _, o := range f.Fixes {
 				advice += o.Command + "\n"
 			}
 		}

@@ -132,7 +132,7 @@ func pasteAdvice(t *testing.T, p *lab.Plane, findings []*finding.Finding) {
 			if reads.MatchString(a.Command) && !tried[f.Rule+a.Text] && !strings.Contains(a.Command, "/proxy/") {
 				tried[f.Rule+a.Text] = true
 				// A pod of a loop may be gone by now.
-				if err := p.Paste(a.Command); err != nil && !strings.Contains(err.Error(), "(NotFound): pods") {
+				if err := p.RunShell(a.Command); err != nil && !strings.Contains(err.Error(), "(NotFound): pods") {
 					t.Error(err)
 				}
 			}
@@ -159,7 +159,7 @@ func TestIncidentsInTheDemo(t *testing.T) {
 
 func TestIncidentsAndFailuresOnRealControlPlanes(t *testing.T) {
 	t.Parallel()
-	lab.Each(t, func(t *testing.T, p *lab.Plane) {
+	lab.EachVersion(t, func(t *testing.T, p *lab.Plane) {
 		target := p.Target(lab.Admin)
 		if p.Version == lab.New { // it will not proxy to loopback nodes itself
 			target = p.Front().Target(lab.Admin)

@@ -21,13 +21,13 @@ func TestStories(t *testing.T) {
 	}{
 		"a webhook keeps the network plugin, and so the nodes, down": {func(w *ruletest.World) {
 			w.Roll(1, func(d *watch.DaemonSet) { d.InstallsCNI = true })
-			w.See(watch.Observation{
+			w.Observe(watch.Observation{
 				DaemonSet: &watch.DaemonSet{Namespace: "ns", Name: "logs", Selector: map[string]string{"new": "yes"}},
 			})
 			for _, name := range []string{"a", "b", "c"} {
-				w.Join(name, w.Having("Ready", "False", ruletest.NoCNI), ruletest.Labelled("new", "yes"))
+				w.Join(name, w.WithCondition("Ready", "False", ruletest.NoCNI), ruletest.Labelled("new", "yes"))
 			}
-			w.Refuse(`Error creating: Internal error occurred: failed calling webhook "policy": no endpoints`)
+			w.RefusePods(`Error creating: Internal error occurred: failed calling webhook "policy": no endpoints`)
 			w.Pass(6 * time.Minute)
 		}, []string{"create-refused/DaemonSet/ns/agent"}},
 		"two hundred silent nodes": {func(w *ruletest.World) {
@@ -64,12 +64,12 @@ func TestStories(t *testing.T) {
 		"one reboot, remembered in two events": {func(w *ruletest.World) {
 			for i, reason := range []string{"NodeNotReady", "NodeNotReady", "NodeReady"} {
 				at := w.Now.Add(time.Duration(i-5) * time.Minute)
-				w.See(watch.Observation{
+				w.Observe(watch.Observation{
 					Op:    watch.Listed,
 					Event: &watch.Event{UID: strconv.Itoa(i), Object: watch.NodeRef("old"), Reason: reason, First: at, Last: at},
 				})
 			}
-			w.See(watch.Observation{
+			w.Observe(watch.Observation{
 				Op: watch.Listed, Node: &watch.Node{
 					Name: "old", Conditions: []watch.Condition{{Type: "Ready", Status: "True", Since: w.Now.Add(-3 * time.Minute)}},
 				},
@@ -83,15 +83,15 @@ func TestStories(t *testing.T) {
 			w.Pass(time.Second)
 		}, nil},
 		"an old request beside an approved one": {func(w *ruletest.World) {
-			w.See(watch.Observation{
+			w.Observe(watch.Observation{
 				CSR: &watch.CSR{Name: "a", Node: "n1", Pending: true, Created: w.Now.Add(-16 * time.Minute)},
 			})
-			w.See(watch.Observation{CSR: &watch.CSR{Name: "b", Node: "n1", Created: w.Now}})
+			w.Observe(watch.Observation{CSR: &watch.CSR{Name: "b", Node: "n1", Created: w.Now}})
 			w.Pass(time.Second)
 		}, nil},
 		"a new node's Lease overtakes its Node": {func(w *ruletest.World) {
 			for range 2 {
-				w.See(watch.Observation{Lease: &watch.Lease{Node: "new", Seconds: 40, Renewed: w.Now}})
+				w.Observe(watch.Observation{Lease: &watch.Lease{Node: "new", Seconds: 40, Renewed: w.Now}})
 				w.Pass(time.Second)
 			}
 		}, nil},
@@ -108,7 +108,7 @@ func TestStories(t *testing.T) {
 		}, []string{"node-silent/Node/n1"}},
 		"nor does it when we come afterwards": {func(w *ruletest.World) {
 			ready := watch.Condition{Type: "Ready", Status: "Unknown", Since: w.Now.Add(-time.Minute)}
-			w.See(watch.Observation{
+			w.Observe(watch.Observation{
 				Op:   watch.Listed,
 				Node: &watch.Node{Name: "old", Unschedulable: true, Cordoned: w.Now, Conditions: []watch.Condition{ready}},
 			})

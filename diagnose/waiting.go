@@ -8,14 +8,14 @@ import (
 // MachineRuns reports whether a silent node's machine is known to be up, under the same name.
 func (d *Diagnosis) MachineRuns(node string) bool { return facts.MachineRuns(d.View(), node) }
 
-// Unsettled reports whether a node is in trouble whose cause an answer on its way may yet show.
-func (d *Diagnosis) Unsettled() bool {
+// AwaitsNodeAnswers reports whether a node is in trouble whose cause an answer on its way may yet show.
+func (d *Diagnosis) AwaitsNodeAnswers() bool {
 	if d.ProxyDenied || !d.Covers().Probes {
 		return false
 	}
 	v := d.View()
 	for n := range v.Registered() {
-		if v.Unheard(n) && !facts.DowntimeExpected(v, n) && awaitsProbe(v, n) {
+		if v.MissedHeartbeat(n) && !facts.DowntimeExpected(v, n) && awaitsProbe(v, n) {
 			return true
 		}
 		if v.Strained(n) && !facts.IsDown(v, n) && awaitsDiskRates(n) {
@@ -27,7 +27,7 @@ func (d *Diagnosis) Unsettled() bool {
 
 // awaitsProbe reports whether a silent node, or a healthy one to compare it with, has yet to tell all that it can.
 func awaitsProbe(v *facts.View, n *watch.NodeRecord) bool {
-	probe := v.Verdict(n)
+	probe := v.ProbeOfSilence(n)
 	if probe == nil {
 		return true
 	}
@@ -35,13 +35,13 @@ func awaitsProbe(v *facts.View, n *watch.NodeRecord) bool {
 		healthy := facts.HealthyNodeProbes(v)
 		return healthy.AnyHealthy && healthy.Probe == nil
 	}
-	if len(n.Calls) == 0 {
+	if len(n.KubeletRequests) == 0 {
 		return true
 	}
 	// Failing requests show only in the difference between readings of the kubelet's counters.
 	const enoughReadings = 3
-	countersReadable := n.Calls[0].Err == "" && !n.Calls[0].Unchecked
-	return countersReadable && len(n.Calls) < enoughReadings && !facts.CallsFail(v, n)
+	countersReadable := n.KubeletRequests[0].Err == "" && !n.KubeletRequests[0].AuthorizationFailed
+	return countersReadable && len(n.KubeletRequests) < enoughReadings && !facts.CallsFail(v, n)
 }
 
 // awaitsDiskRates reports whether a node waits for its disk, and the counters have yet to show who uses that.

@@ -119,7 +119,7 @@ func setNamespace(d *dashboard, name string, known []string) error {
 	status := d.frame.Streams[watch.DaemonSets]
 	isKnown := slices.Contains(known, name)
 	// While the DaemonSets load, a namespace that we do not know may be the only one that this user has.
-	mayBeOnlyOne := !isKnown && !d.frame.Has(watch.DaemonSets)
+	mayBeOnlyOne := !isKnown && !d.frame.HasData(watch.DaemonSets)
 	confined := status.State == watch.Forbidden || status.Namespace != "" || mayBeOnlyOne
 	if confined && name != allNamespaces && d.view.Session.IsLive() {
 		d.contexts.hub.ConfineToNamespace(d.view.Session, name)

@@ -34,7 +34,7 @@ func TestThreeJobsWithNoOtherTool(t *testing.T) {
 	s.press("r", "Drain old-1", "can never allow it", `Type "old-1" to unlock`)
 	s.Type("old-1")
 	s.confirm("held by budget ledger")
-	p.Until(func() bool { return p.Kubelet("old-1").Stored().Spec.Unschedulable })
+	p.Until(func() bool { return p.Kubelet("old-1").StoredNode().Spec.Unschedulable })
 	s.press("q", `Quit\?`, "old-1 half drained, with 1 pod")
 	s.Type("y")
 	s.Wait()
@@ -47,7 +47,7 @@ func TestThreeJobsWithNoOtherTool(t *testing.T) {
 func rollBack(s screen, p *lab.Plane) {
 	for _, k := range p.Pool("logging", 3) {
 		k.OnPod(fakenode.CrashesOn("bad"))
-		k.ContainersSay("FATAL unknown key sinks")
+		k.SetContainerLog("FATAL unknown key sinks")
 	}
 	agent := p.DaemonSet("logging", "agent")
 	s.Expect(`logging/agent .* 3/3`)
@@ -108,7 +108,7 @@ func drainInTurn(s screen, p *lab.Plane) {
 	p.Node("spare", func(n *corev1.Node) { n.Labels[fakenode.PoolLabel] = "old" })
 	s.Expect("nodes 11/11")
 	// The label comes after the end of the new node's taint, so the screen has seen both once it finds the label.
-	p.Until(func() bool { return len(p.Kubelet("spare").Stored().Spec.Taints) == 0 })
+	p.Until(func() bool { return len(p.Kubelet("spare").StoredNode().Spec.Taints) == 0 })
 	p.Kubectl("label", "node", "spare", "open=yes")
 	s.press("2/open=yes"+enter, "▶ spare")
 	s.press("/"+ctrlU+"old-"+enter, "▶ old-1", "!spare")

@@ -163,7 +163,7 @@ func TestADrainOutlivesAHangupUnderNohup(t *testing.T) {
 	p.Until(func() bool { return p.Runs("shop", "web-0") })
 	p.Kubectl("annotate", "pod", "web-0", "-n", "shop", "karpenter.sh/do-not-disrupt=true")
 	p.Node("shop-2")
-	p.Until(func() bool { return len(p.Kubelet("shop-2").Stored().Spec.Taints) == 0 })
+	p.Until(func() bool { return len(p.Kubelet("shop-2").StoredNode().Spec.Taints) == 0 })
 	env := []string{"KUBECONFIG=" + p.Kubeconfig(lab.Admin)}
 	drain := underNohup(t, t.TempDir(), env, "fix", "node/shop-1", "--remedy", "drain", "--yes")
 	drain.Expect("it has the annotation")

@@ -70,8 +70,8 @@ func (n *NodeRecord) noteChanges(was, now *Node, at time.Time) {
 	if now.Unschedulable && !was.Unschedulable {
 		note(NodeChange{Kind: Cordoned, By: now.Cordoner})
 	}
-	for _, d := range now.Lacking {
-		if !slices.ContainsFunc(was.Lacking, func(old Device) bool { return old.Name == d.Name }) {
+	for _, d := range now.UnhealthyDevices {
+		if !slices.ContainsFunc(was.UnhealthyDevices, func(old Device) bool { return old.Name == d.Name }) {
 			note(NodeChange{Kind: LostDevice, Subject: d.Name})
 		}
 	}
@@ -81,8 +81,8 @@ func knownVersion(version string) bool {
 	return version != "" && !strings.HasSuffix(version, "Unknown")
 }
 
-// Changed returns when we last saw a change of the given kind and subject, or the zero time.
-func (n *NodeRecord) Changed(kind ChangeKind, subject string) time.Time {
+// LastChanged returns when we last saw a change of the given kind and subject, or the zero time.
+func (n *NodeRecord) LastChanged(kind ChangeKind, subject string) time.Time {
 	for _, c := range slices.Backward(n.Changes) {
 		if c.Kind == kind && c.Subject == subject {
 			return c.At
@@ -93,7 +93,7 @@ func (n *NodeRecord) Changed(kind ChangeKind, subject string) time.Time {
 
 // CordonedAt returns when the node was cordoned, from the best evidence that we have, or the zero time.
 func (n *NodeRecord) CordonedAt() time.Time {
-	at := cmp.Or(n.Changed(Cordoned, ""), n.Node.Cordoned)
+	at := cmp.Or(n.LastChanged(Cordoned, ""), n.Node.Cordoned)
 	for _, t := range n.Node.Taints {
 		if t.Key == corev1.TaintNodeUnschedulable {
 			at = cmp.Or(at, n.TaintedAt(t))
@@ -118,7 +118,7 @@ func (n *NodeRecord) TaintedAt(t corev1.Taint) time.Time {
 	if err == nil && seconds >= n.Node.Created.Unix() && seconds > earliestUnixTime {
 		return time.Unix(seconds, 0).UTC()
 	}
-	return n.Changed(Tainted, t.Key)
+	return n.LastChanged(Tainted, t.Key)
 }
 
 // Booted is when the node last came back from a reboot, or zero if that is not known.

@@ -29,8 +29,8 @@ type Constraints struct {
 
 var unconstrained Constraints
 
-// Demands returns the pod's constraints. The result is never nil.
-func (p *Pod) Demands() *Constraints { return cmp.Or(p.Constraints, &unconstrained) }
+// SchedulingConstraints returns the pod's constraints. The result is never nil.
+func (p *Pod) SchedulingConstraints() *Constraints { return cmp.Or(p.Constraints, &unconstrained) }
 
 // Tolerates reports whether a pod may be placed, and stay, on a node with that taint.
 func (c *Constraints) Tolerates(taint corev1.Taint) bool {
@@ -51,13 +51,13 @@ func (p *Pod) LocalData() (kinds []string) {
 	return kinds
 }
 
-// AsksToStay returns the annotation with which the pod asks not to be evicted now, or "" if there is none.
-func (p *Pod) AsksToStay(now time.Time) string {
-	if p.Rare == nil || p.Ended() || p.Deleting {
+// DoNotDisruptAnnotation returns the annotation with which the pod asks not to be evicted now, or "" if there is none.
+func (p *Pod) DoNotDisruptAnnotation(now time.Time) string {
+	if p.Details == nil || p.Ended() || p.Deleting {
 		return ""
 	}
-	if until := p.Rare.UndisruptableUntil; !until.IsZero() && now.After(until) {
+	if until := p.Details.UndisruptableUntil; !until.IsZero() && now.After(until) {
 		return ""
 	}
-	return p.Rare.Undisruptable
+	return p.Details.Undisruptable
 }

@@ -29,9 +29,9 @@ const minLoopRestarts = 3
 // Static reports whether the pod mirrors a file on its node, as those of the control plane do.
 func (p *Pod) Static() bool { return p.OwnerKind == KindNode }
 
-// KeepsExiting reports whether a container of the pod is in a crash loop.
+// InCrashLoop reports whether a container of the pod is in a crash loop.
 // Restarts add up over months, so their count alone proves nothing, and a reboot ends containers with Unknown.
-func (p *Pod) KeepsExiting(c Container, now time.Time) bool {
+func (p *Pod) InCrashLoop(c Container, now time.Time) bool {
 	if c.Restarts < minLoopRestarts {
 		return false
 	}
@@ -52,38 +52,38 @@ func (p *Pod) KeepsExiting(c Container, now time.Time) bool {
 	return sinceExit < time.Minute && (c.ShortRun || unreadyBeforeExit)
 }
 
-// Called names the container within a sentence. The name is unknown if the pod was read from a pasted table.
-func (c Container) Called() string {
+// Mention names the container within a sentence. The name is unknown if the pod was read from a pasted table.
+func (c Container) Mention() string {
 	if c.Name == "" {
 		return "a container"
 	}
 	return "container " + c.Name
 }
 
-// Exits describes how a container in a crash loop ends, as far as that is known.
-func (c Container) Exits() string {
+// DescribeExit describes how a container in a crash loop ends, as far as that is known.
+func (c Container) DescribeExit() string {
 	if c.Exit == "" {
-		return fmt.Sprintf("%s keeps exiting (%d restarts)", c.Called(), c.Restarts)
+		return fmt.Sprintf("%s keeps exiting (%d restarts)", c.Mention(), c.Restarts)
 	}
-	return fmt.Sprintf("%s exits with %d (%s)", c.Called(), c.ExitCode, c.Exit)
+	return fmt.Sprintf("%s exits with %d (%s)", c.Mention(), c.ExitCode, c.Exit)
 }
 
 // AwaitsImage reports whether the container waits because its image cannot be pulled.
 func (c Container) AwaitsImage() bool { return strings.Contains(c.Waiting, "Image") }
 
-// Failing returns a container that has exited more than once, if the pod is not ready.
-func (p *Pod) Failing() *Container {
-	if p.Ready || p.Deleting || p.Rare == nil {
+// FailingContainer returns a container that has exited more than once, if the pod is not ready.
+func (p *Pod) FailingContainer() *Container {
+	if p.Ready || p.Deleting || p.Details == nil {
 		return nil
 	}
 	// Findings name the first container that goes on exiting, so a later one wins only if the first has long stopped.
 	var worst *Container
-	for i, c := range p.Rare.Containers {
+	for i, c := range p.Details.Containers {
 		if c.Restarts < 2 || c.Exit == "" {
 			continue
 		}
 		if worst == nil || c.ExitedAt.Sub(worst.ExitedAt) > longestBackOff {
-			worst = &p.Rare.Containers[i]
+			worst = &p.Details.Containers[i]
 		}
 	}
 	return worst

@@ -232,8 +232,8 @@ func (d *DaemonSetRecord) keepRetired(p *Pod, at time.Time) {
 	d.Retired = appendBounded(d.Retired, EndedPod{at, p}, maxEnded)
 }
 
-// Rate is how many pods the DaemonSet has lately created per second.
-func (s *Snapshot) Rate(d *DaemonSetRecord) float64 {
+// PodCreationRate is how many pods the DaemonSet has lately created per second.
+func (s *Snapshot) PodCreationRate(d *DaemonSetRecord) float64 {
 	pods := s.Streams[Pods]
 	now := s.Now
 	from := now.Add(-2 * BucketSpan).Truncate(BucketSpan)

@@ -39,7 +39,7 @@ func (h *History) applyEvent(o Observation) {
 // promisesAgain reports whether an autoscaler orders a machine for a pod that has waited for some time.
 // A scale-up makes thousands for new pods, which would crowd out warnings.
 func (h *History) promisesAgain(e *Event, listed bool) bool {
-	if !MachinePromises(e.Reason) {
+	if !IsScaleUpReason(e.Reason) {
 		return false
 	}
 	p := h.pods[e.About]

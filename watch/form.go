@@ -30,5 +30,5 @@ func (s Server) DateInDoubt() bool { return s.Dump != nil && s.Dump.Doubtful }
 // Undated reports whether the source is a dump with no date.
 func (s Server) Undated() bool { return s.Dump != nil && s.Dump.Undated }
 
-// Tabled reports whether all that we have of the Node is a row of a table.
-func (n *NodeRecord) Tabled() bool { return n.Node != nil && n.Node.Form == Tabled }
+// FromTableRow reports whether all that we have of the Node is a row of a table.
+func (n *NodeRecord) FromTableRow() bool { return n.Node != nil && n.Node.Form == Tabled }

@@ -16,12 +16,12 @@ type graceClues struct {
 // Unknown while its heartbeats go on, as after its clock stepped back, shows nothing.
 func (h *History) measureGrace(n *NodeRecord, now time.Time) {
 	const minGrace = 3 * time.Second
-	watched := !n.Guessed && n.LastBeat.After(h.next.Resumed) && h.next.SeesHeartbeats()
+	watched := !n.LastBeatGuessed && n.LastBeat.After(h.next.Resumed) && h.next.SeesHeartbeats()
 	if !watched || !n.SteppedBack.IsZero() {
 		return
 	}
 	silence := now.Sub(n.LastBeat)
-	if silence <= max(minGrace, h.next.Interval(n)*3/2) {
+	if silence <= max(minGrace, h.next.HeartbeatInterval(n)*3/2) {
 		return
 	}
 	if h.grace.shortest == 0 || silence < h.grace.shortest {

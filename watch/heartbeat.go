@@ -57,10 +57,10 @@ func (h *History) heartbeatArrived(n *NodeRecord, o Observation, stamped time.Ti
 	linkClear := h.next.Backlog == 0
 	h.next.Backlog, _ = n.transit.Arrived(o.At.Sub(stamped), o.At.Sub(n.LastBeat), linkClear)
 	replayed := len(h.next.Gaps) > 0 && o.At.Sub(h.next.Resumed) < replayWindow
-	resumed := replayed || n.Guessed || n.LastBeat.Before(h.next.Resumed)
+	resumed := replayed || n.LastBeatGuessed || n.LastBeat.Before(h.next.Resumed)
 	n.Beats = appendBounded(n.Beats, Beat{ms: o.At.UnixMilli(), Lease: o.Lease != nil, Resumed: resumed}, maxBeats)
 	n.LastBeat = o.At
-	n.Guessed = false
+	n.LastBeatGuessed = false
 	n.cordonedAfterTrouble = n.cordonedAfterTrouble && n.Readiness() != Ready
 	if !replayed {
 		n.Skew = stamped.Sub(o.At) + h.next.Backlog
@@ -79,13 +79,13 @@ func (n *NodeRecord) estimateLastBeat(stamped, stored, now time.Time) {
 		datedByServer := n.Lease != nil && !n.Lease.Stored.IsZero()
 		if estimate := earlier(stamped, now); estimate.After(n.LastBeat) && !datedByServer {
 			n.LastBeat = estimate
-			n.Guessed = true
+			n.LastBeatGuessed = true
 		}
 		return
 	}
-	if n.Guessed || stored.After(n.LastBeat) {
+	if n.LastBeatGuessed || stored.After(n.LastBeat) {
 		n.LastBeat = earlier(stored.Add(time.Second), now) // the server's stamp is cut to the second
-		n.Guessed = false
+		n.LastBeatGuessed = false
 		n.Skew = stamped.Sub(stored)
 	}
 }
@@ -94,7 +94,7 @@ func (n *NodeRecord) estimateLastBeat(stamped, stored, now time.Time) {
 // Leases of a server that has them, a healthy node looks minutes late.
 func (s *Snapshot) SeesHeartbeats() bool {
 	leases := s.Streams[Leases].State
-	return s.Has(Nodes) && (leases == Live || leases == Stale || leases == Unserved)
+	return s.HasData(Nodes) && (leases == Live || leases == Stale || leases == Unserved)
 }
 
 // Lag is the age of the node's last heartbeat, for display. It stands still
@@ -113,14 +113,14 @@ func (s *Snapshot) Silence(n *NodeRecord) time.Duration {
 		return 0
 	}
 	from := n.LastBeat
-	if n.Guessed || len(s.Gaps) > 0 {
+	if n.LastBeatGuessed || len(s.Gaps) > 0 {
 		from = later(from, s.Resumed)
 	}
 	return max(0, s.Heard.Sub(from))
 }
 
-// Interval is how often the node usually beats, or 0 if that is not known yet.
-func (s *Snapshot) Interval(n *NodeRecord) time.Duration {
+// HeartbeatInterval is how often the node usually beats, or 0 if that is not known yet.
+func (s *Snapshot) HeartbeatInterval(n *NodeRecord) time.Duration {
 	if n.Lease != nil && n.Lease.Seconds > 0 {
 		return time.Duration(n.Lease.Seconds) * time.Second / 4 // a kubelet renews four times in a Lease's duration
 	}
@@ -147,6 +147,6 @@ func (s *Snapshot) Late(n *NodeRecord) bool {
 		return false
 	}
 	silence := s.Silence(n)
-	interval := s.Interval(n)
+	interval := s.HeartbeatInterval(n)
 	return silence > s.Grace.Period/2 && interval > 0 && silence > interval*3/2
 }

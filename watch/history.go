@@ -30,8 +30,8 @@ const (
 	keepGone = time.Hour
 )
 
-// Limits describes the limits on history for a person.
-func Limits() string {
+// DescribeLimits describes the limits on history for a person.
+func DescribeLimits() string {
 	return fmt.Sprintf("%d transitions, %d heartbeats, %d samples and %d events for each node; "+
 		"an hour of churn and %d ended pods for each DaemonSet",
 		maxTransitions, maxBeats, maxSamples, maxEvents, maxEnded)
@@ -99,7 +99,7 @@ func (h *History) Apply(o Observation) {
 	case o.Namespace != nil:
 		h.confirmListed(Namespaces, o.Namespace.Name)
 		setOrDelete(h.next.Namespaces, o.Namespace.Name, o.Namespace, o.Op == Deleted)
-		h.next.Layout++
+		h.next.PlacementVersion++
 	case o.CSR != nil:
 		h.confirmListed(CSRs, o.CSR.Name)
 		setOrDelete(h.next.CSRs, o.CSR.Name, o.CSR, o.Op == Deleted || o.CSR.Node == "")
@@ -118,7 +118,7 @@ func (h *History) Apply(o Observation) {
 		h.applyStatus(*o.Status, o.At)
 	case o.Server != nil:
 		h.next.Server = *o.Server
-		h.next.Layout++
+		h.next.PlacementVersion++
 		if h.next.Began.IsZero() {
 			h.next.Began = o.At
 		}
@@ -130,8 +130,8 @@ func (h *History) Apply(o Observation) {
 		h.applySample(o.Sample)
 	case o.Probe != nil:
 		h.applyProbe(o.Probe)
-	case o.Calls != nil:
-		h.applyCalls(o.Calls)
+	case o.KubeletRequests != nil:
+		h.applyCalls(o.KubeletRequests)
 	case o.Vitals != nil:
 		h.applyVitals(o.Vitals)
 	case o.Health != nil:
@@ -201,7 +201,7 @@ func (h *History) sortedNodes() []*NodeRecord {
 // removeOldRecords forgets records whose object has long been gone.
 func (h *History) removeOldRecords(now time.Time) {
 	h.swept = now
-	if h.next.Has(Pods) {
+	if h.next.HasData(Pods) {
 		maps.DeleteFunc(h.next.Warnings, func(uid string, _ *Event) bool {
 			return h.pods[uid] == nil || h.pods[uid].OwnerKind != KindDaemonSet
 		})

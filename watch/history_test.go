@@ -190,10 +190,10 @@ func TestTimelinesAreSeededFromWhatTheClusterRemembers(t *testing.T) {
 		var got []string
 		record := h.Snapshot(epoch).Node("n")
 		for _, tr := range record.Transitions {
-			got = append(got, fmt.Sprint(tr.At.Sub(epoch), " ", tr.To, " ", tr.Remembered))
+			got = append(got, fmt.Sprint(tr.At.Sub(epoch), " ", tr.To, " ", tr.Reconstructed))
 		}
 		want := []string{"-10m0s NotReady true", "-8m20s Ready true", "-2m0s NotReady true", "-1m0s Ready true"}
-		if !slices.Equal(got, want) || len(record.Departures(at(-900))) != 2 {
+		if !slices.Equal(got, want) || len(record.UnplannedOutages(at(-900))) != 2 {
 			t.Errorf("got %v, want %v and two departures", got, want)
 		}
 		slices.Reverse(observations)
@@ -220,7 +220,7 @@ func TestWhereTheGraceComesFrom(t *testing.T) {
 		{31, unknownAfter(2), 40, "assumed"},
 		{31, unknownAfter(120), 120, "measured"},
 		{34, func(h *History) {
-			h.Apply(Observation{Pod: &Pod{Name: "kcm", Rare: &PodDetail{Grace: 20 * time.Second}}})
+			h.Apply(Observation{Pod: &Pod{Name: "kcm", Details: &PodDetail{Grace: 20 * time.Second}}})
 		}, 20, "kcm"},
 		{34, func(h *History) {
 			h.Apply(Observation{Server: &Server{Grace: Grace{Period: time.Minute, Source: "--grace"}}})

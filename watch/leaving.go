@@ -27,8 +27,10 @@ func (n *Node) RemovalTaint() *corev1.Taint {
 	return nil
 }
 
-// Closed reports whether the node is cordoned, or marked for removal.
-func (n *Node) Closed() bool { return n.Unschedulable || n.Deleting || n.RemovalTaint() != nil }
+// CordonedOrRemoving reports whether the node is cordoned, or marked for removal.
+func (n *Node) CordonedOrRemoving() bool {
+	return n.Unschedulable || n.Deleting || n.RemovalTaint() != nil
+}
 
 // scheduledStop matches Azure's scheduled events that stop a machine. A Freeze lasts only seconds.
 var scheduledStop = regexp.MustCompile(`Preempt|Terminate|Reboot|Redeploy`)

@@ -40,7 +40,7 @@ func EtcdRemover(node metav1.Object) string {
 	return ""
 }
 
-// MachinePromises reports whether an event with this reason tells a pod that an autoscaler ordered a machine for it.
-func MachinePromises(reason string) bool {
+// IsScaleUpReason reports whether an event with this reason tells a pod that an autoscaler ordered a machine for it.
+func IsScaleUpReason(reason string) bool {
 	return reason == "Nominated" || reason == "TriggeredScaleUp"
 }

@@ -44,17 +44,17 @@ type Node struct {
 	// Cordoner and Tainter are the field managers that last wrote spec.unschedulable and spec.taints.
 	Cordoner string `json:"cordoner,omitzero"`
 	Tainter  string `json:"tainter,omitzero"`
-	// Attached counts the volumes that are attached to the node.
-	Attached int `json:"attached,omitzero"`
+	// AttachedVolumes counts the volumes that are attached to the node.
+	AttachedVolumes int `json:"attached,omitzero"`
 	// Deletion is set once the Node is being deleted.
 	Deletion *Deletion `json:"deletion,omitzero"`
-	// Update is set while OpenShift's machine config daemon is not done with the node.
-	Update *Update `json:"update,omitzero"`
-	// Lacking lists the devices of which some are unhealthy.
-	Lacking []Device `json:"lacking,omitzero"`
-	// Claims are the node's addresses according to its annotations, which network plugins write.
-	Claims []AddressClaim `json:"claims,omitzero"`
-	Form   Form           `json:"-"`
+	// MachineConfigUpdate is set while OpenShift's machine config daemon is not done with the node.
+	MachineConfigUpdate *Update `json:"update,omitzero"`
+	// UnhealthyDevices lists the devices of which some are unhealthy.
+	UnhealthyDevices []Device `json:"lacking,omitzero"`
+	// AddressClaims are the node's addresses according to its annotations, which network plugins write.
+	AddressClaims []AddressClaim `json:"claims,omitzero"`
+	Form          Form           `json:"-"`
 }
 
 // A Deletion is a Node's pending deletion, with what may hold it up.
@@ -162,8 +162,8 @@ func (n *Node) Virtual() (key, value string, is bool) {
 	return "", "", false
 }
 
-// ControlPlane reports whether a node's labels give it a part in the control plane.
-func ControlPlane(labels map[string]string) bool {
+// IsControlPlane reports whether a node's labels give it a part in the control plane.
+func IsControlPlane(labels map[string]string) bool {
 	for key, value := range labels {
 		if key == "node.kubernetes.io/microk8s-controlplane" {
 			return true

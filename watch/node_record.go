@@ -18,14 +18,14 @@ type NodeRecord struct {
 	Pods  []*Pod
 
 	Transitions []Transition
-	// Forgotten is set once the oldest transitions have been dropped.
-	Forgotten bool
+	// TransitionsDropped is set once the oldest transitions have been dropped.
+	TransitionsDropped bool
 	// Beats are the heartbeats that we saw arrive.
 	Beats []Beat
 	// LastBeat is when the last heartbeat arrived or, until one has, an estimate. Guessed
 	// means that the estimate rests on the node's clock alone.
-	LastBeat time.Time
-	Guessed  bool
+	LastBeat        time.Time
+	LastBeatGuessed bool
 	// Skew is the node's clock minus ours, as of its last heartbeat.
 	Skew time.Duration
 	// SteppedBack is when its Lease last moved backwards in time.
@@ -41,23 +41,23 @@ type NodeRecord struct {
 	SampleErr string
 	Log       *Log
 	// Probes holds the first and the last of each run of probes with the same outcome.
-	Probes []*Probe
-	Calls  []*Calls
-	Kills  []Kill
+	Probes          []*Probe
+	KubeletRequests []*KubeletRequests
+	OOMKills        []OOMKill
 	// Vitals are the last two readings.
 	Vitals []*Vitals
-	// Reshaped is when we last saw its labels, taints or readiness change.
-	Reshaped time.Time
-	// Landed is when its newest pod, daemons aside, was created.
-	Landed time.Time
-	// Marked counts pods that are not Ready although their containers are.
-	Marked int
-	// Unready counts the pods bound to the node that neither run ready nor have succeeded.
-	Unready int
-	// Vacated is when we last saw a pod leave the node, daemons aside.
-	Vacated time.Time
-	// Departed lists the pods that have left since the node was closed to new pods.
-	Departed []*Pod
+	// PlacementChangedAt is when we last saw its labels, taints or readiness change.
+	PlacementChangedAt time.Time
+	// NewestPodCreated is when its newest pod, daemons aside, was created.
+	NewestPodCreated time.Time
+	// MarkedUnreadyPods counts pods that are not Ready although their containers are.
+	MarkedUnreadyPods int
+	// UnreadyPods counts the pods bound to the node that neither run ready nor have succeeded.
+	UnreadyPods int
+	// LastPodLeft is when we last saw a pod leave the node, daemons aside.
+	LastPodLeft time.Time
+	// DepartedPods lists the pods that have left since the node was closed to new pods.
+	DepartedPods []*Pod
 
 	readiness            Readiness // a cache of Node.Readiness, which every rule and pane asks for
 	cordonedAfterTrouble bool      // the node was cordoned after its present trouble began
@@ -131,9 +131,9 @@ func (h *History) applyNode(o Observation) {
 	n := h.node(now.Name)
 	was := n.Node
 	if placementChanged(was, now) {
-		h.next.Layout++
+		h.next.PlacementVersion++
 		if o.Op == Changed {
-			n.Reshaped = o.At
+			n.PlacementChangedAt = o.At
 		}
 	}
 	if last := n.last; last != nil && last.Identity != now.Identity {
@@ -154,7 +154,7 @@ func (h *History) applyNode(o Observation) {
 	if n.last != nil && n.last.UID != now.UID {
 		// The silence and the log of the old Node are not the new one's.
 		n.LastBeat = later(n.LastBeat, earlier(now.Created, o.At))
-		n.Guessed = n.Guessed && o.Op == Listed
+		n.LastBeatGuessed = n.LastBeatGuessed && o.Op == Listed
 		n.Log = nil
 	}
 	if was == nil || !was.Heartbeat.Equal(now.Heartbeat) {
@@ -168,8 +168,8 @@ func (h *History) applyNode(o Observation) {
 	if was.Readiness() == Ready && now.Readiness() == Unknown && o.Op == Changed {
 		h.measureGrace(n, o.At)
 	}
-	if n.Departed != nil && !now.Closed() {
-		n.Departed = nil
+	if n.DepartedPods != nil && !now.CordonedOrRemoving() {
+		n.DepartedPods = nil
 	}
 	h.noteCordon(n, was, now)
 	n.noteReadiness(now, o, h.next.Began)
@@ -202,9 +202,9 @@ func (h *History) noteCordon(n *NodeRecord, was, now *Node) {
 	}
 }
 
-// Leaving says why the node is expected to go down, or is empty. A cordon
+// WhyLeaving says why the node is expected to go down, or is empty. A cordon
 // that came after the trouble is the operator's answer to it, not its cause.
-func (n *NodeRecord) Leaving() string { return n.Node.whyLeaving(!n.cordonedAfterTrouble) }
+func (n *NodeRecord) WhyLeaving() string { return n.Node.whyLeaving(!n.cordonedAfterTrouble) }
 
 // OnlyCordoned reports whether a cordon is the one sign that the node is to go down.
 func (n *NodeRecord) OnlyCordoned() bool {
@@ -238,8 +238,8 @@ func (h *History) dropNode(name string, at time.Time, unseen bool) {
 	n := h.node(name)
 	h.setNode(n, nil)
 	n.lastActive = at
-	n.addTransition(Transition{At: at, To: Absent, Reason: "deleted", Remembered: unseen})
-	h.next.Layout++
+	n.addTransition(Transition{At: at, To: Absent, Reason: "deleted", Reconstructed: unseen})
+	h.next.PlacementVersion++
 }
 
 func (n *NodeRecord) noteLabels(was, now *Node, at time.Time) {

@@ -37,23 +37,23 @@ type Pod struct {
 	ReadySince time.Time       `json:"readySince,omitzero"` // when Ready last changed
 	Requests   Resources       `json:"requests,omitzero"`
 	Priority   int32           `json:"priority,omitzero"`
-	// StopSeconds is the termination grace period, if that is longer than the usual 30.
-	StopSeconds int32 `json:"stopSeconds,omitzero"`
+	// GracePeriodSeconds is the termination grace period, if that is longer than the usual 30.
+	GracePeriodSeconds int32 `json:"stopSeconds,omitzero"`
 
-	Bound           bool `json:"bound,omitzero"`
-	Ready           bool `json:"ready,omitzero"`
-	ContainersReady bool `json:"containersReady,omitzero"`
-	Gated           bool `json:"gated,omitzero"` // it has readiness gates
-	Deleting        bool `json:"deleting,omitzero"`
-	MemoryLimited   bool `json:"memoryLimited,omitzero"`
-	HostNetwork     bool `json:"hostNetwork,omitzero"`
-	Batch           bool `json:"batch,omitzero"` // it is meant to end
+	Bound             bool `json:"bound,omitzero"`
+	Ready             bool `json:"ready,omitzero"`
+	ContainersReady   bool `json:"containersReady,omitzero"`
+	HasReadinessGates bool `json:"gated,omitzero"` // it has readiness gates
+	Deleting          bool `json:"deleting,omitzero"`
+	MemoryLimited     bool `json:"memoryLimited,omitzero"`
+	HostNetwork       bool `json:"hostNetwork,omitzero"`
+	Batch             bool `json:"batch,omitzero"` // it is meant to end
 	// These tell which kinds of local data it has. HostData is a hostPath that is not one of the system's own.
 	EmptyDir  bool `json:"emptyDir,omitzero"`
 	Ephemeral bool `json:"ephemeral,omitzero"`
 	HostData  bool `json:"hostData,omitzero"`
-	// Whole is set if the pod's local data and constraints are known. Pasted text and older recordings lack them.
-	Whole bool `json:"whole,omitzero"`
+	// FullyKnown is set if the pod's local data and constraints are known. Pasted text and older recordings lack them.
+	FullyKnown bool `json:"whole,omitzero"`
 	// Constraints is nil if the pod has none. A workload's pods share one copy.
 	Constraints *Constraints `json:"constraints,omitzero"`
 
@@ -63,10 +63,10 @@ type Pod struct {
 	// Generation and Template are the generation and the hash of the DaemonSet template that the pod was made from.
 	Generation int64  `json:"generation,omitzero"`
 	Template   string `json:"template,omitzero"`
-	// Rare is nil for most pods, which keeps 150,000 of them small.
-	Rare *PodDetail `json:"detail,omitzero"`
-	// Trail lists the phases seen, once there is more than one. History sets it.
-	Trail []PhaseStep `json:"-"`
+	// Details is nil for most pods, which keeps 150,000 of them small.
+	Details *PodDetail `json:"detail,omitzero"`
+	// PhaseHistory lists the phases seen, once there is more than one. History sets it.
+	PhaseHistory []PhaseStep `json:"-"`
 }
 
 // PodDetail holds what few pods have.
@@ -89,20 +89,20 @@ type PodDetail struct {
 	UndisruptableUntil time.Time `json:"undisruptableUntil,omitzero"`
 	// Claims name its PersistentVolumeClaims.
 	Claims []string `json:"claims,omitzero"`
-	// Disk is set if the pod mounts network storage without a claim.
-	Disk bool `json:"disk,omitzero"`
-	// Tolerates is how many seconds the pod may stay on an unreachable node, or nil for the usual 300. -1 is for ever.
-	Tolerates *int64 `json:"tolerates,omitzero"`
+	// MountsNetworkStorage is set if the pod mounts network storage without a claim.
+	MountsNetworkStorage bool `json:"disk,omitzero"`
+	// UnreachableTolerationSeconds is how many seconds the pod may stay on an unreachable node, or nil for the usual 300. -1 is for ever.
+	UnreachableTolerationSeconds *int64 `json:"tolerates,omitzero"`
 	// Grace is a controller manager's --node-monitor-grace-period.
 	Grace time.Duration `json:"grace,omitzero"`
 }
 
 // Detail returns Rare, or the zero value.
 func (p *Pod) Detail() PodDetail {
-	if p.Rare == nil {
+	if p.Details == nil {
 		return PodDetail{}
 	}
-	return *p.Rare
+	return *p.Details
 }
 
 // LabelSet returns its labels, for a selector to match.
@@ -157,8 +157,8 @@ type Container struct {
 	ShortRun bool `json:"shortRun,omitzero"`
 	// ExitMessage is the key line of a daemon's or a static pod's termination message.
 	ExitMessage string `json:"exitMessage,omitzero"`
-	// Unlimited is set if the container was OOM-killed, and neither it nor its pod has a memory limit.
-	Unlimited bool `json:"unlimited,omitzero"`
+	// NoMemoryLimit is set if the container was OOM-killed, and neither it nor its pod has a memory limit.
+	NoMemoryLimit bool `json:"unlimited,omitzero"`
 }
 
 // DaemonSet is what rules and panes need of a DaemonSet.
@@ -205,9 +205,9 @@ type DaemonSet struct {
 	Current int `json:"current,omitzero"`
 	Ready   int `json:"ready,omitzero"`
 	Updated int `json:"updated,omitzero"`
-	// Unseen is set while the controller has not observed the latest spec, so the counts above describe an older one.
-	Unseen bool `json:"unseen,omitzero"`
-	Form   Form `json:"-"`
+	// StatusOutdated is set while the controller has not observed the latest spec, so the counts above describe an older one.
+	StatusOutdated bool `json:"unseen,omitzero"`
+	Form           Form `json:"-"`
 }
 
 // A Digest stands for a field's value: Exact as written, Sorted ignoring order.

@@ -45,15 +45,15 @@ type Observation struct {
 	Status *Status `json:"status,omitzero"`
 	Server *Server `json:"server,omitzero"`
 
-	Log     *Log     `json:"log,omitzero"`
-	Crash   *Crash   `json:"crash,omitzero"`
-	Sample  *Sample  `json:"sample,omitzero"`
-	Probe   *Probe   `json:"probe,omitzero"`
-	Calls   *Calls   `json:"calls,omitzero"`
-	Vitals  *Vitals  `json:"vitals,omitzero"`
-	Health  *Health  `json:"health,omitzero"`
-	Metrics *Metrics `json:"metrics,omitzero"`
-	Fix     *Fix     `json:"fix,omitzero"`
+	Log             *Log             `json:"log,omitzero"`
+	Crash           *Crash           `json:"crash,omitzero"`
+	Sample          *Sample          `json:"sample,omitzero"`
+	Probe           *Probe           `json:"probe,omitzero"`
+	KubeletRequests *KubeletRequests `json:"calls,omitzero"`
+	Vitals          *Vitals          `json:"vitals,omitzero"`
+	Health          *Health          `json:"health,omitzero"`
+	Metrics         *Metrics         `json:"metrics,omitzero"`
+	Fix             *Fix             `json:"fix,omitzero"`
 	// Judged marks a moment at which the findings changed, so that a replay
 	// judges at the same moments.
 	Judged Judgement `json:"judged,omitzero"`

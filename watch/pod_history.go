@@ -30,8 +30,8 @@ func (s PhaseStep) String() string {
 	return text
 }
 
-// A Reversal is a pod that left Succeeded or Failed. It outlives the pod.
-type Reversal struct {
+// A PhaseReversal is a pod that left Succeeded or Failed. It outlives the pod.
+type PhaseReversal struct {
 	At       time.Time
 	From, To corev1.PodPhase
 	Pod      *Pod // as last seen, with its Trail
@@ -48,7 +48,7 @@ func (h *History) applyPod(o Observation) {
 	// A preview and the list that follows it may come from two servers' caches, in either order.
 	previewed := o.Op == Listed && h.next.Loading(Pods)
 	phaseChanged := was != nil && was.Phase != now.Phase && !previewed
-	if was != nil && (was.Trail != nil || phaseChanged) {
+	if was != nil && (was.PhaseHistory != nil || phaseChanged) {
 		now = withTrail(was, now, o.At)
 		h.noteReversal(was, now, o)
 	}
@@ -91,9 +91,9 @@ func (h *History) countPodWrite(was, now *Pod, o Observation) {
 
 // notePodLeft records that a pod has left the node.
 func (n *NodeRecord) notePodLeft(p *Pod, at time.Time) {
-	n.Vacated = at
-	if n.Node != nil && n.Node.Closed() {
-		n.Departed = appendBounded(n.Departed, p, maxDeparted)
+	n.LastPodLeft = at
+	if n.Node != nil && n.Node.CordonedOrRemoving() {
+		n.DepartedPods = appendBounded(n.DepartedPods, p, maxDeparted)
 	}
 }
 
@@ -106,13 +106,13 @@ func failedNow(was, now *Pod) bool {
 // withTrail returns a copy of now whose Trail continues the Trail of was.
 func withTrail(was, now *Pod, at time.Time) *Pod {
 	p := *now
-	p.Trail = was.Trail
-	if p.Trail == nil {
-		p.Trail = []PhaseStep{{Phase: was.Phase, Containers: was.Detail().Containers}}
+	p.PhaseHistory = was.PhaseHistory
+	if p.PhaseHistory == nil {
+		p.PhaseHistory = []PhaseStep{{Phase: was.Phase, Containers: was.Detail().Containers}}
 	}
 	if was.Phase != now.Phase {
 		step := PhaseStep{At: at, Phase: now.Phase, Deleting: now.Deleting, Containers: now.Detail().Containers}
-		p.Trail = appendBounded(slices.Clip(p.Trail), step, maxChanges)
+		p.PhaseHistory = appendBounded(slices.Clip(p.PhaseHistory), step, maxChanges)
 	}
 	return &p
 }
@@ -120,7 +120,7 @@ func withTrail(was, now *Pod, at time.Time) *Pod {
 // noteReversal records a pod that leaves a final phase, and keeps that record up to date afterwards.
 func (h *History) noteReversal(was, now *Pod, o Observation) {
 	reversed := was.Ended() && was.Phase != now.Phase && now.Phase != ""
-	i := slices.IndexFunc(h.next.Reversals, func(r Reversal) bool { return r.Pod.UID == now.UID })
+	i := slices.IndexFunc(h.next.Reversals, func(r PhaseReversal) bool { return r.Pod.UID == now.UID })
 	if i < 0 {
 		if !reversed {
 			return
@@ -128,7 +128,7 @@ func (h *History) noteReversal(was, now *Pod, o Observation) {
 		if len(h.next.Reversals) == maxReversals {
 			h.next.Overflow = fmt.Sprintf("only the last %d impossible phases are kept", maxReversals)
 		}
-		h.next.Reversals = appendBounded(h.next.Reversals, Reversal{At: o.At, From: was.Phase, To: now.Phase}, maxReversals)
+		h.next.Reversals = appendBounded(h.next.Reversals, PhaseReversal{At: o.At, From: was.Phase, To: now.Phase}, maxReversals)
 		i = len(h.next.Reversals) - 1
 	}
 	h.next.Reversals = slices.Clone(h.next.Reversals)
@@ -159,15 +159,15 @@ func (h *History) replacePod(was, now *Pod) {
 			d := h.editDaemonSet(now.Workload())
 			d.Pods = append(d.Pods, now)
 		} else {
-			n.Landed = later(n.Landed, now.Created)
+			n.NewestPodCreated = later(n.NewestPodCreated, now.Created)
 		}
 	}
 }
 
-// Marked reports whether the pod is out of service although its containers are
+// MarkedUnready reports whether the pod is out of service although its containers are
 // ready, as the node controller leaves the pods of a node that was not Ready.
-func (p *Pod) Marked() bool {
-	shouldBeReady := p.Phase == corev1.PodRunning && p.ContainersReady && !p.Gated && !p.Deleting
+func (p *Pod) MarkedUnready() bool {
+	shouldBeReady := p.Phase == corev1.PodRunning && p.ContainersReady && !p.HasReadinessGates && !p.Deleting
 	return shouldBeReady && !p.Ready
 }
 
@@ -176,12 +176,12 @@ func (p *Pod) Drainable() bool { return p.OwnerKind != KindDaemonSet && !p.Stati
 
 // countPod keeps the counts that spare rules a walk through every pod.
 func (n *NodeRecord) countPod(p *Pod, count int) {
-	if p.Marked() {
-		n.Marked += count
+	if p.MarkedUnready() {
+		n.MarkedUnreadyPods += count
 	}
 	serving := p.Ready && !p.Deleting
 	if p.Bound && !serving && p.Phase != corev1.PodSucceeded {
-		n.Unready += count
+		n.UnreadyPods += count
 	}
 }
 

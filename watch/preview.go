@@ -17,12 +17,12 @@ func (h *History) applyPreview(p *Preview) {
 	maps.Copy(previews, h.next.previews)
 	previews[p.Of] = p.AsOf
 	h.next.previews = previews
-	h.next.Layout++
+	h.next.PlacementVersion++
 }
 
 // PodsAsOf returns the time as of which we have all the pods of a node or a DaemonSet, or false if we lack some.
 func (s *Snapshot) PodsAsOf(of Ref) (time.Time, bool) {
-	if s.Has(Pods) || !s.Covers().AllObjects {
+	if s.HasData(Pods) || !s.Covers().AllObjects {
 		return s.Now, true
 	}
 	at, previewed := s.previews[of]

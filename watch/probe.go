@@ -24,22 +24,22 @@ const (
 	NoHandshake Outcome = "no-handshake" // the machine accepted the connection, and the kubelet said nothing
 	PortClosed  Outcome = "port-closed"  // the machine refused the connection
 	NoMachine   Outcome = "no-machine"   // nothing answered at its address
-	NoWay       Outcome = "no-way"       // the API server failed in some other way, as when a tunnel is down
+	ProxyFailed Outcome = "no-way"       // the API server failed in some other way, as when a tunnel is down
 	Denied      Outcome = "denied"       // we may not ask
 )
 
 // MachineUp reports whether the outcome shows that the node's kernel was running.
 func (o Outcome) MachineUp() bool { return o == Answered || o == NoHandshake || o == PortClosed }
 
-// Calls is what a kubelet's own metrics say of its requests to the API server.
-type Calls struct {
+// KubeletRequests is what a kubelet's own metrics say of its requests to the API server.
+type KubeletRequests struct {
 	Node string    `json:"node"`
 	At   time.Time `json:"at"`
 	Err  string    `json:"err,omitzero"`
-	// Unchecked means that the kubelet refused us its metrics because it could not ask
+	// AuthorizationFailed means that the kubelet refused us its metrics because it could not ask
 	// the API server whether we are authorized. Waited is how long the kubelet tried, in seconds.
-	Unchecked bool    `json:"unchecked,omitzero"`
-	Waited    float64 `json:"waited,omitzero"`
+	AuthorizationFailed bool    `json:"unchecked,omitzero"`
+	Waited              float64 `json:"waited,omitzero"`
 	// Name is what the kubelet takes its Node to be called.
 	Name string `json:"name,omitzero"`
 	// Failed counts failed requests since the kubelet started, by HTTP status or NoStatus.
@@ -64,9 +64,9 @@ func (h *History) applyProbe(p *Probe) {
 	n.Probes = appendBounded(n.Probes, p, maxChanges)
 }
 
-func (h *History) applyCalls(c *Calls) {
+func (h *History) applyCalls(c *KubeletRequests) {
 	n := h.node(c.Node)
-	n.Calls = appendBounded(n.Calls, c, maxCalls)
+	n.KubeletRequests = appendBounded(n.KubeletRequests, c, maxCalls)
 }
 
 // LastProbe returns the newest probe, or nil.
@@ -77,25 +77,25 @@ func (n *NodeRecord) LastProbe() *Probe {
 	return n.Probes[len(n.Probes)-1]
 }
 
-// Unheard reports whether the node has missed a heartbeat, or is Unknown and sends none.
-func (s *Snapshot) Unheard(n *NodeRecord) bool {
+// MissedHeartbeat reports whether the node has missed a heartbeat, or is Unknown and sends none.
+func (s *Snapshot) MissedHeartbeat(n *NodeRecord) bool {
 	if n.Readiness() == Unknown {
-		return n.Guessed || !n.LastBeat.After(n.Since()) || s.Lag(n) > s.Grace.Period/2
+		return n.LastBeatGuessed || !n.LastBeat.After(n.Since()) || s.Lag(n) > s.Grace.Period/2
 	}
 	if s.Heard.Sub(n.LastBeat) <= s.Grace.Period/4 { // the quick answer, for nearly all
 		return false
 	}
-	interval := s.Interval(n)
+	interval := s.HeartbeatInterval(n)
 	return interval > 0 && s.Silence(n) > interval*3/2
 }
 
-// Verdict returns the latest probe in the node's present silence, or nil.
-func (s *Snapshot) Verdict(n *NodeRecord) *Probe {
+// ProbeOfSilence returns the latest probe in the node's present silence, or nil.
+func (s *Snapshot) ProbeOfSilence(n *NodeRecord) *Probe {
 	p := n.LastProbe()
-	if p == nil || !s.Unheard(n) {
+	if p == nil || !s.MissedHeartbeat(n) {
 		return nil
 	}
-	if !n.Guessed && p.At.Before(n.LastBeat) {
+	if !n.LastBeatGuessed && p.At.Before(n.LastBeat) {
 		return nil
 	}
 	return p

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Restate returns observations that bring an empty History to this state,
+// AsObservations returns observations that bring an empty History to this state,
 // though not to its past.
-func (s *Snapshot) Restate() []Observation {
+func (s *Snapshot) AsObservations() []Observation {
 	// The capacity is a generous guess, since growing the slice by steps would take several times the memory.
 	all := make([]Observation, 0, s.PodCount+8*len(s.Nodes)+1000)
 	all = append(all, Observation{Server: &s.Server})
@@ -69,8 +69,8 @@ func (n *NodeRecord) appendObservations(all []Observation) []Observation {
 	for _, p := range n.Probes {
 		all = append(all, Observation{Probe: p})
 	}
-	for _, c := range n.Calls {
-		all = append(all, Observation{Calls: c})
+	for _, c := range n.KubeletRequests {
+		all = append(all, Observation{KubeletRequests: c})
 	}
 	for _, v := range n.Vitals {
 		all = append(all, Observation{Vitals: v})

@@ -40,15 +40,15 @@ type Snapshot struct {
 	// Overflow names a limit that has cost evidence of a finding, if one has.
 	Overflow string
 
-	Reversals []Reversal
+	Reversals []PhaseReversal
 	Traffic   Traffic
 	Metrics   Metrics
 	Health    Health
 	Fixes     []Fix
 
-	// Layout is a counter that grows whenever something changes that decides where pods may
+	// PlacementVersion is a counter that grows whenever something changes that decides where pods may
 	// run, so that placement need not be worked out after every heartbeat.
-	Layout uint64
+	PlacementVersion uint64
 
 	nodeCounts nodeCounts
 	previews   map[Ref]time.Time
@@ -59,20 +59,20 @@ type Snapshot struct {
 // A Gap is a time in which we could not see the nodes. To is zero while it lasts.
 type Gap struct{ From, To time.Time }
 
-// Has reports whether the stream's data is complete, even if no longer current.
-func (s *Snapshot) Has(stream Stream) bool {
+// HasData reports whether the stream's data is complete, even if no longer current.
+func (s *Snapshot) HasData(stream Stream) bool {
 	state := s.Streams[stream].State
 	return state == Live || state == Stale
 }
 
-// Frozen reports whether we are cut off from the nodes or their heartbeats.
-func (s *Snapshot) Frozen() bool {
+// CutOff reports whether we are cut off from the nodes or their heartbeats.
+func (s *Snapshot) CutOff() bool {
 	return s.Streams[Nodes].State == Stale || s.Streams[Leases].State == Stale
 }
 
 // AsOf is the moment that the nodes' data describes.
 func (s *Snapshot) AsOf() time.Time {
-	if s.Frozen() && len(s.Gaps) > 0 {
+	if s.CutOff() && len(s.Gaps) > 0 {
 		return s.Gaps[len(s.Gaps)-1].From
 	}
 	return s.Now
@@ -88,8 +88,8 @@ func (s *Snapshot) InState(state State) (Status, bool) {
 	return Status{}, false
 }
 
-// Blind lists the required streams that the server has, and that are not live.
-func (s *Snapshot) Blind() []Status {
+// BlindStreams lists the required streams that the server has, and that are not live.
+func (s *Snapshot) BlindStreams() []Status {
 	var blind []Status
 	for _, stream := range Streams() {
 		if status := s.Streams[stream]; status.State != Live && status.State != Unserved {
@@ -137,7 +137,7 @@ func (s *Snapshot) NodeNames() []string {
 func (s *Snapshot) ControlPlaneNodes() []string {
 	var names []string
 	for n := range s.Registered() {
-		if ControlPlane(n.Node.Labels) {
+		if IsControlPlane(n.Node.Labels) {
 			names = append(names, n.Name)
 		}
 	}

@@ -8,10 +8,10 @@ import (
 // A Transition is a change of readiness. A Remembered transition comes from the
 // cluster's timestamps and events, not from our own watching.
 type Transition struct {
-	At         time.Time
-	To         Readiness
-	Reason     string
-	Remembered bool
+	At            time.Time
+	To            Readiness
+	Reason        string
+	Reconstructed bool
 	// Planned is set when the node was cordoned or on its way out.
 	Planned bool
 
@@ -29,12 +29,12 @@ func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
 	if t.To == n.Node.Readiness() {
 		return
 	}
-	if t.To == Unknown && o.Op == Changed && !n.Guessed {
+	if t.To == Unknown && o.Op == Changed && !n.LastBeatGuessed {
 		t.LastBeat = n.LastBeat
 	}
 	if o.Op == Listed {
 		// The stamp may be on the node's clock, so hold it within what is possible.
-		t.Remembered = true
+		t.Reconstructed = true
 		floor := now.Created
 		if len(n.Transitions) > 0 {
 			floor = later(floor, n.Transitions[len(n.Transitions)-1].At)
@@ -50,7 +50,7 @@ func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
 }
 
 func (n *NodeRecord) addTransition(t Transition) {
-	n.Forgotten = n.Forgotten || len(n.Transitions) >= maxTransitions
+	n.TransitionsDropped = n.TransitionsDropped || len(n.Transitions) >= maxTransitions
 	n.Transitions = appendBounded(n.Transitions, t, maxTransitions)
 }
 
@@ -73,7 +73,7 @@ func (n *NodeRecord) addTransitionsFromEvent(e *Event, began time.Time) {
 			continue
 		}
 		n.Transitions = append(slices.Clone(n.Transitions),
-			Transition{At: at, To: to, Reason: reasonFromEvent, Remembered: true, repeated: i == 1})
+			Transition{At: at, To: to, Reason: reasonFromEvent, Reconstructed: true, repeated: i == 1})
 		slices.SortStableFunc(n.Transitions, func(a, b Transition) int { return a.At.Compare(b.At) })
 	}
 }
@@ -82,7 +82,7 @@ func (n *NodeRecord) addTransitionsFromEvent(e *Event, began time.Time) {
 // began, or else the time of the oldest transition. Events may add only earlier transitions.
 func (n *NodeRecord) conditionTransitionTime(began time.Time) time.Time {
 	for _, t := range n.Transitions {
-		if t.Remembered && t.Reason != reasonFromEvent && !t.At.After(began.Add(time.Minute)) {
+		if t.Reconstructed && t.Reason != reasonFromEvent && !t.At.After(began.Add(time.Minute)) {
 			return t.At
 		}
 	}
@@ -109,8 +109,8 @@ func (n *NodeRecord) Since() time.Time {
 	return n.Transitions[len(n.Transitions)-1].At
 }
 
-// Departures lists the times after from at which the node left Ready unplanned.
-func (n *NodeRecord) Departures(from time.Time) []Transition {
+// UnplannedOutages lists the times after from at which the node left Ready unplanned.
+func (n *NodeRecord) UnplannedOutages(from time.Time) []Transition {
 	var left []Transition
 	for i, t := range n.Transitions {
 		if t.To == Ready || t.To == Absent || t.At.Before(from) || t.Planned {
@@ -118,7 +118,7 @@ func (n *NodeRecord) Departures(from time.Time) []Transition {
 		}
 		// A remembered outage was a departure. A second NodeNotReady need not be:
 		// a kubelet that boots emits one of its own.
-		rememberedOutage := i == 0 && t.Remembered && (t.To == Unknown || t.Reason == reasonFromEvent)
+		rememberedOutage := i == 0 && t.Reconstructed && (t.To == Unknown || t.Reason == reasonFromEvent)
 		wasReady := i > 0 && n.Transitions[i-1].To == Ready
 		if rememberedOutage || t.repeated || wasReady {
 			left = append(left, t)

@@ -27,8 +27,8 @@ type Traffic struct {
 	Busiest  Ref
 }
 
-// Per turns a count into a rate per second.
-func (t Traffic) Per(count int) float64 { return float64(count) / max(1, t.Span.Seconds()) }
+// PerSecond turns a count into a rate per second.
+func (t Traffic) PerSecond(count int) float64 { return float64(count) / max(1, t.Span.Seconds()) }
 
 const trafficBuckets = 3
 

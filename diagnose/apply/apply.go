@@ -48,10 +48,10 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 	stillCordoned := r.liftTemporaryCordons(ctx, err == nil)
 	done := entry.doneSteps()
 	out := Outcome{ID: entry.ID, Changed: len(done) > 0 || entry.uncertain(), Undoable: entry.Undoable()}
-	drainBegun := len(p.Drains) > 0 && (out.Changed || errors.Is(err, errCancelled))
+	drainBegun := len(p.DrainedNodes) > 0 && (out.Changed || errors.Is(err, errCancelled))
 	switch {
 	case err != nil && drainBegun:
-		out.Text = fmt.Sprintf("Stopped: %v. %s", err, entry.describeStoppedDrain(p.Drains))
+		out.Text = fmt.Sprintf("Stopped: %v. %s", err, entry.describeStoppedDrain(p.DrainedNodes))
 	case err != nil && !out.Changed:
 		out.Text = "Refused, and nothing was changed: " + err.Error()
 	case err != nil:

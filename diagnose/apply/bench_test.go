@@ -46,7 +46,7 @@ func newBench(t *testing.T, p *testPool, sc demo.Scenario) *bench {
 	front, target := p.startFront()
 	b := &bench{T: t, cluster: p, front: front, pool: p.name}
 	w := lab.Watch(t, target)
-	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.Blind()) == 0 })
+	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.BlindStreams()) == 0 })
 	b.Fixer = &Fixer{Config: w.Config, UndoLog: &UndoLog{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
 		judging.Lock()
 		defer judging.Unlock()
@@ -71,7 +71,7 @@ func (b *bench) awaitOffer(object watch.Ref, rule, id string) (offer finding.Off
 		d := b.Latest()
 		offers := b.Offers(d, object)
 		i := slices.IndexFunc(offers, func(o finding.Offer) bool { return o.ID == id })
-		found := rule == "" || slices.ContainsFunc(d.About(object), func(f *finding.Finding) bool {
+		found := rule == "" || slices.ContainsFunc(d.FindingsAbout(object), func(f *finding.Finding) bool {
 			complete := object.Kind == watch.KindNode || len(f.Nodes) == 3
 			return f.Rule == rule && complete
 		})
@@ -251,7 +251,7 @@ func (b *bench) staying(suffix string) (count int) {
 }
 
 func (b *bench) cordoned(suffix string) bool {
-	return b.cluster.Kubelet(b.node(suffix).Name).Stored().Spec.Unschedulable
+	return b.cluster.Kubelet(b.node(suffix).Name).StoredNode().Spec.Unschedulable
 }
 
 func requesting(cpu string) func(*corev1.PodSpec) {
@@ -264,7 +264,7 @@ func requesting(cpu string) func(*corev1.PodSpec) {
 func (b *bench) refuses(p *Plan, reason string) {
 	b.Helper()
 	before := b.state()
-	b.says(p.Guards, reason)
+	b.says(p.ReasonsToTypeName, reason)
 	out := b.applyOnce(b.Context(), p, false, func(Progress) {})
 	b.says(out.Text, "^Refused, and nothing was changed: .*pass --force")
 	if b.state() != before {

@@ -26,28 +26,28 @@ func BestForFinding(d *diagnose.Diagnosis, f *finding.Finding) BestFix {
 			return fix
 		}
 	}
-	if len(f.Remedies) > 0 {
-		return BestFix{f.Remedies[0].ID, []watch.Ref{f.Remedies[0].Subject}}
+	if len(f.Fixes) > 0 {
+		return BestFix{f.Fixes[0].ID, []watch.Ref{f.Fixes[0].Subject}}
 	}
 	if f.Object.Kind != watch.KindCluster {
 		return BestFix{}
 	}
 	var fix BestFix
 	for _, part := range d.Findings {
-		alike := part.Cause == f.ID && part.Rule == f.Rule && len(part.Remedies) > 0
-		if alike && (fix.ID == "" || fix.ID == part.Remedies[0].ID) {
-			fix = BestFix{part.Remedies[0].ID, append(fix.Subjects, part.Object)}
+		alike := part.Cause == f.ID && part.Rule == f.Rule && len(part.Fixes) > 0
+		if alike && (fix.ID == "" || fix.ID == part.Fixes[0].ID) {
+			fix = BestFix{part.Fixes[0].ID, append(fix.Subjects, part.Object)}
 		}
 	}
 	return fix
 }
 
 // BestForObject gives a returned node what it lacks, or else fixes the object's worst trouble that has a fix.
-func BestForObject(d *diagnose.Diagnosis, returned []Return, object watch.Ref) BestFix {
-	if i := slices.IndexFunc(returned, func(r Return) bool { return r.Subject == object }); i >= 0 {
+func BestForObject(d *diagnose.Diagnosis, returned []ReturnedNode, object watch.Ref) BestFix {
+	if i := slices.IndexFunc(returned, func(r ReturnedNode) bool { return r.Subject == object }); i >= 0 {
 		return BestFix{returned[i].ID, []watch.Ref{object}}
 	}
-	for _, f := range d.About(object) {
+	for _, f := range d.FindingsAbout(object) {
 		if fix := BestForFinding(d, f); f.Severity != finding.Info && fix.ID != "" {
 			return fix
 		}

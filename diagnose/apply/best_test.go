@@ -35,7 +35,7 @@ func TestASymptomLeadsToItsCausesFix(t *testing.T) {
 			t.Errorf("%s leads to %v", object, fix)
 		}
 	}
-	returned := []Return{{Offer: finding.Offer{ID: fixes.RestoreNode, Subject: node}}}
+	returned := []ReturnedNode{{Offer: finding.Offer{ID: fixes.RestoreNode, Subject: node}}}
 	if fix := BestForObject(d, returned, node); fix.ID != fixes.RestoreNode {
 		t.Errorf("a returned node leads to %v", fix)
 	}

@@ -21,7 +21,7 @@ func (f *Fixer) CanDrain(ctx context.Context, nodes []string, together bool) (*d
 	if err := needAllPods(d); err != nil {
 		return nil, err
 	}
-	removal := drain.Of(nodes, together)
+	removal := drain.RemovalOfNodes(nodes, together)
 	a.readVolumes(ctx, d.Snapshot, &removal)
 	a.readOwners(ctx, d.Snapshot, &removal, false)
 	return drain.Predict(d.Snapshot, removal), nil
@@ -32,8 +32,8 @@ func CanDrainAsSaved(d *diagnose.Diagnosis, nodes []string, together bool) (*dra
 	if err := needAllPods(d); err != nil {
 		return nil, err
 	}
-	removal := drain.Of(nodes, together)
-	if len(claimsOf(removal.All(d.Snapshot))) > 0 {
+	removal := drain.RemovalOfNodes(nodes, together)
+	if len(claimsOf(removal.AllPods(d.Snapshot))) > 0 {
 		removal.Unread = append(removal.Unread, "where volumes can be attached (only a live cluster is asked)")
 	}
 	// A dump of one namespace looks like a cluster with much room.
@@ -49,9 +49,9 @@ func CanDrainAsSaved(d *diagnose.Diagnosis, nodes []string, together bool) (*dra
 func needAllPods(d *diagnose.Diagnosis) error {
 	status := d.Streams[watch.Pods]
 	switch {
-	case workload.SeesAll(d.Snapshot):
+	case workload.SeesAllPods(d.Snapshot):
 		return nil
-	case d.Has(watch.Pods):
+	case d.HasData(watch.Pods):
 		return fmt.Errorf("cannot tell what a drain would do with the pods of only the namespace %s; it needs them all",
 			status.Namespace)
 	default:

@@ -110,12 +110,12 @@ func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, earlier sets
 	if n == nil || n.Node == nil {
 		return false
 	}
-	drainsForUpdate := n.Node.Update != nil && n.Node.Update.Draining
+	drainsForUpdate := n.Node.MachineConfigUpdate != nil && n.Node.MachineConfigUpdate.Draining
 	if n.Node.Deleting || n.Node.RemovalTaint() != nil || drainsForUpdate {
 		return true
 	}
-	leaving := facts.Filter(workload.On(n), func(p *watch.Pod) bool { return p.Deleting })
-	return slices.ContainsFunc(append(leaving, n.Departed...), func(p *watch.Pod) bool {
+	leaving := facts.Filter(workload.DrainablePods(n), func(p *watch.Pod) bool { return p.Deleting })
+	return slices.ContainsFunc(append(leaving, n.DepartedPods...), func(p *watch.Pod) bool {
 		return !p.Batch && !earlier.Has(p.UID) && !e.anyStep(func(s *step) bool { return s.UID == p.UID })
 	})
 }

@@ -17,7 +17,7 @@ func TestUndoOfCordonLeavesAColleaguesCordon(t *testing.T) {
 	name := p.Pool(b.pool, 1)[0].Name
 	b.apply(b.plan(b.awaitOffer(b.node("1"), "", fixes.Cordon)), "Verified")
 	early, err := b.Undo(t.Context(), "")
-	if err != nil || len(early.Guards) > 0 {
+	if err != nil || len(early.ReasonsToTypeName) > 0 {
 		t.Fatalf("our own cordon is not one key to lift: %v %+v", err, early)
 	}
 	p.colleagueRuns("uncordon", name)
@@ -56,7 +56,7 @@ func TestRemoveTaintLeavesTheOtherTaints(t *testing.T) {
 	b.ahead = 11 * time.Minute
 	plan := b.plan(b.awaitOffer(b.node("1"), "node-closed", fixes.RemoveTaint))
 	b.apply(plan, "Verified: leftover-1 no longer has")
-	b.says(k.Stored().Spec.Taints, `^\[{own `)
+	b.says(k.StoredNode().Spec.Taints, `^\[{own `)
 	b.undoByPasting()
 	b.pastes(plan)
 }

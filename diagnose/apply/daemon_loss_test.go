@@ -17,7 +17,7 @@ func TestAPlanAnswersOnlyForTheDaemonPodsThatItRemoves(t *testing.T) {
 	}
 
 	// A colleague has disabled it, and its controller is yet to delete the pods.
-	w.Become(func(d *watch.DaemonSet) { d.Selector = disabled.Selector })
+	w.EditAgent(func(d *watch.DaemonSet) { d.Selector = disabled.Selector })
 	w.Judge()
 	cordon := outlook{nodes: map[string]*watch.Node{"n1": w.Nodes["n1"]}}
 	if dangers := cordon.forecast(w.Latest, 0).Dangers; len(dangers) != 0 {

@@ -34,9 +34,9 @@ func TestDeleteNodeOfAManagedMachineHasNoUndo(t *testing.T) {
 	})[0].Die()
 	offer := b.awaitOffer(b.node("1"), "node-silent", fixes.DeleteNode)
 	plan := b.plan(offer)
-	if !strings.Contains(offer.Cost, "destroy") || !strings.Contains(fmt.Sprint(plan.Guards), "Cluster API manages") ||
+	if !strings.Contains(offer.Cost, "destroy") || !strings.Contains(fmt.Sprint(plan.ReasonsToTypeName), "Cluster API manages") ||
 		!strings.HasPrefix(plan.Reversal, "no") {
-		t.Errorf("it costs %q, with the guards %q and the undo %q", offer.Cost, plan.Guards, plan.Reversal)
+		t.Errorf("it costs %q, with the guards %q and the undo %q", offer.Cost, plan.ReasonsToTypeName, plan.Reversal)
 	}
 	out := b.apply(plan, "Verified")
 	if _, err := b.Undo(t.Context(), ""); out.Undoable || err == nil ||
@@ -53,13 +53,13 @@ func TestUndoOfDeleteNodeRecreatesIt(t *testing.T) {
 	offer := b.awaitOffer(b.node("1"), "stale-node", fixes.DeleteNode)
 	b.apply(b.plan(offer), "Verified: renamed-1 is gone")
 	b.undo()
-	if again := p.Kubelet("renamed-1").Stored(); again == nil || again.Labels["team"] != "payments" ||
+	if again := p.Kubelet("renamed-1").StoredNode(); again == nil || again.Labels["team"] != "payments" ||
 		string(again.UID) == offer.UID {
 		t.Fatalf("undo made %v", again)
 	}
 	lab.Await(t, func() error {
 		offer = b.awaitOffer(b.node("1"), "", fixes.DeleteNode)
-		if offer.UID != string(p.Kubelet("renamed-1").Stored().UID) {
+		if offer.UID != string(p.Kubelet("renamed-1").StoredNode().UID) {
 			return errors.New("the new Node has not been seen")
 		}
 		return nil
@@ -73,20 +73,20 @@ func TestRestoreNodeCopiesOnlyWhatPeopleSet(t *testing.T) {
 		`"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
 	b.apply(b.plan(b.awaitOffer(b.node("1"), "stale-node", fixes.DeleteNode)), "Verified")
 	restore := b.awaitOffer(b.node("new"), "", fixes.RestoreNode)
-	if back := b.Returned(b.Latest()); len(back) != 1 ||
+	if back := b.ReturnedNodes(b.Latest()); len(back) != 1 ||
 		!slices.Equal(back[0].Lacks, []string{"team=payments", "the taint dedicated"}) {
 		t.Errorf("returned: %+v", back)
 	}
 	b.apply(b.plan(restore), "Verified")
-	newNode := p.Kubelet("new-node-new").Stored()
+	newNode := p.Kubelet("new-node-new").StoredNode()
 	if newNode.Labels["team"] != "payments" || newNode.Annotations["rack"] != "b12" || len(newNode.Spec.Taints) != 1 ||
 		newNode.Spec.Taints[0].Key != "dedicated" ||
 		newNode.Labels[corev1.LabelHostname] != "new-node-new" || newNode.Labels[corev1.LabelTopologyZone] != "" ||
-		len(b.Returned(b.Latest())) > 0 {
+		len(b.ReturnedNodes(b.Latest())) > 0 {
 		t.Errorf("restored %v, %v, %v", newNode.Labels, newNode.Annotations, newNode.Spec.Taints)
 	}
 	b.undo()
-	newNode = p.Kubelet("new-node-new").Stored()
+	newNode = p.Kubelet("new-node-new").StoredNode()
 	if newNode.Labels["team"] != "" || len(newNode.Spec.Taints) > 0 {
 		t.Errorf("undo left %v, %v", newNode.Labels, newNode.Spec.Taints)
 	}
@@ -102,7 +102,7 @@ func TestDeleteNodeIsRefusedIfTheNodeComesBack(t *testing.T) {
 	}
 	k.Resume()
 	b.apply(plan, "nothing was changed")
-	if k.Stored() == nil {
+	if k.StoredNode() == nil {
 		t.Error("a node that came back was deleted")
 	}
 }
@@ -121,7 +121,7 @@ func TestDeleteNodeSparesANewNodeOfTheSameName(t *testing.T) {
 		next.ServeHTTP(w, r)
 	})
 	b.apply(plan, "nothing was changed.*replaced")
-	if k.Stored() == nil {
+	if k.StoredNode() == nil {
 		t.Error("the new Node was deleted")
 	}
 }
@@ -145,13 +145,13 @@ func TestDeleteNodeStopsAtTheFirstRefusal(t *testing.T) {
 		return nil
 	})
 	plan := b.plan(offers...)
-	if !slices.Contains(plan.Guards, "batch-1 is Ready") ||
-		!slices.Contains(plan.Guards, "batch-3 is a control-plane node") || plan.Phrase != "3 nodes" {
-		t.Errorf("guards %q, phrase %q", plan.Guards, plan.Phrase)
+	if !slices.Contains(plan.ReasonsToTypeName, "batch-1 is Ready") ||
+		!slices.Contains(plan.ReasonsToTypeName, "batch-3 is a control-plane node") || plan.Phrase != "3 nodes" {
+		t.Errorf("guards %q, phrase %q", plan.ReasonsToTypeName, plan.Phrase)
 	}
 	p.Patch("kubectl", b.node("2"), `{"metadata":{"labels":{"added":"since"}}}`)
 	b.apply(plan, "Stopped after 1 of 3 steps.*Done: delete Node batch-1")
-	if nodes[1].Stored() == nil || nodes[2].Stored() == nil {
+	if nodes[1].StoredNode() == nil || nodes[2].StoredNode() == nil {
 		t.Error("it went on after a refusal")
 	}
 }
@@ -165,7 +165,7 @@ func TestUndoOfDeleteNodeByKubectl(t *testing.T) {
 	k.Die()
 	b.apply(b.plan(b.awaitOffer(b.node("1"), "node-silent", fixes.DeleteNode)), "Verified")
 	b.undoByPasting()
-	if k.Stored().Annotations["note"] != `it's "100%" $HOME \n` {
-		t.Errorf("kubectl made %v", k.Stored().Annotations)
+	if k.StoredNode().Annotations["note"] != `it's "100%" $HOME \n` {
+		t.Errorf("kubectl made %v", k.StoredNode().Annotations)
 	}
 }

@@ -26,9 +26,9 @@ func TestDeletePodsDeletesOnePod(t *testing.T) {
 	b.until("the pod runs", func(*diagnose.Diagnosis) bool { return p.Runs(b.pool, "bare") })
 	plan := b.plan(b.awaitOffer(watch.Ref{Kind: watch.KindPod, Namespace: b.pool, Name: "bare"}, "", fixes.DeletePods))
 	b.apply(plan, "Verified: one-pod/bare is gone")
-	if !strings.Contains(fmt.Sprint(plan.Guards), "no controller") ||
-		k.Stored() == nil {
-		t.Errorf("guards %q, node %v", plan.Guards, k.Stored())
+	if !strings.Contains(fmt.Sprint(plan.ReasonsToTypeName), "no controller") ||
+		k.StoredNode() == nil {
+		t.Errorf("guards %q, node %v", plan.ReasonsToTypeName, k.StoredNode())
 	}
 }
 

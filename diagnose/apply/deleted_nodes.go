@@ -101,17 +101,17 @@ func (r replacement) offer() finding.Offer {
 	}
 }
 
-// A Return is an offer of restore-node, with the labels and taints that call for it.
-type Return struct {
+// A ReturnedNode is an offer of restore-node, with the labels and taints that call for it.
+type ReturnedNode struct {
 	finding.Offer
 	Lacks []string
 }
 
-// Returned lists each Node that follows one we deleted, and lacks what it had.
-func (f *Fixer) Returned(d *diagnose.Diagnosis) (all []Return) {
+// ReturnedNodes lists each Node that follows one we deleted, and lacks what it had.
+func (f *Fixer) ReturnedNodes(d *diagnose.Diagnosis) (all []ReturnedNode) {
 	for _, r := range f.replacements(d) {
 		if lacks := r.lacks(); len(lacks) > 0 {
-			all = append(all, Return{r.offer(), lacks})
+			all = append(all, ReturnedNode{r.offer(), lacks})
 		}
 	}
 	return all

@@ -27,12 +27,12 @@ func (p *planner) addDrains() error {
 	if err != nil {
 		return err
 	}
-	p.Drains = p.subjects
+	p.DrainedNodes = p.subjects
 	var all []*watch.Pod
 	for _, node := range p.draining {
 		name := node.GetName()
 		planned := sets.New[string]()
-		for _, pod := range drain.Of(p.Drains, true).On(p.d.Snapshot, name) {
+		for _, pod := range drain.RemovalOfNodes(p.DrainedNodes, true).PodsOn(p.d.Snapshot, name) {
 			all = append(all, pod)
 			planned = planned.Insert(pod.UID)
 			p.allowGrace(pod)
@@ -111,6 +111,6 @@ func stillCordoned(node *unstructured.Unstructured) check {
 
 // allowGrace makes the wait for the result longer by the time that the pod may take to stop.
 func (p *planner) allowGrace(pod *watch.Pod) {
-	seconds := max(pod.StopSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	seconds := max(pod.GracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	p.slack = max(p.slack, time.Duration(seconds)*time.Second)
 }

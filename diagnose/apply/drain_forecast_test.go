@@ -114,7 +114,7 @@ func TestDrainPacesEvictionsWhereRoomIsShort(t *testing.T) {
 	}, withCPU("2"))
 	b.addNode("3", withCPU("1200m"))
 	plan := b.drainOf("1")
-	if !plan.Forecast.Paced() || len(plan.Guards) > 0 {
+	if !plan.Forecast.Paced() || len(plan.ReasonsToTypeName) > 0 {
 		t.Errorf("got %+v", plan.Forecast)
 	}
 	b.apply(plan, "Verified")

@@ -61,7 +61,7 @@ func TestDrainIsRefusedOnceThePressureIsOver(t *testing.T) {
 	k.Condition(corev1.NodeDiskPressure, corev1.ConditionTrue, "KubeletHasDiskPressure", "")
 	plan := b.plan(b.awaitOffer(b.node("1"), "node-pressure", fixes.Drain))
 	k.Condition(corev1.NodeDiskPressure, corev1.ConditionFalse, "KubeletHasNoDiskPressure", "")
-	b.until("the pressure is over", func(d *diagnose.Diagnosis) bool { return len(d.About(b.node("1"))) == 0 })
+	b.until("the pressure is over", func(d *diagnose.Diagnosis) bool { return len(d.FindingsAbout(b.node("1"))) == 0 })
 	b.apply(plan, "nothing was changed.*the trouble that called for it is over")
 }
 
@@ -116,7 +116,7 @@ func TestDrainWaitsForABudgetAndSparesDaemonPods(t *testing.T) {
 	p.Kubectl("-n", b.pool, "create", "poddisruptionbudget", "keep", "--selector=app=guarded", "--min-available=1")
 	lab.Await(t, func() error {
 		d := b.Latest()
-		if n := d.Node(k.Name); d.Table(daemon) == nil || n == nil || len(n.Pods) < 3 ||
+		if n := d.Node(k.Name); d.PlacementTable(daemon) == nil || n == nil || len(n.Pods) < 3 ||
 			slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool { return !p.Ready }) {
 			return errors.New("the pods do not run yet")
 		}
@@ -147,7 +147,7 @@ func TestDrainWaitsForABudgetAndSparesDaemonPods(t *testing.T) {
 		t.Error("a daemon pod was evicted")
 	}
 	b.apply(b.plan(b.awaitOffer(b.node("1"), "", fixes.Uncordon)), "Verified: drain-1 takes pods")
-	if undo := b.undo(); !k.Stored().Spec.Unschedulable || !strings.HasSuffix(undo.Commands[0], " cordon drain-1") {
+	if undo := b.undo(); !k.StoredNode().Spec.Unschedulable || !strings.HasSuffix(undo.Commands[0], " cordon drain-1") {
 		t.Errorf("undoing an uncordon did not cordon, with %q", undo.Commands)
 	}
 }
@@ -156,7 +156,7 @@ func TestDrainTakesOneNodeAtATime(t *testing.T) {
 	p := newPool(t, "in-turn")
 	y := newTwoNodeDrain(t, p)
 	out := y.when(y.plan, startsElsewhere, func(func()) {
-		if y.staying("1") != 0 || y.staying("2") != 1 || !p.Kubelet(y.node("2").Name).Stored().Spec.Unschedulable {
+		if y.staying("1") != 0 || y.staying("2") != 1 || !p.Kubelet(y.node("2").Name).StoredNode().Spec.Unschedulable {
 			t.Error("the second node is not cordoned, or did not wait")
 		}
 		y.starts.Store(true)
@@ -248,7 +248,7 @@ func TestDrainWaitsForAPodThatAsksToStay(t *testing.T) {
 	b := withSpare(t, p, 1, func(pool string) { p.Deployment(pool, "job", 1) })
 	pod := b.awaitReady("job", 1)[0]
 	p.Kubectl("annotate", "pod", pod.Name, "-n", b.pool, "karpenter.sh/do-not-disrupt=true")
-	b.until("the annotation shows", func(*diagnose.Diagnosis) bool { return b.awaitReady("job", 1)[0].Rare != nil })
+	b.until("the annotation shows", func(*diagnose.Diagnosis) bool { return b.awaitReady("job", 1)[0].Details != nil })
 	out := b.when(b.drainOf("1"), "it has the annotation", func(func()) {
 		if b.staying("1") != 1 {
 			t.Error("it was evicted")
@@ -269,7 +269,7 @@ func TestDrainIsNotVerifiedWhileAMovedPodStarts(t *testing.T) {
 	p.Deployment(b.pool, "slow", 1)
 	b.until("its pod is placed", func(*diagnose.Diagnosis) bool { return b.staying("1") == 2 })
 	p.colleagueRuns("uncordon", b.node("2").Name)
-	b.until("that shows", func(d *diagnose.Diagnosis) bool { return !d.Node(b.node("2").Name).Node.Closed() })
+	b.until("that shows", func(d *diagnose.Diagnosis) bool { return !d.Node(b.node("2").Name).Node.CordonedOrRemoving() })
 	b.patience = 3 * time.Second
 	b.apply(b.drainOf("1"), "Applied, but not verified.*still-starting/slow has 0 of 1 ready")
 }

@@ -37,7 +37,7 @@ func (r *run) awaitCordons(ctx context.Context, cordons []*step) error {
 	for {
 		n := r.Latest().View().RegisteredNode(last)
 		switch {
-		case n == nil, n.Node.Unschedulable, n.Changed(watch.Cordoned, "").After(r.entry.At):
+		case n == nil, n.Node.Unschedulable, n.LastChanged(watch.Cordoned, "").After(r.entry.At):
 			return nil
 		case time.Since(began) > serverDownTimeout:
 			return errors.New("our view of the cluster is too far behind to tell where the pods would go")
@@ -52,18 +52,18 @@ func (r *run) awaitCordons(ctx context.Context, cordons []*step) error {
 // The last node needs no wait, since the result is waited for.
 func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 	owners := sets.New[watch.Ref]()
-	for _, p := range r.plan.outlook.removal.All(r.Latest().Snapshot) {
-		owners.Insert(workload.Of(p))
+	for _, p := range r.plan.outlook.removal.AllPods(r.Latest().Snapshot) {
+		owners.Insert(workload.OfPod(p))
 	}
 	pendingAtStart := countPending(r.Latest(), owners)
-	for i, node := range r.plan.Drains {
+	for i, node := range r.plan.DrainedNodes {
 		d := r.Latest()
 		forecast := r.plan.outlook.forecast(d, i)
 		forecast.AddStranded(max(0, countPending(d, owners)-pendingAtStart))
 		if err := r.plan.checkForecast(forecast, r.confirmed); err != nil {
 			return err
 		}
-		if i == 0 && !r.plan.InTurns() && !forecast.Paced() {
+		if i == 0 && !r.plan.OneNodeAtATime() && !forecast.Paced() {
 			return r.writeAll(ctx, evictions)
 		}
 		steps := facts.Filter(evictions, func(s *step) bool { return s.Node == node })
@@ -76,10 +76,10 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 		if err := r.evictNode(ctx, steps, forecast); err != nil {
 			return err
 		}
-		if i == len(r.plan.Drains)-1 {
+		if i == len(r.plan.DrainedNodes)-1 {
 			break
 		}
-		if err := r.awaitMove(ctx, uids, goal, r.plan.Drains[i+1]); err != nil {
+		if err := r.awaitMove(ctx, uids, goal, r.plan.DrainedNodes[i+1]); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,7 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 // countPending counts the pods of those workloads that have no node.
 func countPending(d *diagnose.Diagnosis, owners sets.Set[watch.Ref]) (count int) {
 	for _, p := range d.Unplaced() {
-		if !p.Deleting && owners.Has(workload.Of(p)) {
+		if !p.Deleting && owners.Has(workload.OfPod(p)) {
 			count++
 		}
 	}
@@ -99,9 +99,9 @@ func countPending(d *diagnose.Diagnosis, owners sets.Set[watch.Ref]) (count int)
 // goalWithout is how ready the pods' workloads must be again. It expects no successor of a pod
 // that the operator has agreed to strand.
 func goalWithout(d *diagnose.Diagnosis, pods []*watch.Pod, stranded sets.Set[watch.Ref]) workload.Goal {
-	goal := workload.Move(d.Snapshot, pods)
+	goal := workload.GoalAfterMove(d.Snapshot, pods)
 	for _, p := range pods {
-		if owner := workload.Of(p); stranded.Has(p.Ref()) && goal.Ready[owner] > 0 {
+		if owner := workload.OfPod(p); stranded.Has(p.Ref()) && goal.Ready[owner] > 0 {
 			goal.Ready[owner]--
 		}
 	}
@@ -134,9 +134,9 @@ func (r *run) evictNode(ctx context.Context, steps []*step, forecast *drain.Fore
 // placedSiblings holds the UIDs of the pod's workload's pods that have a node.
 func placedSiblings(d *diagnose.Diagnosis, pod *watch.Pod) sets.Set[string] {
 	uids := sets.New[string]()
-	owner := workload.Of(pod)
+	owner := workload.OfPod(pod)
 	for p := range d.Pods() {
-		if p.Bound && p.Namespace == pod.Namespace && workload.Of(p) == owner {
+		if p.Bound && p.Namespace == pod.Namespace && workload.OfPod(p) == owner {
 			uids.Insert(p.UID)
 		}
 	}
@@ -219,7 +219,7 @@ func whyWaiting(d *diagnose.Diagnosis, node string, uids sets.Set[string], short
 func (a api) followGoal(ctx context.Context, goal workload.Goal) func(*diagnose.Diagnosis) []workload.Shortfall {
 	var asked time.Time
 	return func(d *diagnose.Diagnosis) []workload.Shortfall {
-		short := goal.Short(d.Snapshot)
+		short := goal.Shortfalls(d.Snapshot)
 		if time.Since(asked) > retryAfter {
 			asked = time.Now()
 			a.followScale(ctx, goal, short)

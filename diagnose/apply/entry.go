@@ -108,8 +108,8 @@ func (e *Entry) Objects() (objects []watch.Ref) {
 	return objects
 }
 
-// Fates says what became of each step.
-func (e *Entry) Fates() (lines []string) {
+// StepResults says what became of each step.
+func (e *Entry) StepResults() (lines []string) {
 	fates := map[state]string{
 		"": "not begun", stateSent: "uncertain", stateDone: "done", stateNotDone: "not done", stateNeedless: "already gone",
 	}

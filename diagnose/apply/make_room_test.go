@@ -44,14 +44,14 @@ func makesRoom(t *testing.T, p *testPool, carryOut func(*bench, *Plan)) {
 		s.NodeSelector[corev1.LabelHostname] = b.node("1").Name
 	})
 	b.ahead = 15 * time.Second
-	b.says(b.plan(b.awaitOffer(b.fluentd(), "", fixes.MakeRoom)).Guards, "1 pod would stay Pending")
+	b.says(b.plan(b.awaitOffer(b.fluentd(), "", fixes.MakeRoom)).ReasonsToTypeName, "1 pod would stay Pending")
 	// The scheduler would rather have the pod back where it was.
 	p.Node(b.node("2").Name, func(n *corev1.Node) {
 		n.Spec.Taints = []corev1.Taint{{Key: "last", Effect: "PreferNoSchedule"}}
 	})
 	lab.Await(t, func() error {
-		if plan := b.plan(b.awaitOffer(b.fluentd(), "", fixes.MakeRoom)); len(plan.Guards) > 0 {
-			return fmt.Errorf("the new node does not count yet: %q", plan.Guards)
+		if plan := b.plan(b.awaitOffer(b.fluentd(), "", fixes.MakeRoom)); len(plan.ReasonsToTypeName) > 0 {
+			return fmt.Errorf("the new node does not count yet: %q", plan.ReasonsToTypeName)
 		}
 		return nil
 	})
@@ -61,7 +61,7 @@ func makesRoom(t *testing.T, p *testPool, carryOut func(*bench, *Plan)) {
 func TestMakeRoomMovesAPodAndUncordons(t *testing.T) {
 	makesRoom(t, newPool(t, "room"), func(b *bench, plan *Plan) {
 		out := b.apply(plan, "Verified: 1 of 1 ready; Deployment .* ready again")
-		if out.Undoable || b.cluster.Kubelet("room-1").Stored().Spec.Unschedulable {
+		if out.Undoable || b.cluster.Kubelet("room-1").StoredNode().Spec.Unschedulable {
 			b.Errorf("the node is left cordoned, or there is something to undo: %+v", out)
 		}
 	})
@@ -73,7 +73,7 @@ func TestMakeRoomByKubectl(t *testing.T) {
 
 func TestMakeRoomUncordonsWhenCancelled(t *testing.T) {
 	heldRoom(t, newPool(t, "room-cut"), func(_ *bench, stop func()) { stop() }, func(b *bench, out Outcome) {
-		if b.cordoned("1") || out.Undoable || len(b.Leftovers(b.Latest())) > 0 {
+		if b.cordoned("1") || out.Undoable || len(b.LeftoverCordons(b.Latest())) > 0 {
 			b.Errorf("the node is left cordoned: %+v", out)
 		}
 	})
@@ -87,7 +87,7 @@ func TestMakeRoomLeavesTheCordonOfANodeThatIsBeingDrained(t *testing.T) {
 			}
 		}
 		b.until("their drain shows", func(d *diagnose.Diagnosis) bool {
-			return !slices.ContainsFunc(workload.On(d.Node(b.node("1").Name)), func(p *watch.Pod) bool { return !p.Deleting })
+			return !slices.ContainsFunc(workload.DrainablePods(d.Node(b.node("1").Name)), func(p *watch.Pod) bool { return !p.Deleting })
 		})
 	}, func(b *bench, out Outcome) {
 		b.says(out.Text, "Still cordoned: room-drained-1 .*draining it")
@@ -101,7 +101,7 @@ func TestMakeRoomThatWasKilledIsReported(t *testing.T) {
 	heldRoom(t, newPool(t, "room-killed"), func(b *bench, stop func()) {
 		b.until("our cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("1").Name).Node.Unschedulable })
 		other := &Fixer{UndoLog: &UndoLog{Dir: b.UndoLog.Dir}}
-		if left := other.Leftovers(b.Latest()); len(left) > 0 {
+		if left := other.LeftoverCordons(b.Latest()); len(left) > 0 {
 			b.Errorf("a fix that runs is taken for dead: %q", left)
 		}
 		// A copy of the undo log is what a kill at this moment would leave.
@@ -109,7 +109,7 @@ func TestMakeRoomThatWasKilledIsReported(t *testing.T) {
 		if err := os.CopyFS(other.UndoLog.Dir, os.DirFS(b.UndoLog.Dir)); err != nil {
 			b.Error(err)
 		}
-		b.says(other.Leftovers(b.Latest()), "make-room was cut off, and left room-killed-1 cordoned")
+		b.says(other.LeftoverCordons(b.Latest()), "make-room was cut off, and left room-killed-1 cordoned")
 		stop()
 	}, func(*bench, Outcome) {})
 }

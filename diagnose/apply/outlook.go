@@ -37,8 +37,8 @@ func (p *planner) findRemovals(ctx context.Context) {
 	o.daemonSets = map[watch.Ref]*watch.DaemonSet{}
 	o.nodes = map[string]*watch.Node{}
 	o.removal = drain.Removal{
-		Nodes: slices.Clone(p.Drains), Pods: o.displaced.Clone(), Dead: sets.New[string](),
-		Drains: len(p.Drains) > 0, Evicts: len(p.Drains) > 0, StayOpen: len(p.Drains)+len(o.displaced) == 0,
+		Nodes: slices.Clone(p.DrainedNodes), Pods: o.displaced.Clone(), Dead: sets.New[string](),
+		Drains: len(p.DrainedNodes) > 0, Evicts: len(p.DrainedNodes) > 0, StayOpen: len(p.DrainedNodes)+len(o.displaced) == 0,
 	}
 	for _, s := range p.steps {
 		switch {
@@ -57,15 +57,15 @@ func (p *planner) findRemovals(ctx context.Context) {
 		}
 	}
 	for _, n := range p.d.Nodes {
-		losesPods := len(o.removal.Pods) > 0 && len(o.removal.On(p.d.Snapshot, n.Name)) > 0
-		if losesPods && !slices.Contains(p.Drains, n.Name) {
+		losesPods := len(o.removal.Pods) > 0 && len(o.removal.PodsOn(p.d.Snapshot, n.Name)) > 0
+		if losesPods && !slices.Contains(p.DrainedNodes, n.Name) {
 			o.removal.Nodes = append(o.removal.Nodes, n.Name)
 		}
 		if losesPods && fixes.MachineGone(p.d.Snapshot, n) {
 			o.removal.Dead.Insert(n.Name)
 		}
 	}
-	if len(o.removal.Nodes) > 0 && !workload.SeesAll(p.d.Snapshot) {
+	if len(o.removal.Nodes) > 0 && !workload.SeesAllPods(p.d.Snapshot) {
 		o.removal.Unread = append(o.removal.Unread, "the room on other nodes (we do not see every pod)")
 	}
 	p.readVolumes(ctx, p.d.Snapshot, &o.removal)
@@ -102,7 +102,7 @@ func (o *outlook) vacateByTaints(n *watch.NodeRecord, edited *watch.Node) {
 	}
 	for _, taint := range edited.Taints {
 		if taint.Effect == corev1.TaintEffectNoExecute && !n.Node.HasTaint(taint.Key) {
-			o.vacate(n, func(p *watch.Pod) bool { return !p.Demands().Tolerates(taint) })
+			o.vacate(n, func(p *watch.Pod) bool { return !p.SchedulingConstraints().Tolerates(taint) })
 		}
 	}
 }
@@ -117,11 +117,11 @@ func (o *outlook) forecast(d *diagnose.Diagnosis, from int) *drain.Forecast {
 	var down []string
 	for _, loss := range o.daemonLosses(d) {
 		if loss.left == 0 && slices.ContainsFunc(loss.dropped, func(p *watch.Pod) bool { return p.Ready }) {
-			down = append(down, workload.Name(loss.daemonSet))
+			down = append(down, workload.KindAndName(loss.daemonSet))
 		}
 	}
 	if len(down) > 0 {
-		forecast.Dangers = append(forecast.Dangers, drain.Down(down))
+		forecast.Dangers = append(forecast.Dangers, drain.WorkloadsDown(down))
 	}
 	return forecast
 }
@@ -140,7 +140,7 @@ func (o *outlook) daemonLosses(d *diagnose.Diagnosis) (losses []daemonLoss) {
 		if edited == nil && len(o.nodes) == 0 {
 			continue
 		}
-		before := d.Table(record.Ref())
+		before := d.PlacementTable(record.Ref())
 		if before == nil {
 			continue
 		}
@@ -170,9 +170,9 @@ func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) 
 	for n := range d.Registered() {
 		pod := pods[n.Name]
 		switch {
-		case after.Keeps(cmp.Or(o.nodes[n.Name], n.Node), pod):
+		case after.KeepsPod(cmp.Or(o.nodes[n.Name], n.Node), pod):
 			loss.left++
-		case pod != nil && n.Readiness() != watch.Unknown && before.Keeps(n.Node, pod):
+		case pod != nil && n.Readiness() != watch.Unknown && before.KeepsPod(n.Node, pod):
 			loss.dropped = append(loss.dropped, pod)
 		}
 	}
@@ -181,10 +181,10 @@ func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) 
 
 // goal is how ready the workloads must be again. Those of a silent node are left to the fix's own Recovery.
 func (o *outlook) goal(d *diagnose.Diagnosis) workload.Goal {
-	moving := slices.DeleteFunc(o.removal.All(d.Snapshot), func(p *watch.Pod) bool {
+	moving := slices.DeleteFunc(o.removal.AllPods(d.Snapshot), func(p *watch.Pod) bool {
 		return o.displaced.Has(p.UID) || d.Node(p.Node).Readiness() == watch.Unknown
 	})
-	return workload.Move(d.Snapshot, moving)
+	return workload.GoalAfterMove(d.Snapshot, moving)
 }
 
 // displacesServingPods reports whether pods that serve now will have to find other nodes.

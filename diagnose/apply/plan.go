@@ -58,20 +58,20 @@ type Plan struct {
 	Warnings []string
 	// Reversal says what an undo would restore, or that nothing can be.
 	Reversal string
-	// Guards are reasons why a key is not enough: Phrase must be typed.
-	Guards []string
-	Phrase string
-	// Short is the shortest text that the user may type to confirm: a part of Phrase that no other node's name has.
-	Short string
+	// ReasonsToTypeName are reasons why a key is not enough: Phrase must be typed.
+	ReasonsToTypeName []string
+	Phrase            string
+	// ShortPhrase is the shortest text that the user may type to confirm: a part of Phrase that no other node's name has.
+	ShortPhrase string
 	// Blocked says why the plan cannot be applied at all.
 	Blocked string
 
 	// Forecast says what the plan would leave. It is made again on Apply, and before each node of a drain.
 	Forecast *drain.Forecast
-	// Drains lists the nodes of a drain in their order. Each waits until the pods of the one before are
+	// DrainedNodes lists the nodes of a drain in their order. Each waits until the pods of the one before are
 	// ready elsewhere, unless the caller sets AtOnce.
-	Drains []string
-	AtOnce bool
+	DrainedNodes []string
+	AtOnce       bool
 
 	server watch.Server
 	// undoes and restores become the Entry's Undoes and Restores.
@@ -91,13 +91,13 @@ type Plan struct {
 }
 
 // Accepts reports whether the typed text confirms the plan.
-func (p *Plan) Accepts(typed string) bool { return typed == p.Phrase || typed == p.Short }
+func (p *Plan) Accepts(typed string) bool { return typed == p.Phrase || typed == p.ShortPhrase }
 
-// InTurns reports whether a drain takes one node after another. Where room is short, it must.
-func (p *Plan) InTurns() bool { return !p.AtOnce || p.Forecast.Paced() }
+// OneNodeAtATime reports whether a drain takes one node after another. Where room is short, it must.
+func (p *Plan) OneNodeAtATime() bool { return !p.AtOnce || p.Forecast.Paced() }
 
-// Concerns names the objects that the plan writes to, and the nodes that lose pods.
-func (p *Plan) Concerns() []watch.Ref {
+// AffectedObjects names the objects that the plan writes to, and the nodes that lose pods.
+func (p *Plan) AffectedObjects() []watch.Ref {
 	all := sets.New[watch.Ref]()
 	for _, o := range p.offers {
 		all.Insert(o.Subject)
@@ -194,7 +194,7 @@ func (p *planner) titleForMany() string {
 		if o.Subject.Kind != watch.KindNode {
 			break
 		}
-		names[i] = words.Telling(names[i], allNodes)
+		names[i] = words.ShortestDistinct(names[i], allNodes)
 	}
 	first := strings.Replace(p.offers[0].Title, p.subjects[0], names[0], 1)
 	return fmt.Sprintf("%s, and the same for %s", first, words.List(names[1:], maxNamed-1))
@@ -221,7 +221,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	if len(p.steps) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there is nothing to change"}, p.Warnings...), "; "))
 	}
-	p.Short = words.Telling(p.Phrase, p.d.NodeNames())
+	p.ShortPhrase = words.ShortestDistinct(p.Phrase, p.d.NodeNames())
 	for _, s := range p.steps {
 		p.Diff = append(p.Diff, s.diff()...)
 	}
@@ -229,7 +229,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	p.findRemovals(ctx)
 	p.Forecast = p.outlook.forecast(p.d, 0)
 	for _, danger := range p.Forecast.Dangers {
-		p.Guards = append(p.Guards, danger.Text)
+		p.ReasonsToTypeName = append(p.ReasonsToTypeName, danger.Text)
 	}
 	if doubts := p.Forecast.Doubts; len(doubts) > 0 && p.outlook.displacesServingPods(p.d) {
 		p.guard("its pods may not run again, since we cannot check " + doubts[0])
@@ -242,7 +242,7 @@ func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	}
 	p.shown = p.risks(p.d)
 	for _, r := range p.shown {
-		p.Guards = appendOnce(p.Guards, r.Text)
+		p.ReasonsToTypeName = appendOnce(p.ReasonsToTypeName, r.Text)
 	}
 	if p.ReadOnly {
 		p.Blocked = transport.ErrReadOnly.Error()

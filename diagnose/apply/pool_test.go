@@ -57,7 +57,7 @@ func (p *testPool) needs(feature string) *lab.Plane {
 }
 
 func (p *testPool) Kubectl(args ...string) string { return p.needs("kubectl").Kubectl(args...) }
-func (p *testPool) Paste(line string) error       { return p.needs("kubectl").Paste(line) }
+func (p *testPool) Paste(line string) error       { return p.needs("kubectl").RunShell(line) }
 
 // Deployment creates a Deployment. The in-memory server has none, but replaces a ReplicaSet's pods, so there it makes
 // the pods, on the pool's first node. Pods with requests or constraints need the real scheduler.

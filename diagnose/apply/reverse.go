@@ -170,7 +170,7 @@ func (p *planner) planDaemonPods() {
 			words.Count(len(loss.dropped), "pod"))
 	}
 	for _, s := range p.steps {
-		t := p.d.Table(s.Object)
+		t := p.d.PlacementTable(s.Object)
 		edited := p.outlook.daemonSets[s.Object]
 		if t == nil || edited == nil {
 			continue
@@ -188,7 +188,7 @@ func (p *planner) planDaemonPods() {
 		case newTemplate && len(t.Pods) == 0:
 			p.effect("%s: starts its pods again", s.Object)
 		case newTemplate && staying > 0:
-			p.effect("%s: %s", s.Object, t.Restarts(staying))
+			p.effect("%s: %s", s.Object, t.DescribeRestarts(staying))
 		}
 		if !edited.OnDelete && (newTemplate || t.OnDelete) {
 			p.results = append(p.results, stillServes(t, newTemplate))
@@ -211,7 +211,7 @@ func stillServes(before *placement.Table, newTemplate bool) fixes.Result {
 			return false, before.Ref().String() + " is gone"
 		}
 		templateShows := !newTemplate || t.Generation != before.Generation
-		landed := templateShows && !t.Unseen && !t.OnDelete
+		landed := templateShows && !t.StatusOutdated && !t.OnDelete
 		hurt := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool {
 			return served.Has(row.Node) && row.State != placement.NodeDown
 		})

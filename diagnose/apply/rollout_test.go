@@ -31,7 +31,7 @@ func badRollout(t *testing.T, p *testPool) *bench {
 			`{"spec":{"template":{"spec":{"containers":[{"name":"main","image":%q,"env":[{"name":"NEW"}]}]}}}}`, image))
 		b.until("the new revision fails", func(d *diagnose.Diagnosis) bool {
 			history := workload.RolloutOf(d.Snapshot, d.DaemonSet(b.fluentd()))
-			return len(history) == i+2 && history[0].Present.Failing > 0 && !d.DaemonSet(b.fluentd()).Unseen
+			return len(history) == i+2 && history[0].Present.Failing > 0 && !d.DaemonSet(b.fluentd()).StatusOutdated
 		})
 	}
 	return b
@@ -50,7 +50,7 @@ func heldRollout(t *testing.T, p *testPool) (b *bench, first *fakenode.Kubelet, 
 	held.Store(true)
 	p.SetImage("helm", b.fluentd(), "fluentd:2", "")
 	b.until("a new pod waits", func(d *diagnose.Diagnosis) bool {
-		table := d.Table(b.fluentd())
+		table := d.PlacementTable(b.fluentd())
 		if table.Updated == 1 && len(table.Troubles) == 1 && table.Troubles[0].Pod != nil && table.Troubles[0].Pod.Bound {
 			first = p.Kubelet(table.Troubles[0].Node)
 		}
@@ -84,7 +84,7 @@ func TestRollbackEndsAPauseAndIsUndone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b.says(resume.Guards, "have failed")
+	b.says(resume.ReasonsToTypeName, "have failed")
 	b.patience = 3 * time.Second
 	b.apply(resume, "Applied, but not verified")
 	if b.state() != bad {

@@ -85,7 +85,7 @@ func (r *run) writePlan(ctx context.Context) error {
 		}
 	}
 	first := slices.IndexFunc(steps, func(s *step) bool { return s.Verb == evict })
-	if first < 0 || len(r.plan.Drains) == 0 {
+	if first < 0 || len(r.plan.DrainedNodes) == 0 {
 		return r.writeAll(ctx, steps)
 	}
 	if err := r.writeAll(ctx, steps[:first]); err != nil {
@@ -146,7 +146,7 @@ func (r *run) waitBefore(ctx context.Context, s *step) error {
 // its budget allows none, or the API server is down for a while, as in an upgrade.
 func (r *run) attempt(ctx context.Context, s *step) error {
 	if pods := podsStillOn(r.Latest(), s.Node, sets.New(s.UID)); len(pods) == 1 {
-		if annotation := pods[0].AsksToStay(r.Latest().Now); annotation != "" {
+		if annotation := pods[0].DoNotDisruptAnnotation(r.Latest().Now); annotation != "" {
 			s.delay = delay("it has the annotation " + annotation)
 			return s.delay
 		}
@@ -190,7 +190,7 @@ func (r *run) retryDelayed(ctx context.Context, steps []*step) error {
 			said = text
 			r.report("%s", text)
 		}
-		if len(r.plan.Drains) == 0 && time.Since(began) > time.Minute {
+		if len(r.plan.DrainedNodes) == 0 && time.Since(began) > time.Minute {
 			return errors.New("it gave up " + waiting)
 		}
 		if !sleep(ctx, retryAfter) {

@@ -86,7 +86,7 @@ func (r *run) writeStep(ctx context.Context, s *step) error {
 
 // send outlasts ctx by a moment, so that a cancelled fix seldom leaves a write in doubt.
 func (r *run) send(ctx context.Context, s *step, now *unstructured.Unstructured) error {
-	patient, cancel := process.Outlast(ctx, cancelGrace)
+	patient, cancel := process.WithGrace(ctx, cancelGrace)
 	defer cancel()
 	written, err := r.write(patient, s, now, nil)
 	if err == nil && s.cordons() {

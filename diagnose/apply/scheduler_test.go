@@ -101,7 +101,7 @@ func (c *randomCluster) build() {
 		var ready, want int
 		var unready bool
 		for p := range d.Pods() {
-			app := workload.Of(p).Name
+			app := workload.OfPod(p).Name
 			switch {
 			case p.Namespace != c.pool:
 			case !p.Bound && p.Detail().Reason != "" && replicas[app] > 0:

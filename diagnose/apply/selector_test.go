@@ -140,8 +140,8 @@ func TestSelectorFixesKeepOtherPeoplesEdits(t *testing.T) {
 	p.Patch("kubectl", b.node("4"), `{"metadata":{"labels":{"type":"theirs"}}}`)
 	p.Patch("kubectl", b.node("5"), `{"metadata":{"labels":{"rack":"7"}}}`)
 	undo := b.undo()
-	four := p.Kubelet(b.pool + "-4").Stored().Labels
-	five := p.Kubelet(b.pool + "-5").Stored().Labels
+	four := p.Kubelet(b.pool + "-4").StoredNode().Labels
+	five := p.Kubelet(b.pool + "-5").StoredNode().Labels
 	if four["type"] != "theirs" || five["type"] != "" || five["rack"] != "7" || len(undo.Warnings) != 1 {
 		t.Errorf("undo left %v and %v, warning %q", four, five, undo.Warnings)
 	}
@@ -174,14 +174,14 @@ func TestLabelNodesCoversPodsFromBeforeTheSelector(t *testing.T) {
 	p.Pool(b.pool, 3)
 	daemon := p.DaemonSet(b.pool, "fluentd")
 	lab.Await(t, func() error {
-		if table := b.Latest().Table(daemon); table == nil || table.Running() < 3 {
+		if table := b.Latest().PlacementTable(daemon); table == nil || table.Running() < 3 {
 			return errors.New("its pods do not run yet")
 		}
 		return nil
 	})
 	p.annotateNamespace("type=user")
 	b.apply(b.plan(b.awaitOffer(daemon, "selector-conflict", fixes.LabelNodes)), "Verified: 3 of 3 ready")
-	if labels := p.Kubelet(b.pool + "-3").Stored().Labels; labels["type"] != "user" {
+	if labels := p.Kubelet(b.pool + "-3").StoredNode().Labels; labels["type"] != "user" {
 		t.Errorf("labels: %v", labels)
 	}
 }

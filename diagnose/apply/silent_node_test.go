@@ -60,17 +60,17 @@ func TestOutOfServiceFreesPodsAndIsUndone(t *testing.T) {
 		return
 	}
 	plan := b.plan(b.awaitOffer(b.node("1"), "", fixes.OutOfService))
-	if !strings.Contains(fmt.Sprint(plan.Guards), "powered off") {
-		t.Errorf("guards %q", plan.Guards)
+	if !strings.Contains(fmt.Sprint(plan.ReasonsToTypeName), "powered off") {
+		t.Errorf("guards %q", plan.ReasonsToTypeName)
 	}
 	out := b.apply(plan, "Verified: off-1 is out of service, with 0 pods")
 	b.undo()
-	if strings.Contains(fmt.Sprint(k.Stored().Spec.Taints), "out-of-service") ||
-		!strings.Contains(fmt.Sprint(k.Stored().Spec.Taints), "unreachable") {
-		t.Errorf("undo left %v", k.Stored().Spec.Taints)
+	if strings.Contains(fmt.Sprint(k.StoredNode().Spec.Taints), "out-of-service") ||
+		!strings.Contains(fmt.Sprint(k.StoredNode().Spec.Taints), "unreachable") {
+		t.Errorf("undo left %v", k.StoredNode().Spec.Taints)
 	}
 	entries, _ := b.UndoLog.Entries()
-	if redo, err := b.Undo(t.Context(), entries[0].ID); err != nil || len(redo.Guards) == 0 ||
+	if redo, err := b.Undo(t.Context(), entries[0].ID); err != nil || len(redo.ReasonsToTypeName) == 0 ||
 		entries[0].Undoes != out.ID {
 		t.Errorf("undoing the undo needs no name: %v", err)
 	}
@@ -79,10 +79,10 @@ func TestOutOfServiceFreesPodsAndIsUndone(t *testing.T) {
 func TestFencingMovesAStatefulSet(t *testing.T) {
 	p := newPool(t, "stateful")
 	b, k, plan := deadDatabase(t, p)
-	for _, guard := range plan.Guards {
-		b.says(b.plan(b.awaitOffer(b.node("1"), "", fixes.DeleteNode)).Guards, regexp.QuoteMeta(guard))
+	for _, guard := range plan.ReasonsToTypeName {
+		b.says(b.plan(b.awaitOffer(b.node("1"), "", fixes.DeleteNode)).ReasonsToTypeName, regexp.QuoteMeta(guard))
 	}
-	b.says(plan.Guards, "powered off")
+	b.says(plan.ReasonsToTypeName, "powered off")
 	b.apply(plan, "Verified: .*StatefulSet stateful/app is ready again")
 	if pod := b.awaitReady("app", 1)[0]; pod.Node != b.node("2").Name {
 		t.Errorf("it runs on %s", pod.Node)
@@ -90,7 +90,7 @@ func TestFencingMovesAStatefulSet(t *testing.T) {
 	k.Resume()
 	if p.Minor >= 26 {
 		b.apply(b.plan(b.awaitOffer(b.node("1"), "node-closed", fixes.RemoveTaint)), "Verified")
-		b.says(b.undo().Guards, "NoExecute taint evicts")
+		b.says(b.undo().ReasonsToTypeName, "NoExecute taint evicts")
 	}
 }
 

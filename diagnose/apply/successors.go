@@ -34,7 +34,7 @@ const (
 func (a api) readOwners(ctx context.Context, s *watch.Snapshot, removal *drain.Removal, dryRun bool) {
 	ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
 	defer cancel()
-	refs := ownersAtRisk(s, removal.All(s))
+	refs := ownersAtRisk(s, removal.AllPods(s))
 	owners := make([]drain.Owner, len(refs))
 	var group errgroup.Group
 	group.SetLimit(maxParallelReads)
@@ -57,11 +57,11 @@ func (a api) readOwners(ctx context.Context, s *watch.Snapshot, removal *drain.R
 
 // ownersAtRisk names the pods' ReplicaSets and StatefulSets. Of too many, it keeps those with the fewest pods.
 func ownersAtRisk(s *watch.Snapshot, pods []*watch.Pod) []watch.Ref {
-	census := workload.Count(s, pods)
+	census := workload.CountReplicas(s, pods)
 	ready := map[watch.Ref]int{}
 	for _, p := range pods {
 		if drain.HasSuccessor(p) && (p.OwnerKind == "ReplicaSet" || p.OwnerKind == workload.StatefulSet) {
-			ready[p.Workload()] = census[workload.Of(p)].Ready
+			ready[p.Workload()] = census[workload.OfPod(p)].Ready
 		}
 	}
 	refs := slices.SortedFunc(maps.Keys(ready), func(a, b watch.Ref) int {

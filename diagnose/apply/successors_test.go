@@ -26,7 +26,7 @@ func (b *bench) mayCreatePods() {
 func (b *bench) awaitGuard(suffix string) (plan *Plan) {
 	b.until("the drain has a guard", func(*diagnose.Diagnosis) bool {
 		plan = b.drainOf(suffix)
-		return len(plan.Guards) > 0
+		return len(plan.ReasonsToTypeName) > 0
 	})
 	return plan
 }
@@ -92,7 +92,7 @@ func TestDrainForecastsPodsThatComeBack(t *testing.T) {
 	b.awaitReady("", 2)
 	plan := b.drainOf("1")
 	b.says(plan.Forecast.Verdict(), "^it cannot finish on comes-back-1$")
-	if held := plan.Forecast.Nodes[0].Held; len(held) != 2 || len(plan.Guards) > 0 {
+	if held := plan.Forecast.Nodes[0].Held; len(held) != 2 || len(plan.ReasonsToTypeName) > 0 {
 		t.Errorf("got %+v", plan.Forecast)
 	}
 }

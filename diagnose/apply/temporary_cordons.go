@@ -37,7 +37,7 @@ func (e *Entry) cordonReleased(cordon *step) bool {
 // liftTemporaryCordons lifts the cordons that were only for the time of the fix, however the fix has ended.
 // If it has ended well, each waits for its condition first. It returns a sentence on the cordons that stay, if any do.
 func (r *run) liftTemporaryCordons(ctx context.Context, endedWell bool) string {
-	patient, cancel := process.Outlast(ctx, uncordonTimeout)
+	patient, cancel := process.WithGrace(ctx, uncordonTimeout)
 	defer cancel()
 	var left []string
 	for _, cordon := range r.entry.Steps {
@@ -81,8 +81,8 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 	return whyNot
 }
 
-// Leftovers returns a sentence for each fix that was killed, or could not uncordon, and whose cordons are still there.
-func (f *Fixer) Leftovers(d *diagnose.Diagnosis) (all []string) {
+// LeftoverCordons returns a sentence for each fix that was killed, or could not uncordon, and whose cordons are still there.
+func (f *Fixer) LeftoverCordons(d *diagnose.Diagnosis) (all []string) {
 	for _, e := range f.UndoLog.cached() {
 		if e.Cluster.ID != d.Server.ID || e.undone || d.Now.Sub(e.At) > lookBack {
 			continue

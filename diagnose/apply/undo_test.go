@@ -100,7 +100,7 @@ func TestAWriteWhoseAnswerIsLostIsReadBack(t *testing.T) {
 	lines := strings.SplitAfter(string(read(t, b.UndoLog.path(out.ID))), "\n")
 	write(t, b.UndoLog.path(out.ID), []byte(lines[0]+lines[1]+lines[2][:5]))
 	b.undo()
-	if k.Stored().Spec.Unschedulable {
+	if k.StoredNode().Spec.Unschedulable {
 		t.Error("undo did not resolveUncertain the write")
 	}
 }
@@ -125,7 +125,7 @@ func TestAFixNeedsRightsAnUndoLogAndConsent(t *testing.T) {
 	dir := b.UndoLog.Dir
 	b.UndoLog.Dir = filepath.Join(plane.CA, "not a directory")
 	b.apply(b.plan(offer), "nothing was changed.*cannot write the journal")
-	if k.Stored().Spec.Unschedulable {
+	if k.StoredNode().Spec.Unschedulable {
 		t.Error("it was changed without a journal")
 	}
 	b.UndoLog.Dir = dir

@@ -63,8 +63,8 @@ func (p *Plan) result(d *diagnose.Diagnosis, goal workload.Goal) (kept bool, tex
 			pending = append(pending, figure)
 		}
 	}
-	if len(pending) == 0 && len(p.Drains) > 1 {
-		reached = []string{fmt.Sprintf("%d nodes are cordoned, and their pods have left", len(p.Drains))}
+	if len(pending) == 0 && len(p.DrainedNodes) > 1 {
+		reached = []string{fmt.Sprintf("%d nodes are cordoned, and their pods have left", len(p.DrainedNodes))}
 	}
 	if len(goal.Ready) > 0 {
 		if ok, figure := goal.Reached(d.Snapshot); ok {

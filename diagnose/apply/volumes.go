@@ -36,7 +36,7 @@ func claimsOf(pods []*watch.Pod) (claims []types.NamespacedName) {
 
 // readVolumes tells the removal about its pods' volumes, and about what could not be read.
 func (a api) readVolumes(ctx context.Context, s *watch.Snapshot, removal *drain.Removal) {
-	pods := removal.All(s)
+	pods := removal.AllPods(s)
 	claims := claimsOf(pods)
 	var err error
 	if len(claims) > manyClaims {

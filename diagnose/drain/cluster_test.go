@@ -83,7 +83,7 @@ func (c *cluster) budget(app string, needed, healthy, expected int32) {
 func (c *cluster) snapshot() *watch.Snapshot { return c.history.Snapshot(time.Unix(int64(c.made), 0)) }
 
 func (c *cluster) predict(together bool, nodes ...string) *Forecast {
-	removal := Of(nodes, together)
+	removal := RemovalOfNodes(nodes, together)
 	removal.Volumes = c.volumes
 	return Predict(c.snapshot(), removal)
 }

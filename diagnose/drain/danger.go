@@ -67,7 +67,7 @@ func (h *harm) dangers() []Danger {
 		all = append(all, Danger{Kind: LosesQuorum, Text: h.quorum})
 	}
 	if down := sets.List(h.down); len(down) > 0 {
-		all = append(all, Down(down))
+		all = append(all, WorkloadsDown(down))
 	}
 	if h.stranded > 0 {
 		all = append(all, stranding(h.stranded))
@@ -101,8 +101,8 @@ func (f *Forecast) AddStranded(count int) {
 	}
 }
 
-// Down returns the danger that the named workloads would be left with no ready pod.
-func Down(workloads []string) Danger {
+// WorkloadsDown returns the danger that the named workloads would be left with no ready pod.
+func WorkloadsDown(workloads []string) Danger {
 	text := words.List(workloads, 2) + " would be left with no ready pod"
 	return Danger{Kind: StopsWorkload, Text: text, Victims: workloads}
 }
@@ -112,7 +112,7 @@ func Down(workloads []string) Danger {
 func quorumLoss(s *watch.Snapshot, nodes []string) string {
 	concerned := slices.ContainsFunc(nodes, func(name string) bool {
 		n := s.Node(name)
-		return n != nil && n.Readiness() == watch.Ready && watch.ControlPlane(n.Node.Labels)
+		return n != nil && n.Readiness() == watch.Ready && watch.IsControlPlane(n.Node.Labels)
 	})
 	if !concerned {
 		return ""
@@ -123,7 +123,7 @@ func quorumLoss(s *watch.Snapshot, nodes []string) string {
 		switch {
 		case slices.Contains(nodes, n.Name):
 			leaving++
-		case n.Readiness() == watch.Ready && !n.Node.Closed():
+		case n.Readiness() == watch.Ready && !n.Node.CordonedOrRemoving():
 			serving++
 		}
 	}
@@ -140,7 +140,7 @@ func quorumMembers(s *watch.Snapshot) []*watch.NodeRecord {
 	for n := range s.Registered() {
 		if _, labelled := n.Node.Labels["node-role.kubernetes.io/etcd"]; labelled {
 			etcd = append(etcd, n)
-		} else if watch.ControlPlane(n.Node.Labels) {
+		} else if watch.IsControlPlane(n.Node.Labels) {
 			controlPlane = append(controlPlane, n)
 		}
 	}

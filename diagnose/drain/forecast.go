@@ -158,8 +158,8 @@ func (f *Forecast) Verdict() string {
 	return strings.Join(parts, "; ")
 }
 
-// Lines formats the notes as text. Pods that share a reason share a line.
-func Lines(notes []Note) (lines []string) {
+// FormatNotes formats the notes as text. Pods that share a reason share a line.
+func FormatNotes(notes []Note) (lines []string) {
 	pods := map[string][]string{}
 	for _, note := range notes {
 		pods[note.Reason] = append(pods[note.Reason], note.Pod.String())

@@ -16,9 +16,9 @@ import (
 
 // Predict forecasts the removal, node by node.
 func Predict(s *watch.Snapshot, r Removal) *Forecast {
-	pods := r.All(s)
+	pods := r.AllPods(s)
 	f := &forecaster{
-		Snapshot: s, removal: r, census: workload.Count(s, pods), cluster: scheduler.New(s, r.Volumes),
+		Snapshot: s, removal: r, census: workload.CountReplicas(s, pods), cluster: scheduler.New(s, r.Volumes),
 		plays: scheduler.PlaysFor(len(pods)), forecast: &Forecast{Nodes: []Node{}}, harm: newHarm(),
 	}
 	if r.Quick {
@@ -71,7 +71,7 @@ func (f *forecaster) forecastTogether(nodes []string) {
 	}
 	leaving := make([][]*watch.Pod, len(nodes))
 	for i, node := range nodes {
-		leaving[i] = f.removal.On(f.Snapshot, node)
+		leaving[i] = f.removal.PodsOn(f.Snapshot, node)
 		var replaced []*watch.Pod
 		for _, p := range leaving[i] {
 			if HasSuccessor(p) {
@@ -93,7 +93,7 @@ func (f *forecaster) forecastTogether(nodes []string) {
 	}
 	for owner, gone := range f.gone {
 		if gone >= f.census[owner].Ready && f.returning[owner] == 0 {
-			f.harm.down.Insert(workload.Name(owner))
+			f.harm.down.Insert(workload.KindAndName(owner))
 		}
 	}
 	if f.removal.Drains {
@@ -126,11 +126,11 @@ func (f *forecaster) node(name string, pods []*watch.Pod) Node {
 			f.askToEvict(&n, p, returns)
 		}
 		f.noteCosts(&n, p, pods, returns)
-		owner := workload.Of(p)
+		owner := workload.OfPod(p)
 		switch {
 		case returns:
 			f.returning[owner]++
-		case p.Ready && workload.Serves(p) && record.Readiness() != watch.Unknown:
+		case p.Ready && workload.IsLongRunning(p) && record.Readiness() != watch.Unknown:
 			f.gone[owner]++
 		}
 	}
@@ -197,14 +197,14 @@ func (f *forecaster) place(n *Node, p *watch.Pod) bool {
 // comesBack reports whether the pod's successor would run on the same node, in spite of a cordon.
 func (f *forecaster) comesBack(node string, p *watch.Pod, fitsNowhereElse bool) bool {
 	pinned := f.removal.Owners[p.Workload()].Node == node
-	ignoresCordon := fitsNowhereElse && p.Demands().Tolerates(scheduler.Cordon)
+	ignoresCordon := fitsNowhereElse && p.SchedulingConstraints().Tolerates(scheduler.CordonTaint)
 	return (pinned || ignoresCordon) && f.Node(node).Readiness() == watch.Ready
 }
 
 // askToEvict notes on n whether an annotation or a budget would hold the pod. It tracks each budget through the drain:
 // an eviction uses up an allowed disruption only if the pod does not return.
 func (f *forecaster) askToEvict(n *Node, p *watch.Pod, returns bool) {
-	if annotation := p.AsksToStay(f.Now); annotation != "" {
+	if annotation := p.DoNotDisruptAnnotation(f.Now); annotation != "" {
 		n.hold(Note{Pod: p.Ref(), Reason: asksToStay(annotation)})
 	}
 	verdict := f.budgets.Judge(p)
@@ -213,9 +213,9 @@ func (f *forecaster) askToEvict(n *Node, p *watch.Pod, returns bool) {
 	spent := f.spent[b.Object]
 	switch {
 	case verdict.Holds():
-		note.Never = verdict.Answer >= workload.Never
+		note.Never = verdict.Answer >= workload.BudgetNeverAllows
 		n.hold(note)
-	case verdict.Answer == workload.Uncovered || !p.Ready:
+	case verdict.Answer == workload.NoBudget || !p.Ready:
 	case spent >= int(b.Allowed):
 		note.Never = true
 		note.Reason = fmt.Sprintf("is under the disruption budget %s, which is used up by %s "+
@@ -234,25 +234,25 @@ func asksToStay(annotation string) string {
 // node.
 func (f *forecaster) noteCosts(n *Node, p *watch.Pod, beside []*watch.Pod, returns bool) {
 	note := func(reason string) { n.Costs = append(n.Costs, Note{Pod: p.Ref(), Reason: reason}) }
-	owner := workload.Of(p)
+	owner := workload.OfPod(p)
 	readyHere := 0
 	for _, other := range beside {
-		if other.Ready && !other.Deleting && other.OwnerKind == p.OwnerKind && workload.Of(other) == owner {
+		if other.Ready && !other.Deleting && other.OwnerKind == p.OwnerKind && workload.OfPod(other) == owner {
 			readyHere++
 		}
 	}
 	holdsAllReady := p.Ready && f.census[owner].Ready == readyHere
-	allAtOnce := func() bool { return readyHere == 1 || f.budgets.Judge(p).Answer == workload.Uncovered }
+	allAtOnce := func() bool { return readyHere == 1 || f.budgets.Judge(p).Answer == workload.NoBudget }
 	switch {
-	case p.OwnerKind != "" && !workload.Serves(p):
+	case p.OwnerKind != "" && !workload.IsLongRunning(p):
 		note("loses its work so far")
-	case returns && workload.Serves(p) && holdsAllReady && allAtOnce():
-		note("leaves " + workload.Name(owner) + " with no ready pod until a new one starts")
+	case returns && workload.IsLongRunning(p) && holdsAllReady && allAtOnce():
+		note("leaves " + workload.KindAndName(owner) + " with no ready pod until a new one starts")
 	}
 	if kinds := p.LocalData(); len(kinds) > 0 {
 		note("loses its " + strings.Join(kinds, " and ") + " data")
 	}
-	if !f.removal.StayOpen && p.Demands().Tolerates(scheduler.Cordon) {
+	if !f.removal.StayOpen && p.SchedulingConstraints().Tolerates(scheduler.CordonTaint) {
 		note("tolerates a cordon, so its successor may land on the same node")
 	}
 }
@@ -261,11 +261,11 @@ func (f *forecaster) noteCosts(n *Node, p *watch.Pod, beside []*watch.Pod, retur
 func (f *forecaster) doubts(pods []*watch.Pod) []string {
 	all := sets.New(f.removal.Unread...)
 	for _, p := range pods {
-		if HasSuccessor(p) && p.Demands().ClaimsDevices {
+		if HasSuccessor(p) && p.SchedulingConstraints().ClaimsDevices {
 			all.Insert("devices that pods get through resource claims")
 		}
 		if HasSuccessor(p) && f.getsUntriedTemplate(p) {
-			all.Insert("the newer template of " + workload.Name(p.Workload()) + ", which no ready pod runs")
+			all.Insert("the newer template of " + workload.KindAndName(p.Workload()) + ", which no ready pod runs")
 		}
 	}
 	return sets.List(all)
@@ -280,10 +280,10 @@ func (f *forecaster) unchecked(pods []*watch.Pod) []string {
 		all.Insert("disruption budgets (" + status.Why() + ")")
 	}
 	for _, p := range pods {
-		demands := p.Demands()
+		demands := p.SchedulingConstraints()
 		switch {
 		case !HasSuccessor(p):
-		case !p.Whole:
+		case !p.FullyKnown:
 			all.Insert("pods' requests, constraints and local data (they are only in YAML, JSON and newer recordings)")
 		case demands.Scheduler != "":
 			all.Insert("what the scheduler " + demands.Scheduler + " demands")

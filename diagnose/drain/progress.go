@@ -51,10 +51,10 @@ func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
 		p, underWay := progress(s, budgets, n)
 		if isNamed || underWay {
 			all = append(all, p)
-			departed = append(departed, n.Departed...)
+			departed = append(departed, n.DepartedPods...)
 		}
 	}
-	census := workload.Count(s, departed)
+	census := workload.CountReplicas(s, departed)
 	for i := range all {
 		all[i].Starting = starting(s, census, s.Node(all[i].Node))
 	}
@@ -63,30 +63,30 @@ func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
 
 // mayBeDraining is a cheap test that rules out most nodes. A silent node's pods are evicted with no drain.
 func mayBeDraining(n *watch.NodeRecord) bool {
-	showsActivity := n.Node.Unschedulable || n.Node.Deleting || n.Unready+len(n.Departed) > 0
-	return showsActivity && n.Readiness() != watch.Unknown && n.Node.Closed()
+	showsActivity := n.Node.Unschedulable || n.Node.Deleting || n.UnreadyPods+len(n.DepartedPods) > 0
+	return showsActivity && n.Readiness() != watch.Unknown && n.Node.CordonedOrRemoving()
 }
 
 // progress reads a node's Progress, and reports whether the node is being drained or is merely cordoned.
 // A drain evicts at once every pod that no budget covers, so such a pod that is still there speaks against a drain.
 func progress(s *watch.Snapshot, budgets workload.Budgets, n *watch.NodeRecord) (p Progress, underWay bool) {
-	p = Progress{Node: n.Name, By: n.Node.Cordoner, Gone: len(n.Departed)}
+	p = Progress{Node: n.Name, By: n.Node.Cordoner, Gone: len(n.DepartedPods)}
 	var evicting, hasUncovered bool
-	for _, pod := range workload.On(n) {
+	for _, pod := range workload.DrainablePods(n) {
 		left := Pod{Pod: pod, State: "has not been evicted yet"}
 		verdict := budgets.Judge(pod)
 		switch {
 		case pod.Deleting:
 			left.State, left.Holder = describeTermination(s, n, pod)
 			evicting = true
-		case pod.AsksToStay(s.Now) != "":
-			left.State = asksToStay(pod.AsksToStay(s.Now))
+		case pod.DoNotDisruptAnnotation(s.Now) != "":
+			left.State = asksToStay(pod.DoNotDisruptAnnotation(s.Now))
 			left.Holder = "a pod's annotation"
 		case verdict.Holds():
 			left.State = verdict.Why
 			left.Holder = "budget " + verdict.Budget.Object.Name
 			evicting = true
-		case verdict.Answer == workload.Uncovered:
+		case verdict.Answer == workload.NoBudget:
 			hasUncovered = true
 		}
 		p.Left = append(p.Left, left)
@@ -98,7 +98,7 @@ func progress(s *watch.Snapshot, budgets workload.Budgets, n *watch.NodeRecord) 
 	})
 	// Autoscalers and operators take their pods in several rounds.
 	announced := n.Node.Deleting || n.Node.RemovalTaint() != nil
-	leftLately := p.Gone > 0 && s.Now.Sub(n.Vacated) < lately
+	leftLately := p.Gone > 0 && s.Now.Sub(n.LastPodLeft) < lately
 	active := evicting || leftLately
 	return p, active && (announced || !hasUncovered)
 }
@@ -128,14 +128,14 @@ func describeTermination(s *watch.Snapshot, n *watch.NodeRecord, p *watch.Pod) (
 // starting returns a clause for each workload whose pods have left the node, and whose successor is not ready.
 func starting(s *watch.Snapshot, census workload.Census, n *watch.NodeRecord) (clauses []string) {
 	told := map[watch.Ref]bool{}
-	for _, p := range n.Departed {
-		owner := workload.Of(p)
+	for _, p := range n.DepartedPods {
+		owner := workload.OfPod(p)
 		next := census[owner].Newest
-		if next == nil || told[owner] || !workload.Serves(p) {
+		if next == nil || told[owner] || !workload.IsLongRunning(p) {
 			continue
 		}
 		// A pod that was created well after the node's last pod left replaces a pod of another node.
-		if next.Created.After(p.Created) && next.Created.Sub(n.Vacated) < 2*time.Second {
+		if next.Created.After(p.Created) && next.Created.Sub(n.LastPodLeft) < 2*time.Second {
 			told[owner] = true
 			clauses = append(clauses, next.Namespace+"/"+workload.WhyUnready(s, next))
 		}
@@ -151,13 +151,13 @@ func (p Progress) Moving() bool {
 	return p.Gone > 0 || slices.ContainsFunc(p.Left, func(pod Pod) bool { return pod.Deleting })
 }
 
-// Count says how many of the node's pods have left, as in "3 of 8 pods gone".
-func (p Progress) Count() string {
+// CountText says how many of the node's pods have left, as in "3 of 8 pods gone".
+func (p Progress) CountText() string {
 	return fmt.Sprintf("%d of %s gone", p.Gone, words.Count(p.Gone+len(p.Left), "pod"))
 }
 
-// Waits says in a few words what the drain mainly waits for. It returns "" if the drain waits for nothing.
-func (p Progress) Waits() string {
+// WaitsFor says in a few words what the drain mainly waits for. It returns "" if the drain waits for nothing.
+func (p Progress) WaitsFor() string {
 	switch {
 	case len(p.Left) > 0 && p.Left[0].Holder != "":
 		return "held by " + p.Left[0].Holder

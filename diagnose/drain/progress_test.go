@@ -15,7 +15,7 @@ func TestSomeoneElsesDrainIsFollowedAndAMereCordonIsNot(t *testing.T) {
 		t.Helper()
 		var got string
 		for _, p := range Observe(c.snapshot()) {
-			got += fmt.Sprintf("%s by %s: %s; %s", p.Node, p.By, p.Count(), p.Waits())
+			got += fmt.Sprintf("%s by %s: %s; %s", p.Node, p.By, p.CountText(), p.WaitsFor())
 		}
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

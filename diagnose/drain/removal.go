@@ -34,14 +34,14 @@ type Removal struct {
 	Quick bool
 }
 
-// Of returns the Removal that drains the nodes. If they stay cordoned together, none takes another's pods.
-func Of(nodes []string, together bool) Removal {
+// RemovalOfNodes returns the Removal that drains the nodes. If they stay cordoned together, none takes another's pods.
+func RemovalOfNodes(nodes []string, together bool) Removal {
 	return Removal{Nodes: nodes, Evicts: true, Drains: true, Apart: !together}
 }
 
-// On lists the pods to remove from the node, in the order of their eviction. The largest go first, since small pods
+// PodsOn lists the pods to remove from the node, in the order of their eviction. The largest go first, since small pods
 // fit into the room that is left over.
-func (r Removal) On(s *watch.Snapshot, node string) (pods []*watch.Pod) {
+func (r Removal) PodsOn(s *watch.Snapshot, node string) (pods []*watch.Pod) {
 	n := s.Node(node)
 	if n == nil {
 		return nil
@@ -58,10 +58,10 @@ func (r Removal) On(s *watch.Snapshot, node string) (pods []*watch.Pod) {
 	return pods
 }
 
-// All lists the pods to remove from every node.
-func (r Removal) All(s *watch.Snapshot) (pods []*watch.Pod) {
+// AllPods lists the pods to remove from every node.
+func (r Removal) AllPods(s *watch.Snapshot) (pods []*watch.Pod) {
 	for _, node := range r.Nodes {
-		pods = append(pods, r.On(s, node)...)
+		pods = append(pods, r.PodsOn(s, node)...)
 	}
 	return pods
 }

@@ -9,8 +9,8 @@ import (
 
 // CommonestFailure returns the HTTP status whose count rose most between the first and the last of the readings.
 // They are of the request counters of one run of a kubelet.
-func CommonestFailure(readings []*watch.Calls) (status string, count int) {
-	counted := Filter(readings, func(c *watch.Calls) bool { return !c.Unchecked })
+func CommonestFailure(readings []*watch.KubeletRequests) (status string, count int) {
+	counted := Filter(readings, func(c *watch.KubeletRequests) bool { return !c.AuthorizationFailed })
 	if len(counted) < 2 {
 		return "", 0
 	}
@@ -26,18 +26,18 @@ func CommonestFailure(readings []*watch.Calls) (status string, count int) {
 }
 
 // CallsWhileSilent returns the readings of a silent node's request counters, if its kubelet answers.
-func CallsWhileSilent(v *View, n *watch.NodeRecord) []*watch.Calls {
-	if p := v.Verdict(n); p == nil || p.Outcome != watch.Answered || !IsDown(v, n) || DowntimeExpected(v, n) {
+func CallsWhileSilent(v *View, n *watch.NodeRecord) []*watch.KubeletRequests {
+	if p := v.ProbeOfSilence(n); p == nil || p.Outcome != watch.Answered || !IsDown(v, n) || DowntimeExpected(v, n) {
 		return nil
 	}
-	return Filter(n.Calls, func(c *watch.Calls) bool {
-		beforeSilence := !n.Guessed && c.At.Before(n.LastBeat)
+	return Filter(n.KubeletRequests, func(c *watch.KubeletRequests) bool {
+		beforeSilence := !n.LastBeatGuessed && c.At.Before(n.LastBeat)
 		return c.Err == "" && !beforeSilence
 	})
 }
 
 // KubeletOfOtherName returns the reading in which the kubelet at a silent node's address goes by another name, or nil.
-func KubeletOfOtherName(v *View, n *watch.NodeRecord) *watch.Calls {
+func KubeletOfOtherName(v *View, n *watch.NodeRecord) *watch.KubeletRequests {
 	for _, c := range slices.Backward(CallsWhileSilent(v, n)) {
 		if c.Name == n.Name {
 			return nil
@@ -56,5 +56,5 @@ func CallsFail(v *View, n *watch.NodeRecord) bool {
 		return false
 	}
 	_, failures := CommonestFailure(readings)
-	return failures > 0 || readings[len(readings)-1].Unchecked
+	return failures > 0 || readings[len(readings)-1].AuthorizationFailed
 }

@@ -58,7 +58,7 @@ func troubleStart(v *View, f *finding.Finding) time.Time {
 	}
 	// A node is found to be silent well after it has stopped. It stopped before its next heartbeat was due.
 	if onset, troubled := OutageOnset(v, n); troubled {
-		return Earliest(f.Since, onset.Add(v.Interval(n)))
+		return Earliest(f.Since, onset.Add(v.HeartbeatInterval(n)))
 	}
 	return f.Since
 }

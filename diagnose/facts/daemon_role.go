@@ -23,7 +23,7 @@ func NodeNeedsDaemon(v *View, t *placement.Table, n *watch.NodeRecord) bool {
 	if t.InstallsCNI && (n.Node.LacksNetwork() || failAt(StepNetwork, StepStop, StepRun, StepProbe)) {
 		return true
 	}
-	if t.KubeletPlugin && (len(n.Node.Lacking) > 0 || failAt(StepMount, StepAdmit)) {
+	if t.KubeletPlugin && (len(n.Node.UnhealthyDevices) > 0 || failAt(StepMount, StepAdmit)) {
 		return true
 	}
 	return slices.ContainsFunc(n.Node.Taints, func(taint corev1.Taint) bool { return RemovesTaint(t, taint) })

@@ -14,7 +14,7 @@ func DowntimeExpected(v *View, n *watch.NodeRecord) bool { return DowntimeReason
 // DowntimeReason says why a node may be down for now. It is empty if nothing excuses that.
 func DowntimeReason(v *View, n *watch.NodeRecord) string {
 	ready := n.Readiness() == watch.Ready
-	if n.Tabled() && !ready && v.Age(n.Node.Created) < JoinPatience {
+	if n.FromTableRow() && !ready && v.Age(n.Node.Created) < JoinPatience {
 		return "joining"
 	}
 	// Every excuse is for a while only, so none holds if we cannot tell for how long the node has been down.
@@ -23,7 +23,7 @@ func DowntimeReason(v *View, n *watch.NodeRecord) string {
 	}
 	downFor := v.Age(n.Since())
 	planStillHolds := ready || (downFor < LeavePatience && !tookWorkloadDown(v, n))
-	if why := n.Leaving(); why != "" && planStillHolds {
+	if why := n.WhyLeaving(); why != "" && planStillHolds {
 		return why
 	}
 	// The controller overwrites the last message of a kubelet that shuts down when it marks the node Unknown.
@@ -68,7 +68,7 @@ func isJoining(v *View, n *watch.NodeRecord) bool {
 	if !n.Node.LacksNetwork() {
 		settled = n.Node.Created.Add(time.Minute)
 	}
-	return v.Age(n.Node.Created) < JoinPatience && len(n.Departures(settled)) == 0
+	return v.Age(n.Node.Created) < JoinPatience && len(n.UnplannedOutages(settled)) == 0
 }
 
 // KubeletBooting reports whether the node is NotReady in a way that every kubelet starts with.
@@ -89,7 +89,7 @@ func KubeletRestarting(v *View, n *watch.NodeRecord) bool {
 // ExpectedOnlyLater reports whether the node is Unknown, and that became expected only
 // afterwards, as when the operator marks it out of service.
 func ExpectedOnlyLater(v *View, n *watch.NodeRecord) bool {
-	if n.Readiness() != watch.Unknown || n.Leaving() == "" {
+	if n.Readiness() != watch.Unknown || n.WhyLeaving() == "" {
 		return false
 	}
 	return !n.Transitions[len(n.Transitions)-1].Planned && DowntimeExpected(v, n)

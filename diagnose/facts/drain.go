@@ -42,13 +42,13 @@ func DrainOf(v *View, n *watch.NodeRecord) *DrainAttempt {
 	case node.Deletion != nil:
 		a.What = "deletion"
 		a.Since = node.Deletion.Since
-		a.Says = cmp.Or(a.Says, machine.Says)
+		a.Says = cmp.Or(a.Says, machine.Message)
 	case machineDeleted:
 		a.What = "deletion"
 		a.Since = machine.Deleted
-		a.Says = cmp.Or(machine.Says, a.Says)
-	case node.Update != nil && node.Update.Draining:
-		a.Says = cmp.Or(a.Says, node.Update.Reason)
+		a.Says = cmp.Or(machine.Message, a.Says)
+	case node.MachineConfigUpdate != nil && node.MachineConfigUpdate.Draining:
+		a.Says = cmp.Or(a.Says, node.MachineConfigUpdate.Reason)
 	case taint != nil && taint.Key != corev1.TaintNodeOutOfService:
 		a.Since = cmp.Or(n.TaintedAt(*taint), a.Since)
 		a.Sure = a.Says != ""

@@ -79,7 +79,7 @@ func holdOn(v *View, n *watch.NodeRecord, p *watch.Pod) *DrainHold {
 	if p.Deleting {
 		return terminationHold(v, n, p)
 	}
-	if annotation := p.AsksToStay(v.Now); annotation != "" && n.Node.Deleting {
+	if annotation := p.DoNotDisruptAnnotation(v.Now); annotation != "" && n.Node.Deleting {
 		return &DrainHold{
 			Kind:    heldByAnnotation,
 			Why:     "has the annotation " + annotation,
@@ -129,16 +129,16 @@ func budgetHold(v *View, p *watch.Pod) *DrainHold {
 	hold := &DrainHold{
 		Why:          verdict.Why,
 		Command:      v.Server.Command("get", "poddisruptionbudgets", "-n", p.Namespace),
-		BudgetRanOut: verdict.Budget.RanOut,
+		BudgetRanOut: verdict.Budget.ExhaustedSince,
 	}
 	switch verdict.Answer {
-	case workload.Twice:
+	case workload.UnderTwoBudgets:
 		hold.Kind = heldByTwoBudgets
 		hold.Advice = "Make only one of them select it"
-	case workload.Operator:
+	case workload.BudgetAwaitsOperator:
 		hold.Kind = heldByOperator
 		hold.Advice = "See why that operator does not let it go"
-	case workload.Never:
+	case workload.BudgetNeverAllows:
 		hold.Kind = heldForEver
 		hold.Advice = "Add a replica, or loosen the budget"
 	default:

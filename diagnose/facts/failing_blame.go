@@ -130,7 +130,7 @@ func (g *FailingPods) failsElsewhere(v *View) bool {
 	first := g.Failures[0].Pod
 	isUnreadySibling := func(p *watch.Pod) bool { return !p.Ready && p.Workload() == first.Workload() }
 	for n := range v.Registered() {
-		if n.Unready > 0 && n.Name != first.Node && slices.ContainsFunc(n.Pods, isUnreadySibling) {
+		if n.UnreadyPods > 0 && n.Name != first.Node && slices.ContainsFunc(n.Pods, isUnreadySibling) {
 			return true
 		}
 	}

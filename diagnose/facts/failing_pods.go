@@ -62,7 +62,7 @@ func blameNodes(v *View) failingPodsByNode {
 	}
 	suspects := map[string][]*FailingPods{}
 	for n := range v.Registered() {
-		if n.Unready == 0 || !shouldRunPods(v, n) {
+		if n.UnreadyPods == 0 || !shouldRunPods(v, n) {
 			continue
 		}
 		if groups := groupFailures(v, n); len(groups) > 0 {
@@ -88,7 +88,7 @@ func blameNodes(v *View) failingPodsByNode {
 // shouldRunPods reports whether the node has been up for long enough, and is not on its way out.
 func shouldRunPods(v *View, n *watch.NodeRecord) bool {
 	settled := v.Age(n.Since()) >= PodFailurePatience && v.Age(n.Node.Created) >= JoinPatience
-	staying := n.Leaving() == "" || n.OnlyCordoned()
+	staying := n.WhyLeaving() == "" || n.OnlyCordoned()
 	return settled && staying && !IsDown(v, n)
 }
 

@@ -55,7 +55,7 @@ func heartbeatStops(v *View) []HeartbeatStop {
 func stopMarkedAt(v *View, n *watch.NodeRecord, i int) HeartbeatStop {
 	marked := n.Transitions[i]
 	s := HeartbeatStop{
-		Node: n, Outage: outageIDAt(n, i), Marked: marked.At, Planned: marked.Planned, Watched: !marked.Remembered,
+		Node: n, Outage: outageIDAt(n, i), Marked: marked.At, Planned: marked.Planned, Watched: !marked.Reconstructed,
 	}
 	s.At, s.Estimated = lastBeatBefore(v, n, marked)
 	for _, later := range n.Transitions[i:] {
@@ -80,7 +80,7 @@ func lastBeatBefore(v *View, n *watch.NodeRecord, marked watch.Transition) (at t
 	byGrace := marked.At.Add(-v.Grace.Period)
 	shortlyBefore := !n.LastBeat.IsZero() && n.LastBeat.Before(marked.At) && marked.At.Sub(n.LastBeat) < JoinPatience
 	// A heartbeat that we saw is better than a grace period that we assume. One by the node's own clock has to fit.
-	trusted := (!n.Guessed && v.Grace.Assumed) || n.LastBeat.After(byGrace)
+	trusted := (!n.LastBeatGuessed && v.Grace.Assumed) || n.LastBeat.After(byGrace)
 	if shortlyBefore && trusted {
 		return n.LastBeat, false
 	}

@@ -12,7 +12,7 @@ import (
 func IsDown(v *View, n *watch.NodeRecord) bool { return n.Readiness() != watch.Ready || v.Late(n) }
 
 // SawHeartbeat reports whether the time of the node's last heartbeat is one that we saw, and not a guess.
-func SawHeartbeat(n *watch.NodeRecord) bool { return !n.Guessed && !n.LastBeat.IsZero() }
+func SawHeartbeat(n *watch.NodeRecord) bool { return !n.LastBeatGuessed && !n.LastBeat.IsZero() }
 
 // PreviousTransition returns the one before the transition into the node's present state, if there is one.
 func PreviousTransition(n *watch.NodeRecord) (watch.Transition, bool) {
@@ -50,11 +50,11 @@ func OutageOnset(v *View, n *watch.NodeRecord) (onset time.Time, troubled bool) 
 		return n.LastBeat, !DowntimeExpected(v, n)
 	case ready && len(n.Transitions) < 2, !ready && DowntimeExpected(v, n):
 		return time.Time{}, false
-	case n.Tabled(): // A table has no times, so the trouble may have begun at any.
+	case n.FromTableRow(): // A table has no times, so the trouble may have begun at any.
 		return v.Now, !ready
 	}
 	left := watch.Transition{At: n.Since(), To: n.Readiness()}
-	if departures := n.Departures(v.Now.Add(-Window)); len(departures) > 0 {
+	if departures := n.UnplannedOutages(v.Now.Add(-Window)); len(departures) > 0 {
 		left = departures[len(departures)-1]
 	} else if ready {
 		return time.Time{}, false

@@ -20,14 +20,14 @@ func tookWorkloadDown(v *View, n *watch.NodeRecord) bool {
 // mayHaveBeenPlanned is a cheap test. An outage that fails it has no excuse anyway, so its pods need not be counted.
 func mayHaveBeenPlanned(n *watch.NodeRecord) bool {
 	previous, _ := PreviousTransition(n)
-	return n.Leaving() != "" || previous.Planned
+	return n.WhyLeaving() != "" || previous.Planned
 }
 
 // costlyNodes holds the nodes that are down, and have the last pods of a workload that ran.
 type costlyNodes map[string]bool
 
 func findCostlyNodes(v *View) costlyNodes {
-	if !v.Has(watch.Pods) {
+	if !v.HasData(watch.Pods) {
 		return nil
 	}
 	var pods []*watch.Pod
@@ -36,10 +36,10 @@ func findCostlyNodes(v *View) costlyNodes {
 			pods = append(pods, podsLostWith(v, n)...)
 		}
 	}
-	census := workload.Count(v.Snapshot, pods)
+	census := workload.CountReplicas(v.Snapshot, pods)
 	costly := costlyNodes{}
 	for _, p := range pods {
-		if census[workload.Of(p)].Ready == 0 {
+		if census[workload.OfPod(p)].Ready == 0 {
 			costly[p.Node] = true
 		}
 	}
@@ -49,11 +49,11 @@ func findCostlyNodes(v *View) costlyNodes {
 // podsLostWith lists the pods that were serving when the node went down.
 func podsLostWith(v *View, n *watch.NodeRecord) []*watch.Pod {
 	wentDown := n.Since()
-	if departures := n.Departures(v.Now.Add(-Window)); len(departures) > 0 {
+	if departures := n.UnplannedOutages(v.Now.Add(-Window)); len(departures) > 0 {
 		wentDown = departures[len(departures)-1].At
 	}
-	return Filter(workload.On(n), func(p *watch.Pod) bool {
+	return Filter(workload.DrainablePods(n), func(p *watch.Pod) bool {
 		unreadyBefore := !p.Ready && !p.ReadySince.IsZero() && p.ReadySince.Before(wentDown.Add(-podMarkDisorder))
-		return workload.Serves(p) && p.Phase == corev1.PodRunning && p.Failing() == nil && !unreadyBefore
+		return workload.IsLongRunning(p) && p.Phase == corev1.PodRunning && p.FailingContainer() == nil && !unreadyBefore
 	})
 }

@@ -118,7 +118,7 @@ func admissionFailure(v *View, p *watch.Pod) (PodFailure, bool) {
 func containerFailure(v *View, p *watch.Pod) (PodFailure, bool) {
 	for _, c := range p.Detail().Containers {
 		f := PodFailure{Pod: p, Since: p.Created}
-		atOwnMemoryLimit := c.Exit == "OOMKilled" && !c.Unlimited
+		atOwnMemoryLimit := c.Exit == "OOMKilled" && !c.NoMemoryLimit
 		switch {
 		case c.AwaitsImage() && c.Waiting != "InvalidImageName":
 			f.Step = StepPull
@@ -129,12 +129,12 @@ func containerFailure(v *View, p *watch.Pod) (PodFailure, bool) {
 		case c.Waiting != "" && (c.Exit == "StartError" || c.Exit == "ContainerCannotRun"):
 			f.Step = StepCreate
 			f.Said = c.ExitMessage
-		case p.KeepsExiting(c, v.Now) && !atOwnMemoryLimit:
+		case p.InCrashLoop(c, v.Now) && !atOwnMemoryLimit:
 			f.Step = StepRun
 			if probe := latestWarning(v, p, "Unhealthy"); probe != nil {
 				f.Said = probe.Example
 			} else {
-				f.Said = c.Exits()
+				f.Said = c.DescribeExit()
 				f.Stopped = endedAsIfStopped(c)
 			}
 		default:

@@ -27,7 +27,7 @@ func HealthyNodeProbes(v *View) ProbeComparison { return Once(v, compareProbes) 
 func compareProbes(v *View) ProbeComparison {
 	var c ProbeComparison
 	for n := range v.Registered() {
-		if n.Readiness() != watch.Ready || v.Unheard(n) {
+		if n.Readiness() != watch.Ready || v.MissedHeartbeat(n) {
 			continue
 		}
 		c.AnyHealthy = true
@@ -47,13 +47,13 @@ func ProbedSince(n *watch.NodeRecord, since time.Time, outcomes ...watch.Outcome
 
 // MachineUp reports whether a silent node's own machine has answered.
 func MachineUp(v *View, n *watch.NodeRecord) bool {
-	p := v.Verdict(n)
+	p := v.ProbeOfSilence(n)
 	return p != nil && p.Outcome.MachineUp() && KubeletOfOtherName(v, n) == nil
 }
 
 // KubeletAnswers reports whether a silent node's own kubelet has answered.
 func KubeletAnswers(v *View, n *watch.NodeRecord) bool {
-	p := v.Verdict(n)
+	p := v.ProbeOfSilence(n)
 	return p != nil && p.Outcome == watch.Answered && KubeletOfOtherName(v, n) == nil
 }
 
@@ -68,5 +68,5 @@ func MachineRuns(v *View, node string) bool {
 	}
 	// A kubelet that answers may be that of a Node which has taken over the address.
 	// Only its failing calls show that it is this one's.
-	return v.Verdict(n).Outcome != watch.Answered || CallsFail(v, n)
+	return v.ProbeOfSilence(n).Outcome != watch.Answered || CallsFail(v, n)
 }

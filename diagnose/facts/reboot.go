@@ -100,14 +100,14 @@ func wasAnnounced(n *watch.NodeRecord, rebooted time.Time) bool {
 	if (down && n.Node.Cordoned.After(left.At)) || n.Node.Cordoned.After(rebooted) {
 		return false
 	}
-	planned := n.Leaving() != ""
+	planned := n.WhyLeaving() != ""
 	for _, e := range n.Events {
 		switch {
 		// A kubelet reports a cordon again when it starts.
 		case e.Reason == "NodeNotSchedulable" && e.First.Before(rebooted.Add(time.Minute)):
 			planned = true
 		case e.Reason == "NodeSchedulable" && e.Last.Before(rebooted):
-			planned = n.Leaving() != ""
+			planned = n.WhyLeaving() != ""
 		case e.Reason == "Shutdown" && rebooted.Sub(e.Last) < LeavePatience:
 			return true
 		}

@@ -52,7 +52,7 @@ type objectFault struct {
 // Next returns the view of a later snapshot. The receiver may be nil.
 func (v *View) Next(s *watch.Snapshot) *View {
 	next := &View{Snapshot: s}
-	if v != nil && v.Layout == s.Layout {
+	if v != nil && v.PlacementVersion == s.PlacementVersion {
 		next.perLayout = v.perLayout
 	}
 	return next

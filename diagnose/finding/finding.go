@@ -58,7 +58,7 @@ type Finding struct {
 	Changes      []Change           `json:"changes,omitzero"`
 	Checks       []Check            `json:"checks,omitzero"`
 	Alternatives []Alternative      `json:"alternatives,omitzero"`
-	Remedies     []Offer            `json:"remedies"`
+	Fixes        []Offer            `json:"remedies"`
 	Advice       []Advice           `json:"advice"`
 	Figures      map[string]float64 `json:"figures,omitzero"`
 
@@ -112,7 +112,7 @@ type Alternative struct {
 	Cause string `json:"cause"`
 	// Finding is the ID of that cause, if it is a finding of its own.
 	Finding string `json:"finding,omitzero"`
-	// Settle completes "Confirmed if". Command, if set, shows whether that is so.
-	Settle  string `json:"settle"`
-	Command string `json:"command,omitzero"`
+	// ConfirmedIf completes "Confirmed if". Command, if set, shows whether that is so.
+	ConfirmedIf string `json:"settle"`
+	Command     string `json:"command,omitzero"`
 }

@@ -82,7 +82,7 @@ func typicalTaintedNode(v *facts.View, t *placement.Table) string {
 		}
 		counts[row.Reason]++
 		score := counts[row.Reason]
-		if !watch.ControlPlane(v.Node(row.Node).Node.Labels) {
+		if !watch.IsControlPlane(v.Node(row.Node).Node.Labels) {
 			score += len(v.Nodes)
 		}
 		if score > bestScore {

@@ -13,7 +13,7 @@ import (
 func TestAddTolerationKeepsTheOthersAndToleratesNoMoreThanItMust(t *testing.T) {
 	w := ruletest.New()
 	withheld(t, w, fixes.AddToleration, agent, "with no taint")
-	w.Become(func(d *watch.DaemonSet) { d.Tolerations = []corev1.Toleration{{Key: "own", Operator: "Exists"}} })
+	w.EditAgent(func(d *watch.DaemonSet) { d.Tolerations = []corev1.Toleration{{Key: "own", Operator: "Exists"}} })
 	for node, taint := range map[string]corev1.Taint{
 		"n1": {Key: "dedicated", Value: "db", Effect: "NoSchedule"},
 		"n2": {Key: "ToBeDeletedByClusterAutoscaler", Effect: "NoSchedule"},

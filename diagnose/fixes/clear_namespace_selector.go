@@ -54,7 +54,7 @@ func planClearSelector(p *Plan, t *placement.Table) error {
 	unscheduled := facts.Filter(p.stuckPods(t), func(pod *watch.Pod) bool { return !pod.Bound })
 	if len(unscheduled) > 0 {
 		p.deleteStuckPods(unscheduled)
-	} else if p.Rate(t.DaemonSetRecord) == 0 {
+	} else if p.PodCreationRate(t.DaemonSetRecord) == 0 {
 		wakeController(p)
 	}
 	p.Reversal = "puts the annotation back as it was; pods made meanwhile stay where they are"

@@ -14,7 +14,7 @@ import (
 
 func selecting(edit func(*watch.DaemonSet)) *ruletest.World {
 	w := ruletest.New()
-	w.Become(edit)
+	w.EditAgent(edit)
 	for node := range w.Nodes {
 		w.DeletePod(node)
 	}

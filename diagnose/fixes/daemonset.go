@@ -114,7 +114,7 @@ func planDaemonSet(plan func(*Plan, *placement.Table) error) func(*Plan) error {
 			}
 		}
 		p.Reversal = "yes; that restarts its pods again"
-		p.Result = cured(t, o, p.Rate(t.DaemonSetRecord), p.Now)
+		p.Result = cured(t, o, p.PodCreationRate(t.DaemonSetRecord), p.Now)
 		return plan(p, t)
 	}
 }
@@ -127,9 +127,9 @@ func (p *Plan) nodesPhrase() string {
 // describeLostNodes describes an edit that takes the DaemonSet off the offer's nodes, and off that many more.
 func (p *Plan) describeLostNodes(t *placement.Table, more int) {
 	count := len(p.Offer.Nodes)
-	p.effect("%s", t.Restarts(t.Targets-count-more))
+	p.effect("%s", t.DescribeRestarts(t.Targets-count-more))
 	p.effect("%s %s being %s", p.nodesPhrase(),
-		words.Agree(count, "stops", "stop"), words.Agree(count, "a target", "targets"))
+		words.Plural(count, "stops", "stop"), words.Plural(count, "a target", "targets"))
 }
 
 // stuckPods lists the pods in trouble on the offer's nodes.

@@ -113,7 +113,7 @@ func planDeletePod(p *Plan) error {
 		if podWithUID(v, deletion.UID) != nil {
 			return false, deletion.Object.String() + " is terminating"
 		}
-		return v.Has(watch.Pods), deletion.Object.String() + " is gone"
+		return v.HasData(watch.Pods), deletion.Object.String() + " is gone"
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func planDisable(p *Plan) error {
 		if ds == nil {
 			return false, ref.String() + " is gone"
 		}
-		return ds.Desired == 0 && len(ds.Pods) == 0 && v.Has(watch.Pods), words.Count(len(ds.Pods), "pod") + " left"
+		return ds.Desired == 0 && len(ds.Pods) == 0 && v.HasData(watch.Pods), words.Count(len(ds.Pods), "pod") + " left"
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ func OfferExcludeNodes(v *facts.View, t *placement.Table, rows []placement.Row) 
 		title = "Keep it off such nodes, by their label " + key
 	}
 	o := placementOffer(t, rows, ExcludeNodes, title,
-		fmt.Sprintf("%s; no longer runs on %s", t.Restarts(t.Targets-len(rows)), facts.NameNodes(rows)))
+		fmt.Sprintf("%s; no longer runs on %s", t.DescribeRestarts(t.Targets-len(rows)), facts.NameNodes(rows)))
 	return editAffinity(v, o, t, required)
 }
 

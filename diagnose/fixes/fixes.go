@@ -84,21 +84,21 @@ func Find(id string) (Fix, bool) {
 	return registered[i], true
 }
 
-// Complete finishes a candidate's offers. It adds those that help with the effects that the candidate shows, puts last
+// CompleteOffers finishes a candidate's offers. It adds those that help with the effects that the candidate shows, puts last
 // those that are forecast to do harm, and makes each offer hold only while the candidate does.
-func Complete(v *facts.View, c *rule.Candidate) {
+func CompleteOffers(v *facts.View, c *rule.Candidate) {
 	for _, fix := range registered {
-		if fix.Helps.Any(c.Shows) && !slices.ContainsFunc(c.Remedies, func(o finding.Offer) bool { return o.ID == fix.ID }) {
+		if fix.Helps.Any(c.Shows) && !slices.ContainsFunc(c.Fixes, func(o finding.Offer) bool { return o.ID == fix.ID }) {
 			c.Offer(fix.For(v, c.Object))
 		}
 	}
 	if v.Server.Dump != nil {
-		c.Remedies = slices.DeleteFunc(c.Remedies, func(o finding.Offer) bool { return !dumpSupports(v, o) })
+		c.Fixes = slices.DeleteFunc(c.Fixes, func(o finding.Offer) bool { return !dumpSupports(v, o) })
 	}
-	slices.SortStableFunc(c.Remedies, func(a, b finding.Offer) int { return words.CompareBool(a.Harms, b.Harms) })
-	for i, o := range c.Remedies {
+	slices.SortStableFunc(c.Fixes, func(a, b finding.Offer) int { return words.CompareBool(a.Harms, b.Harms) })
+	for i, o := range c.Fixes {
 		if fix, _ := Find(o.ID); !fix.Deliberate {
-			c.Remedies[i].SetCause(&c.Finding)
+			c.Fixes[i].SetCause(&c.Finding)
 		}
 	}
 }
@@ -113,7 +113,7 @@ func dumpSupports(v *facts.View, o finding.Offer) bool {
 		if n.Node.Form == watch.Whole {
 			return true
 		}
-		return !n.Tabled() && !fix.deletes() // A paste's parts may be from different days.
+		return !n.FromTableRow() && !fix.deletes() // A paste's parts may be from different days.
 	}
 	// A patch of a list that we have not seen would replace that list.
 	d := v.DaemonSet(o.Subject)

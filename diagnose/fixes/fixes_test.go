@@ -171,7 +171,7 @@ func badRollout() *ruletest.World {
 func first(t *testing.T, w *ruletest.World, id string) {
 	t.Helper()
 	w.Judge()
-	if all := w.Latest.Findings; len(all) == 0 || len(all[0].Remedies) == 0 || all[0].Remedies[0].ID != id {
+	if all := w.Latest.Findings; len(all) == 0 || len(all[0].Fixes) == 0 || all[0].Fixes[0].ID != id {
 		t.Errorf("%s does not come first for%s", id, ruletest.List(all))
 	}
 }
@@ -184,5 +184,5 @@ func guarded(t *testing.T, plan *fixes.Plan, says string) {
 }
 
 func onServer(w *ruletest.World, minor int) {
-	w.See(watch.Observation{Server: &watch.Server{Minor: minor}})
+	w.Observe(watch.Observation{Server: &watch.Server{Minor: minor}})
 }

@@ -32,7 +32,7 @@ func offerForceDelete(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	if !isSilent(n) || !slices.ContainsFunc(n.Pods, needsForce) {
 		return finding.Offer{}
 	}
-	pods := facts.Filter(workload.On(n), hasController)
+	pods := facts.Filter(workload.DrainablePods(n), hasController)
 	o := nodeOffer(v, n, ForceDeletePods, fmt.Sprintf("Force %s off %s", words.Count(len(pods), "pod"), n.Name),
 		"frees its StatefulSet pods; corrupts data unless the machine is off")
 	o.Command = deleteCommands(v, pods, "--force", "--grace-period=0")

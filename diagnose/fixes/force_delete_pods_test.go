@@ -28,7 +28,7 @@ func TestForceDeleteStandsInForOutOfServiceOnOldServers(t *testing.T) {
 func TestASaferFixIsNeverHarderToConfirmThanDeletingTheNode(t *testing.T) {
 	kinds := []func(*watch.Pod){
 		ruletest.Running, ruletest.Stateful, ruletest.Terminating, func(p *watch.Pod) { p.OwnerKind = "" },
-		func(p *watch.Pod) { p.Rare.Claims = []string{"shared"} },
+		func(p *watch.Pod) { p.Details.Claims = []string{"shared"} },
 	}
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -31,7 +31,7 @@ func lastHeartbeat(live Live, node *unstructured.Unstructured, seesLeases bool) 
 // checkNodeUnchanged returns a check that the subject, a Node, is as in the preview, and still silent if it was.
 func (p *Plan) checkNodeUnchanged() (Check, error) {
 	node := p.Subject
-	seesLeases := p.Has(watch.Leases)
+	seesLeases := p.HasData(watch.Leases)
 	heartbeatBefore, err := lastHeartbeat(p.Live, node, seesLeases)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func KubeletAlive(s *watch.Snapshot, name string) bool {
 	if n.Readiness() != watch.Unknown {
 		return true
 	}
-	return !n.Guessed && n.LastBeat.After(n.Since())
+	return !n.LastBeatGuessed && n.LastBeat.After(n.Since())
 }
 
 // ManySilent reports whether most of the cluster is silent, or three nodes stopped together.
@@ -109,7 +109,7 @@ func (p *Plan) guardAgainstLiveNode() {
 		if facts.MachineRuns(v, name) {
 			all = append(all, Risk{"machine-up", name, "the machine of " + name + " is up, and its containers may still run"})
 		}
-		if watch.ControlPlane(node.GetLabels()) {
+		if watch.IsControlPlane(node.GetLabels()) {
 			all = append(all, Risk{"control-plane", name, name + " is a control-plane node"})
 		}
 		if !v.SeesHeartbeats() {

@@ -39,9 +39,9 @@ func OfferMakeRoom(v *facts.View, t *placement.Table, rows []placement.Row) find
 	rows = facts.First(rows, maxFullNodes)
 	var pods []*watch.Pod
 	for _, row := range rows {
-		pods = append(pods, workload.On(v.Node(row.Node))...)
+		pods = append(pods, workload.DrainablePods(v.Node(row.Node))...)
 	}
-	census := workload.Count(v.Snapshot, pods)
+	census := workload.CountReplicas(v.Snapshot, pods)
 	var helped []placement.Row
 	var victims []*watch.Pod
 	var names []string
@@ -54,9 +54,9 @@ func OfferMakeRoom(v *facts.View, t *placement.Table, rows []placement.Row) find
 			victims = append(victims, pod)
 			names = append(names, pod.Ref().String())
 			if pod.Ready { // The next node must not count on this replica.
-				replicas := census[workload.Of(pod)]
+				replicas := census[workload.OfPod(pod)]
 				replicas.Ready--
-				census[workload.Of(pod)] = replicas
+				census[workload.OfPod(pod)] = replicas
 			}
 		}
 	}
@@ -119,7 +119,7 @@ func pickVictims(v *facts.View, census workload.Census, n *watch.NodeRecord, nee
 		slots := int64(freeSlots + len(gone))
 		return missingShare(need.CPU, room.CPU) + missingShare(need.Memory, room.Memory) + missingShare(1, slots)
 	}
-	candidates := facts.Filter(workload.On(n), func(pod *watch.Pod) bool { return expendable(v, census, pod) })
+	candidates := facts.Filter(workload.DrainablePods(n), func(pod *watch.Pod) bool { return expendable(v, census, pod) })
 	slices.SortFunc(candidates, cheapestFirst)
 	var picked []*watch.Pod
 	for len(picked) < maxVictims && len(candidates) > 0 && shortage(picked) > 0 {
@@ -127,7 +127,7 @@ func pickVictims(v *facts.View, census workload.Census, n *watch.NodeRecord, nee
 			return cmp.Compare(shortage(append(picked, a)), shortage(append(picked, b)))
 		})
 		picked = append(picked, next)
-		candidates = slices.DeleteFunc(candidates, func(pod *watch.Pod) bool { return workload.Of(pod) == workload.Of(next) })
+		candidates = slices.DeleteFunc(candidates, func(pod *watch.Pod) bool { return workload.OfPod(pod) == workload.OfPod(next) })
 	}
 	if shortage(picked) > 0 {
 		return nil
@@ -161,14 +161,14 @@ func missingShare(need, free int64) float64 {
 // expendable reports whether the pod is a replica with no state of its own, that its workload and its budget can spare.
 func expendable(v *facts.View, census workload.Census, pod *watch.Pod) bool {
 	const systemPriority = 2_000_000_000
-	if !pod.Bound || pod.Deleting || !workload.Replica(pod) {
+	if !pod.Bound || pod.Deleting || !workload.IsStatelessReplica(pod) {
 		return false
 	}
-	lastReady := pod.Ready && census[workload.Of(pod)].Ready <= 1
+	lastReady := pod.Ready && census[workload.OfPod(pod)].Ready <= 1
 	if lastReady || pod.Priority >= systemPriority {
 		return false
 	}
-	return pod.AsksToStay(v.Now) == "" && !facts.Budgets(v).Judge(pod).Holds()
+	return pod.DoNotDisruptAnnotation(v.Now) == "" && !facts.Budgets(v).Judge(pod).Holds()
 }
 
 func planMakeRoom(p *Plan, _ *placement.Table) error {
@@ -182,11 +182,11 @@ func planMakeRoom(p *Plan, _ *placement.Table) error {
 			return pod.Workload() == daemonSet && holdsRoom(pod)
 		})
 	}})
-	census := workload.Count(p.Snapshot, victims)
+	census := workload.CountReplicas(p.Snapshot, victims)
 	for _, pod := range victims {
-		owner := workload.Of(pod)
+		owner := workload.OfPod(pod)
 		p.effect("%s: evicts %s, one of %s of %s", pod.Node, pod.Ref(), words.Count(census[owner].Ready, "ready pod"),
-			workload.Name(owner))
+			workload.KindAndName(owner))
 	}
 	p.effect("each node is cordoned until its daemon pod is placed, or the evicted pods could take the room back")
 	p.Reversal = "no: evicted pods do not move back"

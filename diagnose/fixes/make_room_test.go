@@ -23,7 +23,7 @@ func full(story func(*ruletest.World)) *ruletest.World {
 		free -= p.Requests.CPU
 	}
 	w.Neighbour("n1", cpu(free))
-	w.Become(func(d *watch.DaemonSet) { d.Requests.CPU = 500 })
+	w.EditAgent(func(d *watch.DaemonSet) { d.Requests.CPU = 500 })
 	w.Replace("n1", ruletest.Unschedulable, cpu(500))
 	w.Pass(time.Minute)
 	return w

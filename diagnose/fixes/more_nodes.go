@@ -28,7 +28,7 @@ func withGainedNodes(v *facts.View, o finding.Offer, t *placement.Table, edited 
 	}
 	o.Cost = "starts its pod on " + words.Count(len(o.Nodes), "node")
 	if t.Targets > 0 {
-		o.Cost += "; " + t.Restarts(t.Targets)
+		o.Cost += "; " + t.DescribeRestarts(t.Targets)
 	}
 	return o
 }
@@ -44,11 +44,11 @@ func planGainedNodes(p *Plan, t *placement.Table) error {
 func (p *Plan) describeGainedNodes(t *placement.Table) {
 	p.effect("starts its pod on %s", p.nodesPhrase())
 	if t.Targets > 0 {
-		p.effect("%s", t.Restarts(t.Targets))
+		p.effect("%s", t.DescribeRestarts(t.Targets))
 	}
 	isControlPlane := func(name string) bool {
 		n := p.RegisteredNode(name)
-		return n != nil && watch.ControlPlane(n.Node.Labels)
+		return n != nil && watch.IsControlPlane(n.Node.Labels)
 	}
 	if slices.ContainsFunc(p.Offer.Nodes, isControlPlane) {
 		p.guard("it would start on the control plane's nodes")

@@ -47,7 +47,7 @@ func planSchedulable(p *Plan, cordoned bool) {
 		}
 	}
 	p.effect("%s; %s Ready and open to pods", p.Offer.Cost,
-		words.Count(open, "other node")+words.Agree(open, " is", " are"))
+		words.Count(open, "other node")+words.Plural(open, " is", " are"))
 	p.Reversal = "yes"
 	p.Result = nodeResult(name, func(n *watch.NodeRecord) (bool, string) {
 		if n.Node.Unschedulable {
@@ -79,7 +79,7 @@ func NodePodsResult(name string, judge func(*watch.NodeRecord) (reached bool, fi
 
 // SeesAllPodsNow reports whether a node that looks empty really is empty now.
 func SeesAllPodsNow(s *watch.Snapshot) bool {
-	return workload.SeesAll(s) && s.Streams[watch.Pods].State == watch.Live
+	return workload.SeesAllPods(s) && s.Streams[watch.Pods].State == watch.Live
 }
 
 // describePodsFate says how many pods of the subject, a Node, will meet that fate.
@@ -101,7 +101,7 @@ func BarePodsClause(bare int) string {
 	if bare == 0 {
 		return ""
 	}
-	return fmt.Sprintf(", %d %s no controller and will not come back", bare, words.Agree(bare, "has", "have"))
+	return fmt.Sprintf(", %d %s no controller and will not come back", bare, words.Plural(bare, "has", "have"))
 }
 
 // TypedNode converts a Node that was read from the server or from the undo log.

@@ -26,7 +26,7 @@ var outOfServiceTaint = corev1.Taint{
 
 // toleratesOutOfService reports whether the pod stays on a node that is out of service.
 func toleratesOutOfService(p *watch.Pod) bool {
-	return !p.Deleting && p.Demands().Tolerates(outOfServiceTaint)
+	return !p.Deleting && p.SchedulingConstraints().Tolerates(outOfServiceTaint)
 }
 
 func init() {
@@ -44,7 +44,7 @@ func OfferOutOfService(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	if n.Node.HasTaint(corev1.TaintNodeOutOfService) {
 		return finding.Offer{}
 	}
-	if pods := workload.On(n); len(pods) > 0 && len(podNames(n, toleratesOutOfService)) == len(pods) {
+	if pods := workload.DrainablePods(n); len(pods) > 0 && len(podNames(n, toleratesOutOfService)) == len(pods) {
 		return finding.Offer{}
 	}
 	return nodeOffer(v, n, OutOfService, "Mark "+n.Name+" out of service",
@@ -67,7 +67,7 @@ func planOutOfService(p *Plan) error {
 	p.describePodsFate("deleted by force and their volumes detached")
 	if staying := podNames(p.Node(name), toleratesOutOfService); len(staying) > 0 {
 		p.warn("it does not free %s, which %s the taint; delete-node does",
-			words.List(staying, 3), words.Agree(len(staying), "tolerates", "tolerate"))
+			words.List(staying, 3), words.Plural(len(staying), "tolerates", "tolerate"))
 	}
 	p.guardAgainstLiveNode()
 	p.guardAgainstRunningPods()

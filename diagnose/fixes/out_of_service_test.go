@@ -17,6 +17,6 @@ func TestOutOfServiceIsForADeadNodeOnAServerThatKnowsTheTaint(t *testing.T) {
 	offered(t, w, fixes.OutOfService, n1, noPatch, "corrupts data unless the machine is off")
 	w.Edit("n2", ruletest.Tainted(corev1.TaintNodeOutOfService))
 	withheld(t, w, fixes.OutOfService, watch.NodeRef("n2"), "twice")
-	w.See(watch.Observation{Server: &watch.Server{Minor: 25}})
+	w.Observe(watch.Observation{Server: &watch.Server{Minor: 25}})
 	withheld(t, w, fixes.OutOfService, n1, "on 1.25")
 }

@@ -29,7 +29,7 @@ func init() {
 				if ds == nil {
 					return false, ref.String() + " is gone"
 				}
-				return ds.Paused && !ds.Unseen, fmt.Sprintf("its rollout is paused at %d of %d", ds.Updated, ds.Desired)
+				return ds.Paused && !ds.StatusOutdated, fmt.Sprintf("its rollout is paused at %d of %d", ds.Updated, ds.Desired)
 			}
 			return nil
 		},

@@ -32,7 +32,7 @@ func OfferRaisePriority(v *facts.View, t *placement.Table, rows []placement.Row,
 		return finding.Offer{}
 	}
 	o := editTemplate(v, placementOffer(t, rows, RaisePriority, "Give "+t.Ref().String()+" the class "+criticalClass,
-		"its pods displace others; "+t.Restarts(t.Running())), criticalClass, "priorityClassName")
+		"its pods displace others; "+t.DescribeRestarts(t.Running())), criticalClass, "priorityClassName")
 	o.Pods = makeRoom.Pods
 	o.Harms = makeRoom.Harms
 	// The patch itself is always accepted, even where a quota then refuses every pod, as on GKE.
@@ -44,7 +44,7 @@ func OfferRaisePriority(v *facts.View, t *placement.Table, rows []placement.Row,
 }
 
 func planRaisePriority(p *Plan, t *placement.Table) error {
-	p.effect("%s", t.Restarts(t.Running()))
+	p.effect("%s", t.DescribeRestarts(t.Running()))
 	p.effect("on %s, and on any that is full later, the scheduler deletes other pods to make room, "+
 		"even against their disruption budgets", p.nodesPhrase())
 	p.Displaces = p.Offer.Pods

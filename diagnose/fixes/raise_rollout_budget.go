@@ -18,7 +18,7 @@ func init() {
 		ID: RaiseRolloutBudget, Rank: 107, Rights: []Right{patchDaemonSets},
 		Plan: planDaemonSet(func(p *Plan, t *placement.Table) error {
 			left := countOutdated(t)
-			p.effect("%s, and %s left to replace", p.Offer.Cost, words.Count(left, "pod")+words.Agree(left, " is", " are"))
+			p.effect("%s, and %s left to replace", p.Offer.Cost, words.Count(left, "pod")+words.Plural(left, " is", " are"))
 			p.effect("once those nodes are back or gone, it replaces that many more at a time: undo this afterwards")
 			p.Reversal = "puts the limit back; replaced pods stay"
 			p.Result = p.rolledOut(t, rolloutGoal{})

@@ -24,15 +24,15 @@ func init() {
 // replaceable reports whether the pod is a stateless replica, and has not asked to stay on an unreachable node for
 // longer than is usual.
 func replaceable(p *watch.Pod) bool {
-	seconds := p.Detail().Tolerates
+	seconds := p.Detail().UnreachableTolerationSeconds
 	if seconds != nil && (*seconds < 0 || *seconds > source.UsualToleration) {
 		return false
 	}
-	return workload.Replica(p) && !p.Deleting
+	return workload.IsStatelessReplica(p) && !p.Deleting
 }
 
 func offerReschedule(v *facts.View, n *watch.NodeRecord) finding.Offer {
-	pods := facts.Filter(workload.On(n), replaceable)
+	pods := facts.Filter(workload.DrainablePods(n), replaceable)
 	if !isSilent(n) || len(pods) == 0 {
 		return finding.Offer{}
 	}
@@ -60,7 +60,7 @@ func planReschedule(p *Plan) error {
 	p.expectRecovery(replaceable)
 	p.effect("deletes %s, which %s Terminating until the node returns or is deleted; "+
 		"StatefulSet pods, and those with volumes, a long toleration or no controller, are left alone",
-		words.Count(len(pods), "pod"), words.Agree(len(pods), "stays", "stay"))
+		words.Count(len(pods), "pod"), words.Plural(len(pods), "stays", "stay"))
 	p.guardAgainstPartition()
 	p.Reversal = "no: the pods do not move back"
 	return nil

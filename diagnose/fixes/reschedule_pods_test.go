@@ -27,8 +27,8 @@ func TestTheFirstFixOfASilentNodeGetsItsWorkloadsRunning(t *testing.T) {
 
 func TestPodsThatMayHaveOneWriterAreNotRescheduled(t *testing.T) {
 	w := ruletest.New()
-	w.App("nfs", "n1", func(p *watch.Pod) { p.Rare.Disk = true })
-	w.App("singleton", "n1", func(p *watch.Pod) { p.Rare.Tolerates = new(int64(-1)) })
+	w.App("nfs", "n1", func(p *watch.Pod) { p.Details.MountsNetworkStorage = true })
+	w.App("singleton", "n1", func(p *watch.Pod) { p.Details.UnreachableTolerationSeconds = new(int64(-1)) })
 	w.App("step", "n1", func(p *watch.Pod) {
 		p.OwnerKind = "Workflow"
 		p.Batch = true
@@ -48,10 +48,10 @@ func TestNoPodIsMovedFirstWhenMostNodesAreSilent(t *testing.T) {
 
 func TestOnlyPodsThatWouldSoonBeEvictedAnywayAreRescheduled(t *testing.T) {
 	w := ruletest.New()
-	w.App("patient", "n1", func(p *watch.Pod) { p.Rare.Tolerates = new(int64(24 * 3600)) })
+	w.App("patient", "n1", func(p *watch.Pod) { p.Details.UnreachableTolerationSeconds = new(int64(24 * 3600)) })
 	w.App("files", "n1", func(p *watch.Pod) { p.HostData = true })
 	w.Silence("n1")
 	withheld(t, w, fixes.ReschedulePods, n1, "for a day's toleration, or data on the host")
-	w.App("hasty", "n1", func(p *watch.Pod) { p.Rare.Tolerates = new(int64(120)) })
+	w.App("hasty", "n1", func(p *watch.Pod) { p.Details.UnreachableTolerationSeconds = new(int64(120)) })
 	offered(t, w, fixes.ReschedulePods, n1, noPatch, "apps/hasty")
 }

@@ -23,7 +23,7 @@ func TestRestartIsWordedForTheClustersKubectlAndWaitsForEveryPod(t *testing.T) {
 		w.Roll(2)
 		w.Replace("n1")
 		verifies(t, w, plan.Result, func() { w.ReplaceAll() })
-		w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
+		w.EditAgent(func(d *watch.DaemonSet) { d.OnDelete = true })
 		withheld(t, w, fixes.Restart, agent, "where it would restart nothing")
 	}
 }

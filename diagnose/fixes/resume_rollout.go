@@ -21,7 +21,7 @@ func init() {
 		ID: ResumeRollout, Rank: 103, For: forTable(OfferResume), Deliberate: true, Rights: []Right{patchDaemonSets},
 		Plan: planDaemonSet(func(p *Plan, t *placement.Table) error {
 			p.effect("%s, with %s", p.Offer.Cost, words.List(t.Images, 3))
-			works := func(pod *watch.Pod) bool { return !t.Outdated(pod) && workload.Works(pod, p.Now) }
+			works := func(pod *watch.Pod) bool { return !t.Outdated(pod) && workload.PodWorks(pod, p.Now) }
 			if NewPodsFail(p.Snapshot, t) {
 				p.guard("pods of the template that it would roll out have failed")
 			} else if !slices.ContainsFunc(t.Pods, works) && countOutdated(t) > 0 {
@@ -40,7 +40,7 @@ func OfferResume(v *facts.View, t *placement.Table) finding.Offer {
 		return finding.Offer{}
 	}
 	o := daemonSetOffer(t.DaemonSetRecord, nil, ResumeRollout, "Resume the rollout of "+t.Ref().String(),
-		withoutPause(t).Restarts(countOutdated(t)))
+		withoutPause(t).DescribeRestarts(countOutdated(t)))
 	return editDaemonSet(v, o, strategyPatch(appsv1.RollingUpdateDaemonSetStrategyType, nil))
 }
 
@@ -49,5 +49,5 @@ func NewPodsFail(s *watch.Snapshot, t *placement.Table) bool {
 	if history := workload.RolloutOf(s, t.DaemonSetRecord); len(history) > 0 && history[0].Fails() {
 		return true
 	}
-	return slices.ContainsFunc(t.Pods, func(p *watch.Pod) bool { return !t.Outdated(p) && workload.Fails(p, s.Now) })
+	return slices.ContainsFunc(t.Pods, func(p *watch.Pod) bool { return !t.Outdated(p) && workload.PodFails(p, s.Now) })
 }

@@ -14,15 +14,15 @@ const resumePatch = `{"metadata":{"annotations":{"kubevitals.io/paused":null}},`
 func TestResumeIsOnlyForOurPauseAndAsksAboutAFailingTemplate(t *testing.T) {
 	w := ruletest.New()
 	w.Revise(2)
-	w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
+	w.EditAgent(func(d *watch.DaemonSet) { d.OnDelete = true })
 	withheld(t, w, fixes.ResumeRollout, agent, "for one that is OnDelete by design")
-	w.Become(ruletest.Paused(w.Now))
+	w.EditAgent(ruletest.Paused(w.Now))
 	guarded(t, planFor(w, fixes.ResumeRollout, agent), "is known to work")
 	w.Replace("n1")
 	plan := offered(t, w, fixes.ResumeRollout, agent, resumePatch, "restarts 5 pods, one at a time")
 	guarded(t, plan, "")
 	verifies(t, w, plan.Result, func() {
-		w.Become(func(d *watch.DaemonSet) {
+		w.EditAgent(func(d *watch.DaemonSet) {
 			d.OnDelete = false
 			d.Paused = false
 		})
@@ -30,7 +30,7 @@ func TestResumeIsOnlyForOurPauseAndAsksAboutAFailingTemplate(t *testing.T) {
 	})
 
 	w = badRollout()
-	w.Become(ruletest.Paused(w.Now))
+	w.EditAgent(ruletest.Paused(w.Now))
 	w.DeletePod("n1")
 	guarded(t, planFor(w, fixes.ResumeRollout, agent), "have failed")
 }

@@ -41,11 +41,11 @@ func OfferRollbackTo(v *facts.View, t *placement.Table, number int64) finding.Of
 
 func offerRevision(v *facts.View, t *placement.Table, history workload.Rollout, number int64) finding.Offer {
 	to, exists := history.Numbered(number)
-	if !exists || number == history[0].Number || t.Unseen {
+	if !exists || number == history[0].Number || t.StatusOutdated {
 		return finding.Offer{}
 	}
 	o := daemonSetOffer(t.DaemonSetRecord, onUpNodes(t.Troubles), Rollback,
-		fmt.Sprintf("Roll %s back to revision %d", t.Ref(), number), withoutPause(t).Restarts(t.Targets-to.Pods))
+		fmt.Sprintf("Roll %s back to revision %d", t.Ref(), number), withoutPause(t).DescribeRestarts(t.Targets-to.Pods))
 	o.Revision = number
 	o.NewPodsFail = history[0].Present.Failing > 0
 	o.Command = v.Server.Command("rollout", "undo", "daemonset/"+t.Name, "-n", t.Namespace,
@@ -68,8 +68,8 @@ func planRollback(p *Plan, t *placement.Table) error {
 	if err := restoreTemplate(p, to); err != nil {
 		return err
 	}
-	p.effect("leaves revision %d (%s) for revision %d (%s)", history[0].Number, history[0].Record(), to.Number,
-		to.Record())
+	p.effect("leaves revision %d (%s) for revision %d (%s)", history[0].Number, history[0].HealthText(), to.Number,
+		to.HealthText())
 	p.effect("%s", p.Offer.Cost)
 	if owner := Owner(p.Subject); owner != "" {
 		p.warn("%s manages DaemonSet %s and may revert this. Roll back there too", owner, t.Ref())

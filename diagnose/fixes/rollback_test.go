@@ -57,10 +57,10 @@ func TestRollbackAfterALateStartGoesByHowLongEachStoodAndAsksForTheName(t *testi
 	w.Revise(3)
 	w.ReplaceAll(ruletest.Crashing)
 	w.Judge()
-	restated := w.Latest.Restate()
+	restated := w.Latest.AsObservations()
 	w.History = watch.NewHistory()
 	for _, o := range restated {
-		w.See(o)
+		w.Observe(o)
 	}
 	w.Pass(time.Minute)
 	guarded(t, offered(t, w, fixes.Rollback, agent, noPatch, "revision 1 (no pods; it was current for 24h"),
@@ -69,18 +69,18 @@ func TestRollbackAfterALateStartGoesByHowLongEachStoodAndAsksForTheName(t *testi
 
 func TestRollbackEndsAPauseAndReplacesWhatOnDeleteWouldLeave(t *testing.T) {
 	w := badRollout()
-	w.Become(func(d *watch.DaemonSet) { d.OnDelete = true })
+	w.EditAgent(func(d *watch.DaemonSet) { d.OnDelete = true })
 	if plan := offered(t, w, fixes.Rollback, agent, noPatch, "OnDelete"); len(deleted(plan)) != 1 {
 		t.Errorf("it deletes %v", deleted(plan))
 	}
-	w.Become(ruletest.Paused(w.Now))
+	w.EditAgent(ruletest.Paused(w.Now))
 	offered(t, w, fixes.Rollback, agent, resumePatch, "ends the pause")
 }
 
 func TestRollbackComesFirstWhenTheNewTemplateDoesNotFit(t *testing.T) {
 	w := ruletest.New()
 	w.Revise(2)
-	w.Become(func(d *watch.DaemonSet) { d.Requests.CPU = 9000 })
+	w.EditAgent(func(d *watch.DaemonSet) { d.Requests.CPU = 9000 })
 	w.Replace("n1", ruletest.Unschedulable, func(p *watch.Pod) { p.Requests.CPU = 9000 })
 	w.Pass(time.Minute)
 	first(t, w, fixes.Rollback)

@@ -77,7 +77,7 @@ func (p *Plan) rolledOut(before *placement.Table, goal rolloutGoal) Result {
 			text += fmt.Sprintf("; on %s, the pod that it had may still run", words.Count(onSilentNodes, "silent node"))
 		}
 		templateShows := !goal.newTemplate || t.Generation != before.Generation
-		controllerActs := templateShows && !t.Unseen && !t.Paused
+		controllerActs := templateShows && !t.StatusOutdated && !t.Paused
 		troubled := slices.ContainsFunc(onUpNodes(t.Troubles), func(r placement.Row) bool { return !excused[r.Node] })
 		return controllerActs && oldPods == 0 && !troubled, text
 	}

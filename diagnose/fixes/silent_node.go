@@ -23,9 +23,9 @@ const (
 	attachSlack = 7 * time.Minute
 )
 
-// ForSilent lists the fixes for a silent node, those that get its workloads running first.
+// OffersForSilentNode lists the fixes for a silent node, those that get its workloads running first.
 // Only a machine that may be off is fenced or deleted: on one that is up, the containers still run.
-func ForSilent(v *facts.View, n *watch.NodeRecord, mayBeOff bool) []finding.Offer {
+func OffersForSilentNode(v *facts.View, n *watch.NodeRecord, mayBeOff bool) []finding.Offer {
 	cordon := OfferCordon(v, n)
 	// With most nodes silent, the fault is probably not theirs, and the pods have nowhere to go.
 	ready, all := v.ReadyNodes()
@@ -44,7 +44,7 @@ func ForSilent(v *facts.View, n *watch.NodeRecord, mayBeOff bool) []finding.Offe
 		return []finding.Offer{reschedule, cordon, outOfService, deleteNode}
 	}
 	forceDelete := offerForceDelete(v, n)
-	fenced := facts.Filter(workload.On(n), needsFencing)
+	fenced := facts.Filter(workload.DrainablePods(n), needsFencing)
 	switch {
 	case slices.ContainsFunc(fenced, returnsToDeadNode):
 		return []finding.Offer{deleteNode, outOfService, forceDelete, reschedule, cordon}
@@ -67,7 +67,7 @@ func needsFencing(p *watch.Pod) bool {
 // returnsToDeadNode reports whether the scheduler may put the pod's successor on the same silent node.
 // Only deleting the Node prevents that.
 func returnsToDeadNode(p *watch.Pod) bool {
-	return p.Demands().Tolerates(corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
+	return p.SchedulingConstraints().Tolerates(corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
 }
 
 // podNames names those of the node's pods that a drain would take, and that pass the test.
@@ -76,7 +76,7 @@ func podNames(n *watch.NodeRecord, test func(*watch.Pod) bool) []string {
 		return nil
 	}
 	var names []string
-	for _, p := range workload.On(n) {
+	for _, p := range workload.DrainablePods(n) {
 		if test(p) {
 			names = append(names, p.Ref().String())
 		}
@@ -128,7 +128,7 @@ func (p *Plan) expectRecovery(frees func(*watch.Pod) bool) {
 	})
 	var names []string
 	for _, l := range losses {
-		names = append(names, fmt.Sprintf("%s (%s)", workload.Name(l.Workload), l.Standing()))
+		names = append(names, fmt.Sprintf("%s (%s)", workload.KindAndName(l.Workload), l.Availability()))
 	}
 	if len(names) > 0 {
 		p.effect("new pods start on other nodes for %s", words.List(names, 4))
@@ -137,7 +137,7 @@ func (p *Plan) expectRecovery(frees func(*watch.Pod) bool) {
 	if slices.ContainsFunc(losses, workload.Loss.Stateful) {
 		p.Slack = attachSlack
 	}
-	goal := workload.Recovery(losses)
+	goal := workload.GoalAfterLosses(losses)
 	p.Recovery = func(v *facts.View) (bool, string) { return goal.Reached(v.Snapshot) }
 }
 
@@ -148,12 +148,12 @@ func (p *Plan) guardAgainstRunningPods() {
 	if n == nil || n.Node == nil || MachineGone(p.Snapshot, n) {
 		return
 	}
-	pods := workload.On(n)
+	pods := workload.DrainablePods(n)
 	const sure = "you must be sure that the machine is powered off: "
 	switch {
-	case !workload.SeesAll(p.Snapshot):
+	case !workload.SeesAllPods(p.Snapshot):
 		p.guard(sure + "we cannot see which pods it runs")
-	case n.Node.Attached > 0 || slices.ContainsFunc(pods, workload.Stateful):
+	case n.Node.AttachedVolumes > 0 || slices.ContainsFunc(pods, workload.Stateful):
 		p.guard(sure + "if it runs, its StatefulSet pods run twice and its volumes get two writers")
 	case slices.ContainsFunc(pods, func(pod *watch.Pod) bool { return !hasController(pod) }):
 		p.guard(sure + "its pods with no controller will be lost permanently")

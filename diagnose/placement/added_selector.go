@@ -67,7 +67,7 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 			}
 		}
 	}
-	if !annotated && s.Server.DefaultSelector != "" && s.Has(watch.Namespaces) {
+	if !annotated && s.Server.DefaultSelector != "" && s.HasData(watch.Namespaces) {
 		text = s.Server.DefaultSelector
 		a.Source = ClusterDefault
 	}
@@ -90,7 +90,7 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 			a.Source = Leftover
 		case d.RuntimeClass != "":
 			a.Source = RuntimeClass
-		case !s.Has(watch.Namespaces):
+		case !s.HasData(watch.Namespaces):
 			a.Source = Unseen
 		}
 	}

@@ -43,8 +43,8 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 
 	ready := t.readyPods()
 	lacksPods := len(t.Pods) < t.Current
-	lacksReadyPods := ready < t.Ready && (lacksPods || !s.Has(watch.Pods))
-	podsUnknown := !s.Has(watch.Pods) && t.Refusal == nil
+	lacksReadyPods := ready < t.Ready && (lacksPods || !s.HasData(watch.Pods))
+	podsUnknown := !s.HasData(watch.Pods) && t.Refusal == nil
 	t.incomplete = !complete
 	t.ready = max(ready, t.Ready)
 	t.mayRun = !agrees || lacksReadyPods || len(elsewhere) > 0
@@ -63,11 +63,11 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 // hasCompleteObjects reports whether the dump has the DaemonSet in full, and no node only as a row of a table.
 func (t *Table) hasCompleteObjects() bool {
 	for n := range t.snapshot.Registered() {
-		if n.Tabled() {
+		if n.FromTableRow() {
 			return false
 		}
 	}
-	return t.snapshot.Has(watch.Nodes) && t.Form == watch.Whole
+	return t.snapshot.HasData(watch.Nodes) && t.Form == watch.Whole
 }
 
 // surveyNodes counts the nodes that have a pod of the DaemonSet, and names the target nodes that have none.
@@ -103,10 +103,10 @@ func (t *Table) podsWithoutNode(pods map[string]*watch.Pod) (pending, elsewhere 
 // agreesWithDesired reports whether the DaemonSet's status confirms the number of target nodes found in the dump.
 func (t *Table) agreesWithDesired(targets int) bool {
 	s := t.snapshot
-	if t.Form == watch.Implied || !s.Has(watch.Nodes) || targets != t.Desired {
+	if t.Form == watch.Implied || !s.HasData(watch.Nodes) || targets != t.Desired {
 		return false
 	}
-	return t.Desired > 0 || !slices.ContainsFunc(s.Nodes, (*watch.NodeRecord).Tabled)
+	return t.Desired > 0 || !slices.ContainsFunc(s.Nodes, (*watch.NodeRecord).FromTableRow)
 }
 
 func (t *Table) readyPods() (count int) {
@@ -119,7 +119,7 @@ func (t *Table) readyPods() (count int) {
 }
 
 // known reports whether we have the node's labels and resources.
-func known(n *watch.NodeRecord) bool { return n.Node != nil && !n.Tabled() }
+func known(n *watch.NodeRecord) bool { return n.Node != nil && !n.FromTableRow() }
 
 // Whole reports whether the verdicts would stand with every pod and warning loaded.
 func (t *Table) Whole() bool {

@@ -126,7 +126,7 @@ func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 // At returns the table for a later snapshot. While the DaemonSet and the
 // cluster's layout are unchanged, only nodes in trouble need another look.
 func (t *Table) At(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
-	if d.Revision != t.Revision || s.Layout != t.snapshot.Layout {
+	if d.Revision != t.Revision || s.PlacementVersion != t.snapshot.PlacementVersion {
 		return New(s, d)
 	}
 	next := *t
@@ -207,11 +207,11 @@ func (t *Table) Outdated(p *watch.Pod) bool {
 	case p.Template != "" && t.template != "":
 		return p.Template != t.template
 	}
-	return t.Unseen || t.Updated < t.Desired
+	return t.StatusOutdated || t.Updated < t.Desired
 }
 
-// Restarts says what an edit of the template does to the given number of pods.
-func (t *Table) Restarts(pods int) string {
+// DescribeRestarts says what an edit of the template does to the given number of pods.
+func (t *Table) DescribeRestarts(pods int) string {
 	pace := cmp.Or(t.MaxUnavailable, "1")
 	switch {
 	case t.OnDelete:

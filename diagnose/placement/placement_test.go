@@ -49,7 +49,7 @@ func randomSpec(r *rand.Rand, p *corev1.PodSpec) {
 
 // The real controller says how many nodes it wants, and with the scheduler which get a pod.
 func TestPlacementAgreesWithTheRealControllerAndScheduler(t *testing.T) {
-	lab.Each(t, func(t *testing.T, p *lab.Plane) {
+	lab.EachVersion(t, func(t *testing.T, p *lab.Plane) {
 		r := rand.New(rand.NewPCG(7, uint64(p.Minor)))
 		const nodes, daemonSets = 12, 25
 		p.Pool("random", nodes, func(_ int, n *corev1.Node) {

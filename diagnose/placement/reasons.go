@@ -30,7 +30,7 @@ func (t *Table) examine(n *watch.NodeRecord, row *Row) {
 	}
 	if row.Pod == nil {
 		row.Since = slices.MaxFunc([]time.Time{
-			t.Created, t.Written, t.Progress, n.Node.Created, n.Since(), churn.LastAt, n.Reshaped,
+			t.Created, t.Written, t.Progress, n.Node.Created, n.Since(), churn.LastAt, n.PlacementChangedAt,
 		}, time.Time.Compare)
 		row.State, row.Reason = t.withoutPod(n)
 		return
@@ -47,7 +47,7 @@ func (t *Table) examinePod(n *watch.NodeRecord, row *Row) {
 		row.Since = row.Pod.Detail().DeleteBy
 	case Crashing:
 		containers := row.Pod.Detail().Containers
-		loops := func(c watch.Container) bool { return row.Pod.KeepsExiting(c, t.snapshot.Now) }
+		loops := func(c watch.Container) bool { return row.Pod.InCrashLoop(c, t.snapshot.Now) }
 		if i := slices.IndexFunc(containers, loops); i >= 0 {
 			row.Container = containers[i].Name
 		}
@@ -123,10 +123,10 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		switch {
 		case c.AwaitsImage():
 			return NoImage, fmt.Sprintf("cannot pull %s: %s", cmp.Or(c.Image, "its image"), cmp.Or(c.Message, c.Waiting))
-		case p.KeepsExiting(c, t.snapshot.Now):
-			return Crashing, c.Exits()
+		case p.InCrashLoop(c, t.snapshot.Now):
+			return Crashing, c.DescribeExit()
 		case strings.HasSuffix(c.Waiting, "Error"):
-			return Crashing, fmt.Sprintf("%s cannot start: %s", c.Called(), cmp.Or(c.Message, c.Waiting))
+			return Crashing, fmt.Sprintf("%s cannot start: %s", c.Mention(), cmp.Or(c.Message, c.Waiting))
 		}
 	}
 	// Why a pod cannot be set up, or fails its probe, shows only in an event.

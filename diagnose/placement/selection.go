@@ -51,8 +51,8 @@ func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, 
 	return found, barred
 }
 
-// Keeps reports whether the controller would leave the pod on a node with n's labels and taints.
-func (t *Table) Keeps(n *watch.Node, pod *watch.Pod) bool {
+// KeepsPod reports whether the controller would leave the pod on a node with n's labels and taints.
+func (t *Table) KeepsPod(n *watch.Node, pod *watch.Pod) bool {
 	taint, barred := t.untolerated(n, pod)
 	return t.selects(n) && (!barred || marksNodeDown(taint.Key))
 }

@@ -111,7 +111,7 @@ func (c *Candidate) QuoteLines(lines ...watch.LogLine) {
 
 // AddAlternative adds another cause that fits. The command, which may be empty, shows whether it is confirmed.
 func (c *Candidate) AddAlternative(cause, confirmedIf, command string) {
-	c.Alternatives = append(c.Alternatives, finding.Alternative{Cause: cause, Settle: confirmedIf, Command: command})
+	c.Alternatives = append(c.Alternatives, finding.Alternative{Cause: cause, ConfirmedIf: confirmedIf, Command: command})
 }
 
 // Advise adds a step for the operator. The command may be empty.
@@ -123,7 +123,7 @@ func (c *Candidate) Advise(text, command string) {
 func (c *Candidate) Offer(offers ...finding.Offer) {
 	for _, o := range offers {
 		if o.ID != "" {
-			c.Remedies = append(c.Remedies, o)
+			c.Fixes = append(c.Fixes, o)
 		}
 	}
 }
@@ -143,5 +143,5 @@ func (c *Candidate) MarkEnded(before time.Duration, severity finding.Severity) {
 	c.Severity = severity
 	c.Incidental = true
 	c.Advice = nil
-	c.Remedies = nil
+	c.Fixes = nil
 }

@@ -161,7 +161,7 @@ func (r *Rule) Adopt(c *Candidate, now time.Time) {
 	slices.SortStableFunc(c.Evidence, func(a, b finding.Evidence) int { return a.Time.Compare(b.Time) })
 	c.Nodes = notNil(c.Nodes)
 	c.Evidence = notNil(c.Evidence)
-	c.Remedies = notNil(c.Remedies)
+	c.Fixes = notNil(c.Fixes)
 	c.Advice = notNil(c.Advice)
 }
 

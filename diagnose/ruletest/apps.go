@@ -24,18 +24,18 @@ func (w *World) App(name, node string, edits ...func(*watch.Pod)) *watch.Pod {
 	p := &watch.Pod{
 		Namespace: "apps", Name: name + "-" + node, UID: name + "-" + node, Created: w.Now,
 		Labels:    watch.Verbatim("app=" + name),
-		OwnerKind: "ReplicaSet", OwnerName: name, Node: node, Bound: node != "", ReadySince: w.Now, Rare: &watch.PodDetail{},
+		OwnerKind: "ReplicaSet", OwnerName: name, Node: node, Bound: node != "", ReadySince: w.Now, Details: &watch.PodDetail{},
 	}
 	Running(p)
 	for _, edit := range edits {
 		edit(p)
 	}
-	w.See(watch.Observation{Pod: p})
+	w.Observe(watch.Observation{Pod: p})
 	return p
 }
 
 // Evict removes a pod that App made.
-func (w *World) Evict(p *watch.Pod) { w.See(watch.Observation{Op: watch.Deleted, Pod: p}) }
+func (w *World) Evict(p *watch.Pod) { w.Observe(watch.Observation{Op: watch.Deleted, Pod: p}) }
 
 // Creating is an edit that leaves a pod's container in ContainerCreating.
 var Creating = Container(watch.Container{Name: "main", Waiting: "ContainerCreating"})
@@ -47,12 +47,12 @@ var Crashing = Container(watch.Container{
 
 // Pending returns an edit that makes a pod unschedulable, with the given message from the scheduler.
 func Pending(message string) func(*watch.Pod) {
-	return func(p *watch.Pod) { Unschedulable(p); p.Rare.Message = message }
+	return func(p *watch.Pod) { Unschedulable(p); p.Details.Message = message }
 }
 
 // Warn adds a warning event about a pod. The event's count is so high that a kubelet would be slow to repeat it.
 func (w *World) Warn(p *watch.Pod, reason, message string) {
-	w.See(watch.Observation{Event: &watch.Event{
+	w.Observe(watch.Observation{Event: &watch.Event{
 		UID: p.UID + reason, Object: p.Ref(), About: p.UID, Reason: reason, Message: message, Warning: true, Count: 25,
 		First: w.Now, Last: w.Now,
 	}})
@@ -60,17 +60,17 @@ func (w *World) Warn(p *watch.Pod, reason, message string) {
 
 // Report adds a warning event about a node, which the component "by" sent count times in the last five minutes.
 func (w *World) Report(node, by, reason, message string, count int) {
-	w.See(watch.Observation{Event: &watch.Event{
+	w.Observe(watch.Observation{Event: &watch.Event{
 		UID: node + reason, Object: watch.NodeRef(node), By: by, Reason: reason, Message: message, Warning: true,
 		Count: count, First: w.Now.Add(-5 * time.Minute), Last: w.Now,
 	}})
 }
 
-// Become changes the agent with the edit, and starts no rollout.
-func (w *World) Become(edit func(*watch.DaemonSet)) {
+// EditAgent changes the agent with the edit, and starts no rollout.
+func (w *World) EditAgent(edit func(*watch.DaemonSet)) {
 	w.Agent = new(*w.Agent)
 	edit(w.Agent)
-	w.See(watch.Observation{DaemonSet: w.Agent})
+	w.Observe(watch.Observation{DaemonSet: w.Agent})
 }
 
 // NetworkPlugin is an edit that makes a DaemonSet a CNI plugin on the host's network.
@@ -79,18 +79,18 @@ func NetworkPlugin(d *watch.DaemonSet) {
 	d.HostNetwork = true
 }
 
-// HoldJSON is like Hold, but takes the object as the API server's JSON.
-func (w *World) HoldJSON(from *source.Source, text string) {
+// SetObjectJSON is like Hold, but takes the object as the API server's JSON.
+func (w *World) SetObjectJSON(from *source.Source, text string) {
 	object := from.New()
 	if err := json.Unmarshal([]byte(text), object); err != nil {
 		panic(err)
 	}
-	w.Hold(from, object)
+	w.SetObject(from, object)
 }
 
 // Budget adds a PodDisruptionBudget for an application's pods, with the status that its controller would give it.
 func (w *World) Budget(name, app string, needed, healthy, expected int32) {
-	w.Hold(source.Budgets.Source, &policyv1.PodDisruptionBudget{
+	w.SetObject(source.Budgets.Source, &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "apps", Name: name},
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: metav1.SetAsLabelSelector(map[string]string{"app": app})},
 		Status: policyv1.PodDisruptionBudgetStatus{
@@ -99,16 +99,16 @@ func (w *World) Budget(name, app string, needed, healthy, expected int32) {
 	})
 }
 
-// Lead renews a control-plane Lease.
-func (w *World) Lead(from *source.Source) {
-	w.Hold(from, &coordinationv1.Lease{
+// RenewLeaderLease renews a control-plane Lease.
+func (w *World) RenewLeaderLease(from *source.Source) {
+	w.SetObject(from, &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: from.Namespace, Name: from.ObjectName},
 		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("cp-1"), RenewTime: &metav1.MicroTime{Time: w.Now}},
 	})
 }
 
-// Quiet fails the test if any finding has ever been more severe than info.
-func (w *World) Quiet(t *testing.T) {
+// CheckNoAlarms fails the test if any finding has ever been more severe than info.
+func (w *World) CheckNoAlarms(t *testing.T) {
 	t.Helper()
 	if alarms := w.Alarms(); len(alarms) > 0 {
 		t.Errorf("want no alarm; got%s", List(alarms))
@@ -137,7 +137,7 @@ func (w *World) holdRevision(digest uint16, op watch.Op) {
 		Revision: w.Agent.Generation,
 	})
 	o.Op = op
-	w.See(o)
+	w.Observe(o)
 	w.Status(source.Revisions.Name, watch.Live)
 }
 
@@ -160,7 +160,7 @@ func Paused(at time.Time) func(*watch.DaemonSet) {
 // Stateful is an edit that gives a pod a StatefulSet as its owner, and a volume claim.
 func Stateful(p *watch.Pod) {
 	p.OwnerKind = "StatefulSet"
-	p.Rare.Claims = []string{"data-" + p.Name}
+	p.Details.Claims = []string{"data-" + p.Name}
 }
 
 // Terminating is an edit that marks a pod as deleted, but not yet stopped.

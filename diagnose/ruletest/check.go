@@ -10,9 +10,9 @@ import (
 	"kubevitals/diagnose/finding"
 )
 
-// Leads fails the test unless exactly one root cause is more severe than info, and the first finding is of the given
+// CheckOnlyRoot fails the test unless exactly one root cause is more severe than info, and the first finding is of the given
 // rule and has says in its summary.
-func (w *World) Leads(t *testing.T, rule, says string) {
+func (w *World) CheckOnlyRoot(t *testing.T, rule, says string) {
 	t.Helper()
 	if len(w.Roots()) != 1 || w.Latest.Findings[0].Rule != rule || !strings.Contains(w.Latest.Findings[0].Summary, says) {
 		t.Errorf("want one story, of %s, saying %q; got%s", rule, says, List(w.Latest.Findings))
@@ -35,10 +35,10 @@ type Want struct {
 	Lookalike []string
 }
 
-// TellTwice runs the story twice, each time in a new World. In the sick run the rule must fire, with evidence and with
+// CheckSickAndHealthy runs the story twice, each time in a new World. In the sick run the rule must fire, with evidence and with
 // says in its summary. In the healthy run the rule must never fire. A missing or unexpected finding or cause fails the
 // test too.
-func TellTwice(t *testing.T, rule, says string, story func(w *World, sick bool), want Want) {
+func CheckSickAndHealthy(t *testing.T, rule, says string, story func(w *World, sick bool), want Want) {
 	t.Helper()
 	for _, sick := range []bool{true, false} {
 		w := New()

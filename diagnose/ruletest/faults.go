@@ -22,7 +22,7 @@ func Crowd(w *World, sick bool) {
 // Event adds an event about the node that happened the given time ago.
 func (w *World) Event(node, reason, message string, ago time.Duration) {
 	at := w.Now.Add(-ago)
-	w.See(watch.Observation{
+	w.Observe(watch.Observation{
 		Op:    watch.Listed,
 		Event: &watch.Event{UID: reason, Object: watch.NodeRef(node), Reason: reason, Message: message, First: at, Last: at},
 	})
@@ -30,7 +30,7 @@ func (w *World) Event(node, reason, message string, ago time.Duration) {
 
 // Probe records the outcome of a probe of the node.
 func (w *World) Probe(name string, outcome watch.Outcome) {
-	w.See(watch.Observation{Probe: &watch.Probe{Node: name, At: w.Now, Outcome: outcome, Err: string(outcome)}})
+	w.Observe(watch.Observation{Probe: &watch.Probe{Node: name, At: w.Now, Outcome: outcome, Err: string(outcome)}})
 }
 
 // Fail silences n1, and then records a probe of n1 with the first outcome and of the healthy n2 with the second.
@@ -44,8 +44,8 @@ func (w *World) Fail(outcome, healthy watch.Outcome) {
 // Calls records two readings, 5 s apart, of how many of the named calls by n1's kubelet failed with the status.
 func (w *World) Calls(name, status string, before, after int) {
 	for _, count := range []int{before, after} {
-		w.See(watch.Observation{
-			Calls: &watch.Calls{Node: "n1", At: w.Now, Name: name, Failed: map[string]int{status: count}},
+		w.Observe(watch.Observation{
+			KubeletRequests: &watch.KubeletRequests{Node: "n1", At: w.Now, Name: name, Failed: map[string]int{status: count}},
 		})
 		w.Pass(5 * time.Second)
 	}

@@ -93,13 +93,13 @@ func (w *World) Read(j *Journal) {
 	if err != nil {
 		panic(err)
 	}
-	w.See(watch.Observation{Log: log})
+	w.Observe(watch.Observation{Log: log})
 	w.Judge()
 }
 
-// Shows diagnoses the text of journals as a saved file, with no cluster. It fails the test unless the findings are
+// CheckJournals diagnoses the text of journals as a saved file, with no cluster. It fails the test unless the findings are
 // exactly want, in the form of [Outline], and the first summary contains says.
-func Shows(t *testing.T, journals string, says string, want ...string) []*finding.Finding {
+func CheckJournals(t *testing.T, journals string, says string, want ...string) []*finding.Finding {
 	t.Helper()
 	reader := nodelog.Reader{Now: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}
 	if err := reader.Read("log", strings.NewReader(journals)); err != nil {

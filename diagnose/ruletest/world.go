@@ -55,16 +55,16 @@ func New() *World {
 	w.Agent = &watch.DaemonSet{
 		Namespace: "ns", Name: "agent", UID: "agent", Created: w.Now, Generation: 1, Desired: 6, Updated: 6,
 	}
-	w.See(watch.Observation{Op: watch.Listed, DaemonSet: w.Agent})
-	w.See(watch.Observation{Op: watch.Listed, Namespace: &watch.Namespace{Name: "ns"}})
+	w.Observe(watch.Observation{Op: watch.Listed, DaemonSet: w.Agent})
+	w.Observe(watch.Observation{Op: watch.Listed, Namespace: &watch.Namespace{Name: "ns"}})
 	for i := range 6 {
 		name := "n" + strconv.Itoa(i+1)
 		w.Join(name)
 		w.Pods[name] = w.newPod(name)
-		w.See(watch.Observation{Op: watch.Listed, Pod: w.Pods[name]})
+		w.Observe(watch.Observation{Op: watch.Listed, Pod: w.Pods[name]})
 	}
 	w.Now = w.Now.Add(24 * time.Hour)
-	w.See(watch.Observation{Server: &watch.Server{Minor: 31}})
+	w.Observe(watch.Observation{Server: &watch.Server{Minor: 31}})
 	for _, s := range watch.Streams() {
 		w.Status(s, watch.Live)
 	}
@@ -72,15 +72,15 @@ func New() *World {
 	return w
 }
 
-// See applies an observation to the history, at the present time.
-func (w *World) See(o watch.Observation) {
+// Observe applies an observation to the history, at the present time.
+func (w *World) Observe(o watch.Observation) {
 	o.At = w.Now
 	w.History.Apply(o)
 }
 
 // Status sets the state of a watch stream.
 func (w *World) Status(s watch.Stream, state watch.State) {
-	w.See(watch.Observation{Status: &watch.Status{Stream: s, State: state}})
+	w.Observe(watch.Observation{Status: &watch.Status{Stream: s, State: state}})
 }
 
 // Pass advances the clock, while nodes renew their Leases. It diagnoses every five seconds, and at the end.
@@ -96,17 +96,17 @@ func (w *World) Pass(d time.Duration) {
 				w.Condition(name, "Ready", "Unknown", "Kubelet stopped posting node status.")
 			}
 		}
-		w.See(watch.Observation{Alive: true})
+		w.Observe(watch.Observation{Alive: true})
 		if w.Now.Second()%5 == 0 || !w.Now.Before(end) {
 			w.Judge()
 		}
 	}
 }
 
-// Hold adds or updates an object of an optional source, and marks the source live. The object must have the source's
+// SetObject adds or updates an object of an optional source, and marks the source live. The object must have the source's
 // API type.
-func (w *World) Hold(from *source.Source, object source.Object) {
-	w.See(from.Observe(object))
+func (w *World) SetObject(from *source.Source, object source.Object) {
+	w.Observe(from.Observe(object))
 	w.Status(from.Name, watch.Live)
 }
 
@@ -116,7 +116,7 @@ func (w *World) Judge() { w.Latest = w.Engine.Diagnose(w.History.Snapshot(w.Now)
 // Renew renews the node's Lease once.
 func (w *World) Renew(name string) {
 	w.Beat[name] = w.Now
-	w.See(watch.Observation{Lease: &watch.Lease{Node: name, Seconds: 40, Renewed: w.Now.Add(w.Skew[name])}})
+	w.Observe(watch.Observation{Lease: &watch.Lease{Node: name, Seconds: 40, Renewed: w.Now.Add(w.Skew[name])}})
 }
 
 // Join registers a Ready node with 4 CPUs, 16 GiB of memory and the label role=ingress, changed by the edits.
@@ -140,23 +140,23 @@ func (w *World) Edit(name string, edits ...func(*watch.Node)) {
 		edit(&n)
 	}
 	w.Nodes[name] = &n
-	w.See(watch.Observation{Node: &n})
+	w.Observe(watch.Observation{Node: &n})
 }
 
 // Remove deletes a node, and the agent's pod on it.
 func (w *World) Remove(name string) {
-	w.See(watch.Observation{Op: watch.Deleted, Node: w.Nodes[name]})
+	w.Observe(watch.Observation{Op: watch.Deleted, Node: w.Nodes[name]})
 	delete(w.Nodes, name)
 	w.DeletePod(name)
 }
 
 // Condition sets one condition of a node.
 func (w *World) Condition(name, kind, status, message string) {
-	w.Edit(name, w.Having(kind, status, message))
+	w.Edit(name, w.WithCondition(kind, status, message))
 }
 
-// Having returns an edit that sets a node's condition, with the present as its transition time.
-func (w *World) Having(kind, status, message string) func(*watch.Node) {
+// WithCondition returns an edit that sets a node's condition, with the present as its transition time.
+func (w *World) WithCondition(kind, status, message string) func(*watch.Node) {
 	return func(n *watch.Node) {
 		n.Conditions = append(slices.DeleteFunc(n.Conditions, func(c watch.Condition) bool { return c.Type == kind }),
 			watch.Condition{Type: kind, Status: status, Message: message, Since: w.Now})
@@ -198,13 +198,13 @@ func (w *World) Logs(name string, f watch.Fact) {
 	f.First = cmp.Or(f.First, w.Now)
 	f.Last = f.First
 	f.Lines = []watch.LogLine{{Number: 1, Text: "a line"}}
-	w.See(watch.Observation{Log: &watch.Log{Node: name, Lines: 1, Facts: []watch.Fact{f}}})
+	w.Observe(watch.Observation{Log: &watch.Log{Node: name, Lines: 1, Facts: []watch.Fact{f}}})
 }
 
 // Sample adds a sample of the node's disk load, all of it caused by the pod ci/build.
 func (w *World) Sample(name string, ops float64) {
 	load := watch.Load{Ops: ops, Bytes: 4 << 20}
-	w.See(watch.Observation{
+	w.Observe(watch.Observation{
 		Sample: &watch.Sample{
 			Node: name, At: w.Now, HasDisk: true, Load: load, Pods: map[string]watch.Load{"ci/build": load},
 		},
@@ -219,14 +219,14 @@ func (w *World) newPod(node string) *watch.Pod {
 		Generation: w.Agent.Generation,
 		Template:   fmt.Sprint(w.Agent.Fields["image"].Exact),
 		Node:       node, Bound: true, Phase: corev1.PodRunning, Ready: true, ContainersReady: true, ReadySince: w.Now,
-		Rare: &watch.PodDetail{Selector: w.Agent.Selector},
+		Details: &watch.PodDetail{Selector: w.Agent.Selector},
 	}
 }
 
 // DeletePod deletes the agent's pod on the node, if there is one.
 func (w *World) DeletePod(node string) {
 	if p := w.Pods[node]; p != nil {
-		w.See(watch.Observation{Op: watch.Deleted, Pod: p})
+		w.Observe(watch.Observation{Op: watch.Deleted, Pod: p})
 		delete(w.Pods, node)
 	}
 }
@@ -241,12 +241,12 @@ func (w *World) Replace(node string, edits ...func(*watch.Pod)) {
 // Update changes the agent's pod on the node with the edits.
 func (w *World) Update(node string, edits ...func(*watch.Pod)) {
 	p := *w.Pods[node]
-	p.Rare = new(*p.Rare)
+	p.Details = new(*p.Details)
 	for _, edit := range edits {
 		edit(&p)
 	}
 	w.Pods[node] = &p
-	w.See(watch.Observation{Pod: &p})
+	w.Observe(watch.Observation{Pod: &p})
 }
 
 // Starting is an edit that makes a pod Pending and not ready.
@@ -267,7 +267,7 @@ func Running(p *watch.Pod) {
 func Unschedulable(p *watch.Pod) {
 	Starting(p)
 	p.Bound = false
-	p.Rare.Reason = "Unschedulable"
+	p.Details.Reason = "Unschedulable"
 }
 
 // Failed returns an edit that puts a pod in the Failed phase, with the given reason.
@@ -275,18 +275,18 @@ func Failed(reason string) func(*watch.Pod) {
 	return func(p *watch.Pod) {
 		Starting(p)
 		p.Phase = corev1.PodFailed
-		p.Rare.Reason = reason
+		p.Details.Reason = reason
 	}
 }
 
 // Selecting returns an edit that replaces a pod's node selector with one label.
 func Selecting(key, value string) func(*watch.Pod) {
-	return func(p *watch.Pod) { p.Rare.Selector = map[string]string{key: value} }
+	return func(p *watch.Pod) { p.Details.Selector = map[string]string{key: value} }
 }
 
 // Container returns an edit that makes a pod Pending, with c as its only container.
 func Container(c watch.Container) func(*watch.Pod) {
-	return func(p *watch.Pod) { Starting(p); p.Rare.Containers = []watch.Container{c} }
+	return func(p *watch.Pod) { Starting(p); p.Details.Containers = []watch.Container{c} }
 }
 
 // Neighbour puts the ready pod other/big, which is not the agent's, on the node.
@@ -295,7 +295,7 @@ func (w *World) Neighbour(node string, edit func(*watch.Pod)) {
 		Namespace: "other", Name: "big", UID: "big", Node: node, Bound: true, Phase: corev1.PodRunning, Ready: true,
 	}
 	edit(p)
-	w.See(watch.Observation{Pod: p})
+	w.Observe(watch.Observation{Pod: p})
 }
 
 // Roll changes the agent's template. The digest stands for the new value of its image.
@@ -310,17 +310,17 @@ func (w *World) Roll(digest uint16, edits ...func(*watch.DaemonSet)) {
 		edit(&d)
 	}
 	w.Agent = &d
-	w.See(watch.Observation{DaemonSet: &d})
+	w.Observe(watch.Observation{DaemonSet: &d})
 }
 
 // Annotate sets the node selector annotations of the agent's namespace.
 func (w *World) Annotate(annotations map[string]string) {
-	w.See(watch.Observation{Namespace: &watch.Namespace{Name: "ns", Selectors: annotations}})
+	w.Observe(watch.Observation{Namespace: &watch.Namespace{Name: "ns", Selectors: annotations}})
 }
 
-// Refuse adds a FailedCreate event to the agent, as when admission refuses its pods.
-func (w *World) Refuse(message string) {
-	w.See(watch.Observation{
+// RefusePods adds a FailedCreate event to the agent, as when admission refuses its pods.
+func (w *World) RefusePods(message string) {
+	w.Observe(watch.Observation{
 		Event: &watch.Event{
 			UID: "e", Object: w.Agent.Ref(), Reason: "FailedCreate", Message: message, First: w.Now, Last: w.Now,
 		},

@@ -60,7 +60,7 @@ func (c *Cluster) enrol(r *resident) {
 	r.group = c.byLabel[key]
 	r.group.pods = append(r.group.pods, r)
 
-	terms := r.Demands().AntiAffinity
+	terms := r.SchedulingConstraints().AntiAffinity
 	if len(terms) == 0 {
 		return
 	}
@@ -187,7 +187,7 @@ func (c *Cluster) affinityFilters(r *resident) (filters []func(*host) refusal) {
 	for _, other := range c.repellersOf(r.group) {
 		taken := map[string]bool{}
 		occupy(taken, other.term.TopologyKey, other.pods)
-		why := refusal{reason: othersAntiAffinity, name: workload.Name(workload.Of(other.pods[0].Pod))}
+		why := refusal{reason: othersAntiAffinity, name: workload.KindAndName(workload.OfPod(other.pods[0].Pod))}
 		filters = append(filters, avoid(taken, other.term.TopologyKey, why))
 	}
 	return append(filters, c.companionFilters(r)...)

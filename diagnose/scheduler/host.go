@@ -25,7 +25,7 @@ type host struct {
 
 func newHost(n *watch.NodeRecord, index int) *host {
 	return &host{
-		Node: n.Node, index: index, open: n.Readiness() == watch.Ready && !n.Node.Closed(),
+		Node: n.Node, index: index, open: n.Readiness() == watch.Ready && !n.Node.CordonedOrRemoving(),
 		free: n.Node.Allocatable, slots: cmp.Or(n.Node.MaxPods, math.MaxInt32),
 		devices: map[string]int64{}, attached: map[string]int64{},
 	}
@@ -49,7 +49,7 @@ func (h *host) count(p *resident, sign int64) {
 	h.free.CPU -= sign * p.Requests.CPU
 	h.free.Memory -= sign * p.Requests.Memory
 	h.slots -= int(sign)
-	for name, count := range p.Demands().Devices {
+	for name, count := range p.SchedulingConstraints().Devices {
 		h.devices[name] += sign * count
 	}
 	for driver, count := range p.attachments {
@@ -58,10 +58,10 @@ func (h *host) count(p *resident, sign int64) {
 }
 
 func hostPorts(p *resident) []watch.Port {
-	if p.Rare == nil {
+	if p.Details == nil {
 		return nil
 	}
-	return p.Rare.HostPorts
+	return p.Details.HostPorts
 }
 
 // shortage says what the host is short of for the pod. It is the zero refusal if the pod fits.
@@ -86,7 +86,7 @@ func (h *host) shortage(p *resident) refusal {
 		}
 	}
 	var short refusal
-	for name, count := range p.Demands().Devices {
+	for name, count := range p.SchedulingConstraints().Devices {
 		if count > h.Devices[name]-h.devices[name] && (short.name == "" || name < short.name) {
 			short = refusal{reason: noDevice, name: name}
 		}

@@ -35,7 +35,7 @@ func (c *Cluster) rulesOf(r *resident) *rules {
 	if r.rules != nil {
 		return r.rules
 	}
-	demands := r.Demands()
+	demands := r.SchedulingConstraints()
 	key := rulesKey{shape: c.shape(demands)}
 	volumes := c.volumes.of(r.Pod)
 	for _, volume := range volumes {

@@ -68,7 +68,7 @@ func New(s *watch.Snapshot, volumes Volumes) *Cluster {
 		}
 	}
 	for _, p := range s.Unplaced() {
-		untried := p.Detail().Reason == "" && p.Demands().Scheduler == ""
+		untried := p.Detail().Reason == "" && p.SchedulingConstraints().Scheduler == ""
 		if untried && !p.Deleting && !p.Ended() && len(c.waiting) < maxWaiting {
 			c.waiting = append(c.waiting, c.add(p, nil))
 		}

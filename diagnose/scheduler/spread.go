@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Cordon is the taint that a cordoned node has.
-var Cordon = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+// CordonTaint is the taint that a cordoned node has.
+var CordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
 // spreadFilters returns a filter for each of the pod's topology spread constraints.
 func (c *Cluster) spreadFilters(r *resident) (filters []func(*host) refusal) {
@@ -71,7 +71,7 @@ func (c *Cluster) peers(r *resident, spread *corev1.TopologySpreadConstraint) *s
 func (c *Cluster) spreadFilter(
 	r *resident, spread *corev1.TopologySpreadConstraint, domains map[string][]*host,
 ) func(*host) refusal {
-	skipsClosed := policyIs(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor) && !r.rules.Tolerates(Cordon)
+	skipsClosed := policyIs(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor) && !r.rules.Tolerates(CordonTaint)
 	counts := func(h *host) bool { return !skipsClosed || !h.closed }
 	peers := c.peers(r, spread)
 	pods := map[string]int{} // the number of peers in each domain

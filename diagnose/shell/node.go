@@ -137,7 +137,7 @@ func KubeletUnit(v *facts.View, node string) string {
 	var isServer bool
 	if n := v.RegisteredNode(node); n != nil {
 		version = n.Node.Kubelet
-		isServer = watch.ControlPlane(n.Node.Labels)
+		isServer = watch.IsControlPlane(n.Node.Labels)
 	}
 	switch {
 	case strings.Contains(version, "+k3s"):

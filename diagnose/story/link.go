@@ -190,7 +190,7 @@ func (it *item) addRival(rival *item) {
 	if slices.ContainsFunc(it.out.Alternatives, func(a finding.Alternative) bool { return a.Finding == rival.out.ID }) {
 		return
 	}
-	a := finding.Alternative{Cause: rival.Summary, Finding: rival.out.ID, Settle: rival.By.ConfirmedIf}
+	a := finding.Alternative{Cause: rival.Summary, Finding: rival.out.ID, ConfirmedIf: rival.By.ConfirmedIf}
 	if rival.Object != it.Object {
 		a.Cause = rival.Object.String() + ": " + a.Cause
 	}

@@ -49,20 +49,20 @@ func BudgetsOf(s *watch.Snapshot) Budgets {
 // A BudgetAnswer is how the eviction API would answer for a pod, given the pod's budgets.
 type BudgetAnswer int
 
-// Uncovered and Allows let the pod go. The other answers hold it, and are ordered from the mildest.
+// NoBudget and BudgetAllows let the pod go. The other answers hold it, and are ordered from the mildest.
 const (
-	// Uncovered means that no budget applies to the pod.
-	Uncovered BudgetAnswer = iota
-	// Allows means that the pod's budget permits the eviction.
-	Allows
-	// Waits means that the budget needs more of its pods to become healthy first.
-	Waits
-	// Operator means that the budget allows no eviction until the operator that manages it changes it.
-	Operator
-	// Never means that the budget needs all of its pods, and no operator manages it.
-	Never
-	// Twice means that two budgets select the pod. The API server refuses to evict such a pod.
-	Twice
+	// NoBudget means that no budget applies to the pod.
+	NoBudget BudgetAnswer = iota
+	// BudgetAllows means that the pod's budget permits the eviction.
+	BudgetAllows
+	// BudgetAwaitsPods means that the budget needs more of its pods to become healthy first.
+	BudgetAwaitsPods
+	// BudgetAwaitsOperator means that the budget allows no eviction until the operator that manages it changes it.
+	BudgetAwaitsOperator
+	// BudgetNeverAllows means that the budget needs all of its pods, and no operator manages it.
+	BudgetNeverAllows
+	// UnderTwoBudgets means that two budgets select the pod. The API server refuses to evict such a pod.
+	UnderTwoBudgets
 )
 
 // A BudgetVerdict is the answer for one pod.
@@ -74,7 +74,7 @@ type BudgetVerdict struct {
 }
 
 // Holds reports whether the pod cannot be evicted now.
-func (v BudgetVerdict) Holds() bool { return v.Answer > Allows }
+func (v BudgetVerdict) Holds() bool { return v.Answer > BudgetAllows }
 
 // Judge works out, as the eviction API would, whether the pod's budgets allow its eviction now.
 func (x Budgets) Judge(p *watch.Pod) BudgetVerdict {
@@ -105,15 +105,15 @@ func (x Budgets) Judge(p *watch.Pod) BudgetVerdict {
 	allowsUnready := b.EvictsUnready || hasEnoughHealthy
 	switch {
 	case len(covering) > 1:
-		return held(Twice, "two disruption budgets, %s and %s, so it can never be evicted", name, covering[1].Object.Name)
+		return held(UnderTwoBudgets, "two disruption budgets, %s and %s, so it can never be evicted", name, covering[1].Object.Name)
 	case b.Allowed > 0, !p.Ready && allowsUnready:
-		return BudgetVerdict{Answer: Allows, Budget: b}
+		return BudgetVerdict{Answer: BudgetAllows, Budget: b}
 	case b.Needed >= b.Expected && operator != "":
-		return held(Operator, "the disruption budget %s, which needs %d of %s until its %s changes that", name, b.Needed,
+		return held(BudgetAwaitsOperator, "the disruption budget %s, which needs %d of %s until its %s changes that", name, b.Needed,
 			pods, operator)
 	case b.Needed >= b.Expected:
-		return held(Never, "the disruption budget %s, which can never allow it: it needs %d of %s", name, b.Needed, pods)
+		return held(BudgetNeverAllows, "the disruption budget %s, which can never allow it: it needs %d of %s", name, b.Needed, pods)
 	}
-	return held(Waits, "the disruption budget %s, which needs %s and has %d of %d", name,
+	return held(BudgetAwaitsPods, "the disruption budget %s, which needs %s and has %d of %d", name,
 		words.Count(int(b.Needed), "healthy pod"), b.Healthy, b.Expected)
 }

@@ -17,13 +17,13 @@ type Goal struct {
 	leaving []*watch.Pod
 }
 
-// Recovery returns the goal to reach after the pods of the given losses are deleted.
-func Recovery(losses []Loss) Goal {
+// GoalAfterLosses returns the goal to reach after the pods of the given losses are deleted.
+func GoalAfterLosses(losses []Loss) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}}
 	for _, l := range losses {
 		// A workload that did not work before its node went silent is not expected to recover.
 		worked := slices.ContainsFunc(l.Pods, func(p *watch.Pod) bool { return p.Ready || p.ContainersReady })
-		if Serves(l.Pods[0]) && worked {
+		if IsLongRunning(l.Pods[0]) && worked {
 			g.Ready[l.Workload] = l.Ready + l.missing()
 			g.leaving = append(g.leaving, l.Pods...)
 		}
@@ -31,24 +31,24 @@ func Recovery(losses []Loss) Goal {
 	return g
 }
 
-// Move returns the goal that each workload has as many ready pods after the given pods have left as before. A pod that
+// GoalAfterMove returns the goal that each workload has as many ready pods after the given pods have left as before. A pod that
 // is unready only because its node is, or because it is still starting, must get a ready replacement too.
-func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
+func GoalAfterMove(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}}
 	for _, p := range pods {
-		expectedReady := p.Ready || p.Marked() || Starting(s, p)
-		if expectedReady && !p.Deleting && Serves(p) {
+		expectedReady := p.Ready || p.MarkedUnready() || Starting(s, p)
+		if expectedReady && !p.Deleting && IsLongRunning(p) {
 			g.leaving = append(g.leaving, p)
 		}
 	}
-	for owner, r := range Count(s, g.leaving) {
+	for owner, r := range CountReplicas(s, g.leaving) {
 		g.Ready[owner] = r.Ready
 	}
 	for _, p := range g.leaving {
 		n := s.Node(p.Node)
 		onSilentNode := n != nil && n.Readiness() == watch.Unknown
 		if !p.Ready || onSilentNode { // the census did not count the pod as ready
-			g.Ready[Of(p)]++
+			g.Ready[OfPod(p)]++
 		}
 	}
 	return g
@@ -57,7 +57,7 @@ func Move(s *watch.Snapshot, pods []*watch.Pod) Goal {
 // Starting reports whether the pod is new, and shows no sign that it will not become ready.
 func Starting(s *watch.Snapshot, p *watch.Pod) bool {
 	const usualStart = 5 * time.Minute
-	return !p.Ended() && p.Failing() == nil && s.Now.Sub(p.Created) < usualStart
+	return !p.Ended() && p.FailingContainer() == nil && s.Now.Sub(p.Created) < usualStart
 }
 
 // A Shortfall is a workload that has not reached its goal.
@@ -67,25 +67,25 @@ type Shortfall struct {
 	Text string
 }
 
-// Short lists the workloads that have not reached the goal, by name.
-func (g Goal) Short(s *watch.Snapshot) (short []Shortfall) {
-	census := Count(s, g.leaving)
+// Shortfalls lists the workloads that have not reached the goal, by name.
+func (g Goal) Shortfalls(s *watch.Snapshot) (short []Shortfall) {
+	census := CountReplicas(s, g.leaving)
 	for _, old := range g.leaving {
 		n := s.Node(old.Node)
 		counted := n != nil && n.Readiness() != watch.Unknown && slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool {
 			return p.UID == old.UID && p.Ready && !p.Deleting
 		})
 		if counted {
-			r := census[Of(old)]
+			r := census[OfPod(old)]
 			r.Ready--
-			census[Of(old)] = r
+			census[OfPod(old)] = r
 		}
 	}
 	for owner, r := range census {
 		if r.Ready >= g.Ready[owner] {
 			continue
 		}
-		text := fmt.Sprintf("%s has %d of %d ready", Name(owner), r.Ready, g.Ready[owner])
+		text := fmt.Sprintf("%s has %d of %d ready", KindAndName(owner), r.Ready, g.Ready[owner])
 		if r.Newest != nil {
 			text += " (" + WhyUnready(s, r.Newest) + ")"
 		} else if why := g.whyNotCreated(s, owner); why != "" {
@@ -103,7 +103,7 @@ func (g Goal) whyNotCreated(s *watch.Snapshot, owner watch.Ref) string {
 		if signal.Reason != "FailedCreate" {
 			continue
 		}
-		createdBy := func(p *watch.Pod) bool { return Of(p) == owner && p.Workload() == signal.Object }
+		createdBy := func(p *watch.Pod) bool { return OfPod(p) == owner && p.Workload() == signal.Object }
 		if slices.ContainsFunc(g.leaving, createdBy) {
 			return words.Clip(signal.Template, 200)
 		}
@@ -114,18 +114,18 @@ func (g Goal) whyNotCreated(s *watch.Snapshot, owner watch.Ref) string {
 // Reached reports whether every workload has reached the goal, with a clause that describes the progress.
 func (g Goal) Reached(s *watch.Snapshot) (bool, string) {
 	var texts []string
-	for _, short := range g.Short(s) {
+	for _, short := range g.Shortfalls(s) {
 		texts = append(texts, short.Text)
 	}
 	if len(texts) > 0 {
 		return false, words.List(texts, 2)
 	}
 	for owner := range g.Ready {
-		texts = append(texts, Name(owner))
+		texts = append(texts, KindAndName(owner))
 	}
 	if len(texts) == 0 {
 		return true, "no workload waits for a pod"
 	}
 	slices.Sort(texts)
-	return true, words.List(texts, 2) + words.Agree(len(texts), " is", " are") + " ready again"
+	return true, words.List(texts, 2) + words.Plural(len(texts), " is", " are") + " ready again"
 }

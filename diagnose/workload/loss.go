@@ -27,7 +27,7 @@ type Loss struct {
 func (c Census) Losses(pods []*watch.Pod) (losses []Loss) {
 	at := map[watch.Ref]int{}
 	for _, p := range pods {
-		owner := Of(p)
+		owner := OfPod(p)
 		if _, seen := at[owner]; !seen {
 			at[owner] = len(losses)
 			losses = append(losses, Loss{Workload: owner, Replicas: c[owner]})
@@ -44,17 +44,17 @@ func LossesOn(s *watch.Snapshot, nodes ...string) []Loss {
 	var pods []*watch.Pod
 	for _, name := range nodes {
 		if n := s.Node(name); n != nil && n.Readiness() == watch.Unknown {
-			pods = append(pods, On(n)...)
+			pods = append(pods, DrainablePods(n)...)
 		}
 	}
-	return Count(s, pods).Losses(pods)
+	return CountReplicas(s, pods).Losses(pods)
 }
 
 func worstLossFirst(a, b Loss) int {
 	return cmp.Or(
 		words.CompareBool(b.Down(), a.Down()),
 		words.CompareBool(b.Stateful(), a.Stateful()),
-		words.CompareBool(Serves(b.Pods[0]), Serves(a.Pods[0])),
+		words.CompareBool(IsLongRunning(b.Pods[0]), IsLongRunning(a.Pods[0])),
 		cmp.Compare(a.Ready, b.Ready),
 		strings.Compare(a.Workload.Namespace, b.Workload.Namespace),
 		strings.Compare(a.Workload.Name, b.Workload.Name),
@@ -62,7 +62,7 @@ func worstLossFirst(a, b Loss) int {
 }
 
 // Down reports whether the workload should have ready pods, and has none left.
-func (l Loss) Down() bool { return l.Ready == 0 && Serves(l.Pods[0]) }
+func (l Loss) Down() bool { return l.Ready == 0 && IsLongRunning(l.Pods[0]) }
 
 // Stateful reports whether a replacement cannot start until a lost pod is known to have stopped.
 func (l Loss) Stateful() bool { return slices.ContainsFunc(l.Pods, Stateful) }
@@ -72,7 +72,7 @@ func Stateful(p *watch.Pod) bool {
 	if p.OwnerKind == StatefulSet {
 		return true
 	}
-	return p.Rare != nil && (len(p.Rare.Claims) > 0 || p.Rare.Disk)
+	return p.Details != nil && (len(p.Details.Claims) > 0 || p.Details.MountsNetworkStorage)
 }
 
 // missing counts the lost pods that have no ready replacement.
@@ -86,12 +86,12 @@ func (l Loss) missing() int {
 	return len(l.Pods) - evicted + min(evicted, l.Unready)
 }
 
-// Standing describes the workload's state without its pods on any silent node, as in "2 of 3 ready".
-func (l Loss) Standing() string {
+// Availability describes the workload's state without its pods on any silent node, as in "2 of 3 ready".
+func (l Loss) Availability() string {
 	switch {
 	case l.Workload.Kind == watch.KindPod:
 		return "no controller will replace it"
-	case !Serves(l.Pods[0]):
+	case !IsLongRunning(l.Pods[0]):
 		return words.Count(len(l.Pods), "pod") + " interrupted"
 	case l.Down():
 		return "no ready pod left"
@@ -99,10 +99,10 @@ func (l Loss) Standing() string {
 	return fmt.Sprintf("%d of %d ready", l.Ready, l.Ready+l.stranded+min(l.replaced, l.Unready))
 }
 
-// Account returns the text of Standing, followed by what becomes of the lost pods if nobody acts.
-func (l Loss) Account(s *watch.Snapshot) string {
+// Describe returns the text of Standing, followed by what becomes of the lost pods if nobody acts.
+func (l Loss) Describe(s *watch.Snapshot) string {
 	first := l.Pods[0]
-	parts := []string{l.Standing()}
+	parts := []string{l.Availability()}
 	at, due := eviction(s, first)
 	switch {
 	case first.OwnerKind == StatefulSet:
@@ -119,14 +119,14 @@ func (l Loss) Account(s *watch.Snapshot) string {
 		claims = append(claims, p.Detail().Claims...)
 	}
 	if len(claims) > 0 {
-		parts = append(parts, words.Agree(len(claims), "holds the volume ", "holds the volumes ")+words.List(claims, 2))
+		parts = append(parts, words.Plural(len(claims), "holds the volume ", "holds the volumes ")+words.List(claims, 2))
 	}
 	return strings.Join(parts, "; ")
 }
 
 // tolerated returns how long the pod tolerates an unreachable node. A negative duration means for ever.
 func tolerated(p *watch.Pod) time.Duration {
-	return time.Duration(*cmp.Or(p.Detail().Tolerates, new(int64(source.UsualToleration)))) * time.Second
+	return time.Duration(*cmp.Or(p.Detail().UnreachableTolerationSeconds, new(int64(source.UsualToleration)))) * time.Second
 }
 
 // eviction returns when the controller manager will delete a pod of a silent node. If no such deletion is scheduled,
@@ -157,13 +157,13 @@ func countdown(s *watch.Snapshot, at time.Time) string {
 	return "eviction is due"
 }
 
-// Summary describes the losses in one line, with the countdown to the first eviction.
-func Summary(s *watch.Snapshot, losses []Loss) string {
+// SummarizeLosses describes the losses in one line, with the countdown to the first eviction.
+func SummarizeLosses(s *watch.Snapshot, losses []Loss) string {
 	var down []string
 	var next time.Time
 	for _, l := range losses {
 		if l.Down() {
-			down = append(down, Name(l.Workload))
+			down = append(down, KindAndName(l.Workload))
 		}
 		if at, due := eviction(s, l.Pods[0]); due && !l.Stateful() && (next.IsZero() || at.Before(next)) {
 			next = at

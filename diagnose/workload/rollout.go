@@ -20,8 +20,8 @@ type Revision struct {
 	// At is when the revision last became current. By is the field manager that made it current, if known.
 	At time.Time
 	By string
-	// Stood is how long the revision was current.
-	Stood time.Duration
+	// CurrentFor is how long the revision was current.
+	CurrentFor time.Duration
 	// Abandoned means that the next change went back to an earlier template.
 	Abandoned bool
 
@@ -55,7 +55,7 @@ func RolloutOf(s *watch.Snapshot, d *watch.DaemonSetRecord) (h Rollout) {
 	for i := 1; i < len(h); i++ {
 		revision := &h[i]
 		next := h[i-1]
-		revision.Stood = max(0, next.At.Sub(revision.At))
+		revision.CurrentFor = max(0, next.At.Sub(revision.At))
 		revision.Abandoned = next.Created.Before(revision.Created)
 	}
 	return h
@@ -100,10 +100,10 @@ func (r *Revision) countPods(s *watch.Snapshot, d *watch.DaemonSetRecord) {
 }
 
 func (t *Tally) add(p *watch.Pod, now time.Time) {
-	if Works(p, now) {
+	if PodWorks(p, now) {
 		t.Working++
 	}
-	if Fails(p, now) {
+	if PodFails(p, now) {
 		t.Failing++
 	}
 }
@@ -117,15 +117,15 @@ func exitedLately(c watch.Container, now time.Time) bool {
 	return c.Restarts > 0 && c.Exit != "Unknown" && now.Sub(c.ExitedAt) < steadyAfter // Unknown is a reboot's
 }
 
-// Works reports whether the pod is ready, and not only between two crashes.
-func Works(p *watch.Pod, now time.Time) bool {
+// PodWorks reports whether the pod is ready, and not only between two crashes.
+func PodWorks(p *watch.Pod, now time.Time) bool {
 	return p.Ready && !slices.ContainsFunc(p.Detail().Containers, func(c watch.Container) bool {
 		return exitedLately(c, now)
 	})
 }
 
-// Fails reports whether the pod crashes, cannot start, or has not been ready for longer than a start takes.
-func Fails(p *watch.Pod, now time.Time) bool {
+// PodFails reports whether the pod crashes, cannot start, or has not been ready for longer than a start takes.
+func PodFails(p *watch.Pod, now time.Time) bool {
 	const start = 5 * time.Minute
 	if !p.Ready && !p.ContainersReady && now.Sub(p.Created) > start && now.Sub(p.ReadySince) > start {
 		return true
@@ -144,8 +144,8 @@ func (r Revision) Healthy() bool {
 // Fails reports whether the revision has failing pods, and no more working pods than failing pods.
 func (r Revision) Fails() bool { return r.Present.Failing+r.Past.Failing > 0 && !r.Healthy() }
 
-// Record describes how the revision's pods have fared, as in "6 pods, 2 failing".
-func (r Revision) Record() string {
+// HealthText describes how the revision's pods have fared, as in "6 pods, 2 failing".
+func (r Revision) HealthText() string {
 	switch {
 	case r.Present.Failing > 0:
 		return fmt.Sprintf("%s, %d failing", words.Count(r.Pods, "pod"), r.Present.Failing)
@@ -157,8 +157,8 @@ func (r Revision) Record() string {
 		return "no pods; it was rolled back"
 	case r.Healthy():
 		return "no pods; they were healthy until replaced"
-	case r.Stood > 0:
-		return "no pods; it was current for " + words.Duration(r.Stood)
+	case r.CurrentFor > 0:
+		return "no pods; it was current for " + words.Duration(r.CurrentFor)
 	}
 	return "no pods"
 }
@@ -194,6 +194,6 @@ func (h Rollout) LastGood() (Revision, bool) {
 		return earlier[i], true
 	}
 	return slices.MaxFunc(earlier, func(a, b Revision) int {
-		return cmp.Compare(min(a.Stood, lasted), min(b.Stood, lasted))
+		return cmp.Compare(min(a.CurrentFor, lasted), min(b.CurrentFor, lasted))
 	}), true
 }

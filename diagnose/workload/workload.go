@@ -25,8 +25,8 @@ const (
 	Job         = "Job"
 )
 
-// Of names the pod's Deployment if it has one, or else its controller, or else the pod itself.
-func Of(p *watch.Pod) watch.Ref {
+// OfPod names the pod's Deployment if it has one, or else its controller, or else the pod itself.
+func OfPod(p *watch.Pod) watch.Ref {
 	owner := p.Workload()
 	if owner.Kind != "ReplicaSet" {
 		return owner
@@ -40,15 +40,15 @@ func Of(p *watch.Pod) watch.Ref {
 	return owner
 }
 
-// Name formats a workload for use in a sentence, as in "Deployment shop/web".
-func Name(w watch.Ref) string { return w.Kind + " " + w.String() }
+// KindAndName formats a workload for use in a sentence, as in "Deployment shop/web".
+func KindAndName(w watch.Ref) string { return w.Kind + " " + w.String() }
 
-// Serves reports whether the pod's controller keeps a number of pods ready. That is false for a batch pod, which ends,
+// IsLongRunning reports whether the pod's controller keeps a number of pods ready. That is false for a batch pod, which ends,
 // and for a pod with no controller, which gets no replacement.
-func Serves(p *watch.Pod) bool { return p.OwnerKind != "" && p.OwnerKind != Job && !p.Batch }
+func IsLongRunning(p *watch.Pod) bool { return p.OwnerKind != "" && p.OwnerKind != Job && !p.Batch }
 
-// Replica reports whether the pod is a stateless replica, whose replacement can run at the same time.
-func Replica(p *watch.Pod) bool {
+// IsStatelessReplica reports whether the pod is a stateless replica, whose replacement can run at the same time.
+func IsStatelessReplica(p *watch.Pod) bool {
 	return (p.OwnerKind == "ReplicaSet" || p.OwnerKind == "ReplicationController") && !Stateful(p) && !p.HostData
 }
 
@@ -64,14 +64,14 @@ type Replicas struct {
 // A Census holds the replicas of some workloads.
 type Census map[watch.Ref]Replicas
 
-// Count counts the replicas of the workloads that own the given pods. It walks every pod of the cluster, so ask for
+// CountReplicas counts the replicas of the workloads that own the given pods. It walks every pod of the cluster, so ask for
 // many workloads at once.
-func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
+func CountReplicas(s *watch.Snapshot, pods []*watch.Pod) Census {
 	census := Census{}
 	wanted := map[watch.Ref]*Replicas{}
 	namespaces := map[string]bool{}
 	for _, p := range pods {
-		if owner := Of(p); wanted[owner] == nil {
+		if owner := OfPod(p); wanted[owner] == nil {
 			wanted[owner] = &Replicas{}
 			namespaces[p.Namespace] = true
 		}
@@ -84,7 +84,7 @@ func Count(s *watch.Snapshot, pods []*watch.Pod) Census {
 			if !namespaces[p.Namespace] || p.Ended() {
 				continue
 			}
-			if r := wanted[Of(p)]; r != nil {
+			if r := wanted[OfPod(p)]; r != nil {
 				count(r, p)
 			}
 		}
@@ -127,8 +127,8 @@ func (r *Replicas) add(p *watch.Pod) {
 	}
 }
 
-// On lists the pods that a drain would take off the node, and that have not ended.
-func On(n *watch.NodeRecord) []*watch.Pod {
+// DrainablePods lists the pods that a drain would take off the node, and that have not ended.
+func DrainablePods(n *watch.NodeRecord) []*watch.Pod {
 	return slices.DeleteFunc(slices.Clone(n.Pods), func(p *watch.Pod) bool { return !p.Drainable() || p.Ended() })
 }
 
@@ -147,7 +147,7 @@ func WhyUnready(s *watch.Snapshot, p *watch.Pod) string {
 	return p.Name + " is starting on " + p.Node
 }
 
-// SeesAll reports whether the snapshot has the pods of every namespace, so that a node's list of pods is complete.
-func SeesAll(s *watch.Snapshot) bool {
-	return s.Has(watch.Pods) && s.Streams[watch.Pods].Namespace == ""
+// SeesAllPods reports whether the snapshot has the pods of every namespace, so that a node's list of pods is complete.
+func SeesAllPods(s *watch.Snapshot) bool {
+	return s.HasData(watch.Pods) && s.Streams[watch.Pods].Namespace == ""
 }

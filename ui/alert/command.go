@@ -43,7 +43,7 @@ func runCommand(ctx context.Context, command []string, timeout time.Duration, e 
 	case exited && ctx.Err() != nil:
 		err = fmt.Errorf("%w after %s", errStopped, words.Duration(timeout))
 	case exited && len(exitErr.Stderr) > 0:
-		err = fmt.Errorf("%w: %s", err, words.Ends(words.Mask(strings.TrimSpace(string(exitErr.Stderr))), maxStderr))
+		err = fmt.Errorf("%w: %s", err, words.ClipMiddle(words.Mask(strings.TrimSpace(string(exitErr.Stderr))), maxStderr))
 	}
 	return fmt.Errorf("notifyCommand %s failed, and will be run again: %w", command[0], err)
 }

@@ -38,6 +38,6 @@ func ownStory(rule string, severity finding.Severity, since time.Time, summary s
 	return []report.Story{{{
 		ID: rule + "/Cluster/cluster", Rule: rule, Object: object, Severity: severity, Confidence: finding.Certain,
 		Since: since, Summary: summary,
-		Nodes: []string{}, Evidence: []finding.Evidence{}, Remedies: []finding.Offer{}, Advice: []finding.Advice{},
+		Nodes: []string{}, Evidence: []finding.Evidence{}, Fixes: []finding.Offer{}, Advice: []finding.Advice{},
 	}}}
 }

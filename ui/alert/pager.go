@@ -86,7 +86,7 @@ func (p *Pager) Run(ctx context.Context) {
 	p.setStateErr(err)
 	p.mu.Unlock()
 
-	deliveryCtx, cancel := process.Outlast(ctx, shutdownWait)
+	deliveryCtx, cancel := process.WithGrace(ctx, shutdownWait)
 	defer cancel()
 	for ctx.Err() == nil {
 		select {

@@ -81,7 +81,7 @@ func forecastDrain(ctx context.Context, s *session.Session, nodes []string, toge
 
 // chooseNodes returns the named nodes that match the selector, in their order. With no names, it tries every node.
 func chooseNodes(d *diagnose.Diagnosis, named []string, selector labels.Selector) ([]string, error) {
-	if !d.Has(watch.Nodes) {
+	if !d.HasData(watch.Nodes) {
 		return nil, cannotSee(d, watch.Nodes)
 	}
 	candidates := named

@@ -124,7 +124,7 @@ func (a *app) check(o checkOptions) error {
 // checkNamespaceExists fails only if all namespaces can be seen, and this is not one of them.
 func checkNamespaceExists(s *session.Session, namespace string) error {
 	d := s.Latest()
-	seesAll := d.Has(watch.Namespaces) && d.Covers().AllObjects
+	seesAll := d.HasData(watch.Namespaces) && d.Covers().AllObjects
 	if namespace == "" || !seesAll || d.Namespaces[namespace] != nil {
 		return nil
 	}
@@ -157,7 +157,7 @@ func (a *app) watchAndReport(ctx context.Context, s *session.Session, o checkOpt
 	for _, stream := range session.EssentialStreams {
 		status := d.Streams[stream]
 		staleNow := status.State == watch.Stale && s.IsLive()
-		mayHideFindings := !d.Has(stream) && !fails
+		mayHideFindings := !d.HasData(stream) && !fails
 		if staleNow || mayHideFindings {
 			return r, fmt.Errorf(couldNotTell+"%s %s", stream, status.Why())
 		}
@@ -189,11 +189,11 @@ func (a *app) watchForFindings(ctx context.Context, s *session.Session, o checkO
 		noteInterruption(d)
 		return false
 	})
-	if o.waitForNodes && s.IsLive() && s.Latest().Unsettled() {
+	if o.waitForNodes && s.IsLive() && s.Latest().AwaitsNodeAnswers() {
 		a.progress(fmt.Sprintf("waiting up to %s for nodes in trouble to answer", words.Duration(maxWaitForNodes)))
 		watchUntil(ctx, s, maxWaitForNodes, func(d *diagnose.Diagnosis) bool {
 			noteInterruption(d)
-			return d.Frozen() || !d.Unsettled()
+			return d.CutOff() || !d.AwaitsNodeAnswers()
 		})
 	}
 	return interrupted

@@ -38,7 +38,7 @@ func (c labCluster) live(args ...string) []string { return append(args, "--kubec
 
 func TestCommandsOnRealControlPlanes(t *testing.T) {
 	t.Parallel()
-	lab.Each(t, func(t *testing.T, p *lab.Plane) {
+	lab.EachVersion(t, func(t *testing.T, p *lab.Plane) {
 		c := labCluster{Plane: p, dir: t.TempDir(), kubeconfig: p.Kubeconfig(lab.Admin)}
 		if p.Version == lab.New {
 			front := p.Front()

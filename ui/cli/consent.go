@@ -46,7 +46,7 @@ func (a *app) confirmAndApply(
 	}
 	guardsAccepted := flags.force
 	if !flags.yes {
-		needsName := len(plan.Guards) > 0 && !flags.force
+		needsName := len(plan.ReasonsToTypeName) > 0 && !flags.force
 		if !isTerminal(a.Stdin) {
 			return a.fail("Nothing was changed; pass " + words.Either(needsName, "--yes --force", "--yes") + " to apply this.")
 		}
@@ -71,7 +71,7 @@ func (a *app) confirmAndApply(
 // askConsent asks for the name that unlocks a guarded plan, or else for a yes.
 func (a *app) askConsent(ctx context.Context, plan *apply.Plan, needsName bool) bool {
 	if needsName {
-		return plan.Accepts(a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.Short)))
+		return plan.Accepts(a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.ShortPhrase)))
 	}
 	answer := strings.ToLower(a.ask(ctx, "Apply this? [y/N] "))
 	return answer == "y" || answer == "yes"

@@ -122,7 +122,7 @@ func earlierRevisions(d *diagnose.Diagnosis, daemonSet watch.Ref) string {
 	}
 	var earlier []string
 	for _, revision := range history[1:] {
-		earlier = append(earlier, fmt.Sprintf("%d (%s)", revision.Number, revision.Record()))
+		earlier = append(earlier, fmt.Sprintf("%d (%s)", revision.Number, revision.HealthText()))
 	}
 	return "--to-revision can name " + strings.Join(earlier, ", ")
 }

@@ -92,7 +92,7 @@ func (a *app) daemonSetsCommand() *cobra.Command {
 func (a *app) withStream(stream watch.Stream, write func(*diagnose.Diagnosis, roster.WorstFindings) error) error {
 	return a.withSession(func(_ context.Context, s *session.Session) error {
 		d := s.Diagnose()
-		if !d.Has(stream) {
+		if !d.HasData(stream) {
 			return cannotSee(d, stream)
 		}
 		findings, _ := s.VisibleFindings(d.Findings, "")

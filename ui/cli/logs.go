@@ -106,7 +106,7 @@ func (a *app) readLogFile(reader *nodelog.Reader, name string) error {
 func (a *app) reportNodeLog(ctx context.Context, s *session.Session, name string, ssh bool, flags reportFlags) error {
 	d := s.Latest()
 	// A machine that never registered has no Node, and ssh may still reach it.
-	if _, err := findObject(d, watch.NodeRef(name)); err != nil && d.Has(watch.Nodes) && !ssh {
+	if _, err := findObject(d, watch.NodeRef(name)); err != nil && d.HasData(watch.Nodes) && !ssh {
 		return err
 	}
 	log, err := a.fetchNodeLog(ctx, s, name, ssh)

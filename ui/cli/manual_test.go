@@ -22,7 +22,7 @@ func optionalSources() (table, rules string) {
 		if !s.Optional() {
 			continue
 		}
-		table += fmt.Sprintf("| `%s` | %s | %s |\n", s.Name, s.Rights(), s.Adds)
+		table += fmt.Sprintf("| `%s` | %s | %s |\n", s.Name, s.Rights(), s.Purpose)
 		rules += fmt.Sprintf("- apiGroups: [%q]\n  resources: [%s]\n  verbs: [list, watch]\n", s.Group(), s.Resource)
 		if s.ObjectName != "" {
 			rules += fmt.Sprintf("  resourceNames: [%s]\n", s.ObjectName)

@@ -96,7 +96,7 @@ func findDaemonSet(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
 
 // notFound is the error for an object that is not among the names of its stream. It suggests the likeliest name.
 func notFound(d *diagnose.Diagnosis, stream watch.Stream, object watch.Ref, names []string) error {
-	if !d.Has(stream) {
+	if !d.HasData(stream) {
 		return cannotSee(d, stream)
 	}
 	return fmt.Errorf("%s has no %s %s%s", d.Server.Name(), object.Kind, object, words.Suggest(object.String(), names))

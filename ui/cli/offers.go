@@ -49,7 +49,7 @@ func pickFrom(s *session.Session, d *diagnose.Diagnosis, objects []watch.Ref, re
 }
 
 func bestFix(s *session.Session, d *diagnose.Diagnosis, object watch.Ref) apply.BestFix {
-	return apply.BestForObject(d, s.Fixer.Returned(d), object)
+	return apply.BestForObject(d, s.Fixer.ReturnedNodes(d), object)
 }
 
 // loopMeasuringTime is how long it takes to measure how fast a DaemonSet recreates its pods.
@@ -69,7 +69,7 @@ func (a *app) pickOffers(
 		watchUntil(ctx, s, o.watchFor, settled)
 	}
 	// The rate of a loop is part of the fix's result.
-	if table := s.Latest().Table(objects[0]); table != nil && len(table.Troubles) > 0 {
+	if table := s.Latest().PlacementTable(objects[0]); table != nil && len(table.Troubles) > 0 {
 		watchUntil(ctx, s, min(o.watchFor, loopMeasuringTime), func(*diagnose.Diagnosis) bool { return false })
 	}
 	d := s.Diagnose()
@@ -80,7 +80,7 @@ func (a *app) pickOffers(
 	case o.remedy != "":
 		return picked, a.explainRemedyDoesNotApply(d, picked, o.remedy)
 	}
-	findings, _ := s.VisibleFindings(d.About(picked.lacking), "")
+	findings, _ := s.VisibleFindings(d.FindingsAbout(picked.lacking), "")
 	if len(findings) == 0 {
 		for _, stream := range session.EssentialStreams {
 			if status := d.Streams[stream]; status.State != watch.Live {
@@ -118,7 +118,7 @@ func mayYetReadLog(d *diagnose.Diagnosis, node string) bool {
 	if n == nil || n.Log != nil {
 		return false
 	}
-	probe := d.Verdict(n)
+	probe := d.ProbeOfSilence(n)
 	return probe == nil || probe.Outcome == watch.Answered
 }
 

@@ -121,7 +121,7 @@ func checkIncidents(t *testing.T, by, document string, outages []outage) {
 		// Each time can be off by one heartbeat, which is a quarter of the grace, and by a busy machine.
 		timely := in.Start.Sub(o.start).Abs() < lab.Grace/2 && in.End.Sub(o.end).Abs() < lab.Grace
 		rightExtent := in.Severity == finding.Critical && len(in.Nodes) == len(o.kubelets)
-		rightCause := strings.HasPrefix(cause.Summary, o.says) && len(cause.Remedies) == 0
+		rightCause := strings.HasPrefix(cause.Summary, o.says) && len(cause.Fixes) == 0
 		if !timely || !rightExtent || !rightCause {
 			t.Errorf("%s tells of %q, from %v to %v, as %+v: %s", by, o.says, o.start, o.end, in, cause.Summary)
 		}

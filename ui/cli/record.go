@@ -78,7 +78,7 @@ func (a *app) record(path string, maxSize int64, duration time.Duration, metrics
 	}
 	defer func() {
 		err = errors.Join(err, hub.Close())
-		wasEmpty := hub.Recorder.Abandon()
+		wasEmpty := hub.Recorder.RemoveIfEmpty()
 		if wasEmpty && err == nil {
 			err = errors.New("nothing was recorded, since the cluster was never reached")
 		}

@@ -41,7 +41,7 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 		return err
 	}
 	if s.IsLive() {
-		for _, leftover := range s.Fixer.Leftovers(s.Latest()) {
+		for _, leftover := range s.Fixer.LeftoverCordons(s.Latest()) {
 			a.progress(leftover + " " + string(s.Latest().Server.Kubectl))
 		}
 	}

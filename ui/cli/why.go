@@ -50,7 +50,7 @@ const maxWaitForPods = 3 * time.Second
 
 // awaitsPods reports whether the DaemonSet has a pod that is missing or still starting.
 func awaitsPods(d *diagnose.Diagnosis, daemonSet watch.Ref) bool {
-	table := d.Table(daemonSet)
+	table := d.PlacementTable(daemonSet)
 	return table != nil && slices.ContainsFunc(table.Troubles, func(row placement.Row) bool {
 		return row.State == placement.Missing || row.State == placement.Starting
 	})
@@ -62,8 +62,8 @@ func (a *app) explainPlacement(d *diagnose.Diagnosis, named watch.Ref, onlyNode 
 	if err != nil {
 		return err
 	}
-	table := d.Table(daemonSet)
-	if table == nil || !d.Has(watch.Nodes) {
+	table := d.PlacementTable(daemonSet)
+	if table == nil || !d.HasData(watch.Nodes) {
 		return fmt.Errorf("cannot tell without the nodes and its pods (nodes %s; pods %s)",
 			d.Streams[watch.Nodes].Why(), d.Streams[watch.Pods].Why())
 	}

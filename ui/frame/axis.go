@@ -31,7 +31,7 @@ var changeKinds = []struct{ letter, name string }{
 // nodeChanges lists the node's last cordon and last reboot, as far as they are known.
 func nodeChanges(n *watch.NodeRecord) []change {
 	var changes []change
-	cordoned := n.Changed(watch.Cordoned, "")
+	cordoned := n.LastChanged(watch.Cordoned, "")
 	if n.Node != nil && n.Node.Unschedulable {
 		cordoned = n.CordonedAt()
 	}

@@ -13,7 +13,7 @@ func (f *Frame) buildDrains() {
 	}
 	var ownNodes []string
 	for _, d := range f.OwnDrains {
-		ownNodes = append(ownNodes, d.Drains...)
+		ownNodes = append(ownNodes, d.DrainedNodes...)
 	}
 	if f.Covers().Changes {
 		f.Drains = drain.Observe(f.Snapshot, ownNodes...)
@@ -24,12 +24,12 @@ func (f *Frame) buildDrains() {
 // Such a drain has nothing more to show.
 func (f *Frame) isOverAndUncordoned(d session.Drain) bool {
 	succeeded := !d.Running() && d.Outcome.Verified
-	return succeeded && !slices.ContainsFunc(d.Drains, f.isClosedToPods)
+	return succeeded && !slices.ContainsFunc(d.DrainedNodes, f.isClosedToPods)
 }
 
 func (f *Frame) isClosedToPods(node string) bool {
 	n := f.Node(node)
-	return n != nil && n.Node != nil && n.Node.Closed()
+	return n != nil && n.Node != nil && n.Node.CordonedOrRemoving()
 }
 
 // DrainProgress returns the progress of the node's drain, if it is being drained.
@@ -46,7 +46,7 @@ func (f *Frame) DrainProgress(node string) (drain.Progress, bool) {
 func (f *Frame) OthersDrains() []drain.Progress {
 	var others []drain.Progress
 	for _, p := range f.Drains {
-		own := slices.ContainsFunc(f.OwnDrains, func(d session.Drain) bool { return slices.Contains(d.Drains, p.Node) })
+		own := slices.ContainsFunc(f.OwnDrains, func(d session.Drain) bool { return slices.Contains(d.DrainedNodes, p.Node) })
 		if !own {
 			others = append(others, p)
 		}

@@ -39,7 +39,7 @@ type Frame struct {
 	Worst   roster.WorstFindings
 
 	// Returned lists the machines that registered again after a fix deleted their Node.
-	Returned []apply.Return
+	Returned []apply.ReturnedNode
 	// Leftovers says what was left behind by fixes that were cut off.
 	Leftovers []string
 	// HistoryErr is why the history is not being kept on disk.
@@ -87,8 +87,8 @@ func (f *Frame) Next(v View, d *diagnose.Diagnosis) *Frame {
 func build(v View, d *diagnose.Diagnosis, previous *Frame) *Frame {
 	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.HistoryErr()}
 	if f.CannotFix() == "" {
-		f.Returned = v.Session.Fixer.Returned(d)
-		f.Leftovers = v.Session.Fixer.Leftovers(d)
+		f.Returned = v.Session.Fixer.ReturnedNodes(d)
+		f.Leftovers = v.Session.Fixer.LeftoverCordons(d)
 	}
 	f.buildFindings()
 	f.buildNodes(previous)
@@ -115,7 +115,7 @@ func (f *Frame) buildNodes(previous *Frame) {
 	for i, n := range f.nodeRows {
 		names[i] = n.Name
 	}
-	f.NodeNameSet = previous.NodeNameSet.Next(names)
+	f.NodeNameSet = previous.NodeNameSet.Updated(names)
 	if f.NodeNameSet == previous.NodeNameSet { // No node has come or gone.
 		f.nameOrder = previous.nameOrder
 	} else {
@@ -136,7 +136,7 @@ func (f *Frame) buildDaemonSets(previous *Frame) {
 	for i, ds := range f.DaemonSets {
 		names[i] = ds.Ref().String()
 	}
-	f.DaemonSetNameSet = previous.DaemonSetNameSet.Next(names)
+	f.DaemonSetNameSet = previous.DaemonSetNameSet.Updated(names)
 }
 
 // MatchingNodes returns the nodes that match the pattern. Under FaultsOnly, it leaves out the nodes that are well.
@@ -177,7 +177,7 @@ func (f *Frame) ShortenNames(l term.Line, width int) term.Line {
 	l = slices.Clone(l)
 	for i, span := range l {
 		if span.Style != term.Accent {
-			l[i].Text = f.NodeNameSet.Within(span.Text, NameWidth(width))
+			l[i].Text = f.NodeNameSet.ShortenIn(span.Text, NameWidth(width))
 		}
 	}
 	return l

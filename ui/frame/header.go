@@ -130,11 +130,11 @@ func headerFigures(f *Frame) []term.Line {
 	if f.FaultsOnly {
 		figures = append(figures, term.Accent.Text("faults only"))
 	}
-	if f.Has(watch.Nodes) {
+	if f.HasData(watch.Nodes) {
 		ready, total := f.ReadyNodes()
 		figures = append(figures, countFigure("nodes %d/%d", ready, total))
 	}
-	if f.Has(watch.DaemonSets) && f.Has(watch.Pods) {
+	if f.HasData(watch.DaemonSets) && f.HasData(watch.Pods) {
 		healthy := 0
 		for _, ds := range f.DaemonSets {
 			if !f.Worst.HasProblem(ds.Ref()) {
@@ -147,7 +147,7 @@ func headerFigures(f *Frame) []term.Line {
 	figures = append(figures, term.Faint.Text("%s", words.Clip(f.Server.Version, maxVersionLength)))
 	if f.Streams[watch.Pods].State == watch.Live && f.Covers().Changes {
 		writes := f.Traffic.All
-		perSecond := f.Traffic.Per(writes.Creates + writes.Updates + writes.Deletes)
+		perSecond := f.Traffic.PerSecond(writes.Creates + writes.Updates + writes.Deletes)
 		figures = append(figures, term.Faint.Text("pod writes %.0f/s", perSecond))
 	}
 	return figures

@@ -33,12 +33,12 @@ func drainLines(f *Frame) []term.Line {
 }
 
 func ownDrainLine(f *Frame, d session.Drain) term.Line {
-	nodes := d.Drains
+	nodes := d.DrainedNodes
 	current, _ := f.DrainProgress(nodes[d.Turn])
 	switch {
 	case len(nodes) == 1:
 		return progressLine(f, "Draining", current)
-	case d.InTurns():
+	case d.OneNodeAtATime():
 		return progressLine(f, fmt.Sprintf("Draining %d of %d,", d.Turn+1, len(nodes)), current)
 	}
 	return term.Accent.Text(" Draining %d nodes at once: ", len(nodes)).And(term.Normal, "%s", d.Progress.Text)
@@ -46,8 +46,8 @@ func ownDrainLine(f *Frame, d session.Drain) term.Line {
 
 // progressLine says, after the opening words, how far a node's drain has come and what it waits for.
 func progressLine(f *Frame, opening string, p drain.Progress) term.Line {
-	line := term.Accent.Text(" %s %s: ", opening, words.Telling(p.Node, f.NodeNames())).And(term.Normal, "%s", p.Count())
-	if waits := p.Waits(); waits != "" {
+	line := term.Accent.Text(" %s %s: ", opening, words.ShortestDistinct(p.Node, f.NodeNames())).And(term.Normal, "%s", p.CountText())
+	if waits := p.WaitsFor(); waits != "" {
 		line = line.And(term.Normal, "; %s", waits)
 	}
 	return line

@@ -25,7 +25,7 @@ func limitBanners(f *Frame) []term.Line {
 	if unreadable := unreadableStreams(f); len(unreadable) > 0 {
 		add(term.Warn, " Cannot see %s; :status says why", strings.Join(unreadable, ", "))
 	}
-	if f.Backlog > slowLinkBacklog && !f.Frozen() {
+	if f.Backlog > slowLinkBacklog && !f.CutOff() {
 		add(term.Warn, " Slow link: what you see is %s old", words.Duration(f.Backlog))
 	}
 	for _, leftover := range f.Leftovers {
@@ -55,9 +55,9 @@ func limitBanners(f *Frame) []term.Line {
 // unreadableStreams names the streams that are forbidden, missing or failing.
 func unreadableStreams(f *Frame) []string {
 	var names []string
-	for _, status := range f.Blind() {
+	for _, status := range f.BlindStreams() {
 		// Without the nodes, the header already says NOT CONNECTED.
-		failsAlone := status.State == watch.Failed && f.Has(watch.Nodes)
+		failsAlone := status.State == watch.Failed && f.HasData(watch.Nodes)
 		if status.State == watch.Forbidden || status.State == watch.Missing || failsAlone {
 			names = append(names, StreamName(status.Stream))
 		}

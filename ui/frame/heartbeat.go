@@ -23,14 +23,14 @@ func (f *Frame) LagText(n *watch.NodeRecord) term.Line {
 	case n.Readiness() == watch.Unknown:
 		return term.Bad.Text("%s, Unknown", age)
 	case f.Late(n):
-		if n.Guessed {
+		if n.LastBeatGuessed {
 			lag = f.Silence(n)
 		}
 		if left := f.Grace.Period - lag; left >= time.Second {
 			return term.Warn.Text("%s Unknown in %s", words.Duration(lag), words.Duration(left))
 		}
 		return term.Bad.Text("%s, overdue", words.Duration(lag))
-	case n.Guessed && lag > f.Grace.Period && f.Covers().Changes:
+	case n.LastBeatGuessed && lag > f.Grace.Period && f.Covers().Changes:
 		return term.Faint.Text("awaiting one") // The timestamp is old, but the node's clock may be wrong.
 	}
 	return term.Faint.Text("%s", age)

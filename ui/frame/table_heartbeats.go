@@ -39,7 +39,7 @@ func (h heartbeatColumns) lagIsKnown(n *watch.NodeRecord) bool {
 	if n.Node == nil || n.LastBeat.IsZero() {
 		return false
 	}
-	return !n.Guessed || h.isLateOrSilent(n)
+	return !n.LastBeatGuessed || h.isLateOrSilent(n)
 }
 
 func (h heartbeatColumns) isLateOrSilent(n *watch.NodeRecord) bool {

@@ -51,7 +51,7 @@ func newNodeColumn(
 	case "version":
 		return textColumn(source, rows, 10, normal)
 	case "cpu-req", "mem-req":
-		if !workload.SeesAll(f.Snapshot) {
+		if !workload.SeesAllPods(f.Snapshot) {
 			return nodeColumn{}
 		}
 		return gaugeColumn(f.Glyphs, source)

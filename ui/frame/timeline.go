@@ -60,7 +60,7 @@ func (f *Frame) Timeline(width int, nodes ...*watch.NodeRecord) term.Line {
 	worst := make([]int, width)
 	for _, n := range nodes {
 		worst[present] = max(worst[present], badness(n.Readiness()))
-		if !n.Tabled() { // A node that is known only from a row of kubectl's table has no past.
+		if !n.FromTableRow() { // A node that is known only from a row of kubectl's table has no past.
 			addTransitions(worst[:present], n, start, step)
 		}
 	}

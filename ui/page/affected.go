@@ -24,7 +24,7 @@ func addAffectedWorkloads(s *Sheet, f *frame.Frame, nodes []string, limit int) {
 		if loss.Down() {
 			style = term.Bad
 		}
-		s.hanging(2, term.Normal.Text("%s: ", workload.Name(loss.Workload)).And(style, "%s", loss.Account(f.Snapshot)))
+		s.hanging(2, term.Normal.Text("%s: ", workload.KindAndName(loss.Workload)).And(style, "%s", loss.Describe(f.Snapshot)))
 	}
 	if more := len(losses) - limit; more > 0 {
 		s.Paragraph(term.Faint.Text("and %d more, which the node's page lists", more))
@@ -35,7 +35,7 @@ func volumesOnSilentNodes(f *frame.Frame, nodes []string) int {
 	attached := 0
 	for _, name := range nodes {
 		if n := f.Node(name); n != nil && n.Readiness() == watch.Unknown {
-			attached += n.Node.Attached
+			attached += n.Node.AttachedVolumes
 		}
 	}
 	return attached

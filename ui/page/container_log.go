@@ -53,7 +53,7 @@ func ContainerLog(h Host, f *frame.Frame, object watch.Ref) *Page {
 		return t.Page
 	}
 	p := &containerLogPage{textPage: t, session: f.Session, pod: pod.Ref()}
-	if failing := pod.Failing(); failing != nil {
+	if failing := pod.FailingContainer(); failing != nil {
 		p.failing = failing.Name
 	}
 	p.choice = logChoice{container: p.failing, previous: p.failing != ""}
@@ -76,7 +76,7 @@ func podToRead(f *frame.Frame, object watch.Ref) *watch.Pod {
 // podHealth gives a point for having no failing container, and a point for being ready.
 func podHealth(p *watch.Pod) int {
 	health := 0
-	if p.Failing() == nil {
+	if p.FailingContainer() == nil {
 		health++
 	}
 	if p.Ready {
@@ -157,13 +157,13 @@ func (p *containerLogPage) footer() term.Line {
 func crashLine(content string) map[int]bool {
 	lines := strings.Split(content, "\n")
 	tailStart := max(0, len(lines)-words.TailLines)
-	quote, sure := words.TellingLine(strings.Join(lines[tailStart:], "\n"))
+	quote, sure := words.ExitReasonLine(strings.Join(lines[tailStart:], "\n"))
 	if !sure {
 		return nil
 	}
 	// The quote is a cleaned form of the line, so each line is quoted in the same way to find it again.
 	for i := len(lines) - 1; i >= tailStart; i-- {
-		if own, _ := words.TellingLine(lines[i]); own == quote {
+		if own, _ := words.ExitReasonLine(lines[i]); own == quote {
 			return map[int]bool{i + 1: true}
 		}
 	}

@@ -20,11 +20,11 @@ func DaemonSet(h Host, ref watch.Ref) *Page {
 		revisions.update(f)
 		ds := f.DaemonSet(ref)
 		if ds == nil {
-			s.Paragraph(term.Faint.Text("%s", words.Either(f.Has(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
+			s.Paragraph(term.Faint.Text("%s", words.Either(f.HasData(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
 			return
 		}
 		addDaemonSetSummary(s, f, ds)
-		s.findings("Findings", f.About(ref), ref)
+		s.findings("Findings", f.FindingsAbout(ref), ref)
 		revisions.addTo(s, revisionsOnDaemonSetPage)
 		addPlacement(s, f, ds)
 		addEndedPods(s, ds)
@@ -47,12 +47,12 @@ func addDaemonSetSummary(s *Sheet, f *frame.Frame, ds *watch.DaemonSetRecord) {
 		selects = selects.And(term.Faint, ", as far as the dump shows")
 	}
 	s.Field(labelWidth, "Selects", selects)
-	if table := f.Table(ds.Ref()); table != nil && len(table.Added.Selector) > 0 {
+	if table := f.PlacementTable(ds.Ref()); table != nil && len(table.Added.Selector) > 0 {
 		added := term.Normal.Text("%s, from %s", words.Labels(table.Added.Selector), frame.SelectorSource(table.Added))
 		s.Field(labelWidth, "Added", added)
 	}
 	if f.Covers().Changes {
-		s.Field(labelWidth, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.Rate(ds), frame.ChurnText(ds.Total)))
+		s.Field(labelWidth, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.PodCreationRate(ds), frame.ChurnText(ds.Total)))
 	}
 }
 
@@ -70,7 +70,7 @@ func daemonSetStatus(ds *watch.DaemonSetRecord) term.Line {
 
 // addPlacement says for each node that the DaemonSet runs there, or why it does not. The worst come first.
 func addPlacement(s *Sheet, f *frame.Frame, ds *watch.DaemonSetRecord) {
-	table := f.Table(ds.Ref())
+	table := f.PlacementTable(ds.Ref())
 	if table == nil {
 		s.Heading("Nodes")
 		s.Paragraph(term.Warn.Text("Where it runs cannot be worked out without the nodes and its pods."))

@@ -117,11 +117,11 @@ func (p *drainsPage) footer() term.Line {
 func addOwnDrains(s *Sheet, f *frame.Frame) {
 	shown := map[string]bool{}
 	for _, d := range f.OwnDrains {
-		s.Heading("Drain of %s%s", words.Count(len(d.Drains), "node"), drainOrder(d.Plan))
+		s.Heading("Drain of %s%s", words.Count(len(d.DrainedNodes), "node"), drainOrder(d.Plan))
 		if !d.Running() {
 			s.Paragraph(outcomeStyle(d.Outcome).Text("%s", d.Outcome.Text))
 		}
-		for i, node := range d.Drains {
+		for i, node := range d.DrainedNodes {
 			if progress, exists := f.DrainProgress(node); exists && !shown[node] {
 				shown[node] = true
 				addNodeDrain(s, f, progress, drainStage{queued: d.Queued(i), ended: !d.Running()})
@@ -133,9 +133,9 @@ func addOwnDrains(s *Sheet, f *frame.Frame) {
 // drainOrder is a clause on how the nodes of a drain take their turns.
 func drainOrder(p *apply.Plan) string {
 	switch {
-	case len(p.Drains) == 1:
+	case len(p.DrainedNodes) == 1:
 		return ""
-	case p.InTurns():
+	case p.OneNodeAtATime():
 		return ", one at a time"
 	}
 	return ", all at once"
@@ -150,7 +150,7 @@ type drainStage struct {
 // addNodeDrain adds the progress on one node.
 func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) {
 	line := term.Bold.Text("%s  ", p.Node)
-	closed := f.Node(p.Node).Node.Closed()
+	closed := f.Node(p.Node).Node.CordonedOrRemoving()
 	switch {
 	case stage.ended && !closed:
 		line = line.And(term.Faint, "open to pods again")
@@ -160,7 +160,7 @@ func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) 
 	case p.Done():
 		line = line.And(term.Good, "drained").And(term.Faint, "; %s gone", words.Count(p.Gone, "pod"))
 	default:
-		line = line.And(term.Warn, "%s", p.Count())
+		line = line.And(term.Warn, "%s", p.CountText())
 	}
 	if p.By != "" && p.By != "kubevitals" {
 		line = line.And(term.Faint, "; cordoned by %s", p.By)

@@ -72,7 +72,7 @@ func addAlternatives(s *Sheet, h Host, f *frame.Frame, g *finding.Finding) {
 		s.Heading("Other causes that fit")
 	}
 	for _, a := range g.Alternatives {
-		line := term.Normal.Text("%s", a.Cause).And(term.Faint, "; confirmed if %s", a.Settle)
+		line := term.Normal.Text("%s", a.Cause).And(term.Faint, "; confirmed if %s", a.ConfirmedIf)
 		if other := f.Finding(a.Finding); other != nil {
 			s.link(widget.Row{ID: a.Finding, Object: other.Object, Finding: other}, 2, line)
 		} else {
@@ -84,7 +84,7 @@ func addAlternatives(s *Sheet, h Host, f *frame.Frame, g *finding.Finding) {
 
 // addFixes lists the finding's own fixes. For a finding that has none, it gives the best fix in the finding's story.
 func addFixes(s *Sheet, h Host, f *frame.Frame, g *finding.Finding) {
-	if len(g.Remedies) == 0 {
+	if len(g.Fixes) == 0 {
 		addBestFix(s, h, apply.BestForFinding(f.Diagnosis, g))
 		return
 	}
@@ -92,7 +92,7 @@ func addFixes(s *Sheet, h Host, f *frame.Frame, g *finding.Finding) {
 		return
 	}
 	s.Heading("Fixes, the best first")
-	for _, o := range g.Remedies {
+	for _, o := range g.Fixes {
 		row := widget.Row{ID: o.ID, Command: o.Command, Open: func() { h.OpenPlan([]watch.Ref{o.Subject}, o.ID) }}
 		s.link(row, 2, term.Normal.Text("%s", o.Title).And(term.Faint, ": %s", o.Cost))
 	}

@@ -36,14 +36,14 @@ type legendEntry struct {
 // If there can be no map, it returns nil and the reason.
 func choosePalette(f *frame.Frame, daemonSet watch.Ref) (p palette, whyNone string) {
 	switch {
-	case !f.Has(watch.Nodes):
+	case !f.HasData(watch.Nodes):
 		return nil, "nodes " + f.Streams[watch.Nodes].Why()
 	case len(f.AllNodes) == 0:
 		return nil, "This cluster has no nodes."
 	case daemonSet.Name == "":
 		return newStatePalette(f), ""
 	}
-	table := f.Table(daemonSet)
+	table := f.PlacementTable(daemonSet)
 	if table == nil {
 		return nil, "Where " + daemonSet.String() + " runs is not known."
 	}
@@ -84,7 +84,7 @@ func (p statePalette) cell(n *roster.Node) term.Span {
 func (p statePalette) summary(nodes []*roster.Node) term.Line {
 	total := roster.NodeTotal("", nodes)
 	line := frame.StateStyle(total).Text("%s", total.State)
-	if !workload.SeesAll(p.frame.Snapshot) || total.Allocatable.CPU <= 0 {
+	if !workload.SeesAllPods(p.frame.Snapshot) || total.Allocatable.CPU <= 0 {
 		return line
 	}
 	cpu := roster.Share(total.Requested.CPU, total.Allocatable.CPU)
@@ -94,7 +94,7 @@ func (p statePalette) summary(nodes []*roster.Node) term.Line {
 }
 
 func (p statePalette) detail(n *roster.Node) term.Line {
-	if findings := p.frame.About(watch.NodeRef(n.Name)); len(findings) > 0 {
+	if findings := p.frame.FindingsAbout(watch.NodeRef(n.Name)); len(findings) > 0 {
 		return term.SeverityStyle(findings[0].Severity).Text("%s", findings[0].Summary)
 	}
 	known := strings.Fields(n.Zone + " " + n.Pool + " " + n.Version)

@@ -24,7 +24,7 @@ func Node(owner *session.Session, ref watch.Ref) *Page {
 	p.Build = func(f *frame.Frame, s *Sheet) {
 		n := f.Node(ref.Name)
 		if n == nil {
-			s.Paragraph(term.Faint.Text("%s", words.Either(f.Has(watch.Nodes), "There is no such node.", "Loading.")))
+			s.Paragraph(term.Faint.Text("%s", words.Either(f.HasData(watch.Nodes), "There is no such node.", "Loading.")))
 			return
 		}
 		buildNode(s, f, n)
@@ -35,18 +35,18 @@ func Node(owner *session.Session, ref watch.Ref) *Page {
 func buildNode(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 	addNodeSummary(s, f, n)
 	addAffectedWorkloads(s, f, []string{n.Name}, len(n.Pods))
-	if progress, draining := f.DrainProgress(n.Name); draining && n.Node.Closed() {
-		s.Heading("Drain: %s", progress.Count())
+	if progress, draining := f.DrainProgress(n.Name); draining && n.Node.CordonedOrRemoving() {
+		s.Heading("Drain: %s", progress.CountText())
 		addAwaitedPods(s, progress)
 	}
 	ref := watch.NodeRef(n.Name)
-	findings := f.About(ref)
+	findings := f.FindingsAbout(ref)
 	s.findings("Findings", findings, ref)
 	addLoadPlots(s, f, n)
 	for _, g := range findings {
 		s.checks(g)
 	}
-	if n.Tabled() {
+	if n.FromTableRow() {
 		s.Heading("A table has no more of it; kubectl describe node has")
 	} else {
 		addTransitions(s, f, n)
@@ -77,15 +77,15 @@ func addNodeSummary(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 // nodeState gives the node's readiness, how long that has lasted, and whether the node is leaving or cordoned.
 func nodeState(f *frame.Frame, n *watch.NodeRecord) term.Line {
 	state := frame.ReadinessStyle(n.Readiness()).Text("%s", n.Readiness())
-	if !n.Tabled() && !n.Since().IsZero() {
+	if !n.FromTableRow() && !n.Since().IsZero() {
 		lasted := words.Duration(f.AsOf().Sub(n.Since()))
 		state = state.And(term.Normal, " for %s%s", lasted, words.Either(f.Server.DateInDoubt(), " or more", ""))
 	}
 	switch {
 	case n.Node == nil:
 		return state
-	case n.Leaving() != "":
-		return state.And(term.Warn, ", %s", n.Leaving())
+	case n.WhyLeaving() != "":
+		return state.And(term.Warn, ", %s", n.WhyLeaving())
 	case n.Node.Unschedulable:
 		return state.And(term.Warn, ", cordoned").And(term.Faint, " %s", roster.CordonText(n, f.Now))
 	}
@@ -96,10 +96,10 @@ func addTransitions(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 	s.Heading("Transitions")
 	for _, t := range slices.Backward(n.Transitions) {
 		line := frame.ReadinessStyle(t.To).Text("%s", t.To).
-			And(term.Faint, " %s%s", t.Reason, words.Either(t.Remembered, " (remembered)", ""))
+			And(term.Faint, " %s%s", t.Reason, words.Either(t.Reconstructed, " (remembered)", ""))
 		s.timedField(t.At, f.Now, line)
 	}
-	if n.Forgotten {
+	if n.TransitionsDropped {
 		s.Paragraph(term.Faint.Text("Earlier ones are beyond the limit of the history."))
 	}
 }
@@ -141,7 +141,7 @@ func addIdentity(s *Sheet, n *watch.Node) {
 // addNodePods lists the pods that are not ready first.
 func addNodePods(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 	s.Heading("Pods: %d", len(n.Pods))
-	if !f.Has(watch.Pods) {
+	if !f.HasData(watch.Pods) {
 		s.Paragraph(term.Warn.Text("pods %s", f.Streams[watch.Pods].Why()))
 	}
 	pods := slices.SortedFunc(slices.Values(n.Pods), func(a, b *watch.Pod) int {

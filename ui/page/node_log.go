@@ -43,7 +43,7 @@ func kubeletIsUnreachable(f *frame.Frame, node string) bool {
 	if n == nil {
 		return false
 	}
-	probe := f.Verdict(n)
+	probe := f.ProbeOfSilence(n)
 	return probe != nil && probe.Outcome != watch.Answered && probe.Outcome != watch.Denied
 }
 
@@ -52,7 +52,7 @@ func (p *nodeLogPage) showResult(log nodelog.Excerpt, err error) {
 		p.offerCommand(err)
 		return
 	}
-	p.showLog(log.Text, log.Telling)
+	p.showLog(log.Text, log.KeyLines)
 	if limits := log.Facts.Limits; len(limits) > 0 {
 		p.host.Say("%s.", limits[0])
 	}

@@ -108,19 +108,19 @@ func (p *Plan) applicable() bool { return p.plan != nil && p.plan.Blocked == "" 
 
 // locked reports whether the plan is guarded, and the operator has yet to type the name that unlocks it.
 func (p *Plan) locked() bool {
-	return p.applicable() && len(p.plan.Guards) > 0 && !p.plan.Accepts(p.typed)
+	return p.applicable() && len(p.plan.ReasonsToTypeName) > 0 && !p.plan.Accepts(p.typed)
 }
 
 // canDrainAtOnce reports whether the operator may choose between draining the nodes in turns and all at once.
 func (p *Plan) canDrainAtOnce() bool {
-	return p.plan != nil && len(p.plan.Drains) > 1 && !p.plan.Forecast.Paced()
+	return p.plan != nil && len(p.plan.DrainedNodes) > 1 && !p.plan.Forecast.Paced()
 }
 
 // apply starts to apply the plan.
 func (p *Plan) apply() {
 	plan := p.plan
 	confirmed := plan.Accepts(p.typed)
-	isDrain := len(plan.Drains) > 0
+	isDrain := len(plan.DrainedNodes) > 0
 	p.Title = "Applying"
 	p.progress = apply.Progress{Text: "Reading the objects again"}
 	p.Top = 0

@@ -72,7 +72,7 @@ func (p *Plan) footer() term.Line {
 	case p.started():
 		return term.Hint("esc", "stop")
 	case p.locked():
-		prompt := term.Bad.Text(" Type %q to unlock y: ", p.plan.Short).And(term.Bold, "%s_ ", p.typed)
+		prompt := term.Bad.Text(" Type %q to unlock y: ", p.plan.ShortPhrase).And(term.Bold, "%s_ ", p.typed)
 		return slices.Concat(prompt, tab, term.Hint("esc", "cancel"))
 	case !p.applicable():
 		return slices.Concat(tab, term.Hint("esc", "back"))

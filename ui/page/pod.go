@@ -24,7 +24,7 @@ func Pod(ref watch.Ref) *Page {
 			return
 		}
 		addPodSummary(s, f, lastSeen, exists)
-		s.findings("Findings", f.About(ref), ref)
+		s.findings("Findings", f.FindingsAbout(ref), ref)
 		addPhases(s, f, lastSeen)
 	}}
 }
@@ -53,7 +53,7 @@ func addPodSummary(s *Sheet, f *frame.Frame, p *watch.Pod, exists bool) {
 
 // crashMessage is the termination message of the pod's failing container, or else the key line of its log.
 func crashMessage(f *frame.Frame, p *watch.Pod) string {
-	container := p.Failing()
+	container := p.FailingContainer()
 	if container == nil {
 		return ""
 	}
@@ -66,7 +66,7 @@ func crashMessage(f *frame.Frame, p *watch.Pod) string {
 func addPhases(s *Sheet, f *frame.Frame, p *watch.Pod) {
 	s.Heading("Phases")
 	s.timedField(p.Created, f.Now, term.Normal.Text("created"))
-	steps := p.Trail
+	steps := p.PhaseHistory
 	if steps == nil { // Only the present phase is known, and not when it began.
 		steps = []watch.PhaseStep{{Phase: p.Phase, Containers: p.Detail().Containers}}
 	}

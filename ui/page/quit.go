@@ -48,7 +48,7 @@ func Quit(draining func() []*session.Session, quit func()) *Page {
 
 // addNodesLeftBehind says how far the drain has come on each of its nodes.
 func addNodesLeftBehind(s *Sheet, now *watch.Snapshot, d session.Drain) {
-	for i, node := range d.Drains {
+	for i, node := range d.DrainedNodes {
 		state := "drained"
 		if staying := podsStayingOn(now.Node(node)); staying > 0 {
 			state = words.Either(d.Queued(i), "not begun", "half drained") + ", with " + words.Count(staying, "pod")
@@ -63,7 +63,7 @@ func podsStayingOn(n *watch.NodeRecord) int {
 		return 0
 	}
 	staying := 0
-	for _, p := range workload.On(n) {
+	for _, p := range workload.DrainablePods(n) {
 		if !p.Deleting {
 			staying++
 		}

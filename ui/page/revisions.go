@@ -80,7 +80,7 @@ func (r *revisionList) describe(revision workload.Revision, current bool) term.L
 	if revision.Present.Failing > 0 || revision.Fails() {
 		recordStyle = term.Bad
 	}
-	line = line.And(recordStyle, "%s", revision.Record())
+	line = line.And(recordStyle, "%s", revision.HealthText())
 	line = line.And(term.Faint, "; %s ago", words.Duration(r.frame.Now.Sub(revision.At)))
 	if revision.By != "" {
 		line = line.And(term.Faint, " by %s", revision.By)

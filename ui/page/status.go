@@ -48,7 +48,7 @@ func addStreams(s *Sheet, f *frame.Frame) {
 
 func addHistoryLimits(s *Sheet, f *frame.Frame) {
 	s.Heading("History")
-	s.Paragraph(term.Normal.Text("Since %s. Limits: %s.", f.Began.Local().Format(time.DateTime), watch.Limits()))
+	s.Paragraph(term.Normal.Text("Since %s. Limits: %s.", f.Began.Local().Format(time.DateTime), watch.DescribeLimits()))
 	if f.HistoryErr != nil {
 		s.Paragraph(term.Warn.Text("It is kept only in memory: %v", f.HistoryErr))
 	}
@@ -73,6 +73,6 @@ func addOptionalSources(s *Sheet, f *frame.Frame) {
 		if status.State == watch.Live {
 			style = term.Good
 		}
-		s.Field(labelWidth, string(src.Name), style.Text("%s", status.Why()).And(term.Faint, "; it tells %s", src.Adds))
+		s.Field(labelWidth, string(src.Name), style.Text("%s", status.Why()).And(term.Faint, "; it tells %s", src.Purpose))
 	}
 }

@@ -87,7 +87,7 @@ func newTablePage[T any](search string, kind rowKind[T]) *Page {
 
 func (p *tablePage[T]) build(f *frame.Frame, s *Sheet) {
 	kind := p.kind
-	if !f.Has(kind.stream) {
+	if !f.HasData(kind.stream) {
 		s.lines(term.Warn.Text("%s %s", kind.stream, f.Streams[kind.stream].Why()))
 		return
 	}

@@ -168,7 +168,7 @@ func namesItsObject(f *frame.Frame, effect report.Effect) bool {
 // returnedRows gives a row to each machine that registered again without what its deleted Node had.
 func returnedRows(f *frame.Frame) []widget.Row {
 	var rows []widget.Row
-	for _, r := range widget.Search(f.Search, f.Returned, func(r apply.Return) string { return r.Subject.Name }) {
+	for _, r := range widget.Search(f.Search, f.Returned, func(r apply.ReturnedNode) string { return r.Subject.Name }) {
 		lines := func(width int, _ bool) []term.Line {
 			line := term.Good.Text("BACK ").And(term.Bold, "%s", r.Subject).
 				And(term.Normal, "  lacks what the deleted Node had: %s", words.List(r.Lacks, 3)).

@@ -19,7 +19,7 @@ func calmRows(f *frame.Frame) []widget.Row {
 		verdict = calmVerdict(f)
 	}
 	rows := []widget.Row{widget.MessageRow(verdict)}
-	if f.Has(watch.Nodes) && f.Streams[watch.Pods].State != watch.Loading {
+	if f.HasData(watch.Nodes) && f.Streams[watch.Pods].State != watch.Loading {
 		rows = append(rows, widget.MessageRow(whatWasChecked(f)))
 	}
 	return rows
@@ -36,7 +36,7 @@ func whyNoVerdict(f *frame.Frame) term.Line {
 		case watch.Failed, watch.Stale:
 			return term.Warn.Text("Cannot tell. Retrying by itself; :ctx opens another context, q quits.")
 		}
-		if !f.Has(watch.Nodes) && !f.Has(watch.DaemonSets) && f.Session.IsLive() {
+		if !f.HasData(watch.Nodes) && !f.HasData(watch.DaemonSets) && f.Session.IsLive() {
 			return term.Warn.Text("You may see neither nodes nor DaemonSets here. If you have a namespace, type :ns NAME.")
 		}
 		return term.Warn.Text("Nothing wrong in what can be seen, which leaves out the %s.", stream)
@@ -76,15 +76,15 @@ func whatWasChecked(f *frame.Frame) term.Line {
 			missed = append(missed, what)
 		}
 	}
-	add("readiness", f.Has(watch.Nodes))
+	add("readiness", f.HasData(watch.Nodes))
 	add("heartbeats", f.SeesHeartbeats() && f.Covers().Changes)
-	if f.Has(watch.Pods) {
+	if f.HasData(watch.Pods) {
 		checked = append(checked, words.Count(f.PodCount, "pod"))
 	} else {
 		missed = append(missed, "pods")
 	}
-	add("events", f.Has(watch.Events))
-	add("CSRs", f.Has(watch.CSRs))
+	add("events", f.HasData(watch.Events))
+	add("CSRs", f.HasData(watch.CSRs))
 	add(loadCoverage(f))
 	if optionalSourceForbidden(f) {
 		missed = append(missed, "some optional sources; :status lists them")

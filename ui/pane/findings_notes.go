@@ -38,7 +38,7 @@ func cordonNotes(f *frame.Frame) []string {
 	var names []string
 	for _, n := range f.RankedNodes {
 		_, _, cordoned := n.Cordon()
-		if cordoned && !slices.ContainsFunc(f.About(watch.NodeRef(n.Name)), offersUncordon) {
+		if cordoned && !slices.ContainsFunc(f.FindingsAbout(watch.NodeRef(n.Name)), offersUncordon) {
 			nodes = append(nodes, n)
 			names = append(names, n.Name)
 		}
@@ -53,7 +53,7 @@ func cordonNotes(f *frame.Frame) []string {
 }
 
 func offersUncordon(g *finding.Finding) bool {
-	return slices.ContainsFunc(g.Remedies, func(o finding.Offer) bool { return o.ID == fixes.Uncordon })
+	return slices.ContainsFunc(g.Fixes, func(o finding.Offer) bool { return o.ID == fixes.Uncordon })
 }
 
 // maxRolloutNotes bounds the rollouts that get a note of their own.

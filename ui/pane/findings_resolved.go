@@ -70,7 +70,7 @@ func isSuperseded(f *frame.Frame, ended *finding.Finding) bool {
 	if object.Kind == watch.KindCluster && len(ended.Nodes) > 0 {
 		object = watch.NodeRef(ended.Nodes[0])
 	}
-	return slices.ContainsFunc(f.About(object), func(active *finding.Finding) bool {
+	return slices.ContainsFunc(f.FindingsAbout(object), func(active *finding.Finding) bool {
 		return active.Severity != finding.Info && active.Since.Sub(ended.Until) < supersedeWithin
 	})
 }

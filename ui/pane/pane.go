@@ -37,7 +37,7 @@ func All() []pane { return registered }
 func missingStream(f *frame.Frame, needed ...watch.Stream) term.Line {
 	for _, stream := range needed {
 		status := f.Streams[stream]
-		if f.Has(stream) || status.State == watch.Unserved {
+		if f.HasData(stream) || status.State == watch.Unserved {
 			continue
 		}
 		switch status.State {

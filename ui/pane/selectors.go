@@ -34,11 +34,11 @@ func selectorRows(f *frame.Frame) widget.Rows {
 	}
 	var rows []widget.Row
 	for _, d := range f.MatchingDaemonSets(f.Search) {
-		table := f.Table(d.Ref())
+		table := f.PlacementTable(d.Ref())
 		if table == nil {
 			continue
 		}
-		for _, g := range f.About(d.Ref()) {
+		for _, g := range f.FindingsAbout(d.Ref()) {
 			isMismatch := g.Rule == selectorConflict || g.Rule == selectorMatchesNothing
 			filteredOut := f.FaultsOnly && g.Severity == finding.Info
 			if isMismatch && !filteredOut {

@@ -39,10 +39,10 @@ func WriteForecast(w io.Writer, server watch.Server, f *drain.Forecast, together
 		if n.Paced && n.Clear() {
 			details("order", pacedOrder)
 		}
-		details("held", drain.Lines(n.Held)...)
-		details("stranded", drain.Lines(n.Stranded)...)
-		details("lost", drain.Lines(n.Lost)...)
-		details("cost", drain.Lines(n.Costs)...)
+		details("held", drain.FormatNotes(n.Held)...)
+		details("stranded", drain.FormatNotes(n.Stranded)...)
+		details("lost", drain.FormatNotes(n.Lost)...)
+		details("cost", drain.FormatNotes(n.Costs)...)
 	}
 	return out.Flush()
 }

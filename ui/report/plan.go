@@ -36,7 +36,7 @@ func PlanSections(p *apply.Plan) []Section {
 	sections := []Section{
 		{"Context", ContextName, []string{p.Context}},
 		{"Blocked", Danger, []string{p.Blocked}},
-		{"Careful", Danger, p.Guards},
+		{"Careful", Danger, p.ReasonsToTypeName},
 		{"Effect", Prose, p.Effects},
 	}
 	sections = append(sections, forecastSections(p)...)
@@ -63,7 +63,7 @@ func forecastSections(p *apply.Plan) []Section {
 	if !p.Forecast.Clear() {
 		outlook.Kind = Caution
 	}
-	if len(p.Drains) > 0 {
+	if len(p.DrainedNodes) > 0 {
 		outlook.Lines = []string{p.Forecast.Verdict()}
 	}
 	outlook.Lines = append(outlook.Lines, firstNotes(obstacles)...)
@@ -78,9 +78,9 @@ const pacedOrder = "room is short, so it evicts one pod at a time, the largest f
 // drainOrder says in which order a drain takes its nodes and its pods, where there is a choice.
 func drainOrder(p *apply.Plan, obstacles []drain.Note) []string {
 	var lines []string
-	if len(p.Drains) > 1 {
+	if len(p.DrainedNodes) > 1 {
 		order := "cordons them all, then drains them all at once"
-		if p.InTurns() {
+		if p.OneNodeAtATime() {
 			order = "cordons them all, then drains one at a time; each waits until the pods of the one before are ready " +
 				"elsewhere"
 		}
@@ -97,7 +97,7 @@ const maxNoteLines = 8
 
 // firstNotes puts the notes into lines, and counts the lines beyond maxNoteLines.
 func firstNotes(notes []drain.Note) []string {
-	lines := drain.Lines(notes)
+	lines := drain.FormatNotes(notes)
 	if len(lines) <= maxNoteLines {
 		return lines
 	}

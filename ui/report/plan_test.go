@@ -12,7 +12,7 @@ import (
 func TestThePlanOfAPacedDrainSaysSo(t *testing.T) {
 	for _, paced := range []bool{true, false} {
 		forecast := &drain.Forecast{Nodes: []drain.Node{{Name: "n1", Outcome: drain.Finishes, Paced: paced}}}
-		shown := fmt.Sprint(PlanSections(&apply.Plan{Drains: []string{"n1"}, Forecast: forecast}))
+		shown := fmt.Sprint(PlanSections(&apply.Plan{DrainedNodes: []string{"n1"}, Forecast: forecast}))
 		if strings.Contains(shown, pacedOrder) != paced {
 			t.Errorf("paced %v: %s", paced, shown)
 		}

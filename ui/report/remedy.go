@@ -38,5 +38,5 @@ func remediesOf(f *finding.Finding) []finding.Offer {
 	if !f.Active() {
 		return nil
 	}
-	return f.Remedies
+	return f.Fixes
 }

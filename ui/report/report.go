@@ -76,12 +76,12 @@ func New(d *diagnose.Diagnosis, findings []*finding.Finding, muted int) *Report 
 		undated:      d.Server.Dump != nil && d.Server.Dump.Undated,
 		clusterFlags: string(d.Server.Kubectl),
 	}
-	for _, status := range d.Blind() {
+	for _, status := range d.BlindStreams() {
 		r.Blind = append(r.Blind, Blind{status.Stream, status.Why()})
 	}
 	if r.onlyLogs {
 		r.scope = logScope(d.Snapshot)
-	} else if d.Has(watch.Nodes) {
+	} else if d.HasData(watch.Nodes) {
 		r.scope = clusterScope(d.Snapshot)
 	}
 	return r

@@ -110,7 +110,7 @@ func (r *Report) writeNextSteps(w io.Writer, f *finding.Finding) {
 		}
 	}
 	for _, a := range f.Alternatives {
-		PrintLine(w, "     or        %s; confirmed if %s", a.Cause, a.Settle)
+		PrintLine(w, "     or        %s; confirmed if %s", a.Cause, a.ConfirmedIf)
 		writeCommand(a.Command)
 	}
 	for i, o := range remediesOf(f) {

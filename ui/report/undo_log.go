@@ -25,7 +25,7 @@ func WriteUndoLog(w io.Writer, entries []*apply.Entry) {
 
 // ChangeSections lays out a change that has been made.
 func ChangeSections(e *apply.Entry) []Section {
-	return []Section{{"Steps", Prose, e.Fates()}, {"Change", Diff, e.Diff()}, {"kubectl", Commands, e.Commands}}
+	return []Section{{"Steps", Prose, e.StepResults()}, {"Change", Diff, e.Diff()}, {"kubectl", Commands, e.Commands}}
 }
 
 // ChangedObjects names every object of a change, by kind.
@@ -41,7 +41,7 @@ func ChangedObjects(e *apply.Entry) string {
 	var parts []string
 	for _, kind := range kinds {
 		names := namesByKind[kind]
-		parts = append(parts, words.Agree(len(names), kind, kind+"s")+" "+strings.Join(names, ", "))
+		parts = append(parts, words.Plural(len(names), kind, kind+"s")+" "+strings.Join(names, ", "))
 	}
 	return cmp.Or(strings.Join(parts, "; "), "no object was changed")
 }

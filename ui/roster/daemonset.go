@@ -63,10 +63,10 @@ func newDaemonSet(d *diagnose.Diagnosis, ds *watch.DaemonSetRecord, worst findin
 		DaemonSetRecord: ds, Label: ds.Ref().String(), State: stateOK, Rollout: rolloutState(ds),
 		Running: ds.Ready, Targets: ds.Desired,
 		Updated: min(ds.Updated, ds.Desired), Wanted: ds.Desired,
-		Rate: d.Rate(ds),
+		Rate: d.PodCreationRate(ds),
 	}
 	// The DaemonSet's own status can be stale, so our count of its pods comes first.
-	if table := d.Table(ds.Ref()); table != nil {
+	if table := d.PlacementTable(ds.Ref()); table != nil {
 		row.Running = table.Running()
 		row.Targets = table.Targets
 	}

@@ -118,7 +118,7 @@ func CordonText(n *watch.NodeRecord, now time.Time) string {
 // Outages counts the unplanned departures from Ready since a time, of the node or of a total's members.
 func (n *Node) Outages(since time.Time) int {
 	if !n.IsTotal() && n.Troubled() {
-		return len(n.Departures(since))
+		return len(n.UnplannedOutages(since))
 	}
 	count := 0
 	for _, member := range n.Members {

@@ -51,7 +51,7 @@ func memoryOf(r watch.Resources) int64 { return r.Memory }
 // requestedColumn shows the share of a resource that pods request. It is blank unless all pods can be seen.
 func requestedColumn(title string, s *watch.Snapshot, resource func(watch.Resources) int64) Column[*Node] {
 	return shareColumn(title, func(n *Node) float64 {
-		if !workload.SeesAll(s) {
+		if !workload.SeesAllPods(s) {
 			return unknown
 		}
 		return Share(resource(n.Requested), resource(n.Allocatable))
@@ -62,7 +62,7 @@ func requestedColumn(title string, s *watch.Snapshot, resource func(watch.Resour
 func usedColumn(title string, s *watch.Snapshot, resource func(watch.Resources) int64) Column[*Node] {
 	return shareColumn(title, func(n *Node) float64 {
 		used, known := n.Used(s.Now)
-		if !known || !s.Has(watch.Nodes) {
+		if !known || !s.HasData(watch.Nodes) {
 			return unknown
 		}
 		return Share(resource(used), resource(n.Allocatable))
@@ -73,7 +73,7 @@ func podsColumn(s *watch.Snapshot) Column[*Node] {
 	return Column[*Node]{
 		Title: "PODS",
 		Text: func(n *Node) string {
-			if !workload.SeesAll(s) {
+			if !workload.SeesAllPods(s) {
 				return ""
 			}
 			return strconv.Itoa(n.PodCount)

@@ -146,7 +146,7 @@ func isPressure(c watch.Condition) bool {
 }
 
 func hadOutage(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) bool {
-	return len(n.Transitions) > 1 && len(n.Departures(s.Now.Add(-window))) > 0
+	return len(n.Transitions) > 1 && len(n.UnplannedOutages(s.Now.Add(-window))) > 0
 }
 
 // A node's Weight is the weight of its state plus the weight of its worst finding.

@@ -107,7 +107,7 @@ func nodeJSON(s *watch.Snapshot, n *Node) jsonObject {
 func addCapacity(o jsonObject, s *watch.Snapshot, n *Node) {
 	o["maxPods"] = n.MaxPods
 	o["allocatable"] = resourcesJSON(n.Allocatable)
-	if workload.SeesAll(s) {
+	if workload.SeesAllPods(s) {
 		o["pods"] = n.PodCount
 		o["requested"] = resourcesJSON(n.Requested)
 	}

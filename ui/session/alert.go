@@ -50,7 +50,7 @@ func (s *Session) alertView(d *diagnose.Diagnosis) alert.View {
 		s.lostSince = time.Time{}
 	}
 	// The streams that still work can show new trouble.
-	if !loading && !d.Frozen() {
+	if !loading && !d.CutOff() {
 		v.Stories = append(v.Stories, report.Stories(d.Findings)...)
 	}
 	if err := s.WriteErr(); err != nil && s.options.Recorder != nil {

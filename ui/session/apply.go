@@ -30,7 +30,7 @@ func (d Drain) Running() bool { return d.Outcome == nil }
 func (d Drain) Evicting() bool { return d.Running() && !d.Progress.Written }
 
 // Queued reports whether the node with that index has yet to get its turn.
-func (d Drain) Queued(index int) bool { return d.InTurns() && index > d.Turn }
+func (d Drain) Queued(index int) bool { return d.OneNodeAtATime() && index > d.Turn }
 
 // endedDrainKept is how long a drain that has ended stays in view.
 const endedDrainKept = 15 * time.Minute
@@ -57,14 +57,14 @@ func (s *Session) Apply(
 	began := s.conn.Now()
 	drain := &Drain{Plan: p, Stop: stop}
 	s.updateAndRedraw(func() {
-		if len(p.Drains) > 0 {
+		if len(p.DrainedNodes) > 0 {
 			s.drains = append(s.drains, drain)
 		}
 	})
 	outcome := s.Fixer.Apply(ctx, p, confirmed, func(progress apply.Progress) {
 		s.updateAndRedraw(func() {
 			drain.Progress = progress
-			drain.Turn = max(drain.Turn, slices.Index(p.Drains, progress.Node))
+			drain.Turn = max(drain.Turn, slices.Index(p.DrainedNodes, progress.Node))
 		})
 		onProgress(progress)
 	})
@@ -72,7 +72,7 @@ func (s *Session) Apply(
 		drain.Outcome = &outcome
 		drain.Ended = time.Now()
 		if outcome.Changed {
-			fix := &watch.Fix{At: began, Title: p.Title, Outcome: outcome.Text, Objects: p.Concerns()}
+			fix := &watch.Fix{At: began, Title: p.Title, Outcome: outcome.Text, Objects: p.AffectedObjects()}
 			s.observe(watch.Observation{At: s.conn.Now(), Fix: fix})
 		}
 	})

@@ -78,7 +78,7 @@ func (s *Session) Diagnose() *diagnose.Diagnosis {
 	// reserved now, before any more are added.
 	var recordJudgement func(watch.Judgement)
 	if s.recorder != nil {
-		s.recorder.State(snapshot)
+		s.recorder.OfferState(snapshot)
 		recordJudgement = s.recorder.Reserve(snapshot.Now)
 	}
 	s.mu.Unlock()

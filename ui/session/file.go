@@ -60,5 +60,5 @@ func tapeOfDump(d dump.Dump, err error) (*recording.Tape, error) {
 	if err != nil {
 		return nil, err
 	}
-	return recording.Of(d.At, d.Observations, d.Notes), nil
+	return recording.OfObservations(d.At, d.Observations, d.Notes), nil
 }

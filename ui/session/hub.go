@@ -167,7 +167,7 @@ func (h *Hub) isInFront(context string) bool {
 
 func (h *Hub) newLiveSession(target login.Target) *Session {
 	readOnly, production := h.Settings.Safeguards(append([]string{target.Context}, target.Aliases...)...)
-	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, Turn: h.loginTurn}
+	options := cluster.Options{ReadOnly: readOnly || h.ReadOnly, Grace: h.Grace, LoginTurn: h.loginTurn}
 	if h.LendTerminal != nil {
 		options.Terminal = func(run func()) {
 			if h.isInFront(target.Context) {
@@ -228,7 +228,7 @@ func (h *Hub) KeepOnly(name string) {
 // ConfineToNamespace starts the session again, for a user whose rights end at a namespace.
 func (h *Hub) ConfineToNamespace(s *Session, namespace string) {
 	s.pause("you chose another namespace")
-	s.conn.Prefer(namespace)
+	s.conn.SetFallbackNamespace(namespace)
 	s.resume(h.ctx)
 }
 

@@ -15,7 +15,7 @@ var EssentialStreams = []watch.Stream{watch.Nodes, watch.Pods, watch.DaemonSets}
 // MissingEssential returns the first essential stream of which the snapshot has no data.
 func MissingEssential(s *watch.Snapshot) (stream watch.Stream, missing bool) {
 	for _, stream := range EssentialStreams {
-		if !s.Has(stream) {
+		if !s.HasData(stream) {
 			return stream, true
 		}
 	}

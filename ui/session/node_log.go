@@ -41,7 +41,7 @@ func (s *Session) RunLogCommand(
 	if runErr != nil {
 		part.Limit = "it may be incomplete, since " + runErr.Error()
 	}
-	log, err := nodelog.Show(node, []nodelog.Part{part}, s.conn.Now())
+	log, err := nodelog.ExcerptOf(node, []nodelog.Part{part}, s.conn.Now())
 	if errors.Is(err, nodelog.ErrNoLines) {
 		return log, cmp.Or(runErr, fmt.Errorf("%s printed no line of the node's programs; "+
 			"its user needs sudo without a password, or the group systemd-journal", command[0]))

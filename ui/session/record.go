@@ -36,7 +36,7 @@ func (s *Session) startRecording(first watch.Observation) {
 		s.recorder = recording.InMemory(maxHistoryInMemory)
 	}
 	s.history.Apply(first)
-	s.recorder.State(s.history.Snapshot(first.At))
+	s.recorder.OfferState(s.history.Snapshot(first.At))
 }
 
 // continueOnDisk records into the cluster's folder of history or, if that fails, into memory.

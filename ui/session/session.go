@@ -196,7 +196,7 @@ func isRoutine(o watch.Observation) bool {
 	}
 	heartbeat := o.Lease != nil || o.Alive
 	nodeReading := o.Sample != nil || o.Probe != nil || o.Vitals != nil
-	otherReading := o.Calls != nil || o.Health != nil || o.Metrics != nil
+	otherReading := o.KubeletRequests != nil || o.Health != nil || o.Metrics != nil
 	reading := nodeReading || otherReading
 	return o.Op == watch.Listed || heartbeat || reading
 }

@@ -32,8 +32,8 @@ type Options struct {
 	Grace time.Duration
 	// Terminal, if set, lends the terminal to a login plugin while run runs.
 	Terminal func(run func())
-	// Turn, if set, is a semaphore of capacity one. Conns that share it run their login plugins one at a time.
-	Turn chan struct{}
+	// LoginTurn, if set, is a semaphore of capacity one. Conns that share it run their login plugins one at a time.
+	LoginTurn chan struct{}
 }
 
 // A Conn is a connection to one cluster. It is safe for concurrent use.
@@ -48,7 +48,7 @@ type Conn struct {
 
 // Open returns a Conn without touching the network.
 func Open(t login.Target, o Options) *Conn {
-	client := transport.New(t, login.Options{Terminal: o.Terminal, Turn: o.Turn}, o.ReadOnly)
+	client := transport.New(t, login.Options{Terminal: o.Terminal, Turn: o.LoginTurn}, o.ReadOnly)
 	return &Conn{client: client, grace: o.Grace, wake: make(chan struct{}, 1), home: t.Namespace}
 }
 
@@ -58,8 +58,8 @@ func (c *Conn) Now() time.Time { return c.client.Now() }
 // Config returns a configuration whose clients send through c.
 func (c *Conn) Config() (*rest.Config, error) { return c.client.Config() }
 
-// Prefer names the namespace to fall back on. It takes effect at the next Watch.
-func (c *Conn) Prefer(namespace string) {
+// SetFallbackNamespace names the namespace to fall back on. It takes effect at the next Watch.
+func (c *Conn) SetFallbackNamespace(namespace string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.home = namespace

@@ -21,7 +21,7 @@ import (
 	"kubevitals/watch/lab"
 )
 
-func allLive(s *watch.Snapshot) bool { return len(s.Blind()) == 0 }
+func allLive(s *watch.Snapshot) bool { return len(s.BlindStreams()) == 0 }
 
 // alarms describes each node that is late.
 func alarms(s *watch.Snapshot) (ids []string) {
@@ -44,7 +44,7 @@ func outlast(t *testing.T, w *lab.Watcher, reason string, fault, repair func()) 
 		return ok && regexp.MustCompile(reason).MatchString(status.Reason)
 	})
 	t.Logf("stale after %v", time.Since(began).Round(100*time.Millisecond))
-	if later := w.Snapshot(time.Hour); stale.Frozen() && later.Frozen() && later.Lag(later.Nodes[0]) > time.Minute {
+	if later := w.Snapshot(time.Hour); stale.CutOff() && later.CutOff() && later.Lag(later.Nodes[0]) > time.Minute {
 		t.Errorf("nodes age while we are cut off: %v", later.Lag(later.Nodes[0]))
 	}
 	repair()
@@ -52,7 +52,7 @@ func outlast(t *testing.T, w *lab.Watcher, reason string, fault, repair func()) 
 	if late := alarms(after); len(late) > 0 && after.Heard.Sub(after.Resumed) < lab.Grace/2 {
 		t.Errorf("the gap gave %v", late)
 	}
-	if stale.Frozen() && (len(after.Gaps) <= len(before.Gaps) || after.Gaps[len(after.Gaps)-1].To.IsZero()) {
+	if stale.CutOff() && (len(after.Gaps) <= len(before.Gaps) || after.Gaps[len(after.Gaps)-1].To.IsZero()) {
 		t.Errorf("gaps went from %v to %v", before.Gaps, after.Gaps)
 	}
 }
@@ -161,10 +161,10 @@ func TestASickNetworkIsNeverShownAsLive(t *testing.T) {
 		})
 		w := lab.Watch(t, front.Target(lab.Admin))
 		behind := func(s *watch.Snapshot) bool {
-			return s.Frozen() && strings.Contains(s.Streams[watch.Leases].Reason, "behind")
+			return s.CutOff() && strings.Contains(s.Streams[watch.Leases].Reason, "behind")
 		}
 		if s := w.Await("behind", behind); len(alarms(s)) > 0 {
-			t.Errorf("%v, %v", alarms(s), s.Blind())
+			t.Errorf("%v, %v", alarms(s), s.BlindStreams())
 		}
 	})
 	t.Run("an expired resourceVersion", func(t *testing.T) {

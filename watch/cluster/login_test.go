@@ -227,14 +227,14 @@ func TestLoginsAndRights(t *testing.T) {
 		})
 		if len(alarms(s)) > 0 || !strings.Contains(s.Streams[watch.Leases].Reason, "leases in kube-node-lease") ||
 			!strings.Contains(s.Nodes[0].SampleErr, "nodes/proxy") {
-			t.Errorf("%v; %v; %q", alarms(s), s.Blind(), s.Nodes[0].SampleErr)
+			t.Errorf("%v; %v; %q", alarms(s), s.BlindStreams(), s.Nodes[0].SampleErr)
 		}
 	})
 	t.Run("read-only holds at the transport", func(t *testing.T) {
 		w := lab.Watch(t, p.Target(lab.Admin), cluster.Options{ReadOnly: true})
 		client := must(kubernetes.NewForConfig(must(w.Config())))
 		err := client.CoreV1().Nodes().Delete(t.Context(), "n-1", metav1.DeleteOptions{})
-		if !errors.Is(err, transport.ErrReadOnly) || p.Kubelet("n-1").Stored() == nil {
+		if !errors.Is(err, transport.ErrReadOnly) || p.Kubelet("n-1").StoredNode() == nil {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -24,7 +24,7 @@ func undisturbed(t *testing.T, done func(*watch.Snapshot) bool) func(*watch.Snap
 		_, stale := s.InState(watch.Stale)
 		_, failed := s.InState(watch.Failed)
 		if stale || failed || len(s.Gaps) > 0 || len(alarms(s)) > 0 {
-			t.Fatalf("with %d pods: %v; %v; gaps %v", s.PodCount, s.Blind(), alarms(s), s.Gaps)
+			t.Fatalf("with %d pods: %v; %v; gaps %v", s.PodCount, s.BlindStreams(), alarms(s), s.Gaps)
 		}
 		return done(s)
 	}
@@ -48,7 +48,7 @@ func TestASlowLinkIsNotADeadOne(t *testing.T) {
 		t.Parallel()
 		link := p.Link()
 		link.Shape(30e3, 150*time.Millisecond)
-		return link, lab.Begin(t, link.Target())
+		return link, lab.StartWatching(t, link.Target())
 	}
 	t.Run("it loads, and heartbeats that wait behind that make no node late", func(t *testing.T) {
 		_, w := slow(t)
@@ -62,7 +62,7 @@ func TestASlowLinkIsNotADeadOne(t *testing.T) {
 		w.Await("loading pods", undisturbed(t, func(s *watch.Snapshot) bool { return s.PodCount > pods/4 }))
 		link.Toggle()
 		began := time.Now()
-		w.Await("stale", (*watch.Snapshot).Frozen)
+		w.Await("stale", (*watch.Snapshot).CutOff)
 		t.Logf("stale after %v", time.Since(began).Round(100*time.Millisecond))
 	})
 }
@@ -105,7 +105,7 @@ func TestAProxyThatHoldsHeadersAndDropsBookmarksCostsNothing(t *testing.T) {
 		next.ServeHTTP(&holding{ResponseWriter: w}, r)
 	})
 	// No namespace changes, so only we can move our place among them, before the server forgets it.
-	lab.Begin(t, front.Target(lab.Admin)).Await("moving on", undisturbed(t, func(s *watch.Snapshot) bool {
+	lab.StartWatching(t, front.Target(lab.Admin)).Await("moving on", undisturbed(t, func(s *watch.Snapshot) bool {
 		count := 0
 		for range places.Range {
 			count++

@@ -129,7 +129,7 @@ func (c cloud) fill(s *fakenode.Stage, k *fakenode.Kubelet, random *rand.Rand) {
 			}
 		})
 	}
-	k.Use("", watch.Load{
+	k.SetLoad("", watch.Load{
 		Ops: 12, CPU: float64(cpu*int64(count)) / 1000 * random.Float64(), Memory: float64(memory*int64(count)) * 0.4,
 	})
 }

@@ -62,7 +62,7 @@ func Start(ctx context.Context, name string) (login.Target, error) {
 	if err != nil {
 		return target, err
 	}
-	stage.Dress = spreadOverZones()
+	stage.EditNode = spreadOverZones()
 	for _, s := range c.scenarios() {
 		s.Stage(stage)
 	}

@@ -58,7 +58,7 @@ var changedIdentity = Scenario{Pool: "db", Cause: "identity-changed", Says: "3 n
 			s.Go(func() {
 				complain()
 				for s.Sleep(2 * time.Second) {
-					if k.Stored() == nil {
+					if k.StoredNode() == nil {
 						k.Register(func(n *corev1.Node) { setID(n, address) })
 						return
 					}
@@ -75,7 +75,7 @@ var RenamedMachine = Scenario{Pool: "app", Cause: "stale-node", Says: "app-new",
 		s.Patch("kubectl", watch.NodeRef(old.Name),
 			`{"metadata":{"labels":{"team":"payments"},"annotations":{"rack":"b12"}}}`)
 		s.Pod(pool, "ledger", old.Name)
-		info := old.Stored().Status.NodeInfo
+		info := old.StoredNode().Status.NodeInfo
 		old.Die()
 		s.Node(pool+"-new", func(n *corev1.Node) {
 			n.Status.NodeInfo.MachineID = info.MachineID
@@ -150,7 +150,7 @@ var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
 		k.LimitDisk(300)
 		s.Go(func() {
 			for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {
-				if n := k.Stored(); n == nil || n.Spec.Unschedulable {
+				if n := k.StoredNode(); n == nil || n.Spec.Unschedulable {
 					continue // builds land elsewhere
 				}
 				s.Pod(pool, "build", k.Name, func(p *corev1.Pod) {
@@ -158,15 +158,15 @@ var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
 						"cpu": resource.MustParse("1"), "memory": resource.MustParse("2Gi"),
 					}
 				})
-				k.Use(pool+"/build", watch.Load{Ops: 290, Bytes: 4 << 20, CPU: 0.6, Memory: 1 << 30})
+				k.SetLoad(pool+"/build", watch.Load{Ops: 290, Bytes: 4 << 20, CPU: 0.6, Memory: 1 << 30})
 				s.Sleep(s.Grace)
 				k.Freeze()
 				s.Sleep(4 * s.Grace)
 				// A drain may have been first.
 				_ = s.Client.CoreV1().Pods(pool).
 					Delete(s.Context(), "build", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
-				k.Use(pool+"/build", watch.Load{})
-				if k.Stored() != nil {
+				k.SetLoad(pool+"/build", watch.Load{})
+				if k.StoredNode() != nil {
 					k.Resume()
 				}
 			}
@@ -185,7 +185,7 @@ var Healthy = Scenario{Pool: "worker", Script: func(s *fakenode.Stage, pool stri
 	s.DaemonSet(pool, "node-exporter")
 	nodes[0].Skew(time.Hour)
 	s.Pod(pool, "indexer", nodes[1].Name)
-	nodes[1].Use(pool+"/indexer", watch.Load{Ops: 900, Bytes: 5 << 20, CPU: 1, Memory: 1 << 30})
+	nodes[1].SetLoad(pool+"/indexer", watch.Load{Ops: 900, Bytes: 5 << 20, CPU: 1, Memory: 1 << 30})
 	nodes[2].OnPod(func(p *corev1.Pod) bool {
 		exited := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error"}}
 		switch {

@@ -38,7 +38,7 @@ func (p *picture) assumptions() []string {
 		all = append(all, "unreadable fields were left out: "+words.List(lost, 5))
 	}
 	if p.renamed > 0 {
-		all = append(all, words.Count(p.renamed, "object")+words.Agree(p.renamed, " has", " have")+
+		all = append(all, words.Count(p.renamed, "object")+words.Plural(p.renamed, " has", " have")+
 			" another's name, as after a redaction, and got a number such as #2")
 	}
 	if len(p.recovered) > 0 {
@@ -86,7 +86,7 @@ func (p *picture) gaps(server watch.Server) []string {
 func (p *picture) unreadNote() []string {
 	if lines := p.paste.Unread; len(lines) > 0 {
 		return []string{fmt.Sprintf("%s cut off or not understood, such as %q",
-			words.Count(len(lines), "object")+words.Agree(len(lines), " is", " are"),
+			words.Count(len(lines), "object")+words.Plural(len(lines), " is", " are"),
 			words.Clip(words.Mask(lines[0]), 120))}
 	}
 	return nil

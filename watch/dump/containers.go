@@ -62,7 +62,7 @@ func (c *containerLogs) takeContainerLine(line []byte) bool {
 // endContainer ends the log that is being read, if any, and keeps the line that tells why its container exited.
 func (c *containerLogs) endContainer() {
 	if c.current != nil {
-		line, sure := words.TellingLine(strings.Join(c.tail[max(0, len(c.tail)-words.TailLines):], "\n"))
+		line, sure := words.ExitReasonLine(strings.Join(c.tail[max(0, len(c.tail)-words.TailLines):], "\n"))
 		// kubectl puts its own error in place of a log that it cannot get.
 		if line != "" && !strings.HasPrefix(line, "Request log error") && !strings.HasPrefix(line, "Error from server") {
 			c.crashes[*c.current] = watch.Crash{Line: line, Sure: sure}
@@ -90,9 +90,9 @@ func (c *containerLogs) readContainerLog(of *containerKey, r io.Reader) {
 // crashOf returns what the logs say of a pod whose container keeps exiting, or nil.
 func (c *containerLogs) crashOf(p *watch.Pod) *watch.Crash {
 	i := slices.IndexFunc(p.Detail().Containers, func(c watch.Container) bool { return c.Waiting == "CrashLoopBackOff" })
-	failing := p.Failing()
+	failing := p.FailingContainer()
 	if failing == nil && i >= 0 { // a table does not say how the container ended
-		failing = &p.Rare.Containers[i]
+		failing = &p.Details.Containers[i]
 	}
 	if failing == nil {
 		return nil

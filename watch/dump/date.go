@@ -190,7 +190,7 @@ func (v vote) dateByHeartbeats() dating {
 	nodes := words.Count(v.agreeing, "live node")
 	switch {
 	case v.anyLease:
-		d.how = words.Agree(v.agreeing, "the Lease of ", "the Leases of ") + nodes
+		d.how = words.Plural(v.agreeing, "the Lease of ", "the Leases of ") + nodes
 	case v.anySure:
 		d.how = "the status of " + nodes + ", which may be 5m older than the dump"
 	default:
@@ -198,7 +198,7 @@ func (v vote) dateByHeartbeats() dating {
 	}
 	if count := len(v.ahead); count > 0 {
 		d.how += fmt.Sprintf("; %s up to %s later %s not believed", words.Count(count, "timestamp"),
-			words.Duration(v.ahead[count-1].Sub(d.at)), words.Agree(count, "is", "are"))
+			words.Duration(v.ahead[count-1].Sub(d.at)), words.Plural(count, "is", "are"))
 	}
 	return d
 }

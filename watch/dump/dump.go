@@ -109,7 +109,7 @@ func (g *gatherer) readFile(f unpack.File) error {
 	case role.container != nil:
 		g.readContainerLog(role.container, in)
 		return nil
-	case role.log && (g.onlyLogs || journald.Is(head)):
+	case role.log && (g.onlyLogs || journald.IsJournal(head)):
 		return g.readLog(f, in)
 	case !role.log && bytes.IndexByte(head, 0) >= 0: // a binary file
 		return nil
@@ -120,7 +120,7 @@ func (g *gatherer) readFile(f unpack.File) error {
 func isJournal(file *os.File) bool {
 	head := make([]byte, 8)
 	_, _ = file.ReadAt(head, 0) // a pipe fails, and is looked at as a stream
-	return journald.Is(head)
+	return journald.IsJournal(head)
 }
 
 // readLog reads a file as a node's log. A file that turns out to have no log lines is no error.

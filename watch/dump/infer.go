@@ -167,7 +167,7 @@ func (in *inference) guessOwners() {
 			unexplained[ref] = append(unexplained[ref], p)
 		}
 		// Only a pod that is Pending, and nothing more, may still wait for the scheduler.
-		p.Bound = p.Node != "" || p.Phase != corev1.PodPending || p.Rare != nil
+		p.Bound = p.Node != "" || p.Phase != corev1.PodPending || p.Details != nil
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(unexplained), compareRefs) {
 		pods := unexplained[ref]

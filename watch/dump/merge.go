@@ -46,7 +46,7 @@ func (p *picture) mergePaste(now time.Time) {
 	for from := range p.paste.Objects(now) {
 		o := observe(source.Named(from.Stream), from.Object)
 		if o.Pod != nil {
-			o.Pod.Whole = false
+			o.Pod.FullyKnown = false
 		}
 		switch {
 		case o.Node != nil:

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// Is reports whether a file that begins with head is a journal.
-func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(Signature)) }
+// IsJournal reports whether a file that begins with head is a journal.
+func IsJournal(head []byte) bool { return bytes.HasPrefix(head, []byte(Signature)) }
 
 // A File is one journal file. It is not safe for concurrent use.
 type File struct {
@@ -51,7 +51,7 @@ func Open(source Source) (*File, error) {
 		return nil, err
 	}
 	head := parts[0]
-	if !Is(head) {
+	if !IsJournal(head) {
 		return nil, errors.New("it is not a journal file")
 	}
 	if len(head) < HeaderSize {

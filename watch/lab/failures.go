@@ -191,7 +191,7 @@ func nodeFailures() []demo.Scenario {
 			Script: func(s *fakenode.Stage, pool string) {
 				k := s.Pool(pool, 1)[0]
 				s.Pod(pool, "cache", k.Name)
-				s.Warn(corev1.ObjectReference{Kind: "Node", Name: k.Name, UID: types.UID(k.Name)}, "SystemOOM",
+				s.RecordWarning(corev1.ObjectReference{Kind: "Node", Name: k.Name, UID: types.UID(k.Name)}, "SystemOOM",
 					"System OOM encountered")
 				k.Freeze()
 			}},

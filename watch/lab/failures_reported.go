@@ -25,7 +25,7 @@ func reportedFailures() []demo.Scenario {
 					})
 					p.Status.Phase = corev1.PodPending
 					once.Do(func() {
-						s.Warn(corev1.ObjectReference{Kind: "Pod", Namespace: pool, Name: p.Name, UID: p.UID}, "FailedCreatePodSandBox",
+						s.RecordWarning(corev1.ObjectReference{Kind: "Pod", Namespace: pool, Name: p.Name, UID: p.UID}, "FailedCreatePodSandBox",
 							"Failed to create pod sandbox: the network plugin failed to set up the pod")
 					})
 					return true
@@ -71,7 +71,7 @@ func reportedFailures() []demo.Scenario {
 			s.Pod(pool, "web", k.Name)
 			s.Go(func() {
 				s.Sleep(2 * time.Second)
-				s.Warn(corev1.ObjectReference{Kind: "Node", Name: k.Name}, "Starting", "Starting kubelet.")
+				s.RecordWarning(corev1.ObjectReference{Kind: "Node", Name: k.Name}, "Starting", "Starting kubelet.")
 				s.Sleep(time.Second)
 				k.Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", "container runtime is down")
 				s.Sleep(3 * time.Second)

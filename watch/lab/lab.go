@@ -72,8 +72,8 @@ type Options struct {
 type Plane struct {
 	*fakenode.Stage
 	Version, Dir, Address string
-	// Store is etcd's URL.
-	Store string
+	// EtcdURL is etcd's URL.
+	EtcdURL string
 	// CA is the file of the authority that signs the server's certificate and that client certificates may use.
 	CA string
 
@@ -108,8 +108,8 @@ func Missing(t T, why string) {
 	t.Skip(why)
 }
 
-// Each runs test on each version, one after another.
-func Each(t *testing.T, test func(*testing.T, *Plane), versions ...string) {
+// EachVersion runs test on each version, one after another.
+func EachVersion(t *testing.T, test func(*testing.T, *Plane), versions ...string) {
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) { test(t, Start(t, version, Options{})) })
 	}
@@ -132,10 +132,10 @@ func Start(t T, version string, o Options) *Plane {
 	t.Cleanup(p.stop)
 	p.writeCredentials(host)
 
-	p.Store = "http://" + host + ":2379"
+	p.EtcdURL = "http://" + host + ":2379"
 	p.start(Etcd, etcd, "--data-dir=etcd", "--unsafe-no-fsync", "--backend-batch-interval=2s",
 		"--quota-backend-bytes=8000000000",
-		"--listen-client-urls="+p.Store, "--advertise-client-urls="+p.Store, "--listen-peer-urls=http://"+host+":2380")
+		"--listen-client-urls="+p.EtcdURL, "--advertise-client-urls="+p.EtcdURL, "--listen-peer-urls=http://"+host+":2380")
 	kubeconfig := p.Kubeconfig(Admin)
 	p.startAPIServer(host, o)
 
@@ -156,7 +156,7 @@ func Start(t T, version string, o Options) *Plane {
 func (p *Plane) startAPIServer(host string, o Options) {
 	const plugins = "NamespaceLifecycle,PodNodeSelector,DefaultTolerationSeconds,ResourceQuota"
 	flags := []string{
-		"--etcd-servers=" + p.Store, "--bind-address=" + host, "--advertise-address=" + host,
+		"--etcd-servers=" + p.EtcdURL, "--bind-address=" + host, "--advertise-address=" + host,
 		"--external-hostname=localhost", "--secure-port=6443", "--endpoint-reconciler-type=none",
 		"--cert-dir=certs", "--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--client-ca-file=clients.crt",
 		"--token-auth-file=tokens.csv", "--authorization-mode=Node,RBAC", "--service-account-key-file=tls.key",
@@ -279,8 +279,8 @@ func (p *Plane) Kubectl(args ...string) string {
 	return string(out)
 }
 
-// Paste runs a line of shell as Admin, with the kubectl of the same version.
-func (p *Plane) Paste(line string) error {
+// RunShell runs a line of shell as Admin, with the kubectl of the same version.
+func (p *Plane) RunShell(line string) error {
 	shell := exec.Command("/bin/sh", "-c", line)
 	shell.Env = []string{
 		"PATH=" + filepath.Dir(Program(p.t, p.Version, "kubectl")) + ":/usr/bin:/bin", "HOME=" + p.Dir,

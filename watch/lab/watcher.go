@@ -25,7 +25,7 @@ type Watcher struct {
 // Watch starts a Watcher, and waits until no stream is loading.
 func Watch(t T, target login.Target, options ...cluster.Options) *Watcher {
 	t.Helper()
-	w := Begin(t, target, options...)
+	w := StartWatching(t, target, options...)
 	w.Await("loaded", func(s *watch.Snapshot) bool {
 		status, loading := s.InState(watch.Loading)
 		return !loading || status.Reason != ""
@@ -33,8 +33,8 @@ func Watch(t T, target login.Target, options ...cluster.Options) *Watcher {
 	return w
 }
 
-// Begin starts a Watcher, and does not wait. It takes one Options at most.
-func Begin(t T, target login.Target, options ...cluster.Options) *Watcher {
+// StartWatching starts a Watcher, and does not wait. It takes one Options at most.
+func StartWatching(t T, target login.Target, options ...cluster.Options) *Watcher {
 	var o cluster.Options
 	if len(options) > 0 {
 		o = options[0]
@@ -70,7 +70,7 @@ func (w *Watcher) Await(what string, test func(*watch.Snapshot) bool) (s *watch.
 	Await(w.t, func() error {
 		s = w.Snapshot(0)
 		if !test(s) {
-			return fmt.Errorf("not %s; blind to %v", what, s.Blind())
+			return fmt.Errorf("not %s; blind to %v", what, s.BlindStreams())
 		}
 		return nil
 	})

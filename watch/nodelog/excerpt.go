@@ -23,9 +23,9 @@ type Part struct {
 // An Excerpt is the end of a node's log, fit to be shown.
 type Excerpt struct {
 	Text string
-	// Telling holds the numbers of the lines that matter, counted from 1.
-	Telling map[int]bool
-	Facts   *watch.Log
+	// KeyLines holds the numbers of the lines that matter, counted from 1.
+	KeyLines map[int]bool
+	Facts    *watch.Log
 }
 
 // Facts sums up what was fetched from one node.
@@ -39,13 +39,13 @@ func Facts(node string, parts []Part, now time.Time) (*watch.Log, error) {
 	return r.fetchedLog(parts)
 }
 
-// Show is Facts with the text, of which it keeps only our programs' lines, with their secrets masked.
-func Show(node string, parts []Part, now time.Time) (Excerpt, error) {
-	excerpt := Excerpt{Telling: map[int]bool{}}
+// ExcerptOf is Facts with the text, of which it keeps only our programs' lines, with their secrets masked.
+func ExcerptOf(node string, parts []Part, now time.Time) (Excerpt, error) {
+	excerpt := Excerpt{KeyLines: map[int]bool{}}
 	r := &Reader{Node: node, Now: now, fetched: true}
 	for _, part := range parts {
 		linesBefore := strings.Count(excerpt.Text, "\n")
-		r.Telling = func(line int) { excerpt.Telling[linesBefore+line] = true }
+		r.OnKeyLine = func(line int) { excerpt.KeyLines[linesBefore+line] = true }
 		text := maskedNodeLines(part.Text)
 		excerpt.Text += text
 		if err := r.readPart(part, []byte(text)); err != nil {

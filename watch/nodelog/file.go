@@ -41,7 +41,7 @@ type logFile struct {
 func newLogFile(r *Reader, source string, zone time.Duration) *logFile {
 	f := &logFile{
 		reader:       r,
-		cursor:       &cursor{source: source, line: 1, onKeyLine: r.Telling},
+		cursor:       &cursor{source: source, line: 1, onKeyLine: r.OnKeyLine},
 		machines:     map[string]*machine{},
 		oneMachine:   r.fetched,
 		namedProgram: programOfFile(source),

@@ -73,7 +73,7 @@ func (f *logFile) readJournal(original, stream io.Reader) error {
 	if file, seeks := original.(io.ReaderAt); seeks {
 		head := make([]byte, 8)
 		_, _ = file.ReadAt(head, 0) // On a pipe this fails, and leaves the head empty.
-		if journald.Is(head) {
+		if journald.IsJournal(head) {
 			return f.readEntries(file)
 		}
 	}

@@ -35,8 +35,8 @@ type Reader struct {
 	Node string
 	// Now supplies the year where a log states none: the latest year that does not put the log in the future.
 	Now time.Time
-	// Telling, if set, is called with the number of each line that matters.
-	Telling func(line int)
+	// OnKeyLine, if set, is called with the number of each line that matters.
+	OnKeyLine func(line int)
 
 	// fetched is set if the text comes straight from a node, so that it is one machine's and has its line breaks.
 	fetched    bool
@@ -60,7 +60,7 @@ func (r *Reader) read(source string, text io.Reader, zone time.Duration) error {
 	file := newLogFile(r, source, zone)
 	head, _ := in.Peek(16 << 10) // An error comes again when the text is read.
 	switch {
-	case journald.Is(head):
+	case journald.IsJournal(head):
 		err = file.readJournal(text, in)
 	case newestFirst(head, r.Now):
 		err = file.readBackwards(in)

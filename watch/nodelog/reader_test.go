@@ -267,7 +267,7 @@ func TestInterleavedNodesStayApart(t *testing.T) {
 
 func TestFactsCiteTheirLines(t *testing.T) {
 	var telling []int
-	r := Reader{Now: now, Telling: func(line int) { telling = append(telling, line) }}
+	r := Reader{Now: now, OnKeyLine: func(line int) { telling = append(telling, line) }}
 	if err := r.Read("log", strings.NewReader(savings["plain"](render(stall, record.klog)))); err != nil ||
 		!slices.Equal(telling, []int{1, 3, 5, 6}) {
 		t.Errorf("lines %v, %v", telling, err)
@@ -325,7 +325,7 @@ func BenchmarkJournal(b *testing.B) {
 			readers[i] = strings.NewReader(block)
 		}
 		var peak uint64
-		r := Reader{Now: now, Telling: func(line int) {
+		r := Reader{Now: now, OnKeyLine: func(line int) {
 			if line%97 == 0 {
 				var m runtime.MemStats
 				runtime.ReadMemStats(&m)

@@ -21,7 +21,7 @@ type splitter struct {
 // split takes one line, which may hold several entries.
 func (s *splitter) split(line []byte) {
 	if mayNeedCleaning(line) {
-		line = []byte(words.Straighten(words.StripEscapes(string(line))))
+		line = []byte(words.StraightenQuotes(words.StripEscapes(string(line))))
 	}
 	line = s.splitJSON(line)
 

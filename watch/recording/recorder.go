@@ -161,8 +161,8 @@ func (r *Recorder) Reserve(at time.Time) func(watch.Judgement) {
 	return func(j watch.Judgement) { judged <- j }
 }
 
-// State offers the snapshot that results from all that has been added. The snapshot is kept if a key chunk is due.
-func (r *Recorder) State(s *watch.Snapshot) {
+// OfferState offers the snapshot that results from all that has been added. The snapshot is kept if a key chunk is due.
+func (r *Recorder) OfferState(s *watch.Snapshot) {
 	r.queue.Lock()
 	defer r.queue.Unlock()
 	if r.needsState || s.Now.Sub(r.lastKey) >= keyEvery {
@@ -238,8 +238,8 @@ func (r *Recorder) Close() error {
 	return err
 }
 
-// Abandon reports whether the recorder was never given anything, and in that case removes the file that it began.
-func (r *Recorder) Abandon() bool {
+// RemoveIfEmpty reports whether the recorder was never given anything, and in that case removes the file that it began.
+func (r *Recorder) RemoveIfEmpty() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.parts) == 0 || !r.lastKey.IsZero() {

@@ -55,7 +55,7 @@ func (s *testRecorder) see(o watch.Observation) {
 }
 
 func (s *testRecorder) second() {
-	s.State(s.history.Snapshot(s.now))
+	s.OfferState(s.history.Snapshot(s.now))
 	if err := s.Flush(); (err != nil) != s.failing {
 		s.tb.Fatalf("got %v", err)
 	}
@@ -84,7 +84,7 @@ func (s *testRecorder) improvise(seconds int) {
 				},
 				{Lease: &watch.Lease{Node: "odd name\n", Renewed: s.now}},
 				{Node: &watch.Node{Name: "n" + s.hex(1), Labels: map[string]string{"a": "\n{" + s.hex(30)}}},
-				{Op: watch.Deleted, Pod: &watch.Pod{UID: s.hex(32), Rare: &watch.PodDetail{Reason: "x"}}},
+				{Op: watch.Deleted, Pod: &watch.Pod{UID: s.hex(32), Details: &watch.PodDetail{Reason: "x"}}},
 			}[s.random.IntN(6)]
 			s.see(o)
 			o.At = s.now

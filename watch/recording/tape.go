@@ -108,8 +108,8 @@ func tapeOfFiles(name string, parts []*part) (*Tape, error) {
 	return t, nil
 }
 
-// Of makes a tape of observations that are all of one moment. The notes name what was damaged.
-func Of(at time.Time, observations []watch.Observation, notes []string) *Tape {
+// OfObservations makes a tape of observations that are all of one moment. The notes name what was damaged.
+func OfObservations(at time.Time, observations []watch.Observation, notes []string) *Tape {
 	return &Tape{From: at, To: at, still: observations, notes: notes}
 }
 

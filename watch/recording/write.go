@@ -54,7 +54,7 @@ func (w *chunkWriter) writeState(state *watch.Snapshot) {
 		w.err = w.restartStream()
 	}
 	w.codec = newCodec(state.Now)
-	for _, o := range state.Restate() {
+	for _, o := range state.AsObservations() {
 		w.writeLine(o, true)
 	}
 	w.flags = flagKey | flagMasked

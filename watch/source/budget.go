@@ -16,8 +16,8 @@ type Budget struct {
 	Healthy  int32 `json:"healthy,omitzero"`
 	Needed   int32 `json:"needed,omitzero"`
 	Allowed  int32 `json:"allowed,omitzero"`
-	// RanOut is since when the budget has allowed no eviction, on servers that tell that.
-	RanOut time.Time `json:"ranOut,omitzero"`
+	// ExhaustedSince is since when the budget has allowed no eviction, on servers that tell that.
+	ExhaustedSince time.Time `json:"ranOut,omitzero"`
 	// EvictsUnready is set if a pod that is not ready may always be evicted.
 	EvictsUnready bool `json:"evictsUnready,omitzero"`
 	// Owner is the kind of the budget's controller, which may lift the budget by itself.
@@ -29,7 +29,7 @@ var Budgets = optional(Source{
 	Name: "budgets", Kind: "PodDisruptionBudget", Resource: "poddisruptionbudgets",
 	UniqueFields: []string{"status.disruptionsAllowed"},
 	Versions:     []string{"policy/v1", "policy/v1beta1"},
-	Adds:         "which budget holds up a drain",
+	Purpose:      "which budget holds up a drain",
 }, budget)
 
 func budget(b *policyv1.PodDisruptionBudget) (kept Budget, keep bool) {
@@ -44,7 +44,7 @@ func budget(b *policyv1.PodDisruptionBudget) (kept Budget, keep bool) {
 	}
 	allowed := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition)
 	if allowed != nil && allowed.Status == metav1.ConditionFalse {
-		kept.RanOut = allowed.LastTransitionTime.UTC()
+		kept.ExhaustedSince = allowed.LastTransitionTime.UTC()
 	}
 	if owner := metav1.GetControllerOf(b); owner != nil {
 		kept.Owner = owner.Kind

@@ -23,7 +23,7 @@ const LeaderPrecision = 30 * time.Second
 var ControllerManager = optional(Source{
 	Name: "controller-manager", Kind: watch.KindLease, Resource: "leases", Versions: leaseVersions, Since: 14,
 	Namespace: metav1.NamespaceSystem, ObjectName: "kube-controller-manager",
-	Adds: "whether a controller manager is running",
+	Purpose: "whether a controller manager is running",
 }, leader)
 
 func leader(l *coordinationv1.Lease) (Leader, bool) {

@@ -52,12 +52,12 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 		InstallsCNI:   mountsHostPath(spec, "/cni/"),
 		KubeletPlugin: mountsHostPath(spec, "/plugins_registry/", "/device-plugins/"),
 
-		OnDelete: d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
-		Desired:  int(d.Status.DesiredNumberScheduled),
-		Current:  int(d.Status.CurrentNumberScheduled),
-		Ready:    int(d.Status.NumberReady),
-		Updated:  int(d.Status.UpdatedNumberScheduled),
-		Unseen:   d.Status.ObservedGeneration < d.Generation,
+		OnDelete:       d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
+		Desired:        int(d.Status.DesiredNumberScheduled),
+		Current:        int(d.Status.CurrentNumberScheduled),
+		Ready:          int(d.Status.NumberReady),
+		Updated:        int(d.Status.UpdatedNumberScheduled),
+		StatusOutdated: d.Status.ObservedGeneration < d.Generation,
 	}
 	if spec.RuntimeClassName != nil {
 		out.RuntimeClass = *spec.RuntimeClassName

@@ -31,7 +31,7 @@ func event(e *corev1.Event) *watch.Event {
 		out.By = cmp.Or(e.Source.Component, e.ReportingController)
 	case out.Warning:
 		out.Host = e.Source.Host
-	case about.Kind != watch.KindDaemonSet && !watch.MachinePromises(e.Reason):
+	case about.Kind != watch.KindDaemonSet && !watch.IsScaleUpReason(e.Reason):
 		return out // this event is only counted
 	}
 	out.UID = e.Namespace + "/" + e.Name

@@ -21,8 +21,8 @@ type Machine struct {
 	Launched bool `json:"launched,omitzero"`
 	// Failed is set if the machine's controller has given up.
 	Failed bool `json:"failed,omitzero"`
-	// Says is the controller's account of the earliest step that is not done.
-	Says string `json:"says,omitzero"`
+	// Message is the controller's account of the earliest step that is not done.
+	Message string `json:"says,omitzero"`
 }
 
 // The three projects that order machines.
@@ -30,17 +30,17 @@ var (
 	NodeClaims = optional(Source{
 		Name: "nodeclaims", Kind: "NodeClaim", Resource: "nodeclaims",
 		Versions: []string{"karpenter.sh/v1", "karpenter.sh/v1beta1"},
-		Adds:     "why a machine of Karpenter's does not become a node",
+		Purpose:  "why a machine of Karpenter's does not become a node",
 	}, machine)
 	Machines = optional(Source{
 		Name: "machines", Kind: "Machine", Resource: "machines",
 		Versions: []string{"cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1"},
-		Adds:     "the same for Cluster API, in the cluster that manages the machines",
+		Purpose:  "the same for Cluster API, in the cluster that manages the machines",
 	}, machine)
 	OpenShiftMachines = optional(Source{
 		Name: "openshift-machines", Kind: "Machine", Resource: "machines",
 		Versions: []string{"machine.openshift.io/v1beta1"},
-		Adds:     "the same for OpenShift's machine API",
+		Purpose:  "the same for OpenShift's machine API",
 	}, machine)
 )
 
@@ -95,7 +95,7 @@ func machine(o *machineObject) (Machine, bool) {
 	m := Machine{
 		Created: o.CreationTimestamp.UTC(), Node: cmp.Or(status.NodeName, status.NodeRef.Name),
 		Launched: cmp.Or(o.Spec.ProviderID, status.ProviderID) != "", Failed: status.Phase == "Failed",
-		Says: cmp.Or(status.FailureMessage, status.ErrorMessage),
+		Message: cmp.Or(status.FailureMessage, status.ErrorMessage),
 	}
 	for _, a := range status.Addresses {
 		if a.Type == corev1.NodeHostName || a.Type == corev1.NodeInternalDNS {
@@ -106,14 +106,14 @@ func machine(o *machineObject) (Machine, bool) {
 	if o.DeletionTimestamp != nil {
 		m.Deleted = o.DeletionTimestamp.UTC()
 		steps = removalSteps
-		m.Says = findCondition(conditions, "Deleting").Message // Cluster API's own summary
+		m.Message = findCondition(conditions, "Deleting").Message // Cluster API's own summary
 	}
 	for _, step := range steps {
 		if c := findCondition(conditions, step); c.Type != "" && c.Status != "True" {
-			m.Says = cmp.Or(m.Says, c.Message, c.Reason)
+			m.Message = cmp.Or(m.Message, c.Message, c.Reason)
 		}
 	}
-	m.Says = maskMessage(m.Says)
+	m.Message = maskMessage(m.Message)
 	return m, m.Node == "" || !m.Deleted.IsZero()
 }
 

@@ -11,13 +11,13 @@ import (
 func TestAMachineTellsTheFirstStepThatIsNotDone(t *testing.T) {
 	for text, want := range map[string]*Machine{
 		`{"status": {"conditions": [{"type": "Registered", "status": "Unknown", "message": "Node not registered"},
-			{"type": "Launched", "status": "False", "message": "no capacity"}]}}`: {Says: "no capacity"},
+			{"type": "Launched", "status": "False", "message": "no capacity"}]}}`: {Message: "no capacity"},
 		`{"spec": {"providerID": "aws:///a"}, "status": {"phase": "Provisioned", "conditions": [
 			{"type": "InfrastructureReady", "status": "True"},
 			{"type": "NodeHealthy", "status": "False", "reason": "NodeProvisioning"}]}}`: {
-			Launched: true, Says: "NodeProvisioning",
+			Launched: true, Message: "NodeProvisioning",
 		},
-		`{"status": {"phase": "Failed", "errorMessage": "no such image"}}`:          {Failed: true, Says: "no such image"},
+		`{"status": {"phase": "Failed", "errorMessage": "no such image"}}`:          {Failed: true, Message: "no such image"},
 		`{"status": {"nodeRef": {"name": "a"}}}`:                                    nil,
 		`{"status": {"addresses": [{"type": "Hostname", "address": "a.example"}]}}`: {Host: "a"},
 		`{"status": {"nodeName": "a"}}`:                                             nil,
@@ -39,8 +39,8 @@ func TestAMachineTellsTheFirstStepThatIsNotDone(t *testing.T) {
 func TestAMachineInClusterAPIsOwnType(t *testing.T) {
 	deleted := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 	for file, want := range map[string]Machine{
-		"machine-launching.json": {Host: "a", Launched: true, Says: "no capacity"},
-		"machine-deleting.json":  {Host: "a", Launched: true, Node: "a", Deleted: deleted, Says: "a budget blocks the drain"},
+		"machine-launching.json": {Host: "a", Launched: true, Message: "no capacity"},
+		"machine-deleting.json":  {Host: "a", Launched: true, Node: "a", Deleted: deleted, Message: "a budget blocks the drain"},
 	} {
 		text, err := os.ReadFile("testdata/" + file)
 		if err != nil {

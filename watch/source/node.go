@@ -33,7 +33,7 @@ func node(n *corev1.Node) *watch.Node {
 		Taints:        n.Spec.Taints,
 		Unschedulable: n.Spec.Unschedulable,
 		PodCIDR:       n.Spec.PodCIDR,
-		Claims:        addressClaims(n),
+		AddressClaims: addressClaims(n),
 		Conditions:    make([]watch.Condition, 0, len(n.Status.Conditions)),
 
 		Kubelet: info.KubeletVersion,
@@ -47,15 +47,15 @@ func node(n *corev1.Node) *watch.Node {
 			SystemUUID: info.SystemUUID,
 			BootID:     info.BootID,
 		},
-		Manager:     watch.MachineManager(n),
-		EtcdRemover: watch.EtcdRemover(n),
-		Update:      machineConfigUpdate(n.Annotations),
+		Manager:             watch.MachineManager(n),
+		EtcdRemover:         watch.EtcdRemover(n),
+		MachineConfigUpdate: machineConfigUpdate(n.Annotations),
 
-		Allocatable: resources(n.Status.Allocatable),
-		MaxPods:     int(n.Status.Allocatable.Pods().Value()),
-		Devices:     devices(n.Status.Allocatable),
-		Lacking:     unhealthyDevices(&n.Status),
-		Attached:    len(n.Status.VolumesAttached),
+		Allocatable:      resources(n.Status.Allocatable),
+		MaxPods:          int(n.Status.Allocatable.Pods().Value()),
+		Devices:          devices(n.Status.Allocatable),
+		UnhealthyDevices: unhealthyDevices(&n.Status),
+		AttachedVolumes:  len(n.Status.VolumesAttached),
 	}
 	out.Writer, _ = lastWriter(n.ManagedFields, `"f:labels"`)
 	out.Tainter, _ = lastWriter(n.ManagedFields, `"f:taints"`)

@@ -46,7 +46,7 @@ func (o Optional[T]) Items(s *watch.Snapshot) []Item[T] { return o.In(s, metav1.
 // In is Items for one namespace.
 func (o Optional[T]) In(s *watch.Snapshot, namespace string) (items []Item[T]) {
 	held := s.Optional[o.Name]
-	if held == nil || held.Status.State != watch.Live || s.Frozen() {
+	if held == nil || held.Status.State != watch.Live || s.CutOff() {
 		return nil
 	}
 	for _, stored := range held.Items {

@@ -30,22 +30,22 @@ func init() {
 func pod(p *corev1.Pod) *watch.Pod {
 	policy := p.Spec.RestartPolicy
 	out := &watch.Pod{
-		Namespace:       p.Namespace,
-		Name:            p.Name,
-		UID:             string(p.UID),
-		Created:         p.CreationTimestamp.UTC(),
-		Labels:          podLabels(p.Labels),
-		Node:            p.Spec.NodeName,
-		Bound:           p.Spec.NodeName != "",
-		Phase:           p.Status.Phase,
-		Deleting:        p.DeletionTimestamp != nil,
-		Gated:           len(p.Spec.ReadinessGates) > 0,
-		Requests:        requests(p),
-		HostNetwork:     p.Spec.HostNetwork,
-		Batch:           policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure,
-		ContainersReady: allReady(p.Status.ContainerStatuses),
-		MemoryLimited:   limitedAsAWhole(&p.Spec) || !slices.ContainsFunc(p.Spec.Containers, lacksMemoryLimit),
-		Whole:           true,
+		Namespace:         p.Namespace,
+		Name:              p.Name,
+		UID:               string(p.UID),
+		Created:           p.CreationTimestamp.UTC(),
+		Labels:            podLabels(p.Labels),
+		Node:              p.Spec.NodeName,
+		Bound:             p.Spec.NodeName != "",
+		Phase:             p.Status.Phase,
+		Deleting:          p.DeletionTimestamp != nil,
+		HasReadinessGates: len(p.Spec.ReadinessGates) > 0,
+		Requests:          requests(p),
+		HostNetwork:       p.Spec.HostNetwork,
+		Batch:             policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure,
+		ContainersReady:   allReady(p.Status.ContainerStatuses),
+		MemoryLimited:     limitedAsAWhole(&p.Spec) || !slices.ContainsFunc(p.Spec.Containers, lacksMemoryLimit),
+		FullyKnown:        true,
 	}
 	if out.UID == "" { // a dump edited by hand
 		out.UID = p.Namespace + "/" + p.Name
@@ -64,7 +64,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 	out.Constraints = constraints(p, out.Drainable())
 	notePodConditions(out, &detail, p.Status.Conditions)
 	if out.Deleting || hasContent(&detail) {
-		out.Rare = new(detail) // a copy, so that detail itself is not allocated for every pod
+		out.Details = new(detail) // a copy, so that detail itself is not allocated for every pod
 	}
 	return out
 }
@@ -89,7 +89,7 @@ func podDetail(p *corev1.Pod) watch.PodDetail {
 // hasContent reports whether the details of a pod that is not being deleted are worth keeping.
 func hasContent(d *watch.PodDetail) bool {
 	hasText := d.Reason != "" || d.Message != "" || d.Undisruptable != ""
-	hasSetting := d.Grace > 0 || d.Tolerates != nil || d.Disk
+	hasSetting := d.Grace > 0 || d.UnreachableTolerationSeconds != nil || d.MountsNetworkStorage
 	listed := len(d.Selector) + len(d.HostPorts) + len(d.Containers) + len(d.Claims)
 	return hasText || hasSetting || listed > 0
 }
@@ -118,12 +118,12 @@ func noteDaemonPod(out *watch.Pod, detail *watch.PodDetail, p *corev1.Pod) {
 // noteDrainablePod reads what matters when a pod has to leave its node.
 func noteDrainablePod(out *watch.Pod, detail *watch.PodDetail, p *corev1.Pod) {
 	detail.Claims = claimNames(p)
-	detail.Tolerates = unusualToleration(p.Spec.Tolerations)
-	detail.Disk = mountsDisk(p.Spec.Volumes)
+	detail.UnreachableTolerationSeconds = unusualToleration(p.Spec.Tolerations)
+	detail.MountsNetworkStorage = mountsDisk(p.Spec.Volumes)
 	noteLocalData(out, &p.Spec)
 	seconds := p.Spec.TerminationGracePeriodSeconds
 	if seconds != nil && *seconds > corev1.DefaultTerminationGracePeriodSeconds {
-		out.StopSeconds = int32(min(*seconds, math.MaxInt32))
+		out.GracePeriodSeconds = int32(min(*seconds, math.MaxInt32))
 	}
 }
 
@@ -281,7 +281,7 @@ func containers(p *corev1.Pod) []watch.Container {
 			c.ExitCode = exit.ExitCode
 			c.ExitedAt = exit.FinishedAt.UTC()
 			c.ShortRun = !exit.StartedAt.IsZero() && exit.FinishedAt.Sub(exit.StartedAt.Time) < time.Minute
-			c.Unlimited = exit.Reason == "OOMKilled" && hasNoMemoryLimit(&p.Spec, s.Name)
+			c.NoMemoryLimit = exit.Reason == "OOMKilled" && hasNoMemoryLimit(&p.Spec, s.Name)
 			c.ExitMessage = exitMessage(p, exit)
 		}
 		out = append(out, c)
@@ -307,7 +307,7 @@ func exitMessage(p *corev1.Pod, exit *corev1.ContainerStateTerminated) string {
 		return ""
 	}
 	// A message of several lines is usually the end of the container's log, whose last line need not be the reason.
-	line, sure := words.TellingLine(exit.Message)
+	line, sure := words.ExitReasonLine(exit.Message)
 	if !sure && strings.Contains(strings.TrimSpace(exit.Message), "\n") {
 		return ""
 	}

@@ -12,8 +12,8 @@ type Pool struct {
 	// Error is why the pool's config cannot be rendered, and Since is when that began.
 	Error string    `json:"error,omitzero"`
 	Since time.Time `json:"since,omitzero"`
-	// Held counts the machines whose update waits because the pool is paused.
-	Held int `json:"held,omitzero"`
+	// HeldMachines counts the machines whose update waits because the pool is paused.
+	HeldMachines int `json:"held,omitzero"`
 }
 
 // poolObject has the fields that we read of a MachineConfigPool.
@@ -33,14 +33,14 @@ type poolObject struct {
 var Pools = optional(Source{
 	Name: "machine-config-pools", Kind: "MachineConfigPool", Resource: "machineconfigpools",
 	Versions: []string{"machineconfiguration.openshift.io/v1"},
-	Adds:     "why an update of OpenShift's nodes does not begin",
+	Purpose:  "why an update of OpenShift's nodes does not begin",
 }, func(o *poolObject) (p Pool, keep bool) {
 	if c := findCondition(o.Status.Conditions, "RenderDegraded"); c.Status == "True" {
 		p.Error = maskMessage(cmp.Or(c.Message, c.Reason, c.Type))
 		p.Since = c.Since.UTC()
 	}
 	if o.Spec.Paused {
-		p.Held = o.Status.Machines - o.Status.Updated
+		p.HeldMachines = o.Status.Machines - o.Status.Updated
 	}
 	return p, p != Pool{}
 })

@@ -12,7 +12,7 @@ func TestOnlyAPoolThatHoldsBackAnUpdateIsKept(t *testing.T) {
 		t.Errorf("one that is updating gives %v", got)
 	}
 	o.Spec.Paused = true
-	if got := kept(Pools, &o); len(got) != 1 || got[0].Value.Held != 2 {
+	if got := kept(Pools, &o); len(got) != 1 || got[0].Value.HeldMachines != 2 {
 		t.Errorf("a paused one gives %v", got)
 	}
 }

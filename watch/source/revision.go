@@ -31,7 +31,7 @@ type Revision struct {
 var Revisions = optional(Source{
 	Name: "revisions", Kind: "ControllerRevision", Resource: "controllerrevisions", Versions: []string{"apps/v1"},
 	LabelSelector: appsv1.DefaultDaemonSetUniqueLabelKey,
-	Adds:          "a DaemonSet's revisions, and which one to roll back to",
+	Purpose:       "a DaemonSet's revisions, and which one to roll back to",
 }, func(r *appsv1.ControllerRevision) (Revision, bool) {
 	owner := metav1.GetControllerOfNoCopy(r)
 	if owner == nil || owner.Kind != watch.KindDaemonSet {

@@ -10,5 +10,5 @@ import (
 var Scheduler = optional(Source{
 	Name: "scheduler", Kind: watch.KindLease, Resource: "leases", Versions: leaseVersions, Since: 14,
 	Namespace: metav1.NamespaceSystem, ObjectName: "kube-scheduler",
-	Adds: "whether a scheduler is running",
+	Purpose: "whether a scheduler is running",
 }, leader)

@@ -24,7 +24,7 @@ import (
 const maxMessage = 1024
 
 // maskMessage masks free text, and then keeps both ends of a long text, since the cause is at its end.
-func maskMessage(text string) string { return words.Ends(words.Mask(text), maxMessage) }
+func maskMessage(text string) string { return words.ClipMiddle(words.Mask(text), maxMessage) }
 
 // A Source is one API resource, or a part of one. Reading it needs the rights to list and watch the resource.
 type Source struct {
@@ -43,8 +43,8 @@ type Source struct {
 	Namespace, ObjectName string
 	// LabelSelector, if set, spares a cluster the sending of objects that would not be kept.
 	LabelSelector string
-	// Adds says what an optional source tells, for the manual and the status page.
-	Adds string
+	// Purpose says what an optional source tells, for the manual and the status page.
+	Purpose string
 
 	// Confinable means that a user who may not read all namespaces gets the objects of their own namespace.
 	Confinable bool

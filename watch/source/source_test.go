@@ -32,7 +32,7 @@ func TestEverySourceIsDescribedInFull(t *testing.T) {
 		}
 	}
 	for _, s := range All() {
-		explained := !s.Optional() || s.Adds != ""
+		explained := !s.Optional() || s.Purpose != ""
 		if s.Kind == "" || s.Resource == "" || len(s.Versions) == 0 || !explained {
 			t.Errorf("%s needs a Kind, a Resource, Versions and, if it is optional, Adds", s.Name)
 		}
@@ -63,13 +63,13 @@ func TestAnOptionalSourceThatIsNotCurrentCostsOnlyItsOwnEvidence(t *testing.T) {
 		h.Apply(watch.Observation{Status: &watch.Status{Stream: ControllerManager.Name, State: state}})
 		// A recording's key chunk must restate all of it.
 		restated := watch.NewHistory()
-		for _, o := range h.Snapshot(time.Time{}).Restate() {
+		for _, o := range h.Snapshot(time.Time{}).AsObservations() {
 			restated.Apply(o)
 		}
 		s := restated.Snapshot(time.Time{})
 		_, stale := s.InState(watch.Stale)
-		if items := ControllerManager.Items(s); len(s.Blind()) > 0 || stale || (len(items) == 1) != (state == watch.Live) {
-			t.Errorf("%s: blind to %v, with the items %v", state, s.Blind(), items)
+		if items := ControllerManager.Items(s); len(s.BlindStreams()) > 0 || stale || (len(items) == 1) != (state == watch.Live) {
+			t.Errorf("%s: blind to %v, with the items %v", state, s.BlindStreams(), items)
 		}
 	}
 }

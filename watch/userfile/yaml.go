@@ -41,7 +41,7 @@ func ReadYAML(path string) (YAML, error) {
 	if !utf8.Valid(data) {
 		return data, nil // The YAML library reads UTF-16 itself.
 	}
-	return YAML(words.Straighten(markdownFence.ReplaceAllString(string(data), ""))), nil
+	return YAML(words.StraightenQuotes(markdownFence.ReplaceAllString(string(data), ""))), nil
 }
 
 // Decode fills a struct. It refuses an unknown key, a second document, and a version later than the one given.

@@ -18,8 +18,8 @@ func StripEscapes(s string) string {
 var typography = strings.NewReplacer("\u00a0", " ", "\u201c", `"`, "\u201d", `"`, "\u2018", "'", "\u2019", "'",
 	"\u2028", " ")
 
-// Straighten undoes what word processors and web pages do to pasted text.
-func Straighten(s string) string { return typography.Replace(s) }
+// StraightenQuotes undoes what word processors and web pages do to pasted text.
+func StraightenQuotes(s string) string { return typography.Replace(s) }
 
 // Clean makes one line that a terminal shows and does not obey.
 func Clean(s string) string {

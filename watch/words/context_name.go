@@ -36,7 +36,7 @@ func ShortContext(whole string, others []string, width int) string {
 	}
 	short := cmp.Or(n.String(), cluster)
 	if len(short) > width {
-		return Ends(short, width-len("..."))
+		return ClipMiddle(short, width-len("..."))
 	}
 	return short
 }

@@ -32,9 +32,9 @@ const (
 	nearEnd       = 10
 )
 
-// TellingLine picks the line that best says why a container ended, and quotes it.
+// ExitReasonLine picks the line that best says why a container ended, and quotes it.
 // If sure is false, no line showed a reason, and the last line is returned.
-func TellingLine(log string) (line string, sure bool) {
+func ExitReasonLine(log string) (line string, sure bool) {
 	var lines []string
 	for line := range strings.Lines(MaskLines(StripEscapes(log))) {
 		line = runtimePrefix.ReplaceAllString(strings.TrimRight(line, " \t\r\n"), "")

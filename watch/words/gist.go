@@ -17,7 +17,7 @@ const (
 // Quote makes a message fit to be kept and shown. Of a long message it keeps both
 // ends, since the start says what was tried, and the end why that failed.
 func Quote(message string) string {
-	return strings.Clone(Ends(Mask(strings.ToValidUTF8(message, "?")), maxQuote))
+	return strings.Clone(ClipMiddle(Mask(strings.ToValidUTF8(message, "?")), maxQuote))
 }
 
 var (
@@ -83,8 +83,8 @@ func shortenChain(message string) string {
 	return first + " ... " + Clip(rest, maxGist-len(first))
 }
 
-// LogTail returns a message's gist. If the gist leaves out the middle of a chain, LogTail returns only what follows.
-func LogTail(message string) string {
+// GistTail returns a message's gist. If the gist leaves out the middle of a chain, LogTail returns only what follows.
+func GistTail(message string) string {
 	gist := Gist(message)
 	if _, tail, cut := strings.Cut(gist, " ... "); cut {
 		return tail
@@ -92,9 +92,9 @@ func LogTail(message string) string {
 	return gist
 }
 
-// Innermost is the end of a chain of errors, from the last clause that has words in it.
-func Innermost(message string) string {
-	clauses := strings.Split(LogTail(message), ": ")
+// InnermostError is the end of a chain of errors, from the last clause that has words in it.
+func InnermostError(message string) string {
+	clauses := strings.Split(GistTail(message), ": ")
 	for i, clause := range slices.Backward(clauses) {
 		if strings.Trim(LineTemplate(clause), "# ") != "" {
 			return strings.Join(clauses[i:], ": ")
@@ -104,7 +104,7 @@ func Innermost(message string) string {
 }
 
 // CauseTemplate is the template of a message's innermost error. Different attempts that fail for one reason share it.
-func CauseTemplate(message string) string { return LineTemplate(Innermost(message)) }
+func CauseTemplate(message string) string { return LineTemplate(InnermostError(message)) }
 
 func unquote(inner string) string {
 	if text, err := strconv.Unquote(`"` + inner + `"`); err == nil {

@@ -57,7 +57,7 @@ func TestTellingFindsWhyAContainerEnded(t *testing.T) {
 		{"ERROR long ago\n" + chatter + "got SIGTERM\n", "got SIGTERM", false},
 		{"\n\n", "", false},
 	} {
-		if got, sure := TellingLine(c.log); got != c.want || sure != c.sure {
+		if got, sure := ExitReasonLine(c.log); got != c.want || sure != c.sure {
 			t.Errorf("%q gives %q, %v", c.log, got, sure)
 		}
 	}

@@ -25,8 +25,8 @@ func NewNameSet(all []string) *NameSet {
 	return s
 }
 
-// Next is like NewNameSet, but returns s with its cached short forms if the names are the same. s may be nil.
-func (s *NameSet) Next(all []string) *NameSet {
+// Updated is like NewNameSet, but returns s with its cached short forms if the names are the same. s may be nil.
+func (s *NameSet) Updated(all []string) *NameSet {
 	if s != nil && slices.Equal(s.all, all) {
 		return s
 	}
@@ -52,8 +52,8 @@ func (s *NameSet) Width(limit int) (width int) {
 
 var namePattern = regexp.MustCompile(`[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?`)
 
-// Within shortens the set's names where they stand in a text.
-func (s *NameSet) Within(text string, width int) string {
+// ShortenIn shortens the set's names where they stand in a text.
+func (s *NameSet) ShortenIn(text string, width int) string {
 	if s.longest <= width {
 		return text
 	}

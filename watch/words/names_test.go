@@ -44,7 +44,7 @@ func TestFitDropsWhatIsShared(t *testing.T) {
 
 func TestWithinShortensWholeNamesOnly(t *testing.T) {
 	s := NewNameSet([]string{"a.example.com", "b.example.com"})
-	if got := s.Within("on a.example.com: xa.example.com, b.example.com.", 5); got != "on a: xa.example.com, b." {
+	if got := s.ShortenIn("on a.example.com: xa.example.com, b.example.com.", 5); got != "on a: xa.example.com, b." {
 		t.Errorf("got %q", got)
 	}
 }

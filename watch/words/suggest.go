@@ -42,9 +42,9 @@ func nearest(word string, candidates []string) string {
 	return ""
 }
 
-// Telling returns the part of a long name that people know it by, and that none of the other names has:
+// ShortestDistinct returns the part of a long name that people know it by, and that none of the other names has:
 // its first label if it has a domain, or else as few of its last words as will do.
-func Telling(name string, others []string) string {
+func ShortestDistinct(name string, others []string) string {
 	const (
 		shortEnough = 16
 		minLength   = 4

@@ -30,11 +30,11 @@ func Duration(d time.Duration) string {
 
 // Count gives "1 pod" or "3 pods".
 func Count(n int, noun string) string {
-	return fmt.Sprintf("%d %s", n, Agree(n, noun, noun+"s"))
+	return fmt.Sprintf("%d %s", n, Plural(n, noun, noun+"s"))
 }
 
-// Agree picks the form that goes with n.
-func Agree(n int, one, many string) string {
+// Plural picks the form that goes with n.
+func Plural(n int, one, many string) string {
 	if n == 1 {
 		return one
 	}
@@ -80,8 +80,8 @@ func Clip(s string, n int) string {
 	return strings.ToValidUTF8(s[:n], "") + "..."
 }
 
-// Ends shortens s to about n bytes by leaving out its middle.
-func Ends(s string, n int) string {
+// ClipMiddle shortens s to about n bytes by leaving out its middle.
+func ClipMiddle(s string, n int) string {
 	if len(s) <= n {
 		return s
 	}

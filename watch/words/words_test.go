@@ -78,7 +78,7 @@ func TestTellingIsShortAndBelongsToOneName(t *testing.T) {
 		"worker.west.example.com": "worker.west.example.com",
 	}
 	for name, want := range names {
-		if got := Telling(name, slices.Collect(maps.Keys(names))); got != want {
+		if got := ShortestDistinct(name, slices.Collect(maps.Keys(names))); got != want {
 			t.Errorf("%s gives %s, want %s", name, got, want)
 		}
 	}

@@ -69,7 +69,7 @@ func coverSilentNodes(v *facts.View, f *rule.Candidate) {
 	var silent []string
 	for n := range v.Registered() {
 		silentBefore := v.Silence(n) >= v.Age(f.Since)+facts.JoinPatience
-		if v.Unheard(n) && !silentBefore && !facts.DowntimeExpected(v, n) {
+		if v.MissedHeartbeat(n) && !silentBefore && !facts.DowntimeExpected(v, n) {
 			silent = append(silent, n.Name)
 		}
 	}

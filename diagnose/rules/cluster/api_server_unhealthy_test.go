@@ -9,9 +9,9 @@ import (
 )
 
 func TestAPIServerUnhealthy(t *testing.T) {
-	ruletest.TellTwice(t, "api-server-unhealthy", "gets no answer from etcd", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "api-server-unhealthy", "gets no answer from etcd", func(w *ruletest.World, sick bool) {
 		for _, fails := range []bool{true, sick} { // one miss is not enough
-			w.See(watch.Observation{Health: &watch.Health{At: w.Now, Failed: ruletest.Pick(fails, []string{"etcd"}, nil)}})
+			w.Observe(watch.Observation{Health: &watch.Health{At: w.Now, Failed: ruletest.Pick(fails, []string{"etcd"}, nil)}})
 			w.Pass(10 * time.Second)
 		}
 	}, ruletest.Want{Sick: []string{"critical api-server-unhealthy cluster"}})
@@ -21,9 +21,9 @@ func TestASlowEtcdExplainsManySilentNodesButNotOne(t *testing.T) {
 	for _, silent := range [][]string{{"n1"}, {"n1", "n2", "n3", "n4", "n5", "n6"}} {
 		w := ruletest.New()
 		w.Silence(silent...)
-		w.See(watch.Observation{Metrics: &watch.Metrics{At: w.Now, Etcd: 4}})
+		w.Observe(watch.Observation{Metrics: &watch.Metrics{At: w.Now, Etcd: 4}})
 		if w.Pass(time.Second); len(silent) > 1 {
-			w.Leads(t, "api-server-unhealthy", "etcd is slow")
+			w.CheckOnlyRoot(t, "api-server-unhealthy", "etcd is slow")
 		} else if len(w.Roots()) != 2 {
 			t.Errorf("want two stories; got%s", ruletest.List(w.Latest.Findings))
 		}

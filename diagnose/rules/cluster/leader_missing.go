@@ -127,7 +127,7 @@ func citeUncontrolled(v *facts.View, f *rule.Candidate) {
 		}
 	}
 	for _, t := range v.Tables {
-		editIgnored := t.Unseen && v.Age(t.Written) > controllerDelay
+		editIgnored := t.StatusOutdated && v.Age(t.Written) > controllerDelay
 		if editIgnored || len(facts.StuckRows(v, t, placement.Missing)) > 0 {
 			cite(t.Ref(), "waits for the DaemonSet controller")
 		}

@@ -13,13 +13,13 @@ import (
 )
 
 func TestLeaderMissing(t *testing.T) {
-	ruletest.TellTwice(t, "leader-missing", "no scheduler has been running", func(w *ruletest.World, sick bool) {
-		w.Lead(source.Scheduler.Source)
+	ruletest.CheckSickAndHealthy(t, "leader-missing", "no scheduler has been running", func(w *ruletest.World, sick bool) {
+		w.RenewLeaderLease(source.Scheduler.Source)
 		w.Pass(time.Second)
 		w.Replace("n1", ruletest.Starting, func(p *watch.Pod) { p.Bound = false })
 		for range 12 {
 			if w.Pass(30 * time.Second); !sick {
-				w.Lead(source.Scheduler.Source)
+				w.RenewLeaderLease(source.Scheduler.Source)
 				w.Update("n1", ruletest.Running)
 			}
 		}
@@ -32,8 +32,8 @@ func TestAnOldLeaseAloneIsNoAlarm(t *testing.T) {
 		HolderIdentity: new("cp-1"), RenewTime: &metav1.MicroTime{Time: w.Now.Add(-time.Hour)},
 	}})
 	leftover.Op = watch.Listed
-	w.See(leftover)
+	w.Observe(leftover)
 	w.Status(source.Scheduler.Name, watch.Live)
 	w.Pass(10 * time.Minute)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }

@@ -53,7 +53,7 @@ func machineNotJoined(v *facts.View) *rule.Candidate {
 		f.Summary = fmt.Sprintf("%d machines have not joined; %s", len(late), f.Summary)
 	}
 	for _, m := range facts.First(late, rule.MaxListed) {
-		says := cmp.Or(m.Value.Says, "no word since")
+		says := cmp.Or(m.Value.Message, "no word since")
 		f.AddEvidence(m.Value.Created, "%s %s was ordered: %s", m.Object.Kind, m.Object, says)
 	}
 	if first.Value.Launched && facts.RemovalEvent(v, first.Value) == nil {
@@ -94,7 +94,7 @@ func machineFate(v *facts.View, m source.Machine) string {
 	case m.Launched:
 		fate = "was launched " + v.Ago(m.Created) + " ago, and no kubelet has registered"
 	}
-	if says := words.Gist(m.Says); says != "" {
+	if says := words.Gist(m.Message); says != "" {
 		return fate + ": " + says
 	}
 	return fate
@@ -133,7 +133,7 @@ func scaleUpFails(v *facts.View) *rule.Candidate {
 func promisedInVain(v *facts.View) *rule.Candidate {
 	byPod := map[watch.Ref][]*watch.Signal{}
 	for _, s := range v.Signals {
-		if watch.MachinePromises(s.Reason) {
+		if watch.IsScaleUpReason(s.Reason) {
 			byPod[s.Object] = append(byPod[s.Object], s)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 )
 
 func TestMachineNotJoined(t *testing.T) {
-	ruletest.TellTwice(t, "machine-not-joined", "and no kubelet has registered", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "machine-not-joined", "and no kubelet has registered", func(w *ruletest.World, sick bool) {
 		claim := func(node string) {
-			w.HoldJSON(source.NodeClaims.Source, fmt.Sprintf(`{"metadata": {"name": "a", "creationTimestamp": %q},
+			w.SetObjectJSON(source.NodeClaims.Source, fmt.Sprintf(`{"metadata": {"name": "a", "creationTimestamp": %q},
 				"status": {"providerID": "i-1", "nodeName": %q}}`, w.Now.Format(time.RFC3339), node))
 		}
 		claim("")
@@ -26,15 +26,15 @@ func TestMachineNotJoined(t *testing.T) {
 
 func TestAnAutoscalerThatGetsNoMachineMattersWhilePodsWait(t *testing.T) {
 	w := ruletest.New()
-	w.See(watch.Observation{Event: &watch.Event{
+	w.Observe(watch.Observation{Event: &watch.Event{
 		Object: watch.Ref{Kind: "NodeClaim", Name: "a"}, Reason: "InsufficientCapacityError", Warning: true, Count: 1,
 		Message: "creating instance: no capacity in zone a", First: w.Now, Last: w.Now.Add(time.Second),
 	}})
 	w.Pass(time.Second)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 	w.App("web", "", ruletest.Pending("Insufficient cpu"), func(p *watch.Pod) { p.Created = p.Created.Add(-time.Hour) })
 	w.Pass(time.Second)
-	w.Leads(t, "machine-not-joined", "no capacity in zone a")
+	w.CheckOnlyRoot(t, "machine-not-joined", "no capacity in zone a")
 }
 
 func TestMachinesThatVanishAtLaunchShowInThePromisesToAPod(t *testing.T) {
@@ -43,7 +43,7 @@ func TestMachinesThatVanishAtLaunchShowInThePromisesToAPod(t *testing.T) {
 		p := w.App("web", "", ruletest.Pending("Insufficient cpu"))
 		for i := range 6 {
 			w.Pass(2 * time.Minute)
-			w.See(watch.Observation{Event: &watch.Event{
+			w.Observe(watch.Observation{Event: &watch.Event{
 				UID: fmt.Sprint(i), Object: p.Ref(), About: p.UID, Reason: "Nominated", Count: 1, First: w.Now, Last: w.Now,
 				Message: fmt.Sprint("Pod should schedule on: nodeclaim/pool-", i),
 			}})
@@ -53,19 +53,19 @@ func TestMachinesThatVanishAtLaunchShowInThePromisesToAPod(t *testing.T) {
 			}
 		}
 		if w.Pass(time.Second); joins {
-			w.Quiet(t)
+			w.CheckNoAlarms(t)
 		} else {
-			w.Leads(t, "machine-not-joined", "nominated for one 6 times in 10m")
+			w.CheckOnlyRoot(t, "machine-not-joined", "nominated for one 6 times in 10m")
 		}
 	}
 }
 
 func TestAMachineWhoseNodeWasDeletedHasRegistered(t *testing.T) {
 	w := ruletest.New()
-	w.HoldJSON(source.Machines.Source, fmt.Sprintf(`{"metadata": {"name": "a", "creationTimestamp": %q},
+	w.SetObjectJSON(source.Machines.Source, fmt.Sprintf(`{"metadata": {"name": "a", "creationTimestamp": %q},
 		"status": {"addresses": [{"type": "Hostname", "address": "new.example"}]}}`, w.Now.Format(time.RFC3339)))
 	w.Pass(4 * time.Minute)
 	w.Event("new", "DeletingNode", "the cloud has no such machine", 0)
 	w.Pass(20 * time.Minute)
-	w.Leads(t, "machine-not-joined", "registered as new, and that Node was deleted: the cloud has no such machine")
+	w.CheckOnlyRoot(t, "machine-not-joined", "registered as new, and that Node was deleted: the cloud has no such machine")
 }

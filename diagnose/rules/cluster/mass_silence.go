@@ -66,7 +66,7 @@ func massSilence(v *facts.View, g facts.SilentGroup) *rule.Candidate {
 		}
 	}
 	if down < size {
-		f.Summary += fmt.Sprintf(", and %d %s still down", down, words.Agree(down, "is", "are"))
+		f.Summary += fmt.Sprintf(", and %d %s still down", down, words.Plural(down, "is", "are"))
 	}
 	if g.Total && size*10 < clusterSize*9 {
 		f.Summary += ", when the others were already down"

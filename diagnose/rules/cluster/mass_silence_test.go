@@ -8,7 +8,7 @@ import (
 )
 
 func TestMassSilence(t *testing.T) {
-	ruletest.TellTwice(t, "mass-silence", "zone=b", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "mass-silence", "zone=b", func(w *ruletest.World, sick bool) {
 		for _, name := range []string{"n1", "n2", "n3"} {
 			w.Edit(name, ruletest.Labelled("zone", "b"))
 			w.Silent[name] = true

@@ -48,7 +48,7 @@ func noNetworkPlugin(v *facts.View) *rule.Candidate {
 	}
 	first := v.Node(f.Nodes[0])
 	f.AddEvidence(first.Since(), "%s: %s", first.Name, first.Node.Condition("Ready").Message)
-	f.Summary = words.List(f.Nodes, 3) + words.Agree(len(f.Nodes), " is", " are") + " NotReady"
+	f.Summary = words.List(f.Nodes, 3) + words.Plural(len(f.Nodes), " is", " are") + " NotReady"
 	if len(plugins) > 0 {
 		blamePlugin(v, f, plugins, first.Name)
 		return f
@@ -104,7 +104,7 @@ func blamePlugin(v *facts.View, f *rule.Candidate, plugins []*watch.DaemonSetRec
 	if row.State == placement.Tainted {
 		f.Offer(fixes.OfferToleration(v, t, node))
 	}
-	if len(f.Remedies) == 0 {
+	if len(f.Fixes) == 0 {
 		f.Advise("Let it run there", shell.OnDaemonSet(v, "edit", t))
 	}
 }

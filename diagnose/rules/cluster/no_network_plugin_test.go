@@ -9,10 +9,10 @@ import (
 )
 
 func TestNoNetworkPlugin(t *testing.T) {
-	ruletest.TellTwice(t, "no-network-plugin", "no network plugin is installed", func(w *ruletest.World, sick bool) {
-		w.Become(func(d *watch.DaemonSet) { d.HostNetwork = true })
+	ruletest.CheckSickAndHealthy(t, "no-network-plugin", "no network plugin is installed", func(w *ruletest.World, sick bool) {
+		w.EditAgent(func(d *watch.DaemonSet) { d.HostNetwork = true })
 		if !sick {
-			w.Join("new", w.Having("Ready", "False", ruletest.NoCNI))
+			w.Join("new", w.WithCondition("Ready", "False", ruletest.NoCNI))
 			w.Replace("new")
 		}
 		for name := range w.Nodes {
@@ -29,10 +29,10 @@ func TestNoNetworkPlugin(t *testing.T) {
 
 func TestAPluginThatMayNotRunOnANodeIsNamed(t *testing.T) {
 	w := ruletest.New()
-	w.Become(ruletest.NetworkPlugin)
-	w.Join("gpu", w.Having("Ready", "False", ruletest.NoCNI), ruletest.Tainted("gpu"))
+	w.EditAgent(ruletest.NetworkPlugin)
+	w.Join("gpu", w.WithCondition("Ready", "False", ruletest.NoCNI), ruletest.Tainted("gpu"))
 	w.Pass(6 * time.Minute)
-	w.Leads(t, "no-network-plugin", "ns/agent does not run there: it does not tolerate the taint gpu")
+	w.CheckOnlyRoot(t, "no-network-plugin", "ns/agent does not run there: it does not tolerate the taint gpu")
 }
 
 func TestANetworkThatIsBuiltInIsNotMissing(t *testing.T) {
@@ -41,5 +41,5 @@ func TestANetworkThatIsBuiltInIsNotMissing(t *testing.T) {
 		w.Condition(name, "Ready", "False", ruletest.NoCNI)
 	}
 	w.Pass(20 * time.Minute)
-	w.Leads(t, "node-not-ready", "NotReady")
+	w.CheckOnlyRoot(t, "node-not-ready", "NotReady")
 }

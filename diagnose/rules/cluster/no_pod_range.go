@@ -42,7 +42,7 @@ func noPodRange(v *facts.View) *rule.Candidate {
 	var refusal *watch.Event
 	for n := range v.Registered() {
 		// A table of nodes does not show their ranges.
-		if n.Node.PodCIDR != "" || n.Tabled() || !networkFails(v, n) {
+		if n.Node.PodCIDR != "" || n.FromTableRow() || !networkFails(v, n) {
 			continue
 		}
 		refused := rangeRefusal(n)
@@ -67,7 +67,7 @@ func noPodRange(v *facts.View) *rule.Candidate {
 }
 
 func explainNoRange(v *facts.View, f *rule.Candidate, refusal *watch.Event, withRange int) {
-	lack := words.List(f.Nodes, 3) + words.Agree(len(f.Nodes), " has", " have") + " no podCIDR"
+	lack := words.List(f.Nodes, 3) + words.Plural(len(f.Nodes), " has", " have") + " no podCIDR"
 	switch {
 	case refusal != nil:
 		f.Summary = "the cluster's pod range is used up: " + lack
@@ -81,7 +81,7 @@ func explainNoRange(v *facts.View, f *rule.Candidate, refusal *watch.Event, with
 		f.Summary = lack + ", which the network plugin needs: the controller manager hands out none"
 		f.Advise("Give the controller manager --allocate-node-cidrs=true and --cluster-cidr", "")
 	}
-	f.AddEvidence(v.Now, "%s %s one", words.Count(withRange, "other node"), words.Agree(withRange, "has", "have"))
+	f.AddEvidence(v.Now, "%s %s one", words.Count(withRange, "other node"), words.Plural(withRange, "has", "have"))
 	f.Advise("See which ranges are taken",
 		v.Server.Command("get", "nodes", "-o", "custom-columns=NAME:.metadata.name,RANGE:.spec.podCIDR"))
 }
@@ -91,7 +91,7 @@ func networkFails(v *facts.View, n *watch.NodeRecord) bool {
 	if n.Node.LacksNetwork() {
 		return true
 	}
-	if n.Unready == 0 {
+	if n.UnreadyPods == 0 {
 		return false
 	}
 	if plugin, _ := facts.FailingNetworkPlugin(v, n.Name); plugin != nil {

@@ -9,12 +9,12 @@ import (
 )
 
 func TestNoPodRange(t *testing.T) {
-	ruletest.TellTwice(t, "no-pod-range", "pod range is used up: new has no podCIDR", func(w *ruletest.World, sick bool) {
-		w.Become(ruletest.NetworkPlugin)
+	ruletest.CheckSickAndHealthy(t, "no-pod-range", "pod range is used up: new has no podCIDR", func(w *ruletest.World, sick bool) {
+		w.EditAgent(ruletest.NetworkPlugin)
 		for name := range w.Nodes {
 			w.Edit(name, func(n *watch.Node) { n.PodCIDR = "10.0.0.0/24" })
 		}
-		w.Join("new", w.Having("Ready", "False", ruletest.NoCNI))
+		w.Join("new", w.WithCondition("Ready", "False", ruletest.NoCNI))
 		w.Replace("new", ruletest.Starting)
 		if w.Pass(time.Minute); sick {
 			w.Event("new", "CIDRNotAvailable", "Node new status is now: CIDRNotAvailable", 0)

@@ -32,7 +32,7 @@ func poolsStuck(v *facts.View) []*rule.Candidate {
 			f.AddEvidence(pool.Since, "RenderDegraded: %s", pool.Error)
 		} else {
 			f = rule.Found(finding.Info, finding.Certain, v.Now,
-				"pool %s is paused, which holds back the update of %s", name, words.Count(pool.Held, "node"))
+				"pool %s is paused, which holds back the update of %s", name, words.Count(pool.HeldMachines, "node"))
 			f.AddEvidence(v.Now, "its spec.paused is true")
 		}
 		f.Object = finding.Cluster

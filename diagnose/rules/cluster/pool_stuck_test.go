@@ -9,9 +9,9 @@ import (
 )
 
 func TestPoolStuck(t *testing.T) {
-	ruletest.TellTwice(t, "pool-stuck", "pool worker cannot update: parsing Ignition config failed",
+	ruletest.CheckSickAndHealthy(t, "pool-stuck", "pool worker cannot update: parsing Ignition config failed",
 		func(w *ruletest.World, sick bool) {
-			w.HoldJSON(source.Pools.Source, fmt.Sprintf(`{"metadata": {"name": "worker"}, "spec": {"paused": true},
+			w.SetObjectJSON(source.Pools.Source, fmt.Sprintf(`{"metadata": {"name": "worker"}, "spec": {"paused": true},
 			"status": {"machineCount": 3, "conditions": [
 				{"type": "RenderDegraded", "status": %q, "message": "parsing Ignition config failed"}]}}`,
 				ruletest.Pick(sick, "True", "False")))

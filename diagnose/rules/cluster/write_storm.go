@@ -36,7 +36,7 @@ const (
 
 func writeStorm(v *facts.View) *rule.Candidate {
 	t := v.Traffic
-	rate := t.Per(t.Top.Sum())
+	rate := t.PerSecond(t.Top.Sum())
 	if t.Span < stormPatience || rate < stormWritesPerSecond || t.Top.Sum()*2 < t.All.Sum() {
 		return nil
 	}
@@ -48,7 +48,7 @@ func writeStorm(v *facts.View) *rule.Candidate {
 		f.Severity = finding.Warning
 	}
 	f.AddEvidence(v.Now, "each second, %s %s causes %.1f pod creates, %.1f updates, %.1f deletes and %.1f events",
-		t.Busiest.Kind, t.Busiest, t.Per(t.Top.Creates), t.Per(t.Top.Updates), t.Per(t.Top.Deletes), t.Per(t.Top.Events))
+		t.Busiest.Kind, t.Busiest, t.PerSecond(t.Top.Creates), t.PerSecond(t.Top.Updates), t.PerSecond(t.Top.Deletes), t.PerSecond(t.Top.Events))
 	f.AddFigure("writesPerSecond", rate)
 	f.AddFigure("sharePercent", share)
 	citeServerWrites(v, f)

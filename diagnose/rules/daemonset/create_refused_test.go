@@ -8,9 +8,9 @@ import (
 )
 
 func TestCreateRefused(t *testing.T) {
-	ruletest.TellTwice(t, "create-refused", "service account x", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "create-refused", "service account x", func(w *ruletest.World, sick bool) {
 		w.DeletePod("n1")
-		w.Refuse(`Error creating: pods "agent-" is forbidden: error looking up service account ns/x: serviceaccount ` +
+		w.RefusePods(`Error creating: pods "agent-" is forbidden: error looking up service account ns/x: serviceaccount ` +
 			`"x" not found`)
 		w.Now = w.Now.Add(5 * time.Second)
 		if !sick {

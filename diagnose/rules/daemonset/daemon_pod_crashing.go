@@ -39,7 +39,7 @@ func daemonPodCrashing(v *facts.View, t *placement.Table) *rule.Candidate {
 	quoteCrash(v, f, rows)
 	if boot, all := facts.AllRebooted(v, f.Nodes); all && f.Since.Before(boot) {
 		f.Since = boot
-		f.Summary += fmt.Sprintf("; %s rebooted %s ago", words.Agree(len(rows), "it", "those nodes"), v.Ago(boot))
+		f.Summary += fmt.Sprintf("; %s rebooted %s ago", words.Plural(len(rows), "it", "those nodes"), v.Ago(boot))
 	}
 	if killedForMemory(first) {
 		f.Advise("Raise its memory limit", shell.OnDaemonSet(v, "edit", t))
@@ -62,7 +62,7 @@ func crashingWithoutNodes(v *facts.View, t *placement.Table) *rule.Candidate {
 
 func adviseLog(v *facts.View, f *rule.Candidate, row placement.Row) {
 	hasRun := slices.ContainsFunc(row.Pod.Detail().Containers, func(c watch.Container) bool {
-		return row.Pod.KeepsExiting(c, v.Now)
+		return row.Pod.InCrashLoop(c, v.Now)
 	})
 	if hasRun {
 		f.Advise("Read the previous container log", shell.PreviousLog(v, row.Pod, row.Container))

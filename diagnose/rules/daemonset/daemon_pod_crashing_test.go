@@ -11,7 +11,7 @@ import (
 )
 
 func TestDaemonPodCrashing(t *testing.T) {
-	ruletest.TellTwice(t, "daemon-pod-crashing",
+	ruletest.CheckSickAndHealthy(t, "daemon-pod-crashing",
 		"137 (OOMKilled); only those nodes have size=small", func(w *ruletest.World, sick bool) {
 			for _, name := range []string{"n1", "n2"} {
 				w.Edit(name, ruletest.Labelled("size", "small"))
@@ -49,7 +49,7 @@ func TestACrashIsQuotedInTheSummaryOnlyIfTheLineIsTheReason(t *testing.T) {
 		}))
 		c.logged.Pod = w.Pods["n1"].UID
 		c.logged.Container = "main"
-		w.See(watch.Observation{Crash: &c.logged})
+		w.Observe(watch.Observation{Crash: &c.logged})
 		w.Pass(time.Minute)
 		if f := w.Latest.Findings[0]; !strings.HasSuffix(f.Summary, c.summary) ||
 			!strings.Contains(fmt.Sprint(f.Evidence), c.evidence) {
@@ -65,5 +65,5 @@ func TestTheCauseAtTheEndOfALongErrorIsInTheSummary(t *testing.T) {
 		Message: `failed to generate container "` + strings.Repeat("0a", 32) + `" spec: failed to generate spec: ` +
 			`failed to apply the options of the spec: failed to mkdir "/home/agent": mkdir /home: read-only file system`}))
 	w.Pass(25 * time.Minute)
-	w.Leads(t, "daemon-pod-crashing", "mkdir /home: read-only file system; only the new template fails (revision agent-7)")
+	w.CheckOnlyRoot(t, "daemon-pod-crashing", "mkdir /home: read-only file system; only the new template fails (revision agent-7)")
 }

@@ -43,7 +43,7 @@ func hotLoop(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 	where := words.Count(len(nodes), "node")
 	f := rule.Found(finding.Warning, finding.Certain, startOfLastRun(first.Replaced), "recreating pods on %s", where)
 	f.Nodes = nodes
-	rate := v.Rate(d)
+	rate := v.PodCreationRate(d)
 	if rate >= criticalPodsPerSecond {
 		f.Severity = finding.Critical
 		f.Summary = fmt.Sprintf("recreating %.1f pods/s on %s", rate, where)
@@ -97,7 +97,7 @@ func dateByEvents(v *facts.View, f *rule.Candidate, d *watch.DaemonSetRecord) {
 	}
 	f.Since = began
 	f.Summary += ", for at least " + v.Ago(began)
-	pods := v.Rate(d) * v.Age(began).Seconds()
+	pods := v.PodCreationRate(d) * v.Age(began).Seconds()
 	f.AddEvidence(began, "the oldest event of a failed pod; at today's rate that makes about %.0f pods since", pods)
 }
 

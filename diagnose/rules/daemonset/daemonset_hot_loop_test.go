@@ -10,7 +10,7 @@ import (
 )
 
 func TestDaemonSetHotLoop(t *testing.T) {
-	ruletest.TellTwice(t, "daemonset-hot-loop", "on 1 node", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "daemonset-hot-loop", "on 1 node", func(w *ruletest.World, sick bool) {
 		ruletest.Churn(w, sick, "n1")
 	}, ruletest.Want{Sick: []string{
 		"critical daemonset-hot-loop ns/agent",
@@ -20,7 +20,7 @@ func TestDaemonSetHotLoop(t *testing.T) {
 
 func TestALoopSaysHowLongItHasRun(t *testing.T) {
 	w := ruletest.New()
-	w.See(watch.Observation{
+	w.Observe(watch.Observation{
 		Op: watch.Listed, Event: &watch.Event{
 			Object: w.Agent.Ref(), Reason: "FailedDaemonPod", First: w.Now.Add(-49 * time.Hour), Last: w.Now,
 		},

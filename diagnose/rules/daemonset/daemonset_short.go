@@ -34,7 +34,7 @@ func init() {
 }
 
 func daemonSetsShort(v *facts.View) []*rule.Candidate {
-	if !v.Has(watch.Nodes) && v.Covers().AllObjects {
+	if !v.HasData(watch.Nodes) && v.Covers().AllObjects {
 		return rule.EachRecord(shortByStatus)(v)
 	}
 	return rule.EachDaemonSet(daemonSetShort)(v)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestEvictionLoop(t *testing.T) {
-	ruletest.TellTwice(t, "eviction-loop", "again and again on n1", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "eviction-loop", "again and again on n1", func(w *ruletest.World, sick bool) {
 		w.Update("n1", ruletest.Failed("Evicted"))
 		w.Pass(20 * time.Second)
 		w.Replace("n1", ruletest.Pick(sick, ruletest.Failed("Evicted"), ruletest.Running))

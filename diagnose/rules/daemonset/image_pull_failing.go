@@ -58,6 +58,6 @@ func pullFailingWithoutNodes(v *facts.View, t *placement.Table) *rule.Candidate 
 func cannotPull(v *facts.View, p *watch.Pod) string {
 	containers := p.Detail().Containers
 	c := containers[slices.IndexFunc(containers, watch.Container.AwaitsImage)]
-	answer := words.LogTail(facts.PullError(v, p, c))
+	answer := words.GistTail(facts.PullError(v, p, c))
 	return fmt.Sprintf("cannot pull %s: %s", cmp.Or(c.Image, "its image"), answer)
 }

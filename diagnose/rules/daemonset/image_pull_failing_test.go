@@ -9,7 +9,7 @@ import (
 )
 
 func TestImagePullFailing(t *testing.T) {
-	ruletest.TellTwice(t, "image-pull-failing", "cannot pull agent:2", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "image-pull-failing", "cannot pull agent:2", func(w *ruletest.World, sick bool) {
 		w.Replace("n1", ruletest.Container(watch.Container{
 			Image: "agent:2", Waiting: ruletest.Pick(sick, "ImagePullBackOff", "ContainerCreating"),
 		}))

@@ -9,7 +9,7 @@ import (
 )
 
 func TestLabelFlapping(t *testing.T) {
-	ruletest.TellTwice(t, "label-flapping", "role=ingress", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "label-flapping", "role=ingress", func(w *ruletest.World, sick bool) {
 		w.Roll(1, func(d *watch.DaemonSet) { d.Selector = map[string]string{"role": "ingress"} })
 		key := ruletest.Pick(sick, "role", "unrelated")
 		for range 3 {

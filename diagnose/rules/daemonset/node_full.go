@@ -67,7 +67,7 @@ func nodeFull(v *facts.View, t *placement.Table) *rule.Candidate {
 func offerRollbackIfGrown(v *facts.View, f *rule.Candidate, t *placement.Table) {
 	history := workload.RolloutOf(v.Snapshot, t.DaemonSetRecord)
 	good, exists := history.LastGood()
-	offered := slices.ContainsFunc(f.Remedies, func(o finding.Offer) bool { return o.ID == fixes.Rollback })
+	offered := slices.ContainsFunc(f.Fixes, func(o finding.Offer) bool { return o.ID == fixes.Rollback })
 	if !exists || offered {
 		return
 	}

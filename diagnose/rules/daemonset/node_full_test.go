@@ -7,7 +7,7 @@ import (
 )
 
 func TestNodeFull(t *testing.T) {
-	ruletest.TellTwice(t, "node-full", "300m of CPU", ruletest.Crowd, ruletest.Want{Sick: []string{
+	ruletest.CheckSickAndHealthy(t, "node-full", "300m of CPU", ruletest.Crowd, ruletest.Want{Sick: []string{
 		"warning node-full ns/agent",
 		"  warning daemonset-short ns/agent",
 	}})

@@ -84,7 +84,7 @@ func shortByCount(v *facts.View, t *placement.Table) *rule.Candidate {
 	}
 	f := rule.Found(severityOf(t), finding.Certain, v.Now, "%s; the dump does not show why", readyCount(t))
 	f.AddEvidence(v.Now, "it desires %d pods, has %d, and %d %s ready",
-		t.Desired, t.Current, t.Ready, words.Agree(t.Ready, "is", "are"))
+		t.Desired, t.Current, t.Ready, words.Plural(t.Ready, "is", "are"))
 	for _, e := range t.Events {
 		if e.Warning && v.Age(e.Last) < facts.Window {
 			f.Summary = readyCount(t) + ": " + words.Gist(e.Message)

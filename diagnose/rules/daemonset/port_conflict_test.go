@@ -9,12 +9,12 @@ import (
 )
 
 func TestPortConflict(t *testing.T) {
-	ruletest.TellTwice(t, "port-conflict", "9100/TCP is held by pod other/big", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "port-conflict", "9100/TCP is held by pod other/big", func(w *ruletest.World, sick bool) {
 		w.Neighbour("n1", func(p *watch.Pod) {
-			p.Rare = &watch.PodDetail{HostPorts: []watch.Port{{Number: 9100, Protocol: ruletest.Pick(sick, "TCP", "UDP")}}}
+			p.Details = &watch.PodDetail{HostPorts: []watch.Port{{Number: 9100, Protocol: ruletest.Pick(sick, "TCP", "UDP")}}}
 		})
 		w.Replace("n1", ruletest.Unschedulable, func(p *watch.Pod) {
-			p.Rare.HostPorts = []watch.Port{{Number: 9100, Protocol: "TCP"}}
+			p.Details.HostPorts = []watch.Port{{Number: 9100, Protocol: "TCP"}}
 		})
 		w.Pass(30 * time.Second)
 	}, ruletest.Want{Sick: []string{

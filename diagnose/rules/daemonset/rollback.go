@@ -47,7 +47,7 @@ func contrastWithWorking(v *facts.View, f *rule.Candidate, t *placement.Table, r
 // workingPods returns the pods that work, of earlier templates and of the current one.
 func workingPods(v *facts.View, t *placement.Table, failing placement.Row) (old, current []*watch.Pod) {
 	for _, p := range t.Pods {
-		if !workload.Works(p, v.Now) {
+		if !workload.PodWorks(p, v.Now) {
 			continue
 		}
 		if t.Outdated(p) {
@@ -108,7 +108,7 @@ func offerRollback(v *facts.View, f *rule.Candidate, t *placement.Table, working
 	if rollback.ID != "" {
 		return
 	}
-	revisionsKnown := source.Revisions.Status(v.Snapshot).State == watch.Live && !t.Unseen
+	revisionsKnown := source.Revisions.Status(v.Snapshot).State == watch.Live && !t.StatusOutdated
 	switch {
 	case revisionsKnown:
 		f.Advise("No earlier revision is left that may work, so correct the template", shell.OnDaemonSet(v, "edit", t))

@@ -149,7 +149,7 @@ func rolloutBreaksNodes(v *facts.View, t *placement.Table, onsets map[string]tim
 	showsOrder := toll.span() >= v.Grace.Period
 	canHarmNodes := t.HostNetwork || t.InstallsCNI || t.KubeletPlugin
 	if well := toll.wellWithOld; well > 0 {
-		f.AddEvidence(v.Now, "%s with the old pod %s well", words.Count(well, "node"), words.Agree(well, "is", "are"))
+		f.AddEvidence(v.Now, "%s with the old pod %s well", words.Count(well, "node"), words.Plural(well, "is", "are"))
 	} else if !showsOrder || !canHarmNodes {
 		f.Confidence = finding.Possible
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestRolloutBreaksNodes(t *testing.T) {
-	ruletest.TellTwice(t, "rollout-breaks-nodes", "2 failed within", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "rollout-breaks-nodes", "2 failed within", func(w *ruletest.World, sick bool) {
 		w.Roll(1)
 		for _, node := range []string{"n1", "n2"} {
 			w.Replace(node)

@@ -47,7 +47,7 @@ func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
 		return nil
 	}
 	f := blocked(v, t, rows, finding.Likely, "its rollout is stuck at %d of %d: %s %s unavailable, and only %d may be",
-		t.Updated, t.Desired, facts.NameNodes(rows), words.Agree(len(rows), "is", "are"), allowed)
+		t.Updated, t.Desired, facts.NameNodes(rows), words.Plural(len(rows), "is", "are"), allowed)
 	f.SuspectNodes = downNodes(rows)
 	f.Covers = nil
 	if !newTemplateFails(t, rows) {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRolloutStalled(t *testing.T) {
-	ruletest.TellTwice(t, "rollout-stalled", "n1 is unavailable", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "rollout-stalled", "n1 is unavailable", func(w *ruletest.World, sick bool) {
 		w.Silence("n1")
 		w.Roll(1, func(d *watch.DaemonSet) { d.OnDelete = !sick })
 		w.Pass(4 * time.Minute)
@@ -38,5 +38,5 @@ func TestPodsThatAreReadyBetweenCrashesStallARollout(t *testing.T) {
 			ruletest.Running)
 		w.Pass(time.Minute)
 	}
-	w.Leads(t, "rollout-stalled", "is stuck at 0 of 6")
+	w.CheckOnlyRoot(t, "rollout-stalled", "is stuck at 0 of 6")
 }

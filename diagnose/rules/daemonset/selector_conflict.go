@@ -115,7 +115,7 @@ func conflictInPartialDump(v *facts.View, t *placement.Table) *rule.Candidate {
 
 func addsWhatNodesLack(t *placement.Table, nodes []string) string {
 	return fmt.Sprintf("%s adds %s, which %s %s: %s", t.Added.From(), words.Labels(t.Added.Selector),
-		words.Count(len(nodes), "target node"), words.Agree(len(nodes), "lacks", "lack"), words.List(nodes, 3))
+		words.Count(len(nodes), "target node"), words.Plural(len(nodes), "lacks", "lack"), words.List(nodes, 3))
 }
 
 func citeSelectorSource(v *facts.View, f *rule.Candidate, t *placement.Table) {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestSelectorConflict(t *testing.T) {
-	ruletest.TellTwice(t, "selector-conflict",
+	ruletest.CheckSickAndHealthy(t, "selector-conflict",
 		"its namespace adds type=user, which 1 target node lacks: n1", func(w *ruletest.World, sick bool) {
 			for name := range w.Pods {
 				w.Edit(name, ruletest.Labelled("type", ruletest.Pick(sick && name == "n1", "infra", "user")))
@@ -46,9 +46,9 @@ func TestWhereAnAddedSelectorComesFrom(t *testing.T) {
 			w.Edit(name, ruletest.Labelled("type", "user"))
 		}
 		w.Pass(time.Second)
-		if f := w.Latest.Findings[0]; !strings.Contains(f.Summary, c.says) || f.Remedies[0].ID != c.remedy ||
+		if f := w.Latest.Findings[0]; !strings.Contains(f.Summary, c.says) || f.Fixes[0].ID != c.remedy ||
 			(f.Confidence == finding.Certain) != (c.annotations != nil) {
-			t.Errorf("%v: got %s, %s, %s", c.annotations, f.Summary, f.Confidence, f.Remedies[0].ID)
+			t.Errorf("%v: got %s, %s, %s", c.annotations, f.Summary, f.Confidence, f.Fixes[0].ID)
 		}
 	}
 }

@@ -89,7 +89,7 @@ func barredEverywhere(v *facts.View, t *placement.Table) *rule.Candidate {
 
 // taintsWillStay is false of a node that is leaving, and of one so new that its start-up taints may go by themselves.
 func taintsWillStay(v *facts.View, t *placement.Table, n *watch.NodeRecord) bool {
-	if n.Leaving() != "" {
+	if n.WhyLeaving() != "" {
 		return false
 	}
 	madeForNode := t.Created.After(n.Node.Created) && v.Age(t.Created) > time.Minute

@@ -9,7 +9,7 @@ import (
 )
 
 func TestSelectorMatchesNothing(t *testing.T) {
-	ruletest.TellTwice(t, "selector-matches-nothing", "did you mean role=ingress", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "selector-matches-nothing", "did you mean role=ingress", func(w *ruletest.World, sick bool) {
 		w.Roll(1, func(d *watch.DaemonSet) {
 			d.Selector = map[string]string{"role": ruletest.Pick(sick, "ingerss", "egress")}
 		})

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTemplateFlapping(t *testing.T) {
-	ruletest.TellTwice(t, "template-flapping", "operator rewrote image", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "template-flapping", "operator rewrote image", func(w *ruletest.World, sick bool) {
 		for i := range uint16(5) {
 			w.Roll(1 + ruletest.Pick(sick, i%2, i))
 			w.Pass(20 * time.Second)
@@ -23,5 +23,5 @@ func TestOurOwnRollbacksAreNoFlapping(t *testing.T) {
 		w.Roll(uint16(1+i%2), func(d *watch.DaemonSet) { d.Writer = "kubevitals" })
 		w.Pass(10 * time.Second)
 	}
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }

@@ -25,14 +25,14 @@ func init() {
 }
 
 func addressMismatch(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if n.Unready == 0 || len(n.Node.Claims) == 0 || n.Readiness() == watch.Unknown {
+	if n.UnreadyPods == 0 || len(n.Node.AddressClaims) == 0 || n.Readiness() == watch.Unknown {
 		return nil
 	}
 	plugin, row := facts.FailingNetworkPlugin(v, n.Name)
 	if plugin == nil {
 		return nil
 	}
-	for _, claim := range n.Node.Claims {
+	for _, claim := range n.Node.AddressClaims {
 		use := facts.Once(v, indexAddressAnnotations)[claim.Key]
 		sharers := facts.Filter(use.nodesByAddress[claim.Address], func(name string) bool { return name != n.Name })
 		likeTheOthers := use.foreign > use.own && len(sharers) == 0
@@ -74,7 +74,7 @@ type usesByAnnotation map[string]*annotationUse
 func indexAddressAnnotations(v *facts.View) usesByAnnotation {
 	uses := usesByAnnotation{}
 	for n := range v.Registered() {
-		for _, claim := range n.Node.Claims {
+		for _, claim := range n.Node.AddressClaims {
 			use := uses[claim.Key]
 			if use == nil {
 				use = &annotationUse{nodesByAddress: map[string][]string{}}

@@ -10,15 +10,15 @@ import (
 )
 
 func TestAddressMismatch(t *testing.T) {
-	ruletest.TellTwice(t, "address-mismatch", "wrong interface: example.org/IPv4Address is 172.17.0.1",
+	ruletest.CheckSickAndHealthy(t, "address-mismatch", "wrong interface: example.org/IPv4Address is 172.17.0.1",
 		func(w *ruletest.World, sick bool) {
-			w.Become(ruletest.NetworkPlugin)
+			w.EditAgent(ruletest.NetworkPlugin)
 			for i := range 6 {
 				// A plugin may well use a network of its own on every node.
 				claim := watch.AddressClaim{
 					Key: "example.org/IPv4Address", Address: fmt.Sprint("172.17.0.", i+1), Own: sick && i > 0,
 				}
-				w.Edit(fmt.Sprint("n", i+1), func(n *watch.Node) { n.Claims = []watch.AddressClaim{claim} })
+				w.Edit(fmt.Sprint("n", i+1), func(n *watch.Node) { n.AddressClaims = []watch.AddressClaim{claim} })
 			}
 			w.Update("n1", func(p *watch.Pod) {
 				p.Ready = false
@@ -35,11 +35,13 @@ func TestAddressMismatch(t *testing.T) {
 
 func TestAGatewayThatAllNodesNoteIsNotTheirAddress(t *testing.T) {
 	w := ruletest.New()
-	w.Become(ruletest.NetworkPlugin)
+	w.EditAgent(ruletest.NetworkPlugin)
 	for name := range w.Nodes {
-		w.Edit(name, func(n *watch.Node) { n.Claims = []watch.AddressClaim{{Key: "example.org/gateway", Address: "::1"}} })
+		w.Edit(name, func(n *watch.Node) {
+			n.AddressClaims = []watch.AddressClaim{{Key: "example.org/gateway", Address: "::1"}}
+		})
 	}
 	w.Update("n1", ruletest.Crashing)
 	w.Pass(6 * time.Minute)
-	w.Leads(t, "daemon-pod-crashing", "crashing on n1")
+	w.CheckOnlyRoot(t, "daemon-pod-crashing", "crashing on n1")
 }

@@ -76,7 +76,7 @@ func connectionLostInLog(v *facts.View, n *watch.NodeRecord, fact *watch.Fact) *
 	if n.Node == nil && brief && !deadConnection {
 		f.Severity = finding.Info
 	}
-	f.Offer(fixes.ForSilent(v, n, false)...)
+	f.Offer(fixes.OffersForSilentNode(v, n, false)...)
 	switch {
 	case unresolved:
 		f.Advise("Check its name servers", shell.Script(v, n.Name, "cat /etc/resolv.conf; resolvectl status"))

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAPIConnectionLost(t *testing.T) {
-	ruletest.TellTwice(t, "api-connection-lost", "i/o timeout", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "api-connection-lost", "i/o timeout", func(w *ruletest.World, sick bool) {
 		w.Logs("n1", watch.Fact{Kind: watch.LostConnection, Subject: "i/o timeout"})
 		w.Silence(ruletest.Pick(sick, "n1", "n2"))
 	}, ruletest.Want{
@@ -31,5 +31,5 @@ func TestAFailedLookupIsBlamedOnDNS(t *testing.T) {
 	w := ruletest.New()
 	w.Logs("n1", watch.Fact{Kind: watch.LostConnection, Subject: "lookup api.example"})
 	w.Silence("n1")
-	w.Leads(t, "api-connection-lost", "its DNS does not resolve api.example")
+	w.CheckOnlyRoot(t, "api-connection-lost", "its DNS does not resolve api.example")
 }

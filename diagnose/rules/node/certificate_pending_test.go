@@ -9,10 +9,10 @@ import (
 )
 
 func TestCertificatePending(t *testing.T) {
-	ruletest.TellTwice(t, "certificate-pending", "logs and exec", func(w *ruletest.World, sick bool) {
-		w.See(watch.Observation{CSR: &watch.CSR{Name: "csr", Node: "n1", Serving: true, Pending: true, Created: w.Now}})
+	ruletest.CheckSickAndHealthy(t, "certificate-pending", "logs and exec", func(w *ruletest.World, sick bool) {
+		w.Observe(watch.Observation{CSR: &watch.CSR{Name: "csr", Node: "n1", Serving: true, Pending: true, Created: w.Now}})
 		w.Pass(10 * time.Second)
-		w.See(watch.Observation{CSR: &watch.CSR{Name: "csr", Node: "n1", Serving: true, Pending: sick, Created: w.Now}})
+		w.Observe(watch.Observation{CSR: &watch.CSR{Name: "csr", Node: "n1", Serving: true, Pending: sick, Created: w.Now}})
 		w.Pass(time.Minute)
 	}, ruletest.Want{Sick: []string{"warning certificate-pending n1"}})
 }

@@ -55,7 +55,7 @@ func markedAfterStepBack(v *facts.View, n *watch.NodeRecord) bool {
 	if n.SteppedBack.IsZero() || v.Age(n.SteppedBack) >= facts.Window {
 		return false
 	}
-	departures := n.Departures(n.SteppedBack)
+	departures := n.UnplannedOutages(n.SteppedBack)
 	if len(departures) == 0 || departures[0].To != watch.Unknown {
 		return false
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestClockSkew(t *testing.T) {
-	ruletest.TellTwice(t, "clock-skew", "stepped back", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "clock-skew", "stepped back", func(w *ruletest.World, sick bool) {
 		w.Skew["n1"] = -time.Hour
 		w.Pass(45 * time.Second)
 		w.Condition("n1", "Ready", ruletest.Pick(sick, "Unknown", "True"), "")

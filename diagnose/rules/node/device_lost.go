@@ -27,25 +27,25 @@ func init() {
 		Do:       "Cordon the node. If all are gone, look at the device plugin's pod; if some are, at the hardware.",
 		Shows:    effect.DeviceLost, Causes: effect.PodsRejected,
 		Many:   "%d nodes have lost devices",
-		Unseen: func(_ *facts.View, n *watch.NodeRecord) bool { return len(n.Node.Lacking) > 0 },
+		Unseen: func(_ *facts.View, n *watch.NodeRecord) bool { return len(n.Node.UnhealthyDevices) > 0 },
 		Judge:  rule.EachNode(deviceLost),
 	})
 }
 
 func deviceLost(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if len(n.Node.Lacking) == 0 || facts.IsDown(v, n) {
+	if len(n.Node.UnhealthyDevices) == 0 || facts.IsDown(v, n) {
 		return nil
 	}
-	if n.Leaving() != "" && !n.OnlyCordoned() {
+	if n.WhyLeaving() != "" && !n.OnlyCordoned() {
 		return nil
 	}
-	device := n.Node.Lacking[0]
+	device := n.Node.UnhealthyDevices[0]
 	allLost := device.Healthy == 0
 	patience := someDevicesPatience
 	if allLost {
 		patience = allDevicesPatience
 	}
-	seenLost := n.Changed(watch.LostDevice, device.Name)
+	seenLost := n.LastChanged(watch.LostDevice, device.Name)
 	since := facts.Latest(seenLost, n.Since())
 	if v.Age(since) < patience {
 		return nil
@@ -57,8 +57,8 @@ func deviceLost(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if failing := facts.PodsFailingOn(v, n.Name); failing != nil && failing.Step == facts.StepAdmit {
 		f.Severity = finding.Critical
 		f.Since = facts.Latest(since, failing.Since())
-		f.Summary += "; its kubelet rejects pods: " + words.Innermost(failing.Failures[0].Said)
-	} else if allLost && seenLost.IsZero() && n.Unready == 0 {
+		f.Summary += "; its kubelet rejects pods: " + words.InnermostError(failing.Failures[0].Said)
+	} else if allLost && seenLost.IsZero() && n.UnreadyPods == 0 {
 		// Some plugins list what the hardware cannot do as devices that are never healthy.
 		f.Severity = finding.Info
 		f.Summary += "; we have not seen them work"

@@ -11,15 +11,15 @@ import (
 
 func TestDeviceLost(t *testing.T) {
 	const says = "only 7 of its 8 nvidia.com/gpu are healthy; its kubelet rejects pods: GPU is lost"
-	ruletest.TellTwice(t, "device-lost", says, func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "device-lost", says, func(w *ruletest.World, sick bool) {
 		// All are unhealthy for a moment when the plugin restarts.
 		gpu := watch.Device{Name: "nvidia.com/gpu", Capacity: 8, Healthy: ruletest.Pick[int64](sick, 7, 0)}
-		w.Edit("n1", func(n *watch.Node) { n.Lacking = []watch.Device{gpu} })
+		w.Edit("n1", func(n *watch.Node) { n.UnhealthyDevices = []watch.Device{gpu} })
 		w.App("train", "n2")
 		for i := range ruletest.Pick(sick, 10, 1) {
 			w.App("train", "n1", ruletest.Failed("UnexpectedAdmissionError"), func(p *watch.Pod) {
 				p.UID = strconv.Itoa(-i)
-				p.Rare.Message = "Allocate failed: error getting the device's links: GPU is lost"
+				p.Details.Message = "Allocate failed: error getting the device's links: GPU is lost"
 			})
 			w.Pass(2 * time.Second)
 		}
@@ -29,16 +29,16 @@ func TestDeviceLost(t *testing.T) {
 
 func TestADeviceThatNeverWorkedIsNotLost(t *testing.T) {
 	w := ruletest.New()
-	w.Join("new", func(n *watch.Node) { n.Lacking = []watch.Device{{Name: "example.org/sev", Capacity: 1000}} })
+	w.Join("new", func(n *watch.Node) { n.UnhealthyDevices = []watch.Device{{Name: "example.org/sev", Capacity: 1000}} })
 	w.Replace("new")
 	w.Pass(time.Hour)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }
 
 func TestALostDeviceIsNotMendedByItsNodesOutage(t *testing.T) {
 	w := ruletest.New()
 	gpu := watch.Device{Name: "nvidia.com/gpu", Capacity: 8, Healthy: 7}
-	w.Edit("n1", func(n *watch.Node) { n.Lacking = []watch.Device{gpu} })
+	w.Edit("n1", func(n *watch.Node) { n.UnhealthyDevices = []watch.Device{gpu} })
 	w.Pass(5 * time.Minute)
 	const id = "device-lost/Node/n1"
 	w.Condition("n1", "Ready", "False", "container runtime is down")
@@ -46,7 +46,7 @@ func TestALostDeviceIsNotMendedByItsNodesOutage(t *testing.T) {
 	if f := w.Latest.Finding(id); f == nil || !f.Until.IsZero() {
 		t.Errorf("while the node is down:%s", ruletest.List(w.Latest.Findings))
 	}
-	w.Edit("n1", w.Having("Ready", "True", ""), func(n *watch.Node) { n.Lacking = nil })
+	w.Edit("n1", w.WithCondition("Ready", "True", ""), func(n *watch.Node) { n.UnhealthyDevices = nil })
 	w.Pass(time.Minute)
 	if f := w.Latest.Finding(id); f != nil && f.Until.IsZero() {
 		t.Errorf("once it is mended:%s", ruletest.List(w.Latest.Findings))

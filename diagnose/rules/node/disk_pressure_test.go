@@ -19,7 +19,7 @@ func TestDiskPressureSaysWhatRanOutAndWhoUsesIt(t *testing.T) {
 		w.Neighbour("n1", func(p *watch.Pod) {
 			p.Phase = corev1.PodFailed
 			p.ReadySince = w.Now
-			p.Rare = &watch.PodDetail{Reason: "Evicted", Message: "The node was low on resource: " + resource + ". "}
+			p.Details = &watch.PodDetail{Reason: "Evicted", Message: "The node was low on resource: " + resource + ". "}
 		})
 	}
 	for says, story := range map[string]func(*ruletest.World){
@@ -59,6 +59,6 @@ func TestDiskPressureSaysWhatRanOutAndWhoUsesIt(t *testing.T) {
 		w.Condition("n1", "DiskPressure", "True", "")
 		story(w)
 		w.Pass(time.Second)
-		w.Leads(t, "node-pressure", says)
+		w.CheckOnlyRoot(t, "node-pressure", says)
 	}
 }

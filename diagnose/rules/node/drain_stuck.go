@@ -44,7 +44,7 @@ func drainStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if !attempt.Sure && (podsLeft == 0 || len(holds) < podsLeft) {
 		return nil // It is a mere cordon: a drain would have evicted the pods that nothing holds.
 	}
-	lastProgress := facts.Latest(cmp.Or(attempt.Since, v.Began), n.Vacated)
+	lastProgress := facts.Latest(cmp.Or(attempt.Since, v.Began), n.LastPodLeft)
 	// A drain would also have evicted a pod whose budget still allowed that well after the last sign of one.
 	budgetRanOutLater := func(h *facts.DrainHold) bool { return h.BudgetRanOut.Sub(lastProgress) > time.Minute }
 	neverTried := !attempt.Sure && slices.ContainsFunc(holds, budgetRanOutLater)
@@ -64,7 +64,7 @@ func drainStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		f.Severity = finding.Info
 	}
 	heldByEndingPod := len(holds) > 0 && holds[0].Pod.Deleting
-	if attempt.Sure || heldByEndingPod || len(n.Departed) > 0 {
+	if attempt.Sure || heldByEndingPod || len(n.DepartedPods) > 0 {
 		f.Summary = fmt.Sprintf("its %s has been stuck for %s: %s", attempt.What, v.Ago(f.Since), f.Summary)
 	} else {
 		f.Summary = "it is closed to new pods, and a drain cannot finish: " + f.Summary
@@ -129,7 +129,7 @@ func heldOtherwise(
 	case podsLeft == 0 && len(deletion.Finalizers) > 0:
 		f.Summary = "its pods are gone, and the finalizer " + words.List(deletion.Finalizers, 2) + " still holds it"
 		f.Advise("Look at that finalizer's controller. Removing the finalizer yourself may leave the machine running", "")
-	case n.Node.Deleting, n.Node.Update != nil && podsLeft > 0:
+	case n.Node.Deleting, n.Node.MachineConfigUpdate != nil && podsLeft > 0:
 		f.Summary = "nothing evicts its " + words.Count(podsLeft, "pod")
 		f.Confidence = finding.Possible
 	default:

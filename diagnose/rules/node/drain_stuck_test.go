@@ -11,7 +11,7 @@ import (
 )
 
 func TestDrainStuck(t *testing.T) {
-	ruletest.TellTwice(t, "drain-stuck", "budget db, which can never allow it: it needs 1 of 1 pod",
+	ruletest.CheckSickAndHealthy(t, "drain-stuck", "budget db, which can never allow it: it needs 1 of 1 pod",
 		func(w *ruletest.World, sick bool) {
 			w.Budget("db", "db", 1, 1, 1)
 			w.App("db", "n1")
@@ -27,13 +27,13 @@ func TestWhatHoldsADeletionIsNamed(t *testing.T) {
 	ending := func(w *ruletest.World, in time.Duration, finalizers ...string) {
 		w.App("db", "n1", func(p *watch.Pod) {
 			p.Deleting = true
-			p.Rare.DeleteBy = w.Now.Add(in)
-			p.Rare.Finalizers = finalizers
+			p.Details.DeleteBy = w.Now.Add(in)
+			p.Details.Finalizers = finalizers
 		})
 	}
 	for says, story := range map[string]func(*ruletest.World, *watch.Deletion){
 		"pod apps/job-n1 has the annotation karpenter.sh/do-not-disrupt": func(w *ruletest.World, _ *watch.Deletion) {
-			w.App("job", "n1", func(p *watch.Pod) { p.Rare.Undisruptable = "karpenter.sh/do-not-disrupt" })
+			w.App("job", "n1", func(p *watch.Pod) { p.Details.Undisruptable = "karpenter.sh/do-not-disrupt" })
 		},
 		"two disruption budgets, a and b": func(w *ruletest.World, _ *watch.Deletion) {
 			w.App("db", "n1")
@@ -62,9 +62,9 @@ func TestWhatHoldsADeletionIsNamed(t *testing.T) {
 			n.Deletion = deletion
 		})
 		if w.Pass(61 * time.Minute); says == "" {
-			w.Quiet(t)
+			w.CheckNoAlarms(t)
 		} else {
-			w.Leads(t, "drain-stuck", says)
+			w.CheckOnlyRoot(t, "drain-stuck", says)
 		}
 	}
 }
@@ -75,7 +75,7 @@ func TestADeletionThatWaitsForADeadKubeletHangsBeneathItsDeath(t *testing.T) {
 	w.App("db", "n1", func(p *watch.Pod) {
 		p.Deleting = true
 		p.Ready = false
-		p.Rare.DeleteBy = w.Now
+		p.Details.DeleteBy = w.Now
 	})
 	w.Edit("n1", func(n *watch.Node) {
 		n.Deleting = true
@@ -93,15 +93,15 @@ func TestADeletionThatWaitsForADeadKubeletHangsBeneathItsDeath(t *testing.T) {
 
 func TestADrainThatWaitsForAnOperatorOrANewPodIsGivenTime(t *testing.T) {
 	w := ruletest.New()
-	w.HoldJSON(source.Budgets.Source, `{"metadata": {"namespace": "apps", "name": "vm",
+	w.SetObjectJSON(source.Budgets.Source, `{"metadata": {"namespace": "apps", "name": "vm",
 		"ownerReferences": [{"kind": "VirtualMachine", "controller": true}]}, "spec": {"selector": {}},
 		"status": {"desiredHealthy": 1, "currentHealthy": 1, "expectedPods": 1}}`)
 	w.App("vm", "n1")
 	w.Edit("n1", ruletest.Cordoned(true))
 	w.Pass(8 * time.Minute)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 	w.Pass(8 * time.Minute)
-	w.Leads(t, "drain-stuck", "until its VirtualMachine changes that")
+	w.CheckOnlyRoot(t, "drain-stuck", "until its VirtualMachine changes that")
 
 	w = ruletest.New()
 	w.Budget("db", "db", 2, 2, 3)
@@ -110,7 +110,7 @@ func TestADrainThatWaitsForAnOperatorOrANewPodIsGivenTime(t *testing.T) {
 	w.Pass(8 * time.Minute)
 	w.App("db", "n2", ruletest.Creating)
 	w.Pass(8 * time.Minute)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }
 
 func TestABudgetThatRunsOutLaterMakesNoDrainOfACordon(t *testing.T) {

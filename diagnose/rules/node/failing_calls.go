@@ -29,7 +29,7 @@ func callsFailInMetrics(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Readiness() == watch.Ready {
 		f.Severity = finding.Warning
 	}
-	f.AddEvidence(v.Verdict(n).At, "its kubelet answers the API server")
+	f.AddEvidence(v.ProbeOfSilence(n).At, "its kubelet answers the API server")
 	status := citeFailedCalls(f, facts.CallsWhileSilent(v, n))
 	if status == watch.NoStatus || status == failsAtOnce {
 		f.SetKey("no-answer", "", "no answer")
@@ -43,7 +43,7 @@ func callsFailInMetrics(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 }
 
 // citeFailedCalls adds what the readings of a kubelet's counters show, and returns the status of its failed requests.
-func citeFailedCalls(f *rule.Candidate, readings []*watch.Calls) string {
+func citeFailedCalls(f *rule.Candidate, readings []*watch.KubeletRequests) string {
 	last := readings[len(readings)-1]
 	if status, count := facts.CommonestFailure(readings); count > 0 {
 		answer := status

@@ -16,10 +16,10 @@ func TestALineDoesNotLendItsMeaningToOnesWithAnotherNumber(t *testing.T) {
 		unknown = failure + `22"`
 	)
 	knownFirst := ruletest.NewJournal().Kubelet("E", known).Repeat(20*time.Minute, unknown)
-	ruletest.Shows(t, knownFirst.Text, "errno 22", "warning unknown-error n1", "info known-error n1")
+	ruletest.CheckJournals(t, knownFirst.Text, "errno 22", "warning unknown-error n1", "info known-error n1")
 
 	unknownFirst := ruletest.NewJournal().Kubelet("E", unknown).Repeat(20*time.Minute, known)
-	ruletest.Shows(t, unknownFirst.Text, "no memory left for seccomp filters", "critical known-error n1")
+	ruletest.CheckJournals(t, unknownFirst.Text, "no memory left for seccomp filters", "critical known-error n1")
 }
 
 // kernelsSay returns the journals of nodes n1, n2 and so on, each with one of the kernel's lines.
@@ -37,11 +37,11 @@ func lockup(seconds int) string {
 }
 
 func TestLockupsOfDifferentLengthsAreOneStory(t *testing.T) {
-	ruletest.Shows(t, kernelsSay(lockup(22), lockup(23), lockup(26)), "the kernels of 3 nodes log the same fault",
+	ruletest.CheckJournals(t, kernelsSay(lockup(22), lockup(23), lockup(26)), "the kernels of 3 nodes log the same fault",
 		"warning kernel-error cluster", "  warning kernel-error n1", "  warning kernel-error n2", "  warning kernel-error n3")
 }
 
 func TestDifferentFaultsOfKernelsAreNotOneStory(t *testing.T) {
-	ruletest.Shows(t, kernelsSay(lockup(22), lockup(23), javaKilled), "",
+	ruletest.CheckJournals(t, kernelsSay(lockup(22), lockup(23), javaKilled), "",
 		"warning kernel-error n1", "warning kernel-error n2", "warning kernel-error n3")
 }

@@ -27,7 +27,7 @@ func heartbeatLate(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		return nil
 	}
 	silence := v.Silence(n)
-	if !n.Guessed {
+	if !n.LastBeatGuessed {
 		silence = v.Lag(n)
 	}
 	outlook := "Unknown at any moment"
@@ -39,7 +39,7 @@ func heartbeatLate(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		f.Severity = finding.Info
 		f.Summary += " (" + why + ")"
 	}
-	f.AddEvidence(v.Now.Add(-silence), "no heartbeat since; they usually come every %s", words.Duration(v.Interval(n)))
+	f.AddEvidence(v.Now.Add(-silence), "no heartbeat since; they usually come every %s", words.Duration(v.HeartbeatInterval(n)))
 	citeGrace(v, f, v.Now)
 	f.AddFigure("lagSeconds", silence.Seconds())
 	f.AddFigure("graceSeconds", v.Grace.Period.Seconds())

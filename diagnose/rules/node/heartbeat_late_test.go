@@ -8,7 +8,7 @@ import (
 )
 
 func TestHeartbeatLate(t *testing.T) {
-	ruletest.TellTwice(t, "heartbeat-late", "Unknown in about", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "heartbeat-late", "Unknown in about", func(w *ruletest.World, sick bool) {
 		w.Silent["n1"] = sick
 		w.Skew["n1"] = -time.Hour
 		w.Pass(25 * time.Second)

@@ -71,7 +71,7 @@ func describeIdentityChange(v *facts.View, n *watch.NodeRecord, c watch.Identity
 	case id == "externalID":
 		setExternalIDChange(f, was, now)
 		// A kubelet that replaces its own Node does so without falling silent. After an outage, the new Node is the cure.
-		departures := n.Departures(c.At.Add(-24 * time.Hour))
+		departures := n.UnplannedOutages(c.At.Add(-24 * time.Hour))
 		wasDownBefore := slices.ContainsFunc(departures, func(t watch.Transition) bool { return t.At.Before(c.At) })
 		if c.Recreated && wasDownBefore && !facts.IsDown(v, n) {
 			f.Summary += "; it has registered again"
@@ -117,7 +117,7 @@ func registeredUnderNewName(v *facts.View, n *watch.NodeRecord) *rule.Candidate 
 }
 
 // newNameRefused explains a kubelet that runs under a new name, which has no Node.
-func newNameRefused(v *facts.View, n *watch.NodeRecord, renamed *watch.Calls) *rule.Candidate {
+func newNameRefused(v *facts.View, n *watch.NodeRecord, renamed *watch.KubeletRequests) *rule.Candidate {
 	since, _ := facts.OutageOnset(v, n)
 	f := rule.Found(finding.Critical, finding.Likely, since,
 		"its hostname changed: its kubelet now calls itself %s", renamed.Name)

@@ -13,7 +13,7 @@ import (
 )
 
 func TestIdentityChanged(t *testing.T) {
-	ruletest.TellTwice(t, "identity-changed", "adopted", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "identity-changed", "adopted", func(w *ruletest.World, sick bool) {
 		w.Edit("n1", func(n *watch.Node) {
 			n.Identity.BootID = "new"
 			n.Identity.SystemUUID = ruletest.Pick(sick, "new", "UUID-N1")

@@ -16,7 +16,7 @@ const (
 )
 
 func TestKnownError(t *testing.T) {
-	ruletest.TellTwice(t, "known-error", "the API server refuses its kubelet's credentials",
+	ruletest.CheckSickAndHealthy(t, "known-error", "the API server refuses its kubelet's credentials",
 		func(w *ruletest.World, sick bool) {
 			w.Silence("n1")
 			w.Read(w.Journal("n1", ruletest.Pick(sick, 50*time.Second, 12*time.Minute)).Repeat(50*time.Second, refused))
@@ -100,7 +100,7 @@ func TestKnownErrorsInASavedLog(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, f := range ruletest.Shows(t, c.write(ruletest.NewJournal()).Text, c.says, c.want...) {
+			for _, f := range ruletest.CheckJournals(t, c.write(ruletest.NewJournal()).Text, c.says, c.want...) {
 				if strings.Contains(f.Summary, "before the log ends") && len(f.Advice) > 0 {
 					t.Errorf("it is over, and yet: %v", f.Advice)
 				}
@@ -121,7 +121,7 @@ func TestAdviceFitsWhoseFaultItIs(t *testing.T) {
 		w := ruletest.New()
 		w.Read(w.Journal("n1", 10*time.Minute).Repeat(10*time.Minute, message))
 		if want == podsOwn {
-			w.Quiet(t)
+			w.CheckNoAlarms(t)
 		} else if len(w.Latest.Findings) == 0 {
 			t.Errorf("%s gives no finding", message)
 		} else if advice := fmt.Sprint(w.Latest.Findings[0].Advice); !strings.Contains(advice, want) {

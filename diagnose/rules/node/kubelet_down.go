@@ -26,7 +26,7 @@ func kubeletDown(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if f == nil {
 		return nil
 	}
-	f.Offer(fixes.ForSilent(v, n, false)...)
+	f.Offer(fixes.OffersForSilentNode(v, n, false)...)
 	f.AddAlternative("a firewall rejects connections to and from it", "its unit is active", shell.KubeletStatus(v, n.Name))
 	f.Advise("See why it stopped", shell.KubeletStatus(v, n.Name))
 	f.Advise("Start it", shell.RestartKubelet(v, n.Name))

@@ -9,7 +9,7 @@ import (
 )
 
 func TestKubeletDown(t *testing.T) {
-	ruletest.TellTwice(t, "kubelet-down",
+	ruletest.CheckSickAndHealthy(t, "kubelet-down",
 		"the machine is up, and its kubelet is not running", func(w *ruletest.World, sick bool) {
 			w.Edit("n1", ruletest.Cordoned(!sick))
 			w.Fail(watch.PortClosed, watch.Answered)

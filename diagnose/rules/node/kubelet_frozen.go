@@ -34,7 +34,7 @@ func kubeletFrozen(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		f.AddEvidence(p.Created, "pod %s landed %s before%s",
 			p.Ref(), words.Duration(f.Since.Sub(p.Created)), words.Either(p.MemoryLimited, "", ", with no memory limit"))
 	}
-	f.Offer(fixes.ForSilent(v, n, false)...)
+	f.Offer(fixes.OffersForSilentNode(v, n, false)...)
 	f.AddAlternative("the whole machine is starved of memory or disk", "ssh hangs too, or the load is very high",
 		shell.On(v, n.Name, "uptime"))
 	f.Advise("See its state: T is stopped, and D waits for a disk",

@@ -8,7 +8,7 @@ import (
 )
 
 func TestKubeletFrozen(t *testing.T) {
-	ruletest.TellTwice(t, "kubelet-frozen", "its kubelet is frozen", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "kubelet-frozen", "its kubelet is frozen", func(w *ruletest.World, sick bool) {
 		w.Fail(watch.NoHandshake, ruletest.Pick(sick, watch.Answered, watch.NoHandshake))
 	}, ruletest.Want{
 		Sick: []string{

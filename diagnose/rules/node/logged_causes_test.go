@@ -17,12 +17,12 @@ func killedWhileReclaiming(resource string, after time.Duration) string {
 
 func TestDiskPressureIsNotPutDownToAKillForMemory(t *testing.T) {
 	for _, after := range []time.Duration{0, time.Minute, 7 * time.Minute} {
-		ruletest.Shows(t, killedWhileReclaiming("ephemeral-storage", after), "",
+		ruletest.CheckJournals(t, killedWhileReclaiming("ephemeral-storage", after), "",
 			"warning kernel-error n1", "warning known-error n1")
 	}
 }
 
 func TestMemoryPressureGoesWithAKillForMemory(t *testing.T) {
-	ruletest.Shows(t, killedWhileReclaiming("memory", time.Minute), "the kernel killed java",
+	ruletest.CheckJournals(t, killedWhileReclaiming("memory", time.Minute), "the kernel killed java",
 		"warning kernel-error n1", "  warning known-error n1")
 }

@@ -27,7 +27,7 @@ func machineUnreachable(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if f == nil {
 		return nil
 	}
-	f.Offer(fixes.ForSilent(v, n, true)...)
+	f.Offer(fixes.OffersForSilentNode(v, n, true)...)
 	machine := cmp.Or(n.Node.Identity.ProviderID, "the machine")
 	f.Advise("Look at the console and power state of "+machine+", then at its link, routes and firewall", "")
 	f.AddAlternative("it runs, and only its route to the control plane is cut", "it answers you",

@@ -8,7 +8,7 @@ import (
 )
 
 func TestMachineUnreachable(t *testing.T) {
-	ruletest.TellTwice(t, "machine-unreachable", "the machine does not answer", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "machine-unreachable", "the machine does not answer", func(w *ruletest.World, sick bool) {
 		w.Edit("n1", ruletest.Tainted(ruletest.Pick(sick, "dedicated", "ToBeDeletedByClusterAutoscaler")))
 		w.Fail(watch.NoMachine, watch.Answered)
 	}, ruletest.Want{Sick: []string{

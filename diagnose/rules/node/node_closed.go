@@ -127,7 +127,7 @@ func whyStartupTaintStays(v *facts.View, n *watch.NodeRecord, taint corev1.Taint
 	if strings.Contains(taint.Key, "cloudprovider") {
 		return "no-cloud-controller", "no cloud controller manager has initialised the node"
 	}
-	seesAllDaemonSets := v.Has(watch.DaemonSets) && len(v.Tables) >= len(v.DaemonSets)
+	seesAllDaemonSets := v.HasData(watch.DaemonSets) && len(v.Tables) >= len(v.DaemonSets)
 	removedByController := words.ContainsAny(taint.Key, "karpenter", "x-k8s.io")
 	if !seesAllDaemonSets || removedByController {
 		return "remover-unknown", "what should remove it has not"

@@ -11,7 +11,7 @@ import (
 )
 
 func TestNodeClosed(t *testing.T) {
-	ruletest.TellTwice(t, "node-closed", "no DaemonSet of that name is left to remove it",
+	ruletest.CheckSickAndHealthy(t, "node-closed", "no DaemonSet of that name is left to remove it",
 		func(w *ruletest.World, sick bool) {
 			key := ruletest.Pick(sick, "node.cilium.io/agent-not-ready", "dedicated")
 			w.Edit("n1", ruletest.Tainted(key))
@@ -22,8 +22,8 @@ func TestNodeClosed(t *testing.T) {
 
 func TestATaintWaitsForTheDaemonSetThatItIsNamedAfter(t *testing.T) {
 	w := ruletest.New()
-	w.See(watch.Observation{Op: watch.Deleted, DaemonSet: w.Agent})
-	w.Become(func(d *watch.DaemonSet) {
+	w.Observe(watch.Observation{Op: watch.Deleted, DaemonSet: w.Agent})
+	w.EditAgent(func(d *watch.DaemonSet) {
 		d.Name = "mesh"
 		d.Tolerations = []corev1.Toleration{{Operator: "Exists"}}
 	})
@@ -50,13 +50,13 @@ func TestOurOwnMarksAreNotForgotten(t *testing.T) {
 		w.Edit("n1", mark)
 		w.Revive("n1")
 		w.Pass(31 * time.Minute)
-		w.Leads(t, "node-closed", says)
+		w.CheckOnlyRoot(t, "node-closed", says)
 	}
 }
 
 func TestANodeThatRegisteredCordonedIsMeantToBe(t *testing.T) {
 	w := ruletest.New()
-	w.Join("master", w.Having("Ready", "False", ruletest.NoCNI), func(n *watch.Node) {
+	w.Join("master", w.WithCondition("Ready", "False", ruletest.NoCNI), func(n *watch.Node) {
 		n.Unschedulable = true
 		n.Cordoned = w.Now
 	})
@@ -64,5 +64,5 @@ func TestANodeThatRegisteredCordonedIsMeantToBe(t *testing.T) {
 	w.Pass(30 * time.Second)
 	w.Condition("master", "Ready", "True", "")
 	w.Pass(2 * time.Hour)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }

@@ -41,7 +41,7 @@ func nodeFlapping(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if len(n.Transitions) < minFlaps {
 		return nil
 	}
-	departures := n.Departures(v.Now.Add(-facts.Window))
+	departures := n.UnplannedOutages(v.Now.Add(-facts.Window))
 	if len(departures) < minFlaps {
 		return nil
 	}
@@ -64,7 +64,7 @@ func nodeFlapping(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 // flappingInEvents is for a node whose changes we did not see. It goes by an event's count,
 // with the times of only the first and the last.
 func flappingInEvents(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if v.Covers().Changes || n.Leaving() != "" {
+	if v.Covers().Changes || n.WhyLeaving() != "" {
 		return nil
 	}
 	for _, e := range n.Events {

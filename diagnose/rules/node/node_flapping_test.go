@@ -7,7 +7,7 @@ import (
 )
 
 func TestNodeFlapping(t *testing.T) {
-	ruletest.TellTwice(t, "node-flapping", "2 times", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-flapping", "2 times", func(w *ruletest.World, sick bool) {
 		w.Edit("n1", ruletest.Cordoned(!sick))
 		for range 2 {
 			w.Silence("n1")

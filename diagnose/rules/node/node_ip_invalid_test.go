@@ -9,7 +9,7 @@ import (
 )
 
 func TestNodeIPInvalid(t *testing.T) {
-	ruletest.TellTwice(t, "node-ip-invalid", "198.51.100.9", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-ip-invalid", "198.51.100.9", func(w *ruletest.World, sick bool) {
 		w.Logs("n1", watch.Fact{
 			Kind: watch.InvalidIP, Subject: "198.51.100.9", First: w.Now.Add(ruletest.Pick(sick, 0, -time.Hour)),
 		})

@@ -39,7 +39,7 @@ func nodeNotReady(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		return sickPLEGInLog(v, n)
 	case n.Readiness() != watch.NotReady:
 		return nil
-	case n.Tabled():
+	case n.FromTableRow():
 		return notReadyInTable(v, n)
 	}
 	ready := n.Node.Condition("Ready")

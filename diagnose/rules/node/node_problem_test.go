@@ -8,7 +8,7 @@ import (
 )
 
 func TestNodeProblem(t *testing.T) {
-	ruletest.TellTwice(t, "node-problem", "KernelDeadlock", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-problem", "KernelDeadlock", func(w *ruletest.World, sick bool) {
 		w.Condition("n1", ruletest.Pick(sick, "KernelDeadlock", "EtcdIsVoter"), "True", "")
 	}, ruletest.Want{Sick: []string{"warning node-problem n1"}})
 }
@@ -26,9 +26,9 @@ func TestConditionsOfBothPolarities(t *testing.T) {
 		w := ruletest.New()
 		w.Condition("n1", c.kind, c.status, "so says a detector")
 		if w.Pass(time.Minute); c.bad {
-			w.Leads(t, "node-problem", c.kind)
+			w.CheckOnlyRoot(t, "node-problem", c.kind)
 		} else {
-			w.Quiet(t)
+			w.CheckNoAlarms(t)
 		}
 	}
 }

@@ -85,7 +85,7 @@ func wasSickBefore(n *watch.NodeRecord, booted time.Time) bool {
 	if atBoot, _ := facts.OutageAt(n, booted); !down || atBoot != left {
 		return false
 	}
-	if left.To == watch.NotReady && !left.Remembered {
+	if left.To == watch.NotReady && !left.Reconstructed {
 		return true // Only a running kubelet reports that.
 	}
 	return slices.ContainsFunc(n.Probes, func(p *watch.Probe) bool {

@@ -13,33 +13,33 @@ func rebooted(n *watch.Node) { n.Identity.BootID += "-again" }
 // comeBack ends n1's silence with a new boot.
 func comeBack(w *ruletest.World) {
 	w.Silent["n1"] = false
-	w.Edit("n1", rebooted, w.Having("Ready", "True", ""))
+	w.Edit("n1", rebooted, w.WithCondition("Ready", "True", ""))
 	w.Pass(15 * time.Second)
 }
 
 func TestNodeRebooted(t *testing.T) {
 	const says = "with no cordon or shutdown before it"
 	// So quickly that it never turns Unknown.
-	ruletest.TellTwice(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
 		w.Pass(2 * time.Minute)
 		w.Edit("n1", ruletest.Cordoned(!sick))
 		w.Edit("n1", rebooted)
 	}, ruletest.Want{Sick: []string{"warning node-rebooted n1"}})
 	// It is uncordoned before it is back.
-	ruletest.TellTwice(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
 		w.Edit("n1", ruletest.Cordoned(!sick))
 		w.Silence("n1")
 		w.Edit("n1", ruletest.Cordoned(sick))
 		comeBack(w)
 	}, ruletest.Want{Sick: []string{"warning node-rebooted n1"}})
 	// Before we came.
-	ruletest.TellTwice(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
 		w.Event("n1", "NodeNotSchedulable", "", 9*time.Minute)
 		w.Event("n1", "Rebooted", "", 5*time.Minute)
 		w.Event("n1", "NodeSchedulable", "", ruletest.Pick(sick, 8*time.Minute, 4*time.Minute))
 	}, ruletest.Want{Sick: []string{"warning node-rebooted n1"}})
 	// The operator reboots a machine whose kubelet froze.
-	ruletest.TellTwice(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-rebooted", says, func(w *ruletest.World, sick bool) {
 		w.Fail(ruletest.Pick(sick, watch.NoMachine, watch.NoHandshake), watch.Answered)
 		w.Pass(10 * time.Minute)
 		comeBack(w)
@@ -57,12 +57,12 @@ func TestNodeRebooted(t *testing.T) {
 
 func TestAResetIsTheCauseOfItsOwnOutageOnly(t *testing.T) {
 	w := ruletest.New()
-	w.See(watch.Observation{Sample: &watch.Sample{Node: "n1", At: w.Now, CPUWait: 99}})
+	w.Observe(watch.Observation{Sample: &watch.Sample{Node: "n1", At: w.Now, CPUWait: 99}})
 	w.Fail(watch.NoMachine, watch.Answered)
 	w.Probe("n1", watch.PortClosed)
 	w.Pass(10 * time.Second)
 	comeBack(w)
-	w.Leads(t, "node-rebooted", "rebooted")
+	w.CheckOnlyRoot(t, "node-rebooted", "rebooted")
 	for _, f := range w.Alarms() {
 		if f.Cause == "" && f.Rule != "node-rebooted" {
 			t.Errorf("the report has%s", ruletest.List(w.Alarms()))

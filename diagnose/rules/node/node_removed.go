@@ -25,7 +25,7 @@ func nodeRemoved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Node != nil {
 		return nil
 	}
-	if kubeletStillBeats := !n.Guessed && n.LastBeat.Sub(n.Since()) > renewalInFlight; kubeletStillBeats {
+	if kubeletStillBeats := !n.LastBeatGuessed && n.LastBeat.Sub(n.Since()) > renewalInFlight; kubeletStillBeats {
 		return nil
 	}
 	// The Node is unknown to us if it went before we came.
@@ -53,7 +53,7 @@ func nodeRemoved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		}
 		// A controller that removes a failed node repairs it, or has lost its machine. Either takes the evidence with it.
 		previous, known := facts.PreviousTransition(n)
-		if why != "" && known && len(n.Departures(previous.At)) > 0 {
+		if why != "" && known && len(n.UnplannedOutages(previous.At)) > 0 {
 			f.Severity = finding.Warning
 		}
 		if taint := last.RemovalTaint(); taint != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestNodeRemoved(t *testing.T) {
-	ruletest.TellTwice(t, "node-removed", "does not exist in the cloud provider", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-removed", "does not exist in the cloud provider", func(w *ruletest.World, sick bool) {
 		if sick {
 			w.Silence("n1")
 			w.Event("n1", "DeletingNode", "Deleting node n1 because it does not exist in the cloud provider", 0)

@@ -40,7 +40,7 @@ func nodeSilent(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	}
 	f.AddEvidence(n.Since(), "the controller marked it Unknown: %s", n.Node.Condition("Ready").Message)
 	f.Checks = silenceChecks(v, n)
-	f.Offer(fixes.ForSilent(v, n, true)...)
+	f.Offer(fixes.OffersForSilentNode(v, n, true)...)
 	f.Advise("Read its kubelet's log", shell.ReadLog(v, n.Name))
 	f.Advise("See whether the machine and its kubelet are up", shell.KubeletStatus(v, n.Name))
 	return f
@@ -48,7 +48,7 @@ func nodeSilent(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 
 // probeSummary continues the summary with a result of the node's probe that locates no fault by itself.
 func probeSummary(v *facts.View, n *watch.NodeRecord) string {
-	probe := v.Verdict(n)
+	probe := v.ProbeOfSilence(n)
 	switch {
 	case v.ProxyDenied:
 		return "; without the right to nodes/proxy, we cannot tell which part failed"
@@ -56,7 +56,7 @@ func probeSummary(v *facts.View, n *watch.NodeRecord) string {
 		return ""
 	case facts.KubeletAnswers(v, n):
 		return "; its kubelet is running"
-	case probe.Outcome == watch.NoWay && facts.HealthyNodeProbes(v).Answers():
+	case probe.Outcome == watch.ProxyFailed && facts.HealthyNodeProbes(v).Answers():
 		return "; the API server cannot reach its kubelet: " + words.Gist(probe.Err)
 	}
 	return ""
@@ -68,7 +68,7 @@ func suggestCauses(v *facts.View, f *rule.Candidate, n *watch.NodeRecord) {
 		f.AddAlternative("the machine is off, hung or cut off", "it does not answer you either",
 			shell.On(v, n.Name, "uptime"))
 	}
-	if probe := v.Verdict(n); probe == nil || probe.Outcome != watch.Answered {
+	if probe := v.ProbeOfSilence(n); probe == nil || probe.Outcome != watch.Answered {
 		f.AddAlternative("its kubelet is stopped or frozen", "its unit is not active, or logs nothing",
 			shell.KubeletStatus(v, n.Name))
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestNodeSilent(t *testing.T) {
-	ruletest.TellTwice(t, "node-silent", "Unknown for", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-silent", "Unknown for", func(w *ruletest.World, sick bool) {
 		w.Edit("n1",
 			ruletest.Tainted(ruletest.Pick(sick, "cloud.google.com/gke-preemptible", "ToBeDeletedByClusterAutoscaler")))
 		w.Silence("n1")
@@ -24,7 +24,7 @@ func TestNodeSilent(t *testing.T) {
 func TestASilentNodeListsWhatWasChecked(t *testing.T) {
 	w := ruletest.New()
 	w.Status(watch.CSRs, watch.Forbidden)
-	w.See(watch.Observation{Log: &watch.Log{Node: "n1", Lines: 40}})
+	w.Observe(watch.Observation{Log: &watch.Log{Node: "n1", Lines: 40}})
 	w.Silence("n1")
 	got := fmt.Sprint(w.Latest.Findings[0].Checks)
 	for _, want := range []string{
@@ -52,9 +52,9 @@ func TestNoExcuseCoversAWorkloadThatIsDown(t *testing.T) {
 				excuse(w)
 				w.Silence("n1")
 				if len(replicas) == 1 {
-					w.Leads(t, "node-silent", "silent")
+					w.CheckOnlyRoot(t, "node-silent", "silent")
 				} else {
-					w.Quiet(t)
+					w.CheckNoAlarms(t)
 				}
 			}
 		})
@@ -65,5 +65,5 @@ func TestMaintenanceThatIsOnlyPlannedExcusesNoOutage(t *testing.T) {
 	w := ruletest.New()
 	w.Condition("n1", "MaintenancePlanned", "True", "next month")
 	w.Silence("n1")
-	w.Leads(t, "node-silent", "silent")
+	w.CheckOnlyRoot(t, "node-silent", "silent")
 }

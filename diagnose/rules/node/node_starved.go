@@ -38,7 +38,7 @@ func nodeStarved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if troubled && wasOnlyStarting(v, n) {
 		troubled = false
 	}
-	hasEvidence := len(n.Samples) > 0 || len(n.Events) > 0 || len(n.Kills) > 0 || n.Log != nil
+	hasEvidence := len(n.Samples) > 0 || len(n.Events) > 0 || len(n.OOMKills) > 0 || n.Log != nil
 	if !troubled && !hasEvidence {
 		return nil
 	}
@@ -56,7 +56,7 @@ func nodeStarved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			f.CiteFact(slowScan)
 		}
 	}
-	probe := v.Verdict(n)
+	probe := v.ProbeOfSilence(n)
 	switch {
 	case f == nil:
 		f = cmp.Or(starvedNow(v, n), kill)

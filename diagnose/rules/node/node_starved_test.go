@@ -12,7 +12,7 @@ import (
 )
 
 func TestNodeStarved(t *testing.T) {
-	ruletest.TellTwice(t, "node-starved",
+	ruletest.CheckSickAndHealthy(t, "node-starved",
 		"IOPS limit: 300 operations/s at only 4 MiB/s; pod ci/build", func(w *ruletest.World, sick bool) {
 			w.Sample("n1", ruletest.Pick(sick, 10.0, 290))
 			w.Pass(10 * time.Second)
@@ -43,7 +43,7 @@ func measure(w *ruletest.World, s watch.Sample) {
 		s.Memory = 16<<30 - s.MemoryFree
 	}
 	s.Pods = map[string]watch.Load{"ci/build": s.Load}
-	w.See(watch.Observation{Sample: &s})
+	w.Observe(watch.Observation{Sample: &s})
 }
 
 func TestAReadyNodeIsStarvedOrOnlyBusy(t *testing.T) {
@@ -75,12 +75,12 @@ func TestAReadyNodeIsStarvedOrOnlyBusy(t *testing.T) {
 		{"out of memory, with 200 MiB free; pod ci/build", thrashing(200 << 20), thrashing(8 << 30)},
 		{"starved of CPU", computing(90), computing(40)},
 	} {
-		ruletest.TellTwice(t, "node-starved", c.says, func(w *ruletest.World, sick bool) {
+		ruletest.CheckSickAndHealthy(t, "node-starved", c.says, func(w *ruletest.World, sick bool) {
 			measure(w, ruletest.Pick(sick, c.starved, c.busy))
 		}, ruletest.Want{Sick: []string{"warning node-starved n1"}})
 	}
 	// A kubelet that reports no pressure.
-	ruletest.TellTwice(t, "node-starved", "IOPS limit", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-starved", "IOPS limit", func(w *ruletest.World, sick bool) {
 		for i := range 14 {
 			measure(w, watch.Sample{
 				HasDisk: true, Load: watch.Load{Ops: 100}, Latency: ruletest.Pick(sick || i > 9, 0.35, 0.002), Queue: 35,
@@ -92,20 +92,20 @@ func TestAReadyNodeIsStarvedOrOnlyBusy(t *testing.T) {
 
 func oomKilled(w *ruletest.World, unlimited bool) {
 	w.Neighbour("n1", func(p *watch.Pod) {
-		p.Rare = &watch.PodDetail{Containers: []watch.Container{{Exit: "OOMKilled", ExitedAt: w.Now, Unlimited: unlimited}}}
+		p.Details = &watch.PodDetail{Containers: []watch.Container{{Exit: "OOMKilled", ExitedAt: w.Now, NoMemoryLimit: unlimited}}}
 	})
 }
 
 func TestAKillForTheNodesMemory(t *testing.T) {
-	ruletest.TellTwice(t, "node-starved", "it ran out of memory: the kernel killed pod other/big", oomKilled,
+	ruletest.CheckSickAndHealthy(t, "node-starved", "it ran out of memory: the kernel killed pod other/big", oomKilled,
 		ruletest.Want{Sick: []string{"warning node-starved n1"}})
-	ruletest.TellTwice(t, "node-starved", "it ran out of memory", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-starved", "it ran out of memory", func(w *ruletest.World, sick bool) {
 		// Kubelets before 1.21 took every kill for the system's.
-		w.See(watch.Observation{Server: &watch.Server{Minor: ruletest.Pick(sick, 21, 20)}})
+		w.Observe(watch.Observation{Server: &watch.Server{Minor: ruletest.Pick(sick, 21, 20)}})
 		oomKilled(w, false)
 		w.Event("n1", "SystemOOM", "System OOM encountered", 0)
 	}, ruletest.Want{Sick: []string{"warning node-starved n1"}})
-	ruletest.TellTwice(t, "node-starved", "running out of memory", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "node-starved", "running out of memory", func(w *ruletest.World, sick bool) {
 		measure(w, watch.Sample{MemoryFree: ruletest.Pick[float64](sick, 9<<30, 5<<30)})
 		w.Pass(10 * time.Second)
 		measure(w, watch.Sample{MemoryFree: 4.9 * (1 << 30)})
@@ -132,12 +132,12 @@ func TestAKillRevisesTheVerdict(t *testing.T) {
 	w := ruletest.New()
 	measure(w, watch.Sample{Load: watch.Load{CPU: 4}, CPUWait: 99})
 	w.Fail(watch.Answered, watch.Answered)
-	w.Leads(t, "node-starved", "out of CPU")
+	w.CheckOnlyRoot(t, "node-starved", "out of CPU")
 	w.Revive("n1")
 	w.Event("n1", "SystemOOM", "System OOM encountered", 12*time.Second)
 	oomKilled(w, true)
 	w.Pass(time.Second)
-	w.Leads(t, "node-starved", "out of memory")
+	w.CheckOnlyRoot(t, "node-starved", "out of memory")
 	if first := w.Latest.All()[0]; first.Severity != finding.Critical || first.Confidence != finding.Certain ||
 		!strings.Contains(first.Summary, "out of memory") {
 		t.Errorf("the report has%s", ruletest.List(w.Latest.All()))
@@ -153,12 +153,12 @@ func TestLoadDoesNotExplainWhatItCannotCause(t *testing.T) {
 			Load: watch.Load{CPU: 4, Ops: 900}, CPUWait: 99, HasDisk: true, Latency: 0.001, Usual: watch.Load{Ops: 10},
 		})
 		w.Fail(outcome, watch.Answered)
-		w.Leads(t, rule, "")
+		w.CheckOnlyRoot(t, rule, "")
 	}
 	w := ruletest.New()
 	measure(w, watch.Sample{IOWait: 35, MemoryFree: 8 << 30}) // an image was being pulled
 	w.Fail(watch.NoMachine, watch.Answered)
-	w.Leads(t, "machine-unreachable", "")
+	w.CheckOnlyRoot(t, "machine-unreachable", "")
 
 	w = ruletest.New()
 	oomKilled(w, true)
@@ -184,7 +184,7 @@ func TestThePodStaysNamedThroughASampleThatMissesIt(t *testing.T) {
 		w := ruletest.New()
 		pod := w.Pods["n1"].Ref().String()
 		sample := func(ops float64, pods map[string]watch.Load) {
-			w.See(watch.Observation{Sample: &watch.Sample{
+			w.Observe(watch.Observation{Sample: &watch.Sample{
 				Node: "n1", At: w.Now, Uptime: float64(w.Now.Unix()), HasDisk: true, Load: watch.Load{Ops: ops, Bytes: 2 << 20},
 				Latency: 0.4, Queue: 40, IOWait: 99, Minute: watch.Waits{IO: 90}, Pods: pods,
 			}})
@@ -195,7 +195,7 @@ func TestThePodStaysNamedThroughASampleThatMissesIt(t *testing.T) {
 		}
 		sample(100, nil)
 		w.Pass(time.Second)
-		w.Leads(t, "node-starved", "IOPS limit")
+		w.CheckOnlyRoot(t, "node-starved", "IOPS limit")
 		if summary := w.Latest.Findings[0].Summary; strings.Contains(summary, pod) != c.named {
 			t.Errorf("%s: %s", name, summary)
 		}

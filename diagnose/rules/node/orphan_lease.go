@@ -62,7 +62,7 @@ func stillLogsMissingNode(v *facts.View, n *watch.NodeRecord) *watch.Fact {
 // stillRenewsLease asks for two renewals since the Node went. One may have been in flight,
 // or be the first of a new Node that has yet to reach us.
 func stillRenewsLease(v *facts.View, n *watch.NodeRecord) bool {
-	if !v.Has(watch.Nodes) || n.Lease == nil || v.Late(n) {
+	if !v.HasData(watch.Nodes) || n.Lease == nil || v.Late(n) {
 		return false
 	}
 	return slices.ContainsFunc(n.Beats, func(b watch.Beat) bool {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestOrphanLease(t *testing.T) {
-	ruletest.TellTwice(t, "orphan-lease", "Node was deleted", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "orphan-lease", "Node was deleted", func(w *ruletest.World, sick bool) {
 		w.Remove("n1")
 		w.Pass(10 * time.Second)
 		w.Silent["n1"] = !sick

@@ -74,7 +74,7 @@ func whyPodsFail(g *facts.FailingPods) string {
 	said := g.Failures[0].Said
 	switch {
 	case g.Known != nil:
-		return fmt.Sprintf(": %s (%s)", g.Known.Say(false), words.Innermost(said))
+		return fmt.Sprintf(": %s (%s)", g.Known.Say(false), words.InnermostError(said))
 	case g.Step >= facts.StepRun:
 		return fmt.Sprintf(", in %s that run elsewhere: %s", words.Count(len(g.Witnesses), "workload"), words.Gist(said))
 	case said == "":

@@ -27,7 +27,7 @@ func noSandbox(w *ruletest.World, said, node string, apps ...string) {
 }
 
 func TestPodsFailing(t *testing.T) {
-	ruletest.TellTwice(t, "pods-failing", "pause:3.5 cannot be pulled (401 Unauthorized)",
+	ruletest.CheckSickAndHealthy(t, "pods-failing", "pause:3.5 cannot be pulled (401 Unauthorized)",
 		func(w *ruletest.World, sick bool) {
 			noSandbox(w, noPause, "n1", "web")
 			w.Pass(time.Minute)
@@ -66,9 +66,9 @@ func TestFailuresThatWeHaveNeverSeenAreToldByContrast(t *testing.T) {
 				}
 			}
 			if w.Pass(3 * time.Minute); everywhere {
-				w.Quiet(t)
+				w.CheckNoAlarms(t)
 			} else {
-				w.Leads(t, "pods-failing", says)
+				w.CheckOnlyRoot(t, "pods-failing", says)
 			}
 		}
 	}
@@ -83,7 +83,7 @@ func TestAPodsOwnFaultIsNotItsNodes(t *testing.T) {
 	noSandbox(w, "failed to setup network: no attachment definition called storage", "n3", "nas")
 	noSandbox(w, "failed to setup network: no attachment definition called storage", "n4", "nas")
 	w.Pass(10 * time.Minute)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }
 
 func TestADaemonSetsTroubleHangsBeneathItsNodes(t *testing.T) {
@@ -98,11 +98,11 @@ func TestADaemonSetsTroubleHangsBeneathItsNodes(t *testing.T) {
 func TestAPluginThatCrashesSinceARebootIsOneStory(t *testing.T) {
 	w := ruletest.New()
 	nodes := []string{"n1", "n2", "n3"}
-	w.Become(ruletest.NetworkPlugin)
+	w.EditAgent(ruletest.NetworkPlugin)
 	for _, node := range nodes {
 		w.Edit(node, func(n *watch.Node) { n.Identity.BootID = "again" })
 		w.Update(node, ruletest.Crashing)
-		w.See(watch.Observation{Crash: &watch.Crash{
+		w.Observe(watch.Observation{Crash: &watch.Crash{
 			Pod: w.Pods[node].UID, Container: "main", Sure: true, Line: "Failed to check br_netfilter: no such file",
 		}})
 	}
@@ -114,10 +114,10 @@ func TestAPluginThatCrashesSinceARebootIsOneStory(t *testing.T) {
 		}
 		w.Pass(5 * time.Minute)
 	}
-	w.Leads(t, "daemon-pod-crashing", "br_netfilter: no such file; those nodes rebooted 25m ago")
+	w.CheckOnlyRoot(t, "daemon-pod-crashing", "br_netfilter: no such file; those nodes rebooted 25m ago")
 	if first := w.Latest.Findings[0]; len(first.Changes) != 3 || first.Changes[0].What != "n1 rebooted" ||
-		slices.ContainsFunc(first.Remedies, func(o finding.Offer) bool { return o.ID == fixes.DeletePods }) {
-		t.Errorf("want the reboots as its changes, and no pod deleted; got %v and %v", first.Changes, first.Remedies)
+		slices.ContainsFunc(first.Fixes, func(o finding.Offer) bool { return o.ID == fixes.DeletePods }) {
+		t.Errorf("want the reboots as its changes, and no pod deleted; got %v and %v", first.Changes, first.Fixes)
 	}
 }
 
@@ -128,39 +128,39 @@ func TestPodsThatAreStoppedDoNotCrash(t *testing.T) {
 		})
 	}
 	w := ruletest.New()
-	w.Become(ruletest.NetworkPlugin)
+	w.EditAgent(ruletest.NetworkPlugin)
 	w.Replace("n1", exits(0))
 	w.App("web", "n1", exits(143))
 	w.App("web", "n2")
 	w.Pass(6 * time.Minute)
-	w.Leads(t, "pods-failing", "different cgroup drivers")
+	w.CheckOnlyRoot(t, "pods-failing", "different cgroup drivers")
 
 	w = ruletest.New()
 	for _, app := range []string{"one-shot", "script", "typo"} { // each runs to its end, in a Deployment
 		w.App(app, "n1", exits(0))
 	}
 	w.Pass(6 * time.Minute)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }
 
 func TestASandboxLacksNothingOfThePodsOwn(t *testing.T) {
 	w := ruletest.New()
 	noSandbox(w, `Failed to create pod sandbox: exec: "runc": executable file not found in $PATH`, "n1", "web", "api")
 	w.Pass(3 * time.Minute)
-	w.Leads(t, "pods-failing", `"runc": executable file not found`)
+	w.CheckOnlyRoot(t, "pods-failing", `"runc": executable file not found`)
 }
 
 func TestASetUpThatWorkedAtALaterTryIsNoFailure(t *testing.T) {
 	w := ruletest.New()
 	for app, tries := range map[string]int{"web": 1, "api": 4} {
 		p := w.App(app, "n1", ruletest.Creating)
-		w.See(watch.Observation{Event: &watch.Event{
+		w.Observe(watch.Observation{Event: &watch.Event{
 			UID: app, Object: p.Ref(), About: p.UID, Reason: "FailedCreatePodSandBox", Warning: true, Count: tries,
 			Message: "failed to assign an IP address to container", First: w.Now, Last: w.Now.Add(30 * time.Second),
 		}})
 	}
 	w.Pass(10 * time.Minute)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }
 
 func TestAVolumeThatNoNodeCanMountIsNoNodesFault(t *testing.T) {
@@ -171,7 +171,7 @@ func TestAVolumeThatNoNodeCanMountIsNoNodesFault(t *testing.T) {
 		}
 	}
 	w.Pass(10 * time.Minute)
-	w.Quiet(t)
+	w.CheckNoAlarms(t)
 }
 
 func TestOldPodsCrashSinceTheirLoopBegan(t *testing.T) {
@@ -180,11 +180,11 @@ func TestOldPodsCrashSinceTheirLoopBegan(t *testing.T) {
 		w.App(app, "n2")
 		w.App(app, "n1", ruletest.Crashing, func(p *watch.Pod) {
 			p.Created = w.Now.Add(-8 * time.Hour)
-			p.Rare.Containers[0].ExitedAt = w.Now
+			p.Details.Containers[0].ExitedAt = w.Now
 		})
 	}
 	w.Pass(time.Second)
-	if w.Leads(t, "pods-failing", "keep crashing"); w.Now.Sub(w.Latest.Findings[0].Since) > 6*time.Minute {
+	if w.CheckOnlyRoot(t, "pods-failing", "keep crashing"); w.Now.Sub(w.Latest.Findings[0].Since) > 6*time.Minute {
 		t.Errorf("got%s", ruletest.List(w.Latest.Findings))
 	}
 }
@@ -193,7 +193,7 @@ func TestAFailureWithNoReasonOfItsOwnCounts(t *testing.T) {
 	w := ruletest.New()
 	w.Warn(w.App("web", "n1", ruletest.Creating), "Failed", "mkdir /var/lib/kubelet/pods/a: read-only file system")
 	w.Pass(3 * time.Minute)
-	w.Leads(t, "pods-failing", "its filesystem is read-only")
+	w.CheckOnlyRoot(t, "pods-failing", "its filesystem is read-only")
 }
 
 func TestAnErrorInBothLogAndEventsIsOneStory(t *testing.T) {

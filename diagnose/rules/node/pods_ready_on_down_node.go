@@ -53,10 +53,10 @@ func podsReadyOnDownNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	}
 	if pods[0].Ready {
 		f.Summary = fmt.Sprintf("%s %s still marked Ready, so traffic is still sent to the silent node: %s",
-			words.Count(count, "pod"), words.Agree(count, "is", "are"), words.List(names, 2))
+			words.Count(count, "pod"), words.Plural(count, "is", "are"), words.List(names, 2))
 	} else {
 		f.Summary = fmt.Sprintf("%s %s ready but %s no traffic: %s", words.Count(count, "pod"),
-			words.Agree(count, "looks", "look"), words.Agree(count, "gets", "get"), words.List(names, 2))
+			words.Plural(count, "looks", "look"), words.Plural(count, "gets", "get"), words.List(names, 2))
 	}
 	f.AddFigure("pods", float64(count))
 	return f

@@ -7,7 +7,7 @@ import (
 )
 
 func TestPodsReadyOnDownNode(t *testing.T) {
-	ruletest.TellTwice(t, "pods-ready-on-down-node", "ns/agent-1", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "pods-ready-on-down-node", "ns/agent-1", func(w *ruletest.World, sick bool) {
 		w.Update("n1", ruletest.Pick(sick, ruletest.Running, ruletest.Starting))
 		w.Silence("n1")
 	}, ruletest.Want{

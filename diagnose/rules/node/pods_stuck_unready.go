@@ -28,11 +28,11 @@ func init() {
 }
 
 func podsStuckUnready(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if n.Marked == 0 || facts.IsDown(v, n) || v.Age(n.Since()) < unmarkingPatience {
+	if n.MarkedUnreadyPods == 0 || facts.IsDown(v, n) || v.Age(n.Since()) < unmarkingPatience {
 		return nil
 	}
 	stuck := facts.Filter(facts.SortedPods(n.Pods), func(p *watch.Pod) bool {
-		return p.Marked() && v.Age(p.ReadySince) >= unmarkingPatience
+		return p.MarkedUnready() && v.Age(p.ReadySince) >= unmarkingPatience
 	})
 	if len(stuck) == 0 {
 		return nil

@@ -9,10 +9,10 @@ import (
 )
 
 func TestPodsStuckUnready(t *testing.T) {
-	ruletest.TellTwice(t, "pods-stuck-unready", "1 pod", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "pods-stuck-unready", "1 pod", func(w *ruletest.World, sick bool) {
 		w.Update("n1", func(p *watch.Pod) {
 			p.Ready = false
-			p.Gated = !sick
+			p.HasReadinessGates = !sick
 			p.ReadySince = w.Now
 		})
 		w.Pass(2 * time.Minute)

@@ -11,7 +11,7 @@ import (
 
 // foundByProbe starts a finding if the probe of a silent node had that outcome, and the fault is the node's own.
 func foundByProbe(v *facts.View, n *watch.NodeRecord, outcome watch.Outcome, summary string) *rule.Candidate {
-	probe := v.Verdict(n)
+	probe := v.ProbeOfSilence(n)
 	if probe == nil || probe.Outcome != outcome || !facts.IsDown(v, n) {
 		return nil
 	}

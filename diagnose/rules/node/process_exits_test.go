@@ -18,7 +18,7 @@ func crashLoop(j *ruletest.Journal, times int) *ruletest.Journal {
 }
 
 func TestProcessExits(t *testing.T) {
-	ruletest.TellTwice(t, "process-exits",
+	ruletest.CheckSickAndHealthy(t, "process-exits",
 		"its kubelet exits at every start (4 times): starting gizmos: the gizmo is jammed",
 		func(w *ruletest.World, sick bool) {
 			w.Fail(watch.PortClosed, watch.Answered)
@@ -48,7 +48,7 @@ func TestANodeThatIsBackSaysWhyItLeft(t *testing.T) {
 		w.Revive("n1")
 		w.Read(j)
 		if stoppedFor == time.Minute {
-			w.Leads(t, "process-exits", "its kubelet was stopped for 60s")
+			w.CheckOnlyRoot(t, "process-exits", "its kubelet was stopped for 60s")
 		} else if roots := w.Roots(); len(roots) > 0 {
 			t.Errorf("a restart is taken for the cause: %v", roots)
 		}
@@ -120,13 +120,13 @@ func TestExitsInASavedLog(t *testing.T) {
 			}, "was stopped, and has not been started again", []string{down},
 		},
 	} {
-		t.Run(name, func(t *testing.T) { ruletest.Shows(t, c.write(ruletest.NewJournal()).Text, c.says, c.want...) })
+		t.Run(name, func(t *testing.T) { ruletest.CheckJournals(t, c.write(ruletest.NewJournal()).Text, c.says, c.want...) })
 	}
 }
 
 func TestALoopIsOverOnlyOnceATryHasClearlyOutlivedTheOthers(t *testing.T) {
 	for lived, want := range map[time.Duration]string{10 * time.Second: "critical", 40 * time.Second: "info"} {
 		j := crashLoop(ruletest.NewJournal(), 4).Wait(10 * time.Second).Start("kubelet").Run(lived)
-		ruletest.Shows(t, j.Text, "the gizmo is jammed", want+" process-exits n1")
+		ruletest.CheckJournals(t, j.Text, "the gizmo is jammed", want+" process-exits n1")
 	}
 }

@@ -18,7 +18,7 @@ func TestASilentNodeSaysWhichPartFailed(t *testing.T) {
 	}
 	withheld := func(seconds float64) func(*ruletest.World) {
 		return answers(func(w *ruletest.World) {
-			w.See(watch.Observation{Calls: &watch.Calls{Node: "n1", At: w.Now, Unchecked: true, Waited: seconds}})
+			w.Observe(watch.Observation{KubeletRequests: &watch.KubeletRequests{Node: "n1", At: w.Now, AuthorizationFailed: true, Waited: seconds}})
 		})
 	}
 	for name, c := range map[string]struct {
@@ -56,7 +56,7 @@ func TestASilentNodeSaysWhichPartFailed(t *testing.T) {
 		},
 		"its address is n3's": {answers(func(w *ruletest.World) { w.Calls("n3", "403", 5, 9) }), "node-silent", "Unknown"},
 		"its tunnel is down": {func(w *ruletest.World) {
-			w.Fail(watch.NoWay, watch.Answered)
+			w.Fail(watch.ProxyFailed, watch.Answered)
 		}, "node-silent", "the API server cannot reach its kubelet"},
 		"without the right": {func(w *ruletest.World) {
 			w.Fail(watch.Denied, watch.Denied)
@@ -92,7 +92,7 @@ func TestASilentNodeSaysWhichPartFailed(t *testing.T) {
 			w := ruletest.New()
 			c.story(w)
 			w.Pass(time.Second)
-			w.Leads(t, c.rule, c.says)
+			w.CheckOnlyRoot(t, c.rule, c.says)
 			if runs := c.rule == "api-connection-lost" ||
 				strings.HasPrefix(c.rule, "kubelet-"); runs && !w.Latest.MachineRuns("n1") {
 				t.Error("its Node could be deleted on one key")
@@ -104,7 +104,7 @@ func TestASilentNodeSaysWhichPartFailed(t *testing.T) {
 func TestNoNodeIsBlamedWhenHealthyOnesDoNotAnswerEither(t *testing.T) {
 	w := ruletest.New()
 	w.Fail(watch.NoMachine, watch.NoMachine)
-	w.Leads(t, "node-silent", "Unknown")
+	w.CheckOnlyRoot(t, "node-silent", "Unknown")
 	if checks := fmt.Sprint(w.Latest.Findings[0].Checks); !strings.Contains(checks,
 		"does not reach the healthy node n2 either") {
 		t.Error(checks)
@@ -119,7 +119,7 @@ func TestACheckWaitsOnlyWhileAnAnswerIsDue(t *testing.T) {
 	}, func() { w.Probe("n2", watch.Answered) }} {
 		step()
 		w.Pass(time.Second)
-		unsettled = append(unsettled, w.Latest.Unsettled())
+		unsettled = append(unsettled, w.Latest.AwaitsNodeAnswers())
 	}
 	if !slices.Equal(unsettled, []bool{false, true, true, false}) {
 		t.Errorf("got %v", unsettled)
@@ -131,7 +131,7 @@ func TestWithNoHealthyNodeOnlyTheNodesOwnAddressCounts(t *testing.T) {
 		w := ruletest.New()
 		w.Edit("n1", func(n *watch.Node) { n.Identity.Address = "192.0.2.1" })
 		w.Silence("n1", "n2", "n3", "n4", "n5", "n6")
-		w.See(watch.Observation{
+		w.Observe(watch.Observation{
 			Probe: &watch.Probe{
 				Node: "n1", At: w.Now, Outcome: watch.PortClosed, Err: "dial tcp " + address + ": connect: connection refused",
 			},
@@ -150,7 +150,7 @@ func TestARefusalInTheLogOfARenamedMachineIsNoSecondProblem(t *testing.T) {
 	w.Read(w.Journal("n1", 50*time.Second).Repeat(50*time.Second,
 		`nodes "other" is forbidden: node "n1" is not allowed to modify node "other"`))
 	w.Pass(time.Second)
-	w.Leads(t, "identity-changed", "calls itself other")
+	w.CheckOnlyRoot(t, "identity-changed", "calls itself other")
 	i := slices.IndexFunc(w.Latest.Findings, func(f *finding.Finding) bool { return f.Rule == "known-error" })
 	if i < 0 || w.Latest.Findings[i].Cause != "identity-changed/Node/n1" {
 		t.Errorf("the log's error is not its symptom: %v", w.Latest.Findings)

@@ -27,7 +27,7 @@ func TestARecordedRowExplainsALineOnAnotherMachine(t *testing.T) {
 	if found := ruletest.List(w.Latest.Findings); strings.Contains(found, meaning) {
 		t.Fatalf("the row is known before it is recorded:%s", found)
 	}
-	w.See(watch.Observation{Server: &watch.Server{Minor: 31, Messages: watch.Verbatim(own.Recordable())}})
+	w.Observe(watch.Observation{Server: &watch.Server{Minor: 31, Messages: watch.Verbatim(own.Recordable())}})
 	w.Judge()
 	if found := ruletest.List(w.Latest.Findings); !strings.Contains(found, meaning) {
 		t.Errorf("want %q; got%s", meaning, found)

@@ -30,7 +30,7 @@ func init() {
 }
 
 func runtimeSlow(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	took := n.Relist()
+	took := n.MeanRelistTime()
 	if took < slowRelist || facts.IsDown(v, n) {
 		return nil
 	}

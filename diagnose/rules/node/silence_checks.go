@@ -17,7 +17,7 @@ func silenceChecks(v *facts.View, n *watch.NodeRecord) []finding.Check {
 	onset, _ := facts.OutageOnset(v, n)
 	ready, all := v.ReadyNodes()
 	successor, _ := facts.SuccessorNode(v, n)
-	planned := cmp.Or(n.Leaving(), "no: not cordoned beforehand, and no autoscaler or cloud has announced its removal")
+	planned := cmp.Or(n.WhyLeaving(), "no: not cordoned beforehand, and no autoscaler or cloud has announced its removal")
 	newName := words.Either(successor != nil,
 		"its machine is back under another name", "no newer node has its machine's IDs")
 	certificate := words.Either(len(facts.SigningRequests(v, n.Name)) > 0,
@@ -39,7 +39,7 @@ func silenceChecks(v *facts.View, n *watch.NodeRecord) []finding.Check {
 
 // unlessBlind returns the result of a check, or why we lack the stream that it rests on.
 func unlessBlind(v *facts.View, stream watch.Stream, result string) string {
-	if v.Has(stream) {
+	if v.HasData(stream) {
 		return result
 	}
 	return "not checked: " + string(stream) + " " + v.Streams[stream].Why()
@@ -47,7 +47,7 @@ func unlessBlind(v *facts.View, stream watch.Stream, result string) string {
 
 // checkKubelet says what the node's probe showed, or why there is none.
 func checkKubelet(v *facts.View, n *watch.NodeRecord) string {
-	probe := v.Verdict(n)
+	probe := v.ProbeOfSilence(n)
 	switch {
 	case v.ProxyDenied:
 		return "not asked. With get on nodes/proxy, its answer would tell a machine that is down from a kubelet that is " +

@@ -37,7 +37,7 @@ func staleNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if n.Readiness() == watch.Ready {
 		return nil
 	}
-	if stillBeats := !n.Guessed && n.LastBeat.After(n.Since()) && v.Age(n.LastBeat) < v.Grace.Period; stillBeats {
+	if stillBeats := !n.LastBeatGuessed && n.LastBeat.After(n.Since()) && v.Age(n.LastBeat) < v.Grace.Period; stillBeats {
 		return nil
 	}
 	silent := n.Readiness() == watch.Unknown
@@ -66,7 +66,7 @@ func staleNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		return nil
 	}
 	var pods string
-	if v.Has(watch.Pods) {
+	if v.HasData(watch.Pods) {
 		pods = ", with " + words.Count(len(n.Pods), "pod") + " on it"
 	}
 	f.AddEvidence(n.Since(), "it turned %s%s", n.Readiness(), pods)

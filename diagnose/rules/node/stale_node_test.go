@@ -10,7 +10,7 @@ import (
 )
 
 func TestStaleNode(t *testing.T) {
-	ruletest.TellTwice(t, "stale-node", "is now twin", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "stale-node", "is now twin", func(w *ruletest.World, sick bool) {
 		w.Silent["n1"] = sick
 		w.Pass(15 * time.Second)
 		w.Join("twin", func(n *watch.Node) { n.Identity = w.Nodes["n1"].Identity })
@@ -42,7 +42,7 @@ func TestALastHeartbeatThatArrivesLateMakesNoClone(t *testing.T) {
 		sent := w.Now.Add(c.skew)
 		w.Join("twin", func(n *watch.Node) { n.Identity = w.Nodes["n1"].Identity })
 		w.Pass(c.delay)
-		w.See(watch.Observation{Lease: &watch.Lease{Node: "n1", Seconds: 40, Renewed: sent}})
+		w.Observe(watch.Observation{Lease: &watch.Lease{Node: "n1", Seconds: 40, Renewed: sent}})
 		w.Pass(time.Minute)
 		if got := w.Roots(); slices.Contains(got, "stale-node/Node/n1") != c.renamed {
 			t.Errorf("%+v: got %v", c, got)

@@ -68,16 +68,16 @@ func systemOOMEvent(v *facts.View, n *watch.NodeRecord) *watch.Event {
 // mayBeOwnLimit reports whether a SystemOOM event of that time may be about a container's own limit.
 // Kubelets before 1.21 got that wrong on newer kernels.
 func mayBeOwnLimit(v *facts.View, n *watch.NodeRecord, at time.Time) bool {
-	atOwnLimit := func(k watch.Kill) bool { return !k.Unlimited && k.At.Sub(at).Abs() < 30*time.Second }
-	return !shell.AtLeast(v, 21) && slices.ContainsFunc(n.Kills, atOwnLimit)
+	atOwnLimit := func(k watch.OOMKill) bool { return !k.NoMemoryLimit && k.At.Sub(at).Abs() < 30*time.Second }
+	return !shell.AtLeast(v, 21) && slices.ContainsFunc(n.OOMKills, atOwnLimit)
 }
 
 // unlimitedKill returns the latest kill of a container with no limit, unless that is far older than the event.
-func unlimitedKill(v *facts.View, n *watch.NodeRecord, event *watch.Event) *watch.Kill {
-	for i, k := range slices.Backward(n.Kills) {
+func unlimitedKill(v *facts.View, n *watch.NodeRecord, event *watch.Event) *watch.OOMKill {
+	for i, k := range slices.Backward(n.OOMKills) {
 		fitsEvent := event == nil || event.Last.Sub(k.At) < facts.LeadTime
-		if k.Unlimited && v.Age(k.At) < facts.Window && fitsEvent {
-			return &n.Kills[i]
+		if k.NoMemoryLimit && v.Age(k.At) < facts.Window && fitsEvent {
+			return &n.OOMKills[i]
 		}
 	}
 	return nil

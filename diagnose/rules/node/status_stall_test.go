@@ -8,7 +8,7 @@ import (
 )
 
 func TestStatusStall(t *testing.T) {
-	ruletest.TellTwice(t, "status-stall", "42.6s", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "status-stall", "42.6s", func(w *ruletest.World, sick bool) {
 		w.Silence("n1")
 		w.Logs("n1", watch.Fact{Kind: watch.KubeletPause, Seconds: ruletest.Pick(sick, 42.6, 5.5)})
 	}, ruletest.Want{

@@ -17,22 +17,22 @@ const (
 )
 
 func TestUnknownError(t *testing.T) {
-	ruletest.TellTwice(t, "unknown-error", "crank 7 is jammed", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "unknown-error", "crank 7 is jammed", func(w *ruletest.World, sick bool) {
 		j := w.Journal("saved", 15*time.Minute).Start("kubelet").Run(10 * time.Minute)
-		w.See(watch.Observation{Server: &watch.Server{Still: true}})
+		w.Observe(watch.Observation{Server: &watch.Server{Still: true}})
 		w.Read(j.Repeat(ruletest.Pick(sick, 5*time.Minute, 30*time.Second), jammed))
 	}, ruletest.Want{Sick: []string{"warning unknown-error saved"}})
 
 	journal := func() *ruletest.Journal { return ruletest.NewJournal().Start("kubelet") }
-	ruletest.Shows(t, journal().Run(time.Hour).Repeat(5*time.Minute, jammed).Text,
+	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(5*time.Minute, jammed).Text,
 		"for 5m and still at the end of the log: Cannot turn the crank: crank 7 is jammed", "warning unknown-error n1")
-	ruletest.Shows(t, journal().Repeat(5*time.Minute, jammed).Run(time.Hour).Text, "kept logging", "info unknown-error n1")
-	ruletest.Shows(t, journal().Repeat(50*time.Second, jammed).Text, "")
+	ruletest.CheckJournals(t, journal().Repeat(5*time.Minute, jammed).Run(time.Hour).Text, "kept logging", "info unknown-error n1")
+	ruletest.CheckJournals(t, journal().Repeat(50*time.Second, jammed).Text, "")
 	// These words are harmless of a container that has gone, and not of one that cannot be made.
-	ruletest.Shows(t, journal().Run(time.Hour).Repeat(5*time.Minute, "ContainerStatus failed: ttrpc: closed").Text, "")
-	ruletest.Shows(t, journal().Run(time.Hour).Repeat(5*time.Minute, "RunPodSandbox failed: ttrpc: closed").Text,
+	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(5*time.Minute, "ContainerStatus failed: ttrpc: closed").Text, "")
+	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(5*time.Minute, "RunPodSandbox failed: ttrpc: closed").Text,
 		"ttrpc: closed", "warning unknown-error n1")
-	ruletest.Shows(t, journal().Run(time.Hour).Repeat(30*time.Second, jammed).Text, "")
+	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(30*time.Second, jammed).Text, "")
 }
 
 func TestAnErrorThatARebootEndedIsOver(t *testing.T) {
@@ -40,8 +40,8 @@ func TestAnErrorThatARebootEndedIsOver(t *testing.T) {
 		return ruletest.NewJournal().Start("kubelet").Run(time.Hour).Repeat(5*time.Minute, jammed).
 			Say("systemd", "Shutting down.").Say("kernel", "Linux version 6.1").Start("kubelet")
 	}
-	ruletest.Shows(t, rebooted().Run(90*time.Second).Text, "kept logging", "info unknown-error n1")
-	ruletest.Shows(t, rebooted().Repeat(90*time.Second, jammed).Text, "keeps logging", "warning unknown-error n1")
+	ruletest.CheckJournals(t, rebooted().Run(90*time.Second).Text, "kept logging", "info unknown-error n1")
+	ruletest.CheckJournals(t, rebooted().Repeat(90*time.Second, jammed).Text, "keeps logging", "warning unknown-error n1")
 }
 
 // both logs the two errors for five minutes, the first from a moment earlier.
@@ -54,7 +54,7 @@ func both(j *ruletest.Journal, first, second string) *ruletest.Journal {
 
 func TestAnErrorThatIsNewComesFirst(t *testing.T) {
 	j := both(ruletest.NewJournal().Repeat(time.Hour, chronic), chronic, jammed)
-	ruletest.Shows(t, j.Text, "crank", "warning unknown-error n1")
+	ruletest.CheckJournals(t, j.Text, "crank", "warning unknown-error n1")
 }
 
 func TestAnErrorThatHealthyNodesHaveTooComesLast(t *testing.T) {

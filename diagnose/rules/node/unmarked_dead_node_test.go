@@ -10,7 +10,7 @@ import (
 )
 
 func TestUnmarkedDeadNode(t *testing.T) {
-	ruletest.TellTwice(t, "unmarked-dead-node", "still Ready", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "unmarked-dead-node", "still Ready", func(w *ruletest.World, sick bool) {
 		w.NoController = true
 		w.Silent["n1"] = true
 		w.Status(watch.Leases, ruletest.Pick(sick, watch.Live, watch.Forbidden))
@@ -21,15 +21,15 @@ func TestUnmarkedDeadNode(t *testing.T) {
 func TestAnOldServersStampIsNoHeartbeat(t *testing.T) {
 	for minor, dead := range map[int]bool{24: false, 25: true} {
 		w := ruletest.New()
-		w.See(watch.Observation{Server: &watch.Server{Minor: minor}})
-		w.See(watch.Observation{
+		w.Observe(watch.Observation{Server: &watch.Server{Minor: minor}})
+		w.Observe(watch.Observation{
 			Op: watch.Listed, Node: &watch.Node{Name: "old", Conditions: []watch.Condition{{Type: "Ready", Status: "True"}}},
 		})
-		w.See(watch.Observation{
+		w.Observe(watch.Observation{
 			Op: watch.Listed, Lease: &watch.Lease{Node: "old", Seconds: 40, Renewed: w.Now, Stored: w.Now.Add(-time.Hour)},
 		})
 		w.Pass(time.Second)
-		if found := w.Latest.About(watch.NodeRef("old")); (len(found) > 0) != dead {
+		if found := w.Latest.FindingsAbout(watch.NodeRef("old")); (len(found) > 0) != dead {
 			t.Errorf("1.%d: got%s", minor, ruletest.List(found))
 		}
 	}
@@ -40,16 +40,16 @@ func TestTheControllerManagersLeaseSettlesTheDoubt(t *testing.T) {
 		w := ruletest.New()
 		w.NoController = true
 		w.Silent["n1"] = true
-		w.Lead(source.ControllerManager.Source)
+		w.RenewLeaderLease(source.ControllerManager.Source)
 		for range 6 {
 			if w.Pass(30 * time.Second); running {
-				w.Lead(source.ControllerManager.Source)
+				w.RenewLeaderLease(source.ControllerManager.Source)
 			}
 		}
 		if running {
-			w.Leads(t, "unmarked-dead-node", "or the grace is longer than assumed")
+			w.CheckOnlyRoot(t, "unmarked-dead-node", "or the grace is longer than assumed")
 		} else {
-			w.Leads(t, "leader-missing", "no controller manager has been running for 3m")
+			w.CheckOnlyRoot(t, "leader-missing", "no controller manager has been running for 3m")
 		}
 	}
 }

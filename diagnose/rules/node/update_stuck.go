@@ -21,13 +21,13 @@ func init() {
 }
 
 func updateStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	update := n.Node.Update
+	update := n.Node.MachineConfigUpdate
 	if update == nil || (update.State != "Degraded" && update.State != "Unreconcilable") {
 		return nil
 	}
 	f := rule.Found(finding.Warning, finding.Certain, n.CordonedAt(),
 		"its update is stuck, %s: %s", update.State, words.Gist(update.Reason))
-	cause := words.Innermost(update.Reason)
+	cause := words.InnermostError(update.Reason)
 	f.SetKey("update-stuck", words.Template(cause), cause)
 	f.AddEvidence(v.Now, "the machine config daemon says: %s", update.Reason)
 	f.AddEvidence(v.Now, "it is to have the config %s", update.Desired)

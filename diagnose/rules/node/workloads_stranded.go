@@ -27,7 +27,7 @@ func workloadsStranded(v *facts.View) []*rule.Candidate {
 	for n := range v.Registered() {
 		if n.Readiness() == watch.Unknown && !facts.DowntimeExpected(v, n) {
 			silent = append(silent, n)
-			pods = append(pods, workload.On(n)...)
+			pods = append(pods, workload.DrainablePods(n)...)
 		}
 	}
 	if len(pods) == 0 {
@@ -37,10 +37,10 @@ func workloadsStranded(v *facts.View) []*rule.Candidate {
 	if len(silent) > rule.MaxListed {
 		listed = 1 // In a large outage nobody reads each node's list, and the node's page still has it.
 	}
-	census := workload.Count(v.Snapshot, pods)
+	census := workload.CountReplicas(v.Snapshot, pods)
 	var found []*rule.Candidate
 	for _, n := range silent {
-		if losses := census.Losses(workload.On(n)); len(losses) > 0 {
+		if losses := census.Losses(workload.DrainablePods(n)); len(losses) > 0 {
 			found = append(found, describeLosses(v, n, losses, listed))
 		}
 	}
@@ -49,10 +49,10 @@ func workloadsStranded(v *facts.View) []*rule.Candidate {
 
 // describeLosses tells what a silent node costs its workloads, and lists that many of them.
 func describeLosses(v *facts.View, n *watch.NodeRecord, losses []workload.Loss, listed int) *rule.Candidate {
-	f := rule.Found(finding.Warning, finding.Certain, n.Since(), "%s", workload.Summary(v.Snapshot, losses))
+	f := rule.Found(finding.Warning, finding.Certain, n.Since(), "%s", workload.SummarizeLosses(v.Snapshot, losses))
 	f.SetNode(n.Name)
 	for _, loss := range facts.First(losses, listed) {
-		f.AddEvidence(n.Since(), "%s: %s", workload.Name(loss.Workload), loss.Account(v.Snapshot))
+		f.AddEvidence(n.Since(), "%s: %s", workload.KindAndName(loss.Workload), loss.Describe(v.Snapshot))
 	}
 	down := 0
 	for _, loss := range losses {
@@ -65,6 +65,6 @@ func describeLosses(v *facts.View, n *watch.NodeRecord, losses []workload.Loss, 
 	}
 	f.AddFigure("workloads", float64(len(losses)))
 	f.AddFigure("workloadsDown", float64(down))
-	f.AddFigure("volumes", float64(n.Node.Attached))
+	f.AddFigure("volumes", float64(n.Node.AttachedVolumes))
 	return f
 }

@@ -15,7 +15,7 @@ import (
 func TestWorkloadsStranded(t *testing.T) {
 	const says = "no ready pod is left of StatefulSet apps/db, ReplicaSet apps/api; 1 other workload lost pods; " +
 		"eviction in 4m59s"
-	ruletest.TellTwice(t, "workloads-stranded", says, func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "workloads-stranded", says, func(w *ruletest.World, sick bool) {
 		node := ruletest.Pick(sick, "n1", "n3")
 		w.App("web", node)
 		w.App("web", "n2")
@@ -50,7 +50,7 @@ func TestAWorkloadsCountCoversEverySilentNode(t *testing.T) {
 	w.Silence("n2")
 	w.Pass(time.Minute)
 	losses := workload.LossesOn(w.Latest.Snapshot, "n1")
-	if len(losses) != 1 || losses[0].Standing() != "1 of 3 ready" {
+	if len(losses) != 1 || losses[0].Availability() != "1 of 3 ready" {
 		t.Errorf("got %+v", losses)
 	}
 }

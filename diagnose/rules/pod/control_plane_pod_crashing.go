@@ -50,12 +50,12 @@ func controlPlanePodsCrashing(v *facts.View) []*rule.Candidate {
 
 func staticPodCrashing(v *facts.View, p *watch.Pod) *rule.Candidate {
 	containers := p.Detail().Containers
-	i := slices.IndexFunc(containers, func(c watch.Container) bool { return p.KeepsExiting(c, v.Now) })
+	i := slices.IndexFunc(containers, func(c watch.Container) bool { return p.InCrashLoop(c, v.Now) })
 	if i < 0 || !p.Static() || p.Deleting {
 		return nil
 	}
 	c := containers[i]
-	f := rule.Found(finding.Critical, finding.Certain, p.ReadySince, "crashing: %s", c.Exits())
+	f := rule.Found(finding.Critical, finding.Certain, p.ReadySince, "crashing: %s", c.DescribeExit())
 	f.Object = p.Ref()
 	f.Nodes = []string{p.Node}
 	f.Covers = []watch.Ref{dependentOf(p)}

@@ -43,7 +43,7 @@ func reversedPods(v *facts.View) []*rule.Candidate {
 	return found
 }
 
-func reversedPod(v *facts.View, r watch.Reversal) *rule.Candidate {
+func reversedPod(v *facts.View, r watch.PhaseReversal) *rule.Candidate {
 	f := rule.Found(finding.Warning, finding.Certain, r.At, "went from %s to %s, although %[1]s is final", r.From, r.To)
 	f.Object = r.Pod.Ref()
 	if r.Pod.Node != "" {
@@ -53,7 +53,7 @@ func reversedPod(v *facts.View, r watch.Reversal) *rule.Candidate {
 		f.Severity = finding.Critical
 		f.Summary += ": whatever waited on it believes that it worked"
 	}
-	for _, step := range r.Pod.Trail {
+	for _, step := range r.Pod.PhaseHistory {
 		f.AddEvidence(cmp.Or(step.At, r.Pod.Created), "%s", step)
 	}
 	if !r.Gone.IsZero() {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestIllegalPhase(t *testing.T) {
-	ruletest.TellTwice(t, "illegal-phase", "from Failed to Succeeded", func(w *ruletest.World, sick bool) {
+	ruletest.CheckSickAndHealthy(t, "illegal-phase", "from Failed to Succeeded", func(w *ruletest.World, sick bool) {
 		w.Update("n1", func(p *watch.Pod) {
 			p.Deleting = true
 			p.Phase = corev1.PodFailed

@@ -123,7 +123,7 @@ func (u *suspects) noteDaemonSet(d *watch.DaemonSet, podSelector *metav1.LabelSe
 func (u *suspects) noteNode(n *watch.Node) {
 	u.nodeCount++
 	switch {
-	case watch.ControlPlane(n.Labels):
+	case watch.IsControlPlane(n.Labels):
 		u.nodes[n.Name] = controlPlaneRank
 	case n.Readiness() != watch.Ready:
 		u.nodes[n.Name] = notReadyRank

@@ -69,7 +69,7 @@ func (c Poller) readCrash(ctx context.Context, of crashedContainer) (*watch.Cras
 		}
 	}
 	crash := &watch.Crash{Pod: of.uid, Container: of.Name, Restarts: of.restarts}
-	crash.Line, crash.Sure = words.TellingLine(text)
+	crash.Line, crash.Sure = words.ExitReasonLine(text)
 	if err != nil {
 		crash.Err = err.Error()
 	}
@@ -79,8 +79,8 @@ func (c Poller) readCrash(ctx context.Context, of crashedContainer) (*watch.Cras
 // addCrashes asks about each crashing control-plane pod, and two of each DaemonSet's, once for each restart.
 func (r *round) addCrashes() {
 	const perDaemonSet = 2
-	if r.layout != r.snapshot.Layout {
-		r.layout = r.snapshot.Layout
+	if r.layout != r.snapshot.PlacementVersion {
+		r.layout = r.snapshot.PlacementVersion
 		r.controlPlaneNodes = r.snapshot.ControlPlaneNodes()
 	}
 	for _, name := range r.controlPlaneNodes {
@@ -96,7 +96,7 @@ func (r *round) addCrashes() {
 		}
 		var failing []*watch.Pod
 		for _, p := range d.Pods {
-			if p.Failing() != nil && r.snapshot.Node(p.Node) != nil && r.snapshot.Node(p.Node).Readiness() != watch.Unknown {
+			if p.FailingContainer() != nil && r.snapshot.Node(p.Node) != nil && r.snapshot.Node(p.Node).Readiness() != watch.Unknown {
 				failing = append(failing, p)
 			}
 		}
@@ -108,7 +108,7 @@ func (r *round) addCrashes() {
 }
 
 func (r *round) addCrash(p *watch.Pod) {
-	c := p.Failing()
+	c := p.FailingContainer()
 	if c == nil || c.ExitMessage != "" {
 		return
 	}

@@ -26,7 +26,7 @@ func TestACrashIsReadOnceForEachRestartAndNotWithoutTheRight(t *testing.T) {
 			}})
 			h.Apply(watch.Observation{Pod: &watch.Pod{
 				Namespace: "ns", Name: name, UID: name, Node: name, OwnerKind: watch.KindDaemonSet, OwnerName: "agent",
-				Rare: &watch.PodDetail{Containers: []watch.Container{{Name: "main", Exit: "Error", Restarts: restarts}}},
+				Details: &watch.PodDetail{Containers: []watch.Container{{Name: "main", Exit: "Error", Restarts: restarts}}},
 			}})
 		}
 	}

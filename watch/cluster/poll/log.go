@@ -33,7 +33,7 @@ func (c Poller) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	if err != nil {
 		return nodelog.Excerpt{}, err
 	}
-	log, err := nodelog.Show(node, parts, c.Now())
+	log, err := nodelog.ExcerptOf(node, parts, c.Now())
 	return log, fetch.explain(err)
 }
 

@@ -70,7 +70,7 @@ func TestAFloodInALargeJournalHidesNothingOfTheKernels(t *testing.T) {
 		}
 		p, sent := serve(t, fstest.MapFS{folder + journald.Current: {Data: w.Bytes}}, nil)
 		log, err := p.Log(t.Context(), "n")
-		if err != nil || !strings.Contains(log.Text, killed) || !log.Telling[1] || sent.Load() > 4<<20 {
+		if err != nil || !strings.Contains(log.Text, killed) || !log.KeyLines[1] || sent.Load() > 4<<20 {
 			t.Fatalf("%s: %v, after %d bytes", flooder, err, sent.Load())
 		}
 		cut := len(log.Facts.Limits) > 0

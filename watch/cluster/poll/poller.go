@@ -101,7 +101,7 @@ func (c Poller) ask(ctx context.Context, t task, with taskState) taskResult {
 	case askProbe, askWitness:
 		out.Probe, out.err = c.probe(ctx, t.node)
 	case askCalls:
-		out.Calls, out.bytes, out.err = c.calls(ctx, t.node)
+		out.KubeletRequests, out.bytes, out.err = c.calls(ctx, t.node)
 	case askLog:
 		out.Log, out.bytes, out.err = c.logFacts(ctx, t.node, with.journal)
 		if out.err != nil {

@@ -36,7 +36,7 @@ func (c Poller) probe(ctx context.Context, node string) (*watch.Probe, error) {
 	_, unanswered := errors.AsType[transport.Silence](err)
 	switch {
 	case unanswered:
-		p.Outcome = watch.NoWay
+		p.Outcome = watch.ProxyFailed
 		p.Err = err.Error()
 	case err == nil:
 	case !refused, r.Code == http.StatusUnauthorized, r.Code == http.StatusTooManyRequests:
@@ -75,17 +75,17 @@ func outcomeOf(r *transport.Refusal) (watch.Outcome, string) {
 		"network is unreachable"):
 		return watch.NoMachine, said
 	}
-	return watch.NoWay, said
+	return watch.ProxyFailed, said
 }
 
 // calls reads what a kubelet's metrics say of its own requests.
-func (c Poller) calls(ctx context.Context, node string) (*watch.Calls, int, error) {
+func (c Poller) calls(ctx context.Context, node string) (*watch.KubeletRequests, int, error) {
 	began := time.Now()
 	page, sent, err := c.FetchCounting(ctx, proxyPath(node, "metrics"), nil, 16<<20, 2*probeLimit)
-	calls := &watch.Calls{Node: node, At: c.Now()}
+	calls := &watch.KubeletRequests{Node: node, At: c.Now()}
 	refusal, refused := errors.AsType[*transport.Refusal](err)
 	if refused && refusal.Plain && strings.HasPrefix(refusal.Message, "Authorization error") {
-		calls.Unchecked = true
+		calls.AuthorizationFailed = true
 		calls.Waited = time.Since(began).Round(time.Second).Seconds()
 		return calls, sent, nil
 	}
@@ -100,7 +100,7 @@ func (c Poller) calls(ctx context.Context, node string) (*watch.Calls, int, erro
 	return calls, sent, err
 }
 
-func readCalls(calls *watch.Calls, page []byte) error {
+func readCalls(calls *watch.KubeletRequests, page []byte) error {
 	values, err := kubelet.ReadSeries(bytes.NewReader(page), "rest_client_requests_total", "kubelet_node_name")
 	calls.Failed = map[string]int{}
 	for _, v := range values {

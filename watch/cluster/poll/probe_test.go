@@ -41,17 +41,17 @@ func TestWhatTheAPIServersErrorShows(t *testing.T) {
 		{
 			transport.Refusal{
 				Code: 503, Message: wrapper + "dial unix /etc/kubernetes/konnectivity-server.socket: connect: connection refused",
-			}, watch.NoWay,
+			}, watch.ProxyFailed,
 		},
 		{
 			transport.Refusal{
 				Code: 503, Message: wrapper + "dial tcp: lookup wk-1 on 10.0.0.2:53: read udp: i/o timeout",
-			}, watch.NoWay,
+			}, watch.ProxyFailed,
 		},
-		{transport.Refusal{Code: 503, Message: wrapper + "No agent available"}, watch.NoWay},
-		{transport.Refusal{Code: 403, Message: "<html>Blocked by the gateway", Plain: true}, watch.NoWay},
-		{transport.Refusal{Code: 400, Message: "address not allowed"}, watch.NoWay},
-		{transport.Refusal{Code: 404, Message: `nodes "wk-1" not found`}, watch.NoWay},
+		{transport.Refusal{Code: 503, Message: wrapper + "No agent available"}, watch.ProxyFailed},
+		{transport.Refusal{Code: 403, Message: "<html>Blocked by the gateway", Plain: true}, watch.ProxyFailed},
+		{transport.Refusal{Code: 400, Message: "address not allowed"}, watch.ProxyFailed},
+		{transport.Refusal{Code: 404, Message: `nodes "wk-1" not found`}, watch.ProxyFailed},
 	} {
 		if got, _ := outcomeOf(&c.Refusal); got != c.want {
 			t.Errorf("%v shows %s, want %s", &c.Refusal, got, c.want)
@@ -60,12 +60,12 @@ func TestWhatTheAPIServersErrorShows(t *testing.T) {
 }
 
 func TestTheMetricsOfRealKubelets(t *testing.T) {
-	for file, want := range map[string]watch.Calls{
+	for file, want := range map[string]watch.KubeletRequests{
 		"firewall": {Name: "wk-2", Failed: map[string]int{watch.NoStatus: 5}},
 		"hostname": {Name: "wk-2-new", Failed: map[string]int{"403": 77}},
 	} {
 		page, err := os.ReadFile("testdata/" + file + ".metrics")
-		var got watch.Calls
+		var got watch.KubeletRequests
 		if err != nil || readCalls(&got, page) != nil || got.Name != want.Name || !maps.Equal(got.Failed, want.Failed) {
 			t.Errorf("%s: %+v, %v", file, got, err)
 		}

@@ -47,7 +47,7 @@ func (r *round) addNodes(focus string) {
 		if n.Log != nil && len(n.Log.Signals) > 0 && n.Readiness() != watch.Ready {
 			anyErrors = true
 		}
-		if r.snapshot.Unheard(n) {
+		if r.snapshot.MissedHeartbeat(n) {
 			anyUnheard = true
 			if answers := r.addProbe(n); !answers {
 				continue // other questions would only wait in vain
@@ -78,7 +78,7 @@ func (r *round) addVitals() {
 	var next *queuedTask
 	for n := range r.snapshot.Registered() {
 		t := askVitals.of(n.Name)
-		goesFirst := len(n.Vitals) == 1 || n.Relist() > time.Second
+		goesFirst := len(n.Vitals) == 1 || n.MeanRelistTime() > time.Second
 		every := vitalsEvery
 		if goesFirst {
 			every = patrolEvery
@@ -103,7 +103,7 @@ func (r *round) addVitals() {
 
 func (r *round) addHealth() {
 	every := healthEvery
-	if len(r.snapshot.Health.Failed) > 0 || r.snapshot.Frozen() {
+	if len(r.snapshot.Health.Failed) > 0 || r.snapshot.CutOff() {
 		every = healthEvery / 3
 	}
 	r.add(task{question: askHealth}, every, urgent)
@@ -113,7 +113,7 @@ func (r *round) addHealth() {
 func (r *round) addMetrics() {
 	const stormWritesPerSecond = 10
 	t := task{question: askMetrics}
-	if r.snapshot.Traffic.Per(r.snapshot.Traffic.Top.Sum()) >= stormWritesPerSecond {
+	if r.snapshot.Traffic.PerSecond(r.snapshot.Traffic.Top.Sum()) >= stormWritesPerSecond {
 		r.add(t, metricsEvery, urgent)
 	} else if r.due(t, healthEvery) && r.suspectsEtcd() {
 		r.add(t, healthEvery, troubled)
@@ -125,7 +125,7 @@ func (r *round) suspectsEtcd() bool {
 	var late, all int
 	for n := range r.snapshot.Registered() {
 		all++
-		if r.snapshot.Unheard(n) && r.snapshot.Silence(n) < suspectFor {
+		if r.snapshot.MissedHeartbeat(n) && r.snapshot.Silence(n) < suspectFor {
 			late++
 		}
 	}
@@ -151,8 +151,8 @@ func lastRebootOrOOM(n *watch.NodeRecord) (at time.Time) {
 			at = e.Last
 		}
 	}
-	for _, k := range n.Kills {
-		if k.Unlimited && k.At.After(at) {
+	for _, k := range n.OOMKills {
+		if k.NoMemoryLimit && k.At.After(at) {
 			at = k.At
 		}
 	}
@@ -175,7 +175,7 @@ func (r *round) addToPatrol(patrol []queuedTask, e queuedTask) []queuedTask {
 
 // addProbe asks a node that sends no heartbeats which part has failed, and reports whether its kubelet answers.
 func (r *round) addProbe(n *watch.NodeRecord) bool {
-	verdict := r.snapshot.Verdict(n)
+	verdict := r.snapshot.ProbeOfSilence(n)
 	every := r.suspectInterval
 	u := urgent
 	if n.Readiness() == watch.Unknown && verdict != nil {
@@ -199,7 +199,7 @@ func (r *round) addWitness() {
 	var witness *watch.NodeRecord
 	var lastAsked time.Time
 	for n := range r.snapshot.Registered() {
-		if n.Readiness() != watch.Ready || r.snapshot.Unheard(n) {
+		if n.Readiness() != watch.Ready || r.snapshot.MissedHeartbeat(n) {
 			continue
 		}
 		t := askWitness.of(n.Name)
@@ -226,7 +226,7 @@ func (r *round) addSuspect(n *watch.NodeRecord, focused bool) bool {
 	late := r.snapshot.Late(n)
 	changedLately := len(n.Transitions) > 1 && r.snapshot.Now.Sub(n.Since()) < suspectFor
 	suspect := down || late || changedLately
-	newPod := r.snapshot.Now.Sub(n.Landed) < newPodAge
+	newPod := r.snapshot.Now.Sub(n.NewestPodCreated) < newPodAge
 	u := routine
 	switch {
 	case focused, late && !down, suspect && !down && newPod:

@@ -169,7 +169,7 @@ func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 		scheduler: r, snapshot: s, now: now, patrolLeft: r.patrol.left(now),
 		suspectInterval: min(max(2*time.Second, s.Grace.Period/10), 5*time.Second),
 	}
-	if !s.Has(watch.Nodes) {
+	if !s.HasData(watch.Nodes) {
 		return
 	}
 	const longBacklog = 5 * time.Second
@@ -178,7 +178,7 @@ func (r *scheduler) plan(s *watch.Snapshot, focus string, now time.Time) {
 		r.lastVitals = now
 	}
 	p.addHealth() // also while we are cut off, since the server's checks may tell why
-	if s.Frozen() {
+	if s.CutOff() {
 		return
 	}
 	if now.Sub(r.swept) > time.Minute {

@@ -52,8 +52,8 @@ func (k *Kubelet) LogRound(end time.Time, pause time.Duration) {
 	k.logAt(end, file, "Response Status: "+status+" in 10 milliseconds")
 }
 
-// ContainersSay sets the log of all the kubelet's containers.
-func (k *Kubelet) ContainersSay(log string) { k.set(func() { k.containerLog = log }) }
+// SetContainerLog sets the log of all the kubelet's containers.
+func (k *Kubelet) SetContainerLog(log string) { k.set(func() { k.containerLog = log }) }
 
 // HideLog turns log queries off, as they are by default on real nodes.
 func (k *Kubelet) HideLog() { k.set(func() { k.noLog = true }) }

@@ -72,8 +72,8 @@ func (s *Stage) Node(name string, edits ...func(*corev1.Node)) *Kubelet {
 	if s.Listen {
 		n.Status.DaemonEndpoints.KubeletEndpoint.Port = k.listen()
 	}
-	if s.Dress != nil {
-		s.Dress(n)
+	if s.EditNode != nil {
+		s.EditNode(n)
 	}
 	for _, edit := range edits {
 		edit(n)
@@ -170,8 +170,8 @@ func (k *Kubelet) Condition(kind corev1.NodeConditionType, status corev1.Conditi
 	})
 }
 
-// Stored reads the kubelet's Node from the API. It returns nil if there is none.
-func (k *Kubelet) Stored() *corev1.Node {
+// StoredNode reads the kubelet's Node from the API. It returns nil if there is none.
+func (k *Kubelet) StoredNode() *corev1.Node {
 	n, err := k.stage.Client.CoreV1().Nodes().Get(k.stage.ctx, k.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil

@@ -84,7 +84,7 @@ func (k *Kubelet) syncPod(stored *corev1.Pod) {
 
 // admits reports whether the pod's node selector matches the Node, as a kubelet checks before it starts a pod.
 func (k *Kubelet) admits(pod *corev1.Pod) bool {
-	n := k.Stored()
+	n := k.StoredNode()
 	return n == nil || n.Name == "" || labels.SelectorFromSet(pod.Spec.NodeSelector).Matches(labels.Set(n.Labels))
 }
 

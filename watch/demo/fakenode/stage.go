@@ -36,8 +36,8 @@ type Stage struct {
 	Grace time.Duration
 	// Listen makes each new kubelet serve HTTPS on loopback.
 	Listen bool
-	// Dress, if set, edits each new node first.
-	Dress func(*corev1.Node)
+	// EditNode, if set, edits each new node first.
+	EditNode func(*corev1.Node)
 
 	ctx      context.Context
 	stop     context.CancelFunc
@@ -182,8 +182,8 @@ func (s *Stage) Refuses(namespace, name string, edit func(*corev1.PodSpec), reas
 	return err != nil && strings.Contains(err.Error(), reason)
 }
 
-// Warn records an event, as a kubelet does.
-func (s *Stage) Warn(about corev1.ObjectReference, reason, message string) {
+// RecordWarning records an event, as a kubelet does.
+func (s *Stage) RecordWarning(about corev1.ObjectReference, reason, message string) {
 	s.Check(s.Client.CoreV1().Events(cmp.Or(about.Namespace, metav1.NamespaceDefault)).Create(s.ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: about.Name + "."}, InvolvedObject: about, Type: corev1.EventTypeWarning,
 		Reason: reason, Message: message, FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),

@@ -30,8 +30,8 @@ type usage struct {
 	diskLimit float64               // operations a second, or 0
 }
 
-// Use sets a pod's load, which adds to the node's.
-func (k *Kubelet) Use(pod string, load watch.Load) {
+// SetLoad sets a pod's load, which adds to the node's.
+func (k *Kubelet) SetLoad(pod string, load watch.Load) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.count()

@@ -96,7 +96,7 @@ func (f *farm) makeModels() {
 	k.Die()
 	leases := f.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
 	var err error
-	f.node = k.Stored()
+	f.node = k.StoredNode()
 	f.node.Spec.Taints = nil
 	f.lease, err = leases.Get(ctx, k.Name, metav1.GetOptions{})
 	f.must(errors.Join(err, leases.Delete(ctx, k.Name, metav1.DeleteOptions{}),

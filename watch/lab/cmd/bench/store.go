@@ -68,7 +68,7 @@ func (f *farm) commit(operations ...etcdOp) {
 func (f *farm) callStore(method string, message []byte) error {
 	const uncompressed = 0
 	frame := binary.BigEndian.AppendUint32([]byte{uncompressed}, uint32(len(message)))
-	req, err := http.NewRequestWithContext(f.ctx, http.MethodPost, f.Store+method,
+	req, err := http.NewRequestWithContext(f.ctx, http.MethodPost, f.EtcdURL+method,
 		bytes.NewReader(append(frame, message...)))
 	if err != nil {
 		return err
