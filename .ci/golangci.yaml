@@ -32,6 +32,12 @@ linters:
           deny:
             - {pkg: github.com/rivo/tview, desc: only the dashboard draws}
             - {pkg: github.com/gdamore/tcell, desc: only the dashboard draws}
+        pages-do-no-io:
+          files: ["**/ui/page/**", "**/ui/pane/**", "!$test"]
+          deny:
+            - {pkg: os, desc: the session fetches what a page shows}
+            - {pkg: net/http, desc: the session fetches what a page shows}
+            - {pkg: k8s.io/client-go, desc: the session fetches what a page shows}
         lab:
           files: ["!$test", "!**/watch/lab/**"]
           deny:

@@ -81,7 +81,7 @@ func (d *Diagnosis) index(ended []*finding.Finding) {
 	for _, f := range d.Findings {
 		d.byObject[f.Object] = append(d.byObject[f.Object], f)
 	}
-	// Appending to the result of About must not change the diagnosis.
+	// Appending to the result of FindingsAbout must not change the diagnosis.
 	for object, findings := range d.byObject {
 		d.byObject[object] = slices.Clip(findings)
 	}

@@ -59,7 +59,8 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 
 // placeDaemonSets works out where each DaemonSet runs, starting from its last table.
 func (e *Engine) placeDaemonSets(v *facts.View) {
-	onlyPodsLoad := v.Loading(watch.Pods) && v.HasData(watch.Nodes) && v.HasData(watch.DaemonSets) && !v.Loading(watch.Namespaces)
+	othersLoaded := v.HasData(watch.Nodes) && v.HasData(watch.DaemonSets) && !v.Loading(watch.Namespaces)
+	onlyPodsLoad := v.Loading(watch.Pods) && othersLoaded
 	// A source that need not have all objects is judged on those that it has.
 	if v.Covers().AllObjects && !onlyPodsLoad && !hasAll(v, rule.NeedsPlacement.Streams) {
 		return

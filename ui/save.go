@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"kubevitals/ui/report"
-	"kubevitals/watch/newfile"
+	"kubevitals/watch/userfile"
 )
 
 func saveRecording(d *dashboard) {
@@ -33,7 +33,7 @@ func saveReport(d *dashboard) {
 	saveFile(d, "md", "", func(path string) error {
 		diagnosis := s.Replay()
 		findings, muted := s.VisibleFindings(diagnosis.All(), namespace)
-		return newfile.Write(path, func(w io.Writer) error {
+		return userfile.Create(path, func(w io.Writer) error {
 			return report.New(diagnosis, findings, muted).Write(w, "markdown")
 		})
 	})

@@ -34,7 +34,8 @@ func TestNoOutputHoldsASecret(t *testing.T) {
 	})
 	p.DaemonSet("shop", "agent", func(s *corev1.PodSpec) { s.Containers[0].Args = []string{"--password", password} })
 	kubelets[1].Condition(corev1.NodeReady, corev1.ConditionFalse, "Odd", "SECRET_KEY_BASE="+password+" is refused")
-	p.RecordWarning(corev1.ObjectReference{Kind: "Node", Name: "shop-2"}, "HookFailed", "mysql --password="+password+" failed")
+	p.RecordWarning(corev1.ObjectReference{Kind: "Node", Name: "shop-2"}, "HookFailed",
+		"mysql --password="+password+" failed")
 
 	env := pagedTo(t, p, filepath.Join(home, "alerts"))
 	s := launch(t, home, env)

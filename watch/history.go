@@ -10,7 +10,7 @@ import (
 )
 
 // The limits on history. A record that has reached one shows less than the
-// window asked for; for transitions, it says so in its Forgotten field.
+// window asked for; for transitions, it says so in its TransitionsDropped field.
 const (
 	maxTransitions = 200 // per node
 	maxBeats       = 90  // per node

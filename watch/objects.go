@@ -91,13 +91,14 @@ type PodDetail struct {
 	Claims []string `json:"claims,omitzero"`
 	// MountsNetworkStorage is set if the pod mounts network storage without a claim.
 	MountsNetworkStorage bool `json:"disk,omitzero"`
-	// UnreachableTolerationSeconds is how many seconds the pod may stay on an unreachable node, or nil for the usual 300. -1 is for ever.
+	// UnreachableTolerationSeconds is how many seconds the pod may stay on an unreachable node, or nil for the usual 300.
+	// -1 is for ever.
 	UnreachableTolerationSeconds *int64 `json:"tolerates,omitzero"`
 	// Grace is a controller manager's --node-monitor-grace-period.
 	Grace time.Duration `json:"grace,omitzero"`
 }
 
-// Detail returns Rare, or the zero value.
+// Detail returns Details, or the zero value.
 func (p *Pod) Detail() PodDetail {
 	if p.Details == nil {
 		return PodDetail{}
@@ -205,7 +206,8 @@ type DaemonSet struct {
 	Current int `json:"current,omitzero"`
 	Ready   int `json:"ready,omitzero"`
 	Updated int `json:"updated,omitzero"`
-	// StatusOutdated is set while the controller has not observed the latest spec, so the counts above describe an older one.
+	// StatusOutdated is set while the controller has not observed the latest spec, so the counts above describe an
+	// older one.
 	StatusOutdated bool `json:"unseen,omitzero"`
 	Form           Form `json:"-"`
 }

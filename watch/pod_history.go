@@ -128,7 +128,8 @@ func (h *History) noteReversal(was, now *Pod, o Observation) {
 		if len(h.next.Reversals) == maxReversals {
 			h.next.Overflow = fmt.Sprintf("only the last %d impossible phases are kept", maxReversals)
 		}
-		h.next.Reversals = appendBounded(h.next.Reversals, PhaseReversal{At: o.At, From: was.Phase, To: now.Phase}, maxReversals)
+		h.next.Reversals = appendBounded(h.next.Reversals, PhaseReversal{At: o.At, From: was.Phase, To: now.Phase},
+			maxReversals)
 		i = len(h.next.Reversals) - 1
 	}
 	h.next.Reversals = slices.Clone(h.next.Reversals)

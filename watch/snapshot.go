@@ -133,7 +133,7 @@ func (s *Snapshot) NodeNames() []string {
 	return names
 }
 
-// ControlPlaneNodes lists the names of the control plane's nodes. The list changes only when Layout does.
+// ControlPlaneNodes lists the names of the control plane's nodes. The list changes only when PlacementVersion does.
 func (s *Snapshot) ControlPlaneNodes() []string {
 	var names []string
 	for n := range s.Registered() {

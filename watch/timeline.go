@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A Transition is a change of readiness. A Remembered transition comes from the
+// A Transition is a change of readiness. A Reconstructed transition comes from the
 // cluster's timestamps and events, not from our own watching.
 type Transition struct {
 	At            time.Time

@@ -25,7 +25,8 @@ func (h *History) applyVitals(v *Vitals) {
 	n.Vitals = appendBounded(n.Vitals, v, 2)
 }
 
-// MeanRelistTime is the mean time in which the runtime listed its containers, between the last two readings. It may be zero.
+// MeanRelistTime is the mean time in which the runtime listed its containers, between the last two readings.
+// It may be zero.
 func (n *NodeRecord) MeanRelistTime() time.Duration {
 	if len(n.Vitals) < 2 {
 		return 0

@@ -34,7 +34,8 @@ func TestDeleteNodeOfAManagedMachineHasNoUndo(t *testing.T) {
 	})[0].Die()
 	offer := b.awaitOffer(b.node("1"), "node-silent", fixes.DeleteNode)
 	plan := b.plan(offer)
-	if !strings.Contains(offer.Cost, "destroy") || !strings.Contains(fmt.Sprint(plan.ReasonsToTypeName), "Cluster API manages") ||
+	if !strings.Contains(offer.Cost, "destroy") ||
+		!strings.Contains(fmt.Sprint(plan.ReasonsToTypeName), "Cluster API manages") ||
 		!strings.HasPrefix(plan.Reversal, "no") {
 		t.Errorf("it costs %q, with the guards %q and the undo %q", offer.Cost, plan.ReasonsToTypeName, plan.Reversal)
 	}

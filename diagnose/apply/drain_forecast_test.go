@@ -2,17 +2,14 @@ package apply
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"kubevitals/diagnose"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
-	"kubevitals/watch"
 	"kubevitals/watch/demo"
 )
 
@@ -135,14 +132,8 @@ func TestDrainStopsIfMorePodsWouldBeStrandedThanAccepted(t *testing.T) {
 	b.addNode("4", withCPU("2"))
 	b.patience = 5 * time.Second
 	out := b.applyOnce(t.Context(), b.drainOf("1", "2"), true, func(progress Progress) {
-		switch {
-		case strings.Contains(progress.Text, "evict Pod one-more/pinned"):
+		if strings.Contains(progress.Text, "evict Pod one-more/pinned") {
 			b.cordon("4")
-		case strings.Contains(progress.Text, "waits for the pods of one-more-1"):
-			// The next forecast counts the stranded pod only once its controller has made the successor.
-			b.until("the successor is Pending", func(d *diagnose.Diagnosis) bool {
-				return slices.ContainsFunc(d.Unplaced(), func(pod *watch.Pod) bool { return pod.Namespace == b.pool })
-			})
 		}
 	})
 	b.says(out.Text, "^Stopped: .*worsened: 2 pods would stay Pending")

@@ -56,10 +56,12 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 		owners.Insert(workload.OfPod(p))
 	}
 	pendingAtStart := countPending(r.Latest(), owners)
+	expectedPending := 0
 	for i, node := range r.plan.DrainedNodes {
 		d := r.Latest()
 		forecast := r.plan.outlook.forecast(d, i)
-		forecast.AddStranded(max(0, countPending(d, owners)-pendingAtStart))
+		// A slow controller may not yet have made the successors that will stay Pending.
+		forecast.AddStranded(max(expectedPending, countPending(d, owners)-pendingAtStart))
 		if err := r.plan.checkForecast(forecast, r.confirmed); err != nil {
 			return err
 		}
@@ -72,6 +74,7 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 			uids.Insert(s.UID)
 		}
 		goal := goalWithout(d, podsStillOn(d, node, uids), forecast.Stranded())
+		expectedPending += forecast.PendingFrom(node)
 		r.turn = node
 		if err := r.evictNode(ctx, steps, forecast); err != nil {
 			return err

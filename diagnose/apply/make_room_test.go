@@ -87,7 +87,8 @@ func TestMakeRoomLeavesTheCordonOfANodeThatIsBeingDrained(t *testing.T) {
 			}
 		}
 		b.until("their drain shows", func(d *diagnose.Diagnosis) bool {
-			return !slices.ContainsFunc(workload.DrainablePods(d.Node(b.node("1").Name)), func(p *watch.Pod) bool { return !p.Deleting })
+			pods := workload.DrainablePods(d.Node(b.node("1").Name))
+			return !slices.ContainsFunc(pods, func(p *watch.Pod) bool { return !p.Deleting })
 		})
 	}, func(b *bench, out Outcome) {
 		b.says(out.Text, "Still cordoned: room-drained-1 .*draining it")

@@ -81,7 +81,8 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 	return whyNot
 }
 
-// LeftoverCordons returns a sentence for each fix that was killed, or could not uncordon, and whose cordons are still there.
+// LeftoverCordons returns a sentence for each fix that was killed, or could not uncordon, and whose cordons are
+// still there.
 func (f *Fixer) LeftoverCordons(d *diagnose.Diagnosis) (all []string) {
 	for _, e := range f.UndoLog.cached() {
 		if e.Cluster.ID != d.Server.ID || e.undone || d.Now.Sub(e.At) > lookBack {

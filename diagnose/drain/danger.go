@@ -49,7 +49,7 @@ func newHarm() *harm { return &harm{down: sets.New[string]()} }
 
 // add records the harm to the pods that leave one node.
 func (h *harm) add(n Node, leaving []*watch.Pod) {
-	h.stranded += len(n.Stranded) - len(n.unreplaced())
+	h.stranded += n.pending()
 	h.unreplaced = append(h.unreplaced, n.unreplaced()...)
 	for _, note := range n.Lost {
 		h.lost = append(h.lost, note.Pod.String())

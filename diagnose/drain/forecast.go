@@ -104,6 +104,18 @@ func (f *Forecast) Stranded() sets.Set[watch.Ref] {
 	return pods
 }
 
+// PendingFrom counts the pods of that node whose successors would stay Pending.
+func (f *Forecast) PendingFrom(node string) int {
+	for _, n := range f.Nodes {
+		if n.Name == node {
+			return n.pending()
+		}
+	}
+	return 0
+}
+
+func (n Node) pending() int { return len(n.Stranded) - len(n.unreplaced()) }
+
 // Blocked names the nodes whose drain cannot finish.
 func (f *Forecast) Blocked() []string { return f.nodesWithOutcome(Blocked) }
 

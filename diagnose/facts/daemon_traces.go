@@ -81,7 +81,8 @@ func namedAfter(name string, d *watch.DaemonSetRecord) bool {
 // loopingEventCounts gives, by an event's reason, the count from which it shows a loop.
 var loopingEventCounts = map[string]int{"FailedDaemonPod": 100, "SuccessfulCreate": 1000, "SuccessfulDelete": 1000}
 
-// countingEvent finds an event that still goes on, and has counted far more pods than nodes that come and go would need.
+// countingEvent finds an event that still goes on, and has counted far more pods than nodes that come and go
+// would need.
 func countingEvent(v *View, d *watch.DaemonSetRecord) *watch.Event {
 	const (
 		podsPerNode  = 50

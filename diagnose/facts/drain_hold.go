@@ -56,7 +56,8 @@ var (
 	heldUntilHealthy  = HoldKind{"budget-waits", "budgets wait for healthy pods", DrainPatience}
 )
 
-// DrainHolds lists the holds on the node, the least hopeful first, and counts the pods that a drain still has to remove.
+// DrainHolds lists the holds on the node, the least hopeful first, and counts the pods that a drain still has to
+// remove.
 func DrainHolds(v *View, n *watch.NodeRecord) (holds []*DrainHold, podsLeft int) {
 	for _, p := range n.Pods {
 		if !p.Drainable() || (p.Ended() && !p.Deleting) {

@@ -152,7 +152,8 @@ func knownNodeFault(v *View, f PodFailure) *catalog.Match {
 	return match
 }
 
-// workloadFamily is a pod's workload, without the suffix that tells a Deployment's ReplicaSets or a CronJob's Jobs apart.
+// workloadFamily is a pod's workload, without the suffix that tells a Deployment's ReplicaSets or a CronJob's
+// Jobs apart.
 func workloadFamily(p *watch.Pod) watch.Ref {
 	const shortestSuffix = len("-abcde")
 	ref := p.Workload()

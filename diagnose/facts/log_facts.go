@@ -43,7 +43,8 @@ func LogFact(v *View, n *watch.NodeRecord, kinds ...watch.FactKind) *watch.Fact 
 	return &recent
 }
 
-// compareFacts is positive if a is worse: by whether it still holds, then by how long it took, then by how long it lasted.
+// compareFacts is positive if a is worse: by whether it still holds, then by how long it took, then by how long
+// it lasted.
 func compareFacts(v *View, n *watch.NodeRecord, a, b *watch.Fact) int {
 	holds := func(f *watch.Fact) bool { return !OnlyLogKnown(v, n) || !FactIsOver(n.Log, f) }
 	lasted := func(f *watch.Fact) time.Duration { return f.Last.Sub(f.First).Round(v.Grace.Period) }

@@ -70,7 +70,8 @@ var (
 	sandboxSpecMistake = regexp.MustCompile(`\w\.io "[^"]+" not found|memory limit too low`)
 )
 
-// PodFailureOf tells how a pod that is bound to a node fails. A failure that the pod's own spec explains does not count.
+// PodFailureOf tells how a pod that is bound to a node fails.
+// A failure that the pod's own spec explains does not count.
 func PodFailureOf(v *View, p *watch.Pod) (f PodFailure, fails bool) {
 	works := p.Ready && !p.Deleting
 	if !p.Bound || works || p.Phase == corev1.PodSucceeded {

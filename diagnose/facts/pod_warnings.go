@@ -22,7 +22,8 @@ func indexSignalsByObject(v *View) signalsByObject {
 	return index
 }
 
-// podWarnings lists the warning events about the pod, the latest last. It leaves out those of an earlier pod of its name.
+// podWarnings lists the warning events about the pod, the latest last.
+// It leaves out those of an earlier pod of its name.
 func podWarnings(v *View, p *watch.Pod) []*watch.Signal {
 	warnings := Once(v, indexSignalsByObject)[p.Ref()]
 	for len(warnings) > 0 && warnings[0].Last.Before(p.Created) {

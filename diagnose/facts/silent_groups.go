@@ -143,7 +143,8 @@ func stoppedAndSurviving(v *View, stops []HeartbeatStop) (stopped, surviving []*
 	return stopped, surviving
 }
 
-// WentDownWithPlace reports whether we saw the node leave Ready along with all of its place, which is no fault of its own.
+// WentDownWithPlace reports whether we saw the node leave Ready along with all of its place, which is no fault of
+// its own.
 func WentDownWithPlace(v *View, n *watch.NodeRecord, left watch.Transition) bool {
 	return Once(v, findStopsOfPlaces)[nodeMarked{n.Name, left.At}]
 }

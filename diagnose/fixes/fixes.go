@@ -84,8 +84,9 @@ func Find(id string) (Fix, bool) {
 	return registered[i], true
 }
 
-// CompleteOffers finishes a candidate's offers. It adds those that help with the effects that the candidate shows, puts last
-// those that are forecast to do harm, and makes each offer hold only while the candidate does.
+// CompleteOffers finishes a candidate's offers.
+// It adds those that help with the effects that the candidate shows, puts last those that are forecast to do
+// harm, and makes each offer hold only while the candidate does.
 func CompleteOffers(v *facts.View, c *rule.Candidate) {
 	for _, fix := range registered {
 		if fix.Helps.Any(c.Shows) && !slices.ContainsFunc(c.Fixes, func(o finding.Offer) bool { return o.ID == fix.ID }) {

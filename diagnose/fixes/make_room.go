@@ -127,7 +127,8 @@ func pickVictims(v *facts.View, census workload.Census, n *watch.NodeRecord, nee
 			return cmp.Compare(shortage(append(picked, a)), shortage(append(picked, b)))
 		})
 		picked = append(picked, next)
-		candidates = slices.DeleteFunc(candidates, func(pod *watch.Pod) bool { return workload.OfPod(pod) == workload.OfPod(next) })
+		owner := workload.OfPod(next)
+		candidates = slices.DeleteFunc(candidates, func(pod *watch.Pod) bool { return workload.OfPod(pod) == owner })
 	}
 	if shortage(picked) > 0 {
 		return nil

@@ -31,7 +31,8 @@ func OfferNarrowSelector(v *facts.View, t *placement.Table, rows []placement.Row
 		return finding.Offer{}
 	}
 	o := placementOffer(t, rows, NarrowSelector, "Add "+words.Labels(t.Added.Selector)+" to the template's selector",
-		fmt.Sprintf("%s; no longer runs on %s", t.DescribeRestarts(t.Targets-len(rows)-len(t.Exposed)), facts.NameNodes(rows)))
+		fmt.Sprintf("%s; no longer runs on %s", t.DescribeRestarts(t.Targets-len(rows)-len(t.Exposed)),
+			facts.NameNodes(rows)))
 	o.Placement.Narrows = true
 	return editTemplate(v, o, t.Added.Selector, "nodeSelector")
 }

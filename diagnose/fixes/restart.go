@@ -34,7 +34,8 @@ func offerRestart(v *facts.View, t *placement.Table) finding.Offer {
 		return finding.Offer{}
 	}
 	stamp := map[string]any{"kubectl.kubernetes.io/restartedAt": v.Now.Format(time.RFC3339)}
-	o := daemonSetOffer(t.DaemonSetRecord, nil, Restart, "Restart the pods of "+t.Ref().String(), t.DescribeRestarts(t.Targets))
+	o := daemonSetOffer(t.DaemonSetRecord, nil, Restart, "Restart the pods of "+t.Ref().String(),
+		t.DescribeRestarts(t.Targets))
 	o = editDaemonSet(v, o, setField(stamp, "spec", "template", "metadata", "annotations"))
 	if shell.AtLeast(v, 15) {
 		o.Command = shell.Rollout(v, "restart", t)

@@ -67,7 +67,8 @@ func needsFencing(p *watch.Pod) bool {
 // returnsToDeadNode reports whether the scheduler may put the pod's successor on the same silent node.
 // Only deleting the Node prevents that.
 func returnsToDeadNode(p *watch.Pod) bool {
-	return p.SchedulingConstraints().Tolerates(corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
+	unreachable := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}
+	return p.SchedulingConstraints().Tolerates(unreachable)
 }
 
 // podNames names those of the node's pods that a drain would take, and that pass the test.

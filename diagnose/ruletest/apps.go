@@ -24,7 +24,8 @@ func (w *World) App(name, node string, edits ...func(*watch.Pod)) *watch.Pod {
 	p := &watch.Pod{
 		Namespace: "apps", Name: name + "-" + node, UID: name + "-" + node, Created: w.Now,
 		Labels:    watch.Verbatim("app=" + name),
-		OwnerKind: "ReplicaSet", OwnerName: name, Node: node, Bound: node != "", ReadySince: w.Now, Details: &watch.PodDetail{},
+		OwnerKind: "ReplicaSet", OwnerName: name, Node: node, Bound: node != "", ReadySince: w.Now,
+		Details: &watch.PodDetail{},
 	}
 	Running(p)
 	for _, edit := range edits {
@@ -79,7 +80,7 @@ func NetworkPlugin(d *watch.DaemonSet) {
 	d.HostNetwork = true
 }
 
-// SetObjectJSON is like Hold, but takes the object as the API server's JSON.
+// SetObjectJSON is like SetObject, but takes the object as the API server's JSON.
 func (w *World) SetObjectJSON(from *source.Source, text string) {
 	object := from.New()
 	if err := json.Unmarshal([]byte(text), object); err != nil {

@@ -10,8 +10,8 @@ import (
 	"kubevitals/diagnose/finding"
 )
 
-// CheckOnlyRoot fails the test unless exactly one root cause is more severe than info, and the first finding is of the given
-// rule and has says in its summary.
+// CheckOnlyRoot fails the test unless exactly one root cause is more severe than info, and the first finding is
+// of the given rule and has says in its summary.
 func (w *World) CheckOnlyRoot(t *testing.T, rule, says string) {
 	t.Helper()
 	if len(w.Roots()) != 1 || w.Latest.Findings[0].Rule != rule || !strings.Contains(w.Latest.Findings[0].Summary, says) {
@@ -35,9 +35,9 @@ type Want struct {
 	Lookalike []string
 }
 
-// CheckSickAndHealthy runs the story twice, each time in a new World. In the sick run the rule must fire, with evidence and with
-// says in its summary. In the healthy run the rule must never fire. A missing or unexpected finding or cause fails the
-// test too.
+// CheckSickAndHealthy runs the story twice, each time in a new World.
+// In the sick run the rule must fire, with evidence and with says in its summary.
+// In the healthy run the rule must never fire. A missing or unexpected finding or cause fails the test too.
 func CheckSickAndHealthy(t *testing.T, rule, says string, story func(w *World, sick bool), want Want) {
 	t.Helper()
 	for _, sick := range []bool{true, false} {

@@ -25,7 +25,7 @@ func (w *World) Journal(node string, ago time.Duration) *Journal {
 	return &Journal{Node: node, Now: w.Now.Add(-ago)}
 }
 
-// NewJournal starts an empty journal for n1, for a test that judges a log with no cluster. See [Shows].
+// NewJournal starts an empty journal for n1, for a test that judges a log with no cluster. See [CheckJournals].
 func NewJournal() *Journal { return New().Journal("n1", 0) }
 
 // Say adds a line that the program logged.
@@ -97,8 +97,9 @@ func (w *World) Read(j *Journal) {
 	w.Judge()
 }
 
-// CheckJournals diagnoses the text of journals as a saved file, with no cluster. It fails the test unless the findings are
-// exactly want, in the form of [Outline], and the first summary contains says.
+// CheckJournals diagnoses the text of journals as a saved file, with no cluster.
+// It fails the test unless the findings are exactly want, in the form of [Outline], and the first summary
+// contains says.
 func CheckJournals(t *testing.T, journals string, says string, want ...string) []*finding.Finding {
 	t.Helper()
 	reader := nodelog.Reader{Now: time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)}

@@ -1,7 +1,8 @@
 // Package ruletest simulates a small cluster for the tests of rules.
 //
 // A test creates a [World] with [New], changes nodes and pods through the World's methods, lets time go by with
-// [World.Pass], and checks the findings with [Compare], [World.Leads] or [World.Quiet]. Many methods take edits:
+// [World.Pass], and checks the findings with [Compare], [World.CheckOnlyRoot] or [World.CheckNoAlarms].
+// Many methods take edits:
 // functions such as [Tainted] or [Crashing] that change one node or pod.
 //
 // A story is a function that makes such changes. [TellTwice] runs a story once with the fault ("sick") and once
@@ -103,8 +104,8 @@ func (w *World) Pass(d time.Duration) {
 	}
 }
 
-// SetObject adds or updates an object of an optional source, and marks the source live. The object must have the source's
-// API type.
+// SetObject adds or updates an object of an optional source, and marks the source live.
+// The object must have the source's API type.
 func (w *World) SetObject(from *source.Source, object source.Object) {
 	w.Observe(from.Observe(object))
 	w.Status(from.Name, watch.Live)

@@ -105,14 +105,17 @@ func (x Budgets) Judge(p *watch.Pod) BudgetVerdict {
 	allowsUnready := b.EvictsUnready || hasEnoughHealthy
 	switch {
 	case len(covering) > 1:
-		return held(UnderTwoBudgets, "two disruption budgets, %s and %s, so it can never be evicted", name, covering[1].Object.Name)
+		return held(UnderTwoBudgets, "two disruption budgets, %s and %s, so it can never be evicted", name,
+			covering[1].Object.Name)
 	case b.Allowed > 0, !p.Ready && allowsUnready:
 		return BudgetVerdict{Answer: BudgetAllows, Budget: b}
 	case b.Needed >= b.Expected && operator != "":
-		return held(BudgetAwaitsOperator, "the disruption budget %s, which needs %d of %s until its %s changes that", name, b.Needed,
+		return held(BudgetAwaitsOperator, "the disruption budget %s, which needs %d of %s until its %s changes that", name,
+			b.Needed,
 			pods, operator)
 	case b.Needed >= b.Expected:
-		return held(BudgetNeverAllows, "the disruption budget %s, which can never allow it: it needs %d of %s", name, b.Needed, pods)
+		return held(BudgetNeverAllows, "the disruption budget %s, which can never allow it: it needs %d of %s", name,
+			b.Needed, pods)
 	}
 	return held(BudgetAwaitsPods, "the disruption budget %s, which needs %s and has %d of %d", name,
 		words.Count(int(b.Needed), "healthy pod"), b.Healthy, b.Expected)

@@ -31,8 +31,8 @@ func GoalAfterLosses(losses []Loss) Goal {
 	return g
 }
 
-// GoalAfterMove returns the goal that each workload has as many ready pods after the given pods have left as before. A pod that
-// is unready only because its node is, or because it is still starting, must get a ready replacement too.
+// GoalAfterMove returns the goal that each workload has as many ready pods after the given pods have left as before.
+// A pod that is unready only because its node is, or because it is still starting, must get a ready replacement too.
 func GoalAfterMove(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	g := Goal{Ready: map[watch.Ref]int{}}
 	for _, p := range pods {

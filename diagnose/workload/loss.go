@@ -99,7 +99,7 @@ func (l Loss) Availability() string {
 	return fmt.Sprintf("%d of %d ready", l.Ready, l.Ready+l.stranded+min(l.replaced, l.Unready))
 }
 
-// Describe returns the text of Standing, followed by what becomes of the lost pods if nobody acts.
+// Describe returns the text of Availability, followed by what becomes of the lost pods if nobody acts.
 func (l Loss) Describe(s *watch.Snapshot) string {
 	first := l.Pods[0]
 	parts := []string{l.Availability()}
@@ -126,7 +126,10 @@ func (l Loss) Describe(s *watch.Snapshot) string {
 
 // tolerated returns how long the pod tolerates an unreachable node. A negative duration means for ever.
 func tolerated(p *watch.Pod) time.Duration {
-	return time.Duration(*cmp.Or(p.Detail().UnreachableTolerationSeconds, new(int64(source.UsualToleration)))) * time.Second
+	if seconds := p.Detail().UnreachableTolerationSeconds; seconds != nil {
+		return time.Duration(*seconds) * time.Second
+	}
+	return source.UsualToleration * time.Second
 }
 
 // eviction returns when the controller manager will delete a pod of a silent node. If no such deletion is scheduled,

@@ -43,8 +43,8 @@ func OfPod(p *watch.Pod) watch.Ref {
 // KindAndName formats a workload for use in a sentence, as in "Deployment shop/web".
 func KindAndName(w watch.Ref) string { return w.Kind + " " + w.String() }
 
-// IsLongRunning reports whether the pod's controller keeps a number of pods ready. That is false for a batch pod, which ends,
-// and for a pod with no controller, which gets no replacement.
+// IsLongRunning reports whether the pod's controller keeps a number of pods ready.
+// That is false for a batch pod, which ends, and for a pod with no controller, which gets no replacement.
 func IsLongRunning(p *watch.Pod) bool { return p.OwnerKind != "" && p.OwnerKind != Job && !p.Batch }
 
 // IsStatelessReplica reports whether the pod is a stateless replica, whose replacement can run at the same time.
@@ -64,8 +64,8 @@ type Replicas struct {
 // A Census holds the replicas of some workloads.
 type Census map[watch.Ref]Replicas
 
-// CountReplicas counts the replicas of the workloads that own the given pods. It walks every pod of the cluster, so ask for
-// many workloads at once.
+// CountReplicas counts the replicas of the workloads that own the given pods.
+// It walks every pod of the cluster, so ask for many workloads at once.
 func CountReplicas(s *watch.Snapshot, pods []*watch.Pod) Census {
 	census := Census{}
 	wanted := map[watch.Ref]*Replicas{}

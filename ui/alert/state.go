@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kubevitals/watch/newfile"
+	"kubevitals/watch/userfile"
 )
 
 // stateFormat is the version of the file in which a pager remembers what it has delivered.
@@ -57,7 +57,7 @@ func readState(path string) ([]delivery, error) {
 func writeState(path string, data []byte) error {
 	next := path + ".new"
 	_ = os.Remove(next) // A process that was killed may have left this file.
-	err := newfile.Write(next, func(w io.Writer) error {
+	err := userfile.Create(next, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})

@@ -46,7 +46,8 @@ func ownDrainLine(f *Frame, d session.Drain) term.Line {
 
 // progressLine says, after the opening words, how far a node's drain has come and what it waits for.
 func progressLine(f *Frame, opening string, p drain.Progress) term.Line {
-	line := term.Accent.Text(" %s %s: ", opening, words.ShortestDistinct(p.Node, f.NodeNames())).And(term.Normal, "%s", p.CountText())
+	node := words.ShortestDistinct(p.Node, f.NodeNames())
+	line := term.Accent.Text(" %s %s: ", opening, node).And(term.Normal, "%s", p.CountText())
 	if waits := p.WaitsFor(); waits != "" {
 		line = line.And(term.Normal, "; %s", waits)
 	}

@@ -20,7 +20,8 @@ func DaemonSet(h Host, ref watch.Ref) *Page {
 		revisions.update(f)
 		ds := f.DaemonSet(ref)
 		if ds == nil {
-			s.Paragraph(term.Faint.Text("%s", words.Either(f.HasData(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")))
+			why := words.Either(f.HasData(watch.DaemonSets), "There is no such DaemonSet.", "Loading.")
+			s.Paragraph(term.Faint.Text("%s", why))
 			return
 		}
 		addDaemonSetSummary(s, f, ds)
@@ -52,7 +53,8 @@ func addDaemonSetSummary(s *Sheet, f *frame.Frame, ds *watch.DaemonSetRecord) {
 		s.Field(labelWidth, "Added", added)
 	}
 	if f.Covers().Changes {
-		s.Field(labelWidth, "Churn", term.Normal.Text("%.1f/s; %s while we watched", f.PodCreationRate(ds), frame.ChurnText(ds.Total)))
+		churn := term.Normal.Text("%.1f/s; %s while we watched", f.PodCreationRate(ds), frame.ChurnText(ds.Total))
+		s.Field(labelWidth, "Churn", churn)
 	}
 }
 

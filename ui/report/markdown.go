@@ -134,7 +134,8 @@ func (r *Report) writeIncident(w io.Writer, in incidentStory, earlier []incident
 	}
 	var alternatives []finding.Advice
 	for _, a := range root.Alternatives {
-		alternatives = append(alternatives, finding.Advice{Text: a.Cause + "; confirmed if " + a.ConfirmedIf, Command: a.Command})
+		text := a.Cause + "; confirmed if " + a.ConfirmedIf
+		alternatives = append(alternatives, finding.Advice{Text: text, Command: a.Command})
 	}
 	writeSteps(w, "### Other causes that fit", alternatives)
 

@@ -74,7 +74,8 @@ func decode(text userfile.YAML) (*Settings, error) {
 	return s, s.validate(text)
 }
 
-// validate checks that each entry has its pattern, and that each mute matches a rule. The text gives errors their lines.
+// validate checks that each entry has its pattern, and that each mute matches a rule.
+// The text gives errors their lines.
 func (s *Settings) validate(text userfile.YAML) error {
 	for i, c := range s.Contexts {
 		if c.Match.re == nil {

@@ -114,7 +114,8 @@ func checkChoice[Word ~string](key string, value Word, choices []Word) *mistake 
 		return &mistake{key, fmt.Sprintf("this message has no %s: give one of %s", key, strings.Join(names, ", "))}
 	}
 	suggestion := words.Suggest(string(value), names)
-	return &mistake{key, fmt.Sprintf("%s cannot be %q%s: give one of %s", key, value, suggestion, strings.Join(names, ", "))}
+	return &mistake{key, fmt.Sprintf("%s cannot be %q%s: give one of %s", key, value, suggestion,
+		strings.Join(names, ", "))}
 }
 
 // checkPatterns checks the regular expressions, and that each has the groups which the row refers to.

@@ -49,27 +49,27 @@ func TestVersion1OpensHoweverItWasSaved(t *testing.T) {
 
 func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 	const head = "messages:\n- id: a\n  layer: runtime\n  means: it fails\n"
-	for text, want := range map[string]string{
-		head:                                                               "line 2: this message has no match",
-		head + "  match: ['a (b']\n":                                       "line 5: error parsing regexp: missing closing )",
-		head + "  match: ['.*']\n":                                         "line 5: the pattern \".*\" would match every line",
-		head + "  mach: [boom]\n":                                          "line 5: unknown setting mach (did you mean match?)",
-		head + "  match: [boom]\n  needs: 5\n":                             "line 6: want a time such as 30s",
-		head + "  match: [boom]\n  with: '['\n":                            "line 6: error parsing regexp",
-		head + "  match: [boom]\n  samples: [bang]\n":                      `line 6: this message does not match its sample "bang"`,
-		head + "  match: [boom]\n  causes: [outgae]\n":                     `line 6: causes cannot be "outgae" (did you mean outage?)`,
-		head + "  match: [boom]\n" + head[10:] + "  match: [bang]\n":       "line 6: another message has the id a",
-		"messages:\n- {id: swap, layer: setup, match: [boom], means: a}\n": "line 2: another message has the id swap",
-		"messages:\n- {id: a, layer: setup, match: [boom], means: $1}\n":   "has no group in brackets for $1",
-		"messages:\n- {id: a, match: [boom], means: a}\n":                  "line 2: this message has no layer: give one of",
-		"messages:\n- {id: a, layer: setup, match: [boom]}\n":              "line 2: this message has no means",
-		"messages:\n- {layer: setup, match: [boom]}\n":                     "line 2: a message needs an id",
-		"messages:\n-\n":                                                   "this message is empty",
-		"version: 2\n":                                                     "version 2 is from a later kubevitals",
+	for _, c := range []struct{ text, want string }{
+		{head, "line 2: this message has no match"},
+		{head + "  match: ['a (b']\n", "line 5: error parsing regexp: missing closing )"},
+		{head + "  match: ['.*']\n", "line 5: the pattern \".*\" would match every line"},
+		{head + "  mach: [boom]\n", "line 5: unknown setting mach (did you mean match?)"},
+		{head + "  match: [boom]\n  needs: 5\n", "line 6: want a time such as 30s"},
+		{head + "  match: [boom]\n  with: '['\n", "line 6: error parsing regexp"},
+		{head + "  match: [boom]\n  samples: [bang]\n", `line 6: this message does not match its sample "bang"`},
+		{head + "  match: [boom]\n  causes: [outgae]\n", `line 6: causes cannot be "outgae" (did you mean outage?)`},
+		{head + "  match: [boom]\n" + head[10:] + "  match: [bang]\n", "line 6: another message has the id a"},
+		{"messages:\n- {id: swap, layer: setup, match: [boom], means: a}\n", "line 2: another message has the id swap"},
+		{"messages:\n- {id: a, layer: setup, match: [boom], means: $1}\n", "has no group in brackets for $1"},
+		{"messages:\n- {id: a, match: [boom], means: a}\n", "line 2: this message has no layer: give one of"},
+		{"messages:\n- {id: a, layer: setup, match: [boom]}\n", "line 2: this message has no means"},
+		{"messages:\n- {layer: setup, match: [boom]}\n", "line 2: a message needs an id"},
+		{"messages:\n-\n", "this message is empty"},
+		{"version: 2\n", "version 2 is from a later kubevitals"},
 	} {
-		_, err := loadText(t, text)
-		if err == nil || !strings.Contains(err.Error(), "site.yaml: ") || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gives %v; want %s", text, err, want)
+		_, err := loadText(t, c.text)
+		if err == nil || !strings.Contains(err.Error(), "site.yaml: ") || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q gives %v; want %s", c.text, err, c.want)
 		}
 	}
 }

@@ -67,7 +67,8 @@ func follow(t *testing.T, p *lab.Plane, user string, more ...*source.Source) fun
 			mu.Lock()
 			defer mu.Unlock()
 			if s := history.Snapshot(client.Now()); !allLive(s) || !holds(s) {
-				return fmt.Errorf("not %s; blind to %v, and the first extra source is %v", what, s.BlindStreams(), more[0].Status(s))
+				return fmt.Errorf("not %s; blind to %v, and the first extra source is %v", what, s.BlindStreams(),
+					more[0].Status(s))
 			}
 			return nil
 		})

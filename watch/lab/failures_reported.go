@@ -25,7 +25,8 @@ func reportedFailures() []demo.Scenario {
 					})
 					p.Status.Phase = corev1.PodPending
 					once.Do(func() {
-						s.RecordWarning(corev1.ObjectReference{Kind: "Pod", Namespace: pool, Name: p.Name, UID: p.UID}, "FailedCreatePodSandBox",
+						s.RecordWarning(corev1.ObjectReference{Kind: "Pod", Namespace: pool, Name: p.Name, UID: p.UID},
+							"FailedCreatePodSandBox",
 							"Failed to create pod sandbox: the network plugin failed to set up the pod")
 					})
 					return true

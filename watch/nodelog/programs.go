@@ -143,7 +143,8 @@ func IsLogFile(name string) bool {
 	if programOfFile(base) != "" && !strings.Contains(name, "pods/") {
 		return true
 	}
-	return words.ContainsAny(base, kubelet, "journal", "syslog", "dmesg", "kern.log") || strings.HasPrefix(base, "messages")
+	return words.ContainsAny(base, kubelet, "journal", "syslog", "dmesg", "kern.log") ||
+		strings.HasPrefix(base, "messages")
 }
 
 // isOtherComponent reports whether a unit that writes klog's lines is a part of Kubernetes other than the kubelet.

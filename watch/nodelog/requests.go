@@ -149,7 +149,8 @@ func (p *process) endRequest(r request, at time.Time, status string) {
 	}
 }
 
-// finishStatusRound notes if the kubelet paused between the round's read and its write. Without a write it does nothing.
+// finishStatusRound notes if the kubelet paused between the round's read and its write.
+// Without a write it does nothing.
 func (p *process) finishStatusRound() {
 	q := &p.requests
 	read := q.read

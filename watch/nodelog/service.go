@@ -158,7 +158,8 @@ func (s *service) countFailure(line watch.LogLine, status string) {
 	s.endSupervised = false
 }
 
-// explainEnd takes the program's last error. That is the reason for its end, unless it only follows from an earlier one.
+// explainEnd takes the program's last error.
+// That is the reason for its end, unless it only follows from an earlier one.
 func (s *service) explainEnd(last watch.Meaning) {
 	s.Error = last.Line
 	s.Reason = watch.Meaning{}

@@ -29,7 +29,7 @@ const usualChunk = 128 << 10
 // partsPerCap is how many files the size cap is spread over.
 const partsPerCap = 8
 
-// A Recorder appends observations to a tape of bounded size. Add and State only
+// A Recorder appends observations to a tape of bounded size. Add and OfferState only
 // queue; Flush does the work. It is safe for concurrent use.
 type Recorder struct {
 	limit int64

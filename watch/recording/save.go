@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"kubevitals/watch"
-	"kubevitals/watch/newfile"
+	"kubevitals/watch/userfile"
 )
 
 // Save writes the whole tape to a new file.
@@ -23,7 +23,7 @@ func (t *Tape) Save(path string) (err error) {
 			return err
 		}
 	}
-	return newfile.Write(path, func(w io.Writer) error {
+	return userfile.Create(path, func(w io.Writer) error {
 		if _, err := fmt.Fprintf(w, "%s%d\n", signature, formatVersion); err != nil {
 			return err
 		}

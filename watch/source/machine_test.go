@@ -40,7 +40,8 @@ func TestAMachineInClusterAPIsOwnType(t *testing.T) {
 	deleted := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 	for file, want := range map[string]Machine{
 		"machine-launching.json": {Host: "a", Launched: true, Message: "no capacity"},
-		"machine-deleting.json":  {Host: "a", Launched: true, Node: "a", Deleted: deleted, Message: "a budget blocks the drain"},
+		"machine-deleting.json": {Host: "a", Launched: true, Node: "a", Deleted: deleted,
+			Message: "a budget blocks the drain"},
 	} {
 		text, err := os.ReadFile("testdata/" + file)
 		if err != nil {

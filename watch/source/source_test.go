@@ -68,7 +68,8 @@ func TestAnOptionalSourceThatIsNotCurrentCostsOnlyItsOwnEvidence(t *testing.T) {
 		}
 		s := restated.Snapshot(time.Time{})
 		_, stale := s.InState(watch.Stale)
-		if items := ControllerManager.Items(s); len(s.BlindStreams()) > 0 || stale || (len(items) == 1) != (state == watch.Live) {
+		if items := ControllerManager.Items(s); len(s.BlindStreams()) > 0 || stale ||
+			(len(items) == 1) != (state == watch.Live) {
 			t.Errorf("%s: blind to %v, with the items %v", state, s.BlindStreams(), items)
 		}
 	}

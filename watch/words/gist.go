@@ -83,7 +83,7 @@ func shortenChain(message string) string {
 	return first + " ... " + Clip(rest, maxGist-len(first))
 }
 
-// GistTail returns a message's gist. If the gist leaves out the middle of a chain, LogTail returns only what follows.
+// GistTail returns a message's gist. If the gist leaves out the middle of a chain, it returns only what follows.
 func GistTail(message string) string {
 	gist := Gist(message)
 	if _, tail, cut := strings.Cut(gist, " ... "); cut {

@@ -9,12 +9,13 @@ import (
 )
 
 func TestAPIServerUnhealthy(t *testing.T) {
-	ruletest.CheckSickAndHealthy(t, "api-server-unhealthy", "gets no answer from etcd", func(w *ruletest.World, sick bool) {
-		for _, fails := range []bool{true, sick} { // one miss is not enough
-			w.Observe(watch.Observation{Health: &watch.Health{At: w.Now, Failed: ruletest.Pick(fails, []string{"etcd"}, nil)}})
-			w.Pass(10 * time.Second)
-		}
-	}, ruletest.Want{Sick: []string{"critical api-server-unhealthy cluster"}})
+	ruletest.CheckSickAndHealthy(t, "api-server-unhealthy", "gets no answer from etcd",
+		func(w *ruletest.World, sick bool) {
+			for _, fails := range []bool{true, sick} { // one miss is not enough
+				w.Observe(watch.Observation{Health: &watch.Health{At: w.Now, Failed: ruletest.Pick(fails, []string{"etcd"}, nil)}})
+				w.Pass(10 * time.Second)
+			}
+		}, ruletest.Want{Sick: []string{"critical api-server-unhealthy cluster"}})
 }
 
 func TestASlowEtcdExplainsManySilentNodesButNotOne(t *testing.T) {

@@ -11,17 +11,18 @@ import (
 )
 
 func TestMachineNotJoined(t *testing.T) {
-	ruletest.CheckSickAndHealthy(t, "machine-not-joined", "and no kubelet has registered", func(w *ruletest.World, sick bool) {
-		claim := func(node string) {
-			w.SetObjectJSON(source.NodeClaims.Source, fmt.Sprintf(`{"metadata": {"name": "a", "creationTimestamp": %q},
+	ruletest.CheckSickAndHealthy(t, "machine-not-joined", "and no kubelet has registered",
+		func(w *ruletest.World, sick bool) {
+			claim := func(node string) {
+				w.SetObjectJSON(source.NodeClaims.Source, fmt.Sprintf(`{"metadata": {"name": "a", "creationTimestamp": %q},
 				"status": {"providerID": "i-1", "nodeName": %q}}`, w.Now.Format(time.RFC3339), node))
-		}
-		claim("")
-		if w.Pass(5 * time.Minute); !sick {
-			claim("n1")
-		}
-		w.Pass(5 * time.Minute)
-	}, ruletest.Want{Sick: []string{"warning machine-not-joined cluster"}})
+			}
+			claim("")
+			if w.Pass(5 * time.Minute); !sick {
+				claim("n1")
+			}
+			w.Pass(5 * time.Minute)
+		}, ruletest.Want{Sick: []string{"warning machine-not-joined cluster"}})
 }
 
 func TestAnAutoscalerThatGetsNoMachineMattersWhilePodsWait(t *testing.T) {

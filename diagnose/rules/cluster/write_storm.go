@@ -48,7 +48,8 @@ func writeStorm(v *facts.View) *rule.Candidate {
 		f.Severity = finding.Warning
 	}
 	f.AddEvidence(v.Now, "each second, %s %s causes %.1f pod creates, %.1f updates, %.1f deletes and %.1f events",
-		t.Busiest.Kind, t.Busiest, t.PerSecond(t.Top.Creates), t.PerSecond(t.Top.Updates), t.PerSecond(t.Top.Deletes), t.PerSecond(t.Top.Events))
+		t.Busiest.Kind, t.Busiest, t.PerSecond(t.Top.Creates), t.PerSecond(t.Top.Updates), t.PerSecond(t.Top.Deletes),
+		t.PerSecond(t.Top.Events))
 	f.AddFigure("writesPerSecond", rate)
 	f.AddFigure("sharePercent", share)
 	citeServerWrites(v, f)

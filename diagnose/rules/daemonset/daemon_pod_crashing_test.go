@@ -65,5 +65,6 @@ func TestTheCauseAtTheEndOfALongErrorIsInTheSummary(t *testing.T) {
 		Message: `failed to generate container "` + strings.Repeat("0a", 32) + `" spec: failed to generate spec: ` +
 			`failed to apply the options of the spec: failed to mkdir "/home/agent": mkdir /home: read-only file system`}))
 	w.Pass(25 * time.Minute)
-	w.CheckOnlyRoot(t, "daemon-pod-crashing", "mkdir /home: read-only file system; only the new template fails (revision agent-7)")
+	w.CheckOnlyRoot(t, "daemon-pod-crashing",
+		"mkdir /home: read-only file system; only the new template fails (revision agent-7)")
 }

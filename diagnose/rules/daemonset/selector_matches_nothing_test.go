@@ -9,11 +9,12 @@ import (
 )
 
 func TestSelectorMatchesNothing(t *testing.T) {
-	ruletest.CheckSickAndHealthy(t, "selector-matches-nothing", "did you mean role=ingress", func(w *ruletest.World, sick bool) {
-		w.Roll(1, func(d *watch.DaemonSet) {
-			d.Selector = map[string]string{"role": ruletest.Pick(sick, "ingerss", "egress")}
-		})
-	}, ruletest.Want{Sick: []string{"warning selector-matches-nothing ns/agent"}})
+	ruletest.CheckSickAndHealthy(t, "selector-matches-nothing", "did you mean role=ingress",
+		func(w *ruletest.World, sick bool) {
+			w.Roll(1, func(d *watch.DaemonSet) {
+				d.Selector = map[string]string{"role": ruletest.Pick(sick, "ingerss", "egress")}
+			})
+		}, ruletest.Want{Sick: []string{"warning selector-matches-nothing ns/agent"}})
 }
 
 func TestSiblingLabelsAreNoTypos(t *testing.T) {

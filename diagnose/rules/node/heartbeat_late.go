@@ -39,7 +39,8 @@ func heartbeatLate(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		f.Severity = finding.Info
 		f.Summary += " (" + why + ")"
 	}
-	f.AddEvidence(v.Now.Add(-silence), "no heartbeat since; they usually come every %s", words.Duration(v.HeartbeatInterval(n)))
+	f.AddEvidence(v.Now.Add(-silence), "no heartbeat since; they usually come every %s",
+		words.Duration(v.HeartbeatInterval(n)))
 	citeGrace(v, f, v.Now)
 	f.AddFigure("lagSeconds", silence.Seconds())
 	f.AddFigure("graceSeconds", v.Grace.Period.Seconds())

@@ -13,19 +13,20 @@ const (
 )
 
 func TestKernelError(t *testing.T) {
-	ruletest.CheckSickAndHealthy(t, "kernel-error", "the filesystem on sda1 went read-only", func(w *ruletest.World, sick bool) {
-		w.Silence("n1")
-		w.Read(w.Journal("n1", time.Minute).Say("kernel", ruletest.Pick(sick, readOnly, "I/O error, dev fd0, sector 0")))
-	}, ruletest.Want{
-		Sick: []string{
-			"critical kernel-error n1", "  critical node-silent n1", "    warning pods-ready-on-down-node n1",
-			"  warning daemonset-short ns/agent",
-		},
-		Lookalike: []string{
-			"critical node-silent n1", "  warning pods-ready-on-down-node n1",
-			"  warning daemonset-short ns/agent", "  warning heartbeat-late n1",
-		},
-	})
+	ruletest.CheckSickAndHealthy(t, "kernel-error", "the filesystem on sda1 went read-only",
+		func(w *ruletest.World, sick bool) {
+			w.Silence("n1")
+			w.Read(w.Journal("n1", time.Minute).Say("kernel", ruletest.Pick(sick, readOnly, "I/O error, dev fd0, sector 0")))
+		}, ruletest.Want{
+			Sick: []string{
+				"critical kernel-error n1", "  critical node-silent n1", "    warning pods-ready-on-down-node n1",
+				"  warning daemonset-short ns/agent",
+			},
+			Lookalike: []string{
+				"critical node-silent n1", "  warning pods-ready-on-down-node n1",
+				"  warning daemonset-short ns/agent", "  warning heartbeat-late n1",
+			},
+		})
 }
 
 func TestTheKernelsOwnLineProvesAKill(t *testing.T) {
@@ -42,10 +43,12 @@ func TestTheKernelInASavedLog(t *testing.T) {
 		return j.Wait(time.Minute).Say("kernel", "Linux version 6.1").Start("kubelet").Run(time.Minute)
 	}
 	running := func() *ruletest.Journal { return ruletest.NewJournal().Start("kubelet").Run(time.Minute) }
-	ruletest.CheckJournals(t, running().Say("kernel", killed).Run(time.Minute).Text, "killed java", "warning kernel-error n1")
+	ruletest.CheckJournals(t, running().Say("kernel", killed).Run(time.Minute).Text, "killed java",
+		"warning kernel-error n1")
 	ruletest.CheckJournals(t, running().Say("kernel", killed).Run(time.Hour).Text, "1h before", "info kernel-error n1")
 	// Only a reboot ends this one.
-	ruletest.CheckJournals(t, running().Say("kernel", readOnly).Run(5*time.Hour).Text, "read-only", "critical kernel-error n1")
+	ruletest.CheckJournals(t, running().Say("kernel", readOnly).Run(5*time.Hour).Text, "read-only",
+		"critical kernel-error n1")
 	ruletest.CheckJournals(t, reboot(running().Say("kernel", readOnly).Stop("kubelet")).Text, "before the log ends",
 		"info kernel-error n1")
 

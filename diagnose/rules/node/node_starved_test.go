@@ -92,7 +92,8 @@ func TestAReadyNodeIsStarvedOrOnlyBusy(t *testing.T) {
 
 func oomKilled(w *ruletest.World, unlimited bool) {
 	w.Neighbour("n1", func(p *watch.Pod) {
-		p.Details = &watch.PodDetail{Containers: []watch.Container{{Exit: "OOMKilled", ExitedAt: w.Now, NoMemoryLimit: unlimited}}}
+		p.Details = &watch.PodDetail{Containers: []watch.Container{{Exit: "OOMKilled", ExitedAt: w.Now,
+			NoMemoryLimit: unlimited}}}
 	})
 }
 

@@ -18,7 +18,8 @@ func TestASilentNodeSaysWhichPartFailed(t *testing.T) {
 	}
 	withheld := func(seconds float64) func(*ruletest.World) {
 		return answers(func(w *ruletest.World) {
-			w.Observe(watch.Observation{KubeletRequests: &watch.KubeletRequests{Node: "n1", At: w.Now, AuthorizationFailed: true, Waited: seconds}})
+			w.Observe(watch.Observation{KubeletRequests: &watch.KubeletRequests{Node: "n1", At: w.Now,
+				AuthorizationFailed: true, Waited: seconds}})
 		})
 	}
 	for name, c := range map[string]struct {

@@ -26,10 +26,12 @@ func TestUnknownError(t *testing.T) {
 	journal := func() *ruletest.Journal { return ruletest.NewJournal().Start("kubelet") }
 	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(5*time.Minute, jammed).Text,
 		"for 5m and still at the end of the log: Cannot turn the crank: crank 7 is jammed", "warning unknown-error n1")
-	ruletest.CheckJournals(t, journal().Repeat(5*time.Minute, jammed).Run(time.Hour).Text, "kept logging", "info unknown-error n1")
+	ruletest.CheckJournals(t, journal().Repeat(5*time.Minute, jammed).Run(time.Hour).Text, "kept logging",
+		"info unknown-error n1")
 	ruletest.CheckJournals(t, journal().Repeat(50*time.Second, jammed).Text, "")
 	// These words are harmless of a container that has gone, and not of one that cannot be made.
-	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(5*time.Minute, "ContainerStatus failed: ttrpc: closed").Text, "")
+	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(5*time.Minute,
+		"ContainerStatus failed: ttrpc: closed").Text, "")
 	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(5*time.Minute, "RunPodSandbox failed: ttrpc: closed").Text,
 		"ttrpc: closed", "warning unknown-error n1")
 	ruletest.CheckJournals(t, journal().Run(time.Hour).Repeat(30*time.Second, jammed).Text, "")

@@ -13,7 +13,8 @@ func TestControlPlanePodCrashing(t *testing.T) {
 		func(p *watch.Pod) { p.Details.Containers[0].ShortRun = false }, // one exit, after months
 		func(p *watch.Pod) { p.Details.Containers[0].Exit = "Unknown" }, // a reboot
 	} {
-		ruletest.CheckSickAndHealthy(t, "control-plane-pod-crashing", "container etcd exits with 2 (Error): wal: crc mismatch",
+		ruletest.CheckSickAndHealthy(t, "control-plane-pod-crashing",
+			"container etcd exits with 2 (Error): wal: crc mismatch",
 			func(w *ruletest.World, sick bool) {
 				w.Edit("n1", ruletest.Labelled("node-role.kubernetes.io/control-plane", ""))
 				w.Neighbour("n1", func(p *watch.Pod) {

@@ -96,7 +96,8 @@ func (r *round) addCrashes() {
 		}
 		var failing []*watch.Pod
 		for _, p := range d.Pods {
-			if p.FailingContainer() != nil && r.snapshot.Node(p.Node) != nil && r.snapshot.Node(p.Node).Readiness() != watch.Unknown {
+			n := r.snapshot.Node(p.Node)
+			if p.FailingContainer() != nil && n != nil && n.Readiness() != watch.Unknown {
 				failing = append(failing, p)
 			}
 		}

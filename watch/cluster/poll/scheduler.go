@@ -148,7 +148,7 @@ type scheduler struct {
 	swept time.Time
 	// lastVitals is when any node's vitals were last asked for.
 	lastVitals time.Time
-	// controlPlaneNodes names the control-plane nodes, as of the snapshot's Layout in layout.
+	// controlPlaneNodes names the control-plane nodes, as of the snapshot's PlacementVersion in layout.
 	controlPlaneNodes []string
 	layout            uint64
 }

@@ -1,5 +1,4 @@
-// Package newfile writes a file whole, or not at all.
-package newfile
+package userfile
 
 import (
 	"errors"
@@ -7,8 +6,8 @@ import (
 	"os"
 )
 
-// Write creates a file that only its owner can read, unless one exists. If anything fails, it removes the new file.
-func Write(path string, write func(io.Writer) error) error {
+// Create makes a file that only its owner can read, unless one exists. If anything fails, it removes the new file.
+func Create(path string, write func(io.Writer) error) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

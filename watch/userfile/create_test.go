@@ -1,4 +1,4 @@
-package newfile
+package userfile
 
 import (
 	"errors"
@@ -18,13 +18,13 @@ func TestAFailureLeavesNoFileAndHarmsNone(t *testing.T) {
 			return errors.Join(err, then)
 		}
 	}
-	if err := Write(path, saying("half", full)); !errors.Is(err, full) {
+	if err := Create(path, saying("half", full)); !errors.Is(err, full) {
 		t.Errorf("got %v", err)
 	}
-	if err := Write(path, saying("whole", nil)); err != nil {
+	if err := Create(path, saying("whole", nil)); err != nil {
 		t.Fatalf("after a failure: %v", err)
 	}
-	err := Write(path, saying("other", nil))
+	err := Create(path, saying("other", nil))
 	if kept, _ := os.ReadFile(path); !errors.Is(err, fs.ErrExist) || string(kept) != "whole" {
 		t.Errorf("writing it again gave %v, and left %q", err, kept)
 	}
