@@ -78,7 +78,7 @@ func explainNotReady(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, read
 		// The kubelet's last clause is the specific one, unless it only says the same.
 		clause := ready.Message[strings.LastIndexByte(ready.Message, ':')+1:]
 		if words.ContainsAny(clause, "initialized", "NetworkReady") {
-			f.SetKey("no-network-plugin", "", "the network plugin is not running")
+			f.SetKey("plugin-not-running", "", "the network plugin is not running")
 			return f.GroupText
 		}
 		template := messageTemplate(n, clause)
