@@ -28,8 +28,9 @@ func TestEveryRuleHasItsStoryTold(t *testing.T) {
 		if len(files) != 1 {
 			t.Fatalf("%s needs one %s, beside it", rule.Name, name)
 		}
-		if text, _ := os.ReadFile(files[0]); !bytes.Contains(text, fmt.Appendf(nil, "TellTwice(t, %q", rule.Name)) {
-			t.Errorf("%s must call ruletest.TellTwice for %s", name, rule.Name)
+		text, _ := os.ReadFile(files[0])
+		if !bytes.Contains(text, fmt.Appendf(nil, "CheckSickAndHealthy(t, %q", rule.Name)) {
+			t.Errorf("%s must call ruletest.CheckSickAndHealthy for %s", name, rule.Name)
 		}
 	}
 }

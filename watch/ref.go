@@ -1,11 +1,6 @@
 package watch
 
-import (
-	"cmp"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
-)
+import "cmp"
 
 // Ref names an object.
 type Ref struct {
@@ -26,18 +21,6 @@ const (
 
 // NodeRef names a node.
 func NodeRef(name string) Ref { return Ref{Kind: KindNode, Name: name} }
-
-// Resource is where the API serves the object's kind.
-func (r Ref) Resource() schema.GroupVersionResource {
-	var group string
-	switch r.Kind {
-	case KindDaemonSet:
-		group = "apps"
-	case KindLease:
-		group = "coordination.k8s.io"
-	}
-	return schema.GroupVersionResource{Group: group, Version: "v1", Resource: strings.ToLower(r.Kind) + "s"}
-}
 
 // String is "namespace/name", or the name alone.
 func (r Ref) String() string {

@@ -18,6 +18,7 @@ import (
 
 	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
+	"kubevitals/watch/source"
 )
 
 // api is the cluster as fixes reach it.
@@ -43,7 +44,7 @@ func (f *Fixer) connect() (api, error) {
 const fieldManager = "kubevitals"
 
 func (a api) client(ref watch.Ref) dynamic.ResourceInterface {
-	return a.dynamic.Resource(ref.Resource()).Namespace(ref.Namespace)
+	return a.dynamic.Resource(source.ResourceOf(ref.Kind)).Namespace(ref.Namespace)
 }
 
 // find returns nil for an object that does not exist.

@@ -43,7 +43,7 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 	defer release()
 	goal := p.outlook.goal(f.Latest())
 	r := &run{Fixer: f, api: a, plan: p, entry: entry, progress: progress, confirmed: confirmed}
-	r.wereLeaving = entry.leavingBy(f.Latest(), func(time.Time) bool { return true })
+	r.wereLeaving = entry.terminatingPods(f.Latest(), func(time.Time) bool { return true })
 	err = r.writePlan(ctx)
 	stillCordoned := r.liftTemporaryCordons(ctx, err == nil)
 	done := entry.doneSteps()
@@ -60,7 +60,7 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 			names = append(names, s.String())
 		}
 		out.Text = fmt.Sprintf("Stopped after %d of %s: %v. Done: %s", len(done), words.Count(len(entry.Steps), "step"), err,
-			cmp.Or(words.List(names, maxProbed), "nothing for sure"))
+			cmp.Or(words.List(names, maxTried), "nothing for sure"))
 	default:
 		out.Verified, out.Text = r.verify(ctx, goal)
 	}

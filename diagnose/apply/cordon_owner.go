@@ -50,23 +50,29 @@ const (
 	theirs
 )
 
-// whoseCordon tells whether the node still has the cordon of that step, which was planned at that time,
-// or a cordon that somebody set after ours was gone.
-func (a api) whoseCordon(ctx context.Context, s *step, at time.Time, node *unstructured.Unstructured) ownership {
-	seen := observe(watch.Nodes, node.Object).Node
-	if seen.Cordoner != "" && seen.Cordoner != fieldManager {
+// whoseCordon tells whether the node still has the cordon of that step, or one that somebody set after ours was gone.
+func (a api) whoseCordon(ctx context.Context, s *step, planned time.Time, node *unstructured.Unstructured) ownership {
+	current := observe(watch.Nodes, node.Object).Node
+	if current.Cordoner != "" && current.Cordoner != fieldManager {
 		return theirs
 	}
 	if owner := a.replayCordon(ctx, s.receipt.Version, node); owner != unknownOwner {
 		return owner
 	}
-	// The server does not tell one kubevitals from another, except by the time of its last write.
-	soonAfterPlan := s.receipt.Stamp.IsZero() && seen.Cordoned.Sub(at) < maxInFlight
-	stampedThen := seen.Cordoned.Equal(s.receipt.Stamp) || soonAfterPlan
-	if seen.Cordoner == fieldManager && stampedThen {
+	// Every kubevitals writes under the same name, so only the cordon's time can show that it is this step's.
+	if current.Cordoner == fieldManager && s.receipt.fitsCordonAt(current.Cordoned, planned) {
 		return ours
 	}
 	return unknownOwner
+}
+
+// fitsCordonAt reports whether a cordon that the server dates at that time can be the receipt's.
+func (r receipt) fitsCordonAt(cordoned, planned time.Time) bool {
+	if !r.Stamp.IsZero() {
+		return cordoned.Equal(r.Stamp)
+	}
+	// The server's answer was lost, so all we know is that our write came soon after its plan.
+	return cordoned.Sub(planned) < maxInFlight
 }
 
 // replayCordon goes through the Node's changes since that version, to see whether our cordon was ever lifted.
@@ -89,13 +95,13 @@ func (a api) replayCordon(ctx context.Context, version string, node *unstructure
 	}
 	defer changes.Stop()
 	for event := range changes.ResultChan() {
-		then, isNode := event.Object.(*corev1.Node)
+		changed, isNode := event.Object.(*corev1.Node)
 		switch {
 		case !isNode || event.Type != apiwatch.Modified:
 			return unknownOwner
-		case !then.Spec.Unschedulable:
+		case !changed.Spec.Unschedulable:
 			return theirs
-		case then.ResourceVersion == node.GetResourceVersion():
+		case changed.ResourceVersion == node.GetResourceVersion():
 			return ours
 		}
 	}
@@ -120,8 +126,9 @@ func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, earlier sets
 	})
 }
 
-// leavingBy finds the pods, on the nodes that the entry cordons, that are being deleted by a matching deadline.
-func (e *Entry) leavingBy(d *diagnose.Diagnosis, matches func(deadline time.Time) bool) sets.Set[string] {
+// terminatingPods returns the UIDs of the pods that are being deleted from the nodes that the entry cordons.
+// It takes only those for which keep is true, given the time at which the pod's grace period ends.
+func (e *Entry) terminatingPods(d *diagnose.Diagnosis, keep func(deadline time.Time) bool) sets.Set[string] {
 	leaving := sets.New[string]()
 	for _, s := range e.Steps {
 		n := d.Node(s.Object.Name)
@@ -129,7 +136,7 @@ func (e *Entry) leavingBy(d *diagnose.Diagnosis, matches func(deadline time.Time
 			continue
 		}
 		for _, p := range n.Pods {
-			if p.Deleting && matches(p.Detail().DeleteBy) {
+			if p.Deleting && keep(p.Detail().DeleteBy) {
 				leaving.Insert(p.UID)
 			}
 		}

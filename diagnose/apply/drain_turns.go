@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +19,7 @@ import (
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
+	"kubevitals/watch/source"
 	"kubevitals/watch/words"
 )
 
@@ -239,7 +239,7 @@ func (a api) followScale(ctx context.Context, goal workload.Goal, short []worklo
 		if s.Unready > 0 || !slices.Contains([]string{workload.Deployment, workload.StatefulSet, "ReplicaSet"}, w.Kind) {
 			continue
 		}
-		resource := appsv1.SchemeGroupVersion.WithResource(w.Resource().Resource)
+		resource := source.ResourceOf(w.Kind)
 		scale, err := a.dynamic.Resource(resource).Namespace(w.Namespace).Get(ctx, w.Name, metav1.GetOptions{}, "scale")
 		if apierrors.IsNotFound(err) {
 			goal.Ready[w] = 0

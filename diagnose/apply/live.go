@@ -37,7 +37,7 @@ func (l live) List(
 }
 
 func (l live) DryRunPod(namespace string, pod *corev1.Pod) error {
-	if !l.planner.dryRuns() {
+	if !l.planner.serverHasDryRun() {
 		return errors.New("this server cannot try one")
 	}
 	_, err := l.api.typed.CoreV1().Pods(namespace).
@@ -46,7 +46,7 @@ func (l live) DryRunPod(namespace string, pod *corev1.Pod) error {
 }
 
 func (l live) DryRunTemplate(daemonSet watch.Ref, template map[string]any) any {
-	if !l.planner.dryRuns() {
+	if !l.planner.serverHasDryRun() {
 		return template
 	}
 	body, _ := json.Marshal([]operation{{"replace", templatePointer, template}}) // It came from JSON.

@@ -69,7 +69,7 @@ func (p *planner) findRemovals(ctx context.Context) {
 		o.removal.Unread = append(o.removal.Unread, "the room on other nodes (we do not see every pod)")
 	}
 	p.readVolumes(ctx, p.d.Snapshot, &o.removal)
-	p.readOwners(ctx, p.d.Snapshot, &o.removal, p.dryRuns() && !p.ReadOnly)
+	p.readOwners(ctx, p.d.Snapshot, &o.removal, p.serverHasDryRun() && !p.ReadOnly)
 }
 
 // observe turns an API object into the record that our watch would keep of it.

@@ -11,13 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/watch"
+	"kubevitals/watch/source"
 )
 
-// maxProbed bounds the steps that are tried out beforehand, or read back afterwards.
-const maxProbed = 10
+// maxTried bounds the steps that are tried out beforehand, or read back afterwards.
+const maxTried = 10
 
-// dryRuns is false for a server before 1.13, which does not know dryRun, and would really write.
-func (p *planner) dryRuns() bool { return p.server.Minor >= 13 }
+// serverHasDryRun is false for a server before 1.13, which does not know dryRun, and would really write.
+func (p *planner) serverHasDryRun() bool { return p.server.Minor >= 13 }
 
 // preflight asks the server whether this user may make the writes, and whether it would accept them.
 // It returns the reason if not.
@@ -31,7 +32,7 @@ func (p *planner) preflight(ctx context.Context) string {
 				return fmt.Sprintf("you may not %s: it needs %s on %s", s, right.Verb, path.Join(right.Resource, right.Subresource))
 			}
 		}
-		if !p.dryRuns() || s.Verb == evict || tried == maxProbed {
+		if !p.serverHasDryRun() || s.Verb == evict || tried == maxTried {
 			continue
 		}
 		tried++
@@ -44,7 +45,7 @@ func (p *planner) preflight(ctx context.Context) string {
 
 // right is what the step needs the user to be allowed.
 func (s *step) right() authorizationv1.ResourceAttributes {
-	r := s.Object.Resource()
+	r := source.ResourceOf(s.Object.Kind)
 	right := authorizationv1.ResourceAttributes{
 		Verb: string(s.Verb), Group: r.Group, Resource: r.Resource, Namespace: s.Object.Namespace,
 	}

@@ -96,7 +96,7 @@ func (p *planner) reverseCordon(ctx context.Context, e *Entry, cordon *step, nod
 	case unknownOwner:
 		p.guard("the server cannot tell whether the cordon of " + name + " is still ours, or one that was set since")
 	}
-	if e.drainedByOthers(p.d, name, e.leavingBy(p.d, e.At.After)) {
+	if e.drainedByOthers(p.d, name, e.terminatingPods(p.d, e.At.After)) {
 		p.guard("other pods are leaving " + name + ", so someone may be draining it")
 	}
 	lift := p.patch(node, []fixes.Change{{Path: cordonPath, Before: true}})

@@ -55,7 +55,7 @@ func (a api) readOwners(ctx context.Context, s *watch.Snapshot, removal *drain.R
 	}
 }
 
-// ownersAtRisk names the pods' ReplicaSets and StatefulSets. Of too many, it keeps those with the fewest pods.
+// ownersAtRisk names the pods' ReplicaSets and StatefulSets. Of too many, it keeps those with the fewest ready pods.
 func ownersAtRisk(s *watch.Snapshot, pods []*watch.Pod) []watch.Ref {
 	census := workload.CountReplicas(s, pods)
 	ready := map[watch.Ref]int{}

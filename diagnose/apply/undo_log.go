@@ -26,7 +26,7 @@ const undoLogFormat = 1
 
 // An UndoLog is a directory with one file for each fix. A file's first line is
 // the plan; each later line says what became of a step. Files are only appended
-// to, a line in one write, so instances need no lock, and a process killed at
+// to, a line in one write, so instances need no lock to write, and a process killed at
 // any point leaves at worst a torn line that is ignored.
 type UndoLog struct {
 	// Dir is empty if there is nowhere to keep one. Then nothing is changed.

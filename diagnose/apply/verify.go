@@ -93,7 +93,7 @@ func summary(figures []string) string {
 
 // readBack reads the first few objects from the server, and returns an error if a change has already been reverted.
 func (p *Plan) readBack(ctx context.Context, a api) error {
-	for i, s := range facts.First(p.steps, maxProbed) {
+	for i, s := range facts.First(p.steps, maxTried) {
 		if slices.ContainsFunc(p.steps[i+1:], func(later *step) bool { return later.Final && later.Object == s.Object }) {
 			continue // we took it back ourselves
 		}

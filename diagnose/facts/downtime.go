@@ -14,25 +14,29 @@ func DowntimeExpected(v *View, n *watch.NodeRecord) bool { return DowntimeReason
 // DowntimeReason says why a node may be down for now. It is empty if nothing excuses that.
 func DowntimeReason(v *View, n *watch.NodeRecord) string {
 	ready := n.Readiness() == watch.Ready
+	// A row of kubectl's table gives only a node's age, and not why it is down.
 	if n.FromTableRow() && !ready && v.Age(n.Node.Created) < JoinPatience {
 		return "joining"
 	}
 	// Every excuse is for a while only, so none holds if we cannot tell for how long the node has been down.
-	if !ready && (v.Server.DateInDoubt() || stampedAhead(v, n)) {
+	durationUnknown := v.Server.DateInDoubt() || stampedInFuture(v, n)
+	if !ready && durationUnknown {
 		return ""
 	}
+	// Maintenance, such as a cordon or a shutdown, excuses only an outage that is short and takes no workload down.
 	downFor := v.Age(n.Since())
-	planStillHolds := ready || (downFor < LeavePatience && !tookWorkloadDown(v, n))
-	if why := n.WhyLeaving(); why != "" && planStillHolds {
+	maintenanceExcuses := ready || (downFor < LeavePatience && !tookWorkloadDown(v, n))
+	if why := n.WhyLeaving(); why != "" && maintenanceExcuses {
 		return why
 	}
 	// The controller overwrites the last message of a kubelet that shuts down when it marks the node Unknown.
 	previous, _ := PreviousTransition(n)
 	wasShuttingDown := previous.Planned && previous.To == watch.NotReady
-	if n.Readiness() == watch.Unknown && wasShuttingDown && planStillHolds {
+	if n.Readiness() == watch.Unknown && wasShuttingDown && maintenanceExcuses {
 		return "shut down"
 	}
-	if kubeletJustStarted(v, n) || KubeletRestarting(v, n) {
+	// A kubelet's restart shows first as a late heartbeat, and then as a moment of NotReady.
+	if LateFromRestart(v, n) || notReadyFromRestart(v, n) {
 		return "its kubelet may be restarting"
 	}
 	if n.Readiness() != watch.NotReady || !KubeletBooting(v, n.Node) {
@@ -42,14 +46,14 @@ func DowntimeReason(v *View, n *watch.NodeRecord) string {
 		return "joining"
 	}
 	// A node may be uncordoned as soon as its kubelet is back, before its network is.
-	if previous.Planned && downFor < JoinPatience && planStillHolds {
+	if previous.Planned && downFor < JoinPatience && maintenanceExcuses {
 		return "starting again"
 	}
 	return ""
 }
 
-// kubeletJustStarted reports whether the node has only just turned NotReady, in a way that a starting kubelet does.
-func kubeletJustStarted(v *View, n *watch.NodeRecord) bool {
+// notReadyFromRestart reports whether the node has only just turned NotReady, in a way that a starting kubelet does.
+func notReadyFromRestart(v *View, n *watch.NodeRecord) bool {
 	if n.Readiness() != watch.NotReady || v.Age(n.Since()) >= RestartPatience {
 		return false
 	}
@@ -62,13 +66,15 @@ func kubeletJustStarted(v *View, n *watch.NodeRecord) bool {
 
 // isJoining reports whether a booting node is new, and has not worked yet.
 func isJoining(v *View, n *watch.NodeRecord) bool {
-	// A new kubelet may be Ready for a moment before it finds that it is not.
-	// But a network that worked, and is gone, is a fault.
-	var settled time.Time
-	if !n.Node.LacksNetwork() {
-		settled = n.Node.Created.Add(time.Minute)
+	if v.Age(n.Node.Created) >= JoinPatience {
+		return false
 	}
-	return v.Age(n.Node.Created) < JoinPatience && len(n.UnplannedOutages(settled)) == 0
+	// A network that worked, and is gone, is a fault however early that comes.
+	if n.Node.LacksNetwork() {
+		return len(n.UnplannedOutages(time.Time{})) == 0
+	}
+	// Otherwise the first minute does not count, as a new kubelet may be Ready for a moment by mistake.
+	return len(n.UnplannedOutages(n.Node.Created.Add(time.Minute))) == 0
 }
 
 // KubeletBooting reports whether the node is NotReady in a way that every kubelet starts with.
@@ -77,8 +83,8 @@ func KubeletBooting(v *View, n *watch.Node) bool {
 	return ready.Status == "" || n.LacksNetwork() || v.Catalog().Find(catalog.InStarting, ready.Message) != nil
 }
 
-// KubeletRestarting reports whether a Ready node's heartbeat may be late only because its kubelet is starting again.
-func KubeletRestarting(v *View, n *watch.NodeRecord) bool {
+// LateFromRestart reports whether a Ready node's heartbeat may be late only because its kubelet is starting again.
+func LateFromRestart(v *View, n *watch.NodeRecord) bool {
 	if n.Readiness() != watch.Ready || !v.Late(n) || v.Silence(n) >= v.Grace.Period {
 		return false
 	}

@@ -13,7 +13,7 @@ import (
 
 // A DrainAttempt is a drain, a deletion or an update that needs a node's pods gone.
 type DrainAttempt struct {
-	// What is "drain" or "deletion".
+	// What is "deletion", or else "drain", which an update is too.
 	What string
 	// Since is zero if nothing tells when the attempt began.
 	Since time.Time

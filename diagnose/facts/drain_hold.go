@@ -22,7 +22,7 @@ type DrainHold struct {
 	Advice, Command string
 	// Since is set if the hold tells its own start.
 	Since time.Time
-	// AwaitedPodCreated is when the pod was made whose readiness a budget waits for, if there is one.
+	// AwaitedPodCreated is set if a budget waits for another pod to be ready. It is when that pod was made.
 	AwaitedPodCreated time.Time
 	// BudgetRanOut is since when the pod's budget has allowed no eviction, if that is known.
 	BudgetRanOut time.Time
@@ -56,7 +56,7 @@ var (
 	heldUntilHealthy  = HoldKind{"budget-waits", "budgets wait for healthy pods", DrainPatience}
 )
 
-// DrainHolds lists the holds on the node, the least hopeful first, and counts the pods that a drain still has to
+// DrainHolds lists the holds on the node, those with the shortest patience first, and counts the pods that a drain still has to
 // remove.
 func DrainHolds(v *View, n *watch.NodeRecord) (holds []*DrainHold, podsLeft int) {
 	for _, p := range n.Pods {

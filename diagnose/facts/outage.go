@@ -70,7 +70,7 @@ func OutageOnset(v *View, n *watch.NodeRecord) (onset time.Time, troubled bool) 
 func StateDuration(v *View, n *watch.NodeRecord) string {
 	tooShortToTrust := v.Server.DateInDoubt() && v.Age(n.Since()) < time.Minute
 	switch {
-	case stampedAhead(v, n) || tooShortToTrust:
+	case stampedInFuture(v, n) || tooShortToTrust:
 		return "since " + n.Node.Condition("Ready").Since.Format("2006-01-02 15:04Z")
 	case v.Server.DateInDoubt():
 		return "for " + v.Ago(n.Since()) + " or more"
@@ -78,8 +78,8 @@ func StateDuration(v *View, n *watch.NodeRecord) string {
 	return "for " + v.Ago(n.Since())
 }
 
-// stampedAhead reports whether the node's Ready condition is stamped in the future, and we did not see it change.
-func stampedAhead(v *View, n *watch.NodeRecord) bool {
+// stampedInFuture reports whether the node's Ready condition is stamped in the future, and we did not see it change.
+func stampedInFuture(v *View, n *watch.NodeRecord) bool {
 	return !v.Covers().Changes && v.Age(n.Node.Condition("Ready").Since) < -time.Minute
 }
 

@@ -5,7 +5,8 @@
 // Many methods take edits:
 // functions such as [Tainted] or [Crashing] that change one node or pod.
 //
-// A story is a function that makes such changes. [TellTwice] runs a story once with the fault ("sick") and once
+// A story is a function that makes such changes.
+// [CheckSickAndHealthy] runs a story once with the fault ("sick") and once
 // as a healthy look-alike, and requires that the rule fires only for the fault. A [Journal] builds a node's log.
 package ruletest
 

@@ -21,6 +21,7 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/manifest"
+	"kubevitals/watch/source"
 )
 
 // The methods in this file ask the API server for what a page shows on demand. They need a live session, and they
@@ -35,7 +36,8 @@ func (s *Session) Describe(object watch.Ref) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	describer, ok := describe.DescriberFor(schema.GroupKind{Group: object.Resource().Group, Kind: object.Kind}, config)
+	kind := schema.GroupKind{Group: source.ResourceOf(object.Kind).Group, Kind: object.Kind}
+	describer, ok := describe.DescriberFor(kind, config)
 	if !ok {
 		return "", fmt.Errorf("a %s cannot be described", object.Kind)
 	}
@@ -63,7 +65,8 @@ func (s *Session) getMasked(ctx context.Context, object watch.Ref) (*unstructure
 	if err != nil {
 		return nil, err
 	}
-	return client.Resource(object.Resource()).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
+	resource := source.ResourceOf(object.Kind)
+	return client.Resource(resource).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
 }
 
 // ContainerNames lists a pod's containers and then its init containers. kubectl's default container comes first.

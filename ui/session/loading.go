@@ -94,7 +94,8 @@ func LoadProgress(s *watch.Snapshot, stream watch.Stream) string {
 	count := 0
 	switch stream {
 	case watch.Nodes:
-		_, count = s.ReadyNodes()
+		_, all := s.ReadyNodes()
+		count = all
 	case watch.Pods:
 		count = s.PodCount
 	}

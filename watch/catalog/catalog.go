@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // A Catalog is the built-in rows, with any that a user has added. It is safe for concurrent use.
@@ -52,17 +54,21 @@ func newIndex(rows []*Row) *index {
 //go:embed messages/*.yaml
 var builtInFiles embed.FS
 
-// builtInRows reads the embedded files. A test holds that they have no mistake.
+// builtInRows reads the embedded files. It spares the time of checking them, since a test does that.
 var builtInRows = sync.OnceValue(func() []*Row {
-	files, _ := builtInFiles.ReadDir("messages")
+	entries, _ := builtInFiles.ReadDir("messages")
 	var rows []*Row
-	for _, file := range files {
-		text, _ := builtInFiles.ReadFile("messages/" + file.Name())
-		more, err := decodeRows(text)
-		if err != nil {
-			panic(fmt.Sprintf("%s: %v", file.Name(), err))
+	for _, entry := range entries {
+		text, _ := builtInFiles.ReadFile("messages/" + entry.Name())
+		var file messageFile
+		if err := yaml.Unmarshal(text, &file); err != nil {
+			panic(fmt.Sprintf("%s: %v", entry.Name(), err))
 		}
-		rows = append(rows, more...)
+		rows = append(rows, file.Messages...)
+	}
+	for _, row := range rows {
+		row.fillDefaults()
+		row.builtIn = true
 	}
 	return rows
 })

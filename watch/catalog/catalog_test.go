@@ -6,6 +6,19 @@ import (
 	"testing"
 )
 
+func TestTheBuiltInFilesHaveNoUnknownKey(t *testing.T) {
+	entries, err := builtInFiles.ReadDir("messages")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		text, _ := builtInFiles.ReadFile("messages/" + entry.Name())
+		if _, err := decodeRows(text); err != nil {
+			t.Errorf("%s: %v", entry.Name(), err)
+		}
+	}
+}
+
 func TestEachRowReadsItsOwnSamples(t *testing.T) {
 	for _, want := range builtIn.Rows() {
 		if m := checkRow(want); m != nil {

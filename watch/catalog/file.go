@@ -79,6 +79,9 @@ func checkRow(r *Row) *mistake {
 	if explains && r.Means == "" {
 		return &mistake{"means", "this message has no means, which is what its finding will say"}
 	}
+	if strings.ContainsAny(words.Tense(r.Means, false), "{}") {
+		return &mistake{"means", "braces must hold two tenses, as in {is|was}"}
+	}
 	return checkSamples(r)
 }
 

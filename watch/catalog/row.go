@@ -56,6 +56,8 @@ type Row struct {
 	// Source names what writes the message, and Samples are lines that the row must fit.
 	Source  string   `yaml:"source,omitempty"`
 	Samples []string `yaml:"samples,omitempty"`
+
+	builtIn bool
 }
 
 // Impact is what a row's finding shows and can cause, and how bad it is. The row's layer supplies the defaults.
@@ -104,9 +106,11 @@ func (r *Row) Place() Place {
 	return r.In
 }
 
-// appliesIn reports whether the row is tried on messages of that place. A harmless row is tried in every log.
+// appliesIn reports whether the row is tried on messages of that place.
+// A harmless row is tried in every log. So is a user's, whose writer need not know which layers are the kernel's.
 func (r *Row) appliesIn(place Place) bool {
-	if place == InKernelLog && r.In == InLog && r.Layer == Harmless {
+	inEveryLog := r.In == InLog && (r.Layer == Harmless || !r.builtIn)
+	if inEveryLog && (place == InLog || place == InKernelLog) {
 		return true
 	}
 	return place == r.Place()

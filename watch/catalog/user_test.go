@@ -64,6 +64,7 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 		{"messages:\n- {id: a, match: [boom], means: a}\n", "line 2: this message has no layer: give one of"},
 		{"messages:\n- {id: a, layer: setup, match: [boom]}\n", "line 2: this message has no means"},
 		{"messages:\n- {layer: setup, match: [boom]}\n", "line 2: a message needs an id"},
+		{"messages:\n- {id: a, layer: setup, match: [boom], means: 'it {is|was down'}\n", "line 2: braces must hold"},
 		{"messages:\n-\n", "this message is empty"},
 		{"version: 2\n", "version 2 is from a later kubevitals"},
 	} {

@@ -11,7 +11,7 @@ type cursor struct {
 	line   int
 	// cuts counts the places so far at which lines may be missing.
 	cuts int
-	// onKeyLine, if set, is told the number of each line that matters.
+	// onKeyLine, if set, is told the number of each line that a fact or an error rests on.
 	onKeyLine func(line int)
 }
 

@@ -17,32 +17,40 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A part is one file of a tape.
+// A part is one file of a recording, which goes on in a new file when one is full. It holds an index of the file,
+// made from the chunks' headers alone. docs/formats.md describes the chunks.
 type part struct {
-	name string // empty in memory
+	// name is the file's path, or empty for a part that is only in memory.
+	name string
 	data interface {
 		io.ReaderAt
 		io.Closer
 	}
-	size     int64
-	opening  int64 // the size of the first key chunk
-	segments []segment
+	size int64
+	// firstKeySize is the size of the cluster's whole state, with which the file begins.
+	firstKeySize int64
+	segments     []segment
+	// findings are the times at which a finding began.
 	findings []time.Time
-	notes    []string
-	broken   bool // the last segment ends in damage
+	// notes tell the user of damage.
+	notes []string
+	// broken is set if the last segment ends in damage.
+	broken bool
 }
 
-// A segment is a key chunk and the chunks that continue it.
+// A segment is a stretch of a file that can be played by itself.
+// It is a key chunk, which holds the cluster's whole state, and the chunks of changes after it.
 type segment struct {
-	data       io.ReaderAt
-	name       string
+	data io.ReaderAt
+	name string
+	// start and end are offsets in the file, and from and to the times that it covers.
 	start, end int64
 	from, to   time.Time
 	// cut is set if something is missing before the segment.
 	cut bool
 	// fresh is set if the segment begins a run of the program.
 	fresh bool
-	// masked is set unless the segment is from a release that masked only logs.
+	// masked is set if secrets were masked before the segment was written. If not, they are masked as it is read.
 	masked bool
 }
 
@@ -53,7 +61,7 @@ func (p *part) index(h header, offset int64) {
 			data: p.data, name: p.name, start: offset, from: h.at, cut: p.broken,
 			fresh: h.flags&flagFresh != 0, masked: h.flags&flagMasked != 0,
 		})
-		p.opening = cmp.Or(p.opening, int64(h.size))
+		p.firstKeySize = cmp.Or(p.firstKeySize, int64(h.size))
 		p.broken = false
 	}
 	if len(p.segments) == 0 || p.broken {

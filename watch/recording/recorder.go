@@ -202,7 +202,7 @@ func (r *Recorder) Flush() error {
 // full reports whether the newest part should end. A part has room for more than its opening state, however large.
 func (r *Recorder) full() bool {
 	p := r.parts[len(r.parts)-1]
-	return p.size > max(r.limitOf(p)/partsPerCap, 2*p.opening)
+	return p.size > max(r.limitOf(p)/partsPerCap, 2*p.firstKeySize)
 }
 
 // Tape returns what has been flushed so far, and never waits for the disk. Its

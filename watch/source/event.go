@@ -52,8 +52,8 @@ func event(e *corev1.Event) *watch.Event {
 	}
 	// A kubelet stamps events by its own clock; the server's creation time corrects that.
 	made := e.CreationTimestamp.UTC()
-	stampedAhead := !made.IsZero() && out.Last.After(made.Add(time.Minute))
-	if e.Source.Component == "kubelet" && out.Count == 1 && stampedAhead {
+	stampedInFuture := !made.IsZero() && out.Last.After(made.Add(time.Minute))
+	if e.Source.Component == "kubelet" && out.Count == 1 && stampedInFuture {
 		out.First = made
 		out.Last = made
 	}

@@ -22,23 +22,32 @@ func ShortContext(whole string, others []string, width int) string {
 	if len(whole) <= width {
 		return whole
 	}
+	// A cluster that a flag chose is called "CLUSTER (via CONTEXT)", and the first part is what matters.
 	cluster, _, _ := strings.Cut(whole, " (via ")
 	n := &splitName{}
 	for _, match := range contextWord.FindAllStringSubmatch(cluster, -1) {
 		n.words = append(n.words, nameWord{separator: match[1], text: match[2]})
 	}
-	order := n.wordIndexes() // the order in which words are dropped
-	slices.SortStableFunc(order, func(a, b int) int { return keepRank(n.words[a].text) - keepRank(n.words[b].text) })
-	needed := distinguishingWords(n, order, whole, others)
-	slices.SortStableFunc(order, func(a, b int) int { return CompareBool(needed[a], needed[b]) })
-	for _, i := range order[:max(0, len(order)-1)] {
-		n.words[i].dropped = len(n.String()) > width
+	// Words are dropped one by one until the name fits. The last is always kept.
+	order := leastValuableFirst(n, whole, others)
+	for len(order) > 1 && len(n.String()) > width {
+		n.words[order[0]].dropped = true
+		order = order[1:]
 	}
 	short := cmp.Or(n.String(), cluster)
 	if len(short) > width {
 		return ClipMiddle(short, width-len("..."))
 	}
 	return short
+}
+
+// leastValuableFirst returns the indexes of n's words by their rank. Those that tell it from the others come last.
+func leastValuableFirst(n *splitName, whole string, others []string) []int {
+	order := n.wordIndexes()
+	slices.SortStableFunc(order, func(a, b int) int { return keepRank(n.words[a].text) - keepRank(n.words[b].text) })
+	distinguishing := distinguishingWords(n, order, whole, others)
+	slices.SortStableFunc(order, func(a, b int) int { return CompareBool(distinguishing[a], distinguishing[b]) })
+	return order
 }
 
 // keepRank ranks a word of a context's name: the higher, the longer the word is kept.

@@ -15,7 +15,7 @@ func foundByProbe(v *facts.View, n *watch.NodeRecord, outcome watch.Outcome, sum
 	if probe == nil || probe.Outcome != outcome || !facts.IsDown(v, n) {
 		return nil
 	}
-	restarting := facts.KubeletRestarting(v, n)
+	restarting := facts.LateFromRestart(v, n)
 	excuse := facts.DowntimeReason(v, n)
 	plannedBeforehand := excuse != "" && !restarting && !facts.ExpectedOnlyLater(v, n)
 	healthy := facts.HealthyNodeProbes(v)

@@ -12,12 +12,7 @@ import (
 
 func TestARecordedRowExplainsALineOnAnotherMachine(t *testing.T) {
 	builtIn := catalog.Current()
-	t.Cleanup(func() { catalog.Use(builtIn) })
-	own, err := catalog.Load("../../../watch/catalog/testdata/version-1")
-	if err != nil {
-		t.Fatal(err)
-	}
-	catalog.Use(own)
+	own := useSampleRows(t)
 	w := ruletest.New()
 	w.Read(w.Journal("n1", 3*time.Minute).Repeat(3*time.Minute, "acme-csi: lost session to array san-2"))
 
@@ -32,4 +27,26 @@ func TestARecordedRowExplainsALineOnAnotherMachine(t *testing.T) {
 	if found := ruletest.List(w.Latest.Findings); !strings.Contains(found, meaning) {
 		t.Errorf("want %q; got%s", meaning, found)
 	}
+}
+
+func TestAUsersRowReadsTheKernelsLinesToo(t *testing.T) {
+	useSampleRows(t)
+	journal := ruletest.NewJournal()
+	for range 20 {
+		journal.Say("kernel", "acme-csi: lost session to array san-2").Run(10 * time.Second)
+	}
+	ruletest.CheckJournals(t, journal.Text, "lost the array san-2", "critical known-error n1")
+}
+
+// useSampleRows adds a user's rows to the catalogue for the length of the test, and returns the result.
+func useSampleRows(t *testing.T) *catalog.Catalog {
+	t.Helper()
+	builtIn := catalog.Current()
+	t.Cleanup(func() { catalog.Use(builtIn) })
+	own, err := catalog.Load("../../../watch/catalog/testdata/version-1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	catalog.Use(own)
+	return own
 }
