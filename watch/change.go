@@ -93,6 +93,7 @@ func (n *NodeRecord) LastChanged(kind ChangeKind, subject string) time.Time {
 
 // CordonedAt returns when the node was cordoned, from the best evidence that we have, or the zero time.
 func (n *NodeRecord) CordonedAt() time.Time {
+	// The first known time wins: a change that we saw, the Node's own record, the taint, the newest event.
 	at := cmp.Or(n.LastChanged(Cordoned, ""), n.Node.Cordoned)
 	for _, t := range n.Node.Taints {
 		if t.Key == corev1.TaintNodeUnschedulable {

@@ -34,6 +34,7 @@ func (p *Pod) SchedulingConstraints() *Constraints { return cmp.Or(p.Constraints
 
 // Tolerates reports whether a pod may be placed, and stay, on a node with that taint.
 func (c *Constraints) Tolerates(taint corev1.Taint) bool {
+	// The last argument turns on the toleration operators Lt and Gt.
 	return schedule.TolerationsTolerateTaint(klog.Logger{}, c.Tolerations, &taint, true)
 }
 

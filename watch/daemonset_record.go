@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// BucketSpan is the resolution of churn history.
+// BucketSpan is the time that one Bucket covers. Churn is the creation, failure and deletion of a DaemonSet's pods.
 const BucketSpan = 5 * time.Second
 
 // A DaemonSetRecord is a DaemonSet with its pods and their churn.
@@ -26,9 +26,10 @@ type DaemonSetRecord struct {
 	LastCreate time.Time
 	// Progress is when we last saw the template or the number of updated pods change.
 	Progress time.Time
-	Ended    []EndedPod
-	Edits    []Edit
-	Events   []*Event
+	// Ended holds the pods that were deleted last, and Edits the latest changes of the template.
+	Ended  []EndedPod
+	Edits  []Edit
+	Events []*Event
 	// Retired holds the last few pods of each template, as they were just before their deletion began.
 	Retired []EndedPod
 
@@ -85,7 +86,7 @@ type Edit struct {
 	before map[string]Digest
 }
 
-// editDaemonSet returns the record for ref, safe to change.
+// editDaemonSet returns the record for ref, safe to change: if a snapshot shares the record, it is copied first.
 func (h *History) editDaemonSet(ref Ref) *DaemonSetRecord {
 	d := h.daemonSets[ref]
 	switch {
@@ -161,7 +162,7 @@ func (d *DaemonSetRecord) countChurn(was, now *Pod, o Observation) {
 	node := d.ByNode[now.Node]
 	if was == nil && o.Op == Changed {
 		delta.Created = 1
-		// A watch that resumes replays what it missed all at once.
+		// A watch that resumes replays what it missed all at once, so an older pod counts at its creation time.
 		if !now.Created.IsZero() && at.Sub(now.Created) > BucketSpan {
 			at = now.Created
 		}
@@ -217,7 +218,8 @@ func (d *DaemonSetRecord) addToBucket(delta Churn, at time.Time) {
 	d.Buckets = d.Buckets[max(0, len(d.Buckets)-maxBuckets):]
 }
 
-// keepRetired keeps a pod that is about to stop. A loop of one template does not push out the pods of another.
+// keepRetired keeps a pod that is about to stop. Each template has its own limit, so that pods which are recreated in a
+// loop do not push out the pods of an earlier template.
 func (d *DaemonSetRecord) keepRetired(p *Pod, at time.Time) {
 	const perTemplate = 5
 	var same []int

@@ -18,7 +18,7 @@ func (h *History) applyEvent(o Observation) {
 		}
 		h.writes.count(o.At, by, Writes{Events: 1})
 	}
-	if e.Warning || h.promisesAgain(e, o.Op == Listed) {
+	if e.Warning || h.isScaleUpForWaitingPod(e, o.Op == Listed) {
 		h.noteSignal(e)
 	}
 	switch e.Object.Kind {
@@ -36,9 +36,10 @@ func (h *History) applyEvent(o Observation) {
 	}
 }
 
-// promisesAgain reports whether an autoscaler orders a machine for a pod that has waited for some time.
-// A scale-up makes thousands for new pods, which would crowd out warnings.
-func (h *History) promisesAgain(e *Event, listed bool) bool {
+// isScaleUpForWaitingPod reports whether the event says that an autoscaler ordered a machine for a pod that has waited
+// over a minute. Such events for new pods come by the thousand, and would crowd out warnings. listed means that the
+// event came from a list; it is then kept even if its pod has not loaded yet.
+func (h *History) isScaleUpForWaitingPod(e *Event, listed bool) bool {
 	if !IsScaleUpReason(e.Reason) {
 		return false
 	}
@@ -64,10 +65,10 @@ func (h *History) noteWarning(e *Event, listed bool) {
 	was := h.next.Warnings[e.About]
 	switch {
 	case p == nil && !listed:
-		h.earlyWarnings = appendBounded(h.earlyWarnings, e, maxEarly)
-	case p != nil && p.OwnerKind != KindDaemonSet:
+		h.earlyWarnings = appendBounded(h.earlyWarnings, e, maxEarly) // its pod may yet arrive
+	case p != nil && p.OwnerKind != KindDaemonSet: // not a daemon pod
 	case e.Reason == "": // the event is no warning, and was kept only to be counted
-	case was != nil && was.Last.After(e.Last):
+	case was != nil && was.Last.After(e.Last): // we have a newer warning
 	case was == nil && len(h.next.Warnings) == maxWarnings:
 		h.next.Overflow = fmt.Sprintf("warning events are kept for only %d pods", maxWarnings)
 	default:

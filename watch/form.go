@@ -3,7 +3,7 @@ package watch
 // A Form says how completely an object was given to us. Only a dump has any form but Whole.
 type Form int
 
-// Each tells less than the one before.
+// The forms. Each tells less than the one before.
 const (
 	Whole Form = iota
 	// Described is the output of describe, which has no affinity, no UID, and few times.

@@ -6,6 +6,7 @@ import (
 )
 
 // graceClues gathers what the cluster shows of its grace period.
+// That is how long a node may send no heartbeat before the node controller marks it Unknown.
 type graceClues struct {
 	flag     time.Duration // the controller manager's --node-monitor-grace-period
 	flagPod  string        // the pod that has the flag
@@ -38,6 +39,7 @@ func (g *graceClues) bestGrace(server Server) Grace {
 		return Grace{Period: g.flag, Source: "the flags of pod " + g.flagPod}
 	}
 	usual := Grace{Period: 40 * time.Second, Source: "assumed: the default", Assumed: true}
+	// Kubernetes 1.32 raised the default.
 	if server.Minor >= 32 {
 		usual.Period = 50 * time.Second
 	}

@@ -25,7 +25,7 @@ func (h *History) applyLease(o Observation) {
 	n.Lease = l
 	if o.Op == Changed {
 		h.writes.count(o.At, Ref{}, Writes{Other: 1})
-		defer h.noteHeard(Leases, o.At) // once the backlog is known
+		defer h.noteHeard(Leases, o.At) // deferred, since heartbeatArrived must first update Backlog
 	}
 	if was != nil && was.Renewed.Equal(l.Renewed) {
 		return
@@ -41,8 +41,8 @@ func (h *History) applyLease(o Observation) {
 	}
 }
 
-// noteHeard notes traffic on the stream that carries heartbeats, which proves that
-// another node's silence is its own and not our connection's.
+// noteHeard notes traffic on the stream that carries heartbeats: Leases or, without those, Nodes. Such traffic proves
+// that another node's silence is its own and not our connection's.
 func (h *History) noteHeard(s Stream, at time.Time) {
 	if s == Leases || h.next.Streams[Leases].State != Live {
 		h.next.Heard = later(h.next.Heard, at.Add(-h.next.Backlog))
@@ -141,7 +141,7 @@ func (s *Snapshot) HeartbeatInterval(n *NodeRecord) time.Duration {
 	return 0 // a virtual node keeps a rhythm of its own
 }
 
-// Late reports whether the node has missed a heartbeat and used up half its grace.
+// Late reports whether the node has missed a heartbeat, and has been silent for half the grace period.
 func (s *Snapshot) Late(n *NodeRecord) bool {
 	if s.Heard.Sub(n.LastBeat) <= s.Grace.Period/2 { // the quick answer, for nearly all
 		return false

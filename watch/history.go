@@ -45,7 +45,7 @@ func DescribeLimits() string {
 // appended to or replaced.
 type History struct {
 	next  Snapshot // the next snapshot, without its sorted records
-	epoch uint64   // counts snapshots
+	epoch uint64   // counts snapshots; a record that was copied in this epoch is in no snapshot yet
 
 	nodes         map[string]*NodeRecord
 	daemonSets    map[Ref]*DaemonSetRecord
@@ -169,6 +169,7 @@ func (h *History) Snapshot(now time.Time) *Snapshot {
 		}
 	}
 	slices.SortFunc(s.DaemonSets, func(a, b *DaemonSetRecord) int { return compareRefs(a.Ref(), b.Ref()) })
+	// The record with the empty name holds the pods that have no node.
 	if n := h.nodes[""]; n != nil {
 		s.unplaced = n.Pods
 	}
@@ -176,6 +177,8 @@ func (h *History) Snapshot(now time.Time) *Snapshot {
 	return &s
 }
 
+// sortedNodes returns the records by name. It sorts only if a name has come or gone. Otherwise it puts the changed
+// records into a copy of the last snapshot's list.
 func (h *History) sortedNodes() []*NodeRecord {
 	touched := h.touched
 	h.touched = nil

@@ -54,6 +54,7 @@ func (c Condition) announcesDowntime() string {
 }
 
 // whyLeaving says why the node is expected to go down, or returns "".
+// cordonCounts says whether a cordon alone is reason enough.
 func (n *Node) whyLeaving(cordonCounts bool) string {
 	if t := n.RemovalTaint(); t != nil {
 		return "tainted " + t.Key

@@ -14,19 +14,19 @@ type Log struct {
 	Source string `json:"source,omitzero"`
 	Err    string `json:"err,omitzero"`
 	Lines  int    `json:"lines,omitzero"`
-	// Requests counts API requests in it. Without any, no stall can show.
+	// Requests counts the API requests in the log. Without any, the log cannot show a stalled heartbeat.
 	Requests int       `json:"requests,omitzero"`
 	From     time.Time `json:"from,omitzero"`
 	To       time.Time `json:"to,omitzero"`
 	// Read is when it was fetched from the node. It is zero for a file.
 	Read  time.Time `json:"read,omitzero"`
 	Facts []Fact    `json:"facts,omitzero"`
-	// Signals are the errors that are no fact, whether or not we know what they mean.
+	// Signals are the error lines that are of no FactKind, whether or not we know what they mean.
 	Signals []*Signal `json:"signals,omitzero"`
 	// Programs names those that wrote the lines.
 	Programs []string `json:"programs,omitzero"`
 	Exits    []Exit   `json:"exits,omitzero"`
-	// Boots are the last few that came after other lines.
+	// Boots are the machine's last few starts. A start at the very beginning of the log is left out.
 	Boots []Boot `json:"boots,omitzero"`
 	// ShutDown is set if the log ends as the machine shuts down.
 	ShutDown bool `json:"shutDown,omitzero"`
@@ -37,7 +37,8 @@ type Log struct {
 // An Exit sums up the latest series of times that one program ended.
 type Exit struct {
 	Program string `json:"program"`
-	// Stopped is set if it was asked to end. Otherwise Count is how often it failed, and Status how it last did.
+	// Stopped is set if the program was asked to end. Otherwise Count is how often it failed, and Status is its last exit
+	// status.
 	Stopped bool      `json:"stopped,omitzero"`
 	Count   int       `json:"count,omitzero"`
 	Status  string    `json:"status,omitzero"`
@@ -50,9 +51,9 @@ type Exit struct {
 	// Error is its own last error, and Ending the line that shows that it ended.
 	Error  LogLine `json:"error,omitzero"`
 	Ending LogLine `json:"ending,omitzero"`
-	// Reason is a line that we know, and that explains it.
+	// Reason is a line that matches a known message (see package catalog) and explains the exit.
 	Reason Meaning `json:"reason,omitzero"`
-	// Sequel is the meaning of its last error, if that only followed from the reason.
+	// Sequel is the meaning of the program's last error, if that error was only a consequence of Reason.
 	Sequel Meaning `json:"sequel,omitzero"`
 }
 
@@ -71,7 +72,7 @@ type Boot struct {
 	Abrupt bool    `json:"abrupt,omitzero"`
 }
 
-// FactKind is a kind of telling log line.
+// FactKind is a kind of trouble that we recognise in a kubelet's log.
 type FactKind string
 
 // The kinds of fact, with what Subject, Old and New hold for each.
@@ -93,18 +94,18 @@ const (
 	NewName        FactKind = "new-name"     // Old and New: the names under which a machine's kubelet registered
 )
 
-// Repeats reports whether a kubelet logs it again and again, for as long as it holds.
+// Repeats reports whether a kubelet logs this kind of trouble again and again, for as long as the trouble lasts.
 func (k FactKind) Repeats() bool {
 	return slices.Contains([]FactKind{LostConnection, LeaseDenied, BadCertificate, NodeMissing, SickPLEG, InvalidIP}, k)
 }
 
-// A Fact sums up the lines of one kind and subject.
+// A Fact sums up the log lines of one kind and subject.
 type Fact struct {
 	Kind    FactKind `json:"kind"`
 	Subject string   `json:"subject,omitzero"`
 	Old     string   `json:"old,omitzero"`
 	New     string   `json:"new,omitzero"`
-	// Seconds is the longest duration among them, and Lines cites that occasion.
+	// Seconds is the longest duration that those lines show, and Lines quotes the lines of that occasion.
 	Seconds float64   `json:"seconds,omitzero"`
 	Lines   []LogLine `json:"lines,omitzero"`
 	Count   int       `json:"count"`
@@ -112,7 +113,7 @@ type Fact struct {
 	Last    time.Time `json:"last,omitzero"`
 }
 
-// A LogLine is a citation.
+// A LogLine is a line quoted from a log, with the place where it was found.
 type LogLine struct {
 	Source string    `json:"source,omitzero"`
 	Number int       `json:"number"`

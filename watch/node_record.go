@@ -22,8 +22,8 @@ type NodeRecord struct {
 	TransitionsDropped bool
 	// Beats are the heartbeats that we saw arrive.
 	Beats []Beat
-	// LastBeat is when the last heartbeat arrived or, until one has, an estimate. Guessed
-	// means that the estimate rests on the node's clock alone.
+	// LastBeat is when the last heartbeat arrived or, until one has, an estimate. LastBeatGuessed means that the estimate
+	// rests on the node's clock alone.
 	LastBeat        time.Time
 	LastBeatGuessed bool
 	// Skew is the node's clock minus ours, as of its last heartbeat.
@@ -102,7 +102,7 @@ type LabelChange struct {
 	Writer  string
 }
 
-// node returns the record for name, safe to change.
+// node returns the record for name, safe to change: if a snapshot shares the record, it is copied first.
 func (h *History) node(name string) *NodeRecord {
 	n := h.nodes[name]
 	switch {
@@ -121,6 +121,7 @@ func (h *History) node(name string) *NodeRecord {
 	return n
 }
 
+// applyNode takes a new version of a Node. Here and in its helpers, was and now are the old and the new version.
 func (h *History) applyNode(o Observation) {
 	now := o.Node
 	h.confirmListed(Nodes, now.Name)
@@ -145,7 +146,7 @@ func (h *History) applyNode(o Observation) {
 	}
 	if o.Op == Changed {
 		h.writes.count(o.At, Ref{}, Writes{Other: 1})
-		defer h.noteHeard(Nodes, o.At) // once the backlog is known
+		defer h.noteHeard(Nodes, o.At) // deferred, since heartbeatArrived must first update Backlog
 		if was != nil {
 			n.noteLabels(was, now, o.At)
 			n.noteChanges(was, now, o.At)

@@ -31,7 +31,7 @@ type Pod struct {
 	Created   time.Time `json:"created,omitzero"`
 	OwnerKind string    `json:"ownerKind,omitzero"`
 	OwnerName string    `json:"ownerName,omitzero"`
-	// Node is where the pod is bound or, if not Bound, pinned.
+	// Node is the node that the pod is bound to. If Bound is false, it is the one node that the pod may run on, if any.
 	Node       string          `json:"node,omitzero"`
 	Phase      corev1.PodPhase `json:"phase,omitzero"`
 	ReadySince time.Time       `json:"readySince,omitzero"` // when Ready last changed
@@ -228,8 +228,8 @@ const (
 	OpenShiftSelectorAnnotation = "openshift.io/node-selector"
 )
 
-// Namespace holds a namespace's selector annotations. An empty one differs
-// from an absent one: it turns the cluster's default off.
+// Namespace holds a namespace's selector annotations. An empty annotation differs from an absent one: it turns the
+// cluster's default node selector off.
 type Namespace struct {
 	Name      string            `json:"name"`
 	Selectors map[string]string `json:"selectors,omitzero"`

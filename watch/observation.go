@@ -54,8 +54,8 @@ type Observation struct {
 	Health          *Health          `json:"health,omitzero"`
 	Metrics         *Metrics         `json:"metrics,omitzero"`
 	Fix             *Fix             `json:"fix,omitzero"`
-	// Judged marks a moment at which the findings changed, so that a replay
-	// judges at the same moments.
+	// Judged marks a moment at which the rules ran and the findings changed, so that a replay runs the rules at the same
+	// moments.
 	Judged Judgement `json:"judged,omitzero"`
 }
 

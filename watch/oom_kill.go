@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A OOMKill is a container that the kernel killed for lack of memory. It outlives its pod.
+// An OOMKill is a container that the kernel killed for lack of memory. It outlives its pod.
 type OOMKill struct {
 	At  time.Time
 	Pod Ref

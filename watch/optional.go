@@ -21,7 +21,8 @@ type Item struct {
 	Changed time.Time `json:"-"`
 }
 
-// An Optional is the state of a source that only adds evidence. Its absence never makes us blind.
+// An Optional is the state of a source that only adds evidence. Unlike a required stream, it may be unreadable without
+// putting the diagnosis in doubt.
 type Optional struct {
 	Status Status
 	// Items are keyed by namespace and name.

@@ -34,7 +34,7 @@ func (s PhaseStep) String() string {
 type PhaseReversal struct {
 	At       time.Time
 	From, To corev1.PodPhase
-	Pod      *Pod // as last seen, with its Trail
+	Pod      *Pod // as last seen, with its PhaseHistory
 	Gone     time.Time
 }
 
@@ -45,11 +45,12 @@ func (h *History) applyPod(o Observation) {
 	if was == nil && now.OwnerKind == KindDaemonSet {
 		h.claimEarlyWarnings(now)
 	}
-	// A preview and the list that follows it may come from two servers' caches, in either order.
+	// A Preview and the full list that follows it may come from two servers' caches, so the later one may hold the older
+	// state. A difference between them is therefore no change of phase.
 	previewed := o.Op == Listed && h.next.Loading(Pods)
 	phaseChanged := was != nil && was.Phase != now.Phase && !previewed
 	if was != nil && (was.PhaseHistory != nil || phaseChanged) {
-		now = withTrail(was, now, o.At)
+		now = withPhaseHistory(was, now, o.At)
 		h.noteReversal(was, now, o)
 	}
 	h.noteKills(now, o.At)
@@ -103,8 +104,8 @@ func failedNow(was, now *Pod) bool {
 	return now.Phase == corev1.PodFailed && !failedBefore && !now.Deleting
 }
 
-// withTrail returns a copy of now whose Trail continues the Trail of was.
-func withTrail(was, now *Pod, at time.Time) *Pod {
+// withPhaseHistory returns a copy of the pod's new version, now, whose PhaseHistory continues that of was.
+func withPhaseHistory(was, now *Pod, at time.Time) *Pod {
 	p := *now
 	p.PhaseHistory = was.PhaseHistory
 	if p.PhaseHistory == nil {

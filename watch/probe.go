@@ -53,6 +53,7 @@ const NoStatus = "<error>"
 func (h *History) applyProbe(p *Probe) {
 	h.next.ProxyDenied = p.Outcome == Denied
 	n := h.node(p.Node)
+	// If the last two probes and p all belong to one run, p replaces the last.
 	if count := len(n.Probes); count >= 2 {
 		first := n.Probes[count-2]
 		last := n.Probes[count-1]

@@ -20,7 +20,8 @@ func (o Observation) Safe() Observation {
 	return o
 }
 
-// Verbatim is text that we have put together from safe parts, and in which a mask would see secrets that are none.
+// Verbatim is text that Safe leaves alone. We have put it together from safe parts, and masking would mistake some of
+// it for secrets.
 type Verbatim string
 
 // isNameField reports whether a field's value may become an argument of a printed command.
@@ -32,7 +33,8 @@ func isNameField(field string) bool {
 	return false
 }
 
-// safeString marks a name that begins with a dash. No API server accepts one, but a file can hold anything.
+// safeString masks the secrets in text. It also puts "_" before a name that begins with a dash, which a command would
+// take for a flag. No API server accepts such a name, but a file can hold anything.
 func safeString(text string, isName bool) string {
 	if isName && strings.HasPrefix(text, "-") {
 		text = "_" + text

@@ -38,12 +38,12 @@ type Signal struct {
 
 // A Run is the latest unbroken stretch of one kind of error in a log. It ends at its signal's Last.
 type Run struct {
-	// Meaning cites its first line, whether or not that is known.
+	// Meaning quotes the run's first line, whether or not that is a known message.
 	Meaning
 	Program string    `json:"program,omitzero"`
 	Since   time.Time `json:"since,omitzero"`
 	Count   int       `json:"count"`
-	// Pause is the longest between two of its lines, in seconds.
+	// Pause is the longest time between two of its lines, in seconds.
 	Pause float64 `json:"pause,omitzero"`
 	// Started is when its program had started, if the log shows that.
 	Started time.Time `json:"started,omitzero"`
@@ -54,7 +54,8 @@ type signalKey struct {
 	reason, template string
 }
 
-// noteSignal counts a warning. An update of an event has the count of all its occasions so far.
+// noteSignal adds a warning event to its signal. An updated event carries the count of all its occurrences so far, so
+// the count of its earlier version is taken off first.
 func (h *History) noteSignal(e *Event) {
 	key := signalKey{e.Object, e.Reason, words.Template(e.Message)}
 	s := Signal{
@@ -62,21 +63,27 @@ func (h *History) noteSignal(e *Event) {
 	}
 	if was := h.signals[key]; was != nil {
 		if e.Last.Before(was.Last) {
-			return // a list again
+			return // an older event, which a new list has brought again
 		}
 		s = *was
 		if was.event.UID == e.UID {
 			s.Count -= was.event.Count
 		}
 	}
-	s.Count, s.First, s.Last, s.Example, s.event = s.Count+e.Count, earlier(s.First, e.First), e.Last, e.Message, e
+	s.Count += e.Count
+	s.First = earlier(s.First, e.First)
+	s.Last = e.Last
+	s.Example = e.Message
+	s.event = e
 	if e.Object.Kind == KindNode {
 		s.Node = e.Object.Name
 	} else if p := h.pods[e.About]; p != nil {
 		s.Node = p.Node
 	}
 	s.Node = cmp.Or(s.Node, e.Host)
-	h.signals[key], h.next.Signals = &s, nil
+	h.signals[key] = &s
+	h.next.Signals = nil // the next snapshot sorts them again
+
 	if len(h.signals) > maxSignals+maxSignals/10 { // in batches, since it takes a sort
 		for _, old := range h.sortedSignals()[:len(h.signals)-maxSignals] {
 			delete(h.signals, signalKey{old.Object, old.Reason, old.Template})

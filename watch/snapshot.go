@@ -13,7 +13,7 @@ type Snapshot struct {
 	// Began is when the history starts. Resumed is when our present unbroken view of the
 	// heartbeats began, and Heard is when that view last proved to be alive.
 	Began, Resumed, Heard time.Time
-	// Backlog is how long the last heartbeat had waited on our own link.
+	// Backlog is how long the last heartbeat was held up on our own connection to the API server. See Transit.
 	Backlog time.Duration
 
 	Server  Server
@@ -37,7 +37,7 @@ type Snapshot struct {
 	// ProxyDenied is set while we may not ask nodes anything.
 	ProxyDenied bool
 
-	// Overflow names a limit that has cost evidence of a finding, if one has.
+	// Overflow, if set, tells the user of a limit on history that has made us drop evidence.
 	Overflow string
 
 	Reversals []PhaseReversal

@@ -91,11 +91,11 @@ func (h *History) applyStatus(s Status, at time.Time) {
 // updateGaps opens a gap when we are cut off from the nodes, and closes it when we see them again.
 func (h *History) updateGaps(lastGood, now time.Time) {
 	open := len(h.next.Gaps) > 0 && h.next.Gaps[len(h.next.Gaps)-1].To.IsZero()
-	frozen := h.next.CutOff()
+	cutOff := h.next.CutOff()
 	switch {
-	case frozen && !open:
+	case cutOff && !open:
 		h.next.Gaps = appendBounded(h.next.Gaps, Gap{From: lastGood}, maxGaps)
-	case open && !frozen && h.next.HasData(Nodes):
+	case open && !cutOff && h.next.HasData(Nodes):
 		h.next.Gaps = slices.Clone(h.next.Gaps)
 		h.next.Gaps[len(h.next.Gaps)-1].To = now
 	}

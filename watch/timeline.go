@@ -35,13 +35,14 @@ func (n *NodeRecord) noteReadiness(now *Node, o Observation, began time.Time) {
 	if o.Op == Listed {
 		// The stamp may be on the node's clock, so hold it within what is possible.
 		t.Reconstructed = true
-		floor := now.Created
+		earliest := now.Created
 		if len(n.Transitions) > 0 {
-			floor = later(floor, n.Transitions[len(n.Transitions)-1].At)
+			earliest = later(earliest, n.Transitions[len(n.Transitions)-1].At)
 		}
-		t.At = earlier(later(ready.Since, floor), o.At)
+		t.At = earlier(later(ready.Since, earliest), o.At)
 	}
 	n.addTransition(t)
+	// The events that came before the first sight of the Node had no timeline to extend until now.
 	if n.last == nil {
 		for _, e := range n.Events {
 			n.addTransitionsFromEvent(e, began)
@@ -116,8 +117,8 @@ func (n *NodeRecord) UnplannedOutages(from time.Time) []Transition {
 		if t.To == Ready || t.To == Absent || t.At.Before(from) || t.Planned {
 			continue
 		}
-		// A remembered outage was a departure. A second NodeNotReady need not be:
-		// a kubelet that boots emits one of its own.
+		// A first transition from before we watched counts if it shows that the node had been Ready. Two NodeNotReady events
+		// in a row need not be two outages: a kubelet that boots emits one of its own.
 		rememberedOutage := i == 0 && t.Reconstructed && (t.To == Unknown || t.Reason == reasonFromEvent)
 		wasReady := i > 0 && n.Transitions[i-1].To == Ready
 		if rememberedOutage || t.repeated || wasReady {

@@ -20,7 +20,8 @@ func (w Writes) plus(v Writes) Writes {
 	}
 }
 
-// Traffic holds the writes of the last Span: All of them, and the Top count, which is the Busiest workload's.
+// Traffic holds the writes of the last Span. All counts every write. Busiest is the workload with the most writes, and
+// Top counts those.
 type Traffic struct {
 	Span     time.Duration
 	All, Top Writes

@@ -26,7 +26,7 @@ func (h *History) applyVitals(v *Vitals) {
 }
 
 // MeanRelistTime is the mean time in which the runtime listed its containers, between the last two readings.
-// It may be zero.
+// It is zero if that is not known.
 func (n *NodeRecord) MeanRelistTime() time.Duration {
 	if len(n.Vitals) < 2 {
 		return 0

@@ -42,13 +42,13 @@ func (f *reportFlags) fails(r *report.Report) bool {
 	return slices.ContainsFunc(r.Findings, func(g *finding.Finding) bool { return g.Severity.Rank() >= threshold })
 }
 
-// writeReport prints a report, and returns its exit status. doubt is why the report may be incomplete, or nil.
-func (a *app) writeReport(r *report.Report, flags reportFlags, doubt error) error {
+// writeReport prints a report, and returns its exit status. incomplete is why the report may lack findings, or nil.
+func (a *app) writeReport(r *report.Report, flags reportFlags, incomplete error) error {
 	if err := r.Write(a.stdout, flags.format); err != nil {
 		return err
 	}
-	if doubt != nil {
-		return doubt
+	if incomplete != nil {
+		return incomplete
 	}
 	if flags.fails(r) {
 		return exitFindings
@@ -110,14 +110,14 @@ func (a *app) check(o checkOptions) error {
 		if s.IsLive() && o.watchFor > 0 {
 			a.progress(fmt.Sprintf("watching %s for %s", s.Title, words.Duration(o.watchFor)))
 		}
-		r, doubt := a.watchAndReport(ctx, s, o)
+		r, incomplete := a.watchAndReport(ctx, s, o)
 		if r == nil {
-			return doubt
+			return incomplete
 		}
-		if a.quiet && doubt == nil && !o.fails(r) {
+		if a.quiet && incomplete == nil && !o.fails(r) {
 			return nil
 		}
-		return a.writeReport(r, o.reportFlags, doubt)
+		return a.writeReport(r, o.reportFlags, incomplete)
 	})
 }
 
@@ -135,9 +135,11 @@ func checkNamespaceExists(s *session.Session, namespace string) error {
 // couldNotTell begins the error for a report that is no basis for an exit status.
 const couldNotTell = "could not tell: "
 
-// watchAndReport returns the report and, if the report is no basis for an exit status, the reason as doubt.
+// watchAndReport returns the report and, if the report is no basis for an exit status, the reason as incomplete.
 // There is no report if the flags ask for an incident or a span that was not seen.
-func (a *app) watchAndReport(ctx context.Context, s *session.Session, o checkOptions) (r *report.Report, doubt error) {
+func (a *app) watchAndReport(
+	ctx context.Context, s *session.Session, o checkOptions,
+) (r *report.Report, incomplete error) {
 	interrupted := a.watchForFindings(ctx, s, o)
 	var pingErr error
 	if s.IsLive() && o.watchFor > 0 && ctx.Err() == nil {

@@ -44,6 +44,7 @@ func (a *app) confirmAndApply(
 	if plan.Blocked != "" {
 		return a.fail("Refused, and nothing was changed: " + plan.Blocked)
 	}
+	// A plan's guards are its ReasonsToTypeName. The user accepts them by typing the name, or with --force.
 	guardsAccepted := flags.force
 	if !flags.yes {
 		needsName := len(plan.ReasonsToTypeName) > 0 && !flags.force
@@ -68,7 +69,7 @@ func (a *app) confirmAndApply(
 	return nil
 }
 
-// askConsent asks for the name that unlocks a guarded plan, or else for a yes.
+// askConsent asks for a yes or, if the plan is risky enough to need that, for the user to type a name.
 func (a *app) askConsent(ctx context.Context, plan *apply.Plan, needsName bool) bool {
 	if needsName {
 		return plan.Accepts(a.ask(ctx, fmt.Sprintf("Type %q to apply this: ", plan.ShortPhrase)))

@@ -24,8 +24,8 @@ func namesFile(arg string) bool {
 	return !info.IsDir() || !couldBeObject
 }
 
-// openFile does the obvious thing with a file. Logs get the report of logs. Anything else gets the dashboard or, with
-// no terminal, the report of check.
+// openFile handles "kubevitals FILE". Logs get the report of the logs command. Anything else gets the dashboard or,
+// with no terminal, the report of the check command.
 func (a *app) openFile(cmd *cobra.Command, path string) error {
 	tape, err := session.OpenFile(path, a.Stdin)
 	if err != nil {
@@ -45,7 +45,8 @@ func (a *app) openFile(cmd *cobra.Command, path string) error {
 	return a.check(checkOptions{reportFlags: defaultReportFlags()})
 }
 
-// onlyLogs returns the logs of a file that holds nothing else. For a recording or a dump of objects, it returns nil.
+// onlyLogs returns the logs of an opened file (the tape) that holds nothing else. For a recording or a dump of objects,
+// it returns nil.
 func onlyLogs(tape *recording.Tape) []*watch.Log {
 	var logs []*watch.Log
 	for o := range tape.Play(tape.To) {

@@ -18,7 +18,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// pickedOffers is the result of looking for one remedy on several objects.
+// pickedOffers is the result of looking for one remedy on several objects. A remedy is a kind of fix, such as drain,
+// and an offer is a remedy that applies to one object.
 type pickedOffers struct {
 	// offers holds the remedy's offer for each object, up to the object that lacks it.
 	offers []finding.Offer
@@ -63,12 +64,12 @@ func (a *app) pickOffers(
 	if err != nil {
 		return pickedOffers{}, err
 	}
-	settled := func(d *diagnose.Diagnosis) bool { return remedyIsSettled(s, d, objects, o.remedy) }
-	if !settled(s.Latest()) && o.watchFor > 0 {
+	enough := func(d *diagnose.Diagnosis) bool { return watchedEnough(s, d, objects, o.remedy) }
+	if !enough(s.Latest()) && o.watchFor > 0 {
 		a.progress(fmt.Sprintf("watching for up to %s", words.Duration(o.watchFor)))
-		watchUntil(ctx, s, o.watchFor, settled)
+		watchUntil(ctx, s, o.watchFor, enough)
 	}
-	// The rate of a loop is part of the fix's result.
+	// The fix's result says how fast the DaemonSet was recreating its pods, so watch long enough to measure that.
 	if table := s.Latest().PlacementTable(objects[0]); table != nil && len(table.Troubles) > 0 {
 		watchUntil(ctx, s, min(o.watchFor, loopMeasuringTime), func(*diagnose.Diagnosis) bool { return false })
 	}
@@ -95,8 +96,8 @@ func (a *app) pickOffers(
 	return picked, a.explainNoBestFix(d, picked, findings, best)
 }
 
-// remedyIsSettled reports whether more watching would be unlikely to change the remedy.
-func remedyIsSettled(s *session.Session, d *diagnose.Diagnosis, objects []watch.Ref, remedy string) bool {
+// watchedEnough reports whether more watching would be unlikely to change the remedy.
+func watchedEnough(s *session.Session, d *diagnose.Diagnosis, objects []watch.Ref, remedy string) bool {
 	isNode := objects[0].Kind == watch.KindNode
 	if isNode && remedy != "" {
 		return true // What applies to a node does not depend on any finding.

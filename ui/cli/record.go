@@ -126,14 +126,13 @@ func (a *app) logWhileRecording(ctx context.Context, s *session.Session, duratio
 		logPager(errorText(s.PagerErr()))
 		logDisk(errorText(s.WriteErr()))
 		ranks = a.logWorseCauses(d, ranks)
-		// A recorder that also pages must go on, so that it can tell of its disk, and of the cluster.
+		// Stop if the disk fails, unless alerts are being sent: those must go on, about the disk and the cluster.
 		return s.WriteErr() != nil && !s.HasPager()
 	})
 }
 
-// logWorseCauses prints the causes whose severity ranks higher than before, and returns the present ranks by finding
-// ID.
-// Info has rank 0, so it is never printed.
+// logWorseCauses prints the root causes whose severity ranks higher than before, and returns the present ranks by
+// finding ID. Info has rank 0, so it is never printed.
 func (a *app) logWorseCauses(d *diagnose.Diagnosis, before map[string]int) map[string]int {
 	ranks := map[string]int{}
 	for _, f := range d.Findings {

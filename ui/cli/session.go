@@ -18,7 +18,7 @@ func (a *app) interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// withSession runs use on the selected source, once it has loaded.
+// withSession opens the cluster or file that the flags select, waits until it has loaded, and calls use.
 func (a *app) withSession(use func(context.Context, *session.Session) error) error {
 	ctx, stop := a.interruptible()
 	defer stop()
@@ -40,6 +40,7 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 	if err := s.WaitUntilLoaded(ctx, a.progress); err != nil {
 		return err
 	}
+	// Remind the user of nodes that an earlier fix has left cordoned.
 	if s.IsLive() {
 		for _, leftover := range s.Fixer.LeftoverCordons(s.Latest()) {
 			a.progress(leftover + " " + string(s.Latest().Server.Kubectl))

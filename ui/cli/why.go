@@ -44,8 +44,8 @@ func (a *app) whyCommand() *cobra.Command {
 	return cmd
 }
 
-// maxWaitForPods is how long why waits to see a missing pod. A pod in a loop lives for only a moment, and nothing else
-// shows the cluster's default node selector.
+// maxWaitForPods is how long the why command waits to see a missing pod. A pod that is recreated in a loop lives for
+// only a moment, and only such a pod shows the cluster's default node selector.
 const maxWaitForPods = 3 * time.Second
 
 // awaitsPods reports whether the DaemonSet has a pod that is missing or still starting.

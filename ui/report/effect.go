@@ -14,15 +14,16 @@ import (
 // ImpactRule is the rule that finds the workloads which lost their pods to a silent node.
 const ImpactRule = "workloads-stranded"
 
-// An Effect is one line about a story's symptoms: a single symptom, or several of one rule that are told together.
+// An Effect is one line about the symptoms in a story, which is a root cause with all that it caused. The line tells of
+// a single symptom, or of several from one rule.
 type Effect struct {
 	// Depth is 1 for a symptom of the story's root, 2 for a symptom of that symptom, and so on.
 	Depth int
 	Parts []*finding.Finding
 }
 
-// maxToldApart is how many symptoms of one rule get an effect each. More are told as one effect.
-const maxToldApart = 2
+// maxSeparateSymptoms is how many symptoms of one rule get a line each. If there are more, they share one line.
+const maxSeparateSymptoms = 2
 
 // effectsOf lists a story's symptoms as effects.
 func effectsOf(story Story) []Effect {
@@ -40,7 +41,7 @@ func effectsOf(story Story) []Effect {
 		}
 		depths[f.ID] = depths[f.Cause] + 1
 		sameRule := byRule[f.Rule]
-		if len(sameRule) <= maxToldApart {
+		if len(sameRule) <= maxSeparateSymptoms {
 			effects = append(effects, Effect{depths[f.ID], []*finding.Finding{f}})
 		} else if f == sameRule[0] {
 			effects = append(effects, Effect{depths[f.ID], sameRule})

@@ -10,6 +10,7 @@ import (
 )
 
 // WriteForecast writes how draining some nodes would go, as text or JSON.
+// together means that the nodes are assumed to stay cordoned, so that none takes another's pods.
 func WriteForecast(w io.Writer, server watch.Server, f *drain.Forecast, together bool, format string) error {
 	if format == "json" {
 		return WriteJSON(w, struct {

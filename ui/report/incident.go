@@ -13,7 +13,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// An Incident sums up a story that is more than information. Its JSON form is a contract.
+// An Incident sums up a Story (a root cause with its symptoms) whose root is a warning or critical. Scripts rely on its
+// JSON form.
 type Incident struct {
 	// Number counts from 1, in the order in which the incidents started. Limiting a report does not change it.
 	Number int `json:"number"`
@@ -69,7 +70,7 @@ func (s Story) incident() Incident {
 	}
 }
 
-// overlaps reports whether the incident lasted at some time from one moment to another.
+// overlaps reports whether the incident was going on at any time between from and to.
 func (in Incident) overlaps(from, to time.Time) bool {
 	endedBefore := !in.End.IsZero() && in.End.Before(from)
 	return !in.Start.After(to) && !endedBefore

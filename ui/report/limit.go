@@ -46,7 +46,8 @@ func (r *Report) OnlyDuring(from, to time.Time) error {
 	return nil
 }
 
-// keepStories drops the findings and the incidents of the stories that are not wanted.
+// keepStories drops the findings and the incidents of the stories that are not wanted. A story is a root cause with its
+// symptoms.
 func (r *Report) keepStories(wanted func(Story) bool) {
 	kept := []*finding.Finding{}
 	keptRoots := map[string]bool{}

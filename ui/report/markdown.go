@@ -146,7 +146,8 @@ func (r *Report) writeIncident(w io.Writer, in incidentStory, earlier []incident
 	writeSteps(w, "### What can be done", append(steps, root.Advice...))
 }
 
-// sameAdviceIn returns the number of the first incident that has all the steps of f. A finding's fixes are its own.
+// sameAdviceIn returns the number of the first incident that has the same advice and alternatives as f. A finding with
+// fixes matches none, since its fixes name its own objects.
 func sameAdviceIn(incidents []incidentStory, f *finding.Finding) (number int, found bool) {
 	if len(f.Advice) == 0 || len(remediesOf(f)) > 0 {
 		return 0, false

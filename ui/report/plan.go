@@ -11,7 +11,7 @@ import (
 	"kubevitals/diagnose/finding"
 )
 
-// WritePlan writes a plan, and the other remedies that would apply.
+// WritePlan writes a plan, which is the preview of what a fix will change, and the other remedies that would apply.
 func WritePlan(w io.Writer, p *apply.Plan, others []finding.Offer) {
 	PrintLine(w, "%s (%s)", p.Title, p.Fix)
 	otherRemedies := Section{Title: "Others"}
@@ -73,6 +73,7 @@ func forecastSections(p *apply.Plan) []Section {
 	return []Section{{"Order", Prose, drainOrder(p, obstacles)}, outlook, {"Cost", Prose, firstNotes(costs)}}
 }
 
+// pacedOrder explains a drain that evicts its pods one by one, so that each finds room on another node.
 const pacedOrder = "room is short, so it evicts one pod at a time, the largest first; kubectl's drain could strand one"
 
 // drainOrder says in which order a drain takes its nodes and its pods, where there is a choice.

@@ -22,7 +22,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Report is what held while we watched. Its JSON form is a contract.
+// A Report holds the findings of the time that we watched. Scripts rely on its JSON form.
 type Report struct {
 	Schema    int                `json:"schema"`
 	Context   string             `json:"context"`
@@ -42,7 +42,7 @@ type Report struct {
 	seenUntil time.Time
 	// title replaces Context in the text, where the context's name would mislead.
 	title string
-	// scope counts what was looked at.
+	// scope says what was looked at, such as "5 of 6 nodes Ready, 3 DaemonSets".
 	scope string
 	// onlyLogs is set if the report rests on logs, with no cluster.
 	onlyLogs bool

@@ -16,7 +16,7 @@ func (s Story) Root() *finding.Finding { return s[0] }
 // Symptoms are the findings after the root.
 func (s Story) Symptoms() []*finding.Finding { return s[1:] }
 
-// IsProblem reports whether the story is more than information.
+// IsProblem reports whether the story's root is a warning or critical.
 func (s Story) IsProblem() bool { return s.Root().Severity != finding.Info }
 
 // Stories splits findings, which must be in the order of finding.Order, at each root.
@@ -31,12 +31,13 @@ func Stories(findings []*finding.Finding) []Story {
 			start = i
 		}
 		path = append(path[:depth], f.ID)
+		// The present story now reaches up to f.
 		stories[len(stories)-1] = slices.Clip(findings[start : i+1])
 	}
 	return stories
 }
 
-// CountProblems counts the stories that are more than information.
+// CountProblems counts the stories whose root is a warning or critical.
 func CountProblems(stories []Story) int {
 	count := 0
 	for _, story := range stories {

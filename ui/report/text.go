@@ -16,6 +16,7 @@ import (
 const maxSymptoms = 12
 
 // writeText writes the report for a terminal: the verdict, a table if there are several incidents, and every story.
+// A story is a root cause with its symptoms.
 func (r *Report) writeText(w io.Writer) {
 	PrintLine(w, "%s: %s", cmp.Or(r.title, r.Context), r.verdict())
 	for _, b := range r.Blind {

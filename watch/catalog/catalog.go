@@ -103,7 +103,8 @@ func (c *Catalog) Find(place Place, message string) *Match {
 	return c.NewFinder(place).Find([]byte(message))
 }
 
-// Recall returns the match that a log's reader once noted as an ID and details, or nil if there is no such row.
+// Recall rebuilds a match from the row's ID and the details, which is all that a watch.Meaning keeps of it. It returns
+// nil if there is no such row.
 func (c *Catalog) Recall(id string, details []string) *Match {
 	row := c.Row(id)
 	if row == nil {

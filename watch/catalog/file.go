@@ -17,7 +17,7 @@ import (
 // version is that of the format of message files.
 const version = 1
 
-// A messageFile is one YAML file of rows.
+// A messageFile is one YAML file of rows. Each row describes one known message.
 type messageFile struct {
 	Version  int    `yaml:"version"`
 	Messages []*Row `yaml:"messages"`
@@ -38,7 +38,7 @@ func decodeRows(text userfile.YAML) ([]*Row, error) {
 	return file.Messages, nil
 }
 
-// fillDefaults completes a row from its layer.
+// fillDefaults fills in what a row leaves out. Most defaults come from its layer, the part of a node that it blames.
 func (r *Row) fillDefaults() {
 	r.In = cmp.Or(r.In, InLog)
 	defaults := layerImpacts()[r.Layer]
@@ -147,7 +147,7 @@ func checkPatterns(r *Row) *mistake {
 	return nil
 }
 
-// groupsNeeded returns the highest number among the row's placeholders.
+// groupsNeeded returns the highest number among the row's placeholders, such as $2. IfUnmounted implies $1.
 func groupsNeeded(r *Row) int {
 	needed := 0
 	if r.IfUnmounted != "" {

@@ -11,10 +11,12 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Finder matches the messages of one place, and reuses its memory between them. It is not safe for concurrent use.
+// A Finder matches the messages of one Place, such as the kernel's log, and reuses its memory between them. It is not
+// safe for concurrent use.
 //
-// A log can have millions of lines, and a regular expression takes microseconds for each. So one pass over
-// a message finds the cues that it holds, and only the patterns of those cues are run.
+// A log can have millions of lines, and a regular expression takes microseconds for each. So each pattern has cues:
+// plain texts, of which a matching message must contain one. One pass over a message finds its cues, and only the
+// patterns of those cues are run.
 type Finder struct {
 	set       *patternSet
 	unescaped []byte
@@ -27,7 +29,7 @@ func (c *Catalog) NewFinder(place Place) *Finder { return &Finder{set: c.index()
 // Find returns the first row that fits the message, or nil.
 func (f *Finder) Find(message []byte) *Match {
 	message = f.unescape(message)
-	f.hits = f.set.appendCued(f.hits[:0], message)
+	f.hits = f.set.appendCandidates(f.hits[:0], message)
 	slices.Sort(f.hits)
 	for _, i := range slices.Compact(f.hits) {
 		if match := f.set.patterns[i].match(message); match != nil {
@@ -101,8 +103,8 @@ func (s *patternSet) add(p pattern) {
 	}
 }
 
-// appendCued adds the number of each pattern that may match the message.
-func (s *patternSet) appendCued(numbers []int, message []byte) []int {
+// appendCandidates adds the number of each pattern that may match the message.
+func (s *patternSet) appendCandidates(numbers []int, message []byte) []int {
 	numbers = append(numbers, s.uncued...)
 	for rest := message; len(rest) >= cueStart; rest = rest[1:] {
 		bucket := bucketOf(rest)

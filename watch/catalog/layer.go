@@ -10,7 +10,7 @@ import (
 // A Layer is the part of a node that a message blames.
 type Layer string
 
-// Each layer may be the cause of those after it.
+// The layers. A fault in one layer may cause faults in those listed after it.
 const (
 	Machine      Layer = "machine"       // The kernel or the hardware has failed.
 	Memory       Layer = "memory"        // The kernel has run out of memory.

@@ -8,7 +8,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Match is a row that fits a message, with what its pattern found there.
+// A Match is a row of the catalogue that fits a message, with what the row's pattern found in that message.
 type Match struct {
 	*Row
 	// Details are the texts of the pattern's groups.

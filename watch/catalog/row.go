@@ -9,7 +9,7 @@ import (
 	"kubevitals/watch/effect"
 )
 
-// A Row is one message, in any of its wordings. docs/messages.md describes the keys for users.
+// A Row describes one known message, in any of its wordings. docs/messages.md describes the keys for users.
 type Row struct {
 	ID    string `yaml:"id"`
 	In    Place  `yaml:"in,omitempty"`
@@ -45,10 +45,11 @@ type Row struct {
 	AlsoInCluster bool `yaml:"alsoInCluster,omitempty"`
 	// AtStart is set if a kubelet that has just started puts the message in its Ready condition for a moment.
 	AtStart bool `yaml:"atStart,omitempty"`
-	// IfUnmounted is set for a filesystem's error, whose device is $1. It names the row that holds instead
-	// once that device is unmounted, since a running machine cannot unmount its own.
+	// IfUnmounted is set for a filesystem's error, whose device is $1. It names the row to use instead if the log later
+	// shows that device being unmounted. The device was then a pod's volume, since a running machine cannot unmount its
+	// own filesystems.
 	IfUnmounted string `yaml:"ifUnmounted,omitempty"`
-	// Fact is the kind of fact that a measurement gives.
+	// Fact is the watch.FactKind that a row with the place InMeasurement gives.
 	Fact string `yaml:"fact,omitempty"`
 
 	Impact `yaml:",inline"`

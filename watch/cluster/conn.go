@@ -4,8 +4,8 @@
 // login finds the credentials, transport sends every request, listwatch follows
 // each source and says when it cannot, and poll asks nodes about themselves.
 //
-// A connection that only trickles heartbeats is read every 80 ms, which is
-// therefore the precision of their arrival times.
+// A connection that carries little but heartbeats is read every 80 ms, which is therefore the precision of their
+// arrival times.
 package cluster
 
 import (
@@ -42,14 +42,14 @@ type Conn struct {
 	grace  time.Duration
 	wake   chan struct{}
 
-	mu   sync.Mutex
-	home string
+	mu                sync.Mutex
+	fallbackNamespace string
 }
 
 // Open returns a Conn without touching the network.
 func Open(t login.Target, o Options) *Conn {
 	client := transport.New(t, login.Options{Terminal: o.Terminal, Turn: o.LoginTurn}, o.ReadOnly)
-	return &Conn{client: client, grace: o.Grace, wake: make(chan struct{}, 1), home: t.Namespace}
+	return &Conn{client: client, grace: o.Grace, wake: make(chan struct{}, 1), fallbackNamespace: t.Namespace}
 }
 
 // Now is the API server's time, carried forward on our monotonic clock.
@@ -58,11 +58,12 @@ func (c *Conn) Now() time.Time { return c.client.Now() }
 // Config returns a configuration whose clients send through c.
 func (c *Conn) Config() (*rest.Config, error) { return c.client.Config() }
 
-// SetFallbackNamespace names the namespace to fall back on. It takes effect at the next Watch.
+// SetFallbackNamespace names the namespace to watch if we may not list all namespaces. It takes effect at the next
+// Watch.
 func (c *Conn) SetFallbackNamespace(namespace string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.home = namespace
+	c.fallbackNamespace = namespace
 }
 
 // Retry ends any backoff, and lets a login plugin that failed run again.
@@ -78,7 +79,7 @@ func (c *Conn) Retry() {
 // It reports every failure as a stream's status, and retries for ever.
 func (c *Conn) Watch(ctx context.Context, emit func(watch.Observation)) {
 	c.mu.Lock()
-	o := listwatch.Options{Sources: source.All(), Home: c.home, Grace: c.grace, Wake: c.wake}
+	o := listwatch.Options{Sources: source.All(), Home: c.fallbackNamespace, Grace: c.grace, Wake: c.wake}
 	c.mu.Unlock()
 	listwatch.Run(ctx, c.client, o, emit)
 }

@@ -39,8 +39,8 @@ var (
 	cloudApps = []string{"storefront", "checkout", "catalog", "search", "payments", "mailer"}
 )
 
-// scenarios returns the one scenario that stages the cloud. It stages a large cloud in the background, since that
-// takes some seconds.
+// scenarios returns the one scenario that builds this cluster on a fakenode.Stage. A large cluster is built in the
+// background, since that takes some seconds.
 func (c cloud) scenarios() []Scenario {
 	return []Scenario{{Script: func(s *fakenode.Stage, _ string) {
 		if c.nodes > 100 {
@@ -77,16 +77,17 @@ func (c cloud) stage(s *fakenode.Stage) {
 	})
 }
 
-// startTrouble silences one zone, or else cordons a node and starts a rollout of the DaemonSet last.
-func (c cloud) startTrouble(s *fakenode.Stage, kubelets []*fakenode.Kubelet, last watch.Ref) {
+// startTrouble silences one zone, or else cordons a node and starts a rollout of the DaemonSet.
+func (c cloud) startTrouble(s *fakenode.Stage, kubelets []*fakenode.Kubelet, daemonSet watch.Ref) {
 	if c.outage {
+		// Nodes are dealt into three zones in turn, so every third node is in the same zone.
 		for i := 1; i < len(kubelets); i += 3 {
 			kubelets[i].Die()
 		}
 		return
 	}
 	s.Patch("kubectl", watch.NodeRef(kubelets[7].Name), `{"spec":{"unschedulable":true}}`)
-	s.SetImage("helm", last, "registry.example/"+last.Name+":2", "")
+	s.SetImage("helm", daemonSet, "registry.example/"+daemonSet.Name+":2", "")
 }
 
 func cloudNode(s *fakenode.Stage, i int, random *rand.Rand) *fakenode.Kubelet {

@@ -30,8 +30,8 @@ const grace = 10 * time.Second
 // usualGrace is the grace period of a real cluster.
 const usualGrace = 50 * time.Second
 
-// Default is the context that the demo opens on. Its Kubernetes version is that of the five
-// original incidents, in which a selector conflict still made a loop.
+// Default is the context that the demo opens on. It runs Kubernetes 1.9, in which a conflict of node selectors still
+// makes a DaemonSet recreate its pods in a loop.
 const Default = "demo"
 
 var contexts = map[string]struct {
@@ -113,7 +113,7 @@ type Scenario struct {
 	Pool string
 	// Cause is the rule of the first finding, or empty if all is well.
 	Cause string
-	// Says is something that the finding's summary must name.
+	// Says is text that the finding's summary must contain.
 	Says string
 	// Symptoms are the rules whose findings must appear under the first finding, on every version.
 	Symptoms []string
@@ -126,5 +126,5 @@ type Scenario struct {
 	Script func(s *fakenode.Stage, pool string)
 }
 
-// Stage sets the scene and returns. What unfolds later runs until s is closed.
+// Stage runs the scenario's script and returns. What the script starts in the background runs until s is closed.
 func (sc Scenario) Stage(s *fakenode.Stage) { sc.Script(s, sc.Pool) }

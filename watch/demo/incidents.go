@@ -14,7 +14,7 @@ import (
 	"kubevitals/watch/demo/fakenode"
 )
 
-// Incidents returns the stories that the product exists for, and a healthy pool beside them.
+// Incidents returns the demo's main failures, each in a pool of nodes of its own, and a healthy pool beside them.
 func Incidents() []Scenario {
 	return []Scenario{
 		stalledHeartbeat, changedIdentity, RenamedMachine, NamespaceSelector, impossiblePhase, starvedNode, Healthy,

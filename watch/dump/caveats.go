@@ -12,7 +12,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// allCaveats says how the dump was dated, what we made of it, and what it cannot tell.
+// allCaveats returns notes for the user: how the dump's date was found, what we assumed, and what the dump cannot tell.
 func (p *picture) allCaveats(date dating, server watch.Server) []string {
 	all := []string{fmt.Sprintf("dated %s by %s", date.at.Format(time.DateTime+"Z"), date.how)}
 	switch {

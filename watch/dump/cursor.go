@@ -13,9 +13,10 @@ import (
 // A cursor moves through a text line by line, undoing what terminals, editors and mail have done to each.
 // A very long line comes in pieces.
 type cursor struct {
-	// line is the present line, with its line break. at is how much of it has been used, and number counts from 1.
+	// line is the present line, with its line break. column is how many of its bytes have been used, and number is its
+	// line number, from 1.
 	line   []byte
-	at     int
+	column int
 	number int
 	// continued is set if line is a later piece of a very long line.
 	continued bool
@@ -25,8 +26,8 @@ type cursor struct {
 
 	in   *bufio.Reader
 	rest []byte // what has been read beyond line
-	// again makes next stay on the present line, once.
-	again bool
+	// repeatLine makes next stay on the present line, once.
+	repeatLine bool
 }
 
 func newCursor(r io.Reader) *cursor { return &cursor{in: bufio.NewReaderSize(r, 64<<10)} }
@@ -36,9 +37,9 @@ var noise = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff
 
 // next moves to the next line, and returns false at the end of the text.
 func (c *cursor) next() bool {
-	c.at = 0
-	if c.again {
-		c.again = false
+	c.column = 0
+	if c.repeatLine {
+		c.repeatLine = false
 		return true
 	}
 	c.continued = len(c.line) > 0 && c.line[len(c.line)-1] != '\n'

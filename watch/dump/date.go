@@ -121,8 +121,8 @@ type dating struct {
 	doubtful, undated bool
 }
 
-// date dates the dump by its median heartbeat, unless more timestamps contradict that heartbeat than other
-// heartbeats agree with it. The date is zero if nothing has a time.
+// date finds when the dump was made. It takes the median heartbeat, unless more timestamps contradict that heartbeat
+// than other heartbeats agree with it. The date is zero if nothing has a time.
 func (c *clock) date() dating {
 	slices.SortFunc(c.stamps, time.Time.Compare)
 	beats := c.beats()
@@ -144,7 +144,7 @@ func (c *clock) dateWithoutHeartbeats() dating {
 	return dating{at: latest, how: "its latest timestamp; no live node confirms that, so it may be later", doubtful: true}
 }
 
-// A vote is how the dump's times stand to its median heartbeat.
+// A vote sorts the dump's times into those that agree with its median heartbeat, and those that are too late for it.
 type vote struct {
 	median beat
 	// agreeing counts the heartbeats that fit the median. anyLease and anySure describe those heartbeats.

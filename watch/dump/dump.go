@@ -1,8 +1,9 @@
 // Package dump reads what people paste into tickets and attach to them: objects as YAML or JSON, the output of
 // describe and get, support bundles, and any logs and statistics among those.
 //
-// Each file is cut into documents, tables and logs (scan.go). All their objects go into one picture, which is then
-// dated by its own evidence, completed with what follows from it, and handed on as observations.
+// Each file is cut into documents, tables and logs (scan.go). All their objects are collected in one value, the picture
+// (picture.go). That is then dated by its own evidence, completed with what follows from it, and handed on as
+// observations.
 package dump
 
 import (
@@ -21,7 +22,7 @@ import (
 	"kubevitals/watch/unpack"
 )
 
-// A Dump is one picture of a cluster.
+// A Dump is the state of a cluster at one moment.
 type Dump struct {
 	At           time.Time
 	Observations []watch.Observation
@@ -147,11 +148,11 @@ func (g *gatherer) readText(f unpack.File, in *bufio.Reader, mayBeLog bool) erro
 		}
 		g.note("%s: cut off after %d bytes: %v", f.Name, len(start), readErr)
 	}
-	taken, err := g.scan(f, bytes.NewReader(start))
+	objectLines, err := g.scan(f, bytes.NewReader(start))
 	if err != nil || !mayBeLog {
 		return err
 	}
-	return g.readLog(f, blankLines(start, taken))
+	return g.readLog(f, blankLines(start, objectLines))
 }
 
 // readLargeText reads a text of more than pasteSize bytes, either as objects or as a log.
@@ -173,7 +174,7 @@ func (g *gatherer) readLargeText(f unpack.File, start []byte, rest io.Reader, ma
 // holdsObjects reports whether the start of a text has any object that we read.
 func holdsObjects(name string, start []byte) bool {
 	trial := newPicture()
-	taken, err := trial.scan(unpack.File{Name: name}, bytes.NewReader(start))
+	objectLines, err := trial.scan(unpack.File{Name: name}, bytes.NewReader(start))
 	// One large object has not ended yet, and looks cut off.
-	return len(taken) > 0 || len(trial.notes) > 0 || err != nil
+	return len(objectLines) > 0 || len(trial.notes) > 0 || err != nil
 }

@@ -38,6 +38,7 @@ var (
 )
 
 // roleOf returns the role of a path within a folder or an archive. The path is empty for a file given by itself.
+// onlyLogs means that only nodes' logs are wanted. The zero role means that the file is skipped.
 func roleOf(name string, onlyLogs bool) fileRole {
 	base := strings.ToLower(path.Base(name))
 	switch {

@@ -27,7 +27,7 @@ func (p *picture) noteTemplate(object source.Object, pod *watch.Pod) {
 	p.templates[pod.Workload()] = source.Named(watch.DaemonSets).Observe(d).DaemonSet
 }
 
-// An inference fills in what follows from the picture as a whole.
+// An inference fills in what follows from all the dump's objects (the picture) taken together.
 type inference struct {
 	*picture
 	daemonSets map[watch.Ref]*watch.DaemonSet
@@ -69,8 +69,8 @@ func (p *picture) infer() {
 	in.completeDaemonSets()
 }
 
-// generatedName matches a name that a controller made: the controller's own, and five characters that can
-// spell no word.
+// generatedName matches a pod name that a controller made: the controller's own name, a dash, and five random
+// characters. Kubernetes uses no vowels in those.
 var generatedName = regexp.MustCompile(`^(.+)-[0-9bcdfghjklmnpqrstvwxz]{5}$`)
 
 // controllerName returns the name of the controller that generated a pod's name, or "".
@@ -209,8 +209,9 @@ func (in *inference) guessOwner(p *watch.Pod, daemonSet watch.Ref) {
 
 func compareRefs(a, b watch.Ref) int { return strings.Compare(a.String(), b.String()) }
 
-// daemonLike tells a DaemonSet's pods from a Job's or a ReplicationController's, which are named alike.
-// A daemon never completes and has one pod on a node, and only its pods are sent to a node that must refuse them.
+// daemonLike tells a DaemonSet's pods from a Job's or a ReplicationController's, which are named alike. A daemon pod
+// never completes, and a node has only one. Also, only daemon pods are sent again and again to a node whose kubelet
+// refuses them.
 func daemonLike(ref watch.Ref, pods []*watch.Pod) bool {
 	nodes := sets.New[string]()
 	refused := 0
@@ -239,6 +240,7 @@ func daemonLike(ref watch.Ref, pods []*watch.Pod) bool {
 // completeDaemonSets takes from their pods what the dump does not say of the DaemonSets themselves.
 func (in *inference) completeDaemonSets() {
 	counted := sets.New[watch.Ref]()
+	// A dump may hold several versions of a pod. Only the last one is counted.
 	for _, p := range slices.Backward(in.pods) {
 		if p.OwnerKind != watch.KindDaemonSet || counted.Has(p.Ref()) {
 			continue
@@ -264,20 +266,20 @@ func (in *inference) completeDaemonSets() {
 		}
 	}
 	for ref, d := range in.daemonSets {
-		from := in.templates[ref]
-		if from == nil || d.Form == watch.Whole {
+		template := in.templates[ref]
+		if template == nil || d.Form == watch.Whole {
 			continue
 		}
-		d.HostNetwork = from.HostNetwork
-		d.InstallsCNI = from.InstallsCNI
-		d.KubeletPlugin = from.KubeletPlugin
-		d.RuntimeClass = from.RuntimeClass
+		d.HostNetwork = template.HostNetwork
+		d.InstallsCNI = template.InstallsCNI
+		d.KubeletPlugin = template.KubeletPlugin
+		d.RuntimeClass = template.RuntimeClass
 		if len(d.Tolerations) == 0 {
-			d.Tolerations = from.Tolerations
+			d.Tolerations = template.Tolerations
 		}
 		if d.Form == watch.Implied {
-			d.Selector = from.Selector
-			d.Images = from.Images
+			d.Selector = template.Selector
+			d.Images = template.Images
 		}
 	}
 }

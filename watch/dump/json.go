@@ -41,13 +41,13 @@ func (s *scanner) readJSON() error {
 			return err
 		}
 		if err != nil {
-			if doc.ours || s.recognised > before {
+			if doc.ofKnownKind || s.recognised > before {
 				s.note("%s: damaged or cut off at line %d: %v", s.name, s.number, err)
 			}
-			s.again = s.number > first && s.line != nil // the line may begin something else
+			s.repeatLine = s.number > first && s.line != nil // the line may begin something else
 			return nil
 		}
-		if !bytes.HasPrefix(bytes.TrimLeft(s.line[s.at:], " "), []byte("{")) {
+		if !bytes.HasPrefix(bytes.TrimLeft(s.line[s.column:], " "), []byte("{")) {
 			return nil
 		}
 	}
@@ -56,8 +56,8 @@ func (s *scanner) readJSON() error {
 // A jsonDocument reads one JSON object or array at the scanner's position.
 type jsonDocument struct {
 	*scanner
-	// ours is set once the document is seen to be of a kind that we read, so that damage to it matters.
-	ours bool
+	// ofKnownKind is set once the document is seen to be of a kind that we read, so that damage to it matters.
+	ofKnownKind bool
 	// valueEnd is how far the text may be read for the present value.
 	valueEnd int64
 }
@@ -65,8 +65,8 @@ type jsonDocument struct {
 // peek skips spaces, commas and colons, and returns the next byte, or 0 at the end.
 func (d *jsonDocument) peek() byte {
 	for {
-		for ; d.at < len(d.line); d.at++ {
-			if b := d.line[d.at]; strings.IndexByte(" \t\n,:", b) < 0 {
+		for ; d.column < len(d.line); d.column++ {
+			if b := d.line[d.column]; strings.IndexByte(" \t\n,:", b) < 0 {
 				return b
 			}
 		}
@@ -81,7 +81,7 @@ func (d *jsonDocument) read() error {
 	if d.peek() == '[' {
 		return d.items("")
 	}
-	d.at++
+	d.column++
 	var kind string
 	fields := []byte("{")
 	for d.peek() == '"' {
@@ -95,7 +95,7 @@ func (d *jsonDocument) read() error {
 		} else {
 			value, err = d.value()
 		}
-		d.ours = d.ours || ourKind.Match(slices.Concat(key, []byte(":"), value[:min(len(value), 80)]))
+		d.ofKnownKind = d.ofKnownKind || ourKind.Match(slices.Concat(key, []byte(":"), value[:min(len(value), 80)]))
 		if err != nil {
 			return err
 		}
@@ -110,14 +110,14 @@ func (d *jsonDocument) read() error {
 	if d.peek() != '}' {
 		return io.ErrUnexpectedEOF
 	}
-	d.at++
+	d.column++
 	d.noteDamage(d.number, d.add(append(bytes.TrimSuffix(fields, []byte(",")), '}'), ""))
 	return nil
 }
 
 // items reads an array of objects. kind is that of the list which holds the array, if it is known yet.
 func (d *jsonDocument) items(kind string) error {
-	d.at++
+	d.column++
 	for d.peek() == '{' || d.peek() == '[' {
 		line := d.number
 		item, err := d.value()
@@ -136,20 +136,20 @@ func (d *jsonDocument) items(kind string) error {
 	if d.peek() != ']' {
 		return io.ErrUnexpectedEOF
 	}
-	d.at++
+	d.column++
 	return nil
 }
 
 // Read gives a decoder no more than the present line, so that what the decoder does not use can be taken back.
 func (d *jsonDocument) Read(p []byte) (int, error) {
-	if d.at == len(d.line) && !d.next() {
+	if d.column == len(d.line) && !d.next() {
 		return 0, io.EOF
 	}
 	if d.cursor.read > d.valueEnd {
 		return 0, errTooLarge
 	}
-	n := copy(p, d.line[d.at:])
-	d.at += n
+	n := copy(p, d.line[d.column:])
+	d.column += n
 	return n, nil
 }
 
@@ -166,10 +166,10 @@ func (d *jsonDocument) value() (value json.RawMessage, err error) {
 	err = decoder.Decode(&value)
 	unused, _ := io.ReadAll(decoder.Buffered())
 	if err == nil {
-		d.at -= min(d.at, len(unused))
+		d.column -= min(d.column, len(unused))
 		return value, checkDepth(value)
 	}
-	d.ours = d.ours || ourKind.Match(unused)
+	d.ofKnownKind = d.ofKnownKind || ourKind.Match(unused)
 	if deep := checkDepth(unused); deep != nil {
 		return nil, deep
 	}
@@ -192,17 +192,17 @@ func (d *jsonDocument) value() (value json.RawMessage, err error) {
 
 // overLimit returns err only for a document that we read, so that a bundle's large files of other kinds do no harm.
 func (d *jsonDocument) overLimit(err error) error {
-	if d.ours {
+	if d.ofKnownKind {
 		return err
 	}
 	return io.ErrUnexpectedEOF
 }
 
-// restOfValue returns the whole text of a broken value, of which text has been read. It goes by the
-// indentation: the value ends with the bracket that stands under its start.
+// restOfValue returns the whole text of a broken value, given the text that has been read so far. It goes by the
+// indentation: the value ends at the closing bracket whose indentation is margin.
 func (d *jsonDocument) restOfValue(text []byte, margin int, onFirstLine bool) (_ []byte, whole bool) {
-	text = append(text, d.line[d.at:]...)
-	d.at = len(d.line)
+	text = append(text, d.line[d.column:]...)
+	d.column = len(d.line)
 	if onFirstLine {
 		return text, len(text) > 0 && text[0] != '{' && text[0] != '['
 	}
@@ -215,7 +215,7 @@ func (d *jsonDocument) restOfValue(text []byte, margin int, onFirstLine bool) (_
 			break
 		}
 		text = append(text, d.line...)
-		d.at = len(d.line)
+		d.column = len(d.line)
 	}
 	return nil, false
 }

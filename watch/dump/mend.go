@@ -31,40 +31,40 @@ func decode(from *source.Source, data []byte) (_ source.Object, lost []string, e
 	return object, m.lost, json.Unmarshal(data, object)
 }
 
-// A mender finds the fields that the API's types refuse, by offering them each part alone.
+// A mender repairs an object that does not decode. It finds the bad fields by trying to decode each part alone.
 type mender struct {
 	from *source.Source
 	lost []string
 }
 
-// mend returns the value in a form that the API's type accepts, or nil. place wraps a value in the fields that lead
+// mend returns the value in a form that the API's type accepts, or nil. wrap puts a value into the fields that lead
 // to it, which makes a document with nothing else in it.
-func (m *mender) mend(value any, path string, place func(any) any) any {
-	taken := func(v any) bool {
-		data, err := json.Marshal(place(v))
+func (m *mender) mend(value any, path string, wrap func(any) any) any {
+	decodes := func(v any) bool {
+		data, err := json.Marshal(wrap(v))
 		return err == nil && json.Unmarshal(data, m.from.New()) == nil
 	}
-	if taken(value) {
+	if decodes(value) {
 		return value
 	}
 	switch v := value.(type) {
 	case map[string]any:
-		if taken(map[string]any{}) {
+		if decodes(map[string]any{}) {
 			for key, field := range v {
-				v[key] = m.mend(field, path+"."+key, func(part any) any { return place(map[string]any{key: part}) })
+				v[key] = m.mend(field, path+"."+key, func(part any) any { return wrap(map[string]any{key: part}) })
 			}
 			return v
 		}
 	case []any:
-		if taken([]any{}) {
+		if decodes([]any{}) {
 			for i, item := range v {
-				v[i] = m.mend(item, path, func(part any) any { return place([]any{part}) })
+				v[i] = m.mend(item, path, func(part any) any { return wrap([]any{part}) })
 			}
 			return v
 		}
 	default:
 		for _, other := range otherForms(fmt.Sprint(v)) {
-			if taken(other) {
+			if decodes(other) {
 				return other
 			}
 		}

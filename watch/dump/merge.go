@@ -10,13 +10,14 @@ import (
 	"kubevitals/watch/source"
 )
 
-// A merger merges the rows and descriptions of a paste with each other, and with whole objects, which win.
+// A merger merges the objects of a paste (kubectl's table rows and descriptions) with each other, and with whole
+// objects (from YAML or JSON), which win.
 type merger struct {
 	*picture
-	// named lists, by kind and name, the indexes in seen of the objects with that name, in any namespace.
+	// named lists, by kind and name, the indexes in observations of the objects with that name, in any namespace.
 	named map[objectKey][]int
-	// whole is how many observations there were before the paste. Those are of whole objects.
-	whole int
+	// wholeCount is how many observations there were before the paste. Those are of whole objects.
+	wholeCount int
 }
 
 // refOf names the node, pod or DaemonSet of an observation. The stream is empty for any other observation.
@@ -32,13 +33,13 @@ func refOf(o watch.Observation) (watch.Stream, watch.Ref) {
 	return "", watch.Ref{}
 }
 
-// mergePaste adds the pasted objects to seen. now is the dump's date, from which their ages count back.
+// mergePaste adds the pasted objects to the observations. now is the dump's date, from which their ages count back.
 func (p *picture) mergePaste(now time.Time) {
 	if p.paste.Len() == 0 {
 		return
 	}
 	p.demoteManifests()
-	m := merger{picture: p, named: map[objectKey][]int{}, whole: len(p.observations)}
+	m := merger{picture: p, named: map[objectKey][]int{}, wholeCount: len(p.observations)}
 	for i, o := range p.observations {
 		m.index(o, i)
 	}
@@ -87,7 +88,8 @@ func (m *merger) index(o watch.Observation, i int) {
 	}
 }
 
-// find returns the index in seen of the same object, or -1. An unknown namespace matches any, if that leaves no doubt.
+// find returns the index in observations of the same object, or -1. An unknown namespace matches any, if that leaves no
+// doubt.
 func (m *merger) find(o watch.Observation) int {
 	const maxSearched = 1000
 	stream, ref := refOf(o)
@@ -119,11 +121,11 @@ func (m *merger) merge(o watch.Observation) {
 		was := m.observations[i].DaemonSet
 		now := o.DaemonSet
 		recovered := was.Ready < was.Desired && now.Ready >= now.Desired
-		if recovered && i >= m.whole {
+		if recovered && i >= m.wholeCount {
 			m.recovered = append(m.recovered, now.Ref().String())
 		}
 		m.observations[i].DaemonSet = mergeDaemonSet(was, now)
-	case i >= m.whole:
+	case i >= m.wholeCount:
 		m.observations[i].Pod = m.mergePod(m.observations[i].Pod, o.Pod)
 	}
 }
@@ -140,7 +142,7 @@ func (m *merger) mergeNode(kept *watch.Observation, o watch.Observation) {
 	case was.Form == watch.Whole: // a whole object always wins
 	case now.Form == watch.Described && lastReadyStamp(now).Before(lastReadyStamp(was)):
 		// The description is the older account.
-	case now.Form <= was.Form || changed:
+	case now.Form <= was.Form || changed: // a lower Form is a fuller account
 		if changed && now.Readiness() == watch.Ready {
 			m.recovered = append(m.recovered, now.Name)
 		}

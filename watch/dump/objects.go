@@ -23,8 +23,8 @@ var ourKind = func() *regexp.Regexp {
 	return regexp.MustCompile(`kind"?: ?["']?(?:` + strings.Join(kinds, "|") + `)(?:List)?\b`)
 }()
 
-// wellFormed matches the name of a kind. If an edit has garbled the name, the object's fields still tell its kind.
-var wellFormed = regexp.MustCompile(`^[A-Za-z0-9]+$`)
+// wellFormedKind matches the name of a kind. If an edit has garbled the name, the object's fields still tell its kind.
+var wellFormedKind = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 
 // mayBeOurs reports whether YAML may be of a kind that we read. It goes by the top-level kind, if there is one,
 // and not by the kinds that the object refers to.
@@ -40,7 +40,7 @@ func mayBeOurs(text []byte) bool {
 	}
 	line, _, _ := bytes.Cut(top, []byte("\n"))
 	kind := bytes.Trim(bytes.TrimPrefix(bytes.TrimSpace(line), []byte("kind:")), `"' `)
-	return ourKind.Match(line) || string(kind) == "List" || !wellFormed.Match(kind)
+	return ourKind.Match(line) || string(kind) == "List" || !wellFormedKind.Match(kind)
 }
 
 // sourcesOf finds the sources of a kind or of a resource. The API group tells our kinds from others of the same name.
@@ -71,7 +71,7 @@ type envelope struct {
 	Node struct{ NodeName string }
 }
 
-// An presence is a field of which only the presence matters.
+// A presence is a field of which only the presence matters.
 type presence bool
 
 func (u *presence) UnmarshalJSON([]byte) error {
@@ -84,7 +84,7 @@ var selfLink = regexp.MustCompile(`^/(?:api|apis/([^/]+))/[^/]+(?:/namespaces/[^
 // sources finds a document's API group and sources: by its kind, else by its selfLink, else by its fields.
 func (e *envelope) sources(kind string, data []byte) (group string, _ []*source.Source) {
 	group, _, _ = strings.Cut(e.APIVersion, "/")
-	if wellFormed.MatchString(kind) {
+	if wellFormedKind.MatchString(kind) {
 		return group, sourcesOf(group, kind, "")
 	}
 	link := e.SelfLink

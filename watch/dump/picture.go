@@ -37,8 +37,9 @@ type picture struct {
 	bytes                int64
 
 	notes []string // about damage
-	// The rest is for the caveats. recovered names what turns ready within the text, guessed names the DaemonSets that
-	// were guessed from pods' names, lostFields counts unreadable fields by path, and twins counts renamed objects.
+	// The rest is for the caveats, the notes on how far the dump can be trusted. recovered names what turns ready within
+	// the text, and guessed names the DaemonSets that were guessed from pods' names. lostFields counts unreadable fields
+	// by path, and renamed counts the objects that had another's name.
 	recovered, guessed []string
 	lostFields         map[string]int
 	renamed            int
@@ -51,8 +52,8 @@ type objectKey struct {
 	namespace, name, uid string
 }
 
-// keptVersion describes the last version that was kept of an object: its index in seen, its document and
-// its resourceVersion.
+// keptVersion describes the last version that was kept of an object: its index in observations, its document and its
+// resourceVersion.
 type keptVersion struct {
 	index, document int
 	version         string
@@ -99,6 +100,7 @@ func (p *picture) keepObject(stream watch.Stream, object source.Object, o watch.
 		switch {
 		case reflect.DeepEqual(earlier, o) && version == was.version:
 			return false
+		// These are two objects, whose names a redaction has made equal.
 		case was.document == p.document || coexisted(earlier.Node, o.Node):
 			p.keepRenamed(o)
 			return true

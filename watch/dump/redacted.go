@@ -33,17 +33,17 @@ func coexisted(a, b *watch.Node) bool {
 
 // keepRenamed adds an object that has another object's name, with a number after the name.
 func (p *picture) keepRenamed(o watch.Observation) {
-	number := func(name *string) {
+	addNumber := func(name *string) {
 		p.renamed++
 		*name += fmt.Sprint("#", p.renamed+1)
 	}
 	switch {
 	case o.Node != nil:
-		number(&o.Node.Name)
+		addNumber(&o.Node.Name)
 	case o.DaemonSet != nil:
-		number(&o.DaemonSet.Name)
+		addNumber(&o.DaemonSet.Name)
 	case o.Pod != nil:
-		number(&o.Pod.Name)
+		addNumber(&o.Pod.Name)
 	case o.Event != nil:
 		o.Event.UID += fmt.Sprint("#", len(p.observations))
 	}
@@ -81,6 +81,7 @@ func dropPlaceholders(ids *watch.Identity) {
 func (p *picture) relinkEvents(podByUID map[string]watch.Ref) {
 	uids := map[watch.Ref]string{}
 	for uid, ref := range podByUID {
+		// Of several pods with one name, the greatest UID is taken, so that the map's order does not matter.
 		uids[ref] = max(uids[ref], uid)
 	}
 	for _, o := range p.observations {

@@ -16,8 +16,9 @@ type scanner struct {
 	name string
 	// block is the YAML that is being collected, if any.
 	block *block
-	// taken lists the lines that are surely no node's log.
-	taken []span
+	// objectLines lists the lines that hold objects or containers' logs. They are left out when the text is read again as
+	// a node's log.
+	objectLines []span
 }
 
 // scan adds the text's objects to the picture, and returns the lines that they took.
@@ -31,7 +32,7 @@ func (p *picture) scan(f unpack.File, r io.Reader) ([]span, error) {
 	err := s.run()
 	objectOverLimit := errors.Is(err, errTooLarge) || errors.Is(err, errTooDeep) || errors.Is(err, errTooDense)
 	switch {
-	case !errors.Is(err, unpack.ErrLimit):
+	case !errors.Is(err, unpack.ErrLimit): // run returns only errors about limits
 	case f.Inner != "" && objectOverLimit:
 		p.note("%s: by line %d, %v", f.Name, s.number, err) // one file does not cost the whole bundle
 	default:
@@ -43,7 +44,7 @@ func (p *picture) scan(f unpack.File, r io.Reader) ([]span, error) {
 		}
 		p.note("%s: cut off after %d bytes: %v", f.Name, s.read, s.err)
 	}
-	return s.taken, nil
+	return s.objectLines, nil
 }
 
 func (s *scanner) run() error {
@@ -83,7 +84,7 @@ func (s *scanner) dispatchLine() error {
 		return s.endYAML()
 	}
 	if s.block != nil {
-		if ours, err := s.continueYAML(); ours || err != nil {
+		if isYAML, err := s.continueYAML(); isYAML || err != nil {
 			return err
 		}
 	}
@@ -107,13 +108,13 @@ func (s *scanner) dispatchLine() error {
 	return nil
 }
 
-// mark notes that the lines from first to the present line are taken.
+// mark adds the lines from first to the present line to objectLines.
 func (s *scanner) mark(first int) { s.markSpan(span{first, s.number}) }
 
 func (s *scanner) markSpan(lines span) {
-	if last := len(s.taken) - 1; last >= 0 && s.taken[last].last >= lines.first-1 {
-		s.taken[last].last = lines.last
+	if last := len(s.objectLines) - 1; last >= 0 && s.objectLines[last].last >= lines.first-1 {
+		s.objectLines[last].last = lines.last
 	} else {
-		s.taken = append(s.taken, lines)
+		s.objectLines = append(s.objectLines, lines)
 	}
 }

@@ -70,8 +70,8 @@ func keyOfLine(text []byte) (key, value string) {
 	return "", ""
 }
 
-// typed reports whether the block has a key that marks it as an API document.
-func (b *block) typed() bool { return slices.ContainsFunc(b.keys, isEnvelope) }
+// isAPIDocument reports whether the block has a key that marks it as an API document.
+func (b *block) isAPIDocument() bool { return slices.ContainsFunc(b.keys, isEnvelope) }
 
 // isFiller reports whether a line adds nothing to the block: it is blank, a comment, or stands for lines left out.
 func (b *block) isFiller(indent int, text []byte) bool {
@@ -85,9 +85,9 @@ func (b *block) isFiller(indent int, text []byte) bool {
 	return len(text) < maxElision && text[0] != '-' && elision.Match(text)
 }
 
-// isOneUntypedLine reports whether the block so far is a single line, such as "output:", that may be prose.
-func (b *block) isOneUntypedLine() bool {
-	return len(b.keys) == 1 && !b.typed() && !bytes.Contains(bytes.TrimSpace(b.text), []byte("\n"))
+// mayBeProse reports whether the block so far is a single line, such as "output:", that marks no API document.
+func (b *block) mayBeProse() bool {
+	return len(b.keys) == 1 && !b.isAPIDocument() && !bytes.Contains(bytes.TrimSpace(b.text), []byte("\n"))
 }
 
 // addKey takes a line at the margin. It returns false if the line cannot belong to the block.
@@ -145,9 +145,9 @@ func (s *scanner) continueYAML() (bool, error) {
 		if added := b.addKey(text); !added {
 			return false, s.endYAML()
 		}
-	case indent < b.margin, len(b.text) > wholeSize && !b.typed():
+	case indent < b.margin, len(b.text) > wholeSize && !b.isAPIDocument():
 		return false, s.endYAML()
-	case b.isOneUntypedLine():
+	case b.mayBeProse():
 		if key, _ := keyOfLine(text); isEnvelope(key) { // a word of prose, and then an indented document
 			return false, s.endYAML()
 		}
@@ -156,10 +156,10 @@ func (s *scanner) continueYAML() (bool, error) {
 			return true, err
 		}
 	}
-	if depth := b.enterLevel(indent); depth > maxDepth && b.typed() {
+	if depth := b.enterLevel(indent); depth > maxDepth && b.isAPIDocument() {
 		return true, errTooDeep
 	}
-	return b.typed(), s.growYAML()
+	return b.isAPIDocument(), s.growYAML()
 }
 
 // beginItem notes that an item begins on the present line. In a long list, it first decodes the items so far.
@@ -187,7 +187,7 @@ func (s *scanner) growYAML() error {
 		return nil
 	}
 	s.block = nil
-	if b.typed() && mayBeOurs(b.text) {
+	if b.isAPIDocument() && mayBeOurs(b.text) {
 		return errTooLarge
 	}
 	return nil
@@ -196,7 +196,7 @@ func (s *scanner) growYAML() error {
 // endYAML ends the block, if there is one, and adds its objects to the picture.
 func (s *scanner) endYAML() error {
 	b := s.block
-	if b == nil || !b.typed() {
+	if b == nil || !b.isAPIDocument() {
 		s.block = nil
 		return nil
 	}

@@ -1,7 +1,8 @@
 // Package effect names what can be seen to go wrong, whatever the reason.
 //
 // A rule, or a row of the catalogue, says which effects its findings show and which they can cause.
-// The linker puts a finding under another that can cause what it shows, so no rule needs to know another.
+// The linker (diagnose/story) puts a finding under another finding that can cause the effects which the first one
+// shows. So no rule needs to know another.
 package effect
 
 // A Set is any number of effects. Join them with |.

@@ -73,7 +73,8 @@ func (f *File) Read(offsets []int64) ([]Entry, error) {
 	return entries, nil
 }
 
-// entryObjects fetches the raw entry objects at the offsets, and leaves out any that is damaged.
+// entryObjects fetches the raw entry objects at the offsets into w, which caches parts of the file. It returns them,
+// except for any that is damaged.
 func (f *File) entryObjects(w *window, offsets []int64) (objects [][]byte, err error) {
 	var guesses, whole []Range
 	for _, offset := range offsets {

@@ -9,7 +9,7 @@ import (
 // maxChain bounds a walk along links. journald starts a new file when a bucket's chain has 100 objects.
 const maxChain = 200
 
-// A entryList is the index of the entries that have one FIELD=value.
+// An entryList is the index of the entries that have one FIELD=value.
 type entryList struct {
 	data int64 // the offset of the data object for that FIELD=value
 	// These are read from the data object again for each search: the offset of the
@@ -19,9 +19,9 @@ type entryList struct {
 	arrays []Range
 }
 
-// Find returns, in order, the offsets of the last entries that have any of the FIELD=value matches. It returns no
-// more than most of them, and older says whether there are others before those.
-func (f *File) Find(matches []string, most int) (offsets []int64, older bool, err error) {
+// Find returns, in order, the offsets of the last entries that have any of the FIELD=value matches. It returns at most
+// limit of them, and older says whether there are others before those.
+func (f *File) Find(matches []string, limit int) (offsets []int64, older bool, err error) {
 	w := &window{source: f.source}
 	if err := f.lookUp(w, matches); err != nil {
 		return nil, false, err
@@ -40,8 +40,8 @@ func (f *File) Find(matches []string, most int) (offsets []int64, older bool, er
 	}
 	var ends []Range
 	for _, l := range lists {
-		ends = append(ends, f.lastRanges(l, int64(most))...)
-		if l.count > int64(most) {
+		ends = append(ends, f.lastRanges(l, int64(limit))...)
+		if l.count > int64(limit) {
 			older = true
 		} else if l.first >= HeaderSize {
 			offsets = append(offsets, l.first)
@@ -58,7 +58,7 @@ func (f *File) Find(matches []string, most int) (offsets []int64, older bool, er
 	}
 	slices.Sort(offsets)
 	offsets = slices.Compact(offsets)
-	return offsets[max(0, len(offsets)-most):], older || len(offsets) > most, nil
+	return offsets[max(0, len(offsets)-limit):], older || len(offsets) > limit, nil
 }
 
 // lookUp finds, through the hash table, the data objects of the matches that have no list yet.
@@ -169,11 +169,11 @@ func (f *File) capacity(l *entryList) int64 {
 }
 
 // lastRanges returns the ranges of the arrays that hold the list's last entries.
-func (f *File) lastRanges(l *entryList, most int64) (ranges []Range) {
+func (f *File) lastRanges(l *entryList, limit int64) (ranges []Range) {
 	start := int64(1) // the list's index of the array's first entry; the data object itself holds entry 0
 	for _, a := range l.arrays {
 		room := a.Size / f.layout.Offset
-		from := max(start, l.count-most)
+		from := max(start, l.count-limit)
 		to := min(start+room, l.count)
 		if from < to {
 			ranges = append(ranges, Range{a.Offset + (from-start)*f.layout.Offset, (to - from) * f.layout.Offset})

@@ -41,11 +41,11 @@ func (m *Meter) readDisks(cadvisor io.Reader, at time.Time) bool {
 	disks := make(map[string]diskMeter, len(readings))
 	node, nodeKnown := m.disks[wholeNode]
 	for name, now := range readings {
-		was, known := m.disks[name]
+		previous, known := m.disks[name]
 		if !known && name != wholeNode && nodeKnown && now.at.After(node.last.at) {
-			was.last.at = node.last.at // a new pod counts from nothing
+			previous.last.at = node.last.at // a new pod counts from nothing
 		}
-		disks[name] = was.next(now)
+		disks[name] = previous.next(now)
 	}
 	m.disks = disks
 	return true
@@ -72,8 +72,9 @@ func (m diskMeter) rate() (ops, bytes float64) {
 
 func (m diskMeter) span() float64 { return m.last.at.Sub(m.before.at).Seconds() }
 
-// nodeDevices names the devices that report the time of their operations. A pod's own volume starves no
-// node, so if any device has one of the sizes of the kubelet's filesystems, only such devices are named.
+// nodeDevices names the devices that report the time of their operations. sizes are those of the kubelet's filesystems.
+// If any device has one of these sizes, only such devices are named: the others are probably pods' volumes, which
+// cannot starve the node.
 func (m diskMeter) nodeDevices(sizes []float64) []string {
 	var timed, kubelets []string
 	for _, name := range slices.Sorted(maps.Keys(m.last.devices)) {

@@ -25,6 +25,8 @@ import (
 
 // Failures returns the scenarios beyond the demo's. They need a real control plane, whose
 // admission plugins, scheduler and controllers produce the symptoms.
+// In each, Pool names its namespace and nodes, Cause is the rule that must find it, and Says is text that the finding's
+// summary must contain. See demo.Scenario for the rest.
 func Failures() []demo.Scenario {
 	return slices.Concat(admissionFailures(), daemonSetFailures(), nodeFailures(), heartbeatFailures(), reportedFailures())
 }

@@ -13,6 +13,8 @@ import (
 )
 
 // reportedFailures holds failures retold from public issue trackers, each with its source.
+// In each, Cause is the rule that must find it, and Says is text that the finding's summary must contain. See
+// demo.Scenario for the rest.
 func reportedFailures() []demo.Scenario {
 	return []demo.Scenario{
 		// kubernetes/kubernetes#92903

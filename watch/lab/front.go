@@ -18,8 +18,7 @@ import (
 	"kubevitals/watch/cluster/login"
 )
 
-// A Front stands between a client and the API server, on loopback, to stage
-// faults in HTTP.
+// A Front is a proxy between a client and the API server, on loopback, with which a test can fake faults in HTTP.
 //
 // It also stands in for one hop that cannot be real here. Kubernetes 1.34, unlike 1.23,
 // refuses to proxy to a node at a loopback address, and simulated nodes have no

@@ -18,14 +18,14 @@ type Link struct {
 	Address string
 
 	plane   *Plane
-	era     atomic.Int64 // counts toggles, so it is odd while the link is down
+	toggles atomic.Int64 // counts toggles, so it is odd while the link is down
 	carried atomic.Int64 // bytes so far, both ways
 	breakAt atomic.Int64 // the value of carried at which a connection breaks, or 0
 
-	mu    sync.Mutex
-	rate  float64 // bytes a second, or 0 for no limit
-	delay time.Duration
-	free  [2]time.Time // when each direction has sent all that it has been given
+	mu        sync.Mutex
+	rate      float64 // bytes a second, or 0 for no limit
+	delay     time.Duration
+	busyUntil [2]time.Time // when each direction has sent all that it has been given
 }
 
 // Link starts a Link on loopback.
@@ -45,9 +45,9 @@ func (p *Plane) Link() *Link {
 				_ = client.Close()
 				continue
 			}
-			born := l.era.Load()
-			go l.relay(client, server, born, 0)
-			go l.relay(server, client, born, 1)
+			togglesAtConnect := l.toggles.Load()
+			go l.relay(client, server, togglesAtConnect, 0)
+			go l.relay(server, client, togglesAtConnect, 1)
 		}
 	}()
 	return l
@@ -78,7 +78,7 @@ func (l *Link) Kubeconfig() string {
 }
 
 // Toggle takes the link down, or brings it up. Connections from before stay dead.
-func (l *Link) Toggle() { l.era.Add(1) }
+func (l *Link) Toggle() { l.toggles.Add(1) }
 
 // Shape limits the link to rate bytes a second each way, which all its connections share, and adds a delay.
 func (l *Link) Shape(rate float64, roundTrip time.Duration) {
@@ -97,14 +97,14 @@ func (l *Link) Bytes() int64 { return l.carried.Load() }
 // send waits until the bytes have been sent in one direction, and returns the time at which they arrive.
 func (l *Link) send(direction, bytes int) time.Time {
 	l.mu.Lock()
-	free := &l.free[direction]
-	if late := time.Now().Add(-10 * time.Millisecond); free.Before(late) { // sleeps overshoot
-		*free = late
+	busyUntil := &l.busyUntil[direction]
+	if late := time.Now().Add(-10 * time.Millisecond); busyUntil.Before(late) { // sleeps overshoot
+		*busyUntil = late
 	}
 	if l.rate > 0 {
-		*free = free.Add(time.Duration(float64(bytes) / l.rate * float64(time.Second)))
+		*busyUntil = busyUntil.Add(time.Duration(float64(bytes) / l.rate * float64(time.Second)))
 	}
-	sent := *free
+	sent := *busyUntil
 	delay := l.delay
 	l.mu.Unlock()
 	time.Sleep(time.Until(sent))
@@ -117,9 +117,10 @@ type packet struct {
 	arrives time.Time
 }
 
-// relay carries one direction of a connection. born is the era in which the connection was made.
-func (l *Link) relay(from, to net.Conn, born int64, direction int) {
-	up := func() bool { return l.era.Load() == born && born%2 == 0 }
+// relay carries one direction of a connection, for as long as the link is up and has not been toggled since the
+// connection was made.
+func (l *Link) relay(from, to net.Conn, togglesAtConnect int64, direction int) {
+	up := func() bool { return l.toggles.Load() == togglesAtConnect && togglesAtConnect%2 == 0 }
 	underWay := make(chan packet, 1024)
 	defer close(underWay)
 	go func() {

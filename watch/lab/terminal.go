@@ -85,6 +85,7 @@ func (m *Terminal) Close() {
 // read feeds the program's output to the emulated screen.
 func (m *Terminal) read() {
 	buf := make([]byte, 64<<10)
+	// fed counts the bytes of output that the screen has been given.
 	for fed := 0; ; {
 		n, err := m.pty.Read(buf)
 		if err != nil {
@@ -200,8 +201,8 @@ func (m *Terminal) Wait() int {
 	case <-deadline:
 		m.t.Fatalf("the program does not end:\n%s", m.Screen())
 	}
-	_, hungUp := m.tty.WriteString(endMark)
-	for hungUp == nil && !bytes.HasSuffix(m.Output(), []byte(endMark)) {
+	_, writeErr := m.tty.WriteString(endMark)
+	for writeErr == nil && !bytes.HasSuffix(m.Output(), []byte(endMark)) {
 		select {
 		case <-m.changed:
 		case <-deadline:

@@ -93,6 +93,7 @@ func maskList(field string, list []any, line string) []any {
 		if found && strings.HasPrefix(flag, "-") && !strings.Contains(flag, " ") {
 			masked[i] = flag + "=" + words.Masked
 		}
+		// The argument may be a secret only because of what stands before it, as after --password.
 		secretInContext := alone == argument && !strings.HasSuffix(words.Mask(line+argument), argument)
 		if secretInContext {
 			masked[i] = words.Masked

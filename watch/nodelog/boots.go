@@ -6,13 +6,13 @@ import (
 	"kubevitals/watch"
 )
 
-// addBootMark takes journalctl's mark of a boot.
+// addBootMark takes the "-- Boot ... --" line that journalctl prints between two boots.
 func (m *machine) addBootMark(at time.Time) {
 	m.startBoot(at)
 	m.bootMarked = true
 }
 
-// addKernelStart takes the kernel's first line. After journalctl's mark, that is the same boot.
+// addKernelStart takes the kernel's first line. It starts a boot, unless journalctl has just marked that same boot.
 func (m *machine) addKernelStart(at time.Time) {
 	if !m.bootMarked {
 		m.startBoot(at)
@@ -33,7 +33,7 @@ func (m *machine) endBoot(next time.Time) {
 	boot := watch.Boot{At: next, Before: m.lastLine.cite(), Abrupt: m.hasSystemd && !m.shuttingDown}
 	m.firstBootLacksSystemd = len(m.log.Boots) == 0 && !m.hasSystemd
 	for _, s := range m.services {
-		// A log of one unit shows no more of a shutdown than the unit's stop, and nothing if that was down already.
+		// In the log of a single unit, the only sign of a clean shutdown is that the unit ended shortly before.
 		if s.down && boot.Before.At.Sub(s.Last) <= 2*time.Minute {
 			boot.Abrupt = false
 		}
@@ -44,7 +44,7 @@ func (m *machine) endBoot(next time.Time) {
 	m.shuttingDown = false
 }
 
-// appendBoot keeps only the last few.
+// appendBoot adds a boot, and keeps only the last maxBoots.
 func (m *machine) appendBoot(boot watch.Boot) {
 	kept := m.log.Boots[max(0, len(m.log.Boots)-maxBoots+1):]
 	m.log.Boots = append(kept, boot)

@@ -18,7 +18,7 @@ const (
 // bootTime stands for the moment of the boot, until we know the date of the lines that count from it.
 var bootTime = time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// A calendar supplies what one file's stamps leave out: the year, the time zone, and sometimes the month.
+// A calendar supplies what one file's timestamps (stamps) leave out: the year, the time zone, and sometimes the month.
 type calendar struct {
 	// zone is the offset of local times, where that is known.
 	zone time.Duration
@@ -34,7 +34,8 @@ type calendar struct {
 	lastMidnight time.Time
 }
 
-// timeOf dates an entry. The prefix's clock counts, since all programs share it, and klog's adds its microseconds.
+// timeOf dates an entry, which may have two stamps: the outer one from the journal or syslog, and the message's own.
+// The outer one decides, since all programs share its clock. The message's own adds its finer precision.
 func (c *calendar) timeOf(e *entry) time.Time {
 	outer := e.stamp
 	if outer.kind == noStamp {
@@ -51,7 +52,7 @@ func (c *calendar) timeOf(e *entry) time.Time {
 	if at.IsZero() {
 		return at
 	}
-	// The two clocks may be in different time zones.
+	// The two stamps may be in different time zones, so only their difference beyond a whole zoneStep is added.
 	ahead := e.own.clock - outer.clock
 	return at.Add(ahead - ahead.Round(zoneStep))
 }
@@ -166,7 +167,7 @@ func zoneOf(text []byte, written time.Time) time.Duration {
 	return 0
 }
 
-// newestFirst reports whether a log that begins so runs backwards, as from journalctl -r.
+// newestFirst reports whether a log that begins with head runs backwards, as from journalctl -r.
 func newestFirst(head []byte, now time.Time) bool {
 	times, _ := lineTimes(head, now)
 	var forward, back int

@@ -11,8 +11,9 @@ import (
 // maxRemembered bounds each of a classifier's caches.
 const maxRemembered = 4096
 
-// A classifier looks messages up in the catalogue, and gives templates to those that it lacks.
-// It remembers its answers, since a broken node says the same thing a million times.
+// A classifier looks messages up in the catalogue of known messages. An unknown message gets a template instead: its
+// text without names and numbers. The classifier remembers its answers, since a broken node says the same thing a
+// million times.
 type classifier struct {
 	catalog                             *catalog.Catalog
 	programs, kernelLines, measurements *catalog.Finder

@@ -15,7 +15,7 @@ type cursor struct {
 	onKeyLine func(line int)
 }
 
-// cite quotes the entry, which must be of the present line.
+// cite quotes the entry as evidence, with its file and line number. The entry must be from the present line.
 func (c *cursor) cite(e *entry) watch.LogLine {
 	return watch.LogLine{Source: c.source, Number: c.line, At: e.at, Text: words.Quote(string(e.message))}
 }

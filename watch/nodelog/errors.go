@@ -33,7 +33,7 @@ func (m *machine) addDaemonEntry(e *entry) {
 	}
 	signal := m.countError(e, match, s.started)
 	if match != nil && (match.Stops || match.Layer == catalog.Setup) {
-		s.suspect(signal.Run.Meaning, e.at)
+		s.noteSuspectedCause(signal.Run.Meaning, e.at)
 	}
 }
 
@@ -47,6 +47,7 @@ func trueLevel(e *entry) level {
 	}
 	// Distributions report what they wait for in vain as information.
 	ofDistribution := e.file == nil && (e.program == "k3s" || e.program == "rke2" || e.program == talos)
+	// The words lack their first letter, so that they match in either case.
 	if ofDistribution && e.level <= info && contains(e.message, "ailed", "rror", "nable to", "not ready") {
 		return failure
 	}
@@ -81,7 +82,8 @@ func (m *machine) addKernelEntry(e *entry) {
 	}
 }
 
-// noteUnmounted takes a failed filesystem for a pod's volume, since a machine that runs cannot unmount its own.
+// noteUnmounted handles a filesystem that had errors and is now unmounted. It must have been a pod's volume, since a
+// running machine cannot unmount its own. So its errors get the catalogue's row for that case.
 func (m *machine) noteUnmounted(device string) {
 	for _, s := range m.signals {
 		row := m.classifier.catalog.Row(s.Run.Known)
@@ -91,11 +93,11 @@ func (m *machine) noteUnmounted(device string) {
 	}
 }
 
-// countError adds an error to the signal of its kind. The match is nil for an unknown error.
-// The time started is when the entry's program did, or zero if that is not known.
+// countError adds an error to its signal, which counts all errors of that kind. A run is the latest unbroken stretch of
+// them. match is nil for an unknown error. started is when the entry's program started, or zero.
 func (m *machine) countError(e *entry, match *catalog.Match, started time.Time) *watch.Signal {
 	s := m.signalFor(e, match)
-	// An error that comes at each start of a program, and then stops, does not last through the starts.
+	// A long pause begins a new run. So does a restart of the program, if the errors had stopped well before it.
 	beginsRun := s.Run == nil || e.at.Sub(s.Last) > maxPause || started.Sub(s.Last) > watch.StartUp/2
 	if beginsRun {
 		s.Run = &watch.Run{Program: e.program, Since: e.at, Started: started}
@@ -138,8 +140,8 @@ func (m *machine) signalFor(e *entry, match *catalog.Match) *watch.Signal {
 	return s
 }
 
-// replacesCitedLine reports whether a run should cite this entry in place of its first line.
-// Each of the kernel's lines is an event of its own, and of a figure that changes the last one matters most.
+// replacesCitedLine reports whether a run should quote this entry in place of its first line. It should for a known
+// kernel message, since each is an event of its own, and for a message in which only a figure has changed.
 func replacesCitedLine(e *entry, match *catalog.Match, run *watch.Run) bool {
 	if match == nil {
 		return false
@@ -154,7 +156,8 @@ func replacesCitedLine(e *entry, match *catalog.Match, run *watch.Run) bool {
 	return match.Subject() == cited.Subject()
 }
 
-// isKeyError leaves out the errors of a program's start, and the kernel's unknown ones, which healthy nodes have too.
+// isKeyError reports whether an error's line is worth highlighting. It leaves out most errors just after a program's
+// start, and the kernel's unknown errors, since healthy nodes have those too.
 func isKeyError(e *entry, match *catalog.Match, started time.Time) bool {
 	startingUp := e.at.Sub(started) < watch.StartUp
 	if match == nil {

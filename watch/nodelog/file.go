@@ -20,7 +20,7 @@ type logFile struct {
 	calendar calendar
 	splitter splitter
 
-	// machines holds them by the key that machineOf makes in keyBuffer.
+	// machines holds the file's machines by hostname; see machineOf. keyBuffer is reused to build that key.
 	machines  map[string]*machine
 	keyBuffer []byte
 	// last is the machine of the entry before.
@@ -131,6 +131,7 @@ func (f *logFile) identifyBareLine(e *entry) {
 		for _, p := range f.last.processes {
 			p.pid = ""
 		}
+	// This may be journalctl's header, such as "-- Logs begin at".
 	case contains(e.message, " begin"):
 		f.calendar.readHeader(e.message, f.reader.Now)
 	case contains(e.message, ".service") && bareSystemdLine.Match(e.message):
@@ -165,8 +166,9 @@ func (f *logFile) machineOf(e *entry) *machine {
 	return m
 }
 
-// continuesLastMachine reports whether a new hostname is that of the machine which wrote the entry before.
-// That is so in one machine's file, after journalctl's mark of a boot, and once a machine has asked DHCP.
+// continuesLastMachine reports whether a new hostname is that of the machine which wrote the entry before. That is so
+// in a file known to be one machine's, after journalctl's mark of a boot, if either name is localhost, and if only the
+// domain differs.
 func (f *logFile) continuesLastMachine(host string, at time.Time, undated bool) bool {
 	last := f.last
 	if last == nil || last.undated != undated || at.Before(last.log.To.Add(-time.Minute)) {

@@ -61,6 +61,7 @@ var dmesgLevel = regexp.MustCompile(`^(?:<\d+>|\w+ *:\w+ *: )`)
 func readDmesgHeader(e *entry) bool {
 	text := e.message[len(dmesgLevel.Find(e.message)):]
 	own, rest := dmesgStamp(text)
+	// A stamp of dmesg begins with a bracket or, in the ISO form, with the year.
 	if own.kind == noStamp || !begins(text, "[", "2") {
 		return false
 	}

@@ -65,8 +65,8 @@ func (p *Printer) Append(text []byte, e journald.Entry) []byte {
 	return text
 }
 
-// readJournal reads a file of systemd's journal, in which it must seek.
-// It uses the original if that is such a file as it is, and else a copy of the unpacked stream.
+// readJournal reads a file of systemd's journal, which needs random access. It reads original in place if that is an
+// uncompressed file. Otherwise it copies stream, the unpacked content, to a temporary file.
 func (f *logFile) readJournal(original, stream io.Reader) error {
 	f.oneMachine = true
 	f.splitter.lineBreaksIntact = true

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxProcesses bounds those that are followed on one machine. Older ones are summed up.
+	// maxProcesses bounds the processes that are followed on one machine. Older ones are summed up in its log.
 	maxProcesses = 32
 	maxBoots     = 3
 )
@@ -131,8 +131,8 @@ func (m *machine) retire(p *process) {
 	}
 }
 
-// retireProcesses retires them all. Lines that name no host may be of several nodes' kubelets:
-// the machine then keeps those of the last node, and the others are returned as machines of their own.
+// retireProcesses adds what every process has shown to the log. Lines that name no host may be from several nodes'
+// kubelets. The machine then keeps those of the last node, and the others are returned as machines of their own.
 func (m *machine) retireProcesses() (others []*machine) {
 	lastNode := m.node
 	for _, p := range m.processes {

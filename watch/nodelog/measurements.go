@@ -8,7 +8,8 @@ import (
 	"kubevitals/watch"
 )
 
-// maxMeasured is how much of a message a measurement's pattern sees.
+// maxMeasured is how much of a message is searched for a measurement: a kubelet's line with a figure or a value that a
+// rule needs, such as how long a request was throttled.
 const maxMeasured = 4096
 
 // measure reports whether the entry is one from which a rule takes figures, and then notes its fact.
@@ -42,9 +43,9 @@ func (p *process) measure(e *entry) bool {
 }
 
 const (
-	// maxFacts bounds those of one process. Further subjects are counted as one.
+	// maxFacts bounds the facts of one process. Beyond it, facts of one kind are merged whatever their subject.
 	maxFacts = 100
-	// maxFactPause ends a fact that is logged for as long as it holds.
+	// maxFactPause is the longest pause within one fact, for the kinds that a kubelet logs again and again.
 	maxFactPause = 3 * time.Minute
 )
 

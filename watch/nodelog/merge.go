@@ -9,7 +9,8 @@ import (
 	"kubevitals/watch"
 )
 
-// alignDates puts what several files say of one node onto one calendar.
+// alignDates corrects the dates of one node's files against each other. Each machine is what one file says of that
+// node. A guessed year follows the files that state theirs, and lines that count from the boot get a date.
 func alignDates(machines []*machine, now time.Time) {
 	var statedEnd time.Time
 	for _, m := range machines {
@@ -55,19 +56,19 @@ func (m *machine) dateLastLine(at time.Time, inWords string) {
 // mergeMachines makes one log of all that the files say of a node.
 func mergeMachines(node string, machines []*machine) *watch.Log {
 	slices.SortStableFunc(machines, byFirstLine)
-	whole := newMachine(machines[0].cursor, machines[0].classifier, false)
+	merged := newMachine(machines[0].cursor, machines[0].classifier, false)
 	for _, m := range machines {
-		whole.absorb(m)
+		merged.absorb(m)
 	}
-	log := whole.log
+	log := merged.log
 	log.Node = node
 	slices.Sort(log.Programs)
 	log.Programs = slices.Compact(log.Programs)
 	log.Limits = slices.Compact(log.Limits)
-	log.ShutDown = whole.shuttingDown
-	log.Signals = whole.signals.worthKeeping(whole.classifier.catalog, &log)
-	for _, program := range slices.Sorted(maps.Keys(whole.services)) {
-		if s := whole.services[program]; s.Count > 0 || s.Stopped {
+	log.ShutDown = merged.shuttingDown
+	log.Signals = merged.signals.worthKeeping(merged.classifier.catalog, &log)
+	for _, program := range slices.Sorted(maps.Keys(merged.services)) {
+		if s := merged.services[program]; s.Count > 0 || s.Stopped {
 			log.Exits = append(log.Exits, s.Exit)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"kubevitals/watch"
 )
 
-// A process is one that writes klog's lines. It may turn out to be a kubelet, and only then do its facts count.
+// A process is a process that logs through klog. It may turn out to be a kubelet, and only then do its facts count.
 type process struct {
 	machine   *machine
 	pid       string
@@ -45,6 +45,7 @@ func (p *process) addKlogEntry(e *entry) {
 	case p.pulse.isWaking(e.at) && !isFatal(e):
 		e.level = info // A kubelet that wakes from a freeze blames its runtime, say, for the time that it slept.
 	case !p.isKubelet && e.level >= failure:
+		// Only a kubelet logs these errors. "ubelet" matches both "kubelet" and "Kubelet".
 		p.isKubelet = contains(e.message, "ubelet", "update lease", "ensure lease", "bootstrap client certificate")
 	}
 	if e.program != "" {

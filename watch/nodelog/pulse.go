@@ -15,7 +15,7 @@ type pulse struct {
 	lastRenewal time.Time
 	// interval is the usual time between two renewals, or zero until we have seen that.
 	interval time.Duration
-	// lastLine is the kubelet's last entry, and cutsAtLastLine the cursor's count of cuts then.
+	// lastLine is the kubelet's last entry. cutsAtLastLine counts the places before it at which lines may be missing.
 	lastLine       keptLine
 	cutsAtLastLine int
 	// wokeAt is when the last freeze ended.

@@ -23,7 +23,7 @@ type names struct {
 	pids map[string]*pidRange
 	// stoppedInFirstLine is the program that systemd stops in the machine's first line, if any.
 	stoppedInFirstLine string
-	// These are the cursor's count of cuts at the machine's first line and at its last.
+	// These count the places in the file at which lines may be missing, before the machine's first and last line.
 	cutsAtFirstLine, cutsAtLastLine int
 }
 
@@ -81,7 +81,8 @@ func isRenamed(earlier, later *machine) bool {
 	if stopped == nil || stopped.down {
 		return false
 	}
-	// Excerpts of restarts on several nodes all begin with a stop, or have something between them.
+	// This could also be a paste of restarts on several nodes. But then each excerpt would begin with a stop, or other
+	// text would stand between them.
 	return earlier.stoppedInFirstLine == "" && later.cutsAtFirstLine == earlier.cutsAtLastLine
 }
 

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A requestLine is what one entry of round_trippers says. Any part may be missing.
+// A requestLine is what one line of client-go's request log (round_trippers.go) says. Any part may be missing.
 type requestLine struct {
 	verb, url, status []byte
 	// took is negative if the line gives no duration.
@@ -28,7 +28,7 @@ func parseRequestLine(message []byte) requestLine {
 		line.url, rest, _ = bytes.Cut(rest, []byte(" "))
 	}
 	status, duration, hasDuration := bytes.Cut(rest, []byte(" in "))
-	if hasDuration && contains(duration, " m") {
+	if hasDuration && contains(duration, " m") { // The word "milliseconds" may be cut off.
 		line.took = time.Duration(number(duration)) * time.Millisecond
 	}
 	line.status = bytes.Trim(status, " >")

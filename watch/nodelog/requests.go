@@ -28,7 +28,7 @@ type requests struct {
 	promptRounds int
 }
 
-// A request is one to the API server.
+// A request is a request from the kubelet to the API server.
 type request struct {
 	start time.Time
 	// heartbeat is nil for a request that is no part of a heartbeat, of which only the start matters.
@@ -115,6 +115,7 @@ func (q *requests) takePending(answered time.Time, took time.Duration) request {
 	return r
 }
 
+// beginRequest notes the start of a Lease renewal, or of a status round's read or write.
 func (p *process) beginRequest(r request) {
 	if r.heartbeat == nil {
 		return
@@ -138,6 +139,7 @@ func (p *process) beginRequest(r request) {
 	p.isKubelet = true
 }
 
+// endRequest takes the response to a heartbeat's request, and notes if it was slow.
 func (p *process) endRequest(r request, at time.Time, status string) {
 	r.end = at
 	r.status = status

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// newSeries is how long a program must run for its next failure to count as a first one.
-	newSeries = 15 * time.Minute
-	// lastWords is how long before its end a program's error may still be the reason.
-	lastWords = 30 * time.Second
+	// newSeriesAfter is how long a program must run for its next failure to count as a first one.
+	newSeriesAfter = 15 * time.Minute
+	// lastErrorWindow is how long before its end a program's error may still be the reason.
+	lastErrorWindow = 30 * time.Second
 	// journalDisorder is how far out of order the journal may have a program's lines and systemd's.
 	journalDisorder = 2 * time.Second
 )
@@ -38,7 +38,7 @@ type service struct {
 
 	// lastError is the last error of the present run.
 	lastError keptLine
-	// suspected is the deepest known error of the present run for which it may exit, and suspectedAt its last time.
+	// suspected is a known error of the present run that may make the program exit, and suspectedAt is its last time.
 	suspected   watch.Meaning
 	suspectedAt time.Time
 }
@@ -80,7 +80,7 @@ func (s *service) noteRunning(e *entry) {
 		s.runSeen = e.at
 		s.firstSeen = earliest(s.firstSeen, e.at)
 	}
-	if s.started.IsZero() && e.at.Sub(s.runSeen) < lastWords && isGreeting(e) {
+	if s.started.IsZero() && e.at.Sub(s.runSeen) < lastErrorWindow && isGreeting(e) {
 		s.started = s.runSeen
 	}
 	if newPID || s.pid == "" {
@@ -111,6 +111,7 @@ func (s *service) forgetRun() {
 
 // keepIfError keeps an error, or a line with no level that reads like one, in case it is the program's last.
 func (s *service) keepIfError(e *entry) {
+	// The words lack their first letter, so that they match in either case: error, fail, cannot, could, unable, invalid.
 	saysError := e.level == failure || contains(e.message, "rror", "ail", "annot", "ould", "nable", "nvalid", "not ")
 	isUsageOrTrace := begins(e.message, "--", "Flag --", "+ ")
 	if saysError && !isUsageOrTrace {
@@ -118,10 +119,11 @@ func (s *service) keepIfError(e *entry) {
 	}
 }
 
-// suspect takes a known error for which the program may exit. Of those that come together, it keeps the deepest.
-func (s *service) suspect(m watch.Meaning, at time.Time) {
+// noteSuspectedCause takes a known error that may make the program exit. Of errors that come close together, it keeps
+// the one with the lowest rank in the catalogue, since a cause ranks before its consequences.
+func (s *service) noteSuspectedCause(m watch.Meaning, at time.Time) {
 	before := s.classifier.catalog.Row(s.suspected.Known)
-	if before == nil || at.Sub(s.suspectedAt) > lastWords || s.classifier.catalog.Row(m.Known).Rank <= before.Rank {
+	if before == nil || at.Sub(s.suspectedAt) > lastErrorWindow || s.classifier.catalog.Row(m.Known).Rank <= before.Rank {
 		s.suspected = m
 		s.suspectedAt = at
 	}
@@ -144,7 +146,7 @@ func (s *service) addFatalEntry(e *entry) {
 
 // countFailure counts an end that nobody asked for.
 func (s *service) countFailure(line watch.LogLine, status string) {
-	if s.Count == 0 || line.At.Sub(s.Last) > newSeries {
+	if s.Count == 0 || line.At.Sub(s.Last) > newSeriesAfter {
 		s.Exit = watch.Exit{Program: s.Program, First: line.At}
 	} else if !s.runSeen.IsZero() && !s.down {
 		s.Lived = max(s.Lived, line.At.Sub(s.runSeen).Seconds())
@@ -168,7 +170,7 @@ func (s *service) explainEnd(last watch.Meaning) {
 	row := s.classifier.catalog.Row(last.Known)
 	lastIsKnown := row != nil && row.Layer != catalog.Workload
 	earlier := s.classifier.catalog.Row(s.suspected.Known)
-	earlierIsRecent := earlier != nil && s.Last.Sub(s.suspectedAt) < 4*lastWords
+	earlierIsRecent := earlier != nil && s.Last.Sub(s.suspectedAt) < 4*lastErrorWindow
 	switch {
 	case lastIsKnown && row.Layer == catalog.Consequence && earlierIsRecent:
 		s.Reason = s.suspected
@@ -180,18 +182,18 @@ func (s *service) explainEnd(last watch.Meaning) {
 	}
 }
 
-// addSupervisedExit takes the word of systemd or Talos that the program failed.
+// addSupervisedExit takes the report of systemd or Talos that the program failed.
 func (s *service) addSupervisedExit(line watch.LogLine, status string) {
 	if s.stopping {
 		return
 	}
-	saidSoItself := s.down && !s.endSupervised
-	if !saidSoItself {
+	loggedFatalError := s.down && !s.endSupervised
+	if !loggedFatalError {
 		s.countFailure(line, status)
 		// A program that is killed did not choose to end, so its last error is no reason.
 		killed := strings.HasPrefix(status, "signal")
-		hasLastWords := s.lastError.place.Number > 0 && line.At.Sub(s.lastError.place.At) < lastWords
-		if hasLastWords && !killed {
+		hasRecentError := s.lastError.place.Number > 0 && line.At.Sub(s.lastError.place.At) < lastErrorWindow
+		if hasRecentError && !killed {
 			s.explainEnd(meaningOf(s.lastError.cite(), s.classifier.match(s.lastError.message)))
 		}
 	}
@@ -200,7 +202,7 @@ func (s *service) addSupervisedExit(line watch.LogLine, status string) {
 	s.Status = status
 }
 
-// addStop takes systemd's word that the unit has stopped. That counts only if systemd had been stopping it,
+// addStop takes systemd's report that the unit has stopped. That counts only if systemd had been stopping it,
 // since it says the same between a failure and the next try.
 func (s *service) addStop(line watch.LogLine) {
 	if !s.stopping {
@@ -228,7 +230,7 @@ func joinServices(earlier, later *service) *service {
 	}
 	joined := *later
 	gap := later.First.Sub(earlier.Last)
-	if earlier.Count > 0 && later.Count > 0 && gap > 0 && gap < newSeries {
+	if earlier.Count > 0 && later.Count > 0 && gap > 0 && gap < newSeriesAfter {
 		joined.Count += earlier.Count
 		joined.First = earlier.First
 		joined.Lived = max(earlier.Lived, later.Lived)

@@ -16,14 +16,16 @@ const (
 	maxSignals = 20
 	// maxOpenSignals bounds the kinds of unknown error that are counted while it is read.
 	maxOpenSignals = 200
-	// maxPause ends a run of errors. A kubelet waits up to 5 minutes before it tries again.
+	// maxPause is the longest pause within a run, an unbroken stretch of one error. A kubelet waits up to 5 minutes before
+	// it tries again.
 	maxPause = 11 * time.Minute
 )
 
 // signals holds one machine's errors, counted by kind.
 type signals map[signalKey]*watch.Signal
 
-// A signalKey is a kind of error. The template of a known error is its row's ID.
+// A signalKey is a kind of error. template is the message without its names and numbers or, for a known error, the ID
+// of its row in the catalogue.
 type signalKey struct{ program, template string }
 
 // makeRoom drops some unknown errors if there are too many. The time end is that of the log's last line.

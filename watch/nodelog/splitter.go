@@ -6,10 +6,12 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Echo begins a verbose kubelet's copy of a reply, which may have been a part of its own log.
+// Echo begins the line in which a verbose kubelet logs a reply that it has sent. If we were reading its log, that reply
+// holds old log lines, which must not count again.
 const Echo = `logging error output: "`
 
-// A splitter cuts lines into entries, and adds those to a file.
+// A splitter cuts lines into entries, and adds those to a file. An entry may begin with a prefix, which is the time,
+// host and unit from the journal or syslog, and with a header, which is klog's.
 type splitter struct {
 	file *logFile
 	// lineBreaksIntact is set if the text cannot have lost its line breaks, as a paste can.
@@ -34,6 +36,7 @@ func (s *splitter) split(line []byte) {
 	} else {
 		s.splitAtHeaders(line)
 	}
+	// A control character at the end is the line break.
 	if prefixed && line[len(line)-1] < ' ' {
 		s.prefixedLines++
 	} else {

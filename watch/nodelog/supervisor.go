@@ -51,7 +51,7 @@ func announcesShutdown(e *entry) bool {
 		"Stopped target Multi-User", "Stopped target multi-user.target")
 }
 
-// addUnitChange takes the verb Starting, Started, Stopping or Stopped.
+// addUnitChange takes systemd's line that a unit is Starting, Started, Stopping or Stopped.
 func (m *machine) addUnitChange(s *service, e *entry, verb string) {
 	switch verb {
 	case "Stopping":
@@ -81,6 +81,7 @@ func (s *service) addUnitResult(e *entry, result []byte) {
 		return
 	}
 	counter := restartCounter.FindSubmatch(result)
+	// If the log begins in the middle of a series of failures, systemd's counter tells how many came before.
 	beginsAmidFailures := s.Count > 0 && s.First.Equal(s.Last) && s.started.IsZero()
 	switch {
 	case counter != nil && beginsAmidFailures:

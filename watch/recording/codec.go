@@ -13,7 +13,8 @@ import (
 	"kubevitals/watch"
 )
 
-// The first byte of a line says what it holds.
+// The first byte of a line says what it holds. A key chunk is a chunk of a recording that holds the cluster's whole
+// state.
 const (
 	lineState  = 'S' // part of a key chunk's state: JSON
 	lineChange = 'O' // milliseconds since the observation before, then JSON
@@ -37,8 +38,8 @@ const renewTimeTolerance = 250 * time.Millisecond
 
 var errLine = errors.New("a line is not an observation")
 
-// A codec writes or reads the lines of one segment. Heartbeats are nearly all
-// of a quiet cluster's observations, so they have short forms.
+// A codec writes or reads the lines of one segment: a key chunk and the chunks of changes after it. Heartbeats are
+// nearly all of a quiet cluster's observations, so they have short forms.
 type codec struct {
 	now      time.Time     // the time of the last observation
 	renewals []lastRenewal // by the node's number
@@ -57,7 +58,8 @@ type lastRenewal struct {
 	seconds int
 	stamped bool  // the server stamped the renewal with its own time
 	delay   int64 // arrival minus renewTime, in milliseconds
-	// The writer keeps renewTime both as it was, and as it will be read.
+	// exact is the real renewTime in Unix milliseconds, and read is the one that a reader will work out. Only the writer
+	// sets them.
 	exact, read int64
 }
 
@@ -115,39 +117,41 @@ func isRenewal(o *watch.Observation) bool {
 // appendLease adds a renewal to the run if it is like its node's last, and otherwise writes it in full.
 // step is the milliseconds since the observation before.
 func (c *codec) appendLease(out []byte, l *watch.Lease, step int64) []byte {
-	at := c.now.UnixMilli()
+	arrival := c.now.UnixMilli()
 	renewed := l.Renewed.UnixMilli()
-	now := lastRenewal{
-		node: l.Node, seconds: l.Seconds, stamped: !l.Stored.IsZero(), delay: at - renewed, exact: renewed, read: renewed,
+	current := lastRenewal{
+		node: l.Node, seconds: l.Seconds, stamped: !l.Stored.IsZero(),
+		delay: arrival - renewed, exact: renewed, read: renewed,
 	}
 	stored := l.Stored.Unix() - c.now.Unix()
 	if i, known := c.numbers[l.Node]; known {
-		was := &c.renewals[i]
+		previous := &c.renewals[i]
 		fits := i < digitBase*digitBase && c.run < maxRun && step >= 0 && step < digitBase
-		storedJustNow := !now.stamped || stored == 0 || stored == -1
-		sameDelay := max(now.delay-was.delay, was.delay-now.delay) <= renewTimeTolerance.Milliseconds()
-		alike := was.seconds == now.seconds && was.stamped == now.stamped && storedJustNow && sameDelay
+		storedJustNow := !current.stamped || stored == 0 || stored == -1
+		sameDelay := max(current.delay-previous.delay, previous.delay-current.delay) <= renewTimeTolerance.Milliseconds()
+		alike := previous.seconds == current.seconds && previous.stamped == current.stamped && storedJustNow && sameDelay
 		switch {
-		case was.exact == renewed: // an edit that is no renewal must not be read as a renewal
-			now.delay = at - was.read
-			now.read = was.read
+		case previous.exact == renewed: // an edit that is no renewal must not be read as a renewal
+			current.delay = arrival - previous.read
+			current.read = previous.read
 		case fits && alike:
 			if c.run == 0 {
 				out = append(out, lineRun)
 			}
 			c.run++
-			was.exact = renewed
-			was.read = at - was.delay
+			previous.exact = renewed
+			previous.read = arrival - previous.delay
 			out = append(out, firstDigit+byte(i/digitBase), firstDigit+byte(i%digitBase))
+			// The change in the delay is always written as zero, since it is within renewTimeTolerance.
 			return append(out, firstDigit+digitBase/2, firstDigit+byte(step))
 		}
 	}
-	c.remember(now)
+	c.remember(current)
 	stamp := "-"
-	if now.stamped {
+	if current.stamped {
 		stamp = strconv.FormatInt(stored, 10)
 	}
-	return fmt.Appendf(c.endRun(out), "%c%s %d %s %d %d\n", lineLease, l.Node, l.Seconds, stamp, now.delay, step)
+	return fmt.Appendf(c.endRun(out), "%c%s %d %s %d %d\n", lineLease, l.Node, l.Seconds, stamp, current.delay, step)
 }
 
 // A lineFilter reports whether to decode a line, given whether it is part of a key chunk's state and given its JSON.

@@ -21,6 +21,7 @@ func diskFull(err error) bool {
 }
 
 // limitOf is the size cap for the parts that are kept in the same place as p: in memory, or on disk.
+// A part is one file of the recording, or its stand-in in memory.
 func (r *Recorder) limitOf(p *part) int64 {
 	if p.inMemory() && r.path != "" {
 		return min(r.limit, memoryWhileFailing)

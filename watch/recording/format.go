@@ -30,7 +30,7 @@ const (
 // A chunk's marker is "KVC" and a byte of flags.
 const (
 	marker      = "KVC"
-	flagKey     = 1 // the chunk begins a stream
+	flagKey     = 1 // a key chunk: it begins a zstd stream, and holds the whole state
 	flagFinding = 2 // a finding began in the chunk
 	flagFresh   = 4 // with flagKey: the state does not follow from what is before it
 	flagMasked  = 8 // with flagKey: every string of the stream was masked before it was written
@@ -39,7 +39,7 @@ const (
 // A header is the fixed start of a chunk.
 type header struct {
 	flags byte
-	// at is the time of a key chunk's state, or of another chunk's last observation.
+	// at is the time of the cluster's state in a key chunk, or of the last observation in any other chunk.
 	at        time.Time
 	size, sum uint32
 }

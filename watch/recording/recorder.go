@@ -17,7 +17,8 @@ import (
 	"kubevitals/watch"
 )
 
-// keyEvery is the interval of key chunks. Each holds the whole state, so it trades size for the time that a seek takes.
+// keyEvery is the interval between key chunks, which hold the cluster's whole state. Playing can start only at one, so
+// a longer interval gives smaller files and slower seeks.
 const keyEvery = 45 * time.Minute
 
 // rollingName is the name of the recording in a folder that Continue keeps.
@@ -29,8 +30,8 @@ const usualChunk = 128 << 10
 // partsPerCap is how many files the size cap is spread over.
 const partsPerCap = 8
 
-// A Recorder appends observations to a tape of bounded size. Add and OfferState only
-// queue; Flush does the work. It is safe for concurrent use.
+// A Recorder appends observations to a recording of bounded size, which is a series of parts: files, or buffers in
+// memory. Add and OfferState only queue; Flush does the work. It is safe for concurrent use.
 type Recorder struct {
 	limit int64
 	tape  atomic.Pointer[Tape] // as of the last flush
@@ -55,7 +56,7 @@ type Recorder struct {
 	tried   time.Time
 }
 
-// An queueItem is one entry of the queue: an observation, a state, or a place for the mark of a judgement.
+// A queueItem is one entry of the queue: an observation, the cluster's whole state, or a place kept by Reserve.
 type queueItem struct {
 	watch.Observation
 	// morePods are further pods that were listed at the same moment as the observation's pod.
@@ -141,9 +142,9 @@ func (r *Recorder) Add(o watch.Observation) {
 	if n := len(r.pending); n > 0 && o.Op == watch.Listed && o.Pod != nil {
 		last := r.pending[n-1]
 		// A whole cluster's pods can wait in the queue, so those that differ only in the pod share one item.
-		like := last.Observation
-		like.Pod = o.Pod
-		if last.Pod != nil && like == o {
+		withNewPod := last.Observation
+		withNewPod.Pod = o.Pod
+		if last.Pod != nil && withNewPod == o {
 			last.morePods = append(last.morePods, o.Pod)
 			return
 		}
@@ -151,7 +152,7 @@ func (r *Recorder) Add(o watch.Observation) {
 	r.pending = append(r.pending, &queueItem{Observation: o})
 }
 
-// Reserve keeps a place for the mark of a judgement that is under way. The returned
+// Reserve keeps a place in the queue while the rules run, for the note of whether the findings changed. The returned
 // function must be called, with an empty Judgement if the findings are the same.
 func (r *Recorder) Reserve(at time.Time) func(watch.Judgement) {
 	judged := make(chan watch.Judgement, 1)

@@ -12,7 +12,7 @@ import (
 	"kubevitals/watch/userfile"
 )
 
-// Save writes the whole tape to a new file.
+// Save writes the whole recording to a new file.
 func (t *Tape) Save(path string) (err error) {
 	if len(t.segments) == 0 {
 		return errors.New("there is no recording to save")
@@ -47,7 +47,8 @@ func (t *Tape) recordAgain() (*Tape, error) {
 		return recorder.Flush()
 	}
 	for o := range t.Play(time.Time{}) {
-		// The opening state is all of one moment, and goes into the first key chunk.
+		// The observations at t.From make up the cluster's first state. They must all be applied before the first flush,
+		// which writes that state.
 		if o.At.After(t.From) && o.At.Sub(flushed) > time.Minute {
 			if err := flush(); err != nil {
 				return nil, err

@@ -19,7 +19,7 @@ import (
 	"kubevitals/watch"
 )
 
-// A Tape is a stretch of observations that can be played from any moment.
+// A Tape is a recording opened for reading: a stretch of observations that can be played from any moment.
 type Tape struct {
 	From, To time.Time
 	// Findings lists the moments at which a finding began.
@@ -165,8 +165,9 @@ func (t *Tape) segmentsFrom(from time.Time) []segment {
 	return t.segments[first:]
 }
 
-// play yields the observations whose JSON wanted accepts, or all of them if wanted is nil. A segment's opening
-// state is played only at the start and after a gap. Elsewhere it follows from what has been played.
+// play yields the observations whose JSON wanted accepts, or all of them if wanted is nil. Each segment opens with the
+// cluster's whole state. That state is played only at the start, and after a gap or damage. Elsewhere it follows from
+// what has been played.
 func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Observation] {
 	return func(yield func(watch.Observation) bool) {
 		for _, o := range t.still {
@@ -175,11 +176,11 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 			}
 		}
 		var last time.Time
-		restate := true
+		needsState := true
 		for _, s := range t.segmentsFrom(from) {
 			afterGap := s.cut || s.fresh || s.from.Sub(last) > time.Minute
-			restate = restate || afterGap
-			if restate && !last.IsZero() {
+			needsState = needsState || afterGap
+			if needsState && !last.IsZero() {
 				for _, o := range watch.Interruption(last, last.Add(time.Millisecond), "nothing was recorded") {
 					if !yield(o) {
 						return
@@ -187,7 +188,7 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 				}
 			}
 			stopped := false
-			err := s.play(restate, wanted, func(o watch.Observation) bool {
+			err := s.play(needsState, wanted, func(o watch.Observation) bool {
 				last = o.At
 				stopped = !yield(o)
 				return !stopped
@@ -195,7 +196,8 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 			if stopped {
 				return
 			}
-			restate = err != nil
+			// After damage, the next segment must bring its whole state.
+			needsState = err != nil
 			if err == nil {
 				last = s.to
 			} else {
@@ -205,8 +207,8 @@ func (t *Tape) play(from time.Time, wanted func([]byte) bool) iter.Seq[watch.Obs
 	}
 }
 
-// play yields the segment's observations. It includes the opening state only if restate is set.
-func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.Observation) bool) error {
+// play yields the segment's observations. It includes the opening state only if needsState is set.
+func (s segment) play(needsState bool, wanted func([]byte) bool, yield func(watch.Observation) bool) error {
 	chunks := &payloads{
 		in: bufio.NewReaderSize(io.NewSectionReader(s.data, s.start, s.end-s.start), 64<<10), offset: s.start,
 	}
@@ -219,7 +221,7 @@ func (s segment) play(restate bool, wanted func([]byte) bool, yield func(watch.O
 	lines.Buffer(make([]byte, 64<<10), maxLine)
 	c := newCodec(s.from)
 	keep := func(state bool, text []byte) bool {
-		if state && !restate {
+		if state && !needsState {
 			return false
 		}
 		return wanted == nil || wanted(text)

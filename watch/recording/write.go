@@ -12,7 +12,7 @@ import (
 	"kubevitals/watch"
 )
 
-// aliveEvery is how often a judgement that changed nothing is marked all the same, to show that we were still running.
+// aliveEvery is how often an empty observation is written while nothing changes, to show that we were still running.
 const aliveEvery = 10 * time.Second
 
 // A chunkWriter turns the items of one flush into chunks. After its first error it does nothing.
@@ -46,7 +46,7 @@ func (r *Recorder) write(items []*queueItem) error {
 	return w.err
 }
 
-// writeState ends the present chunk, and writes a key chunk.
+// writeState ends the present chunk, and writes a key chunk: the cluster's whole state, from which playing can start.
 func (w *chunkWriter) writeState(state *watch.Snapshot) {
 	fresh := w.encoder == nil
 	w.endChunk()

@@ -110,6 +110,7 @@ func machine(o *machineObject) (Machine, bool) {
 	}
 	for _, step := range steps {
 		if c := findCondition(conditions, step); c.Type != "" && c.Status != "True" {
+			// A message that is already set stays, so the earliest step that is not done wins.
 			m.Message = cmp.Or(m.Message, c.Message, c.Reason)
 		}
 	}

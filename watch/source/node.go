@@ -61,7 +61,7 @@ func node(n *corev1.Node) *watch.Node {
 	out.Tainter, _ = lastWriter(n.ManagedFields, `"f:taints"`)
 	by, at := lastWriter(n.ManagedFields, `"f:unschedulable"`)
 	out.Cordoner = by
-	// Other managers' times move with all else that they write.
+	// A field manager has one time for all its fields. Only for kubectl and for us is that likely to be the cordon's.
 	if by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
 		out.Cordoned = at
 	}

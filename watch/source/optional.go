@@ -45,11 +45,11 @@ func (o Optional[T]) Items(s *watch.Snapshot) []Item[T] { return o.In(s, metav1.
 
 // In is Items for one namespace.
 func (o Optional[T]) In(s *watch.Snapshot, namespace string) (items []Item[T]) {
-	held := s.Optional[o.Name]
-	if held == nil || held.Status.State != watch.Live || s.CutOff() {
+	state := s.Optional[o.Name]
+	if state == nil || state.Status.State != watch.Live || s.CutOff() {
 		return nil
 	}
-	for _, stored := range held.Items {
+	for _, stored := range state.Items {
 		if namespace != metav1.NamespaceAll && stored.Object.Namespace != namespace {
 			continue
 		}
@@ -67,8 +67,8 @@ func (s *Source) Status(in *watch.Snapshot) watch.Status {
 	if !s.Optional() {
 		return in.Streams[s.Name]
 	}
-	if held := in.Optional[s.Name]; held != nil {
-		return held.Status
+	if state := in.Optional[s.Name]; state != nil {
+		return state.Status
 	}
 	return watch.Status{Stream: s.Name, State: watch.Missing}
 }

@@ -44,7 +44,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 		HostNetwork:       p.Spec.HostNetwork,
 		Batch:             policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure,
 		ContainersReady:   allReady(p.Status.ContainerStatuses),
-		MemoryLimited:     limitedAsAWhole(&p.Spec) || !slices.ContainsFunc(p.Spec.Containers, lacksMemoryLimit),
+		MemoryLimited:     hasPodMemoryLimit(&p.Spec) || !slices.ContainsFunc(p.Spec.Containers, lacksMemoryLimit),
 		FullyKnown:        true,
 	}
 	if out.UID == "" { // a dump edited by hand
@@ -119,7 +119,7 @@ func noteDaemonPod(out *watch.Pod, detail *watch.PodDetail, p *corev1.Pod) {
 func noteDrainablePod(out *watch.Pod, detail *watch.PodDetail, p *corev1.Pod) {
 	detail.Claims = claimNames(p)
 	detail.UnreachableTolerationSeconds = unusualToleration(p.Spec.Tolerations)
-	detail.MountsNetworkStorage = mountsDisk(p.Spec.Volumes)
+	detail.MountsNetworkStorage = mountsNetworkStorage(p.Spec.Volumes)
 	noteLocalData(out, &p.Spec)
 	seconds := p.Spec.TerminationGracePeriodSeconds
 	if seconds != nil && *seconds > corev1.DefaultTerminationGracePeriodSeconds {
@@ -160,8 +160,8 @@ func claimNames(p *corev1.Pod) (names []string) {
 	return names
 }
 
-// mountsDisk reports whether any volume is network storage that is mounted without a claim.
-func mountsDisk(volumes []corev1.Volume) bool {
+// mountsNetworkStorage reports whether any volume is network storage that is mounted without a claim.
+func mountsNetworkStorage(volumes []corev1.Volume) bool {
 	for i := range volumes {
 		v := &volumes[i]
 		switch {
@@ -314,7 +314,7 @@ func exitMessage(p *corev1.Pod, exit *corev1.ContainerStateTerminated) string {
 	return line
 }
 
-// isDaemonOrStatic tells daemon and static pods from applications, whose own words we do not keep.
+// isDaemonOrStatic reports whether a pod is a daemon pod or a static pod. We keep no output of any other pod.
 func isDaemonOrStatic(p *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(p)
 	return owner != nil && (owner.Kind == watch.KindDaemonSet || owner.Kind == watch.KindNode)
@@ -322,14 +322,14 @@ func isDaemonOrStatic(p *corev1.Pod) bool {
 
 // hasNoMemoryLimit reports whether the named container is in the spec, with no memory limit over it.
 func hasNoMemoryLimit(spec *corev1.PodSpec, container string) bool {
-	return !limitedAsAWhole(spec) &&
+	return !hasPodMemoryLimit(spec) &&
 		slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool {
 			return c.Name == container && lacksMemoryLimit(c)
 		})
 }
 
-// limitedAsAWhole reports whether the pod itself has a memory limit, over all its containers.
-func limitedAsAWhole(spec *corev1.PodSpec) bool {
+// hasPodMemoryLimit reports whether the pod itself has a memory limit, over all its containers.
+func hasPodMemoryLimit(spec *corev1.PodSpec) bool {
 	return spec.Resources != nil && !spec.Resources.Limits.Memory().IsZero()
 }
 

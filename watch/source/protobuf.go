@@ -9,8 +9,9 @@ import (
 	"kubevitals/watch"
 )
 
-// A fieldMask lists the protobuf fields to keep, by number. A field's entry is the mask for its own
-// fields, or whole. The numbers are in generated.proto of k8s.io/api/core/v1.
+// A fieldMask lists the protobuf fields to keep, indexed by field number. An entry is nil to drop the field, whole to
+// keep all of it, or else the mask for the field's own fields. The numbers are in generated.proto of
+// k8s.io/api/core/v1.
 type fieldMask []fieldMask
 
 var whole = fieldMask{}
@@ -87,7 +88,8 @@ func (d *Decoder) Decode(data []byte) (_ Object, err error) {
 // decodePod decodes a workload's fields once for each run of its pods, which a list keeps together,
 // and merges each pod's own fields into them. The pods then share those strings and maps, too.
 func (d *Decoder) decodePod(data []byte) (err error) {
-	// Annotations and containers' allocations are costly, and matter in so few pods that those are decoded whole.
+	// The masks drop annotations and containers' allocations, which are costly. The few pods in which they matter are
+	// decoded whole: those with Karpenter's annotation, or with a resize that is infeasible.
 	if bytes.Contains(data, []byte(doNotPrefix)) || bytes.Contains(data, []byte(corev1.PodReasonInfeasible)) {
 		d.pod = corev1.Pod{}
 		return d.pod.Unmarshal(data)
@@ -119,7 +121,7 @@ func (d *Decoder) decodePod(data []byte) (err error) {
 	return d.pod.Unmarshal(d.buf)
 }
 
-// prune appends to out the fields of the message in that the mask keeps.
+// prune reads an encoded message from in, and appends to out the fields that the mask keeps.
 func (m fieldMask) prune(out, in []byte) ([]byte, error) {
 	for len(in) > 0 {
 		number, kind, size := protowire.ConsumeField(in)

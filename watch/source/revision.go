@@ -18,7 +18,8 @@ type Revision struct {
 	Owner  string `json:"owner"`
 	Hash   string `json:"hash"`
 	Number int64  `json:"number"`
-	// Renumbered is when a rollback last made this revision the newest, on servers that keep such times.
+	// Created is when the revision was made. Renumbered is when a rollback last made it the newest, on servers that keep
+	// such times.
 	Created    time.Time `json:"created,omitzero"`
 	Renumbered time.Time `json:"renumbered,omitzero"`
 	Cause      string    `json:"cause,omitzero"`
@@ -37,13 +38,13 @@ var Revisions = optional(Source{
 	if owner == nil || owner.Kind != watch.KindDaemonSet {
 		return Revision{}, false
 	}
-	var held appsv1.DaemonSet
-	_ = json.Unmarshal(r.Data.Raw, &held) // on an error, the revision shows no images
+	var stored appsv1.DaemonSet
+	_ = json.Unmarshal(r.Data.Raw, &stored) // on an error, the revision shows no images
 	_, renumbered := lastWriter(r.ManagedFields, `"f:revision"`)
 	return Revision{
 		Owner: string(owner.UID), Hash: r.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], Number: r.Revision,
-		Created: r.CreationTimestamp.UTC(), Renumbered: renumbered, Images: images(&held.Spec.Template.Spec),
-		Requests: requests(&corev1.Pod{Spec: withDefaultRequests(&held.Spec.Template.Spec)}),
+		Created: r.CreationTimestamp.UTC(), Renumbered: renumbered, Images: images(&stored.Spec.Template.Spec),
+		Requests: requests(&corev1.Pod{Spec: withDefaultRequests(&stored.Spec.Template.Spec)}),
 		Cause:    maskMessage(r.Annotations["kubernetes.io/change-cause"]),
 	}, true
 })

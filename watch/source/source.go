@@ -108,7 +108,7 @@ func Named(name watch.Stream) *Source {
 	return nil
 }
 
-// Optional reports whether the source only adds evidence, so that its absence makes nobody blind.
+// Optional reports whether the source only adds evidence, so that the diagnosis is sound without it.
 func (s *Source) Optional() bool { return !slices.Contains(watch.Streams(), s.Name) }
 
 // IsNewerThan reports whether the server is known to be too old to have the resource.
@@ -146,7 +146,7 @@ func (s *Source) Covers(o Object) bool {
 	return inNamespace && hasName
 }
 
-// HasUniqueField reports whether a decoded object has one of the telltales.
+// HasUniqueField reports whether a decoded object has one of the source's UniqueFields.
 func (s *Source) HasUniqueField(object map[string]any) bool {
 	return slices.ContainsFunc(s.UniqueFields, func(field string) bool {
 		_, found, _ := unstructured.NestedFieldNoCopy(object, strings.Split(field, ".")...)

@@ -15,7 +15,7 @@ const (
 	// An input may unpack to baseAllowance plus maxRatio times its size. Bundles and logs come to 10 or 30 times.
 	baseAllowance = 128 << 20
 	maxRatio      = 100
-	// smallInput is the size up to which an input is measured before it is read.
+	// smallInput is the size up to which an input is first unpacked without parsing, only to check these limits.
 	smallInput = 4 << 20
 
 	unpackAdvice = "unpack it yourself, and give the files that matter"
@@ -29,7 +29,8 @@ func LimitError(what, limit, advice string) error {
 	return fmt.Errorf("%s is %w of %s; %s", what, ErrLimit, limit, advice)
 }
 
-// A meter compares the bytes that have been read of an input with the bytes that have come out of it.
+// A meter guards against decompression bombs. It compares the packed bytes that have been read of an input with the
+// bytes that have come out of it.
 type meter struct {
 	packedRead, packedSize int64
 	// decompressed and members are two counts of the same bytes, since the compression may be around an archive

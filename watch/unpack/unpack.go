@@ -70,7 +70,7 @@ func (w *Walker) walkFile(f File, path string) error {
 	return w.walkInput(f)
 }
 
-// walkInput walks bytes as the user gave them. Their unpacked size is measured against their size here.
+// walkInput walks one input as the user gave it. If it is packed, a meter limits how much it may unpack to.
 func (w *Walker) walkInput(f File) error {
 	head := f.peek()
 	if compressionOf(head) == nil && !isTar(head) && !isZip(head) {

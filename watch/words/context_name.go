@@ -41,7 +41,8 @@ func ShortContext(whole string, others []string, width int) string {
 	return short
 }
 
-// leastValuableFirst returns the indexes of n's words by their rank. Those that tell it from the others come last.
+// leastValuableFirst returns the indexes of n's words in the order in which to drop them. The words that tell this
+// context from the others come last.
 func leastValuableFirst(n *splitName, whole string, others []string) []int {
 	order := n.wordIndexes()
 	slices.SortStableFunc(order, func(a, b int) int { return keepRank(n.words[a].text) - keepRank(n.words[b].text) })

@@ -26,7 +26,7 @@ var (
 	runtimePrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\S+ (?:std(?:out|err) [FP] )?`)
 )
 
-// The first fatalPatterns of signs count anywhere in the log. The others count only in its last nearEnd lines.
+// The first fatalPatterns of reasonPatterns count anywhere in the log. The others count only in its last nearEnd lines.
 const (
 	fatalPatterns = 2
 	nearEnd       = 10
@@ -48,13 +48,13 @@ func ExitReasonLine(log string) (line string, sure bool) {
 	if len(lines) == 0 {
 		return "", false
 	}
-	for rank, sign := range reasonPatterns {
-		among := lines
+	for rank, pattern := range reasonPatterns {
+		searched := lines
 		if rank >= fatalPatterns {
-			among = lines[max(0, len(lines)-nearEnd):]
+			searched = lines[max(0, len(lines)-nearEnd):]
 		}
-		for _, line := range slices.Backward(among) {
-			if sign.MatchString(line) {
+		for _, line := range slices.Backward(searched) {
+			if pattern.MatchString(line) {
 				return Quote(line), true
 			}
 		}

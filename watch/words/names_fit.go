@@ -28,7 +28,8 @@ type wordAtPosition struct {
 	text     string
 }
 
-// splitIntoWords cuts text into words. text is the name whole, or what is left of it without its domain or namespace.
+// splitIntoWords cuts text into words. whole is the full name. text is the same, or what is left of it without its
+// domain or namespace.
 func splitIntoWords(whole, text string) *splitName {
 	n := &splitName{whole: whole}
 	separator := ""

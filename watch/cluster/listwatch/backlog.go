@@ -6,8 +6,8 @@ import (
 	"kubevitals/watch"
 )
 
-// A backlog detects a link that cannot keep up with the watches themselves. On such a link, heartbeat after heartbeat
-// has waited longer than its node's previous one, or less long while the queue drains.
+// A backlog detects a connection to the API server that is too slow for the watches. On such a link, heartbeats queue
+// up, and their delay keeps changing as the queue grows or drains. A wrong clock gives a steady delay instead.
 type backlog struct {
 	nodes map[string]heartbeats
 	// delayed counts the latest heartbeats in a row that were held up.
@@ -37,7 +37,7 @@ func (b *backlog) linkIsBehind(o watch.Observation, now time.Time) bool {
 	if o.Op == watch.Listed {
 		node.transit.Listed(age)
 	} else if wait, steady := node.transit.Arrived(age, now.Sub(node.lastSeen), b.delayed == 0); wait > 0 && !steady {
-		b.delayed++ // a steady wait may come from a wrong clock, which can thus mislead for only one round
+		b.delayed++
 	} else {
 		b.delayed = 0
 	}

@@ -25,6 +25,7 @@ const connectLimit = 8 * time.Second
 const maxSmallReply = 1 << 20
 
 // connect logs in, learns what kind of server this is, and emits that if it is news.
+// link is the context of one connection to the server; it ends when that connection is found dead.
 func (w *watcher) connect(link context.Context) error {
 	if err := w.login(link); err != nil {
 		return err
@@ -130,21 +131,21 @@ var latencyProfiles = map[string]time.Duration{
 // login gets credentials. While a login plugin is slow, what it prints is shown as the streams' status.
 func (w *watcher) login(link context.Context) error {
 	var mu sync.Mutex
-	var said string
-	done, finish := context.WithCancel(link)
+	var pluginOutput string
+	loggingIn, finish := context.WithCancel(link)
 	defer finish()
 	go func() {
-		for sleep(done, time.Second) {
+		for sleep(loggingIn, time.Second) {
 			mu.Lock()
-			reason := said
+			reason := pluginOutput
 			mu.Unlock()
-			w.showLoginProgress(done, reason)
+			w.showLoginProgress(loggingIn, reason)
 		}
 	}()
 	return w.client.Login(link, func(text string) {
 		mu.Lock()
 		defer mu.Unlock()
-		said = text
+		pluginOutput = text
 	})
 }
 

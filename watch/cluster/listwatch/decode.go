@@ -45,7 +45,7 @@ func newReplyReader(s *source.Source, contentType string, body io.Reader, size i
 	return r
 }
 
-// list passes each object of a list to each, and returns the list's metadata.
+// list calls each for every object of a list, and returns the list's metadata.
 func (r *replyReader) list(each func(source.Object) error) (meta metav1.ListMeta, err error) {
 	if r.json != nil {
 		err = r.jsonList(&meta, each)

@@ -21,6 +21,8 @@ const (
 )
 
 // list emits all of the stream's objects, and returns the resourceVersion to watch from.
+// relist means that the stream has loaded before. With several selectors, the version is that of the first list, so
+// that the watch misses no change.
 func (s *stream) list(link context.Context, path string, relist bool) (string, error) {
 	selectors := s.ListSelectors
 	if selectors == nil {

@@ -16,16 +16,17 @@ import (
 	"kubevitals/watch/source"
 )
 
-// The first load goes in three steps, so that on a slow link nothing waits behind what matters less: first these
-// streams; then the pods that they cast suspicion on, with the warnings and the CSRs; then all else.
+// The first load goes in three steps, so that on a slow link nothing waits behind what matters less. First come
+// firstStreams. Then come the pods of the nodes and DaemonSets that look unwell (the suspects), with the events and the
+// CSRs. All else comes last.
 var firstStreams = []watch.Stream{watch.Nodes, watch.Leases, watch.DaemonSets, watch.Namespaces}
 
 const (
-	// turnLimit is how long a step that is not coming in holds up the next.
+	// turnLimit is how long a step may hold up the next one while it receives no data.
 	turnLimit = 3 * time.Second
 	// maxSuspectNodes is how many nodes have their pods listed ahead, each with a request of its own.
 	maxSuspectNodes = 25
-	// maxPending bounds the pods that are listed ahead for not running.
+	// maxPending bounds the Pending pods that are listed ahead of the full list.
 	maxPending = 1000
 )
 
@@ -40,15 +41,15 @@ func (s *stream) awaitTurn(link context.Context) {
 	}
 }
 
-// awaitStep waits, for no longer than turnLimit, until no stream for which before is true is still listing.
-func (s *stream) awaitStep(link context.Context, before func(*stream) bool) {
+// awaitStep waits, for no longer than turnLimit, until the streams that goesFirst selects have made their first list.
+func (s *stream) awaitStep(link context.Context, goesFirst func(*stream) bool) {
 	ctx, cancel := s.client.WithClearTimeout(link, turnLimit)
 	defer cancel()
 	waiting := func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return !s.loaded && slices.ContainsFunc(s.streams, func(other *stream) bool {
-			return other.status.State == watch.Loading && other.version == "" && before(other)
+			return other.status.State == watch.Loading && other.version == "" && goesFirst(other)
 		})
 	}
 	for waiting() && sleep(ctx, 5*time.Millisecond) {
@@ -157,7 +158,7 @@ func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
 	return daemonSets, nodes
 }
 
-// explainedBySilentNodes reports whether a DaemonSet lacks no more pods than it selects silent nodes.
+// explainedBySilentNodes reports whether the silent nodes that a DaemonSet selects account for all its missing pods.
 func (u *suspects) explainedBySilentNodes(d suspectDaemonSet) bool {
 	lacking := d.desired - d.ready
 	for _, node := range u.silent {

@@ -17,7 +17,8 @@ import (
 // errEnough ends a list early.
 var errEnough = errors.New("enough pods")
 
-// preview lists the suspects' pods ahead of all the others. It only saves time, so its failures go unreported.
+// preview lists the pods of the nodes and DaemonSets that look unwell, ahead of the full list of pods. It only saves
+// time, so its failures go unreported.
 func (s *stream) preview(link context.Context, path string) {
 	defer func() {
 		s.mu.Lock()
@@ -33,6 +34,7 @@ func (s *stream) preview(link context.Context, path string) {
 	for _, d := range daemonSets {
 		p.start(func() { p.daemonSet(d) })
 	}
+	// The other half of the limit is left for the nodes that have refused a daemon pod.
 	for _, node := range nodes[:min(len(nodes), maxSuspectNodes/2)] {
 		p.start(func() { p.node(node) })
 	}

@@ -20,22 +20,22 @@ const (
 	catchUpLimit = 2 * time.Second
 )
 
-// monitorLink returns when the link can no longer be trusted. While heartbeats flow
-// they are proof enough, and guard sends no requests.
+// monitorLink returns an error once the connection to the server can no longer be trusted. While heartbeats arrive,
+// they prove that it works, and monitorLink sends no requests.
 func (w *watcher) monitorLink(link context.Context) error {
-	proved := w.client.Now()
+	lastProof := w.client.Now()
 	for sleep(link, time.Second/2) {
 		if w.client.Plugin.Expired() {
 			if err := w.renewCredentials(link); err != nil {
 				return err
 			}
 		}
-		s, path, good := w.streamToProbe()
-		if good.After(proved) {
-			proved = good
+		s, path, lastChange := w.streamToProbe()
+		if lastChange.After(lastProof) {
+			lastProof = lastChange
 		}
 		// A download that is coming in is proof too, and would only hold up the answer.
-		if w.client.Now().Sub(proved) < probeAfter || w.client.ClearFor() < probeAfter {
+		if w.client.Now().Sub(lastProof) < probeAfter || w.client.ClearFor() < probeAfter {
 			continue
 		}
 		var err error
@@ -47,12 +47,13 @@ func (w *watcher) monitorLink(link context.Context) error {
 		if err != nil && transport.StatusCode(err) != http.StatusForbidden {
 			return err
 		}
-		proved = w.client.Now()
+		lastProof = w.client.Now()
 	}
 	return context.Cause(link)
 }
 
 // streamToProbe picks the stream to probe, which is the one that carries heartbeats if we have that.
+// heard is when that stream last brought a change.
 func (w *watcher) streamToProbe() (s *stream, path string, heard time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -13,7 +13,8 @@ import (
 	"kubevitals/watch/source"
 )
 
-// A stream follows one resource. Its position outlives a connection.
+// A stream lists and watches one resource. Its resourceVersion outlives a connection. Its methods take link, the
+// context of the present connection, which ends when that connection is found dead.
 type stream struct {
 	*watcher
 	*source.Source
@@ -46,10 +47,10 @@ func (s *stream) run(link context.Context) {
 	retry := newBackoff()
 	s.sent = map[watch.Ref]string{} // the last link may have dropped what it was sent
 	s.awaitTurn(link)
-	served := 0 // the index of the API version that we try
+	versionIndex := 0 // the index of the API version that we try
 	for link.Err() == nil {
 		began := time.Now()
-		opened, err := s.listAndWatch(link, s.Path(s.Versions[served], s.namespace))
+		opened, err := s.listAndWatch(link, s.Path(s.Versions[versionIndex], s.namespace))
 		if link.Err() != nil {
 			return
 		}
@@ -64,8 +65,8 @@ func (s *stream) run(link context.Context) {
 		switch {
 		case status == http.StatusUnauthorized:
 			s.cut(err)
-		case status == http.StatusNotFound && served+1 < len(s.Versions):
-			served++
+		case status == http.StatusNotFound && versionIndex+1 < len(s.Versions):
+			versionIndex++
 		case status == http.StatusNotFound && s.Name != watch.Nodes && s.Name != watch.Pods:
 			s.report(link, watch.Unserved, "")
 			return
@@ -115,7 +116,7 @@ func (s *stream) fail(err error) {
 	s.setStatus(watch.Stale, s.client.Explain(err))
 }
 
-// confineToHome falls back on the user's own namespace, and reports whether there was one to try.
+// confineToHome limits the stream to the user's own namespace, and reports whether there was one to try.
 func (s *stream) confineToHome() bool {
 	if !s.Confinable || s.namespace != "" || s.Home == "" {
 		return false
@@ -127,7 +128,7 @@ func (s *stream) confineToHome() bool {
 	return true
 }
 
-// missingRight names the missing right, and widens the stream again for the next try.
+// missingRight names the missing right. It also undoes confineToHome, so that the next try asks for all namespaces.
 func (s *stream) missingRight() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -84,27 +84,28 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	s.abort = cancel
 	s.endpoint = path
 	s.mu.Unlock()
-	caughtUp := func() {
+	reportLive := func() {
 		if !s.isBehind() {
 			s.report(ctx, watch.Live, "")
 		}
 	}
-	// A watch may open only to be refused, or to say that our place is gone, so it gets a moment before it is live.
+	// A watch may open and then send an error, such as that our resourceVersion has expired. So the stream is called live
+	// only after a moment.
 	const moment = 300 * time.Millisecond
 	if listed {
-		defer time.AfterFunc(moment, caughtUp).Stop()
+		defer time.AfterFunc(moment, reportLive).Stop()
 	}
 
 	limit := s.silenceLimit(lifetime)
 	var answered atomic.Bool
-	silent := s.client.AfterClearTime(limit, func() {
+	silenceTimer := s.client.AfterClearTime(limit, func() {
 		if answered.Load() || lifetime == 0 {
 			cancel(errQuiet)
 		} else {
 			cancel(transport.Silence(limit))
 		}
 	})
-	defer silent.Stop()
+	defer silenceTimer.Stop()
 	changes := 0
 	defer func() {
 		s.silenced = errors.Is(err, errQuiet)
@@ -118,19 +119,19 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	answered.Store(true)
 	s.markCurrent()
 	if listed {
-		caughtUp()
+		reportLive()
 	}
-	defer time.AfterFunc(moment, caughtUp).Stop()
+	defer time.AfterFunc(moment, reportLive).Stop()
 
-	body := transport.ProgressReader{Body: resp.Body, OnRead: func(int) { silent.Reset() }}
+	body := transport.ProgressReader{Body: resp.Body, OnRead: func(int) { silenceTimer.Reset() }}
 	events := newReplyReader(s.Source, resp.Header.Get("Content-Type"), body, 16<<10)
-	changes, err = s.emitEvents(link, events, caughtUp)
-	return true, s.handleWatchEnd(link, transport.CauseOr(ctx, err), caughtUp)
+	changes, err = s.emitEvents(link, events, reportLive)
+	return true, s.handleWatchEnd(link, transport.CauseOr(ctx, err), reportLive)
 }
 
 // emitEvents emits a watch's events until it ends, and counts the changes among them. It calls caughtUp after each
 // event that comes while the stream is not live yet.
-func (s *stream) emitEvents(link context.Context, events *replyReader, caughtUp func()) (changes int, err error) {
+func (s *stream) emitEvents(link context.Context, events *replyReader, reportLive func()) (changes int, err error) {
 	for {
 		kind, obj, err := events.event()
 		if err != nil {
@@ -147,7 +148,7 @@ func (s *stream) emitEvents(link context.Context, events *replyReader, caughtUp 
 			changes++
 		}
 		if waiting := s.send(link, s, o, obj.GetResourceVersion()); waiting {
-			caughtUp()
+			reportLive()
 		}
 	}
 }
@@ -162,7 +163,7 @@ func (s *stream) markCurrent() {
 }
 
 // handleWatchEnd handles the error that ended a watch which had opened, and returns the error to report.
-func (s *stream) handleWatchEnd(link context.Context, err error, caughtUp func()) error {
+func (s *stream) handleWatchEnd(link context.Context, err error, reportLive func()) error {
 	switch {
 	case errors.Is(err, errQuiet) && s.isBehind():
 		s.forgetVersion()
@@ -170,7 +171,7 @@ func (s *stream) handleWatchEnd(link context.Context, err error, caughtUp func()
 	case err == io.EOF: //nolint:errorlint // only a bare EOF is the server's own end, between two events
 		s.passMark(link)
 		s.markCurrent()
-		caughtUp()
+		reportLive()
 	}
 	return err
 }

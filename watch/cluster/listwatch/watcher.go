@@ -96,17 +96,18 @@ func Run(ctx context.Context, c *transport.Client, o Options, emit func(watch.Ob
 
 // runLink connects, and runs the streams until something cuts the link. It returns the cause.
 func (w *watcher) runLink(ctx context.Context) error {
-	link, sever := context.WithCancelCause(ctx)
-	defer sever(nil)
+	link, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	w.mu.Lock()
-	w.cancelLink = sever
+	w.cancelLink = cancel
 	w.mu.Unlock()
 
 	var running sync.WaitGroup
 	err := w.connect(link)
 	if err == nil {
 		for _, s := range w.streams {
-			// Authorization comes before routing: without this, a server with no Leases would deny them.
+			// A server checks rights before it looks for the resource. If it is too old to have Leases, asking for them would
+			// give Forbidden and not NotFound.
 			if s.IsNewerThan(w.server) {
 				s.report(link, watch.Unserved, "")
 				continue

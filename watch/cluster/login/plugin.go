@@ -28,7 +28,8 @@ import (
 const (
 	// pluginTimeout leaves time for a login in a browser.
 	pluginTimeout = 3 * time.Minute
-	// pluginBackoff is the least time before a plugin runs again after a useless run. It doubles each time.
+	// pluginBackoff is the least time before a plugin runs again after a useless run: one that failed, or whose
+	// credentials the server rejected. It doubles each time.
 	pluginBackoff = time.Minute
 )
 
@@ -228,17 +229,17 @@ func runPlugin(
 		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}
 	var stdout bytes.Buffer
-	said := &transcript{progress: func(text string) { progress("waiting for the login plugin " + e.Command + text) }}
+	stderr := &transcript{progress: func(text string) { progress("waiting for the login plugin " + e.Command + text) }}
 	cmd.Stdout = &stdout
-	cmd.Stderr = said
+	cmd.Stderr = stderr
 	cmd.WaitDelay = time.Second
 	if interactive {
 		cmd.Stdin = os.Stdin
-		cmd.Stderr = io.MultiWriter(os.Stderr, said)
+		cmd.Stderr = io.MultiWriter(os.Stderr, stderr)
 	} else {
 		process.Detach(cmd)
 	}
-	said.progress("")
+	stderr.progress("")
 	err = cmd.Run()
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -247,12 +248,12 @@ func runPlugin(
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("login plugin %s: %w; install it. %s", e.Command, exec.ErrNotFound, e.InstallHint)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return nil, fmt.Errorf("the login plugin %s failed (%s)%s", e.Command, err.Error(), said)
+		return nil, fmt.Errorf("the login plugin %s failed (%s)%s", e.Command, err.Error(), stderr)
 	}
 	var reply v1.ExecCredential
 	err = json.Unmarshal(stdout.Bytes(), &reply)
 	if err != nil || reply.Status == nil || reply.Status.Token+reply.Status.ClientCertificateData == "" {
-		return nil, fmt.Errorf("the login plugin %s printed no ExecCredential%s", e.Command, said)
+		return nil, fmt.Errorf("the login plugin %s printed no ExecCredential%s", e.Command, stderr)
 	}
 	return reply.Status, nil
 }

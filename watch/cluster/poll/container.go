@@ -76,11 +76,12 @@ func (c Poller) readCrash(ctx context.Context, of crashedContainer) (*watch.Cras
 	return crash, len(text), err
 }
 
-// addCrashes asks about each crashing control-plane pod, and two of each DaemonSet's, once for each restart.
+// addCrashes queues a read of the log of each crashing control-plane pod, and of two crashing pods of each DaemonSet. A
+// log is read once for each restart.
 func (r *round) addCrashes() {
 	const perDaemonSet = 2
-	if r.layout != r.snapshot.PlacementVersion {
-		r.layout = r.snapshot.PlacementVersion
+	if r.placementVersion != r.snapshot.PlacementVersion {
+		r.placementVersion = r.snapshot.PlacementVersion
 		r.controlPlaneNodes = r.snapshot.ControlPlaneNodes()
 	}
 	for _, name := range r.controlPlaneNodes {

@@ -29,7 +29,7 @@ const answerLimit = 20 * time.Second
 var errNoProxy = errors.New("needs get on nodes/proxy, which would add nodes' logs and disk, " +
 	"memory and CPU statistics")
 
-// An taskResult is a finished task, with its answer and the bytes that it cost.
+// A taskResult is a finished task, with its answer and the bytes that it cost.
 type taskResult struct {
 	task
 	watch.Observation
@@ -37,7 +37,7 @@ type taskResult struct {
 	err   error
 }
 
-// A Poller asks through the API server's proxy.
+// A Poller asks nodes about themselves, through the API server's proxy.
 type Poller struct{ *transport.Client }
 
 // Run emits what nodes answer, their statistics and logs, and the server's write
@@ -47,7 +47,7 @@ func (c Poller) Run(
 	ctx context.Context, latest func() (s *watch.Snapshot, focus string), emit func(watch.Observation),
 ) {
 	const keepMeter = 15 * time.Minute
-	r := newScheduler()
+	sched := newScheduler()
 	meters := map[string]*kubelet.Meter{}
 	writes := &writeMeter{}
 	tails := journals{}
@@ -62,27 +62,27 @@ func (c Poller) Run(
 			return
 		case now := <-tick.C:
 			s, focus := latest()
-			r.plan(s, focus, now)
+			sched.plan(s, focus, now)
 			maps.DeleteFunc(meters, func(node string, _ *kubelet.Meter) bool {
-				return now.Sub(r.asked[askStats.of(node)]) > keepMeter
+				return now.Sub(sched.asked[askStats.of(node)]) > keepMeter
 			})
 		case out := <-done:
-			r.finish(out.task, out.bytes, out.err, time.Now())
+			sched.finish(out.task, out.bytes, out.err, time.Now())
 			if out.Observation != (watch.Observation{}) && ctx.Err() == nil {
 				out.At = c.Now()
 				emit(out.Observation)
 			}
 		}
-		for t := range r.start(time.Now()) {
-			with := taskState{writes: writes}
+		for t := range sched.start(time.Now()) {
+			state := taskState{writes: writes}
 			switch t.question {
 			case askStats:
 				meters[t.node] = cmp.Or(meters[t.node], &kubelet.Meter{})
-				with.meter = meters[t.node]
+				state.meter = meters[t.node]
 			case askLog:
-				with.journal = tails.of(t.node, time.Now())
+				state.journal = tails.of(t.node, time.Now())
 			}
-			running.Go(process.Guard(func() { done <- c.ask(ctx, t, with) }))
+			running.Go(process.Guard(func() { done <- c.ask(ctx, t, state) }))
 		}
 	}
 }
@@ -95,7 +95,7 @@ type taskState struct {
 }
 
 // ask does one task.
-func (c Poller) ask(ctx context.Context, t task, with taskState) taskResult {
+func (c Poller) ask(ctx context.Context, t task, state taskState) taskResult {
 	out := taskResult{task: t}
 	switch t.question {
 	case askProbe, askWitness:
@@ -103,14 +103,14 @@ func (c Poller) ask(ctx context.Context, t task, with taskState) taskResult {
 	case askCalls:
 		out.KubeletRequests, out.bytes, out.err = c.calls(ctx, t.node)
 	case askLog:
-		out.Log, out.bytes, out.err = c.logFacts(ctx, t.node, with.journal)
+		out.Log, out.bytes, out.err = c.logFacts(ctx, t.node, state.journal)
 		if out.err != nil {
 			out.Log = &watch.Log{Node: t.node, Err: out.err.Error()}
 		}
 	case askCrash:
 		out.Crash, out.bytes, out.err = c.readCrash(ctx, t.crashed)
 	case askStats, askSummary:
-		out.Sample, out.bytes, out.err = c.sample(ctx, t, with.meter)
+		out.Sample, out.bytes, out.err = c.sample(ctx, t, state.meter)
 		if out.err != nil {
 			out.Sample = &watch.Sample{Node: t.node, Err: out.err.Error(), Denied: errors.Is(out.err, errNoProxy)}
 		}
@@ -120,7 +120,7 @@ func (c Poller) ask(ctx context.Context, t task, with taskState) taskResult {
 		out.Health, out.err = c.health(ctx)
 	case askMetrics:
 		out.bytes, out.err = c.Stream(ctx, "/metrics", nil, 32<<20, answerLimit, func(page io.Reader) (err error) {
-			out.Metrics, err = with.writes.rates(page, time.Now())
+			out.Metrics, err = state.writes.rates(page, time.Now())
 			return err
 		})
 		if out.Metrics != nil {

@@ -53,29 +53,29 @@ func (c Poller) probe(ctx context.Context, node string) (*watch.Probe, error) {
 // outcomeOf classifies the API server's answer to a probe, and returns its innermost error. That error is Go's own
 // for a failed connection, inside wrappers that vary with the server's version.
 func outcomeOf(r *transport.Refusal) (watch.Outcome, string) {
-	said := r.Message
+	message := r.Message
 	for _, wrapper := range []string{"trying to reach service: ", "Error: "} {
-		if _, rest, ok := strings.Cut(said, wrapper); ok {
-			said, _, _ = strings.Cut(rest, "\n")
+		if _, rest, ok := strings.Cut(message, wrapper); ok {
+			message, _, _ = strings.Cut(rest, "\n")
 		}
 	}
-	said = strings.Trim(said, "'")
+	message = strings.Trim(message, "'")
 	// A name that does not resolve says nothing of the machine.
-	dialled := strings.Contains(said, "dial tcp") && !strings.Contains(said, "lookup ")
+	dialled := strings.Contains(message, "dial tcp") && !strings.Contains(message, "lookup ")
 	switch {
 	case r.Code == http.StatusForbidden && !r.Plain:
 		return watch.Denied, ""
 	case r.Code == http.StatusNotFound && r.Plain:
 		return watch.Answered, ""
-	case strings.Contains(said, "TLS handshake timeout"):
-		return watch.NoHandshake, said
-	case dialled && words.ContainsAny(said, "connection refused", "actively refused"):
-		return watch.PortClosed, said
-	case dialled && words.ContainsAny(said, "i/o timeout", "timed out", "no route to host", "host is down",
+	case strings.Contains(message, "TLS handshake timeout"):
+		return watch.NoHandshake, message
+	case dialled && words.ContainsAny(message, "connection refused", "actively refused"):
+		return watch.PortClosed, message
+	case dialled && words.ContainsAny(message, "i/o timeout", "timed out", "no route to host", "host is down",
 		"network is unreachable"):
-		return watch.NoMachine, said
+		return watch.NoMachine, message
 	}
-	return watch.ProxyFailed, said
+	return watch.ProxyFailed, message
 }
 
 // calls reads what a kubelet's metrics say of its own requests.

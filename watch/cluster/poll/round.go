@@ -14,7 +14,7 @@ type round struct {
 	now      time.Time
 	// suspectInterval is the interval for a suspect node: several times within the grace period.
 	suspectInterval time.Duration
-	// patrolLeft is how many bytes are left for the patrol of nodes that show no trouble.
+	// patrolLeft is how many bytes are left for the patrol, which samples in turn the nodes that show no trouble.
 	patrolLeft int
 }
 
@@ -175,10 +175,10 @@ func (r *round) addToPatrol(patrol []queuedTask, e queuedTask) []queuedTask {
 
 // addProbe asks a node that sends no heartbeats which part has failed, and reports whether its kubelet answers.
 func (r *round) addProbe(n *watch.NodeRecord) bool {
-	verdict := r.snapshot.ProbeOfSilence(n)
+	lastProbe := r.snapshot.ProbeOfSilence(n)
 	every := r.suspectInterval
 	u := urgent
-	if n.Readiness() == watch.Unknown && verdict != nil {
+	if n.Readiness() == watch.Unknown && lastProbe != nil {
 		u = troubled
 		every = 2 * r.suspectInterval
 		if r.snapshot.Now.Sub(n.Since()) > suspectFor && len(n.Probes) > 1 {
@@ -186,7 +186,7 @@ func (r *round) addProbe(n *watch.NodeRecord) bool {
 		}
 	}
 	r.add(askProbe.of(n.Name), every, u)
-	if verdict == nil || verdict.Outcome != watch.Answered {
+	if lastProbe == nil || lastProbe.Outcome != watch.Answered {
 		return false
 	}
 	r.add(askCalls.of(n.Name), every, u)

@@ -22,7 +22,8 @@ const (
 	budgetBurst     = 4 << 20
 	minRequestBytes = 16 << 10 // what any request is counted as, but for a probe
 	probeBytes      = 2 << 10
-	// The patrol of nodes that show no trouble may take this part of the budget, and asks one node a second at most.
+	// The patrol samples, in turn, the nodes that show no trouble. It may take this part of the budget, and asks one node
+	// a second at most.
 	patrolBytes = budgetBytes / 2
 	patrolBurst = budgetBurst / 2
 	// Logs have a share too, or the journals of many troubled nodes would leave nothing for their statistics.
@@ -49,7 +50,7 @@ type question int
 
 const (
 	askProbe   question = iota // how far the API server gets towards a silent node's kubelet
-	askWitness                 // the same of a healthy node
+	askWitness                 // the same probe of a healthy node, for comparison
 	askCalls                   // a kubelet's own metrics
 	askLog
 	askCrash   // the log of a container that has crashed
@@ -138,6 +139,7 @@ func (a allowance) pay(bytes int, now time.Time) {
 // A scheduler decides whom to ask next, within the budget.
 type scheduler struct {
 	queue []queuedTask // the most urgent first
+	// asked holds when each task was last started. To put a task off, its time is moved forward.
 	asked map[task]time.Time
 	busy  map[task]bool
 	// patrol is the part of the budget that nodes with no trouble may take, and logs is the part for logs.
@@ -148,9 +150,9 @@ type scheduler struct {
 	swept time.Time
 	// lastVitals is when any node's vitals were last asked for.
 	lastVitals time.Time
-	// controlPlaneNodes names the control-plane nodes, as of the snapshot's PlacementVersion in layout.
+	// controlPlaneNodes is a cache. It holds while the snapshot's PlacementVersion equals placementVersion.
 	controlPlaneNodes []string
-	layout            uint64
+	placementVersion  uint64
 }
 
 func newScheduler() *scheduler {
@@ -261,7 +263,8 @@ func (r *scheduler) finish(t task, bytes int, err error, now time.Time) {
 func (r *scheduler) pay(t task, bytes int, now time.Time) {
 	switch t.question {
 	case askMetrics:
-		// The page is megabytes. It pays by waiting, or a storm would leave nothing for the nodes.
+		// The page is megabytes, and would leave no budget for the nodes during a storm of writes. So it is not charged to
+		// the budget. Its next reading is put off instead, by moving its time in asked forward.
 		r.asked[t] = r.asked[t].Add(max(0, time.Duration(bytes/budgetBytes)*time.Second-metricsEvery))
 	case askProbe, askWitness, askHealth:
 		r.budget.pay(probeBytes, now)

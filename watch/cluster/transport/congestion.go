@@ -41,7 +41,7 @@ func (d download) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// A Timer calls a function once its time has passed on a clear link.
+// A Timer calls a function once its time has passed on a clear link, which is one that is not congested.
 type Timer struct {
 	mu      sync.Mutex
 	timer   *time.Timer

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// readInterval is the least time between two reads of a connection that only trickles.
+	// readInterval is the least time between two reads of a connection that only trickles, that is, carries little data.
 	readInterval = 80 * time.Millisecond
 	// trickleBytes is the most bytes that such a connection brings in that time: three times the heartbeats of
 	// 5,000 nodes.
@@ -27,7 +27,7 @@ type pacer struct {
 
 func newPacer() *pacer { return &pacer{asked: make(chan struct{})} }
 
-// beginRequest lifts the pace until answered is called.
+// beginRequest lets reads go without a pause until answered is called.
 func (p *pacer) beginRequest() (answered func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -86,7 +86,7 @@ func (p *pacer) dial(ctx context.Context, network, address string) (net.Conn, er
 	return &pacedConn{Conn: conn, pacer: p, in: bufio.NewReaderSize(conn, trickleBytes)}, nil
 }
 
-// A pacedConn is a connection that is read no more often than the pace, while it only trickles.
+// A pacedConn is a connection that is read once in each readInterval, as long as it brings less than trickleBytes.
 type pacedConn struct {
 	net.Conn
 	pacer *pacer

@@ -62,7 +62,7 @@ func (s *Server) runControllersOnce() time.Duration {
 	return time.Since(began)
 }
 
-// admit is the PodNodeSelector plugin.
+// admit stands in for the PodNodeSelector admission plugin: it adds the namespace's node selector to a pod.
 func (s *Server) admit(p *corev1.Pod) error {
 	ns := s.objects["namespaces"]["/"+p.Namespace]
 	if ns == nil {
@@ -83,7 +83,7 @@ type heartbeat struct {
 	at     time.Time
 }
 
-// monitorNode is the node lifecycle controller.
+// monitorNode stands in for the node lifecycle controller: it marks a silent node Unknown, and its pods not ready.
 func (s *Server) monitorNode(n *corev1.Node) {
 	i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	if i < 0 {
@@ -116,7 +116,7 @@ func (s *Server) monitorNode(n *corev1.Node) {
 	}
 }
 
-// reconcile is the DaemonSet controller, without taints.
+// reconcile stands in for the DaemonSet controller. It ignores taints.
 func (s *Server) reconcile(d *appsv1.DaemonSet) {
 	generation := d.Annotations[appsv1.DeprecatedTemplateGeneration]
 	pods := map[string]*corev1.Pod{}
@@ -174,6 +174,7 @@ func (s *Server) daemonPod(d *appsv1.DaemonSet, node, generation string) *corev1
 		Labels:          labels.Merge(d.Spec.Template.Labels, labels.Set{"pod-template-generation": generation}),
 		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(d, kinds["daemonsets"])},
 	}}
+	// Before 1.12 the controller binds its pods itself. Later it pins them by affinity, and the scheduler binds them.
 	if s.Minor < 12 {
 		p.Spec.NodeName = node
 		return p
@@ -192,7 +193,8 @@ func (s *Server) daemonPod(d *appsv1.DaemonSet, node, generation string) *corev1
 	return p
 }
 
-// replacePod is the ReplicaSet controller, and a scheduler that takes any open node which the pod selects.
+// replacePod stands in for the ReplicaSet controller and the scheduler. It puts a copy of the pod on any schedulable,
+// live node that the pod selects.
 func (s *Server) replacePod(p *corev1.Pod) {
 	open := slices.DeleteFunc(listAll[*corev1.Node](s, "nodes"), func(n *corev1.Node) bool {
 		last, heard := s.heard[n.UID] // A node that has only just registered has not been looked at yet.
@@ -210,7 +212,7 @@ func (s *Server) replacePod(p *corev1.Pod) {
 	_ = s.create("pods", next) // as in a real cluster, a refusal leaves the ReplicaSet short
 }
 
-// schedule is the scheduler, for pods that are pinned to a node.
+// schedule stands in for the scheduler, for pods that are pinned to a node.
 func (s *Server) schedule(p *corev1.Pod, n *corev1.Node) {
 	if fits, _ := nodeaffinity.GetRequiredNodeAffinity(p).Match(n); !fits {
 		s.setCondition(p, corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse,

@@ -111,13 +111,13 @@ func (s *Server) handle(r request) (any, error) {
 	defer s.mu.Unlock()
 	was := s.objects[r.resource][r.namespace+"/"+r.name]
 	now := blank.(object)
-	dry := r.URL.Query().Has("dryRun") && s.Minor >= 13 // older servers ignore the parameter, and do the write
+	dryRun := r.URL.Query().Has("dryRun") && s.Minor >= 13 // older servers ignore the parameter, and do the write
 	switch {
 	case r.name == "" && r.Method == http.MethodGet:
 		return s.list(r), nil
-	case r.name == "":
+	case r.name == "": // a create
 		err = json.Unmarshal(body, now)
-		if err == nil && !dry {
+		if err == nil && !dryRun {
 			now.SetNamespace(r.namespace)
 			err = s.create(r.resource, now)
 		}
@@ -135,7 +135,7 @@ func (s *Server) handle(r request) (any, error) {
 		}
 	}
 	err = json.Unmarshal(body, now)
-	if err == nil && !dry {
+	if err == nil && !dryRun {
 		err = s.update(r.resource, was, now)
 	}
 	return now, err

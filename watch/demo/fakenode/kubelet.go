@@ -68,6 +68,7 @@ func (s *Stage) Node(name string, edits ...func(*corev1.Node)) *Kubelet {
 		},
 	}
 	k := &Kubelet{Name: name, stage: s, node: n}
+	// The empty key holds the load of the system itself, apart from any pod.
 	k.load = map[string]watch.Load{"": {Ops: 12, Bytes: 200 << 10, CPU: 0.4, Memory: 3 << 30}}
 	if s.Listen {
 		n.Status.DaemonEndpoints.KubeletEndpoint.Port = k.listen()
@@ -91,7 +92,7 @@ func (s *Stage) Node(name string, edits ...func(*corev1.Node)) *Kubelet {
 	return k
 }
 
-// Register creates the Node, as a kubelet does when it starts, and beats at once.
+// Register creates the Node, as a kubelet does when it starts, and sends a heartbeat at once.
 func (k *Kubelet) Register(edits ...func(*corev1.Node)) {
 	k.mu.Lock()
 	for _, edit := range edits {

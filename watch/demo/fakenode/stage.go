@@ -128,7 +128,7 @@ func (s *Stage) Kubelet(node string) *Kubelet {
 	return s.kubelets[node]
 }
 
-// Pool starts nodes name-1 to name-count, and a namespace of the same name.
+// Pool starts count nodes, called NAME-1, NAME-2 and so on, and creates the namespace NAME.
 func (s *Stage) Pool(name string, count int, edits ...func(i int, n *corev1.Node)) []*Kubelet {
 	s.Check(s.Client.CoreV1().Namespaces().
 		Create(s.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{}))

@@ -34,7 +34,7 @@ type usage struct {
 func (k *Kubelet) SetLoad(pod string, load watch.Load) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.count()
+	k.advanceCounters()
 	k.load[pod] = load
 }
 
@@ -51,8 +51,8 @@ func (u *usage) sum() (all watch.Load, throttled bool) {
 	return all, u.diskLimit > 0 && all.Ops >= u.diskLimit
 }
 
-// count advances the disk counters.
-func (u *usage) count() {
+// advanceCounters advances the disk counters.
+func (u *usage) advanceCounters() {
 	if u.totals == nil {
 		u.totals = map[string]watch.Load{}
 		u.counted = time.Now()
@@ -71,7 +71,7 @@ func (u *usage) count() {
 
 // writeCounters writes the disk counters as /metrics/cadvisor does.
 func (u *usage) writeCounters(w io.Writer) {
-	u.count()
+	u.advanceCounters()
 	write := func(name, device, labels string, value float64, at time.Time) {
 		fmt.Fprintf(w, "container_fs_%s_total{device=%q,%s} %g %d\n", name, device, labels, value, at.UnixMilli())
 	}

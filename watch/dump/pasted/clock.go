@@ -46,18 +46,18 @@ func (e *describedObject) stamp(tabledAge time.Duration) time.Time {
 	case *corev1.Node:
 		for _, c := range o.Status.Conditions {
 			if c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown {
-				times = append(times, after(c.LastTransitionTime.Time, e.sinceMarked()))
+				times = append(times, after(c.LastTransitionTime.Time, e.sinceMarkedUnknown()))
 			}
 		}
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
 }
 
-// oldestEvent returns how long ago the oldest event for which counts is true was first seen.
-func (e *describedObject) oldestEvent(counts func(row) bool) (oldest time.Duration, found bool) {
+// oldestEvent returns the age of the oldest event among those that include accepts.
+func (e *describedObject) oldestEvent(include func(row) bool) (oldest time.Duration, found bool) {
 	for _, r := range e.events {
 		first, _, _ := r.seen()
-		if d, ok := parseAge(first); ok && wholeAge.MatchString(first) && counts(r) {
+		if d, ok := parseAge(first); ok && wholeAge.MatchString(first) && include(r) {
 			oldest = max(oldest, d)
 			found = true
 		}
@@ -65,24 +65,24 @@ func (e *describedObject) oldestEvent(counts func(row) bool) (oldest time.Durati
 	return oldest, found
 }
 
-// sinceMarked returns the age of the event that the node controller wrote when it marked the node Unknown, or 0.
+// sinceMarkedUnknown returns the age of the event that the node controller wrote when it marked the node Unknown, or 0.
 // That is the newest event about readiness, unless the node was NotReady before and the event is the kubelet's.
-func (e *describedObject) sinceMarked() time.Duration {
-	marked := false
-	least := time.Duration(math.MaxInt64)
+func (e *describedObject) sinceMarkedUnknown() time.Duration {
+	newestIsControllers := false
+	newestAge := time.Duration(math.MaxInt64)
 	for _, r := range e.events {
 		event := r.event(e.subject, time.Time{})
 		if event.Reason != "NodeNotReady" && event.Reason != "NodeReady" {
 			continue
 		}
 		_, last, _ := r.seen()
-		if d, ok := parseAge(last); ok && wholeAge.MatchString(last) && d <= least {
-			least = d
-			marked = event.Reason == "NodeNotReady" && event.Source.Component != "kubelet"
+		if d, ok := parseAge(last); ok && wholeAge.MatchString(last) && d <= newestAge {
+			newestAge = d
+			newestIsControllers = event.Reason == "NodeNotReady" && event.Source.Component != "kubelet"
 		}
 	}
-	if !marked {
+	if !newestIsControllers {
 		return 0
 	}
-	return least
+	return newestAge
 }

@@ -54,7 +54,7 @@ func (p *Paste) locateDaemonSets() {
 			namespaces[key] = namespaces[key].Union(sets.New(namespace))
 		}
 	}
-	var lost []*describedObject
+	var withoutNamespace []*describedObject
 	for _, e := range p.entries {
 		switch e := e.(type) {
 		case row:
@@ -68,11 +68,11 @@ func (p *Paste) locateDaemonSets() {
 			if e.stream == watch.Pods {
 				note(e.subject.Name, e.subject.Namespace)
 			} else if e.stream == watch.DaemonSets && e.subject.Namespace == "" {
-				lost = append(lost, e)
+				withoutNamespace = append(withoutNamespace, e)
 			}
 		}
 	}
-	for _, e := range lost {
+	for _, e := range withoutNamespace {
 		clues := []string{e.subject.Name + " " + words.Labels(e.object.(*appsv1.DaemonSet).Spec.Template.Spec.NodeSelector)}
 		for _, r := range e.events {
 			if _, pod, ok := strings.Cut(r.cell("MESSAGE"), "Created pod: "); ok {

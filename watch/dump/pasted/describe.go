@@ -31,7 +31,7 @@ var descriptionKeys = sets.New(
 	"Pod Template",
 )
 
-// maxLines bounds a description, which prose may prolong.
+// maxLines bounds a description. Nothing marks its end, so any prose after it would be added to it.
 const maxLines = 5000
 
 // A description is the output of describe for one object, cut into its parts.
@@ -75,6 +75,7 @@ func (p *Paste) beginsDescription(key string) bool {
 	case "Name":
 		return true
 	case "Conditions": // people often paste only this part, also of several objects in a row
+		// p.open is the description that is being read, if any.
 		return p.open == nil || p.open.has(key)
 	case "Events", "Containers", "Status": // or only one of these
 		return p.open == nil

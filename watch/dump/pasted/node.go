@@ -31,6 +31,7 @@ func (r row) node() *corev1.Node {
 	if address := r.cell("INTERNAL-IP"); address != "" {
 		n.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}}
 	}
+	// SYSTEM stands for the three columns OS-IMAGE, KERNEL-VERSION and CONTAINER-RUNTIME. Only the first has spaces.
 	if system := strings.Fields(r.cell("SYSTEM")); len(system) >= 3 {
 		info := &n.Status.NodeInfo
 		last := len(system) - 1

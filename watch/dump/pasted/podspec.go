@@ -75,18 +75,19 @@ func parseContainers(lines []string) (specs []corev1.Container, statuses []corev
 func parseContainer(lines []string) (c corev1.Container, s corev1.ContainerStatus) {
 	c.Name = strings.TrimSuffix(lines[0], ":")
 	parts := map[string][]string{}
-	last := ""
+	currentKey := ""
 	for _, line := range lines[1:] {
 		key, value, _ := strings.Cut(line, ":")
 		switch key {
 		case "Image", "Host Port", "Host Ports", "State", "Last State", "Ready", "Restart Count", "Limits", "Requests",
 			"Command", "Args", "Liveness", "Readiness", "Startup", "Environment", "Environment Variables", "Mounts", "QoS Tier":
+			// The first line with such a key begins a part. All other lines belong to the part that began last.
 			if parts[key] == nil {
-				last = key
+				currentKey = key
 				line = strings.TrimSpace(value)
 			}
 		}
-		parts[last] = append(parts[last], line)
+		parts[currentKey] = append(parts[currentKey], line)
 	}
 	first := func(key string) string {
 		if len(parts[key]) == 0 {
@@ -121,16 +122,16 @@ func parseState(lines []string) (s corev1.ContainerState) {
 		return s
 	}
 	fields := map[string]string{}
-	last := ""
+	currentKey := ""
 	for _, line := range lines[1:] {
 		key, value, _ := strings.Cut(line, ":")
 		switch key {
 		case "Reason", "Message", "Exit Code", "Signal", "Started", "Finished":
-			last = key
+			currentKey = key
 			fields[key] = strings.TrimSpace(value)
 		default:
-			if last == "Message" && len(fields[last]) < maxLine {
-				fields[last] += "\n" + line
+			if currentKey == "Message" && len(fields[currentKey]) < maxLine {
+				fields[currentKey] += "\n" + line
 			}
 		}
 	}

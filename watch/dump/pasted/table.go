@@ -13,7 +13,8 @@ import (
 	"kubevitals/watch"
 )
 
-// A layout reads the rows under one heading. Its shape is nil for a table of a kind that we ignore.
+// A layout reads the rows under one table heading. Its shape is a pattern for a whole row, with a group for each
+// column. The shape is nil for a table of a kind that we ignore.
 type layout struct {
 	stream  watch.Stream
 	columns []string

@@ -18,7 +18,7 @@ var Faults = map[string]func(*Node){
 	"firewall":           script("iptables -A OUTPUT -p tcp --dport 6443 -j DROP"),
 	"swap-on": script("fallocate -l 64M /swap; chmod 600 /swap; mkswap -q /swap; " +
 		"swapon /swap; systemctl restart kubelet"),
-	// No row of the catalogue knows this fault, so only the contrast with a healthy node tells it.
+	// No known message (see package catalog) describes this fault. Only a comparison with a healthy node's log finds it.
 	"no-namespaces": func(n *Node) {
 		n.Run("sysctl -q user.max_net_namespaces=0")
 		n.Pod("web", "sleep inf")

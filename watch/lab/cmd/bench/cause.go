@@ -46,6 +46,7 @@ func (f *farm) stageCauses() (undo func()) {
 	twin.UID = uuid.NewUUID()
 	twin.CreationTimestamp = metav1.Now()
 	twin.Status.NodeInfo = old.Status.NodeInfo
+	// etcd keeps Nodes under their old name, minions.
 	f.commit(f.put("minions/"+twin.Name, "v1", "Node", twin))
 	f.countDaemons(func(daemon, desired int) int {
 		switch {
@@ -67,7 +68,8 @@ func (f *farm) stageCauses() (undo func()) {
 	}
 }
 
-// timeCauses times how soon each of the staged causes is on screen, beside a download of all pods over the same link.
+// timeCauses times how soon the two faults of stageCauses are on screen, and compares that with a download of all pods
+// over the same link. where is added to the labels of the results.
 func (b *bench) timeCauses(where string, config *rest.Config, kubeconfig string) {
 	var downloads, ofDaemonSet, ofNode []time.Duration
 	for range 3 {

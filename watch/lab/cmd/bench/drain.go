@@ -30,8 +30,8 @@ func (b *bench) forecasts() {
 	show("a drain's preview", "%v", time.Since(began).Round(time.Millisecond))
 }
 
-// timeCommand shows the median time of three runs, each of which must print the text says within a minute.
-func (b *bench) timeCommand(name, says, program string, args ...string) {
+// timeCommand shows the median time of three runs, each of which must print the expected text within a minute.
+func (b *bench) timeCommand(name, expected, program string, args ...string) {
 	var times []time.Duration
 	for range 3 {
 		ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
@@ -40,7 +40,7 @@ func (b *bench) timeCommand(name, says, program string, args ...string) {
 		began := time.Now()
 		out, err := cmd.CombinedOutput()
 		cancel()
-		if !bytes.Contains(out, []byte(says)) {
+		if !bytes.Contains(out, []byte(expected)) {
 			show(name, "no result after %v (%v): %.200s", time.Since(began).Round(time.Second), err, out)
 			return
 		}

@@ -70,7 +70,8 @@ func newFarm(t lab.T) *farm {
 	f.must(f.Client.CoreV1().Pods(metav1.NamespaceSystem).Delete(ctx, "kube-controller-manager", metav1.DeleteOptions{}))
 	f.makeModels()
 	f.makeDaemonSets()
-	f.Close() // the stage would follow every pod, in the process that holds the stopwatch
+	// The simulated kubelets would watch every pod, and slow down this process, which takes the timings.
+	f.Close()
 	go f.beat()
 	return f
 }
@@ -213,6 +214,7 @@ func (f *farm) grow(nodes int) {
 		if i%pools == 0 {
 			f.firstPool = append(f.firstPool, ofPool)
 		}
+		// etcd keeps Nodes under their old name, minions.
 		batch := []etcdOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(ofPool)}
 		for j := range podsPerNode - 1 {
 			if j < globalDaemonSets {

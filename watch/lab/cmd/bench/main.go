@@ -63,7 +63,7 @@ func main() {
 	})
 }
 
-// install copies a program. Of a file that the linker has just written, the kernel maps several MiB more than is used.
+// install copies a program. A file that the linker has just written would show several MiB more of resident memory.
 func install(t lab.T, program string) string {
 	installed := filepath.Join(t.TempDir(), "kubevitals")
 	if out, err := exec.Command("install", program, installed).CombinedOutput(); err != nil {

@@ -122,6 +122,7 @@ func (b *bench) views(m *lab.Terminal, when string) {
 		written := len(m.Output())
 		time.Sleep(10 * time.Second)
 		show("key to screen, :"+view.command+when, "%s; idle, %d B/s", describeLatency(times), (len(m.Output())-written)/10)
+		// Esc leaves the view.
 		m.Type("\x1b")
 		m.Expect("!" + view.title)
 	}
@@ -146,7 +147,7 @@ func typeUntil(m *lab.Terminal, done func(typed int) bool) (times []time.Duratio
 			times = append(times, time.Since(began))
 			time.Sleep(30 * time.Millisecond)
 		}
-		m.Type("\x15\r") // clear the search
+		m.Type("\x15\r") // ctrl-u and enter clear the search
 		m.Expect(`!^.*/nd`)
 	}
 	return times

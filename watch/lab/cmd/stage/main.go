@@ -58,7 +58,7 @@ func stageScenarios(t lab.T, args []string) {
 			*c = api.Cluster{Server: front.URL, CertificateAuthorityData: front.CA}
 		}
 	}
-	obey := func(order string) {
+	runOrder := func(order string) {
 		verb, node, _ := strings.Cut(strings.TrimSpace(order), " ")
 		scenario, isScenario := scenarios[verb]
 		switch {
@@ -73,11 +73,11 @@ func stageScenarios(t lab.T, args []string) {
 		}
 	}
 	for _, name := range args[1:] {
-		obey(name)
+		runOrder(name)
 	}
 	fmt.Printf("export KUBECONFIG=%s\n# with no rights yet: %s\n", plane.Kubeconfig(lab.Admin, viaFront),
 		plane.Kubeconfig(lab.Alice, viaFront))
-	go eachInputLine(obey)
+	go eachInputLine(runOrder)
 	<-ctx.Done()
 }
 
