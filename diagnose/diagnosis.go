@@ -47,7 +47,7 @@ func (d *Diagnosis) Limits() []string {
 // Finding returns the finding with that ID, active or ended, or nil.
 func (d *Diagnosis) Finding(id string) *finding.Finding { return d.byID[id] }
 
-// FindingsAbout returns the active findings on an object, the worst story first.
+// FindingsAbout returns the active findings on an object, in the order of Findings.
 func (d *Diagnosis) FindingsAbout(object watch.Ref) []*finding.Finding { return d.byObject[object] }
 
 // PlacementTable returns that DaemonSet's placement, or nil.
@@ -59,8 +59,8 @@ func (d *Diagnosis) LogCommand(node string) string { return shell.ReadLog(d.View
 // FetchCommand is what to run in such a node's shell for the lines of all the programs that we read.
 func (d *Diagnosis) FetchCommand(node string) string { return shell.FetchLog(d.View(), node) }
 
-// All returns every episode of everything that has held, each as it was at its worst, in story order.
-// Causes are linked afresh, since a symptom may have come and gone before its cause was known.
+// All returns every episode of everything that has held, each as it was at its worst, with each cause before its
+// symptoms. Causes are linked afresh, since a symptom may have come and gone before its cause was known.
 func (d *Diagnosis) All() []*finding.Finding { return d.linkEpisodes(d.View()) }
 
 func (d *Diagnosis) linkEpisodes(v *facts.View) []*finding.Finding {

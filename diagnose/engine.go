@@ -14,7 +14,8 @@ import (
 	"kubevitals/watch/effect"
 )
 
-// betweenPods bridges the moment between one daemon pod and the next, so that findings do not flicker.
+// betweenPods is how long a DaemonSet's finding is kept after its rule stops finding it. Without that, a finding would
+// flicker in the moment between one failed pod and its replacement.
 const betweenPods = 3 * time.Second
 
 // An Engine diagnoses one cluster's snapshots, in order. The zero value is ready.
@@ -22,7 +23,7 @@ type Engine struct {
 	view     *facts.View
 	tables   map[watch.Ref]*placement.Table
 	episodes story.Episodes
-	// ended holds the findings that are over, as linked at the episodes' revision endedAsOf.
+	// ended caches the findings that are over. endedAsOf is the episodes' revision for which it was worked out.
 	ended     []*finding.Finding
 	endedAsOf int
 }
@@ -33,7 +34,7 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 	e.placeDaemonSets(e.view)
 	accounts := e.judge(e.view)
 	e.episodes.Update(s.Now, len(s.Nodes), accounts)
-	// Only the episodes settle when each finding began.
+	// The changes that came before a finding are looked up only now, since Update has just fixed when each finding began.
 	for _, a := range accounts {
 		if !a.Carried && a.Severity != finding.Info {
 			a.Changes = facts.ChangesBefore(e.view, &a.Finding)
@@ -61,7 +62,8 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 func (e *Engine) placeDaemonSets(v *facts.View) {
 	othersLoaded := v.HasData(watch.Nodes) && v.HasData(watch.DaemonSets) && !v.Loading(watch.Namespaces)
 	onlyPodsLoad := v.Loading(watch.Pods) && othersLoaded
-	// A source that need not have all objects is judged on those that it has.
+	// A live cluster must have loaded what placement needs, except perhaps the pods. A dump, which need not hold all
+	// objects, is judged on those that it has.
 	if v.Covers().AllObjects && !onlyPodsLoad && !hasAll(v, rule.NeedsPlacement.Streams) {
 		return
 	}
@@ -87,7 +89,8 @@ func (e *Engine) placeDaemonSets(v *facts.View) {
 	e.tables = tables
 }
 
-// judge runs each rule that has its data. A rule whose data is stale keeps its last findings.
+// judge runs each rule that has its data. It returns an account, which is a candidate with its place in time, for each
+// finding. A rule whose data is stale keeps its last findings.
 func (e *Engine) judge(v *facts.View) []*story.Account {
 	stale := map[*rule.Rule]bool{}
 	var specific, general []*rule.Rule
@@ -109,6 +112,7 @@ func (e *Engine) judge(v *facts.View) []*story.Account {
 	markFound(v, accounts)
 	accounts = append(accounts, runRules(v, general)...)
 
+	// A finding that its rule no longer finds is carried over if its trouble may only be hidden, or have paused.
 	found := map[string]bool{}
 	for _, a := range accounts {
 		if mayBeCarried(a.Candidate) {
@@ -139,7 +143,8 @@ func runRules(v *facts.View, rules []*rule.Rule) []*story.Account {
 	return accounts
 }
 
-// markFound tells the general rules of the faults that the others have found. A finding of mere information is none.
+// markFound tells the general rules of the faults that the others have found. A finding of severity Info does not
+// count.
 func markFound(v *facts.View, accounts []*story.Account) {
 	for _, a := range accounts {
 		if a.Key.Fault != "" && a.Severity != finding.Info && !a.By.Is(rule.General) {

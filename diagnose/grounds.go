@@ -16,7 +16,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Recheck returns an error if an offer, which was made from an earlier diagnosis, no longer holds in this one.
+// Recheck returns an error if an offer, which was made from an earlier diagnosis, no longer fits this one: the finding
+// that called for it has ended or changed its key, or the DaemonSet's placement has changed.
 func (d *Diagnosis) Recheck(o finding.Offer) error {
 	if o.Placement != nil {
 		if err := d.recheckPlacement(o); err != nil {
@@ -29,11 +30,12 @@ func (d *Diagnosis) Recheck(o finding.Offer) error {
 	if o.NewPodsFail && d.newPodsFail(o.Subject) {
 		return nil
 	}
-	// A later fault of the same rule and object may have taken the plain ID, so episode numbers are ignored.
-	cause, _, _ := strings.Cut(o.Cause.ID, "#")
+	// An ID gains a suffix such as "#2" once a later episode of the same rule and object begins, so IDs are compared
+	// without it.
+	causeID, _, _ := strings.Cut(o.Cause.ID, "#")
 	troubleNow := d.Trouble(o.Subject)
 	for _, f := range d.Findings {
-		if id, _, _ := strings.Cut(f.ID, "#"); id != cause {
+		if id, _, _ := strings.Cut(f.ID, "#"); id != causeID {
 			continue
 		}
 		if f.Key == o.Cause.Key {

@@ -8,7 +8,8 @@ import (
 // MachineRuns reports whether a silent node's machine is known to be up, under the same name.
 func (d *Diagnosis) MachineRuns(node string) bool { return facts.MachineRuns(d.View(), node) }
 
-// AwaitsNodeAnswers reports whether a node is in trouble whose cause an answer on its way may yet show.
+// AwaitsNodeAnswers reports whether a node is in trouble whose cause may yet be shown by a probe or a sample that is
+// still on its way.
 func (d *Diagnosis) AwaitsNodeAnswers() bool {
 	if d.ProxyDenied || !d.Covers().Probes {
 		return false

@@ -19,7 +19,8 @@ import (
 // critical finding until that finding has been on screen.
 type attention struct {
 	lastBell time.Time
-	// seen has an entry for the object of each critical finding in session, which says whether it has been on screen.
+	// seen has an entry for the object of each critical finding, which is true once that finding has been on screen.
+	// session is the cluster that seen is for.
 	seen    map[watch.Ref]bool
 	session *session.Session
 }

@@ -8,7 +8,8 @@ import (
 	"kubevitals/ui/widget"
 )
 
-// A builder makes frames, and the rows of the panes, on a goroutine of its own.
+// A builder makes frames, and the rows of the panes, on a goroutine of its own. That keeps the event goroutine, which
+// handles keys and draws, from waiting for them.
 type builder struct {
 	// views holds the latest view that the builder has yet to see.
 	views chan frame.View

@@ -17,10 +17,12 @@ import (
 	"kubevitals/watch/words"
 )
 
-// contexts holds the kubeconfig's contexts, and the visit to the context on screen.
+// contexts holds the sessions of the kubeconfig's contexts. A visit is the time from switching to one of them until
+// switching away, and bounds the background work for it.
 type contexts struct {
 	hub *session.Hub
-	// program is done when the program ends. visit is done then too, or once another context is entered.
+	// These two are Go contexts. program is done when the program ends. visit is done then too, or once another context is
+	// entered.
 	program, visit context.Context
 	endVisit       context.CancelFunc
 }

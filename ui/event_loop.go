@@ -9,7 +9,8 @@ import (
 	"kubevitals/watch/process"
 )
 
-// An eventLoop lets other goroutines run functions on the event goroutine.
+// An eventLoop lets other goroutines run functions on the event goroutine, which is tview's. Only that goroutine may
+// touch the dashboard's state.
 type eventLoop struct {
 	app *tview.Application
 	// ctx is done when the program ends.
@@ -46,12 +47,12 @@ func (l *eventLoop) post(f func()) {
 
 // async runs work on a new goroutine. Then it runs the function that work returns on the event goroutine, unless ctx is
 // done by that time.
-func (l *eventLoop) async(ctx context.Context, work func(context.Context) (then func())) {
+func (l *eventLoop) async(ctx context.Context, work func(context.Context) (useResult func())) {
 	go process.Guard(func() {
-		then := work(ctx)
+		useResult := work(ctx)
 		l.post(func() {
 			if ctx.Err() == nil {
-				then()
+				useResult()
 			}
 		})
 	})()

@@ -63,7 +63,7 @@ func availableHints(d *dashboard) []term.Line {
 	var pageHints []term.Line
 	var leftOut []string
 	if p := d.pages.top(); p != nil {
-		leftOut = []string{"t", "v"} // A page has no room for the ways to other pages.
+		leftOut = []string{"t", "v"} // On a page, the footer has no room for the keys of the node table and the map.
 		if p.Hints != nil {
 			pageHints = p.Hints()
 		}

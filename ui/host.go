@@ -22,7 +22,7 @@ func (h host) Copy(lines ...string)           { copyLines(h.d, lines...) }
 
 func (h host) Post(f func()) { h.d.loop.post(f) }
 
-// Async drops the work's result if the context was switched meanwhile.
+// Async drops the work's result if the user has switched to another cluster meanwhile.
 func (h host) Async(work func(context.Context) func()) { h.d.loop.async(h.d.contexts.visit, work) }
 
 func (h host) LendTerminal(purpose string, run func()) {
@@ -41,7 +41,7 @@ func (h host) OpenPlanForOffer(offer finding.Offer) {
 	}
 }
 
-// StartWrite also clears the marks, which have served their purpose.
+// StartWrite also unmarks the rows that the user had marked for this plan.
 func (h host) StartWrite(p *page.Plan, isDrain bool, write func(context.Context) string) context.CancelFunc {
 	h.d.marks.clear()
 	return h.d.writes.start(&h.d.contexts, p, isDrain, write)

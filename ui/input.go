@@ -12,9 +12,10 @@ import (
 )
 
 var (
-	// keysAboutNoRow act on no row. Any other key, but for a pane's number, pins the selection to its row.
+	// keysAboutNoRow act on no row. Any other key, but for a pane's number, pins the selection: the cursor then stays on
+	// its row as the rows change, and no longer goes to the worst row.
 	keysAboutNoRow = strings.Fields("+ - ? : tab shift-tab esc ctrl-z ctrl-s R J D t v / * !")
-	// keysWithinFrame only move about in a frame or open a prompt, so they need no new frame.
+	// keysWithinFrame only move about in what is shown or open a prompt, so they need no new [frame.Frame] to be built.
 	keysWithinFrame = strings.Fields("j k down up left right pgdn pgup o i < > / :")
 )
 

@@ -37,6 +37,7 @@ func (d *dashboard) Draw(screen tcell.Screen) {
 	}
 	c := drawContext{frame: d.frame, glyphs: d.view.Glyphs, marked: d.marks.objects}
 	d.pages.height = body.height - titleHeight
+	// Every pane counts as hidden until it is drawn below, so that a pane under a page is not taken for seen.
 	d.panes.hideAll()
 	if top != nil {
 		d.pages.drawTop(screen, c, body)

@@ -182,7 +182,7 @@ func (g *paneGrid) drawColumn(screen tcell.Screen, c drawContext, panes []int, a
 func (g *paneGrid) drawPane(screen tcell.Screen, c drawContext, i int, a area) {
 	list := &g.lists[i]
 	placeBelowTitle(list, a)
-	// Until the operator moves, the rows above the selection are worth more than the selection is.
+	// Until the operator acts on the pane, it shows its first rows, even if the selected row is then out of view.
 	if !list.Pinned {
 		list.Top = 0
 	} else if list.Selected().ID != "" {

@@ -14,12 +14,12 @@ import (
 	"kubevitals/watch"
 )
 
-// This file holds the actions of the key table that open a plan. None of them changes the cluster: only a y on the
-// plan's page does.
+// This file holds the actions of the key table that open a plan. None of them changes the cluster: only the key y on
+// the plan's page does. A remedy is a kind of fix, named by its ID, such as "cordon".
 
 func whyCannotChange(d *dashboard) string { return d.frame.CannotChange() }
 
-// bestFix returns what f would act on, and the remedy that comes first. Marked rows come before the selection.
+// bestFix returns what the key f would act on, and the remedy that comes first. Marked rows come before the selection.
 func bestFix(d *dashboard) apply.BestFix {
 	f := d.frame
 	if !d.marks.isEmpty() {

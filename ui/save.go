@@ -16,6 +16,7 @@ import (
 	"kubevitals/watch/userfile"
 )
 
+// saveRecording writes the session's tape, which is all that it has recorded so far, to a new file.
 func saveRecording(d *dashboard) {
 	s := d.view.Session
 	saveFile(d, "kvr", "; open it with --from", func(path string) error {
@@ -27,6 +28,7 @@ func saveRecording(d *dashboard) {
 	})
 }
 
+// saveReport writes an incident report of all findings, present and past, to a new Markdown file.
 func saveReport(d *dashboard) {
 	s := d.view.Session
 	namespace := d.view.Namespace

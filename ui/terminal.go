@@ -16,7 +16,7 @@ type terminal struct {
 	// screen is nil until open has succeeded.
 	screen *term.Canvas
 	title  string
-	// loans counts the programs that have the terminal, or had it within loanAftermath.
+	// loans counts the programs that have the terminal, or gave it back less than loanAftermath ago.
 	loans atomic.Int32
 }
 

@@ -48,6 +48,7 @@ func (t *timeTravel) returnToNow() {
 
 // goTo shows a moment, or the nearest one that has been recorded.
 func (t *timeTravel) goTo(moment time.Time) {
+	// The tape is the session's recording, which reaches from tape.From to tape.To.
 	tape := t.view.Session.FlushedTape()
 	switch {
 	case moment.IsZero() || !moment.Before(t.view.Session.Latest().Now):
@@ -80,10 +81,10 @@ func (t *timeTravel) jumpToFinding(forward bool) {
 	if tape := t.view.Session.FlushedTape(); tape != nil {
 		moments = tape.Findings
 	}
-	i, onOne := slices.BinarySearchFunc(moments, t.moment(), time.Time.Compare)
+	i, atFinding := slices.BinarySearchFunc(moments, t.moment(), time.Time.Compare)
 	if !forward {
 		i--
-	} else if onOne {
+	} else if atFinding {
 		i++
 	}
 	t.view.Playing = false

@@ -23,8 +23,8 @@ func (w *writes) busy() bool { return w.exclusive != nil && w.exclusive.HasWrite
 
 func (w *writes) forgetExclusive() { w.exclusive = nil }
 
-// start runs write in the background, and returns the function that cancels it. A drain may take an hour, so it
-// outlasts the visit to its context, and lets other fixes be made meanwhile.
+// start runs write in the background, and returns the function that cancels it. A drain may take an hour, so it goes on
+// when the user switches to another cluster, and lets other fixes be made meanwhile.
 func (w *writes) start(
 	c *contexts, p *page.Plan, isDrain bool, write func(context.Context) (result string),
 ) context.CancelFunc {

@@ -77,16 +77,17 @@ func (a api) evictionVersion() (schema.GroupVersion, error) {
 	return version, nil
 }
 
-// write sends the step, bound to the object as just read. For a patch, it returns the object as written.
+// write sends the step. current is its object as just read, from which the request takes its preconditions. An eviction
+// ignores dryRun. For a patch or a create, write returns the object as written.
 func (a api) write(
-	ctx context.Context, s *step, now *unstructured.Unstructured, dryRun []string,
+	ctx context.Context, s *step, current *unstructured.Unstructured, dryRun []string,
 ) (*unstructured.Unstructured, error) {
 	switch s.Verb {
 	case create:
 		options := metav1.CreateOptions{DryRun: dryRun, FieldManager: fieldManager}
 		return a.client(s.Object).Create(ctx, &unstructured.Unstructured{Object: s.Saved}, options)
 	case patch:
-		kind, body, err := s.boundPatch(now)
+		kind, body, err := s.boundPatch(current)
 		if err != nil {
 			return nil, err
 		}
@@ -94,14 +95,15 @@ func (a api) write(
 		return a.client(s.Object).Patch(ctx, s.Object.Name, kind, body, options)
 	case remove:
 		// Servers before 1.14 ignore the version, and hold to the UID.
-		bound := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(now.GetResourceVersion())}
-		options := metav1.DeleteOptions{DryRun: dryRun, Preconditions: bound}
+		preconditions := &metav1.Preconditions{UID: new(types.UID(s.UID)), ResourceVersion: new(current.GetResourceVersion())}
+		options := metav1.DeleteOptions{DryRun: dryRun, Preconditions: preconditions}
 		if s.Force {
 			options.GracePeriodSeconds = new(int64(0))
 		}
 		return nil, a.client(s.Object).Delete(ctx, s.Object.Name, options)
 	}
-	// The drain package's own eviction has no precondition, and a StatefulSet reuses names.
+	// The remaining verb is evict. The eviction of kubectl's drain package has no precondition, and a StatefulSet reuses
+	// names.
 	body, err := json.Marshal(policyv1.Eviction{
 		TypeMeta:      metav1.TypeMeta{APIVersion: s.eviction.String(), Kind: drain.EvictionKind},
 		ObjectMeta:    metav1.ObjectMeta{Namespace: s.Object.Namespace, Name: s.Object.Name},

@@ -16,7 +16,8 @@ type BestFix struct {
 	Subjects []watch.Ref
 }
 
-// BestForFinding leads from a symptom to its cause's fix, and from a story of many nodes to all of theirs.
+// BestForFinding returns the best fix for a finding. For a symptom, that is the fix of its cause. For a finding that
+// groups many nodes, it is the fix of the first node, applied to every node that has the same best fix.
 func BestForFinding(d *diagnose.Diagnosis, f *finding.Finding) BestFix {
 	if !f.Active() {
 		return BestFix{}
@@ -42,7 +43,8 @@ func BestForFinding(d *diagnose.Diagnosis, f *finding.Finding) BestFix {
 	return fix
 }
 
-// BestForObject gives a returned node what it lacks, or else fixes the object's worst trouble that has a fix.
+// BestForObject returns the fix for the object's worst finding that has one. But if the object is a node that we
+// deleted and that has registered again, it returns the fix that restores its labels and taints.
 func BestForObject(d *diagnose.Diagnosis, returned []ReturnedNode, object watch.Ref) BestFix {
 	if i := slices.IndexFunc(returned, func(r ReturnedNode) bool { return r.Subject == object }); i >= 0 {
 		return BestFix{returned[i].ID, []watch.Ref{object}}

@@ -36,7 +36,8 @@ func CanDrainAsSaved(d *diagnose.Diagnosis, nodes []string, together bool) (*dra
 	if len(claimsOf(removal.AllPods(d.Snapshot))) > 0 {
 		removal.Unread = append(removal.Unread, "where volumes can be attached (only a live cluster is asked)")
 	}
-	// A dump of one namespace looks like a cluster with much room.
+	// A DaemonSet with fewer pods than its status counts shows that the file lacks pods, as a dump of one namespace does.
+	// The nodes then seem to have more room than they do.
 	for _, t := range d.DaemonSets {
 		if len(t.Pods) < t.Current {
 			removal.Unread = append(removal.Unread, "the room that is taken by pods which are not in the file")

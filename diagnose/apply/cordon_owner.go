@@ -32,7 +32,8 @@ func (s *step) cordons() bool {
 // A receipt is what the server said of our cordon, by which we tell it from a later cordon.
 // Its JSON form is part of the undo log's format.
 type receipt struct {
-	// Version is the Node's after our write, and Stamp the server's time for that write, if it keeps one.
+	// Version is the Node's resourceVersion after our write, and Stamp is the server's time for that write, if it keeps
+	// one.
 	Version string    `json:"version,omitzero"`
 	Stamp   time.Time `json:"stamp,omitzero"`
 }
@@ -41,7 +42,7 @@ func receiptOf(node *unstructured.Unstructured) receipt {
 	return receipt{Version: node.GetResourceVersion(), Stamp: observe(watch.Nodes, node.Object).Node.Cordoned}
 }
 
-// An ownership says whose a node's cordon is.
+// An ownership says who set a node's cordon.
 type ownership int
 
 const (
@@ -108,10 +109,10 @@ func (a api) replayCordon(ctx context.Context, version string, node *unstructure
 	return unknownOwner
 }
 
-// drainedByOthers reports whether someone has begun to empty a node on which the entry has put a cordon.
-// A drain writes nothing to a Node that is cordoned already, so only its pods, or an autoscaler's marks, can tell.
-// The pods in earlier were leaving before the entry began.
-func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, earlier sets.Set[string]) bool {
+// drainedByOthers reports whether someone has begun to empty a node on which the entry has put a cordon. A drain writes
+// nothing to a Node that is cordoned already, so only its pods, or an autoscaler's marks, can tell. leavingBefore holds
+// the UIDs of the pods that were being deleted before the entry began, which do not count.
+func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, leavingBefore sets.Set[string]) bool {
 	n := d.Node(name)
 	if n == nil || n.Node == nil {
 		return false
@@ -122,7 +123,7 @@ func (e *Entry) drainedByOthers(d *diagnose.Diagnosis, name string, earlier sets
 	}
 	leaving := facts.Filter(workload.DrainablePods(n), func(p *watch.Pod) bool { return p.Deleting })
 	return slices.ContainsFunc(append(leaving, n.DepartedPods...), func(p *watch.Pod) bool {
-		return !p.Batch && !earlier.Has(p.UID) && !e.anyStep(func(s *step) bool { return s.UID == p.UID })
+		return !p.Batch && !leavingBefore.Has(p.UID) && !e.anyStep(func(s *step) bool { return s.UID == p.UID })
 	})
 }
 

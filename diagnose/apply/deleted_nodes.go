@@ -82,6 +82,7 @@ func (f *Fixer) replacements(d *diagnose.Diagnosis) (all []replacement) {
 // lacks names the labels and taints that the deleted Node had, and the new one has not.
 func (r replacement) lacks() (all []string) {
 	for _, c := range fixes.UserMetadata(r.Saved) {
+		// The path is metadata, labels or annotations, and a key; or it is spec, taints, and "key:effect".
 		key, _, _ := strings.Cut(c.Path[2], ":")
 		_, labelled := r.newNode.Labels[key]
 		if c.Path[1] == "labels" && !labelled {

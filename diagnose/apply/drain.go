@@ -71,26 +71,27 @@ func drainCommand(server watch.Server, nodes []string, pods []*watch.Pod) string
 		cordons = append(cordons, server.Command("cordon", node))
 		drains = append(drains, server.Command(append([]string{"drain", node}, sets.List(flags)...)...))
 	}
+	// The first node needs no cordon command, since its drain comes first and cordons it.
 	return strings.Join(append(cordons[1:], drains...), " && ")
 }
 
 // nodeEmptied is the result that the node is cordoned, and that those pods have left it.
 func nodeEmptied(name string, planned sets.Set[string]) fixes.Result {
 	return fixes.NodePodsResult(name, func(n *watch.NodeRecord) (bool, string) {
-		var left, stayed int
+		var remaining, unplanned int
 		for _, pod := range n.Pods {
 			if planned.Has(pod.UID) {
-				left++
+				remaining++
 			} else if pod.Drainable() && !pod.Ended() && !pod.Deleting {
-				stayed++
+				unplanned++
 			}
 		}
 		text := fmt.Sprintf("%s %s, and %d of %d pods have left", name,
-			words.Either(n.Node.Unschedulable, "is cordoned", "is not cordoned"), len(planned)-left, len(planned))
-		if stayed > 0 {
-			text += fmt.Sprintf("; %s not in the plan stayed, so drain again", words.Count(stayed, "pod"))
+			words.Either(n.Node.Unschedulable, "is cordoned", "is not cordoned"), len(planned)-remaining, len(planned))
+		if unplanned > 0 {
+			text += fmt.Sprintf("; %s not in the plan stayed, so drain again", words.Count(unplanned, "pod"))
 		}
-		return n.Node.Unschedulable && left+stayed == 0, text
+		return n.Node.Unschedulable && remaining+unplanned == 0, text
 	})
 }
 

@@ -65,6 +65,7 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 		if err := r.plan.checkForecast(forecast, r.confirmed); err != nil {
 			return err
 		}
+		// If the operator asked for all nodes at once, and there is room enough, the first round evicts every pod.
 		if i == 0 && !r.plan.OneNodeAtATime() && !forecast.Paced() {
 			return r.writeAll(ctx, evictions)
 		}
@@ -99,8 +100,8 @@ func countPending(d *diagnose.Diagnosis, owners sets.Set[watch.Ref]) (count int)
 	return count
 }
 
-// goalWithout is how ready the pods' workloads must be again. It expects no successor of a pod
-// that the operator has agreed to strand.
+// goalWithout returns how many ready pods each workload must have again once these pods have moved. It expects no
+// replacement for the stranded pods, which the operator knows to have nowhere to go.
 func goalWithout(d *diagnose.Diagnosis, pods []*watch.Pod, stranded sets.Set[watch.Ref]) workload.Goal {
 	goal := workload.GoalAfterMove(d.Snapshot, pods)
 	for _, p := range pods {
@@ -111,8 +112,8 @@ func goalWithout(d *diagnose.Diagnosis, pods []*watch.Pod, stranded sets.Set[wat
 	return goal
 }
 
-// evictNode evicts one node's pods. Where the forecast counts on their order, each successor gets its node
-// before the next pod leaves, or a small pod could take the only room that a large one has.
+// evictNode evicts one node's pods. Where the forecast counts on their order, each successor (the pod that replaces an
+// evicted one) gets its node before the next pod leaves, or a small pod could take the only room that a large one has.
 func (r *run) evictNode(ctx context.Context, steps []*step, forecast *drain.Forecast) error {
 	if !forecast.Paced() {
 		return r.writeAll(ctx, steps)
@@ -176,19 +177,20 @@ func (r *run) awaitMove(ctx context.Context, uids sets.Set[string], goal workloa
 	seen := sets.New[string]()
 	lastProgress := time.Now()
 	shortfalls := r.followGoal(ctx, goal)
-	var cordoned bool
+	var sawCordon bool
 	for {
 		d := r.Latest()
 		waits := whyWaiting(d, r.turn, uids, shortfalls(d))
 		if waits == "" {
 			return nil
 		}
-		// Our watch may not show our own cordon yet.
-		closed := isCordoned(d, next)
-		if cordoned && !closed {
+		// Our watch may not show our own cordon yet, so only a cordon that an earlier round saw counts as lifted.
+		cordonedNow := isCordoned(d, next)
+		if sawCordon && !cordonedNow {
 			return fmt.Errorf("someone has uncordoned %s", next)
 		}
-		cordoned = closed
+		sawCordon = cordonedNow
+		// A reason for waiting that we have not seen before counts as progress.
 		if !seen.Has(waits) {
 			seen.Insert(waits)
 			lastProgress = time.Now()

@@ -15,7 +15,8 @@ import (
 	"kubevitals/watch"
 )
 
-// live is the [fixes.Live] that a fix gets for the time of one call.
+// live implements [fixes.Live], through which a fix reads from the server and makes dry runs. It holds a context, and
+// so serves for one call only.
 type live struct {
 	ctx     context.Context
 	api     api

@@ -19,9 +19,8 @@ import (
 	"kubevitals/watch/source"
 )
 
-// An outlook is what a plan's steps take away, and is the forecast's input.
-// It is worked out from the steps alone, so that no fix
-// and no undo can leave it out.
+// An outlook holds the pods that a plan removes and the objects that it edits, from which the forecast is made. It is
+// worked out from the plan's steps alone, so that no fix and no undo can leave it out.
 type outlook struct {
 	removal drain.Removal
 	// displaced holds the pods that the scheduler may remove because of the plan. It may well pick others.
@@ -81,8 +80,8 @@ func observe(stream watch.Stream, object map[string]any) watch.Observation {
 	return from.Observe(typed)
 }
 
-// vacate removes the matching pods from a node that takes no pods afterwards.
-// Pods with no controller have a guard of their own.
+// vacate removes the matching pods from a node that takes no pods afterwards. It leaves out pods with no controller,
+// since the fix itself warns of their loss.
 func (o *outlook) vacate(n *watch.NodeRecord, goes func(*watch.Pod) bool) {
 	if n == nil {
 		return
@@ -107,11 +106,12 @@ func (o *outlook) vacateByTaints(n *watch.NodeRecord, edited *watch.Node) {
 	}
 }
 
-// forecast tells what the plan leaves, with the cluster as it is in d, once its first from nodes are behind it.
-func (o *outlook) forecast(d *diagnose.Diagnosis, from int) *drain.Forecast {
+// forecast tells what the plan leaves, with the cluster as it is in d, leaving out its first nodesDone nodes, which
+// have been drained already.
+func (o *outlook) forecast(d *diagnose.Diagnosis, nodesDone int) *drain.Forecast {
 	forecast := &drain.Forecast{}
-	if rest := o.removal; from < len(rest.Nodes) {
-		rest.Nodes = rest.Nodes[from:]
+	if rest := o.removal; nodesDone < len(rest.Nodes) {
+		rest.Nodes = rest.Nodes[nodesDone:]
 		forecast = drain.Predict(d.Snapshot, rest)
 	}
 	var down []string
@@ -194,17 +194,17 @@ func (o *outlook) displacesServingPods(d *diagnose.Diagnosis) bool {
 
 // checkForecast returns an error if the new forecast has a danger that the preview did not show, or that the operator
 // did not accept, or if a drain can no longer finish.
-func (p *Plan) checkForecast(now *drain.Forecast, confirmed bool) error {
-	for _, danger := range now.Dangers {
+func (p *Plan) checkForecast(latest *drain.Forecast, confirmed bool) error {
+	for _, danger := range latest.Dangers {
 		shown := slices.ContainsFunc(p.Forecast.Dangers, func(d drain.Danger) bool { return d.Covers(danger) })
 		switch {
 		case !shown:
-			return fmt.Errorf("since the preview, the forecast has worsened: %s%s", danger.Text, firstStranded(now))
+			return fmt.Errorf("since the preview, the forecast has worsened: %s%s", danger.Text, firstStranded(latest))
 		case !confirmed:
 			return fmt.Errorf("%s; type the name, or pass --force", danger.Text)
 		}
 	}
-	for _, n := range now.Nodes {
+	for _, n := range latest.Nodes {
 		if n.Outcome == drain.Blocked && !slices.Contains(p.Forecast.Blocked(), n.Name) {
 			held := n.Held[slices.IndexFunc(n.Held, func(note drain.Note) bool { return note.Never })]
 			return fmt.Errorf("since the preview, the forecast has worsened: %s %s", held.Pod, held.Reason)

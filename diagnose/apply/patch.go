@@ -16,36 +16,36 @@ import (
 	"kubevitals/watch"
 )
 
-// boundPatch is the step's patch, which fits only the object as just read.
+// boundPatch returns the step's patch with preconditions, so that it applies only to current, the object as just read.
 //
 // A sick DaemonSet's status may change faster than a slow link can read and
 // write, so its patch is bound to the generation of its spec, and not to its version.
-func (s *step) boundPatch(now *unstructured.Unstructured) (types.PatchType, []byte, error) {
-	patch, err := s.mergePatch(now)
+func (s *step) boundPatch(current *unstructured.Unstructured) (types.PatchType, []byte, error) {
+	patch, err := s.mergePatch(current)
 	if err != nil {
 		return "", nil, err
 	}
 	if s.Object.Kind == watch.KindDaemonSet {
-		bounds := []operation{{"test", "/metadata/uid", s.UID}, {"test", "/metadata/generation", now.GetGeneration()}}
+		bounds := []operation{{"test", "/metadata/uid", s.UID}, {"test", "/metadata/generation", current.GetGeneration()}}
 		for _, c := range s.Changes {
 			if c.IsTemplate() {
 				bounds = append(bounds, operation{"replace", templatePointer, c.After})
 			}
 		}
-		body, err := json.Marshal(append(bounds, operations(now.Object, patch, "")...))
+		body, err := json.Marshal(append(bounds, operations(current.Object, patch, "")...))
 		return types.JSONPatchType, body, err
 	}
 	bound := &unstructured.Unstructured{Object: patch}
 	bound.SetUID(types.UID(s.UID))
-	bound.SetResourceVersion(now.GetResourceVersion())
+	bound.SetResourceVersion(current.GetResourceVersion())
 	body, err := json.Marshal(patch)
 	return types.MergePatchType, body, err
 }
 
-// mergePatch makes the step's changes to the object as just read.
-func (s *step) mergePatch(now *unstructured.Unstructured) (map[string]any, error) {
+// mergePatch returns the merge patch that makes the step's changes to the object as just read.
+func (s *step) mergePatch(current *unstructured.Unstructured) (map[string]any, error) {
 	patch := map[string]any{}
-	taints := fixes.Taints(now.Object)
+	taints := fixes.Taints(current.Object)
 	for _, c := range s.Changes {
 		if c.IsTemplate() { // boundPatch replaces a template, since a merge would keep what the newer one has added.
 			continue
@@ -59,7 +59,7 @@ func (s *step) mergePatch(now *unstructured.Unstructured) (map[string]any, error
 		}
 		// Removing a field removes the parents that hold nothing else, as they were before.
 		for value == nil && len(path) > 2 {
-			if parent, _ := fixes.Field(now.Object, path[:len(path)-1]).(map[string]any); len(parent) != 1 {
+			if parent, _ := fixes.Field(current.Object, path[:len(path)-1]).(map[string]any); len(parent) != 1 {
 				break
 			}
 			path = path[:len(path)-1]
@@ -86,9 +86,9 @@ func operations(obj, patch map[string]any, pointer string) (all []operation) {
 	for _, key := range slices.Sorted(maps.Keys(patch)) {
 		path := pointer + "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key)
 		inner, nested := patch[key].(map[string]any)
-		have, there := obj[key].(map[string]any)
+		have, bothMaps := obj[key].(map[string]any)
 		switch {
-		case nested && there:
+		case nested && bothMaps:
 			all = append(all, operations(have, inner, path)...)
 		case patch[key] != nil:
 			all = append(all, operation{"add", path, patch[key]})
@@ -99,8 +99,8 @@ func operations(obj, patch map[string]any, pointer string) (all []operation) {
 	return all
 }
 
-// objectChanged reports whether a write was refused because the object is no longer as we read it.
-// Servers have no reason for a JSON patch's failed test, only these words.
+// objectChanged reports whether a write was refused because the object is no longer as we read it. A failed test in a
+// JSON patch has no status reason of its own, so it is told by the words in failedTest.
 func objectChanged(err error) bool {
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return true

@@ -39,7 +39,7 @@ type Fixer struct {
 	UndoLog *UndoLog
 	// ReadOnly only gives the preview its reason for refusing. The HTTP transport is what enforces it.
 	ReadOnly bool
-	// Production makes every plan ask for the name.
+	// Production makes the user type the object's name to confirm any plan.
 	Production bool
 
 	// patience is how long a result may make no progress. Zero means a minute.
@@ -58,7 +58,8 @@ type Plan struct {
 	Warnings []string
 	// Reversal says what an undo would restore, or that nothing can be.
 	Reversal string
-	// ReasonsToTypeName are reasons why a key is not enough: Phrase must be typed.
+	// ReasonsToTypeName say why a key press is not enough to confirm the plan. If there are any, the user must type
+	// Phrase, which is the object's name or a count such as "3 nodes".
 	ReasonsToTypeName []string
 	Phrase            string
 	// ShortPhrase is the shortest text that the user may type to confirm: a part of Phrase that no other node's name has.
@@ -82,9 +83,9 @@ type Plan struct {
 	steps    []*step
 	outlook  outlook
 	results  []fixes.Result
-	// slack is how long pods may take to stop, which shows no progress meanwhile.
+	// slack is extra time for the results, since nothing shows progress while pods are stopping.
 	slack time.Duration
-	// guards give, for the cluster as it is now, the reasons why a key is not enough.
+	// guards give, for the cluster as it is now, the reasons why the user must type the name to confirm.
 	guards []func(*facts.View) []fixes.Risk
 	// shown are the risks that the preview showed.
 	shown []fixes.Risk

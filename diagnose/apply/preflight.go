@@ -82,7 +82,8 @@ func (p *planner) dryRun(ctx context.Context, s *step) error {
 	return err
 }
 
-// predictsRefusal reports whether a dry run's error means that the real write would be refused too.
+// predictsRefusal reports whether a dry run's error means that the real write would be refused too. A bad request that
+// mentions "dry run" comes from a webhook which does not support dry runs, and says nothing of the real write.
 func predictsRefusal(err error) bool {
 	invalid := apierrors.IsInvalid(err) && !objectChanged(err)
 	badRequest := apierrors.IsBadRequest(err) && !strings.Contains(err.Error(), "dry run")

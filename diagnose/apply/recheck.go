@@ -10,8 +10,8 @@ import (
 	"kubevitals/watch"
 )
 
-// recheck returns an error if anything that the plan rests on has gone or changed.
-// Our watch may be behind on a slow link, so its facts are read from the server.
+// recheck returns an error if anything that the plan rests on has gone or changed. Our watch may be behind on a slow
+// link, so the labels and annotations that the plan depends on are read from the server.
 func (p *Plan) recheck(ctx context.Context, a api, d *diagnose.Diagnosis) error {
 	for _, o := range p.offers {
 		if err := d.Recheck(o); err != nil {
@@ -21,11 +21,11 @@ func (p *Plan) recheck(ctx context.Context, a api, d *diagnose.Diagnosis) error 
 	read := map[watch.Ref]map[string]any{}
 	for _, f := range p.facts {
 		if read[f.Object] == nil {
-			now, err := a.read(ctx, f.Object, "")
+			current, err := a.read(ctx, f.Object, "")
 			if err != nil {
 				return err
 			}
-			read[f.Object] = now.Object
+			read[f.Object] = current.Object
 		}
 		if !reflect.DeepEqual(fixes.Field(read[f.Object], f.Path), f.Value) {
 			return fmt.Errorf("%s of %s %s has changed", f.Path[len(f.Path)-1], f.Object.Kind, f.Object)

@@ -24,32 +24,32 @@ import (
 )
 
 // reverse plans the reversal of one step of the entry, given its object as it is now, or nil.
-func (p *planner) reverse(ctx context.Context, e *Entry, s *step, now *unstructured.Unstructured) error {
+func (p *planner) reverse(ctx context.Context, e *Entry, s *step, current *unstructured.Unstructured) error {
 	if s.Verb == remove {
-		return p.reverseDelete(ctx, s, now)
+		return p.reverseDelete(ctx, s, current)
 	}
 	if s.Verb != patch {
 		return nil
 	}
-	if err := fixes.CheckUID(s.Object, s.UID, now); err != nil {
+	if err := fixes.CheckUID(s.Object, s.UID, current); err != nil {
 		p.warn("%v, and is left alone", err)
-	} else if s.cordons() && s.inEffect(now) {
-		p.reverseCordon(ctx, e, s, now)
+	} else if s.cordons() && s.inEffect(current) {
+		p.reverseCordon(ctx, e, s, current)
 	} else {
-		p.reversePatch(ctx, s, now)
+		p.reversePatch(ctx, s, current)
 	}
 	return nil
 }
 
 // reverseDelete creates the object again. A Node that has registered again gets its labels and taints back.
-func (p *planner) reverseDelete(ctx context.Context, s *step, now *unstructured.Unstructured) error {
+func (p *planner) reverseDelete(ctx context.Context, s *step, current *unstructured.Unstructured) error {
 	switch {
-	case now == nil && s.whyIrreversible() != "":
+	case current == nil && s.whyIrreversible() != "":
 		p.warn("%s is not recreated: %s", s.Object, s.whyIrreversible())
-	case now == nil:
+	case current == nil:
 		p.recreate(s)
 	case s.Object.Kind == watch.KindNode:
-		wanted := &fixes.Plan{Subject: now}
+		wanted := &fixes.Plan{Subject: current}
 		wanted.RestoreMetadata(&unstructured.Unstructured{Object: s.Saved})
 		return p.addWanted(ctx, wanted)
 	default:
@@ -100,8 +100,8 @@ func (p *planner) reverseCordon(ctx context.Context, e *Entry, cordon *step, nod
 		p.guard("other pods are leaving " + name + ", so someone may be draining it")
 	}
 	lift := p.patch(node, []fixes.Change{{Path: cordonPath, Before: true}})
-	stillOurs := func(ctx context.Context, a api, now *unstructured.Unstructured) error {
-		if a.whoseCordon(ctx, &step{receipt: receiptOf(node)}, e.At, now) == theirs {
+	stillOurs := func(ctx context.Context, a api, current *unstructured.Unstructured) error {
+		if a.whoseCordon(ctx, &step{receipt: receiptOf(node)}, e.At, current) == theirs {
 			return errors.New("has been cordoned by someone else since the preview")
 		}
 		return nil
@@ -112,10 +112,10 @@ func (p *planner) reverseCordon(ctx context.Context, e *Entry, cordon *step, nod
 }
 
 // reversePatch puts back the fields that are still as the step left them.
-func (p *planner) reversePatch(ctx context.Context, s *step, now *unstructured.Unstructured) {
+func (p *planner) reversePatch(ctx context.Context, s *step, current *unstructured.Unstructured) {
 	var changes []fixes.Change
 	for _, c := range s.Changes {
-		value := fixes.Field(now.Object, c.Path)
+		value := fixes.Field(current.Object, c.Path)
 		switch {
 		case manifest.Equal(value, c.After):
 			changes = append(changes, fixes.Change{Path: c.Path, Before: c.After, After: c.Before})
@@ -131,8 +131,8 @@ func (p *planner) reversePatch(ctx context.Context, s *step, now *unstructured.U
 	if len(changes) == 0 || halfOfRollback {
 		return
 	}
-	reversal := p.patch(now, changes)
-	commands, revision := p.reversalCommands(ctx, now, reversal)
+	reversal := p.patch(current, changes)
+	commands, revision := p.reversalCommands(ctx, current, reversal)
 	p.Commands = append(p.Commands, commands...)
 	if reversal.cordons() {
 		p.effect("cordons again")
@@ -147,7 +147,8 @@ func (p *planner) reversePatch(ctx context.Context, s *step, now *unstructured.U
 	}
 }
 
-// guardTemplate demands the name for a template that was rolled back from, unless its pods are known to work.
+// guardTemplate makes the user type the name before an undo puts back a template that a rollback replaced, unless that
+// template's pods are known to work. The number is the template's revision.
 func (p *planner) guardTemplate(daemonSet watch.Ref, number int64) {
 	var revision workload.Revision
 	if record := p.d.DaemonSet(daemonSet); record != nil {
@@ -211,30 +212,30 @@ func stillServes(before *placement.Table, newTemplate bool) fixes.Result {
 			return false, before.Ref().String() + " is gone"
 		}
 		templateShows := !newTemplate || t.Generation != before.Generation
-		landed := templateShows && !t.StatusOutdated && !t.OnDelete
+		editShows := templateShows && !t.StatusOutdated && !t.OnDelete
 		hurt := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool {
 			return served.Has(row.Node) && row.State != placement.NodeDown
 		})
 		// A rollout that meets trouble elsewhere stops there, and replaces no more pods.
 		rolling := len(t.Troubles) == 0 && slices.ContainsFunc(t.Pods, t.Outdated)
-		return landed && !hurt && !rolling, fmt.Sprintf("the change is reversed; %d of %d ready", t.Running(), t.Targets)
+		return editShows && !hurt && !rolling, fmt.Sprintf("the change is reversed; %d of %d ready", t.Running(), t.Targets)
 	}
 }
 
 // reversalCommands gives the kubectl equivalent of an undo's patch. A change of the whole template is worded as
 // kubectl's rollback if a revision still holds that template. It also returns that revision's number, or 0.
 func (p *planner) reversalCommands(ctx context.Context, ds *unstructured.Unstructured, s *step) ([]string, int64) {
-	at := slices.IndexFunc(s.Changes, fixes.Change.IsTemplate)
-	if at < 0 {
+	templateIndex := slices.IndexFunc(s.Changes, fixes.Change.IsTemplate)
+	if templateIndex < 0 {
 		return s.commands(p.server), 0
 	}
 	selected, _, _ := unstructured.NestedStringMap(ds.Object, "spec", "selector", "matchLabels")
 	// If the revisions cannot be read, the command is a patch.
 	stored, _ := fixes.ReadRevisions(p.live(ctx), ds, metav1.ListOptions{LabelSelector: words.Labels(selected)})
 	for _, r := range stored {
-		if manifest.Equal(r.Template, s.Changes[at].After) {
+		if manifest.Equal(r.Template, s.Changes[templateIndex].After) {
 			// The other changes may be a pause, which must be in place first.
-			others := &step{Object: s.Object, Changes: slices.Delete(slices.Clone(s.Changes), at, at+1)}
+			others := &step{Object: s.Object, Changes: slices.Delete(slices.Clone(s.Changes), templateIndex, templateIndex+1)}
 			rollBack := p.server.Command("rollout", "undo", "daemonset/"+ds.GetName(), "-n", ds.GetNamespace(),
 				fmt.Sprint("--to-revision=", r.Number))
 			return append(others.commands(p.server), rollBack), r.Number

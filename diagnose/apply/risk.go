@@ -17,12 +17,12 @@ const (
 	staleViewRisk = "stale-view"
 )
 
-// guard demands the name, whatever the state of the cluster.
+// guard makes the user type the object's name to confirm the plan, whatever the state of the cluster.
 func (p *planner) guard(reason string) {
 	p.guards = append(p.guards, func(*facts.View) []fixes.Risk { return []fixes.Risk{{Kind: inherentRisk, Text: reason}} })
 }
 
-// risks lists the reasons that hold in d why a key is not enough.
+// risks lists the reasons, with the cluster as it is in d, why a key press is not enough to confirm the plan.
 func (p *Plan) risks(d *diagnose.Diagnosis) []fixes.Risk {
 	var all []fixes.Risk
 	if _, stale := d.InState(watch.Stale); stale {

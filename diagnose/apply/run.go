@@ -84,17 +84,18 @@ func (r *run) writePlan(ctx context.Context) error {
 			}
 		}
 	}
-	first := slices.IndexFunc(steps, func(s *step) bool { return s.Verb == evict })
-	if first < 0 || len(r.plan.DrainedNodes) == 0 {
+	firstEviction := slices.IndexFunc(steps, func(s *step) bool { return s.Verb == evict })
+	if firstEviction < 0 || len(r.plan.DrainedNodes) == 0 {
 		return r.writeAll(ctx, steps)
 	}
-	if err := r.writeAll(ctx, steps[:first]); err != nil {
+	// In a drain, the steps before the first eviction are the cordons.
+	if err := r.writeAll(ctx, steps[:firstEviction]); err != nil {
 		return err
 	}
-	if err := r.awaitCordons(ctx, steps[:first]); err != nil {
+	if err := r.awaitCordons(ctx, steps[:firstEviction]); err != nil {
 		return err
 	}
-	return r.drainNodes(ctx, steps[first:])
+	return r.drainNodes(ctx, steps[firstEviction:])
 }
 
 // cancelledOr returns errCancelled if ctx is done, since err then only follows from that.
@@ -118,6 +119,7 @@ func (r *run) writeAll(ctx context.Context, steps []*step) error {
 		} else if err != nil {
 			return err
 		}
+		// At the end of each run of evictions, the delayed ones must succeed before any other kind of write follows.
 		if i+1 == len(steps) || steps[i+1].Verb != evict {
 			if err := r.retryDelayed(ctx, delayed); err != nil {
 				return err
@@ -183,11 +185,11 @@ func serverDown(err error) bool {
 // retryDelayed goes round delayed evictions until none is left. Only a drain waits for ever.
 func (r *run) retryDelayed(ctx context.Context, steps []*step) error {
 	began := time.Now()
-	var said string
+	var lastReported string
 	for len(steps) > 0 {
 		waiting := fmt.Sprintf("waiting to %s: %v", steps[0], steps[0].delay)
-		if text := fmt.Sprintf("%d of %d done; %s", r.done, len(r.entry.Steps), waiting); text != said {
-			said = text
+		if text := fmt.Sprintf("%d of %d done; %s", r.done, len(r.entry.Steps), waiting); text != lastReported {
+			lastReported = text
 			r.report("%s", text)
 		}
 		if len(r.plan.DrainedNodes) == 0 && time.Since(began) > time.Minute {

@@ -22,47 +22,47 @@ import (
 // reread reads the step's object again, and returns an error if the step no longer fits it.
 // It returns nil for an object that is yet to be created, and for a pod that has already gone, which was the aim.
 func (s *step) reread(ctx context.Context, a api) (*unstructured.Unstructured, error) {
-	now, err := a.find(ctx, s.Object)
+	current, err := a.find(ctx, s.Object)
 	switch {
 	case err != nil:
 		return nil, err
-	case s.Verb == create && now != nil:
+	case s.Verb == create && current != nil:
 		return nil, fmt.Errorf("%s %s exists again", s.Object.Kind, s.Object)
-	case s.Verb == create, s.Object.Kind == watch.KindPod && s.inEffect(now):
+	case s.Verb == create, s.Object.Kind == watch.KindPod && s.inEffect(current):
 		return nil, nil
 	}
-	if err := fixes.CheckUID(s.Object, s.UID, now); err != nil {
+	if err := fixes.CheckUID(s.Object, s.UID, current); err != nil {
 		return nil, err
 	}
 	for _, c := range s.Changes {
-		if !manifest.Equal(fixes.Field(now.Object, c.Path), c.Before) {
+		if !manifest.Equal(fixes.Field(current.Object, c.Path), c.Before) {
 			return nil, fmt.Errorf("%s of %s %s was changed after the preview", strings.Join(c.Path, "."),
 				s.Object.Kind, s.Object)
 		}
 	}
 	for _, check := range s.checks {
-		if err := check(ctx, a, now); err != nil {
+		if err := check(ctx, a, current); err != nil {
 			return nil, fmt.Errorf("%s %s %w", s.Object.Kind, s.Object, err)
 		}
 	}
-	return now, nil
+	return current, nil
 }
 
 // writeStep makes one write, and tells the undo log before and after.
 func (r *run) writeStep(ctx context.Context, s *step) error {
 	const maxAttempts = 8
 	for attempt := 1; ; attempt++ {
-		now, err := s.reread(ctx, r.api)
+		current, err := s.reread(ctx, r.api)
 		if err != nil {
 			return cancelledOr(ctx, err)
 		}
-		if now == nil && s.Verb != create {
+		if current == nil && s.Verb != create {
 			return r.UndoLog.mark(r.entry, s, stateNeedless)
 		}
 		if err := r.UndoLog.mark(r.entry, s, stateSent); err != nil {
 			return err
 		}
-		err = r.send(ctx, s, now)
+		err = r.send(ctx, s, current)
 		if err == nil {
 			return r.UndoLog.mark(r.entry, s, stateDone)
 		}
@@ -84,11 +84,11 @@ func (r *run) writeStep(ctx context.Context, s *step) error {
 	}
 }
 
-// send outlasts ctx by a moment, so that a cancelled fix seldom leaves a write in doubt.
-func (r *run) send(ctx context.Context, s *step, now *unstructured.Unstructured) error {
-	patient, cancel := process.WithGrace(ctx, cancelGrace)
+// send makes the request, which may outlast ctx by cancelGrace, so that a cancelled fix seldom leaves a write in doubt.
+func (r *run) send(ctx context.Context, s *step, current *unstructured.Unstructured) error {
+	graceCtx, cancel := process.WithGrace(ctx, cancelGrace)
 	defer cancel()
-	written, err := r.write(patient, s, now, nil)
+	written, err := r.write(graceCtx, s, current, nil)
 	if err == nil && s.cordons() {
 		s.receipt = receiptOf(written)
 	}
@@ -122,9 +122,9 @@ func (r *run) readBackAfterLostAnswer(ctx context.Context, s *step, cause error)
 			break
 		}
 		wait = time.Second
-		var now *unstructured.Unstructured
-		now, err = r.find(ctx, s.Object)
-		if err == nil && s.inEffect(now) {
+		var current *unstructured.Unstructured
+		current, err = r.find(ctx, s.Object)
+		if err == nil && s.inEffect(current) {
 			return r.UndoLog.mark(r.entry, s, stateDone)
 		}
 	}

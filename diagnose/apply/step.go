@@ -47,17 +47,17 @@ type step struct {
 	// eviction is the version of the API that an eviction uses.
 	eviction schema.GroupVersion
 	checks   []check
-	// delay is why the last attempt, at tried, came to nothing.
+	// delay is why the last attempt failed, and tried is when that attempt was made.
 	delay error
 	tried time.Time
-	// waitFor is set on the step that lifts a temporary cordon. It is waited for, but not for ever.
+	// waitFor is set on the step that lifts a temporary cordon. The step waits until it returns true, or until a deadline.
 	waitFor func(*facts.View) bool
 	// pause is a wait before the write, for a cache to see the step before.
 	pause time.Duration
 }
 
 // A check refuses a write if its object, as read just before, has changed in a way that matters.
-type check func(ctx context.Context, a api, now *unstructured.Unstructured) error
+type check func(ctx context.Context, a api, current *unstructured.Unstructured) error
 
 // withChanges returns a copy of obj in which the changes are made.
 func withChanges(obj map[string]any, changes []fixes.Change) map[string]any {
@@ -75,18 +75,19 @@ func withChanges(obj map[string]any, changes []fixes.Change) map[string]any {
 	return edited
 }
 
-// inEffect reports whether the step's result is there, given the object now, or nil.
-func (s *step) inEffect(now *unstructured.Unstructured) bool {
+// inEffect reports whether the step's result is there, given the object as just read, which is nil if it does not
+// exist.
+func (s *step) inEffect(current *unstructured.Unstructured) bool {
 	switch s.Verb {
 	case create:
-		return now != nil
+		return current != nil
 	case patch:
-		return now != nil && string(now.GetUID()) == s.UID && s.countChangesIn(now) == len(s.Changes)
+		return current != nil && string(current.GetUID()) == s.UID && s.countChangesIn(current) == len(s.Changes)
 	}
-	if now == nil || string(now.GetUID()) != s.UID {
+	if current == nil || string(current.GetUID()) != s.UID {
 		return true
 	}
-	return now.GetDeletionTimestamp() != nil && !s.Force
+	return current.GetDeletionTimestamp() != nil && !s.Force
 }
 
 // countChangesIn counts the step's changes whose new values the object has.

@@ -80,7 +80,7 @@ func withoutSecrets(commands []string) []string {
 	return commands
 }
 
-// commands gives the kubectl equivalent of a step that no offer has worded.
+// commands gives the kubectl equivalent of a patch step, for when the fix has supplied no command.
 func (s *step) commands(server watch.Server) (lines []string) {
 	object := []string{strings.ToLower(s.Object.Kind), s.Object.Name}
 	if s.Object.Namespace != "" {

@@ -29,8 +29,9 @@ const (
 	ownerTimeout = 15 * time.Second
 )
 
-// readOwners tells the removal what its pods' controllers would create next. With dryRun, it also asks admission.
-// A controller that cannot be read is taken to have the defaults.
+// readOwners fills in removal.Owners, which says whether and how the pods' controllers would replace them. With dryRun,
+// it also asks the server whether it would admit each replacement. A controller that cannot be read is taken to have
+// the defaults.
 func (a api) readOwners(ctx context.Context, s *watch.Snapshot, removal *drain.Removal, dryRun bool) {
 	ctx, cancel := context.WithTimeout(ctx, ownerTimeout)
 	defer cancel()
@@ -70,7 +71,8 @@ func ownersAtRisk(s *watch.Snapshot, pods []*watch.Pod) []watch.Ref {
 	return refs[:min(len(refs), maxOwners)]
 }
 
-// readOwner also returns a pod like the next that the controller would create, or nil.
+// readOwner reads a ReplicaSet or a StatefulSet. It also returns a pod like the next one that the controller would
+// create, or nil if the controller cannot be read.
 func (a api) readOwner(ctx context.Context, ref watch.Ref) (owner drain.Owner, next *corev1.Pod) {
 	if ref.Kind == workload.StatefulSet {
 		set, err := a.typed.AppsV1().StatefulSets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
@@ -121,7 +123,8 @@ func nextPod(owner metav1.Object, kind string, template corev1.PodTemplateSpec) 
 	return pod
 }
 
-// admissionRefusal tries the pod as a dry run. An error that is about us, or about the dry run, is no refusal.
+// admissionRefusal creates the pod as a dry run, and returns why admission refuses it, or "". An error about our own
+// rights, or about a webhook that supports no dry run, is no refusal.
 func (a api) admissionRefusal(ctx context.Context, pod *corev1.Pod) string {
 	options := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 	_, err := a.typed.CoreV1().Pods(pod.Namespace).Create(ctx, pod, options)
@@ -136,7 +139,8 @@ func (a api) admissionRefusal(ctx context.Context, pod *corev1.Pod) string {
 
 var quotaFigures = regexp.MustCompile(`exceeded quota: .*, used: (\S+), limited: (\S+)`)
 
-// lastingRefusal words admission's message. It is empty for a quota that has room again once the old pod is gone.
+// lastingRefusal turns admission's message into a reason for the forecast. It returns "" for a quota that has room
+// again once the old pod is gone.
 func lastingRefusal(message string) string {
 	if figures := quotaFigures.FindStringSubmatch(message); figures != nil && !overdrawn(figures[1], figures[2]) {
 		return ""

@@ -37,7 +37,7 @@ func (e *Entry) cordonReleased(cordon *step) bool {
 // liftTemporaryCordons lifts the cordons that were only for the time of the fix, however the fix has ended.
 // If it has ended well, each waits for its condition first. It returns a sentence on the cordons that stay, if any do.
 func (r *run) liftTemporaryCordons(ctx context.Context, endedWell bool) string {
-	patient, cancel := process.WithGrace(ctx, uncordonTimeout)
+	graceCtx, cancel := process.WithGrace(ctx, uncordonTimeout)
 	defer cancel()
 	var left []string
 	for _, cordon := range r.entry.Steps {
@@ -49,7 +49,7 @@ func (r *run) liftTemporaryCordons(ctx context.Context, endedWell bool) string {
 		if endedWell {
 			_ = r.waitBefore(ctx, lift) // a cancelled wait is no reason to leave the cordon
 		}
-		if why := r.lift(patient, cordon, lift); why != "" {
+		if why := r.lift(graceCtx, cordon, lift); why != "" {
 			left = append(left, fmt.Sprintf("%s (%s)", cordon.Object, why))
 		}
 	}
@@ -77,7 +77,7 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 		}
 		return ""
 	}
-	_ = r.UndoLog.mark(r.entry, lift, stateNeedless) // the outcome's own line reports a journal that fails
+	_ = r.UndoLog.mark(r.entry, lift, stateNeedless) // Apply reports an undo log that cannot be written.
 	return whyNot
 }
 

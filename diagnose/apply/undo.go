@@ -13,8 +13,8 @@ import (
 	"kubevitals/watch"
 )
 
-// Undo plans the reversal of a undo log entry. If id is empty, it takes the last change that has
-// something left to undo, and refuses if the very last was made on another cluster.
+// Undo plans the reversal of an undo log entry. If id is empty, it takes the last change that has something left to
+// undo, and refuses if the very last was made on another cluster.
 func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 	e, err := f.UndoLog.find(id)
 	if err != nil {
@@ -29,8 +29,8 @@ func (f *Fixer) Undo(ctx context.Context, id string) (*Plan, error) {
 // nothingToUndo is the error for a change that has nothing left to undo.
 type nothingToUndo struct{ error }
 
-// maxPassed bounds the changes that UndoLast reads the objects of.
-const maxPassed = 20
+// maxSkipped is how many changes with nothing left to undo UndoLast may skip. Each costs reads from the server.
+const maxSkipped = 20
 
 // UndoLast plans the reversal of this cluster's last change that has something left to undo.
 func (f *Fixer) UndoLast(ctx context.Context) (*Plan, error) {
@@ -38,31 +38,32 @@ func (f *Fixer) UndoLast(ctx context.Context) (*Plan, error) {
 	if err != nil { // The unreadable file may be the last change.
 		return nil, err
 	}
-	var passed []string
-	var latest time.Time
+	// The entries come newest first. skipped says, for each one so far, why it had nothing to undo.
+	var skipped []string
+	var newestSkipped time.Time
 	for _, e := range entries {
-		if e.Cluster.ID != f.Latest().Server.ID || !e.stands() || len(passed) == maxPassed {
+		if e.Cluster.ID != f.Latest().Server.ID || !e.stands() || len(skipped) == maxSkipped {
 			continue
 		}
 		// A write that may still land is the last change, whatever reading shows now.
 		pending := e.uncertain() && f.Latest().Now.Sub(e.At) < maxInFlight
 		p, err := f.undo(ctx, e, func(p *planner) {
-			for _, why := range facts.First(passed, 3) {
+			for _, why := range facts.First(skipped, 3) {
 				p.warn("this is not the last change: %s", why)
 			}
-			surprising := latest.Sub(e.At) > time.Hour || e.Steps[0].replacesTemplate()
-			if len(passed) > 0 && surprising {
+			surprising := newestSkipped.Sub(e.At) > time.Hour || e.Steps[0].replacesTemplate()
+			if len(skipped) > 0 && surprising {
 				p.guard("it is not the last change, so be sure that you mean it")
 			}
 		})
 		if _, nothingLeft := errors.AsType[nothingToUndo](err); !nothingLeft || pending {
 			return p, err
 		}
-		passed = append(passed, err.Error())
-		latest = cmp.Or(latest, e.At)
+		skipped = append(skipped, err.Error())
+		newestSkipped = cmp.Or(newestSkipped, e.At)
 	}
-	if len(passed) > 0 {
-		return nil, errors.New("the journal holds no change to undo; the last one, " + passed[0])
+	if len(skipped) > 0 {
+		return nil, errors.New("the journal holds no change to undo; the last one, " + skipped[0])
 	}
 	return nil, errors.New("the journal holds no change to undo")
 }

@@ -99,7 +99,8 @@ func (l *UndoLog) running(e *Entry) bool {
 	return err == nil && !free
 }
 
-// mark notes a step's new state. A step counts as sent only once that is on disk, since otherwise it is not sent.
+// mark notes a step's new state. If "sent" cannot be written to disk, the step keeps its old state, since the caller
+// will then not send it.
 func (l *UndoLog) mark(e *Entry, s *step, to state) error {
 	err := l.note(e, record{Step: slices.Index(e.Steps, s) + 1, State: to, receipt: s.receipt})
 	if err == nil || to != stateSent {
@@ -168,7 +169,8 @@ func (l *UndoLog) Entries() ([]*Entry, error) {
 	return entries, err
 }
 
-// A stamp changes when any instance begins a fix, or adds to the latest.
+// A stamp changes when any instance begins a fix, or adds to the latest. It holds the directory's modification time and
+// the size of the latest file.
 type stamp struct{ folder, latest int64 }
 
 func (l *UndoLog) stamp() (s stamp) {
@@ -188,7 +190,7 @@ func (l *UndoLog) cached() []*Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now := l.stamp(); now != l.read {
-		l.entries, _ = l.Entries() // the journal's own page shows the error
+		l.entries, _ = l.Entries() // the undo log's own page shows the error
 		l.read = now
 	}
 	return l.entries

@@ -15,7 +15,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// verify waits for the plan's results, and for the workloads that it has moved, for as long as their figures change.
+// verify waits for the plan's results, and for the workloads that it has moved, for as long as they make progress.
+// Progress is a text of the results, such as "2 of 3 ready", that has not been seen before.
 func (r *run) verify(ctx context.Context, goal workload.Goal) (verified bool, outcome string) {
 	seen := map[string]bool{}
 	lastProgress := time.Now()
@@ -23,12 +24,12 @@ func (r *run) verify(ctx context.Context, goal workload.Goal) (verified bool, ou
 	for {
 		d := r.Latest()
 		patience := cmp.Or(r.patience, r.plan.patienceFor(shortfalls(d)))
-		kept, text := r.plan.result(d, goal)
-		if kept || time.Since(lastProgress) > patience {
+		achieved, text := r.plan.result(d, goal)
+		if achieved || time.Since(lastProgress) > patience {
 			if err := r.plan.readBack(ctx, r.api); err != nil {
 				return false, "Not verified: " + err.Error()
 			}
-			if kept {
+			if achieved {
 				return true, "Verified: " + text
 			}
 			return false, fmt.Sprintf("Applied, but not verified after %s without progress: %s", words.Duration(patience), text)
@@ -54,7 +55,7 @@ func (p *Plan) patienceFor(short []workload.Shortfall) time.Duration {
 }
 
 // result reports whether all that the plan promised has come, and the figures so far.
-func (p *Plan) result(d *diagnose.Diagnosis, goal workload.Goal) (kept bool, text string) {
+func (p *Plan) result(d *diagnose.Diagnosis, goal workload.Goal) (achieved bool, text string) {
 	var pending, reached []string
 	for _, result := range p.results {
 		if ok, figure := result(d.View()); ok {

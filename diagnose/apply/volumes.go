@@ -19,7 +19,7 @@ import (
 const (
 	// maxParallelReads bounds the requests that are on their way at once.
 	maxParallelReads = 16
-	// manyClaims is where one list costs less than two requests for each claim.
+	// manyClaims is the number of claims above which one list of all volumes costs less than two requests for each claim.
 	manyClaims = 50
 	// fromCache is the resourceVersion that lets a server answer without asking etcd.
 	fromCache = "0"
@@ -39,10 +39,11 @@ func (a api) readVolumes(ctx context.Context, s *watch.Snapshot, removal *drain.
 	pods := removal.AllPods(s)
 	claims := claimsOf(pods)
 	var err error
+	// Many claims are served by one list. Few claims, or a user who may not list volumes, take a get for each.
 	if len(claims) > manyClaims {
 		removal.Volumes.Bound, err = a.listVolumes(ctx)
 	}
-	hasAll := removal.Volumes.Bound != nil
+	listedAllVolumes := removal.Volumes.Bound != nil
 	if len(claims) <= manyClaims || apierrors.IsForbidden(err) {
 		removal.Volumes.Bound, err = a.getVolumes(ctx, claims)
 	}
@@ -53,7 +54,7 @@ func (a api) readVolumes(ctx context.Context, s *watch.Snapshot, removal *drain.
 		return
 	}
 	removal.Volumes.Limits, err = a.listVolumeLimits(ctx)
-	if !hasAll && mayReachLimit(s, removal.Volumes.Limits, len(claims)) {
+	if !listedAllVolumes && mayReachLimit(s, removal.Volumes.Limits, len(claims)) {
 		var all boundVolumes
 		all, err = a.listVolumes(ctx)
 		maps.Copy(removal.Volumes.Bound, all)

@@ -18,9 +18,10 @@ import (
 	"kubevitals/watch"
 )
 
-// This file turns what a fix wants, a [fixes.Plan], into steps. It knows the kinds of write, and no fix.
+// This file turns what a fix wants, a [fixes.Plan], into steps. It handles each kind of write, and has no code for any
+// particular fix.
 
-// addOffer has the offer's fix plan it, and takes that into our plan.
+// addOffer asks the offer's fix what it wants written, and adds that to our plan.
 func (p *planner) addOffer(ctx context.Context, o finding.Offer) error {
 	fix, known := fixes.Find(o.ID)
 	if !known {
@@ -185,7 +186,7 @@ func (p *planner) patch(target *unstructured.Unstructured, changes []fixes.Chang
 	return s
 }
 
-// guardRelabelling names the values of a node's labels that the step would overwrite.
+// guardRelabelling makes the user type the name if the step would overwrite a node's label.
 func (p *planner) guardRelabelling(s *step) {
 	for _, c := range s.Changes {
 		isNodeLabel := s.Object.Kind == watch.KindNode && len(c.Path) == 3 && c.Path[1] == "labels"

@@ -4,7 +4,7 @@
 // [Observe] reports the [Progress] of every drain, whoever began it. A pod's "successor" is the pod that its
 // controller creates to replace it.
 //
-// The package reads only a snapshot. Package remedy makes the requests to the cluster.
+// The package reads only a snapshot. Package apply makes the requests to the cluster.
 package drain
 
 import (

@@ -19,10 +19,10 @@ func Predict(s *watch.Snapshot, r Removal) *Forecast {
 	pods := r.AllPods(s)
 	f := &forecaster{
 		Snapshot: s, removal: r, census: workload.CountReplicas(s, pods), cluster: scheduler.New(s, r.Volumes),
-		plays: scheduler.PlaysFor(len(pods)), forecast: &Forecast{Nodes: []Node{}}, harm: newHarm(),
+		simulations: scheduler.PlaysFor(len(pods)), forecast: &Forecast{Nodes: []Node{}}, harm: newHarm(),
 	}
 	if r.Quick {
-		f.plays = 1
+		f.simulations = 1
 	}
 	if r.Evicts {
 		f.budgets = workload.BudgetsOf(s)
@@ -44,18 +44,19 @@ func Predict(s *watch.Snapshot, r Removal) *Forecast {
 // A forecaster holds the state of one call to Predict.
 type forecaster struct {
 	*watch.Snapshot
-	removal Removal
-	census  workload.Census
-	budgets workload.Budgets
-	cluster *scheduler.Cluster
-	plays   int
+	removal     Removal
+	census      workload.Census
+	budgets     workload.Budgets
+	cluster     *scheduler.Cluster
+	simulations int
 	// statefulSets holds the pods of each StatefulSet. It is built on first use.
 	statefulSets map[watch.Ref][]*watch.Pod
 
 	forecast *Forecast
 	harm     *harm
 
-	// The rest is for one set of nodes that lose their pods together.
+	// The remaining fields are reset for each set of nodes that lose their pods together. placed is where the scheduler
+	// would put the replacements.
 	placed scheduler.Result
 	// spent counts, for each budget, the healthy pods that have left and will not be back.
 	spent map[watch.Ref]int
@@ -65,7 +66,7 @@ type forecaster struct {
 
 // forecastTogether forecasts nodes that are out of service at the same time.
 func (f *forecaster) forecastTogether(nodes []string) {
-	move := scheduler.Move{Plays: f.plays, Paceable: f.removal.Drains}
+	move := scheduler.Move{Plays: f.simulations, Paceable: f.removal.Drains}
 	if !f.removal.StayOpen {
 		move.Closed = nodes
 	}
@@ -230,13 +231,13 @@ func asksToStay(annotation string) string {
 	return "asks not to be disrupted, with the annotation " + annotation
 }
 
-// noteCosts notes on n what removing the pod costs, even if the pod comes back. The pods in beside leave the same
-// node.
-func (f *forecaster) noteCosts(n *Node, p *watch.Pod, beside []*watch.Pod, returns bool) {
+// noteCosts notes on n what removing the pod costs, even if the pod comes back. leavingPods are all the pods that leave
+// the same node.
+func (f *forecaster) noteCosts(n *Node, p *watch.Pod, leavingPods []*watch.Pod, returns bool) {
 	note := func(reason string) { n.Costs = append(n.Costs, Note{Pod: p.Ref(), Reason: reason}) }
 	owner := workload.OfPod(p)
 	readyHere := 0
-	for _, other := range beside {
+	for _, other := range leavingPods {
 		if other.Ready && !other.Deleting && other.OwnerKind == p.OwnerKind && workload.OfPod(other) == owner {
 			readyHere++
 		}

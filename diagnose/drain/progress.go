@@ -33,8 +33,8 @@ type Pod struct {
 	Holder string
 }
 
-// lately is how long a finished drain stays in view.
-const lately = 5 * time.Minute
+// finishedDrainShownFor is how long a finished drain stays in view.
+const finishedDrainShownFor = 5 * time.Minute
 
 // Observe lists the nodes that are being drained, or just were. The named nodes are listed whatever their state.
 func Observe(s *watch.Snapshot, named ...string) (all []Progress) {
@@ -98,7 +98,7 @@ func progress(s *watch.Snapshot, budgets workload.Budgets, n *watch.NodeRecord) 
 	})
 	// Autoscalers and operators take their pods in several rounds.
 	announced := n.Node.Deleting || n.Node.RemovalTaint() != nil
-	leftLately := p.Gone > 0 && s.Now.Sub(n.LastPodLeft) < lately
+	leftLately := p.Gone > 0 && s.Now.Sub(n.LastPodLeft) < finishedDrainShownFor
 	active := evicting || leftLately
 	return p, active && (announced || !hasUncovered)
 }
@@ -127,16 +127,16 @@ func describeTermination(s *watch.Snapshot, n *watch.NodeRecord, p *watch.Pod) (
 
 // starting returns a clause for each workload whose pods have left the node, and whose successor is not ready.
 func starting(s *watch.Snapshot, census workload.Census, n *watch.NodeRecord) (clauses []string) {
-	told := map[watch.Ref]bool{}
+	described := map[watch.Ref]bool{}
 	for _, p := range n.DepartedPods {
 		owner := workload.OfPod(p)
 		next := census[owner].Newest
-		if next == nil || told[owner] || !workload.IsLongRunning(p) {
+		if next == nil || described[owner] || !workload.IsLongRunning(p) {
 			continue
 		}
 		// A pod that was created well after the node's last pod left replaces a pod of another node.
 		if next.Created.After(p.Created) && next.Created.Sub(n.LastPodLeft) < 2*time.Second {
-			told[owner] = true
+			described[owner] = true
 			clauses = append(clauses, next.Namespace+"/"+workload.WhyUnready(s, next))
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"kubevitals/watch"
 )
 
-// CommonestFailure returns the HTTP status whose count rose most between the first and the last of the readings.
-// They are of the request counters of one run of a kubelet.
+// CommonestFailure returns the HTTP status whose count rose most between the first and the last of the readings. The
+// readings are of one kubelet's request counters, with no restart in between.
 func CommonestFailure(readings []*watch.KubeletRequests) (status string, count int) {
 	counted := Filter(readings, func(c *watch.KubeletRequests) bool { return !c.AuthorizationFailed })
 	if len(counted) < 2 {

@@ -136,7 +136,7 @@ func findRecentRollouts(v *View) recentRollouts {
 func (l *changeList) addRolloutPods(v *View, n *watch.NodeRecord, except watch.Ref) {
 	for _, d := range Once(v, findRecentRollouts) {
 		for _, p := range n.Pods {
-			// The name comes first, since it is cheap and rules out nearly all pods.
+			// The name is compared first, since it is cheap and rules out nearly all pods.
 			if p.OwnerName != d.Name || p.Workload() != d.Ref() || d.Ref() == except {
 				continue
 			}

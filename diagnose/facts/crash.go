@@ -16,7 +16,7 @@ type Crash struct {
 	// Summary is to be added to a finding's summary. It is empty unless the quoted line is surely the reason.
 	Summary  string
 	Evidence string
-	// Cure is set if the container met a limit of its node.
+	// Cure is the advice for a container that ran into a limit of its node. It is empty otherwise.
 	Cure string
 }
 

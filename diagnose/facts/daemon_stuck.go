@@ -43,8 +43,8 @@ const (
 	RecoveryPatience = 2 * time.Minute
 )
 
-// StuckRows returns the rows in these states, or in any if none is given, that
-// have outlasted their patience and are not on a node that may be down.
+// StuckRows returns the rows in these states, or in any if none is given, that have lasted longer than PodPatience
+// allows. It leaves out a node whose downtime is expected, unless the fault is the DaemonSet's own.
 func StuckRows(v *View, t *placement.Table, states ...placement.State) []placement.Row {
 	asOf, _ := v.PodsAsOf(t.Ref()) // A pod may have started since.
 	var rows []placement.Row
@@ -89,10 +89,11 @@ func rowPatience(t *placement.Table, row placement.Row) time.Duration {
 	return PodPatience[row.State]
 }
 
-// patienceInDump allows no time to a state that is a fault in itself, if a dump's date cannot show that it is brief.
+// patienceInDump returns the given patience, except in a dump whose date is in doubt, where no age can be trusted.
+// There a state that is a fault in itself is reported at once, even if its age comes out negative.
 func patienceInDump(v *View, row placement.Row, patience time.Duration) time.Duration {
-	passing := row.State == placement.Starting || row.State == placement.Terminating || row.State == placement.Missing
-	if v.Server.DateInDoubt() && !passing {
+	transient := row.State == placement.Starting || row.State == placement.Terminating || row.State == placement.Missing
+	if v.Server.DateInDoubt() && !transient {
 		return math.MinInt64
 	}
 	return patience

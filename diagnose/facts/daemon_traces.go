@@ -11,9 +11,10 @@ import (
 	"kubevitals/watch"
 )
 
-// LoopTraces are what a DaemonSet's loop leaves in a dump, where no pod can be seen to come and go.
+// LoopTraces are the signs, in a dump, that a DaemonSet replaces its pods in a loop. A dump is one moment, so it cannot
+// show the pods come and go.
 type LoopTraces struct {
-	// Event has counted the pods, if any event has.
+	// Event is the DaemonSet's event whose high count shows the loop, or nil.
 	Event *watch.Event
 	// Rejected are pods that their kubelet refused, one after another.
 	Rejected []*watch.Pod
@@ -122,8 +123,8 @@ func refusedByKubelet(p *watch.Pod) bool {
 	return neverAdmitted(p)
 }
 
-// rejectedInTurn finds several new pods that were refused on one node. Where a table does not name the nodes,
-// the pods must be seen to go as well, since a node's one failed pod may stay for minutes.
+// rejectedInTurn finds several new pods that were refused on one node. If the dump is kubectl's table with no column of
+// nodes, one of the pods must also be brand new or terminating, since a node's one failed pod may stay for minutes.
 func rejectedInTurn(v *View, d *watch.DaemonSetRecord) []*watch.Pod {
 	byNode := map[string][]*watch.Pod{}
 	for _, p := range presentAndEndedPods(d) {

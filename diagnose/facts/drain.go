@@ -19,7 +19,7 @@ type DrainAttempt struct {
 	Since time.Time
 	// Sure is false if the only sign is a cordon or a taint, which need not be a drain's.
 	Sure bool
-	// Says is the last word of whoever drains, if there is any.
+	// Says is the latest message from whoever drains, if there is any.
 	Says string
 }
 

@@ -20,7 +20,7 @@ type DrainHold struct {
 	Why string
 	// Advice is what to do about the hold, and Command goes with it.
 	Advice, Command string
-	// Since is set if the hold tells its own start.
+	// Since is when the hold began, if that is known.
 	Since time.Time
 	// AwaitedPodCreated is set if a budget waits for another pod to be ready. It is when that pod was made.
 	AwaitedPodCreated time.Time
@@ -56,8 +56,8 @@ var (
 	heldUntilHealthy  = HoldKind{"budget-waits", "budgets wait for healthy pods", DrainPatience}
 )
 
-// DrainHolds lists the holds on the node, those with the shortest patience first, and counts the pods that a drain still has to
-// remove.
+// DrainHolds lists all the holds on the node, those with the shortest patience first, and counts the pods that a drain
+// still has to remove.
 func DrainHolds(v *View, n *watch.NodeRecord) (holds []*DrainHold, podsLeft int) {
 	for _, p := range n.Pods {
 		if !p.Drainable() || (p.Ended() && !p.Deleting) {

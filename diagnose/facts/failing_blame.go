@@ -15,8 +15,9 @@ type workloadStep struct {
 	step     PodStep
 }
 
-// findWitnesses gives each suspect group its witnesses.
-// It looks at every pod, which is why it is done once, and only if there are suspects.
+// findWitnesses fills in the Witnesses of each group of failing pods: ready pods of the same template on other nodes,
+// which show that the workload itself is sound. The suspects are the groups, by node name. It looks at every pod, which
+// is why it is done once, and only if there are suspects.
 func findWitnesses(v *View, suspects map[string][]*FailingPods) {
 	newest := newestHealthyPods(v, suspects)
 	for _, groups := range suspects {

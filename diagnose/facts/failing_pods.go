@@ -23,7 +23,7 @@ type FailingPods struct {
 	Step PodStep
 	// Failures begin with the earliest.
 	Failures []PodFailure
-	// Cause is the template of what they all say, if they agree.
+	// Cause is the error message that they share, with its variable parts blanked out. It is empty if they share none.
 	Cause string
 	// Known is the catalogue's row for what they say, if that is about the node.
 	Known *catalog.Match
@@ -87,9 +87,9 @@ func blameNodes(v *View) failingPodsByNode {
 
 // shouldRunPods reports whether the node has been up for long enough, and is not on its way out.
 func shouldRunPods(v *View, n *watch.NodeRecord) bool {
-	settled := v.Age(n.Since()) >= PodFailurePatience && v.Age(n.Node.Created) >= JoinPatience
+	upLongEnough := v.Age(n.Since()) >= PodFailurePatience && v.Age(n.Node.Created) >= JoinPatience
 	staying := n.WhyLeaving() == "" || n.OnlyCordoned()
-	return settled && staying && !IsDown(v, n)
+	return upLongEnough && staying && !IsDown(v, n)
 }
 
 // groupFailures groups a node's failures that have lasted, in the order of their steps and then by size.
@@ -113,7 +113,8 @@ func groupFailures(v *View, n *watch.NodeRecord) []*FailingPods {
 	return Filter(groups, func(g *FailingPods) bool { return g.hasLasted(v) })
 }
 
-// splitByCause groups one step's failures by what they say. Applications word their own, so those stay together.
+// splitByCause groups one step's failures by what they say. The messages of crashes and probes differ with each
+// application, so those failures stay in one group.
 func splitByCause(v *View, step PodStep, failures []PodFailure) []*FailingPods {
 	var groups []*FailingPods
 	for _, f := range failures {

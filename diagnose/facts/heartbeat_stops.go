@@ -64,7 +64,7 @@ func stopMarkedAt(v *View, n *watch.NodeRecord, i int) HeartbeatStop {
 			break
 		}
 	}
-	// The controller overwrites the word of a kubelet that was shutting down.
+	// The controller overwrites the last message of a kubelet that was shutting down.
 	if i > 0 && n.Transitions[i-1].To == watch.NotReady && n.Transitions[i-1].Planned {
 		s.Planned = true
 	}
@@ -79,7 +79,8 @@ func lastBeatBefore(v *View, n *watch.NodeRecord, marked watch.Transition) (at t
 	}
 	byGrace := marked.At.Add(-v.Grace.Period)
 	shortlyBefore := !n.LastBeat.IsZero() && n.LastBeat.Before(marked.At) && marked.At.Sub(n.LastBeat) < JoinPatience
-	// A heartbeat that we saw is better than a grace period that we assume. One by the node's own clock has to fit.
+	// A heartbeat that we saw is better than a grace period that we assume. A heartbeat that is dated by the node's own
+	// clock is trusted only if it falls within the grace period.
 	trusted := (!n.LastBeatGuessed && v.Grace.Assumed) || n.LastBeat.After(byGrace)
 	if shortlyBefore && trusted {
 		return n.LastBeat, false

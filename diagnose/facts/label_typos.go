@@ -12,8 +12,8 @@ import (
 // NearestLabel finds the label on some node that want, which no node has, was probably meant to be.
 func NearestLabel(v *View, want Label) (Label, bool) {
 	counts := CountLabels(v)
-	nearest, known := counts.nearest[want]
-	if !known && counts.Nodes[want] == 0 {
+	nearest, cached := counts.nearest[want]
+	if !cached && counts.Nodes[want] == 0 {
 		for have := range counts.Nodes {
 			// Of several, the first in the alphabet is taken, so that the answer is always the same.
 			if mayBeMeant(want, have) && (nearest == Label{} || have.String() < nearest.String()) {

@@ -72,6 +72,7 @@ func LabelsInCommon(v *View, names []string) string {
 		if count < len(names) {
 			continue
 		}
+		// The label must not be on every node, and at most a tenth as many other nodes may have it.
 		if inCluster := CountLabels(v).Nodes[l]; inCluster != total && inCluster <= count+count/10 {
 			common = append(common, l)
 		}

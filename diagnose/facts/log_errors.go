@@ -7,7 +7,8 @@ import (
 	"kubevitals/watch/catalog"
 )
 
-// A LogTrouble is the latest run of one kind of error in a node's log.
+// A LogTrouble is the latest run of one kind of error in a node's log. A run is a stretch of time in which the error
+// keeps being logged.
 type LogTrouble struct {
 	*watch.Signal
 	// Known is nil if the catalogue has no row for the error.
@@ -64,10 +65,11 @@ func (t LogTrouble) isBrief(l *watch.Log) bool {
 	if count >= 3 && t.Lasted() >= RareErrorPatience {
 		return false
 	}
-	cutOutToShowIt := count >= 3 && t.Run.Started.IsZero() && FillsLog(l, t.Run.Since, t.Last)
-	return !cutOutToShowIt
+	isExcerptOfIt := count >= 3 && t.Run.Started.IsZero() && FillsLog(l, t.Run.Since, t.Last)
+	return !isExcerptOfIt
 }
 
+// isBriefForItsRow is isBrief for an error that the catalogue knows, whose row says how long it must last to matter.
 func (t LogTrouble) isBriefForItsRow(l *watch.Log) bool {
 	if t.Known.Layer == catalog.Setup && t.Run.Count < 3 {
 		return true // Had the error mattered, its program would have exited.
@@ -83,7 +85,7 @@ func (t LogTrouble) isBriefForItsRow(l *watch.Log) bool {
 	if t.Lasted() < needs {
 		return true
 	}
-	// A state is logged again and again. Two lines that are minutes apart are two events.
+	// A lasting fault is logged again and again. Two lines that are minutes apart are two events.
 	sparse := t.Run.Count < 3 || t.Lasted()/time.Duration(t.Run.Count) > max(t.Known.Holds.Duration, minHold)
 	return needs > 0 && sparse
 }

@@ -12,8 +12,8 @@ import (
 // widestTimeZone is how far a saved log's local times may be from the cluster's.
 const widestTimeZone = 14 * time.Hour
 
-// LogFact returns the worst of a node's log facts of these kinds, or nil.
-// A node that we can see must be in trouble, and the fact must be from about that time.
+// LogFact returns the worst of a node's log facts of these kinds, or nil. Unless the log is all that we have of the
+// node, the node must have had an outage lately, and the fact must be from about that time.
 func LogFact(v *View, n *watch.NodeRecord, kinds ...watch.FactKind) *watch.Fact {
 	if n.Log == nil {
 		return nil
@@ -37,7 +37,7 @@ func LogFact(v *View, n *watch.NodeRecord, kinds ...watch.FactKind) *watch.Fact 
 	if worst == nil || !troubled || !v.Covers().LogZones || !worst.First.Before(from) {
 		return worst
 	}
-	// The fact's first occasions were of an earlier outage.
+	// The fact's first lines belong to an earlier outage, so a copy that starts with this outage is returned.
 	recent := *worst
 	recent.First = Earliest(onset, worst.Last)
 	return &recent

@@ -141,7 +141,7 @@ func IdentityAlternations(v *View, n *watch.NodeRecord) int {
 	return count
 }
 
-// ShutdownTaint is a cloud's word that a node's machine is stopped.
+// ShutdownTaint is the taint by which a cloud provider marks a node whose machine is stopped.
 const ShutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
 
 // MachineGone reports whether a silent node's pods are known not to run:

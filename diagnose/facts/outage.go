@@ -22,7 +22,7 @@ func PreviousTransition(n *watch.NodeRecord) (watch.Transition, bool) {
 	return n.Transitions[len(n.Transitions)-2], true
 }
 
-// OutageSeverity is the severity of a cause whose outage may have passed.
+// OutageSeverity is the severity for the cause of a node's outage: critical while the node is down, and then a warning.
 func OutageSeverity(v *View, n *watch.NodeRecord) finding.Severity {
 	if IsDown(v, n) {
 		return finding.Critical
@@ -53,17 +53,17 @@ func OutageOnset(v *View, n *watch.NodeRecord) (onset time.Time, troubled bool) 
 	case n.FromTableRow(): // A table has no times, so the trouble may have begun at any.
 		return v.Now, !ready
 	}
-	left := watch.Transition{At: n.Since(), To: n.Readiness()}
+	departure := watch.Transition{At: n.Since(), To: n.Readiness()}
 	if departures := n.UnplannedOutages(v.Now.Add(-Window)); len(departures) > 0 {
-		left = departures[len(departures)-1]
+		departure = departures[len(departures)-1]
 	} else if ready {
 		return time.Time{}, false
 	}
-	if left.To == watch.Unknown {
-		lastBeat, _ := lastBeatBefore(v, n, left)
+	if departure.To == watch.Unknown {
+		lastBeat, _ := lastBeatBefore(v, n, departure)
 		return lastBeat, true
 	}
-	return left.At, true
+	return departure.At, true
 }
 
 // StateDuration says for how long the node has been in its present state, as far as a dump's date can tell.
@@ -84,11 +84,11 @@ func stampedInFuture(v *View, n *watch.NodeRecord) bool {
 }
 
 // IsStartupBlip reports whether a departure from Ready was only the moment of NotReady with which a kubelet may start.
-func IsStartupBlip(n *watch.NodeRecord, left watch.Transition) bool {
-	i := slices.Index(n.Transitions, left)
-	if left.To != watch.NotReady || i < 0 || i+1 == len(n.Transitions) {
+func IsStartupBlip(n *watch.NodeRecord, departure watch.Transition) bool {
+	i := slices.Index(n.Transitions, departure)
+	if departure.To != watch.NotReady || i < 0 || i+1 == len(n.Transitions) {
 		return false
 	}
 	next := n.Transitions[i+1]
-	return next.To == watch.Ready && next.At.Sub(left.At) < RestartPatience
+	return next.To == watch.Ready && next.At.Sub(departure.At) < RestartPatience
 }

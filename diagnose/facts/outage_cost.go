@@ -12,7 +12,8 @@ import (
 // podMarkDisorder is how much sooner than its node a pod may be marked as not ready when the two go down together.
 const podMarkDisorder = 10 * time.Second
 
-// tookWorkloadDown reports whether a workload has no ready pod because this node is down. No plan excuses that.
+// tookWorkloadDown reports whether a workload has no ready pod because this node is down. Such an outage is a finding
+// even if it was planned.
 func tookWorkloadDown(v *View, n *watch.NodeRecord) bool {
 	return mayHaveBeenPlanned(n) && Once(v, findCostlyNodes)[n.Name]
 }

@@ -7,10 +7,10 @@ import (
 	"kubevitals/watch"
 )
 
-// healthyProbeAge is how long a healthy node's answer says something of the API server's way to the nodes.
+// healthyProbeAge is how long a healthy node's answer still counts as evidence that the API server can reach kubelets.
 const healthyProbeAge = 2 * time.Minute
 
-// A ProbeComparison is what healthy nodes show of the API server's way to kubelets.
+// A ProbeComparison is what the probes of healthy nodes show: whether the API server can reach any kubelet.
 type ProbeComparison struct {
 	// AnyHealthy is false if there is no node to compare with.
 	AnyHealthy bool

@@ -24,7 +24,7 @@ func AllRebooted(v *View, nodes []string) (first time.Time, all bool) {
 	return first, len(nodes) > 0
 }
 
-// A Reboot is one that no cordon or shutdown came before.
+// A Reboot is an unplanned reboot of a node: no cordon or orderly shutdown came before it.
 type Reboot struct {
 	// Reported is when the kubelet told of the new boot.
 	Reported time.Time
@@ -100,6 +100,7 @@ func wasAnnounced(n *watch.NodeRecord, rebooted time.Time) bool {
 	if (down && n.Node.Cordoned.After(left.At)) || n.Node.Cordoned.After(rebooted) {
 		return false
 	}
+	// Of the events of cordons and uncordons before the reboot, the last in the list decides.
 	planned := n.WhyLeaving() != ""
 	for _, e := range n.Events {
 		switch {

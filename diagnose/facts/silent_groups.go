@@ -91,6 +91,7 @@ func countUnplanned(stops []HeartbeatStop) int {
 // It splits off each place that is wholly down from the nodes that merely stopped at the same time.
 func locateStops(v *View, stops []HeartbeatStop) []SilentGroup {
 	stopped, surviving := stoppedAndSurviving(v, stops)
+	// If at most a tenth of the nodes survived, the outage counts as total.
 	if len(surviving)*9 <= len(stops) {
 		return []SilentGroup{{Stops: stops, Total: true}}
 	}

@@ -3,8 +3,8 @@ package finding
 // A Key says which fault a finding is about. It has no figure and no sentence in it, so it stays the same
 // as those change. A rule that finds only one fault leaves it zero.
 //
-// Findings of one rule that have the same key on several nodes are told as one story,
-// and an offer holds for as long as its finding keeps its key.
+// Findings of one rule that have the same key on several nodes are grouped under one finding, and an offer holds for as
+// long as its finding keeps its key.
 type Key struct {
 	Fault Fault
 	// Subject is what the fault is about, where that calls for different steps: a taint, a device or a webhook.

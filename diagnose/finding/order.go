@@ -9,12 +9,12 @@ import (
 	"kubevitals/watch/words"
 )
 
-// Order puts the worst story first, and each finding before its symptoms.
-// A finding whose cause is not in the list starts a story of its own.
+// Order sorts findings by story, the worst first. A story is a root cause with all its symptoms, and each finding comes
+// before its own symptoms. A finding whose cause is not in the list starts a story of its own.
 func Order(findings []*Finding) []*Finding {
 	byID := ByID(findings)
 	symptoms := map[string][]*Finding{} // The findings with no cause are under the empty ID.
-	severity := map[*Finding]int{}      // The first finding of a story has the rank of its worst.
+	severity := map[*Finding]int{}      // A root cause has the worst severity in its story.
 	for _, f := range findings {
 		cause := f.Cause
 		if byID[cause] == nil {

@@ -15,7 +15,8 @@ import (
 
 // A Change sets one field. Its JSON form is part of the undo log's format.
 type Change struct {
-	// Path addresses a taint as spec, taints, "key:effect", so that other taints are left alone.
+	// Path holds the keys that lead to the field. It addresses a taint as spec, taints, "key:effect", so that other taints
+	// are left alone.
 	Path []string `json:"path"`
 	// Before and After are nil where the field is absent.
 	Before any `json:"before"`

@@ -47,11 +47,11 @@ func correctRequirement(r *corev1.NodeSelectorRequirement, wrong, meant facts.La
 	if r.Key != wrong.Key {
 		return
 	}
-	at := slices.Index(r.Values, wrong.Value)
+	index := slices.Index(r.Values, wrong.Value)
 	switch {
-	case r.Operator == corev1.NodeSelectorOpIn && at >= 0:
+	case r.Operator == corev1.NodeSelectorOpIn && index >= 0:
 		r.Key = meant.Key
-		r.Values[at] = meant.Value
+		r.Values[index] = meant.Value
 	case r.Operator == corev1.NodeSelectorOpExists:
 		r.Key = meant.Key
 	}

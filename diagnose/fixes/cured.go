@@ -22,13 +22,14 @@ const (
 // fallen into any, and the controller has stopped making pods. churn is the rate at which it made them before.
 func cured(before *placement.Table, o finding.Offer, churn float64, now time.Time) Result {
 	editsDaemonSet := slices.Contains(o.Targets, o.Subject)
-	excused := map[string]bool{}
+	// ignored holds the nodes whose trouble does not count against the result.
+	ignored := map[string]bool{}
 	var looped bool
 	for _, row := range before.Troubles {
 		// Trouble on other nodes is not this fix's to cure, but a pod that was merely on its way must arrive.
 		transient := row.State == placement.Starting || row.State == placement.Missing || row.State == placement.Terminating
 		onItsWay := transient && now.Sub(row.Since) <= stuckAfter
-		excused[row.Node] = !slices.Contains(o.Nodes, row.Node) && !onItsWay
+		ignored[row.Node] = !slices.Contains(o.Nodes, row.Node) && !onItsWay
 		if len(before.ByNode[row.Node].Replaced) > 0 {
 			looped = true
 		}
@@ -40,7 +41,7 @@ func cured(before *placement.Table, o finding.Offer, churn float64, now time.Tim
 		}
 		var oldPods int
 		if editsDaemonSet {
-			oldPods = countPodsToGo(t, o.Nodes, excused)
+			oldPods = countPodsToGo(t, o.Nodes, ignored)
 		}
 		atRest := v.Now.Sub(t.LastCreate) > loopEndedAfter
 		text := fmt.Sprintf("%d of %d ready", t.Running(), t.Targets)
@@ -52,17 +53,17 @@ func cured(before *placement.Table, o finding.Offer, churn float64, now time.Tim
 		if looped && atRest {
 			text = fmt.Sprintf("churn %.1f/s -> 0, %s", churn, text)
 		}
-		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !excused[row.Node] })
+		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !ignored[row.Node] })
 		editShows := !editsDaemonSet || t.Generation != before.Generation
 		return editShows && atRest && !troubled && oldPods == 0, text
 	}
 }
 
 // countPodsToGo counts the pods that the controller has yet to delete or replace after an edit for those nodes.
-func countPodsToGo(t *placement.Table, nodes []string, excused map[string]bool) int {
+func countPodsToGo(t *placement.Table, nodes []string, ignored map[string]bool) int {
 	var count int
 	for _, pod := range t.Pods {
-		if excused[pod.Node] {
+		if ignored[pod.Node] {
 			continue
 		}
 		concerned := slices.Contains(nodes, pod.Node) || t.Targets == 0

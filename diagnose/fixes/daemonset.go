@@ -124,10 +124,10 @@ func (p *Plan) nodesPhrase() string {
 	return fmt.Sprintf("%s (%s)", words.Count(len(p.Offer.Nodes), "node"), words.List(p.Offer.Nodes, 5))
 }
 
-// describeLostNodes describes an edit that takes the DaemonSet off the offer's nodes, and off that many more.
-func (p *Plan) describeLostNodes(t *placement.Table, more int) {
+// describeLostNodes describes an edit that takes the DaemonSet off the offer's nodes, and off a number of other nodes.
+func (p *Plan) describeLostNodes(t *placement.Table, otherNodes int) {
 	count := len(p.Offer.Nodes)
-	p.effect("%s", t.DescribeRestarts(t.Targets-count-more))
+	p.effect("%s", t.DescribeRestarts(t.Targets-count-otherNodes))
 	p.effect("%s %s being %s", p.nodesPhrase(),
 		words.Plural(count, "stops", "stop"), words.Plural(count, "a target", "targets"))
 }

@@ -10,7 +10,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// DeleteNode deletes a Node, and saves it.
+// DeleteNode deletes a Node, after saving a copy in the undo log.
 const DeleteNode = "delete-node"
 
 func init() {
@@ -57,7 +57,8 @@ func planDeleteNode(p *Plan) error {
 	return nil
 }
 
-// guardMachine covers a Node whose deletion makes a controller remove more than the Node.
+// guardMachine warns, or makes the user type the name, if deleting the Node makes a controller remove more than the
+// Node.
 func guardMachine(p *Plan) {
 	name := p.Subject.GetName()
 	if manager := watch.MachineManager(p.Subject); manager != "" {

@@ -28,7 +28,8 @@ func init() {
 	})
 }
 
-// OfferExcludeNodes adds a NotIn to the node affinity. It goes by a label, since 1.9 cannot match on nodes' names.
+// OfferExcludeNodes adds a NotIn to the node affinity. It goes by a label, since Kubernetes 1.9 cannot match on nodes'
+// names.
 func OfferExcludeNodes(v *facts.View, t *placement.Table, rows []placement.Row) finding.Offer {
 	if len(rows) > 0 && t.Added.Witness != nil { // The edit replaces every pod, also on the exposed nodes.
 		rows = WithExposed(t, rows)
@@ -38,6 +39,7 @@ func OfferExcludeNodes(v *facts.View, t *placement.Table, rows []placement.Row) 
 	for _, row := range rows {
 		values[v.Node(row.Node).Node.Labels[key]] = true
 	}
+	// There is no offer if it would exclude no node or every node, or if one of the nodes lacks the label.
 	if len(rows) == 0 || len(rows) == t.Targets || values[""] {
 		return finding.Offer{}
 	}

@@ -95,7 +95,8 @@ func ManySilent(s *watch.Snapshot, name string) bool {
 	return together >= 3 || mostAreSilent
 }
 
-// guardAgainstLiveNode demands the name while the subject, a Node, may not be as dead as it looks.
+// guardAgainstLiveNode makes the user type the name to confirm, while the subject, a Node, may not be as dead as it
+// looks.
 func (p *Plan) guardAgainstLiveNode() {
 	node := p.Subject
 	name := node.GetName()
@@ -120,7 +121,8 @@ func (p *Plan) guardAgainstLiveNode() {
 	p.guardAgainstPartition()
 }
 
-// guardAgainstPartition demands the name while the silence of the subject, a Node, may not be its own fault.
+// guardAgainstPartition makes the user type the name to confirm, while the silence of the subject, a Node, may not be
+// its own fault.
 func (p *Plan) guardAgainstPartition() {
 	const text = "many nodes are silent together: be sure that the fault is not the network's or the control plane's"
 	name := p.Subject.GetName()

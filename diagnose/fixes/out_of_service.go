@@ -36,7 +36,8 @@ func init() {
 	})
 }
 
-// OfferOutOfService needs 1.26, and a node that is not Ready.
+// OfferOutOfService returns the zero Offer unless the server is 1.26 or later, the node is not Ready, and the taint
+// would change something.
 func OfferOutOfService(v *facts.View, n *watch.NodeRecord) finding.Offer {
 	if !shell.AtLeast(v, outOfServiceSince) || n.Readiness() == watch.Ready {
 		return finding.Offer{}

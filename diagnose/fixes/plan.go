@@ -14,7 +14,8 @@ import (
 	"kubevitals/watch"
 )
 
-// A Plan is what a fix wants done about one offer. Package apply sets the fields up to Live, and the fix the rest.
+// A Plan is what a fix wants done about one offer. Package apply sets the fields from View to Live, and the fix sets
+// the rest.
 type Plan struct {
 	// View is the cluster as we watch it.
 	*facts.View
@@ -40,7 +41,7 @@ type Plan struct {
 	Effects, Warnings []string
 	// Reversal says what an undo would restore, or that nothing can be. It starts as the previous offer's plan left it.
 	Reversal string
-	// Guards are reasons why a key is not enough, and the object's name must be typed.
+	// Guards are reasons why a key press is not enough to confirm the plan, so that the object's name must be typed.
 	Guards []string
 	// Risks give such reasons as depend on the cluster's state. They are asked again when the operator confirms.
 	Risks []func(*facts.View) []Risk

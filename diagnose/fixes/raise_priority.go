@@ -23,8 +23,8 @@ func init() {
 	register(Fix{ID: RaisePriority, Rank: 76, Rights: []Right{patchDaemonSets}, Plan: planDaemonSet(planRaisePriority)})
 }
 
-// OfferRaisePriority returns the zero Offer where the system's classes cannot be had.
-// The scheduler would displace much the same pods as the offer to make room takes.
+// OfferRaisePriority returns the zero Offer if the DaemonSet has a priority class already, or cannot use criticalClass.
+// The offer takes its pods and its harm from makeRoom, since the scheduler would preempt much the same pods.
 func OfferRaisePriority(v *facts.View, t *placement.Table, rows []placement.Row, makeRoom finding.Offer) finding.Offer {
 	// Daemon pods go through the scheduler from 1.12, and the class was for kube-system alone until 1.17.
 	namespaceMayUseClass := shell.AtLeast(v, 17) || t.Namespace == metav1.NamespaceSystem

@@ -18,7 +18,7 @@ const RemoveTaint = "remove-taint"
 func init() {
 	register(Fix{
 		ID: RemoveTaint, Rank: 22, Rights: []Right{patchNodes}, Plan: planRemoveTaint,
-		// The mark of a machine that was off must go once it is back, before any finding says so.
+		// The out-of-service taint must go once the machine is back, so its removal is offered without waiting for a finding.
 		For: forNode(func(v *facts.View, n *watch.NodeRecord) finding.Offer {
 			for _, taint := range n.Node.Taints {
 				if taint.Key == corev1.TaintNodeOutOfService && n.Readiness() == watch.Ready {

@@ -37,10 +37,10 @@ func (p *Plan) RestoreMetadata(deleted *unstructured.Unstructured) {
 	name := p.Subject.GetName()
 	var changes []Change
 	for _, c := range UserMetadata(deleted.Object) {
-		now := Field(p.Subject.Object, c.Path)
-		if now == nil {
+		current := Field(p.Subject.Object, c.Path)
+		if current == nil {
 			changes = append(changes, c)
-		} else if !reflect.DeepEqual(now, c.After) {
+		} else if !reflect.DeepEqual(current, c.After) {
 			p.warn("%s keeps its own value of %s", name, c.Path[2])
 		}
 	}

@@ -40,17 +40,17 @@ func OfferRollbackTo(v *facts.View, t *placement.Table, number int64) finding.Of
 }
 
 func offerRevision(v *facts.View, t *placement.Table, history workload.Rollout, number int64) finding.Offer {
-	to, exists := history.Numbered(number)
+	target, exists := history.Numbered(number)
 	if !exists || number == history[0].Number || t.StatusOutdated {
 		return finding.Offer{}
 	}
 	o := daemonSetOffer(t.DaemonSetRecord, onUpNodes(t.Troubles), Rollback,
-		fmt.Sprintf("Roll %s back to revision %d", t.Ref(), number), withoutPause(t).DescribeRestarts(t.Targets-to.Pods))
+		fmt.Sprintf("Roll %s back to revision %d", t.Ref(), number), withoutPause(t).DescribeRestarts(t.Targets-target.Pods))
 	o.Revision = number
 	o.NewPodsFail = history[0].Present.Failing > 0
 	o.Command = v.Server.Command("rollout", "undo", "daemonset/"+t.Name, "-n", t.Namespace,
 		fmt.Sprint("--to-revision=", number))
-	if t.Paused { // The pause must end too, or the controller would leave the failing pods as they are
+	if t.Paused { // The pause must end too, or the controller would leave the failing pods as they are.
 		resume := OfferResume(v, t)
 		o.Patch = resume.Patch
 		o.Targets = resume.Targets
@@ -61,51 +61,51 @@ func offerRevision(v *facts.View, t *placement.Table, history workload.Rollout, 
 
 func planRollback(p *Plan, t *placement.Table) error {
 	history := workload.RolloutOf(p.Snapshot, t.DaemonSetRecord)
-	to, exists := history.Numbered(p.Offer.Revision)
+	target, exists := history.Numbered(p.Offer.Revision)
 	if !exists {
 		return errors.New("its revisions have changed since this fix was worked out; ask for the fix again")
 	}
-	if err := restoreTemplate(p, to); err != nil {
+	if err := restoreTemplate(p, target); err != nil {
 		return err
 	}
-	p.effect("leaves revision %d (%s) for revision %d (%s)", history[0].Number, history[0].HealthText(), to.Number,
-		to.HealthText())
+	p.effect("leaves revision %d (%s) for revision %d (%s)", history[0].Number, history[0].HealthText(), target.Number,
+		target.HealthText())
 	p.effect("%s", p.Offer.Cost)
 	if owner := Owner(p.Subject); owner != "" {
 		p.warn("%s manages DaemonSet %s and may revert this. Roll back there too", owner, t.Ref())
 	}
 	switch {
-	case to.Fails():
-		p.guard("revision %d has had failing pods", to.Number)
-	case to.Abandoned:
-		p.guard("revision %d was itself rolled back", to.Number)
-	case !to.Healthy():
-		p.guard("we saw no pod of revision %d, so we cannot tell that it worked", to.Number)
+	case target.Fails():
+		p.guard("revision %d has had failing pods", target.Number)
+	case target.Abandoned:
+		p.guard("revision %d was itself rolled back", target.Number)
+	case !target.Healthy():
+		p.guard("we saw no pod of revision %d, so we cannot tell that it worked", target.Number)
 	}
 	switch {
 	case t.Paused:
 		p.effect("ends the pause")
 		p.Reversal = "puts the present template back, paused, so that no pod restarts"
 	case t.OnDelete:
-		p.deleteStuckPods(facts.Filter(p.stuckPods(t), func(pod *watch.Pod) bool { return pod.Template != to.Hash }))
+		p.deleteStuckPods(facts.Filter(p.stuckPods(t), func(pod *watch.Pod) bool { return pod.Template != target.Hash }))
 		p.Reversal = "puts the present template back, and restarts nothing"
 	default:
 		p.Reversal = "yes; that rolls out the present template again"
 	}
-	p.Result = p.rolledOut(t, rolloutGoal{newTemplate: true, hash: to.Hash})
+	p.Result = p.rolledOut(t, rolloutGoal{newTemplate: true, hash: target.Hash})
 	return nil
 }
 
 // restoreTemplate makes one write of the revision's template and of the offer's patch, which ends a pause.
-func restoreTemplate(p *Plan, to workload.Revision) error {
+func restoreTemplate(p *Plan, target workload.Revision) error {
 	ref := p.Offer.Subject
-	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", to.Name).String()}
+	byName := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", target.Name).String()}
 	stored, err := ReadRevisions(p.Live, p.Subject, byName)
 	if err != nil {
 		return err
 	}
-	if len(stored) != 1 || stored[0].Number != to.Number {
-		return fmt.Errorf("%s no longer has a revision %d; ask for the fix again", ref, to.Number)
+	if len(stored) != 1 || stored[0].Number != target.Number {
+		return fmt.Errorf("%s no longer has a revision %d; ask for the fix again", ref, target.Number)
 	}
 	template := Change{
 		Path:   TemplatePath,
@@ -113,7 +113,7 @@ func restoreTemplate(p *Plan, to workload.Revision) error {
 		After:  p.Live.DryRunTemplate(ref, stored[0].Template), // The server may have gained defaults since.
 	}
 	if manifest.Equal(template.Before, template.After) {
-		return fmt.Errorf("%s already has the template of revision %d", ref, to.Number)
+		return fmt.Errorf("%s already has the template of revision %d", ref, target.Number)
 	}
 	p.write(Patch{Object: p.Subject, Changes: append([]Change{template}, ChangesFor(p.Subject.Object, p.OfferPatch)...)})
 	p.OfferPatch = nil
@@ -136,6 +136,8 @@ func ReadRevisions(live Live, ds *unstructured.Unstructured, options metav1.List
 	for _, item := range items {
 		number, _, _ := unstructured.NestedInt64(item.Object, "revision")
 		template, _, _ := unstructured.NestedMap(item.Object, "data", "spec", "template")
+		// A ControllerRevision stores the template as a strategic merge patch. "$patch" is that patch's directive, and no
+		// field of the template.
 		delete(template, "$patch")
 		if metav1.IsControlledBy(&item, ds) && len(template) > 0 {
 			revisions = append(revisions, StoredRevision{number, template})

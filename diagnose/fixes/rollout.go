@@ -10,7 +10,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// onUpNodes keeps the rows that a change of the DaemonSet can cure.
+// onUpNodes drops the rows of nodes that are down, which no change of the DaemonSet can cure.
 func onUpNodes(rows []placement.Row) []placement.Row {
 	return facts.Filter(rows, func(r placement.Row) bool { return r.State != placement.NodeDown })
 }
@@ -30,7 +30,7 @@ func withoutPause(t *placement.Table) *placement.Table {
 type rolloutGoal struct {
 	// newTemplate is set if the fix changes the template.
 	newTemplate bool
-	// hash is the new template's, if pods have had that template before.
+	// hash is the hash of the new template, if pods have had that template before.
 	hash string
 }
 

@@ -17,19 +17,21 @@ import (
 	"kubevitals/watch/words"
 )
 
-// How long a successor may take to start: to pull its image, and to get a volume that another node never gave up.
+// These say how long the replacement of a pod may take to start: to pull its image, and to get a volume that another
+// node never gave up.
 const (
 	startSlack  = 2 * time.Minute
 	attachSlack = 7 * time.Minute
 )
 
-// OffersForSilentNode lists the fixes for a silent node, those that get its workloads running first.
-// Only a machine that may be off is fenced or deleted: on one that is up, the containers still run.
+// OffersForSilentNode lists the fixes for a silent node, those that get its workloads running first. To fence a node is
+// to declare its pods stopped, by the out-of-service taint or by deleting them by force. Fencing and deleting the Node
+// are offered only if mayBeOff is set, since on a machine that is up the containers still run.
 func OffersForSilentNode(v *facts.View, n *watch.NodeRecord, mayBeOff bool) []finding.Offer {
 	cordon := OfferCordon(v, n)
 	// With most nodes silent, the fault is probably not theirs, and the pods have nowhere to go.
 	ready, all := v.ReadyNodes()
-	partition := ready*2 < all || all-ready > maxRescued
+	partition := ready*2 < all || all-ready > maxDownWithoutPartition
 	var reschedule finding.Offer
 	if !partition {
 		reschedule = offerReschedule(v, n)
@@ -54,8 +56,9 @@ func OffersForSilentNode(v *facts.View, n *watch.NodeRecord, mayBeOff bool) []fi
 	return []finding.Offer{outOfService, forceDelete, reschedule, cordon, deleteNode}
 }
 
-// maxRescued is the most nodes that may be down before we assume a partition. Nobody mends more one by one.
-const maxRescued = 100
+// maxDownWithoutPartition is the most nodes that may be down before we assume a partition. Nobody mends more one by
+// one.
+const maxDownWithoutPartition = 100
 
 func isSilent(n *watch.NodeRecord) bool { return n.Readiness() == watch.Unknown }
 

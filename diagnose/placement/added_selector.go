@@ -73,20 +73,20 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 	}
 	a.Selector, _ = labels.ConvertSelectorToLabelsMap(text) // admission refuses every pod over a malformed one
 
-	newest, carrier := witnesses(d)
+	newest, witness := witnesses(d)
 	switch {
 	case len(a.Selector) > 0:
-		if carrier != nil && matches(a.Selector, carrier.Detail().Selector) {
-			a.Witness = carrier
+		if witness != nil && matches(a.Selector, witness.Detail().Selector) {
+			a.Witness = witness
 		}
-	case carrier == nil:
+	case witness == nil:
 		a.Source = ""
 	default:
-		a.Selector = lacking(carrier.Detail().Selector, d.Selector)
-		a.Witness = carrier
+		a.Selector = lacking(witness.Detail().Selector, d.Selector)
+		a.Witness = witness
 		a.Source = ClusterDefault
 		switch {
-		case newest.Created.After(carrier.Created), annotated && d.RuntimeClass == "":
+		case newest.Created.After(witness.Created), annotated && d.RuntimeClass == "":
 			a.Source = Leftover
 		case d.RuntimeClass != "":
 			a.Source = RuntimeClass
@@ -102,9 +102,9 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 	return a
 }
 
-// witnesses looks at the pods of the present template. It returns the newest pod, and as carrier the newest pod whose
+// witnesses looks at the pods of the present template. It returns the newest pod, and as witness the newest pod whose
 // node selector has more labels than the template's.
-func witnesses(d *watch.DaemonSetRecord) (newest, carrier *watch.Pod) {
+func witnesses(d *watch.DaemonSetRecord) (newest, witness *watch.Pod) {
 	consider := func(p *watch.Pod) {
 		if p.Generation != d.Generation {
 			return
@@ -112,8 +112,8 @@ func witnesses(d *watch.DaemonSetRecord) (newest, carrier *watch.Pod) {
 		if newest == nil || p.Created.After(newest.Created) {
 			newest = p
 		}
-		if len(p.Detail().Selector) > len(d.Selector) && (carrier == nil || p.Created.After(carrier.Created)) {
-			carrier = p
+		if len(p.Detail().Selector) > len(d.Selector) && (witness == nil || p.Created.After(witness.Created)) {
+			witness = p
 		}
 	}
 	for _, p := range d.Pods {
@@ -122,7 +122,7 @@ func witnesses(d *watch.DaemonSetRecord) (newest, carrier *watch.Pod) {
 	for _, ended := range d.Ended {
 		consider(ended.Pod)
 	}
-	return newest, carrier
+	return newest, witness
 }
 
 // lacking returns the part of selector that labels do not satisfy.

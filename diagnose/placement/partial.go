@@ -12,7 +12,8 @@ type gaps struct {
 	incomplete bool
 	// A target node with no pod in the dump may still have a ready pod (mayRun), or a pod in any state (mayExist).
 	mayRun, mayExist bool
-	// ready counts the DaemonSet's ready pods. An old controller stops counting them while it fails to create a pod.
+	// ready counts the DaemonSet's ready pods. The status alone is not enough, since an old controller stops counting
+	// while it fails to create a pod.
 	ready int
 	// paired holds, by node, the Pending pods that name no node and were matched to a node by elimination.
 	paired map[string]*watch.Pod
@@ -27,12 +28,13 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 	pending, elsewhere := t.podsWithoutNode(pods)
 
 	targets := withPod + len(podless)
-	agrees := t.agreesWithDesired(targets)
+	countConfirmed := t.agreesWithDesired(targets)
 	if complete && targets >= t.Desired {
-		agrees = true
+		countConfirmed = true
 		elsewhere = nil // these pods belong to deleted nodes
 	}
-	if agrees && len(pending) == len(podless) && len(elsewhere) == 0 {
+	// As many Pending pods as target nodes without a pod means that each of those pods is meant for one of those nodes.
+	if countConfirmed && len(pending) == len(podless) && len(elsewhere) == 0 {
 		t.paired = map[string]*watch.Pod{}
 		for i, node := range podless {
 			t.paired[node] = pending[i]
@@ -47,7 +49,7 @@ func (t *Table) survey(pods map[string]*watch.Pod) {
 	podsUnknown := !s.HasData(watch.Pods) && t.Refusal == nil
 	t.incomplete = !complete
 	t.ready = max(ready, t.Ready)
-	t.mayRun = !agrees || lacksReadyPods || len(elsewhere) > 0
+	t.mayRun = !countConfirmed || lacksReadyPods || len(elsewhere) > 0
 	t.mayExist = lacksPods || len(pending) > 0 || podsUnknown
 	t.Partial = t.mayRun || (t.mayExist && len(podless) > 0)
 
@@ -121,7 +123,8 @@ func (t *Table) readyPods() (count int) {
 // known reports whether we have the node's labels and resources.
 func known(n *watch.NodeRecord) bool { return n.Node != nil && !n.FromTableRow() }
 
-// Whole reports whether the verdicts would stand with every pod and warning loaded.
+// Whole reports whether the table can be trusted while pods and events are still loading: nothing that has yet to load
+// could change a row.
 func (t *Table) Whole() bool {
 	s := t.snapshot
 	if t.readyPods() < t.Ready && len(t.Pods) < t.Current { // the pods have changed since they were listed

@@ -64,17 +64,19 @@ type Row struct {
 // A Table is one DaemonSet's placement.
 type Table struct {
 	*watch.DaemonSetRecord
+	// Added is the node selector that admission adds to the pods.
 	Added Addition
 	// Refusal is the event that tells why pods cannot be created, while that holds.
 	Refusal *watch.Event
 	// Selected counts nodes that the template selects; Targets, those of them whose taints it tolerates.
 	Selected, Targets int
 	Troubles          []Row
-	// Exposed lists nodes that lack the added selector but whose pod predates it.
+	// Exposed lists the nodes that lack the labels of the added selector. Their pods run only because they are older than
+	// that selector, and a new pod could not start there.
 	Exposed []string
 	// Partial means that a dump lacks some nodes or pods. The counts then come from the DaemonSet's status.
 	Partial bool
-	// Loose are the verdicts on the unready pods whose nodes the dump lacks.
+	// Loose holds the verdicts on the unready pods whose nodes the dump lacks.
 	Loose []Row
 
 	gaps
@@ -133,6 +135,7 @@ func (t *Table) At(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 	next.snapshot = s
 	next.Troubles = slices.Grow([]Row(nil), len(t.Troubles))
 	for _, row := range t.Troubles {
+		// The row may show a rejected pod that has been deleted. judge must see that the node has no pod now.
 		if row.Pod != nil && row.Pod == d.ByNode[row.Node].Last && !slices.Contains(d.Pods, row.Pod) {
 			row.Pod = nil
 		}

@@ -160,7 +160,7 @@ func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, 
 		return Full, fmt.Sprintf("it is a virtual node (%s=%s), which runs no daemon pods", key, value)
 	}
 	// If the scheduler's message names the resources that are short, we add figures for those and blame no others.
-	agreed := func(resource string) bool {
+	schedulerAgrees := func(resource string) bool {
 		return self == nil || !strings.Contains(self.Detail().Message, "Insufficient ") ||
 			strings.Contains(self.Detail().Message, "Insufficient "+resource)
 	}
@@ -185,11 +185,11 @@ func (t *Table) fit(n *watch.NodeRecord, self *watch.Pod, need watch.Resources, 
 		count++
 	}
 	var short []string
-	if need.CPU > 0 && need.CPU > free.CPU && agreed("cpu") {
+	if need.CPU > 0 && need.CPU > free.CPU && schedulerAgrees("cpu") {
 		short = append(short, fmt.Sprintf("%dm of CPU is missing (needs %dm, %dm free)", need.CPU-free.CPU, need.CPU,
 			max(0, free.CPU)))
 	}
-	if need.Memory > 0 && need.Memory > free.Memory && agreed("memory") {
+	if need.Memory > 0 && need.Memory > free.Memory && schedulerAgrees("memory") {
 		short = append(short, fmt.Sprintf("%s of memory is missing (needs %s)", words.Bytes(float64(need.Memory-free.Memory)),
 			words.Bytes(float64(need.Memory))))
 	}

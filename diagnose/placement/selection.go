@@ -26,7 +26,7 @@ func (t *Table) selects(n *watch.Node) bool {
 		return true
 	}
 	node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Labels}}
-	if t.byName { // otherwise the helper builds a map of fields for nothing
+	if t.byName { // Only matchFields need the name, and with a name Match builds a map for each call.
 		node.Name = n.Name
 	}
 	ok, _ := t.affinity.Match(&node) // a malformed term matches nothing

@@ -27,7 +27,7 @@ type Candidate struct {
 	Shows, Causes effect.Set
 	// Incidental marks a candidate that explains nothing, though its rule can.
 	Incidental bool
-	// Lingers is the trait of that name, for this candidate alone.
+	// Lingers gives this candidate the trait [Lingers], even if its rule lacks it.
 	Lingers bool
 	// LastActed is the last time that the cause was seen at work, if that is after Since.
 	LastActed time.Time
@@ -57,7 +57,7 @@ type CommonOutage struct {
 	Outages map[string]facts.OutageID
 	// PlainSummary is the finding's summary without any guess at the cause.
 	PlainSummary string
-	// Recovering is set once some nodes are back. The report then keeps the account from before.
+	// Recovering is set once some nodes are back. The report then keeps the wording from when all were down.
 	Recovering bool
 }
 

@@ -53,7 +53,8 @@ func EachCondition(judge func(*facts.View, *watch.NodeRecord, watch.Condition) *
 	}
 }
 
-// EachRecord judges every DaemonSet. It needs no nodes, so it also serves a user who is confined to a namespace.
+// EachRecord judges every DaemonSet, without its placement table. It needs no nodes, so it also serves a user who is
+// confined to a namespace.
 func EachRecord(judge func(*facts.View, *watch.DaemonSetRecord) *Candidate) Judge {
 	return func(v *facts.View) []*Candidate {
 		var found []*Candidate

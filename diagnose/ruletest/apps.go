@@ -127,6 +127,7 @@ func (w *World) Revise(digest uint16) {
 	w.holdRevision(digest, watch.Changed)
 }
 
+// holdRevision adds or updates the agent's ControllerRevision for the template with that digest.
 func (w *World) holdRevision(digest uint16, op watch.Op) {
 	hash := fmt.Sprint(digest)
 	o := source.Revisions.Observe(&appsv1.ControllerRevision{

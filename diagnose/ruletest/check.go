@@ -19,12 +19,12 @@ func (w *World) CheckOnlyRoot(t *testing.T, rule, says string) {
 	}
 }
 
-// Pick returns then in a story's sick variant, and otherwise in its healthy look-alike.
-func Pick[T any](sick bool, then, otherwise T) T {
+// Pick returns ifSick in a story's sick variant, and ifHealthy in its healthy look-alike.
+func Pick[T any](sick bool, ifSick, ifHealthy T) T {
 	if sick {
-		return then
+		return ifSick
 	}
-	return otherwise
+	return ifHealthy
 }
 
 // Want lists every finding that a story must lead to, in the form of [Outline].

@@ -41,7 +41,8 @@ func (w *World) Fail(outcome, healthy watch.Outcome) {
 	w.Pass(time.Second)
 }
 
-// Calls records two readings, 5 s apart, of how many of the named calls by n1's kubelet failed with the status.
+// Calls records two readings, 5 s apart, of how many requests of n1's kubelet failed with the status. The name is the
+// node name that this kubelet goes by.
 func (w *World) Calls(name, status string, before, after int) {
 	for _, count := range []int{before, after} {
 		w.Observe(watch.Observation{

@@ -12,7 +12,8 @@ import (
 type host struct {
 	*watch.Node
 	index int
-	// open is false for a node that is down, cordoned or being removed. closed is set while a Move cordons the node.
+	// open tells the real state, and is false for a node that is down, cordoned or being removed. closed is set only while
+	// a simulated Move cordons the node.
 	open, closed bool
 
 	free    watch.Resources
@@ -39,8 +40,8 @@ func (h *host) admit(p *resident) {
 func (h *host) release(p *resident) {
 	h.count(p, -1)
 	for _, port := range hostPorts(p) {
-		at := slices.Index(h.ports, port)
-		h.ports = slices.Delete(h.ports, at, at+1)
+		index := slices.Index(h.ports, port)
+		h.ports = slices.Delete(h.ports, index, index+1)
 	}
 }
 

@@ -51,6 +51,8 @@ func (c *Cluster) Try(m Move) Result {
 		}
 		batches = append(batches, batch)
 	}
+	// First the pods leave in any order. If that strands some but not all of them, they leave one by one in the given
+	// order, which may do better.
 	anyOrder := c.worst(batches, m.Plays, false, m.Paceable)
 	stranded := len(anyOrder.Stranded)
 	orderMayHelp := stranded > 0 && stranded < len(slices.Concat(batches...))

@@ -21,7 +21,8 @@ type rules struct {
 	*watch.Constraints
 	volumes  []*corev1.PersistentVolume
 	required nodeaffinity.RequiredNodeAffinity
-	// answers holds, for each host that has been asked, 1 plus the place of its refusal in refusals.
+	// answers caches each host's refusal, by the host's index. It holds 0 for a host that has not been checked, and
+	// otherwise 1 plus an index into refusals.
 	answers  []uint16
 	refusals []refusal
 	// domains holds, for each spread, the hosts that count for it in each domain.
@@ -56,12 +57,12 @@ func (c *Cluster) rulesOf(r *resident) *rules {
 func (r *rules) refuse(h *host) refusal {
 	if r.answers[h.index] == 0 {
 		answer := cmp.Or(r.selection(h), r.taints(h), r.reach(h))
-		at := slices.Index(r.refusals, answer)
-		if at < 0 {
-			at = len(r.refusals)
+		position := slices.Index(r.refusals, answer)
+		if position < 0 {
+			position = len(r.refusals)
 			r.refusals = append(r.refusals, answer)
 		}
-		r.answers[h.index] = uint16(at + 1)
+		r.answers[h.index] = uint16(position + 1)
 	}
 	return r.refusals[r.answers[h.index]-1]
 }
@@ -95,7 +96,7 @@ func (r *rules) taints(h *host) refusal {
 }
 
 // reach checks that the host can reach every volume. Besides a volume's node affinity it reads the zone labels, which
-// older volumes have instead.
+// older volumes have instead. In such a label, "__" separates several zones.
 func (r *rules) reach(h *host) refusal {
 	for _, v := range r.volumes {
 		reaches := !slices.ContainsFunc(source.ZoneLabels, func(key string) bool {

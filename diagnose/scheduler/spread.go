@@ -72,12 +72,12 @@ func (c *Cluster) spreadFilter(
 	r *resident, spread *corev1.TopologySpreadConstraint, domains map[string][]*host,
 ) func(*host) refusal {
 	skipsClosed := policyIs(spread.NodeTaintsPolicy, corev1.NodeInclusionPolicyHonor) && !r.rules.Tolerates(CordonTaint)
-	counts := func(h *host) bool { return !skipsClosed || !h.closed }
+	hostCounts := func(h *host) bool { return !skipsClosed || !h.closed }
 	peers := c.peers(r, spread)
 	pods := map[string]int{} // the number of peers in each domain
 	for _, g := range c.groupsOf(peers) {
 		for _, peer := range g.pods {
-			if peer.host == nil || peer.Deleting || !counts(peer.host) {
+			if peer.host == nil || peer.Deleting || !hostCounts(peer.host) {
 				continue
 			}
 			domain := peer.host.Labels[spread.TopologyKey]
@@ -86,9 +86,10 @@ func (c *Cluster) spreadFilter(
 			}
 		}
 	}
+	// A domain drops out if the move cordons all of its hosts, and cordoned hosts do not count.
 	emptied := map[string]bool{}
 	for _, h := range c.closed {
-		if hosts := domains[h.Labels[spread.TopologyKey]]; len(hosts) > 0 && !slices.ContainsFunc(hosts, counts) {
+		if hosts := domains[h.Labels[spread.TopologyKey]]; len(hosts) > 0 && !slices.ContainsFunc(hosts, hostCounts) {
 			emptied[h.Labels[spread.TopologyKey]] = true
 		}
 	}

@@ -121,6 +121,7 @@ func FetchLog(v *facts.View, node string) string {
 		return "powershell " + windowsLog
 	}
 	unit := KubeletUnit(v, node)
+	// In journalctl's matches, "+" means "or". Process 1 is systemd.
 	read := words.Command("journalctl", "--utc", "-n", "5000", "_SYSTEMD_UNIT="+unit+".service",
 		"_SYSTEMD_UNIT="+RuntimeUnit(v, node)+".service", "+", "_PID=1", "+", "_TRANSPORT=kernel")
 	// Members of adm or wheel need no sudo, and some machines have none.

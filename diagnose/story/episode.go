@@ -13,14 +13,16 @@ import (
 const (
 	// flicker is a pause too short to count as an end.
 	flicker = 5 * time.Second
-	// relapse is how soon a second outage must follow for a lingering cause to cover both.
+	// relapse is how soon after a node's recovery a second outage must begin to count as the same episode.
 	relapse = 2 * time.Minute
-	// maxSpans is where an episode starts to forget nodes that it left long ago, as autoscaled ones come and go.
+	// maxSpans is the number of nodes above which an episode forgets those that its trouble left over an hour ago.
+	// Otherwise autoscaled nodes would pile up.
 	maxSpans = 10_000
 )
 
 // An Episode is one stretch of one trouble. It is a value, and what it points to never changes.
 type Episode struct {
+	// latest is the trouble as the last judgement saw it, and worst is the trouble at its most severe.
 	latest, worst *Account
 	// lastFound is when a rule last found the trouble. Since then it may have been carried.
 	lastFound time.Time
@@ -102,17 +104,18 @@ func (e *Episode) extend(a *Account, now time.Time) (changed bool) {
 	a.number = e.number
 	a.Since = e.since
 
+	// A new episode is created with its first account as latest.
 	beginsOrResumes := e.latest == a || !e.active()
 	worstBefore := e.worst
 	e.latest = a
 	e.worst = worseAccount(e.worst, a)
 	e.until = time.Time{}
-	return beginsOrResumes || !sameWeight(worstBefore, e.worst)
+	return beginsOrResumes || !equallyBad(worstBefore, e.worst)
 }
 
-func sameWeight(a, b *Account) bool {
-	sameGrade := a.Severity == b.Severity && a.Confidence == b.Confidence
-	return sameGrade && a.Causes == b.Causes && len(a.Nodes) == len(b.Nodes)
+func equallyBad(a, b *Account) bool {
+	sameRating := a.Severity == b.Severity && a.Confidence == b.Confidence
+	return sameRating && a.Causes == b.Causes && len(a.Nodes) == len(b.Nodes)
 }
 
 // noteNodes ends the spans of the nodes that a DaemonSet's trouble has left, and begins those of new ones.

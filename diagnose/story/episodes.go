@@ -17,7 +17,7 @@ import (
 // so that a trouble of all nodes keeps its true size.
 const MaxEnded = 2000
 
-// Episodes holds all those of one cluster. The zero value is ready.
+// Episodes holds all the episodes of one cluster. The zero value is ready.
 type Episodes struct {
 	// Revision differs whenever an episode has begun, ended or become worse.
 	Revision int
@@ -95,7 +95,8 @@ func (es *Episodes) begin(a *Account, now time.Time, continued map[*Episode]bool
 	return e
 }
 
-// handOver ends one episode where the one that takes its place begins.
+// handOver ends the last episode of a rule and object, and adjusts its end and the next one's start so that they do not
+// overlap.
 func handOver(last, next *Episode, now time.Time) {
 	if last.active() {
 		last.until = now
@@ -143,8 +144,9 @@ func (es *Episodes) forgetAllBut(keep int) {
 	es.Forgot = true
 }
 
-// weightedEnd is the episode's end, moved later for one that is worth keeping. It is moved earlier for what is told
-// elsewhere too: a mere symptom, or one node's share of an outage that it had in common with others.
+// weightedEnd is the time by which ended episodes are forgotten, the earliest first. It is the episode's end, moved
+// later for one that is worth keeping. It is moved earlier for one that another episode also tells of: a mere symptom,
+// or one node's share of an outage that it had in common with others.
 func (e *Episode) weightedEnd(inCommon map[nodeOutage]bool) time.Time {
 	const day = 24 * time.Hour
 	a := e.worst

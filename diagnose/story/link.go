@@ -21,7 +21,7 @@ type item struct {
 	out *finding.Finding
 	// parent is the item's cause.
 	parent *item
-	// rivals are all the causes that fit the item, or would but for their time.
+	// rivals are all the causes that could explain the item, including those that isTimely rejects.
 	rivals  []*item
 	dropped bool
 	// standsForMany marks an item that the linker made, to sum up like findings on many nodes.
@@ -48,7 +48,8 @@ type linker struct {
 	on map[watch.Ref][]*item
 }
 
-// Link returns the accounts' findings in story order, with findings added that stand for many.
+// Link returns the accounts' findings in story order, which puts each cause before its symptoms. It adds a summary
+// finding wherever several nodes have the same one.
 func Link(v *facts.View, accounts []*Account) []*finding.Finding {
 	l := newLinker(v, accounts)
 
@@ -117,7 +118,8 @@ func (l *linker) linkNodes() {
 	}
 }
 
-// linkSequels joins a silence that has no cause to the NotReady that it grew out of, since they are one outage.
+// linkSequels is for a node that was NotReady and then went silent. If the silence has no other cause, it becomes a
+// symptom of the NotReady, since they are one outage.
 func (l *linker) linkSequels() {
 	for _, silence := range l.items {
 		if silence.parent != nil || !silence.isOnNode() || !silence.Shows.Any(effect.Silence) {
@@ -167,10 +169,11 @@ func (l *linker) numberEarlierEpisodes() {
 	}
 }
 
-// maxAlternatives bounds those of one finding.
+// maxAlternatives bounds the alternative causes of one finding.
 const maxAlternatives = 5
 
-// listAlternatives tells the story of each outage of the other findings that could have begun it.
+// listAlternatives adds to the root cause of each outage, as alternatives, the other findings that could have caused
+// that outage.
 func (l *linker) listAlternatives() {
 	for _, symptom := range l.items {
 		if !symptom.Shows.Any(effect.Down | effect.LateHeartbeat) {

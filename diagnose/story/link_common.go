@@ -10,8 +10,9 @@ import (
 	"kubevitals/watch/effect"
 )
 
-// linkCommonOutages weighs each finding of nodes that failed together against the causes that those nodes have of
-// their own. It returns the common findings that most nodes' own cause outranks, each with one finding of that cause.
+// linkCommonOutages decides, for each finding about nodes that failed together, whether it explains those nodes'
+// findings, or is dropped. But if most of the nodes have the same cause of their own, that cause outranks the common
+// finding. The result maps each such common finding to one finding of that cause.
 func (l *linker) linkCommonOutages() (outranked map[*item]*item) {
 	commons := facts.Filter(l.items, func(it *item) bool { return it.Common != nil })
 	slices.SortStableFunc(commons, func(a, b *item) int { return len(b.Common.Outages) - len(a.Common.Outages) })
@@ -25,8 +26,8 @@ func (l *linker) linkCommonOutages() (outranked map[*item]*item) {
 			continue
 		}
 		size := len(common.Common.Outages)
-		parts := l.findingsDuring(common)
-		explained, alike := ownCauses(parts)
+		nodeFindings := l.findingsDuring(common)
+		explained, alike := ownCauses(nodeFindings)
 		mostHaveOneCause := len(alike) >= facts.MinTogether && len(alike)*2 >= size
 		fewUnexplained := explained*2 > size || size-explained < 2
 		switch {
@@ -35,7 +36,7 @@ func (l *linker) linkCommonOutages() (outranked map[*item]*item) {
 		case common.Confidence == finding.Possible && fewUnexplained:
 			common.dropped = true // The nodes failed together by coincidence.
 		default:
-			adopted := common.adopt(parts)
+			adopted := common.adopt(nodeFindings)
 			common.dropped = adopted == 0 && explained > 0
 		}
 	}
@@ -48,26 +49,26 @@ func isPartOf(small, large *item) bool {
 
 // findingsDuring lists the findings on the common outage's nodes that are about this very outage.
 func (l *linker) findingsDuring(common *item) []*item {
-	var parts []*item
+	var nodeFindings []*item
 	for _, node := range common.Nodes {
 		outage := common.Common.Outages[node]
 		for _, it := range l.on[watch.NodeRef(node)] {
 			during := cmp.Or(it.firstOutage, it.lastOutage) <= outage && outage <= it.lastOutage
 			if it.isOnNode() && during && overlap(it, common, slack) {
-				parts = append(parts, it)
+				nodeFindings = append(nodeFindings, it)
 			}
 		}
 	}
-	return parts
+	return nodeFindings
 }
 
 // ownCauses counts the nodes whose silence has a likely cause on the node itself,
 // and returns the largest set of those causes that are alike.
-func ownCauses(parts []*item) (explained int, alike []*item) {
+func ownCauses(nodeFindings []*item) (explained int, alike []*item) {
 	const silence = effect.LateHeartbeat | effect.Silence
 	counted := map[watch.Ref]bool{}
 	byKind := map[kind][]*item{}
-	for _, it := range parts {
+	for _, it := range nodeFindings {
 		if !it.Shows.Any(silence) || counted[it.Object] {
 			continue
 		}
@@ -86,10 +87,10 @@ func ownCauses(parts []*item) (explained int, alike []*item) {
 	return len(counted), alike
 }
 
-// adopt makes a common outage the cause of the parts that it can explain, and counts them.
-// A node's own cause, unless it is certain, then becomes a mere possibility.
-func (it *item) adopt(parts []*item) (adopted int) {
-	for _, part := range parts {
+// adopt makes a common outage the cause of the nodes' findings that it can explain, and counts them. A node's own
+// cause, unless it is certain, then becomes a mere possibility.
+func (it *item) adopt(nodeFindings []*item) (adopted int) {
+	for _, part := range nodeFindings {
 		if !it.Causes.Any(part.Shows) {
 			continue
 		}

@@ -116,7 +116,7 @@ func (l *linker) troubleOn(node string, symptom *item) *item {
 	if worst != nil {
 		return worst.root()
 	}
-	// The history may have dropped the node's own share of a common outage.
+	// The node's own finding may have been forgotten, while that of the outage which it shared with others is kept.
 	for _, it := range l.on[finding.Cluster] {
 		if it.Common != nil && it.Common.Outages[node] != 0 && !it.dropped && overlap(it, symptom, 0) {
 			return it.root()

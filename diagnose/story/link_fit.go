@@ -58,8 +58,9 @@ func ofSameOutage(cause, symptom *item) bool {
 	return !wasOver || !isState
 }
 
-// isTimely reports whether a standing state of a node acted near the start of the symptom.
-// A node that lived with the state for a week has probably failed for another reason.
+// isTimely reports whether a cause that is a lasting state of a node, such as a skewed clock, began or acted near the
+// start of the symptom. It is true for any other cause. A node that lived with the state for a week has probably failed
+// for another reason.
 func (l *linker) isTimely(cause, symptom *item) bool {
 	const aftermath = effect.PodsCutOff | effect.PodsStuck | effect.PodsLinger
 	if !cause.isOnNode() || !cause.By.Is(rule.Standing) || symptom.Shows.Any(aftermath) {
@@ -74,14 +75,16 @@ func (l *linker) newsDelay(symptom *item) time.Duration {
 	if symptom.Shows.Any(effect.NotReady) {
 		return slack // The kubelet is still reporting.
 	}
-	// One log has both on one clock. But the kernel's kill is the end of a shortage of memory, and not its start.
+	// A saved log has cause and symptom on one clock, so only the kernel's delay in logging counts. Memory pressure is an
+	// exception, since the kernel logs its kill at the end of a shortage, and not at the start.
 	if facts.OnlyLogKnown(l.view, l.view.Node(symptom.Object.Name)) && !symptom.Shows.Any(effect.MemoryPressure) {
 		return loggingDelay
 	}
 	return facts.Window // A silent node tells us only once it is back.
 }
 
-// isBetterCause prefers the next link of a chain to its start, then the surer cause, then the later.
+// isBetterCause reports whether a explains a symptom better than b. If one of them can be an effect of the other, that
+// one wins, as the more direct cause. Otherwise the surer wins, and then the later.
 func isBetterCause(a, b *item) bool {
 	aFollowsFromB := b.Causes.Any(a.Shows)
 	bFollowsFromA := a.Causes.Any(b.Shows)

@@ -13,7 +13,7 @@ import (
 	"kubevitals/diagnose/rule"
 )
 
-// A kind is findings that can be told as one story.
+// A kind is a rule and a key. Findings of one kind, on different nodes, can be summed up in one finding.
 type kind struct {
 	rule *rule.Rule
 	key  finding.Key
@@ -71,11 +71,13 @@ func newBatch(parts []*item) *batch {
 	return b
 }
 
-// wave is the longest pause between two nodes of a trouble that moves from one to the next.
+// wave is the longest pause between the starts of two findings that still count as one trouble spreading from node to
+// node.
 const wave = 5 * time.Minute
 
-// admit adds a later finding, and reports whether it belongs.
-// One long trouble does not join up others that came and went beside it.
+// admit adds a later finding if it belongs to the batch, and reports whether it did. After a pause longer than a wave,
+// only the parts that still last count. A batch that is too small for a summary then drops its other parts, and a
+// larger one takes the finding only if enough parts last.
 func (b *batch) admit(it *item) bool {
 	if it.Since.Sub(b.parts[len(b.parts)-1].Since) > wave {
 		lasting := facts.Filter(b.parts, func(part *item) bool { return part.end().IsZero() || !part.end().Before(it.Since) })

@@ -93,6 +93,7 @@ func (x Budgets) Judge(p *watch.Pod) BudgetVerdict {
 	}
 	b := covering[0]
 	name := b.Object.Name
+	// The operator is whoever owns the budget, or else the pod's controller, if that is not one of Kubernetes' own.
 	operator := b.Owner
 	if !slices.Contains([]string{"ReplicaSet", "StatefulSet", "Job", "ReplicationController"}, p.OwnerKind) {
 		operator = cmp.Or(operator, p.OwnerKind)

@@ -70,6 +70,7 @@ type Shortfall struct {
 // Shortfalls lists the workloads that have not reached the goal, by name.
 func (g Goal) Shortfalls(s *watch.Snapshot) (short []Shortfall) {
 	census := CountReplicas(s, g.leaving)
+	// A leaving pod that is still ready is in the census, and must be taken out again.
 	for _, old := range g.leaving {
 		n := s.Node(old.Node)
 		counted := n != nil && n.Readiness() != watch.Unknown && slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool {

@@ -25,14 +25,14 @@ type Loss struct {
 // Losses groups the pods of silent nodes by workload, the worst loss first. It leaves out a workload whose lost pods
 // all have ready replacements.
 func (c Census) Losses(pods []*watch.Pod) (losses []Loss) {
-	at := map[watch.Ref]int{}
+	indexOf := map[watch.Ref]int{}
 	for _, p := range pods {
 		owner := OfPod(p)
-		if _, seen := at[owner]; !seen {
-			at[owner] = len(losses)
+		if _, seen := indexOf[owner]; !seen {
+			indexOf[owner] = len(losses)
 			losses = append(losses, Loss{Workload: owner, Replicas: c[owner]})
 		}
-		losses[at[owner]].Pods = append(losses[at[owner]].Pods, p)
+		losses[indexOf[owner]].Pods = append(losses[indexOf[owner]].Pods, p)
 	}
 	losses = slices.DeleteFunc(losses, func(l Loss) bool { return l.missing() == 0 })
 	slices.SortFunc(losses, worstLossFirst)

@@ -114,7 +114,7 @@ const steadyAfter = 10 * time.Minute
 
 // exitedLately reports whether the container exited within steadyAfter, other than by a reboot of its node.
 func exitedLately(c watch.Container, now time.Time) bool {
-	return c.Restarts > 0 && c.Exit != "Unknown" && now.Sub(c.ExitedAt) < steadyAfter // Unknown is a reboot's
+	return c.Restarts > 0 && c.Exit != "Unknown" && now.Sub(c.ExitedAt) < steadyAfter // A reboot leaves "Unknown".
 }
 
 // PodWorks reports whether the pod is ready, and not only between two crashes.
@@ -172,8 +172,9 @@ func (h Rollout) Numbered(number int64) (Revision, bool) {
 	return h[i], true
 }
 
-// lasted is long enough that someone would have replaced a template that did not work.
-const lasted = 24 * time.Hour
+// provenAfter is how long a revision must have been current to count as proven: by then someone would have replaced a
+// template that did not work.
+const provenAfter = 24 * time.Hour
 
 // LastGood returns the latest earlier revision whose pods were healthy. If no healthy pod was seen, it picks the
 // revision that was current for longest, since a failed attempt to mend a bad template is soon replaced too.
@@ -194,6 +195,6 @@ func (h Rollout) LastGood() (Revision, bool) {
 		return earlier[i], true
 	}
 	return slices.MaxFunc(earlier, func(a, b Revision) int {
-		return cmp.Compare(min(a.CurrentFor, lasted), min(b.CurrentFor, lasted))
+		return cmp.Compare(min(a.CurrentFor, provenAfter), min(b.CurrentFor, provenAfter))
 	}), true
 }

@@ -20,8 +20,8 @@ var errStopped = errors.New("it was stopped")
 // maxStderr bounds how much of a failed command's output goes into the error.
 const maxStderr = 200
 
-// runCommand gives the event to the command as its standard input, and never as a part of its arguments.
-// If the command takes too long, it is ended together with its children.
+// runCommand runs the user's notifyCommand once. The event goes to its standard input as JSON, and never into its
+// arguments. If the command takes too long, it is ended together with its children.
 func runCommand(ctx context.Context, command []string, timeout time.Duration, e Event) error {
 	input, err := json.Marshal(e)
 	if err != nil {

@@ -39,14 +39,15 @@ type ledger struct {
 type delivery struct {
 	Alert
 	At time.Time `json:"at"`
-	// Unsure is set if the command was stopped, and so may or may not have passed the beginning on.
+	// Unsure is set if the command was stopped, and so may or may not have passed on the Begin event, which is then sent
+	// again.
 	Unsure bool `json:"unsure,omitzero"`
 }
 
 // A retry is when a failed event is tried again, and how long the wait for that is.
 type retry struct {
-	at   time.Time
-	wait time.Duration
+	dueAt time.Time
+	wait  time.Duration
 }
 
 // A change is one difference between what is true and what was delivered.
@@ -70,7 +71,7 @@ func (l *ledger) deliveries() []delivery {
 	return slices.SortedFunc(maps.Values(l.delivered), byID)
 }
 
-// update takes the next view.
+// update moves the tracker on to the next view, and counts the alerts that ended before they were delivered.
 func (l *ledger) update(v View) {
 	isFirstView := l.now.IsZero()
 	if isFirstView {
@@ -160,7 +161,7 @@ func compareUrgency(a, b change) int {
 
 // nextDue returns the most urgent change that is not waiting to be tried again.
 func (l *ledger) nextDue() (c change, found bool) {
-	due := slices.DeleteFunc(l.pendingChanges(), func(c change) bool { return l.now.Before(l.retries[c.alert.ID].at) })
+	due := slices.DeleteFunc(l.pendingChanges(), func(c change) bool { return l.now.Before(l.retries[c.alert.ID].dueAt) })
 	if len(due) == 0 {
 		return change{}, false
 	}
@@ -191,7 +192,7 @@ func (l *ledger) markDelivered(c change, e Event) {
 // markFailed puts off the next try. Stopped means that the command did not get to say whether it had worked.
 func (l *ledger) markFailed(c change, stopped bool) {
 	wait := min(max(2*l.retries[c.alert.ID].wait, minRetryWait), maxRetryWait)
-	l.retries[c.alert.ID] = retry{at: l.now.Add(wait), wait: wait}
+	l.retries[c.alert.ID] = retry{dueAt: l.now.Add(wait), wait: wait}
 	if stopped && c.kind == Begin {
 		l.delivered[c.alert.ID] = delivery{Alert: c.alert, At: l.now, Unsure: true}
 		l.unsaved = true

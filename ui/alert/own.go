@@ -18,7 +18,8 @@ const (
 // lostAfter is how long a stream must be lost before that is an alert. It outlasts the restart of an API server.
 const lostAfter = 20 * time.Second
 
-// ClusterLost is the story of a stream that cannot be read. There is none while that may be only a moment's trouble.
+// ClusterLost returns a finding, wrapped as a story, that we cannot read one of the cluster's streams, such as its
+// nodes. It returns nil until that has lasted for lostAfter.
 func ClusterLost(status watch.Status, since, now time.Time) []report.Story {
 	if now.Sub(since) < lostAfter {
 		return nil
@@ -27,7 +28,7 @@ func ClusterLost(status watch.Status, since, now time.Time) []report.Story {
 		fmt.Sprintf("kubevitals cannot see its %s, and so may miss trouble (%s)", status.Stream, status.Why()))
 }
 
-// RecordingFails is the story of a recorder that cannot write.
+// RecordingFails returns a finding, wrapped as a story, that the recorder cannot write.
 func RecordingFails(err error, now time.Time) []report.Story {
 	return ownStory(recordingFails, finding.Warning, now, fmt.Sprintf("kubevitals cannot write its recording: %v", err))
 }

@@ -69,8 +69,8 @@ func (p *Pager) Err() error {
 	return cmp.Or(p.commandErr, p.stateErr)
 }
 
-// Run delivers until ctx is done, and for a moment more. While another kubevitals on this machine tells
-// the same command of the same cluster, it stands by.
+// Run delivers until ctx is done, and for a moment more. It waits while another kubevitals on this machine runs the
+// same command for the same cluster.
 func (p *Pager) Run(ctx context.Context) {
 	release, err := p.lockStateFile(ctx)
 	defer release()

@@ -24,8 +24,8 @@ type stateFileContent struct {
 	Delivered []delivery `json:"delivered"`
 }
 
-// StateFile names the file, in dir, of the pager for this cluster and this command.
-// A recorder has a file of its own, so that no dashboard, with its mutes, can page in its place.
+// StateFile names the file, in dir, of the pager for this cluster and this command. A recorder has a file of its own.
+// If it shared one, it would wait for the lock of any open dashboard, whose mutes would then hide alerts.
 func StateFile(dir, context, server string, command []string, recorder bool) string {
 	if dir == "" {
 		return ""

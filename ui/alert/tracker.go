@@ -45,7 +45,7 @@ const downPrefix = "down/"
 func troubledNode(name string) Subject { return Subject("node/" + name) }
 func downNode(name string) Subject     { return Subject(downPrefix + name) }
 
-// rootSubject is what a story's cause is about.
+// rootSubject returns the subject of a story's root cause. A story is a cause with all its symptoms.
 func rootSubject(cause *finding.Finding) Subject {
 	switch cause.Object.Kind {
 	case watch.KindNode:

@@ -40,7 +40,7 @@ type Frame struct {
 
 	// Returned lists the machines that registered again after a fix deleted their Node.
 	Returned []apply.ReturnedNode
-	// Leftovers says what was left behind by fixes that were cut off.
+	// Leftovers has a sentence for each interrupted fix that has left nodes cordoned.
 	Leftovers []string
 	// HistoryErr is why the history is not being kept on disk.
 	HistoryErr error

@@ -44,10 +44,10 @@ func ownDrainLine(f *Frame, d session.Drain) term.Line {
 	return term.Accent.Text(" Draining %d nodes at once: ", len(nodes)).And(term.Normal, "%s", d.Progress.Text)
 }
 
-// progressLine says, after the opening words, how far a node's drain has come and what it waits for.
-func progressLine(f *Frame, opening string, p drain.Progress) term.Line {
+// progressLine says, after the prefix, how far a node's drain has come and what it waits for.
+func progressLine(f *Frame, prefix string, p drain.Progress) term.Line {
 	node := words.ShortestDistinct(p.Node, f.NodeNames())
-	line := term.Accent.Text(" %s %s: ", opening, node).And(term.Normal, "%s", p.CountText())
+	line := term.Accent.Text(" %s %s: ", prefix, node).And(term.Normal, "%s", p.CountText())
 	if waits := p.WaitsFor(); waits != "" {
 		line = line.And(term.Normal, "; %s", waits)
 	}

@@ -11,7 +11,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// TableRows makes the rows of a list from a table. A row whose object is empty, such as a total, cannot be selected.
+// TableRows makes the rows of a list from a table. A row whose object is empty, such as the total of a zone, cannot be
+// selected.
 func TableRows[T any](t *widget.Table[T], rows []T, objectOf func(T) watch.Ref) widget.Rows {
 	return widget.Rows{Count: len(rows), Header: t.Header, SingleLine: true, At: func(i int) widget.Row {
 		object := objectOf(rows[i])

@@ -12,7 +12,7 @@ import (
 
 type daemonSetColumn = widget.Column[*roster.DaemonSet]
 
-// DaemonSetRef returns the object of a row. It is empty for a total.
+// DaemonSetRef returns the object of a row. It is empty for a total, which is a row that sums up a group of DaemonSets.
 func DaemonSetRef(d *roster.DaemonSet) watch.Ref {
 	if d.IsTotal() {
 		return watch.Ref{}

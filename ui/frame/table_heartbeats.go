@@ -9,7 +9,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// heartbeatColumns makes the columns of one table that are about heartbeats.
+// heartbeatColumns makes the columns of one table that are about heartbeats. A node's lag is the age of its last
+// heartbeat. A row is a node, or a total, which sums up a group of nodes such as a zone.
 type heartbeatColumns struct {
 	frame *Frame
 	// slowestOf caches the result of slowest. Each column asks for it, and a total may have thousands of nodes.

@@ -14,7 +14,7 @@ import (
 
 type nodeColumn = widget.Column[*roster.Node]
 
-// NodeRef returns the object of a row. It is empty for a total.
+// NodeRef returns the object of a row. It is empty for a total, which is a row that sums up a group of nodes.
 func NodeRef(n *roster.Node) watch.Ref {
 	if n.IsTotal() {
 		return watch.Ref{}

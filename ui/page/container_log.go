@@ -153,7 +153,8 @@ func (p *containerLogPage) footer() term.Line {
 	return slices.Concat(hints, term.Hint("/", "search "), term.Hint("esc", "back"))
 }
 
-// crashLine finds the line that says why a run ended, and returns its number from 1. It is nil if no line surely does.
+// crashLine finds the line that says why a run ended, and returns a set that holds its number, counted from 1, as
+// showLog takes it. The set is nil if no line surely says why.
 func crashLine(content string) map[int]bool {
 	lines := strings.Split(content, "\n")
 	tailStart := max(0, len(lines)-words.TailLines)

@@ -21,7 +21,7 @@ type drainsPage struct {
 	host Host
 	// ownDrains are the drains that were begun here, the latest first.
 	ownDrains []session.Drain
-	// heldPods are the pods on the page whose eviction a disruption budget refuses.
+	// heldPods are the pods on the page that a disruption budget, or their own annotation, keeps from being evicted.
 	heldPods []watch.Ref
 }
 
@@ -162,6 +162,7 @@ func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) 
 	default:
 		line = line.And(term.Warn, "%s", p.CountText())
 	}
+	// By is the cordon's field manager, and "kubevitals" is ours.
 	if p.By != "" && p.By != "kubevitals" {
 		line = line.And(term.Faint, "; cordoned by %s", p.By)
 	}
@@ -172,7 +173,7 @@ func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) 
 }
 
 const (
-	// heldRowPrefix begins the row ID of a pod that a disruption budget holds.
+	// heldRowPrefix begins the row ID of a pod that a disruption budget or its own annotation holds.
 	heldRowPrefix = "held/"
 	// maxAwaitedPods bounds the pods that are listed for one node.
 	maxAwaitedPods = 8

@@ -30,7 +30,7 @@ type Host interface {
 	// OpenPlanForOffer shows the plan of one offer alone.
 	OpenPlanForOffer(finding.Offer)
 	// Async runs work on another goroutine, and then runs the function that work returns on the event goroutine.
-	Async(work func(context.Context) (then func()))
+	Async(work func(context.Context) (useResult func()))
 	// LendTerminal gives the terminal to run, and tells the user the purpose. It blocks, so call it from Async's work.
 	LendTerminal(purpose string, run func())
 }

@@ -26,7 +26,7 @@ type Plan struct {
 	plan    *apply.Plan
 	planErr error
 	shownAt time.Time
-	// typed is what the operator has typed to unlock a guarded plan.
+	// typed is what the operator has typed so far of the name that a risky plan asks for before y works.
 	typed string
 
 	// cancel is nil until the plan is being applied, and outcome is nil until that has ended.
@@ -106,7 +106,7 @@ func (p *Plan) HasWritesLeft() bool { return p.started() && p.outcome == nil && 
 // applicable reports whether there is a plan, and nothing blocks it.
 func (p *Plan) applicable() bool { return p.plan != nil && p.plan.Blocked == "" }
 
-// locked reports whether the plan is guarded, and the operator has yet to type the name that unlocks it.
+// locked reports whether the plan is so risky that it asks for a name, and the operator has yet to type that.
 func (p *Plan) locked() bool {
 	return p.applicable() && len(p.plan.ReasonsToTypeName) > 0 && !p.plan.Accepts(p.typed)
 }

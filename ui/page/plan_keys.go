@@ -62,7 +62,7 @@ func (p *Plan) handleKeyWhileReading(key, previous term.Key) bool {
 	return true
 }
 
-// typeKey edits the text that unlocks a guarded plan.
+// typeKey edits the text that the operator must type to confirm a risky plan.
 func (p *Plan) typeKey(key string) {
 	switch {
 	case key == "backspace":
@@ -75,8 +75,8 @@ func (p *Plan) typeKey(key string) {
 	}
 }
 
-// A y confirms a plan only if it stands alone. A held key, or a paste on a terminal that does not bracket pastes, never
-// looks like that.
+// The key y confirms a plan only if it stands alone, with no other key just before or after it. A held key, or a paste
+// on a terminal that does not bracket pastes, never looks like that.
 const (
 	// minReadingTime is how long the plan must have been on screen.
 	minReadingTime = 250 * time.Millisecond
@@ -90,9 +90,9 @@ const (
 // confirm applies the plan if the y stands alone.
 func (p *Plan) confirm(y, previous term.Key) {
 	sincePrevious := y.At.Sub(previous.At)
-	unread := y.At.Sub(p.shownAt) < minReadingTime
+	shownTooBriefly := y.At.Sub(p.shownAt) < minReadingTime
 	mayBeHeld := previous.Name == "y" && sincePrevious < keyRepeatDelay
-	if unread || mayBeHeld || sincePrevious < quietBefore {
+	if shownTooBriefly || mayBeHeld || sincePrevious < quietBefore {
 		p.host.Say("That y came too quickly to be accepted. Wait a second, then press it once.")
 		return
 	}

@@ -75,7 +75,7 @@ func (p *diffPage) handleKey(key, _ term.Key) bool {
 	return true
 }
 
-// compareWithNext moves the other revision by one step through all but the chosen revision.
+// compareWithNext compares the chosen revision with the next of the others or, if step is -1, with the previous.
 func (p *diffPage) compareWithNext(step int) {
 	var candidates []workload.Revision
 	for _, revision := range p.list.history {

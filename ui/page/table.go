@@ -141,18 +141,20 @@ func (p *tablePage[T]) markSortedColumn(columns []widget.Column[T], glyphs term.
 
 // scrollSideways returns the table without the columns that are scrolled out of view. The name always stays.
 func (p *tablePage[T]) scrollSideways(columns []widget.Column[T], width int) *widget.Table[T] {
-	sorted := slices.Index(p.columnKeys, p.sortKey)
+	sortedIndex := slices.Index(p.columnKeys, p.sortKey)
 	reveal := p.revealSorted
 	p.revealSorted = false
+	// The name and one more column always show. A sorted column that is to be revealed must not be hidden on the left.
 	maxHidden := len(columns) - 2
 	if reveal {
-		maxHidden = min(maxHidden, sorted-1)
+		maxHidden = min(maxHidden, sortedIndex-1)
 	}
 	p.hiddenLeft = max(0, min(p.hiddenLeft, maxHidden))
+	// Scroll right, a column at a time, until the sorted column fits.
 	for {
 		table := &widget.Table[T]{Columns: slices.Concat(columns[:1], columns[1+p.hiddenLeft:])}
 		p.hiddenRight = len(table.Columns) - table.ColumnsThatFit(width)
-		sortedIsHidden := sorted >= len(columns)-p.hiddenRight
+		sortedIsHidden := sortedIndex >= len(columns)-p.hiddenRight
 		if !reveal || !sortedIsHidden || p.hiddenLeft >= maxHidden {
 			return table
 		}

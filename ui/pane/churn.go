@@ -16,7 +16,7 @@ func init() {
 	})
 }
 
-// churnRows shows how fast each DaemonSet creates pods.
+// churnRows shows each DaemonSet's churn, which is how fast it creates pods.
 func churnRows(f *frame.Frame) widget.Rows {
 	if why := missingStream(f, watch.DaemonSets, watch.Pods); why != nil {
 		return onlyMessage(why)

@@ -64,6 +64,7 @@ func storyRows(f *frame.Frame) []widget.Row {
 		}
 		effects := f.Effects[cause]
 		shown := 0
+		// Each story gets an equal share of the lines that the stories before it have left.
 		if spareLines > 0 {
 			problemsLeft := max(1, f.Problems-i)
 			shown = min(len(effects), max(1, spareLines/problemsLeft))

@@ -19,8 +19,8 @@ func init() {
 	})
 }
 
-// heartbeatRows lists the late nodes first, since they can still be saved, and then the silent nodes.
-// Nodes that are on time show only in their totals, unless the user has zoomed or filtered.
+// heartbeatRows lists the late nodes first, since they can still be saved, and then the silent nodes. Nodes that are on
+// time show only in the summary row of their zone or pool, unless the user has zoomed or filtered.
 func heartbeatRows(f *frame.Frame) widget.Rows {
 	if why := missingStream(f, watch.Nodes, watch.Leases); why != nil {
 		return onlyMessage(why)

@@ -56,7 +56,8 @@ func onlyMessage(message term.Line) widget.Rows {
 	return widget.RowsOf([]widget.Row{widget.MessageRow(message)})
 }
 
-// explainIfEmpty returns the rows or, if there are none, a message that says why. The reason is for an unfiltered view.
+// explainIfEmpty returns the rows or, if there are none, a message that says why. The given reason is shown unless a
+// search or a filter is what hides the rows.
 func explainIfEmpty(f *frame.Frame, rows widget.Rows, reason string) widget.Rows {
 	switch {
 	case rows.Count > 0:

@@ -31,7 +31,8 @@ func readinessRows(f *frame.Frame) widget.Rows {
 	if why := missingStream(f, watch.Nodes); why != nil {
 		return onlyMessage(why)
 	}
-	// If no node is well, the index is -1 and the totals come first.
+	// The totals, which are the summary rows of zones or pools, go before the first node that is well. If no node is well,
+	// the index is -1 and the totals come first.
 	firstWell := slices.IndexFunc(f.MatchedNodes, func(n *roster.Node) bool { return !n.Troubled() })
 	nodes := insertTotals(f, f.MatchedNodes, nodeTotals(f), max(0, firstWell))
 	table := frame.NodeTable(f, nodes,

@@ -15,7 +15,8 @@ const (
 	maxTroubledBeforeTotals = 3
 )
 
-// nodeTotals returns a total for each zone or pool or, if there are none or too many, one total for all nodes.
+// nodeTotals returns a total, which is a row that sums up a group of nodes, for each zone or pool or, if there are none
+// or too many, one total for all nodes.
 func nodeTotals(f *frame.Frame) []*roster.Node {
 	if len(f.PlaceTotals) > 0 && len(f.PlaceTotals) <= maxTotals {
 		return roster.WorstFirst(f.PlaceTotals)
@@ -26,7 +27,8 @@ func nodeTotals(f *frame.Frame) []*roster.Node {
 	return []*roster.Node{roster.NodeTotal("all nodes", f.AllNodes)}
 }
 
-// insertTotals puts the totals among the nodes, of which the first are troubled. A filtered view gets no totals.
+// insertTotals puts the totals after the nodes in trouble or, if those are many, before all nodes. troubled counts the
+// nodes in trouble, which come first in the list. A filtered view gets no totals.
 func insertTotals(f *frame.Frame, nodes, totals []*roster.Node, troubled int) []*roster.Node {
 	if isFiltered(f) {
 		return nodes

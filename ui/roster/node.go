@@ -117,6 +117,7 @@ func CordonText(n *watch.NodeRecord, now time.Time) string {
 
 // Outages counts the unplanned departures from Ready since a time, of the node or of a total's members.
 func (n *Node) Outages(since time.Time) int {
+	// A node that is not troubled has had no outage. It has no members either, so it counts as 0 below.
 	if !n.IsTotal() && n.Troubled() {
 		return len(n.UnplannedOutages(since))
 	}

@@ -125,7 +125,8 @@ func outagesColumn(s *watch.Snapshot, window time.Duration) Column[*Node] {
 	}
 }
 
-// cordonedColumn sorts the oldest cordon first.
+// cordonedColumn says when and by whom each node was cordoned. It sorts the oldest cordon first, and any cordon before
+// none.
 func cordonedColumn(s *watch.Snapshot) Column[*Node] {
 	return Column[*Node]{
 		Title: "CORDONED",

@@ -22,6 +22,7 @@ func Nodes(s *watch.Snapshot, window time.Duration, worst WorstFindings, previou
 		for len(previous) > 0 && previous[0].Name < n.Name { // Both lists are sorted by name.
 			previous = previous[1:]
 		}
+		// The loop above has dropped the earlier names, so previous[0] is now this node's old row, if it had one.
 		var row *Node
 		if len(previous) > 0 && sameNodeAndPods(previous[0].NodeRecord, n) {
 			row = previous[0]

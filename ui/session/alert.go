@@ -12,7 +12,8 @@ import (
 	"kubevitals/watch"
 )
 
-// updateAlerts gives a new diagnosis to the pager and to the bell. The caller holds diagnosing.
+// updateAlerts gives a new diagnosis to the pager, which runs the user's notifyCommand, and to the terminal's bell. The
+// caller holds the lock s.diagnosing.
 func (s *Session) updateAlerts(d *diagnose.Diagnosis) {
 	if !s.options.Alert {
 		return
@@ -29,7 +30,8 @@ func (s *Session) updateAlerts(d *diagnose.Diagnosis) {
 	}
 }
 
-// alertView adds our own troubles to the diagnosis, and says what cannot be seen. The caller holds diagnosing.
+// alertView adds the troubles of kubevitals itself, such as a lost connection, to the diagnosis, and says what cannot
+// be seen. The caller holds diagnosing.
 func (s *Session) alertView(d *diagnose.Diagnosis) alert.View {
 	loading := slices.ContainsFunc(EssentialStreams, d.Loading)
 	v := alert.View{

@@ -11,7 +11,7 @@ import (
 
 // A Drain is the state of a drain that was begun in this session.
 type Drain struct {
-	// Plan must not be changed. Its Drains field names the nodes.
+	// Plan must not be changed. Its DrainedNodes field names the nodes.
 	*apply.Plan
 	Progress apply.Progress
 	// Turn is the index of the node that is being drained.

@@ -74,8 +74,8 @@ func (s *Session) Diagnose() *diagnose.Diagnosis {
 	s.mu.Lock()
 	previous := s.Latest()
 	snapshot := s.history.Snapshot(s.conn.Now())
-	// In the recording, the judgement must follow exactly the observations that were diagnosed. So its place is
-	// reserved now, before any more are added.
+	// The recording notes each moment at which the findings changed, as a judgement. That note must follow exactly the
+	// observations that were diagnosed. So its place is reserved now, before any more are added.
 	var recordJudgement func(watch.Judgement)
 	if s.recorder != nil {
 		s.recorder.OfferState(snapshot)

@@ -10,7 +10,8 @@ import (
 	"kubevitals/watch/recording"
 )
 
-// newFileSession opens the file that the options name. The session's latest diagnosis is of the file's last moment.
+// newFileSession opens the file that the options name, as a tape: a recording that is open for playing. The session's
+// latest diagnosis is of the file's last moment.
 func newFileSession(o Options) (*Session, error) {
 	tape := o.Tape
 	if tape == nil {

@@ -34,7 +34,7 @@ type Options struct {
 	Demo  bool
 	From  string
 	Stdin io.Reader
-	// Tape is set if From has been opened already.
+	// Tape is the content of From, if that file has been opened already.
 	Tape *recording.Tape
 
 	ReadOnly bool

@@ -16,7 +16,8 @@ type mute struct {
 	until     time.Time
 }
 
-// covers reports whether f is the muted trouble. A finding about the cluster is not, once it is on other nodes.
+// covers reports whether f is the muted trouble. A finding about the cluster no longer counts once it has spread to
+// other nodes.
 func (m mute) covers(f *finding.Finding) bool {
 	if f.Rule != m.finding.Rule || f.Object != m.finding.Object {
 		return false

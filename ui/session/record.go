@@ -53,6 +53,7 @@ func (s *Session) continueOnDisk(first watch.Observation) {
 
 // restoreTimelines brings back the timelines of an earlier run, and notes the gap since that run.
 func (s *Session) restoreTimelines(now time.Time) {
+	// The tape is what earlier runs have recorded, and tape.To is when the last of them ended.
 	tape := s.recorder.Tape()
 	if tape.To.IsZero() || now.Sub(tape.To) > maxRestoredAge || tape.To.After(now) {
 		return
@@ -126,7 +127,7 @@ func (s *Session) WriteErr() error {
 	return s.writeErr
 }
 
-// Tape returns all that has been recorded, or nil.
+// Tape returns all that has been recorded, ready to be played or saved. It is nil if nothing is being recorded.
 func (s *Session) Tape() *recording.Tape {
 	s.flush()
 	return s.FlushedTape()

@@ -22,7 +22,8 @@ func (s *Session) Replay() *diagnose.Diagnosis {
 // maxReplayStep is the most time that a replay lets pass without a diagnosis.
 const maxReplayStep = 15 * time.Second
 
-// replay diagnoses a whole tape, at the moments at which the live run's findings changed.
+// replay diagnoses a whole tape, which is a recording that is open for playing, at the moments at which the live run's
+// findings changed.
 func replay(tape *recording.Tape, grace time.Duration) *diagnose.Diagnosis {
 	history := watch.NewHistory()
 	var engine diagnose.Engine
@@ -32,7 +33,7 @@ func replay(tape *recording.Tape, grace time.Duration) *diagnose.Diagnosis {
 		if lastDiagnosed.IsZero() {
 			lastDiagnosed = o.At
 		}
-		// The middle of a list is no moment to diagnose.
+		// While the objects of a list arrive, the history is incomplete, so no diagnosis is due.
 		overdue := o.Op != watch.Listed && o.At.Sub(lastDiagnosed) > maxReplayStep
 		if o.Judged != "" || overdue {
 			lastDiagnosed = o.At

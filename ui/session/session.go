@@ -31,7 +31,7 @@ type Session struct {
 	// Kubeconfig is the path of a distribution's own kubeconfig, if that is in use.
 	Kubeconfig string
 
-	// The source is either conn or tape.
+	// The source is either conn, a live cluster, or tape, a recording or a dump that was opened from a file.
 	conn *cluster.Conn
 	tape *recording.Tape
 	// damageNotes says which parts of the tape could not be read.

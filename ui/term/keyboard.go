@@ -40,7 +40,8 @@ type escapeRewriter struct {
 	pending []byte
 }
 
-// completeEscape is the esc key in the one spelling that tcell takes without waiting for more bytes.
+// completeEscape is the esc key as the kitty keyboard protocol spells it. That is the one spelling which tcell takes
+// without waiting for more bytes.
 const completeEscape = "\x1b[27u"
 
 var runOfEscapes = regexp.MustCompile(`\x1b{2,}`)

@@ -30,6 +30,7 @@ func notificationSequence(getenv func(string) string, text string) string {
 	}
 	text = strings.ReplaceAll(words.Clip(words.Clean(text), maxNotification), ";", ",")
 	sequence := ansi.Notify("kubevitals " + text)
+	// These terminals take OSC 777 in place of OSC 9. In both, a semicolon separates fields.
 	if getenv("VTE_VERSION") != "" || words.ContainsAny(name, "rxvt", "foot") {
 		sequence = "\x1b]777;notify;kubevitals;" + text + "\a"
 	}

@@ -53,8 +53,8 @@ func RowsOf(rows []Row) Rows {
 // maxPrerendered is how many rows at the top of a table Prerender looks at.
 const maxPrerendered = 12
 
-// Prerender renders, for a list of that width, the rows at the top of a table that cannot be selected. Such rows are
-// totals of thousands of nodes, and would hold up keys if they were rendered while drawing.
+// Prerender renders, for a list of that width, the rows at the top of a table that cannot be selected. Such rows sum up
+// thousands of nodes, and would hold up keys if they were rendered while drawing.
 func (r Rows) Prerender(listWidth int) Rows {
 	if !r.SingleLine || listWidth <= Gutter {
 		return r

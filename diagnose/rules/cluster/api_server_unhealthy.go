@@ -64,7 +64,8 @@ func apiServerUnhealthy(v *facts.View) *rule.Candidate {
 	return f
 }
 
-// coverSilentNodes adds the nodes that fell silent with the server's trouble.
+// coverSilentNodes adds to the finding the nodes that fell silent when the server's trouble began, and makes it their
+// cause.
 func coverSilentNodes(v *facts.View, f *rule.Candidate) {
 	var silent []string
 	for n := range v.Registered() {

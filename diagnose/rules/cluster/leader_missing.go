@@ -35,8 +35,8 @@ const (
 	// A running scheduler or controller manager would have acted in these times.
 	schedulerDelay  = 30 * time.Second
 	controllerDelay = time.Minute
-	// maxUndone bounds the examples of waiting work.
-	maxUndone = 3
+	// maxWaitingExamples bounds the examples of waiting work.
+	maxWaitingExamples = 3
 )
 
 // A leader is a program of the control plane that holds a Lease while it runs.
@@ -45,23 +45,23 @@ type leader struct {
 	leases source.Optional[source.Leader]
 	// consequence says what does not happen without it.
 	consequence string
-	// citeUndone adds to a finding whatever work is waiting for it.
-	citeUndone func(*facts.View, *rule.Candidate)
+	// citeWaitingWork adds to a finding whatever work is waiting for it.
+	citeWaitingWork func(*facts.View, *rule.Candidate)
 }
 
 func leadersMissing(v *facts.View) []*rule.Candidate {
 	leaders := []leader{
 		{
-			name:        "scheduler",
-			leases:      source.Scheduler,
-			consequence: "no pod is scheduled",
-			citeUndone:  citeUnscheduled,
+			name:            "scheduler",
+			leases:          source.Scheduler,
+			consequence:     "no pod is scheduled",
+			citeWaitingWork: citeUnscheduled,
 		},
 		{
-			name:        "controller manager",
-			leases:      source.ControllerManager,
-			consequence: "no pod is replaced, and no dead node is marked",
-			citeUndone:  citeUncontrolled,
+			name:            "controller manager",
+			leases:          source.ControllerManager,
+			consequence:     "no pod is replaced, and no dead node is marked",
+			citeWaitingWork: citeUncontrolled,
 		},
 	}
 	var found []*rule.Candidate
@@ -83,7 +83,7 @@ func leaderMissing(v *facts.View, l leader, lease source.Item[source.Leader]) *r
 	}
 	f := rule.Found(finding.Critical, finding.Likely, renewed,
 		"no %s has been running for %s, so %s", l.name, v.Ago(renewed), l.consequence)
-	l.citeUndone(v, f)
+	l.citeWaitingWork(v, f)
 	// A program that runs without an election leaves an old Lease behind.
 	if len(f.Evidence) == 0 && lease.Changed.IsZero() {
 		return nil
@@ -99,6 +99,7 @@ func leaderMissing(v *facts.View, l leader, lease source.Item[source.Leader]) *r
 	return f
 }
 
+// citeUnscheduled adds as evidence the pods that no scheduler has looked at since the finding began.
 func citeUnscheduled(v *facts.View, f *rule.Candidate) {
 	ignored := func(p *watch.Pod) bool {
 		if p == nil || p.Bound || p.Deleting || p.Detail().Reason != "" {
@@ -114,15 +115,16 @@ func citeUnscheduled(v *facts.View, f *rule.Candidate) {
 			f.Covers = append(f.Covers, t.Ref())
 		}
 	}
-	for _, p := range facts.First(waiting, maxUndone) {
+	for _, p := range facts.First(waiting, maxWaitingExamples) {
 		f.AddEvidence(p.Created, "%s is Pending, and no scheduler has looked at it", p.Ref())
 	}
 }
 
+// citeUncontrolled adds as evidence the DaemonSets, signing requests and nodes that wait for the controller manager.
 func citeUncontrolled(v *facts.View, f *rule.Candidate) {
 	cite := func(object watch.Ref, what string) {
 		f.Covers = append(f.Covers, object)
-		if len(f.Evidence) < maxUndone {
+		if len(f.Evidence) < maxWaitingExamples {
 			f.AddEvidence(v.Now, "%s %s", object, what)
 		}
 	}

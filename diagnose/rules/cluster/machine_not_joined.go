@@ -43,7 +43,7 @@ type machineItem = source.Item[source.Machine]
 func machineNotJoined(v *facts.View) *rule.Candidate {
 	late := facts.Filter(facts.MachinesInTransit(v), func(m machineItem) bool { return isLate(v, m) })
 	if len(late) == 0 {
-		return cmp.Or(scaleUpFails(v), promisedInVain(v))
+		return cmp.Or(scaleUpFails(v), repeatedScaleUps(v))
 	}
 	slices.SortStableFunc(late, func(a, b machineItem) int { return a.Value.Created.Compare(b.Value.Created) })
 	first := late[0]
@@ -100,7 +100,8 @@ func machineFate(v *facts.View, m source.Machine) string {
 	return fate
 }
 
-// noMachine matches the events in which an autoscaler says that it got none. It may keep no object of the attempt.
+// noMachine matches the events in which an autoscaler says that it got no machine. Such an event may be the only trace
+// of the attempt.
 var noMachine = regexp.MustCompile(`ScaleUp(Group|TimedOut|Failed)$|^FailedScaleUp|Unregistered$|` +
 	`InsufficientCapacity|FailedLaunch|LaunchFailed`)
 
@@ -129,8 +130,9 @@ func scaleUpFails(v *facts.View) *rule.Candidate {
 	return nil
 }
 
-// promisedInVain finds machines that are given up too soon for any one of them to be late.
-func promisedInVain(v *facts.View) *rule.Candidate {
+// repeatedScaleUps finds a Pending pod for which an autoscaler orders one machine after another, while none joins. Each
+// machine is given up so soon that isLate never sees it.
+func repeatedScaleUps(v *facts.View) *rule.Candidate {
 	byPod := map[watch.Ref][]*watch.Signal{}
 	for _, s := range v.Signals {
 		if watch.IsScaleUpReason(s.Reason) {
@@ -138,25 +140,25 @@ func promisedInVain(v *facts.View) *rule.Candidate {
 		}
 	}
 	for _, p := range v.Unplaced() {
-		if f := brokenPromises(v, p, byPod[p.Ref()]); f != nil {
+		if f := repeatedScaleUpsForPod(v, p, byPod[p.Ref()]); f != nil {
 			return f
 		}
 	}
 	return nil
 }
 
-func brokenPromises(v *facts.View, p *watch.Pod, promises []*watch.Signal) *rule.Candidate {
-	const minPromises = 3
+func repeatedScaleUpsForPod(v *facts.View, p *watch.Pod, scaleUps []*watch.Signal) *rule.Candidate {
+	const minScaleUps = 3
 	since := v.Now
 	count := 0
-	for _, s := range promises {
+	for _, s := range scaleUps {
 		since = facts.Earliest(since, s.First)
 		count += s.Count
 	}
-	if count < minPromises || since.Before(p.Created) {
+	if count < minScaleUps || since.Before(p.Created) {
 		return nil
 	}
-	last := promises[len(promises)-1]
+	last := scaleUps[len(scaleUps)-1]
 	lasts := last.Last.Sub(since) >= claimPatience && v.Age(last.Last) <= facts.Window
 	if !lasts || nodeJoinedSince(v, since) {
 		return nil

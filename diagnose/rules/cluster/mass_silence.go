@@ -101,7 +101,8 @@ func recovery(g facts.SilentGroup) (down int, lastBack time.Time) {
 	return down, lastBack
 }
 
-// nameSuspects says where to look.
+// nameSuspects adds to the finding what may have failed: the control plane, what the nodes' common label stands for, or
+// one API server.
 func nameSuspects(v *facts.View, f *rule.Candidate, g facts.SilentGroup) {
 	uptime := shell.On(v, f.Nodes[0], "uptime")
 	switch {

@@ -63,7 +63,8 @@ func noNetworkPlugin(v *facts.View) *rule.Candidate {
 	return f
 }
 
-// pluginMayBeUnseen reports whether there may be DaemonSets whose templates we lack.
+// pluginMayBeUnseen reports whether there may be DaemonSets whose templates we lack: we watch only one namespace, or a
+// dump has less of a DaemonSet than kubectl's description.
 func pluginMayBeUnseen(v *facts.View) bool {
 	if v.Streams[watch.DaemonSets].Namespace != "" {
 		return true

@@ -46,9 +46,9 @@ func noPodRange(v *facts.View) *rule.Candidate {
 			continue
 		}
 		refused := rangeRefusal(n)
-		settled := v.Age(n.Node.Created) >= facts.JoinPatience
-		missed := settled && missesRange(v, n, withRange > 0)
-		if refused == nil && !missed {
+		pastJoining := v.Age(n.Node.Created) >= facts.JoinPatience
+		needsRange := pastJoining && pluginNeedsRange(v, n, withRange > 0)
+		if refused == nil && !needsRange {
 			continue
 		}
 		refusal = cmp.Or(refused, refusal)
@@ -101,8 +101,9 @@ func networkFails(v *facts.View, n *watch.NodeRecord) bool {
 	return failing != nil && failing.Step == facts.StepNetwork
 }
 
-// missesRange reports whether the node's plugin wants a range. Many plugins need none.
-func missesRange(v *facts.View, n *watch.NodeRecord, othersHaveOne bool) bool {
+// pluginNeedsRange reports whether the node's network plugin seems to fail for lack of a podCIDR. Many plugins need
+// none.
+func pluginNeedsRange(v *facts.View, n *watch.NodeRecord, othersHaveOne bool) bool {
 	if asksForRange.MatchString(n.Node.Condition("Ready").Message) {
 		return true
 	}
@@ -110,7 +111,7 @@ func missesRange(v *facts.View, n *watch.NodeRecord, othersHaveOne bool) bool {
 	if plugin == nil {
 		return othersHaveOne
 	}
-	// A plugin that has never run has not missed it.
+	// A plugin that has never run fails for some other reason.
 	if !hasRun(row) {
 		return false
 	}

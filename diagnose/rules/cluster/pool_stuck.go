@@ -19,7 +19,7 @@ func init() {
 	})
 }
 
-// poolsStuck reports every pool of its source, which keeps only those that are stuck.
+// poolsStuck reports every pool in source.Pools, which keeps only the pools that are stuck.
 func poolsStuck(v *facts.View) []*rule.Candidate {
 	var found []*rule.Candidate
 	for _, item := range source.Pools.Items(v.Snapshot) {

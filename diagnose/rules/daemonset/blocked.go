@@ -10,8 +10,8 @@ import (
 	"kubevitals/watch"
 )
 
-// blocked starts a finding about rows. It lists their nodes and reasons, and covers any node
-// that suffers for want of this very pod.
+// blocked starts a finding that the DaemonSet's pod does not run on the rows' nodes, and lists those nodes and reasons.
+// If a node is in trouble for lack of this very pod, the finding is critical, and may explain that node's findings.
 func blocked(
 	v *facts.View, t *placement.Table, rows []placement.Row, confidence finding.Confidence, format string, args ...any,
 ) *rule.Candidate {
@@ -48,7 +48,7 @@ func severityOf(t *placement.Table) finding.Severity {
 	return finding.Warning
 }
 
-// downNodes names the rows' nodes on which the node is the trouble.
+// downNodes names the rows' nodes where the fault is the node's own: it is down, or evicts the pod.
 func downNodes(rows []placement.Row) []string {
 	var nodes []string
 	for _, row := range rows {

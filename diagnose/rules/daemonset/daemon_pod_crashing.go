@@ -49,6 +49,7 @@ func daemonPodCrashing(v *facts.View, t *placement.Table) *rule.Candidate {
 	return f
 }
 
+// crashingWithoutNodes is for a dump that has the crashing pods, but not their nodes.
 func crashingWithoutNodes(v *facts.View, t *placement.Table) *rule.Candidate {
 	rows := facts.StuckRowsWithoutNode(v, t, placement.Crashing)
 	if len(rows) == 0 {
@@ -71,7 +72,8 @@ func adviseLog(v *facts.View, f *rule.Candidate, row placement.Row) {
 	}
 }
 
-// quoteCrash adds the words of the first pod that has any, or else those of a probe.
+// quoteCrash adds to the finding the termination message or the log line of the first pod that has one, or else the
+// message of a failed probe.
 func quoteCrash(v *facts.View, f *rule.Candidate, rows []placement.Row) {
 	for _, row := range rows {
 		crash := facts.CrashOf(v, row.Pod, row.Container)

@@ -70,7 +70,8 @@ func howItWent(p *watch.Pod) string {
 	return "ended " + strings.TrimSpace(string(p.Phase)+" "+p.Detail().Reason)
 }
 
-// startOfLastRun leaves out replacements from long before the loop.
+// startOfLastRun returns when the present loop began: the first of the replacements that followed each other with no
+// long pause.
 func startOfLastRun(replaced []time.Time) time.Time {
 	i := len(replaced) - 1
 	for i > 0 && replaced[i].Sub(replaced[i-1]) <= facts.LoopSpan {
@@ -84,8 +85,8 @@ func startOfLastRun(replaced []time.Time) time.Time {
 func dateByEvents(v *facts.View, f *rule.Candidate, d *watch.DaemonSetRecord) {
 	var began time.Time
 	for _, e := range d.Events {
-		ofNamesake := e.About != "" && e.About != d.UID
-		if e.Reason != "FailedDaemonPod" || ofNamesake {
+		ofEarlierDaemonSet := e.About != "" && e.About != d.UID
+		if e.Reason != "FailedDaemonPod" || ofEarlierDaemonSet {
 			continue
 		}
 		if began.IsZero() || e.First.Before(began) {

@@ -50,7 +50,7 @@ func daemonSetShort(v *facts.View, t *placement.Table) *rule.Candidate {
 	}
 	f := blocked(v, t, rows, finding.Certain, "")
 	f.Summary = shortSummary(t, rows, f.Nodes)
-	// On those, the node is why the pod is missing, and not the other way round.
+	// Where a node is down, the node is why the pod is missing, and not the other way round.
 	f.SuspectNodes = downNodes(rows)
 	f.Covers = slices.DeleteFunc(f.Covers, func(node watch.Ref) bool { return slices.Contains(f.SuspectNodes, node.Name) })
 	f.AddFigure("desired", float64(t.Targets))
@@ -82,7 +82,7 @@ func shortSummary(t *placement.Table, rows []placement.Row, nodes []string) stri
 	return summary
 }
 
-// shortByStatus serves a user who may not see nodes.
+// shortByStatus goes by the DaemonSet's status and its pods alone, for a user who may not list nodes.
 func shortByStatus(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 	if v.Streams[watch.Nodes].State == watch.Loading || d.Ready >= d.Desired {
 		return nil
@@ -100,7 +100,7 @@ func shortByStatus(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 	return f
 }
 
-// isOverdue gives less time to a pod that says why it is not ready.
+// isOverdue reports whether the pod has been unready for too long. A pod whose status gives a reason gets less time.
 func isOverdue(v *facts.View, p *watch.Pod) bool {
 	patience := facts.PodPatience[placement.Starting]
 	if p.Detail().Reason != "" {

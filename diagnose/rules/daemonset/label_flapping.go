@@ -25,7 +25,7 @@ func init() {
 	})
 }
 
-// minFlapChanges is the number of changes in going and coming back twice.
+// minFlapChanges is the least number of changes that count as flapping: a value goes and comes back, twice.
 const minFlapChanges = 4
 
 // stillFlaps reports whether something that changed at that pace has changed lately enough to be going on.

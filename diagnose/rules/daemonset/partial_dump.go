@@ -20,7 +20,7 @@ func withoutNodes(v *facts.View, t *placement.Table, rows []placement.Row, troub
 	where := words.Either(len(rows) == 1, "pod "+first.Pod.Name, words.Count(len(rows), "pod"))
 	f := rule.Found(severityOf(t), finding.Certain, earliestSince(v, rows),
 		"%s in %s: %s", trouble, where, words.Gist(first.Reason))
-	// Nothing but its name says that such a pod is a DaemonSet's.
+	// If the dump lacks the DaemonSet and the pod's template hash, only the pod's name says that it is a daemon pod.
 	if t.Form == watch.Implied && first.Pod.Template == "" {
 		f.Confidence = finding.Likely
 	}
@@ -67,7 +67,8 @@ func readyCount(t *placement.Table) string {
 
 // shortByCount reports the pods that the DaemonSet counts as not ready, and that the dump does not show.
 func shortByCount(v *facts.View, t *placement.Table) *rule.Candidate {
-	// The troubles that we do see are all too young to count.
+	// The unready pods that the dump does show are subtracted. They are all too young to be a finding, or we would not be
+	// here.
 	unexplained := t.Desired - t.Ready - len(t.Troubles) - len(t.Loose)
 	if unexplained <= 0 || mayBeStarting(v, t) {
 		return nil
@@ -79,6 +80,7 @@ func shortByCount(v *facts.View, t *placement.Table) *rule.Candidate {
 	}
 	suspects := down
 	readyNodes, _ := v.ReadyNodes()
+	// Ready nodes are suspects too, if the counts leave no other node that could lack a ready pod.
 	if len(down)+len(up) == unexplained && readyNodes >= t.Ready {
 		suspects = append(suspects, up...)
 	}

@@ -91,7 +91,8 @@ func rolledBack(t *placement.Table) bool {
 	})
 }
 
-// failsSinceEdit is for a rollout that has replaced every pod.
+// failsSinceEdit reports whether the template was edited lately, and all the failing pods are recent too. It is for a
+// rollout that has replaced every pod, and so has left no old pod to compare with.
 func failsSinceEdit(v *facts.View, t *placement.Table, rows []placement.Row) bool {
 	// After this long, the edit is no likelier a cause than any other.
 	const suspectFor = 6 * time.Hour
@@ -100,8 +101,8 @@ func failsSinceEdit(v *facts.View, t *placement.Table, rows []placement.Row) boo
 	return editedLately && !someAreOld
 }
 
-// offerRollback falls back on advice where the revisions cannot be read.
-// Working is a pod of an earlier template, or nil.
+// offerRollback offers a rollback and a pause. If no rollback can be offered, it gives advice instead. The pod in
+// working is a working pod of an earlier template, or nil.
 func offerRollback(v *facts.View, f *rule.Candidate, t *placement.Table, working *watch.Pod) {
 	rollback := fixes.OfferRollback(v, t)
 	f.Offer(rollback, fixes.OfferPause(v, t))

@@ -31,8 +31,8 @@ func init() {
 
 const (
 	minVictims = 2
-	// A node's failure is put down to its new pod if it comes between these delays after it.
-	// The shortest allows for an onset that is the last heartbeat before the failure.
+	// A node's failure is put down to its new pod if it comes between these delays after it. The shortest is negative,
+	// since a silence is dated by the last heartbeat, which may come before the pod.
 	shortestDelay = -20 * time.Second
 	longestDelay  = 10 * time.Minute
 )
@@ -112,7 +112,7 @@ func tollOf(v *facts.View, t *placement.Table, onsets map[string]time.Time) roll
 		}
 	}
 	slices.SortFunc(toll.victims, func(a, b victim) int { return a.pod.Created.Compare(b.pod.Created) })
-	// A node that got the pod no later than those that failed has had its time too.
+	// A healthy node whose pod is young still counts as a survivor if it got that pod no later than the last victim.
 	for _, p := range young {
 		if len(toll.victims) > 0 && !p.Created.After(toll.lastCreated()) {
 			toll.survivors++
@@ -132,7 +132,8 @@ func (t rolloutToll) blamesRollout() bool {
 	if count < minVictims || t.survivors*2 > count || t.sickWithOld*2 > count {
 		return false
 	}
-	// One blow that hit all those nodes after the rollout would give delays as spread out as the rollout itself.
+	// A single other fault that hit all those nodes after the rollout would give delays as spread out as the rollout
+	// itself.
 	spread := slices.MaxFunc(t.victims, byDelay).delay - slices.MinFunc(t.victims, byDelay).delay
 	return spread <= max(45*time.Second, t.span()/2)
 }

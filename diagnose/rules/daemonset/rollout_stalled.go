@@ -61,7 +61,8 @@ func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
 	return f
 }
 
-// lastProgress is when the rollout last reached another node. A pod that replaces one of its own kind does not count.
+// lastProgress is when the rollout last reached another node. A pod that replaces one of the same template does not
+// count.
 func lastProgress(t *placement.Table) time.Time {
 	last := facts.Latest(t.Progress, t.Written)
 	for _, p := range t.Pods {
@@ -89,7 +90,7 @@ func unavailableRows(v *facts.View, t *placement.Table) []placement.Row {
 	return rows
 }
 
-// keepsRestarting says which of the pod's containers does, or is empty.
+// keepsRestarting describes the pod's first container that keeps restarting. It returns "" if there is none.
 func keepsRestarting(v *facts.View, p *watch.Pod) string {
 	for _, c := range p.Detail().Containers {
 		// An exit for an unknown reason is what a reboot leaves.

@@ -77,7 +77,8 @@ func controllerSkips(t *placement.Table, rows []placement.Row) bool {
 	return !tried && t.Desired == t.Targets-len(rows)
 }
 
-// conflictAhead finds nodes whose pods run, and could not start again.
+// conflictAhead warns of nodes that lack the added selector's labels. Their pods still run, but a new pod could not
+// start there.
 func conflictAhead(v *facts.View, t *placement.Table) *rule.Candidate {
 	if len(t.Exposed) == 0 || t.Added.Source == placement.Leftover {
 		return nil

@@ -70,7 +70,8 @@ func misspeltSelector(v *facts.View, t *placement.Table) *rule.Candidate {
 	return nil
 }
 
-// barredEverywhere is a warning if the template picks its nodes out, since they are then meant to run it.
+// barredEverywhere reports a DaemonSet that taints keep off every node that it selects. That is a warning if the
+// template selects particular nodes, since those are then meant to run it.
 func barredEverywhere(v *facts.View, t *placement.Table) *rule.Candidate {
 	row := placement.WorstFirst(t.Rows())[0]
 	f := rule.Found(finding.Info, finding.Certain, t.Written,

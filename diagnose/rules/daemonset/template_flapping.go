@@ -39,18 +39,18 @@ func templateFlapping(v *facts.View, d *watch.DaemonSetRecord) *rule.Candidate {
 	if len(edits) < minFlapChanges {
 		return nil
 	}
-	results := sets.New[uint64]()
+	distinctTemplates := sets.New[uint64]()
 	writers := sets.New[string]()
 	for _, e := range edits {
-		results.Insert(e.Result)
+		distinctTemplates.Insert(e.Result)
 		writers.Insert(cmp.Or(e.Writer, "an unnamed client"))
 	}
 	first := edits[0]
 	last := edits[len(edits)-1]
 	pace := last.At.Sub(first.At) / time.Duration(len(edits)-1)
 	// A person at work makes new values. A machine returns to old ones, or never rests.
-	returns := len(edits) - results.Len()
-	byMachine := returns >= 2 || len(edits) > maxEditsByHand
+	repeats := len(edits) - distinctTemplates.Len()
+	byMachine := repeats >= 2 || len(edits) > maxEditsByHand
 	if !byMachine || !stillFlaps(v, last.At, pace) {
 		return nil
 	}

@@ -13,7 +13,8 @@ import (
 const (
 	// expiryNotice is how long before a certificate's end new failures to renew it matter.
 	expiryNotice = 30 * 24 * time.Hour
-	// lastExpiryNotice is the same for failures that we did not see happen. The kubelet's count outlives a later success.
+	// lastExpiryNotice is the same for failures that we did not see happen. It is shorter, since the kubelet's count of
+	// failures is not reset by a later success.
 	lastExpiryNotice = 2 * time.Hour
 )
 
@@ -34,27 +35,27 @@ func certificateExpiring(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		return nil
 	}
 	before := n.Vitals[0]
-	now := n.Vitals[len(n.Vitals)-1]
+	latest := n.Vitals[len(n.Vitals)-1]
 	switch {
-	case renewalFails(v, before.Client, now.Client):
-		return describeExpiry(v, now.At, now.Client, "client", "the node drops out")
-	case renewalFails(v, before.Serving, now.Serving):
-		return describeExpiry(v, now.At, now.Serving, "serving", "logs and exec fail")
+	case renewalFails(v, before.Client, latest.Client):
+		return describeExpiry(v, latest.At, latest.Client, "client", "the node drops out")
+	case renewalFails(v, before.Serving, latest.Serving):
+		return describeExpiry(v, latest.At, latest.Serving, "serving", "logs and exec fail")
 	}
 	return nil
 }
 
-// renewalFails compares two readings of a certificate.
-// Its end alone tells nothing, since a short-lived one is always near that.
-func renewalFails(v *facts.View, before, now watch.Certificate) bool {
-	left := now.Ends.Sub(v.Now)
-	if now.Ends.IsZero() || left <= 0 {
+// renewalFails compares two readings of a certificate. The expiry date alone tells nothing, since a short-lived
+// certificate is always about to expire.
+func renewalFails(v *facts.View, before, latest watch.Certificate) bool {
+	left := latest.Ends.Sub(v.Now)
+	if latest.Ends.IsZero() || left <= 0 {
 		return false
 	}
-	if now.Failures > before.Failures {
+	if latest.Failures > before.Failures {
 		return left < expiryNotice
 	}
-	return now.Failures > 0 && left < lastExpiryNotice
+	return latest.Failures > 0 && left < lastExpiryNotice
 }
 
 func describeExpiry(v *facts.View, read time.Time, c watch.Certificate, kind, consequence string) *rule.Candidate {

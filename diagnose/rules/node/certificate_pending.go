@@ -27,7 +27,8 @@ func init() {
 	})
 }
 
-// certificatePending also judges the names that only a request has, since a new machine has no Node yet.
+// certificatePending judges every node name that has a signing request or a log. It does not go through the Nodes,
+// since a new machine has none yet.
 func certificatePending(v *facts.View) []*rule.Candidate {
 	names := map[string]bool{}
 	for _, csr := range v.CSRs {

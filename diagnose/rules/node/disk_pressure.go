@@ -29,14 +29,14 @@ func diskPressure(v *facts.View, n *watch.NodeRecord, c watch.Condition) *rule.C
 	f.Advise("See how full each filesystem is", shell.On(v, n.Name, "df", "--output=target,pcent,ipcent"))
 
 	resource := resourceReclaimed(n, c.Since)
-	now, worst := usageSince(n, c.Since, resource)
+	latest, worst := usageSince(n, c.Since, resource)
 	if worst.isFull() {
-		resource = words.Either(worst.inodes, "inodes", "ephemeral-storage")
+		resource = words.Either(worst.inodes, inodesResource, bytesResource)
 	}
 	if resource == "" {
-		if now != nil {
+		if latest != nil {
 			f.Summary += fmt.Sprintf(", though its %s filesystem is now only %.0f%% full: it was freed, "+
-				"or the threshold is set high", now.filesystem, now.percentUsed())
+				"or the threshold is set high", latest.filesystem, latest.percentUsed())
 		}
 		return f
 	}
@@ -46,7 +46,7 @@ func diskPressure(v *facts.View, n *watch.NodeRecord, c watch.Condition) *rule.C
 	var holder string
 	if worst.isFull() {
 		f.Summary += fmt.Sprintf(": its %s filesystem %s %.0f%% full",
-			worst.filesystem, words.Either(worst == now, "is", "was"), worst.percentUsed())
+			worst.filesystem, words.Either(worst == latest, "is", "was"), worst.percentUsed())
 		f.AddEvidence(worst.sample.At, "%s of %s free", worst.amount(worst.free), worst.amount(worst.size))
 		f.AddFigure("usedPercent", worst.percentUsed())
 		holder = worst.holder(c.Since)
@@ -55,10 +55,11 @@ func diskPressure(v *facts.View, n *watch.NodeRecord, c watch.Condition) *rule.C
 	for _, p := range facts.Last(evicted, rule.MaxListed) {
 		f.AddEvidence(p.ReadySince, "the kubelet evicted pod %s", p.Ref())
 	}
-	freed := now != nil && !now.isFull()
+	freed := latest != nil && !latest.isFull()
 	switch {
 	case freed && len(evicted) > 0:
-		f.Summary += fmt.Sprintf("; evicting pod %s brought it to %.0f%%", evicted[len(evicted)-1].Ref(), now.percentUsed())
+		f.Summary += fmt.Sprintf("; evicting pod %s brought it to %.0f%%",
+			evicted[len(evicted)-1].Ref(), latest.percentUsed())
 	case holder != "":
 		f.Summary += "; " + holder
 	case len(evicted) > 0:
@@ -70,17 +71,18 @@ func diskPressure(v *facts.View, n *watch.NodeRecord, c watch.Condition) *rule.C
 	return f
 }
 
-// usageSince returns the fullest usage in the last sample, and in all since the pressure began. Both are nil without
-// samples. They are the same if the disk is still full. The resource, unless it is empty, narrows the choice.
-func usageSince(n *watch.NodeRecord, since time.Time, resource string) (now, worst *diskUsage) {
+// usageSince returns the fullest filesystem of the latest sample, and the fullest of all samples since the pressure
+// began. Both are nil without samples. They are the same if the disk is still full. The resource, unless it is empty,
+// narrows the choice.
+func usageSince(n *watch.NodeRecord, since time.Time, resource string) (latest, worst *diskUsage) {
 	const reportingDelay = 30 * time.Second
 	samples := facts.Filter(n.Samples, func(s *watch.Sample) bool { return !s.At.Before(since.Add(-reportingDelay)) })
 	wanted := func(u diskUsage) bool { return resource == "" || u.inodes == (resource == inodesResource) }
-	now = fullestUsage(facts.Last(samples, 1), wanted)
-	if now == nil || now.isFull() {
-		return now, now
+	latest = fullestUsage(facts.Last(samples, 1), wanted)
+	if latest == nil || latest.isFull() {
+		return latest, latest
 	}
-	return now, fullestUsage(samples, wanted)
+	return latest, fullestUsage(samples, wanted)
 }
 
 // resourceReclaimed returns the resource that the kubelet says it is short of, by its events or its evictions.

@@ -20,7 +20,7 @@ type diskUsage struct {
 	evictsBelow float64
 }
 
-// usagesOf lists the four that a kubelet watches.
+// usagesOf lists the four usages that a kubelet watches: the bytes and the inodes of the root and the image filesystem.
 func usagesOf(s *watch.Sample) []diskUsage {
 	root := s.Root
 	images := s.Images
@@ -33,7 +33,7 @@ func usagesOf(s *watch.Sample) []diskUsage {
 	}
 }
 
-// margin is 1 at the kubelet's default threshold, and less beyond it.
+// margin is the free share divided by the kubelet's default eviction threshold. Below 1, the kubelet evicts.
 func (u *diskUsage) margin() float64 { return u.free / u.size / u.evictsBelow }
 
 // isFull reports whether the threshold is crossed. The receiver may be nil.
@@ -65,7 +65,8 @@ func fullestUsage(samples []*watch.Sample, wanted func(diskUsage) bool) *diskUsa
 // podFilesDelay is how long the kubelet may take to count pods' files, which it does once a minute.
 const podFilesDelay = 90 * time.Second
 
-// holder says who holds what has been short since then. It is empty while that is not known.
+// holder says what fills the disk: one pod, the images, many pods or the host. It returns "" if the pressure began so
+// lately, at since, that the kubelet may not have counted the pods' files yet.
 func (u *diskUsage) holder(since time.Time) string {
 	use := func(l watch.Load) float64 { return l.Stored }
 	var images float64

@@ -76,12 +76,12 @@ func drainStuck(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	return f
 }
 
-// mayHaveMissedEvictions reports whether a drain that we did not see may itself have used a budget up:
-// the budget ran out before we came, and it waits for a pod that was made after the node was closed.
-func mayHaveMissedEvictions(v *facts.View, holds []*facts.DrainHold, closed time.Time) bool {
+// mayHaveMissedEvictions reports whether a drain that we did not see may itself have used a budget up: the budget ran
+// out before we began to watch, and it waits for a pod that was made after the node was closed.
+func mayHaveMissedEvictions(v *facts.View, holds []*facts.DrainHold, cordonedAt time.Time) bool {
 	for _, h := range holds {
-		isSuccessor := func(p *watch.Pod) bool { return p.Workload() == h.Pod.Workload() && p.Created.After(closed) }
-		hasSuccessor := h.AwaitedPodCreated.After(closed) || slices.ContainsFunc(v.Unplaced(), isSuccessor)
+		isSuccessor := func(p *watch.Pod) bool { return p.Workload() == h.Pod.Workload() && p.Created.After(cordonedAt) }
+		hasSuccessor := h.AwaitedPodCreated.After(cordonedAt) || slices.ContainsFunc(v.Unplaced(), isSuccessor)
 		if hasSuccessor && h.BudgetRanOut.Before(v.Began) {
 			return true
 		}
@@ -89,7 +89,8 @@ func mayHaveMissedEvictions(v *facts.View, holds []*facts.DrainHold, closed time
 	return false
 }
 
-// heldByPod starts a finding once the first hold has outlasted its patience.
+// heldByPod starts a finding about the first hold, which is whatever keeps a pod on the node. It returns nil while that
+// hold may still be a normal wait.
 func heldByPod(v *facts.View, holds []*facts.DrainHold, lastProgress time.Time) *rule.Candidate {
 	first := holds[0]
 	since := cmp.Or(first.Since, facts.Latest(lastProgress, first.AwaitedPodCreated, first.BudgetRanOut))

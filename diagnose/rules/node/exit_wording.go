@@ -18,8 +18,8 @@ import (
 
 // describeExit starts the finding of a program's exits.
 func describeExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) *rule.Candidate {
-	still := stillExits(n.Log, e)
-	f := rule.Found(finding.Critical, finding.Certain, e.First, "%s %s", programName(e.Program), howItEnds(e, still))
+	stillDown := stillExits(n.Log, e)
+	f := rule.Found(finding.Critical, finding.Certain, e.First, "%s %s", programName(e.Program), howItEnds(e, stillDown))
 	f.Instance = e.Program
 	f.LastActed = e.Last
 	f.Causes = effect.KubeletDown | effect.KubeletFrozen
@@ -41,9 +41,9 @@ func describeExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) *rule.Candi
 		f.AddAlternative("the machine was shutting down", "its whole journal ends there", shell.On(v, n.Name, "uptime"))
 	}
 	unit := unitOf(v, n, e.Program)
-	if still && e.Stopped {
+	if stillDown && e.Stopped {
 		f.Advise("If nobody meant to stop it, start it", shell.On(v, n.Name, "sudo", "systemctl", "start", "--all", unit))
-	} else if still {
+	} else if stillDown {
 		f.Advise("Then see that it stays up", shell.On(v, n.Name, "systemctl", "status", unit))
 	}
 	return f
@@ -77,6 +77,7 @@ func explainExit(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, e *watch
 // unitOf returns the systemd unit of a program on the node, or a pattern for it.
 func unitOf(v *facts.View, n *watch.NodeRecord, program string) string {
 	switch {
+	// The units of these two are called docker and cri-docker.
 	case program == "dockerd", program == "cri-dockerd":
 		return strings.TrimSuffix(program, "d")
 	case !isAgent(program):
@@ -99,19 +100,19 @@ func programName(program string) string {
 }
 
 // howItEnds completes a sentence about the program, given whether it still exits.
-func howItEnds(e *watch.Exit, still bool) string {
+func howItEnds(e *watch.Exit, stillDown bool) string {
 	times := fmt.Sprintf("%d times", e.Count)
 	if lasted := e.Last.Sub(e.First); lasted >= time.Minute {
 		times += " in " + words.Duration(lasted)
 	}
 	switch {
-	case e.Stopped && still:
+	case e.Stopped && stillDown:
 		return "was stopped, and has not been started again"
 	case e.Stopped:
 		return "was stopped for " + words.Duration(e.Restarted.Sub(e.Last))
-	case !still && e.Count == 1:
+	case !stillDown && e.Count == 1:
 		return "exited once, and has run since"
-	case !still:
+	case !stillDown:
 		return "exited " + times + ", and has run since"
 	case e.Count == 1:
 		return "exited"

@@ -18,25 +18,26 @@ import (
 
 // externalIDRefused explains a kubelet that logs a new externalID, and so wants to recreate its Node.
 func externalIDRefused(v *facts.View, n *watch.NodeRecord, fact *watch.Fact) *rule.Candidate {
-	// Kubelets' source prints the new ID first, against its own words. Only the Node can settle which is which.
-	was := fact.New
-	now := fact.Old
-	if n.Node != nil && n.Node.Identity.ExternalID == now {
-		was, now = now, was
+	// The kubelet's message has the two IDs swapped: it prints the new one where it says old. Only the Node can confirm
+	// which is which.
+	oldID := fact.New
+	newID := fact.Old
+	if n.Node != nil && n.Node.Identity.ExternalID == newID {
+		oldID, newID = newID, oldID
 	}
 	f := rule.Found(finding.Critical, finding.Certain, fact.First, "")
 	f.Causes = effect.CallsFail
 	f.CiteFact(fact)
-	if n.Node != nil && n.Node.Identity.ExternalID == was {
-		f.Summary = fmt.Sprintf("its externalID changed from %s to %s: ", was, now)
-		setExternalIDChange(f, was, now)
-		f.AddEvidence(fact.First, "the Node's spec.externalID is %s, so that is the old one", was)
+	if n.Node != nil && n.Node.Identity.ExternalID == oldID {
+		f.Summary = fmt.Sprintf("its externalID changed from %s to %s: ", oldID, newID)
+		setExternalIDChange(f, oldID, newID)
+		f.AddEvidence(fact.First, "the Node's spec.externalID is %s, so that is the old one", oldID)
 	} else {
 		f.Confidence = finding.Likely
-		f.Summary = fmt.Sprintf("its externalID changed between %s and %s: ", now, was)
-		setUndirectedChange(f, was, now)
+		f.Summary = fmt.Sprintf("its externalID changed between %s and %s: ", newID, oldID)
+		setUndirectedChange(f, oldID, newID)
 		f.AddEvidence(fact.First,
-			"kubelets print the two swapped, so %s is probably the old one; the Node's spec.externalID would confirm it", was)
+			"kubelets print the two swapped, so %s is probably the old one; the Node's spec.externalID would confirm it", oldID)
 	}
 	if refused := facts.LogFact(v, n, watch.DeleteRefused); refused != nil {
 		f.Summary += "; the kubelet may not replace its Node, so it never starts"
@@ -73,9 +74,9 @@ func kindOfExternalID(id string) string {
 }
 
 // setExternalIDChange ends the summary with what kind of change this is, and makes that the finding's key.
-func setExternalIDChange(f *rule.Candidate, was, now string) {
-	from := kindOfExternalID(was)
-	to := kindOfExternalID(now)
+func setExternalIDChange(f *rule.Candidate, oldID, newID string) {
+	from := kindOfExternalID(oldID)
+	to := kindOfExternalID(newID)
 	text := from + " to " + to
 	switch {
 	case from == to:

@@ -30,11 +30,11 @@ func heartbeatLate(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if !n.LastBeatGuessed {
 		silence = v.Lag(n)
 	}
-	outlook := "Unknown at any moment"
+	whenUnknown := "Unknown at any moment"
 	if graceLeft := v.Grace.Period - silence; graceLeft >= time.Second {
-		outlook = "Unknown in about " + words.Duration(graceLeft)
+		whenUnknown = "Unknown in about " + words.Duration(graceLeft)
 	}
-	f := rule.Found(finding.Warning, finding.Certain, v.Now, "heartbeat %s old: %s", words.Duration(silence), outlook)
+	f := rule.Found(finding.Warning, finding.Certain, v.Now, "heartbeat %s old: %s", words.Duration(silence), whenUnknown)
 	if why := facts.DowntimeReason(v, n); why != "" {
 		f.Severity = finding.Info
 		f.Summary += " (" + why + ")"

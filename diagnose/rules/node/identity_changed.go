@@ -55,7 +55,7 @@ func identityChanged(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		horizon = onset
 	}
 	for _, change := range slices.Backward(n.Identities) {
-		if id, _, _ := facts.ChangedMachineID(change); id != "" && horizon.Sub(change.At) <= facts.Window {
+		if idName, _, _ := facts.ChangedMachineID(change); idName != "" && horizon.Sub(change.At) <= facts.Window {
 			return describeIdentityChange(v, n, change)
 		}
 	}
@@ -64,12 +64,13 @@ func identityChanged(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 
 // describeIdentityChange explains a change of an ID that we saw in the Node.
 func describeIdentityChange(v *facts.View, n *watch.NodeRecord, c watch.IdentityChange) *rule.Candidate {
-	id, was, now := facts.ChangedMachineID(c)
-	f := rule.Found(facts.OutageSeverity(v, n), finding.Certain, c.At, "its %s changed from %s to %s: ", id, was, now)
-	f.AddEvidence(c.At, "%s was %s and is %s", id, was, now)
+	idName, oldID, newID := facts.ChangedMachineID(c)
+	f := rule.Found(facts.OutageSeverity(v, n), finding.Certain, c.At,
+		"its %s changed from %s to %s: ", idName, oldID, newID)
+	f.AddEvidence(c.At, "%s was %s and is %s", idName, oldID, newID)
 	switch {
-	case id == "externalID":
-		setExternalIDChange(f, was, now)
+	case idName == "externalID":
+		setExternalIDChange(f, oldID, newID)
 		// A kubelet that replaces its own Node does so without falling silent. After an outage, the new Node is the cure.
 		departures := n.UnplannedOutages(c.At.Add(-24 * time.Hour))
 		wasDownBefore := slices.ContainsFunc(departures, func(t watch.Transition) bool { return t.At.Before(c.At) })

@@ -10,7 +10,8 @@ import (
 	"kubevitals/watch"
 )
 
-// A bearing says what a stretch of trouble in a node's log has to do with the node as we see it.
+// A bearing says how a stretch of trouble in a node's log relates to the node's state: not at all, as a present fault,
+// or as a possible cause of its outage.
 type bearing int
 
 const (
@@ -21,13 +22,15 @@ const (
 	atOutage
 )
 
-// bearingOf places trouble that the log of a registered node shows from since to last, and that may be over.
+// bearingOf returns the bearing of trouble that a registered node's log shows from since to last. over means that the
+// log shows the trouble to have ended.
 func bearingOf(v *facts.View, n *watch.NodeRecord, since, last time.Time, over bool) bearing {
 	down := facts.IsDown(v, n)
 	if down && facts.DowntimeExpected(v, n) {
 		return unrelated
 	}
-	// Without its time zone, only the end of a log can be placed.
+	// If the log's time zone is unknown, its times cannot be compared with the outage. All that counts is whether the
+	// trouble lasts to its end.
 	if !v.Covers().LogZones {
 		switch {
 		case over:

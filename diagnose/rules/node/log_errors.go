@@ -27,7 +27,9 @@ func keyOfMatch(m *catalog.Match) finding.Key {
 	return finding.Key{Fault: finding.Fault(m.ID), Subject: m.Subject()}
 }
 
-// deepestKnownError tells of the deepest known error from that place in the node's log, and names a few others.
+// deepestKnownError reports the known error in the node's log that is nearest to a root cause, and names a few others.
+// That error has the lowest rank in the catalogue, and is called the deepest. The place picks the kernel's lines or
+// those of other programs.
 func deepestKnownError(v *facts.View, n *watch.NodeRecord, place catalog.Place) *rule.Candidate {
 	if !facts.HasLogToJudge(v, n) {
 		return nil

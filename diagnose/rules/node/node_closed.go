@@ -18,7 +18,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// These say how long a Ready node may stay closed.
+// These say how long a Ready node may stay closed to new pods, by a taint or a cordon.
 const (
 	shutdownMarkPatience = time.Minute
 	taintPatience        = 10 * time.Minute
@@ -179,7 +179,8 @@ func podKeptOutBy(v *facts.View, key string) *watch.Pod {
 	return answers[key]
 }
 
-// oldCordon is a warning only if the node has come back since, as after a repair or a reboot.
+// oldCordon reports a node that has long been cordoned. That is a warning only if the node has come back since the
+// cordon, as after a repair or a reboot.
 func oldCordon(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	cordoned := n.CordonedAt()
 	cameBack := facts.Latest(n.Since(), n.Booted())

@@ -61,8 +61,8 @@ func nodeFlapping(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	return f
 }
 
-// flappingInEvents is for a node whose changes we did not see. It goes by an event's count,
-// with the times of only the first and the last.
+// flappingInEvents is for a node whose changes we did not see. It goes by the count of a NodeNotReady event, which has
+// the times of only the first and the last departure.
 func flappingInEvents(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if v.Covers().Changes || n.WhyLeaving() != "" {
 		return nil

@@ -112,7 +112,8 @@ func sickPLEGInLog(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	return f
 }
 
-// notReadyInTable has only the word NotReady, which kubectl also prints for a silent node.
+// notReadyInTable is for a node that we know only from a row of kubectl's table. That has just the word NotReady, which
+// kubectl also prints for a silent node.
 func notReadyInTable(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	f := rule.Found(finding.Critical, finding.Certain, v.Now, "NotReady, cause unknown: a table does not say why")
 	f.SetKey("only-a-table", "", "a table does not say why")

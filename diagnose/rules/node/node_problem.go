@@ -60,8 +60,9 @@ func nodeProblem(v *facts.View, n *watch.NodeRecord, c watch.Condition) *rule.Ca
 	return f
 }
 
-// reportsFault goes by a condition's name, since many vendors' conditions are good when True.
-// It sees every condition of every node each second, which is too often for regular expressions.
+// reportsFault reports whether a condition tells of a fault. It goes by the name as well as the status, since many
+// vendors' conditions are good when True. It sees every condition of every node each second, which is too often for
+// regular expressions.
 func reportsFault(c watch.Condition) bool {
 	switch c.Status {
 	case "False":
@@ -72,6 +73,7 @@ func reportsFault(c watch.Condition) bool {
 	return false
 }
 
+// namesHealth reports whether a condition of that name is good when True, as KernelReady and NoDiskErrors are.
 func namesHealth(name string) bool {
 	rest, hasNo := strings.CutPrefix(name, "No")
 	if hasNo && rest != "" && unicode.IsUpper(rune(rest[0])) {

@@ -81,15 +81,15 @@ func nodeRebooted(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 // wasSickBefore reports whether the machine was still running, and in the same outage, minutes before it booted.
 // The reboot is then someone's cure, and not the cause.
 func wasSickBefore(n *watch.NodeRecord, booted time.Time) bool {
-	left, down := facts.OutageAt(n, booted.Add(-2*time.Minute))
-	if atBoot, _ := facts.OutageAt(n, booted); !down || atBoot != left {
+	departure, down := facts.OutageAt(n, booted.Add(-2*time.Minute))
+	if atBoot, _ := facts.OutageAt(n, booted); !down || atBoot != departure {
 		return false
 	}
-	if left.To == watch.NotReady && !left.Reconstructed {
+	if departure.To == watch.NotReady && !departure.Reconstructed {
 		return true // Only a running kubelet reports that.
 	}
 	return slices.ContainsFunc(n.Probes, func(p *watch.Probe) bool {
-		return p.Outcome.MachineUp() && p.At.After(left.At) && p.At.Before(booted)
+		return p.Outcome.MachineUp() && p.At.After(departure.At) && p.At.Before(booted)
 	})
 }
 

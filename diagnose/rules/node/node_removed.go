@@ -28,7 +28,7 @@ func nodeRemoved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if kubeletStillBeats := !n.LastBeatGuessed && n.LastBeat.Sub(n.Since()) > renewalInFlight; kubeletStillBeats {
 		return nil
 	}
-	// The Node is unknown to us if it went before we came.
+	// The Node is unknown to us if it was deleted before we began to watch.
 	last := n.LastKnown()
 	f := rule.Found(finding.Info, finding.Certain, n.Since(), "")
 	if last == nil && len(n.Events) > 0 {

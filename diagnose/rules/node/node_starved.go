@@ -42,6 +42,8 @@ func nodeStarved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if !troubled && !hasEvidence {
 		return nil
 	}
+	// The evidence is tried from the strongest: starvation at the start of an outage, a slow disk scan in the log,
+	// starvation now, and last a kill for lack of memory.
 	kill := killedForMemory(v, n)
 	var f *rule.Candidate
 	if troubled {
@@ -82,7 +84,8 @@ func wasOnlyStarting(v *facts.View, n *watch.NodeRecord) bool {
 	return known && !facts.IsDown(v, n) && facts.IsStartupBlip(n, previous)
 }
 
-// starvedInOutage looks for the starvation that began an outage, by the best evidence first. The kill may be nil.
+// starvedInOutage looks for the starvation that began an outage, by the best evidence first. kill is the finding of
+// killedForMemory, and may be nil.
 func starvedInOutage(v *facts.View, n *watch.NodeRecord, onset time.Time, kill *rule.Candidate) *rule.Candidate {
 	if kill != nil && duringOutage(v, n, kill.Since, onset) {
 		return kill

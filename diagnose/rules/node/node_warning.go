@@ -91,6 +91,7 @@ func nodeWarning(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 // It also returns when warnings with that reason began, and how many there have been.
 func latestFaultEvents(v *facts.View, n *watch.NodeRecord) (last *watch.Event, first time.Time, count int) {
 	first = v.Now
+	// Going back in time, the loop first finds the last such event, and from there on counts those with its reason.
 	for _, e := range slices.Backward(n.Events) {
 		if !e.Warning {
 			continue

@@ -56,6 +56,6 @@ func probeReachedNode(n *watch.NodeRecord, probe *watch.Probe, healthy facts.Pro
 	if healthy.AnyHealthy {
 		return healthy.Answers()
 	}
-	// An address that is not the node's is a tunnel's, for all that we know.
+	// A failed dial of an address that is not the node's may be that of a tunnel, which says nothing about the node.
 	return !strings.Contains(probe.Err, "dial tcp") || strings.Contains(probe.Err, n.Node.Identity.Address)
 }

@@ -81,7 +81,7 @@ func presentExit(v *facts.View, n *watch.NodeRecord) *watch.Exit {
 	return found
 }
 
-// slowStart is how much longer than the last one a try may take to fail, on a busy machine.
+// slowStart is extra time for a restarted program to fail again, since a busy machine starts it slowly.
 const slowStart = 15 * time.Second
 
 // stillExits reports whether the program is down at the end of the log, or has not yet outlived its earlier tries.
@@ -95,28 +95,28 @@ func stillExits(l *watch.Log, e *watch.Exit) bool {
 }
 
 func bearingOfExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) bearing {
-	still := stillExits(n.Log, e)
+	stillDown := stillExits(n.Log, e)
 	if n.Node == nil {
-		if still {
+		if stillDown {
 			return ongoing
 		}
 		return unrelated
 	}
 	down := facts.IsDown(v, n)
-	if still && !down && isAgent(e.Program) && e.Count < 3 {
+	if stillDown && !down && isAgent(e.Program) && e.Count < 3 {
 		return unrelated // Its heartbeats say that it runs.
 	}
-	if !still && e.Stopped {
+	if !stillDown && e.Stopped {
 		wasRestart := e.Restarted.Sub(e.Last) < v.Grace.Period/2
 		wasShutdown := facts.BootAfter(n.Log, e.Last) != nil
 		if wasRestart || wasShutdown {
 			return unrelated
 		}
 	}
-	if !still && down && v.Age(e.Restarted) > facts.LeadTime {
+	if !stillDown && down && v.Age(e.Restarted) > facts.LeadTime {
 		return unrelated // The program has long been back, and the node has not.
 	}
-	return bearingOf(v, n, e.First, e.Last, !still)
+	return bearingOf(v, n, e.First, e.Last, !stillDown)
 }
 
 // isUnusedRuntime reports whether the exit is of a runtime that is only installed, and not the node's.

@@ -37,7 +37,8 @@ func silenceChecks(v *facts.View, n *watch.NodeRecord) []finding.Check {
 	}
 }
 
-// unlessBlind returns the result of a check, or why we lack the stream that it rests on.
+// unlessBlind returns the result of a check if we have the stream of objects that it needs. Otherwise it says why the
+// check was not made.
 func unlessBlind(v *facts.View, stream watch.Stream, result string) string {
 	if v.HasData(stream) {
 		return result

@@ -81,7 +81,8 @@ func machineMayRun(v *facts.View, n *watch.NodeRecord) bool {
 	return asksForCertificate || stillLogs || facts.MachineUp(v, n) || stoppedWithOthers(v, n)
 }
 
-// stoppedWithOthers tells a partition, whose machines are probably running, from one lost machine.
+// stoppedWithOthers reports whether several nodes turned Unknown within a grace period of this one. That suggests a
+// partition, whose machines are probably running.
 func stoppedWithOthers(v *facts.View, n *watch.NodeRecord) bool {
 	marks := facts.Once(v, sortUnknownSince)
 	first, _ := slices.BinarySearchFunc(marks, n.Since().Add(-v.Grace.Period), time.Time.Compare)

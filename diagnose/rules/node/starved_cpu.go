@@ -12,7 +12,8 @@ import (
 // kubeletStarvedOfCPU reports whether the kubelet itself has waited for a CPU for most of the last minute.
 func kubeletStarvedOfCPU(s *watch.Sample) bool { return s.Minute.KubeletCPU >= 75 }
 
-// cpuFull goes by the tasks' waits or, where the kubelet reports none, by the cores in use.
+// cpuFull reports whether the node is out of CPU. It goes by the percentage of the time that tasks wait for one or,
+// where the kubelet reports none, by the cores in use.
 func cpuFull(n *watch.NodeRecord, s *watch.Sample) bool {
 	if s.CPUWait > 0 {
 		return s.CPUWait >= 70

@@ -27,7 +27,7 @@ const (
 	busyBytes = 100 << 20
 )
 
-// diskIsSlow tells a disk at its limit from a quick one that is used all the time.
+// diskIsSlow reports whether the disk is at its limit. It is false for a quick disk that is merely in use all the time.
 func diskIsSlow(s *watch.Sample) bool {
 	if s.Latency > 0 {
 		return s.Latency >= slowLatency && s.Queue >= 1
@@ -66,7 +66,8 @@ func waitsForDisk(s *watch.Sample) bool {
 	return s.IOWait >= 30 && diskIsSlow(s)
 }
 
-// diskSurged tells a disk that became busy from one that always is, or that kept up.
+// diskSurged reports whether the disk became busy before the outage. It is false for a disk that is always busy, and
+// for one that kept up with the load.
 func diskSurged(n *watch.NodeRecord, s *watch.Sample, onset time.Time) bool {
 	busy := s.Ops >= busyOps || s.Bytes >= busyBytes
 	keptUp := s.Latency > 0 && !diskIsSlow(s)

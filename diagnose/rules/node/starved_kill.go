@@ -18,16 +18,16 @@ import (
 // A kill at a container's own limit is not that.
 func killedForMemory(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	event := systemOOMEvent(v, n)
-	kill := unlimitedKill(v, n, event)
+	podKill := unlimitedKill(v, n, event)
 	logged := loggedKill(v, n)
-	if event == nil && kill == nil && logged == nil {
+	if event == nil && podKill == nil && logged == nil {
 		return nil
 	}
 	f := rule.Found(finding.Warning, finding.Likely, v.Now, "it ran out of memory")
 	markMemory(f)
-	if kill != nil {
-		f.Since = kill.At
-		f.AddEvidence(kill.At, "a container of pod %s was OOMKilled, and has no memory limit of its own", kill.Pod)
+	if podKill != nil {
+		f.Since = podKill.At
+		f.AddEvidence(podKill.At, "a container of pod %s was OOMKilled, and has no memory limit of its own", podKill.Pod)
 	}
 	if event != nil {
 		f.Since = event.Last
@@ -36,16 +36,16 @@ func killedForMemory(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if logged != nil {
 		f.AddEvidence(logged.Last, "the kernel says: %s", logged.Run.Line.Text)
 	}
-	if event == nil && kill == nil {
+	if event == nil && podKill == nil {
 		f.Since = logged.Last
 	}
-	if logged != nil || (event != nil && kill != nil) {
+	if logged != nil || (event != nil && podKill != nil) {
 		f.Confidence = finding.Certain
 	}
 	hog, used := facts.MemoryHog(n, f.Since)
 	switch {
-	case kill != nil && (hog == "" || hog == kill.Pod.String()):
-		f.Summary += fmt.Sprintf(": the kernel killed pod %s, which has no memory limit", kill.Pod)
+	case podKill != nil && (hog == "" || hog == podKill.Pod.String()):
+		f.Summary += fmt.Sprintf(": the kernel killed pod %s, which has no memory limit", podKill.Pod)
 	case hog != "":
 		f.Summary += fmt.Sprintf(", and the kernel killed a process; pod %s had %s", hog, words.Bytes(used))
 	default:

@@ -77,9 +77,9 @@ func memoryFalling(v *facts.View, n *watch.NodeRecord, samples []*watch.Sample, 
 // thrashed catches a node that filled up between two samples, and got its memory back with no kill by the kernel.
 // The first sample after its silence still shows what it was waiting for.
 func thrashed(v *facts.View, n *watch.NodeRecord, onset time.Time) *rule.Candidate {
-	silent := onset.Add(v.Grace.Period)
+	markedUnknown := onset.Add(v.Grace.Period)
 	i := slices.IndexFunc(n.Samples, func(s *watch.Sample) bool {
-		return s.At.After(silent) && s.Minute.Memory >= starvedMemoryWait
+		return s.At.After(markedUnknown) && s.Minute.Memory >= starvedMemoryWait
 	})
 	// Tasks that waited nearly as much before do so at a container's own limit.
 	waitedBefore := slices.ContainsFunc(n.Samples, func(s *watch.Sample) bool {

@@ -55,6 +55,7 @@ func statusStall(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	locateStall(v, f, n, fact)
 	f.Summary += ", against a grace of " + words.Duration(v.Grace.Period)
 	end := fact.Lines[len(fact.Lines)-1].At
+	// The fact's subject begins with the HTTP status that the delayed write got.
 	if strings.HasPrefix(fact.Subject, "409") {
 		f.Summary += "; its write then met a conflict, but the 409 is the effect"
 		f.AddEvidence(end,

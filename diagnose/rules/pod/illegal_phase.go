@@ -29,7 +29,7 @@ func illegalPhases(v *facts.View) []*rule.Candidate {
 	return slices.Concat(reversedPods(v), blockedReversals(v))
 }
 
-// reversedPods reports the latest reversal of each pod.
+// reversedPods reports each pod's latest reversal, which is a change from a final phase to another phase.
 func reversedPods(v *facts.View) []*rule.Candidate {
 	var found []*rule.Candidate
 	reported := map[watch.Ref]bool{}
@@ -66,7 +66,8 @@ func reversedPod(v *facts.View, r watch.PhaseReversal) *rule.Candidate {
 	return f
 }
 
-// blockedReversals never reached the API, so only a log shows them.
+// blockedReversals reports the changes from a final phase that a kubelet prevented. They never reached the API server,
+// so only the kubelet's log shows them.
 func blockedReversals(v *facts.View) []*rule.Candidate {
 	reported := map[watch.Ref]bool{}
 	for _, r := range v.Reversals {
