@@ -52,5 +52,5 @@ func awaitsDiskRates(n *watch.NodeRecord) bool {
 		return n.SampleErr == ""
 	}
 	_, share := facts.HeaviestPod(s, facts.DiskOperations)
-	return s.IOWait >= 50 && (!s.HasDisk || share == 0)
+	return s.IOWait >= 50 && (!s.HasDiskRates || share == 0)
 }

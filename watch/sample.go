@@ -14,8 +14,8 @@ type Sample struct {
 	// Denied means that we may not ask nodes: it needs get on nodes/proxy.
 	Denied bool `json:"denied,omitzero"`
 	Load
-	// HasDisk is false until two readings of the disk counters give a rate.
-	HasDisk bool `json:"hasDisk,omitzero"`
+	// HasDiskRates is false until two readings of the disk counters give a rate.
+	HasDiskRates bool `json:"hasDisk,omitzero"`
 	// Latency is the mean time of an operation on the kubelet's disk, in seconds, or 0 where the node does not
 	// report it. Queue is the mean number of operations under way.
 	Latency float64 `json:"latency,omitzero"`

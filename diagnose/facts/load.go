@@ -13,7 +13,7 @@ import (
 // DescribeSample puts a sample of a node's load in words.
 func DescribeSample(s *watch.Sample) string {
 	text := fmt.Sprintf("%.1f cores, %s of memory free", s.CPU, words.Bytes(s.MemoryFree))
-	if s.HasDisk {
+	if s.HasDiskRates {
 		text += fmt.Sprintf(", %.0f disk operations/s, %s/s", s.Ops, words.Bytes(s.Bytes))
 	}
 	if s.IOWait+s.MemoryWait+s.CPUWait > 0 {

@@ -10,7 +10,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// A Place is the nodes that have one of some values of a label: a zone, two racks, or a kubelet version.
+// A Place is a part of the cluster that one label describes, such as zone=a, or rack=r1 or rack=r2.
+// A node's traits are its labels and, in the same form, facts such as its kubelet's version.
 type Place struct {
 	Key string
 	// Values are sorted.
@@ -57,7 +58,8 @@ func (p Place) valueIndex(n *watch.Node) (int, bool) {
 	return 0, false
 }
 
-// whollyAmong narrows the place to the values whose sick nodes are all among the given nodes, and are enough.
+// whollyAmong narrows the place to the values whose sick nodes are all among the given nodes.
+// It keeps a value only if the caller's function says that its number of sick nodes is enough.
 func (p Place) whollyAmong(nodes []*watch.Node, enough func(nodes int) bool) Place {
 	found := make([]int, len(p.Values))
 	for _, n := range nodes {
@@ -76,13 +78,15 @@ func (p Place) whollyAmong(nodes []*watch.Node, enough func(nodes int) bool) Pla
 
 // placesOf lists, for each label, the values that several sick nodes have and hardly any
 // well one has. The place with the most sick nodes comes first, and then the simplest.
+// If all nodes of racks r1 and r2 are sick, and those of r3 are well, it gives "rack=r1 or rack=r2".
 func placesOf(v *View, sick, well []*watch.Node) []Place {
 	onSick := countTraits(sick)
-	// The counts of all nodes rule out most labels without a look at each well node.
-	_, all := v.ReadyNodes()
-	neither := all - len(sick) - len(well)
+	// The cluster's counts rule out most labels without a look at each well node. Of the nodes with a label,
+	// those that are not sick must be well, but for any that the caller put in neither list.
+	_, clusterSize := v.ReadyNodes()
+	unlisted := clusterSize - len(sick) - len(well)
 	maps.DeleteFunc(onSick, func(l Label, count int) bool {
-		leastOnWell := CountLabels(v).Nodes[l] - count - neither
+		leastOnWell := CountLabels(v).Nodes[l] - count - unlisted
 		return count < 2 || leastOnWell > count/10
 	})
 	if len(onSick) == 0 {
@@ -98,7 +102,9 @@ func placesOf(v *View, sick, well []*watch.Node) []Place {
 	}
 	byKey := map[string]Place{}
 	for _, l := range slices.SortedFunc(maps.Keys(onSick), func(a, b Label) int { return cmp.Compare(a.Value, b.Value) }) {
-		if onWell[l] <= onSick[l]/10 && onWell[l] < len(well) {
+		rareOnWell := onWell[l] <= onSick[l]/10
+		someWellLackIt := onWell[l] < len(well)
+		if rareOnWell && someWellLackIt {
 			place := byKey[l.Key]
 			place.Key = l.Key
 			place.add(l.Value, onSick[l])

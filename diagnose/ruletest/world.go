@@ -208,7 +208,7 @@ func (w *World) Sample(name string, ops float64) {
 	load := watch.Load{Ops: ops, Bytes: 4 << 20}
 	w.Observe(watch.Observation{
 		Sample: &watch.Sample{
-			Node: name, At: w.Now, HasDisk: true, Load: load, Pods: map[string]watch.Load{"ci/build": load},
+			Node: name, At: w.Now, HasDiskRates: true, Load: load, Pods: map[string]watch.Load{"ci/build": load},
 		},
 	})
 }

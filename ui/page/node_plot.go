@@ -110,14 +110,14 @@ func (p nodePlot) podArrivals() []byte {
 }
 
 func diskOps(s *watch.Sample) float64 {
-	if !s.HasDisk {
+	if !s.HasDiskRates {
 		return term.NoValue
 	}
 	return s.Ops
 }
 
 func diskBytes(s *watch.Sample) float64 {
-	if !s.HasDisk {
+	if !s.HasDiskRates {
 		return term.NoValue
 	}
 	return s.Bytes

@@ -123,8 +123,8 @@ func (m *Meter) addDisks(s *watch.Sample, pods map[string]watch.Load) {
 	if s.Uptime > 0 {
 		s.Usual = watch.Load{Ops: node.last.ops / s.Uptime, Bytes: node.last.bytes / s.Uptime}
 	}
-	s.HasDisk = !node.before.at.IsZero()
-	if !s.HasDisk {
+	s.HasDiskRates = !node.before.at.IsZero()
+	if !s.HasDiskRates {
 		return
 	}
 	s.Ops, s.Bytes = node.rate()

@@ -32,7 +32,7 @@ func TestDiskRatesCountNothingTwice(t *testing.T) {
 	for i, c := range []struct{ second, ops, want int }{{10, 1000, 0}, {20, 4000, 300}, {20, 4000, 300}, {30, 5, 0}} {
 		s, err := m.Sample("n", now, strings.NewReader(summary), page(c.second, c.ops))
 		ratesAreRight := err == nil && int(s.Ops) == c.want && int(s.Pods["ci/build"].Ops) == c.want
-		if !ratesAreRight || s.HasDisk != (i > 0) || s.IOWait != 61.5 {
+		if !ratesAreRight || s.HasDiskRates != (i > 0) || s.IOWait != 61.5 {
 			t.Errorf("reading %d: %+v, %v", i, s, err)
 		}
 	}

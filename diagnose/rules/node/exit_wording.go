@@ -16,10 +16,11 @@ import (
 	"kubevitals/watch/words"
 )
 
-// describeExit starts the finding of a program's exits.
+// describeExit starts the finding of a program that fails, or that was stopped on purpose.
 func describeExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) *rule.Candidate {
 	stillDown := stillExits(n.Log, e)
 	f := rule.Found(finding.Critical, finding.Certain, e.First, "%s %s", programName(e.Program), howItEnds(e, stillDown))
+	// Each program of a node has a finding of its own.
 	f.Instance = e.Program
 	f.LastActed = e.Last
 	f.Causes = effect.KubeletDown | effect.KubeletFrozen
@@ -27,16 +28,18 @@ func describeExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) *rule.Candi
 		f.Causes = effect.RuntimeFails
 	}
 	f.QuoteLines(e.Reason.Line, e.Error, e.Ending)
+	// The log's reader noted which row of the catalogue, if any, fits the program's last error.
 	reason := v.Catalog().Recall(e.Reason.Known, e.Reason.Details)
 	explainExit(v, f, n, e, reason)
 
 	if !e.Stopped {
 		f.AddFigure("exits", float64(e.Count))
-		// A mistake in its set-up is the whole story. Any other exit may follow from some other trouble.
+		// Showing this effect lets the finding be put under a deeper cause. A mistake in the set-up has none.
 		if reason == nil || reason.Layer != catalog.Setup {
 			f.Shows = effect.Exits
 		}
-	} else if n.Node == nil && !slices.Contains(n.Log.Programs, "kernel") {
+	} else if hasOnlyLog(n) && !slices.Contains(n.Log.Programs, "kernel") {
+		// A log without the kernel's lines is one unit's alone, and would not show that the whole machine stopped.
 		f.Confidence = finding.Likely
 		f.AddAlternative("the machine was shutting down", "its whole journal ends there", shell.On(v, n.Name, "uptime"))
 	}
@@ -55,8 +58,11 @@ func explainExit(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, e *watch
 	switch {
 	case reason != nil:
 		key := keyOfMatch(reason)
-		f.SetKey(key.Fault, e.Program+" "+key.Subject, e.Program+": "+reason.Say(over))
+		subject := e.Program + " " + key.Subject
+		groupText := e.Program + ": " + reason.Say(over)
+		f.SetKey(key.Fault, subject, groupText)
 		f.Summary += ": " + reason.Say(over)
+		// The sequel is a second known error, which followed from the reason.
 		if sequel := v.Catalog().Recall(e.Sequel.Known, e.Sequel.Details); sequel != nil {
 			f.Summary += ", so " + sequel.Say(over)
 		}
@@ -82,7 +88,7 @@ func unitOf(v *facts.View, n *watch.NodeRecord, program string) string {
 		return strings.TrimSuffix(program, "d")
 	case !isAgent(program):
 		return program
-	case program == "kubelet", n.Node != nil:
+	case program == "kubelet", !hasOnlyLog(n):
 		return shell.KubeletUnit(v, n.Name)
 	}
 	return program + "*" // Without the Node, we cannot tell a server's unit from an agent's.

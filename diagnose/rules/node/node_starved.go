@@ -129,7 +129,7 @@ func starvedNow(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			return describeDisk(v, n, s)
 		}
 		// If this sample has the waits and lacks the disk's rates, an earlier one may have both.
-		if s.HasDisk || s.IOWait < starvedDiskWait {
+		if s.HasDiskRates || s.IOWait < starvedDiskWait {
 			return nil
 		}
 	}

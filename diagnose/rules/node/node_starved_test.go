@@ -49,7 +49,7 @@ func measure(w *ruletest.World, s watch.Sample) {
 func TestAReadyNodeIsStarvedOrOnlyBusy(t *testing.T) {
 	waiting := func(ops, latency, minute float64) watch.Sample {
 		return watch.Sample{
-			HasDisk: true, Load: watch.Load{Ops: ops, Bytes: 2 << 20}, Latency: latency, Queue: ops * latency, IOWait: 99,
+			HasDiskRates: true, Load: watch.Load{Ops: ops, Bytes: 2 << 20}, Latency: latency, Queue: ops * latency, IOWait: 99,
 			Minute: watch.Waits{IO: minute},
 		}
 	}
@@ -83,7 +83,7 @@ func TestAReadyNodeIsStarvedOrOnlyBusy(t *testing.T) {
 	ruletest.CheckSickAndHealthy(t, "node-starved", "IOPS limit", func(w *ruletest.World, sick bool) {
 		for i := range 14 {
 			measure(w, watch.Sample{
-				HasDisk: true, Load: watch.Load{Ops: 100}, Latency: ruletest.Pick(sick || i > 9, 0.35, 0.002), Queue: 35,
+				HasDiskRates: true, Load: watch.Load{Ops: 100}, Latency: ruletest.Pick(sick || i > 9, 0.35, 0.002), Queue: 35,
 			})
 			w.Pass(5 * time.Second)
 		}
@@ -151,7 +151,7 @@ func TestLoadDoesNotExplainWhatItCannotCause(t *testing.T) {
 	} {
 		w := ruletest.New()
 		measure(w, watch.Sample{
-			Load: watch.Load{CPU: 4, Ops: 900}, CPUWait: 99, HasDisk: true, Latency: 0.001, Usual: watch.Load{Ops: 10},
+			Load: watch.Load{CPU: 4, Ops: 900}, CPUWait: 99, HasDiskRates: true, Latency: 0.001, Usual: watch.Load{Ops: 10},
 		})
 		w.Fail(outcome, watch.Answered)
 		w.CheckOnlyRoot(t, rule, "")
@@ -186,7 +186,7 @@ func TestThePodStaysNamedThroughASampleThatMissesIt(t *testing.T) {
 		pod := w.Pods["n1"].Ref().String()
 		sample := func(ops float64, pods map[string]watch.Load) {
 			w.Observe(watch.Observation{Sample: &watch.Sample{
-				Node: "n1", At: w.Now, Uptime: float64(w.Now.Unix()), HasDisk: true, Load: watch.Load{Ops: ops, Bytes: 2 << 20},
+				Node: "n1", At: w.Now, Uptime: float64(w.Now.Unix()), HasDiskRates: true, Load: watch.Load{Ops: ops, Bytes: 2 << 20},
 				Latency: 0.4, Queue: 40, IOWait: 99, Minute: watch.Waits{IO: 90}, Pods: pods,
 			}})
 		}

@@ -32,12 +32,12 @@ func processExits(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	}
 	if e := presentExit(v, n); e != nil {
 		f := describeExit(v, n, e)
-		if n.Node != nil {
+		if !hasOnlyLog(n) {
 			placeInOutage(v, n, f, bearingOfExit(v, n, e))
 		}
 		return f
 	}
-	if n.Node != nil {
+	if !hasOnlyLog(n) {
 		return nil
 	}
 	// Of a saved log we also tell of the last failure that is over.
@@ -55,6 +55,9 @@ func processExits(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	f.MarkEnded(facts.LogEnd(n.Log).Sub(last.Last), finding.Info)
 	return f
 }
+
+// hasOnlyLog reports whether we have the machine's log and no Node object, as when the user gives us a saved log.
+func hasOnlyLog(n *watch.NodeRecord) bool { return n.Node == nil }
 
 func isRuntime(program string) bool {
 	return slices.Contains([]string{"containerd", "crio", "dockerd", "cri-dockerd"}, program)
@@ -88,15 +91,19 @@ const slowStart = 15 * time.Second
 func stillExits(l *watch.Log, e *watch.Exit) bool {
 	end := facts.LogEnd(l)
 	if !e.Stopped {
+		// A program that failed is trusted once it has run for twice as long as it did before.
 		return e.Restarted.IsZero() || end.Sub(e.Restarted).Seconds() < 2*e.Lived+slowStart.Seconds()
 	}
+	// A program that was stopped for a shutdown is not missing, nor is one that a new boot has yet to start.
 	justRebooted := facts.BootAfter(l, e.Last) != nil && end.Sub(l.Boots[len(l.Boots)-1].At) < 2*time.Minute
 	return e.Restarted.IsZero() && !l.ShutDown && !justRebooted
 }
 
+// bearingOfExit says how the exit relates to the node's state: it is unrelated, it goes on while the node is Ready,
+// or it came as the node's outage began. It first rules out the exits that cannot matter.
 func bearingOfExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) bearing {
 	stillDown := stillExits(n.Log, e)
-	if n.Node == nil {
+	if hasOnlyLog(n) {
 		if stillDown {
 			return ongoing
 		}
@@ -106,6 +113,7 @@ func bearingOfExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) bearing {
 	if stillDown && !down && isAgent(e.Program) && e.Count < 3 {
 		return unrelated // Its heartbeats say that it runs.
 	}
+	// A quick restart, or a stop for a reboot, is routine.
 	if !stillDown && e.Stopped {
 		wasRestart := e.Restarted.Sub(e.Last) < v.Grace.Period/2
 		wasShutdown := facts.BootAfter(n.Log, e.Last) != nil
@@ -124,7 +132,7 @@ func isUnusedRuntime(v *facts.View, n *watch.NodeRecord, e *watch.Exit) bool {
 	if !isRuntime(e.Program) {
 		return false
 	}
-	if n.Node == nil {
+	if hasOnlyLog(n) {
 		return slices.ContainsFunc(n.Log.Programs, isAgent) && !agentMissesRuntime(v, n, e.First)
 	}
 	unit := shell.RuntimeUnit(v, n.Name)

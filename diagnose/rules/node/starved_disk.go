@@ -25,20 +25,33 @@ const (
 	// A disk is busy from so many operations, or bytes, in a second.
 	busyOps   = 100
 	busyBytes = 100 << 20
+	// In a single sample, tasks must wait for the disk for this percentage of the time.
+	// Without the disk's rates it takes more, since a moment of waiting may be any image pull.
+	sampleDiskWait        = 30
+	sampleDiskWaitNoRates = 80
+	// newPodShare is the share of the disk's operations from which a new pod is taken to have caused a surge.
+	newPodShare = 0.6
 )
 
-// diskIsSlow reports whether the disk is at its limit. It is false for a quick disk that is merely in use all the time.
+// diskIsSlow reports whether each operation takes long, which tells a disk at its limit from a quick one that is
+// merely in use all the time. It says nothing of how much tasks wait, which its callers ask.
 func diskIsSlow(s *watch.Sample) bool {
 	if s.Latency > 0 {
 		return s.Latency >= slowLatency && s.Queue >= 1
 	}
-	// The waiting, shared among the operations, is a lower bound for their latency.
-	return !s.HasDisk || s.IOWait/100 >= s.Ops*slowLatency/4
+	// Without rates, nothing shows the disk to be quick.
+	if !s.HasDiskRates {
+		return true
+	}
+	// The time that tasks wait, shared among the operations, is only a lower bound for their latency.
+	// So a quarter of slowLatency is enough.
+	secondsWaited := s.IOWait / 100
+	return secondsWaited >= s.Ops*slowLatency/4
 }
 
 // diskStarved reports whether tasks have waited for a slow disk for most of the minute up to the sample.
 func diskStarved(n *watch.NodeRecord, s *watch.Sample) bool {
-	if !s.HasDisk {
+	if !s.HasDiskRates {
 		return false
 	}
 	if reportsWaits := s.IOWait+s.Minute.IO+s.CPUWait > 0; reportsWaits {
@@ -57,13 +70,12 @@ func diskStarved(n *watch.NodeRecord, s *watch.Sample) bool {
 	return false
 }
 
-// waitsForDisk reports whether tasks wait for a slow disk in this one sample.
-// Without the disk's rates it takes more, since a moment of waiting may be any image pull.
+// waitsForDisk reports whether tasks wait for a slow disk in this one sample, however briefly.
 func waitsForDisk(s *watch.Sample) bool {
-	if !s.HasDisk && s.IOWait < 80 {
+	if !s.HasDiskRates && s.IOWait < sampleDiskWaitNoRates {
 		return false
 	}
-	return s.IOWait >= 30 && diskIsSlow(s)
+	return s.IOWait >= sampleDiskWait && diskIsSlow(s)
 }
 
 // diskSurged reports whether the disk became busy before the outage. It is false for a disk that is always busy, and
@@ -71,21 +83,21 @@ func waitsForDisk(s *watch.Sample) bool {
 func diskSurged(n *watch.NodeRecord, s *watch.Sample, onset time.Time) bool {
 	busy := s.Ops >= busyOps || s.Bytes >= busyBytes
 	keptUp := s.Latency > 0 && !diskIsSlow(s)
-	if !s.HasDisk || !busy || keptUp {
+	if !s.HasDiskRates || !busy || keptUp {
 		return false
 	}
 	if s.Usual.Ops > 0 && isFarAbove(s, s.Usual) {
 		return true
 	}
 	for _, before := range n.Samples {
-		if before.HasDisk && before.At.Before(s.At) && isFarAbove(s, before.Load) {
+		if before.HasDiskRates && before.At.Before(s.At) && isFarAbove(s, before.Load) {
 			return true
 		}
 	}
 	// We may have come too late for a calm sample. A new pod that makes most of the load will do.
 	heaviest, share := facts.HeaviestPod(s, facts.DiskOperations)
 	newPod := facts.PodLandedBefore(n.Pods, onset)
-	return newPod != nil && newPod.Ref().String() == heaviest && share >= 0.6
+	return newPod != nil && newPod.Ref().String() == heaviest && share >= newPodShare
 }
 
 // isFarAbove reports whether the sample's disk is busy, at over four times the calm load.
@@ -102,7 +114,7 @@ func describeDisk(v *facts.View, n *watch.NodeRecord, s *watch.Sample) *rule.Can
 	f.AddFigure("bytesPerSecond", s.Bytes)
 	use := facts.DiskOperations
 	switch {
-	case !s.HasDisk:
+	case !s.HasDiskRates:
 		f.Summary = fmt.Sprintf("its disk is saturated: tasks wait for it %.0f%% of the time", s.IOWait)
 	case s.Bytes < s.Ops*largeOperation:
 		f.Summary = fmt.Sprintf("its disk hit an IOPS limit: %.0f operations/s at only %s/s", s.Ops, words.Bytes(s.Bytes))
