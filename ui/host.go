@@ -2,6 +2,8 @@ package ui
 
 import (
 	"context"
+	"io"
+	"os"
 
 	"kubevitals/diagnose/finding"
 	"kubevitals/ui/page"
@@ -25,8 +27,8 @@ func (h host) Post(f func()) { h.d.loop.post(f) }
 // Async drops the work's result if the user has switched to another cluster meanwhile.
 func (h host) Async(work func(context.Context) func()) { h.d.loop.async(h.d.contexts.visit, work) }
 
-func (h host) LendTerminal(purpose string, run func()) {
-	h.d.terminal.lend(func() string { return purpose }, run)
+func (h host) LendTerminal(purpose string, run func(keyboard io.Reader, screen io.Writer)) {
+	h.d.terminal.lend(func() string { return purpose }, func() { run(os.Stdin, os.Stderr) })
 }
 
 func (h host) IsNewestKey(key term.Key) bool {

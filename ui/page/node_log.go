@@ -3,7 +3,7 @@ package page
 import (
 	"context"
 	"errors"
-	"os"
+	"io"
 	"slices"
 
 	"kubevitals/ui/frame"
@@ -96,8 +96,8 @@ func (p *nodeLogPage) runCommand(command []string) {
 	p.host.Async(func(ctx context.Context) func() {
 		var log nodelog.Excerpt
 		err := context.Canceled // This error stands if the program ends before the command has run.
-		p.host.LendTerminal("reading the log of "+p.node+" with "+command[0], func() {
-			log, err = p.session.RunLogCommand(ctx, p.node, command, os.Stdin, os.Stderr)
+		p.host.LendTerminal("reading the log of "+p.node+" with "+command[0], func(keyboard io.Reader, screen io.Writer) {
+			log, err = p.session.RunLogCommand(ctx, p.node, command, keyboard, screen)
 		})
 		return func() { p.showResult(log, err) }
 	})

@@ -9,6 +9,7 @@ package page
 
 import (
 	"context"
+	"io"
 
 	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
@@ -32,7 +33,7 @@ type Host interface {
 	// Async runs work on another goroutine, and then runs the function that work returns on the event goroutine.
 	Async(work func(context.Context) (useResult func()))
 	// LendTerminal gives the terminal to run, and tells the user the purpose. It blocks, so call it from Async's work.
-	LendTerminal(purpose string, run func())
+	LendTerminal(purpose string, run func(keyboard io.Reader, screen io.Writer))
 }
 
 // A Page covers the panes until esc is pressed.
