@@ -186,7 +186,8 @@ func TestThePodStaysNamedThroughASampleThatMissesIt(t *testing.T) {
 		pod := w.Pods["n1"].Ref().String()
 		sample := func(ops float64, pods map[string]watch.Load) {
 			w.Observe(watch.Observation{Sample: &watch.Sample{
-				Node: "n1", At: w.Now, Uptime: float64(w.Now.Unix()), HasDiskRates: true, Load: watch.Load{Ops: ops, Bytes: 2 << 20},
+				Node: "n1", At: w.Now, Uptime: float64(w.Now.Unix()), HasDiskRates: true,
+				Load:    watch.Load{Ops: ops, Bytes: 2 << 20},
 				Latency: 0.4, Queue: 40, IOWait: 99, Minute: watch.Waits{IO: 90}, Pods: pods,
 			}})
 		}
