@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"kubevitals/diagnose/drain"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -68,7 +69,7 @@ func ownersAtRisk(s *watch.Snapshot, pods []*watch.Pod) []watch.Ref {
 	refs := slices.SortedFunc(maps.Keys(ready), func(a, b watch.Ref) int {
 		return cmp.Or(ready[a]-ready[b], strings.Compare(a.String(), b.String()))
 	})
-	return refs[:min(len(refs), maxOwners)]
+	return facts.First(refs, maxOwners)
 }
 
 // readOwner reads a ReplicaSet or a StatefulSet. It also returns a pod like the next one that the controller would

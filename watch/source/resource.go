@@ -11,8 +11,7 @@ import (
 func ResourceOf(kind string) schema.GroupVersionResource {
 	for _, s := range registered {
 		if s.Kind == kind {
-			version, _ := schema.ParseGroupVersion(s.Versions[0]) // A test parses them all.
-			return version.WithResource(s.Resource)
+			return s.newestVersion().WithResource(s.Resource)
 		}
 	}
 	stable := schema.GroupVersionKind{Version: "v1", Kind: kind}

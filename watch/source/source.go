@@ -117,9 +117,11 @@ func (s *Source) IsNewerThan(server watch.Server) bool {
 }
 
 // Group is the resource's API group, which is empty for the core group.
-func (s *Source) Group() string {
-	version, _ := schema.ParseGroupVersion(s.Versions[0]) // a test parses them all
-	return version.Group
+func (s *Source) Group() string { return s.newestVersion().Group }
+
+func (s *Source) newestVersion() schema.GroupVersion {
+	version, _ := schema.ParseGroupVersion(s.Versions[0]) // A test parses them all.
+	return version
 }
 
 // Path is where one version of the resource is listed. An empty namespace stands for all.

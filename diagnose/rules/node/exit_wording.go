@@ -38,7 +38,7 @@ func describeExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) *rule.Candi
 		if reason == nil || reason.Layer != catalog.Setup {
 			f.Shows = effect.Exits
 		}
-	} else if hasOnlyLog(n) && !slices.Contains(n.Log.Programs, "kernel") {
+	} else if facts.OnlyLogKnown(v, n) && !slices.Contains(n.Log.Programs, "kernel") {
 		// A log without the kernel's lines is one unit's alone, and would not show that the whole machine stopped.
 		f.Confidence = finding.Likely
 		f.AddAlternative("the machine was shutting down", "its whole journal ends there", shell.On(v, n.Name, "uptime"))
@@ -88,7 +88,7 @@ func unitOf(v *facts.View, n *watch.NodeRecord, program string) string {
 		return strings.TrimSuffix(program, "d")
 	case !isAgent(program):
 		return program
-	case program == "kubelet", !hasOnlyLog(n):
+	case program == "kubelet", !facts.OnlyLogKnown(v, n):
 		return shell.KubeletUnit(v, n.Name)
 	}
 	return program + "*" // Without the Node, we cannot tell a server's unit from an agent's.

@@ -32,12 +32,12 @@ func processExits(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	}
 	if e := presentExit(v, n); e != nil {
 		f := describeExit(v, n, e)
-		if !hasOnlyLog(n) {
+		if !facts.OnlyLogKnown(v, n) {
 			placeInOutage(v, n, f, bearingOfExit(v, n, e))
 		}
 		return f
 	}
-	if !hasOnlyLog(n) {
+	if !facts.OnlyLogKnown(v, n) {
 		return nil
 	}
 	// Of a saved log we also tell of the last failure that is over.
@@ -55,9 +55,6 @@ func processExits(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	f.MarkEnded(facts.LogEnd(n.Log).Sub(last.Last), finding.Info)
 	return f
 }
-
-// hasOnlyLog reports whether we have the machine's log and no Node object, as when the user gives us a saved log.
-func hasOnlyLog(n *watch.NodeRecord) bool { return n.Node == nil }
 
 func isRuntime(program string) bool {
 	return slices.Contains([]string{"containerd", "crio", "dockerd", "cri-dockerd"}, program)
@@ -103,7 +100,7 @@ func stillExits(l *watch.Log, e *watch.Exit) bool {
 // or it came as the node's outage began. It first rules out the exits that cannot matter.
 func bearingOfExit(v *facts.View, n *watch.NodeRecord, e *watch.Exit) bearing {
 	stillDown := stillExits(n.Log, e)
-	if hasOnlyLog(n) {
+	if facts.OnlyLogKnown(v, n) {
 		if stillDown {
 			return ongoing
 		}
@@ -132,7 +129,7 @@ func isUnusedRuntime(v *facts.View, n *watch.NodeRecord, e *watch.Exit) bool {
 	if !isRuntime(e.Program) {
 		return false
 	}
-	if hasOnlyLog(n) {
+	if facts.OnlyLogKnown(v, n) {
 		return slices.ContainsFunc(n.Log.Programs, isAgent) && !agentMissesRuntime(v, n, e.First)
 	}
 	unit := shell.RuntimeUnit(v, n.Name)
