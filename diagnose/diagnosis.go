@@ -21,6 +21,8 @@ type Diagnosis struct {
 	Ended []*finding.Finding
 	// EarlySigns lists the signs of trouble on single nodes, whether or not they are findings yet.
 	EarlySigns []facts.Watch
+	// Before is what happened before we came. It is nil until that has been worked out.
+	Before *Past
 
 	// tables is nil until nodes, pods and DaemonSets are all known.
 	tables   []*placement.Table
@@ -47,8 +49,13 @@ func (d *Diagnosis) Limits() []string {
 	return reached
 }
 
-// Finding returns the finding with that ID, active or ended, or nil.
-func (d *Diagnosis) Finding(id string) *finding.Finding { return d.byID[id] }
+// Finding returns the finding with that ID, whether it is active, ended or remembered, or nil.
+func (d *Diagnosis) Finding(id string) *finding.Finding {
+	if f := d.byID[id]; f != nil || d.Before == nil {
+		return f
+	}
+	return d.Before.byID[id]
+}
 
 // FindingsAbout returns the active findings on an object, in the order of Findings.
 func (d *Diagnosis) FindingsAbout(object watch.Ref) []*finding.Finding { return d.byObject[object] }
@@ -60,11 +67,46 @@ func (d *Diagnosis) PlacementTable(ref watch.Ref) *placement.Table { return d.Vi
 func (d *Diagnosis) LogCommand(node string) string { return shell.ReadLog(d.View(), node) }
 
 // FetchCommand is what to run in such a node's shell for the lines of all the programs that we read.
-func (d *Diagnosis) FetchCommand(node string) string { return shell.FetchLog(d.View(), node) }
+// The zero span stands for the log's end.
+func (d *Diagnosis) FetchCommand(node string, span watch.Span) string {
+	return shell.FetchLog(d.View(), node, span)
+}
 
 // All returns every episode of everything that has held, each as it was at its worst, with each cause before its
 // symptoms. Causes are linked afresh, since a symptom may have come and gone before its cause was known.
 func (d *Diagnosis) All() []*finding.Finding { return d.linkEpisodes(d.View()) }
+
+// AllWithPast is All, and the remembered incidents too. Some findings stay on for minutes after their trouble. If that
+// trouble is a remembered one, it is told only once, as remembered.
+func (d *Diagnosis) AllWithPast() []*finding.Finding {
+	if d.Before == nil {
+		return d.All()
+	}
+	var all []*finding.Finding
+	isToldAsPast := false
+	for _, f := range d.All() { // Causes come before their symptoms.
+		if f.Cause == "" {
+			isToldAsPast = d.Before.twinOf(f) != nil
+		}
+		if !isToldAsPast {
+			all = append(all, f)
+		}
+	}
+	for _, incident := range d.Before.Incidents {
+		all = append(all, incident...)
+	}
+	return all
+}
+
+// IDInReport returns the ID under which AllWithPast tells of a finding.
+func (d *Diagnosis) IDInReport(id string) string {
+	if live := d.byID[id]; live != nil && d.Before != nil {
+		if twin := d.Before.twinOf(live); twin != nil {
+			return twin.Root().ID
+		}
+	}
+	return id
+}
 
 func (d *Diagnosis) linkEpisodes(v *facts.View) []*finding.Finding {
 	accounts := make([]*story.Account, len(d.episodes))

@@ -25,6 +25,9 @@ const betweenPods = 3 * time.Second
 
 // An Engine diagnoses one cluster's snapshots, in order. The zero value is ready.
 type Engine struct {
+	// Past is handed on with each diagnosis. The caller sets it, since working it out must not hold up the present.
+	Past *Past
+
 	view     *facts.View
 	tables   map[watch.Ref]*placement.Table
 	episodes story.Episodes
@@ -49,6 +52,7 @@ func (e *Engine) Diagnose(s *watch.Snapshot) *Diagnosis {
 		Snapshot:   s,
 		Findings:   story.Link(e.view, accounts),
 		EarlySigns: facts.Watching(e.view),
+		Before:     e.Past,
 		tables:     e.view.Tables,
 		episodes:   e.episodes.Copy(),
 		forgot:     e.episodes.Forgot,

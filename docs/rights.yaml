@@ -11,6 +11,19 @@ rules:
 - nonResourceURLs: [/metrics]
   verbs: [get]
 ---
+# This one is optional. Bind it with a RoleBinding in Prometheus's namespace, since it can GET any Service or pod there.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubevitals-metrics
+rules:
+- apiGroups: [""]
+  resources: [services]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [services/proxy, pods/proxy]
+  verbs: [get]
+---
 # This one is optional, and only for examine --pod. Beware: a privileged pod is root on its node.
 # The last two rules also give examine --ssh the addresses that it tries.
 apiVersion: rbac.authorization.k8s.io/v1

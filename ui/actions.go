@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/past"
 	"kubevitals/ui/page"
 	"kubevitals/ui/report"
+	"kubevitals/ui/session"
 	"kubevitals/ui/term"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -130,7 +133,10 @@ func toggleZoom(d *dashboard, key string) {
 }
 
 // windows are the lengths of timeline that + and - step through.
-var windows = []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour, 24 * time.Hour}
+var windows = []time.Duration{
+	time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour, 24 * time.Hour, 72 * time.Hour,
+	watch.MaxLookBack,
+}
 
 // resizeWindow is + and -. It makes the timelines reach further back, or less far.
 func resizeWindow(d *dashboard, key string) {
@@ -141,9 +147,16 @@ func resizeWindow(d *dashboard, key string) {
 		i = max(i-1, 0)
 	}
 	d.view.Window = windows[i]
+	lookBack(d)
 	if d.view.Window > time.Hour {
-		d.notice.say("Timelines show %s; churn is kept for an hour.", words.Duration(d.view.Window))
+		lacks := words.Either(len(d.frame.Past) == 0, "; churn is kept for an hour", "")
+		d.notice.say("Timelines show %s%s.", words.Duration(d.view.Window), lacks)
 	}
+}
+
+// lookBack has the session find out as much of the past as the view can show.
+func lookBack(d *dashboard) {
+	d.view.Session.LookBack(max(d.view.Window, session.UsualLookBack), d.view.Window)
 }
 
 // openMap shows the nodes or, if a DaemonSet is selected, where the DaemonSet runs.
@@ -177,10 +190,21 @@ func whyCannotFetch(d *dashboard) string {
 func openLog(d *dashboard) {
 	object, _ := d.selection().fetchable()
 	if object.Kind == watch.KindNode {
-		d.openPage(page.NodeLog(host{d}, d.frame, object))
+		d.openPage(page.NodeLog(host{d}, d.frame, object, spanOfLog(d)))
 	} else {
 		d.openPage(page.ContainerLog(host{d}, d.frame, object))
 	}
+}
+
+// spanOfLog is the time of the selected finding, if that is over. Otherwise it is zero, for the end of the log.
+func spanOfLog(d *dashboard) watch.Span {
+	selected := d.selection().finding
+	if selected == nil || selected.Active() {
+		return watch.Span{}
+	}
+	span := past.SpanToRead(selected)
+	span.To = facts.Earliest(span.To, d.frame.Now)
+	return span
 }
 
 func whyCannotExamine(d *dashboard) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kubevitals/diagnose/facts"
 	"kubevitals/ui/page"
 	"kubevitals/ui/report"
 	"kubevitals/ui/roster"
@@ -123,7 +124,36 @@ func goToMoment(d *dashboard, argument string) error {
 	if !ok {
 		return errors.New("give a time, as in :at 03:12 or :at 2026-01-02 03:12")
 	}
-	d.travel.goTo(moment)
+	recordedFrom := d.view.Session.Latest().Now
+	if recorded := d.view.Session.FlushedTape(); recorded != nil && !recorded.From.IsZero() {
+		recordedFrom = recorded.From
+	}
+	// A time to the minute stands for all of that minute.
+	if !moment.Before(recordedFrom.Truncate(time.Minute)) {
+		d.travel.goTo(moment)
+		return nil
+	}
+	return showRemembered(d, moment, recordedFrom)
+}
+
+// showRemembered is :at for a moment from before the recording. It stays where it is if nothing is known of that time.
+func showRemembered(d *dashboard, moment, recordedFrom time.Time) error {
+	s := d.view.Session
+	knownFrom := recordedFrom
+	if before := s.Latest().Before; before != nil {
+		knownFrom = facts.Earliest(knownFrom, before.From)
+	}
+	age := recordedFrom.Sub(moment)
+	if moment.Before(knownFrom) && len(s.Latest().Past) > 0 && age < watch.MaxLookBack {
+		s.LookBack(age+time.Hour, 0) // Prometheus may have more than it was asked for.
+	}
+	mayYetBeKnown := s.LookingBack() && age < watch.MaxLookBack
+	if moment.Before(knownFrom) && !mayYetBeKnown {
+		return fmt.Errorf("nothing is known of %s; what is known begins at %s",
+			moment.Format("2006-01-02 15:04"), knownFrom.Local().Format("2006-01-02 15:04"))
+	}
+	d.travel.returnToNow()
+	d.replacePages(page.Past(moment))
 	return nil
 }
 

@@ -177,6 +177,7 @@ func (d *dashboard) switchContext(name string) error {
 	d.marks.clear()
 	d.notice.clear()
 	d.writes.forgetExclusive()
+	lookBack(d)
 	f := frame.New(d.view, s.Latest())
 	d.show(f, rowsOfPanes(f))
 	return nil

@@ -109,6 +109,10 @@ func bindings() []binding {
 			runKey: func(d *dashboard, key string) { d.travel.jumpToFinding(key == "}") },
 		},
 		{keys: "p", help: "play or pause the past", whyNot: whyNotInPast, run: func(d *dashboard) { d.travel.togglePlay() }},
+		{
+			keys: "P", help: "the incidents from before you came, as the cluster, journals and Prometheus remember them",
+			run: func(d *dashboard) { d.openPage(page.Past(time.Time{})) },
+		},
 		{keys: "n", help: "return to now", whyNot: whyNotInPast, run: func(d *dashboard) { d.travel.returnToNow() }},
 
 		{

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 	"time"
 
@@ -54,9 +55,12 @@ func saveReport(d *dashboard, findingID string) {
 	namespace := d.view.Namespace
 	saveFile(d, "md", words.Either(findingID == "", "", "; :report writes all incidents"), func(path string) error {
 		diagnosis := s.Replay()
-		findings, muted := s.VisibleFindings(diagnosis.All(), namespace)
+		findings, muted := s.VisibleFindings(diagnosis.AllWithPast(), namespace)
 		r := report.New(diagnosis, findings, muted)
-		r.OnlyIncidentOf(findingID)
+		if slices.ContainsFunc(findings, func(f *finding.Finding) bool { return f.Remembered != nil }) {
+			r.ReachBack(diagnosis)
+		}
+		r.OnlyIncidentOf(diagnosis.IDInReport(findingID))
 		return userfile.Create(path, func(w io.Writer) error { return r.Write(w, "markdown") })
 	})
 }

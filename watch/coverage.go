@@ -11,12 +11,17 @@ type Coverage struct {
 	Probes bool
 	// LogZones means that the time zone of each log is known, so its times can be compared with the cluster's.
 	LogZones bool
+	// Remembered means that it is a replay of the past, whose "now" is long over, and in which no heartbeat is seen.
+	Remembered bool
 }
 
 // Covers returns what the snapshot's source can tell.
 func (s *Snapshot) Covers() Coverage {
 	if s.Server.Still {
 		return Coverage{}
+	}
+	if s.Server.Remembered {
+		return Coverage{WatchedOverTime: true, AllObjects: true, LogZones: true, Remembered: true}
 	}
 	return Coverage{WatchedOverTime: true, AllObjects: true, Probes: true, LogZones: true}
 }

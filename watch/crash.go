@@ -35,6 +35,9 @@ func (p *Pod) Static() bool { return p.OwnerKind == KindNode }
 // InCrashLoop reports whether a container of the pod is in a crash loop.
 // Restarts add up over months, so their count alone proves nothing, and a reboot ends containers with Unknown.
 func (p *Pod) InCrashLoop(c Container, now time.Time) bool {
+	if c.isOnlyKnownToBackOff() {
+		return true
+	}
 	if c.Restarts < minLoopRestarts {
 		return false
 	}
@@ -56,6 +59,10 @@ func (p *Pod) InCrashLoop(c Container, now time.Time) bool {
 	return sinceExit < time.Minute && (c.ShortRun || unreadyBeforeExit)
 }
 
+// isOnlyKnownToBackOff reports whether all that we have of the container is its back-off, as from an event. A kubelet
+// also reports the exit that began one.
+func (c Container) isOnlyKnownToBackOff() bool { return c == Container{Waiting: "CrashLoopBackOff"} }
+
 // Mention names the container within a sentence. The name is unknown if the pod was read from a pasted table.
 func (c Container) Mention() string {
 	if c.Name == "" {
@@ -66,6 +73,9 @@ func (c Container) Mention() string {
 
 // DescribeExit describes how a container in a crash loop ends, as far as that is known.
 func (c Container) DescribeExit() string {
+	if c.isOnlyKnownToBackOff() {
+		return "a container keeps exiting"
+	}
 	if c.Exit == "" {
 		return fmt.Sprintf("%s keeps exiting (%d restarts)", c.Mention(), c.Restarts)
 	}

@@ -144,6 +144,12 @@ func (h *History) Apply(o Observation) {
 		h.next.Metrics = *o.Metrics
 	case o.Fix != nil:
 		h.next.Fixes = appendBounded(h.next.Fixes, *o.Fix, maxFixes)
+	case o.Past != nil:
+		h.applyPast(o.Past)
+	case o.Recollection != nil:
+		h.applyRecollection(o.Recollection)
+	case o.DiskOutlook != nil:
+		h.next.DiskOutlook = *o.DiskOutlook
 	}
 }
 
@@ -215,7 +221,8 @@ func (h *History) removeOldRecords(now time.Time) {
 	}
 	for name, n := range h.nodes {
 		empty := n.Node == nil && n.Lease == nil && len(n.Pods) == 0
-		if empty && now.Sub(n.lastActive) > keepGone && h.next.Covers().WatchedOverTime {
+		isRemembered := n.Life != nil && now.Sub(n.Life.To) < MaxLookBack
+		if empty && !isRemembered && now.Sub(n.lastActive) > keepGone && h.next.Covers().WatchedOverTime {
 			delete(h.nodes, name)
 			h.nodeOrder = nil
 		}

@@ -19,11 +19,19 @@ var (
 		`disrupt|interrupt|drain|scale)|(ible|able|disabled|protect(ed|ion)|sensitive)$`)
 )
 
+// RemovalTaintPattern is a regular expression for the whole key of any taint that may announce a node's end.
+func RemovalTaintPattern() string { return ".*(" + removalTaint.String() + ").*" }
+
+// AnnouncesRemoval reports whether the taint announces its node's end.
+func AnnouncesRemoval(t corev1.Taint) bool {
+	return t.Effect != corev1.TaintEffectPreferNoSchedule && removalTaint.MatchString(t.Key) &&
+		!lastingTaint.MatchString(t.Key)
+}
+
 // RemovalTaint returns the taint that announces the node's end, or nil.
 func (n *Node) RemovalTaint() *corev1.Taint {
 	for i, t := range n.Taints {
-		if t.Effect != corev1.TaintEffectPreferNoSchedule && removalTaint.MatchString(t.Key) &&
-			!lastingTaint.MatchString(t.Key) {
+		if AnnouncesRemoval(t) {
 			return &n.Taints[i]
 		}
 	}

@@ -109,6 +109,9 @@ type Condition struct {
 	Since   time.Time `json:"since,omitzero"`
 }
 
+// UnknownLength is the Reason of a remembered condition of which only one end is on record.
+const UnknownLength = "UnknownLength"
+
 // Condition returns the condition of that type, or the zero value.
 func (n *Node) Condition(kind string) Condition {
 	for _, c := range n.Conditions {

@@ -69,6 +69,12 @@ type NodeRecord struct {
 	// DepartedPods lists the pods that have left since the node was closed to new pods.
 	DepartedPods []*Pod
 
+	// Life and Spells are what a metrics server remembers of it. Life is nil if that has never heard of it.
+	Life   *Life
+	Spells []Spell
+	// Recollections are the answers to questions about spans of its past.
+	Recollections []*Recollection
+
 	startsInMetrics      []time.Time // when its kubelet started, as far as its vitals have shown
 	warningReasons       []string    // those of the warnings about it and its pods
 	newWarningAt         time.Time   // when the last of those reasons first came

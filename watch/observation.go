@@ -57,6 +57,9 @@ type Observation struct {
 	Health          *Health          `json:"health,omitzero"`
 	Metrics         *Metrics         `json:"metrics,omitzero"`
 	Fix             *Fix             `json:"fix,omitzero"`
+	Past            *Past            `json:"past,omitzero"`
+	Recollection    *Recollection    `json:"recollection,omitzero"`
+	DiskOutlook     *DiskOutlook     `json:"diskOutlook,omitzero"`
 	// Judged marks a moment at which the rules ran and the findings changed, so that a replay runs the rules at the same
 	// moments.
 	Judged Judgement `json:"judged,omitzero"`
@@ -102,6 +105,8 @@ type Server struct {
 	Messages Verbatim `json:"messages,omitzero"`
 	// Still marks a dump or a log: one picture, with nothing seen to arrive. Read it through [Snapshot.Covers].
 	Still bool `json:"still,omitzero"`
+	// Remembered marks a replay of what sources remember. Read it through [Snapshot.Covers].
+	Remembered bool `json:"-"`
 	// Dump is set for a dump, which is never recorded.
 	Dump *Dump `json:"-"`
 	// Lead is set for a pasted text that has a program's output besides any objects.

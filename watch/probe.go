@@ -5,12 +5,14 @@ import (
 	"time"
 )
 
-// A Probe is what came of asking a node's kubelet through the API server.
+// A Probe is what came of asking a node's kubelet through the API server, unless it names another Witness.
 type Probe struct {
 	Node string `json:"node"`
 	// At is when the outcome came.
 	At      time.Time `json:"at"`
 	Outcome Outcome   `json:"outcome"`
+	// Witness is set if the outcome was worked out from scrapes of the node. Err then says what those showed.
+	Witness Witness `json:"witness,omitzero"`
 	// Err is the API server's own account of a failure.
 	Err string `json:"err,omitzero"`
 	// Skew is the node's clock minus ours, by the date on the kubelet's answer.
@@ -38,10 +40,13 @@ const (
 	NoMachine   Outcome = "no-machine"   // nothing answered at its address
 	ProxyFailed Outcome = "no-way"       // the API server failed in some other way, as when a tunnel is down
 	Denied      Outcome = "denied"       // we may not ask
+	OnlyMachine Outcome = "only-machine" // another program of the machine answered, and the kubelet was not asked
 )
 
 // MachineUp reports whether the outcome shows that the node's kernel was running.
-func (o Outcome) MachineUp() bool { return o == Answered || o == NoHandshake || o == PortClosed }
+func (o Outcome) MachineUp() bool {
+	return o == Answered || o == NoHandshake || o == PortClosed || o == OnlyMachine
+}
 
 // KubeletRequests is what a kubelet's own metrics say of its requests to the API server.
 type KubeletRequests struct {
@@ -63,9 +68,15 @@ const NoStatus = "<error>"
 
 // applyProbe keeps the first and the last of each run of probes with the same outcome. A heartbeat ends a run.
 func (h *History) applyProbe(p *Probe) {
-	h.next.ProxyDenied = p.Outcome == Denied
+	if p.Witness == "" {
+		h.next.ProxyDenied = p.Outcome == Denied
+	}
 	h.next.Tunnel = h.next.Tunnel || p.Tunnel
 	n := h.node(p.Node)
+	// A refusal to let us ask must not hide what another witness has told.
+	if last := n.LastProbe(); p.Outcome == Denied && last != nil && last.Witness != "" {
+		return
+	}
 	// If the last two probes and p all belong to one run, p replaces the last.
 	if count := len(n.Probes); count >= 2 {
 		first := n.Probes[count-2]

@@ -41,6 +41,12 @@ func (s *Snapshot) AsObservations() []Observation {
 		}
 		all = append(all, Observation{ListEnd: name}, Observation{Status: &source.Status})
 	}
+	for _, p := range s.Past {
+		all = append(all, Observation{Past: p})
+	}
+	if len(s.DiskOutlook.Disks) > 0 {
+		all = append(all, Observation{DiskOutlook: &s.DiskOutlook})
+	}
 	for _, csr := range s.CSRs {
 		all = append(all, Observation{CSR: csr})
 	}
@@ -88,6 +94,9 @@ func (n *NodeRecord) appendObservations(all []Observation) []Observation {
 	}
 	if n.LastExam != n.Exam {
 		all = append(all, Observation{Exam: n.LastExam})
+	}
+	for _, r := range n.Recollections {
+		all = append(all, Observation{Recollection: r})
 	}
 	return appendEvents(all, n.Events...)
 }

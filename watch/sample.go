@@ -13,6 +13,8 @@ type Sample struct {
 	Err  string    `json:"err,omitzero"`
 	// Denied means that we may not ask nodes: it needs get on nodes/proxy.
 	Denied bool `json:"denied,omitzero"`
+	// Witness is set if the figures are not from the node's kubelet.
+	Witness Witness `json:"witness,omitzero"`
 	Load
 	// HasDiskRates is false until two readings of the disk counters give a rate.
 	HasDiskRates bool `json:"hasDisk,omitzero"`
@@ -83,6 +85,10 @@ const keepSamples = time.Hour
 // applySample keeps a node's sample for an hour, or notes why it failed. ProxyDenied tracks whether we may ask nodes.
 func (h *History) applySample(s *Sample) {
 	n := h.node(s.Node)
+	if s.Witness != "" {
+		n.addSecondHandSample(s)
+		return
+	}
 	n.SampleErr = s.Err
 	if s.Denied || s.Err == "" {
 		h.next.ProxyDenied = s.Denied
@@ -93,6 +99,29 @@ func (h *History) applySample(s *Sample) {
 	if s.Err != "" {
 		return
 	}
+	n.addSample(s)
+}
+
+// addSecondHandSample puts a sample of another witness than the kubelet in its place. Such samples may come late, and
+// more than once. They fill only the times of which the kubelet has told nothing.
+func (n *NodeRecord) addSecondHandSample(s *Sample) {
+	const near = 30 * time.Second
+	isKnown := slices.ContainsFunc(n.Samples, func(old *Sample) bool {
+		return old.At.Equal(s.At) || (old.Witness == "" && old.At.Sub(s.At).Abs() < near)
+	})
+	if isKnown {
+		return
+	}
+	i := slices.IndexFunc(n.Samples, func(old *Sample) bool { return old.At.After(s.At) })
+	if i < 0 {
+		n.addSample(s)
+	} else if len(n.Samples) < maxSamples {
+		n.Samples = slices.Insert(slices.Clone(n.Samples), i, s)
+	}
+}
+
+// addSample appends the newest sample, and forgets those that are too old beside it.
+func (n *NodeRecord) addSample(s *Sample) {
 	n.Samples = appendBounded(n.Samples, s, maxSamples)
 	firstRecent := slices.IndexFunc(n.Samples, func(old *Sample) bool { return s.At.Sub(old.At) < keepSamples })
 	n.Samples = n.Samples[firstRecent:]

@@ -48,6 +48,11 @@ type Snapshot struct {
 	Health    Health          // the API server's answer on /readyz
 	Fixes     []Fix           // the changes made through kubevitals
 
+	// Past holds what a metrics server remembers. PastVersion grows whenever a witness has told more of the past.
+	Past        []*Past
+	PastVersion uint64
+	DiskOutlook DiskOutlook
+
 	// PlacementVersion is a counter that grows whenever something changes that decides where pods may
 	// run, so that placement need not be worked out after every heartbeat.
 	PlacementVersion uint64

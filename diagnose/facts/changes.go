@@ -30,7 +30,8 @@ const (
 
 // ChangesBefore lists the last changes to the finding's object and nodes before it began, the earliest first.
 func ChangesBefore(v *View, f *finding.Finding) []finding.Change {
-	list := changeList{troubleStart: troubleStart(v, f)}
+	start := troubleStart(v, f)
+	list := changeList{span: watch.Span{From: start.Add(-Window), To: start}}
 	if d := v.DaemonSet(f.Object); d != nil {
 		list.addTemplateChanges(d)
 	}
@@ -82,16 +83,16 @@ func fixConcerns(fix watch.Fix, f *finding.Finding) bool {
 	})
 }
 
-// A changeList gathers the changes that came shortly before some trouble.
+// A changeList gathers the changes that came within a span.
 type changeList struct {
-	troubleStart time.Time
-	changes      []finding.Change
+	span    watch.Span
+	changes []finding.Change
 }
 
-// add keeps a change that came within the Window before the trouble. by is who made it, or empty if we do not know.
-// The format says what changed.
+// add keeps a change that came within the span. by is who made it, or empty if we do not know. The format says what
+// changed.
 func (l *changeList) add(at time.Time, by, format string, args ...any) {
-	if at.IsZero() || at.After(l.troubleStart) || l.troubleStart.Sub(at) >= Window {
+	if at.IsZero() || !l.span.Contains(at) {
 		return
 	}
 	change := finding.Change{Time: at, What: fmt.Sprintf(format, args...), By: by}
@@ -117,16 +118,21 @@ func (l *changeList) addTemplateChanges(d *watch.DaemonSetRecord) {
 func (l *changeList) addNodeChanges(n *watch.NodeRecord) {
 	l.add(n.Node.Created, "", "%s joined", n.Name)
 	l.add(n.Booted(), "", "%s rebooted", n.Name)
+	l.addSeenChanges(n)
+	for _, c := range n.LabelChanges {
+		if c.At.Sub(n.Node.Created) > JoinPatience { // Earlier labels are part of joining.
+			l.add(c.At, c.Writer, "%s %s the label %s=%s", n.Name, words.Either(c.Removed, "lost", "got"), c.Key, c.Value)
+		}
+	}
+}
+
+// addSeenChanges adds the upgrades, taints and cordons that we saw.
+func (l *changeList) addSeenChanges(n *watch.NodeRecord) {
 	for _, c := range n.Changes {
 		// The node controller's taints only repeat the node's conditions. People set the one that is out-of-service.
 		followsState := strings.HasPrefix(c.Subject, "node.kubernetes.io/")
 		if !followsState || strings.HasPrefix(c.Subject, corev1.TaintNodeOutOfService) {
 			l.add(c.At, c.By, "%s: %s", n.Name, c)
-		}
-	}
-	for _, c := range n.LabelChanges {
-		if c.At.Sub(n.Node.Created) > JoinPatience { // Earlier labels are part of joining.
-			l.add(c.At, c.Writer, "%s %s the label %s=%s", n.Name, words.Either(c.Removed, "lost", "got"), c.Key, c.Value)
 		}
 	}
 }

@@ -23,6 +23,9 @@ func DescribeSample(s *watch.Sample) string {
 		text += fmt.Sprintf("; tasks waited %.0f%% of the time for disk, %.0f%% for memory, %.0f%% for CPU",
 			s.IOWait, s.MemoryWait, s.CPUWait)
 	}
+	if s.Witness != "" {
+		text += " (from " + string(s.Witness) + ")"
+	}
 	return text
 }
 

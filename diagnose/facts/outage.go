@@ -73,6 +73,8 @@ func OutageOnset(v *View, n *watch.NodeRecord) (onset time.Time, troubled bool) 
 func StateDuration(v *View, n *watch.NodeRecord) string {
 	tooShortToTrust := v.Server.DateInDoubt() && v.Age(n.Since()) < time.Minute
 	switch {
+	case n.Node.Condition("Ready").Reason == watch.UnknownLength:
+		return "for an unknown time"
 	case stampedInFuture(v, n) || tooShortToTrust:
 		return "since " + n.Node.Condition("Ready").Since.Format("2006-01-02 15:04Z")
 	case v.Server.DateInDoubt():

@@ -66,6 +66,9 @@ func machineAnswered(v *View, n *watch.NodeRecord, p *watch.Probe) bool {
 // TunnelHidesCause reports whether a failed probe tells nothing of the node, since it went through a tunnel. A tunnel
 // may give one error for a closed port and a dead machine, and may accept connections for a machine that has died.
 func TunnelHidesCause(v *View, n *watch.NodeRecord, p *watch.Probe) bool {
+	if p.Witness != "" && p.Outcome != watch.ProxyFailed {
+		return false // Scrapes do not go through the tunnel.
+	}
 	alwaysTunnels := n.IsRegistered() && words.ContainsAny(n.Node.Kubelet, "+k3s", "+rke2")
 	isUnclear := p.Outcome == watch.NoHandshake || p.Outcome == watch.ProxyFailed
 	return (v.Tunnel || alwaysTunnels) && isUnclear && !p.OtherPortResponds() && p.SmallRequest != watch.Answered

@@ -142,7 +142,8 @@ func stoppedAndSurviving(v *View, stops []HeartbeatStop) (stopped, surviving []*
 	}
 	last := stops[len(stops)-1].At
 	// A node outlived the stop if it would have turned Unknown by now, or has sent a heartbeat well after the stop.
-	wouldBeMarked := v.Age(last) > v.Grace.Period+MarkingPatience
+	// A replay of the past has no heartbeats, so there a node outlived it unless it is remembered otherwise.
+	wouldBeMarked := v.Age(last) > v.Grace.Period+MarkingPatience || v.Covers().Remembered
 	for n := range v.Registered() {
 		outlived := wouldBeMarked || n.LastBeat.Sub(last) > v.Grace.Period/4
 		if !hasStopped[n] && outlived && inServiceAt(n, last) && inServiceAt(n, last.Add(v.Grace.Period)) {

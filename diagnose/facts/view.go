@@ -76,6 +76,14 @@ func (v *View) Ago(t time.Time) string {
 	return words.Duration(v.Age(t))
 }
 
+// When dates something in a sentence: by its age, or in a replay of the past by its time of day.
+func (v *View) When(t time.Time) string {
+	if v.Covers().Remembered {
+		return "at " + t.UTC().Format(time.TimeOnly) + "Z"
+	}
+	return v.Ago(t) + " ago"
+}
+
 // Table returns that DaemonSet's placement, or nil.
 func (v *View) Table(ref watch.Ref) *placement.Table {
 	for _, t := range v.Tables {

@@ -2,10 +2,12 @@
 package finding
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // Severity is how much a finding matters.
@@ -52,6 +54,8 @@ type Finding struct {
 	Until      time.Time  `json:"until,omitzero"`
 	// Recovered is when the trouble itself ended, for a finding that stays on afterwards, as that of a reboot does.
 	Recovered time.Time `json:"recovered,omitzero"`
+	// Remembered is set if we did not see the trouble, and it was over before we came.
+	Remembered *Remembered `json:"remembered,omitzero"`
 	// Cause is the ID of the finding that this one is a symptom of.
 	Cause        string             `json:"cause,omitzero"`
 	Evidence     []Evidence         `json:"evidence"`
@@ -74,6 +78,38 @@ type Finding struct {
 
 // Active reports whether the finding still holds.
 func (f *Finding) Active() bool { return f.Until.IsZero() }
+
+// End is when the trouble was over, which may be before its finding was. It is zero while the trouble lasts.
+func (f *Finding) End() time.Time { return cmp.Or(f.Recovered, f.Until) }
+
+// Remembered says how a finding about the past is known.
+type Remembered struct {
+	Sources []watch.Witness `json:"sources"`
+	// ResolutionSeconds is how far off its times may be.
+	ResolutionSeconds float64 `json:"resolutionSeconds"`
+	// StartUnknown and EndUnknown say that this end is not on record. The finding then has the other end's time for it.
+	StartUnknown bool `json:"startUnknown,omitzero"`
+	EndUnknown   bool `json:"endUnknown,omitzero"`
+}
+
+// HasLength reports whether both ends of the trouble are known. The receiver may be nil.
+func (r *Remembered) HasLength() bool { return r == nil || (!r.StartUnknown && !r.EndUnknown) }
+
+func (r *Remembered) String() string {
+	var sources []string
+	for _, source := range r.Sources {
+		sources = append(sources, string(source))
+	}
+	resolution := time.Duration(r.ResolutionSeconds) * time.Second
+	text := "remembered by " + words.List(sources, len(sources)) + ", to within " + words.Duration(resolution)
+	switch {
+	case r.StartUnknown:
+		text += "; its start is not on record"
+	case r.EndUnknown:
+		text += "; its end is not on record"
+	}
+	return text
+}
 
 // Cluster is the object of findings about many nodes, or about the API server.
 var Cluster = watch.Ref{Kind: watch.KindCluster, Name: "cluster"}

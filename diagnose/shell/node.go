@@ -3,6 +3,7 @@ package shell
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -123,18 +124,23 @@ func ReadLog(v *facts.View, node string) string {
 }
 
 // FetchLog is a line for the node's own shell. It prints the end of the journal of the kubelet, the runtime, the kernel
-// and systemd.
-func FetchLog(v *facts.View, node string) string {
+// and systemd, or that span of it if the span has an end.
+func FetchLog(v *facts.View, node string, span watch.Span) string {
 	if systemOf(v, node) == windows {
 		return "powershell " + windowsLog
 	}
 	unit := KubeletUnit(v, node)
+	args := []string{"journalctl", "--utc", "-n", "5000"}
+	isOfPast := !span.To.IsZero()
+	if isOfPast {
+		args = append(args, fmt.Sprintf("--since=@%d", span.From.Unix()), fmt.Sprintf("--until=@%d", span.To.Unix()))
+	}
 	// In journalctl's matches, "+" means "or". Process 1 is systemd.
-	read := words.Command("journalctl", "--utc", "-n", "5000", "_SYSTEMD_UNIT="+unit+".service",
-		"_SYSTEMD_UNIT="+RuntimeUnit(v, node)+".service", "+", "_PID=1", "+", "_TRANSPORT=kernel")
+	read := words.Command(append(args, "_SYSTEMD_UNIT="+unit+".service",
+		"_SYSTEMD_UNIT="+RuntimeUnit(v, node)+".service", "+", "_PID=1", "+", "_TRANSPORT=kernel")...)
 	// Members of adm or wheel need no sudo, and some machines have none.
 	command := "sudo -n " + read + " || " + read
-	if strings.HasPrefix(unit, "rke2") {
+	if strings.HasPrefix(unit, "rke2") && !isOfPast {
 		command += "; sudo -n tail -n 3000 " + rke2Log
 	}
 	return command

@@ -31,9 +31,6 @@ type item struct {
 	standsForMany bool
 }
 
-// end is when the trouble itself was over, or zero. A finding may stay on after that.
-func (it *item) end() time.Time { return cmp.Or(it.Recovered, it.Until) }
-
 // root returns the first finding of the item's story.
 func (it *item) root() *item {
 	for it.parent != nil {

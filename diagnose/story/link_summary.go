@@ -18,7 +18,7 @@ import (
 // node.
 //
 // An item holds the finding as its rule made it, and in out a copy that the linker may have changed. A finding may stay
-// on after its trouble: Until is when the finding ends, and end() when the trouble did. Each is zero until then.
+// on after its trouble: Until is when the finding ends, and End() when the trouble did. Each is zero until then.
 
 // A kind is a rule and a key. Findings of one kind, on different nodes, can be summed up in one finding.
 type kind struct {
@@ -88,7 +88,7 @@ const wave = 5 * time.Minute
 // place of its first in a batch that is still too small.
 func (b *batch) admit(it *item) bool {
 	if it.Since.Sub(b.parts[len(b.parts)-1].Since) > wave {
-		lasting := facts.Filter(b.parts, func(part *item) bool { return part.end().IsZero() || !part.end().Before(it.Since) })
+		lasting := facts.Filter(b.parts, func(part *item) bool { return part.End().IsZero() || !part.End().Before(it.Since) })
 		if len(b.parts) < facts.MinTogether {
 			*b = *newBatch(lasting)
 		} else if len(lasting)+1 < facts.MinTogether {
@@ -113,7 +113,7 @@ func (b *batch) summary(v *facts.View) *rule.Candidate {
 	first := b.parts[0]
 	c.Object = finding.Cluster
 	c.Until = first.Until
-	c.Recovered = first.end()
+	c.Recovered = first.End()
 	c.Alternatives = first.Alternatives
 	c.Advice = slices.Clone(first.Advice)
 	if len(c.Advice) > 0 {
@@ -122,7 +122,7 @@ func (b *batch) summary(v *facts.View) *rule.Candidate {
 	for _, part := range b.parts {
 		c.Nodes = append(c.Nodes, part.Object.Name)
 		c.Until = laterEnd(c.Until, part.Until)
-		c.Recovered = laterEnd(c.Recovered, part.end())
+		c.Recovered = laterEnd(c.Recovered, part.End())
 		if part.out.Severity == finding.Critical {
 			c.Severity = finding.Critical
 		}

@@ -116,8 +116,8 @@ type Tracker struct {
 	open []*Alert
 	// wasDown holds when each node was last down, for as long as aftermathTime.
 	wasDown map[Subject]time.Time
-	// sawCluster is set after the first view that was not blind.
-	sawCluster bool
+	// firstView is the time of the first view that was not blind.
+	firstView time.Time
 }
 
 // resume opens an alert that an earlier run had delivered.
@@ -157,15 +157,20 @@ func (t *Tracker) Update(v View) []Alert {
 			continue
 		}
 		a, isNews := t.follow(r, story)
-		if isNews && t.sawCluster {
+		if isNews && !t.wasThereFirst(story.Root()) {
 			news = append(news, *a)
 		}
 	}
 	t.expire(v.Now)
-	if !v.Blind {
-		t.sawCluster = true
+	if !v.Blind && t.firstView.IsZero() {
+		t.firstView = v.Now
 	}
 	return news
+}
+
+// wasThereFirst reports whether the trouble is in the first view, or was over by then and has only been found since.
+func (t *Tracker) wasThereFirst(cause *finding.Finding) bool {
+	return t.firstView.IsZero() || (!cause.Recovered.IsZero() && cause.Recovered.Before(t.firstView))
 }
 
 // follow continues the story's alert, or begins an alert. The alert is news if it has begun, spread or grown more
@@ -204,7 +209,8 @@ func (t *Tracker) follow(r round, story report.Story) (a *Alert, isNews bool) {
 
 func (t *Tracker) begin(cause *finding.Finding, now time.Time) *Alert {
 	a := &Alert{
-		ID: t.unusedID(cause.ID), Finding: cause, Subjects: map[Subject]time.Time{}, LastSeen: now, Existing: !t.sawCluster,
+		ID: t.unusedID(cause.ID), Finding: cause, Subjects: map[Subject]time.Time{}, LastSeen: now,
+		Existing: t.wasThereFirst(cause),
 	}
 	t.open = append(t.open, a)
 	return a

@@ -81,6 +81,7 @@ func (a *app) checkCommand() *cobra.Command {
 			"The exit status is 0 if nothing reached --fail-on, 1 if something did, and 2 if it could not tell.",
 		Example: `  kubevitals check
   kubevitals check --for 0s -o json          # the present state, for a script
+  kubevitals check --since 3h                # with what happened before it ran
   kubevitals check --from night.kvr -o markdown > report.md
   kubevitals check --from night.kvr --incident 3 -o markdown
   kubevitals check --all-contexts`,
@@ -140,15 +141,17 @@ const couldNotTell = "could not tell: "
 func (a *app) watchAndReport(
 	ctx context.Context, s *session.Session, o checkOptions,
 ) (r *report.Report, incomplete error) {
+	lookBack := o.limits.lookBack(s.Latest().Now)
+	s.LookBack(lookBack, 0)
 	wasStale := a.watchForFindings(ctx, s, o)
+	a.awaitPast(ctx, s)
 	var pingErr error
 	if s.IsLive() && o.watchFor > 0 && ctx.Err() == nil {
 		pingErr = s.Ping(ctx) // A server that froze in the last seconds is not yet known to be stale.
 	}
 	// Replay plays a recording to its end, and diagnoses a live cluster as it is now. All includes ended findings.
 	d := s.Replay()
-	findings, muted := s.VisibleFindings(d.All(), *a.Flags.Namespace)
-	r = report.New(d, findings, muted)
+	r = a.reportOn(s, d, o.limits.since != "")
 	// The tape is the file that is being checked, or what a live session has recorded. Its notes name damaged parts.
 	if tape := s.FlushedTape(); tape != nil {
 		r.Notes = append(r.Notes, tape.Notes()...)
@@ -171,12 +174,39 @@ func (a *app) watchAndReport(
 		return r, fmt.Errorf(couldNotTell+"%w", pingErr)
 	case fails:
 		return r, nil
+	case s.LookingBack():
+		return r, errors.New(couldNotTell + "the past has not all been read; run it again, with a later --since")
 	case wasStale || ctx.Err() != nil:
 		return r, errors.New(couldNotTell + "the watch was interrupted; run it again")
 	case !s.IsLive() && len(s.FlushedTape().Notes()) > 0:
 		return r, errors.New(couldNotTell + "nothing is wrong in what is left, but part of the input is damaged")
 	}
 	return r, nil
+}
+
+// reportOn makes the report of a diagnosis. What is only remembered is a mere note in it, unless withPast is set.
+func (a *app) reportOn(s *session.Session, d *diagnose.Diagnosis, withPast bool) *report.Report {
+	if !withPast {
+		findings, muted := s.VisibleFindings(d.All(), *a.Flags.Namespace)
+		r := report.New(d, findings, muted)
+		r.MentionPast(d, session.UsualLookBack)
+		return r
+	}
+	findings, muted := s.VisibleFindings(d.AllWithPast(), *a.Flags.Namespace)
+	r := report.New(d, findings, muted)
+	r.ReachBack(d)
+	return r
+}
+
+// maxWaitForPast is how long a command waits for Prometheus and the nodes' journals.
+const maxWaitForPast = 3 * time.Minute
+
+// awaitPast waits until the session has asked all witnesses of the past.
+func (a *app) awaitPast(ctx context.Context, s *session.Session) {
+	if s.LookingBack() {
+		a.progress("asking Prometheus and the nodes' journals about the past")
+		watchUntil(ctx, s, maxWaitForPast, func(*diagnose.Diagnosis) bool { return !s.LookingBack() })
+	}
 }
 
 // watchForFindings lets the session watch, and reports whether an essential stream was stale at any time.

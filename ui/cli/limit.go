@@ -19,11 +19,20 @@ func (l *limitFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.IntVar(&l.incident, "incident", 0, "report only the incident with this number in the report's table")
 	flags.Var(&l.since, "since",
-		"report only findings at or after this time: 03:12 or 2026-01-02 03:12 in UTC, or 30m before the end")
+		"report from this time on, with what is remembered: 03:12 or 2026-01-02 03:12 in UTC, or 30m before the end")
 	flags.Var(&l.until, "until", "report only findings at or before this time")
 	for _, other := range []string{"since", "until", "all-contexts"} {
 		cmd.MarkFlagsMutuallyExclusive("incident", other)
 	}
+}
+
+// lookBack is how far before that time --since reaches, or 0.
+func (l *limitFlags) lookBack(now time.Time) time.Duration {
+	since, _ := l.since.resolve(now)
+	if since.IsZero() {
+		return 0
+	}
+	return max(0, now.Sub(since))
 }
 
 // apply cuts the report down to the incident or the span that the flags ask for.

@@ -51,7 +51,7 @@ func (a *app) nodesCommand() *cobra.Command {
   kubevitals nodes --group-by pool -o json`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			return a.withStream(watch.Nodes, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
-				all := roster.Nodes(d.Snapshot, facts.Window, worst, nil) // There is no previous list whose rows to reuse.
+				all := roster.Nodes(d.Snapshot, facts.Window, worst, nil, nil) // It has no past, and no rows to reuse.
 				existing := slices.DeleteFunc(all, func(n *roster.Node) bool { return !n.IsRegistered() })
 				rows := roster.SearchNodes(strings.Join(args, " "), existing)
 				columns := roster.NodeColumns(d.Snapshot, facts.Window)

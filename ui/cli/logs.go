@@ -27,6 +27,7 @@ func (a *app) logsCommand() *cobra.Command {
 	var flags reportFlags
 	var node string
 	var ssh bool
+	var since, until momentFlag
 	cmd := &cobra.Command{
 		Use: "logs FILE... | - | --node NAME", Short: "Find what went wrong in nodes' logs",
 		Long: "Read a node's journal, or the log of its kubelet, runtime or kernel, however it was saved or pasted,\n" +
@@ -34,7 +35,8 @@ func (a *app) logsCommand() *cobra.Command {
 		Example: `  kubevitals logs kubelet.log.gz bug-report.txt
   ssh node-17 journalctl -u kubelet | kubevitals logs -
   kubevitals logs /var/log/journal
-  kubevitals logs --node node-17 --ssh`,
+  kubevitals logs --node node-17 --ssh
+  kubevitals logs --node node-17 --since 03:00 --until 03:20`,
 		RunE: func(cmd *cobra.Command, files []string) error {
 			hasNode := node != ""
 			hasFiles := len(files) > 0
@@ -43,10 +45,14 @@ func (a *app) logsCommand() *cobra.Command {
 				return fmt.Errorf("give files, - for standard input, or --node; see %s --help", cmd.CommandPath())
 			case hasNode:
 				return a.withCluster(func(ctx context.Context, s *session.Session) error {
-					return a.reportNodeLog(ctx, s, node, ssh, flags)
+					span, err := spanOfLog(since, until, s.Latest().Now)
+					if err != nil {
+						return err
+					}
+					return a.reportNodeLog(ctx, s, nodeLogRequest{node, span, ssh}, flags)
 				})
-			case ssh:
-				return errors.New("--ssh needs --node")
+			case ssh || since != "" || until != "":
+				return errors.New("--ssh, --since and --until need --node")
 			case len(files) == 1 && mayHoldAnything(files[0]):
 				return a.reportAnyFile(files[0], flags)
 			}
@@ -56,6 +62,8 @@ func (a *app) logsCommand() *cobra.Command {
 	cmd.Flags().StringVar(&node, "node", "", "read this node's log through the API server")
 	_ = cmd.RegisterFlagCompletionFunc("node", a.completeNames(watch.Nodes, watch.Ref.String)) // The flag exists.
 	cmd.Flags().BoolVar(&ssh, "ssh", false, "read it with ssh, or the logCommand of the settings, for a dead kubelet")
+	cmd.Flags().Var(&since, "since", "read the node's journal from this time: 03:12 or 2026-01-02 03:12 in UTC, or 2h ago")
+	cmd.Flags().Var(&until, "until", "read it up to this time; alone, it reads the 15m before")
 	flags.addTo(cmd)
 	return cmd
 }
@@ -126,45 +134,6 @@ func (a *app) readLogFile(reader *nodelog.Reader, name string) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
-}
-
-// reportNodeLog is logs --node.
-func (a *app) reportNodeLog(ctx context.Context, s *session.Session, name string, ssh bool, flags reportFlags) error {
-	d := s.Latest()
-	// A machine that never registered has no Node, and ssh may still reach it.
-	if _, err := findObject(d, watch.NodeRef(name)); err != nil && d.HasData(watch.Nodes) && !ssh {
-		return err
-	}
-	log, err := a.fetchNodeLog(ctx, s, name, ssh)
-	if err != nil {
-		return fmt.Errorf("cannot read the log of %s: %w", name, err)
-	}
-	server := d.Server
-	server.Grace = d.Grace
-	server.ID = "" // The report is about the log, and not about the cluster.
-	// If the log shows two externalIDs, only the Node object can say which is the old one.
-	changedID := slices.ContainsFunc(log.Facts.Facts, func(f watch.Fact) bool { return f.Kind == watch.NewExternalID })
-	var node *watch.Node
-	if n := d.Node(name); changedID && n != nil && n.Readiness() != watch.Ready {
-		node = n.Node
-	}
-	return a.writeReport(logReport(server, node, []*watch.Log{log.Facts}), flags, nil)
-}
-
-func (a *app) fetchNodeLog(ctx context.Context, s *session.Session, name string, ssh bool) (nodelog.Excerpt, error) {
-	if !ssh {
-		log, err := s.NodeLog(ctx, name)
-		if err != nil {
-			err = fmt.Errorf("%w\nadd --ssh to read it on the node, or run: %s", err, s.Latest().LogCommand(name))
-		}
-		return log, err
-	}
-	command, err := s.LogCommand(name)
-	if err != nil {
-		return nodelog.Excerpt{}, err
-	}
-	a.progress("running " + words.Command(command...))
-	return s.RunLogCommand(ctx, name, command, a.Stdin, a.stderr)
 }
 
 // logReport diagnoses logs, and any exams, as of their own last line. node, if set, is the Node that goes with them.

@@ -15,6 +15,7 @@ import (
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/past"
 	"kubevitals/ui/report"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/session"
@@ -37,6 +38,8 @@ type Frame struct {
 	// Effects holds the symptoms of each story, by the story's root.
 	Effects map[*finding.Finding][]report.Effect
 	Worst   roster.WorstFindings
+	// Remembered lists the incidents from before we came that the home screen tells of, the latest first.
+	Remembered []past.Incident
 
 	// Returned lists the machines that registered again after a fix deleted their Node.
 	Returned []apply.ReturnedNode
@@ -65,6 +68,9 @@ type Frame struct {
 	nodeRows  []*roster.Node
 	nameOrder []int
 	changes   []change
+	// pastOutages counts each node's remembered outages. Those are the latest incidentsInWindow incidents' outages.
+	pastOutages       map[string]int
+	incidentsInWindow int
 }
 
 // New builds a frame from scratch.
@@ -92,6 +98,7 @@ func build(v View, d *diagnose.Diagnosis, previous *Frame) *Frame {
 		f.Leftovers = v.Session.Fixer.LeftoverCordons(d)
 	}
 	f.buildFindings()
+	f.buildPast(previous)
 	f.buildNodes(previous)
 	f.buildDaemonSets(previous)
 	f.buildDrains()
@@ -111,7 +118,7 @@ func (f *Frame) buildFindings() {
 }
 
 func (f *Frame) buildNodes(previous *Frame) {
-	f.nodeRows = roster.Nodes(f.Snapshot, f.Window, f.Worst, previous.nodeRows)
+	f.nodeRows = roster.Nodes(f.Snapshot, f.Window, f.Worst, f.pastOutages, previous.nodeRows)
 	names := make([]string, len(f.nodeRows))
 	for i, n := range f.nodeRows {
 		names[i] = n.Name
@@ -210,12 +217,38 @@ func (f *Frame) CannotFix() string {
 func (f *Frame) Symptoms(cause *finding.Finding) []*finding.Finding {
 	var symptoms []*finding.Finding
 	inStory := map[string]bool{cause.ID: true}
-	for _, other := range f.Findings { // Causes come before their symptoms.
+	candidates := f.Findings
+	if cause.Remembered != nil {
+		candidates = f.Before.IncidentOf(cause.ID)
+	} else if !cause.Active() {
+		return f.endedSymptoms(cause)
+	}
+	for _, other := range candidates { // Causes come before their symptoms.
 		if inStory[other.Cause] {
 			inStory[other.ID] = true
 			symptoms = append(symptoms, other)
 		}
 	}
+	return symptoms
+}
+
+// endedSymptoms lists the symptoms that an ended finding had while it lasted.
+func (f *Frame) endedSymptoms(root *finding.Finding) []*finding.Finding {
+	var symptoms []*finding.Finding
+	var collect func(cause *finding.Finding)
+	collect = func(cause *finding.Finding) {
+		for _, e := range f.Ended {
+			if e.Cause != cause.ID || slices.Contains(symptoms, e) {
+				continue
+			}
+			sameEpisode := e.Since.Before(root.Until) && e.Until.After(root.Since)
+			if sameEpisode {
+				symptoms = append(symptoms, e)
+				collect(e)
+			}
+		}
+	}
+	collect(root)
 	return symptoms
 }
 

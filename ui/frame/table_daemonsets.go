@@ -129,13 +129,27 @@ func churnSparkline(f *Frame, d *roster.DaemonSet, width int) string {
 		return ""
 	}
 	// The history counts created pods in buckets of BucketSpan. Each cell covers a whole number of those.
-	bucketsPerCell := max(1, int(min(f.Window, churnKept)/watch.BucketSpan)/width)
+	window := min(f.Window, churnKept)
+	if len(f.Scraped(watch.PastChurn)) > 0 {
+		window = f.Window
+	}
+	bucketsPerCell := max(1, int(window/watch.BucketSpan)/width)
 	start, step := f.TimeCells(width, time.Duration(width*bucketsPerCell)*watch.BucketSpan)
 	created := make([]float64, width)
+	scraped := f.scrapedCells(watch.PastChurn, width, start, step)
 	for i := range created {
 		cellEnd := start.Add(step * time.Duration(i+1))
-		if cellEnd.Before(f.Began) {
+		isUnseen := cellEnd.Before(f.Began) || f.Now.Sub(cellEnd) > churnKept
+		if isUnseen && (scraped == nil || !scraped[i]) {
 			created[i] = term.NoValue
+		}
+	}
+	for _, p := range f.Past {
+		for _, batch := range p.Pods {
+			middle := batch.From.Add(batch.Length() / 2)
+			if i := CellIndex(middle, start, step); batch.DaemonSet == d.Ref() && i >= 0 && i < width {
+				created[i] = max(0, created[i]) + float64(batch.Created)
+			}
 		}
 	}
 	for _, bucket := range d.Buckets {

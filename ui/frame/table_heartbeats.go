@@ -2,6 +2,7 @@ package frame
 
 import (
 	"slices"
+	"time"
 
 	"kubevitals/ui/roster"
 	"kubevitals/ui/term"
@@ -153,7 +154,11 @@ func (h heartbeatColumns) longestWaits(row *roster.Node, cells int) []float64 {
 			longest[i] = max(longest[i], float64(to-from)/1000)
 		}
 	}
+	scraped := f.scrapedCells(watch.PastLags, cells, start, step)
 	for _, n := range row.Records() {
+		if scraped != nil {
+			addScrapedWaits(longest, n, scraped, start, step)
+		}
 		for i := 1; i < len(n.Beats); i++ {
 			// The first beat after a gap in our own watching says nothing of how long the node waited.
 			if !n.Beats[i].Resumed {
@@ -165,4 +170,29 @@ func (h heartbeatColumns) longestWaits(row *roster.Node, cells int) []float64 {
 		}
 	}
 	return longest
+}
+
+// addScrapedWaits raises the cells to the lags that a metrics server remembers of the node. Where that has no late
+// heartbeat, the wait was the usual one.
+func addScrapedWaits(longest []float64, n *watch.NodeRecord, scraped []bool, start time.Time, step time.Duration) {
+	const usualWait = 10 * time.Second
+	raise := func(span watch.Span, wait time.Duration) {
+		first, last := cellsOf(span, len(longest), start, step)
+		for cell := first; cell <= last; cell++ {
+			if scraped[cell] {
+				longest[cell] = max(longest[cell], wait.Seconds())
+			}
+		}
+	}
+	if n.Life != nil {
+		raise(n.Life.Span, usualWait)
+	}
+	for _, spell := range n.Spells {
+		switch spell.State {
+		case watch.WasLagging:
+			raise(spell.Span, spell.Lag)
+		case watch.WasUnknown:
+			raise(spell.Span, max(spell.Length(), time.Minute))
+		}
+	}
 }

@@ -61,7 +61,9 @@ func (f *Frame) Timeline(width int, nodes ...*watch.NodeRecord) term.Line {
 	present := width - 1
 	start, step := f.TimeCells(present, f.Window)
 	worst := make([]int, width)
+	scraped := f.scrapedCells(watch.PastOutages, present, start, step)
 	for _, n := range nodes {
+		addSpells(worst[:present], n, scraped, start, step)
 		worst[present] = max(worst[present], badness(n.Readiness()))
 		if !n.FromTableRow() { // A node that is known only from a row of kubectl's table has no past.
 			addTransitions(worst[:present], n, start, step)
@@ -70,9 +72,12 @@ func (f *Frame) Timeline(width int, nodes ...*watch.NodeRecord) term.Line {
 	cells := make([]term.Span, width)
 	for i := range present {
 		from := start.Add(step * time.Duration(i))
-		cells[i] = f.timelineCell(byBadness[worst[i]], from, from.Add(step))
+		cell := watch.Span{From: from, To: from.Add(step)}
+		cells[i] = f.timelineCell(byBadness[worst[i]], cell, scraped != nil && scraped[i])
 	}
-	cells[present] = f.timelineCell(byBadness[worst[present]], f.Now, f.Now.Add(time.Millisecond))
+	const isScraped = false
+	thisMoment := watch.Span{From: f.Now, To: f.Now.Add(time.Millisecond)}
+	cells[present] = f.timelineCell(byBadness[worst[present]], thisMoment, isScraped)
 	if len(nodes) == 1 {
 		for _, c := range nodeChanges(nodes[0]) {
 			i := CellIndex(c.at, start, step)
@@ -87,6 +92,12 @@ func (f *Frame) Timeline(width int, nodes ...*watch.NodeRecord) term.Line {
 // addTransitions raises each cell of worst to the badness that the node had during that cell.
 func addTransitions(worst []int, n *watch.NodeRecord, start time.Time, step time.Duration) {
 	for i, t := range n.Transitions {
+		// Events lose the changes between their first and their last, which a metrics server has.
+		isOnlyGuessed := t.Reconstructed && i+1 < len(n.Transitions) && n.Transitions[i+1].Reconstructed
+		hasThisOutage := func(s watch.Spell) bool { return s.State.IsDown() && s.Widened(time.Minute).Contains(t.At) }
+		if isOnlyGuessed && slices.ContainsFunc(n.Spells, hasThisOutage) {
+			continue
+		}
 		first := max(0, CellIndex(t.At, start, step))
 		last := len(worst) - 1
 		if i+1 < len(n.Transitions) {
@@ -100,14 +111,38 @@ func addTransitions(worst []int, n *watch.NodeRecord, start time.Time, step time
 	}
 }
 
-// timelineCell draws the readiness between two times. What the cluster remembers from before we watched has other
-// glyphs than what we saw ourselves.
-func (f *Frame) timelineCell(readiness watch.Readiness, from, to time.Time) term.Span {
-	if f.hiddenByGap(readiness, from, to) {
+// addSpells does the same for what a metrics server remembers of the node. scraped says for which cells that has
+// figures.
+func addSpells(worst []int, n *watch.NodeRecord, scraped []bool, start time.Time, step time.Duration) {
+	if n.Life == nil || scraped == nil {
+		return
+	}
+	raise := func(span watch.Span, readiness watch.Readiness) {
+		bad := badness(readiness)
+		first, last := cellsOf(span, len(worst), start, step)
+		for cell := first; cell <= last; cell++ {
+			if scraped[cell] {
+				worst[cell] = max(worst[cell], bad)
+			}
+		}
+	}
+	raise(n.Life.Span, watch.Ready)
+	for _, spell := range n.Spells {
+		if spell.State.IsDown() {
+			raise(spell.Span, watch.Readiness(spell.State))
+		}
+	}
+}
+
+// timelineCell draws the readiness within a span. What is only remembered has other glyphs than what we saw ourselves.
+// isScraped says that a metrics server has figures for the span.
+func (f *Frame) timelineCell(readiness watch.Readiness, span watch.Span, isScraped bool) term.Span {
+	isUnseen := f.hiddenByGap(readiness, span.From, span.To)
+	if isUnseen && !isScraped {
 		return term.Span{Style: term.Faint, Text: f.Glyphs.Gap}
 	}
-	// Either the cell is from before we watched, or the source is a dump or a log, in which we watched no change.
-	remembered := !to.After(f.Began) || !f.Covers().WatchedOverTime
+	// The cell is from before we watched or from a gap, or the source is a dump or a log, in which we watched no change.
+	remembered := !span.To.After(f.Began) || isUnseen || !f.Covers().WatchedOverTime
 	switch readiness {
 	case watch.Ready:
 		if remembered {

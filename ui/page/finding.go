@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kubevitals/diagnose/apply"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/report"
@@ -30,9 +31,13 @@ func Finding(h Host, opened *finding.Finding) *Page {
 			s.Paragraph(term.Faint.Text("This is not happening at this moment."))
 			return
 		}
-		addFindingSummary(s, g)
+		addFindingSummary(s, f, g)
 		if g.Active() && g.Object.Kind != watch.KindDaemonSet {
 			addAffectedWorkloads(s, f, g.Nodes, maxAffectedOnFinding)
+		}
+		story := report.Story(append([]*finding.Finding{g}, f.Symptoms(g)...))
+		if !g.Active() {
+			addImpact(s, f, story)
 		}
 		if cause := f.Finding(g.Cause); cause != nil {
 			s.findings("Cause", []*finding.Finding{cause}, g.Object)
@@ -42,22 +47,29 @@ func Finding(h Host, opened *finding.Finding) *Page {
 		s.checks(g)
 		addAlternatives(s, h, f, g)
 		addFixes(s, h, f, g)
-		addChangesBefore(s, f, g)
+		addChanges(s, f, "Changed just before", g.Changes)
+		addChanges(s, f, "Done meanwhile", story.Actions(f.Diagnosis.View()))
 		addAdvice(s, h, g)
 		s.findings("Effects", effectsOf(f, g), g.Object)
 	}
 	return p
 }
 
-func addFindingSummary(s *Sheet, g *finding.Finding) {
+func addFindingSummary(s *Sheet, f *frame.Frame, g *finding.Finding) {
 	label := severityLabel(g.Severity)
 	when := fmt.Sprintf("%s, since %s", g.Confidence, term.Clock(g.Since))
-	if !g.Active() {
+	switch {
+	case g.Remembered != nil:
+		label = term.Warn.Text("PAST ")
+		when = fmt.Sprintf("%s, %s, for %s; %s", g.Confidence, f.PastTimes(g), report.Lasted(g, f.Now), g.Remembered)
+	case !g.End().IsZero():
+		when += fmt.Sprintf("; it ended at %s, after %s", term.Clock(g.End()), report.Lasted(g, f.Now))
+	}
+	if !g.Active() && g.Remembered == nil {
 		label = term.Good.Text("RESOLVED ")
-		when += "; it ended at " + term.Clock(g.Until)
 	}
 	s.hanging(severityWidth, label.And(term.Bold, "%s", g.Summary))
-	s.Paragraph(term.Faint.Text("     %s", when))
+	s.hanging(severityWidth, term.Faint.Text("     %s", when))
 	if g.Object.Kind != watch.KindCluster {
 		s.link(widget.Row{ID: "object", Object: g.Object}, 0, term.Accent.Text("%s %s", g.Object.Kind, g.Object))
 	}
@@ -116,12 +128,26 @@ func addBestFix(s *Sheet, h Host, fix apply.BestFix) {
 	s.link(row, 2, term.Normal.Text("%s, on %s", fix.ID, subjects))
 }
 
-func addChangesBefore(s *Sheet, f *frame.Frame, g *finding.Finding) {
-	if len(g.Changes) > 0 {
-		s.Heading("Changed just before")
+func addChanges(s *Sheet, f *frame.Frame, heading string, changes []finding.Change) {
+	if len(changes) > 0 {
+		s.Heading("%s", heading)
 	}
-	for _, c := range g.Changes {
+	for _, c := range changes {
 		s.timedField(c.Time, f.Now, term.Normal.Text("%s", c))
+	}
+}
+
+// addImpact says what a story that is over has cost the workloads, in the words of the report.
+func addImpact(s *Sheet, f *frame.Frame, story report.Story) {
+	impacts := story.Impacts(f.Now)
+	if len(impacts) > 0 {
+		s.Heading("Impact")
+	}
+	for _, impact := range facts.First(impacts, maxAffectedOnFinding) {
+		s.hanging(2, term.Normal.Text("%s", impact))
+	}
+	if more := len(impacts) - maxAffectedOnFinding; more > 0 {
+		s.Paragraph(term.Faint.Text("and %d more; R writes them all", more))
 	}
 }
 
@@ -145,33 +171,8 @@ func addCommand(s *Sheet, h Host, rowID, command string) {
 
 // effectsOf lists a finding's symptoms, with the workloads that are down first.
 func effectsOf(f *frame.Frame, g *finding.Finding) []*finding.Finding {
-	var effects []*finding.Finding
-	if g.Active() {
-		effects = f.Symptoms(g)
-	} else {
-		effects = endedSymptoms(f, g)
-	}
+	effects := f.Symptoms(g)
 	isDown := func(e *finding.Finding) bool { return e.Rule == report.ImpactRule && e.Severity == finding.Critical }
 	slices.SortStableFunc(effects, func(a, b *finding.Finding) int { return words.CompareBool(isDown(b), isDown(a)) })
 	return effects
-}
-
-// endedSymptoms lists the symptoms that an ended finding had while it lasted.
-func endedSymptoms(f *frame.Frame, root *finding.Finding) []*finding.Finding {
-	var symptoms []*finding.Finding
-	var collect func(cause *finding.Finding)
-	collect = func(cause *finding.Finding) {
-		for _, e := range f.Ended {
-			if e.Cause != cause.ID || slices.Contains(symptoms, e) {
-				continue
-			}
-			sameEpisode := e.Since.Before(root.Until) && e.Until.After(root.Since)
-			if sameEpisode {
-				symptoms = append(symptoms, e)
-				collect(e)
-			}
-		}
-	}
-	collect(root)
-	return symptoms
 }

@@ -20,18 +20,23 @@ type nodeLogPage struct {
 	*textPage
 	session *session.Session
 	node    string
+	span    watch.Span
 }
 
-// NodeLog shows the end of a node's log. If the kubelet does not serve the log, the page offers to run a command, such
-// as ssh, that reads it on the machine.
-func NodeLog(h Host, f *frame.Frame, node watch.Ref) *Page {
-	p := &nodeLogPage{textPage: newTextPage(h, "Log of "+node.Name, node), session: f.Session, node: node.Name}
+// NodeLog shows a span of a node's log or, if that is zero, its end. If the kubelet does not serve the log, the page
+// offers to run a command, such as ssh, that reads it on the machine.
+func NodeLog(h Host, f *frame.Frame, node watch.Ref, span watch.Span) *Page {
+	title := "Log of " + node.Name
+	if !span.To.IsZero() {
+		title += ", " + term.Clock(span.From) + " to " + term.Clock(span.To)
+	}
+	p := &nodeLogPage{textPage: newTextPage(h, title, node), session: f.Session, node: node.Name, span: span}
 	if kubeletIsUnreachable(f, node.Name) { // A dead machine would keep us waiting for nothing.
 		p.offerCommand(errors.New("its kubelet does not answer"))
 		return p.Page
 	}
 	h.Async(func(ctx context.Context) func() {
-		log, err := p.session.NodeLog(ctx, p.node)
+		log, err := p.session.NodeLog(ctx, p.node, p.span)
 		return func() { p.showResult(log, err) }
 	})
 	return p.Page
@@ -60,7 +65,7 @@ func (p *nodeLogPage) showResult(log nodelog.Excerpt, err error) {
 
 // offerCommand says why there is no log, and asks whether to run the command that reads it on the machine.
 func (p *nodeLogPage) offerCommand(readErr error) {
-	command, commandErr := p.session.LogCommand(p.node)
+	command, commandErr := p.session.LogCommand(p.node, p.span)
 	p.setContent(func(s *Sheet) {
 		s.Paragraph(term.Bad.Text("Cannot read it: %v", readErr))
 		s.blankLine()
@@ -98,7 +103,7 @@ func (p *nodeLogPage) runCommand(command []string) {
 		var log nodelog.Excerpt
 		err := context.Canceled // This error stands if the program ends before the command has run.
 		p.host.LendTerminal("reading the log of "+p.node+" with "+command[0], func(keyboard io.Reader, screen io.Writer) {
-			log, err = p.session.RunLogCommand(ctx, p.node, command, keyboard, screen)
+			log, err = p.session.RunLogCommand(ctx, p.node, p.span, command, keyboard, screen)
 		})
 		return func() { p.showResult(log, err) }
 	})

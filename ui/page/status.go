@@ -63,17 +63,30 @@ func addHistoryLimits(s *Sheet, f *frame.Frame) {
 }
 
 func addOptionalSources(s *Sheet, f *frame.Frame) {
-	const labelWidth = 20
 	s.Heading("Optional sources: each only adds evidence")
 	for _, src := range source.All() {
-		if !src.Optional() {
-			continue
+		if src.Optional() {
+			addOptionalSource(s, src.Name, src.Status(f.Snapshot), src.Purpose)
 		}
-		status := src.Status(f.Snapshot)
-		style := term.Faint
-		if status.State == watch.Live {
-			style = term.Good
-		}
-		s.Field(labelWidth, string(src.Name), style.Text("%s", status.Why()).And(term.Faint, "; it tells %s", src.Purpose))
 	}
+	for _, witness := range []struct {
+		stream  watch.Stream
+		purpose string
+	}{
+		{watch.PrometheusStream, "the past, disks that fill up, and nodes' load"},
+		{watch.ExporterStream, "whether a machine is up, and its load, without nodes/proxy"},
+	} {
+		if state := f.Optional[witness.stream]; state != nil {
+			addOptionalSource(s, witness.stream, state.Status, witness.purpose)
+		}
+	}
+}
+
+func addOptionalSource(s *Sheet, name watch.Stream, status watch.Status, purpose string) {
+	const labelWidth = 20
+	style := term.Faint
+	if status.State == watch.Live {
+		style = term.Good
+	}
+	s.Field(labelWidth, string(name), style.Text("%s", status.Why()).And(term.Faint, "; it tells %s", purpose))
 }

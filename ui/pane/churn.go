@@ -11,7 +11,7 @@ import (
 func init() {
 	register(pane{
 		Number: 4,
-		Title:  func(*frame.Frame) string { return "DaemonSet churn" },
+		Title:  func(f *frame.Frame) string { return "DaemonSet churn" + f.PastLegend(watch.PastChurn) },
 		Rows:   churnRows,
 	})
 }

@@ -37,13 +37,16 @@ func findingsTitle(f *frame.Frame) string {
 	return "Findings"
 }
 
-// findingRows lists the problems or else a calm verdict, then the nodes that have returned, the findings that are only
-// information, the notes, and last the problems that are resolved.
+// findingRows lists the problems or else a calm verdict, then the nodes that have returned, what happened before we
+// came, the findings that are only information, the notes, and last the problems that are resolved.
 func findingRows(f *frame.Frame) widget.Rows {
 	var rows []widget.Row
 	if f.Problems == 0 && f.Search == "" {
 		rows = calmRows(f)
 	}
+	// What a calm verdict rests on matters less than what happened before.
+	checked := rows[min(1, len(rows)):]
+	rows = slices.Clip(rows[:min(1, len(rows))])
 	rows = append(rows, storyRows(f)...)
 	// The stories come worst first, so the returned nodes go in before the first story that is only information.
 	firstInfo := slices.IndexFunc(rows, func(r widget.Row) bool {
@@ -53,7 +56,8 @@ func findingRows(f *frame.Frame) widget.Rows {
 	if firstInfo < 0 {
 		firstInfo = len(rows)
 	}
-	rows = slices.Concat(rows[:firstInfo], returnedRows(f), rows[firstInfo:], noteRows(f), resolvedRows(f))
+	rows = slices.Concat(rows[:firstInfo], returnedRows(f), pastRows(f), checked, rows[firstInfo:], noteRows(f),
+		resolvedRows(f))
 	return explainIfEmpty(f, widget.RowsOf(rows), "")
 }
 
@@ -119,6 +123,9 @@ func causeRow(f *frame.Frame, g *finding.Finding, hiddenEffects int) widget.Row 
 			And(term.Bold, "%s", g.Object).And(term.Normal, "  %s", g.Summary)
 		if g.Confidence == finding.Possible {
 			line = line.And(term.Faint, " (possible)")
+		}
+		if f.Before != nil && !g.Recovered.IsZero() && g.Recovered.Before(f.Before.To) {
+			line = line.And(term.Faint, " (over at %s, before you came)", term.Clock(g.Recovered))
 		}
 		if hiddenEffects > 0 {
 			line = line.And(term.Faint, " (%s hidden)", words.Count(hiddenEffects, "effect"))
@@ -193,7 +200,15 @@ func returnedRows(f *frame.Frame) []widget.Row {
 // clipIfCrowded cuts a row to maxLines while the pane is crowded, unless the row is selected.
 func clipIfCrowded(f *frame.Frame, lines []term.Line, width, maxLines int, selected bool) []term.Line {
 	crowded := roomyLinesPerFinding*(len(f.VisibleFindings)+len(f.Ended)) > f.FindingLines
-	if !crowded || selected || len(lines) <= maxLines {
+	if !crowded || selected {
+		return lines
+	}
+	return clipLines(lines, width, maxLines)
+}
+
+// clipLines cuts a row to maxLines, and ends it with dots if it was longer.
+func clipLines(lines []term.Line, width, maxLines int) []term.Line {
+	if len(lines) <= maxLines {
 		return lines
 	}
 	// The last line is filled up from the next. The padding makes it too wide, so that it always ends with dots.

@@ -39,7 +39,7 @@ func resolvedRows(f *frame.Frame) []widget.Row {
 			if episodes[key] > 1 {
 				times = fmt.Sprintf(" (%d times)", episodes[key])
 			}
-			line := term.Faint.Text("RESOLVED %s  at %s%s: %s", g.Object, term.Clock(g.Until), times, g.Summary)
+			line := term.Faint.Text("RESOLVED %s  at %s%s: %s", g.Object, term.Clock(g.End()), times, g.Summary)
 			const maxLines = 1
 			return clipIfCrowded(f, f.ShortenNames(line, width).Wrap(width, labelWidth), width, maxLines, selected)
 		}

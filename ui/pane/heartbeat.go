@@ -13,10 +13,14 @@ import (
 func init() {
 	register(pane{
 		Number: 3,
-		Title:  func(f *frame.Frame) string { return "Heartbeat lag, grace " + words.Duration(f.Grace.Period) },
+		Title:  heartbeatTitle,
 		Rows:   heartbeatRows,
 		Note:   func(f *frame.Frame) string { return "The grace period comes from: " + f.Grace.Source },
 	})
+}
+
+func heartbeatTitle(f *frame.Frame) string {
+	return "Heartbeat lag, grace " + words.Duration(f.Grace.Period) + f.PastLegend(watch.PastLags)
 }
 
 // heartbeatRows lists the late nodes first, since they can still be saved, and then the silent nodes. Nodes that are on

@@ -19,7 +19,7 @@ func init() {
 }
 
 func readinessTitle(f *frame.Frame) string {
-	title := "Readiness, last " + frame.WindowText(f.Window)
+	title := "Readiness, last " + frame.WindowText(f.Window) + f.PastLegend(watch.PastOutages)
 	if legend := f.ChangeLegend(); legend != "" {
 		title += "; " + legend
 	}

@@ -105,8 +105,8 @@ func oneLine(f *finding.Finding) string {
 
 // untilClause says when a finding ended. It is empty for an active finding.
 func untilClause(f *finding.Finding) string {
-	if f.Active() {
+	if f.End().IsZero() {
 		return ""
 	}
-	return ", until " + FormatTime(f.Until)
+	return ", until " + FormatTime(f.End())
 }

@@ -45,8 +45,8 @@ func (s stretch) add(from, to time.Time) stretch {
 
 func (s stretch) seconds() float64 { return s.to.Sub(s.from).Round(time.Second).Seconds() }
 
-// impactsOf adds up a story's losses by workload, as of now. The workloads that were down for longest come first.
-func impactsOf(story Story, now time.Time) []Impact {
+// Impacts adds up the story's losses by workload, as of now. The workloads that were down for longest come first.
+func (story Story) Impacts(now time.Time) []Impact {
 	type sum struct {
 		Impact
 		short, down stretch

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -30,15 +31,18 @@ type Incident struct {
 	DaemonSets []string `json:"daemonSets"`
 	// Impact lists the workloads that had pods on its silent nodes.
 	Impact []Impact `json:"impact,omitzero"`
+	// Actions lists what was done to its nodes and DaemonSets while it lasted, and by whom.
+	Actions []finding.Change `json:"actions,omitzero"`
 }
 
 // incidentsOf returns the numbered incidents of the stories. It is never nil, so that JSON shows an empty list.
-func incidentsOf(stories []Story, now time.Time) []Incident {
+func incidentsOf(stories []Story, v *facts.View) []Incident {
 	incidents := []Incident{}
 	for _, story := range stories {
 		if story.IsProblem() {
 			incident := story.incident()
-			incident.Impact = impactsOf(story, now)
+			incident.Impact = story.Impacts(v.Now)
+			incident.Actions = story.Actions(v)
 			incidents = append(incidents, incident)
 		}
 	}
@@ -69,9 +73,23 @@ func (s Story) incident() Incident {
 		}
 	}
 	return Incident{
-		Finding: root.ID, Severity: severity, Start: root.Since, End: cmp.Or(root.Recovered, root.Until),
+		Finding: root.ID, Severity: severity, Start: root.Since, End: root.End(),
 		Nodes: sets.List(nodes), DaemonSets: sets.List(daemonSets),
 	}
+}
+
+// Actions lists what was done from the story's start until just after its end, and by whom.
+func (s Story) Actions(v *facts.View) []finding.Change {
+	const lateRecord = 30 * time.Second // What ended it may be on record only after the end.
+	in := s.incident()
+	var daemonSets []watch.Ref
+	for _, f := range s {
+		if f.Object.Kind == watch.KindDaemonSet {
+			daemonSets = append(daemonSets, f.Object)
+		}
+	}
+	span := watch.Span{From: in.Start.Add(time.Second), To: cmp.Or(in.End, v.Now).Add(lateRecord)}
+	return facts.ActionsDuring(v, span, in.Nodes, daemonSets)
 }
 
 // overlaps reports whether the incident was going on at any time between from and to.
@@ -95,18 +113,32 @@ func (in Incident) extent() string {
 	return cmp.Or(strings.Join(parts, ", "), "the cluster")
 }
 
-// endText is the incident's end in a table of incidents.
-func (in Incident) endText() string {
-	if in.End.IsZero() {
-		return "ongoing"
-	}
-	return shortTime(in.End, in.Start)
-}
-
 // An incidentStory is an incident together with its findings.
 type incidentStory struct {
 	Incident
 	story Story
+}
+
+// startText is the incident's start in a table of a report that ends at that time.
+func (in incidentStory) startText(reportEnd time.Time) string {
+	if how := in.story.Root().Remembered; how != nil && how.StartUnknown {
+		return "unknown"
+	}
+	return shortTime(in.Start, reportEnd)
+}
+
+// endText is the incident's end in such a table.
+func (in incidentStory) endText(reportEnd time.Time) string {
+	how := in.story.Root().Remembered
+	switch {
+	case in.End.IsZero():
+		return "ongoing"
+	case how != nil && how.EndUnknown:
+		return "unknown"
+	case how != nil && how.StartUnknown:
+		return shortTime(in.End, reportEnd)
+	}
+	return shortTime(in.End, in.Start)
 }
 
 // incidentStories lists the incidents whose findings the report still holds.

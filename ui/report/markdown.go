@@ -40,9 +40,8 @@ func (r *Report) writeMarkdownTable(w io.Writer, incidents []incidentStory) {
 	fmt.Fprint(w, "\n| Incident | Start | End | Lasted | Severity | Extent | Cause |\n|---|---|---|---|---|---|---|\n")
 	for _, in := range incidents {
 		root := in.story.Root()
-		lasted := cmp.Or(in.End, r.seenUntil, r.To).Sub(in.Start)
 		cells := []string{
-			strconv.Itoa(in.Number), shortTime(in.Start, r.To), in.endText(), words.Duration(lasted),
+			strconv.Itoa(in.Number), in.startText(r.To), in.endText(r.To), Lasted(root, cmp.Or(r.seenUntil, r.To)),
 			string(in.Severity), in.extent(), root.Rule + ": " + words.Clip(root.Summary, maxSummaryInTable),
 		}
 		for _, cell := range cells {
@@ -115,7 +114,14 @@ func (r *Report) writeIncident(w io.Writer, in incidentStory, earlier []incident
 	fmt.Fprintf(w, "\n## Incident %d: %s on %s\n\n", in.Number, root.Rule, escapeMarkdown(in.extent()))
 	fmt.Fprintf(w, "**%s**: %s. This is %s.\n",
 		escapeMarkdown(root.Object.String()), escapeMarkdown(root.Summary), root.Confidence)
-	writeBullets(w, "### Impact", truncateList(texts(in.Impact), maxImpacts))
+	impact := truncateList(texts(in.Impact), maxImpacts)
+	if root.Remembered != nil {
+		fmt.Fprintf(w, "It was not seen, and is %s.\n", root.Remembered)
+		if len(impact) > 0 {
+			impact = append(impact, "Pods that have been deleted since may be missing from these counts")
+		}
+	}
+	writeBullets(w, "### Impact", impact)
 	writeBullets(w, "### Timeline", r.timeline(in))
 
 	var checks []string
@@ -168,7 +174,10 @@ func sameAdviceIn(incidents []incidentStory, f *finding.Finding) (number int, fo
 // timeline sorts the incident's start and end, its evidence, and the changes that were made before and during it.
 func (r *Report) timeline(in incidentStory) []string {
 	root := in.story.Root()
-	entries := []finding.Evidence{{Time: in.Start, Text: "it began"}}
+	var entries []finding.Evidence
+	if root.Remembered == nil || !root.Remembered.StartUnknown {
+		entries = append(entries, finding.Evidence{Time: in.Start, Text: "it began"})
+	}
 	entries = append(entries, root.Evidence[:min(len(root.Evidence), maxEvidence)]...)
 	for _, c := range root.Changes {
 		entries = append(entries, finding.Evidence{Time: c.Time, Text: "changed: " + c.String()})
@@ -182,12 +191,10 @@ func (r *Report) timeline(in incidentStory) []string {
 		text := fmt.Sprintf("%s, until %s", outage.Rule, shortTime(outage.Until, outage.Since))
 		entries = append(entries, finding.Evidence{Time: outage.Since, Text: text})
 	}
-	for _, c := range r.Changes {
-		if in.overlaps(c.At, c.At) {
-			entries = append(entries, finding.Evidence{Time: c.At, Text: "changed: " + c.Title})
-		}
+	for _, action := range in.Actions {
+		entries = append(entries, finding.Evidence{Time: action.Time, Text: "done: " + action.String()})
 	}
-	if !in.End.IsZero() {
+	if !in.End.IsZero() && (root.Remembered == nil || !root.Remembered.EndUnknown) {
 		entries = append(entries, finding.Evidence{Time: in.End, Text: "it ended"})
 	}
 	slices.SortStableFunc(entries, func(a, b finding.Evidence) int { return a.Time.Compare(b.Time) })
@@ -205,7 +212,7 @@ func endedOutages(story Story) []*finding.Finding {
 	var outages []*finding.Finding
 	for _, f := range story.Symptoms() {
 		direct := f.Cause == root.ID && f.Object == root.Object
-		if direct && f.Severity == finding.Critical && !f.Active() {
+		if direct && f.Severity == finding.Critical && !f.Active() && f.Remembered.HasLength() {
 			outages = append(outages, f)
 		}
 	}

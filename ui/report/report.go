@@ -70,7 +70,7 @@ func New(d *diagnose.Diagnosis, findings []*finding.Finding, muted int) *Report 
 		Schema: Schema, Context: d.Server.Context, From: cmp.Or(d.Began, d.Now), To: d.Now, Muted: muted,
 		Blind:     []Blind{},
 		Findings:  append([]*finding.Finding{}, findings...),
-		Incidents: incidentsOf(Stories(findings), d.Now),
+		Incidents: incidentsOf(Stories(findings), d.View()),
 		Notes:     notesOn(d),
 		Changes:   append([]watch.Fix{}, d.Fixes...),
 

@@ -45,7 +45,7 @@ func (r *Report) writeTextTable(w io.Writer, incidents []incidentStory) {
 	fmt.Fprintln(table, "\n#\tSTART (UTC)\tEND\tEXTENT\tCAUSE")
 	for _, in := range incidents {
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n",
-			in.Number, shortTime(in.Start, r.To), in.endText(), words.Clean(in.extent()), in.story.Root().Rule)
+			in.Number, in.startText(r.To), in.endText(r.To), words.Clean(in.extent()), in.story.Root().Rule)
 	}
 	_ = table.Flush() // The caller's buffered writer keeps the error.
 }
@@ -57,11 +57,11 @@ func (r *Report) writeHeadline(w io.Writer, f *finding.Finding, incidentNumber i
 		details = fmt.Sprintf("incident %d, %s", incidentNumber, details)
 	}
 	if !r.undated {
-		details += ", since " + FormatTime(f.Since)
+		details += ", " + timesOf(f)
 	}
 	PrintLine(w, "")
-	PrintLine(w, "%s %s: %s", SeverityLabel(f.Severity), f.Object, f.Summary)
-	PrintLine(w, "     %s%s", details, untilClause(f))
+	PrintLine(w, "%s %s: %s", labelOf(f), f.Object, f.Summary)
+	PrintLine(w, "     %s", details)
 }
 
 func (r *Report) writeEvidence(w io.Writer, story Story) {

@@ -35,6 +35,8 @@ type Node struct {
 	// the processor's cache.
 	readiness         watch.Readiness
 	cordoned, tainted bool
+	// pastOutages counts its outages within the window from before we came.
+	pastOutages int
 }
 
 // The states of a node, besides its readiness.
@@ -122,13 +124,26 @@ func (n *Node) Outages(since time.Time) int {
 		if !n.Troubled() {
 			return 0 // It has had no outage, so its record need not be read.
 		}
-		return len(n.UnplannedOutages(since))
+		return n.countOutages(since)
 	}
 	count := 0
 	for _, member := range n.Members {
 		count += member.Outages(since)
 	}
 	return count
+}
+
+// countOutages adds the outages that we saw to the earlier ones, of which the node's events may tell only a part.
+func (n *Node) countOutages(since time.Time) int {
+	var seen, earlier int
+	for _, left := range n.UnplannedOutages(since) {
+		if left.Reconstructed {
+			earlier++
+		} else {
+			seen++
+		}
+	}
+	return seen + max(earlier, n.pastOutages)
 }
 
 // NodeTotal sums some nodes under a label.

@@ -12,8 +12,11 @@ import (
 )
 
 // Nodes lists, by name, the nodes that exist or were deleted within the window.
+// pastOutages, which may be nil, counts the remembered outages that each node had within the window.
 // It reuses the rows of the previous list where nothing has changed, since most pods never do.
-func Nodes(s *watch.Snapshot, window time.Duration, worst WorstFindings, previous []*Node) []*Node {
+func Nodes(
+	s *watch.Snapshot, window time.Duration, worst WorstFindings, pastOutages map[string]int, previous []*Node,
+) []*Node {
 	rows := make([]*Node, 0, len(s.Nodes))
 	for _, n := range s.Nodes {
 		if !existedWithin(s, n, window) {
@@ -29,13 +32,16 @@ func Nodes(s *watch.Snapshot, window time.Duration, worst WorstFindings, previou
 		} else {
 			row = newNode(n)
 		}
-		state := stateOf(s, n, window)
-		weight := stateWeight(s, n, window) + findingWeight(worst[watch.NodeRef(n.Name)])
-		if row.NodeRecord != n || row.State != state || row.Weight != weight {
+		remembered := pastOutages[n.Name]
+		hadOutage := remembered > 0 || sawOutage(s, n, window)
+		state := stateOf(s, n, hadOutage)
+		weight := stateWeight(n, hadOutage) + findingWeight(worst[watch.NodeRef(n.Name)])
+		if row.NodeRecord != n || row.State != state || row.Weight != weight || row.pastOutages != remembered {
 			row = new(*row) // Change a copy, since an earlier frame may still show the old row.
 			row.NodeRecord = n
 			row.State = state
 			row.Weight = weight
+			row.pastOutages = remembered
 		}
 		rows = append(rows, row)
 	}
@@ -44,6 +50,9 @@ func Nodes(s *watch.Snapshot, window time.Duration, worst WorstFindings, previou
 
 func existedWithin(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) bool {
 	if n.IsRegistered() {
+		return true
+	}
+	if n.Life != nil && s.Now.Sub(n.Life.To) <= window {
 		return true
 	}
 	return len(n.Transitions) > 0 && s.Now.Sub(n.Since()) <= window
@@ -115,7 +124,7 @@ func withoutVendorBuild(version string) string {
 }
 
 // stateOf is the word in a node's STATE column. Of several that apply, the most serious wins.
-func stateOf(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) string {
+func stateOf(s *watch.Snapshot, n *watch.NodeRecord, hadOutage bool) string {
 	readiness := n.Readiness()
 	switch {
 	case readiness == watch.Absent:
@@ -128,7 +137,7 @@ func stateOf(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) strin
 		return Pressure
 	case n.Node.Unschedulable:
 		return Cordoned
-	case hadOutage(s, n, window):
+	case hadOutage:
 		return Recovered
 	}
 	return string(watch.Ready)
@@ -138,7 +147,7 @@ func isPressure(c watch.Condition) bool {
 	return c.Status == "True" && strings.HasSuffix(c.Type, "Pressure")
 }
 
-func hadOutage(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) bool {
+func sawOutage(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) bool {
 	return len(n.Transitions) > 1 && len(n.UnplannedOutages(s.Now.Add(-window))) > 0
 }
 
@@ -153,14 +162,14 @@ const (
 )
 
 // stateWeight is how far up the node's state alone moves it in a list that has the worst first.
-func stateWeight(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) int {
+func stateWeight(n *watch.NodeRecord, hadOutage bool) int {
 	readiness := n.Readiness()
 	switch {
 	case readiness == watch.NotReady, readiness == watch.Unknown:
 		return downWeight
-	case readiness == watch.Absent, hadOutage(s, n, window):
+	case hadOutage, readiness == watch.Absent && len(n.Transitions) > 0: // Long before we came, many nodes may have left.
 		return recentTroubleWeight
-	case n.Node.Unschedulable:
+	case n.IsRegistered() && n.Node.Unschedulable:
 		return cordonedWeight
 	}
 	return 0

@@ -23,7 +23,7 @@ func sampleNodes() []*Node {
 			Labels: map[string]string{"topology.kubernetes.io/zone": n.zone, "node-role.kubernetes.io/" + n.role: ""},
 		}})
 	}
-	return Nodes(s, time.Hour, nil, nil)
+	return Nodes(s, time.Hour, nil, nil, nil)
 }
 
 func labels(nodes []*Node) string {
@@ -83,8 +83,8 @@ func TestReusedRowsEqualFreshRows(t *testing.T) {
 			}
 			h.Apply(o)
 			s := h.Snapshot(now)
-			last = Nodes(s, time.Minute, nil, last)
-			if !reflect.DeepEqual(last, Nodes(s, time.Minute, nil, nil)) {
+			last = Nodes(s, time.Minute, nil, nil, last)
+			if !reflect.DeepEqual(last, Nodes(s, time.Minute, nil, nil, nil)) {
 				t.Fatalf("seed %d: they differ after %+v", seed, o)
 			}
 		}

@@ -180,6 +180,7 @@ func (h *Hub) newLiveSession(target login.Target) *Session {
 		conn: cluster.Open(target, options), allContexts: h.Contexts, options: h.Options,
 		changed: h.Changed, urgent: make(chan struct{}, 1), history: watch.NewHistory(),
 		alerts: h.Alerts, everLive: map[watch.Stream]bool{},
+		lookout: lookout{further: make(chan struct{}, 1)}, metricsFailures: metricsFailures{byWhat: map[string]string{}},
 	}
 	s.Fixer = &apply.Fixer{
 		Config: s.conn.Config, Latest: s.Latest, UndoLog: h.undoLog, ReadOnly: options.ReadOnly, Production: production,

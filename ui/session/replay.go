@@ -14,6 +14,7 @@ import (
 // For a cluster, it is the same as Diagnose.
 func (s *Session) Replay() *diagnose.Diagnosis {
 	if s.tape == nil {
+		s.recall()
 		return s.Diagnose()
 	}
 	return replay(s.tape, s.options.Grace)
@@ -27,6 +28,10 @@ const maxReplayStep = 15 * time.Second
 func replay(tape *recording.Tape, grace time.Duration) *diagnose.Diagnosis {
 	history := watch.NewHistory()
 	var engine diagnose.Engine
+	var recaller diagnose.Recaller
+	diagnoseAt := func(t time.Time) *diagnose.Diagnosis {
+		return diagnoseWithPast(&engine, &recaller, history.Snapshot(t))
+	}
 	var lastDiagnosed time.Time
 	for o := range tape.Play(time.Time{}) {
 		history.Apply(withGrace(o, grace))
@@ -38,10 +43,16 @@ func replay(tape *recording.Tape, grace time.Duration) *diagnose.Diagnosis {
 		findingsChanged := o.Judged != "" // The live run left this mark in the recording.
 		if findingsChanged || overdue {
 			lastDiagnosed = o.At
-			engine.Diagnose(history.Snapshot(o.At))
+			diagnoseAt(o.At)
 		}
 	}
-	return engine.Diagnose(history.Snapshot(tape.To))
+	return diagnoseAt(tape.To)
+}
+
+// diagnoseWithPast diagnoses a snapshot of a tape. Nothing live waits for it, so it works out the past on the way.
+func diagnoseWithPast(engine *diagnose.Engine, recaller *diagnose.Recaller, s *watch.Snapshot) *diagnose.Diagnosis {
+	engine.Past = recaller.Recall(s)
+	return engine.Diagnose(s)
 }
 
 // withGrace replaces the recorded grace period with the one from --grace, if that was given.
@@ -60,8 +71,9 @@ type Player struct {
 	Tape  *recording.Tape
 	grace time.Duration
 
-	history *watch.History
-	engine  diagnose.Engine
+	history  *watch.History
+	engine   diagnose.Engine
+	recaller diagnose.Recaller
 	// position is the moment that was last asked for.
 	position time.Time
 	// upcoming is the first observation after position, once that is known.
@@ -98,13 +110,14 @@ func (p *Player) At(t time.Time) *diagnose.Diagnosis {
 			p.upcoming = &o
 		}
 	}
-	return p.engine.Diagnose(p.history.Snapshot(t))
+	return diagnoseWithPast(&p.engine, &p.recaller, p.history.Snapshot(t))
 }
 
 func (p *Player) restart(from time.Time) {
 	p.Close()
 	p.history = watch.NewHistory()
 	p.engine = diagnose.Engine{}
+	p.recaller = diagnose.Recaller{}
 	p.upcoming = nil
 	p.advance, p.stop = iter.Pull(p.play(from))
 }
@@ -127,7 +140,7 @@ func (p *Player) play(from time.Time) iter.Seq[watch.Observation] {
 			p.history.Apply(withGrace(o, p.grace))
 			findingsChanged = findingsChanged || o.Judged != ""
 			if findingsChanged && o.Op != watch.Listed && !o.At.Before(notBefore) {
-				d := p.engine.Diagnose(p.history.Snapshot(o.At))
+				d := diagnoseWithPast(&p.engine, &p.recaller, p.history.Snapshot(o.At))
 				findingsChanged = false
 				notBefore = o.At.Add(time.Duration(len(d.Nodes)) * replayPausePerNode)
 			}

@@ -65,6 +65,9 @@ type Session struct {
 	// everLive holds the streams that have been read, and lostSince is when one of them was lost.
 	everLive  map[watch.Stream]bool
 	lostSince time.Time
+
+	lookout         lookout
+	metricsFailures metricsFailures
 }
 
 // IsLive reports whether the source is a cluster, and not a file.
@@ -120,6 +123,7 @@ func (s *Session) run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(process.Guard(func() { s.conn.Watch(ctx, emit) }))
 	running.Go(process.Guard(func() { s.conn.Inspect(ctx, s.snapshotAndFocus, emit) }))
+	running.Go(process.Guard(func() { s.consultWitnesses(ctx) }))
 	running.Go(process.Guard(func() { s.flushLoop(ctx) }))
 	if s.pager != nil {
 		running.Go(process.Guard(func() { s.pager.Run(ctx) }))

@@ -81,6 +81,12 @@ func (s *Settings) validate(text userfile.YAML) error {
 		if c.Match.re == nil {
 			return fmt.Errorf("line %d: this context entry has no match", text.Line("contexts", i, "match"))
 		}
+		if c.Prometheus == nil {
+			continue
+		}
+		if err := c.Prometheus.Check(); err != nil {
+			return fmt.Errorf("line %d: prometheus: %w", text.Line("contexts", i, "prometheus"), err)
+		}
 	}
 	var rules []string
 	for _, r := range diagnose.Rules() {

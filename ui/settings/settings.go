@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"kubevitals/diagnose/finding"
+	"kubevitals/watch/cluster/prom"
 	"kubevitals/watch/nodelog"
 )
 
@@ -28,6 +29,8 @@ type context struct {
 	LogCommand    command `yaml:"logCommand"`
 	NotifyCommand program `yaml:"notifyCommand"`
 	DebugImage    string  `yaml:"debugImage"`
+
+	Prometheus *prom.Setting `yaml:"prometheus"`
 }
 
 // A mute is an entry that hides the findings which match all its patterns.
@@ -66,6 +69,16 @@ func (s *Settings) DebugImage(context string) string {
 		}
 	}
 	return ""
+}
+
+// Prometheus returns the first prometheus among the entries that match the context, or else the zero setting.
+func (s *Settings) Prometheus(context string) prom.Setting {
+	for _, c := range s.Contexts {
+		if c.Prometheus != nil && c.Match.matches(context) {
+			return *c.Prometheus
+		}
+	}
+	return prom.Setting{}
 }
 
 // NotifyCommand returns the first notifyCommand among the entries that match the context, or nil.

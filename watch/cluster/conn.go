@@ -1,8 +1,8 @@
 // Package cluster observes a live API server.
 //
-// A [Conn] is the one way to a cluster. It joins the four packages below it:
+// A [Conn] is the one way to a cluster. It joins the packages below it:
 // login finds the credentials, transport sends every request, listwatch follows
-// each source and says when it cannot, and poll asks nodes about themselves.
+// each source and says when it cannot, poll asks nodes about themselves, and prom asks a metrics server.
 //
 // A connection that carries little but heartbeats is read every 80 ms, which is therefore the precision of their
 // arrival times.
@@ -19,6 +19,7 @@ import (
 	"kubevitals/watch/cluster/listwatch"
 	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/cluster/poll"
+	"kubevitals/watch/cluster/prom"
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/nodelog"
 	"kubevitals/watch/source"
@@ -108,6 +109,19 @@ func (c *Conn) Inspect(
 func (c *Conn) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	return poll.Poller{Client: c.client}.Log(ctx, node)
 }
+
+// PastLog reads a span of a node's log. byOperator says that the operator asked for it.
+func (c *Conn) PastLog(ctx context.Context, node string, span watch.Span, byOperator bool) (nodelog.Excerpt, error) {
+	return poll.Poller{Client: c.client}.PastLog(ctx, node, span, byOperator)
+}
+
+// Prometheus finds the cluster's metrics server, or connects to the one that the setting names.
+func (c *Conn) Prometheus(ctx context.Context, setting prom.Setting, s *watch.Snapshot) (*prom.Server, error) {
+	return prom.Connect(ctx, c.client, setting, s)
+}
+
+// Exporters returns a reader of the nodes' node-exporters.
+func (c *Conn) Exporters() *prom.Exporters { return prom.NewExporters(c.client) }
 
 // ContainerLog reads the last lines of a container's present or previous run, with their secrets masked.
 func (c *Conn) ContainerLog(

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+	"time"
 )
 
 // This file finds entries through the journal's own index, without reading the rest. A hash table leads to the data
@@ -28,6 +29,12 @@ type entryList struct {
 // Find returns, in order, the offsets of the last entries that have any of the FIELD=value matches. It returns at most
 // limit of them, and older says whether there are others before those.
 func (f *File) Find(matches []string, limit int) (offsets []int64, older bool, err error) {
+	var noEnd time.Time
+	return f.findUntil(matches, limit, noEnd)
+}
+
+// findUntil is Find for the entries that were written up to a time. The zero time sets no limit.
+func (f *File) findUntil(matches []string, limit int, until time.Time) (offsets []int64, older bool, err error) {
 	w := &window{source: f.source}
 	if err := f.lookUp(w, matches); err != nil {
 		return nil, false, err
@@ -43,6 +50,12 @@ func (f *File) Find(matches []string, limit int) (offsets []int64, older bool, e
 	}
 	if err := f.walkArrays(w, lists); err != nil {
 		return nil, false, err
+	}
+	if !until.IsZero() && f.Newest.After(until) {
+		if err := f.cutAt(w, lists, until); err != nil {
+			return nil, false, err
+		}
+		lists = slices.DeleteFunc(lists, func(l *entryList) bool { return l.count == 0 })
 	}
 	var ends []Range
 	for _, l := range lists {

@@ -43,7 +43,7 @@ const (
 	// minEntries are read however old they are, since a quiet program's last lines may tell most.
 	minEntries = 100
 	// maxArchives is how many of the files that were rotated last are looked at.
-	maxArchives = 3
+	maxArchives = 4
 )
 
 var errBudget = errors.New("the journal's index alone is over the limit of bytes")
@@ -147,7 +147,8 @@ func (t *Tail) restart(current *File, folder Folder) error {
 	if err := back.read(current, offsets); err != nil || back.done {
 		return err
 	}
-	archives, err := t.archives(folder)
+	var noEnd time.Time
+	archives, err := t.archives(folder, noEnd)
 	if err != nil {
 		return err
 	}
@@ -169,8 +170,8 @@ func (t *Tail) restart(current *File, folder Folder) error {
 var archiveName = regexp.MustCompile(
 	`^system@(?:[0-9a-f]{32}-[0-9a-f]{16}-([0-9a-f]{16})\.journal|([0-9a-f]{16})-[0-9a-f]{16}\.journal~)$`)
 
-// archives opens the files that were rotated last, the newest first.
-func (t *Tail) archives(folder Folder) (files []*File, err error) {
+// archives opens the last rotated files that begin before a time, the newest first. The zero time sets no limit.
+func (t *Tail) archives(folder Folder, until time.Time) (files []*File, err error) {
 	names, err := folder.List()
 	if err != nil {
 		return nil, err
@@ -182,6 +183,14 @@ func (t *Tail) archives(folder Folder) (files []*File, err error) {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !archiveName.MatchString(name) })
 	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(dated(b), dated(a)) })
+	if !until.IsZero() {
+		later := len(names)
+		if i := slices.IndexFunc(names, func(name string) bool { return dated(name) <= until.UnixMicro() }); i >= 0 {
+			later = i
+		}
+		// A file that was not closed cleanly is named after a time past its end, so the first later one may hold the span.
+		names = names[max(0, later-1):]
+	}
 	for _, name := range names[:min(len(names), maxArchives)] {
 		// A crash can leave a file with no header, and journald may have just deleted one.
 		if file, err := Open(t.metered(folder.Open(name))); err == nil {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the control planes that the tests start, from conda-forge, with micromamba.
 #
-#   install.sh           etcd, and Kubernetes 1.9.8, 1.23.6 and 1.34.3
+#   install.sh           etcd, Kubernetes 1.9.8, 1.23.6 and 1.34.3, and on Debian its Prometheus and node-exporter
 #   install.sh k9s       k9s as well, for the benchmark
 #   install.sh guests    qemu, a disk with a real kubelet, and a registry of add-ons as well; needs root, on Debian
 set -euo pipefail
@@ -26,6 +26,21 @@ install 1.9.8 kubectl kubernetes=1.9.8
 for version in 1.23.6 1.34.3; do
   install $version kubectl kubernetes-server=$version kubernetes-client=$version
 done
+# The packages are only unpacked, since installing them would start their services.
+if [[ ! -x $lab/prometheus/bin/prometheus ]] && command -v apt-get >/dev/null; then
+  echo "installing Debian's prometheus and prometheus-node-exporter"
+  mkdir -p "$lab/prometheus/packages"
+  (
+    cd "$lab/prometheus"
+    download() { (cd packages && apt-get download -qq prometheus prometheus-node-exporter); }
+    download || { apt-get update -qq && download; }
+    for package in packages/*.deb; do
+      dpkg-deb --extract "$package" .
+    done
+    rm -r packages
+    ln -sfn usr/bin bin
+  )
+fi
 if [[ ${1:-} == k9s ]]; then
   install k9s-0.50.18 k9s k9s=0.50.18
 fi

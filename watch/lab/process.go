@@ -28,22 +28,50 @@ type process struct {
 
 // start runs a component in the plane's folder, with its output in NAME.log there.
 func (p *Plane) start(name, program string, args ...string) {
-	output, err := os.OpenFile(filepath.Join(p.Dir, name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	p.must(err)
-	defer output.Close()
 	cmd := exec.Command(program, args...)
 	cmd.Dir = p.Dir
 	cmd.Env = append(os.Environ(), p.env...)
+	running, err := startProcess(cmd, name)
+	p.must(err)
+	p.processes[name] = running
+}
+
+// Run starts a server in the folder, and kills it when the test ends.
+func Run(t T, dir, program string, args ...string) {
+	t.Helper()
+	cmd := exec.Command(program, args...)
+	cmd.Dir = dir
+	running, err := startProcess(cmd, filepath.Base(program))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(running.kill)
+}
+
+// startProcess starts the command, with its output in NAME.log in its folder.
+func startProcess(cmd *exec.Cmd, name string) (*process, error) {
+	output, err := os.OpenFile(filepath.Join(cmd.Dir, name+".log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
 	cmd.Stdout = output
 	cmd.Stderr = output
 	dieWithUs(cmd)
-	p.must(cmd.Start())
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
 	running := &process{cmd, make(chan struct{})}
-	p.processes[name] = running
 	go func() {
 		_ = cmd.Wait()
 		close(running.exited)
 	}()
+	return running, nil
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // It may be dead already.
+	<-p.exited
 }
 
 // awaitServer waits until the API server is healthy, and has made the last of its own namespaces.
@@ -77,10 +105,7 @@ func (p *Plane) Signal(component string, sig os.Signal) {
 }
 
 // Kill ends a component at once.
-func (p *Plane) Kill(component string) {
-	_ = p.processes[component].cmd.Process.Kill() // it may be dead already
-	<-p.processes[component].exited
-}
+func (p *Plane) Kill(component string) { p.processes[component].kill() }
 
 // Restart starts components that were killed, and waits for the API to answer. Those after the API server start only
 // once it does.

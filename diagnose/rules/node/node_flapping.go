@@ -56,12 +56,23 @@ func nodeFlapping(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if len(outages) < minFlaps && len(departures) < minBlips {
 		return nil
 	}
-	f := describeFlaps(v, n, departures[0].At, len(departures))
+	f := describeFlaps(v, n, departures[0].At, max(len(departures), departuresCounted(n, departures[0].At)))
 	for _, t := range facts.Last(departures, rule.MaxListed) {
 		f.AddEvidence(t.At, "turned %s (%s)", t.To, t.Reason)
 	}
 	f.Offer(fixes.OfferCordon(v, n))
 	return f
+}
+
+// departuresCounted returns the count of an event that began with the departure at that time, or 0. An event keeps the
+// times of only its first and last occurrence, so it may count more departures than the timeline has.
+func departuresCounted(n *watch.NodeRecord, first time.Time) int {
+	for _, e := range n.Events {
+		if e.Reason == "NodeNotReady" && e.First.Equal(first) {
+			return e.Count
+		}
+	}
+	return 0
 }
 
 // flappingInEvents is for a node whose changes we did not see. It goes by the count of a NodeNotReady event, which has

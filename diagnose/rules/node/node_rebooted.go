@@ -65,20 +65,20 @@ func nodeRebooted(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		booted = s.At.Add(-time.Duration(s.Uptime) * time.Second)
 		f.AddEvidence(booted, "about then, it booted")
 	}
-	f.Summary = "its machine rebooted " + v.Ago(booted) + " ago, with no cordon or shutdown before it"
+	f.Summary = "its machine rebooted " + v.When(booted) + ", with no cordon or shutdown before it"
 	advice := "See how the previous boot ended. A log that just stops means " + abruptCauses
 	if boot := facts.BootNear(n.Log, reboot.Reported); boot != nil {
 		f.AddEvidence(boot.Before.At, "the last line of the boot before: %s", boot.Before.Text)
 		if boot.Abrupt {
 			advice = "Its log just stops, which means " + abruptCauses
 		} else {
-			f.Summary = "its machine was shut down and rebooted " + v.Ago(booted) + " ago, with no cordon before it"
+			f.Summary = "its machine was shut down and rebooted " + v.When(booted) + ", with no cordon before it"
 			advice = "See what asked for the shutdown"
 		}
 	}
 	if wasSickBefore(n, booted) {
 		f.Severity = finding.Info
-		f.Summary = "its machine rebooted " + v.Ago(booted) + " ago, after its trouble had begun"
+		f.Summary = "its machine rebooted " + v.When(booted) + ", after its trouble had begun"
 	}
 	f.Offer(fixes.OfferCordon(v, n))
 	f.Advise(advice, shell.On(v, n.Name, "sudo", "journalctl", "--boot=-1", "--lines=50", "--no-pager"))

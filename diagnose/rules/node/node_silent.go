@@ -56,7 +56,9 @@ func nodeSilent(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 func probeSummary(v *facts.View, n *watch.NodeRecord) string {
 	probe := v.ProbeOfSilence(n)
 	switch {
-	case v.ProxyDenied:
+	case probe != nil && probe.Outcome == watch.OnlyMachine:
+		return "; its machine is up, so suspect its kubelet, or that one's way to the API server"
+	case v.ProxyDenied && (probe == nil || probe.Witness == ""):
 		return "; without the right to nodes/proxy, we cannot tell which part failed"
 	case probe == nil:
 		return ""

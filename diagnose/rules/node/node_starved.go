@@ -225,6 +225,9 @@ func citeLoad(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, s *watch.Sa
 	f.AddEvidence(s.At, "%s", facts.DescribeSample(s))
 	name, share := facts.CulpritPod(n, s, use)
 	if name == "" {
+		if s.Witness != "" && len(s.Pods) == 0 { // It has no figures of pods.
+			blameNewPod(f, facts.PodLandedBefore(n.Pods, s.At), s.At)
+		}
 		if isHostsLoad(n, s, use) {
 			f.Summary += fmt.Sprintf("; the load is the host's: all pods together take %.0f%%", 100*use(s.AllPods)/use(s.Load))
 			f.Advise("See which program of the host takes it", shell.Examine(v, n.Name))

@@ -31,17 +31,7 @@ func foundByProbe(v *facts.View, n *watch.NodeRecord, outcome watch.Outcome, sum
 		since = n.LastBeat
 	}
 	f := rule.Found(finding.Critical, finding.Likely, since, "%s; silent for %s", summary, v.Ago(since))
-	f.AddEvidence(probe.At, "the API server, asked to call its kubelet, says: %s", probe.Err)
-	switch {
-	case healthy.Answers():
-		f.AddEvidence(healthy.Probe.At, "the healthy node %s answers the same call", healthy.Probe.Node)
-	case n.LastSample() != nil:
-		f.AddEvidence(n.LastSample().At, "it still answered then; there is no healthy node to compare with")
-	default:
-		f.Confidence = finding.Possible
-		f.AddEvidence(probe.At,
-			"there is no healthy node to compare with, so the fault may be in the API server's route to all nodes")
-	}
+	citeProbe(f, n, probe, healthy)
 	switch {
 	case restarting:
 		f.Severity = finding.Info
@@ -55,8 +45,30 @@ func foundByProbe(v *facts.View, n *watch.NodeRecord, outcome watch.Outcome, sum
 	return f
 }
 
+// citeProbe adds the probe to the evidence, with whatever shows that a healthy node would have answered it.
+func citeProbe(f *rule.Candidate, n *watch.NodeRecord, probe *watch.Probe, healthy facts.ProbeComparison) {
+	if probe.Witness != "" {
+		f.AddEvidence(probe.At, "%s", probe.Err)
+		return
+	}
+	f.AddEvidence(probe.At, "the API server, asked to call its kubelet, says: %s", probe.Err)
+	switch {
+	case healthy.Answers():
+		f.AddEvidence(healthy.Probe.At, "the healthy node %s answers the same call", healthy.Probe.Node)
+	case n.LastSample() != nil:
+		f.AddEvidence(n.LastSample().At, "it still answered then; there is no healthy node to compare with")
+	default:
+		f.Confidence = finding.Possible
+		f.AddEvidence(probe.At,
+			"there is no healthy node to compare with, so the fault may be in the API server's route to all nodes")
+	}
+}
+
 // probeBlamesNode is false if the probe may have failed on the API server's route to all nodes, and not at this node.
 func probeBlamesNode(n *watch.NodeRecord, probe *watch.Probe, healthy facts.ProbeComparison) bool {
+	if probe.Witness != "" { // Such a witness gives an outcome only if the same scrape works elsewhere, or did before.
+		return true
+	}
 	// If a healthy node answers the same probe, the API server's route to kubelets works.
 	if healthy.AnyHealthy {
 		return healthy.Answers()

@@ -51,6 +51,8 @@ func unlessBlind(v *facts.View, stream watch.Stream, result string) string {
 func checkKubelet(v *facts.View, n *watch.NodeRecord) string {
 	probe := v.ProbeOfSilence(n)
 	switch {
+	case probe != nil && probe.Witness != "":
+		return probe.Err
 	case v.ProxyDenied:
 		return "not asked. With get on nodes/proxy, its answer would tell a machine that is down from a kubelet that is " +
 			"stopped, frozen, cut off or refused"

@@ -83,6 +83,36 @@ func (f *logFetch) readJournal() nodelog.Part {
 		f.whyNot = append(f.whyNot, "its journal on disk ended "+words.Duration(age)+" ago")
 		return nodelog.Part{}
 	}
+	return j.printed(entries)
+}
+
+// readPastJournal is readJournal for the span of the past that was asked for.
+func (f *logFetch) readPastJournal() nodelog.Part {
+	j := f.journal
+	j.start(f.span.Length())
+	path, err := f.journalFolder()
+	if err == nil {
+		err = errors.Join(j.machine.ReadUntil(f.folder(path), f.span.To), j.daemons.ReadUntil(f.folder(path), f.span.To))
+	}
+	entries := journald.Merge(j.machine.Entries, j.daemons.Entries)
+	if err == nil && len(entries) == 0 {
+		err = errors.New("it has no line from then")
+	}
+	if err != nil {
+		f.whyNot = append(f.whyNot, "its journal: "+err.Error())
+		return nodelog.Part{}
+	}
+	return j.printed(entries)
+}
+
+// start forgets what has been read, and sets how far back the next reading goes.
+func (j *nodeJournal) start(span time.Duration) {
+	j.machine = journald.Tail{Matches: nodelog.MachineMatches(), Span: span, Budget: machineBytes}
+	j.daemons = journald.Tail{Matches: nodelog.DaemonMatches(), Span: span, Budget: daemonBytes}
+}
+
+// printed returns the entries as text.
+func (j *nodeJournal) printed(entries []journald.Entry) nodelog.Part {
 	part := nodelog.Part{Name: "journal", Limit: j.limit()}
 	var printer nodelog.Printer
 	for _, e := range entries {
@@ -95,8 +125,7 @@ func (f *logFetch) readJournal() nodelog.Part {
 func (f *logFetch) updateJournal() error {
 	j := f.journal
 	if j.folder == "" {
-		j.machine = journald.Tail{Matches: nodelog.MachineMatches(), Span: journalSpan, Budget: machineBytes}
-		j.daemons = journald.Tail{Matches: nodelog.DaemonMatches(), Span: journalSpan, Budget: daemonBytes}
+		j.start(journalSpan)
 		folder, err := f.journalFolder()
 		if err != nil {
 			return err
@@ -109,7 +138,7 @@ func (f *logFetch) updateJournal() error {
 	return j.daemons.Update(f.folder(j.folder))
 }
 
-// limit says how much was read if that is less than journalSpan, or returns "".
+// limit says how much was read if that is less than was wanted, or returns "".
 func (j *nodeJournal) limit() string {
 	var spans []string
 	add := func(tail *journald.Tail, whose string) {

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"kubevitals/watch"
 	"kubevitals/watch/cluster/transport"
@@ -37,6 +38,18 @@ func (c Poller) Log(ctx context.Context, node string) (nodelog.Excerpt, error) {
 	return log, fetch.explain(err)
 }
 
+// PastLog is Log for a span of the past, which the excerpt's facts take for their present. byOperator says that the
+// operator asked for it.
+func (c Poller) PastLog(ctx context.Context, node string, span watch.Span, byOperator bool) (nodelog.Excerpt, error) {
+	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: &nodeJournal{}, byOperator: byOperator, span: span}
+	parts, err := fetch.parts()
+	if err != nil {
+		return nodelog.Excerpt{}, err
+	}
+	log, err := nodelog.ExcerptOf(node, parts, span.To)
+	return log, fetch.explain(err)
+}
+
 // logFacts is Log for the rules, which need only the log's facts. It also returns the bytes that it read.
 func (c Poller) logFacts(ctx context.Context, node string, journal *nodeJournal) (*watch.Log, int, error) {
 	fetch := &logFetch{Poller: c, ctx: ctx, node: node, journal: journal}
@@ -55,16 +68,21 @@ type logFetch struct {
 	node       string
 	journal    *nodeJournal
 	byOperator bool // the operator asked for this reading
+	// span is set for a reading of the past. Otherwise the log's end is read.
+	span watch.Span
 
 	bytes int
 	// whyNot holds what was wrong with each place that had no log.
 	whyNot []string
 }
 
+func (f *logFetch) isOfPast() bool { return !f.span.To.IsZero() }
+
 // explain adds to an error about an empty log what was wrong with each place.
 func (f *logFetch) explain(err error) error {
 	if errors.Is(err, nodelog.ErrNoLines) {
-		return errors.New("it serves no log: " + cmp.Or(strings.Join(f.whyNot, "; "), err.Error()))
+		lacks := words.Either(f.isOfPast(), "it serves no log of that time: ", "it serves no log: ")
+		return errors.New(lacks + cmp.Or(strings.Join(f.whyNot, "; "), err.Error()))
 	}
 	return err
 }
@@ -103,10 +121,13 @@ func (f *logFetch) parts() ([]nodelog.Part, error) {
 // systemLog tries the journal's files, then a log query, then syslog's files. has tells what /var/log holds.
 func (f *logFetch) systemLog(has func(name string) bool) nodelog.Part {
 	var system nodelog.Part
-	if has("journal/") {
-		system = f.readJournal()
-	} else {
+	switch {
+	case !has("journal/"):
 		f.whyNot = append(f.whyNot, "it keeps no journal on disk (Storage=persistent in journald.conf)")
+	case f.isOfPast():
+		system = f.readPastJournal()
+	default:
+		system = f.readJournal()
 	}
 	if system.Text == nil {
 		system = f.query()
@@ -121,13 +142,18 @@ func (f *logFetch) systemLog(has func(name string) bool) nodelog.Part {
 
 // query asks the kubelet to run journalctl. A kubelet does that only if it is configured to, or on OpenShift.
 func (f *logFetch) query() nodelog.Part {
+	upstream := url.Values{"query": {"kubelet"}, "tailLines": {logLines}}
+	openShift := url.Values{"unit": {"kubelet"}, "tail": {logLines}}
+	if f.isOfPast() {
+		upstream.Set("sinceTime", f.span.From.UTC().Format(time.RFC3339))
+		upstream.Set("untilTime", f.span.To.UTC().Format(time.RFC3339))
+		openShift.Set("since", f.span.From.UTC().Format(time.DateTime)) // Its nodes keep UTC.
+		openShift.Set("until", f.span.To.UTC().Format(time.DateTime))
+	}
 	for _, place := range []struct {
 		path  string
 		query url.Values
-	}{
-		{"logs/", url.Values{"query": {"kubelet"}, "tailLines": {logLines}}},
-		{"logs/journal", url.Values{"unit": {"kubelet"}, "tail": {logLines}}},
-	} {
+	}{{"logs/", upstream}, {"logs/journal", openShift}} {
 		text, _, err := f.get(place.path, place.query, "", 8*logBytes)
 		// A folder's listing and a refusal both come as 200 OK.
 		isListing := bytes.Contains(text, []byte("<pre>"))
@@ -147,6 +173,10 @@ func (f *logFetch) query() nodelog.Part {
 
 // readFile reads the end of a file. If that is short and rotated is set, it adds the end of name.1, the file before it.
 func (f *logFetch) readFile(name string, rotated bool) nodelog.Part {
+	if f.isOfPast() {
+		f.whyNot = append(f.whyNot, "of "+name+", only the end can be read")
+		return nodelog.Part{}
+	}
 	text, header, err := f.readEnd(name, logBytes)
 	if err != nil {
 		f.whyNot = append(f.whyNot, fmt.Sprintf("%s: %v", name, err))

@@ -3,11 +3,12 @@
 // Bench fills a real control plane, keeps its nodes beating, and measures the
 // built binary in a pseudo-terminal beside k9s and a bare download.
 //
-//	go run ./watch/lab/cmd/bench [-against BINARY] [NODES...]
+//	go run ./watch/lab/cmd/bench [-against BINARY | -past] [NODES...]
 //
 // It runs on Linux, from the repository's root. Each node has 30 pods. The
 // default sizes are 500, 1000 and 5000; the last needs about 14 GB. With -against, another
-// build of kubevitals is measured too, on the same cluster, in place of k9s.
+// build of kubevitals is measured too, on the same cluster, in place of k9s. With -past, it measures only
+// how a day from Prometheus loads, at one size.
 package main
 
 import (
@@ -30,6 +31,7 @@ const usualSize = 1000
 
 func main() {
 	against := flag.String("against", "", "another build of kubevitals to measure")
+	past := flag.Bool("past", false, "measure only how a day from Prometheus loads")
 	flag.Parse()
 	lab.Main(func(t lab.T) {
 		binary := filepath.Join(t.TempDir(), "kubevitals")
@@ -52,6 +54,10 @@ func main() {
 			const secondsPerHeartbeat = 10
 			fmt.Printf("\n%d nodes, %d pods, %d DaemonSets, %d heartbeats a second\n", nodes, nodes*podsPerNode,
 				globalDaemonSets+pools, nodes/secondsPerHeartbeat)
+			if *past {
+				b.past(install(t, binary))
+				return
+			}
 			b.traffic()
 			b.measure(install(t, binary))
 			if *against != "" {
@@ -96,6 +102,10 @@ func (b *bench) start(program string, args ...string) *lab.Terminal {
 
 // startWith runs kubevitals or k9s in a pseudo-terminal, with an empty home.
 func (b *bench) startWith(kubeconfig, program string, args ...string) *lab.Terminal {
+	return lab.StartTerminal(b.t, b.command(kubeconfig, program, args...), 120, 40)
+}
+
+func (b *bench) command(kubeconfig, program string, args ...string) *exec.Cmd {
 	home := b.t.TempDir()
 	k9sConfig := []byte("k9s:\n  skipLatestRevCheck: true\n")
 	if err := os.WriteFile(filepath.Join(home, "config.yaml"), k9sConfig, 0o600); err != nil {
@@ -103,7 +113,7 @@ func (b *bench) startWith(kubeconfig, program string, args ...string) *lab.Termi
 	}
 	cmd := exec.Command(program, append(args, "--kubeconfig", kubeconfig)...)
 	cmd.Env = []string{"TERM=xterm-256color", "LANG=C.UTF-8", "HOME=" + home, "K9S_CONFIG_DIR=" + home}
-	return lab.StartTerminal(b.t, cmd, 120, 40)
+	return cmd
 }
 
 // measure takes every measurement of one build, at the cluster's present size.

@@ -34,6 +34,7 @@ func stageGuests(names []string, o guestOptions) {
 		}
 		if o.addons {
 			cluster.StartAddons()
+			fmt.Println("Prometheus is at", cluster.StartPrometheus().URL())
 		}
 		fmt.Printf("KUBECONFIG=%s nsenter --net=/proc/%d/ns/net kubevitals\n", cluster.Kubeconfig(lab.Admin), os.Getpid())
 		go obeyGuestOrders(cluster, nodes)

@@ -1,0 +1,51 @@
+package past
+
+import (
+	"slices"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/workload"
+	"kubevitals/watch"
+)
+
+// A Census lists the present pods of each workload. It tells what a remembered outage left of one.
+type Census map[watch.Ref][]*watch.Pod
+
+// TakeCensus sorts the snapshot's pods by workload.
+func TakeCensus(s *watch.Snapshot) Census {
+	c := Census{}
+	for p := range s.Pods() {
+		if p.Ready && p.Drainable() {
+			owner := workload.OfPod(p)
+			c[owner] = append(c[owner], p)
+		}
+	}
+	return c
+}
+
+// AddLosses notes which workloads had pods on the incident's silent nodes. It counts the pods that are still there, or
+// that a witness remembers. Of the others, it counts as ready only those that have been so ever since, which is a
+// lower bound.
+func (s *Scene) AddLosses(incident Incident, census func() Census) {
+	for _, f := range incident {
+		if f.Rule != silenceRule || !f.Remembered.HasLength() {
+			continue
+		}
+		pods := podsOf(s.records[f.Object.Name], s.recollections[f.Object.Name])
+		outage := watch.Span{From: f.Since, To: f.Until}
+		for _, p := range facts.Filter(podsThrough(pods, trouble{Span: outage}), workload.IsLongRunning) {
+			owner := workload.OfPod(p)
+			i := slices.IndexFunc(f.LossesOverTime, func(l finding.LossOverTime) bool { return l.Worst.Workload == owner })
+			if i >= 0 {
+				f.LossesOverTime[i].Worst.Pods++
+				continue
+			}
+			stayedReady := facts.Filter(census()[owner], func(other *watch.Pod) bool {
+				return other.ReadyChanged.Before(outage.From) && s.records[other.Node] == nil
+			})
+			loss := finding.Loss{Workload: owner, Pods: 1, Ready: len(stayedReady)}
+			f.LossesOverTime = append(f.LossesOverTime, finding.LossOverTime{Worst: loss, Since: outage.From, Until: outage.To})
+		}
+	}
+}

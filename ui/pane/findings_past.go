@@ -1,0 +1,59 @@
+package pane
+
+import (
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/past"
+	"kubevitals/ui/frame"
+	"kubevitals/ui/term"
+	"kubevitals/ui/widget"
+	"kubevitals/watch/words"
+)
+
+// maxPastRows bounds the remembered incidents that the home screen lists.
+const maxPastRows = 3
+
+// pastRows say in one line what happened before we came. The latest few incidents follow, if the pane has room.
+func pastRows(f *frame.Frame) []widget.Row {
+	incidents := widget.Search(f.Search, f.Remembered, func(in past.Incident) string { return in.Root().Object.String() })
+	if f.FaultsOnly || len(incidents) == 0 {
+		return nil
+	}
+	const summaryLines = 2 // The calm verdict or a problem comes before them, and takes about as much.
+	room := f.FindingLines - summaryLines - causeLines*f.Problems
+	listed := incidents[:max(0, min(len(incidents), maxPastRows, room))]
+	maxLines := 1
+	if room >= 2*len(listed) {
+		maxLines = 2
+	}
+	rows := []widget.Row{pastSummaryRow(f, incidents, len(listed) > 0)}
+	for _, incident := range listed {
+		rows = append(rows, pastIncidentRow(f, incident.Root(), maxLines))
+	}
+	return rows
+}
+
+// pastSummaryRow counts the incidents. It names the latest too, unless rows for them follow.
+func pastSummaryRow(f *frame.Frame, incidents []past.Incident, rowsFollow bool) widget.Row {
+	latest := incidents[0].Root()
+	line := term.Warn.Text("PAST ").And(term.Normal, "%s before you came", words.Count(len(incidents), "incident"))
+	if rowsFollow {
+		line = line.And(term.Faint, ", as remembered by %s", frame.Witnesses(incidents)).And(term.Accent, "  P:open")
+	} else {
+		line = line.And(term.Accent, "  P:open").And(term.Normal, "  ")
+		line = append(line, f.PastLine(latest)...)
+	}
+	return widget.Row{ID: "past", Finding: latest, Object: latest.Object, Lines: func(width int, _ bool) []term.Line {
+		return []term.Line{f.ShortenNames(line, width).Clip(width)}
+	}}
+}
+
+func pastIncidentRow(f *frame.Frame, root *finding.Finding, maxLines int) widget.Row {
+	return widget.Row{ID: root.ID, Object: root.Object, Finding: root, Lines: func(width int, selected bool) []term.Line {
+		line := append(term.Faint.Text("%*s", labelWidth, ""), f.PastLine(root)...)
+		lines := f.ShortenNames(line, width).Wrap(width, labelWidth+2)
+		if selected {
+			return lines
+		}
+		return clipLines(lines, width, maxLines)
+	}}
+}
