@@ -18,8 +18,8 @@ type Past struct {
 	// Incidents has the latest first. Cut is set if there were more than are kept.
 	Incidents []past.Incident
 	Cut       bool
-	// Questions lists what witnesses could add.
-	Questions []past.Question
+	// Questions lists what witnesses could add, and Patrol what a journal may show though nothing points to it.
+	Questions, Patrol []past.Question
 
 	byID map[string]*finding.Finding
 }
@@ -91,7 +91,7 @@ func (r *Recaller) recall(s *watch.Snapshot) *Past {
 	scenes, cut := r.memory.Scenes(s)
 	p := &Past{
 		Span: watch.Span{From: r.memory.From, To: r.memory.Arrived}, Cut: cut, Questions: past.Questions(scenes),
-		byID: map[string]*finding.Finding{},
+		Patrol: r.memory.Patrol(s), byID: map[string]*finding.Finding{},
 	}
 	for _, span := range s.Scraped(watch.PastOutages) {
 		p.From = facts.Earliest(p.From, span.From)

@@ -19,6 +19,9 @@ var (
 		`disrupt|interrupt|drain|scale)|(ible|able|disabled|protect(ed|ion)|sensitive)$`)
 )
 
+// ShutdownTaint is the taint by which a cloud provider marks a node whose machine is stopped.
+const ShutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
+
 // RemovalTaintPattern is a regular expression for the whole key of any taint that may announce a node's end.
 func RemovalTaintPattern() string { return ".*(" + removalTaint.String() + ").*" }
 

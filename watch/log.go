@@ -32,6 +32,8 @@ type Log struct {
 	ShutDown bool `json:"shutDown,omitzero"`
 	// Worked is when the log last showed that the node works: a pod started or turned ready, or the machine did.
 	Worked time.Time `json:"worked,omitzero"`
+	// Landed lists the last pods that came to the node. Of each only the name and the time are known.
+	Landed []*Pod `json:"landed,omitzero"`
 	// Talos is set if the log is from that system, which has no ssh.
 	Talos bool `json:"talos,omitzero"`
 	// Limits says what the reading could not cover.

@@ -67,6 +67,8 @@ type Spell struct {
 	State NodeState `json:"state"`
 	Span
 	Resolution time.Duration `json:"resolution"`
+	// Gap is the length of a gap in the scrapes in which the spell began or ended, if it did.
+	Gap time.Duration `json:"gap,omitzero"`
 	// Lag is set for the state Lagging, and is the greatest age that the node's heartbeat reached.
 	Lag time.Duration `json:"lag,omitzero"`
 }
@@ -79,6 +81,8 @@ const (
 	WasNotReady NodeState = NodeState(NotReady)
 	WasUnknown  NodeState = NodeState(Unknown)
 	WasClosed   NodeState = "Closed"   // cordoned, or tainted for removal
+	WasStopped  NodeState = "Stopped"  // the cloud said that its machine was off
+	WasCreated  NodeState = "Created"  // a moment, of which a name that is used again has several
 	WasStrained NodeState = "Strained" // its tasks waited for the disk or for memory
 	HadKill     NodeState = "OOMKill"  // the kernel killed a process, perhaps only at its container's own limit
 	WasLagging  NodeState = "Lagging"
@@ -138,6 +142,7 @@ func joinSpells(spells []Spell) []Spell {
 		if exists && spell.State != WasLagging && joined[i].Overlaps(spell.Span) {
 			joined[i].Span = joined[i].Union(spell.Span)
 			joined[i].Resolution = max(joined[i].Resolution, spell.Resolution)
+			joined[i].Gap = max(joined[i].Gap, spell.Gap)
 			continue
 		}
 		latest[spell.State] = len(joined)

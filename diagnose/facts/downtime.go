@@ -62,7 +62,7 @@ func DowntimeReason(v *View, n *watch.NodeRecord) string {
 // stoppedOnPurpose reports whether the cloud says that a worker's machine is stopped, and the node had been emptied, as
 // by an autoscaler that parks machines. A machine that dies keeps its pods. If those are unknown, a cordon must do.
 func stoppedOnPurpose(v *View, n *watch.NodeRecord) bool {
-	if n.Node == nil || !n.Node.HasTaint(ShutdownTaint) || watch.IsControlPlane(n.Node.Labels) {
+	if n.Node == nil || !n.Node.HasTaint(watch.ShutdownTaint) || watch.IsControlPlane(n.Node.Labels) {
 		return false
 	}
 	if !v.HasData(watch.Pods) {

@@ -85,20 +85,23 @@ func RunningPod(n *watch.NodeRecord, name string) *watch.Pod {
 	return nil
 }
 
-// PodLandedBefore returns the last of the pods, daemons aside, to be made in the minutes before onset, or nil.
-func PodLandedBefore(pods []*watch.Pod, onset time.Time) *watch.Pod {
+// PodsLandedBefore lists the pods, daemons aside, that were made in the minutes before onset, the last first.
+func PodsLandedBefore(pods []*watch.Pod, onset time.Time) []*watch.Pod {
 	const clockError = 5 * time.Second
-	var last *watch.Pod
-	for _, p := range pods {
+	landed := Filter(pods, func(p *watch.Pod) bool {
 		lead := onset.Sub(p.Created)
-		if p.OwnerKind == watch.KindDaemonSet || lead <= -clockError || lead >= NearOnset {
-			continue
-		}
-		if last == nil || p.Created.After(last.Created) {
-			last = p
-		}
+		return p.OwnerKind != watch.KindDaemonSet && lead > -clockError && lead < NearOnset
+	})
+	slices.SortStableFunc(landed, func(a, b *watch.Pod) int { return b.Created.Compare(a.Created) })
+	return landed
+}
+
+// PodLandedBefore returns the last of those, or nil.
+func PodLandedBefore(pods []*watch.Pod, onset time.Time) *watch.Pod {
+	if landed := PodsLandedBefore(pods, onset); len(landed) > 0 {
+		return landed[0]
 	}
-	return last
+	return nil
 }
 
 // MemoryHog names the pod that held over half of the node's memory in a sample just before that time, if any did.

@@ -60,3 +60,32 @@ func compareFacts(v *View, n *watch.NodeRecord, a, b *watch.Fact) int {
 		a.Last.Compare(b.Last),
 	)
 }
+
+// SlowScanSeconds is how long the kubelet's routine scan of a disk may take.
+const SlowScanSeconds = 5
+
+// SlowDiskSpells lists the stretches of the log in which the kubelet's scans were slow again and again. One slow scan
+// may be any pause of the machine, and some nodes have so many files that their scans are always slow.
+func SlowDiskSpells(l *watch.Log) []*watch.Fact {
+	const shortest, fewestScans = time.Minute, 3
+	var spells []*watch.Fact
+	for i, f := range l.Facts {
+		lasted := f.Count >= fewestScans && f.Last.Sub(f.First) >= shortest
+		isNotAlwaysSo := f.First.Sub(l.From) > watch.StartUp || l.To.Sub(f.Last) > LeadTime
+		if f.Kind == watch.SlowDisk && f.Seconds >= SlowScanSeconds && lasted && isNotAlwaysSo {
+			spells = append(spells, &l.Facts[i])
+		}
+	}
+	return spells
+}
+
+// PodsEverOn lists the node's pods, and those that only its log still names.
+func PodsEverOn(n *watch.NodeRecord) []*watch.Pod {
+	if n.Log == nil {
+		return n.Pods
+	}
+	gone := Filter(n.Log.Landed, func(landed *watch.Pod) bool {
+		return !slices.ContainsFunc(n.Pods, func(p *watch.Pod) bool { return p.Ref() == landed.Ref() })
+	})
+	return slices.Concat(n.Pods, gone)
+}

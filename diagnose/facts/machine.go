@@ -145,12 +145,9 @@ func IdentityAlternations(v *View, n *watch.NodeRecord) int {
 	return count
 }
 
-// ShutdownTaint is the taint by which a cloud provider marks a node whose machine is stopped.
-const ShutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
-
 // MachineGone reports whether a silent node's pods are known not to run:
 // its machine is stopped, or back under another name.
 func MachineGone(v *View, n *watch.NodeRecord) bool {
 	successor, _ := SuccessorNode(v, n)
-	return n.Readiness() == watch.Unknown && (successor != nil || n.Node.HasTaint(ShutdownTaint))
+	return n.Readiness() == watch.Unknown && (successor != nil || n.Node.HasTaint(watch.ShutdownTaint))
 }

@@ -33,9 +33,10 @@ var pressures = []struct{ condition, began, ended string }{
 	{"PIDPressure", "NodeHasInsufficientPID", "NodeHasSufficientPID"},
 }
 
-// clusterTroubles lists what the cluster remembers of one node within the span, in order.
-func clusterTroubles(n *watch.NodeRecord, past watch.Span) []trouble {
-	troubles := slices.Concat(outagesOf(n, past.To), pressuresOf(n, past.To), signsOf(n))
+// clusterTroubles lists what the cluster remembers of one node within the span, in order. timeouts are the signs that
+// its pods' warnings give.
+func clusterTroubles(n *watch.NodeRecord, timeouts []trouble, past watch.Span) []trouble {
+	troubles := slices.Concat(outagesOf(n, past.To), pressuresOf(n, past.To), signsOf(n, past.To), timeouts)
 	troubles = slices.DeleteFunc(troubles, func(t trouble) bool { return !past.Overlaps(t.Span) })
 	for i := range troubles {
 		troubles[i].node = n.Name
@@ -55,7 +56,7 @@ func outagesOf(n *watch.NodeRecord, arrived time.Time) []trouble {
 	for i := range outages {
 		t := &outages[i]
 		t.routine = isRoutine(n, *t, clusterResolution)
-		t.planned = t.planned || wasClosedBefore(n, *t)
+		t.plan = max(t.plan, planOf(n, *t, arrived))
 	}
 	return outages
 }
@@ -149,7 +150,10 @@ func mustHaveRecovered(first, next turn) bool {
 }
 
 func beginTrouble(t turn) trouble {
-	begun := trouble{Span: watch.Span{From: t.at}, state: t.to, planned: t.planned, account: "an earlier run saw it"}
+	begun := trouble{Span: watch.Span{From: t.at}, state: t.to, account: "an earlier run saw it"}
+	if t.planned {
+		begun.plan = knownPlan
+	}
 	if t.event == nil {
 		return begun
 	}

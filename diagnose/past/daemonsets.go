@@ -168,7 +168,6 @@ func daemonScene(s *watch.Snapshot, f daemonFailure) *Scene {
 // daemonScript has a working pod on each node that the DaemonSet runs on, and then lets those fail that did.
 func daemonScript(s *watch.Snapshot, f daemonFailure) *script {
 	sc := newScript(s, f.From.Add(-lead), watch.Nodes, watch.Pods, watch.DaemonSets, watch.Namespaces)
-	sc.isLarge = true
 	// The script has only nodes on which it runs, so it needs no selector.
 	d := &watch.DaemonSet{
 		Namespace: f.daemonSet.Namespace, Name: f.daemonSet.Name, UID: f.daemonSet.UID, Created: sc.start.Add(-facts.Recent),

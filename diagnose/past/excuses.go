@@ -37,6 +37,11 @@ func creationTimes(n *watch.NodeRecord) []time.Time {
 	if n.Life != nil {
 		times = append(times, n.Life.From)
 	}
+	for _, spell := range n.Spells {
+		if spell.State == watch.WasCreated {
+			times = append(times, spell.From)
+		}
+	}
 	for _, e := range n.Events {
 		// The controller also writes this event for every node when it takes over, so it dates only a Node that is gone.
 		if e.Reason == "RegisteredNode" && len(times) == 0 {
@@ -52,6 +57,23 @@ func kubeletStartedNear(n *watch.NodeRecord, at time.Time) bool {
 	return slices.ContainsFunc(n.Events, func(e *watch.Event) bool {
 		return e.Reason == "Starting" && (near.Contains(e.First) || near.Contains(e.Last))
 	})
+}
+
+// planOf works out from the cluster's memory whether the node was meant to go down.
+func planOf(n *watch.NodeRecord, t trouble, arrived time.Time) plan {
+	if wasClosedBefore(n, t) {
+		return knownPlan
+	}
+	// An event that came again keeps its first time after the events around that time have expired.
+	oldestEvent := arrived.Add(-eventsKept)
+	isLeftOver := t.endUnknown && t.From.Before(oldestEvent)
+	// An operator also drains a node after it has failed. So an uncordon counts only if a cordon could have expired.
+	cordonMayHaveExpired := t.From.Before(oldestEvent.Add(facts.LeavePatience))
+	looksPlanned := isLeftOver || (cordonMayHaveExpired && wasOpenedAfter(n, t))
+	if looksPlanned && !hadPodsThrough(n, t) {
+		return guessedPlan
+	}
+	return noPlan
 }
 
 // wasClosedBefore reports whether the cluster remembers that the node was meant to go down.
@@ -75,7 +97,7 @@ func wasClosedBefore(n *watch.NodeRecord, t trouble) bool {
 	if n.IsRegistered() && n.Node.Unschedulable && !n.Node.Cordoned.IsZero() && n.Node.Cordoned.Before(t.From) {
 		return true
 	}
-	return closed.After(opened) || (wasOpenedAfter(n, t) && !hadPodsThrough(n, t))
+	return closed.After(opened)
 }
 
 // announcesRemoval reports whether the event is one with which a controller begins to remove a node. The cloud's
@@ -84,8 +106,7 @@ func announcesRemoval(e *watch.Event) bool {
 	return facts.TellsOfRemoval(e) && e.Reason != "DeletingNode"
 }
 
-// wasOpenedAfter reports whether the node was uncordoned soon after the outage. The event of its cordon may have
-// expired.
+// wasOpenedAfter reports whether the node was uncordoned soon after the outage.
 func wasOpenedAfter(n *watch.NodeRecord, t trouble) bool {
 	soonAfter := watch.Span{From: t.From, To: t.To.Add(facts.LeavePatience)}
 	return slices.ContainsFunc(n.Events, func(e *watch.Event) bool {

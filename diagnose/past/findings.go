@@ -162,7 +162,7 @@ func (s *Scene) howKnown(troubles []trouble) *finding.Remembered {
 	how := &finding.Remembered{StartUnknown: true, EndUnknown: true}
 	for _, t := range troubles {
 		how.Sources = addSources(how.Sources, t.sources...)
-		how.ResolutionSeconds = max(how.ResolutionSeconds, t.resolution.Seconds())
+		how.ResolutionSeconds = max(how.ResolutionSeconds, t.resolution.Seconds(), t.gap.Seconds())
 		how.StartUnknown = how.StartUnknown && t.startUnknown
 		how.EndUnknown = how.EndUnknown && t.endUnknown
 	}

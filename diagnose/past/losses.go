@@ -47,5 +47,25 @@ func (s *Scene) AddLosses(incident Incident, census func() Census) {
 			loss := finding.Loss{Workload: owner, Pods: 1, Ready: len(stayedReady)}
 			f.LossesOverTime = append(f.LossesOverTime, finding.LossOverTime{Worst: loss, Since: outage.From, Until: outage.To})
 		}
+		for i := range f.LossesOverTime {
+			loss := &f.LossesOverTime[i]
+			noteIfDown(loss, census()[loss.Worst.Workload])
+		}
+	}
+}
+
+// noteIfDown marks the workload as down if it lost as many pods as it has now. That lasted until the outage ended, or
+// one of its present pods turned ready.
+func noteIfDown(loss *finding.LossOverTime, present []*watch.Pod) {
+	if loss.Worst.Ready > 0 || len(present) == 0 || loss.Worst.Pods < len(present) {
+		return
+	}
+	loss.Worst.Down = true
+	loss.DownSince = loss.Since
+	loss.DownUntil = loss.Until
+	for _, p := range present {
+		if p.ReadyChanged.After(loss.Since) {
+			loss.DownUntil = facts.Earliest(loss.DownUntil, p.ReadyChanged)
+		}
 	}
 }

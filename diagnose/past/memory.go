@@ -41,6 +41,7 @@ func Remember(s *watch.Snapshot) *Memory {
 	m := &Memory{
 		Arrived: s.Resumed, From: s.Resumed, troubles: map[string][]trouble{}, records: map[string]*watch.NodeRecord{},
 	}
+	timeouts := timeoutsByNode(s)
 	for _, n := range s.Nodes {
 		if n.FromTableRow() {
 			continue
@@ -48,7 +49,7 @@ func Remember(s *watch.Snapshot) *Memory {
 		if n.IsRegistered() && s.HasData(watch.Events) {
 			m.From = facts.Earliest(m.From, facts.Latest(n.Node.Created, m.Arrived.Add(-eventsKept)))
 		}
-		if troubles := clusterTroubles(n, m.span()); len(troubles) > 0 {
+		if troubles := clusterTroubles(n, timeouts[n.Name], m.span()); len(troubles) > 0 {
 			m.troubles[n.Name] = troubles
 		}
 	}
@@ -105,10 +106,19 @@ func (m *Memory) troublesOf(s *watch.Snapshot, n *watch.NodeRecord) []trouble {
 	troubles = withRecollections(s, n, troubles)
 	slices.SortStableFunc(troubles, func(a, b trouble) int { return a.From.Compare(b.From) })
 	return slices.DeleteFunc(absorbSigns(troubles), func(t trouble) bool {
-		// A sign from just before we came may be the start of the present trouble, which the live rules have.
-		mayGoOn := t.ongoing || (t.isSign() && m.Arrived.Sub(t.To) < facts.LeadTime)
-		return t.isExcused() || mayGoOn || !m.span().Contains(t.To)
+		return t.isExcused() || m.mayGoOn(t) || !m.span().Contains(t.To)
 	})
+}
+
+// mayGoOn reports whether the trouble may be the start of a present one, which the live rules have.
+func (m *Memory) mayGoOn(t trouble) bool {
+	if !t.isSign() {
+		return t.ongoing
+	}
+	if slices.Contains(t.sources, watch.FromMetrics) { // A later scrape shows that it is over.
+		return m.Arrived.Sub(t.To) < t.resolution
+	}
+	return m.Arrived.Sub(t.To) < facts.LeadTime
 }
 
 // recordOf returns the node as it was when we came, if that was kept, and else as it is now.

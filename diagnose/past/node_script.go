@@ -23,8 +23,7 @@ const (
 func (s *Scene) nodeScript(now *watch.Snapshot) *script {
 	sc := newScript(now, s.From.Add(-lead), watch.Nodes, watch.Events)
 	// Only a comparison with all the other nodes shows what those that failed together have in common.
-	sc.isLarge = len(s.records) >= facts.MinTogether
-	if sc.isLarge {
+	if len(s.records) >= facts.MinTogether {
 		for _, n := range now.Nodes {
 			if s.records[n.Name] == nil && existedAt(n, s.From) {
 				sc.list(watch.Observation{Node: healthyNode(n, sc.start)})
@@ -55,7 +54,9 @@ func (sc *script) addConditions(node *watch.Node, troubles []trouble) {
 	var edges []time.Time
 	for _, t := range troubles {
 		sc.judge(t.From, t.To.Add(-instant), t.To)
-		if !t.isSign() {
+		if t.isSign() {
+			sc.judge(t.To.Add(instant))
+		} else {
 			edges = append(edges, t.From, t.To)
 		}
 	}

@@ -1,6 +1,7 @@
 package past
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,6 +29,8 @@ type Question struct {
 	watch.Span
 	// Faint is set if only a weak sign points to it.
 	Faint bool
+	// ofSign is set if the node's conditions were good all the while.
+	ofSign bool
 	// about is the moment that matters most.
 	about time.Time
 }
@@ -40,7 +43,8 @@ func (q Question) IsAnswered(s *watch.Snapshot, witness watch.Witness) bool {
 	})
 }
 
-// Questions lists what is worth asking about the scenes: the latest first, but weak signs after all else.
+// Questions lists what is worth asking about the scenes: outages, then signs, then weak signs, and of each the
+// latest first.
 func Questions(scenes []*Scene) []Question {
 	var questions []Question
 	for _, s := range scenes {
@@ -56,17 +60,14 @@ func Questions(scenes []*Scene) []Question {
 		}
 	}
 	slices.SortStableFunc(questions, func(a, b Question) int {
-		if a.Faint != b.Faint {
-			return words.CompareBool(a.Faint, b.Faint)
-		}
-		return b.about.Compare(a.about)
+		return cmp.Or(words.CompareBool(a.Faint, b.Faint), words.CompareBool(a.ofSign, b.ofSign), b.about.Compare(a.about))
 	})
 	return questions
 }
 
 func questionsAbout(t trouble) []Question {
 	ask := func(about, from, to time.Time) Question {
-		return Question{Node: t.node, Span: watch.Span{From: from, To: to}, Faint: t.faint, about: about}
+		return Question{Node: t.node, Span: watch.Span{From: from, To: to}, Faint: t.faint, ofSign: t.isSign(), about: about}
 	}
 	end := t.To.Add(aftermath + t.resolution)
 	switch {
@@ -92,4 +93,23 @@ func SpanToRead(f *finding.Finding) watch.Span {
 		t.resolution = time.Duration(how.ResolutionSeconds) * time.Second
 	}
 	return questionsAbout(t)[0].Span
+}
+
+// maxPatrolled is the size of a cluster whose journals can all be read.
+const maxPatrolled = 5
+
+// Patrol lists a question about the last hour of each node, if the cluster is small. A disk can starve for minutes, and
+// leave no sign in the cluster.
+func (m *Memory) Patrol(s *watch.Snapshot) []Question {
+	if s.NodeCount() > maxPatrolled {
+		return nil
+	}
+	var questions []Question
+	for n := range s.Registered() {
+		lastHour := watch.Span{From: facts.Latest(n.Node.Created, m.Arrived.Add(-time.Hour)), To: m.Arrived}
+		if lastHour.Length() > facts.JoinPatience {
+			questions = append(questions, Question{Node: n.Name, Span: lastHour, about: m.Arrived})
+		}
+	}
+	return questions
 }

@@ -36,7 +36,7 @@ func unexplainedReturn(n *watch.NodeRecord, known []trouble) (back trouble, foun
 }
 
 // judgeReturns marks as planned the returns that show no sign of an outage. A silent node that kept its pods was not
-// drained. Nodes that came back together had a common fault, unless others did so before or after, as in an upgrade.
+// drained. Nodes that came back together had a common fault, unless as many did so around then, as in an upgrade.
 func judgeReturns(s *watch.Snapshot, troubles map[string][]trouble) {
 	var returns []*trouble
 	for _, ofNode := range troubles {
@@ -48,18 +48,30 @@ func judgeReturns(s *watch.Snapshot, troubles map[string][]trouble) {
 	}
 	slices.SortFunc(returns, func(a, b *trouble) int { return a.To.Compare(b.To) })
 	waves := splitAtPauses(returns, func(before, t *trouble) bool { return t.To.Sub(before.To) > returnPause })
-	for i, wave := range waves {
-		followsOne := i > 0 && wave[0].To.Sub(waves[i-1][0].To) < rollPause
-		precedesOne := i+1 < len(waves) && waves[i+1][0].To.Sub(wave[0].To) < rollPause
-		isCommonFault := len(wave) >= facts.MinTogether && !followsOne && !precedesOne
+	for _, wave := range waves {
+		isCommonFault := len(wave) >= facts.MinTogether && !isStepOfRoll(wave, returns)
 		for _, t := range wave {
 			if !t.startUnknown {
 				continue
 			}
 			keptPods := t.state == watch.WasUnknown && hadPodsThrough(s.Node(t.node), *t)
-			t.planned = t.planned || (!keptPods && !isCommonFault)
+			if !keptPods && !isCommonFault {
+				t.plan = max(t.plan, guessedPlan)
+			}
 		}
 	}
+}
+
+// isStepOfRoll reports whether at least half as many other nodes came back within the hour around the wave. Fewer are
+// only its stragglers. The returns must be in order.
+func isStepOfRoll(wave, returns []*trouble) bool {
+	returnsBefore := func(at time.Time) int {
+		count, _ := slices.BinarySearchFunc(returns, at, func(t *trouble, at time.Time) int { return t.To.Compare(at) })
+		return count
+	}
+	around := returnsBefore(wave[len(wave)-1].To.Add(rollPause)) - returnsBefore(wave[0].To.Add(-rollPause))
+	others := around - len(wave)
+	return 2*others >= len(wave)
 }
 
 // splitAtPauses cuts a list wherever two neighbours are apart.

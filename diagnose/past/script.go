@@ -8,8 +8,12 @@ import (
 	"kubevitals/watch"
 )
 
-// maxJudgements bounds how often the rules run on a script that has the whole cluster in it.
-const maxJudgements = 40
+const (
+	// maxJudgedObjects bounds the work of a script: the objects that it lists, times the runs of the rules.
+	maxJudgedObjects = 200_000
+	// minJudgements is how often the rules may run at any size.
+	minJudgements = 40
+)
 
 // A script is the observations of a scene, while they are being gathered.
 type script struct {
@@ -19,8 +23,6 @@ type script struct {
 	changes []watch.Observation
 	// moments are those at which the rules should run.
 	moments []time.Time
-	// isLarge is set if it has every node.
-	isLarge bool
 }
 
 // newScript begins a script in which only these streams have data, so that no rule judges what is not remembered.
@@ -79,7 +81,8 @@ func (sc *script) play(yield func(watch.Observation) bool) {
 func (sc *script) thinnedMoments() []time.Time {
 	slices.SortFunc(sc.moments, time.Time.Compare)
 	moments := slices.CompactFunc(sc.moments, time.Time.Equal)
-	for pause := time.Second; sc.isLarge && len(moments) > maxJudgements; pause *= 2 {
+	limit := max(minJudgements, maxJudgedObjects/len(sc.opening))
+	for pause := time.Second; len(moments) > limit; pause *= 2 {
 		var kept []time.Time
 		for _, run := range splitAtPauses(moments, func(a, b time.Time) bool { return b.Sub(a) > pause }) {
 			kept = append(kept, run[0], run[len(run)-1])

@@ -1,6 +1,7 @@
 package past
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -12,13 +13,15 @@ import (
 // finding: it has the rules judge that time, and the node's journal read.
 
 // signsOf lists a node's warning events, the kills for its lack of memory, and the times at which its pods stumbled.
-func signsOf(n *watch.NodeRecord) []trouble {
+func signsOf(n *watch.NodeRecord, arrived time.Time) []trouble {
 	var signs []trouble
 	for _, e := range n.Events {
-		sign := trouble{Span: watch.Span{From: e.Last, To: e.Last}}
+		const often = 10
+		isChronic := e.Count > often && e.Last.Sub(e.First) > facts.Window
+		sign := trouble{Span: watch.Span{From: e.Last, To: e.Last}, faint: isChronic}
 		// A kubelet that starts has a few warnings of its own, such as InvalidDiskCapacity.
 		isOfStart := e.Reason != "Rebooted" && kubeletStartedNear(n, e.Last)
-		isMaintenance := e.Reason == "Rebooted" && wasClosedBefore(n, sign)
+		isMaintenance := e.Reason == "Rebooted" && planOf(n, sign, arrived) != noPlan
 		if e.Warning && !isOfStart && !isMaintenance {
 			signs = append(signs, sign)
 		}
@@ -38,6 +41,30 @@ func signsOf(n *watch.NodeRecord) []trouble {
 	for _, together := range splitAtPauses(stumbles, func(a, b time.Time) bool { return b.Sub(a) > returnPause }) {
 		if len(together) >= facts.MinTogether {
 			signs = append(signs, trouble{Span: watch.Span{From: together[0], To: together[len(together)-1]}, faint: true})
+		}
+	}
+	return signs
+}
+
+// timedOut matches the warnings of probes, and of calls to the runtime, that got no answer in time.
+var timedOut = regexp.MustCompile(`(?i)deadline ?exceeded|timed out|timeout exceeded|is reserved for`)
+
+// timeoutsByNode finds the times at which a node's pods got no answer. Those of several pods point to the node.
+func timeoutsByNode(s *watch.Snapshot) map[string][]trouble {
+	byNode := map[string][]*watch.Signal{}
+	for _, warning := range s.Signals { // They are in order of their last time.
+		if warning.Object.Kind == watch.KindPod && warning.Node != "" && timedOut.MatchString(warning.Example) {
+			byNode[warning.Node] = append(byNode[warning.Node], warning)
+		}
+	}
+	signs := map[string][]trouble{}
+	for node, warnings := range byNode {
+		areApart := func(a, b *watch.Signal) bool { return b.Last.Sub(a.Last) > facts.NearOnset }
+		for _, together := range splitAtPauses(warnings, areApart) {
+			first := together[0]
+			ofOnePod := !slices.ContainsFunc(together, func(w *watch.Signal) bool { return w.Object != first.Object })
+			span := watch.Span{From: first.Last, To: together[len(together)-1].Last}
+			signs[node] = append(signs[node], trouble{Span: span, faint: ofOnePod})
 		}
 	}
 	return signs

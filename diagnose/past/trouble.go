@@ -14,6 +14,16 @@ const clusterResolution = time.Second
 // sameMoment is how far apart two of the cluster's stamps for one change may be.
 const sameMoment = 15 * time.Second
 
+// A plan says how sure it is that a node was closed or emptied before it went down.
+type plan int
+
+const (
+	noPlan plan = iota
+	// guessedPlan means that it looks so, and that the events which would show it have expired.
+	guessedPlan
+	knownPlan
+)
+
 // A trouble is a stretch of time in which something was wrong with one node.
 type trouble struct {
 	node string
@@ -27,12 +37,14 @@ type trouble struct {
 	// ongoing means that it had not ended when we came, so the live rules have it. deleted means that it ended with
 	// the Node.
 	ongoing, deleted bool
-	// planned means that the node was closed or emptied beforehand. routine is for a node that was only joining, or
-	// restarting its kubelet.
-	planned, routine bool
+	plan             plan
+	// routine is for a node that was only joining, or restarting its kubelet, or whose machine was parked.
+	routine bool
 
 	sources    []watch.Witness
 	resolution time.Duration
+	// gap is the length of a gap in a metrics server's scrapes, in which the trouble began or ended.
+	gap time.Duration
 	// account says, in a sentence, how it is known.
 	account string
 }
@@ -40,7 +52,7 @@ type trouble struct {
 // isExcused reports whether the trouble is what healthy clusters have too. Maintenance excuses a node for as long as
 // it does while we watch.
 func (t trouble) isExcused() bool {
-	return t.routine || (t.planned && t.Length() < facts.LeavePatience)
+	return t.routine || (t.plan != noPlan && t.Length() < facts.LeavePatience)
 }
 
 func (t trouble) isSign() bool { return t.state == "" }
@@ -61,12 +73,14 @@ func (t trouble) completedBy(other trouble) trouble {
 		t.state = other.state
 		t.startUnknown = false
 		t.resolution = max(t.resolution, other.resolution)
+		t.gap = max(t.gap, other.gap)
 	}
 	if t.endUnknown && other.To.After(t.From) {
 		t.To = other.To
 		t.endUnknown = false
 		t.deleted = other.deleted
 		t.resolution = max(t.resolution, other.resolution)
+		t.gap = max(t.gap, other.gap)
 	}
 	t.sources = addSources(t.sources, other.sources...)
 	return t

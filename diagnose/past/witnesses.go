@@ -20,11 +20,12 @@ func withMetrics(s *watch.Snapshot, n *watch.NodeRecord, remembered []trouble) [
 		switch {
 		case t.isSign():
 		case i >= 0:
-			// For a mere return the cluster could only guess at a plan, and the server has seen whether there was one.
-			t.planned = scraped[i].planned || (t.planned && !t.startUnknown)
+			if t.plan != knownPlan { // The server has seen what the cluster could only guess at.
+				t.plan = scraped[i].plan
+			}
 			t.routine = t.routine && (t.hasLength() || scraped[i].routine)
 			t = t.completedBy(scraped[i])
-			t.routine = t.routine || isRoutine(n, t, t.resolution)
+			t.routine = t.routine || isRoutine(n, t, t.resolution) || wasParked(n, t)
 		case t.startUnknown && t.state.IsDown() && s.WasScraped(watch.PastOutages, t.Span):
 			t.routine = t.state == watch.WasNotReady // It was over between two scrapes.
 		}
@@ -38,17 +39,20 @@ func withMetrics(s *watch.Snapshot, n *watch.NodeRecord, remembered []trouble) [
 	return troubles
 }
 
+// noTroubles lists the states of spells that only excuse a trouble, or are only plotted.
+var noTroubles = []watch.NodeState{watch.WasClosed, watch.WasStopped, watch.WasCreated, watch.WasLagging}
+
 // scrapedTroubles turns a node's spells into troubles. A node that was NotReady and Unknown in turn had one outage.
 func scrapedTroubles(n *watch.NodeRecord) []trouble {
 	var troubles []trouble
 	lastOutage := -1
 	for _, spell := range n.Spells {
 		t := trouble{
-			node: n.Name, Span: spell.Span, state: spell.State, resolution: spell.Resolution,
+			node: n.Name, Span: spell.Span, state: spell.State, resolution: spell.Resolution, gap: spell.Gap,
 			sources: []watch.Witness{watch.FromMetrics}, account: "kube_node_status_condition shows it",
 		}
 		switch {
-		case spell.State == watch.WasClosed, spell.State == watch.WasLagging:
+		case slices.Contains(noTroubles, spell.State):
 			continue
 		case spell.State == watch.WasStrained, spell.State == watch.HadKill:
 			t.state = ""
@@ -73,6 +77,7 @@ func joinOutages(outage, next trouble) trouble {
 		outage.state = watch.WasUnknown
 	}
 	outage.Span = outage.Union(next.Span)
+	outage.gap = max(outage.gap, next.gap)
 	return outage
 }
 
@@ -82,23 +87,40 @@ func judgeScraped(n *watch.NodeRecord, t *trouble) {
 		return
 	}
 	justAfter := t.To.Add(t.resolution)
-	if t.state.IsDown() {
-		if n.IsRegistered() { // A Node of the same name may have taken its place.
-			t.deleted = watch.Span{From: t.From, To: justAfter}.Contains(n.Node.Created)
-		} else {
-			t.deleted = n.Life == nil || !n.Life.To.After(justAfter)
+	if !t.state.IsDown() {
+		if n.IsRegistered() {
+			c := n.Node.Condition(string(t.state))
+			t.ongoing = c.Status == "True" && c.Since.Before(justAfter)
 		}
-		t.ongoing = n.IsRegistered() && n.Readiness() != watch.Ready && n.Since().Before(justAfter)
-		t.routine = isRoutine(n, *t, t.resolution)
-		t.planned = slices.ContainsFunc(n.Spells, func(closed watch.Spell) bool {
-			return closed.State == watch.WasClosed && closed.Contains(t.From)
-		})
 		return
 	}
-	if n.IsRegistered() {
-		c := n.Node.Condition(string(t.state))
-		t.ongoing = c.Status == "True" && c.Since.Before(justAfter)
+	wasReplaced := slices.ContainsFunc(creationTimes(n), watch.Span{From: t.From.Add(t.resolution), To: justAfter}.Contains)
+	t.deleted = wasReplaced || (!n.IsRegistered() && (n.Life == nil || !n.Life.To.After(justAfter)))
+	t.ongoing = n.IsRegistered() && n.Readiness() != watch.Ready && n.Since().Before(justAfter)
+	t.routine = isRoutine(n, *t, t.resolution) || wasParked(n, *t)
+	onset := watch.Span{From: t.From, To: t.From}
+	if hadSpell(n, watch.WasClosed, onset) || wasShutDown(n, *t) {
+		t.plan = knownPlan
 	}
+}
+
+// hadSpell reports whether a metrics server saw the node in that state at any time within the span.
+func hadSpell(n *watch.NodeRecord, state watch.NodeState, span watch.Span) bool {
+	return slices.ContainsFunc(n.Spells, func(s watch.Spell) bool { return s.State == state && s.Overlaps(span) })
+}
+
+// wasParked reports whether the node was closed, and its machine then stopped, as by an autoscaler that keeps machines.
+func wasParked(n *watch.NodeRecord, t trouble) bool {
+	onset := watch.Span{From: t.From, To: t.From}
+	return t.state.IsDown() && hadSpell(n, watch.WasClosed, onset) && hadSpell(n, watch.WasStopped, t.Span)
+}
+
+// wasShutDown reports whether the kubelet itself said that it was NotReady, and its Node was gone within minutes. That
+// is how a spot machine ends. A repair of a node that has failed waits longer.
+func wasShutDown(n *watch.NodeRecord, t trouble) bool {
+	const quickEnd = 4 * time.Minute
+	onset := watch.Span{From: t.From, To: t.From}
+	return t.deleted && t.Length() < quickEnd+t.resolution && hadSpell(n, watch.WasNotReady, onset)
 }
 
 // withRecollections returns the node's troubles with what its journal shows, and with a sign for each span that was
@@ -109,6 +131,9 @@ func withRecollections(s *watch.Snapshot, n *watch.NodeRecord, troubles []troubl
 			continue
 		}
 		for _, logged := range outagesInLog(r.Log, s.Grace.Period) {
+			if n.IsRegistered() && logged.From.Before(n.Node.Created) { // A kubelet fails until its node has joined.
+				continue
+			}
 			logged.node = n.Name
 			i := slices.IndexFunc(troubles, logged.isSameAs)
 			if i < 0 {
@@ -116,6 +141,12 @@ func withRecollections(s *watch.Snapshot, n *watch.NodeRecord, troubles []troubl
 			} else if !troubles[i].hasLength() {
 				troubles[i] = troubles[i].completedBy(logged)
 			}
+		}
+		for _, scans := range facts.SlowDiskSpells(r.Log) {
+			troubles = append(troubles, trouble{
+				node: n.Name, Span: watch.Span{From: scans.First, To: scans.Last},
+				sources: []watch.Witness{watch.FromJournal}, resolution: time.Minute,
+			})
 		}
 		if !slices.ContainsFunc(troubles, func(t trouble) bool { return t.Overlaps(r.Span) }) {
 			troubles = append(troubles, trouble{node: n.Name, Span: r.Span, faint: true, resolution: clusterResolution})

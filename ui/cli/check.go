@@ -174,8 +174,6 @@ func (a *app) watchAndReport(
 		return r, fmt.Errorf(couldNotTell+"%w", pingErr)
 	case fails:
 		return r, nil
-	case s.LookingBack():
-		return r, errors.New(couldNotTell + "the past has not all been read; run it again, with a later --since")
 	case wasStale || ctx.Err() != nil:
 		return r, errors.New(couldNotTell + "the watch was interrupted; run it again")
 	case !s.IsLive() && len(s.FlushedTape().Notes()) > 0:
@@ -195,11 +193,15 @@ func (a *app) reportOn(s *session.Session, d *diagnose.Diagnosis, withPast bool)
 	findings, muted := s.VisibleFindings(d.AllWithPast(), *a.Flags.Namespace)
 	r := report.New(d, findings, muted)
 	r.ReachBack(d)
+	if s.LookingBack() {
+		r.Notes = append(r.Notes, "Prometheus or a node was too slow, so not all of the past was read; "+
+			"a later --since asks for less")
+	}
 	return r
 }
 
 // maxWaitForPast is how long a command waits for Prometheus and the nodes' journals.
-const maxWaitForPast = 3 * time.Minute
+const maxWaitForPast = time.Minute
 
 // awaitPast waits until the session has asked all witnesses of the past.
 func (a *app) awaitPast(ctx context.Context, s *session.Session) {

@@ -102,7 +102,9 @@ func (s *Session) followMetrics(ctx context.Context, metrics *metricsSource) {
 		if mayChange && time.Since(lastTry) > reconnectEvery {
 			mayChange = s.connectMetrics(ctx, metrics)
 			lastTry = time.Now()
-			signal(s.lookout.further)
+			if metrics.server.Load() != nil {
+				signal(s.lookout.further)
+			}
 		}
 		now := s.Latest().Snapshot
 		server := metrics.server.Load()

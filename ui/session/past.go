@@ -158,7 +158,11 @@ func (s *Session) nextQuestion(
 ) (q past.Question, n *watch.NodeRecord) {
 	before := s.recall()
 	now := s.snapshot()
-	for _, q := range before.Questions {
+	questions := before.Questions
+	if witness == watch.FromJournal {
+		questions = slices.Concat(questions, before.Patrol)
+	}
+	for _, q := range questions {
 		isInReach := before.To.Sub(q.To) < lookBack
 		if isInReach && !q.IsAnswered(now, witness) && test(q, now.Node(q.Node)) {
 			if q.To.After(now.Now) {

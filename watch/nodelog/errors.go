@@ -19,6 +19,7 @@ func (m *machine) addDaemonEntry(e *entry) {
 	s.noteRunning(e)
 	e.level = trueLevel(e)
 	if e.level == info && !mayMatterAsInfo(e) {
+		m.noteLanding(e)
 		return
 	}
 	if e.level == fatal {

@@ -177,6 +177,9 @@ func (m *machine) moveTimes(move func(time.Time) time.Time) {
 		p.requests = requests{}
 		p.pulse = pulse{}
 	}
+	for _, p := range m.log.Landed {
+		times = append(times, &p.Created)
+	}
 	for i := range m.log.Boots {
 		times = append(times, &m.log.Boots[i].At, &m.log.Boots[i].Before.At)
 	}

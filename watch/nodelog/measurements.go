@@ -89,5 +89,6 @@ func continuesFact(old, next watch.Fact) bool {
 		return false
 	}
 	apart := next.First.Sub(old.Last) > maxFactPause || old.First.Sub(next.Last) > maxFactPause
-	return !next.Kind.Repeats() || !apart
+	comesInStretches := next.Kind.Repeats() || next.Kind == watch.SlowDisk
+	return !comesInStretches || !apart
 }

@@ -106,6 +106,9 @@ func (m *machine) absorb(next *machine) {
 	for _, f := range next.log.Facts {
 		m.log.Facts = mergeFact(m.log.Facts, f)
 	}
+	for _, p := range next.log.Landed {
+		m.addLanded(p)
+	}
 	m.noteNewName(next)
 	for key, s := range next.signals {
 		m.signals[key] = joinSignals(m.signals[key], s)

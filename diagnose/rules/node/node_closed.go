@@ -95,7 +95,7 @@ func judgeTaint(v *facts.View, n *watch.NodeRecord, taint corev1.Taint) *staleTa
 		stale.fault = "condition-passed"
 		stale.why = "its condition has passed, and the controller manager has not removed it"
 		stale.since = facts.Latest(stale.since, condition.Since)
-	case taint.Key == corev1.TaintNodeOutOfService, taint.Key == facts.ShutdownTaint:
+	case taint.Key == corev1.TaintNodeOutOfService, taint.Key == watch.ShutdownTaint:
 		stale.fault = "machine-back"
 		stale.why = "its machine is back, and nobody has removed the mark"
 		stale.patience = shutdownMarkPatience

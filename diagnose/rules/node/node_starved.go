@@ -54,7 +54,7 @@ func nodeStarved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		f = starvedInOutage(v, n, onset, kill)
 	}
 	// A slow scan is a routine job of the kubelet, such as measuring a container's disk use, that it logs as slow.
-	if slowScan := facts.LogFact(v, n, watch.SlowDisk); slowScan != nil && slowScan.Seconds >= slowScanSeconds {
+	if slowScan := facts.LogFact(v, n, watch.SlowDisk); slowScan != nil && slowScan.Seconds >= facts.SlowScanSeconds {
 		// The scan supports any finding. It is one by itself only if nothing else explains it, and a lack of memory
 		// slows the disk too.
 		scanIsOnlyEvidence := f == nil && kill == nil
@@ -70,7 +70,7 @@ func nodeStarved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	probe := v.ProbeOfSilence(n)
 	switch {
 	case f == nil:
-		f = cmp.Or(starvedNow(v, n), kill)
+		f = cmp.Or(starvedNow(v, n), kill, rememberedSlowDisk(v, n))
 		if f == nil {
 			return nil
 		}
@@ -140,6 +140,8 @@ func starvedNow(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 			return describeMemory(v, n, s)
 		case kubeletStarvedOfCPU(s):
 			return describeCPU(v, n, s)
+		case diskStarved(n, s) && v.Server.Remembered:
+			return describeDiskStretch(v, n, s)
 		case diskStarved(n, s):
 			return describeDisk(v, n, s)
 		}
@@ -213,7 +215,7 @@ func starvedByEvents(v *facts.View, n *watch.NodeRecord, onset time.Time) *rule.
 		} else {
 			f.Summary = "its disk may be saturated: tasks hung waiting"
 			setDiskKeyAndAdvice(v, f, n)
-			blameNewPod(f, facts.PodLandedBefore(n.Pods, onset), onset)
+			blameNewPod(f, facts.PodsEverOn(n), onset)
 		}
 		return f
 	}
@@ -226,7 +228,7 @@ func citeLoad(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, s *watch.Sa
 	name, share := facts.CulpritPod(n, s, use)
 	if name == "" {
 		if s.Witness != "" && len(s.Pods) == 0 { // It has no figures of pods.
-			blameNewPod(f, facts.PodLandedBefore(n.Pods, s.At), s.At)
+			blameNewPod(f, n.Pods, s.At)
 		}
 		if isHostsLoad(n, s, use) {
 			f.Summary += fmt.Sprintf("; the load is the host's: all pods together take %.0f%%", 100*use(s.AllPods)/use(s.Load))
@@ -235,8 +237,12 @@ func citeLoad(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, s *watch.Sa
 		return
 	}
 	f.Summary += fmt.Sprintf("; pod %s takes %.0f%%", name, min(1, share)*100)
-	if pod := facts.RunningPod(n, name); pod != nil {
-		f.AddEvidence(pod.Created, "pod %s landed", name)
+	pod := facts.RunningPod(n, name)
+	if pod == nil {
+		return
+	}
+	f.AddEvidence(pod.Created, "pod %s landed", name)
+	if !v.Server.Remembered {
 		f.Advice = slices.Insert(f.Advice, 0, finding.Advice{
 			Text:    "To relieve the node now, stop that pod. It ends only once the kubelet answers",
 			Command: v.Server.Command("delete", "pod", pod.Name, "-n", pod.Namespace),
@@ -256,10 +262,19 @@ func isHostsLoad(n *watch.NodeRecord, s *watch.Sample, use facts.Use) bool {
 	return i > 0 && isHosts(s) && isHosts(n.Samples[i-1])
 }
 
-// blameNewPod names a pod that landed just before the onset. The pod may be nil.
-func blameNewPod(f *rule.Candidate, p *watch.Pod, onset time.Time) {
-	if p != nil {
-		f.Summary += fmt.Sprintf("; pod %s landed %s before", p.Ref(), words.Duration(onset.Sub(p.Created)))
+// blameNewPod names the last of the pods to land just before the onset. The few before it are as likely the cause, so
+// they are in the evidence.
+func blameNewPod(f *rule.Candidate, pods []*watch.Pod, onset time.Time) {
+	const maxListed = 4
+	landed := facts.PodsLandedBefore(pods, onset)
+	if len(landed) == 0 {
+		return
+	}
+	f.Summary += fmt.Sprintf("; pod %s landed %s before", landed[0].Ref(), words.Duration(onset.Sub(landed[0].Created)))
+	if len(landed) > 1 {
+		f.Summary += fmt.Sprintf(", the last of %d", len(landed))
+	}
+	for _, p := range facts.First(landed, maxListed) {
 		f.AddEvidence(p.Created, "pod %s landed", p.Ref())
 	}
 }

@@ -36,7 +36,7 @@ func init() {
 // staleNode reports a Node object that has probably outlived its machine. The cases go from the surest sign to the
 // weakest: a newer Node has the machine's IDs, the cloud says that it is stopped, or it has only been silent for long.
 func staleNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
-	if n.Readiness() == watch.Ready {
+	if n.Readiness() == watch.Ready || v.Server.Remembered { // Of the past it is known how each silence ended.
 		return nil
 	}
 	// A node is not stale if it has sent a recent heartbeat since it left Ready. A guessed heartbeat does not count.
@@ -57,10 +57,10 @@ func staleNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		}
 	case facts.DowntimeExpected(v, n), v.Server.DateInDoubt(), n.Since().IsZero():
 		return nil
-	case n.Node.HasTaint(facts.ShutdownTaint) && v.Age(n.Since()) > stoppedMachinePatience:
+	case n.Node.HasTaint(watch.ShutdownTaint) && v.Age(n.Since()) > stoppedMachinePatience:
 		f = rule.Found(finding.Critical, finding.Likely, n.Since(),
 			"down %s, and the cloud says that its machine is stopped", v.Ago(n.Since()))
-		f.AddEvidence(n.Since(), "it has the taint %s", facts.ShutdownTaint)
+		f.AddEvidence(n.Since(), "it has the taint %s", watch.ShutdownTaint)
 		f.Advise("If it was stopped on purpose, start it again when you need it; its Node will be Ready as it was", "")
 		f.Offer(fixes.OfferOutOfService(v, n))
 	case silent && v.Age(n.Since()) > silentMachinePatience && !machineMayRun(v, n):

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/ruletest"
 	"kubevitals/watch"
@@ -60,7 +59,7 @@ func TestAMachineThatWasEmptiedAndStoppedIsNoAlarm(t *testing.T) {
 		}
 		stopped := []string{"n1", "n2", "n3"}
 		for _, name := range stopped {
-			w.Edit(name, ruletest.Tainted(facts.ShutdownTaint))
+			w.Edit(name, ruletest.Tainted(watch.ShutdownTaint))
 		}
 		w.Silence(stopped...)
 		w.Pass(2 * time.Hour)

@@ -26,8 +26,6 @@ const (
 	slowLatency = 0.02
 	// starvedDiskWait is the percentage of the time that tasks wait for a starved disk.
 	starvedDiskWait = 50
-	// slowScanSeconds is how long the kubelet's routine scan of a disk may take.
-	slowScanSeconds = 5
 	// A disk is busy from so many operations, or bytes, in a second.
 	busyOps   = 100
 	busyBytes = 100 << 20
@@ -144,6 +142,24 @@ func describeDisk(v *facts.View, n *watch.NodeRecord, s *watch.Sample) *rule.Can
 	return f
 }
 
+// describeDiskStretch is describeDisk for the whole stretch of waiting that led up to the sample. It tells of the worst
+// of it, since the last sample of a stretch that is over has a part of the recovery in it.
+func describeDiskStretch(v *facts.View, n *watch.NodeRecord, last *watch.Sample) *rule.Candidate {
+	worst, first := last, last
+	for _, s := range slices.Backward(n.Samples[:slices.Index(n.Samples, last)]) {
+		if !waitsForDisk(s) {
+			break
+		}
+		first = s
+		if s.IOWait > worst.IOWait {
+			worst = s
+		}
+	}
+	f := describeDisk(v, n, worst)
+	f.Since = first.At
+	return f
+}
+
 // describeSlowScan is for a node whose only sign of a slow disk is in its log.
 func describeSlowScan(v *facts.View, n *watch.NodeRecord, scan *watch.Fact, onset time.Time) *rule.Candidate {
 	took := words.Seconds(scan.Seconds)
@@ -151,9 +167,26 @@ func describeSlowScan(v *facts.View, n *watch.NodeRecord, scan *watch.Fact, onse
 		"its disk may be saturated: a routine scan took %s", took)
 	f.PastSummary = "a routine scan of its disk took " + took
 	f.Shows = effect.Errors
-	blameNewPod(f, facts.PodLandedBefore(n.Pods, onset), onset)
+	blameNewPod(f, facts.PodsEverOn(n), onset)
 	setDiskKeyAndAdvice(v, f, n)
 	return f
+}
+
+// rememberedSlowDisk is for a node that stayed Ready, at a time of the past of which only its log tells. Where there
+// are samples, those decide.
+func rememberedSlowDisk(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
+	if !v.Server.Remembered || n.Log == nil || len(n.Samples) > 0 {
+		return nil
+	}
+	for _, scans := range facts.SlowDiskSpells(n.Log) {
+		if (watch.Span{From: scans.First, To: scans.Last}).Contains(v.Now) {
+			f := describeSlowScan(v, n, scans, scans.First)
+			f.CiteFact(scans)
+			f.AddEvidence(scans.Last, "its kubelet logged the last of %d slow scans", scans.Count)
+			return f
+		}
+	}
+	return nil
 }
 
 // setDiskKeyAndAdvice adds what every finding of a starved disk has, whatever its evidence.

@@ -116,6 +116,6 @@ func blameUnlimitedPod(f *rule.Candidate, n *watch.NodeRecord, at time.Time) {
 	unlimited := facts.Filter(n.Pods, func(p *watch.Pod) bool { return !p.MemoryLimited })
 	if pod := facts.PodLandedBefore(unlimited, at); pod != nil {
 		f.AddEvidence(pod.Created, "pod %s has no memory limit", pod.Ref())
-		blameNewPod(f, pod, at)
+		blameNewPod(f, unlimited, at)
 	}
 }

@@ -3,8 +3,6 @@ package prom
 import (
 	"context"
 	"fmt"
-	"net"
-	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -96,6 +94,7 @@ func (q *pastQuery) ever(selector string) string {
 }
 
 func (q *pastQuery) outages() {
+	q.noteScraped("kube_node_info{}", q.period.step)
 	down := q.ever(`kube_node_status_condition{condition="Ready",status=~"false|unknown"}`)
 	for _, series := range q.atEachStep("max by (node, status) ("+down+")", q.period.step) {
 		state := watch.WasNotReady
@@ -104,27 +103,41 @@ func (q *pastQuery) outages() {
 		}
 		q.addSpells(string(series.Metric["node"]), state, series.Values)
 	}
-	tainted := q.ever(fmt.Sprintf("kube_node_spec_taint{key=~%q}", watch.RemovalTaintPattern()))
+	tainted := q.ever(fmt.Sprintf("kube_node_spec_taint{key=~%q}", watch.RemovalTaintPattern()+"|"+watch.ShutdownTaint))
 	closed := fmt.Sprintf("max by (node, key, effect) (%s or %s)", q.ever("kube_node_spec_unschedulable{}"), tainted)
 	for _, series := range q.atEachStep(closed, q.period.step) {
 		taint := corev1.Taint{Key: string(series.Metric["key"]), Effect: corev1.TaintEffect(series.Metric["effect"])}
-		if taint.Key == "" || watch.AnnouncesRemoval(taint) {
+		switch {
+		case taint.Key == watch.ShutdownTaint:
+			q.addSpells(string(series.Metric["node"]), watch.WasStopped, series.Values)
+		case taint.Key == "" || watch.AnnouncesRemoval(taint):
 			q.addSpells(string(series.Metric["node"]), watch.WasClosed, series.Values)
 		}
 	}
+	q.creations()
 	q.lives()
-	q.noteScraped("kube_node_info{}")
+}
+
+// creations finds each time that a Node was created within the period.
+func (q *pastQuery) creations() {
+	isNew := fmt.Sprintf("max by (node) (kube_node_created{}) > time() - %g", 2*q.coarseStep().Seconds())
+	for _, series := range q.atEachStep(isNew, q.coarseStep()) {
+		for _, point := range series.Values {
+			at := time.Unix(int64(point.Value), 0).UTC()
+			q.addSpell(watch.Spell{Node: string(series.Metric["node"]), State: watch.WasCreated, Span: watch.Span{From: at, To: at}})
+		}
+	}
 }
 
 // coarseStep is for what need not be exact.
 func (q *pastQuery) coarseStep() time.Duration { return 5 * q.period.step }
 
 // noteScraped finds the parts of the period in which any series of the selector was scraped.
-func (q *pastQuery) noteScraped(selector string) {
-	for _, series := range q.atEachStep("count("+selector+")", q.coarseStep()) {
-		for _, run := range runsOf(series.Values, q.coarseStep()) {
+func (q *pastQuery) noteScraped(selector string, step time.Duration) {
+	for _, series := range q.atEachStep("count("+selector+")", step) {
+		for _, run := range runsOf(series.Values, step) {
 			// The first step is no earlier than a step into the period.
-			if run.From.Sub(q.period.From) <= q.coarseStep() {
+			if run.From.Sub(q.period.From) <= step {
 				run.From = q.period.From
 			}
 			q.answer.Scraped = append(q.answer.Scraped, run)
@@ -201,13 +214,13 @@ func (q *pastQuery) strains() {
 	if !q.HasMachines {
 		return
 	}
-	nodeOf := nodesByHost(q.now)
+	hosts := nodesByHost(q.now)
 	kills := fmt.Sprintf("max by (instance) (increase(node_vmstat_oom_kill{}[%s]) > 0)", q.rateSpan(step))
 	for state, query := range map[watch.NodeState]string{watch.WasStrained: q.strainQuery(step), watch.HadKill: kills} {
 		for _, series := range q.atEachStep(query, step) {
 			for _, run := range runsOf(series.Values, step) {
 				run.From = run.From.Add(-max(step, time.Minute)) // A rate tells of the time before its step.
-				q.addSpell(watch.Spell{Node: nodeOf[hostOf(series.Metric)], State: state, Span: run})
+				q.addSpell(watch.Spell{Node: hosts.nodeAt(series.Metric, run.To), State: state, Span: run})
 			}
 		}
 	}
@@ -221,12 +234,11 @@ func (q *pastQuery) lags() {
 	// A silent node's lag would be a point at every step, and says no more than its readiness does.
 	const silent = 5 * time.Minute
 	step := q.answer.Resolution
-	lag := fmt.Sprintf("max by (lease) (timestamp(%s) - %[1]s > %g < %g)", lease, lateLag.Seconds(), silent.Seconds())
-	for _, series := range q.atEachStep(lag, step) {
-		// A clock that is behind makes every heartbeat look old.
-		if isSkewed := time.Duration(len(series.Values))*step > q.period.Length()/2; isSkewed {
-			continue
-		}
+	isLate := func(selector string) string {
+		return fmt.Sprintf("max by (lease) (timestamp(%s) - %[1]s > %g < %g)", selector, lateLag.Seconds(), silent.Seconds())
+	}
+	// A clock that is behind makes every heartbeat look old, and so also that of a while before.
+	for _, series := range q.atEachStep(isLate(lease)+" unless "+isLate(lease+" offset 10m"), step) {
 		for _, point := range series.Values {
 			at := timeOf(point.Timestamp)
 			lag := time.Duration(point.Value) * time.Second
@@ -234,7 +246,7 @@ func (q *pastQuery) lags() {
 			q.addSpell(watch.Spell{Node: string(series.Metric["lease"]), State: watch.WasLagging, Span: span, Lag: lag})
 		}
 	}
-	q.noteScraped(lease)
+	q.noteScraped(lease, q.coarseStep())
 }
 
 // churn counts the daemon pods that were scraped within each step, and had not been there at the step before.
@@ -268,8 +280,22 @@ func (q *pastQuery) addSpells(node string, state watch.NodeState, points []model
 		pause *= 2
 	}
 	for _, run := range runsOf(points, pause) {
-		q.addSpell(watch.Spell{Node: node, State: state, Span: run.Widened(q.period.step / 2)})
+		q.addSpell(q.acrossGaps(watch.Spell{Node: node, State: state, Span: run.Widened(q.period.step / 2)}))
 	}
+}
+
+// acrossGaps moves each end of the spell that meets a gap in the scrapes to the middle of that gap. So the two parts of
+// a spell with a gap in it are joined. There is often one, since the failing node may be that of kube-state-metrics.
+func (q *pastQuery) acrossGaps(spell watch.Spell) watch.Spell {
+	for i := 1; i < len(q.answer.Scraped); i++ {
+		gap := watch.Span{From: q.answer.Scraped[i-1].To, To: q.answer.Scraped[i].From}
+		if gap.Contains(spell.From) || gap.Contains(spell.To) {
+			middle := gap.From.Add(gap.Length() / 2)
+			spell.Span = spell.Union(watch.Span{From: middle, To: middle})
+			spell.Gap = max(spell.Gap, gap.Length())
+		}
+	}
+	return spell
 }
 
 func (q *pastQuery) addSpell(spell watch.Spell) {
@@ -291,35 +317,4 @@ func runsOf(points []model.SamplePair, pause time.Duration) []watch.Span {
 		}
 	}
 	return runs
-}
-
-// hostOf returns the name or the address of the machine that a series was scraped from.
-func hostOf(series model.Metric) string {
-	instance := string(series["instance"])
-	if host, _, err := net.SplitHostPort(instance); err == nil {
-		return host
-	}
-	return strings.Trim(instance, "[]")
-}
-
-// nodesByHost returns the node of each name and address. An address that has been used again is its present node's.
-func nodesByHost(s *watch.Snapshot) map[string]string {
-	nodes := map[string]string{}
-	for _, n := range s.Nodes {
-		nodes[n.Name] = n.Name
-		if address := addressOf(n); address != "" && (n.IsRegistered() || nodes[address] == "") {
-			nodes[address] = n.Name
-		}
-	}
-	return nodes
-}
-
-func addressOf(n *watch.NodeRecord) string {
-	if node := n.LastKnown(); node != nil {
-		return node.Identity.Address
-	}
-	if n.Life != nil {
-		return n.Life.Address
-	}
-	return ""
 }

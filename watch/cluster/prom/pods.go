@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,8 +26,12 @@ func (s *Server) addPods(ctx context.Context, r *watch.Recollection) error {
 	}
 	info := "max by (namespace, pod, created_by_kind, created_by_name) (kube_pod_info{" + onNode + "})"
 	limits := `max by (namespace, pod, container) (kube_pod_container_resource_limits{resource="memory",` + onNode + "})"
-	killed := `max by (namespace, pod, container) (kube_pod_container_status_terminated_reason{reason="OOMKilled"} == 1` +
-		` or kube_pod_container_status_last_terminated_reason{reason="OOMKilled"} == 1) and on (namespace, pod) ` + info
+	ofContainer := func(query string) string { return "max by (namespace, pod, container) (" + query + ")" }
+	ended := ofContainer(`kube_pod_container_status_terminated_reason{reason="OOMKilled"} == 1`)
+	// The last exit stays for as long as the container then runs, so it is new only beside a restart.
+	lastEnded := ofContainer(`kube_pod_container_status_last_terminated_reason{reason="OOMKilled"} == 1`)
+	calm := ofContainer("changes(kube_pod_container_status_restarts_total{}["+duration(3*s.interval)+"])") + " == 0"
+	killed := fmt.Sprintf("(%s or (%s unless %s)) and on (namespace, pod) %s", ended, lastEnded, calm, info)
 	var parts []string
 	for kind, query := range map[string]string{"pod": info, "limit": limits, "kill": "(" + killed + ")"} {
 		parts = append(parts, fmt.Sprintf(`label_replace(%s, "kind", %q, "", "")`, firstSeen(query), kind))
@@ -36,13 +41,17 @@ func (s *Server) addPods(ctx context.Context, r *watch.Recollection) error {
 	return err
 }
 
+// templateHash finds the hash in the name that a Deployment gives its ReplicaSet.
+var templateHash = regexp.MustCompile(`-([0-9bcdfghjklmnpqrstvwxz]{5,10})$`)
+
 // podsOf makes pods of the answer. What was there from the span's first step on began at some earlier time.
 func podsOf(r *watch.Recollection, values model.Vector) []*watch.Pod {
 	type container struct{ namespace, pod, name model.LabelValue }
 	containerOf := func(m model.Metric) container { return container{m["namespace"], m["pod"], m["container"]} }
 	began := func(value *model.Sample) (at time.Time, within bool) {
 		at = time.Unix(int64(value.Value), 0).UTC()
-		return at.Add(-r.Resolution / 2), at.Sub(r.From) > r.Resolution
+		// It took half an interval on average until the next scrape, and as long again until the next step.
+		return at.Add(-r.Resolution), at.Sub(r.From) > r.Resolution
 	}
 	pods := map[string]*watch.Pod{}
 	limited := map[container]bool{}
@@ -59,6 +68,9 @@ func podsOf(r *watch.Recollection, values model.Vector) []*watch.Pod {
 			if kind := m["created_by_kind"]; kind != "<none>" {
 				p.OwnerKind = string(kind)
 				p.OwnerName = string(m["created_by_name"])
+			}
+			if hash := templateHash.FindStringSubmatch(p.OwnerName); hash != nil && p.OwnerKind == "ReplicaSet" {
+				p.Labels = watch.Verbatim("pod-template-hash=" + hash[1])
 			}
 			if at, within := began(value); within {
 				p.Created = at

@@ -15,10 +15,10 @@ import (
 // Strained lists the nodes whose tasks now wait for a disk or for memory.
 func (s *Server) Strained(ctx context.Context, now *watch.Snapshot) ([]string, error) {
 	values, err := s.instant(ctx, s.strainQuery(time.Minute), now.Now)
-	nodeOf := nodesByHost(now)
+	hosts := nodesByHost(now)
 	var nodes []string
 	for _, value := range values {
-		if node := nodeOf[hostOf(value.Metric)]; node != "" {
+		if node := hosts.nodeAt(value.Metric, now.Now); node != "" {
 			nodes = append(nodes, node)
 		}
 	}
@@ -52,8 +52,8 @@ func (s *Server) DiskOutlook(ctx context.Context, now *watch.Snapshot) (*watch.D
 
 func outlookOf(values model.Vector, now *watch.Snapshot) *watch.DiskOutlook {
 	type disk struct{ node, mount string }
-	nodeOf := nodesByHost(now)
-	diskOf := func(m model.Metric) disk { return disk{nodeOf[hostOf(m)], string(m["mountpoint"])} }
+	hosts := nodesByHost(now)
+	diskOf := func(m model.Metric) disk { return disk{hosts.nodeAt(m, now.Now), string(m["mountpoint"])} }
 	free := map[disk]float64{}
 	for _, value := range values {
 		if value.Metric["figure"] == "free" {

@@ -28,6 +28,8 @@ import (
 const (
 	// queryLimit is how long the server may work on one query. It is told so, and we wait a little longer.
 	queryLimit = 20 * time.Second
+	// restAfterStruggle is for how long nothing is asked of a server that could not cope.
+	restAfterStruggle = time.Minute
 	// maxAnswerBytes bounds one answer, which we hold whole.
 	maxAnswerBytes = 8 << 20
 )
@@ -47,7 +49,11 @@ type Server struct {
 	// kubeletsSeen and machinesSeen hold the names of the nodes for which such a scrape is known to have worked.
 	kubeletsSeen, machinesSeen sync.Map
 
-	turn sync.Mutex // It lets one query run at a time.
+	turn sync.Mutex // It lets one query run at a time, and guards the fields of this group.
+	// struggle is the last failure that showed the server to be overloaded, and restUntil when it may be asked again.
+	struggle  error
+	restUntil time.Time
+
 	// partial is the server's last warning that an answer was incomplete.
 	partial atomic.Pointer[string]
 }
@@ -102,8 +108,16 @@ func ask[T model.Value](
 ) (result T, err error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
+	began := time.Now()
+	if began.Before(s.restUntil) {
+		return result, s.struggle
+	}
 	value, warnings, err := send(ctx)
 	if err != nil {
+		if ctx.Err() == nil && (isOverloaded(err) || time.Since(began) > queryLimit/2) {
+			s.struggle = explain(err)
+			s.restUntil = time.Now().Add(restAfterStruggle)
+		}
 		return result, explain(err)
 	}
 	if len(warnings) > 0 {
@@ -114,6 +128,12 @@ func ask[T model.Value](
 		return result, errors.New("its answer is not of the kind that was asked for")
 	}
 	return result, nil
+}
+
+// isOverloaded reports whether the failure is the server's own, and not that of one query.
+func isOverloaded(err error) bool {
+	refusal, ok := errors.AsType[*promapi.Error](err)
+	return ok && (refusal.Type == promapi.ErrServer || refusal.Type == promapi.ErrTimeout)
 }
 
 // explain leaves of a failure what a person can use.

@@ -108,6 +108,7 @@ func writePod(w io.Writer, p *corev1.Pod) {
 		}
 	}
 	for _, c := range p.Status.ContainerStatuses {
+		write("kube_pod_container_status_restarts_total", float64(c.RestartCount), "container", c.Name)
 		if exit := c.State.Terminated; exit != nil {
 			write("kube_pod_container_status_terminated_reason", 1, "container", c.Name, "reason", exit.Reason)
 		}

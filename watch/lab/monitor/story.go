@@ -20,6 +20,8 @@ type Story struct {
 	Unknown, NotReady, Cordoned, Leaving, DiskPressure Spans
 	// KubeletStopped and MachineOff are when their scrapes failed.
 	KubeletStopped, MachineOff Spans
+	// Unscraped is when kube-state-metrics was down.
+	Unscraped Spans
 	// DiskStarved is when the pod default/build used up a slow disk. DiskBusy is the same load on a quick disk.
 	DiskStarved, DiskBusy Spans
 	// Killed is when the pod default/cache, and KilledAtLimit when default/leaky, was killed for memory.
@@ -86,6 +88,7 @@ func (s Story) exists(t time.Time) bool {
 func (s Story) Series() []Series {
 	var all []Series
 	objects := scrapeTarget{&all, s.Labels.with("job", "kube-state-metrics", "instance", "10.0.0.9:8080"), s.exists}
+	objects = objects.while(func(t time.Time) bool { return !s.Unscraped.has(t) })
 	s.addNode(objects)
 	s.addPods(objects)
 	machineRuns := func(t time.Time) bool { return s.exists(t) && !s.MachineOff.has(t) }
@@ -145,7 +148,9 @@ func (s Story) addPods(objects scrapeTarget) {
 		if killed.IsZero() {
 			continue
 		}
-		addPod(objects, "default", pod, "StatefulSet", pod)
+		addPod(objects, "default", pod, "ReplicaSet", pod+"-5d8f7c9b6")
+		objects.add("kube_pod_container_status_restarts_total", func(t time.Time) float64 { return bit(t.After(killed)) },
+			"namespace", "default", "pod", pod, "container", "main")
 		objects.while(killed.Before).add("kube_pod_container_status_last_terminated_reason", constant(1),
 			"namespace", "default", "pod", pod, "container", "main", "reason", "OOMKilled")
 	}

@@ -47,6 +47,13 @@ var Faults = map[string]func(*Node){
 		n.Monitor(limitTo100IOPS)
 		n.Pod("build", repeat(40, "dd if=/dev/zero of=/data/$i bs=16k count=2000 oflag=direct conv=notrunc"))
 	},
+	// Its files are larger than the memory, so that the machine's own programs must be read from the slow disk again.
+	"cache-churn": func(n *Node) {
+		n.Pod("build", "for i in $(seq 12); do dd if=/dev/zero of=/data/$i bs=1M count=80 oflag=direct; done; "+
+			repeat(12, "cat /data/$i >/dev/null & dd if=/dev/zero of=/data/out$i bs=16k count=2000 conv=notrunc; wait"))
+		n.Run("until [ -e /var/lib/kubelet/pods/*/volumes/*/data/out12 ]; do sleep 1; done; sleep 5")
+		n.Monitor("block_set_io_throttle disk 4000000 0 0 100 0 0")
+	},
 	// On a slow disk, a machine without memory thrashes before the kernel kills anything.
 	"memory-hog": func(n *Node) {
 		n.Monitor(limitTo100IOPS)
