@@ -65,6 +65,13 @@ rules:
 - apiGroups: [apps]
   resources: [daemonsets]
   verbs: [patch]
+# For a drain that scales a Deployment up by one. Leave these out, and it does not offer that.
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get, patch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -99,8 +106,19 @@ rules:
 - apiGroups: [apps]
   resources: [replicasets, statefulsets, deployments/scale, replicasets/scale, statefulsets/scale]
   verbs: [get]
+# For can-apply.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get]
 # Each of those below only adds evidence.
 # The rest is generated: go test ./ui/cli -run Manual -update
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+  resourceNames: [cluster-autoscaler-status]
 - apiGroups: ["policy"]
   resources: [poddisruptionbudgets]
   verbs: [list, watch]

@@ -168,6 +168,15 @@ func openMap(d *dashboard) {
 	d.openPage(page.Map(daemonSet))
 }
 
+func openCanary(d *dashboard) {
+	ds := d.frame.DaemonSet(d.selection().object)
+	if ds == nil || !ds.Paused {
+		d.notice.say("Select a DaemonSet whose rollout is paused, or type :can-apply with its new manifest.")
+		return
+	}
+	d.openPage(page.Canary(host{d}, ds.Ref()))
+}
+
 func whyNoDrains(d *dashboard) string {
 	if len(d.frame.Drains) == 0 && len(d.frame.OwnDrains) == 0 {
 		return "no node is being drained; r on one previews a drain"

@@ -43,6 +43,8 @@ func commands() []command {
 			aliases: []string{"daemonset", "daemonsets"}, run: showDaemonSets,
 		},
 		{usage: "map [DAEMONSET]", help: "the map of nodes, or of where a DaemonSet runs", run: showMap},
+		{usage: "can-apply PATH", help: "what applying a file or a folder would do to DaemonSets", run: showCanApply},
+		{usage: "upgrade", help: "each pool's old, new, draining and stuck nodes", run: showUpgrade},
 		{usage: "fleet [PATTERN]", help: "watch contexts side by side", run: showFleet},
 		{
 			usage: "ns [NAME]", help: "pick a namespace, or show only one; all shows every one",
@@ -116,6 +118,22 @@ func showMap(d *dashboard, name string) error {
 			words.Count(len(found), "DaemonSet"), name)
 	}
 	d.replacePages(page.Map(found[0].Ref()))
+	return nil
+}
+
+func showCanApply(d *dashboard, path string) error {
+	if path == "" || path == "-" {
+		return errors.New("give a file or a folder, as in :can-apply fluentd.yaml")
+	}
+	if d.frame.Loading(watch.Pods) {
+		return errors.New("the pods are still loading; try again in a moment")
+	}
+	d.replacePages(page.CanApply(host{d}, d.view.Session, path))
+	return nil
+}
+
+func showUpgrade(d *dashboard, _ string) error {
+	d.replacePages(page.Upgrade())
 	return nil
 }
 

@@ -36,7 +36,7 @@ func bindings() []binding {
 			whyNot: whyNoFix, run: planBestFix,
 		},
 		{
-			keys: "D", hint: "drains", help: "every drain's progress, ours and others'; there, s stops ours",
+			keys: "D", hint: "drains", help: "every drain's progress, ours and others'; there, s stops ours and S skips a node",
 			whyNot: whyNoDrains, run: func(d *dashboard) { d.openPage(page.Drains(host{d})) },
 		},
 		{keys: "/", hint: "search", help: "search by name, state, role, zone, pool, version or label", run: askSearch},
@@ -87,6 +87,7 @@ func bindings() []binding {
 			keys: "r", help: "preview a drain, or a restart of a DaemonSet",
 			whyNot: whyCannotChange, run: func(d *dashboard) { planRemedy(d, fixes.Drain, fixes.Restart) },
 		},
+		{keys: "w", help: "the canary of a paused DaemonSet; there, w sends or widens it", run: openCanary},
 		{
 			keys: "ctrl-d", help: "preview deleting the pod, the node, or a DaemonSet's stuck pods",
 			whyNot: whyCannotChange, run: planDeletion,

@@ -54,6 +54,8 @@ type Node struct {
 	UnhealthyDevices []Device `json:"lacking,omitzero"`
 	// AddressClaims are the node's addresses according to its annotations, which network plugins write.
 	AddressClaims []AddressClaim `json:"claims,omitzero"`
+	// KeptBy is the annotation that tells an autoscaler to leave the node alone.
+	KeptBy string `json:"keptBy,omitzero"`
 	// Form says whether the Node came whole, or from a description or a table in a dump.
 	Form Form `json:"-"`
 }

@@ -211,6 +211,9 @@ type DaemonSet struct {
 	Paused   bool      `json:"paused,omitzero"`
 	PausedAt time.Time `json:"pausedAt,omitzero"`
 
+	// RebootLocks are those that kured keeps on its own DaemonSet.
+	RebootLocks []RebootLock `json:"rebootLocks,omitzero"`
+
 	// These are the status's counts of nodes. Current is currentNumberScheduled.
 	Desired int `json:"desired,omitzero"`
 	Current int `json:"current,omitzero"`
@@ -221,6 +224,17 @@ type DaemonSet struct {
 	StatusOutdated bool `json:"unseen,omitzero"`
 	// Form says whether the DaemonSet came whole, or from a description, a table or only its pods in a dump.
 	Form Form `json:"-"`
+}
+
+// RebootLockAnnotation holds kured's locks.
+const RebootLockAnnotation = "weave.works/kured-node-lock"
+
+// A RebootLock lets one node reboot, and keeps the others waiting. Its JSON form is kured's own.
+type RebootLock struct {
+	Node    string    `json:"nodeID"`
+	Created time.Time `json:"created,omitzero"`
+	// TTL is zero for a lock that never lapses.
+	TTL time.Duration `json:"TTL,omitzero"`
 }
 
 // A Digest stands for a field's value: Exact as written, Sorted ignoring order.

@@ -66,7 +66,7 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 		out.Text = fmt.Sprintf("Stopped after %d of %s: %v. Done: %s", len(done), words.Count(len(entry.Steps), "step"), err,
 			cmp.Or(words.List(names, maxTried), "nothing for sure"))
 	default:
-		out.Verified, out.Text = r.verify(ctx, goal)
+		out.Verified, out.Text = r.verify(ctx, goal.Staying(p.Skipped()))
 	}
 	out.Text = words.Mask(out.Text + stillCordoned)
 	if err := f.UndoLog.note(entry, record{Outcome: out.Text}); err != nil {

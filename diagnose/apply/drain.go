@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,8 +19,8 @@ import (
 )
 
 // addDrains plans the evictions of all the nodes at once, since the room for one node's pods depends on the others.
-// The evictions come after every cordon, or pods would move to the next node and be evicted again.
-func (p *planner) addDrains() error {
+// The evictions come after the cordons, or pods would move to the next node and be evicted again.
+func (p *planner) addDrains(ctx context.Context) error {
 	if err := needAllPods(p.d); err != nil {
 		return err
 	}
@@ -27,13 +28,14 @@ func (p *planner) addDrains() error {
 	if err != nil {
 		return err
 	}
-	p.DrainedNodes = p.subjects
-	const together = true // The nodes all stay cordoned, so none takes another's pods.
+	cordons := slices.Clone(p.steps)
+	scaleBacks := p.addSpares(ctx)
+	p.orderDrains(cordons)
 	var all []*watch.Pod
-	for _, node := range p.draining {
-		name := node.GetName()
+	for _, name := range p.DrainedNodes {
+		node := p.draining[slices.Index(p.subjects, name)]
 		planned := sets.New[string]()
-		for _, pod := range drain.RemovalOfNodes(p.DrainedNodes, together).PodsOn(p.d.Snapshot, name) {
+		for _, pod := range p.drainRemoval().PodsOn(p.d.Snapshot, name) {
 			all = append(all, pod)
 			planned = planned.Insert(pod.UID)
 			p.allowGrace(pod)
@@ -42,18 +44,57 @@ func (p *planner) addDrains() error {
 				checks: []check{stillCordoned(node)},
 			})
 		}
-		p.results = append(p.results, nodeEmptied(name, planned))
+		p.results = append(p.results, p.unlessSkipped(name, nodeEmptied(name, planned)))
 	}
+	p.steps = append(p.steps, scaleBacks...)
 	bare := facts.Filter(all, func(pod *watch.Pod) bool {
 		return pod.OwnerKind == "" && !pod.Deleting && !pod.Ended()
 	})
 	p.effect("%s will be evicted%s; daemon pods stay", words.Count(len(all), "pod"), fixes.BarePodsClause(len(bare)))
 	p.Reversal = "no: evicted pods do not move back"
-	if cordons := len(p.steps) - len(all); cordons > 0 { // Every step but the evictions is a cordon.
-		p.Reversal = "uncordons " + words.Count(cordons, "node") + ". Evicted pods do not move back"
+	if len(cordons) > 0 {
+		p.Reversal = "uncordons " + words.Count(len(cordons), "node") + ". Evicted pods do not move back"
 	}
-	p.Commands = []string{drainCommand(p.server, p.subjects, all)}
+	p.Commands = []string{drainCommand(p.server, p.DrainedNodes, all)}
+	p.addScaleCommands(scaleBacks)
 	return nil
+}
+
+// drainRemoval is the removal of all the nodes' pods. The nodes all stay cordoned, so none takes another's pods.
+func (p *planner) drainRemoval() drain.Removal {
+	const together = true
+	removal := drain.RemovalOfNodes(p.subjects, together)
+	removal.Spared = sets.KeySet(p.outlook.spared)
+	return removal
+}
+
+// orderDrains puts first the nodes that can finish. One that cannot is cordoned only when its turn comes, so that it
+// goes on taking pods while it could not be emptied anyway.
+func (p *planner) orderDrains(cordons []*step) {
+	p.DrainedNodes = slices.Clone(p.subjects)
+	if len(p.subjects) == 1 {
+		return
+	}
+	removal := p.drainRemoval()
+	removal.Quick = true
+	rank := map[string]int{}
+	forecast := drain.Predict(p.d.Snapshot, removal)
+	for _, n := range forecast.Nodes {
+		rank[n.Name] = slices.Index([]drain.Outcome{drain.Finishes, drain.Waits, drain.Blocked}, n.Outcome)
+	}
+	slices.SortStableFunc(p.DrainedNodes, func(a, b string) int { return rank[a] - rank[b] })
+	var late []string
+	for _, cordon := range cordons {
+		name := cordon.Object.Name
+		cordon.late = slices.Contains(forecast.Blocked(), name) && name != p.DrainedNodes[0]
+		if cordon.late {
+			late = append(late, name)
+		}
+	}
+	if len(late) > 0 {
+		p.effect("%s %s last, and %s cordoned only then", words.List(late, 3),
+			words.Plural(len(late), "comes", "come"), words.Plural(len(late), "is", "are"))
+	}
 }
 
 // drainCommand cordons all the nodes first, stops at a failure, and allows only the losses that these pods call for.

@@ -23,7 +23,7 @@ import (
 	"kubevitals/watch/words"
 )
 
-// This file runs a drain of several nodes. Once all are cordoned, drainNodes gives each node a turn: it forecasts
+// This file runs a drain of several nodes. Once they are cordoned, drainNodes gives each node a turn: it forecasts
 // again, evicts that node's pods, and waits in awaitMove until their workloads have recovered. A goal is the number of
 // ready pods that each workload must have again. A forecast is Paced if room is so short that pods must leave one by
 // one.
@@ -31,11 +31,11 @@ import (
 // moveTimeout is how long a node's pods may show no progress in getting ready elsewhere, beyond their grace period.
 const moveTimeout = 10 * time.Minute
 
-// awaitCordons waits until our own watch shows the last of our cordons. The watch then also shows whatever
+// writeCordons makes the cordons, and waits until our own watch shows the last. The watch then also shows whatever
 // a colleague did to another node before that, however slow the link is.
-func (r *run) awaitCordons(ctx context.Context, cordons []*step) error {
-	if len(cordons) == 0 {
-		return nil
+func (r *run) writeCordons(ctx context.Context, cordons []*step) error {
+	if err := r.writeAll(ctx, cordons); err != nil || len(cordons) == 0 {
+		return err
 	}
 	last := cordons[len(cordons)-1].Object.Name
 	began := time.Now()
@@ -64,6 +64,9 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 	pendingAtStart := countPending(r.Latest(), owners)
 	expectedPending := 0
 	for i, node := range r.plan.DrainedNodes {
+		if r.plan.isSkipped(node) {
+			continue
+		}
 		d := r.Latest()
 		forecast := r.plan.outlook.forecast(d, i) // It leaves out the i nodes that are done.
 		// A slow controller may not yet have made the successors that will stay Pending.
@@ -75,25 +78,40 @@ func (r *run) drainNodes(ctx context.Context, evictions []*step) error {
 		if i == 0 && !r.plan.OneNodeAtATime() && !forecast.Paced() {
 			return r.writeAll(ctx, evictions)
 		}
-		steps := facts.Filter(evictions, func(s *step) bool { return s.Node == node })
-		uids := sets.New[string]()
-		for _, s := range steps {
-			uids.Insert(s.UID)
-		}
-		goal := goalWithout(d, podsStillOn(d, node, uids), forecast.Stranded())
 		expectedPending += forecast.PendingFrom(node)
-		r.turn = node
-		if err := r.evictNode(ctx, steps, forecast); err != nil {
-			return err
-		}
-		if i == len(r.plan.DrainedNodes)-1 {
-			break
-		}
-		if err := r.awaitMove(ctx, uids, goal, r.plan.DrainedNodes[i+1]); err != nil {
+		turn, endTurn := r.plan.beginTurn(ctx, node)
+		err := r.drainNode(turn, i, facts.Filter(evictions, func(s *step) bool { return s.Node == node }), forecast)
+		wasSkipped := turn.Err() != nil && ctx.Err() == nil
+		endTurn()
+		if err != nil && !wasSkipped {
 			return err
 		}
 	}
 	return nil
+}
+
+// drainNode is the turn of the node with that index.
+func (r *run) drainNode(ctx context.Context, index int, evictions []*step, forecast *drain.Forecast) error {
+	r.turn = r.plan.DrainedNodes[index]
+	cordon := facts.Filter(r.entry.Steps, func(s *step) bool { return s.late && s.Object.Name == r.turn && !s.finished() })
+	if err := r.writeCordons(ctx, cordon); err != nil {
+		return err
+	}
+	uids := sets.New[string]()
+	for _, s := range evictions {
+		uids.Insert(s.UID)
+	}
+	d := r.Latest()
+	goal := goalWithout(d, podsStillOn(d, r.turn, uids), forecast.Stranded())
+	for owner, replicas := range r.plan.outlook.spared { // A spare need not be replaced.
+		if ready, moves := goal.Ready[owner]; moves {
+			goal.Ready[owner] = min(ready, replicas)
+		}
+	}
+	if err := r.evictNode(ctx, evictions, forecast); err != nil || index == len(r.plan.DrainedNodes)-1 {
+		return err
+	}
+	return r.awaitMove(ctx, uids, goal, r.plan.DrainedNodes[index+1])
 }
 
 // countPending counts the pods of those workloads that have no node.
@@ -193,7 +211,7 @@ func (r *run) awaitMove(ctx context.Context, uids sets.Set[string], goal workloa
 		}
 		// Our watch may not show our own cordon yet, so only a cordon that an earlier round saw counts as lifted.
 		cordonedNow := isCordoned(d, next)
-		if sawCordon && !cordonedNow {
+		if sawCordon && !cordonedNow && !r.plan.isSkipped(next) {
 			return fmt.Errorf("someone has uncordoned %s", next)
 		}
 		sawCordon = cordonedNow

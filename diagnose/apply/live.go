@@ -40,21 +40,21 @@ func (l live) List(
 }
 
 func (l live) DryRunPod(namespace string, pod *corev1.Pod) error {
-	if !l.planner.serverHasDryRun() {
+	if !hasDryRun(l.planner.server) {
 		return errors.New("this server cannot try one")
 	}
 	_, err := l.api.typed.CoreV1().Pods(namespace).
-		Create(l.ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		Create(l.ctx, pod, metav1.CreateOptions{DryRun: dryRunAll})
 	return err
 }
 
 func (l live) DryRunTemplate(daemonSet watch.Ref, template map[string]any) any {
-	if !l.planner.serverHasDryRun() {
+	if !hasDryRun(l.planner.server) {
 		return template
 	}
 	body, _ := json.Marshal([]operation{{"replace", templatePointer, template}}) // It came from JSON.
 	tried, err := l.api.client(daemonSet).Patch(l.ctx, daemonSet.Name, types.JSONPatchType, body,
-		metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: fieldManager})
+		metav1.PatchOptions{DryRun: dryRunAll, FieldManager: fieldManager})
 	if err != nil {
 		return template // The preflight reports a refusal.
 	}

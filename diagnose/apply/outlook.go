@@ -29,6 +29,8 @@ type outlook struct {
 	removal drain.Removal
 	// displaced holds the pods that the scheduler may remove because of the plan. It may well pick others.
 	displaced sets.Set[string]
+	// spared holds the usual replicas of each workload that a drain scales up.
+	spared map[watch.Ref]int
 	// daemonSets and nodes are those that the plan edits, as they will be afterwards.
 	daemonSets map[watch.Ref]*watch.DaemonSet
 	nodes      map[string]*watch.Node
@@ -44,7 +46,7 @@ func (p *planner) findRemovals(ctx context.Context) {
 		Nodes: slices.Clone(p.DrainedNodes), Pods: o.displaced.Clone(), Dead: sets.New[string](),
 		// StayOpen means that the nodes go on taking pods, so a deleted pod may come back to the same node.
 		StayOpen: !drains && len(o.displaced) == 0,
-		Drains:   drains, Evicts: drains,
+		Drains:   drains, Evicts: drains, Spared: sets.KeySet(o.spared),
 	}
 	for _, s := range p.steps {
 		switch {
@@ -76,7 +78,7 @@ func (p *planner) findRemovals(ctx context.Context) {
 	}
 	p.readVolumes(ctx, p.d.Snapshot, &o.removal)
 	// A dry run asks the server whether it would admit the pods' replacements.
-	dryRun := p.serverHasDryRun() && !p.ReadOnly
+	dryRun := hasDryRun(p.server) && !p.ReadOnly
 	p.readOwners(ctx, p.d.Snapshot, &o.removal, dryRun)
 }
 

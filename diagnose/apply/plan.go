@@ -73,6 +73,10 @@ type Plan struct {
 	// ready elsewhere, unless the caller sets AtOnce.
 	DrainedNodes []string
 	AtOnce       bool
+	// Scalable lists the Deployments whose budgets would let a drain through if they had one more replica. ScalesUp is
+	// set if the plan gives them that.
+	Scalable []watch.Ref
+	ScalesUp bool
 	// ExaminedNodes is set for a plan of debug pods, with the node in question first. DebugJobs holds each node's Job.
 	ExaminedNodes []string
 	DebugJobs     map[string]watch.Ref
@@ -95,6 +99,8 @@ type Plan struct {
 	guards []func(*facts.View) []fixes.Risk
 	// shown are the risks that the preview showed.
 	shown []fixes.Risk
+	// skips holds the nodes that the operator has taken out of a running drain.
+	skips skips
 }
 
 // Accepts reports whether the typed text confirms the plan.
@@ -174,7 +180,7 @@ func (f *Fixer) Plan(ctx context.Context, offers ...finding.Offer) (*Plan, error
 		}
 	}
 	if len(p.draining) > 0 {
-		if err := p.addDrains(); err != nil {
+		if err := p.addDrains(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -17,8 +17,8 @@ import (
 // maxTried bounds the steps that are tried out beforehand, or read back afterwards.
 const maxTried = 10
 
-// serverHasDryRun is false for a server before 1.13, which does not know dryRun, and would really write.
-func (p *planner) serverHasDryRun() bool { return p.server.Minor >= 13 }
+// hasDryRun is false for a server before 1.13, which does not know dryRun, and would really write.
+func hasDryRun(server watch.Server) bool { return server.Minor >= 13 }
 
 // preflight asks the server whether this user may make the writes, and whether it would accept them.
 // It returns the reason if not.
@@ -33,7 +33,7 @@ func (p *planner) preflight(ctx context.Context) string {
 				return fmt.Sprintf("you may not %s: it needs %s on %s", s, right.Verb, path.Join(right.Resource, right.Subresource))
 			}
 		}
-		if !p.serverHasDryRun() || s.Verb == evict || tried == maxTried {
+		if !hasDryRun(p.server) || s.Verb == evict || tried == maxTried {
 			continue
 		}
 		tried++
@@ -79,7 +79,7 @@ func (p *planner) dryRun(ctx context.Context, s *step) error {
 	if now == nil && s.Verb != create { // The object is gone, so there is nothing to try.
 		return nil
 	}
-	_, err = p.write(ctx, s, now, []string{metav1.DryRunAll})
+	_, err = p.write(ctx, s, now, dryRunAll)
 	return err
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -77,9 +76,9 @@ func (r *run) report(format string, args ...any) {
 	r.progress(Progress{Text: fmt.Sprintf(format, args...), Node: r.turn})
 }
 
-// writePlan makes every write but the lifting of temporary cordons.
+// writePlan makes every write but those that take back a temporary change.
 func (r *run) writePlan(ctx context.Context) error {
-	// Only the step that lifts a temporary cordon has a waitFor.
+	// Only a step that takes back a temporary change has a waitFor.
 	steps := facts.Filter(r.entry.Steps, func(s *step) bool { return s.waitFor == nil })
 	// In a plan of several steps, every patch but a pod's is checked first, so that a plan which no longer fits is not
 	// begun.
@@ -90,18 +89,18 @@ func (r *run) writePlan(ctx context.Context) error {
 			}
 		}
 	}
-	firstEviction := slices.IndexFunc(steps, func(s *step) bool { return s.Verb == evict })
-	if firstEviction < 0 || len(r.plan.DrainedNodes) == 0 {
+	if len(r.plan.DrainedNodes) == 0 {
 		return r.writeAll(ctx, steps)
 	}
-	// In a drain, the steps before the first eviction are the cordons.
-	if err := r.writeAll(ctx, steps[:firstEviction]); err != nil {
+	// The cordons come before any spare, which must not land on one of these nodes.
+	cordons := facts.Filter(steps, func(s *step) bool { return s.cordons() && (!s.late || r.plan.AtOnce) })
+	if err := r.writeCordons(ctx, cordons); err != nil {
 		return err
 	}
-	if err := r.awaitCordons(ctx, steps[:firstEviction]); err != nil {
+	if err := r.writeAll(ctx, facts.Filter(steps, (*step).scales)); err != nil {
 		return err
 	}
-	return r.drainNodes(ctx, steps[firstEviction:])
+	return r.drainNodes(ctx, facts.Filter(steps, func(s *step) bool { return s.Verb == evict }))
 }
 
 // cancelledOr returns errCancelled if ctx is done, since err then only follows from that.

@@ -52,6 +52,8 @@ type step struct {
 	tried time.Time
 	// waitFor is set on the step that lifts a temporary cordon. The step waits until it returns true, or until a deadline.
 	waitFor func(*facts.View) bool
+	// late is set on a cordon that waits for its node's turn in a drain.
+	late bool
 	// pause is a wait before the write, for a cache to see the step before.
 	pause time.Duration
 }

@@ -131,9 +131,9 @@ func nextPod(owner metav1.Object, kind string, template corev1.PodTemplateSpec) 
 // admissionRefusal creates the pod as a dry run, and returns why admission refuses it, or "". An error about our own
 // rights, or about a webhook that supports no dry run, is no refusal.
 func (a api) admissionRefusal(ctx context.Context, pod *corev1.Pod) string {
-	options := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+	options := metav1.CreateOptions{DryRun: dryRunAll}
 	_, err := a.typed.CoreV1().Pods(pod.Namespace).Create(ctx, pod, options)
-	if err == nil || words.ContainsAny(err.Error(), `cannot create resource "pods"`, "does not support dry run") {
+	if err == nil || lacksRightOrDryRun(err) {
 		return ""
 	}
 	if !words.ContainsAny(err.Error(), "is forbidden", "denied", "failed calling webhook") {
@@ -151,10 +151,15 @@ func lastingRefusal(message string) string {
 	if figures := quotaFigures.FindStringSubmatch(message); figures != nil && !overdrawn(figures[1], figures[2]) {
 		return ""
 	}
+	return "admission refuses its successor: " + words.Clip(admissionReason(message), 200)
+}
+
+// admissionReason is admission's message without the name of the pod.
+func admissionReason(message string) string {
 	if _, reason, found := strings.Cut(message, " is forbidden: "); found {
 		message = reason
 	}
-	return "admission refuses its successor: " + words.Clip(words.Mask(message), 200)
+	return words.Mask(message)
 }
 
 // overdrawn reports whether a quota's use exceeds its limits. Both are lists such as pods=2,requests.cpu=500m.

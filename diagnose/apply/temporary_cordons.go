@@ -15,14 +15,14 @@ import (
 
 // A fix such as make-room cordons a node only while it works. Its entry in the undo log then has two steps for that
 // node: the cordon, and the "lift" that uncordons it, which is marked Final. This file makes the lifts, and reports the
-// cordons that a fix left behind because it was killed.
+// cordons that a fix left behind because it was killed. A drain's spare replica is taken back in the same way.
 
 // uncordonTimeout is how long lifting our cordons may outlast the end of a fix that is cancelled.
 const uncordonTimeout = 10 * time.Second
 
-// liftOf returns the step that lifts a temporary cordon, or nil if the given step is no such cordon.
+// liftOf returns the step that lifts a temporary cordon or removes a spare, or nil if the given step is neither.
 func (e *Entry) liftOf(cordon *step) *step {
-	if !cordon.cordons() {
+	if cordon.Final || (!cordon.cordons() && !cordon.scales()) {
 		return nil
 	}
 	i := slices.IndexFunc(e.Steps, func(s *step) bool { return s.Final && s.Object == cordon.Object && s != cordon })
@@ -43,10 +43,15 @@ func (e *Entry) cordonReleased(cordon *step) bool {
 func (r *run) liftTemporaryCordons(ctx context.Context, endedWell bool) string {
 	graceCtx, cancel := process.WithGrace(ctx, uncordonTimeout)
 	defer cancel()
+	var text string
 	var left []string
 	for _, cordon := range r.entry.Steps {
 		lift := r.entry.liftOf(cordon)
 		if lift == nil || !cordon.written() {
+			continue
+		}
+		if cordon.scales() {
+			text += r.scaleBack(graceCtx, cordon, lift)
 			continue
 		}
 		r.report("lifting the cordon of %s", cordon.Object)
@@ -58,9 +63,9 @@ func (r *run) liftTemporaryCordons(ctx context.Context, endedWell bool) string {
 		}
 	}
 	if len(left) == 0 {
-		return ""
+		return text
 	}
-	return ". Still cordoned: " + strings.Join(left, ", ")
+	return text + ". Still cordoned: " + strings.Join(left, ", ")
 }
 
 // lift takes back one cordon, or says why it stays. If the cordon is gone, or is now someone else's, it marks the step
@@ -95,6 +100,10 @@ func (f *Fixer) LeftoverCordons(d *diagnose.Diagnosis) (all []string) {
 		}
 		var nodes []string
 		for _, s := range e.Steps {
+			if s.scales() && e.liftOf(s) != nil && s.written() && !e.cordonReleased(s) && !f.UndoLog.running(e) {
+				all = append(all, fmt.Sprintf("%s was cut off, and left %s scaled up; to scale it back: kubevitals undo %s",
+					e.Fix, s.Object, e.ID))
+			}
 			if !s.written() || !s.cordons() || !mayBeOurs(d.Node(s.Object.Name), s) {
 				continue
 			}

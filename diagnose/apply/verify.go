@@ -66,7 +66,13 @@ func (p *Plan) result(d *diagnose.Diagnosis, goal workload.Goal) (achieved bool,
 		}
 	}
 	if len(pending) == 0 && len(p.DrainedNodes) > 1 {
-		reached = []string{fmt.Sprintf("%d nodes are cordoned, and their pods have left", len(p.DrainedNodes))}
+		skipped := p.Skipped()
+		drained := len(p.DrainedNodes) - len(skipped)
+		reached = []string{fmt.Sprintf("%s %s cordoned, and their pods have left",
+			words.Count(drained, "node"), words.Plural(drained, "is", "are"))}
+		if len(skipped) > 0 {
+			reached = append(reached, "skipped, and not drained: "+words.List(skipped, 3))
+		}
 	}
 	if len(goal.Ready) > 0 { // It holds how many ready pods each moved workload must have.
 		if ok, figure := goal.Reached(d.Snapshot); ok {
@@ -103,6 +109,9 @@ func (p *Plan) readBack(ctx context.Context, a api) error {
 		}
 		if s.Final && s.state == stateNeedless {
 			continue // a cordon that has become someone else's
+		}
+		if p.isSkipped(s.Node) || (s.late && !s.written()) {
+			continue // of a node that was skipped
 		}
 		now, err := a.find(ctx, s.Object)
 		if err != nil {

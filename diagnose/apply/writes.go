@@ -120,6 +120,7 @@ func (p *planner) addWrite(ctx context.Context, write fixes.Write, subject *unst
 		return p.addEvictions(ctx, w)
 	case fixes.DrainNode:
 		p.draining = append(p.draining, w.Node) // All the nodes are planned together, once every offer is in.
+		p.ScalesUp = w.ScalesUp
 	}
 	return nil
 }

@@ -164,7 +164,11 @@ func OfNode(v *facts.View, n *watch.NodeRecord) []finding.Difference {
 	if pool.nodes == 0 {
 		return nil
 	}
+	return append(pool.differences(n), ofKubelet(n, healthy)...)
+}
 
+// differences lists how the Node differs from the norm.
+func (pool *norm) differences(n *watch.NodeRecord) []finding.Difference {
 	own := traitsOf(n.Node)
 	var differences []finding.Difference
 	for t := range sets.KeySet(own).Union(sets.KeySet(pool.values)) {
@@ -183,5 +187,5 @@ func OfNode(v *facts.View, n *watch.NodeRecord) []finding.Difference {
 		})
 	}
 	slices.SortFunc(differences, func(a, b finding.Difference) int { return strings.Compare(a.Text, b.Text) })
-	return append(differences, ofKubelet(n, healthy)...)
+	return differences
 }

@@ -217,6 +217,7 @@ func (f *forecaster) askToEvict(n *Node, p *watch.Pod, returns bool) {
 	note := Note{Pod: p.Ref(), Reason: verdict.Why, Budget: b.Object.Name}
 	spent := f.spent[b.Object]
 	switch {
+	case returns && f.removal.Spared.Has(workload.OfPod(p)):
 	case verdict.BlocksEviction():
 		note.Never = verdict.Answer >= workload.BudgetNeverAllows // or worse: it is under two budgets
 		n.hold(note)
@@ -246,7 +247,7 @@ func (f *forecaster) noteCosts(n *Node, p *watch.Pod, leavingPods []*watch.Pod, 
 			readyHere++
 		}
 	}
-	holdsAllReady := p.Ready && f.census[owner].Ready == readyHere
+	holdsAllReady := p.Ready && f.census[owner].Ready == readyHere && !f.removal.Spared.Has(owner)
 	// With no budget to pace the evictions, several ready pods leave together.
 	allAtOnce := func() bool { return readyHere == 1 || f.budgets.Judge(p).Answer == workload.NoBudget }
 	switch {

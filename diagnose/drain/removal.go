@@ -30,6 +30,8 @@ type Removal struct {
 	Unread  []string
 	// Owners holds the pods' controllers, as far as they were read.
 	Owners map[watch.Ref]Owner
+	// Spared holds the workloads that get one more replica meanwhile, with which their budgets allow an eviction.
+	Spared sets.Set[watch.Ref]
 	// Quick simulates the scheduler only once, with its likeliest choices.
 	Quick bool
 }

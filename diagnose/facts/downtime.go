@@ -17,6 +17,9 @@ func DowntimeExpected(v *View, n *watch.NodeRecord) bool { return DowntimeReason
 
 // DowntimeReason says why a node may be down for now. It is empty if nothing excuses that.
 func DowntimeReason(v *View, n *watch.NodeRecord) string {
+	if !n.IsRegistered() {
+		return ""
+	}
 	ready := n.Readiness() == watch.Ready
 	// A row of kubectl's table gives only a node's age, and not why it is down.
 	if n.FromTableRow() && !ready && v.Age(n.Node.Created) < JoinPatience {
@@ -62,7 +65,7 @@ func DowntimeReason(v *View, n *watch.NodeRecord) string {
 // stoppedOnPurpose reports whether the cloud says that a worker's machine is stopped, and the node had been emptied, as
 // by an autoscaler that parks machines. A machine that dies keeps its pods. If those are unknown, a cordon must do.
 func stoppedOnPurpose(v *View, n *watch.NodeRecord) bool {
-	if n.Node == nil || !n.Node.HasTaint(watch.ShutdownTaint) || watch.IsControlPlane(n.Node.Labels) {
+	if !n.Node.HasTaint(watch.ShutdownTaint) || watch.IsControlPlane(n.Node.Labels) {
 		return false
 	}
 	if !v.HasData(watch.Pods) {

@@ -144,7 +144,7 @@ func budgetHold(v *View, p *watch.Pod) *DrainHold {
 		hold.Advice = "See why that operator does not let it go"
 	case workload.BudgetNeverAllows:
 		hold.Kind = heldForEver
-		hold.Advice = "Add a replica, or loosen the budget"
+		hold.Advice = "Add a replica, or loosen the budget. For a Deployment, the preview of a drain offers the first"
 	default:
 		hold.Kind = heldUntilHealthy
 		hold.Advice = "Make its other pods ready"

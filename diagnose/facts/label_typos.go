@@ -7,7 +7,24 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/watch"
 )
+
+// MisspeltLabel finds a label that the DaemonSet selects and no node has, with the one that was probably meant.
+func MisspeltLabel(v *View, d *watch.DaemonSet) (want, near Label, found bool) {
+	wanted := WantedLabels(d)
+	for _, want := range wanted {
+		near, found := NearestLabel(v, want)
+		// A list of alternatives, or of machine types, is full of near neighbours.
+		alternatives := Filter(wanted, func(l Label) bool { return l.Key == want.Key })
+		manyValues := len(alternatives) > 1 || strings.Contains(want.Key, "instance")
+		if found && (near.Key != want.Key || !manyValues) {
+			return want, near, true
+		}
+	}
+	return Label{}, Label{}, false
+}
 
 // NearestLabel finds the label on some node that want, which no node has, was probably meant to be.
 func NearestLabel(v *View, want Label) (Label, bool) {

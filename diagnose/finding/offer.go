@@ -34,6 +34,12 @@ type Offer struct {
 	Taint *corev1.Taint `json:"-"`
 	// Revision is the number of the revision that a rollback goes to.
 	Revision int64 `json:"-"`
+	// ScalesUp lets a drain add a replica, for its own length, where a budget would otherwise never allow it.
+	ScalesUp bool `json:"-"`
+	// Template is the pod template that a canary tries, if the DaemonSet does not have it yet.
+	Template map[string]any `json:"-"`
+	// Cautions are reasons why a key press is not enough to confirm the fix.
+	Cautions []string `json:"-"`
 
 	// Cause is the finding that called for the offer. Its ID is empty if only the operator did.
 	Cause OfferCause `json:"-"`

@@ -14,9 +14,9 @@ func init() {
 	register(Fix{
 		ID: Drain, Rank: 30, For: forNode(OfferDrain),
 		Helps:  effect.NotReady | effect.Flapping | effect.MemoryPressure | effect.DiskPressure | effect.PIDPressure,
-		Rights: []Right{patchNodes, evictPods}, AwaitsPods: true,
+		Rights: []Right{patchNodes, evictPods, {"patch", "apps", "deployments"}}, AwaitsPods: true,
 		Plan: func(p *Plan) error {
-			p.write(DrainNode{Node: p.Subject}) // The offer's patch is the cordon.
+			p.write(DrainNode{Node: p.Subject, ScalesUp: p.Offer.ScalesUp}) // The offer's patch is the cordon.
 			return nil
 		},
 	})

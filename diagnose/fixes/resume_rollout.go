@@ -26,6 +26,8 @@ func init() {
 			// A guard makes the user type the DaemonSet's name to confirm.
 			if NewPodsFail(p.Snapshot, t) {
 				p.guard("pods of the template that it would roll out have failed")
+			} else if t.Paused && slices.ContainsFunc(facts.TrialOf(p.View, t).Canaries, isTroubled) {
+				p.guard("a node that has the template which it would roll out is in trouble")
 			} else if !slices.ContainsFunc(t.Pods, works) && countOutdated(t) > 0 {
 				p.guard("no pod of the template that it would roll out is known to work")
 			}

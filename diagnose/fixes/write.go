@@ -48,6 +48,8 @@ type Evict struct {
 // A DrainNode evicts the pods that kubectl's drain would. The plan must also cordon the node.
 type DrainNode struct {
 	Node *unstructured.Unstructured
+	// ScalesUp is that of the offer.
+	ScalesUp bool
 }
 
 func (Patch) isWrite()     {}

@@ -67,7 +67,7 @@ func added(s *watch.Snapshot, d *watch.DaemonSetRecord) Addition {
 	default:
 		// None is configured, and yet a pod carries one. It is left over if newer pods lack it, or if the namespace now
 		// turns it off. Otherwise it comes from somewhere that we cannot read.
-		a.Selector = lacking(witness.Detail().Selector, d.Selector)
+		a.Selector = Lacking(witness.Detail().Selector, d.Selector)
 		a.Witness = witness
 		a.Source = ClusterDefault
 		switch {
@@ -134,8 +134,8 @@ func witnesses(d *watch.DaemonSetRecord) (newest, witness *watch.Pod) {
 	return newest, witness
 }
 
-// lacking returns the part of selector that labels do not satisfy.
-func lacking(selector, labels map[string]string) map[string]string {
+// Lacking returns the part of selector that labels do not satisfy.
+func Lacking(selector, labels map[string]string) map[string]string {
 	lacks := maps.Clone(selector)
 	maps.DeleteFunc(lacks, func(k, v string) bool { have, ok := labels[k]; return ok && have == v })
 	return lacks

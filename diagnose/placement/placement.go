@@ -13,6 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"kubevitals/watch"
@@ -103,7 +104,7 @@ func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 		slices.ContainsFunc(d.Affinity.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
 			return len(term.MatchFields) > 0
 		})
-	pods := t.podsByNode()
+	pods := t.PodsByNode()
 	// A dump may lack some nodes or pods. survey fills in t.dump.
 	if !s.Covers().AllObjects {
 		t.survey(pods)
@@ -152,7 +153,7 @@ func (t *Table) At(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
 
 // Rows gives the verdict on every node, by name.
 func (t *Table) Rows() []Row {
-	pods := t.podsByNode()
+	pods := t.PodsByNode()
 	rows := make([]Row, 0, len(t.snapshot.Nodes))
 	for n := range t.snapshot.Registered() {
 		rows = append(rows, t.explain(n, pods[n.Name]))
@@ -176,11 +177,8 @@ func (t *Table) Row(node string) Row {
 func (t *Table) explain(n *watch.NodeRecord, pod *watch.Pod) Row {
 	row := t.judge(n, pod)
 	switch row.State {
-	case NotSelected:
-		row.Reason = t.whyNotSelected(n.Node)
-	case Tainted:
-		taint, _ := t.untolerated(n.Node, row.Pod)
-		row.Reason = "it does not tolerate the taint " + taint.ToString()
+	case NotSelected, Tainted:
+		_, row.Reason = t.Exclusion(n.Node, row.Pod)
 	case NotInDump:
 		row.Reason = "the dump does not show whether it has a pod there"
 	case Runs:
@@ -234,8 +232,18 @@ func (t *Table) DescribeRestarts(pods int) string {
 	return fmt.Sprintf("restarts %s, %s at a time", words.Count(pods, "pod"), pace)
 }
 
-// podsByNode returns the DaemonSet's current pod on each node.
-func (t *Table) podsByNode() map[string]*watch.Pod {
+// AllowedUnavailable is how many of that many pods a rolling update may have unavailable, or starting, at once.
+func (t *Table) AllowedUnavailable(pods int) int {
+	resolve := func(amount string) int {
+		const roundUp = true
+		count, _ := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(amount)), pods, roundUp) // 0 if it is not set
+		return count
+	}
+	return max(1, resolve(t.MaxUnavailable), resolve(t.MaxSurge))
+}
+
+// PodsByNode returns the DaemonSet's current pod on each node.
+func (t *Table) PodsByNode() map[string]*watch.Pod {
 	pods := make(map[string]*watch.Pod, len(t.Pods))
 	for _, p := range t.Pods {
 		if supersedes(p, pods[p.Node]) {

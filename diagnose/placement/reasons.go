@@ -71,7 +71,7 @@ func rejected(p *watch.Pod) bool {
 // withoutPod says why a target node has no pod.
 func (t *Table) withoutPod(n *watch.NodeRecord) (State, string) {
 	a := t.Added
-	lacks := lacking(a.Selector, n.Node.Labels)
+	lacks := Lacking(a.Selector, n.Node.Labels)
 	switch {
 	case len(a.Contradicts) > 0:
 		return Conflict, fmt.Sprintf("%s adds %s, but the template says %s", t.adder(),
@@ -99,7 +99,7 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 	nodeLacksLabels := known(n) && !matches(detail.Selector, n.Node.Labels)
 	isCurrentAndNotRunning := !t.Outdated(p) && p.Phase != corev1.PodRunning
 	if nodeLacksLabels && isCurrentAndNotRunning {
-		lacks := lacking(detail.Selector, n.Node.Labels)
+		lacks := Lacking(detail.Selector, n.Node.Labels)
 		if t.Leftover(p) {
 			return Conflict, fmt.Sprintf("it lacks %s, which its pod keeps from an earlier namespace selector",
 				words.Labels(lacks))
@@ -169,7 +169,7 @@ func (t *Table) Leftover(p *watch.Pod) bool {
 	if t.Added.Source == Leftover { // The added selector is one that only older pods still carry.
 		return true
 	}
-	addedToPod := lacking(p.Detail().Selector, t.Selector)
+	addedToPod := Lacking(p.Detail().Selector, t.Selector)
 	return !matches(addedToPod, t.Added.Selector)
 }
 
@@ -231,7 +231,7 @@ func (t *Table) whyNotSelected(n *watch.Node) string {
 	if t.NodeName != "" && t.NodeName != n.Name {
 		return "the template's nodeName is " + t.NodeName
 	}
-	if lacks := lacking(t.Selector, n.Labels); len(lacks) > 0 {
+	if lacks := Lacking(t.Selector, n.Labels); len(lacks) > 0 {
 		return "it lacks " + words.Labels(lacks) + ", which the template selects"
 	}
 	var unmet []string

@@ -99,3 +99,15 @@ func matches(selector, labels map[string]string) bool {
 	}
 	return true
 }
+
+// Exclusion says why the controller wants no pod on the node. The state is empty if it wants one. pod is the one that
+// is there and may stay, or nil.
+func (t *Table) Exclusion(n *watch.Node, pod *watch.Pod) (State, string) {
+	if !t.selects(n) {
+		return NotSelected, t.whyNotSelected(n)
+	}
+	if taint, barred := t.untolerated(n, pod); barred && !marksNodeDown(taint.Key) {
+		return Tainted, "it does not tolerate the taint " + taint.ToString()
+	}
+	return "", ""
+}

@@ -2,12 +2,14 @@ package ruletest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"kubevitals/diagnose/finding"
+	"kubevitals/watch"
 )
 
 // CheckOnlyRoot fails the test unless exactly one root cause is more severe than info, and the first finding is
@@ -33,6 +35,8 @@ type Want struct {
 	Sick []string
 	// Lookalike is every finding that the healthy story ever had above info. None may be of the rule under test.
 	Lookalike []string
+	// OnlyInfo is set for a rule that gives nothing but info, which then counts in both stories.
+	OnlyInfo bool
 }
 
 // CheckSickAndHealthy runs the story twice, each time in a new World.
@@ -44,15 +48,34 @@ func CheckSickAndHealthy(t *testing.T, rule, says string, story func(w *World, s
 		w := New()
 		story(w, sick)
 		w.Pass(time.Second)
-		found := Pick(sick, w.Latest.Findings, w.Alarms())
+		found := Pick(sick || want.OnlyInfo, w.Latest.Findings, w.Alarms())
 		fired := slices.ContainsFunc(found, func(f *finding.Finding) bool {
 			explains := strings.Contains(f.Summary, says) && len(f.Evidence) > 0
-			return f.Rule == rule && f.Severity != finding.Info && (!sick || explains)
+			return f.Rule == rule && (f.Severity != finding.Info || want.OnlyInfo) && (!sick || explains)
 		})
 		if fired != sick {
 			t.Errorf("sick is %v, and it should say %q only then; got%s", sick, says, List(w.Latest.All()))
 		}
 		Compare(t, found, Pick(sick, want.Sick, want.Lookalike)...)
+		w.checkRemovalOfNodes(t)
+	}
+}
+
+// checkRemovalOfNodes deletes every Node, whatever state the story has left it in. What we knew of it must not make a
+// rule crash, or offer to change a Node that is gone.
+func (w *World) checkRemovalOfNodes(t *testing.T) {
+	t.Helper()
+	for _, name := range slices.Sorted(maps.Keys(w.Nodes)) {
+		w.Probe(name, watch.Answered)
+		w.Remove(name)
+		w.Pass(time.Second)
+	}
+	for _, f := range w.Latest.Findings {
+		for _, offer := range f.Fixes {
+			if offer.Subject.Kind == watch.KindNode {
+				t.Errorf("%s offers %s for a Node that is gone", f.ID, offer.ID)
+			}
+		}
 	}
 }
 

@@ -54,6 +54,12 @@ func GoalAfterMove(s *watch.Snapshot, pods []*watch.Pod) Goal {
 	return g
 }
 
+// Staying returns the goal for when the pods on those nodes stay after all.
+func (g Goal) Staying(nodes []string) Goal {
+	g.leaving = slices.DeleteFunc(slices.Clone(g.leaving), func(p *watch.Pod) bool { return slices.Contains(nodes, p.Node) })
+	return g
+}
+
 // Starting reports whether the pod is new, and shows no sign that it will not become ready.
 func Starting(s *watch.Snapshot, p *watch.Pod) bool {
 	const usualStart = 5 * time.Minute

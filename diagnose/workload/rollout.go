@@ -120,6 +120,16 @@ func exitedLately(c watch.Container, now time.Time) bool {
 	return c.Restarts > 0 && c.Exit != "Unknown" && now.Sub(c.ExitedAt) < steadyAfter // A reboot leaves "Unknown".
 }
 
+// FailedLately returns a container of the pod that has failed within the last minutes, even once, or nil.
+func FailedLately(p *watch.Pod, now time.Time) *watch.Container {
+	for _, c := range p.Detail().Containers {
+		if c.ExitCode != 0 && c.Exit != "Unknown" && !p.Deleting && now.Sub(c.ExitedAt) < steadyAfter {
+			return &c
+		}
+	}
+	return nil
+}
+
 // PodWorks reports whether the pod is ready, and not only between two crashes.
 func PodWorks(p *watch.Pod, now time.Time) bool {
 	return p.Ready && !slices.ContainsFunc(p.Detail().Containers, func(c watch.Container) bool {

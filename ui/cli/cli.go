@@ -129,8 +129,8 @@ func (a *app) rootCommand(program string) *cobra.Command {
 	a.addKubectlFlags(root)
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(
-		a.checkCommand(), a.nodesCommand(), a.daemonSetsCommand(), a.whyCommand(), a.canDrainCommand(), a.fixCommand(),
-		a.undoCommand(), a.logsCommand(), a.examineCommand(), a.recordCommand(),
+		a.checkCommand(), a.nodesCommand(), a.daemonSetsCommand(), a.whyCommand(), a.canDrainCommand(),
+		a.canApplyCommand(), a.fixCommand(), a.undoCommand(), a.logsCommand(), a.examineCommand(), a.recordCommand(),
 		a.rulesCommand(), a.versionCommand(), a.manCommand(),
 	)
 	a.addCompletions(root)

@@ -15,6 +15,7 @@ import (
 	"kubevitals/diagnose/workload"
 	"kubevitals/ui/session"
 	"kubevitals/watch"
+	"kubevitals/watch/proposal"
 	"kubevitals/watch/source"
 )
 
@@ -26,6 +27,10 @@ type fixOptions struct {
 	watchFor   time.Duration
 	toRevision int64
 	atOnce     bool
+	scaleUp    bool
+	// manifests and nodes are for a canary.
+	manifests proposal.Sources
+	nodes     []string
 }
 
 func (a *app) fixCommand() *cobra.Command {
@@ -38,7 +43,8 @@ func (a *app) fixCommand() *cobra.Command {
 		Example: `  kubevitals fix daemonset/fluentd -n logging
   kubevitals fix node/node-17 --remedy delete-node --yes
   kubevitals fix node/node-4 node/node-5 --remedy drain
-  kubevitals fix daemonset/fluentd -n logging --to-revision 7`,
+  kubevitals fix daemonset/fluentd -n logging --to-revision 7
+  kubevitals fix daemonset/fluentd -n logging --remedy canary -f fluentd.yaml`,
 		ValidArgsFunction: a.completeObjects,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.fix(args, o) },
 	}
@@ -47,6 +53,10 @@ func (a *app) fixCommand() *cobra.Command {
 	addForFlag(cmd, &o.watchFor, defaultWatch, "the longest to watch for a finding to fix")
 	cmd.Flags().Int64Var(&o.toRevision, "to-revision", 0, "roll back to this revision, in place of the last healthy one")
 	cmd.Flags().BoolVar(&o.atOnce, "at-once", false, "drain the nodes all at once, in place of one at a time")
+	cmd.Flags().BoolVar(&o.scaleUp, "scale-up", false,
+		"for a drain, add a replica meanwhile to each Deployment whose budget would never allow it")
+	cmd.Flags().StringArrayVarP(&o.manifests.Paths, "filename", "f", nil, "for a canary, the manifest to try")
+	cmd.Flags().StringSliceVar(&o.nodes, "nodes", nil, "for a canary, the nodes, in place of one worker of each pool")
 	o.consent.addTo(cmd)
 	return cmd
 }
@@ -60,6 +70,13 @@ func (a *app) fix(args []string, o fixOptions) error {
 	if o.atOnce && o.remedy != fixes.Drain {
 		return errors.New("--at-once is for --remedy drain")
 	}
+	if o.scaleUp && o.remedy != fixes.Drain {
+		return errors.New("--scale-up is for --remedy drain")
+	}
+	isOneCanary := o.remedy == fixes.Canary && len(args) == 1
+	if len(o.manifests.Paths)+len(o.nodes) > 0 && !isOneCanary {
+		return errors.New("-f and --nodes are for --remedy canary, on one DaemonSet")
+	}
 	var objects []watch.Ref
 	for _, arg := range args {
 		object, err := a.parseObject(arg)
@@ -72,9 +89,15 @@ func (a *app) fix(args []string, o fixOptions) error {
 		if o.toRevision != 0 {
 			return a.rollBack(ctx, s, objects[0], o)
 		}
+		if isOneCanary {
+			return a.sendCanary(ctx, s, objects[0], o)
+		}
 		picked, err := a.pickOffers(ctx, s, objects, o)
 		if err != nil {
 			return err
+		}
+		for i := range picked.offers {
+			picked.offers[i].ScalesUp = o.scaleUp
 		}
 		plan, err := s.Fixer.Plan(ctx, picked.offers...)
 		if err != nil {
@@ -105,12 +128,41 @@ func (a *app) rollBack(ctx context.Context, s *session.Session, named watch.Ref,
 	if !ok {
 		return a.refuse(fmt.Errorf("%d is no earlier revision of %s; %s", o.toRevision, object, earlierRevisions(d, object)))
 	}
+	return a.applyOffer(ctx, s, offer, o.consent)
+}
+
+// sendCanary is fix --remedy canary.
+func (a *app) sendCanary(ctx context.Context, s *session.Session, named watch.Ref, o fixOptions) error {
+	object, err := findObject(s.Latest(), named)
+	if err != nil {
+		return err
+	}
+	if object.Kind != watch.KindDaemonSet {
+		return errors.New("a canary is of a DaemonSet; name its nodes with --nodes")
+	}
+	var manifests *proposal.Proposal
+	if len(o.manifests.Paths) > 0 {
+		o.manifests.Stdin = a.Stdin
+		o.manifests.Namespace = object.Namespace
+		if manifests, err = proposal.Read(o.manifests); err != nil {
+			return err
+		}
+	}
+	offer, err := s.Fixer.OfferCanary(ctx, object, manifests, o.nodes)
+	if err != nil {
+		return a.refuse(err)
+	}
+	return a.applyOffer(ctx, s, offer, o.consent)
+}
+
+// applyOffer plans one offer, asks, and applies it.
+func (a *app) applyOffer(ctx context.Context, s *session.Session, offer finding.Offer, consent consentFlags) error {
 	plan, err := s.Fixer.Plan(ctx, offer)
 	if err != nil {
 		return a.refuse(err)
 	}
 	var noOtherOffers []finding.Offer
-	return a.confirmAndApply(ctx, s, plan, noOtherOffers, o.consent)
+	return a.confirmAndApply(ctx, s, plan, noOtherOffers, consent)
 }
 
 // earlierRevisions says which revisions a rollback could go to, or why we cannot tell.

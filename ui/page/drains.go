@@ -66,6 +66,8 @@ func (p *drainsPage) handleKey(key, _ term.Key) bool {
 	switch {
 	case key.Name == "s":
 		p.stopDrain()
+	case key.Name == "S":
+		p.skipNode()
 	case key.Name == "ctrl-d" && !p.podSelected(): // On this page, ctrl-d never deletes a node.
 		p.deleteFirstHeldPod()
 	default:
@@ -83,6 +85,28 @@ func (p *drainsPage) stopDrain() {
 	}
 	p.ownDrains[i].Stop()
 	p.host.Say("Stopping. Pods that are already evicted still leave.")
+}
+
+// skippable returns the latest of our drains that takes several nodes in turn, and has not made its last eviction.
+func (p *drainsPage) skippable() (session.Drain, bool) {
+	for _, d := range p.ownDrains {
+		if d.Evicting() && len(d.DrainedNodes) > 1 && d.OneNodeAtATime() {
+			return d, true
+		}
+	}
+	return session.Drain{}, false
+}
+
+// skipNode skips the selected node if that waits its turn, and else the one whose turn it is.
+func (p *drainsPage) skipNode() {
+	d, found := p.skippable()
+	if !found {
+		p.host.Say("No drain of ours is taking several nodes in turn.")
+		return
+	}
+	node := d.DrainedNodes[max(d.Turn, slices.Index(d.DrainedNodes, p.Selected().Object.Name))]
+	d.Skip(node)
+	p.host.Say("Skipping %s. It keeps its other pods; if it is cordoned, u on it uncordons it.", node)
 }
 
 func (p *drainsPage) deleteFirstHeldPod() {
@@ -108,6 +132,9 @@ func (p *drainsPage) footer() term.Line {
 	} else if len(p.ownDrains) > 0 && p.ownDrains[0].Outcome.Undoable {
 		hints = slices.Concat(hints, term.Hint("U", "undo "))
 	}
+	if _, found := p.skippable(); found {
+		hints = slices.Concat(term.Hint("esc", "back "), term.Hint("s", "stop "), term.Hint("S", "skip node "))
+	}
 	if p.podSelected() {
 		hints = slices.Concat(hints, term.Hint("ctrl-d", "delete the pod "))
 	} else if len(p.heldPods) > 0 {
@@ -127,7 +154,9 @@ func addOwnDrains(s *Sheet, f *frame.Frame) {
 		for i, node := range d.DrainedNodes {
 			if progress, exists := f.DrainProgress(node); exists && !shown[node] {
 				shown[node] = true
-				addNodeDrain(s, f, progress, drainStage{queued: d.Queued(i), ended: !d.Running()})
+				addNodeDrain(s, f, progress, drainStage{
+					queued: d.Queued(i), ended: !d.Running(), skipped: slices.Contains(d.Skipped(), node),
+				})
 			}
 		}
 	}
@@ -148,6 +177,7 @@ func drainOrder(p *apply.Plan) string {
 type drainStage struct {
 	// queued means that the node has not had its turn, and ended means that the whole drain is over.
 	queued, ended bool
+	skipped       bool
 }
 
 // addNodeDrain adds the progress on one node.
@@ -155,6 +185,8 @@ func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) 
 	line := term.Bold.Text("%s  ", p.Node)
 	closed := f.Node(p.Node).Node.CordonedOrRemoving()
 	switch {
+	case stage.skipped:
+		line = line.And(term.Warn, "skipped, with %s%s", words.Count(len(p.Left), "pod"), words.Either(closed, "; cordoned", ""))
 	case stage.ended && !closed:
 		line = line.And(term.Faint, "open to pods again")
 	case stage.queued:
@@ -170,7 +202,7 @@ func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) 
 		line = line.And(term.Faint, "; cordoned by %s", p.By)
 	}
 	s.link(widget.Row{ID: p.Node, Object: watch.NodeRef(p.Node)}, 2, line)
-	if closed && !stage.queued {
+	if closed && !stage.queued && !stage.skipped {
 		addAwaitedPods(s, p)
 	}
 }

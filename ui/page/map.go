@@ -14,8 +14,8 @@ import (
 // A nodeMap is the state of the page that Map returns: one cell for each node, in groups.
 type nodeMap struct {
 	Page
-	// daemonSet is empty if the map shows the nodes' own states.
-	daemonSet watch.Ref
+	// choosePalette returns nil, and the reason, if there can be no map.
+	choosePalette func(*frame.Frame) (palette, string)
 	// groupKey is the key of the column that the nodes are grouped by.
 	groupKey string
 	// selected names the node that keys act on, and selectedInSearch is the search under which it was selected.
@@ -34,7 +34,11 @@ const linesAroundGrid = 2
 
 // Map shows every node by its state or, if a DaemonSet is named, by how the DaemonSet runs on it.
 func Map(daemonSet watch.Ref) *Page {
-	m := &nodeMap{daemonSet: daemonSet}
+	return newMap(func(f *frame.Frame) (palette, string) { return choosePalette(f, daemonSet) })
+}
+
+func newMap(choose func(*frame.Frame) (palette, string)) *Page {
+	m := &nodeMap{choosePalette: choose}
 	m.Page = Page{
 		Title: "Map", ActsOnRows: true, Build: m.build, HandleKey: m.handleKey,
 		MatchingObjects: func() []watch.Ref { return m.matching },
@@ -46,7 +50,10 @@ func Map(daemonSet watch.Ref) *Page {
 // build writes the page: a line about the selected node, the grid, and the legend. A palette says which character and
 // colour each node gets. Nodes that do not match the search are dimmed.
 func (m *nodeMap) build(f *frame.Frame, s *Sheet) {
-	colours, whyNone := choosePalette(f, m.daemonSet)
+	colours, whyNone := m.choosePalette(f)
+	if len(f.AllNodes) == 0 && colours != nil {
+		colours, whyNone = nil, "This cluster has no nodes."
+	}
 	if colours == nil {
 		m.Title = "Map"
 		s.lines(term.Warn.Text("%s", whyNone))

@@ -15,8 +15,8 @@ import (
 	"kubevitals/watch/words"
 )
 
-// The map draws each node as one coloured character, its cell. There are two palettes: statePalette for the map of
-// nodes, and placementPalette for the map of where one DaemonSet runs.
+// The map draws each node as one coloured character, its cell. statePalette is for the map of nodes, and
+// placementPalette for the map of where one DaemonSet runs.
 
 // A palette decides what a map shows of each node.
 type palette interface {
@@ -41,8 +41,6 @@ func choosePalette(f *frame.Frame, daemonSet watch.Ref) (p palette, whyNone stri
 	switch {
 	case !f.HasData(watch.Nodes):
 		return nil, "nodes " + f.Streams[watch.Nodes].Why()
-	case len(f.AllNodes) == 0:
-		return nil, "This cluster has no nodes."
 	case daemonSet.Name == "":
 		return newStatePalette(f), ""
 	}

@@ -7,6 +7,7 @@ import (
 
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
@@ -116,6 +117,17 @@ func (p *Plan) canDrainAtOnce() bool {
 	return p.plan != nil && len(p.plan.DrainedNodes) > 1 && !p.plan.Forecast.Paced()
 }
 
+func (p *Plan) canScaleUp() bool { return p.plan != nil && len(p.plan.Scalable) > 0 }
+
+// toggleScaleUp plans the drain again, with spare replicas or without.
+func (p *Plan) toggleScaleUp() {
+	offers := p.remedies[p.chosen]
+	for i := range offers {
+		offers[i].ScalesUp = !p.plan.ScalesUp
+	}
+	p.choose(p.chosen)
+}
+
 // apply starts to apply the plan.
 func (p *Plan) apply() {
 	plan := p.plan
@@ -131,12 +143,18 @@ func (p *Plan) apply() {
 		p.host.Pop()
 		p.host.Push(progressPage)
 	}
+	if plan.Fix == fixes.Canary {
+		progressPage = Canary(p.host, p.remedies[p.chosen][0].Subject)
+		p.host.Pop()
+		p.host.Push(progressPage)
+	}
 	p.cancel = p.host.StartWrite(p, isDrain, func(ctx context.Context) string {
 		outcome := p.session.Apply(ctx, plan, confirmed, p.postProgress)
 		result := fmt.Sprintf("%s, on %s. %s", plan.Title, plan.Context, outcome.Text)
 		p.host.Post(func() {
 			p.showOutcome(&outcome)
-			if !p.isOnScreen(progressPage, isDrain) {
+			// The page of a canary shows its pods, and not why there are none.
+			if !p.isOnScreen(progressPage, isDrain) || plan.Fix == fixes.Canary {
 				p.host.ShowNotice(outcomeStyle(&outcome).Text("%s", result))
 			}
 		})

@@ -54,6 +54,8 @@ func (p *Plan) handleKeyWhileReading(key, previous term.Key) bool {
 	case name == "a" && p.canDrainAtOnce():
 		p.plan.AtOnce = !p.plan.AtOnce
 		p.NeedsRebuild = true // so that the page is built again
+	case name == "s" && p.canScaleUp():
+		p.toggleScaleUp()
 	case name == "y" && p.applicable():
 		p.confirm(key, previous)
 	case name == "C" && p.plan != nil:

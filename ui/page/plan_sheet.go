@@ -84,5 +84,8 @@ func (p *Plan) footer() term.Line {
 	if p.canDrainAtOnce() {
 		order = term.Hint("a", words.Either(p.plan.AtOnce, "one at a time ", "all at once "))
 	}
+	if p.canScaleUp() {
+		order = slices.Concat(term.Hint("s", words.Either(p.plan.ScalesUp, "no scaling ", "scale up ")), order)
+	}
 	return slices.Concat(term.Hint("y", "apply "), order, tab, term.Hint("C", "copy kubectl "), term.Hint("esc", "cancel"))
 }

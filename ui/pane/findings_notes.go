@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
+	"kubevitals/diagnose/upgrade"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/term"
@@ -17,13 +19,20 @@ import (
 	"kubevitals/watch/words"
 )
 
-// noteRows say what is worth knowing and is no fault: cordons, rollouts and mixed versions. Drains are in the header.
+// noteRows say what is worth knowing and is no fault: cordons, rollouts, upgrades and mixed versions.
+// Drains are in the header.
 func noteRows(f *frame.Frame) []widget.Row {
 	if isFiltered(f) {
 		return nil
 	}
+	cordons, versions := cordonNotes(f), versionNotes(f)
+	if len(cordons)+len(versions) > 0 { // Every upgrade shows as one of these, which are cheaper to find.
+		if upgrades := upgradeNotes(f); len(upgrades) > 0 {
+			versions = upgrades
+		}
+	}
 	var rows []widget.Row
-	for _, note := range slices.Concat(cordonNotes(f), rolloutNotes(f), versionNotes(f)) {
+	for _, note := range slices.Concat(cordons, rolloutNotes(f), versions) {
 		rows = append(rows, widget.Row{Lines: func(width int, _ bool) []term.Line {
 			line := f.ShortenNames(term.Accent.Text("NOTE ").And(term.Normal, "%s", note), width)
 			const maxLines, selected = 1, false
@@ -76,6 +85,21 @@ func rolloutNotes(f *frame.Frame) []string {
 		notes = append(notes, fmt.Sprintf("%d more DaemonSets are rolling out; :ds lists them", more))
 	}
 	return notes
+}
+
+// upgradeNotes has one note for the first pool that is being upgraded.
+func upgradeNotes(f *frame.Frame) []string {
+	pools := facts.Filter(facts.Once(f.Diagnosis.View(), upgrade.Pools), func(p *upgrade.Pool) bool {
+		return !p.Done() && p.IsUnderWay(f.Now)
+	})
+	if len(pools) == 0 {
+		return nil
+	}
+	name := pools[0].Name
+	if len(pools) > 1 {
+		name += fmt.Sprintf(" (1 of %d pools)", len(pools))
+	}
+	return []string{fmt.Sprintf("%s: %s; :upgrade follows it", name, frame.UpgradeLine(pools[0]))}
 }
 
 // versionNotes has one note if the kubelets' versions differ. It names the commonest version first.

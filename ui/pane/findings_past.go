@@ -10,7 +10,7 @@ import (
 )
 
 // maxPastRows bounds the remembered incidents that the home screen lists.
-const maxPastRows = 3
+const maxPastRows = 5
 
 // pastRows say in one line what happened before we came. The latest few incidents follow, if the pane has room.
 func pastRows(f *frame.Frame) []widget.Row {

@@ -9,6 +9,8 @@ import (
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/finding"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // WritePlan writes a plan, which is the preview of what a fix will change, and the other remedies that would apply.
@@ -68,10 +70,21 @@ func forecastSections(p *apply.Plan) []Section {
 		outlook.Lines = []string{p.Forecast.Verdict()}
 	}
 	outlook.Lines = append(outlook.Lines, firstNotes(obstacles)...)
+	if len(p.Scalable) > 0 && !p.ScalesUp {
+		outlook.Lines = append(outlook.Lines, scaleUpHint(p.Scalable))
+	}
 	if len(p.Forecast.Unchecked) > 0 {
 		outlook.Lines = append(outlook.Lines, "not checked: "+strings.Join(p.Forecast.Unchecked, "; "))
 	}
 	return []Section{{"Order", Prose, drainOrder(p, obstacles)}, outlook, {"Cost", Prose, firstNotes(costs)}}
+}
+
+func scaleUpHint(deployments []watch.Ref) string {
+	var names []string
+	for _, d := range deployments {
+		names = append(names, d.String())
+	}
+	return "one more replica of " + words.List(names, 3) + " would let it through: s here, or --scale-up"
 }
 
 // pacedOrder explains a drain that evicts its pods one by one, so that each finds room on another node.
@@ -83,8 +96,8 @@ func drainOrder(p *apply.Plan, obstacles []drain.Note) []string {
 	if len(p.DrainedNodes) > 1 {
 		order := "cordons them all, then drains them all at once"
 		if p.OneNodeAtATime() {
-			order = "cordons them all, then drains one at a time; each waits until the pods of the one before are ready " +
-				"elsewhere"
+			order = "cordons them, then drains one at a time, first those that can finish; each waits until the pods of " +
+				"the one before are ready elsewhere"
 		}
 		lines = append(lines, order)
 	}

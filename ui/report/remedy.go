@@ -27,6 +27,8 @@ func RemedyPrecondition(id string) string {
 		return " (it needs pods, and a rolling update that is not paused)"
 	case fixes.PauseRollout:
 		return " (it needs a rolling update that has pods left to replace)"
+	case fixes.Canary:
+		return " (it needs a paused rollout or a manifest, and two nodes with an old pod)"
 	case fixes.ResumeRollout:
 		return " (it needs a rollout that pause-rollout has paused)"
 	}

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/placement"
+	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
@@ -18,7 +21,8 @@ type DaemonSet struct {
 	*watch.DaemonSetRecord
 	// Label is namespace/name, or the name of a total's group.
 	Label string
-	// State is "ok", or the severity of the worst finding. In a total, it counts the members that are ok.
+	// State is "ok", the severity of the worst finding, or "failing" before there is one. In a total, it counts the
+	// members that are ok.
 	State string
 	// Rollout is Rolling, Paused or OnDelete. It is empty if no rollout is under way.
 	Rollout string
@@ -69,6 +73,10 @@ func newDaemonSet(d *diagnose.Diagnosis, ds *watch.DaemonSetRecord, worst findin
 	if table := d.PlacementTable(ds.Ref()); table != nil {
 		row.Running = table.Running()
 		row.Targets = table.TargetCount
+		if worst.Rank() < finding.Warning.Rank() && newPodFails(d, table) {
+			row.State = "failing"
+			row.Weight = daemonSetWarningWeight
+		}
 	}
 	switch worst {
 	case finding.Warning:
@@ -82,6 +90,20 @@ func newDaemonSet(d *diagnose.Diagnosis, ds *watch.DaemonSetRecord, worst findin
 		row.Weight++
 	}
 	return row
+}
+
+// newPodFails reports whether a pod that a rollout has just made has failed. A finding waits for it to fail again.
+func newPodFails(d *diagnose.Diagnosis, t *placement.Table) bool {
+	return t.Generation > 1 && slices.ContainsFunc(t.Pods, func(p *watch.Pod) bool {
+		isNew := p.Details != nil && p.Generation == t.Generation && d.Now.Sub(p.Created) < facts.NearOnset
+		if !isNew {
+			return false
+		}
+		// Many daemons fail once on a new node, while what they need comes up.
+		n := d.Node(p.Node)
+		cameWithNode := !n.IsRegistered() || n.Node.Created.After(facts.Latest(t.Written, t.Created))
+		return !cameWithNode && (workload.FailedLately(p, d.Now) != nil || workload.PodFails(p, d.Now))
+	})
 }
 
 func rolloutState(ds *watch.DaemonSetRecord) string {

@@ -177,7 +177,8 @@ func (h *Hub) newLiveSession(target login.Target) *Session {
 	}
 	s := &Session{
 		Name: target.Context, Title: cmp.Or(target.Title, target.Context), Kubeconfig: target.Kubeconfig,
-		conn: cluster.Open(target, options), allContexts: h.Contexts, options: h.Options,
+		conn: cluster.Open(target, options), contextNamespace: target.Namespace, allContexts: h.Contexts,
+		options: h.Options,
 		changed: h.Changed, urgent: make(chan struct{}, 1), history: watch.NewHistory(),
 		alerts: h.Alerts, everLive: map[watch.Stream]bool{},
 		lookout: lookout{further: make(chan struct{}, 1)}, metricsFailures: metricsFailures{byWhat: map[string]string{}},

@@ -37,8 +37,10 @@ type Session struct {
 	// damageNotes says which parts of the tape could not be read.
 	damageNotes []string
 	// allContexts names every context of the kubeconfig.
-	allContexts []string
-	options     Options
+	// contextNamespace is that of the kubeconfig's context.
+	contextNamespace string
+	allContexts      []string
+	options          Options
 
 	latest atomic.Pointer[diagnose.Diagnosis]
 	// changed tells the screen of a newer diagnosis, and urgent asks for a diagnosis before the next is due.

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"hash/crc32"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"kubevitals/watch"
@@ -70,6 +72,7 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 	out.Writer, out.Written = lastWriter(d.ManagedFields, `"f:template"`)
 	out.Writers = allWriters(d.ManagedFields, `"f:template"`)
 	out.Images = images(spec)
+	out.RebootLocks = rebootLocks(d.Annotations[watch.RebootLockAnnotation])
 	if since := d.Annotations[PausedAnnotation]; out.OnDelete && since != "" {
 		out.Paused = true
 		out.PausedAt, _ = time.Parse(time.RFC3339, since) // zero if it was written by hand
@@ -83,6 +86,31 @@ func daemonSet(d *appsv1.DaemonSet) *watch.DaemonSet {
 		}
 	}
 	return out
+}
+
+// rebootLocks reads kured's annotation, which holds one lock or, if several nodes may reboot at once, a list.
+func rebootLocks(annotation string) []watch.RebootLock {
+	var held struct {
+		watch.RebootLock
+		Locks []watch.RebootLock `json:"locks"`
+	}
+	if json.Unmarshal([]byte(annotation), &held) != nil || held.Node == "" {
+		return held.Locks
+	}
+	return []watch.RebootLock{held.RebootLock}
+}
+
+// DaemonPod returns a pod like those that the DaemonSet's controller creates, before any admission.
+func DaemonPod(d *appsv1.DaemonSet) *corev1.Pod {
+	template := d.Spec.Template.DeepCopy()
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: withDefaultRequests(&template.Spec)}
+	pod.Name = ""
+	pod.GenerateName = d.Name + "-"
+	pod.Namespace = d.Namespace
+	pod.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: "apps/v1", Kind: watch.KindDaemonSet, Name: d.Name, UID: cmp.Or(d.UID, "new"), Controller: new(true),
+	}}
+	return pod
 }
 
 // mountsHostPath reports whether a pod has a hostPath volume in or under any of the folders.

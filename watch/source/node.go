@@ -60,6 +60,11 @@ func node(n *corev1.Node) *watch.Node {
 		UnhealthyDevices: unhealthyDevices(&n.Status),
 		AttachedVolumes:  len(n.Status.VolumesAttached),
 	}
+	for _, key := range []string{"cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"} {
+		if n.Annotations[key] == "true" {
+			out.KeptBy = key
+		}
+	}
 	out.Writer, _ = lastWriter(n.ManagedFields, `"f:labels"`)
 	out.Tainter, _ = lastWriter(n.ManagedFields, `"f:taints"`)
 	by, at := lastWriter(n.ManagedFields, `"f:unschedulable"`)

@@ -2,6 +2,7 @@ package daemonset
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ func init() {
 		Name:   "rollout-breaks-nodes",
 		Object: watch.KindDaemonSet,
 		Holds: "nodes fail soon after they get a DaemonSet's new pod, in the order in which they get it, " +
-			"while those that do not have it yet stay healthy",
+			"while those that do not have it yet stay healthy; of a canary, one node is enough",
 		Do:     "Roll back or pause at once, before it reaches more nodes.",
 		Many:   "a rollout breaks %d nodes",
 		Needs:  rule.NeedsPlacement,
@@ -42,10 +43,13 @@ const (
 
 func rolloutsBreakNodes(v *facts.View) []*rule.Candidate {
 	onsets := troubleOnsets(v)
-	if len(onsets) < minVictims {
+	if len(onsets) == 0 {
 		return nil
 	}
 	judge := rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
+		if len(onsets) < minVictims && !t.Paused {
+			return nil
+		}
 		return rolloutBreaksNodes(v, t, onsets)
 	})
 	return judge(v)
@@ -86,6 +90,8 @@ type rolloutToll struct {
 	survivors int
 	// These count the nodes that still have the old pod.
 	wellWithOld, sickWithOld int
+	// ofCanary is set if a victim got its pod while the rollout was paused, and so on trial.
+	ofCanary bool
 }
 
 // tollOf sorts the nodes by the DaemonSet's pod on each. onsets holds the start of each sick node's trouble.
@@ -101,15 +107,17 @@ func tollOf(v *facts.View, t *placement.Table, onsets map[string]time.Time) roll
 		delay := onset.Sub(p.Created)
 		// A silent node cannot report that its pod has started.
 		mayHaveRun := p.Ready || p.ContainersReady || n.Readiness() == watch.Unknown
+		isCanary := t.Paused && !p.Created.Before(t.PausedAt) && n.Node.Created.Before(t.PausedAt)
 		switch {
 		case t.Outdated(p) && sick:
 			toll.sickWithOld++
 		case t.Outdated(p):
 			toll.wellWithOld++
-		case p.Created.Sub(n.Node.Created) < facts.JoinPatience:
+		case p.Created.Sub(n.Node.Created) < facts.JoinPatience && !isCanary:
 			// The pod came with its node, and not with a rollout.
 		case sick && mayHaveRun && delay > shortestDelay && delay < longestDelay:
 			toll.victims = append(toll.victims, victim{pod: p, delay: delay})
+			toll.ofCanary = toll.ofCanary || isCanary
 		case sick || v.Age(p.Created) > facts.PodFailurePatience:
 			toll.survivors++
 		default:
@@ -134,6 +142,10 @@ func (t rolloutToll) span() time.Duration { return t.lastCreated().Sub(t.victims
 // blamesRollout reports whether failure goes with the new pod, and follows it from node to node.
 func (t rolloutToll) blamesRollout() bool {
 	count := len(t.victims)
+	if t.ofCanary { // Canaries are few and of different pools, so it is enough that they fare worse than the rest.
+		sickShare := float64(count) / float64(count+t.survivors)
+		return t.wellWithOld > 0 && float64(t.sickWithOld)/float64(t.sickWithOld+t.wellWithOld) < sickShare/2
+	}
 	// There must be at least two victims for each node that the new pod left well, and for each that failed without it.
 	if count < minVictims || t.survivors*2 > count || t.sickWithOld*2 > count {
 		return false
@@ -154,6 +166,11 @@ func rolloutBreaksNodes(v *facts.View, t *placement.Table, onsets map[string]tim
 	f := rule.Found(finding.Critical, finding.Likely, toll.victims[0].pod.Created,
 		"its rollout breaks nodes: %d failed within %s of getting its new pod, in that order",
 		len(toll.victims), words.Duration(within))
+	if toll.ofCanary {
+		f.Summary = fmt.Sprintf("its canary breaks nodes: %s failed within %s of getting its new pod",
+			words.Either(len(toll.victims) == 1, toll.victims[0].pod.Node, fmt.Sprint(len(toll.victims))),
+			words.Duration(within))
+	}
 	// Without a healthy node to compare with, the rollout must be slow enough to show an order, and the pod able to do
 	// harm.
 	showsOrder := toll.span() >= v.Grace.Period

@@ -1,6 +1,7 @@
 package daemonset_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -43,6 +44,19 @@ func TestAZoneThatFailsJustAfterEveryNodeGotThePodIsNotItsFault(t *testing.T) {
 	for _, f := range w.Alarms() {
 		if f.Rule == "rollout-breaks-nodes" {
 			t.Errorf("four nodes with the same pod are well; got%s", ruletest.List(w.Alarms()))
+		}
+	}
+}
+
+func TestOneCanaryThatBreaksItsNodeIsEnough(t *testing.T) {
+	for failing, blamed := range map[string]bool{"n1": true, "n2": false} {
+		w := ruletest.New()
+		w.Roll(1, ruletest.Paused(w.Now))
+		w.Replace("n1")
+		w.Pass(20 * time.Second)
+		w.Silence(failing)
+		if text := ruletest.List(w.Alarms()); strings.Contains(text, "its canary breaks nodes: n1 failed") != blamed {
+			t.Errorf("the canary is on n1, and %s failed; got%s", failing, text)
 		}
 	}
 }

@@ -41,6 +41,9 @@ func rolloutPaused(v *facts.View, t *placement.Table) *rule.Candidate {
 	if fixes.NewPodsFail(v.Snapshot, t) {
 		f.Offer(fixes.OfferRollback(v, t))
 	}
+	if t.Updated == 0 {
+		f.Offer(fixes.OfferCanary(v, t, nil /* template */, nil /* nodes */))
+	}
 	f.Offer(fixes.OfferResume(v, t))
 	return f
 }

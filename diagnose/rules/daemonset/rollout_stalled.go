@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose/facts"
@@ -45,7 +44,7 @@ func rolloutStalled(v *facts.View, t *placement.Table) *rule.Candidate {
 	if !slices.ContainsFunc(t.Pods, t.Outdated) || v.Age(lastProgress(t)) < stallPatience {
 		return nil
 	}
-	allowed := max(1, podCount(t.MaxUnavailable, t.Desired), podCount(t.MaxSurge, t.Desired))
+	allowed := t.AllowedUnavailable(t.Desired)
 	rows := unavailableRows(v, t)
 	if len(rows) < allowed {
 		return nil
@@ -105,15 +104,4 @@ func keepsRestarting(v *facts.View, p *watch.Pod) string {
 		}
 	}
 	return ""
-}
-
-// podCount resolves a count or a percentage as the controller does. It is 0 for an amount that is not set.
-func podCount(amount string, total int) int {
-	value := intstr.Parse(amount)
-	const roundUp = true
-	count, err := intstr.GetScaledValueFromIntOrPercent(&value, total, roundUp)
-	if err != nil {
-		return 0
-	}
-	return count
 }

@@ -54,25 +54,15 @@ func selectorMatchesNothing(v *facts.View, t *placement.Table) *rule.Candidate {
 
 // misspeltSelector reports a selected label that no node has, while some node has one that is nearly the same.
 func misspeltSelector(v *facts.View, t *placement.Table) *rule.Candidate {
-	wanted := facts.WantedLabels(t.DaemonSet)
-	for _, want := range wanted {
-		near, found := facts.NearestLabel(v, want)
-		if !found {
-			continue
-		}
-		// A list of alternatives, or of machine types, is full of near neighbours.
-		alternatives := facts.Filter(wanted, func(l facts.Label) bool { return l.Key == want.Key })
-		manyValues := len(alternatives) > 1 || strings.Contains(want.Key, "instance")
-		if near.Key == want.Key && manyValues {
-			continue
-		}
-		f := rule.Found(finding.Warning, finding.Likely, t.Written,
-			"selects %s, which no node has; did you mean %s?", want, near)
-		f.AddEvidence(v.Now, "%s is on %s", near, words.Count(facts.CountLabels(v).Nodes[near], "node"))
-		offerOrEdit(v, f, t, fixes.OfferCorrectSelector(v, t, want, near), "Correct what it selects")
-		return f
+	want, near, found := facts.MisspeltLabel(v, t.DaemonSet)
+	if !found {
+		return nil
 	}
-	return nil
+	f := rule.Found(finding.Warning, finding.Likely, t.Written,
+		"selects %s, which no node has; did you mean %s?", want, near)
+	f.AddEvidence(v.Now, "%s is on %s", near, words.Count(facts.CountLabels(v).Nodes[near], "node"))
+	offerOrEdit(v, f, t, fixes.OfferCorrectSelector(v, t, want, near), "Correct what it selects")
+	return f
 }
 
 // barredEverywhere reports a DaemonSet that taints keep off every node that it selects. That is a warning if the

@@ -64,9 +64,24 @@ func nodeRemoved(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 		if taint := last.RemovalTaint(); taint != nil {
 			why = cmp.Or(why, "it was tainted "+taint.Key)
 		}
+		if last.Unschedulable {
+			why = cmp.Or(why, describeRetirement(n, last))
+		}
 	}
 	f.Summary += ": " + cmp.Or(why, "nothing said why")
 	return f
+}
+
+// describeRetirement tells of a node that was cordoned before it was deleted.
+func describeRetirement(n *watch.NodeRecord, last *watch.Node) string {
+	text := "it was cordoned"
+	if last.Cordoner != "" {
+		text += " by " + last.Cordoner
+	}
+	if len(n.DepartedPods) > 0 {
+		text += ", drained of " + words.Count(len(n.DepartedPods), "pod") + ","
+	}
+	return text + " and then deleted"
 }
 
 // lastTurnedReady returns when the node last became Ready, or the zero time if we know of no such change.

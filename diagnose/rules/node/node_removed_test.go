@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kubevitals/diagnose/ruletest"
+	"kubevitals/watch"
 )
 
 func TestNodeRemoved(t *testing.T) {
@@ -24,4 +25,19 @@ func TestNodeRemoved(t *testing.T) {
 				t.Errorf("the reason is lost:%s", ruletest.List(w.Latest.Findings))
 			}
 		}, ruletest.Want{Sick: []string{"warning node-removed n1"}})
+}
+
+func TestANodeThatWasCordonedDrainedAndDeletedSaysSo(t *testing.T) {
+	w := ruletest.New()
+	pod := w.App("web", "n1")
+	w.Edit("n1", ruletest.Cordoned(true), func(n *watch.Node) { n.Cordoner = "kubectl" })
+	w.Pass(5 * time.Second)
+	w.Evict(pod)
+	w.Silence("n1")
+	w.Remove("n1")
+	w.Pass(time.Minute)
+	w.CheckNoAlarms(t)
+	if text := ruletest.List(w.Latest.Findings); !strings.Contains(text, "cordoned by kubectl, drained of 1 pod, and then deleted") {
+		t.Error(text)
+	}
 }

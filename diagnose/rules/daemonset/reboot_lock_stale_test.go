@@ -1,0 +1,25 @@
+package daemonset_test
+
+import (
+	"testing"
+	"time"
+
+	"kubevitals/diagnose/ruletest"
+	"kubevitals/watch"
+)
+
+func lockReboots(w *ruletest.World, lock watch.RebootLock) {
+	w.EditAgent(func(d *watch.DaemonSet) { d.RebootLocks = []watch.RebootLock{lock} })
+}
+
+func TestRebootLockStale(t *testing.T) {
+	ruletest.CheckSickAndHealthy(t, "reboot-lock-stale", "held by n9, which no longer exists", func(w *ruletest.World, sick bool) {
+		lockReboots(w, watch.RebootLock{Node: ruletest.Pick(sick, "n9", "n1"), Created: w.Now.Add(-time.Hour)})
+	}, ruletest.Want{Sick: []string{"warning reboot-lock-stale ns/agent"}})
+}
+
+func TestALockThatHasLapsedHoldsNothing(t *testing.T) {
+	ruletest.CheckSickAndHealthy(t, "reboot-lock-stale", "for 2d its lock has been held by n1", func(w *ruletest.World, sick bool) {
+		lockReboots(w, watch.RebootLock{Node: "n1", Created: w.Now.Add(-48 * time.Hour), TTL: ruletest.Pick(sick, 0, time.Hour)})
+	}, ruletest.Want{Sick: []string{"warning reboot-lock-stale ns/agent"}})
+}
