@@ -29,7 +29,7 @@ func TestEveryScreenOfTheDemo(t *testing.T) {
 
 	saved, _ := filepath.Glob(filepath.Join(home, "kubevitals-demo-*"))
 	slices.SortFunc(saved, func(a, b string) int { return cmp.Compare(filepath.Ext(a), filepath.Ext(b)) })
-	if text, _ := os.ReadFile(saved[1]); !bytes.Contains(text, []byte("changed: Cordon worker-")) {
+	if text, _ := os.ReadFile(saved[1]); !bytes.Contains(text, []byte("done: Cordon worker-")) {
 		t.Errorf("the report says:\n%s", text)
 	}
 	s = launch(t, home, nil, "--from", saved[0])

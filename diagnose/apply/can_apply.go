@@ -121,7 +121,8 @@ func (a api) mergeAll(ctx context.Context, p *proposal.Proposal) (storedObjects,
 	return stored, err
 }
 
-// mergeWithStored gives the object what kubectl apply would keep of the stored one: all that the last apply did not set.
+// mergeWithStored gives the object what kubectl apply would keep of the stored one: all that the last apply did not
+// set.
 func mergeWithStored(o *proposal.Object, stored *unstructured.Unstructured) error {
 	if o.Merged {
 		return nil

@@ -23,7 +23,8 @@ import (
 	"kubevitals/watch/lab"
 )
 
-// A changingCluster is a pool of unlike nodes, to which random changes of the DaemonSet agent and of the nodes are applied.
+// A changingCluster is a pool of unlike nodes, to which random changes of the DaemonSet agent and of the nodes are
+// applied.
 type changingCluster struct {
 	*bench
 	random  *rand.Rand
@@ -228,7 +229,8 @@ func TestWhatIsForeseenIsWhatHappens(t *testing.T) {
 	}
 	_ = all.Wait() // The subtests report for themselves.
 	t.Log(counts)
-	for _, outcome := range []foresee.Outcome{foresee.Gains, foresee.Loses, foresee.Restarts, foresee.Keeps, foresee.Full} {
+	common := []foresee.Outcome{foresee.Gains, foresee.Loses, foresee.Restarts, foresee.Keeps, foresee.Full}
+	for _, outcome := range common {
 		if counts[string(outcome)] == 0 {
 			t.Errorf("no change had the outcome %q, so the changes are too much alike to prove anything", outcome)
 		}

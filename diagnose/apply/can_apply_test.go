@@ -131,7 +131,8 @@ func TestASelectorThatAdmissionAddsIsForeseen(t *testing.T) {
 func TestARefusalByAdmissionIsForeseen(t *testing.T) {
 	b := newApplier(t, "foresee-refused", 3)
 	object := func(kind, name, rest string) string {
-		return fmt.Sprintf(`{"apiVersion": "v1", "kind": %q, "metadata": {"name": %q, "namespace": %q%s}`, kind, name, b.pool, rest)
+		return fmt.Sprintf(`{"apiVersion": "v1", "kind": %q, "metadata": {"name": %q, "namespace": %q%s}`,
+			kind, name, b.pool, rest)
 	}
 	asCollector := b.agentManifest(func(s *corev1.PodSpec) { s.ServiceAccountName = "collector" })
 	b.foresees("", object("ServiceAccount", "collector", "}"), asCollector)
@@ -145,7 +146,8 @@ func TestARefusalByAdmissionIsForeseen(t *testing.T) {
 	if b.cluster.Minor < 23 {
 		return
 	}
-	b.foresees("would not store it.*Required value", b.agentManifest(func(s *corev1.PodSpec) { s.Containers[0].Name = "" }))
+	b.foresees("would not store it.*Required value",
+		b.agentManifest(func(s *corev1.PodSpec) { s.Containers[0].Name = "" }))
 	onHost := b.agentManifest(func(s *corev1.PodSpec) { s.HostPID = true })
 	b.foresees("", onHost)
 	b.foresees("PodSecurity baseline.*host namespaces",
@@ -167,7 +169,9 @@ func TestATypoAndAStalledRolloutAreForeseen(t *testing.T) {
 	b.awaitReady("agent", 3)
 	b.foresees("", b.agentManifest(withImage("agent:2")))
 	b.cluster.Kubelet(b.node("2").Name).Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady", "")
-	b.until("the node is down", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("2").Name).Readiness() == "NotReady" })
+	b.until("the node is down", func(d *diagnose.Diagnosis) bool {
+		return d.Node(b.node("2").Name).Readiness() == "NotReady"
+	})
 	b.foresees("its rollout would stall: foresee-stall-2 is down", b.agentManifest(withImage("agent:2")))
 	b.foresees("", b.agentManifest())
 }

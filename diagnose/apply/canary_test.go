@@ -103,7 +103,8 @@ func TestACanaryIsGuarded(t *testing.T) {
 		b.says(err, "already has the template")
 	}
 
-	b.cluster.Patch("argocd", agent, `{"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": "a:apps/DaemonSet:x/y"}}}`)
+	b.cluster.Patch("argocd", agent,
+		`{"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": "a:apps/DaemonSet:x/y"}}}`)
 	managed, err := b.Plan(t.Context(), b.canaryOf(agent, "agent:2"))
 	if err != nil {
 		t.Fatal(err)

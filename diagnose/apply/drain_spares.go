@@ -20,8 +20,9 @@ import (
 	"kubevitals/watch/source"
 )
 
-// A budget that needs all of a Deployment's pods never allows an eviction. With one more replica, a spare, it does. This
-// file plans that replica for the length of a drain. Like a temporary cordon, it is taken back however the drain ends.
+// A budget that needs all of a Deployment's pods never allows an eviction. With one more replica, a spare, it does.
+// This file plans that replica for the length of a drain. Like a temporary cordon, it is taken back however the drain
+// ends.
 
 var replicasPath = []string{"spec", "replicas"}
 
@@ -113,7 +114,8 @@ func (p *planner) addScaleCommands(scaleBacks []*step) {
 			return p.server.Command("scale", "deployment", back.Object.Name, "-n", back.Object.Namespace,
 				fmt.Sprint("--replicas=", replicas))
 		}
-		p.Commands = slices.Concat([]string{scale(back.Changes[0].Before)}, p.Commands, []string{scale(back.Changes[0].After)})
+		p.Commands = slices.Insert(p.Commands, 0, scale(back.Changes[0].Before))
+		p.Commands = append(p.Commands, scale(back.Changes[0].After))
 	}
 }
 

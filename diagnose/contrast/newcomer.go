@@ -11,8 +11,8 @@ import (
 // differencesByNewcomer holds the answers of OfNewcomer for as long as the nodes' labels stay.
 type differencesByNewcomer map[string][]finding.Difference
 
-// OfNewcomer lists how a node that has just joined differs from the nodes that its pool had before. It has no answer for
-// a node that no label puts in a pool.
+// OfNewcomer lists how a node that has just joined differs from the nodes that its pool had before. It has no answer
+// for a node that no label puts in a pool.
 func OfNewcomer(v *facts.View, n *watch.NodeRecord) []finding.Difference {
 	if n.Node.Pool() == "" || n.FromTableRow() {
 		return nil

@@ -68,8 +68,8 @@ func OfferCanary(v *facts.View, t *placement.Table, template map[string]any, nod
 // maxFirstCanaries bounds the first step, in a cluster with many pools.
 const maxFirstCanaries = 10
 
-// chooseCanaries picks healthy workers that have an old pod: one of each pool at first, and later as many again as there
-// are. It takes the nodes with the fewest pods, and leaves one node to compare with.
+// chooseCanaries picks healthy workers that have an old pod: one of each pool at first, and later as many again as
+// there are. It takes the nodes with the fewest pods, and leaves one node to compare with.
 func chooseCanaries(trial facts.Trial) []string {
 	candidates := facts.Filter(trial.Rest, func(old facts.Tried) bool {
 		return old.NodeTrouble == "" && !old.Pod.Deleting && !old.Node.Node.CordonedOrRemoving() &&

@@ -29,11 +29,12 @@ func init() {
 
 // OfferRestoreLabel offers to put the label on the nodes.
 func OfferRestoreLabel(v *facts.View, t *placement.Table, nodes []string, label facts.Label) finding.Offer {
+	command := slices.Concat([]string{"label", "node"}, nodes, []string{label.String(), "--overwrite"})
 	o := finding.Offer{
 		ID: RestoreLabel, Title: fmt.Sprintf("Label %s with %s", words.List(nodes, 3), label),
 		Cost: "starts its pod there; all else that selects the label may run there too", Subject: t.Ref(), UID: t.UID,
 		Nodes: nodes, Patch: setField(label.Value, "metadata", "labels", label.Key),
-		Command: v.Server.Command(slices.Concat([]string{"label", "node"}, nodes, []string{label.String(), "--overwrite"})...),
+		Command: v.Server.Command(command...),
 	}
 	for _, name := range nodes {
 		o.Targets = append(o.Targets, watch.NodeRef(name))

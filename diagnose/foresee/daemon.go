@@ -38,7 +38,7 @@ func (d *daemon) surges() bool { return !slices.Contains([]string{"", "0", "0%"}
 // daemons lists the DaemonSets of the manifests, and then the others that a changed Node or Namespace may touch.
 func (f *forecaster) daemons() []*daemon {
 	var all []*daemon
-	for _, p := range f.Change.DaemonSets {
+	for _, p := range f.DaemonSets {
 		applied := source.Named(watch.DaemonSets).Observe(proposal.As[appsv1.DaemonSet](p.Manifest)).DaemonSet
 		d := f.newDaemon(applied, p)
 		d.Manifest = p.Manifest.Place()

@@ -16,7 +16,8 @@ const quietStart = "60 systemd[1]: Started session-1.scope - Session 1 of User r
 
 func TestADiskThatStarvedAReadyNodeIsFoundInItsJournal(t *testing.T) {
 	for _, landing := range []string{
-		`containerd[211]: level=info msg="RunPodSandbox for &PodSandboxMetadata{Name:build,Uid:a8-9a,Namespace:ci,Attempt:0,}"`,
+		`containerd[211]: level=info msg="RunPodSandbox for ` +
+			`&PodSandboxMetadata{Name:build,Uid:a8-9a,Namespace:ci,Attempt:0,}"`,
 		`containerd[211]: level=info msg="RunPodSandbox for name:\"build\"  uid:\"a8-9a\"  namespace:\"ci\""`,
 		`crio[211]: level=info msg="Running pod sandbox: ci/build/POD" id=4 name=/runtime.v1.RuntimeService/RunPodSandbox`,
 	} {
@@ -37,7 +38,8 @@ func TestScansThatAreSlowOnceOrAlwaysAreNoIncident(t *testing.T) {
 	for minutes := 59.5; minutes > 2; minutes-- {
 		always = append(always, slowScan(minutes, "7s"))
 	}
-	for _, lines := range [][]string{{slowScan(20, "18s")}, {slowScan(20, "2s"), slowScan(19, "2s"), slowScan(18, "3s")}, always} {
+	brief := []string{slowScan(20, "2s"), slowScan(19, "2s"), slowScan(18, "3s")}
+	for _, lines := range [][]string{{slowScan(20, "18s")}, brief, always} {
 		c := newCluster(2)
 		c.journal(t, 1, span(60, 0), append([]string{quietStart}, lines...)...)
 		c.expect(t)

@@ -94,7 +94,8 @@ func judgeScraped(n *watch.NodeRecord, t *trouble) {
 		}
 		return
 	}
-	wasReplaced := slices.ContainsFunc(creationTimes(n), watch.Span{From: t.From.Add(t.resolution), To: justAfter}.Contains)
+	meanwhile := watch.Span{From: t.From.Add(t.resolution), To: justAfter}
+	wasReplaced := slices.ContainsFunc(creationTimes(n), meanwhile.Contains)
 	t.deleted = wasReplaced || (!n.IsRegistered() && (n.Life == nil || !n.Life.To.After(justAfter)))
 	t.ongoing = n.IsRegistered() && n.Readiness() != watch.Ready && n.Since().Before(justAfter)
 	t.routine = isRoutine(n, *t, t.resolution) || wasParked(n, *t)

@@ -29,8 +29,10 @@ func whyHeld(v *facts.View, n *watch.NodeRecord) string {
 		holds, _ := facts.DrainHolds(v, n)
 		lastProgress := facts.Latest(n.CordonedAt(), n.LastPodLeft)
 		// A budget that waits for a pod to start is a drain's usual way, for a while.
-		if len(holds) > 0 && (holds[0].Kind.Patience == facts.HopelessHoldPatience || v.Age(lastProgress) > holds[0].Kind.Patience) {
-			return "pod " + holds[0].Pod.Ref().String() + " " + holds[0].Why
+		for _, hold := range holds {
+			if hold.Kind.Patience == facts.HopelessHoldPatience || v.Age(lastProgress) > hold.Kind.Patience {
+				return "pod " + hold.Pod.Ref().String() + " " + hold.Why
+			}
 		}
 	}
 	if why := WhyKept(v, n); why != "" {

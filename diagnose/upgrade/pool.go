@@ -47,7 +47,9 @@ func (p *Pool) IsUnderWay(now time.Time) bool {
 }
 
 // Pools lists the pools that have old and new nodes, or have just had, by name.
-func Pools(v *facts.View) []*Pool {
+func Pools(v *facts.View) []*Pool { return facts.Once(v, findPools) }
+
+func findPools(v *facts.View) []*Pool {
 	members := map[string][]*watch.NodeRecord{}
 	for _, n := range v.Nodes {
 		if node := n.LastKnown(); node != nil && !n.FromTableRow() {
@@ -110,7 +112,7 @@ func latestBuild(nodes []*watch.NodeRecord) build {
 	}
 	return slices.MaxFunc(slices.Collect(maps.Keys(renewed)), func(a, b build) int {
 		return cmp.Or(compareVersions(a.kubelet, b.kubelet), compareVersions(a.kernel, b.kernel),
-			renewed[a].Compare(renewed[b]), cmp.Compare(a.kubelet+a.system+a.kernel+a.runtime, b.kubelet+b.system+b.kernel+b.runtime))
+			renewed[a].Compare(renewed[b]), cmp.Compare(a.against(b)))
 	})
 }
 
@@ -176,8 +178,8 @@ func (p *Pool) addOld(v *facts.View, n *watch.NodeRecord) {
 	}
 }
 
-// replacementStart returns the time from which a pool's nodes count as new, where all have the same software. It is zero
-// unless a node has been closed within the hour, and another has joined about then or since.
+// replacementStart returns the time from which a pool's nodes count as new, where all have the same software. It is
+// zero unless a node has been closed within the hour, and another has joined about then or since.
 func replacementStart(v *facts.View, nodes []*watch.NodeRecord) time.Time {
 	var firstClosed, youngestClosed time.Time
 	for _, n := range nodes {
@@ -196,7 +198,8 @@ func replacementStart(v *facts.View, nodes []*watch.NodeRecord) time.Time {
 	}
 	// A surge adds the first new node before it closes an old one.
 	began := facts.Latest(firstClosed.Add(-facts.JoinPatience), youngestClosed.Add(time.Second))
-	if !slices.ContainsFunc(nodes, func(n *watch.NodeRecord) bool { return n.IsRegistered() && !n.Node.Created.Before(began) }) {
+	isNew := func(n *watch.NodeRecord) bool { return n.IsRegistered() && !n.Node.Created.Before(began) }
+	if !slices.ContainsFunc(nodes, isNew) {
 		return time.Time{}
 	}
 	return began

@@ -56,7 +56,8 @@ func GoalAfterMove(s *watch.Snapshot, pods []*watch.Pod) Goal {
 
 // Staying returns the goal for when the pods on those nodes stay after all.
 func (g Goal) Staying(nodes []string) Goal {
-	g.leaving = slices.DeleteFunc(slices.Clone(g.leaving), func(p *watch.Pod) bool { return slices.Contains(nodes, p.Node) })
+	stays := func(p *watch.Pod) bool { return slices.Contains(nodes, p.Node) }
+	g.leaving = slices.DeleteFunc(slices.Clone(g.leaving), stays)
 	return g
 }
 

@@ -32,7 +32,8 @@ func CanApply(h Host, s *session.Session, path string) *Page {
 	p.Page = Page{
 		Title: "If you apply " + path, Build: p.build, HandleKey: p.handleKey,
 		Footer: func() term.Line {
-			return slices.Concat(term.Hint("enter", "its map "), term.Hint("w", "try it on a few nodes "), term.Hint("esc", "back"))
+			return slices.Concat(term.Hint("enter", "its map "), term.Hint("w", "try it on a few nodes "),
+				term.Hint("esc", "back"))
 		},
 	}
 	h.Async(func(ctx context.Context) func() {

@@ -62,8 +62,8 @@ func (p *canaryPage) build(f *frame.Frame, s *Sheet) {
 	trial := facts.TrialOf(f.Diagnosis.View(), table)
 	p.readLogs(f, trial.Canaries)
 	s.Paragraph(canaryVerdict(f, trial))
-	problems := facts.Filter(f.FindingsAbout(p.Object), func(g *finding.Finding) bool { return g.Severity != finding.Info })
-	s.findings("Findings", problems, p.Object)
+	isProblem := func(g *finding.Finding) bool { return g.Severity != finding.Info }
+	s.findings("Findings", facts.Filter(f.FindingsAbout(p.Object), isProblem), p.Object)
 	s.Heading("New template, on %s", words.Count(len(trial.Canaries), "node"))
 	for _, canary := range trial.Canaries {
 		addTried(s, f, canary)

@@ -186,7 +186,8 @@ func addNodeDrain(s *Sheet, f *frame.Frame, p drain.Progress, stage drainStage) 
 	closed := f.Node(p.Node).Node.CordonedOrRemoving()
 	switch {
 	case stage.skipped:
-		line = line.And(term.Warn, "skipped, with %s%s", words.Count(len(p.Left), "pod"), words.Either(closed, "; cordoned", ""))
+		line = line.And(term.Warn, "skipped, with %s%s", words.Count(len(p.Left), "pod"),
+			words.Either(closed, "; cordoned", ""))
 	case stage.ended && !closed:
 		line = line.And(term.Faint, "open to pods again")
 	case stage.queued:

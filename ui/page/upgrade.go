@@ -76,5 +76,6 @@ func addPool(s *Sheet, f *frame.Frame, p *upgrade.Pool) {
 
 func addPoolNode(s *Sheet, n *watch.NodeRecord, state term.Line) {
 	const indent = 4
-	s.link(widget.Row{ID: n.Name, Object: watch.NodeRef(n.Name)}, indent, append(term.Bold.Text("  %s  ", n.Name), state...))
+	line := append(term.Bold.Text("  %s  ", n.Name), state...)
+	s.link(widget.Row{ID: n.Name, Object: watch.NodeRef(n.Name)}, indent, line)
 }

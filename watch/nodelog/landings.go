@@ -17,7 +17,8 @@ const maxLandings = 200
 var sandboxStarts = []*regexp.Regexp{
 	regexp.MustCompile(`RunPodSandbox for &PodSandboxMetadata{Name:(?P<name>[a-z0-9.-]+),Uid:[^,]*,` +
 		`Namespace:(?P<namespace>[a-z0-9-]+),Attempt:0,}\W*$`),
-	regexp.MustCompile(`RunPodSandbox for name:\W+(?P<name>[a-z0-9.-]+)\W+uid:\S+\s+namespace:\W+(?P<namespace>[a-z0-9-]+)\W*$`),
+	regexp.MustCompile(`RunPodSandbox for name:\W+(?P<name>[a-z0-9.-]+)\W+uid:\S+\s+` +
+		`namespace:\W+(?P<namespace>[a-z0-9-]+)\W*$`),
 	regexp.MustCompile(`Running pod sandbox: (?P<namespace>[a-z0-9-]+)/(?P<name>[a-z0-9.-]+)/POD`),
 }
 
@@ -39,7 +40,7 @@ func (m *machine) noteLanding(e *entry) {
 // addLanded keeps the pod, unless it is known. A runtime tries a sandbox again and again if that fails.
 func (m *machine) addLanded(pod *watch.Pod) {
 	landed := m.log.Landed
-	if !slices.ContainsFunc(landed, func(p *watch.Pod) bool { return p.Name == pod.Name && p.Namespace == pod.Namespace }) {
+	if !slices.ContainsFunc(landed, func(p *watch.Pod) bool { return p.Ref() == pod.Ref() }) {
 		m.log.Landed = append(landed[max(0, len(landed)-maxLandings+1):], pod)
 	}
 }

@@ -42,13 +42,15 @@ func outline(p *Proposal) (text string) {
 
 func TestManifestsAreReadAsPeopleSaveAndPasteThem(t *testing.T) {
 	asJSON := `{"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "agent", "namespace": "other"}}`
+	fromJQ := asJSON + "\n" + strings.Replace(asJSON, "other", "more", 1)
+	onWindows := "\ufeff" + strings.ReplaceAll(service+"---\n"+agent, "\n", "\r\n")
 	for name, c := range map[string]struct{ text, want string }{
 		"plain":      {agent, "logging/agent at 1, map[]"},
-		"Windows":    {"\ufeff" + strings.ReplaceAll(service+"---\n"+agent, "\n", "\r\n"), "logging/agent at 5, map[Service:1]"},
+		"Windows":    {onWindows, "logging/agent at 5, map[Service:1]"},
 		"a chart":    {"---\n# Source: off.yaml\n---\n# Source: ds.yaml\n" + agent, "logging/agent at 5, map[]"},
 		"a chat":     {"```yaml\n" + agent + "```\n", "logging/agent at 2, map[]"},
 		"JSON":       {asJSON, "other/agent at 1, map[]"},
-		"two JSONs":  {asJSON + "\n" + strings.Replace(asJSON, "other", "more", 1), "other/agent at 1, more/agent at 2, map[]"},
+		"two JSONs":  {fromJQ, "other/agent at 1, more/agent at 2, map[]"},
 		"a list":     {`{"apiVersion": "v1", "kind": "List", "items": [` + "\n" + asJSON + "]}", "other/agent at 2, map[]"},
 		"twice":      {agent + "---\n" + agent, "logging/agent at 18, map[]"},
 		"a namesake": {strings.Replace(agent, "apps/v1", "apps.kruise.io/v1alpha1", 1), "map[DaemonSet:1]"},

@@ -44,7 +44,8 @@ func daemonPodsMisplaced(v *facts.View, t *placement.Table) *rule.Candidate {
 	if cached, known := cache[t.Ref()]; !known || cached.epoch != t.Epoch {
 		cache[t.Ref()] = cachedRows{t.Epoch, findMisplaced(v, t)}
 	}
-	rows := facts.Filter(cache[t.Ref()].rows, func(row placement.Row) bool { return v.Age(row.Since) >= misplacedPatience })
+	hasLasted := func(row placement.Row) bool { return v.Age(row.Since) >= misplacedPatience }
+	rows := facts.Filter(cache[t.Ref()].rows, hasLasted)
 	if len(rows) == 0 {
 		return nil
 	}

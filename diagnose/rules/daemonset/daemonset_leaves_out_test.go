@@ -42,8 +42,8 @@ func TestATaintOnAFewOfAPoolIsToldAndOneOnAWholePoolIsNot(t *testing.T) {
 			w.Edit(name, ruletest.Labelled("pool", "web"))
 		}
 		for i := range 2 {
-			w.Join(fmt.Sprint("new", i), ruletest.Labelled("pool", ruletest.Pick(sick, "web", "batch")), ruletest.Tainted("team"),
-				func(n *watch.Node) { n.Tainter = "terraform" })
+			w.Join(fmt.Sprint("new", i), ruletest.Labelled("pool", ruletest.Pick(sick, "web", "batch")),
+				ruletest.Tainted("team"), func(n *watch.Node) { n.Tainter = "terraform" })
 		}
 		w.Pass(16 * time.Minute)
 	}, ruletest.Want{Sick: []string{"warning daemonset-leaves-out ns/agent"}})

@@ -15,7 +15,8 @@ func TestNewNodeDiffers(t *testing.T) {
 			w.Edit(name, ruletest.Labelled("pool", "web"), withRuntime("containerd://2.1.4"))
 		}
 		w.Pass(time.Second)
-		w.Join("n7", ruletest.Labelled("pool", "web"), withRuntime(ruletest.Pick(sick, "containerd://1.7.27", "containerd://2.1.4")))
+		w.Join("n7", ruletest.Labelled("pool", "web"),
+			withRuntime(ruletest.Pick(sick, "containerd://1.7.27", "containerd://2.1.4")))
 		w.Replace("n7")
 		// A pool of its own may be as unlike as it likes.
 		w.Join("n8", ruletest.Labelled("pool", "gpu"), withRuntime("cri-o://1.34.0"))

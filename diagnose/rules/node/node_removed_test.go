@@ -37,7 +37,8 @@ func TestANodeThatWasCordonedDrainedAndDeletedSaysSo(t *testing.T) {
 	w.Remove("n1")
 	w.Pass(time.Minute)
 	w.CheckNoAlarms(t)
-	if text := ruletest.List(w.Latest.Findings); !strings.Contains(text, "cordoned by kubectl, drained of 1 pod, and then deleted") {
+	text := ruletest.List(w.Latest.Findings)
+	if !strings.Contains(text, "cordoned by kubectl, drained of 1 pod, and then deleted") {
 		t.Error(text)
 	}
 }

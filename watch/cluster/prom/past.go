@@ -124,7 +124,8 @@ func (q *pastQuery) creations() {
 	for _, series := range q.atEachStep(isNew, q.coarseStep()) {
 		for _, point := range series.Values {
 			at := time.Unix(int64(point.Value), 0).UTC()
-			q.addSpell(watch.Spell{Node: string(series.Metric["node"]), State: watch.WasCreated, Span: watch.Span{From: at, To: at}})
+			moment := watch.Span{From: at, To: at}
+			q.addSpell(watch.Spell{Node: string(series.Metric["node"]), State: watch.WasCreated, Span: moment})
 		}
 	}
 }

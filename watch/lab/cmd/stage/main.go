@@ -2,8 +2,8 @@
 //
 //	go run ./watch/lab/cmd/stage 1.34.3 logging app
 //
-// plays those scenarios on simulated nodes. Each line on standard input stages another scenario, or is "stall NODE"
-// or "resume NODE".
+// plays those scenarios on simulated nodes. Each line on standard input stages another scenario, or is "stall NODE",
+// "resume NODE" or "join NODE [VERSION]". A node called web-1 joins the pool web.
 //
 //	go run ./watch/lab/cmd/stage -guests wk-1 wk-2
 //
@@ -13,6 +13,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"strings"
 	"syscall"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"kubevitals/watch/demo"
@@ -76,8 +78,13 @@ func stageScenarios(t lab.T, args []string) {
 			plane.Kubelet(node).Stall()
 		case verb == "resume" && plane.Kubelet(node) != nil:
 			plane.Kubelet(node).Resume()
+		case verb == "join" && node != "":
+			name, kubelet, _ := strings.Cut(node, " ")
+			plane.Node(name, func(n *corev1.Node) {
+				n.Status.NodeInfo.KubeletVersion = cmp.Or(kubelet, n.Status.NodeInfo.KubeletVersion)
+			})
 		default:
-			fmt.Println("say stall NODE, resume NODE, or one of:", known)
+			fmt.Println("say stall NODE, resume NODE, join NODE [VERSION], or one of:", known)
 		}
 	}
 	for _, name := range args[1:] {
