@@ -57,7 +57,9 @@ func addPool(s *Sheet, f *frame.Frame, p *upgrade.Pool) {
 	}
 	for _, n := range p.Draining {
 		state := term.Accent.Text("cordoned")
-		if progress, draining := f.DrainProgress(n.Name); draining {
+		if progress, draining := f.DrainProgress(n.Name); draining && progress.Done() {
+			state = term.Accent.Text("drained, and not yet replaced")
+		} else if draining {
 			state = term.Accent.Text("draining: %s", progress.CountText()).And(term.Faint, "  %s", progress.WaitsFor())
 		}
 		addPoolNode(s, n, state)

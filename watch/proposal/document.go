@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 	strictjson "sigs.k8s.io/json"
 	kubeyaml "sigs.k8s.io/yaml"
 
@@ -41,6 +43,9 @@ func (r *reader) addDocument(n *yaml.Node) error {
 	if kindName == "" || version.Version == "" || err != nil {
 		return r.errorAt(n, "this is no Kubernetes object, which has an apiVersion and a kind")
 	}
+	if isMistyped(version.Group, kindName) {
+		return r.errorAt(n, "Kubernetes has no kind %s in %s", kindName, version)
+	}
 	kept := kinds[kindName]
 	if !slices.Contains(kept.groups, version.Group) {
 		r.proposal.PassedOver[kindName]++
@@ -57,6 +62,19 @@ func (r *reader) addDocument(n *yaml.Node) error {
 	}
 	r.proposal.add(o)
 	return nil
+}
+
+// isMistyped reports whether a kind that is kept was probably meant. To pass it over would be to approve it unseen.
+func isMistyped(group, kindName string) bool {
+	if strings.Contains(group, ".") { // Only the groups of Kubernetes itself have no dot.
+		return false
+	}
+	for name, kept := range kinds {
+		if strings.EqualFold(name, kindName) {
+			return name != kindName || !slices.Contains(kept.groups, group)
+		}
+	}
+	return group == appsv1.GroupName && !scheme.Scheme.Recognizes(appsv1.SchemeGroupVersion.WithKind(kindName))
 }
 
 // decode checks the document against its API type, as the server does.

@@ -78,6 +78,9 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 		changed("      containers", "\tcontainers"): ":18: this is not valid YAML",
 		changed("  name: agent", "  labels: {}"):    ":5: this object has no metadata.name",
 		changed("agent:1", "{{ .Values.image }}"):   "give the output of helm template",
+		changed("DaemonSet", "Daemonset"):           ":5: Kubernetes has no kind Daemonset in apps/v1",
+		changed("DaemonSet", "DeamonSet"):           ":5: Kubernetes has no kind DeamonSet",
+		changed("apps/v1", "app/v1"):                ":5: Kubernetes has no kind DaemonSet in app/v1",
 		"replicas: 3\n":                             ":1: this is no Kubernetes object",
 		"# nothing\n":                               "standard input has no object",
 	} {

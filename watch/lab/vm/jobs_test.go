@@ -5,6 +5,7 @@ package vm_test
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -89,4 +90,38 @@ func TestARolloutADrainAndADeadNode(t *testing.T) {
 	two.Monitor("cont")
 	b.press(home, "f:remove-taint")
 	b.run(0, "fix", "node/wk-2", "--remedy", "remove-taint", "--yes")
+}
+
+func TestACanaryThatBreaksItsNodeIsRolledBack(t *testing.T) {
+	lane := network(t)
+	first := lane.Boot("wk-1")
+	second := lane.Boot("wk-2")
+	b := newBench(t, lane)
+	b.cluster.Join(first, "")
+	b.cluster.Join(second, "")
+	b.cluster.DaemonSet("default", "agent", runs("sleep inf"))
+	b.screen.Expect(`default/agent .* 2/2`)
+	podOn := func(node string) string {
+		return b.cluster.Kubectl("get", "pods", "--field-selector", "spec.nodeName="+node, "-o",
+			"jsonpath={.items[*].metadata.uid} {.items[*].status.containerStatuses[*].restartCount}")
+	}
+	untouched := podOn("wk-2")
+
+	// The new pod is ready and well. It takes away its node's network configuration for as long as it runs.
+	breaking := vm.PodSpec(`cd /data; trap 'mv off/* net.d; exit' TERM; mkdir off; mv net.d/* off; sleep inf & wait`)
+	breaking.Volumes[0].VolumeSource = corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/etc/cni"}}
+	spec, _ := json.Marshal(breaking)
+	b.write("agent.json", fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "agent"},
+		"spec": {"selector": {"matchLabels": {"app": "agent"}},
+		"template": {"metadata": {"labels": {"app": "agent"}}, "spec": %s}}}`, spec), 0o600)
+	b.press(":can-apply "+filepath.Join(b.home, "agent.json")+"\r", "no problem foreseen", "restarts 2")
+	b.press("w", "Try the new template of default/agent on 1 node", "restarts its pod on wk-1")
+	b.confirm("The canary fails on wk-1", "node is NotReady", "Old template, on 1 node: 1 well")
+	b.press("", "its canary breaks nodes: wk-1 failed")
+	b.press("b", "back to revision 1")
+	b.confirm("Verified: 2 of 2 ready")
+	b.press(":ns all\r", "nodes 2/2", "!CRIT")
+	if now := podOn("wk-2"); now != untouched {
+		t.Errorf("the pod on wk-2 was %s, and is %s", untouched, now)
+	}
 }
