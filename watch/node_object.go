@@ -217,3 +217,11 @@ func (n *Node) Pool() string {
 	}
 	return ""
 }
+
+// NewEvictingTaints lists the NoExecute taints that the node has, and that its earlier self did not.
+func (n *Node) NewEvictingTaints(earlier *Node) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool {
+		isSame := func(old corev1.Taint) bool { return old.MatchTaint(&taint) && old.Value == taint.Value }
+		return taint.Effect != corev1.TaintEffectNoExecute || slices.ContainsFunc(earlier.Taints, isSame)
+	})
+}

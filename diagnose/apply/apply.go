@@ -49,7 +49,7 @@ func (f *Fixer) Apply(ctx context.Context, p *Plan, confirmed bool, progress fun
 	r.wereLeaving = entry.terminatingPods(f.Latest(), anyDeadline)
 	err = r.writePlan(ctx)
 	endedWell := err == nil
-	stillCordoned := r.liftTemporaryCordons(ctx, endedWell) // This is a sentence for the outcome, or empty.
+	stillCordoned := r.takeBackTemporaryChanges(ctx, endedWell) // This is a sentence for the outcome, or empty.
 	done := entry.doneSteps()
 	out := Outcome{ID: entry.ID, Changed: len(done) > 0 || entry.uncertain(), Undoable: entry.Undoable()}
 	drainBegun := len(p.DrainedNodes) > 0 && (out.Changed || errors.Is(err, errCancelled))

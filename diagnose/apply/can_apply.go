@@ -128,8 +128,8 @@ func mergeWithStored(o *proposal.Object, stored *unstructured.Unstructured) erro
 		return nil
 	}
 	lastApplied := stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
-	if lastApplied == "" && o.GetKind() == watch.KindDaemonSet && fixes.Owner(stored) != "" {
-		return nil // Such tools as Helm remove what a new version leaves out.
+	if lastApplied == "" && o.GetKind() == watch.KindDaemonSet && isAppliedWhole(stored) {
+		return nil
 	}
 	applied := o.DeepCopy()
 	applied.SetAPIVersion(stored.GetAPIVersion())
@@ -153,6 +153,13 @@ func mergeWithStored(o *proposal.Object, stored *unstructured.Unstructured) erro
 	}
 	o.Merged = true
 	return o.UnmarshalJSON(merged)
+}
+
+// isAppliedWhole reports whether the object is kept by a tool that removes what a new version leaves out, and keeps its
+// record of the last version where we do not read it. Helm and server-side apply do.
+func isAppliedWhole(stored *unstructured.Unstructured) bool {
+	isApply := func(e metav1.ManagedFieldsEntry) bool { return e.Operation == metav1.ManagedFieldsOperationApply }
+	return fixes.Owner(stored) != "" || slices.ContainsFunc(stored.GetManagedFields(), isApply)
 }
 
 // podOf returns a pod like those of a DaemonSet that was read from the server.

@@ -150,8 +150,11 @@ func TestARefusalByAdmissionIsForeseen(t *testing.T) {
 		b.agentManifest(func(s *corev1.PodSpec) { s.Containers[0].Name = "" }))
 	onHost := b.agentManifest(func(s *corev1.PodSpec) { s.HostPID = true })
 	b.foresees("", onHost)
-	b.foresees("PodSecurity baseline.*host namespaces",
-		object("Namespace", b.pool, `, "labels": {"pod-security.kubernetes.io/enforce": "baseline"}}`), onHost)
+	guarded := object("Namespace", b.pool, `, "labels": {"pod-security.kubernetes.io/enforce": "baseline"}}`)
+	b.foresees("PodSecurity baseline.*host namespaces", guarded, onHost)
+	b.kubectlApply(onHost)
+	b.awaitReady("agent", 3)
+	b.foresees("until they are replaced, and then not start on 3 nodes .*PodSecurity", guarded)
 	b.cluster.Kubectl("label", "namespace", b.pool, "pod-security.kubernetes.io/enforce=baseline")
 	b.cluster.Until(func() bool {
 		return b.cluster.Refuses(b.pool, "probe", func(s *corev1.PodSpec) { s.HostPID = true }, "PodSecurity")

@@ -36,14 +36,18 @@ func (t *trials) notChecked(format string, args ...any) {
 	t.change.NotChecked(format, args...)
 }
 
-// failed notes a request that got no verdict. Unless we merely lack the right, the forecast cannot tell.
-func (t *trials) failed(what string, err error) {
+func (t *trials) cannotTell(format string, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.change.CannotTell(format, args...)
+}
+
+// failed notes a request that got no verdict. Unless we merely lack the right, the forecast cannot tell.
+func (t *trials) failed(what string, err error) {
 	if lacksRightOrDryRun(err) {
-		t.change.NotChecked("%s: %s", what, words.Mask(err.Error()))
+		t.notChecked("%s: %s", what, words.Mask(err.Error()))
 	} else {
-		t.change.CannotTell("%s: %s", what, words.Mask(err.Error()))
+		t.cannotTell("%s: %s", what, words.Mask(err.Error()))
 	}
 }
 
@@ -77,6 +81,12 @@ func (t *trials) tryAll(ctx context.Context, stored storedObjects) {
 			return nil
 		})
 	}
+	t.change.StoredPods = map[watch.Ref]*corev1.Pod{}
+	for _, ref := range t.change.Reguarded() {
+		if stored, _ := t.find(ctx, ref); stored != nil { // The forecast says which could not be read.
+			t.change.StoredPods[ref] = podOf(stored)
+		}
+	}
 	_ = group.Wait() // none returns an error
 }
 
@@ -86,7 +96,7 @@ func (t *trials) try(ctx context.Context, p *foresee.Proposed, old *unstructured
 	isCreated := t.change.Find(watch.Ref{Kind: watch.KindNamespace, Name: namespace}) != nil
 	switch {
 	case !exists && !isCreated:
-		t.notChecked("admission in the namespace %s, which must be created first", namespace)
+		t.cannotTell("admission in the namespace %s, which does not exist; create it, or add it to the manifests", namespace)
 	case !hasDryRun(t.snapshot.Server):
 		t.notChecked("validation, webhooks, and a default selector that no pod shows: this server has no dry run")
 	case t.readOnly:
@@ -145,13 +155,18 @@ func (t *trials) tryPod(ctx context.Context, p *foresee.Proposed) {
 		return
 	}
 	pod := p.Pod.DeepCopy()
-	if t.change.Find(accountOf(pod)) != nil {
+	if t.createsAccount(ctx, accountOf(pod)) {
 		pod.Spec.ServiceAccountName = ""
 		pod.Spec.DeprecatedServiceAccount = ""
 	}
 	hasNewClass := t.change.Find(watch.Ref{Kind: proposal.KindPriorityClass, Name: pod.Spec.PriorityClassName}) != nil
 	if hasNewClass {
 		pod.Spec.PriorityClassName = ""
+	}
+	class := pod.Spec.RuntimeClassName
+	if class != nil && slices.Contains(t.change.Usable, watch.Ref{Kind: proposal.KindRuntimeClass, Name: *class}) {
+		t.notChecked("what the RuntimeClass %s of the manifests adds to pods", *class)
+		pod.Spec.RuntimeClassName = nil
 	}
 	admitted, err := t.typed.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: dryRunAll})
 	switch {
@@ -161,12 +176,31 @@ func (t *trials) tryPod(ctx context.Context, p *foresee.Proposed) {
 		if hasNewClass {
 			p.Pod.Spec.Priority = nil
 		}
+		t.doubtConstraint(p)
 	case !isVerdict(err):
 		t.failed("admission of the pods of "+p.Manifest.Ref().String(), err)
 	case t.mayFitQuota(p, err):
 		t.notChecked("webhooks for %s, whose quota has no room for one more pod", p.Manifest.Ref())
 	default:
 		p.Refusal = admissionReason(err.Error())
+	}
+}
+
+// createsAccount reports whether the account is in the manifests, and not yet in the cluster.
+func (t *trials) createsAccount(ctx context.Context, account watch.Ref) bool {
+	if t.change.Find(account) == nil {
+		return false
+	}
+	stored, _ := t.find(ctx, account) // One that cannot be read is taken to be new.
+	return stored == nil
+}
+
+// doubtConstraint notes a pod that OpenShift admitted under more than its usual constraint. Admission counts the rights
+// of whoever creates a pod, and we may have more than the pod's account.
+func (t *trials) doubtConstraint(p *foresee.Proposed) {
+	constraint := p.Pod.Annotations["openshift.io/scc"]
+	if constraint != "" && !strings.HasPrefix(constraint, "restricted") {
+		t.cannotTell("whether the account of %s may use the SCC %s, as you may", p.Manifest.Ref(), constraint)
 	}
 }
 

@@ -2,14 +2,23 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/foresee"
+	"kubevitals/diagnose/placement"
 	"kubevitals/watch"
 	"kubevitals/watch/proposal"
+	"kubevitals/watch/words"
 )
 
 // OfferCanary offers a canary of the template that the manifests give the DaemonSet, on the named nodes or else on a
@@ -29,7 +38,7 @@ func (f *Fixer) OfferCanary(
 	var cautions []string
 	if manifests != nil {
 		var err error
-		if template, cautions, err = f.templateToTry(ctx, daemonSet, manifests); err != nil {
+		if template, cautions, err = f.templateToTry(ctx, t, manifests); err != nil {
 			return finding.Offer{}, err
 		}
 	}
@@ -43,8 +52,9 @@ func (f *Fixer) OfferCanary(
 
 // templateToTry returns the DaemonSet's template as applying its manifest would leave it, and what speaks against it.
 func (f *Fixer) templateToTry(
-	ctx context.Context, daemonSet watch.Ref, manifests *proposal.Proposal,
+	ctx context.Context, t *placement.Table, manifests *proposal.Proposal,
 ) (template map[string]any, cautions []string, err error) {
+	daemonSet := t.Ref()
 	manifest := manifests.Find(daemonSet)
 	if manifest == nil {
 		return nil, nil, fmt.Errorf("the manifests have no DaemonSet %s; -n gives the namespace", daemonSet)
@@ -63,6 +73,38 @@ func (f *Fixer) templateToTry(
 	if moved := foreseen.Count(foresee.Has(foresee.Gains)) + foreseen.Count(foresee.Has(foresee.Loses)); moved > 0 {
 		cautions = append(cautions, fmt.Sprintf("it gains or loses nodes, %d in all, which no pause holds back", moved))
 	}
+	// Only kubectl's own record of the last apply tells which fields are the manifest's to remove.
+	writers := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Writers)), func(w string) bool { return w == fieldManager })
+	if len(writers) > 1 && alone.GetAnnotations()[corev1.LastAppliedConfigAnnotation] == "" {
+		cautions = append(cautions, words.List(writers, 3)+" have each set parts of its template, and what the manifest "+
+			"lacks may be lost; read the change below")
+	}
 	template, _ = fixes.Field(alone.Object, fixes.TemplatePath).(map[string]any)
+	if needed := f.newlyNeeded(ctx, daemonSet, template, manifests); len(needed) > 0 {
+		cautions = append(cautions, "its new template uses "+words.List(needed, 3)+" of the same manifests, which a "+
+			"canary does not apply; apply that first")
+	}
 	return template, cautions, nil
+}
+
+// newlyNeeded lists the manifests' other objects that the template names, and that the stored template does not.
+func (f *Fixer) newlyNeeded(
+	ctx context.Context, daemonSet watch.Ref, template map[string]any, manifests *proposal.Proposal,
+) (needed []string) {
+	var stored any
+	if a, err := f.connect(); err == nil {
+		if object, _ := a.find(ctx, daemonSet); object != nil { // The plan fails if it cannot be read.
+			stored = fixes.Field(object.Object, fixes.TemplatePath)
+		}
+	}
+	mentions := func(template any, name string) int {
+		text, _ := json.Marshal(template) // It came from JSON.
+		return strings.Count(string(text), strconv.Quote(name))
+	}
+	for _, other := range manifests.Usable {
+		if mentions(template, other.Name) > mentions(stored, other.Name) {
+			needed = append(needed, other.Kind+" "+other.Name)
+		}
+	}
+	return needed
 }

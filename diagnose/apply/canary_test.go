@@ -1,12 +1,15 @@
 package apply
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kubevitals/diagnose"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/watch"
@@ -110,4 +113,44 @@ func TestACanaryIsGuarded(t *testing.T) {
 		t.Fatal(err)
 	}
 	b.says(managed.Warnings, "Argo CD.* may end the pause")
+
+	if b.cluster.Minor >= 23 { // Only such a server says who has set what.
+		b.cluster.Kubectl("-n", b.pool, "annotate", "daemonset", "agent", corev1.LastAppliedConfigAnnotation+"-")
+		b.cluster.Kubectl("-n", b.pool, "set", "env", "daemonset/agent", "BY_HAND=yes")
+		b.until("the edit shows", func(d *diagnose.Diagnosis) bool { return len(d.DaemonSet(agent).Writers) > 1 })
+		offer := b.canaryOf(agent, "agent:2")
+		b.says(offer.Cautions, "kubectl-set.* have each set parts of its template")
+	}
+}
+
+func TestARollbackPassesOverAnEarlierCanary(t *testing.T) {
+	b, agent := newCanaryBench(t, "two-canaries")
+	old := b.awaitReady("agent", 5)
+	for i, image := range []string{"agent:2", "agent:3"} {
+		plan, err := b.Plan(t.Context(), b.canaryOf(agent, image, b.node(fmt.Sprint(2+i)).Name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.beginCanary(plan)
+	}
+	rolling := strings.Replace(b.agentManifest(withImage("agent:3")), `{"rollingUpdate"`,
+		`{"type": "RollingUpdate", "rollingUpdate"`, 1)
+	b.foresees("it would end the pause of its rollout, and so replace 4 pods", rolling)
+	b.apply(b.plan(b.awaitOffer(agent, "", fixes.Rollback)), "Verified")
+	b.checkReplaced(old, "2", "3")
+}
+
+func TestACanaryNamesWhatItsTemplateNeeds(t *testing.T) {
+	b, agent := newCanaryBench(t, "needy-canary")
+	settings := `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}`
+	withSettings := b.agentManifest(func(s *corev1.PodSpec) {
+		from := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "settings"}}
+		s.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: from}}
+	})
+	for manifest, want := range map[string]string{
+		withSettings: "uses ConfigMap settings", b.agentManifest(withImage("agent:2")): `^\[\]<nil>$`,
+	} {
+		offer, err := b.OfferCanary(t.Context(), agent, b.read(settings, manifest), nil /* nodes */)
+		b.says(fmt.Sprint(offer.Cautions)+fmt.Sprint(err), want)
+	}
 }

@@ -92,7 +92,8 @@ func (p *planner) orderDrains(cordons []*step) {
 		}
 	}
 	if len(late) > 0 {
-		p.effect("%s %s last, and %s cordoned only then", words.List(late, 3),
+		p.effect("%s %s last, and %s cordoned only then; pods that land there meanwhile need another drain",
+			words.List(late, 3),
 			words.Plural(len(late), "comes", "come"), words.Plural(len(late), "is", "are"))
 	}
 }

@@ -13,10 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"kubevitals/diagnose"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
+	"kubevitals/watch/manifest"
 	"kubevitals/watch/source"
 )
 
@@ -55,6 +57,9 @@ func (p *planner) addSpares(ctx context.Context) (scaleBacks []*step) {
 		if replicas != verdict.Budget.Needed || !p.needsFixedCount(ctx, verdict.Budget.Object) {
 			continue
 		}
+		if p.isAutoscaled(ctx, owner) {
+			continue
+		}
 		p.Scalable = append(p.Scalable, owner)
 		if p.ScalesUp {
 			scaleBacks = append(scaleBacks, p.addSpare(stored, int64(replicas)))
@@ -62,6 +67,23 @@ func (p *planner) addSpares(ctx context.Context) (scaleBacks []*step) {
 		}
 	}
 	return scaleBacks
+}
+
+// isAutoscaled reports whether an autoscaler may own the Deployment's replicas, and so take a spare away at once.
+func (p *planner) isAutoscaled(ctx context.Context, deployment watch.Ref) bool {
+	list, err := p.typed.AutoscalingV1().HorizontalPodAutoscalers(deployment.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		p.warn("no spare replica is offered for %s, since its autoscalers cannot be listed", deployment)
+		return true
+	}
+	for _, autoscaler := range list.Items {
+		if target := autoscaler.Spec.ScaleTargetRef; target.Kind == deployment.Kind && target.Name == deployment.Name {
+			p.warn("the autoscaler %s would remove a spare replica of %s; raise its minReplicas to let the drain through",
+				autoscaler.Name, deployment)
+			return true
+		}
+	}
+	return false
 }
 
 // needsFixedCount reports whether the budget asks for a number of pods. A share, or no pod unavailable, would grow with
@@ -110,13 +132,29 @@ func (p *planner) guardSpare(deployment *appsv1.Deployment, pod *watch.Pod) {
 // addScaleCommands puts the commands that scale up and back around that of the drain.
 func (p *planner) addScaleCommands(scaleBacks []*step) {
 	for _, back := range scaleBacks {
-		scale := func(replicas any) string {
-			return p.server.Command("scale", "deployment", back.Object.Name, "-n", back.Object.Namespace,
-				fmt.Sprint("--replicas=", replicas))
-		}
-		p.Commands = slices.Insert(p.Commands, 0, scale(back.Changes[0].Before))
-		p.Commands = append(p.Commands, scale(back.Changes[0].After))
+		change := back.Changes[0]
+		p.Commands = slices.Insert(p.Commands, 0, scaleCommand(p.server, back.Object, change.Before))
+		p.Commands = append(p.Commands, scaleCommand(p.server, back.Object, change.After))
 	}
+}
+
+func scaleCommand(server watch.Server, deployment watch.Ref, replicas any) string {
+	return server.Command("scale", "deployment", deployment.Name, "-n", deployment.Namespace,
+		fmt.Sprint("--replicas=", replicas))
+}
+
+// leftSpare reports whether the step added a spare that was not taken back, and whose pod is still there.
+func (e *Entry) leftSpare(d *diagnose.Diagnosis, s *step) bool {
+	if !s.scales() || !s.written() || e.takeBackOf(s) == nil || e.isTakenBack(s) {
+		return false
+	}
+	pods := 0
+	for pod := range d.Pods() {
+		if pod.Namespace == s.Object.Namespace && !pod.Deleting && workload.OfPod(pod) == s.Object {
+			pods++
+		}
+	}
+	return manifest.Equal(pods, s.Changes[0].After)
 }
 
 // scaleBack removes a spare, unless someone has scaled its Deployment since. It returns a sentence if the spare stays.

@@ -102,3 +102,11 @@ func TestAColleaguesScalingIsNotTakenBack(t *testing.T) {
 	})
 	b.checkReplicas("solo", 3)
 }
+
+func TestNoSpareIsOfferedAgainstAnAutoscaler(t *testing.T) {
+	b := newHeldDrain(t, "spare-autoscaled")
+	b.cluster.Kubectl("-n", b.pool, "autoscale", "deployment", "solo", "--min=1", "--max=1")
+	plan := b.drainWithSpares()
+	b.says(plan.Warnings, "the autoscaler solo would remove a spare")
+	b.says(plan.Forecast.Verdict(), "cannot finish")
+}

@@ -56,7 +56,7 @@ func (e *Entry) uncertain() bool {
 // Undoable reports whether an undo would have something to reverse.
 func (e *Entry) Undoable() bool {
 	return !e.undone && e.anyStep(func(s *step) bool {
-		return s.written() && s.reversible() && !e.cordonReleased(s)
+		return s.written() && s.reversible() && !e.isTakenBack(s)
 	})
 }
 

@@ -73,7 +73,7 @@ func TestMakeRoomByKubectl(t *testing.T) {
 
 func TestMakeRoomUncordonsWhenCancelled(t *testing.T) {
 	heldRoom(t, newPool(t, "room-cut"), func(_ *bench, stop func()) { stop() }, func(b *bench, out Outcome) {
-		if b.cordoned("1") || out.Undoable || len(b.LeftoverCordons(b.Latest())) > 0 {
+		if b.cordoned("1") || out.Undoable || len(b.Leftovers(b.Latest())) > 0 {
 			b.Errorf("the node is left cordoned: %+v", out)
 		}
 	})
@@ -102,7 +102,7 @@ func TestMakeRoomThatWasKilledIsReported(t *testing.T) {
 	heldRoom(t, newPool(t, "room-killed"), func(b *bench, stop func()) {
 		b.until("our cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("1").Name).Node.Unschedulable })
 		other := &Fixer{UndoLog: &UndoLog{Dir: b.UndoLog.Dir}}
-		if left := other.LeftoverCordons(b.Latest()); len(left) > 0 {
+		if left := other.Leftovers(b.Latest()); len(left) > 0 {
 			b.Errorf("a fix that runs is taken for dead: %q", left)
 		}
 		// A copy of the undo log is what a kill at this moment would leave.
@@ -110,7 +110,7 @@ func TestMakeRoomThatWasKilledIsReported(t *testing.T) {
 		if err := os.CopyFS(other.UndoLog.Dir, os.DirFS(b.UndoLog.Dir)); err != nil {
 			b.Error(err)
 		}
-		b.says(other.LeftoverCordons(b.Latest()), "make-room was cut off, and left room-killed-1 cordoned")
+		b.says(other.Leftovers(b.Latest()), "make-room was cut off, and left room-killed-1 cordoned")
 		stop()
 	}, func(*bench, Outcome) {})
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"kubevitals/diagnose"
@@ -110,10 +109,8 @@ func (o *outlook) vacateByTaints(n *watch.NodeRecord, edited *watch.Node) {
 	if !n.IsRegistered() {
 		return
 	}
-	for _, taint := range edited.Taints {
-		if taint.Effect == corev1.TaintEffectNoExecute && !n.Node.HasTaint(taint.Key) {
-			o.vacate(n, func(p *watch.Pod) bool { return !p.SchedulingConstraints().Tolerates(taint) })
-		}
+	for _, taint := range edited.NewEvictingTaints(n.Node) {
+		o.vacate(n, func(p *watch.Pod) bool { return !p.SchedulingConstraints().Tolerates(taint) })
 	}
 }
 

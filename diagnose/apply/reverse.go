@@ -192,6 +192,8 @@ func (p *planner) planDaemonPods() {
 		switch {
 		case edited.OnDelete && !t.OnDelete:
 			p.effect("%s: is paused again, and restarts nothing", s.Object)
+		case t.OnDelete && !edited.OnDelete && newTemplate:
+			p.effect("%s: gets its earlier template back, and its pause ends", s.Object)
 		case t.OnDelete && !edited.OnDelete:
 			p.effect("%s: its rollout goes on", s.Object)
 			if fixes.NewPodsFail(p.d.Snapshot, t) {

@@ -103,7 +103,7 @@ func (f *Fixer) undo(ctx context.Context, e *Entry, caution func(*planner)) (*Pl
 		// Pods do not come back, and a Final step is a patch that is not to be undone.
 		irreversible := s.Object.Kind == watch.KindPod || s.Final
 		// A step may never have been made, and a temporary cordon may have been lifted already.
-		if s.state != stateDone || irreversible || e.cordonReleased(s) {
+		if s.state != stateDone || irreversible || e.isTakenBack(s) {
 			continue
 		}
 		now, err := p.find(ctx, s.Object)

@@ -19,7 +19,8 @@ func MisspeltLabel(v *View, d *watch.DaemonSet) (want, near Label, found bool) {
 		// A list of alternatives, or of machine types, is full of near neighbours.
 		alternatives := Filter(wanted, func(l Label) bool { return l.Key == want.Key })
 		manyValues := len(alternatives) > 1 || strings.Contains(want.Key, "instance")
-		if found && (near.Key != want.Key || !manyValues) {
+		// Many charts select either of a label's old and new names.
+		if found && !slices.Contains(wanted, near) && (near.Key != want.Key || !manyValues) {
 			return want, near, true
 		}
 	}

@@ -31,6 +31,10 @@ func init() {
 func OfferRollback(v *facts.View, t *placement.Table) finding.Offer {
 	history := workload.RolloutOf(v.Snapshot, t.DaemonSetRecord)
 	good, _ := history.LastGood() // If there is none, its Number is 0, and revisions count from 1.
+	// Under a pause, the revisions in between were only tried on a few nodes.
+	if usual, found := history.MostRun(); found && t.Paused {
+		good = usual
+	}
 	return offerRevision(v, t, history, good.Number)
 }
 

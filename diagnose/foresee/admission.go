@@ -82,7 +82,13 @@ func (f *forecaster) refusal(d *daemon) string {
 			return d.added.From() + " adds " + key + "=" + d.added.Selector[key] + ", but the template says " + key + "=" + own
 		}
 	}
+	if pod := f.StoredPods[d.Object]; pod != nil {
+		return securityRefusal(f.after.Server, f.after.Namespaces[d.after.Namespace], pod)
+	}
 	if d.proposed == nil {
+		if slices.Contains(f.Reguarded(), d.Object) {
+			f.CannotTell("whether the new level of Pod Security admits the pods of %s", d.Object)
+		}
 		return ""
 	}
 	if d.proposed.Tried || d.proposed.Refusal != "" {

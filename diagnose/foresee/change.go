@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	security "k8s.io/pod-security-admission/api"
 
 	"kubevitals/watch"
 	"kubevitals/watch/proposal"
@@ -18,6 +19,8 @@ import (
 type Change struct {
 	*proposal.Proposal
 	DaemonSets []*Proposed
+	// StoredPods has a pod like those of each DaemonSet of Reguarded, as far as those could be read.
+	StoredPods map[watch.Ref]*corev1.Pod
 
 	// before is the cluster as it is, and after has the changed Nodes and Namespaces.
 	before, after *watch.Snapshot
@@ -117,4 +120,17 @@ func (c *Change) AltersAdmission(namespace string) bool {
 	}
 	return stored == nil || !maps.Equal(stored.Selectors, applied.Selectors) ||
 		securityLevel(stored) != securityLevel(applied)
+}
+
+// Reguarded lists the DaemonSets that the manifests leave alone, and whose namespace gets another level of Pod
+// Security.
+func (c *Change) Reguarded() (daemonSets []watch.Ref) {
+	for _, d := range c.before.DaemonSets {
+		level := securityLevel(c.after.Namespaces[d.Namespace])
+		isNew := level != securityLevel(c.before.Namespaces[d.Namespace])
+		if isNew && level.Level != security.LevelPrivileged && c.Find(d.Ref()) == nil {
+			daemonSets = append(daemonSets, d.Ref())
+		}
+	}
+	return daemonSets
 }

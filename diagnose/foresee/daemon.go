@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -29,8 +30,13 @@ type daemon struct {
 	preempts bool
 }
 
-// rolls reports whether the controller would replace its pods.
-func (d *daemon) rolls() bool { return d.NewTemplate && !d.after.OnDelete }
+// replaces reports whether the controller would replace the pod, which may be nil.
+func (d *daemon) replaces(pod *watch.Pod) bool {
+	return pod != nil && !d.after.OnDelete && (d.NewTemplate || (d.unpauses() && d.before.Outdated(pod)))
+}
+
+// unpauses reports whether the manifest ends a pause, as that of a canary.
+func (d *daemon) unpauses() bool { return d.before != nil && d.before.OnDelete && !d.after.OnDelete }
 
 // surges reports whether a new pod would start before the old one has ended.
 func (d *daemon) surges() bool { return !slices.Contains([]string{"", "0", "0%"}, d.after.MaxSurge) }
@@ -74,8 +80,8 @@ func (f *forecaster) newDaemon(applied *watch.DaemonSet, p *Proposed) *daemon {
 	return d
 }
 
-// changesTemplate compares two templates. One that was not merged lacks the server's defaults, so only what it has is
-// compared.
+// changesTemplate compares two templates. One that was not merged lacks the server's defaults, so a field that it
+// leaves out counts only if the server never sets that.
 func changesTemplate(stored, applied *watch.DaemonSet, merged bool) bool {
 	if merged {
 		return !maps.Equal(stored.Fields, applied.Fields)
@@ -85,8 +91,18 @@ func changesTemplate(stored, applied *watch.DaemonSet, merged bool) bool {
 			return true
 		}
 	}
+	for field := range stored.Fields {
+		_, kept := applied.Fields[field]
+		if !kept && slices.Contains(neverDefaulted, field[strings.LastIndexByte(field, '.')+1:]) {
+			return true
+		}
+	}
 	return false
 }
+
+// neverDefaulted are the usual fields of a pod and of its containers that only a manifest sets.
+var neverDefaulted = strings.Fields(`affinity args command env envFrom hostNetwork hostPID initContainers nodeSelector
+	ports priorityClassName tolerations volumeMounts volumes`)
 
 // modelPod works out what each new pod of the DaemonSet would ask of its node.
 func (f *forecaster) modelPod(d *daemon) {

@@ -96,6 +96,7 @@ const (
 	Preempts  = "preempts"
 	Stalls    = "stalls"
 	Evicts    = "evicts"
+	Unpauses  = "unpauses"
 )
 
 func (d *DaemonSet) addProblem(kind, format string, args ...any) {
@@ -118,6 +119,9 @@ func Has(outcome Outcome) func(Outcome) bool { return func(o Outcome) bool { ret
 
 // Summary says in a clause where it would run.
 func (d *DaemonSet) Summary() string {
+	if len(d.Problems) > 0 && d.Problems[0].Kind == Invalid {
+		return "would be refused"
+	}
 	text := fmt.Sprintf("would run on %d of %s", d.Count(Outcome.Runs), words.Count(len(d.Nodes), "node"))
 	for _, change := range []Outcome{Gains, Loses, Restarts} {
 		if count := d.Count(Has(change)); count > 0 && !d.New {

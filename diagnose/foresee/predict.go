@@ -64,10 +64,7 @@ func (f *forecaster) evictByTaints() []Problem {
 	problems := []Problem{}
 	for _, name := range f.changedNodes {
 		n := f.after.Node(name)
-		for _, taint := range n.Node.Taints {
-			if taint.Effect != corev1.TaintEffectNoExecute || f.before.Node(name).Node.HasTaint(taint.Key) {
-				continue
-			}
+		for _, taint := range n.Node.NewEvictingTaints(f.before.Node(name).Node) {
 			var evicted []string
 			for _, p := range workload.DrainablePods(n) {
 				if !p.SchedulingConstraints().Tolerates(taint) {
@@ -89,7 +86,7 @@ func (f *forecaster) decide(d *daemon, n *watch.NodeRecord) Node {
 	outcome := func(o Outcome, reason string) Node { return Node{Name: n.Name, Outcome: o, Reason: reason} }
 	pod := d.pods[n.Name]
 	staying := pod
-	if d.rolls() {
+	if d.replaces(pod) {
 		staying = nil
 	}
 	state, why := d.after.Exclusion(n.Node, staying)
@@ -163,10 +160,10 @@ func (f *forecaster) schedule(d *daemon) {
 		switch {
 		case fit.PortTaken:
 			n.Outcome = PortTaken
-			n.Reason = "the node is " + fit.Lacks + f.portHolder(d, n.Name)
+			n.Reason = fit.Lacks + f.portHolder(d, n.Name)
 		case fit.Lacks != "":
 			n.Outcome = Full
-			n.Reason = "the node is " + fit.Lacks
+			n.Reason = fit.Lacks
 		case d.pods[n.Name] != nil:
 			f.cluster.Remove(d.pods[n.Name])
 		}
@@ -178,7 +175,11 @@ func (f *forecaster) portHolder(d *daemon, node string) string {
 	for _, p := range f.after.Node(node).Pods {
 		isInTheWay := p.Bound && !p.Ended() && (p != d.pods[node] || d.surges())
 		for _, port := range p.Detail().HostPorts {
-			if isInTheWay && slices.ContainsFunc(d.next.Detail().HostPorts, port.Clashes) {
+			switch {
+			case !isInTheWay || !slices.ContainsFunc(d.next.Detail().HostPorts, port.Clashes):
+			case p == d.pods[node]:
+				return " by its own old pod, which maxSurge keeps until the new one runs"
+			default:
 				return " by " + workload.KindAndName(workload.OfPod(p))
 			}
 		}

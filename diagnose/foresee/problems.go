@@ -11,6 +11,7 @@ import (
 func (f *forecaster) findProblems(d *daemon) {
 	if d.proposed != nil && d.proposed.Invalid != "" {
 		d.addProblem(Invalid, "the server would not store it: %s", d.proposed.Invalid)
+		d.Nodes = []Node{} // Nothing happens on any.
 		return
 	}
 	for _, group := range d.Groups() {
@@ -34,8 +35,9 @@ func (f *forecaster) findProblems(d *daemon) {
 		d.addProblem(Typo, "it selects %s, which no node has; did you mean %s?", want, near)
 	}
 	f.checkQuotas(d)
-	if d.rolls() {
-		f.checkRollout(d)
+	f.checkRollout(d)
+	if restarts := d.Count(Has(Restarts)); d.unpauses() && d.before.Paused && restarts > 0 {
+		d.addProblem(Unpauses, "it would end the pause of its rollout, and so replace %s", words.Count(restarts, "pod"))
 	}
 }
 

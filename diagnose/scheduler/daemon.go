@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -13,13 +14,16 @@ import (
 
 // A Fit is how a daemon pod fares on its node.
 type Fit struct {
-	// Lacks is empty if the pod gets the node. Otherwise it completes "the node is", as in "without 2 GiB of memory free".
+	// Lacks is empty if the pod gets the node. Otherwise it says why not.
 	Lacks string
 	// PortTaken is set if what it lacks is a host port.
 	PortTaken bool
 	// Victims are the pods that are preempted for it.
 	Victims []*watch.Pod
 }
+
+// asClause turns a shortage, which is worded to follow "3 nodes", into a clause on one node.
+var asClause = strings.NewReplacer("without ", "the node does not have ", "with ", "the node has ")
 
 // Preemption says how the scheduler may make room.
 type Preemption struct {
@@ -45,7 +49,7 @@ func (c *Cluster) PlaceDaemon(p *watch.Pod, node string, preemption Preemption) 
 		victims = c.preempt(h, r, preemption.Protected)
 	}
 	if short.reason != accepted && len(victims) == 0 {
-		return Fit{Lacks: short.String(), PortTaken: short.reason == portTaken}
+		return Fit{Lacks: asClause.Replace(short.String()), PortTaken: short.reason == portTaken}
 	}
 	h.admit(r)
 	return Fit{Victims: victims}

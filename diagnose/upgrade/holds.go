@@ -67,7 +67,7 @@ func poolHolds(v *facts.View, p *Pool) []string {
 	var holds []string
 	for _, status := range source.Autoscaler.Items(v.Snapshot) {
 		for _, group := range status.Value {
-			if strings.Contains(group.Name, p.Name) { // A cloud names the group after the pool.
+			if strings.Contains(group.Name, strings.Fields(p.Name)[0]) { // A cloud names the group after the pool.
 				holds = append(holds, strings.TrimSuffix("the cluster autoscaler adds no node to "+group.Name+": "+group.Why, ": "))
 			}
 		}

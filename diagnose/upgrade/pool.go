@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"kubevitals/diagnose/facts"
@@ -43,7 +44,8 @@ func (p *Pool) Done() bool { return p.Left()+len(p.Joining) == 0 }
 
 // IsUnderWay reports whether anything shows that someone is at work on it, and not only that its nodes differ.
 func (p *Pool) IsUnderWay(now time.Time) bool {
-	return len(p.Draining)+len(p.Stuck)+len(p.Joining) > 0 || now.Sub(p.Last) < facts.Recent
+	isClosed := func(h Hold) bool { return h.Node.Node.CordonedOrRemoving() }
+	return len(p.Draining) > 0 || slices.ContainsFunc(p.Stuck, isClosed) || now.Sub(p.Last) < facts.Recent
 }
 
 // Pools lists the pools that have old and new nodes, or have just had, by name.
@@ -65,8 +67,16 @@ func findPools(v *facts.View) []*Pool {
 	return pools
 }
 
+// nameOf names the node's pool. Each system and architecture in a pool has software of its own, and so counts as a
+// pool.
 func nameOf(n *watch.Node) string {
-	return cmp.Or(n.Pool(), words.Either(watch.IsControlPlane(n.Labels), "control plane", "workers"))
+	name := cmp.Or(n.Pool(), words.Either(watch.IsControlPlane(n.Labels), "control plane", "workers"))
+	for _, kind := range []string{n.Labels[corev1.LabelOSStable], n.Labels[corev1.LabelArchStable]} {
+		if !slices.Contains([]string{"", "linux", "amd64"}, kind) {
+			name += " " + kind
+		}
+	}
+	return name
 }
 
 // A build is the software of a node.
@@ -150,7 +160,7 @@ func poolOf(v *facts.View, name string, nodes []*watch.NodeRecord) *Pool {
 		switch {
 		case !n.IsRegistered():
 			p.Gone++
-		case isNew(n) && n.Readiness() != watch.Ready:
+		case isNew(n) && n.Readiness() != watch.Ready && v.Age(renewedAt(n)) < facts.Recent:
 			p.Joining = append(p.Joining, n)
 		case isNew(n):
 			p.New = append(p.New, n)
@@ -179,7 +189,7 @@ func (p *Pool) addOld(v *facts.View, n *watch.NodeRecord) {
 }
 
 // replacementStart returns the time from which a pool's nodes count as new, where all have the same software. It is
-// zero unless a node has been closed within the hour, and another has joined about then or since.
+// zero unless a node has been closed within the hour, and another has joined about then.
 func replacementStart(v *facts.View, nodes []*watch.NodeRecord) time.Time {
 	var firstClosed, youngestClosed time.Time
 	for _, n := range nodes {
@@ -198,8 +208,9 @@ func replacementStart(v *facts.View, nodes []*watch.NodeRecord) time.Time {
 	}
 	// A surge adds the first new node before it closes an old one.
 	began := facts.Latest(firstClosed.Add(-facts.JoinPatience), youngestClosed.Add(time.Second))
-	isNew := func(n *watch.NodeRecord) bool { return n.IsRegistered() && !n.Node.Created.Before(began) }
-	if !slices.ContainsFunc(nodes, isNew) {
+	aboutThen := watch.Span{From: began, To: firstClosed.Add(facts.Window)}
+	isSuccessor := func(n *watch.NodeRecord) bool { return n.IsRegistered() && aboutThen.Contains(n.Node.Created) }
+	if !slices.ContainsFunc(nodes, isSuccessor) {
 		return time.Time{}
 	}
 	return began

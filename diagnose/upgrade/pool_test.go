@@ -91,6 +91,25 @@ func TestScalingAndMaintenanceAreNoReplacement(t *testing.T) {
 	check(t, w, "")
 	w.Remove("n1")
 	check(t, w, "")
+	w.Pass(30 * time.Minute)
+	w.Join("n8", inPool("v1.33.5"))
+	check(t, w, "")
+	w.Join("n9", inPool("v1.33.5"), ruletest.Labelled(corev1.LabelArchStable, "arm64"), func(n *watch.Node) {
+		n.Kernel = "6.12.aarch64"
+	})
+	check(t, w, "")
+}
+
+func TestAnOutageInAPoolOfMixedVersionsIsNoUpgrade(t *testing.T) {
+	w := ruletest.New()
+	w.Now = w.Now.Add(-24 * time.Hour)
+	w.Join("a1", inPool("v1.33.5"))
+	w.Join("a2", inPool("v1.34.3"))
+	w.Now = w.Now.Add(24 * time.Hour)
+	w.Silence("a2")
+	if p := upgrade.Pools(w.Latest.View())[0]; p.IsUnderWay(w.Now) || len(p.Joining) > 0 {
+		t.Errorf("%+v", p)
+	}
 }
 
 func TestWhatHoldsAnOldNodeIsNamed(t *testing.T) {

@@ -211,3 +211,14 @@ func (h Rollout) LastGood() (Revision, bool) {
 		return cmp.Compare(min(a.CurrentFor, provenAfter), min(b.CurrentFor, provenAfter))
 	}), true
 }
+
+// MostRun returns the earlier revision that has the most working pods, if any has one.
+func (h Rollout) MostRun() (Revision, bool) {
+	var most Revision
+	for _, r := range h[min(1, len(h)):] {
+		if !r.Fails() && r.Present.Working > most.Present.Working {
+			most = r
+		}
+	}
+	return most, most.Present.Working > 0
+}

@@ -44,7 +44,7 @@ func (a *app) withSession(use func(context.Context, *session.Session) error) err
 	// Remind the user of nodes that an earlier fix has left cordoned. Each reminder ends in an undo command, to which
 	// we add the flags that select this cluster.
 	if s.IsLive() {
-		for _, leftover := range s.Fixer.LeftoverCordons(s.Latest()) {
+		for _, leftover := range s.Fixer.Leftovers(s.Latest()) {
 			a.progress(leftover + " " + string(s.Latest().Server.KubectlFlags))
 		}
 	}

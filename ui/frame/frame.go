@@ -95,7 +95,7 @@ func build(v View, d *diagnose.Diagnosis, previous *Frame) *Frame {
 	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.HistoryErr()}
 	if f.CannotFix() == "" {
 		f.Returned = v.Session.Fixer.ReturnedNodes(d)
-		f.Leftovers = v.Session.Fixer.LeftoverCordons(d)
+		f.Leftovers = v.Session.Fixer.Leftovers(d)
 	}
 	f.buildFindings()
 	f.buildPast(previous)

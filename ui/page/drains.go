@@ -97,14 +97,21 @@ func (p *drainsPage) skippable() (session.Drain, bool) {
 	return session.Drain{}, false
 }
 
-// skipNode skips the selected node if that waits its turn, and else the one whose turn it is.
+// skipNode skips the selected node or, if a pod is selected, the node whose turn it is.
 func (p *drainsPage) skipNode() {
 	d, found := p.skippable()
 	if !found {
 		p.host.Say("No drain of ours is taking several nodes in turn.")
 		return
 	}
-	node := d.DrainedNodes[max(d.Turn, slices.Index(d.DrainedNodes, p.Selected().Object.Name))]
+	node := d.DrainedNodes[d.Turn]
+	if selected := p.Selected().Object; selected.Kind == watch.KindNode {
+		node = selected.Name
+	}
+	if slices.Index(d.DrainedNodes, node) < d.Turn {
+		p.host.Say("%s has had its turn. Select the node to skip.", node)
+		return
+	}
 	d.Skip(node)
 	p.host.Say("Skipping %s. It keeps its other pods; if it is cordoned, u on it uncordons it.", node)
 }

@@ -16,6 +16,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 	kubeyaml "sigs.k8s.io/yaml"
 
+	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
@@ -45,6 +46,10 @@ func (r *reader) addDocument(n *yaml.Node) error {
 	}
 	if isMistyped(version.Group, kindName) {
 		return r.errorAt(n, "Kubernetes has no kind %s in %s", kindName, version)
+	}
+	if slices.Contains(usableKinds, kindName) {
+		name := child(child(n, "metadata"), "name").Value
+		r.proposal.Usable = append(r.proposal.Usable, watch.Ref{Kind: kindName, Name: name})
 	}
 	kept := kinds[kindName]
 	if !slices.Contains(kept.groups, version.Group) {

@@ -23,6 +23,11 @@ const (
 	KindQuota         = "ResourceQuota"
 )
 
+// KindRuntimeClass is known only by name.
+const KindRuntimeClass = "RuntimeClass"
+
+var usableKinds = []string{KindAccount, KindPriorityClass, KindRuntimeClass, "ConfigMap", "Secret"}
+
 // A kind is one that is kept. Other projects use some of the same names in their own groups.
 type kind struct {
 	groups     []string
@@ -44,6 +49,8 @@ type Proposal struct {
 	Objects []*Object
 	// PassedOver counts the objects of each other kind.
 	PassedOver map[string]int
+	// Usable has the kind and the name of each object that a pod could refer to, whether or not it is kept.
+	Usable []watch.Ref
 }
 
 // An Object is one object of a manifest.

@@ -106,7 +106,7 @@ func (r *reader) readFile(path string) error {
 }
 
 // codeFence matches the lines that a chat or a ticket puts around pasted code.
-var codeFence = regexp.MustCompile("(?m)^ *```\\w*\\r?$")
+var codeFence = regexp.MustCompile("(?m)^```\\w*\\r?$")
 
 // nextJSON matches the start of a JSON object that follows another, as jq prints them. YAML needs a marker there.
 var nextJSON = regexp.MustCompile(`(}\s*\n){`)

@@ -45,10 +45,13 @@ func TestManifestsAreReadAsPeopleSaveAndPasteThem(t *testing.T) {
 	fromJQ := asJSON + "\n" + strings.Replace(asJSON, "other", "more", 1)
 	onWindows := "\ufeff" + strings.ReplaceAll(service+"---\n"+agent, "\n", "\r\n")
 	for name, c := range map[string]struct{ text, want string }{
-		"plain":      {agent, "logging/agent at 1, map[]"},
-		"Windows":    {onWindows, "logging/agent at 5, map[Service:1]"},
-		"a chart":    {"---\n# Source: off.yaml\n---\n# Source: ds.yaml\n" + agent, "logging/agent at 5, map[]"},
-		"a chat":     {"```yaml\n" + agent + "```\n", "logging/agent at 2, map[]"},
+		"plain":   {agent, "logging/agent at 1, map[]"},
+		"Windows": {onWindows, "logging/agent at 5, map[Service:1]"},
+		"a chart": {"---\n# Source: off.yaml\n---\n# Source: ds.yaml\n" + agent, "logging/agent at 5, map[]"},
+		"a chat":  {"```yaml\n" + agent + "```\n", "logging/agent at 2, map[]"},
+		"a fence in a text": {
+			service + "data: |\n  ```\n  an example\n  ```\n---\n" + agent, "logging/agent at 9, map[Service:1]",
+		},
 		"JSON":       {asJSON, "other/agent at 1, map[]"},
 		"two JSONs":  {fromJQ, "other/agent at 1, more/agent at 2, map[]"},
 		"a list":     {`{"apiVersion": "v1", "kind": "List", "items": [` + "\n" + asJSON + "]}", "other/agent at 2, map[]"},

@@ -63,3 +63,12 @@ func TestNarrowingADaemonSetItselfIsNoLoss(t *testing.T) {
 	w.Pass(10 * time.Minute)
 	w.CheckNoAlarms(t)
 }
+
+func TestALabelWithAnotherValueIsAnOptOutUnlessItIsATypo(t *testing.T) {
+	ruletest.CheckSickAndHealthy(t, "daemonset-leaves-out", `accelerator is "GPU"`, func(w *ruletest.World, sick bool) {
+		selectGPUs(w)
+		w.Edit("n1", ruletest.Labelled("accelerator", ruletest.Pick(sick, "GPU", "paused-for-driver-upgrade")))
+		w.DeletePod("n1")
+		w.Pass(10 * time.Second)
+	}, ruletest.Want{Sick: []string{"warning daemonset-leaves-out ns/agent"}})
+}

@@ -111,10 +111,11 @@ func findOddOnesOut(v *facts.View, t *placement.Table) []gap {
 }
 
 // gapOn finds the one of those labels, or the taint, that keeps the DaemonSet off the node. It finds none where that is
-// plainly meant: on a node that is leaving or starting, for a label that says what a machine is, or for an opt-out.
+// plainly meant: on a node that is leaving or starting, for a label that says what a machine is, or for one that has
+// another value, which is how a node opts out.
 func gapOn(t *placement.Table, n *watch.NodeRecord, labels []facts.Label) (g gap, found bool) {
 	g.node = n
-	if n.Node.Deleting || n.Node.RemovalTaint() != nil || n.Readiness() != watch.Ready {
+	if n.Node.Deleting || n.Node.CordonedOrRemoving() || n.Readiness() != watch.Ready {
 		return g, false
 	}
 	state, _ := t.Exclusion(n.Node, nil /* pod */)
@@ -123,6 +124,9 @@ func gapOn(t *placement.Table, n *watch.NodeRecord, labels []facts.Label) (g gap
 		return g, !facts.IsStartupTaint(g.taint) && !strings.Contains(g.taint.Key, "kubernetes.io/")
 	}
 	for _, l := range labels {
+		if value, has := n.Node.Labels[l.Key]; has && !facts.IsTypo(value, l.Value) {
+			continue
+		}
 		relabelled := *n.Node
 		relabelled.Labels = maps.Clone(n.Node.Labels)
 		if state == "" || relabelled.Labels == nil || describesMachine(l.Key) {

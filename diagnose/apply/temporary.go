@@ -20,46 +20,46 @@ import (
 // uncordonTimeout is how long lifting our cordons may outlast the end of a fix that is cancelled.
 const uncordonTimeout = 10 * time.Second
 
-// liftOf returns the step that lifts a temporary cordon or removes a spare, or nil if the given step is neither.
-func (e *Entry) liftOf(cordon *step) *step {
-	if cordon.Final || (!cordon.cordons() && !cordon.scales()) {
+// takeBackOf returns the step that lifts a temporary cordon or removes a spare, or nil if the change is neither.
+func (e *Entry) takeBackOf(change *step) *step {
+	if change.Final || (!change.cordons() && !change.scales()) {
 		return nil
 	}
-	i := slices.IndexFunc(e.Steps, func(s *step) bool { return s.Final && s.Object == cordon.Object && s != cordon })
+	i := slices.IndexFunc(e.Steps, func(s *step) bool { return s.Final && s.Object == change.Object && s != change })
 	if i < 0 {
 		return nil
 	}
 	return e.Steps[i]
 }
 
-// cordonReleased reports whether the step is a cordon that has been lifted, or has been handed over to someone else.
-func (e *Entry) cordonReleased(cordon *step) bool {
-	lift := e.liftOf(cordon)
-	return lift != nil && lift.finished()
+// isTakenBack reports whether a temporary change has been taken back, or has been handed over to someone else.
+func (e *Entry) isTakenBack(change *step) bool {
+	back := e.takeBackOf(change)
+	return back != nil && back.finished()
 }
 
-// liftTemporaryCordons lifts the cordons that were only for the time of the fix, however the fix has ended.
-// If it has ended well, each waits for its condition first. It returns a sentence on the cordons that stay, if any do.
-func (r *run) liftTemporaryCordons(ctx context.Context, endedWell bool) string {
+// takeBackTemporaryChanges takes back what was only for the time of the fix, however the fix has ended. If it has
+// ended well, each cordon waits for its condition first. It returns sentences on what stays, if anything does.
+func (r *run) takeBackTemporaryChanges(ctx context.Context, endedWell bool) string {
 	graceCtx, cancel := process.WithGrace(ctx, uncordonTimeout)
 	defer cancel()
 	var text string
 	var left []string
-	for _, cordon := range r.entry.Steps {
-		lift := r.entry.liftOf(cordon)
-		if lift == nil || !cordon.written() {
+	for _, change := range r.entry.Steps {
+		back := r.entry.takeBackOf(change)
+		if back == nil || !change.written() {
 			continue
 		}
-		if cordon.scales() {
-			text += r.scaleBack(graceCtx, cordon, lift)
+		if change.scales() {
+			text += r.scaleBack(graceCtx, change, back)
 			continue
 		}
-		r.report("lifting the cordon of %s", cordon.Object)
+		r.report("lifting the cordon of %s", change.Object)
 		if endedWell {
-			_ = r.waitBefore(ctx, lift) // a cancelled wait is no reason to leave the cordon
+			_ = r.waitBefore(ctx, back) // a cancelled wait is no reason to leave the cordon
 		}
-		if why := r.lift(graceCtx, cordon, lift); why != "" {
-			left = append(left, fmt.Sprintf("%s (%s)", cordon.Object, why))
+		if why := r.lift(graceCtx, change, back); why != "" {
+			left = append(left, fmt.Sprintf("%s (%s)", change.Object, why))
 		}
 	}
 	if len(left) == 0 {
@@ -91,25 +91,25 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 	return whyNot
 }
 
-// LeftoverCordons returns a sentence for each fix that was killed, or could not uncordon, and whose cordons are
+// Leftovers returns a sentence for each fix that was killed, or could not clean up, and whose cordons or spares are
 // still there.
-func (f *Fixer) LeftoverCordons(d *diagnose.Diagnosis) (all []string) {
+func (f *Fixer) Leftovers(d *diagnose.Diagnosis) (all []string) {
 	for _, e := range f.UndoLog.cached() {
 		if e.Cluster.ID != d.Server.ID || e.undone || d.Now.Sub(e.At) > lookBack {
 			continue
 		}
 		var nodes []string
 		for _, s := range e.Steps {
-			if s.scales() && e.liftOf(s) != nil && s.written() && !e.cordonReleased(s) && !f.UndoLog.running(e) {
-				all = append(all, fmt.Sprintf("%s was cut off, and left %s scaled up; to scale it back: kubevitals undo %s",
-					e.Fix, s.Object, e.ID))
+			if e.leftSpare(d, s) && !f.UndoLog.running(e) {
+				all = append(all, fmt.Sprintf("%s was cut off, and left %s scaled up; to scale it back: %s",
+					e.Fix, s.Object, scaleCommand(watch.Server{}, s.Object, s.Changes[0].Before)))
 			}
 			if !s.written() || !s.cordons() || !mayBeOurs(d.Node(s.Object.Name), s) {
 				continue
 			}
 			cutOff := e.outcome == "" // A run that is killed writes no outcome.
-			temporary := e.liftOf(s) != nil
-			if (cutOff || temporary) && !e.cordonReleased(s) {
+			temporary := e.takeBackOf(s) != nil
+			if (cutOff || temporary) && !e.isTakenBack(s) {
 				nodes = append(nodes, s.Object.Name)
 			}
 		}
