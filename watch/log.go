@@ -135,3 +135,14 @@ func (h *History) applyLog(l *Log) {
 	}
 	n.Log = l
 }
+
+// Within returns the log without what was over before the span, or began after it.
+func (l *Log) Within(span Span) *Log {
+	isOutside := func(first, last time.Time) bool { return first.After(span.To) || last.Before(span.From) }
+	cut := *l
+	cut.Facts = slices.DeleteFunc(slices.Clone(l.Facts), func(f Fact) bool { return isOutside(f.First, f.Last) })
+	cut.Signals = slices.DeleteFunc(slices.Clone(l.Signals), func(s *Signal) bool { return isOutside(s.First, s.Last) })
+	cut.Exits = slices.DeleteFunc(slices.Clone(l.Exits), func(e Exit) bool { return e.First.After(span.To) })
+	cut.Boots = slices.DeleteFunc(slices.Clone(l.Boots), func(b Boot) bool { return b.At.After(span.To) })
+	return &cut
+}

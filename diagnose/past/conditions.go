@@ -33,10 +33,10 @@ var pressures = []struct{ condition, began, ended string }{
 	{"PIDPressure", "NodeHasInsufficientPID", "NodeHasSufficientPID"},
 }
 
-// clusterTroubles lists what the cluster remembers of one node within the span, in order. timeouts are the signs that
-// its pods' warnings give.
-func clusterTroubles(n *watch.NodeRecord, timeouts []trouble, past watch.Span) []trouble {
-	troubles := slices.Concat(outagesOf(n, past.To), pressuresOf(n, past.To), signsOf(n, past.To), timeouts)
+// clusterTroubles lists what the cluster remembers of one node within the span, in order.
+func clusterTroubles(n *watch.NodeRecord, podWarnings []*watch.Signal, past watch.Span) []trouble {
+	troubles := slices.Concat(outagesOf(n, podWarnings, past.To), pressuresOf(n, past.To), signsOf(n, past.To),
+		timeoutsOf(podWarnings))
 	troubles = slices.DeleteFunc(troubles, func(t trouble) bool { return !past.Overlaps(t.Span) })
 	for i := range troubles {
 		troubles[i].node = n.Name
@@ -48,8 +48,9 @@ func clusterTroubles(n *watch.NodeRecord, timeouts []trouble, past watch.Span) [
 }
 
 // outagesOf lists the times for which the node was not Ready.
-func outagesOf(n *watch.NodeRecord, arrived time.Time) []trouble {
-	outages := pairTurns(readinessTurns(n, arrived), n.Readiness() == watch.Ready || !n.IsRegistered(), arrived)
+func outagesOf(n *watch.NodeRecord, podWarnings []*watch.Signal, arrived time.Time) []trouble {
+	turns := withUndatedTurns(readinessTurns(n, arrived), podWarnings)
+	outages := pairTurns(turns, n.Readiness() == watch.Ready || !n.IsRegistered(), arrived)
 	if back, found := unexplainedReturn(n, outages); found {
 		outages = append(outages, back)
 	}
@@ -93,6 +94,26 @@ func readinessTurns(n *watch.NodeRecord, arrived time.Time) []turn {
 	return turns
 }
 
+// withUndatedTurns adds starts of outages that the node's event has counted, and not dated. The controller also warns
+// each pod of the node, and a pod that came between two outages has the time of the second.
+func withUndatedTurns(turns []turn, podWarnings []*watch.Signal) []turn {
+	for _, first := range slices.Clone(turns) {
+		if first.to == "" || first.event == nil || first.event.Count <= 2 || !first.at.Equal(first.event.First) {
+			continue
+		}
+		between := watch.Span{From: first.event.First, To: first.event.Last}
+		for _, warning := range podWarnings {
+			for _, at := range []time.Time{warning.First, warning.Last} {
+				isKnown := slices.ContainsFunc(turns, func(t turn) bool { return t.at.Sub(at).Abs() < sameMoment })
+				if warning.Reason == "NodeNotReady" && between.Contains(at) && !isKnown {
+					turns = append(turns, turn{at: at, to: first.to, event: first.event})
+				}
+			}
+		}
+	}
+	return turns
+}
+
 // appendTurns adds the occurrences of an event whose times are known.
 func appendTurns(turns []turn, e *watch.Event, to watch.NodeState) []turn {
 	turns = append(turns, turn{at: e.First, to: to, event: e})
@@ -108,10 +129,15 @@ func pairTurns(turns []turn, isOver bool, arrived time.Time) []trouble {
 	slices.SortStableFunc(turns, func(a, b turn) int { return a.at.Compare(b.at) })
 	var troubles []trouble
 	var open *turn
+	// spoke is when the kubelet first reported on itself during the open trouble.
+	var spoke time.Time
 	for _, t := range turns {
 		switch {
 		case t.at.IsZero():
 			continue
+		case t.to == "" && open != nil && hidesOutages(*open, t):
+			troubles = append(troubles, endedBy(*open, spoke), endingAt(t.at, open.to, beginTrouble(*open).account))
+			open = nil
 		case t.to == "" && open != nil:
 			ended := beginTrouble(*open)
 			ended.To = t.at
@@ -123,8 +149,10 @@ func pairTurns(turns []turn, isOver bool, arrived time.Time) []trouble {
 		case open == nil:
 			open = &t
 		case mustHaveRecovered(*open, t):
-			troubles = append(troubles, withUnknownEnd(*open))
+			troubles = append(troubles, endedBy(*open, spoke))
 			open = &t
+		case t.to == watch.WasNotReady && !spoke.After(open.at):
+			spoke = t.at
 		}
 	}
 	switch {
@@ -147,6 +175,26 @@ func mustHaveRecovered(first, next turn) bool {
 		return false
 	}
 	return first.event == next.event || (first.to == watch.WasUnknown && next.to == watch.WasUnknown)
+}
+
+// hidesOutages reports whether the node recovered and failed again between the two turns, as only their counts show.
+func hidesOutages(bad, good turn) bool {
+	if bad.event == nil || good.event == nil {
+		return false
+	}
+	isFirstOfMany := bad.event.Count > 2 && bad.at.Equal(bad.event.First)
+	isLastOfMany := good.event.Count > 2 && good.event.First.Before(bad.at)
+	return isFirstOfMany && isLastOfMany
+}
+
+// endedBy returns a trouble whose turn for the better is not on record. A silence ended when its kubelet spoke again.
+func endedBy(t turn, spoke time.Time) trouble {
+	if t.to != watch.WasUnknown || !spoke.After(t.at) {
+		return withUnknownEnd(t)
+	}
+	ended := beginTrouble(t)
+	ended.To = spoke
+	return ended
 }
 
 func beginTrouble(t turn) trouble {

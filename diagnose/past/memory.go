@@ -41,7 +41,7 @@ func Remember(s *watch.Snapshot) *Memory {
 	m := &Memory{
 		Arrived: s.Resumed, From: s.Resumed, troubles: map[string][]trouble{}, records: map[string]*watch.NodeRecord{},
 	}
-	timeouts := timeoutsByNode(s)
+	podWarnings := podWarningsByNode(s)
 	for _, n := range s.Nodes {
 		if n.FromTableRow() {
 			continue
@@ -49,7 +49,7 @@ func Remember(s *watch.Snapshot) *Memory {
 		if n.IsRegistered() && s.HasData(watch.Events) {
 			m.From = facts.Earliest(m.From, facts.Latest(n.Node.Created, m.Arrived.Add(-eventsKept)))
 		}
-		if troubles := clusterTroubles(n, timeouts[n.Name], m.span()); len(troubles) > 0 {
+		if troubles := clusterTroubles(n, podWarnings[n.Name], m.span()); len(troubles) > 0 {
 			m.troubles[n.Name] = troubles
 		}
 	}

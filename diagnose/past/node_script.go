@@ -34,9 +34,10 @@ func (s *Scene) nodeScript(now *watch.Snapshot) *script {
 	for _, t := range s.troubles {
 		byNode[t.node] = append(byNode[t.node], t)
 	}
-	played := watch.Span{From: sc.start, To: s.To.Add(aftermath)}
+	end := s.To.Add(aftermath)
 	for _, name := range slices.Sorted(maps.Keys(byNode)) {
 		n := s.records[name]
+		played := watch.Span{From: facts.Latest(sc.start, byNode[name][0].calmFrom), To: end}
 		sc.addConditions(healthyNode(n, sc.start), byNode[name])
 		sc.addEvents(n.Events, played)
 		sc.addPods(podsOf(n, s.recollections[name]), played)
@@ -44,7 +45,7 @@ func (s *Scene) nodeScript(now *watch.Snapshot) *script {
 			sc.addRecollection(n, r, byNode[name])
 		}
 	}
-	sc.judge(played.To)
+	sc.judge(end)
 	return sc
 }
 
@@ -165,11 +166,12 @@ func workingPod(p *watch.Pod) *watch.Pod {
 
 // addRecollection adds what a witness told of the node, each part at the time at which we would have learned it.
 func (sc *script) addRecollection(n *watch.NodeRecord, r *watch.Recollection, troubles []trouble) {
-	for _, s := range r.Samples {
+	calmFrom := troubles[0].calmFrom
+	for _, s := range facts.Filter(r.Samples, func(s *watch.Sample) bool { return s.At.After(calmFrom) }) {
 		sc.add(s.At, watch.Observation{Sample: s})
 		sc.judge(s.At)
 	}
-	for _, p := range r.Probes {
+	for _, p := range facts.Filter(r.Probes, func(p *watch.Probe) bool { return p.At.After(calmFrom) }) {
 		sc.add(p.At, watch.Observation{Probe: p})
 		sc.judge(p.At)
 	}
@@ -183,7 +185,7 @@ func (sc *script) addRecollection(n *watch.NodeRecord, r *watch.Recollection, tr
 	for _, t := range troubles {
 		if t.Overlaps(r.Span) {
 			at := facts.Earliest(r.To, t.To.Add(-instant))
-			sc.add(at, watch.Observation{Log: r.Log})
+			sc.add(at, watch.Observation{Log: r.Log.Within(watch.Span{From: calmFrom, To: t.To.Add(aftermath)})})
 			sc.judge(at)
 		}
 	}

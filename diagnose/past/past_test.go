@@ -266,3 +266,27 @@ func TestEveryOutageIsInAnIncident(t *testing.T) {
 		}
 	}
 }
+
+// These are the events of a real node whose disk starved, which then ran out of memory, and whose kubelet was stopped.
+func TestThreeOutagesOfOneNodeKeepTheirOwnTimesAndCauses(t *testing.T) {
+	c := newCluster(3)
+	c.event(1, "node-controller", "NodeNotReady", 40, 32, 24)
+	c.event(1, "kubelet", "NodeNotReady", 37, 29.5)
+	c.event(1, "kubelet", "NodeReady", 50, 36.9, 29)
+	c.event(1, "kubelet", "SystemOOM", 29.5)
+	c.event(1, "kubelet", "Starting", 23)
+	c.event(1, "kubelet", "SystemOOM", 23) // A kubelet that starts tells of every earlier kill again.
+	c.backFromSilence(1, 23)
+	const first = "11:20:00-11:23:00 node-silent n1: silent: Unknown for 3m"
+	const last = "11:36:00-11:37:00 node-silent n1: silent: Unknown for 60s"
+	const killed = " node-starved n1: it ran out of memory, and the kernel killed a process"
+	c.expect(t, last, "11:30:30-11:30:30"+killed, first)
+
+	// A pod that came after the first outage has the time of the second.
+	cache := c.pod(1, "cache", 33)
+	c.listed = append(c.listed, watch.Observation{Event: &watch.Event{
+		UID: "pod", Object: cache.Ref(), Reason: "NodeNotReady", Warning: true, Count: 1,
+		First: ago(32), Last: ago(32),
+	}})
+	c.expect(t, last, "11:28:00-11:31:00"+killed+"; pod db/cache-1 landed 4m before", first)
+}

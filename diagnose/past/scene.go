@@ -38,10 +38,7 @@ const togetherPause = time.Minute
 
 // groupTroubles splits troubles into those of each scene. They must be sorted by node, and then by time.
 func groupTroubles(troubles []trouble) [][]trouble {
-	// Each run is the troubles of one node that the rules would see within one window.
-	runs := splitAtPauses(troubles, func(before, t trouble) bool {
-		return t.node != before.node || t.From.Sub(before.To) > facts.Window
-	})
+	runs := runsOf(troubles)
 	// sceneOf links each run to another of its scene, and one run of each scene to itself.
 	sceneOf := make([]int, len(runs))
 	root := func(run int) int {
@@ -74,6 +71,34 @@ func groupTroubles(troubles []trouble) [][]trouble {
 		groups = append(groups, byScene[scene])
 	}
 	return groups
+}
+
+// runsOf splits the troubles into those of one node that are judged together. The rules give a node one cause at a time,
+// so a few troubles with a calm between them are judged apart. Many within one window are the flapping of one fault.
+func runsOf(troubles []trouble) (runs [][]trouble) {
+	const calm, mostApart = 3 * time.Minute, 3
+	pausesFor := func(pause time.Duration) func(before, t trouble) bool {
+		return func(before, t trouble) bool { return t.node != before.node || t.From.Sub(before.To) > pause }
+	}
+	for _, run := range splitAtPauses(troubles, pausesFor(facts.Window)) {
+		outages := facts.Filter(run, func(t trouble) bool { return t.state.IsDown() })
+		// A sign or a pressure that spans a pause may be the cause on both sides of it.
+		if len(outages) > mostApart || hasNested(run) {
+			runs = append(runs, run)
+			continue
+		}
+		parts := splitAtPauses(run, pausesFor(calm))
+		for i, before := range parts[:len(parts)-1] {
+			parts[i+1][0].calmFrom = before[len(before)-1].To.Add(aftermath)
+		}
+		runs = append(runs, parts...)
+	}
+	return runs
+}
+
+// hasNested reports whether a trouble ends before the one before it does.
+func hasNested(troubles []trouble) bool {
+	return !slices.IsSortedFunc(troubles, func(a, b trouble) int { return a.To.Compare(b.To) })
 }
 
 type outageInRun struct {

@@ -49,23 +49,26 @@ func signsOf(n *watch.NodeRecord, arrived time.Time) []trouble {
 // timedOut matches the warnings of probes, and of calls to the runtime, that got no answer in time.
 var timedOut = regexp.MustCompile(`(?i)deadline ?exceeded|timed out|timeout exceeded|is reserved for`)
 
-// timeoutsByNode finds the times at which a node's pods got no answer. Those of several pods point to the node.
-func timeoutsByNode(s *watch.Snapshot) map[string][]trouble {
+// podWarningsByNode lists the warnings about each node's pods, in order of their last time.
+func podWarningsByNode(s *watch.Snapshot) map[string][]*watch.Signal {
 	byNode := map[string][]*watch.Signal{}
-	for _, warning := range s.Signals { // They are in order of their last time.
-		if warning.Object.Kind == watch.KindPod && warning.Node != "" && timedOut.MatchString(warning.Example) {
+	for _, warning := range s.Signals {
+		if warning.Object.Kind == watch.KindPod && warning.Node != "" {
 			byNode[warning.Node] = append(byNode[warning.Node], warning)
 		}
 	}
-	signs := map[string][]trouble{}
-	for node, warnings := range byNode {
-		areApart := func(a, b *watch.Signal) bool { return b.Last.Sub(a.Last) > facts.NearOnset }
-		for _, together := range splitAtPauses(warnings, areApart) {
-			first := together[0]
-			ofOnePod := !slices.ContainsFunc(together, func(w *watch.Signal) bool { return w.Object != first.Object })
-			span := watch.Span{From: first.Last, To: together[len(together)-1].Last}
-			signs[node] = append(signs[node], trouble{Span: span, faint: ofOnePod})
-		}
+	return byNode
+}
+
+// timeoutsOf finds the times at which a node's pods got no answer. Those of several pods point to the node.
+func timeoutsOf(podWarnings []*watch.Signal) (signs []trouble) {
+	timeouts := facts.Filter(podWarnings, func(w *watch.Signal) bool { return timedOut.MatchString(w.Example) })
+	areApart := func(a, b *watch.Signal) bool { return b.Last.Sub(a.Last) > facts.NearOnset }
+	for _, together := range splitAtPauses(timeouts, areApart) {
+		first := together[0]
+		ofOnePod := !slices.ContainsFunc(together, func(w *watch.Signal) bool { return w.Object != first.Object })
+		span := watch.Span{From: first.Last, To: together[len(together)-1].Last}
+		signs = append(signs, trouble{Span: span, faint: ofOnePod})
 	}
 	return signs
 }

@@ -41,6 +41,9 @@ type trouble struct {
 	// routine is for a node that was only joining, or restarting its kubelet, or whose machine was parked.
 	routine bool
 
+	// calmFrom is set on the first trouble of a scene that follows another of the node. What came before is the other's.
+	calmFrom time.Time
+
 	sources    []watch.Witness
 	resolution time.Duration
 	// gap is the length of a gap in a metrics server's scrapes, in which the trouble began or ended.
@@ -109,7 +112,8 @@ func absorbSigns(troubles []trouble) []trouble {
 		}
 		near := t.Widened(facts.LeadTime)
 		isOutageNear := func(other trouble) bool {
-			return other.state.IsDown() && !other.routine && near.Overlaps(other.Span)
+			outweighsExcuse := other.plan == guessedPlan && !t.faint
+			return other.state.IsDown() && !other.routine && !outweighsExcuse && near.Overlaps(other.Span)
 		}
 		if slices.ContainsFunc(troubles, isOutageNear) {
 			continue

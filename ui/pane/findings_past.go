@@ -37,7 +37,7 @@ func pastSummaryRow(f *frame.Frame, incidents []past.Incident, rowsFollow bool) 
 	latest := incidents[0].Root()
 	line := term.Warn.Text("PAST ").And(term.Normal, "%s before you came", words.Count(len(incidents), "incident"))
 	if rowsFollow {
-		line = line.And(term.Faint, ", as remembered by %s", frame.Witnesses(incidents)).And(term.Accent, "  P:open")
+		line = line.And(term.Accent, "  P:open").And(term.Faint, "  from %s", frame.Witnesses(incidents))
 	} else {
 		line = line.And(term.Accent, "  P:open").And(term.Normal, "  ")
 		line = append(line, f.PastLine(latest)...)

@@ -227,10 +227,10 @@ func citeLoad(v *facts.View, f *rule.Candidate, n *watch.NodeRecord, s *watch.Sa
 	f.AddEvidence(s.At, "%s", facts.DescribeSample(s))
 	name, share := facts.CulpritPod(n, s, use)
 	if name == "" {
-		if s.Witness != "" && len(s.Pods) == 0 { // It has no figures of pods.
-			blameNewPod(f, n.Pods, s.At)
-		}
-		if isHostsLoad(n, s, use) {
+		// A starved kubelet answers no scrape, so the newest pod is often missing from a metrics server's figures.
+		if pods := facts.PodsEverOn(n); s.Witness != "" && facts.PodLandedBefore(pods, s.At) != nil {
+			blameNewPod(f, pods, s.At)
+		} else if isHostsLoad(n, s, use) {
 			f.Summary += fmt.Sprintf("; the load is the host's: all pods together take %.0f%%", 100*use(s.AllPods)/use(s.Load))
 			f.Advise("See which program of the host takes it", shell.Examine(v, n.Name))
 		}

@@ -61,11 +61,21 @@ func killedForMemory(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 // systemOOMEvent returns the kubelet's latest event about such a kill, or nil.
 func systemOOMEvent(v *facts.View, n *watch.NodeRecord) *watch.Event {
 	for _, e := range slices.Backward(n.Events) {
-		if e.Reason == "SystemOOM" && v.Age(e.Last) < facts.Window && !mayBeOwnLimit(v, n, e.Last) {
+		if e.Reason == "SystemOOM" && v.Age(e.Last) < facts.Window && !mayBeOwnLimit(v, n, e.Last) && !isRetold(n, e) {
 			return e
 		}
 	}
 	return nil
+}
+
+// isRetold reports whether the event came as the kubelet started. It then tells again of every kill since the machine
+// booted, however old. Only a kill of the kubelet itself is why it starts.
+func isRetold(n *watch.NodeRecord, e *watch.Event) bool {
+	const firstSeconds = 15 * time.Second
+	cameWithStart := slices.ContainsFunc(n.Events, func(start *watch.Event) bool {
+		return start.Reason == "Starting" && start.Last.Sub(e.Last).Abs() < firstSeconds
+	})
+	return cameWithStart && !words.ContainsAny(e.Message, "kubelet", "k3s", "rke2")
 }
 
 // mayBeOwnLimit reports whether a SystemOOM event of that time may be about a container's own limit.

@@ -52,9 +52,9 @@ func TestComingAfterTheIncidents(t *testing.T) {
 		b := &bench{T: t, cluster: p.cluster, home: t.ArtifactDir()}
 		b.write(".config/kubevitals/settings.yaml", "contexts: [{match: '*', prometheus: {off: true}}]", 0o600)
 		b.openDashboard()
-		b.remembers(starved, `wk-1 +its disk may be saturated.* pod default/build`)
-		b.remembers(killed, `wk-1 +it ran out of memory.* default/cache`)
-		b.remembers(stopped, `wk-1 +its kubelet was stopped for 2m`)
+		b.remembers(starved, `wk-1 its disk may be saturated.* pod default/build`)
+		b.remembers(killed, `wk-1 it ran out of memory.* default/cache`)
+		b.remembers(stopped, `wk-1 its kubelet was stopped for 2m`)
 	})
 	t.Run("prometheus", func(t *testing.T) {
 		b := &bench{T: t, cluster: p.cluster, home: t.ArtifactDir()}
@@ -63,10 +63,10 @@ func TestComingAfterTheIncidents(t *testing.T) {
 			p.cluster.Kubectl("create", "clusterrolebinding", role, "--clusterrole", role, "--user", lab.Alice)
 		}
 		b.screen = lab.StartTerminal(t, b.command("--as", lab.Alice), 80, 24)
-		b.remembers(starved, `wk-1 +its disk hit .* pod default/build`)
-		b.remembers(killed, `wk-1 +it ran out of memory.* default/cache`)
-		b.remembers(stopped, `wk-1 +the machine .* up, and its kubelet .* not running`)
-		b.remembers(starved, `wk-2 +the machine .* not answer`)
+		b.remembers(starved, `wk-1 its disk hit .* pod default/build`)
+		b.remembers(killed, `wk-1 it ran out of memory.* default/cache`)
+		b.remembers(stopped, `wk-1 the machine .* up, and its kubelet .* not running`)
+		b.remembers(starved, `wk-2 the machine .* not answer`)
 	})
 }
 
@@ -78,5 +78,5 @@ func (b *bench) remembers(at time.Time, says string) {
 		minutes = append(minutes, at.Add(time.Duration(minute)*time.Minute).UTC().Format("15:04"))
 	}
 	says = strings.ReplaceAll(says, ".*", `(?s:.{0,120})`)
-	b.Log(b.screen.Expect(fmt.Sprintf(` (%s)\S* +%s`, strings.Join(minutes, "|"), says)))
+	b.Log(b.screen.Expect(fmt.Sprintf(` (%s)\S* %s`, strings.Join(minutes, "|"), says)))
 }
