@@ -24,7 +24,7 @@ rules:
   resources: [services/proxy, pods/proxy]
   verbs: [get]
 ---
-# This one is optional, and only for examine --pod. Beware: a privileged pod is root on its node.
+# This one is optional, and only for examine --pod and shell --pod. Beware: a privileged pod is root on its node.
 # The last two rules also give examine --ssh the addresses that it tries.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -33,6 +33,9 @@ metadata:
 rules:
 - apiGroups: [batch]
   resources: [jobs]
+  verbs: [create, get, delete]
+- apiGroups: [""]
+  resources: [pods/attach]
   verbs: [create, get]
 - apiGroups: [""]
   resources: [pods/log]
@@ -108,6 +111,10 @@ rules:
   verbs: [list]
 - apiGroups: [apps]
   resources: [replicasets, statefulsets, deployments/scale, replicasets/scale, statefulsets/scale]
+  verbs: [get]
+# For the use of a node's pods, where nodes/proxy is not granted.
+- apiGroups: [metrics.k8s.io]
+  resources: [nodes, pods]
   verbs: [get]
 # For can-apply.
 - apiGroups: [""]

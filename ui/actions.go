@@ -46,7 +46,7 @@ func openSelection(d *dashboard) {
 func openObject(d *dashboard, object watch.Ref) {
 	switch object.Kind {
 	case watch.KindNode:
-		d.openPage(page.Node(d.view.Session, object))
+		d.openPage(page.Node(host{d}, d.view.Session, object))
 	case watch.KindDaemonSet:
 		d.openPage(page.DaemonSet(host{d}, object))
 	case watch.KindPod:
@@ -220,14 +220,11 @@ func whyCannotExamine(d *dashboard) string {
 	if why := whyCannotFetch(d); why != "" {
 		return why
 	}
-	if object, _ := d.selection().fetchable(); object.Kind != watch.KindNode {
-		return "select a node first"
-	}
-	return ""
+	return whyNoNode(d)
 }
 
 func openExam(d *dashboard) {
-	node, _ := d.selection().fetchable()
+	node, _ := d.selection().node()
 	s := d.view.Session
 	usePods := func(nodes []string) {
 		if p := openEmptyPlan(d); p != nil {
@@ -238,6 +235,29 @@ func openExam(d *dashboard) {
 		}
 	}
 	d.openPage(page.Examine(host{d}, d.frame, node, usePods))
+}
+
+func whyNoNode(d *dashboard) string {
+	if _, found := d.selection().node(); !found {
+		return "select a node first"
+	}
+	return ""
+}
+
+func openComparison(d *dashboard) {
+	node, _ := d.selection().node()
+	var others []string
+	for _, marked := range d.marks.objects {
+		if marked.Kind == watch.KindNode && marked != node {
+			others = append(others, marked.Name)
+		}
+	}
+	d.openPage(page.Compare(node, others))
+}
+
+func openShell(d *dashboard) {
+	node, _ := d.selection().node()
+	d.openPage(page.Shell(host{d}, d.view.Session, node, func() *page.Plan { return openEmptyPlan(d) }))
 }
 
 func openDescription(d *dashboard) {

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kubevitals/diagnose/finding"
@@ -21,8 +22,10 @@ type attention struct {
 	lastBell time.Time
 	// seen has an entry for the object of each critical finding, which is true once that finding has been on screen.
 	// session is the cluster that seen is for.
-	seen    map[watch.Ref]bool
-	session *session.Session
+	seen map[watch.Ref]bool
+	// problems holds the IDs of the last frame's problems.
+	problems map[string]bool
+	session  *session.Session
 }
 
 // quietAfterBell keeps an outage of many parts from ringing for each part.
@@ -38,9 +41,13 @@ func (a *attention) ring(t *terminal, e alert.Event) {
 	t.screen.Notify(fmt.Sprintf("%s: %s %s: %s", e.Context, report.SeverityLabel(g.Severity), g.Object, g.Summary))
 }
 
-// update notes the critical findings of a new frame. For a new one, it lets the pane of findings scroll back to the
-// top, unless the cursor there is on a present problem.
-func (a *attention) update(f *frame.Frame, findings *widget.List) {
+// idleAfter is how long after the last key the cursor may be moved to a new problem.
+const idleAfter = 15 * time.Second
+
+// update notes the findings of a new frame, whose rows the pane has. For a new critical one, it lets the pane scroll back
+// to the top, unless the cursor there is on a present problem. An idle cursor goes to any new problem.
+func (a *attention) update(f *frame.Frame, panes *paneGrid, isIdle bool) {
+	findings := panes.findings()
 	_, loading := f.InState(watch.Loading)
 	if loading || f.InPast() || !f.Session.IsLive() {
 		return
@@ -56,8 +63,19 @@ func (a *attention) update(f *frame.Frame, findings *widget.List) {
 		seen[g.Object] = wasSeen || justOpened
 		if !known && !isActiveProblem(findings.Selected().Finding) {
 			findings.Pinned = false // A list that is not pinned keeps its cursor on the first row.
+			findings.SetRows(findings.Rows)
 		}
 	}
+	problems := map[string]bool{}
+	for _, story := range slices.Backward(f.Stories) { // The worst comes last, and so gets the cursor.
+		if g := story.Root(); g.Severity != finding.Info {
+			problems[g.ID] = true
+			if isIdle && !justOpened && !a.problems[g.ID] && findings.Select(g.ID) {
+				panes.focus = findingsPane
+			}
+		}
+	}
+	a.problems = problems
 	a.seen = seen
 	a.session = f.Session
 }

@@ -43,6 +43,10 @@ func commands() []command {
 			aliases: []string{"daemonset", "daemonsets"}, run: showDaemonSets,
 		},
 		{usage: "map [DAEMONSET]", help: "the map of nodes, or of where a DaemonSet runs", run: showMap},
+		{usage: "label K=V | K-", help: "preview setting or removing labels of the marked or selected nodes", run: labelNodes},
+		{usage: "taint K:EFFECT | K-", help: "the same for taints, as in :taint team=ml:NoSchedule", run: taintNodes},
+		{usage: "cordon REASON", help: "preview a cordon that says why", run: cordonNodes},
+		{usage: "columns [KEY...]", help: "the columns of nodes to show first, as gpus spot label:team", run: chooseColumns},
 		{usage: "can-apply PATH", help: "what applying a file or a folder would do to DaemonSets", run: showCanApply},
 		{usage: "upgrade", help: "each pool's old, new, draining and stuck nodes", run: showUpgrade},
 		{usage: "fleet [PATTERN]", help: "watch contexts side by side", run: showFleet},
@@ -94,6 +98,16 @@ func runCommand(d *dashboard, typed string) error {
 func showNodes(d *dashboard, search string) error {
 	d.replacePages(page.Nodes(search))
 	return nil
+}
+
+func chooseColumns(d *dashboard, keys string) error {
+	for key := range strings.FieldsSeq(keys) {
+		if err := roster.CheckNodeColumn(key); err != nil {
+			return err
+		}
+	}
+	d.view.Columns = keys
+	return showNodes(d, d.activeSearch())
 }
 
 func showDaemonSets(d *dashboard, search string) error {

@@ -73,7 +73,9 @@ func pickContext(d *dashboard, name string) error {
 		return d.switchContext(d.contexts.complete(name))
 	}
 	choose := func(name string) { d.notice.showError(d.switchContext(name)) }
-	d.openPage(page.Picker("Contexts", d.contexts.hub.Contexts, d.view.Session.Name, choose))
+	hub := d.contexts.hub
+	choices := page.Choices{Names: hub.Contexts, Current: d.view.Session.Name, Describe: hub.Describe}
+	d.openPage(page.Picker("Contexts", choices, choose))
 	return nil
 }
 
@@ -103,7 +105,8 @@ func pickNamespace(d *dashboard, name string) error {
 		return setNamespace(d, name, known)
 	}
 	choose := func(name string) { d.notice.showError(setNamespace(d, name, known)) }
-	d.openPage(page.Picker("Namespaces", known, cmp.Or(d.view.Namespace, allNamespaces), choose))
+	choices := page.Choices{Names: known, Current: cmp.Or(d.view.Namespace, allNamespaces)}
+	d.openPage(page.Picker("Namespaces", choices, choose))
 	return nil
 }
 

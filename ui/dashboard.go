@@ -14,6 +14,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -34,6 +35,8 @@ import (
 type Options struct {
 	session.Options
 	Namespace string
+	// Columns are the keys of the columns of nodes to show first.
+	Columns []string
 	// Object, if set, has its page opened at once.
 	Object watch.Ref
 }
@@ -89,12 +92,14 @@ func newDashboard(ctx context.Context, o Options) (*dashboard, error) {
 		Box: tview.NewBox(), loop: loop, terminal: &terminal{loop: loop}, builder: newBuilder(),
 		view: frame.View{Namespace: o.Namespace, Window: facts.Window, Glyphs: term.Unicode},
 	}
+	d.view.Columns = strings.Join(o.Columns, " ")
 	d.travel = timeTravel{view: &d.view, notice: &d.notice}
 	if o.Demo {
 		d.view.Window = windows[0] // the shortest timeline
 	}
 	o.KeepHistory = true
 	o.Alert = true
+	o.IsWatched = true
 	o.LendTerminal = func(run func()) {
 		d.terminal.lend(func() string { return d.view.Session.Title + " asks you to log in" }, run)
 	}
@@ -148,8 +153,9 @@ func (d *dashboard) show(f *frame.Frame, paneRows []widget.Rows) {
 	}
 	d.frame = f
 	d.terminal.setTitle(frame.TerminalTitle(f))
-	d.attention.update(f, d.panes.findings())
 	d.panes.setRows(paneRows)
+	isIdle := time.Since(d.lastKey.At) > idleAfter && d.pages.isEmpty() && !d.view.Zoomed && d.marks.isEmpty()
+	d.attention.update(f, &d.panes, isIdle)
 	if p := d.pages.top(); p != nil && !p.Static {
 		p.NeedsRebuild = true // The page is built again before it is next drawn.
 	}

@@ -6,12 +6,13 @@ import (
 
 	"kubevitals/ui/frame"
 	"kubevitals/ui/page"
+	"kubevitals/ui/settings"
 	"kubevitals/ui/term"
 )
 
 // openHelp shows the tables of keys and commands, and explains searches and timelines.
 func openHelp(d *dashboard) {
-	const keyWidth, usageWidth = 14, 18
+	const keyWidth, usageWidth = 14, 21
 	// A Static page is built once, and not again for each frame.
 	d.openPage(&page.Page{Title: "Help", Static: true, Build: func(f *frame.Frame, s *page.Sheet) {
 		for _, b := range bindings() {
@@ -21,6 +22,8 @@ func openHelp(d *dashboard) {
 		for _, c := range commands() {
 			s.Field(usageWidth, ":"+c.usage, term.Normal.Text("%s", c.help))
 		}
+		s.Heading("Settings and alerts")
+		s.Paragraph(term.Normal.Text("%s", settings.Summary()))
 		s.Heading("Searching")
 		s.Paragraph(term.Normal.Text("Each word must match: part of a name; a state, such as cordoned or NotReady; " +
 			"a role, zone, pool or version, such as v1.33; or key=value, such as zone=eu-west-1a or any label."))
@@ -41,7 +44,7 @@ func Manual() string {
 	}
 	out.WriteString("\n| Command | Does |\n|---|---|\n")
 	for _, c := range commands() {
-		fmt.Fprintf(&out, "| `:%s` | %s |\n", c.usage, c.help)
+		fmt.Fprintf(&out, "| `:%s` | %s |\n", strings.ReplaceAll(c.usage, "|", `\|`), c.help)
 	}
 	return out.String()
 }

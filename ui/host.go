@@ -22,6 +22,8 @@ func (h host) Say(format string, args ...any) { h.d.notice.say(format, args...) 
 func (h host) ShowNotice(l term.Line)         { h.d.notice.show(l) }
 func (h host) Copy(lines ...string)           { copyLines(h.d, lines...) }
 
+func (h host) Refresh() { h.d.requestFrame() }
+
 func (h host) Post(f func()) { h.d.loop.post(f) }
 
 // Async drops the work's result if the user has switched to another cluster meanwhile.

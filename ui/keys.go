@@ -42,8 +42,9 @@ func bindings() []binding {
 		{keys: "/", hint: "search", help: "search by name, state, role, zone, pool, version or label", run: askSearch},
 		{
 			keys: "t", hint: "nodes",
-			help: "the table of nodes; there, < and > sort, i inverts, o groups, and left and right scroll",
-			run:  func(d *dashboard) { d.openPage(page.Nodes(d.view.Search)) },
+			help: "the table of nodes, or on a node's page of its pods; there, < and > sort, i inverts, o groups, " +
+				"and left and right scroll",
+			run: func(d *dashboard) { d.openPage(page.Nodes(d.view.Search)) },
 		},
 		{
 			keys: "v", hint: "map", help: "the map of nodes, or of where the selected DaemonSet runs; there, o groups",
@@ -64,6 +65,11 @@ func bindings() []binding {
 			keys: "x", hint: "examine", help: "look inside the node's machine, and compare it with healthy ones; it asks first",
 			whyNot: whyCannotExamine, run: openExam,
 		},
+		{
+			keys: "=", help: "set the node beside a healthy sibling, or beside the marked nodes, and show what differs",
+			whyNot: whyNoNode, run: openComparison,
+		},
+		{keys: "s", help: "a shell on the node; it shows the way first", whyNot: whyCannotExamine, run: openShell},
 		{keys: "d", hint: "describe", help: "describe the object", whyNot: whyCannotFetch, run: openDescription},
 		{keys: "y", hint: "YAML", help: "the object's YAML", whyNot: whyCannotFetch, run: openYAML},
 

@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -20,6 +21,8 @@ type paneGrid struct {
 	// lists is in the order of allPanes, and focus is an index into it.
 	lists []widget.List
 	focus int
+	// isCrowded is set while a problem and the nodes need the room, so that a quiet pane shows only its title.
+	isCrowded bool
 }
 
 // The indexes of the panes that have a fixed place.
@@ -38,7 +41,9 @@ const (
 	bandColumnWidth = 55
 	// On a low screen, the band may still take smallBandHeight lines, as long as the nodes keep minNodesHeight.
 	smallBandHeight = 7
-	minNodesHeight  = 4
+	minNodesHeight  = 6
+	// From this height on, the nodes and the band have room enough side by side.
+	roomyHeight = 24
 )
 
 func newPaneGrid() paneGrid { return paneGrid{lists: make([]widget.List, len(allPanes))} }
@@ -116,13 +121,14 @@ func (g *paneGrid) drawNodesAndBand(screen tcell.Screen, c drawContext, a area) 
 	const dividerWidth = 1
 	columns := g.bandColumns(a.width)
 	columnWidth := (a.width+dividerWidth)/max(1, len(columns)) - dividerWidth
+	nodesNeed := g.linesNeeded([]int{nodesPane}, a.width, a.height)
+	g.isCrowded = c.frame.Problems > 0 && nodesNeed+smallBandHeight > a.height && a.height < roomyHeight
 	bandNeeds := 0
 	for _, column := range columns {
 		bandNeeds = max(bandNeeds, g.linesNeeded(column, columnWidth, a.height))
 	}
-	nodesNeed := g.linesNeeded([]int{nodesPane}, a.width, a.height)
-	// The band may have the most of: what the nodes leave, two fifths of the area, and its allowance on a low screen.
-	bandLimit := max(a.height-nodesNeed, a.height*2/5, min(smallBandHeight, a.height-minNodesHeight))
+	// The band may have what the nodes leave, or else two fifths of the area or its allowance on a low screen.
+	bandLimit := max(a.height-nodesNeed, min(max(smallBandHeight, a.height*2/5), a.height-minNodesHeight), titleHeight)
 	nodesArea, band := a.splitTop(min(nodesNeed, a.height-min(bandNeeds, bandLimit)))
 	g.drawPane(screen, c, nodesPane, nodesArea)
 
@@ -161,9 +167,17 @@ func (g *paneGrid) bandColumns(width int) [][]int {
 func (g *paneGrid) linesNeeded(panes []int, width, limit int) int {
 	lines := 0
 	for _, i := range panes {
-		lines += titleHeight + g.lists[i].LinesNeeded(width, limit)
+		lines += titleHeight
+		if !g.isFolded(i) {
+			lines += g.lists[i].LinesNeeded(width, limit)
+		}
 	}
 	return lines
+}
+
+// isFolded reports whether the pane needs only its title.
+func (g *paneGrid) isFolded(i int) bool {
+	return g.isCrowded && i != g.focus && g.lists[i].Rows.Quiet != ""
 }
 
 // drawColumn stacks some panes. Each gets what it needs, as far as that leaves the panes below it their share.
@@ -190,5 +204,11 @@ func (g *paneGrid) drawPane(screen tcell.Screen, c drawContext, i int, a area) {
 	} else if list.Selected().ID != "" {
 		list.ScrollToCursor()
 	}
-	drawList(screen, c, list, fmt.Sprintf("%d %s", i+1, allPanes[i].Title(c.frame)), a, i == g.focus)
+	title := allPanes[i].Title(c.frame)
+	if a.height == titleHeight && list.Rows.Quiet != "" {
+		name, _, _ := strings.Cut(strings.ReplaceAll(title, ";", ","), ",")
+		title = name + ": " + list.Rows.Quiet
+		list = &widget.List{} // Its title need not count the rows that are out of view.
+	}
+	drawList(screen, c, list, fmt.Sprintf("%d %s", i+1, title), a, i == g.focus)
 }

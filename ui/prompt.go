@@ -1,11 +1,13 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
+	"kubevitals/watch"
 	"kubevitals/watch/words"
 )
 
@@ -82,6 +84,32 @@ func askSearch(d *dashboard) {
 			d.pages.pop()
 		case !accepted:
 			setSearch("")
+		default:
+			openOnlyMatch(d)
 		}
 	})
+}
+
+// openOnlyMatch opens the object that a search has found, if it has found only one. A page that is not a list of objects
+// keeps its search, and so do the panes while a finding there matches.
+func openOnlyMatch(d *dashboard) {
+	search := d.activeSearch()
+	var found []watch.Ref
+	switch top := d.pages.top(); {
+	case search == "":
+	case top == nil:
+		for _, n := range d.frame.MatchingNodes(search, d.frame.AllNodes) {
+			found = append(found, watch.NodeRef(n.Name))
+		}
+		for _, ds := range d.frame.MatchingDaemonSets(search) {
+			found = append(found, ds.Ref())
+		}
+	case top.ActsOnRows:
+		found = slices.DeleteFunc(matchingObjects(d), func(object watch.Ref) bool { return object.Name == "" })
+	}
+	if len(found) != 1 || (d.pages.isEmpty() && d.frame.Worst.HasProblem(found[0])) {
+		return
+	}
+	openObject(d, found[0])
+	d.requestFrame()
 }

@@ -52,3 +52,12 @@ func (s selection) fetchable() (watch.Ref, bool) {
 	}
 	return watch.Ref{}, false
 }
+
+// node returns the node that is selected, or whose page is open, even if the cursor there is on a pod.
+func (s selection) node() (watch.Ref, bool) {
+	if s.object.Kind == watch.KindNode {
+		return s.object, true
+	}
+	object, _ := s.fetchable()
+	return object, object.Kind == watch.KindNode
+}

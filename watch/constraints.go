@@ -5,7 +5,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	schedule "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 )
 
@@ -38,6 +40,9 @@ func (c *Constraints) Tolerates(taint corev1.Taint) bool {
 	return schedule.TolerationsTolerateTaint(klog.Logger{}, c.Tolerations, &taint, true)
 }
 
+// Shuns is the opposite of Tolerates.
+func (c *Constraints) Shuns(taint corev1.Taint) bool { return !c.Tolerates(taint) }
+
 // LocalData names the kinds of data that the pod keeps on its node, and would lose by moving. Most pods have none.
 func (p *Pod) LocalData() (kinds []string) {
 	if p.EmptyDir {
@@ -61,4 +66,14 @@ func (p *Pod) DoNotDisruptAnnotation(now time.Time) string {
 		return ""
 	}
 	return p.Details.Undisruptable
+}
+
+// Selects reports whether the pod's selector and node affinity admit a node with that name and those labels.
+func (c *Constraints) Selects(n *Node) bool {
+	affinity := &corev1.Affinity{
+		NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: c.NodeAffinity},
+	}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}}
+	matches, _ := nodeaffinity.NewRequiredNodeAffinity(c.Selector, affinity).Match(node) // A bad term matches nothing.
+	return matches
 }

@@ -56,6 +56,10 @@ type Node struct {
 	AddressClaims []AddressClaim `json:"claims,omitzero"`
 	// KeptBy is the annotation that tells an autoscaler to leave the node alone.
 	KeptBy string `json:"keptBy,omitzero"`
+	// Capacity is what the machine has. What it has beyond Allocatable is reserved for the system.
+	Capacity Resources `json:"capacity,omitzero"`
+	// CordonReason is why it is cordoned, if an annotation says.
+	CordonReason string `json:"cordonReason,omitzero"`
 	// Form says whether the Node came whole, or from a description or a table in a dump.
 	Form Form `json:"-"`
 }

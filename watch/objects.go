@@ -39,6 +39,7 @@ type Pod struct {
 	Phase        corev1.PodPhase `json:"phase,omitzero"`
 	ReadyChanged time.Time       `json:"readySince,omitzero"` // when Ready last changed
 	Requests     Resources       `json:"requests,omitzero"`
+	Limits       Resources       `json:"limits,omitzero"` // of the containers that have any
 	Priority     int32           `json:"priority,omitzero"`
 	// GracePeriodSeconds is the termination grace period, if that is longer than the usual 30.
 	GracePeriodSeconds int32 `json:"stopSeconds,omitzero"`
@@ -113,6 +114,14 @@ func (p *Pod) Detail() PodDetail {
 		return PodDetail{}
 	}
 	return *p.Details
+}
+
+// Restarts adds up the restarts of the pod's containers.
+func (p *Pod) Restarts() (count int) {
+	for _, c := range p.Detail().Containers { // Each container that has restarted has a last exit, and so is listed.
+		count += int(c.Restarts)
+	}
+	return count
 }
 
 // LabelSet returns its labels, for a selector to match.
@@ -287,4 +296,9 @@ type CSR struct {
 	Serving bool      `json:"serving,omitzero"`
 	Pending bool      `json:"pending,omitzero"`
 	Created time.Time `json:"created,omitzero"`
+}
+
+// Plus adds two amounts.
+func (r Resources) Plus(more Resources) Resources {
+	return Resources{CPU: r.CPU + more.CPU, Memory: r.Memory + more.Memory}
 }

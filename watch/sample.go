@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,19 @@ type Load struct {
 	// Stored and Inodes are what pods hold on the node's own filesystems: logs, emptyDirs and writable layers.
 	Stored float64 `json:"stored,omitzero"`
 	Inodes float64 `json:"inodes,omitzero"`
+}
+
+// Resources is the load's CPU and memory.
+func (l Load) Resources() Resources {
+	return Resources{CPU: int64(math.Round(l.CPU * 1000)), Memory: int64(l.Memory)}
+}
+
+// Use is what a node and each of its pods use now. It is read while someone looks, and is not kept.
+type Use struct {
+	// Source says who measured it.
+	Source string
+	Node   Resources
+	Pods   map[Ref]Resources
 }
 
 // Waits are percentages of time in which some task waited for a resource.

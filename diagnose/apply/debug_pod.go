@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,24 +47,11 @@ func (f *Fixer) PlanDebugPods(ctx context.Context, pods DebugPods) (*Plan, error
 	if err != nil {
 		return nil, err
 	}
-	const firstWithTTL = 21 // From this minor version on, a Job's time to live is honoured by default.
-	if p.server.Minor < firstWithTTL {
-		return nil, errors.New("before Kubernetes 1.21, a cluster does not remove a debug pod by itself; use --ssh")
-	}
-	v := p.d.View()
 	p.DebugJobs = map[string]watch.Ref{}
 	for _, node := range pods.Nodes {
-		n := v.RegisteredNode(node)
-		if n == nil || v.MissedHeartbeat(n) || n.Node.RuntimeFails() {
-			return nil, fmt.Errorf("%s cannot start a pod now; use --ssh", node)
-		}
-		job, err := runtime.DefaultUnstructuredConverter.ToUnstructured(debugJob(pods, node))
-		if err != nil {
+		if p.DebugJobs[node], err = p.addDebugJob(debugJob(Examine, pods, node)); err != nil {
 			return nil, err
 		}
-		s := &step{Verb: create, Object: fixes.RefOf(&unstructured.Unstructured{Object: job}), Saved: job}
-		p.steps = append(p.steps, s)
-		p.DebugJobs[node] = s.Object
 		p.Commands = append(p.Commands, "kubevitals examine --script | "+p.server.Command("debug", "node/"+node, "-i",
 			"-n", pods.Namespace, "--image="+pods.Image, "--profile=sysadmin", "--", "chroot", "/host", "sh"))
 	}
@@ -80,9 +68,27 @@ func (f *Fixer) PlanDebugPods(ctx context.Context, pods DebugPods) (*Plan, error
 	return p.finish(ctx)
 }
 
-func debugJob(pods DebugPods, node string) *batchv1.Job {
-	name := "kubevitals-examine-" + rand.String(5)
-	labels := map[string]string{"app.kubernetes.io/name": "kubevitals-examine"}
+// addDebugJob adds the step that creates the Job, and returns its name.
+func (p *planner) addDebugJob(job *batchv1.Job) (watch.Ref, error) {
+	const firstWithTTL = 21 // From this minor version on, a Job's time to live is honoured by default.
+	if p.server.Minor < firstWithTTL {
+		return watch.Ref{}, errors.New("before Kubernetes 1.21, a cluster does not remove a debug pod by itself; use --ssh")
+	}
+	v := p.d.View()
+	node := job.Spec.Template.Spec.NodeName
+	if n := v.RegisteredNode(node); n == nil || v.MissedHeartbeat(n) || n.Node.RuntimeFails() {
+		return watch.Ref{}, fmt.Errorf("%s cannot start a pod now; use --ssh", node)
+	}
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(job)
+	s := &step{Verb: create, Object: fixes.RefOf(&unstructured.Unstructured{Object: object}), Saved: object}
+	p.steps = append(p.steps, s)
+	return s.Object, err
+}
+
+// debugJob returns a Job for that purpose, which is the Fix of its plan.
+func debugJob(purpose string, pods DebugPods, node string) *batchv1.Job {
+	name := "kubevitals-" + purpose + "-" + rand.String(5)
+	labels := map[string]string{"app.kubernetes.io/name": "kubevitals-" + purpose}
 	return &batchv1.Job{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: pods.Namespace, Name: name, Labels: labels},
@@ -99,7 +105,7 @@ func debugJob(pods DebugPods, node string) *batchv1.Job {
 					TerminationGracePeriodSeconds: new(int64(1)),
 					Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 					Containers: []corev1.Container{{
-						Name: "examine", Image: pods.Image, Command: escapeVariables(pods.Commands[node]),
+						Name: purpose, Image: pods.Image, Command: escapeVariables(pods.Commands[node]),
 						SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
 					}},
 				},
@@ -123,33 +129,42 @@ func (f *Fixer) DebugOutput(ctx context.Context, job watch.Ref) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	pod, err := f.awaitDebugPod(ctx, a, job, corev1.PodSucceeded)
+	if err != nil {
+		return "", err
+	}
+	text, err := a.typed.CoreV1().Pods(pod.Namespace).
+		GetLogs(pod.Name, &corev1.PodLogOptions{LimitBytes: new(int64(32 << 20))}).DoRaw(ctx)
+	if err != nil {
+		return "", fmt.Errorf("the output of its debug pod cannot be read (%w); use --ssh", err)
+	}
+	return string(text), nil
+}
+
+// awaitDebugPod returns the Job's pod once it is in that phase, or has ended.
+func (f *Fixer) awaitDebugPod(ctx context.Context, a api, job watch.Ref, phase corev1.PodPhase) (*corev1.Pod, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, debugDeadline, errors.New("its debug pod did not finish; use --ssh"))
 	defer cancel()
-	pods := a.typed.CoreV1().Pods(job.Namespace)
 	for sleep(ctx, time.Second) {
-		list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: "job-name=" + job.Name})
+		list, err := a.typed.CoreV1().Pods(job.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "job-name=" + job.Name})
 		if err != nil {
-			return "", transport.CauseOr(ctx, err)
+			return nil, transport.CauseOr(ctx, err)
 		}
 		subject := job // Warnings are about the Job until it has a pod.
 		if len(list.Items) > 0 {
-			pod := list.Items[0]
+			pod := &list.Items[0]
 			subject = watch.Ref{Kind: watch.KindPod, Namespace: pod.Namespace, Name: pod.Name}
-			if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
-				text, err := pods.GetLogs(pod.Name, &corev1.PodLogOptions{LimitBytes: new(int64(32 << 20))}).DoRaw(ctx)
-				if err != nil {
-					return "", fmt.Errorf("the output of its debug pod cannot be read (%w); use --ssh", err)
-				}
-				return string(text), nil
+			if slices.Contains([]corev1.PodPhase{phase, corev1.PodSucceeded, corev1.PodFailed}, pod.Status.Phase) {
+				return pod, nil
 			}
 		}
 		// A pod that is refused, or that gets no image, would keep us waiting until the deadline.
 		for _, s := range f.Latest().Signals {
 			if s.Object == subject && strings.HasPrefix(s.Reason, "Failed") {
-				return "", fmt.Errorf("its debug pod does not start: %s; try another --image or -n, or --ssh",
+				return nil, fmt.Errorf("its debug pod does not start: %s; try another --image or -n, or --ssh",
 					words.Gist(s.Example))
 			}
 		}
 	}
-	return "", context.Cause(ctx)
+	return nil, context.Cause(ctx)
 }

@@ -80,6 +80,8 @@ type Plan struct {
 	// ExaminedNodes is set for a plan of debug pods, with the node in question first. DebugJobs holds each node's Job.
 	ExaminedNodes []string
 	DebugJobs     map[string]watch.Ref
+	// ShellJob is set for the plan of a shell.
+	ShellJob watch.Ref
 
 	server watch.Server
 	// undoes and restores become the Entry's Undoes and Restores.

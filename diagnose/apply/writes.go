@@ -193,7 +193,7 @@ func (p *planner) patch(target *unstructured.Unstructured, changes []fixes.Chang
 func (p *planner) guardRelabelling(s *step) {
 	for _, c := range s.Changes {
 		isNodeLabel := s.Object.Kind == watch.KindNode && len(c.Path) == 3 && c.Path[1] == "labels"
-		if isNodeLabel && c.Before != nil {
+		if isNodeLabel && c.Before != nil && c.After != nil {
 			p.guard(fmt.Sprintf("it overwrites %s=%v, which other workloads may select", c.Path[2], c.Before))
 		}
 	}

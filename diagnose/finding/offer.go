@@ -32,6 +32,8 @@ type Offer struct {
 	Pods []*watch.Pod `json:"-"`
 	// Taint is the taint that the fix removes.
 	Taint *corev1.Taint `json:"-"`
+	// AddedTaints and RemovedTaints are the edits that the operator has typed.
+	AddedTaints, RemovedTaints []corev1.Taint `json:"-"`
 	// Revision is the number of the revision that a rollback goes to.
 	Revision int64 `json:"-"`
 	// ScalesUp lets a drain add a replica, for its own length, where a budget would otherwise never allow it.

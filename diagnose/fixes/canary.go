@@ -206,3 +206,23 @@ func canariesAreWell(o finding.Offer) Result {
 			words.List(o.Nodes, 3), words.Duration(wellFor.Truncate(5*time.Second)))
 	}
 }
+
+// canaryNodesAreBack is the result that the nodes which failed under a canary are Ready again. It is nil if none failed.
+// A rollout's own result leaves out nodes that are down.
+func canaryNodesAreBack(trial facts.Trial) Result {
+	failed := facts.Filter(trial.Canaries, func(canary facts.Tried) bool { return canary.Node.Readiness() != watch.Ready })
+	if len(failed) == 0 {
+		return nil
+	}
+	return func(v *facts.View) (bool, string) {
+		var names []string
+		for _, canary := range failed {
+			n := v.RegisteredNode(canary.Node.Name)
+			if n != nil && n.Readiness() != watch.Ready {
+				return false, fmt.Sprintf("%s is still %s; what its canary changed there may need repair", n.Name, n.Readiness())
+			}
+			names = append(names, canary.Node.Name)
+		}
+		return true, words.List(names, 3) + words.Plural(len(names), " is", " are") + " Ready again"
+	}
+}

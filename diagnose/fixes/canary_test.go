@@ -32,4 +32,5 @@ func TestACanaryTakesAHealthyWorkerAndIsWatchedForAWhile(t *testing.T) {
 		t.Errorf("its node is silent, and yet: %s", text)
 	}
 	guarded(t, planFor(w, fixes.Canary, agent), "already had trouble")
+	verifies(t, w, planFor(w, fixes.Rollback, agent).Recovery, func() { w.Revive("n5") })
 }

@@ -30,6 +30,29 @@ func nodeOffer(v *facts.View, n *watch.NodeRecord, id, title, cost string, comma
 	}
 }
 
+// A Chore is a change of nodes that the operator has typed. It makes the offer for each node.
+type Chore func(*facts.View, *watch.NodeRecord) finding.Offer
+
+// Offers makes the chore's offer for each of the nodes.
+func (c Chore) Offers(v *facts.View, nodes []watch.Ref) ([]finding.Offer, error) {
+	var offers []finding.Offer
+	for _, node := range nodes {
+		o := forNode(c)(v, node)
+		if o.ID == "" {
+			return nil, fmt.Errorf("%s is not a node that exists", node)
+		}
+		offers = append(offers, o)
+	}
+	return offers, nil
+}
+
+// leaveAsItIs is the plan for a node that already is as a chore would leave it. The other nodes' plans go on.
+func (p *Plan) leaveAsItIs() {
+	p.OfferPatch = nil
+	p.Commands = nil
+	p.warn("%s is like that already", p.Offer.Subject.Name)
+}
+
 // forNode adapts an offer on a node to Fix.For.
 func forNode(offer func(*facts.View, *watch.NodeRecord) finding.Offer) func(*facts.View, watch.Ref) finding.Offer {
 	return func(v *facts.View, object watch.Ref) finding.Offer {

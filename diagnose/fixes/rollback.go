@@ -96,6 +96,7 @@ func planRollback(p *Plan, t *placement.Table) error {
 	case t.Paused:
 		p.effect("ends the pause")
 		p.Reversal = "puts the present template back, paused, so that no pod restarts"
+		p.Recovery = canaryNodesAreBack(facts.TrialOf(p.View, t))
 	case t.OnDelete:
 		p.deleteStuckPods(facts.Filter(p.stuckPods(t), func(pod *watch.Pod) bool { return pod.TemplateHash != target.Hash }))
 		p.Reversal = "puts the present template back, and restarts nothing"

@@ -14,6 +14,7 @@ func init() {
 		ID: Uncordon, Rank: 20, For: forNode(OfferUncordon), StandsWithoutTrouble: true, Rights: []Right{patchNodes},
 		Plan: func(p *Plan) error {
 			const cordoned = false
+			p.dropCordonReason()
 			planSchedulable(p, cordoned)
 			return nil
 		},

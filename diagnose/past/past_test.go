@@ -285,7 +285,7 @@ func TestThreeOutagesOfOneNodeKeepTheirOwnTimesAndCauses(t *testing.T) {
 	// A pod that came after the first outage has the time of the second.
 	cache := c.pod(1, "cache", 33)
 	c.listed = append(c.listed, watch.Observation{Event: &watch.Event{
-		UID: "pod", Object: cache.Ref(), Reason: "NodeNotReady", Warning: true, Count: 1,
+		UID: "pod", Object: cache.Ref(), Host: "n1", Reason: "NodeNotReady", Warning: true, Count: 1,
 		First: ago(32), Last: ago(32),
 	}})
 	c.expect(t, last, "11:28:00-11:31:00"+killed+"; pod db/cache-1 landed 4m before", first)

@@ -50,7 +50,7 @@ func Script(v *facts.View, node, script string) string {
 	if !watch.IsRealName(node) { // Only the reader knows which machine that is.
 		return script
 	}
-	return words.Command("ssh", "--", node, script)
+	return words.Command(reach(v, node, script)...)
 }
 
 // A task is one thing to do on a node, in the form that each system needs.
@@ -187,5 +187,6 @@ func Examine(v *facts.View, node string) string {
 	if systemOf(v, node) != linux || !watch.IsRealName(node) {
 		return ""
 	}
-	return strings.TrimSpace(words.Command("kubevitals", "examine", node, "--ssh") + " " + string(v.Server.KubectlFlags))
+	way := words.Either(prefersPod(v, v.RegisteredNode(node)), "--pod", "--ssh")
+	return strings.TrimSpace(words.Command("kubevitals", "examine", node, way) + " " + string(v.Server.KubectlFlags))
 }

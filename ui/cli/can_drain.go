@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -33,9 +32,9 @@ func (a *app) canDrainCommand() *cobra.Command {
 			"  kubevitals can-drain node-4 --from dump.yaml",
 		ValidArgsFunction: a.completeNames(watch.Nodes, watch.Ref.String),
 		RunE: func(_ *cobra.Command, args []string) error {
-			selector, err := labels.Parse(selectorText)
+			selector, err := parseSelector(selectorText)
 			if err != nil {
-				return fmt.Errorf("-l takes a label selector, as in -l pool=general: %w", err)
+				return err
 			}
 			a.ReadOnly = true
 			return a.withSession(func(ctx context.Context, s *session.Session) error {
@@ -95,12 +94,13 @@ func chooseNodes(d *diagnose.Diagnosis, named []string, selector labels.Selector
 	}
 	var nodes []string
 	for _, name := range candidates {
-		name = name[strings.LastIndex(name, "/")+1:] // kubectl get -o name prints node/NAME.
-		n := d.Node(name)
-		if !n.IsRegistered() {
-			_, err := findObject(d, watch.NodeRef(name)) // Its error suggests a similar name.
-			return nil, err
+		if !d.Node(name).IsRegistered() {
+			var err error
+			if name, err = findNode(d, name); err != nil {
+				return nil, err
+			}
 		}
+		n := d.Node(name)
 		if selector.Matches(labels.Set(n.Node.Labels)) && !slices.Contains(nodes, name) {
 			nodes = append(nodes, name)
 		}

@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
+	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -49,6 +50,9 @@ type app struct {
 	// quiet leaves out progress.
 	quiet bool
 }
+
+// helpWidth is that of the long texts of the help.
+const helpWidth = 105
 
 // gcPercent is lower than Go's default. On a master, memory is dearer than a little processor time.
 const gcPercent = 40
@@ -96,12 +100,13 @@ func (a *app) progress(text string) {
 
 // rootCommand is the dashboard, with the flags and the commands below it. program is the name that we were run by.
 func (a *app) rootCommand(program string) *cobra.Command {
-	var noHistory bool
+	var dashboard dashboardFlags
 	root := &cobra.Command{
 		Use:   "kubevitals [node/NAME | daemonset/NAME | FILE]",
 		Short: "Say what is wrong with nodes and DaemonSets, why, and fix it",
 		Long: "A live dashboard of node readiness, heartbeat lag, DaemonSet churn and selector mismatches.\n" +
-			"It says what is wrong and why, with evidence, and previews each fix before one key applies it.",
+			"It says what is wrong and why, with evidence, and previews each fix before one key applies it.\n\n" +
+			wordwrap.WrapString(settings.Summary(), helpWidth),
 		Example: `  kubevitals                          # the dashboard, on the current context
   kubevitals --demo                   # the same with no cluster
   kubevitals --context prod --readonly
@@ -112,14 +117,15 @@ func (a *app) rootCommand(program string) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			hasSource := a.From != "" || a.Demo
 			if len(args) == 1 && !hasSource && namesFile(args[0]) {
-				return a.openFile(cmd, args[0])
+				return a.openFile(cmd, args[0], dashboard)
 			}
-			return a.runDashboard(cmd, args, noHistory)
+			return a.runDashboard(cmd, args, dashboard)
 		},
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.Flags().BoolVar(&noHistory, "no-history", false, "keep no history on disk")
+	root.Flags().BoolVar(&dashboard.noHistory, "no-history", false, "keep no history on disk")
+	dashboard.addTo(root)
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.Demo, "demo", false, "use a cluster in memory, with simulated incidents")
 	flags.StringVar(&a.From, "from", "",
@@ -130,8 +136,8 @@ func (a *app) rootCommand(program string) *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(
 		a.checkCommand(), a.nodesCommand(), a.daemonSetsCommand(), a.whyCommand(), a.canDrainCommand(),
-		a.canApplyCommand(), a.fixCommand(), a.undoCommand(), a.logsCommand(), a.examineCommand(), a.recordCommand(),
-		a.rulesCommand(), a.versionCommand(), a.manCommand(),
+		a.canApplyCommand(), a.fixCommand(), a.undoCommand(), a.logsCommand(), a.examineCommand(), a.shellCommand(),
+		a.recordCommand(), a.mcpCommand(), a.rulesCommand(), a.versionCommand(), a.manCommand(),
 	)
 	a.addCompletions(root)
 
@@ -174,9 +180,19 @@ func unknownCommand(root *cobra.Command, arg string) error {
 		arg, words.Suggest(arg, names), root.CommandPath())
 }
 
+// dashboardFlags holds the flags that only the dashboard has.
+type dashboardFlags struct {
+	columnFlags
+	noHistory bool
+}
+
 // runDashboard runs the dashboard. args may name an object whose page is opened at once.
-func (a *app) runDashboard(cmd *cobra.Command, args []string, noHistory bool) error {
-	o := ui.Options{Options: a.Options, Namespace: *a.Flags.Namespace}
+func (a *app) runDashboard(cmd *cobra.Command, args []string, flags dashboardFlags) error {
+	columns, err := flags.chosen(a.Settings)
+	if err != nil {
+		return err
+	}
+	o := ui.Options{Options: a.Options, Namespace: *a.Flags.Namespace, Columns: columns}
 	if len(args) == 1 {
 		if !strings.Contains(args[0], "/") {
 			return unknownCommand(cmd, args[0])
@@ -190,7 +206,7 @@ func (a *app) runDashboard(cmd *cobra.Command, args []string, noHistory bool) er
 	if !a.hasTerminal() {
 		return errors.New("the dashboard needs a terminal; over ssh pass -t, and in scripts use kubevitals check")
 	}
-	if !noHistory {
+	if !flags.noHistory {
 		o.HistoryDir = settings.StateDir("history")
 	}
 	return ui.Run(o)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +50,7 @@ func (a *app) examineCommand() *cobra.Command {
 				return errors.New("--image is for --pod")
 			}
 			return a.withCluster(func(ctx context.Context, s *session.Session) error {
-				return a.examine(ctx, s, strings.TrimPrefix(args[0], "node/"), o)
+				return a.examine(ctx, s, args[0], o)
 			})
 		},
 	}
@@ -69,12 +68,12 @@ func (a *app) examineCommand() *cobra.Command {
 
 func (a *app) examine(ctx context.Context, s *session.Session, node string, o examineOptions) error {
 	// A machine that never registered has no Node, and ssh may still reach it.
-	if _, err := findObject(s.Latest(), watch.NodeRef(node)); err != nil && !o.ssh {
+	node, err := findNode(s.Latest(), node)
+	if err != nil && !o.ssh {
 		return err
 	}
 	nodes := s.NodesToExamine(node)
 	var notes []string
-	var err error
 	switch {
 	case o.ssh:
 		a.progress("examining " + words.List(nodes, 3))

@@ -26,13 +26,13 @@ func namesFile(arg string) bool {
 
 // openFile handles "kubevitals FILE". A file with objects gets the dashboard, if there is a terminal. Any other gets
 // a report.
-func (a *app) openFile(cmd *cobra.Command, path string) error {
+func (a *app) openFile(cmd *cobra.Command, path string, flags dashboardFlags) error {
 	if err := a.openTape(path); err != nil {
 		return err
 	}
 	if a.hasTerminal() && readWithoutCluster(a.Tape) == nil {
-		const noHistory = true
-		return a.runDashboard(cmd, nil, noHistory) // No argument names an object to open.
+		flags.noHistory = true
+		return a.runDashboard(cmd, nil, flags) // No argument names an object to open.
 	}
 	return a.reportOnTape(defaultReportFlags())
 }

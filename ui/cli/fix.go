@@ -24,6 +24,7 @@ type fixOptions struct {
 	consent consentFlags
 	// remedy is empty for the best fix.
 	remedy     string
+	selector   string
 	watchFor   time.Duration
 	toRevision int64
 	atOnce     bool
@@ -31,18 +32,21 @@ type fixOptions struct {
 	// manifests and nodes are for a canary.
 	manifests proposal.Sources
 	nodes     []string
+	chore     choreFlags
 }
 
 func (a *app) fixCommand() *cobra.Command {
 	var o fixOptions
 	cmd := &cobra.Command{
 		Use: "fix node/NAME... | daemonset/NAME -n NAMESPACE", Short: "Preview a fix, apply it, and verify the result",
-		Args: argCount(1, maxNamedObjects),
+		Args: argCount(0, maxNamedObjects),
 		Long: "Print the plan for the best fix, and ask. With no terminal and no --yes, only print it.\n" +
 			"The exit status is 0 once the result is verified, and 1 if the fix was refused, not verified or not needed.",
 		Example: `  kubevitals fix daemonset/fluentd -n logging
   kubevitals fix node/node-17 --remedy delete-node --yes
   kubevitals fix node/node-4 node/node-5 --remedy drain
+  kubevitals fix node/node-4 --reason "bad disk, ticket 4711"
+  kubevitals fix -l pool=gpu --taint dedicated=gpu:NoSchedule
   kubevitals fix daemonset/fluentd -n logging --to-revision 7
   kubevitals fix daemonset/fluentd -n logging --remedy canary -f fluentd.yaml`,
 		ValidArgsFunction: a.completeObjects,
@@ -57,6 +61,8 @@ func (a *app) fixCommand() *cobra.Command {
 		"for a drain, add a replica meanwhile to each Deployment whose budget would never allow it")
 	cmd.Flags().StringArrayVarP(&o.manifests.Paths, "filename", "f", nil, "for a canary, the manifest to try")
 	cmd.Flags().StringSliceVar(&o.nodes, "nodes", nil, "for a canary, the nodes, in place of one worker of each pool")
+	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "the nodes with these labels, in place of names")
+	o.chore.addTo(cmd)
 	o.consent.addTo(cmd)
 	return cmd
 }
@@ -77,6 +83,17 @@ func (a *app) fix(args []string, o fixOptions) error {
 	if len(o.manifests.Paths)+len(o.nodes) > 0 && !isOneCanary {
 		return errors.New("-f and --nodes are for --remedy canary, on one DaemonSet")
 	}
+	chore, err := o.chore.parse(o.remedy)
+	if err != nil {
+		return err
+	}
+	selector, err := parseSelector(o.selector)
+	if err != nil {
+		return err
+	}
+	if (len(args) == 0) == (o.selector == "") {
+		return errors.New("name what to fix, as in node/NAME or daemonset/NAME, or else give -l for nodes")
+	}
 	var objects []watch.Ref
 	for _, arg := range args {
 		object, err := a.parseObject(arg)
@@ -86,6 +103,18 @@ func (a *app) fix(args []string, o fixOptions) error {
 		objects = append(objects, object)
 	}
 	return a.withCluster(func(ctx context.Context, s *session.Session) error {
+		if len(objects) == 0 {
+			names, err := chooseNodes(s.Latest(), nil /* named */, selector)
+			if err != nil {
+				return err
+			}
+			for _, name := range names {
+				objects = append(objects, watch.NodeRef(name))
+			}
+		}
+		if chore != nil {
+			return a.doChore(ctx, s, chore, objects, o.consent)
+		}
 		if o.toRevision != 0 {
 			return a.rollBack(ctx, s, objects[0], o)
 		}
@@ -128,7 +157,7 @@ func (a *app) rollBack(ctx context.Context, s *session.Session, named watch.Ref,
 	if !ok {
 		return a.refuse(fmt.Errorf("%d is no earlier revision of %s; %s", o.toRevision, object, earlierRevisions(d, object)))
 	}
-	return a.applyOffer(ctx, s, offer, o.consent)
+	return a.applyOffers(ctx, s, o.consent, offer)
 }
 
 // sendCanary is fix --remedy canary.
@@ -148,16 +177,23 @@ func (a *app) sendCanary(ctx context.Context, s *session.Session, named watch.Re
 			return err
 		}
 	}
+	for i, name := range o.nodes {
+		if o.nodes[i], err = findNode(s.Latest(), name); err != nil {
+			return err
+		}
+	}
 	offer, err := s.Fixer.OfferCanary(ctx, object, manifests, o.nodes)
 	if err != nil {
 		return a.refuse(err)
 	}
-	return a.applyOffer(ctx, s, offer, o.consent)
+	return a.applyOffers(ctx, s, o.consent, offer)
 }
 
-// applyOffer plans one offer, asks, and applies it.
-func (a *app) applyOffer(ctx context.Context, s *session.Session, offer finding.Offer, consent consentFlags) error {
-	plan, err := s.Fixer.Plan(ctx, offer)
+// applyOffers plans the offers, asks, and applies them.
+func (a *app) applyOffers(
+	ctx context.Context, s *session.Session, consent consentFlags, offers ...finding.Offer,
+) error {
+	plan, err := s.Fixer.Plan(ctx, offers...)
 	if err != nil {
 		return a.refuse(err)
 	}

@@ -9,7 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
 
+	"kubevitals/ui/roster"
+	"kubevitals/ui/settings"
 	"kubevitals/watch/words"
 )
 
@@ -91,4 +94,38 @@ func addForFlag(cmd *cobra.Command, value *time.Duration, fallback time.Duration
 		}
 		return nil
 	}
+}
+
+func parseSelector(text string) (labels.Selector, error) {
+	selector, err := labels.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("-l takes a label selector, as in -l pool=general: %w", err)
+	}
+	return selector, nil
+}
+
+// columnFlags holds the flags that choose columns of nodes.
+type columnFlags struct{ labels, columns []string }
+
+func (c *columnFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVarP(&c.labels, "label-columns", "L", nil, "labels of nodes to show as columns")
+	cmd.Flags().StringSliceVar(&c.columns, "columns", nil,
+		"columns of nodes to show first, in place of those in the settings, as gpus,cpu-lim,type,spot")
+}
+
+// chosen returns the keys of the columns that the flags, or else the settings, choose.
+func (c *columnFlags) chosen(s *settings.Settings) ([]string, error) {
+	keys := slices.Clone(c.columns)
+	if len(keys) == 0 {
+		keys = slices.Clone(s.Columns)
+	}
+	for _, label := range c.labels {
+		keys = append(keys, roster.LabelPrefix+label)
+	}
+	for _, key := range keys {
+		if err := roster.CheckNodeColumn(key); err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
 }

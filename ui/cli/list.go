@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/facts"
@@ -23,7 +24,7 @@ type listFlags struct{ format, sortKey, groupKey string }
 
 func (l *listFlags) addTo(cmd *cobra.Command, columnKeys, groupKeys []string) {
 	*l = listFlags{format: "text", sortKey: "name"}
-	addChoiceFlag(cmd, &l.format, "output", "o", "the format", "text", "json")
+	addChoiceFlag(cmd, &l.format, "output", "o", "the format", "text", "wide", "json")
 	addChoiceFlag(cmd, &l.sortKey, "sort", "", "the column to sort by", columnKeys...)
 	addChoiceFlag(cmd, &l.groupKey, "group-by", "", "group the rows, each group under its total, by", groupKeys...)
 }
@@ -38,8 +39,15 @@ func sortAndGroup[T any](l listFlags, columns roster.Columns[T], rows []T) []ros
 	return nil
 }
 
+// nodesOptions holds the flags of nodes.
+type nodesOptions struct {
+	listFlags
+	columnFlags
+	selector string
+}
+
 func (a *app) nodesCommand() *cobra.Command {
-	var l listFlags
+	var o nodesOptions
 	cmd := &cobra.Command{
 		Use: "nodes [SEARCH...]", Short: "List the nodes, with their state, place, version and room",
 		Args: argCount(0, maxSearchWords),
@@ -48,24 +56,45 @@ func (a *app) nodesCommand() *cobra.Command {
 		Example: `  kubevitals nodes
   kubevitals nodes cordoned v1.33
   kubevitals nodes zone=eu-west-1a --sort cpu-req
+  kubevitals nodes -l team=ml -L topology.kubernetes.io/region --columns gpus,spot
   kubevitals nodes --group-by pool -o json`,
-		RunE: func(_ *cobra.Command, args []string) error {
-			return a.withStream(watch.Nodes, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
-				all := roster.Nodes(d.Snapshot, facts.Window, worst, nil, nil) // It has no past, and no rows to reuse.
-				existing := slices.DeleteFunc(all, func(n *roster.Node) bool { return !n.IsRegistered() })
-				rows := roster.SearchNodes(strings.Join(args, " "), existing)
-				columns := roster.NodeColumns(d.Snapshot, facts.Window)
-				groups := sortAndGroup(l, columns, rows)
-				if l.format == "json" {
-					return report.WriteJSON(a.stdout, roster.NodesJSON(d.Snapshot, rows, groups))
-				}
-				return columns.Write(a.stdout, rows, groups, roster.NodeTotal)
-			})
-		},
+		RunE: func(_ *cobra.Command, args []string) error { return a.listNodes(strings.Join(args, " "), o) },
 	}
 	// The columns' keys need no snapshot and no window.
-	l.addTo(cmd, roster.NodeColumns(nil, 0).Keys(), roster.NodeGroupKeys)
+	o.listFlags.addTo(cmd, roster.NodeColumns(nil, 0).Keys(), roster.NodeGroupKeys)
+	o.columnFlags.addTo(cmd)
+	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "only the nodes with these labels")
 	return cmd
+}
+
+func (a *app) listNodes(search string, o nodesOptions) error {
+	selector, err := parseSelector(o.selector)
+	if err != nil {
+		return err
+	}
+	chosen, err := o.chosen(a.Settings)
+	if err != nil {
+		return err
+	}
+	if column, _ := roster.NodeColumns(nil, 0).ByKey(o.sortKey); column.Wide {
+		chosen = append(chosen, o.sortKey)
+	}
+	return a.withStream(watch.Nodes, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
+		all := roster.Nodes(d.Snapshot, facts.Window, worst, nil, nil) // It has no past, and no rows to reuse.
+		selected := slices.DeleteFunc(all, func(n *roster.Node) bool {
+			return !n.IsRegistered() || !selector.Matches(labels.Set(n.Node.Labels))
+		})
+		rows := roster.SearchNodes(search, selected)
+		columns := roster.NodeColumns(d.Snapshot, facts.Window, chosen...)
+		groups := sortAndGroup(o.listFlags, columns, rows)
+		if o.format == "json" {
+			return report.WriteJSON(a.stdout, roster.NodesJSON(d.Snapshot, rows, groups))
+		}
+		if o.format != "wide" {
+			columns = columns.Narrow()
+		}
+		return columns.Write(a.stdout, rows, groups, roster.NodeTotal)
+	})
 }
 
 func (a *app) daemonSetsCommand() *cobra.Command {

@@ -46,12 +46,13 @@ func spanOfLog(since, until momentFlag, now time.Time) (watch.Span, error) {
 
 // reportNodeLog is logs --node.
 func (a *app) reportNodeLog(ctx context.Context, s *session.Session, req nodeLogRequest, flags reportFlags) error {
-	name := req.node
 	d := s.Latest()
 	// A machine that never registered has no Node, and ssh may still reach it.
-	if _, err := findObject(d, watch.NodeRef(name)); err != nil && d.HasData(watch.Nodes) && !req.ssh {
+	name, err := findNode(d, req.node)
+	if err != nil && d.HasData(watch.Nodes) && !req.ssh {
 		return err
 	}
+	req.node = name
 	log, err := a.fetchNodeLog(ctx, s, req)
 	if err != nil {
 		return fmt.Errorf("cannot read the log of %s: %w", name, err)

@@ -55,19 +55,23 @@ func findObjects(d *diagnose.Diagnosis, named []watch.Ref) ([]watch.Ref, error) 
 	return objects, nil
 }
 
-// findObject checks that a node or a DaemonSet exists. It fills in a DaemonSet's namespace, if only one is possible.
+// findObject checks that a node or a DaemonSet exists. It fills in a DaemonSet's namespace, if only one is possible,
+// and takes a node's name as the screen shortens it.
 func findObject(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
 	if object.Kind != watch.KindNode {
 		return findDaemonSet(d, object)
 	}
-	var names []string
-	for n := range d.Registered() {
-		if n.Name == object.Name {
-			return object, nil
-		}
-		names = append(names, n.Name)
+	names := d.NodeNames()
+	if name, found := words.NewNameSet(names).Resolve(object.Name); found {
+		return watch.NodeRef(name), nil
 	}
 	return object, notFound(d, watch.Nodes, object, names)
+}
+
+// findNode is findObject for an argument that can only be a node. It returns the name as given if there is no such node.
+func findNode(d *diagnose.Diagnosis, arg string) (string, error) {
+	node, err := findObject(d, watch.NodeRef(arg[strings.LastIndex(arg, "/")+1:])) // kubectl's -o name prints node/NAME.
+	return node.Name, err
 }
 
 func findDaemonSet(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {

@@ -56,23 +56,31 @@ func awaitsPods(d *diagnose.Diagnosis, daemonSet watch.Ref) bool {
 	})
 }
 
-// explainPlacement prints a row for every node or, if onlyNode has an element, for that node.
-func (a *app) explainPlacement(d *diagnose.Diagnosis, named watch.Ref, onlyNode []string, format string) error {
+// placementRows returns a row for every node, the worst first, or, if onlyNode has an element, for that node.
+func placementRows(
+	d *diagnose.Diagnosis, named watch.Ref, onlyNode []string,
+) (*placement.Table, []placement.Row, error) {
 	daemonSet, err := findObject(d, named)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	table := d.PlacementTable(daemonSet)
 	if table == nil || !d.HasData(watch.Nodes) {
-		return fmt.Errorf("cannot tell without the nodes and its pods (nodes %s; pods %s)",
+		return nil, nil, fmt.Errorf("cannot tell without the nodes and its pods (nodes %s; pods %s)",
 			d.Streams[watch.Nodes].Why(), d.Streams[watch.Pods].Why())
 	}
-	rows := placement.WorstFirst(table.Rows())
-	if len(onlyNode) == 1 {
-		if _, err := findObject(d, watch.NodeRef(onlyNode[0])); err != nil {
-			return err
-		}
-		rows = slices.DeleteFunc(rows, func(row placement.Row) bool { return row.Node != onlyNode[0] })
+	if len(onlyNode) == 0 {
+		return table, placement.WorstFirst(table.Rows()), nil
+	}
+	node, err := findNode(d, onlyNode[0])
+	return table, slices.DeleteFunc(table.Rows(), func(row placement.Row) bool { return row.Node != node }), err
+}
+
+// explainPlacement prints the rows of placementRows, and returns the exit status.
+func (a *app) explainPlacement(d *diagnose.Diagnosis, named watch.Ref, onlyNode []string, format string) error {
+	table, rows, err := placementRows(d, named, onlyNode)
+	if err != nil {
+		return err
 	}
 	if err := report.WritePlacement(a.stdout, d.Server.Context, table, rows, format); err != nil {
 		return err

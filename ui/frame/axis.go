@@ -9,13 +9,13 @@ import (
 	"kubevitals/watch"
 )
 
-// This file draws the time axis above the nodes' timelines, such as "-15m   R   -10m      -5m  C   now". The labels say
-// how long ago each part was, and a letter marks a change: here a rollout and a cordon.
+// This file draws the time axis above the nodes' timelines, such as "-15m   -10m   -5m   now", and lists the changes that
+// letters mark on the timelines.
 
 // A change is something that was done to the cluster, and may explain what a timeline shows.
 type change struct {
 	at time.Time
-	// letter marks the change on a timeline and on the axis.
+	// letter marks the change on a timeline.
 	letter string
 }
 
@@ -26,7 +26,7 @@ const (
 	cordonLetter  = "C"
 )
 
-// changeKinds names the letters. If several changes fall into one cell, the kind that is listed first wins.
+// changeKinds names the letters.
 var changeKinds = []struct{ letter, name string }{
 	{fixLetter, "fix"}, {rolloutLetter, "rollout"}, {rebootLetter, "reboot"}, {cordonLetter, "cordon"},
 }
@@ -47,29 +47,52 @@ func nodeChanges(n *watch.NodeRecord) []change {
 	return changes
 }
 
-// changesInWindow lists the whole cluster's changes within the view's window.
-func (f *Frame) changesInWindow() []change {
+// changesOn lists the changes that a timeline of these nodes shows. A node's has its own, and that of a group has the
+// rollouts, which are of no one node.
+func (f *Frame) changesOn(nodes []*watch.NodeRecord) []change {
 	var changes []change
-	for _, n := range f.Nodes {
-		changes = append(changes, nodeChanges(n)...)
+	if len(nodes) != 1 || f.NodeCount() == 1 {
+		changes = slices.Clone(f.rollouts)
 	}
+	if len(nodes) != 1 {
+		return changes
+	}
+	changes = append(changes, nodeChanges(nodes[0])...)
+	for _, fix := range f.Fixes {
+		if slices.Contains(fix.Objects, watch.NodeRef(nodes[0].Name)) {
+			changes = append(changes, change{fix.At, fixLetter})
+		}
+	}
+	return changes
+}
+
+// buildChanges lists the rollouts, and notes which letters show within the view's window.
+func (f *Frame) buildChanges() {
 	for _, ds := range f.DaemonSets {
 		for _, edit := range ds.Edits {
-			changes = append(changes, change{edit.At, rolloutLetter})
+			f.rollouts = append(f.rollouts, change{edit.At, rolloutLetter})
 		}
 		// Generation counts the changes of the template, and Written is when that was last written.
 		editedBeforeWeWatched := len(ds.Edits) == 0 && ds.Generation > 1
 		if editedBeforeWeWatched {
-			changes = append(changes, change{ds.Written, rolloutLetter})
+			f.rollouts = append(f.rollouts, change{ds.Written, rolloutLetter})
 		}
 	}
-	for _, fix := range f.Fixes {
-		changes = append(changes, change{fix.At, fixLetter})
+	isOld := func(c change) bool { return f.Now.Sub(c.at) > f.Window }
+	f.rollouts = slices.DeleteFunc(f.rollouts, isOld)
+	changes := slices.Clone(f.rollouts)
+	for _, n := range f.Nodes {
+		changes = append(changes, nodeChanges(n)...)
 	}
-	return slices.DeleteFunc(changes, func(c change) bool { return f.Now.Sub(c.at) > f.Window })
+	for _, fix := range f.Fixes {
+		if slices.ContainsFunc(fix.Objects, func(o watch.Ref) bool { return o.Kind == watch.KindNode }) {
+			changes = append(changes, change{fix.At, fixLetter})
+		}
+	}
+	f.changes = slices.DeleteFunc(changes, isOld)
 }
 
-// ChangeLegend explains the letters that are on the axis now, or is empty.
+// ChangeLegend explains the letters that are on the timelines now, or is empty.
 func (f *Frame) ChangeLegend() string {
 	var used []string
 	for _, kind := range changeKinds {
@@ -80,25 +103,15 @@ func (f *Frame) ChangeLegend() string {
 	return strings.Join(used, ", ")
 }
 
-// blankAxisCell is a cell of the axis with neither a change nor a label.
+// blankAxisCell is a cell of the axis with no label.
 var blankAxisCell = term.Span{Style: term.Heading, Text: " "}
 
-// Axis is the header of timelines of that width. It shows how long ago each part was, and what changed when.
+// Axis is the header of timelines of that width. It shows how long ago each part was.
 func (f *Frame) Axis(width int) term.Line {
 	if width < minTimelineWidth {
 		return nil
 	}
 	cells := slices.Repeat([]term.Span{blankAxisCell}, width)
-	start, step := f.TimeCells(width-1, f.Window)
-	// The kinds are written last to first, so that the first overwrites the others.
-	for _, kind := range slices.Backward(changeKinds) {
-		for _, c := range f.changes {
-			i := CellIndex(c.at, start, step)
-			if c.letter == kind.letter && i >= 0 {
-				cells[min(i, width-1)] = term.Span{Style: term.Accent, Text: c.letter}
-			}
-		}
-	}
 	labelAxis(cells, width-len("now"), "now")
 	const parts = 3
 	for part := range parts {
@@ -108,7 +121,7 @@ func (f *Frame) Axis(width int) term.Line {
 	return mergeCells(cells)
 }
 
-// labelAxis writes the text into the cells from start on, unless it would touch a change or another label.
+// labelAxis writes the text into the cells from start on, unless it would touch another label.
 func labelAxis(cells []term.Span, start int, text string) {
 	end := start + len(text)
 	if start < 0 || end > len(cells) {

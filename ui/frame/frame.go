@@ -67,7 +67,8 @@ type Frame struct {
 	// The next frame reuses both.
 	nodeRows  []*roster.Node
 	nameOrder []int
-	changes   []change
+	// changes are all those within the window, and rollouts are some of them.
+	changes, rollouts []change
 	// pastOutages counts each node's remembered outages. Those are the latest incidentsInWindow incidents' outages.
 	pastOutages       map[string]int
 	incidentsInWindow int
@@ -102,7 +103,7 @@ func build(v View, d *diagnose.Diagnosis, previous *Frame) *Frame {
 	f.buildNodes(previous)
 	f.buildDaemonSets(previous)
 	f.buildDrains()
-	f.changes = f.changesInWindow()
+	f.buildChanges()
 	return f
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/report"
 	"kubevitals/ui/session"
 	"kubevitals/ui/term"
@@ -24,6 +25,9 @@ func Header(f *Frame, demo bool, width int) []term.Line {
 		banners = slices.Insert(banners, 0, timeTravelBanner(f))
 	}
 	banners = append(banners, limitBanners(f)...)
+	if story := f.Session.Narration(f.Now); story != "" && !f.InPast() {
+		banners = append(banners, term.Accent.Text(" %s", story))
+	}
 
 	lines := []term.Line{firstLine(f, demo, badge, width)}
 	const wrapIndent = 1
@@ -138,12 +142,14 @@ func headerFigures(f *Frame) []term.Line {
 		figures = append(figures, countFigure("nodes %d/%d", ready, total))
 	}
 	if f.HasData(watch.DaemonSets) && f.HasData(watch.Pods) {
-		healthy := 0
-		for _, ds := range f.DaemonSets {
-			if !f.Worst.HasProblem(ds.Ref()) {
-				healthy++
+		// One that is only short of pods on nodes that are down is no more broken than all the others.
+		broken := map[watch.Ref]bool{}
+		for _, story := range f.Stories {
+			if root := story.Root(); root.Object.Kind == watch.KindDaemonSet && root.Severity != finding.Info {
+				broken[root.Object] = true
 			}
 		}
+		healthy := max(0, len(f.DaemonSets)-len(broken))
 		figures = append(figures, countFigure("daemonsets %d/%d ok", healthy, len(f.DaemonSets)))
 	}
 	const maxVersionLength = 12

@@ -27,7 +27,9 @@ func DaemonSetTable(f *Frame, rows []*roster.DaemonSet, keys ...string) *widget.
 	var columns []daemonSetColumn
 	for _, key := range keys {
 		source, _ := sources.ByKey(key)
-		columns = append(columns, newDaemonSetColumn(f, key, source, rows))
+		column := newDaemonSetColumn(f, key, source, rows)
+		column.Key = key
+		columns = append(columns, column)
 	}
 	return newTable(columns)
 }

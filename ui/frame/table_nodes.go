@@ -3,6 +3,7 @@ package frame
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"kubevitals/diagnose/workload"
 	"kubevitals/ui/roster"
@@ -22,15 +23,22 @@ func NodeRef(n *roster.Node) watch.Ref {
 	return watch.NodeRef(n.Name)
 }
 
+// NodeColumns lists all the columns of nodes, with those that the user has chosen near the front.
+func (f *Frame) NodeColumns() roster.Columns[*roster.Node] {
+	return roster.NodeColumns(f.Snapshot, f.Window, strings.Fields(f.Columns)...)
+}
+
 // NodeTable has the columns with those keys, sized for the rows. Besides the keys of roster.NodeColumns, it knows
 // "lag-gauge", "lag-words" and "waits". It draws "outages" as a timeline.
 func NodeTable(f *Frame, rows []*roster.Node, keys ...string) *widget.Table[*roster.Node] {
-	sources := roster.NodeColumns(f.Snapshot, f.Window)
+	sources := f.NodeColumns()
 	heartbeats := heartbeatColumns{frame: f, slowestOf: map[*roster.Node]*watch.NodeRecord{}}
 	var columns []nodeColumn
 	for _, key := range keys {
 		source, _ := sources.ByKey(key)
-		columns = append(columns, newNodeColumn(f, heartbeats, key, source, rows))
+		column := newNodeColumn(f, heartbeats, key, source, rows)
+		column.Key = key
+		columns = append(columns, column)
 	}
 	return newTable(columns)
 }
@@ -63,6 +71,8 @@ func newNodeColumn(
 			return nodeColumn{}
 		}
 		return numberColumn(source, 4, normal)
+	case "cpu-lim", "mem-lim":
+		return numberColumn(source, 4, normal)
 	case "pods":
 		return numberColumn(source, len(strconv.Itoa(f.PodCount)), normal)
 	case "age":
@@ -72,7 +82,7 @@ func newNodeColumn(
 	case "outages":
 		return timelineColumn(f)
 	case "cordoned":
-		return textColumn(source, rows, 12, fixedStyle[*roster.Node](term.Warn))
+		return textColumn(source, rows, wholeText, fixedStyle[*roster.Node](term.Warn))
 	case "lag-gauge":
 		return heartbeats.gaugeColumn()
 	case "lag-words":
@@ -80,8 +90,11 @@ func newNodeColumn(
 	case "waits":
 		return heartbeats.waitsColumn()
 	}
-	return textColumn(source, rows, 12, faint)
+	return textColumn(source, rows, wholeText, normal)
 }
+
+// wholeText is the width up to which a text is never clipped. A table that has no room for it scrolls sideways.
+const wholeText = 48
 
 // nodeNameColumn holds the names of nodes and the labels of totals. The two are shortened as separate sets.
 func nodeNameColumn(f *Frame, rows []*roster.Node) nodeColumn {
@@ -100,10 +113,11 @@ func nodeNameColumn(f *Frame, rows []*roster.Node) nodeColumn {
 		}
 		return max(labelSet.Width(offered), f.NodeNameSet.Width(offered))
 	}
+	wanted := max(f.NodeNameSet.LongestWithoutDomain(), labelSet.Longest())
 	return nodeColumn{
 		Title:     "NAME",
-		MinWidth:  max(len("NAME"), usedWidth(shortestName)),
-		WantWidth: max(f.NodeNameSet.Longest(), labelSet.Longest()),
+		MinWidth:  max(len("NAME"), usedWidth(min(shortestName, wanted))),
+		WantWidth: wanted,
 		UsedWidth: usedWidth,
 		Cell: func(row *roster.Node, width int) term.Line {
 			if row.IsTotal() {

@@ -53,7 +53,7 @@ func badness(r watch.Readiness) int { return slices.Index(byBadness, r) }
 const minTimelineWidth = 2
 
 // Timeline shows in each cell the worst readiness that any of the nodes had at that time. The last cell is the present.
-// The timeline of a single node also shows the node's changes, in cells that have no outage.
+// It also shows changes, in cells that have no outage.
 func (f *Frame) Timeline(width int, nodes ...*watch.NodeRecord) term.Line {
 	if width < minTimelineWidth {
 		return nil
@@ -78,12 +78,10 @@ func (f *Frame) Timeline(width int, nodes ...*watch.NodeRecord) term.Line {
 	const isScraped = false
 	thisMoment := watch.Span{From: f.Now, To: f.Now.Add(time.Millisecond)}
 	cells[present] = f.timelineCell(byBadness[worst[present]], thisMoment, isScraped)
-	if len(nodes) == 1 {
-		for _, c := range nodeChanges(nodes[0]) {
-			i := CellIndex(c.at, start, step)
-			if i >= 0 && i < present && worst[i] <= badness(watch.Ready) {
-				cells[i] = term.Span{Style: term.Accent, Text: c.letter}
-			}
+	for _, c := range f.changesOn(nodes) {
+		i := CellIndex(c.at, start, step)
+		if i >= 0 && i < present && worst[i] <= badness(watch.Ready) {
+			cells[i] = term.Span{Style: term.Accent, Text: c.letter}
 		}
 	}
 	return mergeCells(cells)

@@ -14,6 +14,8 @@ type View struct {
 	// Namespace is the only namespace to show, or empty for all.
 	Namespace string
 	Search    string
+	// Columns are the keys of the columns of nodes that the user has chosen, with spaces between them.
+	Columns string
 	// Window is how far back the timelines go.
 	Window     time.Duration
 	FaultsOnly bool

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/diagnose/finding"
 	"kubevitals/ui/frame"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/session"
@@ -17,22 +20,53 @@ import (
 // nodeLabelWidth is the width of the labels beside a node's timeline and plots, so that their times line up.
 const nodeLabelWidth = 11
 
-// Node shows a node. While the page is open, the node's statistics are sampled more often.
-func Node(owner *session.Session, ref watch.Ref) *Page {
-	owner.Focus(ref.Name)
-	p := &Page{Title: "Node " + ref.Name, Object: ref, OnClose: func() { owner.Focus("") }}
-	p.Build = func(f *frame.Frame, s *Sheet) {
-		n := f.Node(ref.Name)
-		if n == nil {
-			s.Paragraph(term.Faint.Text("%s", words.Either(f.HasData(watch.Nodes), "There is no such node.", "Loading.")))
-			return
-		}
-		buildNode(s, f, n)
-	}
-	return p
+// A nodePage is the state of the page that Node returns.
+type nodePage struct {
+	Page
+	use *useReader
 }
 
-func buildNode(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
+// Node shows a node. While the page is open, the node's statistics are sampled more often.
+func Node(h Host, owner *session.Session, ref watch.Ref) *Page {
+	p := &nodePage{use: &useReader{host: h}}
+	p.Page = Page{
+		Build: p.build, OnClose: func() { owner.Focus("") },
+		Hints: func() []term.Line { return []term.Line{term.Hint("t", "pods"), term.Hint("=", "compare")} },
+		HandleKey: func(key, _ term.Key) bool {
+			if key.Name == "t" {
+				p.openPods()
+			}
+			return key.Name == "t"
+		},
+	}
+	p.show(owner, ref.Name)
+	return &p.Page
+}
+
+func (p *nodePage) show(owner *session.Session, node string) {
+	owner.Focus(node)
+	p.Title = "Node " + node
+	p.Object = watch.NodeRef(node)
+	p.use.node = node
+}
+
+func (p *nodePage) openPods() { p.use.host.Push(podsPage(p.use)) }
+
+func (p *nodePage) build(f *frame.Frame, s *Sheet) {
+	n := f.Node(p.Object.Name)
+	if n == nil && f.HasData(watch.Nodes) { // The command line may give the name as the screen shortens it.
+		if name, found := f.NodeNameSet.Resolve(p.Object.Name); found {
+			p.show(f.Session, name)
+			n = f.Node(name)
+		}
+	}
+	if n == nil {
+		s.Paragraph(term.Faint.Text("%s", words.Either(f.HasData(watch.Nodes), "There is no such node.", "Loading.")))
+		return
+	}
+	// The cursor starts on this row, so that keys mean the node until a pod is chosen.
+	state := append(term.Faint.Text("%-*s", nodeLabelWidth, "State"), nodeState(f, n)...)
+	s.link(widget.Row{ID: "node", Object: p.Object, Open: p.openPods}, nodeLabelWidth, state)
 	addNodeSummary(s, f, n)
 	maxWorkloads := len(n.Pods) // This lists them all.
 	addAffectedWorkloads(s, f, []string{n.Name}, maxWorkloads)
@@ -40,15 +74,19 @@ func buildNode(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 		s.Heading("Drain: %s", progress.CountText())
 		addAwaitedPods(s, progress)
 	}
-	ref := watch.NodeRef(n.Name)
-	findings := f.FindingsAbout(ref)
-	s.findings("Findings", findings, ref)
-	addLoadPlots(s, f, n)
-	for _, g := range findings {
-		s.checks(g)
+	findings := f.FindingsAbout(p.Object)
+	s.findings("Findings", findings, p.Object)
+	// The evidence of a problem comes before the pods, and that of a node that is well after them.
+	isSick := f.Worst.HasProblem(p.Object)
+	if isSick {
+		addLoadAndChecks(s, f, n, findings)
 	}
-	if len(findings) > 0 {
-		s.contrast(findings[0])
+	if n.IsRegistered() && !n.FromTableRow() {
+		addRoom(s, f, n, p.use.latest(f))
+	}
+	p.addPods(s, f)
+	if !isSick {
+		addLoadAndChecks(s, f, n, findings)
 	}
 	if n.FromTableRow() { // All that we have is a pasted row of kubectl get nodes.
 		s.Heading("A table has no more of it; kubectl describe node has")
@@ -59,23 +97,44 @@ func buildNode(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 			addIdentity(s, n.Node)
 		}
 	}
-	addNodePods(s, f, n)
 	s.events(f, n.Events)
 	addSignals(s, f, n)
 }
 
+func addLoadAndChecks(s *Sheet, f *frame.Frame, n *watch.NodeRecord, findings []*finding.Finding) {
+	addLoadPlots(s, f, n)
+	for _, g := range findings {
+		s.checks(g)
+	}
+	if len(findings) > 0 {
+		s.contrast(findings[0])
+	}
+}
+
 func addNodeSummary(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 	timelineWidth := s.width - nodeLabelWidth
-	s.Field(nodeLabelWidth, "State", nodeState(f, n))
+	if machine := describeMachine(n.LastKnown()); machine != "" {
+		s.Field(nodeLabelWidth, "Machine", term.Normal.Text("%s", machine))
+	}
 	s.Field(nodeLabelWidth, "", f.Axis(timelineWidth))
 	s.Field(nodeLabelWidth, "Readiness", f.Timeline(timelineWidth, n))
 	if f.SeesHeartbeats() {
-		s.Field(nodeLabelWidth, "Heartbeat", f.LagText(n).And(term.Faint, "  %s", f.HeartbeatAges(n)))
+		grace := words.Duration(f.Grace.Period)
+		s.Field(nodeLabelWidth, "Heartbeat", f.LagText(n).And(term.Faint, "  grace %s; %s", grace, f.HeartbeatAges(n)))
 	} else {
 		s.Field(nodeLabelWidth, "Heartbeat", term.Warn.Text("leases %s", f.Streams[watch.Leases].Why()))
 	}
-	grace := term.Normal.Text("%s", words.Duration(f.Grace.Period)).And(term.Faint, " (%s)", f.Grace.Source)
-	s.Field(nodeLabelWidth, "Grace", grace)
+}
+
+// describeMachine gives in a line what kind of machine a node is, and where. The node may be nil.
+func describeMachine(n *watch.Node) string {
+	if n == nil {
+		return ""
+	}
+	parts := []string{
+		n.InstanceType(), words.Either(n.IsSpot(), "spot", ""), n.Labels[corev1.LabelTopologyZone], n.Pool(), n.Kubelet,
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // nodeState gives the node's readiness, how long that has lasted, and whether the node is leaving or cordoned.
@@ -88,7 +147,7 @@ func nodeState(f *frame.Frame, n *watch.NodeRecord) term.Line {
 	switch {
 	case !n.IsRegistered():
 		return state
-	case n.WhyLeaving() != "":
+	case n.WhyLeaving() != "" && !n.OnlyCordoned():
 		return state.And(term.Warn, ", %s", n.WhyLeaving())
 	case n.Node.Unschedulable:
 		return state.And(term.Warn, ", cordoned").And(term.Faint, " %s", roster.CordonText(n, f.Now))
@@ -128,34 +187,24 @@ func addIdentity(s *Sheet, n *watch.Node) {
 	for _, t := range n.Taints {
 		taints = append(taints, t.ToString())
 	}
-	s.Heading("Identity")
-	add("UID", n.UID)
+	s.Heading("Machine")
+	add("Type", n.InstanceType())
 	add("Address", n.Identity.Address)
-	add("externalID", n.Identity.ExternalID)
 	add("providerID", n.Identity.ProviderID)
+	add("externalID", n.Identity.ExternalID)
+	add("OS", n.OS)
+	add("Kernel", n.Kernel)
+	add("Runtime", n.Runtime)
+	add("Kubelet", n.Kubelet)
+	add("Pod CIDR", n.PodCIDR)
+	add("UID", n.UID)
 	add("Machine ID", n.Identity.MachineID)
 	add("System UUID", n.Identity.SystemUUID)
 	add("Boot ID", n.Identity.BootID)
-	add("Kubelet", n.Kubelet)
-	add("Runtime", n.Runtime)
 	add("Taints", cmp.Or(strings.Join(taints, " "), "none"))
-	add("Labels", strings.Join(words.Pairs(n.Labels), " "))
-}
-
-// addNodePods lists the pods that are not ready first.
-func addNodePods(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
-	s.Heading("Pods: %d", len(n.Pods))
-	if !f.HasData(watch.Pods) {
-		s.Paragraph(term.Warn.Text("pods %s", f.Streams[watch.Pods].Why()))
-	}
-	pods := slices.SortedFunc(slices.Values(n.Pods), func(a, b *watch.Pod) int {
-		return cmp.Or(words.CompareBool(a.Ready, b.Ready), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	const wrapIndent = 2
-	for _, pod := range widget.Search(s.search, pods, func(p *watch.Pod) string { return p.Ref().String() }) {
-		s.lazyLink(widget.Row{ID: pod.UID, Object: pod.Ref()}, wrapIndent, func() term.Line {
-			return append(term.Normal.Text("%s  ", pod.Ref()), podState(pod)...)
-		})
+	s.Heading("Labels; :label and :taint change them")
+	for _, pair := range words.Pairs(n.Labels) {
+		s.hanging(2, term.Normal.Text("%s", pair))
 	}
 }
 

@@ -32,6 +32,8 @@ type Host interface {
 	OpenPlanForOffer(finding.Offer)
 	// Async runs work on another goroutine, and then runs the function that work returns on the event goroutine.
 	Async(work func(context.Context) (useResult func()))
+	// Refresh has the page on top built again.
+	Refresh()
 	// LendTerminal gives the terminal to run, and tells the user the purpose. It blocks, so call it from Async's work.
 	LendTerminal(purpose string, run func(keyboard io.Reader, screen io.Writer))
 }

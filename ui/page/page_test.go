@@ -53,9 +53,9 @@ func TestAFindingsPageHasItsEvidenceAndFixes(t *testing.T) {
 
 func TestANodesPageHasItsTimelineLoadAndPods(t *testing.T) {
 	f := frametest.Frame(t, frametest.BadNight)
-	golden(t, "node-flapping", Node(f.Session, watch.NodeRef("web-1")), f, narrow)
-	golden(t, "node-silent", Node(f.Session, watch.NodeRef("oom-1")), f, narrow)
-	golden(t, "node-missing", Node(f.Session, watch.NodeRef("nowhere")), f, narrow)
+	golden(t, "node-flapping", Node(nil, f.Session, watch.NodeRef("web-1")), f, narrow)
+	golden(t, "node-silent", Node(nil, f.Session, watch.NodeRef("oom-1")), f, narrow)
+	golden(t, "node-missing", Node(nil, f.Session, watch.NodeRef("nowhere")), f, narrow)
 }
 
 func TestANodesPageSaysWhoCordonedItAfterItsTroubleBegan(t *testing.T) {
@@ -112,7 +112,7 @@ func TestTheFleetPageGivesEachContextALine(t *testing.T) {
 }
 
 func TestAPickerMarksTheCurrentName(t *testing.T) {
-	picker := Picker("Contexts", []string{"prod", "staging"}, "staging", nil)
+	picker := Picker("Contexts", Choices{Names: []string{"prod", "staging"}, Current: "staging"}, nil)
 	golden(t, "picker", picker, frametest.Frame(t, frametest.StaleNode), narrow)
 }
 

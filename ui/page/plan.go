@@ -22,6 +22,8 @@ type Plan struct {
 	// remedies holds, for each remedy that tab moves through, that remedy's offer for every subject.
 	remedies [][]finding.Offer
 	chosen   int
+	// OnVerified, if set, takes the place of the result's page when the plan has worked.
+	OnVerified func(*apply.Plan)
 
 	// plan and planErr are both nil while the plan is being worked out.
 	plan    *apply.Plan
@@ -153,8 +155,20 @@ func (p *Plan) apply() {
 		result := fmt.Sprintf("%s, on %s. %s", plan.Title, plan.Context, outcome.Text)
 		p.host.Post(func() {
 			p.showOutcome(&outcome)
-			// The page of a canary shows its pods, and not why there are none.
-			if !p.isOnScreen(progressPage, isDrain) || plan.Fix == fixes.Canary {
+			if outcome.Verified && p.OnVerified != nil {
+				if p.host.Top() == &p.Page {
+					p.host.Pop()
+				}
+				p.OnVerified(plan)
+				return
+			}
+			needsNotice := !p.isOnScreen(progressPage, isDrain)
+			if plan.Fix == fixes.Canary {
+				// Its page shows its pods, and not why there are none. Once the operator has ended it, nothing is news.
+				ds := p.session.Latest().DaemonSet(p.remedies[p.chosen][0].Subject)
+				needsNotice = !outcome.Changed || (ds != nil && ds.OnDelete)
+			}
+			if needsNotice {
 				p.host.ShowNotice(outcomeStyle(&outcome).Text("%s", result))
 			}
 		})

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -17,6 +18,8 @@ type rowKind[T any] struct {
 	// noun is the page's title, and stream is where the rows come from.
 	noun   string
 	stream watch.Stream
+	// sortKey is that of the first order. If it is empty, the worst rows come first.
+	sortKey string
 	// groupKeys are the keys of the columns that o steps through.
 	groupKeys []string
 	columns   func(*frame.Frame) roster.Columns[T]
@@ -35,7 +38,7 @@ func Nodes(search string) *Page {
 		noun:      "Nodes",
 		stream:    watch.Nodes,
 		groupKeys: roster.NodeGroupKeys,
-		columns:   func(f *frame.Frame) roster.Columns[*roster.Node] { return roster.NodeColumns(f.Snapshot, f.Window) },
+		columns:   (*frame.Frame).NodeColumns,
 		rows:      func(f *frame.Frame, search string) []*roster.Node { return f.MatchingNodes(search, f.AllNodes) },
 		total:     roster.NodeTotal,
 		state:     func(n *roster.Node) string { return n.State },
@@ -78,7 +81,7 @@ type tablePage[T any] struct {
 const columnsPerScroll = 3
 
 func newTablePage[T any](search string, kind rowKind[T]) *Page {
-	p := &tablePage[T]{kind: kind, sortKey: "state"}
+	p := &tablePage[T]{kind: kind, sortKey: cmp.Or(kind.sortKey, "state")}
 	p.Page = Page{
 		Title: kind.noun, ActsOnRows: true, Search: search, Build: p.build, HandleKey: p.handleKey,
 		Hints: func() []term.Line { return []term.Line{term.Hint("<>", "sort"), term.Hint("o", "group")} },
@@ -106,6 +109,11 @@ func (p *tablePage[T]) build(f *frame.Frame, s *Sheet) {
 	}
 
 	table := kind.table(f, rows, columns.Keys()...)
+	// The name takes what it needs first, since all the other columns can be scrolled to.
+	if len(table.Columns) > 0 && table.Columns[0].UsedWidth != nil {
+		name := &table.Columns[0]
+		name.MinWidth = max(name.MinWidth, name.UsedWidth(min(name.WantWidth, s.width/4)))
+	}
 	p.markSortedColumn(table.Columns, f.Glyphs)
 	if len(table.Columns) > 0 {
 		table = p.scrollSideways(table.Columns, s.width)
@@ -129,7 +137,7 @@ func (p *tablePage[T]) markSortedColumn(columns []widget.Column[T], glyphs term.
 	p.columnKeys = nil
 	for i := range columns {
 		column := &columns[i]
-		key := roster.KeyOf(column.Title)
+		key := column.Key
 		p.columnKeys = append(p.columnKeys, key)
 		if key != p.sortKey {
 			continue

@@ -1,6 +1,8 @@
 package pane
 
 import (
+	"slices"
+
 	"kubevitals/ui/frame"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/term"
@@ -30,6 +32,10 @@ func churnRows(f *frame.Frame) widget.Rows {
 		}
 		return tableRows.At(i)
 	}}
+	isBusy := func(d *roster.DaemonSet) bool { return d.Rollout != "" || (d.Troubled() && d.Rate > 0) }
+	if !slices.ContainsFunc(daemonSets, isBusy) {
+		rows.Quiet = "calm"
+	}
 	return explainIfEmpty(f, rows, "no DaemonSets")
 }
 

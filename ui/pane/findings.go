@@ -79,7 +79,7 @@ func storyRows(f *frame.Frame) []widget.Row {
 			shown = min(len(effects), max(1, spareLines/problemsLeft))
 		}
 		spareLines -= shown
-		rows = append(rows, causeRow(f, cause, len(effects)-shown))
+		rows = append(rows, causeRow(f, story, len(effects)-shown))
 		for _, effect := range effects[:shown] {
 			rows = append(rows, effectRow(f, effect))
 		}
@@ -117,10 +117,12 @@ func matchingStories(f *frame.Frame) []report.Story {
 }
 
 // causeRow shows the root of a story, and names its best fix.
-func causeRow(f *frame.Frame, g *finding.Finding, hiddenEffects int) widget.Row {
+func causeRow(f *frame.Frame, story report.Story, hiddenEffects int) widget.Row {
+	g := story.Root()
 	return widget.Row{ID: g.ID, Object: g.Object, Finding: g, Lines: func(width int, selected bool) []term.Line {
 		line := term.SeverityStyle(g.Severity).Text("%s ", report.SeverityLabel(g.Severity)).
-			And(term.Bold, "%s", g.Object).And(term.Normal, "  %s", g.Summary)
+			And(term.Bold, "%s  ", g.Object)
+		line = append(line, hurtWorkloads(f, story)...).And(term.Normal, "%s", g.Summary)
 		if g.Confidence == finding.Possible {
 			line = line.And(term.Faint, " (possible)")
 		}
@@ -138,6 +140,27 @@ func causeRow(f *frame.Frame, g *finding.Finding, hiddenEffects int) widget.Row 
 		lines := f.ShortenNames(line, width).Wrap(width, labelWidth)
 		return clipIfCrowded(f, lines, width, causeLines, selected)
 	}}
+}
+
+// hurtWorkloads begins a headline with the workloads that are down or, if none is, that have lost half their pods.
+func hurtWorkloads(f *frame.Frame, story report.Story) term.Line {
+	var down, halved []string
+	for _, impact := range story.Impacts(f.Now) {
+		switch {
+		case !impact.Ongoing, impact.Workload.Kind == watch.KindPod, impact.Workload.Kind == "Job": // These serve nobody.
+		case impact.ReadyPods == 0:
+			down = append(down, impact.Workload.String())
+		case impact.LostPods >= impact.ReadyPods:
+			halved = append(halved, impact.Workload.String())
+		}
+	}
+	switch {
+	case len(down) > 0:
+		return term.Bad.Text("%s %s down: ", words.List(down, 1), words.Plural(len(down), "is", "are"))
+	case len(halved) > 0:
+		return term.Warn.Text("%s %s short of pods: ", words.List(halved, 1), words.Plural(len(halved), "is", "are"))
+	}
+	return nil
 }
 
 // effectRow shows an effect on a branch below its cause. Of several symptoms that are alike, the first stands for all.

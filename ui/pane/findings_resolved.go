@@ -11,6 +11,7 @@ import (
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
 	"kubevitals/watch"
+	"kubevitals/watch/words"
 )
 
 // resolvedRows gives a row to each problem that ended within the window, the latest first.
@@ -45,7 +46,32 @@ func resolvedRows(f *frame.Frame) []widget.Row {
 		}
 		rows = append(rows, widget.Row{ID: g.ID, Object: g.Object, Finding: g, Lines: lines})
 	}
+	mostRows := maxResolvedRows
+	if f.Problems > 0 {
+		mostRows = 1
+	}
+	if len(rows) > mostRows && !f.Zoomed && f.Search == "" {
+		return []widget.Row{foldResolved(f, rows)}
+	}
 	return rows
+}
+
+// maxResolvedRows is how many resolved problems get a row each, if no problem needs the room.
+const maxResolvedRows = 3
+
+// foldResolved makes one row of many. It opens the latest.
+func foldResolved(f *frame.Frame, rows []widget.Row) widget.Row {
+	var names []string
+	for _, row := range rows {
+		if name := row.Object.String(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	folded := rows[0]
+	line := term.Faint.Text("RESOLVED %d problems  ", len(rows)).And(term.Accent, "1:list").
+		And(term.Faint, "  the last at %s; %s", term.Clock(folded.Finding.End()), words.List(names, 4))
+	folded.Lines = func(width int, _ bool) []term.Line { return []term.Line{f.ShortenNames(line, width).Clip(width)} }
+	return folded
 }
 
 // resolvedProblems lists the causes above info that ended within the window and are not muted, the latest first.

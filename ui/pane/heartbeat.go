@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"fmt"
 	"slices"
 
 	"kubevitals/ui/frame"
@@ -48,5 +49,13 @@ func heartbeatRows(f *frame.Frame) widget.Rows {
 	slices.SortStableFunc(late, func(a, b *roster.Node) int { return a.LastBeat.Compare(b.LastBeat) })
 	nodes := insertTotals(f, slices.Concat(late, silent, onTime), totals, len(late)+len(silent))
 	table := frame.NodeTable(f, nodes, "name", "lag-gauge", "lag-words", "waits")
-	return explainIfEmpty(f, frame.TableRows(table, nodes, frame.NodeRef), "no nodes")
+	rows := frame.TableRows(table, nodes, frame.NodeRef)
+	switch {
+	case len(late) > 0:
+	case len(silent) > 0: // The pane of readiness has those.
+		rows.Quiet = fmt.Sprint(len(silent), " silent")
+	default:
+		rows.Quiet = "on time"
+	}
+	return explainIfEmpty(f, rows, "no nodes")
 }

@@ -2,6 +2,7 @@ package pane
 
 import (
 	"slices"
+	"strings"
 
 	"kubevitals/ui/frame"
 	"kubevitals/ui/roster"
@@ -35,7 +36,13 @@ func readinessRows(f *frame.Frame) widget.Rows {
 	// the index is -1 and the totals come first.
 	firstWell := slices.IndexFunc(f.MatchedNodes, func(n *roster.Node) bool { return !n.Troubled() })
 	nodes := insertTotals(f, f.MatchedNodes, nodeTotals(f), max(0, firstWell))
-	table := frame.NodeTable(f, nodes,
-		"name", "outages", "state", "cpu-req", "mem-req", "pods", "zone", "pool", "version", "age")
+	var keys []string
+	for _, key := range slices.Concat([]string{"name", "outages", "state"}, strings.Fields(f.Columns),
+		[]string{"cpu-req", "mem-req", "pods", "zone", "pool", "version", "age"}) {
+		if !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	table := frame.NodeTable(f, nodes, keys...)
 	return explainIfEmpty(f, frame.TableRows(table, nodes, frame.NodeRef), "this cluster has no nodes")
 }

@@ -27,14 +27,20 @@ func nodeTotals(f *frame.Frame) []*roster.Node {
 	return []*roster.Node{roster.NodeTotal("all nodes", f.AllNodes)}
 }
 
-// insertTotals puts the totals after the nodes in trouble or, if those are many, before all nodes. troubled counts the
+// insertTotals puts the totals after the nodes in trouble or, if those are many and half of a group, before all
+// nodes. troubled counts the
 // nodes in trouble, which come first in the list. A filtered view gets no totals.
 func insertTotals(f *frame.Frame, nodes, totals []*roster.Node, troubled int) []*roster.Node {
 	if isFiltered(f) {
 		return nodes
 	}
-	if troubled > maxTroubledBeforeTotals {
+	if troubled > maxTroubledBeforeTotals && slices.ContainsFunc(totals, isHalfDown) {
 		return slices.Concat(totals, nodes)
 	}
 	return slices.Concat(nodes[:troubled], totals, nodes[troubled:])
+}
+
+func isHalfDown(total *roster.Node) bool {
+	ready, existing := total.CountReady()
+	return existing > 0 && 2*ready <= existing
 }

@@ -16,7 +16,10 @@ func WritePlacement(w io.Writer, context string, t *placement.Table, rows []plac
 		for i, r := range rows {
 			nodes[i] = map[string]string{"node": r.Node, "state": string(r.State), "reason": r.Reason}
 		}
-		return WriteJSON(w, map[string]any{"schema": Schema, "context": context, "object": t.Ref(), "nodes": nodes})
+		return WriteJSON(w, map[string]any{
+			"schema": Schema, "context": context, "object": t.Ref(), "running": t.Running(), "targets": t.TargetCount,
+			"nodes": nodes,
+		})
 	}
 	PrintLine(w, "%s runs on %d of %s", t.Ref(), t.Running(), words.Count(t.TargetCount, "target node"))
 	if added := t.Added; len(added.Selector) > 0 {

@@ -119,3 +119,12 @@ func firstNotes(notes []drain.Note) []string {
 	more := fmt.Sprintf("and %d more; kubevitals can-drain lists them", len(lines)-maxNoteLines)
 	return append(lines[:maxNoteLines], more)
 }
+
+// PlanJSON is the JSON form of a plan: its title and remedy, and each section's lines under its title in lower case.
+func PlanJSON(p *apply.Plan) map[string]any {
+	plan := map[string]any{"title": p.Title, "remedy": p.Fix, "needsForce": len(p.ReasonsToTypeName) > 0}
+	for _, section := range PlanSections(p) {
+		plan[strings.ToLower(section.Title)] = section.Lines
+	}
+	return plan
+}

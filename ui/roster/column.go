@@ -19,16 +19,19 @@ type Column[T any] struct {
 	Text  func(T) string
 	// Value, if set, is what the column sorts by, the greatest first. Without it, the column sorts by its text.
 	Value func(T) float64
+	// Wide is set for a column that a command prints only on request.
+	Wide bool
+	// key, if set, is the Key. Otherwise that follows from the title.
+	key string
 }
 
 // unknown is the Value of a row for which the fact is not known. It sorts last.
 const unknown = -1
 
 // Key is the column's name in a flag or a search, such as cpu-req.
-func (c Column[T]) Key() string { return KeyOf(c.Title) }
-
-// KeyOf turns a column's title into its key.
-func KeyOf(title string) string { return strings.ToLower(strings.ReplaceAll(title, " ", "-")) }
+func (c Column[T]) Key() string {
+	return cmp.Or(c.key, strings.ToLower(strings.ReplaceAll(c.Title, " ", "-")))
+}
 
 // Sort orders the rows by the column. Equal rows keep their order.
 func (c Column[T]) Sort(rows []T, reversed bool) {
@@ -146,6 +149,11 @@ func (all Columns[T]) Keys() []string {
 		keys = append(keys, c.Key())
 	}
 	return keys
+}
+
+// Narrow leaves out the Wide columns.
+func (all Columns[T]) Narrow() Columns[T] {
+	return slices.DeleteFunc(slices.Clone(all), func(c Column[T]) bool { return c.Wide })
 }
 
 // Sort orders the rows by the column with that key, and equal rows by name.

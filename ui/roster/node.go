@@ -21,6 +21,9 @@ type Node struct {
 	Role, Pool, Zone, Version string
 	PodCount, MaxPods         int
 	Requested, Allocatable    watch.Resources
+	// Limits adds up those of its pods. GPUsTaken counts the GPUs that they request.
+	Limits          watch.Resources
+	GPUs, GPUsTaken int64
 
 	// State is the node's readiness or, for a Ready node, one of the states below if any applies.
 	// In a total, it counts the members that are Ready.
@@ -77,8 +80,7 @@ func (n *Node) Used(now time.Time) (used watch.Resources, known bool) {
 	if sample == nil || now.Sub(sample.At) > maxSampleAge {
 		return watch.Resources{}, false
 	}
-	millicores := int64(sample.CPU * 1000)
-	return watch.Resources{CPU: millicores, Memory: int64(sample.Memory)}, sample.Memory > 0
+	return sample.Resources(), sample.Memory > 0
 }
 
 // stateTaints are the taints that only repeat a node's state.
@@ -106,7 +108,7 @@ func (n *Node) Cordon() (by string, at time.Time, cordoned bool) {
 	return n.Node.Cordoner, n.CordonedAt(), true
 }
 
-// CordonText is "3h ago by kubectl", or as much of that as is known. The node must be cordoned.
+// CordonText is "3h ago by kubectl (the reason)", or as much of that as is known. The node must be cordoned.
 func CordonText(n *watch.NodeRecord, now time.Time) string {
 	var parts []string
 	if at := n.CordonedAt(); !at.IsZero() {
@@ -114,6 +116,9 @@ func CordonText(n *watch.NodeRecord, now time.Time) string {
 	}
 	if by := n.Node.Cordoner; by != "" {
 		parts = append(parts, "by "+by)
+	}
+	if reason := n.Node.CordonReason; reason != "" {
+		parts = append(parts, "("+reason+")")
 	}
 	return strings.Join(parts, " ")
 }
@@ -154,16 +159,15 @@ func NodeTotal(label string, members []*Node) *Node {
 		total.PodCount += n.PodCount
 		total.MaxPods += n.MaxPods
 		total.Weight = max(total.Weight, n.Weight)
-		total.Requested = addResources(total.Requested, n.Requested)
-		total.Allocatable = addResources(total.Allocatable, n.Allocatable)
+		total.Requested = total.Requested.Plus(n.Requested)
+		total.Limits = total.Limits.Plus(n.Limits)
+		total.Allocatable = total.Allocatable.Plus(n.Allocatable)
+		total.GPUs += n.GPUs
+		total.GPUsTaken += n.GPUsTaken
 	}
 	ready, existing := total.CountReady()
 	total.State = fmt.Sprintf("%d/%d Ready", ready, existing)
 	return total
-}
-
-func addResources(a, b watch.Resources) watch.Resources {
-	return watch.Resources{CPU: a.CPU + b.CPU, Memory: a.Memory + b.Memory}
 }
 
 // CountReady counts the members of a total that are Ready, and the members that have not been deleted.

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +24,31 @@ var (
 )
 
 // NodeColumns lists the columns of the table of nodes, the most useful first. Outages are counted within the window.
-func NodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
+// chosen are the keys of the columns that the user wants to see first, after the name and the state.
+func NodeColumns(s *watch.Snapshot, window time.Duration, chosen ...string) Columns[*Node] {
+	all := slices.Concat(usualNodeColumns(s, window), wideNodeColumns(s))
+	const alwaysFirst = 2
+	columns := slices.Clone(all[:alwaysFirst])
+	add := func(c Column[*Node]) {
+		if _, has := columns.ByKey(c.Key()); !has {
+			columns = append(columns, c)
+		}
+	}
+	for _, key := range chosen {
+		if label, isLabel := strings.CutPrefix(key, LabelPrefix); isLabel {
+			add(labelColumn(label))
+		} else if c, known := all.ByKey(key); known {
+			c.Wide = false
+			add(c)
+		}
+	}
+	for _, c := range all {
+		add(c)
+	}
+	return columns
+}
+
+func usualNodeColumns(s *watch.Snapshot, window time.Duration) Columns[*Node] {
 	return Columns[*Node]{
 		{Title: "NAME", Text: func(n *Node) string { return n.Label }},
 		{

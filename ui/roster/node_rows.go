@@ -48,6 +48,15 @@ func Nodes(
 	return rows
 }
 
+// OneNode is the row of one node. Its weight leaves out its findings.
+func OneNode(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) *Node {
+	row := newNode(n)
+	hadOutage := sawOutage(s, n, window)
+	row.State = stateOf(s, n, hadOutage)
+	row.Weight = stateWeight(n, hadOutage)
+	return row
+}
+
 func existedWithin(s *watch.Snapshot, n *watch.NodeRecord, window time.Duration) bool {
 	if n.IsRegistered() {
 		return true
@@ -81,13 +90,18 @@ func newNode(n *watch.NodeRecord) *Node {
 	if n.IsRegistered() {
 		row.MaxPods = node.MaxPods
 		row.Allocatable = node.Allocatable
+		row.GPUs = watch.CountGPUs(node.Devices)
 		row.cordoned = node.Unschedulable
 		row.tainted = len(node.Taints) > 0
 	}
 	for _, p := range n.Pods {
 		if p.Bound && !p.Ended() {
 			row.PodCount++
-			row.Requested = addResources(row.Requested, p.Requests)
+			row.Requested = row.Requested.Plus(p.Requests)
+			row.Limits = row.Limits.Plus(p.Limits)
+			if row.GPUs > 0 {
+				row.GPUsTaken += watch.CountGPUs(p.SchedulingConstraints().Devices)
+			}
 		}
 	}
 	return row

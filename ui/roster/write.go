@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -70,7 +71,7 @@ func tableJSON[T any](
 
 // NodesJSON is the JSON form of the nodes. What is not known is left out.
 func NodesJSON(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
-	rowJSON := func(n *Node) jsonObject { return nodeJSON(s, n) }
+	rowJSON := func(n *Node) jsonObject { return NodeJSON(s, n) }
 	totalJSON := func(members []*Node) jsonObject {
 		total := NodeTotal("", members)
 		ready, _ := total.CountReady()
@@ -81,7 +82,8 @@ func NodesJSON(s *watch.Snapshot, rows []*Node, groups []Group[*Node]) any {
 	return tableJSON(s, "nodes", rows, groups, rowJSON, totalJSON)
 }
 
-func nodeJSON(s *watch.Snapshot, n *Node) jsonObject {
+// NodeJSON is the JSON form of one node.
+func NodeJSON(s *watch.Snapshot, n *Node) jsonObject {
 	o := jsonObject{
 		"name": n.Name, "state": n.State, "readiness": n.Readiness(), "since": n.Since(), "zone": n.Zone, "pool": n.Pool,
 		"version": n.Node.Kubelet, "created": n.Node.Created, "cordoned": n.Node.Unschedulable,
@@ -90,6 +92,7 @@ func nodeJSON(s *watch.Snapshot, n *Node) jsonObject {
 		"outages": n.Outages(s.Now.Add(-facts.Window)),
 	}
 	addCapacity(o, s, n)
+	addMachine(o, n.Node)
 	by, at, _ := n.Cordon()
 	if by != "" {
 		o["cordonedBy"] = by
@@ -106,11 +109,33 @@ func nodeJSON(s *watch.Snapshot, n *Node) jsonObject {
 	return o
 }
 
+// addMachine adds what the wide columns and those of labels show.
+func addMachine(o jsonObject, n *watch.Node) {
+	labels := map[string]string{}
+	maps.Copy(labels, n.Labels)
+	o["labels"] = labels
+	o["spot"] = n.IsSpot()
+	if n.Capacity != (watch.Resources{}) {
+		o["capacity"] = resourcesJSON(n.Capacity)
+	}
+	for field, value := range map[string]string{
+		"instanceType": n.InstanceType(), "instance": n.InstanceID(), "address": n.Identity.Address, "os": n.OS,
+		"kernel": n.Kernel, "runtime": n.Runtime, "cordonReason": n.CordonReason,
+	} {
+		if value != "" {
+			o[field] = value
+		}
+	}
+}
+
 // addCapacity adds what a node or a total can hold and, if all pods can be seen, what it does hold.
 func addCapacity(o jsonObject, s *watch.Snapshot, n *Node) {
 	o["maxPods"] = n.MaxPods
 	o["allocatable"] = resourcesJSON(n.Allocatable)
+	o["gpus"] = n.GPUs
 	if workload.SeesAllPods(s) {
+		o["limits"] = resourcesJSON(n.Limits)
+		o["gpusRequested"] = n.GPUsTaken
 		o["pods"] = n.PodCount
 		o["requested"] = resourcesJSON(n.Requested)
 	}

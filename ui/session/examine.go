@@ -21,7 +21,8 @@ import (
 // This file looks inside a node's machine, and inside those of healthy siblings to compare it with.
 
 const (
-	maxSiblings = 2
+	maxSiblings    = 2
+	debugNamespace = "kube-system"
 	// DefaultDebugImage needs only nsenter, since the script uses the machine's own tools.
 	DefaultDebugImage = "busybox:1.37"
 )
@@ -103,14 +104,18 @@ func (s *Session) ExamineOverSSH(ctx context.Context, nodes []string, t Terminal
 // diagnosis. An empty image or namespace stands for the default.
 func (s *Session) PlanDebugPods(ctx context.Context, nodes []string, namespace, image string) (*apply.Plan, error) {
 	pods := apply.DebugPods{
-		Namespace: cmp.Or(namespace, "kube-system"),
-		Image:     cmp.Or(image, s.options.Settings.DebugImage(s.Name), DefaultDebugImage),
+		Namespace: cmp.Or(namespace, debugNamespace),
+		Image:     s.debugImage(image),
 		Nodes:     nodes, Commands: map[string][]string{},
 	}
 	for node, targets := range s.examTargets(ctx, nodes) {
 		pods.Commands[node] = examine.PodCommand(targets)
 	}
 	return s.Fixer.PlanDebugPods(ctx, pods)
+}
+
+func (s *Session) debugImage(chosen string) string {
+	return cmp.Or(chosen, s.options.Settings.DebugImage(s.Name), DefaultDebugImage)
 }
 
 // finishDebugPods waits for the pods of a plan that has been applied, and says in the outcome what came of them.

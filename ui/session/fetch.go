@@ -69,6 +69,17 @@ func (s *Session) getMasked(ctx context.Context, object watch.Ref) (*unstructure
 	return client.Resource(resource).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
 }
 
+// Use reads what a node and its running pods use now.
+func (s *Session) Use(ctx context.Context, n *watch.NodeRecord) (watch.Use, error) {
+	var running []watch.Ref
+	for _, p := range n.Pods {
+		if p.Phase == corev1.PodRunning {
+			running = append(running, p.Ref())
+		}
+	}
+	return s.conn.Use(ctx, n.Name, running)
+}
+
 // ContainerNames lists a pod's containers and then its init containers. kubectl's default container comes first.
 func (s *Session) ContainerNames(ctx context.Context, ref watch.Ref) ([]string, error) {
 	object, err := s.getMasked(ctx, ref)

@@ -11,7 +11,7 @@ import (
 
 // ReadManifests reads manifests. An object that names no namespace gets that of the flag or the context, as in kubectl.
 func (s *Session) ReadManifests(from proposal.Sources) (*proposal.Proposal, error) {
-	from.Namespace = cmp.Or(*s.options.Flags.Namespace, s.contextNamespace, "default")
+	from.Namespace = cmp.Or(from.Namespace, *s.options.Flags.Namespace, s.contextNamespace, "default")
 	return proposal.Read(from)
 }
 

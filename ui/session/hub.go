@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/recording"
+	"kubevitals/watch/words"
 )
 
 // maxPaused is how many contexts that are not being watched keep their history in memory.
@@ -41,6 +43,8 @@ type Options struct {
 	// Grace, if set, is the node grace period to assume.
 	Grace    time.Duration
 	Settings *settings.Settings
+	// IsWatched is set if a person watches the screen, for whom the demo opens on its tour.
+	IsWatched bool
 	// Alert turns the findings into alerts, for the bell and for the notifyCommand in the settings.
 	Alert bool
 	// KeepHistory records the observations, so that the dashboard can move through time: in HistoryDir, or else in memory.
@@ -99,7 +103,7 @@ func NewHub(o Options) (*Hub, error) {
 		// What is done to the demo stays out of the real undo log and history.
 		h.undoLog.Dir, _ = os.MkdirTemp("", "kubevitals-demo-") // If there is no folder, each fix says so.
 		h.HistoryDir = ""
-		h.FirstContext = cmp.Or(*o.Flags.Context, demo.Default)
+		h.FirstContext = cmp.Or(*o.Flags.Context, words.Either(o.IsWatched, demo.Tour, demo.Default))
 		h.Contexts = demo.Contexts()
 		h.findTarget = func(name string) (login.Target, error) { return demo.Start(h.ctx, name) }
 	default:
@@ -112,6 +116,23 @@ func NewHub(o Options) (*Hub, error) {
 		h.findTarget = kubeconfig.Target
 	}
 	return h, nil
+}
+
+// Describe says in a few words what a context is: for the demo what happens in it, and else how the settings mark it.
+func (h *Hub) Describe(context string) string {
+	if h.Demo {
+		return demo.Describe(context)
+	}
+	readOnly, production := h.Settings.Safeguards(context)
+	return strings.TrimSpace(words.Either(production, "production ", "") + words.Either(readOnly, "read-only", ""))
+}
+
+// Narration is what the demo's tour tells its viewer at that time. It is empty for any other session.
+func (s *Session) Narration(now time.Time) string {
+	if !s.options.Demo || s.Name != demo.Tour {
+		return ""
+	}
+	return demo.Narration(now.Sub(s.Latest().Began))
 }
 
 // UndoLog returns the log of the changes that this user has made to any cluster.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"kubevitals/diagnose/shell"
 	"kubevitals/watch"
 	"kubevitals/watch/nodelog"
 )
@@ -30,18 +31,18 @@ func (s *Session) LogCommand(node string, span watch.Span) ([]string, error) {
 	return s.RemoteCommand(node, s.Latest().FetchCommand(node, span))
 }
 
+var errDemoNodes = errors.New("the demo's nodes are not machines")
+
 // RemoteCommand returns the command that runs a line of shell on the node, by the logCommand of the settings.
 func (s *Session) RemoteCommand(node, line string) ([]string, error) {
 	if s.options.Demo {
-		return nil, errors.New("the demo's nodes are not machines")
+		return nil, errDemoNodes
 	}
-	d := s.Latest()
-	target := nodelog.RemoteTarget{Node: node, Command: line}
-	if n := d.Node(node); n.IsRegistered() {
-		target.Address = n.Node.Identity.Address
-		target.ProviderID = n.Node.Identity.ProviderID
+	command := s.options.Settings.LogCommand(s.Name)
+	if command == nil {
+		command = nodelog.SSH
 	}
-	return s.options.Settings.LogCommand(s.Name).Fill(target)
+	return command.Fill(shell.Target(s.Latest().View(), node, line))
 }
 
 // RunLogCommand runs the command from LogCommand, and adds what the log shows to the diagnosis.

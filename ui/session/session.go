@@ -8,6 +8,7 @@ package session
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -185,6 +186,11 @@ func (s *Session) close() error {
 // observe masks and stores an observation from the cluster. The caller holds mu.
 func (s *Session) observe(o watch.Observation) {
 	o = o.Safe()
+	if o.Server != nil {
+		o.Server = new(*o.Server)
+		// Advice goes into reports, so the command is masked too.
+		o.Server.LogCommand = words.MaskLines(strings.Join(s.options.Settings.LogCommand(s.Name), "\n"))
+	}
 	if o.Server != nil && s.recorder == nil {
 		s.startRecording(o)
 	}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"kubevitals/diagnose"
+	"kubevitals/ui/roster"
 	"kubevitals/watch/userfile"
 	"kubevitals/watch/words"
 )
@@ -25,6 +26,13 @@ const (
 // filePath is where the file is looked for. It is empty if the user has no home.
 func filePath() string {
 	return cmp.Or(os.Getenv(pathVariable), xdgPath("XDG_CONFIG_HOME", ".config", "settings.yaml"))
+}
+
+// Summary says where the settings are, and what they are for.
+func Summary() string {
+	return "The settings are in ~/.config/kubevitals/settings.yaml, or the file in " + pathVariable + ". They mark contexts " +
+		"as production or read-only, choose columns, mute findings, and say how to reach nodes. New trouble rings the " +
+		"terminal's bell, and a notifyCommand there can tell a chat or a pager."
 }
 
 // MessagesDir is the directory for the user's own files of known messages. It is empty if the user has no home.
@@ -86,6 +94,11 @@ func (s *Settings) validate(text userfile.YAML) error {
 		}
 		if err := c.Prometheus.Check(); err != nil {
 			return fmt.Errorf("line %d: prometheus: %w", text.Line("contexts", i, "prometheus"), err)
+		}
+	}
+	for i, key := range s.Columns {
+		if err := roster.CheckNodeColumn(key); err != nil {
+			return fmt.Errorf("line %d: %w", text.Line("columns", i, ""), err)
 		}
 	}
 	var rules []string

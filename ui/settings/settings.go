@@ -5,7 +5,9 @@
 package settings
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch/cluster/prom"
@@ -18,6 +20,8 @@ type Settings struct {
 	Contexts []context `yaml:"contexts"`
 	Mute     []mute    `yaml:"mute"`
 	Bell     *bool     `yaml:"bell"`
+	// Columns are the keys of the columns of nodes to show first.
+	Columns []string `yaml:"columns"`
 }
 
 // A context is an entry for the kubeconfig contexts that Match matches. The names of this type and of mute show in the
@@ -27,6 +31,7 @@ type context struct {
 	ReadOnly      bool    `yaml:"readonly"`
 	Production    bool    `yaml:"production"`
 	LogCommand    command `yaml:"logCommand"`
+	ShellCommand  command `yaml:"shellCommand"`
 	NotifyCommand program `yaml:"notifyCommand"`
 	DebugImage    string  `yaml:"debugImage"`
 
@@ -51,14 +56,28 @@ func (s *Settings) Safeguards(names ...string) (readOnly, production bool) {
 	return readOnly, production
 }
 
-// LogCommand returns the first logCommand among the entries that match the context, or else ssh.
+// LogCommand returns the first logCommand among the entries that match the context, or nil.
 func (s *Settings) LogCommand(context string) nodelog.RemoteCommand {
 	for _, c := range s.Contexts {
 		if c.LogCommand != nil && c.Match.matches(context) {
 			return nodelog.RemoteCommand(c.LogCommand)
 		}
 	}
-	return nodelog.SSH
+	return nil
+}
+
+// ShellCommand returns the first shellCommand among the entries that match the context. Without one, a logCommand that
+// is ssh gives a shell too. The result may be nil.
+func (s *Settings) ShellCommand(context string) nodelog.RemoteCommand {
+	for _, c := range s.Contexts {
+		if c.ShellCommand != nil && c.Match.matches(context) {
+			return nodelog.RemoteCommand(c.ShellCommand)
+		}
+	}
+	if command := s.LogCommand(context); command != nil && filepath.Base(command[0]) == "ssh" {
+		return slices.DeleteFunc(slices.Clone(command), func(arg string) bool { return strings.Contains(arg, "{command}") })
+	}
+	return nil
 }
 
 // DebugImage returns the first debugImage among the entries that match the context, or "".

@@ -32,7 +32,7 @@ func (c *command) UnmarshalYAML(n *yaml.Node) error {
 			n.Line)
 	}
 	if err := template.Check(); err != nil {
-		return fmt.Errorf("line %d: logCommand: %w", n.Line, err)
+		return fmt.Errorf("line %d: this command: %w", n.Line, err)
 	}
 	*c = command(template)
 	return nil

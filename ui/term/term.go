@@ -35,6 +35,13 @@ func newScreen() (tcell.Screen, error) {
 
 // screenOn returns a screen that reads keys as they were pressed, even if a slow link bunches them.
 func screenOn(tty tcell.Tty) (tcell.Screen, error) {
-	screen, err := tcell.NewTerminfoScreenFromTty(&escapeRewriter{Tty: tty})
+	info, err := tcell.LookupTerminfo(os.Getenv("TERM"))
+	if err != nil {
+		return nil, err
+	}
+	// Such entries as vt100 ask for a pause after each move of the cursor, which only the real hardware needed.
+	unpadded := *info
+	unpadded.PadChar = ""
+	screen, err := tcell.NewTerminfoScreenFromTtyTerminfo(&escapeRewriter{Tty: tty}, &unpadded)
 	return &altSplitter{Screen: screen}, err
 }

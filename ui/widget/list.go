@@ -77,6 +77,16 @@ func (l *List) SetRows(rows Rows) {
 	}
 }
 
+// Select pins the cursor to the row with that ID, and reports whether there is one.
+func (l *List) Select(id string) bool {
+	index := l.Rows.indexOf(id, 0)
+	if index >= 0 {
+		l.Cursor = index
+		l.Pinned = true
+	}
+	return index >= 0
+}
+
 // selectNear puts the cursor on the first selectable row from index on or, failing that, on the last before it.
 func (l *List) selectNear(index int) {
 	l.Cursor = max(0, min(index, l.Rows.Count-1))

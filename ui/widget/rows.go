@@ -41,6 +41,8 @@ type Rows struct {
 	Header func(width int) term.Line
 	// Empty means that the rows only say that there is nothing to show, so that their pane can give up its room.
 	Empty bool
+	// Quiet, if set, is all that the rows have to say, so that a pane which is short of room can show only its title.
+	Quiet string
 	// SingleLine means that each row has one line, so that the layout need not render any row.
 	SingleLine bool
 }

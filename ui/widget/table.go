@@ -8,7 +8,8 @@ import (
 
 // A Column draws one fact of each row.
 type Column[T any] struct {
-	Title string
+	// Key names the column for sorting.
+	Key, Title string
 	// The column is left out if it cannot have MinWidth cells. It grows to WantWidth if there is room.
 	MinWidth, WantWidth int
 	// Stretches gives the column a share of the room that is left after that.

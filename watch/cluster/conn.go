@@ -115,6 +115,11 @@ func (c *Conn) PastLog(ctx context.Context, node string, span watch.Span, byOper
 	return poll.Poller{Client: c.client}.PastLog(ctx, node, span, byOperator)
 }
 
+// Use reads what a node and those of its pods use now.
+func (c *Conn) Use(ctx context.Context, node string, pods []watch.Ref) (watch.Use, error) {
+	return poll.Poller{Client: c.client}.Use(ctx, node, pods)
+}
+
 // Prometheus finds the cluster's metrics server, or connects to the one that the setting names.
 func (c *Conn) Prometheus(ctx context.Context, setting prom.Setting, s *watch.Snapshot) (*prom.Server, error) {
 	return prom.Connect(ctx, c.client, setting, s)

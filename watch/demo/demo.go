@@ -30,23 +30,35 @@ const grace = 10 * time.Second
 // usualGrace is the grace period of a real cluster.
 const usualGrace = 50 * time.Second
 
-// Default is the context that the demo opens on. It runs Kubernetes 1.9, in which a conflict of node selectors still
+// Default is the context for commands, since all its incidents begin at once. It runs Kubernetes 1.9, in which a conflict of node selectors still
 // makes a DaemonSet recreate its pods in a loop.
 const Default = "demo"
 
-// contexts holds the demo's clusters: each one's minor version of Kubernetes (34 is 1.34), grace period and scenarios.
-var contexts = map[string]struct {
+// A cluster is one of the demo's.
+type cluster struct {
+	// minor is its version of Kubernetes: 34 is 1.34.
 	minor     int
 	grace     time.Duration
 	scenarios func() []Scenario
-}{
-	Default:        {9, grace, Incidents},
-	"demo-modern":  {34, grace, Incidents},
-	"demo-healthy": {34, grace, func() []Scenario { return []Scenario{Healthy} }},
-	"demo-eks":     {34, usualGrace, cloud{nodes: 40, daemons: 5, apps: 14}.scenarios},
-	"demo-outage":  {34, grace, cloud{nodes: 40, daemons: 4, apps: 14, outage: true}.scenarios},
-	"demo-large":   {34, usualGrace, cloud{nodes: 1000, daemons: 1, apps: 2, outage: true}.scenarios},
+	about     string
 }
+
+var contexts = map[string]cluster{
+	Tour: {
+		34, grace, cloud{nodes: 12, daemons: 4, apps: 10, tour: true}.scenarios, "five incidents, one at a time, on EKS",
+	},
+	Default:        {9, grace, Incidents, "six incidents at once, on Kubernetes 1.9"},
+	"demo-modern":  {34, grace, Incidents, "the same incidents, on 1.34"},
+	"demo-healthy": {34, grace, func() []Scenario { return []Scenario{Healthy} }, "what looks wrong, and is not"},
+	"demo-eks":     {34, usualGrace, cloud{nodes: 40, daemons: 5, apps: 14}.scenarios, "an ordinary morning: a rollout"},
+	"demo-outage":  {34, grace, cloud{nodes: 40, daemons: 4, apps: 14, outage: true}.scenarios, "a zone goes silent"},
+	"demo-large": {
+		34, usualGrace, cloud{nodes: 1000, daemons: 1, apps: 2, outage: true}.scenarios, "1,000 nodes, and a zone fails",
+	},
+}
+
+// Describe says what happens in a context.
+func Describe(name string) string { return contexts[name].about }
 
 // Contexts names the demo's clusters.
 func Contexts() []string { return slices.Sorted(maps.Keys(contexts)) }

@@ -34,17 +34,22 @@ var stalledHeartbeat = Scenario{Pool: "web", Cause: "status-stall", Says: "pause
 		k := s.Pool(pool, 2)[0]
 		s.Pod(pool, "storefront", k.Name)
 		s.Pod(pool, "checkout", k.Name)
-		pause := s.Grace + 4600*time.Millisecond
-		k.LogRound(time.Now().Add(-time.Minute), pause) // logs a read and a write with that pause between them
+		k.LogRound(time.Now().Add(-time.Minute), stallLength(s)) // logs a read and a write with that pause between them
 		s.Go(func() {
 			for wait := time.Second; s.Sleep(wait); wait = 3 * s.Grace {
-				k.Stall()
-				s.Sleep(pause)
-				k.LogRound(time.Now(), pause)
-				k.Resume()
+				stallOnce(s, k)
 			}
 		})
 	}}
+
+func stallLength(s *fakenode.Stage) time.Duration { return s.Grace + 4600*time.Millisecond }
+
+func stallOnce(s *fakenode.Stage, k *fakenode.Kubelet) {
+	k.Stall()
+	s.Sleep(stallLength(s))
+	k.LogRound(time.Now(), stallLength(s))
+	k.Resume()
+}
 
 // changedIdentity is a configuration run that sets nodeIP on three nodes. Their
 // kubelets may not replace their Nodes, and wait until someone else deletes them.
@@ -126,59 +131,67 @@ func RestrictNamespace(s *fakenode.Stage, namespace, selector string) {
 var impossiblePhase = Scenario{Pool: "batch", Cause: "illegal-phase", Says: "Failed to Succeeded",
 	Script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 1)[0]
-		k.OnPod(func(p *corev1.Pod) bool {
-			if p.DeletionTimestamp == nil || p.Status.Phase == corev1.PodSucceeded {
-				return false
-			}
-			if p.Status.Phase == corev1.PodFailed { // the container is removed, and its state with it
-				p.Status.Phase = corev1.PodSucceeded
-				p.Status.ContainerStatuses[0].State.Terminated = &corev1.ContainerStateTerminated{}
-				return true
-			}
-			fakenode.Run(p, corev1.ContainerStatus{
-				State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error"}},
-			})
-			p.Status.Phase = corev1.PodFailed
-			return true
-		})
 		s.Go(func() {
 			for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {
-				s.Pod(pool, "migrate", k.Name, func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever })
-				s.Sleep(3 * time.Second)
-				deletePod(s, pool, "migrate")
+				reversePhaseOnce(s, pool, k)
 			}
 		})
 	}}
+
+func reversePhaseOnce(s *fakenode.Stage, namespace string, k *fakenode.Kubelet) {
+	k.OnPod(func(p *corev1.Pod) bool {
+		if p.Name != "migrate" || p.DeletionTimestamp == nil || p.Status.Phase == corev1.PodSucceeded {
+			return false
+		}
+		if p.Status.Phase == corev1.PodFailed { // the container is removed, and its state with it
+			p.Status.Phase = corev1.PodSucceeded
+			p.Status.ContainerStatuses[0].State.Terminated = &corev1.ContainerStateTerminated{}
+			return true
+		}
+		fakenode.Run(p, corev1.ContainerStatus{
+			State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error"}},
+		})
+		p.Status.Phase = corev1.PodFailed
+		return true
+	})
+	s.Pod(namespace, "migrate", k.Name, func(p *corev1.Pod) { p.Spec.RestartPolicy = corev1.RestartPolicyNever })
+	s.Sleep(3 * time.Second)
+	deletePod(s, namespace, "migrate")
+}
 
 // starvedNode is a build pod whose many small writes use up a volume's IOPS.
 var starvedNode = Scenario{Pool: "ci", Cause: "node-starved", Says: "ci/build",
 	Script: func(s *fakenode.Stage, pool string) {
 		k := s.Pool(pool, 2)[0]
-		k.LimitDisk(300) // operations a second
 		s.Go(func() {
 			for wait := time.Duration(0); s.Sleep(wait); wait = 3 * s.Grace {
-				if n := k.StoredNode(); n == nil || n.Spec.Unschedulable {
-					continue // builds land elsewhere
-				}
-				s.Pod(pool, "build", k.Name, func(p *corev1.Pod) {
-					p.Spec.Containers[0].Resources.Limits = corev1.ResourceList{
-						"cpu": resource.MustParse("1"), "memory": resource.MustParse("2Gi"),
-					}
-				})
-				k.SetLoad(pool+"/build", watch.Load{Ops: 290, Bytes: 4 << 20, CPU: 0.6, Memory: 1 << 30})
-				s.Sleep(s.Grace)
-				k.Freeze()
-				s.Sleep(4 * s.Grace)
-				// A drain may have been first.
-				_ = s.Client.CoreV1().Pods(pool).
-					Delete(s.Context(), "build", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
-				k.SetLoad(pool+"/build", watch.Load{})
-				if k.StoredNode() != nil {
-					k.Resume()
+				if n := k.StoredNode(); n != nil && !n.Spec.Unschedulable { // Otherwise builds land elsewhere.
+					starveOnce(s, pool, k, 4*s.Grace)
 				}
 			}
 		})
 	}}
+
+// starveOnce runs a build that freezes the kubelet for that long.
+func starveOnce(s *fakenode.Stage, namespace string, k *fakenode.Kubelet, frozen time.Duration) {
+	k.LimitDisk(300) // operations a second
+	s.Pod(namespace, "build", k.Name, func(p *corev1.Pod) {
+		p.Spec.Containers[0].Resources.Limits = corev1.ResourceList{
+			"cpu": resource.MustParse("1"), "memory": resource.MustParse("2Gi"),
+		}
+	})
+	k.SetLoad(namespace+"/build", watch.Load{Ops: 290, Bytes: 4 << 20, CPU: 0.6, Memory: 1 << 30})
+	s.Sleep(s.Grace)
+	k.Freeze()
+	s.Sleep(frozen)
+	// A drain may have been first.
+	_ = s.Client.CoreV1().Pods(namespace).
+		Delete(s.Context(), "build", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})
+	k.SetLoad(namespace+"/build", watch.Load{})
+	if k.StoredNode() != nil {
+		k.Resume()
+	}
+}
 
 // Healthy is a look-alike of each incident: a wrong clock, cloned machines, a
 // planned reboot, a selector that every node meets, a busy disk with prompt heartbeats,

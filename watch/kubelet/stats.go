@@ -166,3 +166,19 @@ func pressure(psi *stats.PSIStats) stats.PSIStats {
 	}
 	return *psi
 }
+
+// Use reads from stats/summary the CPU and memory that the node and each of its pods use.
+func Use(summary io.Reader) (watch.Use, error) {
+	var sum stats.Summary
+	if err := json.NewDecoder(summary).Decode(&sum); err != nil {
+		return watch.Use{}, fmt.Errorf("unreadable stats/summary: %w", err)
+	}
+	use := watch.Use{
+		Source: "its kubelet", Node: load(sum.Node.CPU, sum.Node.Memory).Resources(), Pods: map[watch.Ref]watch.Resources{},
+	}
+	for i := range sum.Pods {
+		p := &sum.Pods[i]
+		use.Pods[watch.Ref{Kind: watch.KindPod, Namespace: p.PodRef.Namespace, Name: p.PodRef.Name}] = podLoad(p).Resources()
+	}
+	return use, nil
+}

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"maps"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,6 +56,7 @@ func node(n *corev1.Node) *watch.Node {
 		EtcdRemover:         watch.EtcdRemover(n),
 		MachineConfigUpdate: machineConfigUpdate(n.Annotations),
 
+		Capacity:         resources(n.Status.Capacity),
 		Allocatable:      resources(n.Status.Allocatable),
 		MaxPods:          int(n.Status.Allocatable.Pods().Value()),
 		Devices:          devices(n.Status.Allocatable),
@@ -69,6 +72,7 @@ func node(n *corev1.Node) *watch.Node {
 	out.Tainter, _ = lastWriter(n.ManagedFields, `"f:taints"`)
 	by, at := lastWriter(n.ManagedFields, `"f:unschedulable"`)
 	out.Cordoner = by
+	out.CordonReason = cordonReason(n, by)
 	// A field manager has one time for all its fields. Only for kubectl and for us is that likely to be the cordon's.
 	if by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
 		out.Cordoned = at
@@ -88,6 +92,31 @@ func node(n *corev1.Node) *watch.Node {
 		}
 	}
 	return out
+}
+
+// CordonReasonAnnotation holds the reason that the operator gave us for a cordon.
+const CordonReasonAnnotation = "kubevitals.io/cordon-reason"
+
+// tellsOfCordon matches the annotations in which teams and their tools say why a node is closed.
+var tellsOfCordon = regexp.MustCompile(`(?i)(cordon|drain|maintenance|unschedulable).*(reason|note|message)$|` +
+	`(^|/)(reason|maintenance)$`)
+
+// cordonReason returns what an annotation gives as the reason for the node's cordon, which that manager has set.
+func cordonReason(n *corev1.Node, cordoner string) string {
+	if !n.Spec.Unschedulable {
+		return ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(n.Annotations)) {
+		// kubectl's uncordon leaves our reason behind, and it is not that of a later cordon.
+		isLeftOver := key == CordonReasonAnnotation && cordoner != "" && cordoner != "kubevitals"
+		if value := n.Annotations[key]; value != "" && !isLeftOver && tellsOfCordon.MatchString(key) {
+			return maskMessage(value)
+		}
+	}
+	if n.Annotations["weave.works/kured-reboot-in-progress"] != "" {
+		return "kured is rebooting it"
+	}
+	return ""
 }
 
 // deletion returns since when the Node is being deleted, with its finalizers and attached volumes, or else nil.

@@ -45,6 +45,7 @@ func pod(p *corev1.Pod) *watch.Pod {
 		Deleting:          p.DeletionTimestamp != nil,
 		HasReadinessGates: len(p.Spec.ReadinessGates) > 0,
 		Requests:          requests(p),
+		Limits:            limits(p),
 		HostNetwork:       p.Spec.HostNetwork,
 		Batch:             policy == corev1.RestartPolicyNever || policy == corev1.RestartPolicyOnFailure,
 		ContainersReady:   allReady(p.Status.ContainerStatuses),
@@ -211,15 +212,29 @@ func requests(p *corev1.Pod) watch.Resources {
 	if resource.IsPodResizeInfeasible(p) { // the pod keeps the resources that it had
 		return resources(resource.PodRequests(p, resource.PodResourcesOptions{UseStatusResources: true}))
 	}
-	if len(p.Spec.InitContainers) > 0 || p.Spec.Overhead != nil || p.Spec.Resources != nil {
+	if !hasPlainResources(p) {
 		return resources(resource.PodRequests(p, resource.PodResourcesOptions{}))
 	}
-	// The plain sum, without the helper's maps, for the great majority.
+	return sumOverContainers(p, func(r *corev1.ResourceRequirements) corev1.ResourceList { return r.Requests })
+}
+
+// limits returns the pod's limits of CPU and memory, as kubectl describe node adds them up.
+func limits(p *corev1.Pod) watch.Resources {
+	if !hasPlainResources(p) {
+		return resources(resource.PodLimits(p, resource.PodResourcesOptions{}))
+	}
+	return sumOverContainers(p, func(r *corev1.ResourceRequirements) corev1.ResourceList { return r.Limits })
+}
+
+// hasPlainResources is true of the great majority of pods, whose amounts are a sum that needs none of the helper's maps.
+func hasPlainResources(p *corev1.Pod) bool {
+	return len(p.Spec.InitContainers) == 0 && p.Spec.Overhead == nil && p.Spec.Resources == nil
+}
+
+func sumOverContainers(p *corev1.Pod, amounts func(*corev1.ResourceRequirements) corev1.ResourceList) watch.Resources {
 	var sum watch.Resources
 	for i := range p.Spec.Containers {
-		r := resources(p.Spec.Containers[i].Resources.Requests)
-		sum.CPU += r.CPU
-		sum.Memory += r.Memory
+		sum = sum.Plus(resources(amounts(&p.Spec.Containers[i].Resources)))
 	}
 	return sum
 }

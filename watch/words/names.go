@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -11,6 +12,8 @@ import (
 type NameSet struct {
 	all     []string
 	longest int
+	// longestHost is the length of the longest name without its domain.
+	longestHost func() int
 
 	mu                sync.Mutex
 	shortFormsByWidth map[int]map[string]string // by width, each name's short form
@@ -22,6 +25,12 @@ func NewNameSet(all []string) *NameSet {
 	for _, name := range all {
 		s.longest = max(s.longest, len(name))
 	}
+	s.longestHost = sync.OnceValue(func() (longest int) {
+		for _, host := range withoutDomains(all) {
+			longest = max(longest, len(host))
+		}
+		return longest
+	})
 	return s
 }
 
@@ -36,6 +45,9 @@ func (s *NameSet) Updated(all []string) *NameSet {
 // Longest is the width at which nothing is shortened.
 func (s *NameSet) Longest() int { return s.longest }
 
+// LongestWithoutDomain is the width at which names lose only their domains.
+func (s *NameSet) LongestWithoutDomain() int { return s.longestHost() }
+
 // Fit shortens a name of the set to the width. No two names come out the same, however small the width.
 func (s *NameSet) Fit(name string, width int) string { return cmp.Or(s.shortForms(width)[name], name) }
 
@@ -48,6 +60,34 @@ func (s *NameSet) Width(limit int) (width int) {
 		width = max(width, len(short))
 	}
 	return width
+}
+
+// Resolve returns the one name that is shown as that text at some width.
+func (s *NameSet) Resolve(shown string) (name string, found bool) {
+	if slices.Contains(s.all, shown) {
+		return shown, true
+	}
+	pieces := strings.Split(strings.Split(shown, "~")[0], gap)
+	hasPieces := func(name string) bool {
+		return !slices.ContainsFunc(pieces, func(piece string) bool { return !strings.Contains(name, piece) })
+	}
+	candidates := slices.DeleteFunc(slices.Clone(s.all), func(name string) bool { return !hasPieces(name) })
+	// From the width of the longest host on, no name changes any more until it is whole.
+	for width := len(shown); width <= s.longestHost() && len(candidates) > 0; width++ {
+		for _, candidate := range candidates {
+			if s.Fit(candidate, width) != shown {
+				continue
+			}
+			if name != "" && name != candidate {
+				return "", false
+			}
+			name = candidate
+		}
+		if name != "" && len(candidates) == 1 {
+			break
+		}
+	}
+	return name, name != ""
 }
 
 // namePattern finds each word that may be a Kubernetes name, such as ip-10-0-1-5.ec2.internal.

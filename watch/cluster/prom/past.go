@@ -234,9 +234,15 @@ func (q *pastQuery) lags() {
 	const lease = `kube_lease_renew_time{namespace="kube-node-lease"}`
 	// A silent node's lag would be a point at every step, and says no more than its readiness does.
 	const silent = 5 * time.Minute
+	const fewNodes = 50
 	step := q.answer.Resolution
 	isLate := func(selector string) string {
-		return fmt.Sprintf("max by (lease) (timestamp(%s) - %[1]s > %g < %g)", selector, lateLag.Seconds(), silent.Seconds())
+		scrapedAt := "timestamp(" + selector + ")"
+		if q.now.NodeCount() > fewNodes {
+			// timestamp() of many series takes minutes. Of many heartbeats, the freshest are as good a clock.
+			scrapedAt = "scalar(quantile(0.9, " + selector + "))"
+		}
+		return fmt.Sprintf("max by (lease) (%s - %s > %g < %g)", scrapedAt, selector, lateLag.Seconds(), silent.Seconds())
 	}
 	// A clock that is behind makes every heartbeat look old, and so also that of a while before.
 	for _, series := range q.atEachStep(isLate(lease)+" unless "+isLate(lease+" offset 10m"), step) {

@@ -82,6 +82,20 @@ func (c *Client) Config() (*rest.Config, error) {
 	}, nil
 }
 
+// DirectConfig returns a configuration with the present credentials, for a stream that needs a connection of its own.
+// Such a stream passes no check of ours, so a read-only client has none.
+func (c *Client) DirectConfig() (*rest.Config, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.readOnly {
+		return nil, ErrReadOnly
+	}
+	if c.config == nil {
+		return nil, errors.New("not connected yet")
+	}
+	return rest.CopyConfig(c.config), nil
+}
+
 // timeout is --request-timeout, or the fallback. The caller holds mu.
 func (c *Client) timeout(fallback time.Duration) time.Duration {
 	if c.config != nil && c.config.Timeout > 0 {

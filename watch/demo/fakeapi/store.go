@@ -119,7 +119,7 @@ func (s *Server) create(resource string, o object) error {
 	o.SetCreationTimestamp(cmp.Or(o.GetCreationTimestamp(), metav1.Now().Rfc3339Copy())) // so that a demo has a past
 	switch o := o.(type) {
 	case *corev1.Pod:
-		o.Status = corev1.PodStatus{Phase: corev1.PodPending}
+		o.Status.Phase = cmp.Or(o.Status.Phase, corev1.PodPending) // A pod of that past has long been running.
 		if err := s.admit(o); err != nil {
 			return err
 		}

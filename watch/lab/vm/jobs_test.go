@@ -108,7 +108,7 @@ func TestACanaryThatBreaksItsNodeIsRolledBack(t *testing.T) {
 	untouched := podOn("wk-2")
 
 	// The new pod is ready and well. It takes away its node's network configuration for as long as it runs.
-	breaking := vm.PodSpec(`cd /data; trap 'mv off/* net.d; exit' TERM; mkdir off; mv net.d/* off; sleep inf & wait`)
+	breaking := vm.PodSpec(`cd /data; trap 'cp off/* net.d; exit' TERM; mkdir off; mv net.d/* off; sleep inf & wait`)
 	breaking.Volumes[0].VolumeSource = corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/etc/cni"}}
 	spec, _ := json.Marshal(breaking)
 	b.write("agent.json", fmt.Sprintf(`{"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "agent"},
@@ -119,7 +119,7 @@ func TestACanaryThatBreaksItsNodeIsRolledBack(t *testing.T) {
 	b.confirm("The canary fails on wk-1", "node is NotReady", "Old template, on 1 node: 1 well")
 	b.press("", "its canary breaks nodes: wk-1 failed")
 	b.press("b", "back to revision 1")
-	b.confirm("Verified: 2 of 2 ready")
+	b.confirm("Verified: .*wk-1 is Ready again")
 	b.press(":ns all\r", "nodes 2/2", "!CRIT")
 	if now := podOn("wk-2"); now != untouched {
 		t.Errorf("the pod on wk-2 was %s, and is %s", untouched, now)

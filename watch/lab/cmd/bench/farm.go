@@ -204,6 +204,9 @@ func (f *farm) grow(nodes int) {
 	old := metav1.NewTime(time.Now().Add(-time.Hour))
 	f.node.CreationTimestamp = old
 	f.pod.CreationTimestamp = old
+	for i := range f.node.Status.Conditions {
+		f.node.Status.Conditions[i].LastTransitionTime = old
+	}
 	for i := int(f.size.Load()); i < nodes; i++ {
 		n := f.node.DeepCopy()
 		n.Name = nodeName(i)

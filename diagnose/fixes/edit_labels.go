@@ -1,0 +1,96 @@
+package fixes
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/watch"
+)
+
+// EditLabels adds, changes and removes the labels that the operator names.
+const EditLabels = "edit-labels"
+
+func init() {
+	register(Fix{
+		ID: EditLabels, Rank: 110, StandsWithoutTrouble: true, AwaitsPods: true, Rights: []Right{patchNodes},
+		Plan: planEditLabels,
+	})
+}
+
+// LabelChore reads edits as kubectl label takes them: key=value, or key- to remove one.
+func LabelChore(edits []string) (Chore, error) {
+	labels := map[string]any{}
+	for _, edit := range edits {
+		key, value, sets := strings.Cut(edit, "=")
+		if sets {
+			labels[key] = value
+		} else if key, sets = strings.CutSuffix(edit, "-"); sets {
+			labels[key] = nil // In a merge patch, nil removes it.
+		} else {
+			return nil, fmt.Errorf("%q is neither key=value nor key-, which removes a label", edit)
+		}
+		if err := checkKeyAndValue(edit, key, value); err != nil {
+			return nil, err
+		}
+	}
+	if len(labels) == 0 {
+		return nil, errors.New("give labels, as in team=payments, or team- to remove one")
+	}
+	return func(v *facts.View, n *watch.NodeRecord) finding.Offer {
+		title := fmt.Sprintf("Label %s: %s", n.Name, strings.Join(edits, " "))
+		command := slices.Concat([]string{"label", "node", n.Name}, edits, []string{"--overwrite"})
+		o := nodeOffer(v, n, EditLabels, title, "changes what selects the node", command...)
+		o.Patch = setField(labels, "metadata", "labels")
+		return o
+	}, nil
+}
+
+// checkKeyAndValue holds a label or a taint to the server's own rules.
+func checkKeyAndValue(edit, key, value string) error {
+	if len(validation.IsQualifiedName(key)) > 0 {
+		return fmt.Errorf("%q has no valid key; use up to 63 letters, digits and -_. after an optional domain/", edit)
+	}
+	if len(validation.IsValidLabelValue(value)) > 0 {
+		return fmt.Errorf("%q has no valid value; use up to 63 letters, digits and -_.", edit)
+	}
+	return nil
+}
+
+func planEditLabels(p *Plan) error {
+	name := p.Offer.Subject.Name
+	changes := ChangesFor(p.Subject.Object, p.OfferPatch)
+	n := p.RegisteredNode(name)
+	if len(changes) == 0 || n == nil {
+		p.leaveAsItIs()
+		return nil
+	}
+	edited := *n.Node
+	edited.Labels = map[string]string{}
+	maps.Copy(edited.Labels, p.Subject.GetLabels())
+	for _, c := range changes {
+		if value, sets := c.After.(string); sets {
+			edited.Labels[c.Path[2]] = value
+		} else {
+			delete(edited.Labels, c.Path[2])
+		}
+	}
+	p.describeNodeEdit(&edited)
+	p.Reversal = "puts the labels back as they were"
+	p.Result = nodeResult(name, func(n *watch.NodeRecord) (bool, string) {
+		for _, c := range changes {
+			value, has := n.Node.Labels[c.Path[2]]
+			if has != (c.After != nil) || (has && c.After != value) {
+				return false, name + " does not show its labels yet"
+			}
+		}
+		return true, name + " has its new labels"
+	})
+	return nil
+}

@@ -1,0 +1,65 @@
+package fixes
+
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"kubevitals/diagnose/workload"
+	"kubevitals/watch"
+	"kubevitals/watch/words"
+)
+
+// This file says what other labels or taints on a node do to its DaemonSets and its pods. The sentences name no node,
+// so that a plan for many nodes has each only once.
+
+// describeNodeEdit compares the offer's node as it is with how it will be.
+func (p *Plan) describeNodeEdit(edited *watch.Node) {
+	n := p.Node(edited.Name)
+	effectsBefore := len(p.Effects)
+	p.describeDaemonSets(n, edited)
+	if !SeesAllPodsNow(p.Snapshot) {
+		p.guard("we cannot see all the pods that this may touch")
+	}
+	evicting := edited.NewEvictingTaints(n.Node)
+	for _, pod := range workload.DrainablePods(n) {
+		owner := workload.KindAndName(workload.OfPod(pod))
+		needs := pod.SchedulingConstraints()
+		switch {
+		case slices.ContainsFunc(evicting, needs.Shuns):
+			p.guard("it evicts pods at once, whatever their budgets")
+			p.effect("evicts %s%s", owner, words.Either(hasController(pod), "", ", which has no controller"))
+		case needs.Selects(n.Node) && !needs.Selects(edited):
+			p.effect("%s runs on, and no new pod of it can land there", owner)
+		}
+	}
+	if len(p.Effects) == effectsBefore && len(p.Subjects) == 1 {
+		p.effect("no pod starts or stops")
+	}
+	if n.Node.Manager != "" || n.Node.Pool() != "" {
+		p.effect("a node that replaces it will not have this change, unless its pool's template does")
+	}
+}
+
+func (p *Plan) describeDaemonSets(n *watch.NodeRecord, edited *watch.Node) {
+	for _, t := range p.Tables {
+		var pod *watch.Pod
+		if i := slices.IndexFunc(n.Pods, func(p *watch.Pod) bool { return p.Workload() == t.Ref() }); i >= 0 {
+			pod = n.Pods[i]
+		}
+		name := fmt.Sprint("DaemonSet ", t.Ref())
+		switch {
+		case !t.KeepsPod(n.Node, pod) && t.KeepsPod(edited, pod):
+			p.effect("%s starts there", name)
+		case pod == nil || !t.KeepsPod(n.Node, pod):
+		case !t.KeepsPod(edited, pod):
+			p.effect("%s is deleted there at once", name)
+			if t.InstallsCNI || t.Namespace == metav1.NamespaceSystem {
+				p.guard("the node may not work without %s", name)
+			}
+		case t.KeepsPod(n.Node, nil /* pod */) && !t.KeepsPod(edited, nil /* pod */):
+			p.effect("%s runs on, and does not come back there once its pod is replaced", name)
+		}
+	}
+}
