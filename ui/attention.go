@@ -44,8 +44,8 @@ func (a *attention) ring(t *terminal, e alert.Event) {
 // idleAfter is how long after the last key the cursor may be moved to a new problem.
 const idleAfter = 15 * time.Second
 
-// update notes the findings of a new frame, whose rows the pane has. For a new critical one, it lets the pane scroll back
-// to the top, unless the cursor there is on a present problem. An idle cursor goes to any new problem.
+// update notes the findings of a new frame, whose rows the pane has. For a new critical one, it lets the pane scroll
+// back to the top, unless the cursor there is on a present problem. An idle cursor goes to any new problem.
 func (a *attention) update(f *frame.Frame, panes *paneGrid, isIdle bool) {
 	findings := panes.findings()
 	_, loading := f.InState(watch.Loading)

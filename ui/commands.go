@@ -43,7 +43,7 @@ func commands() []command {
 			aliases: []string{"daemonset", "daemonsets"}, run: showDaemonSets,
 		},
 		{usage: "map [DAEMONSET]", help: "the map of nodes, or of where a DaemonSet runs", run: showMap},
-		{usage: "label K=V | K-", help: "preview setting or removing labels of the marked or selected nodes", run: labelNodes},
+		{usage: "label K=V | K-", help: "preview a change of the marked or selected nodes' labels", run: labelNodes},
 		{usage: "taint K:EFFECT | K-", help: "the same for taints, as in :taint team=ml:NoSchedule", run: taintNodes},
 		{usage: "cordon REASON", help: "preview a cordon that says why", run: cordonNodes},
 		{usage: "columns [KEY...]", help: "the columns of nodes to show first, as gpus spot label:team", run: chooseColumns},

@@ -18,7 +18,7 @@ import (
 func TestEveryScreenOfTheDemo(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
-	s := launch(t, home, nil, "--demo")
+	s := launch(t, home, nil, "--demo", "--context", "demo")
 	s.Expect("DEMO", "recreating")
 	visitEveryKindOfPage(s)
 	failToApplyByAccident(s)
@@ -51,7 +51,7 @@ func visitEveryKindOfPage(s screen) {
 	s.press("d", "Node-Selector")
 	s.press(esc, `\[DaemonSet logging`)
 	s.press("/logging-1"+enter, "▶ logging-1")
-	s.press(enter, "Node logging-1", "Transitions")
+	s.press(enter, "Node logging-1", "ROOM", "Use is from its kubelet")
 	s.press("/fluentd"+enter, "▶ logging/fluentd-")
 	s.press(ctrlD, "Delete the pod logging/fluentd-", "!Delete the Node")
 	s.press(esc, "▶ logging/fluentd-")
@@ -120,4 +120,32 @@ func resizeToExtremes(s screen) {
 	s.press(esc, "!Help")
 	s.Resize(200, 60)
 	s.Expect("5 Selector mismatches")
+}
+
+func TestTheTourOpensCalmAndTheCursorFindsItsFirstIncident(t *testing.T) {
+	t.Parallel()
+	s := launch(t, t.TempDir(), nil, "--demo")
+	s.Expect("demo-tour", "All is well, and five incidents are coming", "v1.34", "!RESOLVED")
+	s.Expect(`1/5: A build floods`, `▶ (WARN|CRIT) .*disk`)
+	s.press(":ctx"+enter, "demo-outage +a zone goes silent")
+	s.quit()
+}
+
+func TestANodesChoresFromItsPage(t *testing.T) {
+	t.Parallel()
+	s := launch(t, t.TempDir(), nil, "--demo", "--context", "demo-healthy")
+	s.Expect("worker-2")
+	s.press("t", `\[Nodes`)
+	s.press("/worker-2"+enter, `\[Node worker-2`) // A search with one match opens it.
+	s.press("y", "kind: Node")
+	s.press(esc+"t", "Pods of worker-2", "node-exporter")
+	s.press(esc+"=", "Compare worker-2", "label topology.kubernetes.io/zone +eu-west-1b")
+	s.press(esc+":label team=payments"+enter, "Label worker-2: team=payments", "no pod starts or stops")
+	s.confirm("Verified")
+	s.press(esc+":taint dedicated=gpu"+enter, "must end in :NoSchedule")
+	s.press(":cordon its fan is loud"+enter, "Cordon worker-2: its fan is loud")
+	s.confirm("Verified")
+	s.press(esc, "cordoned .*its fan is loud")
+	s.press(":columns label:team"+enter, `TEAM`, `worker-2 .*payments`)
+	s.quit()
 }

@@ -106,5 +106,5 @@ func matchingObjects(d *dashboard) []watch.Ref {
 }
 
 func sayMarkCount(d *dashboard) {
-	d.notice.say("%d marked. f, c, u, r, ctrl-d, :label and :taint act on them all; esc clears the marks.", len(d.marks.objects))
+	d.notice.say("%d marked, for f, c, u, r, ctrl-d, :label and :taint; esc clears the marks.", len(d.marks.objects))
 }

@@ -90,8 +90,8 @@ func askSearch(d *dashboard) {
 	})
 }
 
-// openOnlyMatch opens the object that a search has found, if it has found only one. A page that is not a list of objects
-// keeps its search, and so do the panes while a finding there matches.
+// openOnlyMatch opens the object that a search has found, if it has found only one. A page that is not a list of
+// objects keeps its search, and so do the panes while a finding there matches.
 func openOnlyMatch(d *dashboard) {
 	search := d.activeSearch()
 	var found []watch.Ref

@@ -16,7 +16,8 @@ import (
 // A Mismatch is one property in which two nodes differ. A value is empty where a node lacks the property.
 type Mismatch struct{ Name, Own, Other string }
 
-// OfPair lists all in which two Nodes, their kubelets' settings and their DaemonSets differ. It also counts what is alike.
+// OfPair lists all in which two Nodes, their kubelets' settings and their DaemonSets differ. It also counts what is
+// alike.
 func OfPair(v *facts.View, own, other *watch.NodeRecord) (mismatches []Mismatch, alike int) {
 	bothHaveSettings := own.KubeletConfig != "" && other.KubeletConfig != ""
 	ours, theirs := propertiesOf(v, own, bothHaveSettings), propertiesOf(v, other, bothHaveSettings)

@@ -207,7 +207,8 @@ func canariesAreWell(o finding.Offer) Result {
 	}
 }
 
-// canaryNodesAreBack is the result that the nodes which failed under a canary are Ready again. It is nil if none failed.
+// canaryNodesAreBack is the result that the nodes which failed under a canary are Ready again. It is nil if none
+// failed.
 // A rollout's own result leaves out nodes that are down.
 func canaryNodesAreBack(trial facts.Trial) Result {
 	failed := facts.Filter(trial.Canaries, func(canary facts.Tried) bool { return canary.Node.Readiness() != watch.Ready })

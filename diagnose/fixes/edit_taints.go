@@ -109,10 +109,18 @@ func planEditTaints(p *Plan) error {
 	p.describeNodeEdit(&edited)
 	p.Reversal = "puts the taints back as they were. Evicted pods do not move back"
 	p.Result = nodeResult(name, func(n *watch.NodeRecord) (bool, string) {
-		isDone := len(editedTaints(n.Node.Taints, p.Offer)) == len(n.Node.Taints)
+		isDone := slices.Equal(taintTexts(editedTaints(n.Node.Taints, p.Offer)), taintTexts(n.Node.Taints))
 		return isDone, name + words.Either(isDone, " has its new taints", " does not show its taints yet")
 	})
 	return nil
+}
+
+func taintTexts(taints []corev1.Taint) (texts []string) {
+	for _, taint := range taints {
+		texts = append(texts, taint.ToString())
+	}
+	slices.Sort(texts)
+	return texts
 }
 
 // taintChanges has one change for each taint that comes, goes or gets another value.

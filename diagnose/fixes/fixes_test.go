@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -36,16 +37,35 @@ func planFor(w *ruletest.World, id string, object watch.Ref) *fixes.Plan {
 	if i < 0 {
 		return nil
 	}
-	o := offers[i]
-	subject := &unstructured.Unstructured{}
+	return planOf(v, offers[i], &unstructured.Unstructured{})
+}
+
+// planChore returns a chore's plan for n1.
+func planChore(t *testing.T, w *ruletest.World, chore fixes.Chore, err error) *fixes.Plan {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	node := w.Nodes["n1"]
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}, Spec: corev1.NodeSpec{Taints: node.Taints},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := cluster(w)
+	return planOf(v, chore(v, v.Node("n1")), &unstructured.Unstructured{Object: object})
+}
+
+func planOf(v *facts.View, o finding.Offer, subject *unstructured.Unstructured) *fixes.Plan {
 	subject.SetKind(o.Subject.Kind)
 	subject.SetNamespace(o.Subject.Namespace)
 	subject.SetName(o.Subject.Name)
 	subject.SetUID(types.UID(o.UID))
 	p := &fixes.Plan{
-		View: v, Offer: o, Subject: subject, Subjects: []string{object.Name}, Live: stubLive{o}, OfferPatch: o.Patch,
+		View: v, Offer: o, Subject: subject, Subjects: []string{o.Subject.Name}, Live: stubLive{o}, OfferPatch: o.Patch,
 	}
-	fix, _ := fixes.Find(id)
+	fix, _ := fixes.Find(o.ID)
 	if err := fix.Plan(p); err != nil {
 		panic(err)
 	}
@@ -185,4 +205,11 @@ func guarded(t *testing.T, plan *fixes.Plan, says string) {
 
 func onServer(w *ruletest.World, minor int) {
 	w.Observe(watch.Observation{Server: &watch.Server{Minor: minor}})
+}
+
+func hasEffect(t *testing.T, plan *fixes.Plan, says string) {
+	t.Helper()
+	if effects := strings.Join(plan.Effects, "\n"); !strings.Contains(effects, says) {
+		t.Errorf("the plan lacks %q:\n%s", says, effects)
+	}
 }

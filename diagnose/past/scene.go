@@ -73,8 +73,9 @@ func groupTroubles(troubles []trouble) [][]trouble {
 	return groups
 }
 
-// runsOf splits the troubles into those of one node that are judged together. The rules give a node one cause at a time,
-// so a few troubles with a calm between them are judged apart. Many within one window are the flapping of one fault.
+// runsOf splits the troubles into those of one node that are judged together. The rules give a node one cause at a
+// time, so a few troubles with a calm between them are judged apart. Many within one window are the flapping of one
+// fault.
 func runsOf(troubles []trouble) (runs [][]trouble) {
 	const calm, mostApart = 3 * time.Minute, 3
 	pausesFor := func(pause time.Duration) func(before, t trouble) bool {

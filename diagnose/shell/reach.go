@@ -84,6 +84,7 @@ func prefersPod(v *facts.View, n *watch.NodeRecord) bool {
 		return false
 	}
 	provider := n.Node.Identity.ProviderID
-	isInCloud := awsInstance.MatchString(provider) || gceInstance.MatchString(provider) || azureMember.MatchString(provider)
+	isInCloud := awsInstance.MatchString(provider) || gceInstance.MatchString(provider) ||
+		azureMember.MatchString(provider)
 	return AtLeast(v, 21) && (isInCloud || v.Server.OpenShift)
 }

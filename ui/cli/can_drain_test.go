@@ -24,8 +24,12 @@ func savedCluster(t *testing.T, gpus map[string]int, podNode string) string {
 		"spec": {"nodeName": %q, "containers": [{"name": "c", "resources": {"requests": {"example.org/gpu": "1"}}}]},
 		"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`, podNode),
 		`{"kind": "PodDisruptionBudget", "apiVersion": "policy/v1", "metadata": {"name": "other", "namespace": "shop"}}`)
+	return writeDump(t, "["+strings.Join(objects, ",")+"]")
+}
+
+func writeDump(t *testing.T, text string) string {
 	path := filepath.Join(t.TempDir(), "dump.json")
-	if err := os.WriteFile(path, []byte("["+strings.Join(objects, ",")+"]"), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path

@@ -20,7 +20,8 @@ type choreFlags struct {
 
 func (c *choreFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&c.labels, "label", nil, "set labels of nodes as key=value, or remove them as key-")
-	cmd.Flags().StringSliceVar(&c.taints, "taint", nil, "set taints as key[=value]:Effect, or remove them as key[:Effect]-")
+	cmd.Flags().StringSliceVar(&c.taints, "taint", nil,
+		"set taints as key[=value]:Effect, or remove them as key[:Effect]-")
 	cmd.Flags().StringVar(&c.reason, "reason", "", "cordon the nodes, and note this as the reason")
 	cmd.MarkFlagsMutuallyExclusive("label", "taint", "reason")
 }

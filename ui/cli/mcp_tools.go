@@ -26,7 +26,7 @@ import (
 // An answer keeps only the start of each list, so every tool puts the worst first.
 
 func (g *agentServer) addTools() {
-	addTool(g, "findings", "What is wrong with nodes and DaemonSets now: each cause, with evidence and fixes.", findingsTool)
+	addTool(g, "findings", "What is wrong with nodes and DaemonSets: each cause, with evidence and fixes.", findingsTool)
 	addTool(g, "node", "One node: its state, machine, room and findings, and its pods with their use.", nodeTool)
 	addTool(g, "past", "Incidents that are over, from events, nodes' journals and Prometheus.", pastTool)
 	addTool(g, "why", "For each node, whether a DaemonSet runs there, or why not.", whyTool)

@@ -68,7 +68,8 @@ func findObject(d *diagnose.Diagnosis, object watch.Ref) (watch.Ref, error) {
 	return object, notFound(d, watch.Nodes, object, names)
 }
 
-// findNode is findObject for an argument that can only be a node. It returns the name as given if there is no such node.
+// findNode is findObject for an argument that can only be a node. It returns the name as given if there is no such
+// node.
 func findNode(d *diagnose.Diagnosis, arg string) (string, error) {
 	node, err := findObject(d, watch.NodeRef(arg[strings.LastIndex(arg, "/")+1:])) // kubectl's -o name prints node/NAME.
 	return node.Name, err

@@ -9,8 +9,8 @@ import (
 	"kubevitals/watch"
 )
 
-// This file draws the time axis above the nodes' timelines, such as "-15m   -10m   -5m   now", and lists the changes that
-// letters mark on the timelines.
+// This file draws the time axis above the nodes' timelines, such as "-15m   -10m   -5m   now", and lists the changes
+// that letters mark on the timelines.
 
 // A change is something that was done to the cluster, and may explain what a timeline shows.
 type change struct {

@@ -47,7 +47,7 @@ func (p *comparePage) build(f *frame.Frame, s *Sheet) {
 		}
 	}
 	if len(p.others) == 0 {
-		s.Paragraph(term.Normal.Text("Its pool has no other healthy node. Mark any node with space, and press = on this one."))
+		s.Paragraph(term.Normal.Text("Its pool has no other healthy node. Mark one with space, and press = on this one."))
 		return
 	}
 	other := v.RegisteredNode(p.others[p.shown])
@@ -61,11 +61,13 @@ func (p *comparePage) build(f *frame.Frame, s *Sheet) {
 			other.Name, alike))
 		return
 	}
-	nameWidth := 0
+	const minValueWidth = 18 // A node's name must fit too.
+	nameWidth, valueWidth := 0, minValueWidth
 	for _, m := range mismatches {
-		nameWidth = max(nameWidth, len(m.Name))
+		nameWidth = max(nameWidth, len(m.Name)+2)
+		valueWidth = max(valueWidth, len(m.Own)+1, len(m.Other)+1)
 	}
-	nameWidth = min(nameWidth+1, s.width*2/5)
+	nameWidth = min(nameWidth, max(s.width*2/5, s.width-2*valueWidth))
 	width := min((s.width-nameWidth)/2, 60)
 	widths := []int{nameWidth, width, width}
 	s.columns(widths, nil, term.Bold.Text("%s", f.NodeNameSet.Fit(own.Name, width-1)),

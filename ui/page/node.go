@@ -2,6 +2,7 @@ package page
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -119,8 +120,9 @@ func addNodeSummary(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 	s.Field(nodeLabelWidth, "", f.Axis(timelineWidth))
 	s.Field(nodeLabelWidth, "Readiness", f.Timeline(timelineWidth, n))
 	if f.SeesHeartbeats() {
-		grace := words.Duration(f.Grace.Period)
-		s.Field(nodeLabelWidth, "Heartbeat", f.LagText(n).And(term.Faint, "  grace %s; %s", grace, f.HeartbeatAges(n)))
+		grace := fmt.Sprintf("grace %s (%s)", words.Duration(f.Grace.Period), f.Grace.Source)
+		details := strings.TrimPrefix(f.HeartbeatAges(n)+"; "+grace, "; ")
+		s.Field(nodeLabelWidth, "Heartbeat", f.LagText(n).And(term.Faint, "  %s", details))
 	} else {
 		s.Field(nodeLabelWidth, "Heartbeat", term.Warn.Text("leases %s", f.Streams[watch.Leases].Why()))
 	}

@@ -27,7 +27,8 @@ type shellPage struct {
 	failure error
 }
 
-// Shell shows how a shell would be opened on a node, and opens it. openPlan opens the empty page of a plan, or returns nil.
+// Shell shows how a shell would be opened on a node, and opens it. openPlan opens the empty page of a plan, or returns
+// nil.
 func Shell(h PlanHost, s *session.Session, node watch.Ref, openPlan func() *Plan) *Page {
 	p := &shellPage{host: h, session: s, openPlan: openPlan}
 	p.command, p.commandErr = s.ShellCommand(node.Name)

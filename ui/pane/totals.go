@@ -10,8 +10,8 @@ import (
 const (
 	// maxTotals is the most zones or pools that get a row each. More would leave no room for a node.
 	maxTotals = 8
-	// maxTroubledBeforeTotals is how many nodes in trouble may come before the totals. In a larger outage, the totals
-	// say more than any node does.
+	// maxTroubledBeforeTotals is how many nodes of a group may be down and come before the totals. In a larger outage, the
+	// totals say more than any node does.
 	maxTroubledBeforeTotals = 3
 )
 
@@ -27,20 +27,20 @@ func nodeTotals(f *frame.Frame) []*roster.Node {
 	return []*roster.Node{roster.NodeTotal("all nodes", f.AllNodes)}
 }
 
-// insertTotals puts the totals after the nodes in trouble or, if those are many and half of a group, before all
-// nodes. troubled counts the
-// nodes in trouble, which come first in the list. A filtered view gets no totals.
+// insertTotals puts the totals after the nodes in trouble, or before all nodes if a group has a large outage. troubled
+// counts the nodes in trouble, which come first in the list. A filtered view gets no totals.
 func insertTotals(f *frame.Frame, nodes, totals []*roster.Node, troubled int) []*roster.Node {
 	if isFiltered(f) {
 		return nodes
 	}
-	if troubled > maxTroubledBeforeTotals && slices.ContainsFunc(totals, isHalfDown) {
+	if slices.ContainsFunc(totals, hasLargeOutage) {
 		return slices.Concat(totals, nodes)
 	}
 	return slices.Concat(nodes[:troubled], totals, nodes[troubled:])
 }
 
-func isHalfDown(total *roster.Node) bool {
+// hasLargeOutage reports whether half of a group is down, and more than a few nodes.
+func hasLargeOutage(total *roster.Node) bool {
 	ready, existing := total.CountReady()
-	return existing > 0 && 2*ready <= existing
+	return 2*ready <= existing && existing-ready > maxTroubledBeforeTotals
 }

@@ -13,7 +13,8 @@ type cut struct{ outerItems, innerItems, keys, bytes int }
 
 // cuts are tried in turn, until a document is small enough.
 var cuts = []cut{
-	{50, 20, 60, 600}, {20, 8, 40, 400}, {10, 4, 40, 300}, {6, 3, 30, 240}, {4, 2, 30, 200}, {2, 1, 25, 160}, {1, 1, 25, 100},
+	{50, 20, 60, 600}, {20, 8, 40, 400}, {10, 4, 40, 300}, {6, 3, 30, 240}, {4, 2, 30, 200},
+	{2, 1, 25, 160}, {1, 1, 25, 100},
 }
 
 // Brief returns a JSON document within about that many bytes, for a reader who pays for each. Lists keep their first

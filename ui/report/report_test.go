@@ -97,7 +97,7 @@ func TestAReportOpensWithItsIncidentsAndStaysShortHoweverLargeTheyAre(t *testing
 	if strings.Count(got, "\n") > 70 || strings.Count(got, "- Look") != 1 {
 		t.Errorf("it is too long, or does not give the advice exactly once:\n%s", got)
 	}
-	if !strings.Contains(got, "03:21:00: changed: Cordon n1") {
+	if !strings.Contains(got, "03:21:00: done: Cordon n1, by kubevitals") {
 		t.Errorf("the timeline lacks the change:\n%s", got)
 	}
 }

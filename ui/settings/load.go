@@ -30,9 +30,9 @@ func filePath() string {
 
 // Summary says where the settings are, and what they are for.
 func Summary() string {
-	return "The settings are in ~/.config/kubevitals/settings.yaml, or the file in " + pathVariable + ". They mark contexts " +
-		"as production or read-only, choose columns, mute findings, and say how to reach nodes. New trouble rings the " +
-		"terminal's bell, and a notifyCommand there can tell a chat or a pager."
+	return "The settings are in ~/.config/kubevitals/settings.yaml, or the file in " + pathVariable + ". " +
+		"They mark contexts as production or read-only, choose columns, mute findings, and say how to reach nodes. " +
+		"New trouble rings the terminal's bell, and a notifyCommand there can tell a chat or a pager."
 }
 
 // MessagesDir is the directory for the user's own files of known messages. It is empty if the user has no home.

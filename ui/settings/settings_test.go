@@ -74,6 +74,7 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 		"mute:\n- rule: clock-skwe\n":                 "line 2: no rule matches",
 		"mute: []\nmute: []\n":                        "line 2",
 		"mute: []\n---\ncontexts: []\n":               "second document",
+		"columns: [name, kernal]\n":                   "kernel",
 		"@":                                           "line 1",
 		"version: 2\nnovelty: 1\n":                    "later kubevitals",
 	} {
@@ -85,7 +86,7 @@ func TestAMistakeIsAnErrorWithItsLine(t *testing.T) {
 
 func TestEachContextHasItsLogCommand(t *testing.T) {
 	s, err := load(t, `contexts: [{match: "*", readonly: true}, {match: "talos-*", logCommand: [talosctl, -n, "{node}"]}]`)
-	if err != nil || s.LogCommand("talos-1")[0] != "talosctl" || s.LogCommand("prod")[0] != "ssh" {
+	if err != nil || s.LogCommand("talos-1")[0] != "talosctl" || s.LogCommand("prod") != nil {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }

@@ -30,8 +30,8 @@ const grace = 10 * time.Second
 // usualGrace is the grace period of a real cluster.
 const usualGrace = 50 * time.Second
 
-// Default is the context for commands, since all its incidents begin at once. It runs Kubernetes 1.9, in which a conflict of node selectors still
-// makes a DaemonSet recreate its pods in a loop.
+// Default is the context for commands, since all its incidents begin at once. It runs Kubernetes 1.9, in which a
+// conflict of node selectors still makes a DaemonSet recreate its pods in a loop.
 const Default = "demo"
 
 // A cluster is one of the demo's.

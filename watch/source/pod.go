@@ -226,7 +226,8 @@ func limits(p *corev1.Pod) watch.Resources {
 	return sumOverContainers(p, func(r *corev1.ResourceRequirements) corev1.ResourceList { return r.Limits })
 }
 
-// hasPlainResources is true of the great majority of pods, whose amounts are a sum that needs none of the helper's maps.
+// hasPlainResources is true of the great majority of pods, whose amounts are a sum that needs none of the helper's
+// maps.
 func hasPlainResources(p *corev1.Pod) bool {
 	return len(p.Spec.InitContainers) == 0 && p.Spec.Overhead == nil && p.Spec.Resources == nil
 }

@@ -71,6 +71,27 @@ func TestNoTwoLookAlikeAndAllFit(t *testing.T) {
 				t.Fatalf("seed %d, width %d: %s gives %s, as does %q", seed, width, name, short, seen[short])
 			}
 			seen[short] = name
+			// A short form may be another name's at another width. Then it stands for none.
+			if got, found := set.Resolve(short); found && got != name && !unique[short] {
+				t.Fatalf("seed %d, width %d: %s gives %s, which is taken for %s", seed, width, name, short, got)
+			}
+		}
+	}
+}
+
+func TestANameIsFoundAsItIsShown(t *testing.T) {
+	all := []string{"ip-10-0-1-15.ec2.internal", "ip-10-0-1-150.ec2.internal", "gke-shop-default-pool-1a2b3c4d-x7k2"}
+	set := NewNameSet(all)
+	for width := 8; width <= set.Longest(); width++ {
+		for _, name := range all {
+			if got, _ := set.Resolve(set.Fit(name, width)); got != name {
+				t.Errorf("%s is taken for %q", set.Fit(name, width), got)
+			}
+		}
+	}
+	for _, unknown := range []string{"ip-10-0-1", "ip-10-0-1-16", ""} {
+		if got, found := set.Resolve(unknown); found {
+			t.Errorf("%q is taken for %s", unknown, got)
 		}
 	}
 }

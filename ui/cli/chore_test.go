@@ -1,0 +1,74 @@
+//go:build unix
+
+package cli
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"kubevitals/watch/lab"
+)
+
+func TestChoresOnRealControlPlanes(t *testing.T) {
+	t.Parallel()
+	lab.EachVersion(t, func(t *testing.T, p *lab.Plane) {
+		c := labCluster{Plane: p, kubeconfig: p.Kubeconfig(lab.Admin)}
+		p.Pool("web", 3, func(_ int, n *corev1.Node) { n.Labels["team"] = "shop" })
+		p.DaemonSet("web", "agent")
+		c.watcher = lab.Watch(t, p.Target(lab.Admin))
+		awaitReadyPods(c.watcher, "web", "agent", 3)
+		c.editLabels(t)
+		c.editTaints(t)
+		c.cordonWithAReason(t)
+		c.askAsAnAgent(t)
+	}, lab.Old, lab.New)
+}
+
+// expectField demands what kubectl shows of a node.
+func (c labCluster) expectField(t *testing.T, node, path, want string) {
+	t.Helper()
+	if got := c.Kubectl("get", "node", node, "-o", "jsonpath={"+path+"}"); got != want {
+		t.Errorf("%s of %s is %q, want %q", path, node, got, want)
+	}
+}
+
+func (c labCluster) editLabels(t *testing.T) {
+	expect(t, 1, "DaemonSet web/agent is deleted there at once.*Nothing was changed",
+		c.live("fix", "node/web-1", "--label", "pool-")...)
+	expect(t, 0, "Verified", c.live("fix", "-l", "team=shop", "--label", "team=payments,rack=a1", "--yes")...)
+	expect(t, 0, `RACK.*web-3 [^\n]* a1`, c.live("nodes", "-l", "team=payments", "-L", "rack")...)
+	expect(t, 0, "Verified", c.live("undo", "--yes")...)
+	c.expectField(t, "web-3", ".metadata.labels.team", "shop")
+	c.expectField(t, "web-3", ".metadata.labels.rack", "")
+}
+
+func (c labCluster) editTaints(t *testing.T) {
+	const value = `.spec.taints[?(@.key=="dedicated")].value`
+	taint := func(edit string) []string { return c.live("fix", "node/web-2", "--taint", edit, "--yes") }
+	expect(t, 0, "Verified", taint("dedicated=db:NoSchedule")...)
+	expect(t, 0, "Verified", taint("dedicated=gpu:NoSchedule")...)
+	c.expectField(t, "web-2", value, "gpu")
+	expect(t, 0, "Verified", c.live("undo", "--yes")...)
+	c.expectField(t, "web-2", value, "db")
+	expect(t, 0, "Verified", taint("dedicated-")...)
+	c.expectField(t, "web-2", value, "")
+}
+
+func (c labCluster) cordonWithAReason(t *testing.T) {
+	const reason = `.metadata.annotations.kubevitals\.io/cordon-reason`
+	expect(t, 0, "Verified", c.live("fix", "node/web-3", "--reason", "its fan is loud", "--yes")...)
+	expect(t, 0, `"cordonReason": "its fan is loud"`, c.live("nodes", "cordoned", "-o", "json")...)
+	expect(t, 0, "Verified", c.live("fix", "node/web-3", "--remedy", "uncordon", "--yes")...)
+	c.expectField(t, "web-3", reason, "")
+	expect(t, 0, "Verified", c.live("undo", "--yes")...)
+	c.expectField(t, "web-3", reason, "its fan is loud")
+}
+
+func (c labCluster) askAsAnAgent(t *testing.T) {
+	a := startAgent(t, c.live()...)
+	a.ask("node", arguments{"node": "web-1"}, `"agent-`)
+	a.ask("fix_plan", arguments{"object": "node/web-1", "remedy": "drain"}, "kubevitals fix node/web-1 --remedy drain")
+	a.ask("can_apply", arguments{"manifests": agentManifest, "namespace": "web"}, "probe")
+	c.expectField(t, "web-1", ".spec.unschedulable", "")
+}
