@@ -76,8 +76,8 @@ func failToApplyByAccident(s screen) {
 	s.press("J", "Nothing has been changed")
 	s.press(esc, "1 Findings")
 	s.press("m", "muted")
-	s.press("M/"+ctrlU+"web-1"+enter, "paused")
-	s.press("l", "key lines")
+	s.press("M/"+ctrlU+"web-1", "paused")
+	s.press(enter+"l", "key lines")
 	s.press("jjj", "409 Conflict")
 	s.press(esc, "1 Findings")
 }
@@ -127,7 +127,7 @@ func TestTheTourOpensCalmAndTheCursorFindsItsFirstIncident(t *testing.T) {
 	s := launch(t, t.TempDir(), nil, "--demo")
 	s.Expect("demo-tour", "All is well, and five incidents are coming", "v1.34", "!RESOLVED")
 	s.Expect(`1/5: A build floods`, `▶ (WARN|CRIT) .*disk`)
-	s.press(":ctx"+enter, "demo-outage +a zone goes silent")
+	s.press(":ctx"+enter, "demo-outage a zone goes silent")
 	s.quit()
 }
 
@@ -139,7 +139,7 @@ func TestANodesChoresFromItsPage(t *testing.T) {
 	s.press("/worker-2"+enter, `\[Node worker-2`) // A search with one match opens it.
 	s.press("y", "kind: Node")
 	s.press(esc+"t", "Pods of worker-2", "node-exporter")
-	s.press(esc+"=", "Compare worker-2", "label topology.kubernetes.io/zone +eu-west-1b")
+	s.press(esc+"=", "Compare worker-2", "label topology.kubernetes.io/zone eu-west-1b")
 	s.press(esc+":label team=payments"+enter, "Label worker-2: team=payments", "no pod starts or stops")
 	s.confirm("Verified")
 	s.press(esc+":taint dedicated=gpu"+enter, "must end in :NoSchedule")

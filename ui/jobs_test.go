@@ -110,8 +110,8 @@ func drainInTurn(s screen, p *lab.Plane) {
 	// The label comes after the end of the new node's taint, so the screen has seen both once it finds the label.
 	p.Until(func() bool { return len(p.Kubelet("spare").StoredNode().Spec.Taints) == 0 })
 	p.Kubectl("label", "node", "spare", "open=yes")
-	s.press("2/open=yes"+enter, "▶ spare")
-	s.press("/"+ctrlU+"old-"+enter, "▶ old-1", "!spare")
+	s.press("2/open=yes", "▶ spare")
+	s.press(ctrlU+"old-"+enter, "▶ old-1", "!spare")
 	s.press("     r", "Order cordons them all, then drains one at a time", "can never allow it")
 	s.confirm(`\[Drains\]`, "held by budget ledger")
 	s.press(esc, "2 Readiness", "Draining . of 5")

@@ -58,7 +58,7 @@ func checkKeyAndValue(edit, key, value string) error {
 		return fmt.Errorf("%q has no valid key; use up to 63 letters, digits and -_. after an optional domain/", edit)
 	}
 	if len(validation.IsValidLabelValue(value)) > 0 {
-		return fmt.Errorf("%q has no valid value; use up to 63 letters, digits and -_.", edit)
+		return fmt.Errorf("%q has no valid value; use up to 63 letters, digits and -_. with no space", edit)
 	}
 	return nil
 }

@@ -36,7 +36,9 @@ func (c labCluster) expectField(t *testing.T, node, path, want string) {
 func (c labCluster) editLabels(t *testing.T) {
 	expect(t, 1, "DaemonSet web/agent is deleted there at once.*Nothing was changed",
 		c.live("fix", "node/web-1", "--label", "pool-")...)
-	expect(t, 0, "Verified", c.live("fix", "-l", "team=shop", "--label", "team=payments,rack=a1", "--yes")...)
+	relabel := c.live("fix", "-l", "team=shop", "--label", "team=payments,rack=a1", "--yes")
+	expect(t, 1, "Refused.*it overwrites team=shop", relabel...)
+	expect(t, 0, "Verified", append(relabel, "--force")...)
 	expect(t, 0, `RACK.*web-3 [^\n]* a1`, c.live("nodes", "-l", "team=payments", "-L", "rack")...)
 	expect(t, 0, "Verified", c.live("undo", "--yes")...)
 	c.expectField(t, "web-3", ".metadata.labels.team", "shop")

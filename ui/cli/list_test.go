@@ -14,7 +14,7 @@ func TestTablesForScripts(t *testing.T) {
 
 	expect(t, 0, `^NAME +STATE +HOSTNAME .*\napp-1 +Unknown +app-1 [^\n]*\n$`,
 		"nodes", "-l", "pool=app", "unknown", "-L", "kubernetes.io/hostname", "--from", sampleRecording)
-	expect(t, 0, `^NAME .*KERNEL`, "nodes", "-o", "wide", "--from", sampleRecording)
+	expect(t, 0, `^NAME .*ADDRESS`, "nodes", "-o", "wide", "--from", sampleRecording)
 	expect(t, 2, `gpus`, "nodes", "--columns", "gpsu", "--from", sampleRecording)
 
 	var list struct {

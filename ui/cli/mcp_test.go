@@ -123,7 +123,7 @@ func TestAnAgentAsksTheDemo(t *testing.T) {
 	t.Parallel()
 	a := startAgent(t, "--demo", "--context", "demo-healthy")
 	a.ask("past", arguments{"hours": 1}, `"context":"demo-healthy"`)
-	a.ask("node", arguments{"node": "worker-1"}, "node-exporter")
+	a.ask("node", arguments{"node": "worker-1"}, `"allocatable"`)
 	a.ask("fix_plan", arguments{"object": "node/worker-1", "remedy": "drain"}, "fix node/worker-1 --remedy drain")
 }
 

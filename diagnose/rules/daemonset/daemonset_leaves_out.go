@@ -51,6 +51,8 @@ func daemonSetLeavesOut(v *facts.View, t *placement.Table) *rule.Candidate {
 			gaps = append(gaps, g)
 		}
 	}
+	// A label that keeps coming back is for label-flapping to tell, and putting it back would cure nothing.
+	gaps = facts.Filter(gaps, func(g gap) bool { return flapOn(v, t, g.node) == nil })
 	if len(gaps) == 0 {
 		return nil
 	}

@@ -71,9 +71,9 @@ func systemOOMEvent(v *facts.View, n *watch.NodeRecord) *watch.Event {
 // isRetold reports whether the event came as the kubelet started. It then tells again of every kill since the machine
 // booted, however old. Only a kill of the kubelet itself is why it starts.
 func isRetold(n *watch.NodeRecord, e *watch.Event) bool {
-	const firstSeconds = 15 * time.Second
+	const justStarted = 15 * time.Second
 	cameWithStart := slices.ContainsFunc(n.Events, func(start *watch.Event) bool {
-		return start.Reason == "Starting" && start.Last.Sub(e.Last).Abs() < firstSeconds
+		return start.Reason == "Starting" && start.Last.Sub(e.Last).Abs() < justStarted
 	})
 	return cameWithStart && !words.ContainsAny(e.Message, "kubelet", "k3s", "rke2")
 }

@@ -75,7 +75,8 @@ func (b *bench) useSSH(n *vm.Node) {
 	}
 	options := n.SSH()[1 : len(n.SSH())-1]
 	command, _ := json.Marshal(slices.Concat([]string{ssh}, options, []string{"root@{address}", "{command}"}))
-	b.write(".config/kubevitals/settings.yaml", fmt.Sprintf("contexts: [{match: '*', logCommand: %s}]", command), 0o600)
+	settings := fmt.Sprintf("contexts: [{match: '*', logCommand: %s, debugImage: %q}]", command, vm.Image)
+	b.write(".config/kubevitals/settings.yaml", settings, 0o600)
 }
 
 func (b *bench) command(args ...string) *exec.Cmd {

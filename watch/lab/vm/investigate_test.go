@@ -95,7 +95,7 @@ func TestInvestigations(t *testing.T) {
 
 	p.run(t, "key", func(b *bench) {
 		vm.Faults["no-forwarding"](p.sick)
-		b.press("2/wk-1\r", "▶ wk-1")
+		b.press("2/wk-1\r", `\[Node wk-1`)
 		b.press("x", "read-only script on wk-1, wk-2")
 		b.press("y", "IP forwarding is off", "net.ipv4.ip_forward is 0, not 1")
 		b.only(cause{"machine-broken", "IP forwarding is off"}, "the replay", b.replay(1))

@@ -72,7 +72,7 @@ func TestARolloutADrainAndADeadNode(t *testing.T) {
 
 	// Both replicas are on the first node, so the budget holds the second until the first is ready elsewhere.
 	b.run(0, "can-drain", one.Name)
-	b.press(home+"2/wk-1\r", "▶ wk-1")
+	b.press(home+"2/wk-1\r", `\[Node wk-1`)
 	b.press("r", "it would finish")
 	b.confirm("held by budget web")
 	b.press("", "Verified: wk-1 is cordoned, and 2 of 2 pods have left", "wk-1 drained")
