@@ -128,6 +128,7 @@ func TestTheTourOpensCalmAndTheCursorFindsItsFirstIncident(t *testing.T) {
 	s.Expect("demo-tour", "All is well, and five incidents are coming", "v1.34", "!RESOLVED")
 	s.Expect(`1/5: A build floods`, `▶ (WARN|CRIT) .*disk`)
 	s.press(":ctx"+enter, "demo-outage a zone goes silent")
+	s.press(esc, "1 Findings")
 	s.quit()
 }
 

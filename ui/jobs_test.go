@@ -112,7 +112,7 @@ func drainInTurn(s screen, p *lab.Plane) {
 	p.Kubectl("label", "node", "spare", "open=yes")
 	s.press("2/open=yes", "▶ spare")
 	s.press(ctrlU+"old-"+enter, "▶ old-1", "!spare")
-	s.press("     r", "Order cordons them all, then drains one at a time", "can never allow it")
+	s.press("     r", "old-1 comes last", "drains one at a time", "can never allow it")
 	s.confirm(`\[Drains\]`, "held by budget ledger")
 	s.press(esc, "2 Readiness", "Draining . of 5")
 	s.press("D/ledger"+enter, "▶ old/ledger")
