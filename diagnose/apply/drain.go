@@ -68,8 +68,8 @@ func (p *planner) drainRemoval() drain.Removal {
 	return removal
 }
 
-// orderDrains puts first the nodes that can finish. One that cannot is cordoned only when its turn comes, so that it
-// goes on taking pods while it could not be emptied anyway.
+// orderDrains puts first the nodes that can finish. One that cannot is cordoned only when its turn comes, unless it
+// must be closed to the pods that leave the others.
 func (p *planner) orderDrains(cordons []*step) {
 	p.DrainedNodes = slices.Clone(p.subjects)
 	if len(p.subjects) == 1 {
@@ -86,16 +86,35 @@ func (p *planner) orderDrains(cordons []*step) {
 	var late []string
 	for _, cordon := range cordons {
 		name := cordon.Object.Name
-		cordon.late = slices.Contains(forecast.Blocked(), name) && name != p.DrainedNodes[0]
+		cordon.late = slices.Contains(forecast.Blocked(), name) && name != p.DrainedNodes[0] && !p.mayTakeMovedPods(name)
 		if cordon.late {
 			late = append(late, name)
 		}
 	}
 	if len(late) > 0 {
-		p.effect("%s %s last, and %s cordoned only then; pods that land there meanwhile need another drain",
-			words.List(late, 3),
+		p.effect("%s %s last, and %s cordoned only then", words.List(late, 3),
 			words.Plural(len(late), "comes", "come"), words.Plural(len(late), "is", "are"))
 	}
+}
+
+// mayTakeMovedPods reports whether a pod of a node that is drained before this one could land on it.
+func (p *planner) mayTakeMovedPods(name string) bool {
+	n := p.d.Node(name)
+	if !n.IsRegistered() {
+		return false
+	}
+	mayLand := func(pod *watch.Pod) bool {
+		needs := pod.SchedulingConstraints()
+		isBarred := slices.ContainsFunc(n.Node.Taints, func(t corev1.Taint) bool {
+			return t.Effect != corev1.TaintEffectPreferNoSchedule && needs.Shuns(t)
+		})
+		return drain.HasSuccessor(pod) && needs.Selects(n.Node) && !isBarred
+	}
+	removal := p.drainRemoval()
+	earlier := p.DrainedNodes[:slices.Index(p.DrainedNodes, name)]
+	return slices.ContainsFunc(earlier, func(node string) bool {
+		return slices.ContainsFunc(removal.PodsOn(p.d.Snapshot, node), mayLand)
+	})
 }
 
 // drainCommand cordons all the nodes first, stops at a failure, and allows only the losses that these pods call for.

@@ -56,6 +56,9 @@ func (b *bench) checkReplicas(name string, want int32) {
 
 func TestANodeThatCannotFinishComesLastAndCanBeSkipped(t *testing.T) {
 	b := newHeldDrain(t, "held-last")
+	// The others' pods cannot land on it, so it need not be cordoned for their sake.
+	b.cluster.Kubectl("taint", "node", b.node("1").Name, "dedicated=solo:NoSchedule")
+	b.until("the taint shows", func(d *diagnose.Diagnosis) bool { return len(d.Node(b.node("1").Name).Node.Taints) > 0 })
 	plan := b.drainOf("1", "2", "3")
 	b.says(plan.DrainedNodes, `^\[held-last-2 held-last-3 held-last-1\]$`)
 	b.says(plan.Scalable, "solo")
@@ -71,6 +74,20 @@ func TestANodeThatCannotFinishComesLastAndCanBeSkipped(t *testing.T) {
 	if b.staying("1") != 1 || b.staying("2")+b.staying("3") > 0 {
 		t.Error("only the skipped node should have its pod")
 	}
+}
+
+func TestANodeThatComesLastIsClosedToThePodsOfTheOthers(t *testing.T) {
+	b := newHeldDrain(t, "held-open")
+	plan := b.drainOf("1", "2")
+	out := b.applyOnce(t.Context(), plan, true, func(p Progress) {
+		if p.Node == b.node("2").Name && !b.cordoned("1") {
+			t.Error("the pods of the node before it could land there, and would stay")
+		}
+		if p.Node == b.node("1").Name {
+			plan.Skip(p.Node)
+		}
+	})
+	b.says(out.Text, "skipped, and not drained: held-open-1")
 }
 
 func TestASpareReplicaLetsADrainPastItsBudget(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 	"kubevitals/watch/lab/vm"
 )
 
-// useShell proves that the screen is a root shell of the machine itself, and leaves it.
+// useShell proves that the screen is a root shell of the machine itself. It leaves no text for the next shell.
 func (b *bench) useShell() {
 	b.Helper()
-	b.screen.Expect(`root@wk-1`)
+	b.screen.Expect(`root@wk-1:`)
 	b.press("echo $(id -u) $(systemctl is-active kubelet) $(stty size)\r", "0 active 24 80")
-	b.screen.Type("exit\r")
+	b.screen.Type(`printf '\033[2J'; exit` + "\r")
 }
 
 func (b *bench) awaitNoDebugPods() {
@@ -37,7 +37,7 @@ func TestANodesPageAndItsShell(t *testing.T) {
 	b.useSSH(node)
 	b.openDashboard()
 	b.press("2/wk-1\r", `\[Node wk-1`)
-	b.press("", `default/busy +Running +(\d+m|1) `, "Use is from its kubelet")
+	b.press("", `default/busy Running (\d+m|1) `, "Use is from its kubelet")
 
 	b.press("s", "y runs this", "root@")
 	b.screen.Type("y")
