@@ -21,6 +21,8 @@ type Column[T any] struct {
 	Value func(T) float64
 	// Wide is set for a column that a command prints only on request.
 	Wide bool
+	// IsChosen is set for a column that the user has asked for.
+	IsChosen bool
 	// key, if set, is the Key. Otherwise that follows from the title.
 	key string
 }

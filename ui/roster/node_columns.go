@@ -35,10 +35,14 @@ func NodeColumns(s *watch.Snapshot, window time.Duration, chosen ...string) Colu
 		}
 	}
 	for _, key := range chosen {
+		c, known := all.ByKey(key)
 		if label, isLabel := strings.CutPrefix(key, LabelPrefix); isLabel {
-			add(labelColumn(label))
-		} else if c, known := all.ByKey(key); known {
+			c = labelColumn(label)
+			known = true
+		}
+		if known {
 			c.Wide = false
+			c.IsChosen = true
 			add(c)
 		}
 	}

@@ -20,7 +20,7 @@ import (
 // This file prints the tables of nodes and DaemonSets for the commands: Write as text, and NodesJSON and DaemonSetsJSON
 // as JSON. A total is a row that sums up a group, such as a zone.
 
-// Write prints a table for a terminal or a pipe, without the columns that are empty.
+// Write prints a table for a terminal or a pipe, without the empty columns that the user has not chosen.
 // If there are groups, it prints the rows of each group below that group's total.
 func (all Columns[T]) Write(w io.Writer, rows []T, groups []Group[T], total func(string, []T) T) error {
 	if groups != nil {
@@ -30,7 +30,7 @@ func (all Columns[T]) Write(w io.Writer, rows []T, groups []Group[T], total func
 	var titles []string
 	for i, c := range all {
 		hasText := slices.ContainsFunc(rows, func(row T) bool { return c.Text(row) != "" })
-		if i == 0 || hasText {
+		if i == 0 || hasText || c.IsChosen {
 			shown = append(shown, c)
 			titles = append(titles, strings.ReplaceAll(c.Title, " ", "-"))
 		}

@@ -104,6 +104,9 @@ func (p *Plane) Signal(component string, sig os.Signal) {
 	p.must(p.processes[component].cmd.Process.Signal(sig))
 }
 
+// PID is the ID of a component's process.
+func (p *Plane) PID(component string) int { return p.processes[component].cmd.Process.Pid }
+
 // Kill ends a component at once.
 func (p *Plane) Kill(component string) { p.processes[component].kill() }
 

@@ -53,12 +53,16 @@ type farm struct {
 	size  atomic.Int64 // the number of nodes
 	nodes []*corev1.Node
 	// firstPool holds the pods of the first pool's DaemonSet.
-	firstPool  []*corev1.Pod
+	firstPool []*corev1.Pod
+	// firstDaemon holds the pods of daemon-0, by node. daemonSets counts the DaemonSets so far.
+	firstDaemon []*corev1.Pod
+	daemonSets  int
+
 	zoneSilent atomic.Bool  // the first zone sends no heartbeats
 	silent     atomic.Int64 // the index of a node that sends no heartbeats, or -1
 }
 
-// newFarm starts a control plane with no controllers, and with DaemonSets but no nodes yet; grow adds those.
+// newFarm starts a control plane with no controllers, and with one DaemonSet but no nodes yet; grow adds those.
 func newFarm(t lab.T) *farm {
 	f := &farm{Plane: lab.Start(t, lab.New, lab.Options{Bare: true, Large: true, APIFlags: []string{noAudits}}), t: t}
 	f.Listen = false // The simulated kubelet opens no port.
@@ -70,7 +74,8 @@ func newFarm(t lab.T) *farm {
 	// Without the pod that announces the lab's grace period, the default grace applies.
 	f.must(f.Client.CoreV1().Pods(metav1.NamespaceSystem).Delete(ctx, "kube-controller-manager", metav1.DeleteOptions{}))
 	f.makeModels()
-	f.makeDaemonSets()
+	f.DaemonSet("shop", "daemon-0", func(spec *corev1.PodSpec) { spec.NodeSelector = nil })
+	f.daemonSets = 1
 	// Close stops only the simulated kubelets. They would watch every pod, and slow down this process, which takes the
 	// timings.
 	f.Close()
@@ -107,26 +112,31 @@ func (f *farm) makeModels() {
 		core.Pods("shop").Delete(ctx, "model", metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))})))
 }
 
-// makeDaemonSets makes daemon-0, daemon-1 and so on: first those for every node, and then one for each pool.
-func (f *farm) makeDaemonSets() {
-	for i := range globalDaemonSets + pools {
-		f.DaemonSet("shop", fmt.Sprint("daemon-", i), func(spec *corev1.PodSpec) {
-			spec.NodeSelector = nil
-			if i >= globalDaemonSets {
-				spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-					RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-						NodeSelectorTerms: []corev1.NodeSelectorTerm{
-							{
-								MatchExpressions: []corev1.NodeSelectorRequirement{
-									{Key: fakenode.PoolLabel, Operator: "In", Values: []string{fmt.Sprint(i - globalDaemonSets)}},
-								},
-							},
-						},
-					},
-				}}
-			}
-		})
+// addDaemonSets copies daemon-0 to daemon-1 and so on: first those for every node, and then one for each pool that has
+// a node.
+func (f *farm) addDaemonSets() {
+	daemonSets := f.Client.AppsV1().DaemonSets("shop")
+	for ; f.daemonSets < globalDaemonSets+min(pools, len(f.nodes)); f.daemonSets++ {
+		d, err := daemonSets.Get(f.ctx, "daemon-0", metav1.GetOptions{})
+		f.must(err)
+		d.ObjectMeta = metav1.ObjectMeta{Name: fmt.Sprint("daemon-", f.daemonSets)}
+		d.Spec.Selector.MatchLabels["app"] = d.Name
+		d.Spec.Template.Labels["app"] = d.Name
+		if pool := f.daemonSets - globalDaemonSets; pool >= 0 {
+			d.Spec.Template.Spec.Affinity = requiring(corev1.NodeSelectorTerm{
+				MatchExpressions: []corev1.NodeSelectorRequirement{
+					{Key: fakenode.PoolLabel, Operator: "In", Values: []string{fmt.Sprint(pool)}},
+				},
+			})
+		}
+		_, err = daemonSets.Create(f.ctx, d, metav1.CreateOptions{})
+		f.must(err)
 	}
+}
+
+func requiring(term corev1.NodeSelectorTerm) *corev1.Affinity {
+	selector := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: selector}}
 }
 
 // addRealisticFields gives a pod the fields that real pods have, to a size of about 4 kB.
@@ -178,7 +188,9 @@ func (f *farm) newPod(node int, ownerKind, owner string) *corev1.Pod {
 		{APIVersion: "apps/v1", Kind: ownerKind, Name: owner, UID: types.UID(owner), Controller: new(true)},
 	}
 	p.Labels["app"] = owner
-	p.Labels["pod-template-generation"] = "1"
+	if ownerKind == "DaemonSet" {
+		p.Labels["pod-template-generation"] = "1"
+	}
 	p.Status.ContainerStatuses[0].ContainerID = "containerd://" + utilrand.String(64)
 	return p
 }
@@ -215,6 +227,9 @@ func (f *farm) grow(nodes int) {
 		n.Labels[corev1.LabelHostname] = n.Name
 		n.Labels[fakenode.PoolLabel] = fmt.Sprint(i % pools)
 		n.Labels[corev1.LabelTopologyZone] = fmt.Sprint("zone-", i%zones)
+		if !isOddOneOut(i) {
+			n.Labels["type"] = "user"
+		}
 		n.Status.NodeInfo.MachineID = utilrand.String(32)
 		n.Status.NodeInfo.SystemUUID = string(uuid.NewUUID())
 		f.nodes = append(f.nodes, n)
@@ -224,7 +239,9 @@ func (f *farm) grow(nodes int) {
 		}
 		// etcd keeps Nodes under their old name, minions.
 		batch := []etcdOp{f.put("minions/"+n.Name, "v1", "Node", n), f.putLease(i), f.putPod(ofPool)}
-		for j := range podsPerNode - 1 {
+		f.firstDaemon = append(f.firstDaemon, f.newPod(i, "DaemonSet", "daemon-0"))
+		batch = append(batch, f.putPod(f.firstDaemon[i]))
+		for j := 1; j < podsPerNode-1; j++ {
 			if j < globalDaemonSets {
 				batch = append(batch, f.putPod(f.newPod(i, "DaemonSet", fmt.Sprint("daemon-", j))))
 			} else {
@@ -234,6 +251,7 @@ func (f *farm) grow(nodes int) {
 		f.commit(batch...)
 		f.size.Add(1)
 	}
+	f.addDaemonSets()
 	f.countDaemons(allReady)
 	lab.Await(f.t, func() error {
 		pods, err := f.Client.CoreV1().Pods("").
@@ -246,13 +264,16 @@ func (f *farm) grow(nodes int) {
 	time.Sleep(10 * time.Second) // a round of heartbeats
 }
 
+// isOddOneOut is true of every eighth node. Those lack the label type=user.
+func isOddOneOut(node int) bool { return node%8 == 7 }
+
 func allReady(_, desired int) int { return desired }
 
 // countDaemons writes the DaemonSets' status, as their controller would. ready gives the number of ready pods, from a
 // DaemonSet's index and its number of desired pods.
 func (f *farm) countDaemons(ready func(daemon, desired int) int) {
 	daemonSets := f.Client.AppsV1().DaemonSets("shop")
-	for i := range globalDaemonSets + pools {
+	for i := range f.daemonSets {
 		desired := len(f.nodes)
 		if i >= globalDaemonSets {
 			// Nodes are dealt to the pools in turn, so the first pools may have one more.
@@ -322,7 +343,7 @@ func (f *farm) storm(pods int) {
 		running.Go(func() {
 			for i := int(made.Add(1)); i <= pods; i = int(made.Add(1)) {
 				time.Sleep(time.Until(began.Add(time.Duration(i) * podEvery)))
-				p := f.newPod(node, "DaemonSet", "daemon-0")
+				p := f.newPod(node%len(f.nodes), "DaemonSet", "daemon-0")
 				p.CreationTimestamp = metav1.Now()
 				p.Status = corev1.PodStatus{Phase: corev1.PodPending}
 				f.commit(f.putPod(p))

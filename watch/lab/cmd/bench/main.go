@@ -1,14 +1,13 @@
 //go:build linux
 
 // Bench fills a real control plane, keeps its nodes beating, and measures the
-// built binary in a pseudo-terminal beside k9s and a bare download.
+// built binary in a pseudo-terminal beside k9s, kubectl, jq and a bare download.
 //
-//	go run ./watch/lab/cmd/bench [-against BINARY | -past] [NODES...]
+//	go run ./watch/lab/cmd/bench [-only PART,...] [-against BINARY] [NODES...]
 //
 // It runs on Linux, from the repository's root. Each node has 30 pods. The
-// default sizes are 500, 1000 and 5000; the last needs about 14 GB. With -against, another
-// build of kubevitals is measured too, on the same cluster, in place of k9s. With -past, it measures only
-// how a day from Prometheus loads, at one size.
+// default sizes are 10, 1000 and 5000; the last needs about 14 GB. With -against, another
+// build of kubevitals is measured too, on the same cluster.
 package main
 
 import (
@@ -20,54 +19,92 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"kubevitals/watch/lab"
 )
 
-// usualSize is the size at which k9s, a slow link and a long file are tried too. At 5,000 nodes, k9s would not fit
-// beside the server.
+// usualSize is the size at which k9s, a slow link and files are tried too. At 5,000 nodes, k9s would not fit beside the
+// server.
 const usualSize = 1000
 
+// A part is a group of measurements.
+type part struct {
+	name    string
+	measure func(*bench)
+	// onlyUsualSize is set for a part that is left out at any other size.
+	onlyUsualSize bool
+}
+
+var parts = []part{
+	{name: "traffic", measure: (*bench).traffic},
+	{name: "load", measure: (*bench).load},
+	{name: "causes", measure: (*bench).firstAnswers},
+	{name: "commands", measure: (*bench).commands},
+	{name: "agent", measure: (*bench).agent},
+	{name: "files", measure: (*bench).files, onlyUsualSize: true},
+	{name: "pages", measure: (*bench).pagesAlone},
+	{name: "dashboard", measure: (*bench).dashboard},
+	{name: "k9s", measure: (*bench).k9s, onlyUsualSize: true},
+	{name: "past", measure: (*bench).past, onlyUsualSize: true},
+}
+
 func main() {
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
 	against := flag.String("against", "", "another build of kubevitals to measure")
-	past := flag.Bool("past", false, "measure only how a day from Prometheus loads")
+	only := flag.String("only", strings.Join(names, ","), "the parts to measure")
 	flag.Parse()
 	lab.Main(func(t lab.T) {
-		binary := filepath.Join(t.TempDir(), "kubevitals")
-		build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, ".")
-		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
-		if out, err := build.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
+		chosen := strings.Split(*only, ",")
+		for _, name := range chosen {
+			if !slices.Contains(names, name) {
+				t.Fatalf("there is no part %q; the parts are %s", name, strings.Join(names, ", "))
+			}
 		}
-		sizes := flag.Args()
-		if len(sizes) == 0 {
-			sizes = []string{"500", "1000", "5000"}
-		}
+		sizes := parseSizes(t, flag.Args())
+		binary := build(t)
 		b := &bench{t: t, farm: newFarm(t)}
-		for _, size := range sizes {
-			nodes, err := strconv.Atoi(size)
-			if err != nil || nodes < pools {
-				t.Fatalf("%q is not a number of nodes, of %d or more", size, pools)
-			}
+		for _, nodes := range sizes {
 			b.grow(nodes)
-			const secondsPerHeartbeat = 10
-			fmt.Printf("\n%d nodes, %d pods, %d DaemonSets, %d heartbeats a second\n", nodes, nodes*podsPerNode,
-				globalDaemonSets+pools, nodes/secondsPerHeartbeat)
-			if *past {
-				b.past(install(t, binary))
-				return
-			}
-			b.traffic()
-			b.measure(install(t, binary))
+			fmt.Printf("\n%d nodes, %d pods, %d DaemonSets\n", nodes, nodes*podsPerNode, b.daemonSets)
+			b.measure(binary, chosen)
 			if *against != "" {
 				fmt.Printf("\nThe same with %s\n", *against)
-				b.measure(install(t, *against))
-			} else if nodes == usualSize {
-				b.k9s()
+				b.measure(install(t, *against), chosen)
 			}
 		}
 	})
+}
+
+func parseSizes(t lab.T, args []string) (sizes []int) {
+	const fewest = 10
+	for _, arg := range args {
+		nodes, err := strconv.Atoi(arg)
+		if err != nil || nodes < fewest {
+			t.Fatalf("%q is not a number of nodes, of %d or more", arg, fewest)
+		}
+		sizes = append(sizes, nodes)
+	}
+	if sizes == nil {
+		return []int{fewest, usualSize, 5000}
+	}
+	slices.Sort(sizes)
+	return sizes
+}
+
+// build compiles the program as it is released, and returns its path.
+func build(t lab.T) string {
+	binary := filepath.Join(t.TempDir(), "kubevitals")
+	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", binary, ".")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return install(t, binary)
 }
 
 // install copies a program. A file that the linker has just written would show several MiB more of resident memory.
@@ -87,7 +124,7 @@ type bench struct {
 }
 
 func show(name, format string, args ...any) {
-	fmt.Printf("  %-34s %s\n", name, fmt.Sprintf(format, args...))
+	fmt.Printf("  %-44s %s\n", name, fmt.Sprintf(format, args...))
 }
 
 // percentile returns the time at a fraction of the way from the least to the greatest: 0.5 gives the median.
@@ -116,19 +153,12 @@ func (b *bench) command(kubeconfig, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// measure takes every measurement of one build, at the cluster's present size.
-func (b *bench) measure(binary string) {
+// measure takes the chosen measurements of one build, at the cluster's present size.
+func (b *bench) measure(binary string, chosen []string) {
 	b.binary = binary
-	b.load()
-	b.firstAnswers()
-	b.forecasts()
-	if len(b.nodes) == usualSize {
-		b.longList()
+	for _, p := range parts {
+		if slices.Contains(chosen, p.name) && (!p.onlyUsualSize || len(b.nodes) == usualSize) {
+			p.measure(b)
+		}
 	}
-	dashboard := b.searchWhileLoading()
-	b.idle(dashboard)
-	b.respond(dashboard)
-	b.measureStorm(dashboard)
-	b.outage(dashboard)
-	dashboard.Close()
 }

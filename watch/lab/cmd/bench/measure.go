@@ -37,7 +37,7 @@ func (b *bench) load() {
 		first = append(first, time.Since(began))
 		m.Expect("All is well")
 		loaded = append(loaded, time.Since(began))
-		work = append(work, cpuTime(m))
+		work = append(work, cpuTime(m.Process.Pid))
 		m.Close()
 	}
 	show("bare download of the pods", "%v for %s", percentile(downloads, 0.5), words.Bytes(float64(size)))
@@ -47,10 +47,21 @@ func (b *bench) load() {
 	show("its own processor time", "%v", percentile(work, 0.5))
 }
 
+// dashboard measures one long run: loading, idle, in a storm and in an outage.
+func (b *bench) dashboard() {
+	m := b.searchWhileLoading()
+	defer m.Close()
+	b.idle(m)
+	b.respond(m)
+	b.measureStorm(m)
+	b.outage(m)
+}
+
 // searchWhileLoading starts as often as it takes to time enough keys for a 99th percentile.
 func (b *bench) searchWhileLoading() (m *lab.Terminal) {
+	const maxStarts = 40 // A small cluster has loaded before the second key.
 	var keys []time.Duration
-	for len(keys) < 200 {
+	for starts := 0; len(keys) < 200 && starts < maxStarts; starts++ {
 		if m != nil {
 			m.Close()
 		}
@@ -103,6 +114,7 @@ func (b *bench) outage(m *lab.Terminal) {
 	keys := typeUntil(m, func(typed int) bool { return typed >= 200 })
 	show("key to screen, with a zone silent", "%s", describeLatency(keys))
 	b.views(m, ", with a zone silent")
+	b.pages(m, ", with a zone silent")
 	show("peak memory, after all that", "%s", peakMemory(m))
 	b.setZone(corev1.ConditionTrue)
 	time.Sleep(10 * time.Second) // a round of heartbeats
@@ -125,8 +137,8 @@ func (b *bench) views(m *lab.Terminal, when string) {
 			time.Sleep(30 * time.Millisecond)
 		}
 		written := len(m.Output())
-		time.Sleep(10 * time.Second)
-		show("key to screen, :"+view.command+when, "%s; idle, %d B/s", describeLatency(times), (len(m.Output())-written)/10)
+		time.Sleep(5 * time.Second)
+		show("key to screen, :"+view.command+when, "%s; idle, %d B/s", describeLatency(times), (len(m.Output())-written)/5)
 		// Esc leaves the view.
 		m.Type("\x1b")
 		m.Expect("!" + view.title)

@@ -15,8 +15,7 @@ import (
 )
 
 // past measures how soon a day from a real Prometheus is on screen, and in how much more memory.
-func (b *bench) past(binary string) {
-	b.binary = binary
+func (b *bench) past() {
 	now := time.Now()
 	var series []monitor.Series
 	for _, story := range b.busyDay(now) {
