@@ -107,6 +107,9 @@ func chooseColumns(d *dashboard, keys string) error {
 		}
 	}
 	d.view.Columns = keys
+	if keys != "" {
+		d.notice.say("To keep them, write columns: [%s] in the settings.", strings.Join(strings.Fields(keys), ", "))
+	}
 	return showNodes(d, d.activeSearch())
 }
 

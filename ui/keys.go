@@ -39,7 +39,10 @@ func bindings() []binding {
 			keys: "D", hint: "drains", help: "every drain's progress, ours and others'; there, s stops ours and S skips a node",
 			whyNot: whyNoDrains, run: func(d *dashboard) { d.openPage(page.Drains(host{d})) },
 		},
-		{keys: "/", hint: "search", help: "search by name, state, role, zone, pool, version or label", run: askSearch},
+		{
+			keys: "/", hint: "search", help: "search by name, state, role, zone, pool, version, type, label or pod=NAME",
+			run: askSearch,
+		},
 		{
 			keys: "t", hint: "nodes",
 			help: "the table of nodes, or on a node's page of its pods; there, < and > sort, i inverts, o groups, " +

@@ -94,6 +94,10 @@ func openPlan(d *dashboard, subjects []watch.Ref, remedy string) {
 		return
 	}
 	remedies := commonRemedies(d.frame, subjects)
+	// Tab must not lead from a chore on a healthy node to its deletion.
+	if remedy != fixes.DeleteNode && !slices.ContainsFunc(subjects, d.frame.Worst.HasProblem) {
+		remedies = slices.DeleteFunc(remedies, func(offers []finding.Offer) bool { return offers[0].ID == fixes.DeleteNode })
+	}
 	chosen := slices.IndexFunc(remedies, func(offers []finding.Offer) bool {
 		return remedy == "" || offers[0].ID == remedy
 	})

@@ -157,7 +157,7 @@ func (e *Entry) leftSpare(d *diagnose.Diagnosis, s *step) bool {
 	return manifest.Equal(pods, s.Changes[0].After)
 }
 
-// scaleBack removes a spare, unless someone has scaled its Deployment since. It returns a sentence if the spare stays.
+// scaleBack removes a spare, unless someone has scaled its Deployment since. It returns a sentence for the outcome.
 func (r *run) scaleBack(ctx context.Context, up, back *step) string {
 	r.report("scaling %s back", up.Object)
 	deployment, err := r.find(ctx, up.Object)
@@ -171,5 +171,5 @@ func (r *run) scaleBack(ctx context.Context, up, back *step) string {
 	if err != nil {
 		return fmt.Sprintf(". Still scaled up: %s (%v; undo scales it back)", up.Object, err)
 	}
-	return ""
+	return fmt.Sprintf(". %s is scaled back", up.Object)
 }

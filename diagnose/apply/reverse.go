@@ -147,7 +147,7 @@ func (p *planner) reversePatch(ctx context.Context, s *step, current *unstructur
 	if reversal.cordons() {
 		p.effect("cordons again")
 	} else {
-		p.effect("whatever the change fixed may return")
+		p.effect("if the change cured any trouble, that may return")
 	}
 	if wholeTemplate {
 		p.guardTemplate(s.Object, revision)

@@ -44,7 +44,7 @@ func LabelChore(edits []string) (Chore, error) {
 		return nil, errors.New("give labels, as in team=payments, or team- to remove one")
 	}
 	return func(v *facts.View, n *watch.NodeRecord) finding.Offer {
-		title := fmt.Sprintf("Label %s: %s", n.Name, strings.Join(edits, " "))
+		title := editTitle("Label", n.Name, edits)
 		command := slices.Concat([]string{"label", "node", n.Name}, edits, []string{"--overwrite"})
 		o := nodeOffer(v, n, EditLabels, title, "changes what selects the node", command...)
 		o.Patch = setField(labels, "metadata", "labels")
@@ -87,10 +87,10 @@ func planEditLabels(p *Plan) error {
 		for _, c := range changes {
 			value, has := n.Node.Labels[c.Path[2]]
 			if has != (c.After != nil) || (has && c.After != value) {
-				return false, name + " does not show its labels yet"
+				return false, name + " does not show the change yet"
 			}
 		}
-		return true, name + " has its new labels"
+		return true, "the labels of " + name + " are changed"
 	})
 	return nil
 }

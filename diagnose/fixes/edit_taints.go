@@ -57,7 +57,7 @@ func TaintChore(edits []string) (Chore, error) {
 		}
 	}
 	return func(v *facts.View, n *watch.NodeRecord) finding.Offer {
-		title := fmt.Sprintf("Taint %s: %s", n.Name, strings.Join(edits, " "))
+		title := editTitle("Taint", n.Name, edits)
 		command := slices.Concat([]string{"taint", "node", n.Name}, edits, []string{"--overwrite"})
 		o := nodeOffer(v, n, EditTaints, title, "changes what may run on the node", command...)
 		o.AddedTaints = added
@@ -110,7 +110,7 @@ func planEditTaints(p *Plan) error {
 	p.Reversal = "puts the taints back as they were. Evicted pods do not move back"
 	p.Result = nodeResult(name, func(n *watch.NodeRecord) (bool, string) {
 		isDone := slices.Equal(taintTexts(editedTaints(n.Node.Taints, p.Offer)), taintTexts(n.Node.Taints))
-		return isDone, name + words.Either(isDone, " has its new taints", " does not show its taints yet")
+		return isDone, words.Either(isDone, "the taints of "+name+" are changed", name+" does not show the change yet")
 	})
 	return nil
 }

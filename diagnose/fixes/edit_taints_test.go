@@ -28,7 +28,7 @@ func TestOnlyATaintThatEvictsNeedsTheName(t *testing.T) {
 	w.App("web", "n1")
 	keepsOff := planTaints(t, w, "dedicated=gpu:NoSchedule")
 	guarded(t, keepsOff, "")
-	hasEffect(t, keepsOff, "DaemonSet ns/agent runs on, and does not come back")
+	hasEffect(t, keepsOff, "DaemonSet ns/agent keeps its pod there, but no new one can start")
 	evicts := planTaints(t, w, "dedicated=gpu:NoExecute")
 	guarded(t, evicts, "evicts pods at once, whatever their budgets")
 	hasEffect(t, evicts, "DaemonSet ns/agent is deleted there at once")

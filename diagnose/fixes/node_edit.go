@@ -3,6 +3,7 @@ package fixes
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,6 +14,20 @@ import (
 
 // This file says what other labels or taints on a node do to its DaemonSets and its pods. The sentences name no node,
 // so that a plan for many nodes has each only once.
+
+// editTitle is the title of edits of a node's labels or taints. noun is Label or Taint.
+func editTitle(noun, node string, edits []string) string {
+	var removed []string
+	for _, edit := range edits {
+		key, removes := strings.CutSuffix(edit, "-")
+		if !removes {
+			return fmt.Sprintf("%s %s: %s", noun, node, strings.Join(edits, " "))
+		}
+		removed = append(removed, key)
+	}
+	noun = strings.ToLower(noun) + words.Plural(len(removed), "", "s")
+	return fmt.Sprintf("Remove from %s the %s %s", node, noun, strings.Join(removed, " "))
+}
 
 // describeNodeEdit compares the offer's node as it is with how it will be.
 func (p *Plan) describeNodeEdit(edited *watch.Node) {
@@ -31,7 +46,7 @@ func (p *Plan) describeNodeEdit(edited *watch.Node) {
 			p.guard("it evicts pods at once, whatever their budgets")
 			p.effect("evicts %s%s", owner, words.Either(hasController(pod), "", ", which has no controller"))
 		case needs.Selects(n.Node) && !needs.Selects(edited):
-			p.effect("%s runs on, and no new pod of it can land there", owner)
+			p.effect("%s keeps its pod there, but no new one can land", owner)
 		}
 	}
 	if len(p.Effects) == effectsBefore && len(p.Subjects) == 1 {
@@ -54,12 +69,12 @@ func (p *Plan) describeDaemonSets(n *watch.NodeRecord, edited *watch.Node) {
 			p.effect("%s starts there", name)
 		case pod == nil || !t.KeepsPod(n.Node, pod):
 		case !t.KeepsPod(edited, pod):
-			p.effect("%s is deleted there at once", name)
+			p.effect("the pod of %s is deleted there at once", name)
 			if t.InstallsCNI || t.Namespace == metav1.NamespaceSystem {
 				p.guard("the node may not work without %s", name)
 			}
 		case t.KeepsPod(n.Node, nil /* pod */) && !t.KeepsPod(edited, nil /* pod */):
-			p.effect("%s runs on, and does not come back there once its pod is replaced", name)
+			p.effect("%s keeps its pod there, but no new one can start, as in its next rollout", name)
 		}
 	}
 }

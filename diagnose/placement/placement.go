@@ -183,6 +183,12 @@ func (t *Table) explain(n *watch.NodeRecord, pod *watch.Pod) Row {
 		row.Reason = "the dump does not show whether it has a pod there"
 	case Runs:
 		row.Reason = row.Pod.Name
+		if !known(n) {
+			break
+		}
+		if taint, barred := t.untolerated(n.Node, nil /* pod */); barred {
+			row.Reason += "; a new pod would not tolerate " + taint.ToString()
+		}
 	}
 	return row
 }

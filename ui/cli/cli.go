@@ -54,21 +54,21 @@ type app struct {
 // helpWidth is that of the long texts of the help.
 const helpWidth = 105
 
-// gcPercent is lower than Go's default. On a master, memory is dearer than a little processor time.
-const gcPercent = 40
+// silenceClientGo keeps client-go from writing over the screen.
+var silenceClientGo = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
-// setUpProcess changes the settings of the whole process, once.
-var setUpProcess = sync.OnceFunc(func() {
-	klog.SetLogger(logr.Discard()) // client-go would write over the screen.
+// keepMemoryLow is for the commands that go on for hours. On a master, memory is dearer than a little processor time.
+func keepMemoryLow() {
+	const gcPercent = 40
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-})
+}
 
 // Run runs the program, given its arguments with its own name first, and returns the exit status.
 // The end of ctx is like an interrupt to a command.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	setUpProcess()
+	silenceClientGo()
 	const usePersistentConfig = false // The flags do not cache the kubeconfig.
 	a := &app{
 		ctx: ctx, stdout: stdout, stderr: stderr,
@@ -188,6 +188,7 @@ type dashboardFlags struct {
 
 // runDashboard runs the dashboard. args may name an object whose page is opened at once.
 func (a *app) runDashboard(cmd *cobra.Command, args []string, flags dashboardFlags) error {
+	keepMemoryLow()
 	columns, err := flags.chosen(a.Settings)
 	if err != nil {
 		return err

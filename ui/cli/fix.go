@@ -102,6 +102,9 @@ func (a *app) fix(args []string, o fixOptions) error {
 		}
 		objects = append(objects, object)
 	}
+	if o.remedy == fixes.Cordon || o.remedy == fixes.Uncordon || o.chore.reason != "" {
+		a.Need = needOfReadyNodes(objects)
+	}
 	return a.withCluster(func(ctx context.Context, s *session.Session) error {
 		if len(objects) == 0 {
 			names, err := chooseNodes(s.Latest(), nil /* named */, selector)

@@ -52,7 +52,7 @@ func (a *app) nodesCommand() *cobra.Command {
 		Use: "nodes [SEARCH...]", Short: "List the nodes, with their state, place, version and room",
 		Args: argCount(0, maxSearchWords),
 		Long: "List the nodes. Each word of the search must match: part of a name, a state, a role, a zone, a pool,\n" +
-			"a version, or key=value for one of those or any label.",
+			"a version, spot, an instance type, or key=value for one of those or any label. pod=NAME finds a pod's nodes.",
 		Example: `  kubevitals nodes
   kubevitals nodes cordoned v1.33
   kubevitals nodes zone=eu-west-1a --sort cpu-req
@@ -85,6 +85,9 @@ func (a *app) listNodes(search string, o nodesOptions) error {
 			return !n.IsRegistered() || !selector.Matches(labels.Set(n.Node.Labels))
 		})
 		rows := roster.SearchNodes(search, selected)
+		if len(rows) == 0 && search != "" {
+			a.progress("no node matches; kubevitals nodes --help says what a search can hold")
+		}
 		columns := roster.NodeColumns(d.Snapshot, facts.Window, chosen...)
 		groups := sortAndGroup(o.listFlags, columns, rows)
 		if o.format == "json" {
@@ -104,6 +107,7 @@ func (a *app) daemonSetsCommand() *cobra.Command {
 		Short:   "List the DaemonSets, with their pods and each rollout's progress",
 		Example: "  kubevitals daemonsets\n  kubevitals daemonsets rolling -o json",
 		RunE: func(_ *cobra.Command, args []string) error {
+			a.Need = needOfDaemonSets(*a.Flags.Namespace)
 			return a.withStream(watch.DaemonSets, func(d *diagnose.Diagnosis, worst roster.WorstFindings) error {
 				rows := roster.SearchDaemonSets(strings.Join(args, " "), roster.DaemonSets(d, *a.Flags.Namespace, worst))
 				columns := roster.DaemonSetColumns(d.Snapshot)

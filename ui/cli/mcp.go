@@ -56,6 +56,7 @@ func (a *app) serveMCP() error {
 	}
 	ctx, stop := a.interruptible()
 	defer stop()
+	keepMemoryLow()
 	a.ReadOnly = true
 	hub, err := session.NewHub(a.Options)
 	if err != nil {

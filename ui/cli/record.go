@@ -54,6 +54,7 @@ const minRecordingSize = 1 << 20
 
 // record records until it is interrupted or, if duration is not 0, for that long.
 func (a *app) record(path string, maxSize int64, duration time.Duration, metricsAddress string) (err error) {
+	keepMemoryLow()
 	ctx, stop := a.interruptible()
 	defer stop()
 	a.ReadOnly = true

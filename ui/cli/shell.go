@@ -34,6 +34,9 @@ func (a *app) shellCommand() *cobra.Command {
 			if o.image != "" && !o.pod {
 				return errors.New("--image is for --pod")
 			}
+			if !o.pod {
+				a.Need = needOfNames()
+			}
 			return a.withCluster(func(ctx context.Context, s *session.Session) error {
 				node, err := findNode(s.Latest(), args[0])
 				if err != nil {

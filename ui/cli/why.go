@@ -34,6 +34,7 @@ func (a *app) whyCommand() *cobra.Command {
 			if *a.Flags.Namespace == "" { // A user who may not look everywhere may still look in this namespace.
 				*a.Flags.Namespace = object.Namespace
 			}
+			a.Need = needOfWhy(object)
 			return a.withSession(func(ctx context.Context, s *session.Session) error {
 				watchUntil(ctx, s, maxWaitForPods, func(d *diagnose.Diagnosis) bool { return !awaitsPods(d, object) })
 				return a.explainPlacement(s.Diagnose(), object, args[1:], format)

@@ -55,7 +55,7 @@ const maxTextWidth = 60
 // textColumn is as wide as its longest text, and is clipped to minWidth where there is no room.
 func textColumn[T any](c roster.Column[T], rows []T, minWidth int, styleOf func(T) term.Style) widget.Column[T] {
 	longest := longestText(c, rows)
-	if longest == 0 {
+	if longest == 0 && !c.IsChosen {
 		return widget.Column[T]{}
 	}
 	column := fixedColumn(c, min(minWidth, longest), styleOf)

@@ -1,6 +1,8 @@
 package frame
 
 import (
+	"strings"
+
 	"kubevitals/ui/roster"
 	"kubevitals/ui/term"
 	"kubevitals/ui/widget"
@@ -21,8 +23,14 @@ func PodTable(f *Frame, rows []*roster.Pod, keys ...string) *widget.Table[*roste
 	const shortestName, longestState = 22, 17
 	sources := roster.PodColumns(f.Now)
 	var columns []widget.Column[*roster.Pod]
+	var lastResource string // that of the last column which shows
 	for _, key := range keys {
 		source, _ := sources.ByKey(key)
+		// The titles REQ and LIM are short, and lean on the column before them to say of what.
+		resource, _, isAmount := strings.Cut(key, "-")
+		if isAmount && resource != lastResource {
+			source.Title = strings.ToUpper(resource) + " " + source.Title
+		}
 		var column widget.Column[*roster.Pod]
 		switch key {
 		case "name":
@@ -34,6 +42,9 @@ func PodTable(f *Frame, rows []*roster.Pod, keys ...string) *widget.Table[*roste
 		default:
 			column = textColumn(source, rows, wholeText, podFigureStyle(key))
 			column.AlignRight = true
+		}
+		if column.Cell != nil {
+			lastResource = resource
 		}
 		column.Key = key
 		columns = append(columns, column)

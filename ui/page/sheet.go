@@ -17,7 +17,9 @@ import (
 type Sheet struct {
 	width, height int
 	search        string
-	rows          []widget.Row
+	// searchHint is advice for a search that finds nothing.
+	searchHint string
+	rows       []widget.Row
 	// table, if it has any rows, is the whole page.
 	table widget.Rows
 	// shortenNames is nil on a page that shows names in full.
@@ -30,7 +32,11 @@ func (s *Sheet) content() widget.Rows {
 		return s.table
 	}
 	if len(s.rows) == 0 && s.search != "" {
-		return widget.RowsOf([]widget.Row{widget.MessageRow(term.Faint.Text("nothing matches /%s", s.search))})
+		message := term.Faint.Text("nothing matches /%s", s.search)
+		if s.searchHint != "" {
+			message = message.And(term.Faint, ". %s", s.searchHint)
+		}
+		return widget.RowsOf([]widget.Row{widget.MessageRow(message)})
 	}
 	return widget.RowsOf(s.rows)
 }

@@ -23,7 +23,11 @@ type rowKind[T any] struct {
 	// groupKeys are the keys of the columns that o steps through.
 	groupKeys []string
 	columns   func(*frame.Frame) roster.Columns[T]
-	rows      func(f *frame.Frame, search string) []T
+	// columnsOfSearch, if set, gives the keys of the columns that a search brings to the front.
+	columnsOfSearch func(search string) []string
+	// searchHint, if set, is shown when a search finds nothing.
+	searchHint string
+	rows       func(f *frame.Frame, search string) []T
 	// total makes the row that sums up a group.
 	total func(label string, members []T) T
 	// state is a row's state. For a total, it counts the healthy members.
@@ -44,6 +48,9 @@ func Nodes(search string) *Page {
 		state:     func(n *roster.Node) string { return n.State },
 		table:     frame.NodeTable,
 		object:    frame.NodeRef,
+
+		columnsOfSearch: roster.ColumnsOfSearch,
+		searchHint:      "To find the nodes of a pod, search for pod=NAME.",
 	})
 }
 
@@ -108,7 +115,7 @@ func (p *tablePage[T]) build(f *frame.Frame, s *Sheet) {
 		p.Title += "; /" + s.search
 	}
 
-	table := kind.table(f, rows, columns.Keys()...)
+	table := kind.table(f, rows, p.orderedKeys(columns, s.search)...)
 	// The name takes what it needs first, since all the other columns can be scrolled to.
 	if len(table.Columns) > 0 && table.Columns[0].UsedWidth != nil {
 		name := &table.Columns[0]
@@ -126,6 +133,21 @@ func (p *tablePage[T]) build(f *frame.Frame, s *Sheet) {
 		message := words.Either(f.FaultsOnly, "No faults; ctrl-z shows everything.", "There are none.")
 		s.Paragraph(term.Faint.Text("%s", message))
 	}
+	s.searchHint = kind.searchHint
+}
+
+// orderedKeys returns the columns' keys, with those that the search asks about just after the name and the state.
+func (p *tablePage[T]) orderedKeys(columns roster.Columns[T], search string) []string {
+	const alwaysFirst = 2
+	keys := columns.Keys()
+	if p.kind.columnsOfSearch == nil {
+		return keys
+	}
+	for _, key := range p.kind.columnsOfSearch(search) {
+		keys = slices.DeleteFunc(keys, func(other string) bool { return other == key })
+		keys = slices.Insert(keys, alwaysFirst, key)
+	}
+	return keys
 }
 
 // markSortedColumn puts an arrow after the title of the column that is sorted by. It also notes every column's key.

@@ -37,7 +37,7 @@ func wideNodeColumns(s *watch.Snapshot) Columns[*Node] {
 		limitColumn("CPU LIM", s, cpuOf),
 		limitColumn("MEM LIM", s, memoryOf),
 		machineColumn("TYPE", (*watch.Node).InstanceType),
-		machineColumn("SPOT", func(n *watch.Node) string { return words.Either(n.IsSpot(), "spot", "") }),
+		spotColumn(),
 		machineColumn("ADDRESS", func(n *watch.Node) string { return n.Identity.Address }),
 		machineColumn("INSTANCE", (*watch.Node).InstanceID),
 		machineColumn("OS", func(n *watch.Node) string { return n.OS }),
@@ -58,6 +58,13 @@ func machineColumn(title string, fact func(*watch.Node) string) Column[*Node] {
 		}
 		return fact(n.LastKnown())
 	}}
+}
+
+// spotColumn sorts the spot machines first.
+func spotColumn() Column[*Node] {
+	column := machineColumn("SPOT", func(n *watch.Node) string { return words.Either(n.IsSpot(), Spot, "") })
+	column.Value = func(n *Node) float64 { return float64(len(column.Text(n))) }
+	return column
 }
 
 // labelColumn has the title that kubectl's -L gives it. A label with no value shows as "".

@@ -138,11 +138,11 @@ func PodColumns(now time.Time) Columns[*Pod] {
 			key: "restarts", Title: "RESTART", Text: func(p *Pod) string { return strconv.Itoa(p.RestartCount) },
 			Value: func(p *Pod) float64 { return float64(p.RestartCount) },
 		},
+		{Title: "OWNER", Text: func(p *Pod) string { return p.Owner }},
 		{
 			Title: "AGE", Text: func(p *Pod) string { return words.Either(age(p) < 0, "", words.Duration(age(p))) },
 			Value: func(p *Pod) float64 { return age(p).Seconds() },
 		},
-		{Title: "OWNER", Text: func(p *Pod) string { return p.Owner }},
 		{Title: "NAMESPACE", Text: func(p *Pod) string { return p.Namespace }},
 	}
 }

@@ -46,6 +46,22 @@ func TestEveryWordOfASearchMustMatch(t *testing.T) {
 	}
 }
 
+func TestASearchFindsKindsOfMachineAndPods(t *testing.T) {
+	nodes := sampleNodes()
+	nodes[0].Node.Labels["type"] = "user"
+	nodes[1].Node.Labels["node.kubernetes.io/instance-type"] = "m6i.xlarge"
+	nodes[1].Node.Labels["karpenter.sh/capacity-type"] = "spot"
+	nodes[2].Pods = []*watch.Pod{{Namespace: "shop", Name: "ledger-0"}}
+	for pattern, want := range map[string]string{
+		"spot": "web-10", "m6i": "web-10", "type=m6i.xlarge": "web-10", "type=m6i.large": "", "type=user": "cp-1",
+		"pod=ledger": "web-9", "pod=shop/ledger-0": "web-9", "pod!=ledger": "cp-1 web-10",
+	} {
+		if got := labels(SearchNodes(pattern, nodes)); got != want {
+			t.Errorf("/%s: got %q, want %q", pattern, got, want)
+		}
+	}
+}
+
 func TestNumbersSortAsNumbers(t *testing.T) {
 	for key, want := range map[string]string{"name": "cp-1 web-9 web-10", "version": "web-10 web-9 cp-1"} {
 		nodes := sampleNodes()

@@ -1,7 +1,6 @@
 package roster
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,8 +13,12 @@ import (
 // with matchWord. Only a word that matches nothing is tried as a fuzzy name. The methods at the end of the file say
 // what nodes and DaemonSets can be searched by.
 
+// Spot is the word that finds the machines which a cloud may take away.
+const Spot = "spot"
+
 // SearchNodes returns the nodes that match every word of the pattern. A word is a part of a name, a state such as
-// cordoned or tainted, a role, a zone, a pool, a version, or key=value for one of these or for any label.
+// cordoned or tainted, a role, a zone, a pool, a version, spot or an instance type, or key=value for one of these, for
+// a part of a pod's name or for any label.
 func SearchNodes(pattern string, nodes []*Node) []*Node {
 	found, _ := search(pattern, nodes)
 	return found
@@ -125,7 +128,9 @@ func containsWord(text, word string) bool {
 }
 
 var (
-	states = []string{"ready", "notready", "unknown", Late, Pressure, Cordoned, Recovered, "tainted", Paused, Rolling}
+	states = []string{
+		"ready", "notready", "unknown", Late, Pressure, Cordoned, Recovered, "tainted", Spot, Paused, Rolling,
+	}
 	// versionLike matches the start of a version, such as v1.33.
 	versionLike = regexp.MustCompile(`^v\d+\.`)
 )
@@ -147,7 +152,7 @@ func (n *Node) searchName() string { return n.Label }
 func (n *Node) zoneAndPool() (zone, pool string) { return n.Zone, n.Pool }
 
 // usualNodeKeys are the keys under which a word with no key is looked for.
-var usualNodeKeys = []string{"state", "zone", "pool", "role", "version"}
+var usualNodeKeys = []string{"state", "zone", "pool", "role", "version", "machine"}
 
 func (n *Node) hasValue(key, value string) bool {
 	isValue := func(have string) bool { return have != "" && strings.EqualFold(have, value) }
@@ -167,10 +172,39 @@ func (n *Node) hasValue(key, value string) bool {
 		return n.Role != "" && slices.ContainsFunc(strings.Split(n.Role, ","), isValue)
 	case "version":
 		return versionMatches(n.Version, value)
+	case "machine":
+		return n.Node != nil && isKindOfMachine(n.Node, value)
 	}
-	// Any other key is that of a label. n.Node is nil for a node that is not registered.
-	have, labelled := cmp.Or(n.Node, &watch.Node{}).Labels[key]
-	return labelled && have == value
+	if n.Node == nil { // It is not registered.
+		return false
+	}
+	// Any other key may be that of a label.
+	if have, labelled := n.Node.Labels[key]; labelled && have == value {
+		return true
+	}
+	hasName := func(p *watch.Pod) bool { return strings.Contains(p.Name, value) || p.Ref().String() == value }
+	return (key == "type" && isKindOfMachine(n.Node, value)) || (key == "pod" && slices.ContainsFunc(n.Pods, hasName))
+}
+
+// isKindOfMachine reports whether the word is spot for a spot machine, or its instance type or that type's family.
+func isKindOfMachine(n *watch.Node, word string) bool {
+	if strings.EqualFold(word, Spot) {
+		return n.IsSpot()
+	}
+	instanceType := n.InstanceType()
+	family, _, _ := strings.Cut(instanceType, ".")
+	return instanceType != "" && (strings.EqualFold(instanceType, word) || strings.EqualFold(family, word))
+}
+
+// ColumnsOfSearch returns the keys of the columns of nodes that tell more about what a search asks for.
+func ColumnsOfSearch(pattern string) (keys []string) {
+	columns := map[string]string{Cordoned: "cordoned", "tainted": "taints", Spot: "spot"}
+	for word := range strings.FieldsSeq(strings.ToLower(pattern)) {
+		if key, has := columns[strings.TrimPrefix(word, "state=")]; has {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // versionMatches reports whether a version such as v1.33.5 begins with the wanted numbers, such as 1.33 or v1.33.5.

@@ -43,6 +43,8 @@ type Options struct {
 	// Grace, if set, is the node grace period to assume.
 	Grace    time.Duration
 	Settings *settings.Settings
+	// Need, if set, is all that the first load of a cluster asks for.
+	Need *Need
 	// IsWatched is set if a person watches the screen, for whom the demo opens on its tour.
 	IsWatched bool
 	// Alert turns the findings into alerts, for the bell and for the notifyCommand in the settings.
@@ -196,10 +198,15 @@ func (h *Hub) newLiveSession(target login.Target) *Session {
 			}
 		}
 	}
+	var first *firstLoad
+	if h.Need != nil {
+		first = newFirstLoad(h.Need)
+		options.Scope = first.Scope
+	}
 	s := &Session{
 		Name: target.Context, Title: cmp.Or(target.Title, target.Context), Kubeconfig: target.Kubeconfig,
 		conn: cluster.Open(target, options), contextNamespace: target.Namespace, allContexts: h.Contexts,
-		options: h.Options,
+		options: h.Options, firstLoad: first,
 		changed: h.Changed, urgent: make(chan struct{}, 1), history: watch.NewHistory(),
 		alerts: h.Alerts, everLive: map[watch.Stream]bool{},
 		lookout: lookout{further: make(chan struct{}, 1)}, metricsFailures: metricsFailures{byWhat: map[string]string{}},

@@ -29,11 +29,11 @@ const (
 	stalePatience = 10 * time.Second
 	// progressInterval is the time between two reports of how far a slow stream has loaded.
 	progressInterval = 5 * time.Second
-	loadPollInterval = 10 * time.Millisecond
+	loadPollInterval = 2 * time.Millisecond
 )
 
-// WaitUntilLoaded waits until no stream is loading, however long that takes. It fails if the cluster cannot be read.
-// Meanwhile it tells progress what it is waiting for.
+// WaitUntilLoaded waits until no stream is loading, or the options' Need is met, however long that takes. It fails if
+// the cluster cannot be read. Meanwhile it tells progress what it is waiting for.
 func (s *Session) WaitUntilLoaded(ctx context.Context, progress func(string)) error {
 	if !s.IsLive() {
 		return nil
@@ -46,6 +46,9 @@ func (s *Session) WaitUntilLoaded(ctx context.Context, progress func(string)) er
 		stale, err := s.checkEssentialStreams(d)
 		if err != nil {
 			return err
+		}
+		if s.firstLoad.suffices(d) {
+			return nil
 		}
 		status, loading := d.InState(watch.Loading)
 		if loading {

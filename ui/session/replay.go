@@ -17,6 +17,9 @@ func (s *Session) Replay() *diagnose.Diagnosis {
 		s.recall()
 		return s.Diagnose()
 	}
+	if isOneMoment := s.tape.From.Equal(s.tape.To); isOneMoment {
+		return s.Latest()
+	}
 	return replay(s.tape, s.options.Grace)
 }
 

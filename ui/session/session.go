@@ -42,6 +42,7 @@ type Session struct {
 	contextNamespace string
 	allContexts      []string
 	options          Options
+	firstLoad        *firstLoad
 
 	latest atomic.Pointer[diagnose.Diagnosis]
 	// changed tells the screen of a newer diagnosis, and urgent asks for a diagnosis before the next is due.

@@ -31,7 +31,8 @@ func filePath() string {
 // Summary says where the settings are, and what they are for.
 func Summary() string {
 	return "The settings are in ~/.config/kubevitals/settings.yaml, or the file in " + pathVariable + ". " +
-		"They mark contexts as production or read-only, choose columns, mute findings, and say how to reach nodes. " +
+		"They mark contexts as production or read-only, mute findings, say how to reach nodes, and choose columns, " +
+		"as in columns: [type, spot, label:team]. " +
 		"New trouble rings the terminal's bell, and a notifyCommand there can tell a chat or a pager."
 }
 

@@ -35,12 +35,15 @@ type Options struct {
 	Terminal func(run func())
 	// LoginTurn, if set, is a semaphore of capacity one. Conns that share it run their login plugins one at a time.
 	LoginTurn chan struct{}
+	// Scope, if set, limits the first load. Nodes are not inspected until the rest is to load.
+	Scope *listwatch.Scope
 }
 
 // A Conn is a connection to one cluster. It is safe for concurrent use.
 type Conn struct {
 	client *transport.Client
 	grace  time.Duration
+	scope  *listwatch.Scope
 	wake   chan struct{} // Retry sends on it to end a backoff.
 
 	mu                sync.Mutex
@@ -50,7 +53,9 @@ type Conn struct {
 // Open returns a Conn without touching the network.
 func Open(t login.Target, o Options) *Conn {
 	client := transport.New(t, login.Options{Terminal: o.Terminal, Turn: o.LoginTurn}, o.ReadOnly)
-	return &Conn{client: client, grace: o.Grace, wake: make(chan struct{}, 1), fallbackNamespace: t.Namespace}
+	return &Conn{
+		client: client, grace: o.Grace, scope: o.Scope, wake: make(chan struct{}, 1), fallbackNamespace: t.Namespace,
+	}
 }
 
 // Now is the API server's time, carried forward on our monotonic clock.
@@ -80,7 +85,7 @@ func (c *Conn) Retry() {
 // It reports every failure as a stream's status, and retries for ever.
 func (c *Conn) Watch(ctx context.Context, emit func(watch.Observation)) {
 	c.mu.Lock()
-	o := listwatch.Options{Sources: source.All(), Home: c.fallbackNamespace, Grace: c.grace, Wake: c.wake}
+	o := listwatch.Options{Sources: source.All(), Home: c.fallbackNamespace, Grace: c.grace, Scope: c.scope, Wake: c.wake}
 	c.mu.Unlock()
 	listwatch.Run(ctx, c.client, o, emit)
 }
@@ -101,6 +106,7 @@ func (c *Conn) Names(ctx context.Context, s watch.Stream) []watch.Ref {
 func (c *Conn) Inspect(
 	ctx context.Context, latest func() (s *watch.Snapshot, focus string), emit func(watch.Observation),
 ) {
+	c.scope.AwaitRest(ctx)
 	poll.Poller{Client: c.client}.Run(ctx, latest, emit)
 }
 

@@ -74,6 +74,8 @@ func (c cloud) stage(s *fakenode.Stage) {
 		lastDaemonSet = s.DaemonSet(d[0], d[1], everywhere)
 	}
 	if c.tour {
+		// The viewer is to find a calm cluster, and not one whose daemon pods are all being created.
+		s.Until(s.HasReadyPods(lastDaemonSet, int32(c.nodes)))
 		addDatabase(s, kubelets[databaseNode])
 		playTour(s, kubelets)
 		return

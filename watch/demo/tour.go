@@ -23,7 +23,7 @@ type stop struct {
 var stops = []stop{
 	{10 * time.Second, "A build floods a node's disk. When it shows, enter gives the evidence.",
 		func(s *fakenode.Stage, nodes []*fakenode.Kubelet) { starveOnce(s, "ci", nodes[4], 2*s.Grace) }},
-	{55 * time.Second, "A new security agent cannot start on some nodes. f previews the fix.",
+	{55 * time.Second, "A new agent cannot start on some nodes. On its row, f previews the fix.",
 		func(s *fakenode.Stage, _ []*fakenode.Kubelet) {
 			RestrictNamespace(s, "security", poolLabel+"=general")
 			s.DaemonSet("security", "scanner", everywhere)

@@ -2,12 +2,14 @@ package dump
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"kubevitals/watch/unpack"
 )
@@ -29,7 +31,7 @@ func (s *scanner) beginsJSON(text []byte) bool {
 	return rest[0] == '"' && !s.paste.Describing()
 }
 
-// readJSON takes the documents that begin on this line. encoding/json decodes every value. We only walk from
+// readJSON takes the documents that begin on this line. A library decodes every value. We only walk from
 // one field or item to the next, so that a list is never in memory whole, and a broken item spares the others.
 func (s *scanner) readJSON() error {
 	first := s.number
@@ -64,6 +66,7 @@ type jsonDocument struct {
 	ofKnownKind bool
 	// valueEnd is how far the text may be read for the present value.
 	valueEnd int64
+	decoder  jsontext.Decoder
 }
 
 // peek skips spaces, commas and colons, and returns the next byte, or 0 at the end.
@@ -93,7 +96,7 @@ func (d *jsonDocument) read() error {
 		if err != nil {
 			return err
 		}
-		value := json.RawMessage("[]") // stands in for the items, which are added at once
+		value := []byte("[]") // stands in for the items, which are added at once
 		if d.peek() == '[' && bytes.EqualFold(key, []byte(`"items"`)) {
 			err = d.items(kind)
 		} else {
@@ -119,25 +122,28 @@ func (d *jsonDocument) read() error {
 	d.column++
 	object := append(bytes.TrimSuffix(fields, []byte(",")), '}')
 	const noListKind = ""
-	d.noteDamage(d.number, d.add(object, noListKind)) // It notes nothing if add succeeds.
+	d.noteDamage(d.number, d.add(decodeDocument(object, noListKind))) // It notes nothing if add succeeds.
 	return nil
 }
 
 // items reads an array of objects. kind is that of the list which holds the array, if it is known yet.
 func (d *jsonDocument) items(kind string) error {
+	err := d.enqueueItems(kind)
+	return cmp.Or(d.drainQueue(), err)
+}
+
+func (d *jsonDocument) enqueueItems(kind string) error {
 	d.column++
 	for d.peek() == '{' || d.peek() == '[' {
 		line := d.number
 		item, err := d.value()
+		decode := func() document { return decodeDocument(item, kind) }
 		if broken, ok := errors.AsType[brokenValue](err); ok {
-			d.noteDamage(line, broken.error)
-			continue
-		}
-		if err != nil {
+			decode = func() document { return document{err: broken.error} }
+		} else if err != nil {
 			return err
 		}
-		d.noteDamage(line, d.add(item, kind))
-		if err := d.withinLimits(); err != nil {
+		if err := cmp.Or(d.enqueue(line, len(item), decode), d.withinLimits()); err != nil {
 			return err
 		}
 	}
@@ -150,8 +156,14 @@ func (d *jsonDocument) items(kind string) error {
 
 // Read gives a decoder no more than the present line, so that what the decoder does not use can be taken back.
 func (d *jsonDocument) Read(p []byte) (int, error) {
-	if d.column == len(d.line) && !d.next() {
-		return 0, io.EOF
+	if d.column == len(d.line) {
+		if !d.next() {
+			return 0, io.EOF
+		}
+		// Indentation is half of kubectl's text. One space of it is kept, for the YAML parser's sake.
+		for !d.continued && d.column+1 < len(d.line) && d.line[d.column] == ' ' && d.line[d.column+1] == ' ' {
+			d.column++
+		}
 	}
 	if d.cursor.read > d.valueEnd {
 		return 0, errTooLarge
@@ -165,17 +177,17 @@ func (d *jsonDocument) Read(p []byte) (int, error) {
 type brokenValue struct{ error }
 
 // value reads the next JSON value. If the value is broken and spans lines, value tries to mend it or to skip it.
-func (d *jsonDocument) value() (value json.RawMessage, err error) {
+func (d *jsonDocument) value() ([]byte, error) {
 	margin, _ := indentation(d.line)
 	first := d.number
 	oneLine := d.continued // a line that comes in pieces is a whole document, with no indentation to go by
 	d.valueEnd = d.cursor.read + maxObject
-	decoder := json.NewDecoder(d)
-	err = decoder.Decode(&value)
-	unused, _ := io.ReadAll(decoder.Buffered())
+	d.decoder.Reset(d, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	value, err := d.decoder.ReadValue()
+	unused := d.decoder.UnreadBuffer()
 	if err == nil {
 		d.column -= min(d.column, len(unused))
-		return value, checkDepth(value)
+		return value.Clone(), checkDepth(value)
 	}
 	d.ofKnownKind = d.ofKnownKind || ourKind.Match(unused)
 	if deep := checkDepth(unused); deep != nil {
@@ -184,11 +196,16 @@ func (d *jsonDocument) value() (value json.RawMessage, err error) {
 	if errors.Is(err, errTooLarge) {
 		return nil, d.overLimit(err)
 	}
-	if _, syntax := errors.AsType[*json.SyntaxError](err); !syntax || oneLine {
+	syntaxErr, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	if !isSyntax {
+		return nil, err
+	}
+	err = syntaxErr.Err // Its offset would be that within the value.
+	if oneLine || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, err
 	}
 	onFirstLine := d.number == first
-	text, whole := d.restOfValue(unused, margin, onFirstLine)
+	text, whole := d.restOfValue(slices.Clone(unused), margin, onFirstLine)
 	if !whole {
 		return nil, err
 	}
@@ -232,6 +249,9 @@ func (d *jsonDocument) restOfValue(text []byte, margin int, onFirstLine bool) (_
 
 // checkDepth returns errTooDeep if JSON text is nested more deeply than maxDepth.
 func checkDepth(text []byte) error {
+	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= maxDepth {
+		return nil
+	}
 	depth := 0
 	quoted := false
 	for i := 0; i < len(text); i++ {

@@ -3,21 +3,22 @@ package dump
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	json "github.com/go-json-experiment/json/v1" // reads as encoding/json does, in half the time
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/watch"
 	"kubevitals/watch/source"
 )
 
-// This file takes one JSON document of a dump, works out what it is, and keeps what we read of it. picture.add is the
-// entry point. A source describes one kind of API object that we read, and turns such an object into an observation.
+// This file takes one JSON document of a dump, works out what it is, and keeps what we read of it. decodeDocument does
+// the first, and picture.add the second. A source describes one kind of API object that we read, and turns such an
+// object into an observation.
 
 // ourKind matches the "kind" field of any kind that we read. It spares decoding thousands of others in a must-gather.
 var ourKind = func() *regexp.Regexp {
@@ -127,81 +128,83 @@ func readEnvelope(data []byte) (envelope, error) {
 	return e, err
 }
 
-// add takes an object, a list, a watch event or a kubelet's statistics, as JSON. listKind is the kind of the list
-// that holds it, since the items of a typed list, such as a NodeList, have no kind of their own.
-func (p *picture) add(data []byte, listKind string) error {
+// A document is what one piece of JSON holds. Decoding it needs no picture, so that many can be decoded at once.
+type document struct {
+	// sources are those of which it is a list.
+	sources []*source.Source
+	items   []document
+	objects []decodedObject
+	// isDeleted is set for the object of a watch event that says so.
+	isDeleted bool
+	// statistics are a kubelet's, of the node statisticsOf.
+	statistics   []byte
+	statisticsOf string
+	err          error
+}
+
+// A decodedObject is an object as one source reads it. The object is nil if there is nothing to keep.
+type decodedObject struct {
+	from        *source.Source
+	object      source.Object
+	observation watch.Observation
+	// lostFields are those that could not be read.
+	lostFields []string
+	err        error
+}
+
+// decodeDocument takes an object, a list, a watch event or a kubelet's statistics, as JSON. listKind is the kind of the
+// list that holds it, since the items of a typed list, such as a NodeList, have no kind of their own.
+func decodeDocument(data []byte, listKind string) (doc document) {
 	data = bytes.TrimSpace(data)
 	e, err := readEnvelope(data)
 	if err != nil {
-		return err
+		return document{err: err}
 	}
 	kind, isList := strings.CutSuffix(cmp.Or(e.Kind, strings.TrimSuffix(listKind, "List")), "List")
 	group, sources := e.sources(kind, data)
 	switch {
-	case e.Object != nil && e.Type != nil:
-		return p.addWatchEvent(e.Object, e.Type == "DELETED")
+	case e.Object != nil && e.Type != nil: // This is from kubectl get --watch --output-watch-events.
+		doc = decodeDocument(e.Object, "")
+		doc.isDeleted = e.Type == "DELETED"
+		return doc
 	case isList || e.Items != nil:
-		p.noteSources(sources...)
-		return p.addList(e.Items, kind)
+		doc.sources = sources
+		for _, item := range e.Items {
+			doc.items = append(doc.items, decodeDocument(item, kind))
+		}
+		return doc
 	case e.Node.NodeName != "":
-		return p.addStatistics(e.Node.NodeName, data)
+		return document{statistics: data, statisticsOf: e.Node.NodeName}
 	case e.SelfLink != "" && e.Kind == "": // the metadata is inline, so the object also serves as its own metadata
 		data = slices.Concat([]byte(`{"metadata":`), data, []byte(","), data[1:])
 	case e.Metadata == nil && !bool(e.Status): // this is only a reference to an object
-		return nil
+		return doc
 	}
-	var firstErr error
 	for _, s := range sources {
-		if err := p.addObject(s, group, data); firstErr == nil {
-			firstErr = err
-		}
+		doc.objects = append(doc.objects, decodeObject(s, group, data))
 	}
-	return firstErr
+	return doc
 }
 
-// addWatchEvent adds the object of an event from kubectl get --watch --output-watch-events.
-func (p *picture) addWatchEvent(object []byte, deleted bool) error {
-	before := len(p.observations)
-	err := p.add(object, "")
-	if deleted && len(p.observations) > before {
-		p.observations[before].Op = watch.Deleted
-	}
-	return err
-}
-
-// addList adds every item that it can, and returns the first error.
-func (p *picture) addList(items []json.RawMessage, kind string) error {
-	var firstErr error
-	for i, item := range items {
-		if err := p.add(item, kind); err != nil && firstErr == nil {
-			firstErr = fmt.Errorf("item %d: %w", i+1, err)
-		}
-	}
-	return firstErr
-}
-
-// addObject decodes one object of a source, and keeps its observation and its times.
-func (p *picture) addObject(from *source.Source, group string, data []byte) error {
-	p.noteSources(from)
+// decodeObject decodes one object of a source, and reduces it to its observation.
+func decodeObject(from *source.Source, group string, data []byte) decodedObject {
 	object, lost, err := decode(from, data)
 	switch {
 	case err != nil:
-		return err
+		return decodedObject{from: from, err: err}
 	case object.GetName() == "" && object.GetGenerateName() != "": // a manifest
-		return nil
+		return decodedObject{from: from}
 	case object.GetName() == "":
-		return errors.New("it has no name")
+		return decodedObject{from: from, err: errors.New("it has no name")}
 	case !from.Covers(object):
-		return nil
-	}
-	for _, field := range lost {
-		p.lostFields[from.Kind+" "+field]++
+		return decodedObject{from: from}
 	}
 	capitalise(object) // a condition's "true" becomes "True"
 	o := observe(from, object)
 	// A kubelet reports its resources and its conditions at once. With no conditions, the node would pass for NotReady.
 	if n := o.Node; n != nil && n.Allocatable.CPU > 0 && n.Condition("Ready").Status == "" {
-		return fmt.Errorf("node %s is cut off before its Ready condition", n.Name)
+		err := fmt.Errorf("node %s is cut off before its Ready condition", n.Name)
+		return decodedObject{from: from, lostFields: lost, err: err}
 	}
 	if group == "extensions" && o.DaemonSet != nil { // this old API has the template's generation as a field
 		var old struct {
@@ -210,10 +213,41 @@ func (p *picture) addObject(from *source.Source, group string, data []byte) erro
 		_ = json.Unmarshal(data, &old) // without it, the pods tell
 		o.DaemonSet.Generation = old.Spec.TemplateGeneration
 	}
-	if isNew := p.keepObject(from.Name, object, o); isNew {
-		p.clock.read(object, o)
+	return decodedObject{from: from, object: object, observation: o, lostFields: lost}
+}
+
+// add keeps all that it can of a document, and returns the first error.
+func (p *picture) add(doc document) error {
+	if doc.statistics != nil {
+		return p.addStatistics(doc.statisticsOf, doc.statistics)
 	}
-	return nil
+	before := len(p.observations)
+	firstErr := doc.err
+	p.noteSources(doc.sources...)
+	for i, item := range doc.items {
+		if err := p.add(item); err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("item %d: %w", i+1, err)
+		}
+	}
+	for _, decoded := range doc.objects {
+		p.addObject(decoded)
+		firstErr = cmp.Or(firstErr, decoded.err)
+	}
+	if doc.isDeleted && len(p.observations) > before {
+		p.observations[before].Op = watch.Deleted
+	}
+	return firstErr
+}
+
+// addObject keeps an object's observation and its times.
+func (p *picture) addObject(d decodedObject) {
+	p.noteSources(d.from)
+	for _, field := range d.lostFields {
+		p.lostFields[d.from.Kind+" "+field]++
+	}
+	if d.object != nil && p.keepObject(d.from.Name, d.object, d.observation) {
+		p.clock.read(d.object, d.observation)
+	}
 }
 
 // observe reduces an object to an observation, as if a list had brought it.

@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,9 @@ type scanner struct {
 	// objectLines lists the lines that hold objects or containers' logs. They are left out when the text is read again as
 	// a node's log.
 	objectLines []span
+	// queue holds the items that are being decoded.
+	queue       []queuedItem
+	queuedBytes int
 }
 
 // scan adds the text's objects to the picture, and returns the lines that they took.
@@ -57,7 +61,7 @@ func (s *scanner) run() error {
 			return err
 		}
 	}
-	return s.endYAML()
+	return cmp.Or(s.endYAML(), s.drainQueue())
 }
 
 func (s *scanner) withinLimits() error {

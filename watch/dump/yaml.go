@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -112,8 +113,7 @@ func (w *jsonWriter) close(bracket byte) {
 }
 
 func (w *jsonWriter) quote(text string) {
-	quoted, _ := json.Marshal(text) // a string never fails
-	w.out = append(w.out, quoted...)
+	w.out, _ = jsontext.AppendQuote(w.out, text) // It replaces invalid UTF-8, which is its only error.
 }
 
 // valueLine matches a line with a value, such as "  - name: agent". It captures the indentation with any dashes, the

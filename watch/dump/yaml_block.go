@@ -2,6 +2,7 @@ package dump
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -177,7 +178,7 @@ func (s *scanner) beginItem(indent int) error {
 		if err := s.addItems(); err != nil {
 			return err
 		}
-		b.text = b.text[:0]
+		b.text = make([]byte, 0, len(b.text)) // The items are still being decoded from the old text.
 		b.items = nil
 		b.partial = true
 	}
@@ -195,6 +196,9 @@ func (s *scanner) growYAML() error {
 		return nil
 	}
 	s.block = nil
+	if err := s.drainQueue(); err != nil {
+		return err
+	}
 	if b.isAPIDocument() && mayBeOurs(b.text) {
 		return errTooLarge
 	}
@@ -209,6 +213,7 @@ func (s *scanner) endYAML() error {
 		return nil
 	}
 	err := s.addBlock()
+	err = cmp.Or(s.drainQueue(), err)
 	s.block = nil
 	s.document++
 	if s.recognised > b.recognisedBefore {
@@ -241,7 +246,7 @@ func (s *scanner) addBlock() error {
 	if !b.partial && mayBeOurs(b.text) {
 		data, err := yamlToJSON(b.text)
 		if err == nil {
-			s.noteDamage(b.firstLine, s.add(data, noListKind))
+			s.noteDamage(b.firstLine, s.add(decodeDocument(data, noListKind)))
 			return nil
 		}
 		if errors.Is(err, unpack.ErrLimit) {
@@ -268,21 +273,24 @@ func (s *scanner) addItems() error {
 	return nil
 }
 
-// addYAML adds the objects of one document or item. It notes damage, and returns only errors about a limit.
+// addYAML begins to decode one document or item. It returns only errors about a limit.
 func (s *scanner) addYAML(text []byte, line int, listKind string) error {
+	return s.enqueue(line, len(text), func() document { return decodeYAML(text, listKind) })
+}
+
+// decodeYAML is decodeDocument for YAML. Damage to another kind than ours is no error.
+func decodeYAML(text []byte, listKind string) document {
 	if !mayBeOurs(text) {
-		return nil
+		return document{}
 	}
 	data, err := mendedYAMLToJSON(text)
 	switch {
-	case errors.Is(err, unpack.ErrLimit):
-		return err
 	case err == nil:
-		s.noteDamage(line, s.add(data, listKind))
-	case ourKind.Match(text):
-		s.noteDamage(line, err)
+		return decodeDocument(data, listKind)
+	case errors.Is(err, unpack.ErrLimit), ourKind.Match(text):
+		return document{err: err}
 	}
-	return nil
+	return document{}
 }
 
 // mendedYAMLToJSON is yamlToJSON with a second try, in which bad values are quoted. It returns the first try's error.

@@ -177,7 +177,7 @@ func daemonSetFailures() []demo.Scenario {
 				}
 				d := s.DaemonSet(pool, "agent")
 				s.Go(func() {
-					s.Until(allReady(s, d, 3))
+					s.Until(s.HasReadyPods(d, 3))
 					s.Patch("kubectl", d,
 						`{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"registry.example/agent:2"}]}}}}`)
 				})

@@ -5,9 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 )
@@ -93,7 +91,7 @@ func reportedFailures() []demo.Scenario {
 					p.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 				})
 				s.Go(func() {
-					s.Until(allReady(s, d, 3))
+					s.Until(s.HasReadyPods(d, 3))
 					nodes[0].OnPod(func(p *corev1.Pod) bool { return true }) // this kubelet can stop no pod
 					nodes[0].Condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady",
 						"PLEG is not healthy: pleg was last seen active 4m ago")
@@ -127,13 +125,5 @@ func networkPlugin(p *corev1.PodSpec) {
 	p.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	p.Volumes = []corev1.Volume{
 		{Name: "conf", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/etc/cni/net.d"}}},
-	}
-}
-
-// allReady returns a test for whether the DaemonSet has the given number of ready pods.
-func allReady(s *fakenode.Stage, d watch.Ref, pods int32) func() bool {
-	return func() bool {
-		stored, err := s.Client.AppsV1().DaemonSets(d.Namespace).Get(s.Context(), d.Name, metav1.GetOptions{})
-		return err == nil && stored.Status.NumberReady == pods
 	}
 }

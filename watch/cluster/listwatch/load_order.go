@@ -32,10 +32,19 @@ const (
 
 // awaitTurn holds a stream back while the streams of earlier steps are loading for the first time.
 func (s *stream) awaitTurn(link context.Context) {
+	isHeldBack := s.Scope.holdsBack(s.Name)
+	if isHeldBack {
+		s.Scope.AwaitRest(link)
+	}
 	if slices.Contains(firstStreams, s.Name) {
 		return
 	}
-	s.awaitStep(link, func(other *stream) bool { return slices.Contains(firstStreams, other.Name) })
+	s.awaitStep(link, func(other *stream) bool {
+		if s.Scope != nil && !isHeldBack { // All in a scope is needed at once, and its pods are found by their DaemonSets.
+			return s.Name == watch.Pods && other.Name == watch.DaemonSets
+		}
+		return slices.Contains(firstStreams, other.Name)
+	})
 	// An optional source comes last: it also waits until the suspects' pods have been listed. previewed says so, and
 	// belongs to the watcher that all streams share.
 	if s.Optional() {
@@ -67,8 +76,9 @@ func (s *stream) awaitStep(link context.Context, goesFirst func(*stream) bool) {
 type suspects struct {
 	mu sync.Mutex
 	// nodes holds each suspect node's rank. The lowest rank is listed first.
-	nodes      map[string]int
-	daemonSets map[watch.Ref]suspectDaemonSet
+	nodes map[string]int
+	// daemonSets holds all of them, since a scope may ask for any.
+	daemonSets map[watch.Ref]listedDaemonSet
 	// nodeCount is the number of all nodes.
 	nodeCount int
 	// silent holds the labels of each silent node.
@@ -83,8 +93,8 @@ const (
 	notReadyRank
 )
 
-// A suspectDaemonSet is a DaemonSet that lacks ready pods, or desires none.
-type suspectDaemonSet struct {
+// A listedDaemonSet is what a preview needs to know of a DaemonSet.
+type listedDaemonSet struct {
 	ref            watch.Ref
 	selector       string // of its pods
 	desired, ready int
@@ -106,7 +116,7 @@ func (u *suspects) note(obj source.Object, o watch.Observation) {
 	}
 	if u.nodes == nil {
 		u.nodes = map[string]int{}
-		u.daemonSets = map[watch.Ref]suspectDaemonSet{}
+		u.daemonSets = map[watch.Ref]listedDaemonSet{}
 	}
 	if o.DaemonSet != nil {
 		u.noteDaemonSet(o.DaemonSet, obj.(*appsv1.DaemonSet).Spec.Selector)
@@ -116,14 +126,11 @@ func (u *suspects) note(obj source.Object, o watch.Observation) {
 }
 
 func (u *suspects) noteDaemonSet(d *watch.DaemonSet, podSelector *metav1.LabelSelector) {
-	if d.Desired != 0 && d.Ready >= d.Desired {
-		return
-	}
 	selector, err := metav1.LabelSelectorAsSelector(podSelector)
 	if err != nil {
 		return
 	}
-	u.daemonSets[d.Ref()] = suspectDaemonSet{
+	u.daemonSets[d.Ref()] = listedDaemonSet{
 		ref: d.Ref(), selector: selector.String(), desired: d.Desired, ready: d.Ready,
 		nodes: labels.SelectorFromValidatedSet(d.Selector),
 	}
@@ -145,17 +152,17 @@ func (u *suspects) noteNode(n *watch.Node) {
 
 // choose returns the DaemonSets and the nodes whose pods are to be listed ahead. It takes the smallest DaemonSets
 // first, up to two pods for each node of the cluster, since the full list brings all these pods again.
-func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
+func (u *suspects) choose() (daemonSets []listedDaemonSet, nodes []string) {
 	const minRoom = 500
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.chosen = true
 	room := max(minRoom, 2*u.nodeCount)
-	smallestFirst := slices.SortedFunc(maps.Values(u.daemonSets), func(a, b suspectDaemonSet) int {
+	smallestFirst := slices.SortedFunc(maps.Values(u.daemonSets), func(a, b listedDaemonSet) int {
 		return cmp.Or(a.desired-b.desired, cmp.Compare(a.ref.String(), b.ref.String()))
 	})
 	for _, d := range smallestFirst {
-		worthListing := d.desired <= room && !u.explainedBySilentNodes(d)
+		worthListing := d.ready < d.desired && d.desired <= room && !u.explainedBySilentNodes(d)
 		// One that desires no pod takes no room. It is always listed, though it lacks no pod.
 		if d.desired == 0 || worthListing {
 			daemonSets = append(daemonSets, d)
@@ -168,8 +175,20 @@ func (u *suspects) choose() (daemonSets []suspectDaemonSet, nodes []string) {
 	return daemonSets, nodes
 }
 
+// inScope returns the DaemonSets whose pods the scope asks for.
+func (u *suspects) inScope(scope *Scope) (daemonSets []listedDaemonSet) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for ref, d := range u.daemonSets {
+		if scope.HasPodsOf(ref) {
+			daemonSets = append(daemonSets, d)
+		}
+	}
+	return daemonSets
+}
+
 // explainedBySilentNodes reports whether the silent nodes that a DaemonSet selects account for all its missing pods.
-func (u *suspects) explainedBySilentNodes(d suspectDaemonSet) bool {
+func (u *suspects) explainedBySilentNodes(d listedDaemonSet) bool {
 	lacking := d.desired - d.ready
 	for _, node := range u.silent {
 		if d.nodes.Matches(node) {

@@ -31,8 +31,14 @@ func (s *stream) preview(link context.Context, path string) {
 	if s.namespace != "" { // A stream that is confined to one namespace gets no preview.
 		return
 	}
-	daemonSets, nodes := s.suspects.choose()
 	p := &previewer{stream: s, link: link, path: path, asked: map[string]bool{}}
+	if s.Scope != nil { // Nobody looks at a screen meanwhile, so the suspects can wait for the full list.
+		if complete := p.scope(); complete {
+			s.Scope.AwaitRest(link)
+		}
+		return
+	}
+	daemonSets, nodes := s.suspects.choose()
 	p.requests.SetLimit(maxSuspectNodes)
 	for _, d := range daemonSets {
 		p.start(func() { p.daemonSet(d) })
@@ -76,6 +82,31 @@ func (p *previewer) list(path, parameter, selector string, each func(*watch.Pod)
 	return err == nil && meta.Continue == ""
 }
 
+// daemonPodLabel is a label that the controller gives to every daemon pod.
+const daemonPodLabel = "pod-template-generation"
+
+// scope lists the pods that the scope asks for, and reports whether it got them all.
+func (p *previewer) scope() (complete bool) {
+	daemonSets := p.suspects.inScope(p.Scope)
+	if len(daemonSets) == 0 {
+		return true
+	}
+	path := p.Path(p.Versions[0], p.Scope.PodsOf.Namespace)
+	selector := daemonPodLabel
+	if len(daemonSets) == 1 {
+		path = p.Path(p.Versions[0], daemonSets[0].ref.Namespace)
+		selector = daemonSets[0].selector
+	}
+	asOf := p.client.Now()
+	if !p.list(path, "labelSelector", selector, func(*watch.Pod) error { return nil }) {
+		return false
+	}
+	for _, d := range daemonSets {
+		p.announce(d.ref, asOf)
+	}
+	return true
+}
+
 // pendingPods lists up to maxPending pods that do not run yet.
 func (p *previewer) pendingPods() {
 	count := 0
@@ -90,7 +121,7 @@ func (p *previewer) pendingPods() {
 
 // daemonSet lists a DaemonSet's pods. It also lists the pods of each node that has refused one of them, since
 // what fills that node is the cause.
-func (p *previewer) daemonSet(d suspectDaemonSet) {
+func (p *previewer) daemonSet(d listedDaemonSet) {
 	var crowded []string
 	noteCrowded := func(pod *watch.Pod) error {
 		// The kubelet or the scheduler gives a pod a Reason when it refuses the pod.

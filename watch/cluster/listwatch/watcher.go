@@ -53,6 +53,8 @@ type Options struct {
 	Home string
 	// Grace, if not zero, overrides the node grace period.
 	Grace time.Duration
+	// Scope may be nil.
+	Scope *Scope
 	// Wake ends a backoff.
 	Wake <-chan struct{}
 }

@@ -31,6 +31,14 @@ func (s *Stage) DaemonSet(pool, name string, edits ...func(*corev1.PodSpec)) wat
 	return watch.Ref{Kind: watch.KindDaemonSet, Namespace: pool, Name: name}
 }
 
+// HasReadyPods returns the condition that a DaemonSet's status counts that many ready pods.
+func (s *Stage) HasReadyPods(d watch.Ref, pods int32) func() bool {
+	return func() bool {
+		stored, err := s.Client.AppsV1().DaemonSets(d.Namespace).Get(s.ctx, d.Name, metav1.GetOptions{})
+		return err == nil && stored.Status.NumberReady == pods
+	}
+}
+
 // Deployment creates a Deployment on the nodes of a pool, in the pool's namespace.
 func (s *Stage) Deployment(pool, name string, replicas int32, edits ...func(*corev1.PodSpec)) {
 	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DeploymentSpec{Replicas: &replicas}}
