@@ -44,7 +44,7 @@ func (p *Plan) describeNodeEdit(edited *watch.Node) {
 		switch {
 		case slices.ContainsFunc(evicting, needs.Shuns):
 			p.guard("it evicts pods at once, whatever their budgets")
-			p.effect("evicts %s%s", owner, words.Either(hasController(pod), "", ", which has no controller"))
+			p.effect(words.Either(hasController(pod), "evicts the pods of %s", "evicts %s, which has no controller"), owner)
 		case needs.Selects(n.Node) && !needs.Selects(edited):
 			p.effect("%s keeps its pod there, but no new one can land", owner)
 		}

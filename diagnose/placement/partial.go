@@ -134,20 +134,40 @@ func known(n *watch.NodeRecord) bool { return n.IsRegistered() && !n.FromTableRo
 // Whole reports whether the table can be trusted while pods and events are still loading: nothing that has yet to load
 // could change a row.
 func (t *Table) Whole() bool {
-	s := t.snapshot
 	if t.readyPods() < t.Ready && len(t.Pods) < t.Current { // the pods have changed since they were listed
 		return false
 	}
-	return !slices.ContainsFunc(t.Troubles, func(row Row) bool {
-		_, nodePodsLoaded := s.PodsAsOf(watch.NodeRef(row.Node))
-		switch {
-		// An event may yet tell why the pod is missing, or does not start.
-		case row.Pod == nil && s.Loading(watch.Events), row.State == Starting && s.Loading(watch.Events):
-			return true
-		case row.State == Missing: // an old controller holds back a pod that does not fit
-			return !nodePodsLoaded && s.Server.Minor < 12
+	confirmed := map[State]bool{}
+	for _, row := range t.Troubles {
+		if t.awaitsMore(row, confirmed) {
+			return false
 		}
-		// These states are worked out from the other pods on the node.
-		return !nodePodsLoaded && slices.Contains([]State{Full, PortTaken, Unschedulable, Failed}, row.State)
-	})
+		confirmed[row.State] = true
+	}
+	return true
+}
+
+// awaitsMore reports whether what has yet to load could change the row. confirmed has the states of the rows before it.
+func (t *Table) awaitsMore(row Row, confirmed map[State]bool) bool {
+	s := t.snapshot
+	// An event may yet tell why the pod is missing, or does not start.
+	if (row.Pod == nil || row.State == Starting) && s.Loading(watch.Events) {
+		return true
+	}
+	if !t.awaitsPodsOf(row.Node) {
+		return false
+	}
+	switch row.State {
+	case Missing: // An old controller holds back a pod that does not fit.
+		return s.Server.Minor < 12
+	case Full, PortTaken: // The scheduler's word will do, once a node's pods have borne it out.
+		return !confirmed[row.State]
+	}
+	return row.State == Unschedulable || row.State == Failed
+}
+
+// awaitsPodsOf reports whether the node's pods have yet to load.
+func (t *Table) awaitsPodsOf(node string) bool {
+	_, loaded := t.snapshot.PodsAsOf(watch.NodeRef(node))
+	return !loaded
 }

@@ -113,6 +113,8 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		return Evicted, said
 	case p.Deleting && !rejected(p):
 		return Terminating, "its pod " + p.Name + " is still terminating"
+	case schedulerRefused && t.awaitsPodsOf(p.Node) && stateOfRefusal(detail.Message) != "":
+		return stateOfRefusal(detail.Message), "the scheduler says " + said
 	case rejected(p), schedulerRefused:
 		if state, why := t.fit(n, p, p.Requests, detail.HostPorts); state != "" {
 			return state, why
@@ -130,6 +132,18 @@ func (t *Table) withPod(n *watch.NodeRecord, p *watch.Pod) (State, string) {
 		return Starting, "its pod " + p.Name + " has not been looked at by the scheduler"
 	}
 	return t.withAdmittedPod(p)
+}
+
+// stateOfRefusal returns Full or PortTaken if the scheduler's message gives a reason that fit would find, or else "".
+func stateOfRefusal(message string) State {
+	says := func(reason string) bool { return strings.Contains(message, reason) }
+	switch {
+	case says("free ports"):
+		return PortTaken
+	case says("Insufficient cpu"), says("Insufficient memory"), says("Too many pods"):
+		return Full
+	}
+	return ""
 }
 
 // withAdmittedPod says why a pod that its kubelet has admitted is not ready: by its containers, or else by its events.

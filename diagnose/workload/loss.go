@@ -164,7 +164,8 @@ func countdown(s *watch.Snapshot, at time.Time) string {
 	return "eviction is due"
 }
 
-// SummarizeLosses describes the losses in one line, with the countdown to the first eviction.
+// SummarizeLosses describes one or more losses in a line that names the worst, with the countdown to the first
+// eviction.
 func SummarizeLosses(s *watch.Snapshot, losses []Loss) string {
 	var down []string
 	var next time.Time
@@ -178,10 +179,11 @@ func SummarizeLosses(s *watch.Snapshot, losses []Loss) string {
 	}
 	text := "no ready pod is left of " + words.List(down, 2)
 	rest := len(losses) - len(down)
-	switch {
-	case len(down) == 0:
-		text = fmt.Sprintf("%s lost pods, and none is down", words.Count(rest, "workload"))
-	case rest > 0:
+	if len(down) == 0 {
+		text = fmt.Sprintf("%s: %s", KindAndName(losses[0].Workload), losses[0].Availability())
+		rest--
+	}
+	if rest > 0 {
 		text += fmt.Sprintf("; %s lost pods", words.Count(rest, "other workload"))
 	}
 	if !next.IsZero() {

@@ -2,9 +2,9 @@ package page
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -94,7 +94,7 @@ func (p *nodePage) build(f *frame.Frame, s *Sheet) {
 	} else {
 		addTransitions(s, f, n)
 		if n.IsRegistered() {
-			addConditions(s, n.Node)
+			addConditions(s, n.Node, f.Now)
 			addIdentity(s, n.Node)
 		}
 	}
@@ -120,7 +120,7 @@ func addNodeSummary(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 	s.Field(nodeLabelWidth, "", f.Axis(timelineWidth))
 	s.Field(nodeLabelWidth, "Readiness", f.Timeline(timelineWidth, n))
 	if f.SeesHeartbeats() {
-		grace := fmt.Sprintf("grace %s (%s)", words.Duration(f.Grace.Period), f.Grace.Source)
+		grace := "grace " + words.Duration(f.Grace.Period) + words.Either(f.Grace.Assumed, " (assumed)", "")
 		details := strings.TrimPrefix(f.HeartbeatAges(n)+"; "+grace, "; ")
 		s.Field(nodeLabelWidth, "Heartbeat", f.LagText(n).And(term.Faint, "  %s", details))
 	} else {
@@ -169,11 +169,11 @@ func addTransitions(s *Sheet, f *frame.Frame, n *watch.NodeRecord) {
 	}
 }
 
-func addConditions(s *Sheet, n *watch.Node) {
+func addConditions(s *Sheet, n *watch.Node, now time.Time) {
 	const labelWidth = 20
 	s.Heading("Conditions")
 	for _, c := range n.Conditions {
-		line := term.Normal.Text("%s since %s", c.Status, term.Clock(c.Since)).And(term.Faint, "  %s", c.Message)
+		line := term.Normal.Text("%s since %s", c.Status, formatMoment(c.Since, now)).And(term.Faint, "  %s", c.Message)
 		s.Field(labelWidth, c.Type, line)
 	}
 }

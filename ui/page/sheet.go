@@ -99,12 +99,16 @@ const (
 
 // timedField adds a field whose label is a time.
 func (s *Sheet) timedField(at, now time.Time, value term.Line) {
-	value = s.shorten(value)
-	if now.Sub(at).Abs() > maxUndatedAge {
-		s.Field(len(time.Stamp)+1, at.Local().Format(time.Stamp), value)
-	} else {
-		s.Field(clockWidth, term.Clock(at), value)
+	label := formatMoment(at, now)
+	s.Field(max(clockWidth, len(label)+1), label, s.shorten(value))
+}
+
+// formatMoment gives the time of day, and the date too if that is not near.
+func formatMoment(at, now time.Time) string {
+	if !at.IsZero() && now.Sub(at).Abs() > maxUndatedAge {
+		return at.Local().Format(time.Stamp)
 	}
+	return term.Clock(at)
 }
 
 // link adds a row that can be selected. The indent is for the lines after the first.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -138,6 +139,7 @@ func (p *previewer) daemonSet(d listedDaemonSet) {
 		}
 	}
 	p.announce(d.ref, asOf)
+	slices.Sort(crowded) // A finding speaks of its first node.
 	var nodes sync.WaitGroup
 	for _, node := range crowded[:min(len(crowded), maxSuspectNodes)] {
 		nodes.Go(process.Guard(func() { p.node(node) }))
