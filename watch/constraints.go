@@ -34,14 +34,27 @@ var unconstrained Constraints
 // SchedulingConstraints returns the pod's constraints. The result is never nil.
 func (p *Pod) SchedulingConstraints() *Constraints { return cmp.Or(p.Constraints, &unconstrained) }
 
-// Tolerates reports whether a pod may be placed, and stay, on a node with that taint.
+// enableComparisonOperators turns on the toleration operators Lt and Gt.
+const enableComparisonOperators = true
+
+// Tolerates reports whether a pod may be placed on a node with that taint.
 func (c *Constraints) Tolerates(taint corev1.Taint) bool {
-	// The last argument turns on the toleration operators Lt and Gt.
-	return schedule.TolerationsTolerateTaint(klog.Logger{}, c.Tolerations, &taint, true)
+	return schedule.TolerationsTolerateTaint(klog.Logger{}, c.Tolerations, &taint, enableComparisonOperators)
 }
 
 // Shuns is the opposite of Tolerates.
 func (c *Constraints) Shuns(taint corev1.Taint) bool { return !c.Tolerates(taint) }
+
+// IsEvictedBy reports whether a NoExecute taint evicts the pod, at once or when its toleration runs out.
+func (c *Constraints) IsEvictedBy(taint corev1.Taint) bool {
+	// The controller goes by the first toleration that fits.
+	for _, toleration := range c.Tolerations {
+		if toleration.ToleratesTaint(klog.Logger{}, &taint, enableComparisonOperators) {
+			return toleration.TolerationSeconds != nil
+		}
+	}
+	return true
+}
 
 // LocalData names the kinds of data that the pod keeps on its node, and would lose by moving. Most pods have none.
 func (p *Pod) LocalData() (kinds []string) {

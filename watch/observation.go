@@ -103,9 +103,8 @@ type Server struct {
 	KubectlFlags Verbatim `json:"kubectl,omitzero"`
 	// Messages holds the user's own rows of the catalogue, so that a recording replays alike on any machine.
 	Messages Verbatim `json:"messages,omitzero"`
-	// LogCommand is the user's own way onto nodes, from the settings. It has a line for each argument, and is never
-	// recorded.
-	LogCommand string `json:"-"`
+	// WayIn is the user's own command that runs a line of shell on a node, if advice may print it. It is never recorded.
+	WayIn []string `json:"-"`
 	// Still marks a dump or a log: one picture, with nothing seen to arrive. Read it through [Snapshot.Covers].
 	Still bool `json:"still,omitzero"`
 	// Remembered marks a replay of what sources remember. Read it through [Snapshot.Covers].

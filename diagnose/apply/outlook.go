@@ -110,7 +110,7 @@ func (o *outlook) vacateByTaints(n *watch.NodeRecord, edited *watch.Node) {
 		return
 	}
 	for _, taint := range edited.NewEvictingTaints(n.Node) {
-		o.vacate(n, func(p *watch.Pod) bool { return p.SchedulingConstraints().Shuns(taint) })
+		o.vacate(n, func(p *watch.Pod) bool { return p.SchedulingConstraints().IsEvictedBy(taint) })
 	}
 }
 

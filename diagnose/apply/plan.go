@@ -163,8 +163,7 @@ func (f *Fixer) Offers(d *diagnose.Diagnosis, object watch.Ref) []finding.Offer 
 
 // Plan works out one plan for offers of one fix. It writes nothing.
 func (f *Fixer) Plan(ctx context.Context, offers ...finding.Offer) (*Plan, error) {
-	fix, _ := fixes.Find(offers[0].ID) // addOffer reports an unknown fix.
-	for fix.AwaitsPods && f.Latest().Loading(watch.Pods) {
+	for fixes.AwaitsPods(f.Latest().View(), offers) {
 		if !sleep(ctx, pollEvery) {
 			return nil, errCancelled
 		}

@@ -35,6 +35,7 @@ func (f *Fixer) PlanShellPod(ctx context.Context, node, namespace, image string)
 	job.Spec.ActiveDeadlineSeconds = new(int64(shellDeadline.Seconds()))
 	container := &job.Spec.Template.Spec.Containers[0]
 	container.Stdin = true
+	container.StdinOnce = true
 	container.TTY = true
 	if p.ShellJob, err = p.addDebugJob(job); err != nil {
 		return nil, err

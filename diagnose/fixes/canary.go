@@ -23,7 +23,7 @@ const Canary = "canary"
 
 func init() {
 	register(Fix{
-		ID: Canary, Rank: 103, StandsWithoutTrouble: true, Rights: []Right{patchDaemonSets, deletePods}, AwaitsPods: true,
+		ID: Canary, Rank: 103, StandsWithoutTrouble: true, Rights: []Right{patchDaemonSets, deletePods}, NeedsAllPods: always,
 		For:  forTable(func(v *facts.View, t *placement.Table) finding.Offer { return OfferCanary(v, t, nil, nil) }),
 		Plan: planDaemonSet(planCanary),
 	})

@@ -54,7 +54,9 @@ var cordonReasonPath = []string{"metadata", "annotations", source.CordonReasonAn
 
 // dropCordonReason has a cordon with no reason, or an uncordon, remove the reason of an earlier cordon.
 func (p *Plan) dropCordonReason() {
-	if Field(p.Subject.Object, cordonReasonPath) == nil || p.OfferPatch["metadata"] != nil {
+	hasOldReason := Field(p.Subject.Object, cordonReasonPath) != nil
+	hasNewReason := Field(p.OfferPatch, cordonReasonPath) != nil
+	if !hasOldReason || hasNewReason {
 		return
 	}
 	p.OfferPatch = maps.Clone(p.OfferPatch)

@@ -14,8 +14,11 @@ func init() {
 	register(Fix{
 		ID: Drain, Rank: 30, For: forNode(OfferDrain),
 		Helps:  effect.NotReady | effect.Flapping | effect.MemoryPressure | effect.DiskPressure | effect.PIDPressure,
-		Rights: []Right{patchNodes, evictPods, {"patch", "apps", "deployments"}}, AwaitsPods: true,
+		Rights: []Right{patchNodes, evictPods, {"patch", "apps", "deployments"}}, NeedsAllPods: always,
 		Plan: func(p *Plan) error {
+			if !TypedNode(p.Subject.Object).Spec.Unschedulable {
+				p.dropCordonReason()
+			}
 			p.write(DrainNode{Node: p.Subject, ScalesUp: p.Offer.ScalesUp}) // The offer's patch is the cordon.
 			return nil
 		},

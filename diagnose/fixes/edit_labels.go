@@ -19,7 +19,7 @@ const EditLabels = "edit-labels"
 
 func init() {
 	register(Fix{
-		ID: EditLabels, Rank: 110, StandsWithoutTrouble: true, AwaitsPods: true, Rights: []Right{patchNodes},
+		ID: EditLabels, Rank: 110, StandsWithoutTrouble: true, NeedsAllPods: editNeedsAllPods, Rights: []Right{patchNodes},
 		Plan: planEditLabels,
 	})
 }
@@ -29,11 +29,13 @@ func LabelChore(edits []string) (Chore, error) {
 	labels := map[string]any{}
 	for _, edit := range edits {
 		key, value, sets := strings.Cut(edit, "=")
-		if sets {
+		switch {
+		case sets:
 			labels[key] = value
-		} else if key, sets = strings.CutSuffix(edit, "-"); sets {
+		case strings.HasSuffix(edit, "-"):
+			key = strings.TrimSuffix(edit, "-")
 			labels[key] = nil // In a merge patch, nil removes it.
-		} else {
+		default:
 			return nil, fmt.Errorf("%q is neither key=value nor key-, which removes a label", edit)
 		}
 		if err := checkKeyAndValue(edit, key, value); err != nil {
@@ -63,6 +65,21 @@ func checkKeyAndValue(edit, key, value string) error {
 	return nil
 }
 
+// editedLabels returns the labels after the offer's patch.
+func editedLabels(labels map[string]string, o finding.Offer) map[string]string {
+	edited := map[string]string{}
+	maps.Copy(edited, labels)
+	edits, _ := Field(o.Patch, []string{"metadata", "labels"}).(map[string]any)
+	for key, edit := range edits {
+		if value, sets := edit.(string); sets {
+			edited[key] = value
+		} else {
+			delete(edited, key)
+		}
+	}
+	return edited
+}
+
 func planEditLabels(p *Plan) error {
 	name := p.Offer.Subject.Name
 	changes := ChangesFor(p.Subject.Object, p.OfferPatch)
@@ -72,13 +89,10 @@ func planEditLabels(p *Plan) error {
 		return nil
 	}
 	edited := *n.Node
-	edited.Labels = map[string]string{}
-	maps.Copy(edited.Labels, p.Subject.GetLabels())
+	edited.Labels = editedLabels(p.Subject.GetLabels(), p.Offer)
 	for _, c := range changes {
-		if value, sets := c.After.(string); sets {
-			edited.Labels[c.Path[2]] = value
-		} else {
-			delete(edited.Labels, c.Path[2])
+		if key := c.Path[2]; c.After == nil && strings.Contains(key, "kubernetes.io/") {
+			p.guard("it removes %s, which volumes, controllers or other workloads may select", key)
 		}
 	}
 	p.describeNodeEdit(&edited)

@@ -55,3 +55,12 @@ func TestMistypedLabelsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestRemovingALabelOfKubernetesNeedsTheName(t *testing.T) {
+	for key, guard := range map[string]string{"rack": "", "topology.kubernetes.io/zone": "volumes, controllers"} {
+		w := ruletest.New()
+		w.Edit("n1", func(n *watch.Node) { n.Labels[key] = "a" })
+		chore, err := fixes.LabelChore([]string{key + "-"})
+		guarded(t, planChore(t, w, chore, err), guard)
+	}
+}

@@ -21,7 +21,7 @@ const EditTaints = "edit-taints"
 
 func init() {
 	register(Fix{
-		ID: EditTaints, Rank: 111, StandsWithoutTrouble: true, AwaitsPods: true, Rights: []Right{patchNodes},
+		ID: EditTaints, Rank: 111, StandsWithoutTrouble: true, NeedsAllPods: editNeedsAllPods, Rights: []Right{patchNodes},
 		Plan: planEditTaints,
 	})
 }

@@ -30,9 +30,20 @@ func TestOnlyATaintThatEvictsNeedsTheName(t *testing.T) {
 	guarded(t, keepsOff, "")
 	hasEffect(t, keepsOff, "DaemonSet ns/agent keeps its pod there, but no new one can start")
 	evicts := planTaints(t, w, "dedicated=gpu:NoExecute")
-	guarded(t, evicts, "evicts pods at once, whatever their budgets")
+	guarded(t, evicts, "evicts pods, whatever their budgets")
 	hasEffect(t, evicts, "DaemonSet ns/agent is deleted there at once")
 	hasEffect(t, evicts, "evicts ")
+}
+
+func TestATolerationThatRunsOutSparesNoPod(t *testing.T) {
+	for seconds, guard := range map[*int64]string{nil: "", new(int64(60)): "it evicts pods"} {
+		w := ruletest.New()
+		w.App("web", "n1", func(p *watch.Pod) {
+			toleration := corev1.Toleration{Key: "repair", Operator: corev1.TolerationOpExists, TolerationSeconds: seconds}
+			p.Constraints = &watch.Constraints{Tolerations: []corev1.Toleration{toleration}}
+		})
+		guarded(t, planTaints(t, w, "repair:NoExecute"), guard)
+	}
 }
 
 func TestATaintIsVerifiedByItsValue(t *testing.T) {

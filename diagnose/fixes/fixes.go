@@ -37,8 +37,8 @@ type Fix struct {
 	// Plan fills in the plan for one offer. An error says why there is no plan after all.
 	Plan func(*Plan) error
 
-	// AwaitsPods means that its plan is made from the pods that we watch, and so waits until they have loaded.
-	AwaitsPods bool
+	// NeedsAllPods, if set, reports whether an offer's plan must wait until all the pods that we watch have loaded.
+	NeedsAllPods func(*facts.View, finding.Offer) bool
 	// CausesDeletes means that a controller deletes objects because of it, though it needs no right to delete.
 	CausesDeletes bool
 	// SafeFromPartialDump means that it only adds a key to a map of a DaemonSet, or leaves the template alone.
@@ -57,6 +57,16 @@ var (
 )
 
 var registered []Fix
+
+func always(*facts.View, finding.Offer) bool { return true }
+
+// AwaitsPods reports whether the offers cannot be planned until more pods have loaded.
+func AwaitsPods(v *facts.View, offers []finding.Offer) bool {
+	return v.Loading(watch.Pods) && slices.ContainsFunc(offers, func(o finding.Offer) bool {
+		fix, _ := Find(o.ID)
+		return fix.NeedsAllPods != nil && fix.NeedsAllPods(v, o)
+	})
+}
 
 func register(fix Fix) {
 	registered = append(registered, fix)

@@ -7,6 +7,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/finding"
+	"kubevitals/diagnose/placement"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -29,12 +32,47 @@ func editTitle(noun, node string, edits []string) string {
 	return fmt.Sprintf("Remove from %s the %s %s", node, noun, strings.Join(removed, " "))
 }
 
+// editNeedsAllPods is [Fix.NeedsAllPods] for an edit of labels or taints.
+func editNeedsAllPods(v *facts.View, o finding.Offer) bool {
+	n := v.RegisteredNode(o.Subject.Name)
+	if n == nil {
+		return false
+	}
+	edited := *n.Node
+	edited.Taints = editedTaints(n.Node.Taints, o)
+	edited.Labels = editedLabels(n.Node.Labels, o)
+	return !keepsAllPods(v, n, &edited)
+}
+
+// keepsAllPods reports whether we know the node's pods, and none of them would leave it once it is edited. The pods of
+// other nodes then do not matter.
+func keepsAllPods(v *facts.View, n *watch.NodeRecord, edited *watch.Node) bool {
+	_, knowsPods := v.PodsAsOf(watch.NodeRef(n.Name))
+	if !knowsPods || !v.HasData(watch.DaemonSets) || len(edited.NewEvictingTaints(n.Node)) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(v.DaemonSets, func(d *watch.DaemonSetRecord) bool {
+		selection := placement.NewSelection(d)
+		pod := podOf(d, n)
+		return pod != nil && selection.KeepsPod(n.Node, pod) && !selection.KeepsPod(edited, pod)
+	})
+}
+
+// podOf returns the DaemonSet's pod on the node, or nil.
+func podOf(d *watch.DaemonSetRecord, n *watch.NodeRecord) *watch.Pod {
+	if i := slices.IndexFunc(n.Pods, func(p *watch.Pod) bool { return p.Workload() == d.Ref() }); i >= 0 {
+		return n.Pods[i]
+	}
+	return nil
+}
+
 // describeNodeEdit compares the offer's node as it is with how it will be.
 func (p *Plan) describeNodeEdit(edited *watch.Node) {
 	n := p.Node(edited.Name)
 	effectsBefore := len(p.Effects)
 	p.describeDaemonSets(n, edited)
-	if !SeesAllPodsNow(p.Snapshot) {
+	needsNoMorePods := p.Loading(watch.Pods) && keepsAllPods(p.View, n, edited)
+	if !SeesAllPodsNow(p.Snapshot) && !needsNoMorePods {
 		p.guard("we cannot see all the pods that this may touch")
 	}
 	evicting := edited.NewEvictingTaints(n.Node)
@@ -42,8 +80,8 @@ func (p *Plan) describeNodeEdit(edited *watch.Node) {
 		owner := workload.KindAndName(workload.OfPod(pod))
 		needs := pod.SchedulingConstraints()
 		switch {
-		case slices.ContainsFunc(evicting, needs.Shuns):
-			p.guard("it evicts pods at once, whatever their budgets")
+		case slices.ContainsFunc(evicting, needs.IsEvictedBy):
+			p.guard("it evicts pods, whatever their budgets")
 			p.effect(words.Either(hasController(pod), "evicts the pods of %s", "evicts %s, which has no controller"), owner)
 		case needs.Selects(n.Node) && !needs.Selects(edited):
 			p.effect("%s keeps its pod there, but no new one can land", owner)
@@ -58,11 +96,9 @@ func (p *Plan) describeNodeEdit(edited *watch.Node) {
 }
 
 func (p *Plan) describeDaemonSets(n *watch.NodeRecord, edited *watch.Node) {
-	for _, t := range p.Tables {
-		var pod *watch.Pod
-		if i := slices.IndexFunc(n.Pods, func(p *watch.Pod) bool { return p.Workload() == t.Ref() }); i >= 0 {
-			pod = n.Pods[i]
-		}
+	for _, d := range p.DaemonSets {
+		t := placement.NewSelection(d)
+		pod := podOf(d, n)
 		name := fmt.Sprint("DaemonSet ", t.Ref())
 		switch {
 		case !t.KeepsPod(n.Node, pod) && t.KeepsPod(edited, pod):

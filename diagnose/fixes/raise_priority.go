@@ -51,6 +51,9 @@ func planRaisePriority(p *Plan, t *placement.Table) error {
 	p.effect("on %s, and on any that is full later, the scheduler deletes other pods to make room, "+
 		"even against their disruption budgets", p.nodesPhrase())
 	p.Displaces = p.Offer.Pods
+	if !SeesAllPodsNow(p.Snapshot) {
+		p.guard("we cannot see all the pods that it may displace")
+	}
 
 	// A quota can forbid the class, as on GKE, and the rollout would then replace each pod with none.
 	err := p.Live.DryRunPod(t.Namespace, &corev1.Pod{

@@ -67,7 +67,7 @@ func (f *forecaster) evictByTaints() []Problem {
 		for _, taint := range n.Node.NewEvictingTaints(f.before.Node(name).Node) {
 			var evicted []string
 			for _, p := range workload.DrainablePods(n) {
-				if p.SchedulingConstraints().Shuns(taint) {
+				if p.SchedulingConstraints().IsEvictedBy(taint) {
 					f.cluster.Remove(p)
 					evicted = append(evicted, p.Ref().String())
 				}

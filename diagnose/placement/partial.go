@@ -142,12 +142,13 @@ func (t *Table) Whole() bool {
 		if t.awaitsMore(row, confirmed) {
 			return false
 		}
-		confirmed[row.State] = true
+		confirmed[row.State] = confirmed[row.State] || !t.awaitsPodsOf(row.Node)
 	}
 	return true
 }
 
-// awaitsMore reports whether what has yet to load could change the row. confirmed has the states of the rows before it.
+// awaitsMore reports whether what has yet to load could change the row. confirmed has the states that the pods of
+// an earlier row's node have borne out.
 func (t *Table) awaitsMore(row Row, confirmed map[State]bool) bool {
 	s := t.snapshot
 	// An event may yet tell why the pod is missing, or does not start.

@@ -14,7 +14,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"kubevitals/watch"
 	"kubevitals/watch/words"
@@ -64,7 +63,7 @@ type Row struct {
 
 // A Table is one DaemonSet's placement.
 type Table struct {
-	*watch.DaemonSetRecord
+	Selection
 	// Added is the node selector that admission adds to the pods.
 	Added Addition
 	// Refusal is the event that tells why pods cannot be created, while that holds.
@@ -81,29 +80,17 @@ type Table struct {
 	Loose []Row
 
 	// dump says what a dump lacks, by the counts in the DaemonSet's status. It is zero for a live cluster.
-	dump        gaps
-	snapshot    *watch.Snapshot
-	affinity    nodeaffinity.RequiredNodeAffinity
-	template    string // the hash of the present template, if a pod shows it
-	byName      bool   // the affinity has matchFields
-	tolerations []corev1.Toleration
+	dump     gaps
+	snapshot *watch.Snapshot
+	template string // the hash of the present template, if a pod shows it
 }
 
 // New works out the DaemonSet's placement on every node.
 func New(s *watch.Snapshot, d *watch.DaemonSetRecord) *Table {
-	t := &Table{
-		DaemonSetRecord: d, snapshot: s, Added: added(s, d), Refusal: refusal(d), tolerations: tolerations(d.DaemonSet),
-	}
-	// The nil is the node selector, which this matcher leaves out.
-	t.affinity = nodeaffinity.NewRequiredNodeAffinity(nil,
-		&corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: d.Affinity}})
+	t := &Table{Selection: NewSelection(d), snapshot: s, Added: added(s, d), Refusal: refusal(d)}
 	if i := slices.IndexFunc(d.Pods, func(p *watch.Pod) bool { return p.Generation == d.Generation }); i >= 0 {
 		t.template = d.Pods[i].TemplateHash
 	}
-	t.byName = d.Affinity != nil &&
-		slices.ContainsFunc(d.Affinity.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
-			return len(term.MatchFields) > 0
-		})
 	pods := t.PodsByNode()
 	// A dump may lack some nodes or pods. survey fills in t.dump.
 	if !s.Covers().AllObjects {

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	schedule "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
 	"kubevitals/watch"
@@ -14,36 +15,57 @@ import (
 // This file repeats the DaemonSet controller's choice of nodes: the template must select a node, and tolerate its
 // taints.
 
+// A Selection says which nodes a DaemonSet's template accepts. Unlike a [Table], it needs no pods.
+type Selection struct {
+	*watch.DaemonSetRecord
+	tolerations []corev1.Toleration
+	affinity    nodeaffinity.RequiredNodeAffinity
+	// byName is set if the affinity asks for a node's name.
+	byName bool
+}
+
+// NewSelection prepares the DaemonSet's selection.
+func NewSelection(d *watch.DaemonSetRecord) Selection {
+	required := &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: d.Affinity}
+	var noSelector map[string]string
+	asksForName := func(term corev1.NodeSelectorTerm) bool { return len(term.MatchFields) > 0 }
+	return Selection{
+		DaemonSetRecord: d, tolerations: tolerations(d.DaemonSet),
+		affinity: nodeaffinity.NewRequiredNodeAffinity(noSelector, &corev1.Affinity{NodeAffinity: required}),
+		byName:   d.Affinity != nil && slices.ContainsFunc(d.Affinity.NodeSelectorTerms, asksForName),
+	}
+}
+
 // marksNodeDown reports whether a taint with this key is put on a node because the node is not Ready.
 func marksNodeDown(key string) bool {
 	return key == corev1.TaintNodeNotReady || key == corev1.TaintNodeUnreachable
 }
 
 // selects reports whether the template's nodeName, node selector and node affinity all accept the node.
-func (t *Table) selects(n *watch.Node) bool {
-	pinnedElsewhere := t.NodeName != "" && t.NodeName != n.Name
-	if pinnedElsewhere || !matches(t.Selector, n.Labels) {
+func (s *Selection) selects(n *watch.Node) bool {
+	pinnedElsewhere := s.NodeName != "" && s.NodeName != n.Name
+	if pinnedElsewhere || !matches(s.Selector, n.Labels) {
 		return false
 	}
-	if t.Affinity == nil {
+	if s.Affinity == nil {
 		return true
 	}
 	node := corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: n.Labels}}
-	if t.byName { // Only matchFields need the name, and with a name Match builds a map for each call.
+	if s.byName { // Only matchFields need the name, and with a name Match builds a map for each call.
 		node.Name = n.Name
 	}
-	ok, _ := t.affinity.Match(&node) // a malformed term matches nothing
+	ok, _ := s.affinity.Match(&node) // a malformed term matches nothing
 	return ok
 }
 
 // untolerated finds a taint that bars the pod, or a new pod if pod is nil. It prefers a taint that does not just mark
 // the node as down. NoSchedule does not affect a pod that is already bound.
-func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, barred bool) {
+func (s *Selection) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, barred bool) {
 	unbound := pod == nil || !pod.Bound
 	for _, taint := range n.Taints {
 		barsScheduling := unbound && taint.Effect == corev1.TaintEffectNoSchedule
 		bars := barsScheduling || taint.Effect == corev1.TaintEffectNoExecute
-		if bars && !t.toleratesTaint(&taint) {
+		if bars && !s.toleratesTaint(&taint) {
 			found = taint
 			barred = true
 			if !marksNodeDown(taint.Key) {
@@ -54,22 +76,22 @@ func (t *Table) untolerated(n *watch.Node, pod *watch.Pod) (found corev1.Taint, 
 	return found, barred
 }
 
-func (t *Table) toleratesTaint(taint *corev1.Taint) bool {
+func (s *Selection) toleratesTaint(taint *corev1.Taint) bool {
 	const enableComparisonOperators = true // Lt and Gt
-	return schedule.TolerationsTolerateTaint(klog.Logger{}, t.tolerations, taint, enableComparisonOperators)
+	return schedule.TolerationsTolerateTaint(klog.Logger{}, s.tolerations, taint, enableComparisonOperators)
 }
 
 // KeepsPod reports whether the controller would leave the pod on a node with n's labels and taints.
 // Taints that only mark the node as down do not count.
-func (t *Table) KeepsPod(n *watch.Node, pod *watch.Pod) bool {
-	taint, barred := t.untolerated(n, pod)
-	return t.selects(n) && (!barred || marksNodeDown(taint.Key))
+func (s *Selection) KeepsPod(n *watch.Node, pod *watch.Pod) bool {
+	taint, barred := s.untolerated(n, pod)
+	return s.selects(n) && (!barred || marksNodeDown(taint.Key))
 }
 
 // Untolerated lists the node's taints that keep a new pod away.
-func (t *Table) Untolerated(n *watch.Node) []corev1.Taint {
+func (s *Selection) Untolerated(n *watch.Node) []corev1.Taint {
 	return slices.DeleteFunc(slices.Clone(n.Taints), func(taint corev1.Taint) bool {
-		return taint.Effect == corev1.TaintEffectPreferNoSchedule || t.toleratesTaint(&taint)
+		return taint.Effect == corev1.TaintEffectPreferNoSchedule || s.toleratesTaint(&taint)
 	})
 }
 

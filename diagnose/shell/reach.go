@@ -23,8 +23,7 @@ var (
 // reach returns the command that runs a line of shell on the node.
 func reach(v *facts.View, node, script string) []string {
 	n := v.RegisteredNode(node)
-	if v.Server.LogCommand != "" {
-		own := nodelog.RemoteCommand(strings.Split(v.Server.LogCommand, "\n"))
+	if own := nodelog.RemoteCommand(v.Server.WayIn); own != nil {
 		if command, err := own.Fill(Target(v, node, script)); err == nil {
 			return command
 		}
@@ -80,7 +79,7 @@ func Target(v *facts.View, node, script string) nodelog.RemoteTarget {
 
 // prefersPod reports whether a debug pod is the likelier way in than ssh: the node can start one, and is of a cloud.
 func prefersPod(v *facts.View, n *watch.NodeRecord) bool {
-	if n == nil || v.Server.LogCommand != "" || facts.IsDown(v, n) || facts.PodsFailingOn(v, n.Name) != nil {
+	if n == nil || v.Server.WayIn != nil || facts.IsDown(v, n) || facts.PodsFailingOn(v, n.Name) != nil {
 		return false
 	}
 	provider := n.Node.Identity.ProviderID

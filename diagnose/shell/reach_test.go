@@ -44,3 +44,12 @@ func TestEachKindOfClusterHasItsWayOntoANode(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceTakesTheUsersOwnWayIn(t *testing.T) {
+	w := ruletest.New()
+	w.Observe(watch.Observation{Server: &watch.Server{Minor: 34, WayIn: []string{"on-node", "{node}", "{command}"}}})
+	w.Judge()
+	if got := shell.On(w.Latest.View(), "n1", "ip", "link"); got != "on-node n1 'ip link'" {
+		t.Errorf("got %s", got)
+	}
+}

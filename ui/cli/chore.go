@@ -23,7 +23,7 @@ func (c *choreFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&c.taints, "taint", nil,
 		"set taints as key[=value]:Effect, or remove them as key[:Effect]-")
 	cmd.Flags().StringVar(&c.reason, "reason", "", "cordon the nodes, and note this as the reason")
-	cmd.MarkFlagsMutuallyExclusive("label", "taint", "reason")
+	cmd.MarkFlagsMutuallyExclusive("label", "taint", "reason", "to-revision")
 }
 
 // parse returns the chore that the flags ask for, or nil. remedy is that of --remedy, and may be empty.

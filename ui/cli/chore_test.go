@@ -65,6 +65,14 @@ func (c labCluster) cordonWithAReason(t *testing.T) {
 	c.expectField(t, "web-3", reason, "")
 	expect(t, 0, "Verified", c.live("undo", "--yes")...)
 	c.expectField(t, "web-3", reason, "its fan is loud")
+
+	c.Kubectl("cordon", "web-2")
+	expect(t, 0, "Verified", c.live("fix", "node/web-2", "--reason", "a colleague's test", "--yes")...)
+	expect(t, 0, `"cordonReason": "a colleague's test"`, c.live("nodes", "web-2", "-o", "json")...)
+	c.Kubectl("uncordon", "web-2")
+	expect(t, 0, "Verified", c.live("fix", "node/web-2", "--remedy", "drain", "--yes")...)
+	c.expectField(t, "web-2", reason, "")
+	expect(t, 0, "Verified", c.live("undo", "--yes")...)
 }
 
 func (c labCluster) askAsAnAgent(t *testing.T) {
@@ -73,4 +81,11 @@ func (c labCluster) askAsAnAgent(t *testing.T) {
 	a.ask("fix_plan", arguments{"object": "node/web-1", "remedy": "drain"}, "kubevitals fix node/web-1 --remedy drain")
 	a.ask("can_apply", arguments{"manifests": agentManifest, "namespace": "web"}, "probe")
 	c.expectField(t, "web-1", ".spec.unschedulable", "")
+}
+
+func TestAnEmptyFlagNeverLeadsToAnotherFix(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--reason=", "--reason= ", "--label=", "--taint=", "--selector= ", "--nodes="} {
+		expect(t, 2, "is empty; give it a value", "fix", "node/web-1", flag, "--yes", "--demo")
+	}
 }

@@ -52,7 +52,7 @@ func TestBadInputNamesTheCauseAndTheNextStep(t *testing.T) {
 }
 
 func TestLogs(t *testing.T) {
-	expect(t, 1, `paused 42.6s .* grace of 40s; .*the 409 is the effect.*stall.log:3: PUT`, "logs", "testdata/stall.log")
+	expect(t, 1, `paused 42.6s .* grace of 40s; .*caused the 409 errors.*stall.log:3: PUT`, "logs", "testdata/stall.log")
 	expect(t, 1, `"seconds": 42.6`, "logs", "testdata/stall.log", "-o", "json")
 	expect(t, 1, `node-b: its externalID changed.*Unable to delete.*198.51.100.9 is on none.*floating`, "logs",
 		"testdata/identity.txt")

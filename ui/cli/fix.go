@@ -50,7 +50,12 @@ func (a *app) fixCommand() *cobra.Command {
   kubevitals fix daemonset/fluentd -n logging --to-revision 7
   kubevitals fix daemonset/fluentd -n logging --remedy canary -f fluentd.yaml`,
 		ValidArgsFunction: a.completeObjects,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.fix(args, o) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmptyFlags(cmd, "label", "taint", "reason", "selector", "nodes"); err != nil {
+				return err
+			}
+			return a.fix(args, o)
+		},
 	}
 	const noShorthand = ""
 	addChoiceFlag(cmd, &o.remedy, "remedy", noShorthand, "the fix, in place of the best one", fixes.IDs()...)
@@ -102,8 +107,13 @@ func (a *app) fix(args []string, o fixOptions) error {
 		}
 		objects = append(objects, object)
 	}
-	if o.remedy == fixes.Cordon || o.remedy == fixes.Uncordon || o.chore.reason != "" {
+	setsCordon := o.remedy == fixes.Cordon || o.remedy == fixes.Uncordon || o.chore.reason != ""
+	switch {
+	case len(objects) == 0: // A selector may choose any number of nodes.
+	case setsCordon:
 		a.Need = needOfReadyNodes(objects)
+	case chore != nil:
+		a.Need = needOfEdit(chore, objects)
 	}
 	return a.withCluster(func(ctx context.Context, s *session.Session) error {
 		if len(objects) == 0 {

@@ -72,6 +72,22 @@ func (c *choiceValue) Set(word string) error {
 	return nil
 }
 
+// refuseEmptyFlags fails if one of those flags was given with no value, as when a script's variable is not set.
+// Otherwise the command would do what it does without the flag.
+func refuseEmptyFlags(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		flag := cmd.Flags().Lookup(name)
+		value := flag.Value.String()
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			value = strings.Join(list.GetSlice(), "")
+		}
+		if flag.Changed && strings.TrimSpace(value) == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	return nil
+}
+
 // maxNamedObjects bounds the objects on one command line. It is the most nodes that Kubernetes supports.
 const maxNamedObjects = 5000
 

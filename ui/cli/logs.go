@@ -44,6 +44,9 @@ func (a *app) logsCommand() *cobra.Command {
 			case hasNode == hasFiles:
 				return fmt.Errorf("give files, - for standard input, or --node; see %s --help", cmd.CommandPath())
 			case hasNode:
+				if since == "" && until == "" { // A span of the past is joined with all that the cluster remembers.
+					a.Need = needOfLog(node)
+				}
 				return a.withCluster(func(ctx context.Context, s *session.Session) error {
 					span, err := spanOfLog(since, until, s.Latest().Now)
 					if err != nil {

@@ -27,7 +27,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Use: "mcp", Short: "Answer an agent's questions, over the Model Context Protocol", Args: argCount(0, 0),
 		Long: "Serve read-only tools on standard input and output. One live session answers them all.\n" +
 			"Every write is refused, and nothing runs on a node.",
-		Example: "  claude mcp add kubevitals -- kubevitals mcp --context prod\n  kubevitals mcp --from must-gather.tar.gz",
+		Example: "  kubevitals mcp --context prod\n  kubevitals mcp --from must-gather.tar.gz",
 		RunE:    func(*cobra.Command, []string) error { return a.serveMCP() },
 	}
 }
@@ -148,7 +148,9 @@ func (g *agentServer) notChecked(d *diagnose.Diagnosis) []string {
 		limits = append(limits, "the answers of some nodes in trouble, which may name a better cause within a minute")
 	}
 	limits = append(limits, d.Limits()...)
-	limits = limits[:min(len(limits), maxLimits)]
+	if more := len(limits) - maxLimits; more > 0 {
+		limits = append(limits[:maxLimits], fmt.Sprintf("and %d more, which kubevitals check lists", more))
+	}
 	for i, limit := range limits {
 		limits[i] = words.Clip(limit, maxBytes)
 	}

@@ -107,7 +107,10 @@ func pastTool(ctx context.Context, a *app, s *session.Session, in pastInput) err
 	if err := r.OnlyDuring(d.Now.Add(-lookBack), time.Time{}); err != nil {
 		return err
 	}
-	node, _ := findNode(d, in.Node) // One that is gone keeps the name as given.
+	var node string
+	if in.Node != "" {
+		node, _ = findNode(d, in.Node) // One that is gone keeps the name as given.
+	}
 	stories := slices.DeleteFunc(report.Stories(r.Findings), func(story report.Story) bool {
 		root := story.Root()
 		return root.Active() || (in.Node != "" && !slices.Contains(root.Nodes, node) && root.Object.Name != node)

@@ -5,6 +5,7 @@ import (
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/facts"
+	"kubevitals/diagnose/fixes"
 	"kubevitals/ui/session"
 	"kubevitals/watch"
 )
@@ -37,8 +38,8 @@ func needOfDaemonSets(namespace string) *session.Need {
 	}
 }
 
-// needOfReadyNodes is met by the list of nodes, if those named are Ready and have no finding. It is for what moves no
-// pod. A sick node's plan also names the fixes that would.
+// needOfReadyNodes is met by the list of nodes, if that shows no trouble on those named. It is for a plan that moves no
+// pod. A sick node's plan also names the fixes that would, and those need its pods.
 func needOfReadyNodes(named []watch.Ref) *session.Need {
 	return &session.Need{Streams: []watch.Stream{watch.Nodes}, IsMet: func(d *diagnose.Diagnosis) bool {
 		nodes, err := findObjects(d, named)
@@ -46,6 +47,32 @@ func needOfReadyNodes(named []watch.Ref) *session.Need {
 			return node.Kind != watch.KindNode || d.Node(node.Name).Readiness() != watch.Ready || d.Trouble(node) != nil
 		})
 	}}
+}
+
+// needOfEdit is met by the DaemonSets and the named nodes' pods, if the chore takes no pod off those nodes.
+func needOfEdit(chore fixes.Chore, named []watch.Ref) *session.Need {
+	need := &session.Need{Streams: []watch.Stream{watch.Nodes, watch.DaemonSets}}
+	for _, node := range named {
+		need.Nodes = append(need.Nodes, node.Name)
+	}
+	need.IsMet = func(d *diagnose.Diagnosis) bool {
+		offers, err := chore.Offers(d.View(), named)
+		return err == nil && !fixes.AwaitsPods(d.View(), offers)
+	}
+	return need
+}
+
+// needOfLog is met by the list of nodes and the control plane's pods, whose flags give the grace period.
+func needOfLog(node string) *session.Need {
+	isMet := func(d *diagnose.Diagnosis) bool {
+		for n := range d.Registered() {
+			if _, hasPods := d.PodsAsOf(watch.NodeRef(n.Name)); !hasPods && watch.IsControlPlane(n.Node.Labels) {
+				return false
+			}
+		}
+		return true
+	}
+	return &session.Need{Streams: []watch.Stream{watch.Nodes}, Nodes: []string{node}, IsMet: isMet}
 }
 
 // needOfNames is met by the list of nodes.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -25,10 +26,19 @@ func TestACommandListsAllPodsOnlyIfItsAnswerNeedsThem(t *testing.T) {
 		*cluster = api.Cluster{Server: front.URL, CertificateAuthorityData: front.CA}
 		user.Token = p.Config(lab.Admin).BearerToken
 	})
-	var listedAll atomic.Bool
+	var listedAll, delaysDaemonSets atomic.Bool
+	// The events are asked for once the DaemonSets have come, or have taken too long.
+	eventsAsked := make(chan struct{})
+	noteEvents := sync.OnceFunc(func() { close(eventsAsked) })
 	front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.URL.Path == "/api/v1/pods" && r.URL.Query().Get("labelSelector") == "" {
+		if r.URL.Path == "/api/v1/pods" && !strings.Contains(r.URL.RawQuery, "Selector=") {
 			listedAll.Store(true)
+		}
+		if delaysDaemonSets.Load() && strings.HasSuffix(r.URL.Path, "/events") {
+			defer noteEvents()
+		}
+		if delaysDaemonSets.Load() && strings.HasSuffix(r.URL.Path, "/daemonsets") {
+			<-eventsAsked
 		}
 		next.ServeHTTP(w, r)
 	})
@@ -51,6 +61,11 @@ func TestACommandListsAllPodsOnlyIfItsAnswerNeedsThem(t *testing.T) {
 	answers("why web/agent web-1", 0, `web-1 +runs`, needsFew)
 	answers("fix node/web-1 --remedy cordon --yes", 0, "2 other nodes are Ready.*Verified", needsFew)
 	answers("fix node/web-1 --remedy uncordon --yes", 0, "Verified", needsFew)
+	answers("fix node/web-1 --label team=a --yes", 0, "no pod starts or stops.*Verified", needsFew)
+	answers("fix node/web-1 --taint team=a:NoSchedule", 1, "web/agent keeps its pod there.*pass --yes to", needsFew)
+	answers("fix node/web-1 --taint team=a:NoExecute", 1, "web/agent is deleted there", needsAll)
+	answers("fix node/web-1 --label pool-", 1, "web/agent is deleted there", needsAll)
+	answers("logs --node web-1", 0, "lines from web-1", needsFew)
 
 	// Only the other pods of a node show what it lacks.
 	p.DaemonSet("web", "large", func(spec *corev1.PodSpec) {
@@ -62,4 +77,8 @@ func TestACommandListsAllPodsOnlyIfItsAnswerNeedsThem(t *testing.T) {
 	})
 	answers("why web/large web-1", 1, `web-1 +node-full +\d+m of CPU is missing`, needsAll)
 	answers("why web/agent web-1", 0, `web-1 +runs`, needsFew)
+
+	// If the DaemonSets come too late for their pods to be listed ahead, all are.
+	delaysDaemonSets.Store(true)
+	expect(t, 0, `web-1 +runs`, "why", "web/agent", "web-1", "--kubeconfig", kubeconfig)
 }

@@ -59,13 +59,12 @@ func (p *shellPage) build(_ *frame.Frame, s *Sheet) {
 
 func (p *shellPage) handleKey(key, _ term.Key) bool {
 	switch {
-	case key.Name != "y" && key.Name != "p":
-		return false
-	case p.commandErr != nil:
-	case key.Name == "y":
-		p.lendTerminal(func(_ context.Context, t session.Terminal) error { return session.RunShell(p.command, t) })
-	default:
+	case key.Name == "p":
 		p.previewPod()
+	case key.Name != "y":
+		return false
+	case p.commandErr == nil:
+		p.lendTerminal(func(_ context.Context, t session.Terminal) error { return session.RunShell(p.command, t) })
 	}
 	return true
 }

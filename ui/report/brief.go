@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -61,10 +62,23 @@ func (c cut) applyToObject(object map[string]any, items int) map[string]any {
 			return kept
 		case object[key] == "" || (isList && len(list) == 0):
 			continue
+		case key == "command" || key == "kubectl":
+			c.keepCommand(kept, key, object[key])
+			continue
 		case len(list) > items:
 			kept[key+"Omitted"] = len(list) - items
 		}
 		kept[key] = c.apply(object[key], items)
 	}
 	return kept
+}
+
+// keepCommand keeps a command, or a list of them, whole or not at all. A part of one would do something else.
+func (c cut) keepCommand(kept map[string]any, key string, value any) {
+	const textsInACommand = 3
+	if len(fmt.Sprint(value)) > textsInACommand*c.bytes {
+		kept[key+"Omitted"] = 1
+		return
+	}
+	kept[key] = value
 }

@@ -29,3 +29,23 @@ func TestBriefKeepsTheStartOfEachListAndCountsTheRest(t *testing.T) {
 		}
 	}
 }
+
+func TestBriefNeverCutsACommand(t *testing.T) {
+	for _, evictions := range []int{1, 50, 500} {
+		command := "cordon && " + strings.Repeat("evict a pod && ", evictions) + "uncordon"
+		document, _ := json.Marshal(map[string]any{"command": command})
+		brief, _ := Brief(document, 4<<10)
+		var got struct {
+			Command        string
+			CommandOmitted int
+		}
+		if err := json.Unmarshal(brief, &got); err != nil {
+			t.Fatal(err)
+		}
+		isWhole := got.Command == command && got.CommandOmitted == 0
+		isLeftOut := got.Command == "" && got.CommandOmitted == 1
+		if isWhole != (evictions < 500) || isWhole == isLeftOut {
+			t.Errorf("%d evictions: %s", evictions, brief)
+		}
+	}
+}

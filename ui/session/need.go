@@ -13,8 +13,9 @@ import (
 // it does not.
 type Need struct {
 	Streams []watch.Stream
-	// PodsOf is as in [listwatch.Scope].
+	// PodsOf and Nodes are as in [listwatch.Scope].
 	PodsOf *watch.Ref
+	Nodes  []string
 	// IsMet reports whether the rest could not change the answer. It is asked once that part has loaded.
 	IsMet func(*diagnose.Diagnosis) bool
 }
@@ -29,7 +30,7 @@ type firstLoad struct {
 func newFirstLoad(need *Need) *firstLoad {
 	rest := make(chan struct{})
 	return &firstLoad{
-		Scope: &listwatch.Scope{Streams: need.Streams, PodsOf: need.PodsOf, Rest: rest},
+		Scope: &listwatch.Scope{Streams: need.Streams, PodsOf: need.PodsOf, Nodes: need.Nodes, Rest: rest},
 		isMet: need.IsMet, loadRest: sync.OnceFunc(func() { close(rest) }),
 	}
 }
@@ -48,11 +49,9 @@ func (l *firstLoad) suffices(d *diagnose.Diagnosis) bool {
 }
 
 func (l *firstLoad) isLoading(d *diagnose.Diagnosis) bool {
-	awaitsPods := func(ds *watch.DaemonSetRecord) bool {
-		_, listed := d.PodsAsOf(ds.Ref())
-		return l.HasPodsOf(ds.Ref()) && !listed && d.Loading(watch.Pods)
-	}
-	return slices.ContainsFunc(l.Streams, d.Loading) || slices.ContainsFunc(d.DaemonSets, awaitsPods)
+	_, hasListedPods := d.PodsAsOf(listwatch.ScopePods)
+	awaitsPods := l.HasPods() && !hasListedPods && d.Loading(watch.Pods)
+	return awaitsPods || slices.ContainsFunc(l.Streams, d.Loading)
 }
 
 func (l *firstLoad) restIsLoading() bool {

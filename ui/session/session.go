@@ -8,7 +8,6 @@ package session
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -189,8 +188,7 @@ func (s *Session) observe(o watch.Observation) {
 	o = o.Safe()
 	if o.Server != nil {
 		o.Server = new(*o.Server)
-		// Advice goes into reports, so the command is masked too.
-		o.Server.LogCommand = words.MaskLines(strings.Join(s.options.Settings.LogCommand(s.Name), "\n"))
+		o.Server.WayIn = s.options.Settings.LogCommand(s.Name).ForAdvice()
 	}
 	if o.Server != nil && s.recorder == nil {
 		s.startRecording(o)

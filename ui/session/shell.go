@@ -12,6 +12,7 @@ import (
 
 	"kubevitals/diagnose/apply"
 	"kubevitals/diagnose/shell"
+	"kubevitals/watch"
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/process"
 )
@@ -30,6 +31,9 @@ func (s *Session) ShellCommand(node string) ([]string, error) {
 	if own := s.options.Settings.ShellCommand(s.Name); own != nil {
 		const loginShell = `exec "$SHELL" -l`
 		return own.Fill(shell.Target(v, node, loginShell))
+	}
+	if !watch.IsRealName(node) {
+		return nil, fmt.Errorf("the name %s may lead to another machine; use a pod, or set a shellCommand with {address}", node)
 	}
 	return shell.Login(v, node), nil
 }

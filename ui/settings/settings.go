@@ -5,9 +5,7 @@
 package settings
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch/cluster/prom"
@@ -74,10 +72,7 @@ func (s *Settings) ShellCommand(context string) nodelog.RemoteCommand {
 			return nodelog.RemoteCommand(c.ShellCommand)
 		}
 	}
-	if command := s.LogCommand(context); command != nil && filepath.Base(command[0]) == "ssh" {
-		return slices.DeleteFunc(slices.Clone(command), func(arg string) bool { return strings.Contains(arg, "{command}") })
-	}
-	return nil
+	return s.LogCommand(context).ForLogin()
 }
 
 // DebugImage returns the first debugImage among the entries that match the context, or "".

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,6 +64,37 @@ func (c RemoteCommand) Check() error {
 		return errors.New("it must name the machine, with {node}, {address} or {instance}")
 	}
 	return nil
+}
+
+// remoteShells are programs that take no password as an argument without a name that tells so.
+var remoteShells = []string{"ssh", "tsh", "gcloud", "aws", "az", "kubectl", "oc"}
+
+// ForAdvice returns the command if a report may print it as the way to run any line of shell on a node, and else nil.
+// Reports are passed on, so the command must not be able to hold a secret.
+func (c RemoteCommand) ForAdvice() RemoteCommand {
+	text := strings.Join(c, " ")
+	if !strings.Contains(text, "{command}") || words.Mask(text) != text {
+		return nil
+	}
+	hasFixedArgument := slices.ContainsFunc(c[1:], func(arg string) bool { return !slices.Contains(placeholders, arg) })
+	if hasFixedArgument && !slices.Contains(remoteShells, filepath.Base(c[0])) {
+		return nil
+	}
+	return c
+}
+
+// ForLogin returns the command that opens a shell on the machine, if c is ssh with the machine and the command as its
+// last two arguments. Otherwise it returns nil: without its command, it might stop at a bastion.
+func (c RemoteCommand) ForLogin() RemoteCommand {
+	last := len(c) - 1
+	if last < 2 || filepath.Base(c[0]) != "ssh" || c[last] != "{command}" {
+		return nil
+	}
+	// A machine that is named after another ssh is reached through a first host, and would get no terminal.
+	if !placeholder.MatchString(c[last-1]) || slices.Contains(c[1:], "ssh") || strings.Contains(c[last-1], " ") {
+		return nil
+	}
+	return c[:last]
 }
 
 // Fill returns the program and its arguments for that target.

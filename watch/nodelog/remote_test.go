@@ -26,6 +26,31 @@ func TestANodeCannotSmuggleAnythingIntoTheCommand(t *testing.T) {
 	}
 }
 
+func TestWhatALogCommandIsGoodFor(t *testing.T) {
+	for text, want := range map[string]struct {
+		advice bool
+		login  string
+	}{
+		"": {},
+		"ssh -J bastion core@{address} {command}":                    {true, "ssh -J bastion core@{address}"},
+		"gcloud compute ssh {instance} --command {command}":          {advice: true},
+		"on-node {node} {command}":                                   {advice: true},
+		"ssh bastion ssh {node} {command}":                           {advice: true},
+		"ssh {node} sudo {command}":                                  {advice: true},
+		"talosctl -n {address} logs kubelet":                         {},
+		"sshpass -p hunter2 ssh {node} {command}":                    {},
+		"oc --token sha256~k3Jq9vXw2 debug node/{node} -- {command}": {},
+	} {
+		command := RemoteCommand(strings.Fields(text))
+		if got := command.ForAdvice() != nil; got != want.advice {
+			t.Errorf("%q is for advice: %v", text, got)
+		}
+		if got := strings.Join(command.ForLogin(), " "); got != want.login {
+			t.Errorf("%q logs in with %q", text, got)
+		}
+	}
+}
+
 func TestRunSaysWhyItFailed(t *testing.T) {
 	for script, want := range map[string]string{
 		"echo banner >&2; echo no route >&2; exit 255": "sh failed: no route",

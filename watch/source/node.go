@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -72,7 +73,7 @@ func node(n *corev1.Node) *watch.Node {
 	out.Tainter, _ = lastWriter(n.ManagedFields, `"f:taints"`)
 	by, at := lastWriter(n.ManagedFields, `"f:unschedulable"`)
 	out.Cordoner = by
-	out.CordonReason = cordonReason(n, by)
+	out.CordonReason = cordonReason(n, at)
 	// A field manager has one time for all its fields. Only for kubectl and for us is that likely to be the cordon's.
 	if by == "kubevitals" || strings.HasPrefix(by, "kubectl") {
 		out.Cordoned = at
@@ -101,14 +102,15 @@ const CordonReasonAnnotation = "kubevitals.io/cordon-reason"
 var tellsOfCordon = regexp.MustCompile(`(?i)(cordon|drain|maintenance|unschedulable).*(reason|note|message)$|` +
 	`(^|/)(reason|maintenance)$`)
 
-// cordonReason returns what an annotation gives as the reason for the node's cordon, which that manager has set.
-func cordonReason(n *corev1.Node, cordoner string) string {
+// cordonReason returns what an annotation gives as the reason for the node's cordon, which was set at that time.
+func cordonReason(n *corev1.Node, cordoned time.Time) string {
 	if !n.Spec.Unschedulable {
 		return ""
 	}
+	_, noted := lastWriter(n.ManagedFields, `"f:`+CordonReasonAnnotation+`"`)
 	for _, key := range slices.Sorted(maps.Keys(n.Annotations)) {
 		// kubectl's uncordon leaves our reason behind, and it is not that of a later cordon.
-		isLeftOver := key == CordonReasonAnnotation && cordoner != "" && cordoner != "kubevitals"
+		isLeftOver := key == CordonReasonAnnotation && noted.Before(cordoned)
 		if value := n.Annotations[key]; value != "" && !isLeftOver && tellsOfCordon.MatchString(key) {
 			return maskMessage(value)
 		}

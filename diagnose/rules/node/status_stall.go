@@ -59,7 +59,7 @@ func statusStall(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	end := fact.Lines[len(fact.Lines)-1].At
 	// The fact's subject begins with the HTTP status that the delayed write got.
 	if strings.HasPrefix(fact.Subject, "409") {
-		f.Summary += "; its write then met a conflict, but the 409 is the effect"
+		f.Summary += "; that pause is what caused the 409 errors"
 		f.AddEvidence(end,
 			"the write met a 409 because the Node had been changed meanwhile, as when the controller marks it Unknown")
 	}

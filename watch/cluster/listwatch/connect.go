@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"sync"
 	"time"
 
@@ -41,7 +42,7 @@ func (w *watcher) connect(link context.Context) error {
 			s.version = "" // With no resourceVersion, the stream lists again.
 		}
 	}
-	if server != w.server {
+	if !reflect.DeepEqual(server, w.server) {
 		w.server = server
 		w.emit(watch.Observation{At: w.client.Now(), Server: &server})
 		w.noteRunning() // The check for a suspension of this process counts from here.

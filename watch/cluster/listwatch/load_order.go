@@ -40,8 +40,8 @@ func (s *stream) awaitTurn(link context.Context) {
 		return
 	}
 	s.awaitStep(link, func(other *stream) bool {
-		if s.Scope != nil && !isHeldBack { // All in a scope is needed at once, and its pods are found by their DaemonSets.
-			return s.Name == watch.Pods && other.Name == watch.DaemonSets
+		if s.Scope != nil && !isHeldBack { // All in a scope is needed at once, but its pods must first be chosen.
+			return s.Name == watch.Pods && s.Scope.choosesPodsBy(other.Name)
 		}
 		return slices.Contains(firstStreams, other.Name)
 	})
@@ -175,16 +175,22 @@ func (u *suspects) choose() (daemonSets []listedDaemonSet, nodes []string) {
 	return daemonSets, nodes
 }
 
-// inScope returns the DaemonSets whose pods the scope asks for.
-func (u *suspects) inScope(scope *Scope) (daemonSets []listedDaemonSet) {
+// inScope returns the DaemonSets and the nodes whose pods the scope asks for.
+func (u *suspects) inScope(scope *Scope) (daemonSets []listedDaemonSet, nodes []string) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for ref, d := range u.daemonSets {
-		if scope.HasPodsOf(ref) {
+		if scope.hasPodsOf(ref) {
 			daemonSets = append(daemonSets, d)
 		}
 	}
-	return daemonSets
+	nodes = slices.Clone(scope.Nodes)
+	for node, rank := range u.nodes {
+		if rank == controlPlaneRank && len(scope.Nodes) > 0 {
+			nodes = append(nodes, node)
+		}
+	}
+	return daemonSets, nodes
 }
 
 // explainedBySilentNodes reports whether the silent nodes that a DaemonSet selects account for all its missing pods.

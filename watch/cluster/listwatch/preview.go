@@ -33,14 +33,13 @@ func (s *stream) preview(link context.Context, path string) {
 		return
 	}
 	p := &previewer{stream: s, link: link, path: path, asked: map[string]bool{}}
+	p.requests.SetLimit(maxSuspectNodes)
 	if s.Scope != nil { // Nobody looks at a screen meanwhile, so the suspects can wait for the full list.
-		if complete := p.scope(); complete {
-			s.Scope.AwaitRest(link)
-		}
+		p.scope()
+		s.Scope.AwaitRest(link)
 		return
 	}
 	daemonSets, nodes := s.suspects.choose()
-	p.requests.SetLimit(maxSuspectNodes)
 	for _, d := range daemonSets {
 		p.start(func() { p.daemonSet(d) })
 	}
@@ -86,12 +85,21 @@ func (p *previewer) list(path, parameter, selector string, each func(*watch.Pod)
 // daemonPodLabel is a label that the controller gives to every daemon pod.
 const daemonPodLabel = "pod-template-generation"
 
-// scope lists the pods that the scope asks for, and reports whether it got them all.
-func (p *previewer) scope() (complete bool) {
-	daemonSets := p.suspects.inScope(p.Scope)
-	if len(daemonSets) == 0 {
-		return true
+// scope lists the pods that the scope asks for, and then announces that no more are coming.
+func (p *previewer) scope() {
+	daemonSets, nodes := p.suspects.inScope(p.Scope)
+	if len(daemonSets) > 0 {
+		p.start(func() { p.daemonSetsOfScope(daemonSets) })
 	}
+	for _, node := range nodes {
+		p.start(func() { p.node(node) })
+	}
+	_ = p.requests.Wait() // none returns an error
+	p.announce(ScopePods, p.client.Now())
+}
+
+// daemonSetsOfScope lists the pods of those DaemonSets in one request.
+func (p *previewer) daemonSetsOfScope(daemonSets []listedDaemonSet) {
 	path := p.Path(p.Versions[0], p.Scope.PodsOf.Namespace)
 	selector := daemonPodLabel
 	if len(daemonSets) == 1 {
@@ -99,13 +107,12 @@ func (p *previewer) scope() (complete bool) {
 		selector = daemonSets[0].selector
 	}
 	asOf := p.client.Now()
-	if !p.list(path, "labelSelector", selector, func(*watch.Pod) error { return nil }) {
-		return false
+	if complete := p.list(path, "labelSelector", selector, func(*watch.Pod) error { return nil }); !complete {
+		return
 	}
 	for _, d := range daemonSets {
 		p.announce(d.ref, asOf)
 	}
-	return true
 }
 
 // pendingPods lists up to maxPending pods that do not run yet.

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"strings"
 	"time"
 
 	"kubevitals/watch/lab"
@@ -40,34 +41,45 @@ func goHome(m *lab.Terminal) {
 	m.Expect("1 Findings")
 }
 
-// pages times the keys that open each page from a node's page, and those that go back there. Each builds a page anew.
+// A pageKey is the keys that open a page, and a pattern for its title.
+type pageKey struct{ name, keys, title string }
+
+// pages times the keys that open each page, and those that go back to a node's page. Each builds a page anew.
 func (b *bench) pages(m *lab.Terminal, when string) {
+	b.openNode(m)
+	nodePage := timePages(m, when, `\[Node `,
+		pageKey{"a node's pods", "t", `\[Pods of`}, pageKey{"a comparison", "=", `\[Compare`},
+		pageKey{"a shell's way in", "s", `\[Shell`})
+	show("key to screen, a node's page"+when, "%s", describeLatency(nodePage))
+	goHome(m)
+	timePages(m, when, "1 Findings",
+		pageKey{"the past", "P", `\[Before you came`}, pageKey{":upgrade", ":upgrade\r", `\[Upgrade`},
+		pageKey{":status", ":status\r", `\[Status`})
+}
+
+// timePages opens and closes each page 100 times, from the screen with that title. It returns the times to close.
+func timePages(m *lab.Terminal, when, title string, pages ...pageKey) (closings []time.Duration) {
 	// Esc alone would be held back, in case it began a longer key. The key g, which goes to the top, settles that.
 	const back = "\x1bg"
-	b.openNode(m)
-	var nodePage []time.Duration
 	timeKeys := func(keys, shows string) time.Duration {
+		if command, isCommand := strings.CutSuffix(keys, "\r"); isCommand { // Only its last key opens the page.
+			m.Type(command)
+			m.Expect(command)
+			keys = "\r"
+		}
 		time.Sleep(10 * time.Millisecond)
 		began := time.Now()
 		m.Type(keys)
 		m.Expect(shows)
 		return time.Since(began)
 	}
-	for _, page := range []struct{ name, keys, title string }{
-		{"a node's pods", "t", `\[Pods of`},
-		{"a comparison", "=", `\[Compare`},
-		{"a shell's way in", "s", `\[Shell`},
-		{"the past", "P", `\[Before you came`},
-		{":upgrade", ":upgrade\r", `\[Upgrade`},
-		{":status", ":status\r", `\[Status`},
-	} {
-		var times []time.Duration
+	for _, page := range pages {
+		var openings []time.Duration
 		for range 100 {
-			times = append(times, timeKeys(page.keys, page.title))
-			nodePage = append(nodePage, timeKeys(back, `\[Node `))
+			openings = append(openings, timeKeys(page.keys, page.title))
+			closings = append(closings, timeKeys(back, title))
 		}
-		show("key to screen, "+page.name+when, "%s", describeLatency(times))
+		show("key to screen, "+page.name+when, "%s", describeLatency(openings))
 	}
-	show("key to screen, a node's page"+when, "%s", describeLatency(nodePage))
-	goHome(m)
+	return closings
 }
