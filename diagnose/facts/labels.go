@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -17,20 +18,28 @@ type Label struct{ Key, Value string }
 
 func (l Label) String() string { return l.Key + "=" + l.Value }
 
-// labelsAndVersions lists a node's labels, and the versions of its software as if they were labels.
-func labelsAndVersions(n *watch.Node) []Label {
-	labels := []Label{{"kubelet version", n.Kubelet}, {"runtime", n.Runtime}, {"kernel", n.Kernel}, {"OS", n.OS}}
-	for key, value := range n.Labels {
-		labels = append(labels, Label{key, value})
+// labelsAndVersions yields a node's labels, and the versions of its software as if they were labels.
+func labelsAndVersions(n *watch.Node) iter.Seq[Label] {
+	return func(yield func(Label) bool) {
+		versions := []Label{{"kubelet version", n.Kubelet}, {"runtime", n.Runtime}, {"kernel", n.Kernel}, {"OS", n.OS}}
+		for _, l := range versions {
+			if !yield(l) {
+				return
+			}
+		}
+		for key, value := range n.Labels {
+			if !yield(Label{key, value}) {
+				return
+			}
+		}
 	}
-	return labels
 }
 
 // countByLabel returns how many of the nodes have each label or version.
 func countByLabel(nodes []*watch.Node) map[Label]int {
 	counts := map[Label]int{}
 	for _, n := range nodes {
-		for _, l := range labelsAndVersions(n) {
+		for l := range labelsAndVersions(n) {
 			counts[l]++
 		}
 	}

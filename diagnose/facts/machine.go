@@ -120,7 +120,7 @@ func nodesSharingID(v *View, n *watch.NodeRecord) []*watch.NodeRecord {
 type nodesByMachineID map[string][]*watch.NodeRecord
 
 func indexMachineIDs(v *View) nodesByMachineID {
-	byID := nodesByMachineID{}
+	byID := make(nodesByMachineID, 2*len(v.Nodes))
 	for n := range v.Registered() {
 		for _, id := range machineIDs(n.Node.Identity) {
 			if id.Value != "" {

@@ -53,7 +53,7 @@ func (p Place) valueIndex(n *watch.Node) (int, bool) {
 	if n == nil {
 		return 0, false
 	}
-	for _, l := range labelsAndVersions(n) {
+	for l := range labelsAndVersions(n) {
 		if l.Key == p.Key {
 			return slices.BinarySearch(p.Values, l.Value)
 		}
@@ -106,7 +106,7 @@ func placesOf(v *View, sick, well []*watch.Node) []Place {
 
 	onWell := map[Label]int{}
 	for _, n := range well {
-		for _, l := range labelsAndVersions(n) {
+		for l := range labelsAndVersions(n) {
 			if onSick[l] > 0 {
 				onWell[l]++
 			}

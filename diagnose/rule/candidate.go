@@ -123,11 +123,8 @@ func (c *Candidate) Advise(text, command string) {
 
 // Offer adds the offers, the best first. It leaves out any that is zero, which is a fix that does not apply.
 func (c *Candidate) Offer(offers ...finding.Offer) {
-	for _, o := range offers {
-		if o.ID != "" {
-			c.Fixes = append(c.Fixes, o)
-		}
-	}
+	c.Fixes = append(c.Fixes, offers...) // An offer is large, so the list grows only once.
+	c.Fixes = slices.DeleteFunc(c.Fixes, func(o finding.Offer) bool { return o.ID == "" })
 }
 
 // AddFigure adds a number for scripts, rounded to a tenth.

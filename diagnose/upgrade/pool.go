@@ -49,13 +49,12 @@ func (p *Pool) IsUnderWay(now time.Time) bool {
 }
 
 // Pools lists the pools that have old and new nodes, or have just had, by name.
-func Pools(v *facts.View) []*Pool { return facts.Once(v, findPools) }
-
-func findPools(v *facts.View) []*Pool {
+func Pools(v *facts.View) []*Pool {
 	members := map[string][]*watch.NodeRecord{}
 	for _, n := range v.Nodes {
 		if node := n.LastKnown(); node != nil && !n.FromTableRow() {
-			members[nameOf(node)] = append(members[nameOf(node)], n)
+			name := nameOf(node)
+			members[name] = append(members[name], n)
 		}
 	}
 	var pools []*Pool
@@ -118,7 +117,8 @@ func renewedAt(n *watch.NodeRecord) time.Time {
 func latestBuild(nodes []*watch.NodeRecord) build {
 	renewed := map[build]time.Time{}
 	for _, n := range nodes {
-		renewed[buildOf(n.LastKnown())] = facts.Latest(renewed[buildOf(n.LastKnown())], renewedAt(n))
+		own := buildOf(n.LastKnown())
+		renewed[own] = facts.Latest(renewed[own], renewedAt(n))
 	}
 	return slices.MaxFunc(slices.Collect(maps.Keys(renewed)), func(a, b build) int {
 		return cmp.Or(compareVersions(a.kubelet, b.kubelet), compareVersions(a.kernel, b.kernel),

@@ -16,6 +16,7 @@ import (
 	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/past"
+	"kubevitals/diagnose/upgrade"
 	"kubevitals/ui/report"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/session"
@@ -51,6 +52,8 @@ type Frame struct {
 	// Drains is the progress on every node that is being drained, and OwnDrains are the drains that were begun here.
 	Drains    []drain.Progress
 	OwnDrains []session.Drain
+	// Upgrades are the pools that have old and new nodes, or have just had.
+	Upgrades []*upgrade.Pool
 
 	// AllNodes is sorted by name, and RankedNodes has the same nodes with the worst first.
 	AllNodes, RankedNodes []*roster.Node
@@ -104,6 +107,10 @@ func build(v View, d *diagnose.Diagnosis, previous *Frame) *Frame {
 	f.buildDaemonSets(previous)
 	f.buildDrains()
 	f.buildChanges()
+	f.Upgrades = previous.Upgrades
+	if d != previous.Diagnosis {
+		f.Upgrades = upgrade.Pools(d.View())
+	}
 	return f
 }
 

@@ -115,6 +115,9 @@ func distinctTexts[T any](c roster.Column[T], rows []T) []string {
 }
 
 // longestText is the width of the longest text that the rows have in a column.
-func longestText[T any](c roster.Column[T], rows []T) int {
-	return words.NewNameSet(distinctTexts(c, rows)).Longest()
+func longestText[T any](c roster.Column[T], rows []T) (longest int) {
+	for _, row := range rows {
+		longest = max(longest, len(c.Text(row)))
+	}
+	return longest
 }

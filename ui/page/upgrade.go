@@ -15,12 +15,11 @@ import (
 func Upgrade() *Page {
 	return &Page{Title: "Upgrade", ActsOnRows: true, Build: func(f *frame.Frame, s *Sheet) {
 		v := f.Diagnosis.View()
-		pools := upgrade.Pools(v)
-		if len(pools) == 0 {
+		if len(f.Upgrades) == 0 {
 			s.Paragraph(term.Faint.Text("In each pool the nodes have the same software, and none is being replaced."))
 		}
 		var held []string
-		for _, p := range pools {
+		for _, p := range f.Upgrades {
 			addPool(s, f, p)
 			for _, hold := range p.Stuck {
 				held = append(held, hold.Node.Name)

@@ -89,7 +89,7 @@ func rolloutNotes(f *frame.Frame) []string {
 
 // upgradeNotes has one note for the first pool that is being upgraded.
 func upgradeNotes(f *frame.Frame) []string {
-	pools := facts.Filter(upgrade.Pools(f.Diagnosis.View()), func(p *upgrade.Pool) bool {
+	pools := facts.Filter(f.Upgrades, func(p *upgrade.Pool) bool {
 		return !p.Done() && p.IsUnderWay(f.Now)
 	})
 	if len(pools) == 0 {

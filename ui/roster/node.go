@@ -38,6 +38,7 @@ type Node struct {
 	// the processor's cache.
 	readiness         watch.Readiness
 	cordoned, tainted bool
+	machine           machine
 	// pastOutages counts its outages within the window from before we came.
 	pastOutages int
 }

@@ -36,13 +36,17 @@ func wideNodeColumns(s *watch.Snapshot) Columns[*Node] {
 		gpuColumn(s),
 		limitColumn("CPU LIM", s, cpuOf),
 		limitColumn("MEM LIM", s, memoryOf),
-		machineColumn("TYPE", (*watch.Node).InstanceType),
-		spotColumn(),
-		machineColumn("ADDRESS", func(n *watch.Node) string { return n.Identity.Address }),
-		machineColumn("INSTANCE", (*watch.Node).InstanceID),
-		machineColumn("OS", func(n *watch.Node) string { return n.OS }),
-		machineColumn("KERNEL", func(n *watch.Node) string { return n.Kernel }),
-		machineColumn("RUNTIME", func(n *watch.Node) string { return n.Runtime }),
+		{Title: "TYPE", Text: func(n *Node) string { return n.machine.kind }},
+		{
+			Title: "SPOT",
+			Text:  func(n *Node) string { return n.machine.spot },
+			Value: func(n *Node) float64 { return float64(len(n.machine.spot)) }, // Spot machines sort first.
+		},
+		{Title: "ADDRESS", Text: func(n *Node) string { return n.machine.address }},
+		{Title: "INSTANCE", Text: func(n *Node) string { return n.machine.instance }},
+		{Title: "OS", Text: func(n *Node) string { return n.machine.system }},
+		{Title: "KERNEL", Text: func(n *Node) string { return n.machine.kernel }},
+		{Title: "RUNTIME", Text: func(n *Node) string { return n.machine.runtime }},
 	}
 	for i := range columns {
 		columns[i].Wide = true
@@ -50,31 +54,25 @@ func wideNodeColumns(s *watch.Snapshot) Columns[*Node] {
 	return columns
 }
 
-// machineColumn shows a fact of the Node. It is blank for a total.
-func machineColumn(title string, fact func(*watch.Node) string) Column[*Node] {
-	return Column[*Node]{Title: title, Text: func(n *Node) string {
-		if n.IsTotal() || n.LastKnown() == nil {
-			return ""
-		}
-		return fact(n.LastKnown())
-	}}
-}
+// A machine holds the texts of the columns about a node's machine. It is zero in a total.
+type machine struct{ kind, spot, address, instance, system, kernel, runtime string }
 
-// spotColumn sorts the spot machines first.
-func spotColumn() Column[*Node] {
-	column := machineColumn("SPOT", func(n *watch.Node) string { return words.Either(n.IsSpot(), Spot, "") })
-	column.Value = func(n *Node) float64 { return float64(len(column.Text(n))) }
-	return column
+func machineOf(n *watch.Node) machine {
+	return machine{
+		kind: n.InstanceType(), spot: words.Either(n.IsSpot(), Spot, ""), address: n.Identity.Address,
+		instance: n.InstanceID(), system: n.OS, kernel: n.Kernel, runtime: n.Runtime,
+	}
 }
 
 // labelColumn has the title that kubectl's -L gives it. A label with no value shows as "".
 func labelColumn(label string) Column[*Node] {
-	column := machineColumn(strings.ToUpper(path.Base(label)), func(n *watch.Node) string {
-		value, has := n.Labels[label]
+	return Column[*Node]{Title: strings.ToUpper(path.Base(label)), key: LabelPrefix + label, Text: func(n *Node) string {
+		if n.IsTotal() || n.LastKnown() == nil {
+			return ""
+		}
+		value, has := n.LastKnown().Labels[label]
 		return words.Either(has && value == "", `""`, value)
-	})
-	column.key = LabelPrefix + label
-	return column
+	}}
 }
 
 // limitColumn shows the pods' limits as a share of the node. That may well be over 100%.

@@ -86,6 +86,7 @@ func newNode(n *watch.NodeRecord) *Node {
 		Zone:       firstLabel(node.Labels, source.ZoneLabels),
 		Version:    withoutVendorBuild(node.Kubelet),
 		readiness:  n.Readiness(),
+		machine:    machineOf(node),
 	}
 	if n.IsRegistered() {
 		row.MaxPods = node.MaxPods

@@ -20,9 +20,9 @@ import (
 func init() {
 	rule.Register(rule.Rule{
 		Name: "node-starved", Object: watch.KindNode,
-		Holds: "tasks have waited for a slow disk or for memory for most of a minute, " +
-			"the kernel has killed for lack of memory, " +
-			"or such load came just before a node's trouble; names the resource and the pod",
+		Holds: fmt.Sprintf("for a minute, tasks have waited %d%% of the time for a slow disk or %d%% for memory, or the "+
+			"kubelet %d%% for a CPU; or the kernel has killed for lack of memory; or such load came just before a node's "+
+			"trouble; names the resource and the pod", starvedDiskWait, starvedMemoryWait, starvedKubeletWait),
 		Do: "Move or limit the pod. No pod field limits IOPS: use a block I/O class of the runtime, " +
 			"or a volume of its own.",
 		Causes: effect.Outage | effect.KubeletFrozen | effect.MachineUnreachable | effect.CallsFail | effect.Stall |

@@ -69,7 +69,7 @@ func TestTheSchedulerPutsTroubleFirstAndKeepsToItsBudget(t *testing.T) {
 	}
 }
 
-// What a real kubelet sends for a node with 30 pods of one container, by the sizes in docs/nodes.md.
+// What a real kubelet sends for a node with 30 pods of one container, by the sizes in docs/limits.md.
 var replyBytes = map[question]int{
 	askSummary: 125 << 10, askStats: 200 << 10, askCalls: 24 << 10, askVitals: 36 << 10, askLog: 1 << 10,
 }

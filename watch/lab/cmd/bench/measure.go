@@ -111,6 +111,8 @@ func (b *bench) outage(m *lab.Terminal) {
 	b.setZone(corev1.ConditionUnknown)
 	m.Expect("went silent together")
 	show("CPU, with a zone silent", "%.0f%% of a core", cpu(m, 10*time.Second))
+	time.Sleep(10 * time.Second)
+	show("  20 s later", "%.0f%% of a core", cpu(m, 20*time.Second))
 	keys := typeUntil(m, func(typed int) bool { return typed >= 200 })
 	show("key to screen, with a zone silent", "%s", describeLatency(keys))
 	b.views(m, ", with a zone silent")
