@@ -256,9 +256,7 @@ func observe(from *source.Source, object source.Object) watch.Observation {
 	o.Op = watch.Listed
 	// A watch only counts a pod's ordinary events, since it has the pod. A dump may have nothing else.
 	if e, isEvent := object.(*corev1.Event); isEvent && o.Event.Reason == "" {
-		o.Event.Reason = e.Reason
-		o.Event.Last = e.LastTimestamp.UTC()
-		o.Event.Count = int(e.Count)
+		source.AddOccurrences(o.Event, e)
 	}
 	return o
 }

@@ -21,8 +21,7 @@ func init() {
 	})
 }
 
-// event reduces an Event. It keeps the details of warnings, of events about nodes and DaemonSets, and of scale-ups. The
-// times and the count come from the old fields, or else from the newer EventTime and Series.
+// event reduces an Event. It keeps the details of warnings, of events about nodes and DaemonSets, and of scale-ups.
 func event(e *corev1.Event) *watch.Event {
 	about := e.InvolvedObject
 	out := &watch.Event{
@@ -39,8 +38,15 @@ func event(e *corev1.Event) *watch.Event {
 		return out // this event is only counted
 	}
 	out.UID = e.Namespace + "/" + e.Name
-	out.Reason = e.Reason
 	out.Message = maskMessage(e.Message)
+	AddOccurrences(out, e)
+	return out
+}
+
+// AddOccurrences sets the event's reason, and how often and when it came. Those come from the old fields, or else from
+// the newer EventTime and Series.
+func AddOccurrences(out *watch.Event, e *corev1.Event) {
+	out.Reason = e.Reason
 	out.Count = max(1, int(e.Count))
 	out.First = e.FirstTimestamp.UTC()
 	out.Last = e.LastTimestamp.UTC()
@@ -61,5 +67,4 @@ func event(e *corev1.Event) *watch.Event {
 		out.First = made
 		out.Last = made
 	}
-	return out
 }
