@@ -40,6 +40,8 @@ type part struct {
 var parts = []part{
 	{name: "traffic", measure: (*bench).traffic},
 	{name: "load", measure: (*bench).load},
+	// This comes before any fault, which the cluster would remember too.
+	{name: "past", measure: (*bench).past, onlyUsualSize: true},
 	{name: "causes", measure: (*bench).firstAnswers},
 	{name: "commands", measure: (*bench).commands},
 	{name: "agent", measure: (*bench).agent},
@@ -47,7 +49,6 @@ var parts = []part{
 	{name: "pages", measure: (*bench).pagesAlone},
 	{name: "dashboard", measure: (*bench).dashboard},
 	{name: "k9s", measure: (*bench).k9s, onlyUsualSize: true},
-	{name: "past", measure: (*bench).past, onlyUsualSize: true},
 }
 
 func main() {
