@@ -33,7 +33,7 @@ func (s *Session) ShellCommand(node string) ([]string, error) {
 		return own.Fill(shell.Target(v, node, loginShell))
 	}
 	if !watch.IsRealName(node) {
-		return nil, fmt.Errorf("the name %s may lead to another machine; use a pod, or set a shellCommand with {address}", node)
+		return nil, fmt.Errorf("%s may name another machine; use a pod, or set a shellCommand with {address}", node)
 	}
 	return shell.Login(v, node), nil
 }
