@@ -27,7 +27,7 @@ const (
 	inMemory      = "in-memory"
 	inMemoryMinor = 34
 	// testsAtOnce is more than go test's default, since the tests mostly wait. More would starve a server on two cores.
-	testsAtOnce = "24"
+	testsAtOnce = "16"
 )
 
 // current is the round that is running.

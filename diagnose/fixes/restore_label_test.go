@@ -16,7 +16,7 @@ func TestALostLabelIsPutBack(t *testing.T) {
 	w.Pass(time.Minute)
 	w.Edit("n1", func(n *watch.Node) { delete(n.Labels, "role") })
 	w.DeletePod("n1")
-	w.Pass(5 * time.Second)
+	w.Pass(10 * time.Second)
 	first(t, w, fixes.RestoreLabel)
 	plan := offered(t, w, fixes.RestoreLabel, agent, `{"metadata":{"labels":{"role":"ingress"}}}`, "its pod starts on")
 	verifies(t, w, plan.Result, func() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
@@ -21,11 +22,14 @@ func init() {
 		Holds: "a label or a taint has taken a DaemonSet off nodes within the last hour, or keeps it off a few nodes of " +
 			"a pool whose other nodes run it; info where no label names the pool",
 		Do:       "Put the label back, or remove or tolerate the taint. If it is meant, mute the finding.",
-		Patience: rule.Patience{"a new node": facts.JoinPatience},
+		Patience: rule.Patience{"a new node": facts.JoinPatience, "a change to be taken back": changePatience},
 		Needs:    rule.NeedsPlacement,
 		Judge:    rule.EachDaemonSet(daemonSetLeavesOut),
 	})
 }
+
+// changePatience passes over a label that its agent clears and sets again as it restarts.
+const changePatience = 10 * time.Second
 
 // gapsByDaemonSet holds what findGaps has found, for as long as the nodes and each DaemonSet stay the same.
 type gapsByDaemonSet map[watch.Ref]cachedGaps
@@ -52,7 +56,10 @@ func daemonSetLeavesOut(v *facts.View, t *placement.Table) *rule.Candidate {
 		}
 	}
 	// A label that keeps coming back is for label-flapping to tell, and putting it back would cure nothing.
-	gaps = facts.Filter(gaps, func(g gap) bool { return flapOn(v, t, g.node) == nil })
+	gaps = facts.Filter(gaps, func(g gap) bool {
+		changed, _ := g.lastChange()
+		return v.Age(changed) >= changePatience && flapOn(v, t, g.node) == nil
+	})
 	if len(gaps) == 0 {
 		return nil
 	}

@@ -72,3 +72,12 @@ func TestALabelWithAnotherValueIsAnOptOutUnlessItIsATypo(t *testing.T) {
 		w.Pass(10 * time.Second)
 	}, ruletest.Want{Sick: []string{"warning daemonset-leaves-out ns/agent"}})
 }
+
+func TestALabelThatIsBackInSecondsRaisesNoAlarm(t *testing.T) {
+	w := ruletest.New()
+	selectGPUs(w)
+	w.Edit("n1", withoutGPU)
+	w.DeletePod("n1")
+	w.Pass(5 * time.Second)
+	w.CheckNoAlarms(t)
+}
