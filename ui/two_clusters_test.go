@@ -111,7 +111,8 @@ func night(t *testing.T, p *lab.Plane, pool string, env []string) {
 	s.Wait()
 	s = launch(t, home, env, "--context", p.ContextName())
 	s.Expect("live")
-	s.press("2/only"+enter, `\?[■·]+ recovered`, "·", "q quit")
+	s.press("2/only", `\?[■·]+ recovered`, "·")
+	s.press(enter, `\[Node only.-1`, "q quit")
 	s.press("J", "Delete the Node app-1", "Verified")
 	s.quit()
 }
