@@ -153,11 +153,11 @@ func (o *outlook) daemonLosses(d *diagnose.Diagnosis) (losses []daemonLoss) {
 		if before == nil {
 			continue
 		}
-		after := before
+		after := before.Selection
 		if edited != nil {
 			changed := *record
 			changed.DaemonSet = edited
-			after = placement.New(d.Snapshot, &changed)
+			after = placement.NewSelection(&changed)
 		}
 		if loss := o.lossOf(d, before, after); len(loss.dropped) > 0 {
 			losses = append(losses, loss)
@@ -168,7 +168,7 @@ func (o *outlook) daemonLosses(d *diagnose.Diagnosis) (losses []daemonLoss) {
 
 // lossOf compares a DaemonSet's placement before and after the plan.
 // It leaves out the pods that the controller is about to delete anyway, after someone else's change.
-func (o *outlook) lossOf(d *diagnose.Diagnosis, before, after *placement.Table) (loss daemonLoss) {
+func (o *outlook) lossOf(d *diagnose.Diagnosis, before *placement.Table, after placement.Selection) (loss daemonLoss) {
 	loss.daemonSet = before.Ref()
 	pods := map[string]*watch.Pod{}
 	for _, p := range before.Pods {

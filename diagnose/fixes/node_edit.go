@@ -52,9 +52,12 @@ func keepsAllPods(v *facts.View, n *watch.NodeRecord, edited *watch.Node) bool {
 		return false
 	}
 	return !slices.ContainsFunc(v.DaemonSets, func(d *watch.DaemonSetRecord) bool {
-		selection := placement.NewSelection(d)
 		pod := podOf(d, n)
-		return pod != nil && selection.KeepsPod(n.Node, pod) && !selection.KeepsPod(edited, pod)
+		if pod == nil {
+			return false
+		}
+		selection := placement.NewSelection(d)
+		return selection.KeepsPod(n.Node, pod) && !selection.KeepsPod(edited, pod)
 	})
 }
 

@@ -73,7 +73,7 @@ func TestALabelWithAnotherValueIsAnOptOutUnlessItIsATypo(t *testing.T) {
 	}, ruletest.Want{Sick: []string{"warning daemonset-leaves-out ns/agent"}})
 }
 
-func TestALabelThatIsBackInSecondsRaisesNoAlarm(t *testing.T) {
+func TestALabelThatIsGoneForOnlySecondsRaisesNoAlarm(t *testing.T) {
 	w := ruletest.New()
 	selectGPUs(w)
 	w.Edit("n1", withoutGPU)
