@@ -94,6 +94,27 @@ func TestNodesWithSlowClocksHideNoDeadStream(t *testing.T) {
 	outlastDeadStream(t, front, w)
 }
 
+// A busy server ends a watch whose buffer a burst has filled. That loses nothing, and so is no gap.
+func TestAWatchThatABusyServerEndsIsResumedWithoutAGap(t *testing.T) {
+	t.Parallel()
+	p := lab.Start(t, lab.Middle, lab.Options{Bare: true})
+	p.Pool("n", 3)
+	front := p.Front()
+	var watches atomic.Int64
+	const endedEarly = 3
+	front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if !watching(r, "kube-node-lease/leases") || watches.Add(1) > endedEarly {
+			next.ServeHTTP(w, r)
+		}
+	})
+	s := lab.Watch(t, front.Target(lab.Admin)).Await("beating", func(s *watch.Snapshot) bool {
+		return len(s.Nodes) > 0 && len(s.Nodes[0].Beats) > 1
+	})
+	if len(s.Gaps) > 0 || watches.Load() <= endedEarly {
+		t.Errorf("%d watches left the gaps %v", watches.Load(), s.Gaps)
+	}
+}
+
 func TestASickControlPlaneIsNeverShownAsLive(t *testing.T) {
 	t.Parallel()
 	p := lab.Start(t, lab.New, lab.Options{Bare: true})
@@ -166,6 +187,16 @@ func TestASickNetworkIsNeverShownAsLive(t *testing.T) {
 		if s := w.Await("behind", behind); len(alarms(s)) > 0 {
 			t.Errorf("%v, %v", alarms(s), s.BlindStreams())
 		}
+	})
+	t.Run("watches that end as soon as they open", func(t *testing.T) {
+		front, w := through(t)
+		outlast(t, w, "ended as soon as it opens", func() {
+			front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				if !watching(r, "daemonsets") {
+					next.ServeHTTP(w, r)
+				}
+			})
+		}, func() { front.Intercept(nil) })
 	})
 	t.Run("an expired resourceVersion", func(t *testing.T) {
 		front, w := through(t)

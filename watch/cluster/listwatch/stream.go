@@ -22,6 +22,8 @@ type stream struct {
 	namespace string
 	// busy is set if the last watch brought changes until its end, and silenced if that watch had to be given up.
 	busy, silenced bool
+	// cutShort counts the watches in a row that the server has ended at once, and that brought no change.
+	cutShort int
 	// mark stands in for bookmarks where none come.
 	mark mark
 	// backlog tells from the delays of heartbeats whether the link is too slow.
@@ -55,8 +57,6 @@ func (s *stream) run(link context.Context) {
 		if link.Err() != nil {
 			return
 		}
-		// lasted means that the watch ran for about as long as the shortest one that we ask for.
-		lasted := time.Since(began) > briefLifetime*9/10
 		if time.Since(began) > time.Minute || errors.Is(err, errQuiet) {
 			retry = newBackoff()
 		}
@@ -64,7 +64,7 @@ func (s *stream) run(link context.Context) {
 		// status is 0 unless the server sent an error. A 504 in an open watch counts as 410 Gone, so we list again.
 		timedOutInWatch := opened && status == http.StatusGatewayTimeout
 		versionExpired := status == http.StatusGone || timedOutInWatch
-		endedRoutinely := opened && lasted && status == 0 && !errors.Is(err, errBehind)
+		endedRoutinely := opened && lasted(began) && status == 0 && !errors.Is(err, errBehind)
 		alwaysServed := s.Name == watch.Nodes || s.Name == watch.Pods // For these, a 404 is a failure like any other.
 		switch {
 		case status == http.StatusUnauthorized:
@@ -82,6 +82,8 @@ func (s *stream) run(link context.Context) {
 				s.report(link, watch.Stale, "the server no longer has our place in the "+string(s.Name)+" stream; listing again")
 			}
 			sleep(link, retryDelay(retry, err))
+		case errors.Is(err, errCutShort) && s.cutShort < maxCutShort:
+			sleep(link, resumeAfter)
 		case endedRoutinely:
 			// Whether the next watch opens will show if anything is wrong.
 		default:

@@ -25,9 +25,20 @@ const (
 )
 
 var (
-	errQuiet  = errors.New("the watch was quiet")
-	errBehind = errors.New("the watch has fallen behind the server")
+	errQuiet    = errors.New("the watch was quiet")
+	errBehind   = errors.New("the watch has fallen behind the server")
+	errCutShort = errors.New("each watch is ended as soon as it opens; check the API server, and any proxy in front of it")
 )
+
+// A busy server ends a watch early when a burst fills that watch's buffer. Nothing is lost, since the next one resumes
+// from the same place. So the stream stays live until maxCutShort watches in a row have ended at once and brought nothing.
+const (
+	maxCutShort = 8
+	resumeAfter = time.Second / 4
+)
+
+// lasted reports whether a watch has run for about as long as the shortest one that we ask for.
+func lasted(began time.Time) bool { return time.Since(began) > briefLifetime*9/10 }
 
 // lifetime is how long the next watch is to last. It is 0 for as long as the server likes, which suits a busy stream,
 // since its changes prove it alive. It is brief while the stream's health is in doubt, since a clean end proves that
@@ -114,10 +125,8 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	defer silenceTimer.Stop()
 	// How this watch went decides the lifetime of the next.
 	changes := 0
-	defer func() {
-		s.silenced = errors.Is(err, errQuiet)
-		s.busy = changes > 1 && !s.silenced
-	}()
+	defer func() { s.noteEnd(changes, err) }()
+	began := time.Now()
 	resp, err := s.client.Get(ctx, path, s.watchQuery(version, lifetime), acceptHeader(s.Source))
 	if err != nil {
 		onlyQuiet := errors.Is(err, errQuiet) // This counts as opened, since a proxy may hold back the headers.
@@ -137,7 +146,18 @@ func (s *stream) watch(link context.Context, path, version string, listed bool) 
 	const bufferSize = 16 << 10
 	events := newReplyReader(s.Source, resp.Header.Get("Content-Type"), body, bufferSize)
 	changes, err = s.emitEvents(link, events, reportLive)
-	return true, s.handleWatchEnd(link, transport.CauseOr(ctx, err), reportLive)
+	return true, s.handleWatchEnd(link, transport.CauseOr(ctx, err), began, reportLive)
+}
+
+// noteEnd remembers how a watch went.
+func (s *stream) noteEnd(changes int, err error) {
+	s.silenced = errors.Is(err, errQuiet)
+	s.busy = changes > 1 && !s.silenced
+	if errors.Is(err, errCutShort) && changes == 0 {
+		s.cutShort++
+	} else {
+		s.cutShort = 0
+	}
 }
 
 // emitEvents emits a watch's events until it ends, and counts the changes among them. It calls reportLive after each
@@ -176,12 +196,15 @@ func (s *stream) markCurrent() {
 }
 
 // handleWatchEnd handles the error that ended a watch which had opened, and returns the error to report.
-func (s *stream) handleWatchEnd(link context.Context, err error, reportLive func()) error {
+func (s *stream) handleWatchEnd(link context.Context, err error, began time.Time, reportLive func()) error {
+	endedByServer := err == io.EOF //nolint:errorlint // only a bare EOF is the server's own end, between two events
 	switch {
 	case errors.Is(err, errQuiet) && s.serverHasNewer():
 		s.forgetVersion() // The watch has missed changes, so only a new list will do.
 		return errBehind
-	case err == io.EOF: //nolint:errorlint // only a bare EOF is the server's own end, between two events
+	case endedByServer && !lasted(began):
+		return errCutShort
+	case endedByServer:
 		s.passMark(link)
 		s.markCurrent()
 		reportLive()
