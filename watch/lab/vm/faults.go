@@ -59,6 +59,11 @@ var Faults = map[string]func(*Node){
 		n.Monitor(limitTo100IOPS)
 		n.Pod("cache", "tail /dev/zero", neverRestart)
 	},
+	// With a min_ttl_ms, the kernel kills as soon as the machine begins to thrash.
+	"out-of-memory": func(n *Node) {
+		n.Run("cd /sys/kernel/mm/lru_gen; echo y >enabled; echo 1000 >min_ttl_ms")
+		n.Pod("cache", "dd if=/dev/zero of=/dev/null bs=1500M count=1", neverRestart)
+	},
 	"containerd-frozen": script("systemctl kill --kill-whom=main --signal STOP containerd"),
 	"clock-ahead":       script(`date --set "+2 years"; systemctl restart kubelet`),
 	// ssh is spared, so that the machine can still be examined.

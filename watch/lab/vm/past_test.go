@@ -36,7 +36,7 @@ func TestComingAfterTheIncidents(t *testing.T) {
 	p.cluster.Kubectl("delete", "node", p.well.Name)
 	lasts(4 * time.Minute)
 
-	p.sick.Pod("cache", "tail /dev/zero", func(spec *corev1.PodSpec) { spec.RestartPolicy = corev1.RestartPolicyNever })
+	vm.Faults["out-of-memory"](p.sick)
 	b.awaitPod("cache", "killed", func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed })
 	killed := time.Now()
 	lasts(4 * time.Minute)
