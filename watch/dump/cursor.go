@@ -32,8 +32,8 @@ type cursor struct {
 
 func newCursor(r io.Reader) *cursor { return &cursor{in: bufio.NewReaderSize(r, 64<<10)} }
 
-// noise normalises line breaks, and replaces or removes invisible characters.
-var noise = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "", "\u200b", "")
+// noise replaces or removes invisible characters.
+var noise = strings.NewReplacer("\u00a0", " ", "\ufeff", "", "\u200b", "")
 
 // next moves to the next line, and returns false at the end of the text.
 func (c *cursor) next() bool {
@@ -71,7 +71,7 @@ func (c *cursor) fill() {
 	}
 	c.read += int64(len(c.rest))
 	for _, b := range c.rest {
-		if b == '\r' || b == 0x1b || b > 0x7f {
+		if b == 0x1b || b > 0x7f {
 			c.rest = []byte(words.StripEscapes(noise.Replace(string(c.rest))))
 			return
 		}

@@ -111,17 +111,17 @@ func (g *gatherer) readFile(f unpack.File) error {
 	head, _ := in.Peek(512)
 	switch {
 	case role.exited:
-		g.readExitedLog(f, in)
+		g.readExitedLog(f, unpack.Lines(in))
 		return nil
 	case role.container != nil: // a container's log
-		g.readContainerLog(role.container, in)
+		g.readContainerLog(role.container, unpack.Lines(in))
 		return nil
 	case role.log && (g.onlyLogs || journald.IsJournal(head)):
 		return g.readLog(f, in)
 	case !role.log && bytes.IndexByte(head, 0) >= 0: // a binary file
 		return nil
 	}
-	return g.readText(f, in, role.log)
+	return g.readText(f, unpack.Lines(in), role.log)
 }
 
 func isJournal(file *os.File) bool {

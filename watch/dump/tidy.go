@@ -21,7 +21,7 @@ func unbox(text []byte) []byte {
 		side    = "│"
 		minRows = 3
 	)
-	if bytes.Count(text, []byte(side+"\n"))+bytes.Count(text, []byte(side+"\r\n")) < minRows {
+	if bytes.Count(text, []byte(side+"\n")) < minRows {
 		return text
 	}
 	var out bytes.Buffer

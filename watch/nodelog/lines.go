@@ -11,12 +11,23 @@ import (
 )
 
 const (
+	// headSize is how much of a log's start tells its format and its order.
+	headSize = 16 << 10
 	// maxLine is the length beyond which a line is read in pieces.
 	maxLine     = 1 << 20
 	maxMachines = 10_000
 	// maxReversed is how much is read of a log whose newest line comes first.
 	maxReversed = 64 << 20
 )
+
+// readText reads a log in the order of time.
+func (f *logFile) readText(in *bufio.Reader) error {
+	head, _ := in.Peek(headSize) // An error comes again when the text is read.
+	if newestFirst(head, f.reader.Now) {
+		return f.readBackwards(in)
+	}
+	return f.readLines(in)
+}
 
 // readLines reads a log from its first line to its last.
 func (f *logFile) readLines(in io.Reader) error {
@@ -27,7 +38,7 @@ func (f *logFile) readLines(in io.Reader) error {
 		line := lines.Bytes()
 		f.splitter.split(line)
 		// A piece of a long line has no line break, and does not advance the line number.
-		if last := line[len(line)-1]; last == '\n' || last == '\r' {
+		if line[len(line)-1] == '\n' {
 			f.cursor.line++
 		}
 		if err := f.checkMachineLimit(); err != nil {
@@ -67,12 +78,6 @@ func (f *logFile) checkMachineLimit() error {
 
 // scanLine is a bufio.SplitFunc that keeps the line break, and cuts an endless line between two entries.
 func scanLine(data []byte, atEOF bool) (int, []byte, error) {
-	// A carriage return ends a line too, if no line feed follows it.
-	const searchForReturn = 4096 // bytes
-	start, _, _ := bytes.Cut(data[:min(len(data), searchForReturn)], []byte("\n"))
-	if cr := bytes.IndexByte(start, '\r'); cr >= 0 && cr < len(start)-1 {
-		return cr + 1, data[:cr+1], nil
-	}
 	if newline := bytes.IndexByte(data, '\n'); newline >= 0 {
 		return newline + 1, data[:newline+1], nil
 	}

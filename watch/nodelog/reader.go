@@ -61,14 +61,11 @@ func (r *Reader) read(source string, text io.Reader, zone time.Duration) error {
 		r.classifier = newClassifier(catalog.Current())
 	}
 	file := newLogFile(r, source, zone)
-	head, _ := in.Peek(16 << 10) // An error comes again when the text is read.
-	switch {
-	case journald.IsJournal(head):
+	head, _ := in.Peek(headSize) // An error comes again when the text is read.
+	if journald.IsJournal(head) {
 		err = file.readJournal(text, in)
-	case newestFirst(head, r.Now):
-		err = file.readBackwards(in)
-	default:
-		err = file.readLines(in)
+	} else {
+		err = file.readText(unpack.Lines(in))
 	}
 	machines, hasNodeLines := file.finish()
 	r.machines = append(r.machines, machines...)

@@ -106,7 +106,7 @@ func (r *reader) readFile(path string) error {
 }
 
 // codeFence matches the lines that a chat or a ticket puts around pasted code.
-var codeFence = regexp.MustCompile("(?m)^```\\w*\\r?$")
+var codeFence = regexp.MustCompile("(?m)^```\\w*$")
 
 // nextJSON matches the start of a JSON object that follows another, as jq prints them. YAML needs a marker there.
 var nextJSON = regexp.MustCompile(`(}\s*\n){`)
@@ -117,7 +117,7 @@ func (r *reader) readStream(name string, stream io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	text, err := io.ReadAll(io.LimitReader(in, int64(maxBytes-r.bytes)+1))
+	text, err := io.ReadAll(io.LimitReader(unpack.Lines(in), int64(maxBytes-r.bytes)+1))
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
