@@ -36,6 +36,8 @@ type Log struct {
 	Landed []*Pod `json:"landed,omitzero"`
 	// Talos is set if the log is from that system, which has no ssh.
 	Talos bool `json:"talos,omitzero"`
+	// Windows is set if the log is from that system.
+	Windows bool `json:"windows,omitzero"`
 	// Limits says what the reading could not cover.
 	Limits []string `json:"limits,omitzero"`
 }

@@ -27,6 +27,8 @@ func systemOf(v *facts.View, node string) system {
 	switch {
 	case n != nil && n.Log != nil && n.Log.Talos:
 		return talos
+	case n != nil && n.Log != nil && n.Log.Windows && n.Node == nil:
+		return windows
 	case n == nil || n.Node == nil:
 		return linux
 	case strings.HasPrefix(n.Node.OS, "Talos"):

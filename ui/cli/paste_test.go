@@ -138,7 +138,7 @@ func TestEachPasteIsOneStory(t *testing.T) {
 	}
 }
 
-// All commands agree on any mix of pastes, and the same text twice is the same as once.
+// All commands agree on any mix of pastes. The same text twice is the same as once, and so is one with other line ends.
 func TestTheLawsOfPastes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var texts []string
@@ -160,6 +160,11 @@ func TestTheLawsOfPastes(t *testing.T) {
 		}
 		if _, twice := storiesOf(t, text+text, "logs", "-"); !slices.Equal(twice, stories) {
 			t.Errorf("once %q, and twice %q, of\n%s", stories, twice, text)
+		}
+		for _, end := range []string{"\r", "\r\n"} {
+			if _, saved := storiesOf(t, strings.ReplaceAll(text, "\n", end), "logs", "-"); !slices.Equal(saved, stories) {
+				t.Errorf("%q, and with the line end %q %q, of\n%s", stories, end, saved, text)
+			}
 		}
 	}
 }
@@ -240,6 +245,20 @@ func TestKlogsHeaderGivesTheYearAndTheHost(t *testing.T) {
 	_, stdout, _ := run(text, "-")
 	if !strings.Contains(stdout, "CRIT worker-7: ") || !strings.Contains(stdout, "since 2019-03-11 03:00:00Z") {
 		t.Error(stdout)
+	}
+}
+
+func TestAdviceOnALogSuitsItsSystem(t *testing.T) {
+	for file, isLinux := range map[string]bool{"server_windows": false, "server_linux": true} {
+		text := "Running on machine: worker-7\nI0311 02:59:00.000000 9 " + file + ".go:1] Starting\n"
+		for minute := range 5 {
+			text += fmt.Sprintf("I0311 03:0%d:00.000000 9 kubelet.go:1] skipping pod synchronization - "+
+				"[container runtime is down]\n", minute)
+		}
+		_, stdout, _ := run(text, "-")
+		if !strings.Contains(stdout, "CRIT worker-7") || strings.Contains(stdout, "systemctl") != isLinux {
+			t.Errorf("%s: got\n%s", file, stdout)
+		}
 	}
 }
 

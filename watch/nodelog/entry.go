@@ -2,6 +2,7 @@ package nodelog
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"time"
 )
@@ -19,6 +20,20 @@ type entry struct {
 
 	level   level
 	program string
+}
+
+// windowsWords are in the errors of Windows' container services, or in the paths of its kubelet.
+var windowsWords = [][]byte{[]byte("hcsshim::"), []byte("HNS failed"), []byte("npipe://"), []byte(`:\var\lib\kubelet`)}
+
+// isOfWindows reports whether only a program on Windows could have written the entry.
+func (e *entry) isOfWindows() bool {
+	if bytes.HasSuffix(e.file, []byte("_windows")) {
+		return true
+	}
+	// A Linux master's other programs may quote a Windows node's error.
+	return e.program == kubelet && e.level >= failure && slices.ContainsFunc(windowsWords, func(word []byte) bool {
+		return bytes.Contains(e.message, word)
+	})
 }
 
 // A level is how serious the program says that a message is.

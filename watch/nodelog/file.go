@@ -79,13 +79,14 @@ func (f *logFile) add(e *entry) {
 	// Only an entry with a klog header names a source file.
 	if e.file != nil {
 		m.processOf(e).addKlogEntry(e)
-		if e.program == "" {
-			return
-		}
 	} else if e.program == kubelet {
 		// The kubelet prints some lines past its logger, and people cut the headers off others.
 		// Such a line may still hold a figure that a rule needs, such as how long a call took.
 		m.processOf(e).measure(e)
+	}
+	m.log.Windows = m.log.Windows || e.isOfWindows()
+	if e.file != nil && e.program == "" {
+		return
 	}
 	if f.bootMarked {
 		m.addBootMark(e.at)

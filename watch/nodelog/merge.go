@@ -101,6 +101,7 @@ func (m *machine) absorb(next *machine) {
 	m.log.From = earliest(m.log.From, next.log.From)
 	m.log.To = latest(m.log.To, next.log.To)
 	m.log.Worked = latest(m.log.Worked, next.log.Worked)
+	m.log.Windows = m.log.Windows || next.log.Windows
 	m.log.Programs = append(m.log.Programs, next.log.Programs...)
 	m.log.Limits = append(m.log.Limits, next.log.Limits...)
 	for _, f := range next.log.Facts {
