@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kubevitals/ui/term"
+	"kubevitals/watch"
 )
 
 // A notice is the message above the footer. It stays until the next key.
@@ -72,12 +73,13 @@ func availableHints(d *dashboard) []term.Line {
 		key := strings.Fields(hint.String())[0]
 		leftOut = append(leftOut, key)
 	}
+	isOnNode := d.selection().object.Kind == watch.KindNode
 	var hints []term.Line
 	for _, b := range bindings() {
 		if b.keys == "/" {
 			hints = append(hints, pageHints...)
 		}
-		if b.hint == "" || slices.Contains(leftOut, b.label()) {
+		if b.hint == "" || (b.hintsOnNodes && !isOnNode) || slices.Contains(leftOut, b.label()) {
 			continue
 		}
 		if whyNot := b.unavailable(d); whyNot == "" {

@@ -16,6 +16,8 @@ type binding struct {
 	keys string
 	// hint is the binding's word in the footer, if it has a place there.
 	hint, help string
+	// hintsOnNodes limits the hint to when a node is selected.
+	hintsOnNodes bool
 	// whyNot, if set, says why the keys do nothing just now. An empty result means that they work.
 	whyNot func(*dashboard) string
 	// A binding has either run or, if its keys differ in what they do, runKey.
@@ -85,7 +87,7 @@ func bindings() []binding {
 		{keys: "G end", help: "to the bottom", run: func(d *dashboard) { d.activeList().End() }},
 
 		{
-			keys: "c", help: "preview a cordon, or a pause of a DaemonSet's rollout",
+			keys: "c", hint: "cordon", hintsOnNodes: true, help: "preview a cordon, or a pause of a DaemonSet's rollout",
 			whyNot: whyCannotChange, run: func(d *dashboard) { planRemedy(d, fixes.Cordon, fixes.PauseRollout) },
 		},
 		{
@@ -93,7 +95,7 @@ func bindings() []binding {
 			whyNot: whyCannotChange, run: func(d *dashboard) { planRemedy(d, fixes.Uncordon, fixes.ResumeRollout) },
 		},
 		{
-			keys: "r", help: "preview a drain, or a restart of a DaemonSet",
+			keys: "r", hint: "drain", hintsOnNodes: true, help: "preview a drain, or a restart of a DaemonSet",
 			whyNot: whyCannotChange, run: func(d *dashboard) { planRemedy(d, fixes.Drain, fixes.Restart) },
 		},
 		{keys: "w", help: "the canary of a paused DaemonSet; there, w sends or widens it", run: openCanary},

@@ -1,12 +1,12 @@
 package apply
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose/fixes"
@@ -31,10 +31,10 @@ func (s *step) diff() []string {
 			continue
 		}
 		if c.Before != nil {
-			lines = append(lines, diffLine("-", c.Path, c.Before))
+			lines = append(lines, diffLine("-", c, c.Before))
 		}
 		if c.After != nil {
-			lines = append(lines, diffLine("+", c.Path, c.After))
+			lines = append(lines, diffLine("+", c, c.After))
 		}
 	}
 	return lines
@@ -55,13 +55,26 @@ func templateDiff(c fixes.Change) []string {
 	return lines
 }
 
-// diffLine shows the value of a field, masked as it would be within its object.
-func diffLine(sign string, path []string, value any) string {
+// diffLine shows one of a change's two values, masked as it would be within its object.
+func diffLine(sign string, c fixes.Change, value any) string {
+	if taint, ok := value.(map[string]any); ok && c.IsTaint() {
+		return fmt.Sprintf("%s   spec.taints: %s", sign, words.Mask(taintText(taint)))
+	}
+	path := c.Path
 	parent := path[max(0, len(path)-2)]
 	field := path[len(path)-1]
 	masked := manifest.Redact(parent, map[string]any{field: value}).(map[string]any)[field]
 	text, _ := json.Marshal(masked) // It came from JSON.
 	return fmt.Sprintf("%s   %s: %s", sign, strings.Join(path, "."), text)
+}
+
+// taintText writes a taint as kubectl takes it.
+func taintText(taint map[string]any) string {
+	field := func(name string) string {
+		text, _ := taint[name].(string) // A field that is absent is empty.
+		return text
+	}
+	return (&corev1.Taint{Key: field("key"), Value: field("value"), Effect: corev1.TaintEffect(field("effect"))}).ToString()
 }
 
 // withoutSecrets replaces each command whose JSON holds a secret or an environment value.
@@ -97,7 +110,7 @@ func (s *step) commands(server watch.Server) (lines []string) {
 			keyAndEffect := c.Path[2]   // A taint's path is spec, taints, "key:effect".
 			taint := keyAndEffect + "-" // With a final dash, kubectl removes the taint.
 			if t, ok := c.After.(map[string]any); ok {
-				taint = fmt.Sprintf("%v=%v:%v", t["key"], cmp.Or(t["value"], any("")), t["effect"])
+				taint = taintText(t)
 			}
 			lines = append(lines, server.Command("taint", "node", s.Object.Name, taint))
 		case c.IsTemplate():

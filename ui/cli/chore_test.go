@@ -49,7 +49,8 @@ func (c labCluster) editTaints(t *testing.T) {
 	const value = `.spec.taints[?(@.key=="dedicated")].value`
 	taint := func(edit string) []string { return c.live("fix", "node/web-2", "--taint", edit, "--yes") }
 	expect(t, 0, "Verified", taint("dedicated=db:NoSchedule")...)
-	expect(t, 0, "Verified", taint("dedicated=gpu:NoSchedule")...)
+	expect(t, 0, `- +spec.taints: dedicated=db:NoSchedule.*\+ +spec.taints: dedicated=gpu:NoSchedule.*Verified`,
+		taint("dedicated=gpu:NoSchedule")...)
 	c.expectField(t, "web-2", value, "gpu")
 	expect(t, 0, "Verified", c.live("undo", "--yes")...)
 	c.expectField(t, "web-2", value, "db")

@@ -149,8 +149,8 @@ func headerFigures(f *Frame) []term.Line {
 				broken[root.Object] = true
 			}
 		}
-		healthy := max(0, len(f.DaemonSets)-len(broken))
-		figures = append(figures, countFigure("daemonsets %d/%d ok", healthy, len(f.DaemonSets)))
+		healthy := max(0, len(f.DaemonSetRows)-len(broken))
+		figures = append(figures, countFigure("daemonsets %d/%d ok", healthy, len(f.DaemonSetRows)))
 	}
 	const maxVersionLength = 12
 	figures = append(figures, term.Faint.Text("%s", words.Clip(f.Server.Version, maxVersionLength)))
