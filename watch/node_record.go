@@ -58,8 +58,8 @@ type NodeRecord struct {
 	Exam, LastExam *Exam
 	// PlacementChangedAt is when we last saw its labels, taints or readiness change.
 	PlacementChangedAt time.Time
-	// NewestPodCreated is when its newest pod, daemons aside, was created.
-	NewestPodCreated time.Time
+	// NewestPodCreated is when its newest pod, daemons aside, was created. NewestDaemonCreated is the same for those.
+	NewestPodCreated, NewestDaemonCreated time.Time
 	// MarkedUnreadyPods counts pods that are not Ready although their containers are.
 	MarkedUnreadyPods int
 	// UnreadyPods counts the pods bound to the node that neither run ready nor have succeeded.

@@ -165,6 +165,7 @@ func (h *History) replacePod(was, now *Pod) {
 		if now.OwnerKind == KindDaemonSet {
 			d := h.editDaemonSet(now.Workload())
 			d.Pods = append(d.Pods, now)
+			n.NewestDaemonCreated = later(n.NewestDaemonCreated, now.Created)
 		} else {
 			n.NewestPodCreated = later(n.NewestPodCreated, now.Created)
 		}

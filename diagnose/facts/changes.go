@@ -147,6 +147,9 @@ func findRecentRollouts(v *View) recentRollouts {
 
 // addRolloutPods adds the pods that recent rollouts have put on the node, but for those of one DaemonSet.
 func (l *changeList) addRolloutPods(v *View, n *watch.NodeRecord, except watch.Ref) {
+	if n.NewestDaemonCreated.Before(l.span.From) {
+		return
+	}
 	for _, d := range Once(v, findRecentRollouts) {
 		for _, p := range n.Pods {
 			// The name is compared first, since it is cheap and rules out nearly all pods.

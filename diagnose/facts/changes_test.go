@@ -15,7 +15,7 @@ func TestOnlyPodsOfARecentRolloutAreChanges(t *testing.T) {
 	now := time.Date(2026, 1, 1, 3, 0, 0, 0, time.UTC)
 	joined := now.Add(-16 * time.Minute)
 	lately := now.Add(-time.Minute)
-	n := &watch.NodeRecord{Name: "n1", Node: &watch.Node{Name: "n1", Created: joined}}
+	n := &watch.NodeRecord{Name: "n1", Node: &watch.Node{Name: "n1", Created: joined}, NewestDaemonCreated: now}
 	s := &watch.Snapshot{Now: now, Nodes: []*watch.NodeRecord{n}}
 	s.Fixes = []watch.Fix{
 		{At: lately, Title: "Delete the pod ns/web", Objects: []watch.Ref{watch.NodeRef("n2")}},

@@ -52,6 +52,9 @@ func StuckRows(v *View, t *placement.Table, states ...placement.State) []placeme
 	// Ages are measured up to when we last had all its pods, since one may have started after that.
 	asOf, _ := v.PodsAsOf(t.Ref())
 	var rows []placement.Row
+	if len(states) == 0 {
+		rows = slices.Grow(rows, len(t.Troubles)) // In an outage, nearly all are stuck.
+	}
 	for _, row := range t.Troubles {
 		if len(states) > 0 && !slices.Contains(states, row.State) {
 			continue

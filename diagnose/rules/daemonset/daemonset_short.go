@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
@@ -57,7 +59,8 @@ func daemonSetShort(v *facts.View, t *placement.Table) *rule.Candidate {
 	// blocked has put the nodes that need this daemon in MayExplain, so that this finding may explain theirs. But a node
 	// that is down is why the pod is missing, so it goes to SuspectNodes instead, whose findings may explain this one.
 	f.SuspectNodes = downNodes(rows)
-	isSuspect := func(node watch.Ref) bool { return slices.Contains(f.SuspectNodes, node.Name) }
+	suspects := sets.New(f.SuspectNodes...)
+	isSuspect := func(node watch.Ref) bool { return suspects.Has(node.Name) }
 	f.MayExplain = slices.DeleteFunc(f.MayExplain, isSuspect)
 	f.AddFigure("desired", float64(t.TargetCount))
 	f.AddFigure("ready", float64(t.Running()))

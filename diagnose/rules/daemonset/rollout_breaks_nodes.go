@@ -43,7 +43,7 @@ const (
 
 func rolloutsBreakNodes(v *facts.View) []*rule.Candidate {
 	onsets := troubleOnsets(v)
-	if len(onsets) == 0 {
+	if !anyHasNewDaemon(v, onsets) {
 		return nil
 	}
 	judge := rule.EachDaemonSet(func(v *facts.View, t *placement.Table) *rule.Candidate {
@@ -53,6 +53,16 @@ func rolloutsBreakNodes(v *facts.View) []*rule.Candidate {
 		return rolloutBreaksNodes(v, t, onsets)
 	})
 	return judge(v)
+}
+
+// anyHasNewDaemon reports whether any sick node got a daemon pod late enough to be its victim.
+func anyHasNewDaemon(v *facts.View, onsets map[string]time.Time) bool {
+	for name, onset := range onsets {
+		if onset.Sub(v.Node(name).NewestDaemonCreated) < longestDelay {
+			return true
+		}
+	}
+	return false
 }
 
 // troubleOnsets gives the start of each sick node's trouble.

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"slices"
+
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/rule"
@@ -23,13 +25,14 @@ func init() {
 // workloadsStranded judges all silent nodes together, so that their workloads' pods are counted once.
 func workloadsStranded(v *facts.View) []*rule.Candidate {
 	var silent []*watch.NodeRecord
-	var pods []*watch.Pod
+	var podsByNode [][]*watch.Pod
 	for n := range v.Registered() {
 		if n.Readiness() == watch.Unknown && !facts.DowntimeExpected(v, n) {
 			silent = append(silent, n)
-			pods = append(pods, workload.DrainablePods(n)...)
+			podsByNode = append(podsByNode, workload.DrainablePods(n))
 		}
 	}
+	pods := slices.Concat(podsByNode...)
 	if len(pods) == 0 {
 		return nil
 	}
@@ -39,8 +42,8 @@ func workloadsStranded(v *facts.View) []*rule.Candidate {
 	}
 	census := workload.CountReplicas(v.Snapshot, pods)
 	var found []*rule.Candidate
-	for _, n := range silent {
-		if losses := census.Losses(workload.DrainablePods(n)); len(losses) > 0 {
+	for i, n := range silent {
+		if losses := census.Losses(podsByNode[i]); len(losses) > 0 {
 			found = append(found, describeLosses(v, n, losses, listed))
 		}
 	}
