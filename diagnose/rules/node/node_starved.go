@@ -117,8 +117,8 @@ func duringOutage(v *facts.View, n *watch.NodeRecord, at, onset time.Time) bool 
 	return at.After(onset.Add(-facts.LeadTime)) && (facts.IsDown(v, n) || at.Before(n.Since().Add(facts.LeadTime)))
 }
 
-// loadRuledOut reports whether the outage has signs that mere load does not give: a reboot, a closed port,
-// a machine that does not answer, or a kubelet that answers while its own requests fail.
+// loadRuledOut reports whether the outage has signs that mere load does not give: a reboot, a kubelet that was told to
+// stop, a closed port, a machine that does not answer, or a kubelet that answers while its own requests fail.
 func loadRuledOut(v *facts.View, n *watch.NodeRecord, onset time.Time) bool {
 	if !n.IsRegistered() {
 		return false
@@ -126,7 +126,21 @@ func loadRuledOut(v *facts.View, n *watch.NodeRecord, onset time.Time) bool {
 	if reboot := facts.UnplannedReboot(v, n); reboot != nil && reboot.Reported.After(onset) {
 		return true
 	}
+	if kubeletWasStoppedAt(v, n, onset) {
+		return true
+	}
 	return facts.ProbedSince(n, onset, watch.PortClosed, watch.NoMachine) || facts.CallsFail(v, n)
+}
+
+// kubeletWasStoppedAt reports whether the log shows that the kubelet was stopped as its heartbeats ended. A later stop
+// may be someone's answer to the outage.
+func kubeletWasStoppedAt(v *facts.View, n *watch.NodeRecord, onset time.Time) bool {
+	// The onset is the last heartbeat or, if only an event tells of the outage, a grace period later.
+	around := watch.Span{From: onset.Add(-v.Grace.Period), To: onset}.Widened(v.Grace.Period / 2)
+	return n.Log != nil && slices.ContainsFunc(n.Log.Exits, func(e watch.Exit) bool {
+		ranAgainBefore := !e.Restarted.IsZero() && e.Restarted.Before(onset)
+		return e.Program == "kubelet" && e.Stopped && around.Contains(e.Last) && !ranAgainBefore
+	})
 }
 
 // starvedNow looks for pressure that has lasted. A node that only works hard has tasks
