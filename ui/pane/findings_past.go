@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/past"
 	"kubevitals/ui/frame"
@@ -20,23 +21,32 @@ func pastRows(f *frame.Frame) []widget.Row {
 	}
 	const summaryLines = 2 // The calm verdict or a problem comes before them, and takes about as much.
 	room := f.FindingLines - summaryLines - causeLines*f.Problems
-	listed := incidents[:max(0, min(len(incidents), maxPastRows, room))]
+	listed := facts.First(withoutLingering(f, incidents), max(0, min(maxPastRows, room)))
 	maxLines := 1
 	if room >= 2*len(listed) {
 		maxLines = 2
 	}
-	rows := []widget.Row{pastSummaryRow(f, incidents, len(listed) > 0)}
+	rows := []widget.Row{pastSummaryRow(f, incidents, room > 0)}
 	for _, incident := range listed {
 		rows = append(rows, pastIncidentRow(f, incident.Root(), maxLines))
 	}
 	return rows
 }
 
-// pastSummaryRow counts the incidents. It names the latest too, unless rows for them follow.
-func pastSummaryRow(f *frame.Frame, incidents []past.Incident, rowsFollow bool) widget.Row {
+// withoutLingering leaves out the incidents that ended so lately that they still have a row among the problems.
+func withoutLingering(f *frame.Frame, incidents []past.Incident) []past.Incident {
+	hasRow := map[string]bool{}
+	for _, story := range f.Stories {
+		hasRow[f.IDInReport(story.Root().ID)] = true
+	}
+	return facts.Filter(incidents, func(in past.Incident) bool { return !hasRow[in.Root().ID] })
+}
+
+// pastSummaryRow counts the incidents. It names the latest too, unless they have rows of their own.
+func pastSummaryRow(f *frame.Frame, incidents []past.Incident, haveRows bool) widget.Row {
 	latest := incidents[0].Root()
 	line := term.Warn.Text("PAST ").And(term.Normal, "%s before you came", words.Count(len(incidents), "incident"))
-	if rowsFollow {
+	if haveRows {
 		line = line.And(term.Accent, "  P:open").And(term.Faint, "  from %s", frame.Witnesses(incidents))
 	} else {
 		line = line.And(term.Accent, "  P:open").And(term.Normal, "  ")

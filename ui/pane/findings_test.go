@@ -35,3 +35,9 @@ func TestACalmVerdictSaysWhatWasChecked(t *testing.T) {
 	}
 	golden(t, "findings-calm", 1, frametest.Frame(t, frametest.StaleNode, muteAll), narrow)
 }
+
+// The recording is of a real machine, and began ten minutes after the last of four faults.
+func TestAnIncidentThatIsStillAProblemHasOneRow(t *testing.T) {
+	on24Lines := func(v *frame.View) { v.FindingLines = 11 }
+	golden(t, "findings-came-after", 1, frametest.Frame(t, "testdata/came-after.kvr", on24Lines), narrow)
+}
