@@ -140,8 +140,9 @@ func (s *Scene) completeRoot(root *finding.Finding, troubles []trouble, whole wa
 		root.Evidence = append(root.Evidence, finding.Evidence{Time: whole.From, Text: troubles[0].account})
 	}
 	for _, r := range s.recollectionsOf(troubles) {
-		if r.Err != "" {
-			root.Checks = append(root.Checks, finding.Check{Name: "Not read", Result: string(r.Witness) + ": " + r.Err})
+		notRead := finding.Check{Name: "Not read", Result: string(r.Witness) + ": " + r.Err}
+		if r.Err != "" && !slices.Contains(root.Checks, notRead) {
+			root.Checks = append(root.Checks, notRead)
 		}
 	}
 	slices.SortStableFunc(root.Evidence, func(a, b finding.Evidence) int { return a.Time.Compare(b.Time) })

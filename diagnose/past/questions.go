@@ -35,11 +35,14 @@ type Question struct {
 	about time.Time
 }
 
-// IsAnswered reports whether the witness has already been asked about that time.
+// IsAnswered reports whether the witness has already been asked about that time. An answer to another question counts
+// only if it also has the minutes around that moment, in which the cause would show.
 func (q Question) IsAnswered(s *watch.Snapshot, witness watch.Witness) bool {
+	from := facts.Latest(q.From, q.about.Add(-facts.NearOnset))
+	to := facts.Earliest(q.To, q.about.Add(facts.LeadTime), facts.Latest(q.about, s.Began))
 	n := s.Node(q.Node)
 	return n == nil || slices.ContainsFunc(n.Recollections, func(r *watch.Recollection) bool {
-		return r.Witness == witness && r.Contains(q.about)
+		return r.Witness == witness && r.Contains(from) && r.Contains(to)
 	})
 }
 

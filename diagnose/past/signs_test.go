@@ -2,8 +2,10 @@ package past_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 )
 
@@ -57,6 +59,42 @@ func TestProbesThatTimedOutHaveTheJournalRead(t *testing.T) {
 		}
 		if p := c.expect(t); len(p.Questions) != want || len(p.Patrol) > 0 {
 			t.Errorf("%s: it asks %+v and %+v", message, p.Questions, p.Patrol)
+		}
+	}
+}
+
+func TestASlowScanHasNoPartInAnOutageThatAStopBegan(t *testing.T) {
+	for stoppedAt, isStarved := range map[float64]bool{20.8: false, 19: true} {
+		c := newCluster(2)
+		c.silence(1, 20, 18)
+		c.journal(t, 1, span(30, 17), "30 systemd[1]: Started session-1.scope - Session 1 of User root.",
+			slowScan(24, "6.7s"),
+			fmt.Sprint(stoppedAt, " systemd[1]: Stopping kubelet.service - kubelet..."),
+			fmt.Sprint(stoppedAt, " systemd[1]: Stopped kubelet.service - kubelet."),
+			"18.1 systemd[1]: Started kubelet.service - kubelet.")
+		incidents := c.recall().Incidents
+		if len(incidents) != 1 {
+			t.Fatalf("a stop %v minutes ago gave %d incidents", stoppedAt, len(incidents))
+		}
+		if slices.ContainsFunc(incidents[0], func(f *finding.Finding) bool { return f.Rule == "node-starved" }) != isStarved {
+			t.Errorf("after a stop %v minutes ago, starved should be %v", stoppedAt, isStarved)
+		}
+	}
+}
+
+func TestAnAnswerThatBeginsWithAnOutageLeavesItsQuestionOpen(t *testing.T) {
+	c := newCluster(20)
+	c.silence(1, 30, 29)
+	question := c.recall().Questions[0]
+	for read, want := range map[watch.Span]bool{
+		question.Span: true, span(36, 10): true, span(30, 10): false, span(50, 30): false,
+	} {
+		h := watch.NewHistory()
+		h.Apply(watch.Observation{At: arrival, Server: &watch.Server{}})
+		h.Apply(watch.Observation{At: arrival, Node: c.nodes[1]})
+		h.Apply(watch.Observation{Recollection: &watch.Recollection{Node: "n1", Witness: watch.FromMetrics, Span: read}})
+		if got := question.IsAnswered(h.Snapshot(arrival), watch.FromMetrics); got != want {
+			t.Errorf("after reading %v, answered is %v", read, got)
 		}
 	}
 }
