@@ -144,7 +144,9 @@ type cause struct{ rule, says string }
 // shows waits until the cause heads the screen.
 func (b *bench) shows(c cause) {
 	b.Helper()
-	b.Log(b.screen.Expect(`\[1 Findings.*\n. (CRIT|WARN) \S+ ` + strings.ReplaceAll(c.says, ".*", `(?s:.{0,120})`)))
+	// A headline names any workloads that are hurt before it names the cause.
+	const headline = `\[1 Findings.*\n. (CRIT|WARN) \S+ ([^:]+ (down|short of pods): )?`
+	b.Log(b.screen.Expect(headline + strings.ReplaceAll(c.says, ".*", `(?s:.{0,120})`)))
 }
 
 // only demands one story, headed by the cause.
