@@ -31,7 +31,7 @@ var (
 )
 
 // A busy server ends a watch early when a burst fills that watch's buffer. Nothing is lost, since the next one resumes
-// from the same place. So the stream stays live until maxCutShort watches in a row have ended at once and brought nothing.
+// from the same place. So the stream stays live until maxCutShort in a row have ended at once, with no change.
 const (
 	maxCutShort = 8
 	resumeAfter = time.Second / 4

@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 func network(t *testing.T) *vm.Network {
 	n := vm.NewNetwork(t)
 	if *machines == 0 {
-		t.Skip("real nodes need the cores to themselves; run: go test ./watch/lab/vm -timeout 1h -guests 2")
+		t.Skip("real nodes need the cores to themselves; run: go test ./watch/lab/vm -timeout 3h -guests 2")
 	}
 	return n
 }
