@@ -74,7 +74,8 @@ func taintText(taint map[string]any) string {
 		text, _ := taint[name].(string) // A field that is absent is empty.
 		return text
 	}
-	return (&corev1.Taint{Key: field("key"), Value: field("value"), Effect: corev1.TaintEffect(field("effect"))}).ToString()
+	typed := corev1.Taint{Key: field("key"), Value: field("value"), Effect: corev1.TaintEffect(field("effect"))}
+	return typed.ToString()
 }
 
 // withoutSecrets replaces each command whose JSON holds a secret or an environment value.
