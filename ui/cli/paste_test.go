@@ -161,7 +161,7 @@ func TestTheLawsOfPastes(t *testing.T) {
 		if _, twice := storiesOf(t, text+text, "logs", "-"); !slices.Equal(twice, stories) {
 			t.Errorf("once %q, and twice %q, of\n%s", stories, twice, text)
 		}
-		for _, end := range []string{"\r", "\r\n"} {
+		for _, end := range []string{"\r", "\r\n", "  \n", "\x1b[0m\n", "\x1b]0;cut off\n"} {
 			if _, saved := storiesOf(t, strings.ReplaceAll(text, "\n", end), "logs", "-"); !slices.Equal(saved, stories) {
 				t.Errorf("%q, and with the line end %q %q, of\n%s", stories, end, saved, text)
 			}

@@ -158,7 +158,7 @@ func (g *gatherer) readText(f unpack.File, in *bufio.Reader, mayBeLog bool) erro
 		g.note("%s: cut off after %d bytes: %v", f.Name, len(start), readErr)
 	}
 	if f.Inner == "" && len(start) < HandPasted {
-		start = unbox(start)
+		start = unbox(withoutColours(start))
 	}
 	start, err := g.takeExams(start)
 	if err != nil {

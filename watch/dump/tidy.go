@@ -6,11 +6,25 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"kubevitals/watch/words"
 )
 
-// This file undoes two things that happen to a whole paste: it was copied out of a box on a screen, or pasted twice.
+// This file undoes what happens to a whole paste: it was copied with a screen's colours or its box, or pasted twice.
+
+// withoutColours strips each line by itself, so that a sequence which was cut off cannot swallow the lines after it.
+func withoutColours(text []byte) []byte {
+	lines := strings.Split(string(text), "\n")
+	for i, line := range lines {
+		lines[i] = words.StripEscapes(line)
+	}
+	return []byte(strings.Join(lines, "\n"))
+}
 
 var tableHeading = regexp.MustCompile(`\bNAME\b.* AGE\b`)
+
+// rightSide matches the side of a box at the end of a line. A terminal may have padded the line.
+var rightSide = regexp.MustCompile(`(?m)│[ \t]*$`)
 
 // withoutSortMarks blanks the arrow with which k9s marks the column that a table is sorted by.
 var withoutSortMarks = strings.NewReplacer("↑", " ", "↓", " ")
@@ -21,7 +35,7 @@ func unbox(text []byte) []byte {
 		side    = "│"
 		minRows = 3
 	)
-	if bytes.Count(text, []byte(side+"\n")) < minRows {
+	if !bytes.Contains(text, []byte(side)) || len(rightSide.FindAll(text, minRows)) < minRows {
 		return text
 	}
 	var out bytes.Buffer
