@@ -1,12 +1,12 @@
 package apply
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"kubevitals/diagnose/fixes"
@@ -68,14 +68,9 @@ func diffLine(sign string, c fixes.Change, value any) string {
 	return fmt.Sprintf("%s   %s: %s", sign, strings.Join(path, "."), text)
 }
 
-// taintText writes a taint as kubectl takes it.
+// taintText writes a taint as kubectl takes it. An old kubectl needs the equals sign even if there is no value.
 func taintText(taint map[string]any) string {
-	field := func(name string) string {
-		text, _ := taint[name].(string) // A field that is absent is empty.
-		return text
-	}
-	typed := corev1.Taint{Key: field("key"), Value: field("value"), Effect: corev1.TaintEffect(field("effect"))}
-	return typed.ToString()
+	return fmt.Sprintf("%v=%v:%v", taint["key"], cmp.Or(taint["value"], any("")), taint["effect"])
 }
 
 // withoutSecrets replaces each command whose JSON holds a secret or an environment value.
