@@ -18,6 +18,8 @@ func TestChoresOnRealControlPlanes(t *testing.T) {
 		p.DaemonSet("web", "agent")
 		c.watcher = lab.Watch(t, p.Target(lab.Admin))
 		awaitReadyPods(c.watcher, "web", "agent", 3)
+		journalTurn.Lock()
+		defer journalTurn.Unlock()
 		c.editLabels(t)
 		c.editTaints(t)
 		c.cordonWithAReason(t)

@@ -33,6 +33,10 @@ type labCluster struct {
 	dir, kubeconfig string
 }
 
+// journalTurn is held from a test's first change to its last undo. All tests share one journal, and undo refuses if
+// the last change was made on another cluster.
+var journalTurn sync.Mutex
+
 // live adds the flag that points a command at the cluster.
 func (c labCluster) live(args ...string) []string { return append(args, "--kubeconfig", c.kubeconfig) }
 
@@ -144,6 +148,8 @@ func (c labCluster) compareDumpsWithLive(t *testing.T) {
 }
 
 func (c labCluster) fixAndUndo(t *testing.T) {
+	journalTurn.Lock()
+	defer journalTurn.Unlock()
 	fix := []string{"fix", "daemonset/fluentd", "-n", "logging"}
 	expect(t, 1, "restarts 3 pods.*kubectl .* patch.*Nothing was changed", c.live(fix...)...)
 	expect(t, 1, "read-only", c.live(append(fix, "--yes", "--readonly")...)...)
