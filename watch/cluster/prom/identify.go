@@ -42,7 +42,10 @@ var notOfClusters = []string{
 func identify(ctx context.Context, name string, r route, labels map[string]string, s *watch.Snapshot) (*Server, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, identifyLimit, transport.Silence(identifyLimit))
 	defer cancel()
-	server := &Server{Name: name, api: promapi.NewAPI(r), scope: matchers(labels), interval: usualInterval}
+	server := &Server{
+		Name: name, api: promapi.NewAPI(r), scope: matchers(labels), interval: usualInterval,
+		turns: make(chan struct{}, queriesAtOnce),
+	}
 	nodes := sampleOf(s)
 	err := server.findObjects(ctx, s, nodes, len(labels) == 0)
 	if err == nil {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
-	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/watch"
 )
@@ -77,14 +76,6 @@ func (q *pastQuery) atEachStep(query string, step time.Duration) model.Matrix {
 	return series
 }
 
-func (q *pastQuery) atEnd(query string) model.Vector {
-	var values model.Vector
-	if q.err == nil {
-		values, q.err = q.instant(q.ctx, query, q.period.To)
-	}
-	return values
-}
-
 // ever returns a query for the steps in which a gauge of 0 or 1 was 1 at any scrape.
 func (q *pastQuery) ever(selector string) string {
 	if q.period.step <= q.interval {
@@ -93,49 +84,12 @@ func (q *pastQuery) ever(selector string) string {
 	return fmt.Sprintf("max_over_time(%s[%s]) == 1", selector, duration(q.period.step))
 }
 
-func (q *pastQuery) outages() {
-	q.noteScraped("kube_node_info{}", q.period.step)
-	down := q.ever(`kube_node_status_condition{condition="Ready",status=~"false|unknown"}`)
-	for _, series := range q.atEachStep("max by (node, status) ("+down+")", q.period.step) {
-		state := watch.WasNotReady
-		if series.Metric["status"] == "unknown" {
-			state = watch.WasUnknown
-		}
-		q.addSpells(string(series.Metric["node"]), state, series.Values)
-	}
-	tainted := q.ever(fmt.Sprintf("kube_node_spec_taint{key=~%q}", watch.RemovalTaintPattern()+"|"+watch.ShutdownTaint))
-	closed := fmt.Sprintf("max by (node, key, effect) (%s or %s)", q.ever("kube_node_spec_unschedulable{}"), tainted)
-	for _, series := range q.atEachStep(closed, q.period.step) {
-		taint := corev1.Taint{Key: string(series.Metric["key"]), Effect: corev1.TaintEffect(series.Metric["effect"])}
-		switch {
-		case taint.Key == watch.ShutdownTaint:
-			q.addSpells(string(series.Metric["node"]), watch.WasStopped, series.Values)
-		case taint.Key == "" || watch.AnnouncesRemoval(taint):
-			q.addSpells(string(series.Metric["node"]), watch.WasClosed, series.Values)
-		}
-	}
-	q.creations()
-	q.lives()
-}
-
-// creations finds each time that a Node was created within the period.
-func (q *pastQuery) creations() {
-	isNew := fmt.Sprintf("max by (node) (kube_node_created{}) > time() - %g", 2*q.coarseStep().Seconds())
-	for _, series := range q.atEachStep(isNew, q.coarseStep()) {
-		for _, point := range series.Values {
-			at := time.Unix(int64(point.Value), 0).UTC()
-			moment := watch.Span{From: at, To: at}
-			q.addSpell(watch.Spell{Node: string(series.Metric["node"]), State: watch.WasCreated, Span: moment})
-		}
-	}
-}
-
 // coarseStep is for what need not be exact.
 func (q *pastQuery) coarseStep() time.Duration { return 5 * q.period.step }
 
-// noteScraped finds the parts of the period in which any series of the selector was scraped.
-func (q *pastQuery) noteScraped(selector string, step time.Duration) {
-	for _, series := range q.atEachStep("count("+selector+")", step) {
+// noteScraped finds the parts of the period that were scraped, from a count of series at each step.
+func (q *pastQuery) noteScraped(counts model.Matrix, step time.Duration) {
+	for _, series := range counts {
 		for _, run := range runsOf(series.Values, step) {
 			// The first step is no earlier than a step into the period.
 			if run.From.Sub(q.period.From) <= step {
@@ -143,42 +97,6 @@ func (q *pastQuery) noteScraped(selector string, step time.Duration) {
 			}
 			q.answer.Scraped = append(q.answer.Scraped, run)
 		}
-	}
-}
-
-// lives finds when each node was created, and when it was last scraped.
-func (q *pastQuery) lives() {
-	steps := fmt.Sprintf("[%s:%s]", duration(q.period.Length()), duration(q.coarseStep()))
-	created := map[model.LabelValue]time.Time{}
-	firstCreated := "min by (node) (min_over_time(kube_node_created{}[" + duration(q.period.Length()) + "]))"
-	for _, value := range q.atEnd(firstCreated) {
-		created[value.Metric["node"]] = time.Unix(int64(value.Value), 0).UTC()
-	}
-	// Adding the time to a series gives the last step at which it was there.
-	lastSeen := "max by (node, internal_ip) (max_over_time((kube_node_info{} * 0 + time())" + steps + "))"
-	lives := map[string]watch.Life{}
-	for _, value := range q.atEnd(lastSeen) {
-		life := watch.Life{Node: string(value.Metric["node"]), Address: string(value.Metric["internal_ip"])}
-		life.To = time.Unix(int64(value.Value), 0).UTC()
-		if life.To.After(lives[life.Node].To) {
-			lives[life.Node] = life
-		}
-	}
-	for _, spell := range q.answer.Spells { // A node's spells have a finer step, and may reach further.
-		if life := lives[spell.Node]; spell.To.After(life.To) {
-			lives[spell.Node] = watch.Life{Node: spell.Node, Address: life.Address, Span: watch.Span{To: spell.To}}
-		}
-	}
-	for name, life := range lives {
-		life.From = q.period.From
-		if at, known := created[model.LabelValue(name)]; known {
-			life.From = at
-		}
-		// The live watch has a node that exists, so only one that is gone needs its address kept.
-		if q.now.Node(name).IsRegistered() {
-			life.Address = ""
-		}
-		q.answer.Lives = append(q.answer.Lives, life)
 	}
 }
 
@@ -253,7 +171,7 @@ func (q *pastQuery) lags() {
 			q.addSpell(watch.Spell{Node: string(series.Metric["lease"]), State: watch.WasLagging, Span: span, Lag: lag})
 		}
 	}
-	q.noteScraped(lease, q.coarseStep())
+	q.noteScraped(q.atEachStep("count("+lease+")", q.coarseStep()), q.coarseStep())
 }
 
 // churn counts the daemon pods that were scraped within each step, and had not been there at the step before.

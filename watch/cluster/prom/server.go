@@ -2,8 +2,8 @@
 // kubelet we may not ask. The server may be Prometheus, Thanos or VictoriaMetrics.
 //
 // [Connect] finds one through the API server, and makes sure that it has this cluster's series. A [Server] then sends
-// one query at a time, each with a limit on its time and on its answer, so that it cannot hurt a small server in an
-// incident. The series are those of kube-state-metrics, node-exporter and the kubelet, and any of them may be missing.
+// at most two queries at a time, each with a limit on its time and on its answer, so that it cannot hurt a small server
+// in an incident. The series are those of kube-state-metrics, node-exporter and the kubelet. Any may be missing.
 //
 // Where there is no server, [Exporters] reads a node's node-exporter through the API server.
 package prom
@@ -30,6 +30,8 @@ const (
 	queryLimit = 20 * time.Second
 	// restAfterStruggle is for how long nothing is asked of a server that could not cope.
 	restAfterStruggle = time.Minute
+	// queriesAtOnce is a tenth of what Prometheus runs at once by default.
+	queriesAtOnce = 2
 	// maxAnswerBytes bounds one answer, which we hold whole.
 	maxAnswerBytes = 8 << 20
 )
@@ -49,13 +51,18 @@ type Server struct {
 	// kubeletsSeen and machinesSeen hold the names of the nodes for which such a scrape is known to have worked.
 	kubeletsSeen, machinesSeen sync.Map
 
-	turn sync.Mutex // It lets one query run at a time, and guards the fields of this group.
-	// struggle is the last failure that showed the server to be overloaded, and restUntil when it may be asked again.
-	struggle  error
-	restUntil time.Time
+	// turns holds a token for each query that runs.
+	turns chan struct{}
+	// struggle is the last failure that showed the server to be overloaded, or nil.
+	struggle atomic.Pointer[struggle]
 
 	// partial is the server's last warning that an answer was incomplete.
 	partial atomic.Pointer[string]
+}
+
+type struggle struct {
+	err error
+	at  time.Time
 }
 
 // Describe says which server it is, and what it lacks.
@@ -106,17 +113,16 @@ func (s *Server) stepped(ctx context.Context, query string, span watch.Span, ste
 func ask[T model.Value](
 	ctx context.Context, s *Server, send func(context.Context) (model.Value, promapi.Warnings, error),
 ) (result T, err error) {
-	s.turn.Lock()
-	defer s.turn.Unlock()
+	s.turns <- struct{}{}
+	defer func() { <-s.turns }()
 	began := time.Now()
-	if began.Before(s.restUntil) {
-		return result, s.struggle
+	if last := s.struggle.Load(); last != nil && began.Sub(last.at) < restAfterStruggle {
+		return result, last.err
 	}
 	value, warnings, err := send(ctx)
 	if err != nil {
 		if ctx.Err() == nil && (isOverloaded(err) || time.Since(began) > queryLimit/2) {
-			s.struggle = explain(err)
-			s.restUntil = time.Now().Add(restAfterStruggle)
+			s.struggle.Store(&struggle{explain(err), time.Now()})
 		}
 		return result, explain(err)
 	}
