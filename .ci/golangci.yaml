@@ -38,6 +38,10 @@ linters:
             - {pkg: os, desc: the session fetches what a page shows}
             - {pkg: net/http, desc: the session fetches what a page shows}
             - {pkg: k8s.io/client-go, desc: the session fetches what a page shows}
+        guarded-goroutines:
+          files: ["!$test", "!**/watch/process/**", "!**/watch/lab/**"]
+          deny:
+            - {pkg: golang.org/x/sync/errgroup, desc: process.Group gives the terminal back before a crash}
         lab:
           files: ["!$test", "!**/watch/lab/**"]
           deny:

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,6 +20,7 @@ import (
 	"kubevitals/diagnose/fixes"
 	"kubevitals/diagnose/foresee"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
 	"kubevitals/watch/proposal"
 	"kubevitals/watch/source"
 )
@@ -99,8 +99,7 @@ type storedObjects map[watch.Ref]*unstructured.Unstructured
 func (a api) mergeAll(ctx context.Context, p *proposal.Proposal) (storedObjects, error) {
 	objects := slices.Concat(p.OfKind(watch.KindDaemonSet), p.OfKind(watch.KindNamespace), p.OfKind(watch.KindNode))
 	found := make([]*unstructured.Unstructured, len(objects))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(maxParallelReads)
+	group, ctx := process.NewGroup(ctx, maxParallelReads)
 	for i, o := range objects {
 		group.Go(func() (err error) {
 			found[i], err = a.find(ctx, o.Ref())

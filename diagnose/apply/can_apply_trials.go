@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +13,7 @@ import (
 
 	"kubevitals/diagnose/foresee"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
 	"kubevitals/watch/proposal"
 	"kubevitals/watch/words"
 )
@@ -59,8 +59,7 @@ func lacksRightOrDryRun(err error) bool {
 }
 
 func (t *trials) tryAll(ctx context.Context, stored storedObjects) {
-	var group errgroup.Group
-	group.SetLimit(maxParallelReads)
+	group, _ := process.NewGroup(ctx, maxParallelReads)
 	for _, p := range t.change.DaemonSets {
 		old := stored[p.Manifest.Ref()]
 		if old != nil {

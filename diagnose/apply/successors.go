@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -20,6 +19,7 @@ import (
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
 	"kubevitals/watch/words"
 )
 
@@ -41,8 +41,7 @@ func (a api) readOwners(ctx context.Context, s *watch.Snapshot, removal *drain.R
 	defer cancel()
 	refs := ownersAtRisk(s, removal.AllPods(s))
 	owners := make([]drain.Owner, len(refs))
-	var group errgroup.Group
-	group.SetLimit(maxParallelReads)
+	group, _ := process.NewGroup(ctx, maxParallelReads)
 	for i, ref := range refs {
 		group.Go(func() error {
 			var next *corev1.Pod

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +13,7 @@ import (
 
 	"kubevitals/diagnose/drain"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
 )
 
 // A pod can move only to a node that can reach and attach its volumes. We do not watch volumes, so readVolumes reads
@@ -128,8 +128,7 @@ func (a api) listVolumes(ctx context.Context) (boundVolumes, error) {
 }
 
 func (a api) getVolumes(ctx context.Context, claims []types.NamespacedName) (boundVolumes, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(maxParallelReads)
+	group, ctx := process.NewGroup(ctx, maxParallelReads)
 	bound := make([]*corev1.PersistentVolume, len(claims))
 	for i, name := range claims {
 		group.Go(func() (err error) {

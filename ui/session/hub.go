@@ -22,6 +22,7 @@ import (
 	"kubevitals/watch/cluster"
 	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo"
+	"kubevitals/watch/process"
 	"kubevitals/watch/recording"
 	"kubevitals/watch/words"
 )
@@ -250,7 +251,7 @@ func (h *Hub) KeepOnly(name string) {
 		paused++
 		if paused > maxPaused && !h.Demo {
 			h.sessions = slices.Delete(h.sessions, i, i+1)
-			h.closing.Go(func() { _ = s.close() }) // An error costs only that session's history.
+			h.closing.Go(process.Guard(func() { _ = s.close() })) // An error costs only that session's history.
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/examine"
+	"kubevitals/watch/process"
 )
 
 // ExamTargets looks up the addresses that every node should be able to reach. One that we may not read stays empty,
@@ -21,20 +22,20 @@ import (
 func (c *Conn) ExamTargets(ctx context.Context) examine.Targets {
 	var targets examine.Targets
 	var asking sync.WaitGroup
-	asking.Go(func() {
+	asking.Go(process.Guard(func() {
 		const path = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes"
 		slice := get[discoveryv1.EndpointSlice](ctx, c, path)
 		if len(slice.Endpoints) > 0 && len(slice.Endpoints[0].Addresses) > 0 && len(slice.Ports) > 0 {
 			targets.API = hostAndPort(slice.Endpoints[0].Addresses[0], ptr.Deref(slice.Ports[0].Port, 443))
 		}
-	})
-	asking.Go(func() {
+	}))
+	asking.Go(process.Guard(func() {
 		spec := get[corev1.Service](ctx, c, "/api/v1/namespaces/default/services/kubernetes").Spec
 		if len(spec.Ports) > 0 {
 			targets.Service = hostAndPort(spec.ClusterIP, spec.Ports[0].Port)
 		}
-	})
-	asking.Go(func() {
+	}))
+	asking.Go(process.Guard(func() {
 		for _, path := range []string{
 			"kube-system/services/kube-dns", "openshift-dns/services/dns-default",
 			"kube-system/services/rke2-coredns-rke2-coredns", "kube-system/services/coredns",
@@ -43,7 +44,7 @@ func (c *Conn) ExamTargets(ctx context.Context) examine.Targets {
 				targets.DNS = get[corev1.Service](ctx, c, "/api/v1/namespaces/"+path).Spec.ClusterIP
 			}
 		}
-	})
+	}))
 	asking.Wait()
 	return targets
 }

@@ -16,6 +16,7 @@ import (
 	"kubevitals/watch"
 	"kubevitals/watch/catalog"
 	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/process"
 	"kubevitals/watch/words"
 )
 
@@ -60,7 +61,7 @@ func (w *watcher) identifyServer(link context.Context) (watch.Server, error) {
 	var system metav1.PartialObjectMetadata
 	var projects metav1.APIGroup
 	var both sync.WaitGroup
-	both.Go(func() { _ = w.readIfServed(link, "/apis/project.openshift.io", &projects) })
+	both.Go(process.Guard(func() { _ = w.readIfServed(link, "/apis/project.openshift.io", &projects) }))
 	err := w.readIfServed(link, "/api/v1/namespaces/kube-system", &system)
 	both.Wait()
 	if err != nil {
@@ -135,14 +136,14 @@ func (w *watcher) login(link context.Context) error {
 	var pluginOutput string
 	loggingIn, finish := context.WithCancel(link)
 	defer finish()
-	go func() {
+	go process.Guard(func() {
 		for sleep(loggingIn, time.Second) {
 			mu.Lock()
 			reason := pluginOutput
 			mu.Unlock()
 			w.showLoginProgress(loggingIn, reason)
 		}
-	}()
+	})()
 	return w.client.Login(link, func(text string) {
 		mu.Lock()
 		defer mu.Unlock()

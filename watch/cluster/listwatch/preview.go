@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"kubevitals/watch"
 	"kubevitals/watch/process"
 	"kubevitals/watch/source"
@@ -32,8 +30,8 @@ func (s *stream) preview(link context.Context, path string) {
 	if s.namespace != "" { // A stream that is confined to one namespace gets no preview.
 		return
 	}
-	p := &previewer{stream: s, link: link, path: path, asked: map[string]bool{}}
-	p.requests.SetLimit(maxSuspectNodes)
+	requests, _ := process.NewGroup(link, maxSuspectNodes)
+	p := &previewer{stream: s, link: link, path: path, requests: requests, asked: map[string]bool{}}
 	if s.Scope != nil { // Nobody looks at a screen meanwhile, so the suspects can wait for the full list.
 		p.scope()
 		s.Scope.AwaitRest(link)
@@ -56,7 +54,7 @@ type previewer struct {
 	*stream
 	link     context.Context
 	path     string
-	requests errgroup.Group
+	requests process.Group
 
 	asking sync.Mutex      // guards asked
 	asked  map[string]bool // the nodes whose pods have been requested
@@ -64,7 +62,7 @@ type previewer struct {
 
 func (p *previewer) start(request func()) {
 	p.requests.Go(func() error {
-		process.Guard(request)()
+		request()
 		return nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"kubevitals/watch"
 	"kubevitals/watch/cluster/transport"
+	"kubevitals/watch/process"
 	"kubevitals/watch/words"
 )
 
@@ -30,9 +31,9 @@ const (
 // askOtherPorts completes a probe that got no answer from the kubelet.
 func (c Poller) askOtherPorts(ctx context.Context, p *watch.Probe) {
 	var asking sync.WaitGroup
-	asking.Go(func() { p.OtherPort = c.askPort(ctx, p.Node, kubeProxyPort) })
+	asking.Go(process.Guard(func() { p.OtherPort = c.askPort(ctx, p.Node, kubeProxyPort) }))
 	if p.Outcome == watch.NoHandshake {
-		asking.Go(func() { p.SmallRequest = c.askPort(ctx, p.Node, plainKubeletPort) })
+		asking.Go(process.Guard(func() { p.SmallRequest = c.askPort(ctx, p.Node, plainKubeletPort) }))
 	}
 	asking.Wait()
 

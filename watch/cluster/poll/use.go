@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/watch"
 	"kubevitals/watch/cluster/transport"
 	"kubevitals/watch/kubelet"
+	"kubevitals/watch/process"
 )
 
 // Use reads what a node and its pods use: from its kubelet, or else from metrics-server.
@@ -44,8 +44,7 @@ func (c Poller) useFromMetricsServer(ctx context.Context, node string, pods []wa
 	}
 	use := watch.Use{Source: "metrics-server", Node: total, Pods: map[watch.Ref]watch.Resources{}}
 	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
+	group, ctx := process.NewGroup(ctx, atOnce)
 	for _, pod := range pods {
 		group.Go(func() error {
 			used, err := c.readMetrics(ctx, "/namespaces/"+pod.Namespace+"/pods/"+pod.Name)

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"kubevitals/watch"
+	"kubevitals/watch/process"
 )
 
 // This file asks when each node existed, and when it was down or closed to pods.
@@ -34,8 +34,7 @@ func (q *pastQuery) outages() {
 
 // askForOutages sends its queries side by side, since the first screen waits for them. An error ends them all.
 func (q *pastQuery) askForOutages() (series outageSeries, err error) {
-	queries, ctx := errgroup.WithContext(q.ctx)
-	queries.SetLimit(queriesAtOnce)
+	queries, ctx := process.NewGroup(q.ctx, queriesAtOnce) // The queries start in this order.
 	atEachStep := func(into *model.Matrix, query string, step time.Duration) {
 		queries.Go(func() (err error) {
 			*into, err = q.stepped(ctx, query, q.period.Span, step)
