@@ -104,6 +104,14 @@ func PodLandedBefore(pods []*watch.Pod, onset time.Time) *watch.Pod {
 	return nil
 }
 
+// PodLandedOn is PodLandedBefore for the pods that a node has now.
+func PodLandedOn(n *watch.NodeRecord, onset time.Time) *watch.Pod {
+	if onset.Sub(n.NewestPodCreated) >= NearOnset { // This spares most nodes a walk through their pods.
+		return nil
+	}
+	return PodLandedBefore(n.Pods, onset)
+}
+
 // MemoryHog names the pod that held over half of the node's memory in a sample just before that time, if any did.
 func MemoryHog(n *watch.NodeRecord, at time.Time) (pod string, bytes float64) {
 	for _, s := range n.Samples {

@@ -23,6 +23,8 @@ import (
 
 func allLive(s *watch.Snapshot) bool { return len(s.BlindStreams()) == 0 }
 
+func isBeating(s *watch.Snapshot) bool { return len(s.Nodes) > 0 && len(s.Nodes[0].Beats) > 1 }
+
 // alarms describes each node that is late.
 func alarms(s *watch.Snapshot) (ids []string) {
 	for _, n := range s.Nodes {
@@ -107,9 +109,7 @@ func TestAWatchThatABusyServerEndsIsResumedWithoutAGap(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}
 	})
-	s := lab.Watch(t, front.Target(lab.Admin)).Await("beating", func(s *watch.Snapshot) bool {
-		return len(s.Nodes) > 0 && len(s.Nodes[0].Beats) > 1
-	})
+	s := lab.Watch(t, front.Target(lab.Admin)).Await("beating", isBeating)
 	if len(s.Gaps) > 0 || watches.Load() <= endedEarly {
 		t.Errorf("%d watches left the gaps %v", watches.Load(), s.Gaps)
 	}
@@ -227,9 +227,7 @@ func TestASickNetworkIsNeverShownAsLive(t *testing.T) {
 			w.Header().Set("Date", time.Now().Add(-3*time.Hour).UTC().Format(http.TimeFormat))
 			next.ServeHTTP(w, r)
 		})
-		s := lab.Watch(t, front.Target(lab.Admin)).Await("beating", func(s *watch.Snapshot) bool {
-			return len(s.Nodes) > 0 && len(s.Nodes[0].Beats) > 1
-		})
+		s := lab.Watch(t, front.Target(lab.Admin)).Await("beating", isBeating)
 		if off := time.Since(s.Now).Round(time.Hour); off != 3*time.Hour || len(alarms(s)) > 0 {
 			t.Errorf("our time is %v off the wall clock, with %v", off, alarms(s))
 		}

@@ -14,6 +14,9 @@ import (
 
 // withoutColours strips each line by itself, so that a sequence which was cut off cannot swallow the lines after it.
 func withoutColours(text []byte) []byte {
+	if !bytes.ContainsRune(text, '\x1b') {
+		return text
+	}
 	lines := strings.Split(string(text), "\n")
 	for i, line := range lines {
 		lines[i] = words.StripEscapes(line)

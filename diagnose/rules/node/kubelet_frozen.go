@@ -32,7 +32,7 @@ func kubeletFrozen(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 	if s := n.LastSample(); s != nil && f.Since.Sub(s.At) < facts.LeadTime {
 		f.AddEvidence(s.At, "its last statistics: %s", facts.DescribeSample(s))
 	}
-	if p := facts.PodLandedBefore(n.Pods, f.Since); p != nil {
+	if p := facts.PodLandedOn(n, f.Since); p != nil {
 		f.AddEvidence(p.Created, "pod %s landed %s before%s",
 			p.Ref(), words.Duration(f.Since.Sub(p.Created)), words.Either(p.MemoryLimited, "", ", with no memory limit"))
 	}

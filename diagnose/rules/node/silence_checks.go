@@ -124,14 +124,10 @@ func checkWarnings(v *facts.View, n *watch.NodeRecord, onset time.Time) string {
 }
 
 func checkNewPods(n *watch.NodeRecord, onset time.Time) string {
-	const none = "none landed in the 5 minutes before"
-	if onset.Sub(n.NewestPodCreated) >= facts.NearOnset {
-		return none
-	}
-	if p := facts.PodLandedBefore(n.Pods, onset); p != nil {
+	if p := facts.PodLandedOn(n, onset); p != nil {
 		return fmt.Sprintf("%s landed %s before", p.Ref(), words.Duration(onset.Sub(p.Created)))
 	}
-	return none
+	return "none landed in the 5 minutes before"
 }
 
 func checkLoad(n *watch.NodeRecord) string {

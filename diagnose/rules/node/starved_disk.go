@@ -105,7 +105,7 @@ func diskSurged(n *watch.NodeRecord, s *watch.Sample, onset time.Time) bool {
 	}
 	// We may have come too late for a calm sample. A new pod that makes most of the load will do.
 	heaviest, share := facts.HeaviestPod(s, facts.DiskOperations)
-	newPod := facts.PodLandedBefore(n.Pods, onset)
+	newPod := facts.PodLandedOn(n, onset)
 	return newPod != nil && newPod.Ref().String() == heaviest && share >= newPodShare
 }
 
