@@ -29,6 +29,9 @@ const (
 // finding that shows the machine to be up. Its containers then still run, so neither fencing nor deleting the Node is
 // offered.
 func OffersForSilentNode(v *facts.View, n *watch.NodeRecord, mayBeOff bool) []finding.Offer {
+	if v.Covers().Remembered { // Nothing can be done about the past.
+		return nil
+	}
 	cordon := OfferCordon(v, n)
 	// With most nodes silent, the fault is probably not theirs, and the pods have nowhere to go.
 	ready := v.ReadyCount()

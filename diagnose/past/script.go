@@ -18,9 +18,9 @@ const (
 // A script is the observations of a scene, while they are being gathered.
 type script struct {
 	// start is when the cast is listed, which is before anything happens.
-	start   time.Time
-	opening []watch.Observation
-	changes []watch.Observation
+	start time.Time
+	// These hold pointers, since an observation is large, and a zone's outage has one for each of its pods.
+	opening, changes []*watch.Observation
 	// moments are those at which the rules should run.
 	moments []time.Time
 }
@@ -49,13 +49,13 @@ func newScript(s *watch.Snapshot, start time.Time, streams ...watch.Stream) *scr
 func (sc *script) list(o watch.Observation) {
 	o.At = sc.start
 	o.Op = watch.Listed
-	sc.opening = append(sc.opening, o)
+	sc.opening = append(sc.opening, &o)
 }
 
 // add adds a change. One from before the start comes right after the opening.
 func (sc *script) add(at time.Time, o watch.Observation) {
 	o.At = facts.Latest(at, sc.start)
-	sc.changes = append(sc.changes, o)
+	sc.changes = append(sc.changes, &o)
 }
 
 // judge has the rules run once all changes up to each moment are in.
@@ -63,14 +63,14 @@ func (sc *script) judge(moments ...time.Time) { sc.moments = append(sc.moments, 
 
 // play yields the opening, a judgement of it, and then the changes and the other judgements in order.
 func (sc *script) play(yield func(watch.Observation) bool) {
-	all := append(sc.opening, watch.Observation{At: sc.start, Judged: watch.Varied})
+	all := append(sc.opening, &watch.Observation{At: sc.start, Judged: watch.Varied})
 	timed := sc.changes
 	for _, moment := range sc.thinnedMoments() {
-		timed = append(timed, watch.Observation{At: moment, Judged: watch.Varied})
+		timed = append(timed, &watch.Observation{At: moment, Judged: watch.Varied})
 	}
-	slices.SortStableFunc(timed, func(a, b watch.Observation) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(timed, func(a, b *watch.Observation) int { return a.At.Compare(b.At) })
 	for _, o := range append(all, timed...) {
-		if !yield(o) {
+		if !yield(*o) {
 			return
 		}
 	}

@@ -38,9 +38,9 @@ const (
 )
 
 // routineInterval is the time from one diagnosis to the next while all that arrives is routine. It grows when the rules
-// are slow, as with thousands of sick nodes, so that they take about a fifteenth of the time.
+// are slow, as with thousands of sick nodes, so that they take about a thirtieth of the time.
 func routineInterval(took time.Duration) time.Duration {
-	return min(max(minRoutineInterval, 15*took), maxRoutineInterval)
+	return min(max(minRoutineInterval, 30*took), maxRoutineInterval)
 }
 
 // The bounds of restAfter.
@@ -50,8 +50,8 @@ const (
 	maxRest             = time.Second
 )
 
-// restAfter is the pause after a diagnosis, which even urgent news must wait for. It is three times as long as the
-// diagnosis took, so that a storm cannot take the whole processor.
+// restAfter is the pause after a diagnosis, which even urgent news must wait for. It is six times as long as the
+// diagnosis took. A diagnosis costs about as much again in garbage and frames, so a storm takes a third of a core.
 func restAfter(d *diagnose.Diagnosis, took time.Duration) time.Duration {
 	if d.Streams[watch.Nodes].State == watch.Loading { // The screen is empty until the nodes have loaded.
 		return minRestWhileLoading
@@ -60,7 +60,7 @@ func restAfter(d *diagnose.Diagnosis, took time.Duration) time.Duration {
 	if _, loading := d.InState(watch.Loading); loading {
 		least = minRestWhileLoading
 	}
-	return min(max(least, 3*took), maxRest)
+	return min(max(least, 6*took), maxRest)
 }
 
 // Diagnose runs the rules on this very moment. For a file, it returns the diagnosis of the file's last moment.

@@ -49,18 +49,22 @@ func podsReadyOnDownNode(v *facts.View, n *watch.NodeRecord) *rule.Candidate {
 
 	f := rule.Found(finding.Warning, finding.Likely, n.Since(), "") // The summary is set below.
 	count := len(pods)
+	const namesInSummary = 2
 	names := make([]string, count) // Only the first are shown, so only those are filled in.
-	for i, p := range facts.First(pods, rule.MaxListed) {
+	for i, p := range facts.First(pods, namesInSummary) {
 		names[i] = p.Ref().String()
-		f.AddEvidence(n.Since(), "%s %s", names[i], words.Either(p.Ready,
+	}
+	shown := words.List(names, namesInSummary)
+	for _, p := range facts.First(pods, listedPerNode(v)) {
+		f.AddEvidence(n.Since(), "%s %s", p.Ref(), words.Either(p.Ready,
 			"is still marked Ready: what is sent to it may be lost", "shows ready containers, but Services have dropped it"))
 	}
 	if pods[0].Ready {
 		f.Summary = fmt.Sprintf("%s %s still marked Ready, so traffic is still sent to the silent node: %s",
-			words.Count(count, "pod"), words.Plural(count, "is", "are"), words.List(names, 2))
+			words.Count(count, "pod"), words.Plural(count, "is", "are"), shown)
 	} else {
 		f.Summary = fmt.Sprintf("%s %s ready but %s no traffic: %s", words.Count(count, "pod"),
-			words.Plural(count, "looks", "look"), words.Plural(count, "gets", "get"), words.List(names, 2))
+			words.Plural(count, "looks", "look"), words.Plural(count, "gets", "get"), shown)
 	}
 	f.AddFigure("pods", float64(count))
 	return f

@@ -24,37 +24,51 @@ func init() {
 
 // workloadsStranded judges all silent nodes together, so that their workloads' pods are counted once.
 func workloadsStranded(v *facts.View) []*rule.Candidate {
-	var silent []*watch.NodeRecord
-	var podsByNode [][]*watch.Pod
-	for n := range v.Registered() {
-		if n.Readiness() == watch.Unknown && !facts.DowntimeExpected(v, n) {
-			silent = append(silent, n)
-			podsByNode = append(podsByNode, workload.DrainablePods(n))
-		}
+	silent := facts.Once(v, findSilentNodes)
+	podsByNode := make([][]*watch.Pod, len(silent))
+	for i, n := range silent {
+		podsByNode[i] = workload.DrainablePods(n)
 	}
 	pods := slices.Concat(podsByNode...)
 	if len(pods) == 0 {
 		return nil
 	}
-	listed := rule.MaxListed
-	if len(silent) > rule.MaxListed {
-		listed = 1 // In a large outage nobody reads each node's list, and the node's page still has it.
-	}
 	census := workload.CountReplicas(v.Snapshot, pods)
 	var found []*rule.Candidate
 	for i, n := range silent {
 		if losses := census.Losses(podsByNode[i]); len(losses) > 0 {
-			found = append(found, describeLosses(v, n, losses, listed))
+			found = append(found, describeLosses(v, n, losses))
 		}
 	}
 	return found
 }
 
-// describeLosses tells what a silent node costs its workloads, and lists that many of them.
-func describeLosses(v *facts.View, n *watch.NodeRecord, losses []workload.Loss, listed int) *rule.Candidate {
+// silentNodes are those whose silence was not expected.
+type silentNodes []*watch.NodeRecord
+
+func findSilentNodes(v *facts.View) (silent silentNodes) {
+	for n := range v.Registered() {
+		if n.Readiness() == watch.Unknown && !facts.DowntimeExpected(v, n) {
+			silent = append(silent, n)
+		}
+	}
+	return silent
+}
+
+// listedPerNode is how many pods or workloads the evidence on one down node names. In a large outage nobody reads each
+// node's list, and the node's page still has it.
+func listedPerNode(v *facts.View) int {
+	if len(facts.Once(v, findSilentNodes)) > rule.MaxListed {
+		return 1
+	}
+	return rule.MaxListed
+}
+
+// describeLosses tells what a silent node costs its workloads.
+func describeLosses(v *facts.View, n *watch.NodeRecord, losses []workload.Loss) *rule.Candidate {
 	f := rule.Found(finding.Warning, finding.Certain, n.Since(), "%s", workload.SummarizeLosses(v.Snapshot, losses))
 	f.SetNode(n.Name)
-	for _, loss := range facts.First(losses, listed) {
+	for _, loss := range facts.First(losses, listedPerNode(v)) {
 		f.AddEvidence(n.Since(), "%s: %s", workload.KindAndName(loss.Workload), loss.Describe(v.Snapshot))
 	}
 	down := 0
