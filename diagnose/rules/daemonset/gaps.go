@@ -80,7 +80,7 @@ func findOddOnesOut(v *facts.View, t *placement.Table) []gap {
 	const fewestPeers = 2
 	pods := t.PodsByNode()
 	var gaps []gap
-	for _, kin := range facts.PerLayout(v, groupByKinship) {
+	for _, kin := range facts.Once(v, groupByKinship) {
 		var covered, leftOut []*watch.NodeRecord
 		for _, n := range kin {
 			if t.KeepsPod(n.Node, pods[n.Name]) {
