@@ -2,6 +2,7 @@ package past
 
 import (
 	"slices"
+	"time"
 
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
@@ -28,6 +29,7 @@ func TakeCensus(s *watch.Snapshot) Census {
 // that a witness remembers. Of the others, it counts as ready only those that have been so ever since, which is a
 // lower bound.
 func (s *Scene) AddLosses(incident Incident, census func() Census) {
+	readySince := map[watch.Ref][]time.Time{}
 	for _, f := range incident {
 		if f.Rule != silenceRule || !f.Remembered.HasLength() {
 			continue
@@ -41,10 +43,11 @@ func (s *Scene) AddLosses(incident Incident, census func() Census) {
 				f.LossesOverTime[i].Worst.Pods++
 				continue
 			}
-			stayedReady := facts.Filter(census()[owner], func(other *watch.Pod) bool {
-				return other.ReadyChanged.Before(outage.From) && s.records[other.Node] == nil
-			})
-			loss := finding.Loss{Workload: owner, Pods: 1, Ready: len(stayedReady)}
+			if _, known := readySince[owner]; !known {
+				readySince[owner] = s.readySinceElsewhere(census()[owner])
+			}
+			stayedReady, _ := slices.BinarySearchFunc(readySince[owner], outage.From, time.Time.Compare)
+			loss := finding.Loss{Workload: owner, Pods: 1, Ready: stayedReady}
 			f.LossesOverTime = append(f.LossesOverTime, finding.LossOverTime{Worst: loss, Since: outage.From, Until: outage.To})
 		}
 		for i := range f.LossesOverTime {
@@ -52,6 +55,18 @@ func (s *Scene) AddLosses(incident Incident, census func() Census) {
 			noteIfDown(loss, census()[loss.Worst.Workload])
 		}
 	}
+}
+
+// readySinceElsewhere returns, in order, when each of the pods turned ready. It leaves out those on the scene's nodes.
+func (s *Scene) readySinceElsewhere(pods []*watch.Pod) []time.Time {
+	var times []time.Time
+	for _, p := range pods {
+		if s.records[p.Node] == nil {
+			times = append(times, p.ReadyChanged)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
 }
 
 // noteIfDown marks the workload as down if it lost as many pods as it has now. That lasted until the outage ended, or

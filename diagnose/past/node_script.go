@@ -40,7 +40,7 @@ func (s *Scene) nodeScript(now *watch.Snapshot) *script {
 		played := watch.Span{From: facts.Latest(sc.start, byNode[name][0].calmFrom), To: end}
 		sc.addConditions(healthyNode(n, sc.start), byNode[name])
 		sc.addEvents(n.Events, played)
-		sc.addPods(podsOf(n, s.recollections[name]), played)
+		sc.addPods(s.podsToPlay(n, sc.start), played)
 		for _, r := range s.recollections[name] {
 			sc.addRecollection(n, r, byNode[name])
 		}
@@ -119,6 +119,18 @@ func (sc *script) addEvents(events []*watch.Event, span watch.Span) {
 			sc.add(e.Last, watch.Observation{Event: e})
 		}
 	}
+}
+
+// podsToPlay lists the node's pods for a script that starts at that time. A large outage has too many. It keeps those
+// that a cause could name: the new ones, those with an exit, and any on a node of which a witness has told.
+func (s *Scene) podsToPlay(n *watch.NodeRecord, start time.Time) []*watch.Pod {
+	const maxNodesWithAllPods = 100
+	if told := s.recollections[n.Name]; len(s.records) <= maxNodesWithAllPods || len(told) > 0 {
+		return podsOf(n, told)
+	}
+	return facts.Filter(n.Pods, func(p *watch.Pod) bool {
+		return p.Created.After(start) || len(p.Detail().Containers) > 0
+	})
 }
 
 // podsOf lists the pods that the node still has, and those that only a witness remembers.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
 )
 
@@ -289,4 +290,28 @@ func TestThreeOutagesOfOneNodeKeepTheirOwnTimesAndCauses(t *testing.T) {
 		First: ago(32), Last: ago(32),
 	}})
 	c.expect(t, last, "11:28:00-11:31:00"+killed+"; pod db/cache-1 landed 4m before", first)
+}
+
+func TestALargeOutageKeepsItsKillsAndItsImpact(t *testing.T) {
+	const nodes = 360
+	c := newCluster(nodes)
+	for node := range nodes {
+		c.pod(node, "cache", 600)
+		if node%3 == 0 {
+			c.silence(node, 40, 37)
+		}
+	}
+	c.pod(1, "cache-again", 600).OwnerName = "cache"
+	c.pod(2, "cache-since", 10).OwnerName = "cache" // This one was not yet there to serve.
+	c.pod(3, "leak", 600).Details = &watch.PodDetail{Containers: []watch.Container{
+		{Name: "main", Restarts: 1, Exit: "OOMKilled", ExitedAt: ago(39), NoMemoryLimit: true},
+	}}
+	all := slices.Concat(c.recall().Incidents...)
+	if !slices.ContainsFunc(all, func(f *finding.Finding) bool { return strings.Contains(f.Summary, "db/leak-3") }) {
+		t.Error("no finding names the pod that was killed")
+	}
+	i := slices.IndexFunc(all, func(f *finding.Finding) bool { return f.Object.Name == "n0" })
+	if losses := all[i].LossesOverTime; len(losses) != 1 || losses[0].Worst.Ready != nodes*2/3+1 {
+		t.Errorf("the losses on n0 are %+v", losses)
+	}
 }

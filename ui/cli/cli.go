@@ -59,7 +59,7 @@ var silenceClientGo = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
 // keepMemoryLow is for the commands that go on for hours. On a master, memory is dearer than a little processor time.
 func keepMemoryLow() {
-	const gcPercent = 40
+	const gcPercent = 30
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
