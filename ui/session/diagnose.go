@@ -50,17 +50,16 @@ const (
 	maxRest             = time.Second
 )
 
-// restAfter is the pause after a diagnosis, which even urgent news must wait for. It is six times as long as the
-// diagnosis took. A diagnosis costs about as much again in garbage and frames, so a storm takes a third of a core.
+// restAfter is the pause after a diagnosis, which even urgent news must wait for. It grows with the time that the
+// diagnosis took, so that a storm cannot take the whole processor. It is shorter while the first answer is awaited.
 func restAfter(d *diagnose.Diagnosis, took time.Duration) time.Duration {
 	if d.Streams[watch.Nodes].State == watch.Loading { // The screen is empty until the nodes have loaded.
 		return minRestWhileLoading
 	}
-	least := minRest
 	if _, loading := d.InState(watch.Loading); loading {
-		least = minRestWhileLoading
+		return min(max(minRestWhileLoading, 3*took), maxRest)
 	}
-	return min(max(least, 6*took), maxRest)
+	return min(max(minRest, 6*took), maxRest)
 }
 
 // Diagnose runs the rules on this very moment. For a file, it returns the diagnosis of the file's last moment.
