@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"slices"
+
 	"github.com/gdamore/tcell/v2"
 
 	"kubevitals/ui/frame"
@@ -25,6 +27,9 @@ func (s *pageStack) top() *page.Page {
 func (s *pageStack) isEmpty() bool { return len(s.pages) == 0 }
 
 func (s *pageStack) push(p *page.Page) {
+	if covered := s.top(); covered != nil {
+		covered.DropRows() // They hold a whole diagnosis, and are built again when the page is uncovered.
+	}
 	p.NeedsRebuild = true
 	s.pages = append(s.pages, p)
 }
@@ -32,7 +37,7 @@ func (s *pageStack) push(p *page.Page) {
 // pop closes the top page.
 func (s *pageStack) pop() {
 	closed := s.top()
-	s.pages = s.pages[:len(s.pages)-1]
+	s.pages = slices.Delete(s.pages, len(s.pages)-1, len(s.pages)) // Unlike a reslice, this lets the page be freed.
 	if closed.OnClose != nil {
 		closed.OnClose()
 	}

@@ -16,13 +16,10 @@ import (
 	"kubevitals/diagnose/drain"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/past"
-	"kubevitals/diagnose/upgrade"
-	"kubevitals/ui/report"
 	"kubevitals/ui/roster"
 	"kubevitals/ui/session"
 	"kubevitals/ui/term"
 	"kubevitals/watch"
-	"kubevitals/watch/words"
 )
 
 // A Frame is a diagnosis, prepared for one view. It never changes.
@@ -30,15 +27,12 @@ type Frame struct {
 	View
 	*diagnose.Diagnosis
 
-	// VisibleFindings leaves out the findings about other namespaces, and the findings that Muted counts.
-	VisibleFindings []*finding.Finding
-	Muted           int
-	// Stories groups the visible findings by cause, and Problems counts the stories that are more than information.
-	Stories  []report.Story
-	Problems int
-	// Effects holds the symptoms of each story, by the story's root.
-	Effects map[*finding.Finding][]report.Effect
-	Worst   roster.WorstFindings
+	digest
+
+	// Muted counts the findings that a mute hides.
+	Muted int
+	// MatchedNodes are the ranked nodes that the view's search and its FaultsOnly admit.
+	MatchedNodes []*roster.Node
 	// Remembered lists the incidents from before we came that the home screen tells of, the latest first.
 	Remembered []past.Incident
 
@@ -52,26 +46,7 @@ type Frame struct {
 	// Drains is the progress on every node that is being drained, and OwnDrains are the drains that were begun here.
 	Drains    []drain.Progress
 	OwnDrains []session.Drain
-	// Upgrades are the pools that have old and new nodes, or have just had.
-	Upgrades []*upgrade.Pool
 
-	// AllNodes is sorted by name, and RankedNodes has the same nodes with the worst first.
-	AllNodes, RankedNodes []*roster.Node
-	// MatchedNodes are the ranked nodes that the view's search and its FaultsOnly admit.
-	MatchedNodes []*roster.Node
-	// PlaceTotals are the totals of the zones, or else of the pools.
-	PlaceTotals []*roster.Node
-	// DaemonSetRows are the DaemonSets of the view's namespace, the worst first.
-	DaemonSetRows []*roster.DaemonSet
-	// The name sets shorten names to a width, and keep them apart.
-	NodeNameSet, DaemonSetNameSet *words.NameSet
-
-	// nodeRows has the nodes in the snapshot's order, and nameOrder has the index in nodeRows of each of AllNodes.
-	// The next frame reuses both.
-	nodeRows  []*roster.Node
-	nameOrder []int
-	// changes are all those within the window, and rollouts are some of them.
-	changes, rollouts []change
 	// pastOutages counts each node's remembered outages. Those are the latest incidentsInWindow incidents' outages.
 	pastOutages       map[string]int
 	incidentsInWindow int
@@ -85,74 +60,25 @@ func (f *Frame) Next(v View, d *diagnose.Diagnosis) *Frame {
 	if f == nil {
 		return New(v, d)
 	}
-	if d == f.Diagnosis && v.differsOnlyInSearch(f.View) {
-		next := *f
-		next.Search = v.Search
-		next.MatchedNodes = next.MatchingNodes(v.Search, next.RankedNodes)
-		return &next
-	}
 	return build(v, d, f)
 }
 
-// build works out all the parts of a frame. It reuses the rows and the short names of previous that have not changed.
 func build(v View, d *diagnose.Diagnosis, previous *Frame) *Frame {
 	f := &Frame{View: v, Diagnosis: d, HistoryErr: v.Session.HistoryErr()}
 	if f.CannotFix() == "" {
 		f.Returned = v.Session.Fixer.ReturnedNodes(d)
 		f.Leftovers = v.Session.Fixer.Leftovers(d)
 	}
-	f.buildFindings()
+	f.VisibleFindings, f.Muted = v.Session.VisibleFindings(d.Findings, v.Namespace)
 	f.buildPast(previous)
-	f.buildNodes(previous)
-	f.buildDaemonSets(previous)
-	f.buildDrains()
-	f.buildChanges()
-	f.Upgrades = previous.Upgrades
-	if d != previous.Diagnosis {
-		f.Upgrades = upgrade.Pools(d.View())
-	}
-	return f
-}
-
-func (f *Frame) buildFindings() {
-	f.VisibleFindings, f.Muted = f.Session.VisibleFindings(f.Findings, f.Namespace)
-	f.Worst = roster.WorstFindingsOf(f.VisibleFindings)
-	f.Stories = report.Stories(f.VisibleFindings)
-	f.Problems = report.CountProblems(f.Stories)
-	f.Effects = map[*finding.Finding][]report.Effect{}
-	for _, story := range f.Stories {
-		f.Effects[story.Root()] = report.EffectsWithImpactFirst(story)
-	}
-}
-
-func (f *Frame) buildNodes(previous *Frame) {
-	f.nodeRows = roster.Nodes(f.Snapshot, f.Window, f.Worst, f.pastOutages, previous.nodeRows)
-	names := make([]string, len(f.nodeRows))
-	for i, n := range f.nodeRows {
-		names[i] = n.Name
-	}
-	f.NodeNameSet = previous.NodeNameSet.Updated(names)
-	if f.NodeNameSet == previous.NodeNameSet { // No node has come or gone.
-		f.nameOrder = previous.nameOrder
+	if f.hasDigestOf(previous) {
+		f.digest = previous.digest
 	} else {
-		f.nameOrder = roster.NaturalOrder(names)
+		f.buildDigest(previous)
 	}
-	f.AllNodes = make([]*roster.Node, len(f.nodeRows))
-	for i, index := range f.nameOrder {
-		f.AllNodes[i] = f.nodeRows[index]
-	}
-	f.RankedNodes = roster.WorstFirst(f.AllNodes)
-	f.MatchedNodes = f.MatchingNodes(f.Search, f.RankedNodes)
-	f.PlaceTotals = roster.PlaceTotals(f.AllNodes)
-}
-
-func (f *Frame) buildDaemonSets(previous *Frame) {
-	f.DaemonSetRows = roster.DaemonSets(f.Diagnosis, f.Namespace, f.Worst)
-	names := make([]string, len(f.DaemonSets))
-	for i, ds := range f.DaemonSets {
-		names[i] = ds.Ref().String()
-	}
-	f.DaemonSetNameSet = previous.DaemonSetNameSet.Updated(names)
+	f.MatchedNodes = f.MatchingNodes(v.Search, f.RankedNodes)
+	f.buildDrains()
+	return f
 }
 
 // MatchingNodes returns the nodes that match the pattern. Under FaultsOnly, it leaves out the nodes that are well.

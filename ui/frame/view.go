@@ -30,12 +30,3 @@ type View struct {
 
 // InPast reports whether the view shows an earlier moment than the latest.
 func (v View) InPast() bool { return !v.At.IsZero() }
-
-// differsOnlyInSearch reports whether the search has changed and nothing else has, so that most of a frame can be kept.
-func (v View) differsOnlyInSearch(other View) bool {
-	if v.Search == other.Search {
-		return false
-	}
-	other.Search = v.Search
-	return v == other
-}

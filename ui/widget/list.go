@@ -77,6 +77,12 @@ func (l *List) SetRows(rows Rows) {
 	}
 }
 
+// DropRows frees the rows, and keeps only which one is selected. Call SetRows before the list is drawn again.
+func (l *List) DropRows() {
+	selected := Row{ID: l.Selected().ID, Object: l.Selected().Object}
+	l.Rows = Rows{Count: l.Cursor + 1, At: func(int) Row { return selected }}
+}
+
 // Select pins the cursor to the row with that ID, and reports whether there is one.
 func (l *List) Select(id string) bool {
 	index := l.Rows.indexOf(id, 0)

@@ -24,6 +24,8 @@ func TestTheSelectionStaysOnItsObject(t *testing.T) {
 		{func() { l.SetRows(rows("a", "b", "c")) }, "a"}, // Until the list is pinned, the first row is selected.
 		{func() { l.Pinned = true; l.Move(1) }, "b"},
 		{func() { l.SetRows(rows("c", "d", "a", "b")) }, "b"},
+		{func() { l.DropRows() }, "b"},
+		{func() { l.SetRows(rows("c", "d", "b", "a")) }, "b"},
 		{func() { l.SetRows(rows("c", "d")) }, "d"},
 		{func() { l.SetRows(rows()); l.Move(-1) }, ""},
 	} {
