@@ -88,6 +88,9 @@ func findOddOnesOut(v *facts.View, t *placement.Table) []gap {
 			} else {
 				leftOut = append(leftOut, n)
 			}
+			if 2*len(leftOut) >= len(kin) { // The covered nodes can no longer be the most.
+				break
+			}
 		}
 		if len(covered) < fewestPeers || len(covered) <= len(leftOut) {
 			continue
