@@ -79,7 +79,9 @@ func (l *List) SetRows(rows Rows) {
 
 // DropRows frees the rows, and keeps only which one is selected. Call SetRows before the list is drawn again.
 func (l *List) DropRows() {
-	selected := Row{ID: l.Selected().ID, Object: l.Selected().Object}
+	selected := MessageRow(nil)
+	selected.ID = l.Selected().ID
+	selected.Object = l.Selected().Object
 	l.Rows = Rows{Count: l.Cursor + 1, At: func(int) Row { return selected }}
 }
 
