@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/facts"
@@ -55,21 +57,40 @@ const (
 	theirs
 )
 
-// whoseCordon tells whether the node still has the cordon of that step, or one that somebody set after ours was gone.
-// planned is when the step's plan was made. A Node's Cordoner is the field manager of its cordon, if known.
-func (a api) whoseCordon(ctx context.Context, s *step, planned time.Time, node *unstructured.Unstructured) ownership {
+// whoseCordon tells whether the node still has the cordon of that receipt, or one that somebody set after ours was
+// gone. planned is when our fix began. A Node's Cordoner is the field manager of its cordon, if known.
+func (a api) whoseCordon(
+	ctx context.Context, d *diagnose.Diagnosis, r receipt, planned time.Time, node *unstructured.Unstructured,
+) ownership {
 	current := observe(watch.Nodes, node.Object).Node
 	if current.Cordoner != "" && current.Cordoner != fieldManager {
 		return theirs
 	}
-	if owner := a.replayCordon(ctx, s.receipt.Version, node); owner != unknownOwner {
+	if owner := a.replayCordon(ctx, r.Version, node); owner != unknownOwner {
 		return owner
 	}
-	// Every kubevitals writes under the same name, so only the cordon's time can show that it is this step's.
-	if current.Cordoner == fieldManager && s.receipt.fitsCordonAt(current.Cordoned, planned) {
+	// A busy server forgets within seconds, but our own watch may have seen a second cordon follow ours.
+	if cordonsSeenSince(d.Node(node.GetName()), planned) > 1 {
+		return theirs
+	}
+	// Every kubevitals writes under the same name, so only the cordon's time can show that it is the receipt's.
+	if current.Cordoner == fieldManager && r.fitsCordonAt(current.Cordoned, planned) {
 		return ours
 	}
 	return unknownOwner
+}
+
+// cordonsSeenSince counts how often our watch has seen the node become cordoned since that time.
+func cordonsSeenSince(n *watch.NodeRecord, since time.Time) (count int) {
+	if n == nil {
+		return 0
+	}
+	for _, change := range n.Changes {
+		if change.Kind == watch.Cordoned && !change.At.Before(since) {
+			count++
+		}
+	}
+	return count
 }
 
 // fitsCordonAt reports whether a cordon that the server dates at that time can be the receipt's.
@@ -93,9 +114,12 @@ func (a api) replayCordon(ctx context.Context, version string, node *unstructure
 	const replayTimeout = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, replayTimeout)
 	defer cancel()
-	changes, err := a.typed.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{
-		ResourceVersion: version, FieldSelector: fields.OneTermEqualSelector("metadata.name", node.GetName()).String(),
-	})
+	watchNode := func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", node.GetName()).String()
+		return a.typed.CoreV1().Nodes().Watch(ctx, options)
+	}
+	// A busy server may end a watch early, and then it is resumed.
+	changes, err := watchtools.NewRetryWatcherWithContext(ctx, version, &cache.ListWatch{WatchFuncWithContext: watchNode})
 	if err != nil {
 		return unknownOwner
 	}

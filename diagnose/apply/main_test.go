@@ -111,7 +111,12 @@ func (r *round) startInMemory(t roundT) *fakenode.Stage {
 
 // startPlane gives the user Alice only the rights that the manual lists.
 func (r *round) startPlane(t roundT) *fakenode.Stage {
-	r.plane = lab.Start(t, r.version, lab.Options{})
+	var options lab.Options
+	if r.version == lab.Old {
+		// Heartbeats of the round's nodes fill its usual cache in seconds. The tests say when a server forgets.
+		options.APIFlags = []string{"--watch-cache-sizes=nodes#20000"}
+	}
+	r.plane = lab.Start(t, r.version, options)
 	r.plane.Kubectl("create", "--validate=false", "-f", "../../docs/rights.yaml")
 	for _, role := range []string{"kubevitals-read", "kubevitals-fix"} {
 		r.plane.Kubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+lab.Alice)

@@ -94,7 +94,8 @@ func (p *planner) recreate(s *step) {
 // reverseCordon lifts only a cordon that is still the entry's own.
 func (p *planner) reverseCordon(ctx context.Context, e *Entry, cordon *step, node *unstructured.Unstructured) {
 	name := node.GetName()
-	switch p.whoseCordon(ctx, cordon, e.At, node) {
+	owner := p.whoseCordon(ctx, p.d, cordon.receipt, e.At, node)
+	switch owner {
 	case theirs:
 		p.warn("%s stays cordoned: our cordon was lifted, and someone has set another since", name)
 		return
@@ -110,9 +111,12 @@ func (p *planner) reverseCordon(ctx context.Context, e *Entry, cordon *step, nod
 	lift := p.patch(node, []fixes.Change{{Path: cordonPath, Before: true, After: nil}}) // nil removes the field.
 	// This check runs when the plan is applied. It compares with the node as the preview saw it.
 	stillOurs := func(ctx context.Context, a api, current *unstructured.Unstructured) error {
-		asPreviewed := &step{receipt: receiptOf(node)} // A receipt is the Node's version and the time of its cordon.
-		if a.whoseCordon(ctx, asPreviewed, e.At, current) == theirs {
+		switch ownerNow := a.whoseCordon(ctx, p.Latest(), receiptOf(node), e.At, current); {
+		case ownerNow == theirs:
 			return errors.New("has been cordoned by someone else since the preview")
+		case ownerNow == unknownOwner && owner == ours: // The preview did not warn of this doubt.
+			return errors.New("may have been cordoned by someone else since the preview, as the server can no longer tell; " +
+				"preview the undo again")
 		}
 		return nil
 	}

@@ -76,7 +76,7 @@ func (r *run) lift(ctx context.Context, cordon, lift *step) (whyNot string) {
 	case err != nil:
 		return fmt.Sprintf("%v; undo lifts it", err)
 	case !cordon.inEffect(node): // Someone has lifted it already.
-	case r.whoseCordon(ctx, cordon, r.entry.At, node) == theirs:
+	case r.whoseCordon(ctx, r.Latest(), cordon.receipt, r.entry.At, node) == theirs:
 		whyNot = "someone else has cordoned it since"
 	case r.entry.drainedByOthers(r.Latest(), cordon.Object.Name, r.wereLeaving):
 		whyNot = "other pods are leaving it, so someone seems to be draining it; if not: " +
