@@ -22,6 +22,7 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/finding"
 	"kubevitals/watch"
+	"kubevitals/watch/cluster/login"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
@@ -33,7 +34,9 @@ type bench struct {
 	*testing.T
 	cluster *testPool
 	front   front
-	pool    string
+	// target is the cluster as it is reached through the front.
+	target login.Target
+	pool   string
 	// ahead has the cluster judged as if its state had lasted that much longer.
 	ahead time.Duration
 }
@@ -44,14 +47,9 @@ var judging sync.Mutex
 
 func newBench(t *testing.T, p *testPool, sc demo.Scenario) *bench {
 	front, target := p.startFront()
-	b := &bench{T: t, cluster: p, front: front, pool: p.name}
-	w := lab.Watch(t, target)
-	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.BlindStreams()) == 0 })
-	b.Fixer = &Fixer{Config: w.Config, UndoLog: &UndoLog{Dir: t.TempDir()}, Latest: func() *diagnose.Diagnosis {
-		judging.Lock()
-		defer judging.Unlock()
-		return new(diagnose.Engine).Diagnose(w.Snapshot(b.ahead))
-	}}
+	b := &bench{T: t, cluster: p, front: front, target: target, pool: p.name}
+	b.Fixer = &Fixer{UndoLog: &UndoLog{Dir: t.TempDir()}}
+	b.startWatching()
 	t.Cleanup(func() { // or its loop would go on beside the other tests
 		_ = p.Client.AppsV1().DaemonSets(b.pool).Delete(p.Context(), "fluentd", metav1.DeleteOptions{})
 	})
@@ -60,6 +58,18 @@ func newBench(t *testing.T, p *testPool, sc demo.Scenario) *bench {
 		sc.Stage(p.Stage)
 	}
 	return b
+}
+
+// startWatching gives the fixer a new view of the cluster.
+func (b *bench) startWatching() {
+	w := lab.Watch(b.T, b.target)
+	w.Await("seeing all with the read-only role", func(s *watch.Snapshot) bool { return len(s.BlindStreams()) == 0 })
+	b.Config = w.Config
+	b.Latest = func() *diagnose.Diagnosis {
+		judging.Lock()
+		defer judging.Unlock()
+		return new(diagnose.Engine).Diagnose(w.Snapshot(b.ahead))
+	}
 }
 
 func (b *bench) node(suffix string) watch.Ref { return watch.NodeRef(b.pool + "-" + suffix) }

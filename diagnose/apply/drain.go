@@ -144,17 +144,24 @@ func nodeEmptied(name string, planned sets.Set[string]) fixes.Result {
 		for _, pod := range n.Pods {
 			if planned.Has(pod.UID) {
 				remaining++
-			} else if pod.Drainable() && !pod.Ended() && !pod.Deleting {
+			} else if staysAfterDrain(pod) {
 				unplanned++
 			}
 		}
 		text := fmt.Sprintf("%s %s, and %d of %d pods have left", name,
 			words.Either(n.Node.Unschedulable, "is cordoned", "is not cordoned"), len(planned)-remaining, len(planned))
 		if unplanned > 0 {
-			text += fmt.Sprintf("; %s not in the plan stayed, so drain again", words.Count(unplanned, "pod"))
+			text += "; " + describeUnplanned(unplanned)
 		}
 		return n.Node.Unschedulable && remaining+unplanned == 0, text
 	})
+}
+
+// staysAfterDrain reports whether a pod on a drained node still has to leave it.
+func staysAfterDrain(pod *watch.Pod) bool { return pod.Drainable() && !pod.Ended() && !pod.Deleting }
+
+func describeUnplanned(pods int) string {
+	return words.Count(pods, "pod") + " not in the plan stayed, so drain again"
 }
 
 // stillCordoned ends a drain when someone uncordons the node.

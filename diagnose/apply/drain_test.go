@@ -267,7 +267,7 @@ func TestDrainIsNotVerifiedWhileAMovedPodStarts(t *testing.T) {
 	}
 	b.cordon("2")
 	p.Deployment(b.pool, "slow", 1)
-	b.until("its pod is placed", func(*diagnose.Diagnosis) bool { return b.staying("1") == 2 })
+	b.until("its pod is placed", func(d *diagnose.Diagnosis) bool { return len(d.Node(b.node("1").Name).Pods) == 2 })
 	p.colleagueRuns("uncordon", b.node("2").Name)
 	b.until("that shows", func(d *diagnose.Diagnosis) bool { return !d.Node(b.node("2").Name).Node.CordonedOrRemoving() })
 	b.patience = 3 * time.Second

@@ -231,7 +231,7 @@ func stillServes(before *placement.Table, newTemplate bool) fixes.Result {
 		}
 		// Our view must have caught up with the undo's edit before its pods can be judged.
 		templateShows := !newTemplate || t.Generation != before.Generation
-		editShows := templateShows && !t.StatusOutdated && !t.OnDelete
+		editShows := templateShows && !t.StatusOutdated && !t.OnDelete && !t.MayLackNewPods()
 		hurt := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool {
 			return served.Has(row.Node) && row.State != placement.NodeDown
 		})

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/fixes"
@@ -120,9 +122,13 @@ func TestRestartReplacesEveryPod(t *testing.T) {
 	p.DaemonSet(b.pool, "fluentd")
 	before := b.awaitReady("fluentd", 2)
 	out := b.apply(b.plan(b.awaitOffer(b.fluentd(), "", fixes.Restart)), "Verified: 2 of 2 ready")
-	for _, pod := range b.awaitReady("fluentd", 2) {
-		if out.Undoable || pod.UID == before[0].UID || pod.UID == before[1].UID {
-			t.Errorf("%s is not new, or the restart can be undone: %+v", pod.Name, out)
+	if out.Undoable {
+		t.Errorf("the restart can be undone: %+v", out)
+	}
+	for _, old := range before {
+		_, err := p.Client.CoreV1().Pods(b.pool).Get(t.Context(), old.Name, metav1.GetOptions{})
+		if !apierrors.IsNotFound(err) {
+			t.Errorf("%s is still there after the restart was verified: %v", old.Name, err)
 		}
 	}
 	// kubectl's restart writes a time of its own, so its plan cannot be read back.

@@ -12,8 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
+	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/finding"
 	"kubevitals/diagnose/fixes"
+	"kubevitals/watch"
 	"kubevitals/watch/demo"
 	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
@@ -23,7 +25,11 @@ func curesTheConflict(t *testing.T, p *testPool, id, result string) {
 	b := newBench(t, p, demo.NamespaceSelector)
 	b.until("the pods that fit are ready", func(d *diagnose.Diagnosis) bool {
 		ds := d.DaemonSet(b.fluentd())
-		return ds != nil && ds.DaemonSet != nil && ds.Ready == 3
+		if ds == nil || ds.DaemonSet == nil {
+			return false
+		}
+		ready := facts.Filter(ds.Pods, func(p *watch.Pod) bool { return p.Ready })
+		return ds.Ready == 3 && len(ready) == 3
 	})
 	offer := b.awaitOffer(b.fluentd(), "selector-conflict", id)
 	before := b.state()

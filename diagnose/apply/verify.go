@@ -8,10 +8,15 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/facts"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch"
+	"kubevitals/watch/process"
+	"kubevitals/watch/source"
 	"kubevitals/watch/words"
 )
 
@@ -30,10 +35,14 @@ func (r *run) verify(ctx context.Context, goal workload.Goal) (verified bool, ou
 			if err := r.plan.readBack(ctx, r.api); err != nil {
 				return false, "Not verified: " + err.Error()
 			}
-			if achieved {
-				return true, "Verified: " + text
+			if !achieved {
+				return false, fmt.Sprintf("Applied, but not verified after %s without progress: %s",
+					words.Duration(patience), text)
 			}
-			return false, fmt.Sprintf("Applied, but not verified after %s without progress: %s", words.Duration(patience), text)
+			if err := r.plan.readBackDrains(ctx, r.api); err != nil {
+				return false, "Not verified: " + err.Error()
+			}
+			return true, "Verified: " + text
 		}
 		if !seen[text] {
 			seen[text] = true
@@ -120,6 +129,36 @@ func (p *Plan) readBack(ctx context.Context, a api) error {
 		if !s.inEffect(now) {
 			return fmt.Errorf("something has reverted the change to %s %s", s.Object.Kind, s.Object)
 		}
+	}
+	return nil
+}
+
+// readBackDrains returns an error if the server has a pod that stays on a drained node. Our watch may not show a pod
+// that landed just before the cordon, and the machine is often switched off next.
+func (p *Plan) readBackDrains(ctx context.Context, a api) error {
+	group, ctx := process.NewGroup(ctx, maxParallelReads)
+	for _, node := range p.DrainedNodes {
+		if !p.isSkipped(node) {
+			group.Go(func() error { return a.checkEmptied(ctx, node) })
+		}
+	}
+	return group.Wait()
+}
+
+func (a api) checkEmptied(ctx context.Context, node string) error {
+	onNode := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
+	pods, err := a.typed.CoreV1().Pods(metav1.NamespaceAll).List(ctx, onNode)
+	if err != nil {
+		return fmt.Errorf("cannot list the pods of %s: %w", node, err)
+	}
+	var count int
+	for i := range pods.Items {
+		if staysAfterDrain(source.Named(watch.Pods).Observe(&pods.Items[i]).Pod) {
+			count++
+		}
+	}
+	if count > 0 {
+		return fmt.Errorf("on %s, %s", node, describeUnplanned(count))
 	}
 	return nil
 }

@@ -58,8 +58,8 @@ func cured(before *placement.Table, o finding.Offer, churn float64, now time.Tim
 			text = fmt.Sprintf("churn %.1f/s -> 0, %s", churn, text)
 		}
 		troubled := slices.ContainsFunc(t.Troubles, func(row placement.Row) bool { return !ignored[row.Node] })
-		// Until our view has the new Generation, it still describes the DaemonSet from before the edit.
-		editShows := !editsDaemonSet || t.Generation != before.Generation
+		// Until our view has the new Generation and its pods, it still describes the DaemonSet from before the edit.
+		editShows := !editsDaemonSet || (t.Generation != before.Generation && !t.MayLackNewPods())
 		return editShows && atRest && !troubled && oldPods == 0, text
 	}
 }

@@ -84,6 +84,6 @@ func (p *Plan) rolledOut(before *placement.Table, goal rolloutGoal) Result {
 		templateShows := !goal.newTemplate || t.Generation != before.Generation
 		controllerActs := templateShows && !t.StatusOutdated && !t.Paused
 		troubled := slices.ContainsFunc(onUpNodes(t.Troubles), func(r placement.Row) bool { return !excused[r.Node] })
-		return controllerActs && oldPods == 0 && !troubled, text
+		return controllerActs && oldPods == 0 && !troubled && !t.MayLackNewPods(), text
 	}
 }

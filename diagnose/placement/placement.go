@@ -209,6 +209,14 @@ func (t *Table) Outdated(p *watch.Pod) bool {
 	return t.StatusOutdated || t.Updated < t.Desired
 }
 
+// MayLackNewPods reports whether the pods that we see may have been replaced already, by pods that are not ready. News
+// of pods can come later than the DaemonSet's status, and old pods then pass for those of a finished rollback.
+func (t *Table) MayLackNewPods() bool {
+	seesNewPod := t.template != ""
+	unreadyByStatus := t.Desired - t.Ready
+	return !seesNewPod && unreadyByStatus > len(t.Troubles)
+}
+
 // DescribeRestarts says what an edit of the template does to the given number of pods.
 func (t *Table) DescribeRestarts(pods int) string {
 	pace := cmp.Or(t.MaxUnavailable, "1")
