@@ -90,11 +90,6 @@ func rescue(s screen, p *lab.Plane) {
 // It ends with the first node selected, and a pod on it that no drain can move.
 func drainInTurn(s screen, p *lab.Plane) {
 	onFirst := func(spec *corev1.PodSpec) { spec.NodeSelector[corev1.LabelHostname] = "old-1" }
-	p.Pool("old", 5)
-	p.Deployment("old", "web", 5)
-	p.Budget("old", "web", 4)
-	p.Deployment("old", "ledger", 1)
-	p.Budget("old", "ledger", 1)
 	awaitAvailable := func(name, count string) {
 		lab.Await(s.t, func() error {
 			if got := p.Kubectl("get", "pdb", name, "-n", "old", "-o", "jsonpath={.status.currentHealthy}"); got != count {
@@ -103,14 +98,28 @@ func drainInTurn(s screen, p *lab.Plane) {
 			return nil
 		})
 	}
+	// A preview knows only what the screen knows, and a budget holds only a pod that runs.
+	awaitLedger := func() {
+		awaitAvailable("ledger", "1")
+		s.press("/"+ctrlU+"pod=ledger", "live /pod=ledger", "▶ old-")
+		s.press(enter, "Node old-")
+		s.press("/ledger"+enter, "▶ old/ledger.* Running")
+		s.press(":ns all"+enter, "!Node old-")
+	}
+	p.Pool("old", 5)
+	p.Deployment("old", "web", 5)
+	p.Budget("old", "web", 4)
 	awaitAvailable("web", "5")
-	awaitAvailable("ledger", "1")
+	p.Deployment("old", "ledger", 1)
+	p.Budget("old", "ledger", 1)
+	s.press("2", "2 Readiness", "!1 Findings")
+	awaitLedger()
 	p.Node("spare", func(n *corev1.Node) { n.Labels[fakenode.PoolLabel] = "old" })
 	s.Expect("nodes 11/11")
 	// The label comes after the end of the new node's taint, so the screen has seen both once it finds the label.
 	p.Until(func() bool { return len(p.Kubelet("spare").StoredNode().Spec.Taints) == 0 })
 	p.Kubectl("label", "node", "spare", "open=yes")
-	s.press("2/open=yes", "▶ spare")
+	s.press("/"+ctrlU+"open=yes", "▶ spare")
 	s.press(ctrlU+"old-"+enter, "▶ old-1", "!spare")
 	s.press("     r", "drains one at a time, first those that can finish", "can never allow it")
 	s.confirm(`\[Drains\]`, "held by budget ledger")
@@ -122,12 +131,11 @@ func drainInTurn(s screen, p *lab.Plane) {
 	s.press(esc, "Verified: 5 nodes are cordoned, and their pods have left")
 	s.press("U", "Undo: Drain old-1")
 	s.confirm("Verified: the change is reversed")
+	s.press(":ns all"+enter, "2 Readiness", "!Verified: the change")
 
 	p.Kubectl("delete", "deployment", "ledger", "-n", "old", "--cascade=foreground")
 	awaitAvailable("ledger", "0")
 	p.Deployment("old", "ledger", 1, onFirst)
-	s.press(":ns all"+enter+"g"+enter, "Node old-1")
-	s.press("/ledger"+enter, "▶ old/ledger")
-	awaitAvailable("ledger", "1")
-	s.press(":ns all"+enter+"g", "▶ old-1", "!cordoned")
+	awaitLedger()
+	s.Expect("▶ old-1", "!cordoned")
 }
