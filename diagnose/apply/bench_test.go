@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -158,22 +159,33 @@ func (b *bench) undo() *Plan {
 	return p
 }
 
-// state is all that fixes may change in the pool, other than pods.
-func (b *bench) state() string {
-	ctx := b.Context()
-	core := b.cluster.Client.CoreV1()
-	ns, err1 := core.Namespaces().Get(ctx, b.pool, metav1.GetOptions{})
-	nodes, err2 := core.Nodes().List(ctx, metav1.ListOptions{LabelSelector: fakenode.PoolLabel + "=" + b.pool})
-	sets, err3 := b.cluster.Client.AppsV1().DaemonSets(b.pool).List(ctx, metav1.ListOptions{})
-	if err := errors.Join(err1, err2, err3); err != nil {
+// storedPool returns the pool's nodes and DaemonSets, as the server has them.
+func (b *bench) storedPool() ([]corev1.Node, []appsv1.DaemonSet) {
+	inPool := metav1.ListOptions{LabelSelector: fakenode.PoolLabel + "=" + b.pool}
+	nodes, err := b.cluster.Client.CoreV1().Nodes().List(b.Context(), inPool)
+	if err != nil {
 		b.Fatal(err)
 	}
+	daemonSets, err := b.cluster.Client.AppsV1().DaemonSets(b.pool).List(b.Context(), metav1.ListOptions{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	return nodes.Items, daemonSets.Items
+}
+
+// state is all that fixes may change in the pool, other than pods.
+func (b *bench) state() string {
+	ns, err := b.cluster.Client.CoreV1().Namespaces().Get(b.Context(), b.pool, metav1.GetOptions{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	nodes, daemonSets := b.storedPool()
 	parts := []any{ns.Annotations}
-	for _, n := range nodes.Items {
+	for _, n := range nodes {
 		delete(n.Labels, "beta.kubernetes.io/os") // the controller manager adds it in its own time
 		parts = append(parts, n.Labels, n.Spec.Unschedulable)
 	}
-	for _, d := range sets.Items {
+	for _, d := range daemonSets {
 		parts = append(parts, d.Spec)
 	}
 	text, _ := json.Marshal(parts)
@@ -223,7 +235,25 @@ func (b *bench) awaitReady(name string, count int) (pods []*watch.Pod) {
 		}
 		return len(pods) == count && !slices.ContainsFunc(pods, func(p *watch.Pod) bool { return !p.Ready || p.Deleting })
 	})
+	b.until("the pool's nodes and DaemonSets show", b.seesPool)
 	return pods
+}
+
+// seesPool reports whether our view has each node and DaemonSet of the pool. Their pods may have come sooner.
+func (b *bench) seesPool(d *diagnose.Diagnosis) bool {
+	nodes, daemonSets := b.storedPool()
+	for _, n := range nodes {
+		if !d.Node(n.Name).IsRegistered() {
+			return false
+		}
+	}
+	for _, ds := range daemonSets {
+		seen := d.DaemonSet(watch.Ref{Kind: watch.KindDaemonSet, Namespace: b.pool, Name: ds.Name})
+		if seen == nil || seen.DaemonSet == nil {
+			return false
+		}
+	}
+	return true
 }
 
 // says demands that some part of a plan matches.

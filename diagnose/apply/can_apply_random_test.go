@@ -62,9 +62,13 @@ func (c *changingCluster) build() {
 		demo.RestrictNamespace(c.cluster.Stage, c.pool, "tier=app")
 	}
 	c.until("the nodes take pods", func(d *diagnose.Diagnosis) bool {
-		return !slices.ContainsFunc(d.Nodes, func(n *watch.NodeRecord) bool {
-			return strings.HasPrefix(n.Name, c.pool+"-") && n.Node.HasTaint(corev1.TaintNodeNotReady)
-		})
+		var open int
+		for n := range d.Registered() {
+			if strings.HasPrefix(n.Name, c.pool+"-") && !n.Node.HasTaint(corev1.TaintNodeNotReady) {
+				open++
+			}
+		}
+		return open == c.nodes
 	})
 }
 

@@ -81,6 +81,7 @@ func TestMakeRoomUncordonsWhenCancelled(t *testing.T) {
 
 func TestMakeRoomLeavesTheCordonOfANodeThatIsBeingDrained(t *testing.T) {
 	heldRoom(t, newPool(t, "room-drained"), func(b *bench, _ func()) {
+		b.until("our cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("1").Name).Node.Unschedulable })
 		for _, pod := range b.Latest().Node(b.node("1").Name).Pods {
 			if pod.Drainable() {
 				b.cluster.Check(nil, b.cluster.Client.CoreV1().Pods(b.pool).Delete(b.Context(), pod.Name, metav1.DeleteOptions{}))
