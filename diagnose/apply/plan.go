@@ -138,6 +138,8 @@ type planner struct {
 	subjects []string
 	// draining lists the Nodes to drain.
 	draining []*unstructured.Unstructured
+	// storedDaemonSets are those that the plan edits, as the server has them now.
+	storedDaemonSets []*watch.DaemonSet
 }
 
 func (f *Fixer) planner() (*planner, error) {
@@ -168,6 +170,10 @@ func (f *Fixer) Plan(ctx context.Context, offers ...finding.Offer) (*Plan, error
 			return nil, errCancelled
 		}
 	}
+	return f.onCurrentView(ctx, func() (*Plan, error) { return f.planOffers(ctx, offers) })
+}
+
+func (f *Fixer) planOffers(ctx context.Context, offers []finding.Offer) (*Plan, error) {
 	p, err := f.planner()
 	if err != nil {
 		return nil, err
@@ -234,6 +240,9 @@ func appendOnce(list []string, text string) []string {
 func (p *planner) finish(ctx context.Context) (*Plan, error) {
 	if len(p.steps) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"there is nothing to change"}, p.Warnings...), "; "))
+	}
+	if err := p.checkView(); err != nil {
+		return nil, err
 	}
 	p.ShortPhrase = words.ShortestDistinct(p.Phrase, p.d.NodeNames())
 	for _, s := range p.steps {

@@ -77,6 +77,10 @@ func (f *Fixer) UndoLast(ctx context.Context) (*Plan, error) {
 
 // undo plans the reversal of one entry. caution adds the caller's warnings.
 func (f *Fixer) undo(ctx context.Context, e *Entry, caution func(*planner)) (*Plan, error) {
+	return f.onCurrentView(ctx, func() (*Plan, error) { return f.planUndo(ctx, e, caution) })
+}
+
+func (f *Fixer) planUndo(ctx context.Context, e *Entry, caution func(*planner)) (*Plan, error) {
 	p, err := f.planner()
 	if err != nil {
 		return nil, err

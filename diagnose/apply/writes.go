@@ -172,7 +172,9 @@ func (p *planner) addCheck(s *step, check fixes.Check) {
 func (p *planner) patch(target *unstructured.Unstructured, changes []fixes.Change) *step {
 	s := &step{Verb: patch, Object: fixes.RefOf(target), UID: string(target.GetUID()), Changes: changes}
 	s.edited = withChanges(target.Object, changes)
-	if s.Object.Kind == watch.KindDaemonSet { // Any edit of its spec could change what the preview said.
+	if s.Object.Kind == watch.KindDaemonSet {
+		p.storedDaemonSets = append(p.storedDaemonSets, observe(watch.DaemonSets, target.Object).DaemonSet)
+		// Any edit of its spec could change what the preview said.
 		s.checks = append(s.checks, func(_ context.Context, _ api, now *unstructured.Unstructured) error {
 			if now.GetGeneration() != target.GetGeneration() {
 				return errors.New("was edited after the preview")
