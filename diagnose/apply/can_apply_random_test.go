@@ -60,6 +60,10 @@ func (c *changingCluster) build() {
 	// On an old server such a selector makes a loop, which never settles.
 	if c.cluster.Minor >= 12 && c.oneIn(4) {
 		demo.RestrictNamespace(c.cluster.Stage, c.pool, "tier=app")
+		c.until("the namespace's selector shows", func(d *diagnose.Diagnosis) bool {
+			namespace := d.Namespaces[c.pool]
+			return namespace != nil && len(namespace.Selectors) > 0
+		})
 	}
 	c.until("the nodes take pods", func(d *diagnose.Diagnosis) bool {
 		var open int

@@ -88,6 +88,7 @@ func (c *randomCluster) build() {
 		})
 	})
 	replicas := map[string]int{}
+	var budgetCount int
 	c.apps = 3 + c.random.IntN(4)
 	for i := range c.apps {
 		app := fmt.Sprint("app", i)
@@ -95,6 +96,7 @@ func (c *randomCluster) build() {
 		c.cluster.Deployment(c.pool, app, int32(replicas[app]), c.constrain(app))
 		if replicas[app] > 1 && c.random.IntN(3) == 0 {
 			c.cluster.Budget(c.pool, app, replicas[app]-1)
+			budgetCount++
 		}
 	}
 	c.until("every pod is ready", func(d *diagnose.Diagnosis) bool {
@@ -117,7 +119,8 @@ func (c *randomCluster) build() {
 		for _, count := range replicas {
 			want += count
 		}
-		counted := !slices.ContainsFunc(workload.BudgetsOf(d.Snapshot)[c.pool], func(b workload.Budget) bool {
+		budgets := workload.BudgetsOf(d.Snapshot)[c.pool]
+		counted := len(budgets) == budgetCount && !slices.ContainsFunc(budgets, func(b workload.Budget) bool {
 			return int(b.Healthy) != replicas[b.Object.Name]
 		})
 		return ready == want && !unready && counted
