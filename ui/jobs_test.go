@@ -24,6 +24,10 @@ func TestThreeJobsWithNoOtherTool(t *testing.T) {
 		p.Kubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+lab.Alice)
 	}
 	p.AwaitRight(lab.Alice, "watch", "nodes", "")
+	// No pane shows a budget, so only those that are there at the start are sure to be known to a preview.
+	p.Pool("old", 5)
+	p.Budget("old", "web", 4)
+	p.Budget("old", "ledger", 1)
 	home := t.TempDir()
 	env := []string{"KUBECONFIG=" + p.Kubeconfig(lab.Alice)}
 	s := launch(t, home, env)
@@ -86,7 +90,7 @@ func rescue(s screen, p *lab.Plane) {
 	s.press(":ns all"+enter, "1 Findings", "!CRIT")
 }
 
-// drainInTurn drains five nodes past a disruption budget, and undoes that.
+// drainInTurn drains the five old nodes past a disruption budget, and undoes that.
 // It ends with the first node selected, and a pod on it that no drain can move.
 func drainInTurn(s screen, p *lab.Plane) {
 	onFirst := func(spec *corev1.PodSpec) { spec.NodeSelector[corev1.LabelHostname] = "old-1" }
@@ -106,12 +110,9 @@ func drainInTurn(s screen, p *lab.Plane) {
 		s.press("/ledger"+enter, "▶ old/ledger.* Running")
 		s.press(":ns all"+enter, "!Node old-")
 	}
-	p.Pool("old", 5)
 	p.Deployment("old", "web", 5)
-	p.Budget("old", "web", 4)
 	awaitAvailable("web", "5")
 	p.Deployment("old", "ledger", 1)
-	p.Budget("old", "ledger", 1)
 	s.press("2", "2 Readiness", "!1 Findings")
 	awaitLedger()
 	p.Node("spare", func(n *corev1.Node) { n.Labels[fakenode.PoolLabel] = "old" })
@@ -124,7 +125,8 @@ func drainInTurn(s screen, p *lab.Plane) {
 	s.press("     r", "drains one at a time, first those that can finish", "can never allow it")
 	s.confirm(`\[Drains\]`, "held by budget ledger")
 	s.press(esc, "2 Readiness", "Draining . of 5")
-	s.press("D/ledger"+enter, `\[Pod old/ledger`)
+	s.press("D/ledger", `\[Drains\]`, "▶ old/ledger", "!old/web")
+	s.press(enter, `\[Pod old/ledger`)
 	s.press(ctrlD, "Delete the pod old/ledger")
 	s.confirm("Verified: old/ledger.* is gone")
 	s.press(esc+esc, `\[Drains\]`)
