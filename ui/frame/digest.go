@@ -46,7 +46,7 @@ func (f *Frame) hasDigestOf(other *Frame) bool {
 		return false
 	}
 	// A finding whose cause is hidden is a new copy each time.
-	isSame := func(a, b *finding.Finding) bool { return a == b || a.ID == b.ID }
+	isSame := func(a, b *finding.Finding) bool { return a.ID == b.ID }
 	return slices.EqualFunc(f.VisibleFindings, other.VisibleFindings, isSame)
 }
 
