@@ -320,10 +320,29 @@ func (b *bench) refuses(p *Plan, reason string) {
 // cordon is a colleague's, and returns once our watch shows it.
 func (b *bench) cordon(suffixes ...string) {
 	for _, suffix := range suffixes {
-		name := b.node(suffix).Name
-		b.cluster.colleagueRuns("cordon", name)
-		b.until("the cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(name).Node.Unschedulable })
+		b.cluster.colleagueRuns("cordon", b.node(suffix).Name)
+		b.awaitCordon(suffix)
 	}
+}
+
+func (b *bench) awaitCordon(suffix string) {
+	b.Helper()
+	name := b.node(suffix).Name
+	b.until("the cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(name).Node.Unschedulable })
+}
+
+// awaitNodes waits until our view has that many of the pool's nodes, past the taint of a new node.
+func (b *bench) awaitNodes(count int) {
+	b.Helper()
+	b.until("the nodes take pods", func(d *diagnose.Diagnosis) bool {
+		for i := range count {
+			n := d.Node(b.node(fmt.Sprint(i + 1)).Name)
+			if !n.IsRegistered() || n.Node.HasTaint(corev1.TaintNodeNotReady) {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // addNode adds a node, and waits until it takes pods.

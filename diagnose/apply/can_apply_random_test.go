@@ -65,15 +65,7 @@ func (c *changingCluster) build() {
 			return namespace != nil && len(namespace.Selectors) > 0
 		})
 	}
-	c.until("the nodes take pods", func(d *diagnose.Diagnosis) bool {
-		var open int
-		for n := range d.Registered() {
-			if strings.HasPrefix(n.Name, c.pool+"-") && !n.Node.HasTaint(corev1.TaintNodeNotReady) {
-				open++
-			}
-		}
-		return open == c.nodes
-	})
+	c.awaitNodes(c.nodes)
 }
 
 // randomAgent may replace all its pods at once, so that its rollout ends on every node.

@@ -96,15 +96,8 @@ func newApplier(t *testing.T, name string, nodes int, edits ...func(int, *corev1
 	p.needs("admission").Pool(b.pool, nodes, edits...)
 	p.Kubectl("-n", b.pool, "create", "rolebinding", "alice", "--clusterrole=cluster-admin", "--user="+lab.Alice)
 	p.plane.AwaitRight(lab.Alice, "create", "pods", b.pool)
-	b.until("the nodes take pods", func(d *diagnose.Diagnosis) bool {
-		for i := range nodes {
-			n := d.Node(b.node(fmt.Sprint(i + 1)).Name)
-			if !n.IsRegistered() || n.Node.HasTaint(corev1.TaintNodeNotReady) {
-				return false
-			}
-		}
-		return d.Namespaces[b.pool] != nil
-	})
+	b.awaitNodes(nodes)
+	b.until("the namespace shows", func(d *diagnose.Diagnosis) bool { return d.Namespaces[b.pool] != nil })
 	return b
 }
 

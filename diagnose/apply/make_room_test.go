@@ -81,7 +81,7 @@ func TestMakeRoomUncordonsWhenCancelled(t *testing.T) {
 
 func TestMakeRoomLeavesTheCordonOfANodeThatIsBeingDrained(t *testing.T) {
 	heldRoom(t, newPool(t, "room-drained"), func(b *bench, _ func()) {
-		b.until("our cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("1").Name).Node.Unschedulable })
+		b.awaitCordon("1")
 		for _, pod := range b.Latest().Node(b.node("1").Name).Pods {
 			if pod.Drainable() {
 				b.cluster.Check(nil, b.cluster.Client.CoreV1().Pods(b.pool).Delete(b.Context(), pod.Name, metav1.DeleteOptions{}))
@@ -101,7 +101,7 @@ func TestMakeRoomLeavesTheCordonOfANodeThatIsBeingDrained(t *testing.T) {
 
 func TestMakeRoomThatWasKilledIsReported(t *testing.T) {
 	heldRoom(t, newPool(t, "room-killed"), func(b *bench, stop func()) {
-		b.until("our cordon shows", func(d *diagnose.Diagnosis) bool { return d.Node(b.node("1").Name).Node.Unschedulable })
+		b.awaitCordon("1")
 		other := &Fixer{UndoLog: &UndoLog{Dir: b.UndoLog.Dir}}
 		if left := other.Leftovers(b.Latest()); len(left) > 0 {
 			b.Errorf("a fix that runs is taken for dead: %q", left)

@@ -21,7 +21,6 @@ import (
 	"kubevitals/diagnose"
 	"kubevitals/diagnose/workload"
 	"kubevitals/watch/demo"
-	"kubevitals/watch/demo/fakenode"
 	"kubevitals/watch/lab"
 )
 
@@ -81,12 +80,7 @@ func (c *randomCluster) constrain(app string) func(*corev1.PodSpec) {
 // build returns once the scheduler has placed or refused every pod. Workloads with a refused pod are removed.
 func (c *randomCluster) build() {
 	nodes := c.cluster.Pool(c.pool, 3+c.random.IntN(3), c.dressNode)
-	c.until("the nodes take pods", func(d *diagnose.Diagnosis) bool {
-		return !slices.ContainsFunc(nodes, func(k *fakenode.Kubelet) bool {
-			n := d.Node(k.Name)
-			return n == nil || n.Node == nil || n.Node.HasTaint(corev1.TaintNodeNotReady)
-		})
-	})
+	c.awaitNodes(len(nodes))
 	replicas := map[string]int{}
 	var budgetCount int
 	c.apps = 3 + c.random.IntN(4)
