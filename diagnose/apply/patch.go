@@ -28,7 +28,13 @@ func (s *step) boundPatch(current *unstructured.Unstructured) (types.PatchType, 
 		return "", nil, err
 	}
 	if s.Object.Kind == watch.KindDaemonSet {
-		bounds := []operation{{"test", "/metadata/uid", s.UID}, {"test", "/metadata/generation", current.GetGeneration()}}
+		bounds := []operation{
+			{"test", "/metadata/uid", s.UID},
+			{"test", generationPointer, current.GetGeneration()},
+			// Before 1.11, a server runs the tests once. If the object then changes, it merges the two edits, unless they
+			// touch the same field. This makes ours touch the generation, which every server sets again by itself.
+			{Op: "remove", Path: generationPointer},
+		}
 		for _, c := range s.Changes {
 			if c.IsTemplate() {
 				bounds = append(bounds, operation{"replace", templatePointer, c.After})
@@ -75,8 +81,11 @@ func (s *step) mergePatch(current *unstructured.Unstructured) (map[string]any, e
 	return patch, nil
 }
 
-// templatePointer addresses a DaemonSet's pod template in a JSON patch.
-const templatePointer = "/spec/template"
+// These address a DaemonSet's generation and its pod template in a JSON patch.
+const (
+	generationPointer = "/metadata/generation"
+	templatePointer   = "/spec/template"
+)
 
 // An operation is part of a JSON patch.
 type operation struct {

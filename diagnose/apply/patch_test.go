@@ -2,10 +2,15 @@ package apply
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
+	"kubevitals/diagnose/fixes"
+	"kubevitals/watch/demo"
 )
 
 func TestAJSONPatchDoesWhatTheMergePatchWould(t *testing.T) {
@@ -33,6 +38,40 @@ func TestAJSONPatchDoesWhatTheMergePatchWould(t *testing.T) {
 		decoded, _ := jsonpatch.DecodePatch(text)
 		if got, err := decoded.Apply(before); err != nil || !jsonpatch.Equal(got, after) {
 			t.Fatalf("%s on %s gives %s, %v; want %s", text, before, got, err, after)
+		}
+	}
+}
+
+// Either write may win a round. Ours must then be refused, or be the first edit since our read.
+func TestADaemonSetsPatchNeverLandsOnAnEditThatRacesIt(t *testing.T) {
+	p := newPool(t, "racing")
+	b := newBench(t, p, demo.Scenario{})
+	p.Pool(b.pool, 1)
+	daemon := p.DaemonSet(b.pool, "fluentd")
+	a, err := b.connect()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for round := range 40 {
+		current, err := a.read(t.Context(), daemon, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		change := fixes.Change{Path: []string{"spec", "minReadySeconds"}, After: int64(round + 1)}
+		ours := &step{Verb: patch, Object: daemon, UID: string(current.GetUID()), Changes: []fixes.Change{change}}
+		theirs := fmt.Sprintf(`{"spec":{"revisionHistoryLimit":%d}}`, 100+round)
+
+		var colleague sync.WaitGroup
+		colleague.Go(func() { p.Patch("other", daemon, theirs) })
+		written, err := a.write(t.Context(), ours, current, nil)
+		colleague.Wait()
+
+		if err != nil && !objectChanged(err) {
+			t.Fatalf("round %d: %v", round, err)
+		}
+		if err == nil && written.GetGeneration() != current.GetGeneration()+1 {
+			t.Fatalf("round %d: a patch for generation %d made generation %d", round, current.GetGeneration(),
+				written.GetGeneration())
 		}
 	}
 }

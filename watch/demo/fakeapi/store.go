@@ -159,6 +159,7 @@ func (s *Server) update(resource string, was, now object) error {
 
 // countGenerations counts any change of a DaemonSet's spec in its generation, and one of its template in an annotation.
 func countGenerations(was, now *appsv1.DaemonSet) {
+	now.Generation = was.Generation // A request cannot set it.
 	if !reflect.DeepEqual(now.Spec, was.Spec) {
 		now.Generation++
 	}
