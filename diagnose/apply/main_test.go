@@ -49,6 +49,9 @@ func TestMain(m *testing.M) {
 		for _, cleanup := range slices.Backward(current.cleanups) {
 			cleanup()
 		}
+		if current.failed {
+			status = 1
+		}
 	}
 	os.Exit(status)
 }
@@ -64,6 +67,8 @@ type round struct {
 	plane    *lab.Plane
 	target   login.Target
 	cleanups []func()
+	// failed is set if the lab reports an error as it stops, when no test is left to fail.
+	failed bool
 }
 
 // roundT is a test as the lab sees it, except that what it starts lasts until the end of the round.
@@ -73,6 +78,11 @@ type roundT struct {
 }
 
 func (t roundT) Cleanup(f func()) { t.round.cleanups = append(t.round.cleanups, f) }
+
+func (t roundT) Errorf(format string, args ...any) {
+	fmt.Printf("FAIL on %s: %s\n", t.round.version, fmt.Sprintf(format, args...))
+	t.round.failed = true
+}
 
 func (t roundT) TempDir() string {
 	dir, err := os.MkdirTemp("", "kubevitals-apply-")

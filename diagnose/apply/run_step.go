@@ -50,7 +50,10 @@ func (s *step) reread(ctx context.Context, a api) (*unstructured.Unstructured, e
 
 // writeStep makes one write, and tells the undo log before and after.
 func (r *run) writeStep(ctx context.Context, s *step) error {
-	const maxAttempts = 8
+	const (
+		maxAttempts = 8
+		pauseGrowth = 250 * time.Millisecond
+	)
 	for attempt := 1; ; attempt++ {
 		current, err := s.reread(ctx, r.api)
 		if err != nil {
@@ -77,28 +80,44 @@ func (r *run) writeStep(ctx context.Context, s *step) error {
 			return delay("its disruption budget does not allow it yet")
 		case s.Verb == evict && apierrors.IsForbidden(err) && strings.Contains(err.Error(), "being terminated"):
 			return delay("its namespace is being deleted, which will remove it") // old servers give no cause but those words
-		case !objectChanged(err) || attempt == maxAttempts:
+		}
+		mayPass := objectChanged(err) || errors.Is(err, errNothingStored)
+		if !mayPass || attempt == maxAttempts {
 			return fmt.Errorf("the server refused to %s: %w", s, err)
 		}
-		// The object has changed. That may be only a status update, so the next reread decides whether it matters.
+		// A change to the object may be only a status update, so the next reread decides whether it matters.
+		// An old server judges a patch by its cache, which is behind when it is busy, so the pauses grow.
+		if !sleep(ctx, time.Duration(attempt-1)*pauseGrowth) {
+			return errCancelled
+		}
 	}
 }
+
+// errNothingStored is the success of a patch that left the object as it was. Besides a webhook, a server before 1.11
+// does that if its cache is so far behind that it still has the value to which we are going back.
+var errNothingStored = errors.New("it accepted the request, but stored nothing; look for a webhook that undoes it")
 
 // send makes the request, which may outlast ctx by cancelGrace, so that a cancelled fix seldom leaves a write in doubt.
 func (r *run) send(ctx context.Context, s *step, current *unstructured.Unstructured) error {
 	graceCtx, cancel := process.WithGrace(ctx, cancelGrace)
 	defer cancel()
 	written, err := r.write(graceCtx, s, current, nil) // nil: not a dry run
-	if err == nil && s.cordons() {
+	if err != nil {
+		return err
+	}
+	if s.Verb == patch && !s.inEffect(written) && written.GetResourceVersion() == current.GetResourceVersion() {
+		return errNothingStored
+	}
+	if s.cordons() {
 		s.receipt = receiptOf(written)
 	}
-	return err
+	return nil
 }
 
 // refused reports whether err proves that nothing was written. Of the server's
 // answers a 4xx does, and the 500 for evicting a pod that is under two budgets.
 func refused(err error) bool {
-	if errors.Is(err, transport.ErrReadOnly) || objectChanged(err) {
+	if errors.Is(err, transport.ErrReadOnly) || errors.Is(err, errNothingStored) || objectChanged(err) {
 		return true
 	}
 	status, answered := errors.AsType[*apierrors.StatusError](err)

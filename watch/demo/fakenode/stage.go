@@ -17,8 +17,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 
 	"kubevitals/watch"
 	"kubevitals/watch/process"
@@ -150,9 +152,13 @@ func (s *Stage) Patch(manager string, ref watch.Ref, patch string) {
 	if ref.Kind == watch.KindDaemonSet {
 		client = s.Client.AppsV1().RESTClient()
 	}
-	s.Check(nil, client.Patch(types.MergePatchType).Resource(strings.ToLower(ref.Kind)+"s").
-		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").
-		Name(ref.Name).Param("fieldManager", manager).Body([]byte(patch)).Do(s.ctx).Error())
+	// Before 1.11, even a patch with no precondition may conflict, while the server's cache is behind.
+	patience := wait.Backoff{Duration: 20 * time.Millisecond, Factor: 2, Steps: 10}
+	s.Check(nil, retry.RetryOnConflict(patience, func() error {
+		return client.Patch(types.MergePatchType).Resource(strings.ToLower(ref.Kind)+"s").
+			NamespaceIfScoped(ref.Namespace, ref.Namespace != "").
+			Name(ref.Name).Param("fieldManager", manager).Body([]byte(patch)).Do(s.ctx).Error()
+	}))
 }
 
 // Pod creates a pod with no controller, bound to the node.
