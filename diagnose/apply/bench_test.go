@@ -144,7 +144,7 @@ func (b *bench) apply(p *Plan, want string) Outcome {
 	b.Helper()
 	out := b.applyOnce(b.Context(), p, true, func(Progress) {})
 	if !regexp.MustCompile(want).MatchString(out.Text) || out.Verified != strings.HasPrefix(want, "Verified") {
-		b.Fatalf("%s: got %+v, want %q", p.Title, out, want)
+		b.Fatalf("%s %q: got %+v, want %q", p.Title, p.Effects, out, want)
 	}
 	return out
 }
@@ -199,6 +199,9 @@ func (b *bench) fluentd() watch.Ref {
 // pastes demands that the plan's own commands, run by the cluster's kubectl, make its change.
 func (b *bench) pastes(p *Plan) {
 	b.Helper()
+	for _, s := range p.steps {
+		b.cluster.awaitCache(s.Object)
+	}
 	for _, command := range p.Commands {
 		if err := b.cluster.Paste(command); err != nil {
 			b.Fatal(err)

@@ -46,11 +46,18 @@ func TestDeleteNodeOfAManagedMachineHasNoUndo(t *testing.T) {
 	}
 }
 
+// dedicateOldNode gives a renamed machine's old Node a zone, and a taint as a person would set.
+// It first waits for the controller to lift a new node's taint, since an old controller would lift ours with it.
+func (b *bench) dedicateOldNode() {
+	b.awaitNodes(1)
+	b.cluster.Patch("kubectl", b.node("1"), `{"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}},`+
+		`"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]}}`)
+}
+
 func TestUndoOfDeleteNodeRecreatesIt(t *testing.T) {
 	p := newPool(t, "renamed")
 	b := newBench(t, p, demo.RenamedMachine)
-	p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},`+
-		`"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
+	b.dedicateOldNode()
 	offer := b.awaitOffer(b.node("1"), "stale-node", fixes.DeleteNode)
 	b.apply(b.plan(offer), "Verified: renamed-1 is gone")
 	b.undo()
@@ -70,8 +77,7 @@ func TestUndoOfDeleteNodeRecreatesIt(t *testing.T) {
 func TestRestoreNodeCopiesOnlyWhatPeopleSet(t *testing.T) {
 	p := newPool(t, "new-node")
 	b := newBench(t, p, demo.RenamedMachine)
-	p.Patch("kubectl", b.node("1"), `{"spec":{"taints":[{"key":"dedicated","value":"pay","effect":"NoSchedule"}]},`+
-		`"metadata":{"labels":{"topology.kubernetes.io/zone":"a"}}}`)
+	b.dedicateOldNode()
 	b.apply(b.plan(b.awaitOffer(b.node("1"), "stale-node", fixes.DeleteNode)), "Verified")
 	restore := b.awaitOffer(b.node("new"), "", fixes.RestoreNode)
 	if back := b.ReturnedNodes(b.Latest()); len(back) != 1 ||

@@ -53,6 +53,7 @@ func TestADaemonSetsPatchNeverLandsOnAnEditThatRacesIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	for round := range 40 {
+		p.awaitCache(daemon)
 		current, err := a.read(t.Context(), daemon, "")
 		if err != nil {
 			t.Fatal(err)
@@ -62,7 +63,7 @@ func TestADaemonSetsPatchNeverLandsOnAnEditThatRacesIt(t *testing.T) {
 		theirs := fmt.Sprintf(`{"spec":{"revisionHistoryLimit":%d}}`, 100+round)
 
 		var colleague sync.WaitGroup
-		colleague.Go(func() { p.Patch("other", daemon, theirs) })
+		colleague.Go(func() { p.Stage.Patch("other", daemon, theirs) })
 		written, err := a.write(t.Context(), ours, current, nil)
 		colleague.Wait()
 

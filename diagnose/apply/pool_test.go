@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"kubevitals/watch"
@@ -84,9 +85,34 @@ func (p *testPool) StatefulSet(pool, name string, replicas int32, edits ...func(
 	p.needs("StatefulSets and the scheduler").StatefulSet(pool, name, replicas, edits...)
 }
 
+// awaitCache waits until the server's cache has the object as it is stored. Before 1.11, a server applies a patch
+// to its cache, and so may lose or refuse a test's own write that closely follows another.
+func (p *testPool) awaitCache(ref watch.Ref) {
+	if p.Minor >= 11 {
+		return
+	}
+	a := api{dynamic: dynamic.NewForConfigOrDie(p.plane.Config(lab.Admin))}
+	lab.Await(p.t, func() error {
+		stored, err := a.find(p.Context(), ref)
+		if err != nil || stored == nil {
+			return err
+		}
+		// A read that names a version is answered from the cache, once that has come so far.
+		_, err = a.client(ref).Get(p.Context(), ref.Name, metav1.GetOptions{ResourceVersion: stored.GetResourceVersion()})
+		return err
+	})
+}
+
+// Patch is a colleague's write, which follows all earlier ones.
+func (p *testPool) Patch(manager string, ref watch.Ref, patch string) {
+	p.awaitCache(ref)
+	p.Stage.Patch(manager, ref, patch)
+}
+
 // colleagueRuns is a colleague's kubectl cordon or uncordon. In memory, it is the patch that kubectl would send.
 func (p *testPool) colleagueRuns(verb, node string) {
 	if p.plane != nil {
+		p.awaitCache(watch.NodeRef(node))
 		p.Kubectl(verb, node)
 		return
 	}

@@ -21,16 +21,23 @@ import (
 	"kubevitals/watch/lab"
 )
 
-func curesTheConflict(t *testing.T, p *testPool, id, result string) {
+// newSettledConflict returns once the controller has made all its pods, since a plan replaces only those that it sees.
+func newSettledConflict(t *testing.T, p *testPool) *bench {
 	b := newBench(t, p, demo.NamespaceSelector)
-	b.until("the pods that fit are ready", func(d *diagnose.Diagnosis) bool {
+	b.until("the pods that fit are ready, and the others wait", func(d *diagnose.Diagnosis) bool {
 		ds := d.DaemonSet(b.fluentd())
 		if ds == nil || ds.DaemonSet == nil {
 			return false
 		}
 		ready := facts.Filter(ds.Pods, func(p *watch.Pod) bool { return p.Ready })
-		return ds.Ready == 3 && len(ready) == 3
+		othersLoop := p.Minor < 12 // An old controller binds them itself, and the kubelets reject them.
+		return ds.Ready == 3 && len(ready) == 3 && (othersLoop || len(ds.Pods) == 6)
 	})
+	return b
+}
+
+func curesTheConflict(t *testing.T, p *testPool, id, result string) {
+	b := newSettledConflict(t, p)
 	offer := b.awaitOffer(b.fluentd(), "selector-conflict", id)
 	before := b.state()
 	b.apply(b.plan(offer), "Verified: .*"+result)
@@ -92,7 +99,7 @@ func TestClearNamespaceSelectorWakesAControllerThatMakesNoPods(t *testing.T) {
 
 func TestSelectorFixesAreRefusedOnceTheConflictIsCured(t *testing.T) {
 	p := newPool(t, "cause-gone")
-	b := newBench(t, p, demo.NamespaceSelector)
+	b := newSettledConflict(t, p)
 	var plans []*Plan
 	var offer finding.Offer
 	for _, id := range []string{

@@ -1,10 +1,12 @@
 package apply
 
 import (
+	"errors"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"kubevitals/diagnose"
 	"kubevitals/watch"
@@ -65,7 +67,13 @@ func TestDrainForecastsAQuota(t *testing.T) {
 	b := twoReplicas(t, p)
 	b.mayCreatePods()
 	p.Kubectl("-n", b.pool, "create", "quota", "pods", "--hard=pods=2")
-	p.Kubectl("-n", b.pool, "wait", "quota/pods", "--for=jsonpath={.status.used.pods}=2")
+	lab.Await(t, func() error {
+		quota, err := p.Client.CoreV1().ResourceQuotas(b.pool).Get(t.Context(), "pods", metav1.GetOptions{})
+		if err == nil && quota.Status.Used.Pods().Value() != 2 {
+			return errors.New("the quota has not counted the pods")
+		}
+		return err
+	})
 	// A quota that is just full has room again when the old pods have gone.
 	b.says(b.drainOf("1").Forecast.Verdict(), "^it would finish$")
 	p.Kubectl("-n", b.pool, "patch", "quota", "pods", "-p", `{"spec":{"hard":{"pods":"0"}}}`)

@@ -229,7 +229,7 @@ func (k *Kubelet) beat() error {
 			return err
 		}
 	}
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return retry.RetryOnConflict(conflictPauses, func() error {
 		n, err := s.Client.CoreV1().Nodes().Get(s.ctx, k.Name, metav1.GetOptions{})
 		if err != nil {
 			return err

@@ -146,15 +146,16 @@ func (s *Stage) Pool(name string, count int, edits ...func(i int, n *corev1.Node
 	return pool
 }
 
+// conflictPauses outlast an old server's cache. While that is behind, even a write with no precondition may conflict.
+var conflictPauses = wait.Backoff{Duration: 20 * time.Millisecond, Factor: 2, Steps: 10}
+
 // Patch applies a JSON merge patch to a node, a namespace or a DaemonSet, as the named client.
 func (s *Stage) Patch(manager string, ref watch.Ref, patch string) {
 	client := s.Client.CoreV1().RESTClient()
 	if ref.Kind == watch.KindDaemonSet {
 		client = s.Client.AppsV1().RESTClient()
 	}
-	// Before 1.11, even a patch with no precondition may conflict, while the server's cache is behind.
-	patience := wait.Backoff{Duration: 20 * time.Millisecond, Factor: 2, Steps: 10}
-	s.Check(nil, retry.RetryOnConflict(patience, func() error {
+	s.Check(nil, retry.RetryOnConflict(conflictPauses, func() error {
 		return client.Patch(types.MergePatchType).Resource(strings.ToLower(ref.Kind)+"s").
 			NamespaceIfScoped(ref.Namespace, ref.Namespace != "").
 			Name(ref.Name).Param("fieldManager", manager).Body([]byte(patch)).Do(s.ctx).Error()
