@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kubevitals/watch"
 	"kubevitals/watch/lab"
 )
 
@@ -163,7 +164,10 @@ func TestADrainOutlivesAHangupUnderNohup(t *testing.T) {
 	p.Until(func() bool { return p.Runs("shop", "web-0") })
 	p.Kubectl("annotate", "pod", "web-0", "-n", "shop", "karpenter.sh/do-not-disrupt=true")
 	p.Node("shop-2")
-	p.Until(func() bool { return len(p.Kubelet("shop-2").StoredNode().Spec.Taints) == 0 })
+	lab.Watch(t, p.Target(lab.Admin)).Await("the new node takes pods", func(s *watch.Snapshot) bool {
+		n := s.Node("shop-2")
+		return n.IsRegistered() && len(n.Node.Taints) == 0
+	})
 	env := []string{"KUBECONFIG=" + p.Kubeconfig(lab.Admin)}
 	drain := underNohup(t, t.TempDir(), env, "fix", "node/shop-1", "--remedy", "drain", "--yes")
 	drain.Expect("it has the annotation")

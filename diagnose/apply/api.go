@@ -68,6 +68,21 @@ func (a api) read(ctx context.Context, ref watch.Ref, uid string) (*unstructured
 	return obj, err
 }
 
+// patchesItsCache is true for a server before 1.11. It applies a patch to the object in its cache, and stores only what
+// that changes. If the cache is late, it refuses the patch, or accepts it and loses some of it.
+func patchesItsCache(minor int) bool { return minor < 11 }
+
+// awaitCache waits until the server's cache has that version of the object, or a later one. The server does the
+// waiting, for a few seconds at most. An object that has gone is left for the write to find.
+func (a api) awaitCache(ctx context.Context, obj *unstructured.Unstructured) error {
+	ref := fixes.RefOf(obj)
+	_, err := a.client(ref).Get(ctx, ref.Name, metav1.GetOptions{ResourceVersion: obj.GetResourceVersion()})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("cannot read the present %s %s from the server's cache: %w; try again", ref.Kind, ref, err)
+	}
+	return nil
+}
+
 // evictionVersion is the version of the eviction API that the server takes.
 func (a api) evictionVersion() (schema.GroupVersion, error) {
 	version, err := drain.CheckEvictionSupport(a.typed)

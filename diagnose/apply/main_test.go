@@ -119,7 +119,6 @@ func (r *round) startInMemory(t roundT) *fakenode.Stage {
 	return stage
 }
 
-// startPlane gives the user Alice only the rights that the manual lists.
 func (r *round) startPlane(t roundT) *fakenode.Stage {
 	var options lab.Options
 	if r.version == lab.Old {
@@ -127,11 +126,16 @@ func (r *round) startPlane(t roundT) *fakenode.Stage {
 		options.APIFlags = []string{"--watch-cache-sizes=nodes#20000"}
 	}
 	r.plane = lab.Start(t, r.version, options)
-	r.plane.Kubectl("create", "--validate=false", "-f", "../../docs/rights.yaml")
-	for _, role := range []string{"kubevitals-read", "kubevitals-fix"} {
-		r.plane.Kubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+lab.Alice)
-	}
-	r.plane.AwaitRight(lab.Alice, "watch", "nodes", "")
-	r.plane.AwaitRight(lab.Alice, "patch", "nodes", "")
+	grantManualRights(r.plane)
 	return r.plane.Stage
+}
+
+// grantManualRights gives the user Alice only the rights that the manual lists.
+func grantManualRights(plane *lab.Plane) {
+	plane.Kubectl("create", "--validate=false", "-f", "../../docs/rights.yaml")
+	for _, role := range []string{"kubevitals-read", "kubevitals-fix"} {
+		plane.Kubectl("create", "clusterrolebinding", role, "--clusterrole="+role, "--user="+lab.Alice)
+	}
+	plane.AwaitRight(lab.Alice, "watch", "nodes", "")
+	plane.AwaitRight(lab.Alice, "patch", "nodes", "")
 }

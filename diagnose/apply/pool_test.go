@@ -85,10 +85,9 @@ func (p *testPool) StatefulSet(pool, name string, replicas int32, edits ...func(
 	p.needs("StatefulSets and the scheduler").StatefulSet(pool, name, replicas, edits...)
 }
 
-// awaitCache waits until the server's cache has the object as it is stored. Before 1.11, a server applies a patch
-// to its cache, and so may lose or refuse a test's own write that closely follows another.
+// awaitCache keeps an old server from losing or refusing a test's own write that closely follows another.
 func (p *testPool) awaitCache(ref watch.Ref) {
-	if p.Minor >= 11 {
+	if !patchesItsCache(p.Minor) {
 		return
 	}
 	a := api{dynamic: dynamic.NewForConfigOrDie(p.plane.Config(lab.Admin))}
@@ -97,9 +96,7 @@ func (p *testPool) awaitCache(ref watch.Ref) {
 		if err != nil || stored == nil {
 			return err
 		}
-		// A read that names a version is answered from the cache, once that has come so far.
-		_, err = a.client(ref).Get(p.Context(), ref.Name, metav1.GetOptions{ResourceVersion: stored.GetResourceVersion()})
-		return err
+		return a.awaitCache(p.Context(), stored)
 	})
 }
 

@@ -50,10 +50,7 @@ func (s *step) reread(ctx context.Context, a api) (*unstructured.Unstructured, e
 
 // writeStep makes one write, and tells the undo log before and after.
 func (r *run) writeStep(ctx context.Context, s *step) error {
-	const (
-		maxAttempts = 8
-		pauseGrowth = 250 * time.Millisecond
-	)
+	const maxAttempts = 8
 	for attempt := 1; ; attempt++ {
 		current, err := s.reread(ctx, r.api)
 		if err != nil {
@@ -61,6 +58,11 @@ func (r *run) writeStep(ctx context.Context, s *step) error {
 		}
 		if podHasGone := current == nil && s.Verb != create; podHasGone {
 			return r.UndoLog.mark(r.entry, s, stateNeedless)
+		}
+		if s.Verb == patch && patchesItsCache(r.plan.server.Minor) {
+			if err := r.awaitCache(ctx, current); err != nil {
+				return cancelledOr(ctx, err)
+			}
 		}
 		if err := r.UndoLog.mark(r.entry, s, stateSent); err != nil {
 			return err
@@ -80,21 +82,14 @@ func (r *run) writeStep(ctx context.Context, s *step) error {
 			return delay("its disruption budget does not allow it yet")
 		case s.Verb == evict && apierrors.IsForbidden(err) && strings.Contains(err.Error(), "being terminated"):
 			return delay("its namespace is being deleted, which will remove it") // old servers give no cause but those words
-		}
-		mayPass := objectChanged(err) || errors.Is(err, errNothingStored)
-		if !mayPass || attempt == maxAttempts {
+		case !objectChanged(err) || attempt == maxAttempts:
 			return fmt.Errorf("the server refused to %s: %w", s, err)
 		}
-		// A change to the object may be only a status update, so the next reread decides whether it matters.
-		// An old server judges a patch by its cache, which is behind when it is busy, so the pauses grow.
-		if !sleep(ctx, time.Duration(attempt-1)*pauseGrowth) {
-			return errCancelled
-		}
+		// The object has changed. That may be only a status update, so the next reread decides whether it matters.
 	}
 }
 
-// errNothingStored is the success of a patch that left the object as it was. Besides a webhook, a server before 1.11
-// does that if its cache is so far behind that it still has the value to which we are going back.
+// errNothingStored is the success of a patch that left the object as it was.
 var errNothingStored = errors.New("it accepted the request, but stored nothing; look for a webhook that undoes it")
 
 // send makes the request, which may outlast ctx by cancelGrace, so that a cancelled fix seldom leaves a write in doubt.

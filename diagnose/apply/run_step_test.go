@@ -2,7 +2,6 @@ package apply
 
 import (
 	"maps"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -13,36 +12,44 @@ import (
 
 	"kubevitals/diagnose/fixes"
 	"kubevitals/watch/demo"
+	"kubevitals/watch/lab"
 )
 
-// A server before 1.11 refuses a patch for as long as its cache lacks the object that we read.
-func TestAFixOutlastsAServerWhoseCacheIsBehind(t *testing.T) {
-	p := newPool(t, "cache-behind")
-	b := newBench(t, p, demo.NamespaceSelector)
-	plan := b.plan(b.awaitOffer(b.fluentd(), "selector-conflict", fixes.NarrowSelector))
-	const lag = time.Second
-	caughtUp := sync.OnceValue(func() time.Time { return time.Now().Add(lag) })
-	b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method == http.MethodPatch && time.Now().Before(caughtUp()) {
-			w.WriteHeader(http.StatusConflict)
-			return
-		}
-		next.ServeHTTP(w, r)
+// The cache still has a cordon that is gone, so to the server ours would look like no change.
+func TestAFixIsStoredByAnOldServerWhoseCacheIsLate(t *testing.T) {
+	if current.version != lab.Old {
+		t.Skip("only an old server patches its cache")
+	}
+	t.Parallel()
+	plane := lab.Start(t, lab.Old, lab.Options{Bare: true, CacheLag: 500 * time.Millisecond})
+	grantManualRights(plane)
+	p := &testPool{Stage: plane.Stage, name: "late-cache", t: t, plane: plane}
+	b := newBench(t, p, demo.Scenario{})
+	p.Pool(b.pool, 1)
+	plan := b.plan(b.awaitOffer(b.node("1"), "", fixes.Cordon))
+	// A colleague's cordon comes and goes just before we read the node for our write.
+	var colleague sync.Once
+	out := b.applyOnce(t.Context(), plan, true, func(Progress) {
+		colleague.Do(func() {
+			p.Patch("kubectl", b.node("1"), `{"spec":{"unschedulable":true}}`)
+			p.Patch("kubectl", b.node("1"), `{"spec":{"unschedulable":false}}`)
+		})
 	})
-	b.apply(plan, "Verified")
+	if !out.Verified || !b.cordoned("1") {
+		t.Errorf("our cordon was lost: %s", out.Text)
+	}
 }
 
-// dropPatches answers so many patches of the node with success, and with the node as it was last read.
-func (b *bench) dropPatches(suffix string, count int64) {
+// dropPatches answers each patch of the node with success, and with the node as it was last read.
+func (b *bench) dropPatches(suffix string) {
 	var lastRead atomic.Pointer[httptest.ResponseRecorder]
-	var patches atomic.Int64
 	b.front.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if !strings.HasSuffix(r.URL.Path, "/nodes/"+b.node(suffix).Name) {
 			next.ServeHTTP(w, r)
 			return
 		}
 		answer := lastRead.Load()
-		if dropped := r.Method == http.MethodPatch && patches.Add(1) <= count; !dropped {
+		if r.Method != http.MethodPatch {
 			answer = httptest.NewRecorder()
 			next.ServeHTTP(answer, r)
 			lastRead.Store(answer)
@@ -53,23 +60,11 @@ func (b *bench) dropPatches(suffix string, count int64) {
 	})
 }
 
-func TestAPatchThatStoresNothingIsSentAgain(t *testing.T) {
-	p := newPool(t, "dropped-once")
-	b := newBench(t, p, demo.Scenario{})
-	p.Pool(b.pool, 1)
-	plan := b.plan(b.awaitOffer(b.node("1"), "", fixes.Cordon))
-	b.dropPatches("1", 1)
-	b.apply(plan, "Verified")
-	if !b.cordoned("1") {
-		t.Error("the node is not cordoned")
-	}
-}
-
 func TestADrainWhoseCordonIsNeverStoredEvictsNothing(t *testing.T) {
-	p := newPool(t, "dropped-always")
+	p := newPool(t, "dropped")
 	y := newTwoNodeDrain(t, p)
 	y.starts.Store(true)
-	y.dropPatches("1", math.MaxInt64)
+	y.dropPatches("1")
 	y.apply(y.plan, "nothing was changed.*stored nothing; look for a webhook")
 	if staying := y.staying("1") + y.staying("2"); staying != 2 {
 		t.Errorf("%d of 2 pods stay", staying)

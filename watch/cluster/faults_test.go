@@ -38,7 +38,7 @@ func alarms(s *watch.Snapshot) (ids []string) {
 // outlast demands that a fault shows as a stale stream whose reason matches, and is survived as a gap.
 func outlast(t *testing.T, w *lab.Watcher, reason string, fault, repair func()) {
 	t.Helper()
-	before := w.Await("live", allLive)
+	before := w.Await("live, with a node", func(s *watch.Snapshot) bool { return allLive(s) && len(s.Nodes) > 0 })
 	fault()
 	began := time.Now()
 	stale := w.Await("stale: "+reason, func(s *watch.Snapshot) bool {

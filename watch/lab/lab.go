@@ -61,6 +61,8 @@ type Options struct {
 	// DefaultSelector is PodNodeSelector's cluster default, which no object shows.
 	DefaultSelector string
 	APIFlags        []string
+	// CacheLag, if set, is how far the API server's caches are behind etcd, at the least.
+	CacheLag time.Duration
 	// Large is for a control plane that will hold gigabytes. Otherwise it spends memory to save processor time.
 	Large bool
 	// Host, if set, is an address that real kubelets can reach. The node
@@ -156,8 +158,12 @@ func Start(t T, version string, o Options) *Plane {
 // startAPIServer returns once the server answers.
 func (p *Plane) startAPIServer(host string, o Options) {
 	const plugins = "NamespaceLifecycle,PodNodeSelector,DefaultTolerationSeconds,ResourceQuota"
+	etcdURL := p.EtcdURL
+	if o.CacheLag > 0 {
+		etcdURL = p.startLateEtcd(o.CacheLag)
+	}
 	flags := []string{
-		"--etcd-servers=" + p.EtcdURL, "--bind-address=" + host, "--advertise-address=" + host,
+		"--etcd-servers=" + etcdURL, "--bind-address=" + host, "--advertise-address=" + host,
 		"--external-hostname=localhost", "--secure-port=6443", "--endpoint-reconciler-type=none",
 		"--cert-dir=certs", "--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key", "--client-ca-file=clients.crt",
 		"--token-auth-file=tokens.csv", "--authorization-mode=Node,RBAC", "--service-account-key-file=tls.key",
