@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"kubevitals/watch"
 	"kubevitals/watch/lab"
 )
 
@@ -60,9 +61,15 @@ func (c labCluster) editTaints(t *testing.T) {
 	c.expectField(t, "web-2", value, "")
 }
 
+// awaitReason waits until the server's cache, from which a table is read, has the reason for a node's cordon.
+func (c labCluster) awaitReason(node, reason string) {
+	c.watcher.Await("the reason shows", func(s *watch.Snapshot) bool { return s.Node(node).Node.CordonReason == reason })
+}
+
 func (c labCluster) cordonWithAReason(t *testing.T) {
 	const reason = `.metadata.annotations.kubevitals\.io/cordon-reason`
 	expect(t, 0, "Verified", c.live("fix", "node/web-3", "--reason", "its fan is loud", "--yes")...)
+	c.awaitReason("web-3", "its fan is loud")
 	expect(t, 0, `"cordonReason": "its fan is loud"`, c.live("nodes", "cordoned", "-o", "json")...)
 	expect(t, 0, "Verified", c.live("fix", "node/web-3", "--remedy", "uncordon", "--yes")...)
 	c.expectField(t, "web-3", reason, "")
@@ -71,6 +78,7 @@ func (c labCluster) cordonWithAReason(t *testing.T) {
 
 	c.Kubectl("cordon", "web-2")
 	expect(t, 0, "Verified", c.live("fix", "node/web-2", "--reason", "a colleague's test", "--yes")...)
+	c.awaitReason("web-2", "a colleague's test")
 	expect(t, 0, `"cordonReason": "a colleague's test"`, c.live("nodes", "web-2", "-o", "json")...)
 	c.Kubectl("uncordon", "web-2")
 	expect(t, 0, "Verified", c.live("fix", "node/web-2", "--remedy", "drain", "--yes")...)

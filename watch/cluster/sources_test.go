@@ -87,7 +87,8 @@ func TestOptionalSourcesAddEvidenceAndNeverBlind(t *testing.T) {
 		p.Kubectl("create", "-f", path)
 	}
 	create(widgetDefinition)
-	p.Kubectl("wait", "--for=condition=Established", "crd/widgets.example.com")
+	// kubectl fails at once if the server's cache lacks the definition.
+	lab.Await(t, func() error { return p.RunShell("kubectl wait --for=condition=Established crd/widgets.example.com") })
 	create("{apiVersion: example.com/v1beta1, kind: Widget, metadata: {name: first}}")
 	widgets := custom("Widget", "widgets")
 	gadgets := custom("Gadget", "gadgets")
